@@ -1,0 +1,3 @@
+//! The `ghost` program.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Turning live samples into a ghost.

@@ -1,0 +1,1 @@
+//! Many ghosts sampled into one buffer.

@@ -1,0 +1,1 @@
+//! Lap rules and the gap to a ghost.

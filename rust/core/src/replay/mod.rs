@@ -1,0 +1,1 @@
+//! Input replays: the timeline of what the player did.

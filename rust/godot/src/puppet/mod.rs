@@ -1,0 +1,1 @@
+//! Harmless copies of a character.

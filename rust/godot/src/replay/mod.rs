@@ -1,0 +1,1 @@
+//! The `SReplay` autoload and its recordings.

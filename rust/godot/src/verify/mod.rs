@@ -1,0 +1,1 @@
+//! Verification of a replay by running the game.
