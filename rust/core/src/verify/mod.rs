@@ -1,1 +1,5 @@
-//! Verdicts on replays.
+//! Whether running a file's replay bears out what the file claims.
+
+mod verdict;
+
+pub use verdict::{Report, Verdict};

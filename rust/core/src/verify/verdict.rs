@@ -1,0 +1,95 @@
+//! What verification found, as the game prints it and the `ghost` program reads it.
+
+use serde::{Deserialize, Serialize};
+
+/// The outcome of verifying one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The game ran the replay and produced everything that the file claims.
+    Verified,
+    /// The file has no replay, or nothing that a run could be compared with.
+    Unverifiable,
+    /// The run stopped matching the recording's checks.
+    Desync,
+    /// The run did not produce the level, time or path that the file claims.
+    WrongClaim,
+    /// The replay holds input that no device can give.
+    ImpossibleInput,
+    /// The file is from another game, another version of it, or a newer format.
+    OtherVersion,
+    /// The file is missing, unreadable or past a limit.
+    Damaged,
+    /// The game did not answer in time. Only the process that started it can say so.
+    Timeout,
+    /// The game ended, or could not start, without a verdict.
+    GameFailed,
+}
+
+impl Verdict {
+    /// The exit code of a process that reports this verdict.
+    pub fn exit_code(self) -> u8 {
+        u8::from(self != Self::Verified)
+    }
+}
+
+/// A verdict with its evidence: one line of JSON. Fields that do not apply are left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The outcome. It comes first, so that [`Report::LINE_START`] finds the line.
+    pub verdict: Verdict,
+    /// The file, as it was named on the command line.
+    pub file: String,
+    /// The cause, for people.
+    pub reason: String,
+    /// The level of the lap that the run produced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level_id: Option<String>,
+    /// The revision of that level.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level_revision: Option<i64>,
+    /// The lap time that the run produced, in seconds, penalties included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// The lap time that the file claims.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimed_time: Option<f64>,
+    /// The replay tick of a desync or of an impossible input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tick: Option<u64>,
+    /// What was wrong: a check's key, an input's name, or `level`, `time`, `splits`, `path` or `finish`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// How many ticks ran.
+    #[serde(default)]
+    pub ticks: u64,
+    /// How many recorded checks were compared with the run.
+    #[serde(default)]
+    pub checks: u64,
+    /// The keys of captured values, which the run read from the file and could not confirm.
+    #[serde(default)]
+    pub trusted: Vec<String>,
+}
+
+impl Report {
+    /// How the report's line begins, among whatever else a game prints.
+    pub const LINE_START: &str = "{\"verdict\":";
+
+    /// A report with no evidence yet.
+    pub fn new(verdict: Verdict, file: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self {
+            verdict,
+            file: file.into(),
+            reason: reason.into(),
+            level_id: None,
+            level_revision: None,
+            time: None,
+            claimed_time: None,
+            tick: None,
+            key: None,
+            ticks: 0,
+            checks: 0,
+            trusted: Vec::new(),
+        }
+    }
+}
