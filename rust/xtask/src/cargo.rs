@@ -1,0 +1,50 @@
+//! Building the library and the `ghost` program for this machine.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::{folders, process};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    Debug,
+    Release,
+}
+
+/// Cargo, at the top of the repository.
+pub fn command() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(folders::root());
+    command
+}
+
+/// Builds the GDExtension and returns its path.
+pub fn library(profile: Profile) -> Result<PathBuf> {
+    Ok(build("ghost-godot", profile)?.join(format!("{DLL_PREFIX}ghost_replay{DLL_SUFFIX}")))
+}
+
+/// Builds the `ghost` program and returns its path.
+pub fn program(profile: Profile) -> Result<PathBuf> {
+    Ok(build("ghost", profile)?.join(format!("ghost{EXE_SUFFIX}")))
+}
+
+fn build(package: &str, profile: Profile) -> Result<PathBuf> {
+    let (name, folder) = match profile {
+        Profile::Debug => ("dev", "debug"),
+        Profile::Release => ("release", "release"),
+    };
+    let target = folders::target();
+    let arguments = [
+        "build",
+        "--package",
+        package,
+        "--profile",
+        name,
+        "--target-dir",
+    ];
+    process::run(command().args(arguments).arg(&target))?;
+    Ok(target.join(folder))
+}

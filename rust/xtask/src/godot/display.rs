@@ -1,0 +1,46 @@
+//! A screen for the tests that need a window.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::process::{self, Running};
+
+/// A private Xvfb on Linux, and the user's own screen elsewhere.
+pub struct Display {
+    _server: Option<Running>,
+}
+
+impl Display {
+    /// Opens a screen for `godot`. It lasts until the result is dropped.
+    pub fn attach(godot: &mut Command) -> Result<Self> {
+        godot.args(["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]);
+        if !cfg!(target_os = "linux") {
+            return Ok(Self { _server: None });
+        }
+        let mut xvfb = Command::new("Xvfb");
+        xvfb.args([
+            "-displayfd",
+            "1",
+            "-screen",
+            "0",
+            "1920x1080x24",
+            "-nolisten",
+            "tcp",
+        ]);
+        xvfb.arg("-noreset")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut server = process::spawn(&mut xvfb).context("install Xvfb (package xvfb)")?;
+        let mut number = String::new();
+        BufReader::new(server.0.stdout.as_mut().context("no pipe")?).read_line(&mut number)?;
+        ensure!(!number.is_empty(), "Xvfb did not start");
+        godot
+            .env("DISPLAY", format!(":{}", number.trim()))
+            .env_remove("WAYLAND_DISPLAY");
+        Ok(Self {
+            _server: Some(server),
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Reading Godot's log. Its exit code is 0 after a script error, so the log decides.
+
+use anyhow::{Result, bail};
+
+use crate::process::Finished;
+
+const PROBLEM_PREFIXES: [&str; 6] = [
+    "ERROR:",
+    "SCRIPT ERROR:",
+    "SHADER ERROR:",
+    "USER ERROR:",
+    "WARNING:",
+    "USER WARNING:",
+];
+
+/// Complaints about a virtual screen, which say nothing about the project.
+const HARMLESS: [&str; 1] = ["Could not set V-Sync mode"];
+
+/// Whether a problem is a Rust panic, which no test may expect.
+pub fn is_panic(problem: &str) -> bool {
+    problem.contains("[panic") || problem.contains("panicked at")
+}
+
+/// The errors, warnings, leaks and panics in a log, each with the indented lines under it.
+pub fn problems<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut found: Vec<String> = Vec::new();
+    let mut open = false;
+    for line in lines {
+        if PROBLEM_PREFIXES
+            .iter()
+            .any(|prefix| line.starts_with(prefix))
+            || is_panic(line)
+        {
+            found.push(line.into());
+            open = true;
+        } else if let Some(last) = found.last_mut().filter(|_| open && line.starts_with(' ')) {
+            last.push('\n');
+            last.push_str(line);
+        } else {
+            open = false;
+        }
+    }
+    found.retain(|problem| !HARMLESS.iter().any(|text| problem.contains(text)));
+    found
+}
+
+/// The log of a run that ended well and reported no problem.
+#[expect(dead_code)]
+pub fn clean(run: Finished) -> Result<String> {
+    match problems(run.log.lines()).into_iter().next().or(run.fault()) {
+        Some(problem) => bail!("{problem}\n{}", excerpt(&run.log)),
+        None => Ok(run.log),
+    }
+}
+
+/// A log for people to read: the middle of a long one is left out.
+pub fn excerpt(log: &str) -> String {
+    const KEPT: usize = 100;
+    let mut lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
+    if lines.len() > 2 * KEPT {
+        lines.splice(KEPT..lines.len() - KEPT, ["[...]"]);
+    }
+    lines.iter().map(|line| format!("  | {line}\n")).collect()
+}

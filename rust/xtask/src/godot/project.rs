@@ -1,0 +1,114 @@
+//! Putting the addon into a Godot project.
+
+use std::env::consts::{ARCH, OS};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{fs, path};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Godot, TIMEOUT, log};
+use crate::folders::{self, ADDON, Scratch};
+use crate::process;
+
+/// Kinds of file that a game can only load once the editor has imported them.
+const IMPORTED: [&str; 14] = [
+    "svg", "png", "jpg", "webp", "wav", "ogg", "mp3", "ttf", "otf", "woff2", "glb", "gltf", "obj",
+    "import",
+];
+
+/// A folder with a `project.godot`.
+pub struct Project(PathBuf);
+
+impl Project {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let found = folder.join("project.godot").is_file();
+        ensure!(found, "{} has no project.godot", folder.display());
+        Ok(Self(path::absolute(folder)?))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Copies in the addon with `library`, and imports the project if that is due.
+    pub fn prepare(&self, godot: &Godot, library: &Path) -> Result<()> {
+        let addon = self.0.join(ADDON);
+        folders::mirror(&folders::root().join(ADDON), &addon, |file| {
+            file.starts_with("bin/")
+        })?;
+        if !addon.join("sreplay.gd").exists() {
+            folders::write(&addon.join("sreplay.gd"), "extends Node\n")?;
+        }
+        let platform = match (OS, ARCH) {
+            ("macos", _) => OS.to_owned(),
+            (_, "aarch64") => format!("{OS}-arm64"),
+            _ => format!("{OS}-{ARCH}"),
+        };
+        let name = library.file_name().context("no library")?;
+        folders::copy(library, &addon.join("bin").join(platform).join(name))?;
+        self.list_extension()?;
+        self.import(godot)
+    }
+
+    /// Without this list a game does not load the library, and a first import aborts on exit.
+    fn list_extension(&self) -> Result<()> {
+        let path = self.0.join(".godot/extension_list.cfg");
+        let entry = format!("res://{ADDON}/ghost_replay.gdextension\n");
+        let list = fs::read_to_string(&path).unwrap_or_default();
+        if !list.contains(&entry) {
+            folders::write(&path, entry + &list)?;
+        }
+        Ok(())
+    }
+
+    fn import(&self, godot: &Godot) -> Result<()> {
+        let stamp = self.0.join(".godot/xtask_import");
+        if fs::read_to_string(&stamp).ok() == Some(self.fingerprint(godot)?) {
+            return Ok(());
+        }
+        eprintln!("   Importing {}", self.0.display());
+        let home = Scratch::new()?;
+        let mut command = godot.command(self, home.path());
+        let run = process::capture(command.args(["--headless", "--import"]), TIMEOUT)?;
+        // A first import complains of what it has not imported yet; the runs that follow judge.
+        if let Some(fault) = run.fault() {
+            anyhow::bail!(
+                "importing {}: {fault}\n{}",
+                self.0.display(),
+                log::excerpt(&run.log)
+            );
+        }
+        folders::write(&stamp, self.fingerprint(godot)?)
+    }
+
+    /// Changes when an import would: with assets, global class names and resource ids.
+    fn fingerprint(&self, godot: &Godot) -> Result<String> {
+        let mut hasher = DefaultHasher::new();
+        godot.path().hash(&mut hasher);
+        for file in folders::files(&self.0)? {
+            let path = self.0.join(&file);
+            match file.rsplit('.').next().unwrap_or_default() {
+                "gd" => {
+                    let text = folders::read_text(&path)?;
+                    if text.contains("class_name ") {
+                        let declares = |line: &&str| {
+                            line.contains("class_name ") || line.starts_with("extends ")
+                        };
+                        (&file, text.lines().filter(declares).collect::<String>())
+                            .hash(&mut hasher);
+                    }
+                }
+                "tscn" | "tres" | "uid" => {
+                    let text = folders::read_text(&path)?;
+                    if let Some(line) = text.lines().next().filter(|line| line.contains("uid://")) {
+                        (&file, line).hash(&mut hasher);
+                    }
+                }
+                kind if IMPORTED.contains(&kind) => (&file, fs::read(&path)?).hash(&mut hasher),
+                _ => {}
+            }
+        }
+        Ok(format!("{:x}", hasher.finish()))
+    }
+}

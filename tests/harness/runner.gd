@@ -1,0 +1,50 @@
+extends Node
+## Runs the test file that ENGINE_TEST names, and prints the lines that `cargo xtask test` judges.
+
+
+func _ready() -> void:
+	await get_tree().process_frame
+	# A test may change the scene, which frees the current one.
+	get_tree().current_scene = null
+	var path := OS.get_environment("ENGINE_TEST")
+	var script: GDScript = load(path) if path else null
+	var test: EngineTest = script.new() if script and script.can_instantiate() else null
+	if test == null:
+		push_error("ENGINE_TEST must name a script that extends EngineTest, not '%s'." % path)
+		get_tree().quit(1)
+		return
+	test.name = "Test"
+	add_child(test)
+	for function in _test_functions(script):
+		await _run(test, function)
+	test.queue_free()
+	await get_tree().process_frame
+	await get_tree().process_frame
+	print("[test] done")
+	get_tree().quit()
+
+
+func _test_functions(script: GDScript) -> PackedStringArray:
+	var names := PackedStringArray()
+	for method in script.get_script_method_list():
+		var function: String = method.name
+		if function.begins_with("test_") and function not in names:
+			names.append(function)
+	return names
+
+
+func _run(test: EngineTest, function: String) -> void:
+	print("[test] start ", function)
+	var kept := test.get_children()
+	var checks_before := test.checks_made
+	await Callable(test, &"before_each").call()
+	await Callable(test, function).call()
+	await Callable(test, &"after_each").call()
+	if test.checks_made == checks_before:
+		print("[test] fail the test checked nothing")
+	for child in test.get_children():
+		if child not in kept:
+			child.queue_free()
+	await get_tree().process_frame
+	await get_tree().process_frame
+	print("[test] end")
