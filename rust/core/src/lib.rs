@@ -1,11 +1,24 @@
-//! Ghost Replay's engine-free logic.
+//! Ghost Replay's engine-free logic. Nothing here touches Godot, files or a clock.
+//!
+//! A file is a [`Document`]: a [`container`] that holds a [`ghost::Ghost`], a replay, or both.
 
 #![forbid(unsafe_code)]
 
+pub mod bytes;
 pub mod capture;
+pub mod container;
 pub mod crowd;
+pub mod entropy;
+mod error;
 pub mod exchange;
+pub mod header;
+mod limits;
 pub mod playback;
 pub mod race;
 pub mod replay;
+pub mod value;
 pub mod verify;
+
+pub use error::{Error, Result};
+pub use limits::{Budget, Limits};
+pub use value::Value;

@@ -1,0 +1,83 @@
+//! The frame of a file: magic bytes, version, header, and checksummed sections.
+//!
+//! A closed file states the length of its body, so any cut is found. A streamed file does not: it
+//! reads up to its last whole section and is always [`Container::incomplete`].
+
+mod read;
+mod write;
+
+use std::borrow::Cow;
+
+pub use read::{PREFIX_BYTES, header_bytes, read_header};
+pub use write::{StreamWriter, Writer};
+
+use crate::header::Header;
+
+/// The first four bytes of every file.
+pub const MAGIC: [u8; 4] = *b"\x89GHO";
+
+/// The format version that we write, and the newest that we read.
+pub const VERSION: u64 = 1;
+
+/// The kind of a section: 0 to 63 must be understood, 64 to 127 may be skipped.
+pub mod kind {
+    use std::ops::RangeInclusive;
+
+    /// A ghost's channel names, distinct values and events.
+    pub const CHANNELS: u8 = 1;
+    /// A ghost's samples.
+    pub const SAMPLES: u8 = 2;
+    /// The kinds that belong to a replay, whose reader refuses those that it does not know.
+    pub const REPLAY: RangeInclusive<u8> = 16..=31;
+    /// The kinds that a reader may skip.
+    pub const OPTIONAL: RangeInclusive<u8> = 64..=127;
+}
+
+/// Set in a section's tag when its content is deflated.
+const DEFLATED: u8 = 0x80;
+
+/// One section, checked and inflated.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Section<'a> {
+    /// One of [`kind`].
+    pub kind: u8,
+    /// The content.
+    pub bytes: Cow<'a, [u8]>,
+    /// The size in the file, frame included.
+    pub stored_bytes: usize,
+}
+
+/// A file whose checksums match, with its sections not yet decoded.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Container<'a> {
+    /// The format version.
+    pub version: u64,
+    /// The header.
+    pub header: Header,
+    /// The sections in file order.
+    pub sections: Vec<Section<'a>>,
+    /// Whether it is a stream that was never closed. Its header's duration is then meaningless.
+    pub incomplete: bool,
+}
+
+impl Container<'_> {
+    /// The content of each section of one kind, in file order.
+    pub fn sections_of(&self, kind: u8) -> impl Iterator<Item = &[u8]> {
+        let matching = self
+            .sections
+            .iter()
+            .filter(move |section| section.kind == kind);
+        matching.map(|section| &*section.bytes)
+    }
+
+    /// The content of the one section of this kind. Fails if there is none, or several.
+    pub fn only(&self, kind: u8) -> crate::Result<&[u8]> {
+        let mut all = self.sections_of(kind);
+        match (all.next(), all.next()) {
+            (Some(bytes), None) => Ok(bytes),
+            _ => Err(crate::Error::malformed(format!(
+                "it needs exactly one section of kind {kind}"
+            ))),
+        }
+    }
+}

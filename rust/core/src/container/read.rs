@@ -1,0 +1,185 @@
+//! Reading a file's frame.
+
+use std::borrow::Cow;
+
+use crc32fast::Hasher;
+use flate2::{Decompress, FlushDecompress, Status};
+
+use super::{Container, DEFLATED, MAGIC, Section, VERSION, kind};
+use crate::bytes::{Reader, check_count};
+use crate::header::Header;
+use crate::{Budget, Error, Limits, Result};
+
+/// How much of a file [`header_bytes`] needs: the magic bytes and two varints.
+pub const PREFIX_BYTES: usize = MAGIC.len() + 2 * 10;
+
+/// How many bytes from a file's start [`read_header`] needs, given its first [`PREFIX_BYTES`].
+pub fn header_bytes(prefix: &[u8], limits: &Limits) -> Result<usize> {
+    let (_, fields, rest) = read_prefix(prefix)?;
+    let total = fields.saturating_add((prefix.len() - rest.len() + 4) as u64);
+    limits.check_file_bytes(total)?;
+    Ok(total as usize)
+}
+
+/// Reads the header alone. `bytes` may stop anywhere after it.
+pub fn read_header(bytes: &[u8], limits: &Limits) -> Result<Header> {
+    Ok(Head::read(&mut Frames::new(bytes), &mut Budget::new(limits))?.header)
+}
+
+impl<'a> Container<'a> {
+    /// Checks a whole file and inflates its sections.
+    pub fn read(bytes: &'a [u8], budget: &mut Budget) -> Result<Self> {
+        budget.limits().check_file_bytes(bytes.len() as u64)?;
+        let mut frames = Frames::new(bytes);
+        let head = Head::read(&mut frames, budget)?;
+        match head.body_bytes {
+            Some(body) if body > frames.rest.len() as u64 => return Err(Error::Truncated),
+            Some(body) if body < frames.rest.len() as u64 => {
+                return Err(Error::malformed("it was altered: bytes follow its end"));
+            }
+            _ => {}
+        }
+        let incomplete = head.body_bytes.is_none();
+        let mut sections = Vec::new();
+        while !frames.rest.is_empty() {
+            let before = frames.rest.len();
+            let (tag, content) = match frames.section() {
+                Some(section) => section,
+                None if incomplete => break,
+                None => return Err(Error::Altered("content")),
+            };
+            let kind = tag & !DEFLATED;
+            let known = matches!(kind, kind::CHANNELS | kind::SAMPLES)
+                || kind::REPLAY.contains(&kind)
+                || kind::OPTIONAL.contains(&kind);
+            if !known {
+                return Err(Error::NewerSection(kind));
+            }
+            // Twice, since the list grows by doubling.
+            budget.charge(2 * size_of::<Section>())?;
+            let bytes = match tag & DEFLATED {
+                0 => Cow::Borrowed(content),
+                _ => Cow::Owned(inflate(content, budget)?),
+            };
+            let stored_bytes = before - frames.rest.len();
+            sections.push(Section {
+                kind,
+                bytes,
+                stored_bytes,
+            });
+        }
+        Ok(Self {
+            version: head.version,
+            header: head.header,
+            sections,
+            incomplete,
+        })
+    }
+}
+
+struct Head {
+    version: u64,
+    /// `None` in a stream.
+    body_bytes: Option<u64>,
+    header: Header,
+}
+
+impl Head {
+    fn read(frames: &mut Frames<'_>, budget: &mut Budget) -> Result<Self> {
+        let (version, length, rest) = read_prefix(frames.rest)?;
+        if length.saturating_add(4) > rest.len() as u64 {
+            return Err(Error::Truncated);
+        }
+        let fields = frames.close(rest, length).ok_or(Error::Altered("header"))?;
+        // The checksum comes first, so that a damaged version is not taken for a newer one.
+        if version > VERSION {
+            return Err(Error::Newer {
+                found: version,
+                known: VERSION,
+            });
+        }
+        if version == 0 {
+            return Err(Error::malformed("its format version is 0"));
+        }
+        let mut reader = Reader::new(fields);
+        let body_bytes = reader.get::<u64>()?.checked_sub(1);
+        let header = Header::read(&mut reader, budget)?;
+        Ok(Self {
+            version,
+            body_bytes,
+            header,
+        })
+    }
+}
+
+/// The version, the length of the header's fields, and what follows. This part never changes.
+fn read_prefix(bytes: &[u8]) -> Result<(u64, u64, &[u8])> {
+    let Some(rest) = bytes.strip_prefix(&MAGIC) else {
+        return Err(if MAGIC.starts_with(bytes) {
+            Error::Truncated
+        } else {
+            Error::Foreign
+        });
+    };
+    let mut reader = Reader::new(rest);
+    match reader.get() {
+        Ok((version, length)) => Ok((version, length, reader.rest())),
+        Err(_) if bytes.len() < PREFIX_BYTES => Err(Error::Truncated),
+        Err(_) => Err(Error::Altered("header")),
+    }
+}
+
+/// Walks the frames of a file, checking the running checksum after each.
+struct Frames<'a> {
+    rest: &'a [u8],
+    checksum: Hasher,
+}
+
+impl<'a> Frames<'a> {
+    fn new(rest: &'a [u8]) -> Self {
+        Self {
+            rest,
+            checksum: Hasher::new(),
+        }
+    }
+
+    fn section(&mut self) -> Option<(u8, &'a [u8])> {
+        let mut reader = Reader::new(self.rest);
+        let (tag, length): (u8, u64) = reader.get().ok()?;
+        Some((tag, self.close(reader.rest(), length)?))
+    }
+
+    /// Ends the current frame, whose content is the first `length` bytes of `from_content`.
+    fn close(&mut self, from_content: &'a [u8], length: u64) -> Option<&'a [u8]> {
+        let (content, after) = from_content.split_at_checked(length.try_into().ok()?)?;
+        let (stored, rest) = after.split_first_chunk()?;
+        self.checksum
+            .update(&self.rest[..self.rest.len() - after.len()]);
+        self.rest = rest;
+        (self.checksum.clone().finalize() == u32::from_le_bytes(*stored)).then_some(content)
+    }
+}
+
+fn inflate(content: &[u8], budget: &mut Budget) -> Result<Vec<u8>> {
+    /// Deflate cannot expand its input by more than this.
+    const MAX_RATIO: u64 = 1032;
+    /// The cost of setting up the inflater, so that many tiny sections cannot take long.
+    const SETUP_BYTES: usize = 1024;
+    let mut reader = Reader::new(content);
+    let length: u64 = reader.get()?;
+    let packed = reader.rest();
+    budget.charge(usize::try_from(length).unwrap_or(usize::MAX))?;
+    budget.charge(SETUP_BYTES)?;
+    let length = check_count(length, packed.len() as u64 * MAX_RATIO)?;
+
+    let mut out = vec![0; length];
+    let mut inflater = Decompress::new(false);
+    let status = inflater.decompress(packed, &mut out, FlushDecompress::Finish);
+    let whole = inflater.total_out() == length as u64 && inflater.total_in() == packed.len() as u64;
+    match status {
+        Ok(Status::StreamEnd) if whole => Ok(out),
+        _ => Err(Error::malformed(
+            "a section does not inflate to its stated size",
+        )),
+    }
+}

@@ -1,0 +1,111 @@
+//! Writing closed and streamed files.
+
+use std::io::Write;
+
+use crc32fast::Hasher;
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+
+use super::{DEFLATED, MAGIC, VERSION};
+use crate::bytes::{put, put_bytes};
+use crate::header::Header;
+use crate::{Limits, Result};
+
+const CHECKSUM_BYTES: usize = 4;
+
+/// Collects sections for a file.
+#[derive(Debug, Default)]
+pub struct Writer {
+    /// Each section's tag, length and content. Checksums depend on the header, which comes last.
+    frames: Vec<Vec<u8>>,
+}
+
+impl Writer {
+    /// Adds a section, deflated if that makes it smaller.
+    pub fn section(&mut self, kind: u8, content: &[u8]) {
+        match deflate(content) {
+            Some(packed) if packed.len() < content.len() => self.stored(kind | DEFLATED, &packed),
+            _ => self.stored(kind, content),
+        }
+    }
+
+    /// Adds a section as it is, for content that is already entropy coded.
+    pub fn stored(&mut self, kind: u8, content: &[u8]) {
+        let mut frame = vec![kind];
+        put_bytes(&mut frame, content);
+        self.frames.push(frame);
+    }
+
+    /// The closed file. Fails if it is larger or longer than `limits` allow.
+    pub fn finish(self, header: &Header, limits: &Limits) -> Result<Vec<u8>> {
+        limits.check_seconds(header.duration)?;
+        let body: usize = self
+            .frames
+            .iter()
+            .map(|frame| frame.len() + CHECKSUM_BYTES)
+            .sum();
+        let (mut stream, mut file) = StreamWriter::with_body(header, body as u64 + 1);
+        limits.check_file_bytes((file.len() + body) as u64)?;
+        file.append(&mut stream.append(self));
+        Ok(file)
+    }
+}
+
+/// Writes a file piece by piece, so that what was written before a crash can be read.
+#[derive(Debug)]
+pub struct StreamWriter {
+    checksum: Hasher,
+}
+
+impl StreamWriter {
+    /// Starts a stream, and returns the first bytes of its file.
+    pub fn start(header: &Header) -> (Self, Vec<u8>) {
+        Self::with_body(header, 0)
+    }
+
+    /// Returns the bytes that add `sections` to the file.
+    pub fn append(&mut self, sections: Writer) -> Vec<u8> {
+        let mut out = Vec::new();
+        for frame in &sections.frames {
+            self.seal(frame, &mut out);
+        }
+        out
+    }
+
+    fn with_body(header: &Header, body_code: u64) -> (Self, Vec<u8>) {
+        let mut fields = Vec::new();
+        put(&mut fields, &body_code);
+        header.write(&mut fields);
+        let mut frame = MAGIC.to_vec();
+        put(&mut frame, &VERSION);
+        put_bytes(&mut frame, &fields);
+
+        let mut stream = Self {
+            checksum: Hasher::new(),
+        };
+        let mut out = Vec::new();
+        stream.seal(&frame, &mut out);
+        (stream, out)
+    }
+
+    /// Each checksum covers every frame so far, so sections cannot be swapped or dropped unseen.
+    fn seal(&mut self, frame: &[u8], out: &mut Vec<u8>) {
+        self.checksum.update(frame);
+        out.extend_from_slice(frame);
+        out.extend_from_slice(&self.checksum.clone().finalize().to_le_bytes());
+    }
+}
+
+/// The inflated length, then the deflate stream.
+fn deflate(content: &[u8]) -> Option<Vec<u8>> {
+    // Setting up the compressor costs more than it could save on these.
+    const TOO_SMALL: usize = 24;
+    if content.len() < TOO_SMALL {
+        return None;
+    }
+    let mut packed = Vec::new();
+    put(&mut packed, &content.len());
+    let mut encoder = DeflateEncoder::new(packed, Compression::default());
+    encoder.write_all(content).ok()?;
+    encoder.finish().ok()
+}

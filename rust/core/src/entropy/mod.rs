@@ -1,0 +1,41 @@
+//! An adaptive binary range coder, in integers alone so that it is the same on every platform.
+//!
+//! [`Coder`] is implemented by both directions: a model is written once, as a function that takes
+//! the value to encode and returns the value that was coded. A decoder ignores the argument.
+
+mod models;
+mod range;
+
+pub use models::{Bit, Number, Signed};
+pub use range::{Decoder, Encoder};
+
+/// The scale of a probability.
+const ONE: u32 = 1 << 16;
+
+/// One direction of the range coder.
+pub trait Coder {
+    /// Codes a bit whose chance of being 0 is `zero` / 65,536. `zero` must not be 0.
+    fn bit_with(&mut self, zero: u16, bit: bool) -> bool;
+
+    /// Whether a decoder has run out of bytes. It then gives made-up bits, so every loop whose
+    /// length comes from a file must call this.
+    fn check(&self) -> crate::Result<()> {
+        Ok(())
+    }
+
+    /// Codes a bit and teaches it to `model`.
+    #[inline]
+    fn bit(&mut self, model: &mut Bit, bit: bool) -> bool {
+        let bit = self.bit_with(model.zero(), bit);
+        model.learn(bit);
+        bit
+    }
+
+    /// Codes the low `count` bits of `value`, highest first, at one bit each.
+    #[inline]
+    fn raw(&mut self, count: u32, value: u64) -> u64 {
+        (0..count).rev().fold(0, |high, place| {
+            high << 1 | u64::from(self.bit_with((ONE / 2) as u16, value >> place & 1 == 1))
+        })
+    }
+}

@@ -1,0 +1,29 @@
+//! The library's entry point.
+
+#![allow(unsafe_code, reason = "the entry point is an unsafe trait")]
+
+use godot::classes::Os;
+use godot::init::InitStage;
+use godot::prelude::*;
+
+struct GhostReplay;
+
+#[gdextension(entry_symbol = ghost_replay_init)]
+unsafe impl ExtensionLibrary for GhostReplay {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Servers {
+            allow_help_pages_in_exports();
+        }
+    }
+}
+
+/// One library serves the editor and exported games, so it always holds the help pages. gdext
+/// warns of that in an export, at the next stage, unless this variable names the warning.
+fn allow_help_pages_in_exports() {
+    const VARIABLE: &str = "GDRUST_SUPPRESSED_WARNINGS";
+    let os = Os::singleton();
+    if !os.has_feature("editor") {
+        let others = os.get_environment(VARIABLE);
+        os.set_environment(VARIABLE, &format!("RegisterDocsInExport,{others}"));
+    }
+}
