@@ -1,0 +1,267 @@
+//! Making a ghost from samples. The recorder and `ghost import` both come through here.
+
+use std::collections::{HashMap, HashSet};
+
+use super::encode::CurveEncoder;
+use super::pose::Root;
+use super::{Channel, CurveKind, Event, Ghost, Steps, Track};
+use crate::header::last_tick;
+use crate::{Error, Limits, Result, Value};
+
+/// A curve of one [`GhostBuilder`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CurveId(usize);
+
+/// A channel of steps of one [`GhostBuilder`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct StepsId(usize);
+
+/// Takes samples in order of time and compresses them as they come, so that finishing is quick and
+/// memory follows the size of the result.
+///
+/// A call that fails changes nothing. After [`Error::Limit`], [`finish`](Self::finish) at the last
+/// whole tick still gives a ghost that can be saved.
+#[derive(Debug)]
+pub struct GhostBuilder {
+    tick_rate: u32,
+    limits: Limits,
+    names: HashSet<String>,
+    curves: Vec<Named<CurveEncoder>>,
+    steps: Vec<Named<StepsEncoder>>,
+    events: Vec<Event>,
+    latest_tick: u32,
+    /// An upper bound on both the bytes in a file and the memory to read it.
+    weight: usize,
+}
+
+#[derive(Debug)]
+struct Named<T> {
+    order: usize,
+    name: String,
+    encoder: T,
+}
+
+#[derive(Debug, Default)]
+struct StepsEncoder {
+    indices: HashMap<Value, u32>,
+    current: Option<Value>,
+    changes: Vec<(u32, u32)>,
+    latest_tick: u32,
+}
+
+impl GhostBuilder {
+    /// An empty ghost of `tick_rate` ticks a second.
+    pub fn new(tick_rate: u32, limits: &Limits) -> Result<Self> {
+        if !(1..=Limits::TICK_RATE).contains(&tick_rate) {
+            let most = Limits::TICK_RATE;
+            return Err(invalid(format!(
+                "a tick rate of {tick_rate} is not from 1 to {most}"
+            )));
+        }
+        Ok(Self {
+            tick_rate,
+            limits: *limits,
+            names: HashSet::new(),
+            curves: Vec::new(),
+            steps: Vec::new(),
+            events: Vec::new(),
+            latest_tick: 0,
+            weight: 0,
+        })
+    }
+
+    /// Adds a curve that stays within `tolerance` (radians for angles) of each sample. It may be
+    /// added in mid-run. One that gets no sample is left out.
+    pub fn add_curve(&mut self, name: &str, kind: CurveKind, tolerance: f64) -> Result<CurveId> {
+        let encoder = CurveEncoder::new(kind, tolerance, self.curves.len())
+            .map_err(|cause| invalid(format!("channel {name:?}: {cause}")))?;
+        let named = self.name(name, encoder)?;
+        self.curves.push(named);
+        Ok(CurveId(self.curves.len() - 1))
+    }
+
+    /// Adds a channel of exact values. One that gets no value is left out.
+    pub fn add_steps(&mut self, name: &str) -> Result<StepsId> {
+        let named = self.name(name, StepsEncoder::default())?;
+        self.steps.push(named);
+        Ok(StepsId(self.steps.len() - 1))
+    }
+
+    /// Adds a sample of [`CurveKind::width`] numbers. Ticks must rise, and may skip. With `cut`
+    /// the curve holds its last value and jumps to this one at `tick`.
+    pub fn push_curve(&mut self, id: CurveId, tick: u32, sample: &[f64], cut: bool) -> Result<()> {
+        self.check(tick, 0)?;
+        let Named { name, encoder, .. } = &mut self.curves[id.0];
+        let before = encoder.weight();
+        encoder
+            .push(tick, sample, cut)
+            .map_err(|cause| invalid(format!("channel {name:?}: {cause}")))?;
+        self.weight = self.weight - before + encoder.weight();
+        self.latest_tick = self.latest_tick.max(tick);
+        Ok(())
+    }
+
+    /// Sets the value from `tick` on. Ticks must not fall; the last value of a tick counts.
+    /// Repeating the current value costs one comparison.
+    pub fn push_step(&mut self, id: StepsId, tick: u32, value: &Value) -> Result<()> {
+        let Named { name, encoder, .. } = &self.steps[id.0];
+        if tick < encoder.latest_tick {
+            return Err(invalid(format!(
+                "channel {name:?}: tick {tick} is out of order"
+            )));
+        }
+        let changed = encoder.current.as_ref() != Some(value);
+        let weight = match changed {
+            false => 0,
+            true if encoder.indices.contains_key(value) => 2 * size_of::<(u32, u32)>(),
+            true => 2 * size_of::<(u32, u32)>() + value.weight(&self.limits)?,
+        };
+        self.check(tick, weight)?;
+        self.weight += weight;
+        self.latest_tick = self.latest_tick.max(tick);
+        let encoder = &mut self.steps[id.0].encoder;
+        encoder.latest_tick = tick;
+        if changed {
+            encoder.change(tick, value);
+        }
+        Ok(())
+    }
+
+    /// Adds an event. Events of one tick keep their order.
+    pub fn push_event(&mut self, tick: u32, name: &str, value: Value) -> Result<()> {
+        let weight = 2 * (size_of::<Event>() + name.len()) + value.weight(&self.limits)?;
+        self.check(tick, weight)?;
+        self.weight += weight;
+        self.events.push(Event {
+            tick,
+            name: name.to_owned(),
+            value,
+        });
+        Ok(())
+    }
+
+    /// The ghost, `duration` seconds long. Its last tick is the first at or after that time, and
+    /// shows the pose at the end: no sample may be later, and later events are moved onto it.
+    pub fn finish(self, duration: f64) -> Result<Ghost> {
+        if duration.is_nan() || duration < 0.0 {
+            return Err(invalid(format!(
+                "a duration of {duration} seconds is impossible"
+            )));
+        }
+        self.limits.check_seconds(duration)?;
+        let end = last_tick(duration, self.tick_rate);
+        if self.latest_tick > end {
+            let tick = self.latest_tick;
+            return Err(invalid(format!(
+                "tick {tick} is after the end, at tick {end}"
+            )));
+        }
+        let curves = self.curves.into_iter().map(
+            |Named {
+                 order,
+                 name,
+                 encoder,
+             }| { (order, name, encoder.finish().map(Track::Curve)) },
+        );
+        let steps = self.steps.into_iter().map(
+            |Named {
+                 order,
+                 name,
+                 encoder,
+             }| { (order, name, encoder.finish().map(Track::Steps)) },
+        );
+        let mut tracks: Vec<_> = curves.chain(steps).collect();
+        tracks.sort_by_key(|(order, ..)| *order);
+        let channels: Vec<Channel> = tracks
+            .into_iter()
+            .filter_map(|(_, name, track)| {
+                Some(Channel {
+                    name,
+                    track: track?,
+                })
+            })
+            .collect();
+
+        let mut events = self.events;
+        events
+            .iter_mut()
+            .for_each(|event| event.tick = event.tick.min(end));
+        events.sort_by_key(|event| event.tick);
+        let root = Root::find(&channels).map_err(invalid)?;
+        Ok(Ghost {
+            tick_rate: self.tick_rate,
+            duration,
+            channels,
+            events,
+            root,
+        })
+    }
+
+    fn name<T>(&mut self, name: &str, encoder: T) -> Result<Named<T>> {
+        const CHANNEL_WEIGHT: usize = 512;
+        let order = self.names.len();
+        self.limits.check_channels(order as u64 + 1)?;
+        let weight = CHANNEL_WEIGHT + 2 * name.len();
+        self.check(0, weight)?;
+        if !self.names.insert(name.to_owned()) {
+            return Err(invalid(format!("there are two channels named {name:?}")));
+        }
+        self.weight += weight;
+        Ok(Named {
+            order,
+            name: name.to_owned(),
+            encoder,
+        })
+    }
+
+    /// An eighth of each size limit is kept for the header and for what one more sample adds.
+    #[inline]
+    fn check(&self, tick: u32, added: usize) -> Result<()> {
+        self.limits
+            .check_seconds(f64::from(tick) / f64::from(self.tick_rate))?;
+        let needed = self.weight.saturating_add(added).saturating_mul(8) / 7;
+        self.limits.check_file_bytes(needed as u64)?;
+        crate::Budget::new(&self.limits).charge(needed)
+    }
+}
+
+impl StepsEncoder {
+    fn change(&mut self, tick: u32, value: &Value) {
+        let next = self.indices.len() as u32;
+        let index = match self.indices.get(value) {
+            Some(&index) => index,
+            None => *self.indices.entry(value.clone()).or_insert(next),
+        };
+        self.changes.pop_if(|change| change.0 == tick);
+        if self.changes.last().is_none_or(|change| change.1 != index) {
+            self.changes.push((tick, index));
+        }
+        self.current = Some(value.clone());
+    }
+
+    /// Numbers the values by first use, without those that a later value of their tick replaced.
+    fn finish(mut self) -> Option<Steps> {
+        let mut unused = vec![None; self.indices.len()];
+        for (value, index) in self.indices {
+            unused[index as usize] = Some(value);
+        }
+        let mut numbers = vec![0; unused.len()];
+        let mut values = Vec::new();
+        for (_, index) in &mut self.changes {
+            if let Some(value) = unused[*index as usize].take() {
+                numbers[*index as usize] = values.len() as u32;
+                values.push(value);
+            }
+            *index = numbers[*index as usize];
+        }
+        self.changes.shrink_to_fit();
+        (!values.is_empty()).then_some(Steps {
+            values,
+            changes: self.changes,
+        })
+    }
+}
+
+fn invalid(cause: String) -> Error {
+    Error::Invalid(cause)
+}

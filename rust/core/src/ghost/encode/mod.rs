@@ -1,0 +1,289 @@
+//! Fitting a curve to samples. The format does not depend on anything here.
+//!
+//! Samples are fitted a block at a time, one component after another. Each component gets a share
+//! of the tolerance, and what it leaves unused at a sample goes to the next.
+
+mod region;
+mod search;
+
+use std::sync::Arc;
+
+use glam::DQuat;
+
+use self::search::{Band, Search};
+use super::curve::{Curve, CurveKind, Knot, Lattice, between};
+use super::euler;
+use super::timeline::{Run, Timeline};
+
+/// Samples in a block. A larger one wastes fewer knots on its ends, but stalls its tick for longer.
+const BLOCK: usize = 512;
+
+pub(super) fn tune(name: &str, default: f64) -> f64 {
+    let _ = name;
+    default
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Sample {
+    tick: u32,
+    cut: bool,
+    /// In lattice steps.
+    value: [f64; 4],
+}
+
+/// Turns the samples of one channel into a [`Curve`].
+#[derive(Debug)]
+pub(super) struct CurveEncoder {
+    kind: CurveKind,
+    tolerance: f64,
+    lattice: Lattice,
+    /// One lattice step in the curve's own units.
+    step: f64,
+    timeline: Option<Timeline>,
+    /// The last sample that was fitted, then those that wait.
+    block: Vec<Sample>,
+    block_size: usize,
+    components: Vec<Vec<Knot>>,
+    /// The latest sample, for a rotation.
+    latest: DQuat,
+}
+
+impl CurveEncoder {
+    /// `index` staggers the blocks, so that a ghost's curves are not all fitted on one tick.
+    pub fn new(kind: CurveKind, tolerance: f64, index: usize) -> Result<Self, String> {
+        if !(1e-6..=1e6).contains(&tolerance) {
+            return Err(format!(
+                "a tolerance of {tolerance} is not from 0.000001 to 1000000"
+            ));
+        }
+        // Rounding every component to the lattice must stay within the tolerance.
+        let widest = 2.0 * usable(kind, tolerance) / (kind.components() as f64).sqrt();
+        let lattice = Lattice::at_most(widest * tune("STEP", 0.8) / kind.unit());
+        Ok(Self {
+            kind,
+            tolerance,
+            lattice,
+            step: lattice.units(1.0) * kind.unit(),
+            timeline: None,
+            block: Vec::new(),
+            block_size: BLOCK - index * 37 % (BLOCK / 2),
+            components: vec![Vec::new(); kind.components()],
+            latest: DQuat::IDENTITY,
+        })
+    }
+
+    /// An upper bound on the memory of the finished curve, which is more than its size in a file.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        let knots = self
+            .components
+            .iter()
+            .map(|knots| knots.len() + self.block.len());
+        let runs = self
+            .timeline
+            .as_ref()
+            .map_or(0, |timeline| timeline.runs.len());
+        knots.sum::<usize>() * size_of::<Knot>() + runs * 2 * size_of::<Run>()
+    }
+
+    pub fn push(&mut self, tick: u32, sample: &[f64], cut: bool) -> Result<(), String> {
+        let width = self.kind.width();
+        if sample.len() != width {
+            return Err(format!(
+                "a sample needs {width} numbers, not {}",
+                sample.len()
+            ));
+        }
+        if let Some(number) = sample.iter().find(|number| !number.is_finite()) {
+            return Err(format!("{number} is not a finite number"));
+        }
+        let last_tick = self.block.last().map(|last| last.tick);
+        if last_tick.is_some_and(|last| tick <= last) {
+            return Err(format!("tick {tick} is out of order"));
+        }
+        let mut value = [0.0; 4];
+        value[..width].copy_from_slice(sample);
+        if self.kind == CurveKind::Rotation {
+            let length = glam::DVec4::from_array(value).try_normalize();
+            let rotation =
+                DQuat::from_vec4(length.ok_or("a quaternion of length 0 is no rotation")?);
+            if let Some(last_tick) = last_tick.filter(|_| !cut) {
+                self.bridge_turn(last_tick, tick, rotation)?;
+            }
+            self.latest = rotation;
+            value = rotation.to_array();
+        }
+        self.add(tick, value, cut)
+    }
+
+    pub fn finish(mut self) -> Option<Curve> {
+        self.timeline.as_ref()?;
+        self.fit();
+        let mut timeline = self.timeline?;
+        timeline.runs.shrink_to_fit();
+        Some(Curve {
+            kind: self.kind,
+            tolerance: self.tolerance as f32,
+            lattice: self.lattice,
+            timeline: Arc::new(timeline),
+            components: self
+                .components
+                .into_iter()
+                .map(Vec::into_boxed_slice)
+                .collect(),
+        })
+    }
+
+    /// Yaw, pitch and roll do not take the short way over a wide turn, so one that spans skipped
+    /// ticks gets samples of its own along that way.
+    fn bridge_turn(&mut self, from: u32, to: u32, rotation: DQuat) -> Result<(), String> {
+        const WIDEST: f64 = 0.35;
+        if to - from == 1 {
+            return Ok(());
+        }
+        let parts = ((self.latest.angle_between(rotation) / WIDEST).ceil() as u32).min(to - from);
+        for part in 1..parts {
+            let ticks = (u64::from(to - from) * u64::from(part) / u64::from(parts)) as u32;
+            let between = self
+                .latest
+                .slerp(rotation, f64::from(ticks) / f64::from(to - from));
+            self.add(from + ticks, between.normalize().to_array(), false)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, tick: u32, mut value: [f64; 4], cut: bool) -> Result<(), String> {
+        let near = self
+            .block
+            .last()
+            .map_or([0.0; 4], |last| last.value.map(|x| x * self.step));
+        match self.kind {
+            CurveKind::Angle => value[0] = euler::unwrap(value[0] % std::f64::consts::TAU, near[0]),
+            CurveKind::Rotation => {
+                let [yaw, pitch, roll] = euler::from_quaternion(value, [near[0], near[1], near[2]]);
+                value = [yaw, pitch, roll, 0.0];
+            }
+            _ => {}
+        }
+        let most = (Knot::MAX_VALUE - 8) as f64 * self.step;
+        if let Some(number) = value.iter().find(|number| number.abs() > most) {
+            let tolerance = self.tolerance;
+            return Err(format!(
+                "{number:e} is too large to keep within {tolerance}"
+            ));
+        }
+        match &mut self.timeline {
+            Some(timeline) => timeline.extend(tick - timeline.last_tick(), 1),
+            None => self.timeline = Some(Timeline::starting_at(tick)),
+        }
+        self.block.push(Sample {
+            tick,
+            cut,
+            value: value.map(|number| number / self.step),
+        });
+        if self.block.len() > self.block_size {
+            self.fit();
+            self.block.drain(..self.block.len() - 1);
+            self.block_size = BLOCK;
+        }
+        Ok(())
+    }
+
+    /// Fits the waiting samples.
+    fn fit(&mut self) {
+        let count = self.components.len();
+        let radius = usable(self.kind, self.tolerance) / self.step;
+        // The square of the error that each sample has left, in steps.
+        let mut left: Vec<f64> = (self.block.iter())
+            .map(|sample| self.after_rounding(sample, radius).powi(2))
+            .collect();
+        let mut targets: Vec<[f64; 4]> = self.block.iter().map(|sample| sample.value).collect();
+
+        // Quiet components first: they use little of their share.
+        let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.unrest(c), c)).collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut search = Search::new();
+        let mut bands = Vec::with_capacity(self.block.len());
+        let mut coupled = self.kind == CurveKind::Rotation;
+        let share = tune("SHARE", 1.3);
+        for (done, &(_, component)) in order.iter().enumerate() {
+            let later = (count - done - 1) as f64;
+            bands.clear();
+            bands.extend(
+                self.block
+                    .iter()
+                    .zip(&left)
+                    .zip(&targets)
+                    .map(|((sample, left), at)| {
+                        // Each later component needs half a step to reach the lattice.
+                        let square = (left * share / (later + 1.0)).min(left - later * 0.25);
+                        Band::new(
+                            sample.tick,
+                            sample.cut,
+                            at[component],
+                            square.max(0.25).sqrt(),
+                        )
+                    }),
+            );
+            let knots = &mut self.components[component];
+            search.extend(knots, &bands);
+
+            let couples = coupled && component != 1;
+            coupled &= !couples;
+            let mut index = knots.partition_point(|knot| knot.tick <= bands[0].tick) - 1;
+            for ((band, left), target) in bands.iter().zip(&mut left).zip(&mut targets) {
+                index += usize::from(knots.get(index + 1).is_some_and(|to| to.tick <= band.tick));
+                let shown = match knots.get(index + 1) {
+                    Some(to) if knots[index].tick < band.tick => {
+                        between(&knots[index], to, band.tick.into(), 0.0)
+                    }
+                    _ => knots[index].value as f64,
+                };
+                let error = shown - target[component];
+                // As the pitch nears a pole, yaw and roll turn about one axis: the second of them
+                // can undo that part of the first one's error.
+                let overlap = if couples {
+                    libm::sin(target[1] * self.step)
+                } else {
+                    0.0
+                };
+                if couples {
+                    target[2 - component] += overlap * error;
+                }
+                *left -= error * error * (1.0 - overlap * overlap);
+            }
+        }
+    }
+
+    /// The part of `radius` that is left once the engine has rounded the value to 32 bits.
+    fn after_rounding(&self, sample: &Sample, radius: f64) -> f64 {
+        if self.kind.unit() != 1.0 {
+            return radius;
+        }
+        let length = sample
+            .value
+            .iter()
+            .map(|steps| steps * steps)
+            .sum::<f64>()
+            .sqrt();
+        // Rounding moves a value by half a unit in the last place, and at most doubles its error.
+        (radius - length * f64::from(f32::EPSILON) / 2.0).max(radius / 2.0)
+    }
+
+    /// How far one component's speed changes over the block, jolts aside.
+    fn unrest(&self, component: usize) -> f64 {
+        let speed = |a: &Sample, b: &Sample| {
+            (b.value[component] - a.value[component]) / f64::from(b.tick - a.tick)
+        };
+        let change = |w: &[Sample]| (speed(&w[1], &w[2]) - speed(&w[0], &w[1])).abs().min(1.0);
+        self.block.windows(3).map(change).sum()
+    }
+}
+
+/// The tolerance less a margin for rounding, and for treating small rotations as a flat space.
+fn usable(kind: CurveKind, tolerance: f64) -> f64 {
+    match kind {
+        CurveKind::Rotation => tolerance.min(0.25) * (0.998 - tolerance.min(0.25)),
+        _ => tolerance * 0.998,
+    }
+}

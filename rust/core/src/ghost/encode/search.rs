@@ -1,0 +1,266 @@
+//! Choosing the knots of one component: the cheapest path, in estimated bits, through its bands.
+
+use super::region::Region;
+use super::tune;
+use crate::ghost::curve::Knot;
+use crate::ghost::wire::Motion;
+
+/// Over skipped ticks a parabola may leave the line between two samples by this many steps.
+const MAX_SAG: f64 = 8.0;
+
+/// Where one sample lets the component pass, in lattice steps.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Band {
+    pub tick: u32,
+    cut: bool,
+    middle: f64,
+    reach: f64,
+    /// The lattice values within the band. There is at least one.
+    lowest: i64,
+    highest: i64,
+}
+
+impl Band {
+    /// `reach` must be at least half a step.
+    pub fn new(tick: u32, cut: bool, middle: f64, reach: f64) -> Self {
+        let nearest = round(middle);
+        let lowest = round(middle - reach + 0.5).min(nearest);
+        let highest = round(middle + reach - 0.5).max(nearest);
+        Self {
+            tick,
+            cut,
+            middle,
+            reach,
+            lowest,
+            highest,
+        }
+    }
+
+    fn seen_from(&self, knot: &Knot) -> (f64, f64, f64) {
+        let middle = self.middle - knot.value as f64;
+        (
+            f64::from(self.tick - knot.tick),
+            middle - self.reach,
+            middle + self.reach,
+        )
+    }
+}
+
+/// The cheapest known way to have a knot at one sample.
+#[derive(Debug, Clone, Copy)]
+struct Arrival {
+    knot: Knot,
+    from: usize,
+    motion: Motion,
+}
+
+/// Scratch space for the search.
+#[derive(Debug)]
+pub(super) struct Search {
+    costs: Vec<f32>,
+    arrivals: Vec<Arrival>,
+    region: Region,
+    margin: f32,
+    base: f32,
+    off: f32,
+    kd: f32,
+    kb: f32,
+    kn: f32,
+    arc: f32,
+}
+
+impl Search {
+    pub fn new() -> Self {
+        Self {
+            costs: Vec::new(),
+            arrivals: Vec::new(),
+            region: Region::default(),
+            margin: tune("MARGIN", 0.0) as f32,
+            base: tune("BASE", 3.0) as f32,
+            off: tune("OFF", 0.5) as f32,
+            kd: tune("KD", 1.5) as f32,
+            kb: tune("KB", 2.0) as f32,
+            kn: tune("KN", 1.0) as f32,
+            arc: tune("ARC", 1.0) as f32,
+        }
+    }
+
+    /// Adds knots up to the last band. The first band is that of the last knot, if there is one.
+    pub fn extend(&mut self, knots: &mut Vec<Knot>, bands: &[Band]) {
+        if knots.is_empty() {
+            knots.push(Knot {
+                value: round(bands[0].middle),
+                tick: bands[0].tick,
+                bulge: 0,
+            });
+        }
+        let recent = &knots[knots.len().saturating_sub(3)..];
+        let motion = (recent.windows(2)).fold(Motion::default(), |m, w| m.after(&w[0], &w[1]));
+        let start = Arrival {
+            knot: recent[recent.len() - 1],
+            from: 0,
+            motion,
+        };
+        let last = bands.len() - 1;
+        let still =
+            |band: &Band| !band.cut && (band.lowest..=band.highest).contains(&start.knot.value);
+        if bands[1..].iter().all(still) {
+            if last > 0 {
+                append(
+                    knots,
+                    Knot {
+                        tick: bands[last].tick,
+                        bulge: 0,
+                        ..start.knot
+                    },
+                );
+            }
+            return;
+        }
+
+        self.costs.clear();
+        self.costs.resize(bands.len(), f32::INFINITY);
+        self.costs[0] = 0.0;
+        self.arrivals.clear();
+        self.arrivals.resize(bands.len(), start);
+        let mut furthest = 0;
+        for from in 0..last {
+            // A knot is not worth leaving from if a later one is as cheap.
+            let worth = self.costs[from] - self.margin;
+            if !self.costs[from + 1..furthest.max(from) + 1]
+                .iter()
+                .any(|&cost| cost <= worth)
+            {
+                furthest = furthest.max(self.leave(from, bands));
+            }
+        }
+        let path = std::iter::successors(Some(last), |&at| Some(self.arrivals[at].from));
+        let path: Vec<usize> = path.take_while(|&at| at > 0).collect();
+        path.iter()
+            .rev()
+            .for_each(|&at| append(knots, self.arrivals[at].knot));
+    }
+
+    /// Tries every stretch that starts at sample `from`. Returns the last sample that it looked at.
+    fn leave(&mut self, from: usize, bands: &[Band]) -> usize {
+        let start = self.arrivals[from];
+        let next = &bands[from + 1];
+        if next.cut {
+            let knot = Knot {
+                value: round(next.middle),
+                tick: next.tick,
+                bulge: Knot::JUMP,
+            };
+            self.offer(from, from + 1, knot, self.costs[from] + 16.0);
+            return from + 1;
+        }
+        let mut widest_gap = 0;
+        for to in from + 1..bands.len() {
+            let band = &bands[to];
+            let samples = to - from;
+            if band.cut {
+                return to - 1;
+            }
+            if samples == 2 {
+                self.region
+                    .reset(next.seen_from(&start.knot), band.seen_from(&start.knot));
+            } else if samples > 2 && !self.region.narrow(band.seen_from(&start.knot)) {
+                return to - 1;
+            }
+            widest_gap = widest_gap.max(band.tick - bands[to - 1].tick);
+            let least = self.costs[from] + self.base + self.kn * log2(samples as f32);
+            if least >= self.costs[to] {
+                continue;
+            }
+            let length = band.tick - start.knot.tick;
+            let expected = start.motion.rise(length);
+            for value in band.lowest..=band.highest {
+                let rise = value - start.knot.value;
+                let off_centre = (value as f64 - band.middle) as f32;
+                let least = least + self.off * off_centre * off_centre;
+                let cost = least + self.kd * bits(rise - expected);
+                if (if rise == 0 { least } else { cost }) >= self.costs[to] {
+                    continue;
+                }
+                let bulges = match samples {
+                    1 => Some((0, 0)),
+                    _ => self.bulges(rise, length, widest_gap),
+                };
+                let Some((lowest, highest)) = bulges else {
+                    continue;
+                };
+                let knot = Knot {
+                    value,
+                    tick: band.tick,
+                    bulge: 0,
+                };
+                if (lowest..=highest).contains(&0) {
+                    self.offer(from, to, knot, if rise == 0 { least } else { cost });
+                } else {
+                    let expected = start.motion.bulge(length, rise);
+                    let bulge = expected.clamp(lowest, highest);
+                    let cost = cost + self.arc + self.kb * bits(bulge - expected);
+                    self.offer(
+                        from,
+                        to,
+                        Knot {
+                            bulge: bulge as i32,
+                            ..knot
+                        },
+                        cost,
+                    );
+                }
+            }
+        }
+        bands.len() - 1
+    }
+
+    /// The bulges with which a stretch that rises by `rise` stays in the region.
+    fn bulges(&self, rise: i64, length: u32, widest_gap: u32) -> Option<(i64, i64)> {
+        let (least, most) = self.region.bends(rise as f64)?;
+        let quarter_square = f64::from(length).powi(2) / 4.0;
+        let limit = match widest_gap {
+            1 => i64::from(i32::MAX),
+            _ => (MAX_SAG * (f64::from(length) / f64::from(widest_gap)).powi(2)) as i64,
+        };
+        let lowest = round(-most * quarter_square + 0.5).max(-limit);
+        let highest = round(-least * quarter_square - 0.5).min(limit);
+        (lowest <= highest).then_some((lowest, highest))
+    }
+
+    fn offer(&mut self, from: usize, to: usize, knot: Knot, cost: f32) {
+        if cost < self.costs[to] {
+            let start = &self.arrivals[from];
+            self.arrivals[to] = Arrival {
+                knot,
+                from,
+                motion: start.motion.after(&start.knot, &knot),
+            };
+            self.costs[to] = cost;
+        }
+    }
+}
+
+/// Adds a knot, or lengthens the last stretch if both stand still.
+fn append(knots: &mut Vec<Knot>, knot: Knot) {
+    let still = |from: &Knot, to: &Knot| from.value == to.value && to.bulge == 0;
+    match knots.as_mut_slice() {
+        [.., from, last] if still(from, last) && still(last, &knot) => *last = knot,
+        _ => knots.push(knot),
+    }
+}
+
+/// Quicker than `f64::round`, which is a library call on the baseline x86-64.
+fn round(number: f64) -> i64 {
+    (number + 0.5f64.copysign(number)) as i64
+}
+
+/// Roughly how the cost of a residual grows with its size.
+fn bits(residual: i64) -> f32 {
+    log2(residual.unsigned_abs() as f32 + 1.0)
+}
+
+/// Exact at powers of two and straight between them.
+fn log2(number: f32) -> f32 {
+    number.to_bits() as f32 / (1 << 23) as f32 - 127.0
+}

@@ -1,0 +1,155 @@
+//! A ghost in a file: a table of its channels and events, then all samples through the range coder.
+
+mod knots;
+mod steps;
+mod table;
+
+use std::sync::Arc;
+
+pub(super) use knots::Motion;
+
+use self::knots::{KnotModel, TimelineModel};
+use self::table::{Entry, Table};
+use super::curve::{Curve, Knot};
+use super::pose::Root;
+use super::timeline::Timeline;
+use super::{Channel, Ghost, Steps, Track};
+use crate::bytes::check_count;
+use crate::container::{Container, Writer, kind};
+use crate::entropy::{Coder, Decoder, Encoder};
+use crate::header::last_tick;
+use crate::{Budget, Error, Result};
+
+/// A byte of samples stands for at most this many knots, runs and changes. A writer pads with zeros
+/// to keep to it, so that a small file cannot ask for much time or memory.
+const ITEMS_PER_BYTE: usize = 64;
+
+/// What is left of the items that the table announced.
+struct Items(usize);
+
+impl Items {
+    fn take(&mut self, coder: &impl Coder) -> Result<()> {
+        let left = self.0.checked_sub(1);
+        self.0 = left.ok_or_else(|| Error::malformed("it has more samples than it states"))?;
+        coder.check()
+    }
+}
+
+impl Ghost {
+    /// Adds the ghost's two sections.
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        let mut coder = Encoder::default();
+        let (mut timelines, mut knots) = (TimelineModel::default(), KnotModel::default());
+        let mut previous: Option<&Timeline> = None;
+        let mut items = 0;
+        for channel in &self.channels {
+            match &channel.track {
+                Track::Curve(curve) => {
+                    let timeline = &*curve.timeline;
+                    if timelines.is_new(&mut coder, previous != Some(timeline)) {
+                        timelines.write(&mut coder, timeline);
+                        items += timeline.runs.len();
+                    }
+                    previous = Some(timeline);
+                    for component in &curve.components {
+                        knots.write(&mut coder, timeline, component);
+                    }
+                    items += curve.knot_count();
+                }
+                Track::Steps(track) => {
+                    steps::write(&mut coder, track);
+                    items += track.changes.len();
+                }
+            }
+        }
+        let mut samples = coder.finish();
+        samples.resize(samples.len().max(items.div_ceil(ITEMS_PER_BYTE)), 0);
+        writer.section(kind::CHANNELS, &table::write(self, items));
+        writer.stored(kind::SAMPLES, &samples);
+    }
+
+    /// Decodes the ghost of a container whose header says that it has one.
+    pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Self> {
+        let header = &container.header;
+        let end = last_tick(header.duration, header.tick_rate);
+        let Table {
+            entries,
+            events,
+            items,
+        } = Table::read(container.only(kind::CHANNELS)?, end, budget)?;
+        let samples = container.only(kind::SAMPLES)?;
+        let stored = container
+            .sections
+            .iter()
+            .find(|section| section.kind == kind::SAMPLES);
+        let stored = stored
+            .map_or(0, |section| section.stored_bytes)
+            .min(samples.len());
+        let items = check_count(items, (stored * ITEMS_PER_BYTE) as u64)?;
+        budget.charge(items.saturating_mul(size_of::<Knot>()))?;
+
+        let mut items = Items(items);
+        let mut coder = Decoder::new(samples);
+        let (mut timelines, mut knots) = (TimelineModel::default(), KnotModel::default());
+        let mut previous: Option<Arc<Timeline>> = None;
+        let mut channels = budget.vec(entries.len())?;
+        for (name, entry) in entries {
+            let track = match entry {
+                Entry::Curve {
+                    kind,
+                    tolerance,
+                    lattice,
+                } => {
+                    if timelines.is_new(&mut coder, false) {
+                        previous = Some(Arc::new(timelines.read(&mut coder, end, &mut items)?));
+                    }
+                    let timeline = (previous.clone())
+                        .ok_or_else(|| Error::malformed("its first curve has no ticks"))?;
+                    let components = (0..kind.components())
+                        .map(|_| knots.read(&mut coder, &timeline, &mut items))
+                        .collect::<Result<_>>()?;
+                    Track::Curve(Curve {
+                        kind,
+                        tolerance,
+                        lattice,
+                        timeline,
+                        components,
+                    })
+                }
+                Entry::Steps(values) => {
+                    let changes = steps::read(&mut coder, values.len(), end, &mut items)?;
+                    Track::Steps(Steps { values, changes })
+                }
+            };
+            channels.push(Channel { name, track });
+        }
+        coder.check()?;
+        if items.0 != 0 {
+            return Err(Error::malformed("it has fewer samples than it states"));
+        }
+        let root = Root::find(&channels).map_err(Error::Malformed)?;
+        let ghost = Self {
+            tick_rate: header.tick_rate,
+            duration: header.duration,
+            channels,
+            events,
+            root,
+        };
+        match header.ghost == Some(ghost.space()) {
+            true => Ok(ghost),
+            false => Err(Error::malformed(
+                "its header and its channels disagree on 2D or 3D",
+            )),
+        }
+    }
+}
+
+/// The tick `gap` after `tick`, if that is within the run.
+fn tick_after(tick: u32, gap: u64, end: u32) -> Result<u32> {
+    match gap.checked_add(tick.into()) {
+        Some(next) if next <= end.into() => Ok(next as u32),
+        _ => Err(Error::malformed(format!(
+            "a gap of {gap} ticks goes past its duration"
+        ))),
+    }
+}

@@ -1,0 +1,23 @@
+//! The game's own tick rate. A replay runs fast or slow by scaling the engine's rate and time scale
+//! together, which must not show in a ghost that is recorded meanwhile.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use godot::classes::Engine;
+use godot::obj::Singleton;
+
+/// 0 while the engine's rate is the game's.
+static GAME_TICK_RATE: AtomicU32 = AtomicU32::new(0);
+
+/// Physics ticks in a second of game time, at the game's normal speed.
+pub(crate) fn game_tick_rate() -> u32 {
+    match GAME_TICK_RATE.load(Ordering::Relaxed) {
+        0 => Engine::singleton().get_physics_ticks_per_second().max(1) as u32,
+        rate => rate,
+    }
+}
+
+/// Sets the game's rate while the engine's is being changed; `None` when it is put back.
+pub(crate) fn set_game_tick_rate(rate: Option<u32>) {
+    GAME_TICK_RATE.store(rate.unwrap_or(0), Ordering::Relaxed);
+}
