@@ -1,3 +1,5 @@
 //! The `ghost` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    ghost::run()
+}

@@ -1,0 +1,29 @@
+//! `ghost check`.
+
+use anyhow::Result;
+
+use crate::files::{self, Inputs};
+use crate::terminal::{Listing, printable};
+
+/// Say whether each file is whole and within the limits
+///
+/// Decodes every file completely and prints one line for each. A checksum finds damage, not
+/// cheating: see `ghost verify` for that.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(args: &Args) -> Result<bool> {
+    let paths = args.inputs.list()?;
+    let listing = Listing::new(paths.len());
+    let mut all_good = true;
+    for path in paths {
+        let finding = files::load(&path).map_err(|error| format!("{error:#}"));
+        all_good &= finding.is_ok();
+        let finding = finding.err().unwrap_or_else(|| "ok".into());
+        listing.print(printable(format_args!("{}: {finding}", path.display())))?;
+    }
+    Ok(all_good)
+}

@@ -1,0 +1,100 @@
+//! A ghost's columns.
+
+use ghost_core::Value;
+use ghost_core::ghost::{self, Cursor, Curve, CurveKind, Ghost, Space, Track};
+
+use super::sheet::{Sheet, rounded};
+use crate::import::column_name;
+use crate::table::{ANGLE, POSITION, QUATERNION, SCALE};
+
+pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
+    let mut sheet = Sheet::new(ghost.last_tick(), |tick| ghost.time_of(tick));
+    let width = ghost.position().kind().width();
+    add_curve(
+        &mut sheet,
+        POSITION[..width].iter().copied(),
+        ghost.position(),
+    );
+    let (names, identity): (&[&str], &[f64]) = match ghost.space() {
+        Space::TwoD => (&ANGLE, &[0.0]),
+        Space::ThreeD => (&QUATERNION, &[0.0, 0.0, 0.0, 1.0]),
+    };
+    let names = names.iter().copied();
+    match ghost.rotation() {
+        Some(curve) => add_curve(&mut sheet, names, curve),
+        None => sheet.add(names, |_, row| {
+            row.extend(identity.iter().copied().map(Value::Float))
+        }),
+    }
+    if let Some(curve) = ghost.scale() {
+        add_curve(&mut sheet, SCALE[..width].iter().copied(), curve);
+    }
+    // Import would take a channel of such a name for part of the pose.
+    sheet.reserve(&POSITION);
+    sheet.reserve(&QUATERNION);
+
+    let root = [ghost::POSITION, ghost::ROTATION, ghost::SCALE];
+    let mut others: Vec<_> = ghost
+        .channels()
+        .iter()
+        .filter(|channel| !root.contains(&&*channel.name))
+        .collect();
+    others.sort_by_key(|channel| column_name(&channel.name));
+    for channel in others {
+        let name = column_name(&channel.name);
+        match &channel.track {
+            Track::Curve(curve) if matches!(curve.kind(), CurveKind::Scalar | CurveKind::Angle) => {
+                add_curve(&mut sheet, [name], curve);
+            }
+            Track::Curve(curve) => {
+                let parts = &["x", "y", "z", "w"][..curve.kind().width()];
+                add_curve(
+                    &mut sheet,
+                    parts.iter().map(|part| format!("{name}.{part}")),
+                    curve,
+                );
+            }
+            Track::Steps(steps) => {
+                let mut cursor = 0;
+                sheet.add_values(name, steps.values(), move |tick| {
+                    steps.index_with(&mut cursor, tick.into())
+                });
+            }
+        }
+    }
+
+    let mut events = ghost.events();
+    if !events.is_empty() {
+        sheet.add(["events"], move |tick, row| {
+            let (now, later) = events.split_at(events.partition_point(|event| event.tick <= tick));
+            events = later;
+            let pairs = now
+                .iter()
+                .map(|event| Value::Array(vec![event.name.as_str().into(), event.value.clone()]));
+            row.push(if now.is_empty() {
+                Value::Nil
+            } else {
+                Value::Array(pairs.collect())
+            });
+        });
+    }
+    sheet
+}
+
+fn add_curve<'a>(
+    sheet: &mut Sheet<'a>,
+    names: impl IntoIterator<Item = impl Into<String>>,
+    curve: &'a Curve,
+) {
+    // Rounding then adds less than a ten-millionth of the tolerance.
+    let decimals = (-curve.tolerance().log10() - 1e-6).ceil().clamp(0.0, 30.0) as i32 + 7;
+    let mut cursor = Cursor::default();
+    sheet.add(names, move |tick, row| {
+        let sample = curve.sample_with(&mut cursor, tick.into());
+        row.extend(
+            sample[..curve.kind().width()]
+                .iter()
+                .map(|&number| rounded(number, decimals)),
+        );
+    });
+}

@@ -1,0 +1,46 @@
+//! `ghost export`: a run as a table with one row for each tick.
+
+mod ghost;
+mod sheet;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use ghost_core::Error;
+
+use crate::files;
+
+/// Print a run as CSV, one row for each tick as playback shows it
+///
+/// A ghost's columns are tick, time, the pose, then its other channels by name. A replay's are
+/// tick, time and the strength of each action. Text that a spreadsheet would run as a formula gets
+/// an apostrophe in front, which `ghost import` takes off again.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ghost export best.ghost > best.csv")]
+pub struct Args {
+    /// A ghost or a replay, or - for standard input
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    /// Print a JSON array with one object for each row
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let name = || args.input.display().to_string();
+    let document = files::load(&args.input).with_context(name)?;
+    let ghost = document
+        .ghost
+        .as_deref()
+        .ok_or(Error::Missing("ghost"))
+        .with_context(name)?;
+    let sheet = ghost::sheet(ghost);
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    if args.json {
+        sheet.write_json(&mut out)?;
+    } else {
+        sheet.write_csv(&mut out)?;
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,165 @@
+//! A table whose cells are worked out as it is written, so that its length costs no memory.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use ghost_core::Value;
+
+use crate::json;
+use crate::table::text::{guard, is_literal};
+use crate::table::{Decimal, Kind, identity};
+use crate::terminal::safe_json;
+
+/// Adds a tick's cells of some columns to a row. It is called once for each tick, in order.
+type Source<'a> = Box<dyn FnMut(u32, &mut Vec<Value>) + 'a>;
+
+pub struct Sheet<'a> {
+    last_tick: u32,
+    columns: Vec<Column>,
+    sources: Vec<Source<'a>>,
+    taken: HashSet<String>,
+}
+
+struct Column {
+    name: String,
+    /// Whether its text would be imported as numbers or booleans unless it is marked.
+    marks_text: bool,
+}
+
+impl<'a> Sheet<'a> {
+    /// A sheet with the columns `tick` and `time`.
+    pub fn new(last_tick: u32, time_of: impl Fn(u32) -> f64 + 'a) -> Self {
+        let mut sheet = Self {
+            last_tick,
+            columns: Vec::new(),
+            sources: Vec::new(),
+            taken: HashSet::new(),
+        };
+        sheet.add(["tick", "time"], move |tick, row| {
+            row.extend([Value::Int(tick.into()), rounded(time_of(tick), 9)]);
+        });
+        sheet
+    }
+
+    /// Keeps later columns from having these names.
+    pub fn reserve(&mut self, names: &[&str]) {
+        self.taken.extend(names.iter().map(|name| identity(name)));
+    }
+
+    /// Adds columns. A name that is empty or taken gets the column's number.
+    pub fn add(
+        &mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+        source: impl FnMut(u32, &mut Vec<Value>) + 'a,
+    ) {
+        for name in names {
+            let mut name = name.into();
+            while name.is_empty() || !self.taken.insert(identity(&name)) {
+                name = format!("{name}#{}", self.columns.len() + 1);
+            }
+            self.columns.push(Column {
+                name,
+                marks_text: false,
+            });
+        }
+        self.sources.push(Box::new(source));
+    }
+
+    /// Adds a column whose cells are among `values`.
+    pub fn add_values(
+        &mut self,
+        name: &str,
+        values: &'a [Value],
+        mut index_at: impl FnMut(u32) -> usize + 'a,
+    ) {
+        self.add([name], move |tick, row| {
+            row.push(values[index_at(tick)].clone())
+        });
+        let kinds = values
+            .iter()
+            .map(|value| Kind::of(&cell(value, false), Decimal::Point));
+        if let Some(column) = self.columns.last_mut() {
+            column.marks_text = kinds.fold(Kind::Empty, Kind::with) != Kind::Text;
+        }
+    }
+
+    pub fn write_csv(self, out: &mut impl Write) -> io::Result<()> {
+        let names: Vec<_> = self
+            .columns
+            .iter()
+            .map(|column| guard(&column.name).into())
+            .collect();
+        write_record(out, names.into_iter())?;
+        self.each_row(|columns, row| {
+            let cells = columns.iter().zip(row);
+            write_record(
+                out,
+                cells.map(|(column, value)| cell(value, column.marks_text)),
+            )
+        })
+    }
+
+    pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
+        let mut before = "[";
+        self.each_row(|columns, row| {
+            let pairs = columns.iter().zip(row).map(|(column, value)| {
+                format!(
+                    "{}:{}",
+                    serde_json::json!(column.name),
+                    json::from_value(value)
+                )
+            });
+            let pairs = safe_json(&pairs.collect::<Vec<_>>().join(","));
+            write!(out, "{}\n{{{pairs}}}", std::mem::replace(&mut before, ","))
+        })?;
+        writeln!(out, "\n]")
+    }
+
+    fn each_row(
+        mut self,
+        mut write: impl FnMut(&[Column], &[Value]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut row = Vec::new();
+        (0..=self.last_tick).try_for_each(|tick| {
+            row.clear();
+            self.sources
+                .iter_mut()
+                .for_each(|source| source(tick, &mut row));
+            write(&self.columns, &row)
+        })
+    }
+}
+
+/// `number` without the digits after `decimals`, and without a sign on zero.
+pub fn rounded(number: f64, decimals: i32) -> Value {
+    let scale = 10f64.powi(decimals);
+    let has_more_digits = (number * scale).abs() < 1e15;
+    Value::Float(if has_more_digits {
+        (number * scale).round() / scale + 0.0
+    } else {
+        number
+    })
+}
+
+fn cell(value: &Value, marks_text: bool) -> String {
+    match (value, value.as_str()) {
+        (_, Some(text)) if marks_text && is_literal(text) => format!("'{text}"),
+        (_, Some(text)) => guard(text).into(),
+        (Value::Nil, _) => String::new(),
+        _ => value.to_string(),
+    }
+}
+
+/// Quotes more than the csv crate would: spaces at the ends, which import trims, and the other
+/// separators, at which a spreadsheet might split a cell and find a formula.
+fn write_record(out: &mut impl Write, cells: impl Iterator<Item = String>) -> io::Result<()> {
+    for (index, cell) in cells.enumerate() {
+        out.write_all(if index == 0 { b"" } else { b"," })?;
+        if cell.contains([',', ';', '|', '"', '\t', '\n']) || cell.trim() != cell {
+            write!(out, "\"{}\"", cell.replace('"', "\"\""))?;
+        } else {
+            out.write_all(cell.as_bytes())?;
+        }
+    }
+    writeln!(out)
+}

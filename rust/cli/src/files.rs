@@ -1,0 +1,128 @@
+//! Finding, reading and writing files.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use ghost_core::{Document, Limits};
+
+use crate::Usage;
+
+/// The files that a command works on.
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Ghosts or replays. A folder stands for every .ghost and .replay file below it
+    #[arg(value_name = "FILE", required = true)]
+    paths: Vec<PathBuf>,
+}
+
+impl Inputs {
+    /// The files in the order given, each folder's by name.
+    pub fn list(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            if !path.is_dir() {
+                files.push(path.clone());
+                continue;
+            }
+            let before = files.len();
+            for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+                let path = entry?.into_path();
+                let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+                if (extension == "ghost" || extension == "replay") && path.is_file() {
+                    files.push(path);
+                }
+            }
+            // An empty regression suite must not pass.
+            ensure!(
+                files.len() > before,
+                "{}: the folder holds no .ghost or .replay file",
+                path.display()
+            );
+        }
+        Ok(files)
+    }
+}
+
+/// Reads a file, or standard input for `-`. `check` refuses a size above `limit`.
+pub fn read_bounded(
+    path: &Path,
+    limit: usize,
+    check: impl Fn(u64) -> Result<()>,
+) -> Result<Vec<u8>> {
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else if path.is_dir() {
+        bail!("this is a folder, not a file");
+    } else {
+        let file = File::open(path).context("cannot open the file")?;
+        check(file.metadata()?.len())?;
+        Box::new(file)
+    };
+    let mut bytes = Vec::new();
+    let mut source = source.take(limit as u64 + 1);
+    source
+        .read_to_end(&mut bytes)
+        .context("cannot read the file")?;
+    check(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+/// The bytes of a ghost or a replay.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let limits = Limits::FORMAT;
+    read_bounded(path, limits.file_bytes, |size| {
+        Ok(limits.check_file_bytes(size)?)
+    })
+}
+
+/// Reads and decodes a whole file.
+pub fn load(path: &Path) -> Result<Document> {
+    Ok(Document::read(&read(path)?, &Limits::FORMAT)?)
+}
+
+/// Refuses to write the result over one of the files that it is made from.
+pub fn check_distinct(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let Ok(real) = fs::canonicalize(output) else {
+        return Ok(());
+    };
+    let is_output = |input: &PathBuf| fs::canonicalize(input).is_ok_and(|input| input == real);
+    if inputs.iter().any(is_output) {
+        let name = output.display();
+        bail!(Usage(format!(
+            "{name} is also an input; give -o another name"
+        )));
+    }
+    Ok(())
+}
+
+/// Replaces a file in one step, so that a failure leaves the old one whole. `-` is standard output.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path == "-" {
+        let mut out = io::stdout();
+        return Ok(out.write_all(bytes).and_then(|()| out.flush())?);
+    }
+    replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        // A device or a pipe must be written to, not renamed over.
+        return fs::write(path, bytes);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    // Made as any new file is, since tempfile's own would be readable by its owner alone.
+    let mut file = tempfile::Builder::new()
+        .prefix(".ghost")
+        .make_in(folder, |path| File::create_new(path))?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}

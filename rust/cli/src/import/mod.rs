@@ -1,0 +1,146 @@
+//! `ghost import`: a ghost from a table.
+
+mod channels;
+mod pose;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ghost_core::ghost::{Ghost, GhostBuilder};
+use ghost_core::header::Label;
+use ghost_core::{Document, Limits};
+
+use crate::files;
+pub use crate::table::Decimal;
+use crate::table::{Clock, Header, PoseCells, decimal_mark, decode};
+use crate::terminal::report;
+use channels::Channels;
+pub(crate) use channels::column_name;
+use pose::PoseChannels;
+
+const MAX_CSV_BYTES: usize = 512 << 20;
+
+/// Make a ghost from a CSV file
+///
+/// Columns are found by name, in any order and letter case: tick (which may skip) or time in
+/// seconds; x, y and optional rotation in radians, or x, y, z and optional qx, qy, qz, qw. Poses
+/// are kept within 0.25 px or 1 cm, and 0.5 degrees. Any other column becomes a channel whose
+/// values are kept exactly.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ghost import lap.csv -o lap.ghost --rate 120")]
+pub(crate) struct Args {
+    /// The table, or - for standard input
+    #[arg(value_name = "FILE.csv")]
+    input: PathBuf,
+    /// The ghost to write. It is replaced only by a whole file
+    #[arg(long, short, value_name = "OUT")]
+    output: PathBuf,
+    /// Ticks a second [default: what the tick and time columns imply together, else 60]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(Limits::TICK_RATE)))]
+    rate: Option<u32>,
+    /// The decimal mark, for a file whose numbers do not show it
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// Count ticks from the first row
+    #[arg(long)]
+    start_at_zero: bool,
+    /// The level_id that the ghost gets
+    #[arg(long, value_name = "ID")]
+    level: Option<String>,
+    /// The level_revision that the ghost gets
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        allow_negative_numbers = true
+    )]
+    revision: i64,
+}
+
+/// How to read a table.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Ticks a second. Without it: what the `tick` and `time` columns imply together, else 60.
+    pub rate: Option<u32>,
+    /// The decimal mark. Without it: the one that the numbers show.
+    pub decimal: Option<Decimal>,
+    /// Whether the first row becomes tick 0.
+    pub start_at_zero: bool,
+    /// What the ghost may not exceed.
+    pub limits: Limits,
+}
+
+/// A table that was read.
+#[derive(Debug)]
+pub struct Imported {
+    /// The run.
+    pub ghost: Ghost,
+    /// What was left out or assumed, for the user to see.
+    pub notes: Vec<String>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
+    let options = Options {
+        rate: args.rate,
+        decimal: args.decimal,
+        start_at_zero: args.start_at_zero,
+        limits: Limits::FORMAT,
+    };
+    let name = args.input.display();
+    let check_size = |size| {
+        ensure!(
+            size <= MAX_CSV_BYTES as u64,
+            "past the CSV size limit of 512 MiB"
+        );
+        Ok(())
+    };
+    let Imported { ghost, notes } = files::read_bounded(&args.input, MAX_CSV_BYTES, check_size)
+        .and_then(|bytes| from_csv(&bytes, &options))
+        .with_context(|| name.to_string())?;
+    for note in notes {
+        report(format_args!("{name}: note: {note}"));
+    }
+    let label = Label {
+        level_id: args.level.clone().unwrap_or_default(),
+        level_revision: args.revision,
+        ..Label::default()
+    };
+    let document = Document {
+        label,
+        ..Document::of_ghost(ghost)
+    };
+    files::write(&args.output, &document.write(&options.limits)?)
+}
+
+/// Reads a CSV file's bytes. An error names the row and the cause.
+pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported> {
+    ensure!(
+        !bytes.starts_with(&ghost_core::container::MAGIC),
+        "this is a ghost or a replay already; `ghost export` turns one into CSV"
+    );
+    let text = decode(bytes)?;
+    let header = Header::find(&text)?;
+    let mut notes = header.notes();
+    let mark = match options.decimal {
+        Some(mark) => mark,
+        None => decimal_mark(&header, &mut notes)?,
+    };
+    let clock = Clock::read(&header, mark, options, &mut notes)?;
+
+    let mut builder = GhostBuilder::new(clock.rate, &options.limits)?;
+    let mut pose = PoseChannels::new(&mut builder, &header)?;
+    let channels = Channels::new(&mut builder, &header, mark, &mut notes)?;
+    let mut last_tick = 0;
+    for (row, &place) in header.rows().zip(&clock.places) {
+        let row = row?;
+        let cells = PoseCells::read(&header, &row, mark)?;
+        last_tick = place.round() as u32;
+        pose.push(&mut builder, place, cells)
+            .and_then(|()| channels.push(&mut builder, last_tick, &row.cells))
+            .with_context(|| format!("row {}", row.number))?;
+    }
+    pose.finish(&mut builder, last_tick, &mut notes)?;
+    let ghost = builder.finish(f64::from(last_tick) / f64::from(clock.rate))?;
+    Ok(Imported { ghost, notes })
+}

@@ -1,0 +1,257 @@
+//! `ghost info`.
+
+use std::fmt::Write as _;
+use std::path::Path;
+
+use anyhow::Result;
+use ghost_core::container::{Container, kind};
+use ghost_core::ghost::{Channel, CurveKind, Space, Track};
+use ghost_core::header::Header;
+use ghost_core::{Budget, Document, Limits, Value};
+use serde_json::{Value as Json, json};
+
+use crate::files::{self, Inputs};
+use crate::json::{from_pairs, shortest};
+use crate::terminal::{Listing, printable, safe_json, shortened};
+
+/// Show each file's header, its channels and its bytes by section
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Print one line of JSON for each file. A bad file's has "file" and "error"
+    #[arg(long)]
+    json: bool,
+}
+
+struct Info {
+    file: String,
+    bytes: usize,
+    version: u64,
+    header: Header,
+    /// Each name once, with the bytes of all its sections.
+    sections: Vec<(String, usize)>,
+    document: Document,
+}
+
+pub fn run(args: &Args) -> Result<bool> {
+    let paths = args.inputs.list()?;
+    let listing = Listing::new(paths.len());
+    let mut all_good = true;
+    for (index, path) in paths.iter().enumerate() {
+        let info = Info::read(path);
+        all_good &= info.is_ok();
+        match (info, args.json) {
+            (Ok(info), true) => listing.print(safe_json(&info.json().to_string()))?,
+            (Ok(info), false) => listing.print(format_args!(
+                "{}{}",
+                if index == 0 { "" } else { "\n" },
+                info.text()
+            ))?,
+            (Err(error), true) => {
+                let line = json!({ "file": path.to_string_lossy(), "error": format!("{error:#}") });
+                listing.print(safe_json(&line.to_string()))?;
+            }
+            (Err(error), false) => listing.fail(path, &error),
+        }
+    }
+    Ok(all_good)
+}
+
+impl Info {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let mut budget = Budget::new(&Limits::FORMAT);
+        let container = Container::read(&bytes, &mut budget)?;
+        let document = Document::decode(&container, &mut budget)?;
+        let body: usize = container
+            .sections
+            .iter()
+            .map(|section| section.stored_bytes)
+            .sum();
+        let mut sections = vec![("header".to_owned(), bytes.len() - body)];
+        for section in &container.sections {
+            let name = section_name(section.kind);
+            match sections.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, total)) => *total += section.stored_bytes,
+                None => sections.push((name, section.stored_bytes)),
+            }
+        }
+        Ok(Self {
+            file: path.to_string_lossy().into(),
+            bytes: bytes.len(),
+            version: container.version,
+            header: document.header()?,
+            sections,
+            document,
+        })
+    }
+
+    fn json(&self) -> Json {
+        let label = &self.header.label;
+        let sections = self
+            .sections
+            .iter()
+            .map(|(name, bytes)| json!({ "name": name, "bytes": bytes }));
+        json!({
+            "file": self.file,
+            "bytes": self.bytes,
+            "version": self.version,
+            "level_id": label.level_id,
+            "level_revision": label.level_revision,
+            "duration": self.header.duration,
+            "tick_rate": self.header.tick_rate,
+            "metadata": from_pairs(&label.metadata),
+            "lap": label.lap.as_ref().map(|lap| {
+                json!({ "time": self.header.lap_time(), "penalty": lap.penalty, "splits": lap.splits })
+            }),
+            "ghost": self.document.ghost.as_ref().map(|ghost| json!({
+                "space": space_name(ghost.space()),
+                "channels": ghost.channels().iter().map(channel_json).collect::<Json>(),
+                "events": ghost.events().len(),
+            })),
+            "sections": sections.collect::<Json>(),
+        })
+    }
+
+    fn text(&self) -> String {
+        let Header {
+            label,
+            duration,
+            tick_rate,
+            ..
+        } = &self.header;
+        let mut text = printable(&self.file);
+        let mut line = |name: &str, value: String| {
+            let _ = write!(text, "\n  {name:<9} {}", shortened(&printable(value), 400));
+        };
+        line("format", format!("version {}", self.version));
+        if !label.level_id.is_empty() || label.level_revision != 0 {
+            line(
+                "level",
+                format!("{}, revision {}", label.level_id, label.level_revision),
+            );
+        }
+        line(
+            "duration",
+            format!("{duration:.3} s at {tick_rate} ticks a second"),
+        );
+        if let Some(lap) = &label.lap {
+            let time = self.header.lap_time();
+            line(
+                "lap",
+                format!(
+                    "{time:.3} s, penalty {:.3} s, splits {:.3?}",
+                    lap.penalty, lap.splits
+                ),
+            );
+        }
+        if !label.metadata.is_empty() {
+            line(
+                "metadata",
+                Value::Dictionary(label.metadata.clone()).to_string(),
+            );
+        }
+        if let Some(ghost) = &self.document.ghost {
+            let (space, channels) = (space_name(ghost.space()), ghost.channels());
+            line(
+                "ghost",
+                format!(
+                    "{space}, channels: {}, events: {}",
+                    channels.len(),
+                    ghost.events().len()
+                ),
+            );
+            let width = channels
+                .iter()
+                .map(|channel| channel.name.chars().count())
+                .max();
+            let width = width.unwrap_or(0).min(40);
+            for Channel { name, track } in channels {
+                line(
+                    "",
+                    format!("{:width$}  {}", shortened(name, 200), track_text(track)),
+                );
+            }
+        }
+        let rate = match self.bytes as f64 / duration {
+            rate if rate.is_finite() => format!(", {rate:.1} a second"),
+            _ => String::new(),
+        };
+        line("bytes", format!("{}{rate}", self.bytes));
+        for (name, bytes) in &self.sections {
+            line("", format!("{name:<11} {bytes:>8}"));
+        }
+        text
+    }
+}
+
+fn space_name(space: Space) -> &'static str {
+    match space {
+        Space::TwoD => "2D",
+        Space::ThreeD => "3D",
+    }
+}
+
+fn section_name(section: u8) -> String {
+    match section {
+        kind::CHANNELS => "channels".into(),
+        kind::SAMPLES => "samples".into(),
+        _ if kind::REPLAY.contains(&section) => "replay".into(),
+        _ => format!("unknown {section}"),
+    }
+}
+
+fn kind_name(kind: CurveKind) -> &'static str {
+    match kind {
+        CurveKind::Scalar => "float",
+        CurveKind::Vector2 => "Vector2",
+        CurveKind::Vector3 => "Vector3",
+        CurveKind::Vector4 => "Vector4",
+        CurveKind::Angle => "angle",
+        CurveKind::Rotation => "Quaternion",
+    }
+}
+
+fn channel_json(Channel { name, track }: &Channel) -> Json {
+    match track {
+        Track::Curve(curve) => json!({
+            "name": name,
+            "kind": kind_name(curve.kind()),
+            "tolerance": shortest(curve.tolerance() as f32),
+            "samples": curve.sample_count(),
+            "teleports": curve.cuts().count(),
+        }),
+        Track::Steps(steps) => json!({
+            "name": name,
+            "kind": "exact",
+            "values": steps.values().len(),
+            "changes": steps.changes().len() - 1,
+        }),
+    }
+}
+
+fn track_text(track: &Track) -> String {
+    match track {
+        Track::Curve(curve) => {
+            let tolerance = match curve.kind() {
+                CurveKind::Angle | CurveKind::Rotation => {
+                    format!("{:.2} degrees", curve.tolerance().to_degrees())
+                }
+                _ => (curve.tolerance() as f32).to_string(),
+            };
+            format!(
+                "{} within {tolerance}, samples: {}",
+                kind_name(curve.kind()),
+                curve.sample_count()
+            )
+        }
+        Track::Steps(steps) => {
+            format!(
+                "exact, values: {}, changes: {}",
+                steps.values().len(),
+                steps.changes().len() - 1
+            )
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The `ghost` program: inspect, convert, plot and verify `.ghost` and `.replay` files.
+
+mod check;
+mod export;
+mod files;
+pub mod import;
+mod info;
+mod json;
+mod plot;
+mod table;
+mod terminal;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Inspect, convert, plot and verify Ghost Replay's .ghost and .replay files.
+#[derive(Parser)]
+#[command(
+    name = "ghost",
+    version,
+    after_help = "Exit code: 0 if all is well, 1 if a file is bad or fails verification, \
+                  2 for wrong usage."
+)]
+enum Command {
+    Info(info::Args),
+    Check(check::Args),
+    Export(export::Args),
+    Import(import::Args),
+    Plot(plot::Args),
+    Verify(verify::Args),
+}
+
+/// A command line that parses but cannot work.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+/// Runs the command on this process's command line.
+pub fn run() -> ExitCode {
+    let all_good = match Command::parse() {
+        Command::Info(args) => info::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Export(args) => export::run(&args).map(|()| true),
+        Command::Import(args) => import::run(&args).map(|()| true),
+        Command::Plot(args) => plot::run(&args),
+        Command::Verify(args) => verify::run(&args),
+    };
+    match all_good {
+        Ok(all_good) => ExitCode::from(u8::from(!all_good)),
+        Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(format_args!("{error:#}"));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
