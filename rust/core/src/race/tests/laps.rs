@@ -1,0 +1,216 @@
+use super::*;
+use crate::race::{Chase, FixedBuffer, Void, check};
+
+/// Why a lap is void after `mishap` in its middle.
+fn void_after(checks: u32, mishap: impl Fn(&mut LapTimer)) -> Option<Void> {
+    let mut lap = started(rules(0, checks));
+    drive(&mut lap, 30);
+    mishap(&mut lap);
+    drive(&mut lap, 30);
+    assert_eq!(lap.finish().is_some(), lap.void().is_none());
+    assert_eq!(lap.take_news().as_ref(), lap.void());
+    assert_eq!(lap.take_news(), None);
+    lap.void().cloned()
+}
+
+#[test]
+fn whole_ticks_add_up_exactly() {
+    let mut lap = started(rules(0, check::ALL));
+    drive(&mut lap, 733);
+    assert_eq!(finish(&mut lap, &level(1)).unwrap().time(), 733.0 / 60.0);
+    drive(&mut lap, 5);
+    assert_eq!(lap.time(), 733.0 / 60.0);
+    assert_eq!(lap.finish(), None);
+}
+
+#[test]
+fn gates_count_only_in_order() {
+    let mut lap = started(rules(2, 0));
+    drive(&mut lap, 60);
+    let passed = [1, 0, 0, 2, 1, 2].map(|gate| lap.pass_gate(gate).is_some());
+    assert_eq!(passed, [false, true, false, false, true, false]);
+    assert_eq!(lap.finish().unwrap().splits, [1.0, 1.0]);
+
+    let mut lap = started(rules(2, 0));
+    drive(&mut lap, 60);
+    lap.pass_gate(0);
+    assert_eq!((lap.finish(), lap.void()), (None, Some(&Void::MissedGate)));
+}
+
+#[test]
+fn penalty_time_alone_is_not_a_lap() {
+    let mut lap = started(rules(0, 0));
+    lap.add_penalty(5.0);
+    lap.advance(0.0);
+    assert_eq!((lap.finish(), lap.void()), (None, Some(&Void::NoTime)));
+}
+
+#[test]
+fn penalties_add_to_the_time_and_cannot_take_from_it() {
+    let mut lap = started(rules(1, 0));
+    drive(&mut lap, 60);
+    assert_eq!(
+        [2.0, -1.0, f64::NAN, f64::INFINITY].map(|s| lap.add_penalty(s)),
+        [true, false, false, false]
+    );
+    assert_eq!(lap.pass_gate(0), Some(3.0));
+    assert_eq!(finish(&mut lap, &level(1)).unwrap().time(), 3.0);
+}
+
+#[test]
+fn a_late_first_sample_is_void() {
+    let mut lap = LapTimer::default();
+    lap.start(rules(0, 0), 60, false);
+    drive(&mut lap, 60);
+    assert_eq!((lap.finish(), lap.void()), (None, Some(&Void::LateStart)));
+}
+
+#[test]
+fn faults_are_void_under_any_rules() {
+    let void = |mishap: fn(&mut LapTimer)| void_after(0, mishap);
+    assert_eq!(void(|lap| lap.check_recording(0.5)), None);
+    assert_eq!(void(|lap| lap.check_recording(0.2)), Some(Void::LateStart));
+    assert_eq!(
+        void(|lap| [0.5, 0.0].into_iter().for_each(|s| lap.check_recording(s))),
+        Some(Void::ClockBackwards)
+    );
+    assert_eq!(void(|lap| lap.advance(-TICK)), Some(Void::ClockBackwards));
+    assert_eq!(
+        void(|lap| lap.advance(f64::NAN)),
+        Some(Void::ClockBackwards)
+    );
+    assert_eq!(
+        void(|lap| lap.observe(Some(at(f64::NAN)))),
+        Some(Void::BadPose)
+    );
+    assert_eq!(
+        void(|lap| lap.observe(Some(Sighting {
+            target: 2,
+            ..at(5.0)
+        }))),
+        Some(Void::TargetReplaced)
+    );
+    assert_eq!(void(|lap| lap.observe(None)), Some(Void::TargetReplaced));
+    assert_eq!(void(|lap| drive(lap, 360 * 60 - 60)), None);
+    assert_eq!(
+        void(|lap| drive(lap, 360 * 60 - 59)),
+        Some(Void::BufferFull)
+    );
+}
+
+#[test]
+fn each_strict_rule_has_its_own_switch() {
+    type Mishap = fn(&mut LapTimer);
+    let mishaps: [(u32, Void, Mishap); 6] = [
+        (check::HITCH, Void::Hitch, |lap| _ = lap.report(Void::Hitch)),
+        (check::JUMP, Void::ImpossibleJump, |lap| {
+            lap.observe(Some(at(9.0)))
+        }),
+        (check::TELEPORT, Void::Teleport, |lap| {
+            lap.observe(Some(Sighting {
+                teleported: true,
+                ..at(99.0)
+            }))
+        }),
+        (check::PENALTY, Void::Penalty, |lap| {
+            _ = lap.add_penalty(1.0)
+        }),
+        (check::PAUSE, Void::Pause, |lap| _ = lap.report(Void::Pause)),
+        (check::FOCUS, Void::FocusLost, |lap| {
+            _ = lap.report(Void::FocusLost)
+        }),
+    ];
+    for (bit, reason, mishap) in mishaps {
+        assert_eq!(void_after(check::ALL & !bit, mishap), None, "{reason:?}");
+        assert_eq!(void_after(bit, mishap), Some(reason));
+    }
+}
+
+#[test]
+fn the_buffer_holds_ten_samples_a_second_and_fills_up_on_teleports() {
+    let mut lap = started(rules(0, 0));
+    drive(&mut lap, 600);
+    assert_eq!(lap.buffer().unwrap().sample_count(), 101);
+    while lap.void().is_none() {
+        lap.advance(TICK);
+        lap.observe(Some(Sighting {
+            teleported: true,
+            ..at(0.0)
+        }));
+    }
+    assert_eq!(lap.void(), Some(&Void::BufferFull));
+    assert_eq!(lap.buffer().unwrap().sample_count(), FixedBuffer::CAPACITY);
+}
+
+#[test]
+fn a_fixed_lap_plays_its_ends_the_short_way_round_and_its_cuts() {
+    let pose = |tick: u32| Pose {
+        position: DVec3::X * (f64::from(tick) / 6.0 + if tick >= 40 { 500.0 } else { 0.0 }),
+        rotation: DQuat::from_rotation_y(3.0 + f64::from(tick) / 100.0),
+        scale: DVec3::new(2.0, if tick >= 50 { -2.0 } else { 2.0 }, 2.0),
+    };
+    let mut lap = LapTimer::default();
+    lap.start(rules(0, 0), 60, true);
+    for tick in 0..=64 {
+        lap.observe(Some(Sighting {
+            pose: pose(tick),
+            ..at(0.0)
+        }));
+        lap.advance(if tick < 64 { TICK } else { 0.0 });
+    }
+    let run = finish(&mut lap, &level(1)).unwrap();
+    for tick in 0..=64 {
+        let shown = run.ghost().pose_at(f64::from(tick) * TICK);
+        assert!(
+            shown.position.distance(pose(tick).position) < 0.02,
+            "{tick}"
+        );
+        assert!(
+            shown.rotation.angle_between(pose(tick).rotation) < 0.012,
+            "{tick}"
+        );
+        assert!(shown.scale.distance(pose(tick).scale) < 0.01, "{tick}");
+    }
+}
+
+fn chase_of_two_seconds(penalty: f64) -> Chase {
+    let mut lap = started(rules(1, 0));
+    drive(&mut lap, 60);
+    lap.pass_gate(0);
+    lap.add_penalty(penalty);
+    drive(&mut lap, 60);
+    Chase::new(finish(&mut lap, &level(1)).unwrap(), false)
+}
+
+#[test]
+fn the_distance_is_nan_rather_than_stale() {
+    let chase = chase_of_two_seconds(0.0);
+    let mut lap = started(rules(1, 0));
+    drive(&mut lap, 60);
+    let distance = |lap: &LapTimer, y: f64| chase.distance(lap, DVec3::new(7.0, y, 0.0), 250.0);
+    assert!((distance(&lap, 4.0) - 5.0).abs() < 0.02);
+    assert!(
+        [251.0, f64::NAN, f64::INFINITY]
+            .iter()
+            .all(|&y| distance(&lap, y).is_nan())
+    );
+    drive(&mut lap, 61);
+    assert!(distance(&lap, 0.0).is_nan(), "the ghost has finished");
+    let mut lap = started(rules(1, 0));
+    lap.abandon();
+    assert!(distance(&lap, 0.0).is_nan(), "no lap runs");
+}
+
+#[test]
+fn a_ghost_chosen_in_mid_lap_has_a_gap_at_once_and_penalties_count() {
+    let mut chase = chase_of_two_seconds(0.25);
+    let mut lap = started(rules(1, 0));
+    drive(&mut lap, 90);
+    lap.add_penalty(2.0);
+    chase.update(&lap, Some(DVec3::X * 10.0));
+    assert!((chase.gap(&lap) - 2.25).abs() < 0.01);
+    lap.pass_gate(0);
+    assert_eq!(chase.pass_gate(&lap, 0), 2.5);
+    chase.update(&lap, None);
+    assert!(chase.gap(&lap).is_nan());
+}

@@ -1,0 +1,83 @@
+mod gap;
+mod laps;
+mod records;
+
+use glam::{DQuat, DVec3};
+use proptest::test_runner::{Config, RngSeed};
+
+use super::{LapTimer, Level, Rules, Run, Sighting};
+use crate::ghost::{Pose, Space};
+use crate::header::Label;
+use crate::{Document, Limits};
+
+pub(super) fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+const TICK: f64 = 1.0 / 60.0;
+
+fn rules(gate_count: usize, checks: u32) -> Rules {
+    Rules {
+        gate_count,
+        checks,
+        max_hitch: 0.5,
+        max_speed: 200.0,
+    }
+}
+
+fn at(x: f64) -> Sighting {
+    let pose = Pose {
+        position: DVec3::X * x,
+        rotation: DQuat::IDENTITY,
+        scale: DVec3::ONE,
+    };
+    Sighting {
+        target: 1,
+        pose,
+        teleported: false,
+    }
+}
+
+/// A lap with fixed memory, started at the origin.
+fn started(rules: Rules) -> LapTimer {
+    let mut lap = LapTimer::default();
+    lap.start(rules, 60, true);
+    lap.observe(Some(at(0.0)));
+    lap
+}
+
+/// Drives along x at 10 units a second.
+fn drive(lap: &mut LapTimer, ticks: u32) {
+    for _ in 0..ticks {
+        lap.advance(TICK);
+        lap.observe(Some(at(lap.elapsed() * 10.0)));
+    }
+}
+
+fn level(revision: i64) -> Level {
+    Level {
+        id: "hill".into(),
+        revision,
+    }
+}
+
+/// Finishes a lap that has fixed memory.
+fn finish(lap: &mut LapTimer, level: &Level) -> Option<Run> {
+    let timing = lap.finish()?;
+    let ghost =
+        lap.buffer()?
+            .to_ghost(Space::ThreeD, [0.01, 0.008], lap.elapsed(), &Limits::FORMAT);
+    let mut document = Document::of_ghost(ghost.unwrap());
+    document.label = Label {
+        level_id: level.id.clone(),
+        level_revision: level.revision,
+        lap: Some(timing),
+        ..Label::default()
+    };
+    Some(level.admit(document).unwrap())
+}
