@@ -1,1 +1,128 @@
-//! Input replays: the timeline of what the player did.
+//! Input replays: what the player did, as a list of [`Moment`]s.
+//!
+//! A [`Recorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
+//! [`Cursor`] reads them back, and a [`Playback`] answers a game's questions from them.
+
+mod block;
+mod codec;
+mod cursor;
+mod environment;
+mod event;
+mod file;
+mod fingerprint;
+mod moment;
+mod pace;
+mod playback;
+mod recorder;
+mod source;
+mod state;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::sync::Arc;
+
+pub use cursor::Cursor;
+pub use environment::Environment;
+pub use event::{Event, EventKind, Field, FieldType, Stretch};
+pub use file::Stream;
+pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint};
+pub use moment::{Change, Moment, MomentKind};
+pub use pace::{Pace, clock_for};
+pub use playback::{Desync, Playback, ViewKind};
+pub use recorder::Recorder;
+pub use source::{Reading, Source, stick_vector};
+pub use state::State;
+
+use crate::{Limits, Result, Value};
+use block::Block;
+use writer::Writer;
+
+/// A recording of input. Cloning shares the packed moments.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Replay {
+    /// Where and how it was recorded.
+    pub environment: Environment,
+    /// The game's own note, by default its first snapshot.
+    pub user_data: Value,
+    /// Facts that the addon's other nodes left for their replayed selves.
+    pub notes: Vec<(String, Value)>,
+    /// The tick that playback seeks to when it starts.
+    pub cue: u32,
+    /// Whether it comes from a stream that was never closed.
+    pub incomplete: bool,
+    sources: Vec<Source>,
+    keys: Vec<String>,
+    blocks: Vec<Arc<Block>>,
+}
+
+impl Replay {
+    /// How many physics ticks it holds.
+    pub fn ticks(&self) -> u32 {
+        self.blocks.iter().map(|block| block.ticks).sum()
+    }
+
+    /// Its length in seconds at the recorded tick rate.
+    pub fn duration(&self) -> f64 {
+        f64::from(self.ticks()) / f64::from(self.environment.tick_rate.max(1))
+    }
+
+    /// What each slot of a [`Change`] or a [`State`] stands for.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// The names of captures and checks, by the index that a [`Moment`] gives.
+    pub fn keys(&self) -> &[String] {
+        &self.keys
+    }
+
+    /// Reads the moments in order.
+    pub fn moments(&self) -> Cursor {
+        Cursor::new(self, 0)
+    }
+
+    /// The last tick at or before `tick` that has a snapshot.
+    pub fn snapshot_before(&self, tick: u32) -> Option<u32> {
+        let tick = tick.min(self.ticks().checked_sub(1)?);
+        let past = tick.checked_rem(self.environment.snapshot_ticks)?;
+        Some(tick - past)
+    }
+
+    /// A replay that shows the last `ticks` ticks. It starts at the snapshot before them; without
+    /// snapshots it keeps everything, and its [`cue`](Self::cue) says where they start.
+    pub fn last(&self, ticks: u32) -> Result<Self> {
+        let from = self.ticks().saturating_sub(ticks);
+        match self.snapshot_before(from) {
+            Some(start) => self.rewrite_from(start, |_, _| {}),
+            None => Ok(Self {
+                cue: from,
+                ..self.clone()
+            }),
+        }
+    }
+
+    /// A copy in which `edit` has seen every moment, with the number of ticks before it.
+    pub fn rewrite(&self, edit: impl FnMut(u32, &mut Moment)) -> Result<Self> {
+        self.rewrite_from(0, edit)
+    }
+
+    fn rewrite_from(&self, start: u32, mut edit: impl FnMut(u32, &mut Moment)) -> Result<Self> {
+        let mut cursor = Cursor::new(self, start);
+        let mut writer = Writer::new(cursor.state().clone(), Limits::FORMAT);
+        let mut copy = self.clone();
+        while let Some(mut moment) = cursor.next() {
+            if let Some(first) = moment.snapshot.as_deref().filter(|_| start > 0)
+                && writer.ticks() == 0
+            {
+                copy.user_data = first.clone();
+            }
+            edit(writer.ticks(), &mut moment);
+            writer.push(&mut moment)?;
+        }
+        copy.blocks = writer.finish();
+        copy.environment.origin = self.environment.origin.wrapping_add(start);
+        copy.cue = self.cue.saturating_sub(start);
+        Ok(copy)
+    }
+}

@@ -1,0 +1,312 @@
+//! The model that packs moments. Each function serves both directions: it codes the value that it
+//! is given, and leaves there what was coded.
+
+mod events;
+mod guesses;
+mod values;
+
+use std::sync::Arc;
+
+use super::{Change, Moment, MomentKind, Reading, Replay};
+use crate::entropy::{Bit, Coder};
+use crate::{Budget, Error, Result};
+use events::Events;
+use guesses::{Floats, Guesses, Site, context};
+use values::{Channel, Values};
+
+/// How many sources and keys have been named so far.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Names {
+    pub slots: usize,
+    pub keys: usize,
+}
+
+impl Names {
+    /// For a writer, whose moments are its own.
+    pub const ANY: Self = Self {
+        slots: 1 << 16,
+        keys: 1 << 16,
+    };
+
+    pub fn of(replay: &Replay) -> Self {
+        Self {
+            slots: replay.sources.len(),
+            keys: replay.keys.len(),
+        }
+    }
+}
+
+/// The parts that a moment may have, as bits of its shape.
+const EVENTS: u32 = 1;
+const CHANGES: u32 = 2;
+const LATE_CHANGES: u32 = 4;
+const CAPTURES: u32 = 8;
+const CHECKS: u32 = 16;
+const BODIES: u32 = 32;
+const SNAPSHOT: u32 = 64;
+
+/// The most events, changes, captures, checks and bodies in one block.
+const BLOCK_ITEMS: usize = 1 << 19;
+
+/// What is charged to a reader's budget for a moment, and for each item in it. Moments are unpacked
+/// a block at a time, so these bound work and not memory.
+const MOMENT_CHARGE: usize = 12;
+const ITEM_CHARGE: usize = 8;
+const EVENT_CHARGE: usize = 32;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Model {
+    /// The kinds of the last four moments, two bits each.
+    kinds: u8,
+    kind_bits: KindBits,
+    guesses: Guesses,
+    floats: Floats,
+    events: Events,
+    values: Values,
+    /// The last reading of each slot.
+    readings: Vec<Reading>,
+    /// The last fingerprint of each key.
+    checks: Vec<u16>,
+    check_changed: [Bit; 16],
+    bodies: Vec<(u8, bool)>,
+    body_changed: [Bit; 2],
+    items: usize,
+}
+
+#[derive(Debug, Clone)]
+struct KindBits([[Bit; 3]; 256]);
+
+impl Default for KindBits {
+    fn default() -> Self {
+        Self([Default::default(); 256])
+    }
+}
+
+/// The entry at `index`, for which the list grows.
+fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    if index >= list.len() {
+        list.resize_with(index + 1, T::default);
+    }
+    &mut list[index]
+}
+
+fn known(index: u32, count: usize) -> Result<u16> {
+    let known = u16::try_from(index).ok();
+    known
+        .filter(|&index| usize::from(index) < count)
+        .ok_or_else(|| Error::malformed("its replay uses a name that it does not have"))
+}
+
+impl Model {
+    pub fn start_block(&mut self) {
+        self.items = 0;
+    }
+
+    /// Whether a writer should start another block.
+    pub fn is_block_full(&self) -> bool {
+        self.items > BLOCK_ITEMS / 16
+    }
+
+    /// Codes a moment. A decoder gives an empty one.
+    pub fn moment(
+        &mut self,
+        coder: &mut impl Coder,
+        moment: &mut Moment,
+        names: Names,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        budget.charge(MOMENT_CHARGE)?;
+        moment.kind = self.kind(coder, moment.kind);
+        let kind = moment.kind as u32;
+        let shape = self.shape(coder, moment);
+        let mut cause = kind;
+        if shape & EVENTS != 0 {
+            let count = self.count(coder, context(EVENTS, kind), moment.events.len(), budget)?;
+            budget.charge(count * EVENT_CHARGE)?;
+            for index in 0..count {
+                cause = self.event(coder, entry(&mut moment.events, index), budget)?;
+                coder.check()?;
+            }
+        }
+        if shape & CHANGES != 0 {
+            let late = shape & LATE_CHANGES != 0;
+            self.changes(coder, &mut moment.changes, cause, late, names, budget)?;
+        }
+        if shape & CAPTURES != 0 {
+            self.captures(coder, moment, names, budget)?;
+        }
+        if shape & CHECKS != 0 {
+            self.checks(coder, moment, names, budget)?;
+        }
+        if shape & BODIES != 0 {
+            self.bodies(coder, &mut moment.bodies, budget)?;
+        }
+        if shape & SNAPSHOT != 0 {
+            let snapshot = moment.snapshot.get_or_insert_default();
+            (self.values).code(coder, Channel::Snapshot, snapshot, budget)?;
+        }
+        coder.check()
+    }
+
+    fn kind(&mut self, coder: &mut impl Coder, kind: MomentKind) -> MomentKind {
+        const BEFORE_SKIP: [MomentKind; 3] =
+            [MomentKind::Tick, MomentKind::Frame, MomentKind::Event];
+        let bits = &mut self.kind_bits.0[usize::from(self.kinds)];
+        let mut choices = BEFORE_SKIP.into_iter().zip(bits);
+        let kind = choices
+            .find_map(|(each, bit)| coder.bit(bit, each == kind).then_some(each))
+            .unwrap_or(MomentKind::Skip);
+        self.kinds = self.kinds << 2 | kind as u8;
+        kind
+    }
+
+    fn shape(&mut self, coder: &mut impl Coder, moment: &Moment) -> u32 {
+        let parts = [
+            !moment.events.is_empty(),
+            !moment.changes.is_empty(),
+            moment.changes.iter().any(|change| change.poll > 0),
+            !moment.captures.is_empty(),
+            !moment.checks.is_empty(),
+            !moment.bodies.is_empty(),
+            moment.snapshot.is_some(),
+        ];
+        let shape = (parts.iter().rev()).fold(0, |shape, &has| shape << 1 | u32::from(has));
+        let recent = u32::from(self.kinds & 15);
+        self.guesses.number(coder, Site::Shape, recent, shape)
+    }
+
+    fn count(
+        &mut self,
+        coder: &mut impl Coder,
+        context: u32,
+        count: usize,
+        budget: &mut Budget,
+    ) -> Result<usize> {
+        let count = u32::try_from(count).unwrap_or(u32::MAX);
+        let count = self.guesses.number(coder, Site::Count, context, count) as usize;
+        self.add_items(count, budget)?;
+        Ok(count)
+    }
+
+    fn add_items(&mut self, count: usize, budget: &mut Budget) -> Result<()> {
+        self.items = self.items.saturating_add(count);
+        if self.items > BLOCK_ITEMS {
+            return Err(Error::Limit {
+                name: "replay block",
+                allowed: format!("{BLOCK_ITEMS} inputs"),
+            });
+        }
+        budget.charge(count * ITEM_CHARGE)
+    }
+
+    /// A list that ends with slot 0, since each slot foretells the next better than a count would.
+    fn changes(
+        &mut self,
+        coder: &mut impl Coder,
+        changes: &mut Vec<Change>,
+        cause: u32,
+        late: bool,
+        names: Names,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let mut before = 0;
+        for index in 0.. {
+            let slot = changes.get(index).map_or(0, |it| u32::from(it.slot) + 1);
+            before = (self.guesses).number(coder, Site::Slot, context(cause, before), slot);
+            if before == 0 {
+                break;
+            }
+            self.add_items(2, budget)?;
+            coder.check()?;
+            let change = entry(changes, index);
+            change.slot = known(before - 1, names.slots)?;
+            if late {
+                change.poll = self.guesses.number(coder, Site::Poll, before, change.poll);
+            }
+            change.reading = self.reading(coder, change.slot, change.reading);
+        }
+        Ok(())
+    }
+
+    fn reading(&mut self, coder: &mut impl Coder, slot: u16, mut reading: Reading) -> Reading {
+        let flags = |reading: Reading| u32::from(reading.bits) << 2 | u32::from(reading.edges & 3);
+        let last = entry(&mut self.readings, slot.into());
+        let (slot, guesses) = (u32::from(slot), &mut self.guesses);
+        let coded = guesses.number(coder, Site::Flags, context(slot, flags(*last)), flags(reading));
+        (reading.bits, reading.edges) = ((coded >> 2) as u16, coded as u8 & 3);
+        for (index, word) in reading.words.iter_mut().enumerate() {
+            let place = context(context(slot, coded), index as u32);
+            let wanted = *word;
+            *word = guesses.guess(coder, Site::Float, place, wanted, |coder| {
+                self.floats.code(coder, 0, last.words[index], wanted)
+            });
+        }
+        *last = reading;
+        reading
+    }
+
+    fn key(&mut self, coder: &mut impl Coder, before: u32, key: u16, names: Names) -> Result<u16> {
+        coder.check()?;
+        let key = self.guesses.number(coder, Site::Key, before, key.into());
+        known(key, names.keys)
+    }
+
+    fn captures(
+        &mut self,
+        coder: &mut impl Coder,
+        moment: &mut Moment,
+        names: Names,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let mut before = context(CAPTURES, moment.kind as u32);
+        for index in 0..self.count(coder, before, moment.captures.len(), budget)? {
+            if index == moment.captures.len() {
+                moment.captures.push((0, Arc::clone(self.values.blank())));
+            }
+            let (key, value) = &mut moment.captures[index];
+            *key = self.key(coder, before, *key, names)?;
+            (self.values).code(coder, Channel::Capture(*key), value, budget)?;
+            before = context(before, u32::from(*key));
+        }
+        Ok(())
+    }
+
+    fn checks(
+        &mut self,
+        coder: &mut impl Coder,
+        moment: &mut Moment,
+        names: Names,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let mut before = context(CHECKS, moment.kind as u32);
+        for index in 0..self.count(coder, before, moment.checks.len(), budget)? {
+            let (key, print) = entry(&mut moment.checks, index);
+            *key = self.key(coder, before, *key, names)?;
+            let last = entry(&mut self.checks, usize::from(*key));
+            let changed = &mut self.check_changed[usize::from(*key) % 16];
+            if coder.bit(changed, print != last) {
+                *last = coder.raw(16, u64::from(*print)) as u16;
+            }
+            *print = *last;
+            before = context(before, u32::from(*key));
+        }
+        Ok(())
+    }
+
+    fn bodies(
+        &mut self,
+        coder: &mut impl Coder,
+        bodies: &mut Vec<u8>,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        for index in 0..self.count(coder, BODIES, bodies.len(), budget)? {
+            let (print, (last, moving)) = (entry(bodies, index), entry(&mut self.bodies, index));
+            *moving = coder.bit(&mut self.body_changed[usize::from(*moving)], print != last);
+            if *moving {
+                *last = coder.raw(8, u64::from(*print)) as u8;
+            }
+            *print = *last;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! A replay's sections in the container.
+
+use std::sync::Arc;
+
+use super::block::Block;
+use super::codec::{Model, Names};
+use super::{Environment, Recorder, Replay, Source};
+use crate::bytes::{Reader, put};
+use crate::container::{Container, StreamWriter, Writer, kind};
+use crate::header::Header;
+use crate::{Budget, Error, Limits, Result, Value};
+
+/// The environment, then names. First, and only once.
+const HEAD: u8 = 16;
+/// More names, in a stream.
+const NAMES: u8 = 17;
+/// Blocks, one after another.
+const BLOCKS: u8 = 18;
+/// The cue, the user data and the notes.
+const EXTRAS: u8 = 19;
+
+impl Replay {
+    /// The header of a file that holds this replay alone.
+    pub fn header(&self) -> Header {
+        Header {
+            tick_rate: self.environment.tick_rate,
+            duration: self.duration(),
+            replay: true,
+            ..Header::default()
+        }
+    }
+
+    /// A file that holds this replay alone.
+    pub fn to_bytes(&self, limits: &Limits) -> Result<Vec<u8>> {
+        let mut writer = Writer::default();
+        self.write(&mut writer);
+        writer.finish(&self.header(), limits)
+    }
+
+    /// The replay of a file, whatever else it holds.
+    pub fn from_bytes(bytes: &[u8], limits: &Limits) -> Result<Self> {
+        let mut budget = Budget::new(limits);
+        Self::read(&Container::read(bytes, &mut budget)?, &mut budget)
+    }
+
+    /// Adds the replay's sections.
+    pub fn write(&self, writer: &mut Writer) {
+        self.write_head(writer);
+        write_blocks(self.blocks.iter(), writer);
+        self.write_extras(writer);
+    }
+
+    /// Reads the replay's sections, and checks every moment.
+    pub fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Self> {
+        let sections = container.sections.iter();
+        let mut sections = sections.filter(|section| kind::REPLAY.contains(&section.kind));
+        let head = sections.next().ok_or(match container.incomplete {
+            true => Error::Truncated,
+            false => Error::Missing("replay"),
+        })?;
+        if head.kind != HEAD {
+            return Err(Error::malformed("its replay has no head"));
+        }
+        let mut reader = Reader::new(&head.bytes);
+        let mut replay = Self {
+            environment: Environment::read(&mut reader, budget)?,
+            incomplete: container.incomplete,
+            ..Self::default()
+        };
+        replay.read_names(&mut reader, budget)?;
+        reader.finish()?;
+
+        let (mut model, mut ticks) = (Model::default(), 0.0);
+        for section in sections {
+            let mut reader = Reader::new(&section.bytes);
+            match section.kind {
+                NAMES => replay.read_names(&mut reader, budget)?,
+                EXTRAS => replay.read_extras(&mut reader, budget)?,
+                BLOCKS => replay.read_blocks(&mut reader, &mut model, &mut ticks, budget)?,
+                HEAD => return Err(Error::malformed("its replay has two heads")),
+                other => return Err(Error::NewerSection(other)),
+            }
+            reader.finish()?;
+        }
+        Ok(replay)
+    }
+
+    fn write_head(&self, writer: &mut Writer) {
+        let mut head = Vec::new();
+        self.environment.write(&mut head);
+        self.write_names(Names::default(), &mut head);
+        writer.section(HEAD, &head);
+    }
+
+    fn write_names(&self, written: Names, out: &mut Vec<u8>) {
+        let sources = &self.sources[written.slots..];
+        put(out, &sources.len());
+        sources.iter().for_each(|source| source.write(out));
+        put(out, &self.keys[written.keys..]);
+    }
+
+    fn read_names(&mut self, reader: &mut Reader<'_>, budget: &mut Budget) -> Result<()> {
+        self.sources.extend(reader.list(budget, Source::read)?);
+        self.keys.extend(reader.list(budget, Reader::string)?);
+        let most = self.sources.len().max(self.keys.len());
+        budget.limits().check_channels(most as u64)
+    }
+
+    fn write_extras(&self, writer: &mut Writer) {
+        if self.cue == 0 && !self.incomplete && self.user_data == Value::Nil && self.notes.is_empty()
+        {
+            return;
+        }
+        let mut out = Vec::new();
+        put(&mut out, &(self.incomplete, self.cue));
+        self.user_data.write(&mut out);
+        put(&mut out, &self.notes.len());
+        for (key, value) in &self.notes {
+            put(&mut out, key.as_str());
+            value.write(&mut out);
+        }
+        writer.section(EXTRAS, &out);
+    }
+
+    fn read_extras(&mut self, reader: &mut Reader<'_>, budget: &mut Budget) -> Result<()> {
+        self.incomplete |= reader.get::<bool>()?;
+        self.cue = reader.get()?;
+        self.user_data = Value::read(reader, budget)?;
+        self.notes = reader.list(budget, |reader, budget| {
+            Ok((reader.string(budget)?, Value::read(reader, budget)?))
+        })?;
+        Ok(())
+    }
+
+    fn read_blocks(
+        &mut self,
+        reader: &mut Reader<'_>,
+        model: &mut Model,
+        ticks: &mut f64,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        while !reader.rest().is_empty() {
+            let block = Block::read(reader, self.sources.len(), budget)?;
+            if self.blocks.is_empty() && block.start.is_none() {
+                return Err(Error::malformed("its replay starts in the middle"));
+            }
+            *ticks += f64::from(block.ticks);
+            let seconds = *ticks / f64::from(self.environment.tick_rate);
+            budget.limits().check_seconds(seconds)?;
+            block.unpack(model, Names::of(self), budget, |_| {})?;
+            self.blocks.push(Arc::new(block));
+        }
+        Ok(())
+    }
+}
+
+fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, writer: &mut Writer) {
+    let mut out = Vec::new();
+    blocks.for_each(|block| block.write(&mut out));
+    if !out.is_empty() {
+        writer.stored(BLOCKS, &out);
+    }
+}
+
+/// Writes a recording piece by piece while it is made, so that a crash leaves a file that plays.
+#[derive(Debug)]
+pub struct Stream {
+    writer: StreamWriter,
+    names: Names,
+    blocks: usize,
+}
+
+impl Stream {
+    /// Starts a stream, and returns the first bytes of its file. The recorder must keep all of its
+    /// ticks.
+    pub fn start(recorder: &Recorder, user_data: Value) -> (Self, Vec<u8>) {
+        let replay = Replay {
+            user_data,
+            ..recorder.replay.clone()
+        };
+        let (mut writer, mut bytes) = StreamWriter::start(&replay.header());
+        let mut sections = Writer::default();
+        replay.write_head(&mut sections);
+        replay.write_extras(&mut sections);
+        bytes.append(&mut writer.append(sections));
+        let stream = Self {
+            writer,
+            names: Names::of(&replay),
+            blocks: 0,
+        };
+        (stream, bytes)
+    }
+
+    /// The bytes that add every moment before the open one to the file.
+    pub fn flush(&mut self, recorder: &mut Recorder) -> Vec<u8> {
+        let mut sections = Writer::default();
+        let names = Names::of(&recorder.replay);
+        if names != self.names {
+            let mut out = Vec::new();
+            recorder.replay.write_names(self.names, &mut out);
+            sections.section(NAMES, &out);
+        }
+        recorder.writer.close_block();
+        write_blocks(recorder.writer.blocks().skip(self.blocks), &mut sections);
+        (self.names, self.blocks) = (names, recorder.writer.blocks().len());
+        self.writer.append(sections)
+    }
+}

@@ -1,0 +1,63 @@
+//! One step of a replay.
+
+use std::sync::Arc;
+
+use super::{Event, Reading};
+use crate::Value;
+
+/// What the engine was doing during a [`Moment`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum MomentKind {
+    /// A physics tick.
+    #[default]
+    Tick,
+    /// An idle frame.
+    Frame,
+    /// Delivering one input event between two ticks.
+    Event,
+    /// A physics tick that the game sat out while a scene was on its way. It is not counted.
+    Skip,
+}
+
+/// A new value of one source.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Change {
+    /// An index into [`Replay::sources`](super::Replay::sources).
+    pub slot: u16,
+    /// How many times the moment had polled the source before. Mostly 0.
+    pub poll: u32,
+    /// The value.
+    pub reading: Reading,
+}
+
+/// A tick, a frame or an event, and all that the game was told during it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Moment {
+    /// Which it is.
+    pub kind: MomentKind,
+    /// The event of an event moment; in a tick, those that a script flushed during it.
+    pub events: Vec<Event>,
+    /// How input differs from what the moments before left.
+    pub changes: Vec<Change>,
+    /// Each call of `capture`: an index into [`Replay::keys`](super::Replay::keys), and the value.
+    pub captures: Vec<(u16, Arc<Value>)>,
+    /// Each call of `check`: its key, and the value's [`fingerprint`](super::fingerprint).
+    pub checks: Vec<(u16, u16)>,
+    /// The [`BodyPrints`](super::BodyPrints) at the end of a tick, if bodies are checked.
+    pub bodies: Vec<u8>,
+    /// The game's state at the start of a tick.
+    pub snapshot: Option<Arc<Value>>,
+}
+
+impl Moment {
+    /// Empties it for reuse.
+    pub(super) fn reset(&mut self, kind: MomentKind) {
+        self.kind = kind;
+        self.events.clear();
+        self.changes.clear();
+        self.captures.clear();
+        self.checks.clear();
+        self.bodies.clear();
+        self.snapshot = None;
+    }
+}

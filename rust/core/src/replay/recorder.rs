@@ -1,0 +1,220 @@
+//! Builds a replay, one moment after another.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::writer::Writer;
+use super::{Change, Environment, Event, Moment, MomentKind, Reading, Replay, Source, State};
+use crate::{Error, Limits, Value};
+
+/// Builds a [`Replay`]: [`begin`](Self::begin) a moment, then say what the game was told in it.
+///
+/// Once a limit is reached, [`failure`](Self::failure) says which and nothing more is added. What
+/// came before is still a valid replay.
+#[derive(Debug, Clone)]
+pub struct Recorder {
+    /// Everything but the blocks.
+    pub(super) replay: Replay,
+    pub(super) writer: Writer,
+    limits: Limits,
+    slots: HashMap<Source, u16>,
+    keys: HashMap<String, u16>,
+    state: State,
+    moment: Moment,
+    is_open: bool,
+    /// How often the open moment has polled each slot.
+    polls: Vec<u32>,
+    empty_frames: u32,
+    failure: Option<Error>,
+}
+
+impl Recorder {
+    /// Frames in which nothing happened only keep a replay at the same frame rate in step, so an
+    /// uncapped game does not pay for more than this many in a row.
+    const EMPTY_FRAMES: u32 = 8;
+
+    /// An empty recording.
+    pub fn new(environment: Environment, limits: &Limits) -> Self {
+        Self {
+            replay: Replay {
+                environment,
+                ..Replay::default()
+            },
+            writer: Writer::new(State::default(), *limits),
+            limits: *limits,
+            slots: HashMap::new(),
+            keys: HashMap::new(),
+            state: State::default(),
+            moment: Moment::default(),
+            is_open: false,
+            polls: Vec::new(),
+            empty_frames: 0,
+            failure: None,
+        }
+    }
+
+    /// Keeps only the last `count` stretches of `ticks` ticks, the one under way included. Call it
+    /// before the first moment, with the ticks from one snapshot to the next.
+    pub fn keep_last(&mut self, count: usize, ticks: u32) {
+        self.writer.keep_last(count, ticks);
+    }
+
+    /// Where and how it is recorded.
+    pub fn environment(&self) -> &Environment {
+        &self.replay.environment
+    }
+
+    /// Why it stopped taking moments, if it has.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    /// What playback will answer at this point.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// The slot of a source, if it has one.
+    pub fn find(&self, source: &Source) -> Option<u16> {
+        self.slots.get(source).copied()
+    }
+
+    /// The slot of a source, made on first use. `None` past the channel limit.
+    pub fn slot(&mut self, source: &Source) -> Option<u16> {
+        self.find(source).or_else(|| {
+            let slot = self.next_index(self.slots.len())?;
+            self.slots.insert(source.clone(), slot);
+            self.replay.sources.push(source.clone());
+            self.polls.push(0);
+            Some(slot)
+        })
+    }
+
+    /// The index of a capture's or check's key, made on first use. `None` past the channel limit.
+    pub fn key(&mut self, name: &str) -> Option<u16> {
+        self.keys.get(name).copied().or_else(|| {
+            let key = self.next_index(self.keys.len())?;
+            self.keys.insert(name.to_owned(), key);
+            self.replay.keys.push(name.to_owned());
+            Some(key)
+        })
+    }
+
+    /// Ends the open moment and begins another.
+    pub fn begin(&mut self, kind: MomentKind) {
+        self.end();
+        if kind == MomentKind::Tick && self.failure.is_none() {
+            let ticks = self.writer.ticks() - self.writer.dropped_ticks() + 1;
+            let seconds = f64::from(ticks) / f64::from(self.environment().tick_rate);
+            let room = self.limits.check_seconds(seconds);
+            self.failure = room.and_then(|()| self.writer.check_room()).err();
+        }
+        self.moment.reset(kind);
+        self.polls.fill(0);
+        self.state.begin(Some(kind));
+        self.is_open = self.failure.is_none();
+    }
+
+    /// Notes what a source reads now. It is stored only if playback would answer otherwise.
+    #[inline]
+    pub fn set(&mut self, slot: u16, reading: Reading) {
+        if self.is_open
+            && self.state.get(slot) != reading
+            && let Some(&poll) = self.polls.get(usize::from(slot))
+        {
+            self.state.set(slot, reading);
+            self.moment.changes.push(Change {
+                slot,
+                poll,
+                reading,
+            });
+        }
+    }
+
+    /// Like [`set`](Self::set), but gives a source no slot until it leaves its rest.
+    pub fn set_source(&mut self, source: &Source, reading: Reading) -> Option<u16> {
+        let slot = match reading.is_rest() {
+            true => self.find(source),
+            false => self.slot(source),
+        }?;
+        self.set(slot, reading);
+        Some(slot)
+    }
+
+    /// Notes that the game has polled a source, so that a later change in the same moment is
+    /// replayed after as many polls.
+    #[inline]
+    pub fn count_poll(&mut self, slot: u16) {
+        if let Some(polls) = self.polls.get_mut(usize::from(slot)) {
+            *polls = polls.saturating_add(1);
+        }
+    }
+
+    /// Adds an event to the open moment.
+    pub fn event(&mut self, event: Event) {
+        self.moment.events.push(event);
+    }
+
+    /// Adds a captured value to the open moment.
+    pub fn capture(&mut self, key: u16, value: impl Into<Arc<Value>>) {
+        self.moment.captures.push((key, value.into()));
+    }
+
+    /// Adds a check's fingerprint to the open moment.
+    pub fn check(&mut self, key: u16, fingerprint: u16) {
+        self.moment.checks.push((key, fingerprint));
+    }
+
+    /// Sets the open tick's body fingerprints.
+    pub fn bodies(&mut self, bytes: &[u8]) {
+        bytes.clone_into(&mut self.moment.bodies);
+    }
+
+    /// Sets the open tick's snapshot.
+    pub fn snapshot(&mut self, value: Value) {
+        self.moment.snapshot = Some(Arc::new(value));
+    }
+
+    /// Adds to [`Replay::notes`].
+    pub fn note(&mut self, key: &str, value: Value) {
+        self.replay.notes.push((key.to_owned(), value));
+    }
+
+    /// The replay up to and with the open moment. Recording can go on.
+    pub fn so_far(&self) -> Replay {
+        self.clone().finish()
+    }
+
+    /// The replay.
+    pub fn finish(mut self) -> Replay {
+        self.end();
+        self.replay.environment.origin += self.writer.dropped_ticks();
+        self.replay.blocks = self.writer.finish();
+        self.replay
+    }
+
+    fn end(&mut self) {
+        if !std::mem::take(&mut self.is_open) {
+            return;
+        }
+        let moment = &mut self.moment;
+        let is_empty_frame = moment.kind == MomentKind::Frame
+            && moment.changes.is_empty()
+            && moment.captures.is_empty();
+        self.empty_frames = match is_empty_frame {
+            true => self.empty_frames.saturating_add(1),
+            false => 0,
+        };
+        if self.empty_frames <= Self::EMPTY_FRAMES
+            && let Err(error) = self.writer.push(moment)
+        {
+            self.failure = Some(error);
+        }
+    }
+
+    fn next_index(&mut self, count: usize) -> Option<u16> {
+        let room = self.limits.check_channels(count as u64 + 1);
+        room.map_err(|error| self.failure = Some(error)).ok()?;
+        u16::try_from(count).ok()
+    }
+}

@@ -1,0 +1,139 @@
+//! The input state that a replay's changes add up to.
+
+use super::{Change, Moment, MomentKind, Reading};
+use crate::bytes::{Reader, put};
+use crate::{Budget, Error, Result};
+
+/// The reading of every source at one moment.
+///
+/// Ticks and idle frames share what is held, but each sees an edge once, at its own time. So an
+/// edge that one of them meets is put by for the other, and a tap takes one change, not three.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct State {
+    /// Edges here are those of the current moment.
+    readings: Vec<Reading>,
+    /// The slots with an edge, and their edges for ticks and for idle code.
+    edges: Vec<(u16, [u8; 2])>,
+    kind: Option<MomentKind>,
+}
+
+const TICKS: usize = 0;
+const IDLE: usize = 1;
+
+impl State {
+    /// A source's reading.
+    #[inline]
+    pub fn get(&self, slot: u16) -> Reading {
+        let reading = self.readings.get(usize::from(slot));
+        reading.copied().unwrap_or_default()
+    }
+
+    /// The readings by slot. Those past the end are at rest.
+    pub fn readings(&self) -> &[Reading] {
+        &self.readings
+    }
+
+    /// Whether the source is at rest, with no edge put by.
+    pub fn is_settled(&self, slot: u16) -> bool {
+        self.get(slot).is_rest() && self.edges.iter().all(|edge| edge.0 != slot)
+    }
+
+    /// Whether any source has an edge, now or put by.
+    pub fn has_edges(&self) -> bool {
+        !self.edges.is_empty()
+    }
+
+    /// Ends the current moment and begins one of `kind`.
+    pub(super) fn begin(&mut self, kind: Option<MomentKind>) {
+        let spent = match std::mem::replace(&mut self.kind, kind) {
+            Some(MomentKind::Tick | MomentKind::Skip) => Some(TICKS),
+            Some(MomentKind::Frame) => Some(IDLE),
+            Some(MomentKind::Event) | None => None,
+        };
+        let (side, readings) = (self.side(), &mut self.readings);
+        self.edges.retain_mut(|(slot, edges)| {
+            if let Some(spent) = spent {
+                edges[spent] = 0;
+            }
+            readings[usize::from(*slot)].edges = edges[side];
+            *edges != [0, 0]
+        });
+    }
+
+    pub(super) fn set(&mut self, slot: u16, reading: Reading) {
+        let index = usize::from(slot);
+        if index >= self.readings.len() {
+            self.readings.resize(index + 1, Reading::default());
+        }
+        let before = std::mem::replace(&mut self.readings[index], reading).edges;
+        if before == reading.edges {
+            return;
+        }
+        let side = self.side();
+        let at = self.edges.binary_search_by_key(&slot, |edge| edge.0);
+        let at = at.unwrap_or_else(|at| {
+            self.edges.insert(at, (slot, [0, 0]));
+            at
+        });
+        let edges = &mut self.edges[at].1;
+        edges[side] = reading.edges;
+        edges[1 - side] |= reading.edges & !before;
+    }
+
+    /// Begins `moment` and applies what its first polls saw.
+    pub(super) fn enter(&mut self, moment: &Moment) {
+        self.begin(Some(moment.kind));
+        self.apply(moment.changes.iter().filter(|change| change.poll == 0));
+    }
+
+    /// Applies what changed while `moment` was under way.
+    pub(super) fn leave(&mut self, moment: &Moment) {
+        self.apply(moment.changes.iter().filter(|change| change.poll != 0));
+    }
+
+    fn apply<'a>(&mut self, changes: impl Iterator<Item = &'a Change>) {
+        changes.for_each(|change| self.set(change.slot, change.reading));
+    }
+
+    fn side(&self) -> usize {
+        match self.kind {
+            Some(MomentKind::Tick | MomentKind::Skip) => TICKS,
+            _ => IDLE,
+        }
+    }
+
+    /// Writes the state between two moments.
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        let slots = (0..self.readings.len() as u16).filter(|&slot| !self.is_settled(slot));
+        put(out, &slots.clone().count());
+        for slot in slots {
+            let edges = self.edges.iter().find(|edge| edge.0 == slot);
+            let [ticks, idle] = edges.map_or([0, 0], |edge| edge.1);
+            let reading = self.get(slot);
+            put(out, &(slot, reading.bits, ticks | idle << 2, reading.words));
+        }
+    }
+
+    pub(super) fn read(reader: &mut Reader<'_>, slots: usize, budget: &mut Budget) -> Result<Self> {
+        let mut state = Self::default();
+        for _ in 0..reader.count(1)? {
+            let (slot, bits, edges, words): (u16, u16, u8, [u32; 3]) = reader.get()?;
+            let index = usize::from(slot);
+            if index < state.readings.len() || index >= slots || edges > 15 {
+                return Err(Error::malformed("a block starts from an impossible state"));
+            }
+            budget.charge((index + 1 - state.readings.len()) * 2 * size_of::<Reading>())?;
+            let (ticks, idle) = (edges & 3, edges >> 2);
+            state.readings.resize(index, Reading::default());
+            state.readings.push(Reading {
+                bits,
+                edges: idle,
+                words,
+            });
+            if edges != 0 {
+                state.edges.push((slot, [ticks, idle]));
+            }
+        }
+        Ok(state)
+    }
+}

@@ -1,0 +1,298 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+use crate::container::{Container, Writer as FileWriter};
+use crate::{Budget, Error};
+
+const LIMITS: &Limits = &Limits::FORMAT;
+
+fn jump() -> Source {
+    Source::Action("jump".into())
+}
+
+/// A tick and a frame, `ticks` times, with `jump` held for ten ticks in every thirty.
+fn run(recorder: &mut Recorder, ticks: std::ops::Range<u32>) {
+    let key = recorder.key("tick").unwrap();
+    for tick in ticks {
+        let held = tick % 30 < 10;
+        let edges = [(0, Reading::JUST_PRESSED), (10, Reading::JUST_RELEASED)];
+        let edges = edges.iter().find(|edge| edge.0 == tick % 30);
+        let strength = f32::from(held);
+        let reading = Reading::action(held, edges.map_or(0, |edge| edge.1), strength, strength);
+        recorder.begin(MomentKind::Tick);
+        recorder.set_source(&jump(), reading);
+        if tick.checked_rem(recorder.environment().snapshot_ticks) == Some(0) {
+            recorder.snapshot(Value::Int(tick.into()));
+            recorder.capture(key, Value::Int(tick.into()));
+        }
+        recorder.begin(MomentKind::Frame);
+        recorder.set_source(&jump(), reading);
+    }
+}
+
+fn recorder(snapshot_ticks: u32, limits: &Limits) -> Recorder {
+    let environment = Environment {
+        snapshot_ticks,
+        ..Environment::default()
+    };
+    Recorder::new(environment, limits)
+}
+
+fn replay(ticks: u32, snapshot_ticks: u32) -> Replay {
+    let mut recorder = recorder(snapshot_ticks, LIMITS);
+    run(&mut recorder, 0..ticks);
+    recorder.finish()
+}
+
+fn reloaded(replay: &Replay) -> Replay {
+    Replay::from_bytes(&replay.to_bytes(LIMITS).unwrap(), LIMITS).unwrap()
+}
+
+fn word() -> impl Strategy<Value = u32> {
+    let whole = (-300..300).prop_map(|number| (number as f32).to_bits());
+    prop_oneof![Just(0), Just(1), whole, any::<u32>()]
+}
+
+fn event() -> impl Strategy<Value = Event> {
+    let words = prop::array::uniform23(word());
+    (0..EventKind::ALL.len(), words, any::<[bool; 2]>()).prop_map(|(kind, words, flags)| {
+        let mut event = Event::new(EventKind::ALL[kind]);
+        let used = event.fields().map(|field| field.1.len()).sum();
+        event.words[..used].copy_from_slice(&words[..used]);
+        [event.in_window, event.early] = flags;
+        if event.kind == EventKind::Action {
+            event.action = format!("action {}", words[0]);
+        }
+        event
+    })
+}
+
+fn moment() -> impl Strategy<Value = Moment> {
+    use MomentKind::*;
+    use prop::collection::vec;
+    let reading = (any::<u16>(), 0..4u8, prop::array::uniform3(word()));
+    let change = (0..5u16, 0..3u32, reading).prop_map(|(slot, poll, (bits, edges, words))| Change {
+        slot,
+        poll,
+        reading: Reading { bits, edges, words },
+    });
+    let value = || {
+        let floats = any::<f64>().prop_map(Value::Float);
+        prop_oneof![Just(Value::Nil), floats, ".{0,9}".prop_map(Value::String)].prop_map(Arc::new)
+    };
+    (
+        prop::sample::select(vec![Tick, Frame, Event, Skip]),
+        vec(event(), 0..3),
+        vec(change, 0..4),
+        vec((0..3u16, value()), 0..3),
+        vec((0..3u16, any::<u16>()), 0..3),
+        vec(any::<u8>(), 0..4),
+        prop::option::of(value()),
+    )
+        .prop_map(|(kind, events, changes, captures, checks, bodies, snapshot)| Moment {
+            kind,
+            events,
+            changes,
+            captures,
+            checks,
+            bodies,
+            snapshot,
+        })
+}
+
+fn packed(moments: &[Moment]) -> Replay {
+    let mut writer = Writer::new(State::default(), *LIMITS);
+    for moment in moments {
+        writer.push(&mut moment.clone()).unwrap();
+    }
+    Replay {
+        sources: (0..5).map(Source::Key).collect(),
+        keys: ["a", "b", "c"].map(String::from).into(),
+        blocks: writer.finish(),
+        ..Replay::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn any_moments_come_back_bit_for_bit(moments in prop::collection::vec(moment(), 0..40)) {
+        prop_assert_eq!(reloaded(&packed(&moments)).moments().collect::<Vec<_>>(), moments);
+    }
+
+    #[test]
+    fn altered_sections_with_right_checksums_never_panic(
+        moments in prop::collection::vec(moment(), 1..12),
+        edits in prop::collection::vec((any::<usize>(), any::<u8>()), 20),
+    ) {
+        let bytes = packed(&moments).to_bytes(LIMITS).unwrap();
+        let container = Container::read(&bytes, &mut Budget::new(LIMITS)).unwrap();
+        for (at, byte) in edits {
+            let mut writer = FileWriter::default();
+            for (index, section) in container.sections.iter().enumerate() {
+                let mut content = section.bytes.to_vec();
+                if index == at % container.sections.len() {
+                    let at = at / 8 % content.len();
+                    content[at] = byte;
+                }
+                writer.stored(section.kind, &content);
+            }
+            let altered = writer.finish(&container.header, LIMITS).unwrap();
+            if let Ok(replay) = Replay::from_bytes(&altered, LIMITS) {
+                let ticks = replay.moments().filter(|moment| moment.kind == MomentKind::Tick);
+                prop_assert_eq!(ticks.count() as u32, replay.ticks());
+            }
+        }
+    }
+
+    #[test]
+    fn the_clock_gives_the_exact_delta(rate in 1..500u32, scale in 0.0..4.0, quarters in 1..=256u32) {
+        let delta = 1.0 / f64::from(rate) * scale;
+        let (new_rate, new_scale) = clock_for(delta, rate, f64::from(quarters) / 4.0);
+        prop_assert_eq!(1.0 / f64::from(new_rate) * new_scale, delta);
+    }
+}
+
+#[test]
+fn a_tap_is_one_change_and_both_views_see_its_edges_once() {
+    let replay = replay(30, 0);
+    let changes: usize = replay.moments().map(|moment| moment.changes.len()).sum();
+    assert_eq!(changes, 2);
+
+    let mut playback = Playback::new(Arc::new(replay));
+    let mut presses = [0, 0];
+    while let Some(moment) = playback.advance() {
+        let view = match moment.kind {
+            MomentKind::Tick => ViewKind::Tick,
+            _ => {
+                playback.show_frame();
+                ViewKind::Frame
+            }
+        };
+        presses[view as usize] += u32::from(playback.poll(view, 0).just_pressed());
+    }
+    assert_eq!(presses, [1, 1]);
+}
+
+#[test]
+fn a_change_during_a_tick_comes_after_as_many_polls() {
+    let mut recorder = recorder(0, LIMITS);
+    let slot = recorder.slot(&jump()).unwrap();
+    let answers = [false, false, true, false];
+    recorder.begin(MomentKind::Tick);
+    for pressed in answers {
+        recorder.set(slot, Reading::from_bits(pressed));
+        recorder.count_poll(slot);
+    }
+    let mut playback = Playback::new(Arc::new(reloaded(&recorder.finish())));
+    playback.advance();
+    let replayed = answers.map(|_| playback.poll(ViewKind::Tick, slot).pressed());
+    assert_eq!(replayed, answers);
+}
+
+#[test]
+fn a_jump_lands_in_the_state_that_straight_play_reaches() {
+    let replay = reloaded(&replay(9000, 30));
+    for tick in [1, 4095, 4096, 4097, 8222] {
+        let mut straight = replay.moments();
+        while straight.ticks() <= tick {
+            straight.next();
+        }
+        let mut jumped = Cursor::new(&replay, tick);
+        assert_eq!(jumped.next().unwrap().kind, MomentKind::Tick);
+        assert_eq!(jumped.ticks(), tick + 1);
+        assert_eq!(jumped.state().get(0), straight.state().get(0));
+    }
+}
+
+#[test]
+fn a_ring_keeps_the_last_snapshots_only() {
+    let mut recorder = recorder(30, LIMITS);
+    recorder.keep_last(4, 30);
+    run(&mut recorder, 0..1000);
+    let replay = reloaded(&recorder.finish());
+    assert_eq!((replay.environment.origin, replay.ticks()), (900, 100));
+    let first = replay.moments().next().unwrap();
+    assert_eq!(first.snapshot.as_deref(), Some(&Value::Int(900)));
+}
+
+#[test]
+fn the_last_seconds_start_at_a_snapshot_or_at_a_cue() {
+    let cut = reloaded(&replay(1000, 30).last(120).unwrap());
+    assert_eq!((cut.environment.origin, cut.ticks()), (870, 130));
+    assert_eq!(cut.user_data, Value::Int(870));
+    let whole = reloaded(&replay(1000, 0).last(120).unwrap());
+    assert_eq!((whole.cue, whole.ticks()), (880, 1000));
+}
+
+#[test]
+fn a_stream_cut_anywhere_reads_up_to_its_last_flush() {
+    let mut recorder = recorder(0, LIMITS);
+    let (mut stream, mut bytes) = Stream::start(&recorder, Value::Nil);
+    let head = bytes.len();
+    for second in 0..3 {
+        run(&mut recorder, second * 60..second * 60 + 60);
+        bytes.extend(stream.flush(&mut recorder));
+    }
+    let mut lengths: Vec<u32> = (head..=bytes.len())
+        .map(|cut| Replay::from_bytes(&bytes[..cut], LIMITS).unwrap())
+        .inspect(|replay| assert!(reloaded(replay).incomplete))
+        .map(|replay| replay.ticks())
+        .collect();
+    lengths.dedup();
+    assert_eq!(lengths, [0, 60, 120, 180]);
+}
+
+#[test]
+fn recording_stops_before_a_limit_with_a_valid_replay() {
+    let short = Limits {
+        seconds: 2.0,
+        ..*LIMITS
+    };
+    let small = Limits {
+        file_bytes: 2000,
+        ..*LIMITS
+    };
+    let light = Limits {
+        decoded_bytes: 200_000,
+        ..*LIMITS
+    };
+    for (limits, limit) in [(short, "duration"), (small, "file size"), (light, "decoded size")] {
+        let mut recorder = recorder(1, &limits);
+        run(&mut recorder, 0..20_000);
+        assert!(matches!(recorder.failure(), Some(Error::Limit { name, .. }) if *name == limit));
+        let bytes = recorder.finish().to_bytes(&limits).unwrap();
+        assert!(Replay::from_bytes(&bytes, &limits).unwrap().ticks() >= 120);
+    }
+}
+
+#[test]
+fn differences_name_what_changed() {
+    let then = Environment {
+        engine_version: "4.6.3".into(),
+        game_version: "1".into(),
+        actions: vec!["jump".into()],
+        ..Environment::default()
+    };
+    let now = Environment {
+        game_version: "2".into(),
+        actions: vec!["hop".into()],
+        ..then.clone()
+    };
+    assert_eq!(then.differences(&then), [""; 0]);
+    let expected = [
+        "the game version was \"1\" and is now \"2\"",
+        "the action \"jump\" is gone",
+        "the action \"hop\" is new",
+    ];
+    assert_eq!(then.differences(&now), expected);
+}
