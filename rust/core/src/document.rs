@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::container::{Container, Writer};
 use crate::ghost::Ghost;
 use crate::header::{Header, Label};
+use crate::replay::Replay;
 use crate::{Budget, Error, Limits, Result};
 
 /// The content of a `.ghost` or `.replay` file.
@@ -14,6 +15,8 @@ pub struct Document {
     pub label: Label,
     /// What the character looked like.
     pub ghost: Option<Arc<Ghost>>,
+    /// What the player did.
+    pub replay: Option<Arc<Replay>>,
 }
 
 impl Document {
@@ -39,21 +42,29 @@ impl Document {
             .ghost
             .map(|_| Ghost::read(container, budget))
             .transpose()?;
+        let replay = header.replay.then(|| Replay::read(container, budget));
         Ok(Self {
             label: header.label.clone(),
             ghost: ghost.map(Arc::new),
+            replay: replay.transpose()?.map(Arc::new),
         })
     }
 
     /// The header that [`write`](Self::write) gives the file.
     pub fn header(&self) -> Result<Header> {
-        let ghost = self.ghost.as_ref().ok_or(Error::Missing("ghost"))?;
+        let Some(ghost) = &self.ghost else {
+            let replay = self.replay.as_ref();
+            return Ok(Header {
+                label: self.label.clone(),
+                ..replay.ok_or(Error::Missing("ghost or replay"))?.header()
+            });
+        };
         Ok(Header {
             label: self.label.clone(),
             tick_rate: ghost.tick_rate(),
             duration: ghost.duration(),
             ghost: Some(ghost.space()),
-            replay: false,
+            replay: self.replay.is_some(),
         })
     }
 
@@ -63,6 +74,9 @@ impl Document {
         let mut writer = Writer::default();
         if let Some(ghost) = &self.ghost {
             ghost.write(&mut writer);
+        }
+        if let Some(replay) = &self.replay {
+            replay.write(&mut writer);
         }
         let file = writer.finish(&header, limits)?;
         crate::container::read_header(&file, limits)?;

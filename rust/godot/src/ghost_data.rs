@@ -9,6 +9,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use crate::files::{self, Failure};
+use crate::replay::SReplayRecording;
 use crate::variant::{to_dictionary, to_gstring, to_pairs, to_variant};
 
 /// A recorded run: what a character looked like, and optionally the replay that proves it.
@@ -30,6 +31,9 @@ pub struct GhostData {
     /// Your own notes, such as the player's name. Plain values only: no objects or callables.
     #[var]
     metadata: VarDictionary,
+    /// The `SReplay.Recording` of the run, or `null`. It is saved and loaded with the ghost.
+    #[var]
+    pub(crate) replay: Option<Gd<SReplayRecording>>,
     ghost: Option<Arc<Ghost>>,
     lap: Option<Lap>,
     error_message: GString,
@@ -215,9 +219,11 @@ impl GhostData {
             metadata,
             lap: self.lap.clone(),
         };
+        let replay = self.replay.as_ref().map(|replay| replay.bind().replay());
         Ok(Document {
             label,
             ghost: self.ghost.clone(),
+            replay: replay.transpose()?,
         })
     }
 
@@ -228,6 +234,7 @@ impl GhostData {
         self.metadata = to_dictionary(&document.label.metadata);
         self.lap = document.label.lap;
         self.ghost = document.ghost;
+        self.replay = document.replay.map(SReplayRecording::wrap);
     }
 
     fn adopt(&mut self, document: Document) -> Result<(), Failure> {

@@ -107,7 +107,10 @@ impl Replay {
     }
 
     fn write_extras(&self, writer: &mut Writer) {
-        if self.cue == 0 && !self.incomplete && self.user_data == Value::Nil && self.notes.is_empty()
+        if self.cue == 0
+            && !self.incomplete
+            && self.user_data == Value::Nil
+            && self.notes.is_empty()
         {
             return;
         }

@@ -74,11 +74,12 @@ fn moment() -> impl Strategy<Value = Moment> {
     use MomentKind::*;
     use prop::collection::vec;
     let reading = (any::<u16>(), 0..4u8, prop::array::uniform3(word()));
-    let change = (0..5u16, 0..3u32, reading).prop_map(|(slot, poll, (bits, edges, words))| Change {
-        slot,
-        poll,
-        reading: Reading { bits, edges, words },
-    });
+    let change =
+        (0..5u16, 0..3u32, reading).prop_map(|(slot, poll, (bits, edges, words))| Change {
+            slot,
+            poll,
+            reading: Reading { bits, edges, words },
+        });
     let value = || {
         let floats = any::<f64>().prop_map(Value::Float);
         prop_oneof![Just(Value::Nil), floats, ".{0,9}".prop_map(Value::String)].prop_map(Arc::new)
@@ -92,15 +93,17 @@ fn moment() -> impl Strategy<Value = Moment> {
         vec(any::<u8>(), 0..4),
         prop::option::of(value()),
     )
-        .prop_map(|(kind, events, changes, captures, checks, bodies, snapshot)| Moment {
-            kind,
-            events,
-            changes,
-            captures,
-            checks,
-            bodies,
-            snapshot,
-        })
+        .prop_map(
+            |(kind, events, changes, captures, checks, bodies, snapshot)| Moment {
+                kind,
+                events,
+                changes,
+                captures,
+                checks,
+                bodies,
+                snapshot,
+            },
+        )
 }
 
 fn packed(moments: &[Moment]) -> Replay {
@@ -266,7 +269,11 @@ fn recording_stops_before_a_limit_with_a_valid_replay() {
         decoded_bytes: 200_000,
         ..*LIMITS
     };
-    for (limits, limit) in [(short, "duration"), (small, "file size"), (light, "decoded size")] {
+    for (limits, limit) in [
+        (short, "duration"),
+        (small, "file size"),
+        (light, "decoded size"),
+    ] {
         let mut recorder = recorder(1, &limits);
         run(&mut recorder, 0..20_000);
         assert!(matches!(recorder.failure(), Some(Error::Limit { name, .. }) if *name == limit));

@@ -1,1 +1,6 @@
-//! The `SReplay` autoload and its recordings.
+//! `SReplay`: input recorded and replayed.
+
+mod recording;
+mod settings;
+
+pub(crate) use recording::SReplayRecording;

@@ -51,7 +51,8 @@ impl Model {
         event: &mut Event,
         budget: &mut Budget,
     ) -> Result<u32> {
-        let tag = (event.kind as u32) << 2 | u32::from(event.in_window) << 1 | u32::from(event.early);
+        let tag =
+            (event.kind as u32) << 2 | u32::from(event.in_window) << 1 | u32::from(event.early);
         let tag = (self.guesses).number(coder, Site::EventKind, self.events.last_tag, tag);
         self.events.last_tag = tag;
         event.kind = *EventKind::ALL

@@ -92,7 +92,13 @@ impl Guesses {
     }
 
     #[inline]
-    fn try_entry(&mut self, coder: &mut impl Coder, site: Site, at: usize, word: u32) -> Option<u32> {
+    fn try_entry(
+        &mut self,
+        coder: &mut impl Coder,
+        site: Site,
+        at: usize,
+        word: u32,
+    ) -> Option<u32> {
         let entry = &mut self.table[at];
         let model = &mut self.right[site as usize][usize::from(entry.confidence)];
         coder.bit(model, entry.word == word).then(|| {

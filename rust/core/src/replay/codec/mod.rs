@@ -232,7 +232,12 @@ impl Model {
         let flags = |reading: Reading| u32::from(reading.bits) << 2 | u32::from(reading.edges & 3);
         let last = entry(&mut self.readings, slot.into());
         let (slot, guesses) = (u32::from(slot), &mut self.guesses);
-        let coded = guesses.number(coder, Site::Flags, context(slot, flags(*last)), flags(reading));
+        let coded = guesses.number(
+            coder,
+            Site::Flags,
+            context(slot, flags(*last)),
+            flags(reading),
+        );
         (reading.bits, reading.edges) = ((coded >> 2) as u16, coded as u8 & 3);
         for (index, word) in reading.words.iter_mut().enumerate() {
             let place = context(context(slot, coded), index as u32);

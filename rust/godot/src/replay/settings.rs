@@ -1,0 +1,93 @@
+//! The project's say in replays, and what a recording notes of the project.
+
+use ghost_core::replay::Environment;
+use godot::classes::{Engine, InputMap, ProjectSettings};
+use godot::prelude::*;
+
+use crate::engine_clock::game_tick_rate;
+
+/// A switch under `ghost_replay/replay/`.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Switch {
+    SeedRandom,
+    TimersOnTicks,
+    RecordTypedText,
+}
+
+impl Switch {
+    pub fn is_on(self) -> bool {
+        let (name, default) = match self {
+            Self::SeedRandom => ("seed_random", true),
+            Self::TimersOnTicks => ("timers_on_ticks", true),
+            Self::RecordTypedText => ("record_typed_text", false),
+        };
+        let setting = setting(&format!("ghost_replay/replay/{name}"));
+        setting.try_to().unwrap_or(default)
+    }
+}
+
+pub(super) fn setting(name: &str) -> Variant {
+    let settings = ProjectSettings::singleton();
+    match settings.has_setting(name) {
+        true => settings.get_setting_with_override(name),
+        false => Variant::nil(),
+    }
+}
+
+fn text(name: &str) -> String {
+    let text = setting(name).try_to::<GString>();
+    text.unwrap_or_default().to_string()
+}
+
+/// The running game, as a recording that starts now would describe it.
+pub(crate) fn environment() -> Environment {
+    let version = Engine::singleton().get_version_info();
+    let parts = ["major", "minor", "patch"].map(|part| version.get_or_nil(part).to_string());
+    let actions = InputMap::singleton().get_actions();
+    let actions = actions.iter_shared().map(|action| action.to_string());
+    Environment {
+        tick_rate: game_tick_rate().min(ghost_core::Limits::TICK_RATE),
+        engine_version: parts.join("."),
+        game_name: text("application/config/name"),
+        game_version: text("application/config/version"),
+        actions: actions.filter(|name| !name.starts_with("ui_")).collect(),
+        ..Environment::default()
+    }
+}
+
+/// The scene that the project starts with.
+pub(super) fn main_scene() -> String {
+    text("application/run/main_scene")
+}
+
+/// Whether a replay may open the scene at `path`: one inside `res://` that matches a pattern of
+/// `ghost_replay/replay/allowed_scenes`, or by default any outside `addons/`.
+pub(super) fn allows_scene(path: &str) -> bool {
+    let Some(inside) = path.strip_prefix("res://") else {
+        return false;
+    };
+    let is_plain =
+        |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':', '\0']);
+    if !inside.split('/').all(is_plain) {
+        return false;
+    }
+    let patterns = setting("ghost_replay/replay/allowed_scenes");
+    match patterns.try_to_relaxed::<PackedStringArray>() {
+        Ok(patterns) if !patterns.is_empty() => {
+            let path = GString::from(path);
+            (patterns.as_slice().iter()).any(|pattern| path.match_glob(pattern))
+        }
+        _ => !inside.to_lowercase().starts_with("addons/"),
+    }
+}
+
+/// Has the engine hand out waiting events before every tick and not only before every frame. It is
+/// the one way to run code between two ticks of a frame, which is where live events come. The
+/// engine reads the setting once, just after this; a project that sets it keeps its own choice.
+pub(crate) fn flush_events_between_ticks() {
+    const AGILE: &str = "input_devices/buffering/agile_event_flushing";
+    let mut settings = ProjectSettings::singleton();
+    if !Engine::singleton().is_editor_hint() && !settings.has_setting(AGILE) {
+        settings.set_setting(AGILE, &true.to_variant());
+    }
+}
