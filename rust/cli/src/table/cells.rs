@@ -54,7 +54,11 @@ pub fn number(header: &Header, row: &Row, column: usize, mark: Decimal) -> Resul
         return Ok(number);
     }
     let (line, name, shown) = (row.number, header.names[column].trim(), quoted(cell));
+    let has_digits = |column| row.cells[column].contains(char::is_numeric);
     match mark {
+        _ if !header.numeric().any(has_digits) => bail!(
+            "row {line} has no numbers, and {name} is {shown}; remove rows of units or remarks"
+        ),
         _ if cell.is_empty() => bail!("row {line}: {name} is empty"),
         _ if Decimal::of(cell).is_none() => {
             bail!("row {line}: {name} is {shown}, which is not a finite number")

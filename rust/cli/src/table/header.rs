@@ -186,6 +186,8 @@ impl<'a> Header<'a> {
         let named = self.names.iter().rposition(|name| !name.is_empty());
         let named = named.map_or(0, |last| last + 1);
         let rows = Rows::new(self.text, self.separator, self.line).skip(1);
+        let is_fence = |row: &Row| row.cells.len() == 1 && &row.cells[0] == "```";
+        let rows = rows.filter(move |row| !row.as_ref().is_ok_and(is_fence));
         rows.map(move |row| {
             let row = row?;
             let (number, found) = (row.number, row.cells.len());

@@ -1,0 +1,9 @@
+//! Tests of the `ghost` program, through the real binary.
+
+mod export;
+mod files;
+mod import;
+mod plot;
+mod sandbox;
+#[cfg(unix)]
+mod verify;
