@@ -19,6 +19,8 @@ pub enum Void {
     TargetReplaced,
     /// It outgrew its buffer or the recorder's limit.
     BufferFull,
+    /// The level was changed under it.
+    LevelChanged,
     /// Too much real time passed between two ticks.
     Hitch,
     /// The target moved faster than it can.
@@ -49,6 +51,7 @@ impl Void {
             Self::BadPose => "bad_pose",
             Self::TargetReplaced => "target_replaced",
             Self::BufferFull => "buffer_full",
+            Self::LevelChanged => "level_changed",
             Self::Hitch => "hitch",
             Self::ImpossibleJump => "impossible_jump",
             Self::Teleport => "teleport",

@@ -1,0 +1,83 @@
+//! Comparing the lap that a file claims with one that the game produced.
+
+use crate::ghost::{Curve, Ghost, PoseCursor};
+use crate::race::Run;
+
+/// The first way in which a claim is wrong.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Mismatch {
+    /// `level`, `time`, `splits` or `path`.
+    pub key: &'static str,
+    pub reason: String,
+}
+
+pub(super) fn compare(claimed: &Run, produced: &Run) -> Option<Mismatch> {
+    let wrong = |key, reason| Some(Mismatch { key, reason });
+    let same = |a: f64, b: f64| (a - b).abs() <= 1e-9;
+    let [claimed_level, level] = [claimed, produced].map(|run| {
+        let label = &run.document().label;
+        format!("{:?} (revision {})", label.level_id, label.level_revision)
+    });
+    if claimed_level != level {
+        return wrong(
+            "level",
+            format!("the file claims level {claimed_level}; the run was on {level}"),
+        );
+    }
+    if !same(claimed.time(), produced.time()) || !same(claimed.penalty(), produced.penalty()) {
+        let [claimed, produced] = [claimed, produced].map(|run| match run.penalty() {
+            0.0 => format!("{:.4} s", run.time()),
+            penalty => format!("{:.4} s with {penalty} s of penalties", run.time()),
+        });
+        return wrong(
+            "time",
+            format!("the file claims {claimed}; the run took {produced}"),
+        );
+    }
+    let (claimed_splits, splits) = (claimed.splits(), produced.splits());
+    if claimed_splits.len() != splits.len()
+        || claimed_splits
+            .iter()
+            .zip(splits)
+            .any(|(&a, &b)| !same(a, b))
+    {
+        return wrong(
+            "splits",
+            format!("the run's splits were {splits:.4?}, not those in the file"),
+        );
+    }
+    let time = first_departure(claimed.ghost(), produced.ghost())?;
+    wrong(
+        "path",
+        format!("the file's path leaves the run's at {time:.3} s"),
+    )
+}
+
+/// Each ghost may be one tolerance from the truth. The tolerances are the game's, since a file
+/// could name any.
+fn first_departure(claimed: &Ghost, produced: &Ghost) -> Option<f64> {
+    const UNRECORDED: f64 = 0.01;
+    if (claimed.space(), claimed.tick_rate()) != (produced.space(), produced.tick_rate()) {
+        return Some(0.0);
+    }
+    let slack = |curve: Option<&Curve>| 2.0 * curve.map_or(UNRECORDED, Curve::tolerance) + 1e-6;
+    let [position, rotation, scale] = [
+        Some(produced.position()),
+        produced.rotation(),
+        produced.scale(),
+    ]
+    .map(slack);
+    let (mut claimed_cursor, mut cursor) = (PoseCursor::default(), PoseCursor::default());
+    (0..=produced.last_tick())
+        .map(|tick| produced.time_of(tick))
+        .find(|&time| {
+            let (a, b) = (
+                claimed.pose_with(&mut claimed_cursor, time),
+                produced.pose_with(&mut cursor, time),
+            );
+            let close = a.position.distance(b.position) <= position
+                && a.rotation.dot(b.rotation).abs() >= (rotation / 2.0).cos()
+                && a.scale.distance(b.scale) <= scale;
+            !close
+        })
+}

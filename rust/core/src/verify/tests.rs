@@ -1,0 +1,291 @@
+use std::sync::Arc;
+
+use super::*;
+use crate::ghost::{CurveKind, GhostBuilder, POSITION};
+use crate::header::{Label, Lap};
+use crate::race::{Level, Run};
+use crate::replay::{Desync, Environment, Event, EventKind, MomentKind, Reading, Recorder, Source};
+use crate::{Document, Limits, Value};
+
+fn game() -> Environment {
+    Environment {
+        engine_version: "4.6.3".into(),
+        game_version: "1.0".into(),
+        scene: "res://hill.tscn".into(),
+        ..Environment::default()
+    }
+}
+
+fn hill(revision: i64) -> Level {
+    Level {
+        id: "hill".into(),
+        revision,
+    }
+}
+
+/// A lap along x with a bump of this height at tick 30, stored within `tolerance`.
+fn lap_with(ticks: u32, bump: f64, tolerance: f64) -> Document {
+    let mut builder = GhostBuilder::new(60, &Limits::FORMAT).unwrap();
+    let curve = builder
+        .add_curve(POSITION, CurveKind::Vector2, tolerance)
+        .unwrap();
+    for tick in 0..=ticks {
+        let y = if tick == 30 { bump } else { 0.0 };
+        builder
+            .push_curve(curve, tick, &[f64::from(tick), y], false)
+            .unwrap();
+    }
+    let mut document = Document::of_ghost(builder.finish(f64::from(ticks) / 60.0).unwrap());
+    let lap = Some(Lap {
+        penalty: 0.0,
+        splits: vec![0.5],
+    });
+    document.label = Label {
+        level_id: "hill".into(),
+        level_revision: 1,
+        lap,
+        ..Label::default()
+    };
+    document
+}
+
+fn lap(ticks: u32) -> Document {
+    lap_with(ticks, 0.0, 0.25)
+}
+
+fn run(document: Document) -> Run {
+    hill(1).admit(document).unwrap()
+}
+
+/// Gives `document` a replay of 60 ticks, with whatever `on_tick_7` adds.
+fn proved(
+    mut document: Document,
+    recorded: Environment,
+    on_tick_7: impl Fn(&mut Recorder),
+) -> Document {
+    let mut recorder = Recorder::new(recorded, &Limits::FORMAT);
+    for tick in 0..60 {
+        recorder.begin(MomentKind::Tick);
+        if tick == 7 {
+            on_tick_7(&mut recorder);
+        }
+    }
+    document.replay = Some(Arc::new(recorder.finish()));
+    document
+}
+
+/// The verdict on a file, if the game is at revision 1 and produces these laps.
+fn verify(file: Document, laps: &[u32], playthrough: Playthrough) -> Report {
+    match Trial::open("a.ghost", file, &game()) {
+        Err(report) => *report,
+        Ok(mut trial) => {
+            trial.see_race(&hill(1));
+            laps.iter()
+                .for_each(|&ticks| trial.see_lap(&run(lap(ticks))));
+            trial.close(playthrough)
+        }
+    }
+}
+
+fn judge(claim: Document, laps: &[u32]) -> (Verdict, Option<String>) {
+    let report = verify(proved(claim, game(), |_| {}), laps, Playthrough::default());
+    (report.verdict, report.key)
+}
+
+fn wrong(key: &str) -> (Verdict, Option<String>) {
+    (Verdict::WrongClaim, Some(key.into()))
+}
+
+fn desync() -> Playthrough {
+    Playthrough {
+        desync: Some(Desync {
+            tick: 12,
+            key: "Car".into(),
+        }),
+        ..Playthrough::default()
+    }
+}
+
+#[test]
+fn any_one_lap_of_the_run_may_be_the_claimed_one() {
+    let report = verify(
+        proved(lap(50), game(), |_| {}),
+        &[55, 50, 45],
+        Playthrough::default(),
+    );
+    assert_eq!(
+        (report.verdict, report.time),
+        (Verdict::Verified, Some(50.0 / 60.0))
+    );
+    assert_eq!(report.verdict.exit_code(), 0);
+}
+
+#[test]
+fn each_part_of_a_claim_is_compared() {
+    let edited = |edit: fn(&mut Label)| {
+        let mut claim = lap(50);
+        edit(&mut claim.label);
+        judge(claim, &[50])
+    };
+    assert_eq!(judge(lap(49), &[50]), wrong("time"));
+    assert_eq!(
+        edited(|label| label.lap.as_mut().unwrap().penalty = 1.0),
+        wrong("time")
+    );
+    assert_eq!(
+        edited(|label| label.lap.as_mut().unwrap().splits[0] = 0.4),
+        wrong("splits")
+    );
+    assert_eq!(
+        edited(|label| label.level_id = "dale".into()),
+        wrong("level")
+    );
+    assert_eq!(judge(lap_with(50, 2.0, 0.25), &[50]), wrong("path"));
+    assert_eq!(judge(lap(50), &[]), wrong("finish"));
+}
+
+#[test]
+fn a_file_cannot_widen_the_tolerance() {
+    assert_eq!(judge(lap_with(50, 500.0, 100.0), &[50]), wrong("path"));
+}
+
+#[test]
+fn a_desync_outranks_a_matching_lap() {
+    let report = verify(proved(lap(50), game(), |_| {}), &[50], desync());
+    assert_eq!(
+        (report.verdict, report.tick, report.key),
+        (Verdict::Desync, Some(12), Some("Car".into()))
+    );
+    assert_eq!(report.verdict.exit_code(), 1);
+}
+
+#[test]
+fn nothing_to_check_is_unverifiable() {
+    let verdict = |file, checks| {
+        verify(
+            file,
+            &[50],
+            Playthrough {
+                checks,
+                ..Playthrough::default()
+            },
+        )
+        .verdict
+    };
+    let bare = || proved(Document::default(), game(), |_| {});
+    assert_eq!(verdict(bare(), 0), Verdict::Unverifiable);
+    assert_eq!(verdict(bare(), 1), Verdict::Verified);
+    assert_eq!(verdict(lap(50), 1), Verdict::Unverifiable);
+    for from_snapshot in [
+        Environment {
+            scene: String::new(),
+            ..game()
+        },
+        Environment {
+            origin: 30,
+            ..game()
+        },
+    ] {
+        assert_eq!(
+            verdict(proved(lap(50), from_snapshot, |_| {}), 1),
+            Verdict::Unverifiable
+        );
+    }
+    let no_race = Trial::open("", proved(lap(50), game(), |_| {}), &game()).unwrap();
+    assert_eq!(
+        no_race
+            .close(Playthrough {
+                checks: 9,
+                ..Playthrough::default()
+            })
+            .verdict,
+        Verdict::Unverifiable
+    );
+}
+
+#[test]
+fn other_versions_are_told_from_cheating() {
+    let verdict = |recorded, playthrough| {
+        verify(proved(lap(50), recorded, |_| {}), &[50], playthrough).verdict
+    };
+    let old_game = Environment {
+        game_version: "0.9".into(),
+        ..game()
+    };
+    let old_engine = || Environment {
+        engine_version: "4.5.1".into(),
+        ..game()
+    };
+    assert_eq!(
+        verdict(old_game, Playthrough::default()),
+        Verdict::OtherVersion
+    );
+    assert_eq!(
+        verdict(
+            Environment {
+                tick_rate: 30,
+                ..game()
+            },
+            Playthrough::default()
+        ),
+        Verdict::OtherVersion
+    );
+    assert_eq!(
+        verdict(old_engine(), Playthrough::default()),
+        Verdict::Verified
+    );
+    assert_eq!(verdict(old_engine(), desync()), Verdict::OtherVersion);
+    let mut old_level = lap(50);
+    old_level.label.level_revision = 0;
+    assert_eq!(judge(old_level, &[50]).0, Verdict::OtherVersion);
+}
+
+#[test]
+fn impossible_values_fail_with_their_tick() {
+    let verdict = |input: &dyn Fn(&mut Recorder)| {
+        let report = verify(
+            proved(lap(50), game(), input),
+            &[50],
+            Playthrough::default(),
+        );
+        (report.verdict, report.tick)
+    };
+    let right = || Source::Action("right".into());
+    for (source, reading) in [
+        (right(), Reading::action(true, 0, 1.5, 1.0)),
+        (right(), Reading::action(true, 0, 1.0, -0.5)),
+        (right(), Reading::action(true, 0, f32::NAN, 1.0)),
+        (Source::JoyAxis(0, 0), Reading::from_floats(&[-2.0])),
+        (
+            Source::MousePosition,
+            Reading::from_floats(&[0.0, f32::INFINITY]),
+        ),
+        (Source::Delta, Reading::from_f64(-0.01)),
+    ] {
+        let found = verdict(&|recorder| _ = recorder.set_source(&source, reading));
+        assert_eq!(found, (Verdict::ImpossibleInput, Some(7)), "{source:?}");
+    }
+    let stick = |value| Event::new(EventKind::JoypadMotion).with_floats("axis_value", &[value]);
+    assert_eq!(
+        verdict(&|recorder| recorder.event(stick(3.0))).0,
+        Verdict::ImpossibleInput
+    );
+    assert_eq!(
+        verdict(&|recorder| recorder.event(stick(-1.0))).0,
+        Verdict::Verified
+    );
+}
+
+#[test]
+fn what_is_taken_on_trust_is_listed() {
+    let file = proved(lap(50), game(), |recorder| {
+        let [wind, health] = ["wind", "health"].map(|name| recorder.key(name).unwrap());
+        recorder.capture(wind, Value::Float(3.0));
+        recorder.check(health, 1);
+        recorder.set_source(&Source::Delta, Reading::from_f64(0.005));
+    });
+    assert_eq!(
+        verify(file, &[50], Playthrough::default()).trusted,
+        ["(time scale)", "wind"]
+    );
+}
