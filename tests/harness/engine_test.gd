@@ -1,3 +1,4 @@
+@tool
 class_name EngineTest
 extends Node
 ## The base of every engine test. Functions named `test_*` run in order and may await.

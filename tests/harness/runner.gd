@@ -1,22 +1,32 @@
+@tool
 extends Node
-## Runs the test file that ENGINE_TEST names, and prints the lines that `cargo xtask test` judges.
+## Runs the test or benchmark that ENGINE_TEST names, and prints the lines that xtask judges.
 
 
 func _ready() -> void:
-	await get_tree().process_frame
-	# A test may change the scene, which frees the current one.
-	get_tree().current_scene = null
+	if not Engine.is_editor_hint():
+		await get_tree().process_frame
+		# A test may change the scene, which frees the current one.
+		get_tree().current_scene = null
+		run()
+
+
+## Runs the file, then quits.
+func run() -> void:
 	var path := OS.get_environment("ENGINE_TEST")
 	var script: GDScript = load(path) if path else null
-	var test: EngineTest = script.new() if script and script.can_instantiate() else null
+	var test: Node = script.new() if script and script.can_instantiate() else null
 	if test == null:
-		push_error("ENGINE_TEST must name a script that extends EngineTest, not '%s'." % path)
+		push_error("Cannot run '%s'. Does it compile, and is it @tool for the editor?" % path)
 		get_tree().quit(1)
 		return
 	test.name = "Test"
 	add_child(test)
-	for function in _test_functions(script):
-		await _run(test, function)
+	if test is EngineTest:
+		for function in _test_functions(script):
+			await _run(test, function)
+	else:
+		await Callable(test, &"run").call()
 	test.queue_free()
 	await get_tree().process_frame
 	await get_tree().process_frame

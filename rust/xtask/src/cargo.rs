@@ -8,10 +8,16 @@ use anyhow::Result;
 
 use crate::{folders, process};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Profile {
     Debug,
     Release,
+}
+
+impl Profile {
+    pub fn release_if(release: bool) -> Self {
+        if release { Self::Release } else { Self::Debug }
+    }
 }
 
 /// Cargo, at the top of the repository.

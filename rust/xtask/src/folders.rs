@@ -33,15 +33,25 @@ pub fn cache() -> Result<PathBuf> {
         .context("there is no home folder to keep tools in; set XDG_CACHE_HOME")
 }
 
+/// Where this project keeps the tools that it installs.
+pub fn tools() -> Result<PathBuf> {
+    Ok(cache()?.join("ghost-replay"))
+}
+
 /// An empty folder outside the repository, removed when dropped.
 pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
+        Self::inside(&env::temp_dir())
+    }
+
+    pub fn inside(parent: &Path) -> Result<Self> {
         static COUNT: AtomicU32 = AtomicU32::new(0);
+        fs::create_dir_all(parent)?;
         loop {
             let count = COUNT.fetch_add(1, Ordering::Relaxed);
-            let path = env::temp_dir().join(format!("ghost-{}-{count}", std::process::id()));
+            let path = parent.join(format!("ghost-{}-{count}", std::process::id()));
             match fs::create_dir(&path) {
                 Ok(()) => return Ok(Self(path)),
                 Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}

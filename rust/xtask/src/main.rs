@@ -1,8 +1,13 @@
 //! Developer commands: `cargo xtask --help`.
 
+mod archive;
+mod bench;
 mod cargo;
+mod demo;
 mod folders;
 mod godot;
+mod package;
+mod platform;
 mod process;
 mod suite;
 
@@ -14,13 +19,26 @@ use clap::Parser;
 
 use crate::cargo::Profile;
 use crate::godot::{Godot, Project};
+use crate::platform::Platform;
 
 /// Developer commands for Ghost Replay.
 #[derive(Parser)]
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
 enum Task {
+    /// Open the demo game.
+    Demo(demo::Options),
     /// Run the checks and tests, and end with `N passed, N failed`.
     Test(suite::Options),
+    /// Build the optimised library into addons/ghost_replay/bin, and the `ghost` program.
+    Build {
+        /// Build the library for this platform, and no program.
+        #[arg(long)]
+        platform: Option<Platform>,
+    },
+    /// Run the benchmarks, each beside its baseline.
+    Bench(bench::Options),
+    /// Make dist/ghost_replay-VERSION.zip.
+    Package(package::Options),
     /// Copy the addon with a fresh library into a Godot project, and import the project.
     Install {
         /// The folder that holds `project.godot`.
@@ -35,14 +53,24 @@ enum Task {
 
 fn run(task: Task) -> Result<()> {
     match task {
+        Task::Demo(options) => demo::run(&options),
         Task::Test(options) => suite::run(&options),
+        Task::Build { platform } => {
+            let library = package::build(platform.map_or_else(Platform::host, Ok)?)?;
+            println!("{}", library.display());
+            if platform.is_none() {
+                println!("{}", cargo::program(Profile::Release)?.display());
+            }
+            Ok(())
+        }
+        Task::Bench(options) => bench::run(&options),
+        Task::Package(options) => package::run(&options),
         Task::Install { project, release } => {
-            let profile = if release {
-                Profile::Release
-            } else {
-                Profile::Debug
-            };
-            Project::open(&project)?.prepare(&Godot::get()?, &cargo::library(profile)?)
+            let project = Project::open(&project)?;
+            project.prepare(
+                &Godot::get()?,
+                &cargo::library(Profile::release_if(release))?,
+            )
         }
         Task::Godot => {
             println!("{}", Godot::get()?.path().display());

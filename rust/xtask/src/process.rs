@@ -1,6 +1,9 @@
 //! Running other programs.
 
+use std::env;
+use std::ffi::OsStr;
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -43,6 +46,15 @@ impl Drop for Running {
 
 fn name(command: &Command) -> String {
     command.get_program().to_string_lossy().into_owned()
+}
+
+/// A program on `PATH`.
+pub fn find(name: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let mut file = name.as_ref().to_owned();
+    file.push(env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|folder| folder.join(&file))
+        .find(|path| path.is_file())
 }
 
 pub fn spawn(command: &mut Command) -> Result<Running> {
@@ -95,6 +107,14 @@ pub fn capture(command: &mut Command, timeout: Duration) -> Result<Finished> {
     drop(running);
     Ok(Finished {
         status,
-        log: folders::read_text(&path)?,
+        log: without_colours(&folders::read_text(&path)?),
     })
+}
+
+/// Godot colours some lines even in a file, and a code at the start of a line would hide its kind.
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| part.split_once('m').map_or(part, |(_, text)| text));
+    std::iter::once(first).chain(rest).collect()
 }

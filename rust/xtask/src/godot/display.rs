@@ -13,6 +13,33 @@ pub struct Display {
 }
 
 impl Display {
+    /// Whether Xvfb and xdotool are there. Root on a system with apt gets them installed.
+    pub fn is_available() -> bool {
+        let installed = || {
+            ["Xvfb", "xdotool"]
+                .iter()
+                .all(|name| process::find(name).is_some())
+        };
+        if !cfg!(target_os = "linux") || installed() {
+            return true;
+        }
+        if process::output(Command::new("id").arg("-u")).is_ok_and(|id| id == "0") {
+            eprintln!("  Installing xvfb and xdotool");
+            let apt = |arguments: &[&str]| process::output(Command::new("apt-get").args(arguments));
+            let install = [
+                "install",
+                "-y",
+                "--no-install-recommends",
+                "xvfb",
+                "xdotool",
+            ];
+            if let Err(error) = apt(&["update"]).and_then(|_| apt(&install)) {
+                eprintln!("{error:#}");
+            }
+        }
+        installed()
+    }
+
     /// Opens a screen for `godot`. It lasts until the result is dropped.
     pub fn attach(godot: &mut Command) -> Result<Self> {
         godot.args(["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]);

@@ -1,8 +1,11 @@
 //! Reading Godot's log. Its exit code is 0 after a script error, so the log decides.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::process::Finished;
+
+/// The last line that the harness prints.
+pub const DONE: &str = "[test] done";
 
 const PROBLEM_PREFIXES: [&str; 6] = [
     "ERROR:",
@@ -45,7 +48,6 @@ pub fn problems<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// The log of a run that ended well and reported no problem.
-#[expect(dead_code)]
 pub fn clean(run: Finished) -> Result<String> {
     match problems(run.log.lines()).into_iter().next().or(run.fault()) {
         Some(problem) => bail!("{problem}\n{}", excerpt(&run.log)),
@@ -53,10 +55,33 @@ pub fn clean(run: Finished) -> Result<String> {
     }
 }
 
+/// The log of a clean run in which the harness reached its end.
+pub fn completed(run: Finished) -> Result<String> {
+    let log = clean(run)?;
+    ensure!(
+        log.lines().any(|line| line == DONE),
+        "Godot quit early\n{}",
+        excerpt(&log)
+    );
+    Ok(log)
+}
+
+/// Whether a line is one that every run prints.
+pub fn is_routine(line: &str) -> bool {
+    line.is_empty()
+        || ["Godot Engine v", "Initialize godot-rust", DONE]
+            .iter()
+            .any(|start| line.starts_with(start))
+}
+
 /// A log for people to read: the middle of a long one is left out.
 pub fn excerpt(log: &str) -> String {
     const KEPT: usize = 100;
-    let mut lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
+    let is_progress = |line: &str| line.starts_with("[ DONE ]") || line.get(5..8) == Some("% ]");
+    let mut lines: Vec<&str> = log
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !is_progress(line))
+        .collect();
     if lines.len() > 2 * KEPT {
         lines.splice(KEPT..lines.len() - KEPT, ["[...]"]);
     }

@@ -1,41 +1,51 @@
 //! Finding Godot and running it.
 
 mod display;
+mod download;
 pub mod log;
 mod project;
+mod script;
 
-use std::env;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
+use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
-use crate::folders;
-use crate::process;
+use crate::{folders, process};
 pub use display::Display;
 pub use project::Project;
+pub use script::Script;
 
 /// Far more than any one run needs on a slow machine.
 pub const TIMEOUT: Duration = Duration::from_secs(300);
+
+/// The oldest Godot that the demo and the tests run on. The addon itself asks for less.
+const OLDEST: (u32, u32) = (4, 6);
 
 /// A Godot editor program.
 pub struct Godot(PathBuf);
 
 impl Godot {
+    /// `$GODOT`, else one on `PATH` that is new enough, else a cached one, fetched if need be.
     pub fn get() -> Result<Self> {
-        if let Some(path) = env::var_os("GODOT") {
-            return Ok(Self(path.into()));
+        if let Some(name) = env::var_os("GODOT").filter(|name| !name.is_empty()) {
+            let path = process::find(&name).map_or_else(|| path::absolute(&name), Ok)?;
+            let version = version(&path).context("GODOT does not name a program that runs")?;
+            ensure!(
+                is_at_least(&version, (4, 4)),
+                "GODOT is version {version}; 4.4 is the least"
+            );
+            return Ok(Self(path));
         }
-        let script = folders::root().join("rust/xtask/unpack-godot");
-        Ok(Self(
-            process::output(
-                Command::new("bash")
-                    .arg(script)
-                    .arg(folders::cache()?.join("debian-godot")),
-            )?
-            .into(),
-        ))
+        let mut installed = ["godot", "godot4"].into_iter().filter_map(process::find);
+        let new_enough = |path: &PathBuf| version(path).is_ok_and(|v| is_at_least(&v, OLDEST));
+        match installed.find(new_enough) {
+            Some(path) => Ok(Self(path)),
+            None if is_debian() => from_debian().map(Self),
+            None => download::official().map(Self),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -52,6 +62,21 @@ impl Godot {
         set_home(&mut command, home);
         command
     }
+
+    /// The Linux release template: Debian's beside the editor, or one that the editor installed.
+    pub fn release_template(&self) -> Option<PathBuf> {
+        let debian = fs::canonicalize(&self.0)
+            .ok()?
+            .with_file_name("godot-template-release");
+        if debian.is_file() {
+            return Some(debian);
+        }
+        let data = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+        let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")))?;
+        let number = version(&self.0).ok()?.split_once(".stable")?.0.to_owned();
+        let file = format!("godot/export_templates/{number}.stable/linux_release.x86_64");
+        Some(data.join(file)).filter(|path| path.is_file())
+    }
 }
 
 /// Keeps the `user://` of a Godot, and of any that it starts, under `home`.
@@ -63,4 +88,52 @@ pub fn set_home(command: &mut Command, home: &Path) {
     };
     command.envs(variables.iter().map(|name| (name, home)));
     command.env("GODOT_SILENCE_ROOT_WARNING", "1");
+}
+
+fn version(program: &Path) -> Result<String> {
+    let printed = process::output(Command::new(program).arg("--version"))?;
+    Ok(printed.lines().last().unwrap_or_default().to_owned())
+}
+
+fn is_at_least(version: &str, (major, minor): (u32, u32)) -> bool {
+    let mut numbers = version.split('.').map(|part| part.parse::<u32>().ok());
+    numbers.next() == Some(Some(major)) && numbers.next() >= Some(Some(minor))
+}
+
+fn is_debian() -> bool {
+    fs::read_to_string("/etc/os-release").is_ok_and(|text| text.lines().any(|l| l == "ID=debian"))
+}
+
+fn from_debian() -> Result<PathBuf> {
+    let mut command = Command::new("bash");
+    command.arg(folders::root().join("rust/xtask/unpack-godot"));
+    command
+        .arg(folders::cache()?.join("debian-godot"))
+        .stderr(Stdio::inherit());
+    let path = process::output(&mut command);
+    Ok(path
+        .context("cannot get Godot from Debian; set GODOT to one of your own")?
+        .into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_late_enough_godot_4_is_taken() {
+        for version in ["4.6.stable.official", "4.6.3.stable.debian", "4.10.dev"] {
+            assert!(is_at_least(version, OLDEST), "{version}");
+        }
+        for version in [
+            "4.5.1.stable",
+            "3.6.stable",
+            "5.0.stable",
+            "4",
+            "",
+            "no such option",
+        ] {
+            assert!(!is_at_least(version, OLDEST), "{version}");
+        }
+    }
 }

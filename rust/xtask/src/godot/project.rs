@@ -1,14 +1,14 @@
 //! Putting the addon into a Godot project.
 
-use std::env::consts::{ARCH, OS};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::{Godot, TIMEOUT, log};
 use crate::folders::{self, ADDON, Scratch};
+use crate::platform::Platform;
 use crate::process;
 
 /// Kinds of file that a game can only load once the editor has imported them.
@@ -31,8 +31,66 @@ impl Project {
         &self.0
     }
 
+    /// A new project in an empty folder, with nothing but the test harness.
+    pub fn create(folder: &Path) -> Result<Self> {
+        let settings = "config_version=5\n\n[application]\n\nconfig/name=\"New game\"\n";
+        folders::write(&folder.join("project.godot"), settings)?;
+        let project = Self::open(folder)?;
+        project.add_harness()?;
+        Ok(project)
+    }
+
+    /// A copy of the project without its addons, for work that must not touch the repository.
+    pub fn copy_to(&self, folder: &Path) -> Result<Self> {
+        folders::mirror(&self.0, folder, |file| file.starts_with("addons/"))?;
+        Self::open(folder)
+    }
+
+    /// Adds a section to `project.godot`. Its keys replace earlier ones of the same name.
+    pub fn add_settings(&self, section: &str, lines: &str) -> Result<()> {
+        let path = self.0.join("project.godot");
+        folders::write(
+            &path,
+            format!("{}\n[{section}]\n\n{lines}\n", folders::read_text(&path)?),
+        )
+    }
+
+    /// Has the editor load the plugins in these folders, and no others.
+    pub fn enable_plugins(&self, plugins: &[&str]) -> Result<()> {
+        let paths: Vec<_> = plugins
+            .iter()
+            .map(|folder| format!("\"res://{folder}/plugin.cfg\""))
+            .collect();
+        self.add_settings(
+            "editor_plugins",
+            &format!("enabled=PackedStringArray({})", paths.join(", ")),
+        )
+    }
+
+    /// The folder of the test harness under `res://`.
+    pub fn harness(&self) -> &'static str {
+        if self.0.join("harness/runner.tscn").exists() {
+            "harness"
+        } else {
+            "addons/test_harness"
+        }
+    }
+
+    pub fn add_harness(&self) -> Result<()> {
+        let harness = folders::root().join("tests/harness");
+        folders::mirror(&harness, &self.0.join(self.harness()), |file| {
+            file.ends_with(".uid")
+        })
+    }
+
     /// Copies in the addon with `library`, and imports the project if that is due.
     pub fn prepare(&self, godot: &Godot, library: &Path) -> Result<()> {
+        self.add_addon(library)?;
+        self.import(godot)
+    }
+
+    /// Copies in the addon with `library`, which is enough for the editor but not for a game.
+    pub fn add_addon(&self, library: &Path) -> Result<()> {
         let addon = self.0.join(ADDON);
         folders::mirror(&folders::root().join(ADDON), &addon, |file| {
             file.starts_with("bin/")
@@ -40,15 +98,8 @@ impl Project {
         if !addon.join("sreplay.gd").exists() {
             folders::write(&addon.join("sreplay.gd"), "extends Node\n")?;
         }
-        let platform = match (OS, ARCH) {
-            ("macos", _) => OS.to_owned(),
-            (_, "aarch64") => format!("{OS}-arm64"),
-            _ => format!("{OS}-{ARCH}"),
-        };
-        let name = library.file_name().context("no library")?;
-        folders::copy(library, &addon.join("bin").join(platform).join(name))?;
-        self.list_extension()?;
-        self.import(godot)
+        folders::copy(library, &addon.join(Platform::host()?.library()))?;
+        self.list_extension()
     }
 
     /// Without this list a game does not load the library, and a first import aborts on exit.
@@ -62,7 +113,9 @@ impl Project {
         Ok(())
     }
 
-    fn import(&self, godot: &Godot) -> Result<()> {
+    /// Imports the project, which must hold the addon, unless nothing has changed that needs it.
+    pub fn import(&self, godot: &Godot) -> Result<()> {
+        self.list_extension()?;
         let stamp = self.0.join(".godot/xtask_import");
         if fs::read_to_string(&stamp).ok() == Some(self.fingerprint(godot)?) {
             return Ok(());
@@ -73,7 +126,7 @@ impl Project {
         let run = process::capture(command.args(["--headless", "--import"]), TIMEOUT)?;
         // A first import complains of what it has not imported yet; the runs that follow judge.
         if let Some(fault) = run.fault() {
-            anyhow::bail!(
+            bail!(
                 "importing {}: {fault}\n{}",
                 self.0.display(),
                 log::excerpt(&run.log)

@@ -1,8 +1,15 @@
 //! `cargo xtask test`.
 
 mod engine;
+mod examples;
+mod lint;
+mod rust;
+mod scripts;
+mod shipping;
 mod tally;
 mod transcript;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -11,21 +18,80 @@ use crate::godot::Godot;
 pub use tally::Failed;
 use tally::Tally;
 
-/// Which parts to run.
+/// Which parts to run. With none named, all of them.
 #[derive(clap::Args)]
 pub struct Options {
+    /// rustfmt, clippy, gdformat and gdlint.
+    #[arg(long)]
+    lint: bool,
+    /// Rust tests.
+    #[arg(long)]
+    rust: bool,
+    /// Godot's type check of the addon, the demo and the examples in the manual.
+    #[arg(long)]
+    scripts: bool,
     /// Engine tests, of the files whose path contains FILTER.
     #[arg(long, value_name = "FILTER", num_args = 0..=1, default_missing_value = "")]
     engine: Option<String>,
+    /// The demo's scripted run, and `ghost verify` over its replays.
+    #[arg(long)]
+    demo: bool,
+    /// The zip in a new project, and exported games.
+    #[arg(long)]
+    package: bool,
+    /// Test the optimised library, which is the one that ships.
+    #[arg(long)]
+    release: bool,
     /// Print the log of engine tests that pass, too.
     #[arg(long, short)]
     verbose: bool,
 }
 
+/// What the parts that run Godot share.
+struct Rig<'a> {
+    godot: Godot,
+    library: PathBuf,
+    tally: &'a Tally,
+    verbose: bool,
+}
+
 pub fn run(options: &Options) -> Result<()> {
     let tally = Tally::default();
-    let filter = options.engine.as_deref().unwrap_or_default();
-    let library = cargo::library(Profile::Debug)?;
-    engine::run(&Godot::get()?, &library, filter, options.verbose, &tally)?;
+    if let Err(error) = run_parts(options, &tally) {
+        tally.check("set-up", || Err(error));
+    }
     tally.finish()
+}
+
+fn run_parts(options: &Options, tally: &Tally) -> Result<()> {
+    let in_godot = options.scripts || options.engine.is_some() || options.demo || options.package;
+    let all = !(options.lint || options.rust || in_godot);
+    if all || options.lint {
+        lint::run(tally);
+    }
+    if all || options.rust {
+        rust::run(tally)?;
+    }
+    if !(all || in_godot) {
+        return Ok(());
+    }
+    let rig = Rig {
+        godot: Godot::get()?,
+        library: cargo::library(Profile::release_if(options.release))?,
+        tally,
+        verbose: options.verbose,
+    };
+    if all || options.scripts {
+        scripts::run(&rig);
+    }
+    if all || options.engine.is_some() {
+        engine::run(&rig, options.engine.as_deref().unwrap_or_default())?;
+    }
+    if all || options.demo {
+        shipping::demo(&rig)?;
+    }
+    if all || options.package {
+        shipping::package(&rig)?;
+    }
+    Ok(())
 }

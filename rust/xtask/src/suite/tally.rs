@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -21,6 +22,7 @@ impl std::error::Error for Failed {}
 #[derive(Default)]
 pub struct Tally {
     passed: AtomicUsize,
+    skipped: Mutex<Vec<String>>,
     failed: Mutex<Vec<String>>,
 }
 
@@ -36,9 +38,35 @@ impl Tally {
             .push(name.into());
     }
 
+    /// Runs one check, and prints and counts its result.
+    pub fn check(&self, name: &str, check: impl FnOnce() -> Result<()>) {
+        let start = Instant::now();
+        match check() {
+            Ok(()) => {
+                println!("ok   {name} ({:.1} s)", start.elapsed().as_secs_f32());
+                self.pass(1);
+            }
+            Err(error) => {
+                println!("FAIL {name}: {error:#}");
+                self.fail(name);
+            }
+        }
+    }
+
+    /// Notes a test that this machine cannot run.
+    pub fn skip(&self, name: &str, remedy: &str) {
+        self.skipped
+            .lock()
+            .expect("no holder panics")
+            .push(format!("{name}: {remedy}"));
+    }
+
     pub fn finish(self) -> Result<()> {
         let failed = self.failed.into_inner().expect("no holder panics");
         println!();
+        for note in self.skipped.into_inner().expect("no holder panics") {
+            println!("skipped: {note}");
+        }
         for name in &failed {
             println!("failed: {name}");
         }

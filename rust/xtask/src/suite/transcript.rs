@@ -35,7 +35,7 @@ pub fn judge(run: &Finished) -> Vec<Verdict> {
     }
     let mut faults = faults(&outside);
     faults.extend(run.fault());
-    if faults.is_empty() && !outside.contains(&"[test] done") {
+    if faults.is_empty() && !outside.contains(&log::DONE) {
         faults.push("Godot quit before the last test".into());
     }
     if faults.is_empty() && verdicts.is_empty() {

@@ -1,0 +1,57 @@
+@tool
+extends EditorPlugin
+## Adds the SReplay autoload, the project settings, the editor's ghost tools and the export plugin.
+
+const ExportPlugin := preload("export_plugin.gd")
+const Settings := preload("settings.gd")
+
+const AUTOLOAD := "SReplay"
+
+var _export_plugin: EditorExportPlugin
+var _tools: EditorPlugin
+
+
+func _enter_tree() -> void:
+	Settings.add()
+	_export_plugin = ExportPlugin.new()
+	add_export_plugin(_export_plugin)
+	if ResourceLoader.exists(_own_path("editor/ghost_editor.gd")):
+		_tools = load(_own_path("editor/ghost_editor.gd")).new()
+		add_child(_tools)
+
+
+func _exit_tree() -> void:
+	remove_export_plugin(_export_plugin)
+	_export_plugin = null
+	if _tools:
+		_tools.queue_free()
+
+
+func _enable_plugin() -> void:
+	var current := _autoload_path()
+	if current.is_empty():
+		add_autoload_singleton(AUTOLOAD, _own_path("sreplay.gd"))
+		ProjectSettings.save()
+	elif current != _own_path("sreplay.gd"):
+		var remedy := "Remove it, then disable and enable Ghost Replay."
+		push_warning(
+			"Ghost Replay: the autoload %s is already %s. %s" % [AUTOLOAD, current, remedy]
+		)
+
+
+func _disable_plugin() -> void:
+	Settings.remove()
+	if _autoload_path() == _own_path("sreplay.gd"):
+		remove_autoload_singleton(AUTOLOAD)
+		ProjectSettings.save()
+
+
+func _own_path(file: String) -> String:
+	return (get_script() as Script).resource_path.get_base_dir().path_join(file)
+
+
+## The script behind the autoload, or "" if there is none. The setting holds a path or a UID.
+func _autoload_path() -> String:
+	var path := str(ProjectSettings.get_setting("autoload/" + AUTOLOAD, "")).trim_prefix("*")
+	var id := ResourceUID.text_to_id(path)
+	return ResourceUID.get_id_path(id) if ResourceUID.has_id(id) else path

@@ -1,0 +1,214 @@
+//! The product as users meet it: the demo, the zip in a new project, and exported games.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Rig, engine};
+use crate::cargo::{self, Profile};
+use crate::folders::{self, Scratch};
+use crate::godot::{self, Project, Script, log};
+use crate::platform::Platform;
+use crate::{archive, demo, package, process};
+
+pub fn demo(rig: &Rig) -> Result<()> {
+    let project = demo::project()?;
+    project.prepare(&rig.godot, &rig.library)?;
+    rig.tally.check("the demo's scripted run", || {
+        let home = Scratch::new()?;
+        demo::scripted_run(&mut rig.godot.command(&project, home.path()), home.path()).map(drop)
+    });
+    rig.tally.check("the demo's replays verify", || {
+        verify_replays(rig, project.path())
+    });
+    Ok(())
+}
+
+/// Runs `ghost verify` over the files that the demo ships, in a project or an exported game.
+fn verify_replays(rig: &Rig, game: &Path) -> Result<()> {
+    let project = demo::project()?;
+    let mut files = folders::files(project.path())?;
+    files.retain(|file| {
+        (file.ends_with(".ghost") || file.ends_with(".replay")) && !file.starts_with("tests/")
+    });
+    ensure!(!files.is_empty(), "the demo ships no replay");
+    let home = Scratch::new()?;
+    let mut command = Command::new(cargo::program(Profile::Debug)?);
+    command
+        .current_dir(project.path())
+        .env("GODOT", rig.godot.path());
+    godot::set_home(&mut command, home.path());
+    command.arg("verify").args(&files).arg("--game").arg(game);
+    log::clean(process::capture(&mut command, godot::TIMEOUT)?).map(drop)
+}
+
+pub fn package(rig: &Rig) -> Result<()> {
+    let scratch = Scratch::new()?;
+    let zip = scratch.path().join("ghost_replay.zip");
+    package::write_zip(&[(Platform::host()?, rig.library.clone())], &zip)?;
+
+    let open = new_project(&scratch.path().join("open"))?;
+    run_test(
+        rig,
+        "the zip, unpacked while the editor is open",
+        &open,
+        "test_install.gd",
+        &zip,
+    );
+    let closed = new_project(&scratch.path().join("closed"))?;
+    archive::open(&zip)?.extract(closed.path())?;
+    run_test(
+        rig,
+        "the zip, unpacked before the first open",
+        &closed,
+        "test_install.gd",
+        &zip,
+    );
+    run_test(
+        rig,
+        "the first run of that project",
+        &closed,
+        "test_first_run.gd",
+        &zip,
+    );
+
+    let Some(template) = rig
+        .godot
+        .release_template()
+        .filter(|_| cfg!(target_os = "linux"))
+    else {
+        rig.tally
+            .skip("exported games", "needs Linux and Godot's export templates");
+        return Ok(());
+    };
+    rig.tally
+        .check("export filters", || export_filters(rig, &closed, &template));
+    rig.tally
+        .check("the exported demo", || exported_demo(rig, &zip, &template));
+    Ok(())
+}
+
+/// An empty project, but for the harness and the tests of `tests/package` in an ignored folder.
+fn new_project(folder: &Path) -> Result<Project> {
+    let project = Project::create(folder)?;
+    project.enable_plugins(&[project.harness()])?;
+    folders::mirror(
+        &folders::root().join("tests/package"),
+        &folder.join("package"),
+        |_| false,
+    )?;
+    Ok(project)
+}
+
+fn run_test(rig: &Rig, label: &str, project: &Project, file: &str, zip: &Path) {
+    engine::report(rig, label, || {
+        let script = Script::open(project, &format!("package/{file}"), godot::TIMEOUT)?;
+        script.run(
+            &rig.godot,
+            project,
+            script.runs()[0],
+            &[("GHOST_PACKAGE", zip.into())],
+        )
+    });
+}
+
+/// Exports with a preset that is Godot's default but for the template and `filters`.
+fn export(
+    rig: &Rig,
+    project: &Project,
+    template: &Path,
+    filters: [&str; 2],
+    to: &Path,
+) -> Result<()> {
+    let [include, exclude] = filters;
+    let architecture = std::env::consts::ARCH.replace("aarch64", "arm64");
+    let preset = format!(
+        "[preset.0]\nname=\"Linux\"\nplatform=\"Linux\"\nrunnable=true\n\
+         export_filter=\"all_resources\"\ninclude_filter={include:?}\nexclude_filter={exclude:?}\n\
+         [preset.0.options]\ncustom_template/release={template:?}\n\
+         binary_format/architecture={architecture:?}\n"
+    );
+    folders::write(&project.path().join("export_presets.cfg"), preset)?;
+    let is_pack = to.extension().is_some_and(|kind| kind == "zip");
+    let home = Scratch::new()?;
+    let mut command = rig.godot.command(project, home.path());
+    command.args([
+        "--headless",
+        if is_pack {
+            "--export-pack"
+        } else {
+            "--export-release"
+        },
+    ]);
+    log::clean(process::capture(
+        command.arg("Linux").arg(to),
+        godot::TIMEOUT,
+    )?)
+    .map(drop)
+}
+
+fn export_filters(rig: &Rig, project: &Project, template: &Path) -> Result<()> {
+    let packed = ["a.ghost", "deep/er/b.REPLAY", "listed/c.ghost"];
+    let left_out = ["drafts/d.ghost", "ignored/e.ghost", ".hidden/f.ghost"];
+    for file in packed.iter().chain(&left_out).chain(&["ignored/.gdignore"]) {
+        folders::write(&project.path().join(file), file)?;
+    }
+    project.enable_plugins(&[folders::ADDON])?;
+    let scratch = Scratch::new()?;
+    let pack = scratch.path().join("game.zip");
+    export(
+        rig,
+        project,
+        template,
+        ["listed/*", "*.tmp, drafts/*"],
+        &pack,
+    )?;
+    let unpacked = scratch.path().join("unpacked");
+    archive::open(&pack)?.extract(&unpacked)?;
+    for file in packed {
+        ensure!(
+            folders::read_text(&unpacked.join(file))? == file,
+            "{file} was changed"
+        );
+    }
+    for file in left_out {
+        ensure!(!unpacked.join(file).exists(), "{file} was packed");
+    }
+    Ok(())
+}
+
+fn exported_demo(rig: &Rig, zip: &Path, template: &Path) -> Result<()> {
+    let scratch = Scratch::new()?;
+    let folder = |name: &str| -> Result<PathBuf> {
+        fs::create_dir(scratch.path().join(name))?;
+        Ok(scratch.path().join(name))
+    };
+    let project = demo::project()?.copy_to(&folder("project")?)?;
+    archive::open(zip)?.extract(project.path())?;
+    project.import(&rig.godot)?;
+    let game = folder("game")?.join("demo.x86_64");
+    export(rig, &project, template, ["", ""], &game)?;
+    fs::remove_dir_all(project.path())?;
+
+    let (empty, home) = (folder("empty")?, folder("home")?);
+    let start = || demo::scripted_run(Command::new(&game).current_dir(&empty), &home);
+    let (first, second) = (start()?, start()?);
+    let value = |printed: &str, key: &str| {
+        let value = printed.lines().find_map(|line| line.strip_prefix(key));
+        value
+            .map(String::from)
+            .with_context(|| format!("no `{key}`\n{}", log::excerpt(printed)))
+    };
+    value(&first, "developer ghost: ")?;
+    ensure!(
+        value(&first, "saved best: ")? == "none",
+        "a new player had a best time"
+    );
+    ensure!(
+        value(&second, "saved best: ")? != "none",
+        "the best time was gone on the next start"
+    );
+    verify_replays(rig, &game)
+}
