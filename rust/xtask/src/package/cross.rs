@@ -20,8 +20,8 @@ pub struct Plan {
 struct Target {
     triple: &'static str,
     linker: Option<PathBuf>,
-    /// A compiler with the standard library's source, for when that has to be built too.
-    source_compiler: Option<PathBuf>,
+    /// A toolchain with the standard library's source, for when that has to be built too.
+    source_toolchain: Option<PathBuf>,
 }
 
 impl Plan {
@@ -70,7 +70,7 @@ impl Plan {
             Ok(Target {
                 triple,
                 linker,
-                source_compiler: source_compiler(triple)?,
+                source_toolchain: source_toolchain(triple)?,
             })
         };
         Ok(Self {
@@ -104,7 +104,10 @@ impl Target {
     fn build(&self) -> Result<PathBuf> {
         // A folder apart, because RUSTC_BOOTSTRAP would have the host's bindings built again.
         let folder = folders::target().join("cross");
-        let mut command = cargo::command();
+        let mut command = self
+            .source_toolchain
+            .as_deref()
+            .map_or_else(cargo::command, cargo_that_builds_std);
         command.args([
             "build",
             "--release",
@@ -118,15 +121,22 @@ impl Target {
             let triple = self.triple.to_uppercase().replace('-', "_");
             command.env(format!("CARGO_TARGET_{triple}_LINKER"), linker);
         }
-        if let Some(compiler) = &self.source_compiler {
-            command.env("RUSTC", compiler).env("RUSTC_BOOTSTRAP", "1");
-            command.arg("-Zbuild-std=std,panic_unwind");
-            // rustup points this at its own compiler library, which would bring its own sysroot.
-            command.env_remove("LD_LIBRARY_PATH");
-        }
         process::run(&mut command)?;
         Ok(folder.join(self.triple).join("release"))
     }
+}
+
+fn cargo_that_builds_std(toolchain: &Path) -> Command {
+    let mut command = Command::new(toolchain.join("bin/cargo"));
+    command
+        .current_dir(folders::root())
+        .arg("-Zbuild-std=std,panic_unwind");
+    command
+        .env("RUSTC", toolchain.join("bin/rustc"))
+        .env("RUSTC_BOOTSTRAP", "1");
+    // rustup points this at its own compiler library, which would bring its own sysroot.
+    command.env_remove("LD_LIBRARY_PATH");
+    command
 }
 
 fn android_linker() -> Result<PathBuf> {
@@ -148,9 +158,9 @@ fn android_linker() -> Result<PathBuf> {
     Ok(linker)
 }
 
-/// `None` if the target's standard library is installed. Otherwise a compiler that has its source:
+/// `None` if the target's standard library is installed. Otherwise a toolchain that has its source:
 /// the usual one, or the same version from conda-forge where rustup is not at hand.
-fn source_compiler(triple: &str) -> Result<Option<PathBuf>> {
+fn source_toolchain(triple: &str) -> Result<Option<PathBuf>> {
     let rustc = |arguments: &[&str]| process::output(Command::new("rustc").args(arguments));
     let has_source = |sysroot: &Path| sysroot.join("lib/rustlib/src/rust/library").is_dir();
     let sysroot = PathBuf::from(rustc(&["--print", "sysroot"])?);
@@ -158,7 +168,7 @@ fn source_compiler(triple: &str) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     if has_source(&sysroot) {
-        return Ok(Some(sysroot.join("bin/rustc")));
+        return Ok(Some(sysroot));
     }
     let version = rustc(&["--version"])?;
     let version = version.split(' ').nth(1).unwrap_or_default();
@@ -188,5 +198,5 @@ fn source_compiler(triple: &str) -> Result<Option<PathBuf>> {
             .args(packages.map(|name| format!("{name}={version}")));
         process::output(&mut command).context(remedy)?;
     }
-    Ok(Some(prefix.join("bin/rustc")))
+    Ok(Some(prefix))
 }
