@@ -34,6 +34,18 @@ func test_the_classes_are_there_without_a_restart():
 		check(FileAccess.file_exists(library), library)
 
 
+## Opening a page also waits for the editor to index the help. Godot 4.6 crashes if it quits first.
+func test_the_classes_have_help_pages():
+	var editor = EditorInterface.get_script_editor()
+	editor.goto_help("class_name:Node")
+	await frames(5)
+	editor.goto_help("class_name:GhostData")
+	await frames(5)
+	var pages = editor.find_children("*", "RichTextLabel", true, false)
+	var text = "".join(pages.map(func(page): return page.get_parsed_text()))
+	check("save_to_buffer" in text, "the page of GhostData")
+
+
 func test_disabling_removes_what_enabling_added():
 	ProjectSettings.save()
 	var before = FileAccess.get_file_as_string("res://project.godot")
