@@ -9,6 +9,7 @@ use std::sync::Arc;
 use glam::DQuat;
 
 use super::euler;
+use super::predict::Habits;
 use super::timeline::Timeline;
 use crate::Value;
 use crate::value::FloatShape;
@@ -76,6 +77,15 @@ impl Knot {
     pub const MAX_VALUE: i64 = 1 << 40;
 }
 
+/// One of a curve's numbers over time.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Component {
+    /// They only make the file smaller.
+    pub habits: Habits,
+    /// There is one at the timeline's first tick and one at its last.
+    pub knots: Vec<Knot>,
+}
+
 /// How finely a curve's values are stored: `n` steps to the unit if positive, steps of `-n` units
 /// if negative. Whole numbers and right angles are thus on every fine lattice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,8 +139,7 @@ pub struct Curve {
     pub(super) tolerance: f32,
     pub(super) lattice: Lattice,
     pub(super) timeline: Arc<Timeline>,
-    /// Each has a knot at the timeline's first tick and one at its last.
-    pub(super) components: Vec<Box<[Knot]>>,
+    pub(super) components: Vec<Component>,
 }
 
 impl Curve {
@@ -151,12 +160,15 @@ impl Curve {
 
     /// How many knots it keeps, over all components.
     pub fn knot_count(&self) -> usize {
-        self.components.iter().map(|knots| knots.len()).sum()
+        self.components
+            .iter()
+            .map(|component| component.knots.len())
+            .sum()
     }
 
     /// Whether it has one value throughout.
     pub fn is_constant(&self) -> bool {
-        self.components.iter().all(|knots| {
+        self.components.iter().all(|Component { knots, .. }| {
             let same = |knot: &Knot| knot.value == knots[0].value;
             knots
                 .iter()
@@ -167,6 +179,7 @@ impl Curve {
     /// The ticks that it jumps to with no motion in between, in order.
     pub fn cuts(&self) -> impl Iterator<Item = u32> {
         let jumps = self.components[0]
+            .knots
             .iter()
             .skip(1)
             .filter(|knot| knot.bulge == Knot::JUMP);
@@ -176,7 +189,7 @@ impl Curve {
     /// Whether a cut lies between two ticks, given in either order.
     pub fn has_cut_between(&self, a: f64, b: f64) -> bool {
         let (from, to) = (a.min(b) as u32, a.max(b) as u32);
-        let knots = &self.components[0][1..];
+        let knots = &self.components[0].knots[1..];
         let later = &knots[knots.partition_point(|knot| knot.tick <= from)..];
         later
             .iter()
@@ -256,7 +269,7 @@ impl Curve {
 
     #[inline]
     fn stretch(&self, cursor: &mut Cursor, component: usize, tick: u32) -> (&Knot, Option<&Knot>) {
-        let knots = &self.components[component];
+        let knots = &self.components[component].knots;
         let index = locate(knots, &mut cursor.0[component], tick, |knot| knot.tick);
         (&knots[index], knots.get(index + 1))
     }

@@ -8,6 +8,7 @@ mod curve;
 mod encode;
 mod euler;
 mod pose;
+mod predict;
 mod steps;
 mod timeline;
 mod wire;

@@ -3,6 +3,7 @@
 //! Samples are fitted a block at a time, one component after another. Each component gets a share
 //! of the tolerance, and what it leaves unused at a sample goes to the next.
 
+mod habits;
 mod region;
 mod search;
 
@@ -10,18 +11,22 @@ use std::sync::Arc;
 
 use glam::DQuat;
 
+use self::habits::Watcher;
 use self::search::{Band, Search};
-use super::curve::{Curve, CurveKind, Knot, Lattice, between};
+use super::curve::{Component, Curve, CurveKind, Knot, Lattice, between};
 use super::euler;
 use super::timeline::{Run, Timeline};
 
 /// Samples in a block. A larger one wastes fewer knots on its ends, but stalls its tick for longer.
 const BLOCK: usize = 512;
 
-pub(super) fn tune(name: &str, default: f64) -> f64 {
-    let _ = name;
-    default
-}
+/// The lattice's step as a part of the widest that meets the tolerance. A finer one makes numbers
+/// longer but leaves the search more room.
+const STEP: f64 = 0.85;
+
+/// How much more than an even share of the squared error a component may take. Errors rarely peak
+/// together.
+const SHARE: f64 = 1.8;
 
 #[derive(Debug, Clone, Copy)]
 struct Sample {
@@ -43,7 +48,8 @@ pub(super) struct CurveEncoder {
     /// The last sample that was fitted, then those that wait.
     block: Vec<Sample>,
     block_size: usize,
-    components: Vec<Vec<Knot>>,
+    components: Vec<Component>,
+    watchers: Vec<Watcher>,
     /// The latest sample, for a rotation.
     latest: DQuat,
 }
@@ -58,7 +64,7 @@ impl CurveEncoder {
         }
         // Rounding every component to the lattice must stay within the tolerance.
         let widest = 2.0 * usable(kind, tolerance) / (kind.components() as f64).sqrt();
-        let lattice = Lattice::at_most(widest * tune("STEP", 0.8) / kind.unit());
+        let lattice = Lattice::at_most(widest * STEP / kind.unit());
         Ok(Self {
             kind,
             tolerance,
@@ -67,7 +73,8 @@ impl CurveEncoder {
             timeline: None,
             block: Vec::new(),
             block_size: BLOCK - index * 37 % (BLOCK / 2),
-            components: vec![Vec::new(); kind.components()],
+            components: vec![Component::default(); kind.components()],
+            watchers: vec![Watcher::default(); kind.components()],
             latest: DQuat::IDENTITY,
         })
     }
@@ -78,7 +85,7 @@ impl CurveEncoder {
         let knots = self
             .components
             .iter()
-            .map(|knots| knots.len() + self.block.len());
+            .map(|component| component.knots.len() + self.block.len());
         let runs = self
             .timeline
             .as_ref()
@@ -121,16 +128,15 @@ impl CurveEncoder {
         self.fit();
         let mut timeline = self.timeline?;
         timeline.runs.shrink_to_fit();
+        self.components
+            .iter_mut()
+            .for_each(|component| component.knots.shrink_to_fit());
         Some(Curve {
             kind: self.kind,
             tolerance: self.tolerance as f32,
             lattice: self.lattice,
             timeline: Arc::new(timeline),
-            components: self
-                .components
-                .into_iter()
-                .map(Vec::into_boxed_slice)
-                .collect(),
+            components: self.components,
         })
     }
 
@@ -200,12 +206,11 @@ impl CurveEncoder {
         let mut targets: Vec<[f64; 4]> = self.block.iter().map(|sample| sample.value).collect();
 
         // Quiet components first: they use little of their share.
-        let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.unrest(c), c)).collect();
+        let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.study(c), c)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut search = Search::new();
+        let mut search = Search::default();
         let mut bands = Vec::with_capacity(self.block.len());
         let mut coupled = self.kind == CurveKind::Rotation;
-        let share = tune("SHARE", 1.3);
         for (done, &(_, component)) in order.iter().enumerate() {
             let later = (count - done - 1) as f64;
             bands.clear();
@@ -216,7 +221,7 @@ impl CurveEncoder {
                     .zip(&targets)
                     .map(|((sample, left), at)| {
                         // Each later component needs half a step to reach the lattice.
-                        let square = (left * share / (later + 1.0)).min(left - later * 0.25);
+                        let square = (left * SHARE / (later + 1.0)).min(left - later * 0.25);
                         Band::new(
                             sample.tick,
                             sample.cut,
@@ -225,8 +230,8 @@ impl CurveEncoder {
                         )
                     }),
             );
-            let knots = &mut self.components[component];
-            search.extend(knots, &bands);
+            let Component { habits, knots } = &mut self.components[component];
+            search.extend(knots, habits, &bands);
 
             let couples = coupled && component != 1;
             coupled &= !couples;
@@ -270,13 +275,20 @@ impl CurveEncoder {
         (radius - length * f64::from(f32::EPSILON) / 2.0).max(radius / 2.0)
     }
 
-    /// How far one component's speed changes over the block, jolts aside.
-    fn unrest(&self, component: usize) -> f64 {
-        let speed = |a: &Sample, b: &Sample| {
-            (b.value[component] - a.value[component]) / f64::from(b.tick - a.tick)
+    /// Learns one component's habits, and returns how far its speed changes, jolts aside.
+    fn study(&mut self, component: usize) -> f64 {
+        let speed = |w: &[Sample]| {
+            (w[1].value[component] - w[0].value[component]) / f64::from(w[1].tick - w[0].tick)
         };
-        let change = |w: &[Sample]| (speed(&w[1], &w[2]) - speed(&w[0], &w[1])).abs().min(1.0);
-        self.block.windows(3).map(change).sum()
+        let speeds: Vec<f64> = self.block.windows(2).map(speed).collect();
+        let every_tick = self.block[speeds.len()].tick - self.block[0].tick == speeds.len() as u32;
+        if every_tick {
+            self.watchers[component].watch(&speeds, &mut self.components[component].habits);
+        }
+        speeds
+            .windows(2)
+            .map(|pair| (pair[1] - pair[0]).abs().min(1.0))
+            .sum()
     }
 }
 

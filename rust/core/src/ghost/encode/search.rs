@@ -1,12 +1,20 @@
 //! Choosing the knots of one component: the cheapest path, in estimated bits, through its bands.
 
 use super::region::Region;
-use super::tune;
 use crate::ghost::curve::Knot;
-use crate::ghost::wire::Motion;
+use crate::ghost::predict::{Habits, Motion, bits, nearest};
 
 /// Over skipped ticks a parabola may leave the line between two samples by this many steps.
 const MAX_SAG: f64 = 8.0;
+
+/// Estimated bits of any knot, and for each squared step that it lies off its sample, which makes
+/// the next stretch harder to fit.
+const KNOT_COST: f32 = 5.0;
+const OFF_CENTRE_COST: f32 = 2.0;
+
+/// How many bits dearer a later knot may be and still rule out leaving from an earlier one. At 0,
+/// files are about 3% smaller and the search takes eight times as long.
+const HEAD_START: f32 = 1.5;
 
 /// Where one sample lets the component pass, in lattice steps.
 #[derive(Debug, Clone, Copy)]
@@ -23,9 +31,9 @@ pub(super) struct Band {
 impl Band {
     /// `reach` must be at least half a step.
     pub fn new(tick: u32, cut: bool, middle: f64, reach: f64) -> Self {
-        let nearest = round(middle);
-        let lowest = round(middle - reach + 0.5).min(nearest);
-        let highest = round(middle + reach - 0.5).max(nearest);
+        let closest = nearest(middle);
+        let lowest = nearest(middle - reach + 0.5).min(closest);
+        let highest = nearest(middle + reach - 0.5).max(closest);
         Self {
             tick,
             cut,
@@ -55,47 +63,27 @@ struct Arrival {
 }
 
 /// Scratch space for the search.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Search {
     costs: Vec<f32>,
     arrivals: Vec<Arrival>,
     region: Region,
-    margin: f32,
-    base: f32,
-    off: f32,
-    kd: f32,
-    kb: f32,
-    kn: f32,
-    arc: f32,
 }
 
 impl Search {
-    pub fn new() -> Self {
-        Self {
-            costs: Vec::new(),
-            arrivals: Vec::new(),
-            region: Region::default(),
-            margin: tune("MARGIN", 0.0) as f32,
-            base: tune("BASE", 3.0) as f32,
-            off: tune("OFF", 0.5) as f32,
-            kd: tune("KD", 1.5) as f32,
-            kb: tune("KB", 2.0) as f32,
-            kn: tune("KN", 1.0) as f32,
-            arc: tune("ARC", 1.0) as f32,
-        }
-    }
-
     /// Adds knots up to the last band. The first band is that of the last knot, if there is one.
-    pub fn extend(&mut self, knots: &mut Vec<Knot>, bands: &[Band]) {
+    pub fn extend(&mut self, knots: &mut Vec<Knot>, habits: &Habits, bands: &[Band]) {
         if knots.is_empty() {
             knots.push(Knot {
-                value: round(bands[0].middle),
+                value: nearest(bands[0].middle),
                 tick: bands[0].tick,
                 bulge: 0,
             });
         }
-        let recent = &knots[knots.len().saturating_sub(3)..];
-        let motion = (recent.windows(2)).fold(Motion::default(), |m, w| m.after(&w[0], &w[1]));
+        let recent = &knots[knots.len().saturating_sub(8)..];
+        let motion = (recent.windows(2)).fold(Motion::at_rest(recent[0].value), |m, w| {
+            m.after(w[1].tick - w[0].tick, &w[1])
+        });
         let start = Arrival {
             knot: recent[recent.len() - 1],
             from: 0,
@@ -125,13 +113,13 @@ impl Search {
         self.arrivals.resize(bands.len(), start);
         let mut furthest = 0;
         for from in 0..last {
-            // A knot is not worth leaving from if a later one is as cheap.
-            let worth = self.costs[from] - self.margin;
+            // A knot is not worth leaving from if a later one is nearly as cheap.
+            let worth = self.costs[from] + HEAD_START;
             if !self.costs[from + 1..furthest.max(from) + 1]
                 .iter()
                 .any(|&cost| cost <= worth)
             {
-                furthest = furthest.max(self.leave(from, bands));
+                furthest = furthest.max(self.leave(from, habits, bands));
             }
         }
         let path = std::iter::successors(Some(last), |&at| Some(self.arrivals[at].from));
@@ -142,16 +130,16 @@ impl Search {
     }
 
     /// Tries every stretch that starts at sample `from`. Returns the last sample that it looked at.
-    fn leave(&mut self, from: usize, bands: &[Band]) -> usize {
+    fn leave(&mut self, from: usize, habits: &Habits, bands: &[Band]) -> usize {
         let start = self.arrivals[from];
         let next = &bands[from + 1];
         if next.cut {
             let knot = Knot {
-                value: round(next.middle),
+                value: nearest(next.middle),
                 tick: next.tick,
                 bulge: Knot::JUMP,
             };
-            self.offer(from, from + 1, knot, self.costs[from] + 16.0);
+            self.offer(from, from + 1, knot, self.costs[from] + KNOT_COST);
             return from + 1;
         }
         let mut widest_gap = 0;
@@ -168,48 +156,30 @@ impl Search {
                 return to - 1;
             }
             widest_gap = widest_gap.max(band.tick - bands[to - 1].tick);
-            let least = self.costs[from] + self.base + self.kn * log2(samples as f32);
+            let least = self.costs[from] + KNOT_COST + bits(samples as i64);
             if least >= self.costs[to] {
                 continue;
             }
             let length = band.tick - start.knot.tick;
-            let expected = start.motion.rise(length);
             for value in band.lowest..=band.highest {
                 let rise = value - start.knot.value;
                 let off_centre = (value as f64 - band.middle) as f32;
-                let least = least + self.off * off_centre * off_centre;
-                let cost = least + self.kd * bits(rise - expected);
-                if (if rise == 0 { least } else { cost }) >= self.costs[to] {
+                let least = least + OFF_CENTRE_COST * off_centre * off_centre;
+                if least >= self.costs[to] {
                     continue;
                 }
                 let bulges = match samples {
                     1 => Some((0, 0)),
                     _ => self.bulges(rise, length, widest_gap),
                 };
-                let Some((lowest, highest)) = bulges else {
-                    continue;
-                };
+                let Some(bulges) = bulges else { continue };
+                let plan = start.motion.plan(habits, length, rise, bulges);
                 let knot = Knot {
                     value,
                     tick: band.tick,
-                    bulge: 0,
+                    bulge: plan.bulge as i32,
                 };
-                if (lowest..=highest).contains(&0) {
-                    self.offer(from, to, knot, if rise == 0 { least } else { cost });
-                } else {
-                    let expected = start.motion.bulge(length, rise);
-                    let bulge = expected.clamp(lowest, highest);
-                    let cost = cost + self.arc + self.kb * bits(bulge - expected);
-                    self.offer(
-                        from,
-                        to,
-                        Knot {
-                            bulge: bulge as i32,
-                            ..knot
-                        },
-                        cost,
-                    );
-                }
+                self.offer(from, to, knot, least + plan.cost);
             }
         }
         bands.len() - 1
@@ -223,8 +193,8 @@ impl Search {
             1 => i64::from(i32::MAX),
             _ => (MAX_SAG * (f64::from(length) / f64::from(widest_gap)).powi(2)) as i64,
         };
-        let lowest = round(-most * quarter_square + 0.5).max(-limit);
-        let highest = round(-least * quarter_square - 0.5).min(limit);
+        let lowest = nearest(-most * quarter_square + 0.5).max(-limit);
+        let highest = nearest(-least * quarter_square - 0.5).min(limit);
         (lowest <= highest).then_some((lowest, highest))
     }
 
@@ -234,7 +204,7 @@ impl Search {
             self.arrivals[to] = Arrival {
                 knot,
                 from,
-                motion: start.motion.after(&start.knot, &knot),
+                motion: start.motion.after(knot.tick - start.knot.tick, &knot),
             };
             self.costs[to] = cost;
         }
@@ -248,19 +218,4 @@ fn append(knots: &mut Vec<Knot>, knot: Knot) {
         [.., from, last] if still(from, last) && still(last, &knot) => *last = knot,
         _ => knots.push(knot),
     }
-}
-
-/// Quicker than `f64::round`, which is a library call on the baseline x86-64.
-fn round(number: f64) -> i64 {
-    (number + 0.5f64.copysign(number)) as i64
-}
-
-/// Roughly how the cost of a residual grows with its size.
-fn bits(residual: i64) -> f32 {
-    log2(residual.unsigned_abs() as f32 + 1.0)
-}
-
-/// Exact at powers of two and straight between them.
-fn log2(number: f32) -> f32 {
-    number.to_bits() as f32 / (1 << 23) as f32 - 127.0
 }

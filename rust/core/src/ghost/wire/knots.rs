@@ -1,185 +1,283 @@
-//! Curves through the range coder: when they were sampled, and their knots.
+//! One component of a curve through the range coder.
 
-use super::{Items, tick_after};
-use crate::entropy::{Bit, Coder, Decoder, Encoder, Number, Signed};
-use crate::ghost::curve::Knot;
+use super::contexts::{Context, Models};
+use super::{Field, Items};
+use crate::entropy::{Coder, Decoder, Encoder};
+use crate::ghost::curve::{Component, Knot};
+use crate::ghost::predict::{Aim, Form, Habits, Motion, Plan, bent_bulge};
 use crate::ghost::timeline::Timeline;
 use crate::{Error, Result};
 
-/// How a component moves at a knot, from which the next stretch is predicted.
-#[derive(Debug, Clone, Copy, Default)]
-pub(in crate::ghost) struct Motion {
-    /// Steps a tick.
-    slope: f64,
-}
-
-impl Motion {
-    /// The motion at the end of the stretch `from`..`to`. A jump leaves it as it was.
-    #[inline]
-    pub fn after(self, from: &Knot, to: &Knot) -> Self {
-        if to.bulge == Knot::JUMP {
-            return self;
-        }
-        let rise = to.value - from.value - 4 * i64::from(to.bulge);
-        Self {
-            slope: rise as f64 / f64::from(to.tick - from.tick),
+pub(super) fn write(
+    models: &mut Models,
+    coder: &mut Encoder,
+    timeline: &Timeline,
+    component: &Component,
+) {
+    let Component { habits, knots } = component;
+    models.forget_local();
+    models.signed(coder, Field::FirstValue.alone(), knots[0].value);
+    for magnitudes in [&habits.bends, &habits.speeds] {
+        models.number(coder, Field::HabitCount.alone(), magnitudes.len() as u64);
+        for &magnitude in magnitudes {
+            models.number(coder, Field::Habit.alone(), magnitude.into());
         }
     }
-
-    /// The expected rise over `length` ticks.
-    #[inline]
-    pub fn rise(self, length: u32) -> i64 {
-        nearest(self.slope * f64::from(length))
-    }
-
-    /// The bulge with which a stretch starts at this motion's slope.
-    #[inline]
-    pub fn bulge(self, length: u32, rise: i64) -> i64 {
-        nearest((self.slope * f64::from(length) - rise as f64) / 4.0)
-    }
-}
-
-#[inline]
-fn nearest(number: f64) -> i64 {
-    ((number + 0.5f64.copysign(number)) as i64).clamp(-4 * Knot::MAX_VALUE, 4 * Knot::MAX_VALUE)
-}
-
-#[derive(Debug, Default)]
-pub(super) struct TimelineModel {
-    is_new: Bit,
-    start: Number,
-    gap: Number,
-    count: Number,
-}
-
-impl TimelineModel {
-    /// Whether a curve's timeline differs from that of the curve before.
-    pub fn is_new(&mut self, coder: &mut impl Coder, is_new: bool) -> bool {
-        coder.bit(&mut self.is_new, is_new)
-    }
-
-    pub fn write(&mut self, coder: &mut Encoder, timeline: &Timeline) {
-        self.start.code(coder, timeline.first_tick.into());
-        let mut sample = 0;
-        for run in &timeline.runs {
-            self.gap.code(coder, run.gap.into());
-            self.count.code(coder, (run.end_sample - sample - 1).into());
-            sample = run.end_sample;
-        }
-        self.gap.code(coder, 0);
-    }
-
-    pub fn read(&mut self, coder: &mut Decoder, end: u32, items: &mut Items) -> Result<Timeline> {
-        let mut timeline = Timeline::starting_at(tick_after(0, self.start.code(coder, 0), end)?);
-        loop {
-            let gap = self.gap.code(coder, 0);
-            if gap == 0 {
-                timeline.runs.shrink_to_fit();
-                return Ok(timeline);
-            }
-            items.take(coder)?;
-            let count = self.count.code(coder, 0).saturating_add(1);
-            tick_after(timeline.last_tick(), gap.saturating_mul(count), end)?;
-            timeline.extend(gap as u32, count as u32);
-        }
-    }
-}
-
-#[derive(Debug, Default)]
-pub(super) struct KnotModel {
-    first: Signed,
-    samples: Number,
-    still: Bit,
-    jump: Bit,
-    straight: Bit,
-    rise: Signed,
-    bulge: Signed,
-}
-
-impl KnotModel {
-    pub fn write(&mut self, coder: &mut Encoder, timeline: &Timeline, knots: &[Knot]) {
-        *self = Self::default();
-        self.first.code(coder, knots[0].value);
-        let (mut motion, mut sample) = (Motion::default(), 0);
-        for pair in knots.windows(2) {
-            let next = timeline.sample_at(pair[1].tick);
-            self.samples.code(coder, (next - sample - 1).into());
-            self.shape(coder, motion, &pair[0], next - sample, pair[1]);
-            (motion, sample) = (motion.after(&pair[0], &pair[1]), next);
-        }
-    }
-
-    pub fn read(
-        &mut self,
-        coder: &mut Decoder,
-        timeline: &Timeline,
-        items: &mut Items,
-    ) -> Result<Box<[Knot]>> {
-        *self = Self::default();
-        let out_of_range = || Error::malformed("a curve's value is out of range");
-        items.take(coder)?;
-        let value = in_range(self.first.code(coder, 0)).ok_or_else(out_of_range)?;
-        let mut from = Knot {
-            value,
-            tick: timeline.first_tick,
-            bulge: 0,
+    let mut walk = Walk::new(models, timeline, habits, knots[0]);
+    for to in &knots[1..] {
+        let (length, rise) = (to.tick - walk.tick, to.value - walk.motion.value);
+        let plan = match i64::from(to.bulge) {
+            _ if to.bulge == Knot::JUMP => walk.motion.aimed(habits, Form::Jump, length, rise, 0),
+            bulge => walk.motion.plan(habits, length, rise, (bulge, bulge)),
         };
-        let mut knots = vec![from];
-        let (mut motion, mut sample) = (Motion::default(), 0);
-        while sample < timeline.last_sample() {
-            items.take(coder)?;
-            let samples = self.samples.code(coder, 0).saturating_add(1);
-            let next = tick_after(sample, samples, timeline.last_sample())?;
-            let blank = Knot {
-                tick: timeline.tick_of(next),
-                ..from
-            };
-            let to = self
-                .shape(coder, motion, &from, next - sample, blank)
-                .ok_or_else(out_of_range)?;
-            knots.push(to);
-            (motion, sample, from) = (motion.after(&from, &to), next, to);
+        walk.stretch(coder, plan, timeline.sample_at(to.tick) - walk.sample, rise);
+    }
+}
+
+pub(super) fn read(
+    models: &mut Models,
+    coder: &mut Decoder,
+    timeline: &Timeline,
+    items: &mut Items,
+) -> Result<Component> {
+    let impossible = || Error::malformed("a curve has an impossible value, shape or length");
+    models.forget_local();
+    items.take(coder)?;
+    let value =
+        in_range(models.signed(coder, Field::FirstValue.alone(), 0)).ok_or_else(impossible)?;
+    let mut magnitudes = || -> Option<Vec<u32>> {
+        let count = models.number(coder, Field::HabitCount.alone(), 0);
+        (count <= Habits::MAX as u64).then_some(())?;
+        (0..count)
+            .map(|_| {
+                models
+                    .number(coder, Field::Habit.alone(), 0)
+                    .try_into()
+                    .ok()
+            })
+            .collect()
+    };
+    let (bends, speeds) = magnitudes().zip(magnitudes()).ok_or_else(impossible)?;
+    let habits = Habits { bends, speeds };
+
+    let mut knots = vec![Knot {
+        value,
+        tick: timeline.first_tick,
+        bulge: 0,
+    }];
+    let mut walk = Walk::new(models, timeline, &habits, knots[0]);
+    let unknown = Plan {
+        form: Form::Still,
+        aim: Aim::Onward,
+        bulge: 0,
+        cost: 0.0,
+    };
+    while walk.sample < timeline.last_sample() {
+        items.take(coder)?;
+        knots.push(walk.stretch(coder, unknown, 1, 0).ok_or_else(impossible)?);
+    }
+    knots.shrink_to_fit();
+    Ok(Component { habits, knots })
+}
+
+/// The state between two stretches.
+struct Walk<'a> {
+    models: &'a mut Models,
+    timeline: &'a Timeline,
+    habits: &'a Habits,
+    motion: Motion,
+    tick: u32,
+    sample: u32,
+    /// Of the stretch before: its form's number, and the bit lengths of its sample count and of
+    /// how far its rise was from the expected one.
+    form: u32,
+    span: u32,
+    miss: u32,
+    /// Whether the latest rise fell short. A smooth curve tends to miss the same way again.
+    falling: bool,
+}
+
+impl<'a> Walk<'a> {
+    fn new(
+        models: &'a mut Models,
+        timeline: &'a Timeline,
+        habits: &'a Habits,
+        first: Knot,
+    ) -> Self {
+        let motion = Motion::at_rest(first.value);
+        Self {
+            models,
+            timeline,
+            habits,
+            motion,
+            tick: first.tick,
+            sample: 0,
+            form: 0,
+            span: 0,
+            miss: 0,
+            falling: false,
         }
-        Ok(knots.into_boxed_slice())
     }
 
-    fn shape(
+    /// Codes one stretch and returns its knot, or `None` if the decoded one is impossible.
+    fn stretch(
         &mut self,
         coder: &mut impl Coder,
-        motion: Motion,
-        from: &Knot,
+        plan: Plan,
         samples: u32,
-        to: Knot,
+        rise: i64,
     ) -> Option<Knot> {
-        let length = to.tick - from.tick;
-        if coder.bit(&mut self.still, to.value == from.value && to.bulge == 0) {
-            return Some(Knot {
-                tick: to.tick,
-                bulge: 0,
-                ..*from
-            });
-        }
-        let jump = samples == 1 && coder.bit(&mut self.jump, to.bulge == Knot::JUMP);
-        let expected = from.value + motion.rise(length);
-        let value = in_range(expected.checked_add(self.rise.code(coder, to.value - expected))?)?;
-        let bulge = if jump {
-            Knot::JUMP
-        } else if samples == 1 || coder.bit(&mut self.straight, to.bulge == 0) {
+        let Self { habits, motion, .. } = *self;
+        let context = |field: Field, broad, narrow| Context {
+            field: field as u32,
+            broad,
+            narrow,
+        };
+        let heading = u32::from(motion.slope > 0.0) + 2 * u32::from(motion.slope < 0.0);
+
+        let at = context(
+            Field::Form,
+            self.form,
+            heading + 3 * u32::from(self.span > 1),
+        );
+        let form_number = self.models.number(coder, at, form_number(plan.form));
+        let (form, form_number) = (numbered_form(form_number, habits)?, form_number as u32);
+
+        let has_aim = !habits.is_empty() && !matches!(form, Form::Still | Form::Smooth);
+        let at = context(Field::Aim, form_number, heading + 3 * self.form);
+        let aim_number = if has_aim {
+            self.models.number(coder, at, aim_number(plan.aim))
+        } else {
+            0
+        };
+        let (aim, aim_number) = (numbered_aim(aim_number, habits)?, aim_number as u32);
+
+        let narrow = if habits.is_empty() {
+            self.span
+        } else {
+            aim_number + 16 * self.form
+        };
+        let at = context(Field::Samples, form_number, narrow);
+        let more = if form == Form::Jump {
             0
         } else {
-            let expected = motion.bulge(length, value - from.value);
-            let bulge =
-                expected.checked_add(self.bulge.code(coder, i64::from(to.bulge) - expected))?;
-            i32::try_from(bulge)
-                .ok()
-                .filter(|&bulge| bulge != Knot::JUMP)?
+            self.models.number(coder, at, u64::from(samples) - 1)
         };
-        Some(Knot {
-            value,
-            tick: to.tick,
+        (more < u64::from(self.timeline.last_sample() - self.sample)).then_some(())?;
+        let sample = self.sample + 1 + more as u32;
+        let tick = self.timeline.tick_of(sample);
+        let (length, span) = (tick - self.tick, bit_length(more + 1));
+
+        let mut bulge = 0;
+        if let Form::Bent(index) = form {
+            let expected = bent_bulge(habits, index, length);
+            bulge = self.near(
+                coder,
+                context(Field::BentBulge, 0, span),
+                expected,
+                plan.bulge,
+                false,
+            )?;
+        }
+        let rise = if form == Form::Still {
+            0
+        } else {
+            let expected = motion.rise(habits, aim, length, bulge);
+            let at = match aim {
+                Aim::Onward => context(
+                    Field::Rise,
+                    if habits.is_empty() {
+                        self.miss
+                    } else {
+                        form_number.min(4)
+                    },
+                    span,
+                ),
+                _ => context(Field::AimedRise, aim_number.min(3), form_number.min(4)),
+            };
+            let rise = self.near(coder, at, expected, rise, self.falling)?;
+            self.miss = bit_length((rise - expected).unsigned_abs());
+            self.falling = habits.is_empty() && rise < expected;
+            rise
+        };
+        if form == Form::Smooth {
+            let expected = motion.smooth_bulge(length, rise);
+            bulge = self.near(
+                coder,
+                context(Field::SmoothBulge, self.miss, span),
+                expected,
+                plan.bulge,
+                self.falling,
+            )?;
+        }
+        let bulge = match form {
+            Form::Jump => Knot::JUMP,
+            _ => i32::try_from(bulge)
+                .ok()
+                .filter(|&bulge| bulge != Knot::JUMP)?,
+        };
+        let knot = Knot {
+            value: in_range(motion.value + rise)?,
+            tick,
             bulge,
-        })
+        };
+        self.motion = motion.after(length, &knot);
+        (self.tick, self.sample, self.form, self.span) = (tick, sample, form_number, span);
+        Some(knot)
     }
+
+    /// Codes `value` as its distance from `expected`, downwards if `flip`.
+    fn near(
+        &mut self,
+        coder: &mut impl Coder,
+        at: Context,
+        expected: i64,
+        value: i64,
+        flip: bool,
+    ) -> Option<i64> {
+        let sign = if flip { -1 } else { 1 };
+        let miss = self.models.signed(coder, at, sign * (value - expected));
+        (miss.unsigned_abs() < 1 << 48).then(|| expected + sign * miss)
+    }
+}
+
+fn form_number(form: Form) -> u64 {
+    match form {
+        Form::Still => 0,
+        Form::Line => 1,
+        Form::Smooth => 2,
+        Form::Jump => 3,
+        Form::Bent(index) => 4 + u64::from(index),
+    }
+}
+
+fn numbered_form(number: u64, habits: &Habits) -> Option<Form> {
+    let bent = (0..2 * habits.bends.len() as u8).map(Form::Bent);
+    let mut all = [Form::Still, Form::Line, Form::Smooth, Form::Jump]
+        .into_iter()
+        .chain(bent);
+    all.nth(number.try_into().ok()?)
+}
+
+fn aim_number(aim: Aim) -> u64 {
+    match aim {
+        Aim::Onward => 0,
+        Aim::Rest => 1,
+        Aim::Standing => 2,
+        Aim::Speed(index) => 3 + u64::from(index),
+    }
+}
+
+fn numbered_aim(number: u64, habits: &Habits) -> Option<Aim> {
+    let speeds = (0..2 * habits.speeds.len() as u8).map(Aim::Speed);
+    [Aim::Onward, Aim::Rest, Aim::Standing]
+        .into_iter()
+        .chain(speeds)
+        .nth(number.try_into().ok()?)
+}
+
+fn bit_length(number: u64) -> u32 {
+    u64::BITS - number.leading_zeros()
 }
 
 fn in_range(value: i64) -> Option<i64> {

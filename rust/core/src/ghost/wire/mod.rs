@@ -1,14 +1,14 @@
 //! A ghost in a file: a table of its channels and events, then all samples through the range coder.
 
+mod contexts;
 mod knots;
 mod steps;
 mod table;
+mod timeline;
 
 use std::sync::Arc;
 
-pub(super) use knots::Motion;
-
-use self::knots::{KnotModel, TimelineModel};
+use self::contexts::{Context, Models};
 use self::table::{Entry, Table};
 use super::curve::{Curve, Knot};
 use super::pose::Root;
@@ -23,6 +23,38 @@ use crate::{Budget, Error, Result};
 /// A byte of samples stands for at most this many knots, runs and changes. A writer pads with zeros
 /// to keep to it, so that a small file cannot ask for much time or memory.
 const ITEMS_PER_BYTE: usize = 64;
+
+/// The kinds of number in the samples. The discriminants are part of the format.
+#[derive(Clone, Copy)]
+enum Field {
+    NewTimeline = 0,
+    FirstTick = 1,
+    Gap = 2,
+    Repeats = 3,
+    FirstValue = 4,
+    HabitCount = 5,
+    Habit = 6,
+    Form = 7,
+    Aim = 8,
+    Samples = 9,
+    BentBulge = 10,
+    Rise = 11,
+    AimedRise = 12,
+    SmoothBulge = 13,
+    Hold = 14,
+    Next = 15,
+}
+
+impl Field {
+    /// The context of a number that nothing before it helps with.
+    fn alone(self) -> Context {
+        Context {
+            field: self as u32,
+            broad: 0,
+            narrow: 0,
+        }
+    }
+}
 
 /// What is left of the items that the table announced.
 struct Items(usize);
@@ -39,25 +71,27 @@ impl Ghost {
     /// Adds the ghost's two sections.
     pub(crate) fn write(&self, writer: &mut Writer) {
         let mut coder = Encoder::default();
-        let (mut timelines, mut knots) = (TimelineModel::default(), KnotModel::default());
+        let mut models = Models::default();
         let mut previous: Option<&Timeline> = None;
         let mut items = 0;
         for channel in &self.channels {
             match &channel.track {
                 Track::Curve(curve) => {
                     let timeline = &*curve.timeline;
-                    if timelines.is_new(&mut coder, previous != Some(timeline)) {
-                        timelines.write(&mut coder, timeline);
+                    let is_new = previous != Some(timeline);
+                    models.number(&mut coder, Field::NewTimeline.alone(), is_new.into());
+                    if is_new {
+                        timeline::write(&mut models, &mut coder, timeline);
                         items += timeline.runs.len();
                     }
                     previous = Some(timeline);
                     for component in &curve.components {
-                        knots.write(&mut coder, timeline, component);
+                        knots::write(&mut models, &mut coder, timeline, component);
                     }
                     items += curve.knot_count();
                 }
                 Track::Steps(track) => {
-                    steps::write(&mut coder, track);
+                    steps::write(&mut models, &mut coder, track);
                     items += track.changes.len();
                 }
             }
@@ -90,7 +124,7 @@ impl Ghost {
 
         let mut items = Items(items);
         let mut coder = Decoder::new(samples);
-        let (mut timelines, mut knots) = (TimelineModel::default(), KnotModel::default());
+        let mut models = Models::default();
         let mut previous: Option<Arc<Timeline>> = None;
         let mut channels = budget.vec(entries.len())?;
         for (name, entry) in entries {
@@ -100,13 +134,18 @@ impl Ghost {
                     tolerance,
                     lattice,
                 } => {
-                    if timelines.is_new(&mut coder, false) {
-                        previous = Some(Arc::new(timelines.read(&mut coder, end, &mut items)?));
+                    if models.number(&mut coder, Field::NewTimeline.alone(), 0) != 0 {
+                        previous = Some(Arc::new(timeline::read(
+                            &mut models,
+                            &mut coder,
+                            end,
+                            &mut items,
+                        )?));
                     }
                     let timeline = (previous.clone())
                         .ok_or_else(|| Error::malformed("its first curve has no ticks"))?;
                     let components = (0..kind.components())
-                        .map(|_| knots.read(&mut coder, &timeline, &mut items))
+                        .map(|_| knots::read(&mut models, &mut coder, &timeline, &mut items))
                         .collect::<Result<_>>()?;
                     Track::Curve(Curve {
                         kind,
@@ -117,7 +156,8 @@ impl Ghost {
                     })
                 }
                 Entry::Steps(values) => {
-                    let changes = steps::read(&mut coder, values.len(), end, &mut items)?;
+                    let changes =
+                        steps::read(&mut models, &mut coder, values.len(), end, &mut items)?;
                     Track::Steps(Steps { values, changes })
                 }
             };

@@ -1,58 +1,105 @@
 //! Steps through the range coder: how long each value holds, and which comes next.
 
-use super::{Items, tick_after};
-use crate::entropy::{Coder, Decoder, Encoder, Number};
+use super::contexts::{Context, Models};
+use super::{Field, Items, tick_after};
+use crate::entropy::{Coder, Decoder, Encoder};
 use crate::ghost::Steps;
 use crate::{Error, Result};
 
+/// The state between two changes.
 #[derive(Default)]
-struct Model {
-    gap: [Number; 16],
-    next: [Number; 16],
+struct Walk {
+    /// The value that holds, and the one before it.
+    index: u32,
+    before: u32,
+    /// How long the latest value held.
+    held: u32,
+    /// The highest index so far. Values are numbered by first use.
+    highest: u32,
 }
 
-impl Model {
-    fn gap(&mut self, coder: &mut impl Coder, index: u32, gap: u64) -> u64 {
-        self.gap[index as usize % 16].code(coder, gap)
+impl Walk {
+    /// Codes how long the value holds; 0 is to the end.
+    fn hold(&mut self, models: &mut Models, coder: &mut impl Coder, ticks: u64) -> u64 {
+        let narrow = self.before.wrapping_mul(2) + u32::from(self.held == 1);
+        let context = Context {
+            field: Field::Hold as u32,
+            broad: self.index,
+            narrow,
+        };
+        let ticks = models.number(coder, context, ticks);
+        self.held = ticks as u32;
+        ticks
     }
 
-    fn next(&mut self, coder: &mut impl Coder, index: u32, next: u64) -> u64 {
-        self.next[index as usize % 16].code(coder, next)
+    /// Codes the next value: 0 for one not yet used, else its index plus 1. Two take turns.
+    fn next(
+        &mut self,
+        models: &mut Models,
+        coder: &mut impl Coder,
+        values: usize,
+        index: u32,
+    ) -> Option<u32> {
+        if values <= 2 {
+            self.index ^= 1;
+            return Some(self.index);
+        }
+        let code = if index > self.highest {
+            0
+        } else {
+            u64::from(index) + 1
+        };
+        let narrow = u32::from(self.held == 1) + u32::from(self.held < 12);
+        let context = Context {
+            field: Field::Next as u32,
+            broad: self.index,
+            narrow,
+        };
+        let index = match models.number(coder, context, code).checked_sub(1) {
+            None => self.highest + 1,
+            Some(index) => u32::try_from(index)
+                .ok()
+                .filter(|&i| i <= self.highest && i != self.index)?,
+        };
+        (self.before, self.index, self.highest) = (self.index, index, self.highest.max(index));
+        Some(index)
     }
 }
 
-pub(super) fn write(coder: &mut Encoder, steps: &Steps) {
-    let mut model = Model::default();
-    model.gap(coder, 15, steps.changes[0].0.into());
+pub(super) fn write(models: &mut Models, coder: &mut Encoder, steps: &Steps) {
+    models.forget_local();
+    models.number(coder, Field::FirstTick.alone(), steps.changes[0].0.into());
+    let mut walk = Walk::default();
     for pair in steps.changes.windows(2) {
-        model.gap(coder, pair[0].1, (pair[1].0 - pair[0].0).into());
-        model.next(coder, pair[0].1, pair[1].1.into());
+        walk.hold(models, coder, (pair[1].0 - pair[0].0).into());
+        walk.next(models, coder, steps.values.len(), pair[1].1);
     }
-    model.gap(coder, steps.changes[steps.changes.len() - 1].1, 0);
+    walk.hold(models, coder, 0);
 }
 
 pub(super) fn read(
+    models: &mut Models,
     coder: &mut Decoder,
     values: usize,
     end: u32,
     items: &mut Items,
 ) -> Result<Vec<(u32, u32)>> {
-    let mut model = Model::default();
-    let (mut tick, mut index) = (tick_after(0, model.gap(coder, 15, 0), end)?, 0);
+    let unknown = || Error::malformed("a channel uses a value that it does not have");
+    models.forget_local();
+    let mut tick = tick_after(0, models.number(coder, Field::FirstTick.alone(), 0), end)?;
+    let mut walk = Walk::default();
     let mut changes = Vec::new();
-    loop {
-        if index >= values as u64 {
-            return Err(Error::malformed(
-                "a channel uses a value that it does not have",
-            ));
-        }
+    while (walk.index as usize) < values {
         items.take(coder)?;
-        changes.push((tick, index as u32));
-        let gap = model.gap(coder, index as u32, 0);
-        if gap == 0 {
-            return Ok(changes);
+        changes.push((tick, walk.index));
+        match walk.hold(models, coder, 0) {
+            0 => {
+                changes.shrink_to_fit();
+                return Ok(changes);
+            }
+            ticks => tick = tick_after(tick, ticks, end)?,
         }
-        tick = tick_after(tick, gap, end)?;
-        index = model.next(coder, index as u32, 0);
+        walk.next(models, coder, values, 0).ok_or_else(unknown)?;
     }
+    Err(unknown())
 }
