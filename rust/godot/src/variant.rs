@@ -32,6 +32,8 @@ pub(crate) fn to_variant(value: &Value) -> Variant {
         Value::Float(number) => number.to_variant(),
         Value::String(text) => to_gstring(text).to_variant(),
         Value::Name(text) => StringName::from(&to_gstring(text)).to_variant(),
+        // Godot logs an error on an empty property name, and gives an empty path.
+        Value::NodePath(text) if text.contains("::") => NodePath::default().to_variant(),
         Value::NodePath(text) => NodePath::from(&to_gstring(text)).to_variant(),
         Value::Floats(shape, items) => floats_to_variant(*shape, items),
         Value::Ints(shape, items) => ints_to_variant(*shape, items),

@@ -103,7 +103,10 @@ impl Head {
         }
         let mut reader = Reader::new(fields);
         let body_bytes = reader.get::<u64>()?.checked_sub(1);
+        let before = budget.used();
         let header = Header::read(&mut reader, budget)?;
+        // A document copies the label, and the engine copies it again into larger values.
+        budget.charge((budget.used() - before).saturating_mul(3))?;
         Ok(Self {
             version,
             body_bytes,

@@ -30,7 +30,7 @@ pub struct GhostBuilder {
     steps: Vec<Named<StepsEncoder>>,
     events: Vec<Event>,
     latest_tick: u32,
-    /// An upper bound on both the bytes in a file and the memory to read it.
+    /// An upper bound on the bytes in a file, and on half the memory to read it.
     weight: usize,
 }
 
@@ -221,7 +221,7 @@ impl GhostBuilder {
             .check_seconds(f64::from(tick) / f64::from(self.tick_rate))?;
         let needed = self.weight.saturating_add(added).saturating_mul(8) / 7;
         self.limits.check_file_bytes(needed as u64)?;
-        crate::Budget::new(&self.limits).charge(needed)
+        crate::Budget::new(&self.limits).charge(needed.saturating_mul(2))
     }
 }
 

@@ -1,4 +1,9 @@
 //! The file format: what goes in comes out, and what is damaged is refused.
 
 mod curves;
+mod damage;
+mod entropy;
+mod exact;
+mod fixtures;
+mod hostile;
 mod runs;

@@ -22,7 +22,7 @@ const BLOCK: usize = 512;
 
 /// The lattice's step as a part of the widest that meets the tolerance. A finer one makes numbers
 /// longer but leaves the search more room.
-const STEP: f64 = 0.85;
+const STEP: f64 = 0.95;
 
 /// How much more than an even share of the squared error a component may take. Errors rarely peak
 /// together.

@@ -120,7 +120,8 @@ impl Ghost {
             .map_or(0, |section| section.stored_bytes)
             .min(samples.len());
         let items = check_count(items, (stored * ITEMS_PER_BYTE) as u64)?;
-        budget.charge(items.saturating_mul(size_of::<Knot>()))?;
+        // Twice, since the lists grow by doubling.
+        budget.charge(items.saturating_mul(2 * size_of::<Knot>()))?;
 
         let mut items = Items(items);
         let mut coder = Decoder::new(samples);

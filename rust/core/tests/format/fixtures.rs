@@ -1,0 +1,133 @@
+//! Files that a release wrote still decode to what they did then.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use ghost_core::ghost::{Ghost, Track};
+use ghost_core::{Document, Error, Limits, Value};
+
+use crate::damage::assert_all_damage_is_refused;
+use crate::runs::{container_of, read};
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures")
+}
+
+/// Each fixture's path and bytes.
+fn fixtures() -> Vec<(PathBuf, Vec<u8>)> {
+    let paths = std::fs::read_dir(folder().join("v1"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let ours = paths.filter(|path| {
+        path.extension()
+            .is_some_and(|end| end == "ghost" || end == "replay")
+    });
+    let fixtures: Vec<_> = ours
+        .map(|path| (path.clone(), std::fs::read(path).unwrap()))
+        .collect();
+    assert!(fixtures.len() >= 2);
+    fixtures
+}
+
+fn describe(document: &Document) -> Result<String, std::fmt::Error> {
+    let (mut out, label) = (String::new(), &document.label);
+    writeln!(
+        out,
+        "level {:?} revision {}",
+        label.level_id, label.level_revision
+    )?;
+    writeln!(
+        out,
+        "metadata {}",
+        Value::Dictionary(label.metadata.clone())
+    )?;
+    if let Some(lap) = &label.lap {
+        writeln!(out, "penalty {} splits {:?}", lap.penalty, lap.splits)?;
+    }
+    if let Some(ghost) = &document.ghost {
+        describe_ghost(ghost, &mut out)?;
+    }
+    Ok(out)
+}
+
+fn describe_ghost(ghost: &Ghost, out: &mut String) -> std::fmt::Result {
+    writeln!(
+        out,
+        "ghost of {} seconds at {} ticks a second",
+        ghost.duration(),
+        ghost.tick_rate()
+    )?;
+    for channel in ghost.channels() {
+        match &channel.track {
+            Track::Curve(curve) => {
+                writeln!(
+                    out,
+                    "curve {:?} cuts {:?}",
+                    channel.name,
+                    curve.cuts().collect::<Vec<_>>()
+                )?;
+                for tick in (0..=ghost.last_tick() / 10).map(|step| f64::from(step) * 10.25) {
+                    writeln!(
+                        out,
+                        "  {tick} {:?}",
+                        &curve.sample(tick)[..curve.kind().width()]
+                    )?;
+                }
+            }
+            Track::Steps(steps) => {
+                writeln!(out, "steps {:?}", channel.name)?;
+                for &(tick, index) in steps.changes() {
+                    writeln!(out, "  {tick} {}", steps.values()[index as usize])?;
+                }
+            }
+        }
+    }
+    for event in ghost.events() {
+        writeln!(out, "event {} {:?} {}", event.tick, event.name, event.value)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn each_decodes_to_its_expected_content() {
+    for (path, file) in fixtures() {
+        let actual = describe(&read(&file).unwrap()).unwrap();
+        let Ok(expected) = std::fs::read_to_string(path.with_extension("txt")) else {
+            panic!(
+                "{} needs a .txt beside it. It decodes to:\n{actual}<end>",
+                path.display()
+            );
+        };
+        for (actual, expected) in actual.lines().zip(expected.lines()) {
+            assert_eq!(actual, expected, "{}", path.display());
+        }
+        assert_eq!(actual.lines().count(), expected.lines().count());
+    }
+}
+
+#[test]
+fn saving_one_again_changes_nothing() {
+    for (_, file) in fixtures() {
+        let document = read(&file).unwrap();
+        assert_eq!(
+            read(&document.write(&Limits::FORMAT).unwrap()),
+            Ok(document)
+        );
+    }
+}
+
+#[test]
+fn every_cut_and_flip_of_a_closed_one_is_refused() {
+    for (_, file) in fixtures()
+        .iter()
+        .filter(|(_, file)| !container_of(file).incomplete)
+    {
+        assert_all_damage_is_refused(file);
+    }
+}
+
+#[test]
+fn the_newer_one_is_refused_as_newer() {
+    let file = std::fs::read(folder().join("newer.ghost")).unwrap();
+    assert!(matches!(read(&file), Err(Error::Newer { found: 100, .. })));
+}
