@@ -1,5 +1,7 @@
 //! Where playback is, and which stretch of the recording each step played through.
 
+use crate::ghost::{Event, Ghost};
+
 /// Times this close, in seconds, are the same moment. Sixty steps of 1/60 s must reach an event at
 /// one second whichever way they were rounded.
 const SAME_MOMENT: f64 = 1e-7;
@@ -37,6 +39,18 @@ impl Sweep {
     /// Going backwards gives none. A step of several loops gives each moment once.
     pub fn spans(&self) -> impl Iterator<Item = (f64, f64)> + use<> {
         self.spans.into_iter().flatten()
+    }
+
+    /// The events of `ghost` that are due, in order.
+    pub fn events<'a>(&self, ghost: &'a Ghost) -> impl Iterator<Item = &'a Event> + use<'a> {
+        let events = ghost.events();
+        let count_until =
+            move |time| events.partition_point(|event| ghost.time_of(event.tick) <= time);
+        self.spans().flat_map(move |(after, until)| {
+            events
+                .get(count_until(after)..count_until(until))
+                .unwrap_or_default()
+        })
     }
 }
 

@@ -1,0 +1,274 @@
+//! Finds the cheapest way to keep one property: not at all, as exact changes, or as a curve.
+
+use glam::DVec4;
+
+use super::trace::{self, Point, Trace};
+use crate::ghost::{CurveKind, GhostBuilder, StepsId};
+use crate::value::FloatShape;
+use crate::{Result, Value};
+
+/// Numbers become a curve when this many changes come within [`MOTION_SECONDS`].
+const MOTION_CHANGES: usize = 3;
+const MOTION_SECONDS: f64 = 0.25;
+
+/// They do so too after this many changes, as the builder accounts for memory and this list does not.
+const MOST_KEPT_CHANGES: usize = 1024;
+
+/// How closely a channel is kept once it moves.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Precision {
+    pub tolerance: f64,
+    pub shortest_jump: f64,
+    pub is_angle: bool,
+    /// Whether a change of sign is a flip, as in a scale.
+    pub mirrors: bool,
+    /// The root's pose is a curve even if it changes once.
+    pub is_always_curve: bool,
+}
+
+/// When a sample is taken. Times are in ticks.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Moment {
+    pub at: f64,
+    pub before: f64,
+    pub rate: u32,
+    pub stride: u32,
+    /// This sample, or the one before, follows a teleport.
+    pub cut: bool,
+    pub last_was_cut: bool,
+}
+
+#[derive(Debug)]
+enum Store {
+    /// Not in the builder yet: each change with its tick.
+    Kept(Vec<(u32, Value)>),
+    Steps(StepsId),
+    Curve(Box<Trace>, CurveKind, DVec4),
+}
+
+#[derive(Debug)]
+pub(super) struct Channel {
+    name: String,
+    precision: Precision,
+    rest: Option<Value>,
+    store: Store,
+    /// The value for the next sample, if it changed, and whether it jumps there.
+    pub next: Option<(Value, bool)>,
+}
+
+impl Channel {
+    pub(super) fn new(
+        name: String,
+        precision: Precision,
+        rest: Option<Value>,
+        first: Value,
+    ) -> Self {
+        Self {
+            name,
+            precision,
+            rest,
+            store: Store::Kept(vec![(0, first)]),
+            next: None,
+        }
+    }
+
+    /// Takes the sample. Returns whether the one before was found to be a jump.
+    pub(super) fn sample(&mut self, builder: &mut GhostBuilder, moment: Moment) -> Result<bool> {
+        let tick = moment.at.ceil() as u32;
+        let mut cut = moment.cut;
+        if let Some((value, jumps)) = self.next.take() {
+            cut |= jumps;
+            if let Store::Kept(changes) = &self.store
+                && changes.last().is_some_and(|(_, last)| *last != value)
+            {
+                match self.numbers(&value) {
+                    None => self.start_steps(builder)?,
+                    Some((kind, _)) if self.is_moving(changes, &value, tick, moment.rate) => {
+                        self.start_curve(builder, kind, moment)?;
+                    }
+                    Some(_) => {}
+                }
+            }
+            let numbers = self.numbers(&value);
+            match &mut self.store {
+                Store::Kept(changes) => {
+                    changes.pop_if(|change| change.0 == tick);
+                    if changes.last().is_none_or(|(_, last)| *last != value) {
+                        changes.push((tick, value));
+                    }
+                }
+                Store::Steps(id) => builder.push_step(*id, tick, &value)?,
+                Store::Curve(_, kind, current) => {
+                    // A curve cannot hold another type or NaN, and keeps its last value instead.
+                    if let Some((_, numbers)) = numbers.filter(|(found, _)| found == kind) {
+                        cut |= self.precision.mirrors && is_flip(*current, numbers);
+                        *current = numbers;
+                    }
+                }
+            }
+        }
+        match &mut self.store {
+            Store::Curve(trace, _, value) => trace.push(
+                builder,
+                Point {
+                    at: moment.at,
+                    value: *value,
+                },
+                cut,
+                moment.last_was_cut,
+            ),
+            _ => Ok(false),
+        }
+    }
+
+    /// Puts what is left into the builder, unless the channel never left its rest value.
+    pub(super) fn finish(&mut self, builder: &mut GhostBuilder, moment: Moment) -> Result<bool> {
+        match &mut self.store {
+            Store::Curve(trace, ..) => {
+                return trace.finish(builder, moment.at.ceil() as u32, moment.last_was_cut);
+            }
+            Store::Steps(_) => {}
+            Store::Kept(changes)
+                if changes.len() == 1 && Some(&changes[0].1) == self.rest.as_ref() => {}
+            Store::Kept(_) if self.precision.is_always_curve => {
+                self.start_curve_now(builder, moment)?
+            }
+            Store::Kept(_) => self.start_steps(builder)?,
+        }
+        Ok(false)
+    }
+
+    /// Makes the channel a curve without waiting for it to move.
+    pub(super) fn start_curve_now(
+        &mut self,
+        builder: &mut GhostBuilder,
+        moment: Moment,
+    ) -> Result<()> {
+        let Store::Kept(changes) = &self.store else {
+            return Ok(());
+        };
+        match self.numbers(&changes[0].1) {
+            Some((kind, _)) => self.start_curve(
+                builder,
+                kind,
+                Moment {
+                    before: 0.0,
+                    ..moment
+                },
+            ),
+            None => Err(crate::Error::Invalid(format!(
+                "the {} is not a finite number",
+                self.name
+            ))),
+        }
+    }
+
+    fn is_moving(&self, changes: &[(u32, Value)], value: &Value, tick: u32, rate: u32) -> bool {
+        let since = tick.saturating_sub((MOTION_SECONDS * f64::from(rate)).ceil() as u32);
+        let numbers = |value| {
+            self.numbers(value)
+                .map_or(DVec4::ZERO, |(_, numbers)| numbers)
+        };
+        let flips = changes
+            .last()
+            .is_some_and(|(_, last)| numbers(last).abs() == numbers(value).abs());
+        let recent = changes[1..]
+            .iter()
+            .rev()
+            .take_while(|change| change.0 >= since)
+            .count();
+        self.precision.is_always_curve
+            || changes.len() >= MOST_KEPT_CHANGES
+            || (recent + 1 >= MOTION_CHANGES && !flips)
+    }
+
+    fn start_steps(&mut self, builder: &mut GhostBuilder) -> Result<()> {
+        let id = builder.add_steps(&self.name)?;
+        if let Store::Kept(changes) = std::mem::replace(&mut self.store, Store::Steps(id)) {
+            for (tick, value) in changes {
+                builder.push_step(id, tick, &value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn start_curve(
+        &mut self,
+        builder: &mut GhostBuilder,
+        kind: CurveKind,
+        moment: Moment,
+    ) -> Result<()> {
+        let Store::Kept(changes) = &self.store else {
+            return Ok(());
+        };
+        let history: Option<Vec<_>> = changes
+            .iter()
+            .map(|(tick, value)| {
+                self.numbers(value)
+                    .filter(|found| found.0 == kind)
+                    .map(|found| (*tick, found.1))
+            })
+            .collect();
+        let Some(history @ [.., (tick, value)]) = history.as_deref() else {
+            return self.start_steps(builder);
+        };
+        let id = builder.add_curve(&self.name, kind, self.precision.tolerance)?;
+        let from = Point {
+            at: moment.before,
+            value: *value,
+        };
+        let mut trace = Trace::new(
+            id,
+            kind,
+            moment.stride,
+            self.precision.shortest_jump,
+            from,
+            *tick,
+        );
+        let stored = history
+            .iter()
+            .try_for_each(|&(tick, value)| trace::store(builder, id, kind, tick, value, tick > 0))
+            .and_then(|()| trace.store(builder));
+        self.store = Store::Curve(Box::new(trace), kind, *value);
+        stored
+    }
+
+    fn numbers(&self, value: &Value) -> Option<(CurveKind, DVec4)> {
+        /// Well inside what a curve can hold at any tolerance in use.
+        const LARGEST: f64 = 1e9;
+        let mut numbers = [0.0; 4];
+        let kind = match value {
+            Value::Float(number) => {
+                numbers[0] = *number;
+                if self.precision.is_angle {
+                    CurveKind::Angle
+                } else {
+                    CurveKind::Scalar
+                }
+            }
+            Value::Floats(shape, items) => {
+                numbers
+                    .iter_mut()
+                    .zip(items)
+                    .for_each(|(number, item)| *number = f64::from(*item));
+                match shape {
+                    FloatShape::Vector2 => CurveKind::Vector2,
+                    FloatShape::Vector3 => CurveKind::Vector3,
+                    FloatShape::Vector4 | FloatShape::Color => CurveKind::Vector4,
+                    FloatShape::Quaternion => CurveKind::Rotation,
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        let largest = LARGEST.min(self.precision.tolerance * 1e11);
+        numbers
+            .iter()
+            .all(|number| number.abs() < largest)
+            .then_some((kind, numbers.into()))
+    }
+}
+
+fn is_flip(from: DVec4, to: DVec4) -> bool {
+    (from * to).min_element() < 0.0
+}

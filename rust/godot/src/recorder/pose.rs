@@ -1,0 +1,76 @@
+//! Reads the target's global pose.
+
+use ghost_core::Value;
+use ghost_core::capture::split_basis_2d;
+use ghost_core::ghost::Space;
+use ghost_core::value::FloatShape;
+use godot::prelude::*;
+
+use crate::puppet::{Spatial, split};
+
+/// Further out than this, a pose is taken to be broken.
+const FURTHEST: f32 = 1e9;
+
+pub(super) struct PoseReader {
+    pub(super) target: Spatial,
+    angle: f32,
+}
+
+impl PoseReader {
+    pub(super) fn new(target: Spatial) -> Self {
+        Self { target, angle: 0.0 }
+    }
+
+    /// The position, rotation and scale, unless one is not a finite number.
+    pub(super) fn read(&mut self) -> Option<[Value; 3]> {
+        match &self.target {
+            Spatial::Flat(node) => {
+                let Transform2D { a, b, origin } =
+                    Some(node.get_global_transform()).filter(Transform2D::is_finite)?;
+                let (scale, angle) = split_basis_2d(
+                    glam::Mat2::from_cols_array(&[a.x, a.y, b.x, b.y]),
+                    self.angle,
+                );
+                self.angle = angle;
+                (origin.length() < FURTHEST).then(|| flat(origin, angle, scale.to_array()))
+            }
+            Spatial::Solid(node) => {
+                let transform = Some(node.get_global_transform()).filter(Transform3D::is_finite)?;
+                let (scale, rotation) = split(transform.basis);
+                (transform.origin.length() < FURTHEST)
+                    .then(|| solid(transform.origin, rotation, scale))
+            }
+        }
+    }
+}
+
+pub(super) fn identity(space: Space) -> [Value; 3] {
+    match space {
+        Space::TwoD => flat(Vector2::ZERO, 0.0, [1.0; 2]),
+        Space::ThreeD => solid(Vector3::ZERO, Quaternion::IDENTITY, Vector3::ONE),
+    }
+}
+
+fn flat(position: Vector2, angle: f32, scale: [f32; 2]) -> [Value; 3] {
+    [
+        Value::Floats(FloatShape::Vector2, position.to_array().into()),
+        Value::Float(steady(angle).into()),
+        Value::Floats(FloatShape::Vector2, scale.map(steady).into()),
+    ]
+}
+
+fn solid(position: Vector3, Quaternion { x, y, z, w }: Quaternion, scale: Vector3) -> [Value; 3] {
+    [
+        Value::Floats(FloatShape::Vector3, position.to_array().into()),
+        Value::Floats(
+            FloatShape::Quaternion,
+            [x, y, z, w].map(|part| part + 0.0).into(),
+        ),
+        Value::Floats(FloatShape::Vector3, scale.to_array().map(steady).into()),
+    ]
+}
+
+/// Takes away the rounding noise that splitting a transform leaves, and the sign of zero.
+fn steady(number: f32) -> f32 {
+    (f64::from(number) * 1e5).round() as f32 / 1e5 + 0.0
+}

@@ -1,0 +1,99 @@
+//! Reads the bones of a `Skeleton3D` as they are drawn.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use ghost_core::capture::{Capture, ChannelId};
+use godot::classes::Skeleton3D;
+use godot::prelude::*;
+use godot::signal::ConnectHandle;
+
+use super::probe::{Change, measure};
+use crate::puppet::{bones_of, pose_parts};
+use crate::variant::to_value;
+
+pub(super) struct SkeletonWatch {
+    skeleton: Gd<Skeleton3D>,
+    /// Three for each bone.
+    ids: Vec<ChannelId>,
+    last: Vec<Transform3D>,
+    /// The poses after IK and other modifiers, which exist only while the skeleton updates.
+    modified: Rc<RefCell<Vec<Transform3D>>>,
+    connection: Option<ConnectHandle>,
+}
+
+impl SkeletonWatch {
+    pub(super) fn new(capture: &mut Capture, key: &str, skeleton: Gd<Skeleton3D>) -> Self {
+        let last = poses(&skeleton);
+        let stored = |value: &Variant| to_value(value).unwrap_or_default();
+        let bones = bones_of(key, &skeleton)
+            .into_iter()
+            .zip(last.iter().copied().flat_map(pose_parts));
+        let ids = bones
+            .map(|((bone, rest), first)| {
+                let measure = measure(&bone.node, bone.name());
+                capture.add(bone.channel, measure, Some(stored(&rest)), stored(&first))
+            })
+            .collect();
+        let modified = Rc::new(RefCell::new(Vec::new()));
+        let has_modifiers = skeleton
+            .get_children()
+            .iter_shared()
+            .any(|child| child.is_class("SkeletonModifier3D"));
+        let connection = has_modifiers.then(|| {
+            let (modified, source) = (modified.clone(), skeleton.clone());
+            skeleton
+                .signals()
+                .skeleton_updated()
+                .connect(move || *modified.borrow_mut() = poses(&source))
+        });
+        Self {
+            skeleton,
+            ids,
+            last,
+            modified,
+            connection,
+        }
+    }
+
+    pub(super) fn read(&mut self, changes: &mut Vec<Change>) {
+        let now = match self.connection {
+            _ if !self.skeleton.is_instance_valid() => return,
+            Some(_) => self.modified.take(),
+            None => poses(&self.skeleton),
+        };
+        for ((now, last), ids) in now.into_iter().zip(&mut self.last).zip(self.ids.chunks(3)) {
+            if now == *last || !now.is_finite() {
+                continue;
+            }
+            let (before, after) = (pose_parts(std::mem::replace(last, now)), pose_parts(now));
+            for ((id, before), after) in ids.iter().zip(before).zip(after) {
+                // Splitting a turned pose leaves noise in the scale, which would become a channel.
+                let is_same = match (before.try_to::<Vector3>(), after.try_to::<Vector3>()) {
+                    (Ok(before), Ok(after)) => before.distance_to(after) < 1e-6,
+                    _ => before == after,
+                };
+                changes.extend(
+                    to_value(&after)
+                        .ok()
+                        .filter(|_| !is_same)
+                        .map(|value| (*id, value, false)),
+                );
+            }
+        }
+    }
+}
+
+impl Drop for SkeletonWatch {
+    fn drop(&mut self) {
+        if let Some(connection) = self.connection.take().filter(ConnectHandle::is_connected) {
+            connection.disconnect();
+        }
+    }
+}
+
+fn poses(skeleton: &Gd<Skeleton3D>) -> Vec<Transform3D> {
+    (0..skeleton.get_bone_count())
+        .map(|bone| skeleton.get_bone_pose(bone))
+        .collect()
+}
