@@ -1,0 +1,94 @@
+//! The original stamps frames and events with idle time, and ticks with their number. This finds
+//! the idle time of each tick, so that all three can be put in one order.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Lists;
+use super::parts::{Change, Delta, Part};
+use crate::replay::Source;
+
+pub struct Timing {
+    /// Ticks whose time is known, from tick 0. Neither number falls.
+    anchors: Vec<(u32, f64)>,
+    tick_length: f64,
+    /// Times that are closer than this belong to one frame.
+    pub slack: f64,
+}
+
+impl Timing {
+    pub fn new(lists: &Lists, tick_rate: u32) -> Self {
+        let tick_length = 1.0 / f64::from(tick_rate);
+        // An edge ends one frame after it began, so the usual gap after one is a frame.
+        let after_edges = lists
+            .frames
+            .windows(2)
+            .filter(|pair| edges(&pair[0]).next().is_some());
+        let mut gaps: Vec<f64> = after_edges
+            .map(|pair| pair[1].time - pair[0].time)
+            .collect();
+        gaps.sort_by(f64::total_cmp);
+        let frame_length = gaps.get(gaps.len() / 2).copied().unwrap_or(tick_length);
+
+        // From the roughest source to the surest, each replacing those before.
+        let mut known = BTreeMap::new();
+        for snapshot in &lists.snapshots {
+            known.insert(snapshot.tick, snapshot.time + frame_length);
+        }
+        let mut frames = lists.frames.iter().peekable();
+        let mut unseen = HashMap::new();
+        for delta in &lists.ticks {
+            while let Some(frame) = frames.next_if(|frame| frame.time <= delta.time) {
+                unseen.extend(edges(frame).map(|edge| (edge, frame.time)));
+            }
+            // A tick that sees an edge is the first since the frame that saw it began.
+            if let Some(time) = edges(delta)
+                .filter_map(|edge| unseen.remove(&edge))
+                .reduce(f64::max)
+            {
+                known.insert(delta.tick, time.max(delta.time - tick_length));
+            }
+        }
+        known.extend(
+            lists
+                .ticks
+                .iter()
+                .map(|delta| (delta.tick.saturating_add(1), delta.time)),
+        );
+        known.insert(0, 0.0);
+
+        let mut anchors: Vec<_> = known.into_iter().collect();
+        for index in (2..anchors.len()).rev() {
+            anchors[index - 1].1 = anchors[index - 1].1.min(anchors[index].1);
+        }
+        Self {
+            anchors,
+            tick_length,
+            slack: frame_length.min(tick_length) / 8.0,
+        }
+    }
+
+    /// The idle time of the frame in which `tick` ran.
+    pub fn time_of(&self, tick: u32) -> f64 {
+        let next = self.anchors.partition_point(|anchor| anchor.0 <= tick);
+        let (from, time) = self.anchors[next - 1];
+        let step = match self.anchors.get(next) {
+            Some(&(to, later)) => (later - time) / f64::from(to - from),
+            None => self.tick_length,
+        };
+        time + step * f64::from(tick - from)
+    }
+}
+
+/// The presses and releases that begin in a delta.
+fn edges(delta: &Delta) -> impl Iterator<Item = (&Source, u8)> {
+    delta
+        .changes
+        .iter()
+        .filter_map(|(source, change)| match change {
+            Change::Action {
+                exact: false,
+                part: Part::Edge(edge, true),
+            } => Some((source, *edge)),
+            _ => None,
+        })
+}
