@@ -1,6 +1,8 @@
 //! `ghost check`.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
 
 use crate::files::{self, Inputs};
 use crate::terminal::{Listing, printable};
@@ -20,10 +22,19 @@ pub fn run(args: &Args) -> Result<bool> {
     let listing = Listing::new(paths.len());
     let mut all_good = true;
     for path in paths {
-        let finding = files::load(&path).map_err(|error| format!("{error:#}"));
+        let finding = check(&path).map_err(|error| format!("{error:#}"));
         all_good &= finding.is_ok();
         let finding = finding.err().unwrap_or_else(|| "ok".into());
         listing.print(printable(format_args!("{}: {finding}", path.display())))?;
     }
     Ok(all_good)
+}
+
+fn check(path: &Path) -> Result<()> {
+    let replay = files::load(path)?.replay;
+    ensure!(
+        !replay.is_some_and(|replay| replay.incomplete),
+        "incomplete: the recording was never closed, and plays up to its last flush"
+    );
+    Ok(())
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use ghost_core::container::{Container, kind};
 use ghost_core::ghost::{Channel, CurveKind, Space, Track};
 use ghost_core::header::Header;
+use ghost_core::replay::Replay;
 use ghost_core::{Budget, Document, Limits, Value};
 use serde_json::{Value as Json, json};
 
@@ -110,6 +111,7 @@ impl Info {
                 "channels": ghost.channels().iter().map(channel_json).collect::<Json>(),
                 "events": ghost.events().len(),
             })),
+            "replay": self.document.replay.as_deref().map(replay_json),
             "sections": sections.collect::<Json>(),
         })
     }
@@ -174,6 +176,11 @@ impl Info {
                 );
             }
         }
+        if let Some(replay) = &self.document.replay {
+            for (name, value) in replay_lines(replay) {
+                line(name, value);
+            }
+        }
         let rate = match self.bytes as f64 / duration {
             rate if rate.is_finite() => format!(", {rate:.1} a second"),
             _ => String::new(),
@@ -184,6 +191,40 @@ impl Info {
         }
         text
     }
+}
+
+fn replay_json(replay: &Replay) -> Json {
+    let environment = &replay.environment;
+    json!({
+        "ticks": replay.ticks(),
+        "tick_rate": environment.tick_rate,
+        "incomplete": replay.incomplete,
+        "game": environment.game_name,
+        "game_version": environment.game_version,
+        "engine_version": environment.engine_version,
+        "scene": environment.scene,
+        "actions": environment.actions,
+        "keys": replay.keys(),
+    })
+}
+
+fn replay_lines(replay: &Replay) -> impl Iterator<Item = (&'static str, String)> {
+    let environment = &replay.environment;
+    let ending = if replay.incomplete {
+        ", incomplete"
+    } else {
+        ""
+    };
+    let game = format!("{} {}", environment.game_name, environment.game_version);
+    let lines = [
+        ("replay", format!("ticks: {}{ending}", replay.ticks())),
+        ("game", game.trim().to_owned()),
+        ("engine", environment.engine_version.clone()),
+        ("scene", environment.scene.clone()),
+        ("actions", environment.actions.join(", ")),
+        ("keys", replay.keys().join(", ")),
+    ];
+    lines.into_iter().filter(|(_, value)| !value.is_empty())
 }
 
 fn space_name(space: Space) -> &'static str {

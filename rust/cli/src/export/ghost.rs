@@ -8,7 +8,7 @@ use crate::import::column_name;
 use crate::table::{ANGLE, POSITION, QUATERNION, SCALE};
 
 pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
-    let mut sheet = Sheet::new(ghost.last_tick(), |tick| ghost.time_of(tick));
+    let mut sheet = Sheet::new(ghost.last_tick() + 1, |tick| ghost.time_of(tick));
     let width = ghost.position().kind().width();
     add_curve(
         &mut sheet,

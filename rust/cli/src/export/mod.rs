@@ -1,6 +1,7 @@
 //! `ghost export`: a run as a table with one row for each tick.
 
 mod ghost;
+mod replay;
 mod sheet;
 
 use std::io::{self, BufWriter, Write};
@@ -14,8 +15,8 @@ use crate::files;
 /// Print a run as CSV, one row for each tick as playback shows it
 ///
 /// A ghost's columns are tick, time, the pose, then its other channels by name. A replay's are
-/// tick, time and the strength of each action. Text that a spreadsheet would run as a formula gets
-/// an apostrophe in front, which `ghost import` takes off again.
+/// tick, time, the strength of each action, and which were just pressed and released. Text that a
+/// spreadsheet would run as a formula gets an apostrophe in front, which `ghost import` takes off.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ghost export best.ghost > best.csv")]
 pub struct Args {
@@ -25,17 +26,19 @@ pub struct Args {
     /// Print a JSON array with one object for each row
     #[arg(long)]
     json: bool,
+    /// Print the replay of a file that holds a ghost too
+    #[arg(long)]
+    replay: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let name = || args.input.display().to_string();
     let document = files::load(&args.input).with_context(name)?;
-    let ghost = document
-        .ghost
-        .as_deref()
-        .ok_or(Error::Missing("ghost"))
-        .with_context(name)?;
-    let sheet = ghost::sheet(ghost);
+    let sheet = match (&document.ghost, &document.replay) {
+        (Some(ghost), _) if !args.replay => ghost::sheet(ghost),
+        (_, Some(replay)) => replay::sheet(replay),
+        _ => return Err(Error::Missing("replay")).with_context(name),
+    };
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     if args.json {
         sheet.write_json(&mut out)?;

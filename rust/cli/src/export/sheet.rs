@@ -14,7 +14,7 @@ use crate::terminal::safe_json;
 type Source<'a> = Box<dyn FnMut(u32, &mut Vec<Value>) + 'a>;
 
 pub struct Sheet<'a> {
-    last_tick: u32,
+    rows: u32,
     columns: Vec<Column>,
     sources: Vec<Source<'a>>,
     taken: HashSet<String>,
@@ -28,9 +28,9 @@ struct Column {
 
 impl<'a> Sheet<'a> {
     /// A sheet with the columns `tick` and `time`.
-    pub fn new(last_tick: u32, time_of: impl Fn(u32) -> f64 + 'a) -> Self {
+    pub fn new(rows: u32, time_of: impl Fn(u32) -> f64 + 'a) -> Self {
         let mut sheet = Self {
-            last_tick,
+            rows,
             columns: Vec::new(),
             sources: Vec::new(),
             taken: HashSet::new(),
@@ -100,7 +100,8 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
-        let mut before = "[";
+        let mut before = "";
+        write!(out, "[")?;
         self.each_row(|columns, row| {
             let pairs = columns.iter().zip(row).map(|(column, value)| {
                 format!(
@@ -120,7 +121,7 @@ impl<'a> Sheet<'a> {
         mut write: impl FnMut(&[Column], &[Value]) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut row = Vec::new();
-        (0..=self.last_tick).try_for_each(|tick| {
+        (0..self.rows).try_for_each(|tick| {
             row.clear();
             self.sources
                 .iter_mut()

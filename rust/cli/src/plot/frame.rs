@@ -95,11 +95,11 @@ impl Frame {
 
     fn draw_axes(&mut self, axes: &Axes) {
         let (width, height) = self.area.into();
-        let step = round_step(70.0 / self.scale.x);
-        let decimals = (-step.log10().floor()).max(0.0) as usize;
         let reach = self.area / 2.0 / self.scale.x;
         let mut grid = format!("M0 0H{width}V{height}H0Z");
-        for axis in 0..2 {
+        for (axis, label_room) in [70.0, 30.0].into_iter().enumerate() {
+            let step = round_step(label_room / self.scale.x);
+            let decimals = (-step.log10().floor()).max(0.0) as usize;
             let first = ((self.center[axis] - reach[axis]) / step).ceil() as i64;
             let last = ((self.center[axis] + reach[axis]) / step).floor() as i64;
             for value in (first..=last).map(|index| index as f64 * step) {

@@ -4,6 +4,7 @@ mod export;
 mod files;
 mod import;
 mod plot;
+mod replay;
 mod sandbox;
 #[cfg(unix)]
 mod verify;

@@ -1,0 +1,92 @@
+use std::sync::Arc;
+
+use ghost_core::replay::{Environment, MomentKind, Reading, Recorder, Source, Stream};
+use ghost_core::{Document, Limits, Value};
+
+use crate::sandbox::{Sandbox, json_lines};
+
+const ACTIONS: &str = "tick,time,fire,jump,right,just_pressed,just_released\n\
+                       0,0.0,0.0,0.0,0.0,,\n\
+                       1,0.1,0.0,0.0,0.3,right,\n\
+                       2,0.2,0.0,0.0,0.3,jump,jump\n";
+
+/// A stick is pushed on tick 1, and jump is tapped just before tick 2.
+fn record(recorder: &mut Recorder) {
+    let tap = Reading::JUST_PRESSED | Reading::JUST_RELEASED;
+    for change in [
+        None,
+        Some((
+            "right",
+            Reading::action(true, Reading::JUST_PRESSED, 0.3, 0.5),
+        )),
+        Some(("jump", Reading::action(false, tap, 0.0, 0.0))),
+    ] {
+        recorder.begin(MomentKind::Tick);
+        if let Some((name, reading)) = change {
+            recorder.set_source(&Source::Action(name.into()), reading);
+        }
+        recorder.begin(MomentKind::Frame);
+    }
+}
+
+fn recorder() -> Recorder {
+    let environment = Environment {
+        tick_rate: 10,
+        game_name: "Caves".into(),
+        actions: ["right", "jump", "fire"].map(String::from).into(),
+        ..Environment::default()
+    };
+    Recorder::new(environment, &Limits::FORMAT)
+}
+
+#[test]
+fn a_replay_exports_its_actions_by_tick() {
+    let mut recorder = recorder();
+    record(&mut recorder);
+    let replay = Some(Arc::new(recorder.finish()));
+    let sandbox = Sandbox::new();
+    sandbox.save(
+        "both",
+        &Document {
+            replay: replay.clone(),
+            ..crate::export::rich()
+        },
+    );
+    sandbox.save(
+        "alone",
+        &Document {
+            replay,
+            ..Document::default()
+        },
+    );
+    assert_eq!(sandbox.ok("export alone"), ACTIONS);
+    assert_eq!(sandbox.ok("export both --replay"), ACTIONS);
+    assert!(sandbox.ok("export both").starts_with("tick,time,x,y,"));
+
+    let info = &json_lines(&sandbox.ok("info alone --json"))[0];
+    assert!(
+        info["ghost"].is_null()
+            && info["replay"]["ticks"] == 3
+            && info["replay"]["game"] == "Caves"
+    );
+    assert!(
+        sandbox
+            .run("plot alone -o -")
+            .errors
+            .contains("holds no ghost")
+    );
+}
+
+#[test]
+fn a_stream_that_was_never_closed_reads_but_is_not_whole() {
+    let mut recorder = recorder();
+    let (mut stream, mut bytes) = Stream::start(&recorder, Value::Nil);
+    record(&mut recorder);
+    bytes.extend(stream.flush(&mut recorder));
+    let sandbox = Sandbox::new();
+    sandbox.write("crash", bytes);
+    assert_eq!(sandbox.ok("export crash"), ACTIONS);
+    assert!(sandbox.ok("info crash").contains("ticks: 3, incomplete"));
+    let output = sandbox.run("check crash");
+    assert!(output.code == 1 && output.out.contains("incomplete"));
+}
