@@ -1,0 +1,162 @@
+//! Moves a `GhostCrowd`'s clock, and has its MultiMesh follow.
+
+use ghost_core::crowd::View;
+use ghost_core::ghost::Space;
+use ghost_core::playback::Sweep;
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::GhostCrowd;
+use super::stage::{Picture, Stage};
+use crate::puppet::misuse;
+
+const NO_TARGET: &str = "Set target_path to a MultiMeshInstance2D or a MultiMeshInstance3D, or \
+                         make the crowd a child of one.";
+
+#[godot_api]
+impl INode for GhostCrowd {
+    #[func(gd_self)]
+    fn physics_process(mut this: Gd<Self>, delta: f64) {
+        let mut crowd = this.bind_mut();
+        crowd.autoplay_if_due();
+        if crowd.callback_mode != Self::CALLBACK_PHYSICS {
+            return;
+        }
+        let before = crowd.clock.time();
+        crowd.stale |= crowd.clock.is_playing() || crowd.previous.is_some();
+        let now = Engine::singleton().get_physics_frames();
+        let is_late = crowd.owed_frame.take().is_some_and(|frame| frame != now);
+        let sweep = crowd
+            .clock
+            .advance(if is_late { 2.0 * delta } else { delta });
+        let smooth = crowd.clock.is_playing() && !sweep.wrapped && crowd.is_interpolated();
+        crowd.previous = smooth.then_some(before);
+        // An interpolated crowd is posed for each frame instead.
+        let draws = crowd.stale && !smooth;
+        drop(crowd);
+        if draws {
+            Self::present(this, sweep);
+        }
+    }
+
+    #[func(gd_self)]
+    fn process(mut this: Gd<Self>, delta: f64) {
+        let mut crowd = this.bind_mut();
+        crowd.autoplay_if_due();
+        let mut sweep = Sweep::default();
+        if crowd.callback_mode == Self::CALLBACK_IDLE {
+            crowd.stale |= crowd.clock.is_playing();
+            sweep = crowd.clock.advance(delta);
+        }
+        let draws = crowd.stale || crowd.previous.is_some();
+        drop(crowd);
+        if draws {
+            Self::present(this, sweep);
+        }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        let warning = self
+            .stage()
+            .map_or(Some(NO_TARGET), |stage| stage.tint_warning());
+        warning.into_iter().map(GString::from).collect()
+    }
+}
+
+impl GhostCrowd {
+    pub(super) fn start(&mut self, from: f64) {
+        self.clock.play(from);
+        (self.started, self.autoplayed) = (true, true);
+        self.stale = true;
+    }
+
+    fn autoplay_if_due(&mut self) {
+        if self.autoplay && !self.autoplayed && !self.crowd.is_empty() {
+            self.start(0.0);
+        }
+    }
+
+    fn is_interpolated(&self) -> bool {
+        self.base().is_inside_tree() && self.base().get_tree().is_physics_interpolation_enabled()
+    }
+
+    fn stage(&self) -> Option<Stage> {
+        let target = match self.target_path.is_empty() {
+            true => self.base().get_parent(),
+            false => self.base().get_node_or_null(&self.target_path),
+        };
+        target
+            .filter(|node| node.is_inside_tree())
+            .and_then(Stage::of)
+    }
+
+    /// Applies a change of position that must not be interpolated, and shows it.
+    pub(super) fn jump(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
+        let mut crowd = this.bind_mut();
+        crowd.owed_frame = None;
+        change(&mut crowd);
+        (crowd.previous, crowd.stale) = (None, true);
+        drop(crowd);
+        Self::present(this, Sweep::default());
+    }
+
+    /// Brings the MultiMesh up to date, then emits. No borrow is held while scripts can run.
+    pub(super) fn present(mut this: Gd<Self>, sweep: Sweep) {
+        let mut crowd = this.bind_mut();
+        let stage = crowd.usable_stage();
+        let picture = stage.as_ref().and_then(|stage| crowd.pose(stage));
+        drop(crowd);
+        if let Some(mut stage) = stage {
+            stage.show(picture);
+        }
+        if sweep.finished && this.is_instance_valid() {
+            this.signals().finished().emit();
+        }
+    }
+
+    /// The target, if the ghosts can be shown in it. Otherwise logs why not, once.
+    fn usable_stage(&mut self) -> Option<Stage> {
+        if !self.base().is_inside_tree() || Engine::singleton().is_editor_hint() {
+            return None;
+        }
+        self.stale = false;
+        let stage = self.stage();
+        let remedy = match (stage.as_ref().map(Stage::space), self.crowd.space()) {
+            (None, Some(_)) if self.started => NO_TARGET,
+            (Some(Space::TwoD), Some(Space::ThreeD)) => "3D ghosts need a MultiMeshInstance3D.",
+            (Some(Space::ThreeD), Some(Space::TwoD)) => "2D ghosts need a MultiMeshInstance2D.",
+            _ => return stage,
+        };
+        if !std::mem::replace(&mut self.misuse_reported, true) {
+            misuse(&self.base(), remedy);
+        }
+        None
+    }
+
+    fn pose(&mut self, stage: &Stage) -> Option<Picture> {
+        let hide_ended = self.end_behavior == Self::END_HIDE;
+        if !self.started || !self.ghost_visible || (hide_ended && self.clock.has_ended()) {
+            return None;
+        }
+        let mut time = self.clock.time();
+        if let Some(previous) = self.previous {
+            let fraction = Engine::singleton().get_physics_interpolation_fraction();
+            time = previous + (time - previous) * fraction;
+        }
+        let to_local = stage.global_to_local();
+        let bounds = self.crowd.pose(&View {
+            time,
+            hide_ended,
+            to_local,
+        })?;
+        self.buffer.resize(self.crowd.buffer().len());
+        self.buffer
+            .as_mut_slice()
+            .copy_from_slice(self.crowd.buffer());
+        Some(Picture {
+            count: self.crowd.len().try_into().ok()?,
+            buffer: self.buffer.clone(),
+            bounds,
+        })
+    }
+}
