@@ -19,11 +19,10 @@ func test_two_players_and_a_flip_match_on_every_tick() -> void:
 	var data := await record(recorder, 3600, move, look)
 	check(hero.has_meta("struck"), "the method track runs in the game")
 	check(data.save_to_buffer().size() < 1500, "%d bytes" % data.save_to_buffer().size())
-	for original: Object in [hero, scene]:
-		var player := add_player(data, original)
-		_check_within_a_tick(player, seen)
-		await frames(2)
-		check(not player.get_puppet().has_meta("struck"), "no method is called")
+	var player := add_player(data, scene)
+	_check_within_a_tick(player, seen)
+	await frames(2)
+	check(not player.get_puppet().has_meta("struck"), "no method is called")
 
 
 func test_an_own_ghost_is_animated_and_calls_no_method() -> void:

@@ -197,3 +197,14 @@ fn a_limit_ends_the_recording_with_a_whole_ghost() {
         assert!(settings.max_duration == 0.0 || elapsed == 2.0);
     }
 }
+
+#[test]
+fn two_hours_are_recorded_without_drift() {
+    let mut capture = start(SETTINGS);
+    for tick in 1..=432_000 {
+        step_to(&mut capture, f64::from(tick % 6000), TICK);
+    }
+    let ghost = capture.finish().unwrap();
+    assert_eq!(ghost.duration(), 7200.0);
+    assert!((x_at(&ghost, 7199.0) - 5940.0).abs() <= 0.25);
+}
