@@ -34,12 +34,15 @@ pub struct LapTimer {
     clock: f64,
     /// The length of the last tick, in seconds.
     step: f64,
-    recorded: f64,
+    /// A recorder's clock, if one is keeping step. It has the last word on a valid lap's time.
+    recorded: Option<f64>,
     penalty: f64,
     splits: Vec<f64>,
     last: Option<(u64, DVec3)>,
     teleport_grace: u8,
     jumped: bool,
+    /// Whether this tick's pose is in the buffer. A finish in mid-tick looks again, but adds none.
+    stored: bool,
     void: Option<Void>,
     void_is_news: bool,
     buffer: Option<FixedBuffer>,
@@ -79,7 +82,10 @@ impl LapTimer {
 
     /// Seconds driven.
     pub fn elapsed(&self) -> f64 {
-        self.clock / self.tick_rate.max(1.0)
+        let finished = self
+            .recorded
+            .filter(|_| !self.is_running() && self.void.is_none());
+        finished.unwrap_or(self.clock / self.tick_rate.max(1.0))
     }
 
     /// Seconds driven, with penalties.
@@ -140,7 +146,7 @@ impl LapTimer {
         } else {
             ticks
         };
-        self.step = delta;
+        (self.step, self.stored) = (delta, false);
         self.teleport_grace = self.teleport_grace.saturating_sub(1);
     }
 
@@ -181,6 +187,9 @@ impl LapTimer {
             self.report(Void::ImpossibleJump);
         }
         self.jumped = teleported || too_far;
+        if std::mem::replace(&mut self.stored, true) {
+            return;
+        }
         let seconds = self.elapsed();
         if self
             .buffer
@@ -194,12 +203,12 @@ impl LapTimer {
     /// Checks that a recorder, which has `seconds` so far, is keeping step with the lap.
     pub fn check_recording(&mut self, seconds: f64) {
         let slack = CLOCK_SLACK_TICKS * self.step.max(1.0 / self.tick_rate);
-        if seconds.is_nan() || seconds < self.recorded {
+        if seconds.is_nan() || seconds < self.recorded.unwrap_or(0.0) {
             self.report(Void::ClockBackwards);
         } else if (seconds - self.elapsed()).abs() > slack {
             self.report(Void::LateStart);
         }
-        self.recorded = seconds;
+        self.recorded = Some(seconds);
     }
 
     /// Passes gate `index`, and returns the lap time there. Any gate but the next is ignored.

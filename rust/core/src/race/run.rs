@@ -83,8 +83,15 @@ impl Run {
         self.time() < other.time() - 1e-9
     }
 
-    /// Whether both are clones of one run.
-    pub fn is(&self, other: &Self) -> bool {
+    /// Whether any other clone of it exists.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.document) > 1
+    }
+}
+
+/// Runs are equal only if they are clones of one.
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.document, &other.document)
     }
 }

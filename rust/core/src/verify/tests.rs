@@ -167,7 +167,8 @@ fn nothing_to_check_is_unverifiable() {
             &[50],
             Playthrough {
                 checks,
-                ..Playthrough::default()
+                ticks: 60,
+                desync: None,
             },
         )
         .verdict
@@ -288,4 +289,15 @@ fn what_is_taken_on_trust_is_listed() {
         verify(file, &[50], Playthrough::default()).trusted,
         ["(time scale)", "wind"]
     );
+}
+
+#[test]
+fn a_replay_that_was_not_played_to_its_end_is_not_verified() {
+    let cut_short = Playthrough {
+        checks: 30,
+        ticks: 30,
+        desync: None,
+    };
+    let report = verify(proved(Document::default(), game(), |_| {}), &[], cut_short);
+    assert_eq!((report.verdict, report.tick), (Verdict::Desync, Some(30)));
 }

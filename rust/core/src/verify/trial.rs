@@ -163,6 +163,14 @@ impl Trial {
             (self.report.tick, self.report.key) = (Some(tick.into()), Some(key));
             return (Verdict::Desync, reason);
         }
+        // A game that quits on its last recorded tick does not finish that tick.
+        if self.claim.is_none() && playthrough.ticks + 1 < u64::from(self.replay.ticks()) {
+            self.report.tick = Some(playthrough.ticks);
+            return (
+                Verdict::Desync,
+                "the game ended before the replay did".into(),
+            );
+        }
         let (verdict, key, reason) = match (&self.claim, &self.lap) {
             (None, _) if playthrough.checks == 0 => (
                 Verdict::Unverifiable,

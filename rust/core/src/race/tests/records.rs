@@ -94,7 +94,7 @@ fn only_a_strictly_faster_run_replaces_the_best() {
     assert_eq!(records.submit(&first, 1), (true, Ok(())));
     for slower in [12, 10] {
         assert!(!records.submit(&run(slower, &level(1)), 1).0);
-        assert!(records.best().unwrap().is(&first));
+        assert!(records.best() == Some(&first));
     }
     assert!(records.submit(&run(9, &level(1)), 1).0);
     assert_eq!(
