@@ -13,6 +13,7 @@ unsafe impl ExtensionLibrary for GhostReplay {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Servers {
             allow_help_pages_in_exports();
+            crate::replay::flush_events_between_ticks();
         }
     }
 }

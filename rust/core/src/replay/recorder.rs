@@ -69,6 +69,11 @@ impl Recorder {
         self.failure.as_ref()
     }
 
+    /// The kind of the open moment.
+    pub fn kind(&self) -> MomentKind {
+        self.moment.kind
+    }
+
     /// What playback will answer at this point.
     pub fn state(&self) -> &State {
         &self.state

@@ -8,7 +8,7 @@ use crate::{Budget, Error, Result};
 pub enum Source {
     /// An input action: the flags of [`Reading`], then strength and raw strength.
     Action(String),
-    /// An action's deadzone, in the first float.
+    /// An action's deadzone, in the first float. The bits are 1 once it is known.
     Deadzone(String),
     /// Whether an action was just pressed by a given event, in the bits.
     PressedByEvent(String),
@@ -49,7 +49,7 @@ pub enum Source {
     /// The tick's `delta` as an [`f64`](Reading::as_f64), once it has been other than one over the
     /// tick rate.
     Delta,
-    /// Whether the tree was paused: bit 0 when the tick began, bit 1 when it ended.
+    /// Whether the tree was paused, as [`Reading::PAUSED_AT_START`] and its two companions.
     Paused,
     /// The window's size in pixels.
     WindowSize,
@@ -138,6 +138,15 @@ impl Reading {
     pub const JUST_PRESSED: u8 = 1;
     /// In `edges`.
     pub const JUST_RELEASED: u8 = 2;
+
+    /// In the `bits` of [`Source::Paused`]: when the tick's nodes began, or the event came.
+    pub const PAUSED_AT_START: u16 = 1;
+    /// In the `bits` of [`Source::Paused`]: for the tick's physics step.
+    pub const PAUSED_AT_END: u16 = 2;
+    /// In the `bits` of [`Source::Paused`]: for the tick's area and contact handlers.
+    pub const PAUSED_IN_CONTACTS: u16 = 4;
+    /// All three of those.
+    pub const PAUSED_THROUGHOUT: u16 = 7;
 
     /// A reading of flags or a small number.
     pub fn from_bits(bits: impl Into<u16>) -> Self {

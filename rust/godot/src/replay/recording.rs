@@ -31,7 +31,7 @@ pub struct SReplayRecording {
     #[var]
     pub(super) user_data: Variant,
     replay: Arc<Replay>,
-    error_message: GString,
+    pub(crate) error_message: GString,
 }
 
 #[godot_api]
@@ -167,7 +167,8 @@ impl SReplayRecording {
         Ok(self.replay()?.to_bytes(&files::limits())?)
     }
 
-    fn set_replay(&mut self, replay: Arc<Replay>) {
+    /// Replaces all of it.
+    pub(crate) fn set_replay(&mut self, replay: Arc<Replay>) {
         self.user_data = to_variant(&replay.user_data);
         self.replay = replay;
     }

@@ -5,6 +5,7 @@ use godot::classes::{Engine, InputMap, ProjectSettings};
 use godot::prelude::*;
 
 use crate::engine_clock::game_tick_rate;
+use crate::files::Failure;
 
 /// A switch under `ghost_replay/replay/`.
 #[derive(Debug, Clone, Copy)]
@@ -60,9 +61,20 @@ pub(super) fn main_scene() -> String {
     text("application/run/main_scene")
 }
 
+/// Fails unless a replay may open the scene at `path`.
+pub(super) fn require_allowed(path: &str) -> Result<(), Failure> {
+    if allows_scene(path) {
+        return Ok(());
+    }
+    let cause = format!(
+        "the project does not allow a replay to open {path:?}: see ghost_replay/replay/allowed_scenes"
+    );
+    Err(Failure::new(godot::global::Error::ERR_UNAUTHORIZED, cause))
+}
+
 /// Whether a replay may open the scene at `path`: one inside `res://` that matches a pattern of
 /// `ghost_replay/replay/allowed_scenes`, or by default any outside `addons/`.
-pub(super) fn allows_scene(path: &str) -> bool {
+fn allows_scene(path: &str) -> bool {
     let Some(inside) = path.strip_prefix("res://") else {
         return false;
     };

@@ -1,0 +1,155 @@
+extends SReplayNode
+## A stand-in for [Input] that records what the player does and plays it back.
+##
+## Write [code]SReplay.[/code] for [code]Input.[/code], and take events in
+## [code]_sreplay_input(event)[/code] in place of [method Node._unhandled_input]. The rest of the
+## methods are on [SReplayNode].
+
+## What [member mode] can be.
+enum Mode {
+	OFF,  ## Live input passes through.
+	RECORDING,  ## Live input passes through and is recorded.
+	REPLAYING,  ## Input comes from [member recording].
+}
+
+## Speeds for [member playback_rate], in quarters of normal speed.
+enum Rate {
+	PAUSED = 0,  ## The game stands still.
+	QUARTER = 1,  ## A quarter of normal speed.
+	HALF = 2,  ## Half of normal speed.
+	FULL = 4,  ## Normal speed.
+	DOUBLE = 8,  ## Twice normal speed.
+	TIMES_4 = 16,  ## 4 times normal speed.
+	TIMES_8 = 32,  ## 8 times normal speed.
+	TIMES_16 = 64,  ## 16 times normal speed.
+	TIMES_32 = 128,  ## 32 times normal speed.
+	TIMES_64 = 256,  ## 64 times normal speed.
+}
+
+## As [enum Input.MouseMode].
+enum MouseMode {
+	MOUSE_MODE_VISIBLE,
+	MOUSE_MODE_HIDDEN,
+	MOUSE_MODE_CAPTURED,
+	MOUSE_MODE_CONFINED,
+	MOUSE_MODE_CONFINED_HIDDEN,
+	MOUSE_MODE_MAX,
+}
+
+## As [enum Input.CursorShape].
+enum CursorShape {
+	CURSOR_ARROW,
+	CURSOR_IBEAM,
+	CURSOR_POINTING_HAND,
+	CURSOR_CROSS,
+	CURSOR_WAIT,
+	CURSOR_BUSY,
+	CURSOR_DRAG,
+	CURSOR_CAN_DROP,
+	CURSOR_FORBIDDEN,
+	CURSOR_VSIZE,
+	CURSOR_HSIZE,
+	CURSOR_BDIAGSIZE,
+	CURSOR_FDIAGSIZE,
+	CURSOR_MOVE,
+	CURSOR_VSPLIT,
+	CURSOR_HSPLIT,
+	CURSOR_HELP,
+}
+
+## As [member Input.mouse_mode]. Setting it does nothing while replaying.
+var mouse_mode: int:
+	get:
+		return get_mouse_mode()
+	set(value):
+		set_mouse_mode(value)
+
+## Whether it is recording, replaying or neither. Read-only.
+var mode: Mode:
+	get:
+		return _get_mode() as Mode
+
+## The speed of playback. Every tick keeps its recorded [code]delta[/code], so the speed never
+## changes the outcome.
+var playback_rate: Rate:
+	get:
+		return _get_playback_rate() as Rate
+	set(value):
+		_set_playback_rate(value)
+
+## What was last recorded, or is to be played. Assigning [code]null[/code], which is what a refused
+## dictionary gives, leaves it as it is.
+var recording: Recording:
+	get:
+		return _get_recording() as Recording
+	set(value):
+		_set_recording(value)
+
+
+## Starts recording, from the next physics tick whose [method Node._physics_process] calls have not
+## begun. [param get_state] returns the game's state as a plain value; it is called every
+## [param snapshot_period] seconds, and makes seeking possible. With a [param length], only that
+## many snapshots' worth is kept.
+func record(get_state: Variant = null, length: int = 0, snapshot_period: float = 0.5) -> Error:
+	return _record(get_state, length, snapshot_period) as Error
+
+
+## Changes to the scene at [param path], in fresh physics worlds, and records from its first tick.
+## Such a recording plays and seeks with no callbacks. The other arguments are those of
+## [method record].
+func record_scene(
+	path: String, get_state: Variant = null, length: int = 0, snapshot_period: float = 0.5
+) -> Error:
+	return _record_scene(path, get_state, length, snapshot_period) as Error
+
+
+## Plays [member recording], loading its scene if it has one. [param apply_state] takes a value
+## that [code]get_state[/code] returned; it is called before the first tick and when seeking.
+func play(apply_state: Variant = null) -> Error:
+	return _play(apply_state) as Error
+
+
+## As [method Input.is_action_pressed].
+func is_action_pressed(action: StringName, exact_match: bool = false) -> bool:
+	return _is_action_pressed(action, exact_match)
+
+
+## As [method Input.is_action_just_pressed].
+func is_action_just_pressed(action: StringName, exact_match: bool = false) -> bool:
+	return _is_action_just_pressed(action, exact_match)
+
+
+## As [method Input.is_action_just_released].
+func is_action_just_released(action: StringName, exact_match: bool = false) -> bool:
+	return _is_action_just_released(action, exact_match)
+
+
+## As [method Input.get_action_strength].
+func get_action_strength(action: StringName, exact_match: bool = false) -> float:
+	return _get_action_strength(action, exact_match)
+
+
+## As [method Input.get_action_raw_strength].
+func get_action_raw_strength(action: StringName, exact_match: bool = false) -> float:
+	return _get_action_raw_strength(action, exact_match)
+
+
+## As [method Input.get_vector].
+func get_vector(
+	negative_x: StringName,
+	positive_x: StringName,
+	negative_y: StringName,
+	positive_y: StringName,
+	deadzone: float = -1.0
+) -> Vector2:
+	return _get_vector(negative_x, positive_x, negative_y, positive_y, deadzone)
+
+
+# The debugger stops here for break_at(). Set your breakpoints and continue: the tick runs next.
+func _break(_tick: int) -> void:
+	breakpoint
+
+
+## A recording of input: see [SReplayRecording].
+class Recording:
+	extends SReplayRecording

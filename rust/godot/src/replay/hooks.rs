@@ -1,0 +1,126 @@
+//! Ways to run at points of the main loop that have no callback.
+//!
+//! | Point | Reached by |
+//! |---|---|
+//! | Before a tick's or a frame's nodes | the autoload's priority, and `process_frame` |
+//! | Before the scene's ordinary nodes in a tick | a [`Post::Middle`] under the last autoload |
+//! | After a tick's or a frame's deferred calls, timers and tweens | an object in the delete queue |
+//! | Between two ticks, outside both | a [wake-up](wake_between_ticks) in the event queue |
+//! | Before any `_input` | a [`Post::Last`] at the end of the tree |
+
+use godot::classes::node::{InternalMode, ProcessMode};
+use godot::classes::notify::ObjectNotification;
+use godot::classes::{Input, InputEvent, InputEventAction, ProjectSettings, Window};
+use godot::prelude::*;
+
+use super::{Deck, autoload};
+
+/// The device of wake-up events. No real one has it.
+pub(super) const WAKE_DEVICE: i32 = -0x5250;
+
+/// Queues an event that reaches no node, and calls `Deck::between_ticks` when its turn comes.
+pub(super) fn wake_between_ticks() {
+    let mut event = InputEventAction::new_gd();
+    event.set_device(WAKE_DEVICE);
+    Input::singleton().parse_input_event(&event);
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Post {
+    Middle,
+    #[default]
+    Last,
+}
+
+/// A hidden node through which `SReplay` acts at one place in the tree's order. Not for scripts.
+#[derive(GodotClass)]
+#[class(init, internal, base = Node)]
+pub(super) struct SReplayPost {
+    post: Post,
+    base: Base<Node>,
+}
+
+impl SReplayPost {
+    /// Puts up both posts, asleep.
+    pub fn plant(root: &Gd<Window>) -> [Gd<Node>; 2] {
+        let settings = ProjectSettings::singleton();
+        let is_autoload =
+            |node: &Gd<Node>| settings.has_setting(&format!("autoload/{}", node.get_name()));
+        let last_autoload = root.get_children().iter_shared().filter(is_autoload).last();
+        let root = root.clone().upcast::<Node>();
+        let middle = (Post::Middle, last_autoload.unwrap_or(root.clone()), 0);
+        [middle, (Post::Last, root, i32::MAX)].map(|(post, mut parent, priority)| {
+            let mut node = Gd::from_init_fn(|base| Self { post, base }).upcast::<Node>();
+            node.set_process_mode(ProcessMode::ALWAYS);
+            node.set_process_priority(priority);
+            node.set_physics_process_priority(priority);
+            parent
+                .add_child_ex(&node)
+                .internal(InternalMode::BACK)
+                .done();
+            node.set_process_input(post == Post::Last);
+            node
+        })
+    }
+}
+
+#[godot_api]
+impl INode for SReplayPost {
+    #[func(gd_self)]
+    fn physics_process(this: Gd<Self>, _delta: f64) {
+        let post = this.bind().post;
+        match (post, autoload()) {
+            (Post::Middle, Some(node)) => Deck::new(node).tick_middle(),
+            (Post::Last, Some(node)) => {
+                Deck::new(node).after_nodes(true);
+                SReplayClosing::queue(&this, true);
+            }
+            (_, None) => {}
+        }
+    }
+
+    #[func(gd_self)]
+    fn process(this: Gd<Self>, _delta: f64) {
+        if let (Post::Last, Some(node)) = ({ this.bind().post }, autoload()) {
+            Deck::new(node).after_nodes(false);
+            SReplayClosing::queue(&this, false);
+        }
+    }
+
+    #[func(gd_self)]
+    fn input(this: Gd<Self>, _event: Gd<InputEvent>) {
+        let swallow = autoload().map(|mut node| std::mem::take(&mut node.bind_mut().swallow_event));
+        if let (Some(true), Some(mut viewport)) = (swallow, this.get_viewport()) {
+            viewport.set_input_as_handled();
+        }
+    }
+}
+
+/// Tells `SReplay`, by being freed, that a tick or a frame is over. Not for scripts.
+#[derive(GodotClass)]
+#[class(init, internal, base = Object)]
+struct SReplayClosing {
+    is_tick: bool,
+    base: Base<Object>,
+}
+
+impl SReplayClosing {
+    fn queue(post: &Gd<SReplayPost>, is_tick: bool) {
+        let closing = Gd::from_init_fn(|base| Self { is_tick, base });
+        post.get_tree().queue_delete(&closing);
+    }
+}
+
+#[godot_api]
+impl IObject for SReplayClosing {
+    fn on_notification(&mut self, what: ObjectNotification) {
+        if what == ObjectNotification::PREDELETE
+            && let Some(node) = autoload()
+        {
+            match self.is_tick {
+                true => Deck::new(node).tick_ends(),
+                false => Deck::new(node).frame_ends(),
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What the real `Input` says, as readings.
+
+use ghost_core::replay::{Reading, Source, Stretch};
+use godot::classes::{Input, Window};
+use godot::global::{JoyAxis, JoyButton, Key};
+use godot::prelude::*;
+
+use super::raw::{Calls, Part};
+
+impl Part {
+    /// This part of an action's reading; a flag as 0 or 1.
+    #[inline]
+    pub fn of(self, reading: Reading) -> f32 {
+        match self {
+            Self::Pressed => reading.pressed().into(),
+            Self::JustPressed => reading.just_pressed().into(),
+            Self::JustReleased => reading.just_released().into(),
+            Self::Strength => reading.strength(),
+            Self::RawStrength => reading.raw_strength(),
+        }
+    }
+}
+
+/// Everything about an action.
+pub(super) fn action(calls: &Calls, name: &StringName) -> Reading {
+    use Part::*;
+    let parts = [Pressed, JustPressed, JustReleased, Strength, RawStrength];
+    let [pressed, just_pressed, just_released, strength, raw] =
+        parts.map(|part| calls.action(name, part, false));
+    let edges =
+        just_pressed as u8 * Reading::JUST_PRESSED + just_released as u8 * Reading::JUST_RELEASED;
+    let mut reading = Reading::action(pressed != 0.0, edges, strength, raw);
+    let shown = parts.into_iter().find(|part| part.of(reading) != 0.0);
+    if shown.is_some_and(|part| calls.action(name, part, true) == 0.0) {
+        reading.bits |= Reading::INEXACT;
+    }
+    reading
+}
+
+/// A source that needs nothing but its name to be read. Any other is at rest.
+pub(super) fn read(
+    input: &Gd<Input>,
+    root: impl FnOnce() -> Gd<Window>,
+    source: &Source,
+) -> Reading {
+    let key = |code| Key::try_from_ord(code).unwrap_or(Key::NONE);
+    let flag = |is_down: bool| Reading::from_bits(is_down);
+    let plane = |vector: Vector2| Reading::from_floats(&vector.to_array());
+    let space = |vector: Vector3| Reading::from_floats(&vector.to_array());
+    match *source {
+        Source::Key(code) => flag(input.is_key_pressed(key(code))),
+        Source::PhysicalKey(code) => flag(input.is_physical_key_pressed(key(code))),
+        Source::KeyLabel(code) => flag(input.is_key_label_pressed(key(code))),
+        Source::JoyButton(device, button) => {
+            let button = JoyButton::try_from_ord(button);
+            flag(button.is_some_and(|button| input.is_joy_button_pressed(device, button)))
+        }
+        Source::JoyAxis(device, axis) => {
+            let value = JoyAxis::try_from_ord(axis).map(|axis| input.get_joy_axis(device, axis));
+            Reading::from_floats(value.as_slice())
+        }
+        Source::Anything => flag(input.is_anything_pressed()),
+        Source::MouseButtons => Reading::from_bits(input.get_mouse_button_mask().ord() as u16),
+        Source::MouseMode => Reading::from_bits(input.get_mouse_mode().ord() as u16),
+        Source::MouseVelocity => plane(input.clone().get_last_mouse_velocity()),
+        Source::MouseScreenVelocity => plane(input.clone().get_last_mouse_screen_velocity()),
+        Source::MousePosition => plane(root().get_mouse_position()),
+        Source::GlobalMousePosition => {
+            let root = root();
+            plane(on_canvas(&root, root.get_mouse_position()))
+        }
+        Source::Gravity => space(input.get_gravity()),
+        Source::Accelerometer => space(input.get_accelerometer()),
+        Source::Magnetometer => space(input.get_magnetometer()),
+        Source::Gyroscope => space(input.get_gyroscope()),
+        Source::WindowSize => plane(root().get_size().to_vector2()),
+        _ => Reading::default(),
+    }
+}
+
+/// A point of the root viewport, on its canvas.
+pub(super) fn on_canvas(root: &Gd<Window>, point: Vector2) -> Vector2 {
+    inverse(root.get_canvas_transform()) * point
+}
+
+/// The way from window pixels to the coordinates that nodes get their events in.
+pub(super) fn stretch(root: &Gd<Window>) -> Stretch {
+    as_stretch(inverse(root.get_final_transform()))
+}
+
+/// The way back.
+pub(super) fn unstretch(root: &Gd<Window>) -> Stretch {
+    as_stretch(root.get_final_transform())
+}
+
+fn as_stretch(transform: Transform2D) -> Stretch {
+    Stretch {
+        scale: [transform.a.x, transform.b.y],
+        offset: transform.origin.to_array(),
+    }
+}
+
+/// The engine's own inverse: the bindings' may differ in the last bit.
+fn inverse(transform: Transform2D) -> Transform2D {
+    if transform == Transform2D::IDENTITY || transform.determinant() == 0.0 {
+        return Transform2D::IDENTITY;
+    }
+    let inverse = transform.to_variant().call("affine_inverse", &[]);
+    inverse.try_to().unwrap_or(Transform2D::IDENTITY)
+}

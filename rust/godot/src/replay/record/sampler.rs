@@ -1,0 +1,209 @@
+//! Follows `Input` with as few questions as it can.
+//!
+//! What the game polls is compared with the recording as it is polled, so that much is always
+//! exact. The rest is sampled here, so that a replay can also answer what was not asked live.
+
+use ghost_core::replay::{Event, EventKind, Reading, Recorder, Source};
+use godot::classes::{Input, InputMap, Os, Window};
+use godot::prelude::*;
+
+use crate::replay::raw::{Calls, NameMap, Part};
+use crate::replay::{live, settings};
+
+#[derive(Debug)]
+struct Action {
+    name: StringName,
+    source: Source,
+    slot: Option<u16>,
+    /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
+    is_built_in: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Sampler {
+    calls: Calls,
+    input: Gd<Input>,
+    root: Gd<Window>,
+    actions: Vec<Action>,
+    indices: NameMap<usize>,
+    /// What is read at every moment, and the sensors, which are read on ticks.
+    always: Vec<(Source, Option<u16>)>,
+    sensors: Vec<(Source, Option<u16>)>,
+    /// The keys, buttons and axes that had an event and have not come to rest.
+    touched: Vec<Source>,
+    /// Whether an event may have changed any action since the last sample.
+    is_stirred: bool,
+    /// Whether text is being typed, so that no key may be noted as down.
+    pub is_secret: bool,
+}
+
+impl Sampler {
+    pub fn new(calls: Calls, root: Gd<Window>) -> Self {
+        let sensors = [
+            (Source::Gravity, "gravity"),
+            (Source::Accelerometer, "accelerometer"),
+            (Source::Magnetometer, "magnetometer"),
+            (Source::Gyroscope, "gyroscope"),
+        ];
+        // A phone warns when asked for a sensor that the project has not enabled.
+        let is_mobile = Os::singleton().has_feature("mobile");
+        let sensors = sensors.into_iter().filter(|(_, name)| {
+            !is_mobile
+                || settings::setting(&format!("input_devices/sensors/enable_{name}")).booleanize()
+        });
+        let mut sampler = Self {
+            calls,
+            input: Input::singleton(),
+            root,
+            actions: Vec::new(),
+            indices: NameMap::default(),
+            always: vec![(Source::MouseButtons, None), (Source::MouseMode, None)],
+            sensors: sensors.map(|(source, _)| (source, None)).collect(),
+            touched: Vec::new(),
+            is_stirred: true,
+            is_secret: false,
+        };
+        sampler.list_actions();
+        sampler
+    }
+
+    /// Learns of the actions that the game has added.
+    pub fn list_actions(&mut self) {
+        for name in InputMap::singleton().get_actions().iter_shared() {
+            self.index_of(&name);
+        }
+    }
+
+    fn index_of(&mut self, name: &StringName) -> Option<usize> {
+        self.indices.get_or(name, || {
+            self.calls.has_action(name).then(|| {
+                let text = name.to_string();
+                self.actions.push(Action {
+                    name: name.clone(),
+                    is_built_in: text.starts_with("ui_"),
+                    source: Source::Action(text),
+                    slot: None,
+                });
+                self.actions.len() - 1
+            })
+        })
+    }
+
+    /// Notes what an event has touched.
+    pub fn stir(&mut self, event: &Event) {
+        self.is_stirred |= !event.is_motion();
+        let device = event.int("device");
+        let sources = match event.kind {
+            EventKind::Key => vec![
+                Source::Key(event.int("keycode")),
+                Source::PhysicalKey(event.int("physical_keycode")),
+                Source::KeyLabel(event.int("key_label")),
+            ],
+            EventKind::JoypadButton => vec![Source::JoyButton(device, event.int("button_index"))],
+            EventKind::JoypadMotion => vec![Source::JoyAxis(device, event.int("axis"))],
+            _ => return,
+        };
+        for source in sources {
+            if !self.touched.contains(&source) {
+                self.touched.push(source);
+            }
+        }
+    }
+
+    /// Brings the open moment up to date.
+    pub fn sample(&mut self, recorder: &mut Recorder, is_tick: bool) {
+        let is_stirred = std::mem::take(&mut self.is_stirred);
+        let anything = self.read(&Source::Anything);
+        if !self.is_secret {
+            recorder.set_source(&Source::Anything, anything);
+        }
+        let calls = &self.calls;
+        for action in &mut self.actions {
+            let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
+            let parts: &[Part] = match (action.is_built_in, is_stirred) {
+                _ if self.is_secret => &[],
+                (_, true) => &[Part::Pressed, Part::JustReleased, Part::RawStrength],
+                (false, _) => &[Part::Pressed, Part::JustReleased],
+                (true, _) if is_tick && anything.pressed() => &[Part::Pressed],
+                (true, _) => &[],
+            };
+            if !is_active && parts.is_empty() {
+                continue;
+            }
+            let name = &action.name;
+            let exists = calls.has_action(name);
+            if is_active || (exists && parts.iter().any(|&it| calls.action(name, it, false) != 0.0))
+            {
+                let reading = exists.then(|| live::action(calls, name));
+                note(
+                    recorder,
+                    &action.source,
+                    &mut action.slot,
+                    reading.unwrap_or_default(),
+                );
+            }
+        }
+
+        let read = |source: &Source| live::read(&self.input, || self.root.clone(), source);
+        let sensors = self.sensors.iter_mut().filter(|_| is_tick);
+        for (source, slot) in self.always.iter_mut().chain(sensors) {
+            note(recorder, source, slot, read(source));
+        }
+        self.touched.retain(|source| {
+            let reading = read(source);
+            recorder.set_source(source, reading);
+            !reading.is_rest()
+        });
+    }
+
+    pub fn read(&self, source: &Source) -> Reading {
+        live::read(&self.input, || self.root.clone(), source)
+    }
+
+    /// Makes sure that playback gives the `answer` that the game has just been given.
+    #[inline]
+    pub fn action_polled(
+        &mut self,
+        recorder: &mut Recorder,
+        name: &StringName,
+        question: (Part, bool),
+        answer: f32,
+    ) {
+        let Some(index) = self.index_of(name) else {
+            return;
+        };
+        let action = &mut self.actions[index];
+        let Some(slot) = action.slot.or_else(|| recorder.slot(&action.source)) else {
+            return;
+        };
+        action.slot = Some(slot);
+        let (part, exact_match) = question;
+        if part.of(recorder.state().get(slot).matching(exact_match)) != answer {
+            recorder.set(slot, live::action(&self.calls, name));
+        }
+        recorder.count_poll(slot);
+    }
+
+    /// The same for any other source.
+    pub fn polled(&mut self, recorder: &mut Recorder, source: &Source, answer: Reading) {
+        let is_key = matches!(
+            source,
+            Source::Key(_) | Source::PhysicalKey(_) | Source::KeyLabel(_)
+        );
+        if let Some(slot) = recorder.slot(source) {
+            if !(is_key && self.is_secret && answer.pressed()) {
+                recorder.set(slot, answer);
+            }
+            recorder.count_poll(slot);
+        }
+    }
+}
+
+/// Sets a source's reading, and gives it a slot once it leaves its rest.
+fn note(recorder: &mut Recorder, source: &Source, slot: &mut Option<u16>, reading: Reading) {
+    match *slot {
+        Some(slot) => recorder.set(slot, reading),
+        None if reading.is_rest() => {}
+        None => *slot = recorder.set_source(source, reading),
+    }
+}
