@@ -14,6 +14,9 @@ const MOTION_SECONDS: f64 = 0.25;
 /// They do so too after this many changes, as the builder accounts for memory and this list does not.
 const MOST_KEPT_CHANGES: usize = 1024;
 
+/// Numbers this close are the same. Splitting a transform leaves such noise in a scale.
+const NOISE: f64 = 5e-5;
+
 /// How closely a channel is kept once it moves.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Precision {
@@ -76,11 +79,15 @@ impl Channel {
     pub(super) fn sample(&mut self, builder: &mut GhostBuilder, moment: Moment) -> Result<bool> {
         let tick = moment.at.ceil() as u32;
         let mut cut = moment.cut;
-        if let Some((value, jumps)) = self.next.take() {
+        let next = self.next.take().filter(|(value, _)| match &self.store {
+            Store::Kept(changes) => changes
+                .last()
+                .is_none_or(|(_, last)| !self.is_same(last, value)),
+            _ => true,
+        });
+        if let Some((value, jumps)) = next {
             cut |= jumps;
-            if let Store::Kept(changes) = &self.store
-                && changes.last().is_some_and(|(_, last)| *last != value)
-            {
+            if let Store::Kept(changes) = &self.store {
                 match self.numbers(&value) {
                     None => self.start_steps(builder)?,
                     Some((kind, _)) if self.is_moving(changes, &value, tick, moment.rate) => {
@@ -123,13 +130,17 @@ impl Channel {
 
     /// Puts what is left into the builder, unless the channel never left its rest value.
     pub(super) fn finish(&mut self, builder: &mut GhostBuilder, moment: Moment) -> Result<bool> {
-        match &mut self.store {
-            Store::Curve(trace, ..) => {
-                return trace.finish(builder, moment.at.ceil() as u32, moment.last_was_cut);
-            }
-            Store::Steps(_) => {}
+        if let Store::Curve(trace, ..) = &mut self.store {
+            return trace.finish(builder, moment.at.ceil() as u32, moment.last_was_cut);
+        }
+        match &self.store {
+            Store::Steps(_) | Store::Curve(..) => {}
             Store::Kept(changes)
-                if changes.len() == 1 && Some(&changes[0].1) == self.rest.as_ref() => {}
+                if changes.len() == 1
+                    && self
+                        .rest
+                        .as_ref()
+                        .is_some_and(|rest| self.is_same(rest, &changes[0].1)) => {}
             Store::Kept(_) if self.precision.is_always_curve => {
                 self.start_curve_now(builder, moment)?
             }
@@ -160,6 +171,14 @@ impl Channel {
                 "the {} is not a finite number",
                 self.name
             ))),
+        }
+    }
+
+    fn is_same(&self, a: &Value, b: &Value) -> bool {
+        let noise = NOISE.min(self.precision.tolerance / 40.0);
+        match (self.numbers(a), self.numbers(b)) {
+            (Some((kind, a)), Some((other, b))) => kind == other && a.distance(b) < noise,
+            _ => a == b,
         }
     }
 

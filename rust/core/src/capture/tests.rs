@@ -102,7 +102,7 @@ fn each_channel_is_kept_in_the_cheapest_way() {
     let mut add = |name: &str, rest| {
         capture.add(name.into(), Measure::Plain, Some(Value::Float(rest)), one())
     };
-    let [_, _, flip, wave] = [
+    let [still, _, flip, wave] = [
         add("still", 1.0),
         add("changed", 2.0),
         add("flip", 1.0),
@@ -115,6 +115,7 @@ fn each_channel_is_kept_in_the_cheapest_way() {
             Value::Float(if tick / 2 % 2 == 0 { 1.0 } else { -1.0 }),
             false,
         );
+        capture.set(still, Value::Float(1.0 + 1e-6 * f64::from(tick % 3)), false);
         capture.set(wave, Value::Float(wave_at(tick)), false);
         capture.sample(TICK).unwrap();
     }

@@ -12,10 +12,11 @@ mod tree;
 
 use ghost_core::playback::Clock;
 use godot::classes::Engine;
+use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
 use crate::ghost_data::GhostData;
-use crate::puppet::{Listed, Rest, Spatial, misuse};
+use crate::puppet::{Listed, Spatial, misuse};
 use casting::Casting;
 use stage::{DEFAULT_TINT, Stage};
 use transport::Pending;
@@ -125,22 +126,14 @@ pub struct GhostPlayer {
 impl INode for GhostPlayer {
     fn enter_tree(&mut self) {
         self.entered_frame = Engine::singleton().get_physics_frames();
-    }
-
-    fn ready(&mut self) {
-        self.choose_callback();
-        if Engine::singleton().is_editor_hint() {
-            return;
-        }
-        let node = self.to_gd().upcast();
-        if let Some(source) = Spatial::find(&node, &self.source_path) {
-            let _unlocked = self.base_mut();
-            Rest::note(&source.node());
-        }
-        if self.autoplay && self.data.is_some() && !self.is_cued {
-            self.play(0.0);
-        } else if self.is_cued || !self.target_path.is_empty() {
-            self.refresh();
+        // Through the signal, as the `_ready` of a script on this node would replace ours.
+        if !self.base().is_node_ready() {
+            let flags = ConnectFlags::ONE_SHOT;
+            self.signals()
+                .ready()
+                .builder()
+                .flags(flags)
+                .connect_self_mut(Self::begin);
         }
     }
 

@@ -14,7 +14,7 @@ use godot::prelude::*;
 use super::GhostPlayer;
 use super::stage::{Cue, Style};
 use crate::ghost_data::GhostData;
-use crate::puppet::misuse;
+use crate::puppet::{Rest, Spatial, misuse};
 use crate::recorder::is_tick_open;
 use crate::variant::{to_gstring, to_variant};
 
@@ -30,6 +30,23 @@ pub(super) struct Pending {
 }
 
 impl GhostPlayer {
+    pub(super) fn begin(&mut self) {
+        self.choose_callback();
+        if Engine::singleton().is_editor_hint() {
+            return;
+        }
+        let node = self.to_gd().upcast();
+        if let Some(source) = Spatial::find(&node, &self.source_path) {
+            let _unlocked = self.base_mut();
+            Rest::note(&source.node());
+        }
+        if self.autoplay && self.data.is_some() && !self.is_cued {
+            self.play(0.0);
+        } else if self.is_cued || !self.target_path.is_empty() {
+            self.refresh();
+        }
+    }
+
     pub(super) fn ghost(&self) -> Option<Arc<Ghost>> {
         self.data.as_ref()?.bind().ghost().cloned()
     }

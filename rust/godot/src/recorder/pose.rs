@@ -54,23 +54,15 @@ pub(super) fn identity(space: Space) -> [Value; 3] {
 fn flat(position: Vector2, angle: f32, scale: [f32; 2]) -> [Value; 3] {
     [
         Value::Floats(FloatShape::Vector2, position.to_array().into()),
-        Value::Float(steady(angle).into()),
-        Value::Floats(FloatShape::Vector2, scale.map(steady).into()),
+        Value::Float(angle.into()),
+        Value::Floats(FloatShape::Vector2, scale.into()),
     ]
 }
 
 fn solid(position: Vector3, Quaternion { x, y, z, w }: Quaternion, scale: Vector3) -> [Value; 3] {
     [
         Value::Floats(FloatShape::Vector3, position.to_array().into()),
-        Value::Floats(
-            FloatShape::Quaternion,
-            [x, y, z, w].map(|part| part + 0.0).into(),
-        ),
-        Value::Floats(FloatShape::Vector3, scale.to_array().map(steady).into()),
+        Value::Floats(FloatShape::Quaternion, [x, y, z, w].into()),
+        Value::Floats(FloatShape::Vector3, scale.to_array().into()),
     ]
-}
-
-/// Takes away the rounding noise that splitting a transform leaves, and the sign of zero.
-fn steady(number: f32) -> f32 {
-    (f64::from(number) * 1e5).round() as f32 / 1e5 + 0.0
 }

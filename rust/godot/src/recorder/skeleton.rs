@@ -66,20 +66,10 @@ impl SkeletonWatch {
             if now == *last || !now.is_finite() {
                 continue;
             }
-            let (before, after) = (pose_parts(std::mem::replace(last, now)), pose_parts(now));
-            for ((id, before), after) in ids.iter().zip(before).zip(after) {
-                // Splitting a turned pose leaves noise in the scale, which would become a channel.
-                let is_same = match (before.try_to::<Vector3>(), after.try_to::<Vector3>()) {
-                    (Ok(before), Ok(after)) => before.distance_to(after) < 1e-6,
-                    _ => before == after,
-                };
-                changes.extend(
-                    to_value(&after)
-                        .ok()
-                        .filter(|_| !is_same)
-                        .map(|value| (*id, value, false)),
-                );
-            }
+            *last = now;
+            let parts = ids.iter().zip(pose_parts(now));
+            changes
+                .extend(parts.filter_map(|(id, part)| Some((*id, to_value(&part).ok()?, false))));
         }
     }
 }
