@@ -26,6 +26,17 @@ func test_the_picker_applies_and_remembers_its_choice() -> void:
 	check_eq(picker.get_selected_id(), GhostRace.SOURCE_OFF, "it follows the race")
 
 
+func test_an_open_picker_is_a_menu_and_not_a_loss_of_focus() -> void:
+	var course := open({rules = STRICT})
+	var picker: GhostPicker = _add("picker", course.race)
+	await course.start()
+	picker.show_popup()
+	check_eq([course.voids, course.race.can_toggle_ghost()], [["pause"], false])
+	picker.get_popup().hide()
+	await frames(2)
+	check(course.race.can_toggle_ghost())
+
+
 func test_a_damaged_choice_leaves_the_scenes_own() -> void:
 	write("user://ghost_source.txt", "Object(Node)".to_utf8_buffer())
 	check_eq(open({source = DEVELOPER}).race.source, DEVELOPER)

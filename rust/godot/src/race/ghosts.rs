@@ -227,6 +227,7 @@ impl GhostRace {
             self.news.extend(refusal);
         }
         self.news.push_back(News::GhostsChanged);
+        crate::verify::see_race(library.level());
     }
 }
 

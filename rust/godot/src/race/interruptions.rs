@@ -1,31 +1,90 @@
 //! Hitches, pauses and lost focus: what voids a lap from outside the game's simulation.
+//!
+//! A replay has hitches, pauses and focus of its own, which must not count, and lacks the live run's,
+//! which must. So a recording gets a note of each one that voided a lap, and a replay obeys the notes
+//! alone.
 
 use std::time::Instant;
 
+use ghost_core::Value;
 use ghost_core::race::{LapTimer, Void};
 
+use crate::replay::{self, Mode};
+
+const NOTE_KEY: &str = "GhostRace";
+
+#[derive(Default)]
 pub(super) struct Interruptions {
     last_tick: Option<Instant>,
+    /// While recording, these wait for a point that the replay also reaches.
+    waiting: Vec<Void>,
+    replayed: bool,
 }
 
 impl Interruptions {
+    /// For a lap that starts now.
     pub fn start() -> Self {
-        Self { last_tick: Some(Instant::now()) }
+        Self {
+            last_tick: Some(Instant::now()),
+            waiting: Vec::new(),
+            replayed: is_replaying(),
+        }
     }
 
+    /// Whether a replay drove any part of the lap.
+    pub fn was_replayed(&self) -> bool {
+        self.replayed
+    }
+
+    /// Takes an interruption as it happens.
     pub fn report(&mut self, lap: &mut LapTimer, reason: Void) {
-        lap.report(reason);
+        if is_replaying() || !lap.is_running() {
+            return;
+        }
+        if replay::mode() == Mode::Off {
+            lap.report(reason);
+        } else if !self.waiting.contains(&reason) {
+            self.waiting.push(reason);
+        }
     }
 
+    /// The time until the next tick is a pause, not a hitch.
     pub fn excuse_wait(&mut self) {
         self.last_tick = None;
     }
 
+    /// Applies what has happened since the last call. It is made on each tick and at the finish.
     pub fn apply(&mut self, lap: &mut LapTimer) {
         let now = Instant::now();
-        let waited = self.last_tick.replace(now).map_or(0.0, |last| (now - last).as_secs_f64());
+        let waited = self
+            .last_tick
+            .replace(now)
+            .map_or(0.0, |last| (now - last).as_secs_f64());
         if lap.rules().is_some_and(|rules| waited > rules.max_hitch) {
             self.report(lap, Void::Hitch);
         }
+        if is_replaying() {
+            self.replayed = true;
+            let notes = replay::notes(NOTE_KEY);
+            let noted = |reason: &Void| !notes.is_empty() && notes.contains(&note(lap, reason));
+            self.waiting = Void::INTERRUPTIONS.into_iter().filter(noted).collect();
+        }
+        for reason in self.waiting.drain(..) {
+            let note = note(lap, &reason);
+            if lap.report(reason) && replay::mode() == Mode::Recording {
+                replay::note(NOTE_KEY, note);
+            }
+        }
     }
+}
+
+/// One tick can end a lap and begin the next, so the lap's clock is part of the note.
+fn note(lap: &LapTimer, reason: &Void) -> Value {
+    let tick = Value::Int(replay::current_tick().into());
+    Value::Array(vec![tick, Value::Float(lap.elapsed()), reason.id().into()])
+}
+
+/// A verification runs on for a moment after its replay has ended.
+pub(super) fn is_replaying() -> bool {
+    replay::mode() == Mode::Replaying || crate::verify::is_running()
 }

@@ -278,7 +278,15 @@ impl INode for GhostRace {
             | Notice::APPLICATION_PAUSED
             | Notice::WM_WINDOW_FOCUS_OUT => {
                 self.unfocused = true;
-                self.interrupt(Void::FocusLost);
+                // A popup takes the focus from the window that it is drawn in. That is a menu.
+                let viewport = self.base().get_viewport();
+                let is_popup = what == Notice::WM_WINDOW_FOCUS_OUT
+                    && viewport.is_some_and(|it| !it.get_embedded_subwindows().is_empty());
+                self.interrupt(if is_popup {
+                    Void::Pause
+                } else {
+                    Void::FocusLost
+                });
             }
             Notice::APPLICATION_FOCUS_IN
             | Notice::APPLICATION_RESUMED

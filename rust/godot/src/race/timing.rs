@@ -14,7 +14,7 @@ use super::target::Target;
 use super::{GhostRace, News, Source};
 use crate::recorder::{Ending, GhostRecorder};
 use crate::variant::{to_gstring, to_pairs};
-use crate::engine_clock;
+use crate::{engine_clock, replay};
 
 /// The engine's side of a running lap.
 pub(super) struct Attempt {
@@ -151,7 +151,7 @@ impl GhostRace {
             return false;
         };
         attempt.interruptions.apply(&mut self.lap);
-        let replayed = false;
+        let replayed = attempt.interruptions.was_replayed();
         self.observe();
         let ghost = self
             .lap
@@ -172,6 +172,7 @@ impl GhostRace {
 
         let (best_count, keep_last) = (self.best_count.into(), self.keep_last_run);
         let (is_best, saved) = if replayed {
+            crate::verify::see_lap(&run);
             self.library().show(&run);
             (false, Ok(()))
         } else {
@@ -273,7 +274,7 @@ impl GhostRace {
     }
 
     fn replay_so_far(&self) -> Option<Arc<Replay>> {
-        let replay: Option<Arc<Replay>> = None;
+        let replay = replay::recording_so_far().map(|recording| recording.bind().input().clone());
         if replay.is_none() {
             self.misuse("attach_replay is on, but SReplay is not recording. Open the level with SReplay.record_scene().");
         }

@@ -49,8 +49,7 @@ impl Deck {
     /// Starts what the command line asks for, before the main scene enters the tree.
     pub fn obey_command_line(&mut self) {
         let started = if let Some(path) = path("verify") {
-            // VERIFY: crate::verify::start(self.node.clone(), path)
-            drop(path);
+            crate::verify::start(self.node.clone(), path);
             Ok(())
         } else if let Some(path) = path("play") {
             self.play_file(&path)

@@ -1,0 +1,74 @@
+//! Alters one thing in a ghost and writes it with correct checksums, for the verification tests.
+//!
+//! `forge level|time|path|input|strength|version IN OUT`
+
+use std::error::Error;
+use std::sync::Arc;
+
+use ghost_core::ghost::{Ghost, GhostBuilder, Track};
+use ghost_core::replay::{Reading, Replay, Source};
+use ghost_core::{Document, Limits};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [what, from, to] = arguments.as_slice() else {
+        return Err("usage: forge level|time|path|input|strength|version IN OUT".into());
+    };
+    let mut document = Document::read(&std::fs::read(from)?, &Limits::FORMAT)?;
+    let ghost = document.ghost.as_mut().ok_or("no ghost");
+    let replay = document
+        .replay
+        .as_mut()
+        .map(Arc::make_mut)
+        .ok_or("no replay")?;
+    match what.as_str() {
+        "level" => document.label.level_id.push('2'),
+        "time" => redraw(ghost?, 1, 0.0)?,
+        "path" => redraw(ghost?, 0, 10.0)?,
+        "input" => change_press(replay, Reading::default())?,
+        "strength" => change_press(replay, Reading::action(true, 0, 2.0, 2.0))?,
+        "version" => replay.environment.game_version.push('2'),
+        _ => return Err(format!("cannot forge {what}").into()),
+    }
+    Ok(std::fs::write(to, document.write(&Limits::FORMAT)?)?)
+}
+
+/// Ends the ghost `cut` ticks early, and moves its middle pose by `nudge` tolerances.
+fn redraw(ghost: &mut Arc<Ghost>, cut: u32, nudge: f64) -> Result<()> {
+    let end = ghost.last_tick() - cut;
+    let mut builder = GhostBuilder::new(ghost.tick_rate(), &Limits::FORMAT)?;
+    for channel in ghost.channels() {
+        let Track::Curve(curve) = &channel.track else {
+            continue;
+        };
+        let id = builder.add_curve(&channel.name, curve.kind(), curve.tolerance() / 2.0)?;
+        for tick in 0..=end {
+            let mut sample = curve.sample(tick.into());
+            if tick == end / 2 && curve == ghost.position() {
+                sample[0] += nudge * curve.tolerance();
+            }
+            builder.push_curve(id, tick, &sample[..curve.kind().width()], false)?;
+        }
+    }
+    *ghost = Arc::new(builder.finish(ghost.time_of(end))?);
+    Ok(())
+}
+
+/// Replaces the first press of one of the game's actions in the second half of the replay.
+fn change_press(replay: &mut Replay, reading: Reading) -> Result<()> {
+    let mut done = false;
+    let changed = replay.rewrite(|tick, moment| {
+        for change in &mut moment.changes {
+            let source = &replay.sources()[usize::from(change.slot)];
+            let is_action = matches!(source, Source::Action(name) if !name.starts_with("ui_"));
+            if !done && is_action && change.reading.pressed() && tick >= replay.ticks() / 2 {
+                (change.reading, done) = (reading, true);
+            }
+        }
+    })?;
+    *replay = changed;
+    done.then_some(())
+        .ok_or("nothing is pressed in the second half".into())
+}

@@ -1,0 +1,33 @@
+extends EngineTest
+## What the verification tests share.
+
+const Circuit := preload("circuit.gd")
+const CIRCUIT := "res://engine/verify/circuit.tscn"
+
+
+func after_each() -> void:
+	await frames(1)
+	SReplay.stop()
+	if get_tree().current_scene != null:
+		get_tree().unload_current_scene()
+
+
+## Starts recording the circuit, which saves its bests in `folder`.
+func record(folder: String) -> Circuit:
+	Circuit.save_directory = folder
+	SReplay.record_scene(CIRCUIT)
+	return await opened()
+
+
+## Waits until a new circuit is the current scene.
+func opened() -> Circuit:
+	while not get_tree().current_scene is Circuit or get_tree().current_scene.has_meta(&"seen"):
+		await ticks(1)
+	get_tree().current_scene.set_meta(&"seen", true)
+	return get_tree().current_scene
+
+
+func hold(action: StringName, count: int) -> void:
+	Input.action_press(action)
+	await ticks(count)
+	Input.action_release(action)
