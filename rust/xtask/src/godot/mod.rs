@@ -35,7 +35,7 @@ impl Godot {
             let version = version(&path).context("GODOT does not name a program that runs")?;
             ensure!(
                 is_at_least(&version, (4, 4)),
-                "GODOT is version {version}; 4.4 is the least"
+                "GODOT must be Godot 4.4 or later, but its version is {version:?}"
             );
             return Ok(Self(path));
         }

@@ -95,9 +95,6 @@ impl Project {
         folders::mirror(&folders::root().join(ADDON), &addon, |file| {
             file.starts_with("bin/")
         })?;
-        if !addon.join("sreplay.gd").exists() {
-            folders::write(&addon.join("sreplay.gd"), "extends Node\n")?;
-        }
         folders::copy(library, &addon.join(Platform::host()?.library()))?;
         self.list_extension()
     }
