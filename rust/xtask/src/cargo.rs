@@ -29,28 +29,37 @@ pub fn command() -> Command {
 
 /// Builds the GDExtension and returns its path.
 pub fn library(profile: Profile) -> Result<PathBuf> {
-    Ok(build("ghost-godot", profile)?.join(format!("{DLL_PREFIX}ghost_replay{DLL_SUFFIX}")))
+    Ok(build(&["--package", "ghost-godot"], profile)?
+        .join(format!("{DLL_PREFIX}ghost_replay{DLL_SUFFIX}")))
 }
 
 /// Builds the `ghost` program and returns its path.
 pub fn program(profile: Profile) -> Result<PathBuf> {
-    Ok(build("ghost", profile)?.join(format!("ghost{EXE_SUFFIX}")))
+    Ok(build(&["--package", "ghost"], profile)?.join(format!("ghost{EXE_SUFFIX}")))
 }
 
-fn build(package: &str, profile: Profile) -> Result<PathBuf> {
+/// Builds the program with which tests alter a ghost, and returns its path.
+pub fn forge() -> Result<PathBuf> {
+    let folder = build(
+        &["--package", "ghost-core", "--example", "forge"],
+        Profile::Debug,
+    )?;
+    Ok(folder.join(format!("examples/forge{EXE_SUFFIX}")))
+}
+
+fn build(selection: &[&str], profile: Profile) -> Result<PathBuf> {
     let (name, folder) = match profile {
         Profile::Debug => ("dev", "debug"),
         Profile::Release => ("release", "release"),
     };
     let target = folders::target();
-    let arguments = [
-        "build",
-        "--package",
-        package,
-        "--profile",
-        name,
-        "--target-dir",
-    ];
-    process::run(command().args(arguments).arg(&target))?;
+    let options = ["--profile", name, "--target-dir"];
+    process::run(
+        command()
+            .arg("build")
+            .args(selection)
+            .args(options)
+            .arg(&target),
+    )?;
     Ok(target.join(folder))
 }

@@ -43,6 +43,9 @@ pub fn run(rig: &Rig, filter: &str) -> Result<()> {
         if scripts.iter().any(|script| script.asks("ghost")) {
             variables.push(("GHOST", cargo::program(Profile::Debug)?.into()));
         }
+        if scripts.iter().any(|script| script.asks("forge")) {
+            variables.push(("FORGE", cargo::forge()?.into()));
+        }
         let runs = scripts
             .iter()
             .flat_map(|script| script.runs().into_iter().map(move |run| (script, run)));
