@@ -1,0 +1,50 @@
+extends Course
+## The time trial: three laps through the gates, under strict rules.
+
+const BEACON := preload("res://circuit/beacon.tscn")
+
+var _last_gate: Area3D
+
+@onready var car: Car = $Car
+@onready var track: Track = $Track
+@onready var _gates := $Gates.get_children()
+@onready var _finish_line: Area3D = $FinishLine
+@onready var _camera: Node3D = $CameraArm
+
+
+func _ready() -> void:
+	super()
+	_last_gate = _finish_line
+	for gate: Area3D in _gates + [_finish_line]:
+		gate.body_entered.connect(_on_gate_entered.bind(gate).unbind(1))
+	Settings.changed.connect(_choose_ghost_look)
+	_choose_ghost_look()
+
+
+func _physics_process(delta: float) -> void:
+	super(delta)
+	if car.controllable and SReplay.is_action_just_pressed(&"recover"):
+		car.place(_last_gate.transform)
+		recorder.mark_teleport()
+	_camera.position = car.position
+	_camera.rotation.y = lerp_angle(_camera.rotation.y, car.rotation.y, 0.09)
+
+
+func _set_controllable(controllable: bool) -> void:
+	car.controllable = controllable
+
+
+func _choose_ghost_look() -> void:
+	ghost.scene = BEACON if Settings.beacon else null
+	ghost.source_path = ^"" if Settings.beacon else ghost.get_path_to(car)
+
+
+func _on_gate_entered(gate: Area3D) -> void:
+	var next := 0 if _last_gate == _finish_line else _last_gate.get_index() + 1
+	if gate != (_gates[next] if next < _gates.size() else _finish_line):
+		return
+	_last_gate = gate
+	if gate == _finish_line:
+		finish_lap()
+	else:
+		race.pass_gate(next)

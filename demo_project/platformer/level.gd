@@ -1,0 +1,31 @@
+extends Course
+## A platformer level: one lap from the start, past each lantern, to the flag.
+
+## The share of the way to the fox that the camera moves each tick.
+const CAMERA_FOLLOW := Vector2(0.12, 0.05)
+
+@onready var player: Player = $Player
+@onready var _camera: Camera2D = $Camera
+
+
+func _ready() -> void:
+	super()
+	for lantern: Area2D in $Lanterns.get_children():
+		lantern.body_entered.connect(_on_lantern_reached.bind(lantern).unbind(1), CONNECT_ONE_SHOT)
+	($Flag as Area2D).body_entered.connect(finish_lap.unbind(1), CONNECT_ONE_SHOT)
+	player.respawned.connect(recorder.mark_teleport)
+
+
+func _physics_process(delta: float) -> void:
+	super(delta)
+	_camera.position += (player.position - _camera.position) * CAMERA_FOLLOW
+
+
+func _set_controllable(controllable: bool) -> void:
+	player.controllable = controllable
+
+
+func _on_lantern_reached(lantern: Area2D) -> void:
+	(lantern.get_node(^"Glow") as Sprite2D).show()
+	player.checkpoint = lantern.position
+	race.pass_gate(lantern.get_index())

@@ -1,0 +1,35 @@
+extends ScriptedRuns
+## [code]-- --make-ghosts[/code]: writes the developer ghosts and the attract replay.
+
+
+func _ready() -> void:
+	await get_tree().process_frame
+	race_settings = {&"persist_best": false, &"developer_ghost_path": ""}
+	var problem := await _make_ghosts()
+	if problem.is_empty():
+		problem = await _make_attract_replay()
+	quit(problem)
+
+
+func _make_ghosts() -> String:
+	for level_id: String in Game.COURSES:
+		if not await run(level_id):
+			return "The scripted player did not finish %s." % level_id
+		var race := Game.course.race
+		var path := "res://ghosts/%s.ghost" % level_id
+		if race.export_best(path) != OK:
+			return race.get_error_message()
+		print("%s: %.3f s, %d bytes" % [path, race.get_best().duration, FileAccess.get_size(path)])
+	return ""
+
+
+func _make_attract_replay() -> String:
+	# A late start, so that the developer ghost is seen running ahead.
+	if not await run("meadow", 20):
+		return "The scripted player did not finish the attract run."
+	await get_tree().create_timer(0.9, false, true).timeout
+	SReplay.stop()
+	if SReplay.recording.save(AttractScreen.REPLAY) != OK:
+		return SReplay.recording.get_error_message()
+	print("%s: %d bytes" % [AttractScreen.REPLAY, FileAccess.get_size(AttractScreen.REPLAY)])
+	return ""
