@@ -43,6 +43,36 @@ func test_an_own_ghost_is_animated_and_calls_no_method() -> void:
 	check(not own.get_node("Flip/Sword").visible and not own.has_meta("struck"))
 
 
+func test_an_own_ghost_keeps_the_animations_that_were_not_recorded() -> void:
+	var beacon := Node2D.new()
+	var lamp := Cast.add(beacon, Sprite2D.new(), "Lamp", {hframes = 2})
+	var pulse := Cast.animation(0.4, true, {"Lamp:frame": [0, 1]})
+	Cast.add_mixer(beacon, AnimationPlayer.new(), "Pulse", {pulse = pulse}).autoplay = "pulse"
+	add_child(beacon)
+	var settings := {target_path = beacon.get_path(), tint = Color(1, 0, 0, 0.5)}
+	var player := add_player(await record_walk(60), null, settings)
+	beacon.get_node("Pulse").seek(0.0, true)
+	player.play()
+	player.target_path = player.target_path
+	await ticks(18)
+	check_eq([lamp.frame, beacon.modulate], [1, settings.tint])
+
+
+func test_an_animation_cannot_show_a_hidden_ghost() -> void:
+	var body := Sprite2D.new()
+	var blink := Cast.animation(0.2, true, {".:visible": [true, false]})
+	Cast.add_mixer(body, AnimationPlayer.new(), "Blink", {blink = blink}).autoplay = "blink"
+	var seen := []
+	var look := func(_tick: int) -> void: seen.append([body.visible])
+	var data := await record(add_recorded(body), 30, func(_tick: int) -> void: pass, look)
+	var player := add_player(data, body)
+	check_playback(player, seen, func(node: Node) -> Array: return [node.visible], 0.0)
+	player.ghost_visible = false
+	check_playback(
+		player, seen.map(func(_shown): return [false]), func(node): return [node.visible], 0.0
+	)
+
+
 func test_a_player_that_moves_in_frames_costs_little() -> void:
 	Engine.physics_ticks_per_second = 144
 	var hero := Cast.hero()

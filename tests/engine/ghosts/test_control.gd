@@ -109,6 +109,15 @@ func test_a_copy_made_before_the_character_is_ready_gets_what_it_adds() -> void:
 	check(player.get_puppet().has_node("Sprite") and player.get_puppet().visible)
 
 
+func test_a_script_on_the_player_may_have_a_ready() -> void:
+	var script := GDScript.new()
+	script.source_code = "extends GhostPlayer\nfunc _ready():\n\tlabel = 'Ready'"
+	script.reload()
+	var settings := {data = await record_walk(10), source_path = _body.get_path(), autoplay = true}
+	var player: GhostPlayer = Cast.add(self, script.new(), "Scripted", settings)
+	check(player.is_playing() and player.label == "Ready")
+
+
 func test_handlers_may_call_back() -> void:
 	var data := (await _player_with_events()).data
 	var calls: Array[Callable] = [

@@ -102,6 +102,24 @@ func test_a_pause_is_not_in_the_time() -> void:
 	check_eq(recorder.stop().duration, 1.0)
 
 
+func test_a_pause_in_the_starting_tick_keeps_them_level() -> void:
+	var body := Node2D.new()
+	var recorder := add_recorded(body)
+	var player := add_player(await record_walk(60), body)
+	for pause: Callable in [get_tree().set_pause.call, get_tree().set_pause.call_deferred]:
+		var start := func(tick: int) -> void:
+			if tick == 2:
+				recorder.start()
+				player.play()
+				pause.call(true)
+		var ticker := on_each_tick(start, 5)
+		await ticks(10)
+		get_tree().paused = false
+		await ticks(10)
+		ticker.free()
+		check_near(player.get_playback_position(), recorder.stop().duration, 1e-9)
+
+
 func test_slow_motion_is_recorded_in_game_time() -> void:
 	var body := Node2D.new()
 	var move := func(tick: int) -> void:

@@ -36,11 +36,14 @@ impl Casting {
         Puppet::copy(self.original(player)?, &wanted, player).ok_or_else(|| NO_PUPPET.to_owned())
     }
 
-    /// The live character that is copied, if it is one.
+    /// The node that is moved or copied, unless the copy is of a scene.
     pub(super) fn source(&self, player: &Gd<Node>) -> Option<Gd<Node>> {
-        Spatial::find(player, &self.source_path)
-            .filter(|_| self.target_path.is_empty())
-            .map(|source| source.node())
+        let path = if self.target_path.is_empty() {
+            &self.source_path
+        } else {
+            &self.target_path
+        };
+        Spatial::find(player, path).map(|source| source.node())
     }
 
     pub(super) fn warnings(&self, player: &Gd<Node>, run: Option<Space>) -> Vec<String> {

@@ -17,6 +17,7 @@ use godot::prelude::*;
 
 use crate::ghost_data::GhostData;
 use crate::puppet::{Listed, Spatial, misuse};
+use crate::recorder::was_counted;
 use casting::Casting;
 use stage::{DEFAULT_TINT, Stage};
 use transport::Pending;
@@ -41,7 +42,7 @@ pub struct GhostPlayer {
     /// A live character to copy. If it holds a `GhostRecorder`, that recorder's target is copied.
     #[export_group(name = "Puppet")]
     #[export]
-    #[var(set)]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     source_path: NodePath,
     /// A character's scene to copy, if `source_path` is empty. It is read, never instantiated.
     #[export]
@@ -50,7 +51,7 @@ pub struct GhostPlayer {
     /// A `Node2D` or `Node3D` of your own to move instead of a copy. Its children are matched to the
     /// recorded ones by path.
     #[export]
-    #[var(set)]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     target_path: NodePath,
     /// The entries of the recorder's `properties` that may be set on the puppet. A file can set
     /// nothing else but poses, animations, frames, flips, colours and visibility.
@@ -102,7 +103,7 @@ pub struct GhostPlayer {
     fade_distance: f32,
     /// The live character for `fade_distance`. By default that of `source_path`.
     #[export]
-    #[var(set)]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     fade_target_path: NodePath,
 
     clock: Clock,
@@ -139,10 +140,7 @@ impl INode for GhostPlayer {
 
     fn physics_process(&mut self, delta: f64) {
         if self.callback_mode == Self::CALLBACK_PHYSICS {
-            let is_late = self
-                .owed_frame
-                .take()
-                .is_some_and(|frame| frame != Engine::singleton().get_physics_frames());
+            let is_late = self.owed_frame.take().is_some_and(was_counted);
             self.step(if is_late { 2.0 * delta } else { delta }, true);
         }
     }

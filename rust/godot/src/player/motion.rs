@@ -11,8 +11,9 @@ pub(super) struct Motion {
     is_copy: bool,
     /// Whether the rotation or the scale ever changes.
     turns: bool,
-    /// Ticks from the last cut up to the next.
+    /// Ticks around `tick` with no cut between them.
     uncut: (u32, u32),
+    tick: f64,
     cursors: [Cursor; 3],
     position: Vector3,
     rotation: [f64; 4],
@@ -27,6 +28,7 @@ impl Motion {
             is_copy: puppet.is_copy(),
             turns: moves(ghost.rotation()) || moves(ghost.scale()),
             uncut: (0, 0),
+            tick: 0.0,
             cursors: Default::default(),
             position: Vector3::INF,
             rotation: [0.0, 0.0, 0.0, 1.0],
@@ -34,7 +36,7 @@ impl Motion {
         }
     }
 
-    /// Whether `tick` is reached from the last one without a cut.
+    /// Whether `tick` is known to be reached from the last one without a cut.
     #[inline]
     pub(super) fn is_smooth(&self, tick: f64) -> bool {
         (self.uncut.0..self.uncut.1).contains(&(tick as u32))
@@ -43,10 +45,8 @@ impl Motion {
     /// Poses the root, all of it if `forced`. Returns whether a cut was passed.
     #[inline]
     pub(super) fn pose(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
-        let was_cut = !self.is_smooth(tick);
-        if was_cut {
-            self.find_cuts(ghost, tick as u32);
-        }
+        let last = std::mem::replace(&mut self.tick, tick);
+        let was_cut = !self.is_smooth(tick) && self.look_for_cuts(ghost.position(), last, tick);
         if !self.root.is_alive() {
             return was_cut;
         }
@@ -65,10 +65,20 @@ impl Motion {
         was_cut
     }
 
-    fn find_cuts(&mut self, ghost: &Ghost, tick: u32) {
-        let mut cuts = ghost.position().cuts().peekable();
-        let last = std::iter::from_fn(|| cuts.next_if(|&cut| cut <= tick)).last();
-        self.uncut = (last.unwrap_or(0), cuts.next().unwrap_or(u32::MAX));
+    /// Returns whether there is one between the two ticks.
+    fn look_for_cuts(&mut self, position: &Curve, last: f64, tick: f64) -> bool {
+        const REACH: u32 = 256;
+        let whole = tick as u32;
+        let (from, to) = (whole.saturating_sub(REACH), whole.saturating_add(REACH));
+        let end = |other: u32| {
+            if position.has_cut_between(tick, other.into()) {
+                whole
+            } else {
+                other
+            }
+        };
+        self.uncut = (end(from), end(to).saturating_add(1));
+        position.has_cut_between(last, tick)
     }
 
     /// Returns whether the rotation or the scale changed.

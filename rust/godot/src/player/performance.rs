@@ -3,6 +3,7 @@
 //! What gets set is found by walking the puppet and asking the run for each name, never the other
 //! way round, so a file cannot choose it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use ghost_core::ghost::Ghost;
@@ -14,7 +15,9 @@ use super::binding::Binding;
 use super::motion::Motion;
 use super::reader::{Channels, Reader};
 use super::tree::TreeDriver;
-use crate::puppet::{Animated, Listed, Puppet, animated_by, bones_of, make_settable, visuals_of};
+use crate::puppet::{
+    Animated, Listed, Puppet, ROOT_VISIBLE, Role, animated_by, bones_of, make_settable, visuals_of,
+};
 
 pub(super) struct Performance {
     ghost: Arc<Ghost>,
@@ -42,6 +45,15 @@ struct Parts {
 
 impl Performance {
     pub(super) fn new(ghost: Arc<Ghost>, puppet: &Puppet, listed: &[Listed]) -> Self {
+        let names = ghost
+            .channels()
+            .iter()
+            .filter_map(|channel| channel.name.split_once(':'));
+        let animated: HashSet<_> = names
+            .filter(|(_, name)| is_about_animation(name))
+            .map(|(key, _)| key)
+            .collect();
+        puppet.take_over(|key| animated.contains(key));
         let mut channels = Channels::new(&ghost);
         let parts = Parts::new(&ghost, &mut channels, puppet, listed);
         let is_known = |key: &str| puppet.nodes.iter().any(|(known, _)| known == key);
@@ -106,7 +118,7 @@ impl Performance {
 impl Parts {
     fn new(ghost: &Ghost, channels: &mut Channels, puppet: &Puppet, listed: &[Listed]) -> Self {
         let mut parts = Self {
-            root_visible: channels.claim(":visible"),
+            root_visible: channels.claim(ROOT_VISIBLE),
             ..Self::default()
         };
         let mut animated = Vec::new();
@@ -138,7 +150,7 @@ impl Parts {
 
         for visual in visuals_of(&puppet.nodes)
             .into_iter()
-            .filter(|visual| visual.channel != ":visible")
+            .filter(|visual| visual.channel != ROOT_VISIBLE)
         {
             let is_animated = animated.iter().any(|track| track.is(&visual));
             let is_listed_euler = visual.property == "quaternion"
@@ -253,6 +265,10 @@ impl Parts {
             == Some(false);
         overwrote && self.moves_root
     }
+}
+
+fn is_about_animation(name: &str) -> bool {
+    matches!(name, "animation" | "frame") || name.ends_with(Role::Animation.parameter())
 }
 
 fn everything_animated_by(mixer: Gd<AnimationMixer>) -> Vec<Animated> {

@@ -1,6 +1,7 @@
 //! Finds a run's channels by name and reads them, whether they are curves or steps.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use ghost_core::Value;
 use ghost_core::ghost::{ACTION_PREFIX, Cursor, Ghost, Track};
@@ -32,6 +33,7 @@ impl<'a> Channels<'a> {
             channel,
             cursor: Cursor::default(),
             step: 0,
+            held: (0, 0..0),
         })
     }
 
@@ -71,6 +73,8 @@ pub(super) struct Reader {
     channel: usize,
     cursor: Cursor,
     step: u32,
+    /// The last step read, and the ticks that it holds for. Most ticks need no more than this.
+    held: (usize, Range<u32>),
 }
 
 impl Reader {
@@ -88,18 +92,32 @@ impl Reader {
 
     #[inline]
     pub(super) fn sample(&mut self, ghost: &Ghost, tick: f64) -> Sample {
+        if self.held.1.contains(&(tick as u32)) {
+            return Sample::Step(self.held.0);
+        }
         match self.track(ghost) {
             Track::Curve(curve) => Sample::Numbers(curve.sample_with(&mut self.cursor, tick)),
-            Track::Steps(steps) => Sample::Step(steps.index_with(&mut self.step, tick)),
+            Track::Steps(steps) => {
+                let index = steps.index_with(&mut self.step, tick);
+                let start = |step: u32| {
+                    steps
+                        .changes()
+                        .get(step as usize)
+                        .map_or(u32::MAX, |change| change.0)
+                };
+                self.held = (index, start(self.step)..start(self.step + 1));
+                Sample::Step(index)
+            }
         }
     }
 
     /// The index into [`Self::values`], if the channel is steps.
     #[inline]
     pub(super) fn index(&mut self, ghost: &Ghost, tick: f64) -> Option<usize> {
-        self.track(ghost)
-            .as_steps()
-            .map(|steps| steps.index_with(&mut self.step, tick))
+        match self.sample(ghost, tick) {
+            Sample::Step(index) => Some(index),
+            Sample::Numbers(_) => None,
+        }
     }
 
     /// The value as a finite number, or else 0.

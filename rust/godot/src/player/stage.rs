@@ -38,7 +38,7 @@ pub(super) struct Stage {
     /// Set while a step needs nothing but [`Performance::glide`].
     can_glide: bool,
     has_events: bool,
-    /// The live character and its number of parts, if it was copied before its `_ready`.
+    /// The puppet's original and its number of parts, if it was taken before its `_ready`.
     unready: Option<(Gd<Node>, usize)>,
     puppet: Option<Puppet>,
     /// A fault that was logged, so that it is not logged on every call.
@@ -68,6 +68,15 @@ impl Stage {
         self.unready.is_some()
     }
 
+    /// Whether the character to fade near is gone, and may have been replaced.
+    pub(super) fn lacks_fade_target(&self) -> bool {
+        self.style.fade_distance > 0.0
+            && self
+                .fade_target
+                .as_ref()
+                .is_none_or(|target| !target.is_alive())
+    }
+
     /// Lets go of the puppet.
     pub(super) fn dismiss(&mut self) {
         let Self {
@@ -88,9 +97,17 @@ impl Stage {
         player: &mut Gd<Node>,
         must_play: bool,
     ) {
-        let has_grown = self.unready.take().is_some_and(|(source, parts)| {
-            source.is_instance_valid() && count_parts(&source) != parts
-        });
+        let is_settled = |(original, _): &mut (Gd<Node>, _)| {
+            !original.is_instance_valid() || original.is_node_ready()
+        };
+        // The game's own ghost is taken anew in any case, as its `_ready` starts its autoplay.
+        let is_copy = self.puppet.as_ref().is_some_and(Puppet::is_copy);
+        let has_grown = self
+            .unready
+            .take_if(is_settled)
+            .is_some_and(|(original, parts)| {
+                original.is_instance_valid() && (!is_copy || count_parts(&original) != parts)
+            });
         if has_grown || self.root().is_some_and(|root| !root.is_alive()) {
             self.dismiss();
         }
@@ -171,7 +188,7 @@ impl Stage {
         if cue.jumped || !is_plain {
             self.dress(snaps);
         }
-        self.can_glide = is_plain && visible;
+        self.can_glide = is_plain && visible && self.unready.is_none();
     }
 
     /// Applies the tint, the fade and the label.

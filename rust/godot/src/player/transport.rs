@@ -175,12 +175,13 @@ impl GhostPlayer {
         let sweep = self.clock.advance(delta);
         let cue = self.current_cue(sweep.wrapped, in_tick);
         let jumps = self.jumps;
-        let mut has_events = true;
+        let (mut has_events, mut restyles) = (true, false);
         match self.stage.take() {
             Some(mut stage) => {
                 has_events = stage.has_events();
-                self.pending.refresh |= stage.is_provisional();
                 if !stage.glide(cue) {
+                    self.pending.refresh |= stage.is_provisional();
+                    restyles = stage.lacks_fade_target();
                     let _unlocked = self.base_mut();
                     stage.show(cue);
                 }
@@ -190,6 +191,8 @@ impl GhostPlayer {
         }
         if self.pending.refresh {
             self.refresh();
+        } else if restyles {
+            self.restyle();
         }
         if has_events || sweep.finished {
             self.announce(sweep, jumps);

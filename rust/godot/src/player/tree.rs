@@ -1,6 +1,7 @@
 //! Steers one `AnimationTree` of the puppet through the recorded states and positions.
 
 use ghost_core::ghost::Ghost;
+use godot::classes::animation_mixer::AnimationCallbackModeProcess;
 use godot::classes::animation_node_one_shot::OneShotRequest;
 use godot::classes::{AnimationNodeStateMachine, AnimationNodeStateMachinePlayback, AnimationTree};
 use godot::prelude::*;
@@ -73,7 +74,9 @@ impl TreeDriver {
                 branch,
             });
         }
-        tree.is_active().then_some(Self {
+        let is_taken_over =
+            tree.get_callback_mode_process() == AnimationCallbackModeProcess::MANUAL;
+        (tree.is_active() && is_taken_over).then_some(Self {
             tree,
             positions,
             switches,

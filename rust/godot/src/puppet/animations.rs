@@ -30,10 +30,11 @@ pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Optio
 }
 
 /// Stops `mixer` from keeping its own time, and gives it animations that call no method and make
-/// no sound. `copy` is the root of the automatic copy, in which tracks must also stay inside.
-pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, copy: Option<&Gd<Node>>) {
+/// no sound. In a copy, tracks must also stay inside it.
+pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, root: &Gd<Node>, is_copy: bool) {
     mixer.set_callback_mode_process(AnimationCallbackModeProcess::MANUAL);
     if let Ok(mut player) = mixer.clone().try_cast::<AnimationPlayer>() {
+        player.set_active(true);
         player.set_auto_capture(false);
         player.set_default_blend_time(0.0);
         player.clear_queue();
@@ -51,7 +52,7 @@ pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, copy: Option<&Gd<Node>>) {
             let Some(animation) = shared.get_animation(&title) else {
                 continue;
             };
-            let safe = without_side_effects(&animation, mixer, copy);
+            let safe = without_side_effects(&animation, mixer, root, is_copy);
             changed |= safe != animation;
             own.add_animation(&title, &safe);
         }
@@ -65,16 +66,23 @@ pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, copy: Option<&Gd<Node>>) {
 fn without_side_effects(
     animation: &Gd<Animation>,
     mixer: &Gd<AnimationMixer>,
-    copy: Option<&Gd<Node>>,
+    root: &Gd<Node>,
+    is_copy: bool,
 ) -> Gd<Animation> {
     let is_safe = |&track: &i32| {
         let path = animation.track_get_path(track);
+        let mut target = track_target(mixer, &path);
         match animation.track_get_type(track) {
             TrackType::METHOD | TrackType::AUDIO | TrackType::ANIMATION => false,
-            TrackType::VALUE | TrackType::BEZIER if copy.is_some() => {
-                track_target(mixer, &path).is_some_and(|mut node| make_settable(&mut node, &path))
+            // Whether the ghost shows is for its player to say.
+            _ if target.as_ref() == Some(root) && path.get_concatenated_subnames() == "visible" => {
+                false
             }
-            _ => copy.is_none() || track_target(mixer, &path).is_some(),
+            _ if !is_copy => true,
+            TrackType::VALUE | TrackType::BEZIER => target
+                .as_mut()
+                .is_some_and(|node| make_settable(node, &path)),
+            _ => target.is_some(),
         }
     };
     let dropped: Vec<_> = (0..animation.get_track_count())

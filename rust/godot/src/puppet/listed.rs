@@ -37,13 +37,18 @@ impl Listed {
         listed
     }
 
-    /// The node under `root`, if it has the property.
-    pub(crate) fn node(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
-        let node = if self.key.is_empty() {
-            root.clone()
+    /// The node under `root` that should have the property.
+    pub(crate) fn holder(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        if self.key.is_empty() {
+            Some(root.clone())
         } else {
-            find_node(root, &self.key.as_str().into())?
-        };
+            find_node(root, &self.key.as_str().into())
+        }
+    }
+
+    /// That node, if it does.
+    pub(crate) fn node(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        let node = self.holder(root)?;
         let name = self.property.get_concatenated_subnames().to_string();
         let exists = !node.get_indexed(&self.property).is_nil() || has_property(&node, &name);
         exists.then_some(node)

@@ -12,7 +12,7 @@ mod spatial;
 mod visuals;
 
 use godot::classes::node::InternalMode;
-use godot::classes::{AnimationMixer, AnimationPlayer, AnimationTree, CanvasItem};
+use godot::classes::{AnimationMixer, AnimationTree, CanvasItem};
 use godot::prelude::*;
 
 pub(crate) use animations::make_settable;
@@ -24,7 +24,8 @@ use look::Look;
 pub(crate) use rest::Rest;
 pub(crate) use spatial::{Spatial, find_node};
 pub(crate) use visuals::{
-    ANIMATION_CHANNELS, Animated, Visual, animated_by, bones_of, pose_parts, split, visuals_of,
+    ANIMATION_CHANNELS, Animated, ROOT_VISIBLE, Visual, animated_by, bones_of, pose_parts, split,
+    visuals_of,
 };
 
 pub(crate) struct Puppet {
@@ -52,7 +53,7 @@ impl Puppet {
             Spatial::Flat(node) => Vector3::new(node.get_scale().x, node.get_scale().y, 1.0),
             Spatial::Solid(node) => node.get_scale(),
         };
-        puppet.tame(None);
+
         puppet
     }
 
@@ -76,7 +77,7 @@ impl Puppet {
                 }
             }
         }
-        puppet.tame(Some(&root));
+        alive(&puppet.nodes).for_each(|node| puppet.tame(node, true));
 
         let nodes = puppet.nodes.iter().map(|(_, node)| node);
         let (holder, look) = match puppet.root {
@@ -100,6 +101,16 @@ impl Puppet {
         puppet.holder = Some(holder);
         puppet.look = Some(look);
         Some(puppet)
+    }
+
+    /// In a ghost that the game built, takes over the animations of the nodes for whose keys
+    /// `is_recorded` holds. The others, such as a beacon's pulse, go on by themselves.
+    pub(crate) fn take_over(&self, is_recorded: impl Fn(&str) -> bool) {
+        for (key, node) in self.nodes.iter().filter(|_| !self.is_copy()) {
+            if node.is_instance_valid() && is_recorded(key) {
+                self.tame(node, false);
+            }
+        }
     }
 
     pub(crate) fn is_copy(&self) -> bool {
@@ -151,6 +162,9 @@ impl Puppet {
     /// Removes what was made for the puppet.
     pub(crate) fn discard(mut self) {
         self.remove_label();
+        if let Some(look) = &mut self.look {
+            look.set_tint(Color::WHITE);
+        }
         if self.root.is_alive() {
             self.root.set_visible(false);
         }
@@ -178,24 +192,23 @@ impl Puppet {
         }
     }
 
-    fn tame(&self, copy: Option<&Gd<Node>>) {
-        for node in alive(&self.nodes) {
-            if let Ok(mut tree) = node.clone().try_cast::<AnimationTree>() {
-                blend_tree::tame(&mut tree);
-                let player = find_node(node, &tree.get_animation_player());
-                if !alive(&self.nodes).any(|node| Some(node) == player.as_ref()) {
-                    tree.set_animation_player(&NodePath::default());
-                }
+    /// Stops `node` from animating by itself.
+    fn tame(&self, node: &Gd<Node>, is_copy: bool) {
+        if let Ok(mut tree) = node.clone().try_cast::<AnimationTree>() {
+            blend_tree::tame(&mut tree);
+            // The tree takes its animations from that player.
+            let player = find_node(node, &tree.get_animation_player());
+            match alive(&self.nodes).find(|node| Some(*node) == player.as_ref()) {
+                Some(player) if player.is_class("AnimationPlayer") => self.tame(player, is_copy),
+                _ if is_copy => tree.set_animation_player(&NodePath::default()),
+                _ => {}
             }
-            if let Ok(mut mixer) = node.clone().try_cast::<AnimationMixer>() {
-                animations::tame(&mut mixer, copy);
-            }
-            if let Ok(mut player) = node.clone().try_cast::<AnimationPlayer>() {
-                player.set_active(true);
-            }
-            if node.is_class("AnimatedSprite2D") || node.is_class("AnimatedSprite3D") {
-                node.clone().call("pause", &[]);
-            }
+        }
+        if let Ok(mut mixer) = node.clone().try_cast::<AnimationMixer>() {
+            animations::tame(&mut mixer, &self.root.node(), is_copy);
+        }
+        if node.is_class("AnimatedSprite2D") || node.is_class("AnimatedSprite3D") {
+            node.clone().call("pause", &[]);
         }
     }
 

@@ -4,7 +4,7 @@
 //! so both must mean the same by it: what the character's scene file says, and for nodes that no
 //! scene describes, how they were when first seen.
 
-use godot::classes::Engine;
+use godot::classes::{Engine, ResourceLoader};
 use godot::prelude::*;
 
 use super::{Part, copy, visuals_of};
@@ -60,7 +60,7 @@ fn remembered(root: &Gd<Node>) -> Option<VarDictionary> {
 fn in_scene(root: &Gd<Node>) -> VarDictionary {
     let mut values = VarDictionary::new();
     let path = root.get_scene_file_path();
-    let scene = (!path.is_empty() && !Engine::singleton().is_editor_hint())
+    let scene = (!path.is_empty() && ResourceLoader::singleton().exists(&path))
         .then(|| try_load::<PackedScene>(&path).ok());
     if let Some(part) = scene.flatten().and_then(|scene| Part::of_scene(&scene)) {
         let nodes = copy::build(&part.visible_parts(&[]));

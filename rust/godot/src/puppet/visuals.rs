@@ -45,6 +45,9 @@ const KNOWN: [(&str, &[&str]); 8] = [
 /// it has ended or been paused.
 pub(crate) const ANIMATION_CHANNELS: [&str; 3] = ["animation", "time", "stopped"];
 
+/// The channel that a player combines with its own reasons to hide the ghost.
+pub(crate) const ROOT_VISIBLE: &str = ":visible";
+
 /// One property of one node.
 #[derive(Clone)]
 pub(crate) struct Visual {

@@ -8,7 +8,7 @@ use godot::classes::{Animation, AnimationPlayer};
 use godot::prelude::*;
 
 use super::probe::Change;
-use crate::puppet::{ANIMATION_CHANNELS, Visual, animated_by};
+use crate::puppet::{ANIMATION_CHANNELS, ROOT_VISIBLE, Visual, animated_by};
 
 /// An animation that has been seen, with the indices of the visuals that it sets.
 struct Seen {
@@ -163,9 +163,10 @@ impl AnimationWatch {
             .then(|| self.player.get_animation(&title))??;
         let animated = animated_by(&self.player.clone().upcast(), &animation);
         let is_set = |&index: &usize| {
-            animated
-                .iter()
-                .any(|track| track.is_whole && track.is(&visuals[index]))
+            visuals[index].channel != ROOT_VISIBLE
+                && animated
+                    .iter()
+                    .any(|track| track.is_whole && track.is(&visuals[index]))
         };
         self.seen.push(Seen {
             name,

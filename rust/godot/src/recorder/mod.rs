@@ -32,6 +32,12 @@ pub(crate) fn is_tick_open() -> bool {
         && SAMPLED_FRAME.load(Ordering::Relaxed) != engine.get_physics_frames()
 }
 
+/// Whether the physics frame `frame` is over and was a tick of game time: a pause may have cut it short.
+pub(crate) fn was_counted(frame: u64) -> bool {
+    let now = Engine::singleton().get_physics_frames();
+    frame != now && (frame + 1 == now || SAMPLED_FRAME.load(Ordering::Relaxed) == frame)
+}
+
 /// Why a recording ended by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -51,7 +57,7 @@ pub(crate) enum Ending {
 pub struct GhostRecorder {
     /// The `Node2D` or `Node3D` to record, in global space. By default the parent.
     #[export]
-    #[var(set)]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     #[init(val = "..".into())]
     target_path: NodePath,
     /// If `true`, records the animations and the visible children of the target as well as its pose.
@@ -125,7 +131,12 @@ impl INode for GhostRecorder {
         };
         let root = target.node();
         // The variables of a script that is not a tool cannot all be seen in the editor.
-        let is_wrong = |listed: &Listed| listed.node(&root).is_none();
+        let is_wrong = |listed: &Listed| {
+            listed.node(&root).is_none()
+                && listed
+                    .holder(&root)
+                    .is_none_or(|node| node.get_script().is_none())
+        };
         let wrong = Listed::all(&self.properties).into_iter().filter(is_wrong);
         wrong
             .map(|listed| GString::from(&watch::no_property(&listed)))
