@@ -185,9 +185,9 @@ impl Recorder {
         self.replay.notes.push((key.to_owned(), value));
     }
 
-    /// The replay up to and with the open moment. Recording can go on.
-    pub fn so_far(&self) -> Replay {
-        self.clone().finish()
+    /// Forgets the open moment. Only [`finish`](Self::finish) may follow.
+    pub fn discard_moment(&mut self) {
+        self.is_open = false;
     }
 
     /// The replay.

@@ -235,6 +235,16 @@ impl SReplayNode {
     }
 
     #[func]
+    fn _is_playing_game(&self) -> bool {
+        matches!(&self.session, Session::Playing(session) if session.is_unchanged_game())
+    }
+
+    #[func]
+    fn _is_injecting(&self) -> bool {
+        matches!(&self.session, Session::Playing(session) if session.is_injecting())
+    }
+
+    #[func]
     fn _get_mode(&self) -> i64 {
         self.mode() as i64
     }

@@ -143,8 +143,10 @@ impl Deck {
 
     /// After all of an idle frame but the drawing.
     pub fn frame_ends(&mut self) {
-        self.recording(RecordSession::frame_ends);
-        if self.with(|node| node.session.stage().map(stage::Stage::end_frame)) == Some(true) {
+        let tick = self.node.bind().tick();
+        let is_undrawn = self.with(|node| node.session.stage().map(|stage| stage.end_frame(tick)));
+        self.record_frame_ends();
+        if is_undrawn == Some(true) {
             stage::pretend_drawn();
         }
         self.play_frame_ends();

@@ -47,6 +47,8 @@ pub(super) fn load_afresh(tree: &mut Gd<SceneTree>, scene: &Gd<PackedScene>, see
     }
     root.set_world_2d(&World2D::new_gd());
     root.set_world_3d(&world);
+    // Freeing a space flushes the server's pending shapes, which would reorder the new ones.
+    drop(old);
     reseed(seed);
     if let Some(node) = scene.instantiate() {
         // As the engine does it, so that `current_scene` is set when `_ready` runs.
@@ -225,9 +227,9 @@ impl Stage {
     }
 
     /// Ends a frame, and with it any wait. Returns whether to [`pretend_drawn`].
-    pub fn end_frame(&mut self) -> bool {
+    pub fn end_frame(&mut self, tick: u32) -> bool {
         self.awaits_frame = false;
-        self.had_scene = self.tree.get_current_scene().is_some();
+        self.seed(tick, Draw::Contacts);
         self.is_headless && self.environment.unchanged_game
     }
 

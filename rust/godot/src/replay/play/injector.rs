@@ -144,6 +144,12 @@ pub(super) fn release_all(releases: &[Event]) {
 }
 
 impl PlaySession {
+    /// Whether the event that is passing through the tree is a recorded one.
+    pub fn is_injecting(&self) -> bool {
+        self.injector
+            .as_ref()
+            .is_some_and(|it| it.going_in.is_some())
+    }
     /// Makes `Input`'s actions what the entered tick recorded, where no event did: the recording
     /// had `action_press` calls or lost the focus, or this window has lost it. A change that the
     /// tick saw as an edge must be made `before_tick`, and any other once it has begun.

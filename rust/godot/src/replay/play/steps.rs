@@ -256,6 +256,7 @@ impl Deck {
     pub fn play_frame_ends(&mut self) {
         self.playing(|session| {
             session.listening = false;
+            session.stage.look_for_wait(false);
             session.set_clock();
         });
         self.wait_for_gap();
@@ -264,6 +265,7 @@ impl Deck {
     /// After a tick or a frame, outside the physics step: where live events come.
     pub fn play_between_ticks(&mut self) {
         let Some((after_tick, reach)) = self.playing(|session| {
+            session.stage.look_for_wait(false);
             let pace = session.clock.pace;
             // Real frames are too uneven to stake more than a motion's timing on.
             let is_sure = pace.after_tick() || session.clock.is_fixed || !session.gap().has_presses;

@@ -69,7 +69,7 @@ impl Deck {
             recorder.keep_last(plan.length, period);
         }
 
-        let mut recording = SReplayRecording::wrap(Arc::new(recorder.so_far()));
+        let mut recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
         recording.bind_mut().user_data = to_variant(&user_data.unwrap_or_default());
         self.enlist_all();
         let mut stage = Stage::new(self.tree(), environment);
@@ -86,13 +86,14 @@ impl Deck {
     }
 
     /// Fills in the session's recording, and closes its stream.
-    pub fn finish_recording(&mut self, session: RecordSession) {
+    pub fn finish_recording(&mut self, mut session: RecordSession) {
+        let replay = session.so_far();
         if session.is_skipping {
             self.tree().set_pause(false);
         }
         let (mut recording, stream) = (session.recording, session.stream);
         session.stage.strike();
-        store(&mut recording, session.recorder.finish());
+        store(&mut recording, replay);
         if let Some(Err(failure)) = stream.map(|stream| stream.close(&recording)) {
             self.report_failure(&failure.message);
         }
@@ -101,8 +102,8 @@ impl Deck {
     /// Brings the session's recording up to date, and returns it.
     pub fn replay_so_far(&mut self) -> Option<Replay> {
         self.recording(|session| {
-            session.is_listening();
-            store(&mut session.recording, session.recorder.so_far());
+            let replay = session.so_far();
+            store(&mut session.recording, replay);
             let recording = session.recording.bind();
             let replay = recording
                 .replay()
@@ -145,6 +146,14 @@ impl Deck {
     pub fn record_frame_begins(&mut self) {
         self.end_skip();
         self.recording(RecordSession::frame_begins);
+    }
+
+    pub fn record_frame_ends(&mut self) {
+        self.recording(RecordSession::between_ticks);
+        // Code that awaited the drawing may still change the scene.
+        if self.recording(|session| session.stage.environment.unchanged_game) == Some(true) {
+            hooks::wake_between_ticks();
+        }
     }
 
     pub fn record_window_input(&mut self, event: &Gd<InputEvent>) {

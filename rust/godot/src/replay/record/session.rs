@@ -2,7 +2,7 @@
 
 use ghost_core::Value;
 use ghost_core::replay::{
-    Draw, Event, EventKind, MomentKind, Reading, Recorder, Source, fingerprint,
+    Draw, Event, EventKind, MomentKind, Reading, Recorder, Replay, Source, fingerprint,
 };
 use godot::classes::{Engine, InputEvent};
 use godot::global::{Error, Key};
@@ -46,6 +46,8 @@ pub(in crate::replay) struct RecordSession {
     phase: Phase,
     /// The engine's count of the last tick whose `_physics_process` calls began.
     begun_frame: u64,
+    /// Its count at the last `physics_frame`.
+    signalled_frame: u64,
     /// Whether the code that is running belongs to the open moment.
     listening: bool,
     /// Every wait for a frame skips a tick, however fast frames are, so that `Input` forgets its
@@ -91,6 +93,7 @@ impl RecordSession {
             keys: NameMap::default(),
             phase: Phase::Between,
             begun_frame: node.begun_frame,
+            signalled_frame: node.calls.physics_frames(),
             listening: false,
             owes_skip: false,
             is_early: true,
@@ -171,7 +174,22 @@ impl RecordSession {
         (self.keys).get_or(name, || self.recorder.key(&name.to_string()))
     }
 
+    /// The replay up to now. A tick counts if the caller is one of its contact handlers or nodes,
+    /// and not if it is a handler of `physics_frame`, for whom the tick has yet to begin.
+    pub(super) fn so_far(&mut self) -> Replay {
+        let is_past_contacts = self.signalled_frame == self.calls.physics_frames();
+        if !is_past_contacts {
+            self.is_listening();
+        }
+        let mut recorder = self.recorder.clone();
+        if is_past_contacts && self.phase == Phase::Entered {
+            recorder.discard_moment();
+        }
+        recorder.finish()
+    }
+
     pub fn physics_frame(&mut self) {
+        self.signalled_frame = self.calls.physics_frames();
         self.pause_bits = Self::all_pause_bits(&self.stage) * u16::from(!self.is_skipping);
     }
 
@@ -251,18 +269,14 @@ impl RecordSession {
         }
     }
 
-    pub fn frame_ends(&mut self) {
-        self.listening = false;
-        self.stage.seed(self.tick, Draw::Contacts);
-    }
-
-    /// After a tick, or after an event's handlers.
+    /// After a tick, a frame, or an event's handlers.
     pub fn between_ticks(&mut self) {
         if self.phase == Phase::Between {
             let after_event = self.listening && self.recorder.kind() == MomentKind::Event;
             self.owes_skip |=
                 self.stage.look_for_wait(after_event) && self.stage.scene_to_load.is_none();
-            self.frame_ends();
+            self.listening = false;
+            self.stage.seed(self.tick, Draw::Contacts);
         }
     }
 

@@ -1,0 +1,39 @@
+extends "replay_test.gd"
+## --sreplay-record and --sreplay-play, each in a process of its own.
+# timeout: 180
+
+var _output := []
+
+
+func test_a_game_plays_back_at_other_frame_rates() -> void:
+	check_eq(_run(60, ["--sreplay-record=user://run.replay", "--diary=user://live"]), 0, "recorded")
+	var live: Array = FileAccess.open("user://live", FileAccess.READ).get_var()
+	check(live[-1][2] is Dictionary, "the run reached the arena")
+	for fps in [11, 200]:
+		var diary := "user://played_%d" % fps
+		check_eq(_run(fps, ["--sreplay-play=user://run.replay", "--diary=" + diary]), 0, "played")
+		check_same(FileAccess.open(diary, FileAccess.READ).get_var(), live, "%d fps" % fps)
+		check("desync" not in _output[0], _output[0])
+
+
+func test_a_killed_game_leaves_a_file_that_plays_up_to_its_last_second() -> void:
+	_run(60, ["--sreplay-record=user://crash.replay", "--kill-at=500"])
+	var recording := SReplay.Recording.new()
+	check_eq(recording.load("user://crash.replay"), OK)
+	check(recording.is_incomplete(), "marked incomplete")
+	check(recording.max_tick >= 440 and recording.max_tick < 500, str(recording.max_tick))
+	check_eq(_run(30, ["--sreplay-play=user://crash.replay"]), 0)
+	check("is incomplete" in _output[0] and "checks matched" in _output[0], _output[0])
+
+
+func test_a_bad_file_ends_the_game_with_the_cause() -> void:
+	check_eq(_run(60, ["--sreplay-play=user://missing.replay"]), 1)
+	check("was not found" in _output[0], _output[0])
+
+
+func _run(fps: int, user_arguments: Array) -> int:
+	var project := ProjectSettings.globalize_path("res://")
+	var arguments := ["--headless", "--path", project, "--fixed-fps", str(fps)]
+	arguments += ["--quit-after", "5000", "res://engine/replay/menu.tscn", "--"]
+	_output.clear()
+	return OS.execute(OS.get_environment("GODOT"), arguments + user_arguments, _output, true)
