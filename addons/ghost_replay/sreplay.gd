@@ -153,3 +153,8 @@ func _break(_tick: int) -> void:
 ## A recording of input: see [SReplayRecording].
 class Recording:
 	extends SReplayRecording
+
+	## As [method SReplayRecording.from_dict], which Godot does not find through a script class.
+	@warning_ignore("native_method_override")
+	static func from_dict(dict: Variant) -> Recording:
+		return SReplayRecording.from_dict(dict) as Recording
