@@ -1,6 +1,4 @@
-//! What a replay asks the game to believe, checked before it runs.
-
-use std::collections::BTreeSet;
+//! Input that no device can give, found before a replay runs.
 
 use crate::replay::{Event, FieldType, MomentKind, Reading, Replay, Source};
 
@@ -15,57 +13,25 @@ pub(super) struct Impossible {
     pub value: f64,
 }
 
-/// What a read through a whole replay finds.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Survey {
-    pub impossible: Option<Impossible>,
-    /// What the game is given and cannot confirm.
-    pub trusted: BTreeSet<String>,
-}
-
-impl Survey {
-    pub fn of(replay: &Replay) -> Self {
-        let mut survey = Self::default();
-        let mut captured = vec![false; replay.keys().len()];
-        let mut tick = 0;
-        let plain_delta = 1.0 / f64::from(replay.environment.tick_rate);
-        for moment in replay.moments() {
-            let readings = moment.changes.iter().filter_map(|change| {
-                Some((
-                    replay.sources().get(usize::from(change.slot))?,
-                    change.reading,
-                ))
-            });
-            for (source, reading) in readings.clone() {
-                let scaled = reading.as_f64().is_some_and(|delta| delta != plain_delta);
-                match source {
-                    Source::Delta if scaled => survey.trusted.insert("(time scale)".into()),
-                    Source::Paused if reading.bits != 0 => survey.trusted.insert("(pauses)".into()),
-                    _ => false,
-                };
-            }
-            let in_readings = readings.filter_map(|(source, reading)| bad_reading(source, reading));
-            let mut bad = in_readings.chain(moment.events.iter().filter_map(bad_event));
-            if let Some((name, value)) = bad.next() {
-                survey.impossible = Some(Impossible { tick, name, value });
-                break;
-            }
-            for &(key, _) in &moment.captures {
-                captured
-                    .get_mut(usize::from(key))
-                    .into_iter()
-                    .for_each(|seen| *seen = true);
-            }
-            tick += u32::from(moment.kind == MomentKind::Tick);
+/// The first impossible value in a replay.
+pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
+    let mut tick = 0;
+    for moment in replay.moments() {
+        let readings = moment.changes.iter().filter_map(|change| {
+            bad_reading(
+                replay.sources().get(usize::from(change.slot))?,
+                change.reading,
+            )
+        });
+        if let Some((name, value)) = readings
+            .chain(moment.events.iter().filter_map(bad_event))
+            .next()
+        {
+            return Some(Impossible { tick, name, value });
         }
-        let keys = replay
-            .keys()
-            .iter()
-            .zip(captured)
-            .filter(|(_, captured)| *captured);
-        survey.trusted.extend(keys.map(|(key, _)| key.clone()));
-        survey
+        tick += u32::from(moment.kind == MomentKind::Tick);
     }
+    None
 }
 
 fn outside(values: &[f32], low: f32, high: f32) -> Option<f64> {

@@ -5,7 +5,7 @@ use crate::ghost::{CurveKind, GhostBuilder, POSITION};
 use crate::header::{Label, Lap};
 use crate::race::{Level, Run};
 use crate::replay::{Desync, Environment, Event, EventKind, MomentKind, Reading, Recorder, Source};
-use crate::{Document, Limits, Value};
+use crate::{Document, Limits};
 
 fn game() -> Environment {
     Environment {
@@ -168,7 +168,7 @@ fn nothing_to_check_is_unverifiable() {
             Playthrough {
                 checks,
                 ticks: 60,
-                desync: None,
+                ..Playthrough::default()
             },
         )
         .verdict
@@ -278,25 +278,11 @@ fn impossible_values_fail_with_their_tick() {
 }
 
 #[test]
-fn what_is_taken_on_trust_is_listed() {
-    let file = proved(lap(50), game(), |recorder| {
-        let [wind, health] = ["wind", "health"].map(|name| recorder.key(name).unwrap());
-        recorder.capture(wind, Value::Float(3.0));
-        recorder.check(health, 1);
-        recorder.set_source(&Source::Delta, Reading::from_f64(0.005));
-    });
-    assert_eq!(
-        verify(file, &[50], Playthrough::default()).trusted,
-        ["(time scale)", "wind"]
-    );
-}
-
-#[test]
 fn a_replay_that_was_not_played_to_its_end_is_not_verified() {
     let cut_short = Playthrough {
         checks: 30,
         ticks: 30,
-        desync: None,
+        ..Playthrough::default()
     };
     let report = verify(proved(Document::default(), game(), |_| {}), &[], cut_short);
     assert_eq!((report.verdict, report.tick), (Verdict::Desync, Some(30)));

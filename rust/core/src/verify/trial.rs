@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::claim::{Mismatch, compare};
-use super::inputs::{Impossible, Survey};
+use super::inputs::{Impossible, first_impossible};
 use super::{Report, Verdict};
 use crate::Document;
 use crate::race::{Level, Run};
@@ -16,6 +16,8 @@ pub struct Playthrough {
     pub ticks: u64,
     /// How many recorded checks were compared.
     pub checks: u64,
+    /// What the game was given from the file that is not input.
+    pub trusted: Vec<String>,
     /// The first check that failed.
     pub desync: Option<Desync>,
 }
@@ -74,13 +76,11 @@ impl Trial {
         if !differences.is_empty() {
             return refuse(report, Verdict::OtherVersion, differences.join("; "));
         }
-        let survey = Survey::of(&replay);
-        if let Some(Impossible { tick, name, value }) = survey.impossible {
+        if let Some(Impossible { tick, name, value }) = first_impossible(&replay) {
             let reason = format!("{name} is {value} at tick {tick}, which no device gives");
             (report.tick, report.key) = (Some(tick.into()), Some(name));
             return refuse(report, Verdict::ImpossibleInput, reason);
         }
-        report.trusted = survey.trusted.into_iter().collect();
         let other_engine = (recorded.engine_version != game.engine_version).then(|| {
             format!(
                 "it was recorded with Godot {}, not {}",
@@ -143,6 +143,7 @@ impl Trial {
     /// The verdict.
     pub fn close(mut self, playthrough: Playthrough) -> Report {
         (self.report.ticks, self.report.checks) = (playthrough.ticks, playthrough.checks);
+        self.report.trusted.clone_from(&playthrough.trusted);
         let (verdict, reason) = self.judge(playthrough);
         let failed = matches!(verdict, Verdict::Desync | Verdict::WrongClaim);
         let other_revision = self

@@ -66,7 +66,7 @@ pub struct Report {
     /// How many recorded checks were compared with the run.
     #[serde(default)]
     pub checks: u64,
-    /// The keys of captured values, which the run read from the file and could not confirm.
+    /// What the run took from the file and could not confirm, such as the keys of captured values.
     #[serde(default)]
     pub trusted: Vec<String>,
 }

@@ -35,14 +35,15 @@ use timing::Attempt;
 pub struct GhostRace {
     /// The `GhostRecorder` that records the player.
     #[export]
-    #[var(hint = NODE_PATH_VALID_TYPES, hint_string = "GhostRecorder")]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "GhostRecorder")]
     recorder_path: NodePath,
     /// The `GhostPlayer` that shows the chosen ghost. May be empty.
     #[export]
-    #[var(hint = NODE_PATH_VALID_TYPES, hint_string = "GhostPlayer")]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "GhostPlayer")]
     player_path: NodePath,
     /// Names the level. Any text will do. Ghosts of other levels are refused.
     #[export]
+    #[var(set)]
     level_id: GString,
     /// Raise it when an edit makes old times unfair. Their ghosts are kept, and flagged as outdated.
     #[export]
@@ -215,6 +216,27 @@ impl GhostRace {
     /// A lap could not be saved. The old file is unchanged, and the lap counts until the race is freed.
     #[signal]
     fn save_failed(reason: GString);
+
+    /// Sets `recorder_path`.
+    #[func]
+    fn set_recorder_path(&mut self, path: NodePath) {
+        self.recorder_path = path;
+        self.base_mut().update_configuration_warnings();
+    }
+
+    /// Sets `player_path`.
+    #[func]
+    fn set_player_path(&mut self, path: NodePath) {
+        self.player_path = path;
+        self.base_mut().update_configuration_warnings();
+    }
+
+    /// Sets `level_id`.
+    #[func]
+    fn set_level_id(&mut self, level_id: GString) {
+        self.level_id = level_id;
+        self.base_mut().update_configuration_warnings();
+    }
 
     /// Sets `source`.
     #[func]

@@ -122,6 +122,7 @@ fn update<T>(change: impl FnOnce(&mut Verification) -> T) -> Option<T> {
         verification.playthrough = Playthrough {
             ticks,
             checks: findings.checks,
+            trusted: findings.trusted,
             desync: findings.desync,
         };
     }
