@@ -250,9 +250,10 @@ func _seek(tick: int) -> void:
 func _on_seek_finished() -> void:
 	if _replay.is_seeking():
 		return
-	var wanted: int = _target
+	var wanted: int = _NO_TICK if _target == _sought else _target
 	_target = _NO_TICK
-	if wanted != _NO_TICK and wanted != _sought:
+	_sought = _NO_TICK
+	if wanted != _NO_TICK:
 		_seek(wanted)
 
 
@@ -306,6 +307,7 @@ func _show_desync() -> void:
 		_desync.text = tr("Desync at %s") % _clock(_replay.desync_tick)
 		if not _desync_key.is_empty():
 			_desync.text += ": " + _desync_key.left(80).c_escape()
+		_desync.tooltip_text = _desync.text
 
 
 func _draw_mark() -> void:

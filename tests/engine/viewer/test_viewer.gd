@@ -92,6 +92,12 @@ func test_the_gamepad_reaches_everything_and_not_the_game():
 	check_eq(SReplay.desync_tick, -1)
 
 
+func test_the_focus_walks_along_the_buttons_that_show():
+	for part_name in ["StepForward", "Slower", "Faster", "Restart", "StepBack", "Play"]:
+		await _key(KEY_RIGHT)
+		check(_part(part_name).has_focus(), part_name)
+
+
 func test_play_at_the_end_starts_again():
 	await SReplay.playback_finished
 	await frames(2)
