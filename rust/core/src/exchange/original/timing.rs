@@ -38,10 +38,10 @@ impl Timing {
         let mut unseen = HashMap::new();
         for delta in &lists.ticks {
             while let Some(frame) = frames.next_if(|frame| frame.time <= delta.time) {
-                unseen.extend(edges(frame).map(|edge| (edge, frame.time)));
+                unseen.extend(landmarks(frame).map(|edge| (edge, frame.time)));
             }
-            // A tick that sees an edge is the first since the frame that saw it began.
-            if let Some(time) = edges(delta)
+            // A tick that sees a press is the first since the frame that saw it began.
+            if let Some(time) = landmarks(delta)
                 .filter_map(|edge| unseen.remove(&edge))
                 .reduce(f64::max)
             {
@@ -80,7 +80,7 @@ impl Timing {
 }
 
 /// The presses and releases that begin in a delta.
-fn edges(delta: &Delta) -> impl Iterator<Item = (&Source, u8)> {
+fn edges(delta: &Delta) -> impl Iterator<Item = (&Source, u16)> {
     delta
         .changes
         .iter()
@@ -88,7 +88,16 @@ fn edges(delta: &Delta) -> impl Iterator<Item = (&Source, u8)> {
             Change::Action {
                 exact: false,
                 part: Part::Edge(edge, true),
-            } => Some((source, *edge)),
+            } => Some((source, (*edge).into())),
             _ => None,
         })
+}
+
+/// The changes that ticks and frames both see: edges, and those of the mouse buttons.
+fn landmarks(delta: &Delta) -> impl Iterator<Item = (&Source, u16)> {
+    let clicks = delta.changes.iter().filter_map(|change| match change {
+        (source @ Source::MouseButtons, Change::Whole(mask)) => Some((source, mask.bits)),
+        _ => None,
+    });
+    edges(delta).chain(clicks)
 }
