@@ -59,7 +59,6 @@ pub struct Capture {
     /// Ticks since the start, with the fraction that a changed time scale leaves.
     at: f64,
     marked: bool,
-    detected: u32,
 }
 
 impl Capture {
@@ -76,7 +75,6 @@ impl Capture {
             channels: Vec::new(),
             at: 0.0,
             marked: false,
-            detected: 0,
         };
         let roles = [
             (POSITION, Measure::Position(1.0)),
@@ -151,10 +149,7 @@ impl Capture {
         self.at = at;
         for (index, channel) in self.channels.iter_mut().enumerate() {
             let jumped = channel.sample(&mut self.builder, moment)?;
-            if index == 0 && jumped {
-                moment.last_was_cut = true;
-                self.detected += 1;
-            }
+            moment.last_was_cut |= index == 0 && jumped;
         }
         Ok(())
     }
@@ -162,11 +157,6 @@ impl Capture {
     /// Seconds of game time up to the last sample.
     pub fn elapsed(&self) -> f64 {
         self.at / f64::from(self.settings.tick_rate)
-    }
-
-    /// How many unmarked teleports of the root were found. Each is known one sample after it.
-    pub fn detected_teleports(&self) -> u32 {
-        self.detected
     }
 
     /// The ghost, up to the last sample.

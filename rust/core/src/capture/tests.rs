@@ -68,8 +68,8 @@ fn a_teleport_never_slides_at_any_sample_rate_or_time_scale() {
                     TICK * scale,
                 );
             }
-            assert_eq!(capture.detected_teleports(), u32::from(jump < 40));
             let ghost = capture.finish().unwrap();
+            assert_eq!(ghost.position().cuts().count(), 1);
             let places = (0..2000).map(|step| x_at(&ghost, f64::from(step) / 1000.0));
             assert_eq!(places.filter(|x| (41.0..5000.0).contains(x)).count(), 0);
             assert!((x_at(&ghost, ghost.duration()) - 5040.0).abs() <= 0.25);
@@ -83,7 +83,7 @@ fn a_marked_teleport_is_a_cut_however_short() {
     capture.mark_teleport();
     step_to(&mut capture, 5.0, TICK);
     step_to(&mut capture, 10.0, TICK);
-    assert_eq!(capture.detected_teleports(), 0);
+
     assert_eq!(
         capture
             .finish()

@@ -121,9 +121,7 @@ impl Trace {
         for tick in self.tick + 1..=to.at as u32 {
             if f64::from(tick) == to.at {
                 self.cut_due |= cut;
-                return self
-                    .reach(builder, tick, to.value)
-                    .map(|()| found && !marked);
+                return self.reach(builder, tick, to.value).map(|()| found);
             }
             let share = if cut {
                 0.0
@@ -133,7 +131,7 @@ impl Trace {
             self.reach(builder, tick, from.value + step * share)?;
         }
         self.cut_due |= cut;
-        Ok(found && !marked)
+        Ok(found)
     }
 
     fn reach(&mut self, builder: &mut GhostBuilder, tick: u32, value: DVec4) -> Result<()> {

@@ -128,7 +128,7 @@ impl INode for GhostPlayer {
     fn enter_tree(&mut self) {
         self.entered_frame = Engine::singleton().get_physics_frames();
         // Through the signal, as the `_ready` of a script on this node would replace ours.
-        if !self.base().is_node_ready() {
+        if !self.base().is_node_ready() && !Engine::singleton().is_editor_hint() {
             let flags = ConnectFlags::ONE_SHOT;
             self.signals()
                 .ready()
@@ -427,7 +427,6 @@ impl GhostPlayer {
 
 impl GhostPlayer {
     /// `ghost_visible`.
-    #[allow(dead_code)]
     pub(crate) fn is_ghost_visible(&self) -> bool {
         self.ghost_visible
     }

@@ -52,7 +52,8 @@ impl Motion {
         }
         let position = vector(ghost.position().sample_with(&mut self.cursors[0], tick));
         let moved = std::mem::replace(&mut self.position, position) != position;
-        if ((self.turns || forced) && self.turn(ghost, tick)) || forced {
+        let turned = (self.turns || forced) && self.turn(ghost, tick);
+        if turned || forced {
             self.set_all();
         } else if moved {
             match &mut self.root {

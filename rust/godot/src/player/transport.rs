@@ -32,9 +32,6 @@ pub(super) struct Pending {
 impl GhostPlayer {
     pub(super) fn begin(&mut self) {
         self.choose_callback();
-        if Engine::singleton().is_editor_hint() {
-            return;
-        }
         let node = self.to_gd().upcast();
         if let Some(source) = Spatial::find(&node, &self.source_path) {
             let _unlocked = self.base_mut();

@@ -260,7 +260,6 @@ impl GhostRecorder {
 
 /// For `GhostRace`. Like the methods above, these may be called through `bind_mut()`: the borrow is
 /// given up around every call that could come back.
-#[allow(dead_code)]
 impl GhostRecorder {
     /// The node at `target_path` now.
     pub(crate) fn target(&self) -> Option<Spatial> {
@@ -270,11 +269,6 @@ impl GhostRecorder {
             self.target_path.clone()
         };
         Spatial::find(&self.base(), &path)
-    }
-
-    /// The node that the recording under way began with.
-    pub(crate) fn recorded_target(&self) -> Option<&Spatial> {
-        self.watch.as_ref().map(Watch::target)
     }
 
     /// `stop()`, without the wrapping.
@@ -297,11 +291,6 @@ impl GhostRecorder {
     /// Every call of `mark_teleport()` so far, recording or not.
     pub(crate) fn marked_teleports(&self) -> u32 {
         self.marks
-    }
-
-    /// Unmarked teleports of this recording. Each is known one tick after it.
-    pub(crate) fn detected_teleports(&self) -> u32 {
-        self.capture.as_ref().map_or(0, Capture::detected_teleports)
     }
 
     /// The settings of a recording that would start now, with bad numbers replaced by the defaults.

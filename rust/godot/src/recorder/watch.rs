@@ -119,7 +119,7 @@ impl Watch {
         Ok((watch, capture))
     }
 
-    pub(super) fn target(&self) -> &Spatial {
+    fn target(&self) -> &Spatial {
         &self.pose.target
     }
 
