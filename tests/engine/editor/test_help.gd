@@ -1,0 +1,48 @@
+@tool
+extends EngineTest
+# editor
+# timeout: 300
+
+const ADDON := "res://addons/ghost_replay/"
+const UNDOCUMENTED := "There is currently no description"
+
+
+func test_every_class_has_an_icon_and_every_member_has_help_text() -> void:
+	var manifest := ConfigFile.new()
+	manifest.load(ADDON + "ghost_replay.gdextension")
+	var seen := PackedStringArray()
+	for type in ClassDB.get_class_list():
+		if ClassDB.class_get_api_type(type) != ClassDB.API_EXTENSION:
+			continue
+		var page := await _help_page(type)
+		# Godot makes a page for every class that is not internal.
+		if not page.is_empty():
+			seen.append(type)
+			_check_class(type, page, ADDON + manifest.get_value("icons", type, ""))
+	check("GhostPlayer" in seen and "SReplayNode" in seen, "found our classes: %s" % seen)
+	for entry in ProjectSettings.get_global_class_list():
+		if entry.path.begins_with(ADDON):
+			EditorInterface.get_script_editor().update_docs_from_script(load(entry.path))
+			_check_class(entry["class"], await _help_page(entry["class"]), entry.icon)
+
+
+func _check_class(type: String, page: String, icon: String) -> void:
+	var lines := page.split("\n", false)
+	var missing := PackedStringArray()
+	for index in lines.size():
+		if UNDOCUMENTED in lines[index]:
+			missing.append(lines[index - 1].strip_edges())
+	check(not page.is_empty(), "%s has a help page" % type)
+	check(missing.is_empty(), "%s has no help for: %s" % [type, " | ".join(missing)])
+	check(FileAccess.file_exists(icon), "%s has an icon" % type)
+
+
+## The text that F1 shows.
+func _help_page(type: String) -> String:
+	var scripts := EditorInterface.get_script_editor()
+	scripts.goto_help("class_name:" + type)
+	await frames(2)
+	for help in scripts.find_children(type, "EditorHelp", true, false):
+		for label: RichTextLabel in help.find_children("", "RichTextLabel", false, false):
+			return label.get_parsed_text()
+	return ""
