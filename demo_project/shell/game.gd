@@ -56,9 +56,13 @@ func enter(new_course: Course) -> void:
 	course = new_course
 	course.tree_exiting.connect(func() -> void: course = null)
 	course.finished.connect(_on_course_finished)
-	course.race.save_failed.connect(message.say)
+	var race := course.race
+	race.save_failed.connect(message.say)
 	# A course run straight from the editor is not being recorded.
-	course.race.attach_replay = SReplay.mode != SReplay.Mode.OFF
+	race.attach_replay = SReplay.mode != SReplay.Mode.OFF
+	# Until there is a best to race, the developer's ghost stands in.
+	if race.source == GhostRace.SOURCE_PERSONAL_BEST and not race.get_best():
+		race.source = GhostRace.SOURCE_DEVELOPER
 	course_entered.emit()
 
 

@@ -16,7 +16,14 @@ func _init() -> void:
 	_frame.add_child(panel)
 	_frame.set_anchors_preset(Control.PRESET_FULL_RECT)
 	add_child(_frame)
-	ready.connect(func() -> void: _frame.find_next_valid_focus().grab_focus())
+
+
+func _ready() -> void:
+	var first := _frame.find_next_valid_focus()
+	var last := first.find_prev_valid_focus()
+	first.focus_neighbor_top = last.get_path()
+	last.focus_neighbor_bottom = first.get_path()
+	first.grab_focus()
 
 
 func add_label(text: String, style := &"") -> Label:
@@ -51,6 +58,8 @@ func add_control(control: Control) -> Control:
 func open(screen: Screen) -> void:
 	var focus := get_viewport().gui_get_focus_owner()
 	screen.tree_exited.connect(_reopen.bind(focus if focus else _frame.find_next_valid_focus()))
+	if screen is Menu:
+		(screen as Menu)._frame.anchor_right = _frame.anchor_right
 	hide()
 	add_sibling(screen)
 

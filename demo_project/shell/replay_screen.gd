@@ -2,9 +2,14 @@ class_name ReplayScreen
 extends Screen
 ## Plays the run that just ended, under the addon's viewer.
 
+const VIEWER := preload("res://addons/ghost_replay/ui/sreplay_viewer.tscn")
+
 
 func _ready() -> void:
-	add_caption("Replay    Space: pause    , .: step    - +: speed    Esc: back")
+	var viewer := VIEWER.instantiate() as SReplayViewer
+	viewer.close_requested.connect(_back)
+	add_child(viewer)
+	add_caption("Space: pause    Comma, period: step    Esc: back")
 	get_tree().paused = false
 	SReplay.play()
 
@@ -13,4 +18,6 @@ func _back() -> void:
 	SReplay.stop()
 	# Otherwise the course would carry on from here with live input.
 	get_tree().paused = true
+	if Game.course:
+		Game.course.hud.hide()
 	super()

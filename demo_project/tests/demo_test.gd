@@ -17,7 +17,7 @@ func after_each() -> void:
 
 
 func tap(key: Key) -> void:
-	for pressed in [true, false]:
+	for pressed: bool in [true, false]:
 		var event := InputEventKey.new()
 		event.keycode = key
 		event.physical_keycode = key

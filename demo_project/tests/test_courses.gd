@@ -2,7 +2,7 @@ extends "res://tests/demo_test.gd"
 
 
 func test_each_developer_ghost_is_the_scripted_run_of_todays_course() -> void:
-	for level_id in Game.COURSES:
+	for level_id: String in Game.COURSES:
 		await finish(level_id)
 		var race := Game.course.race
 		check_eq(

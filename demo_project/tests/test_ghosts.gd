@@ -32,11 +32,12 @@ func test_a_bad_file_or_another_levels_changes_nothing() -> void:
 	check(message().begins_with("Not imported"), message())
 	check_eq(Game.course, null)
 	await Game.play("meadow")
-	for path in ["res://project.godot", "user://missing.ghost", "res://ghosts/ruins.ghost"]:
+	var source := Game.course.race.source
+	for path: String in ["res://project.godot", "user://missing.ghost", "res://ghosts/ruins.ghost"]:
 		Game.message.say("")
 		await drop(path)
 		check(message().begins_with("Not imported"), message())
-		check_eq(Game.course.race.source, GhostRace.SOURCE_PERSONAL_BEST)
+		check_eq(Game.course.race.source, source)
 		check_eq(Game.course.race.get_ghost(GhostRace.SOURCE_RIVAL), null)
 
 

@@ -4,7 +4,9 @@ var desyncs := []
 
 
 func _ready() -> void:
-	SReplay.desync_detected.connect(func(tick, key): desyncs.append([tick, key]))
+	SReplay.desync_detected.connect(
+		func(tick: int, key: String) -> void: desyncs.append([tick, key])
+	)
 
 
 func test_a_run_with_a_pause_in_it_replays_from_the_results() -> void:
