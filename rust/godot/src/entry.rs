@@ -14,6 +14,8 @@ unsafe impl ExtensionLibrary for GhostReplay {
         if stage == InitStage::Servers {
             allow_help_pages_in_exports();
             crate::replay::flush_events_between_ticks();
+        } else if stage == InitStage::Editor {
+            describe_loop_properties();
         }
     }
 }
@@ -26,5 +28,19 @@ fn allow_help_pages_in_exports() {
     if !os.has_feature("editor") {
         let others = os.get_environment(VARIABLE);
         os.set_environment(VARIABLE, &format!("RegisterDocsInExport,{others}"));
+    }
+}
+
+/// `loop` is a Rust keyword, so its field is `looping`, and gdext files a property's help under the
+/// field's name. This loads those pages again under the property's.
+fn describe_loop_properties() {
+    const FIELD: &str = r#"<member name="looping""#;
+    for page in godot::docs::__gather_xml_docs().filter(|page| page.contains(FIELD)) {
+        let page = page.replace(FIELD, r#"<member name="loop""#);
+        // SAFETY: the editor stage runs on the main thread, and Godot copies the UTF-8 at once.
+        unsafe {
+            let load = godot::sys::interface_fn!(editor_help_load_xml_from_utf8_chars_and_len);
+            load(page.as_ptr().cast(), page.len() as i64);
+        }
     }
 }

@@ -17,7 +17,7 @@ use crate::variant::{to_dictionary, to_gstring, to_pairs, to_variant};
 /// Get one from `GhostRecorder.stop()` or `load()`, and give it to a `GhostPlayer`. Any number of
 /// players can share one. Opening a stranger's file is safe: it can hold nothing but plain values.
 #[derive(GodotClass)]
-#[class(init, base = RefCounted)]
+#[class(init, tool, base = RefCounted)]
 pub struct GhostData {
     /// The length of the run in seconds of game time, or 0 if there is none. Read-only.
     #[var(get, no_set)]
