@@ -18,7 +18,7 @@ use channels::Channels;
 pub(crate) use channels::column_name;
 use pose::PoseChannels;
 
-const MAX_CSV_BYTES: usize = 512 << 20;
+const MAX_CSV_BYTES: usize = 256 << 20;
 
 /// Make a ghost from a CSV file
 ///
@@ -91,7 +91,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let check_size = |size| {
         ensure!(
             size <= MAX_CSV_BYTES as u64,
-            "past the CSV size limit of 512 MiB"
+            "past the CSV size limit of 256 MiB"
         );
         Ok(())
     };

@@ -8,6 +8,8 @@ use super::number::Decimal;
 use crate::import::Options;
 
 const DEFAULT_RATE: u32 = 60;
+/// A day at 120 ticks a second fits, and so does the memory for their times.
+const MAX_ROWS: usize = 11_000_000;
 
 /// When each row happens.
 pub struct Clock {
@@ -39,6 +41,7 @@ impl Clock {
         let mut resolution = f64::INFINITY;
         for row in header.rows() {
             let row = row?;
+            ensure!(lines.len() < MAX_ROWS, "past the limit of {MAX_ROWS} rows");
             lines.push(row.number);
             if let Some(column) = header.tick {
                 let tick = number(header, &row, column, mark)?;

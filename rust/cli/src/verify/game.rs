@@ -135,8 +135,9 @@ impl Game {
                 scratch.first_error()
             );
         };
-        let report: Report =
+        let mut report: Report =
             serde_json::from_str(line).context("the game's verdict is unreadable")?;
+        report.reason = report.reason.replace(&format!("{}: ", copy.display()), "");
         if report.verdict == Verdict::Verified && !status.success() {
             bail!(
                 "the game said \"verified\" but then failed ({status}){}",

@@ -12,7 +12,7 @@ for argument; do file=${argument#--sreplay-verify=}; done
 say() { echo "{\"verdict\":\"$1\",\"file\":\"$file\",\"reason\":\"$2\"}"; }
 case $(cat "$file" 2>/dev/null) in
     good) echo Godot; say verified "$*" ;;
-    twice) say verified; say desync; exit 1 ;;
+    twice) say verified; say desync "$file: late"; exit 1 ;;
     crash) echo "ERROR: no level" >&2; exit 3 ;;
     late_crash) say verified; exit 1 ;;
     hang) exec sleep 600 ;;
@@ -47,7 +47,7 @@ fn each_file_gets_its_own_verdict_in_order() {
     assert_eq!(output.code, 1);
     let expected = [
         ("game_failed", "printed more than"),
-        ("desync", ""),
+        ("desync", "late"),
         ("game_failed", "ERROR: no level"),
         ("damaged", "cannot open"),
         ("game_failed", "but then failed"),
@@ -58,6 +58,7 @@ fn each_file_gets_its_own_verdict_in_order() {
     ];
     let lines = json_lines(&output.out);
     assert_eq!(lines.len(), files.len());
+    assert_eq!(lines[1]["reason"], "late", "the copy's path is left out");
     for ((line, file), (verdict, reason)) in lines.iter().zip(files).zip(expected) {
         assert!(line["file"] == file && line["verdict"] == verdict, "{line}");
         assert!(line["reason"].as_str().unwrap().contains(reason), "{line}");
