@@ -56,19 +56,25 @@ fn redraw(ghost: &mut Arc<Ghost>, cut: u32, nudge: f64) -> Result<()> {
     Ok(())
 }
 
-/// Replaces the first press of one of the game's actions in the second half of the replay.
+/// Replaces the first press of one of the game's actions in the second half of the replay, up to
+/// its release.
 fn change_press(replay: &mut Replay, reading: Reading) -> Result<()> {
-    let mut done = false;
-    let changed = replay.rewrite(|tick, moment| {
+    let (mut slot, mut released) = (None, false);
+    *replay = replay.rewrite(|tick, moment| {
         for change in &mut moment.changes {
             let source = &replay.sources()[usize::from(change.slot)];
             let is_action = matches!(source, Source::Action(name) if !name.starts_with("ui_"));
-            if !done && is_action && change.reading.pressed() && tick >= replay.ticks() / 2 {
-                (change.reading, done) = (reading, true);
+            if is_action && change.reading.pressed() && tick >= replay.ticks() / 2 {
+                slot.get_or_insert(change.slot);
+            }
+            if slot == Some(change.slot) && !released {
+                released = !change.reading.pressed();
+                if !released {
+                    change.reading = reading;
+                }
             }
         }
     })?;
-    *replay = changed;
-    done.then_some(())
-        .ok_or("nothing is pressed in the second half".into())
+    slot.ok_or("nothing is pressed in the second half")?;
+    Ok(())
 }
