@@ -16,8 +16,15 @@ const PROBLEM_PREFIXES: [&str; 6] = [
     "USER WARNING:",
 ];
 
-/// Complaints about a virtual screen, which say nothing about the project.
-const HARMLESS: [&str; 1] = ["Could not set V-Sync mode"];
+/// Complaints that say nothing about the project.
+const HARMLESS: [&str; 3] = [
+    // On a virtual screen.
+    "Could not set V-Sync mode",
+    // Debian's release template logs these when any container loses a child, with no addon at all.
+    // Only a release build leaves the callable's name empty.
+    "Signal: 'size_flags_changed', callable: ''.",
+    "Signal: 'visibility_changed', callable: ''.",
+];
 
 /// Whether a problem is a Rust panic, which no test may expect.
 pub fn is_panic(problem: &str) -> bool {

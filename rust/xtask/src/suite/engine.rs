@@ -20,9 +20,7 @@ const PROJECTS: [(&str, &str); 2] = [("tests", "engine"), ("demo_project", "test
 pub fn run(rig: &Rig, filter: &str) -> Result<()> {
     let mut found = false;
     for (name, folder) in PROJECTS {
-        let Ok(project) = Project::open(&folders::root().join(name)) else {
-            continue;
-        };
+        let project = Project::open(&folders::root().join(name))?;
         let mut scripts = Script::find(&project, folder, "test_", godot::TIMEOUT)?;
         scripts.retain(|script| format!("{name}/{}", script.path).contains(filter));
         if scripts.is_empty() {
