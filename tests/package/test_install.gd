@@ -1,5 +1,4 @@
 # editor
-# timeout: 120
 @tool
 extends EngineTest
 ## Runs in the editor, in a project that has never seen the addon. GHOST_PACKAGE is the zip: it was
