@@ -58,6 +58,10 @@ pub fn find(name: impl AsRef<OsStr>) -> Option<PathBuf> {
 }
 
 pub fn spawn(command: &mut Command) -> Result<Running> {
+    // With RUST_BACKTRACE alone, a debug library takes a backtrace at each borrow of an object.
+    if env::var_os("RUST_LIB_BACKTRACE").is_none() {
+        command.env("RUST_LIB_BACKTRACE", "0");
+    }
     let child = command
         .spawn()
         .with_context(|| format!("cannot start {}", name(command)))?;
