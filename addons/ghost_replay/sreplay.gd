@@ -109,31 +109,6 @@ func play(apply_state: Variant = null) -> Error:
 	return _play(apply_state) as Error
 
 
-## As [method Input.is_action_pressed].
-func is_action_pressed(action: StringName, exact_match: bool = false) -> bool:
-	return _is_action_pressed(action, exact_match)
-
-
-## As [method Input.is_action_just_pressed].
-func is_action_just_pressed(action: StringName, exact_match: bool = false) -> bool:
-	return _is_action_just_pressed(action, exact_match)
-
-
-## As [method Input.is_action_just_released].
-func is_action_just_released(action: StringName, exact_match: bool = false) -> bool:
-	return _is_action_just_released(action, exact_match)
-
-
-## As [method Input.get_action_strength].
-func get_action_strength(action: StringName, exact_match: bool = false) -> float:
-	return _get_action_strength(action, exact_match)
-
-
-## As [method Input.get_action_raw_strength].
-func get_action_raw_strength(action: StringName, exact_match: bool = false) -> float:
-	return _get_action_raw_strength(action, exact_match)
-
-
 ## As [method Input.get_vector].
 func get_vector(
 	negative_x: StringName,

@@ -14,6 +14,8 @@ unsafe impl ExtensionLibrary for GhostReplay {
         if stage == InitStage::Servers {
             allow_help_pages_in_exports();
             crate::replay::flush_events_between_ticks();
+        } else if stage == InitStage::Scene {
+            crate::replay::register_quick_polls();
         } else if stage == InitStage::Editor {
             describe_loop_properties();
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::codec::{Model, Names};
+use super::moment::GapLength;
 use super::{Environment, Recorder, Replay, Source};
 use crate::bytes::{Reader, put};
 use crate::container::{Container, StreamWriter, Writer, kind};
@@ -18,6 +19,14 @@ const NAMES: u8 = 17;
 const BLOCKS: u8 = 18;
 /// The cue, the user data and the notes.
 const EXTRAS: u8 = 19;
+
+/// What checking one block hands on to the next.
+#[derive(Default)]
+struct Progress {
+    model: Model,
+    ticks: f64,
+    gap: GapLength,
+}
 
 impl Replay {
     /// The header of a file that holds this replay alone.
@@ -70,13 +79,13 @@ impl Replay {
         replay.read_names(&mut reader, budget)?;
         reader.finish()?;
 
-        let (mut model, mut ticks) = (Model::default(), 0.0);
+        let mut progress = Progress::default();
         for section in sections {
             let mut reader = Reader::new(&section.bytes);
             match section.kind {
                 NAMES => replay.read_names(&mut reader, budget)?,
                 EXTRAS => replay.read_extras(&mut reader, budget)?,
-                BLOCKS => replay.read_blocks(&mut reader, &mut model, &mut ticks, budget)?,
+                BLOCKS => replay.read_blocks(&mut reader, &mut progress, budget)?,
                 HEAD => return Err(Error::malformed("its replay has two heads")),
                 other => return Err(Error::NewerSection(other)),
             }
@@ -138,8 +147,7 @@ impl Replay {
     fn read_blocks(
         &mut self,
         reader: &mut Reader<'_>,
-        model: &mut Model,
-        ticks: &mut f64,
+        Progress { model, ticks, gap }: &mut Progress,
         budget: &mut Budget,
     ) -> Result<()> {
         while !reader.rest().is_empty() {
@@ -150,7 +158,10 @@ impl Replay {
             *ticks += f64::from(block.ticks);
             let seconds = *ticks / f64::from(self.environment.tick_rate);
             budget.limits().check_seconds(seconds)?;
-            block.unpack(model, Names::of(self), budget, |_| {})?;
+            block.unpack(model, Names::of(self), budget, |moment| {
+                gap.count(moment.kind)
+            })?;
+            gap.check()?;
             self.blocks.push(Arc::new(block));
         }
         Ok(())

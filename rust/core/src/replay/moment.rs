@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Event, Reading};
-use crate::Value;
+use crate::{Error, Result, Value};
 
 /// What the engine was doing during a [`Moment`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -17,6 +17,34 @@ pub enum MomentKind {
     Event,
     /// A physics tick that the game sat out while a scene was on its way. It is not counted.
     Skip,
+}
+
+/// Counts the moments since the last tick. Playback handles them all in one frame, so there is a
+/// limit.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct GapLength(u32);
+
+impl GapLength {
+    const LONGEST: u32 = 1 << 16;
+
+    pub fn count(&mut self, kind: MomentKind) {
+        self.0 = if kind == MomentKind::Tick && self.0 <= Self::LONGEST {
+            0
+        } else {
+            self.0.saturating_add(1)
+        };
+    }
+
+    /// Fails if any gap so far was too long.
+    pub fn check(self) -> Result<()> {
+        match self.0 <= Self::LONGEST {
+            true => Ok(()),
+            false => Err(Error::Limit {
+                name: "replay gap",
+                allowed: format!("{} events and frames between two ticks", Self::LONGEST),
+            }),
+        }
+    }
 }
 
 /// A new value of one source.

@@ -303,3 +303,18 @@ fn differences_name_what_changed() {
     ];
     assert_eq!(then.differences(&now), expected);
 }
+
+#[test]
+fn endless_events_without_a_tick_stop_the_recording() {
+    let mut recorder = recorder(0, LIMITS);
+    run(&mut recorder, 0..5);
+    (0..70_000).for_each(|_| recorder.begin(MomentKind::Event));
+    assert!(
+        recorder
+            .failure()
+            .unwrap()
+            .to_string()
+            .contains("between two ticks")
+    );
+    assert_eq!(reloaded(&recorder.finish()).ticks(), 5);
+}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::codec::{Model, Names};
+use super::moment::GapLength;
 use super::{Moment, MomentKind, State};
 use crate::entropy::Encoder;
 use crate::{Budget, Limits, Result};
@@ -20,6 +21,7 @@ pub(super) struct Writer {
     budget: Budget,
     model: Model,
     state: State,
+    gap: GapLength,
     ticks: u32,
     key_ticks: u32,
     /// How many key blocks to keep, with those that go on from them. 0 keeps all.
@@ -49,6 +51,7 @@ impl Writer {
             budget: Budget::new(&limits),
             model: Model::default(),
             state,
+            gap: GapLength::default(),
             ticks: 0,
             key_ticks: Self::KEY_TICKS,
             kept_keys: 0,
@@ -80,8 +83,10 @@ impl Writer {
         Budget::new(&self.limits).charge(with_margin(self.closed_charge + self.budget.used()))
     }
 
-    /// After a failure the open block is lost, and nothing more may be pushed.
+    /// After a failure the open block may be lost, and nothing more may be pushed.
     pub fn push(&mut self, moment: &mut Moment) -> Result<()> {
+        self.gap.count(moment.kind);
+        self.gap.check()?;
         let is_tick = moment.kind == MomentKind::Tick;
         if is_tick && self.ticks > 0 && self.ticks.is_multiple_of(self.key_ticks) {
             self.start_key_block();

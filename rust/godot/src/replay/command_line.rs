@@ -124,13 +124,17 @@ impl Deck {
     }
 
     /// Whether a game's first tick comes before its first idle frame, and so before the calls that
-    /// its `_ready` deferred, depends on the frame rate. One tick a second settles it.
+    /// its `_ready` deferred, depends on the frame rate. So ticks wait for that frame; with one
+    /// tick a second until then, only a slow start has any to sit out.
     pub fn boot_with_a_frame(&mut self) {
+        self.with(|node| node.session.stage().map(|stage| stage.awaits_frame = true));
         let slow_down = Callable::from_object_method(&self.node, "_on_booted");
         stage::root_of(&self.tree()).connect("ready", &slow_down);
     }
 
     pub fn slow_first_frame(&mut self) {
+        // Real events come before the first frame.
+        self.plant_posts();
         let mut engine = Engine::singleton();
         self.with(|node| node.rate_after_boot = Some(engine.get_physics_ticks_per_second()));
         engine.set_physics_ticks_per_second(1);

@@ -6,7 +6,7 @@ use godot::prelude::*;
 
 use super::hooks::{SReplayPost, WAKE_DEVICE};
 use super::node::{Mode, SReplayNode, Session};
-use super::play::{self, PlaySession};
+use super::play::PlaySession;
 use super::record::RecordSession;
 use super::{events, stage};
 
@@ -66,9 +66,9 @@ impl Deck {
     }
 
     /// Posts cannot be added while the tree is being built, so the first tick or frame does it.
-    fn plant_posts(&mut self) {
+    pub fn plant_posts(&mut self) {
         if self.with(|node| node.posts.is_empty()) {
-            let posts = SReplayPost::plant(&stage::root_of(&self.tree()));
+            let posts = SReplayPost::plant(&stage::root_of(&self.tree()), &self.node);
             self.with(|node| node.posts = posts.into());
             self.wake_posts();
         }
@@ -78,8 +78,9 @@ impl Deck {
         let awake = self.mode() != Mode::Off;
         self.with(|node| {
             node.posts.retain(Gd::is_instance_valid);
-            for post in &mut node.posts {
-                post.set_process(awake);
+            // The middle post, which is the first, has nothing to do in frames.
+            for (index, post) in node.posts.iter_mut().enumerate() {
+                post.set_process(awake && index > 0);
                 post.set_physics_process(awake);
             }
         });
@@ -180,7 +181,7 @@ impl Deck {
     /// An event has changed `Input`, and no node has seen it yet.
     pub fn window_input(&mut self, event: Gd<InputEvent>) {
         let is_wake_up = event.get_device() == WAKE_DEVICE;
-        let mut swallow = is_wake_up || play::is_quiet(&event);
+        let mut swallow = is_wake_up || self.with(|node| event.has_meta(&node.quiet));
         if is_wake_up && !Engine::singleton().is_in_physics_frame() {
             self.recording(RecordSession::between_ticks);
             self.play_between_ticks();
@@ -242,16 +243,21 @@ impl Deck {
     /// Calls `_sreplay_input` in tree order, on the nodes that are not paused.
     pub fn tell_listeners(&mut self, event: &Gd<InputEvent>) {
         let listener = self.with(|this| this.listener.clone());
-        let nodes: Vec<_> = self
-            .tree()
-            .get_nodes_in_group(&listener)
-            .iter_shared()
-            .collect();
+        let tree = self.tree();
+        // Making a list of nodes costs more than the call.
+        let nodes: Vec<_> = match tree.get_node_count_in_group(&listener) {
+            0 => return,
+            1 => tree
+                .get_first_node_in_group(&listener)
+                .into_iter()
+                .collect(),
+            _ => tree.get_nodes_in_group(&listener).iter_shared().collect(),
+        };
         let arguments = [event.to_variant()];
         for mut node in nodes {
             let is_there = node.is_instance_valid() && node.is_inside_tree();
-            if is_there && node.can_process() && node.has_method(&listener) {
-                // The engine has reported whatever went wrong in the script.
+            if is_there && node.can_process() {
+                // A copy of a listener is in the group without its script.
                 let _ = node.try_call(&listener, &arguments);
             }
         }

@@ -75,6 +75,22 @@ pub(super) fn vector(event: &Event, name: &str) -> Option<Vector2> {
 
 // Mouse motion comes every frame, so it goes through typed calls, in the order of its fields.
 
+/// Whether `event` is the mouse motion `copy`, going by the fields that a stretch changes.
+pub(super) fn is_same_motion(event: &Gd<InputEvent>, copy: &Event) -> bool {
+    let motion = event.clone().try_cast::<InputEventMouseMotion>();
+    copy.kind == EventKind::MouseMotion
+        && motion.is_ok_and(|motion| {
+            let fields = [
+                ("position", motion.get_position()),
+                ("relative", motion.get_relative()),
+                ("velocity", motion.get_velocity()),
+            ];
+            fields
+                .iter()
+                .all(|(name, value)| copy.get(name) == value.to_array().map(f32::to_bits))
+        })
+}
+
 fn read_motion(motion: &Gd<InputEventMouseMotion>) -> Event {
     let numbers = [
         motion.get_pen_inverted().into(),

@@ -13,7 +13,7 @@ use godot::classes::notify::ObjectNotification;
 use godot::classes::{Input, InputEvent, InputEventAction, ProjectSettings, Window};
 use godot::prelude::*;
 
-use super::{Deck, autoload};
+use super::{Deck, SReplayNode};
 
 /// The device of wake-up events. No real one has it.
 pub(super) const WAKE_DEVICE: i32 = -0x5250;
@@ -25,24 +25,24 @@ pub(super) fn wake_between_ticks() {
     Input::singleton().parse_input_event(&event);
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Post {
     Middle,
-    #[default]
     Last,
 }
 
 /// A hidden node through which `SReplay` acts at one place in the tree's order. Not for scripts.
 #[derive(GodotClass)]
-#[class(init, internal, base = Node)]
+#[class(no_init, internal, base = Node)]
 pub(super) struct SReplayPost {
     post: Post,
+    owner: Gd<SReplayNode>,
     base: Base<Node>,
 }
 
 impl SReplayPost {
     /// Puts up both posts, asleep.
-    pub fn plant(root: &Gd<Window>) -> [Gd<Node>; 2] {
+    pub fn plant(root: &Gd<Window>, owner: &Gd<SReplayNode>) -> [Gd<Node>; 2] {
         let settings = ProjectSettings::singleton();
         let is_autoload =
             |node: &Gd<Node>| settings.has_setting(&format!("autoload/{}", node.get_name()));
@@ -50,7 +50,12 @@ impl SReplayPost {
         let root = root.clone().upcast::<Node>();
         let middle = (Post::Middle, last_autoload.unwrap_or(root.clone()), 0);
         [middle, (Post::Last, root, i32::MAX)].map(|(post, mut parent, priority)| {
-            let mut node = Gd::from_init_fn(|base| Self { post, base }).upcast::<Node>();
+            let mut node = Gd::from_init_fn(|base| Self {
+                post,
+                owner: owner.clone(),
+                base,
+            })
+            .upcast::<Node>();
             node.set_process_mode(ProcessMode::ALWAYS);
             node.set_process_priority(priority);
             node.set_physics_process_priority(priority);
@@ -64,33 +69,51 @@ impl SReplayPost {
     }
 }
 
-#[godot_api]
-impl INode for SReplayPost {
-    #[func(gd_self)]
-    fn physics_process(this: Gd<Self>, _delta: f64) {
-        let post = this.bind().post;
-        match (post, autoload()) {
-            (Post::Middle, Some(node)) => Deck::new(node).tick_middle(),
-            (Post::Last, Some(node)) => {
-                Deck::new(node).after_nodes(true);
-                SReplayClosing::queue(&this, true);
+/// The autoload, unless it has been freed.
+fn deck_of(owner: &Gd<SReplayNode>) -> Option<Deck> {
+    owner.is_instance_valid().then(|| Deck::new(owner.clone()))
+}
+
+impl SReplayPost {
+    fn pass(this: &Gd<Self>, is_tick: bool) {
+        let (post, deck) = {
+            let this = this.bind();
+            (this.post, deck_of(&this.owner))
+        };
+        match (post, deck) {
+            (Post::Middle, Some(mut deck)) => deck.tick_middle(),
+            (Post::Last, Some(mut deck)) => {
+                deck.after_nodes(is_tick);
+                let owner = deck.node;
+                let closing = Gd::from_init_fn(|base| SReplayClosing {
+                    is_tick,
+                    owner,
+                    base,
+                });
+                this.get_tree().queue_delete(&closing);
             }
             (_, None) => {}
         }
     }
+}
 
+#[godot_api]
+impl INode for SReplayPost {
     #[func(gd_self)]
-    fn process(this: Gd<Self>, _delta: f64) {
-        if let (Post::Last, Some(node)) = ({ this.bind().post }, autoload()) {
-            Deck::new(node).after_nodes(false);
-            SReplayClosing::queue(&this, false);
-        }
+    fn physics_process(this: Gd<Self>, _delta: f64) {
+        Self::pass(&this, true);
     }
 
     #[func(gd_self)]
-    fn input(this: Gd<Self>, _event: Gd<InputEvent>) {
-        let swallow = autoload().map(|mut node| std::mem::take(&mut node.bind_mut().swallow_event));
-        if let (Some(true), Some(mut viewport)) = (swallow, this.get_viewport()) {
+    fn process(this: Gd<Self>, _delta: f64) {
+        Self::pass(&this, false);
+    }
+
+    fn input(&mut self, _event: Gd<InputEvent>) {
+        let take = |mut deck: Deck| deck.with(|node| std::mem::take(&mut node.swallow_event));
+        if deck_of(&self.owner).is_some_and(take)
+            && let Some(mut viewport) = self.base().get_viewport()
+        {
             viewport.set_input_as_handled();
         }
     }
@@ -98,28 +121,22 @@ impl INode for SReplayPost {
 
 /// Tells `SReplay`, by being freed, that a tick or a frame is over. Not for scripts.
 #[derive(GodotClass)]
-#[class(init, internal, base = Object)]
+#[class(no_init, internal, base = Object)]
 struct SReplayClosing {
     is_tick: bool,
+    owner: Gd<SReplayNode>,
     base: Base<Object>,
-}
-
-impl SReplayClosing {
-    fn queue(post: &Gd<SReplayPost>, is_tick: bool) {
-        let closing = Gd::from_init_fn(|base| Self { is_tick, base });
-        post.get_tree().queue_delete(&closing);
-    }
 }
 
 #[godot_api]
 impl IObject for SReplayClosing {
     fn on_notification(&mut self, what: ObjectNotification) {
         if what == ObjectNotification::PREDELETE
-            && let Some(node) = autoload()
+            && let Some(mut deck) = deck_of(&self.owner)
         {
             match self.is_tick {
-                true => Deck::new(node).tick_ends(),
-                false => Deck::new(node).frame_ends(),
+                true => deck.tick_ends(),
+                false => deck.frame_ends(),
             }
         }
     }

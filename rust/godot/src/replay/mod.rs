@@ -14,6 +14,7 @@ mod live;
 mod node;
 mod play;
 mod queries;
+mod quick_polls;
 mod raw;
 mod record;
 mod recording;
@@ -29,6 +30,7 @@ use godot::prelude::*;
 use deck::Deck;
 pub(crate) use node::{Mode, SReplayNode, autoload};
 pub(crate) use play::Findings;
+pub(crate) use quick_polls::register_quick_polls;
 pub(crate) use recording::SReplayRecording;
 pub(crate) use settings::{environment, flush_events_between_ticks};
 

@@ -65,6 +65,9 @@ impl Session {
 /// property and signal of `Input`. While off or recording they are `Input`'s own; while replaying
 /// they answer from the recording. Events that no node has handled go to `_sreplay_input(event)` on
 /// every node that has such a method.
+///
+/// `is_action_pressed()`, `is_action_just_pressed()`, `is_action_just_released()`,
+/// `get_action_strength()` and `get_action_raw_strength()` are described on `Input`'s page.
 #[derive(GodotClass)]
 #[class(base = Node)]
 pub struct SReplayNode {
@@ -94,6 +97,8 @@ pub struct SReplayNode {
     pub(super) calls: Calls,
     pub(super) input: Gd<Input>,
     pub(super) listener: StringName,
+    /// The metadata of an event that no node may see.
+    pub(super) quiet: StringName,
     pub(super) posts: Vec<Gd<Node>>,
     /// Whether the event that is entering the tree must reach no node.
     pub(super) swallow_event: bool,
@@ -126,6 +131,7 @@ impl INode for SReplayNode {
             calls: Calls::new(),
             input: Input::singleton(),
             listener: Deck::listener_name(),
+            quiet: super::play::QUIET.into(),
             posts: Vec::new(),
             swallow_event: false,
             begun_frame: engine.get_physics_frames(),

@@ -11,33 +11,7 @@ use super::{live, stage};
 #[godot_api(secondary)]
 impl SReplayNode {
     // A left-out argument costs more here than a call in GDScript, so the autoload's script has
-    // these six under their own names.
-
-    #[func]
-    fn _is_action_pressed(&mut self, action: StringName, exact_match: bool) -> bool {
-        self.action(&action, Part::Pressed, exact_match) != 0.0
-    }
-
-    #[func]
-    fn _is_action_just_pressed(&mut self, action: StringName, exact_match: bool) -> bool {
-        self.action(&action, Part::JustPressed, exact_match) != 0.0
-    }
-
-    #[func]
-    fn _is_action_just_released(&mut self, action: StringName, exact_match: bool) -> bool {
-        self.action(&action, Part::JustReleased, exact_match) != 0.0
-    }
-
-    #[func]
-    fn _get_action_strength(&mut self, action: StringName, exact_match: bool) -> f32 {
-        self.action(&action, Part::Strength, exact_match)
-    }
-
-    #[func]
-    fn _get_action_raw_strength(&mut self, action: StringName, exact_match: bool) -> f32 {
-        self.action(&action, Part::RawStrength, exact_match)
-    }
-
+    // `get_vector`. The five queries of one action are in `quick_polls`.
     #[func]
     fn _get_vector(
         &mut self,
@@ -278,7 +252,7 @@ impl SReplayNode {
 
 impl SReplayNode {
     #[inline]
-    fn action(&mut self, name: &StringName, part: Part, exact_match: bool) -> f32 {
+    pub(super) fn action(&mut self, name: &StringName, part: Part, exact_match: bool) -> f32 {
         match &mut self.session {
             Session::Off => self.calls.action(name, part, exact_match),
             Session::Recording(session) => {

@@ -1,5 +1,5 @@
 //! The engine calls that every poll makes, without the bindings' builders and liveness checks, which
-//! cost three times as much as the calls. All unsafe code of replays is here.
+//! cost three times as much as the calls.
 
 #![allow(unsafe_code, reason = "direct calls into the engine")]
 

@@ -18,14 +18,9 @@ use crate::variant::to_gstring;
 
 const NO_DEVICE: i32 = 0x5250;
 /// The metadata of an event that only corrects `Input`.
-const QUIET: &str = "_sreplay_quiet";
+pub(in crate::replay) const QUIET: &str = "_sreplay_quiet";
 /// The group of the controls that the real pointer still reaches.
 const LIVE_GROUP: &str = "sreplay_live";
-
-/// Whether no node may see the event.
-pub(in crate::replay) fn is_quiet(event: &Gd<InputEvent>) -> bool {
-    event.has_meta(QUIET)
-}
 
 /// A key, button or axis.
 type Switch = (u8, i32, i32);

@@ -19,7 +19,7 @@ use super::stage::{self, Stage};
 use super::{Deck, settings};
 use crate::files::Failure;
 use crate::variant::to_gstring;
-pub(super) use injector::is_quiet;
+pub(super) use injector::QUIET;
 pub(crate) use session::Findings;
 pub(super) use session::{PlaySession, Purpose};
 
@@ -66,7 +66,6 @@ impl Deck {
         session.start_from(0);
         if is_loaded {
             session.stage.scene_to_load = None;
-            self.boot_with_a_frame();
         }
         match (purpose, session.replay().cue) {
             (Purpose::Verify, _) => session.rate = FASTEST_RATE,
@@ -76,6 +75,9 @@ impl Deck {
         session.set_clock();
         let size = session.upcoming(&Source::WindowSize);
         self.set_session(Session::Playing(Box::new(session)));
+        if is_loaded {
+            self.boot_with_a_frame();
+        }
         self.match_window(size);
         self.announce_mode(Mode::Off);
         Ok(())

@@ -140,6 +140,9 @@ impl Deck {
         let always = self.with(|node| node.resync_snapshots);
         let due = self.playing(|session| {
             let is_due = session.seeking.restores || (always && !session.pause.is_held);
+            if session.seeking.restores {
+                session.stage.look_for_wait(false);
+            }
             (is_due && session.enter_tick()).then_some(())?;
             let is_shift = std::mem::take(&mut session.seeking.restores) && session.is_seeking();
             let state = session.moment.snapshot.take();

@@ -34,8 +34,8 @@ pub(in crate::replay) enum Purpose {
 pub(crate) struct Findings {
     /// How many checks and ticks of bodies were compared.
     pub checks: u64,
-    /// What the game was given from the file that is not input: captured keys, and the engine's
-    /// time scale and pause where the game did not set them so itself.
+    /// What the game was given from the file that is not input: captured keys, a time scale
+    /// other than 1, and a pause that the game did not make itself.
     pub trusted: Vec<String>,
     /// The first difference.
     pub desync: Option<Desync>,

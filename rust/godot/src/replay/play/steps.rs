@@ -57,6 +57,10 @@ impl PlaySession {
             return false;
         }
         let hold = self.must_hold(!self.clock.pace.frame_is_next());
+        // What follows a frame that is sure to come waits for the end of that frame.
+        let is_before_frame = self.clock.pace.after_tick()
+            && self.clock.pace.frame_is_next()
+            && self.playback.next_kind() == Some(MomentKind::Frame);
         let is_ending = self.tick >= self.ticks && !self.is_finished;
         let has_work = |session: &mut Self| {
             !session.is_finished
@@ -67,7 +71,7 @@ impl PlaySession {
         hold != self.pause.is_held
             || is_ending
             || self.seeking.is_requested()
-            || (!hold && has_work(self))
+            || (!hold && !is_before_frame && has_work(self))
     }
 
     /// The next moment, if it is within reach and comes before the next tick.

@@ -32,7 +32,9 @@ pub(super) struct Sampler {
     /// The keys, buttons and axes that had an event and have not come to rest.
     touched: Vec<Source>,
     /// Whether an event may have changed any action since the last sample.
-    is_stirred: bool,
+    pub is_stirred: bool,
+    /// Which of the built-in actions to look at next.
+    turn: usize,
     /// Whether text is being typed, so that no key may be noted as down.
     pub is_secret: bool,
 }
@@ -61,6 +63,7 @@ impl Sampler {
             sensors: sensors.map(|(source, _)| (source, None)).collect(),
             touched: Vec::new(),
             is_stirred: true,
+            turn: 0,
             is_secret: false,
         };
         sampler.list_actions();
@@ -112,20 +115,27 @@ impl Sampler {
 
     /// Brings the open moment up to date.
     pub fn sample(&mut self, recorder: &mut Recorder, is_tick: bool) {
+        const TURNS: usize = 16;
         let is_stirred = std::mem::take(&mut self.is_stirred);
         let anything = self.read(&Source::Anything);
         if !self.is_secret {
             recorder.set_source(&Source::Anything, anything);
         }
         let calls = &self.calls;
-        for action in &mut self.actions {
+        // A script may press a built-in action with no event. Unless it is polled, a few ticks may pass.
+        let is_turn = is_tick && anything.pressed();
+        self.turn += usize::from(is_turn);
+        let is_unexplained = is_turn && self.touched.is_empty();
+        for (index, action) in self.actions.iter_mut().enumerate() {
             let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
             let parts: &[Part] = match (action.is_built_in, is_stirred) {
                 _ if self.is_secret => &[],
                 (_, true) => &[Part::Pressed, Part::JustReleased, Part::RawStrength],
-                (false, _) => &[Part::Pressed, Part::JustReleased],
-                (true, _) if is_tick && anything.pressed() => &[Part::Pressed],
-                (true, _) => &[],
+                (false, _) if is_tick => &[Part::Pressed, Part::JustReleased],
+                (true, _) if is_unexplained || (is_turn && index % TURNS == self.turn % TURNS) => {
+                    &[Part::Pressed]
+                }
+                _ => &[],
             };
             if !is_active && parts.is_empty() {
                 continue;

@@ -59,8 +59,8 @@ pub(in crate::replay) struct RecordSession {
     is_early: bool,
     /// Whether the game has polled in this tick, and in the one before.
     polled: [bool; 2],
-    /// The event that is passing through the tree, as the window got it.
-    in_window: Option<(InstanceId, Event)>,
+    /// The event that is passing through the tree, as the window got it; `None` if it is typed text.
+    in_window: Option<(InstanceId, Option<Event>)>,
     hides_text: bool,
     /// The typed keys that are still down, and the tick until which their edges may show.
     typed_keys: Vec<[i32; 2]>,
@@ -304,10 +304,7 @@ impl RecordSession {
                 copy.clone()
             });
         }
-        if is_typed {
-            copy.kind = EventKind::JoyConnection;
-        }
-        self.in_window = Some((id, copy));
+        self.in_window = Some((id, (!is_typed).then_some(copy)));
         (unchanged || !is_motion) && !Engine::singleton().is_in_physics_frame()
     }
 
@@ -317,12 +314,18 @@ impl RecordSession {
             return false;
         }
         let copy = match self.in_window.take() {
-            Some((id, copy)) if id == event.instance_id() => {
-                (copy.kind != EventKind::JoyConnection).then_some(copy)
+            Some((id, copy)) if id == event.instance_id() => copy,
+            Some((_, Some(copy)))
+                if events::is_same_motion(
+                    event,
+                    &copy.clone().stretched(live::stretch(&self.stage.root)),
+                ) =>
+            {
+                Some(copy)
             }
             in_window => events::read(event).and_then(|local| {
                 let stretch = live::stretch(&self.stage.root);
-                let copy = in_window.map(|(_, copy)| copy);
+                let copy = in_window.and_then(|(_, copy)| copy);
                 let copy = copy.filter(|copy| copy.clone().stretched(stretch) == local);
                 (!self.is_typed(&local)).then(|| copy.unwrap_or(local))
             }),
@@ -342,7 +345,14 @@ impl RecordSession {
         self.is_listening();
         let is_own_moment = self.phase == Phase::Between;
         if is_own_moment {
-            self.begin(MomentKind::Event);
+            match event.is_motion() && !self.sampler.is_stirred {
+                // Nothing that is sampled follows a motion, and what is polled is noted then.
+                true => {
+                    self.recorder.begin(MomentKind::Event);
+                    self.listening = true;
+                }
+                false => self.begin(MomentKind::Event),
+            }
             self.pause_bits = Self::all_pause_bits(&self.stage);
             self.note_pause(0);
             self.stage.seed_event(self.tick);
