@@ -132,11 +132,15 @@ pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported> {
     let mut pose = PoseChannels::new(&mut builder, &header)?;
     let channels = Channels::new(&mut builder, &header, mark, &mut notes)?;
     let mut last_tick = 0;
-    for (row, &place) in header.rows().zip(&clock.places) {
+    let rows = header.rows().zip(&clock.places).map(|(row, &place)| {
         let row = row?;
-        let cells = PoseCells::read(&header, &row, mark)?;
-        last_tick = place.round() as u32;
-        pose.push(&mut builder, place, cells)
+        anyhow::Ok(((place, PoseCells::read(&header, &row, mark)?), row))
+    });
+    let mut rows = rows.peekable();
+    while let Some((sample, row)) = rows.next().transpose()? {
+        let next = rows.peek().and_then(|next| Some(next.as_ref().ok()?.0));
+        last_tick = sample.0.round() as u32;
+        pose.push(&mut builder, sample, next)
             .and_then(|()| channels.push(&mut builder, last_tick, &row.cells))
             .with_context(|| format!("row {}", row.number))?;
     }

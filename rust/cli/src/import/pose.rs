@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use ghost_core::Result;
+use ghost_core::capture::{JumpDetector, PLAIN_TOLERANCE};
 use ghost_core::ghost::{
     CurveId, GhostBuilder, POSITION, ROTATION, ROTATION_TOLERANCE_DEGREES, SCALE, Space,
 };
@@ -10,15 +11,19 @@ use glam::{DQuat, DVec4};
 
 use crate::table::{Header, PoseCells};
 
-const SCALE_TOLERANCE: f64 = 0.002;
+/// As for the recorder, no step of up to this many tolerances is a teleport.
+const SHORTEST_JUMP: f64 = 64.0;
+
+/// A row's place in ticks, and its pose.
+type Sample = (f64, PoseCells);
 
 pub struct PoseChannels {
     space: Space,
     position: CurveId,
     rotation: Option<CurveId>,
     scale: Option<CurveId>,
-    /// The previous row and its place in ticks.
-    previous: Option<(f64, PoseCells)>,
+    previous: Option<Sample>,
+    jumps: JumpDetector,
     largest_angle: f64,
 }
 
@@ -41,30 +46,43 @@ impl PoseChannels {
             space,
             position,
             rotation: optional(&header.rotation, ROTATION, space.rotation_kind(), angle)?,
-            scale: optional(&header.scale, SCALE, space.vector_kind(), SCALE_TOLERANCE)?,
+            scale: optional(&header.scale, SCALE, space.vector_kind(), PLAIN_TOLERANCE)?,
             previous: None,
+            jumps: JumpDetector::new(SHORTEST_JUMP * space.position_tolerance()),
             largest_angle: 0.0,
         })
     }
 
     /// Adds a row. One that lies between ticks shapes the ticks on both sides of it.
-    pub fn push(&mut self, builder: &mut GhostBuilder, place: f64, cells: PoseCells) -> Result<()> {
+    pub fn push(
+        &mut self,
+        builder: &mut GhostBuilder,
+        (place, cells): Sample,
+        next: Option<Sample>,
+    ) -> Result<()> {
         self.largest_angle = self.largest_angle.max(cells.rotation.x.abs());
         let last = place as u32;
-        match self.previous.replace((place, cells)) {
-            None => self.sample(builder, last, cells),
-            Some((from, before)) => {
-                let first = from as u32 + 1;
-                let ticks = [
-                    (from.fract() != 0.0 && first < last).then_some(first),
-                    (first <= last).then_some(last),
-                ];
-                ticks.into_iter().flatten().try_for_each(|tick| {
-                    let part = (f64::from(tick) - from) / (place - from);
-                    self.sample(builder, tick, self.blend(before, cells, part))
-                })
-            }
+        let Some((from, before)) = self.previous.replace((place, cells)) else {
+            return self.sample(builder, last, cells, false);
+        };
+        let is_jump = next.is_some_and(|(later, after)| {
+            let speed_after = (after.position - cells.position) / (later - place);
+            self.jumps
+                .is_jump(cells.position - before.position, place - from, speed_after)
+        });
+        // Over skipped ticks nothing says that the motion was sudden.
+        if is_jump && from.fract() == 0.0 && place == from + 1.0 {
+            return self.sample(builder, last, cells, true);
         }
+        let first = from as u32 + 1;
+        let ticks = [
+            (from.fract() != 0.0 && first < last).then_some(first),
+            (first <= last).then_some(last),
+        ];
+        ticks.into_iter().flatten().try_for_each(|tick| {
+            let part = (f64::from(tick) - from) / (place - from);
+            self.sample(builder, tick, self.blend(before, cells, part), false)
+        })
     }
 
     pub fn finish(
@@ -81,7 +99,7 @@ impl PoseChannels {
         }
         match self.previous {
             Some((place, cells)) if place < f64::from(last_tick) => {
-                self.sample(builder, last_tick, cells)
+                self.sample(builder, last_tick, cells, false)
             }
             _ => Ok(()),
         }
@@ -106,7 +124,13 @@ impl PoseChannels {
         }
     }
 
-    fn sample(&self, builder: &mut GhostBuilder, tick: u32, cells: PoseCells) -> Result<()> {
+    fn sample(
+        &self,
+        builder: &mut GhostBuilder,
+        tick: u32,
+        cells: PoseCells,
+        cut: bool,
+    ) -> Result<()> {
         let (vector, turn) = (self.space.vector_kind(), self.space.rotation_kind());
         for (curve, numbers, kind) in [
             (Some(self.position), cells.position, vector),
@@ -114,7 +138,7 @@ impl PoseChannels {
             (self.scale, cells.scale, vector),
         ] {
             if let Some(curve) = curve {
-                builder.push_curve(curve, tick, &numbers.to_array()[..kind.width()], false)?;
+                builder.push_curve(curve, tick, &numbers.to_array()[..kind.width()], cut)?;
             }
         }
         Ok(())

@@ -1,6 +1,3 @@
-use ghost_core::ghost::{CurveKind, GhostBuilder, POSITION};
-use ghost_core::{Document, Limits};
-
 use crate::sandbox::{Sandbox, WALK};
 
 /// The text of a picture, which must be well-formed.
@@ -55,17 +52,8 @@ fn views_keep_proportions_and_point_the_right_way() {
 
 #[test]
 fn a_teleport_draws_no_line() {
-    let mut builder = GhostBuilder::new(1, &Limits::FORMAT).unwrap();
-    let curve = builder
-        .add_curve(POSITION, CurveKind::Vector2, 0.25)
-        .unwrap();
-    for (tick, x) in (0..).zip([0.0, 10.0, 90.0, 100.0]) {
-        builder
-            .push_curve(curve, tick, &[x, 0.0], tick == 2)
-            .unwrap();
-    }
     let sandbox = Sandbox::new();
-    sandbox.save("a.ghost", &Document::of_ghost(builder.finish(3.0).unwrap()));
+    sandbox.import("a.ghost", "tick,x,y\n0,0,0\n1,10,0\n2,90,0\n3,100,0\n", "");
     let commands: String = path(&sandbox.ok("plot a.ghost -o -"))
         .iter()
         .map(|step| step.0)

@@ -11,7 +11,7 @@ const STILL_SAMPLES: u8 = 4;
 
 /// Judges each step by the one before and the one after, so its answer comes one sample late.
 #[derive(Debug, Clone)]
-pub(super) struct JumpDetector {
+pub struct JumpDetector {
     shortest: f64,
     before: DVec4,
     still: u8,
@@ -19,7 +19,7 @@ pub(super) struct JumpDetector {
 
 impl JumpDetector {
     /// A detector for which no step under `shortest` is a jump.
-    pub(super) fn new(shortest: f64) -> Self {
+    pub fn new(shortest: f64) -> Self {
         Self {
             shortest,
             before: DVec4::ZERO,
@@ -28,7 +28,7 @@ impl JumpDetector {
     }
 
     /// Whether `step`, which took `time`, was a jump. `speed_after` is the next step over its time.
-    pub(super) fn is_jump(&mut self, step: DVec4, time: f64, speed_after: DVec4) -> bool {
+    pub fn is_jump(&mut self, step: DVec4, time: f64, speed_after: DVec4) -> bool {
         let speed = step / time;
         let continues = |other: DVec4| other.dot(speed) >= CONTINUED * speed.length_squared();
         let is_jump =

@@ -11,4 +11,5 @@ mod trace;
 
 pub use animation_clock::{AnimationClock, AnimationReading};
 pub use basis::{split_basis, split_basis_2d};
-pub use session::{Capture, ChannelId, Measure, Settings, TIME_TOLERANCE};
+pub use jump::JumpDetector;
+pub use session::{Capture, ChannelId, Measure, PLAIN_TOLERANCE, Settings, TIME_TOLERANCE};

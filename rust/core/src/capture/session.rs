@@ -5,7 +5,7 @@ use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
 use crate::{Error, Limits, Result, Value};
 
 /// For scales, colours, blend amounts and other numbers of unknown unit.
-const PLAIN_TOLERANCE: f64 = 0.002;
+pub const PLAIN_TOLERANCE: f64 = 0.002;
 
 /// How far an animation's time may be off, in seconds.
 pub const TIME_TOLERANCE: f64 = 0.001;
