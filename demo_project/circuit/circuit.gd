@@ -1,8 +1,6 @@
 extends Course
 ## The time trial: three laps through the gates, under strict rules.
 
-const BEACON := preload("res://circuit/beacon.tscn")
-
 var _last_gate: Area3D
 
 @onready var car: Car = $Car
@@ -10,6 +8,8 @@ var _last_gate: Area3D
 @onready var _gates := $Gates.get_children()
 @onready var _finish_line: Area3D = $FinishLine
 @onready var _camera: Node3D = $CameraArm
+@onready var _beacon: Node3D = $Beacon
+@onready var _dashboard: Label = $Hud/Dashboard
 
 
 func _ready() -> void:
@@ -30,13 +30,30 @@ func _physics_process(delta: float) -> void:
 	_camera.rotation.y = lerp_angle(_camera.rotation.y, car.rotation.y, 0.09)
 
 
+func _process(_delta: float) -> void:
+	var lap := mini(lap_times.size() + 1, laps)
+	_dashboard.text = "Lap %d of %d\n%d km/h" % [lap, laps, absf(car.speed) * 3.6]
+
+
+func show_attempts(runs: Array[GhostData]) -> void:
+	# A crowd draws one mesh, so weld the car's parts together.
+	var surface := SurfaceTool.new()
+	for part: MeshInstance3D in car.find_children("*", "MeshInstance3D"):
+		if part.name != &"Shadow":
+			surface.append_from(part.mesh, 0, part.transform)
+	($CrowdMesh as MultiMeshInstance3D).multimesh.mesh = surface.commit()
+	super(runs)
+
+
 func _set_controllable(controllable: bool) -> void:
 	car.controllable = controllable
 
 
 func _choose_ghost_look() -> void:
-	ghost.scene = BEACON if Settings.beacon else null
+	ghost.target_path = ghost.get_path_to(_beacon) if Settings.beacon else ^""
 	ghost.source_path = ^"" if Settings.beacon else ghost.get_path_to(car)
+	if not Settings.beacon:
+		_beacon.hide()
 
 
 func _on_gate_entered(gate: Area3D) -> void:

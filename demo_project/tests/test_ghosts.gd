@@ -60,7 +60,12 @@ func test_the_options_choose_the_ghost_and_its_look() -> void:
 	check_eq(Game.course.race.source, GhostRace.SOURCE_DEVELOPER)
 	var puppet: Node3D = Game.course.ghost.get_puppet()
 	check_near(puppet.get_node("Gem").global_position.y, 1.3, 0.02, "the beacon's height")
+	check(puppet.visible, "the beacon shows")
+	Settings.sound = false
+	await ticks(2)
+	check(puppet.visible, "another option leaves it alone")
 	Settings.beacon = false
 	await ticks(2)
+	check(not puppet.visible, "the beacon is gone")
 	puppet = Game.course.ghost.get_puppet()
 	check(puppet.has_node("Body") and puppet.visible, "the car is back, in mid-lap")
