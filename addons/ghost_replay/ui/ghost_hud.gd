@@ -1,3 +1,4 @@
+@icon("../icons/GhostHud.svg")
 class_name GhostHud
 extends PanelContainer
 ## Shows a [GhostRace]'s lap time, best, gap, splits and distance to the ghost.

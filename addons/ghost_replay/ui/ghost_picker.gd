@@ -1,3 +1,4 @@
+@icon("../icons/GhostPicker.svg")
 class_name GhostPicker
 extends OptionButton
 ## Lets the player choose which ghost to race, and remembers the choice.

@@ -1,3 +1,4 @@
+@icon("../icons/GhostToggle.svg")
 class_name GhostToggle
 extends Button
 ## Hides and shows the ghost: an on-screen pad, a key and a gamepad button.
