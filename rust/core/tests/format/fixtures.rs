@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use ghost_core::ghost::{Ghost, Track};
+use ghost_core::replay::{Reading, Replay};
 use ghost_core::{Document, Error, Limits, Value};
 
 use crate::damage::assert_all_damage_is_refused;
@@ -47,7 +48,76 @@ fn describe(document: &Document) -> Result<String, std::fmt::Error> {
     if let Some(ghost) = &document.ghost {
         describe_ghost(ghost, &mut out)?;
     }
+    if let Some(replay) = &document.replay {
+        describe_replay(replay, &mut out)?;
+    }
     Ok(out)
+}
+
+fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
+    let Replay {
+        environment: at,
+        user_data,
+        cue,
+        incomplete,
+        ..
+    } = replay;
+    writeln!(
+        out,
+        "replay of {} ticks at {} a second, cue {cue}, incomplete {incomplete}",
+        replay.ticks(),
+        at.tick_rate
+    )?;
+    writeln!(
+        out,
+        "game {:?} {:?} engine {:?} scene {:?} actions {:?}",
+        at.game_name, at.game_version, at.engine_version, at.scene, at.actions
+    )?;
+    writeln!(
+        out,
+        "unchanged {} timers {} seed {:?} snapshots {} origin {}",
+        at.unchanged_game, at.timers_on_ticks, at.seed, at.snapshot_ticks, at.origin
+    )?;
+    writeln!(out, "user data {user_data}")?;
+    for (key, value) in &replay.notes {
+        writeln!(out, "note {key:?} {value}")?;
+    }
+    let key = |index: u16| &replay.keys()[usize::from(index)];
+    for moment in replay.moments() {
+        writeln!(out, "{:?}", moment.kind)?;
+        for event in &moment.events {
+            let words: Vec<_> = event.fields().flat_map(|(_, words)| words).collect();
+            let flags = (event.in_window, event.early);
+            writeln!(
+                out,
+                "  {} {:?} {flags:?} {words:x?}",
+                event.kind.class(),
+                event.action
+            )?;
+        }
+        for change in &moment.changes {
+            let Reading { bits, edges, words } = change.reading;
+            let source = &replay.sources()[usize::from(change.slot)];
+            writeln!(
+                out,
+                "  {source:?} after {} polls: {bits} {edges} {words:x?}",
+                change.poll
+            )?;
+        }
+        for (index, value) in &moment.captures {
+            writeln!(out, "  capture {:?} {value}", key(*index))?;
+        }
+        for (index, print) in &moment.checks {
+            writeln!(out, "  check {:?} {print}", key(*index))?;
+        }
+        if !moment.bodies.is_empty() {
+            writeln!(out, "  bodies {:?}", moment.bodies)?;
+        }
+        if let Some(snapshot) = &moment.snapshot {
+            writeln!(out, "  snapshot {snapshot}")?;
+        }
+    }
+    Ok(())
 }
 
 fn describe_ghost(ghost: &Ghost, out: &mut String) -> std::fmt::Result {
