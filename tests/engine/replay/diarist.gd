@@ -57,8 +57,8 @@ func _unhandled_input(event: InputEvent) -> void:
 		history.append([_tick, "up", randi()])
 
 
-func _argument(name: String) -> String:
+func _argument(key: String) -> String:
 	for argument in OS.get_cmdline_user_args():
-		if argument.begins_with("--%s=" % name):
+		if argument.begins_with("--%s=" % key):
 			return argument.get_slice("=", 1)
 	return ""

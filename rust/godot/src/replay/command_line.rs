@@ -135,6 +135,7 @@ impl Deck {
     pub fn slow_first_frame(&mut self) {
         // Real events come before the first frame.
         self.plant_posts();
+        self.unbind_new();
         let mut engine = Engine::singleton();
         self.with(|node| node.rate_after_boot = Some(engine.get_physics_ticks_per_second()));
         engine.set_physics_ticks_per_second(1);

@@ -240,6 +240,11 @@ impl Deck {
         self.injector(|injector| injector.is_bound().then(|| injector.unbind()));
     }
 
+    /// Switches off the bindings that a scene added as it got ready.
+    pub fn unbind_new(&mut self) {
+        self.injector(Injector::unbind);
+    }
+
     pub(super) fn correct_keys(&mut self) {
         let corrections = self
             .playing(PlaySession::key_corrections)

@@ -228,6 +228,7 @@ impl Deck {
         if self.playing(|session| session.stage.scene_to_load.is_some()) == Some(true) {
             self.playing(|session| session.pause.reset());
             self.load_scene();
+            self.unbind_new();
             self.playing(|session| session.stage.awaits_frame = false);
         }
         self.playing(|session| session.stage.look_for_wait(false));
