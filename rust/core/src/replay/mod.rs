@@ -108,10 +108,10 @@ impl Replay {
     }
 
     fn rewrite_from(&self, start: u32, mut edit: impl FnMut(u32, &mut Moment)) -> Result<Self> {
-        let mut cursor = Cursor::new(self, start);
+        let cursor = Cursor::new(self, start);
         let mut writer = Writer::new(cursor.state().clone(), Limits::FORMAT);
         let mut copy = self.clone();
-        while let Some(mut moment) = cursor.next() {
+        for mut moment in cursor {
             if let Some(first) = moment.snapshot.as_deref().filter(|_| start > 0)
                 && writer.ticks() == 0
             {

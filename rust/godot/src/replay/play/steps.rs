@@ -269,6 +269,10 @@ impl Deck {
 
     /// After a tick or a frame, outside the physics step: where live events come.
     pub fn play_between_ticks(&mut self) {
+        // Delivering an event flushes the queue, where another wake-up may be waiting.
+        if self.playing(|session| session.view == ViewKind::Event) != Some(false) {
+            return;
+        }
         let Some((after_tick, reach)) = self.playing(|session| {
             session.stage.look_for_wait(false);
             let pace = session.clock.pace;
