@@ -18,6 +18,7 @@ unsafe impl ExtensionLibrary for GhostReplay {
             crate::replay::register_quick_polls();
         } else if stage == InitStage::Editor {
             describe_loop_properties();
+            crate::replay::describe_quick_polls();
         }
     }
 }

@@ -26,6 +26,8 @@ static func release_all() -> void:
 	Input.parse_input_event(pad(JOY_BUTTON_A, false))
 	Input.parse_input_event(click(Vector2.ZERO, false))
 	Input.flush_buffered_events()
+	for action in BINDINGS:
+		Input.action_release(action)
 
 
 static func key(code: Key, pressed: bool, shift := false) -> InputEventKey:

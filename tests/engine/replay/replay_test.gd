@@ -59,6 +59,8 @@ func stop_and_reload() -> void:
 
 ## Records the arena, and returns its log.
 func record_arena(length: int) -> Array:
+	# A fast replay may have left this frame hundreds of ticks to run.
+	await frames()
 	SReplay.record_scene(ARENA)
 	await until_tick(length)
 	stop_and_reload()

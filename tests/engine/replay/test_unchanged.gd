@@ -59,6 +59,17 @@ func test_pausing_and_stepping_lose_no_edge() -> void:
 	check_same(_take_history(), live, "history")
 
 
+func test_seeking_back_starts_the_game_again() -> void:
+	var live := await _record()
+	SReplay.play()
+	await until_tick(60)
+	SReplay.seek(30)
+	_take_history()
+	await SReplay.playback_finished
+	check_same(_take_history(), live, "history")
+	check_eq(desyncs, [])
+
+
 func test_a_desync_names_its_tick_and_body_with_no_checks_in_the_game() -> void:
 	await _record()
 	var arena_starts: int = SReplay.recording.max_tick - get_tree().current_scene.tick

@@ -216,9 +216,9 @@ impl Deck {
         self.enlist(node);
         self.with(|this| {
             let tick = this.tick();
-            this.session
-                .stage()
-                .map(|stage| stage.node_added(node, tick));
+            if let Some(stage) = this.session.stage() {
+                stage.node_added(node, tick);
+            }
         });
     }
 

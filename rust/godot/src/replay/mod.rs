@@ -30,7 +30,7 @@ use godot::prelude::*;
 use deck::Deck;
 pub(crate) use node::{Mode, SReplayNode, autoload};
 pub(crate) use play::Findings;
-pub(crate) use quick_polls::register_quick_polls;
+pub(crate) use quick_polls::{describe_quick_polls, register_quick_polls};
 pub(crate) use recording::SReplayRecording;
 pub(crate) use settings::{environment, flush_events_between_ticks};
 

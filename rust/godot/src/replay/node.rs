@@ -65,9 +65,6 @@ impl Session {
 /// property and signal of `Input`. While off or recording they are `Input`'s own; while replaying
 /// they answer from the recording. Events that no node has handled go to `_sreplay_input(event)` on
 /// every node that has such a method.
-///
-/// `is_action_pressed()`, `is_action_just_pressed()`, `is_action_just_released()`,
-/// `get_action_strength()` and `get_action_raw_strength()` are described on `Input`'s page.
 #[derive(GodotClass)]
 #[class(base = Node)]
 pub struct SReplayNode {

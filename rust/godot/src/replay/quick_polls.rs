@@ -106,6 +106,35 @@ pub(crate) fn register_quick_polls() {
     );
 }
 
+/// Loads the class's help page again with these methods, which the bindings do not know of.
+pub(crate) fn describe_quick_polls() {
+    let flags = [
+        "is_action_pressed",
+        "is_action_just_pressed",
+        "is_action_just_released",
+    ];
+    let strengths = ["get_action_strength", "get_action_raw_strength"];
+    let describe = |name: &str, answer: &str| {
+        format!(
+            r#"<method name="{name}"><return type="{answer}" />
+            <param index="0" name="action" type="StringName" />
+            <param index="1" name="exact_match" type="bool" default="false" />
+            <description>As [method Input.{name}].</description></method>"#
+        )
+    };
+    let methods = flags.map(|name| describe(name, "bool")).concat()
+        + &strengths.map(|name| describe(name, "float")).concat();
+    let mut pages = godot::docs::__gather_xml_docs();
+    if let Some(page) = pages.find(|page| page.contains(r#"<class name="SReplayNode""#)) {
+        let page = page.replacen("</methods>", &format!("{methods}</methods>"), 1);
+        // SAFETY: the editor stage runs on the main thread, and Godot copies the UTF-8 at once.
+        unsafe {
+            let load = sys::interface_fn!(editor_help_load_xml_from_utf8_chars_and_len);
+            load(page.as_ptr().cast(), page.len() as i64);
+        }
+    }
+}
+
 fn is_set(flag: f32) -> bool {
     flag != 0.0
 }
