@@ -80,6 +80,31 @@ func test_playback_follows_ticks_and_finishes_once() -> void:
 	check_eq([crowd.get_playback_position(), _shown()], [0.0, 0])
 
 
+func test_still_ghosts_stay_put_when_their_node_moves() -> void:
+	crowd.add_ghost(walk)
+	crowd.seek(1.0)
+	await frames(2)
+	target.position = Vector2(300, 0)
+	await frames(2)
+	check_near(target.transform * _pose_2d(0).origin, Vector2(80, 40), 0.25)
+
+
+func test_a_crowd_stays_level_with_a_player_started_beside_it() -> void:
+	var player := GhostPlayer.new()
+	player.target_path = target.get_path()
+	player.data = walk
+	add_child(player)
+	crowd.add_ghost(walk)
+	for late: bool in [false, true]:
+		await ticks(2)
+		if late:
+			await get_tree().create_timer(0.0, true, true).timeout
+		player.play()
+		crowd.play()
+		await ticks(10)
+		check_near(crowd.get_playback_position(), player.get_playback_position(), 1e-9)
+
+
 func test_manual_reverse_loop_and_hold() -> void:
 	crowd.add_ghost(walk)
 	crowd.add_ghost(dash)

@@ -5,20 +5,19 @@ mod transport;
 
 use ghost_core::crowd::Crowd;
 use ghost_core::playback::Clock;
-use godot::classes::Engine;
+use glam::Affine3A;
 use godot::global::Error;
 use godot::prelude::*;
 
 use crate::ghost_data::GhostData;
 use crate::player::GhostPlayer;
 use crate::puppet::misuse;
-use crate::recorder::is_tick_open;
 
 /// Plays thousands of ghosts at once through one MultiMesh, with no node for each.
 ///
 /// Put it under a `MultiMeshInstance2D` or `MultiMeshInstance3D`, call `add_ghost()` for each run,
 /// then `play()`. It shows each ghost's position, rotation and scale with a tint, and no
-/// animations or events. Instance `i` of the MultiMesh is the ghost that was added `i`th.
+/// animations or events. The MultiMesh's instances are in the order of adding.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct GhostCrowd {
@@ -63,6 +62,9 @@ pub struct GhostCrowd {
     autoplayed: bool,
     /// The physics frame in which `play()` was called, if that tick still has to be played.
     owed_frame: Option<u64>,
+    entered_frame: u64,
+    /// The conversion with which the ghosts that show were posed.
+    drawn_to_local: Option<Affine3A>,
     /// Whether the MultiMesh is behind.
     stale: bool,
     misuse_reported: bool,
@@ -150,10 +152,7 @@ impl GhostCrowd {
     fn play(this: Gd<Self>, #[opt(default = 0.0)] from: f64) {
         Self::jump(this, |crowd| {
             crowd.start(from);
-            // As a GhostPlayer does, a crowd whose turn in this tick has passed makes it up.
-            let takes_part =
-                crowd.base().is_inside_tree() && crowd.base().can_process() && is_tick_open();
-            crowd.owed_frame = takes_part.then(|| Engine::singleton().get_physics_frames());
+            crowd.owe_open_tick();
         });
     }
 

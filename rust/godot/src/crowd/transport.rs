@@ -9,12 +9,17 @@ use godot::prelude::*;
 use super::GhostCrowd;
 use super::stage::{Picture, Stage};
 use crate::puppet::misuse;
+use crate::recorder::{is_tick_open, was_counted};
 
 const NO_TARGET: &str = "Set target_path to a MultiMeshInstance2D or a MultiMeshInstance3D, or \
                          make the crowd a child of one.";
 
 #[godot_api]
 impl INode for GhostCrowd {
+    fn enter_tree(&mut self) {
+        self.entered_frame = Engine::singleton().get_physics_frames();
+    }
+
     #[func(gd_self)]
     fn physics_process(mut this: Gd<Self>, delta: f64) {
         let mut crowd = this.bind_mut();
@@ -24,8 +29,7 @@ impl INode for GhostCrowd {
         }
         let before = crowd.clock.time();
         crowd.stale |= crowd.clock.is_playing() || crowd.previous.is_some();
-        let now = Engine::singleton().get_physics_frames();
-        let is_late = crowd.owed_frame.take().is_some_and(|frame| frame != now);
+        let is_late = crowd.owed_frame.take().is_some_and(was_counted);
         let sweep = crowd
             .clock
             .advance(if is_late { 2.0 * delta } else { delta });
@@ -48,7 +52,7 @@ impl INode for GhostCrowd {
             crowd.stale |= crowd.clock.is_playing();
             sweep = crowd.clock.advance(delta);
         }
-        let draws = crowd.stale || crowd.previous.is_some();
+        let draws = crowd.stale || crowd.previous.is_some() || crowd.has_target_moved();
         drop(crowd);
         if draws {
             Self::present(this, sweep);
@@ -68,6 +72,23 @@ impl GhostCrowd {
         self.clock.play(from);
         (self.started, self.autoplayed) = (true, true);
         self.stale = true;
+    }
+
+    /// As a `GhostPlayer` does, a crowd whose turn in this tick has passed makes it up in the next.
+    pub(super) fn owe_open_tick(&mut self) {
+        let frame = Engine::singleton().get_physics_frames();
+        let is_processed = self.base().is_inside_tree() && self.base().can_process();
+        let takes_part = is_processed && self.entered_frame != frame && is_tick_open();
+        self.owed_frame = takes_part.then_some(frame);
+    }
+
+    /// Ghosts that stand still must not be carried along by their node.
+    fn has_target_moved(&self) -> bool {
+        let moved = |drawn| {
+            self.stage()
+                .is_some_and(|stage| stage.global_to_local() != drawn)
+        };
+        self.drawn_to_local.is_some_and(moved)
     }
 
     fn autoplay_if_due(&mut self) {
@@ -119,7 +140,7 @@ impl GhostCrowd {
         if !self.base().is_inside_tree() || Engine::singleton().is_editor_hint() {
             return None;
         }
-        self.stale = false;
+        (self.stale, self.drawn_to_local) = (false, None);
         let stage = self.stage();
         let remedy = match (stage.as_ref().map(Stage::space), self.crowd.space()) {
             (None, Some(_)) if self.started => NO_TARGET,
@@ -149,6 +170,7 @@ impl GhostCrowd {
             hide_ended,
             to_local,
         })?;
+        self.drawn_to_local = Some(to_local);
         self.buffer.resize(self.crowd.buffer().len());
         self.buffer
             .as_mut_slice()
