@@ -3,6 +3,7 @@ extends EditorPlugin
 ## Adds the SReplay autoload, the project settings, the editor's ghost tools and the export plugin.
 
 const ExportPlugin := preload("export_plugin.gd")
+const GhostEditor := preload("editor/ghost_editor.gd")
 const Settings := preload("settings.gd")
 
 const AUTOLOAD := "SReplay"
@@ -15,16 +16,14 @@ func _enter_tree() -> void:
 	Settings.add()
 	_export_plugin = ExportPlugin.new()
 	add_export_plugin(_export_plugin)
-	if ResourceLoader.exists(_own_path("editor/ghost_editor.gd")):
-		_tools = load(_own_path("editor/ghost_editor.gd")).new()
-		add_child(_tools)
+	_tools = GhostEditor.new()
+	add_child(_tools)
 
 
 func _exit_tree() -> void:
 	remove_export_plugin(_export_plugin)
 	_export_plugin = null
-	if _tools:
-		_tools.queue_free()
+	_tools.queue_free()
 
 
 func _enable_plugin() -> void:

@@ -26,11 +26,13 @@ pub fn demo(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-/// Runs `ghost verify` over the replays that the demo ships, in a project or an exported game.
+/// Runs `ghost verify` over the files that the demo ships, in a project or an exported game.
 fn verify_replays(rig: &Rig, game: &Path) -> Result<()> {
     let project = demo::project()?;
     let mut files = folders::files(project.path())?;
-    files.retain(|file| file.ends_with(".replay") && !file.starts_with("tests/"));
+    files.retain(|file| {
+        (file.ends_with(".ghost") || file.ends_with(".replay")) && !file.starts_with("tests/")
+    });
     ensure!(!files.is_empty(), "the demo ships no replay");
     let home = Scratch::new()?;
     let mut command = Command::new(cargo::program(Profile::Debug)?);
