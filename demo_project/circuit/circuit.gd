@@ -51,7 +51,6 @@ func _set_controllable(controllable: bool) -> void:
 
 func _choose_ghost_look() -> void:
 	ghost.target_path = ghost.get_path_to(_beacon) if Settings.beacon else ^""
-	ghost.source_path = ^"" if Settings.beacon else ghost.get_path_to(car)
 	if not Settings.beacon:
 		_beacon.hide()
 
