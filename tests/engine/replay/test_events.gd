@@ -67,6 +67,24 @@ func test_events_flushed_before_a_tick_reach_that_tick() -> void:
 	check_eq(live.find(true), 4, "after three ticks and the event")
 
 
+func test_keys_and_buttons_that_have_no_name_are_seen() -> void:
+	const ZHE := 0x0416 as Key
+	const EXTRA := 40 as JoyButton
+	var ask := func():
+		var keys := [SReplay.is_key_pressed(ZHE), SReplay.is_key_label_pressed(ZHE)]
+		return keys + [SReplay.is_joy_button_pressed(0, EXTRA), SReplay.get_joy_axis(0, 8)]
+	cues[2] = [Devices.key(ZHE, true), Devices.pad(EXTRA, true), Devices.stick(8 as JoyAxis, 0.5)]
+	cues[6] = [Devices.key(ZHE, false), Devices.pad(EXTRA, false), Devices.stick(8 as JoyAxis, 0.0)]
+	SReplay.record()
+	await until_tick(4)
+	check_eq(ask.call(), [true, true, true, 0.5], "live")
+	await until_tick(8)
+	stop_and_reload()
+	SReplay.play()
+	await until_tick(4)
+	check_eq(ask.call(), [true, true, true, 0.5], "replayed")
+
+
 func test_a_pad_connects_on_the_same_tick() -> void:
 	var note := func(device, connected): _listener.history.append([device, connected])
 	SReplay.joy_connection_changed.connect(note)

@@ -2,7 +2,6 @@
 
 use ghost_core::replay::{Reading, Source, Stretch};
 use godot::classes::{Input, Window};
-use godot::global::{JoyAxis, JoyButton, Key};
 use godot::prelude::*;
 
 use super::raw::{Calls, Part};
@@ -39,27 +38,15 @@ pub(super) fn action(calls: &Calls, name: &StringName) -> Reading {
 
 /// A source that needs nothing but its name to be read. Any other is at rest.
 pub(super) fn read(
+    calls: &Calls,
     input: &Gd<Input>,
     root: impl FnOnce() -> Gd<Window>,
     source: &Source,
 ) -> Reading {
-    let key = |code| Key::try_from_ord(code).unwrap_or(Key::NONE);
-    let flag = |is_down: bool| Reading::from_bits(is_down);
     let plane = |vector: Vector2| Reading::from_floats(&vector.to_array());
     let space = |vector: Vector3| Reading::from_floats(&vector.to_array());
     match *source {
-        Source::Key(code) => flag(input.is_key_pressed(key(code))),
-        Source::PhysicalKey(code) => flag(input.is_physical_key_pressed(key(code))),
-        Source::KeyLabel(code) => flag(input.is_key_label_pressed(key(code))),
-        Source::JoyButton(device, button) => {
-            let button = JoyButton::try_from_ord(button);
-            flag(button.is_some_and(|button| input.is_joy_button_pressed(device, button)))
-        }
-        Source::JoyAxis(device, axis) => {
-            let value = JoyAxis::try_from_ord(axis).map(|axis| input.get_joy_axis(device, axis));
-            Reading::from_floats(value.as_slice())
-        }
-        Source::Anything => flag(input.is_anything_pressed()),
+        Source::Anything => Reading::from_bits(input.is_anything_pressed()),
         Source::MouseButtons => Reading::from_bits(input.get_mouse_button_mask().ord() as u16),
         Source::MouseMode => Reading::from_bits(input.get_mouse_mode().ord() as u16),
         Source::MouseVelocity => plane(input.clone().get_last_mouse_velocity()),
@@ -74,7 +61,7 @@ pub(super) fn read(
         Source::Magnetometer => space(input.get_magnetometer()),
         Source::Gyroscope => space(input.get_gyroscope()),
         Source::WindowSize => plane(root().get_size().to_vector2()),
-        _ => Reading::default(),
+        _ => calls.switch(source).unwrap_or_default(),
     }
 }
 

@@ -283,6 +283,7 @@ impl SReplayNode {
     fn poll(&mut self, source: &Source) -> Reading {
         self.poll_with(source, |node| {
             live::read(
+                &node.calls,
                 &node.input,
                 || stage::root_of(&node.base().get_tree()),
                 source,

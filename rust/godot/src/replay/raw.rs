@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
+use ghost_core::replay::{Reading, Source};
 use godot::classes::{Engine, Input, InputMap};
 use godot::obj::Singleton;
 use godot::prelude::*;
@@ -70,6 +71,9 @@ pub(super) enum Part {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Calls {
     parts: [Method; 5],
+    keys: [Method; 3],
+    joy_button: Method,
+    joy_axis: Method,
     has_action: Method,
     deadzone: Method,
     physics_frames: Method,
@@ -88,6 +92,14 @@ impl Calls {
         ];
         Self {
             parts: parts.map(|(name, hash)| Method::new::<Input>(name, hash)),
+            keys: [
+                "is_key_pressed",
+                "is_physical_key_pressed",
+                "is_key_label_pressed",
+            ]
+            .map(|name| Method::new::<Input>(name, 1_938_909_964)),
+            joy_button: Method::new::<Input>("is_joy_button_pressed", 787_208_542),
+            joy_axis: Method::new::<Input>("get_joy_axis", 4_063_175_957),
             has_action: Method::new::<InputMap>("has_action", 2_619_796_661),
             deadzone: Method::new::<InputMap>("action_get_deadzone", 1_391_627_649),
             physics_frames: Method::new::<Engine>("get_physics_frames", 3_905_245_786),
@@ -106,6 +118,32 @@ impl Calls {
                 _ => method.call::<u8>(&arguments).into(),
             }
         }
+    }
+
+    /// What `Input` says of a key, a pad's button or its axis; `None` for any other source. The
+    /// bindings take only the codes that have a name, which leaves out most of the world's letters.
+    pub fn switch(&self, source: &Source) -> Option<Reading> {
+        let (method, numbers) = match *source {
+            Source::Key(code) => (self.keys[0], [code, 0]),
+            Source::PhysicalKey(code) => (self.keys[1], [code, 0]),
+            Source::KeyLabel(code) => (self.keys[2], [code, 0]),
+            Source::JoyButton(device, button) => (self.joy_button, [device, button]),
+            Source::JoyAxis(device, axis) => (self.joy_axis, [device, axis]),
+            _ => return None,
+        };
+        let numbers = numbers.map(i64::from);
+        let arguments = numbers
+            .each_ref()
+            .map(|number| std::ptr::from_ref(number).cast());
+        // SAFETY: each takes one or two 64-bit integers. The axis is a 64-bit float, the rest bools.
+        Some(unsafe {
+            match source {
+                Source::JoyAxis(..) => {
+                    Reading::from_floats(&[method.call::<f64>(&arguments) as f32])
+                }
+                _ => Reading::from_bits(method.call::<u8>(&arguments) != 0),
+            }
+        })
     }
 
     /// `InputMap.has_action`.

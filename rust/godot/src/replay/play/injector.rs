@@ -190,7 +190,6 @@ impl PlaySession {
     /// The events that make `Input`'s keys what was recorded, after a loss of focus then or now.
     pub(super) fn key_corrections(&mut self) -> Vec<Event> {
         let mut corrections = Vec::new();
-        let input = Input::singleton();
         let held = self.injector.iter_mut().map(|injector| &mut injector.held);
         held.for_each(|held| {
             held.retain(|&(_, physical, code), event| {
@@ -203,7 +202,7 @@ impl PlaySession {
                     return true;
                 }
                 let is_down = self.playback.latest(&key).pressed();
-                if is_down != live::read(&input, || self.stage.root.clone(), &key).pressed() {
+                if Some(is_down) != self.calls.switch(&key).map(Reading::pressed) {
                     corrections.push(event.clone().with_int("pressed", is_down));
                 }
                 is_down

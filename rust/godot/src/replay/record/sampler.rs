@@ -154,7 +154,8 @@ impl Sampler {
             }
         }
 
-        let read = |source: &Source| live::read(&self.input, || self.root.clone(), source);
+        let read =
+            |source: &Source| live::read(&self.calls, &self.input, || self.root.clone(), source);
         let sensors = self.sensors.iter_mut().filter(|_| is_tick);
         for (source, slot) in self.always.iter_mut().chain(sensors) {
             note(recorder, source, slot, read(source));
@@ -167,7 +168,7 @@ impl Sampler {
     }
 
     pub fn read(&self, source: &Source) -> Reading {
-        live::read(&self.input, || self.root.clone(), source)
+        live::read(&self.calls, &self.input, || self.root.clone(), source)
     }
 
     /// Makes sure that playback gives the `answer` that the game has just been given.
