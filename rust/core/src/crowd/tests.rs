@@ -16,7 +16,11 @@ fn ghost(space: Space, kind: u32, tick_rate: u32, duration: f64) -> Ghost {
     for tick in 0..=(duration * f64::from(tick_rate)).ceil() as u32 {
         let t = f64::from(tick) / f64::from(tick_rate);
         let (cut, away) = (tick == 40, if tick < 40 { 0.0 } else { 500.0 });
-        let height = if kind % 2 == 0 { 3.0 } else { (t * 5.0).sin() };
+        let height = if kind.is_multiple_of(2) {
+            3.0
+        } else {
+            (t * 5.0).sin()
+        };
         let point = [t * 9.0 + away, height, (t * 2.0).cos() * 4.0];
         builder
             .push_curve(position, tick, &point[..vector.width()], cut)

@@ -20,6 +20,7 @@ impl SReplayRecording {
     ///
     /// If `user_data` is not a plain value, the dictionary is empty and `get_error_message()` says so.
     #[func]
+    #[allow(clippy::wrong_self_convention, reason = "it sets the error message")]
     fn to_dict(&mut self) -> VarDictionary {
         let mut dictionary = VarDictionary::new();
         let result = self.replay().and_then(|replay| {
