@@ -117,6 +117,13 @@ impl Sampler {
     pub fn sample(&mut self, recorder: &mut Recorder, is_tick: bool) {
         const TURNS: usize = 16;
         let is_stirred = std::mem::take(&mut self.is_stirred);
+        // With no event, only a script or a lost focus changes `Input`. A poll notices that for
+        // itself and the next tick does otherwise, but an unchanged game's polls are not seen.
+        let is_calm =
+            !is_stirred && !recorder.state().has_edges() && !recorder.environment().unchanged_game;
+        if is_calm && !is_tick {
+            return;
+        }
         let anything = self.read(&Source::Anything);
         if !self.is_secret {
             recorder.set_source(&Source::Anything, anything);
@@ -142,6 +149,14 @@ impl Sampler {
             }
             let name = &action.name;
             let exists = calls.has_action(name);
+            let is_as_noted = |slot: u16| {
+                calls.action(name, Part::RawStrength, false)
+                    == recorder.state().get(slot).raw_strength()
+                    && calls.action(name, Part::JustReleased, false) == 0.0
+            };
+            if is_calm && is_active && exists && action.slot.is_some_and(is_as_noted) {
+                continue;
+            }
             if is_active || (exists && parts.iter().any(|&it| calls.action(name, it, false) != 0.0))
             {
                 let reading = exists.then(|| live::action(calls, name));
@@ -160,7 +175,12 @@ impl Sampler {
         for (source, slot) in self.always.iter_mut().chain(sensors) {
             note(recorder, source, slot, read(source));
         }
+        // A lost focus releases every key at once.
+        let keys_hold = is_calm && anything.pressed();
         self.touched.retain(|source| {
+            if keys_hold && is_key(source) {
+                return true;
+            }
             let reading = read(source);
             recorder.set_source(source, reading);
             !reading.is_rest()
@@ -197,17 +217,20 @@ impl Sampler {
 
     /// The same for any other source.
     pub fn polled(&mut self, recorder: &mut Recorder, source: &Source, answer: Reading) {
-        let is_key = matches!(
-            source,
-            Source::Key(_) | Source::PhysicalKey(_) | Source::KeyLabel(_)
-        );
         if let Some(slot) = recorder.slot(source) {
-            if !(is_key && self.is_secret && answer.pressed()) {
+            if !(is_key(source) && self.is_secret && answer.pressed()) {
                 recorder.set(slot, answer);
             }
             recorder.count_poll(slot);
         }
     }
+}
+
+fn is_key(source: &Source) -> bool {
+    matches!(
+        source,
+        Source::Key(_) | Source::PhysicalKey(_) | Source::KeyLabel(_)
+    )
 }
 
 /// Sets a source's reading, and gives it a slot once it leaves its rest.
