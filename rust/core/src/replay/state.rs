@@ -119,7 +119,8 @@ impl State {
         for _ in 0..reader.count(1)? {
             let (slot, bits, edges, words): (u16, u16, u8, [u32; 3]) = reader.get()?;
             let index = usize::from(slot);
-            if index < state.readings.len() || index >= slots || edges > 15 {
+            let is_settled = (bits, edges, words) == (0, 0, [0; 3]);
+            if index < state.readings.len() || index >= slots || edges > 15 || is_settled {
                 return Err(Error::malformed("a block starts from an impossible state"));
             }
             budget.charge((index + 1 - state.readings.len()) * 2 * size_of::<Reading>())?;

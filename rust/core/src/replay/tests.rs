@@ -318,3 +318,14 @@ fn endless_events_without_a_tick_stop_the_recording() {
     );
     assert_eq!(reloaded(&recorder.finish()).ticks(), 5);
 }
+
+#[test]
+fn a_starting_state_that_lists_a_source_at_rest_is_refused() {
+    let read = |bits: u8| {
+        let bytes = [1, 4, bits, 0, 0, 0, 0];
+        let mut reader = crate::bytes::Reader::new(&bytes);
+        State::read(&mut reader, 5, &mut Budget::new(LIMITS))
+    };
+    assert!(read(1).unwrap().get(4).pressed());
+    assert!(matches!(read(0), Err(Error::Malformed(_))));
+}
