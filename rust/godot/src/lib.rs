@@ -6,6 +6,7 @@ mod entry;
 mod exchange;
 mod files;
 mod ghost_data;
+mod help;
 mod player;
 mod puppet;
 mod race;

@@ -106,8 +106,8 @@ pub(crate) fn register_quick_polls() {
     );
 }
 
-/// Loads the class's help page again with these methods, which the bindings do not know of.
-pub(crate) fn describe_quick_polls() {
+/// The entries of these methods for the class's help page.
+pub(crate) fn describe_quick_polls() -> String {
     let flags = [
         "is_action_pressed",
         "is_action_just_pressed",
@@ -122,17 +122,8 @@ pub(crate) fn describe_quick_polls() {
             <description>As [method Input.{name}].</description></method>"#
         )
     };
-    let methods = flags.map(|name| describe(name, "bool")).concat()
-        + &strengths.map(|name| describe(name, "float")).concat();
-    let mut pages = godot::docs::__gather_xml_docs();
-    if let Some(page) = pages.find(|page| page.contains(r#"<class name="SReplayNode""#)) {
-        let page = page.replacen("</methods>", &format!("{methods}</methods>"), 1);
-        // SAFETY: the editor stage runs on the main thread, and Godot copies the UTF-8 at once.
-        unsafe {
-            let load = sys::interface_fn!(editor_help_load_xml_from_utf8_chars_and_len);
-            load(page.as_ptr().cast(), page.len() as i64);
-        }
-    }
+    flags.map(|name| describe(name, "bool")).concat()
+        + &strengths.map(|name| describe(name, "float")).concat()
 }
 
 fn is_set(flag: f32) -> bool {
