@@ -65,6 +65,8 @@ impl Display {
         ensure!(!number.is_empty(), "Xvfb did not start");
         godot
             .env("DISPLAY", format!(":{}", number.trim()))
+            // Mesa's software driver can crash on shaders that another process left in its cache.
+            .env("MESA_SHADER_CACHE_DISABLE", "true")
             .env_remove("WAYLAND_DISPLAY");
         Ok(Self {
             _server: Some(server),
