@@ -2,24 +2,41 @@ extends EngineTest
 ## Runs as a game in the project that `test_install.gd` has set up.
 
 
-func test_a_ghost_is_recorded_saved_and_played():
-	var runner = Node2D.new()
-	var recorder = GhostRecorder.new()
-	runner.add_child(recorder)
-	add_child(runner)
-	await ticks()
-	recorder.start()
-	for tick in 60:
-		runner.position.x += 2.0
-		await ticks()
-	check_eq(recorder.stop().save("user://best.ghost"), OK)
+## A level made by the README's steps, with its script.
+func _quick_start_level():
+	var readme = FileAccess.get_file_as_string(OS.get_environment("GHOST_README"))
+	var script = GDScript.new()
+	script.source_code = readme.get_slice("```gdscript", 1).get_slice("```", 0)
+	script.reload()
+	var level = Node2D.new()
+	var ghost = script.new()
+	level.add_child(ghost)
+	var character = CharacterBody2D.new()
+	character.name = "Character"
+	character.add_child(Sprite2D.new())
+	level.add_child(character)
+	ghost.recorder = GhostRecorder.new()
+	character.add_child(ghost.recorder)
+	ghost.source_path = ^"../Character"
+	ghost.ghost_path = "user://last.ghost"
+	ghost.autoplay = true
+	return level
 
-	var player = GhostPlayer.new()
-	player.source_path = runner.get_path()
-	player.ghost_path = "user://best.ghost"
-	add_child(player)
-	player.play(0.5)
-	check_near(player.get_puppet().global_position, Vector2(60, 0), 0.25)
+
+func test_the_quick_start_races_the_last_run():
+	for attempt in 2:
+		var level = _quick_start_level()
+		add_child(level)
+		var ghost = level.get_child(0)
+		check_eq(ghost.is_playing(), attempt == 1, "whether there is a ghost")
+		for tick in 30:
+			await ticks()
+			level.get_node("Character").position.x += 2.0
+		await frames()
+		if attempt == 1:
+			check_near(ghost.get_puppet().global_position, Vector2(60, 0), 0.25)
+		ghost.finish()
+		level.free()
 
 
 func test_the_autoload_records_and_replays_input():

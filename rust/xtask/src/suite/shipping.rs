@@ -109,7 +109,10 @@ fn run_test(rig: &Rig, label: &str, project: &Project, file: &str, zip: &Path) {
             &rig.godot,
             project,
             script.runs()[0],
-            &[("GHOST_PACKAGE", zip.into())],
+            &[
+                ("GHOST_PACKAGE", zip.into()),
+                ("GHOST_README", folders::root().join("README.md").into()),
+            ],
         )
     });
 }
