@@ -12,6 +12,12 @@ pub use range::{Decoder, Encoder};
 /// The scale of a probability.
 const ONE: u32 = 1 << 16;
 
+/// How many bits a number takes without its leading zeros; 0 for 0.
+#[inline]
+pub(crate) fn bit_length(number: u64) -> u32 {
+    u64::BITS - number.leading_zeros()
+}
+
 /// One direction of the range coder.
 pub trait Coder {
     /// Codes a bit whose chance of being 0 is `zero` / 65,536. `zero` must not be 0.

@@ -1,6 +1,6 @@
 //! Adaptive models of bits and numbers.
 
-use super::{Coder, ONE};
+use super::{Coder, ONE, bit_length};
 
 /// The learned chance of one bit. It moves fast at first, since most files are tiny.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ impl Default for Bit {
 
 impl Bit {
     /// The least chance of either outcome. It bounds how much work one byte can cause.
-    pub(super) const FLOOR: u32 = 64;
+    const FLOOR: u32 = 64;
     /// After this many bits the rate of learning stops falling.
     const MEMORY: u8 = 62;
 
@@ -73,7 +73,7 @@ impl Number {
     /// Codes any number.
     #[inline]
     pub fn code(&mut self, coder: &mut impl Coder, value: u64) -> u64 {
-        let wanted = u64::BITS - value.leading_zeros();
+        let wanted = bit_length(value);
         let slot = |length: u32| (length as usize).min(Self::LENGTHS - 1);
         let mut length = 0;
         while length < u64::BITS && coder.bit(&mut self.longer[slot(length)], length < wanted) {

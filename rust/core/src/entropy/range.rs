@@ -85,10 +85,6 @@ pub struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    /// The most adaptive bits that one byte can stand for, given how sure a [`Bit`](super::Bit)
-    /// may become.
-    pub const MAX_BITS_PER_BYTE: u64 = 5_700;
-
     /// A decoder at the start of `bytes`.
     pub fn new(bytes: &'a [u8]) -> Self {
         let mut decoder = Self {

@@ -26,6 +26,8 @@ proptest! {
 
 #[test]
 fn a_few_bytes_cannot_stand_for_endless_bits() {
+    // It follows from how sure a `Bit` may become.
+    const MAX_BITS_PER_BYTE: u64 = 5_700;
     for byte in [0x00, 0xff] {
         let bytes = [byte; 100];
         let (mut decoder, mut model) = (Decoder::new(&bytes), Bit::default());
@@ -33,7 +35,7 @@ fn a_few_bytes_cannot_stand_for_endless_bits() {
         while decoder.check().is_ok() {
             decoder.bit(&mut model, false);
             bits += 1;
-            assert!(bits <= 101 * Decoder::MAX_BITS_PER_BYTE);
+            assert!(bits <= 101 * MAX_BITS_PER_BYTE);
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A ghost has only hundreds of numbers, too few to learn many contexts one by one. So a context
 //! that has seen little leans on the more general ones.
 
-use crate::entropy::{Bit, Coder};
+use crate::entropy::{Bit, Coder, bit_length};
 
 /// How many bits of evidence the more general contexts count for, against a broad or a narrow one.
 const BROAD_LEAN: u32 = 6;
@@ -46,7 +46,7 @@ impl Models {
     /// Codes a number as its bit length in unary, then the bits below the highest.
     pub fn number(&mut self, coder: &mut impl Coder, context: Context, value: u64) -> u64 {
         let slots = Self::slots(context);
-        let wanted = u64::BITS - value.leading_zeros();
+        let wanted = bit_length(value);
         let mut length = 0;
         while length < u64::BITS && self.bit(coder, slots, 1 + length, length < wanted) {
             length += 1;

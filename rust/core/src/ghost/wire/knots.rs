@@ -2,7 +2,7 @@
 
 use super::contexts::{Context, Models};
 use super::{Field, Items};
-use crate::entropy::{Coder, Decoder, Encoder};
+use crate::entropy::{Coder, Decoder, Encoder, bit_length};
 use crate::ghost::curve::{Component, Knot};
 use crate::ghost::predict::{Aim, Form, Habits, Motion, Plan, bent_bulge};
 use crate::ghost::timeline::Timeline;
@@ -274,10 +274,6 @@ fn numbered_aim(number: u64, habits: &Habits) -> Option<Aim> {
         .into_iter()
         .chain(speeds)
         .nth(number.try_into().ok()?)
-}
-
-fn bit_length(number: u64) -> u32 {
-    u64::BITS - number.leading_zeros()
 }
 
 fn in_range(value: i64) -> Option<i64> {
