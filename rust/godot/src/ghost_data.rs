@@ -47,10 +47,7 @@ impl GhostData {
     /// `ERR_PARAMETER_RANGE_ERROR` (past a limit) or `ERR_DOES_NOT_EXIST` (a replay with no ghost).
     #[func]
     fn load(&mut self, path: GString) -> Error {
-        let result = files::read_document(&path).and_then(|document| {
-            self.adopt(document)
-                .map_err(|failure| failure.in_file(&path))
-        });
+        let result = self.read(&path);
         files::report(result, &mut self.error_message)
     }
 
@@ -197,10 +194,7 @@ impl GhostData {
     /// Reads a file that must hold a ghost.
     pub(crate) fn open(path: &GString) -> Result<Gd<Self>, Failure> {
         let mut data = Self::new_gd();
-        let document = files::read_document(path)?;
-        data.bind_mut()
-            .adopt(document)
-            .map_err(|failure| failure.in_file(path))?;
+        data.bind_mut().read(path)?;
         Ok(data)
     }
 
@@ -237,6 +231,12 @@ impl GhostData {
         self.replay = document.replay.map(SReplayRecording::wrap);
     }
 
+    fn read(&mut self, path: &GString) -> Result<(), Failure> {
+        let document = files::read_document(path)?;
+        self.adopt(document)
+            .map_err(|failure| failure.in_file(path))
+    }
+
     fn adopt(&mut self, document: Document) -> Result<(), Failure> {
         document
             .ghost
@@ -267,14 +267,14 @@ impl GhostData {
 }
 
 /// A 2D pose as Godot's transform.
-pub(crate) fn transform_2d(pose: &Pose) -> Transform2D {
+fn transform_2d(pose: &Pose) -> Transform2D {
     let vector = |vector: glam::DVec3| Vector2::new(vector.x as f32, vector.y as f32);
     let [a, b, ..] = columns(pose).map(vector);
     Transform2D::from_cols(a, b, vector(pose.position))
 }
 
 /// A 3D pose as Godot's transform.
-pub(crate) fn transform_3d(pose: &Pose) -> Transform3D {
+fn transform_3d(pose: &Pose) -> Transform3D {
     let vector = |vector: glam::DVec3| Vector3::from_array(vector.as_vec3().to_array());
     let [a, b, c] = columns(pose).map(vector);
     Transform3D::from_cols(a, b, c, vector(pose.position))
