@@ -217,8 +217,8 @@ impl GhostCrowd {
 
     /// Sets `speed_scale`.
     #[func]
-    fn set_speed_scale(&mut self, speed_scale: f64) {
-        self.clock.set_speed(speed_scale);
+    fn set_speed_scale(&mut self, speed: f64) {
+        self.clock.set_speed(speed);
     }
 
     /// Returns `loop`.
