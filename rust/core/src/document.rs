@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::container::{Container, Writer};
+use crate::container::{Container, FileWriter};
 use crate::ghost::Ghost;
 use crate::header::{Header, Label};
 use crate::replay::Replay;
@@ -71,7 +71,7 @@ impl Document {
     /// The file. Fails if its size, length or header would be refused by a reader with `limits`.
     pub fn write(&self, limits: &Limits) -> Result<Vec<u8>> {
         let header = self.header()?;
-        let mut writer = Writer::default();
+        let mut writer = FileWriter::default();
         if let Some(ghost) = &self.ghost {
             ghost.write(&mut writer);
         }

@@ -5,17 +5,13 @@
 #![forbid(unsafe_code)]
 
 pub mod bytes;
-pub mod capture;
 pub mod container;
-pub mod crowd;
 mod document;
 pub mod entropy;
 mod error;
-pub mod exchange;
 pub mod ghost;
 pub mod header;
 mod limits;
-pub mod playback;
 pub mod race;
 pub mod replay;
 pub mod value;

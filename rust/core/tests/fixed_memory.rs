@@ -2,11 +2,11 @@
 
 use allocation_counter::measure;
 use ghost_core::ghost::{Pose, Space};
-use ghost_core::race::{Chase, LapTimer, Level, Rules, Sighting, check};
+use ghost_core::race::{GhostComparison, LapRules, LapTimer, Level, TargetPose, check};
 use ghost_core::{Document, Limits};
 use glam::{DQuat, DVec3};
 
-const RULES: Rules = Rules {
+const RULES: LapRules = LapRules {
     gate_count: 8,
     checks: check::ALL,
     max_hitch: 0.5,
@@ -15,7 +15,7 @@ const RULES: Rules = Rules {
 const TICKS: u32 = 360 * 60;
 
 /// A winding, hilly circuit at about 30 m/s.
-fn car(seconds: f64) -> Sighting {
+fn car(seconds: f64) -> TargetPose {
     let angle = seconds / 10.0;
     let radius = 280.0 + 40.0 * (angle * 7.1).sin();
     let position = DVec3::new(
@@ -24,7 +24,7 @@ fn car(seconds: f64) -> Sighting {
         radius * angle.sin(),
     );
     let rotation = DQuat::from_rotation_y(-angle + 0.7 * (angle * 7.1).cos());
-    Sighting {
+    TargetPose {
         target: 1,
         pose: Pose {
             position,
@@ -35,7 +35,7 @@ fn car(seconds: f64) -> Sighting {
     }
 }
 
-fn drive(lap: &mut LapTimer, mut chase: Option<&mut Chase>) {
+fn drive(lap: &mut LapTimer, mut comparison: Option<&mut GhostComparison>) {
     lap.observe(Some(car(0.0)));
     for tick in 1..=TICKS {
         lap.advance(1.0 / 60.0);
@@ -43,11 +43,11 @@ fn drive(lap: &mut LapTimer, mut chase: Option<&mut Chase>) {
         lap.observe(Some(seen));
         let gate = lap.next_gate();
         let passed = tick % (TICKS / 8) == 0 && lap.pass_gate(gate).is_some();
-        if let Some(chase) = &mut chase {
-            chase.update(lap, Some(seen.pose.position));
-            assert!(chase.gap(lap).abs() < 0.05);
-            assert!(chase.distance(lap, seen.pose.position, 250.0) < 0.1);
-            assert!(!passed || chase.pass_gate(lap, gate) == 0.0);
+        if let Some(comparison) = &mut comparison {
+            comparison.update(lap, Some(seen.pose.position));
+            assert!(comparison.gap(lap).abs() < 0.05);
+            assert!(comparison.distance(lap, seen.pose.position, 250.0) < 0.1);
+            assert!(!passed || comparison.pass_gate(lap, gate) == 0.0);
         }
     }
 }
@@ -58,7 +58,7 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
     let buffer = measure(|| lap.start(RULES, 60, true));
     assert_eq!(measure(|| drive(&mut lap, None)).count_total, 0);
 
-    let mut chase = None;
+    let mut comparison = None;
     let best = measure(|| {
         let ghost =
             lap.buffer()
@@ -66,7 +66,10 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
                 .to_ghost(Space::ThreeD, [0.01, 0.008], 360.0, &Limits::FORMAT);
         let mut document = Document::of_ghost(ghost.unwrap());
         document.label.lap = Some(lap.finish().unwrap());
-        chase = Some(Chase::new(Level::default().admit(document).unwrap(), true));
+        comparison = Some(GhostComparison::new(
+            Level::default().admit(document).unwrap(),
+            true,
+        ));
     });
     println!(
         "buffer {} B, best and its route {} B",
@@ -75,7 +78,10 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
     assert!(buffer.bytes_current + best.bytes_current < 160 * 1024);
 
     assert_eq!(measure(|| lap.start(RULES, 60, true)).bytes_current, 0);
-    assert_eq!(measure(|| drive(&mut lap, chase.as_mut())).count_total, 0);
+    assert_eq!(
+        measure(|| drive(&mut lap, comparison.as_mut())).count_total,
+        0
+    );
     assert!(lap.finish().is_some());
 }
 

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use ghost_core::exchange::{from_dictionary, notation};
+use ghost_core::replay::dictionary::{from_dictionary, notation};
 use ghost_core::{Budget, Document};
 use ghost_fuzz::{LIMITS, exercise};
 

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use ghost_core::container::{Container, Writer};
+use ghost_core::container::{Container, FileWriter};
 use ghost_core::{Budget, Document};
 use ghost_fuzz::{LIMITS, exercise};
 
@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     };
     let container = &FIXTURES[usize::from(*fixture) % FIXTURES.len()];
-    let mut writer = Writer::default();
+    let mut writer = FileWriter::default();
     for (index, section) in container.sections.iter().enumerate() {
         let (mut kind, mut bytes) = (section.kind, section.bytes.to_vec());
         if index == usize::from(*target) % container.sections.len() {

@@ -1,16 +1,10 @@
 //! Ghost Replay's GDExtension. Classes convert, call `ghost_core` and emit.
+//!
+//! `race` uses `ghost` and `replay`, `ghost` uses `replay`'s recordings, and all use `engine`.
 
-mod crowd;
-mod engine_clock;
+mod engine;
 mod entry;
-mod exchange;
-mod files;
-mod ghost_data;
+mod ghost;
 mod help;
-mod player;
-mod puppet;
 mod race;
-mod recorder;
 mod replay;
-mod variant;
-mod verify;

@@ -1,7 +1,7 @@
 //! A ghost's columns.
 
 use ghost_core::Value;
-use ghost_core::ghost::{self, Cursor, Curve, CurveKind, Ghost, Space, Track};
+use ghost_core::ghost::{self, Curve, CurveCursor, CurveKind, Ghost, Space, Track};
 
 use super::sheet::{Sheet, rounded};
 use crate::import::column_name;
@@ -88,7 +88,7 @@ fn add_curve<'a>(
 ) {
     // Rounding then adds less than a ten-millionth of the tolerance.
     let decimals = (-curve.tolerance().log10() - 1e-6).ceil().clamp(0.0, 30.0) as i32 + 7;
-    let mut cursor = Cursor::default();
+    let mut cursor = CurveCursor::default();
     sheet.add(names, move |tick, row| {
         let sample = curve.sample_with(&mut cursor, tick.into());
         row.extend(

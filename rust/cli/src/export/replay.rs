@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ghost_core::Value;
-use ghost_core::replay::{MomentKind, Reading, Replay, Source};
+use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay};
 
 use super::sheet::Sheet;
 use crate::json::shortest;
@@ -31,7 +31,7 @@ pub fn sheet(replay: &Replay) -> Sheet<'_> {
                 .clone()
                 .map(|(_, reading)| Value::Float(shortest(reading.strength()))),
         );
-        for has_edge in [Reading::just_pressed, Reading::just_released] {
+        for has_edge in [InputReading::just_pressed, InputReading::just_released] {
             let names = readings
                 .clone()
                 .filter(|(_, reading)| has_edge(*reading))
@@ -54,7 +54,7 @@ fn actions(replay: &Replay) -> BTreeMap<&str, Option<u16>> {
         .iter()
         .zip(0..)
         .filter_map(|(source, slot)| match source {
-            Source::Action(name) => Some((name.as_str(), Some(slot))),
+            InputSource::Action(name) => Some((name.as_str(), Some(slot))),
             _ => None,
         });
     let mut actions = BTreeMap::from_iter(declared);

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use ghost_core::Result;
-use ghost_core::capture::{JumpDetector, PLAIN_TOLERANCE};
+use ghost_core::ghost::capture::{JumpDetector, PLAIN_TOLERANCE};
 use ghost_core::ghost::{
     CurveId, GhostBuilder, POSITION, ROTATION, ROTATION_TOLERANCE_DEGREES, SCALE, Space,
 };

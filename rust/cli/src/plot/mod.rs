@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use ghost_core::Error;
-use ghost_core::ghost::{Cursor, Ghost, Space};
+use ghost_core::ghost::{CurveCursor, Ghost, Space};
 use glam::{DVec2, DVec3};
 
 use crate::files::{self, Inputs};
@@ -210,7 +210,7 @@ fn load(path: &Path) -> Result<(Arc<Ghost>, String)> {
 fn points(ghost: &Ghost) -> impl Iterator<Item = (DVec3, bool)> {
     let (curve, last) = (ghost.position(), ghost.last_tick());
     let stride = last / MAX_POINTS + 1;
-    let mut cursor = Cursor::default();
+    let mut cursor = CurveCursor::default();
     (0..=last.div_ceil(stride)).map(move |index| {
         let tick = f64::from(index * stride);
         let is_joined = index > 0 && !curve.has_cut_between(tick - f64::from(stride), tick);

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use ghost_core::replay::{Environment, MomentKind, Reading, Recorder, Source, Stream};
+use ghost_core::replay::{
+    Environment, InputReading, InputSource, MomentKind, ReplayRecorder, ReplayStream,
+};
 use ghost_core::{Document, Limits, Value};
 
 use crate::sandbox::{Sandbox, json_lines};
@@ -11,32 +13,32 @@ const ACTIONS: &str = "tick,time,fire,jump,right,just_pressed,just_released\n\
                        2,0.2,0.0,0.0,0.3,jump,jump\n";
 
 /// A stick is pushed on tick 1, and jump is tapped just before tick 2.
-fn record(recorder: &mut Recorder) {
-    let tap = Reading::JUST_PRESSED | Reading::JUST_RELEASED;
+fn record(recorder: &mut ReplayRecorder) {
+    let tap = InputReading::JUST_PRESSED | InputReading::JUST_RELEASED;
     for change in [
         None,
         Some((
             "right",
-            Reading::action(true, Reading::JUST_PRESSED, 0.3, 0.5),
+            InputReading::action(true, InputReading::JUST_PRESSED, 0.3, 0.5),
         )),
-        Some(("jump", Reading::action(false, tap, 0.0, 0.0))),
+        Some(("jump", InputReading::action(false, tap, 0.0, 0.0))),
     ] {
         recorder.begin(MomentKind::Tick);
         if let Some((name, reading)) = change {
-            recorder.set_source(&Source::Action(name.into()), reading);
+            recorder.set_source(&InputSource::Action(name.into()), reading);
         }
         recorder.begin(MomentKind::Frame);
     }
 }
 
-fn recorder() -> Recorder {
+fn recorder() -> ReplayRecorder {
     let environment = Environment {
         tick_rate: 10,
         game_name: "Caves".into(),
         actions: ["right", "jump", "fire"].map(String::from).into(),
         ..Environment::default()
     };
-    Recorder::new(environment, &Limits::FORMAT)
+    ReplayRecorder::new(environment, &Limits::FORMAT)
 }
 
 #[test]
@@ -80,7 +82,7 @@ fn a_replay_exports_its_actions_by_tick() {
 #[test]
 fn a_stream_that_was_never_closed_reads_but_is_not_whole() {
     let mut recorder = recorder();
-    let (mut stream, mut bytes) = Stream::start(&recorder, Value::Nil);
+    let (mut stream, mut bytes) = ReplayStream::start(&recorder, Value::Nil);
     record(&mut recorder);
     bytes.extend(stream.flush(&mut recorder));
     let sandbox = Sandbox::new();

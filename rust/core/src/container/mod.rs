@@ -9,7 +9,7 @@ mod write;
 use std::borrow::Cow;
 
 pub use read::{PREFIX_BYTES, header_bytes, read_header};
-pub use write::{StreamWriter, Writer};
+pub use write::{FileWriter, StreamWriter};
 
 use crate::header::Header;
 

@@ -23,15 +23,15 @@ pub fn header_bytes(prefix: &[u8], limits: &Limits) -> Result<usize> {
 
 /// Reads the header alone. `bytes` may stop anywhere after it.
 pub fn read_header(bytes: &[u8], limits: &Limits) -> Result<Header> {
-    Ok(Head::read(&mut Frames::new(bytes), &mut Budget::new(limits))?.header)
+    Ok(FileHead::read(&mut SectionFrames::new(bytes), &mut Budget::new(limits))?.header)
 }
 
 impl<'a> Container<'a> {
     /// Checks a whole file and inflates its sections.
     pub fn read(bytes: &'a [u8], budget: &mut Budget) -> Result<Self> {
         budget.limits().check_file_bytes(bytes.len() as u64)?;
-        let mut frames = Frames::new(bytes);
-        let head = Head::read(&mut frames, budget)?;
+        let mut frames = SectionFrames::new(bytes);
+        let head = FileHead::read(&mut frames, budget)?;
         match head.body_bytes {
             Some(body) if body > frames.rest.len() as u64 => return Err(Error::Truncated),
             Some(body) if body < frames.rest.len() as u64 => {
@@ -77,15 +77,15 @@ impl<'a> Container<'a> {
     }
 }
 
-struct Head {
+struct FileHead {
     version: u64,
     /// `None` in a stream.
     body_bytes: Option<u64>,
     header: Header,
 }
 
-impl Head {
-    fn read(frames: &mut Frames<'_>, budget: &mut Budget) -> Result<Self> {
+impl FileHead {
+    fn read(frames: &mut SectionFrames<'_>, budget: &mut Budget) -> Result<Self> {
         let (version, length, rest) = read_prefix(frames.rest)?;
         if length.saturating_add(4) > rest.len() as u64 {
             return Err(Error::Truncated);
@@ -133,12 +133,12 @@ fn read_prefix(bytes: &[u8]) -> Result<(u64, u64, &[u8])> {
 }
 
 /// Walks the frames of a file, checking the running checksum after each.
-struct Frames<'a> {
+struct SectionFrames<'a> {
     rest: &'a [u8],
     checksum: Hasher,
 }
 
-impl<'a> Frames<'a> {
+impl<'a> SectionFrames<'a> {
     fn new(rest: &'a [u8]) -> Self {
         Self {
             rest,

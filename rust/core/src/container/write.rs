@@ -15,12 +15,12 @@ const CHECKSUM_BYTES: usize = 4;
 
 /// Collects sections for a file.
 #[derive(Debug, Default)]
-pub struct Writer {
+pub struct FileWriter {
     /// Each section's tag, length and content. Checksums depend on the header, which comes last.
     frames: Vec<Vec<u8>>,
 }
 
-impl Writer {
+impl FileWriter {
     /// Adds a section, deflated if that makes it smaller.
     pub fn section(&mut self, kind: u8, content: &[u8]) {
         match deflate(content) {
@@ -64,7 +64,7 @@ impl StreamWriter {
     }
 
     /// Returns the bytes that add `sections` to the file.
-    pub fn append(&mut self, sections: Writer) -> Vec<u8> {
+    pub fn append(&mut self, sections: FileWriter) -> Vec<u8> {
         let mut out = Vec::new();
         for frame in &sections.frames {
             self.seal(frame, &mut out);

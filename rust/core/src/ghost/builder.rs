@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::encode::CurveEncoder;
-use super::pose::Root;
-use super::{Channel, CurveKind, Event, Ghost, Steps, Track};
+use super::pose::RootChannels;
+use super::{Channel, CurveKind, Ghost, GhostEvent, Steps, Track};
 use crate::header::last_tick;
 use crate::{Error, Limits, Result, Value};
 
@@ -26,16 +26,16 @@ pub struct GhostBuilder {
     tick_rate: u32,
     limits: Limits,
     names: HashSet<String>,
-    curves: Vec<Named<CurveEncoder>>,
-    steps: Vec<Named<StepsEncoder>>,
-    events: Vec<Event>,
+    curves: Vec<NamedChannel<CurveEncoder>>,
+    steps: Vec<NamedChannel<StepsEncoder>>,
+    events: Vec<GhostEvent>,
     latest_tick: u32,
     /// An upper bound on the bytes in a file, and on half the memory to read it.
     weight: usize,
 }
 
 #[derive(Debug)]
-struct Named<T> {
+struct NamedChannel<T> {
     order: usize,
     name: String,
     encoder: T,
@@ -91,7 +91,7 @@ impl GhostBuilder {
     /// the curve holds its last value and jumps to this one at `tick`.
     pub fn push_curve(&mut self, id: CurveId, tick: u32, sample: &[f64], cut: bool) -> Result<()> {
         self.check(tick, 0)?;
-        let Named { name, encoder, .. } = &mut self.curves[id.0];
+        let NamedChannel { name, encoder, .. } = &mut self.curves[id.0];
         let before = encoder.weight();
         encoder
             .push(tick, sample, cut)
@@ -104,7 +104,7 @@ impl GhostBuilder {
     /// Sets the value from `tick` on. Ticks must not fall; the last value of a tick counts.
     /// Repeating the current value costs one comparison.
     pub fn push_step(&mut self, id: StepsId, tick: u32, value: &Value) -> Result<()> {
-        let Named { name, encoder, .. } = &self.steps[id.0];
+        let NamedChannel { name, encoder, .. } = &self.steps[id.0];
         if tick < encoder.latest_tick {
             return Err(invalid(format!(
                 "channel {name:?}: tick {tick} is out of order"
@@ -129,10 +129,10 @@ impl GhostBuilder {
 
     /// Adds an event. Events of one tick keep their order.
     pub fn push_event(&mut self, tick: u32, name: &str, value: Value) -> Result<()> {
-        let weight = 2 * (size_of::<Event>() + name.len()) + value.weight(&self.limits)?;
+        let weight = 2 * (size_of::<GhostEvent>() + name.len()) + value.weight(&self.limits)?;
         self.check(tick, weight)?;
         self.weight += weight;
-        self.events.push(Event {
+        self.events.push(GhostEvent {
             tick,
             name: name.to_owned(),
             value,
@@ -157,14 +157,14 @@ impl GhostBuilder {
             )));
         }
         let curves = self.curves.into_iter().map(
-            |Named {
+            |NamedChannel {
                  order,
                  name,
                  encoder,
              }| { (order, name, encoder.finish().map(Track::Curve)) },
         );
         let steps = self.steps.into_iter().map(
-            |Named {
+            |NamedChannel {
                  order,
                  name,
                  encoder,
@@ -187,7 +187,7 @@ impl GhostBuilder {
             .iter_mut()
             .for_each(|event| event.tick = event.tick.min(end));
         events.sort_by_key(|event| event.tick);
-        let root = Root::find(&channels).map_err(invalid)?;
+        let root = RootChannels::find(&channels).map_err(invalid)?;
         Ok(Ghost {
             tick_rate: self.tick_rate,
             duration,
@@ -197,7 +197,7 @@ impl GhostBuilder {
         })
     }
 
-    fn name<T>(&mut self, name: &str, encoder: T) -> Result<Named<T>> {
+    fn name<T>(&mut self, name: &str, encoder: T) -> Result<NamedChannel<T>> {
         const CHANNEL_WEIGHT: usize = 512;
         let order = self.names.len();
         self.limits.check_channels(order as u64 + 1)?;
@@ -207,7 +207,7 @@ impl GhostBuilder {
             return Err(invalid(format!("there are two channels named {name:?}")));
         }
         self.weight += weight;
-        Ok(Named {
+        Ok(NamedChannel {
             order,
             name: name.to_owned(),
             encoder,

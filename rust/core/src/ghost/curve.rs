@@ -115,7 +115,7 @@ impl Lattice {
 
 /// Makes sampling one curve at nearby ticks take constant time.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Cursor([u32; 4]);
+pub struct CurveCursor([u32; 4]);
 
 /// One component over `start <= tick < end`, in the curve's own units (radians never wrap).
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -199,12 +199,12 @@ impl Curve {
 
     /// The value at `tick`, padded with zeros. It holds before the first sample and after the last.
     pub fn sample(&self, tick: f64) -> [f64; 4] {
-        self.sample_with(&mut Cursor::default(), tick)
+        self.sample_with(&mut CurveCursor::default(), tick)
     }
 
     /// As [`sample`](Self::sample), starting the search where `cursor` last ended.
     #[inline]
-    pub fn sample_with(&self, cursor: &mut Cursor, tick: f64) -> [f64; 4] {
+    pub fn sample_with(&self, cursor: &mut CurveCursor, tick: f64) -> [f64; 4] {
         let tick = tick.max(0.0);
         match self.kind {
             CurveKind::Rotation => self.rotation(cursor, tick),
@@ -240,7 +240,7 @@ impl Curve {
     /// The polynomial that gives one of the [`components`](CurveKind::components) at `tick`. For a
     /// fraction `f` of a tick, add `bend * f * (1 - f)` to it, which makes the line between ticks.
     #[inline]
-    pub fn segment_at(&self, cursor: &mut Cursor, component: usize, tick: u32) -> Segment {
+    pub fn segment_at(&self, cursor: &mut CurveCursor, component: usize, tick: u32) -> Segment {
         let (from, to) = self.stretch(cursor, component, tick);
         let units = |steps: f64| self.lattice.units(steps) * self.kind.unit();
         let value = units(from.value as f64);
@@ -268,14 +268,19 @@ impl Curve {
     }
 
     #[inline]
-    fn stretch(&self, cursor: &mut Cursor, component: usize, tick: u32) -> (&Knot, Option<&Knot>) {
+    fn stretch(
+        &self,
+        cursor: &mut CurveCursor,
+        component: usize,
+        tick: u32,
+    ) -> (&Knot, Option<&Knot>) {
         let knots = &self.components[component].knots;
         let index = locate(knots, &mut cursor.0[component], tick, |knot| knot.tick);
         (&knots[index], knots.get(index + 1))
     }
 
     #[inline]
-    fn stored(&self, cursor: &mut Cursor, tick: f64) -> [f64; 4] {
+    fn stored(&self, cursor: &mut CurveCursor, tick: f64) -> [f64; 4] {
         let whole = tick as u32;
         let fraction = tick - f64::from(whole);
         let mut out = [0.0; 4];
@@ -291,7 +296,7 @@ impl Curve {
         out
     }
 
-    fn rotation(&self, cursor: &mut Cursor, tick: f64) -> [f64; 4] {
+    fn rotation(&self, cursor: &mut CurveCursor, tick: f64) -> [f64; 4] {
         let mut at = |tick: f64| {
             let [yaw, pitch, roll, _] = self.stored(cursor, tick);
             euler::to_quaternion([yaw, pitch, roll])

@@ -4,9 +4,12 @@
 //! and saving changes nothing.
 
 mod builder;
+pub mod capture;
+pub mod crowd;
 mod curve;
 mod encode;
 mod euler;
+mod playhead;
 mod pose;
 mod predict;
 mod steps;
@@ -14,7 +17,8 @@ mod timeline;
 mod wire;
 
 pub use builder::{CurveId, GhostBuilder, StepsId};
-pub use curve::{Cursor, Curve, CurveKind, Segment};
+pub use curve::{Curve, CurveCursor, CurveKind, Segment};
+pub use playhead::{PlayedSpan, Playhead};
 pub use pose::{Pose, PoseCursor};
 pub use steps::Steps;
 
@@ -80,7 +84,7 @@ pub enum Track {
 
 /// Something that happened at one tick.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Event {
+pub struct GhostEvent {
     /// When.
     pub tick: u32,
     /// What.
@@ -95,8 +99,8 @@ pub struct Ghost {
     tick_rate: u32,
     duration: f64,
     channels: Vec<Channel>,
-    events: Vec<Event>,
-    root: pose::Root,
+    events: Vec<GhostEvent>,
+    root: pose::RootChannels,
 }
 
 impl Ghost {
@@ -152,7 +156,7 @@ impl Ghost {
     }
 
     /// The events in order of time.
-    pub fn events(&self) -> &[Event] {
+    pub fn events(&self) -> &[GhostEvent] {
         &self.events
     }
 }

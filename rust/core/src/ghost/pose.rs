@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 
-use super::{Channel, Cursor, Curve, CurveKind, Ghost, POSITION, ROTATION, SCALE, Space};
+use super::{Channel, Curve, CurveCursor, CurveKind, Ghost, POSITION, ROTATION, SCALE, Space};
 
 /// Where the root is. In 2D, `z` is 0 and the rotation is about the z axis.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,18 +24,18 @@ impl Pose {
 
 /// Makes sampling one ghost at nearby times take constant time.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct PoseCursor([Cursor; 3]);
+pub struct PoseCursor([CurveCursor; 3]);
 
 /// Where the root's channels are in a ghost's list.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Root {
+pub(super) struct RootChannels {
     space: Space,
     position: usize,
     rotation: Option<usize>,
     scale: Option<usize>,
 }
 
-impl Root {
+impl RootChannels {
     /// Fails with the rule that the channels break.
     pub(super) fn find(channels: &[Channel]) -> Result<Self, String> {
         let index = |name: &str| channels.iter().position(|channel| channel.name == name);

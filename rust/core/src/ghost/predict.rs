@@ -43,7 +43,7 @@ fn habit(magnitudes: &[u32], index: u8) -> f64 {
 
 /// What is known of a stretch's bulge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum BulgeForm {
     /// No bulge and no rise.
     Still,
     /// No bulge.
@@ -58,7 +58,7 @@ pub(super) enum Form {
 
 /// What a stretch's end is expected from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Aim {
+pub(super) enum EndPrediction {
     /// It goes on at the slope that it had.
     Onward,
     /// It ends where the component last stood still.
@@ -71,9 +71,9 @@ pub(super) enum Aim {
 
 /// A way to store a stretch.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Plan {
-    pub form: Form,
-    pub aim: Aim,
+pub(super) struct StretchPlan {
+    pub form: BulgeForm,
+    pub aim: EndPrediction,
     pub bulge: i64,
     /// Roughly its size in bits.
     pub cost: f32,
@@ -81,7 +81,7 @@ pub(super) struct Plan {
 
 /// How a component moves at a knot.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Motion {
+pub(super) struct KnotMotion {
     pub value: i64,
     /// Steps a tick.
     pub slope: f64,
@@ -91,7 +91,7 @@ pub(super) struct Motion {
     rest: i64,
 }
 
-impl Motion {
+impl KnotMotion {
     pub fn at_rest(value: i64) -> Self {
         Self {
             value,
@@ -121,23 +121,23 @@ impl Motion {
         }
     }
 
-    /// The expected rise of a stretch. A [`Form::Smooth`] one counts as having no bulge.
+    /// The expected rise of a stretch. A [`BulgeForm::Smooth`] one counts as having no bulge.
     #[inline]
-    pub fn rise(self, habits: &Habits, aim: Aim, length: u32, bulge: i64) -> i64 {
+    pub fn rise(self, habits: &Habits, aim: EndPrediction, length: u32, bulge: i64) -> i64 {
         let length = f64::from(length);
         // A game adds the acceleration to the speed, then the speed to the position.
         let bending = (4 * bulge) as f64 / length;
         let from_start = match aim {
-            Aim::Rest => return self.rest - self.value,
-            Aim::Onward if habits.is_empty() => self.slope * length,
-            Aim::Onward => self.speed * length - bending,
-            Aim::Standing => -bending,
-            Aim::Speed(index) => habit(&habits.speeds, index) * length + bending,
+            EndPrediction::Rest => return self.rest - self.value,
+            EndPrediction::Onward if habits.is_empty() => self.slope * length,
+            EndPrediction::Onward => self.speed * length - bending,
+            EndPrediction::Standing => -bending,
+            EndPrediction::Speed(index) => habit(&habits.speeds, index) * length + bending,
         };
         nearest(from_start) - 4 * bulge
     }
 
-    /// The expected bulge of a [`Form::Smooth`] stretch.
+    /// The expected bulge of a [`BulgeForm::Smooth`] stretch.
     #[inline]
     pub fn smooth_bulge(self, length: u32, rise: i64) -> i64 {
         nearest((self.slope * f64::from(length) - rise as f64) / 4.0)
@@ -145,28 +145,28 @@ impl Motion {
 
     /// The cheapest way to store a stretch whose bulge may be anything within `bulges`.
     #[inline]
-    pub fn plan(self, habits: &Habits, length: u32, rise: i64, bulges: (i64, i64)) -> Plan {
+    pub fn plan(self, habits: &Habits, length: u32, rise: i64, bulges: (i64, i64)) -> StretchPlan {
         let (lowest, highest) = bulges;
         let straight = lowest <= 0 && 0 <= highest;
         if straight && rise == 0 {
-            return Plan {
-                form: Form::Still,
-                aim: Aim::Onward,
+            return StretchPlan {
+                form: BulgeForm::Still,
+                aim: EndPrediction::Onward,
                 bulge: 0,
                 cost: 0.0,
             };
         }
         let mut best = if straight {
-            self.aimed(habits, Form::Line, length, rise, 0)
+            self.aimed(habits, BulgeForm::Line, length, rise, 0)
         } else {
             let expected = self.smooth_bulge(length, rise);
             let bulge = expected.clamp(lowest, highest);
-            let onward = self.rise(habits, Aim::Onward, length, 0);
+            let onward = self.rise(habits, EndPrediction::Onward, length, 0);
             let rarity = if habits.bends.is_empty() { 1.0 } else { 3.0 };
             let cost = rarity + WIDE * (bits(rise - onward) + bits(bulge - expected));
-            Plan {
-                form: Form::Smooth,
-                aim: Aim::Onward,
+            StretchPlan {
+                form: BulgeForm::Smooth,
+                aim: EndPrediction::Onward,
                 bulge,
                 cost,
             }
@@ -176,9 +176,9 @@ impl Motion {
             let bulge = expected.clamp(lowest, highest);
             let miss = 1.0 + NARROW * bits(bulge - expected);
             if bulge != 0 && miss < best.cost && (bulge - expected).abs() <= 2 {
-                let plan = self.aimed(habits, Form::Bent(index), length, rise, bulge);
+                let plan = self.aimed(habits, BulgeForm::Bent(index), length, rise, bulge);
                 if plan.cost + miss < best.cost {
-                    best = Plan {
+                    best = StretchPlan {
                         cost: plan.cost + miss,
                         ..plan
                     };
@@ -190,29 +190,39 @@ impl Motion {
 
     /// The cheapest aim for a stretch whose bulge is known.
     #[inline]
-    pub fn aimed(self, habits: &Habits, form: Form, length: u32, rise: i64, bulge: i64) -> Plan {
+    pub fn aimed(
+        self,
+        habits: &Habits,
+        form: BulgeForm,
+        length: u32,
+        rise: i64,
+        bulge: i64,
+    ) -> StretchPlan {
         const OTHER_AIM: f32 = 3.0;
-        let plan = |aim: Aim| {
+        let plan = |aim: EndPrediction| {
             let miss = bits(rise - self.rise(habits, aim, length, bulge));
-            let cost = if aim == Aim::Onward {
+            let cost = if aim == EndPrediction::Onward {
                 WIDE * miss
             } else {
                 OTHER_AIM + NARROW * miss
             };
-            Plan {
+            StretchPlan {
                 form,
                 aim,
                 bulge,
                 cost,
             }
         };
-        let onward = plan(Aim::Onward);
+        let onward = plan(EndPrediction::Onward);
         if habits.is_empty() || onward.cost <= OTHER_AIM {
             return onward;
         }
         let negative = u8::from(rise + 4 * bulge < 0);
-        let speeds = (0..habits.speeds.len() as u8).map(|index| Aim::Speed(2 * index + negative));
-        let others = speeds.chain([Aim::Rest, Aim::Standing]).map(plan);
+        let speeds =
+            (0..habits.speeds.len() as u8).map(|index| EndPrediction::Speed(2 * index + negative));
+        let others = speeds
+            .chain([EndPrediction::Rest, EndPrediction::Standing])
+            .map(plan);
         others.fold(
             onward,
             |best, plan| if plan.cost < best.cost { plan } else { best },
@@ -220,7 +230,7 @@ impl Motion {
     }
 }
 
-/// The expected bulge of a [`Form::Bent`] stretch.
+/// The expected bulge of a [`BulgeForm::Bent`] stretch.
 #[inline]
 pub(super) fn bent_bulge(habits: &Habits, index: u8, length: u32) -> i64 {
     let length = f64::from(length);

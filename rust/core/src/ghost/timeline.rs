@@ -2,7 +2,7 @@
 
 /// Evenly spaced samples.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Run {
+pub(super) struct SampleRun {
     /// Ticks from each sample to the next.
     pub gap: u32,
     /// The number of the run's last sample. The timeline's first sample is number 0.
@@ -15,7 +15,7 @@ pub(super) struct Run {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Timeline {
     pub first_tick: u32,
-    pub runs: Vec<Run>,
+    pub runs: Vec<SampleRun>,
 }
 
 impl Timeline {
@@ -36,7 +36,7 @@ impl Timeline {
 
     /// Adds `count` samples, `gap` ticks apart. The caller keeps the last tick within `u32`.
     pub fn extend(&mut self, gap: u32, count: u32) {
-        let run = Run {
+        let run = SampleRun {
             gap,
             end_sample: self.last_sample() + count,
             end_tick: self.last_tick() + gap * count,

@@ -16,14 +16,14 @@ const TURN_SHIFT: u32 = TICK_BITS + 4;
 /// One pose in 20 bytes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, packed(4))]
-struct Sample {
+struct PackedPose {
     position: [f32; 3],
     /// From the lowest bit: the tick, whether it is a cut, the scale's three signs, and the
     /// rotation's axis times its angle.
     bits: u64,
 }
 
-impl Sample {
+impl PackedPose {
     fn new(tick: u32, pose: &Pose, cut: bool) -> Self {
         let rotation = pose.rotation * 1f64.copysign(pose.rotation.w);
         let turn = (rotation.to_scaled_axis() / PI + 1.0) * TURN_STEPS;
@@ -67,9 +67,9 @@ impl Sample {
 #[derive(Debug)]
 pub struct FixedBuffer {
     tick_rate: u32,
-    samples: Vec<Sample>,
+    samples: Vec<PackedPose>,
     /// The latest pose, which is kept only if it is due, or if the lap or a stretch ends on it.
-    latest: Option<Sample>,
+    latest: Option<PackedPose>,
     size: DVec3,
 }
 
@@ -111,20 +111,21 @@ impl FixedBuffer {
         let tick = last_tick(seconds, self.tick_rate);
         let Some(latest) = self.latest else {
             self.size = pose.scale.abs();
-            self.latest = Some(Sample::new(tick, pose, false));
+            self.latest = Some(PackedPose::new(tick, pose, false));
             return true;
         };
         if latest.tick() == tick {
             // In slow motion several poses share a tick. The start's pose is never replaced.
             if tick > 0 {
-                self.latest = Some(Sample::new(tick, pose, cut || latest.is_cut()));
+                self.latest = Some(PackedPose::new(tick, pose, cut || latest.is_cut()));
             }
             return true;
         }
-        let sample = Sample::new(tick, pose, cut);
+        let sample = PackedPose::new(tick, pose, cut);
         let interval = self.tick_rate.div_ceil(Self::SAMPLES_PER_SECOND);
-        let breaks = |from: Sample, to: Sample| to.is_cut() || from.signs() != to.signs();
-        let due = |&kept: &Sample| latest.tick() - kept.tick() >= interval || breaks(kept, latest);
+        let breaks = |from: PackedPose, to: PackedPose| to.is_cut() || from.signs() != to.signs();
+        let due =
+            |&kept: &PackedPose| latest.tick() - kept.tick() >= interval || breaks(kept, latest);
         if breaks(latest, sample) || self.samples.last().is_none_or(due) {
             if self.sample_count() == Self::CAPACITY {
                 return false;

@@ -8,7 +8,7 @@
 
 use glam::Vec3;
 
-use super::route::{Nearest, Route};
+use super::route::{NearestPoint, Route};
 
 /// The cost of each unit skipped along the route, in units of distance from it.
 const SKIP_COST: f32 = 0.1;
@@ -101,7 +101,13 @@ impl GapTracker {
         0.0
     }
 
-    fn search(&self, position: Vec3, current: Nearest, moved: f32, teleported: bool) -> Nearest {
+    fn search(
+        &self,
+        position: Vec3,
+        current: NearestPoint,
+        moved: f32,
+        teleported: bool,
+    ) -> NearestPoint {
         let rate = if teleported {
             SKIP_COST_AFTER_TELEPORT
         } else {
@@ -142,7 +148,7 @@ impl GapTracker {
 
     /// The cost of skipping holds the point back when the player is beside the line. This slides it
     /// on to the foot of the perpendicular.
-    fn settle(&self, mut point: Nearest, position: Vec3) -> Nearest {
+    fn settle(&self, mut point: NearestPoint, position: Vec3) -> NearestPoint {
         for _ in 0..SETTLE_STEPS {
             let next = if point.fraction >= 1.0 {
                 point.segment + 1
@@ -163,7 +169,7 @@ impl GapTracker {
     }
 
     /// Where the ghost waited, it was there for a span of time: the moment nearest to `now` counts.
-    fn ghost_time(&self, point: &Nearest, now: f64) -> f64 {
+    fn ghost_time(&self, point: &NearestPoint, now: f64) -> f64 {
         let (from, to) = self.route.ends(point.segment);
         let passing = from.left + (to.arrived - from.left).max(0.0) * point.fraction;
         let near = |along: f32| (point.along - along).abs() <= self.route.grain;

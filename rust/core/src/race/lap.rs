@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{FixedBuffer, Rules, Void};
+use super::{FixedBuffer, LapRules, VoidReason};
 use crate::ghost::Pose;
 use crate::header::Lap;
 
@@ -13,7 +13,7 @@ const CLOCK_SLACK_TICKS: f64 = 1.5;
 
 /// The target as it is at one moment.
 #[derive(Clone, Copy, Debug)]
-pub struct Sighting {
+pub struct TargetPose {
     /// Tells one target from another.
     pub target: u64,
     /// Its pose.
@@ -28,7 +28,7 @@ pub struct Sighting {
 #[derive(Debug, Default)]
 pub struct LapTimer {
     /// `Some` while a lap runs.
-    rules: Option<Rules>,
+    rules: Option<LapRules>,
     tick_rate: f64,
     /// Counted in ticks, so that whole ticks add up exactly.
     clock: f64,
@@ -43,7 +43,7 @@ pub struct LapTimer {
     jumped: bool,
     /// Whether this tick's pose is in the buffer. A finish in mid-tick looks again, but adds none.
     stored: bool,
-    void: Option<Void>,
+    void: Option<VoidReason>,
     void_is_news: bool,
     buffer: Option<FixedBuffer>,
 }
@@ -51,7 +51,7 @@ pub struct LapTimer {
 impl LapTimer {
     /// Starts a lap, dropping any that runs. With `fixed_memory` its poses go to a [`FixedBuffer`].
     /// The first [`observe`](Self::observe) has to come before the first tick.
-    pub fn start(&mut self, rules: Rules, tick_rate: u32, fixed_memory: bool) {
+    pub fn start(&mut self, rules: LapRules, tick_rate: u32, fixed_memory: bool) {
         let mut buffer = fixed_memory.then(|| self.buffer.take().unwrap_or_default());
         if let Some(buffer) = &mut buffer {
             buffer.clear(tick_rate);
@@ -71,7 +71,7 @@ impl LapTimer {
     }
 
     /// The running lap's rules.
-    pub fn rules(&self) -> Option<&Rules> {
+    pub fn rules(&self) -> Option<&LapRules> {
         self.rules.as_ref()
     }
 
@@ -99,12 +99,12 @@ impl LapTimer {
     }
 
     /// Why the lap is void: the first reason, if there were several.
-    pub fn void(&self) -> Option<&Void> {
+    pub fn void(&self) -> Option<&VoidReason> {
         self.void.as_ref()
     }
 
     /// The same, but only once for each lap.
-    pub fn take_news(&mut self) -> Option<Void> {
+    pub fn take_news(&mut self) -> Option<VoidReason> {
         std::mem::take(&mut self.void_is_news).then(|| self.void.clone())?
     }
 
@@ -119,7 +119,7 @@ impl LapTimer {
     }
 
     /// Voids the running lap, if its rules say that `reason` does. Returns whether this did it.
-    pub fn report(&mut self, reason: Void) -> bool {
+    pub fn report(&mut self, reason: VoidReason) -> bool {
         let voids = self.void.is_none() && self.rules.is_some_and(|rules| rules.voids(&reason));
         if voids {
             (self.void, self.void_is_news) = (Some(reason), true);
@@ -133,11 +133,11 @@ impl LapTimer {
             return;
         }
         if !(delta.is_finite() && delta >= 0.0) {
-            self.report(Void::ClockBackwards);
+            self.report(VoidReason::ClockBackwards);
             return;
         }
         if self.last.is_none() {
-            self.report(Void::LateStart);
+            self.report(VoidReason::LateStart);
         }
         let ticks = delta * self.tick_rate;
         let dyadic = (ticks * 64.0).round() / 64.0;
@@ -151,23 +151,23 @@ impl LapTimer {
     }
 
     /// Checks where the target is now. `None` means that it is gone.
-    pub fn observe(&mut self, sighting: Option<Sighting>) {
+    pub fn observe(&mut self, target_pose: Option<TargetPose>) {
         let Some(rules) = self.rules else { return };
-        let Some(Sighting {
+        let Some(TargetPose {
             target,
             pose,
             teleported,
-        }) = sighting
+        }) = target_pose
         else {
             self.report(if self.last.is_some() {
-                Void::TargetReplaced
+                VoidReason::TargetReplaced
             } else {
-                Void::LateStart
+                VoidReason::LateStart
             });
             return;
         };
         if !(pose.position.is_finite() && pose.rotation.is_finite() && pose.scale.is_finite()) {
-            self.report(Void::BadPose);
+            self.report(VoidReason::BadPose);
             return;
         }
         let (last_target, last_position) = self
@@ -175,16 +175,16 @@ impl LapTimer {
             .replace((target, pose.position))
             .unwrap_or((target, pose.position));
         if target != last_target {
-            self.report(Void::TargetReplaced);
+            self.report(VoidReason::TargetReplaced);
         }
         if teleported {
             self.teleport_grace = TELEPORT_GRACE_TICKS;
-            self.report(Void::Teleport);
+            self.report(VoidReason::Teleport);
         }
         let reach = rules.max_speed * self.step.max(1.0 / self.tick_rate);
         let too_far = pose.position.distance(last_position) > reach;
         if too_far && self.teleport_grace == 0 {
-            self.report(Void::ImpossibleJump);
+            self.report(VoidReason::ImpossibleJump);
         }
         self.jumped = teleported || too_far;
         if std::mem::replace(&mut self.stored, true) {
@@ -196,7 +196,7 @@ impl LapTimer {
             .as_mut()
             .is_some_and(|buffer| !buffer.push(seconds, &pose, self.jumped))
         {
-            self.report(Void::BufferFull);
+            self.report(VoidReason::BufferFull);
         }
     }
 
@@ -204,9 +204,9 @@ impl LapTimer {
     pub fn check_recording(&mut self, seconds: f64) {
         let slack = CLOCK_SLACK_TICKS * self.step.max(1.0 / self.tick_rate);
         if seconds.is_nan() || seconds < self.recorded.unwrap_or(0.0) {
-            self.report(Void::ClockBackwards);
+            self.report(VoidReason::ClockBackwards);
         } else if (seconds - self.elapsed()).abs() > slack {
-            self.report(Void::LateStart);
+            self.report(VoidReason::LateStart);
         }
         self.recorded = Some(seconds);
     }
@@ -225,7 +225,7 @@ impl LapTimer {
         let valid = seconds >= 0.0 && (self.penalty + seconds).is_finite();
         if valid && seconds > 0.0 && self.is_running() {
             self.penalty += seconds;
-            self.report(Void::Penalty);
+            self.report(VoidReason::Penalty);
         }
         valid
     }
@@ -233,10 +233,10 @@ impl LapTimer {
     /// Ends the lap, and returns its timing if it counts.
     pub fn finish(&mut self) -> Option<Lap> {
         if self.next_gate() < self.rules?.gate_count {
-            self.report(Void::MissedGate);
+            self.report(VoidReason::MissedGate);
         }
         if self.clock <= 0.0 {
-            self.report(Void::NoTime);
+            self.report(VoidReason::NoTime);
         }
         self.rules = None;
         self.void.is_none().then(|| Lap {

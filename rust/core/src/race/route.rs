@@ -9,7 +9,7 @@ const SEARCH_BUDGET: usize = 160;
 
 /// A place that the ghost passed, and for how long it stayed there.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stop {
+pub(super) struct RoutePoint {
     pub position: Vec3,
     /// The distance along the route. A teleport adds none.
     pub along: f32,
@@ -19,7 +19,7 @@ pub(super) struct Stop {
 
 /// The point of one segment that is nearest to some position.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Nearest {
+pub(super) struct NearestPoint {
     pub segment: usize,
     /// From 0 at the segment's start to 1 at its end.
     pub fraction: f32,
@@ -31,12 +31,12 @@ pub(super) struct Nearest {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Bounds {
+struct RouteBounds {
     min: Vec3,
     max: Vec3,
 }
 
-impl Bounds {
+impl RouteBounds {
     const EMPTY: Self = Self {
         min: Vec3::INFINITY,
         max: Vec3::NEG_INFINITY,
@@ -60,9 +60,9 @@ impl Bounds {
 /// Segment `i` runs from stop `i` to the next, or is that stop alone if a teleport follows.
 #[derive(Clone, Debug)]
 pub(super) struct Route {
-    stops: Vec<Stop>,
+    stops: Vec<RoutePoint>,
     /// A binary tree over runs of consecutive segments: the root is 1, and `n` has `2n` and `2n + 1`.
-    tree: Vec<Bounds>,
+    tree: Vec<RouteBounds>,
     /// Positions nearer to each other than this are one place.
     pub grain: f32,
 }
@@ -70,7 +70,7 @@ pub(super) struct Route {
 impl Route {
     /// Builds a route from `(seconds, position, whether a teleport led here)`, in order of time.
     pub fn new(points: impl Iterator<Item = (f32, Vec3, bool)>, grain: f32) -> Option<Self> {
-        let mut stops: Vec<Stop> = Vec::new();
+        let mut stops: Vec<RoutePoint> = Vec::new();
         for (time, position, teleported) in points.filter(|point| point.1.is_finite()) {
             let mut along = 0.0;
             if let Some(last) = stops.last_mut() {
@@ -81,7 +81,7 @@ impl Route {
                 }
                 along = last.along + if teleported { 0.0 } else { step };
             }
-            stops.push(Stop {
+            stops.push(RoutePoint {
                 position,
                 along,
                 arrived: time,
@@ -93,14 +93,14 @@ impl Route {
         let leaves = stops.len().div_ceil(LEAF_SIZE).next_power_of_two();
         let mut route = Self {
             stops,
-            tree: vec![Bounds::EMPTY; 2 * leaves],
+            tree: vec![RouteBounds::EMPTY; 2 * leaves],
             grain,
         };
         for segment in 0..route.stops.len() {
             let (from, to) = route.ends(segment);
             let leaf = &mut route.tree[leaves + segment / LEAF_SIZE];
             for end in [from.position, to.position] {
-                *leaf = leaf.join(Bounds { min: end, max: end });
+                *leaf = leaf.join(RouteBounds { min: end, max: end });
             }
         }
         for node in (1..leaves).rev() {
@@ -113,7 +113,7 @@ impl Route {
         self.stops.len()
     }
 
-    pub fn ends(&self, segment: usize) -> (Stop, Stop) {
+    pub fn ends(&self, segment: usize) -> (RoutePoint, RoutePoint) {
         let from = self.stops[segment];
         let to = self
             .stops
@@ -129,7 +129,7 @@ impl Route {
             .saturating_sub(1)
     }
 
-    pub fn nearest(&self, segment: usize, position: Vec3) -> Nearest {
+    pub fn nearest(&self, segment: usize, position: Vec3) -> NearestPoint {
         let (from, to) = self.ends(segment);
         let (direction, length) = (to.position - from.position).normalize_and_length();
         let (direction, fraction) = if length > 0.0 {
@@ -141,7 +141,7 @@ impl Route {
             (Vec3::ZERO, 0.0)
         };
         let point = from.position.lerp(to.position, fraction);
-        Nearest {
+        NearestPoint {
             segment,
             fraction,
             position: point,
@@ -158,11 +158,11 @@ impl Route {
     pub fn search(
         &self,
         position: Vec3,
-        start: Nearest,
+        start: NearestPoint,
         origin: f32,
         floor: impl Fn(f32, f32) -> f32,
-        cost: impl Fn(&Nearest) -> f32,
-    ) -> Nearest {
+        cost: impl Fn(&NearestPoint) -> f32,
+    ) -> NearestPoint {
         let leaves = self.tree.len() / 2;
         let last = self.stops.len() - 1;
         let node_floor = |node: usize| {

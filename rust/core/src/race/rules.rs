@@ -4,7 +4,7 @@ use crate::header::Space;
 
 /// Why a lap does not count.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Void {
+pub enum VoidReason {
     /// It finished before every gate was passed in order.
     MissedGate,
     /// It finished with no time driven.
@@ -37,7 +37,7 @@ pub enum Void {
     Game(String),
 }
 
-impl Void {
+impl VoidReason {
     /// The reasons that come from outside the game's simulation, which a replay cannot reproduce.
     pub const INTERRUPTIONS: [Self; 3] = [Self::Hitch, Self::Pause, Self::FocusLost];
 
@@ -65,17 +65,17 @@ impl Void {
 
 /// The rules that can be switched on and off, as bits. Their values are part of the Godot API.
 pub mod check {
-    /// [`Void::Hitch`](super::Void::Hitch).
+    /// [`VoidReason::Hitch`](super::VoidReason::Hitch).
     pub const HITCH: u32 = 1;
-    /// [`Void::ImpossibleJump`](super::Void::ImpossibleJump).
+    /// [`VoidReason::ImpossibleJump`](super::VoidReason::ImpossibleJump).
     pub const JUMP: u32 = 2;
-    /// [`Void::Teleport`](super::Void::Teleport).
+    /// [`VoidReason::Teleport`](super::VoidReason::Teleport).
     pub const TELEPORT: u32 = 4;
-    /// [`Void::Penalty`](super::Void::Penalty).
+    /// [`VoidReason::Penalty`](super::VoidReason::Penalty).
     pub const PENALTY: u32 = 8;
-    /// [`Void::Pause`](super::Void::Pause).
+    /// [`VoidReason::Pause`](super::VoidReason::Pause).
     pub const PAUSE: u32 = 16;
-    /// [`Void::FocusLost`](super::Void::FocusLost).
+    /// [`VoidReason::FocusLost`](super::VoidReason::FocusLost).
     pub const FOCUS: u32 = 32;
     /// Every one of them.
     pub const ALL: u32 = 63;
@@ -83,7 +83,7 @@ pub mod check {
 
 /// The rules of one lap, fixed when it starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rules {
+pub struct LapRules {
     /// How many gates lie between the start and the finish.
     pub gate_count: usize,
     /// The [`check`] bits that are on.
@@ -94,7 +94,7 @@ pub struct Rules {
     pub max_speed: f64,
 }
 
-impl Rules {
+impl LapRules {
     /// The highest possible speed for a game that names none.
     pub fn default_max_speed(space: Space) -> f64 {
         match space {
@@ -104,14 +104,14 @@ impl Rules {
     }
 
     /// Whether `reason` voids a lap under these rules.
-    pub fn voids(&self, reason: &Void) -> bool {
+    pub fn voids(&self, reason: &VoidReason) -> bool {
         let bit = match reason {
-            Void::Hitch => check::HITCH,
-            Void::ImpossibleJump => check::JUMP,
-            Void::Teleport => check::TELEPORT,
-            Void::Penalty => check::PENALTY,
-            Void::Pause => check::PAUSE,
-            Void::FocusLost => check::FOCUS,
+            VoidReason::Hitch => check::HITCH,
+            VoidReason::ImpossibleJump => check::JUMP,
+            VoidReason::Teleport => check::TELEPORT,
+            VoidReason::Penalty => check::PENALTY,
+            VoidReason::Pause => check::PAUSE,
+            VoidReason::FocusLost => check::FOCUS,
             _ => return true,
         };
         self.checks & bit != 0

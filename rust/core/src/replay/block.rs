@@ -1,6 +1,6 @@
 //! A run of packed moments.
 
-use super::State;
+use super::InputState;
 use super::codec::{Model, Names};
 use super::{Moment, MomentKind};
 use crate::bytes::{Reader, put, put_bytes};
@@ -12,7 +12,7 @@ use crate::{Budget, Error, Result};
 pub(super) struct Block {
     /// In a key block, the state before its first moment: reading can start here, with a fresh
     /// model. Any other block goes on from the one before.
-    pub start: Option<State>,
+    pub start: Option<InputState>,
     pub moments: u32,
     pub ticks: u32,
     pub bytes: Vec<u8>,
@@ -38,7 +38,7 @@ impl Block {
         if !(1..=Self::MOMENTS).contains(&moments) || ticks > moments {
             return Err(Error::malformed("a replay block has an impossible length"));
         }
-        let start = is_key.then(|| State::read(reader, slots, budget));
+        let start = is_key.then(|| InputState::read(reader, slots, budget));
         let start = start.transpose()?;
         let bytes: &[u8] = reader.get()?;
         budget.charge_block(2 * size_of::<Self>() + bytes.len())?;

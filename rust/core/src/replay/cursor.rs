@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::codec::{Model, Names};
-use super::{Moment, MomentKind, Replay, State};
+use super::{InputState, Moment, MomentKind, Replay};
 use crate::{Budget, Limits};
 
-/// An iterator over a replay's moments that also knows the [`State`] they add up to.
+/// An iterator over a replay's moments that also knows the [`InputState`] they add up to.
 #[derive(Debug, Clone)]
-pub struct Cursor {
+pub struct ReplayCursor {
     blocks: std::vec::IntoIter<Arc<Block>>,
     names: Names,
     model: Model,
     /// Unpacked moments, each with the state that its key block starts from, if it is the first.
-    ahead: VecDeque<(Moment, Option<Box<State>>)>,
-    state: State,
+    ahead: VecDeque<(Moment, Option<Box<InputState>>)>,
+    state: InputState,
     ticks: u32,
 }
 
-impl Cursor {
+impl ReplayCursor {
     /// A cursor just before tick `tick`, and at 0 before the events that lead up to it.
     pub(super) fn new(replay: &Replay, tick: u32) -> Self {
         let (mut first, mut ticks, mut counted) = (0, 0, 0);
@@ -50,7 +50,7 @@ impl Cursor {
     }
 
     /// Every source's reading at the end of the moment last returned.
-    pub fn state(&self) -> &State {
+    pub fn state(&self) -> &InputState {
         &self.state
     }
 
@@ -76,7 +76,7 @@ impl Cursor {
     }
 
     /// Like `next`, and shows `first_polls` the state as the moment's first polls saw it.
-    pub(super) fn next_with(&mut self, first_polls: impl FnOnce(&State)) -> Option<Moment> {
+    pub(super) fn next_with(&mut self, first_polls: impl FnOnce(&InputState)) -> Option<Moment> {
         self.peek(0)?;
         let (moment, start) = self.ahead.pop_front()?;
         if let Some(start) = start {
@@ -90,7 +90,7 @@ impl Cursor {
     }
 }
 
-impl Iterator for Cursor {
+impl Iterator for ReplayCursor {
     type Item = Moment;
 
     fn next(&mut self) -> Option<Moment> {

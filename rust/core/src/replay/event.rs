@@ -1,7 +1,7 @@
 //! Input events as plain numbers. One table names the fields for the codec, the engine and
 //! importers alike.
 
-use super::Reading;
+use super::InputReading;
 
 /// The type of an event's field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -240,8 +240,8 @@ impl Stretch {
     };
 
     /// From the readings of `StretchScale` and `StretchOffset`.
-    pub fn from_readings(scale: Reading, offset: Reading) -> Self {
-        let pair = |reading: Reading| [reading.floats()[0], reading.floats()[1]];
+    pub fn from_readings(scale: InputReading, offset: InputReading) -> Self {
+        let pair = |reading: InputReading| [reading.floats()[0], reading.floats()[1]];
         match scale.bits {
             0 => Self::NONE,
             _ => Self {
@@ -252,15 +252,15 @@ impl Stretch {
     }
 
     /// The readings of `StretchScale` and `StretchOffset`.
-    pub fn readings(self) -> [Reading; 2] {
+    pub fn readings(self) -> [InputReading; 2] {
         if self == Self::NONE {
             return Default::default();
         }
-        let scale = Reading {
+        let scale = InputReading {
             bits: 1,
-            ..Reading::from_floats(&self.scale)
+            ..InputReading::from_floats(&self.scale)
         };
-        [scale, Reading::from_floats(&self.offset)]
+        [scale, InputReading::from_floats(&self.offset)]
     }
 
     /// The products with zero are the engine's: they decide the sign of a zero result.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::block::Block;
 use super::codec::{Model, Names};
 use super::moment::GapLength;
-use super::{Environment, Recorder, Replay, Source};
+use super::{Environment, InputSource, Replay, ReplayRecorder};
 use crate::bytes::{Reader, put};
-use crate::container::{Container, StreamWriter, Writer, kind};
+use crate::container::{Container, FileWriter, StreamWriter, kind};
 use crate::header::Header;
 use crate::{Budget, Error, Limits, Result, Value};
 
@@ -41,7 +41,7 @@ impl Replay {
 
     /// A file that holds this replay alone.
     pub fn to_bytes(&self, limits: &Limits) -> Result<Vec<u8>> {
-        let mut writer = Writer::default();
+        let mut writer = FileWriter::default();
         self.write(&mut writer);
         writer.finish(&self.header(), limits)
     }
@@ -53,7 +53,7 @@ impl Replay {
     }
 
     /// Adds the replay's sections.
-    pub fn write(&self, writer: &mut Writer) {
+    pub fn write(&self, writer: &mut FileWriter) {
         self.write_head(writer);
         write_blocks(self.blocks.iter(), writer);
         self.write_extras(writer);
@@ -94,7 +94,7 @@ impl Replay {
         Ok(replay)
     }
 
-    fn write_head(&self, writer: &mut Writer) {
+    fn write_head(&self, writer: &mut FileWriter) {
         let mut head = Vec::new();
         self.environment.write(&mut head);
         self.write_names(Names::default(), &mut head);
@@ -109,13 +109,13 @@ impl Replay {
     }
 
     fn read_names(&mut self, reader: &mut Reader<'_>, budget: &mut Budget) -> Result<()> {
-        self.sources.extend(reader.list(budget, Source::read)?);
+        self.sources.extend(reader.list(budget, InputSource::read)?);
         self.keys.extend(reader.list(budget, Reader::string)?);
         let most = self.sources.len().max(self.keys.len());
         budget.limits().check_channels(most as u64)
     }
 
-    fn write_extras(&self, writer: &mut Writer) {
+    fn write_extras(&self, writer: &mut FileWriter) {
         if self.cue == 0
             && !self.incomplete
             && self.user_data == Value::Nil
@@ -168,7 +168,7 @@ impl Replay {
     }
 }
 
-fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, writer: &mut Writer) {
+fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, writer: &mut FileWriter) {
     let mut out = Vec::new();
     blocks.for_each(|block| block.write(&mut out));
     if !out.is_empty() {
@@ -178,22 +178,22 @@ fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, writer: &mut W
 
 /// Writes a recording piece by piece while it is made, so that a crash leaves a file that plays.
 #[derive(Debug)]
-pub struct Stream {
+pub struct ReplayStream {
     writer: StreamWriter,
     names: Names,
     blocks: usize,
 }
 
-impl Stream {
+impl ReplayStream {
     /// Starts a stream, and returns the first bytes of its file. The recorder must keep all of its
     /// ticks.
-    pub fn start(recorder: &Recorder, user_data: Value) -> (Self, Vec<u8>) {
+    pub fn start(recorder: &ReplayRecorder, user_data: Value) -> (Self, Vec<u8>) {
         let replay = Replay {
             user_data,
             ..recorder.replay.clone()
         };
         let (mut writer, mut bytes) = StreamWriter::start(&replay.header());
-        let mut sections = Writer::default();
+        let mut sections = FileWriter::default();
         replay.write_head(&mut sections);
         replay.write_extras(&mut sections);
         bytes.append(&mut writer.append(sections));
@@ -206,8 +206,8 @@ impl Stream {
     }
 
     /// The bytes that add every moment before the open one to the file.
-    pub fn flush(&mut self, recorder: &mut Recorder) -> Vec<u8> {
-        let mut sections = Writer::default();
+    pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Vec<u8> {
+        let mut sections = FileWriter::default();
         let names = Names::of(&recorder.replay);
         if names != self.names {
             let mut out = Vec::new();

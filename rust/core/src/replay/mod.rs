@@ -1,38 +1,39 @@
 //! Input replays: what the player did, as a list of [`Moment`]s.
 //!
-//! A [`Recorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
-//! [`Cursor`] reads them back, and a [`Playback`] answers a game's questions from them.
+//! A [`ReplayRecorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
+//! [`ReplayCursor`] reads them back, and a [`ReplayView`] answers a game's questions from them.
 
 mod block;
 mod codec;
 mod cursor;
+pub mod dictionary;
 mod environment;
 mod event;
 mod file;
 mod fingerprint;
 mod moment;
 mod pace;
-mod playback;
 mod recorder;
 mod source;
 mod state;
 #[cfg(test)]
 mod tests;
+mod view;
 mod writer;
 
 use std::sync::Arc;
 
-pub use cursor::Cursor;
+pub use cursor::ReplayCursor;
 pub use environment::Environment;
 pub use event::{Event, EventKind, Field, FieldType, Stretch};
-pub use file::Stream;
+pub use file::ReplayStream;
 pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint};
-pub use moment::{Change, Moment, MomentKind};
-pub use pace::{Pace, clock_for};
-pub use playback::{Desync, Playback, ViewKind};
-pub use recorder::Recorder;
-pub use source::{Reading, Source, stick_vector};
-pub use state::State;
+pub use moment::{InputChange, Moment, MomentKind};
+pub use pace::{FramePattern, clock_for};
+pub use recorder::ReplayRecorder;
+pub use source::{InputReading, InputSource, stick_vector};
+pub use state::InputState;
+pub use view::{Desync, ReplayView, ViewKind};
 
 use crate::{Limits, Result, Value};
 use block::Block;
@@ -51,7 +52,7 @@ pub struct Replay {
     pub cue: u32,
     /// Whether it comes from a stream that was never closed.
     pub incomplete: bool,
-    sources: Vec<Source>,
+    sources: Vec<InputSource>,
     keys: Vec<String>,
     blocks: Vec<Arc<Block>>,
 }
@@ -67,8 +68,8 @@ impl Replay {
         f64::from(self.ticks()) / f64::from(self.environment.tick_rate.max(1))
     }
 
-    /// What each slot of a [`Change`] or a [`State`] stands for.
-    pub fn sources(&self) -> &[Source] {
+    /// What each slot of a [`InputChange`] or a [`InputState`] stands for.
+    pub fn sources(&self) -> &[InputSource] {
         &self.sources
     }
 
@@ -78,8 +79,8 @@ impl Replay {
     }
 
     /// Reads the moments in order.
-    pub fn moments(&self) -> Cursor {
-        Cursor::new(self, 0)
+    pub fn moments(&self) -> ReplayCursor {
+        ReplayCursor::new(self, 0)
     }
 
     /// The last tick at or before `tick` that has a snapshot.
@@ -108,7 +109,7 @@ impl Replay {
     }
 
     fn rewrite_from(&self, start: u32, mut edit: impl FnMut(u32, &mut Moment)) -> Result<Self> {
-        let cursor = Cursor::new(self, start);
+        let cursor = ReplayCursor::new(self, start);
         let mut writer = Writer::new(cursor.state().clone(), Limits::FORMAT);
         let mut copy = self.clone();
         for mut moment in cursor {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Event, Reading};
+use super::{Event, InputReading};
 use crate::{Error, Result, Value};
 
 /// What the engine was doing during a [`Moment`].
@@ -49,13 +49,13 @@ impl GapLength {
 
 /// A new value of one source.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Change {
+pub struct InputChange {
     /// An index into [`Replay::sources`](super::Replay::sources).
     pub slot: u16,
     /// How many times the moment had polled the source before. Mostly 0.
     pub poll: u32,
     /// The value.
-    pub reading: Reading,
+    pub reading: InputReading,
 }
 
 /// A tick, a frame or an event, and all that the game was told during it.
@@ -66,7 +66,7 @@ pub struct Moment {
     /// The event of an event moment; in a tick, those that a script flushed during it.
     pub events: Vec<Event>,
     /// How input differs from what the moments before left.
-    pub changes: Vec<Change>,
+    pub changes: Vec<InputChange>,
     /// Each call of `capture`: an index into [`Replay::keys`](super::Replay::keys), and the value.
     pub captures: Vec<(u16, Arc<Value>)>,
     /// Each call of `check`: its key, and the value's [`fingerprint`](super::fingerprint).

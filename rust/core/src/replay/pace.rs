@@ -23,13 +23,13 @@ pub fn clock_for(delta: f64, tick_rate: u32, speed: f64) -> (u32, f64) {
 /// Foresees how the engine will mix ticks and idle frames, so that events can come between the
 /// same two as they did live.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Pace {
+pub struct FramePattern {
     ticks_per_frame: f64,
     ticks_since_frame: u32,
     frames_since_tick: u32,
 }
 
-impl Pace {
+impl FramePattern {
     /// Slack for frame times that are a whole number of ticks but for rounding.
     const SLACK: f64 = 0.01;
 

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::writer::Writer;
-use super::{Change, Environment, Event, Moment, MomentKind, Reading, Replay, Source, State};
+use super::{
+    Environment, Event, InputChange, InputReading, InputSource, InputState, Moment, MomentKind,
+    Replay,
+};
 use crate::{Error, Limits, Value};
 
 /// Builds a [`Replay`]: [`begin`](Self::begin) a moment, then say what the game was told in it.
@@ -12,14 +15,14 @@ use crate::{Error, Limits, Value};
 /// Once a limit is reached, [`failure`](Self::failure) says which and nothing more is added. What
 /// came before is still a valid replay.
 #[derive(Debug, Clone)]
-pub struct Recorder {
+pub struct ReplayRecorder {
     /// Everything but the blocks.
     pub(super) replay: Replay,
     pub(super) writer: Writer,
     limits: Limits,
-    slots: HashMap<Source, u16>,
+    slots: HashMap<InputSource, u16>,
     keys: HashMap<String, u16>,
-    state: State,
+    state: InputState,
     moment: Moment,
     is_open: bool,
     /// How often the open moment has polled each slot.
@@ -28,7 +31,7 @@ pub struct Recorder {
     failure: Option<Error>,
 }
 
-impl Recorder {
+impl ReplayRecorder {
     /// Frames in which nothing happened only keep a replay at the same frame rate in step, so an
     /// uncapped game does not pay for more than this many in a row.
     const EMPTY_FRAMES: u32 = 8;
@@ -40,11 +43,11 @@ impl Recorder {
                 environment,
                 ..Replay::default()
             },
-            writer: Writer::new(State::default(), *limits),
+            writer: Writer::new(InputState::default(), *limits),
             limits: *limits,
             slots: HashMap::new(),
             keys: HashMap::new(),
-            state: State::default(),
+            state: InputState::default(),
             moment: Moment::default(),
             is_open: false,
             polls: Vec::new(),
@@ -75,17 +78,17 @@ impl Recorder {
     }
 
     /// What playback will answer at this point.
-    pub fn state(&self) -> &State {
+    pub fn state(&self) -> &InputState {
         &self.state
     }
 
     /// The slot of a source, if it has one.
-    pub fn find(&self, source: &Source) -> Option<u16> {
+    pub fn find(&self, source: &InputSource) -> Option<u16> {
         self.slots.get(source).copied()
     }
 
     /// The slot of a source, made on first use. `None` past the channel limit.
-    pub fn slot(&mut self, source: &Source) -> Option<u16> {
+    pub fn slot(&mut self, source: &InputSource) -> Option<u16> {
         self.find(source).or_else(|| {
             let slot = self.next_index(self.slots.len())?;
             self.slots.insert(source.clone(), slot);
@@ -122,13 +125,13 @@ impl Recorder {
 
     /// Notes what a source reads now. It is stored only if playback would answer otherwise.
     #[inline]
-    pub fn set(&mut self, slot: u16, reading: Reading) {
+    pub fn set(&mut self, slot: u16, reading: InputReading) {
         if self.is_open
             && self.state.get(slot) != reading
             && let Some(&poll) = self.polls.get(usize::from(slot))
         {
             self.state.set(slot, reading);
-            self.moment.changes.push(Change {
+            self.moment.changes.push(InputChange {
                 slot,
                 poll,
                 reading,
@@ -137,7 +140,7 @@ impl Recorder {
     }
 
     /// Like [`set`](Self::set), but gives a source no slot until it leaves its rest.
-    pub fn set_source(&mut self, source: &Source, reading: Reading) -> Option<u16> {
+    pub fn set_source(&mut self, source: &InputSource, reading: InputReading) -> Option<u16> {
         let slot = match reading.is_rest() {
             true => self.find(source),
             false => self.slot(source),

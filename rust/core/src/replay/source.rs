@@ -3,10 +3,10 @@
 use crate::bytes::{Reader, put};
 use crate::{Budget, Error, Result};
 
-/// Something whose [`Reading`] a replay follows.
+/// Something whose [`InputReading`] a replay follows.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Source {
-    /// An input action: the flags of [`Reading`], then strength and raw strength.
+pub enum InputSource {
+    /// An input action: the flags of [`InputReading`], then strength and raw strength.
     Action(String),
     /// An action's deadzone, in the first float. The bits are 1 once it is known.
     Deadzone(String),
@@ -46,10 +46,10 @@ pub enum Source {
     Magnetometer,
     /// The gyroscope.
     Gyroscope,
-    /// The tick's `delta` as an [`f64`](Reading::as_f64), once it has been other than one over the
+    /// The tick's `delta` as an [`f64`](InputReading::as_f64), once it has been other than one over the
     /// tick rate.
     Delta,
-    /// Whether the tree was paused, as [`Reading::PAUSED_AT_START`] and its two companions.
+    /// Whether the tree was paused, as [`InputReading::PAUSED_AT_START`] and its two companions.
     Paused,
     /// The window's size in pixels.
     WindowSize,
@@ -59,7 +59,7 @@ pub enum Source {
     StretchOffset,
 }
 
-impl Source {
+impl InputSource {
     /// The sources without a parameter. Their tags count up from [`Self::FIRST_PLAIN_TAG`].
     const PLAIN: [Self; 16] = [
         Self::Anything,
@@ -118,9 +118,9 @@ impl Source {
     }
 }
 
-/// The value of a [`Source`], bit for bit. All zero means at rest.
+/// The value of a [`InputSource`], bit for bit. All zero means at rest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Reading {
+pub struct InputReading {
     /// Flags or a small number.
     pub bits: u16,
     /// [`Self::JUST_PRESSED`] and [`Self::JUST_RELEASED`], which last for one tick and one frame.
@@ -129,7 +129,7 @@ pub struct Reading {
     pub words: [u32; 3],
 }
 
-impl Reading {
+impl InputReading {
     /// In `bits`: the action, key or button is down.
     pub const PRESSED: u16 = 1;
     /// In `bits`: the action's last event had other modifiers than its binding.
@@ -139,11 +139,11 @@ impl Reading {
     /// In `edges`.
     pub const JUST_RELEASED: u8 = 2;
 
-    /// In the `bits` of [`Source::Paused`]: when the tick's nodes began, or the event came.
+    /// In the `bits` of [`InputSource::Paused`]: when the tick's nodes began, or the event came.
     pub const PAUSED_AT_START: u16 = 1;
-    /// In the `bits` of [`Source::Paused`]: for the tick's physics step.
+    /// In the `bits` of [`InputSource::Paused`]: for the tick's physics step.
     pub const PAUSED_AT_END: u16 = 2;
-    /// In the `bits` of [`Source::Paused`]: for the tick's area and contact handlers.
+    /// In the `bits` of [`InputSource::Paused`]: for the tick's area and contact handlers.
     pub const PAUSED_IN_CONTACTS: u16 = 4;
     /// All three of those.
     pub const PAUSED_THROUGHOUT: u16 = 7;

@@ -1,6 +1,6 @@
 //! The input state that a replay's changes add up to.
 
-use super::{Change, Moment, MomentKind, Reading};
+use super::{InputChange, InputReading, Moment, MomentKind};
 use crate::bytes::{Reader, put};
 use crate::{Budget, Error, Result};
 
@@ -9,9 +9,9 @@ use crate::{Budget, Error, Result};
 /// Ticks and idle frames share what is held, but each sees an edge once, at its own time. So an
 /// edge that one of them meets is put by for the other, and a tap takes one change, not three.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct State {
+pub struct InputState {
     /// Edges here are those of the current moment.
-    readings: Vec<Reading>,
+    readings: Vec<InputReading>,
     /// The slots with an edge, and their edges for ticks and for idle code.
     edges: Vec<(u16, [u8; 2])>,
     kind: Option<MomentKind>,
@@ -20,16 +20,16 @@ pub struct State {
 const TICKS: usize = 0;
 const IDLE: usize = 1;
 
-impl State {
+impl InputState {
     /// A source's reading.
     #[inline]
-    pub fn get(&self, slot: u16) -> Reading {
+    pub fn get(&self, slot: u16) -> InputReading {
         let reading = self.readings.get(usize::from(slot));
         reading.copied().unwrap_or_default()
     }
 
     /// The readings by slot. Those past the end are at rest.
-    pub fn readings(&self) -> &[Reading] {
+    pub fn readings(&self) -> &[InputReading] {
         &self.readings
     }
 
@@ -60,10 +60,10 @@ impl State {
         });
     }
 
-    pub(super) fn set(&mut self, slot: u16, reading: Reading) {
+    pub(super) fn set(&mut self, slot: u16, reading: InputReading) {
         let index = usize::from(slot);
         if index >= self.readings.len() {
-            self.readings.resize(index + 1, Reading::default());
+            self.readings.resize(index + 1, InputReading::default());
         }
         let before = std::mem::replace(&mut self.readings[index], reading).edges;
         if before == reading.edges {
@@ -91,7 +91,7 @@ impl State {
         self.apply(moment.changes.iter().filter(|change| change.poll != 0));
     }
 
-    fn apply<'a>(&mut self, changes: impl Iterator<Item = &'a Change>) {
+    fn apply<'a>(&mut self, changes: impl Iterator<Item = &'a InputChange>) {
         changes.for_each(|change| self.set(change.slot, change.reading));
     }
 
@@ -123,10 +123,10 @@ impl State {
             if index < state.readings.len() || index >= slots || edges > 15 || is_settled {
                 return Err(Error::malformed("a block starts from an impossible state"));
             }
-            budget.charge((index + 1 - state.readings.len()) * 2 * size_of::<Reading>())?;
+            budget.charge((index + 1 - state.readings.len()) * 2 * size_of::<InputReading>())?;
             let (ticks, idle) = (edges & 3, edges >> 2);
-            state.readings.resize(index, Reading::default());
-            state.readings.push(Reading {
+            state.readings.resize(index, InputReading::default());
+            state.readings.push(InputReading {
                 bits,
                 edges: idle,
                 words,

@@ -4,24 +4,28 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::container::{Container, Writer as FileWriter};
+use crate::container::{Container, FileWriter};
 use crate::{Budget, Error};
 
 const LIMITS: &Limits = &Limits::FORMAT;
 
-fn jump() -> Source {
-    Source::Action("jump".into())
+fn jump() -> InputSource {
+    InputSource::Action("jump".into())
 }
 
 /// A tick and a frame, `ticks` times, with `jump` held for ten ticks in every thirty.
-fn run(recorder: &mut Recorder, ticks: std::ops::Range<u32>) {
+fn run(recorder: &mut ReplayRecorder, ticks: std::ops::Range<u32>) {
     let key = recorder.key("tick").unwrap();
     for tick in ticks {
         let held = tick % 30 < 10;
-        let edges = [(0, Reading::JUST_PRESSED), (10, Reading::JUST_RELEASED)];
+        let edges = [
+            (0, InputReading::JUST_PRESSED),
+            (10, InputReading::JUST_RELEASED),
+        ];
         let edges = edges.iter().find(|edge| edge.0 == tick % 30);
         let strength = f32::from(held);
-        let reading = Reading::action(held, edges.map_or(0, |edge| edge.1), strength, strength);
+        let reading =
+            InputReading::action(held, edges.map_or(0, |edge| edge.1), strength, strength);
         recorder.begin(MomentKind::Tick);
         recorder.set_source(&jump(), reading);
         if tick.checked_rem(recorder.environment().snapshot_ticks) == Some(0) {
@@ -33,12 +37,12 @@ fn run(recorder: &mut Recorder, ticks: std::ops::Range<u32>) {
     }
 }
 
-fn recorder(snapshot_ticks: u32, limits: &Limits) -> Recorder {
+fn recorder(snapshot_ticks: u32, limits: &Limits) -> ReplayRecorder {
     let environment = Environment {
         snapshot_ticks,
         ..Environment::default()
     };
-    Recorder::new(environment, limits)
+    ReplayRecorder::new(environment, limits)
 }
 
 fn replay(ticks: u32, snapshot_ticks: u32) -> Replay {
@@ -75,10 +79,10 @@ fn moment() -> impl Strategy<Value = Moment> {
     use prop::collection::vec;
     let reading = (any::<u16>(), 0..4u8, prop::array::uniform3(word()));
     let change =
-        (0..5u16, 0..3u32, reading).prop_map(|(slot, poll, (bits, edges, words))| Change {
+        (0..5u16, 0..3u32, reading).prop_map(|(slot, poll, (bits, edges, words))| InputChange {
             slot,
             poll,
-            reading: Reading { bits, edges, words },
+            reading: InputReading { bits, edges, words },
         });
     let value = || {
         let floats = any::<f64>().prop_map(Value::Float);
@@ -107,12 +111,12 @@ fn moment() -> impl Strategy<Value = Moment> {
 }
 
 fn packed(moments: &[Moment]) -> Replay {
-    let mut writer = Writer::new(State::default(), *LIMITS);
+    let mut writer = Writer::new(InputState::default(), *LIMITS);
     for moment in moments {
         writer.push(&mut moment.clone()).unwrap();
     }
     Replay {
-        sources: (0..5).map(Source::Key).collect(),
+        sources: (0..5).map(InputSource::Key).collect(),
         keys: ["a", "b", "c"].map(String::from).into(),
         blocks: writer.finish(),
         ..Replay::default()
@@ -171,7 +175,7 @@ fn a_tap_is_one_change_and_both_views_see_its_edges_once() {
     let changes: usize = replay.moments().map(|moment| moment.changes.len()).sum();
     assert_eq!(changes, 2);
 
-    let mut playback = Playback::new(Arc::new(replay));
+    let mut playback = ReplayView::new(Arc::new(replay));
     let mut presses = [0, 0];
     while let Some(moment) = playback.advance() {
         let view = match moment.kind {
@@ -193,10 +197,10 @@ fn a_change_during_a_tick_comes_after_as_many_polls() {
     let answers = [false, false, true, false];
     recorder.begin(MomentKind::Tick);
     for pressed in answers {
-        recorder.set(slot, Reading::from_bits(pressed));
+        recorder.set(slot, InputReading::from_bits(pressed));
         recorder.count_poll(slot);
     }
-    let mut playback = Playback::new(Arc::new(reloaded(&recorder.finish())));
+    let mut playback = ReplayView::new(Arc::new(reloaded(&recorder.finish())));
     playback.advance();
     let replayed = answers.map(|_| playback.poll(ViewKind::Tick, slot).pressed());
     assert_eq!(replayed, answers);
@@ -210,7 +214,7 @@ fn a_jump_lands_in_the_state_that_straight_play_reaches() {
         while straight.ticks() <= tick {
             straight.next();
         }
-        let mut jumped = Cursor::new(&replay, tick);
+        let mut jumped = ReplayCursor::new(&replay, tick);
         assert_eq!(jumped.next().unwrap().kind, MomentKind::Tick);
         assert_eq!(jumped.ticks(), tick + 1);
         assert_eq!(jumped.state().get(0), straight.state().get(0));
@@ -240,7 +244,7 @@ fn the_last_seconds_start_at_a_snapshot_or_at_a_cue() {
 #[test]
 fn a_stream_cut_anywhere_reads_up_to_its_last_flush() {
     let mut recorder = recorder(0, LIMITS);
-    let (mut stream, mut bytes) = Stream::start(&recorder, Value::Nil);
+    let (mut stream, mut bytes) = ReplayStream::start(&recorder, Value::Nil);
     let head = bytes.len();
     for second in 0..3 {
         run(&mut recorder, second * 60..second * 60 + 60);
@@ -324,7 +328,7 @@ fn a_starting_state_that_lists_a_source_at_rest_is_refused() {
     let read = |bits: u8| {
         let bytes = [1, 4, bits, 0, 0, 0, 0];
         let mut reader = crate::bytes::Reader::new(&bytes);
-        State::read(&mut reader, 5, &mut Budget::new(LIMITS))
+        InputState::read(&mut reader, 5, &mut Budget::new(LIMITS))
     };
     assert!(read(1).unwrap().get(4).pressed());
     assert!(matches!(read(0), Err(Error::Malformed(_))));

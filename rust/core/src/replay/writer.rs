@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::block::Block;
 use super::codec::{Model, Names};
 use super::moment::GapLength;
-use super::{Moment, MomentKind, State};
+use super::{InputState, Moment, MomentKind};
 use crate::entropy::Encoder;
 use crate::{Budget, Limits, Result};
 
@@ -20,7 +20,7 @@ pub(super) struct Writer {
     /// What the open block has been charged.
     budget: Budget,
     model: Model,
-    state: State,
+    state: InputState,
     gap: GapLength,
     ticks: u32,
     key_ticks: u32,
@@ -38,7 +38,7 @@ impl Writer {
     const BLOCK_BYTES: usize = 16;
     const BLOCK_CHARGE: usize = 512;
 
-    pub fn new(mut state: State, limits: Limits) -> Self {
+    pub fn new(mut state: InputState, limits: Limits) -> Self {
         state.begin(None);
         Self {
             limits,
@@ -116,7 +116,7 @@ impl Writer {
         block.bytes = std::mem::take(&mut self.encoder).finish();
         block.bytes.shrink_to_fit();
         let used = std::mem::replace(&mut self.budget, Budget::new(&self.limits)).used();
-        let start = block.start.as_ref().map(State::readings);
+        let start = block.start.as_ref().map(InputState::readings);
         let charge = used
             + block.bytes.len()
             + Self::BLOCK_CHARGE

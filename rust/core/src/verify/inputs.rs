@@ -1,6 +1,6 @@
 //! Input that no device can give, found before a replay runs.
 
-use crate::replay::{Event, FieldType, MomentKind, Reading, Replay, Source};
+use crate::replay::{Event, FieldType, InputReading, InputSource, MomentKind, Replay};
 
 /// Some drivers scale an axis so that one end lies just past 1.
 const FULL: f32 = 1.001;
@@ -41,18 +41,18 @@ fn outside(values: &[f32], low: f32, high: f32) -> Option<f64> {
         .map(|&value| value.into())
 }
 
-fn bad_reading(source: &Source, reading: Reading) -> Option<(String, f64)> {
+fn bad_reading(source: &InputSource, reading: InputReading) -> Option<(String, f64)> {
     let floats = reading.floats();
     let value = match source {
-        Source::Action(_) | Source::Deadzone(_) => outside(&floats, 0.0, FULL),
-        Source::JoyAxis(..) => outside(&floats, -FULL, FULL),
-        Source::Delta => reading
+        InputSource::Action(_) | InputSource::Deadzone(_) => outside(&floats, 0.0, FULL),
+        InputSource::JoyAxis(..) => outside(&floats, -FULL, FULL),
+        InputSource::Delta => reading
             .as_f64()
             .filter(|delta| !(0.0..f64::INFINITY).contains(delta)),
         _ => outside(&floats, f32::MIN, f32::MAX),
     }?;
     let name = match source {
-        Source::Action(action) => action.clone(),
+        InputSource::Action(action) => action.clone(),
         other => format!("{other:?}"),
     };
     Some((name, value))

@@ -4,7 +4,9 @@ use super::*;
 use crate::ghost::{CurveKind, GhostBuilder, POSITION};
 use crate::header::{Label, Lap};
 use crate::race::{Level, Run};
-use crate::replay::{Desync, Environment, Event, EventKind, MomentKind, Reading, Recorder, Source};
+use crate::replay::{
+    Desync, Environment, Event, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder,
+};
 use crate::{Document, Limits};
 
 fn game() -> Environment {
@@ -61,9 +63,9 @@ fn run(document: Document) -> Run {
 fn proved(
     mut document: Document,
     recorded: Environment,
-    on_tick_7: impl Fn(&mut Recorder),
+    on_tick_7: impl Fn(&mut ReplayRecorder),
 ) -> Document {
-    let mut recorder = Recorder::new(recorded, &Limits::FORMAT);
+    let mut recorder = ReplayRecorder::new(recorded, &Limits::FORMAT);
     for tick in 0..60 {
         recorder.begin(MomentKind::Tick);
         if tick == 7 {
@@ -76,13 +78,13 @@ fn proved(
 
 /// The verdict on a file, if the game is at revision 1 and produces these laps.
 fn verify(file: Document, laps: &[u32], playthrough: Playthrough) -> Report {
-    match Trial::open("a.ghost", file, &game()) {
+    match Verifier::open("a.ghost", file, &game()) {
         Err(report) => *report,
-        Ok(mut trial) => {
-            trial.see_race(&hill(1));
+        Ok(mut verifier) => {
+            verifier.see_race(&hill(1));
             laps.iter()
-                .for_each(|&ticks| trial.see_lap(&run(lap(ticks))));
-            trial.close(playthrough)
+                .for_each(|&ticks| verifier.see_lap(&run(lap(ticks))));
+            verifier.close(playthrough)
         }
     }
 }
@@ -192,7 +194,7 @@ fn nothing_to_check_is_unverifiable() {
             Verdict::Unverifiable
         );
     }
-    let no_race = Trial::open("", proved(lap(50), game(), |_| {}), &game()).unwrap();
+    let no_race = Verifier::open("", proved(lap(50), game(), |_| {}), &game()).unwrap();
     assert_eq!(
         no_race
             .close(Playthrough {
@@ -243,7 +245,7 @@ fn other_versions_are_told_from_cheating() {
 
 #[test]
 fn impossible_values_fail_with_their_tick() {
-    let verdict = |input: &dyn Fn(&mut Recorder)| {
+    let verdict = |input: &dyn Fn(&mut ReplayRecorder)| {
         let report = verify(
             proved(lap(50), game(), input),
             &[50],
@@ -251,17 +253,20 @@ fn impossible_values_fail_with_their_tick() {
         );
         (report.verdict, report.tick)
     };
-    let right = || Source::Action("right".into());
+    let right = || InputSource::Action("right".into());
     for (source, reading) in [
-        (right(), Reading::action(true, 0, 1.5, 1.0)),
-        (right(), Reading::action(true, 0, 1.0, -0.5)),
-        (right(), Reading::action(true, 0, f32::NAN, 1.0)),
-        (Source::JoyAxis(0, 0), Reading::from_floats(&[-2.0])),
+        (right(), InputReading::action(true, 0, 1.5, 1.0)),
+        (right(), InputReading::action(true, 0, 1.0, -0.5)),
+        (right(), InputReading::action(true, 0, f32::NAN, 1.0)),
         (
-            Source::MousePosition,
-            Reading::from_floats(&[0.0, f32::INFINITY]),
+            InputSource::JoyAxis(0, 0),
+            InputReading::from_floats(&[-2.0]),
         ),
-        (Source::Delta, Reading::from_f64(-0.01)),
+        (
+            InputSource::MousePosition,
+            InputReading::from_floats(&[0.0, f32::INFINITY]),
+        ),
+        (InputSource::Delta, InputReading::from_f64(-0.01)),
     ] {
         let found = verdict(&|recorder| _ = recorder.set_source(&source, reading));
         assert_eq!(found, (Verdict::ImpossibleInput, Some(7)), "{source:?}");

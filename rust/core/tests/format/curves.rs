@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use ghost_core::ghost::{Cursor, CurveKind};
+use ghost_core::ghost::{CurveCursor, CurveKind};
 use ghost_core::{Error, Limits};
 use glam::{DQuat, DVec3, DVec4};
 use proptest::prelude::*;
@@ -71,7 +71,7 @@ proptest! {
             .map(|(tick, at, cut)| (*tick, at[..width].iter().map(|x| engine(x + origin)).collect(), *cut))
             .collect();
         let curve = curve_of(kind, tolerance, &samples);
-        let mut cursor = Cursor::default();
+        let mut cursor = CurveCursor::default();
         for (tick, value, _) in &samples {
             let shown = curve.sample_with(&mut cursor, f64::from(*tick));
             prop_assert_eq!(shown, curve.sample(f64::from(*tick)));
@@ -123,7 +123,7 @@ proptest! {
             let cut = curve.has_cut_between(f64::from(tick), f64::from(tick + 1));
             let expected = if cut { at(0.0) } else { at(0.0) * 0.75 + at(1.0) * 0.25 };
             prop_assert!((at(0.25) - expected).abs() < 1e-6);
-            let segment = curve.segment_at(&mut Cursor::default(), 0, tick);
+            let segment = curve.segment_at(&mut CurveCursor::default(), 0, tick);
             let n = f64::from(tick - segment.start);
             prop_assert!((segment.value + segment.slope * n + segment.bend * n * n - at(0.0)).abs() < 1e-6);
         }

@@ -1,6 +1,6 @@
 //! Damaged, foreign and newer files are told apart.
 
-use ghost_core::container::{Container, StreamWriter, Writer, header_bytes, kind};
+use ghost_core::container::{Container, FileWriter, StreamWriter, header_bytes, kind};
 use ghost_core::{Budget, Document, Error, Limits};
 
 use crate::runs::*;
@@ -67,7 +67,7 @@ fn a_stream_reads_up_to_its_last_whole_section() {
     let (mut stream, mut file) = StreamWriter::start(&read(&walk()).unwrap().header().unwrap());
     let mut ends = Vec::new();
     for content in [&b"first"[..], &[0; 500], b"third"] {
-        let mut writer = Writer::default();
+        let mut writer = FileWriter::default();
         writer.section(*kind::OPTIONAL.start(), content);
         file.extend(stream.append(writer));
         ends.push(file.len());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use ghost_core::ghost::{Ghost, Track};
-use ghost_core::replay::{Reading, Replay};
+use ghost_core::replay::{InputReading, Replay};
 use ghost_core::{Document, Error, Limits, Value};
 
 use crate::damage::assert_all_damage_is_refused;
@@ -96,7 +96,7 @@ fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
             )?;
         }
         for change in &moment.changes {
-            let Reading { bits, edges, words } = change.reading;
+            let InputReading { bits, edges, words } = change.reading;
             let source = &replay.sources()[usize::from(change.slot)];
             writeln!(
                 out,

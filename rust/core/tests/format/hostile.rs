@@ -1,7 +1,7 @@
 //! Files with correct checksums and impossible content.
 
 use ghost_core::bytes::put;
-use ghost_core::container::{StreamWriter, Writer, kind};
+use ghost_core::container::{FileWriter, StreamWriter, kind};
 use ghost_core::header::Lap;
 use ghost_core::{Document, Limits, Value};
 use proptest::prelude::*;
@@ -112,7 +112,7 @@ fn each_is_refused_with_its_cause() {
 fn samples_past_the_stated_duration_are_refused() {
     let file = walk();
     let container = container_of(&file);
-    let mut writer = Writer::default();
+    let mut writer = FileWriter::default();
     container
         .sections
         .iter()

@@ -1,6 +1,6 @@
 //! Builders of test runs.
 
-use ghost_core::container::{Container, Writer};
+use ghost_core::container::{Container, FileWriter};
 use ghost_core::ghost::{Curve, CurveKind, Ghost, GhostBuilder, POSITION};
 use ghost_core::{Budget, Document, Limits, Result};
 use proptest::test_runner::{Config, RngSeed};
@@ -91,10 +91,10 @@ pub fn container_of(file: &[u8]) -> Container<'_> {
 pub fn rebuilt(
     file: &[u8],
     edit: impl Fn(u8, &mut Vec<u8>),
-    add: impl FnOnce(&mut Writer),
+    add: impl FnOnce(&mut FileWriter),
 ) -> Vec<u8> {
     let container = container_of(file);
-    let mut writer = Writer::default();
+    let mut writer = FileWriter::default();
     for section in &container.sections {
         let mut bytes = section.bytes.to_vec();
         edit(section.kind, &mut bytes);

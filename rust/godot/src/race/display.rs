@@ -1,17 +1,17 @@
 //! Keeping the `GhostPlayer`, the gap and the distance on the chosen ghost.
 
-use ghost_core::race::{Chase, Run};
+use ghost_core::race::{GhostComparison, Run};
 use godot::prelude::*;
 
-use super::{GhostRace, News, Source};
-use crate::ghost_data::GhostData;
-use crate::player::GhostPlayer;
+use super::{GhostRace, GhostSource, PendingSignal};
+use crate::ghost::data::GhostData;
+use crate::ghost::player::GhostPlayer;
 
 /// What the player was last told.
 #[derive(Default)]
-pub(super) struct Display {
+pub(super) struct ShownGhost {
     /// The chosen ghost, from the first lap that it runs in.
-    pub chase: Option<Chase>,
+    pub comparison: Option<GhostComparison>,
     /// Set when a lap starts, until the ghost has.
     pub restart: bool,
     playing: Option<Run>,
@@ -20,7 +20,7 @@ pub(super) struct Display {
     wrapped: Vec<(Run, Gd<GhostData>)>,
 }
 
-impl Display {
+impl ShownGhost {
     pub fn data(&mut self, run: &Run) -> Gd<GhostData> {
         if let Some((_, data)) = self.wrapped.iter().find(|(wrapped, _)| wrapped == run) {
             return data.clone();
@@ -33,14 +33,14 @@ impl Display {
 }
 
 /// Calls on the player. They can run the game's scripts, so they are made with no borrow held.
-pub(super) struct Cue {
+pub(super) struct PlayerCommand {
     player: Gd<GhostPlayer>,
     visible: Option<bool>,
     /// A ghost and the time to play it from, or none to stop.
     playback: Option<Option<(Gd<GhostData>, f64)>>,
 }
 
-impl Cue {
+impl PlayerCommand {
     pub fn perform(mut self) {
         let mut player = self.player.bind_mut();
         if let Some(visible) = self.visible {
@@ -58,7 +58,7 @@ impl Cue {
 
 impl GhostRace {
     /// Settles on the ghost that should be running, and returns what the player has to be told.
-    pub(super) fn cue(&mut self) -> Option<Cue> {
+    pub(super) fn cue(&mut self) -> Option<PlayerCommand> {
         let wanted = self.lap.is_running().then(|| self.choose()).flatten();
         let restart = std::mem::take(&mut self.display.restart);
         let changed = wanted != self.display.playing;
@@ -66,13 +66,16 @@ impl GhostRace {
             if self.lap.is_running() {
                 let kept = self
                     .display
-                    .chase
+                    .comparison
                     .take()
-                    .filter(|chase| Some(chase.run()) == wanted.as_ref());
-                self.display.chase =
-                    kept.or_else(|| Some(Chase::new(wanted.clone()?, self.fixed_memory)));
+                    .filter(|comparison| Some(comparison.run()) == wanted.as_ref());
+                self.display.comparison =
+                    kept.or_else(|| Some(GhostComparison::new(wanted.clone()?, self.fixed_memory)));
             }
-            self.display.chase.iter_mut().for_each(Chase::restart);
+            self.display
+                .comparison
+                .iter_mut()
+                .for_each(GhostComparison::restart);
             self.follow();
         }
         let playback = (changed || restart && wanted.is_some()).then(|| {
@@ -85,7 +88,7 @@ impl GhostRace {
         if playback.is_none() && visible.is_none() {
             return None;
         }
-        Some(Cue {
+        Some(PlayerCommand {
             player: self.player()?,
             visible,
             playback,
@@ -93,14 +96,14 @@ impl GhostRace {
     }
 
     fn choose(&mut self) -> Option<Run> {
-        let source = Source::from_constant(self.source)?;
+        let source = GhostSource::from_constant(self.source)?;
         let run = self.offer(source)?;
         let attempt = self.attempt.as_mut()?;
         if run.ghost().space() == attempt.space {
             return Some(run);
         }
         if attempt.refused.replace(source) != Some(source) {
-            self.news.push_back(News::GhostRefused(
+            self.news.push_back(PendingSignal::GhostRefused(
                 source,
                 "one of the ghost and the player is 2D, the other 3D".into(),
             ));
@@ -111,15 +114,15 @@ impl GhostRace {
     /// Measures the gap from where the player is now.
     pub(super) fn follow(&mut self) {
         let position = self.target().map(|target| target.pose.position);
-        if let Some(chase) = &mut self.display.chase {
-            chase.update(&self.lap, position);
+        if let Some(comparison) = &mut self.display.comparison {
+            comparison.update(&self.lap, position);
         }
     }
 
     pub(super) fn distance(&self) -> Option<f64> {
-        let chase = self
+        let comparison = self
             .display
-            .chase
+            .comparison
             .as_ref()
             .filter(|_| self.ghost_visible && self.can_toggle_ghost())?;
         if !self.player_path.is_empty() {
@@ -131,8 +134,8 @@ impl GhostRace {
         let limit = if self.max_distance > 0.0 {
             self.max_distance
         } else {
-            Chase::default_max_distance(target.space)
+            GhostComparison::default_max_distance(target.space)
         };
-        Some(chase.distance(&self.lap, target.pose.position, limit))
+        Some(comparison.distance(&self.lap, target.pose.position, limit))
     }
 }

@@ -1,15 +1,15 @@
 //! `GhostRace`'s methods for its ghosts and their files.
 
 use ghost_core::header::Header;
-use ghost_core::race::{Run, Void};
+use ghost_core::race::{Run, VoidReason};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::library::{DiskFolder, Library, Places};
-use super::{GhostRace, News, Source};
-use crate::files::{self, Failure};
-use crate::ghost_data::GhostData;
-use crate::variant::{to_dictionary, to_gstring};
+use super::library::{DiskFolder, GhostLibrary, LibraryPaths};
+use super::{GhostRace, GhostSource, PendingSignal};
+use crate::engine::files::{self, Failure};
+use crate::engine::variant::{to_dictionary, to_gstring};
+use crate::ghost::data::GhostData;
 
 #[godot_api(secondary)]
 impl GhostRace {
@@ -17,7 +17,7 @@ impl GhostRace {
     /// one.
     #[func(gd_self)]
     fn get_best(this: Gd<Self>) -> Option<Gd<GhostData>> {
-        Self::get_ghost(this, Source::PersonalBest as i64)
+        Self::get_ghost(this, GhostSource::PersonalBest as i64)
     }
 
     /// Returns this revision's `best_count` fastest laps, fastest first.
@@ -91,8 +91,8 @@ impl GhostRace {
         let path = Self::act(this, |race| {
             race.library()
                 .records()
-                .shelf()
-                .map(|shelf| shelf.first_path())
+                .run_store()
+                .map(|run_store| run_store.first_path())
         });
         to_gstring(&path.unwrap_or_default())
     }
@@ -105,7 +105,7 @@ impl GhostRace {
             let result = race.library().import(&path);
             if result.is_ok() {
                 race.rival_ghost_path = GString::new();
-                race.news.push_back(News::GhostsChanged);
+                race.news.push_back(PendingSignal::GhostsChanged);
             }
             files::report(result, &mut race.error_message)
         })
@@ -115,7 +115,7 @@ impl GhostRace {
     #[func(gd_self)]
     fn export_best(this: Gd<Self>, path: GString) -> Error {
         Self::act(this, |race| {
-            let best = race.offer(Source::PersonalBest);
+            let best = race.offer(GhostSource::PersonalBest);
             let best = best.ok_or_else(|| {
                 Failure::new(Error::ERR_DOES_NOT_EXIST, "this level has no best yet")
             });
@@ -158,7 +158,7 @@ impl GhostRace {
     /// Saves the player's choice of `source` for every race to come. A `GhostPicker` calls this.
     #[func]
     fn remember_source(source: i64) -> Error {
-        let remembered = Source::from_constant(source).map(Source::remember);
+        let remembered = GhostSource::from_constant(source).map(GhostSource::remember);
         remembered.map_or(Error::ERR_INVALID_PARAMETER, |result| {
             result.err().map_or(Error::OK, |failure| failure.code)
         })
@@ -167,14 +167,14 @@ impl GhostRace {
     /// Returns the choice that `remember_source()` saved, or else `SOURCE_PERSONAL_BEST`.
     #[func]
     fn get_remembered_source() -> i64 {
-        Source::remembered().unwrap_or_default() as i64
+        GhostSource::remembered().unwrap_or_default() as i64
     }
 }
 
 impl GhostRace {
     /// The level's ghosts, read again if a property that names them has changed.
-    pub(super) fn library(&mut self) -> &mut Library {
-        let places = Places {
+    pub(super) fn library(&mut self) -> &mut GhostLibrary {
+        let places = LibraryPaths {
             level_id: self.level_id.clone(),
             level_revision: self.level_revision,
             persist: self.persist_best,
@@ -186,9 +186,9 @@ impl GhostRace {
             Some(library) if *library.places() == places => library,
             previous => {
                 let level = previous.as_ref().map(|previous| previous.level().clone());
-                let library = Library::open(places, previous);
+                let library = GhostLibrary::open(places, previous);
                 if level.as_ref() != Some(library.level()) {
-                    self.lap.report(Void::LevelChanged);
+                    self.lap.report(VoidReason::LevelChanged);
                 }
                 self.announce(&library);
                 library
@@ -198,19 +198,19 @@ impl GhostRace {
     }
 
     pub(super) fn reset_library(&mut self) {
-        let had_best = self.offer(Source::PersonalBest).is_some();
+        let had_best = self.offer(GhostSource::PersonalBest).is_some();
         self.library = self
             .library
             .take()
-            .map(Library::reset)
+            .map(GhostLibrary::reset)
             .inspect(|library| self.announce(library));
-        if had_best && self.offer(Source::PersonalBest).is_none() {
-            self.news.push_back(News::BestChanged(None));
+        if had_best && self.offer(GhostSource::PersonalBest).is_none() {
+            self.news.push_back(PendingSignal::BestChanged(None));
         }
     }
 
     /// The ghost that `source` would race.
-    pub(super) fn offer(&mut self, source: Source) -> Option<Run> {
+    pub(super) fn offer(&mut self, source: GhostSource) -> Option<Run> {
         let outdated_will_do = self.race_outdated_ghosts;
         let library = self.library();
         library
@@ -219,15 +219,15 @@ impl GhostRace {
             .cloned()
     }
 
-    fn announce(&mut self, library: &Library) {
-        for source in Source::WITH_GHOSTS {
+    fn announce(&mut self, library: &GhostLibrary) {
+        for source in GhostSource::WITH_GHOSTS {
             let refusal = library
                 .problem(source)
-                .map(|problem| News::GhostRefused(source, to_gstring(problem)));
+                .map(|problem| PendingSignal::GhostRefused(source, to_gstring(problem)));
             self.news.extend(refusal);
         }
-        self.news.push_back(News::GhostsChanged);
-        crate::verify::see_race(library.level());
+        self.news.push_back(PendingSignal::GhostsChanged);
+        crate::replay::verify::see_race(library.level());
     }
 }
 

@@ -7,7 +7,7 @@
 use std::time::Instant;
 
 use ghost_core::Value;
-use ghost_core::race::{LapTimer, Void};
+use ghost_core::race::{LapTimer, VoidReason};
 
 use crate::replay::{self, Mode};
 
@@ -17,7 +17,7 @@ const NOTE_KEY: &str = "GhostRace";
 pub(super) struct Interruptions {
     last_tick: Option<Instant>,
     /// While recording, these wait for a point that the replay also reaches.
-    waiting: Vec<Void>,
+    waiting: Vec<VoidReason>,
     replayed: bool,
 }
 
@@ -37,7 +37,7 @@ impl Interruptions {
     }
 
     /// Takes an interruption as it happens.
-    pub fn report(&mut self, lap: &mut LapTimer, reason: Void) {
+    pub fn report(&mut self, lap: &mut LapTimer, reason: VoidReason) {
         if is_replaying() || !lap.is_running() {
             return;
         }
@@ -61,13 +61,17 @@ impl Interruptions {
             .replace(now)
             .map_or(0.0, |last| (now - last).as_secs_f64());
         if lap.rules().is_some_and(|rules| waited > rules.max_hitch) {
-            self.report(lap, Void::Hitch);
+            self.report(lap, VoidReason::Hitch);
         }
         if is_replaying() {
             self.replayed = true;
             let notes = replay::notes(NOTE_KEY);
-            let noted = |reason: &Void| !notes.is_empty() && notes.contains(&note(lap, reason));
-            self.waiting = Void::INTERRUPTIONS.into_iter().filter(noted).collect();
+            let noted =
+                |reason: &VoidReason| !notes.is_empty() && notes.contains(&note(lap, reason));
+            self.waiting = VoidReason::INTERRUPTIONS
+                .into_iter()
+                .filter(noted)
+                .collect();
         }
         for reason in self.waiting.drain(..) {
             let note = note(lap, &reason);
@@ -79,12 +83,12 @@ impl Interruptions {
 }
 
 /// One tick can end a lap and begin the next, so the lap's clock is part of the note.
-fn note(lap: &LapTimer, reason: &Void) -> Value {
+fn note(lap: &LapTimer, reason: &VoidReason) -> Value {
     let tick = Value::Int(replay::current_tick().into());
     Value::Array(vec![tick, Value::Float(lap.elapsed()), reason.id().into()])
 }
 
 /// A verification runs on for a moment after its replay has ended.
 pub(super) fn is_replaying() -> bool {
-    replay::mode() == Mode::Replaying || crate::verify::is_running()
+    replay::mode() == Mode::Replaying || crate::replay::verify::is_running()
 }

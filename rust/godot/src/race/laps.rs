@@ -1,10 +1,10 @@
 //! `GhostRace`'s methods for driving a lap.
 
-use ghost_core::race::Void;
+use ghost_core::race::VoidReason;
 use godot::prelude::*;
 
-use super::{GhostRace, News};
-use crate::variant::to_gstring;
+use super::{GhostRace, PendingSignal};
+use crate::engine::variant::to_gstring;
 
 #[godot_api(secondary)]
 impl GhostRace {
@@ -23,10 +23,11 @@ impl GhostRace {
             race.follow();
             let gap = race
                 .display
-                .chase
+                .comparison
                 .as_mut()
-                .map_or(f64::NAN, |chase| chase.pass_gate(&race.lap, gate));
-            race.news.push_back(News::GatePassed(index, time, gap));
+                .map_or(f64::NAN, |comparison| comparison.pass_gate(&race.lap, gate));
+            race.news
+                .push_back(PendingSignal::GatePassed(index, time, gap));
             Some(())
         })
         .is_some()
@@ -59,7 +60,7 @@ impl GhostRace {
         } else {
             reason.to_string()
         };
-        Self::act(this, |race| race.lap.report(Void::Game(reason)));
+        Self::act(this, |race| race.lap.report(VoidReason::Game(reason)));
     }
 
     /// Ends the running lap with no result and no signal.
@@ -103,7 +104,7 @@ impl GhostRace {
     /// `teleport`, `penalty`, `pause` and `focus_lost`.
     #[func]
     fn get_void_reason(&self) -> GString {
-        to_gstring(self.lap.void().map_or("", Void::id))
+        to_gstring(self.lap.void().map_or("", VoidReason::id))
     }
 
     /// Returns how many seconds ago the ghost was where the player is: positive when behind. It is
@@ -111,9 +112,9 @@ impl GhostRace {
     #[func]
     fn get_gap(&self) -> f64 {
         self.display
-            .chase
+            .comparison
             .as_ref()
-            .map_or(f64::NAN, |chase| chase.gap(&self.lap))
+            .map_or(f64::NAN, |comparison| comparison.gap(&self.lap))
     }
 
     /// Returns the distance from the player to the ghost's recorded position at the same moment of

@@ -1,12 +1,12 @@
 //! The ghosts that one level has: the best, the developer's, the rival's and the last run.
 
-use ghost_core::race::{Folder, Level, Records, Run, Shelf};
+use ghost_core::race::{BestRuns, Folder, Level, Run, RunStore};
 use godot::classes::{DirAccess, FileAccess};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::Source;
-use crate::files::{self, Failure};
+use super::GhostSource;
+use crate::engine::files::{self, Failure};
 
 const RIVALS_FOLDER: &str = "rivals";
 const LAST_RUNS_FOLDER: &str = "last";
@@ -65,7 +65,7 @@ impl Folder for DiskFolder {
 
 /// The properties that decide which ghosts there are.
 #[derive(Clone, PartialEq)]
-pub(super) struct Places {
+pub(super) struct LibraryPaths {
     pub level_id: GString,
     pub level_revision: i64,
     pub persist: bool,
@@ -74,7 +74,7 @@ pub(super) struct Places {
     pub rival_path: GString,
 }
 
-impl Places {
+impl LibraryPaths {
     fn level(&self) -> Level {
         Level {
             id: self.level_id.to_string(),
@@ -82,12 +82,12 @@ impl Places {
         }
     }
 
-    fn shelf(&self, subfolder: &str) -> Shelf<DiskFolder> {
+    fn run_store(&self, subfolder: &str) -> RunStore<DiskFolder> {
         let folder = match subfolder {
             "" => self.directory.clone(),
             _ => self.directory.path_join(subfolder),
         };
-        Shelf::open(DiskFolder(folder), self.level(), files::limits())
+        RunStore::open(DiskFolder(folder), self.level(), files::limits())
     }
 
     fn open(&self, path: &GString) -> Result<Run, Failure> {
@@ -97,23 +97,23 @@ impl Places {
 }
 
 /// What a source has to offer: a run, nothing, or the reason for refusing its file.
-type Offer = Result<Option<Run>, String>;
+type SourceRun = Result<Option<Run>, String>;
 
-pub(super) struct Library {
-    places: Places,
+pub(super) struct GhostLibrary {
+    places: LibraryPaths,
     level: Level,
-    records: Records<DiskFolder>,
+    records: BestRuns<DiskFolder>,
     /// Set while the best exists only in memory because saving it failed.
     best_is_unsaved: bool,
-    developer: Offer,
-    rival: Offer,
+    developer: SourceRun,
+    rival: SourceRun,
     last_run: Option<Run>,
-    last_runs: Option<Shelf<DiskFolder>>,
+    last_runs: Option<RunStore<DiskFolder>>,
 }
 
-impl Library {
+impl GhostLibrary {
     /// Reads every file. Laps that are only in `previous` carry over if they still belong.
-    pub fn open(places: Places, previous: Option<Self>) -> Self {
+    pub fn open(places: LibraryPaths, previous: Option<Self>) -> Self {
         let level = places.level();
         let named = |path: &GString| {
             places
@@ -127,9 +127,9 @@ impl Library {
             named(&places.developer_path)
         };
         let rival = if places.rival_path.is_empty() {
-            let shelf = places.shelf(RIVALS_FOLDER);
-            let imported = shelf.runs().next().cloned();
-            shelf
+            let run_store = places.run_store(RIVALS_FOLDER);
+            let imported = run_store.runs().next().cloned();
+            run_store
                 .problem()
                 .filter(|_| imported.is_none())
                 .map_or(Ok(imported), |problem| Err(problem.into()))
@@ -148,11 +148,11 @@ impl Library {
                 ..previous
             };
         }
-        let records = Records::new(level.clone(), places.persist.then(|| places.shelf("")));
-        let last_runs = places.persist.then(|| places.shelf(LAST_RUNS_FOLDER));
+        let records = BestRuns::new(level.clone(), places.persist.then(|| places.run_store("")));
+        let last_runs = places.persist.then(|| places.run_store(LAST_RUNS_FOLDER));
         let last_run = last_runs
             .as_ref()
-            .and_then(|shelf| shelf.runs().next().cloned());
+            .and_then(|run_store| run_store.runs().next().cloned());
         Self {
             places,
             level,
@@ -173,7 +173,7 @@ impl Library {
         )
     }
 
-    pub fn places(&self) -> &Places {
+    pub fn places(&self) -> &LibraryPaths {
         &self.places
     }
 
@@ -181,7 +181,7 @@ impl Library {
         &self.level
     }
 
-    pub fn records(&self) -> &Records<DiskFolder> {
+    pub fn records(&self) -> &BestRuns<DiskFolder> {
         &self.records
     }
 
@@ -189,21 +189,21 @@ impl Library {
         self.last_run.as_ref()
     }
 
-    pub fn run(&self, source: Source) -> Option<&Run> {
+    pub fn run(&self, source: GhostSource) -> Option<&Run> {
         match source {
-            Source::PersonalBest => self.records.best(),
-            Source::Developer => self.developer.as_ref().ok()?.as_ref(),
-            Source::Rival => self.rival.as_ref().ok()?.as_ref(),
-            Source::Off => None,
+            GhostSource::PersonalBest => self.records.best(),
+            GhostSource::Developer => self.developer.as_ref().ok()?.as_ref(),
+            GhostSource::Rival => self.rival.as_ref().ok()?.as_ref(),
+            GhostSource::Off => None,
         }
     }
 
-    pub fn problem(&self, source: Source) -> Option<&str> {
+    pub fn problem(&self, source: GhostSource) -> Option<&str> {
         match source {
-            Source::PersonalBest => self.records.shelf()?.problem(),
-            Source::Developer => self.developer.as_ref().err().map(String::as_str),
-            Source::Rival => self.rival.as_ref().err().map(String::as_str),
-            Source::Off => None,
+            GhostSource::PersonalBest => self.records.run_store()?.problem(),
+            GhostSource::Developer => self.developer.as_ref().err().map(String::as_str),
+            GhostSource::Rival => self.rival.as_ref().err().map(String::as_str),
+            GhostSource::Off => None,
         }
     }
 
@@ -227,14 +227,14 @@ impl Library {
         let last_runs = self.last_runs.as_mut().filter(|_| keep_last);
         (
             is_best,
-            saved.and(last_runs.map_or(Ok(()), |shelf| shelf.keep_latest(run))),
+            saved.and(last_runs.map_or(Ok(()), |run_store| run_store.keep_latest(run))),
         )
     }
 
     /// Copies a file in as the level's rival.
     pub fn import(&mut self, path: &GString) -> Result<(), Failure> {
         let run = self.places.open(path)?;
-        let kept = self.places.shelf(RIVALS_FOLDER).keep_latest(&run);
+        let kept = self.places.run_store(RIVALS_FOLDER).keep_latest(&run);
         kept.map_err(|message| Failure::new(Error::ERR_FILE_CANT_WRITE, message))?;
         self.places.rival_path = GString::new();
         self.rival = Ok(Some(run));

@@ -11,19 +11,20 @@ mod timing;
 
 use std::collections::VecDeque;
 
-use ghost_core::race::{LapTimer, Void, check};
+use ghost_core::race::{LapTimer, VoidReason, check};
 use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-use crate::ghost_data::GhostData;
-use crate::player::GhostPlayer;
-use crate::puppet::{find_node, misuse};
-use crate::recorder::GhostRecorder;
-use display::Display;
-use library::Library;
-use source::Source;
-use timing::Attempt;
+use crate::engine::misuse::misuse;
+use crate::engine::spatial::find_node;
+use crate::ghost::data::GhostData;
+use crate::ghost::player::GhostPlayer;
+use crate::ghost::recorder::GhostRecorder;
+use display::ShownGhost;
+use library::GhostLibrary;
+use source::GhostSource;
+use timing::RunningLap;
 
 /// Times laps, keeps the best one that counts, and races a ghost against the player.
 ///
@@ -130,26 +131,26 @@ pub struct GhostRace {
     menu_open: bool,
 
     lap: LapTimer,
-    attempt: Option<Attempt>,
-    library: Option<Library>,
-    display: Display,
+    attempt: Option<RunningLap>,
+    library: Option<GhostLibrary>,
+    display: ShownGhost,
     unfocused: bool,
     /// Signals wait here until no borrow is held, so that their handlers can call back.
-    news: VecDeque<News>,
+    news: VecDeque<PendingSignal>,
     /// Keeps signals in order for every listener when a handler causes more of them.
     emitting: bool,
     error_message: GString,
     base: Base<Node>,
 }
 
-enum News {
+enum PendingSignal {
     LapStarted,
     LapFinished(f64, bool),
     LapInvalidated(GString),
     GatePassed(i64, f64, f64),
     BestChanged(Option<Gd<GhostData>>),
     GhostsChanged,
-    GhostRefused(Source, GString),
+    GhostRefused(GhostSource, GString),
     SaveFailed(GString),
 }
 
@@ -157,16 +158,16 @@ enum News {
 impl GhostRace {
     /// Race the player's best lap.
     #[constant]
-    const SOURCE_PERSONAL_BEST: i64 = Source::PersonalBest as i64;
+    const SOURCE_PERSONAL_BEST: i64 = GhostSource::PersonalBest as i64;
     /// Race the ghost at `developer_ghost_path`.
     #[constant]
-    const SOURCE_DEVELOPER: i64 = Source::Developer as i64;
+    const SOURCE_DEVELOPER: i64 = GhostSource::Developer as i64;
     /// Race the ghost at `rival_ghost_path`, or the imported one.
     #[constant]
-    const SOURCE_RIVAL: i64 = Source::Rival as i64;
+    const SOURCE_RIVAL: i64 = GhostSource::Rival as i64;
     /// Race no ghost. Laps are still timed and saved.
     #[constant]
-    const SOURCE_OFF: i64 = Source::Off as i64;
+    const SOURCE_OFF: i64 = GhostSource::Off as i64;
     /// A pause stops the clock, a respawn is part of the run, and a penalty adds to the time.
     #[constant]
     const RULES_CASUAL: i64 = 0;
@@ -244,7 +245,7 @@ impl GhostRace {
         if self.checked_source(source).is_some()
             && std::mem::replace(&mut self.source, source) != source
         {
-            self.news.push_back(News::GhostsChanged);
+            self.news.push_back(PendingSignal::GhostsChanged);
             self.settle_from_within();
         }
     }
@@ -261,7 +262,7 @@ impl GhostRace {
     fn set_menu_open(&mut self, open: bool) {
         self.menu_open = open;
         if open {
-            self.interrupt(Void::Pause);
+            self.interrupt(VoidReason::Pause);
         }
     }
 }
@@ -275,10 +276,10 @@ impl INode for GhostRace {
             return;
         }
         self.base_mut().set_physics_process_priority(i32::MAX - 1);
-        if let Some(source) = Source::remembered().filter(|_| self.use_remembered_source) {
+        if let Some(source) = GhostSource::remembered().filter(|_| self.use_remembered_source) {
             self.source = source as i64;
         }
-        self.news.push_back(News::GhostsChanged);
+        self.news.push_back(PendingSignal::GhostsChanged);
         // Later, so that the scene's scripts can set the level and connect their handlers first.
         self.run_deferred_gd(|this| Self::act(this, |_| {}));
     }
@@ -295,7 +296,7 @@ impl INode for GhostRace {
     fn on_notification(&mut self, what: NodeNotification) {
         use NodeNotification as Notice;
         match what {
-            Notice::PAUSED => self.interrupt(Void::Pause),
+            Notice::PAUSED => self.interrupt(VoidReason::Pause),
             Notice::APPLICATION_FOCUS_OUT
             | Notice::APPLICATION_PAUSED
             | Notice::WM_WINDOW_FOCUS_OUT => {
@@ -305,9 +306,9 @@ impl INode for GhostRace {
                 let is_popup = what == Notice::WM_WINDOW_FOCUS_OUT
                     && viewport.is_some_and(|it| !it.get_embedded_subwindows().is_empty());
                 self.interrupt(if is_popup {
-                    Void::Pause
+                    VoidReason::Pause
                 } else {
-                    Void::FocusLost
+                    VoidReason::FocusLost
                 });
             }
             Notice::APPLICATION_FOCUS_IN
@@ -368,22 +369,26 @@ impl GhostRace {
             };
             let signals = &mut this.signals();
             match news {
-                News::LapStarted => signals.lap_started().emit(),
-                News::LapFinished(time, is_best) => signals.lap_finished().emit(time, is_best),
-                News::LapInvalidated(reason) => signals.lap_invalidated().emit(&reason),
-                News::GatePassed(index, time, gap) => signals.gate_passed().emit(index, time, gap),
-                News::BestChanged(data) => signals.best_changed().emit(data.as_ref()),
-                News::GhostsChanged => signals.ghosts_changed().emit(),
-                News::GhostRefused(source, reason) => {
+                PendingSignal::LapStarted => signals.lap_started().emit(),
+                PendingSignal::LapFinished(time, is_best) => {
+                    signals.lap_finished().emit(time, is_best)
+                }
+                PendingSignal::LapInvalidated(reason) => signals.lap_invalidated().emit(&reason),
+                PendingSignal::GatePassed(index, time, gap) => {
+                    signals.gate_passed().emit(index, time, gap)
+                }
+                PendingSignal::BestChanged(data) => signals.best_changed().emit(data.as_ref()),
+                PendingSignal::GhostsChanged => signals.ghosts_changed().emit(),
+                PendingSignal::GhostRefused(source, reason) => {
                     signals.ghost_refused().emit(source as i64, &reason)
                 }
-                News::SaveFailed(reason) => signals.save_failed().emit(&reason),
+                PendingSignal::SaveFailed(reason) => signals.save_failed().emit(&reason),
             }
         }
         result
     }
 
-    fn next_news(&mut self) -> Option<News> {
+    fn next_news(&mut self) -> Option<PendingSignal> {
         self.emitting = !self.news.is_empty();
         self.news.pop_front()
     }
@@ -410,8 +415,8 @@ impl GhostRace {
         find_node(&self.base(), path)?.try_cast().ok()
     }
 
-    fn checked_source(&self, constant: i64) -> Option<Source> {
-        let source = Source::from_constant(constant);
+    fn checked_source(&self, constant: i64) -> Option<GhostSource> {
+        let source = GhostSource::from_constant(constant);
         if source.is_none() {
             self.misuse(&format!(
                 "{constant} is not a source. Use one of the SOURCE_ constants."

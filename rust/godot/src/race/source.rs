@@ -2,14 +2,14 @@
 
 use godot::prelude::*;
 
-use crate::files::{self, Failure};
+use crate::engine::files::{self, Failure};
 
-/// One byte, the digit of a [`Source`]. A `ConfigFile` could run code if it were tampered with.
+/// One byte, the digit of a [`GhostSource`]. A `ConfigFile` could run code if it were tampered with.
 const CHOICE_PATH: &str = "user://ghost_source.txt";
 
 /// The values are `GhostRace`'s `SOURCE_` constants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum GhostSource {
     #[default]
     PersonalBest,
     Developer,
@@ -17,7 +17,7 @@ pub(super) enum Source {
     Off,
 }
 
-impl Source {
+impl GhostSource {
     pub const WITH_GHOSTS: [Self; 3] = [Self::PersonalBest, Self::Developer, Self::Rival];
 
     pub fn from_constant(constant: i64) -> Option<Self> {

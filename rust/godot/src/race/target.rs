@@ -1,14 +1,14 @@
 //! Reading the recorder's target.
 
-use ghost_core::capture::{split_basis, split_basis_2d};
+use ghost_core::ghost::capture::{split_basis, split_basis_2d};
 use ghost_core::ghost::{Pose, Space};
 use glam::{DQuat, DVec3, Mat2, Mat3, Vec3};
 use godot::prelude::*;
 
-use crate::puppet::Spatial;
+use crate::engine::spatial::Spatial;
 
 /// The recorder's target as it is now.
-pub(super) struct Target {
+pub(super) struct RaceTarget {
     pub id: u64,
     pub space: Space,
     /// Its position is NaN if any part of the transform is not finite.
@@ -17,7 +17,7 @@ pub(super) struct Target {
     pub angle: f32,
 }
 
-impl Target {
+impl RaceTarget {
     /// `None` if the node is outside the tree.
     pub fn read(node: &Spatial, last_angle: f32) -> Option<Self> {
         if !node.is_inside_tree() {
@@ -30,7 +30,7 @@ impl Target {
         };
         let mut angle = last_angle;
         match node {
-            Spatial::Flat(node) => {
+            Spatial::TwoD(node) => {
                 if let Some(Transform2D { a, b, origin }) =
                     Some(node.get_global_transform()).filter(Transform2D::is_finite)
                 {
@@ -42,7 +42,7 @@ impl Target {
                     pose.scale = scale.extend(1.0).as_dvec3();
                 }
             }
-            Spatial::Solid(node) => {
+            Spatial::ThreeD(node) => {
                 if let Some(Transform3D { basis, origin }) =
                     Some(node.get_global_transform()).filter(Transform3D::is_finite)
                 {

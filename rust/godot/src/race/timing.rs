@@ -5,22 +5,23 @@ use std::sync::Arc;
 use ghost_core::Document;
 use ghost_core::ghost::{Ghost, Space};
 use ghost_core::header::{Label, Lap};
-use ghost_core::race::{Rules, Run, Sighting, Void};
+use ghost_core::race::{LapRules, Run, TargetPose, VoidReason};
 use ghost_core::replay::Replay;
 use godot::prelude::*;
 
 use super::interruptions::Interruptions;
-use super::target::Target;
-use super::{GhostRace, News, Source};
-use crate::recorder::{Ending, GhostRecorder};
-use crate::variant::{to_gstring, to_pairs};
-use crate::{engine_clock, replay};
+use super::target::RaceTarget;
+use super::{GhostRace, GhostSource, PendingSignal};
+use crate::engine::clock;
+use crate::engine::variant::{to_gstring, to_pairs};
+use crate::ghost::recorder::{GhostRecorder, StopReason};
+use crate::replay;
 
 /// The engine's side of a running lap.
-pub(super) struct Attempt {
+pub(super) struct RunningLap {
     pub space: Space,
     /// The source whose ghost was found not to fit, so that this is said once.
-    pub refused: Option<Source>,
+    pub refused: Option<GhostSource>,
     /// The recorder that this lap started. There is none with fixed memory.
     recording: Option<InstanceId>,
     teleports: u32,
@@ -29,7 +30,7 @@ pub(super) struct Attempt {
     interruptions: Interruptions,
 }
 
-impl Attempt {
+impl RunningLap {
     fn recorder(&self) -> Option<Gd<GhostRecorder>> {
         Gd::try_from_instance_id(self.recording?).ok()
     }
@@ -48,7 +49,7 @@ impl GhostRace {
             self.misuse("player_path does not lead to a GhostPlayer. Set it to one, or clear it.");
         }
         let space = target.as_ref().map_or(Space::ThreeD, |target| target.space);
-        let rules = Rules {
+        let rules = LapRules {
             gate_count: self.gate_count.into(),
             checks: if self.rules == Self::RULES_STRICT {
                 self.strict_checks
@@ -59,7 +60,7 @@ impl GhostRace {
             max_speed: if self.max_speed > 0.0 {
                 self.max_speed
             } else {
-                Rules::default_max_speed(space)
+                LapRules::default_max_speed(space)
             },
         };
         let recorder = self
@@ -71,9 +72,9 @@ impl GhostRace {
             recorder.bind_mut().start();
         }
         self.lap
-            .start(rules, engine_clock::game_tick_rate(), self.fixed_memory);
+            .start(rules, clock::game_tick_rate(), self.fixed_memory);
         let (teleports, interruptions) = (self.teleports(), Interruptions::start());
-        self.attempt = Some(Attempt {
+        self.attempt = Some(RunningLap {
             space,
             refused: None,
             recording,
@@ -82,7 +83,7 @@ impl GhostRace {
             interruptions,
         });
         self.display.restart = true;
-        self.news.push_back(News::LapStarted);
+        self.news.push_back(PendingSignal::LapStarted);
         self.observe();
     }
 
@@ -103,7 +104,7 @@ impl GhostRace {
         // A race that runs through pauses still keeps its recorder's time.
         let paused = self.base().get_tree().is_paused();
         if paused || self.menu_open {
-            self.note_interruption(Void::Pause, false);
+            self.note_interruption(VoidReason::Pause, false);
         }
         if let Some(attempt) = &mut self.attempt {
             attempt.interruptions.apply(&mut self.lap);
@@ -121,15 +122,15 @@ impl GhostRace {
     }
 
     /// Takes a pause or a loss of focus as it happens.
-    pub(super) fn interrupt(&mut self, reason: Void) {
+    pub(super) fn interrupt(&mut self, reason: VoidReason) {
         if self.lap.is_running() {
-            let stops_ticks = reason == Void::Pause && !self.base().can_process();
+            let stops_ticks = reason == VoidReason::Pause && !self.base().can_process();
             self.note_interruption(reason, stops_ticks);
             self.settle_from_within();
         }
     }
 
-    fn note_interruption(&mut self, reason: Void, stops_ticks: bool) {
+    fn note_interruption(&mut self, reason: VoidReason, stops_ticks: bool) {
         if let Some(attempt) = &mut self.attempt {
             attempt.interruptions.report(&mut self.lap, reason);
             if stops_ticks {
@@ -142,7 +143,7 @@ impl GhostRace {
         let news = self
             .lap
             .take_news()
-            .map(|reason| News::LapInvalidated(to_gstring(reason.id())));
+            .map(|reason| PendingSignal::LapInvalidated(to_gstring(reason.id())));
         self.news.extend(news);
     }
 
@@ -160,7 +161,7 @@ impl GhostRace {
             .then(|| self.take_ghost())
             .flatten();
         if ghost.is_none() {
-            self.lap.report(Void::BadPose);
+            self.lap.report(VoidReason::BadPose);
         }
         let run = self
             .lap
@@ -172,7 +173,7 @@ impl GhostRace {
 
         let (best_count, keep_last) = (self.best_count.into(), self.keep_last_run);
         let (is_best, saved) = if replayed {
-            crate::verify::see_lap(&run);
+            crate::replay::verify::see_lap(&run);
             self.library().show(&run);
             (false, Ok(()))
         } else {
@@ -181,20 +182,23 @@ impl GhostRace {
         self.news.extend(
             saved
                 .err()
-                .map(|reason| News::SaveFailed(to_gstring(&reason))),
+                .map(|reason| PendingSignal::SaveFailed(to_gstring(&reason))),
         );
         if is_best {
             let data = self.display.data(&run);
-            self.news
-                .extend([News::BestChanged(Some(data)), News::GhostsChanged]);
+            self.news.extend([
+                PendingSignal::BestChanged(Some(data)),
+                PendingSignal::GhostsChanged,
+            ]);
         }
-        self.news.push_back(News::LapFinished(run.time(), is_best));
+        self.news
+            .push_back(PendingSignal::LapFinished(run.time(), is_best));
         true
     }
 
-    pub(super) fn target(&self) -> Option<Target> {
+    pub(super) fn target(&self) -> Option<RaceTarget> {
         let last_angle = self.attempt.as_ref().map_or(0.0, |attempt| attempt.angle);
-        Target::read(&self.recorder()?.bind().target()?, last_angle)
+        RaceTarget::read(&self.recorder()?.bind().target()?, last_angle)
     }
 
     fn teleports(&self) -> u32 {
@@ -209,7 +213,7 @@ impl GhostRace {
         };
         let teleported = std::mem::replace(&mut attempt.teleports, teleports) != teleports;
         attempt.angle = target.as_ref().map_or(0.0, |target| target.angle);
-        self.lap.observe(target.map(|target| Sighting {
+        self.lap.observe(target.map(|target| TargetPose {
             target: target.id,
             pose: target.pose,
             teleported,
@@ -218,15 +222,15 @@ impl GhostRace {
             return;
         }
         let Some(recorder) = attempt.recorder() else {
-            self.lap.report(Void::TargetReplaced);
+            self.lap.report(VoidReason::TargetReplaced);
             return;
         };
         let recorder = recorder.bind();
         match recorder.ending() {
             None => self.lap.check_recording(recorder.elapsed()),
-            Some(Ending::Limit) => _ = self.lap.report(Void::BufferFull),
-            Some(Ending::BadPose) => _ = self.lap.report(Void::BadPose),
-            Some(Ending::TargetGone) => _ = self.lap.report(Void::TargetReplaced),
+            Some(StopReason::Limit) => _ = self.lap.report(VoidReason::BufferFull),
+            Some(StopReason::BadPose) => _ = self.lap.report(VoidReason::BadPose),
+            Some(StopReason::TargetGone) => _ = self.lap.report(VoidReason::TargetReplaced),
         }
     }
 

@@ -7,9 +7,9 @@ use godot::classes::{Engine, Os};
 use godot::prelude::*;
 
 use super::play::{Findings, Purpose};
-use super::record::{self, Plan};
+use super::record::{self, RecordOptions};
 use super::{Deck, SReplayRecording, stage};
-use crate::files::Failure;
+use crate::engine::files::Failure;
 
 /// The value of `--sreplay-NAME=VALUE`.
 fn argument(name: &str) -> Option<GString> {
@@ -49,7 +49,7 @@ impl Deck {
     /// Starts what the command line asks for, before the main scene enters the tree.
     pub fn obey_command_line(&mut self) {
         let started = if let Some(path) = path("verify") {
-            crate::verify::start(self.node.clone(), path);
+            crate::replay::verify::start(self.node.clone(), path);
             Ok(())
         } else if let Some(path) = path("play") {
             self.play_file(&path)
@@ -62,7 +62,10 @@ impl Deck {
             Ok(()) => self.with(|node| node.is_commanded = node.mode() != super::Mode::Off),
             Err(failure) => {
                 self.stop();
-                godot_error!("SReplay: {}", crate::variant::to_gstring(&failure.message));
+                godot_error!(
+                    "SReplay: {}",
+                    crate::engine::variant::to_gstring(&failure.message)
+                );
                 self.tree().quit_ex().exit_code(1).done();
             }
         }
@@ -71,11 +74,11 @@ impl Deck {
     fn record_to(&mut self, path: GString) -> Result<(), Failure> {
         let scene = self.tree().get_current_scene();
         let scene = scene.map(|scene| scene.get_scene_file_path().to_string());
-        let plan = Plan {
+        let plan = RecordOptions {
             scene: (scene.unwrap_or_default(), None),
             unchanged_game: true,
             seed: self.with(|node| node.early_seed),
-            ..Plan::default()
+            ..RecordOptions::default()
         };
         self.start_recording(plan)?;
         self.boot_with_a_frame();
@@ -107,7 +110,7 @@ impl Deck {
             Some(desync) => godot_print!(
                 "SReplay: played {ticks} ticks; desync at tick {}: {}",
                 desync.tick,
-                crate::variant::to_gstring(&desync.key)
+                crate::engine::variant::to_gstring(&desync.key)
             ),
             None => godot_print!(
                 "SReplay: played {ticks} ticks; {} checks matched",

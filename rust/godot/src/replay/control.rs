@@ -7,10 +7,10 @@ use godot::prelude::*;
 
 use super::node::{FASTEST_RATE, Mode, SReplayNode, Session};
 use super::play::{PlaySession, Purpose};
-use super::record::Plan;
+use super::record::RecordOptions;
 use super::{Deck, SReplayRecording, events, settings};
-use crate::files::{self, Failure};
-use crate::variant::{to_gstring, to_value, to_variant};
+use crate::engine::files::{self, Failure};
+use crate::engine::variant::{to_gstring, to_value, to_variant};
 
 /// Logs a call that the script should not have made.
 fn misuse(method: &str, result: Result<(), Failure>) -> Error {
@@ -36,17 +36,21 @@ fn invalid(cause: impl Into<String>) -> Failure {
     Failure::new(Error::ERR_INVALID_PARAMETER, cause)
 }
 
-fn snapshot_plan(get_state: &Variant, length: i64, snapshot_period: f64) -> Result<Plan, Failure> {
+fn snapshot_plan(
+    get_state: &Variant,
+    length: i64,
+    snapshot_period: f64,
+) -> Result<RecordOptions, Failure> {
     if length < 0 || !snapshot_period.is_finite() || snapshot_period <= 0.0 {
         return Err(invalid(
             "length must be 0 or more, and snapshot_period more than 0",
         ));
     }
-    Ok(Plan {
+    Ok(RecordOptions {
         get_state: optional_callable("get_state", get_state)?,
         length: length as usize,
         snapshot_period,
-        ..Plan::default()
+        ..RecordOptions::default()
     })
 }
 
@@ -80,7 +84,7 @@ impl SReplayNode {
                 ));
             }
             let scene = Deck::scene_to_record(&path.to_string())?;
-            deck.start_recording(Plan { scene, ..plan })
+            deck.start_recording(RecordOptions { scene, ..plan })
         })
     }
 
@@ -95,10 +99,10 @@ impl SReplayNode {
             } else {
                 path.to_string()
             };
-            deck.start_recording(Plan {
+            deck.start_recording(RecordOptions {
                 scene: Deck::scene_to_record(&path)?,
                 unchanged_game: true,
-                ..Plan::default()
+                ..RecordOptions::default()
             })
         })
     }

@@ -119,7 +119,7 @@ impl Deck {
         if is_tick {
             self.deliver_tick_events(false);
         }
-        self.with(|node| node.session.stage().map(stage::Stage::retime_tweens));
+        self.with(|node| node.session.stage().map(stage::SessionScene::retime_tweens));
     }
 
     /// After all of a tick but the physics step.

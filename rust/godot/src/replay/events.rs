@@ -5,7 +5,7 @@ use godot::classes::{ClassDb, InputEvent, InputEventAction, InputEventMouseMotio
 use godot::global::MouseButtonMask;
 use godot::prelude::*;
 
-use crate::variant::to_gstring;
+use crate::engine::variant::to_gstring;
 
 /// The kind of an event, if it is one that a replay can hold.
 pub(super) fn kind_of(event: &Gd<InputEvent>) -> Option<EventKind> {

@@ -3,10 +3,10 @@
 //! | Point | Reached by |
 //! |---|---|
 //! | Before a tick's or a frame's nodes | the autoload's priority, and `process_frame` |
-//! | Before the scene's ordinary nodes in a tick | a [`Post::Middle`] under the last autoload |
+//! | Before the scene's ordinary nodes in a tick | a [`HookNode::Middle`] under the last autoload |
 //! | After a tick's or a frame's deferred calls, timers and tweens | an object in the delete queue |
 //! | Between two ticks, outside both | a [wake-up](wake_between_ticks) in the event queue |
-//! | Before any `_input` | a [`Post::Last`] at the end of the tree |
+//! | Before any `_input` | a [`HookNode::Last`] at the end of the tree |
 
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::notify::ObjectNotification;
@@ -26,7 +26,7 @@ pub(super) fn wake_between_ticks() {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Post {
+pub(super) enum HookNode {
     Middle,
     Last,
 }
@@ -35,7 +35,7 @@ pub(super) enum Post {
 #[derive(GodotClass)]
 #[class(no_init, internal, base = Node)]
 pub(super) struct SReplayPost {
-    post: Post,
+    post: HookNode,
     owner: Gd<SReplayNode>,
     base: Base<Node>,
 }
@@ -48,8 +48,8 @@ impl SReplayPost {
             |node: &Gd<Node>| settings.has_setting(&format!("autoload/{}", node.get_name()));
         let last_autoload = root.get_children().iter_shared().filter(is_autoload).last();
         let root = root.clone().upcast::<Node>();
-        let middle = (Post::Middle, last_autoload.unwrap_or(root.clone()), 0);
-        [middle, (Post::Last, root, i32::MAX)].map(|(post, mut parent, priority)| {
+        let middle = (HookNode::Middle, last_autoload.unwrap_or(root.clone()), 0);
+        [middle, (HookNode::Last, root, i32::MAX)].map(|(post, mut parent, priority)| {
             let mut node = Gd::from_init_fn(|base| Self {
                 post,
                 owner: owner.clone(),
@@ -63,7 +63,7 @@ impl SReplayPost {
                 .add_child_ex(&node)
                 .internal(InternalMode::BACK)
                 .done();
-            node.set_process_input(post == Post::Last);
+            node.set_process_input(post == HookNode::Last);
             node
         })
     }
@@ -81,8 +81,8 @@ impl SReplayPost {
             (this.post, deck_of(&this.owner))
         };
         match (post, deck) {
-            (Post::Middle, Some(mut deck)) => deck.tick_middle(),
-            (Post::Last, Some(mut deck)) => {
+            (HookNode::Middle, Some(mut deck)) => deck.tick_middle(),
+            (HookNode::Last, Some(mut deck)) => {
                 deck.after_nodes(is_tick);
                 let owner = deck.node;
                 let closing = Gd::from_init_fn(|base| SReplayClosing {

@@ -1,15 +1,15 @@
 //! What the real `Input` says, as readings.
 
-use ghost_core::replay::{Reading, Source, Stretch};
+use ghost_core::replay::{InputReading, InputSource, Stretch};
 use godot::classes::{Input, Window};
 use godot::prelude::*;
 
-use super::raw::{Calls, Part};
+use super::raw::{ActionQuery, InputFfi};
 
-impl Part {
+impl ActionQuery {
     /// This part of an action's reading; a flag as 0 or 1.
     #[inline]
-    pub fn of(self, reading: Reading) -> f32 {
+    pub fn of(self, reading: InputReading) -> f32 {
         match self {
             Self::Pressed => reading.pressed().into(),
             Self::JustPressed => reading.just_pressed().into(),
@@ -21,46 +21,48 @@ impl Part {
 }
 
 /// Everything about an action.
-pub(super) fn action(calls: &Calls, name: &StringName) -> Reading {
-    use Part::*;
+pub(super) fn action(calls: &InputFfi, name: &StringName) -> InputReading {
+    use ActionQuery::*;
     let parts = [Pressed, JustPressed, JustReleased, Strength, RawStrength];
     let [pressed, just_pressed, just_released, strength, raw] =
         parts.map(|part| calls.action(name, part, false));
-    let edges =
-        just_pressed as u8 * Reading::JUST_PRESSED + just_released as u8 * Reading::JUST_RELEASED;
-    let mut reading = Reading::action(pressed != 0.0, edges, strength, raw);
+    let edges = just_pressed as u8 * InputReading::JUST_PRESSED
+        + just_released as u8 * InputReading::JUST_RELEASED;
+    let mut reading = InputReading::action(pressed != 0.0, edges, strength, raw);
     let shown = parts.into_iter().find(|part| part.of(reading) != 0.0);
     if shown.is_some_and(|part| calls.action(name, part, true) == 0.0) {
-        reading.bits |= Reading::INEXACT;
+        reading.bits |= InputReading::INEXACT;
     }
     reading
 }
 
 /// A source that needs nothing but its name to be read. Any other is at rest.
 pub(super) fn read(
-    calls: &Calls,
+    calls: &InputFfi,
     input: &Gd<Input>,
     root: impl FnOnce() -> Gd<Window>,
-    source: &Source,
-) -> Reading {
-    let plane = |vector: Vector2| Reading::from_floats(&vector.to_array());
-    let space = |vector: Vector3| Reading::from_floats(&vector.to_array());
+    source: &InputSource,
+) -> InputReading {
+    let plane = |vector: Vector2| InputReading::from_floats(&vector.to_array());
+    let space = |vector: Vector3| InputReading::from_floats(&vector.to_array());
     match *source {
-        Source::Anything => Reading::from_bits(input.is_anything_pressed()),
-        Source::MouseButtons => Reading::from_bits(input.get_mouse_button_mask().ord() as u16),
-        Source::MouseMode => Reading::from_bits(input.get_mouse_mode().ord() as u16),
-        Source::MouseVelocity => plane(input.clone().get_last_mouse_velocity()),
-        Source::MouseScreenVelocity => plane(input.clone().get_last_mouse_screen_velocity()),
-        Source::MousePosition => plane(root().get_mouse_position()),
-        Source::GlobalMousePosition => {
+        InputSource::Anything => InputReading::from_bits(input.is_anything_pressed()),
+        InputSource::MouseButtons => {
+            InputReading::from_bits(input.get_mouse_button_mask().ord() as u16)
+        }
+        InputSource::MouseMode => InputReading::from_bits(input.get_mouse_mode().ord() as u16),
+        InputSource::MouseVelocity => plane(input.clone().get_last_mouse_velocity()),
+        InputSource::MouseScreenVelocity => plane(input.clone().get_last_mouse_screen_velocity()),
+        InputSource::MousePosition => plane(root().get_mouse_position()),
+        InputSource::GlobalMousePosition => {
             let root = root();
             plane(on_canvas(&root, root.get_mouse_position()))
         }
-        Source::Gravity => space(input.get_gravity()),
-        Source::Accelerometer => space(input.get_accelerometer()),
-        Source::Magnetometer => space(input.get_magnetometer()),
-        Source::Gyroscope => space(input.get_gyroscope()),
-        Source::WindowSize => plane(root().get_size().to_vector2()),
+        InputSource::Gravity => space(input.get_gravity()),
+        InputSource::Accelerometer => space(input.get_accelerometer()),
+        InputSource::Magnetometer => space(input.get_magnetometer()),
+        InputSource::Gyroscope => space(input.get_gyroscope()),
+        InputSource::WindowSize => plane(root().get_size().to_vector2()),
         _ => calls.switch(source).unwrap_or_default(),
     }
 }

@@ -8,6 +8,7 @@ mod command_line;
 mod commands;
 mod control;
 mod deck;
+mod dictionary;
 mod events;
 mod hooks;
 mod live;
@@ -20,6 +21,7 @@ mod record;
 mod recording;
 mod settings;
 mod stage;
+pub(crate) mod verify;
 
 use std::sync::Arc;
 

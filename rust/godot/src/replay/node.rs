@@ -7,9 +7,9 @@ use godot::classes::{Engine, Input, InputEvent};
 use godot::prelude::*;
 
 use super::play::PlaySession;
-use super::raw::Calls;
+use super::raw::InputFfi;
 use super::record::RecordSession;
-use super::stage::{self, Stage};
+use super::stage::{self, SessionScene};
 use super::{Deck, SReplayRecording, command_line};
 
 /// Playback rates count quarters of normal speed.
@@ -50,7 +50,7 @@ pub(super) enum Session {
 }
 
 impl Session {
-    pub fn stage(&mut self) -> Option<&mut Stage> {
+    pub fn stage(&mut self) -> Option<&mut SessionScene> {
         match self {
             Self::Off => None,
             Self::Recording(session) => Some(&mut session.stage),
@@ -91,7 +91,7 @@ pub struct SReplayNode {
     pub(super) session: Session,
     pub(super) recording: Option<Gd<SReplayRecording>>,
     pub(super) playback_rate: u32,
-    pub(super) calls: Calls,
+    pub(super) calls: InputFfi,
     pub(super) input: Gd<Input>,
     pub(super) listener: StringName,
     /// The metadata of an event that no node may see.
@@ -125,7 +125,7 @@ impl INode for SReplayNode {
             session: Session::Off,
             recording: None,
             playback_rate: FULL_RATE,
-            calls: Calls::new(),
+            calls: InputFfi::new(),
             input: Input::singleton(),
             listener: Deck::listener_name(),
             quiet: super::play::QUIET.into(),

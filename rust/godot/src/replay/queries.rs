@@ -1,11 +1,11 @@
 //! The methods of `Input` that ask.
 
-use ghost_core::replay::{Reading, Source, stick_vector};
+use ghost_core::replay::{InputReading, InputSource, stick_vector};
 use godot::classes::{Input, InputEvent};
 use godot::prelude::*;
 
 use super::node::{SReplayNode, Session};
-use super::raw::Part;
+use super::raw::ActionQuery;
 use super::{live, stage};
 
 #[godot_api(secondary)]
@@ -22,7 +22,8 @@ impl SReplayNode {
         deadzone: f32,
     ) -> Vector2 {
         let actions = [&positive_x, &negative_x, &positive_y, &negative_y];
-        let [right, left, down, up] = actions.map(|it| self.action(it, Part::RawStrength, false));
+        let [right, left, down, up] =
+            actions.map(|it| self.action(it, ActionQuery::RawStrength, false));
         let stick = [right - left, down - up];
         let deadzone = match deadzone < 0.0 && stick != [0.0; 2] {
             true => {
@@ -39,8 +40,8 @@ impl SReplayNode {
     /// As `Input.get_axis()`.
     #[func]
     fn get_axis(&mut self, negative_action: StringName, positive_action: StringName) -> f32 {
-        self.action(&positive_action, Part::Strength, false)
-            - self.action(&negative_action, Part::Strength, false)
+        self.action(&positive_action, ActionQuery::Strength, false)
+            - self.action(&negative_action, ActionQuery::Strength, false)
     }
 
     /// As `Input.is_action_just_pressed_by_event()`.
@@ -51,7 +52,7 @@ impl SReplayNode {
         event: Option<Gd<InputEvent>>,
         #[opt(default = false)] exact_match: bool,
     ) -> bool {
-        let source = Source::PressedByEvent(action.to_string());
+        let source = InputSource::PressedByEvent(action.to_string());
         let ask = |node: &mut Self| {
             node.input
                 .call(
@@ -60,7 +61,7 @@ impl SReplayNode {
                 )
                 .booleanize()
         };
-        self.poll_with(&source, |node| Reading::from_bits(ask(node)))
+        self.poll_with(&source, |node| InputReading::from_bits(ask(node)))
             .pressed()
     }
 
@@ -72,7 +73,7 @@ impl SReplayNode {
         event: Option<Gd<InputEvent>>,
         #[opt(default = false)] exact_match: bool,
     ) -> bool {
-        let source = Source::ReleasedByEvent(action.to_string());
+        let source = InputSource::ReleasedByEvent(action.to_string());
         let ask = |node: &mut Self| {
             node.input
                 .call(
@@ -81,32 +82,32 @@ impl SReplayNode {
                 )
                 .booleanize()
         };
-        self.poll_with(&source, |node| Reading::from_bits(ask(node)))
+        self.poll_with(&source, |node| InputReading::from_bits(ask(node)))
             .pressed()
     }
 
     /// As `Input.is_anything_pressed()`.
     #[func]
     fn is_anything_pressed(&mut self) -> bool {
-        self.poll(&Source::Anything).pressed()
+        self.poll(&InputSource::Anything).pressed()
     }
 
     /// As `Input.is_key_pressed()`.
     #[func]
     fn is_key_pressed(&mut self, keycode: i32) -> bool {
-        self.poll(&Source::Key(keycode)).pressed()
+        self.poll(&InputSource::Key(keycode)).pressed()
     }
 
     /// As `Input.is_physical_key_pressed()`.
     #[func]
     fn is_physical_key_pressed(&mut self, keycode: i32) -> bool {
-        self.poll(&Source::PhysicalKey(keycode)).pressed()
+        self.poll(&InputSource::PhysicalKey(keycode)).pressed()
     }
 
     /// As `Input.is_key_label_pressed()`.
     #[func]
     fn is_key_label_pressed(&mut self, keycode: i32) -> bool {
-        self.poll(&Source::KeyLabel(keycode)).pressed()
+        self.poll(&InputSource::KeyLabel(keycode)).pressed()
     }
 
     /// As `Input.is_mouse_button_pressed()`.
@@ -118,75 +119,75 @@ impl SReplayNode {
     /// As `Input.get_mouse_button_mask()`.
     #[func]
     fn get_mouse_button_mask(&mut self) -> i64 {
-        self.poll(&Source::MouseButtons).bits.into()
+        self.poll(&InputSource::MouseButtons).bits.into()
     }
 
     /// As `Input.is_joy_button_pressed()`.
     #[func]
     fn is_joy_button_pressed(&mut self, device: i32, button: i32) -> bool {
-        self.poll(&Source::JoyButton(device, button)).pressed()
+        self.poll(&InputSource::JoyButton(device, button)).pressed()
     }
 
     /// As `Input.get_joy_axis()`.
     #[func]
     fn get_joy_axis(&mut self, device: i32, axis: i32) -> f32 {
-        self.poll(&Source::JoyAxis(device, axis)).floats()[0]
+        self.poll(&InputSource::JoyAxis(device, axis)).floats()[0]
     }
 
     /// As `Input.get_gravity()`.
     #[func]
     fn get_gravity(&mut self) -> Vector3 {
-        Vector3::from_array(self.poll(&Source::Gravity).floats())
+        Vector3::from_array(self.poll(&InputSource::Gravity).floats())
     }
 
     /// As `Input.get_accelerometer()`.
     #[func]
     fn get_accelerometer(&mut self) -> Vector3 {
-        Vector3::from_array(self.poll(&Source::Accelerometer).floats())
+        Vector3::from_array(self.poll(&InputSource::Accelerometer).floats())
     }
 
     /// As `Input.get_magnetometer()`.
     #[func]
     fn get_magnetometer(&mut self) -> Vector3 {
-        Vector3::from_array(self.poll(&Source::Magnetometer).floats())
+        Vector3::from_array(self.poll(&InputSource::Magnetometer).floats())
     }
 
     /// As `Input.get_gyroscope()`.
     #[func]
     fn get_gyroscope(&mut self) -> Vector3 {
-        Vector3::from_array(self.poll(&Source::Gyroscope).floats())
+        Vector3::from_array(self.poll(&InputSource::Gyroscope).floats())
     }
 
     /// As `Input.get_last_mouse_velocity()`.
     #[func]
     fn get_last_mouse_velocity(&mut self) -> Vector2 {
-        self.point(&Source::MouseVelocity)
+        self.point(&InputSource::MouseVelocity)
     }
 
     /// As `Input.get_last_mouse_screen_velocity()`.
     #[func]
     fn get_last_mouse_screen_velocity(&mut self) -> Vector2 {
-        self.point(&Source::MouseScreenVelocity)
+        self.point(&InputSource::MouseScreenVelocity)
     }
 
     /// Returns the pointer in the root viewport. `Viewport.get_mouse_position()` asks the system,
     /// which a replay cannot answer for.
     #[func]
     fn get_mouse_position(&mut self) -> Vector2 {
-        self.point(&Source::MousePosition)
+        self.point(&InputSource::MousePosition)
     }
 
     /// Returns the pointer in the root viewport's 2D world, as
     /// `CanvasItem.get_global_mouse_position()` does outside a `CanvasLayer`.
     #[func]
     fn get_global_mouse_position(&mut self) -> Vector2 {
-        self.point(&Source::GlobalMousePosition)
+        self.point(&InputSource::GlobalMousePosition)
     }
 
     /// As `Input.get_mouse_mode()`.
     #[func]
     fn get_mouse_mode(&mut self) -> i64 {
-        self.poll(&Source::MouseMode).bits.into()
+        self.poll(&InputSource::MouseMode).bits.into()
     }
 
     /// As `Input.is_joy_known()`.
@@ -252,7 +253,12 @@ impl SReplayNode {
 
 impl SReplayNode {
     #[inline]
-    pub(super) fn action(&mut self, name: &StringName, part: Part, exact_match: bool) -> f32 {
+    pub(super) fn action(
+        &mut self,
+        name: &StringName,
+        part: ActionQuery,
+        exact_match: bool,
+    ) -> f32 {
         match &mut self.session {
             Session::Off => self.calls.action(name, part, exact_match),
             Session::Recording(session) => {
@@ -269,7 +275,11 @@ impl SReplayNode {
         }
     }
 
-    fn poll_with(&mut self, source: &Source, live: impl FnOnce(&mut Self) -> Reading) -> Reading {
+    fn poll_with(
+        &mut self,
+        source: &InputSource,
+        live: impl FnOnce(&mut Self) -> InputReading,
+    ) -> InputReading {
         if let Session::Playing(session) = &mut self.session {
             return session.poll(source);
         }
@@ -280,7 +290,7 @@ impl SReplayNode {
         answer
     }
 
-    fn poll(&mut self, source: &Source) -> Reading {
+    fn poll(&mut self, source: &InputSource) -> InputReading {
         self.poll_with(source, |node| {
             live::read(
                 &node.calls,
@@ -291,7 +301,7 @@ impl SReplayNode {
         })
     }
 
-    fn point(&mut self, source: &Source) -> Vector2 {
+    fn point(&mut self, source: &InputSource) -> Vector2 {
         let [x, y, _] = self.poll(source).floats();
         Vector2::new(x, y)
     }

@@ -17,7 +17,7 @@ use godot::register::private::method::ClassMethodInfo;
 use godot::sys;
 
 use super::SReplayNode;
-use super::raw::Part;
+use super::raw::ActionQuery;
 
 type Arguments = (StringName, bool);
 
@@ -28,7 +28,11 @@ macro_rules! register {
         fn poll(instance: sys::GDExtensionClassInstancePtr, arguments: Arguments) -> $answer {
             // SAFETY: the engine calls a class's method only on a live instance of that class.
             let storage = unsafe { as_storage::<SReplayNode>(instance) };
-            $convert(Storage::get_mut(storage).action(&arguments.0, Part::$part, arguments.1))
+            $convert(Storage::get_mut(storage).action(
+                &arguments.0,
+                ActionQuery::$part,
+                arguments.1,
+            ))
         }
 
         unsafe extern "C" fn by_variants(

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
-use ghost_core::replay::{Reading, Source};
+use ghost_core::replay::{InputReading, InputSource};
 use godot::classes::{Engine, Input, InputMap};
 use godot::obj::Singleton;
 use godot::prelude::*;
@@ -59,7 +59,7 @@ fn name_pointer(name: &StringName) -> sys::GDExtensionConstTypePtr {
 
 /// One of the five things that `Input` tells of an action.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+pub(super) enum ActionQuery {
     Pressed,
     JustPressed,
     JustReleased,
@@ -69,7 +69,7 @@ pub(super) enum Part {
 
 /// The methods, looked up once.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Calls {
+pub(super) struct InputFfi {
     parts: [Method; 5],
     keys: [Method; 3],
     joy_button: Method,
@@ -79,7 +79,7 @@ pub(super) struct Calls {
     physics_frames: Method,
 }
 
-impl Calls {
+impl InputFfi {
     pub fn new() -> Self {
         const FLAG: i64 = 1_558_498_928;
         const STRENGTH: i64 = 801_543_509;
@@ -108,13 +108,15 @@ impl Calls {
 
     /// What `Input` says of an action; a flag as 0 or 1.
     #[inline]
-    pub fn action(&self, action: &StringName, part: Part, exact_match: bool) -> f32 {
+    pub fn action(&self, action: &StringName, part: ActionQuery, exact_match: bool) -> f32 {
         let method = self.parts[part as usize];
         let arguments = [name_pointer(action), (&raw const exact_match).cast()];
         // SAFETY: each takes a StringName and a bool. A bool is one byte and a float is 64 bits.
         unsafe {
             match part {
-                Part::Strength | Part::RawStrength => method.call::<f64>(&arguments) as f32,
+                ActionQuery::Strength | ActionQuery::RawStrength => {
+                    method.call::<f64>(&arguments) as f32
+                }
                 _ => method.call::<u8>(&arguments).into(),
             }
         }
@@ -122,13 +124,13 @@ impl Calls {
 
     /// What `Input` says of a key, a pad's button or its axis; `None` for any other source. The
     /// bindings take only the codes that have a name, which leaves out most of the world's letters.
-    pub fn switch(&self, source: &Source) -> Option<Reading> {
+    pub fn switch(&self, source: &InputSource) -> Option<InputReading> {
         let (method, numbers) = match *source {
-            Source::Key(code) => (self.keys[0], [code, 0]),
-            Source::PhysicalKey(code) => (self.keys[1], [code, 0]),
-            Source::KeyLabel(code) => (self.keys[2], [code, 0]),
-            Source::JoyButton(device, button) => (self.joy_button, [device, button]),
-            Source::JoyAxis(device, axis) => (self.joy_axis, [device, axis]),
+            InputSource::Key(code) => (self.keys[0], [code, 0]),
+            InputSource::PhysicalKey(code) => (self.keys[1], [code, 0]),
+            InputSource::KeyLabel(code) => (self.keys[2], [code, 0]),
+            InputSource::JoyButton(device, button) => (self.joy_button, [device, button]),
+            InputSource::JoyAxis(device, axis) => (self.joy_axis, [device, axis]),
             _ => return None,
         };
         let numbers = numbers.map(i64::from);
@@ -138,10 +140,10 @@ impl Calls {
         // SAFETY: each takes one or two 64-bit integers. The axis is a 64-bit float, the rest bools.
         Some(unsafe {
             match source {
-                Source::JoyAxis(..) => {
-                    Reading::from_floats(&[method.call::<f64>(&arguments) as f32])
+                InputSource::JoyAxis(..) => {
+                    InputReading::from_floats(&[method.call::<f64>(&arguments) as f32])
                 }
-                _ => Reading::from_bits(method.call::<u8>(&arguments) != 0),
+                _ => InputReading::from_bits(method.call::<u8>(&arguments) != 0),
             }
         })
     }

@@ -8,8 +8,8 @@ use godot::classes::{ResourceLoader, Script};
 use godot::global::Error;
 use godot::prelude::*;
 
-use crate::files::{self, Failure};
-use crate::variant::{to_gstring, to_value, to_variant};
+use crate::engine::files::{self, Failure};
+use crate::engine::variant::{to_gstring, to_value, to_variant};
 
 const AUTOLOAD_SCRIPT: &str = "res://addons/ghost_replay/sreplay.gd";
 

@@ -4,18 +4,18 @@ use ghost_core::replay::Environment;
 use godot::classes::{Engine, InputMap, ProjectSettings};
 use godot::prelude::*;
 
-use crate::engine_clock::game_tick_rate;
-use crate::files::Failure;
+use crate::engine::clock::game_tick_rate;
+use crate::engine::files::Failure;
 
 /// A switch under `ghost_replay/replay/`.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Switch {
+pub(super) enum BoolSetting {
     SeedRandom,
     TimersOnTicks,
     RecordTypedText,
 }
 
-impl Switch {
+impl BoolSetting {
     pub fn is_on(self) -> bool {
         let (name, default) = match self {
             Self::SeedRandom => ("seed_random", true),

@@ -13,7 +13,7 @@ use godot::classes::{
 use godot::global::Error;
 use godot::prelude::*;
 
-use crate::files::Failure;
+use crate::engine::files::Failure;
 
 const DRAWN: &str = "frame_post_draw";
 
@@ -99,7 +99,7 @@ fn is<T: Inherits<Node>>(node: &Gd<Node>) -> bool {
 
 /// What recording and playing both need of the tree.
 #[derive(Debug)]
-pub(super) struct Stage {
+pub(super) struct SessionScene {
     pub tree: Gd<SceneTree>,
     pub root: Gd<Window>,
     pub environment: Environment,
@@ -122,7 +122,7 @@ pub(super) struct Stage {
     is_headless: bool,
 }
 
-impl Stage {
+impl SessionScene {
     pub fn new(tree: Gd<SceneTree>, environment: Environment) -> Self {
         let mut stage = Self {
             root: root_of(&tree),

@@ -4,12 +4,12 @@ use crate::ghost::predict::Habits;
 
 /// Counts how often each speed and bend has come up.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Watcher {
-    bends: Tally,
-    speeds: Tally,
+pub(super) struct HabitCounter {
+    bends: MagnitudeTally,
+    speeds: MagnitudeTally,
 }
 
-impl Watcher {
+impl HabitCounter {
     /// Looks for spells of steady acceleration in `speeds`, the distance of each tick in steps.
     pub fn watch(&mut self, speeds: &[f64], habits: &mut Habits) {
         /// Allows for 32-bit positions far from the origin.
@@ -36,9 +36,9 @@ impl Watcher {
 
 /// Recent magnitudes, each with how often it came up.
 #[derive(Debug, Clone, Default)]
-struct Tally(Vec<(f64, u32)>);
+struct MagnitudeTally(Vec<(f64, u32)>);
 
-impl Tally {
+impl MagnitudeTally {
     fn count(&mut self, value: f64, habits: &mut Vec<u32>) {
         const REMEMBERED: usize = 24;
         const HABITUAL: u32 = 3;

@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use glam::DQuat;
 
-use self::habits::Watcher;
-use self::search::{Band, Search};
+use self::habits::HabitCounter;
+use self::search::{Band, KnotSearch};
 use super::curve::{Component, Curve, CurveKind, Knot, Lattice, between};
 use super::euler;
-use super::timeline::{Run, Timeline};
+use super::timeline::{SampleRun, Timeline};
 
 /// Samples in a block. A larger one wastes fewer knots on its ends, but stalls its tick for longer.
 const BLOCK: usize = 512;
@@ -29,7 +29,7 @@ const STEP: f64 = 0.95;
 const SHARE: f64 = 1.8;
 
 #[derive(Debug, Clone, Copy)]
-struct Sample {
+struct CurveSample {
     tick: u32,
     cut: bool,
     /// In lattice steps.
@@ -46,10 +46,10 @@ pub(super) struct CurveEncoder {
     step: f64,
     timeline: Option<Timeline>,
     /// The last sample that was fitted, then those that wait.
-    block: Vec<Sample>,
+    block: Vec<CurveSample>,
     block_size: usize,
     components: Vec<Component>,
-    watchers: Vec<Watcher>,
+    watchers: Vec<HabitCounter>,
     /// The latest sample, for a rotation.
     latest: DQuat,
 }
@@ -74,7 +74,7 @@ impl CurveEncoder {
             block: Vec::new(),
             block_size: BLOCK - index * 37 % (BLOCK / 2),
             components: vec![Component::default(); kind.components()],
-            watchers: vec![Watcher::default(); kind.components()],
+            watchers: vec![HabitCounter::default(); kind.components()],
             latest: DQuat::IDENTITY,
         })
     }
@@ -90,7 +90,7 @@ impl CurveEncoder {
             .timeline
             .as_ref()
             .map_or(0, |timeline| timeline.runs.len());
-        knots.sum::<usize>() * size_of::<Knot>() + runs * 2 * size_of::<Run>()
+        knots.sum::<usize>() * size_of::<Knot>() + runs * 2 * size_of::<SampleRun>()
     }
 
     pub fn push(&mut self, tick: u32, sample: &[f64], cut: bool) -> Result<(), String> {
@@ -182,7 +182,7 @@ impl CurveEncoder {
             Some(timeline) => timeline.extend(tick - timeline.last_tick(), 1),
             None => self.timeline = Some(Timeline::starting_at(tick)),
         }
-        self.block.push(Sample {
+        self.block.push(CurveSample {
             tick,
             cut,
             value: value.map(|number| number / self.step),
@@ -208,7 +208,7 @@ impl CurveEncoder {
         // Quiet components first: they use little of their share.
         let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.study(c), c)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut search = Search::default();
+        let mut search = KnotSearch::default();
         let mut bands = Vec::with_capacity(self.block.len());
         let mut coupled = self.kind == CurveKind::Rotation;
         for (done, &(_, component)) in order.iter().enumerate() {
@@ -261,7 +261,7 @@ impl CurveEncoder {
     }
 
     /// The part of `radius` that is left once the engine has rounded the value to 32 bits.
-    fn after_rounding(&self, sample: &Sample, radius: f64) -> f64 {
+    fn after_rounding(&self, sample: &CurveSample, radius: f64) -> f64 {
         if self.kind.unit() != 1.0 {
             return radius;
         }
@@ -277,7 +277,7 @@ impl CurveEncoder {
 
     /// Learns one component's habits, and returns how far its speed changes, jolts aside.
     fn study(&mut self, component: usize) -> f64 {
-        let speed = |w: &[Sample]| {
+        let speed = |w: &[CurveSample]| {
             (w[1].value[component] - w[0].value[component]) / f64::from(w[1].tick - w[0].tick)
         };
         let speeds: Vec<f64> = self.block.windows(2).map(speed).collect();

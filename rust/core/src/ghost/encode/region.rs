@@ -22,12 +22,12 @@ impl Parabola {
 
 /// Each band bounds slope and bend between two lines, so what is left is a convex polygon.
 #[derive(Debug, Default)]
-pub(super) struct Region {
+pub(super) struct FeasibleRegion {
     corners: Vec<Parabola>,
     spare: Vec<Parabola>,
 }
 
-impl Region {
+impl FeasibleRegion {
     /// Starts again from two bands, each a time and the lowest and highest value there.
     pub fn reset(&mut self, first: (f64, f64, f64), second: (f64, f64, f64)) {
         let ((t1, low1, high1), (t2, low2, high2)) = (first, second);

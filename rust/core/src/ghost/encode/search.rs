@@ -1,8 +1,8 @@
 //! Choosing the knots of one component: the cheapest path, in estimated bits, through its bands.
 
-use super::region::Region;
+use super::region::FeasibleRegion;
 use crate::ghost::curve::Knot;
-use crate::ghost::predict::{Habits, Motion, bits, nearest};
+use crate::ghost::predict::{Habits, KnotMotion, bits, nearest};
 
 /// Over skipped ticks a parabola may leave the line between two samples by this many steps.
 const MAX_SAG: f64 = 8.0;
@@ -56,21 +56,21 @@ impl Band {
 
 /// The cheapest known way to have a knot at one sample.
 #[derive(Debug, Clone, Copy)]
-struct Arrival {
+struct KnotCandidate {
     knot: Knot,
     from: usize,
-    motion: Motion,
+    motion: KnotMotion,
 }
 
 /// Scratch space for the search.
 #[derive(Debug, Default)]
-pub(super) struct Search {
+pub(super) struct KnotSearch {
     costs: Vec<f32>,
-    arrivals: Vec<Arrival>,
-    region: Region,
+    arrivals: Vec<KnotCandidate>,
+    region: FeasibleRegion,
 }
 
-impl Search {
+impl KnotSearch {
     /// Adds knots up to the last band. The first band is that of the last knot, if there is one.
     pub fn extend(&mut self, knots: &mut Vec<Knot>, habits: &Habits, bands: &[Band]) {
         if knots.is_empty() {
@@ -81,10 +81,10 @@ impl Search {
             });
         }
         let recent = &knots[knots.len().saturating_sub(8)..];
-        let motion = (recent.windows(2)).fold(Motion::at_rest(recent[0].value), |m, w| {
+        let motion = (recent.windows(2)).fold(KnotMotion::at_rest(recent[0].value), |m, w| {
             m.after(w[1].tick - w[0].tick, &w[1])
         });
-        let start = Arrival {
+        let start = KnotCandidate {
             knot: recent[recent.len() - 1],
             from: 0,
             motion,
@@ -201,7 +201,7 @@ impl Search {
     fn offer(&mut self, from: usize, to: usize, knot: Knot, cost: f32) {
         if cost < self.costs[to] {
             let start = &self.arrivals[from];
-            self.arrivals[to] = Arrival {
+            self.arrivals[to] = KnotCandidate {
                 knot,
                 from,
                 motion: start.motion.after(knot.tick - start.knot.tick, &knot),

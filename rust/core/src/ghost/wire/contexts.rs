@@ -22,12 +22,12 @@ pub(super) struct Context {
 
 /// Models found by a hash of their context.
 #[derive(Debug)]
-pub(super) struct Models {
+pub(super) struct ContextModels {
     ghost: Vec<Bit>,
     local: Vec<Bit>,
 }
 
-impl Default for Models {
+impl Default for ContextModels {
     fn default() -> Self {
         let table = vec![Bit::default(); 1 << TABLE_BITS];
         Self {
@@ -37,7 +37,7 @@ impl Default for Models {
     }
 }
 
-impl Models {
+impl ContextModels {
     /// Starts the next component or channel.
     pub fn forget_local(&mut self) {
         self.local.fill(Bit::default());

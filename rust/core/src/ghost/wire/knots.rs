@@ -1,33 +1,41 @@
 //! One component of a curve through the range coder.
 
-use super::contexts::{Context, Models};
-use super::{Field, Items};
+use super::contexts::{Context, ContextModels};
+use super::{ItemsLeft, NumberKind};
 use crate::entropy::{Coder, Decoder, Encoder, bit_length};
 use crate::ghost::curve::{Component, Knot};
-use crate::ghost::predict::{Aim, Form, Habits, Motion, Plan, bent_bulge};
+use crate::ghost::predict::{
+    BulgeForm, EndPrediction, Habits, KnotMotion, StretchPlan, bent_bulge,
+};
 use crate::ghost::timeline::Timeline;
 use crate::{Error, Result};
 
 pub(super) fn write(
-    models: &mut Models,
+    models: &mut ContextModels,
     coder: &mut Encoder,
     timeline: &Timeline,
     component: &Component,
 ) {
     let Component { habits, knots } = component;
     models.forget_local();
-    models.signed(coder, Field::FirstValue.alone(), knots[0].value);
+    models.signed(coder, NumberKind::FirstValue.alone(), knots[0].value);
     for magnitudes in [&habits.bends, &habits.speeds] {
-        models.number(coder, Field::HabitCount.alone(), magnitudes.len() as u64);
+        models.number(
+            coder,
+            NumberKind::HabitCount.alone(),
+            magnitudes.len() as u64,
+        );
         for &magnitude in magnitudes {
-            models.number(coder, Field::Habit.alone(), magnitude.into());
+            models.number(coder, NumberKind::Habit.alone(), magnitude.into());
         }
     }
-    let mut walk = Walk::new(models, timeline, habits, knots[0]);
+    let mut walk = KnotCoder::new(models, timeline, habits, knots[0]);
     for to in &knots[1..] {
         let (length, rise) = (to.tick - walk.tick, to.value - walk.motion.value);
         let plan = match i64::from(to.bulge) {
-            _ if to.bulge == Knot::JUMP => walk.motion.aimed(habits, Form::Jump, length, rise, 0),
+            _ if to.bulge == Knot::JUMP => {
+                walk.motion.aimed(habits, BulgeForm::Jump, length, rise, 0)
+            }
             bulge => walk.motion.plan(habits, length, rise, (bulge, bulge)),
         };
         walk.stretch(coder, plan, timeline.sample_at(to.tick) - walk.sample, rise);
@@ -35,23 +43,23 @@ pub(super) fn write(
 }
 
 pub(super) fn read(
-    models: &mut Models,
+    models: &mut ContextModels,
     coder: &mut Decoder,
     timeline: &Timeline,
-    items: &mut Items,
+    items: &mut ItemsLeft,
 ) -> Result<Component> {
     let impossible = || Error::malformed("a curve has an impossible value, shape or length");
     models.forget_local();
     items.take(coder)?;
     let value =
-        in_range(models.signed(coder, Field::FirstValue.alone(), 0)).ok_or_else(impossible)?;
+        in_range(models.signed(coder, NumberKind::FirstValue.alone(), 0)).ok_or_else(impossible)?;
     let mut magnitudes = || -> Option<Vec<u32>> {
-        let count = models.number(coder, Field::HabitCount.alone(), 0);
+        let count = models.number(coder, NumberKind::HabitCount.alone(), 0);
         (count <= Habits::MAX as u64).then_some(())?;
         (0..count)
             .map(|_| {
                 models
-                    .number(coder, Field::Habit.alone(), 0)
+                    .number(coder, NumberKind::Habit.alone(), 0)
                     .try_into()
                     .ok()
             })
@@ -65,10 +73,10 @@ pub(super) fn read(
         tick: timeline.first_tick,
         bulge: 0,
     }];
-    let mut walk = Walk::new(models, timeline, &habits, knots[0]);
-    let unknown = Plan {
-        form: Form::Still,
-        aim: Aim::Onward,
+    let mut walk = KnotCoder::new(models, timeline, &habits, knots[0]);
+    let unknown = StretchPlan {
+        form: BulgeForm::Still,
+        aim: EndPrediction::Onward,
         bulge: 0,
         cost: 0.0,
     };
@@ -81,11 +89,11 @@ pub(super) fn read(
 }
 
 /// The state between two stretches.
-struct Walk<'a> {
-    models: &'a mut Models,
+struct KnotCoder<'a> {
+    models: &'a mut ContextModels,
     timeline: &'a Timeline,
     habits: &'a Habits,
-    motion: Motion,
+    motion: KnotMotion,
     tick: u32,
     sample: u32,
     /// Of the stretch before: its form's number, and the bit lengths of its sample count and of
@@ -97,14 +105,14 @@ struct Walk<'a> {
     falling: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> KnotCoder<'a> {
     fn new(
-        models: &'a mut Models,
+        models: &'a mut ContextModels,
         timeline: &'a Timeline,
         habits: &'a Habits,
         first: Knot,
     ) -> Self {
-        let motion = Motion::at_rest(first.value);
+        let motion = KnotMotion::at_rest(first.value);
         Self {
             models,
             timeline,
@@ -123,12 +131,12 @@ impl<'a> Walk<'a> {
     fn stretch(
         &mut self,
         coder: &mut impl Coder,
-        plan: Plan,
+        plan: StretchPlan,
         samples: u32,
         rise: i64,
     ) -> Option<Knot> {
         let Self { habits, motion, .. } = *self;
-        let context = |field: Field, broad, narrow| Context {
+        let context = |field: NumberKind, broad, narrow| Context {
             field: field as u32,
             broad,
             narrow,
@@ -136,15 +144,19 @@ impl<'a> Walk<'a> {
         let heading = u32::from(motion.slope > 0.0) + 2 * u32::from(motion.slope < 0.0);
 
         let at = context(
-            Field::Form,
+            NumberKind::BulgeForm,
             self.form,
             heading + 3 * u32::from(self.span > 1),
         );
         let form_number = self.models.number(coder, at, form_number(plan.form));
         let (form, form_number) = (numbered_form(form_number, habits)?, form_number as u32);
 
-        let has_aim = !habits.is_empty() && !matches!(form, Form::Still | Form::Smooth);
-        let at = context(Field::Aim, form_number, heading + 3 * self.form);
+        let has_aim = !habits.is_empty() && !matches!(form, BulgeForm::Still | BulgeForm::Smooth);
+        let at = context(
+            NumberKind::EndPrediction,
+            form_number,
+            heading + 3 * self.form,
+        );
         let aim_number = if has_aim {
             self.models.number(coder, at, aim_number(plan.aim))
         } else {
@@ -157,8 +169,8 @@ impl<'a> Walk<'a> {
         } else {
             aim_number + 16 * self.form
         };
-        let at = context(Field::Samples, form_number, narrow);
-        let more = if form == Form::Jump {
+        let at = context(NumberKind::Samples, form_number, narrow);
+        let more = if form == BulgeForm::Jump {
             0
         } else {
             self.models.number(coder, at, u64::from(samples) - 1)
@@ -169,23 +181,23 @@ impl<'a> Walk<'a> {
         let (length, span) = (tick - self.tick, bit_length(more + 1));
 
         let mut bulge = 0;
-        if let Form::Bent(index) = form {
+        if let BulgeForm::Bent(index) = form {
             let expected = bent_bulge(habits, index, length);
             bulge = self.near(
                 coder,
-                context(Field::BentBulge, 0, span),
+                context(NumberKind::BentBulge, 0, span),
                 expected,
                 plan.bulge,
                 false,
             )?;
         }
-        let rise = if form == Form::Still {
+        let rise = if form == BulgeForm::Still {
             0
         } else {
             let expected = motion.rise(habits, aim, length, bulge);
             let at = match aim {
-                Aim::Onward => context(
-                    Field::Rise,
+                EndPrediction::Onward => context(
+                    NumberKind::Rise,
                     if habits.is_empty() {
                         self.miss
                     } else {
@@ -193,25 +205,25 @@ impl<'a> Walk<'a> {
                     },
                     span,
                 ),
-                _ => context(Field::AimedRise, aim_number.min(3), form_number.min(4)),
+                _ => context(NumberKind::AimedRise, aim_number.min(3), form_number.min(4)),
             };
             let rise = self.near(coder, at, expected, rise, self.falling)?;
             self.miss = bit_length((rise - expected).unsigned_abs());
             self.falling = habits.is_empty() && rise < expected;
             rise
         };
-        if form == Form::Smooth {
+        if form == BulgeForm::Smooth {
             let expected = motion.smooth_bulge(length, rise);
             bulge = self.near(
                 coder,
-                context(Field::SmoothBulge, self.miss, span),
+                context(NumberKind::SmoothBulge, self.miss, span),
                 expected,
                 plan.bulge,
                 self.falling,
             )?;
         }
         let bulge = match form {
-            Form::Jump => Knot::JUMP,
+            BulgeForm::Jump => Knot::JUMP,
             _ => i32::try_from(bulge)
                 .ok()
                 .filter(|&bulge| bulge != Knot::JUMP)?,
@@ -241,39 +253,48 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn form_number(form: Form) -> u64 {
+fn form_number(form: BulgeForm) -> u64 {
     match form {
-        Form::Still => 0,
-        Form::Line => 1,
-        Form::Smooth => 2,
-        Form::Jump => 3,
-        Form::Bent(index) => 4 + u64::from(index),
+        BulgeForm::Still => 0,
+        BulgeForm::Line => 1,
+        BulgeForm::Smooth => 2,
+        BulgeForm::Jump => 3,
+        BulgeForm::Bent(index) => 4 + u64::from(index),
     }
 }
 
-fn numbered_form(number: u64, habits: &Habits) -> Option<Form> {
-    let bent = (0..2 * habits.bends.len() as u8).map(Form::Bent);
-    let mut all = [Form::Still, Form::Line, Form::Smooth, Form::Jump]
-        .into_iter()
-        .chain(bent);
+fn numbered_form(number: u64, habits: &Habits) -> Option<BulgeForm> {
+    let bent = (0..2 * habits.bends.len() as u8).map(BulgeForm::Bent);
+    let mut all = [
+        BulgeForm::Still,
+        BulgeForm::Line,
+        BulgeForm::Smooth,
+        BulgeForm::Jump,
+    ]
+    .into_iter()
+    .chain(bent);
     all.nth(number.try_into().ok()?)
 }
 
-fn aim_number(aim: Aim) -> u64 {
+fn aim_number(aim: EndPrediction) -> u64 {
     match aim {
-        Aim::Onward => 0,
-        Aim::Rest => 1,
-        Aim::Standing => 2,
-        Aim::Speed(index) => 3 + u64::from(index),
+        EndPrediction::Onward => 0,
+        EndPrediction::Rest => 1,
+        EndPrediction::Standing => 2,
+        EndPrediction::Speed(index) => 3 + u64::from(index),
     }
 }
 
-fn numbered_aim(number: u64, habits: &Habits) -> Option<Aim> {
-    let speeds = (0..2 * habits.speeds.len() as u8).map(Aim::Speed);
-    [Aim::Onward, Aim::Rest, Aim::Standing]
-        .into_iter()
-        .chain(speeds)
-        .nth(number.try_into().ok()?)
+fn numbered_aim(number: u64, habits: &Habits) -> Option<EndPrediction> {
+    let speeds = (0..2 * habits.speeds.len() as u8).map(EndPrediction::Speed);
+    [
+        EndPrediction::Onward,
+        EndPrediction::Rest,
+        EndPrediction::Standing,
+    ]
+    .into_iter()
+    .chain(speeds)
+    .nth(number.try_into().ok()?)
 }
 
 fn in_range(value: i64) -> Option<i64> {

@@ -8,14 +8,14 @@ mod timeline;
 
 use std::sync::Arc;
 
-use self::contexts::{Context, Models};
-use self::table::{Entry, Table};
+use self::contexts::{Context, ContextModels};
+use self::table::{ChannelEntry, ChannelTable};
 use super::curve::{Curve, Knot};
-use super::pose::Root;
+use super::pose::RootChannels;
 use super::timeline::Timeline;
 use super::{Channel, Ghost, Steps, Track};
 use crate::bytes::check_count;
-use crate::container::{Container, Writer, kind};
+use crate::container::{Container, FileWriter, kind};
 use crate::entropy::{Coder, Decoder, Encoder};
 use crate::header::last_tick;
 use crate::{Budget, Error, Result};
@@ -26,7 +26,7 @@ const ITEMS_PER_BYTE: usize = 64;
 
 /// The kinds of number in the samples. The discriminants are part of the format.
 #[derive(Clone, Copy)]
-enum Field {
+enum NumberKind {
     NewTimeline = 0,
     FirstTick = 1,
     Gap = 2,
@@ -34,8 +34,8 @@ enum Field {
     FirstValue = 4,
     HabitCount = 5,
     Habit = 6,
-    Form = 7,
-    Aim = 8,
+    BulgeForm = 7,
+    EndPrediction = 8,
     Samples = 9,
     BentBulge = 10,
     Rise = 11,
@@ -45,7 +45,7 @@ enum Field {
     Next = 15,
 }
 
-impl Field {
+impl NumberKind {
     /// The context of a number that nothing before it helps with.
     fn alone(self) -> Context {
         Context {
@@ -57,9 +57,9 @@ impl Field {
 }
 
 /// What is left of the items that the table announced.
-struct Items(usize);
+struct ItemsLeft(usize);
 
-impl Items {
+impl ItemsLeft {
     fn take(&mut self, coder: &impl Coder) -> Result<()> {
         let left = self.0.checked_sub(1);
         self.0 = left.ok_or_else(|| Error::malformed("it has more samples than it states"))?;
@@ -69,9 +69,9 @@ impl Items {
 
 impl Ghost {
     /// Adds the ghost's two sections.
-    pub(crate) fn write(&self, writer: &mut Writer) {
+    pub(crate) fn write(&self, writer: &mut FileWriter) {
         let mut coder = Encoder::default();
-        let mut models = Models::default();
+        let mut models = ContextModels::default();
         let mut previous: Option<&Timeline> = None;
         let mut items = 0;
         for channel in &self.channels {
@@ -79,7 +79,7 @@ impl Ghost {
                 Track::Curve(curve) => {
                     let timeline = &*curve.timeline;
                     let is_new = previous != Some(timeline);
-                    models.number(&mut coder, Field::NewTimeline.alone(), is_new.into());
+                    models.number(&mut coder, NumberKind::NewTimeline.alone(), is_new.into());
                     if is_new {
                         timeline::write(&mut models, &mut coder, timeline);
                         items += timeline.runs.len();
@@ -106,11 +106,11 @@ impl Ghost {
     pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Self> {
         let header = &container.header;
         let end = last_tick(header.duration, header.tick_rate);
-        let Table {
+        let ChannelTable {
             entries,
             events,
             items,
-        } = Table::read(container.only(kind::CHANNELS)?, end, budget)?;
+        } = ChannelTable::read(container.only(kind::CHANNELS)?, end, budget)?;
         let samples = container.only(kind::SAMPLES)?;
         let stored = container
             .sections
@@ -123,19 +123,19 @@ impl Ghost {
         // Twice, since the lists grow by doubling.
         budget.charge(items.saturating_mul(2 * size_of::<Knot>()))?;
 
-        let mut items = Items(items);
+        let mut items = ItemsLeft(items);
         let mut coder = Decoder::new(samples);
-        let mut models = Models::default();
+        let mut models = ContextModels::default();
         let mut previous: Option<Arc<Timeline>> = None;
         let mut channels = budget.vec(entries.len())?;
         for (name, entry) in entries {
             let track = match entry {
-                Entry::Curve {
+                ChannelEntry::Curve {
                     kind,
                     tolerance,
                     lattice,
                 } => {
-                    if models.number(&mut coder, Field::NewTimeline.alone(), 0) != 0 {
+                    if models.number(&mut coder, NumberKind::NewTimeline.alone(), 0) != 0 {
                         previous = Some(Arc::new(timeline::read(
                             &mut models,
                             &mut coder,
@@ -156,7 +156,7 @@ impl Ghost {
                         components,
                     })
                 }
-                Entry::Steps(values) => {
+                ChannelEntry::Steps(values) => {
                     let changes =
                         steps::read(&mut models, &mut coder, values.len(), end, &mut items)?;
                     Track::Steps(Steps { values, changes })
@@ -168,7 +168,7 @@ impl Ghost {
         if items.0 != 0 {
             return Err(Error::malformed("it has fewer samples than it states"));
         }
-        let root = Root::find(&channels).map_err(Error::Malformed)?;
+        let root = RootChannels::find(&channels).map_err(Error::Malformed)?;
         let ghost = Self {
             tick_rate: header.tick_rate,
             duration: header.duration,

@@ -1,14 +1,14 @@
 //! Steps through the range coder: how long each value holds, and which comes next.
 
-use super::contexts::{Context, Models};
-use super::{Field, Items, tick_after};
+use super::contexts::{Context, ContextModels};
+use super::{ItemsLeft, NumberKind, tick_after};
 use crate::entropy::{Coder, Decoder, Encoder};
 use crate::ghost::Steps;
 use crate::{Error, Result};
 
 /// The state between two changes.
 #[derive(Default)]
-struct Walk {
+struct StepCoder {
     /// The value that holds, and the one before it.
     index: u32,
     before: u32,
@@ -18,12 +18,12 @@ struct Walk {
     highest: u32,
 }
 
-impl Walk {
+impl StepCoder {
     /// Codes how long the value holds; 0 is to the end.
-    fn hold(&mut self, models: &mut Models, coder: &mut impl Coder, ticks: u64) -> u64 {
+    fn hold(&mut self, models: &mut ContextModels, coder: &mut impl Coder, ticks: u64) -> u64 {
         let narrow = self.before.wrapping_mul(2) + u32::from(self.held == 1);
         let context = Context {
-            field: Field::Hold as u32,
+            field: NumberKind::Hold as u32,
             broad: self.index,
             narrow,
         };
@@ -35,7 +35,7 @@ impl Walk {
     /// Codes the next value: 0 for one not yet used, else its index plus 1. Two take turns.
     fn next(
         &mut self,
-        models: &mut Models,
+        models: &mut ContextModels,
         coder: &mut impl Coder,
         values: usize,
         index: u32,
@@ -51,7 +51,7 @@ impl Walk {
         };
         let narrow = u32::from(self.held == 1) + u32::from(self.held < 12);
         let context = Context {
-            field: Field::Next as u32,
+            field: NumberKind::Next as u32,
             broad: self.index,
             narrow,
         };
@@ -66,10 +66,14 @@ impl Walk {
     }
 }
 
-pub(super) fn write(models: &mut Models, coder: &mut Encoder, steps: &Steps) {
+pub(super) fn write(models: &mut ContextModels, coder: &mut Encoder, steps: &Steps) {
     models.forget_local();
-    models.number(coder, Field::FirstTick.alone(), steps.changes[0].0.into());
-    let mut walk = Walk::default();
+    models.number(
+        coder,
+        NumberKind::FirstTick.alone(),
+        steps.changes[0].0.into(),
+    );
+    let mut walk = StepCoder::default();
     for pair in steps.changes.windows(2) {
         walk.hold(models, coder, (pair[1].0 - pair[0].0).into());
         walk.next(models, coder, steps.values.len(), pair[1].1);
@@ -78,16 +82,20 @@ pub(super) fn write(models: &mut Models, coder: &mut Encoder, steps: &Steps) {
 }
 
 pub(super) fn read(
-    models: &mut Models,
+    models: &mut ContextModels,
     coder: &mut Decoder,
     values: usize,
     end: u32,
-    items: &mut Items,
+    items: &mut ItemsLeft,
 ) -> Result<Vec<(u32, u32)>> {
     let unknown = || Error::malformed("a channel uses a value that it does not have");
     models.forget_local();
-    let mut tick = tick_after(0, models.number(coder, Field::FirstTick.alone(), 0), end)?;
-    let mut walk = Walk::default();
+    let mut tick = tick_after(
+        0,
+        models.number(coder, NumberKind::FirstTick.alone(), 0),
+        end,
+    )?;
+    let mut walk = StepCoder::default();
     let mut changes = Vec::new();
     while (walk.index as usize) < values {
         items.take(coder)?;

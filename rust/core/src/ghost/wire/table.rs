@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::tick_after;
 use crate::bytes::{Reader, check_count, put};
 use crate::ghost::curve::Lattice;
-use crate::ghost::{CurveKind, Event, Ghost, POSITION, ROTATION, SCALE, Track};
+use crate::ghost::{CurveKind, Ghost, GhostEvent, POSITION, ROTATION, SCALE, Track};
 use crate::{Budget, Error, Result, Value};
 
 /// The start of a channel's entry in version 1. Frozen.
@@ -38,7 +38,7 @@ const KINDS: [Option<CurveKind>; 7] = [
 /// `None` is a name that follows as text.
 const NAMES: [Option<&str>; 4] = [None, Some(POSITION), Some(ROTATION), Some(SCALE)];
 
-pub(super) enum Entry {
+pub(super) enum ChannelEntry {
     Curve {
         kind: CurveKind,
         tolerance: f32,
@@ -47,9 +47,9 @@ pub(super) enum Entry {
     Steps(Vec<Value>),
 }
 
-pub(super) struct Table {
-    pub entries: Vec<(String, Entry)>,
-    pub events: Vec<Event>,
+pub(super) struct ChannelTable {
+    pub entries: Vec<(String, ChannelEntry)>,
+    pub events: Vec<GhostEvent>,
     /// How many knots, runs and changes the samples hold.
     pub items: u64,
 }
@@ -99,7 +99,7 @@ pub(super) fn write(ghost: &Ghost, items: usize) -> Vec<u8> {
     out
 }
 
-impl Table {
+impl ChannelTable {
     pub fn read(bytes: &[u8], end: u32, budget: &mut Budget) -> Result<Self> {
         let mut reader = Reader::new(bytes);
         let (items, count): (u64, u64) = reader.get()?;
@@ -116,7 +116,7 @@ impl Table {
         let mut tick = 0;
         let events = reader.list(budget, |reader, budget| {
             tick = tick_after(tick, reader.get()?, end)?;
-            Ok(Event {
+            Ok(GhostEvent {
                 tick,
                 name: reader.string(budget)?,
                 value: Value::read(reader, budget)?,
@@ -131,7 +131,7 @@ impl Table {
     }
 }
 
-fn read_entry(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<(String, Entry)> {
+fn read_entry(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<(String, ChannelEntry)> {
     let ChannelV1 { code } = reader.get()?;
     let (Some(&kind), Some(&name)) = (
         KINDS.get(usize::from(code % 8)),
@@ -144,7 +144,7 @@ fn read_entry(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<(String, E
         None => reader.string(budget)?,
     };
     let Some(kind) = kind else {
-        return Ok((name, Entry::Steps(reader.list(budget, Value::read)?)));
+        return Ok((name, ChannelEntry::Steps(reader.list(budget, Value::read)?)));
     };
     let CurveV1 { tolerance, lattice } = reader.get()?;
     if !tolerance.is_finite() || tolerance <= 0.0 || lattice == 0 {
@@ -154,7 +154,7 @@ fn read_entry(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<(String, E
     }
     Ok((
         name,
-        Entry::Curve {
+        ChannelEntry::Curve {
             kind,
             tolerance,
             lattice: Lattice(lattice),

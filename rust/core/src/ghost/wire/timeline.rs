@@ -1,19 +1,19 @@
 //! The ticks at which a curve was sampled, through the range coder.
 
-use super::contexts::{Context, Models};
-use super::{Field, Items, tick_after};
+use super::contexts::{Context, ContextModels};
+use super::{ItemsLeft, NumberKind, tick_after};
 use crate::Result;
 use crate::entropy::{Coder, Decoder, Encoder};
 use crate::ghost::timeline::Timeline;
 
 /// The last two gaps.
 #[derive(Default)]
-struct Recent([u32; 2]);
+struct RecentGaps([u32; 2]);
 
-impl Recent {
-    fn gap(&mut self, models: &mut Models, coder: &mut impl Coder, gap: u64) -> u64 {
+impl RecentGaps {
+    fn gap(&mut self, models: &mut ContextModels, coder: &mut impl Coder, gap: u64) -> u64 {
         let context = Context {
-            field: Field::Gap as u32,
+            field: NumberKind::Gap as u32,
             broad: self.0[0],
             narrow: self.0[1],
         };
@@ -22,9 +22,9 @@ impl Recent {
         gap
     }
 
-    fn repeats(&self, models: &mut Models, coder: &mut impl Coder, repeats: u64) -> u64 {
+    fn repeats(&self, models: &mut ContextModels, coder: &mut impl Coder, repeats: u64) -> u64 {
         let context = Context {
-            field: Field::Repeats as u32,
+            field: NumberKind::Repeats as u32,
             broad: self.0[0],
             narrow: self.0[1],
         };
@@ -32,10 +32,14 @@ impl Recent {
     }
 }
 
-pub(super) fn write(models: &mut Models, coder: &mut Encoder, timeline: &Timeline) {
+pub(super) fn write(models: &mut ContextModels, coder: &mut Encoder, timeline: &Timeline) {
     models.forget_local();
-    models.number(coder, Field::FirstTick.alone(), timeline.first_tick.into());
-    let (mut recent, mut sample) = (Recent::default(), 0);
+    models.number(
+        coder,
+        NumberKind::FirstTick.alone(),
+        timeline.first_tick.into(),
+    );
+    let (mut recent, mut sample) = (RecentGaps::default(), 0);
     for run in &timeline.runs {
         recent.gap(models, coder, run.gap.into());
         recent.repeats(models, coder, (run.end_sample - sample - 1).into());
@@ -45,14 +49,18 @@ pub(super) fn write(models: &mut Models, coder: &mut Encoder, timeline: &Timelin
 }
 
 pub(super) fn read(
-    models: &mut Models,
+    models: &mut ContextModels,
     coder: &mut Decoder,
     end: u32,
-    items: &mut Items,
+    items: &mut ItemsLeft,
 ) -> Result<Timeline> {
     models.forget_local();
-    let first_tick = tick_after(0, models.number(coder, Field::FirstTick.alone(), 0), end)?;
-    let (mut timeline, mut recent) = (Timeline::starting_at(first_tick), Recent::default());
+    let first_tick = tick_after(
+        0,
+        models.number(coder, NumberKind::FirstTick.alone(), 0),
+        end,
+    )?;
+    let (mut timeline, mut recent) = (Timeline::starting_at(first_tick), RecentGaps::default());
     loop {
         let gap = recent.gap(models, coder, 0);
         if gap == 0 {

@@ -1,8 +1,8 @@
 use super::*;
-use crate::race::{Chase, FixedBuffer, Void, check};
+use crate::race::{FixedBuffer, GhostComparison, VoidReason, check};
 
 /// Why a lap is void after `mishap` in its middle.
-fn void_after(checks: u32, mishap: impl Fn(&mut LapTimer)) -> Option<Void> {
+fn void_after(checks: u32, mishap: impl Fn(&mut LapTimer)) -> Option<VoidReason> {
     let mut lap = started(rules(0, checks));
     drive(&mut lap, 30);
     mishap(&mut lap);
@@ -34,7 +34,10 @@ fn gates_count_only_in_order() {
     let mut lap = started(rules(2, 0));
     drive(&mut lap, 60);
     lap.pass_gate(0);
-    assert_eq!((lap.finish(), lap.void()), (None, Some(&Void::MissedGate)));
+    assert_eq!(
+        (lap.finish(), lap.void()),
+        (None, Some(&VoidReason::MissedGate))
+    );
 }
 
 #[test]
@@ -42,7 +45,10 @@ fn penalty_time_alone_is_not_a_lap() {
     let mut lap = started(rules(0, 0));
     lap.add_penalty(5.0);
     lap.advance(0.0);
-    assert_eq!((lap.finish(), lap.void()), (None, Some(&Void::NoTime)));
+    assert_eq!(
+        (lap.finish(), lap.void()),
+        (None, Some(&VoidReason::NoTime))
+    );
 }
 
 #[test]
@@ -62,62 +68,78 @@ fn a_late_first_sample_is_void() {
     let mut lap = LapTimer::default();
     lap.start(rules(0, 0), 60, false);
     drive(&mut lap, 60);
-    assert_eq!((lap.finish(), lap.void()), (None, Some(&Void::LateStart)));
+    assert_eq!(
+        (lap.finish(), lap.void()),
+        (None, Some(&VoidReason::LateStart))
+    );
 }
 
 #[test]
 fn faults_are_void_under_any_rules() {
     let void = |mishap: fn(&mut LapTimer)| void_after(0, mishap);
     assert_eq!(void(|lap| lap.check_recording(0.5)), None);
-    assert_eq!(void(|lap| lap.check_recording(0.2)), Some(Void::LateStart));
+    assert_eq!(
+        void(|lap| lap.check_recording(0.2)),
+        Some(VoidReason::LateStart)
+    );
     assert_eq!(
         void(|lap| [0.5, 0.0].into_iter().for_each(|s| lap.check_recording(s))),
-        Some(Void::ClockBackwards)
+        Some(VoidReason::ClockBackwards)
     );
-    assert_eq!(void(|lap| lap.advance(-TICK)), Some(Void::ClockBackwards));
+    assert_eq!(
+        void(|lap| lap.advance(-TICK)),
+        Some(VoidReason::ClockBackwards)
+    );
     assert_eq!(
         void(|lap| lap.advance(f64::NAN)),
-        Some(Void::ClockBackwards)
+        Some(VoidReason::ClockBackwards)
     );
     assert_eq!(
         void(|lap| lap.observe(Some(at(f64::NAN)))),
-        Some(Void::BadPose)
+        Some(VoidReason::BadPose)
     );
     assert_eq!(
-        void(|lap| lap.observe(Some(Sighting {
+        void(|lap| lap.observe(Some(TargetPose {
             target: 2,
             ..at(5.0)
         }))),
-        Some(Void::TargetReplaced)
+        Some(VoidReason::TargetReplaced)
     );
-    assert_eq!(void(|lap| lap.observe(None)), Some(Void::TargetReplaced));
+    assert_eq!(
+        void(|lap| lap.observe(None)),
+        Some(VoidReason::TargetReplaced)
+    );
     assert_eq!(void(|lap| drive(lap, 360 * 60 - 60)), None);
     assert_eq!(
         void(|lap| drive(lap, 360 * 60 - 59)),
-        Some(Void::BufferFull)
+        Some(VoidReason::BufferFull)
     );
 }
 
 #[test]
 fn each_strict_rule_has_its_own_switch() {
     type Mishap = fn(&mut LapTimer);
-    let mishaps: [(u32, Void, Mishap); 6] = [
-        (check::HITCH, Void::Hitch, |lap| _ = lap.report(Void::Hitch)),
-        (check::JUMP, Void::ImpossibleJump, |lap| {
+    let mishaps: [(u32, VoidReason, Mishap); 6] = [
+        (check::HITCH, VoidReason::Hitch, |lap| {
+            _ = lap.report(VoidReason::Hitch)
+        }),
+        (check::JUMP, VoidReason::ImpossibleJump, |lap| {
             lap.observe(Some(at(9.0)))
         }),
-        (check::TELEPORT, Void::Teleport, |lap| {
-            lap.observe(Some(Sighting {
+        (check::TELEPORT, VoidReason::Teleport, |lap| {
+            lap.observe(Some(TargetPose {
                 teleported: true,
                 ..at(99.0)
             }))
         }),
-        (check::PENALTY, Void::Penalty, |lap| {
+        (check::PENALTY, VoidReason::Penalty, |lap| {
             _ = lap.add_penalty(1.0)
         }),
-        (check::PAUSE, Void::Pause, |lap| _ = lap.report(Void::Pause)),
-        (check::FOCUS, Void::FocusLost, |lap| {
-            _ = lap.report(Void::FocusLost)
+        (check::PAUSE, VoidReason::Pause, |lap| {
+            _ = lap.report(VoidReason::Pause)
+        }),
+        (check::FOCUS, VoidReason::FocusLost, |lap| {
+            _ = lap.report(VoidReason::FocusLost)
         }),
     ];
     for (bit, reason, mishap) in mishaps {
@@ -133,12 +155,12 @@ fn the_buffer_holds_ten_samples_a_second_and_fills_up_on_teleports() {
     assert_eq!(lap.buffer().unwrap().sample_count(), 101);
     while lap.void().is_none() {
         lap.advance(TICK);
-        lap.observe(Some(Sighting {
+        lap.observe(Some(TargetPose {
             teleported: true,
             ..at(0.0)
         }));
     }
-    assert_eq!(lap.void(), Some(&Void::BufferFull));
+    assert_eq!(lap.void(), Some(&VoidReason::BufferFull));
     assert_eq!(lap.buffer().unwrap().sample_count(), FixedBuffer::CAPACITY);
 }
 
@@ -152,7 +174,7 @@ fn a_fixed_lap_plays_its_ends_the_short_way_round_and_its_cuts() {
     let mut lap = LapTimer::default();
     lap.start(rules(0, 0), 60, true);
     for tick in 0..=64 {
-        lap.observe(Some(Sighting {
+        lap.observe(Some(TargetPose {
             pose: pose(tick),
             ..at(0.0)
         }));
@@ -173,21 +195,22 @@ fn a_fixed_lap_plays_its_ends_the_short_way_round_and_its_cuts() {
     }
 }
 
-fn chase_of_two_seconds(penalty: f64) -> Chase {
+fn chase_of_two_seconds(penalty: f64) -> GhostComparison {
     let mut lap = started(rules(1, 0));
     drive(&mut lap, 60);
     lap.pass_gate(0);
     lap.add_penalty(penalty);
     drive(&mut lap, 60);
-    Chase::new(finish(&mut lap, &level(1)).unwrap(), false)
+    GhostComparison::new(finish(&mut lap, &level(1)).unwrap(), false)
 }
 
 #[test]
 fn the_distance_is_nan_rather_than_stale() {
-    let chase = chase_of_two_seconds(0.0);
+    let comparison = chase_of_two_seconds(0.0);
     let mut lap = started(rules(1, 0));
     drive(&mut lap, 60);
-    let distance = |lap: &LapTimer, y: f64| chase.distance(lap, DVec3::new(7.0, y, 0.0), 250.0);
+    let distance =
+        |lap: &LapTimer, y: f64| comparison.distance(lap, DVec3::new(7.0, y, 0.0), 250.0);
     assert!((distance(&lap, 4.0) - 5.0).abs() < 0.02);
     assert!(
         [251.0, f64::NAN, f64::INFINITY]
@@ -203,14 +226,14 @@ fn the_distance_is_nan_rather_than_stale() {
 
 #[test]
 fn a_ghost_chosen_in_mid_lap_has_a_gap_at_once_and_penalties_count() {
-    let mut chase = chase_of_two_seconds(0.25);
+    let mut comparison = chase_of_two_seconds(0.25);
     let mut lap = started(rules(1, 0));
     drive(&mut lap, 90);
     lap.add_penalty(2.0);
-    chase.update(&lap, Some(DVec3::X * 10.0));
-    assert!((chase.gap(&lap) - 2.25).abs() < 0.01);
+    comparison.update(&lap, Some(DVec3::X * 10.0));
+    assert!((comparison.gap(&lap) - 2.25).abs() < 0.01);
     lap.pass_gate(0);
-    assert_eq!(chase.pass_gate(&lap, 0), 2.5);
-    chase.update(&lap, None);
-    assert!(chase.gap(&lap).is_nan());
+    assert_eq!(comparison.pass_gate(&lap, 0), 2.5);
+    comparison.update(&lap, None);
+    assert!(comparison.gap(&lap).is_nan());
 }

@@ -1,11 +1,11 @@
+mod best_runs;
 mod gap;
 mod laps;
-mod records;
 
 use glam::{DQuat, DVec3};
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{LapTimer, Level, Rules, Run, Sighting};
+use super::{LapRules, LapTimer, Level, Run, TargetPose};
 use crate::ghost::{Pose, Space};
 use crate::header::Label;
 use crate::{Document, Limits};
@@ -21,8 +21,8 @@ pub(super) fn seeded(cases: u32) -> Config {
 
 const TICK: f64 = 1.0 / 60.0;
 
-fn rules(gate_count: usize, checks: u32) -> Rules {
-    Rules {
+fn rules(gate_count: usize, checks: u32) -> LapRules {
+    LapRules {
         gate_count,
         checks,
         max_hitch: 0.5,
@@ -30,13 +30,13 @@ fn rules(gate_count: usize, checks: u32) -> Rules {
     }
 }
 
-fn at(x: f64) -> Sighting {
+fn at(x: f64) -> TargetPose {
     let pose = Pose {
         position: DVec3::X * x,
         rotation: DQuat::IDENTITY,
         scale: DVec3::ONE,
     };
-    Sighting {
+    TargetPose {
         target: 1,
         pose,
         teleported: false,
@@ -44,7 +44,7 @@ fn at(x: f64) -> Sighting {
 }
 
 /// A lap with fixed memory, started at the origin.
-fn started(rules: Rules) -> LapTimer {
+fn started(rules: LapRules) -> LapTimer {
     let mut lap = LapTimer::default();
     lap.start(rules, 60, true);
     lap.observe(Some(at(0.0)));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Model;
 use super::guesses::{Site, context};
-use super::values::Channel;
+use super::values::ValueSeries;
 use crate::entropy::{Bit, Coder};
 use crate::replay::{Event, EventKind, FieldType};
 use crate::{Budget, Error, Result, Value};
@@ -67,7 +67,7 @@ impl Model {
         let identity = last.identity;
         if event.kind == EventKind::Action {
             let mut name = Arc::new(Value::Name(std::mem::take(&mut event.action)));
-            (self.values).code(coder, Channel::Action, &mut name, budget)?;
+            (self.values).code(coder, ValueSeries::Action, &mut name, budget)?;
             let name = name.as_str().unwrap_or_default();
             budget.charge_block(name.len())?;
             name.clone_into(&mut event.action);

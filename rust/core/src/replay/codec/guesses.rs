@@ -30,7 +30,7 @@ const TABLE_BITS: u32 = 12;
 const SUREST: u8 = 3;
 
 #[derive(Debug, Clone, Copy, Default)]
-struct Entry {
+struct GuessEntry {
     word: u32,
     /// 0 if never set, then up to [`SUREST`].
     confidence: u8,
@@ -39,7 +39,7 @@ struct Entry {
 /// Remembers the word that each context led to.
 #[derive(Debug, Clone)]
 pub struct Guesses {
-    table: Vec<Entry>,
+    table: Vec<GuessEntry>,
     right: [[Bit; SUREST as usize + 1]; SITES],
     /// For each site, the words that were spelled out, the latest first.
     recent: [Vec<u32>; SITES],
@@ -50,7 +50,7 @@ pub struct Guesses {
 impl Default for Guesses {
     fn default() -> Self {
         Self {
-            table: vec![Entry::default(); 1 << TABLE_BITS],
+            table: vec![GuessEntry::default(); 1 << TABLE_BITS],
             right: Default::default(),
             recent: Default::default(),
             numbers: Default::default(),

@@ -7,12 +7,12 @@ mod values;
 
 use std::sync::Arc;
 
-use super::{Change, Moment, MomentKind, Reading, Replay};
+use super::{InputChange, InputReading, Moment, MomentKind, Replay};
 use crate::entropy::{Bit, Coder};
 use crate::{Budget, Error, Result};
 use events::Events;
 use guesses::{Floats, Guesses, Site, context};
-use values::{Channel, Values};
+use values::{ValueSeries, Values};
 
 /// How many sources and keys have been named so far.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -64,7 +64,7 @@ pub(super) struct Model {
     events: Events,
     values: Values,
     /// The last reading of each slot.
-    readings: Vec<Reading>,
+    readings: Vec<InputReading>,
     /// The last fingerprint of each key.
     checks: Vec<u16>,
     check_changed: [Bit; 16],
@@ -143,7 +143,7 @@ impl Model {
         }
         if shape & SNAPSHOT != 0 {
             let snapshot = moment.snapshot.get_or_insert_default();
-            (self.values).code(coder, Channel::Snapshot, snapshot, budget)?;
+            (self.values).code(coder, ValueSeries::Snapshot, snapshot, budget)?;
         }
         coder.check()
     }
@@ -203,7 +203,7 @@ impl Model {
     fn changes(
         &mut self,
         coder: &mut impl Coder,
-        changes: &mut Vec<Change>,
+        changes: &mut Vec<InputChange>,
         cause: u32,
         late: bool,
         names: Names,
@@ -228,8 +228,14 @@ impl Model {
         Ok(())
     }
 
-    fn reading(&mut self, coder: &mut impl Coder, slot: u16, mut reading: Reading) -> Reading {
-        let flags = |reading: Reading| u32::from(reading.bits) << 2 | u32::from(reading.edges & 3);
+    fn reading(
+        &mut self,
+        coder: &mut impl Coder,
+        slot: u16,
+        mut reading: InputReading,
+    ) -> InputReading {
+        let flags =
+            |reading: InputReading| u32::from(reading.bits) << 2 | u32::from(reading.edges & 3);
         let last = entry(&mut self.readings, slot.into());
         let (slot, guesses) = (u32::from(slot), &mut self.guesses);
         let coded = guesses.number(
@@ -270,7 +276,7 @@ impl Model {
             }
             let (key, value) = &mut moment.captures[index];
             *key = self.key(coder, before, *key, names)?;
-            (self.values).code(coder, Channel::Capture(*key), value, budget)?;
+            (self.values).code(coder, ValueSeries::Capture(*key), value, budget)?;
             before = context(before, u32::from(*key));
         }
         Ok(())

@@ -9,7 +9,7 @@ use crate::{Budget, Error, Result, Value};
 
 /// A series of values that resemble each other.
 #[derive(Debug, Clone, Copy)]
-pub enum Channel {
+pub enum ValueSeries {
     Snapshot,
     Action,
     Capture(u16),
@@ -55,14 +55,14 @@ impl Values {
     pub fn code(
         &mut self,
         coder: &mut impl Coder,
-        channel: Channel,
+        channel: ValueSeries,
         value: &mut Arc<Value>,
         budget: &mut Budget,
     ) -> Result<()> {
         let index = match channel {
-            Channel::Snapshot => 0,
-            Channel::Action => 1,
-            Channel::Capture(key) => 2 + usize::from(key),
+            ValueSeries::Snapshot => 0,
+            ValueSeries::Action => 1,
+            ValueSeries::Capture(key) => 2 + usize::from(key),
         };
         budget.charge((index + 1).saturating_sub(self.channels.len()) * size_of::<Last>())?;
         let last = entry(&mut self.channels, index);

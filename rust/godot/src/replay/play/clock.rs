@@ -2,19 +2,19 @@
 
 use std::time::Instant;
 
-use ghost_core::replay::{Pace, clock_for};
+use ghost_core::replay::{FramePattern, clock_for};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use crate::engine_clock::set_game_tick_rate;
+use crate::engine::clock::set_game_tick_rate;
 
 #[derive(Debug)]
-pub(super) struct Clock {
+pub(super) struct TimeScale {
     engine: Gd<Engine>,
     /// The tick rate, time scale and most ticks in a frame to put back.
     saved: (i32, f64, i32),
     tick_rate: u32,
-    pub pace: Pace,
+    pub pace: FramePattern,
     /// Whether `--fixed-fps` makes every frame as long as the last.
     pub is_fixed: bool,
     frame_seconds: f64,
@@ -23,7 +23,7 @@ pub(super) struct Clock {
     uneven_frames: u32,
 }
 
-impl Clock {
+impl TimeScale {
     pub fn take_over(tick_rate: u32) -> Self {
         let engine = Engine::singleton();
         // The engine keeps this argument from scripts.
@@ -39,7 +39,7 @@ impl Clock {
             ),
             engine,
             tick_rate,
-            pace: Pace::default(),
+            pace: FramePattern::default(),
             is_fixed: fixed_fps.is_some(),
             frame_seconds: 1.0 / f64::from(fixed_fps.unwrap_or(60).max(1)),
             last_frame: Instant::now(),

@@ -7,14 +7,14 @@
 
 use std::collections::HashMap;
 
-use ghost_core::replay::{Event, EventKind, Reading, Source, ViewKind};
+use ghost_core::replay::{Event, EventKind, InputReading, InputSource, ViewKind};
 use godot::classes::{Control, Input, InputEvent, InputMap};
 use godot::prelude::*;
 
 use super::PlaySession;
-use crate::replay::raw::Part;
+use crate::engine::variant::to_gstring;
+use crate::replay::raw::ActionQuery;
 use crate::replay::{Deck, events, live};
-use crate::variant::to_gstring;
 
 const NO_DEVICE: i32 = 0x5250;
 /// The metadata of an event that only corrects `Input`.
@@ -23,9 +23,9 @@ pub(in crate::replay) const QUIET: &str = "_sreplay_quiet";
 const LIVE_GROUP: &str = "sreplay_live";
 
 /// A key, button or axis.
-type Switch = (u8, i32, i32);
+type ButtonId = (u8, i32, i32);
 
-fn switch(event: &Event) -> Option<Switch> {
+fn switch(event: &Event) -> Option<ButtonId> {
     let (a, b) = match event.kind {
         EventKind::Key if event.int("echo") == 0 => ("physical_keycode", "keycode"),
         EventKind::MouseButton => ("button_index", ""),
@@ -60,7 +60,7 @@ pub(super) struct Injector {
     /// The bindings that are switched off, with their own devices.
     bindings: Vec<(Gd<InputEvent>, i32)>,
     /// The recorded events that left something down.
-    held: HashMap<Switch, Event>,
+    held: HashMap<ButtonId, Event>,
     /// The recorded event that is going in.
     going_in: Option<InstanceId>,
     /// Whether an event that is not a motion has gone in since the last tick.
@@ -70,16 +70,16 @@ pub(super) struct Injector {
     /// The recorded actions, and their slots.
     actions: Vec<(StringName, u16)>,
     /// The window's size before the replay, and the recorded size that it was last given.
-    sizes: Option<(Vector2i, Reading)>,
+    sizes: Option<(Vector2i, InputReading)>,
 }
 
 impl Injector {
-    pub fn new(sources: &[Source]) -> Self {
+    pub fn new(sources: &[InputSource]) -> Self {
         let actions = sources
             .iter()
             .zip(0..)
             .filter_map(|(source, slot)| match source {
-                Source::Action(name) => Some((StringName::from(&to_gstring(name)), slot)),
+                InputSource::Action(name) => Some((StringName::from(&to_gstring(name)), slot)),
                 _ => None,
             });
         let mut injector = Self {
@@ -159,7 +159,7 @@ impl PlaySession {
             .filter(|it| self.calls.has_action(&it.0))
         {
             let wanted = self.playback.peek(ViewKind::Tick, *slot);
-            let was_pressed = self.calls.action(name, Part::Pressed, false) != 0.0;
+            let was_pressed = self.calls.action(name, ActionQuery::Pressed, false) != 0.0;
             let is_tap = before_tick
                 && wanted.just_pressed()
                 && wanted.just_released()
@@ -171,7 +171,7 @@ impl PlaySession {
             };
             let differs = was_pressed != wanted.pressed()
                 || (was_pressed
-                    && self.calls.action(name, Part::Strength, false) != wanted.strength());
+                    && self.calls.action(name, ActionQuery::Strength, false) != wanted.strength());
             if is_tap && !was_pressed {
                 input.action_press(name);
             }
@@ -194,15 +194,15 @@ impl PlaySession {
         held.for_each(|held| {
             held.retain(|&(_, physical, code), event| {
                 let key = if code != 0 {
-                    Source::Key(code)
+                    InputSource::Key(code)
                 } else {
-                    Source::PhysicalKey(physical)
+                    InputSource::PhysicalKey(physical)
                 };
                 if event.kind != EventKind::Key || self.playback.slot(&key).is_none() {
                     return true;
                 }
                 let is_down = self.playback.latest(&key).pressed();
-                if Some(is_down) != self.calls.switch(&key).map(Reading::pressed) {
+                if Some(is_down) != self.calls.switch(&key).map(InputReading::pressed) {
                     corrections.push(event.clone().with_int("pressed", is_down));
                 }
                 is_down
@@ -311,14 +311,14 @@ impl Deck {
     }
 
     /// Gives the window its recorded size, so that the GUI is laid out as it was.
-    pub(super) fn match_window(&mut self, size: Reading) {
+    pub(super) fn match_window(&mut self, size: InputReading) {
         const LARGEST: f32 = 16_384.0;
         let [width, height, _] = size.floats();
         let mut root = crate::replay::stage::root_of(&self.tree());
         let is_new = self.injector(|injector| {
             let (original, last) = injector
                 .sizes
-                .unwrap_or((root.get_size(), Reading::default()));
+                .unwrap_or((root.get_size(), InputReading::default()));
             injector.sizes = Some((original, size));
             last != size
         });

@@ -9,16 +9,16 @@ mod steps;
 
 use std::sync::Arc;
 
-use ghost_core::replay::{Replay, Source};
+use ghost_core::replay::{InputSource, Replay};
 use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::node::{FASTEST_RATE, Mode, Session};
-use super::stage::{self, Stage};
+use super::stage::{self, SessionScene};
 use super::{Deck, settings};
-use crate::files::Failure;
-use crate::variant::to_gstring;
+use crate::engine::files::Failure;
+use crate::engine::variant::to_gstring;
 pub(super) use injector::QUIET;
 pub(crate) use session::Findings;
 pub(super) use session::{PlaySession, Purpose};
@@ -56,7 +56,7 @@ impl Deck {
             && environment.unchanged_game
             && current.is_some_and(|it| it.get_scene_file_path() == environment.scene.as_str());
         self.enlist_all();
-        let stage = Stage::new(self.tree(), environment);
+        let stage = SessionScene::new(self.tree(), environment);
         let mut session = self.with(|node| {
             node.desync_tick = -1;
             PlaySession::new(node, stage, replay, purpose)
@@ -73,7 +73,7 @@ impl Deck {
             (_, cue) => session.seek(cue.into(), true),
         }
         session.set_clock();
-        let size = session.upcoming(&Source::WindowSize);
+        let size = session.upcoming(&InputSource::WindowSize);
         self.set_session(Session::Playing(Box::new(session)));
         if is_loaded {
             self.boot_with_a_frame();

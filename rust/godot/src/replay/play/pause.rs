@@ -1,6 +1,6 @@
 //! The tree's one pause flag, shared by the recorded game, the playback and whoever watches.
 
-use ghost_core::replay::Reading;
+use ghost_core::replay::InputReading;
 
 use super::{PlaySession, Purpose};
 use crate::replay::Deck;
@@ -75,8 +75,8 @@ impl PlaySession {
 
     /// Whether the tree's pause is not the one that the next tick's contacts were recorded with.
     pub(super) fn pause_will_change(&mut self) -> bool {
-        let bits = self.upcoming(&ghost_core::replay::Source::Paused).bits;
-        self.stage.tree.is_paused() != (bits & Reading::PAUSED_IN_CONTACTS != 0)
+        let bits = self.upcoming(&ghost_core::replay::InputSource::Paused).bits;
+        self.stage.tree.is_paused() != (bits & InputReading::PAUSED_IN_CONTACTS != 0)
     }
 }
 
@@ -106,7 +106,7 @@ impl Deck {
 
     /// Pauses or unpauses as the recording did at this point. Returns `false` if the tree is paused
     /// from outside, and the playback must wait.
-    pub(super) fn match_pause(&mut self, recorded: Reading, bit: u16) -> bool {
+    pub(super) fn match_pause(&mut self, recorded: InputReading, bit: u16) -> bool {
         /// Idle code may pause a frame later than it did live, after we have done it.
         const ECHO_FRAMES: u32 = 2;
         let (mut tree, wanted) = (self.tree(), recorded.bits & bit != 0);

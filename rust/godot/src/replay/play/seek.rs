@@ -5,9 +5,9 @@ use godot::classes::{AudioServer, AudioStream};
 use godot::prelude::*;
 
 use super::{PlaySession, injector};
+use crate::engine::variant::to_variant;
 use crate::replay::node::Phase;
 use crate::replay::{Deck, stage};
-use crate::variant::to_variant;
 
 #[derive(Debug, Default)]
 pub(super) struct Seeking {

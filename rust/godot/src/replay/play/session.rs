@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use ghost_core::Value;
 use ghost_core::replay::{
-    Desync, Event, Moment, MomentKind, Playback, Reading, Replay, Source, ViewKind, fingerprint,
+    Desync, Event, InputReading, InputSource, Moment, MomentKind, Replay, ReplayView, ViewKind,
+    fingerprint,
 };
 use godot::prelude::*;
 
-use super::clock::Clock;
+use super::clock::TimeScale;
 use super::injector::Injector;
 use super::pause::Pause;
 use super::seek::Seeking;
 use crate::replay::node::{FULL_RATE, Phase, SReplayNode};
-use crate::replay::raw::{Calls, NameMap};
-use crate::replay::stage::Stage;
+use crate::replay::raw::{InputFfi, NameMap};
+use crate::replay::stage::SessionScene;
 use crate::replay::{events, live};
 
 /// Who a playback is for.
@@ -43,7 +44,7 @@ pub(crate) struct Findings {
 
 /// What lies between here and the next tick.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Gap {
+pub(super) struct BeforeNextTick {
     pub has_events: bool,
     /// Whether it has an event that is not a motion.
     pub has_presses: bool,
@@ -52,18 +53,18 @@ pub(super) struct Gap {
 
 #[derive(Debug)]
 pub(in crate::replay) struct PlaySession {
-    pub stage: Stage,
+    pub stage: SessionScene,
     /// The tick under way, or between ticks the next one.
     pub tick: u32,
     pub findings: Findings,
     /// In quarters of normal speed.
     pub rate: u32,
     pub purpose: Purpose,
-    pub(super) playback: Playback,
+    pub(super) playback: ReplayView,
     pub(super) ticks: u32,
     pub(super) apply_state: Option<Callable>,
-    pub(super) calls: Calls,
-    pub(super) clock: Clock,
+    pub(super) calls: InputFfi,
+    pub(super) clock: TimeScale,
     pub(super) pause: Pause,
     pub(super) seeking: Seeking,
     pub(super) injector: Option<Injector>,
@@ -93,7 +94,7 @@ pub(in crate::replay) struct PlaySession {
 impl PlaySession {
     pub(super) fn new(
         node: &SReplayNode,
-        stage: Stage,
+        stage: SessionScene,
         replay: Arc<Replay>,
         purpose: Purpose,
     ) -> Self {
@@ -106,7 +107,7 @@ impl PlaySession {
             ticks: replay.ticks(),
             apply_state: None,
             calls: node.calls,
-            clock: Clock::take_over(environment.tick_rate),
+            clock: TimeScale::take_over(environment.tick_rate),
             pause: Pause::new(stage.tree.is_paused()),
             seeking: Seeking::default(),
             injector: (environment.unchanged_game).then(|| Injector::new(replay.sources())),
@@ -124,7 +125,7 @@ impl PlaySession {
             keys: NameMap::default(),
             trusted_keys: BTreeSet::new(),
             pointer: Vector2::ZERO,
-            playback: Playback::new(replay),
+            playback: ReplayView::new(replay),
             stage,
         }
     }
@@ -156,14 +157,14 @@ impl PlaySession {
     }
 
     #[inline]
-    fn answer(&mut self, slot: u16) -> Reading {
+    fn answer(&mut self, slot: u16) -> InputReading {
         let view = self.view();
         if self.listening {
             return self.playback.poll(view, slot);
         }
         let reading = self.playback.peek(view, slot);
         let is_still = view == ViewKind::Tick && self.pause.is_held;
-        Reading {
+        InputReading {
             edges: if is_still { 0 } else { reading.edges },
             ..reading
         }
@@ -171,30 +172,35 @@ impl PlaySession {
 
     /// `None` for an action that the recording does not have.
     #[inline]
-    pub fn action(&mut self, name: &StringName) -> Option<Reading> {
-        let find = || Some(self.playback.slot(&Source::Action(name.to_string())));
+    pub fn action(&mut self, name: &StringName) -> Option<InputReading> {
+        let find = || Some(self.playback.slot(&InputSource::Action(name.to_string())));
         let slot = self.actions.get_or(name, find)??;
         Some(self.answer(slot))
     }
 
     /// `None` until the recording has one.
     pub fn deadzone(&mut self, action: &StringName) -> Option<f32> {
-        let find = || Some(self.playback.slot(&Source::Deadzone(action.to_string())));
+        let find = || {
+            Some(
+                self.playback
+                    .slot(&InputSource::Deadzone(action.to_string())),
+            )
+        };
         let slot = self.deadzones.get_or(action, find)??;
         let view = self.view();
         let reading = self.playback.peek(view, slot);
         (reading.bits != 0).then_some(reading.floats()[0])
     }
 
-    pub fn poll(&mut self, source: &Source) -> Reading {
-        let point = |point: Vector2| Reading::from_floats(&point.to_array());
+    pub fn poll(&mut self, source: &InputSource) -> InputReading {
+        let point = |point: Vector2| InputReading::from_floats(&point.to_array());
         match (self.playback.slot(source), source) {
             (Some(slot), _) => self.answer(slot),
-            (None, Source::MousePosition) => point(self.pointer),
-            (None, Source::GlobalMousePosition) => {
+            (None, InputSource::MousePosition) => point(self.pointer),
+            (None, InputSource::GlobalMousePosition) => {
                 point(live::on_canvas(&self.stage.root, self.pointer))
             }
-            (None, _) => Reading::default(),
+            (None, _) => InputReading::default(),
         }
     }
 
@@ -256,8 +262,8 @@ impl PlaySession {
         }
     }
 
-    pub(super) fn gap(&mut self) -> Gap {
-        let mut gap = Gap::default();
+    pub(super) fn gap(&mut self) -> BeforeNextTick {
+        let mut gap = BeforeNextTick::default();
         if self.phase == Phase::Between {
             self.playback.look_ahead(|moment| {
                 let is_event = moment.kind == MomentKind::Event;
@@ -270,7 +276,7 @@ impl PlaySession {
     }
 
     /// What a source that only changes on ticks reads on the next one that will run.
-    pub(super) fn upcoming(&mut self, source: &Source) -> Reading {
+    pub(super) fn upcoming(&mut self, source: &InputSource) -> InputReading {
         match self.phase {
             Phase::Between => self.playback.upcoming(source),
             _ => self.playback.latest(source),
@@ -279,7 +285,7 @@ impl PlaySession {
 
     pub(super) fn next_delta(&mut self) -> f64 {
         const LONGEST: f64 = 60.0;
-        let delta = self.upcoming(&Source::Delta).as_f64();
+        let delta = self.upcoming(&InputSource::Delta).as_f64();
         let usual = 1.0 / f64::from(self.stage.environment.tick_rate);
         delta
             .filter(|delta| (0.0..=LONGEST).contains(delta))

@@ -1,6 +1,6 @@
 //! What playback does at each point of the main loop.
 
-use ghost_core::replay::{BodyDifference, Draw, MomentKind, Reading, Source, ViewKind};
+use ghost_core::replay::{BodyDifference, Draw, InputReading, InputSource, MomentKind, ViewKind};
 use godot::classes::EngineDebugger;
 use godot::prelude::*;
 
@@ -23,7 +23,7 @@ impl PlaySession {
             return;
         }
         let delta = self.next_delta();
-        if self.upcoming(&Source::Delta).bits != 0 {
+        if self.upcoming(&InputSource::Delta).bits != 0 {
             self.trust("Engine.time_scale");
         }
         let speed = self.seek_speed().unwrap_or(self.speed());
@@ -161,11 +161,12 @@ impl Deck {
             self.playing(|session| session.stage.seed_event(session.tick));
             self.deliver(event);
         }
-        let Some([paused, size]) = self.latest([Source::Paused, Source::WindowSize]) else {
+        let Some([paused, size]) = self.latest([InputSource::Paused, InputSource::WindowSize])
+        else {
             return;
         };
         self.match_window(size);
-        if !self.match_pause(paused, Reading::PAUSED_AT_START) {
+        if !self.match_pause(paused, InputReading::PAUSED_AT_START) {
             return;
         }
         self.playing(|session| {
@@ -215,8 +216,8 @@ impl Deck {
         });
         if let Some(Some(has_more)) = ran {
             // This tick's step was recorded, so an outside pause starts after it.
-            if let Some([paused]) = self.latest([Source::Paused]).filter(|_| has_more)
-                && !self.match_pause(paused, Reading::PAUSED_AT_END)
+            if let Some([paused]) = self.latest([InputSource::Paused]).filter(|_| has_more)
+                && !self.match_pause(paused, InputReading::PAUSED_AT_END)
             {
                 crate::replay::stage::wake_physics(true);
                 self.playing(|session| session.pause.is_held = true);
@@ -356,13 +357,14 @@ impl Deck {
     }
 
     fn deliver_between_ticks(&mut self, event: ghost_core::replay::Event) {
-        let Some([paused, size]) = self.latest([Source::Paused, Source::WindowSize]) else {
+        let Some([paused, size]) = self.latest([InputSource::Paused, InputSource::WindowSize])
+        else {
             return;
         };
         self.match_window(size);
         let is_press = !event.is_motion();
         let is_held = self.playing(|session| session.pause.is_held) == Some(true);
-        if !is_held && !self.match_pause(paused, Reading::PAUSED_AT_START) {
+        if !is_held && !self.match_pause(paused, InputReading::PAUSED_AT_START) {
             // The event has been passed, so it goes to the game before the outside pause takes hold.
             self.tree().set_pause(false);
         }
@@ -389,12 +391,12 @@ impl Deck {
             let is_next = session.phase == Phase::Between
                 && session.playback.next_kind() == Some(MomentKind::Tick);
             (is_next && !session.pause.is_held && session.is_in_place())
-                .then(|| session.upcoming(&Source::Paused))
+                .then(|| session.upcoming(&InputSource::Paused))
         });
         let Some(paused) = paused.flatten() else {
             return;
         };
-        if !self.match_pause(paused, Reading::PAUSED_IN_CONTACTS) {
+        if !self.match_pause(paused, InputReading::PAUSED_IN_CONTACTS) {
             return self.hold(true);
         }
         self.playing(|session| {
@@ -442,7 +444,7 @@ impl Deck {
         }
     }
 
-    fn latest<const N: usize>(&mut self, sources: [Source; N]) -> Option<[Reading; N]> {
+    fn latest<const N: usize>(&mut self, sources: [InputSource; N]) -> Option<[InputReading; N]> {
         self.playing(|session| sources.map(|source| session.playback.latest(&source)))
     }
 }

@@ -8,23 +8,23 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use ghost_core::Value;
-use ghost_core::replay::{Environment, Recorder, Replay};
+use ghost_core::replay::{Environment, Replay, ReplayRecorder};
 use godot::classes::InputEvent;
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::node::{Mode, Session};
-use super::settings::{self, Switch};
-use super::stage::{self, Stage};
+use super::settings::{self, BoolSetting};
+use super::stage::{self, SessionScene};
 use super::{Deck, SReplayRecording, hooks};
-use crate::files::{self, Failure};
-use crate::variant::{to_value, to_variant};
+use crate::engine::files::{self, Failure};
+use crate::engine::variant::{to_value, to_variant};
 pub(super) use session::RecordSession;
 use session::TickStart;
 
 /// What to record.
 #[derive(Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct RecordOptions {
     pub get_state: Option<Callable>,
     /// How many snapshots' worth to keep; 0 for all.
     pub length: usize,
@@ -38,7 +38,7 @@ pub(super) struct Plan {
 /// A seed that does not come from the game's generator, which the game may have seeded.
 pub(super) fn new_seed() -> Option<u64> {
     // Thirty-two bits are plenty, and take fewer bytes in a file.
-    (Switch::SeedRandom.is_on()).then(|| RandomState::new().hash_one(0) >> 32)
+    (BoolSetting::SeedRandom.is_on()).then(|| RandomState::new().hash_one(0) >> 32)
 }
 
 fn snapshot(get_state: &Callable) -> Result<Value, Failure> {
@@ -49,7 +49,7 @@ fn snapshot(get_state: &Callable) -> Result<Value, Failure> {
 }
 
 impl Deck {
-    pub fn start_recording(&mut self, plan: Plan) -> Result<(), Failure> {
+    pub fn start_recording(&mut self, plan: RecordOptions) -> Result<(), Failure> {
         self.require_off()?;
         let has_scene = !plan.scene.0.is_empty();
         let get_state = plan.get_state.as_ref();
@@ -57,14 +57,14 @@ impl Deck {
         let mut environment = Environment {
             scene: plan.scene.0,
             unchanged_game: plan.unchanged_game,
-            timers_on_ticks: has_scene && Switch::TimersOnTicks.is_on(),
+            timers_on_ticks: has_scene && BoolSetting::TimersOnTicks.is_on(),
             seed: plan.seed.or_else(new_seed),
             ..settings::environment()
         };
         let period = (plan.snapshot_period * f64::from(environment.tick_rate)).round();
         let period = period.max(1.0) as u32;
         environment.snapshot_ticks = get_state.map_or(0, |_| period);
-        let mut recorder = Recorder::new(environment.clone(), &files::limits());
+        let mut recorder = ReplayRecorder::new(environment.clone(), &files::limits());
         if plan.length > 0 {
             recorder.keep_last(plan.length, period);
         }
@@ -72,7 +72,7 @@ impl Deck {
         let mut recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
         recording.bind_mut().user_data = to_variant(&user_data.unwrap_or_default());
         self.enlist_all();
-        let mut stage = Stage::new(self.tree(), environment);
+        let mut stage = SessionScene::new(self.tree(), environment);
         stage.scene_to_load = plan.scene.1;
         let session = self.with(|node| {
             node.recording = Some(recording.clone());

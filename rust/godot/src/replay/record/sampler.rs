@@ -3,34 +3,34 @@
 //! What the game polls is compared with the recording as it is polled, so that much is always
 //! exact. The rest is sampled here, so that a replay can also answer what was not asked live.
 
-use ghost_core::replay::{Event, EventKind, Reading, Recorder, Source};
+use ghost_core::replay::{Event, EventKind, InputReading, InputSource, ReplayRecorder};
 use godot::classes::{Input, InputMap, Os, Window};
 use godot::prelude::*;
 
-use crate::replay::raw::{Calls, NameMap, Part};
+use crate::replay::raw::{ActionQuery, InputFfi, NameMap};
 use crate::replay::{live, settings};
 
 #[derive(Debug)]
 struct Action {
     name: StringName,
-    source: Source,
+    source: InputSource,
     slot: Option<u16>,
     /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
     is_built_in: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Sampler {
-    calls: Calls,
+pub(super) struct InputSampler {
+    calls: InputFfi,
     input: Gd<Input>,
     root: Gd<Window>,
     actions: Vec<Action>,
     indices: NameMap<usize>,
     /// What is read at every moment, and the sensors, which are read on ticks.
-    always: Vec<(Source, Option<u16>)>,
-    sensors: Vec<(Source, Option<u16>)>,
+    always: Vec<(InputSource, Option<u16>)>,
+    sensors: Vec<(InputSource, Option<u16>)>,
     /// The keys, buttons and axes that had an event and have not come to rest.
-    touched: Vec<Source>,
+    touched: Vec<InputSource>,
     /// Whether an event may have changed any action since the last sample.
     pub is_stirred: bool,
     /// Which of the built-in actions to look at next.
@@ -39,13 +39,13 @@ pub(super) struct Sampler {
     pub is_secret: bool,
 }
 
-impl Sampler {
-    pub fn new(calls: Calls, root: Gd<Window>) -> Self {
+impl InputSampler {
+    pub fn new(calls: InputFfi, root: Gd<Window>) -> Self {
         let sensors = [
-            (Source::Gravity, "gravity"),
-            (Source::Accelerometer, "accelerometer"),
-            (Source::Magnetometer, "magnetometer"),
-            (Source::Gyroscope, "gyroscope"),
+            (InputSource::Gravity, "gravity"),
+            (InputSource::Accelerometer, "accelerometer"),
+            (InputSource::Magnetometer, "magnetometer"),
+            (InputSource::Gyroscope, "gyroscope"),
         ];
         // A phone warns when asked for a sensor that the project has not enabled.
         let is_mobile = Os::singleton().has_feature("mobile");
@@ -59,7 +59,10 @@ impl Sampler {
             root,
             actions: Vec::new(),
             indices: NameMap::default(),
-            always: vec![(Source::MouseButtons, None), (Source::MouseMode, None)],
+            always: vec![
+                (InputSource::MouseButtons, None),
+                (InputSource::MouseMode, None),
+            ],
             sensors: sensors.map(|(source, _)| (source, None)).collect(),
             touched: Vec::new(),
             is_stirred: true,
@@ -84,7 +87,7 @@ impl Sampler {
                 self.actions.push(Action {
                     name: name.clone(),
                     is_built_in: text.starts_with("ui_"),
-                    source: Source::Action(text),
+                    source: InputSource::Action(text),
                     slot: None,
                 });
                 self.actions.len() - 1
@@ -98,12 +101,14 @@ impl Sampler {
         let device = event.int("device");
         let sources = match event.kind {
             EventKind::Key => vec![
-                Source::Key(event.int("keycode")),
-                Source::PhysicalKey(event.int("physical_keycode")),
-                Source::KeyLabel(event.int("key_label")),
+                InputSource::Key(event.int("keycode")),
+                InputSource::PhysicalKey(event.int("physical_keycode")),
+                InputSource::KeyLabel(event.int("key_label")),
             ],
-            EventKind::JoypadButton => vec![Source::JoyButton(device, event.int("button_index"))],
-            EventKind::JoypadMotion => vec![Source::JoyAxis(device, event.int("axis"))],
+            EventKind::JoypadButton => {
+                vec![InputSource::JoyButton(device, event.int("button_index"))]
+            }
+            EventKind::JoypadMotion => vec![InputSource::JoyAxis(device, event.int("axis"))],
             _ => return,
         };
         for source in sources {
@@ -114,7 +119,7 @@ impl Sampler {
     }
 
     /// Brings the open moment up to date.
-    pub fn sample(&mut self, recorder: &mut Recorder, is_tick: bool) {
+    pub fn sample(&mut self, recorder: &mut ReplayRecorder, is_tick: bool) {
         const TURNS: usize = 16;
         let is_stirred = std::mem::take(&mut self.is_stirred);
         // With no event, only a script or a lost focus changes `Input`. A poll notices that for
@@ -124,9 +129,9 @@ impl Sampler {
         if is_calm && !is_tick {
             return;
         }
-        let anything = self.read(&Source::Anything);
+        let anything = self.read(&InputSource::Anything);
         if !self.is_secret {
-            recorder.set_source(&Source::Anything, anything);
+            recorder.set_source(&InputSource::Anything, anything);
         }
         let calls = &self.calls;
         // A script may press a built-in action with no event. Unless it is polled, a few ticks may pass.
@@ -135,12 +140,16 @@ impl Sampler {
         let is_unexplained = is_turn && self.touched.is_empty();
         for (index, action) in self.actions.iter_mut().enumerate() {
             let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
-            let parts: &[Part] = match (action.is_built_in, is_stirred) {
+            let parts: &[ActionQuery] = match (action.is_built_in, is_stirred) {
                 _ if self.is_secret => &[],
-                (_, true) => &[Part::Pressed, Part::JustReleased, Part::RawStrength],
-                (false, _) if is_tick => &[Part::Pressed, Part::JustReleased],
+                (_, true) => &[
+                    ActionQuery::Pressed,
+                    ActionQuery::JustReleased,
+                    ActionQuery::RawStrength,
+                ],
+                (false, _) if is_tick => &[ActionQuery::Pressed, ActionQuery::JustReleased],
                 (true, _) if is_unexplained || (is_turn && index % TURNS == self.turn % TURNS) => {
-                    &[Part::Pressed]
+                    &[ActionQuery::Pressed]
                 }
                 _ => &[],
             };
@@ -150,9 +159,9 @@ impl Sampler {
             let name = &action.name;
             let exists = calls.has_action(name);
             let is_as_noted = |slot: u16| {
-                calls.action(name, Part::RawStrength, false)
+                calls.action(name, ActionQuery::RawStrength, false)
                     == recorder.state().get(slot).raw_strength()
-                    && calls.action(name, Part::JustReleased, false) == 0.0
+                    && calls.action(name, ActionQuery::JustReleased, false) == 0.0
             };
             if is_calm && is_active && exists && action.slot.is_some_and(is_as_noted) {
                 continue;
@@ -169,8 +178,9 @@ impl Sampler {
             }
         }
 
-        let read =
-            |source: &Source| live::read(&self.calls, &self.input, || self.root.clone(), source);
+        let read = |source: &InputSource| {
+            live::read(&self.calls, &self.input, || self.root.clone(), source)
+        };
         let sensors = self.sensors.iter_mut().filter(|_| is_tick);
         for (source, slot) in self.always.iter_mut().chain(sensors) {
             note(recorder, source, slot, read(source));
@@ -187,7 +197,7 @@ impl Sampler {
         });
     }
 
-    pub fn read(&self, source: &Source) -> Reading {
+    pub fn read(&self, source: &InputSource) -> InputReading {
         live::read(&self.calls, &self.input, || self.root.clone(), source)
     }
 
@@ -195,9 +205,9 @@ impl Sampler {
     #[inline]
     pub fn action_polled(
         &mut self,
-        recorder: &mut Recorder,
+        recorder: &mut ReplayRecorder,
         name: &StringName,
-        question: (Part, bool),
+        question: (ActionQuery, bool),
         answer: f32,
     ) {
         let Some(index) = self.index_of(name) else {
@@ -216,7 +226,12 @@ impl Sampler {
     }
 
     /// The same for any other source.
-    pub fn polled(&mut self, recorder: &mut Recorder, source: &Source, answer: Reading) {
+    pub fn polled(
+        &mut self,
+        recorder: &mut ReplayRecorder,
+        source: &InputSource,
+        answer: InputReading,
+    ) {
         if let Some(slot) = recorder.slot(source) {
             if !(is_key(source) && self.is_secret && answer.pressed()) {
                 recorder.set(slot, answer);
@@ -226,15 +241,20 @@ impl Sampler {
     }
 }
 
-fn is_key(source: &Source) -> bool {
+fn is_key(source: &InputSource) -> bool {
     matches!(
         source,
-        Source::Key(_) | Source::PhysicalKey(_) | Source::KeyLabel(_)
+        InputSource::Key(_) | InputSource::PhysicalKey(_) | InputSource::KeyLabel(_)
     )
 }
 
 /// Sets a source's reading, and gives it a slot once it leaves its rest.
-fn note(recorder: &mut Recorder, source: &Source, slot: &mut Option<u16>, reading: Reading) {
+fn note(
+    recorder: &mut ReplayRecorder,
+    source: &InputSource,
+    slot: &mut Option<u16>,
+    reading: InputReading,
+) {
     match *slot {
         Some(slot) => recorder.set(slot, reading),
         None if reading.is_rest() => {}

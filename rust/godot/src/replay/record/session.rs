@@ -2,21 +2,22 @@
 
 use ghost_core::Value;
 use ghost_core::replay::{
-    Draw, Event, EventKind, MomentKind, Reading, Recorder, Replay, Source, fingerprint,
+    Draw, Event, EventKind, InputReading, InputSource, MomentKind, Replay, ReplayRecorder,
+    fingerprint,
 };
 use godot::classes::{Engine, InputEvent};
 use godot::global::{Error, Key};
 use godot::prelude::*;
 
-use super::sampler::Sampler;
+use super::sampler::InputSampler;
 use super::stream::StreamFile;
-use crate::files::Failure;
+use crate::engine::files::Failure;
+use crate::engine::variant::to_variant;
 use crate::replay::node::{Phase, SReplayNode};
-use crate::replay::raw::{Calls, NameMap, Part};
-use crate::replay::settings::Switch;
-use crate::replay::stage::Stage;
+use crate::replay::raw::{ActionQuery, InputFfi, NameMap};
+use crate::replay::settings::BoolSetting;
+use crate::replay::stage::SessionScene;
 use crate::replay::{SReplayRecording, events, live};
-use crate::variant::to_variant;
 
 /// What is left to do at the start of a tick.
 pub(super) enum TickStart {
@@ -29,18 +30,18 @@ pub(super) enum TickStart {
 
 #[derive(Debug)]
 pub(in crate::replay) struct RecordSession {
-    pub stage: Stage,
+    pub stage: SessionScene,
     /// The tick under way, or between ticks the next one.
     pub tick: u32,
-    pub(super) recorder: Recorder,
+    pub(super) recorder: ReplayRecorder,
     pub(super) recording: Gd<SReplayRecording>,
     pub(super) stream: Option<StreamFile>,
     /// Whether the tree is paused for a tick that is not counted.
     pub(super) is_skipping: bool,
     get_state: Option<Callable>,
     is_ring: bool,
-    calls: Calls,
-    sampler: Sampler,
+    calls: InputFfi,
+    sampler: InputSampler,
     deadzones: NameMap<u16>,
     keys: NameMap<u16>,
     phase: Phase,
@@ -53,7 +54,7 @@ pub(in crate::replay) struct RecordSession {
     /// Every wait for a frame skips a tick, however fast frames are, so that `Input` forgets its
     /// edges alike at any frame rate.
     owes_skip: bool,
-    /// The tick's [`Source::Paused`].
+    /// The tick's [`InputSource::Paused`].
     pause_bits: u16,
     /// Whether the scene's own nodes have yet to run in this tick.
     is_early: bool,
@@ -70,15 +71,15 @@ pub(in crate::replay) struct RecordSession {
 impl RecordSession {
     pub(super) fn new(
         node: &SReplayNode,
-        stage: Stage,
-        recorder: Recorder,
+        stage: SessionScene,
+        recorder: ReplayRecorder,
         recording: Gd<SReplayRecording>,
         get_state: Option<Callable>,
         is_ring: bool,
     ) -> Self {
         stage.seed(0, Draw::Contacts);
         Self {
-            sampler: Sampler::new(node.calls, stage.root.clone()),
+            sampler: InputSampler::new(node.calls, stage.root.clone()),
             pause_bits: Self::all_pause_bits(&stage),
             stage,
             tick: 0,
@@ -99,7 +100,7 @@ impl RecordSession {
             is_early: true,
             polled: [false; 2],
             in_window: None,
-            hides_text: !Switch::RecordTypedText.is_on(),
+            hides_text: !BoolSetting::RecordTypedText.is_on(),
             typed_keys: Vec::new(),
             secret_until: 0,
         }
@@ -132,14 +133,14 @@ impl RecordSession {
     }
 
     #[inline]
-    pub fn action_polled(&mut self, name: &StringName, question: (Part, bool), answer: f32) {
+    pub fn action_polled(&mut self, name: &StringName, question: (ActionQuery, bool), answer: f32) {
         if self.is_listening() {
             self.polled[0] |= self.phase == Phase::Running;
             (self.sampler).action_polled(&mut self.recorder, name, question, answer);
         }
     }
 
-    pub fn polled(&mut self, source: &Source, answer: Reading) {
+    pub fn polled(&mut self, source: &InputSource, answer: InputReading) {
         if self.is_listening() {
             self.sampler.polled(&mut self.recorder, source, answer);
         }
@@ -147,10 +148,13 @@ impl RecordSession {
 
     pub fn deadzone_polled(&mut self, action: &StringName, deadzone: f32) {
         let is_listening = self.is_listening();
-        let find = || self.recorder.slot(&Source::Deadzone(action.to_string()));
+        let find = || {
+            self.recorder
+                .slot(&InputSource::Deadzone(action.to_string()))
+        };
         if is_listening && let Some(slot) = self.deadzones.get_or(action, find) {
-            let reading = Reading::from_floats(&[deadzone]);
-            self.recorder.set(slot, Reading { bits: 1, ..reading });
+            let reading = InputReading::from_floats(&[deadzone]);
+            self.recorder.set(slot, InputReading { bits: 1, ..reading });
         }
     }
 
@@ -212,10 +216,10 @@ impl RecordSession {
         self.stage.seed(self.tick, Draw::Tick);
         let environment = &self.stage.environment;
         let is_usual = delta == 1.0 / f64::from(environment.tick_rate);
-        let delta = (!is_usual).then(|| Reading::from_f64(delta));
-        (self.recorder).set_source(&Source::Delta, delta.unwrap_or_default());
+        let delta = (!is_usual).then(|| InputReading::from_f64(delta));
+        (self.recorder).set_source(&InputSource::Delta, delta.unwrap_or_default());
         let is_due = self.tick.checked_rem(environment.snapshot_ticks) == Some(0);
-        self.note_pause(Reading::PAUSED_AT_START | Reading::PAUSED_AT_END);
+        self.note_pause(InputReading::PAUSED_AT_START | InputReading::PAUSED_AT_END);
         self.note_window_size();
         match &self.get_state {
             Some(get_state) if is_due => TickStart::Snapshot(get_state.clone()),
@@ -243,7 +247,7 @@ impl RecordSession {
         const FLUSHES_A_SECOND: u32 = 2;
         let was_running = self.phase == Phase::Running;
         if was_running {
-            self.note_pause(Reading::PAUSED_AT_END);
+            self.note_pause(InputReading::PAUSED_AT_END);
             self.recorder.bodies(self.stage.body_prints().bytes());
             self.stage.start_gap();
             self.phase = Phase::Between;
@@ -362,8 +366,9 @@ impl RecordSession {
         }
         if event.in_window && !event.get("position").is_empty() {
             let [scale, offset] = live::stretch(&self.stage.root).readings();
-            self.recorder.set_source(&Source::StretchScale, scale);
-            self.recorder.set_source(&Source::StretchOffset, offset);
+            self.recorder.set_source(&InputSource::StretchScale, scale);
+            self.recorder
+                .set_source(&InputSource::StretchOffset, offset);
             self.note_window_size();
         }
         self.recorder.event(event);
@@ -410,7 +415,7 @@ impl RecordSession {
         self.listening = true;
         // A key that is released while the window has no focus sends no event.
         self.typed_keys.retain(|&[code, physical]| {
-            let sources = [Source::Key(code), Source::PhysicalKey(physical)];
+            let sources = [InputSource::Key(code), InputSource::PhysicalKey(physical)];
             self.stage.is_typing() || sources.iter().any(|key| self.sampler.read(key).pressed())
         });
         self.sampler.is_secret = self.hides_text
@@ -420,20 +425,23 @@ impl RecordSession {
         (self.sampler).sample(&mut self.recorder, kind == MomentKind::Tick);
     }
 
-    fn all_pause_bits(stage: &Stage) -> u16 {
-        Reading::PAUSED_THROUGHOUT * u16::from(stage.tree.is_paused())
+    fn all_pause_bits(stage: &SessionScene) -> u16 {
+        InputReading::PAUSED_THROUGHOUT * u16::from(stage.tree.is_paused())
     }
 
     /// Sets `bits` of the moment's pause to what the tree says now.
     fn note_pause(&mut self, bits: u16) {
         self.pause_bits = self.pause_bits & !bits | Self::all_pause_bits(&self.stage) & bits;
-        (self.recorder).set_source(&Source::Paused, Reading::from_bits(self.pause_bits));
+        (self.recorder).set_source(
+            &InputSource::Paused,
+            InputReading::from_bits(self.pause_bits),
+        );
     }
 
     fn note_window_size(&mut self) {
         if self.stage.environment.unchanged_game {
-            let size = self.sampler.read(&Source::WindowSize);
-            self.recorder.set_source(&Source::WindowSize, size);
+            let size = self.sampler.read(&InputSource::WindowSize);
+            self.recorder.set_source(&InputSource::WindowSize, size);
         }
     }
 }

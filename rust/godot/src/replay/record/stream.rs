@@ -3,27 +3,27 @@
 use std::fs::File;
 use std::io::Write;
 
-use ghost_core::replay::{Recorder, Stream};
+use ghost_core::replay::{ReplayRecorder, ReplayStream};
 use godot::global::Error;
 use godot::prelude::*;
 
-use crate::files::{self, Failure};
+use crate::engine::files::{self, Failure};
 use crate::replay::SReplayRecording;
 
 #[derive(Debug)]
 pub(in crate::replay) struct StreamFile {
     path: GString,
     file: File,
-    stream: Stream,
+    stream: ReplayStream,
 }
 
 impl StreamFile {
     pub fn open(
         path: GString,
-        recorder: &Recorder,
+        recorder: &ReplayRecorder,
         recording: &Gd<SReplayRecording>,
     ) -> Result<Self, Failure> {
-        let (stream, head) = Stream::start(recorder, recording.bind().plain_user_data()?);
+        let (stream, head) = ReplayStream::start(recorder, recording.bind().plain_user_data()?);
         files::write(&path, &head)?;
         let file = File::options()
             .append(true)
@@ -33,7 +33,7 @@ impl StreamFile {
     }
 
     /// Hands what is new to the system, which keeps it if the game is killed.
-    pub fn flush(&mut self, recorder: &mut Recorder) -> Result<(), Failure> {
+    pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Result<(), Failure> {
         let written = self.file.write_all(&self.stream.flush(recorder));
         written.map_err(|error| failure(&self.path, &error))
     }

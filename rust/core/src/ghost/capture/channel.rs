@@ -1,0 +1,305 @@
+//! Finds the cheapest way to keep one property: not at all, as exact changes, or as a curve.
+
+use glam::DVec4;
+
+use super::resampler::{self, Resampler, TimedValue};
+use crate::ghost::{CurveKind, GhostBuilder, StepsId};
+use crate::value::FloatShape;
+use crate::{Result, Value};
+
+/// Numbers become a curve when this many changes come within [`MOTION_SECONDS`].
+const MOTION_CHANGES: usize = 3;
+const MOTION_SECONDS: f64 = 0.25;
+
+/// They do so too after this many changes, as the builder accounts for memory and this list does not.
+const MOST_KEPT_CHANGES: usize = 1024;
+
+/// Numbers this close are the same. Splitting a transform leaves such noise in a scale.
+const NOISE: f64 = 5e-5;
+
+/// How closely a channel is kept once it moves.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Precision {
+    pub tolerance: f64,
+    pub shortest_jump: f64,
+    pub is_angle: bool,
+    /// Whether a change of sign is a flip, as in a scale.
+    pub mirrors: bool,
+    /// The root's pose is a curve even if it changes once.
+    pub is_always_curve: bool,
+}
+
+/// When a sample is taken. Times are in ticks.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct SampleTime {
+    pub at: f64,
+    pub before: f64,
+    pub rate: u32,
+    pub stride: u32,
+    /// This sample, or the one before, follows a teleport.
+    pub cut: bool,
+    pub last_was_cut: bool,
+}
+
+#[derive(Debug)]
+enum ChannelStorage {
+    /// Not in the builder yet: each change with its tick.
+    Kept(Vec<(u32, Value)>),
+    Steps(StepsId),
+    Curve(Box<Resampler>, CurveKind, DVec4),
+}
+
+#[derive(Debug)]
+pub(super) struct ChannelCapture {
+    name: String,
+    precision: Precision,
+    rest: Option<Value>,
+    store: ChannelStorage,
+    /// The value for the next sample, if it changed, and whether it jumps there.
+    pub next: Option<(Value, bool)>,
+}
+
+impl ChannelCapture {
+    pub(super) fn new(
+        name: String,
+        precision: Precision,
+        rest: Option<Value>,
+        first: Value,
+    ) -> Self {
+        Self {
+            name,
+            precision,
+            rest,
+            store: ChannelStorage::Kept(vec![(0, first)]),
+            next: None,
+        }
+    }
+
+    /// Takes the sample. Returns whether the one before was found to be a jump.
+    pub(super) fn sample(
+        &mut self,
+        builder: &mut GhostBuilder,
+        moment: SampleTime,
+    ) -> Result<bool> {
+        let tick = moment.at.ceil() as u32;
+        let mut cut = moment.cut;
+        let next = self.next.take().filter(|(value, _)| match &self.store {
+            ChannelStorage::Kept(changes) => changes
+                .last()
+                .is_none_or(|(_, last)| !self.is_same(last, value)),
+            _ => true,
+        });
+        if let Some((value, jumps)) = next {
+            cut |= jumps;
+            if let ChannelStorage::Kept(changes) = &self.store {
+                match self.numbers(&value) {
+                    None => self.start_steps(builder)?,
+                    Some((kind, _)) if self.is_moving(changes, &value, tick, moment.rate) => {
+                        self.start_curve(builder, kind, moment)?;
+                    }
+                    Some(_) => {}
+                }
+            }
+            let numbers = self.numbers(&value);
+            match &mut self.store {
+                ChannelStorage::Kept(changes) => {
+                    changes.pop_if(|change| change.0 == tick);
+                    if changes.last().is_none_or(|(_, last)| *last != value) {
+                        changes.push((tick, value));
+                    }
+                }
+                ChannelStorage::Steps(id) => builder.push_step(*id, tick, &value)?,
+                ChannelStorage::Curve(_, kind, current) => {
+                    // A curve cannot hold another type or NaN, and keeps its last value instead.
+                    if let Some((_, numbers)) = numbers.filter(|(found, _)| found == kind) {
+                        cut |= self.precision.mirrors && is_flip(*current, numbers);
+                        *current = numbers;
+                    }
+                }
+            }
+        }
+        match &mut self.store {
+            ChannelStorage::Curve(resampler, _, value) => resampler.push(
+                builder,
+                TimedValue {
+                    at: moment.at,
+                    value: *value,
+                },
+                cut,
+                moment.last_was_cut,
+            ),
+            _ => Ok(false),
+        }
+    }
+
+    /// Puts what is left into the builder, unless the channel never left its rest value.
+    pub(super) fn finish(
+        &mut self,
+        builder: &mut GhostBuilder,
+        moment: SampleTime,
+    ) -> Result<bool> {
+        if let ChannelStorage::Curve(resampler, ..) = &mut self.store {
+            return resampler.finish(builder, moment.at.ceil() as u32, moment.last_was_cut);
+        }
+        match &self.store {
+            ChannelStorage::Steps(_) | ChannelStorage::Curve(..) => {}
+            ChannelStorage::Kept(changes)
+                if changes.len() == 1
+                    && self
+                        .rest
+                        .as_ref()
+                        .is_some_and(|rest| self.is_same(rest, &changes[0].1)) => {}
+            ChannelStorage::Kept(_) if self.precision.is_always_curve => {
+                self.start_curve_now(builder, moment)?
+            }
+            ChannelStorage::Kept(_) => self.start_steps(builder)?,
+        }
+        Ok(false)
+    }
+
+    /// Makes the channel a curve without waiting for it to move.
+    pub(super) fn start_curve_now(
+        &mut self,
+        builder: &mut GhostBuilder,
+        moment: SampleTime,
+    ) -> Result<()> {
+        let ChannelStorage::Kept(changes) = &self.store else {
+            return Ok(());
+        };
+        match self.numbers(&changes[0].1) {
+            Some((kind, _)) => self.start_curve(
+                builder,
+                kind,
+                SampleTime {
+                    before: 0.0,
+                    ..moment
+                },
+            ),
+            None => Err(crate::Error::Invalid(format!(
+                "the {} is not a finite number",
+                self.name
+            ))),
+        }
+    }
+
+    fn is_same(&self, a: &Value, b: &Value) -> bool {
+        let noise = NOISE.min(self.precision.tolerance / 40.0);
+        match (self.numbers(a), self.numbers(b)) {
+            (Some((kind, a)), Some((other, b))) => kind == other && a.distance(b) < noise,
+            _ => a == b,
+        }
+    }
+
+    fn is_moving(&self, changes: &[(u32, Value)], value: &Value, tick: u32, rate: u32) -> bool {
+        let since = tick.saturating_sub((MOTION_SECONDS * f64::from(rate)).ceil() as u32);
+        let numbers = |value| {
+            self.numbers(value)
+                .map_or(DVec4::ZERO, |(_, numbers)| numbers)
+        };
+        let flips = changes
+            .last()
+            .is_some_and(|(_, last)| numbers(last).abs() == numbers(value).abs());
+        let recent = changes[1..]
+            .iter()
+            .rev()
+            .take_while(|change| change.0 >= since)
+            .count();
+        self.precision.is_always_curve
+            || changes.len() >= MOST_KEPT_CHANGES
+            || (recent + 1 >= MOTION_CHANGES && !flips)
+    }
+
+    fn start_steps(&mut self, builder: &mut GhostBuilder) -> Result<()> {
+        let id = builder.add_steps(&self.name)?;
+        if let ChannelStorage::Kept(changes) =
+            std::mem::replace(&mut self.store, ChannelStorage::Steps(id))
+        {
+            for (tick, value) in changes {
+                builder.push_step(id, tick, &value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn start_curve(
+        &mut self,
+        builder: &mut GhostBuilder,
+        kind: CurveKind,
+        moment: SampleTime,
+    ) -> Result<()> {
+        let ChannelStorage::Kept(changes) = &self.store else {
+            return Ok(());
+        };
+        let history: Option<Vec<_>> = changes
+            .iter()
+            .map(|(tick, value)| {
+                self.numbers(value)
+                    .filter(|found| found.0 == kind)
+                    .map(|found| (*tick, found.1))
+            })
+            .collect();
+        let Some(history @ [.., (tick, value)]) = history.as_deref() else {
+            return self.start_steps(builder);
+        };
+        let id = builder.add_curve(&self.name, kind, self.precision.tolerance)?;
+        let from = TimedValue {
+            at: moment.before,
+            value: *value,
+        };
+        let mut resampler = Resampler::new(
+            id,
+            kind,
+            moment.stride,
+            self.precision.shortest_jump,
+            from,
+            *tick,
+        );
+        let stored = history
+            .iter()
+            .try_for_each(|&(tick, value)| {
+                resampler::store(builder, id, kind, tick, value, tick > 0)
+            })
+            .and_then(|()| resampler.store(builder));
+        self.store = ChannelStorage::Curve(Box::new(resampler), kind, *value);
+        stored
+    }
+
+    fn numbers(&self, value: &Value) -> Option<(CurveKind, DVec4)> {
+        /// Well inside what a curve can hold at any tolerance in use.
+        const LARGEST: f64 = 1e9;
+        let mut numbers = [0.0; 4];
+        let kind = match value {
+            Value::Float(number) => {
+                numbers[0] = *number;
+                if self.precision.is_angle {
+                    CurveKind::Angle
+                } else {
+                    CurveKind::Scalar
+                }
+            }
+            Value::Floats(shape, items) => {
+                numbers
+                    .iter_mut()
+                    .zip(items)
+                    .for_each(|(number, item)| *number = f64::from(*item));
+                match shape {
+                    FloatShape::Vector2 => CurveKind::Vector2,
+                    FloatShape::Vector3 => CurveKind::Vector3,
+                    FloatShape::Vector4 | FloatShape::Color => CurveKind::Vector4,
+                    FloatShape::Quaternion => CurveKind::Rotation,
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        let largest = LARGEST.min(self.precision.tolerance * 1e11);
+        numbers
+            .iter()
+            .all(|number| number.abs() < largest)
+            .then_some((kind, numbers.into()))
+    }
+}
+
+fn is_flip(from: DVec4, to: DVec4) -> bool {
+    (from * to).min_element() < 0.0
+}

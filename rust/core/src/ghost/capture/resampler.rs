@@ -1,0 +1,172 @@
+//! Brings one curve's samples, taken at any game times, onto the ghost's grid of ticks.
+
+use std::f64::consts::TAU;
+
+use glam::DVec4;
+
+use super::jump::JumpDetector;
+use crate::Result;
+use crate::ghost::{CurveId, CurveKind, GhostBuilder};
+
+/// A value at a time in ticks, with its fraction.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct TimedValue {
+    pub at: f64,
+    pub value: DVec4,
+}
+
+/// Keeps the newest sample back, as only the one after it tells whether it was a jump.
+#[derive(Debug)]
+pub(super) struct Resampler {
+    id: CurveId,
+    kind: CurveKind,
+    /// Only every so many ticks are stored, and both sides of a cut.
+    stride: u32,
+    detector: JumpDetector,
+    settled: TimedValue,
+    waiting: Option<(TimedValue, bool)>,
+    /// The last tick that has a value, which is not in the builder yet if `unstored` holds it.
+    tick: u32,
+    unstored: Option<DVec4>,
+    cut_due: bool,
+}
+
+impl Resampler {
+    /// Goes on from `from`. The builder already has the curve up to `tick`.
+    pub(super) fn new(
+        id: CurveId,
+        kind: CurveKind,
+        stride: u32,
+        shortest_jump: f64,
+        from: TimedValue,
+        tick: u32,
+    ) -> Self {
+        let detector = JumpDetector::new(shortest_jump);
+        let mut resampler = Self {
+            id,
+            kind,
+            stride,
+            detector,
+            settled: from,
+            waiting: None,
+            tick,
+            unstored: None,
+            cut_due: false,
+        };
+        if from.at as u32 > tick {
+            resampler.tick = from.at as u32;
+            resampler.unstored = Some(from.value);
+        }
+        resampler
+    }
+
+    /// Adds a sample, which with `cut` does not follow from the last. `last_was_cut` says the same
+    /// of the sample before. Returns whether that one was found to be a jump.
+    pub(super) fn push(
+        &mut self,
+        builder: &mut GhostBuilder,
+        mut point: TimedValue,
+        cut: bool,
+        last_was_cut: bool,
+    ) -> Result<bool> {
+        let last = self.waiting.map_or(self.settled, |(last, _)| last);
+        match self.kind {
+            CurveKind::Angle => {
+                point.value.x += ((last.value.x - point.value.x) / TAU).round() * TAU
+            }
+            CurveKind::Rotation if point.value.dot(last.value) < 0.0 => point.value = -point.value,
+            _ => {}
+        }
+        let speed = if cut {
+            DVec4::ZERO
+        } else {
+            (point.value - last.value) / (point.at - last.at)
+        };
+        let jumped = self.settle(builder, speed, last_was_cut);
+        self.waiting = Some((point, cut));
+        jumped
+    }
+
+    /// Stores what is left, up to the ghost's last tick. Returns as [`Self::push`] does.
+    pub(super) fn finish(
+        &mut self,
+        builder: &mut GhostBuilder,
+        last_tick: u32,
+        last_was_cut: bool,
+    ) -> Result<bool> {
+        let jumped = self.settle(builder, DVec4::ZERO, last_was_cut)?;
+        if last_tick > self.tick {
+            self.reach(builder, last_tick, self.settled.value)?;
+        }
+        self.store(builder)?;
+        Ok(jumped)
+    }
+
+    fn settle(
+        &mut self,
+        builder: &mut GhostBuilder,
+        speed_after: DVec4,
+        forced: bool,
+    ) -> Result<bool> {
+        let Some((to, marked)) = self.waiting.take() else {
+            return Ok(false);
+        };
+        let from = std::mem::replace(&mut self.settled, to);
+        let step = to.value - from.value;
+        let found = self.detector.is_jump(step, to.at - from.at, speed_after);
+        let cut = (found || marked || forced) && step != DVec4::ZERO;
+        if cut {
+            self.store(builder)?;
+        }
+        for tick in self.tick + 1..=to.at as u32 {
+            if f64::from(tick) == to.at {
+                self.cut_due |= cut;
+                return self.reach(builder, tick, to.value).map(|()| found);
+            }
+            let share = if cut {
+                0.0
+            } else {
+                (f64::from(tick) - from.at) / (to.at - from.at)
+            };
+            self.reach(builder, tick, from.value + step * share)?;
+        }
+        self.cut_due |= cut;
+        Ok(found)
+    }
+
+    fn reach(&mut self, builder: &mut GhostBuilder, tick: u32, value: DVec4) -> Result<()> {
+        if self.cut_due {
+            self.store(builder)?;
+        }
+        (self.tick, self.unstored) = (tick, Some(value));
+        if self.cut_due || tick.is_multiple_of(self.stride) {
+            let cut = std::mem::take(&mut self.cut_due);
+            self.unstored = None;
+            store(builder, self.id, self.kind, tick, value, cut)?;
+        }
+        Ok(())
+    }
+
+    /// Stores the value that the stride skipped, if any.
+    pub(super) fn store(&mut self, builder: &mut GhostBuilder) -> Result<()> {
+        self.unstored.take().map_or(Ok(()), |value| {
+            store(builder, self.id, self.kind, self.tick, value, false)
+        })
+    }
+}
+
+pub(super) fn store(
+    builder: &mut GhostBuilder,
+    id: CurveId,
+    kind: CurveKind,
+    tick: u32,
+    value: DVec4,
+    cut: bool,
+) -> Result<()> {
+    let value = if kind == CurveKind::Rotation {
+        value.normalize_or(DVec4::W)
+    } else {
+        value
+    };
+    builder.push_curve(id, tick, &value.to_array()[..kind.width()], cut)
+}

@@ -1,0 +1,253 @@
+//! One recording, from its first sample to the finished ghost.
+
+use super::channel::{ChannelCapture, Precision, SampleTime};
+use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
+use crate::{Error, Limits, Result, Value};
+
+/// For scales, colours, blend amounts and other numbers of unknown unit.
+pub const PLAIN_TOLERANCE: f64 = 0.002;
+
+/// How far an animation's time may be off, in seconds.
+pub const TIME_TOLERANCE: f64 = 0.001;
+
+/// How a recording is made.
+#[derive(Debug, Clone, Copy)]
+pub struct CaptureSettings {
+    /// Whether the root is 2D or 3D.
+    pub space: Space,
+    /// The game's ticks a second.
+    pub tick_rate: u32,
+    /// Stored samples a second; 0 for every tick.
+    pub sample_rate: f64,
+    /// Pixels or metres.
+    pub position_tolerance: f64,
+    /// Radians.
+    pub rotation_tolerance: f64,
+    /// Seconds; 0 for as long as the limits allow.
+    pub max_duration: f64,
+    /// The limits that the file must stay within.
+    pub limits: Limits,
+}
+
+/// What a channel's numbers are, which decides how closely they are kept.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ChannelUnit {
+    /// A position, in units that are this many pixels or metres long.
+    Position(f64),
+    /// An angle in radians, or a quaternion.
+    Rotation,
+    /// A scale, whose change of sign is a flip.
+    Scale,
+    /// An animation's time in seconds.
+    Time,
+    /// Anything else.
+    Plain,
+}
+
+/// A channel of one [`GhostCapture`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ChannelId(usize);
+
+/// Takes values as they change, and makes the smallest ghost that shows them.
+///
+/// Each tick, [`set`](Self::set) what changed and then [`sample`](Self::sample).
+#[derive(Debug)]
+pub struct GhostCapture {
+    settings: CaptureSettings,
+    builder: GhostBuilder,
+    channels: Vec<ChannelCapture>,
+    /// Ticks since the start, with the fraction that a changed time scale leaves.
+    at: f64,
+    marked: bool,
+}
+
+impl GhostCapture {
+    /// The root's position, rotation and scale.
+    pub const POSE: [ChannelId; 3] = [ChannelId(0), ChannelId(1), ChannelId(2)];
+
+    /// Starts at time 0 with the root's position, rotation and scale. Where the last two stay at
+    /// `identity`'s, they are left out.
+    pub fn new(settings: CaptureSettings, pose: [Value; 3], identity: [Value; 3]) -> Result<Self> {
+        let builder = GhostBuilder::new(settings.tick_rate, &settings.limits)?;
+        let mut capture = Self {
+            settings,
+            builder,
+            channels: Vec::new(),
+            at: 0.0,
+            marked: false,
+        };
+        let roles = [
+            (POSITION, ChannelUnit::Position(1.0)),
+            (ROTATION, ChannelUnit::Rotation),
+            (SCALE, ChannelUnit::Scale),
+        ];
+        for ((name, measure), (first, rest)) in
+            roles.into_iter().zip(pose.into_iter().zip(identity))
+        {
+            let precision = Precision {
+                is_always_curve: true,
+                ..capture.precision(measure)
+            };
+            capture.channels.push(ChannelCapture::new(
+                name.into(),
+                precision,
+                Some(rest),
+                first,
+            ));
+        }
+        let moment = capture.moment(0.0);
+        capture.channels[0].start_curve_now(&mut capture.builder, moment)?;
+        Ok(capture)
+    }
+
+    /// Adds a channel with its value at time 0. If it never leaves `rest`, it is not stored.
+    pub fn add(
+        &mut self,
+        name: String,
+        measure: ChannelUnit,
+        rest: Option<Value>,
+        first: Value,
+    ) -> ChannelId {
+        self.channels.push(ChannelCapture::new(
+            name,
+            self.precision(measure),
+            rest,
+            first,
+        ));
+        ChannelId(self.channels.len() - 1)
+    }
+
+    /// Gives a channel's value for the next sample. With `jumps` it does not slide there.
+    pub fn set(&mut self, id: ChannelId, value: Value, jumps: bool) {
+        self.channels[id.0].next = Some((value, jumps));
+    }
+
+    /// Makes the next sample a cut.
+    pub fn mark_teleport(&mut self) {
+        self.marked = true;
+    }
+
+    /// Adds an event to the tick that is under way.
+    pub fn add_event(&mut self, name: &str, value: Value) -> Result<()> {
+        let tick = (self.at as u32 + 1).min(self.most_ticks() as u32);
+        self.builder.push_event(tick, name, value)
+    }
+
+    /// Takes a sample `delta` seconds after the last. After an error, only [`Self::finish`] is of use.
+    pub fn sample(&mut self, delta: f64) -> Result<()> {
+        let mut at = self.at + delta * f64::from(self.settings.tick_rate);
+        if (at - at.round()).abs() < 1e-5 {
+            at = at.round();
+        }
+        if at.is_nan() || at <= self.at {
+            return Ok(());
+        }
+        if at > self.most_ticks() {
+            let seconds = self.most_ticks() / f64::from(self.settings.tick_rate);
+            return Err(Error::Limit {
+                name: "duration",
+                allowed: format!("{seconds} seconds"),
+            });
+        }
+        let mut moment = SampleTime {
+            cut: std::mem::take(&mut self.marked),
+            ..self.moment(at)
+        };
+        self.at = at;
+        for (index, channel) in self.channels.iter_mut().enumerate() {
+            let jumped = channel.sample(&mut self.builder, moment)?;
+            moment.last_was_cut |= index == 0 && jumped;
+        }
+        Ok(())
+    }
+
+    /// Seconds of game time up to the last sample.
+    pub fn elapsed(&self) -> f64 {
+        self.at / f64::from(self.settings.tick_rate)
+    }
+
+    /// The ghost, up to the last sample.
+    pub fn finish(mut self) -> Result<Ghost> {
+        let mut moment = self.moment(self.at);
+        for (index, channel) in self.channels.iter_mut().enumerate() {
+            // A channel that no longer fits the limits ends early, which is better than no ghost.
+            let jumped = channel.finish(&mut self.builder, moment).unwrap_or(false);
+            moment.last_was_cut |= index == 0 && jumped;
+        }
+        let duration = self.elapsed();
+        self.builder.finish(duration)
+    }
+
+    fn most_ticks(&self) -> f64 {
+        let CaptureSettings {
+            max_duration,
+            limits,
+            tick_rate,
+            ..
+        } = self.settings;
+        let seconds = if max_duration > 0.0 {
+            max_duration.min(limits.seconds)
+        } else {
+            limits.seconds
+        };
+        (seconds * f64::from(tick_rate) + 1e-6).floor()
+    }
+
+    fn moment(&self, at: f64) -> SampleTime {
+        let CaptureSettings {
+            tick_rate: rate,
+            sample_rate,
+            ..
+        } = self.settings;
+        let stride = if sample_rate > 0.0 {
+            (f64::from(rate) / sample_rate).round() as u32
+        } else {
+            1
+        };
+        SampleTime {
+            at,
+            before: self.at,
+            rate,
+            stride: stride.max(1),
+            cut: false,
+            last_was_cut: false,
+        }
+    }
+
+    fn precision(&self, measure: ChannelUnit) -> Precision {
+        let CaptureSettings {
+            space,
+            position_tolerance,
+            rotation_tolerance,
+            ..
+        } = self.settings;
+        let (tolerance, shortest_jump) = match measure {
+            ChannelUnit::Position(unit) => {
+                let unit = if unit.is_finite() {
+                    unit.clamp(1e-3, 1e3)
+                } else {
+                    1.0
+                };
+                // 16 pixels or 64 centimetres, and less in a world that asks for a finer tolerance.
+                (
+                    position_tolerance / unit,
+                    64.0 * position_tolerance.min(space.position_tolerance()) / unit,
+                )
+            }
+            // Most of a right angle, in radians and as a step between quaternions.
+            ChannelUnit::Rotation => (
+                rotation_tolerance,
+                if space == Space::TwoD { 1.2 } else { 0.6 },
+            ),
+            ChannelUnit::Time => (TIME_TOLERANCE, 0.1),
+            ChannelUnit::Scale | ChannelUnit::Plain => (PLAIN_TOLERANCE, 0.25),
+        };
+        Precision {
+            tolerance,
+            shortest_jump,
+            is_angle: measure == ChannelUnit::Rotation,
+            mirrors: measure == ChannelUnit::Scale,
+            is_always_curve: false,
+        }
+    }
+}

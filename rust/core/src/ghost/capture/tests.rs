@@ -1,0 +1,221 @@
+use super::*;
+use crate::ghost::{Ghost, Space, Track};
+use crate::value::FloatShape;
+use crate::{Error, Limits, Value};
+
+const TICK: f64 = 1.0 / 60.0;
+const SETTINGS: CaptureSettings = CaptureSettings {
+    space: Space::TwoD,
+    tick_rate: 60,
+    sample_rate: 0.0,
+    position_tolerance: 0.25,
+    rotation_tolerance: 0.008,
+    max_duration: 0.0,
+    limits: Limits::FORMAT,
+};
+
+fn vector(x: f64, y: f64) -> Value {
+    Value::Floats(FloatShape::Vector2, vec![x as f32, y as f32])
+}
+
+fn start(settings: CaptureSettings) -> GhostCapture {
+    let identity = || [vector(0.0, 0.0), Value::Float(0.0), vector(1.0, 1.0)];
+    GhostCapture::new(settings, identity(), identity()).unwrap()
+}
+
+fn step_to(capture: &mut GhostCapture, x: f64, delta: f64) {
+    capture.set(GhostCapture::POSE[0], vector(x, 0.0), false);
+    capture.sample(delta).unwrap();
+}
+
+fn x_at(ghost: &Ghost, time: f64) -> f64 {
+    ghost.pose_at(time).position.x
+}
+
+#[test]
+fn a_changing_time_scale_is_resampled_to_game_time() {
+    let mut capture = start(SETTINGS);
+    let mut time = 0.0;
+    for scale in [1.0, 0.3, 0.0, 2.7, 0.05]
+        .into_iter()
+        .flat_map(|scale| [scale; 37])
+    {
+        time += TICK * scale;
+        step_to(&mut capture, 100.0 * time, TICK * scale);
+    }
+    let ghost = capture.finish().unwrap();
+    assert!((ghost.duration() - time).abs() < 1e-6);
+    for moment in (0..=1000).map(|step| time * f64::from(step) / 1000.0) {
+        assert!(
+            (x_at(&ghost, moment) - 100.0 * moment).abs() <= 0.2501,
+            "at {moment}"
+        );
+    }
+}
+
+#[test]
+fn a_teleport_never_slides_at_any_sample_rate_or_time_scale() {
+    for (sample_rate, scale) in [(0.0, 1.0), (10.0, 1.0), (0.0, 0.4), (7.0, 2.5)] {
+        for jump in [1, 17, 18, 39, 40] {
+            let mut capture = start(CaptureSettings {
+                sample_rate,
+                ..SETTINGS
+            });
+            for tick in 1..=40 {
+                step_to(
+                    &mut capture,
+                    f64::from(tick) + if tick < jump { 0.0 } else { 5000.0 },
+                    TICK * scale,
+                );
+            }
+            let ghost = capture.finish().unwrap();
+            assert_eq!(ghost.position().cuts().count(), 1);
+            let places = (0..2000).map(|step| x_at(&ghost, f64::from(step) / 1000.0));
+            assert_eq!(places.filter(|x| (41.0..5000.0).contains(x)).count(), 0);
+            assert!((x_at(&ghost, ghost.duration()) - 5040.0).abs() <= 0.25);
+        }
+    }
+}
+
+#[test]
+fn a_marked_teleport_is_a_cut_however_short() {
+    let mut capture = start(SETTINGS);
+    capture.mark_teleport();
+    step_to(&mut capture, 5.0, TICK);
+    step_to(&mut capture, 10.0, TICK);
+
+    assert_eq!(
+        capture
+            .finish()
+            .unwrap()
+            .position()
+            .cuts()
+            .collect::<Vec<_>>(),
+        [1]
+    );
+}
+
+#[test]
+fn each_channel_is_kept_in_the_cheapest_way() {
+    let mut capture = start(SETTINGS);
+    let one = || Value::Float(1.0);
+    let mut add = |name: &str, rest| {
+        capture.add(
+            name.into(),
+            ChannelUnit::Plain,
+            Some(Value::Float(rest)),
+            one(),
+        )
+    };
+    let [still, _, flip, wave] = [
+        add("still", 1.0),
+        add("changed", 2.0),
+        add("flip", 1.0),
+        add("wave", 1.0),
+    ];
+    let wave_at = |tick: u32| (f64::from(tick.max(100) - 100) / 20.0).cos();
+    for tick in 1..=200 {
+        capture.set(
+            flip,
+            Value::Float(if tick / 2 % 2 == 0 { 1.0 } else { -1.0 }),
+            false,
+        );
+        capture.set(still, Value::Float(1.0 + 1e-6 * f64::from(tick % 3)), false);
+        capture.set(wave, Value::Float(wave_at(tick)), false);
+        capture.sample(TICK).unwrap();
+    }
+    let ghost = capture.finish().unwrap();
+    let names: Vec<_> = ghost
+        .channels()
+        .iter()
+        .map(|channel| channel.name.as_str())
+        .collect();
+    assert_eq!(names, ["position", "wave", "changed", "flip"]);
+    assert_eq!(
+        ghost
+            .track("flip")
+            .and_then(Track::as_steps)
+            .unwrap()
+            .sample(3.9),
+        &Value::Float(-1.0)
+    );
+    let wave = ghost.track("wave").and_then(Track::as_curve).unwrap();
+    assert!((0..=200).all(|tick| (wave.sample(tick.into())[0] - wave_at(tick)).abs() <= 0.002));
+}
+
+#[test]
+fn a_value_that_changes_its_type_or_is_not_a_number_loses_no_ghost() {
+    let mut capture = start(SETTINGS);
+    let odd = [
+        Value::Float(f64::NAN),
+        "text".into(),
+        vector(1.0, 2.0),
+        Value::Float(1e300),
+    ];
+    let ids = [1, 9].map(|calm| {
+        (
+            calm,
+            capture.add(
+                calm.to_string(),
+                ChannelUnit::Plain,
+                None,
+                Value::Float(0.0),
+            ),
+        )
+    });
+    for tick in 1..30 {
+        for (calm, id) in ids {
+            let value = if tick < calm {
+                Value::Float(tick as f64)
+            } else {
+                odd[tick % 4].clone()
+            };
+            capture.set(id, value, false);
+        }
+        capture.sample(TICK).unwrap();
+    }
+    assert_eq!(capture.finish().unwrap().channels().len(), 3);
+}
+
+#[test]
+fn a_limit_ends_the_recording_with_a_whole_ghost() {
+    let small = Limits {
+        file_bytes: 20_000,
+        ..Limits::FORMAT
+    };
+    for settings in [
+        CaptureSettings {
+            max_duration: 2.0,
+            ..SETTINGS
+        },
+        CaptureSettings {
+            limits: small,
+            ..SETTINGS
+        },
+    ] {
+        let mut capture = start(settings);
+        let failure = (0..100_000).find_map(|tick| {
+            capture.set(
+                GhostCapture::POSE[0],
+                vector(f64::from(tick * 7919 % 13), 0.0),
+                false,
+            );
+            capture.sample(TICK).err()
+        });
+        assert!(matches!(failure, Some(Error::Limit { .. })));
+        let elapsed = capture.elapsed();
+        assert_eq!(capture.finish().unwrap().duration(), elapsed);
+        assert!(settings.max_duration == 0.0 || elapsed == 2.0);
+    }
+}
+
+#[test]
+fn two_hours_are_recorded_without_drift() {
+    let mut capture = start(SETTINGS);
+    for tick in 1..=432_000 {
+        step_to(&mut capture, f64::from(tick % 6000), TICK);
+    }
+    let ghost = capture.finish().unwrap();
+    assert_eq!(ghost.duration(), 7200.0);
+    assert!((x_at(&ghost, 7199.0) - 5940.0).abs() <= 0.25);
+}

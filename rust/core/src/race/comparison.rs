@@ -1,0 +1,140 @@
+//! The player against one ghost: gap, splits and distance.
+
+use glam::DVec3;
+
+use super::{GapTracker, LapTimer, Run};
+use crate::ghost::{CurveCursor, Ghost, Space};
+
+/// Measures a running lap against one ghost.
+#[derive(Debug)]
+pub struct GhostComparison {
+    run: Run,
+    tracker: Option<GapTracker>,
+    /// Set until the tracker has been told where the player is.
+    lost: bool,
+    gap: f64,
+}
+
+impl GhostComparison {
+    /// Prepares the ghost's path, more coarsely with `fixed_memory`.
+    pub fn new(run: Run, fixed_memory: bool) -> Self {
+        let tracker = track(run.ghost(), if fixed_memory { 1000 } else { 16_000 });
+        Self {
+            run,
+            tracker,
+            lost: true,
+            gap: f64::NAN,
+        }
+    }
+
+    /// The distance past which none is shown, for a game that names no limit.
+    pub fn default_max_distance(space: Space) -> f64 {
+        match space {
+            Space::TwoD => f64::INFINITY,
+            Space::ThreeD => 250.0,
+        }
+    }
+
+    /// The ghost.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Forgets where the player was, for a new lap.
+    pub fn restart(&mut self) {
+        (self.lost, self.gap) = (true, f64::NAN);
+    }
+
+    /// Follows the player, who is at `position` or nowhere.
+    pub fn update(&mut self, lap: &LapTimer, position: Option<DVec3>) {
+        // A ghost that is chosen in mid-lap has only the time and the gates to go by.
+        let joined = self.lost && lap.elapsed() > 0.0;
+        if std::mem::take(&mut self.lost) {
+            let passed = lap
+                .next_gate()
+                .checked_sub(1)
+                .and_then(|gate| self.split(lap, gate));
+            let next = self.split(lap, lap.next_gate());
+            let earliest = passed.map_or(0.0, |split| split - self.run.penalty());
+            self.align(
+                lap.elapsed().max(earliest).min(next.unwrap_or(f64::MAX)),
+                next,
+            );
+        }
+        self.gap = match (&mut self.tracker, position) {
+            (Some(tracker), Some(position)) => {
+                tracker.update(lap.elapsed(), position.as_vec3(), joined || lap.jumped())
+            }
+            _ => f64::NAN,
+        };
+    }
+
+    /// Notes that the lap has just passed a gate, and returns the gap there.
+    pub fn pass_gate(&mut self, lap: &LapTimer, gate: usize) -> f64 {
+        let Some(split) = self.split(lap, gate) else {
+            return self.gap(lap);
+        };
+        let next = self.split(lap, gate + 1);
+        // A split includes the penalties so far, so only without any does it say where the ghost was.
+        if self.run.penalty() == 0.0 {
+            self.align(split, next);
+        } else if let Some(tracker) = &mut self.tracker {
+            tracker.expect_gate(next);
+        }
+        lap.time() - split
+    }
+
+    /// Seconds behind the ghost, with the lap's penalties so far and all of the ghost's. NaN if the
+    /// lap is not running or the player is nowhere.
+    pub fn gap(&self, lap: &LapTimer) -> f64 {
+        if !lap.is_running() {
+            return f64::NAN;
+        }
+        self.gap + (lap.time() - lap.elapsed()) - self.run.penalty()
+    }
+
+    /// The distance from `position` to the ghost at the same moment of the lap. NaN if the lap is
+    /// not running, the ghost has finished, the position is bad or the distance is past `limit`.
+    pub fn distance(&self, lap: &LapTimer, position: DVec3, limit: f64) -> f64 {
+        let ghost = self.run.ghost();
+        let there = ghost.position().sample(ghost.tick_at(lap.elapsed()));
+        let distance = position.distance(DVec3::from_slice(&there));
+        let racing = lap.is_running() && lap.elapsed() <= ghost.duration();
+        if racing && distance.is_finite() && distance <= limit {
+            distance
+        } else {
+            f64::NAN
+        }
+    }
+
+    /// The ghost's time at a gate, unless it raced through a different set of gates.
+    fn split(&self, lap: &LapTimer, gate: usize) -> Option<f64> {
+        let splits = self.run.splits();
+        splits.get(gate).copied().filter(|_| {
+            lap.rules()
+                .is_some_and(|rules| rules.gate_count == splits.len())
+        })
+    }
+
+    fn align(&mut self, time: f64, next_gate: Option<f64>) {
+        if let Some(tracker) = &mut self.tracker {
+            tracker.align(time);
+            tracker.expect_gate(next_gate);
+        }
+    }
+}
+
+/// Samples the path at every tick, or evenly at about `max_points` of them.
+fn track(ghost: &Ghost, max_points: u32) -> Option<GapTracker> {
+    let (curve, end) = (ghost.position(), ghost.last_tick());
+    let stride = end.div_ceil(max_points).max(1);
+    let mut cursor = CurveCursor::default();
+    let mut cuts = curve.cuts().peekable();
+    let points = (0..=end.div_ceil(stride)).map(|index| {
+        let tick = (index * stride).min(end);
+        let position = DVec3::from_slice(&curve.sample_with(&mut cursor, f64::from(tick)));
+        let teleported = std::iter::from_fn(|| cuts.next_if(|&cut| cut <= tick)).count() > 0;
+        (ghost.time_of(tick) as f32, position.as_vec3(), teleported)
+    });
+    GapTracker::new(points, (4.0 * curve.tolerance() as f32).max(1e-4))
+}

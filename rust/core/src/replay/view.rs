@@ -1,0 +1,249 @@
+//! Answers a game's polls, captures and checks from a replay.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{
+    InputChange, InputReading, InputSource, Moment, MomentKind, Replay, ReplayCursor, Stretch,
+};
+use crate::Value;
+
+/// Which of the game's code is asking.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ViewKind {
+    /// A physics tick, with its area and contact handlers.
+    Tick,
+    /// An idle frame.
+    Frame,
+    /// An event's handlers.
+    Event,
+}
+
+/// The first point at which a game left its recording.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Desync {
+    /// The tick.
+    pub tick: u32,
+    /// The key of the check or capture, or the path of the body.
+    pub key: String,
+}
+
+/// What one kind of code is shown of the last moment of its kind.
+#[derive(Debug, Clone, Default)]
+struct InputView {
+    readings: Vec<InputReading>,
+    /// Changes that wait for more polls, each counting down.
+    waiting: Vec<InputChange>,
+    /// The calls still expected, last first.
+    captures: Vec<(u16, Arc<Value>)>,
+    checks: Vec<(u16, u16)>,
+    /// The value that each key was last given.
+    last_captures: HashMap<u16, Arc<Value>>,
+}
+
+/// Takes the next item with this key from a list that is stored last first.
+fn take<T>(items: &mut Vec<(u16, T)>, key: u16) -> Option<T> {
+    let at = items.iter().rposition(|item| item.0 == key)?;
+    Some(items.remove(at).1)
+}
+
+/// A place in a replay, and what each kind of code is shown there.
+#[derive(Debug, Clone)]
+pub struct ReplayView {
+    replay: Arc<Replay>,
+    slots: HashMap<InputSource, u16>,
+    keys: HashMap<String, u16>,
+    cursor: ReplayCursor,
+    views: [InputView; 3],
+    /// Whether a frame was passed that the game has not been shown.
+    has_new_frame: bool,
+    scratch: Vec<InputReading>,
+}
+
+impl ReplayView {
+    /// At the start of `replay`.
+    pub fn new(replay: Arc<Replay>) -> Self {
+        Self {
+            slots: replay.sources.iter().cloned().zip(0..).collect(),
+            keys: replay.keys.iter().cloned().zip(0..).collect(),
+            cursor: replay.moments(),
+            replay,
+            views: Default::default(),
+            has_new_frame: false,
+            scratch: Vec::new(),
+        }
+    }
+
+    /// What is being played.
+    pub fn replay(&self) -> &Arc<Replay> {
+        &self.replay
+    }
+
+    /// Goes to just before `tick`. Until then every view shows what is held there.
+    pub fn jump(&mut self, tick: u32) {
+        self.cursor = ReplayCursor::new(&self.replay, tick);
+        self.release();
+        for kind in [ViewKind::Tick, ViewKind::Frame] {
+            self.views[kind as usize].readings = self.cursor.state().readings().to_vec();
+            self.clear_edges(kind);
+        }
+    }
+
+    /// Leaves nothing pressed in any view.
+    pub fn release(&mut self) {
+        self.views = Default::default();
+        self.has_new_frame = false;
+    }
+
+    /// The slot of a source, if it was recorded.
+    pub fn slot(&self, source: &InputSource) -> Option<u16> {
+        self.slots.get(source).copied()
+    }
+
+    /// The index of a capture's or check's key, if it was recorded.
+    pub fn key(&self, name: &str) -> Option<u16> {
+        self.keys.get(name).copied()
+    }
+
+    /// The kind of the next moment.
+    pub fn next_kind(&mut self) -> Option<MomentKind> {
+        self.cursor.peek(0).map(|moment| moment.kind)
+    }
+
+    /// The moments from here to the next tick, that tick included. A crafted file may have
+    /// millions, so the search gives up after some thousands.
+    pub fn look_ahead(&mut self, mut visit: impl FnMut(&Moment)) {
+        const FARTHEST: usize = 4096;
+        for offset in 0..FARTHEST {
+            let Some(moment) = self.cursor.peek(offset) else {
+                return;
+            };
+            visit(moment);
+            if moment.kind == MomentKind::Tick {
+                return;
+            }
+        }
+    }
+
+    /// A source's reading at the end of the last moment passed, whatever its kind.
+    pub fn latest(&self, source: &InputSource) -> InputReading {
+        let state = self.cursor.state();
+        let reading = self.slot(source).map(|slot| state.get(slot));
+        reading.unwrap_or_default()
+    }
+
+    /// What a source that only changes on ticks will read on the next one.
+    pub fn upcoming(&mut self, source: &InputSource) -> InputReading {
+        let mut reading = self.latest(source);
+        if let Some(slot) = self.slot(source) {
+            self.look_ahead(|moment| {
+                let change = moment.changes.iter().rfind(|change| change.slot == slot);
+                reading = change.map_or(reading, |change| change.reading);
+            });
+        }
+        reading
+    }
+
+    /// The stretch that applies to the last event passed.
+    pub fn stretch(&self) -> Stretch {
+        let scale = self.latest(&InputSource::StretchScale);
+        Stretch::from_readings(scale, self.latest(&InputSource::StretchOffset))
+    }
+
+    /// Passes the next moment, and returns it without its captures and checks.
+    pub fn advance(&mut self) -> Option<Moment> {
+        let scratch = &mut self.scratch;
+        let mut moment = (self.cursor).next_with(|state| state.readings().clone_into(scratch))?;
+        let kind = match moment.kind {
+            MomentKind::Tick => ViewKind::Tick,
+            MomentKind::Frame => ViewKind::Frame,
+            MomentKind::Event => ViewKind::Event,
+            MomentKind::Skip => return Some(moment),
+        };
+        let view = &mut self.views[kind as usize];
+        // Frames that are passed unseen hand their edges on, so that each is still seen once.
+        if kind == ViewKind::Frame && std::mem::replace(&mut self.has_new_frame, true) {
+            for (new, unseen) in scratch.iter_mut().zip(&view.readings) {
+                new.edges |= unseen.edges;
+            }
+        }
+        std::mem::swap(&mut view.readings, scratch);
+        view.waiting.clear();
+        let late = moment.changes.iter().filter(|change| change.poll > 0);
+        view.waiting.extend(late);
+        match kind {
+            ViewKind::Frame => view.last_captures.extend(view.captures.drain(..).rev()),
+            _ => view.last_captures.clear(),
+        }
+        view.captures = std::mem::take(&mut moment.captures);
+        view.captures.reverse();
+        view.checks = std::mem::take(&mut moment.checks);
+        view.checks.reverse();
+        Some(moment)
+    }
+
+    /// Whether a frame was passed that the game has not been shown.
+    pub fn has_new_frame(&self) -> bool {
+        self.has_new_frame
+    }
+
+    /// Begins an idle frame of the game. If no recorded frame is new, it sees no edges.
+    pub fn show_frame(&mut self) {
+        if !std::mem::take(&mut self.has_new_frame) {
+            self.clear_edges(ViewKind::Frame);
+        }
+    }
+
+    /// Ends the edges of a view.
+    pub fn clear_edges(&mut self, kind: ViewKind) {
+        let readings = &mut self.views[kind as usize].readings;
+        readings.iter_mut().for_each(|reading| reading.edges = 0);
+    }
+
+    /// What a poll would give, without counting as one.
+    #[inline]
+    pub fn peek(&self, kind: ViewKind, slot: u16) -> InputReading {
+        let reading = self.views[kind as usize].readings.get(usize::from(slot));
+        reading.copied().unwrap_or_default()
+    }
+
+    /// Answers a poll.
+    #[inline]
+    pub fn poll(&mut self, kind: ViewKind, slot: u16) -> InputReading {
+        let answer = self.peek(kind, slot);
+        let InputView {
+            readings, waiting, ..
+        } = &mut self.views[kind as usize];
+        waiting.retain_mut(|change| {
+            change.poll -= u32::from(change.slot == slot);
+            if change.poll == 0 {
+                let index = usize::from(slot);
+                readings.resize(readings.len().max(index + 1), InputReading::default());
+                readings[index] = change.reading;
+            }
+            change.poll > 0
+        });
+        answer
+    }
+
+    /// Answers a capture. One call too many gets the last value again, as does an idle frame that
+    /// the recording did not have.
+    pub fn capture(&mut self, kind: ViewKind, key: u16) -> Option<Arc<Value>> {
+        let view = &mut self.views[kind as usize];
+        if let Some(value) = take(&mut view.captures, key) {
+            view.last_captures.insert(key, value);
+        }
+        view.last_captures.get(&key).cloned()
+    }
+
+    /// The fingerprint that the next check with this key should have.
+    pub fn check(&mut self, kind: ViewKind, key: u16) -> Option<u16> {
+        take(&mut self.views[kind as usize].checks, key)
+    }
+
+    /// Ends a moment's checks, and names the first that the game did not make.
+    pub fn missed_check(&mut self, kind: ViewKind) -> Option<&str> {
+        let (key, _) = std::mem::take(&mut self.views[kind as usize].checks).pop()?;
+        self.replay.keys.get(usize::from(key)).map(String::as_str)
+    }
+}

@@ -1,0 +1,164 @@
+//! Bounded reads and atomic writes. Nothing here logs.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use ghost_core::container::{PREFIX_BYTES, header_bytes};
+use ghost_core::header::Header;
+use ghost_core::{Document, Limits};
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{FileAccess, ProjectSettings};
+use godot::global::Error;
+use godot::prelude::*;
+
+/// What went wrong, as a script is told: a code, and a message that names the cause.
+#[derive(Debug, Clone)]
+pub(crate) struct Failure {
+    pub code: Error,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(code: Error, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+        }
+    }
+
+    /// Puts the file's path before the message.
+    pub fn in_file(self, path: &GString) -> Self {
+        Self::new(self.code, format!("{path}: {}", self.message))
+    }
+}
+
+impl From<ghost_core::Error> for Failure {
+    fn from(error: ghost_core::Error) -> Self {
+        use ghost_core::Error as Core;
+        let code = match error {
+            Core::Foreign => Error::ERR_FILE_UNRECOGNIZED,
+            Core::Truncated => Error::ERR_FILE_EOF,
+            Core::Altered(_) | Core::Malformed(_) => Error::ERR_FILE_CORRUPT,
+            Core::Newer { .. } | Core::NewerSection(_) => Error::ERR_UNAVAILABLE,
+            Core::Limit { .. } => Error::ERR_PARAMETER_RANGE_ERROR,
+            Core::Missing(_) => Error::ERR_DOES_NOT_EXIST,
+            Core::Invalid(_) => Error::ERR_INVALID_DATA,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+/// Turns a result into the `Error` that a method returns, and keeps its message, or "", in `message`.
+pub(crate) fn report(result: Result<(), Failure>, message: &mut GString) -> Error {
+    let failure = result.err().unwrap_or_else(|| Failure::new(Error::OK, ""));
+    *message = crate::engine::variant::to_gstring(&failure.message);
+    failure.code
+}
+
+/// The format's limits, lowered by the project settings under `ghost_replay/limits/`.
+pub(crate) fn limits() -> Limits {
+    const MIB: f64 = (1 << 20) as f64;
+    let settings = ProjectSettings::singleton();
+    let lowered = |name: &str, unit: f64, most: f64| {
+        let setting = settings.get_setting(&format!("ghost_replay/limits/{name}"));
+        let number = setting
+            .try_to_relaxed::<f64>()
+            .ok()
+            .filter(|number| *number > 0.0);
+        number.map_or(most, |number| (number * unit).min(most))
+    };
+    let most = Limits::FORMAT;
+    Limits {
+        file_bytes: lowered("max_file_size_mib", MIB, most.file_bytes as f64) as usize,
+        decoded_bytes: lowered("max_decoded_size_mib", MIB, most.decoded_bytes as f64) as usize,
+        seconds: lowered("max_duration_seconds", 1.0, most.seconds),
+        channels: lowered("max_channels", 1.0, most.channels as f64) as usize,
+        depth: lowered("max_value_depth", 1.0, most.depth as f64) as usize,
+    }
+}
+
+/// Reads a whole file, unless it is past the size limit. It may be inside an exported pack.
+pub(crate) fn read(path: &GString) -> Result<PackedByteArray, Failure> {
+    let mut file = open(path)?;
+    let length = file.get_length();
+    limits().check_file_bytes(length).map_err(in_file(path))?;
+    Ok(file.get_buffer(length as i64))
+}
+
+/// Reads and decodes a whole file.
+pub(crate) fn read_document(path: &GString) -> Result<Document, Failure> {
+    Document::read(read(path)?.as_slice(), &limits()).map_err(in_file(path))
+}
+
+/// Reads a file's header and none of its body.
+pub(crate) fn read_header(path: &GString) -> Result<Header, Failure> {
+    let (mut file, limits) = (open(path)?, limits());
+    let prefix = file.get_buffer(PREFIX_BYTES as i64);
+    let length = header_bytes(prefix.as_slice(), &limits).map_err(in_file(path))?;
+    file.seek(0);
+    // Godot allocates what it is asked for, whatever the file holds.
+    let length = file.get_length().min(length as u64);
+    let bytes = file.get_buffer(length as i64);
+    ghost_core::container::read_header(bytes.as_slice(), &limits).map_err(in_file(path))
+}
+
+/// Replaces the file, or leaves it as it was. Missing folders are made.
+///
+/// This goes through the standard library because its rename replaces the target in one step on
+/// Windows too, where Godot's deletes the target first.
+pub(crate) fn write(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
+    replace(&system_path(path)?, bytes).map_err(|error| {
+        let code = match error.kind() {
+            std::io::ErrorKind::PermissionDenied => Error::ERR_FILE_NO_PERMISSION,
+            _ => Error::ERR_FILE_CANT_WRITE,
+        };
+        Failure::new(code, format!("cannot write the file: {error}")).in_file(path)
+    })
+}
+
+/// Where the operating system keeps a file that is to be written.
+pub(crate) fn system_path(path: &GString) -> Result<PathBuf, Failure> {
+    let refuse = |cause: &str| Err(Failure::new(Error::ERR_FILE_BAD_PATH, cause).in_file(path));
+    let system = PathBuf::from(
+        ProjectSettings::singleton()
+            .globalize_path(path)
+            .to_string(),
+    );
+    if system.file_name().is_none() {
+        return refuse("the path names no file");
+    }
+    if path.begins_with("res://") && system.is_relative() {
+        return refuse("res:// is read-only in an exported game; save under user://");
+    }
+    Ok(system)
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
+    let temporary = path.with_file_name(format!(".ghost-replay-{}.tmp", std::process::id()));
+    let written = std::fs::File::create(&temporary)
+        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_data()))
+        .and_then(|()| std::fs::rename(&temporary, path));
+    if written.is_err() {
+        // The first error is the one to report.
+        let _ = std::fs::remove_file(&temporary);
+    }
+    written
+}
+
+fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
+    if !FileAccess::file_exists(path) {
+        return Err(
+            Failure::new(Error::ERR_FILE_NOT_FOUND, "the file was not found").in_file(path),
+        );
+    }
+    FileAccess::open(path, ModeFlags::READ).ok_or_else(|| {
+        Failure::new(FileAccess::get_open_error(), "cannot open the file").in_file(path)
+    })
+}
+
+fn in_file(path: &GString) -> impl Fn(ghost_core::Error) -> Failure {
+    move |error| Failure::from(error).in_file(path)
+}

@@ -1,0 +1,7 @@
+//! What ghosts, races and replays share of Godot.
+
+pub(crate) mod clock;
+pub(crate) mod files;
+pub(crate) mod misuse;
+pub(crate) mod spatial;
+pub(crate) mod variant;

@@ -1,0 +1,225 @@
+//! The MultiMesh that shows a crowd, in 2D or 3D.
+
+use ghost_core::ghost::Space;
+use ghost_core::ghost::crowd::CrowdBounds;
+use glam::{Affine3A, Vec3A};
+use godot::classes::base_material_3d::{Flags, Transparency};
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
+use godot::classes::mesh::{ArrayType, PrimitiveType};
+use godot::classes::multi_mesh::TransformFormat;
+use godot::classes::node::PhysicsInterpolationMode;
+use godot::classes::{
+    ArrayMesh, CapsuleMesh, Mesh, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D,
+    RenderingServer, StandardMaterial3D,
+};
+use godot::obj::IndexEnum;
+use godot::prelude::*;
+
+/// The side of a 2D ghost that has neither mesh nor texture, in pixels.
+const PLAIN_SIDE: f32 = 16.0;
+
+/// A crowd at one moment.
+pub(super) struct CrowdFrame {
+    pub count: i32,
+    pub buffer: PackedFloat32Array,
+    pub bounds: CrowdBounds,
+}
+
+/// A crowd's target. Keep one no longer than a call, since the node may be freed.
+pub(super) enum MultiMeshTarget {
+    TwoD(Gd<MultiMeshInstance2D>),
+    ThreeD(Gd<MultiMeshInstance3D>),
+}
+
+impl MultiMeshTarget {
+    pub fn of(node: Gd<Node>) -> Option<Self> {
+        match node.try_cast() {
+            Ok(node) => Some(Self::TwoD(node)),
+            Err(node) => node.try_cast().ok().map(Self::ThreeD),
+        }
+    }
+
+    pub fn space(&self) -> Space {
+        match self {
+            Self::TwoD(_) => Space::TwoD,
+            Self::ThreeD(_) => Space::ThreeD,
+        }
+    }
+
+    /// From global space, where ghosts are recorded, to the node's own.
+    pub fn global_to_local(&self) -> Affine3A {
+        let columns = match self {
+            Self::TwoD(node) => {
+                let Transform2D { a, b, origin } = node.get_global_transform();
+                [
+                    [a.x, a.y, 0.0],
+                    [b.x, b.y, 0.0],
+                    [0.0, 0.0, 1.0],
+                    [origin.x, origin.y, 0.0],
+                ]
+            }
+            Self::ThreeD(node) => {
+                let Transform3D { basis, origin } = node.get_global_transform();
+                [basis.col_a(), basis.col_b(), basis.col_c(), origin]
+                    .map(|column| column.to_array())
+            }
+        };
+        let global = Affine3A::from_cols_array_2d(&columns);
+        // A node scaled to nothing has no inverse, and shows nothing anyway.
+        if global.matrix3.determinant().is_normal() {
+            global.inverse()
+        } else {
+            Affine3A::IDENTITY
+        }
+    }
+
+    /// Shows a picture, or no ghost at all.
+    pub fn show(&mut self, picture: Option<CrowdFrame>) {
+        let Some(CrowdFrame {
+            count,
+            buffer,
+            bounds,
+        }) = picture
+        else {
+            if let Some(mut multimesh) = self.multimesh() {
+                multimesh.set_visible_instance_count(0);
+            }
+            return;
+        };
+        let mut multimesh = self.prepare(count);
+        let mesh_box = multimesh
+            .get_mesh()
+            .map(|mesh| mesh.get_aabb())
+            .unwrap_or_default();
+        let reach = mesh_box
+            .position
+            .abs()
+            .coord_max(mesh_box.end().abs())
+            .length();
+        let corner = |corner: Vec3A| Vector3::from_array(corner.to_array());
+        let origins = Aabb::new(corner(bounds.min), corner(bounds.max - bounds.min));
+        // Without a box the renderer works one out from every instance, at more than our own cost.
+        let all = origins.grow(reach * bounds.scale);
+        RenderingServer::singleton().multimesh_set_custom_aabb(multimesh.get_rid(), all);
+        multimesh.set_buffer(&buffer);
+        multimesh.set_visible_instance_count(count);
+        if let Self::TwoD(node) = self {
+            // A canvas item is culled by the box that it had when it was last drawn.
+            node.queue_redraw();
+        }
+    }
+
+    /// What the user should change so that tints show, if anything.
+    pub fn tint_warning(&self) -> Option<&'static str> {
+        let Self::ThreeD(node) = self else {
+            return None;
+        };
+        let mesh = self
+            .multimesh()?
+            .get_mesh()
+            .filter(|mesh| mesh.get_surface_count() > 0)?;
+        let material = node
+            .get_material_override()
+            .or_else(|| mesh.surface_get_material(0))?;
+        let material = material.try_cast::<godot::classes::BaseMaterial3D>().ok()?;
+        (!material.get_flag(Flags::ALBEDO_FROM_VERTEX_COLOR)).then_some(
+            "The ghosts' tints will not show. In the target's material, turn on Vertex Color > \
+             Use as Albedo, and Transparency too for translucent ghosts.",
+        )
+    }
+
+    fn multimesh(&self) -> Option<Gd<MultiMesh>> {
+        match self {
+            Self::TwoD(node) => node.get_multimesh(),
+            Self::ThreeD(node) => node.get_multimesh(),
+        }
+    }
+
+    /// The node's MultiMesh, laid out for the crowd's buffer.
+    fn prepare(&mut self, count: i32) -> Gd<MultiMesh> {
+        let format = match self {
+            Self::TwoD(_) => TransformFormat::TRANSFORM_2D,
+            Self::ThreeD(_) => TransformFormat::TRANSFORM_3D,
+        };
+        let mut multimesh = self.multimesh().unwrap_or_else(MultiMesh::new_gd);
+        let fits = multimesh.get_instance_count() == count
+            && multimesh.get_transform_format() == format
+            && multimesh.is_using_colors()
+            && !multimesh.is_using_custom_data();
+        if !fits {
+            multimesh.set_visible_instance_count(-1);
+            multimesh.set_instance_count(0);
+            multimesh.set_transform_format(format);
+            multimesh.set_use_colors(true);
+            multimesh.set_use_custom_data(false);
+            multimesh.set_instance_count(count);
+            self.furnish(&mut multimesh);
+        }
+        let mut node = match self {
+            Self::TwoD(node) => node.clone().upcast::<Node>(),
+            Self::ThreeD(node) => node.clone().upcast(),
+        };
+        // Godot would slide each ghost across its teleports. The crowd samples between ticks itself.
+        node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+        multimesh
+    }
+
+    /// Supplies whichever of MultiMesh, mesh and material the user left out.
+    fn furnish(&mut self, multimesh: &mut Gd<MultiMesh>) {
+        let mesh = multimesh.get_mesh().unwrap_or_else(|| match self {
+            Self::TwoD(node) => {
+                let size = node.get_texture().map(|texture| texture.get_size());
+                quad(size.unwrap_or(Vector2::splat(PLAIN_SIDE)))
+            }
+            Self::ThreeD(_) => capsule(),
+        });
+        multimesh.set_mesh(&mesh);
+        match self {
+            Self::TwoD(node) => node.set_multimesh(&*multimesh),
+            Self::ThreeD(node) => {
+                node.set_multimesh(&*multimesh);
+                let bare = (0..mesh.get_surface_count())
+                    .all(|surface| mesh.surface_get_material(surface).is_none());
+                if bare && node.get_material_override().is_none() {
+                    node.set_material_override(&tinted_material());
+                    node.set_cast_shadows_setting(ShadowCastingSetting::OFF);
+                }
+            }
+        }
+    }
+}
+
+/// A centred rectangle. Godot's QuadMesh shows a texture upside down in 2D.
+fn quad(size: Vector2) -> Gd<Mesh> {
+    let corners = [Vector2::ZERO, Vector2::RIGHT, Vector2::DOWN, Vector2::ONE];
+    let points = corners.map(|corner| (corner - Vector2::splat(0.5)) * size);
+    let mut arrays = VarArray::new();
+    arrays.resize(ArrayType::MAX.to_index(), &Variant::nil());
+    arrays.set(
+        ArrayType::VERTEX.to_index(),
+        &PackedVector2Array::from(points).to_variant(),
+    );
+    arrays.set(
+        ArrayType::TEX_UV.to_index(),
+        &PackedVector2Array::from(corners).to_variant(),
+    );
+    let mut mesh = ArrayMesh::new_gd();
+    mesh.add_surface_from_arrays(PrimitiveType::TRIANGLE_STRIP, &arrays);
+    mesh.upcast()
+}
+
+/// Few triangles, as it is drawn thousands of times.
+fn capsule() -> Gd<Mesh> {
+    let mut mesh = CapsuleMesh::new_gd();
+    mesh.set_radial_segments(8);
+    mesh.set_rings(1);
+    mesh.upcast()
+}
+
+fn tinted_material() -> Gd<StandardMaterial3D> {
+    let mut material = StandardMaterial3D::new_gd();
+    material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
+    material.set_flag(Flags::SRGB_VERTEX_COLOR, true);
+    material.set_transparency(Transparency::ALPHA);
+    material
+}

@@ -1,0 +1,179 @@
+//! Holds one `AnimationPlayer` of the puppet at the recorded animation and time.
+
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::capture::TIME_TOLERANCE;
+use godot::classes::animation::{LoopMode, TrackType, UpdateMode};
+use godot::classes::{Animation, AnimationPlayer};
+use godot::prelude::*;
+
+use super::reader::{ChannelFinder, ChannelReader};
+use crate::engine::variant::to_gstring;
+use crate::ghost::puppet::ANIMATION_CHANNELS;
+
+/// Added to a recorded time, so that a key which the character had just reached is never missed.
+pub(super) const LEAD: f64 = TIME_TOLERANCE * 1.01;
+
+struct KnownAnimation {
+    name: Variant,
+    length: f64,
+    loops: bool,
+    /// The times of all keys in order, if nothing changes between them.
+    steps: Option<Vec<f64>>,
+}
+
+impl KnownAnimation {
+    fn new(player: &Gd<AnimationPlayer>, name: &str) -> Option<Self> {
+        let name = StringName::from(&to_gstring(name));
+        let animation = player
+            .has_animation(&name)
+            .then(|| player.get_animation(&name))??;
+        Some(Self {
+            name: name.to_variant(),
+            length: animation.get_length().into(),
+            loops: animation.get_loop_mode() == LoopMode::LINEAR,
+            steps: step_times(&animation),
+        })
+    }
+
+    fn position(&self, time: f64) -> f64 {
+        if self.loops && self.length > 0.0 {
+            (time + LEAD).rem_euclid(self.length)
+        } else {
+            (time + LEAD).min(self.length).max(0.0)
+        }
+    }
+
+    /// The times around `position` over which the animation looks the same.
+    fn stretch(&self, position: f64) -> (f64, f64) {
+        let Some(steps) = &self.steps else {
+            return (position, position.next_up());
+        };
+        let next = steps.partition_point(|&time| time <= position);
+        (
+            next.checked_sub(1).map_or(0.0, |last| steps[last]),
+            steps.get(next).copied().unwrap_or(f64::INFINITY),
+        )
+    }
+}
+
+pub(super) struct AnimationDriver {
+    player: Gd<AnimationPlayer>,
+    assigned: StringName,
+    name: ChannelReader,
+    time: Option<ChannelReader>,
+    stop: Option<ChannelReader>,
+    /// One for each value of the name channel.
+    clips: Vec<Option<KnownAnimation>>,
+    clip: Option<usize>,
+    is_assigned: bool,
+    position: f64,
+    /// The positions for which the puppet is posed already.
+    posed: (f64, f64),
+    /// What a stopped animation set may have been changed since, and so the channels overrule it.
+    pub(super) is_stopped: bool,
+}
+
+impl AnimationDriver {
+    pub(super) fn new(
+        ghost: &Ghost,
+        channels: &mut ChannelFinder,
+        key: &str,
+        player: Gd<AnimationPlayer>,
+    ) -> Option<Self> {
+        let [name, time, stop] =
+            ANIMATION_CHANNELS.map(|name| channels.claim(&format!("{key}:{name}")));
+        let name = name?;
+        let clips = name.values(ghost).iter().map(|value| {
+            let title = value.as_str().unwrap_or_default();
+            let clip = KnownAnimation::new(&player, title);
+            if clip.is_none() && !title.is_empty() {
+                channels.report(format!("{key}:{title}"));
+            }
+            clip
+        });
+        Some(Self {
+            clips: clips.collect(),
+            player,
+            assigned: "assigned_animation".into(),
+            name,
+            time,
+            stop,
+            clip: None,
+            is_assigned: false,
+            position: f64::NAN,
+            posed: (0.0, 0.0),
+            is_stopped: false,
+        })
+    }
+
+    /// Reads which animation plays. Returns whether that, or its being stopped, changed.
+    #[inline]
+    pub(super) fn choose(&mut self, ghost: &Ghost, tick: f64) -> bool {
+        let clip = self.name.index(ghost, tick);
+        let is_stopped = self
+            .stop
+            .as_mut()
+            .and_then(|stop| stop.is_true(ghost, tick))
+            .unwrap_or(false);
+        self.is_assigned &= clip == self.clip;
+        (
+            std::mem::replace(&mut self.clip, clip),
+            std::mem::replace(&mut self.is_stopped, is_stopped),
+        ) != (clip, is_stopped)
+    }
+
+    /// Moves to the recorded time. Returns whether that set any property, as it does if `forced`.
+    #[inline]
+    pub(super) fn apply(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
+        let Some(clip) = self.clip.and_then(|index| self.clips[index].as_ref()) else {
+            return false;
+        };
+        let position = clip.position(
+            self.time
+                .as_mut()
+                .map_or(0.0, |time| time.number(ghost, tick)),
+        );
+        let last = std::mem::replace(&mut self.position, position);
+        let updates =
+            forced || !self.is_assigned || !(self.posed.0..self.posed.1).contains(&position);
+        if !(last != position || updates) || !self.player.is_instance_valid() {
+            return false;
+        }
+        if !std::mem::replace(&mut self.is_assigned, true) {
+            self.player.set(&self.assigned, &clip.name);
+        }
+        if updates {
+            self.posed = clip.stretch(position);
+        }
+        if self.player.is_instance_valid() {
+            // Seeking backwards, the engine shows the key after a time instead of the one before.
+            if updates && (position < last || last.is_nan()) {
+                self.player.seek(position);
+            }
+            self.player
+                .seek_ex(position)
+                .update(updates)
+                .update_only(true)
+                .done();
+        }
+        updates
+    }
+}
+
+fn step_times(animation: &Gd<Animation>) -> Option<Vec<f64>> {
+    let mut times = Vec::new();
+    for track in 0..animation.get_track_count() {
+        if animation.track_get_type(track) != TrackType::VALUE
+            || animation.value_track_get_update_mode(track) != UpdateMode::DISCRETE
+        {
+            return None;
+        }
+        times.extend(
+            (0..animation.track_get_key_count(track))
+                .map(|key| animation.track_get_key_time(track, key)),
+        );
+    }
+    times.sort_by(f64::total_cmp);
+    times.dedup();
+    Some(times)
+}

@@ -1,0 +1,213 @@
+//! Sets one property of the puppet from one channel.
+
+use ghost_core::Value;
+use ghost_core::ghost::{Ghost, Track};
+use godot::classes::SpriteFrames;
+use godot::prelude::*;
+
+use super::reader::{ChannelReader, ChannelValue};
+use crate::engine::variant::to_variant;
+use crate::ghost::puppet::VisualProperty;
+
+enum Property {
+    Known(StringName),
+    PropertyPath(NodePath),
+}
+
+/// Properties that need more than to be set.
+#[derive(Clone, Copy, PartialEq)]
+enum SpecialProperty {
+    None,
+    /// Physics interpolation must not smooth a jump.
+    Pose,
+    /// A sheet logs an error for a frame that it does not have.
+    SheetFrame,
+    /// The sprite must have it, and setting it resets the frame.
+    SpriteAnimation,
+}
+
+pub(super) struct PropertyBinding {
+    node: Gd<Node>,
+    property: Property,
+    care: SpecialProperty,
+    /// None keeps the property at `found` whenever no animation sets it.
+    reader: Option<ChannelReader>,
+    /// The value before playback. A recorded one must be of the same type.
+    found: Variant,
+    shown: Option<ChannelValue>,
+    /// Whether an animation may overwrite it.
+    pub(super) is_animated: bool,
+}
+
+impl PropertyBinding {
+    pub(super) fn known(
+        visual: VisualProperty,
+        reader: Option<ChannelReader>,
+        is_animated: bool,
+    ) -> Self {
+        let care = match visual.name() {
+            _ if visual.pose_index().is_some() => SpecialProperty::Pose,
+            "frame" if visual.node.is_class("Sprite2D") || visual.node.is_class("Sprite3D") => {
+                SpecialProperty::SheetFrame
+            }
+            "animation" => SpecialProperty::SpriteAnimation,
+            _ => SpecialProperty::None,
+        };
+        let found = visual.get();
+        Self {
+            node: visual.node,
+            property: Property::Known(visual.property),
+            care,
+            reader,
+            found,
+            shown: None,
+            is_animated,
+        }
+    }
+
+    pub(super) fn listed(node: Gd<Node>, path: NodePath, reader: ChannelReader) -> Self {
+        let found = node.get_indexed(&path);
+        Self {
+            node,
+            property: Property::PropertyPath(path),
+            care: SpecialProperty::None,
+            reader: Some(reader),
+            found,
+            shown: None,
+            is_animated: true,
+        }
+    }
+
+    /// Changes the value that stands in for a missing channel.
+    pub(super) fn resting_at(self, found: Variant) -> Self {
+        Self { found, ..self }
+    }
+
+    /// The recorded names of animations that the sprite does not have.
+    pub(super) fn missing_animations<'a>(
+        &'a self,
+        ghost: &'a Ghost,
+    ) -> impl Iterator<Item = &'a str> {
+        let reader = self
+            .reader
+            .as_ref()
+            .filter(|_| self.care == SpecialProperty::SpriteAnimation);
+        let values = reader.map_or(&[][..], |reader| reader.values(ghost));
+        values
+            .iter()
+            .filter(|value| !self.fits(&to_variant(value)))
+            .filter_map(Value::as_str)
+    }
+
+    /// Whether setting it undoes the binding after it.
+    pub(super) fn resets_next(&self) -> bool {
+        self.care == SpecialProperty::SpriteAnimation
+    }
+
+    /// Sets the property if it changed since `last_tick` or is `forced`. Returns whether it did.
+    #[inline]
+    pub(super) fn apply(&mut self, ghost: &Ghost, last_tick: f64, tick: f64, forced: bool) -> bool {
+        let sample = self
+            .reader
+            .as_mut()
+            .map(|reader| reader.sample(ghost, tick));
+        let changed = std::mem::replace(&mut self.shown, sample) != sample;
+        if (changed || forced) && self.node.is_instance_valid() {
+            self.set_sample(ghost, changed.then_some((last_tick, tick)));
+        }
+        changed || forced
+    }
+
+    /// Puts back the value from before playback.
+    pub(super) fn undo(mut self) {
+        if self.node.is_instance_valid() && self.fits(&self.found) {
+            self.set(&self.found.clone());
+        }
+    }
+
+    fn set_sample(&mut self, ghost: &Ghost, passed: Option<(f64, f64)>) {
+        let track = self.reader.as_ref().map(|reader| reader.track(ghost));
+        let value = match (self.shown, track) {
+            (Some(ChannelValue::Numbers(numbers)), _) => {
+                from_numbers(numbers, self.found.get_type(), track)
+            }
+            (Some(ChannelValue::Step(index)), Some(Track::Steps(steps))) => {
+                from_value(&steps.values()[index], self.found.get_type())
+            }
+            _ => Some(self.found.clone()),
+        };
+        let Some(value) = value.filter(|value| self.fits(value)) else {
+            return;
+        };
+        self.set(&value);
+        let curve = track.and_then(Track::as_curve);
+        if self.care == SpecialProperty::Pose
+            && passed
+                .is_some_and(|(from, to)| curve.is_none_or(|curve| curve.has_cut_between(from, to)))
+            && self.node.is_instance_valid()
+        {
+            self.node.reset_physics_interpolation();
+        }
+    }
+
+    fn set(&mut self, value: &Variant) {
+        match &self.property {
+            Property::Known(name) => self.node.set(name, value),
+            Property::PropertyPath(path) => self.node.set_indexed(path, value),
+        }
+    }
+
+    fn fits(&self, value: &Variant) -> bool {
+        match self.care {
+            SpecialProperty::SheetFrame => {
+                let count = |name: &str| self.node.get(name).try_to::<i64>().unwrap_or(1);
+                value
+                    .try_to::<i64>()
+                    .is_ok_and(|frame| (0..count("hframes") * count("vframes")).contains(&frame))
+            }
+            SpecialProperty::SpriteAnimation => {
+                let frames = self.node.get("sprite_frames").try_to::<Gd<SpriteFrames>>();
+                frames
+                    .is_ok_and(|frames| frames.has_animation(&StringName::from(&value.stringify())))
+            }
+            SpecialProperty::None | SpecialProperty::Pose => true,
+        }
+    }
+}
+
+fn from_numbers(numbers: [f64; 4], wanted: VariantType, track: Option<&Track>) -> Option<Variant> {
+    let [x, y, z, w] = numbers.map(|number| number as f32);
+    let width = track?.as_curve()?.kind().width();
+    Some(match (wanted, width) {
+        (VariantType::FLOAT | VariantType::INT | VariantType::NIL, 1) => numbers[0].to_variant(),
+        (VariantType::VECTOR2 | VariantType::NIL, 2) => Vector2::new(x, y).to_variant(),
+        (VariantType::VECTOR3 | VariantType::NIL, 3) => Vector3::new(x, y, z).to_variant(),
+        (VariantType::VECTOR4 | VariantType::NIL, 4) => Vector4::new(x, y, z, w).to_variant(),
+        (VariantType::COLOR, 4) => Color::from_rgba(x, y, z, w).to_variant(),
+        (VariantType::QUATERNION, 4) => unit_quaternion([x, y, z, w])?,
+        _ => return None,
+    })
+}
+
+/// None for a value of another type, and for numbers that are not finite.
+fn from_value(value: &Value, wanted: VariantType) -> Option<Variant> {
+    let is_finite = match value {
+        Value::Float(number) => (*number as f32).is_finite(),
+        Value::Floats(_, numbers) => numbers.iter().all(|number| number.is_finite()),
+        _ => true,
+    };
+    let variant = is_finite.then(|| to_variant(value))?;
+    match (variant.get_type(), wanted) {
+        (VariantType::QUATERNION, VariantType::QUATERNION) => {
+            let Quaternion { x, y, z, w } = variant.try_to().ok()?;
+            unit_quaternion([x, y, z, w])
+        }
+        (VariantType::INT, VariantType::FLOAT) | (_, VariantType::NIL) => Some(variant),
+        (found, wanted) => (found == wanted).then_some(variant),
+    }
+}
+
+fn unit_quaternion(numbers: [f32; 4]) -> Option<Variant> {
+    let [x, y, z, w] = glam::Vec4::from_array(numbers).try_normalize()?.to_array();
+    Some(Quaternion::new(x, y, z, w).to_variant())
+}

@@ -1,0 +1,144 @@
+//! Puts the puppet's root where the run says.
+
+use ghost_core::ghost::{Curve, CurveCursor, Ghost};
+use godot::prelude::*;
+
+use crate::engine::spatial::Spatial;
+use crate::ghost::puppet::Puppet;
+
+pub(super) struct RootPose {
+    root: Spatial,
+    /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
+    is_copy: bool,
+    /// Whether the rotation or the scale ever changes.
+    turns: bool,
+    /// Ticks around `tick` with no cut between them.
+    uncut: (u32, u32),
+    tick: f64,
+    cursors: [CurveCursor; 3],
+    position: Vector3,
+    rotation: [f64; 4],
+    scale: Vector3,
+}
+
+impl RootPose {
+    pub(super) fn new(ghost: &Ghost, puppet: &Puppet) -> Self {
+        let moves = |curve: Option<&Curve>| curve.is_some_and(|curve| !curve.is_constant());
+        Self {
+            root: puppet.root.clone(),
+            is_copy: puppet.is_copy(),
+            turns: moves(ghost.rotation()) || moves(ghost.scale()),
+            uncut: (0, 0),
+            tick: 0.0,
+            cursors: Default::default(),
+            position: Vector3::INF,
+            rotation: [0.0, 0.0, 0.0, 1.0],
+            scale: puppet.plain_scale,
+        }
+    }
+
+    /// Whether `tick` is known to be reached from the last one without a cut.
+    #[inline]
+    pub(super) fn is_smooth(&self, tick: f64) -> bool {
+        (self.uncut.0..self.uncut.1).contains(&(tick as u32))
+    }
+
+    /// Poses the root, all of it if `forced`. Returns whether a cut was passed.
+    #[inline]
+    pub(super) fn pose(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
+        let last = std::mem::replace(&mut self.tick, tick);
+        let was_cut = !self.is_smooth(tick) && self.look_for_cuts(ghost.position(), last, tick);
+        if !self.root.is_alive() {
+            return was_cut;
+        }
+        let position = vector(ghost.position().sample_with(&mut self.cursors[0], tick));
+        let moved = std::mem::replace(&mut self.position, position) != position;
+        let turned = (self.turns || forced) && self.turn(ghost, tick);
+        if turned || forced {
+            self.set_all();
+        } else if moved {
+            match &mut self.root {
+                root if self.is_copy => root.set_position(position),
+                Spatial::TwoD(node) => node.set_global_position(flat(position)),
+                Spatial::ThreeD(node) if node.is_inside_tree() => {
+                    node.set_global_position(position)
+                }
+                Spatial::ThreeD(_) => {}
+            }
+        }
+        was_cut
+    }
+
+    /// Returns whether there is one between the two ticks.
+    fn look_for_cuts(&mut self, position: &Curve, last: f64, tick: f64) -> bool {
+        const REACH: u32 = 256;
+        let whole = tick as u32;
+        let (from, to) = (whole.saturating_sub(REACH), whole.saturating_add(REACH));
+        let end = |other: u32| {
+            if position.has_cut_between(tick, other.into()) {
+                whole
+            } else {
+                other
+            }
+        };
+        self.uncut = (end(from), end(to).saturating_add(1));
+        position.has_cut_between(last, tick)
+    }
+
+    /// Returns whether the rotation or the scale changed.
+    fn turn(&mut self, ghost: &Ghost, tick: f64) -> bool {
+        let before = (self.rotation, self.scale);
+        if let Some(curve) = ghost.rotation() {
+            self.rotation = curve.sample_with(&mut self.cursors[1], tick);
+        }
+        if let Some(curve) = ghost.scale() {
+            self.scale = vector(curve.sample_with(&mut self.cursors[2], tick));
+        }
+        before != (self.rotation, self.scale)
+    }
+
+    fn set_all(&mut self) {
+        let [x, y, z, w] = self.rotation.map(|part| part as f32);
+        match &mut self.root {
+            // A transform would show a mirror as half a turn and a negative y scale.
+            Spatial::TwoD(node) if self.is_copy && self.scale.x <= 0.0 => {
+                node.set_position(flat(self.position));
+                node.set_rotation(x);
+                node.set_scale(flat(self.scale));
+            }
+            Spatial::TwoD(node) => {
+                node.set_global_transform(Transform2D::from_angle_scale_skew_origin(
+                    x,
+                    flat(self.scale),
+                    0.0,
+                    flat(self.position),
+                ));
+            }
+            Spatial::ThreeD(node) => {
+                let turn = glam::Mat3::from_quat(glam::Quat::from_xyzw(x, y, z, w).normalize());
+                let [a, b, c] = turn.to_cols_array_2d().map(Vector3::from_array);
+                let transform = Transform3D::from_cols(
+                    a * self.scale.x,
+                    b * self.scale.y,
+                    c * self.scale.z,
+                    self.position,
+                );
+                if self.is_copy {
+                    node.set_transform(transform);
+                } else if node.is_inside_tree() {
+                    node.set_global_transform(transform);
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn vector([x, y, z, _]: [f64; 4]) -> Vector3 {
+    Vector3::new(x as f32, y as f32, z as f32)
+}
+
+#[inline]
+fn flat(vector: Vector3) -> Vector2 {
+    Vector2::new(vector.x, vector.y)
+}

@@ -1,0 +1,129 @@
+//! Makes a puppet's animations safe to play, without changing the ones that the game holds.
+
+use godot::classes::animation::TrackType;
+use godot::classes::animation_mixer::AnimationCallbackModeProcess;
+use godot::classes::{
+    Animation, AnimationLibrary, AnimationMixer, AnimationPlayer, GeometryInstance3D,
+};
+use godot::prelude::*;
+
+use super::copy::is_safe_property;
+use super::property_path::has_property;
+use crate::engine::spatial::find_node;
+
+/// What makes a 3D copy look like a ghost. An animation must not undo it.
+const LOOK_3D: [&str; 6] = [
+    "material",
+    "surface_material",
+    "modulate",
+    "cast_shadow",
+    "gi_mode",
+    "transparency",
+];
+
+/// The node that a track's path leads to.
+pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Option<Gd<Node>> {
+    find_node(
+        &find_node(&mixer.clone().upcast(), &mixer.get_root_node())?,
+        path,
+    )
+}
+
+/// Stops `mixer` from keeping its own time, and gives it animations that call no method and make
+/// no sound. In a copy, tracks must also stay inside it.
+pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, root: &Gd<Node>, is_copy: bool) {
+    mixer.set_callback_mode_process(AnimationCallbackModeProcess::MANUAL);
+    if let Ok(mut player) = mixer.clone().try_cast::<AnimationPlayer>() {
+        player.set_active(true);
+        player.set_auto_capture(false);
+        player.set_default_blend_time(0.0);
+        player.clear_queue();
+        if player.is_playing() {
+            player.pause();
+        }
+    }
+    for name in mixer.get_animation_library_list().iter_shared() {
+        let Some(shared) = mixer.get_animation_library(&name) else {
+            continue;
+        };
+        let mut own = AnimationLibrary::new_gd();
+        let mut changed = false;
+        for title in shared.get_animation_list().iter_shared() {
+            let Some(animation) = shared.get_animation(&title) else {
+                continue;
+            };
+            let safe = without_side_effects(&animation, mixer, root, is_copy);
+            changed |= safe != animation;
+            own.add_animation(&title, &safe);
+        }
+        if changed {
+            mixer.remove_animation_library(&name);
+            mixer.add_animation_library(&name, &own);
+        }
+    }
+}
+
+fn without_side_effects(
+    animation: &Gd<Animation>,
+    mixer: &Gd<AnimationMixer>,
+    root: &Gd<Node>,
+    is_copy: bool,
+) -> Gd<Animation> {
+    let is_safe = |&track: &i32| {
+        let path = animation.track_get_path(track);
+        let mut target = track_target(mixer, &path);
+        match animation.track_get_type(track) {
+            TrackType::METHOD | TrackType::AUDIO | TrackType::ANIMATION => false,
+            // Whether the ghost shows is for its player to say.
+            _ if target.as_ref() == Some(root) && path.get_concatenated_subnames() == "visible" => {
+                false
+            }
+            _ if !is_copy => true,
+            TrackType::VALUE | TrackType::BEZIER => target
+                .as_mut()
+                .is_some_and(|node| make_settable(node, &path)),
+            _ => target.is_some(),
+        }
+    };
+    let dropped: Vec<_> = (0..animation.get_track_count())
+        .rev()
+        .filter(|track| !is_safe(track))
+        .collect();
+    if dropped.is_empty() {
+        return animation.clone();
+    }
+    let mut own = animation.duplicate_resource();
+    for track in dropped {
+        own.remove_track(track);
+    }
+    own
+}
+
+/// Whether the property in `path` may be set on a node of the copy. A path into a resource, such
+/// as `material:shader_parameter/flash`, gives the node its own copy of that resource first.
+pub(crate) fn make_settable(node: &mut Gd<Node>, path: &NodePath) -> bool {
+    let steps = path.get_concatenated_subnames().to_string();
+    let steps: Vec<_> = steps.split(':').collect();
+    let name = steps[0];
+    let is_look = node.clone().try_cast::<GeometryInstance3D>().is_ok()
+        && LOOK_3D.iter().any(|start| name.starts_with(start));
+    if is_look || !is_safe_property(name) || node.is_class("AnimationMixer") {
+        return false;
+    }
+    let value = node.get(name);
+    if value.is_nil() {
+        return steps.len() == 1 && has_property(node, name);
+    }
+    let Ok(resource) = value.try_to::<Gd<Resource>>() else {
+        return steps.len() == 1 || value.get_type() != VariantType::OBJECT;
+    };
+    if steps.len() == 1 {
+        return true;
+    }
+    let leads_deeper = steps.len() > 2 && resource.get(steps[1]).get_type() == VariantType::OBJECT;
+    if leads_deeper || resource.get_script().is_some() || steps[1] == "script" {
+        return false;
+    }
+    node.set(name, &resource.duplicate_resource().to_variant());
+    true
+}

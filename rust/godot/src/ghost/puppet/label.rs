@@ -1,0 +1,110 @@
+//! The name above a ghost. It stands apart from the puppet, so that it neither turns nor mirrors.
+
+use godot::classes::base_material_3d::BillboardMode;
+use godot::classes::control::{GrowDirection, LayoutPreset};
+use godot::classes::node::{AutoTranslateMode, PhysicsInterpolationMode};
+use godot::classes::{AnimatedSprite2D, Label, Label3D, Polygon2D, Sprite2D, VisualInstance3D};
+use godot::global::{HorizontalAlignment, VerticalAlignment};
+use godot::prelude::*;
+
+use crate::engine::spatial::Spatial;
+
+const GAP_PIXELS: f32 = 4.0;
+const GAP_METRES: f32 = 0.15;
+
+pub(super) struct NameLabel {
+    pub(super) anchor: Spatial,
+    text: Gd<Node>,
+    lift: Vector3,
+    opacity: f32,
+}
+
+impl NameLabel {
+    /// A label that floats over the highest of `nodes`, as they stand around `focus` now.
+    pub(super) fn new<'a>(focus: &Spatial, nodes: impl Iterator<Item = &'a Gd<Node>>) -> Self {
+        let origin = focus.position().y;
+        let (anchor, mut text, lift) = match focus {
+            Spatial::TwoD(_) => {
+                let top = nodes.filter_map(top_2d).fold(origin, f32::min);
+                let mut label = Label::new_alloc();
+                label.set_horizontal_alignment(HorizontalAlignment::CENTER);
+                label.set_anchors_preset(LayoutPreset::CENTER_BOTTOM);
+                label.set_h_grow_direction(GrowDirection::BOTH);
+                label.set_v_grow_direction(GrowDirection::BEGIN);
+                label.add_theme_constant_override("outline_size", 4);
+                label.set_physics_interpolation_mode(PhysicsInterpolationMode::INHERIT);
+                let mut anchor = Node2D::new_alloc();
+                anchor.add_child(&label);
+                (
+                    Spatial::TwoD(anchor),
+                    label.upcast::<Node>(),
+                    top - origin - GAP_PIXELS,
+                )
+            }
+            Spatial::ThreeD(_) => {
+                let top = nodes.filter_map(top_3d).fold(origin, f32::max);
+                let mut label = Label3D::new_alloc();
+                label.set_billboard_mode(BillboardMode::ENABLED);
+                label.set_vertical_alignment(VerticalAlignment::BOTTOM);
+                label.set_font_size(64);
+                (
+                    Spatial::ThreeD(label.clone().upcast()),
+                    label.upcast(),
+                    top - origin + GAP_METRES,
+                )
+            }
+        };
+        // A player's name is not a translation key.
+        text.set_auto_translate_mode(AutoTranslateMode::DISABLED);
+        text.set_name("Label");
+        Self {
+            anchor,
+            text,
+            lift: Vector3::UP * lift,
+            opacity: f32::NAN,
+        }
+    }
+
+    pub(super) fn set_text(&mut self, text: &GString) {
+        self.text.set("text", &text.to_variant());
+    }
+
+    pub(super) fn set_opacity(&mut self, opacity: f32) {
+        if std::mem::replace(&mut self.opacity, opacity) == opacity {
+            return;
+        }
+        self.anchor.set_visible(opacity > 0.0);
+        self.text
+            .set("modulate", &Color::WHITE.with_alpha(opacity).to_variant());
+        self.text.set(
+            "outline_modulate",
+            &Color::BLACK.with_alpha(opacity).to_variant(),
+        );
+    }
+
+    pub(super) fn follow(&mut self, focus: &Spatial) {
+        self.anchor.set_position(focus.position() + self.lift);
+    }
+}
+
+fn top_2d(node: &Gd<Node>) -> Option<f32> {
+    let bounds = match_class! { node.clone(),
+        sprite @ Sprite2D => sprite.get_rect(),
+        sprite @ AnimatedSprite2D => {
+            let frames = sprite.get_sprite_frames().filter(|frames| frames.has_animation(&sprite.get_animation()))?;
+            let size = frames.get_frame_texture(&sprite.get_animation(), sprite.get_frame())?.get_size();
+            Rect2::new(sprite.get_offset() - if sprite.is_centered() { size / 2.0 } else { Vector2::ZERO }, size)
+        },
+        polygon @ Polygon2D => {
+            polygon.get_polygon().as_slice().iter().fold(Rect2::default(), |bounds, &point| bounds.expand(point))
+        },
+        _ => return None,
+    };
+    let item = node.clone().try_cast::<Node2D>().ok()?;
+    Some((item.get_global_transform() * bounds).position.y)
+}
+
+fn top_3d(node: &Gd<Node>) -> Option<f32> {
+    let visual = node.clone().try_cast::<VisualInstance3D>().ok()?;
+    Some((visual.get_global_transform() * visual.get_aabb()).end().y)
+}

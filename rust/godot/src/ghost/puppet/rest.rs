@@ -1,0 +1,79 @@
+//! How a character looks before the game has changed it.
+//!
+//! A recorder leaves out what stays at rest, and a copy of a live character is put back to rest,
+//! so both must mean the same by it: what the character's scene file says, and for nodes that no
+//! scene describes, how they were when first seen.
+
+use godot::classes::{Engine, ResourceLoader};
+use godot::prelude::*;
+
+use super::{CharacterNode, copy, visuals_of};
+
+/// The metadata entry that remembers the answer, on the character's root.
+const ENTRY: &str = "_ghost_rest";
+
+/// Values by channel name.
+pub(crate) struct RestValues(VarDictionary);
+
+impl RestValues {
+    /// The rest values of `root`, whose parts are `nodes`.
+    pub(crate) fn of(root: &Gd<Node>, nodes: &[(String, Gd<Node>)]) -> Self {
+        let mut values = remembered(root).unwrap_or_else(|| in_scene(root));
+        for visual in visuals_of(nodes) {
+            if !values.contains_key(visual.channel.as_str()) {
+                values.set(visual.channel.as_str(), &visual.get());
+            }
+        }
+        // In the editor the entry would be saved with the scene.
+        if !Engine::singleton().is_editor_hint() {
+            root.clone().set_meta(
+                ENTRY,
+                &varray![root.instance_id().to_i64(), &values].to_variant(),
+            );
+        }
+        Self(values)
+    }
+
+    /// Takes note of `root` as it is now, unless it was seen before.
+    pub(crate) fn note(root: &Gd<Node>) {
+        if remembered(root).is_none() {
+            Self::of(
+                root,
+                &CharacterNode::of_node(root).visible_parts(&[]).nodes(),
+            );
+        }
+    }
+
+    pub(crate) fn get(&self, channel: &str) -> Option<Variant> {
+        self.0.get(channel)
+    }
+}
+
+/// An entry that came along with `duplicate` or `pack` describes another node, and is ignored.
+fn remembered(root: &Gd<Node>) -> Option<VarDictionary> {
+    let entry = root
+        .has_meta(ENTRY)
+        .then(|| root.get_meta(ENTRY))?
+        .try_to::<VarArray>()
+        .ok()?;
+    let is_own = entry.get(0)? == root.instance_id().to_i64().to_variant();
+    entry.get(1).filter(|_| is_own)?.try_to().ok()
+}
+
+fn in_scene(root: &Gd<Node>) -> VarDictionary {
+    let mut values = VarDictionary::new();
+    let path = root.get_scene_file_path();
+    let scene = (!path.is_empty() && ResourceLoader::singleton().exists(&path))
+        .then(|| try_load::<PackedScene>(&path).ok());
+    if let Some(part) = scene
+        .flatten()
+        .and_then(|scene| CharacterNode::of_scene(&scene))
+    {
+        let nodes = copy::build(&part.visible_parts(&[]));
+        for visual in visuals_of(&nodes) {
+            values.set(visual.channel.as_str(), &visual.get());
+        }
+        nodes[0].1.clone().free();
+    }
+    values
+}

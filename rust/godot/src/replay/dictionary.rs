@@ -1,0 +1,83 @@
+//! `SReplayRecording` to and from dictionaries.
+
+use std::sync::Arc;
+
+use ghost_core::Value;
+use ghost_core::replay::Replay;
+use ghost_core::replay::dictionary;
+use godot::global::Error;
+use godot::prelude::*;
+
+use crate::engine::clock::game_tick_rate;
+use crate::engine::files::{self, Failure};
+use crate::engine::variant::{to_dictionary, to_value};
+use crate::replay::SReplayRecording;
+
+#[godot_api(secondary)]
+impl SReplayRecording {
+    /// Returns the recording as a dictionary of strings, which comes back exactly from
+    /// `JSON.stringify()` and `JSON.parse_string()`. A game may add keys of its own.
+    ///
+    /// If `user_data` is not a plain value, the dictionary is empty and `get_error_message()` says so.
+    #[func]
+    #[allow(clippy::wrong_self_convention, reason = "it sets the error message")]
+    fn to_dict(&mut self) -> VarDictionary {
+        let mut dictionary = VarDictionary::new();
+        let result = self.replay().and_then(|replay| {
+            dictionary = to_dictionary(&dictionary::to_dictionary(&replay, &files::limits())?);
+            Ok(())
+        });
+        files::report(result, &mut self.error_message);
+        dictionary
+    }
+
+    /// Returns the recording in a dictionary from `to_dict()`, or from the original SReplay addon.
+    /// Nothing in it can run code or make an object.
+    ///
+    /// If the dictionary is bad, returns `null` and logs a warning with the cause. Use
+    /// `load_from_dict()` to handle the cause yourself.
+    #[func]
+    fn from_dict(dict: Variant) -> Option<Gd<Self>> {
+        read(&dict)
+            .inspect_err(|failure| godot_warn!("SReplay.Recording.from_dict: {}", failure.message))
+            .map(Self::wrap)
+            .ok()
+    }
+
+    /// Reads a dictionary as `from_dict()` does, with the same errors as `load()`. On failure
+    /// nothing changes, nothing is logged, and `get_error_message()` says why.
+    #[func]
+    fn load_from_dict(&mut self, dict: Variant) -> Error {
+        let result = read(&dict).map(|replay| self.set_replay(replay));
+        files::report(result, &mut self.error_message)
+    }
+}
+
+/// Takes any value, since `JSON.parse_string` gives null for a damaged file.
+fn read(dict: &Variant) -> Result<Arc<Replay>, Failure> {
+    let Ok(dictionary) = dict.try_to() else {
+        return Err(Failure::new(
+            Error::ERR_INVALID_DATA,
+            "the value is not a dictionary",
+        ));
+    };
+    let replay = dictionary::from_dictionary(
+        &GodotDictionary(dictionary),
+        game_tick_rate(),
+        &files::limits(),
+    )?;
+    Ok(Arc::new(replay))
+}
+
+struct GodotDictionary(AnyDictionary);
+
+impl dictionary::Dictionary for GodotDictionary {
+    fn value(&self, key: &str) -> Option<ghost_core::Result<Value>> {
+        self.0.get(key).as_ref().map(to_value)
+    }
+
+    fn items(&self, key: &str) -> Option<impl Iterator<Item = ghost_core::Result<Value>>> {
+        let array: AnyArray = self.0.get(key)?.try_to().ok()?;
+        Some((0..array.len()).map(move |index| to_value(&array.at(index))))
+    }
+}
