@@ -3,5 +3,6 @@
 pub(crate) mod clock;
 pub(crate) mod files;
 pub(crate) mod misuse;
+pub(crate) mod requests;
 pub(crate) mod spatial;
 pub(crate) mod variant;

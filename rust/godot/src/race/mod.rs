@@ -17,6 +17,7 @@ use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use crate::engine::misuse::misuse;
+use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::spatial::find_node;
 use crate::ghost::data::GhostData;
 use crate::ghost::player::GhostPlayer;
@@ -143,7 +144,7 @@ pub struct GhostRace {
     base: Base<Node>,
 }
 
-enum PendingSignal {
+pub(crate) enum PendingSignal {
     LapStarted,
     LapFinished(f64, bool),
     LapInvalidated(GString),
@@ -363,34 +364,10 @@ impl GhostRace {
         if let Some(cue) = cue {
             cue.perform();
         }
-        while !nested && this.is_instance_valid() {
-            let Some(news) = this.bind_mut().next_news() else {
-                break;
-            };
-            let signals = &mut this.signals();
-            match news {
-                PendingSignal::LapStarted => signals.lap_started().emit(),
-                PendingSignal::LapFinished(time, is_best) => {
-                    signals.lap_finished().emit(time, is_best)
-                }
-                PendingSignal::LapInvalidated(reason) => signals.lap_invalidated().emit(&reason),
-                PendingSignal::GatePassed(index, time, gap) => {
-                    signals.gate_passed().emit(index, time, gap)
-                }
-                PendingSignal::BestChanged(data) => signals.best_changed().emit(data.as_ref()),
-                PendingSignal::GhostsChanged => signals.ghosts_changed().emit(),
-                PendingSignal::GhostRefused(source, reason) => {
-                    signals.ghost_refused().emit(source as i64, &reason)
-                }
-                PendingSignal::SaveFailed(reason) => signals.save_failed().emit(&reason),
-            }
+        if !nested {
+            perform_requests(&mut this);
         }
         result
-    }
-
-    fn next_news(&mut self) -> Option<PendingSignal> {
-        self.emitting = !self.news.is_empty();
-        self.news.pop_front()
     }
 
     /// [`Self::act`] for setters and notifications, which are given a borrow. A scene that is still
@@ -427,5 +404,32 @@ impl GhostRace {
 
     fn misuse(&self, message: &str) {
         misuse(&self.base(), message);
+    }
+}
+
+impl Requester for GhostRace {
+    type Request = PendingSignal;
+
+    fn next_request(&mut self) -> Option<PendingSignal> {
+        self.emitting = !self.news.is_empty();
+        self.news.pop_front()
+    }
+
+    fn perform(this: &mut Gd<Self>, signal: PendingSignal) {
+        let signals = &mut this.signals();
+        match signal {
+            PendingSignal::LapStarted => signals.lap_started().emit(),
+            PendingSignal::LapFinished(time, is_best) => signals.lap_finished().emit(time, is_best),
+            PendingSignal::LapInvalidated(reason) => signals.lap_invalidated().emit(&reason),
+            PendingSignal::GatePassed(index, time, gap) => {
+                signals.gate_passed().emit(index, time, gap)
+            }
+            PendingSignal::BestChanged(data) => signals.best_changed().emit(data.as_ref()),
+            PendingSignal::GhostsChanged => signals.ghosts_changed().emit(),
+            PendingSignal::GhostRefused(source, reason) => {
+                signals.ghost_refused().emit(source as i64, &reason)
+            }
+            PendingSignal::SaveFailed(reason) => signals.save_failed().emit(&reason),
+        }
     }
 }

@@ -9,7 +9,7 @@ const CHOICE_PATH: &str = "user://ghost_source.txt";
 
 /// The values are `GhostRace`'s `SOURCE_` constants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum GhostSource {
+pub(crate) enum GhostSource {
     #[default]
     PersonalBest,
     Developer,
