@@ -6,7 +6,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 use ghost_core::ghost::{Ghost, GhostBuilder, Track};
-use ghost_core::replay::{Reading, Replay, Source};
+use ghost_core::replay::{InputReading, InputSource, Replay};
 use ghost_core::{Document, Limits};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -27,8 +27,8 @@ fn main() -> Result<()> {
         "level" => document.label.level_id.push('2'),
         "time" => redraw(ghost?, 1, 0.0)?,
         "path" => redraw(ghost?, 0, 10.0)?,
-        "input" => change_press(replay, Reading::default())?,
-        "strength" => change_press(replay, Reading::action(true, 0, 2.0, 2.0))?,
+        "input" => change_press(replay, InputReading::default())?,
+        "strength" => change_press(replay, InputReading::action(true, 0, 2.0, 2.0))?,
         "version" => replay.environment.game_version.push('2'),
         _ => return Err(format!("cannot forge {what}").into()),
     }
@@ -58,12 +58,12 @@ fn redraw(ghost: &mut Arc<Ghost>, cut: u32, nudge: f64) -> Result<()> {
 
 /// Replaces the first press of one of the game's actions in the second half of the replay, up to
 /// its release.
-fn change_press(replay: &mut Replay, reading: Reading) -> Result<()> {
+fn change_press(replay: &mut Replay, reading: InputReading) -> Result<()> {
     let (mut slot, mut released) = (None, false);
     *replay = replay.rewrite(|tick, moment| {
         for change in &mut moment.changes {
             let source = &replay.sources()[usize::from(change.slot)];
-            let is_action = matches!(source, Source::Action(name) if !name.starts_with("ui_"));
+            let is_action = matches!(source, InputSource::Action(name) if !name.starts_with("ui_"));
             if is_action && change.reading.pressed() && tick >= replay.ticks() / 2 {
                 slot.get_or_insert(change.slot);
             }

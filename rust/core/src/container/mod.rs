@@ -16,8 +16,8 @@ use crate::header::Header;
 /// The first four bytes of every file.
 pub const MAGIC: [u8; 4] = *b"\x89GHO";
 
-/// The format version that we write, and the newest that we read.
-pub const VERSION: u64 = 1;
+/// The newest format version that we read. A file is written with the oldest that has its sections.
+pub const VERSION: u64 = 2;
 
 /// The kind of a section: 0 to 63 must be understood, 64 to 127 may be skipped.
 pub mod kind {
@@ -31,6 +31,15 @@ pub mod kind {
     pub const REPLAY: RangeInclusive<u8> = 16..=31;
     /// The kinds that a reader may skip.
     pub const OPTIONAL: RangeInclusive<u8> = 64..=127;
+
+    /// The oldest format version whose readers can open a file with a section of this kind.
+    pub fn version_needed(kind: u8) -> u64 {
+        match kind {
+            CHANNELS | SAMPLES | 16..=19 => 1,
+            _ if OPTIONAL.contains(&kind) => 1,
+            _ => 2,
+        }
+    }
 }
 
 /// Set in a section's tag when its content is deflated.

@@ -6,7 +6,7 @@ use crc32fast::Hasher;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 
-use super::{DEFLATED, MAGIC, VERSION};
+use super::{DEFLATED, MAGIC, kind};
 use crate::bytes::{put, put_bytes};
 use crate::header::Header;
 use crate::{Limits, Result};
@@ -36,6 +36,12 @@ impl FileWriter {
         self.frames.push(frame);
     }
 
+    /// The oldest format version that has every section, so that older games open what they can.
+    fn version(&self) -> u64 {
+        let kinds = self.frames.iter().map(|frame| frame[0] & !DEFLATED);
+        kinds.map(kind::version_needed).max().unwrap_or(1)
+    }
+
     /// The closed file. Fails if it is larger or longer than `limits` allow.
     pub fn finish(self, header: &Header, limits: &Limits) -> Result<Vec<u8>> {
         limits.check_seconds(header.duration)?;
@@ -44,7 +50,8 @@ impl FileWriter {
             .iter()
             .map(|frame| frame.len() + CHECKSUM_BYTES)
             .sum();
-        let (mut stream, mut file) = StreamWriter::with_body(header, body as u64 + 1);
+        let (mut stream, mut file) =
+            StreamWriter::with_body(header, self.version(), body as u64 + 1);
         limits.check_file_bytes((file.len() + body) as u64)?;
         file.append(&mut stream.append(self));
         Ok(file)
@@ -58,9 +65,12 @@ pub struct StreamWriter {
 }
 
 impl StreamWriter {
-    /// Starts a stream, and returns the first bytes of its file.
-    pub fn start(header: &Header) -> (Self, Vec<u8>) {
-        Self::with_body(header, 0)
+    /// Starts a stream, and returns the first bytes of its file. Later sections must not need a
+    /// newer format version than `first` does.
+    pub fn start(header: &Header, first: FileWriter) -> (Self, Vec<u8>) {
+        let (mut stream, mut file) = Self::with_body(header, first.version(), 0);
+        file.append(&mut stream.append(first));
+        (stream, file)
     }
 
     /// Returns the bytes that add `sections` to the file.
@@ -72,12 +82,12 @@ impl StreamWriter {
         out
     }
 
-    fn with_body(header: &Header, body_code: u64) -> (Self, Vec<u8>) {
+    fn with_body(header: &Header, version: u64, body_code: u64) -> (Self, Vec<u8>) {
         let mut fields = Vec::new();
         put(&mut fields, &body_code);
         header.write(&mut fields);
         let mut frame = MAGIC.to_vec();
-        put(&mut frame, &VERSION);
+        put(&mut frame, &version);
         put_bytes(&mut frame, &fields);
 
         let mut stream = Self {

@@ -192,11 +192,10 @@ impl ReplayStream {
             user_data,
             ..recorder.replay.clone()
         };
-        let (mut writer, mut bytes) = StreamWriter::start(&replay.header());
         let mut sections = FileWriter::default();
         replay.write_head(&mut sections);
         replay.write_extras(&mut sections);
-        bytes.append(&mut writer.append(sections));
+        let (writer, bytes) = StreamWriter::start(&replay.header(), sections);
         let stream = Self {
             writer,
             names: Names::of(&replay),

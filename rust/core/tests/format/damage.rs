@@ -50,10 +50,10 @@ fn other_files_are_foreign_and_added_bytes_are_damage() {
 fn a_newer_version_is_refused_as_newer() {
     let mut file = walk();
     let end = header_bytes(&file, &Limits::FORMAT).unwrap() - 4;
-    file[4] = 2;
+    file[4] = 3;
     let checksum = crc32fast::hash(&file[..end]);
     file[end..end + 4].copy_from_slice(&checksum.to_le_bytes());
-    assert_eq!(read(&file), Err(Error::Newer { found: 2, known: 1 }));
+    assert_eq!(read(&file), Err(Error::Newer { found: 3, known: 2 }));
 }
 
 #[test]
@@ -64,7 +64,10 @@ fn an_unknown_section_is_skipped_only_if_it_is_optional() {
 
 #[test]
 fn a_stream_reads_up_to_its_last_whole_section() {
-    let (mut stream, mut file) = StreamWriter::start(&read(&walk()).unwrap().header().unwrap());
+    let (mut stream, mut file) = StreamWriter::start(
+        &read(&walk()).unwrap().header().unwrap(),
+        FileWriter::default(),
+    );
     let mut ends = Vec::new();
     for content in [&b"first"[..], &[0; 500], b"third"] {
         let mut writer = FileWriter::default();

@@ -35,7 +35,7 @@ fn with_bomb(claimed: u64, actual: usize) -> Vec<u8> {
 fn with_header(edit: impl FnOnce(&mut ghost_core::header::Header)) -> Vec<u8> {
     let mut header = read(&walk()).unwrap().header().unwrap();
     edit(&mut header);
-    StreamWriter::start(&header).1
+    StreamWriter::start(&header, FileWriter::default()).1
 }
 
 fn varints(numbers: &[u64]) -> Vec<u8> {
