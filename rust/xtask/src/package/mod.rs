@@ -167,6 +167,17 @@ mod tests {
     }
 
     #[test]
+    fn the_addon_does_not_name_its_own_folder() {
+        for file in folders::files(&in_addon("")).unwrap() {
+            let is_library = file.starts_with("bin/");
+            assert!(
+                is_library || !read(&file).contains("res://addons"),
+                "{file}"
+            );
+        }
+    }
+
+    #[test]
     fn the_addon_agrees_with_the_workspace() {
         assert!(read("plugin.cfg").contains(&format!("version=\"{VERSION}\"")));
         assert_eq!(read("LICENSE"), read("../../LICENSE"));
