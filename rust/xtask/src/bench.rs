@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use crate::cargo::{self, Profile};
-use crate::folders::{self, Scratch};
+use crate::folders;
 use crate::godot::{Godot, Project, Script, log};
 
 /// Where the original addon expects to be.
@@ -38,7 +38,7 @@ pub fn run(options: &Options) -> Result<()> {
 
     let godot = Godot::get()?;
     let library = cargo::library(Profile::release_if(!options.debug))?;
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let project = tests.copy_to(&scratch.path().join("tests"))?;
     let mut variables = Vec::new();
     if let Some(original) = original {

@@ -1,7 +1,6 @@
 //! Where things are, and copying folders about.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -36,39 +35,6 @@ pub fn cache() -> Result<PathBuf> {
 /// Where this project keeps the tools that it installs.
 pub fn tools() -> Result<PathBuf> {
     Ok(cache()?.join("ghost-replay"))
-}
-
-/// An empty folder outside the repository, removed when dropped.
-pub struct Scratch(PathBuf);
-
-impl Scratch {
-    pub fn new() -> Result<Self> {
-        Self::inside(&env::temp_dir())
-    }
-
-    pub fn inside(parent: &Path) -> Result<Self> {
-        static COUNT: AtomicU32 = AtomicU32::new(0);
-        fs::create_dir_all(parent)?;
-        loop {
-            let count = COUNT.fetch_add(1, Ordering::Relaxed);
-            let path = parent.join(format!("ghost-{}-{count}", std::process::id()));
-            match fs::create_dir(&path) {
-                Ok(()) => return Ok(Self(path)),
-                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(error).context("cannot make a temporary folder"),
-            }
-        }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
-    }
 }
 
 /// The files under `folder`, sorted, relative to it and with `/` between names. Hidden folders

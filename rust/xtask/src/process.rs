@@ -1,16 +1,14 @@
 //! Running other programs.
 
 use std::env;
-use std::ffi::OsStr;
 use std::fs::File;
-use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::folders::{self, Scratch};
+use crate::folders;
 
 /// A program that prints more than this is stuck in a loop.
 const MAX_LOG_BYTES: u64 = 32 << 20;
@@ -48,15 +46,6 @@ fn name(command: &Command) -> String {
     command.get_program().to_string_lossy().into_owned()
 }
 
-/// A program on `PATH`.
-pub fn find(name: impl AsRef<OsStr>) -> Option<PathBuf> {
-    let mut file = name.as_ref().to_owned();
-    file.push(env::consts::EXE_SUFFIX);
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(&file))
-        .find(|path| path.is_file())
-}
-
 pub fn spawn(command: &mut Command) -> Result<Running> {
     // With RUST_BACKTRACE alone, a debug library takes a backtrace at each borrow of an object.
     if env::var_os("RUST_LIB_BACKTRACE").is_none() {
@@ -92,7 +81,7 @@ pub fn output(command: &mut Command) -> Result<String> {
 
 /// Runs a program for at most `timeout`, and keeps what it prints.
 pub fn capture(command: &mut Command, timeout: Duration) -> Result<Finished> {
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let path = scratch.path().join("log");
     let log = File::create(&path)?;
     command

@@ -18,7 +18,7 @@ impl Display {
         let installed = || {
             ["Xvfb", "xdotool"]
                 .iter()
-                .all(|name| process::find(name).is_some())
+                .all(|name| which::which(name).is_ok())
         };
         if !cfg!(target_os = "linux") || installed() {
             return true;

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
 
-use crate::folders::{self, Scratch};
+use crate::folders;
 use crate::{archive, process};
 
 const RELEASES: &str = "https://github.com/godotengine/godot/releases/download";
@@ -76,7 +76,9 @@ fn fetch(base_url: &str, asset: &Asset, folder: &Path) -> Result<PathBuf> {
     }
     let url = format!("{base_url}/{}.zip", asset.name);
     eprintln!(" Downloading {url}");
-    let scratch = Scratch::inside(folder.parent().context("no cache folder")?)?;
+    let cache = folder.parent().context("no cache folder")?;
+    std::fs::create_dir_all(cache)?;
+    let scratch = tempfile::tempdir_in(cache)?;
     let zip = scratch.path().join("godot.zip");
     let options = [
         "--fail",
@@ -156,7 +158,7 @@ mod tests {
                 sha512: &sha512,
                 ..official
             };
-            let cache = Scratch::new().unwrap();
+            let cache = tempfile::tempdir().unwrap();
             let folder = cache.path().join("godot");
             let (url, server) = serve("200 OK", zip.len(), zip);
             let program = fetch(&url, &asset, &folder).unwrap();
@@ -178,7 +180,7 @@ mod tests {
             ("200 OK", zip.len() + 9, zip.clone(), "curl: (18)"),
             ("404 Not Found", 0, Vec::new(), "404"),
         ] {
-            let cache = Scratch::new().unwrap();
+            let cache = tempfile::tempdir().unwrap();
             let (url, _) = serve(status, length, body);
             let error = fetch(&url, &asset, &cache.path().join("godot")).unwrap_err();
             assert!(error.to_string().contains(cause), "{error}");

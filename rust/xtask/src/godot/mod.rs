@@ -31,7 +31,7 @@ impl Godot {
     /// `$GODOT`, else one on `PATH` that is new enough, else a cached one, fetched if need be.
     pub fn get() -> Result<Self> {
         if let Some(name) = env::var_os("GODOT").filter(|name| !name.is_empty()) {
-            let path = process::find(&name).map_or_else(|| path::absolute(&name), Ok)?;
+            let path = which::which(&name).or_else(|_| path::absolute(&name))?;
             let version = version(&path).context("GODOT does not name a program that runs")?;
             ensure!(
                 is_at_least(&version, (4, 4)),
@@ -39,7 +39,7 @@ impl Godot {
             );
             return Ok(Self(path));
         }
-        let mut installed = ["godot", "godot4"].into_iter().filter_map(process::find);
+        let mut installed = ["godot", "godot4"].into_iter().flat_map(which::which);
         let new_enough = |path: &PathBuf| version(path).is_ok_and(|v| is_at_least(&v, OLDEST));
         match installed.find(new_enough) {
             Some(path) => Ok(Self(path)),

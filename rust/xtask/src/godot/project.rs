@@ -7,7 +7,7 @@ use std::{fs, path};
 use anyhow::{Result, bail, ensure};
 
 use super::{Godot, TIMEOUT, log};
-use crate::folders::{self, ADDON, Scratch};
+use crate::folders::{self, ADDON};
 use crate::platform::Platform;
 use crate::process;
 
@@ -118,7 +118,7 @@ impl Project {
             return Ok(());
         }
         eprintln!("   Importing {}", self.0.display());
-        let home = Scratch::new()?;
+        let home = tempfile::tempdir()?;
         let mut command = godot.command(self, home.path());
         let run = process::capture(command.args(["--headless", "--import"]), TIMEOUT)?;
         // A first import complains of what it has not imported yet; the runs that follow judge.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::{Display, Godot, Project};
-use crate::folders::{self, Scratch};
+use crate::folders;
 use crate::process::{self, Finished};
 
 pub struct Script {
@@ -90,7 +90,7 @@ impl Script {
         arguments: &str,
         variables: &[(&str, OsString)],
     ) -> Result<Finished> {
-        let home = Scratch::new()?;
+        let home = tempfile::tempdir()?;
         let mut command = godot.command(project, home.path());
         let display = self
             .asks("display")

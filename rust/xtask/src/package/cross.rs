@@ -28,7 +28,7 @@ impl Plan {
     /// Fails with what to install if a tool is missing.
     pub fn new(platform: Platform) -> Result<Self> {
         let tool = |name: &str, package: &str| {
-            process::find(name).with_context(|| {
+            which::which(name).with_context(|| {
                 format!("{platform} needs {name}: install it (on Debian, the package {package})")
             })
         };
@@ -175,7 +175,7 @@ fn source_toolchain(triple: &str) -> Result<Option<PathBuf>> {
     let prefix = folders::tools()?.join(format!("rust-{version}"));
     if !has_source(&prefix) {
         let remedy = format!("Rust has no {triple}: run `rustup target add {triple}`");
-        let Some(micromamba) = process::find("micromamba") else {
+        let Ok(micromamba) = which::which("micromamba") else {
             bail!(remedy)
         };
         eprintln!(

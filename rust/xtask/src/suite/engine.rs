@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 
 use super::{Rig, transcript};
 use crate::cargo::{self, Profile};
-use crate::folders::{self, ADDON, Scratch};
+use crate::folders::{self, ADDON};
 use crate::godot::{self, Display, Project, Script, log};
 use crate::process::Finished;
 
@@ -69,7 +69,7 @@ fn start(
         return script.run(&rig.godot, project, arguments, variables);
     }
     // The editor writes to the project that it has open.
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let copy = project.copy_to(scratch.path())?;
     copy.add_harness()?;
     copy.add_addon(&rig.library)?;

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::{Rig, examples};
-use crate::folders::{self, ADDON, Scratch};
+use crate::folders::{self, ADDON};
 use crate::godot::{self, Project, Script, log};
 
 /// Godot 4.6 and its forerunners each have a setting of their own for checking addons.
@@ -22,7 +22,7 @@ pub fn run(rig: &Rig) {
 }
 
 fn addon_and_demo(rig: &Rig) -> Result<()> {
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let project = crate::demo::project()?.copy_to(scratch.path())?;
     project.add_harness()?;
     project.prepare(&rig.godot, &rig.library)?;
@@ -39,7 +39,7 @@ fn addon_and_demo(rig: &Rig) -> Result<()> {
 }
 
 fn manual(rig: &Rig) -> Result<()> {
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let project = Project::create(scratch.path())?;
     project.add_settings(
         "autoload",

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Rig, engine};
 use crate::cargo::{self, Profile};
-use crate::folders::{self, Scratch};
+use crate::folders;
 use crate::godot::{self, Project, Script, log};
 use crate::platform::Platform;
 use crate::{archive, demo, package, process};
@@ -17,7 +17,7 @@ pub fn demo(rig: &Rig) -> Result<()> {
     let project = demo::project()?;
     project.prepare(&rig.godot, &rig.library)?;
     rig.tally.check("the demo's scripted run", || {
-        let home = Scratch::new()?;
+        let home = tempfile::tempdir()?;
         demo::scripted_run(&mut rig.godot.command(&project, home.path()), home.path()).map(drop)
     });
     rig.tally.check("the demo's replays verify", || {
@@ -34,7 +34,7 @@ fn verify_replays(rig: &Rig, game: &Path) -> Result<()> {
         (file.ends_with(".ghost") || file.ends_with(".replay")) && !file.starts_with("tests/")
     });
     ensure!(!files.is_empty(), "the demo ships no replay");
-    let home = Scratch::new()?;
+    let home = tempfile::tempdir()?;
     let mut command = Command::new(cargo::program(Profile::Debug)?);
     command
         .current_dir(project.path())
@@ -45,7 +45,7 @@ fn verify_replays(rig: &Rig, game: &Path) -> Result<()> {
 }
 
 pub fn package(rig: &Rig) -> Result<()> {
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let zip = scratch.path().join("ghost_replay.zip");
     package::write_zip(&[(Platform::host()?, rig.library.clone())], &zip)?;
 
@@ -135,7 +135,7 @@ fn export(
     );
     folders::write(&project.path().join("export_presets.cfg"), preset)?;
     let is_pack = to.extension().is_some_and(|kind| kind == "zip");
-    let home = Scratch::new()?;
+    let home = tempfile::tempdir()?;
     let mut command = rig.godot.command(project, home.path());
     command.args([
         "--headless",
@@ -159,7 +159,7 @@ fn export_filters(rig: &Rig, project: &Project, template: &Path) -> Result<()> {
         folders::write(&project.path().join(file), file)?;
     }
     project.enable_plugins(&[folders::ADDON])?;
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let pack = scratch.path().join("game.zip");
     export(
         rig,
@@ -183,7 +183,7 @@ fn export_filters(rig: &Rig, project: &Project, template: &Path) -> Result<()> {
 }
 
 fn exported_demo(rig: &Rig, zip: &Path, template: &Path) -> Result<()> {
-    let scratch = Scratch::new()?;
+    let scratch = tempfile::tempdir()?;
     let folder = |name: &str| -> Result<PathBuf> {
         fs::create_dir(scratch.path().join(name))?;
         Ok(scratch.path().join(name))
