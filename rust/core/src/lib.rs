@@ -14,6 +14,7 @@ pub mod header;
 mod limits;
 pub mod race;
 pub mod replay;
+pub mod share_code;
 pub mod value;
 pub mod verify;
 

@@ -1,10 +1,10 @@
 //! Bounded reads and atomic writes. Nothing here logs.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use ghost_core::container::{PREFIX_BYTES, header_bytes};
 use ghost_core::header::Header;
+use ghost_core::share_code::{self, ShareCodeError};
 use ghost_core::{Document, Limits};
 use godot::classes::file_access::ModeFlags;
 use godot::classes::{FileAccess, ProjectSettings};
@@ -48,6 +48,19 @@ impl From<ghost_core::Error> for Failure {
     }
 }
 
+impl From<ShareCodeError> for Failure {
+    fn from(error: ShareCodeError) -> Self {
+        let code = match error {
+            ShareCodeError::NotFound => Error::ERR_FILE_UNRECOGNIZED,
+            ShareCodeError::CutShort => Error::ERR_FILE_EOF,
+            ShareCodeError::Altered => Error::ERR_FILE_CORRUPT,
+            ShareCodeError::Newer => Error::ERR_UNAVAILABLE,
+            ShareCodeError::TooLarge(_) => Error::ERR_PARAMETER_RANGE_ERROR,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
 /// Turns a result into the `Error` that a method returns, and keeps its message, or "", in `message`.
 pub(crate) fn report(result: Result<(), Failure>, message: &mut GString) -> Error {
     let failure = result.err().unwrap_or_else(|| Failure::new(Error::OK, ""));
@@ -83,6 +96,11 @@ pub(crate) fn read(path: &GString) -> Result<PackedByteArray, Failure> {
     let length = file.get_length();
     limits().check_file_bytes(length).map_err(in_file(path))?;
     Ok(file.get_buffer(length as i64))
+}
+
+/// The file in a text that holds a share code.
+pub(crate) fn read_share_code(text: &GString) -> Result<Vec<u8>, Failure> {
+    Ok(share_code::decode(&text.to_string(), &limits())?)
 }
 
 /// Reads and decodes a whole file.
@@ -137,15 +155,7 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder)?;
     }
-    let temporary = path.with_file_name(format!(".ghost-replay-{}.tmp", std::process::id()));
-    let written = std::fs::File::create(&temporary)
-        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_data()))
-        .and_then(|()| std::fs::rename(&temporary, path));
-    if written.is_err() {
-        // The first error is the one to report.
-        let _ = std::fs::remove_file(&temporary);
-    }
-    written
+    ghost_save::replace(path, bytes)
 }
 
 fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use ghost_core::ghost::{ACTION_PREFIX, Ghost, Pose, Space, Track};
-use ghost_core::header::{Label, Lap};
-use ghost_core::{Document, Value};
+use ghost_core::{Document, Value, share_code};
 use godot::global::Error;
 use godot::prelude::*;
 
 use crate::engine::files::{self, Failure};
+use crate::engine::locked::{ErrorMessage, Locked};
 use crate::engine::variant::{to_dictionary, to_gstring, to_pairs, to_variant};
 use crate::replay::SReplayRecording;
 
@@ -16,6 +16,7 @@ use crate::replay::SReplayRecording;
 ///
 /// Get one from `GhostRecorder.stop()` or `load()`, and give it to a `GhostPlayer`. Any number of
 /// players can share one. Opening a stranger's file is safe: it can hold nothing but plain values.
+/// Every method works on any thread, also on one `GhostData` from several at once.
 #[derive(GodotClass)]
 #[class(init, tool, base = RefCounted)]
 pub struct GhostData {
@@ -23,20 +24,28 @@ pub struct GhostData {
     #[var(get, no_set)]
     duration: PhantomVar<f64>,
     /// The level that the run was made on.
-    #[var]
-    level_id: GString,
+    #[var(get, set)]
+    level_id: PhantomVar<GString>,
     /// That level's revision. Raise it when an edit makes old runs unfair.
-    #[var]
-    level_revision: i64,
+    #[var(get, set)]
+    level_revision: PhantomVar<i64>,
     /// Your own notes, such as the player's name. Plain values only: no objects or callables.
-    #[var]
-    metadata: VarDictionary,
+    #[var(get, set)]
+    metadata: PhantomVar<VarDictionary>,
     /// The `SReplay.Recording` of the run, or `null`. It is saved and loaded with the ghost.
-    #[var]
-    pub(crate) replay: Option<Gd<SReplayRecording>>,
-    ghost: Option<Arc<Ghost>>,
-    lap: Option<Lap>,
-    error_message: GString,
+    #[var(get, set)]
+    replay: PhantomVar<Option<Gd<SReplayRecording>>>,
+    content: Locked<GhostDataContent>,
+    error_message: ErrorMessage,
+}
+
+/// What a load replaces in one step.
+#[derive(Clone, Default)]
+struct GhostDataContent {
+    /// All but the metadata and the replay, which scripts change in place.
+    document: Document,
+    metadata: VarDictionary,
+    replay: Option<Gd<SReplayRecording>>,
 }
 
 #[godot_api]
@@ -46,74 +55,135 @@ impl GhostData {
     /// `ERR_FILE_CORRUPT` (altered), `ERR_UNAVAILABLE` (from a newer version),
     /// `ERR_PARAMETER_RANGE_ERROR` (past a limit) or `ERR_DOES_NOT_EXIST` (a replay with no ghost).
     #[func]
-    fn load(&mut self, path: GString) -> Error {
-        let result = self.read(&path);
-        files::report(result, &mut self.error_message)
+    fn load(&self, path: GString) -> Error {
+        self.error_message.report(self.read(&path))
     }
 
     /// Writes a file, making its folder if needed. On failure the old file stays whole.
     #[func]
-    fn save(&mut self, path: GString) -> Error {
+    fn save(&self, path: GString) -> Error {
         let result = self.bytes().and_then(|bytes| files::write(&path, &bytes));
-        files::report(result, &mut self.error_message)
+        self.error_message.report(result)
     }
 
     /// Reads the bytes of a file, with the same errors as `load()`.
     #[func]
-    fn load_from_buffer(&mut self, bytes: PackedByteArray) -> Error {
-        let document = Document::read(bytes.as_slice(), &files::limits()).map_err(Failure::from);
-        let result = document.and_then(|document| self.adopt(document));
-        files::report(result, &mut self.error_message)
+    fn load_from_buffer(&self, bytes: PackedByteArray) -> Error {
+        self.error_message.report(self.decode(bytes.as_slice()))
     }
 
     /// Returns the bytes that `save()` would write. They are empty on failure.
     #[func]
-    fn save_to_buffer(&mut self) -> PackedByteArray {
-        let mut buffer = PackedByteArray::new();
-        let result = self.bytes().map(|bytes| buffer = bytes.into());
-        files::report(result, &mut self.error_message);
-        buffer
+    fn save_to_buffer(&self) -> PackedByteArray {
+        self.error_message.value_or_empty(self.bytes()).into()
+    }
+
+    /// Reads a share code, with the same errors as `load()`. The code may stand inside other text,
+    /// such as a message or a link, and be broken over lines.
+    #[func]
+    fn load_from_text(&self, text: GString) -> Error {
+        let result = files::read_share_code(&text).and_then(|bytes| self.decode(&bytes));
+        self.error_message.report(result)
+    }
+
+    /// Returns a share code: all that `save()` would write, as letters and digits that are safe in
+    /// a chat or a link. It is empty on failure.
+    #[func]
+    fn save_to_text(&self) -> GString {
+        let code = self.bytes().map(|bytes| share_code::encode(&bytes));
+        GString::from(&self.error_message.value_or_empty(code))
     }
 
     /// Returns why the last load or save failed, or an empty string if it did not.
     #[func]
     fn get_error_message(&self) -> GString {
-        self.error_message.clone()
+        self.error_message.get()
+    }
+
+    /// Returns `level_id`.
+    #[func]
+    fn get_level_id(&self) -> GString {
+        self.content
+            .with(|it| to_gstring(&it.document.label.level_id))
+    }
+
+    /// Sets `level_id`.
+    #[func]
+    fn set_level_id(&self, level_id: GString) {
+        self.content
+            .set(|it| &mut it.document.label.level_id, level_id.to_string());
+    }
+
+    /// Returns `level_revision`.
+    #[func]
+    fn get_level_revision(&self) -> i64 {
+        self.content.with(|it| it.document.label.level_revision)
+    }
+
+    /// Sets `level_revision`.
+    #[func]
+    fn set_level_revision(&self, level_revision: i64) {
+        self.content
+            .set(|it| &mut it.document.label.level_revision, level_revision);
+    }
+
+    /// Returns `metadata`.
+    #[func]
+    fn get_metadata(&self) -> VarDictionary {
+        self.content.with(|it| it.metadata.clone())
+    }
+
+    /// Sets `metadata`.
+    #[func]
+    fn set_metadata(&self, metadata: VarDictionary) {
+        self.content.set(|it| &mut it.metadata, metadata);
+    }
+
+    /// Returns `replay`.
+    #[func]
+    fn get_replay(&self) -> Option<Gd<SReplayRecording>> {
+        self.content.with(|it| it.replay.clone())
+    }
+
+    /// Sets `replay`.
+    #[func]
+    fn set_replay(&self, replay: Option<Gd<SReplayRecording>>) {
+        self.content.set(|it| &mut it.replay, replay);
     }
 
     /// Returns `duration`.
     #[func]
     fn get_duration(&self) -> f64 {
-        self.ghost.as_ref().map_or(0.0, |ghost| ghost.duration())
+        self.ghost().map_or(0.0, |ghost| ghost.duration())
     }
 
     /// Returns `true` if it holds no run yet.
     #[func]
     fn is_empty(&self) -> bool {
-        self.ghost.is_none()
+        self.ghost().is_none()
     }
 
     /// Returns `true` if the run is of a `Node3D`.
     #[func]
     fn is_3d(&self) -> bool {
-        self.ghost
-            .as_ref()
+        self.ghost()
             .is_some_and(|ghost| ghost.space() == Space::ThreeD)
     }
 
     /// Returns the lap time: `duration` plus the penalties of a lap that `GhostRace` timed.
     #[func]
     fn get_lap_time(&self) -> f64 {
-        self.get_duration() + self.lap.as_ref().map_or(0.0, |lap| lap.penalty)
+        self.content.with(|it| {
+            let header = it.document.header();
+            header.map_or(0.0, |header| header.lap_time())
+        })
     }
 
     /// Returns the lap time at each gate of a lap that `GhostRace` timed.
     #[func]
     fn get_splits(&self) -> PackedFloat64Array {
-        self.lap
-            .iter()
-            .flat_map(|lap| lap.splits.iter().copied())
-            .collect()
+        let lap = self.content.with(|it| it.document.label.lap.clone());
+        lap.into_iter().flat_map(|lap| lap.splits).collect()
     }
 
     /// Returns the global transform of a 2D run at `time`, which is clamped to the run.
@@ -133,7 +203,8 @@ impl GhostData {
     /// Returns the name of every recorded channel.
     #[func]
     fn get_channel_names(&self) -> PackedStringArray {
-        let channels = self.ghost.iter().flat_map(|ghost| ghost.channels());
+        let ghost = self.ghost();
+        let channels = ghost.iter().flat_map(|ghost| ghost.channels());
         channels.map(|channel| to_gstring(&channel.name)).collect()
     }
 
@@ -147,7 +218,7 @@ impl GhostData {
     /// Returns the recorded actions that were held at `time`.
     #[func]
     fn get_held_actions(&self, time: f64) -> PackedStringArray {
-        let Some(ghost) = &self.ghost else {
+        let Some(ghost) = self.ghost() else {
             return PackedStringArray::new();
         };
         let held = |track: &Track| track.value_at(ghost.tick_at(time)) == Value::Bool(true);
@@ -169,15 +240,17 @@ impl GhostData {
     /// Returns every event in order, each a dictionary with `time`, `name` and `value`.
     #[func]
     fn get_events(&self) -> Array<VarDictionary> {
-        let Some(ghost) = &self.ghost else {
+        let Some(ghost) = self.ghost() else {
             return Array::new();
         };
+        // The dictionaries share their keys, which would otherwise take a fifth of the memory.
+        let [time, name, value] = ["time", "name", "value"].map(|key| key.to_variant());
         let events = ghost.events().iter().map(|event| {
-            to_dictionary(&[
-                ("time".into(), Value::Float(ghost.time_of(event.tick))),
-                ("name".into(), Value::Name(event.name.clone())),
-                ("value".into(), event.value.clone()),
-            ])
+            let mut entry = VarDictionary::new();
+            entry.set(&time, ghost.time_of(event.tick));
+            entry.set(&name, &StringName::from(&to_gstring(&event.name)));
+            entry.set(&value, &to_variant(&event.value));
+            entry
         });
         events.collect()
     }
@@ -186,62 +259,54 @@ impl GhostData {
 impl GhostData {
     /// Wraps a document. One without a ghost gives an empty `GhostData`.
     pub(crate) fn from_document(document: Document) -> Gd<Self> {
-        let mut data = Self::new_gd();
-        data.bind_mut().set_document(document);
+        let data = Self::new_gd();
+        data.bind().set_document(document);
         data
     }
 
     /// Reads a file that must hold a ghost.
     pub(crate) fn open(path: &GString) -> Result<Gd<Self>, Failure> {
-        let mut data = Self::new_gd();
-        data.bind_mut().read(path)?;
+        let data = Self::new_gd();
+        data.bind().read(path)?;
         Ok(data)
     }
 
     /// The run. A later `load()` replaces the `Arc`; it never changes the ghost behind it.
-    pub(crate) fn ghost(&self) -> Option<&Arc<Ghost>> {
-        self.ghost.as_ref()
+    pub(crate) fn ghost(&self) -> Option<Arc<Ghost>> {
+        self.content.with(|it| it.document.ghost.clone())
     }
 
     /// Everything that a file of it holds. Fails if the metadata is not plain values.
     pub(crate) fn document(&self) -> Result<Document, Failure> {
-        let metadata = to_pairs(&self.metadata)
+        let content = self.content.with(|it| it.clone());
+        let mut document = content.document;
+        document.label.metadata = to_pairs(&content.metadata)
             .map_err(|error| Failure::new(Error::ERR_INVALID_DATA, format!("metadata: {error}")))?;
-        let label = Label {
-            level_id: self.level_id.to_string(),
-            level_revision: self.level_revision,
-            metadata,
-            lap: self.lap.clone(),
-        };
-        let replay = self.replay.as_ref().map(|replay| replay.bind().replay());
-        Ok(Document {
-            label,
-            ghost: self.ghost.clone(),
-            replay: replay.transpose()?,
-        })
+        let replay = content.replay.map(|replay| replay.bind().replay());
+        document.replay = replay.transpose()?;
+        Ok(document)
     }
 
     /// Replaces everything.
-    pub(crate) fn set_document(&mut self, document: Document) {
-        self.level_id = to_gstring(&document.label.level_id);
-        self.level_revision = document.label.level_revision;
-        self.metadata = to_dictionary(&document.label.metadata);
-        self.lap = document.label.lap;
-        self.ghost = document.ghost;
-        self.replay = document.replay.map(SReplayRecording::wrap);
+    pub(crate) fn set_document(&self, mut document: Document) {
+        let content = GhostDataContent {
+            metadata: to_dictionary(&std::mem::take(&mut document.label.metadata)),
+            replay: document.replay.take().map(SReplayRecording::wrap),
+            document,
+        };
+        self.content.set(|it| it, content);
     }
 
-    fn read(&mut self, path: &GString) -> Result<(), Failure> {
-        let document = files::read_document(path)?;
-        self.adopt(document)
+    fn read(&self, path: &GString) -> Result<(), Failure> {
+        self.decode(files::read(path)?.as_slice())
             .map_err(|failure| failure.in_file(path))
     }
 
-    fn adopt(&mut self, document: Document) -> Result<(), Failure> {
-        document
-            .ghost
-            .as_ref()
-            .ok_or(ghost_core::Error::Missing("ghost"))?;
+    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
+        let document = Document::read(bytes, &files::limits())?;
+        if document.ghost.is_none() {
+            return Err(ghost_core::Error::Missing("ghost").into());
+        }
         self.set_document(document);
         Ok(())
     }
@@ -257,11 +322,11 @@ impl GhostData {
     }
 
     fn pose_at(&self, time: f64) -> Option<Pose> {
-        Some(self.ghost.as_ref()?.pose_at(time))
+        Some(self.ghost()?.pose_at(time))
     }
 
     fn value_at(&self, channel: &str, time: f64) -> Option<Value> {
-        let ghost = self.ghost.as_ref()?;
+        let ghost = self.ghost()?;
         Some(ghost.track(channel)?.value_at(ghost.tick_at(time)))
     }
 }

@@ -278,7 +278,7 @@ impl GhostRace {
     }
 
     fn replay_so_far(&self) -> Option<Arc<Replay>> {
-        let replay = replay::recording_so_far().map(|recording| recording.bind().input().clone());
+        let replay = replay::recording_so_far().map(|recording| recording.bind().input());
         if replay.is_none() {
             self.misuse("attach_replay is on, but SReplay is not recording. Open the level with SReplay.record_scene().");
         }

@@ -118,7 +118,7 @@ impl SReplayNode {
                 )
             })?;
             let replay = recording.bind().replay();
-            let replay = replay.unwrap_or_else(|_| recording.bind().input().clone());
+            let replay = replay.unwrap_or_else(|_| recording.bind().input());
             deck.start_playing(replay, apply_state, Purpose::Script)
         })
     }
@@ -194,12 +194,12 @@ impl SReplayNode {
     #[func(gd_self)]
     fn save_last(this: Gd<Self>, path: GString, seconds: f64) -> Error {
         Deck::new(this.clone()).replay_so_far();
-        let Some(mut recording) = this.bind().recording.clone() else {
+        let Some(recording) = this.bind().recording.clone() else {
             return Error::ERR_UNCONFIGURED;
         };
         let replay = recording.bind().replay();
         let saved = replay.and_then(|replay| save_last(&replay, &path, seconds));
-        files::report(saved, &mut recording.bind_mut().error_message)
+        recording.bind().error_message.report(saved)
     }
 
     /// Returns `value`, or while replaying what it was in the recording. Use it for whatever is not

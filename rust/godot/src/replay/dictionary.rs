@@ -20,15 +20,10 @@ impl SReplayRecording {
     ///
     /// If `user_data` is not a plain value, the dictionary is empty and `get_error_message()` says so.
     #[func]
-    #[allow(clippy::wrong_self_convention, reason = "it sets the error message")]
-    fn to_dict(&mut self) -> VarDictionary {
-        let mut dictionary = VarDictionary::new();
-        let result = self.replay().and_then(|replay| {
-            dictionary = to_dictionary(&dictionary::to_dictionary(&replay, &files::limits())?);
-            Ok(())
-        });
-        files::report(result, &mut self.error_message);
-        dictionary
+    fn to_dict(&self) -> VarDictionary {
+        let pairs = (self.replay())
+            .and_then(|replay| Ok(dictionary::to_dictionary(&replay, &files::limits())?));
+        to_dictionary(&self.error_message.value_or_empty(pairs))
     }
 
     /// Returns the recording in a dictionary from `to_dict()`, or from the original SReplay addon.
@@ -47,9 +42,9 @@ impl SReplayRecording {
     /// Reads a dictionary as `from_dict()` does, with the same errors as `load()`. On failure
     /// nothing changes, nothing is logged, and `get_error_message()` says why.
     #[func]
-    fn load_from_dict(&mut self, dict: Variant) -> Error {
+    fn load_from_dict(&self, dict: Variant) -> Error {
         let result = read(&dict).map(|replay| self.set_replay(replay));
-        files::report(result, &mut self.error_message)
+        self.error_message.report(result)
     }
 }
 

@@ -104,7 +104,7 @@ impl GhostCrowd {
         data: Option<Gd<GhostData>>,
         #[opt(default = Color::WHITE)] tint: Color,
     ) -> Error {
-        let ghost = data.and_then(|data| data.bind().ghost().cloned());
+        let ghost = data.and_then(|data| data.bind().ghost());
         let added = match ghost {
             Some(ghost) => {
                 let tint = [tint.r, tint.g, tint.b, tint.a];

@@ -47,7 +47,7 @@ impl GhostPlayer {
     }
 
     pub(super) fn ghost(&self) -> Option<Arc<Ghost>> {
-        self.data.as_ref()?.bind().ghost().cloned()
+        self.data.as_ref()?.bind().ghost()
     }
 
     pub(super) fn load_ghost_path(&mut self) {

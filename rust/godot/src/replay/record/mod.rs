@@ -69,8 +69,10 @@ impl Deck {
             recorder.keep_last(plan.length, period);
         }
 
-        let mut recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
-        recording.bind_mut().user_data = to_variant(&user_data.unwrap_or_default());
+        let recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
+        recording
+            .bind()
+            .set_user_data(to_variant(&user_data.unwrap_or_default()));
         self.enlist_all();
         let mut stage = SessionScene::new(self.tree(), environment);
         stage.scene_to_load = plan.scene.1;
@@ -105,9 +107,7 @@ impl Deck {
             let replay = session.so_far();
             store(&mut session.recording, replay);
             let recording = session.recording.bind();
-            let replay = recording
-                .replay()
-                .unwrap_or_else(|_| recording.input().clone());
+            let replay = recording.replay().unwrap_or_else(|_| recording.input());
             Arc::unwrap_or_clone(replay)
         })
     }
@@ -191,14 +191,14 @@ impl Deck {
 
 /// Once a ring has dropped its start, the user data is the snapshot that it now starts with.
 fn store(recording: &mut Gd<SReplayRecording>, replay: Replay) {
-    let mut recording = recording.bind_mut();
+    let recording = recording.bind();
     let first_snapshot = |replay: &Replay| replay.moments().find_map(|moment| moment.snapshot);
     let (old, new) = (&recording.input().environment, &replay.environment);
     if new.snapshot_ticks > 0
         && new.origin != old.origin
         && let Some(state) = first_snapshot(&replay)
     {
-        recording.user_data = to_variant(&state);
+        recording.set_user_data(to_variant(&state));
     }
     recording.set_input(replay);
 }

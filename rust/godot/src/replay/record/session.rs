@@ -228,9 +228,9 @@ impl RecordSession {
     }
 
     pub(super) fn snapshot(&mut self, state: Value) {
-        let mut recording = self.recording.bind_mut();
-        if self.tick == 0 && recording.user_data.is_nil() {
-            recording.user_data = to_variant(&state);
+        let recording = self.recording.bind();
+        if self.tick == 0 && recording.get_user_data().is_nil() {
+            recording.set_user_data(to_variant(&state));
         }
         self.recorder.snapshot(state);
     }

@@ -1,0 +1,50 @@
+//! State of an object that scripts may use from several threads at once.
+//!
+//! gdext's own cell does not do for that: it panics when a thread asks for `&mut self` while another
+//! has `&self`, if both had `&self` a moment before. So such a class has only `&self` methods, keeps
+//! its state in a [`Locked`], and is never given to `bind_mut()`.
+
+use std::sync::{Mutex, PoisonError};
+
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::files::{self, Failure};
+
+/// A value behind a lock that is held only to copy from it or to change it.
+#[derive(Default)]
+pub(crate) struct Locked<T>(Mutex<T>);
+
+impl<T> Locked<T> {
+    /// Runs `access` under the lock. It must be quick and run no script, and so drop no Variant.
+    pub fn with<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
+        access(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Replaces one part. The old one is dropped after the lock, since freeing can run a script.
+    pub fn set<P>(&self, part: impl FnOnce(&mut T) -> &mut P, value: P) {
+        drop(self.with(|state| std::mem::replace(part(state), value)));
+    }
+}
+
+/// Why an object's last load or save failed, or an empty string.
+#[derive(Default)]
+pub(crate) struct ErrorMessage(Locked<GString>);
+
+impl ErrorMessage {
+    pub fn get(&self) -> GString {
+        self.0.with(|message| message.clone())
+    }
+
+    /// Keeps the message of a result, and returns its code.
+    pub fn report(&self, result: Result<(), Failure>) -> Error {
+        self.0.with(|message| files::report(result, message))
+    }
+
+    /// Keeps the message of a result, and returns its value, which is empty after a failure.
+    pub fn value_or_empty<T: Default>(&self, result: Result<T, Failure>) -> T {
+        let mut value = T::default();
+        self.report(result.map(|found| value = found));
+        value
+    }
+}
