@@ -40,7 +40,7 @@ impl Document {
         let header = &container.header;
         let ghost = header
             .ghost
-            .map(|_| Ghost::read(container, budget))
+            .map(|_| crate::ghost::wire::read(container, budget))
             .transpose()?;
         let replay = header.replay.then(|| Replay::read(container, budget));
         Ok(Self {
@@ -73,7 +73,7 @@ impl Document {
         let header = self.header()?;
         let mut writer = FileWriter::default();
         if let Some(ghost) = &self.ghost {
-            ghost.write(&mut writer);
+            crate::ghost::wire::write(ghost, &mut writer);
         }
         if let Some(replay) = &self.replay {
             replay.write(&mut writer);

@@ -187,7 +187,7 @@ impl GhostBuilder {
             .iter_mut()
             .for_each(|event| event.tick = event.tick.min(end));
         events.sort_by_key(|event| event.tick);
-        let root = RootChannels::find(&channels).map_err(invalid)?;
+        let root = RootChannels::find(&channels).map_err(|error| invalid(error.to_string()))?;
         Ok(Ghost {
             tick_rate: self.tick_rate,
             duration,

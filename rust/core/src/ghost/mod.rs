@@ -9,18 +9,23 @@ pub mod crowd;
 mod curve;
 mod encode;
 mod euler;
+mod knot;
+mod playback;
 mod playhead;
 mod pose;
 mod predict;
 mod steps;
 mod timeline;
-mod wire;
+pub(crate) mod wire;
 
 pub use builder::{CurveId, GhostBuilder, StepsId};
 pub use curve::{Curve, CurveCursor, CurveKind, Segment};
-pub use playhead::{PlayedSpan, Playhead};
+pub use playback::{CallbackMode, EndBehavior, Playback};
+pub use playhead::{EventIndices, PlayedSpan, Playhead};
 pub use pose::{Pose, PoseCursor};
 pub use steps::Steps;
+
+use glam::{DQuat, DVec3};
 
 use crate::Value;
 pub use crate::header::Space;
@@ -158,6 +163,71 @@ impl Ghost {
     /// The events in order of time.
     pub fn events(&self) -> &[GhostEvent] {
         &self.events
+    }
+
+    /// Whether it is 2D or 3D.
+    pub fn space(&self) -> Space {
+        self.root.space
+    }
+
+    /// The root's position.
+    #[inline]
+    pub fn position(&self) -> &Curve {
+        match self.curve(Some(self.root.position)) {
+            Some(curve) => curve,
+            None => unreachable!("`RootChannels::find` checked the position channel"),
+        }
+    }
+
+    /// The root's rotation, if it was recorded.
+    #[inline]
+    pub fn rotation(&self) -> Option<&Curve> {
+        self.curve(self.root.rotation)
+    }
+
+    /// The root's scale, if it was recorded.
+    #[inline]
+    pub fn scale(&self) -> Option<&Curve> {
+        self.curve(self.root.scale)
+    }
+
+    /// The root's pose at `time`, clamped to the run.
+    pub fn pose_at(&self, time: f64) -> Pose {
+        self.pose_with(&mut PoseCursor::default(), time)
+    }
+
+    /// As [`pose_at`](Self::pose_at), starting the search where `cursor` last ended.
+    pub fn pose_with(&self, cursor: &mut PoseCursor, time: f64) -> Pose {
+        let tick = self.tick_at(time);
+        let [at_position, at_rotation, at_scale] = &mut cursor.0;
+        let position = DVec3::from_slice(&self.position().sample_with(at_position, tick));
+        let rotation = self
+            .rotation()
+            .map(|curve| curve.sample_with(at_rotation, tick));
+        let scale = self.scale().map(|curve| curve.sample_with(at_scale, tick));
+        let (rotation, scale) = match self.space() {
+            Space::TwoD => (
+                rotation.map(|[angle, ..]| {
+                    let (sin, cos) = libm::sincos(angle / 2.0);
+                    DQuat::from_xyzw(0.0, 0.0, sin, cos)
+                }),
+                scale.map(|[x, y, ..]| DVec3::new(x, y, 1.0)),
+            ),
+            Space::ThreeD => (
+                rotation.map(DQuat::from_array),
+                scale.map(|scale| DVec3::from_slice(&scale)),
+            ),
+        };
+        Pose {
+            position,
+            rotation: rotation.unwrap_or(DQuat::IDENTITY),
+            scale: scale.unwrap_or(DVec3::ONE),
+        }
+    }
+
+    #[inline]
+    fn curve(&self, index: Option<usize>) -> Option<&Curve> {
+        self.channels[index?].track.as_curve()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Where playback is, and which stretch of the recording each step played through.
 
+use std::ops::Range;
+
 use crate::ghost::{Ghost, GhostEvent};
 
 /// Times this close, in seconds, are the same moment. Sixty steps of 1/60 s must reach an event at
@@ -33,6 +35,9 @@ pub struct PlayedSpan {
     spans: [Option<(f64, f64)>; 2],
 }
 
+/// The events that one step passed: those before a loop's end, then those after it.
+pub type EventIndices = std::iter::Chain<Range<usize>, Range<usize>>;
+
 impl PlayedSpan {
     /// The stretches played through, in order. An event is due when `after < time <= until`.
     ///
@@ -43,14 +48,22 @@ impl PlayedSpan {
 
     /// The events of `ghost` that are due, in order.
     pub fn events<'a>(&self, ghost: &'a Ghost) -> impl Iterator<Item = &'a GhostEvent> + use<'a> {
-        let events = ghost.events();
-        let count_until =
-            move |time| events.partition_point(|event| ghost.time_of(event.tick) <= time);
-        self.spans().flat_map(move |(after, until)| {
-            events
-                .get(count_until(after)..count_until(until))
-                .unwrap_or_default()
-        })
+        self.event_indices(ghost)
+            .map(|index| &ghost.events()[index])
+    }
+
+    /// The same, as indices into [`Ghost::events`].
+    pub fn event_indices(&self, ghost: &Ghost) -> EventIndices {
+        let count_until = |time| {
+            let events = ghost.events();
+            events.partition_point(|event| ghost.time_of(event.tick) <= time)
+        };
+        let [first, second] = self.spans.map(|span| {
+            span.map_or(0..0, |(after, until)| {
+                count_until(after)..count_until(until)
+            })
+        });
+        first.chain(second)
     }
 }
 
@@ -140,7 +153,7 @@ impl Playhead {
     }
 
     /// Jumps to `time`, passing no events. Those at `time` itself come with the next step, unless
-    /// the clock was already there: resuming from the current position repeats nothing.
+    /// the playhead was already there: resuming from the current position repeats nothing.
     pub fn seek(&mut self, time: f64) {
         if !time.is_finite() {
             return;
@@ -170,9 +183,9 @@ impl Playhead {
     /// Moves by `step` seconds of recording, whatever the speed, and even while paused.
     #[inline]
     pub fn shift(&mut self, step: f64) -> PlayedSpan {
-        let mut sweep = PlayedSpan::default();
+        let mut played = PlayedSpan::default();
         if step == 0.0 || !step.is_finite() {
-            return sweep;
+            return played;
         }
         let after = match std::mem::take(&mut self.arrived_by_jump) {
             true if !self.ended => self.time - SAME_MOMENT,
@@ -193,11 +206,11 @@ impl Playhead {
         if left <= SAME_MOMENT {
             self.rounding = 0.0;
             if self.loops() {
-                sweep.wrapped = true;
+                played.wrapped = true;
                 let over = (-left).max(0.0) % self.duration;
                 self.time = if forwards { over } else { self.duration - over };
             } else {
-                sweep.finished = !was_over;
+                played.finished = !was_over;
                 self.time = if forwards { self.duration } else { 0.0 };
                 self.playing = false;
                 self.ended = true;
@@ -205,7 +218,7 @@ impl Playhead {
         }
         if forwards {
             let until = self.time + SAME_MOMENT;
-            sweep.spans = if sweep.wrapped {
+            played.spans = if played.wrapped {
                 let again = if -left >= self.duration {
                     after.max(until)
                 } else {
@@ -219,7 +232,7 @@ impl Playhead {
                 [Some((after, until)), None]
             };
         }
-        sweep
+        played
     }
 
     fn loops(&self) -> bool {
@@ -234,35 +247,35 @@ mod tests {
     const TICK: f64 = 1.0 / 60.0;
 
     fn playing(duration: f64) -> Playhead {
-        let mut clock = Playhead::default();
-        clock.set_duration(duration);
-        clock.play(0.0);
-        clock
+        let mut playhead = Playhead::default();
+        playhead.set_duration(duration);
+        playhead.play(0.0);
+        playhead
     }
 
-    fn fired(sweep: PlayedSpan, event: f64) -> usize {
+    fn fired(played: PlayedSpan, event: f64) -> usize {
         let due = |&(after, until): &(f64, f64)| after < event && event <= until;
-        sweep.spans().filter(due).count()
+        played.spans().filter(due).count()
     }
 
     #[test]
     fn two_hours_of_ticks_do_not_drift() {
-        let mut clock = playing(7200.0);
+        let mut playhead = playing(7200.0);
         for tick in 1..432_000 {
-            assert!(!clock.advance(TICK).finished);
-            assert!((clock.time() - f64::from(tick) / 60.0).abs() < 1e-11);
+            assert!(!playhead.advance(TICK).finished);
+            assert!((playhead.time() - f64::from(tick) / 60.0).abs() < 1e-11);
         }
-        assert!(clock.advance(TICK).finished);
-        assert!(clock.has_ended() && !clock.is_playing());
+        assert!(playhead.advance(TICK).finished);
+        assert!(playhead.has_ended() && !playhead.is_playing());
     }
 
     #[test]
     fn each_event_fires_once_on_its_own_tick() {
         for event in 0..=120 {
-            let mut clock = playing(2.0);
+            let mut playhead = playing(2.0);
             let time = f64::from(event) / 60.0;
             let ticks: Vec<_> = (1..200)
-                .filter(|_| fired(clock.advance(TICK), time) > 0)
+                .filter(|_| fired(playhead.advance(TICK), time) > 0)
                 .collect();
             assert_eq!(ticks, [event.max(1)]);
         }
@@ -270,78 +283,78 @@ mod tests {
 
     #[test]
     fn resuming_repeats_no_event() {
-        let mut clock = playing(2.0);
-        assert_eq!(fired(clock.advance(1.0), 1.0), 1);
-        clock.pause();
-        clock.play(clock.time());
-        assert_eq!(fired(clock.advance(TICK), 1.0), 0);
+        let mut playhead = playing(2.0);
+        assert_eq!(fired(playhead.advance(1.0), 1.0), 1);
+        playhead.pause();
+        playhead.play(playhead.time());
+        assert_eq!(fired(playhead.advance(TICK), 1.0), 0);
     }
 
     #[test]
     fn seeking_and_reversing_pass_no_event() {
-        let mut clock = playing(2.0);
-        clock.seek(1.5);
-        assert_eq!(fired(clock.advance(TICK), 1.0), 0);
-        clock.set_speed(-1.0);
-        assert_eq!(clock.advance(1.0).spans().count(), 0);
-        assert!(clock.advance(1.0).finished);
-        assert_eq!(clock.time(), 0.0);
+        let mut playhead = playing(2.0);
+        playhead.seek(1.5);
+        assert_eq!(fired(playhead.advance(TICK), 1.0), 0);
+        playhead.set_speed(-1.0);
+        assert_eq!(playhead.advance(1.0).spans().count(), 0);
+        assert!(playhead.advance(1.0).finished);
+        assert_eq!(playhead.time(), 0.0);
     }
 
     #[test]
     fn a_loop_fires_each_event_once_a_lap() {
         for event in [0.0, 0.5, 1.0] {
-            let mut clock = playing(1.0);
-            clock.set_looping(true);
-            let count: usize = (0..179).map(|_| fired(clock.advance(TICK), event)).sum();
+            let mut playhead = playing(1.0);
+            playhead.set_looping(true);
+            let count: usize = (0..179).map(|_| fired(playhead.advance(TICK), event)).sum();
             assert_eq!(count, if event == 1.0 { 2 } else { 3 });
         }
     }
 
     #[test]
     fn a_huge_step_in_a_loop_is_bounded() {
-        let mut clock = playing(1.0);
-        clock.set_looping(true);
-        clock.advance(0.75);
-        assert_eq!(fired(clock.advance(1e9 + 0.5), 0.5), 1);
-        assert_eq!(clock.time(), 0.25);
+        let mut playhead = playing(1.0);
+        playhead.set_looping(true);
+        playhead.advance(0.75);
+        assert_eq!(fired(playhead.advance(1e9 + 0.5), 0.5), 1);
+        assert_eq!(playhead.time(), 0.25);
     }
 
     #[test]
     fn a_seek_past_the_end_ends_and_a_seek_back_returns() {
-        let mut clock = playing(2.0);
-        clock.seek(2.0);
-        assert!(!clock.has_ended());
-        clock.seek(3.0);
-        assert!(clock.has_ended());
-        let sweep = clock.advance(TICK);
-        assert!(sweep.finished && fired(sweep, 2.0) == 0);
-        assert!(!clock.shift(TICK).finished);
-        clock.seek(1.0);
-        assert!(!clock.has_ended());
+        let mut playhead = playing(2.0);
+        playhead.seek(2.0);
+        assert!(!playhead.has_ended());
+        playhead.seek(3.0);
+        assert!(playhead.has_ended());
+        let played = playhead.advance(TICK);
+        assert!(played.finished && fired(played, 2.0) == 0);
+        assert!(!playhead.shift(TICK).finished);
+        playhead.seek(1.0);
+        assert!(!playhead.has_ended());
     }
 
     #[test]
     fn playing_backwards_starts_at_the_end() {
-        let mut clock = playing(2.0);
-        clock.set_speed(-2.0);
-        clock.play(0.0);
-        clock.advance(0.25);
-        assert_eq!(clock.time(), 1.5);
+        let mut playhead = playing(2.0);
+        playhead.set_speed(-2.0);
+        playhead.play(0.0);
+        playhead.advance(0.25);
+        assert_eq!(playhead.time(), 1.5);
     }
 
     #[test]
     fn numbers_that_are_not_finite_change_nothing() {
-        let mut clock = playing(2.0);
-        clock.advance(1.0);
+        let mut playhead = playing(2.0);
+        playhead.advance(1.0);
         for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
-            clock.seek(bad);
-            clock.set_speed(bad);
-            clock.set_duration(bad);
-            clock.advance(bad);
+            playhead.seek(bad);
+            playhead.set_speed(bad);
+            playhead.set_duration(bad);
+            playhead.advance(bad);
         }
         assert_eq!(
-            (clock.time(), clock.speed(), clock.duration()),
+            (playhead.time(), playhead.speed(), playhead.duration()),
             (1.0, 1.0, 2.0)
         );
     }

@@ -3,7 +3,7 @@
 //! The expectations are part of the format: IEEE 754 doubles, each operation rounded to nearest.
 //! The costs only guide the writer.
 
-use super::curve::Knot;
+use super::knot::Knot;
 
 /// Estimated bits for each doubling of a miss, where misses are usual and where they are rare.
 const WIDE: f32 = 1.5;

@@ -2,6 +2,7 @@
 
 pub(crate) mod clock;
 pub(crate) mod files;
+pub(crate) mod lifecycle;
 pub(crate) mod locked;
 pub(crate) mod misuse;
 pub(crate) mod requests;

@@ -5,7 +5,7 @@
 //! class does none of those things while it is borrowed: it hands out a request, and
 //! [`perform_requests`] carries that out once the borrow has ended.
 
-use godot::obj::{Bounds, bounds};
+use godot::obj::{Bounds, WithBaseField, bounds};
 use godot::prelude::*;
 
 /// A class that asks for whatever can run a script.
@@ -29,4 +29,12 @@ pub(crate) fn perform_requests<T: Requester>(this: &mut Gd<T>) {
         };
         T::perform(this, request);
     }
+}
+
+/// [`perform_requests`] for a property's setter, which gdext only calls with a borrow. Scripts may
+/// call back meanwhile. Every other method takes `Gd<Self>`, so that they may free the node too.
+pub(crate) fn perform_requests_in_setter<T: Requester + WithBaseField>(object: &mut T) {
+    let mut this = object.to_gd();
+    let _lent = object.base_mut();
+    perform_requests(&mut this);
 }

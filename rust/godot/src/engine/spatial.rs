@@ -1,6 +1,8 @@
 //! A node with a place in the world, in 2D or in 3D.
 
-use ghost_core::ghost::Space;
+use ghost_core::ghost::capture::{split_basis, split_basis_2d};
+use ghost_core::ghost::{Pose, Space};
+use glam::{DQuat, Mat2, Mat3, Vec3};
 use godot::prelude::*;
 
 #[derive(Clone, PartialEq)]
@@ -76,6 +78,69 @@ impl Spatial {
     pub(crate) fn set_visible(&mut self, visible: bool) {
         either!(self, node => node.set_visible(visible));
     }
+}
+
+/// Reads one node's global pose, tick after tick.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct PoseReader {
+    /// The last rotation in 2D, which tells a flip from half a turn.
+    angle: f32,
+}
+
+impl PoseReader {
+    /// `None` if the node is gone or outside the tree, or its transform is not finite.
+    pub(crate) fn read(&mut self, node: &Spatial) -> Option<Pose> {
+        self.read_in(node, None)
+    }
+
+    /// The same within the space of `reference`, if that is usable and of the same dimension.
+    pub(crate) fn read_in(&mut self, node: &Spatial, reference: Option<&Spatial>) -> Option<Pose> {
+        let is_usable = |node: &&Spatial| node.is_alive() && node.is_inside_tree();
+        match (Some(node).filter(is_usable)?, reference.filter(is_usable)) {
+            (Spatial::TwoD(node), Some(Spatial::TwoD(outer))) => {
+                let outer = Some(outer.get_global_transform())
+                    .filter(|outer| outer.determinant().is_normal())?;
+                self.split_2d(outer.affine_inverse() * node.get_global_transform())
+            }
+            (Spatial::ThreeD(node), Some(Spatial::ThreeD(outer))) => {
+                let outer = Some(outer.get_global_transform())
+                    .filter(|outer| outer.basis.determinant().is_normal())?;
+                split_3d(outer.affine_inverse() * node.get_global_transform())
+            }
+            (Spatial::TwoD(node), _) => self.split_2d(node.get_global_transform()),
+            (Spatial::ThreeD(node), _) => split_3d(node.get_global_transform()),
+        }
+    }
+
+    /// A 2D transform as a pose, unless it is not finite.
+    pub(crate) fn split_2d(&mut self, transform: Transform2D) -> Option<Pose> {
+        let Transform2D { a, b, origin } = Some(transform).filter(Transform2D::is_finite)?;
+        let basis = Mat2::from_cols_array(&[a.x, a.y, b.x, b.y]);
+        let (scale, angle) = split_basis_2d(basis, self.angle);
+        self.angle = angle;
+        Some(Pose {
+            position: Vec3::new(origin.x, origin.y, 0.0).as_dvec3(),
+            rotation: DQuat::from_rotation_z(angle.into()),
+            scale: scale.extend(1.0).as_dvec3(),
+        })
+    }
+
+    /// The rotation of the last 2D pose, in radians.
+    pub(crate) fn angle(&self) -> f32 {
+        self.angle
+    }
+}
+
+/// A 3D transform as a pose, unless it is not finite. Godot's own methods refuse a flattened basis.
+pub(crate) fn split_3d(transform: Transform3D) -> Option<Pose> {
+    let Transform3D { basis, origin } = Some(transform).filter(Transform3D::is_finite)?;
+    let columns = basis.to_cols().map(|column| column.to_array());
+    let (scale, rotation) = split_basis(Mat3::from_cols_array_2d(&columns));
+    Some(Pose {
+        position: Vec3::from(origin.to_array()).as_dvec3(),
+        rotation: rotation.as_dquat(),
+        scale: scale.as_dvec3(),
+    })
 }
 
 /// `get_node_or_null`, which logs nothing for an absolute path outside the tree.

@@ -1,7 +1,9 @@
 //! Ghosts: `GhostData`, and the nodes that record and show it.
 
+mod borrowed;
 mod crowd;
 pub(crate) mod data;
+mod playback;
 pub(crate) mod player;
 mod puppet;
 pub(crate) mod recorder;

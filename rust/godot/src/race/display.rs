@@ -42,15 +42,14 @@ pub(super) struct PlayerCommand {
 
 impl PlayerCommand {
     pub fn perform(mut self) {
-        let mut player = self.player.bind_mut();
         if let Some(visible) = self.visible {
-            player.set_ghost_visible(visible);
+            self.player.bind_mut().set_ghost_visible(visible);
         }
         if let Some(playback) = self.playback {
-            player.stop();
+            GhostPlayer::stop(self.player.clone());
             if let Some((data, from)) = playback {
-                player.set_data(Some(data));
-                player.play(from);
+                self.player.bind_mut().set_data(Some(data));
+                GhostPlayer::play(self.player, from);
             }
         }
     }
@@ -126,9 +125,8 @@ impl GhostRace {
             .as_ref()
             .filter(|_| self.ghost_visible && self.can_toggle_ghost())?;
         if !self.player_path.is_empty() {
-            let mut player = self.player()?;
-            let mut player = player.bind_mut();
-            player.get_puppet().filter(|_| player.is_ghost_visible())?;
+            let player = self.player()?;
+            GhostPlayer::get_puppet(player.clone()).filter(|_| player.bind().is_ghost_visible())?;
         }
         let target = self.target()?;
         let limit = if self.max_distance > 0.0 {

@@ -26,7 +26,7 @@ pub(super) struct RunningLap {
     recording: Option<InstanceId>,
     teleports: u32,
     /// A 2D target's last rotation, which tells a flip from half a turn.
-    angle: f32,
+    angle: crate::engine::spatial::PoseReader,
     interruptions: Interruptions,
 }
 
@@ -67,9 +67,9 @@ impl GhostRace {
             .recorder()
             .filter(|_| target.is_some() && !self.fixed_memory);
         let recording = recorder.as_ref().map(Gd::instance_id);
-        if let Some(mut recorder) = recorder {
+        if let Some(recorder) = recorder {
             let _reentrant = self.base_mut();
-            recorder.bind_mut().start();
+            GhostRecorder::start(recorder);
         }
         self.lap
             .start(rules, clock::game_tick_rate(), self.fixed_memory);
@@ -79,7 +79,7 @@ impl GhostRace {
             refused: None,
             recording,
             teleports,
-            angle: 0.0,
+            angle: Default::default(),
             interruptions,
         });
         self.display.restart = true;
@@ -197,7 +197,11 @@ impl GhostRace {
     }
 
     pub(super) fn target(&self) -> Option<RaceTarget> {
-        let last_angle = self.attempt.as_ref().map_or(0.0, |attempt| attempt.angle);
+        let last_angle = self
+            .attempt
+            .as_ref()
+            .map(|attempt| attempt.angle)
+            .unwrap_or_default();
         RaceTarget::read(&self.recorder()?.bind().target()?, last_angle)
     }
 
@@ -212,7 +216,10 @@ impl GhostRace {
             return;
         };
         let teleported = std::mem::replace(&mut attempt.teleports, teleports) != teleports;
-        attempt.angle = target.as_ref().map_or(0.0, |target| target.angle);
+        attempt.angle = target
+            .as_ref()
+            .map(|target| target.angle)
+            .unwrap_or_default();
         self.lap.observe(target.map(|target| TargetPose {
             target: target.id,
             pose: target.pose,
@@ -226,7 +233,7 @@ impl GhostRace {
             return;
         };
         let recorder = recorder.bind();
-        match recorder.ending() {
+        match recorder.stop_reason() {
             None => self.lap.check_recording(recorder.elapsed()),
             Some(StopReason::Limit) => _ = self.lap.report(VoidReason::BufferFull),
             Some(StopReason::BadPose) => _ = self.lap.report(VoidReason::BadPose),

@@ -76,13 +76,9 @@ impl ChannelCapture {
     }
 
     /// Takes the sample. Returns whether the one before was found to be a jump.
-    pub(super) fn sample(
-        &mut self,
-        builder: &mut GhostBuilder,
-        moment: SampleTime,
-    ) -> Result<bool> {
-        let tick = moment.at.ceil() as u32;
-        let mut cut = moment.cut;
+    pub(super) fn sample(&mut self, builder: &mut GhostBuilder, time: SampleTime) -> Result<bool> {
+        let tick = time.at.ceil() as u32;
+        let mut cut = time.cut;
         let next = self.next.take().filter(|(value, _)| match &self.store {
             ChannelStorage::Kept(changes) => changes
                 .last()
@@ -94,8 +90,8 @@ impl ChannelCapture {
             if let ChannelStorage::Kept(changes) = &self.store {
                 match self.numbers(&value) {
                     None => self.start_steps(builder)?,
-                    Some((kind, _)) if self.is_moving(changes, &value, tick, moment.rate) => {
-                        self.start_curve(builder, kind, moment)?;
+                    Some((kind, _)) if self.is_moving(changes, &value, tick, time.rate) => {
+                        self.start_curve(builder, kind, time)?;
                     }
                     Some(_) => {}
                 }
@@ -122,24 +118,20 @@ impl ChannelCapture {
             ChannelStorage::Curve(resampler, _, value) => resampler.push(
                 builder,
                 TimedValue {
-                    at: moment.at,
+                    at: time.at,
                     value: *value,
                 },
                 cut,
-                moment.last_was_cut,
+                time.last_was_cut,
             ),
             _ => Ok(false),
         }
     }
 
     /// Puts what is left into the builder, unless the channel never left its rest value.
-    pub(super) fn finish(
-        &mut self,
-        builder: &mut GhostBuilder,
-        moment: SampleTime,
-    ) -> Result<bool> {
+    pub(super) fn finish(&mut self, builder: &mut GhostBuilder, time: SampleTime) -> Result<bool> {
         if let ChannelStorage::Curve(resampler, ..) = &mut self.store {
-            return resampler.finish(builder, moment.at.ceil() as u32, moment.last_was_cut);
+            return resampler.finish(builder, time.at.ceil() as u32, time.last_was_cut);
         }
         match &self.store {
             ChannelStorage::Steps(_) | ChannelStorage::Curve(..) => {}
@@ -150,7 +142,7 @@ impl ChannelCapture {
                         .as_ref()
                         .is_some_and(|rest| self.is_same(rest, &changes[0].1)) => {}
             ChannelStorage::Kept(_) if self.precision.is_always_curve => {
-                self.start_curve_now(builder, moment)?
+                self.start_curve_now(builder, time)?
             }
             ChannelStorage::Kept(_) => self.start_steps(builder)?,
         }
@@ -161,7 +153,7 @@ impl ChannelCapture {
     pub(super) fn start_curve_now(
         &mut self,
         builder: &mut GhostBuilder,
-        moment: SampleTime,
+        time: SampleTime,
     ) -> Result<()> {
         let ChannelStorage::Kept(changes) = &self.store else {
             return Ok(());
@@ -172,7 +164,7 @@ impl ChannelCapture {
                 kind,
                 SampleTime {
                     before: 0.0,
-                    ..moment
+                    ..time
                 },
             ),
             None => Err(crate::Error::Invalid(format!(
@@ -225,7 +217,7 @@ impl ChannelCapture {
         &mut self,
         builder: &mut GhostBuilder,
         kind: CurveKind,
-        moment: SampleTime,
+        time: SampleTime,
     ) -> Result<()> {
         let ChannelStorage::Kept(changes) = &self.store else {
             return Ok(());
@@ -243,13 +235,13 @@ impl ChannelCapture {
         };
         let id = builder.add_curve(&self.name, kind, self.precision.tolerance)?;
         let from = TimedValue {
-            at: moment.before,
+            at: time.before,
             value: *value,
         };
         let mut resampler = Resampler::new(
             id,
             kind,
-            moment.stride,
+            time.stride,
             self.precision.shortest_jump,
             from,
             *tick,

@@ -1,5 +1,7 @@
 //! One recording, from its first sample to the finished ghost.
 
+use std::collections::HashMap;
+
 use super::channel::{ChannelCapture, Precision, SampleTime};
 use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
 use crate::{Error, Limits, Result, Value};
@@ -56,6 +58,7 @@ pub struct GhostCapture {
     settings: CaptureSettings,
     builder: GhostBuilder,
     channels: Vec<ChannelCapture>,
+    ids: HashMap<String, ChannelId>,
     /// Ticks since the start, with the fraction that a changed time scale leaves.
     at: f64,
     marked: bool,
@@ -73,6 +76,7 @@ impl GhostCapture {
             settings,
             builder,
             channels: Vec::new(),
+            ids: HashMap::new(),
             at: 0.0,
             marked: false,
         };
@@ -81,12 +85,10 @@ impl GhostCapture {
             (ROTATION, ChannelUnit::Rotation),
             (SCALE, ChannelUnit::Scale),
         ];
-        for ((name, measure), (first, rest)) in
-            roles.into_iter().zip(pose.into_iter().zip(identity))
-        {
+        for ((name, unit), (first, rest)) in roles.into_iter().zip(pose.into_iter().zip(identity)) {
             let precision = Precision {
                 is_always_curve: true,
-                ..capture.precision(measure)
+                ..capture.precision(unit)
             };
             capture.channels.push(ChannelCapture::new(
                 name.into(),
@@ -95,26 +97,33 @@ impl GhostCapture {
                 first,
             ));
         }
-        let moment = capture.moment(0.0);
-        capture.channels[0].start_curve_now(&mut capture.builder, moment)?;
+        let time = capture.sample_time(0.0);
+        capture.channels[0].start_curve_now(&mut capture.builder, time)?;
         Ok(capture)
     }
 
-    /// Adds a channel with its value at time 0. If it never leaves `rest`, it is not stored.
+    /// Adds a channel with its present value. If it never leaves `rest`, it is not stored. In mid-run
+    /// it was at rest until now, and a channel that has the name already goes on.
     pub fn add(
         &mut self,
         name: String,
-        measure: ChannelUnit,
+        unit: ChannelUnit,
         rest: Option<Value>,
         first: Value,
     ) -> ChannelId {
-        self.channels.push(ChannelCapture::new(
-            name,
-            self.precision(measure),
-            rest,
-            first,
-        ));
-        ChannelId(self.channels.len() - 1)
+        let new = ChannelId(self.channels.len());
+        let id = *self.ids.entry(name.clone()).or_insert(new);
+        if id == new {
+            let earlier = rest.clone().filter(|_| self.at > 0.0);
+            let earlier = earlier.unwrap_or_else(|| first.clone());
+            let precision = self.precision(unit);
+            self.channels
+                .push(ChannelCapture::new(name, precision, rest, earlier));
+        }
+        if id != new || self.at > 0.0 {
+            self.set(id, first, true);
+        }
+        id
     }
 
     /// Gives a channel's value for the next sample. With `jumps` it does not slide there.
@@ -149,14 +158,14 @@ impl GhostCapture {
                 allowed: format!("{seconds} seconds"),
             });
         }
-        let mut moment = SampleTime {
+        let mut time = SampleTime {
             cut: std::mem::take(&mut self.marked),
-            ..self.moment(at)
+            ..self.sample_time(at)
         };
         self.at = at;
         for (index, channel) in self.channels.iter_mut().enumerate() {
-            let jumped = channel.sample(&mut self.builder, moment)?;
-            moment.last_was_cut |= index == 0 && jumped;
+            let jumped = channel.sample(&mut self.builder, time)?;
+            time.last_was_cut |= index == 0 && jumped;
         }
         Ok(())
     }
@@ -168,11 +177,11 @@ impl GhostCapture {
 
     /// The ghost, up to the last sample.
     pub fn finish(mut self) -> Result<Ghost> {
-        let mut moment = self.moment(self.at);
+        let mut time = self.sample_time(self.at);
         for (index, channel) in self.channels.iter_mut().enumerate() {
             // A channel that no longer fits the limits ends early, which is better than no ghost.
-            let jumped = channel.finish(&mut self.builder, moment).unwrap_or(false);
-            moment.last_was_cut |= index == 0 && jumped;
+            let jumped = channel.finish(&mut self.builder, time).unwrap_or(false);
+            time.last_was_cut |= index == 0 && jumped;
         }
         let duration = self.elapsed();
         self.builder.finish(duration)
@@ -193,7 +202,7 @@ impl GhostCapture {
         (seconds * f64::from(tick_rate) + 1e-6).floor()
     }
 
-    fn moment(&self, at: f64) -> SampleTime {
+    fn sample_time(&self, at: f64) -> SampleTime {
         let CaptureSettings {
             tick_rate: rate,
             sample_rate,
@@ -214,14 +223,14 @@ impl GhostCapture {
         }
     }
 
-    fn precision(&self, measure: ChannelUnit) -> Precision {
+    fn precision(&self, unit: ChannelUnit) -> Precision {
         let CaptureSettings {
             space,
             position_tolerance,
             rotation_tolerance,
             ..
         } = self.settings;
-        let (tolerance, shortest_jump) = match measure {
+        let (tolerance, shortest_jump) = match unit {
             ChannelUnit::Position(unit) => {
                 let unit = if unit.is_finite() {
                     unit.clamp(1e-3, 1e3)
@@ -245,8 +254,8 @@ impl GhostCapture {
         Precision {
             tolerance,
             shortest_jump,
-            is_angle: measure == ChannelUnit::Rotation,
-            mirrors: measure == ChannelUnit::Scale,
+            is_angle: unit == ChannelUnit::Rotation,
+            mirrors: unit == ChannelUnit::Scale,
             is_always_curve: false,
         }
     }

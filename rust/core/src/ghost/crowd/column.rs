@@ -18,7 +18,7 @@ struct CompactSegment {
     bend: f32,
 }
 
-/// The pieces that hold now for a quad.
+/// The segments that hold now for a quad.
 #[derive(Debug, Clone, Copy)]
 struct CurrentSegments {
     start: [u32; 4],
@@ -26,7 +26,7 @@ struct CurrentSegments {
     value: Vec4,
     slope: Vec4,
     bend: Vec4,
-    /// Where each is among all pieces.
+    /// Where each is among all segments.
     index: [u32; 4],
 }
 
@@ -45,11 +45,11 @@ pub(super) struct ComponentColumn {
     /// Whether any ghost leaves `rest`. If none does, the column costs no time.
     moves: bool,
     current: Vec<CurrentSegments>,
-    /// Ghost after ghost. Each starts at tick 0 and is closed by a piece that starts at `u32::MAX`.
-    pieces: Vec<CompactSegment>,
-    /// Where each ghost's pieces begin.
+    /// Ghost after ghost. Each starts at tick 0 and is closed by a segment that starts at `u32::MAX`.
+    segments: Vec<CompactSegment>,
+    /// Where each ghost's segments begin.
     firsts: Vec<u32>,
-    /// Scratch: the ghosts whose piece does not hold any more.
+    /// Scratch: the ghosts whose segment does not hold any more.
     stale: Vec<u32>,
 }
 
@@ -67,24 +67,27 @@ impl ComponentColumn {
 
     /// Whether the indices can take one more ghost.
     pub fn has_room(&self, curve: Option<&Curve>) -> bool {
-        u32::try_from(self.pieces.len() + curve.map_or(0, Curve::knot_count) + 2).is_ok()
+        u32::try_from(self.segments.len() + curve.map_or(0, Curve::knot_count) + 2).is_ok()
     }
 
     /// Adds a ghost, with one component of its curve.
     pub fn add(&mut self, curve: Option<&Curve>, component: usize) {
-        let (ghost, first) = (self.firsts.len(), self.pieces.len());
+        let (ghost, first) = (self.firsts.len(), self.segments.len());
         let resting = CompactSegment {
             value: self.rest,
             ..CompactSegment::default()
         };
         match curve {
-            Some(curve) => self.pieces.extend(pieces(curve, component)),
-            None => self.pieces.push(resting),
+            Some(curve) => self.segments.extend(segments(curve, component)),
+            None => self.segments.push(resting),
         }
-        self.moves |= self.pieces[first..]
-            .iter()
-            .any(|&piece| CompactSegment { start: 0, ..piece } != resting);
-        self.pieces.push(CompactSegment {
+        self.moves |= self.segments[first..].iter().any(|&segment| {
+            CompactSegment {
+                start: 0,
+                ..segment
+            } != resting
+        });
+        self.segments.push(CompactSegment {
             start: u32::MAX,
             ..resting
         });
@@ -103,7 +106,7 @@ impl ComponentColumn {
         self.select(ghost, first);
     }
 
-    /// Moves each ghost to the piece that holds at its tick.
+    /// Moves each ghost to the segment that holds at its tick.
     ///
     /// Listing the stale ghosts first takes no branch, so no wrong guess about one stalls the
     /// processor, and the second loop waits for many cache misses at once.
@@ -168,7 +171,7 @@ impl ComponentColumn {
 
     #[inline]
     fn holds(&self, index: usize, tick: u32) -> bool {
-        (self.pieces[index].start..self.pieces[index + 1].start).contains(&tick)
+        (self.segments[index].start..self.segments[index + 1].start).contains(&tick)
     }
 
     #[cold]
@@ -181,19 +184,19 @@ impl ComponentColumn {
         let end = self
             .firsts
             .get(ghost + 1)
-            .map_or(self.pieces.len(), |&next| next as usize);
-        first + self.pieces[first..end].partition_point(|piece| piece.start <= tick) - 1
+            .map_or(self.segments.len(), |&next| next as usize);
+        first + self.segments[first..end].partition_point(|segment| segment.start <= tick) - 1
     }
 
     #[inline]
     fn select(&mut self, ghost: usize, index: usize) {
         let (current, slot) = (&mut self.current[ghost / 4], ghost % 4);
-        let piece = self.pieces[index];
-        current.start[slot] = piece.start;
-        current.length[slot] = self.pieces[index + 1].start - piece.start;
-        current.value[slot] = piece.value;
-        current.slope[slot] = piece.slope;
-        current.bend[slot] = piece.bend;
+        let segment = self.segments[index];
+        current.start[slot] = segment.start;
+        current.length[slot] = self.segments[index + 1].start - segment.start;
+        current.value[slot] = segment.value;
+        current.slope[slot] = segment.slope;
+        current.bend[slot] = segment.bend;
         current.index[slot] = index as u32;
     }
 }
@@ -223,7 +226,7 @@ pub(super) fn values(
     [x.value, y.value, z.value]
 }
 
-fn pieces(curve: &Curve, component: usize) -> impl Iterator<Item = CompactSegment> {
+fn segments(curve: &Curve, component: usize) -> impl Iterator<Item = CompactSegment> {
     let is_angle = matches!(curve.kind(), CurveKind::Angle | CurveKind::Rotation);
     let (mut cursor, mut tick) = (CurveCursor::default(), 0);
     std::iter::from_fn(move || {

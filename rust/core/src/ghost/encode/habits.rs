@@ -11,7 +11,7 @@ pub(super) struct HabitCounter {
 
 impl HabitCounter {
     /// Looks for spells of steady acceleration in `speeds`, the distance of each tick in steps.
-    pub fn watch(&mut self, speeds: &[f64], habits: &mut Habits) {
+    pub fn count(&mut self, speeds: &[f64], habits: &mut Habits) {
         /// Allows for 32-bit positions far from the origin.
         const NOISE: f64 = 0.004;
         const SHORTEST: usize = 4;

@@ -13,8 +13,9 @@ use glam::DQuat;
 
 use self::habits::HabitCounter;
 use self::search::{Band, KnotSearch};
-use super::curve::{Component, Curve, CurveKind, Knot, Lattice, between};
+use super::curve::{Component, Curve, CurveKind, Lattice};
 use super::euler;
+use super::knot::{Knot, between};
 use super::timeline::{SampleRun, Timeline};
 
 /// Samples in a block. A larger one wastes fewer knots on its ends, but stalls its tick for longer.
@@ -27,6 +28,23 @@ const STEP: f64 = 0.95;
 /// How much more than an even share of the squared error a component may take. Errors rarely peak
 /// together.
 const SHARE: f64 = 1.8;
+
+/// Why a curve or a sample was refused.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum SampleError {
+    #[error("a tolerance of {0} is not from 0.000001 to 1000000")]
+    Tolerance(f64),
+    #[error("a sample needs {needed} numbers, not {found}")]
+    Width { needed: usize, found: usize },
+    #[error("{0} is not a finite number")]
+    NotFinite(f64),
+    #[error("tick {0} is out of order")]
+    OutOfOrder(u32),
+    #[error("a quaternion of length 0 is no rotation")]
+    ZeroQuaternion,
+    #[error("{number:e} is too large to keep within {tolerance}")]
+    TooLarge { number: f64, tolerance: f64 },
+}
 
 #[derive(Debug, Clone, Copy)]
 struct CurveSample {
@@ -49,18 +67,16 @@ pub(super) struct CurveEncoder {
     block: Vec<CurveSample>,
     block_size: usize,
     components: Vec<Component>,
-    watchers: Vec<HabitCounter>,
+    habit_counters: Vec<HabitCounter>,
     /// The latest sample, for a rotation.
     latest: DQuat,
 }
 
 impl CurveEncoder {
     /// `index` staggers the blocks, so that a ghost's curves are not all fitted on one tick.
-    pub fn new(kind: CurveKind, tolerance: f64, index: usize) -> Result<Self, String> {
+    pub fn new(kind: CurveKind, tolerance: f64, index: usize) -> Result<Self, SampleError> {
         if !(1e-6..=1e6).contains(&tolerance) {
-            return Err(format!(
-                "a tolerance of {tolerance} is not from 0.000001 to 1000000"
-            ));
+            return Err(SampleError::Tolerance(tolerance));
         }
         // Rounding every component to the lattice must stay within the tolerance.
         let widest = 2.0 * usable(kind, tolerance) / (kind.components() as f64).sqrt();
@@ -74,7 +90,7 @@ impl CurveEncoder {
             block: Vec::new(),
             block_size: BLOCK - index * 37 % (BLOCK / 2),
             components: vec![Component::default(); kind.components()],
-            watchers: vec![HabitCounter::default(); kind.components()],
+            habit_counters: vec![HabitCounter::default(); kind.components()],
             latest: DQuat::IDENTITY,
         })
     }
@@ -93,27 +109,26 @@ impl CurveEncoder {
         knots.sum::<usize>() * size_of::<Knot>() + runs * 2 * size_of::<SampleRun>()
     }
 
-    pub fn push(&mut self, tick: u32, sample: &[f64], cut: bool) -> Result<(), String> {
+    pub fn push(&mut self, tick: u32, sample: &[f64], cut: bool) -> Result<(), SampleError> {
         let width = self.kind.width();
         if sample.len() != width {
-            return Err(format!(
-                "a sample needs {width} numbers, not {}",
-                sample.len()
-            ));
+            return Err(SampleError::Width {
+                needed: width,
+                found: sample.len(),
+            });
         }
         if let Some(number) = sample.iter().find(|number| !number.is_finite()) {
-            return Err(format!("{number} is not a finite number"));
+            return Err(SampleError::NotFinite(*number));
         }
         let last_tick = self.block.last().map(|last| last.tick);
         if last_tick.is_some_and(|last| tick <= last) {
-            return Err(format!("tick {tick} is out of order"));
+            return Err(SampleError::OutOfOrder(tick));
         }
         let mut value = [0.0; 4];
         value[..width].copy_from_slice(sample);
         if self.kind == CurveKind::Rotation {
             let length = glam::DVec4::from_array(value).try_normalize();
-            let rotation =
-                DQuat::from_vec4(length.ok_or("a quaternion of length 0 is no rotation")?);
+            let rotation = DQuat::from_vec4(length.ok_or(SampleError::ZeroQuaternion)?);
             if let Some(last_tick) = last_tick.filter(|_| !cut) {
                 self.bridge_turn(last_tick, tick, rotation)?;
             }
@@ -142,7 +157,7 @@ impl CurveEncoder {
 
     /// Yaw, pitch and roll do not take the short way over a wide turn, so one that spans skipped
     /// ticks gets samples of its own along that way.
-    fn bridge_turn(&mut self, from: u32, to: u32, rotation: DQuat) -> Result<(), String> {
+    fn bridge_turn(&mut self, from: u32, to: u32, rotation: DQuat) -> Result<(), SampleError> {
         const WIDEST: f64 = 0.35;
         if to - from == 1 {
             return Ok(());
@@ -158,7 +173,7 @@ impl CurveEncoder {
         Ok(())
     }
 
-    fn add(&mut self, tick: u32, mut value: [f64; 4], cut: bool) -> Result<(), String> {
+    fn add(&mut self, tick: u32, mut value: [f64; 4], cut: bool) -> Result<(), SampleError> {
         let near = self
             .block
             .last()
@@ -174,9 +189,10 @@ impl CurveEncoder {
         let most = (Knot::MAX_VALUE - 8) as f64 * self.step;
         if let Some(number) = value.iter().find(|number| number.abs() > most) {
             let tolerance = self.tolerance;
-            return Err(format!(
-                "{number:e} is too large to keep within {tolerance}"
-            ));
+            return Err(SampleError::TooLarge {
+                number: *number,
+                tolerance,
+            });
         }
         match &mut self.timeline {
             Some(timeline) => timeline.extend(tick - timeline.last_tick(), 1),
@@ -206,7 +222,7 @@ impl CurveEncoder {
         let mut targets: Vec<[f64; 4]> = self.block.iter().map(|sample| sample.value).collect();
 
         // Quiet components first: they use little of their share.
-        let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.study(c), c)).collect();
+        let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.learn_habits(c), c)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut search = KnotSearch::default();
         let mut bands = Vec::with_capacity(self.block.len());
@@ -276,14 +292,14 @@ impl CurveEncoder {
     }
 
     /// Learns one component's habits, and returns how far its speed changes, jolts aside.
-    fn study(&mut self, component: usize) -> f64 {
+    fn learn_habits(&mut self, component: usize) -> f64 {
         let speed = |w: &[CurveSample]| {
             (w[1].value[component] - w[0].value[component]) / f64::from(w[1].tick - w[0].tick)
         };
         let speeds: Vec<f64> = self.block.windows(2).map(speed).collect();
         let every_tick = self.block[speeds.len()].tick - self.block[0].tick == speeds.len() as u32;
         if every_tick {
-            self.watchers[component].watch(&speeds, &mut self.components[component].habits);
+            self.habit_counters[component].count(&speeds, &mut self.components[component].habits);
         }
         speeds
             .windows(2)

@@ -1,7 +1,7 @@
 //! Choosing the knots of one component: the cheapest path, in estimated bits, through its bands.
 
 use super::region::FeasibleRegion;
-use crate::ghost::curve::Knot;
+use crate::ghost::knot::Knot;
 use crate::ghost::predict::{Habits, KnotMotion, bits, nearest};
 
 /// Over skipped ticks a parabola may leave the line between two samples by this many steps.

@@ -3,7 +3,8 @@
 use super::contexts::{Context, ContextModels};
 use super::{ItemsLeft, NumberKind};
 use crate::entropy::{Coder, Decoder, Encoder, bit_length};
-use crate::ghost::curve::{Component, Knot};
+use crate::ghost::curve::Component;
+use crate::ghost::knot::Knot;
 use crate::ghost::predict::{
     BulgeForm, EndPrediction, Habits, KnotMotion, StretchPlan, bent_bulge,
 };

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use self::contexts::{Context, ContextModels};
 use self::table::{ChannelEntry, ChannelTable};
-use super::curve::{Curve, Knot};
+use super::curve::Curve;
+use super::knot::Knot;
 use super::pose::RootChannels;
 use super::timeline::Timeline;
 use super::{Channel, Ghost, Steps, Track};
@@ -67,121 +68,119 @@ impl ItemsLeft {
     }
 }
 
-impl Ghost {
-    /// Adds the ghost's two sections.
-    pub(crate) fn write(&self, writer: &mut FileWriter) {
-        let mut coder = Encoder::default();
-        let mut models = ContextModels::default();
-        let mut previous: Option<&Timeline> = None;
-        let mut items = 0;
-        for channel in &self.channels {
-            match &channel.track {
-                Track::Curve(curve) => {
-                    let timeline = &*curve.timeline;
-                    let is_new = previous != Some(timeline);
-                    models.number(&mut coder, NumberKind::NewTimeline.alone(), is_new.into());
-                    if is_new {
-                        timeline::write(&mut models, &mut coder, timeline);
-                        items += timeline.runs.len();
-                    }
-                    previous = Some(timeline);
-                    for component in &curve.components {
-                        knots::write(&mut models, &mut coder, timeline, component);
-                    }
-                    items += curve.knot_count();
+/// Adds the ghost's two sections.
+pub(crate) fn write(ghost: &Ghost, writer: &mut FileWriter) {
+    let mut coder = Encoder::default();
+    let mut models = ContextModels::default();
+    let mut previous: Option<&Timeline> = None;
+    let mut items = 0;
+    for channel in &ghost.channels {
+        match &channel.track {
+            Track::Curve(curve) => {
+                let timeline = &*curve.timeline;
+                let is_new = previous != Some(timeline);
+                models.number(&mut coder, NumberKind::NewTimeline.alone(), is_new.into());
+                if is_new {
+                    timeline::write(&mut models, &mut coder, timeline);
+                    items += timeline.runs.len();
                 }
-                Track::Steps(track) => {
-                    steps::write(&mut models, &mut coder, track);
-                    items += track.changes.len();
+                previous = Some(timeline);
+                for component in &curve.components {
+                    knots::write(&mut models, &mut coder, timeline, component);
                 }
+                items += curve.knot_count();
+            }
+            Track::Steps(track) => {
+                steps::write(&mut models, &mut coder, track);
+                items += track.changes.len();
             }
         }
-        let mut samples = coder.finish();
-        samples.resize(samples.len().max(items.div_ceil(ITEMS_PER_BYTE)), 0);
-        writer.section(kind::CHANNELS, &table::write(self, items));
-        writer.stored(kind::SAMPLES, &samples);
     }
+    let mut samples = coder.finish();
+    samples.resize(samples.len().max(items.div_ceil(ITEMS_PER_BYTE)), 0);
+    writer.section(kind::CHANNELS, &table::write(ghost, items));
+    writer.stored(kind::SAMPLES, &samples);
+}
 
-    /// Decodes the ghost of a container whose header says that it has one.
-    pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Self> {
-        let header = &container.header;
-        let end = last_tick(header.duration, header.tick_rate);
-        let ChannelTable {
-            entries,
-            events,
-            items,
-        } = ChannelTable::read(container.only(kind::CHANNELS)?, end, budget)?;
-        let samples = container.only(kind::SAMPLES)?;
-        let stored = container
-            .sections
-            .iter()
-            .find(|section| section.kind == kind::SAMPLES);
-        let stored = stored
-            .map_or(0, |section| section.stored_bytes)
-            .min(samples.len());
-        let items = check_count(items, (stored * ITEMS_PER_BYTE) as u64)?;
-        // Twice, since the lists grow by doubling.
-        budget.charge(items.saturating_mul(2 * size_of::<Knot>()))?;
+/// Decodes the ghost of a container whose header says that it has one.
+pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Ghost> {
+    let header = &container.header;
+    let end = last_tick(header.duration, header.tick_rate);
+    let ChannelTable {
+        entries,
+        events,
+        items,
+    } = ChannelTable::read(container.only(kind::CHANNELS)?, end, budget)?;
+    let samples = container.only(kind::SAMPLES)?;
+    let stored = container
+        .sections
+        .iter()
+        .find(|section| section.kind == kind::SAMPLES);
+    let stored = stored
+        .map_or(0, |section| section.stored_bytes)
+        .min(samples.len());
+    let items = check_count(items, (stored * ITEMS_PER_BYTE) as u64)?;
+    // Twice, since the lists grow by doubling.
+    budget.charge(items.saturating_mul(2 * size_of::<Knot>()))?;
 
-        let mut items = ItemsLeft(items);
-        let mut coder = Decoder::new(samples);
-        let mut models = ContextModels::default();
-        let mut previous: Option<Arc<Timeline>> = None;
-        let mut channels = budget.vec(entries.len())?;
-        for (name, entry) in entries {
-            let track = match entry {
-                ChannelEntry::Curve {
+    let mut items = ItemsLeft(items);
+    let mut coder = Decoder::new(samples);
+    let mut models = ContextModels::default();
+    let mut previous: Option<Arc<Timeline>> = None;
+    let mut channels = budget.vec(entries.len())?;
+    for (name, entry) in entries {
+        let track = match entry {
+            ChannelEntry::Curve {
+                kind,
+                tolerance,
+                lattice,
+            } => {
+                if models.number(&mut coder, NumberKind::NewTimeline.alone(), 0) != 0 {
+                    previous = Some(Arc::new(timeline::read(
+                        &mut models,
+                        &mut coder,
+                        end,
+                        &mut items,
+                    )?));
+                }
+                let timeline = (previous.clone())
+                    .ok_or_else(|| Error::malformed("its first curve has no ticks"))?;
+                let components = (0..kind.components())
+                    .map(|_| knots::read(&mut models, &mut coder, &timeline, &mut items))
+                    .collect::<Result<_>>()?;
+                Track::Curve(Curve {
                     kind,
                     tolerance,
                     lattice,
-                } => {
-                    if models.number(&mut coder, NumberKind::NewTimeline.alone(), 0) != 0 {
-                        previous = Some(Arc::new(timeline::read(
-                            &mut models,
-                            &mut coder,
-                            end,
-                            &mut items,
-                        )?));
-                    }
-                    let timeline = (previous.clone())
-                        .ok_or_else(|| Error::malformed("its first curve has no ticks"))?;
-                    let components = (0..kind.components())
-                        .map(|_| knots::read(&mut models, &mut coder, &timeline, &mut items))
-                        .collect::<Result<_>>()?;
-                    Track::Curve(Curve {
-                        kind,
-                        tolerance,
-                        lattice,
-                        timeline,
-                        components,
-                    })
-                }
-                ChannelEntry::Steps(values) => {
-                    let changes =
-                        steps::read(&mut models, &mut coder, values.len(), end, &mut items)?;
-                    Track::Steps(Steps { values, changes })
-                }
-            };
-            channels.push(Channel { name, track });
-        }
-        coder.check()?;
-        if items.0 != 0 {
-            return Err(Error::malformed("it has fewer samples than it states"));
-        }
-        let root = RootChannels::find(&channels).map_err(Error::Malformed)?;
-        let ghost = Self {
-            tick_rate: header.tick_rate,
-            duration: header.duration,
-            channels,
-            events,
-            root,
+                    timeline,
+                    components,
+                })
+            }
+            ChannelEntry::Steps(values) => {
+                let changes = steps::read(&mut models, &mut coder, values.len(), end, &mut items)?;
+                Track::Steps(Steps { values, changes })
+            }
         };
-        match header.ghost == Some(ghost.space()) {
-            true => Ok(ghost),
-            false => Err(Error::malformed(
-                "its header and its channels disagree on 2D or 3D",
-            )),
-        }
+        channels.push(Channel { name, track });
+    }
+    coder.check()?;
+    if items.0 != 0 {
+        return Err(Error::malformed("it has fewer samples than it states"));
+    }
+    let root =
+        RootChannels::find(&channels).map_err(|error| Error::malformed(error.to_string()))?;
+    let ghost = Ghost {
+        tick_rate: header.tick_rate,
+        duration: header.duration,
+        channels,
+        events,
+        root,
+    };
+    match header.ghost == Some(ghost.space()) {
+        true => Ok(ghost),
+        false => Err(Error::malformed(
+            "its header and its channels disagree on 2D or 3D",
+        )),
     }
 }
 

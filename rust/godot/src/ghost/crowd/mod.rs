@@ -1,17 +1,20 @@
 //! The `GhostCrowd` node.
 
 mod multimesh;
-mod transport;
+mod state;
 
-use ghost_core::ghost::Playhead;
-use ghost_core::ghost::crowd::Crowd;
-use glam::Affine3A;
+use ghost_core::ghost::{CallbackMode, EndBehavior};
+use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::data::GhostData;
+use super::playback::{set_callback_mode, set_end_behavior};
+use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
-use crate::ghost::data::GhostData;
-use crate::ghost::player::GhostPlayer;
+use crate::engine::requests::{Requester, perform_requests};
+use multimesh::{MultiMeshTarget, NO_TARGET};
+use state::{CrowdRequest, CrowdState};
 
 /// Plays thousands of ghosts at once through one MultiMesh, with no node for each.
 ///
@@ -46,56 +49,52 @@ pub struct GhostCrowd {
     looping: PhantomVar<bool>,
     /// When the ghosts move: `CALLBACK_PHYSICS`, `CALLBACK_IDLE` or `CALLBACK_MANUAL`.
     #[export(enum = (Physics, Idle, Manual))]
-    #[var(set)]
-    callback_mode: i32,
+    #[var(get, set)]
+    callback_mode: PhantomVar<i32>,
     /// What each ghost does after the end of its own run: `END_HIDE` or `END_HOLD`.
     #[export(enum = (Hide, Hold))]
-    #[var(set)]
-    end_behavior: i32,
+    #[var(get, set)]
+    end_behavior: PhantomVar<i32>,
 
-    crowd: Crowd,
-    clock: Playhead,
-    /// The position before the last tick, if the ghosts moved smoothly from there.
-    previous: Option<f64>,
-    /// Whether `play()` or `seek()` came after the last `stop()`.
-    started: bool,
-    autoplayed: bool,
-    /// The physics frame in which `play()` was called, if that tick still has to be played.
-    owed_frame: Option<u64>,
-    entered_frame: u64,
-    /// The conversion with which the ghosts that show were posed.
-    drawn_to_local: Option<Affine3A>,
-    /// Whether the MultiMesh is behind.
-    stale: bool,
-    misuse_reported: bool,
-    buffer: PackedFloat32Array,
+    state: CrowdState,
+    #[init(val = Lifecycle::new::<Self>(&base))]
+    lifecycle: Lifecycle,
     base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for GhostCrowd {
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        let target = MultiMeshTarget::find(&self.base(), &self.target_path);
+        let warning = target.map_or(Some(NO_TARGET), |target| target.tint_warning());
+        warning.into_iter().map(GString::from).collect()
+    }
 }
 
 #[godot_api]
 impl GhostCrowd {
     /// Playback moves on with each physics tick.
     #[constant]
-    const CALLBACK_PHYSICS: i32 = GhostPlayer::CALLBACK_PHYSICS;
+    const CALLBACK_PHYSICS: i32 = CallbackMode::Physics as i32;
     /// Playback moves on with each frame.
     #[constant]
-    const CALLBACK_IDLE: i32 = GhostPlayer::CALLBACK_IDLE;
+    const CALLBACK_IDLE: i32 = CallbackMode::Idle as i32;
     /// Playback moves on only in `advance()`.
     #[constant]
-    const CALLBACK_MANUAL: i32 = GhostPlayer::CALLBACK_MANUAL;
+    const CALLBACK_MANUAL: i32 = CallbackMode::Manual as i32;
     /// A ghost vanishes when its run ends.
     #[constant]
-    const END_HIDE: i32 = GhostPlayer::END_HIDE;
+    const END_HIDE: i32 = EndBehavior::Hide as i32;
     /// A ghost stays at its last pose.
     #[constant]
-    const END_HOLD: i32 = GhostPlayer::END_HOLD;
+    const END_HOLD: i32 = EndBehavior::Hold as i32;
 
     /// Emitted when the longest run ends, or when backward playback reaches the start. A loop
     /// never emits it.
     #[signal]
     fn finished();
 
-    /// Adds a ghost, which shows from the next frame on. The crowd copies its motion and does not
+    /// Adds a ghost, which shows from the next frame on. The crowd copies its root_pose and does not
     /// keep `data`. Logs an error and returns `ERR_INVALID_PARAMETER` if `data` holds no run, or
     /// if 2D and 3D would be mixed.
     #[func]
@@ -104,159 +103,186 @@ impl GhostCrowd {
         data: Option<Gd<GhostData>>,
         #[opt(default = Color::WHITE)] tint: Color,
     ) -> Error {
-        let ghost = data.and_then(|data| data.bind().ghost());
-        let added = match ghost {
-            Some(ghost) => {
-                let tint = [tint.r, tint.g, tint.b, tint.a];
-                self.crowd
-                    .add(&ghost, tint)
-                    .map_err(|error| error.to_string())
-            }
-            None => Err("the data holds no run; load or record one first".to_owned()),
+        let cause = match data.and_then(|data| data.bind().ghost()) {
+            Some(ghost) => match self.state.add(&ghost, tint) {
+                Ok(()) => return Error::OK,
+                Err(error) => error.to_string(),
+            },
+            None => "the data holds no run; load or record one first".to_owned(),
         };
-        if let Err(cause) = added {
-            misuse(&self.base(), &format!("Cannot add the ghost: {cause}."));
-            return Error::ERR_INVALID_PARAMETER;
-        }
-        self.clock.set_duration(self.crowd.duration());
-        self.stale = true;
-        Error::OK
+        misuse(&self.base(), &format!("Cannot add the ghost: {cause}."));
+        Error::ERR_INVALID_PARAMETER
     }
 
     /// Stops playback and removes every ghost.
     #[func(gd_self)]
     fn clear(this: Gd<Self>) {
-        Self::jump(this, |crowd| {
-            (crowd.crowd, crowd.buffer) = Default::default();
-            crowd.clock.stop();
-            crowd.clock.set_duration(0.0);
-            (crowd.started, crowd.autoplayed) = (false, false);
-        });
+        Self::change(this, |crowd| crowd.state.clear());
     }
 
     /// Returns how many ghosts the crowd has.
     #[func]
     fn get_ghost_count(&self) -> i64 {
-        self.crowd.len() as i64
+        self.state.crowd.len() as i64
     }
 
     /// Returns the length of the longest run in seconds.
     #[func]
     fn get_duration(&self) -> f64 {
-        self.crowd.duration()
+        self.state.crowd.duration()
     }
 
     /// Plays from `from` seconds, and poses the ghosts at once. At a negative `speed_scale`, 0
     /// stands for the end.
     #[func(gd_self)]
     fn play(this: Gd<Self>, #[opt(default = 0.0)] from: f64) {
-        Self::jump(this, |crowd| {
-            crowd.start(from);
-            crowd.owe_open_tick();
-        });
+        let node = this.clone().upcast();
+        Self::change(this, |crowd| crowd.state.play(from, &node));
     }
 
     /// Stops where it is. `play(get_playback_position())` resumes.
     #[func]
     fn pause(&mut self) {
-        self.clock.pause();
+        self.state.playback.playhead.pause();
     }
 
     /// Stops, goes back to the start and hides the ghosts.
     #[func(gd_self)]
     fn stop(this: Gd<Self>) {
-        Self::jump(this, |crowd| {
-            crowd.clock.stop();
-            (crowd.started, crowd.autoplayed) = (false, true);
-        });
+        Self::change(this, |crowd| crowd.state.stop());
     }
 
     /// Jumps to `time` seconds, and poses the ghosts at once.
     #[func(gd_self)]
     fn seek(this: Gd<Self>, time: f64) {
-        Self::jump(this, |crowd| {
-            crowd.clock.seek(time);
-            crowd.started = true;
-        });
+        Self::change(this, |crowd| crowd.state.seek(time));
     }
 
     /// Plays `delta` seconds, times `speed_scale`, if playing. For `CALLBACK_MANUAL`.
     #[func(gd_self)]
-    fn advance(mut this: Gd<Self>, delta: f64) {
-        let mut crowd = this.bind_mut();
-        let sweep = crowd.clock.advance(delta);
-        (crowd.previous, crowd.stale) = (None, true);
-        drop(crowd);
-        Self::present(this, sweep);
+    fn advance(this: Gd<Self>, delta: f64) {
+        Self::change(this, |crowd| crowd.state.advance(delta));
     }
 
     /// Returns `true` from `play()` until playback is paused, stopped or finished.
     #[func]
     fn is_playing(&self) -> bool {
-        self.clock.is_playing()
+        self.state.playback.playhead.is_playing()
     }
 
     /// Returns the position in seconds.
     #[func]
     fn get_playback_position(&self) -> f64 {
-        self.clock.time()
+        self.state.playback.playhead.time()
     }
 
     /// Sets `ghost_visible`.
     #[func]
     fn set_ghost_visible(&mut self, visible: bool) {
         self.ghost_visible = visible;
-        self.stale = true;
+        self.state.is_stale = true;
     }
 
     /// Returns `speed_scale`.
     #[func]
     fn get_speed_scale(&self) -> f64 {
-        self.clock.speed()
+        self.state.playback.playhead.speed()
     }
 
     /// Sets `speed_scale`.
     #[func]
     fn set_speed_scale(&mut self, speed: f64) {
-        self.clock.set_speed(speed);
+        self.state.playback.playhead.set_speed(speed);
     }
 
     /// Returns `loop`.
     #[func]
     fn is_looping(&self) -> bool {
-        self.clock.is_looping()
+        self.state.playback.playhead.is_looping()
     }
 
     /// Sets `loop`.
     #[func]
     fn set_loop(&mut self, enabled: bool) {
-        self.clock.set_looping(enabled);
+        self.state.playback.playhead.set_looping(enabled);
+    }
+
+    /// Returns `end_behavior`.
+    #[func]
+    fn get_end_behavior(&self) -> i32 {
+        self.state.playback.end_behavior as i32
     }
 
     /// Sets `end_behavior`.
     #[func]
     fn set_end_behavior(&mut self, behavior: i32) {
-        if (Self::END_HIDE..=Self::END_HOLD).contains(&behavior) {
-            (self.end_behavior, self.stale) = (behavior, true);
-        } else {
-            misuse(&self.base(), "end_behavior takes END_HIDE or END_HOLD.");
-        }
+        let node = self.to_gd().upcast();
+        set_end_behavior(&mut self.state.playback, behavior, &node);
+        self.state.is_stale = true;
+    }
+
+    /// Returns `callback_mode`.
+    #[func]
+    fn get_callback_mode(&self) -> i32 {
+        self.state.playback.mode() as i32
     }
 
     /// Sets `callback_mode`.
     #[func]
     fn set_callback_mode(&mut self, mode: i32) {
-        if (Self::CALLBACK_PHYSICS..=Self::CALLBACK_MANUAL).contains(&mode) {
-            (self.callback_mode, self.previous, self.owed_frame) = (mode, None, None);
-        } else {
-            misuse(&self.base(), "callback_mode takes a CALLBACK_ constant.");
-        }
+        let node = self.to_gd().upcast();
+        set_callback_mode(&mut self.state.playback, mode, &node);
+        self.state.previous_time = None;
     }
 
     /// Sets `target_path`.
     #[func]
     fn set_target_path(&mut self, path: NodePath) {
-        (self.target_path, self.stale, self.misuse_reported) = (path, true, false);
+        self.target_path = path;
+        (self.state.is_stale, self.state.is_misuse_logged) = (true, false);
         self.base_mut().update_configuration_warnings();
+    }
+}
+
+impl GhostCrowd {
+    fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
+        change(&mut this.bind_mut());
+        perform_requests(&mut this);
+    }
+}
+
+impl LifecycleListener for GhostCrowd {
+    fn on_lifecycle(this: Gd<Self>, event: LifecycleEvent) {
+        let node = this.clone().upcast();
+        Self::change(this, |crowd| match event {
+            LifecycleEvent::EnteredTree | LifecycleEvent::Ready => {
+                let runs = !Engine::singleton().is_editor_hint();
+                crowd.state.main_loop.enter_tree(&node);
+                crowd.lifecycle.follow_on_main_thread(&node);
+                crowd.lifecycle.set_ticks(runs);
+                crowd.lifecycle.set_frames(runs);
+            }
+            LifecycleEvent::ExitingTree => crowd.state.exit_tree(),
+            LifecycleEvent::Tick(delta) => crowd.state.tick(delta, crowd.autoplay, &node),
+            LifecycleEvent::Frame(delta) => crowd.state.frame(delta, crowd.autoplay, &node),
+        });
+    }
+}
+
+impl Requester for GhostCrowd {
+    type Request = CrowdRequest;
+
+    fn next_request(&mut self) -> Option<CrowdRequest> {
+        let node = self.to_gd().upcast();
+        self.state
+            .next_request(&node, &self.target_path, self.ghost_visible)
+    }
+
+    fn perform(this: &mut Gd<Self>, request: CrowdRequest) {
+        match request {
+            CrowdRequest::Show(mut target, frame) => target.show(frame),
+            CrowdRequest::GiveBack(borrowed) => borrowed.give_back(),
+            CrowdRequest::EmitFinished => this.signals().finished().emit(),
+        }
     }
 }

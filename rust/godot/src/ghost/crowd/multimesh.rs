@@ -15,25 +15,67 @@ use godot::classes::{
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 
+use crate::engine::spatial::find_node;
+use crate::ghost::borrowed::BorrowedProperties;
+
+pub(super) const NO_TARGET: &str = "Set target_path to a MultiMeshInstance2D or a \
+                                    MultiMeshInstance3D, or make the crowd a child of one.";
+
 /// The side of a 2D ghost that has neither mesh nor texture, in pixels.
 const PLAIN_SIDE: f32 = 16.0;
 
 /// A crowd at one moment.
-pub(super) struct CrowdFrame {
+pub(crate) struct CrowdFrame {
     pub count: i32,
     pub buffer: PackedFloat32Array,
     pub bounds: CrowdBounds,
 }
 
 /// A crowd's target. Keep one no longer than a call, since the node may be freed.
-pub(super) enum MultiMeshTarget {
+pub(crate) enum MultiMeshTarget {
     TwoD(Gd<MultiMeshInstance2D>),
     ThreeD(Gd<MultiMeshInstance3D>),
 }
 
 impl MultiMeshTarget {
+    /// The target at `path` from `crowd`, or its parent if the path is empty.
+    pub fn find(crowd: &Gd<Node>, path: &NodePath) -> Option<Self> {
+        Self::of(match path.is_empty() {
+            true => crowd.get_parent()?,
+            false => find_node(crowd, path)?,
+        })
+    }
+
+    pub fn node(&self) -> Gd<Node> {
+        match self {
+            Self::TwoD(node) => node.clone().upcast(),
+            Self::ThreeD(node) => node.clone().upcast(),
+        }
+    }
+
+    /// Notes what [`Self::show`] will change of the node.
+    pub fn borrow(&self) -> BorrowedProperties {
+        let mut borrowed = BorrowedProperties::default();
+        let node = self.node().upcast();
+        borrowed.note(&node, "physics_interpolation_mode");
+        match self.multimesh() {
+            // Its instances are the crowd's, and must not stay behind.
+            Some(multimesh) => borrowed.call_later(
+                &multimesh.upcast(),
+                "set_instance_count",
+                vec![0.to_variant()],
+            ),
+            None => borrowed.note(&node, "multimesh"),
+        }
+        if let Self::ThreeD(_) = self {
+            borrowed.note(&node, "material_override");
+            borrowed.note(&node, "cast_shadow");
+        }
+        borrowed
+    }
+
     pub fn of(node: Gd<Node>) -> Option<Self> {
-        match node.try_cast() {
+        match Some(node).filter(|node| node.is_inside_tree())?.try_cast() {
             Ok(node) => Some(Self::TwoD(node)),
             Err(node) => node.try_cast().ok().map(Self::ThreeD),
         }
@@ -73,13 +115,13 @@ impl MultiMeshTarget {
         }
     }
 
-    /// Shows a picture, or no ghost at all.
-    pub fn show(&mut self, picture: Option<CrowdFrame>) {
+    /// Shows a frame, or no ghost at all.
+    pub fn show(&mut self, frame: Option<CrowdFrame>) {
         let Some(CrowdFrame {
             count,
             buffer,
             bounds,
-        }) = picture
+        }) = frame
         else {
             if let Some(mut multimesh) = self.multimesh() {
                 multimesh.set_visible_instance_count(0);
@@ -153,19 +195,16 @@ impl MultiMeshTarget {
             multimesh.set_use_colors(true);
             multimesh.set_use_custom_data(false);
             multimesh.set_instance_count(count);
-            self.furnish(&mut multimesh);
+            self.add_defaults(&mut multimesh);
         }
-        let mut node = match self {
-            Self::TwoD(node) => node.clone().upcast::<Node>(),
-            Self::ThreeD(node) => node.clone().upcast(),
-        };
         // Godot would slide each ghost across its teleports. The crowd samples between ticks itself.
-        node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+        self.node()
+            .set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         multimesh
     }
 
     /// Supplies whichever of MultiMesh, mesh and material the user left out.
-    fn furnish(&mut self, multimesh: &mut Gd<MultiMesh>) {
+    fn add_defaults(&mut self, multimesh: &mut Gd<MultiMesh>) {
         let mesh = multimesh.get_mesh().unwrap_or_else(|| match self {
             Self::TwoD(node) => {
                 let size = node.get_texture().map(|texture| texture.get_size());

@@ -63,8 +63,8 @@ pub(super) struct AnimationDriver {
     time: Option<ChannelReader>,
     stop: Option<ChannelReader>,
     /// One for each value of the name channel.
-    clips: Vec<Option<KnownAnimation>>,
-    clip: Option<usize>,
+    animations: Vec<Option<KnownAnimation>>,
+    animation: Option<usize>,
     is_assigned: bool,
     position: f64,
     /// The positions for which the puppet is posed already.
@@ -83,22 +83,22 @@ impl AnimationDriver {
         let [name, time, stop] =
             ANIMATION_CHANNELS.map(|name| channels.claim(&format!("{key}:{name}")));
         let name = name?;
-        let clips = name.values(ghost).iter().map(|value| {
+        let animations = name.values(ghost).iter().map(|value| {
             let title = value.as_str().unwrap_or_default();
-            let clip = KnownAnimation::new(&player, title);
-            if clip.is_none() && !title.is_empty() {
+            let animation = KnownAnimation::new(&player, title);
+            if animation.is_none() && !title.is_empty() {
                 channels.report(format!("{key}:{title}"));
             }
-            clip
+            animation
         });
         Some(Self {
-            clips: clips.collect(),
+            animations: animations.collect(),
             player,
             assigned: "assigned_animation".into(),
             name,
             time,
             stop,
-            clip: None,
+            animation: None,
             is_assigned: false,
             position: f64::NAN,
             posed: (0.0, 0.0),
@@ -109,26 +109,29 @@ impl AnimationDriver {
     /// Reads which animation plays. Returns whether that, or its being stopped, changed.
     #[inline]
     pub(super) fn choose(&mut self, ghost: &Ghost, tick: f64) -> bool {
-        let clip = self.name.index(ghost, tick);
+        let animation = self.name.index(ghost, tick);
         let is_stopped = self
             .stop
             .as_mut()
             .and_then(|stop| stop.is_true(ghost, tick))
             .unwrap_or(false);
-        self.is_assigned &= clip == self.clip;
+        self.is_assigned &= animation == self.animation;
         (
-            std::mem::replace(&mut self.clip, clip),
+            std::mem::replace(&mut self.animation, animation),
             std::mem::replace(&mut self.is_stopped, is_stopped),
-        ) != (clip, is_stopped)
+        ) != (animation, is_stopped)
     }
 
     /// Moves to the recorded time. Returns whether that set any property, as it does if `forced`.
     #[inline]
     pub(super) fn apply(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
-        let Some(clip) = self.clip.and_then(|index| self.clips[index].as_ref()) else {
+        let Some(animation) = self
+            .animation
+            .and_then(|index| self.animations[index].as_ref())
+        else {
             return false;
         };
-        let position = clip.position(
+        let position = animation.position(
             self.time
                 .as_mut()
                 .map_or(0.0, |time| time.number(ghost, tick)),
@@ -140,10 +143,10 @@ impl AnimationDriver {
             return false;
         }
         if !std::mem::replace(&mut self.is_assigned, true) {
-            self.player.set(&self.assigned, &clip.name);
+            self.player.set(&self.assigned, &animation.name);
         }
         if updates {
-            self.posed = clip.stretch(position);
+            self.posed = animation.stretch(position);
         }
         if self.player.is_instance_valid() {
             // Seeking backwards, the engine shows the key after a time instead of the one before.

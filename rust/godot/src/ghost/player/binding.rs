@@ -29,7 +29,7 @@ enum SpecialProperty {
 pub(super) struct PropertyBinding {
     node: Gd<Node>,
     property: Property,
-    care: SpecialProperty,
+    special: SpecialProperty,
     /// None keeps the property at `found` whenever no animation sets it.
     reader: Option<ChannelReader>,
     /// The value before playback. A recorded one must be of the same type.
@@ -45,7 +45,7 @@ impl PropertyBinding {
         reader: Option<ChannelReader>,
         is_animated: bool,
     ) -> Self {
-        let care = match visual.name() {
+        let special = match visual.name() {
             _ if visual.pose_index().is_some() => SpecialProperty::Pose,
             "frame" if visual.node.is_class("Sprite2D") || visual.node.is_class("Sprite3D") => {
                 SpecialProperty::SheetFrame
@@ -57,7 +57,7 @@ impl PropertyBinding {
         Self {
             node: visual.node,
             property: Property::Known(visual.property),
-            care,
+            special,
             reader,
             found,
             shown: None,
@@ -70,7 +70,7 @@ impl PropertyBinding {
         Self {
             node,
             property: Property::PropertyPath(path),
-            care: SpecialProperty::None,
+            special: SpecialProperty::None,
             reader: Some(reader),
             found,
             shown: None,
@@ -91,7 +91,7 @@ impl PropertyBinding {
         let reader = self
             .reader
             .as_ref()
-            .filter(|_| self.care == SpecialProperty::SpriteAnimation);
+            .filter(|_| self.special == SpecialProperty::SpriteAnimation);
         let values = reader.map_or(&[][..], |reader| reader.values(ghost));
         values
             .iter()
@@ -101,7 +101,7 @@ impl PropertyBinding {
 
     /// Whether setting it undoes the binding after it.
     pub(super) fn resets_next(&self) -> bool {
-        self.care == SpecialProperty::SpriteAnimation
+        self.special == SpecialProperty::SpriteAnimation
     }
 
     /// Sets the property if it changed since `last_tick` or is `forced`. Returns whether it did.
@@ -141,7 +141,7 @@ impl PropertyBinding {
         };
         self.set(&value);
         let curve = track.and_then(Track::as_curve);
-        if self.care == SpecialProperty::Pose
+        if self.special == SpecialProperty::Pose
             && passed
                 .is_some_and(|(from, to)| curve.is_none_or(|curve| curve.has_cut_between(from, to)))
             && self.node.is_instance_valid()
@@ -158,7 +158,7 @@ impl PropertyBinding {
     }
 
     fn fits(&self, value: &Variant) -> bool {
-        match self.care {
+        match self.special {
             SpecialProperty::SheetFrame => {
                 let count = |name: &str| self.node.get(name).try_to::<i64>().unwrap_or(1);
                 value

@@ -22,7 +22,7 @@ use crate::ghost::puppet::{
 
 pub(super) struct GhostBindings {
     ghost: Arc<Ghost>,
-    motion: RootPose,
+    root_pose: RootPose,
     /// None if the run moves nothing but the root.
     parts: Option<Box<PartDrivers>>,
     missing: Vec<String>,
@@ -45,7 +45,7 @@ struct PartDrivers {
 }
 
 impl GhostBindings {
-    pub(super) fn new(ghost: Arc<Ghost>, puppet: &Puppet, listed: &[PropertyPath]) -> Self {
+    pub(super) fn new(ghost: Arc<Ghost>, puppet: &mut Puppet, listed: &[PropertyPath]) -> Self {
         let names = ghost
             .channels()
             .iter()
@@ -64,7 +64,7 @@ impl GhostBindings {
                 || key.starts_with(['.', '/', '%'])
         });
         Self {
-            motion: RootPose::new(&ghost, puppet),
+            root_pose: RootPose::new(&ghost, puppet),
             parts: (!parts.is_empty()).then(|| Box::new(parts)),
             missing,
             ghost,
@@ -87,11 +87,12 @@ impl GhostBindings {
 
     /// Moves the root, if that is all that there is to do.
     #[inline]
-    pub(super) fn glide(&mut self, time: f64) -> bool {
+    pub(super) fn move_root_only(&mut self, time: f64) -> bool {
         let tick = self.ghost.tick_at(time);
         self.parts.is_none()
-            && self.motion.is_smooth(tick)
-            && !self.motion.pose(&self.ghost, tick, false)
+            && self.root_pose.runs_no_script()
+            && self.root_pose.is_smooth(tick)
+            && !self.root_pose.pose(&self.ghost, tick, false)
     }
 
     /// Poses the puppet. Returns whether the root passed a cut.
@@ -101,7 +102,8 @@ impl GhostBindings {
             .parts
             .as_mut()
             .is_some_and(|parts| parts.pose(&self.ghost, time, tick, jumped));
-        self.motion.pose(&self.ghost, tick, jumped || has_own_pose)
+        self.root_pose
+            .pose(&self.ghost, tick, jumped || has_own_pose)
     }
 
     /// Puts back what the run changed, so that another can start from the same puppet.

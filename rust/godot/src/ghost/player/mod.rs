@@ -6,29 +6,35 @@ mod ghost_bindings;
 mod puppet_source;
 mod puppet_view;
 mod reader;
+mod request;
 mod root_pose;
-mod transport;
+mod state;
 mod tree;
 
-use ghost_core::ghost::Playhead;
+use std::sync::Arc;
+
+use ghost_core::ghost::{CallbackMode, EndBehavior, Ghost};
 use godot::classes::Engine;
-use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
+use super::data::GhostData;
+use super::playback::{set_callback_mode, set_end_behavior};
+use super::puppet::PropertyPath;
+use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
+use crate::engine::requests::{Requester, perform_requests, perform_requests_in_setter};
 use crate::engine::spatial::Spatial;
-use crate::ghost::data::GhostData;
-use crate::ghost::puppet::PropertyPath;
-use crate::ghost::recorder::was_counted;
+use crate::engine::variant::to_gstring;
 use puppet_source::PuppetSource;
-use puppet_view::{DEFAULT_TINT, PuppetView};
-use transport::PendingUpdate;
+use puppet_view::{DEFAULT_TINT, PuppetStyle, ViewChange, ViewSettings};
+use request::PlayerRequest;
+use state::PlayerState;
 
 /// Plays a `GhostData` on a translucent copy of a character, or on a ghost that you built.
 ///
 /// Point `source_path` at the character or `scene` at its scene, set `data` or `ghost_path`, and
 /// call `play()`. The copy runs no script and has no collision, group, camera, light or sound, so
-/// the game goes on exactly as without it. In a signal handler, remove nodes with `queue_free()`.
+/// the game goes on exactly as without it.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct GhostPlayer {
@@ -75,12 +81,12 @@ pub struct GhostPlayer {
     looping: PhantomVar<bool>,
     /// When the ghost moves: `CALLBACK_PHYSICS`, `CALLBACK_IDLE` or `CALLBACK_MANUAL`.
     #[export(enum = (Physics, Idle, Manual))]
-    #[var(set)]
-    callback_mode: i32,
+    #[var(get, set)]
+    callback_mode: PhantomVar<i32>,
     /// What the ghost does after its end: `END_HIDE` or `END_HOLD`.
     #[export(enum = (Hide, Hold))]
-    #[var(set)]
-    end_behavior: i32,
+    #[var(get, set)]
+    end_behavior: PhantomVar<i32>,
 
     /// If `false`, the ghost is hidden at once. Playback and its signals go on.
     #[export_group(name = "Look")]
@@ -108,54 +114,18 @@ pub struct GhostPlayer {
     #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     fade_target_path: NodePath,
 
-    clock: Playhead,
-    /// Absent while it works, which may run the game's scripts and so call back.
-    #[init(val = Some(Box::default()))]
-    stage: Option<Box<PuppetView>>,
-    pending: PendingUpdate,
-    /// From `play()` or `seek()` until `stop()`.
-    is_cued: bool,
-    /// Counts jumps, so that a handler which makes one ends the signals of the step it is in.
-    jumps: u32,
-    /// The physics frame in which `play()` was called, if that tick still has to be played.
-    owed_frame: Option<u64>,
-    entered_frame: u64,
-    puppet: Option<Spatial>,
+    state: PlayerState,
     error_message: GString,
+    #[init(val = Lifecycle::new::<Self>(&base))]
+    lifecycle: Lifecycle,
     base: Base<Node>,
 }
 
 #[godot_api]
 impl INode for GhostPlayer {
-    fn enter_tree(&mut self) {
-        self.entered_frame = Engine::singleton().get_physics_frames();
-        // Through the signal, as the `_ready` of a script on this node would replace ours.
-        if !self.base().is_node_ready() && !Engine::singleton().is_editor_hint() {
-            let flags = ConnectFlags::ONE_SHOT;
-            self.signals()
-                .ready()
-                .builder()
-                .flags(flags)
-                .connect_self_mut(Self::begin);
-        }
-    }
-
-    fn physics_process(&mut self, delta: f64) {
-        if self.callback_mode == Self::CALLBACK_PHYSICS {
-            let is_late = self.owed_frame.take().is_some_and(was_counted);
-            self.step(if is_late { 2.0 * delta } else { delta }, true);
-        }
-    }
-
-    fn process(&mut self, delta: f64) {
-        if self.callback_mode == Self::CALLBACK_IDLE {
-            self.step(delta, false);
-        }
-    }
-
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let mut warnings = self
-            .casting()
+            .source()
             .warnings(&self.base(), self.ghost().map(|ghost| ghost.space()));
         // A file under user:// is often one that the game has yet to write.
         if !self.error_message.is_empty() && !self.ghost_path.begins_with("user://") {
@@ -177,19 +147,19 @@ impl INode for GhostPlayer {
 impl GhostPlayer {
     /// The ghost moves on each physics tick.
     #[constant]
-    pub(crate) const CALLBACK_PHYSICS: i32 = 0;
+    const CALLBACK_PHYSICS: i32 = CallbackMode::Physics as i32;
     /// The ghost moves on each drawn frame.
     #[constant]
-    pub(crate) const CALLBACK_IDLE: i32 = 1;
+    const CALLBACK_IDLE: i32 = CallbackMode::Idle as i32;
     /// The ghost moves only in `advance()`.
     #[constant]
-    pub(crate) const CALLBACK_MANUAL: i32 = 2;
+    const CALLBACK_MANUAL: i32 = CallbackMode::Manual as i32;
     /// The ghost is hidden after its end, and returns after a seek back.
     #[constant]
-    pub(crate) const END_HIDE: i32 = 0;
+    const END_HIDE: i32 = EndBehavior::Hide as i32;
     /// The ghost stays in its last pose.
     #[constant]
-    pub(crate) const END_HOLD: i32 = 1;
+    const END_HOLD: i32 = EndBehavior::Hold as i32;
 
     /// Emitted when playback reaches the end, or the start when going backwards, unless it loops.
     #[signal]
@@ -202,83 +172,69 @@ impl GhostPlayer {
 
     /// Plays from `from` seconds and poses the ghost at once. At a negative `speed_scale`, 0 stands
     /// for the end. To go on after `pause()`, call `play(get_playback_position())`.
-    #[func]
-    pub(crate) fn play(&mut self, #[opt(default = 0.0)] from: f64) {
-        if self.cue() {
-            self.clock.play(from);
-            self.owe_open_tick();
-            self.refresh();
-        }
+    #[func(gd_self)]
+    pub(crate) fn play(this: Gd<Self>, #[opt(default = 0.0)] from: f64) {
+        let node = this.clone().upcast();
+        Self::change(this, |player| {
+            if player.load_run() {
+                player.state.play(from, &node);
+            }
+        });
     }
 
     /// Stops the clock and leaves the ghost where it is.
     #[func]
-    pub(crate) fn pause(&mut self) {
-        self.clock.pause();
+    fn pause(&mut self) {
+        self.state.playback.playhead.pause();
     }
 
     /// Stops, goes back to the start and hides the ghost.
-    #[func]
-    pub(crate) fn stop(&mut self) {
-        self.clock.stop();
-        self.jumps = self.jumps.wrapping_add(1);
-        if std::mem::take(&mut self.is_cued) {
-            self.refresh();
-        }
+    #[func(gd_self)]
+    pub(crate) fn stop(this: Gd<Self>) {
+        Self::change(this, |player| player.state.stop());
     }
 
     /// Goes to `time` seconds and poses the ghost at once, playing or not.
-    #[func]
-    pub(crate) fn seek(&mut self, time: f64) {
-        if self.cue() {
-            self.clock.seek(time);
-            self.refresh();
-        }
+    #[func(gd_self)]
+    fn seek(this: Gd<Self>, time: f64) {
+        Self::change(this, |player| {
+            if player.load_run() {
+                player.state.seek(time);
+            }
+        });
     }
 
     /// Plays `delta` seconds, times `speed_scale`, if playing. For `CALLBACK_MANUAL`.
-    #[func]
-    fn advance(&mut self, delta: f64) {
-        self.step(delta, Engine::singleton().is_in_physics_frame());
+    #[func(gd_self)]
+    fn advance(this: Gd<Self>, delta: f64) {
+        let in_tick = Engine::singleton().is_in_physics_frame();
+        Self::change(this, |player| player.state.step(delta, in_tick));
     }
 
     /// Returns `true` from `play()` until playback is paused, stopped or finished.
     #[func]
     pub(crate) fn is_playing(&self) -> bool {
-        self.clock.is_playing()
+        self.state.playback.playhead.is_playing()
     }
 
     /// Returns the position in the run, in seconds.
     #[func]
     pub(crate) fn get_playback_position(&self) -> f64 {
-        self.clock.time()
+        self.state.playback.playhead.time()
     }
 
     /// Returns the node that is moved: the `target_path` node, or the copy, which is made now if it
     /// has not been. `null` if there is neither.
-    #[func]
-    pub(crate) fn get_puppet(&mut self) -> Option<Gd<Node>> {
-        if self.pending.recast || self.puppet.as_ref().is_none_or(|puppet| !puppet.is_alive()) {
-            self.pending.wants_puppet = true;
-            self.refresh();
-        }
-        self.puppet
-            .as_ref()
-            .filter(|puppet| puppet.is_alive())
-            .map(Spatial::node)
+    #[func(gd_self)]
+    pub(crate) fn get_puppet(this: Gd<Self>) -> Option<Gd<Node>> {
+        Self::with_puppet(this, |state| state.puppet())?
     }
 
     /// Returns the recorded nodes, animations and properties that the puppet does not have, such as
     /// those renamed since the run. The rest of the run still plays.
-    #[func]
-    fn get_missing_names(&mut self) -> PackedStringArray {
-        self.pending.wants_puppet = true;
-        self.refresh();
-        self.stage
-            .iter()
-            .flat_map(|stage| stage.missing())
-            .map(|name| crate::engine::variant::to_gstring(name))
-            .collect()
+    #[func(gd_self)]
+    fn get_missing_names(this: Gd<Self>) -> PackedStringArray {
+        Self::with_puppet(this, PlayerState::missing_names).unwrap_or_default()
     }
 
     /// Returns why `ghost_path` could not be loaded, or an empty string.
@@ -290,14 +246,8 @@ impl GhostPlayer {
     /// Sets `data`.
     #[func]
     pub(crate) fn set_data(&mut self, data: Option<Gd<GhostData>>) {
-        self.data = data;
-        self.error_message = GString::new();
-        match self.ghost() {
-            Some(ghost) => self.clock.set_duration(ghost.duration()),
-            None => self.stop(),
-        }
-        self.jumps = self.jumps.wrapping_add(1);
-        self.changed();
+        self.take_data(data);
+        self.show(ViewChange::Pose);
     }
 
     /// Sets `ghost_path` and loads the file.
@@ -306,6 +256,7 @@ impl GhostPlayer {
         let had_file = !std::mem::replace(&mut self.ghost_path, path).is_empty();
         if !self.ghost_path.is_empty() {
             self.load_ghost_path();
+            self.show(ViewChange::Pose);
         } else if had_file {
             self.set_data(None);
         }
@@ -315,86 +266,87 @@ impl GhostPlayer {
     #[func]
     fn set_source_path(&mut self, path: NodePath) {
         self.source_path = path;
-        self.recast();
+        self.show(ViewChange::Puppet);
     }
 
     /// Sets `scene`.
     #[func]
     fn set_scene(&mut self, scene: Option<Gd<PackedScene>>) {
         self.scene = scene;
-        self.recast();
+        self.show(ViewChange::Puppet);
     }
 
     /// Sets `target_path`.
     #[func]
     fn set_target_path(&mut self, path: NodePath) {
         self.target_path = path;
-        self.recast();
+        self.show(ViewChange::Puppet);
     }
 
     /// Sets `properties`.
     #[func]
     fn set_properties(&mut self, properties: PackedStringArray) {
         self.properties = properties;
-        self.recast();
+        self.show(ViewChange::Puppet);
     }
 
     /// Returns `speed_scale`.
     #[func]
     fn get_speed_scale(&self) -> f64 {
-        self.clock.speed()
+        self.state.playback.playhead.speed()
     }
 
     /// Sets `speed_scale`.
     #[func]
     fn set_speed_scale(&mut self, speed: f64) {
-        self.clock.set_speed(speed);
+        self.state.playback.playhead.set_speed(speed);
     }
 
     /// Returns `loop`.
     #[func]
     fn is_looping(&self) -> bool {
-        self.clock.is_looping()
+        self.state.playback.playhead.is_looping()
     }
 
     /// Sets `loop`.
     #[func]
     fn set_loop(&mut self, enabled: bool) {
-        self.clock.set_looping(enabled);
+        self.state.playback.playhead.set_looping(enabled);
     }
 
-    /// Sets `callback_mode`.
+    /// Returns `end_behavior`.
     #[func]
-    fn set_callback_mode(&mut self, mode: i32) {
-        if !(Self::CALLBACK_PHYSICS..=Self::CALLBACK_MANUAL).contains(&mode) {
-            return misuse(
-                &self.base(),
-                &format!("{mode} is no callback_mode. Use a CALLBACK_ constant."),
-            );
-        }
-        self.callback_mode = mode;
-        self.owed_frame = None;
-        self.choose_callback();
+    fn get_end_behavior(&self) -> i32 {
+        self.state.playback.end_behavior as i32
     }
 
     /// Sets `end_behavior`.
     #[func]
     fn set_end_behavior(&mut self, behavior: i32) {
-        if !(Self::END_HIDE..=Self::END_HOLD).contains(&behavior) {
-            return misuse(
-                &self.base(),
-                &format!("{behavior} is no end_behavior. Use END_HIDE or END_HOLD."),
-            );
-        }
-        self.end_behavior = behavior;
-        self.changed();
+        let node = self.to_gd().upcast();
+        set_end_behavior(&mut self.state.playback, behavior, &node);
+        self.show(ViewChange::Pose);
+    }
+
+    /// Returns `callback_mode`.
+    #[func]
+    fn get_callback_mode(&self) -> i32 {
+        self.state.playback.mode() as i32
+    }
+
+    /// Sets `callback_mode`.
+    #[func]
+    fn set_callback_mode(&mut self, mode: i32) {
+        let node = self.to_gd().upcast();
+        set_callback_mode(&mut self.state.playback, mode, &node);
+        self.choose_callbacks();
     }
 
     /// Sets `ghost_visible`.
     #[func]
     pub(crate) fn set_ghost_visible(&mut self, visible: bool) {
         if std::mem::replace(&mut self.ghost_visible, visible) != visible {
-            self.changed();
+            self.show(ViewChange::Pose);
         }
     }
 
@@ -402,28 +354,28 @@ impl GhostPlayer {
     #[func]
     fn set_tint(&mut self, tint: Color) {
         self.tint = tint;
-        self.restyle();
+        self.show(ViewChange::Style);
     }
 
     /// Sets `label`.
     #[func]
     fn set_label(&mut self, text: GString) {
         self.label = text;
-        self.restyle();
+        self.show(ViewChange::Style);
     }
 
     /// Sets `fade_distance`.
     #[func]
     fn set_fade_distance(&mut self, distance: f32) {
         self.fade_distance = distance;
-        self.restyle();
+        self.show(ViewChange::Style);
     }
 
     /// Sets `fade_target_path`.
     #[func]
     fn set_fade_target_path(&mut self, path: NodePath) {
         self.fade_target_path = path;
-        self.restyle();
+        self.show(ViewChange::Style);
     }
 }
 
@@ -433,7 +385,84 @@ impl GhostPlayer {
         self.ghost_visible
     }
 
-    fn casting(&self) -> PuppetSource {
+    fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
+        change(&mut this.bind_mut());
+        perform_requests(&mut this);
+    }
+
+    /// Makes the puppet if there is none, and then reads the state, unless a script freed the node.
+    fn with_puppet<T>(this: Gd<Self>, read: impl FnOnce(&PlayerState) -> T) -> Option<T> {
+        Self::change(this.clone(), |player| player.state.want_puppet());
+        this.is_instance_valid().then(|| read(&this.bind().state))
+    }
+
+    /// Shows a changed setting, if anything is shown.
+    fn show(&mut self, change: ViewChange) {
+        self.base_mut().update_configuration_warnings();
+        self.state
+            .note_setting(change, !self.target_path.is_empty());
+        perform_requests_in_setter(self);
+    }
+
+    fn ghost(&self) -> Option<Arc<Ghost>> {
+        self.data.as_ref()?.bind().ghost()
+    }
+
+    fn take_data(&mut self, data: Option<Gd<GhostData>>) {
+        self.data = data;
+        self.error_message = GString::new();
+        self.state.set_ghost(self.ghost());
+    }
+
+    fn load_ghost_path(&mut self) {
+        let opened = GhostData::open(&self.ghost_path);
+        let message = opened
+            .as_ref()
+            .err()
+            .map(|failure| to_gstring(&failure.message));
+        self.take_data(opened.ok());
+        self.error_message = message.unwrap_or_default();
+    }
+
+    /// Returns whether there is a run. The file may have been written, or `data` loaded anew, since
+    /// either was set.
+    fn load_run(&mut self) -> bool {
+        if self.data.is_none() && !self.ghost_path.is_empty() {
+            self.load_ghost_path();
+        }
+        let has_run = self.state.renew_ghost(self.ghost());
+        if !has_run && self.ghost_path.is_empty() {
+            misuse(
+                &self.base(),
+                "There is no run to play. Set data or ghost_path first.",
+            );
+        }
+        has_run
+    }
+
+    fn choose_callbacks(&mut self) {
+        let mode = self.state.playback.mode();
+        let runs = !Engine::singleton().is_editor_hint();
+        self.lifecycle
+            .set_ticks(runs && mode == CallbackMode::Physics);
+        self.lifecycle
+            .set_frames(runs && mode != CallbackMode::Physics);
+    }
+
+    fn view_settings(&self) -> ViewSettings {
+        ViewSettings {
+            source: self.source(),
+            is_visible: self.ghost_visible,
+            style: PuppetStyle {
+                tint: self.tint,
+                label: self.label.clone(),
+                fade_distance: self.fade_distance,
+                fade_path: self.fade_path(),
+            },
+        }
+    }
+
+    fn source(&self) -> PuppetSource {
         PuppetSource {
             target_path: self.target_path.clone(),
             source_path: self.source_path.clone(),
@@ -449,5 +478,57 @@ impl GhostPlayer {
             &self.fade_target_path
         }
         .clone()
+    }
+}
+
+impl LifecycleListener for GhostPlayer {
+    fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+        let id = this.instance_id_unchecked();
+        let has_requests = {
+            let mut player = this.bind_mut();
+            let Self {
+                state, lifecycle, ..
+            } = &mut *player;
+            let node = || Gd::from_instance_id(id);
+            match event {
+                LifecycleEvent::Tick(delta) => state.tick(delta, node),
+                LifecycleEvent::Frame(delta) => state.frame(delta, node),
+                LifecycleEvent::ExitingTree => state.exit_tree(),
+                LifecycleEvent::EnteredTree => {
+                    state.enter_tree(&node());
+                    lifecycle.follow_on_main_thread(&node());
+                    // The puppet has yet to enter, so the view waits for the next event.
+                    return player.choose_callbacks();
+                }
+                LifecycleEvent::Ready if Engine::singleton().is_editor_hint() => {}
+                LifecycleEvent::Ready => {
+                    let node = node();
+                    lifecycle.follow_on_main_thread(&node);
+                    let autoplays = player.autoplay && player.data.is_some() && player.load_run();
+                    let source = Spatial::find(&node, &player.source_path);
+                    player.state.ready(&node, source, autoplays);
+                }
+            }
+            player.state.has_requests()
+        };
+        if has_requests {
+            perform_requests(&mut this);
+        }
+    }
+}
+
+impl Requester for GhostPlayer {
+    type Request = PlayerRequest;
+
+    fn next_request(&mut self) -> Option<PlayerRequest> {
+        let settings = self.state.needs_settings().then(|| self.view_settings());
+        self.state.next_request(settings)
+    }
+
+    fn perform(this: &mut Gd<Self>, request: PlayerRequest) {
+        let outcome = request.perform(this.clone().upcast());
+        if this.is_instance_valid() {
+            this.bind_mut().state.end_request(outcome);
+        }
     }
 }

@@ -10,6 +10,7 @@ pub(super) struct RootPose {
     root: Spatial,
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
+    notifies_script: bool,
     /// Whether the rotation or the scale ever changes.
     turns: bool,
     /// Ticks around `tick` with no cut between them.
@@ -27,6 +28,10 @@ impl RootPose {
         Self {
             root: puppet.root.clone(),
             is_copy: puppet.is_copy(),
+            notifies_script: match &puppet.root {
+                Spatial::TwoD(node) => node.is_local_transform_notification_enabled(),
+                Spatial::ThreeD(node) => node.is_local_transform_notification_enabled(),
+            },
             turns: moves(ghost.rotation()) || moves(ghost.scale()),
             uncut: (0, 0),
             tick: 0.0,
@@ -35,6 +40,12 @@ impl RootPose {
             rotation: [0.0, 0.0, 0.0, 1.0],
             scale: puppet.plain_scale,
         }
+    }
+
+    /// Whether the root is alive and can be moved without a script hearing of it at once.
+    #[inline]
+    pub(super) fn runs_no_script(&self) -> bool {
+        !self.notifies_script && self.root.is_alive()
     }
 
     /// Whether `tick` is known to be reached from the last one without a cut.

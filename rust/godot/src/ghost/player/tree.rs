@@ -31,7 +31,7 @@ pub(super) struct TreeDriver {
     tree: Gd<AnimationTree>,
     /// The parameter that seeks each animation, and where to.
     positions: Vec<(StringName, Option<ChannelReader>)>,
-    switches: Vec<StateDriver>,
+    state_drivers: Vec<StateDriver>,
 }
 
 impl TreeDriver {
@@ -41,7 +41,7 @@ impl TreeDriver {
         key: &str,
         tree: Gd<AnimationTree>,
     ) -> Option<Self> {
-        let (mut positions, mut switches) = (Vec::new(), Vec::new());
+        let (mut positions, mut state_drivers) = (Vec::new(), Vec::new());
         for branch in branches(&tree) {
             let reader =
                 channels.claim(&format!("{key}:{}{}", branch.path, branch.role.parameter()));
@@ -61,7 +61,7 @@ impl TreeDriver {
                 }
                 state
             });
-            switches.push(StateDriver {
+            state_drivers.push(StateDriver {
                 states: states.collect(),
                 current: None,
                 state: parameter(branch.role.parameter()),
@@ -79,14 +79,14 @@ impl TreeDriver {
         (tree.is_active() && is_taken_over).then_some(Self {
             tree,
             positions,
-            switches,
+            state_drivers,
         })
     }
 
     /// Poses the tree, `delta` seconds after the last time. With None, cross-fades are skipped.
     pub(super) fn apply(&mut self, ghost: &Ghost, tick: f64, delta: Option<f64>) {
         let mut changed = delta.is_none();
-        for switch in &mut self.switches {
+        for switch in &mut self.state_drivers {
             let current = switch
                 .reader
                 .as_mut()
@@ -97,7 +97,7 @@ impl TreeDriver {
             if !self.tree.is_instance_valid() {
                 return;
             }
-            for switch in &mut self.switches {
+            for switch in &mut self.state_drivers {
                 switch.steer(&mut self.tree, ghost, tick, changed, delta.is_some());
             }
             for (parameter, reader) in &mut self.positions {

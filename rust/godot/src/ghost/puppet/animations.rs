@@ -10,6 +10,7 @@ use godot::prelude::*;
 use super::copy::is_safe_property;
 use super::property_path::has_property;
 use crate::engine::spatial::find_node;
+use crate::ghost::borrowed::BorrowedProperties;
 
 /// What makes a 3D copy look like a ghost. An animation must not undo it.
 const LOOK_3D: [&str; 6] = [
@@ -31,17 +32,29 @@ pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Optio
 
 /// Stops `mixer` from keeping its own time, and gives it animations that call no method and make
 /// no sound. In a copy, tracks must also stay inside it.
-pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, root: &Gd<Node>, is_copy: bool) {
-    mixer.set_callback_mode_process(AnimationCallbackModeProcess::MANUAL);
+pub(super) fn take_over_animation(
+    mixer: &mut Gd<AnimationMixer>,
+    root: &Gd<Node>,
+    is_copy: bool,
+    borrowed: &mut BorrowedProperties,
+) {
+    let object = mixer.clone().upcast();
     if let Ok(mut player) = mixer.clone().try_cast::<AnimationPlayer>() {
-        player.set_active(true);
-        player.set_auto_capture(false);
-        player.set_default_blend_time(0.0);
-        player.clear_queue();
+        // Noted first so that it is undone last, when the player has its own animations again.
         if player.is_playing() {
+            borrowed.call_later(&object, "play", vec![player.get("assigned_animation")]);
             player.pause();
         }
+        borrowed.set(&player, "active", true);
+        borrowed.set(&player, "playback_auto_capture", false);
+        borrowed.set(&player, "playback_default_blend_time", 0.0);
+        player.clear_queue();
     }
+    borrowed.set(
+        mixer,
+        "callback_mode_process",
+        AnimationCallbackModeProcess::MANUAL,
+    );
     for name in mixer.get_animation_library_list().iter_shared() {
         let Some(shared) = mixer.get_animation_library(&name) else {
             continue;
@@ -57,6 +70,12 @@ pub(super) fn tame(mixer: &mut Gd<AnimationMixer>, root: &Gd<Node>, is_copy: boo
             own.add_animation(&title, &safe);
         }
         if changed {
+            borrowed.call_later(
+                &object,
+                "add_animation_library",
+                vec![name.to_variant(), shared.to_variant()],
+            );
+            borrowed.call_later(&object, "remove_animation_library", vec![name.to_variant()]);
             mixer.remove_animation_library(&name);
             mixer.add_animation_library(&name, &own);
         }

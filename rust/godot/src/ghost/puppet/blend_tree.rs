@@ -11,6 +11,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use crate::ghost::borrowed::BorrowedProperties;
+
 /// What a recording holds for a node of the tree, besides the parameters that a game can set.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum TreeNodeRole {
@@ -76,13 +78,13 @@ const PINNED: &str = "ghost_pinned";
 pub(crate) const SEEK_PARAMETER: &str = "seek/seek_request";
 
 /// Gives `tree` nodes of its own. A tree with scripted nodes is switched off.
-pub(super) fn tame(tree: &mut Gd<AnimationTree>) {
+pub(super) fn take_over_animation(tree: &Gd<AnimationTree>, borrowed: &mut BorrowedProperties) {
     let Some(root) = tree.get_tree_root() else {
         return;
     };
     match rebuild(&root.upcast()).and_then(|root| root.try_cast::<AnimationRootNode>().ok()) {
-        Some(root) => tree.set_tree_root(&root),
-        None => tree.set_active(false),
+        Some(root) => borrowed.set(tree, "tree_root", root),
+        None => borrowed.set(tree, "active", false),
     }
 }
 

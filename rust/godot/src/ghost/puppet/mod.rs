@@ -14,6 +14,7 @@ use godot::classes::node::InternalMode;
 use godot::classes::{AnimationMixer, AnimationTree, CanvasItem};
 use godot::prelude::*;
 
+use super::borrowed::BorrowedProperties;
 use crate::engine::spatial::{Spatial, find_node};
 pub(crate) use animations::make_settable;
 pub(crate) use blend_tree::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
@@ -24,11 +25,12 @@ pub(crate) use rest::RestValues;
 use style::GhostStyle;
 pub(crate) use visuals::{
     ANIMATION_CHANNELS, AnimatedProperty, ROOT_VISIBLE, VisualProperty, animated_by, bones_of,
-    pose_parts, split, visuals_of,
+    pose_parts, visuals_of,
 };
 
 pub(crate) struct Puppet {
     pub(crate) root: Spatial,
+    pub(crate) root_id: InstanceId,
     /// Each node with its key, the root first.
     pub(crate) nodes: Vec<(String, Gd<Node>)>,
     /// The keys of the character's nodes, with those that the copy does without.
@@ -39,8 +41,10 @@ pub(crate) struct Puppet {
     pub(crate) plain_scale: Vector3,
     /// The top of the copy. None if the game built the puppet.
     holder: Option<Gd<Node>>,
-    look: Option<GhostStyle>,
+    style: Option<GhostStyle>,
     label: Option<NameLabel>,
+    /// What was changed of a ghost that the game built.
+    borrowed: BorrowedProperties,
 }
 
 impl Puppet {
@@ -52,7 +56,9 @@ impl Puppet {
             Spatial::TwoD(node) => Vector3::new(node.get_scale().x, node.get_scale().y, 1.0),
             Spatial::ThreeD(node) => node.get_scale(),
         };
-
+        puppet
+            .borrowed
+            .note(&puppet.root.node().upcast(), "visible");
         puppet
     }
 
@@ -80,10 +86,12 @@ impl Puppet {
                 }
             }
         }
-        alive(&puppet.nodes).for_each(|node| puppet.tame(node, true));
+        for (_, node) in puppet.nodes.clone() {
+            puppet.take_over_animation(&node, true);
+        }
 
         let nodes = puppet.nodes.iter().map(|(_, node)| node);
-        let (holder, look) = match puppet.root {
+        let (holder, style) = match puppet.root {
             Spatial::TwoD(_) => {
                 let mut holder = style::holder_for(nodes);
                 holder.set_z_index(
@@ -94,7 +102,7 @@ impl Puppet {
                 holder.add_child(&root);
                 (holder.clone().upcast(), GhostStyle::flat(&holder.upcast()))
             }
-            Spatial::ThreeD(_) => (root, GhostStyle::solid(nodes)),
+            Spatial::ThreeD(_) => (root, GhostStyle::solid(nodes, &mut puppet.borrowed)),
         };
         puppet.root.set_visible(false);
         parent
@@ -102,17 +110,19 @@ impl Puppet {
             .internal(InternalMode::BACK)
             .done();
         puppet.holder = Some(holder);
-        puppet.look = Some(look);
+        puppet.style = Some(style);
         Some(puppet)
     }
 
     /// In a ghost that the game built, takes over the animations of the nodes for whose keys
     /// `is_recorded` holds. The others, such as a beacon's pulse, go on by themselves.
-    pub(crate) fn take_over(&self, is_recorded: impl Fn(&str) -> bool) {
-        for (key, node) in self.nodes.iter().filter(|_| !self.is_copy()) {
-            if node.is_instance_valid() && is_recorded(key) {
-                self.tame(node, false);
-            }
+    pub(crate) fn take_over(&mut self, is_recorded: impl Fn(&str) -> bool) {
+        let is_wanted = |(key, _): &&(String, _)| !self.is_copy() && is_recorded(key);
+        let wanted: Vec<_> = alive(self.nodes.iter().filter(is_wanted))
+            .cloned()
+            .collect();
+        for node in wanted {
+            self.take_over_animation(&node, false);
         }
     }
 
@@ -122,16 +132,16 @@ impl Puppet {
 
     /// Whether [`Self::set_tint`] has something to undo.
     pub(crate) fn is_tinted(&self) -> bool {
-        self.look.is_some()
+        self.style.is_some()
     }
 
     /// Multiplies the puppet's colours by `tint`.
     pub(crate) fn set_tint(&mut self, tint: Color) {
-        let look = self.look.get_or_insert_with(|| match &self.root {
+        let style = self.style.get_or_insert_with(|| match &self.root {
             Spatial::TwoD(root) => GhostStyle::flat(&root.clone().upcast()),
-            Spatial::ThreeD(_) => GhostStyle::solid(alive(&self.nodes)),
+            Spatial::ThreeD(_) => GhostStyle::solid(alive(&self.nodes), &mut self.borrowed),
         });
-        look.set_tint(tint);
+        style.set_tint(tint);
     }
 
     /// Shows `text` above the puppet, in a child of `parent`. Empty text removes the label.
@@ -162,16 +172,19 @@ impl Puppet {
         }
     }
 
-    /// Removes what was made for the puppet.
+    /// Removes a copy, or gives back a ghost that the game built.
     pub(crate) fn discard(mut self) {
         self.remove_label();
-        if let Some(look) = &mut self.look {
-            look.set_tint(Color::WHITE);
+        if let Some(style) = &mut self.style {
+            style.set_tint(Color::WHITE);
         }
+        let Some(mut holder) = self.holder else {
+            return self.borrowed.give_back();
+        };
         if self.root.is_alive() {
             self.root.set_visible(false);
         }
-        if let Some(mut holder) = self.holder.filter(Gd::is_instance_valid) {
+        if holder.is_instance_valid() {
             holder.queue_free();
         }
     }
@@ -184,33 +197,52 @@ impl Puppet {
             .and_then(|(_, node)| Spatial::new(node.clone()))
             .unwrap_or_else(|| root.clone());
         Self {
+            root_id: root.node().instance_id(),
+            borrowed: BorrowedProperties::default(),
             root,
             nodes,
             original_keys: Vec::new(),
             focus,
             plain_scale: Vector3::ONE,
             holder: None,
-            look: None,
+            style: None,
             label: None,
         }
     }
 
     /// Stops `node` from animating by itself.
-    fn tame(&self, node: &Gd<Node>, is_copy: bool) {
+    fn take_over_animation(&mut self, node: &Gd<Node>, is_copy: bool) {
+        if !node.is_instance_valid() || !self.root.is_alive() {
+            return;
+        }
         if let Ok(mut tree) = node.clone().try_cast::<AnimationTree>() {
-            blend_tree::tame(&mut tree);
+            blend_tree::take_over_animation(&tree, &mut self.borrowed);
             // The tree takes its animations from that player.
             let player = find_node(node, &tree.get_animation_player());
-            match alive(&self.nodes).find(|node| Some(*node) == player.as_ref()) {
-                Some(player) if player.is_class("AnimationPlayer") => self.tame(player, is_copy),
+            let player = alive(&self.nodes)
+                .find(|node| Some(*node) == player.as_ref())
+                .cloned();
+            match player {
+                Some(player) if player.is_class("AnimationPlayer") => {
+                    self.take_over_animation(&player, is_copy)
+                }
                 _ if is_copy => tree.set_animation_player(&NodePath::default()),
                 _ => {}
             }
         }
         if let Ok(mut mixer) = node.clone().try_cast::<AnimationMixer>() {
-            animations::tame(&mut mixer, &self.root.node(), is_copy);
+            animations::take_over_animation(
+                &mut mixer,
+                &self.root.node(),
+                is_copy,
+                &mut self.borrowed,
+            );
         }
         if node.is_class("AnimatedSprite2D") || node.is_class("AnimatedSprite3D") {
+            if node.clone().call("is_playing", &[]).booleanize() {
+                self.borrowed
+                    .call_later(&node.clone().upcast(), "play", Vec::new());
+            }
             node.clone().call("pause", &[]);
         }
     }
@@ -223,9 +255,11 @@ impl Puppet {
     }
 }
 
-fn alive(nodes: &[(String, Gd<Node>)]) -> impl Iterator<Item = &Gd<Node>> {
+fn alive<'a>(
+    nodes: impl IntoIterator<Item = &'a (String, Gd<Node>)>,
+) -> impl Iterator<Item = &'a Gd<Node>> {
     nodes
-        .iter()
+        .into_iter()
         .map(|(_, node)| node)
         .filter(|node| node.is_instance_valid())
 }

@@ -10,6 +10,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use crate::ghost::borrowed::BorrowedProperties;
+
 /// Ghosts draw after other translucent things, which their depth would otherwise hide.
 const DEPTH_PASS_PRIORITY: i32 = 100;
 
@@ -28,18 +30,21 @@ impl GhostStyle {
         } else {
             "modulate"
         };
-        let mut look = Self::default();
-        look.add(item.clone().upcast(), property);
-        look
+        let mut style = Self::default();
+        style.add(item.clone().upcast(), property);
+        style
     }
 
-    /// Gives each of `nodes` that draws in 3D ghostly materials of its own.
-    pub(super) fn solid<'a>(nodes: impl Iterator<Item = &'a Gd<Node>>) -> Self {
-        let mut painter = Painter::default();
+    /// Gives each of `nodes` that draws in 3D ghost_material materials of its own.
+    pub(super) fn solid<'a>(
+        nodes: impl Iterator<Item = &'a Gd<Node>>,
+        borrowed: &mut BorrowedProperties,
+    ) -> Self {
+        let mut maker = MaterialMaker::default();
         for node in nodes.filter_map(|node| node.clone().try_cast().ok()) {
-            painter.paint(node);
+            maker.paint(node, borrowed);
         }
-        painter.look
+        maker.style
     }
 
     pub(super) fn set_tint(&mut self, tint: Color) {
@@ -80,49 +85,56 @@ pub(super) fn holder_for<'a>(nodes: impl Iterator<Item = &'a Gd<Node>>) -> Gd<No
 }
 
 #[derive(Default)]
-struct Painter {
-    look: GhostStyle,
+struct MaterialMaker {
+    style: GhostStyle,
     made: Vec<(Option<Gd<Material>>, Gd<Material>)>,
 }
 
-impl Painter {
-    fn paint(&mut self, mut node: Gd<GeometryInstance3D>) {
+impl MaterialMaker {
+    fn paint(&mut self, node: Gd<GeometryInstance3D>, borrowed: &mut BorrowedProperties) {
         if node.get_cast_shadows_setting() == ShadowCastingSetting::SHADOWS_ONLY {
-            node.set_layer_mask(0);
+            borrowed.set(&node, "layers", 0);
         }
-        node.set_cast_shadows_setting(ShadowCastingSetting::OFF);
-        node.set_gi_mode(GiMode::DISABLED);
-        node.set_material_overlay(Gd::null_arg());
+        borrowed.set(&node, "cast_shadow", ShadowCastingSetting::OFF);
+        borrowed.set(&node, "gi_mode", GiMode::DISABLED);
+        borrowed.set(&node, "material_overlay", Variant::nil());
 
         if let Some(material) = node.get_material_override() {
             if !node.is_class("SpriteBase3D") {
-                return node.set_material_override(&self.ghostly(Some(material)));
+                return borrowed.set(
+                    &node,
+                    "material_override",
+                    self.ghost_material(Some(material)),
+                );
             }
-            node.set_material_override(Gd::null_arg());
+            borrowed.set(&node, "material_override", Variant::nil());
         }
-        if let Ok(mut sprite) = node.clone().try_cast::<SpriteBase3D>() {
-            sprite.set_alpha_cut_mode(AlphaCutMode::DISABLED);
-            self.look.add(sprite.upcast(), "modulate");
-        } else if let Ok(mut mesh) = node.clone().try_cast::<MeshInstance3D>() {
+        if let Ok(sprite) = node.clone().try_cast::<SpriteBase3D>() {
+            borrowed.set(&sprite, "alpha_cut", AlphaCutMode::DISABLED);
+            self.style.add(sprite.upcast(), "modulate");
+        } else if let Ok(mesh) = node.clone().try_cast::<MeshInstance3D>() {
             for surface in 0..mesh.get_surface_override_material_count() {
-                let material = self.ghostly(mesh.get_active_material(surface));
-                mesh.set_surface_override_material(surface, &material);
+                let material = self.ghost_material(mesh.get_active_material(surface));
+                borrowed.set(
+                    &mesh,
+                    &format!("surface_material_override/{surface}"),
+                    material,
+                );
             }
         } else if let Ok(many) = node.clone().try_cast::<MultiMeshInstance3D>() {
             let mesh = many.get_multimesh().and_then(|many| many.get_mesh());
             let mesh = mesh.filter(|mesh| mesh.get_surface_count() > 0);
-            node.set_material_override(
-                &self.ghostly(mesh.and_then(|mesh| mesh.surface_get_material(0))),
-            );
+            let material = self.ghost_material(mesh.and_then(|mesh| mesh.surface_get_material(0)));
+            borrowed.set(&node, "material_override", material);
         } else if node.is_class("CSGPrimitive3D") {
-            let material = self.ghostly(node.get("material").try_to().ok());
-            node.set("material", &material.to_variant());
+            let material = self.ghost_material(node.get("material").try_to().ok());
+            borrowed.set(&node, "material", material);
         }
     }
 
     /// Two passes. The first draws nothing but depth for every ghost, so that the second colours
     /// only the nearest surface. `GeometryInstance3D.transparency` exists in Forward+ alone.
-    fn ghostly(&mut self, original: Option<Gd<Material>>) -> Gd<Material> {
+    fn ghost_material(&mut self, original: Option<Gd<Material>>) -> Gd<Material> {
         if let Some((_, made)) = self.made.iter().find(|(from, _)| *from == original) {
             return made.clone();
         }
@@ -139,7 +151,7 @@ impl Painter {
         depth.set_render_priority(DEPTH_PASS_PRIORITY);
         color.set_next_pass(&depth);
 
-        self.look.add(color.clone().upcast(), "albedo_color");
+        self.style.add(color.clone().upcast(), "albedo_color");
         self.made.push((original, color.clone().upcast()));
         color.upcast()
     }

@@ -1,12 +1,14 @@
 //! The properties that a recorder finds by itself. They are also the only ones that a ghost file
 //! can make a player set, so nothing here may do more than change how a node looks.
 
+use ghost_core::ghost::Pose;
 use godot::classes::animation::TrackType;
 use godot::classes::{Animation, AnimationMixer, AnimationTree, Skeleton3D};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::animations::track_target;
+use crate::engine::spatial::split_3d;
 
 /// The root's pose, which has channels of its own in global space.
 const POSE: [&str; 3] = ["position", "rotation", "scale"];
@@ -139,23 +141,15 @@ pub(crate) fn bones_of(key: &str, skeleton: &Gd<Skeleton3D>) -> Vec<(VisualPrope
 
 /// The position, rotation and scale of a 3D transform.
 pub(crate) fn pose_parts(transform: Transform3D) -> [Variant; 3] {
-    let (scale, rotation) = split(transform.basis);
+    let pose = split_3d(transform).unwrap_or(Pose::IDENTITY);
+    let vector =
+        |vector: glam::DVec3| Vector3::from_array(vector.as_vec3().to_array()).to_variant();
+    let [x, y, z, w] = pose.rotation.as_quat().to_array();
     [
-        transform.origin.to_variant(),
-        rotation.to_variant(),
-        scale.to_variant(),
+        vector(pose.position),
+        Quaternion::new(x, y, z, w).to_variant(),
+        vector(pose.scale),
     ]
-}
-
-/// The scale and rotation of any basis. Godot's own methods refuse a flattened one.
-pub(crate) fn split(basis: Basis) -> (Vector3, Quaternion) {
-    let columns = basis.to_cols().map(|column| column.to_array());
-    let (scale, rotation) =
-        ghost_core::ghost::capture::split_basis(glam::Mat3::from_cols_array_2d(&columns));
-    (
-        Vector3::from_array(scale.to_array()),
-        Quaternion::new(rotation.x, rotation.y, rotation.z, rotation.w),
-    )
 }
 
 /// The blend amounts and the like. Requests and conditions are left out: their results are recorded.

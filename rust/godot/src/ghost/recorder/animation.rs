@@ -40,7 +40,7 @@ impl AnimationSampler {
         player: Gd<AnimationPlayer>,
         visuals: &[VisualProperty],
     ) -> Self {
-        let mut watch = Self {
+        let mut sampler = Self {
             is_active: Some(StringName::from("is_animation_active"))
                 .filter(|name| player.has_method(name)),
             player,
@@ -52,10 +52,10 @@ impl AnimationSampler {
             time: 0.0,
             stopped: false,
         };
-        let mut rest = watch.values().into_iter();
-        watch.read(0.0, visuals, &mut Vec::new());
-        let mut first = watch.values().into_iter();
-        watch.ids = Some(ANIMATION_CHANNELS.map(|name| {
+        let mut rest = sampler.values().into_iter();
+        sampler.read(0.0, visuals, &mut Vec::new());
+        let mut first = sampler.values().into_iter();
+        sampler.ids = Some(ANIMATION_CHANNELS.map(|name| {
             capture.add(
                 format!("{key}:{name}"),
                 ChannelUnit::Time,
@@ -63,7 +63,7 @@ impl AnimationSampler {
                 first.next().unwrap_or_default(),
             )
         }));
-        watch
+        sampler
     }
 
     /// The indices of the visuals that the player sets now.

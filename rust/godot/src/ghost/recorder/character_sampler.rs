@@ -1,25 +1,22 @@
 //! Everything that one recording reads from the game.
 
 use ghost_core::ghost::ACTION_PREFIX;
-use ghost_core::ghost::capture::{CaptureSettings, ChannelUnit, GhostCapture};
-use ghost_core::{Error, Result};
+use ghost_core::ghost::capture::{ChannelUnit, GhostCapture};
+use ghost_core::{Result, Value};
 use godot::classes::{AnimationPlayer, AnimationTree, Input, Skeleton3D};
 use godot::prelude::*;
 
-use super::StopReason;
 use super::animation::AnimationSampler;
-use super::pose::{self, PoseReader};
+use super::pose::pose_values;
 use super::property_sampler::{
     ChannelChange, PropertySampler, PropertySource, ReadMethod, measure,
 };
 use super::skeleton::SkeletonSampler;
 use crate::engine::misuse::misuse;
-use crate::engine::spatial::{Spatial, find_node};
+use crate::engine::spatial::{PoseReader, Spatial};
 use crate::ghost::puppet::{
     CharacterNode, PropertyPath, RestValues, TreeNodeRole, VisualProperty, branches, visuals_of,
 };
-
-const BAD_POSE: &str = "the target's pose is not a finite number";
 
 /// What to record besides the pose.
 pub(super) struct RecordedParts {
@@ -30,10 +27,11 @@ pub(super) struct RecordedParts {
 }
 
 pub(super) struct CharacterSampler {
+    pub(super) target: Spatial,
     pose: PoseReader,
     visuals: Vec<VisualProperty>,
     /// One for each of `visuals`, and then the others.
-    probes: Vec<PropertySampler>,
+    properties: Vec<PropertySampler>,
     animations: Vec<AnimationSampler>,
     skeletons: Vec<SkeletonSampler>,
     changes: Vec<ChannelChange>,
@@ -44,17 +42,15 @@ impl CharacterSampler {
     pub(super) fn start(
         recorder: &Gd<Node>,
         target: Spatial,
-        settings: CaptureSettings,
+        capture: &mut GhostCapture,
         choice: RecordedParts,
-    ) -> Result<(Self, GhostCapture)> {
+    ) -> Result<Self> {
         let root = target.node();
-        let mut pose = PoseReader::new(target);
-        let first = pose.read().ok_or_else(|| Error::Invalid(BAD_POSE.into()))?;
-        let mut capture = GhostCapture::new(settings, first, pose::identity(settings.space))?;
-        let mut watch = Self {
-            pose,
+        let mut sampler = Self {
+            target,
+            pose: PoseReader::default(),
             visuals: Vec::new(),
-            probes: Vec::new(),
+            properties: Vec::new(),
             animations: Vec::new(),
             skeletons: Vec::new(),
             changes: Vec::new(),
@@ -63,13 +59,13 @@ impl CharacterSampler {
         if choice.auto_detect || choice.skeletons {
             let nodes = CharacterNode::of_node(&root).visible_parts(&[]).nodes();
             if choice.auto_detect {
-                watch.add_visuals(&mut capture, &nodes, &mut listed)?;
+                sampler.add_visuals(capture, &nodes, &mut listed)?;
             }
             for (key, node) in nodes.into_iter().filter(|_| choice.skeletons) {
                 let skeleton = node.try_cast::<Skeleton3D>().ok();
-                watch.skeletons.extend(
-                    skeleton.map(|skeleton| SkeletonSampler::new(&mut capture, &key, skeleton)),
-                );
+                sampler
+                    .skeletons
+                    .extend(skeleton.map(|skeleton| SkeletonSampler::new(capture, &key, skeleton)));
             }
         }
         for listed in listed {
@@ -86,12 +82,9 @@ impl CharacterSampler {
                 object: node.upcast(),
                 reading: ReadMethod::Path(listed.property),
             };
-            if let Err(error) = watch.add(
-                &mut capture,
-                (listed.channel.clone(), measure),
-                source,
-                None,
-            ) {
+            if let Err(error) =
+                sampler.add(capture, (listed.channel.clone(), measure), source, None)
+            {
                 misuse(
                     recorder,
                     &format!(
@@ -102,15 +95,14 @@ impl CharacterSampler {
             }
         }
         // A replayed run must record the ghost that the live run did.
-        let input = find_node(recorder, &"/root/SReplay".into())
-            .filter(|node| node.has_method("is_action_pressed"));
+        let input = crate::replay::autoload();
         let input: Gd<Object> = input.map_or_else(|| Input::singleton().upcast(), Gd::upcast);
         for (index, action) in choice.actions.iter().enumerate() {
             if !choice.actions[..index].contains(action) {
                 let reading = ReadMethod::Action("is_action_pressed".into(), action.to_variant());
                 let channel = (format!("{ACTION_PREFIX}{action}"), ChannelUnit::Plain);
-                watch.add(
-                    &mut capture,
+                sampler.add(
+                    capture,
                     channel,
                     PropertySource {
                         object: input.clone(),
@@ -120,25 +112,12 @@ impl CharacterSampler {
                 )?;
             }
         }
-        Ok((watch, capture))
+        Ok(sampler)
     }
 
-    fn target(&self) -> &Spatial {
-        &self.pose.target
-    }
-
-    /// Reads the end of a tick. It may run the game's scripts.
-    pub(super) fn read(
-        &mut self,
-        delta: f64,
-    ) -> std::result::Result<(), (StopReason, &'static str)> {
-        if !self.target().is_alive() {
-            return Err((StopReason::TargetGone, "the target was freed"));
-        }
-        if !self.target().is_inside_tree() {
-            return Err((StopReason::TargetGone, "the target left the tree"));
-        }
-        let pose = self.pose.read().ok_or((StopReason::BadPose, BAD_POSE))?;
+    /// Reads the end of a tick. It may run the game's scripts. `None` if the pose is broken.
+    pub(super) fn read(&mut self, delta: f64) -> Option<()> {
+        let pose = read_pose(&mut self.pose, &self.target)?;
         self.changes.extend(
             GhostCapture::POSE
                 .into_iter()
@@ -152,13 +131,13 @@ impl CharacterSampler {
         if switched {
             self.mark_animated();
         }
-        self.probes
+        self.properties
             .iter_mut()
-            .for_each(|probe| probe.read(&mut self.changes));
+            .for_each(|property| property.read(&mut self.changes));
         self.skeletons
             .iter_mut()
             .for_each(|skeleton| skeleton.read(&mut self.changes));
-        Ok(())
+        Some(())
     }
 
     /// Gives `capture` what the last reading found.
@@ -200,7 +179,7 @@ impl CharacterSampler {
                 .filter(|_| is_animated)
                 .or_else(|| source.read())
                 .unwrap_or_default();
-            self.probes.push(PropertySampler::new(
+            self.properties.push(PropertySampler::new(
                 capture,
                 named(visual),
                 source,
@@ -262,17 +241,17 @@ impl CharacterSampler {
         rest: Option<Variant>,
     ) -> Result<()> {
         let first = source.read().unwrap_or_default();
-        self.probes
+        self.properties
             .push(PropertySampler::new(capture, channel, source, rest, first)?);
         Ok(())
     }
 
     fn mark_animated(&mut self) {
-        self.probes
+        self.properties
             .iter_mut()
-            .for_each(|probe| probe.is_animated = false);
+            .for_each(|property| property.is_animated = false);
         for &index in self.animations.iter().flat_map(AnimationSampler::sets) {
-            self.probes[index].is_animated = true;
+            self.properties[index].is_animated = true;
         }
     }
 }
@@ -282,4 +261,8 @@ pub(super) fn no_property(listed: &PropertyPath) -> String {
         "The target has no \"{}\". Correct that entry of properties: a path such as Sprite2D:scale:x.",
         listed.channel
     )
+}
+
+pub(super) fn read_pose(reader: &mut PoseReader, target: &Spatial) -> Option<[Value; 3]> {
+    pose_values(&reader.read(target)?, reader.angle(), target.space())
 }

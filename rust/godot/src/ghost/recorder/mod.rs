@@ -4,49 +4,34 @@ mod animation;
 mod character_sampler;
 mod pose;
 mod property_sampler;
+mod recording;
 mod skeleton;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::VecDeque;
 
-use ghost_core::ghost::capture::{CaptureSettings, GhostCapture};
+use ghost_core::Document;
+use ghost_core::ghost::capture::CaptureSettings;
 use ghost_core::ghost::{Ghost, ROTATION_TOLERANCE_DEGREES, Space};
-use ghost_core::{Document, Error};
+use godot::classes::node::ProcessMode;
 use godot::classes::{Engine, InputMap};
 use godot::prelude::*;
 
+use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
+use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::spatial::Spatial;
 use crate::engine::{clock, files, variant};
 use crate::ghost::data::GhostData;
 use crate::ghost::puppet::{PropertyPath, RestValues};
-use character_sampler::{CharacterSampler, RecordedParts};
+use character_sampler::RecordedParts;
+use recording::RecordingError;
+pub(crate) use recording::{GhostRecording, StopReason};
 
 /// After the game's own nodes, and before `GhostRace` and `SReplay` close the tick.
 const PRIORITY: i32 = i32::MAX - 2;
 
-/// The last physics frame whose sample was taken.
-static SAMPLED_FRAME: AtomicU64 = AtomicU64::new(u64::MAX);
-
-/// Whether a recording that starts now still counts the tick that is under way.
-pub(crate) fn is_tick_open() -> bool {
-    let engine = Engine::singleton();
-    engine.is_in_physics_frame()
-        && SAMPLED_FRAME.load(Ordering::Relaxed) != engine.get_physics_frames()
-}
-
-/// Whether the physics frame `frame` is over and was a tick of game time: a pause may have cut it short.
-pub(crate) fn was_counted(frame: u64) -> bool {
-    let now = Engine::singleton().get_physics_frames();
-    frame != now && (frame + 1 == now || SAMPLED_FRAME.load(Ordering::Relaxed) == frame)
-}
-
-/// Why a recording ended by itself.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StopReason {
-    Limit,
-    BadPose,
-    TargetGone,
-}
+/// The group of every recorder's lifecycle node.
+pub(super) const RECORDER_GROUP: &str = "_ghost_recorders";
 
 /// Records what a character looks like, tick by tick, as a `GhostData`.
 ///
@@ -95,38 +80,18 @@ pub struct GhostRecorder {
     #[export(range = (0.0, 3600.0, 0.1, or_greater, suffix = "s"))]
     max_duration: f64,
 
-    capture: Option<GhostCapture>,
-    /// Absent while it reads the target, whose script may call back.
-    watch: Option<CharacterSampler>,
-    /// Counts recordings, so that one which was replaced during a reading is noticed.
-    generation: u32,
-    ending: Option<StopReason>,
-    marks: u32,
+    recording: Option<GhostRecording>,
+    requests: VecDeque<RecorderRequest>,
+    marked_teleports: u32,
+    /// The last physics frame that was a tick of game time for this node, recording or not.
+    pub(super) counted_frame: Option<u64>,
+    #[init(val = Lifecycle::new::<Self>(&base))]
+    lifecycle: Lifecycle,
     base: Base<Node>,
 }
 
 #[godot_api]
 impl INode for GhostRecorder {
-    fn enter_tree(&mut self) {
-        if Engine::singleton().is_editor_hint() {
-            return;
-        }
-        self.base_mut().set_physics_process_priority(PRIORITY);
-        if let Some(target) = self.target().filter(|_| self.auto_detect) {
-            let _unlocked = self.base_mut();
-            RestValues::note(&target.node());
-        }
-    }
-
-    fn physics_process(&mut self, delta: f64) {
-        SAMPLED_FRAME.store(Engine::singleton().get_physics_frames(), Ordering::Relaxed);
-        if self.is_recording()
-            && let Err((ending, reason)) = self.sample(delta)
-        {
-            self.fail(ending, &reason);
-        }
-    }
-
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let Some(target) = self.target() else {
             return [GString::from(NO_TARGET)].into();
@@ -159,41 +124,10 @@ impl GhostRecorder {
 
     /// Starts a recording, and drops any that is under way. The target's present pose is time 0;
     /// after that, one sample is taken at the end of each physics tick.
-    #[func]
-    pub(crate) fn start(&mut self) {
-        self.cancel();
-        let node = self.to_gd().upcast();
-        let Some(target) = self.target().filter(Spatial::is_inside_tree) else {
-            return misuse(&node, NO_TARGET);
-        };
-        let settings = self.settings(target.space());
-        let mut actions = self
-            .actions
-            .as_slice()
-            .iter()
-            .map(StringName::from)
-            .collect::<Vec<_>>();
-        actions.retain(|action| {
-            let exists = InputMap::singleton().has_action(action);
-            if !exists {
-                misuse(&node, &format!("There is no action \"{action}\". Add it to the input map, or take it out of actions."));
-            }
-            exists
-        });
-        let choice = RecordedParts {
-            auto_detect: self.auto_detect,
-            skeletons: self.record_skeletons,
-            listed: PropertyPath::all(&self.properties),
-            actions,
-        };
-        let started = {
-            let _unlocked = self.base_mut();
-            CharacterSampler::start(&node, target, settings, choice)
-        };
-        match started {
-            Ok((watch, capture)) => (self.watch, self.capture) = (Some(watch), Some(capture)),
-            Err(error) => self.fail(StopReason::BadPose, &error.to_string()),
-        }
+    #[func(gd_self)]
+    pub(crate) fn start(mut this: Gd<Self>) {
+        this.bind_mut().cancel();
+        Self::request(this, RecorderRequest::Start);
     }
 
     /// Ends the recording and returns it, or `null` if there is none. Its duration is the game time
@@ -207,31 +141,34 @@ impl GhostRecorder {
     /// Ends the recording and drops it.
     #[func]
     pub(crate) fn cancel(&mut self) {
-        (self.capture, self.watch, self.ending) = (None, None, None);
-        self.generation = self.generation.wrapping_add(1);
+        if let Some(recording) = self.recording() {
+            recording.take_capture();
+        }
+        self.recording = None;
     }
 
     /// Returns `true` from `start()` until the recording ends.
     #[func]
     pub(crate) fn is_recording(&self) -> bool {
-        self.capture.is_some() && self.ending.is_none()
+        self.recording()
+            .is_some_and(|recording| recording.is_running())
     }
 
     /// Says that the target jumps in this tick, so that the ghost does not slide there. Long jumps
     /// are found without it.
     #[func]
     fn mark_teleport(&mut self) {
-        self.marks = self.marks.wrapping_add(1);
-        if let Some(capture) = &mut self.capture {
-            capture.mark_teleport();
+        self.marked_teleports = self.marked_teleports.wrapping_add(1);
+        if let Some(recording) = self.recording() {
+            recording.mark_teleport();
         }
     }
 
     /// Stores an event in this tick, for `GhostPlayer.event_reached`. `value` may be `null` or any
     /// plain value, but no object. Does nothing unless recording.
-    #[func]
-    fn add_event(&mut self, name: StringName, value: Variant) {
-        let Some(capture) = self.capture.as_mut().filter(|_| self.ending.is_none()) else {
+    #[func(gd_self)]
+    fn add_event(this: Gd<Self>, name: StringName, value: Variant) {
+        let Some(recording) = this.bind().recording().filter(GhostRecording::is_running) else {
             return;
         };
         let value = match variant::to_value(&value) {
@@ -239,11 +176,12 @@ impl GhostRecorder {
             Err(error) => {
                 let message =
                     format!("Event \"{name}\" was left out: {error}. Give it a plain value.");
-                return misuse(&self.to_gd().upcast(), &message);
+                return misuse(&this.upcast(), &message);
             }
         };
-        if let Err(error) = capture.add_event(&name.to_string(), value) {
-            self.fail(StopReason::Limit, &error.to_string());
+        if let Err(error) = recording.add_event(&name.to_string(), value) {
+            recording.fail(error.clone());
+            Self::request(this, RecorderRequest::EmitFailure(error));
         }
     }
 
@@ -262,8 +200,6 @@ impl GhostRecorder {
     }
 }
 
-/// For `GhostRace`. Like the methods above, these may be called through `bind_mut()`: the borrow is
-/// given up around every call that could come back.
 impl GhostRecorder {
     /// The node at `target_path` now.
     pub(crate) fn target(&self) -> Option<Spatial> {
@@ -275,26 +211,45 @@ impl GhostRecorder {
         Spatial::find(&self.base(), &path)
     }
 
+    /// The recording under way, unless another recorder has gone on with it.
+    pub(crate) fn recording(&self) -> Option<GhostRecording> {
+        let id = self.base().instance_id();
+        self.recording
+            .clone()
+            .filter(|recording| recording.belongs_to(id))
+    }
+
+    /// Goes on with a recording that another recorder or another target began. Does nothing while
+    /// there is no target, or if the recording has ended for another reason than losing its own.
+    #[allow(dead_code, reason = "for a race whose character is replaced")]
+    pub(crate) fn resume(this: Gd<Self>, recording: GhostRecording) {
+        let can_go_on = matches!(recording.stop_reason(), None | Some(StopReason::TargetGone));
+        if can_go_on && !recording.is_closed() {
+            Self::request(this, RecorderRequest::Resume(recording));
+        }
+    }
+
     /// `stop()`, without the wrapping.
     pub(crate) fn finish(&mut self) -> Option<Ghost> {
-        let capture = self.capture.take();
-        self.cancel();
+        let capture = self.recording()?.take_capture();
+        self.recording = None;
         capture?.finish().ok()
     }
 
     /// What the ghost's duration would be if it were finished now.
     pub(crate) fn elapsed(&self) -> f64 {
-        self.capture.as_ref().map_or(0.0, GhostCapture::elapsed)
+        self.recording()
+            .map_or(0.0, |recording| recording.elapsed())
     }
 
     /// Why the recording ended by itself, until the next `start`, `stop` or `cancel`.
-    pub(crate) fn ending(&self) -> Option<StopReason> {
-        self.ending
+    pub(crate) fn stop_reason(&self) -> Option<StopReason> {
+        self.recording()?.stop_reason()
     }
 
     /// Every call of `mark_teleport()` so far, recording or not.
     pub(crate) fn marked_teleports(&self) -> u32 {
-        self.marks
+        self.marked_teleports
     }
 
     /// The settings of a recording that would start now, with bad numbers replaced by the defaults.
@@ -318,42 +273,165 @@ impl GhostRecorder {
             limits: files::limits(),
         }
     }
-}
 
-impl GhostRecorder {
-    fn sample(&mut self, delta: f64) -> Result<(), (StopReason, String)> {
-        let Some(mut watch) = self.watch.take() else {
-            return Ok(());
-        };
-        let generation = self.generation;
-        let read = {
-            let _unlocked = self.base_mut();
-            watch.read(delta)
-        };
-        let Some(capture) = self
-            .capture
-            .as_mut()
-            .filter(|_| generation == self.generation)
-        else {
-            return Ok(());
-        };
-        let watch = self.watch.insert(watch);
-        read.map_err(|(ending, reason)| (ending, reason.to_owned()))?;
-        watch.hand_over(capture);
-        capture.sample(delta).map_err(|error| {
-            let ending = if matches!(error, Error::Limit { .. }) {
-                StopReason::Limit
-            } else {
-                StopReason::BadPose
-            };
-            (ending, error.to_string())
-        })
+    fn request(mut this: Gd<Self>, request: RecorderRequest) {
+        this.bind_mut().requests.push_back(request);
+        perform_requests(&mut this);
     }
 
-    fn fail(&mut self, ending: StopReason, reason: &str) {
-        self.ending = Some(ending);
-        self.signals()
-            .recording_failed()
-            .emit(&variant::to_gstring(reason));
+    /// What to record besides the pose. Logs the actions that do not exist.
+    fn recorded_parts(&self) -> RecordedParts {
+        let mut actions: Vec<_> = self
+            .actions
+            .as_slice()
+            .iter()
+            .map(StringName::from)
+            .collect();
+        actions.retain(|action| {
+            let exists = InputMap::singleton().has_action(action);
+            if !exists {
+                let remedy = "Add it to the input map, or take it out of actions.";
+                misuse(
+                    &self.base(),
+                    &format!("There is no action \"{action}\". {remedy}"),
+                );
+            }
+            exists
+        });
+        RecordedParts {
+            auto_detect: self.auto_detect,
+            skeletons: self.record_skeletons,
+            listed: PropertyPath::all(&self.properties),
+            actions,
+        }
+    }
+
+    /// Whether game time passes. It does for a character that is frozen in a level that runs, and
+    /// does not in a level that is paused or disabled, or for a recorder that is disabled itself.
+    fn is_time_running(&self) -> bool {
+        let base = self.base();
+        let is_level_running = || {
+            let level = self.target().and_then(|target| target.node().get_parent());
+            level.is_some_and(|level| level.is_inside_tree() && level.can_process())
+        };
+        base.is_inside_tree()
+            && (base.can_process()
+                || (base.get_process_mode() != ProcessMode::DISABLED && is_level_running()))
+    }
+
+    fn enter_tree(&mut self) {
+        let mut node = self.lifecycle.node();
+        node.set_physics_process_priority(PRIORITY);
+        node.set_process_mode(ProcessMode::ALWAYS);
+        node.add_to_group(RECORDER_GROUP);
+        self.lifecycle.set_ticks(true);
+        if let Some(target) = self.target().filter(|_| self.auto_detect) {
+            self.requests
+                .push_back(RecorderRequest::NoteRest(target.node()));
+        }
+        // Godot skips the rest of a tick for a node that left the tree in it, as in a reparent.
+        // Deferred calls run right after that part of the tick.
+        if self.is_recording() && Engine::singleton().is_in_physics_frame() {
+            let (id, delta) = (
+                self.base().instance_id(),
+                self.base().get_physics_process_delta_time(),
+            );
+            let make_up = Callable::from_sync_fn("make_up_tick", move |_| {
+                if let Ok(this) = Gd::try_from_instance_id(id) {
+                    Self::on_lifecycle(this, LifecycleEvent::Tick(delta));
+                }
+            });
+            make_up.call_deferred(&[]);
+        }
+    }
+
+    fn end_tick(&mut self, delta: f64) {
+        if !self.is_time_running() {
+            return;
+        }
+        self.counted_frame = Some(Engine::singleton().get_physics_frames());
+        if let Some(recording) = self.recording().filter(GhostRecording::is_running) {
+            if recording.check_target().is_err() {
+                // Another node may have taken the target's place.
+                self.requests
+                    .push_back(RecorderRequest::Resume(recording.clone()));
+            }
+            self.requests
+                .push_back(RecorderRequest::Sample(recording, delta));
+        }
+    }
+}
+
+impl LifecycleListener for GhostRecorder {
+    fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+        match event {
+            LifecycleEvent::EnteredTree if !Engine::singleton().is_editor_hint() => {
+                this.bind_mut().enter_tree()
+            }
+            LifecycleEvent::Tick(delta) => this.bind_mut().end_tick(delta),
+            _ => return,
+        }
+        perform_requests(&mut this);
+    }
+}
+
+/// What a recorder does with no borrow held: reading a property may run a script's getter.
+pub(crate) enum RecorderRequest {
+    NoteRest(Gd<Node>),
+    Start,
+    Resume(GhostRecording),
+    Sample(GhostRecording, f64),
+    EmitFailure(RecordingError),
+}
+
+impl Requester for GhostRecorder {
+    type Request = RecorderRequest;
+
+    fn next_request(&mut self) -> Option<RecorderRequest> {
+        self.requests.pop_front()
+    }
+
+    fn perform(this: &mut Gd<Self>, request: RecorderRequest) {
+        let node = this.clone().upcast();
+        let target = || this.bind().target().filter(Spatial::is_inside_tree);
+        let (recording, result) = match request {
+            RecorderRequest::NoteRest(target) => return RestValues::note(&target),
+            RecorderRequest::EmitFailure(error) => {
+                let reason = variant::to_gstring(&error.to_string());
+                return this.signals().recording_failed().emit(&reason);
+            }
+            RecorderRequest::Start => {
+                let Some(target) = target() else {
+                    return misuse(&node, NO_TARGET);
+                };
+                let settings = this.bind().settings(target.space());
+                let parts = this.bind().recorded_parts();
+                let started = GhostRecording::start(&node, target, settings, parts);
+                (started.clone().ok(), started.map(drop))
+            }
+            RecorderRequest::Resume(recording) => {
+                let Some(target) = target() else { return };
+                let parts = this.bind().recorded_parts();
+                let result = recording.retarget(&node, target, parts);
+                (Some(recording), result)
+            }
+            RecorderRequest::Sample(recording, delta) => {
+                let Err(error) = recording.sample(delta) else {
+                    return;
+                };
+                (Some(recording), Err(error))
+            }
+        };
+        if let (Some(recording), Err(error)) = (&recording, &result) {
+            recording.fail(error.clone());
+        }
+        // A getter may have freed the recorder, or stopped this recording and started another.
+        if this.is_instance_valid() && !recording.as_ref().is_some_and(GhostRecording::is_closed) {
+            let mut recorder = this.bind_mut();
+            recorder.recording = recording;
+            recorder
+                .requests
+                .extend(result.err().map(RecorderRequest::EmitFailure));
+        }
     }
 }

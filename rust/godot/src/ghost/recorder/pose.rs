@@ -1,69 +1,33 @@
-//! Reads the target's global pose.
+//! A pose as the values of its three channels.
 
 use ghost_core::Value;
-use ghost_core::ghost::Space;
-use ghost_core::ghost::capture::split_basis_2d;
+use ghost_core::ghost::{Pose, Space};
 use ghost_core::value::FloatShape;
-use godot::prelude::*;
-
-use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::split;
+use glam::DVec3;
 
 /// Further out than this, a pose is taken to be broken.
-const FURTHEST: f32 = 1e9;
+const FURTHEST: f64 = 1e9;
 
-pub(super) struct PoseReader {
-    pub(super) target: Spatial,
-    angle: f32,
-}
-
-impl PoseReader {
-    pub(super) fn new(target: Spatial) -> Self {
-        Self { target, angle: 0.0 }
-    }
-
-    /// The position, rotation and scale, unless one is not a finite number.
-    pub(super) fn read(&mut self) -> Option<[Value; 3]> {
-        match &self.target {
-            Spatial::TwoD(node) => {
-                let Transform2D { a, b, origin } =
-                    Some(node.get_global_transform()).filter(Transform2D::is_finite)?;
-                let (scale, angle) = split_basis_2d(
-                    glam::Mat2::from_cols_array(&[a.x, a.y, b.x, b.y]),
-                    self.angle,
-                );
-                self.angle = angle;
-                (origin.length() < FURTHEST).then(|| flat(origin, angle, scale.to_array()))
-            }
-            Spatial::ThreeD(node) => {
-                let transform = Some(node.get_global_transform()).filter(Transform3D::is_finite)?;
-                let (scale, rotation) = split(transform.basis);
-                (transform.origin.length() < FURTHEST)
-                    .then(|| solid(transform.origin, rotation, scale))
-            }
-        }
-    }
+/// The position, rotation and scale, unless the pose is broken. `angle` is the rotation in 2D.
+pub(super) fn pose_values(pose: &Pose, angle: f32, space: Space) -> Option<[Value; 3]> {
+    (pose.position.length() < FURTHEST).then(|| values(pose, angle, space))
 }
 
 pub(super) fn identity(space: Space) -> [Value; 3] {
-    match space {
-        Space::TwoD => flat(Vector2::ZERO, 0.0, [1.0; 2]),
-        Space::ThreeD => solid(Vector3::ZERO, Quaternion::IDENTITY, Vector3::ONE),
-    }
+    values(&Pose::IDENTITY, 0.0, space)
 }
 
-fn flat(position: Vector2, angle: f32, scale: [f32; 2]) -> [Value; 3] {
-    [
-        Value::Floats(FloatShape::Vector2, position.to_array().into()),
-        Value::Float(angle.into()),
-        Value::Floats(FloatShape::Vector2, scale.into()),
-    ]
-}
-
-fn solid(position: Vector3, Quaternion { x, y, z, w }: Quaternion, scale: Vector3) -> [Value; 3] {
-    [
-        Value::Floats(FloatShape::Vector3, position.to_array().into()),
-        Value::Floats(FloatShape::Quaternion, [x, y, z, w].into()),
-        Value::Floats(FloatShape::Vector3, scale.to_array().into()),
-    ]
+fn values(pose: &Pose, angle: f32, space: Space) -> [Value; 3] {
+    let vector = |vector: DVec3| match (space, vector.as_vec3().to_array()) {
+        (Space::TwoD, [x, y, _]) => Value::Floats(FloatShape::Vector2, vec![x, y]),
+        (Space::ThreeD, all) => Value::Floats(FloatShape::Vector3, all.into()),
+    };
+    let rotation = match space {
+        Space::TwoD => Value::Float(angle.into()),
+        Space::ThreeD => Value::Floats(
+            FloatShape::Quaternion,
+            pose.rotation.as_quat().to_array().into(),
+        ),
+    };
+    [vector(pose.position), rotation, vector(pose.scale)]
 }

@@ -1,0 +1,219 @@
+//! Moves a `GhostCrowd`'s playhead, and decides when its MultiMesh has to follow.
+
+use ghost_core::ghost::crowd::{Crowd, CrowdView};
+use ghost_core::ghost::{EndBehavior, Ghost, Playback, Space};
+use glam::Affine3A;
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::multimesh::{CrowdFrame, MultiMeshTarget, NO_TARGET};
+use crate::engine::misuse::misuse;
+use crate::ghost::borrowed::BorrowedProperties;
+use crate::ghost::playback::MainLoopState;
+
+/// What a crowd does with no borrow held.
+pub(crate) enum CrowdRequest {
+    Show(MultiMeshTarget, Option<CrowdFrame>),
+    GiveBack(BorrowedProperties),
+    EmitFinished,
+}
+
+#[derive(Default)]
+pub(super) struct CrowdState {
+    pub(super) crowd: Crowd,
+    pub(super) playback: Playback,
+    pub(super) main_loop: MainLoopState,
+    /// The position before the last tick, if the ghosts moved smoothly from there.
+    pub(super) previous_time: Option<f64>,
+    /// Whether the MultiMesh is behind, which the next tick or frame mends.
+    pub(super) is_stale: bool,
+    pub(super) is_misuse_logged: bool,
+    is_draw_due: bool,
+    is_finish_due: bool,
+    has_autoplayed: bool,
+    /// The node that shows the ghosts, with what the crowd has changed of it.
+    shown_in: Option<(InstanceId, BorrowedProperties)>,
+    /// The conversion with which the ghosts that show were posed.
+    drawn_to_local: Option<Affine3A>,
+    buffer: PackedFloat32Array,
+}
+
+impl CrowdState {
+    pub(super) fn add(&mut self, ghost: &Ghost, tint: Color) -> ghost_core::Result<()> {
+        self.crowd.add(ghost, [tint.r, tint.g, tint.b, tint.a])?;
+        self.playback.playhead.set_duration(self.crowd.duration());
+        self.is_stale = true;
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self) {
+        (self.crowd, self.buffer) = Default::default();
+        self.stop();
+        self.playback.set_duration(0.0);
+        self.has_autoplayed = false;
+    }
+
+    pub(super) fn play(&mut self, from: f64, node: &Gd<Node>) {
+        self.playback.play(from, self.main_loop.open_frame(node));
+        self.has_autoplayed = true;
+        self.draw_at_once();
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.playback.stop();
+        self.has_autoplayed = true;
+        self.draw_at_once();
+    }
+
+    pub(super) fn seek(&mut self, time: f64) {
+        self.playback.seek(time);
+        self.draw_at_once();
+    }
+
+    pub(super) fn advance(&mut self, seconds: f64) {
+        self.step(seconds);
+        self.draw_at_once();
+    }
+
+    pub(super) fn exit_tree(&mut self) {
+        self.main_loop.exit_tree();
+        self.is_stale = true;
+    }
+
+    pub(super) fn tick(&mut self, delta: f64, autoplay: bool, node: &Gd<Node>) {
+        self.autoplay_if_due(autoplay);
+        self.is_stale |= self.previous_time.take().is_some();
+        if self.main_loop.is_held_by_pause(|| node.clone()) {
+            return;
+        }
+        let was_counted = |frame| self.main_loop.was_counted(frame);
+        let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted) else {
+            return;
+        };
+        let before = self.playback.playhead.time();
+        let is_smooth = self.step(seconds) && node.get_tree().is_physics_interpolation_enabled();
+        self.previous_time = is_smooth.then_some(before);
+        // An interpolated crowd is posed for each frame instead.
+        self.is_draw_due |= self.is_stale && !is_smooth;
+    }
+
+    pub(super) fn frame(&mut self, delta: f64, autoplay: bool, node: &Gd<Node>) {
+        self.autoplay_if_due(autoplay);
+        if let Some(seconds) = self.playback.seconds_for_frame(delta)
+            && !self.main_loop.is_held_by_pause(|| node.clone())
+        {
+            self.step(seconds);
+        }
+        self.is_draw_due |=
+            self.is_stale || self.previous_time.is_some() || self.has_target_moved();
+    }
+
+    pub(super) fn next_request(
+        &mut self,
+        node: &Gd<Node>,
+        target_path: &NodePath,
+        is_visible: bool,
+    ) -> Option<CrowdRequest> {
+        if !self.main_loop.is_inside_tree() {
+            if let Some((_, borrowed)) = self.shown_in.take() {
+                return Some(CrowdRequest::GiveBack(borrowed));
+            }
+        } else if self.is_draw_due
+            && godot::init::is_main_thread()
+            && !Engine::singleton().is_editor_hint()
+        {
+            let target = self.usable_target(node, target_path);
+            let id = target.as_ref().map(|target| target.node().instance_id());
+            if let Some((_, borrowed)) = self.shown_in.take_if(|(shown, _)| Some(*shown) != id) {
+                return Some(CrowdRequest::GiveBack(borrowed));
+            }
+            (self.is_draw_due, self.is_stale, self.drawn_to_local) = (false, false, None);
+            if let Some(target) = target {
+                let frame = is_visible.then(|| self.pose(&target)).flatten();
+                return Some(CrowdRequest::Show(target, frame));
+            }
+        }
+        std::mem::take(&mut self.is_finish_due).then_some(CrowdRequest::EmitFinished)
+    }
+
+    /// Returns whether the ghosts moved on smoothly, and still play.
+    fn step(&mut self, seconds: f64) -> bool {
+        let Some(played) = self.playback.advance(seconds) else {
+            return false;
+        };
+        self.is_stale = true;
+        self.is_finish_due |= played.finished;
+        !played.finished && !played.wrapped
+    }
+
+    /// For a change of position that must not be interpolated.
+    fn draw_at_once(&mut self) {
+        (self.previous_time, self.is_draw_due) = (None, true);
+    }
+
+    fn autoplay_if_due(&mut self, autoplay: bool) {
+        if autoplay && !self.has_autoplayed && !self.crowd.is_empty() {
+            self.playback.play(0.0, None);
+            (self.has_autoplayed, self.is_stale) = (true, true);
+        }
+    }
+
+    /// Ghosts that stand still must not be carried along by their node.
+    fn has_target_moved(&self) -> bool {
+        let target = self
+            .shown_in
+            .as_ref()
+            .and_then(|(id, _)| Gd::try_from_instance_id(*id).ok());
+        let to_local = target
+            .and_then(MultiMeshTarget::of)
+            .map(|target| target.global_to_local());
+        self.drawn_to_local.is_some() && to_local != self.drawn_to_local
+    }
+
+    /// The target, if the ghosts can be shown in it. Otherwise logs why not, once.
+    fn usable_target(&mut self, node: &Gd<Node>, path: &NodePath) -> Option<MultiMeshTarget> {
+        let target = MultiMeshTarget::find(node, path);
+        let remedy = match (
+            target.as_ref().map(MultiMeshTarget::space),
+            self.crowd.space(),
+        ) {
+            (None, Some(_)) if self.playback.is_started() => NO_TARGET,
+            (Some(Space::TwoD), Some(Space::ThreeD)) => "3D ghosts need a MultiMeshInstance3D.",
+            (Some(Space::ThreeD), Some(Space::TwoD)) => "2D ghosts need a MultiMeshInstance2D.",
+            _ => return target,
+        };
+        if !std::mem::replace(&mut self.is_misuse_logged, true) {
+            misuse(node, remedy);
+        }
+        None
+    }
+
+    fn pose(&mut self, target: &MultiMeshTarget) -> Option<CrowdFrame> {
+        if !self.playback.shows() {
+            return None;
+        }
+        let mut time = self.playback.playhead.time();
+        if let Some(previous) = self.previous_time {
+            let fraction = Engine::singleton().get_physics_interpolation_fraction();
+            time = previous + (time - previous) * fraction;
+        }
+        let to_local = target.global_to_local();
+        let bounds = self.crowd.pose(&CrowdView {
+            time,
+            hide_ended: self.playback.end_behavior == EndBehavior::Hide,
+            to_local,
+        })?;
+        self.drawn_to_local = Some(to_local);
+        self.shown_in
+            .get_or_insert_with(|| (target.node().instance_id(), target.borrow()));
+        self.buffer.resize(self.crowd.buffer().len());
+        self.buffer
+            .as_mut_slice()
+            .copy_from_slice(self.crowd.buffer());
+        Some(CrowdFrame {
+            count: self.crowd.len().try_into().ok()?,
+            buffer: self.buffer.clone(),
+            bounds,
+        })
+    }
+}

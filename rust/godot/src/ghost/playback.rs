@@ -1,0 +1,95 @@
+//! What `GhostPlayer` and `GhostCrowd` both ask of the engine for their [`Playback`].
+
+use ghost_core::ghost::{CallbackMode, EndBehavior, Playback};
+use godot::classes::Engine;
+use godot::classes::node::ProcessMode;
+use godot::prelude::*;
+
+use super::recorder::{GhostRecorder, RECORDER_GROUP};
+use crate::engine::misuse::misuse;
+
+/// A node's place in the main loop.
+#[derive(Default)]
+pub(super) struct MainLoopState {
+    tree: Option<Gd<SceneTree>>,
+    entered_frame: u64,
+}
+
+impl MainLoopState {
+    pub(super) fn enter_tree(&mut self, node: &Gd<Node>) {
+        self.tree = Some(node.get_tree());
+        self.entered_frame = Engine::singleton().get_physics_frames();
+    }
+
+    pub(super) fn exit_tree(&mut self) {
+        self.tree = None;
+    }
+
+    pub(super) fn is_inside_tree(&self) -> bool {
+        self.tree.is_some()
+    }
+
+    /// The physics frame under way, if `node` takes part in it and a recording that started now
+    /// would still count it.
+    pub(super) fn open_frame(&self, node: &Gd<Node>) -> Option<u64> {
+        let engine = Engine::singleton();
+        let frame = engine.get_physics_frames();
+        let takes_part = self.is_inside_tree() && self.entered_frame != frame && node.can_process();
+        (takes_part && engine.is_in_physics_frame() && self.counted_frame() != Some(frame))
+            .then_some(frame)
+    }
+
+    /// Whether the physics frame `frame` is over and was a tick of game time: a pause may have cut
+    /// it short.
+    pub(super) fn was_counted(&self, frame: u64) -> bool {
+        let now = Engine::singleton().get_physics_frames();
+        frame != now && (frame + 1 == now || self.counted_frame() == Some(frame))
+    }
+
+    /// Whether the game is paused, and `node` runs only because a node above it always does, as the
+    /// root of many games is set to. A ghost must not run on while its rival cannot.
+    #[inline]
+    pub(super) fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
+        if !self.tree.as_ref().is_some_and(|tree| tree.is_paused()) {
+            return false;
+        }
+        let modes = std::iter::successors(Some(node()), |node| node.get_parent())
+            .map(|node| node.get_process_mode());
+        let deciding = modes
+            .enumerate()
+            .find(|(_, mode)| *mode != ProcessMode::INHERIT);
+        matches!(deciding, Some((1.., ProcessMode::ALWAYS)))
+    }
+
+    /// The last physics frame that the recorders counted. They share a priority, so one stands for all.
+    fn counted_frame(&self) -> Option<u64> {
+        let lifecycle = self
+            .tree
+            .as_ref()?
+            .get_first_node_in_group(RECORDER_GROUP)?;
+        let recorder = lifecycle.get_parent()?.try_cast::<GhostRecorder>().ok()?;
+        recorder.bind().counted_frame
+    }
+}
+
+/// Sets the mode that a script means by `constant`, or logs that there is none.
+pub(super) fn set_callback_mode(playback: &mut Playback, constant: i32, node: &Gd<Node>) {
+    match CallbackMode::from_constant(constant) {
+        Some(mode) => playback.set_mode(mode),
+        None => misuse(
+            node,
+            &format!("{constant} is no callback_mode. Use a CALLBACK_ constant."),
+        ),
+    }
+}
+
+/// The same for the end behaviour.
+pub(super) fn set_end_behavior(playback: &mut Playback, constant: i32, node: &Gd<Node>) {
+    match EndBehavior::from_constant(constant) {
+        Some(behavior) => playback.end_behavior = behavior,
+        None => misuse(
+            node,
+            &format!("{constant} is no end_behavior. Use END_HIDE or END_HOLD."),
+        ),
+    }
+}

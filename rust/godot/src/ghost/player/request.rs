@@ -1,0 +1,74 @@
+//! What a `GhostPlayer` does with no borrow held.
+
+use std::sync::Arc;
+
+use ghost_core::ghost::Ghost;
+use godot::prelude::*;
+
+use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewSettings};
+use crate::ghost::puppet::RestValues;
+
+pub(crate) enum PlayerRequest {
+    NoteRest(Gd<Node>),
+    Release(Box<PuppetView>),
+    Step(Box<PuppetView>, PoseRequest),
+    Restyle(Box<PuppetView>, Box<ViewSettings>),
+    Refresh(Box<PuppetView>, Box<Refresh>),
+    Emit(&'static str, Vec<Variant>),
+}
+
+pub(crate) struct Refresh {
+    pub(super) settings: ViewSettings,
+    pub(super) ghost: Option<Arc<Ghost>>,
+    pub(super) remakes_puppet: bool,
+    pub(super) need: PuppetNeed,
+    pub(super) pose: PoseRequest,
+}
+
+pub(super) enum RequestOutcome {
+    Nothing,
+    ViewReturned(Box<PuppetView>),
+    Emitted,
+}
+
+impl PlayerRequest {
+    pub(super) fn perform(self, mut player: Gd<Node>) -> RequestOutcome {
+        RequestOutcome::ViewReturned(match self {
+            Self::NoteRest(source) => {
+                RestValues::note(&source);
+                return RequestOutcome::Nothing;
+            }
+            Self::Emit(signal, arguments) => {
+                player.emit_signal(signal, &arguments);
+                return RequestOutcome::Emitted;
+            }
+            Self::Release(mut view) => {
+                view.leave_tree();
+                view
+            }
+            Self::Step(mut view, pose) => {
+                view.show(pose);
+                view
+            }
+            Self::Restyle(mut view, settings) => {
+                view.set_style(*settings, &mut player);
+                view.apply_style(false);
+                view
+            }
+            Self::Refresh(mut view, refresh) => {
+                if refresh.remakes_puppet {
+                    view.release();
+                }
+                view.prepare(
+                    &refresh.settings.source,
+                    refresh.ghost,
+                    &mut player,
+                    refresh.need,
+                );
+                view.set_style(refresh.settings, &mut player);
+                view.show(refresh.pose);
+                view
+            }
+        })
+    }
+}

@@ -1,0 +1,327 @@
+//! Moves a `GhostPlayer`'s playhead, and decides what its view does next and which signals are due.
+//!
+//! The view can run the game's scripts, so it is handed out with each request and comes back after
+//! it. A call that arrives meanwhile leaves a note, which is acted on when the view returns.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use ghost_core::ghost::{EventIndices, Ghost, Playback};
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewChange, ViewSettings};
+use super::request::{PlayerRequest, Refresh, RequestOutcome};
+use crate::engine::spatial::Spatial;
+use crate::engine::variant::{to_gstring, to_variant};
+use crate::ghost::playback::MainLoopState;
+
+/// How often the view is updated in a row for handlers that keep changing it. The next step goes on
+/// from there.
+const MOST_UPDATES: u8 = 5;
+
+/// The signals of one step that have yet to be emitted.
+struct DueSignals {
+    events: EventIndices,
+    finished: bool,
+    jumps: u32,
+}
+
+pub(super) struct PlayerState {
+    pub(super) playback: Playback,
+    main_loop: MainLoopState,
+    ghost: Option<Arc<Ghost>>,
+    /// `None` while a request has it.
+    view: Option<Box<PuppetView>>,
+    puppet: Option<InstanceId>,
+    is_ready: bool,
+    change: Option<ViewChange>,
+    need: PuppetNeed,
+    step: Option<PoseRequest>,
+    is_release_due: bool,
+    source_to_note: Option<Gd<Node>>,
+    updates: u8,
+    signals: VecDeque<DueSignals>,
+    /// A handler's own calls emit nothing until it returns, so that handlers never nest.
+    is_emitting: bool,
+}
+
+impl Default for PlayerState {
+    fn default() -> Self {
+        Self {
+            playback: Playback::default(),
+            main_loop: MainLoopState::default(),
+            ghost: None,
+            view: Some(Box::default()),
+            puppet: None,
+            is_ready: false,
+            change: None,
+            need: PuppetNeed::IfOwn,
+            step: None,
+            is_release_due: false,
+            source_to_note: None,
+            updates: 0,
+            signals: VecDeque::new(),
+            is_emitting: false,
+        }
+    }
+}
+
+impl PlayerState {
+    pub(super) fn puppet(&self) -> Option<Gd<Node>> {
+        Gd::try_from_instance_id(self.puppet?).ok()
+    }
+
+    pub(super) fn missing_names(&self) -> PackedStringArray {
+        let names = self.view.iter().flat_map(|view| view.missing());
+        names.map(|name| to_gstring(name)).collect()
+    }
+
+    /// Changes the run and keeps the position. With none, playback stops.
+    pub(super) fn set_ghost(&mut self, ghost: Option<Arc<Ghost>>) {
+        match &ghost {
+            Some(ghost) => self.playback.set_duration(ghost.duration()),
+            None => self.stop(),
+        }
+        self.ghost = ghost;
+    }
+
+    /// Takes `ghost` if it is another than the one that plays. Returns whether there is one.
+    pub(super) fn renew_ghost(&mut self, ghost: Option<Arc<Ghost>>) -> bool {
+        if ghost.as_ref().map(Arc::as_ptr) != self.ghost.as_ref().map(Arc::as_ptr) {
+            self.set_ghost(ghost);
+        }
+        self.ghost.is_some()
+    }
+
+    pub(super) fn play(&mut self, from: f64, node: &Gd<Node>) {
+        self.playback.play(from, self.main_loop.open_frame(node));
+        self.note(ViewChange::Pose, PuppetNeed::Required);
+    }
+
+    pub(super) fn seek(&mut self, time: f64) {
+        self.playback.seek(time);
+        self.note(ViewChange::Pose, PuppetNeed::Required);
+    }
+
+    pub(super) fn stop(&mut self) {
+        if self.playback.is_started() {
+            self.note(ViewChange::Pose, PuppetNeed::IfOwn);
+        }
+        self.playback.stop();
+    }
+
+    pub(super) fn want_puppet(&mut self) {
+        let is_current = self
+            .view
+            .as_ref()
+            .is_none_or(|view| view.plays(self.ghost.as_ref()));
+        if self.change.is_some() || self.puppet().is_none() || !is_current {
+            let is_started = self.playback.is_started();
+            self.note(
+                ViewChange::Pose,
+                if is_started {
+                    PuppetNeed::Required
+                } else {
+                    PuppetNeed::Wanted
+                },
+            );
+        }
+    }
+
+    /// A ghost that the game built is hidden until it plays, so its player acts before any `play()`.
+    pub(super) fn note_setting(&mut self, change: ViewChange, has_own_puppet: bool) {
+        if self.playback.is_started() {
+            self.note(change, PuppetNeed::Required);
+        } else if self.puppet.is_some() || (self.is_ready && has_own_puppet) {
+            self.note(change, PuppetNeed::IfOwn);
+        }
+    }
+
+    pub(super) fn enter_tree(&mut self, node: &Gd<Node>) {
+        self.main_loop.enter_tree(node);
+    }
+
+    /// Nothing is shown outside the tree, and the next step after coming back takes the puppet anew.
+    pub(super) fn exit_tree(&mut self) {
+        self.main_loop.exit_tree();
+        self.is_release_due = true;
+        if self.is_ready {
+            self.note(ViewChange::Pose, PuppetNeed::IfOwn);
+        }
+    }
+
+    pub(super) fn ready(&mut self, node: &Gd<Node>, source: Option<Spatial>, autoplays: bool) {
+        self.is_ready = true;
+        self.source_to_note = source.map(|source| source.node());
+        if autoplays && !self.playback.is_started() {
+            self.play(0.0, node);
+        }
+        self.note(ViewChange::Pose, PuppetNeed::IfOwn);
+    }
+
+    #[inline]
+    pub(super) fn tick(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
+        let was_counted = |frame| self.main_loop.was_counted(frame);
+        if !self.main_loop.is_held_by_pause(node)
+            && let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted)
+        {
+            self.step(seconds, true);
+        }
+    }
+
+    pub(super) fn frame(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
+        match self.playback.seconds_for_frame(delta) {
+            Some(seconds) if !self.main_loop.is_held_by_pause(node) => self.step(seconds, false),
+            _ => self.stand_still(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn step(&mut self, seconds: f64, in_tick: bool) {
+        let Some(played) = self.playback.advance(seconds) else {
+            return self.stand_still();
+        };
+        let pose = self.pose(played.wrapped, in_tick);
+        match &mut self.view {
+            Some(view) if self.change.is_none() => {
+                if !view.move_root_only(pose) {
+                    self.step = Some(pose);
+                    self.change = view.pending_change();
+                }
+            }
+            _ => self.note(ViewChange::Pose, PuppetNeed::IfOwn),
+        }
+        if let Some(ghost) = self
+            .ghost
+            .as_ref()
+            .filter(|ghost| played.finished || !ghost.events().is_empty())
+        {
+            self.signals.push_back(DueSignals {
+                events: played.event_indices(ghost),
+                finished: played.finished,
+                jumps: self.playback.jumps(),
+            });
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_requests(&self) -> bool {
+        self.is_release_due
+            || self.step.is_some()
+            || self.change.is_some()
+            || !self.signals.is_empty()
+    }
+
+    pub(super) fn needs_settings(&self) -> bool {
+        self.change.is_some() && self.step.is_none()
+    }
+
+    /// `settings` are given if [`Self::needs_settings`] held.
+    pub(super) fn next_request(&mut self, settings: Option<ViewSettings>) -> Option<PlayerRequest> {
+        if let Some(source) = self.source_to_note.take() {
+            return Some(PlayerRequest::NoteRest(source));
+        }
+        self.view.as_ref()?;
+        if std::mem::take(&mut self.is_release_due) {
+            return self.view.take().map(PlayerRequest::Release);
+        }
+        if let Some(pose) = self.step.take() {
+            return Some(PlayerRequest::Step(self.view.take()?, pose));
+        }
+        // Only the main thread may add nodes to the tree. A call from another is shown by the next step.
+        let can_update = self.main_loop.is_inside_tree() && godot::init::is_main_thread();
+        if let Some(settings) = settings.filter(|_| can_update && self.updates < MOST_UPDATES) {
+            self.updates += 1;
+            return self.update_view(settings);
+        }
+        self.updates = 0;
+        let signal = (!self.is_emitting).then(|| self.next_signal())??;
+        self.is_emitting = true;
+        Some(signal)
+    }
+
+    pub(super) fn end_request(&mut self, outcome: RequestOutcome) {
+        match outcome {
+            RequestOutcome::Nothing => {}
+            RequestOutcome::Emitted => self.is_emitting = false,
+            RequestOutcome::ViewReturned(view) => {
+                self.puppet = view.root_id();
+                self.view = Some(view);
+            }
+        }
+    }
+
+    fn note(&mut self, change: ViewChange, need: PuppetNeed) {
+        self.change = self.change.max(Some(change));
+        self.need = self.need.max(need);
+    }
+
+    /// A ghost that stands still goes on fading as the character comes and goes.
+    fn stand_still(&mut self) {
+        if self.playback.is_started()
+            && self
+                .view
+                .as_ref()
+                .is_some_and(|view| view.follows_the_game())
+        {
+            self.note(ViewChange::Style, PuppetNeed::IfOwn);
+        }
+    }
+
+    fn update_view(&mut self, settings: ViewSettings) -> Option<PlayerRequest> {
+        let (change, view) = (self.change.take()?, self.view.take()?);
+        let mut need = std::mem::replace(&mut self.need, PuppetNeed::IfOwn);
+        if change == ViewChange::Style {
+            return Some(PlayerRequest::Restyle(view, Box::new(settings)));
+        }
+        if self.playback.is_started() {
+            need = need.max(PuppetNeed::Wanted);
+        }
+        if Engine::singleton().is_editor_hint() {
+            need = need.min(PuppetNeed::Wanted);
+        }
+        let refresh = Refresh {
+            settings,
+            ghost: self.ghost.clone(),
+            remakes_puppet: change == ViewChange::Puppet,
+            need,
+            pose: self.pose(true, false),
+        };
+        Some(PlayerRequest::Refresh(view, Box::new(refresh)))
+    }
+
+    fn next_signal(&mut self) -> Option<PlayerRequest> {
+        loop {
+            let due = self.signals.front_mut()?;
+            // A handler that jumps, or changes the run, ends the signals of the step that it is in.
+            let is_current = due.jumps == self.playback.jumps();
+            let events = self
+                .ghost
+                .as_ref()
+                .filter(|_| is_current)
+                .map(|ghost| ghost.events());
+            if let Some(event) = due.events.next().and_then(|index| events?.get(index)) {
+                let name = StringName::from(&to_gstring(&event.name));
+                let arguments = vec![name.to_variant(), to_variant(&event.value)];
+                return Some(PlayerRequest::Emit("event_reached", arguments));
+            }
+            if self.signals.pop_front()?.finished && is_current {
+                return Some(PlayerRequest::Emit("finished", Vec::new()));
+            }
+        }
+    }
+
+    #[inline]
+    fn pose(&self, jumped: bool, in_tick: bool) -> PoseRequest {
+        PoseRequest {
+            time: self
+                .playback
+                .is_started()
+                .then_some(self.playback.playhead.time()),
+            visible: self.playback.shows(),
+            jumped,
+            in_tick,
+        }
+    }
+}
