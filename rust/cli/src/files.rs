@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use ghost_core::container::MAGIC;
+use ghost_core::share_code::{self, ShareCodeError};
 use ghost_core::{Document, Limits};
 
 use crate::Usage;
@@ -12,7 +14,7 @@ use crate::Usage;
 /// The files that a command works on.
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Ghosts or replays. A folder stands for every .ghost and .replay file below it
+    /// Ghosts, replays or texts with a share code. A folder stands for every .ghost and .replay file below it
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
 }
@@ -69,12 +71,19 @@ pub fn read_bounded(
     Ok(bytes)
 }
 
-/// The bytes of a ghost or a replay.
+/// The bytes of a ghost or a replay, from its file or from a text that holds its share code.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let limits = Limits::FORMAT;
-    read_bounded(path, limits.file_bytes, |size| {
-        Ok(limits.check_file_bytes(size)?)
-    })
+    let check = |size| Ok(limits.check_file_bytes(size)?);
+    let bytes = read_bounded(path, limits.file_bytes, check)?;
+    if bytes.starts_with(&MAGIC) {
+        return Ok(bytes);
+    }
+    match share_code::decode(&encoding_rs::UTF_8.decode(&bytes).0, &limits) {
+        // Whoever reads these as a ghost will say what they are not.
+        Err(ShareCodeError::NotFound) => Ok(bytes),
+        file => Ok(file?),
+    }
 }
 
 /// Reads and decodes a whole file.
@@ -107,22 +116,10 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
+    if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
         // A device or a pipe must be written to, not renamed over.
         return fs::write(path, bytes);
     }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    // Made as any new file is, since tempfile's own would be readable by its owner alone.
-    let mut file = tempfile::Builder::new()
-        .prefix(".ghost")
-        .make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
+    // A link is followed, so that it stays a link.
+    ghost_save::replace(&fs::canonicalize(path).unwrap_or(path.into()), bytes)
 }

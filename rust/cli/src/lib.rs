@@ -3,10 +3,12 @@
 mod check;
 mod export;
 mod files;
+mod game;
 pub mod import;
 mod info;
 mod json;
 mod plot;
+mod share_code;
 mod table;
 mod terminal;
 mod verify;
@@ -28,6 +30,8 @@ enum Command {
     Check(check::Args),
     Export(export::Args),
     Import(import::Args),
+    Encode(share_code::EncodeArgs),
+    Decode(share_code::DecodeArgs),
     Plot(plot::Args),
     Verify(verify::Args),
 }
@@ -44,6 +48,8 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Export(args) => export::run(&args).map(|()| true),
         Command::Import(args) => import::run(&args).map(|()| true),
+        Command::Encode(args) => share_code::encode(&args).map(|()| true),
+        Command::Decode(args) => share_code::decode(&args).map(|()| true),
         Command::Plot(args) => plot::run(&args),
         Command::Verify(args) => verify::run(&args),
     };

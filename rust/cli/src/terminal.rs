@@ -53,6 +53,16 @@ pub fn safe_json(json: &str) -> String {
     line
 }
 
+/// `text` on one line, as the content of an XML element or attribute.
+pub fn safe_xml(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
 /// Writes one line to standard error. If that is closed, there is nobody left to tell.
 pub fn report(message: impl Display) {
     let _ = writeln!(io::stderr(), "ghost: {}", printable(message));

@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use ghost::import::{Options, from_csv};
+use ghost::import::{ImportOptions, from_csv};
 use ghost_core::Document;
 use ghost_fuzz::{LIMITS, exercise};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let options = Options {
+    let options = ImportOptions {
         limits: LIMITS,
-        ..Options::default()
+        ..ImportOptions::default()
     };
     if let Ok(imported) = from_csv(bytes, &options) {
         exercise(&Document::of_ghost(imported.ghost));

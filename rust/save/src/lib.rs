@@ -5,7 +5,7 @@
 //! file that can be locked was left by a killed save, and the next save in its folder removes it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ const SUFFIX: &str = ".tmp";
 const LONGEST_SAVE: Duration = Duration::from_secs(600);
 
 /// Replaces the file at `path`, or leaves it as it was. Its folder must exist.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
     let folder = match path.parent() {
         Some(folder) if folder != "" => folder,
         _ => Path::new("."),
@@ -24,7 +24,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     remove_abandoned(folder);
     let (temporary, mut file) = create_locked(folder)?;
     let mut write = || {
-        file.write_all(bytes)?;
+        io::copy(&mut content, &mut file)?;
         if let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) {
             // Some file systems have no permissions to set, and the save matters more.
             let _ = file.set_permissions(old.permissions());
@@ -102,7 +102,7 @@ mod tests {
         fs::write(folder.join(".ghost-replay-4711.tmp"), "half").unwrap();
         let [notes, target] = ["notes.tmp", "run.ghost"].map(|name| folder.join(name));
         fs::write(&notes, "the player's").unwrap();
-        replace(&target, b"run").unwrap();
+        replace(&target, &b"run"[..]).unwrap();
         assert_eq!(names(folder), [running, notes, target]);
     }
 
@@ -115,7 +115,7 @@ mod tests {
                 let target = &target;
                 scope.spawn(move || {
                     for _ in 0..20 {
-                        replace(target, &[byte; 20_000]).unwrap();
+                        replace(target, &[byte; 20_000][..]).unwrap();
                         let found = fs::read(target).unwrap();
                         assert_eq!(found, [found[0]; 20_000]);
                     }

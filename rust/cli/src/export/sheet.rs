@@ -7,7 +7,7 @@ use ghost_core::Value;
 
 use crate::json;
 use crate::table::text::{guard, is_literal};
-use crate::table::{Decimal, Kind, identity};
+use crate::table::{ColumnKind, DecimalMark, identity};
 use crate::terminal::safe_json;
 
 /// Adds a tick's cells of some columns to a row. It is called once for each tick, in order.
@@ -77,9 +77,9 @@ impl<'a> Sheet<'a> {
         });
         let kinds = values
             .iter()
-            .map(|value| Kind::of(&cell(value, false), Decimal::Point));
+            .map(|value| ColumnKind::of(&cell(value, false), DecimalMark::Point));
         if let Some(column) = self.columns.last_mut() {
-            column.marks_text = kinds.fold(Kind::Empty, Kind::with) != Kind::Text;
+            column.marks_text = kinds.fold(ColumnKind::Empty, ColumnKind::with) != ColumnKind::Text;
         }
     }
 

@@ -3,31 +3,27 @@
 use anyhow::Result;
 use ghost_core::ghost::{GhostBuilder, POSITION, ROTATION, SCALE, StepsId};
 
-use crate::table::{Decimal, Header, Kind};
+use crate::table::{ColumnKind, DecimalMark, PREFIX, TableHeader, cell_value};
 use crate::terminal::quoted;
 
-/// Starts the channel name of a column that is called as one of the root's channels are, such as a
-/// racer's `position` in the field.
-const PREFIX: &str = "column/";
-
-pub struct Channels {
-    columns: Vec<(usize, Kind, StepsId)>,
-    mark: Decimal,
+pub struct ExactChannels {
+    columns: Vec<(usize, ColumnKind, StepsId)>,
+    mark: DecimalMark,
 }
 
 #[derive(Clone, Default)]
-struct Survey {
-    kind: Kind,
+struct ColumnSurvey {
+    kind: ColumnKind,
     has_numbers: bool,
     first_text: Option<(usize, String)>,
 }
 
-impl Channels {
+impl ExactChannels {
     /// Reads the whole table to learn each column's kind.
     pub fn new(
         builder: &mut GhostBuilder,
-        header: &Header,
-        mark: Decimal,
+        header: &TableHeader,
+        mark: DecimalMark,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let mut columns = Vec::new();
@@ -36,19 +32,19 @@ impl Channels {
             let prefix = if is_reserved(name) { PREFIX } else { "" };
             columns.push((
                 column,
-                Kind::Empty,
+                ColumnKind::Empty,
                 builder.add_steps(&format!("{prefix}{name}"))?,
             ));
         }
-        let mut surveys = vec![Survey::default(); columns.len()];
+        let mut surveys = vec![ColumnSurvey::default(); columns.len()];
         for row in header.rows().take_while(|_| !columns.is_empty()) {
             let row = row?;
             for (survey, &column) in surveys.iter_mut().zip(&header.others) {
                 let cell = &row.cells[column];
-                let kind = Kind::of(cell, mark);
+                let kind = ColumnKind::of(cell, mark);
                 survey.kind = survey.kind.with(kind);
-                survey.has_numbers |= matches!(kind, Kind::Int | Kind::Float);
-                if kind == Kind::Text {
+                survey.has_numbers |= matches!(kind, ColumnKind::Int | ColumnKind::Float);
+                if kind == ColumnKind::Text {
                     survey
                         .first_text
                         .get_or_insert_with(|| (row.number, quoted(cell)));
@@ -74,7 +70,7 @@ impl Channels {
         cells: &csv::StringRecord,
     ) -> ghost_core::Result<()> {
         self.columns.iter().try_for_each(|&(column, kind, id)| {
-            builder.push_step(id, tick, &kind.value(&cells[column], self.mark))
+            builder.push_step(id, tick, &cell_value(kind, &cells[column], self.mark))
         })
     }
 }
@@ -87,6 +83,8 @@ pub fn column_name(channel: &str) -> &str {
         .unwrap_or(channel)
 }
 
+/// Whether a column is called as one of the root's channels is, such as a racer's `position` in the
+/// field.
 fn is_reserved(name: &str) -> bool {
     [POSITION, ROTATION, SCALE].contains(&name.trim_start_matches(PREFIX))
 }

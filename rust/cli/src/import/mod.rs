@@ -1,7 +1,9 @@
 //! `ghost import`: a ghost from a table.
 
 mod channels;
+mod options;
 mod pose;
+mod times;
 
 use std::path::PathBuf;
 
@@ -11,12 +13,14 @@ use ghost_core::header::Label;
 use ghost_core::{Document, Limits};
 
 use crate::files;
-pub use crate::table::Decimal;
-use crate::table::{Clock, Header, PoseCells, decimal_mark, decode};
+pub use crate::table::{ColumnMap, DecimalMark};
+use crate::table::{PoseCells, TableHeader, decimal_mark, line_breaks};
 use crate::terminal::report;
-use channels::Channels;
+use channels::ExactChannels;
 pub(crate) use channels::column_name;
+pub use options::ImportOptions;
 use pose::PoseChannels;
+use times::RowTimes;
 
 const MAX_CSV_BYTES: usize = 256 << 20;
 
@@ -27,7 +31,10 @@ const MAX_CSV_BYTES: usize = 256 << 20;
 /// are kept within 0.25 px or 1 cm, and 0.5 degrees. Any other column becomes a channel whose
 /// values are kept exactly.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ghost import lap.csv -o lap.ghost --rate 120")]
+#[command(
+    after_help = "Examples:\n  ghost import lap.csv -o lap.ghost --rate 120\n  \
+                        ghost import log.csv -o lap.ghost --column time=Millis --multiply time=0.001"
+)]
 pub(crate) struct Args {
     /// The table, or - for standard input
     #[arg(value_name = "FILE.csv")]
@@ -40,7 +47,13 @@ pub(crate) struct Args {
     rate: Option<u32>,
     /// The decimal mark, for a file whose numbers do not show it
     #[arg(long, value_name = "MARK")]
-    decimal: Option<Decimal>,
+    decimal: Option<DecimalMark>,
+    /// Read the file's column HEADER as if it were called NAME. May be repeated
+    #[arg(long, value_name = "NAME=HEADER", value_parser = options::parse_rename)]
+    column: Vec<(String, String)>,
+    /// Multiply the time or a part of the pose, for other units or axes. May be repeated
+    #[arg(long, value_name = "NAME=FACTOR", value_parser = options::parse_factor)]
+    multiply: Vec<(String, f64)>,
     /// Count ticks from the first row
     #[arg(long)]
     start_at_zero: bool,
@@ -57,19 +70,6 @@ pub(crate) struct Args {
     revision: i64,
 }
 
-/// How to read a table.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Ticks a second. Without it: what the `tick` and `time` columns imply together, else 60.
-    pub rate: Option<u32>,
-    /// The decimal mark. Without it: the one that the numbers show.
-    pub decimal: Option<Decimal>,
-    /// Whether the first row becomes tick 0.
-    pub start_at_zero: bool,
-    /// What the ghost may not exceed.
-    pub limits: Limits,
-}
-
 /// A table that was read.
 #[derive(Debug)]
 pub struct Imported {
@@ -81,10 +81,14 @@ pub struct Imported {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
-    let options = Options {
+    let options = ImportOptions {
         rate: args.rate,
         decimal: args.decimal,
         start_at_zero: args.start_at_zero,
+        columns: ColumnMap {
+            renames: args.column.clone(),
+            factors: args.multiply.clone(),
+        },
         limits: Limits::FORMAT,
     };
     let name = args.input.display();
@@ -114,25 +118,32 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 }
 
 /// Reads a CSV file's bytes. An error names the row and the cause.
-pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported> {
+pub fn from_csv(bytes: &[u8], options: &ImportOptions) -> Result<Imported> {
     ensure!(
         !bytes.starts_with(&ghost_core::container::MAGIC),
         "this is a ghost or a replay already; `ghost export` turns one into CSV"
     );
-    let text = decode(bytes)?;
-    let header = Header::find(&text)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    ensure!(
+        !is_malformed,
+        "row {}: the text is not UTF-8; save the sheet as \"CSV UTF-8\", \
+         also if this is a workbook or an archive",
+        1 + line_breaks(&text.as_bytes()[..text.find('\u{fffd}').unwrap_or(0)])
+    );
+    let header = TableHeader::find(&text, &options.columns)?;
     let mut notes = header.notes();
     let mark = match options.decimal {
         Some(mark) => mark,
         None => decimal_mark(&header, &mut notes)?,
     };
-    let clock = Clock::read(&header, mark, options, &mut notes)?;
+    let times = RowTimes::read(&header, mark, options, &mut notes)?;
 
-    let mut builder = GhostBuilder::new(clock.rate, &options.limits)?;
+    let mut builder = GhostBuilder::new(times.rate, &options.limits)?;
     let mut pose = PoseChannels::new(&mut builder, &header)?;
-    let channels = Channels::new(&mut builder, &header, mark, &mut notes)?;
+    let channels = ExactChannels::new(&mut builder, &header, mark, &mut notes)?;
     let mut last_tick = 0;
-    let rows = header.rows().zip(&clock.places).map(|(row, &place)| {
+    let mut previous_place = f64::NEG_INFINITY;
+    let rows = header.rows().zip(&times.places).map(|(row, &place)| {
         let row = row?;
         anyhow::Ok(((place, PoseCells::read(&header, &row, mark)?), row))
     });
@@ -140,11 +151,18 @@ pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Imported> {
     while let Some((sample, row)) = rows.next().transpose()? {
         let next = rows.peek().and_then(|next| Some(next.as_ref().ok()?.0));
         last_tick = sample.0.round() as u32;
-        pose.push(&mut builder, sample, next)
-            .and_then(|()| channels.push(&mut builder, last_tick, &row.cells))
-            .with_context(|| format!("row {}", row.number))?;
+        let in_row = || format!("row {}", row.number);
+        pose.push(&mut builder, sample, next).with_context(in_row)?;
+        // Exact values cannot be blended, so a tick gets those of the nearest of its rows.
+        let distance = |place: f64| (place - f64::from(last_tick)).abs();
+        if previous_place.round() != sample.0.round()
+            || distance(sample.0) < distance(previous_place)
+        {
+            (channels.push(&mut builder, last_tick, &row.cells)).with_context(in_row)?;
+        }
+        previous_place = sample.0;
     }
     pose.finish(&mut builder, last_tick, &mut notes)?;
-    let ghost = builder.finish(f64::from(last_tick) / f64::from(clock.rate))?;
+    let ghost = builder.finish(f64::from(last_tick) / f64::from(times.rate))?;
     Ok(Imported { ghost, notes })
 }

@@ -9,26 +9,28 @@ use ghost_core::ghost::{
 };
 use glam::{DQuat, DVec4};
 
-use crate::table::{Header, PoseCells};
+use crate::table::{PoseCells, TableHeader};
 
 /// As for the recorder, no step of up to this many tolerances is a teleport.
 const SHORTEST_JUMP: f64 = 64.0;
 
 /// A row's place in ticks, and its pose.
-type Sample = (f64, PoseCells);
+type PoseRow = (f64, PoseCells);
 
 pub struct PoseChannels {
     space: Space,
     position: CurveId,
     rotation: Option<CurveId>,
     scale: Option<CurveId>,
-    previous: Option<Sample>,
+    previous: Option<PoseRow>,
     jumps: JumpDetector,
+    /// Whether the rows since the last tick hold a teleport.
+    has_jumped: bool,
     largest_angle: f64,
 }
 
 impl PoseChannels {
-    pub fn new(builder: &mut GhostBuilder, header: &Header) -> Result<Self> {
+    pub fn new(builder: &mut GhostBuilder, header: &TableHeader) -> Result<Self> {
         let space = if header.position.len() == 2 {
             Space::TwoD
         } else {
@@ -49,6 +51,7 @@ impl PoseChannels {
             scale: optional(&header.scale, SCALE, space.vector_kind(), PLAIN_TOLERANCE)?,
             previous: None,
             jumps: JumpDetector::new(SHORTEST_JUMP * space.position_tolerance()),
+            has_jumped: false,
             largest_angle: 0.0,
         })
     }
@@ -57,8 +60,8 @@ impl PoseChannels {
     pub fn push(
         &mut self,
         builder: &mut GhostBuilder,
-        (place, cells): Sample,
-        next: Option<Sample>,
+        (place, cells): PoseRow,
+        next: Option<PoseRow>,
     ) -> Result<()> {
         self.largest_angle = self.largest_angle.max(cells.rotation.x.abs());
         let last = place as u32;
@@ -71,17 +74,23 @@ impl PoseChannels {
                 .is_jump(cells.position - before.position, place - from, speed_after)
         });
         // Over skipped ticks nothing says that the motion was sudden.
-        if is_jump && from.fract() == 0.0 && place == from + 1.0 {
-            return self.sample(builder, last, cells, true);
-        }
+        let is_sudden = is_jump && place - from <= 1.0;
         let first = from as u32 + 1;
+        if is_sudden {
+            self.has_jumped = first > last;
+            return match self.has_jumped {
+                true => Ok(()),
+                false => self.sample(builder, last, cells, true),
+            };
+        }
         let ticks = [
             (from.fract() != 0.0 && first < last).then_some(first),
             (first <= last).then_some(last),
         ];
         ticks.into_iter().flatten().try_for_each(|tick| {
             let part = (f64::from(tick) - from) / (place - from);
-            self.sample(builder, tick, self.blend(before, cells, part), false)
+            let cut = std::mem::take(&mut self.has_jumped);
+            self.sample(builder, tick, self.blend(before, cells, part), cut)
         })
     }
 
@@ -99,7 +108,7 @@ impl PoseChannels {
         }
         match self.previous {
             Some((place, cells)) if place < f64::from(last_tick) => {
-                self.sample(builder, last_tick, cells, false)
+                self.sample(builder, last_tick, cells, self.has_jumped)
             }
             _ => Ok(()),
         }

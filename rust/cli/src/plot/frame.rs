@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use glam::DVec2;
 
-use crate::terminal::printable;
+use crate::terminal::safe_xml;
 
 const WIDTH: f64 = 1000.0;
 const LEFT: f64 = 72.0;
@@ -74,7 +74,7 @@ impl Frame {
     }
 
     pub fn text(&mut self, at: DVec2, attributes: &str, text: &str) {
-        let (x, y, text) = (at.x, at.y, escape(text));
+        let (x, y, text) = (at.x, at.y, safe_xml(text));
         self.push(format_args!(
             r#"<text x="{x:.1}" y="{y:.1}" {attributes}>{text}</text>"#
         ));
@@ -135,16 +135,6 @@ impl Frame {
         let turned = r#"text-anchor="middle" transform="rotate(-90)""#;
         self.text(DVec2::new(-height / 2.0, -56.0), turned, &along);
     }
-}
-
-/// `text` as XML character data.
-pub fn escape(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// The least of 1, 2 and 5 times a power of ten that reaches `least`.

@@ -4,8 +4,9 @@ use std::fmt::Write as _;
 
 use glam::DVec2;
 
-use super::frame::{Frame, escape};
+use super::frame::Frame;
 use super::{Drawing, Run};
+use crate::terminal::safe_xml;
 use crate::terminal::shortened;
 
 /// Colours that stay apart for readers with colour blindness.
@@ -53,7 +54,7 @@ impl Drawing for Paths {
         let start = start.unwrap_or(end);
         frame.push(format_args!(
             r##"<g stroke="{colour}" stroke-width="1.6" stroke-opacity="{opacity}"><title>{}</title><path d="{path}L{:.1} {:.1}" fill="none" stroke-linejoin="round"/><circle cx="{:.1}" cy="{:.1}" r="4.5" fill="#ffffff"/><circle cx="{1:.1}" cy="{2:.1}" r="3" fill="{colour}"/></g>"##,
-            escape(&run.label),
+            safe_xml(&run.label),
             end.x,
             end.y,
             start.x,

@@ -4,10 +4,11 @@ use anyhow::{Result, bail, ensure};
 use ghost_core::Value;
 use glam::DVec4;
 
-use super::header::Header;
-use super::number::Decimal;
+use super::header::TableHeader;
+use super::kind::{ColumnKind, boolean, float};
+use super::number::DecimalMark;
 use super::rows::Row;
-use super::text::{boolean, unguard};
+use super::text::unguard;
 use crate::terminal::quoted;
 
 /// One row's pose. Numbers that the table does not have are 0.
@@ -20,7 +21,7 @@ pub struct PoseCells {
 }
 
 impl PoseCells {
-    pub fn read(header: &Header, row: &Row, mark: Decimal) -> Result<Self> {
+    pub fn read(header: &TableHeader, row: &Row, mark: DecimalMark) -> Result<Self> {
         let part = |columns: &[usize]| -> Result<DVec4> {
             let mut numbers = DVec4::ZERO;
             for (index, &column) in columns.iter().enumerate() {
@@ -48,10 +49,10 @@ impl PoseCells {
 }
 
 /// The number in a column that must have one.
-pub fn number(header: &Header, row: &Row, column: usize, mark: Decimal) -> Result<f64> {
+pub fn number(header: &TableHeader, row: &Row, column: usize, mark: DecimalMark) -> Result<f64> {
     let cell = row.cells[column].trim();
     if let Some(number) = mark.parse(cell) {
-        return Ok(number);
+        return Ok(number * header.factors[column]);
     }
     let (line, name, shown) = (row.number, header.names[column].trim(), quoted(cell));
     let has_digits = |column| row.cells[column].contains(char::is_numeric);
@@ -60,83 +61,28 @@ pub fn number(header: &Header, row: &Row, column: usize, mark: Decimal) -> Resul
             "row {line} has no numbers, and {name} is {shown}; remove rows of units or remarks"
         ),
         _ if cell.is_empty() => bail!("row {line}: {name} is empty"),
-        _ if Decimal::of(cell).is_none() => {
+        _ if DecimalMark::of(cell).is_none() => {
             bail!("row {line}: {name} is {shown}, which is not a finite number")
         }
-        Decimal::Point => bail!(
+        DecimalMark::Point => bail!(
             "row {line}: {name} is {shown}, but the file has decimal points; \
              use one decimal mark and no thousands separators"
         ),
-        Decimal::Comma => bail!(
+        DecimalMark::Comma => bail!(
             "row {line}: {name} is {shown}, but the file has decimal commas; \
              use one decimal mark and no thousands separators"
         ),
     }
 }
 
-/// The type of a column that is not part of the pose: the narrowest that keeps every cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
-    #[default]
-    Empty,
-    Bool,
-    Int,
-    /// Whole numbers, some of which a float cannot hold.
-    LongInt,
-    Float,
-    Text,
-}
-
-impl Kind {
-    pub fn of(cell: &str, mark: Decimal) -> Self {
-        let digits = cell.strip_prefix(['-', '+']).unwrap_or(cell);
-        if cell.is_empty() {
-            Self::Empty
-        } else if boolean(cell).is_some() {
-            Self::Bool
-        } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            // "007", "+49" and twenty digits would not come back as they were written.
-            match cell.parse::<i64>() {
-                Ok(number) if number.to_string() != cell => Self::Text,
-                Ok(number) if number.unsigned_abs() > 1 << 53 => Self::LongInt,
-                Ok(_) => Self::Int,
-                Err(_) => Self::Text,
-            }
-        } else if float(cell, mark).is_some() {
-            Self::Float
-        } else {
-            Self::Text
-        }
-    }
-
-    /// The kind of a column that holds both.
-    pub fn with(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Empty, kind) | (kind, Self::Empty) => kind,
-            (Self::Int, kind @ (Self::LongInt | Self::Float))
-            | (kind @ (Self::LongInt | Self::Float), Self::Int) => kind,
-            _ if self == other => self,
-            _ => Self::Text,
-        }
-    }
-
-    /// The value of a cell in a column of this kind. An empty cell is null, except among text.
-    pub fn value(self, cell: &str, mark: Decimal) -> Value {
-        let value = match self {
-            Self::Empty => None,
-            Self::Bool => boolean(cell).map(Value::Bool),
-            Self::Int | Self::LongInt => cell.parse().ok().map(Value::Int),
-            Self::Float => float(cell, mark).map(Value::Float),
-            Self::Text => Some(Value::String(unguard(cell).into())),
-        };
-        value.unwrap_or_default()
-    }
-}
-
-/// Also the three values that are not finite, as export spells them.
-fn float(cell: &str, mark: Decimal) -> Option<f64> {
-    match cell {
-        "NaN" | "inf" | "-inf" => cell.parse().ok(),
-        _ => mark.parse(cell),
-    }
+/// The value of a cell in a column of this kind. An empty cell is null, except among text.
+pub fn cell_value(kind: ColumnKind, cell: &str, mark: DecimalMark) -> Value {
+    let value = match kind {
+        ColumnKind::Empty => None,
+        ColumnKind::Bool => boolean(cell).map(Value::Bool),
+        ColumnKind::Int | ColumnKind::LongInt => cell.parse().ok().map(Value::Int),
+        ColumnKind::Float => float(cell, mark).map(Value::Float),
+        ColumnKind::Text => Some(Value::String(unguard(cell).into())),
+    };
+    value.unwrap_or_default()
 }

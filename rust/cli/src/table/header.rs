@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 
-use super::number::Decimal;
+use super::names::{ANGLE, ColumnMap, POSITION, QUATERNION, SCALE, identity, is_named};
+use super::number::DecimalMark;
 use super::rows::{Row, Rows};
 use super::text::unguard;
 use crate::terminal::quoted;
@@ -13,22 +14,17 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const MAX_LINES_ABOVE: usize = 100;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 
-/// The columns of the position. A 2D ghost has the first two.
-pub const POSITION: [&str; 3] = ["x", "y", "z"];
-/// The column of a 2D ghost's rotation.
-pub const ANGLE: [&str; 1] = ["rotation"];
-/// The columns of a 3D ghost's rotation.
-pub const QUATERNION: [&str; 4] = ["qx", "qy", "qz", "qw"];
-/// The columns of the scale. A 2D ghost has the first two.
-pub const SCALE: [&str; 3] = ["scale_x", "scale_y", "scale_z"];
-
 /// The table in a file's text. Columns are given by index; a part that is absent has none.
-pub struct Header<'a> {
+pub struct TableHeader<'a> {
     text: &'a str,
+    map: &'a ColumnMap,
     /// The line that holds the names, from 1.
     pub line: usize,
     pub separator: u8,
+    /// Our name for each column.
     pub names: Vec<String>,
+    /// What each column's numbers are multiplied by.
+    pub factors: Vec<f64>,
     pub tick: Option<usize>,
     pub time: Option<usize>,
     pub position: Vec<usize>,
@@ -38,11 +34,11 @@ pub struct Header<'a> {
     pub others: Vec<usize>,
 }
 
-impl<'a> Header<'a> {
+impl<'a> TableHeader<'a> {
     /// Takes the first line that names the needed columns, under whichever separator it does.
-    pub fn find(text: &'a str) -> Result<Self> {
+    pub fn find(text: &'a str, map: &'a ColumnMap) -> Result<Self> {
         ensure!(!text.trim().is_empty(), "the file is empty");
-        let mut closest: Option<(Vec<&str>, usize)> = None;
+        let mut closest: Option<(Vec<String>, usize)> = None;
         let mut first_numbers = None;
         let mut rest = text;
         for line in 1..=MAX_LINES_ABOVE {
@@ -53,14 +49,15 @@ impl<'a> Header<'a> {
                 else {
                     continue;
                 };
-                let missing = missing_names(&row);
+                let (missing, has_any) = map.missing_names(&row);
                 if missing.is_empty() {
                     if let Some(above) = first_numbers {
                         bail!("row {above}: data stands above the column names in row {line}");
                     }
-                    return Self::new(rest, separator, &row);
+                    return Self::new(rest, map, separator, &row);
                 }
-                if missing.len() < closest.as_ref().map_or(3, |(names, _)| names.len()) {
+                let is_closer = |(names, _): &(Vec<_>, _)| missing.len() < names.len();
+                if has_any && closest.as_ref().is_none_or(is_closer) {
                     closest = Some((missing, line));
                 }
                 if is_data(&row) {
@@ -74,18 +71,26 @@ impl<'a> Header<'a> {
         }
         match closest {
             Some((missing, line)) => {
-                bail!("row {line}: no column is named {}", missing.join(", nor "))
+                bail!(
+                    "row {line}: no column is named {}; --column maps other names",
+                    missing.join(", nor ")
+                )
             }
             None => bail!(
                 "no row names the columns; the table needs tick or time, x and y, \
-                 separated by commas, semicolons or tabs"
+                 separated by commas, semicolons or tabs, and --column maps other names; \
+                 if this is a workbook or an archive, save the sheet as \"CSV UTF-8\""
             ),
         }
     }
 
-    fn new(text: &'a str, separator: u8, row: &Row) -> Result<Self> {
+    fn new(text: &'a str, map: &'a ColumnMap, separator: u8, row: &Row) -> Result<Self> {
         let line = row.number;
-        let names: Vec<String> = row.cells.iter().map(|cell| unguard(cell).into()).collect();
+        let names: Vec<String> = row
+            .cells
+            .iter()
+            .map(|cell| map.rename(&unguard(cell)))
+            .collect();
         let mut seen = HashSet::new();
         for name in names.iter().filter(|name| !name.is_empty()) {
             ensure!(
@@ -121,6 +126,8 @@ impl<'a> Header<'a> {
         }
         let mut header = Self {
             text,
+            map,
+            factors: names.iter().map(|name| map.factor(name)).collect(),
             line,
             separator,
             tick: column("tick"),
@@ -132,6 +139,12 @@ impl<'a> Header<'a> {
             names,
         };
         let known: Vec<usize> = header.numeric().collect();
+        for (name, _) in &map.factors {
+            ensure!(
+                known.iter().any(|&it| is_named(&header.names[it], name)),
+                "row {line}: --multiply names {name}, which is no part of this table's time or pose"
+            );
+        }
         header.others = (0..header.names.len())
             .filter(|index| !known.contains(index) && !header.names[*index].is_empty())
             .collect();
@@ -192,7 +205,7 @@ impl<'a> Header<'a> {
             let row = row?;
             let (number, found) = (row.number, row.cells.len());
             ensure!(
-                !missing_names(&row).is_empty(),
+                !self.map.missing_names(&row).0.is_empty(),
                 "row {number} names the columns again; import one run at a time"
             );
             ensure!(
@@ -217,41 +230,11 @@ impl<'a> Header<'a> {
     }
 }
 
-/// What two columns must not share: the names that import knows count in any letter case.
-pub fn identity(name: &str) -> String {
-    let known = [
-        &["tick", "time"][..],
-        &POSITION,
-        &ANGLE,
-        &QUATERNION,
-        &SCALE,
-    ]
-    .concat();
-    let known = known.into_iter().find(|known| is_named(name, known));
-    known.unwrap_or(name).to_owned()
-}
-
-fn is_named(cell: &str, name: &str) -> bool {
-    cell.trim().eq_ignore_ascii_case(name)
-}
-
-fn missing_names(row: &Row) -> Vec<&'static str> {
-    let has = |name| row.cells.iter().any(|cell| is_named(cell, name));
-    [
-        ("tick or time", has("tick") || has("time")),
-        ("x", has("x")),
-        ("y", has("y")),
-    ]
-    .into_iter()
-    .filter_map(|(name, found)| (!found).then_some(name))
-    .collect()
-}
-
 fn is_data(row: &Row) -> bool {
     let is_number = |cell: &&str| {
-        Decimal::Point
+        DecimalMark::Point
             .parse(cell)
-            .or(Decimal::Comma.parse(cell))
+            .or(DecimalMark::Comma.parse(cell))
             .is_some()
     };
     row.cells.iter().filter(is_number).count() >= 3

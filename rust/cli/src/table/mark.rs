@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail};
 
-use super::header::Header;
-use super::number::{Decimal, may_be_grouped};
+use super::header::TableHeader;
+use super::number::{DecimalMark, may_be_grouped};
 use crate::terminal::quoted;
 
 /// The mark of the first number that can be read in one way only. Cells that disagree with it are
 /// refused when they are read.
-pub fn decimal_mark(header: &Header, notes: &mut Vec<String>) -> Result<Decimal> {
+pub fn decimal_mark(header: &TableHeader, notes: &mut Vec<String>) -> Result<DecimalMark> {
     let numeric: Vec<usize> = header.numeric().collect();
     let mut doubtful = None;
     let mut has_bare_number = vec![false; header.names.len()];
@@ -19,7 +19,7 @@ pub fn decimal_mark(header: &Header, notes: &mut Vec<String>) -> Result<Decimal>
         let row = row?;
         for &column in &numeric {
             let cell = row.cells[column].trim();
-            match Decimal::of(cell) {
+            match DecimalMark::of(cell) {
                 Some(mark) if !may_be_grouped(cell) => return Ok(mark),
                 Some(mark) => {
                     has_mark[column] = true;
@@ -32,13 +32,13 @@ pub fn decimal_mark(header: &Header, notes: &mut Vec<String>) -> Result<Decimal>
             let cells = header.others.iter().map(|&column| &row.cells[column]);
             elsewhere = cells
                 .filter(|cell| !may_be_grouped(cell))
-                .find_map(Decimal::of);
+                .find_map(DecimalMark::of);
         }
     }
     let Some((mark, row, cell)) = doubtful else {
-        return Ok(elsewhere.unwrap_or(Decimal::Point));
+        return Ok(elsewhere.unwrap_or(DecimalMark::Point));
     };
-    if elsewhere == Some(mark) || (mark, header.separator) == (Decimal::Point, b',') {
+    if elsewhere == Some(mark) || (mark, header.separator) == (DecimalMark::Point, b',') {
         return Ok(mark);
     }
     // 998, 999, 1.000: a column that gains its mark on the way is likely to be grouped.

@@ -2,14 +2,14 @@
 
 /// What stands between the whole part of a number and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Decimal {
+pub enum DecimalMark {
     /// 1,234.5
     Point,
     /// 1.234,5
     Comma,
 }
 
-impl Decimal {
+impl DecimalMark {
     /// The mark itself, then the other one, which may group thousands.
     fn marks(self) -> (char, char) {
         match self {
@@ -90,17 +90,17 @@ mod tests {
     #[test]
     fn reads_each_mark_with_its_own_groups() {
         for (mark, cell, expected) in [
-            (Decimal::Point, "1,234.5", Some(1234.5)),
-            (Decimal::Point, "−2.5e1", Some(-25.0)),
-            (Decimal::Point, "1,234", None),
-            (Decimal::Point, "12,34.5", None),
-            (Decimal::Point, "NaN", None),
-            (Decimal::Point, "1e999", None),
-            (Decimal::Comma, "-1.234,5", Some(-1234.5)),
-            (Decimal::Comma, "1\u{a0}234,5", Some(1234.5)),
-            (Decimal::Comma, "1,5E-01", Some(0.15)),
-            (Decimal::Comma, "1.5", None),
-            (Decimal::Comma, "1,2,3", None),
+            (DecimalMark::Point, "1,234.5", Some(1234.5)),
+            (DecimalMark::Point, "−2.5e1", Some(-25.0)),
+            (DecimalMark::Point, "1,234", None),
+            (DecimalMark::Point, "12,34.5", None),
+            (DecimalMark::Point, "NaN", None),
+            (DecimalMark::Point, "1e999", None),
+            (DecimalMark::Comma, "-1.234,5", Some(-1234.5)),
+            (DecimalMark::Comma, "1\u{a0}234,5", Some(1234.5)),
+            (DecimalMark::Comma, "1,5E-01", Some(0.15)),
+            (DecimalMark::Comma, "1.5", None),
+            (DecimalMark::Comma, "1,2,3", None),
         ] {
             assert_eq!(mark.parse(cell), expected, "{cell}");
         }

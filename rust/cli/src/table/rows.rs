@@ -2,8 +2,6 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::encoding::line_breaks;
-
 /// Bounds the memory that one row of empty cells can take.
 const MAX_ROW_BYTES: usize = 16 << 20;
 
@@ -109,4 +107,12 @@ impl Iterator for Rows<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()
     }
+}
+
+/// Counts line ends of all three kinds.
+pub fn line_breaks(bytes: &[u8]) -> usize {
+    let ends_line = |&(at, &byte): &(usize, &u8)| {
+        byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+    };
+    bytes.iter().enumerate().filter(ends_line).count()
 }

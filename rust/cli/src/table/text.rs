@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
-use super::cells::Kind;
-use super::number::Decimal;
+use super::kind::ColumnKind;
+use super::number::DecimalMark;
 use crate::terminal::{is_command, safe_json};
 
 /// The cell that holds `text`.
@@ -37,19 +37,15 @@ pub fn unguard(cell: &str) -> Cow<'_, str> {
 
 /// Whether a column that held only the likes of `text` might be read as numbers or booleans.
 pub fn is_literal(text: &str) -> bool {
-    !matches!(Kind::of(text, Decimal::Point), Kind::Empty | Kind::Text)
-}
-
-/// `true` or `false`, in any letter case.
-pub fn boolean(cell: &str) -> Option<bool> {
-    [("true", true), ("false", false)]
-        .into_iter()
-        .find_map(|(word, value)| cell.eq_ignore_ascii_case(word).then_some(value))
+    !matches!(
+        ColumnKind::of(text, DecimalMark::Point),
+        ColumnKind::Empty | ColumnKind::Text
+    )
 }
 
 fn is_formula(text: &str) -> bool {
     let starts = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-    let is_number = || Decimal::Point.parse(text).is_some();
+    let is_number = || DecimalMark::Point.parse(text).is_some();
     text.starts_with(['\t', '\n']) || (text.trim_start().starts_with(starts) && !is_number())
 }
 

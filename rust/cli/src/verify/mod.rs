@@ -1,6 +1,7 @@
 //! `ghost verify`: one process of the game for each file.
 
-mod game;
+mod junit;
+mod verdict;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -8,14 +9,14 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ghost_core::verify::Verdict;
 
-use crate::files::Inputs;
+use crate::files::{self, Inputs};
+use crate::game::{Game, GameArgs, parse_seconds};
 use crate::terminal::{Listing, safe_json};
-use game::Game;
 
 /// Run each replay in the game, headless, and say whether it bears out its claims
 ///
@@ -27,29 +28,34 @@ use game::Game;
 pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
-    /// A project folder, or an exported program
-    #[arg(long, value_name = "PATH")]
-    game: PathBuf,
-    /// The Godot that runs a project folder [default: $GODOT, else godot or godot4 on PATH]
-    #[arg(long, value_name = "PATH")]
-    godot: Option<PathBuf>,
+    #[command(flatten)]
+    game: GameArgs,
     /// How many files to run at once [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// The time limit for each file
-    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = parse_seconds)]
     timeout: Duration,
+    /// Also write the verdicts as a JUnit XML report, for CI
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<bool> {
-    let game = Game::find(&args.game, args.godot.as_deref())?;
+    let game = Game::find(&args.game)?;
     let paths = args.inputs.list()?;
+    if let Some(junit) = &args.junit {
+        files::check_distinct(junit, &paths)?;
+        let folder = junit.parent().unwrap_or(junit);
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make {}", folder.display()))?;
+    }
     game.prepare()?;
     let jobs = args.jobs.or(thread::available_parallelism().ok());
     let jobs = jobs.map_or(1, NonZeroUsize::get).min(paths.len());
     let listing = Listing::new(paths.len());
     let next = AtomicUsize::new(0);
-    thread::scope(|scope| {
+    let outcomes = thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
         for sender in std::iter::repeat_n(sender, jobs) {
             let (game, paths, next) = (&game, &paths, &next);
@@ -57,34 +63,27 @@ pub fn run(args: &Args) -> Result<bool> {
                 loop {
                     let index = next.fetch_add(1, Ordering::Relaxed);
                     let Some(path) = paths.get(index) else { break };
-                    if sender
-                        .send((index, game.verify(path, args.timeout)))
-                        .is_err()
-                    {
+                    let start = Instant::now();
+                    let report = verdict::verify(game, path, args.timeout);
+                    if sender.send((index, (report, start.elapsed()))).is_err() {
                         break;
                     }
                 }
             });
         }
         let mut waiting = BTreeMap::new();
-        let (mut printed, mut all_good) = (0, true);
-        for (index, report) in receiver {
-            waiting.insert(index, report);
-            while let Some(report) = waiting.remove(&printed) {
-                all_good &= report.verdict == Verdict::Verified;
-                listing.print(safe_json(&serde_json::to_string(&report)?))?;
-                printed += 1;
+        let mut outcomes = Vec::new();
+        for (index, outcome) in receiver {
+            waiting.insert(index, outcome);
+            while let Some(outcome) = waiting.remove(&outcomes.len()) {
+                listing.print(safe_json(&serde_json::to_string(&outcome.0)?))?;
+                outcomes.push(outcome);
             }
         }
-        Ok(all_good)
-    })
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero())
-        .ok_or("expected a number of seconds above 0")
+        anyhow::Ok(outcomes)
+    })?;
+    if let Some(junit) = &args.junit {
+        files::write(junit, junit::report(&outcomes)?.as_bytes())?;
+    }
+    Ok((outcomes.iter()).all(|(report, _)| report.verdict == Verdict::Verified))
 }

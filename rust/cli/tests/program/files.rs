@@ -119,3 +119,21 @@ fn a_write_that_fails_leaves_the_old_file_and_nothing_else() {
     assert_eq!(sandbox.read("out/best.ghost"), b"old");
     assert_eq!(std::fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_share_code_stands_for_its_file() {
+    let sandbox = Sandbox::new();
+    sandbox.import("a.ghost", WALK, "");
+    let code = sandbox.ok("encode a.ghost");
+    let (start, end) = code.split_at(30);
+    sandbox.write("chat.txt", format!("Try this: {start}\r\n{end} Good luck!"));
+    assert_eq!(sandbox.ok("export chat.txt"), sandbox.ok("export a.ghost"));
+    sandbox.ok("decode chat.txt -o b.ghost");
+    assert_eq!(sandbox.read("b.ghost"), sandbox.read("a.ghost"));
+
+    sandbox.write("cut.txt", start);
+    let output = sandbox.run("decode cut.txt -o b.ghost");
+    assert!(output.code == 1 && output.errors.contains("share code is cut short"));
+    assert_eq!(sandbox.run("encode in.csv").code, 1);
+    assert_eq!(sandbox.read("b.ghost"), sandbox.read("a.ghost"));
+}

@@ -177,10 +177,6 @@ fn what_cannot_be_read_for_certain_is_refused_with_its_row() {
             "row 3: tick 4000000000000 is past the limit of 24 hours",
         ),
         (
-            b"time,x,y\n0,1,2\n0.004,1,2\n",
-            "rows 2 and 3 fall on the same tick",
-        ),
-        (
             b"tick,time,x,y\n0,0.00,1,2\n10,0.90,1,2\n60,1.00,1,2\n",
             "row 3: tick 10 and time 0.9 disagree",
         ),
@@ -210,6 +206,10 @@ fn what_is_assumed_or_left_out_is_said() {
             "row 3: column \"hp\" holds \"n/a\"",
         ),
         ("tick,x,y\n500,1,2\n", "--start-at-zero"),
+        (
+            "time,x,y\n0,1,2\n0.004,1,2\n",
+            "rows 2 and 3 fall on the same tick",
+        ),
     ] {
         sandbox.write("in.csv", csv);
         let output = sandbox.run("import in.csv -o a.ghost");
@@ -272,4 +272,56 @@ fn other_columns_are_kept_exactly() {
         assert_eq!(column(&once, name), column(csv, name));
     }
     assert_eq!(through(&once, ""), once);
+}
+
+#[test]
+fn rows_closer_than_a_tick_are_resampled() {
+    // A logger at about 700 rows a second, with a change of gear and a teleport.
+    let x = |time: f64| 300.0 * time + if time > 0.505 { 5000.0 } else { 0.0 };
+    let mut csv = String::from("time,x,y,gear\n");
+    for row in 0..=700 {
+        let time = f64::from(row) / 700.0 + f64::from(row % 4) * 1e-4;
+        let gear = 1 + u8::from(time > 0.253);
+        writeln!(csv, "{time:.6},{:.4},0,{gear}", x(time)).unwrap();
+    }
+    let sandbox = Sandbox::new();
+    sandbox.import("a.ghost", csv, "");
+    let exported = sandbox.ok("export a.ghost");
+    let expected: Vec<f64> = (0..=60).map(|tick| x(f64::from(tick) / 60.0)).collect();
+    assert_near(&numbers(&exported, "x"), &expected);
+    assert_eq!(column(&exported, "gear")[15..17], ["1", "2"]);
+    assert!(
+        sandbox
+            .ok("info a.ghost --json")
+            .contains("\"teleports\":1")
+    );
+}
+
+#[test]
+fn columns_with_other_names_and_units_are_mapped() {
+    let log = "Logger 2\nMillis;time;East(cm);x;Y;Spd\n0;9:30;100;4;7;1\n100;9:31;300;5;7;2\n";
+    let options = "--rate 10 --column time=millis --multiply time=0.001 --column x=East(cm) \
+                   --multiply x=0.01 --column y=x --column z=y --multiply z=-1 --column speed=Spd";
+    let csv = through(log, options);
+    assert_near(&numbers(&csv, "x"), &[1.0, 3.0]);
+    assert_near(&numbers(&csv, "y"), &[4.0, 5.0]);
+    assert_near(&numbers(&csv, "z"), &[-7.0, -7.0]);
+    assert_eq!(column(&csv, "speed"), ["1", "2"]);
+    assert_eq!(column(&csv, "column/time"), ["9:30", "9:31"]);
+
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", WALK);
+    for (option, code, cause) in [
+        ("--column z=Alt", 1, "row 1: no column is named \"Alt\""),
+        ("--multiply z=2", 1, "--multiply names z"),
+        ("--column x", 2, "such as x=PosX"),
+        ("--multiply keys=2", 2, "such as time=0.001"),
+    ] {
+        let output = sandbox.run(&format!("import in.csv -o a.ghost {option}"));
+        assert!(
+            output.code == code && output.errors.contains(cause),
+            "{}",
+            output.errors
+        );
+    }
 }

@@ -97,3 +97,47 @@ fn a_fresh_project_is_imported_once() {
         assert_eq!(output.errors.contains("importing"), is_first);
     }
 }
+
+#[test]
+fn a_junit_report_has_a_case_for_each_file() {
+    let sandbox = sandbox();
+    let odd = "<a>&\"\u{1}'";
+    sandbox.write(odd, "twice");
+    let output = sandbox.run(&format!(
+        "verify good {odd} absent --game game --junit ci/out.xml"
+    ));
+    assert_eq!((output.code, output.out.lines().count()), (1, 3));
+    let xml = String::from_utf8(sandbox.read("ci/out.xml")).unwrap();
+    let xml = roxmltree::Document::parse(&xml).unwrap();
+    let suite = xml.root_element().first_element_child().unwrap();
+    assert_eq!(suite.attribute("tests"), Some("3"));
+    assert_eq!(suite.attribute("failures"), Some("2"));
+    let cases = suite
+        .children()
+        .filter(|it| it.has_tag_name("testcase"))
+        .map(|case| {
+            let failure = case.children().find(|it| it.has_tag_name("failure"));
+            (
+                case.attribute("name").unwrap(),
+                failure.and_then(|it| it.attribute("type")),
+            )
+        });
+    let expected = [
+        ("good", None),
+        ("<a>&\"\\u{1}'", Some("desync")),
+        ("absent", Some("damaged")),
+    ];
+    assert_eq!(cases.collect::<Vec<_>>(), expected);
+    assert_eq!(sandbox.run("verify good --game game --junit good").code, 2);
+}
+
+#[test]
+fn a_macos_bundle_stands_for_its_program() {
+    let sandbox = sandbox();
+    sandbox.write("Renamed.app/Contents/MacOS/.DS_Store", "");
+    let program = sandbox.path("Renamed.app/Contents/MacOS/My Game");
+    fs::rename(sandbox.path("game"), program).unwrap();
+    sandbox.write("project/project.godot", "");
+    sandbox.ok("verify good --game Renamed.app");
+    sandbox.ok("verify good --game project --godot Renamed.app");
+}

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::{Rig, transcript};
+use super::{TestSetup, transcript};
 use crate::cargo::{self, Profile};
 use crate::folders::{self, ADDON};
 use crate::godot::{self, Display, Project, Script, log};
@@ -17,7 +17,7 @@ use crate::process::Finished;
 /// Each project with tests, and their folder in it.
 const PROJECTS: [(&str, &str); 2] = [("tests", "engine"), ("demo_project", "tests")];
 
-pub fn run(rig: &Rig, filter: &str) -> Result<()> {
+pub fn run(setup: &TestSetup, filter: &str) -> Result<()> {
     let mut found = false;
     for (name, folder) in PROJECTS {
         let project = Project::open(&folders::root().join(name))?;
@@ -29,14 +29,14 @@ pub fn run(rig: &Rig, filter: &str) -> Result<()> {
         found = true;
         if scripts.iter().any(|script| script.asks("display")) && !Display::is_available() {
             for script in scripts.extract_if(.., |script| script.asks("display")) {
-                rig.tally.skip(
+                setup.tally.skip(
                     &format!("{name}/{}", script.path),
                     "install Xvfb and xdotool",
                 );
             }
         }
         project.add_harness()?;
-        project.prepare(&rig.godot, &rig.library)?;
+        project.prepare(&setup.godot, &setup.library)?;
         let mut variables = Vec::new();
         if scripts.iter().any(|script| script.asks("ghost")) {
             variables.push(("GHOST", cargo::program(Profile::Debug)?.into()));
@@ -49,8 +49,8 @@ pub fn run(rig: &Rig, filter: &str) -> Result<()> {
             .flat_map(|script| script.runs().into_iter().map(move |run| (script, run)));
         in_parallel(runs.collect(), |(script, arguments)| {
             let label = format!("{name}/{}", script.label(arguments));
-            report(rig, &label, || {
-                start(rig, &project, script, arguments, &variables)
+            report(setup, &label, || {
+                start(setup, &project, script, arguments, &variables)
             });
         });
     }
@@ -59,22 +59,22 @@ pub fn run(rig: &Rig, filter: &str) -> Result<()> {
 }
 
 fn start(
-    rig: &Rig,
+    setup: &TestSetup,
     project: &Project,
     script: &Script,
     arguments: &str,
     variables: &[(&str, OsString)],
 ) -> Result<Finished> {
     if !script.asks("editor") {
-        return script.run(&rig.godot, project, arguments, variables);
+        return script.run(&setup.godot, project, arguments, variables);
     }
     // The editor writes to the project that it has open.
     let scratch = tempfile::tempdir()?;
     let copy = project.copy_to(scratch.path())?;
     copy.add_harness()?;
-    copy.add_addon(&rig.library)?;
+    copy.add_addon(&setup.library)?;
     copy.enable_plugins(&[ADDON, copy.harness()])?;
-    script.run(&rig.godot, &copy, arguments, variables)
+    script.run(&setup.godot, &copy, arguments, variables)
 }
 
 fn in_parallel<T: Send>(jobs: Vec<T>, work: impl Fn(T) + Sync) {
@@ -88,26 +88,26 @@ fn in_parallel<T: Send>(jobs: Vec<T>, work: impl Fn(T) + Sync) {
 }
 
 /// Runs a test file, and prints and counts the verdict on each of its functions.
-pub fn report(rig: &Rig, label: &str, start: impl FnOnce() -> Result<Finished>) {
+pub fn report(setup: &TestSetup, label: &str, start: impl FnOnce() -> Result<Finished>) {
     let began = Instant::now();
     let run = match start() {
         Ok(run) => run,
-        Err(error) => return rig.tally.check(label, || Err(error)),
+        Err(error) => return setup.tally.check(label, || Err(error)),
     };
     let verdicts = transcript::judge(&run);
     let mut faults = String::new();
     for verdict in &verdicts {
         if verdict.faults.is_empty() {
-            rig.tally.pass(1);
+            setup.tally.pass(1);
         } else {
-            rig.tally.fail(format!("{label} {}", verdict.name));
+            setup.tally.fail(format!("{label} {}", verdict.name));
         }
         for fault in verdict.faults.iter().take(8) {
             let _ = writeln!(faults, "  {}: {fault}", verdict.name);
         }
     }
     let mark = if faults.is_empty() { "ok  " } else { "FAIL" };
-    let shown = rig.verbose || !faults.is_empty();
+    let shown = setup.verbose || !faults.is_empty();
     let log = if shown {
         log::excerpt(&run.log)
     } else {

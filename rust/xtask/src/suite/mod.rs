@@ -48,7 +48,7 @@ pub struct Options {
 }
 
 /// What the parts that run Godot share.
-struct Rig<'a> {
+struct TestSetup<'a> {
     godot: Godot,
     library: PathBuf,
     tally: &'a Tally,
@@ -75,23 +75,23 @@ fn run_parts(options: &Options, tally: &Tally) -> Result<()> {
     if !(all || in_godot) {
         return Ok(());
     }
-    let rig = Rig {
+    let setup = TestSetup {
         godot: Godot::get()?,
         library: cargo::library(Profile::release_if(options.release))?,
         tally,
         verbose: options.verbose,
     };
     if all || options.scripts {
-        scripts::run(&rig);
+        scripts::run(&setup);
     }
     if all || options.engine.is_some() {
-        engine::run(&rig, options.engine.as_deref().unwrap_or_default())?;
+        engine::run(&setup, options.engine.as_deref().unwrap_or_default())?;
     }
     if all || options.demo {
-        shipping::demo(&rig)?;
+        shipping::demo(&setup)?;
     }
     if all || options.package {
-        shipping::package(&rig)?;
+        shipping::package(&setup)?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Rig, examples};
+use super::{TestSetup, examples};
 use crate::folders::{self, ADDON};
 use crate::godot::{self, Project, Script, log};
 
@@ -15,17 +15,20 @@ gdscript/warnings/directory_rules={"res://addons": 1}"#;
 const KNOWN_MEMBERS: &str = "gdscript/warnings/unsafe_method_access=2
 gdscript/warnings/unsafe_property_access=2";
 
-pub fn run(rig: &Rig) {
-    rig.tally
-        .check("types of the addon and the demo", || addon_and_demo(rig));
-    rig.tally.check("examples in the manual", || manual(rig));
+pub fn run(setup: &TestSetup) {
+    setup
+        .tally
+        .check("types of the addon and the demo", || addon_and_demo(setup));
+    setup
+        .tally
+        .check("examples in the manual", || manual(setup));
 }
 
-fn addon_and_demo(rig: &Rig) -> Result<()> {
+fn addon_and_demo(setup: &TestSetup) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let project = crate::demo::project()?.copy_to(scratch.path())?;
     project.add_harness()?;
-    project.prepare(&rig.godot, &rig.library)?;
+    project.prepare(&setup.godot, &setup.library)?;
     project.add_settings("debug", TYPED)?;
     let mut files = folders::files(project.path())?;
     files.retain(|file| {
@@ -35,10 +38,10 @@ fn addon_and_demo(rig: &Rig) -> Result<()> {
             && !file.starts_with("tests/")
             && !file.starts_with(project.harness())
     });
-    compile(rig, &project, &files, |_| true)
+    compile(setup, &project, &files, |_| true)
 }
 
-fn manual(rig: &Rig) -> Result<()> {
+fn manual(setup: &TestSetup) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let project = Project::create(scratch.path())?;
     project.add_settings(
@@ -51,12 +54,12 @@ fn manual(rig: &Rig) -> Result<()> {
         files.push(file);
     }
     ensure!(!files.is_empty(), "the manual has no `gdscript` block");
-    project.prepare(&rig.godot, &rig.library)?;
+    project.prepare(&setup.godot, &setup.library)?;
     project.add_settings(
         "debug",
         &format!("gdscript/warnings/untyped_declaration=2\n{KNOWN_MEMBERS}"),
     )?;
-    compile(rig, &project, &files, is_fault_in_example)
+    compile(setup, &project, &files, is_fault_in_example)
 }
 
 /// An example may reach into the reader's own nodes, but not for a member that our classes lack.
@@ -70,7 +73,7 @@ fn is_fault_in_example(problem: &str) -> bool {
 }
 
 fn compile(
-    rig: &Rig,
+    setup: &TestSetup,
     project: &Project,
     files: &[String],
     is_fault: fn(&str) -> bool,
@@ -78,7 +81,7 @@ fn compile(
     let list: String = files.iter().map(|file| format!("res://{file}\n")).collect();
     let loader = format!("{}/load_all.gd", project.harness());
     let loader = Script::open(project, &loader, godot::TIMEOUT)?;
-    let run = loader.run(&rig.godot, project, "", &[("LOAD_FILES", list.into())])?;
+    let run = loader.run(&setup.godot, project, "", &[("LOAD_FILES", list.into())])?;
     let mut faults = log::problems(run.log.lines());
     faults.retain(|problem| is_fault(problem));
     faults.extend(run.fault());

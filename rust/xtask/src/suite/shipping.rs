@@ -6,28 +6,28 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Rig, engine};
+use super::{TestSetup, engine};
 use crate::cargo::{self, Profile};
 use crate::folders;
 use crate::godot::{self, Project, Script, log};
 use crate::platform::Platform;
 use crate::{archive, demo, package, process};
 
-pub fn demo(rig: &Rig) -> Result<()> {
+pub fn demo(setup: &TestSetup) -> Result<()> {
     let project = demo::project()?;
-    project.prepare(&rig.godot, &rig.library)?;
-    rig.tally.check("the demo's scripted run", || {
+    project.prepare(&setup.godot, &setup.library)?;
+    setup.tally.check("the demo's scripted run", || {
         let home = tempfile::tempdir()?;
-        demo::scripted_run(&mut rig.godot.command(&project, home.path()), home.path()).map(drop)
+        demo::scripted_run(&mut setup.godot.command(&project, home.path()), home.path()).map(drop)
     });
-    rig.tally.check("the demo's replays verify", || {
-        verify_replays(rig, project.path())
+    setup.tally.check("the demo's replays verify", || {
+        verify_replays(setup, project.path())
     });
     Ok(())
 }
 
 /// Runs `ghost verify` over the files that the demo ships, in a project or an exported game.
-fn verify_replays(rig: &Rig, game: &Path) -> Result<()> {
+fn verify_replays(setup: &TestSetup, game: &Path) -> Result<()> {
     let project = demo::project()?;
     let mut files = folders::files(project.path())?;
     files.retain(|file| {
@@ -38,20 +38,20 @@ fn verify_replays(rig: &Rig, game: &Path) -> Result<()> {
     let mut command = Command::new(cargo::program(Profile::Debug)?);
     command
         .current_dir(project.path())
-        .env("GODOT", rig.godot.path());
+        .env("GODOT", setup.godot.path());
     godot::set_home(&mut command, home.path());
     command.arg("verify").args(&files).arg("--game").arg(game);
     log::clean(process::capture(&mut command, godot::TIMEOUT)?).map(drop)
 }
 
-pub fn package(rig: &Rig) -> Result<()> {
+pub fn package(setup: &TestSetup) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let zip = scratch.path().join("ghost_replay.zip");
-    package::write_zip(&[(Platform::host()?, rig.library.clone())], &zip)?;
+    package::write_zip(&[(Platform::host()?, setup.library.clone())], &zip)?;
 
     let open = new_project(&scratch.path().join("open"))?;
     run_test(
-        rig,
+        setup,
         "the zip, unpacked while the editor is open",
         &open,
         "test_install.gd",
@@ -60,33 +60,36 @@ pub fn package(rig: &Rig) -> Result<()> {
     let closed = new_project(&scratch.path().join("closed"))?;
     archive::open(&zip)?.extract(closed.path())?;
     run_test(
-        rig,
+        setup,
         "the zip, unpacked before the first open",
         &closed,
         "test_install.gd",
         &zip,
     );
     run_test(
-        rig,
+        setup,
         "the first run of that project",
         &closed,
         "test_first_run.gd",
         &zip,
     );
 
-    let Some(template) = rig
+    let Some(template) = setup
         .godot
         .release_template()
         .filter(|_| cfg!(target_os = "linux"))
     else {
-        rig.tally
+        setup
+            .tally
             .skip("exported games", "needs Linux and Godot's export templates");
         return Ok(());
     };
-    rig.tally
-        .check("export filters", || export_filters(rig, &closed, &template));
-    rig.tally
-        .check("the exported demo", || exported_demo(rig, &zip, &template));
+    setup.tally.check("export filters", || {
+        export_filters(setup, &closed, &template)
+    });
+    setup.tally.check("the exported demo", || {
+        exported_demo(setup, &zip, &template)
+    });
     Ok(())
 }
 
@@ -102,11 +105,11 @@ fn new_project(folder: &Path) -> Result<Project> {
     Ok(project)
 }
 
-fn run_test(rig: &Rig, label: &str, project: &Project, file: &str, zip: &Path) {
-    engine::report(rig, label, || {
+fn run_test(setup: &TestSetup, label: &str, project: &Project, file: &str, zip: &Path) {
+    engine::report(setup, label, || {
         let script = Script::open(project, &format!("package/{file}"), godot::TIMEOUT)?;
         script.run(
-            &rig.godot,
+            &setup.godot,
             project,
             script.runs()[0],
             &[
@@ -119,7 +122,7 @@ fn run_test(rig: &Rig, label: &str, project: &Project, file: &str, zip: &Path) {
 
 /// Exports with a preset that is Godot's default but for the template and `filters`.
 fn export(
-    rig: &Rig,
+    setup: &TestSetup,
     project: &Project,
     template: &Path,
     filters: [&str; 2],
@@ -136,7 +139,7 @@ fn export(
     folders::write(&project.path().join("export_presets.cfg"), preset)?;
     let is_pack = to.extension().is_some_and(|kind| kind == "zip");
     let home = tempfile::tempdir()?;
-    let mut command = rig.godot.command(project, home.path());
+    let mut command = setup.godot.command(project, home.path());
     command.args([
         "--headless",
         if is_pack {
@@ -152,7 +155,7 @@ fn export(
     .map(drop)
 }
 
-fn export_filters(rig: &Rig, project: &Project, template: &Path) -> Result<()> {
+fn export_filters(setup: &TestSetup, project: &Project, template: &Path) -> Result<()> {
     let packed = ["a.ghost", "deep/er/b.REPLAY", "listed/c.ghost"];
     let left_out = ["drafts/d.ghost", "ignored/e.ghost", ".hidden/f.ghost"];
     for file in packed.iter().chain(&left_out).chain(&["ignored/.gdignore"]) {
@@ -162,7 +165,7 @@ fn export_filters(rig: &Rig, project: &Project, template: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let pack = scratch.path().join("game.zip");
     export(
-        rig,
+        setup,
         project,
         template,
         ["listed/*", "*.tmp, drafts/*"],
@@ -182,7 +185,7 @@ fn export_filters(rig: &Rig, project: &Project, template: &Path) -> Result<()> {
     Ok(())
 }
 
-fn exported_demo(rig: &Rig, zip: &Path, template: &Path) -> Result<()> {
+fn exported_demo(setup: &TestSetup, zip: &Path, template: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = |name: &str| -> Result<PathBuf> {
         fs::create_dir(scratch.path().join(name))?;
@@ -190,9 +193,9 @@ fn exported_demo(rig: &Rig, zip: &Path, template: &Path) -> Result<()> {
     };
     let project = demo::project()?.copy_to(&folder("project")?)?;
     archive::open(zip)?.extract(project.path())?;
-    project.import(&rig.godot)?;
+    project.import(&setup.godot)?;
     let game = folder("game")?.join("demo.x86_64");
-    export(rig, &project, template, ["", ""], &game)?;
+    export(setup, &project, template, ["", ""], &game)?;
     fs::remove_dir_all(project.path())?;
 
     let (empty, home) = (folder("empty")?, folder("home")?);
@@ -213,5 +216,5 @@ fn exported_demo(rig: &Rig, zip: &Path, template: &Path) -> Result<()> {
         value(&second, "saved best: ")? != "none",
         "the best time was gone on the next start"
     );
-    verify_replays(rig, &game)
+    verify_replays(setup, &game)
 }

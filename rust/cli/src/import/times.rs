@@ -2,42 +2,40 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::cells::number;
-use super::header::Header;
-use super::number::Decimal;
-use crate::import::Options;
+use super::options::ImportOptions;
+use crate::table::{DecimalMark, TableHeader, number};
 
 const DEFAULT_RATE: u32 = 60;
 /// A day at 120 ticks a second fits, and so does the memory for their times.
 const MAX_ROWS: usize = 11_000_000;
 
 /// When each row happens.
-pub struct Clock {
+pub struct RowTimes {
     /// Ticks a second.
     pub rate: u32,
     /// For each row, its place in ticks. It is whole unless the rows have times between ticks.
-    /// Rounded, the places rise strictly.
+    /// The places rise, and several may lie within one tick.
     pub places: Vec<f64>,
 }
 
 /// A column of ticks or of seconds.
 #[derive(Default)]
-struct Column {
+struct TimeColumn {
     values: Vec<f64>,
     /// How far printing may have moved a value.
     rounding: f64,
 }
 
-impl Clock {
+impl RowTimes {
     /// Reads the `tick` and `time` columns. Where both exist they must agree.
     pub fn read(
-        header: &Header,
-        mark: Decimal,
-        options: &Options,
+        header: &TableHeader,
+        mark: DecimalMark,
+        options: &ImportOptions,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let mut lines = Vec::new();
-        let (mut ticks, mut times) = (Vec::new(), Column::default());
+        let (mut ticks, mut times) = (Vec::new(), TimeColumn::default());
         let mut resolution = f64::INFINITY;
         for row in header.rows() {
             let row = row?;
@@ -54,7 +52,8 @@ impl Clock {
             }
             if let Some(column) = header.time {
                 times.values.push(number(header, &row, column, mark)?);
-                resolution = resolution.min(mark.resolution(row.cells[column].trim()));
+                let last_digit = mark.resolution(row.cells[column].trim());
+                resolution = resolution.min(last_digit * header.factors[column].abs());
             }
         }
         ensure!(
@@ -111,7 +110,7 @@ impl Clock {
         }
 
         if ticks.is_empty() {
-            settle_times(&mut places, &lines, times.rounding, rate, notes)?;
+            settle_times(&mut places, &lines, times.rounding, rate, notes);
         } else if let Some(at) = disagreement(&ticks, &times, rate, 0.5) {
             bail!(
                 "row {}: tick {} and time {} disagree at {rate} ticks a second; \
@@ -132,7 +131,7 @@ impl Clock {
     }
 }
 
-fn implied_rate(ticks: &[f64], times: &Column) -> u32 {
+fn implied_rate(ticks: &[f64], times: &TimeColumn) -> u32 {
     let span = |values: &[f64]| values[values.len() - 1] - values[0];
     let rate = (span(ticks) / span(&times.values)).round();
     if disagreement(ticks, times, DEFAULT_RATE, 0.01).is_none() || !(1.0..1e6).contains(&rate) {
@@ -142,7 +141,7 @@ fn implied_rate(ticks: &[f64], times: &Column) -> u32 {
 }
 
 /// The first row whose time is more than `slack` ticks from its tick, both counted from the first.
-fn disagreement(ticks: &[f64], times: &Column, rate: u32, slack: f64) -> Option<usize> {
+fn disagreement(ticks: &[f64], times: &TimeColumn, rate: u32, slack: f64) -> Option<usize> {
     let rate = f64::from(rate);
     let allowed = slack + 2.0 * times.rounding * rate;
     ticks.iter().zip(&times.values).position(|(tick, time)| {
@@ -157,13 +156,14 @@ fn settle_times(
     rounding: f64,
     rate: u32,
     notes: &mut Vec<String>,
-) -> Result<()> {
+) {
     if let Some(at) = places.windows(2).position(|p| p[0].round() == p[1].round()) {
-        bail!(
-            "rows {} and {} fall on the same tick at {rate} ticks a second; give a higher --rate",
+        return notes.push(format!(
+            "rows {} and {} fall on the same tick at {rate} ticks a second, so rows are resampled; \
+             a higher --rate keeps more of them",
             lines[at],
             lines[at + 1]
-        );
+        ));
     }
     let allowed = (rounding * f64::from(rate)).min(0.34) + 0.02;
     match places.iter().position(|p| (p - p.round()).abs() > allowed) {
@@ -173,5 +173,4 @@ fn settle_times(
         )),
         None => places.iter_mut().for_each(|place| *place = place.round()),
     }
-    Ok(())
 }

@@ -1,19 +1,20 @@
-//! Starts the game on one file and reads its verdict.
+//! Finds a game and runs it in a process of its own.
 
 use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf, absolute};
+use std::path::{PathBuf, absolute};
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use ghost_core::verify::{Report, Verdict};
 use tempfile::TempDir;
 
+use crate::Usage;
+use crate::files;
 use crate::terminal::{report, shortened};
-use crate::{Usage, files};
 
 const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -25,26 +26,38 @@ const USER_FOLDER_VARIABLE: &str = cfg_select! {
     _ => "XDG_DATA_HOME",
 };
 
+/// The options that name a game.
+#[derive(clap::Args)]
+pub struct GameArgs {
+    /// A project folder, an exported program or a macOS .app
+    #[arg(long, value_name = "PATH")]
+    game: PathBuf,
+    /// The Godot that runs a project folder [default: $GODOT, else godot or godot4 on PATH]
+    #[arg(long, value_name = "PATH")]
+    godot: Option<PathBuf>,
+}
+
 /// A game that can be started.
 pub struct Game {
     program: PathBuf,
     project: Option<PathBuf>,
 }
 
-enum Ending {
+/// How a game's process ended.
+pub enum ProcessEnd {
     Exit(ExitStatus),
     Timeout,
-    Flood,
+    TooMuchOutput,
 }
 
 /// The folder of one process: its `user://` and what it prints.
-struct Scratch(TempDir);
+pub struct RunFolder(TempDir);
 
 impl Game {
-    /// `path` is an exported program, a project folder or its `project.godot`.
-    pub fn find(path: &Path, godot: Option<&Path>) -> Result<Self> {
-        let name = path.display();
-        let mut path = absolute(path)?;
+    /// The game is an exported program or bundle, a project folder or its `project.godot`.
+    pub fn find(args: &GameArgs) -> Result<Self> {
+        let name = args.game.display();
+        let mut path = program_in_bundle(absolute(&args.game)?);
         if path.ends_with("project.godot") {
             path.pop();
         }
@@ -59,11 +72,12 @@ impl Game {
                 "--game {name} is neither a program nor a folder with a project.godot"
             )));
         }
-        let named = godot
-            .map(PathBuf::from)
+        let named = args
+            .godot
+            .clone()
             .or(env::var_os("GODOT").map(PathBuf::from));
         let program = match named.filter(|named| !named.as_os_str().is_empty()) {
-            Some(named) => which::which(&named)
+            Some(named) => which::which(program_in_bundle(named.clone()))
                 .map_err(|_| Usage(format!("there is no Godot at {}", named.display())))?,
             None => which::which("godot")
                 .or(which::which("godot4"))
@@ -91,90 +105,44 @@ impl Game {
             project.display()
         ));
         // The exit code says nothing: Godot can abort on leaving a first import that succeeded.
-        self.run(&Scratch::new()?, &["--import"], IMPORT_TIMEOUT)?;
+        let start = Instant::now();
+        let is_late = || start.elapsed() > IMPORT_TIMEOUT;
+        self.run(&RunFolder::new()?, &["--headless", "--import"], is_late)?;
         Ok(())
     }
 
-    /// Runs one file. Whatever goes wrong is a verdict, so that it never stops the other files.
-    pub fn verify(&self, path: &Path, timeout: Duration) -> Report {
-        let mut report = match files::read(path) {
-            Ok(bytes) => self
-                .judge(&bytes, timeout)
-                .unwrap_or_else(|error| Report::new(Verdict::GameFailed, "", format!("{error:#}"))),
-            Err(error) => Report::new(Verdict::Damaged, "", format!("{error:#}")),
-        };
-        report.file = path.to_string_lossy().into();
-        report
-    }
-
-    fn judge(&self, bytes: &[u8], timeout: Duration) -> Result<Report> {
-        let scratch = Scratch::new()?;
-        // The game gets a copy: Godot rewrites "%20" in arguments, and a stranger chose the name.
-        let copy = scratch.file("run.ghost");
-        fs::write(&copy, bytes).context("cannot write to the temporary folder")?;
-        let argument = format!("--sreplay-verify={}", copy.display());
-        let status = match self.run(&scratch, &["--fixed-fps", "60", "--", &argument], timeout)? {
-            Ending::Exit(status) => status,
-            Ending::Flood => bail!("the game printed more than 32 MiB{}", scratch.first_error()),
-            Ending::Timeout => {
-                let reason = format!(
-                    "no verdict within {} seconds; is the Ghost Replay plugin enabled in the game?{}",
-                    timeout.as_secs_f64(),
-                    scratch.first_error()
-                );
-                return Ok(Report::new(Verdict::Timeout, "", reason));
-            }
-        };
-        let output = scratch.text("stdout");
-        let Some(line) = output
-            .lines()
-            .rfind(|line| line.starts_with(Report::LINE_START))
-        else {
-            bail!(
-                "the game ended ({status}) without a verdict{}",
-                scratch.first_error()
-            );
-        };
-        let mut report: Report =
-            serde_json::from_str(line).context("the game's verdict is unreadable")?;
-        report.reason = report.reason.replace(&format!("{}: ", copy.display()), "");
-        if report.verdict == Verdict::Verified && !status.success() {
-            bail!(
-                "the game said \"verified\" but then failed ({status}){}",
-                scratch.first_error()
-            );
-        }
-        Ok(report)
-    }
-
-    fn run(&self, scratch: &Scratch, arguments: &[&str], timeout: Duration) -> Result<Ending> {
+    /// Runs the game until it ends or `is_late`, which is asked a hundred times a second.
+    pub fn run(
+        &self,
+        folder: &RunFolder,
+        arguments: &[impl AsRef<OsStr>],
+        mut is_late: impl FnMut() -> bool,
+    ) -> Result<ProcessEnd> {
         let (out, errors) = (
-            File::create(scratch.file("stdout"))?,
-            File::create(scratch.file("stderr"))?,
+            File::create(folder.file("stdout"))?,
+            File::create(folder.file("stderr"))?,
         );
         let mut command = Command::new(&self.program);
         if let Some(project) = &self.project {
             command.arg("--path").arg(project);
         }
         let mut child = command
-            .arg("--headless")
             .args(arguments)
-            .env(USER_FOLDER_VARIABLE, scratch.0.path())
+            .env(USER_FOLDER_VARIABLE, folder.0.path())
             .stdin(Stdio::null())
             .stdout(out.try_clone()?)
             .stderr(errors.try_clone()?)
             .spawn()
             .with_context(|| format!("cannot start {}", self.program.display()))?;
-        let start = Instant::now();
-        let mut watch = || -> io::Result<Ending> {
+        let mut watch = || -> io::Result<ProcessEnd> {
             loop {
                 let status = child.try_wait()?;
                 if out.metadata()?.len() + errors.metadata()?.len() > MAX_OUTPUT_BYTES {
-                    return Ok(Ending::Flood);
+                    return Ok(ProcessEnd::TooMuchOutput);
                 } else if let Some(status) = status {
-                    return Ok(Ending::Exit(status));
-                } else if start.elapsed() > timeout {
-                    return Ok(Ending::Timeout);
+                    return Ok(ProcessEnd::Exit(status));
+                } else if is_late() {
+                    return Ok(ProcessEnd::Timeout);
                 }
                 thread::sleep(Duration::from_millis(10));
             }
@@ -186,23 +154,31 @@ impl Game {
     }
 }
 
-impl Scratch {
-    fn new() -> Result<Self> {
-        let folder = TempDir::with_prefix("ghost-verify-");
+impl RunFolder {
+    pub fn new() -> Result<Self> {
+        let folder = TempDir::with_prefix("ghost-run-");
         Ok(Self(folder.context("cannot make a temporary folder")?))
     }
 
-    fn file(&self, name: &str) -> PathBuf {
+    /// Stores a ghost or a replay for the game, and returns its path. The game gets a copy because
+    /// Godot rewrites "%20" in arguments, and a stranger chose the name.
+    pub fn store(&self, bytes: &[u8]) -> Result<PathBuf> {
+        let copy = self.file("run.ghost");
+        fs::write(&copy, bytes).context("cannot write to the temporary folder")?;
+        Ok(copy)
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn text(&self, name: &str) -> String {
+    pub fn text(&self, name: &str) -> String {
         let bytes = files::read_bounded(&self.file(name), MAX_OUTPUT_BYTES as usize, |_| Ok(()));
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into()
     }
 
     /// The first error that the game logged, as the end of a sentence.
-    fn first_error(&self) -> String {
+    pub fn first_error(&self) -> String {
         let errors = self.text("stderr");
         let error = errors.lines().find(|line| line.contains("ERROR"));
         error
@@ -210,4 +186,26 @@ impl Scratch {
             .map(|line| format!(" (it logged: {})", shortened(line.trim(), 300)))
             .unwrap_or_default()
     }
+}
+
+/// The program of a macOS bundle, which Godot makes with exactly one. Any other path stays as it is.
+fn program_in_bundle(path: PathBuf) -> PathBuf {
+    let entries = fs::read_dir(path.join("Contents/MacOS"))
+        .into_iter()
+        .flatten();
+    let mut programs = (entries.flatten())
+        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+        .map(|entry| entry.path());
+    match (programs.next(), programs.next()) {
+        (Some(program), None) => program,
+        _ => path,
+    }
+}
+
+/// Reads the value of a `--timeout`.
+pub fn parse_seconds(text: &str) -> Result<Duration> {
+    let seconds = text.parse().ok();
+    let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero())
+        .context("expected a number of seconds above 0")
 }

@@ -1,0 +1,43 @@
+//! How a table is to be read.
+
+use anyhow::{Context, Result, ensure};
+use ghost_core::Limits;
+
+use crate::table::{ColumnMap, DecimalMark, known_name};
+
+/// How to read a table.
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// Ticks a second. Without it: what the `tick` and `time` columns imply together, else 60.
+    pub rate: Option<u32>,
+    /// The decimal mark. Without it: the one that the numbers show.
+    pub decimal: Option<DecimalMark>,
+    /// Whether the first row becomes tick 0.
+    pub start_at_zero: bool,
+    /// Other names and units of columns.
+    pub columns: ColumnMap,
+    /// What the ghost may not exceed.
+    pub limits: Limits,
+}
+
+/// Reads the value of `--column`.
+pub(super) fn parse_rename(text: &str) -> Result<(String, String)> {
+    let (ours, theirs) = text.split_once('=').unwrap_or_default();
+    let (ours, theirs) = (ours.trim(), theirs.trim());
+    ensure!(
+        !ours.is_empty() && !theirs.is_empty(),
+        "expected our name and then the file's, such as x=PosX"
+    );
+    Ok((ours.into(), theirs.into()))
+}
+
+/// Reads the value of `--multiply`.
+pub(super) fn parse_factor(text: &str) -> Result<(String, f64)> {
+    let parsed = text.split_once('=').and_then(|(name, factor)| {
+        let factor = DecimalMark::Point
+            .parse(factor.trim())
+            .filter(|it| *it != 0.0);
+        Some((known_name(name)?.into(), factor?))
+    });
+    parsed.context("expected a column of the time or the pose and a number, such as time=0.001")
+}

@@ -1,0 +1,49 @@
+//! `ghost encode` and `ghost decode`: files to share codes and back.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use ghost_core::{Document, Limits, share_code};
+
+use crate::files;
+
+/// Print a ghost or a replay as a share code, for a chat, a link or a text field
+#[derive(clap::Args)]
+pub struct EncodeArgs {
+    /// A ghost or a replay, or - for standard input
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+}
+
+/// Write the ghost or replay in a share code to a file
+///
+/// The code may stand inside other text and be broken over lines. The other commands read such a
+/// text as well as a file, so this is needed only for a game.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ghost decode message.txt -o friend.ghost")]
+pub struct DecodeArgs {
+    /// A file of text, or - for standard input
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    /// The file to write. It is replaced only by a whole file
+    #[arg(long, short, value_name = "OUT")]
+    output: PathBuf,
+}
+
+pub fn encode(args: &EncodeArgs) -> Result<()> {
+    let line = share_code::encode(&read_checked(&args.input)?) + "\n";
+    files::write(Path::new("-"), line.as_bytes())
+}
+
+pub fn decode(args: &DecodeArgs) -> Result<()> {
+    files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
+    files::write(&args.output, &read_checked(&args.input)?)
+}
+
+fn read_checked(path: &Path) -> Result<Vec<u8>> {
+    let checked = files::read(path).and_then(|bytes| {
+        Document::read(&bytes, &Limits::FORMAT)?;
+        Ok(bytes)
+    });
+    checked.with_context(|| path.display().to_string())
+}

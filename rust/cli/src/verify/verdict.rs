@@ -1,0 +1,63 @@
+//! Starts the game on one file and reads its verdict.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use ghost_core::verify::{Report, Verdict};
+
+use crate::files;
+use crate::game::{Game, ProcessEnd, RunFolder};
+
+/// Runs one file. Whatever goes wrong is a verdict, so that it never stops the other files.
+pub fn verify(game: &Game, path: &Path, timeout: Duration) -> Report {
+    let mut report = match files::read(path) {
+        Ok(bytes) => judge(game, &bytes, timeout)
+            .unwrap_or_else(|error| Report::new(Verdict::GameFailed, "", format!("{error:#}"))),
+        Err(error) => Report::new(Verdict::Damaged, "", format!("{error:#}")),
+    };
+    report.file = path.to_string_lossy().into();
+    report
+}
+
+fn judge(game: &Game, bytes: &[u8], timeout: Duration) -> Result<Report> {
+    let folder = RunFolder::new()?;
+    let copy = folder.store(bytes)?;
+    let argument = format!("--sreplay-verify={}", copy.display());
+    let arguments = ["--headless", "--fixed-fps", "60", "--", &argument];
+    let start = Instant::now();
+    let status = match game.run(&folder, &arguments, || start.elapsed() > timeout)? {
+        ProcessEnd::Exit(status) => status,
+        ProcessEnd::TooMuchOutput => {
+            bail!("the game printed more than 32 MiB{}", folder.first_error())
+        }
+        ProcessEnd::Timeout => {
+            let reason = format!(
+                "no verdict within {} seconds; is the Ghost Replay plugin enabled in the game?{}",
+                timeout.as_secs_f64(),
+                folder.first_error()
+            );
+            return Ok(Report::new(Verdict::Timeout, "", reason));
+        }
+    };
+    let output = folder.text("stdout");
+    let Some(line) = output
+        .lines()
+        .rfind(|line| line.starts_with(Report::LINE_START))
+    else {
+        bail!(
+            "the game ended ({status}) without a verdict{}",
+            folder.first_error()
+        );
+    };
+    let mut report: Report =
+        serde_json::from_str(line).context("the game's verdict is unreadable")?;
+    report.reason = report.reason.replace(&format!("{}: ", copy.display()), "");
+    if report.verdict == Verdict::Verified && !status.success() {
+        bail!(
+            "the game said \"verified\" but then failed ({status}){}",
+            folder.first_error()
+        );
+    }
+    Ok(report)
+}
