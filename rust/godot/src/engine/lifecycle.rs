@@ -7,6 +7,7 @@
 
 use std::rc::Rc;
 
+use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessThreadGroup};
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
@@ -137,6 +138,10 @@ impl INode for LifecycleNode {
         let (ticks, frames) = (this.bind().wants_ticks, this.bind().wants_frames);
         this.set_physics_process(ticks);
         this.set_process(frames);
+        // gdext warns in the editor of each connection to a closure, and no game script runs there.
+        if Engine::singleton().is_editor_hint() {
+            return Self::tell(&this, LifecycleEvent::Ready);
+        }
         // A child is ready before its parent, whose signal comes after its script's `_ready`.
         let id = this.instance_id();
         let announce = Callable::from_sync_fn("announce_ready", move |_| {
