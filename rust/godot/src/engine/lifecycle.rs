@@ -143,12 +143,7 @@ impl INode for LifecycleNode {
             return Self::tell(&this, LifecycleEvent::Ready);
         }
         // A child is ready before its parent, whose signal comes after its script's `_ready`.
-        let id = this.instance_id();
-        let announce = Callable::from_sync_fn("announce_ready", move |_| {
-            if let Ok(this) = Gd::try_from_instance_id(id) {
-                Self::tell(&this, LifecycleEvent::Ready);
-            }
-        });
+        let announce = this.callable("_announce_ready");
         if let Some(mut parent) = this.get_parent() {
             parent.connect_flags("ready", &announce, ConnectFlags::ONE_SHOT);
         }
@@ -170,7 +165,13 @@ impl INode for LifecycleNode {
     }
 }
 
+#[godot_api]
 impl LifecycleNode {
+    #[func(gd_self)]
+    fn _announce_ready(this: Gd<Self>) {
+        Self::tell(&this, LifecycleEvent::Ready);
+    }
+
     #[inline]
     fn tell(this: &Gd<Self>, event: LifecycleEvent) {
         let listener = this.bind().listener.clone();

@@ -117,6 +117,11 @@ const NO_TARGET: &str = "There is nothing to record. Put this node under a Node2
 
 #[godot_api]
 impl GhostRecorder {
+    #[func(gd_self)]
+    fn _make_up_tick(this: Gd<Self>, delta: f64) {
+        Self::on_lifecycle(this, LifecycleEvent::Tick(delta));
+    }
+
     /// Emitted when a recording ends by itself: the target was freed, its pose is not a number, or
     /// `max_duration` or a file limit was reached. `stop()` still returns the run up to then.
     #[signal]
@@ -332,16 +337,9 @@ impl GhostRecorder {
         // Godot skips the rest of a tick for a node that left the tree in it, as in a reparent.
         // Deferred calls run right after that part of the tick.
         if self.is_recording() && Engine::singleton().is_in_physics_frame() {
-            let (id, delta) = (
-                self.base().instance_id(),
-                self.base().get_physics_process_delta_time(),
-            );
-            let make_up = Callable::from_sync_fn("make_up_tick", move |_| {
-                if let Ok(this) = Gd::try_from_instance_id(id) {
-                    Self::on_lifecycle(this, LifecycleEvent::Tick(delta));
-                }
-            });
-            make_up.call_deferred(&[]);
+            let delta = self.base().get_physics_process_delta_time();
+            let make_up = self.base().callable("_make_up_tick");
+            make_up.call_deferred(vslice![delta]);
         }
     }
 
