@@ -26,6 +26,14 @@ func test_a_killed_game_leaves_a_file_that_plays_up_to_its_last_second() -> void
 	check("is incomplete" in _output[0] and "checks matched" in _output[0], _output[0])
 
 
+func test_the_trace_shows_hooks_and_their_requests() -> void:
+	_run(60, ["--sreplay-record=user://run.replay", "--diary=user://live"])
+	check("SReplay trace" not in _output[0], "only if asked for")
+	check_eq(_run(60, ["--sreplay-play=user://run.replay", "--sreplay-trace"]), 0)
+	var tick: String = _output[0].get_slice("tick 19: TickEnds", 1).get_slice("tick 21:", 0)
+	check("Inject(Key { physical_keycode: 68" in tick and "TickBegins" in tick, tick)
+
+
 func test_a_bad_file_ends_the_game_with_the_cause() -> void:
 	check_eq(_run(60, ["--sreplay-play=user://missing.replay"]), 1)
 	check("was not found" in _output[0], _output[0])

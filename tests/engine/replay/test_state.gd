@@ -84,6 +84,53 @@ func test_seeking_restores_a_snapshot_and_normal_play_does_not() -> void:
 	check_eq(desyncs, [])
 
 
+func test_shift_started_announces_the_snapshot_of_a_seek_before_it_is_applied() -> void:
+	var live := await _record(100)
+	var shifts := []
+	var note := func(state): shifts.append([state, _walker.applied])
+	SReplay.shift_started.connect(note)
+	SReplay.play(_walker.apply)
+	await until_tick(5)
+	check_eq(shifts, [], "the first snapshot is no shift")
+	SReplay.seek(70)
+	await SReplay.seek_finished
+	check_eq(shifts, [[{"x": live[59][0]}, 1]])
+	check_eq(_walker.applied, 2)
+	SReplay.shift_started.disconnect(note)
+
+
+func test_resync_snapshots_applies_every_snapshot_and_so_mends_a_desync() -> void:
+	var live := await _record(100)
+	SReplay.resync_snapshots = true
+	_walker.on_tick = func(): _walker.x += 5.0 if SReplay.current_tick == 40 else 0.0
+	var replayed := await _play()
+	SReplay.resync_snapshots = false
+	check_eq(_walker.applied, 4, "ticks 0, 30, 60 and 90")
+	check(replayed[59][0] != live[59][0], "it was off before the snapshot")
+	check_eq([replayed[60][0], replayed[99][0]], [live[60][0], live[99][0]])
+	check_eq(desyncs, [[41, &"x"]])
+
+
+func test_a_stream_plays_before_and_after_it_is_completed() -> void:
+	expect_error("start recording first")
+	check_eq(SReplay.stream_to("user://stream.replay"), ERR_UNCONFIGURED)
+	SReplay.record(_walker.state)
+	check_eq(SReplay.stream_to("user://stream.replay"), OK)
+	expect_error("no stream yet")
+	check_eq(SReplay.stream_to("user://other.replay"), ERR_UNAVAILABLE)
+	await until_tick(100)
+	var so_far := SReplay.Recording.new()
+	check_eq(so_far.load("user://stream.replay"), OK)
+	check_eq([so_far.is_incomplete(), so_far.max_tick], [true, 90])
+	SReplay.stop()
+	var live := _walker.history.duplicate()
+	check_eq(SReplay.recording.load("user://stream.replay"), OK)
+	check_eq([SReplay.recording.is_incomplete(), SReplay.recording.max_tick], [false, 100])
+	check_same(await _play(), live, "the completed file")
+	SReplay.recording = so_far
+	check_same(await _play(), live.slice(0, 90), "the file that a crash would leave")
+
+
 func test_a_length_keeps_only_the_last_snapshots() -> void:
 	var live := await _record(200, 3)
 	check_eq(SReplay.recording.max_tick, 80)

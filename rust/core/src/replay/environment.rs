@@ -64,6 +64,11 @@ struct EnvironmentV1<'a> {
 }
 
 impl Environment {
+    /// Whether tweens run on physics ticks too. A game that uses `SReplay` sees to that itself.
+    pub fn moves_tweens_to_ticks(&self) -> bool {
+        self.timers_on_ticks && self.unchanged_game
+    }
+
     /// How the game that is running `now` differs, one sentence for each difference.
     pub fn differences(&self, now: &Self) -> Vec<String> {
         let rates = [self.tick_rate, now.tick_rate].map(|rate| rate.to_string());

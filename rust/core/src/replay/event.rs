@@ -1,128 +1,12 @@
-//! Input events as plain numbers. One table names the fields for the codec, the engine and
-//! importers alike.
+//! Input events as plain numbers.
 
-use super::InputReading;
+use std::fmt;
 
-/// The type of an event's field.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FieldType {
-    /// One word: 0 or 1.
-    Bool,
-    /// One word: a signed 32-bit number.
-    Int,
-    /// One word: the bits of a 32-bit float.
-    Float,
-    /// Two words: x and y.
-    Vector2,
-}
-
-impl FieldType {
-    /// How many words it takes.
-    pub fn words(self) -> usize {
-        1 + usize::from(self == Self::Vector2)
-    }
-}
-
-/// A property of a Godot event: its name and type.
-pub type Field = (&'static str, FieldType);
-
-macro_rules! event_kinds {
-    ($($kind:ident $class:literal { $($type:ident: $($field:ident)*;)* })*) => {
-        /// A class of input event. Its position here is its tag in a file.
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-        #[allow(missing_docs, reason = "each is the Godot class of that name")]
-        pub enum EventKind { #[default] $($kind,)* }
-
-        impl EventKind {
-            /// Every kind.
-            pub const ALL: &[Self] = &[$(Self::$kind,)*];
-
-            /// The Godot class. `JoyConnection` stands for a signal and has none.
-            pub fn class(self) -> &'static str {
-                match self { $(Self::$kind => $class,)* }
-            }
-
-            /// Its fields in the order of their words: whole numbers first, then floats.
-            pub fn fields(self) -> &'static [Field] {
-                match self {
-                    $(Self::$kind => &[$($((stringify!($field), FieldType::$type),)*)*],)*
-                }
-            }
-        }
-    };
-}
-
-event_kinds! {
-    Key "InputEventKey" {
-        Int: physical_keycode keycode key_label;
-        Bool: pressed echo alt_pressed shift_pressed ctrl_pressed meta_pressed;
-        Int: unicode location device window_id;
-    }
-    MouseMotion "InputEventMouseMotion" {
-        Bool: pen_inverted alt_pressed shift_pressed ctrl_pressed meta_pressed;
-        Int: button_mask device window_id;
-        Float: pressure;
-        Vector2: tilt screen_relative relative position global_position screen_velocity velocity;
-    }
-    MouseButton "InputEventMouseButton" {
-        Int: button_index;
-        Bool: pressed canceled double_click alt_pressed shift_pressed ctrl_pressed meta_pressed;
-        Int: button_mask device window_id;
-        Float: factor;
-        Vector2: position global_position;
-    }
-    JoypadButton "InputEventJoypadButton" {
-        Int: button_index device;
-        Bool: pressed;
-        Float: pressure;
-    }
-    JoypadMotion "InputEventJoypadMotion" {
-        Int: axis device;
-        Float: axis_value;
-    }
-    ScreenTouch "InputEventScreenTouch" {
-        Int: index;
-        Bool: pressed canceled double_tap;
-        Int: device window_id;
-        Vector2: position;
-    }
-    ScreenDrag "InputEventScreenDrag" {
-        Int: index device window_id;
-        Bool: pen_inverted;
-        Float: pressure;
-        Vector2: tilt screen_relative relative position screen_velocity velocity;
-    }
-    Action "InputEventAction" {
-        Bool: pressed;
-        Int: event_index device;
-        Float: strength;
-    }
-    MagnifyGesture "InputEventMagnifyGesture" {
-        Bool: alt_pressed shift_pressed ctrl_pressed meta_pressed;
-        Int: device window_id;
-        Float: factor;
-        Vector2: position;
-    }
-    PanGesture "InputEventPanGesture" {
-        Bool: alt_pressed shift_pressed ctrl_pressed meta_pressed;
-        Int: device window_id;
-        Vector2: delta position;
-    }
-    Midi "InputEventMIDI" {
-        Int: message channel pitch velocity instrument pressure;
-        Int: controller_number controller_value device;
-    }
-    Shortcut "InputEventShortcut" {
-        Int: device;
-    }
-    JoyConnection "" {
-        Int: device;
-        Bool: connected;
-    }
-}
+use super::event_kind::{EventField, EventKind, FieldType};
+use super::source::InputReading;
 
 /// An input event, bit for bit.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Event {
     /// Its class.
     pub kind: EventKind,
@@ -149,7 +33,7 @@ impl Event {
     }
 
     /// Each field with its words.
-    pub fn fields(&self) -> impl Iterator<Item = (Field, &[u32])> {
+    pub fn fields(&self) -> impl Iterator<Item = ((EventField, FieldType), &[u32])> {
         let mut at = 0;
         self.kind.fields().iter().map(move |&field| {
             at += field.1.words();
@@ -158,33 +42,44 @@ impl Event {
     }
 
     /// A field's words, or none if this kind lacks it.
-    pub fn get(&self, name: &str) -> &[u32] {
-        &self.words[self.range(name)]
+    pub fn get(&self, field: EventField) -> &[u32] {
+        &self.words[self.range(field)]
     }
 
     /// A field's words, or none if this kind lacks it.
-    pub fn get_mut(&mut self, name: &str) -> &mut [u32] {
-        let range = self.range(name);
+    pub fn get_mut(&mut self, field: EventField) -> &mut [u32] {
+        let range = self.range(field);
         &mut self.words[range]
     }
 
     /// An int or bool field; 0 if this kind lacks it.
-    pub fn int(&self, name: &str) -> i32 {
-        self.get(name).first().map_or(0, |&word| word as i32)
+    pub fn int(&self, field: EventField) -> i32 {
+        self.get(field).first().map_or(0, |&word| word as i32)
     }
 
     /// The event with an int or bool field set.
-    pub fn with_int(mut self, name: &str, value: impl Into<i32>) -> Self {
-        self.get_mut(name).fill(value.into() as u32);
+    pub fn with_int(mut self, field: EventField, value: impl Into<i32>) -> Self {
+        self.get_mut(field).fill(value.into() as u32);
         self
     }
 
     /// The event with a float or vector field set.
-    pub fn with_floats(mut self, name: &str, floats: &[f32]) -> Self {
-        for (word, float) in self.get_mut(name).iter_mut().zip(floats) {
+    pub fn with_floats(mut self, field: EventField, floats: &[f32]) -> Self {
+        for (word, float) in self.get_mut(field).iter_mut().zip(floats) {
             *word = float.to_bits();
         }
         self
+    }
+
+    /// A bool field; false if this kind lacks it.
+    pub fn flag(&self, field: EventField) -> bool {
+        self.int(field) != 0
+    }
+
+    /// Where a pointer or a finger is, if this kind has that.
+    pub fn position(&self) -> Option<[f32; 2]> {
+        let words: [u32; 2] = self.get(EventField::Position).try_into().ok()?;
+        Some(words.map(f32::from_bits))
     }
 
     /// Whether it is a pointer moving, which no action can be bound to.
@@ -197,29 +92,53 @@ impl Event {
         if !std::mem::take(&mut self.in_window) || self.kind == EventKind::Midi {
             return self;
         }
-        for name in ["position", "relative", "velocity"] {
-            if let [x, y] = self.get_mut(name) {
-                let moved = stretch.apply([*x, *y].map(f32::from_bits), name == "position");
+        for field in [
+            EventField::Position,
+            EventField::Relative,
+            EventField::Velocity,
+        ] {
+            if let [x, y] = self.get_mut(field) {
+                let moved =
+                    stretch.apply([*x, *y].map(f32::from_bits), field == EventField::Position);
                 [*x, *y] = moved.map(f32::to_bits);
             }
         }
-        if let [x, y] = *self.get("position")
-            && let [global_x, global_y] = self.get_mut("global_position")
+        if let [x, y] = *self.get(EventField::Position)
+            && let [global_x, global_y] = self.get_mut(EventField::GlobalPosition)
         {
             (*global_x, *global_y) = (x, y);
         }
         self
     }
 
-    fn range(&self, name: &str) -> std::ops::Range<usize> {
+    fn range(&self, field: EventField) -> std::ops::Range<usize> {
         let mut at = 0;
-        for &(field, field_type) in self.kind.fields() {
-            if field == name {
+        for &(each, field_type) in self.kind.fields() {
+            if each == field {
                 return at..at + field_type.words();
             }
             at += field_type.words();
         }
         0..0
+    }
+}
+
+/// Shows the fields that are not zero, by name.
+impl fmt::Debug for Event {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = formatter.debug_struct(&format!("{:?}", self.kind));
+        let fields = self.fields();
+        for ((field, field_type), words) in fields.filter(|it| it.1.iter().any(|&word| word != 0)) {
+            let floats: Vec<_> = words.iter().copied().map(f32::from_bits).collect();
+            match field_type {
+                FieldType::Bool | FieldType::Int => shown.field(field.name(), &(words[0] as i32)),
+                FieldType::Float | FieldType::Vector2 => shown.field(field.name(), &floats),
+            };
+        }
+        if self.kind == EventKind::Action {
+            shown.field("action", &self.action);
+        }
+        shown.finish()
     }
 }
 

@@ -9,11 +9,13 @@ mod cursor;
 pub mod dictionary;
 mod environment;
 mod event;
+mod event_kind;
 mod file;
 mod fingerprint;
 mod moment;
 mod pace;
 mod recorder;
+pub mod session;
 mod source;
 mod state;
 #[cfg(test)]
@@ -25,7 +27,8 @@ use std::sync::Arc;
 
 pub use cursor::ReplayCursor;
 pub use environment::Environment;
-pub use event::{Event, EventKind, Field, FieldType, Stretch};
+pub use event::{Event, Stretch};
+pub use event_kind::{EventField, EventKind, FieldType};
 pub use file::ReplayStream;
 pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint};
 pub use moment::{InputChange, Moment, MomentKind};

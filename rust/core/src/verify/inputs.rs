@@ -1,6 +1,6 @@
 //! Input that no device can give, found before a replay runs.
 
-use crate::replay::{Event, FieldType, InputReading, InputSource, MomentKind, Replay};
+use crate::replay::{Event, EventField, FieldType, InputReading, InputSource, MomentKind, Replay};
 
 /// Some drivers scale an axis so that one end lies just past 1.
 const FULL: f32 = 1.001;
@@ -64,13 +64,13 @@ fn bad_event(event: &Event) -> Option<(String, f64)> {
         .filter(|((_, kind), _)| matches!(kind, FieldType::Float | FieldType::Vector2));
     floats.find_map(|((field, _), words)| {
         let (low, high) = match field {
-            "strength" => (0.0, FULL),
-            "axis_value" => (-FULL, FULL),
+            EventField::Strength => (0.0, FULL),
+            EventField::AxisValue => (-FULL, FULL),
             _ => (f32::MIN, f32::MAX),
         };
         let value = words
             .iter()
             .find_map(|&word| outside(&[f32::from_bits(word)], low, high))?;
-        Some((format!("{}.{field}", event.kind.class()), value))
+        Some((format!("{}.{}", event.kind.class(), field.name()), value))
     })
 }

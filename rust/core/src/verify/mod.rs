@@ -5,10 +5,12 @@
 
 mod claim;
 mod inputs;
+mod progress;
 #[cfg(test)]
 mod tests;
 mod verdict;
 mod verifier;
 
+pub use progress::{Verification, VerifyProgress};
 pub use verdict::{Report, Verdict};
 pub use verifier::{Playthrough, Verifier};

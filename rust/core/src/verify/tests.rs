@@ -5,7 +5,8 @@ use crate::ghost::{CurveKind, GhostBuilder, POSITION};
 use crate::header::{Label, Lap};
 use crate::race::{Level, Run};
 use crate::replay::{
-    Desync, Environment, Event, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder,
+    Desync, Environment, Event, EventField, EventKind, InputReading, InputSource, MomentKind,
+    ReplayRecorder,
 };
 use crate::{Document, Limits};
 
@@ -271,7 +272,8 @@ fn impossible_values_fail_with_their_tick() {
         let found = verdict(&|recorder| _ = recorder.set_source(&source, reading));
         assert_eq!(found, (Verdict::ImpossibleInput, Some(7)), "{source:?}");
     }
-    let stick = |value| Event::new(EventKind::JoypadMotion).with_floats("axis_value", &[value]);
+    let stick =
+        |value| Event::new(EventKind::JoypadMotion).with_floats(EventField::AxisValue, &[value]);
     assert_eq!(
         verdict(&|recorder| recorder.event(stick(3.0))).0,
         Verdict::ImpossibleInput

@@ -16,6 +16,12 @@ pub(crate) trait Requester: GodotClass + Bounds<Declarer = bounds::DeclUser> {
     /// Decides what is next. It must run no script.
     fn next_request(&mut self) -> Option<Self::Request>;
 
+    /// Borrows the object for [`next_request`](Self::next_request). A class that threads share does
+    /// that with a lock of its own.
+    fn take_request(this: &mut Gd<Self>) -> Option<Self::Request> {
+        this.bind_mut().next_request()
+    }
+
     /// Carries a request out. `this` is alive at the start, and may not be after a script has run.
     fn perform(this: &mut Gd<Self>, request: Self::Request);
 }
@@ -24,7 +30,7 @@ pub(crate) trait Requester: GodotClass + Bounds<Declarer = bounds::DeclUser> {
 /// since the script that one runs may change what the next should be.
 pub(crate) fn perform_requests<T: Requester>(this: &mut Gd<T>) {
     while this.is_instance_valid() {
-        let Some(request) = this.bind_mut().next_request() else {
+        let Some(request) = T::take_request(this) else {
             return;
         };
         T::perform(this, request);

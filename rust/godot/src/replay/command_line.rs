@@ -2,14 +2,20 @@
 
 use std::sync::Arc;
 
+use ghost_core::replay::session::Purpose;
 use ghost_core::replay::{Draw, Environment};
-use godot::classes::{Engine, Os};
+use godot::classes::Os;
+use godot::global::Error;
 use godot::prelude::*;
 
-use super::play::{Findings, Purpose};
-use super::record::{self, RecordOptions};
-use super::{Deck, SReplayRecording, stage};
+use super::node::{SReplayNode, WithState};
+use super::recording::SReplayRecording;
+use super::start::{self, RecordedScene, RecordingPlan};
+use super::state::Mode;
+use super::{driver, scene, verify};
 use crate::engine::files::Failure;
+use crate::engine::requests::perform_requests;
+use crate::engine::variant::to_gstring;
 
 /// The value of `--sreplay-NAME=VALUE`.
 fn argument(name: &str) -> Option<GString> {
@@ -32,125 +38,82 @@ fn path(name: &str) -> Option<GString> {
 
 /// Seeds the global generator before the main scene is made, as its member variables may draw from
 /// it. Returns the seed for `--sreplay-record`.
-pub(super) fn seed_early() -> Option<u64> {
+pub(super) fn seed_main_scene() -> Option<u64> {
     let seed = match path("play").or_else(|| path("verify")) {
         Some(path) => SReplayRecording::read(&path).ok()?.environment.seed,
-        None => argument("record").and_then(|_| record::new_seed()),
+        None => argument("record").and_then(|_| start::new_seed()),
     };
     let environment = Environment {
         seed,
         ..Environment::default()
     };
-    stage::reseed(environment.seed_for(0, Draw::Scene));
+    scene::reseed(environment.seed_for(0, Draw::Scene));
     seed
 }
 
-impl Deck {
-    /// Starts what the command line asks for, before the main scene enters the tree.
-    pub fn obey_command_line(&mut self) {
-        let started = if let Some(path) = path("verify") {
-            crate::replay::verify::start(self.node.clone(), path);
-            Ok(())
-        } else if let Some(path) = path("play") {
-            self.play_file(&path)
-        } else if let Some(path) = path("record") {
-            self.record_to(path)
-        } else {
-            return;
-        };
-        match started {
-            Ok(()) => self.with(|node| node.is_commanded = node.mode() != super::Mode::Off),
-            Err(failure) => {
-                self.stop();
-                godot_error!(
-                    "SReplay: {}",
-                    crate::engine::variant::to_gstring(&failure.message)
-                );
-                self.tree().quit_ex().exit_code(1).done();
-            }
-        }
-    }
+pub(super) fn is_tracing() -> bool {
+    Os::singleton()
+        .get_cmdline_user_args()
+        .contains("--sreplay-trace")
+}
 
-    fn record_to(&mut self, path: GString) -> Result<(), Failure> {
-        let scene = self.tree().get_current_scene();
-        let scene = scene.map(|scene| scene.get_scene_file_path().to_string());
-        let plan = RecordOptions {
-            scene: (scene.unwrap_or_default(), None),
-            unchanged_game: true,
-            seed: self.with(|node| node.early_seed),
-            ..RecordOptions::default()
-        };
-        self.start_recording(plan)?;
-        self.boot_with_a_frame();
-        self.recording(|session| session.stream_to(path))
-            .unwrap_or(Ok(()))
-    }
-
-    fn play_file(&mut self, path: &GString) -> Result<(), Failure> {
-        let replay = Arc::new(SReplayRecording::read(path)?);
-        if replay.incomplete {
-            godot_print!("SReplay: {path} is incomplete: its game crashed or was killed.");
-        }
-        let recording = SReplayRecording::wrap(Arc::clone(&replay));
-        self.with(|node| node.recording = Some(recording));
-        self.start_playing(replay, None, Purpose::CommandLine)?;
-        if let Some(tick) = argument("break") {
-            let tick = tick.to_string().parse::<u32>().map_err(|_| {
-                let cause = format!("--sreplay-break needs a tick number, not \"{tick}\"");
-                Failure::new(godot::global::Error::ERR_INVALID_PARAMETER, cause)
-            })?;
-            self.playing(|session| session.break_at(tick.into()));
-        }
+/// Starts what the command line asks for, before the main scene enters the tree.
+pub(super) fn obey(this: &mut Gd<SReplayNode>) {
+    let started = if let Some(path) = path("verify") {
+        verify::start(this, &path);
         Ok(())
-    }
-
-    /// Says how it went. With a window the player takes over; without one there is no player.
-    pub fn end_command_line_play(&mut self, findings: &Findings, ticks: u32) {
-        match &findings.desync {
-            Some(desync) => godot_print!(
-                "SReplay: played {ticks} ticks; desync at tick {}: {}",
-                desync.tick,
-                crate::engine::variant::to_gstring(&desync.key)
-            ),
-            None => godot_print!(
-                "SReplay: played {ticks} ticks; {} checks matched",
-                findings.checks
-            ),
+    } else if let Some(path) = path("play") {
+        play_file(this, &path)
+    } else if let Some(path) = path("record") {
+        record_to(this, path)
+    } else {
+        return;
+    };
+    match started {
+        Ok(()) => {
+            let mut state = this.state();
+            state.is_commanded = state.mode() != Mode::Off;
         }
-        if stage::is_headless() {
-            let code = findings.desync.is_some().into();
-            self.tree().quit_ex().exit_code(code).done();
-            self.tree().set_pause(true);
-        } else {
-            self.stop();
+        Err(failure) => {
+            driver::stop(this);
+            godot_error!("SReplay: {}", to_gstring(&failure.message));
+            this.get_tree().quit_ex().exit_code(1).done();
         }
     }
+}
 
-    /// Whether a game's first tick comes before its first idle frame, and so before the calls that
-    /// its `_ready` deferred, depends on the frame rate. So ticks wait for that frame; with one
-    /// tick a second until then, only a slow start has any to sit out.
-    pub fn boot_with_a_frame(&mut self) {
-        self.with(|node| node.session.stage().map(|stage| stage.awaits_frame = true));
-        let slow_down = Callable::from_object_method(&self.node, "_on_booted");
-        stage::root_of(&self.tree()).connect("ready", &slow_down);
+fn record_to(this: &mut Gd<SReplayNode>, path: GString) -> Result<(), Failure> {
+    let main_scene = this.get_tree().get_current_scene();
+    let main_scene = main_scene.map(|scene| scene.get_scene_file_path().to_string());
+    let plan = RecordingPlan {
+        scene: RecordedScene::Boot(main_scene.unwrap_or_default()),
+        unchanged_game: true,
+        seed: this.state().boot_seed,
+        ..RecordingPlan::default()
+    };
+    start::start_recording(this, plan)?;
+    start::await_boot(this);
+    let streamed = this.state().recording_run().map(|run| run.stream_to(path));
+    streamed.unwrap_or(Ok(()))
+}
+
+fn play_file(this: &mut Gd<SReplayNode>, path: &GString) -> Result<(), Failure> {
+    let replay = Arc::new(SReplayRecording::read(path)?);
+    if replay.incomplete {
+        godot_print!("SReplay: {path} is incomplete: its game crashed or was killed.");
     }
-
-    pub fn slow_first_frame(&mut self) {
-        // Real events come before the first frame.
-        self.plant_posts();
-        self.unbind_new();
-        let mut engine = Engine::singleton();
-        self.with(|node| node.rate_after_boot = Some(engine.get_physics_ticks_per_second()));
-        engine.set_physics_ticks_per_second(1);
-    }
-
-    pub fn end_boot(&mut self) {
-        let rate = self.with(|node| {
-            node.is_booting = false;
-            node.rate_after_boot.take()
-        });
-        if let Some(rate) = rate {
-            Engine::singleton().set_physics_ticks_per_second(rate);
+    let recording = SReplayRecording::wrap(Arc::clone(&replay));
+    this.state().recording = Some(recording);
+    start::start_playing(this, replay, None, Purpose::CommandLine)?;
+    if let Some(tick) = argument("break") {
+        let tick = tick.to_string().parse::<u32>().map_err(|_| {
+            let cause = format!("--sreplay-break needs a tick number, not \"{tick}\"");
+            Failure::new(Error::ERR_INVALID_PARAMETER, cause)
+        })?;
+        if let Some(run) = this.state().playback_run() {
+            run.session.break_at(tick.into());
         }
+        perform_requests(this);
     }
+    Ok(())
 }

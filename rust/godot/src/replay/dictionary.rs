@@ -8,10 +8,10 @@ use ghost_core::replay::dictionary;
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::recording::SReplayRecording;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::{self, Failure};
 use crate::engine::variant::{to_dictionary, to_value};
-use crate::replay::SReplayRecording;
 
 #[godot_api(secondary)]
 impl SReplayRecording {

@@ -1,143 +1,172 @@
-//! Ways to run at points of the main loop that have no callback.
-//!
-//! | Point | Reached by |
-//! |---|---|
-//! | Before a tick's or a frame's nodes | the autoload's priority, and `process_frame` |
-//! | Before the scene's ordinary nodes in a tick | a [`HookNode::Middle`] under the last autoload |
-//! | After a tick's or a frame's deferred calls, timers and tweens | an object in the delete queue |
-//! | Between two ticks, outside both | a [wake-up](wake_between_ticks) in the event queue |
-//! | Before any `_input` | a [`HookNode::Last`] at the end of the tree |
+//! Where the engine reaches the autoload: its callbacks and the signals that it listens to. Each
+//! becomes a `Hook` for the driver. `hook_nodes` has the points that need a node of their own.
 
-use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::notify::ObjectNotification;
-use godot::classes::{Input, InputEvent, InputEventAction, ProjectSettings, Window};
+use ghost_core::replay::session::Hook;
+use godot::classes::node::ProcessMode;
+use godot::classes::{Engine, Input, InputEvent};
 use godot::prelude::*;
 
-use super::{Deck, SReplayNode};
+use super::driver::{self, run_hook};
+use super::input::events::EngineEvent;
+use super::input::wake_up;
+use super::node::{SReplayNode, WithState, autoload, set_autoload};
+use super::playback_run::PlaybackRun;
+use super::state::Mode;
+use super::{command_line, hook_nodes, real_events, scene, start, verify};
+use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 
-/// The device of wake-up events. No real one has it.
-pub(super) const WAKE_DEVICE: i32 = -0x5250;
+#[godot_api]
+impl INode for SReplayNode {
+    fn init(base: Base<Node>) -> Self {
+        // The first to be processed, in ticks and in frames.
+        let mut lifecycle = Lifecycle::new::<Self>(&base);
+        lifecycle.set_ticks(true);
+        lifecycle.node().set_physics_process_priority(i32::MIN);
+        let node = Self::new(base);
+        let mut state = node.state();
+        state.is_tracing = command_line::is_tracing();
+        if state.is_booting {
+            state.boot_seed = command_line::seed_main_scene();
+        }
+        node
+    }
 
-/// Queues an event that reaches no node, and calls `Deck::between_ticks` when its turn comes.
-pub(super) fn wake_between_ticks() {
-    let mut event = InputEventAction::new_gd();
-    event.set_device(WAKE_DEVICE);
-    Input::singleton().parse_input_event(&event);
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum HookNode {
-    Middle,
-    Last,
-}
-
-/// A hidden node through which `SReplay` acts at one place in the tree's order. Not for scripts.
-#[derive(GodotClass)]
-#[class(no_init, internal, base = Node)]
-pub(super) struct SReplayPost {
-    post: HookNode,
-    owner: Gd<SReplayNode>,
-    base: Base<Node>,
-}
-
-impl SReplayPost {
-    /// Puts up both posts, asleep.
-    pub fn plant(root: &Gd<Window>, owner: &Gd<SReplayNode>) -> [Gd<Node>; 2] {
-        let settings = ProjectSettings::singleton();
-        let is_autoload =
-            |node: &Gd<Node>| settings.has_setting(&format!("autoload/{}", node.get_name()));
-        let last_autoload = root.get_children().iter_shared().filter(is_autoload).last();
-        let root = root.clone().upcast::<Node>();
-        let middle = (HookNode::Middle, last_autoload.unwrap_or(root.clone()), 0);
-        [middle, (HookNode::Last, root, i32::MAX)].map(|(post, mut parent, priority)| {
-            let mut node = Gd::from_init_fn(|base| Self {
-                post,
-                owner: owner.clone(),
-                base,
-            })
-            .upcast::<Node>();
-            node.set_process_mode(ProcessMode::ALWAYS);
-            node.set_process_priority(priority);
-            node.set_physics_process_priority(priority);
-            parent
-                .add_child_ex(&node)
-                .internal(InternalMode::BACK)
-                .done();
-            node.set_process_input(post == HookNode::Last);
-            node
-        })
+    #[func(gd_self)]
+    fn unhandled_input(mut this: Gd<Self>, event: Gd<InputEvent>) {
+        // While a game that uses `SReplay` is played, its listeners get recorded events alone.
+        let is_real_in_replay = |run: &mut PlaybackRun| !run.session.is_unchanged_game();
+        if this.state().playback_run().is_some_and(is_real_in_replay) {
+            return;
+        }
+        run_hook(&mut this, Hook::UnhandledEvent(&EngineEvent(&event)));
+        let listeners = this.state().listeners.clone();
+        listeners.tell(&this.get_tree(), &event);
+        run_hook(&mut this, Hook::ListenersDone);
     }
 }
 
-/// The autoload, unless it has been freed.
-fn deck_of(owner: &Gd<SReplayNode>) -> Option<Deck> {
-    owner.is_instance_valid().then(|| Deck::new(owner.clone()))
+impl LifecycleListener for SReplayNode {
+    fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+        match event {
+            _ if Engine::singleton().is_editor_hint() => {}
+            LifecycleEvent::Tick(delta) => {
+                {
+                    let mut state = this.state();
+                    state.begun_tick = state.calls.physics_frames();
+                }
+                run_hook(&mut this, Hook::TickBegins { delta });
+            }
+            LifecycleEvent::EnteredTree => enter_tree(&mut this),
+            LifecycleEvent::ExitingTree => exit_tree(&mut this),
+            LifecycleEvent::Ready | LifecycleEvent::Frame(_) => {}
+        }
+    }
 }
 
-impl SReplayPost {
-    fn pass(this: &Gd<Self>, is_tick: bool) {
-        let (post, deck) = {
-            let this = this.bind();
-            (this.post, deck_of(&this.owner))
+fn enter_tree(this: &mut Gd<SReplayNode>) {
+    if autoload().is_some() {
+        let name = this.get_name();
+        godot_error!("{name}: there is an SReplay already; remove this one.");
+        return this.set_process_mode(ProcessMode::DISABLED);
+    }
+    set_autoload(Some(this));
+    this.set_process_mode(ProcessMode::ALWAYS);
+    for (mut sender, signal) in signals_listened_to(this) {
+        sender.connect(signal, &this.callable(&format!("_on_{signal}")));
+    }
+    start::find_listeners(this);
+    if this.state().is_booting {
+        command_line::obey(this);
+    }
+}
+
+fn exit_tree(this: &mut Gd<SReplayNode>) {
+    if autoload().as_ref() != Some(this) {
+        return;
+    }
+    verify::conclude_on_exit();
+    driver::stop(this);
+    for (mut sender, signal) in signals_listened_to(this) {
+        sender.disconnect(signal, &this.callable(&format!("_on_{signal}")));
+    }
+    set_autoload(None);
+}
+
+/// Each has a method named `_on_` and the signal.
+fn signals_listened_to(this: &Gd<SReplayNode>) -> [(Gd<Object>, &'static str); 5] {
+    let tree = this.get_tree();
+    [
+        (tree.clone().upcast(), "physics_frame"),
+        (tree.clone().upcast(), "process_frame"),
+        (tree.clone().upcast(), "node_added"),
+        (scene::root_of(&tree).upcast(), "window_input"),
+        (Input::singleton().upcast(), "joy_connection_changed"),
+    ]
+}
+
+#[godot_api(secondary)]
+impl SReplayNode {
+    #[func(gd_self)]
+    fn _on_booted(mut this: Gd<Self>) {
+        // Real events come before the first frame, and the last hook node must swallow them.
+        hook_nodes::add_if_missing(&mut this);
+        run_hook(&mut this, Hook::Booted);
+    }
+
+    #[func(gd_self)]
+    fn _on_physics_frame(mut this: Gd<Self>) {
+        hook_nodes::add_if_missing(&mut this);
+        this.state().is_booting = false;
+        run_hook(&mut this, Hook::PhysicsFrame);
+    }
+
+    #[func(gd_self)]
+    fn _on_process_frame(mut this: Gd<Self>) {
+        hook_nodes::add_if_missing(&mut this);
+        this.state().is_booting = false;
+        run_hook(&mut this, Hook::FrameBegins);
+    }
+
+    #[func(gd_self)]
+    fn _on_node_added(mut this: Gd<Self>, added: Gd<Node>) {
+        let is_scene = {
+            let mut state = this.state();
+            state.listeners.add_if_listener(&added);
+            let Some(engine) = state.session_engine() else {
+                return;
+            };
+            engine.nodes.follow(&added);
+            added.get_parent() == Some(engine.root.clone().upcast())
         };
-        match (post, deck) {
-            (HookNode::Middle, Some(mut deck)) => deck.tick_middle(),
-            (HookNode::Last, Some(mut deck)) => {
-                deck.after_nodes(is_tick);
-                let owner = deck.node;
-                let closing = Gd::from_init_fn(|base| SReplayClosing {
-                    is_tick,
-                    owner,
-                    base,
-                });
-                this.get_tree().queue_delete(&closing);
-            }
-            (_, None) => {}
+        if is_scene && !Engine::singleton().is_in_physics_frame() {
+            run_hook(&mut this, Hook::SceneAdded);
         }
     }
-}
 
-#[godot_api]
-impl INode for SReplayPost {
+    /// An event has changed `Input`, and no node has seen it yet.
     #[func(gd_self)]
-    fn physics_process(this: Gd<Self>, _delta: f64) {
-        Self::pass(&this, true);
-    }
-
-    #[func(gd_self)]
-    fn process(this: Gd<Self>, _delta: f64) {
-        Self::pass(&this, false);
-    }
-
-    fn input(&mut self, _event: Gd<InputEvent>) {
-        let take = |mut deck: Deck| deck.with(|node| std::mem::take(&mut node.swallow_event));
-        if deck_of(&self.owner).is_some_and(take)
-            && let Some(mut viewport) = self.base().get_viewport()
-        {
-            viewport.set_input_as_handled();
-        }
-    }
-}
-
-/// Tells `SReplay`, by being freed, that a tick or a frame is over. Not for scripts.
-#[derive(GodotClass)]
-#[class(no_init, internal, base = Object)]
-struct SReplayClosing {
-    is_tick: bool,
-    owner: Gd<SReplayNode>,
-    base: Base<Object>,
-}
-
-#[godot_api]
-impl IObject for SReplayClosing {
-    fn on_notification(&mut self, what: ObjectNotification) {
-        if what == ObjectNotification::PREDELETE
-            && let Some(mut deck) = deck_of(&self.owner)
-        {
-            match self.is_tick {
-                true => deck.tick_ends(),
-                false => deck.frame_ends(),
+    fn _on_window_input(mut this: Gd<Self>, event: Gd<InputEvent>) {
+        let swallows = if wake_up::is_wake_up(&event) {
+            // A script that flushes events during a tick lets the wake-up out too early.
+            if !Engine::singleton().is_in_physics_frame() {
+                run_hook(&mut this, Hook::BetweenTicks);
             }
+            true
+        } else if event.has_meta(&this.state().correction_meta) {
+            true
+        } else {
+            run_hook(&mut this, Hook::WindowEvent(&EngineEvent(&event)));
+            real_events::keep_out(&mut this, &event)
+        };
+        this.state().swallows_event = swallows;
+    }
+
+    #[func(gd_self)]
+    fn _on_joy_connection_changed(mut this: Gd<Self>, device: i32, connected: bool) {
+        if this.state().mode() != Mode::Replaying {
+            run_hook(&mut this, Hook::JoyConnection { device, connected });
+            this.emit_signal("joy_connection_changed", vslice![device, connected]);
+            run_hook(&mut this, Hook::BetweenTicks);
         }
     }
 }

@@ -1,84 +1,78 @@
 //! `SReplay`: input recorded and replayed.
 //!
-//! [`SReplayNode`] is the class. It hears from the engine at five points (`hooks`) and passes each
-//! to the session that is running: `record` or `play`. Anything that can run a game's script is
-//! called through a `Deck`, which holds no borrow, so the script may call back.
+//! The core's sessions decide, and this obeys. `hooks` and `hook_nodes` hear from the engine and
+//! pass each point of the main loop to `driver`, which carries out the session's requests. `api` has
+//! what scripts call, and `node` the state that all of them share.
 
-mod command_line;
-mod commands;
-mod control;
-mod deck;
-mod dictionary;
-mod events;
-mod hooks;
-mod live;
+// gdext defines a macro beside the class, which its `init` in `hooks` needs.
+#[macro_use]
 mod node;
-mod play;
-mod queries;
-mod quick_polls;
-mod raw;
-mod record;
+
+mod api;
+mod command_line;
+mod dictionary;
+mod driver;
+mod engine_clock;
+mod followed_nodes;
+mod hook_nodes;
+mod hooks;
+mod input;
+mod playback_run;
+mod real_events;
 mod recording;
+mod recording_run;
+mod scene;
+mod session_engine;
 mod settings;
-mod stage;
+mod sounds;
+mod start;
+mod state;
+mod state_lock;
+mod stream;
 pub(crate) mod verify;
 
-use std::sync::Arc;
-
 use ghost_core::Value;
-use ghost_core::replay::Replay;
 use godot::prelude::*;
 
-use deck::Deck;
-pub(crate) use node::{Mode, SReplayNode, autoload};
-pub(crate) use play::Findings;
-pub(crate) use quick_polls::{describe_quick_polls, register_quick_polls};
+pub(crate) use api::quick_polls::{describe_quick_polls, register_quick_polls};
+use node::WithState;
+pub(crate) use node::autoload;
 pub(crate) use recording::SReplayRecording;
-pub(crate) use settings::{environment, flush_events_between_ticks};
+pub(crate) use settings::flush_events_between_ticks;
+pub(crate) use state::Mode;
 
 /// What the autoload is doing. `Off` without one.
 pub(crate) fn mode() -> Mode {
-    autoload().map_or(Mode::Off, |node| node.bind().mode())
+    autoload().map_or(Mode::Off, |node| node.state().mode())
 }
 
 /// The tick under way, or between ticks the next one.
 pub(crate) fn current_tick() -> u32 {
-    autoload().map_or(0, |node| node.bind().tick())
+    autoload().map_or(0, |node| node.state().tick())
 }
 
 /// A copy of the running recording, with the tick under way.
 pub(crate) fn recording_so_far() -> Option<Gd<SReplayRecording>> {
-    let replay = Deck::new(autoload()?).replay_so_far()?;
-    Some(SReplayRecording::wrap(Arc::new(replay)))
+    let replay = autoload()?.state().recording_run()?.update_recording();
+    Some(SReplayRecording::wrap(replay))
 }
 
 /// Leaves a value in the running recording, for [`notes`] to find when it is played.
 pub(crate) fn note(key: &str, value: Value) {
-    if let Some(node) = autoload() {
-        Deck::new(node).recording(|session| session.note(key, value));
+    if let Some(node) = autoload()
+        && let Some(run) = node.state().recording_run()
+    {
+        run.session.recorder().note(key, value);
     }
 }
 
 /// Every value that [`note`] left under `key` in the recording that is being played.
 pub(crate) fn notes(key: &str) -> Vec<Value> {
-    let found = autoload().and_then(|node| {
-        Deck::new(node).playing(|session| {
-            let notes = session.replay().notes.iter().filter(|note| note.0 == key);
-            notes.map(|note| note.1.clone()).collect()
-        })
+    let found = autoload().and_then(|this| {
+        let mut state = this.state();
+        let notes = &state.playback_run()?.session.view().replay().notes;
+        let notes = notes.iter().filter(|note| note.0 == key);
+        Some(notes.map(|note| note.1.clone()).collect())
     });
     found.unwrap_or_default()
-}
-
-/// Plays `replay` from its scene at full speed, without its snapshots.
-pub(crate) fn play_to_verify(replay: Arc<Replay>) -> Result<(), String> {
-    let node = autoload().ok_or("the SReplay autoload is missing")?;
-    let started = Deck::new(node).start_playing(replay, None, play::Purpose::Verify);
-    started.map_err(|failure| failure.message)
-}
-
-/// What the running playback has found so far.
-pub(crate) fn findings() -> Findings {
-    let findings = autoload().and_then(|node| Deck::new(node).playing(|it| it.findings.clone()));
-    findings.unwrap_or_default()
 }

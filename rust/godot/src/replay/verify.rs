@@ -1,98 +1,62 @@
 //! `--sreplay-verify=FILE`: runs a file's replay, prints the verdict as a line of JSON, and quits.
 
 use std::io::Write;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ghost_core::race::{Level, Run};
-use ghost_core::verify::{Playthrough, Report, Verdict, Verifier};
+use ghost_core::replay::session::Purpose;
+use ghost_core::verify::{Report, Verdict, Verification, Verifier, VerifyProgress};
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::node::{SReplayNode, WithState, autoload};
+use super::settings;
+use super::start::start_playing;
+use super::state::Activity;
 use crate::engine::files;
-use crate::replay::{self, Mode, SReplayNode};
-
-/// A replay that is attached to a lap ends on the tick of the finish, which the game may act on
-/// only in the frame after it.
-const GRACE_TICKS: u32 = 2;
-
-enum VerifyProgress {
-    Off,
-    Running(Box<Verification>),
-    /// The verdict is out, and the game is on its way down.
-    Done,
-}
-
-struct Verification {
-    verifier: Verifier,
-    playthrough: Playthrough,
-    ended: bool,
-    grace: u32,
-}
-
-static STATE: Mutex<VerifyProgress> = Mutex::new(VerifyProgress::Off);
-
-fn state() -> MutexGuard<'static, VerifyProgress> {
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Whether this process exists to verify a file. No lap in it is the player's.
 pub(crate) fn is_running() -> bool {
-    !matches!(*state(), VerifyProgress::Off)
+    autoload().is_some_and(|node| !matches!(node.state().verification, VerifyProgress::Off))
 }
 
 /// Notes that the game has a race on `level`.
 pub(crate) fn see_race(level: &Level) {
-    if let VerifyProgress::Running(verification) = &mut *state() {
-        verification.verifier.see_race(level);
-    }
+    update(|verification| verification.verifier.see_race(level));
 }
 
 /// Notes a valid lap that the game finished.
 pub(crate) fn see_lap(run: &Run) {
-    if let VerifyProgress::Running(verification) = &mut *state() {
-        verification.verifier.see_lap(run);
-    }
+    update(|verification| verification.verifier.see_lap(run));
 }
 
 /// Begins verifying the file at `path`. It must be called before the main scene is ready.
-pub(crate) fn start(node: Gd<SReplayNode>, path: GString) {
-    let mut node = node.upcast::<Node>();
-    let mut tree = node.get_tree();
-    let verifier = match open(&path) {
+pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString) {
+    let verifier = match open(path) {
         Ok(verifier) => verifier,
-        Err(report) => return announce(&mut tree, &report),
+        Err(report) => return announce(this, &report),
     };
-    let recording = verifier.replay().clone();
-    *state() = VerifyProgress::Running(Box::new(Verification {
-        verifier,
-        playthrough: Playthrough::default(),
-        ended: false,
-        grace: GRACE_TICKS,
-    }));
-    if let Err(reason) = replay::play_to_verify(recording) {
-        return conclude(&mut tree, |verification| {
-            verification.verifier.dismiss(Verdict::Unverifiable, reason)
-        });
+    let replay = verifier.replay().clone();
+    this.state().verification = VerifyProgress::Running(Box::new(Verification::new(verifier)));
+    if let Err(failure) = start_playing(this, replay, None, Purpose::Verify) {
+        return conclude(|it| it.verifier.dismiss(Verdict::Unverifiable, failure.message));
     }
-    let mut on_tick = tree.clone();
-    let watch = Callable::from_linked_fn("watch", &node, move |_| {
+    let handler = |action: fn()| Callable::from_linked_fn("verify", &*this, move |_| action());
+    let on_tick = handler(|| {
         if update(Verification::tick) == Some(true) {
-            conclude(&mut on_tick, Verification::close);
+            conclude(Verification::close);
         }
     });
-    tree.connect("physics_frame", &watch);
-    let on_end = Callable::from_linked_fn("end", &node, |_| {
-        _ = update(|verification| verification.ended = true)
-    });
-    node.connect("playback_finished", &on_end);
-    let on_desync = Callable::from_linked_fn("note", &node, |_| _ = update(|_| {}));
-    node.connect("desync_detected", &on_desync);
-    // A recording of a whole game ends with the game quitting.
-    let on_exit = Callable::from_linked_fn("conclude", &node, move |_| {
-        update(|_| {});
-        conclude(&mut tree, Verification::close);
-    });
-    node.connect("tree_exiting", &on_exit);
+    let on_end = handler(|| _ = update(Verification::note_end));
+    let on_desync = handler(|| _ = update(|_| {}));
+    this.get_tree().connect("physics_frame", &on_tick);
+    this.connect("playback_finished", &on_end);
+    this.connect("desync_detected", &on_desync);
+}
+
+/// Gives the verdict if the game quits first, as a recording of a whole game ends.
+pub(super) fn conclude_on_exit() {
+    update(|_| {});
+    conclude(Verification::close);
 }
 
 fn open(path: &GString) -> Result<Verifier, Box<Report>> {
@@ -106,56 +70,38 @@ fn open(path: &GString) -> Result<Verifier, Box<Report>> {
         };
         Box::new(Report::new(verdict, &file, failure.message))
     })?;
-    Verifier::open(&file, document, &replay::environment())
+    Verifier::open(&file, document, &settings::environment())
 }
 
-/// Changes the running verification, once it has the playback's latest findings. They are copied
-/// as they come because a game may stop the playback, which drops them.
+/// Changes the running verification, once it has the playback's latest findings.
 fn update<T>(change: impl FnOnce(&mut Verification) -> T) -> Option<T> {
-    let playing = replay::mode() == Mode::Replaying;
-    let (findings, tick) = (replay::findings(), replay::current_tick());
-    let VerifyProgress::Running(verification) = &mut *state() else {
+    let this = autoload()?;
+    let state = &mut *this.state();
+    let VerifyProgress::Running(verification) = &mut state.verification else {
         return None;
     };
-    if playing {
-        let ticks = tick.min(verification.verifier.replay().ticks()).into();
-        verification.playthrough = Playthrough {
-            ticks,
-            checks: findings.checks,
-            trusted: findings.trusted,
-            desync: findings.desync,
-        };
-    }
-    verification.ended |= !playing;
+    verification.follow(match &state.activity {
+        Activity::Playing(run) => Some(&run.session),
+        _ => None,
+    });
     Some(change(verification))
 }
 
-impl Verification {
-    /// Counts a tick, and returns whether the verdict is due.
-    fn tick(&mut self) -> bool {
-        self.grace = self.grace.saturating_sub(self.ended.into());
-        self.playthrough.desync.is_some()
-            || (self.ended && (self.grace == 0 || !self.verifier.awaits_lap()))
-    }
-
-    fn close(self) -> Report {
-        self.verifier.close(self.playthrough)
-    }
-}
-
-fn conclude(tree: &mut Gd<SceneTree>, judge: impl FnOnce(Verification) -> Report) {
-    let previous = std::mem::replace(&mut *state(), VerifyProgress::Done);
+fn conclude(judge: impl FnOnce(Verification) -> Report) {
+    let Some(mut this) = autoload().filter(|_| is_running()) else {
+        return;
+    };
+    let previous = std::mem::replace(&mut this.state().verification, VerifyProgress::Done);
     if let VerifyProgress::Running(verification) = previous {
-        announce(tree, &judge(*verification));
+        announce(&mut this, &judge(*verification));
     }
 }
 
-fn announce(tree: &mut Gd<SceneTree>, report: &Report) {
-    *state() = VerifyProgress::Done;
+fn announce(this: &mut Gd<SReplayNode>, report: &Report) {
+    this.state().verification = VerifyProgress::Done;
     // Not through Godot, as a project can switch its printing off.
     let mut out = std::io::stdout().lock();
     let _ = serde_json::to_string(report).map(|line| writeln!(out, "{line}"));
-    tree.quit_ex()
-        .exit_code(report.verdict.exit_code().into())
-        .done();
+    let code = report.verdict.exit_code().into();
+    this.get_tree().quit_ex().exit_code(code).done();
 }

@@ -6,7 +6,7 @@ use super::Model;
 use super::guesses::{Site, context};
 use super::values::ValueSeries;
 use crate::entropy::{Bit, Coder};
-use crate::replay::{Event, EventKind, FieldType};
+use crate::replay::{Event, EventField, EventKind, FieldType};
 use crate::{Budget, Error, Result, Value};
 
 const KINDS: usize = EventKind::ALL.len();
@@ -91,7 +91,7 @@ impl Model {
             *word = if index == 0 {
                 let place = context(chain, last.identity);
                 self.guesses.number(coder, Site::EventLead, place, *word)
-            } else if field.0 == "pressed" {
+            } else if field.0 == EventField::Pressed {
                 let was = &mut self.events.pressed.0[(chain >> 24) as usize];
                 let place = context(event.kind as u32, u32::from(*was));
                 let word = self.guesses.number(coder, Site::EventWord, place, *word);
@@ -115,7 +115,7 @@ impl Model {
         for (&(name, field_type), (way, bits)) in fields.zip(&mut last.ways) {
             let end = at + field_type.words();
             let pair = |words: &[u32]| [words[at], if end > at + 1 { words[at + 1] } else { 0 }];
-            let is_position = name == "position";
+            let is_position = name == EventField::Position;
             let wanted = pair(&event.words);
             let old = match is_position {
                 true => self.events.position,
@@ -132,8 +132,8 @@ impl Model {
             let mut value = found.map_or([0; 2], candidate);
             if found.is_none() {
                 let class = match name {
-                    "screen_relative" | "relative" => 1,
-                    "position" | "global_position" => 2,
+                    EventField::ScreenRelative | EventField::Relative => 1,
+                    EventField::Position | EventField::GlobalPosition => 2,
                     _ => 3,
                 };
                 for axis in 0..end - at {

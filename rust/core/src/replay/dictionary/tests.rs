@@ -116,7 +116,10 @@ fn an_original_recording_keeps_its_input_and_order() {
                 ticks.push((reading.just_pressed(), reading.strength()));
             }
             MomentKind::Frame => idle_edges += u32::from(reading.just_pressed()),
-            _ => events.push((ticks.len(), moment.events[0].int("keycode"))),
+            _ => events.push((
+                ticks.len(),
+                moment.events[0].int(crate::replay::EventField::Keycode),
+            )),
         }
     }
     let held = (false, 0.375);

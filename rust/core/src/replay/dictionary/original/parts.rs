@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::field::DictionaryField;
-use crate::replay::{Event, EventKind, FieldType, InputReading, InputSource};
+use crate::replay::{Event, EventField, EventKind, FieldType, InputReading, InputSource};
 use crate::{Budget, Result, Value};
 
 /// What changed in polled input on one tick or in one idle frame.
@@ -134,21 +134,18 @@ fn event(item: DictionaryField, budget: &mut Budget) -> Result<Event> {
         .find(|kind| !name.is_empty() && kind.class() == name);
     let kind = *kind.ok_or_else(|| class.is_not("one of Godot's input events"))?;
     item.get("properties")?.parsed(budget, |properties| {
-        let mut event = Event::new(kind).with_int("event_index", -1);
+        let mut event = Event::new(kind).with_int(EventField::EventIndex, -1);
         for field in properties.entries()? {
             let name = field.name;
-            match kind
-                .fields()
-                .iter()
-                .find(|known| known.0 == name)
-                .map(|known| known.1)
-            {
-                Some(FieldType::Bool) => event = event.with_int(name, field.flag()?),
-                Some(FieldType::Int) => event = event.with_int(name, field.whole::<i32>()?),
-                Some(FieldType::Float) => {
-                    event = event.with_floats(name, &[field.number()? as f32])
+            match kind.fields().iter().find(|known| known.0.name() == name) {
+                Some(&(known, field_type)) => {
+                    event = match field_type {
+                        FieldType::Bool => event.with_int(known, field.flag()?),
+                        FieldType::Int => event.with_int(known, field.whole::<i32>()?),
+                        FieldType::Float => event.with_floats(known, &[field.number()? as f32]),
+                        FieldType::Vector2 => event.with_floats(known, field.vector()?),
+                    }
                 }
-                Some(FieldType::Vector2) => event = event.with_floats(name, field.vector()?),
                 None if name == "action" && kind == EventKind::Action => {
                     event.action = field.text()?.to_owned();
                 }

@@ -1,0 +1,58 @@
+//! What a session may read of the engine.
+
+use crate::replay::{BodyPrints, Event, InputReading, InputSource, ReplayRecorder, Stretch};
+
+/// The settings from which the engine works out a frame's ticks and their `delta`. It reads them
+/// once, at the start of the frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct EngineClock {
+    /// `Engine.physics_ticks_per_second`.
+    pub tick_rate: u32,
+    /// `Engine.time_scale`.
+    pub time_scale: f64,
+    /// `Engine.max_physics_steps_per_frame`.
+    pub max_ticks_per_frame: u32,
+}
+
+/// Reads of the engine. None of them runs a game's script.
+pub trait EngineView {
+    /// `Engine.get_physics_frames()`. It goes up before a tick's area and contact handlers.
+    fn physics_frames(&self) -> u64;
+    /// `Engine.is_in_physics_frame()`.
+    fn is_in_tick(&self) -> bool;
+    /// `SceneTree.paused`.
+    fn is_paused(&self) -> bool;
+    /// Whether there is a current scene. There is none while the scene is being changed.
+    fn has_scene(&self) -> bool;
+    /// Whether a script awaits `frame_post_draw`.
+    fn awaits_draw(&self) -> bool;
+    /// Whether the engine runs without a window, and so draws nothing.
+    fn is_headless(&self) -> bool;
+    /// The clock as it is set now.
+    fn clock(&self) -> EngineClock;
+    /// The argument of `--fixed-fps`, with which every frame counts as equally long.
+    fn fixed_fps(&self) -> Option<u32>;
+    /// Seconds on the wall clock, from any start.
+    fn now(&self) -> f64;
+    /// The way from window pixels to the root viewport's coordinates.
+    fn stretch(&self) -> Stretch;
+    /// The way back.
+    fn unstretch(&self) -> Stretch;
+    /// Whether a text field has the keyboard.
+    fn is_typing(&self) -> bool;
+    /// What a key, the pointer or the window's size reads now.
+    fn read(&self, source: &InputSource) -> InputReading;
+    /// Notes what an event has touched, so that the next sample looks there.
+    fn mark_touched(&mut self, event: &Event);
+    /// Whether an event may have changed an action since the last sample.
+    fn is_touched(&self) -> bool;
+    /// Brings the recorder's open moment up to date with `Input`. With `hides_keys`, no key or
+    /// action may be noted as going down.
+    fn sample_input(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool);
+    /// Learns of the actions that the game has added.
+    fn list_actions(&mut self);
+    /// The fingerprints of the bodies that move by physics, in the order in which they entered.
+    fn body_prints(&mut self) -> &BodyPrints;
+    /// The path of the body with this index in the last [`body_prints`](Self::body_prints).
+    fn body_path(&self, index: usize) -> String;
+}

@@ -1,0 +1,74 @@
+//! Answering the game's polls, captures and checks. These are direct calls, not hooks.
+
+use std::sync::Arc;
+
+use super::state::PlayState;
+use crate::Value;
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::tick_phase::TickPhase;
+use crate::replay::{InputReading, ViewKind, fingerprint};
+
+/// What the caller's code is shown. Area and contact handlers run before any hook of their tick, so
+/// their first call enters it.
+#[inline]
+pub(super) fn caller_view(state: &mut PlayState, engine: &dyn EngineView) -> ViewKind {
+    if state.position.phase != TickPhase::Running && engine.physics_frames() != state.begun_tick {
+        state.caller.view = ViewKind::Tick;
+        state.caller.is_recorded = !state.pause.is_held && state.try_enter_tick();
+    }
+    state.caller.view
+}
+
+#[inline]
+pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
+    let view = caller_view(state, engine);
+    if state.caller.is_recorded {
+        return state.position.view.poll(view, slot);
+    }
+    let mut reading = state.position.view.peek(view, slot);
+    // Nodes that run while the game is held must not see one edge on every tick.
+    if view == ViewKind::Tick && state.pause.is_held {
+        reading.edges = 0;
+    }
+    reading
+}
+
+pub(super) fn capture(
+    state: &mut PlayState,
+    key: Option<u16>,
+    required_name: Option<&dyn ToString>,
+    engine: &dyn EngineView,
+) -> Option<Arc<Value>> {
+    let view = caller_view(state, engine);
+    state.caller.is_recorded.then_some(())?;
+    if let Some(key) = key
+        && let Some(value) = state.position.view.capture(view, key)
+    {
+        let keys = state.position.view.replay().keys();
+        state.findings.trust(&keys[usize::from(key)]);
+        return Some(value);
+    }
+    if let Some(name) = required_name
+        && view == ViewKind::Tick
+        && !state.position.is_partial_tick()
+    {
+        state.note_desync(name.to_string());
+    }
+    None
+}
+
+pub(super) fn check(state: &mut PlayState, key: u16, value: &Value, engine: &dyn EngineView) {
+    let view = caller_view(state, engine);
+    if !state.caller.is_recorded || view == ViewKind::Frame {
+        return;
+    }
+    let recorded = state.position.view.check(view, key);
+    state.findings.checks += u64::from(recorded.is_some());
+    let differs = match recorded {
+        Some(print) => print != fingerprint(value),
+        None => view == ViewKind::Tick && !state.position.is_partial_tick(),
+    };
+    if differs {
+        state.note_desync(state.position.view.replay().keys()[usize::from(key)].clone());
+    }
+}

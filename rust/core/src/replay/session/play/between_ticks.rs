@@ -1,0 +1,226 @@
+//! The stages that pass recorded frames and events, between one tick and the next.
+
+use super::stage::{PlayStage, Reach};
+use super::state::{Caller, PlayState, Purpose};
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::request::{Request, SessionSignal};
+use crate::replay::session::tick_phase::TickPhase;
+use crate::replay::{Draw, Event, InputReading, InputSource, Moment, MomentKind, ViewKind};
+
+pub(super) fn note_frame(state: &mut PlayState, engine: &dyn EngineView) {
+    let has_waited_in_vain = state.pause.is_held
+        && state.clock.pattern.after_tick()
+        && state.has_wrong_delta()
+        && !state.is_stopped();
+    state.clock.frames_with_wrong_delta += u32::from(has_waited_in_vain);
+    state.clock.note_frame(engine);
+    state.pause.note_frame();
+}
+
+pub(super) fn show_frame(state: &mut PlayState) {
+    state.position.view.show_frame();
+    state
+        .seeds
+        .seed_frame(state.position.tick, &mut state.agenda);
+    state.caller = Caller {
+        view: ViewKind::Frame,
+        is_recorded: true,
+    };
+}
+
+pub(super) fn close_frame(state: &mut PlayState, engine: &dyn EngineView) {
+    state.scene.awaits_frame = false;
+    state.seed(Draw::Contacts);
+    if engine.is_headless() {
+        state.request_if_unchanged(Request::EmitFrameDrawn);
+    }
+}
+
+/// How far a wake-up may go: events that followed a frame live must follow one now.
+pub(super) fn reach_of_wake_up(state: &mut PlayState) -> Reach {
+    let pattern = state.clock.pattern;
+    // Real frames are too uneven to stake more than a motion's timing on.
+    let is_sure = pattern.after_tick()
+        || state.clock.is_fixed
+        || !state.position.before_next_tick().has_presses;
+    match pattern.frame_is_next() && is_sure {
+        true => Reach::BeforeFrame,
+        false => Reach::Tick,
+    }
+}
+
+/// Holds the game or lets it go, outside a tick, and passes recorded moments if it goes.
+pub(super) fn hold_or_pass(state: &mut PlayState, reach: Reach, engine: &dyn EngineView) {
+    if state.scene.is_load_pending {
+        return;
+    }
+    // Before a frame's first tick, its `delta` is not known yet.
+    let hold = match reach == Reach::Tick && state.clock.pattern.after_tick() {
+        true => state.must_hold_tick(),
+        false => state.is_stopped(),
+    };
+    state.set_held(hold, engine);
+    let has_frame_to_show = reach == Reach::ThroughFrame && state.position.view.has_new_frame();
+    if (!hold || state.position.is_at_end()) && !has_frame_to_show {
+        state.agenda.stage(PlayStage::PassMoments(reach));
+    }
+}
+
+/// Passes frames and delivers events on the way to the next tick.
+pub(super) fn pass_moments(state: &mut PlayState, reach: Reach) {
+    while let Some(moment) = next_within(state, reach) {
+        if moment.kind == MomentKind::Frame && reach == Reach::ThroughFrame {
+            return state.agenda.stage(PlayStage::DisableBindings);
+        }
+        if !moment.events.is_empty() {
+            state.match_window(state.position.view.latest(&InputSource::WindowSize));
+            let events = moment.events.into_iter();
+            state.agenda.stages(events.map(PlayStage::MatchEventPause));
+            return state.agenda.stage(PlayStage::PassMoments(reach));
+        }
+    }
+    (state.agenda).stages([PlayStage::DisableBindings, PlayStage::AfterPassing(reach)]);
+}
+
+fn next_within(state: &mut PlayState, reach: Reach) -> Option<Moment> {
+    let is_within = state.position.phase == TickPhase::Between
+        && state.is_in_place()
+        && match state.position.view.next_kind()? {
+            MomentKind::Event => true,
+            MomentKind::Frame => reach != Reach::BeforeFrame && !state.scene.awaits_frame,
+            MomentKind::Tick | MomentKind::Skip => false,
+        };
+    is_within.then(|| state.position.view.advance())?
+}
+
+pub(super) fn after_passing(state: &mut PlayState, reach: Reach, engine: &dyn EngineView) {
+    let is_over = state.position.is_at_end()
+        && state.is_in_place()
+        && !state.is_finished
+        && (reach == Reach::Tick || state.position.view.next_kind().is_none());
+    if is_over {
+        finish_playback(state);
+    } else if reach != Reach::ThroughFrame {
+        prepare_next_tick(state, engine);
+    }
+}
+
+fn finish_playback(state: &mut PlayState) {
+    state.is_finished = true;
+    state.position.view.release();
+    state
+        .agenda
+        .request(Request::RestoreClock(state.clock.release()));
+    state.request_if_unchanged(Request::ReleaseInput);
+    state
+        .agenda
+        .request(Request::Emit(SessionSignal::PlaybackFinished));
+    if state.options.purpose == Purpose::CommandLine {
+        state.agenda.request(Request::ReportOutcome);
+    }
+}
+
+/// If nothing is left before the next tick, sets the engine up for its contact handlers, which run
+/// before any hook of that tick.
+fn prepare_next_tick(state: &mut PlayState, engine: &dyn EngineView) {
+    let is_next = state.position.phase == TickPhase::Between
+        && state.position.view.next_kind() == Some(MomentKind::Tick);
+    if !is_next || state.pause.is_held || !state.is_in_place() {
+        return;
+    }
+    let paused = state.position.upcoming(&InputSource::Paused);
+    match state.match_pause(paused, InputReading::PAUSED_IN_CONTACTS, engine) {
+        true => state.agenda.stage(PlayStage::EnterTickEarly),
+        false => state.set_held(true, engine),
+    }
+}
+
+/// `Input` stamps a press with the number of the next tick, so an unchanged game's tick must have
+/// its input before it begins.
+pub(super) fn enter_tick_early(state: &mut PlayState) {
+    if state.is_unchanged_game() && state.try_enter_tick() {
+        state
+            .agenda
+            .request(Request::SyncActions { before_tick: true });
+    }
+    state.request_if_unchanged(Request::SyncKeys);
+}
+
+pub(super) fn match_event_pause(state: &mut PlayState, event: Event, engine: &dyn EngineView) {
+    if !state.pause.is_held
+        && !state.match_pause(
+            state.recorded_pause(),
+            InputReading::PAUSED_AT_START,
+            engine,
+        )
+    {
+        // The event has been passed, so it goes to the game before the watcher's pause takes hold.
+        state.agenda.request(Request::SetPaused(false));
+    }
+    state.agenda.stage(PlayStage::DeliverEvent(event));
+}
+
+pub(super) fn deliver_event(state: &mut PlayState, event: Event) {
+    state.seed_event();
+    let after = PlayStage::AfterEvent {
+        view: state.caller.view,
+        is_press: !event.is_motion(),
+    };
+    state.caller = Caller {
+        view: ViewKind::Event,
+        is_recorded: true,
+    };
+    (state.agenda).stages([PlayStage::Deliver(event), after, PlayStage::ReportDesync]);
+}
+
+pub(super) fn after_event(
+    state: &mut PlayState,
+    view: ViewKind,
+    is_press: bool,
+    engine: &dyn EngineView,
+) {
+    state.caller = Caller {
+        view,
+        is_recorded: false,
+    };
+    if !state.scene.look_for_scene_change(engine) && is_press && state.is_unchanged_game() {
+        state.scene.look_for_awaited_draw(engine);
+    }
+    if state.pause.is_paused_by_watcher {
+        state.agenda.request(Request::SetPaused(true));
+    }
+}
+
+/// A wake-up is an event that passes through the tree, so it is asked for only if there is
+/// something to do before the next tick.
+pub(super) fn wake_if_needed(state: &mut PlayState, engine: &dyn EngineView) {
+    if state.scene.is_load_pending {
+        return;
+    }
+    let pattern = state.clock.pattern;
+    let hold = match pattern.frame_is_next() {
+        true => state.is_stopped(),
+        false => state.must_hold_tick(),
+    };
+    // What follows a frame that is sure to come waits for the end of that frame.
+    let is_before_frame = pattern.after_tick()
+        && pattern.frame_is_next()
+        && state.position.view.next_kind() == Some(MomentKind::Frame);
+    let is_needed = hold != state.pause.is_held
+        || (state.position.is_at_end() && !state.is_finished)
+        || state.is_seek_requested()
+        || (!hold && !is_before_frame && has_work_before_tick(state, engine));
+    if is_needed {
+        state.agenda.request(Request::WakeBetweenTicks);
+    }
+}
+
+fn has_work_before_tick(state: &mut PlayState, engine: &dyn EngineView) -> bool {
+    if state.is_finished {
+        return false;
+    }
+    state.is_unchanged_game() || state.position.before_next_tick().has_events || {
+        let bits = state.position.upcoming(&InputSource::Paused).bits;
+        engine.is_paused() != (bits & InputReading::PAUSED_IN_CONTACTS != 0)
+    }
+}

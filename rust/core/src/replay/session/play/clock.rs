@@ -1,0 +1,88 @@
+//! The engine's clock while a replay is in charge of it.
+
+use crate::replay::session::engine_view::{EngineClock, EngineView};
+use crate::replay::{FramePattern, clock_for};
+
+#[derive(Debug)]
+pub(super) struct PlaybackClock {
+    pub pattern: FramePattern,
+    /// Whether `--fixed-fps` makes every frame as long as the last.
+    pub is_fixed: bool,
+    /// The clock to put back.
+    original: EngineClock,
+    tick_rate: u32,
+    /// How long a frame lasts, smoothed.
+    frame_seconds: f64,
+    last_frame_time: f64,
+    /// After a change of rate the engine takes some frames to even out its ticks.
+    uneven_frames: u32,
+    /// The `delta` that this frame's ticks have.
+    pub delta: f64,
+    /// For how many frames that has not been the recorded one.
+    pub frames_with_wrong_delta: u32,
+}
+
+impl PlaybackClock {
+    pub fn new(tick_rate: u32, engine: &dyn EngineView) -> Self {
+        Self {
+            pattern: FramePattern::default(),
+            is_fixed: engine.fixed_fps().is_some(),
+            original: engine.clock(),
+            tick_rate,
+            frame_seconds: 1.0 / f64::from(engine.fixed_fps().unwrap_or(60).max(1)),
+            last_frame_time: engine.now(),
+            uneven_frames: 0,
+            delta: 1.0 / f64::from(tick_rate),
+            frames_with_wrong_delta: 0,
+        }
+    }
+
+    pub fn note_frame(&mut self, engine: &dyn EngineView) {
+        const SMOOTHING: f64 = 0.1;
+        const LONGEST_SECONDS: f64 = 0.25;
+        self.pattern.frame();
+        self.uneven_frames = self.uneven_frames.saturating_sub(1);
+        if !self.is_fixed {
+            let now = engine.now();
+            let seconds = now - std::mem::replace(&mut self.last_frame_time, now);
+            self.frame_seconds += SMOOTHING * (seconds.min(LONGEST_SECONDS) - self.frame_seconds);
+        }
+    }
+
+    /// How many ticks a frame lasts at normal speed.
+    pub fn ticks_per_frame(&self) -> f64 {
+        self.frame_seconds * f64::from(self.tick_rate)
+    }
+
+    /// The clock that gives the next frame's ticks this `delta`, at `speed` times the recorded pace.
+    pub fn plan(&mut self, delta: f64, speed: f64, engine: &dyn EngineView) -> EngineClock {
+        /// Real frames wobble. A frame that is this near a whole number of ticks is held to it.
+        const WOBBLE: f64 = 0.96;
+        /// Holding longer frames to their average would lose too much time.
+        const MOST_HELD_TICKS: f64 = 2.0;
+        const FRAMES_TO_EVEN_OUT: u32 = 13;
+        let (tick_rate, time_scale) = clock_for(delta, self.tick_rate, speed);
+        let wobble = if self.is_fixed { 1.0 } else { WOBBLE };
+        let ticks = self.frame_seconds * f64::from(tick_rate) * wobble;
+        if tick_rate != engine.clock().tick_rate {
+            self.uneven_frames = FRAMES_TO_EVEN_OUT;
+        }
+        let is_foreseen = self.uneven_frames == 0 && (self.is_fixed || ticks <= MOST_HELD_TICKS);
+        self.pattern.expect(if is_foreseen { ticks } else { 0.0 });
+        let max_ticks_per_frame = match is_foreseen {
+            true => self.pattern.most_ticks(),
+            false => (f64::from(self.original.max_ticks_per_frame) * speed.max(1.0)) as u32,
+        };
+        EngineClock {
+            tick_rate,
+            time_scale,
+            max_ticks_per_frame,
+        }
+    }
+
+    /// Lets go of the clock, and returns the one to put back.
+    pub fn release(&mut self) -> EngineClock {
+        self.pattern.expect(0.0);
+        self.original
+    }
+}

@@ -1,0 +1,137 @@
+//! Going to another tick: back to a snapshot or to the scene's start, then forward at speed.
+
+use std::sync::Arc;
+
+use super::stage::PlayStage;
+use super::state::{FULL_RATE, PlayState, SeekProgress};
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::request::{Request, SessionSignal};
+use crate::replay::session::tick_phase::TickPhase;
+use crate::replay::{Draw, InputSource};
+
+/// Where playback is, or is going to.
+pub(super) fn destination(state: &PlayState) -> u32 {
+    match state.seek {
+        SeekProgress::Requested { tick, .. } | SeekProgress::RunningTo(tick) => tick,
+        SeekProgress::NotSeeking => {
+            state.position.tick + u32::from(state.position.phase == TickPhase::Running)
+        }
+    }
+}
+
+pub(super) fn request_seek(state: &mut PlayState, tick: i64, play_until: bool) {
+    let tick = tick.clamp(0, state.position.ticks.into()) as u32;
+    // One step forward is to be heard.
+    if tick != destination(state) + 1 && !std::mem::replace(&mut state.is_muted, true) {
+        state.agenda.request(Request::Mute);
+    }
+    state.seek = SeekProgress::Requested { tick, play_until };
+    state.pause.is_paused_by_watcher = false;
+}
+
+/// Chooses the way to a requested tick. No tick may be running.
+pub(super) fn begin_seek(state: &mut PlayState) {
+    let SeekProgress::Requested { tick, play_until } = state.seek else {
+        return;
+    };
+    let can_restore = state.options.can_apply_state || state.environment().scene.is_empty();
+    let snapshot = state.position.view.replay().snapshot_before(tick);
+    let snapshot = snapshot.filter(|_| can_restore);
+    let target = snapshot.filter(|_| !play_until).unwrap_or(tick);
+    state.seek = SeekProgress::RunningTo(target);
+    let start = snapshot.unwrap_or(0);
+    // After the end the game has run on by itself, so it cannot just go forward.
+    if (start..=target).contains(&state.position.tick) && !state.is_finished {
+        return;
+    }
+    state.position.jump(start);
+    state.seeds.restart_counts();
+    state.findings.rewind(start);
+    state.is_finished = false;
+    state.scene.is_load_pending |= start == 0 && !state.environment().scene.is_empty();
+    start_from_here(state);
+    state.request_if_unchanged(Request::ReleaseInput);
+}
+
+/// Arranges for the game to be as it was at this tick, which is 0 or has a snapshot.
+pub(super) fn start_from_here(state: &mut PlayState) {
+    let environment = state.environment();
+    let starts_with_scene = !environment.scene.is_empty() && environment.origin == 0;
+    state.must_restore = !(state.position.tick == 0 && starts_with_scene);
+    state.seed(Draw::Contacts);
+}
+
+/// Gives the game the snapshot of the next tick, if it is due.
+pub(super) fn restore_snapshot(state: &mut PlayState, engine: &dyn EngineView) {
+    if state.must_restore {
+        state.scene.look_for_scene_change(engine);
+    }
+    let is_due = state.must_restore || (state.options.resyncs_snapshots && !state.pause.is_held);
+    if !is_due || !state.try_enter_tick() {
+        return;
+    }
+    let is_shift = std::mem::take(&mut state.must_restore) && state.is_seeking();
+    let snapshot = state.position.moment.snapshot.take();
+    let applies = state.options.can_apply_state && snapshot.is_some();
+    if is_shift || applies {
+        let user_data = || Arc::new(state.position.view.replay().user_data.clone());
+        state.agenda.request(Request::RestoreSnapshot {
+            state: snapshot.unwrap_or_else(user_data),
+            is_shift,
+            applies,
+        });
+    }
+    if applies {
+        state.agenda.stage(PlayStage::LookForSceneChange);
+    }
+}
+
+/// Ends a seek that has reached its tick.
+pub(super) fn finish_seek(state: &mut PlayState) {
+    let has_arrived = state.seek == SeekProgress::RunningTo(state.position.tick);
+    if !has_arrived || state.must_restore || !state.is_in_place() {
+        return;
+    }
+    state.seek = SeekProgress::NotSeeking;
+    // The rest of this frame's ticks would come at the seek's speed.
+    state.pause.holds_until_frame = !state.clock.pattern.frame_is_next();
+    if std::mem::take(&mut state.is_muted) {
+        state.agenda.request(Request::Unmute);
+        state.agenda.request(Request::EndShortSounds);
+    }
+    state
+        .agenda
+        .request(Request::Emit(SessionSignal::SeekFinished));
+}
+
+pub(super) fn break_if_due(state: &mut PlayState) {
+    let is_due = state.break_tick.is_some_and(|at| at <= state.position.tick)
+        && !state.is_seeking()
+        && (state.options.rate == 0 || !state.must_hold_tick());
+    if let Some(tick) = state.break_tick.take_if(|_| is_due) {
+        state.agenda.request(Request::Break(tick));
+    }
+}
+
+/// Sets the engine up for the next frame's ticks, at the speed of the seek or of the playback.
+pub(super) fn set_clock(state: &mut PlayState, engine: &dyn EngineView) {
+    const FASTEST_SEEK: f64 = 256.0;
+    if state.is_finished {
+        return;
+    }
+    if state.position.upcoming(&InputSource::Delta).bits != 0 {
+        state.findings.trust("Engine.time_scale");
+    }
+    let speed = match (state.seek, state.options.rate) {
+        (SeekProgress::RunningTo(target), _) => {
+            // As fast as does not carry the next frame past the target.
+            let left = f64::from(target.saturating_sub(state.position.tick));
+            let speed = (left / state.clock.ticks_per_frame()).clamp(1.0, FASTEST_SEEK);
+            speed.log2().floor().exp2()
+        }
+        (_, 0) => 1.0,
+        (_, rate) => f64::from(rate) / f64::from(FULL_RATE),
+    };
+    let clock = state.clock.plan(state.position.next_delta(), speed, engine);
+    state.agenda.request(Request::SetClock(clock));
+}

@@ -1,0 +1,59 @@
+//! The named steps that a playback's hooks are made of.
+
+use crate::replay::{Event, ViewKind};
+
+/// How far to go towards the next tick.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Up to the next recorded frame, since a real one is about to come.
+    BeforeFrame,
+    /// Past the next recorded frame, since a real one is beginning.
+    ThroughFrame,
+    /// All the way.
+    Tick,
+}
+
+/// One step. A stage runs after the requests of the one before it, and so sees what they did.
+/// `play/mod.rs` has their order, and the function of each.
+#[derive(Debug, Clone)]
+pub(super) enum PlayStage {
+    NoteTick { delta: f64 },
+    WaitForScene,
+    DeliverOverdueEvents,
+    EnterTick,
+    DeliverLateEvents,
+    MatchTickPause,
+    StartTickNodes,
+    DeliverTickEvents { early: bool },
+    SyncTickInput,
+    HoldUnlessRunning { could_run: bool },
+    MatchStepPause,
+    CloseTick,
+    LoadScene,
+    AfterSceneLoad,
+
+    NoteFrame,
+    ShowFrame,
+    LeaveFrame,
+    HoldOrPass(Reach),
+    PassMoments(Reach),
+    AfterPassing(Reach),
+    MatchEventPause(Event),
+    DeliverEvent(Event),
+    AfterEvent { view: ViewKind, is_press: bool },
+    EnterTickEarly,
+    SeedContacts,
+    WakeIfNeeded,
+
+    BeginSeek,
+    RestoreSnapshot,
+    FinishSeek,
+    BreakIfDue,
+
+    NoticeUnpause,
+    LookForSceneChange,
+    SetClock,
+    Deliver(Event),
+    DisableBindings,
+    ReportDesync,
+}

@@ -1,0 +1,258 @@
+//! All that a playback knows, and the questions that its stages ask of it.
+
+use std::sync::Arc;
+
+use super::clock::PlaybackClock;
+use super::findings::Findings;
+use super::pause::{PauseMatch, SharedPause};
+use super::position::ReplayPosition;
+use super::stage::PlayStage;
+use crate::replay::session::agenda::Agenda;
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::request::Request;
+use crate::replay::session::scene::{SceneProgress, SceneStart};
+use crate::replay::session::seeds::Seeds;
+use crate::replay::session::tick_phase::TickPhase;
+use crate::replay::{Draw, Environment, InputReading, InputSource, Replay, ViewKind};
+
+/// Playback rates count quarters of normal speed.
+pub const FULL_RATE: u32 = 4;
+/// The highest playback rate.
+pub const FASTEST_RATE: u32 = 64 * FULL_RATE;
+
+/// Who a playback is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The game's own script.
+    Script,
+    /// `--sreplay-play`.
+    CommandLine,
+    /// `--sreplay-verify`: nothing but input is taken from the file.
+    Verify,
+}
+
+/// How a playback starts.
+#[derive(Debug, Clone, Copy)]
+pub struct PlayOptions {
+    /// Who it is for.
+    pub purpose: Purpose,
+    /// Where its first tick finds the scene.
+    pub start: SceneStart,
+    /// In quarters of normal speed.
+    pub rate: u32,
+    /// Whether the game has given an `apply_state`.
+    pub can_apply_state: bool,
+    /// Whether to give the game every snapshot as it passes.
+    pub resyncs_snapshots: bool,
+    /// The engine's count of the last tick whose `_physics_process` calls began.
+    pub begun_tick: u64,
+}
+
+/// What a playback is heading for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum SeekProgress {
+    /// Nothing but the next tick.
+    NotSeeking,
+    /// A seek waits for the end of the running tick. Without `play_until` it stops at the snapshot.
+    Requested { tick: u32, play_until: bool },
+    /// The game runs at speed up to this tick.
+    RunningTo(u32),
+}
+
+/// The game's code that is running.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Caller {
+    /// What it is shown.
+    pub view: ViewKind,
+    /// Whether the recording has this call too, so that its polls count.
+    pub is_recorded: bool,
+}
+
+/// What has been done to `Input` and the window, for an unchanged game.
+#[derive(Debug, Default)]
+pub(super) struct InjectedInput {
+    /// Whether an event that is not a motion has gone in since the last tick.
+    pub has_pressed: bool,
+    pub are_bindings_enabled: bool,
+    pub window_size: InputReading,
+}
+
+#[derive(Debug)]
+pub(super) struct PlayState {
+    pub options: PlayOptions,
+    pub agenda: Agenda<PlayStage>,
+    pub position: ReplayPosition,
+    pub scene: SceneProgress,
+    pub seeds: Seeds,
+    pub clock: PlaybackClock,
+    pub pause: SharedPause,
+    pub findings: Findings,
+    pub seek: SeekProgress,
+    pub caller: Caller,
+    /// `None` for a game that asks `SReplay`.
+    pub injected: Option<InjectedInput>,
+    /// Whether the next tick starts by restoring its snapshot.
+    pub must_restore: bool,
+    /// Whether `playback_finished` has been emitted, and the game runs on by itself.
+    pub is_finished: bool,
+    pub is_muted: bool,
+    pub break_tick: Option<u32>,
+    /// The engine's count of the last tick whose `_physics_process` calls began.
+    pub begun_tick: u64,
+    /// Where the last event put the pointer, in the root viewport.
+    pub pointer: [f32; 2],
+}
+
+impl PlayState {
+    pub fn new(replay: Arc<Replay>, options: PlayOptions, engine: &dyn EngineView) -> Self {
+        let environment = &replay.environment;
+        Self {
+            options,
+            agenda: Agenda::default(),
+            scene: SceneProgress::new(options.start, engine),
+            seeds: Seeds::new(environment),
+            clock: PlaybackClock::new(environment.tick_rate, engine),
+            pause: SharedPause::new(engine.is_paused()),
+            findings: Findings::default(),
+            seek: SeekProgress::NotSeeking,
+            caller: Caller {
+                view: ViewKind::Frame,
+                is_recorded: false,
+            },
+            injected: environment.unchanged_game.then(InjectedInput::default),
+            must_restore: false,
+            is_finished: false,
+            is_muted: false,
+            break_tick: None,
+            begun_tick: options.begun_tick,
+            pointer: [0.0; 2],
+            position: ReplayPosition::new(replay),
+        }
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.position.view.replay().environment
+    }
+
+    pub fn is_unchanged_game(&self) -> bool {
+        self.injected.is_some()
+    }
+
+    pub fn is_seeking(&self) -> bool {
+        self.seek != SeekProgress::NotSeeking
+    }
+
+    pub fn is_seek_requested(&self) -> bool {
+        matches!(self.seek, SeekProgress::Requested { .. })
+    }
+
+    /// Whether there is nothing to load or jump to before the next moment.
+    pub fn is_in_place(&self) -> bool {
+        !self.scene.is_load_pending && !self.is_seek_requested()
+    }
+
+    /// Whether whoever watches wants the game to stand still.
+    pub fn is_stopped(&self) -> bool {
+        let is_wanted = self.options.rate == 0 || self.pause.is_paused_by_watcher;
+        // `Input` forgets an edge during a pause, so a tick whose events have gone in must run.
+        let is_committed = self.position.phase == TickPhase::Entered
+            && !self.pause.is_held
+            && self.injected.as_ref().is_some_and(|it| it.has_pressed);
+        (is_wanted && !self.is_seeking() && !is_committed) || self.pause.holds_until_frame
+    }
+
+    /// Whether this frame's ticks have another `delta` than the next recorded one. The editor can
+    /// scale time behind our back, so after some frames any `delta` will do.
+    pub fn has_wrong_delta(&mut self) -> bool {
+        const PATIENCE_FRAMES: u32 = 3;
+        !self.position.is_at_end()
+            && self.clock.frames_with_wrong_delta < PATIENCE_FRAMES
+            && self.clock.delta != self.position.next_delta()
+    }
+
+    /// Whether a tick that came now would have to be sat out.
+    pub fn must_hold_tick(&mut self) -> bool {
+        self.is_stopped() || self.scene.awaits_frame || self.has_wrong_delta()
+    }
+
+    /// Passes the next tick's moment, unless that tick cannot run yet. Returns whether it has.
+    pub fn try_enter_tick(&mut self) -> bool {
+        if self.position.phase != TickPhase::Between {
+            return true;
+        }
+        let before = self.position.before_next_tick();
+        // Events that reach `Input` during a tick would show their edges a tick late.
+        let is_blocked = before.has_skip || (before.has_events && self.is_unchanged_game());
+        !is_blocked
+            && !self.position.is_at_end()
+            && self.is_in_place()
+            && !self.scene.awaits_frame
+            && self.position.enter_next_tick()
+    }
+
+    /// Holds the game still, or lets it go. Physics hands over a step's results at the start of the
+    /// next tick, and not while paused, so the game may be let go only between ticks.
+    pub fn set_held(&mut self, hold: bool, engine: &dyn EngineView) {
+        if let Some(paused) = self.pause.set_held(hold, engine.is_paused()) {
+            self.agenda.request(Request::SetPaused(paused));
+        }
+    }
+
+    /// Pauses or unpauses as `bit` of the `recorded` pause says. Returns `false` if the tree is
+    /// paused from outside, and the playback must wait.
+    pub fn match_pause(
+        &mut self,
+        recorded: InputReading,
+        bit: u16,
+        engine: &dyn EngineView,
+    ) -> bool {
+        let is_watched =
+            self.options.purpose == Purpose::Script && !self.is_seeking() && self.position.tick > 0;
+        let found = (self.pause).compare(recorded.bits & bit != 0, engine.is_paused(), is_watched);
+        if let PauseMatch::Impose(paused) = found {
+            self.findings.trust("SceneTree.paused");
+            self.agenda.request(Request::SetPaused(paused));
+        }
+        found != PauseMatch::PausedByWatcher
+    }
+
+    /// The pause of the last moment passed.
+    pub fn recorded_pause(&self) -> InputReading {
+        self.position.view.latest(&InputSource::Paused)
+    }
+
+    /// Gives an unchanged game's window its recorded size, so that the GUI is laid out as it was.
+    pub fn match_window(&mut self, size: InputReading) {
+        const LARGEST_SIDE: f32 = 16_384.0;
+        let Some(injected) = &mut self.injected else {
+            return;
+        };
+        let [width, height, _] = size.floats();
+        let is_sane = [width, height]
+            .iter()
+            .all(|it| (1.0..=LARGEST_SIDE).contains(it));
+        if std::mem::replace(&mut injected.window_size, size) != size && is_sane {
+            let size = [width as u32, height as u32];
+            self.agenda.request(Request::ResizeWindow(size));
+        }
+    }
+
+    pub fn seed(&mut self, draw: Draw) {
+        self.seeds.seed(self.position.tick, draw, &mut self.agenda);
+    }
+
+    pub fn seed_event(&mut self) {
+        self.seeds.seed_event(self.position.tick, &mut self.agenda);
+    }
+
+    pub fn note_desync(&mut self, key: String) {
+        self.findings.note_desync(self.position.tick, key);
+    }
+
+    /// Adds a request that only an unchanged game needs.
+    pub fn request_if_unchanged(&mut self, request: Request) {
+        if self.is_unchanged_game() {
+            self.agenda.request(request);
+        }
+    }
+}

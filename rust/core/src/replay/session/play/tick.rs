@@ -1,0 +1,190 @@
+//! The stages of a replayed tick.
+
+use super::pause::SharedPause;
+use super::stage::{PlayStage, Reach};
+use super::state::{Caller, PlayState};
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::request::Request;
+use crate::replay::session::tick_phase::TickPhase;
+use crate::replay::{BodyDifference, Draw, InputReading, InputSource, MomentKind, ViewKind};
+
+/// Mouse picking follows `physics_frame`, and its handlers match the last events against the
+/// bindings.
+pub(super) fn enable_bindings_for_picking(state: &mut PlayState) {
+    if let Some(injected) = state.injected.as_mut().filter(|it| it.has_pressed) {
+        injected.are_bindings_enabled = true;
+        state.agenda.request(Request::EnableBindings);
+    }
+}
+
+pub(super) fn note_tick(state: &mut PlayState, delta: f64, engine: &dyn EngineView) {
+    state.begun_tick = engine.physics_frames();
+    state.caller = Caller {
+        view: ViewKind::Tick,
+        is_recorded: false,
+    };
+    state.clock.delta = delta;
+    state.clock.pattern.tick();
+    state.scene.end_rest(engine, &mut state.agenda);
+}
+
+/// A scene is loaded at the end of a tick, and until then the old one runs on by itself.
+pub(super) fn wait_for_scene(state: &mut PlayState) {
+    if state.scene.is_load_pending {
+        state.agenda.skip_rest_of_hook();
+    }
+}
+
+/// A tick that can run may come before its events were delivered, when no wake-up came between.
+/// They are then late only for its area and contact handlers.
+pub(super) fn deliver_overdue_events(state: &mut PlayState) {
+    if !state.is_unchanged_game()
+        && !state.pause.is_held
+        && state.position.before_next_tick().has_events
+        && !state.must_hold_tick()
+    {
+        state.agenda.stage(PlayStage::PassMoments(Reach::Tick));
+    }
+}
+
+/// Decides whether the engine's tick is one of the recording's.
+pub(super) fn enter_tick(state: &mut PlayState) {
+    let is_at_end = state.position.is_at_end();
+    let could_run =
+        !state.pause.is_held && !state.must_hold_tick() && (is_at_end || state.try_enter_tick());
+    if is_at_end {
+        state.agenda.stage(PlayStage::PassMoments(Reach::Tick));
+    } else if could_run {
+        state.agenda.stage(PlayStage::DeliverLateEvents);
+    }
+    state
+        .agenda
+        .stage(PlayStage::HoldUnlessRunning { could_run });
+}
+
+pub(super) fn deliver_late_events(state: &mut PlayState) {
+    if let Some(event) = state.position.late_events.pop_front() {
+        state.seed_event();
+        (state.agenda).stages([PlayStage::Deliver(event), PlayStage::DeliverLateEvents]);
+    } else {
+        state.match_window(state.position.view.latest(&InputSource::WindowSize));
+        state.agenda.stage(PlayStage::MatchTickPause);
+    }
+}
+
+pub(super) fn match_tick_pause(state: &mut PlayState, engine: &dyn EngineView) {
+    if state.match_pause(
+        state.recorded_pause(),
+        InputReading::PAUSED_AT_START,
+        engine,
+    ) {
+        state.agenda.stages([
+            PlayStage::StartTickNodes,
+            PlayStage::DeliverTickEvents { early: true },
+            PlayStage::SyncTickInput,
+        ]);
+    }
+}
+
+pub(super) fn start_tick_nodes(state: &mut PlayState) {
+    if state.position.phase == TickPhase::Entered {
+        state.position.phase = TickPhase::Running;
+        state.caller.is_recorded = true;
+        if state.clock.delta == state.position.next_delta() {
+            state.clock.frames_with_wrong_delta = 0;
+        }
+    }
+}
+
+/// Delivers the events that a script flushed during the tick, before or after the game's nodes.
+pub(super) fn deliver_tick_events(state: &mut PlayState, early: bool) {
+    if state.position.phase == TickPhase::Running {
+        let events = &mut state.position.moment.events;
+        let due = events.extract_if(.., |event| event.early == early);
+        state.agenda.stages(due.map(PlayStage::Deliver));
+    }
+    state.agenda.stage(PlayStage::DisableBindings);
+}
+
+pub(super) fn sync_tick_input(state: &mut PlayState) {
+    state.seed(Draw::Tick);
+    let is_new_second = (state.position.tick).is_multiple_of(state.environment().tick_rate);
+    let Some(injected) = &mut state.injected else {
+        return;
+    };
+    injected.has_pressed = false;
+    state
+        .agenda
+        .request(Request::SyncActions { before_tick: false });
+    if is_new_second {
+        state.agenda.request(Request::DisableNewBindings);
+    }
+}
+
+/// Pauses the tree for a tick that is not the recording's. Such a tick stands for those that the
+/// game sat out live.
+pub(super) fn hold_unless_running(state: &mut PlayState, could_run: bool, engine: &dyn EngineView) {
+    if state.position.phase == TickPhase::Between && !state.is_stopped() {
+        while state.position.view.next_kind() == Some(MomentKind::Skip) {
+            state.position.view.advance();
+        }
+    }
+    let runs_on_after_end = could_run && state.is_finished;
+    if state.position.phase != TickPhase::Running && !runs_on_after_end {
+        state.set_held(true, engine);
+    }
+}
+
+/// Gives the physics step the pause that it was recorded with.
+pub(super) fn match_step_pause(state: &mut PlayState, engine: &dyn EngineView) {
+    let has_step = state.position.phase == TickPhase::Running && !state.position.is_last_tick();
+    if has_step && !state.match_pause(state.recorded_pause(), InputReading::PAUSED_AT_END, engine) {
+        // A pause switches the servers off at once. This step was recorded, so the watcher's pause
+        // starts after it.
+        state.agenda.request(Request::SetPhysicsActive(true));
+        state.pause.is_held = true;
+    }
+}
+
+/// Compares what the tick left with what was recorded.
+pub(super) fn close_tick(state: &mut PlayState, engine: &mut dyn EngineView) {
+    if state.position.phase != TickPhase::Running {
+        return;
+    }
+    let missed = state.position.view.missed_check(ViewKind::Tick);
+    if let Some(key) = missed
+        .map(str::to_owned)
+        .filter(|_| state.position.tick > 0)
+    {
+        state.note_desync(key);
+    }
+    let recorded = std::mem::take(&mut state.position.moment.bodies);
+    // A recording that was stopped during its last tick has no bodies for it.
+    if state.is_unchanged_game() && !(state.position.is_last_tick() && recorded.is_empty()) {
+        state.findings.checks += u64::from(!recorded.is_empty());
+        match engine.body_prints().difference(&recorded) {
+            Some(BodyDifference::Body(index)) => state.note_desync(engine.body_path(index)),
+            Some(BodyDifference::Unnamed) => state.note_desync("physics bodies".into()),
+            None => {}
+        }
+    }
+    state.seeds.restart_counts();
+    state.caller.is_recorded = false;
+    state.position.phase = TickPhase::Between;
+    state.position.tick += 1;
+    state.agenda.stage(PlayStage::ReportDesync);
+}
+
+pub(super) fn load_scene(state: &mut PlayState) {
+    if state.scene.is_load_pending {
+        // A scene that is loaded afresh starts unpaused.
+        state.pause = SharedPause::new(false);
+        state.scene.load(&mut state.seeds, &mut state.agenda);
+        state.agenda.stage(PlayStage::AfterSceneLoad);
+    }
+}
+
+pub(super) fn after_scene_load(state: &mut PlayState) {
+    state.request_if_unchanged(Request::DisableNewBindings);
+    state.scene.awaits_frame = false;
+}

@@ -1,0 +1,82 @@
+//! Keeping what a player types into a text field out of a recording.
+
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::{Event, EventField, EventKind, InputSource};
+
+/// Godot's `KEY_SPECIAL`: the codes below it are characters.
+const FIRST_SPECIAL_KEY: i32 = 1 << 22;
+/// Godot's `KEY_KP_MULTIPLY` to `KEY_KP_9`.
+const KEYPAD: std::ops::RangeInclusive<i32> = FIRST_SPECIAL_KEY + 0x81..=FIRST_SPECIAL_KEY + 0x8f;
+
+#[derive(Debug)]
+pub(super) struct TypedText {
+    /// Off if the project records typed text.
+    is_hidden: bool,
+    /// The keycode and the physical keycode of each typed key that is still down.
+    keys_down: Vec<[i32; 2]>,
+    /// The tick until which the last typed key may show as an edge.
+    edges_until: u32,
+    hides_keys: bool,
+}
+
+impl TypedText {
+    pub fn new(is_hidden: bool) -> Self {
+        Self {
+            is_hidden,
+            keys_down: Vec::new(),
+            edges_until: 0,
+            hides_keys: false,
+        }
+    }
+
+    /// Whether no key may be noted as down at present.
+    pub fn hides_keys(&self) -> bool {
+        self.hides_keys
+    }
+
+    /// Whether the event is a character going into a text field, or that key coming up again.
+    pub fn is_typed(&mut self, event: &Event, tick: u32, engine: &dyn EngineView) -> bool {
+        if event.kind != EventKind::Key || !self.is_hidden {
+            return false;
+        }
+        let key = [EventField::Keycode, EventField::PhysicalKeycode].map(|field| event.int(field));
+        let is_pressed = event.flag(EventField::Pressed);
+        let prints = |code: &i32| (1..FIRST_SPECIAL_KEY).contains(code) || KEYPAD.contains(code);
+        let prints = event.int(EventField::Unicode) >= i32::from(b' ') || key.iter().any(prints);
+        let is_typed = match is_pressed {
+            true => prints && engine.is_typing(),
+            false => self.keys_down.contains(&key),
+        };
+        self.keys_down.retain(|down| *down != key);
+        if is_typed {
+            self.keys_down.extend(is_pressed.then_some(key));
+            self.edges_until = tick + 2;
+            self.hides_keys = true;
+        }
+        is_typed
+    }
+
+    /// Decides [`hides_keys`](Self::hides_keys) for a moment that is beginning.
+    pub fn update(&mut self, tick: u32, engine: &dyn EngineView) {
+        // A key that is released while the window has no focus sends no event.
+        self.keys_down.retain(|&[code, physical]| {
+            let sources = [InputSource::Key(code), InputSource::PhysicalKey(physical)];
+            engine.is_typing() || sources.iter().any(|key| engine.read(key).pressed())
+        });
+        self.hides_keys = self.is_hidden
+            && (tick < self.edges_until || !self.keys_down.is_empty() || engine.is_typing());
+    }
+}
+
+/// A typed key as a star, so that a replayed text field gets text of the right length. A shortcut
+/// such as select-all types nothing, and stays.
+pub(super) fn masked(event: &Event) -> Event {
+    use EventField::{CtrlPressed, Device, Echo, MetaPressed, Pressed, Unicode};
+    if event.int(Unicode) == 0 && (event.flag(CtrlPressed) || event.flag(MetaPressed)) {
+        return event.clone();
+    }
+    let mut star = Event::new(EventKind::Key).with_int(Unicode, b'*');
+    star.in_window = true;
+    let kept = [Pressed, Echo, Device].into_iter();
+    kept.fold(star, |star, field| star.with_int(field, event.int(field)))
+}

@@ -1,0 +1,98 @@
+//! What a session asks the extension to do.
+
+use std::sync::Arc;
+
+use super::engine_view::EngineClock;
+use crate::replay::{Desync, Event};
+use crate::{Error, Value};
+
+/// One thing to do to the engine or the game.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Request {
+    /// Pause or unpause the tree.
+    SetPaused(bool),
+    /// Switch the physics servers on or off, and leave the tree's pause as it is.
+    SetPhysicsActive(bool),
+    /// Give the engine this clock, which is not the game's own.
+    SetClock(EngineClock),
+    /// Give the engine the game's own clock again.
+    RestoreClock(EngineClock),
+    /// Change the engine's tick rate alone.
+    SetTickRate(u32),
+    /// Seed the global random generator.
+    Seed(i64),
+    /// Have the engine reach [`Hook::BetweenTicks`](super::Hook::BetweenTicks) at its next flush
+    /// of events.
+    WakeBetweenTicks,
+    /// Replace the current scene by the recording's, in new physics worlds.
+    LoadScene {
+        /// The seed for the scene's member variables and `_ready` calls.
+        seed: Option<i64>,
+    },
+    /// Move the running tweens to physics ticks.
+    MoveTweensToTicks,
+    /// Emit `frame_post_draw` for a frame that is not drawn, as a game may be awaiting it.
+    EmitFrameDrawn,
+    /// Ask the game for its state, and give it to
+    /// [`RecordSession::add_snapshot`](super::RecordSession::add_snapshot).
+    TakeSnapshot,
+    /// Give the game a state.
+    RestoreSnapshot {
+        /// The snapshot, or else the recording's user data.
+        state: Arc<Value>,
+        /// Whether to emit `shift_started` first.
+        is_shift: bool,
+        /// Whether to call `apply_state`.
+        applies: bool,
+    },
+    /// Write what is new to the recording's stream, if it has one.
+    FlushStream,
+    /// Stop the recording, which has reached a limit.
+    FailRecording(Error),
+    /// Call `_sreplay_input` with a recorded event.
+    TellListeners(Event),
+    /// Send a recorded event through `Input` and the tree, as if a device had.
+    Inject(Event),
+    /// Switch the input map's bindings on, for recorded events to match.
+    EnableBindings,
+    /// Switch off the bindings that [`Self::EnableBindings`] or [`Self::Inject`] switched on.
+    DisableBindings,
+    /// Switch off the bindings that the game has added.
+    DisableNewBindings,
+    /// Make `Input`'s actions what the entered tick recorded.
+    SyncActions {
+        /// Whether the tick has yet to begin, so that a change shows as an edge in it.
+        before_tick: bool,
+    },
+    /// Make `Input`'s keys what was recorded.
+    SyncKeys,
+    /// Leave nothing pressed in `Input`.
+    ReleaseInput,
+    /// Give the window this size in pixels.
+    ResizeWindow([u32; 2]),
+    /// Silence the game.
+    Mute,
+    /// End the silence.
+    Unmute,
+    /// End the short sounds that were started during a seek.
+    EndShortSounds,
+    /// Stop in the debugger before this tick's nodes run.
+    Break(u32),
+    /// Print the outcome of `--sreplay-play`, and end it.
+    ReportOutcome,
+    /// Undo what the session has done to nodes, the window, the input map and the generator.
+    GiveBack,
+    /// Emit a signal of the autoload.
+    Emit(SessionSignal),
+}
+
+/// A signal that a session has the autoload emit.
+#[derive(Debug, Clone, PartialEq)]
+pub enum SessionSignal {
+    /// `seek_finished`.
+    SeekFinished,
+    /// `playback_finished`.
+    PlaybackFinished,
+    /// `desync_detected`.
+    Desync(Desync),
+}

@@ -1,0 +1,90 @@
+//! Loading a session's scene, and waiting for a scene that the game changes to.
+
+use super::agenda::Agenda;
+use super::engine_view::EngineView;
+use super::request::Request;
+use super::seeds::Seeds;
+
+/// Where a session's first tick finds its scene.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SceneStart {
+    /// The game has set itself up.
+    AsItIs,
+    /// The session loads the recording's scene.
+    Load,
+    /// The process is starting, with the recording's scene as its main scene.
+    Boot,
+}
+
+#[derive(Debug)]
+pub(super) struct SceneProgress {
+    /// Whether the scene is to be loaded at the end of this tick or the next.
+    pub is_load_pending: bool,
+    /// Whether the game waits for something that only an idle frame brings. How many ticks come
+    /// before that depends on the frame rate, so none of them is run.
+    pub awaits_frame: bool,
+    /// Whether the physics servers are off, so that a new scene's first tick is the first thing
+    /// that happens to it.
+    physics_rests: bool,
+    had_scene: bool,
+    /// The tick rate to put back after the slow first frame of a process.
+    rate_after_boot: Option<u32>,
+}
+
+impl SceneProgress {
+    pub fn new(start: SceneStart, engine: &dyn EngineView) -> Self {
+        Self {
+            is_load_pending: start == SceneStart::Load,
+            // Whether a game's first tick comes before its first idle frame, and so before the
+            // calls that its `_ready` deferred, depends on the frame rate. So ticks wait for it.
+            awaits_frame: start == SceneStart::Boot,
+            physics_rests: false,
+            had_scene: engine.has_scene(),
+            rate_after_boot: None,
+        }
+    }
+
+    /// With one tick a second until the first frame, only a slow start has any tick to sit out.
+    pub fn slow_first_frame<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
+        self.rate_after_boot = Some(engine.clock().tick_rate);
+        agenda.request(Request::SetTickRate(1));
+    }
+
+    pub fn end_slow_first_frame<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
+        if let Some(rate) = self.rate_after_boot.take() {
+            agenda.request(Request::SetTickRate(rate));
+        }
+    }
+
+    /// Call it at the end of a tick: the physics step that follows is the one that is left out.
+    pub fn load<Stage>(&mut self, seeds: &mut Seeds, agenda: &mut Agenda<Stage>) {
+        (self.is_load_pending, self.physics_rests) = (false, true);
+        seeds.restart_counts();
+        let seed = seeds.for_scene();
+        agenda.request(Request::LoadScene { seed });
+        agenda.request(Request::SetPhysicsActive(false));
+    }
+
+    /// Lets physics run again after a load.
+    pub fn end_rest<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
+        if std::mem::take(&mut self.physics_rests) {
+            agenda.request(Request::SetPhysicsActive(!engine.is_paused()));
+        }
+    }
+
+    /// Looks for a scene change that the game has asked for: the engine removes the old scene at
+    /// once and adds the new one in the next idle frame. Returns whether it found one.
+    pub fn look_for_scene_change(&mut self, engine: &dyn EngineView) -> bool {
+        let has_scene = engine.has_scene();
+        let has_lost_scene = std::mem::replace(&mut self.had_scene, has_scene) && !has_scene;
+        self.awaits_frame |= has_lost_scene;
+        has_lost_scene
+    }
+
+    /// Looks for an await of the next drawn frame, which is how loading screens are shown.
+    pub fn look_for_awaited_draw(&mut self, engine: &dyn EngineView) -> bool {
+        let awaits_draw = engine.awaits_draw();
+        self.awaits_frame |= awaits_draw;
+        awaits_draw
+    }
+}

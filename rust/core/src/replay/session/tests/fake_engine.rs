@@ -1,0 +1,132 @@
+//! The state of an engine that has one action, one key and no window.
+
+use crate::replay::session::{EngineClock, EngineView, IncomingEvent};
+use crate::replay::{
+    BodyPrints, Event, InputReading, InputSource, MomentKind, ReplayRecorder, Stretch,
+};
+
+pub const USUAL_CLOCK: EngineClock = EngineClock {
+    tick_rate: 60,
+    time_scale: 1.0,
+    max_ticks_per_frame: 8,
+};
+
+pub fn action() -> InputSource {
+    InputSource::Action("go".into())
+}
+
+#[derive(Debug)]
+pub struct FakeEngine {
+    pub physics_frames: u64,
+    pub is_in_tick: bool,
+    pub is_paused: bool,
+    pub is_physics_active: bool,
+    pub is_muted: bool,
+    pub clock: EngineClock,
+    pub seconds: f64,
+    pub seed: i64,
+    pub is_pressed: bool,
+    /// As in Godot, a press is stamped with the number of the next tick.
+    pub pressed_on_tick: u64,
+    prints: BodyPrints,
+}
+
+impl FakeEngine {
+    pub fn new() -> Self {
+        Self {
+            physics_frames: 0,
+            is_in_tick: false,
+            is_paused: false,
+            is_physics_active: true,
+            is_muted: false,
+            clock: USUAL_CLOCK,
+            seconds: 0.0,
+            seed: 0,
+            is_pressed: false,
+            pressed_on_tick: 0,
+            prints: BodyPrints::default(),
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool) {
+        if std::mem::replace(&mut self.is_paused, paused) != paused {
+            self.is_physics_active = !paused;
+        }
+    }
+
+    pub fn action(&self) -> InputReading {
+        let is_edge = self.is_in_tick && self.pressed_on_tick == self.physics_frames;
+        let strength = f32::from(self.is_pressed);
+        InputReading::action(self.is_pressed, is_edge.into(), strength, strength)
+    }
+}
+
+impl EngineView for FakeEngine {
+    fn physics_frames(&self) -> u64 {
+        self.physics_frames
+    }
+    fn is_in_tick(&self) -> bool {
+        self.is_in_tick
+    }
+    fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+    fn has_scene(&self) -> bool {
+        true
+    }
+    fn awaits_draw(&self) -> bool {
+        false
+    }
+    fn is_headless(&self) -> bool {
+        true
+    }
+    fn clock(&self) -> EngineClock {
+        self.clock
+    }
+    fn fixed_fps(&self) -> Option<u32> {
+        None
+    }
+    fn now(&self) -> f64 {
+        self.seconds
+    }
+    fn stretch(&self) -> Stretch {
+        Stretch::NONE
+    }
+    fn unstretch(&self) -> Stretch {
+        Stretch::NONE
+    }
+    fn is_typing(&self) -> bool {
+        false
+    }
+    fn read(&self, _: &InputSource) -> InputReading {
+        InputReading::default()
+    }
+    fn mark_touched(&mut self, _: &Event) {}
+    fn is_touched(&self) -> bool {
+        true
+    }
+    fn sample_input(&mut self, recorder: &mut ReplayRecorder, _: bool) {
+        if recorder.kind() == MomentKind::Tick {
+            recorder.set_source(&action(), self.action());
+        }
+    }
+    fn list_actions(&mut self) {}
+    fn body_prints(&mut self) -> &BodyPrints {
+        &self.prints
+    }
+    fn body_path(&self, _: usize) -> String {
+        String::new()
+    }
+}
+
+impl IncomingEvent for Event {
+    fn id(&self) -> i64 {
+        0
+    }
+    fn copy(&self) -> Option<Event> {
+        Some(self.clone())
+    }
+    fn is_same_motion(&self, _: &Event) -> bool {
+        false
+    }
+}

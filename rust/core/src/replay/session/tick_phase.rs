@@ -1,0 +1,11 @@
+//! Where a session is in its tick.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum TickPhase {
+    /// No tick is under way.
+    Between,
+    /// The tick's input is in force, and its `_physics_process` calls have not begun.
+    Entered,
+    /// Its `_physics_process` calls have begun.
+    Running,
+}

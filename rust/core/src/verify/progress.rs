@@ -1,0 +1,73 @@
+//! A verification while its replay runs, and when its verdict is due.
+
+use super::verdict::Report;
+use super::verifier::{Playthrough, Verifier};
+use crate::replay::session::PlaySession;
+
+/// A replay that is attached to a lap ends on the tick of the finish, which the game may act on
+/// only in the frame after it.
+const GRACE_TICKS: u32 = 2;
+
+/// Whether a process verifies a file.
+#[derive(Debug)]
+pub enum VerifyProgress {
+    /// It does not.
+    Off,
+    /// The file's replay is running.
+    Running(Box<Verification>),
+    /// The verdict is out, and the game is on its way down.
+    Done,
+}
+
+/// A file whose replay is running.
+#[derive(Debug)]
+pub struct Verification {
+    /// What judges the run.
+    pub verifier: Verifier,
+    playthrough: Playthrough,
+    /// `None` until the playback has ended.
+    grace_ticks: Option<u32>,
+}
+
+impl Verification {
+    /// Before the replay's first tick.
+    pub fn new(verifier: Verifier) -> Self {
+        Self {
+            verifier,
+            playthrough: Playthrough::default(),
+            grace_ticks: None,
+        }
+    }
+
+    /// Copies what the playback has found. That is done as it goes, because a game may stop the
+    /// playback, which drops its findings.
+    pub fn follow(&mut self, playback: Option<&PlaySession>) {
+        let Some(playback) = playback else {
+            return self.note_end();
+        };
+        let findings = playback.findings().clone();
+        self.playthrough = Playthrough {
+            ticks: playback.tick().min(self.verifier.replay().ticks()).into(),
+            checks: findings.checks,
+            trusted: findings.trusted,
+            desync: findings.desync,
+        };
+    }
+
+    /// Notes that the playback has ended.
+    pub fn note_end(&mut self) {
+        self.grace_ticks.get_or_insert(GRACE_TICKS);
+    }
+
+    /// Counts a tick, and returns whether the verdict is due.
+    pub fn tick(&mut self) -> bool {
+        self.grace_ticks = self.grace_ticks.map(|left| left.saturating_sub(1));
+        let is_over = |left| left == 0 || !self.verifier.awaits_lap();
+        self.playthrough.desync.is_some() || self.grace_ticks.is_some_and(is_over)
+    }
+
+    /// The verdict.
+    pub fn close(self) -> Report {
+        self.verifier.close(self.playthrough)
+    }
+}

@@ -1,0 +1,128 @@
+//! Where a script's question goes: to `Input`, to `Input` and the recording, or to the replay.
+
+use ghost_core::replay::{InputReading, InputSource};
+use godot::classes::Input;
+use godot::prelude::*;
+
+use crate::engine::variant::{to_value, to_variant};
+use crate::replay::input::ffi::ActionQuery;
+use crate::replay::input::live;
+use crate::replay::state::{Activity, AutoloadState, Mode};
+
+#[inline]
+pub(super) fn poll_action(
+    state: &mut AutoloadState,
+    name: &StringName,
+    query: ActionQuery,
+    exact_match: bool,
+) -> f32 {
+    match &mut state.activity {
+        Activity::Off => state.calls.action(name, query, exact_match),
+        Activity::Recording(run) => {
+            let answer = state.calls.action(name, query, exact_match);
+            run.action_polled(name, (query, exact_match), answer);
+            answer
+        }
+        Activity::Playing(run) => match run.action(name) {
+            Some(reading) => query.of(reading.matching(exact_match)),
+            None if state.calls.has_action(name) => 0.0,
+            // `Input` reports the unknown action.
+            None => state.calls.action(name, query, exact_match),
+        },
+    }
+}
+
+/// Polls a source that `read_live` reads from the engine.
+pub(super) fn poll_with(
+    state: &mut AutoloadState,
+    source: &InputSource,
+    read_live: impl FnOnce(&mut AutoloadState) -> InputReading,
+) -> InputReading {
+    if let Some(run) = state.playback_run() {
+        return run.poll(source);
+    }
+    let answer = read_live(state);
+    if let Some(run) = state.recording_run() {
+        run.polled(source, answer);
+    }
+    answer
+}
+
+pub(super) fn poll(state: &mut AutoloadState, source: &InputSource) -> InputReading {
+    poll_with(state, source, |state| {
+        live::read(&state.calls, &state.input, source)
+    })
+}
+
+pub(super) fn point(state: &mut AutoloadState, source: &InputSource) -> Vector2 {
+    let [x, y, _] = poll(state, source).floats();
+    Vector2::new(x, y)
+}
+
+/// Players change deadzones in their settings, so the recorded one counts.
+pub(super) fn deadzone_of(state: &mut AutoloadState, action: &StringName) -> f32 {
+    if let Some(recorded) = state.playback_run().and_then(|run| run.deadzone(action)) {
+        return recorded;
+    }
+    let deadzone = state.calls.deadzone(action);
+    if let Some(run) = state.recording_run() {
+        run.deadzone_polled(action, deadzone);
+    }
+    deadzone
+}
+
+/// Asks `Input` by name, and treats the answer as a capture.
+pub(super) fn ask<T: FromGodot + Default>(
+    state: &mut AutoloadState,
+    method: &str,
+    arguments: &[Variant],
+) -> T {
+    let mut answer = Input::singleton().call(method, arguments);
+    if state.mode() != Mode::Off {
+        let arguments: Vec<_> = arguments.iter().map(Variant::to_string).collect();
+        let key = format!("Input.{method}({})", arguments.join(", "));
+        answer = capture(state, &StringName::from(&key), answer, false);
+    }
+    answer.try_to().unwrap_or_default()
+}
+
+/// Stores `value`, or swaps it for the stored one. A replay that lacks one that `is_required`
+/// desyncs.
+pub(super) fn capture(
+    state: &mut AutoloadState,
+    key: &StringName,
+    value: Variant,
+    is_required: bool,
+) -> Variant {
+    match &mut state.activity {
+        Activity::Off => value,
+        Activity::Recording(run) => {
+            match to_value(&value) {
+                Ok(copy) => run.capture(key, copy),
+                Err(error) => godot_error!("SReplay.capture(\"{key}\"): {error}."),
+            }
+            value
+        }
+        Activity::Playing(run) => match run.capture(key, is_required) {
+            Some(recorded) => typed_like(to_variant(&recorded), &value),
+            None => value,
+        },
+    }
+}
+
+/// A file has no typed arrays or dictionaries, and a script's variable may need one.
+fn typed_like(recorded: Variant, live: &Variant) -> Variant {
+    let is_container = matches!(
+        live.get_type(),
+        VariantType::ARRAY | VariantType::DICTIONARY
+    );
+    if !is_container
+        || live.get_type() != recorded.get_type()
+        || !live.call("is_typed", &[]).booleanize()
+    {
+        return recorded;
+    }
+    let typed = live.call("duplicate", &[]);
+    typed.call("assign", &[recorded]);
+    typed
+}

@@ -1,0 +1,371 @@
+//! The driver: tells the running session of a hook, and carries out the requests that follow.
+
+use ghost_core::Value;
+use ghost_core::replay::session::{Hook, Purpose, Request, SessionSignal};
+use ghost_core::replay::{Desync, Event, EventField};
+use godot::classes::tween::TweenProcessMode;
+use godot::classes::{Engine, EngineDebugger, Input};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::input::injector::{self, Injector};
+use super::input::{events, wake_up};
+use super::node::{SReplayNode, WithState};
+use super::state::{Activity, AutoloadState, Mode};
+use super::{engine_clock, scene, sounds};
+use crate::engine::clock::set_game_tick_rate;
+use crate::engine::files::Failure;
+use crate::engine::requests::{Requester, perform_requests};
+use crate::engine::variant::{to_gstring, to_value, to_variant};
+
+/// Runs one hook to its end. The autoload must not be borrowed.
+pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
+    {
+        let state = &mut *this.state();
+        if state.is_tracing && state.mode() != Mode::Off {
+            godot_print!("SReplay trace: tick {}: {hook:?}", state.tick());
+        }
+        match &mut state.activity {
+            Activity::Off => return,
+            Activity::Recording(run) => run.session.enter(hook, &mut run.engine),
+            Activity::Playing(run) => run.session.enter(hook, &run.engine),
+        }
+    }
+    perform_requests(this);
+}
+
+fn next_request(state: &mut AutoloadState) -> Option<Request> {
+    let request = match &mut state.activity {
+        Activity::Off => None,
+        Activity::Recording(run) => run.session.next_request(&mut run.engine),
+        Activity::Playing(run) => run.session.next_request(&mut run.engine),
+    }?;
+    if state.is_tracing {
+        godot_print!("SReplay trace:     {request:?}");
+    }
+    Some(request)
+}
+
+impl Requester for SReplayNode {
+    type Request = Request;
+
+    fn next_request(&mut self) -> Option<Request> {
+        next_request(&mut self.state())
+    }
+
+    fn take_request(this: &mut Gd<Self>) -> Option<Request> {
+        next_request(&mut this.state())
+    }
+
+    fn perform(this: &mut Gd<Self>, request: Request) {
+        match request {
+            Request::SetPaused(paused) => this.get_tree().set_pause(paused),
+            Request::SetPhysicsActive(active) => scene::set_physics_active(active),
+            Request::SetClock(clock) => {
+                let mut state = this.state();
+                let replay = state.playback_run().map(|run| run.session.view().replay());
+                set_game_tick_rate(replay.map(|replay| replay.environment.tick_rate));
+                engine_clock::write(clock);
+            }
+            Request::RestoreClock(clock) => {
+                set_game_tick_rate(None);
+                engine_clock::write(clock);
+            }
+            Request::SetTickRate(rate) => {
+                Engine::singleton().set_physics_ticks_per_second(rate as i32)
+            }
+            Request::Seed(seed) => godot::global::seed(seed),
+            Request::WakeBetweenTicks => wake_up::queue(),
+            Request::LoadScene { seed } => {
+                let packed = this
+                    .state()
+                    .session_engine()
+                    .and_then(|it| it.scene.clone());
+                if let Some(packed) = packed {
+                    scene::load_afresh(&mut this.get_tree(), &packed, seed);
+                }
+            }
+            Request::MoveTweensToTicks => {
+                for mut tween in this.get_tree().get_processed_tweens().iter_shared() {
+                    tween.set_process_mode(TweenProcessMode::PHYSICS);
+                }
+            }
+            Request::EmitFrameDrawn => scene::emit_frame_drawn(),
+            Request::TakeSnapshot => take_snapshot(this),
+            Request::RestoreSnapshot {
+                state,
+                is_shift,
+                applies,
+            } => restore_snapshot(this, &state, is_shift, applies),
+            Request::FlushStream => {
+                let flushed = this.state().recording_run().map(|run| run.flush_stream());
+                if let Some(Err(failure)) = flushed {
+                    report_recording_failure(this, &failure.message);
+                }
+            }
+            Request::FailRecording(limit) => {
+                fail_recording(this, &format!("the recording would go {limit}"));
+            }
+            Request::TellListeners(event) => tell_listeners(this, &event),
+            Request::Inject(event) => inject(this, &event),
+            Request::EnableBindings => _ = this.state().injector().map(Injector::enable_bindings),
+            Request::DisableBindings => _ = this.state().injector().map(Injector::disable_bindings),
+            Request::DisableNewBindings => {
+                _ = this.state().injector().map(Injector::disable_new_bindings);
+            }
+            Request::SyncActions { before_tick } => {
+                if let Some(run) = this.state().playback_run()
+                    && let Some(injector) = &run.engine.injector
+                {
+                    let has_press = run.session.has_injected_press();
+                    injector.sync_actions(run.session.view(), before_tick, has_press);
+                }
+            }
+            Request::SyncKeys => {
+                let corrections = this.state().playback_run().and_then(|run| {
+                    Some(
+                        run.engine
+                            .injector
+                            .as_mut()?
+                            .key_corrections(run.session.view()),
+                    )
+                });
+                corrections
+                    .iter()
+                    .flatten()
+                    .for_each(injector::queue_correction);
+            }
+            Request::ReleaseInput => {
+                let releases = this.state().injector().map(Injector::take_releases);
+                injector::release_all(&releases.unwrap_or_default());
+            }
+            Request::ResizeWindow([width, height]) => {
+                let mut root = scene::root_of(&this.get_tree());
+                if let Some(engine) = this.state().session_engine() {
+                    engine.original_window_size.get_or_insert(root.get_size());
+                }
+                root.set_size(Vector2i::new(width as i32, height as i32));
+            }
+            Request::Mute => this.state().was_muted = sounds::set_muted(true),
+            Request::Unmute => _ = sounds::set_muted(this.state().was_muted),
+            Request::EndShortSounds => {
+                let root = scene::root_of(&this.get_tree());
+                scene::walk(root.upcast(), &mut sounds::end_if_short);
+            }
+            Request::Break(tick) => break_in_debugger(this, tick),
+            Request::ReportOutcome => report_outcome(this),
+            // Only a session that has ended asks for this, and `stop` sees to it.
+            Request::GiveBack => {}
+            Request::Emit(SessionSignal::SeekFinished) => {
+                _ = this.emit_signal("seek_finished", &[])
+            }
+            Request::Emit(SessionSignal::PlaybackFinished) => {
+                this.emit_signal("playback_finished", &[]);
+            }
+            Request::Emit(SessionSignal::Desync(desync)) => report_desync(this, &desync),
+        }
+    }
+}
+
+/// Ends the run, and puts back all that it changed.
+pub(super) fn stop(this: &mut Gd<SReplayNode>) {
+    let (old_mode, run) = {
+        let mut state = this.state();
+        state.is_commanded = false;
+        (state.mode(), state.replace_activity(Activity::Off))
+    };
+    let (requests, engine, stream) = match run {
+        Activity::Off => return,
+        Activity::Recording(mut run) => {
+            run.update_recording();
+            let run = *run;
+            let stream = run.stream.zip(Some(run.recording));
+            (run.session.finish(&run.engine), run.engine, stream)
+        }
+        Activity::Playing(run) => (run.session.finish(&run.engine), run.engine, None),
+    };
+    let mut engine = Some(engine);
+    for request in requests {
+        match engine.take_if(|_| request == Request::GiveBack) {
+            Some(engine) => engine.give_back(),
+            None => SReplayNode::perform(this, request),
+        }
+    }
+    if let Some(Err(failure)) = stream.map(|(stream, recording)| stream.close(&recording)) {
+        report_recording_failure(this, &failure.message);
+    }
+    this.emit_signal("mode_changed", vslice![old_mode as i64, Mode::Off as i64]);
+}
+
+pub(super) fn set_playback_rate(this: &mut Gd<SReplayNode>, rate: u32) {
+    let old = std::mem::replace(&mut this.state().playback_rate, rate);
+    let was_playing = this
+        .state()
+        .playback_run()
+        .map(|run| run.session.set_rate(rate));
+    if old == rate {
+        return;
+    }
+    // Scripts for the original addon pause and scale time here. Playback does both itself.
+    let (mut engine, mut tree) = (Engine::singleton(), this.get_tree());
+    let (was_paused, scale) = (tree.is_paused(), engine.get_time_scale());
+    this.emit_signal("playback_rate_changed", vslice![old, rate]);
+    if was_playing.is_some() && this.state().mode() == Mode::Replaying {
+        tree.set_pause(was_paused);
+        engine.set_time_scale(scale);
+        let is_playing = this
+            .state()
+            .playback_run()
+            .map(|run| run.session.update_clock());
+        if is_playing.is_some() {
+            perform_requests(this);
+        }
+    }
+}
+
+/// The game's state. This runs its script.
+pub(super) fn ask_for_state(get_state: &Callable) -> Result<Value, Failure> {
+    to_value(&get_state.callv(&VarArray::new())).map_err(|error| {
+        let cause = format!("get_state returned what a replay cannot hold: {error}");
+        Failure::new(Error::ERR_INVALID_DATA, cause)
+    })
+}
+
+fn take_snapshot(this: &mut Gd<SReplayNode>) {
+    let get_state = this
+        .state()
+        .recording_run()
+        .and_then(|run| run.get_state.clone());
+    match get_state.as_ref().map(ask_for_state) {
+        Some(Ok(state)) => {
+            _ = this
+                .state()
+                .recording_run()
+                .map(|run| run.add_snapshot(state))
+        }
+        Some(Err(failure)) => fail_recording(this, &failure.message),
+        None => {}
+    }
+}
+
+fn restore_snapshot(this: &mut Gd<SReplayNode>, state: &Value, is_shift: bool, applies: bool) {
+    let apply_state = this
+        .state()
+        .playback_run()
+        .and_then(|run| run.apply_state.clone());
+    let state = to_variant(state);
+    if is_shift {
+        this.emit_signal("shift_started", std::slice::from_ref(&state));
+    }
+    if let Some(apply_state) = apply_state.filter(|_| applies) {
+        apply_state.callv(&varray![&state]);
+    }
+}
+
+fn fail_recording(this: &mut Gd<SReplayNode>, reason: &str) {
+    stop(this);
+    report_recording_failure(this, reason);
+}
+
+fn report_recording_failure(this: &mut Gd<SReplayNode>, reason: &str) {
+    if !this.has_connections("recording_failed") {
+        godot_warn!("SReplay: {reason}");
+    }
+    this.emit_signal("recording_failed", vslice![reason]);
+}
+
+/// The arguments of `joy_connection_changed`.
+fn joy_connection(event: &Event) -> [Variant; 2] {
+    [
+        event.int(EventField::Device).to_variant(),
+        event.flag(EventField::Connected).to_variant(),
+    ]
+}
+
+fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
+    let listeners = this.state().listeners.clone();
+    match events::make(event) {
+        Some(made) => listeners.tell(&this.get_tree(), &made),
+        None => _ = this.emit_signal("joy_connection_changed", &joy_connection(event)),
+    }
+}
+
+fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
+    let mut input = Input::singleton();
+    let Some(made) = events::make(event) else {
+        input.emit_signal("joy_connection_changed", &joy_connection(event));
+        this.emit_signal("joy_connection_changed", &joy_connection(event));
+        return;
+    };
+    // Real events that are waiting must go first, while the bindings are off.
+    input.flush_buffered_events();
+    if let Some(injector) = this.state().injector() {
+        injector.begin_injecting(event, &made);
+    }
+    input.parse_input_event(&made);
+    input.flush_buffered_events();
+    if let Some(injector) = this.state().injector() {
+        injector.end_injecting();
+    }
+}
+
+/// Stops in the debugger. Without one, pauses the playback.
+fn break_in_debugger(this: &mut Gd<SReplayNode>, tick: u32) {
+    if EngineDebugger::singleton().is_active() && this.has_method("_break") {
+        this.call("_break", vslice![tick]);
+    } else {
+        godot_print!("SReplay: paused at tick {tick}, as no debugger is attached.");
+        set_playback_rate(this, 0);
+    }
+}
+
+/// Emits `desync_detected` for a check or a capture that has just failed. Signals of a node must
+/// not be emitted on other threads.
+pub(super) fn report_new_desync(this: &mut Gd<SReplayNode>) {
+    if !godot::init::is_main_thread() {
+        return;
+    }
+    let desync = this
+        .state()
+        .playback_run()
+        .and_then(|run| run.session.take_new_desync());
+    if let Some(desync) = desync {
+        report_desync(this, &desync);
+    }
+}
+
+fn report_desync(this: &mut Gd<SReplayNode>, desync: &Desync) {
+    this.state().desync_tick = desync.tick.into();
+    let purpose = this.state().playback_run().map(|run| run.session.purpose());
+    let key = StringName::from(&to_gstring(&desync.key));
+    if purpose != Some(Purpose::Verify) && !this.has_connections("desync_detected") {
+        godot_warn!("SReplay: desync at tick {}: {key}", desync.tick);
+    }
+    this.emit_signal("desync_detected", vslice![desync.tick, key]);
+}
+
+/// Says how `--sreplay-play` went. With a window the player takes over; without one there is no
+/// player.
+fn report_outcome(this: &mut Gd<SReplayNode>) {
+    let outcome = this.state().playback_run().map(|run| {
+        let ticks = run.session.view().replay().ticks();
+        (ticks, run.session.findings().clone())
+    });
+    let Some((ticks, findings)) = outcome else {
+        return;
+    };
+    let ending = match &findings.desync {
+        Some(desync) => format!("desync at tick {}: {}", desync.tick, desync.key),
+        None => format!("{} checks matched", findings.checks),
+    };
+    godot_print!("SReplay: played {ticks} ticks; {}", to_gstring(&ending));
+    if scene::is_headless() {
+        let mut tree = this.get_tree();
+        tree.quit_ex()
+            .exit_code(findings.desync.is_some().into())
+            .done();
+        tree.set_pause(true);
+    } else {
+        stop(this);
+    }
+}

@@ -1,0 +1,43 @@
+//! The nodes that take events in `_sreplay_input`.
+
+use godot::classes::InputEvent;
+use godot::prelude::*;
+
+/// Finds listeners and calls them. They are kept in a group named after their method, so that the
+/// engine keeps them in tree order.
+#[derive(Debug, Clone)]
+pub(in crate::replay) struct Listeners {
+    method: StringName,
+}
+
+impl Listeners {
+    pub fn new() -> Self {
+        Self {
+            method: "_sreplay_input".into(),
+        }
+    }
+
+    pub fn add_if_listener(&self, node: &Gd<Node>) {
+        if node.has_method(&self.method) {
+            node.clone().add_to_group(&self.method);
+        }
+    }
+
+    /// Calls those that are not paused, in tree order. This runs scripts.
+    pub fn tell(&self, tree: &Gd<SceneTree>, event: &Gd<InputEvent>) {
+        // Making a list of nodes costs more than the call.
+        let nodes: Vec<_> = match tree.get_node_count_in_group(&self.method) {
+            0 => return,
+            1 => Vec::from_iter(tree.get_first_node_in_group(&self.method)),
+            _ => Vec::from_iter(tree.get_nodes_in_group(&self.method).iter_shared()),
+        };
+        let arguments = [event.to_variant()];
+        for mut node in nodes {
+            let is_there = node.is_instance_valid() && node.is_inside_tree();
+            if is_there && node.can_process() {
+                // A copy of a listener is in the group without its script.
+                let _ = node.try_call(&self.method, &arguments);
+            }
+        }
+    }
+}

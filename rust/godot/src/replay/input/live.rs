@@ -1,0 +1,106 @@
+//! What the real `Input` says, as readings.
+
+use ghost_core::replay::{InputReading, InputSource, Stretch};
+use godot::classes::{Engine, Input, Window};
+use godot::prelude::*;
+
+use super::ffi::{ActionQuery, InputFfi};
+
+impl ActionQuery {
+    /// This part of an action's reading; a flag as 0 or 1.
+    #[inline]
+    pub fn of(self, reading: InputReading) -> f32 {
+        match self {
+            Self::Pressed => reading.pressed().into(),
+            Self::JustPressed => reading.just_pressed().into(),
+            Self::JustReleased => reading.just_released().into(),
+            Self::Strength => reading.strength(),
+            Self::RawStrength => reading.raw_strength(),
+        }
+    }
+}
+
+/// Everything about an action.
+pub(in crate::replay) fn action(calls: &InputFfi, name: &StringName) -> InputReading {
+    use ActionQuery::*;
+    let parts = [Pressed, JustPressed, JustReleased, Strength, RawStrength];
+    let [pressed, just_pressed, just_released, strength, raw] =
+        parts.map(|part| calls.action(name, part, false));
+    let edges = just_pressed as u8 * InputReading::JUST_PRESSED
+        + just_released as u8 * InputReading::JUST_RELEASED;
+    let mut reading = InputReading::action(pressed != 0.0, edges, strength, raw);
+    let shown = parts.into_iter().find(|part| part.of(reading) != 0.0);
+    if shown.is_some_and(|part| calls.action(name, part, true) == 0.0) {
+        reading.bits |= InputReading::INEXACT;
+    }
+    reading
+}
+
+/// A source that needs nothing but its name to be read. Any other is at rest.
+pub(in crate::replay) fn read(
+    calls: &InputFfi,
+    input: &Gd<Input>,
+    source: &InputSource,
+) -> InputReading {
+    let plane = |vector: Vector2| InputReading::from_floats(&vector.to_array());
+    let space = |vector: Vector3| InputReading::from_floats(&vector.to_array());
+    let root = || {
+        let tree = Engine::singleton()
+            .get_main_loop()?
+            .try_cast::<SceneTree>()
+            .ok()?;
+        tree.get_root()
+    };
+    let of_root =
+        |read: fn(&Gd<Window>) -> Vector2| plane(root().as_ref().map_or(Vector2::ZERO, read));
+    match *source {
+        InputSource::Anything => InputReading::from_bits(input.is_anything_pressed()),
+        InputSource::MouseButtons => {
+            InputReading::from_bits(input.get_mouse_button_mask().ord() as u16)
+        }
+        InputSource::MouseMode => InputReading::from_bits(input.get_mouse_mode().ord() as u16),
+        InputSource::MouseVelocity => plane(input.clone().get_last_mouse_velocity()),
+        InputSource::MouseScreenVelocity => plane(input.clone().get_last_mouse_screen_velocity()),
+        InputSource::MousePosition => of_root(|root| root.get_mouse_position()),
+        InputSource::GlobalMousePosition => {
+            of_root(|root| on_canvas(root, root.get_mouse_position()))
+        }
+        InputSource::Gravity => space(input.get_gravity()),
+        InputSource::Accelerometer => space(input.get_accelerometer()),
+        InputSource::Magnetometer => space(input.get_magnetometer()),
+        InputSource::Gyroscope => space(input.get_gyroscope()),
+        InputSource::WindowSize => of_root(|root| root.get_size().to_vector2()),
+        _ => calls.key_or_pad(source).unwrap_or_default(),
+    }
+}
+
+/// A point of the root viewport, on its canvas.
+pub(in crate::replay) fn on_canvas(root: &Gd<Window>, point: Vector2) -> Vector2 {
+    inverse(root.get_canvas_transform()) * point
+}
+
+/// The way from window pixels to the coordinates that nodes get their events in.
+pub(in crate::replay) fn stretch(root: &Gd<Window>) -> Stretch {
+    as_stretch(inverse(root.get_final_transform()))
+}
+
+/// The way back.
+pub(in crate::replay) fn unstretch(root: &Gd<Window>) -> Stretch {
+    as_stretch(root.get_final_transform())
+}
+
+fn as_stretch(transform: Transform2D) -> Stretch {
+    Stretch {
+        scale: [transform.a.x, transform.b.y],
+        offset: transform.origin.to_array(),
+    }
+}
+
+/// The engine's own inverse: the bindings' may differ in the last bit.
+fn inverse(transform: Transform2D) -> Transform2D {
+    if transform == Transform2D::IDENTITY || transform.determinant() == 0.0 {
+        return Transform2D::IDENTITY;
+    }
+    let inverse = transform.to_variant().call("affine_inverse", &[]);
+    inverse.try_to().unwrap_or(Transform2D::IDENTITY)
+}

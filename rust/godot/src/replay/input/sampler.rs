@@ -1,0 +1,262 @@
+//! Follows `Input` with as few questions as it can.
+//!
+//! What the game polls is compared with the recording as it is polled, so that much is always
+//! exact. The rest is sampled here, so that a replay can also answer what was not asked live.
+
+use ghost_core::replay::{
+    Event, EventField, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder,
+};
+use godot::classes::{Input, InputMap, Os};
+use godot::prelude::*;
+
+use super::ffi::{ActionQuery, InputFfi, NameMap};
+use super::live;
+use crate::replay::settings;
+
+#[derive(Debug)]
+struct SampledAction {
+    name: StringName,
+    source: InputSource,
+    slot: Option<u16>,
+    /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
+    is_built_in: bool,
+}
+
+#[derive(Debug)]
+pub(in crate::replay) struct InputSampler {
+    calls: InputFfi,
+    input: Gd<Input>,
+    actions: Vec<SampledAction>,
+    indices: NameMap<usize>,
+    /// What is read at every moment, and the sensors, which are read on ticks.
+    always: Vec<(InputSource, Option<u16>)>,
+    sensors: Vec<(InputSource, Option<u16>)>,
+    /// The keys, buttons and axes that had an event and have not come to rest.
+    touched: Vec<InputSource>,
+    /// Whether an event may have changed any action since the last sample.
+    pub is_touched: bool,
+    /// Which of the built-in actions to look at next.
+    turn: usize,
+}
+
+impl InputSampler {
+    pub fn new(calls: InputFfi) -> Self {
+        let sensors = [
+            (InputSource::Gravity, "gravity"),
+            (InputSource::Accelerometer, "accelerometer"),
+            (InputSource::Magnetometer, "magnetometer"),
+            (InputSource::Gyroscope, "gyroscope"),
+        ];
+        // A phone warns when asked for a sensor that the project has not enabled.
+        let is_mobile = Os::singleton().has_feature("mobile");
+        let sensors = sensors.into_iter().filter(|(_, name)| {
+            !is_mobile
+                || settings::setting(&format!("input_devices/sensors/enable_{name}")).booleanize()
+        });
+        let mut sampler = Self {
+            calls,
+            input: Input::singleton(),
+            actions: Vec::new(),
+            indices: NameMap::default(),
+            always: vec![
+                (InputSource::MouseButtons, None),
+                (InputSource::MouseMode, None),
+            ],
+            sensors: sensors.map(|(source, _)| (source, None)).collect(),
+            touched: Vec::new(),
+            is_touched: true,
+            turn: 0,
+        };
+        sampler.list_actions();
+        sampler
+    }
+
+    /// Learns of the actions that the game has added.
+    pub fn list_actions(&mut self) {
+        for name in InputMap::singleton().get_actions().iter_shared() {
+            self.index_of(&name);
+        }
+    }
+
+    fn index_of(&mut self, name: &StringName) -> Option<usize> {
+        self.indices.get_or(name, || {
+            self.calls.has_action(name).then(|| {
+                let text = name.to_string();
+                self.actions.push(SampledAction {
+                    name: name.clone(),
+                    is_built_in: text.starts_with("ui_"),
+                    source: InputSource::Action(text),
+                    slot: None,
+                });
+                self.actions.len() - 1
+            })
+        })
+    }
+
+    /// Notes what an event has touched.
+    pub fn mark_touched(&mut self, event: &Event) {
+        self.is_touched |= !event.is_motion();
+        let device = event.int(EventField::Device);
+        let sources = match event.kind {
+            EventKind::Key => vec![
+                InputSource::Key(event.int(EventField::Keycode)),
+                InputSource::PhysicalKey(event.int(EventField::PhysicalKeycode)),
+                InputSource::KeyLabel(event.int(EventField::KeyLabel)),
+            ],
+            EventKind::JoypadButton => {
+                vec![InputSource::JoyButton(
+                    device,
+                    event.int(EventField::ButtonIndex),
+                )]
+            }
+            EventKind::JoypadMotion => {
+                vec![InputSource::JoyAxis(device, event.int(EventField::Axis))]
+            }
+            _ => return,
+        };
+        for source in sources {
+            if !self.touched.contains(&source) {
+                self.touched.push(source);
+            }
+        }
+    }
+
+    /// Brings the open moment up to date. With `hides_keys`, nothing is noted as going down.
+    pub fn sample(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool) {
+        const TURNS: usize = 16;
+        let is_tick = recorder.kind() == MomentKind::Tick;
+        let is_touched = std::mem::take(&mut self.is_touched);
+        // With no event, only a script or a lost focus changes `Input`. A poll notices that for
+        // itself and the next tick does otherwise, but an unchanged game's polls are not seen.
+        let is_calm =
+            !is_touched && !recorder.state().has_edges() && !recorder.environment().unchanged_game;
+        if is_calm && !is_tick {
+            return;
+        }
+        let anything = InputReading::from_bits(self.input.is_anything_pressed());
+        if !hides_keys {
+            recorder.set_source(&InputSource::Anything, anything);
+        }
+        let calls = &self.calls;
+        // A script may press a built-in action with no event. Unless it is polled, a few ticks may pass.
+        let is_turn = is_tick && anything.pressed();
+        self.turn += usize::from(is_turn);
+        let is_unexplained = is_turn && self.touched.is_empty();
+        for (index, action) in self.actions.iter_mut().enumerate() {
+            let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
+            let parts: &[ActionQuery] = match (action.is_built_in, is_touched) {
+                _ if hides_keys => &[],
+                (_, true) => &[
+                    ActionQuery::Pressed,
+                    ActionQuery::JustReleased,
+                    ActionQuery::RawStrength,
+                ],
+                (false, _) if is_tick => &[ActionQuery::Pressed, ActionQuery::JustReleased],
+                (true, _) if is_unexplained || (is_turn && index % TURNS == self.turn % TURNS) => {
+                    &[ActionQuery::Pressed]
+                }
+                _ => &[],
+            };
+            if !is_active && parts.is_empty() {
+                continue;
+            }
+            let name = &action.name;
+            let exists = calls.has_action(name);
+            let is_as_noted = |slot: u16| {
+                calls.action(name, ActionQuery::RawStrength, false)
+                    == recorder.state().get(slot).raw_strength()
+                    && calls.action(name, ActionQuery::JustReleased, false) == 0.0
+            };
+            if is_calm && is_active && exists && action.slot.is_some_and(is_as_noted) {
+                continue;
+            }
+            if is_active || (exists && parts.iter().any(|&it| calls.action(name, it, false) != 0.0))
+            {
+                let reading = exists.then(|| live::action(calls, name));
+                note(
+                    recorder,
+                    &action.source,
+                    &mut action.slot,
+                    reading.unwrap_or_default(),
+                );
+            }
+        }
+
+        let read = |source: &InputSource| live::read(&self.calls, &self.input, source);
+        let sensors = self.sensors.iter_mut().filter(|_| is_tick);
+        for (source, slot) in self.always.iter_mut().chain(sensors) {
+            note(recorder, source, slot, read(source));
+        }
+        // A lost focus releases every key at once.
+        let keys_hold = is_calm && anything.pressed();
+        self.touched.retain(|source| {
+            if keys_hold && is_key(source) {
+                return true;
+            }
+            let reading = read(source);
+            recorder.set_source(source, reading);
+            !reading.is_rest()
+        });
+    }
+
+    /// Makes sure that playback gives the `answer` that the game has just been given.
+    #[inline]
+    pub fn action_polled(
+        &mut self,
+        recorder: &mut ReplayRecorder,
+        name: &StringName,
+        question: (ActionQuery, bool),
+        answer: f32,
+    ) {
+        let Some(index) = self.index_of(name) else {
+            return;
+        };
+        let action = &mut self.actions[index];
+        let Some(slot) = action.slot.or_else(|| recorder.slot(&action.source)) else {
+            return;
+        };
+        action.slot = Some(slot);
+        let (part, exact_match) = question;
+        if part.of(recorder.state().get(slot).matching(exact_match)) != answer {
+            recorder.set(slot, live::action(&self.calls, name));
+        }
+        recorder.count_poll(slot);
+    }
+}
+
+/// Makes sure that playback gives the `answer` that the game has just been given for a source
+/// other than an action.
+pub(in crate::replay) fn note_poll(
+    recorder: &mut ReplayRecorder,
+    source: &InputSource,
+    answer: InputReading,
+    hides_keys: bool,
+) {
+    if let Some(slot) = recorder.slot(source) {
+        if !(hides_keys && is_key(source) && answer.pressed()) {
+            recorder.set(slot, answer);
+        }
+        recorder.count_poll(slot);
+    }
+}
+
+fn is_key(source: &InputSource) -> bool {
+    matches!(
+        source,
+        InputSource::Key(_) | InputSource::PhysicalKey(_) | InputSource::KeyLabel(_)
+    )
+}
+
+/// Sets a source's reading, and gives it a slot once it leaves its rest.
+fn note(
+    recorder: &mut ReplayRecorder,
+    source: &InputSource,
+    slot: &mut Option<u16>,
+    reading: InputReading,
+) {
+    match *slot {
+        Some(slot) => recorder.set(slot, reading),
+        None if reading.is_rest() => {}
+        None => *slot = recorder.set_source(source, reading),
+    }
+}

@@ -1,0 +1,21 @@
+//! The event that lets a session run between two ticks.
+//!
+//! The engine has no callback there, but with agile flushing it hands out waiting events before
+//! each tick and each frame.
+
+use godot::classes::{Input, InputEvent, InputEventAction};
+use godot::prelude::*;
+
+/// The device of wake-up events. No real one has it.
+const WAKE_UP_DEVICE: i32 = -0x5250;
+
+/// Queues an event that reaches no node.
+pub(in crate::replay) fn queue() {
+    let mut event = InputEventAction::new_gd();
+    event.set_device(WAKE_UP_DEVICE);
+    Input::singleton().parse_input_event(&event);
+}
+
+pub(in crate::replay) fn is_wake_up(event: &Gd<InputEvent>) -> bool {
+    event.get_device() == WAKE_UP_DEVICE
+}

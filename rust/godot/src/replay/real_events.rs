@@ -1,0 +1,68 @@
+//! Keeping the watcher's devices out of an unchanged game that is being played.
+
+use godot::classes::{Control, InputEvent};
+use godot::prelude::*;
+
+use super::input::injector::{self, Injector};
+use super::input::{events, live};
+use super::node::{SReplayNode, WithState};
+use super::scene;
+use ghost_core::replay::EventField;
+
+/// The group of the controls that the real pointer still reaches.
+const LIVE_GROUP: &str = "sreplay_live";
+/// The method in which such nodes get real keys and pad events.
+const LIVE_METHOD: &str = "_sreplay_live_input";
+
+/// Undoes an event that is not the replay's. Returns whether to keep it from the nodes.
+pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bool {
+    if this
+        .state()
+        .injector()
+        .is_none_or(|it| it.is_recorded(event))
+    {
+        return false;
+    }
+    let Some(mut real) = events::read(event) else {
+        return true;
+    };
+    let opposite = this.state().injector().and_then(|it| it.opposite_of(&real));
+    opposite.iter().for_each(injector::queue_correction);
+
+    let tree = this.get_tree();
+    real.in_window = true;
+    let real = real.stretched(live::stretch(&scene::root_of(&tree)));
+    let mut live_nodes =
+        Vec::from_iter(tree.get_nodes_in_group(LIVE_GROUP).iter_shared()).into_iter();
+    let Some(point) = real.position().map(Vector2::from_array) else {
+        live_nodes.for_each(|node| tell_live_node(this, node, event));
+        return true;
+    };
+    let is_over_live_control = live_nodes.any(|node| covers(node, point));
+    let mut state = this.state();
+    let Some(run) = state.playback_run() else {
+        return true;
+    };
+    let passes = is_over_live_control || run.is_dragging_live_control;
+    if !real.is_motion() {
+        run.is_dragging_live_control = passes && real.flag(EventField::Pressed);
+    }
+    !passes
+}
+
+fn covers(node: Gd<Node>, point: Vector2) -> bool {
+    node.try_cast::<Control>().is_ok_and(|control| {
+        let rect = Rect2::new(Vector2::ZERO, control.get_size());
+        control.is_visible_in_tree()
+            && (control.get_global_transform_with_canvas() * rect).contains_point(point)
+    })
+}
+
+/// The bindings are on meanwhile, so that the node can match the event against actions.
+fn tell_live_node(this: &mut Gd<SReplayNode>, mut node: Gd<Node>, event: &Gd<InputEvent>) {
+    if node.is_instance_valid() && node.has_method(LIVE_METHOD) {
+        this.state().injector().map(Injector::enable_bindings);
+        node.call(LIVE_METHOD, &[event.to_variant()]);
+        this.state().injector().map(Injector::disable_bindings);
+    }
+}

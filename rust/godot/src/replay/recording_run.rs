@@ -1,0 +1,125 @@
+//! A recording that is being made: the core's session, with the Godot values that go with it.
+
+use std::sync::Arc;
+
+use ghost_core::Value;
+use ghost_core::replay::session::RecordSession;
+use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay, fingerprint};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::input::ffi::{ActionQuery, NameMap};
+use super::input::sampler;
+use super::recording::SReplayRecording;
+use super::session_engine::SessionEngine;
+use super::stream::StreamFile;
+use crate::engine::files::Failure;
+use crate::engine::variant::to_variant;
+
+#[derive(Debug)]
+pub(super) struct RecordingRun {
+    pub session: RecordSession,
+    pub engine: SessionEngine,
+    /// What scripts see as `SReplay.recording`.
+    pub recording: Gd<SReplayRecording>,
+    pub get_state: Option<Callable>,
+    pub stream: Option<StreamFile>,
+    /// Whether only the last snapshots' worth is kept.
+    pub is_ring: bool,
+    pub deadzones: NameMap<u16>,
+    pub keys: NameMap<u16>,
+}
+
+impl RecordingRun {
+    #[inline]
+    pub fn action_polled(&mut self, name: &StringName, question: (ActionQuery, bool), answer: f32) {
+        if let Some(recorder) = self.session.action_polled(&mut self.engine)
+            && let Some(sampler) = &mut self.engine.sampler
+        {
+            sampler.action_polled(recorder, name, question, answer);
+        }
+    }
+
+    pub fn polled(&mut self, source: &InputSource, answer: InputReading) {
+        if self.session.open_moment(&mut self.engine).is_some() {
+            let hides_keys = self.session.hides_keys();
+            sampler::note_poll(self.session.recorder(), source, answer, hides_keys);
+        }
+    }
+
+    pub fn deadzone_polled(&mut self, action: &StringName, deadzone: f32) {
+        let Some(recorder) = self.session.open_moment(&mut self.engine) else {
+            return;
+        };
+        let find = || recorder.slot(&InputSource::Deadzone(action.to_string()));
+        if let Some(slot) = self.deadzones.get_or(action, find) {
+            let reading = InputReading::from_floats(&[deadzone]);
+            recorder.set(slot, InputReading { bits: 1, ..reading });
+        }
+    }
+
+    pub fn capture(&mut self, name: &StringName, value: Value) {
+        if let Some(key) = self.key(name) {
+            self.session.recorder().capture(key, value);
+        }
+    }
+
+    /// Idle frames come and go with the frame rate, so their checks are not kept.
+    pub fn check(&mut self, name: &StringName, value: &Value) {
+        if let Some(key) = self.key(name)
+            && self.session.recorder().kind() != MomentKind::Frame
+        {
+            self.session.recorder().check(key, fingerprint(value));
+        }
+    }
+
+    fn key(&mut self, name: &StringName) -> Option<u16> {
+        let recorder = self.session.open_moment(&mut self.engine)?;
+        self.keys.get_or(name, || recorder.key(&name.to_string()))
+    }
+
+    pub fn add_snapshot(&mut self, state: Value) {
+        let recording = self.recording.bind();
+        if self.session.tick() == 0 && recording.get_user_data().is_nil() {
+            recording.set_user_data(to_variant(&state));
+        }
+        self.session.add_snapshot(state);
+    }
+
+    pub fn stream_to(&mut self, path: GString) -> Result<(), Failure> {
+        if self.is_ring || self.stream.is_some() {
+            let cause = "only a recording with no length, and no stream yet, can be streamed";
+            return Err(Failure::new(Error::ERR_UNAVAILABLE, cause));
+        }
+        self.stream = Some(StreamFile::open(
+            path,
+            self.session.recorder(),
+            &self.recording,
+        )?);
+        Ok(())
+    }
+
+    /// A stream that cannot be written is given up, and the recording goes on.
+    pub fn flush_stream(&mut self) -> Result<(), Failure> {
+        let Some(stream) = &mut self.stream else {
+            return Ok(());
+        };
+        let flushed = stream.flush(self.session.recorder());
+        flushed.inspect_err(|_| self.stream = None)
+    }
+
+    /// Brings `recording` up to date, and returns what it then holds.
+    pub fn update_recording(&mut self) -> Arc<Replay> {
+        let replay = self.session.so_far(&mut self.engine);
+        let recording = self.recording.bind();
+        // Once a ring has dropped its start, the user data is the snapshot that it now starts with.
+        if replay.environment.snapshot_ticks > 0
+            && replay.environment.origin != recording.input().environment.origin
+            && let Some(state) = replay.moments().find_map(|moment| moment.snapshot)
+        {
+            recording.set_user_data(to_variant(&state));
+        }
+        recording.set_input(replay);
+        recording.replay().unwrap_or_else(|_| recording.input())
+    }
+}

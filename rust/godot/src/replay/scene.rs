@@ -1,0 +1,101 @@
+//! Loading a recording's scene afresh, and small questions about the tree.
+
+use godot::classes::object::ConnectFlags;
+use godot::classes::{
+    DisplayServer, PhysicsServer2D, PhysicsServer3D, RenderingServer, ResourceLoader, Window,
+    World2D, World3D,
+};
+use godot::global::Error;
+use godot::prelude::*;
+
+use crate::engine::files::Failure;
+
+const DRAWN: &str = "frame_post_draw";
+
+/// Loads the scene of a recording.
+pub(super) fn open_scene(path: &str) -> Result<Gd<PackedScene>, Failure> {
+    let mut loader = ResourceLoader::singleton();
+    let extension = path.rsplit('.').next().unwrap_or_default();
+    let is_scene = matches!(extension, "tscn" | "scn") || path.starts_with("uid://");
+    let scene = (is_scene && loader.exists(path)).then(|| loader.load(path));
+    let scene = scene.flatten().and_then(|scene| scene.try_cast().ok());
+    scene.ok_or_else(|| {
+        Failure::new(
+            Error::ERR_FILE_NOT_FOUND,
+            format!("there is no scene at {path:?}"),
+        )
+    })
+}
+
+/// Replaces the current scene and its physics worlds, since a world that has held other bodies
+/// orders its contacts differently.
+pub(super) fn load_afresh(tree: &mut Gd<SceneTree>, scene: &Gd<PackedScene>, seed: Option<i64>) {
+    let mut root = root_of(tree);
+    tree.set_pause(false);
+    tree.unload_current_scene();
+    // The old worlds must outlive the swap.
+    let old = (root.get_world_2d(), root.get_world_3d());
+    let mut world = World3D::new_gd();
+    if let Some(old) = &old.1 {
+        world.set_fallback_environment(old.get_fallback_environment().as_ref());
+    }
+    root.set_world_2d(&World2D::new_gd());
+    root.set_world_3d(&world);
+    // Freeing a space flushes the server's pending shapes, which would reorder the new ones.
+    drop(old);
+    reseed(seed);
+    if let Some(node) = scene.instantiate() {
+        // As the engine does it, so that `current_scene` is set when `_ready` runs.
+        let mut tree = tree.clone();
+        let mut entering = node.clone();
+        let adopt = Callable::from_fn("adopt", {
+            let node = node.clone();
+            move |_| tree.set_current_scene(&node)
+        });
+        entering.connect_flags("tree_entered", &adopt, ConnectFlags::ONE_SHOT);
+        root.add_child(&node);
+    }
+    if tree.has_signal("scene_changed") {
+        tree.emit_signal("scene_changed", &[]);
+    }
+}
+
+pub(super) fn set_physics_active(active: bool) {
+    PhysicsServer2D::singleton().set_active(active);
+    PhysicsServer3D::singleton().set_active(active);
+}
+
+pub(super) fn reseed(seed: Option<i64>) {
+    if let Some(seed) = seed {
+        godot::global::seed(seed);
+    }
+}
+
+pub(super) fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
+    tree.get_root().expect("a scene tree has a root")
+}
+
+pub(super) fn is_headless() -> bool {
+    DisplayServer::singleton().get_name() == "headless"
+}
+
+/// Calls `visit` for a node and all below it, in tree order.
+pub(super) fn walk(node: Gd<Node>, visit: &mut impl FnMut(&Gd<Node>)) {
+    visit(&node);
+    let children = node.get_children_ex().include_internal(true).done();
+    children.iter_shared().for_each(|child| walk(child, visit));
+}
+
+/// A headless engine draws nothing, and a game that awaits a drawn frame would wait for ever.
+pub(super) fn emit_frame_drawn() {
+    RenderingServer::singleton().emit_signal(DRAWN, &[]);
+}
+
+/// Whether a script awaits the next drawn frame. An `await` is a one-shot connection.
+pub(super) fn awaits_draw() -> bool {
+    let connections = RenderingServer::singleton().get_signal_connection_list(DRAWN);
+    connections.iter_shared().any(|connection| {
+        let flags: i64 = connection.get_or_nil("flags").try_to().unwrap_or(0);
+        flags as u64 & ConnectFlags::ONE_SHOT.ord() != 0
+    })
+}

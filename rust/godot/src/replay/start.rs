@@ -1,0 +1,231 @@
+//! Starting a recording or a playback.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use ghost_core::replay::session::{
+    PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession, SceneStart,
+};
+use ghost_core::replay::{Environment, Replay, ReplayRecorder};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::input::ffi::NameMap;
+use super::input::injector::Injector;
+use super::input::sampler::InputSampler;
+use super::node::{SReplayNode, WithState};
+use super::playback_run::PlaybackRun;
+use super::recording::SReplayRecording;
+use super::recording_run::RecordingRun;
+use super::session_engine::SessionEngine;
+use super::settings::{self, BoolSetting};
+use super::state::{Activity, Mode};
+use super::{driver, scene};
+use crate::engine::files::{self, Failure};
+use crate::engine::requests::perform_requests;
+use crate::engine::variant::{to_gstring, to_variant};
+
+/// The scene that a recording starts in.
+#[derive(Debug, Default)]
+pub(super) enum RecordedScene {
+    /// None is noted: the game sets itself up.
+    #[default]
+    None,
+    /// This one, loaded afresh.
+    Load(Gd<PackedScene>),
+    /// The main scene at this path, which is about to enter the tree.
+    Boot(String),
+}
+
+impl RecordedScene {
+    pub fn load(path: &str) -> Result<Self, Failure> {
+        let packed = scene::open_scene(path)?;
+        // A `uid://` is noted under the path that a replay will find it by.
+        settings::require_allowed(&packed.get_path().to_string())?;
+        Ok(Self::Load(packed))
+    }
+}
+
+/// What to record.
+#[derive(Debug, Default)]
+pub(super) struct RecordingPlan {
+    pub scene: RecordedScene,
+    pub get_state: Option<Callable>,
+    /// How many snapshots' worth to keep; 0 for all.
+    pub length: usize,
+    pub snapshot_period: f64,
+    pub unchanged_game: bool,
+    pub seed: Option<u64>,
+}
+
+/// A seed that does not come from the game's generator, which the game may have seeded.
+pub(super) fn new_seed() -> Option<u64> {
+    // Thirty-two bits are plenty, and take fewer bytes in a file.
+    (BoolSetting::SeedRandom.is_on()).then(|| RandomState::new().hash_one(0) >> 32)
+}
+
+pub(super) fn start_recording(
+    this: &mut Gd<SReplayNode>,
+    plan: RecordingPlan,
+) -> Result<(), Failure> {
+    require_off(this)?;
+    let (start, path, packed) = match plan.scene {
+        RecordedScene::None => (SceneStart::AsItIs, String::new(), None),
+        RecordedScene::Load(packed) => (
+            SceneStart::Load,
+            packed.get_path().to_string(),
+            Some(packed),
+        ),
+        RecordedScene::Boot(path) => (SceneStart::Boot, path, None),
+    };
+    let has_scene = !path.is_empty();
+    let get_state = plan.get_state.as_ref();
+    let user_data = get_state
+        .filter(|_| !has_scene)
+        .map(driver::ask_for_state)
+        .transpose()?;
+    let mut environment = Environment {
+        scene: path,
+        unchanged_game: plan.unchanged_game,
+        timers_on_ticks: has_scene && BoolSetting::TimersOnTicks.is_on(),
+        seed: plan.seed.or_else(new_seed),
+        ..settings::environment()
+    };
+    let period = (plan.snapshot_period * f64::from(environment.tick_rate)).round();
+    let period = period.max(1.0) as u32;
+    environment.snapshot_ticks = get_state.map_or(0, |_| period);
+    let mut engine = session_engine(this, &environment);
+    let mut recorder = ReplayRecorder::new(environment, &files::limits());
+    if plan.length > 0 {
+        recorder.keep_last(plan.length, period);
+    }
+    let recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
+    recording
+        .bind()
+        .set_user_data(to_variant(&user_data.unwrap_or_default()));
+
+    let run = {
+        let mut state = this.state();
+        state.recording = Some(recording.clone());
+        engine.scene = packed;
+        engine.sampler = Some(InputSampler::new(state.calls));
+        let options = RecordOptions {
+            start,
+            hides_typed_text: !BoolSetting::RecordTypedText.is_on(),
+            begun_tick: state.begun_tick,
+        };
+        RecordingRun {
+            session: RecordSession::new(recorder, options, &engine),
+            engine,
+            recording,
+            get_state: plan.get_state,
+            stream: None,
+            is_ring: plan.length > 0,
+            deadzones: NameMap::default(),
+            keys: NameMap::default(),
+        }
+    };
+    begin(this, Activity::Recording(Box::new(run)));
+    Ok(())
+}
+
+pub(super) fn start_playing(
+    this: &mut Gd<SReplayNode>,
+    replay: Arc<Replay>,
+    apply_state: Option<Callable>,
+    purpose: Purpose,
+) -> Result<(), Failure> {
+    require_off(this)?;
+    if replay.ticks() == 0 {
+        return Err(Failure::new(
+            Error::ERR_UNCONFIGURED,
+            "the recording holds no tick",
+        ));
+    }
+    let environment = &replay.environment;
+    let open = |path| settings::require_allowed(path).and_then(|()| scene::open_scene(path));
+    let packed = (!environment.scene.is_empty()).then(|| open(&environment.scene));
+    let packed = packed.transpose()?;
+    if purpose != Purpose::Verify {
+        warn_of_differences(environment);
+    }
+    // A whole game is recorded from the start of its process, and is best played from there.
+    let current = this.get_tree().get_current_scene();
+    let is_main_scene = this.state().is_booting
+        && environment.unchanged_game
+        && current.is_some_and(|it| it.get_scene_file_path() == environment.scene.as_str());
+    let start = match &packed {
+        None => SceneStart::AsItIs,
+        Some(_) if is_main_scene => SceneStart::Boot,
+        Some(_) => SceneStart::Load,
+    };
+
+    let mut engine = session_engine(this, environment);
+    let session = {
+        let state = this.state();
+        engine.scene = packed;
+        engine.injector =
+            (environment.unchanged_game).then(|| Injector::new(state.calls, replay.sources()));
+        let options = PlayOptions {
+            purpose,
+            start,
+            rate: state.playback_rate,
+            can_apply_state: apply_state.is_some(),
+            resyncs_snapshots: state.resync_snapshots,
+            begun_tick: state.begun_tick,
+        };
+        PlaySession::new(replay, options, &engine)
+    };
+    let run = PlaybackRun::new(session, engine, apply_state);
+    begin(this, Activity::Playing(Box::new(run)));
+    if start == SceneStart::Boot {
+        await_boot(this);
+    }
+    Ok(())
+}
+
+/// Has `Hook::Booted` run once the main scene is ready.
+pub(super) fn await_boot(this: &Gd<SReplayNode>) {
+    scene::root_of(&this.get_tree()).connect("ready", &this.callable("_on_booted"));
+}
+
+/// Finds the listeners that entered before the autoload, or got their script later.
+pub(super) fn find_listeners(this: &Gd<SReplayNode>) {
+    let listeners = this.state().listeners.clone();
+    let root = scene::root_of(&this.get_tree());
+    scene::walk(root.upcast(), &mut |node| listeners.add_if_listener(node));
+}
+
+fn require_off(this: &Gd<SReplayNode>) -> Result<(), Failure> {
+    let cause = match this.state().mode() {
+        Mode::Off if this.is_inside_tree() => return Ok(()),
+        Mode::Off => "the autoload is not in the tree yet; call it from _ready or later",
+        Mode::Recording => "it is recording already; call stop() first",
+        Mode::Replaying => "it is replaying already; call stop() first",
+    };
+    Err(Failure::new(Error::ERR_BUSY, cause))
+}
+
+fn warn_of_differences(recorded: &Environment) {
+    const MOST_SHOWN: usize = 16;
+    let mut differences = recorded.differences(&settings::environment());
+    differences.truncate(MOST_SHOWN);
+    if !differences.is_empty() {
+        let differences = to_gstring(&differences.join("; "));
+        godot_warn!("SReplay: the replay may desync: {differences}.");
+    }
+}
+
+fn session_engine(this: &Gd<SReplayNode>, environment: &Environment) -> SessionEngine {
+    find_listeners(this);
+    let calls = this.state().calls;
+    SessionEngine::new(this.get_tree(), calls, environment)
+}
+
+fn begin(this: &mut Gd<SReplayNode>, activity: Activity) {
+    this.state().desync_tick = -1;
+    this.state().replace_activity(activity);
+    perform_requests(this);
+    let mode = this.state().mode();
+    this.emit_signal("mode_changed", vslice![Mode::Off as i64, mode as i64]);
+}

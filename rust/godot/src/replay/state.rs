@@ -1,0 +1,146 @@
+//! All that the autoload knows.
+
+use ghost_core::replay::session::FULL_RATE;
+use ghost_core::verify::VerifyProgress;
+use godot::classes::{Engine, Input};
+use godot::prelude::*;
+
+use super::input::ffi::InputFfi;
+use super::input::injector::{CORRECTION_META, Injector};
+use super::input::listeners::Listeners;
+use super::playback_run::PlaybackRun;
+use super::recording::SReplayRecording;
+use super::recording_run::RecordingRun;
+use super::session_engine::SessionEngine;
+
+/// `SReplay.Mode`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Off,
+    Recording,
+    Replaying,
+}
+
+/// What the autoload is doing, with all that it takes.
+#[derive(Debug)]
+pub(super) enum Activity {
+    Off,
+    Recording(Box<RecordingRun>),
+    Playing(Box<PlaybackRun>),
+}
+
+pub(super) struct AutoloadState {
+    pub desync_tick: i64,
+    pub resync_snapshots: bool,
+    pub activity: Activity,
+    pub recording: Option<Gd<SReplayRecording>>,
+    pub playback_rate: u32,
+    pub calls: InputFfi,
+    pub input: Gd<Input>,
+    pub listeners: Listeners,
+    /// [`CORRECTION_META`], made once.
+    pub correction_meta: StringName,
+    /// The hidden nodes that stand at fixed places in the tree's order.
+    pub hook_nodes: Vec<Gd<Node>>,
+    /// Whether the event that is entering the tree must reach no node.
+    pub swallows_event: bool,
+    /// The engine's count of the last tick whose `_physics_process` calls began.
+    pub begun_tick: u64,
+    /// Whether the process has yet to run its first tick or frame.
+    pub is_booting: bool,
+    /// Whether the run belongs to the command line, so that the game cannot end it.
+    pub is_commanded: bool,
+    /// The seed that the main scene was made with, for `--sreplay-record`.
+    pub boot_seed: Option<u64>,
+    /// Whether the master bus was muted before a seek muted it.
+    pub was_muted: bool,
+    /// Whether `--sreplay-trace` was given.
+    pub is_tracing: bool,
+    pub verification: VerifyProgress,
+}
+
+impl AutoloadState {
+    pub fn new() -> Self {
+        let engine = Engine::singleton();
+        Self {
+            desync_tick: -1,
+            resync_snapshots: false,
+            activity: Activity::Off,
+            recording: None,
+            playback_rate: FULL_RATE,
+            calls: InputFfi::new(),
+            input: Input::singleton(),
+            listeners: Listeners::new(),
+            correction_meta: CORRECTION_META.into(),
+            hook_nodes: Vec::new(),
+            swallows_event: false,
+            begun_tick: engine.get_physics_frames(),
+            is_booting: engine.get_process_frames() == 0 && engine.get_physics_frames() == 0,
+            is_commanded: false,
+            boot_seed: None,
+            was_muted: false,
+            is_tracing: false,
+            verification: VerifyProgress::Off,
+        }
+    }
+
+    pub fn mode(&self) -> Mode {
+        match self.activity {
+            Activity::Off => Mode::Off,
+            Activity::Recording(_) => Mode::Recording,
+            Activity::Playing(_) => Mode::Replaying,
+        }
+    }
+
+    /// The tick under way, or between ticks the next one.
+    pub fn tick(&self) -> u32 {
+        match &self.activity {
+            Activity::Off => 0,
+            Activity::Recording(run) => run.session.tick(),
+            Activity::Playing(run) => run.session.tick(),
+        }
+    }
+
+    pub fn recording_run(&mut self) -> Option<&mut RecordingRun> {
+        match &mut self.activity {
+            Activity::Recording(run) => Some(run),
+            _ => None,
+        }
+    }
+
+    pub fn playback_run(&mut self) -> Option<&mut PlaybackRun> {
+        match &mut self.activity {
+            Activity::Playing(run) => Some(run),
+            _ => None,
+        }
+    }
+
+    pub fn session_engine(&mut self) -> Option<&mut SessionEngine> {
+        match &mut self.activity {
+            Activity::Off => None,
+            Activity::Recording(run) => Some(&mut run.engine),
+            Activity::Playing(run) => Some(&mut run.engine),
+        }
+    }
+
+    pub fn injector(&mut self) -> Option<&mut Injector> {
+        self.session_engine()?.injector.as_mut()
+    }
+
+    /// Returns the old one. The hook nodes work only while it is not `Off`.
+    pub fn replace_activity(&mut self, activity: Activity) -> Activity {
+        let old = std::mem::replace(&mut self.activity, activity);
+        self.update_hook_nodes();
+        old
+    }
+
+    pub fn update_hook_nodes(&mut self) {
+        let is_on = self.mode() != Mode::Off;
+        self.hook_nodes.retain(Gd::is_instance_valid);
+        // The first, which stands before the scene's nodes, has nothing to do in frames.
+        for (index, node) in self.hook_nodes.iter_mut().enumerate() {
+            node.set_process(is_on && index > 0);
+            node.set_physics_process(is_on);
+        }
+    }
+}

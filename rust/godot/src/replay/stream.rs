@@ -1,0 +1,55 @@
+//! A recording's file while it is being written.
+
+use std::fs::File;
+use std::io::Write;
+
+use ghost_core::replay::{ReplayRecorder, ReplayStream};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::recording::SReplayRecording;
+use crate::engine::files::{self, Failure};
+
+#[derive(Debug)]
+pub(super) struct StreamFile {
+    path: GString,
+    file: File,
+    stream: ReplayStream,
+}
+
+impl StreamFile {
+    pub fn open(
+        path: GString,
+        recorder: &ReplayRecorder,
+        recording: &Gd<SReplayRecording>,
+    ) -> Result<Self, Failure> {
+        let (stream, head) = ReplayStream::start(recorder, recording.bind().plain_user_data()?);
+        files::write(&path, &head)?;
+        let file = File::options()
+            .append(true)
+            .open(files::system_path(&path)?);
+        let file = file.map_err(|error| failure(&path, &error))?;
+        Ok(Self { path, file, stream })
+    }
+
+    /// Hands what is new to the system, which keeps it if the game is killed.
+    pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Result<(), Failure> {
+        let written = self.file.write_all(&self.stream.flush(recorder));
+        written.map_err(|error| failure(&self.path, &error))
+    }
+
+    /// Replaces the stream by a closed file.
+    pub fn close(self, recording: &Gd<SReplayRecording>) -> Result<(), Failure> {
+        drop(self.file);
+        let bytes = recording.bind().bytes();
+        files::write(
+            &self.path,
+            &bytes.map_err(|failure| failure.in_file(&self.path))?,
+        )
+    }
+}
+
+fn failure(path: &GString, error: &std::io::Error) -> Failure {
+    let cause = format!("cannot write the file: {error}");
+    Failure::new(Error::ERR_FILE_CANT_WRITE, cause).in_file(path)
+}
