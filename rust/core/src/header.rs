@@ -19,13 +19,43 @@ pub struct Label {
     pub lap: Option<Lap>,
 }
 
-/// The timing of a finished lap.
+impl Label {
+    /// The time that a leaderboard shows for a run whose ghost lasts `duration`.
+    pub fn lap_time(&self, duration: f64) -> f64 {
+        self.lap.as_ref().map_or(duration, |lap| lap.time(duration))
+    }
+}
+
+/// The timing of a finished lap, or of a race of several.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Lap {
     /// Seconds added to the duration to give the lap time.
     pub penalty: f64,
     /// The lap time at each gate, in seconds.
     pub splits: Vec<f64>,
+    /// How many seconds before the ghost's first pose the start was crossed.
+    pub start_early: f64,
+    /// How many seconds before the ghost's last pose the finish was crossed.
+    pub finish_early: f64,
+    /// Whether it began at speed, where the lap before it ended.
+    pub flying: bool,
+    /// In a race of several laps, the time at the end of each but the last.
+    pub lap_ends: Vec<f64>,
+}
+
+impl Lap {
+    /// The lap time, for a ghost that lasts `duration`.
+    pub fn time(&self, duration: f64) -> f64 {
+        duration + self.start_early - self.finish_early + self.penalty
+    }
+
+    /// Whether it has anything for the header's lap details.
+    fn has_details(&self) -> bool {
+        self.start_early != 0.0
+            || self.finish_early != 0.0
+            || self.flying
+            || !self.lap_ends.is_empty()
+    }
 }
 
 /// Whether a ghost moves in a plane or in space.
@@ -68,6 +98,7 @@ const REPLAY: u8 = 4;
 const OFF_TICK_DURATION: u8 = 8;
 const LAP: u8 = 16;
 const METADATA: u8 = 32;
+const LAP_DETAILS: u8 = 64;
 
 /// The first tick at or after `duration`, where a run's last sample lies.
 pub fn last_tick(duration: f64, tick_rate: u32) -> u32 {
@@ -75,9 +106,9 @@ pub fn last_tick(duration: f64, tick_rate: u32) -> u32 {
 }
 
 impl Header {
-    /// The duration with a lap's penalty: the time that a leaderboard shows.
+    /// The time that a leaderboard shows.
     pub fn lap_time(&self) -> f64 {
-        self.duration + self.label.lap.as_ref().map_or(0.0, |lap| lap.penalty)
+        self.label.lap_time(self.duration)
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
@@ -89,6 +120,7 @@ impl Header {
         } = &self.label;
         let ticks = last_tick(self.duration, self.tick_rate);
         let off_tick = f64::from(ticks) / f64::from(self.tick_rate) != self.duration;
+        let detailed_lap = lap.as_ref().filter(|lap| lap.has_details());
         let flags = [
             (self.ghost == Some(Space::TwoD), GHOST_2D),
             (self.ghost == Some(Space::ThreeD), GHOST_3D),
@@ -96,6 +128,7 @@ impl Header {
             (off_tick, OFF_TICK_DURATION),
             (lap.is_some(), LAP),
             (!metadata.is_empty(), METADATA),
+            (detailed_lap.is_some(), LAP_DETAILS),
         ];
         let fixed = HeaderV1 {
             flags: flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
@@ -116,6 +149,16 @@ impl Header {
         }
         if !metadata.is_empty() {
             write_pairs(metadata, out);
+        }
+        // These come last, where a reader that does not know them ignores them.
+        if let Some(lap) = detailed_lap {
+            put(out, &(lap.flying, 2 + lap.lap_ends.len()));
+            for &seconds in [lap.start_early, lap.finish_early]
+                .iter()
+                .chain(&lap.lap_ends)
+            {
+                write_seconds(out, seconds, self.tick_rate);
+            }
         }
     }
 
@@ -141,12 +184,18 @@ impl Header {
             (false, true) => Some(Space::ThreeD),
             (false, false) => None,
         };
-        let lap = has(LAP)
+        let mut lap = has(LAP)
             .then(|| read_lap(reader, budget, tick_rate))
             .transpose()?;
         let metadata = has(METADATA)
             .then(|| read_pairs(reader, budget))
             .transpose()?;
+        if let Some(lap) = lap.as_mut().filter(|_| has(LAP_DETAILS)) {
+            read_lap_details(lap, reader, budget, tick_rate)?;
+            if lap.finish_early > duration + lap.start_early {
+                return Err(Error::malformed("its lap ends before it starts"));
+            }
+        }
         budget.charge_block(fixed.level_id.len())?;
         let label = Label {
             level_id: fixed.level_id.to_owned(),
@@ -165,15 +214,39 @@ impl Header {
 }
 
 fn read_lap(reader: &mut Reader<'_>, budget: &mut Budget, tick_rate: u32) -> Result<Lap> {
-    let mut splits = reader.list(budget, |reader, _| match reader.get::<u32>()? {
-        0 => checked_seconds(reader.get()?),
-        ticks => Ok(f64::from(ticks - 1) / f64::from(tick_rate)),
-    })?;
+    let mut splits = read_times(reader, budget, tick_rate)?;
     if splits.is_empty() {
         return Err(Error::malformed("its lap has no times"));
     }
     let penalty = splits.remove(0);
-    Ok(Lap { penalty, splits })
+    Ok(Lap {
+        penalty,
+        splits,
+        ..Lap::default()
+    })
+}
+
+fn read_lap_details(
+    lap: &mut Lap,
+    reader: &mut Reader<'_>,
+    budget: &mut Budget,
+    tick_rate: u32,
+) -> Result<()> {
+    lap.flying = reader.get()?;
+    lap.lap_ends = read_times(reader, budget, tick_rate)?;
+    let &[start_early, finish_early, ..] = lap.lap_ends.as_slice() else {
+        return Err(Error::malformed("its lap has no start and finish"));
+    };
+    (lap.start_early, lap.finish_early) = (start_early, finish_early);
+    lap.lap_ends.drain(..2);
+    Ok(())
+}
+
+fn read_times(reader: &mut Reader<'_>, budget: &mut Budget, tick_rate: u32) -> Result<Vec<f64>> {
+    reader.list(budget, |reader, _| match reader.get::<u32>()? {
+        0 => checked_seconds(reader.get()?),
+        ticks => Ok(f64::from(ticks - 1) / f64::from(tick_rate)),
+    })
 }
 
 /// Most times are whole ticks, which take one to three bytes in place of nine.

@@ -2,12 +2,13 @@
 
 use allocation_counter::measure;
 use ghost_core::ghost::{Pose, Space};
-use ghost_core::race::{GhostComparison, LapRules, LapTimer, Level, TargetPose, check};
+use ghost_core::race::{GhostComparison, GhostPath, LapRules, LapTimer, Level, TargetPose, check};
 use ghost_core::{Document, Limits};
 use glam::{DQuat, DVec3};
 
 const RULES: LapRules = LapRules {
     gate_count: 8,
+    lap_count: 1,
     checks: check::ALL,
     max_hitch: 0.5,
     max_speed: 200.0,
@@ -42,12 +43,12 @@ fn drive(lap: &mut LapTimer, mut comparison: Option<&mut GhostComparison>) {
         let seen = car(lap.elapsed());
         lap.observe(Some(seen));
         let gate = lap.next_gate();
-        let passed = tick % (TICKS / 8) == 0 && lap.pass_gate(gate).is_some();
+        let passed = tick % (TICKS / 8) == 0 && lap.pass_gate(gate, 0.0).is_some();
         if let Some(comparison) = &mut comparison {
             comparison.update(lap, Some(seen.pose.position));
             assert!(comparison.gap(lap).abs() < 0.05);
             assert!(comparison.distance(lap, seen.pose.position, 250.0) < 0.1);
-            assert!(!passed || comparison.pass_gate(lap, gate) == 0.0);
+            assert!(!passed || comparison.pass_gate(lap, lap.time()) == 0.0);
         }
     }
 }
@@ -65,9 +66,10 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
                 .unwrap()
                 .to_ghost(Space::ThreeD, [0.01, 0.008], 360.0, &Limits::FORMAT);
         let mut document = Document::of_ghost(ghost.unwrap());
-        document.label.lap = Some(lap.finish().unwrap());
+        document.label.lap = Some(lap.finish(0.0).unwrap());
         comparison = Some(GhostComparison::new(
             Level::default().admit(document).unwrap(),
+            GhostPath::default(),
             true,
         ));
     });
@@ -82,7 +84,7 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
         measure(|| drive(&mut lap, comparison.as_mut())).count_total,
         0
     );
-    assert!(lap.finish().is_some());
+    assert!(lap.finish(0.0).is_some());
 }
 
 #[test]

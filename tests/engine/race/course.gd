@@ -2,6 +2,8 @@ extends Node
 ## A runner that moves along x, with a recorder, a player and a race. It logs the race's signals.
 
 var speed := 100.0
+## Whether the runner also moves outside a lap, as it must to reach a start gate.
+var rolls := false
 var runner: Node
 var puppet: Node
 var recorder := GhostRecorder.new()
@@ -40,7 +42,7 @@ func _init(settings := {}, in_3d := false) -> void:
 
 
 func _physics_process(delta: float) -> void:
-	if race.is_running() and is_instance_valid(runner):
+	if (rolls or race.is_running()) and is_instance_valid(runner):
 		runner.position.x += speed * delta
 
 
@@ -50,6 +52,37 @@ func start(new_speed := 100.0) -> void:
 	speed = new_speed
 	runner.position *= 0.0
 	race.start_lap()
+
+
+## Adds a gate across the runner's way.
+func add_gate(x: float, role := GhostGate2D.ROLE_CHECKPOINT) -> Node:
+	var gate: Node = GhostGate3D.new() if runner is Node3D else GhostGate2D.new()
+	gate.role = role
+	gate.position.x = x
+	if gate is Node3D:
+		gate.rotation.y = -PI / 2.0
+	race.add_child(gate)
+	return gate
+
+
+## Gives a 3D runner a skeleton that is recorded, so that its laps are saved on a thread.
+func add_bones() -> void:
+	var skeleton := Skeleton3D.new()
+	for index in 20:
+		skeleton.add_bone("bone%d" % index)
+	runner.add_child(skeleton)
+	recorder.record_skeletons = true
+
+
+## Puts the runner at `x` and lets it go, for gates to time.
+func roll_from(x: float, new_speed := 100.0) -> void:
+	await wait(1)
+	runner.position.x = x
+	recorder.mark_teleport()
+	speed = 0.0
+	await wait(1)
+	speed = new_speed
+	rolls = true
 
 
 func wait(ticks: int) -> void:

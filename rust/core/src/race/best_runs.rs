@@ -1,65 +1,85 @@
-//! A level's fastest runs.
+//! A level's fastest runs of one kind.
 
-use super::{Folder, Level, Run, RunStore};
+use super::run_store::RunStore;
+use super::{Disk, LazyRun, Level};
 
-/// The fastest runs of one level: in memory, and on a shelf if there is one. A run that cannot be
-/// saved still counts until the game ends.
+/// The fastest runs: those in the store, if there is one, and those that are only in memory.
 #[derive(Debug)]
-pub struct BestRuns<F> {
+pub struct BestRuns<D> {
     level: Level,
-    run_store: Option<RunStore<F>>,
-    /// This revision's runs, fastest first. Of two equal times the earlier comes first.
-    ranked: Vec<Run>,
-    outdated: Option<Run>,
+    store: Option<RunStore<D>>,
+    /// Runs that the store does not have: they are being saved, could not be, or are not meant to be.
+    unsaved: Vec<LazyRun>,
 }
 
-impl<F: Folder> BestRuns<F> {
-    /// Begins with what `run_store` holds, or with nothing.
-    pub fn new(level: Level, run_store: Option<RunStore<F>>) -> Self {
-        let runs = run_store.iter().flat_map(RunStore::runs).cloned();
-        let (mut outdated, mut ranked): (Vec<_>, Vec<_>) =
-            runs.partition(|run| level.outdates(run));
-        ranked.sort_by(|a, b| a.time().total_cmp(&b.time()));
-        outdated.sort_by(|a, b| a.time().total_cmp(&b.time()));
-        let distance = |run: &Run| run.document().label.level_revision.abs_diff(level.revision);
-        let outdated = outdated.into_iter().min_by_key(distance);
-        Self {
+impl<D: Disk> BestRuns<D> {
+    /// Begins with what `store` holds, or with nothing.
+    pub fn open(level: Level, store: Option<RunStore<D>>) -> Self {
+        let mut best_runs = Self {
             level,
-            run_store,
-            ranked,
-            outdated,
+            store,
+            unsaved: Vec::new(),
+        };
+        best_runs.refresh();
+        best_runs
+    }
+
+    /// Reads the store's files again.
+    pub fn refresh(&mut self) {
+        if let Some(store) = &mut self.store {
+            store.refresh(&self.unsaved);
+            self.unsaved
+                .retain(|run| store.runs().all(|stored| stored != run));
         }
     }
 
-    /// The fastest run of this revision; until there is one, that of the nearest other revision.
-    pub fn best(&self) -> Option<&Run> {
-        self.ranked.first().or(self.outdated.as_ref())
+    /// The fastest run of this revision. Of two equal times the earlier counts.
+    pub fn best(&self) -> Option<&LazyRun> {
+        self.current()
+            .reduce(|best, run| if run.beats(best) { run } else { best })
+    }
+
+    /// The fastest run of the nearest other revision.
+    pub fn outdated_best(&self) -> Option<&LazyRun> {
+        let distance = |run: &LazyRun| run.label().level_revision.abs_diff(self.level.revision);
+        self.all()
+            .filter(|run| self.level.outdates(run.label()))
+            .min_by(|a, b| (distance(a).cmp(&distance(b))).then(a.time().total_cmp(&b.time())))
     }
 
     /// This revision's runs, fastest first.
-    pub fn ranked(&self) -> &[Run] {
-        &self.ranked
+    pub fn ranked(&self) -> Vec<LazyRun> {
+        let mut ranked = Vec::new();
+        self.current()
+            .for_each(|run| insert_ranked(&mut ranked, run));
+        ranked
     }
 
     /// Where they are saved.
-    pub fn run_store(&self) -> Option<&RunStore<F>> {
-        self.run_store.as_ref()
+    pub fn store(&self) -> Option<&RunStore<D>> {
+        self.store.as_ref()
     }
 
-    /// Keeps a finished lap if it is among the `count` fastest. Returns whether it is the new best,
-    /// and whether saving worked.
-    pub fn submit(&mut self, run: &Run, count: usize) -> (bool, Result<(), String>) {
-        if self.level.outdates(run) {
-            return (false, Ok(()));
+    /// Counts a finished run, without saving it, and returns whether it is the new best.
+    pub fn add(&mut self, run: &LazyRun, count: usize) -> bool {
+        let is_best = self.best().is_none_or(|best| run.beats(best));
+        if self.current().filter(|kept| !run.beats(kept)).count() < count {
+            insert_ranked(&mut self.unsaved, run);
+            self.unsaved.truncate(count);
         }
-        let count = count.max(1);
-        let rank = self.ranked.partition_point(|kept| !run.beats(kept));
-        self.ranked.insert(rank, run.clone());
-        self.ranked.truncate(count);
-        let saved = self
-            .run_store
-            .as_mut()
-            .map_or(Ok(()), |run_store| run_store.keep_ranked(run, count));
-        (rank == 0, saved)
+        is_best
     }
+
+    fn all(&self) -> impl Iterator<Item = &LazyRun> {
+        let unsaved = self.unsaved.iter().filter(|run| run.fault().is_none());
+        self.store.iter().flat_map(RunStore::runs).chain(unsaved)
+    }
+
+    fn current(&self) -> impl Iterator<Item = &LazyRun> {
+        self.all().filter(|run| !self.level.outdates(run.label()))
+    }
+}
+
+fn insert_ranked(ranked: &mut Vec<LazyRun>, run: &LazyRun) {
+    ranked.insert(ranked.partition_point(|kept| !run.beats(kept)), run.clone());
 }

@@ -2,13 +2,14 @@
 
 use glam::DVec3;
 
-use super::{GapTracker, LapTimer, Run};
+use super::{GapTracker, GhostPath, LapTimer, Run};
 use crate::ghost::{CurveCursor, Ghost, Space};
 
 /// Measures a running lap against one ghost.
 #[derive(Debug)]
 pub struct GhostComparison {
     run: Run,
+    path: GhostPath,
     tracker: Option<GapTracker>,
     /// Set until the tracker has been told where the player is.
     lost: bool,
@@ -17,10 +18,11 @@ pub struct GhostComparison {
 
 impl GhostComparison {
     /// Prepares the ghost's path, more coarsely with `fixed_memory`.
-    pub fn new(run: Run, fixed_memory: bool) -> Self {
-        let tracker = track(run.ghost(), if fixed_memory { 1000 } else { 16_000 });
+    pub fn new(run: Run, path: GhostPath, fixed_memory: bool) -> Self {
+        let tracker = track(run.ghost(), &path, if fixed_memory { 1000 } else { 16_000 });
         Self {
             run,
+            path,
             tracker,
             lost: true,
             gap: f64::NAN,
@@ -40,6 +42,17 @@ impl GhostComparison {
         &self.run
     }
 
+    /// The node path of the ghost's part that is followed, or `None` for its root.
+    pub fn part_name(&self) -> Option<&str> {
+        self.path.part_name(self.run.ghost())
+    }
+
+    /// The time in the ghost that is level with the lap. Each run began a little before its first
+    /// pose, so this is negative while the ghost's is still to come.
+    pub fn ghost_time(&self, lap: &LapTimer) -> f64 {
+        lap.driven() - self.run.start_early()
+    }
+
     /// Forgets where the player was, for a new lap.
     pub fn restart(&mut self) {
         (self.lost, self.gap) = (true, f64::NAN);
@@ -51,26 +64,28 @@ impl GhostComparison {
         let joined = self.lost && lap.elapsed() > 0.0;
         if std::mem::take(&mut self.lost) {
             let passed = lap
-                .next_gate()
+                .passed_gates()
                 .checked_sub(1)
                 .and_then(|gate| self.split(lap, gate));
-            let next = self.split(lap, lap.next_gate());
+            let next = self.split(lap, lap.passed_gates());
             let earliest = passed.map_or(0.0, |split| split - self.run.penalty());
             self.align(
-                lap.elapsed().max(earliest).min(next.unwrap_or(f64::MAX)),
+                lap.driven().max(earliest).min(next.unwrap_or(f64::MAX)),
                 next,
             );
         }
+        let now = self.ghost_time(lap);
         self.gap = match (&mut self.tracker, position) {
             (Some(tracker), Some(position)) => {
-                tracker.update(lap.elapsed(), position.as_vec3(), joined || lap.jumped())
+                tracker.update(now, position.as_vec3(), joined || lap.jumped())
             }
             _ => f64::NAN,
         };
     }
 
-    /// Notes that the lap has just passed a gate, and returns the gap there.
-    pub fn pass_gate(&mut self, lap: &LapTimer, gate: usize) -> f64 {
+    /// Notes that the lap has just passed a gate at `time`, and returns the gap there.
+    pub fn pass_gate(&mut self, lap: &LapTimer, time: f64) -> f64 {
+        let gate = lap.passed_gates().saturating_sub(1);
         let Some(split) = self.split(lap, gate) else {
             return self.gap(lap);
         };
@@ -79,9 +94,9 @@ impl GhostComparison {
         if self.run.penalty() == 0.0 {
             self.align(split, next);
         } else if let Some(tracker) = &mut self.tracker {
-            tracker.expect_gate(next);
+            tracker.expect_gate(next.map(|next| next - self.run.start_early()));
         }
-        lap.time() - split
+        time - split
     }
 
     /// Seconds behind the ghost, with the lap's penalties so far and all of the ghost's. NaN if the
@@ -90,16 +105,17 @@ impl GhostComparison {
         if !lap.is_running() {
             return f64::NAN;
         }
-        self.gap + (lap.time() - lap.elapsed()) - self.run.penalty()
+        self.gap + (lap.time() - lap.driven()) - self.run.penalty()
     }
 
     /// The distance from `position` to the ghost at the same moment of the lap. NaN if the lap is
     /// not running, the ghost has finished, the position is bad or the distance is past `limit`.
     pub fn distance(&self, lap: &LapTimer, position: DVec3, limit: f64) -> f64 {
         let ghost = self.run.ghost();
-        let there = ghost.position().sample(ghost.tick_at(lap.elapsed()));
-        let distance = position.distance(DVec3::from_slice(&there));
-        let racing = lap.is_running() && lap.elapsed() <= ghost.duration();
+        let now = self.ghost_time(lap);
+        let there = self.path.position(ghost, &mut CurveCursor::default(), now);
+        let distance = position.distance(there);
+        let racing = lap.is_running() && now <= ghost.duration();
         if racing && distance.is_finite() && distance <= limit {
             distance
         } else {
@@ -112,27 +128,29 @@ impl GhostComparison {
         let splits = self.run.splits();
         splits.get(gate).copied().filter(|_| {
             lap.rules()
-                .is_some_and(|rules| rules.gate_count == splits.len())
+                .is_some_and(|rules| rules.gate_count * rules.lap_count == splits.len())
         })
     }
 
+    /// Takes lap times, which the ghost's own clock is a little behind.
     fn align(&mut self, time: f64, next_gate: Option<f64>) {
+        let early = self.run.start_early();
         if let Some(tracker) = &mut self.tracker {
-            tracker.align(time);
-            tracker.expect_gate(next_gate);
+            tracker.align(time - early);
+            tracker.expect_gate(next_gate.map(|time| time - early));
         }
     }
 }
 
 /// Samples the path at every tick, or evenly at about `max_points` of them.
-fn track(ghost: &Ghost, max_points: u32) -> Option<GapTracker> {
-    let (curve, end) = (ghost.position(), ghost.last_tick());
+fn track(ghost: &Ghost, path: &GhostPath, max_points: u32) -> Option<GapTracker> {
+    let (curve, end) = (path.curve(ghost), ghost.last_tick());
     let stride = end.div_ceil(max_points).max(1);
     let mut cursor = CurveCursor::default();
     let mut cuts = curve.cuts().peekable();
     let points = (0..=end.div_ceil(stride)).map(|index| {
         let tick = (index * stride).min(end);
-        let position = DVec3::from_slice(&curve.sample_with(&mut cursor, f64::from(tick)));
+        let position = path.position(ghost, &mut cursor, ghost.time_of(tick));
         let teleported = std::iter::from_fn(|| cuts.next_if(|&cut| cut <= tick)).count() > 0;
         (ghost.time_of(tick) as f32, position.as_vec3(), teleported)
     });

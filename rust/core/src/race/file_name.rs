@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::RunKind;
+
 /// Leaves room for a folder within Windows' 260 characters.
 const MAX_STEM_LENGTH: usize = 80;
 const EXTENSION: &str = ".ghost";
@@ -35,6 +37,16 @@ impl FileNames {
             let _ = write!(stem, "+{:016x}", fnv1a(level_id.as_bytes()));
         }
         Self { stem }
+    }
+
+    /// The names for one kind of run. Standing laps keep the plain ones.
+    pub fn of_kind(mut self, kind: RunKind) -> Self {
+        let _ = match kind {
+            RunKind::StandingLap => Ok(()),
+            RunKind::FlyingLap => write!(self.stem, ".flying"),
+            RunKind::Race(count) => write!(self.stem, ".{count}laps"),
+        };
+        self
     }
 
     /// The name of the level's file `number`, counted from 1.
@@ -108,6 +120,8 @@ mod tests {
             "a.0.ghost",
             "a.02.ghost",
             "ab.ghost",
+            "a.flying.ghost",
+            "a.3laps.2.ghost",
             "a.ghost.tmp",
             &first("a.2"),
         ] {

@@ -22,8 +22,8 @@ const TURN_CREDIT: f32 = 4.0;
 const TIE_BREAK: f32 = 2.0;
 /// The cosine within which two directions count as the same.
 const SAME_WAY: f32 = 0.5;
-/// The most segments that the point slides along to settle, in one tick.
-const SETTLE_STEPS: usize = 8;
+/// The most segments that the point slides along to come abreast, in one tick.
+const SLIDE_STEPS: usize = 8;
 
 /// Follows the player along one ghost's path. A tick takes bounded time and allocates nothing.
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ impl GapTracker {
         if agreement < 0.0 {
             self.backtracked += moved;
         }
-        let found = self.settle(self.search(position, current, moved, teleported), position);
+        let found = self.slide_abreast(self.search(position, current, moved, teleported), position);
         if found.direction.dot(self.heading) > SAME_WAY {
             self.backtracked = 0.0;
         }
@@ -116,7 +116,7 @@ impl GapTracker {
         let credit = TURN_CREDIT * self.backtracked;
         let reach = 4.0 * (moved + self.route.grain);
         let leeway = 0.5 * current.distance + reach;
-        let before_gate = self.segment + SETTLE_STEPS < self.gate_segment;
+        let before_gate = self.segment + SLIDE_STEPS < self.gate_segment;
         let floor = |distance: f32, offset: f32| match offset - credit {
             unpaid @ 0.0.. => distance + rate * unpaid,
             spare => distance + TIE_BREAK * self.route.grain * spare / credit,
@@ -148,8 +148,8 @@ impl GapTracker {
 
     /// The cost of skipping holds the point back when the player is beside the line. This slides it
     /// on to the foot of the perpendicular.
-    fn settle(&self, mut point: NearestPoint, position: Vec3) -> NearestPoint {
-        for _ in 0..SETTLE_STEPS {
+    fn slide_abreast(&self, mut point: NearestPoint, position: Vec3) -> NearestPoint {
+        for _ in 0..SLIDE_STEPS {
             let next = if point.fraction >= 1.0 {
                 point.segment + 1
             } else if point.fraction <= 0.0 && point.segment > 0 {

@@ -1,8 +1,8 @@
-//! One lap at a time: its clock, its gates, and whether it counts.
+//! One run at a time, of one lap or of several: its clock, its gates, and whether it counts.
 
 use glam::DVec3;
 
-use super::{FixedBuffer, LapRules, VoidReason};
+use super::{FixedBuffer, LapRules, RunKind, VoidReason};
 use crate::ghost::Pose;
 use crate::header::Lap;
 
@@ -10,6 +10,8 @@ use crate::header::Lap;
 const TELEPORT_GRACE_TICKS: u8 = 2;
 /// How far a recording's clock may be from the lap's, in ticks.
 const CLOCK_SLACK_TICKS: f64 = 1.5;
+/// The most times that room is made for in advance.
+const MOST_RESERVED: usize = 1 << 16;
 
 /// The target as it is at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -18,8 +20,17 @@ pub struct TargetPose {
     pub target: u64,
     /// Its pose.
     pub pose: Pose,
-    /// Whether the game has marked a teleport since the last sighting.
+    /// Whether the game has marked a teleport since it was last observed.
     pub teleported: bool,
+}
+
+/// How a run began.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LapStart {
+    /// How many seconds before its first pose.
+    pub early: f64,
+    /// Whether it began where the lap before it ended.
+    pub flying: bool,
 }
 
 /// The state of the current or the last lap. Between `start` and `finish` it allocates nothing.
@@ -37,14 +48,22 @@ pub struct LapTimer {
     /// A recorder's clock, if one is keeping step. It has the last word on a valid lap's time.
     recorded: Option<f64>,
     penalty: f64,
+    start: LapStart,
+    finish_early: f64,
+    /// The time at each gate, through all the laps.
     splits: Vec<f64>,
+    /// The time at the end of each lap that another has followed.
+    lap_ends: Vec<f64>,
+    gates_before_lap: usize,
+    /// Set from when the target is replaced until the new one is observed.
+    expects_new_target: bool,
     last: Option<(u64, DVec3)>,
     teleport_grace: u8,
     jumped: bool,
     /// Whether this tick's pose is in the buffer. A finish in mid-tick looks again, but adds none.
     stored: bool,
     void: Option<VoidReason>,
-    void_is_news: bool,
+    void_is_unreported: bool,
     buffer: Option<FixedBuffer>,
 }
 
@@ -59,10 +78,22 @@ impl LapTimer {
         *self = Self {
             rules: Some(rules),
             tick_rate: f64::from(tick_rate.max(1)),
-            splits: Vec::with_capacity(rules.gate_count),
+            splits: Vec::with_capacity((rules.gate_count * rules.lap_count).min(MOST_RESERVED)),
+            lap_ends: Vec::with_capacity(rules.lap_count.saturating_sub(1).min(MOST_RESERVED)),
             buffer,
             ..Self::default()
         };
+    }
+
+    /// Says how the run that has just started began.
+    pub fn set_start(&mut self, start: LapStart) {
+        self.start = start;
+    }
+
+    /// The kind of the run that is under way.
+    pub fn kind(&self) -> RunKind {
+        let lap_count = self.rules.map_or(1, |rules| rules.lap_count);
+        RunKind::new(lap_count, self.start.flying)
     }
 
     /// Ends the lap with no result.
@@ -80,7 +111,7 @@ impl LapTimer {
         self.rules.is_some()
     }
 
-    /// Seconds driven.
+    /// Seconds from the first pose to the latest: the length of the ghost.
     pub fn elapsed(&self) -> f64 {
         let finished = self
             .recorded
@@ -88,14 +119,39 @@ impl LapTimer {
         finished.unwrap_or(self.clock / self.tick_rate.max(1.0))
     }
 
-    /// Seconds driven, with penalties.
+    /// Seconds driven, from the very moment of the start.
+    pub fn driven(&self) -> f64 {
+        self.elapsed() + self.start.early - self.finish_early
+    }
+
+    /// Seconds driven in all the laps, with penalties.
     pub fn time(&self) -> f64 {
-        self.elapsed() + self.penalty
+        self.driven() + self.penalty
+    }
+
+    /// The share of [`time`](Self::time) that belongs to the present lap.
+    pub fn lap_time(&self) -> f64 {
+        self.time() - self.lap_ends.last().unwrap_or(&0.0)
+    }
+
+    /// The time at the end of each lap that another has followed.
+    pub fn lap_ends(&self) -> &[f64] {
+        &self.lap_ends
+    }
+
+    /// How many laps came before the present one.
+    pub fn finished_laps(&self) -> usize {
+        self.lap_ends.len()
+    }
+
+    /// How many gates have been passed in all the laps.
+    pub fn passed_gates(&self) -> usize {
+        self.splits.len()
     }
 
     /// The gate that comes next. It equals the gate count once all are passed.
     pub fn next_gate(&self) -> usize {
-        self.splits.len()
+        self.splits.len() - self.gates_before_lap
     }
 
     /// Why the lap is void: the first reason, if there were several.
@@ -104,11 +160,11 @@ impl LapTimer {
     }
 
     /// The same, but only once for each lap.
-    pub fn take_news(&mut self) -> Option<VoidReason> {
-        std::mem::take(&mut self.void_is_news).then(|| self.void.clone())?
+    pub fn take_unreported_void(&mut self) -> Option<VoidReason> {
+        std::mem::take(&mut self.void_is_unreported).then(|| self.void.clone())?
     }
 
-    /// Whether the last sighting followed a teleport, marked or not.
+    /// Whether the last observed pose followed a teleport, marked or not.
     pub fn jumped(&self) -> bool {
         self.jumped
     }
@@ -122,7 +178,7 @@ impl LapTimer {
     pub fn report(&mut self, reason: VoidReason) -> bool {
         let voids = self.void.is_none() && self.rules.is_some_and(|rules| rules.voids(&reason));
         if voids {
-            (self.void, self.void_is_news) = (Some(reason), true);
+            (self.void, self.void_is_unreported) = (Some(reason), true);
         }
         voids
     }
@@ -150,6 +206,12 @@ impl LapTimer {
         self.teleport_grace = self.teleport_grace.saturating_sub(1);
     }
 
+    /// Notes that the target has left the tree. The next one observed takes its place, anywhere.
+    pub fn expect_new_target(&mut self) {
+        self.expects_new_target = true;
+        self.report(VoidReason::Respawn);
+    }
+
     /// Checks where the target is now. `None` means that it is gone.
     pub fn observe(&mut self, target_pose: Option<TargetPose>) {
         let Some(rules) = self.rules else { return };
@@ -174,9 +236,11 @@ impl LapTimer {
             .last
             .replace((target, pose.position))
             .unwrap_or((target, pose.position));
-        if target != last_target {
+        let is_expected = std::mem::take(&mut self.expects_new_target);
+        if target != last_target && !is_expected {
             self.report(VoidReason::TargetReplaced);
         }
+        let teleported = teleported || (is_expected && target != last_target);
         if teleported {
             self.teleport_grace = TELEPORT_GRACE_TICKS;
             self.report(VoidReason::Teleport);
@@ -211,12 +275,14 @@ impl LapTimer {
         self.recorded = Some(seconds);
     }
 
-    /// Passes gate `index`, and returns the lap time there. Any gate but the next is ignored.
-    pub fn pass_gate(&mut self, index: usize) -> Option<f64> {
+    /// Passes gate `index`, `early` seconds ago, and returns the time there. Any gate but the next
+    /// is ignored.
+    pub fn pass_gate(&mut self, index: usize, early: f64) -> Option<f64> {
         let is_next = index == self.next_gate() && index < self.rules?.gate_count;
         is_next.then(|| {
-            self.splits.push(self.time());
-            self.time()
+            let time = self.time_before(early);
+            self.splits.push(time);
+            time
         })
     }
 
@@ -230,18 +296,50 @@ impl LapTimer {
         valid
     }
 
-    /// Ends the lap, and returns its timing if it counts.
-    pub fn finish(&mut self) -> Option<Lap> {
+    /// Ends a lap `early` seconds ago, if the run goes on into another, and returns its time.
+    pub fn begin_next_lap(&mut self, early: f64) -> Option<f64> {
+        let rules = self.rules?;
+        if self.finished_laps() + 1 >= rules.lap_count || self.next_gate() < rules.gate_count {
+            return None;
+        }
+        let end = self.time_before(early);
+        let time = end - self.lap_ends.last().unwrap_or(&0.0);
+        if time <= 0.0 {
+            self.report(VoidReason::NoTime);
+        }
+        self.lap_ends.push(end);
+        self.gates_before_lap = self.splits.len();
+        Some(time)
+    }
+
+    /// Ends the run `early` seconds ago, and returns its timing if it counts.
+    pub fn finish(&mut self, early: f64) -> Option<Lap> {
         if self.next_gate() < self.rules?.gate_count {
             self.report(VoidReason::MissedGate);
         }
-        if self.clock <= 0.0 {
+        // A finish cannot come before a gate that was passed on the way to it.
+        self.finish_early = early.min(
+            (self.time() - self.time_before(f64::INFINITY))
+                .min(self.driven())
+                .max(0.0),
+        );
+        if self.driven() <= 0.0 || self.lap_time() <= 0.0 {
             self.report(VoidReason::NoTime);
         }
         self.rules = None;
         self.void.is_none().then(|| Lap {
             penalty: self.penalty,
             splits: self.splits.clone(),
+            start_early: self.start.early,
+            finish_early: self.finish_early,
+            flying: self.start.flying && self.lap_ends.is_empty(),
+            lap_ends: self.lap_ends.clone(),
         })
+    }
+
+    /// The time `early` seconds ago, but not before the last gate or lap.
+    fn time_before(&self, early: f64) -> f64 {
+        let marks = self.splits.last().into_iter().chain(self.lap_ends.last());
+        marks.fold((self.time() - early).max(0.0), |time, &mark| time.max(mark))
     }
 }

@@ -15,8 +15,12 @@ pub enum VoidReason {
     ClockBackwards,
     /// A pose was not finite.
     BadPose,
-    /// The target was freed or replaced.
+    /// The target was gone at the finish, or the recorder was turned to another.
     TargetReplaced,
+    /// The target left the tree, to be made anew or to be put under another parent.
+    Respawn,
+    /// The target stood still because its processing was off.
+    Frozen,
     /// It outgrew its buffer or the recorder's limit.
     BufferFull,
     /// The level was changed under it.
@@ -49,7 +53,8 @@ impl VoidReason {
             Self::LateStart => "late_start",
             Self::ClockBackwards => "clock_backwards",
             Self::BadPose => "bad_pose",
-            Self::TargetReplaced => "target_replaced",
+            Self::TargetReplaced | Self::Respawn => "target_replaced",
+            Self::Frozen => "frozen",
             Self::BufferFull => "buffer_full",
             Self::LevelChanged => "level_changed",
             Self::Hitch => "hitch",
@@ -86,6 +91,8 @@ pub mod check {
 pub struct LapRules {
     /// How many gates lie between the start and the finish.
     pub gate_count: usize,
+    /// How many laps the run has: 1 or more.
+    pub lap_count: usize,
     /// The [`check`] bits that are on.
     pub checks: u32,
     /// The most real seconds between two ticks.
@@ -108,9 +115,9 @@ impl LapRules {
         let bit = match reason {
             VoidReason::Hitch => check::HITCH,
             VoidReason::ImpossibleJump => check::JUMP,
-            VoidReason::Teleport => check::TELEPORT,
+            VoidReason::Teleport | VoidReason::Respawn => check::TELEPORT,
             VoidReason::Penalty => check::PENALTY,
-            VoidReason::Pause => check::PAUSE,
+            VoidReason::Pause | VoidReason::Frozen => check::PAUSE,
             VoidReason::FocusLost => check::FOCUS,
             _ => return true,
         };

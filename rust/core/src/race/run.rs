@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::ghost::Ghost;
+use crate::header::{Label, Lap};
 use crate::{Document, Error, Result};
 
 /// The level that is being raced.
@@ -18,22 +19,65 @@ impl Level {
     /// Takes a document as a run of this level, of any revision, or says why it is not one.
     pub fn admit(&self, document: Document) -> Result<Run> {
         let ghost = document.ghost.clone().ok_or(Error::Missing("ghost"))?;
-        let (found, wanted) = (&document.label.level_id, &self.id);
-        if found != wanted {
-            let found: String = found.chars().take(100).collect();
-            return Err(Error::Invalid(format!(
-                "the ghost is from level {found:?}, not {wanted:?}"
-            )));
-        }
+        self.check(&document.label)?;
         Ok(Run {
             document: Arc::new(document),
             ghost,
         })
     }
 
-    /// Whether `run` was made on another revision, so that its time cannot be compared.
-    pub fn outdates(&self, run: &Run) -> bool {
-        run.document.label.level_revision != self.revision
+    /// Whether a run was made on another revision, so that its time cannot be compared.
+    pub fn outdates(&self, label: &Label) -> bool {
+        label.level_revision != self.revision
+    }
+
+    pub(super) fn check(&self, label: &Label) -> Result<()> {
+        let (found, wanted) = (&label.level_id, &self.id);
+        if found == wanted {
+            return Ok(());
+        }
+        // The id is a stranger's, and may be as long as the file.
+        let found: String = found.chars().take(100).collect();
+        Err(Error::Invalid(format!(
+            "the ghost is from level {found:?}, not {wanted:?}"
+        )))
+    }
+}
+
+/// Runs of one kind are ranked among themselves, and never displace those of another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RunKind {
+    /// One lap that did not follow another.
+    #[default]
+    StandingLap,
+    /// One lap that began at speed, where the lap before it ended.
+    FlyingLap,
+    /// A race of this many laps, which is two or more.
+    Race(usize),
+}
+
+impl RunKind {
+    /// The kind of a run of `lap_count` laps.
+    pub fn new(lap_count: usize, flying: bool) -> Self {
+        match (lap_count, flying) {
+            (2.., _) => Self::Race(lap_count),
+            (_, true) => Self::FlyingLap,
+            (_, false) => Self::StandingLap,
+        }
+    }
+
+    /// The kind of the run that has this label.
+    pub fn of(label: &Label) -> Self {
+        let kind = |lap: &Lap| Self::new(lap.lap_ends.len() + 1, lap.flying);
+        label.lap.as_ref().map(kind).unwrap_or_default()
+    }
+
+    /// How many laps such a run has.
+    pub fn lap_count(self) -> usize {
+        match self {
+            Self::Race(count) => count,
+            Self::StandingLap | Self::FlyingLap => 1,
+        }
     }
 }
 
@@ -45,6 +89,15 @@ pub struct Run {
 }
 
 impl Run {
+    pub(super) fn new(label: Label, ghost: Arc<Ghost>) -> Self {
+        let document = Arc::new(Document {
+            label,
+            ghost: Some(ghost.clone()),
+            replay: None,
+        });
+        Self { document, ghost }
+    }
+
     /// Everything that its file holds.
     pub fn document(&self) -> &Document {
         &self.document
@@ -55,43 +108,36 @@ impl Run {
         &self.ghost
     }
 
+    pub(super) fn shared_ghost(&self) -> &Arc<Ghost> {
+        &self.ghost
+    }
+
     /// Seconds of penalties.
     pub fn penalty(&self) -> f64 {
-        self.document
-            .label
-            .lap
-            .as_ref()
-            .map_or(0.0, |lap| lap.penalty)
+        self.lap().map_or(0.0, |lap| lap.penalty)
+    }
+
+    /// The lap time at the ghost's first pose.
+    pub fn start_early(&self) -> f64 {
+        self.lap().map_or(0.0, |lap| lap.start_early)
     }
 
     /// The lap time, with penalties.
     pub fn time(&self) -> f64 {
-        self.ghost.duration() + self.penalty()
+        self.document.label.lap_time(self.ghost.duration())
     }
 
-    /// The lap time at each gate.
+    /// The time at each gate.
     pub fn splits(&self) -> &[f64] {
-        self.document
-            .label
-            .lap
-            .as_ref()
-            .map_or(&[], |lap| &lap.splits)
+        self.lap().map_or(&[], |lap| &lap.splits)
     }
 
-    /// Whether it is strictly faster. Sums that differ only by rounding are a tie.
-    pub fn beats(&self, other: &Self) -> bool {
-        self.time() < other.time() - 1e-9
+    /// The time at the end of each lap but the last.
+    pub fn lap_ends(&self) -> &[f64] {
+        self.lap().map_or(&[], |lap| &lap.lap_ends)
     }
 
-    /// Whether any other clone of it exists.
-    pub fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.document) > 1
-    }
-}
-
-/// Runs are equal only if they are clones of one.
-impl PartialEq for Run {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.document, &other.document)
+    fn lap(&self) -> Option<&Lap> {
+        self.document.label.lap.as_ref()
     }
 }

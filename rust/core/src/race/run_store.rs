@@ -3,214 +3,215 @@
 //! Every step leaves the folder loadable, and only a file that was read as a run of this level is
 //! ever replaced. Others are stepped around: the level then uses its next file name.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hasher};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{FileNames, Level, Run};
-use crate::{Document, Limits};
+use super::disk::join;
+use super::file_name::FileNames;
+use super::{Disk, FileError, LazyRun, Level, RunKind};
+use crate::Limits;
 
-/// A folder on some disk. Errors are messages for people.
-pub trait Folder {
-    /// The name of everything in it. A missing folder is empty.
-    fn names(&self) -> Vec<String>;
-    /// A file's content.
-    fn read(&self, name: &str) -> Result<Vec<u8>, String>;
-    /// Replaces a file whole, or leaves it as it was.
-    fn write(&mut self, name: &str, bytes: &[u8]) -> Result<(), String>;
-    /// Gives a file a name that is free.
-    fn rename(&mut self, from: &str, to: &str) -> Result<(), String>;
-    /// How a file is named to people.
-    fn path(&self, name: &str) -> String;
-}
-
-#[derive(Debug)]
-struct StoredRun {
-    /// Shows whether the file has changed, without decoding it again.
-    checksum: Option<u64>,
-    content: Result<Run, String>,
-}
-
-/// What a folder holds for one level.
-#[derive(Debug)]
-pub struct RunStore<F> {
-    folder: F,
+/// What a folder holds of one kind of run, for one level.
+#[derive(Clone, Debug)]
+pub struct RunStore<D> {
+    disk: D,
+    folder: String,
     level: Level,
     names: FileNames,
     limits: Limits,
-    slots: BTreeMap<u32, StoredRun>,
+    /// By the number in the file's name.
+    files: BTreeMap<u32, Result<LazyRun, FileError>>,
 }
 
-impl<F: Folder> RunStore<F> {
-    /// Reads the level's files.
-    pub fn open(folder: F, level: Level, limits: Limits) -> Self {
-        let names = FileNames::new(&level.id);
-        let mut run_store = Self {
+impl<D: Disk> RunStore<D> {
+    /// A store that has read nothing yet.
+    pub fn new(disk: D, folder: String, level: Level, kind: RunKind, limits: Limits) -> Self {
+        Self {
+            names: FileNames::new(&level.id).of_kind(kind),
+            disk,
             folder,
             level,
-            names,
             limits,
-            slots: BTreeMap::new(),
-        };
-        run_store.survey();
-        run_store
+            files: BTreeMap::new(),
+        }
+    }
+
+    /// Reads the files as they are now. One that holds a run already known, to the store or in
+    /// `driven`, gives that same run, with whatever has been decoded of it.
+    pub fn refresh(&mut self, driven: &[LazyRun]) {
+        let stored = std::mem::take(&mut self.files).into_values().flatten();
+        let mut known: Vec<_> = stored.chain(driven.iter().cloned()).collect();
+        let mut numbers = self.listed_numbers();
+        // A listing can be empty or stale, so the name after each file is tried as well. No name
+        // is then taken for free without having been asked for.
+        numbers.insert(1);
+        while let Some(number) = numbers.pop_first() {
+            let file = self.read(number, &mut known);
+            if matches!(file, Err(FileError::NotFound(_))) {
+                continue;
+            }
+            // A disk that refuses every name must not be asked for ever.
+            let is_refused = matches!(file, Err(FileError::System(_)));
+            let follows_refusal = matches!(
+                self.files.get(&(number - 1)),
+                Some(Err(FileError::System(_)))
+            );
+            if !(is_refused && follows_refusal) {
+                numbers.extend(number.checked_add(1));
+            }
+            self.files.insert(number, file);
+        }
     }
 
     /// Its runs, of any revision, in the order of their files.
-    pub fn runs(&self) -> impl Iterator<Item = &Run> {
-        self.slots
-            .values()
-            .filter_map(|slot| slot.content.as_ref().ok())
+    pub fn runs(&self) -> impl Iterator<Item = &LazyRun> {
+        self.numbered_runs().map(|(_, run)| run)
     }
 
     /// Why the first of its files that cannot be used cannot be.
-    pub fn problem(&self) -> Option<&str> {
-        self.slots
-            .values()
-            .find_map(|slot| slot.content.as_ref().err().map(String::as_str))
+    pub fn problem(&self) -> Option<FileError> {
+        self.files.iter().find_map(|(&number, file)| match file {
+            Ok(run) => Some(FileError::content(&self.path(number))(run.fault()?.clone())),
+            Err(error) => Some(error.clone()),
+        })
     }
 
     /// The path of the best or the latest run, whether or not there is one yet.
     pub fn first_path(&self) -> String {
-        self.folder.path(&self.names.name(self.first_usable()))
+        self.path(self.first_usable())
+    }
+
+    /// Whether `run` is among this revision's `count` fastest, as the files were last read.
+    pub fn would_rank(&self, run: &LazyRun, count: usize) -> bool {
+        self.place(run, count).is_some()
     }
 
     /// Saves `run` in place of the run that was saved last.
-    pub fn keep_latest(&mut self, run: &Run) -> Result<(), String> {
-        self.survey();
-        while self.reread(self.first_usable()) {}
+    pub fn keep_latest(&mut self, run: &LazyRun) -> Result<(), FileError> {
+        let _lock = self.lock_for(run)?;
+        self.refresh(&[]);
+        while !self.may_replace(self.first_usable()) {}
         self.write(self.first_usable(), run)
     }
 
     /// Saves `run` if it is among this revision's `count` fastest, in place of the slowest. The
     /// fastest takes the level's first name. Runs of other revisions are kept.
-    pub fn keep_ranked(&mut self, run: &Run, count: usize) -> Result<(), String> {
-        self.survey();
+    pub fn keep_ranked(&mut self, run: &LazyRun, count: usize) -> Result<(), FileError> {
+        // Another process must not save between the reading and the writing.
+        let _lock = self.lock_for(run)?;
+        self.refresh(&[]);
         let (number, is_fastest) = loop {
-            let Some((number, is_fastest)) = self.place(run, count) else {
-                return Ok(());
-            };
-            // Another program may have been at the files since they were read.
-            if !self.reread(number) && !self.reread(self.first_usable()) {
-                break (number, is_fastest);
+            match self.place(run, count) {
+                None => return Ok(()),
+                Some(place) if self.may_replace(place.0) => break place,
+                Some(_) => {}
             }
         };
         self.write(number, run)?;
         let first = self.first_usable();
         if is_fastest && first != number {
             // The run is safe by now, and loads under any of these names.
-            let spare = self.first_free();
-            let _ = self
-                .rename(first, spare)
-                .and_then(|()| self.rename(number, first))
-                .and_then(|()| self.rename(spare, number));
+            let [first, spare, own] = [first, self.first_free(), number].map(|it| self.path(it));
+            let _ = (self.disk.rename(&first, &spare))
+                .and_then(|()| self.disk.rename(&own, &first))
+                .and_then(|()| self.disk.rename(&spare, &own));
         }
         Ok(())
     }
 
+    /// Saves `run` after all the others, and deletes all but the latest `count`. It reads only the
+    /// files that it deletes, as there may be hundreds.
+    pub fn append(&mut self, run: &LazyRun, count: usize) -> Result<(), FileError> {
+        let _lock = self.lock_for(run)?;
+        let mut numbers = self.listed_numbers();
+        let mut next = numbers.last().map_or(1, |last| last.saturating_add(1));
+        loop {
+            match self.disk.read(&self.path(next)) {
+                Err(FileError::NotFound(_)) => break,
+                Ok(_) if next < u32::MAX => next += 1,
+                Ok(_) => return Err(FileError::System(self.path(next) + ": no name is free")),
+                Err(error) => return Err(error),
+            }
+        }
+        self.write(next, run)?;
+        numbers.insert(next);
+        for &oldest in numbers.iter().rev().skip(count) {
+            if self.read(oldest, &mut Vec::new()).is_ok() {
+                self.disk.remove(&self.path(oldest))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The file is encoded first, so that the lock is held only briefly.
+    fn lock_for(&self, run: &LazyRun) -> Result<D::Lock, FileError> {
+        run.file().map_err(FileError::content(&self.path(1)))?;
+        self.disk.lock(&self.folder)
+    }
+
     /// Which file `run` goes to, and whether it is the fastest.
-    fn place(&self, run: &Run, count: usize) -> Option<(u32, bool)> {
-        let ranked = self.slots.iter().filter_map(|(&number, slot)| {
-            slot.content
-                .as_ref()
-                .ok()
-                .filter(|kept| !self.level.outdates(kept))
-                .map(|kept| (number, kept))
-        });
-        let rank = ranked.clone().filter(|(_, kept)| !run.beats(kept)).count();
-        let full = ranked.clone().count() >= count;
-        let slowest = ranked
+    fn place(&self, run: &LazyRun, count: usize) -> Option<(u32, bool)> {
+        let ranked = || {
+            self.numbered_runs()
+                .filter(|(_, kept)| !self.level.outdates(kept.label()))
+        };
+        let rank = ranked().filter(|(_, kept)| !run.beats(kept)).count();
+        let slowest = ranked()
             .max_by(|a, b| a.1.time().total_cmp(&b.1.time()))
-            .filter(|_| full);
+            .filter(|_| ranked().count() >= count);
         let number = slowest.map_or_else(|| self.first_free(), |(number, _)| number);
         (rank < count).then_some((number, rank == 0))
     }
 
+    /// A header alone does not show that a file can be read. One that cannot is from now on stepped
+    /// around, so asking again finds another.
+    fn may_replace(&self, number: u32) -> bool {
+        let file = self.files.get(&number);
+        file.is_none_or(|file| file.as_ref().is_ok_and(|run| run.ghost().get().is_ok()))
+    }
+
+    fn numbered_runs(&self) -> impl Iterator<Item = (u32, &LazyRun)> {
+        let runs = self.files.iter();
+        runs.filter_map(|(&number, file)| Some((number, file.as_ref().ok()?)))
+            .filter(|(_, run)| run.fault().is_none())
+    }
+
     fn first_free(&self) -> u32 {
         (1..)
-            .find(|number| !self.slots.contains_key(number))
+            .find(|number| !self.files.contains_key(number))
             .unwrap_or(u32::MAX)
     }
 
     fn first_usable(&self) -> u32 {
-        let usable = |number: &u32| {
-            self.slots
-                .get(number)
-                .is_none_or(|slot| slot.content.is_ok())
-        };
-        (1..).find(usable).unwrap_or(u32::MAX)
+        let first_run = self.numbered_runs().next().map(|(number, _)| number);
+        first_run.unwrap_or(u32::MAX).min(self.first_free())
     }
 
-    /// Forgets the files that are gone, and reads those that are new.
-    fn survey(&mut self) {
-        let present: Vec<u32> = self
-            .folder
-            .names()
-            .iter()
-            .filter_map(|name| self.names.number(name))
-            .collect();
-        self.slots.retain(|number, _| present.contains(number));
-        for number in present {
-            if !self.slots.contains_key(&number) {
-                self.load(number, self.folder.read(&self.names.name(number)));
+    fn listed_numbers(&self) -> BTreeSet<u32> {
+        let names = self.disk.names(&self.folder);
+        let numbers = names.iter().filter_map(|name| self.names.number(name));
+        numbers.collect()
+    }
+
+    fn path(&self, number: u32) -> String {
+        join(&self.folder, &self.names.name(number))
+    }
+
+    fn read(&self, number: u32, known: &mut Vec<LazyRun>) -> Result<LazyRun, FileError> {
+        let path = self.path(number);
+        let bytes = self.disk.read(&path)?;
+        match known.iter().position(|run| run.is_file(&bytes)) {
+            Some(index) => Ok(known.remove(index)),
+            None => {
+                LazyRun::of_file(bytes, &self.level, self.limits).map_err(FileError::content(&path))
             }
         }
     }
 
-    /// Reads a known file again, and returns whether it had changed.
-    fn reread(&mut self, number: u32) -> bool {
-        let Some(slot) = self.slots.get(&number) else {
-            return false;
-        };
-        let bytes = self.folder.read(&self.names.name(number));
-        let changed = bytes.as_deref().ok().map(fingerprint) != slot.checksum;
-        if changed {
-            self.load(number, bytes);
-        }
-        changed
-    }
-
-    fn load(&mut self, number: u32, bytes: Result<Vec<u8>, String>) {
-        let checksum = bytes.as_deref().ok().map(fingerprint);
-        let content = bytes.and_then(|bytes| {
-            let run = Document::read(&bytes, &self.limits)
-                .and_then(|document| self.level.admit(document));
-            run.map_err(|error| format!("{}: {error}", self.folder.path(&self.names.name(number))))
-        });
-        self.slots.insert(number, StoredRun { checksum, content });
-    }
-
-    fn write(&mut self, number: u32, run: &Run) -> Result<(), String> {
-        let bytes = run
-            .document()
-            .write(&self.limits)
-            .map_err(|error| error.to_string())?;
-        self.folder.write(&self.names.name(number), &bytes)?;
-        self.slots.insert(
-            number,
-            StoredRun {
-                checksum: Some(fingerprint(&bytes)),
-                content: Ok(run.clone()),
-            },
-        );
+    fn write(&mut self, number: u32, run: &LazyRun) -> Result<(), FileError> {
+        let path = self.path(number);
+        let file = run.file().map_err(FileError::content(&path))?;
+        self.disk.write(&path, file)?;
+        self.files.insert(number, Ok(run.clone()));
         Ok(())
     }
-
-    fn rename(&mut self, from: u32, to: u32) -> Result<(), String> {
-        if let Some(slot) = self.slots.remove(&from) {
-            let renamed = self
-                .folder
-                .rename(&self.names.name(from), &self.names.name(to));
-            self.slots
-                .insert(if renamed.is_ok() { to } else { from }, slot);
-            renamed?;
-        }
-        Ok(())
-    }
-}
-
-/// Not a CRC, as the CRC of data that ends in its own CRC is the same for all data.
-fn fingerprint(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
 }

@@ -1,7 +1,9 @@
 //! Comparing the lap that a file claims with one that the game produced.
 
-use crate::ghost::{Curve, Ghost, PoseCursor};
-use crate::race::Run;
+use glam::DAffine3;
+
+use crate::ghost::{Curve, Ghost, PoseCursor, Track};
+use crate::race::{GhostPath, Run, RunKind};
 
 /// The first way in which a claim is wrong.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,11 +36,24 @@ pub(super) fn compare(claimed: &Run, produced: &Run) -> Option<Mismatch> {
             format!("the file claims {claimed}; the run took {produced}"),
         );
     }
-    let (claimed_splits, splits) = (claimed.splits(), produced.splits());
+    let [claimed_kind, kind] = [claimed, produced].map(|run| RunKind::of(&run.document().label));
+    if claimed_kind != kind {
+        let [claimed, produced] = [claimed_kind, kind].map(|kind| match kind {
+            RunKind::StandingLap => "a standing lap".into(),
+            RunKind::FlyingLap => "a flying lap".into(),
+            RunKind::Race(count) => format!("a race of {count} laps"),
+        });
+        return wrong(
+            "time",
+            format!("the file claims {claimed}; the run was {produced}"),
+        );
+    }
+    let [claimed_splits, splits] =
+        [claimed, produced].map(|run| [run.splits(), run.lap_ends()].concat());
     if claimed_splits.len() != splits.len()
         || claimed_splits
             .iter()
-            .zip(splits)
+            .zip(&splits)
             .any(|(&a, &b)| !same(a, b))
     {
         return wrong(
@@ -46,7 +61,13 @@ pub(super) fn compare(claimed: &Run, produced: &Run) -> Option<Mismatch> {
             format!("the run's splits were {splits:.4?}, not those in the file"),
         );
     }
-    let time = first_departure(claimed.ghost(), produced.ghost())?;
+    // The same time with another start would show the ghost ahead of where the run was.
+    let time = if same(claimed.start_early(), produced.start_early()) {
+        let (claimed, produced) = (claimed.ghost(), produced.ghost());
+        first_departure(claimed, produced).or_else(|| first_part_departure(claimed, produced))?
+    } else {
+        0.0
+    };
     wrong(
         "path",
         format!("the file's path leaves the run's at {time:.3} s"),
@@ -80,4 +101,20 @@ fn first_departure(claimed: &Ghost, produced: &Ghost) -> Option<f64> {
                 && a.scale.distance(b.scale) <= scale;
             !close
         })
+}
+
+/// Under a root that stays still, the path that matters is that of the part which moves.
+fn first_part_departure(claimed: &Ghost, produced: &Ghost) -> Option<f64> {
+    let path = GhostPath::find(produced, |_| DAffine3::IDENTITY);
+    let channel = format!("{}:position", path.part_name(produced)?);
+    let curve = path.curve(produced);
+    let Some(claimed) = claimed.track(&channel).and_then(Track::as_curve) else {
+        return Some(0.0);
+    };
+    let departs = |&tick: &u32| {
+        let [a, b] = [claimed, curve].map(|it| glam::DVec4::from(it.sample(tick.into())));
+        a.distance(b) > 2.0 * curve.tolerance() + 1e-6
+    };
+    let tick = (0..=produced.last_tick()).find(departs)?;
+    Some(produced.time_of(tick))
 }

@@ -42,6 +42,7 @@ fn lap_with(ticks: u32, bump: f64, tolerance: f64) -> Document {
     let lap = Some(Lap {
         penalty: 0.0,
         splits: vec![0.5],
+        ..Lap::default()
     });
     document.label = Label {
         level_id: "hill".into(),

@@ -88,8 +88,11 @@ proptest! {
         level_revision in any::<i64>(),
         duration in prop_oneof![0.0..86_400.0, (0..99_999).prop_map(|ticks| f64::from(ticks) / 60.0)],
         lap in prop::option::of((0.0..9.0, vec(prop_oneof![0.0..99.0, Just(733.0 / 60.0)], 0..4))),
+        details in prop::option::of((0.0..0.1, any::<bool>(), vec(0.0..99.0, 0..3))),
     ) {
-        let lap = lap.map(|(penalty, splits)| Lap { penalty, splits });
+        let (start_early, flying, lap_ends) = details.unwrap_or_default();
+        let finish_early = start_early / 2.0;
+        let lap = lap.map(|(penalty, splits)| Lap { penalty, splits, start_early, finish_early, flying, lap_ends });
         let label = Label { level_id: "cave/1".into(), level_revision, metadata, lap };
         let document = Document { label, ..Document::of_ghost(builder().finish(duration).unwrap()) };
         let file = document.write(&Limits::FORMAT).unwrap();

@@ -96,10 +96,19 @@ fn each_is_refused_with_its_cause() {
             with_header(|header| {
                 header.label.lap = Some(Lap {
                     penalty: -5.0,
-                    splits: vec![],
+                    ..Lap::default()
                 })
             }),
             "a time of -5",
+        ),
+        (
+            with_header(|header| {
+                header.label.lap = Some(Lap {
+                    finish_early: 1e6,
+                    ..Lap::default()
+                })
+            }),
+            "ends before it starts",
         ),
     ];
     for (file, cause) in cases {

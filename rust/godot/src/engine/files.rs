@@ -159,6 +159,7 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
 }
 
 fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
+    super::background::wait_for_saves();
     if !FileAccess::file_exists(path) {
         return Err(
             Failure::new(Error::ERR_FILE_NOT_FOUND, "the file was not found").in_file(path),

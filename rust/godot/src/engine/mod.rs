@@ -1,5 +1,6 @@
 //! What ghosts, races and replays share of Godot.
 
+pub(crate) mod background;
 pub(crate) mod clock;
 pub(crate) mod files;
 pub(crate) mod lifecycle;

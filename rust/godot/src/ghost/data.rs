@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ghost_core::ghost::{ACTION_PREFIX, Ghost, Pose, Space, Track};
+use ghost_core::race::LazyGhost;
 use ghost_core::{Document, Value, share_code};
 use godot::global::Error;
 use godot::prelude::*;
@@ -44,6 +45,8 @@ pub struct GhostData {
 struct GhostDataContent {
     /// All but the metadata and the replay, which scripts change in place.
     document: Document,
+    /// In place of the document's ghost, one that a thread is still finishing, and its duration.
+    unfinished: Option<(LazyGhost, f64)>,
     metadata: VarDictionary,
     replay: Option<Gd<SReplayRecording>>,
 }
@@ -154,7 +157,8 @@ impl GhostData {
     /// Returns `duration`.
     #[func]
     fn get_duration(&self) -> f64 {
-        self.ghost().map_or(0.0, |ghost| ghost.duration())
+        let known = self.content.with(|it| Some(it.unfinished.as_ref()?.1));
+        known.unwrap_or_else(|| self.ghost().map_or(0.0, |ghost| ghost.duration()))
     }
 
     /// Returns `true` if it holds no run yet.
@@ -170,13 +174,12 @@ impl GhostData {
             .is_some_and(|ghost| ghost.space() == Space::ThreeD)
     }
 
-    /// Returns the lap time: `duration` plus the penalties of a lap that `GhostRace` timed.
+    /// Returns the lap time: `duration`, or for a run that `GhostRace` timed, the time from its
+    /// start to its finish, which may lie between ticks, with its penalties.
     #[func]
     fn get_lap_time(&self) -> f64 {
-        self.content.with(|it| {
-            let header = it.document.header();
-            header.map_or(0.0, |header| header.lap_time())
-        })
+        let duration = self.get_duration();
+        self.content.with(|it| it.document.label.lap_time(duration))
     }
 
     /// Returns the lap time at each gate of a lap that `GhostRace` timed.
@@ -264,6 +267,13 @@ impl GhostData {
         data
     }
 
+    /// Wraps a run whose ghost a thread is still finishing. Whatever needs the ghost waits for it.
+    pub(crate) fn from_unfinished(rest: Document, ghost: LazyGhost, duration: f64) -> Gd<Self> {
+        let data = Self::from_document(rest);
+        (data.bind().content).set(|it| &mut it.unfinished, Some((ghost, duration)));
+        data
+    }
+
     /// Reads a file that must hold a ghost.
     pub(crate) fn open(path: &GString) -> Result<Gd<Self>, Failure> {
         let data = Self::new_gd();
@@ -273,13 +283,20 @@ impl GhostData {
 
     /// The run. A later `load()` replaces the `Arc`; it never changes the ghost behind it.
     pub(crate) fn ghost(&self) -> Option<Arc<Ghost>> {
-        self.content.with(|it| it.document.ghost.clone())
+        let ready = self.content.with(|it| it.document.ghost.clone());
+        ready.or_else(|| {
+            let (unfinished, _) = self.content.with(|it| it.unfinished.clone())?;
+            unfinished.get().ok().cloned()
+        })
     }
 
     /// Everything that a file of it holds. Fails if the metadata is not plain values.
     pub(crate) fn document(&self) -> Result<Document, Failure> {
         let content = self.content.with(|it| it.clone());
         let mut document = content.document;
+        if let Some((unfinished, _)) = &content.unfinished {
+            document.ghost = Some(unfinished.get().map_err(Clone::clone)?.clone());
+        }
         document.label.metadata = to_pairs(&content.metadata)
             .map_err(|error| Failure::new(Error::ERR_INVALID_DATA, format!("metadata: {error}")))?;
         let replay = content.replay.map(|replay| replay.bind().replay());
@@ -292,6 +309,7 @@ impl GhostData {
         let content = GhostDataContent {
             metadata: to_dictionary(&std::mem::take(&mut document.label.metadata)),
             replay: document.replay.take().map(SReplayRecording::wrap),
+            unfinished: None,
             document,
         };
         self.content.set(|it| it, content);

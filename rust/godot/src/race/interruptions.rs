@@ -19,12 +19,15 @@ pub(super) struct Interruptions {
     /// While recording, these wait for a point that the replay also reaches.
     waiting: Vec<VoidReason>,
     replayed: bool,
+    /// The seconds at the start of the run in which a hitch is excused.
+    hitch_grace: f64,
 }
 
 impl Interruptions {
     /// For a lap that starts now.
-    pub fn start() -> Self {
+    pub fn start(hitch_grace: f64) -> Self {
         Self {
+            hitch_grace,
             last_tick: Some(Instant::now()),
             waiting: Vec::new(),
             replayed: is_replaying(),
@@ -60,7 +63,8 @@ impl Interruptions {
             .last_tick
             .replace(now)
             .map_or(0.0, |last| (now - last).as_secs_f64());
-        if lap.rules().is_some_and(|rules| waited > rules.max_hitch) {
+        let is_hitch = lap.rules().is_some_and(|rules| waited > rules.max_hitch);
+        if is_hitch && lap.elapsed() >= self.hitch_grace {
             self.report(lap, VoidReason::Hitch);
         }
         if is_replaying() {
@@ -89,6 +93,6 @@ fn note(lap: &LapTimer, reason: &VoidReason) -> Value {
 }
 
 /// A verification runs on for a moment after its replay has ended.
-pub(super) fn is_replaying() -> bool {
+fn is_replaying() -> bool {
     replay::mode() == Mode::Replaying || crate::replay::verify::is_running()
 }

@@ -1,36 +1,219 @@
-//! Reading the recorder's target.
+//! Finding the player's character, which a game may free, make anew or move in the tree.
 
 use ghost_core::ghost::{Pose, Space};
-use glam::{DQuat, DVec3};
+use ghost_core::race::{MovingPartFinder, TargetPose};
+use glam::{DAffine3, DQuat, DVec3};
+use godot::prelude::*;
 
-use crate::engine::spatial::{PoseReader, Spatial};
+use super::affine::to_affine;
+use super::settings::RaceSettings;
+use crate::engine::spatial::{PoseReader, Spatial, find_node};
+use crate::ghost::recorder::GhostRecorder;
 
-/// The recorder's target as it is now.
+/// The most parts that are watched for the one that moves.
+const MOST_PARTS: usize = 16;
+
+/// What has become of the character since it was last observed.
+pub(super) enum TargetReading {
+    /// It is the same node in the same place in the tree, or the recorder was turned to another.
+    Present(TargetPose),
+    /// It has a new parent.
+    Reparented(TargetPose),
+    /// A new character has taken its place.
+    Replaced(TargetPose),
+    /// There is none in the tree.
+    Absent,
+}
+
+/// The recorder's target, from one tick to the next.
+#[derive(Default)]
 pub(super) struct RaceTarget {
-    pub id: u64,
-    pub space: Space,
-    /// Its position is NaN if any part of the transform is not finite.
-    pub pose: Pose,
-    /// To give to the next reading.
-    pub angle: PoseReader,
+    /// The recorder, and the path that led to it. A reparent breaks the path, but not the race.
+    recorder: Option<(Gd<GhostRecorder>, NodePath)>,
+    character: Option<ObservedCharacter>,
+}
+
+struct ObservedCharacter {
+    root: Spatial,
+    recorder: InstanceId,
+    parent: Option<InstanceId>,
+    teleports: u32,
+    pose_reader: PoseReader,
+    parts: Vec<Spatial>,
+    finder: MovingPartFinder,
+    /// Where the root and the parts were at the end of the last tick, unless a teleport followed.
+    step_start: Option<(DVec3, Vec<DVec3>)>,
 }
 
 impl RaceTarget {
-    /// `None` if the node is outside the tree.
-    pub fn read(node: &Spatial, mut angle: PoseReader) -> Option<Self> {
-        if !node.is_inside_tree() {
-            return None;
+    pub fn recorder(&mut self, settings: &RaceSettings) -> Option<Gd<GhostRecorder>> {
+        let path = &settings.recorder_path;
+        let found = find_node(&settings.node, path).and_then(|node| node.try_cast().ok());
+        let known = self.recorder.take();
+        let known = known.filter(|known| known.0.is_instance_valid() && known.1 == *path);
+        self.recorder = found.map(|found| (found, path.clone())).or(known);
+        Some(self.recorder.as_ref()?.0.clone())
+    }
+
+    /// The recorder's target, if it is in the tree.
+    pub fn root(&mut self, settings: &RaceSettings) -> Option<Spatial> {
+        let target = self.recorder(settings)?.bind().target();
+        target.filter(Spatial::is_inside_tree)
+    }
+
+    /// Whether the character that was last observed is 2D or 3D.
+    pub fn space(&self) -> Option<Space> {
+        Some(self.character.as_ref()?.root.space())
+    }
+
+    pub fn observe(&mut self, settings: &RaceSettings) -> TargetReading {
+        let (Some(recorder), Some(root)) = (self.recorder(settings), self.root(settings)) else {
+            if let Some(character) = &mut self.character {
+                character.step_start = None;
+            }
+            return TargetReading::Absent;
+        };
+        let is_same = |old: &ObservedCharacter| {
+            old.root.is_alive() && old.root == root && old.recorder == recorder.instance_id()
+        };
+        let old = self.character.take_if(|old| !is_same(old));
+        let character = self
+            .character
+            .get_or_insert_with(|| ObservedCharacter::new(root, &recorder));
+        let pose = character.read(&recorder, settings.fixed_memory);
+        let parent = parent_id(&character.root);
+        let is_reparented = std::mem::replace(&mut character.parent, parent) != parent;
+        match old {
+            Some(old) if old.recorder != character.recorder || old.is_gone() => {
+                TargetReading::Replaced(pose)
+            }
+            _ if is_reparented => TargetReading::Reparented(pose),
+            _ => TargetReading::Present(pose),
         }
-        let pose = angle.read(node).unwrap_or(Pose {
+    }
+
+    /// Returns the way that the moving part went since the last call, unless it was teleported.
+    pub fn take_step(&mut self) -> Option<(DVec3, DVec3)> {
+        let character = self.character.as_mut().filter(|it| !it.is_out_of_tree())?;
+        if character.finder.has_chosen_root() {
+            character.parts.clear();
+        }
+        let root = position_of(&character.root);
+        let parts: Vec<_> = character.parts.iter().map(position_of).collect();
+        character.finder.update(root, &parts);
+        let followed = character.finder.followed();
+        let pick = |(root, parts): &(DVec3, Vec<DVec3>)| followed.map_or(*root, |it| parts[it]);
+        let end = (root, parts);
+        let to = pick(&end);
+        Some((pick(&character.step_start.replace(end)?), to))
+    }
+
+    /// The position, in the space of a run, of the part at this path, or else of the moving part.
+    pub fn position(&self, part_path: Option<&NodePath>) -> Option<DVec3> {
+        let character = self.character.as_ref().filter(|it| !it.is_out_of_tree())?;
+        let named = part_path.and_then(|path| Spatial::find(&character.root.node(), path));
+        let part = named.as_ref().or(character.moving_part());
+        Some(position_of(part.unwrap_or(&character.root)))
+    }
+
+    /// The transform from the space of the parent of the part at `path` to the root's.
+    pub fn parent_of(&self, path: &NodePath) -> Option<DAffine3> {
+        let root = &self
+            .character
+            .as_ref()
+            .filter(|it| !it.is_out_of_tree())?
+            .root;
+        let parent = Spatial::new(find_node(&root.node(), path)?.get_parent()?)?;
+        Some(to_affine(root).inverse() * to_affine(&parent))
+    }
+}
+
+impl ObservedCharacter {
+    fn new(root: Spatial, recorder: &Gd<GhostRecorder>) -> Self {
+        let parts = possible_moving_parts(&root);
+        let places = parts.iter().map(|it| (is_body(it), position_of(it)));
+        Self {
+            finder: MovingPartFinder::new(root.space(), position_of(&root), places),
+            recorder: recorder.instance_id(),
+            parent: parent_id(&root),
+            teleports: recorder.bind().marked_teleports(),
+            pose_reader: PoseReader::default(),
+            step_start: None,
+            parts,
+            root,
+        }
+    }
+
+    /// The pose's position is NaN if any part of the transform is not finite.
+    fn read(&mut self, recorder: &Gd<GhostRecorder>, needs_root: bool) -> TargetPose {
+        let teleports = recorder.bind().marked_teleports();
+        let teleported = std::mem::replace(&mut self.teleports, teleports) != teleports;
+        if teleported {
+            self.step_start = None;
+        }
+        let mut pose = self.pose_reader.read(&self.root).unwrap_or(Pose {
             position: DVec3::NAN,
             rotation: DQuat::IDENTITY,
             scale: DVec3::ONE,
         });
-        Some(Self {
-            id: node.node().instance_id().to_i64() as u64,
-            space: node.space(),
+        // The speed limit is for what drives, and a still root would never break it.
+        let body = self.moving_part().filter(|part| is_body(part));
+        if let Some(body) = body.filter(|_| !needs_root && pose.position.is_finite()) {
+            pose.position = position_of(body);
+        }
+        TargetPose {
+            target: self.root.node().instance_id().to_i64() as u64,
             pose,
-            angle,
-        })
+            teleported,
+        }
     }
+
+    fn moving_part(&self) -> Option<&Spatial> {
+        let part = self.parts.get(self.finder.followed()?);
+        part.filter(|part| part.is_alive() && part.is_inside_tree())
+    }
+
+    fn is_out_of_tree(&self) -> bool {
+        !self.root.is_alive() || !self.root.is_inside_tree()
+    }
+
+    fn is_gone(&self) -> bool {
+        self.is_out_of_tree() || self.root.node().is_queued_for_deletion()
+    }
+}
+
+/// The root's nearest descendants, with physics bodies first. A root that is a body moves itself.
+fn possible_moving_parts(root: &Spatial) -> Vec<Spatial> {
+    const DEPTH: usize = 3;
+    if is_body(root) {
+        return Vec::new();
+    }
+    let children = |parents: &Vec<Spatial>| {
+        let nodes = parents.iter().map(|parent| parent.node().get_children());
+        let parts = nodes.flat_map(|nodes| nodes.iter_shared().collect::<Vec<_>>());
+        // A camera that trails the character moves as far as it does.
+        let parts = parts.filter(|it| !it.is_class("Camera2D") && !it.is_class("Camera3D"));
+        Some(parts.filter_map(Spatial::new).collect())
+    };
+    let levels = std::iter::successors(Some(vec![root.clone()]), children);
+    let mut parts: Vec<_> = levels.skip(1).take(DEPTH).flatten().collect();
+    parts.sort_by_cached_key(|part| !is_body(part));
+    parts.truncate(MOST_PARTS);
+    parts
+}
+
+fn is_body(node: &Spatial) -> bool {
+    let node = node.node();
+    node.is_class("PhysicsBody2D") || node.is_class("PhysicsBody3D")
+}
+
+fn parent_id(node: &Spatial) -> Option<InstanceId> {
+    Some(node.node().get_parent()?.instance_id())
+}
+
+fn position_of(node: &Spatial) -> DVec3 {
+    if !node.is_alive() || !node.is_inside_tree() {
+        return DVec3::NAN;
+    }
+    glam::Vec3::from(node.position().to_array()).as_dvec3()
 }

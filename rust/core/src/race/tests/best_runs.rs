@@ -5,38 +5,51 @@ use std::rc::Rc;
 use proptest::prelude::*;
 
 use super::*;
-use crate::race::{BestRuns, Folder, RunStore, VoidReason, check};
+use crate::race::run_store::RunStore;
+use crate::race::{
+    Disk, FileError, GhostLibrary, GhostSource, KeptRuns, LapStart, LazyRun, LibraryPaths, RunKind,
+    VoidReason, check,
+};
 
-/// A folder in memory. Clones share it.
+/// Files in memory. Clones share them.
 #[derive(Clone, Debug, Default)]
-struct Disk {
+struct MemoryDisk {
     files: Rc<RefCell<BTreeMap<String, Vec<u8>>>>,
     /// How many more changes work, if they are to fail.
     changes_left: Rc<Cell<Option<u32>>>,
+    hides_names: bool,
 }
 
-impl Disk {
-    fn change(&self) -> Result<(), String> {
+type Library = GhostLibrary<MemoryDisk>;
+
+impl MemoryDisk {
+    fn change(&self) -> Result<(), FileError> {
         let left = self.changes_left.get();
         self.changes_left
             .set(left.map(|left| left.saturating_sub(1)));
         if left == Some(0) {
-            Err("the disk is full".into())
+            Err(FileError::System("the disk is full".into()))
         } else {
             Ok(())
         }
     }
 
-    fn run_store(&self, revision: i64) -> RunStore<Self> {
-        RunStore::open(self.clone(), level(revision), Limits::FORMAT)
+    fn records(&self, revision: i64) -> Library {
+        let paths = LibraryPaths {
+            level: level(revision),
+            persist: true,
+            rival_path: "download".into(),
+            ..LibraryPaths::default()
+        };
+        GhostLibrary::open(self.clone(), paths, RunKind::default(), Limits::FORMAT)
     }
 
-    fn records(&self, revision: i64) -> BestRuns<Self> {
-        BestRuns::new(level(revision), Some(self.run_store(revision)))
+    fn paths(&self) -> Vec<String> {
+        self.files.borrow().keys().cloned().collect()
     }
 
-    fn time_in(&self, name: &str) -> f64 {
-        Document::read(&self.read(name).unwrap(), &Limits::FORMAT)
+    fn time_in(&self, path: &str) -> f64 {
+        Document::read(&self.read(path).unwrap(), &Limits::FORMAT)
             .unwrap()
             .header()
             .unwrap()
@@ -44,26 +57,31 @@ impl Disk {
     }
 }
 
-impl Folder for Disk {
-    fn names(&self) -> Vec<String> {
-        self.files.borrow().keys().cloned().collect()
+impl Disk for MemoryDisk {
+    type Lock = ();
+
+    fn names(&self, folder: &str) -> Vec<String> {
+        let name = |path: &String| Some(path.strip_prefix(folder)?.trim_start_matches('/').into());
+        let paths = self.paths();
+        paths
+            .iter()
+            .filter(|_| !self.hides_names)
+            .filter_map(name)
+            .collect()
     }
 
-    fn read(&self, name: &str) -> Result<Vec<u8>, String> {
-        self.files
-            .borrow()
-            .get(name)
-            .cloned()
-            .ok_or("not found".into())
+    fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
+        let file = self.files.borrow().get(path).cloned();
+        file.ok_or(FileError::NotFound(path.into()))
     }
 
-    fn write(&mut self, name: &str, bytes: &[u8]) -> Result<(), String> {
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
         self.change()?;
-        self.files.borrow_mut().insert(name.into(), bytes.into());
+        self.files.borrow_mut().insert(path.into(), bytes.into());
         Ok(())
     }
 
-    fn rename(&mut self, from: &str, to: &str) -> Result<(), String> {
+    fn rename(&self, from: &str, to: &str) -> Result<(), FileError> {
         self.change()?;
         let mut files = self.files.borrow_mut();
         let bytes = files.remove(from).unwrap();
@@ -71,57 +89,90 @@ impl Folder for Disk {
         Ok(())
     }
 
-    fn path(&self, name: &str) -> String {
-        name.into()
+    fn remove(&self, path: &str) -> Result<(), FileError> {
+        self.change()?;
+        self.files.borrow_mut().remove(path).unwrap();
+        Ok(())
+    }
+
+    fn lock(&self, _folder: &str) -> Result<(), FileError> {
+        Ok(())
     }
 }
 
-fn run(seconds: u32, level: &Level) -> Run {
-    let mut lap = started(rules(0, 0));
-    drive(&mut lap, seconds * 60);
-    finish(&mut lap, level).unwrap()
+fn lazy(run: &Run) -> LazyRun {
+    LazyRun::of_run(run, Limits::FORMAT)
 }
 
-fn times(records: &BestRuns<Disk>) -> Vec<f64> {
-    records.ranked().iter().map(Run::time).collect()
+fn run(seconds: u32, level: &Level) -> LazyRun {
+    let mut lap = started(rules(0, 0));
+    drive(&mut lap, seconds * 60);
+    lazy(&finish(&mut lap, level).unwrap())
+}
+
+fn keeping(best_count: usize) -> KeptRuns {
+    KeptRuns {
+        best_count: best_count.max(1),
+        last_run: false,
+        attempt_count: 0,
+    }
+}
+
+/// What a race does at a finish.
+fn submit(records: &mut Library, run: &LazyRun, count: usize) -> (bool, Result<(), FileError>) {
+    records.refresh();
+    let (is_best, job) = records.add_finished(run, keeping(count));
+    let saved = job.perform();
+    records.refresh();
+    (is_best, saved)
+}
+
+fn best_of(records: &Library) -> Option<&LazyRun> {
+    records.run(GhostSource::PersonalBest)
+}
+
+fn times(records: &Library) -> Vec<f64> {
+    records.ranked().iter().map(LazyRun::time).collect()
 }
 
 #[test]
 fn only_a_strictly_faster_run_replaces_the_best() {
-    let disk = Disk::default();
+    let disk = MemoryDisk::default();
     let mut records = disk.records(1);
     let first = run(10, &level(1));
-    assert_eq!(records.submit(&first, 1), (true, Ok(())));
+    assert_eq!(submit(&mut records, &first, 1), (true, Ok(())));
     for slower in [12, 10] {
-        assert!(!records.submit(&run(slower, &level(1)), 1).0);
-        assert!(records.best() == Some(&first));
+        assert!(!submit(&mut records, &run(slower, &level(1)), 1).0);
+        assert!(best_of(&records) == Some(&first));
     }
-    assert!(records.submit(&run(9, &level(1)), 1).0);
+    assert!(submit(&mut records, &run(9, &level(1)), 1).0);
     assert_eq!(
-        (disk.names(), disk.time_in("hill.ghost")),
+        (disk.paths(), disk.time_in("hill.ghost")),
         (vec!["hill.ghost".into()], 9.0)
     );
 }
 
 #[test]
 fn the_best_few_are_kept_with_the_fastest_under_the_first_name() {
-    let disk = Disk::default();
+    let disk = MemoryDisk::default();
     let mut records = disk.records(1);
     for seconds in [7, 9, 8, 10, 5, 6] {
-        records.submit(&run(seconds, &level(1)), 3).1.unwrap();
+        submit(&mut records, &run(seconds, &level(1)), 3).1.unwrap();
         assert_eq!(disk.time_in("hill.ghost"), times(&records)[0]);
     }
     assert_eq!(times(&disk.records(1)), [5.0, 6.0, 7.0]);
-    assert_eq!(disk.names(), ["hill.2.ghost", "hill.3.ghost", "hill.ghost"]);
+    assert_eq!(disk.paths(), ["hill.2.ghost", "hill.3.ghost", "hill.ghost"]);
 }
 
 #[test]
 fn an_outdated_best_stands_in_until_a_lap_is_driven_and_is_kept() {
-    let disk = Disk::default();
-    disk.records(1).submit(&run(5, &level(1)), 1).1.unwrap();
+    let disk = MemoryDisk::default();
+    submit(&mut disk.records(1), &run(5, &level(1)), 1)
+        .1
+        .unwrap();
     let mut records = disk.records(2);
-    assert!(level(2).outdates(records.best().unwrap()));
-    assert_eq!(records.submit(&run(8, &level(2)), 1), (true, Ok(())));
+    assert!(level(2).outdates(best_of(&records).unwrap().label()));
+    assert_eq!(submit(&mut records, &run(8, &level(2)), 1), (true, Ok(())));
     assert_eq!(
         [disk.time_in("hill.ghost"), disk.time_in("hill.2.ghost")],
         [8.0, 5.0]
@@ -131,7 +182,7 @@ fn an_outdated_best_stands_in_until_a_lap_is_driven_and_is_kept() {
 
 #[test]
 fn a_file_that_cannot_be_used_is_stepped_around() {
-    let bytes = |level: &Level| run(1, level).document().write(&Limits::FORMAT).unwrap();
+    let bytes = |level: &Level| run(1, level).file().unwrap().to_vec();
     let mut damaged = bytes(&level(1));
     *damaged.last_mut().unwrap() ^= 1;
     let foreign = bytes(&Level {
@@ -143,19 +194,30 @@ fn a_file_that_cannot_be_used_is_stepped_around() {
         (foreign, "from level \"dale\""),
         (vec![], "hill.ghost"),
     ] {
-        let mut disk = Disk::default();
+        let disk = MemoryDisk::default();
         let mut records = disk.records(1);
-        records.submit(&run(9, &level(1)), 1).1.unwrap();
-        let mut latest = disk.run_store(1);
+        submit(&mut records, &run(9, &level(1)), 1).1.unwrap();
+        let mut latest = RunStore::new(
+            disk.clone(),
+            String::new(),
+            level(1),
+            RunKind::default(),
+            Limits::FORMAT,
+        );
+        latest.refresh(&[]);
         // It goes bad after it was read.
         disk.write("hill.ghost", &bad).unwrap();
-        assert_eq!(records.submit(&run(8, &level(1)), 1), (true, Ok(())));
+        assert_eq!(submit(&mut records, &run(8, &level(1)), 1), (true, Ok(())));
         assert_eq!(times(&disk.records(1)), [8.0]);
         latest.keep_latest(&run(12, &level(1))).unwrap();
         assert_eq!(disk.time_in("hill.2.ghost"), 12.0);
         assert_eq!(disk.read("hill.ghost").unwrap(), bad);
         assert!(
-            disk.run_store(1).problem().unwrap().contains(cause),
+            disk.records(1)
+                .problem(GhostSource::PersonalBest)
+                .unwrap()
+                .to_string()
+                .contains(cause),
             "{cause}"
         );
     }
@@ -164,11 +226,13 @@ fn a_file_that_cannot_be_used_is_stepped_around() {
 #[test]
 fn a_disk_that_fails_at_any_step_loses_nothing() {
     for changes in 0..5 {
-        let disk = Disk::default();
-        disk.records(1).submit(&run(9, &level(1)), 2).1.unwrap();
+        let disk = MemoryDisk::default();
+        submit(&mut disk.records(1), &run(9, &level(1)), 2)
+            .1
+            .unwrap();
         let mut records = disk.records(1);
         disk.changes_left.set(Some(changes));
-        let (is_best, saved) = records.submit(&run(8, &level(1)), 2);
+        let (is_best, saved) = submit(&mut records, &run(8, &level(1)), 2);
         assert_eq!((is_best, saved.is_ok()), (true, changes > 0));
         assert_eq!(
             times(&disk.records(1)),
@@ -177,6 +241,121 @@ fn a_disk_that_fails_at_any_step_loses_nothing() {
             } else {
                 vec![9.0]
             }
+        );
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_be_listed_keeps_its_bests() {
+    let disk = MemoryDisk {
+        hides_names: true,
+        ..MemoryDisk::default()
+    };
+    for (seconds, is_best) in [(5, true), (9, false), (7, false), (8, false)] {
+        let result = submit(&mut disk.records(1), &run(seconds, &level(1)), 2);
+        assert_eq!(result, (is_best, Ok(())));
+    }
+    assert_eq!(times(&disk.records(1)), [5.0, 7.0]);
+}
+
+#[test]
+fn a_save_sees_what_another_process_saved_since_the_finish() {
+    let disk = MemoryDisk::default();
+    let (mut ours, mut theirs) = (disk.records(1), disk.records(1));
+    submit(&mut ours, &run(9, &level(1)), 1).1.unwrap();
+    let (_, job) = ours.add_finished(&run(8, &level(1)), keeping(1));
+    submit(&mut theirs, &run(5, &level(1)), 1).1.unwrap();
+    job.perform().unwrap();
+    assert_eq!(disk.time_in("hill.ghost"), 5.0);
+    assert_eq!(submit(&mut ours, &run(6, &level(1)), 1), (false, Ok(())));
+}
+
+#[test]
+fn opening_decodes_no_ghost() {
+    let disk = MemoryDisk::default();
+    for seconds in [3, 1, 2] {
+        submit(&mut disk.records(1), &run(seconds, &level(1)), 3)
+            .1
+            .unwrap();
+    }
+    let records = disk.records(1);
+    assert_eq!(times(&records), [1.0, 2.0, 3.0]);
+    assert!(records.ranked().iter().all(|run| !run.ghost().is_ready()));
+}
+
+#[test]
+fn a_file_whose_header_alone_is_sound_is_not_replaced() {
+    let disk = MemoryDisk::default();
+    let header = run(9, &level(1)).document().unwrap().header().unwrap();
+    let hollow = crate::container::FileWriter::default().finish(&header, &Limits::FORMAT);
+    disk.write("hill.ghost", hollow.as_ref().unwrap()).unwrap();
+    let mut records = disk.records(1);
+    submit(&mut records, &run(8, &level(1)), 1).1.unwrap();
+    assert_eq!(disk.read("hill.ghost").ok(), hollow.ok());
+    assert_eq!(times(&records), [8.0]);
+    assert!(records.problem(GhostSource::PersonalBest).is_some());
+}
+
+#[test]
+fn standing_and_flying_laps_stand_in_for_each_other_and_are_kept_apart() {
+    let disk = MemoryDisk::default();
+    let mut records = disk.records(1);
+    submit(&mut records, &run(9, &level(1)), 1).1.unwrap();
+    records.set_kind(RunKind::FlyingLap);
+    assert_eq!(best_of(&records).unwrap().time(), 9.0);
+    let mut lap = started(rules(0, 0));
+    lap.set_start(LapStart {
+        early: 0.0,
+        flying: true,
+    });
+    drive(&mut lap, 420);
+    let flying = lazy(&finish(&mut lap, &level(1)).unwrap());
+    assert_eq!(submit(&mut records, &flying, 1), (true, Ok(())));
+    assert_eq!(submit(&mut records, &run(8, &level(1)), 1), (true, Ok(())));
+    assert_eq!(
+        ["hill.ghost", "hill.flying.ghost"].map(|path| disk.time_in(path)),
+        [8.0, 7.0]
+    );
+    records.set_kind(RunKind::Race(3));
+    assert!(best_of(&records).is_none());
+}
+
+#[test]
+fn only_the_latest_attempts_are_kept() {
+    let disk = MemoryDisk::default();
+    let mut records = disk.records(1);
+    let kept = KeptRuns {
+        attempt_count: 3,
+        ..keeping(1)
+    };
+    for seconds in [4, 1, 5, 2, 3] {
+        records
+            .add_attempt(&run(seconds, &level(1)), kept)
+            .perform()
+            .unwrap();
+    }
+    for mut records in [records, disk.records(1)] {
+        let times: Vec<_> = records.attempts(3).iter().map(LazyRun::time).collect();
+        assert_eq!(times, [5.0, 2.0, 3.0]);
+        assert!(best_of(&records).is_none());
+    }
+    assert_eq!(disk.paths().len(), 3);
+}
+
+#[test]
+fn a_new_file_at_the_rivals_path_is_the_new_rival() {
+    let disk = MemoryDisk::default();
+    let mut records = disk.records(1);
+    for seconds in [4, 2] {
+        disk.write("download", run(seconds, &level(1)).file().unwrap())
+            .unwrap();
+        records.refresh();
+        let rival = records.run(GhostSource::Rival).unwrap().clone();
+        assert_eq!(rival.time(), f64::from(seconds));
+        records.refresh();
+        assert!(
+            records.run(GhostSource::Rival) == Some(&rival),
+            "it is not decoded anew"
         );
     }
 }
@@ -229,10 +408,10 @@ proptest! {
 
     #[test]
     fn no_sequence_of_calls_makes_the_best_slower_or_invalid(calls in prop::collection::vec(call(), 0..300)) {
-        let disk = Disk::default();
+        let disk = MemoryDisk::default();
         let (mut lap, mut records, mut referee) = (LapTimer::default(), disk.records(1), Referee::default());
         let (mut best, mut best_saved) = (f64::MAX, f64::MAX);
-        let time = |records: &BestRuns<Disk>| records.best().map_or(f64::MAX, Run::time);
+        let time = |records: &Library| best_of(records).map_or(f64::MAX, LazyRun::time);
         for call in calls {
             match call {
                 Call::Start { strict } => {
@@ -254,7 +433,7 @@ proptest! {
                     referee.fouled |= !x.is_finite();
                 }
                 Call::Gate(index) => {
-                    lap.pass_gate(index);
+                    lap.pass_gate(index, 0.0);
                     referee.gates += usize::from(index == referee.gates && index < 2);
                 }
                 Call::Penalty(seconds) => {
@@ -281,7 +460,7 @@ proptest! {
                     let run = finish(&mut lap, &level(1));
                     prop_assert_eq!(run.is_some(), running && !fouled && gates == 2 && driven > 0.0);
                     if let Some(run) = run {
-                        let (is_best, saved) = records.submit(&run, keep);
+                        let (is_best, saved) = submit(&mut records, &lazy(&run), keep);
                         prop_assert_eq!(is_best, driven + penalty < best - 1e-6);
                         best = best.min(driven + penalty);
                         best_saved = if saved.is_ok() { best_saved.min(driven + penalty) } else { best_saved };

@@ -1,5 +1,5 @@
 use super::*;
-use crate::race::{FixedBuffer, GhostComparison, VoidReason, check};
+use crate::race::{FixedBuffer, GhostComparison, GhostPath, LapStart, RunKind, VoidReason, check};
 
 /// Why a lap is void after `mishap` in its middle.
 fn void_after(checks: u32, mishap: impl Fn(&mut LapTimer)) -> Option<VoidReason> {
@@ -7,9 +7,9 @@ fn void_after(checks: u32, mishap: impl Fn(&mut LapTimer)) -> Option<VoidReason>
     drive(&mut lap, 30);
     mishap(&mut lap);
     drive(&mut lap, 30);
-    assert_eq!(lap.finish().is_some(), lap.void().is_none());
-    assert_eq!(lap.take_news().as_ref(), lap.void());
-    assert_eq!(lap.take_news(), None);
+    assert_eq!(lap.finish(0.0).is_some(), lap.void().is_none());
+    assert_eq!(lap.take_unreported_void().as_ref(), lap.void());
+    assert_eq!(lap.take_unreported_void(), None);
     lap.void().cloned()
 }
 
@@ -20,22 +20,22 @@ fn whole_ticks_add_up_exactly() {
     assert_eq!(finish(&mut lap, &level(1)).unwrap().time(), 733.0 / 60.0);
     drive(&mut lap, 5);
     assert_eq!(lap.time(), 733.0 / 60.0);
-    assert_eq!(lap.finish(), None);
+    assert_eq!(lap.finish(0.0), None);
 }
 
 #[test]
 fn gates_count_only_in_order() {
     let mut lap = started(rules(2, 0));
     drive(&mut lap, 60);
-    let passed = [1, 0, 0, 2, 1, 2].map(|gate| lap.pass_gate(gate).is_some());
+    let passed = [1, 0, 0, 2, 1, 2].map(|gate| lap.pass_gate(gate, 0.0).is_some());
     assert_eq!(passed, [false, true, false, false, true, false]);
-    assert_eq!(lap.finish().unwrap().splits, [1.0, 1.0]);
+    assert_eq!(lap.finish(0.0).unwrap().splits, [1.0, 1.0]);
 
     let mut lap = started(rules(2, 0));
     drive(&mut lap, 60);
-    lap.pass_gate(0);
+    lap.pass_gate(0, 0.0);
     assert_eq!(
-        (lap.finish(), lap.void()),
+        (lap.finish(0.0), lap.void()),
         (None, Some(&VoidReason::MissedGate))
     );
 }
@@ -46,7 +46,7 @@ fn penalty_time_alone_is_not_a_lap() {
     lap.add_penalty(5.0);
     lap.advance(0.0);
     assert_eq!(
-        (lap.finish(), lap.void()),
+        (lap.finish(0.0), lap.void()),
         (None, Some(&VoidReason::NoTime))
     );
 }
@@ -59,7 +59,7 @@ fn penalties_add_to_the_time_and_cannot_take_from_it() {
         [2.0, -1.0, f64::NAN, f64::INFINITY].map(|s| lap.add_penalty(s)),
         [true, false, false, false]
     );
-    assert_eq!(lap.pass_gate(0), Some(3.0));
+    assert_eq!(lap.pass_gate(0, 0.0), Some(3.0));
     assert_eq!(finish(&mut lap, &level(1)).unwrap().time(), 3.0);
 }
 
@@ -69,7 +69,7 @@ fn a_late_first_sample_is_void() {
     lap.start(rules(0, 0), 60, false);
     drive(&mut lap, 60);
     assert_eq!(
-        (lap.finish(), lap.void()),
+        (lap.finish(0.0), lap.void()),
         (None, Some(&VoidReason::LateStart))
     );
 }
@@ -195,18 +195,22 @@ fn a_fixed_lap_plays_its_ends_the_short_way_round_and_its_cuts() {
     }
 }
 
-fn chase_of_two_seconds(penalty: f64) -> GhostComparison {
+fn comparison_of_two_seconds(penalty: f64) -> GhostComparison {
     let mut lap = started(rules(1, 0));
     drive(&mut lap, 60);
-    lap.pass_gate(0);
+    lap.pass_gate(0, 0.0);
     lap.add_penalty(penalty);
     drive(&mut lap, 60);
-    GhostComparison::new(finish(&mut lap, &level(1)).unwrap(), false)
+    GhostComparison::new(
+        finish(&mut lap, &level(1)).unwrap(),
+        GhostPath::default(),
+        false,
+    )
 }
 
 #[test]
 fn the_distance_is_nan_rather_than_stale() {
-    let comparison = chase_of_two_seconds(0.0);
+    let comparison = comparison_of_two_seconds(0.0);
     let mut lap = started(rules(1, 0));
     drive(&mut lap, 60);
     let distance =
@@ -226,14 +230,101 @@ fn the_distance_is_nan_rather_than_stale() {
 
 #[test]
 fn a_ghost_chosen_in_mid_lap_has_a_gap_at_once_and_penalties_count() {
-    let mut comparison = chase_of_two_seconds(0.25);
+    let mut comparison = comparison_of_two_seconds(0.25);
     let mut lap = started(rules(1, 0));
     drive(&mut lap, 90);
     lap.add_penalty(2.0);
     comparison.update(&lap, Some(DVec3::X * 10.0));
     assert!((comparison.gap(&lap) - 2.25).abs() < 0.01);
-    lap.pass_gate(0);
-    assert_eq!(comparison.pass_gate(&lap, 0), 2.5);
+    lap.pass_gate(0, 0.0);
+    assert_eq!(comparison.pass_gate(&lap, lap.time()), 2.5);
     comparison.update(&lap, None);
     assert!(comparison.gap(&lap).is_nan());
+}
+
+#[test]
+fn times_between_ticks_reach_the_file_and_keep_the_ghost_level() {
+    let mut lap = started(rules(1, 0));
+    lap.set_start(LapStart {
+        early: 0.01,
+        flying: true,
+    });
+    drive(&mut lap, 60);
+    assert_eq!(lap.pass_gate(0, 0.004), Some(1.0 + 0.01 - 0.004));
+    drive(&mut lap, 60);
+    let run = finish_early(&mut lap, &level(1), 0.002).unwrap();
+    let file = run.document().write(&Limits::FORMAT).unwrap();
+    let header = crate::container::read_header(&file, &Limits::FORMAT).unwrap();
+    assert!((lap.time() - 2.008).abs() < 1e-12);
+    assert_eq!([run.time(), header.lap_time()], [lap.time(); 2]);
+    assert_eq!(RunKind::of(&header.label), RunKind::FlyingLap);
+
+    // This lap crosses the start 0.01 s later in its tick, so it is 0.1 short of the ghost's poses.
+    let mut comparison = GhostComparison::new(run, GhostPath::default(), false);
+    let mut lap = started(rules(1, 0));
+    assert!(comparison.ghost_time(&lap) < 0.0);
+    drive(&mut lap, 30);
+    comparison.update(&lap, Some(DVec3::X * 4.9));
+    assert!(comparison.gap(&lap).abs() < 0.002);
+    assert!(comparison.distance(&lap, DVec3::X * 4.9, 250.0) < 0.02);
+}
+
+#[test]
+fn nothing_happens_before_the_gate_that_led_to_it() {
+    let mut lap = started(rules(2, 0));
+    drive(&mut lap, 60);
+    assert_eq!(
+        [0.25, 0.5].map(|early| lap.pass_gate(lap.next_gate(), early)),
+        [Some(0.75); 2]
+    );
+    assert_eq!(finish_early(&mut lap, &level(1), 9.0).unwrap().time(), 0.75);
+
+    let mut lap = started(rules(0, 0));
+    drive(&mut lap, 60);
+    assert_eq!(
+        (lap.finish(9.0), lap.void()),
+        (None, Some(&VoidReason::NoTime))
+    );
+}
+
+#[test]
+fn a_race_goes_through_its_gates_on_every_lap() {
+    let mut lap = started(LapRules {
+        lap_count: 3,
+        ..rules(1, 0)
+    });
+    let mut times = Vec::new();
+    for ticks in [60, 30, 45] {
+        drive(&mut lap, ticks);
+        assert_eq!(lap.begin_next_lap(0.0), None, "a gate is missing");
+        lap.pass_gate(0, 0.0).unwrap();
+        drive(&mut lap, ticks);
+        times.push(lap.begin_next_lap(0.0));
+    }
+    assert_eq!(times, [Some(2.0), Some(1.0), None]);
+    let run = finish(&mut lap, &level(1)).unwrap();
+    assert_eq!((run.time(), lap.lap_time()), (4.5, 1.5));
+    assert_eq!(
+        (run.splits(), run.lap_ends()),
+        (&[1.0, 2.5, 3.75][..], &[2.0, 3.0][..])
+    );
+    assert_eq!(RunKind::of(&run.document().label), RunKind::Race(3));
+}
+
+#[test]
+fn a_target_that_is_made_anew_voids_only_a_strict_lap() {
+    let respawn = |lap: &mut LapTimer| {
+        lap.expect_new_target();
+        lap.advance(TICK);
+        lap.observe(Some(TargetPose {
+            target: 2,
+            ..at(900.0)
+        }));
+        lap.expect_new_target();
+    };
+    assert_eq!(void_after(check::ALL & !check::TELEPORT, respawn), None);
+    assert_eq!(
+        void_after(check::TELEPORT, respawn),
+        Some(VoidReason::Respawn)
+    );
 }

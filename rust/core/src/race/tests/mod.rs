@@ -1,6 +1,8 @@
 mod best_runs;
 mod gap;
+mod gates;
 mod laps;
+mod moving_part;
 
 use glam::{DQuat, DVec3};
 use proptest::test_runner::{Config, RngSeed};
@@ -24,6 +26,7 @@ const TICK: f64 = 1.0 / 60.0;
 fn rules(gate_count: usize, checks: u32) -> LapRules {
     LapRules {
         gate_count,
+        lap_count: 1,
         checks,
         max_hitch: 0.5,
         max_speed: 200.0,
@@ -68,7 +71,11 @@ fn level(revision: i64) -> Level {
 
 /// Finishes a lap that has fixed memory.
 fn finish(lap: &mut LapTimer, level: &Level) -> Option<Run> {
-    let timing = lap.finish()?;
+    finish_early(lap, level, 0.0)
+}
+
+fn finish_early(lap: &mut LapTimer, level: &Level, early: f64) -> Option<Run> {
+    let timing = lap.finish(early)?;
     let ghost =
         lap.buffer()?
             .to_ghost(Space::ThreeD, [0.01, 0.008], lap.elapsed(), &Limits::FORMAT);

@@ -226,7 +226,6 @@ impl GhostRecorder {
 
     /// Goes on with a recording that another recorder or another target began. Does nothing while
     /// there is no target, or if the recording has ended for another reason than losing its own.
-    #[allow(dead_code, reason = "for a race whose character is replaced")]
     pub(crate) fn resume(this: Gd<Self>, recording: GhostRecording) {
         let can_go_on = matches!(recording.stop_reason(), None | Some(StopReason::TargetGone));
         if can_go_on && !recording.is_closed() {
@@ -239,17 +238,6 @@ impl GhostRecorder {
         let capture = self.recording()?.take_capture();
         self.recording = None;
         capture?.finish().ok()
-    }
-
-    /// What the ghost's duration would be if it were finished now.
-    pub(crate) fn elapsed(&self) -> f64 {
-        self.recording()
-            .map_or(0.0, |recording| recording.elapsed())
-    }
-
-    /// Why the recording ended by itself, until the next `start`, `stop` or `cancel`.
-    pub(crate) fn stop_reason(&self) -> Option<StopReason> {
-        self.recording()?.stop_reason()
     }
 
     /// Every call of `mark_teleport()` so far, recording or not.

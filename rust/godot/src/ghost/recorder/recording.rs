@@ -133,7 +133,6 @@ impl GhostRecording {
     /// Brings it up to `seconds`, for a tick that no recorder sampled: Godot skips a node that was
     /// added or reparented during the tick. With no character the ghost stays where it was. It may
     /// run the game's scripts.
-    #[allow(dead_code, reason = "for a race whose character is replaced")]
     pub(crate) fn catch_up(&self, seconds: f64) {
         /// Two sums of the same deltas differ by less than this.
         const ROUNDING: f64 = 1e-6;

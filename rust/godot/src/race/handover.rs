@@ -1,0 +1,52 @@
+//! Carrying a run from a race that leaves with its scene to the race of the next scene.
+//!
+//! Between the two, the run waits in the metadata of the tree's root, which frees it on quit.
+
+use ghost_core::race::Level;
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::run::CurrentRun;
+use crate::engine::clock;
+
+#[derive(GodotClass)]
+#[class(internal, no_init, base = RefCounted, rename = GhostWaitingRun)]
+struct WaitingRun {
+    run: Option<CurrentRun>,
+    level: Level,
+    left_frame: u64,
+}
+
+/// Leaves `run` for the next race with this one's name and level. `race` must be in the tree.
+pub(super) fn leave(race: &Gd<Node>, level: &Level, run: CurrentRun) {
+    let waiting = Gd::from_object(WaitingRun {
+        run: Some(run),
+        level: level.clone(),
+        left_frame: Engine::singleton().get_physics_frames(),
+    });
+    if let Some(mut root) = race.get_tree().get_root() {
+        root.set_meta(&key(race), &waiting.to_variant());
+    }
+}
+
+/// Takes the run that waits for `race`, if there is one. `race` must be in the tree.
+pub(super) fn take(race: &Gd<Node>, level: &Level) -> Option<CurrentRun> {
+    let key = key(race);
+    let mut root = race.get_tree().get_root().filter(|it| it.has_meta(&key))?;
+    let mut waiting: Gd<WaitingRun> = root.get_meta(&key).try_to().ok()?;
+    let mut waiting = waiting.bind_mut();
+    // After a second the player has been to a menu, and does not expect the old clock.
+    let waited = Engine::singleton().get_physics_frames() - waiting.left_frame;
+    let is_stale = waited > clock::game_tick_rate().into();
+    // A script may have yet to set the new race's level.
+    if !is_stale && waiting.level != *level {
+        return None;
+    }
+    root.remove_meta(&key);
+    waiting.run.take().filter(|_| !is_stale)
+}
+
+/// The races of a split screen differ by name. A key must be an identifier, which a name need not be.
+fn key(race: &Gd<Node>) -> StringName {
+    StringName::from(&format!("_ghost_race_{}", race.get_name().hash_u32()))
+}

@@ -1,0 +1,42 @@
+//! What the editor says of a race that is set up wrongly.
+
+use ghost_core::race::GateRole;
+use godot::prelude::*;
+
+use super::settings::RaceSettings;
+use crate::engine::spatial::find_node;
+use crate::ghost::recorder::GhostRecorder;
+
+pub(super) fn of_race(settings: &RaceSettings) -> PackedStringArray {
+    let recorder = find_node(&settings.node, &settings.recorder_path);
+    let recorder = recorder.and_then(|node| node.try_cast::<GhostRecorder>().ok());
+    let space = recorder
+        .as_ref()
+        .and_then(|it| Some(it.bind().target()?.space()));
+    let gates = &settings.gates;
+    let has = |role: GateRole| gates.iter().any(|gate| gate.role(0) == role);
+    let warnings = [
+        (
+            recorder.is_none(),
+            "Set Recorder Path to the GhostRecorder that records the player.",
+        ),
+        (
+            !settings.player_path.is_empty() && settings.player().is_none(),
+            "Set Player Path to a GhostPlayer, or clear it to show no ghost.",
+        ),
+        (
+            settings.library.level_id.is_empty(),
+            "Set Level ID, here or from a script, so that each level keeps its own best.",
+        ),
+        (
+            space.is_some_and(|space| gates.iter().any(|gate| gate.spatial().space() != space)),
+            "Of the player and a gate, one is 2D and the other 3D. Use the other class of gate.",
+        ),
+        (
+            !gates.is_empty() && !has(GateRole::Finish) && !has(GateRole::LapLine),
+            "No gate ends the lap. Give one the role Finish or Lap Line, unless a script calls finish_lap().",
+        ),
+    ];
+    let found = warnings.into_iter().filter(|warning| warning.0);
+    found.map(|warning| GString::from(warning.1)).collect()
+}
