@@ -10,6 +10,8 @@ extends OptionButton
 ## The player chose [param source], one of the [code]SOURCE_[/code] constants of [GhostRace].
 signal source_selected(source: int)
 
+const _LAYOUT := preload("ghost_layout.gd")
+
 const _LABELS: Dictionary[int, String] = {
 	GhostRace.SOURCE_PERSONAL_BEST: "My best",
 	GhostRace.SOURCE_DEVELOPER: "Developer",
@@ -23,6 +25,7 @@ const _LABELS: Dictionary[int, String] = {
 
 
 func _ready() -> void:
+	_LAYOUT.add(self)
 	clear()
 	for source: int in _LABELS:
 		add_item(_LABELS[source], source)
@@ -60,7 +63,7 @@ func _refresh() -> void:
 
 
 func _describe(source: int) -> String:
-	if race.get_ghost(source) == null:
+	if is_nan(race.get_ghost_time(source)):
 		return tr("none yet") if race.get_ghost_problem(source).is_empty() else tr("unavailable")
 	var time: String = GhostHud.format_time(race.get_ghost_time(source))
 	return "%s, %s" % [time, tr("outdated")] if race.is_ghost_outdated(source) else time

@@ -7,6 +7,8 @@ extends Button
 ## allows it. The key and the gamepad button also work while the pad is hidden. The pad never takes
 ## the focus, so the game's accept button cannot press it.
 
+const _LAYOUT := preload("ghost_layout.gd")
+
 ## The race whose ghost is hidden and shown.
 @export var race: GhostRace
 ## The key that toggles, or [constant KEY_NONE].
@@ -14,6 +16,9 @@ extends Button
 ## The gamepad button that toggles, or [constant JOY_BUTTON_INVALID]. The default is the left face
 ## button.
 @export var joy_button: JoyButton = JOY_BUTTON_X
+## The one gamepad whose button toggles, or -1 for any. In a split screen, give each player's pad
+## its own gamepad, [member key] or [member action].
+@export_range(-1, 7, 1, "or_greater") var joy_device: int = -1
 ## An input action that also toggles, for games that let players rebind their controls.
 @export var action: StringName
 ## The pad's text while the ghost is shown.
@@ -29,6 +34,10 @@ func _init() -> void:
 	focus_mode = Control.FOCUS_NONE
 	# Releases made during a pause have to be seen.
 	process_mode = Node.PROCESS_MODE_ALWAYS
+
+
+func _ready() -> void:
+	_LAYOUT.add(self)
 
 
 func _process(_delta: float) -> void:
@@ -64,6 +73,9 @@ func _gui_input(event: InputEvent) -> void:
 
 
 func _is_bound(event: InputEvent) -> bool:
+	var is_from_gamepad: bool = event is InputEventJoypadButton or event is InputEventJoypadMotion
+	if is_from_gamepad and joy_device >= 0 and event.device != joy_device:
+		return false
 	if not action.is_empty() and event.is_action(action):
 		return true
 	var typed := event as InputEventKey

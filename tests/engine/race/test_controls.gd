@@ -84,6 +84,46 @@ func test_the_hud_follows_a_theme_and_outlives_its_race() -> void:
 	check_eq(_texts(hud)[1], "–")
 
 
+func test_the_hud_names_the_rival_and_shows_the_standings_and_the_finish() -> void:
+	await make_ghost("user://rival.ghost", 60, 200.0, {metadata = {name = "[b]Ada"}})
+	var course := open({rival_ghost_path = "user://rival.ghost", source = RIVAL})
+	course.race.medals = {Gold = 0.25, Silver = 0.75}
+	course.race.add_rival(course.race.get_ghost(RIVAL), "Bo")
+	var hud: GhostHud = _add("hud", course.race)
+	hud.show_unofficial = false
+	await course.start()
+	await ticks(30)
+	hud._process(0.0)
+	var rows := ["To beat: Silver", "0:00.750", "Gap to [b]Ada", "+0.25", "Distance", "50 px"]
+	var table := ["1", "[b]Ada", "+0.25", "2", "Bo", "+0.25", "3", "You", ""]
+	check_eq(_texts(hud).slice(4), rows + table + ["RUN ONLY"])
+	course.race.finish_lap()
+	hud._process(0.0)
+	check_eq(_texts(hud).slice(4, 6), ["To beat: Gold", "0:00.250"])
+	check_eq(_texts(hud).slice(10, 15), ["Finish", "0:00.500", "-0.50", "1", "You"])
+
+
+func test_the_stock_controls_do_not_land_on_one_another() -> void:
+	var course := open()
+	var controls := ["hud", "picker", "toggle"].map(_add.bind(course.race))
+	var placed := _add("hud", course.race)
+	placed.position = Vector2(400, 0)
+	await frames(3)
+	for index in 3:
+		check(not controls[index].get_rect().intersects(controls[index - 1].get_rect()), str(index))
+	check_eq(placed.position, Vector2(400, 0))
+
+
+func test_each_player_of_a_split_screen_has_a_toggle() -> void:
+	var races := [open().race, open().race]
+	for device in 2:
+		_add("toggle", races[device]).joy_device = device
+		races[device].start_lap()
+	for pressed: bool in [true, false]:
+		_send(_button(pressed))
+	check_eq([races[0].ghost_visible, races[1].ghost_visible], [false, true])
+
+
 func test_times_are_rounded_before_they_are_split() -> void:
 	check_eq([59.9996, 733 / 60.0].map(GhostHud.format_time), ["1:00.000", "0:12.217"])
 	check_eq([-0.001, -0.25].map(GhostHud.format_gap), ["0.00", "-0.25"])
