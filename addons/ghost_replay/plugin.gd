@@ -1,8 +1,9 @@
 @tool
 extends EditorPlugin
-## Adds the SReplay autoload, the project settings, the editor's ghost tools and the export plugin.
+## Adds the SReplay autoload, the project settings, the editor's tools and the export plugin.
 
 const ExportPlugin := preload("export_plugin.gd")
+const GateEditor := preload("editor/gate_editor.gd")
 const GhostEditor := preload("editor/ghost_editor.gd")
 const Settings := preload("settings.gd")
 
@@ -10,6 +11,7 @@ const AUTOLOAD := "SReplay"
 
 var _export_plugin: EditorExportPlugin
 var _tools: EditorPlugin
+var _gate_tools: EditorPlugin
 
 
 func _enter_tree() -> void:
@@ -18,12 +20,15 @@ func _enter_tree() -> void:
 	add_export_plugin(_export_plugin)
 	_tools = GhostEditor.new()
 	add_child(_tools)
+	_gate_tools = GateEditor.new()
+	add_child(_gate_tools)
 
 
 func _exit_tree() -> void:
 	remove_export_plugin(_export_plugin)
 	_export_plugin = null
 	_tools.queue_free()
+	_gate_tools.queue_free()
 
 
 func _enable_plugin() -> void:
