@@ -7,6 +7,9 @@ func test_rivals_run_beside_any_source_with_a_gap_and_a_place() -> void:
 	var course := open({source = GhostRace.SOURCE_OFF, metadata = {name = "Me"}})
 	var players := [course.race.add_rival(slow, "Slow"), course.race.add_rival(fast)]
 	check(players[0].tint != players[1].tint and players[1].label == "Ada")
+	check(players[1].data.metadata == fast.metadata)
+	await ticks(3)
+	check(not players[1].get_puppet().visible, "before the start")
 	await course.start()
 	await ticks(24)
 	var standings := course.race.get_standings()

@@ -102,6 +102,15 @@ func test_a_run_is_not_taken_up_by_another_level_or_after_a_menu() -> void:
 		await ticks(70)
 
 
+func test_a_recording_that_begins_with_the_scene_takes_up_no_run() -> void:
+	(await _start({continue_across_scenes = true})).free()
+	SReplay.record()
+	var level := Level.new({continue_across_scenes = true})
+	add_child(level)
+	check(SReplay.mode == SReplay.Mode.RECORDING and not level.race.is_running())
+	SReplay.stop()
+
+
 func test_a_race_outside_the_scenes_times_a_run_through_several() -> void:
 	var race := GhostRace.new()
 	race.persist_best = false

@@ -8,6 +8,7 @@ use godot::prelude::*;
 
 use super::run::CurrentRun;
 use crate::engine::clock;
+use crate::replay::{self, Mode};
 
 #[derive(GodotClass)]
 #[class(internal, no_init, base = RefCounted, rename = GhostWaitingRun)]
@@ -37,7 +38,9 @@ pub(super) fn take(race: &Gd<Node>, level: &Level) -> Option<CurrentRun> {
     let mut waiting = waiting.bind_mut();
     // After a second the player has been to a menu, and does not expect the old clock.
     let waited = Engine::singleton().get_physics_frames() - waiting.left_frame;
-    let is_stale = waited > clock::game_tick_rate().into();
+    // A recording or a replay that has just loaded its scene must begin as it would in a new game.
+    let starts_session = replay::mode() != Mode::Off && replay::current_tick() == 0;
+    let is_stale = starts_session || waited > clock::game_tick_rate().into();
     // A script may have yet to set the new race's level.
     if !is_stale && waiting.level != *level {
         return None;

@@ -69,18 +69,28 @@ impl Opponent {
         self.state != OpponentState::Idle
     }
 
+    pub fn is_prepared(&self) -> bool {
+        self.comparison.is_some() || self.run.fault().is_some()
+    }
+
+    /// Lays out the ghost's path for the gap, unless that has been done.
+    pub fn prepare(&mut self, target: &RaceTarget, fixed_memory: bool) {
+        if self.is_prepared() {
+            return;
+        }
+        let Ok(run) = self.run.to_run() else { return };
+        let path = GhostPath::find(run.ghost(), |part| {
+            let path = NodePath::from(&to_gstring(part));
+            let parent = target.parent_of(&path).unwrap_or(DAffine3::IDENTITY);
+            self.part_path = Some(path);
+            parent
+        });
+        self.comparison = Some(GhostComparison::new(run, path, fixed_memory));
+    }
+
     /// Joins the running lap, from its start or from wherever it has got to.
     pub fn join(&mut self, timer: &LapTimer, target: &RaceTarget, fixed_memory: bool) {
-        if self.comparison.is_none() {
-            let Ok(run) = self.run.to_run() else { return };
-            let path = GhostPath::find(run.ghost(), |part| {
-                let path = NodePath::from(&to_gstring(part));
-                let parent = target.parent_of(&path).unwrap_or(DAffine3::IDENTITY);
-                self.part_path = Some(path);
-                parent
-            });
-            self.comparison = Some(GhostComparison::new(run, path, fixed_memory));
-        }
+        self.prepare(target, fixed_memory);
         self.comparison
             .iter_mut()
             .for_each(GhostComparison::restart);

@@ -72,6 +72,7 @@ impl Opponents {
         // A copy, so that a script may load its next download into the `GhostData` that it gave.
         let document = run.to_run().map(|run| run.document().clone());
         let data = GhostData::from_document(document.unwrap_or_default());
+        requests.command(&player, PlayerCommand::SetData(data.clone()));
         let mut rival = Opponent::new(name, run, data);
         requests.command(&player, PlayerCommand::SetVisible(!self.shown.1));
         rival.set_player(Some(player), requests);
@@ -84,6 +85,27 @@ impl Opponents {
             if let Some(player) = rival.player() {
                 player.clone().queue_free();
             }
+        }
+    }
+
+    /// Gets one rival ready, in a tick before the start. Twenty at the start would stall the game.
+    pub fn prepare_a_rival(
+        &mut self,
+        settings: &RaceSettings,
+        target: &mut RaceTarget,
+        requests: &mut RaceRequests,
+    ) {
+        let Some(rival) = self.rivals().find(|rival| !rival.is_prepared()) else {
+            return;
+        };
+        let Some(root) = target.root(settings) else {
+            return;
+        };
+        target.observe(settings);
+        rival.prepare(target, settings.fixed_memory);
+        if let Some(player) = rival.player().filter(|_| root.space() == rival.run.space()) {
+            requests.command(player, PlayerCommand::EnsureSource(root.node()));
+            requests.command(player, PlayerCommand::MakePuppet);
         }
     }
 

@@ -25,6 +25,9 @@ pub(crate) enum PlayerCommand {
     SetVisible(bool),
     /// Has a rival's player copy this character, if it has nothing else to copy.
     EnsureSource(Gd<Node>),
+    SetData(Gd<GhostData>),
+    /// Makes the ghost's nodes before they are needed.
+    MakePuppet,
     /// Plays from this time. Before 0, the ghost is shown standing at its start.
     Play(Gd<GhostData>, f64),
     Stop,
@@ -98,6 +101,9 @@ impl PlayerCommand {
         {
             return super::rival_player::ensure_source(player, character);
         }
+        // Setting the same run again would match its channels to the puppet again.
+        let has_data = matches!(&self, Self::Play(data, _)
+            if player.is_instance_valid() && player.get("data") == data.to_variant());
         // Each call can run a script that frees the player, and so can an earlier request.
         let mut call = |method: &str, arguments: &[Variant]| {
             if player.is_instance_valid() {
@@ -107,10 +113,14 @@ impl PlayerCommand {
         match self {
             Self::EnsureSource(_) => {}
             Self::SetVisible(visible) => call("set_ghost_visible", vslice![visible]),
+            Self::SetData(data) => call("set_data", vslice![data]),
+            Self::MakePuppet => call("get_puppet", &[]),
             Self::Stop => call("stop", &[]),
             Self::Play(data, from) => {
                 call("stop", &[]);
-                call("set_data", vslice![data]);
+                if !has_data {
+                    call("set_data", vslice![data]);
+                }
                 call(
                     if from < 0.0 { "seek" } else { "play" },
                     vslice![from.max(0.0)],

@@ -106,6 +106,10 @@ impl RaceSession {
 
     /// The end of a physics tick, after the game's nodes and the recorder.
     pub fn tick(&mut self, delta: f64, settings: &RaceSettings) {
+        if !self.run.timer.is_running() {
+            self.opponents
+                .prepare_a_rival(settings, &mut self.run.target, &mut self.requests);
+        }
         let has_gates = !settings.gates.is_empty();
         if !(has_gates || self.run.timer.is_running())
             || !self.run.tick(delta, settings, &mut self.requests)
