@@ -19,14 +19,14 @@ var _gizmo := GateGizmo3D.new()
 func _enter_tree() -> void:
 	add_node_3d_gizmo_plugin(_gizmo)
 	set_force_draw_over_forwarding_enabled()
-	EditorInterface.get_editor_undo_redo().version_changed.connect(update_overlays)
-	EditorInterface.get_editor_undo_redo().history_changed.connect(update_overlays)
+	EditorInterface.get_editor_undo_redo().version_changed.connect(_on_scene_edited)
+	EditorInterface.get_editor_undo_redo().history_changed.connect(_on_scene_edited)
 
 
 func _exit_tree() -> void:
 	remove_node_3d_gizmo_plugin(_gizmo)
-	EditorInterface.get_editor_undo_redo().version_changed.disconnect(update_overlays)
-	EditorInterface.get_editor_undo_redo().history_changed.disconnect(update_overlays)
+	EditorInterface.get_editor_undo_redo().version_changed.disconnect(_on_scene_edited)
+	EditorInterface.get_editor_undo_redo().history_changed.disconnect(_on_scene_edited)
 
 
 func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:
@@ -41,6 +41,16 @@ func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:
 			title = str(checkpoints[gate.get_parent()])
 		if gate.is_visible_in_tree():
 			_draw_gate(overlay, gate, title)
+
+
+## A gate's warnings and its race's depend on the other gates, of whose edits they hear nothing.
+func _on_scene_edited() -> void:
+	update_overlays()
+	var scene: Node = EditorInterface.get_edited_scene_root()
+	if scene == null:
+		return
+	for race: Node in scene.find_children("*", "GhostRace"):
+		race.propagate_call(&"update_configuration_warnings")
 
 
 func _draw_gate(overlay: Control, gate: GhostGate2D, title: String) -> void:

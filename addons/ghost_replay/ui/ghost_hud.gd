@@ -63,6 +63,7 @@ var _to_beat: Label
 var _gap: Label
 var _distance: Label
 var _splits := GridContainer.new()
+var _separator := HSeparator.new()
 var _standings := GridContainer.new()
 ## The physics frame of the last finish, whose row stays into a lap that starts in the same one.
 var _finish_frame: int = -1
@@ -109,7 +110,12 @@ func _init() -> void:
 	_distance = _add_row("Distance")
 	_void.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
 	var parts: Dictionary[String, Control] = {
-		"Rows": _rows, "Splits": _splits, "Standings": _standings, "Void": _void, "Note": _note
+		"Rows": _rows,
+		"Splits": _splits,
+		"Separator": _separator,
+		"Standings": _standings,
+		"Void": _void,
+		"Note": _note
 	}
 	for part_name: String in parts:
 		parts[part_name].name = part_name
@@ -145,6 +151,7 @@ func _process(_delta: float) -> void:
 	_distance.text = _format_distance(race.get_distance() if has_race else NAN)
 	_show_row(_distance, shows_gap and not compact)
 	_standings.visible = has_rivals and not compact
+	_separator.visible = _standings.visible
 	if _standings.visible:
 		_show_standings(standings)
 	_splits.visible = not compact and _splits.get_child_count() > 0
@@ -230,7 +237,7 @@ func _show_standings(standings: Array[Dictionary]) -> void:
 		var cells: Array[Node] = _standings.get_children().slice(index * _standings.columns)
 		(cells[0] as Label).text = str(row.place)
 		(cells[1] as Label).text = row.name
-		(cells[1] as Label).self_modulate = (row.color as Color).clamp()
+		(cells[1] as Label).self_modulate = (row.color as Color).clamp().lightened(0.25)
 		if row.is_player:
 			(cells[2] as Label).text = ""
 		else:

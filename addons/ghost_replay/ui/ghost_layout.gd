@@ -39,7 +39,10 @@ static func _place_row(controls: Array[Control], top: float) -> float:
 	var corner := Vector2(0.0, top)
 	var next_top: float = top
 	for control: Control in controls:
-		control.position = corner
+		# Setting the position would fix the size too, and a panel has to shrink with its rows.
+		var shift: Vector2 = corner - control.position
+		for side: Side in [SIDE_LEFT, SIDE_TOP, SIDE_RIGHT, SIDE_BOTTOM]:
+			control.set_offset(side, control.get_offset(side) + shift[side % 2])
 		control.set_meta(GROUP, corner)
 		corner.x += control.size.x + SPACING
 		next_top = maxf(next_top, top + control.size.y + SPACING)
