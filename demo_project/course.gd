@@ -1,6 +1,6 @@
 class_name Course
 extends Node
-## What the platformer levels and the circuit share: a countdown, laps and a GhostRace.
+## What the platformer levels and the circuit share: a countdown, and a GhostRace with its gates.
 ##
 ## A course has no menus and never asks whether it is being replayed, so the same scene serves
 ## for play, "watch replay", attract mode and [code]ghost verify[/code].
@@ -13,15 +13,15 @@ const BANNER_TICKS := 60
 ## How long the list of keys stays after the start.
 const KEYS_TICKS := 180
 
-@export var laps := 1
-
-## The time of each lap so far; NAN for a void one.
+## The time of each lap so far, until the race is void.
 var lap_times: Array[float] = []
-## Whether any lap was a new best.
+## Whether the race was a new best.
 var improved := false
 
 var _countdown := 3 * TICKS_PER_COUNT
 var _banner_ticks := 0
+var _has_started := false
+var _is_finished := false
 
 @onready var race: GhostRace = $Race
 @onready var recorder: GhostRecorder = $Recorder
@@ -33,6 +33,7 @@ var _banner_ticks := 0
 
 func _ready() -> void:
 	race.gate_passed.connect(Sounds.play.bind(&"gate").unbind(3))
+	race.lap_started.connect(_on_lap_started)
 	race.lap_finished.connect(_on_lap_finished)
 	Game.enter(self)
 
@@ -42,34 +43,25 @@ func _physics_process(_delta: float) -> void:
 	_banner.visible = _banner_ticks > 0
 	_keys.visible = _countdown > -KEYS_TICKS
 	if _countdown == 0:
-		_announce("Go!", &"go")
+		_has_started = true
 		_set_controllable(true)
 		race.start_lap()
+	elif _has_started and not is_racing() and not _is_finished:
+		_finish()
 	elif _countdown > 0 and _countdown % TICKS_PER_COUNT == 0:
 		_announce(str(roundi(float(_countdown) / TICKS_PER_COUNT)), &"count")
 	_countdown -= 1
 
 
 func is_racing() -> bool:
-	return _countdown < 0 and not is_finished()
+	return race.is_running()
 
 
 func is_finished() -> bool:
-	return lap_times.size() == laps
+	return _is_finished
 
 
-func finish_lap() -> void:
-	lap_times.append(race.get_lap_time() if race.finish_lap() else NAN)
-	if is_racing():
-		_announce("Lap %d of %d" % [lap_times.size() + 1, laps], &"go")
-		race.start_lap()
-	else:
-		_announce("Finish!", &"finish")
-		_set_controllable(false)
-		finished.emit()
-
-
-## Plays every kept run at once, instead of a race. The player's node follows the fastest.
+## Plays runs at once, instead of a race. The player's node follows the first.
 func show_attempts(runs: Array[GhostData]) -> void:
 	_countdown = -1
 	hud.hide()
@@ -100,5 +92,18 @@ func _announce(text: String, sound: StringName) -> void:
 	Sounds.play(sound)
 
 
-func _on_lap_finished(_time: float, is_best: bool) -> void:
-	improved = improved or is_best
+func _finish() -> void:
+	_is_finished = true
+	_announce("Finish!", &"finish")
+	_set_controllable(false)
+	finished.emit()
+
+
+func _on_lap_started() -> void:
+	var lap := race.get_current_lap()
+	_announce("Go!" if lap == 1 else "Lap %d of %d" % [lap, race.lap_count], &"go")
+
+
+func _on_lap_finished(time: float, is_best: bool) -> void:
+	lap_times.append(time)
+	improved = is_best

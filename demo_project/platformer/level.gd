@@ -10,9 +10,7 @@ const CAMERA_FOLLOW := Vector2(0.12, 0.05)
 
 func _ready() -> void:
 	super()
-	for lantern: Area2D in $Lanterns.get_children():
-		lantern.body_entered.connect(_on_lantern_reached.bind(lantern).unbind(1), CONNECT_ONE_SHOT)
-	($Flag as Area2D).body_entered.connect(finish_lap.unbind(1), CONNECT_ONE_SHOT)
+	race.gate_passed.connect(_on_lantern_reached.unbind(2))
 	player.respawned.connect(recorder.mark_teleport)
 
 
@@ -25,7 +23,7 @@ func _set_controllable(controllable: bool) -> void:
 	player.controllable = controllable
 
 
-func _on_lantern_reached(lantern: Area2D) -> void:
+func _on_lantern_reached(index: int) -> void:
+	var lantern: GhostGate2D = race.get_node("Lantern%d" % (index + 1))
 	(lantern.get_node(^"Glow") as Sprite2D).show()
 	player.checkpoint = lantern.position
-	race.pass_gate(lantern.get_index())

@@ -12,7 +12,7 @@ func _decide() -> Dictionary:
 	var turn := snappedf(atan2(-target.x, -target.z) * 2.6, 0.125)
 	var actions := {}
 	if absf(turn) < 1.0 or _car.speed < 18.0:
-		actions[&"accelerate"] = 1.0
+		actions[&"accelerate"] = effort
 	if turn != 0.0:
 		actions[&"left" if turn > 0.0 else &"right"] = minf(absf(turn), 1.0)
 	return actions

@@ -4,6 +4,8 @@ extends Node
 
 ## Ticks to idle after the start signal, for a slower run.
 var delay := 0
+## How far a driver presses the pedal, from 0 to 1.
+var effort := 1.0
 
 var _held: Dictionary[StringName, float] = {}
 

@@ -4,6 +4,8 @@ extends Node
 
 ## Properties to set on each GhostRace before it is ready.
 var race_settings := {}
+## How hard the scripted player tries, from 0 to 1.
+var effort := 1.0
 
 
 func _enter_tree() -> void:
@@ -11,17 +13,18 @@ func _enter_tree() -> void:
 
 
 ## Adds the scripted player that suits [param course]. It idles for [param delay] ticks first.
-static func take_over(course: Course, delay := 0) -> void:
+static func take_over(course: Course, delay := 0) -> ScriptedPlayer:
 	var path := "res://scripted/%s.gd" % ("driver" if course.has_node(^"Car") else "runner")
 	var player: ScriptedPlayer = (load(path) as GDScript).new()
 	player.delay = delay
 	course.add_child(player)
+	return player
 
 
 ## Plays a course to its end, calling [param each_tick] on the way. False if it takes too long.
 func run(level_id: String, delay := 0, each_tick := Callable()) -> bool:
 	await Game.play(level_id)
-	take_over(Game.course, delay)
+	take_over(Game.course, delay).effort = effort
 	for _tick in 2 * 60 * Engine.physics_ticks_per_second:
 		await get_tree().physics_frame
 		if Game.course.is_finished():

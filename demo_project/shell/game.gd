@@ -60,9 +60,6 @@ func enter(new_course: Course) -> void:
 	race.save_failed.connect(message.say)
 	# A course run straight from the editor is not being recorded.
 	race.attach_replay = SReplay.mode != SReplay.Mode.OFF
-	# Until there is a best to race, the developer's ghost stands in.
-	if race.source == GhostRace.SOURCE_PERSONAL_BEST and not race.get_best():
-		race.source = GhostRace.SOURCE_DEVELOPER
 	# With no screen, as under "ghost verify", laying out text would only slow the run.
 	course.hud.visible = DisplayServer.get_name() != "headless"
 	course_entered.emit()

@@ -1,6 +1,6 @@
 class_name OptionsMenu
 extends Menu
-## Chooses the ghost, and shares ghosts.
+## Chooses the ghost and its look.
 
 
 func _init() -> void:
@@ -12,8 +12,5 @@ func _init() -> void:
 	add_control(picker)
 	add_switch("Beacon instead of a ghost car", &"beacon")
 	add_switch("Sound", &"sound")
-	add_button("Import a rival's ghost…", Game.sharing.choose_import)
-	if Game.course:
-		add_button("Export my best ghost…", Game.sharing.choose_export)
+	add_button("Share ghosts…", func() -> void: open(SharingMenu.new()))
 	add_button("Back", _back)
-	add_label("You can also drop a .ghost file on the window.", &"Note")

@@ -7,8 +7,13 @@ func _init() -> void:
 	super()
 	var course := Game.course
 	var race := course.race
-	add_label("New best!" if course.improved else "Finished", &"Heading")
-	add_label("   ".join(course.lap_times.map(_format_lap)), &"Times")
+	var is_void := not race.get_void_reason().is_empty()
+	var medal := "" if is_void else race.get_medal(race.get_total_time())
+	var heading := "New best!" if course.improved else "Finished"
+	add_label("%s  %s medal" % [heading, medal] if medal else heading, &"Heading")
+	add_label("Void" if is_void else GhostHud.format_time(race.get_total_time()), &"Times")
+	if course.lap_times.size() > 1:
+		add_label("   ".join(course.lap_times.map(GhostHud.format_time)), &"Note")
 	var best := GhostHud.format_time(race.get_ghost_time(GhostRace.SOURCE_PERSONAL_BEST))
 	var developer := GhostHud.format_time(race.get_ghost_time(GhostRace.SOURCE_DEVELOPER))
 	add_label("Your best %s     Developer %s" % [best, developer], &"Note")
@@ -19,14 +24,9 @@ func _init() -> void:
 	add_button("Next: " + next.capitalize(), Game.play.bind(next))
 	if SReplay.recording:
 		add_button("Watch replay", func() -> void: open(ReplayScreen.new()))
-	if race.get_best():
-		add_button("All my attempts at once", func() -> void: open(AttemptsScreen.new()))
+	add_button("All my attempts at once", func() -> void: open(AttemptsScreen.new()))
 	add_button("Options and sharing", func() -> void: open(OptionsMenu.new()))
 	add_button("Title screen", Game.show_title)
-
-
-func _format_lap(time: float) -> String:
-	return "void" if is_nan(time) else GhostHud.format_time(time)
 
 
 func _back() -> void:

@@ -17,6 +17,13 @@ var sound: bool:
 	set(value):
 		_store("sound", value)
 
+## Goes into the ghosts that the player shares.
+var player_name: String:
+	get:
+		return _file.get_value("options", "player_name", "")
+	set(value):
+		_store("player_name", value)
+
 var _file := ConfigFile.new()
 
 
@@ -24,7 +31,7 @@ func _init() -> void:
 	_file.load(PATH)
 
 
-func _store(key: String, value: bool) -> void:
+func _store(key: String, value: Variant) -> void:
 	_file.set_value("options", key, value)
 	_file.save(PATH)
 	changed.emit()

@@ -1,6 +1,8 @@
 class_name Sharing
 extends Node
-## Exports and imports ghost files, by dialog or by a drop on the window.
+## Exports and imports ghosts: as codes, and as files by dialog or by a drop on the window.
+
+const PASTED_PATH := "user://pasted.ghost"
 
 
 func _ready() -> void:
@@ -17,10 +19,31 @@ func choose_import() -> void:
 
 func export_best(path: String) -> void:
 	var race := Game.course.race
+	_sign_best()
 	if race.export_best(path) == OK:
 		Game.message.say("Your best ghost is saved as " + path)
 	else:
 		Game.message.say("Not exported: " + race.get_error_message())
+
+
+## The best as a share code, or "". It leaves out the replay, which would not fit in a chat.
+func get_code() -> String:
+	var best := _sign_best()
+	if not best:
+		Game.message.say("You have no best here yet.")
+		return ""
+	var ghost := GhostData.new()
+	ghost.load_from_buffer(best.save_to_buffer())
+	ghost.replay = null
+	return ghost.save_to_text()
+
+
+func import_code(text: String) -> void:
+	var data := GhostData.new()
+	if data.load_from_text(text) == OK and data.save(PASTED_PATH) == OK:
+		await import_rival(PASTED_PATH)
+	else:
+		Game.message.say("Not imported: " + data.get_error_message())
 
 
 ## Makes a file the rival on the course on screen. On the title screen, starts the file's course.
@@ -32,9 +55,18 @@ func import_rival(path: String) -> void:
 		race.source = GhostRace.SOURCE_RIVAL
 		GhostRace.remember_source(race.source)
 		var time := GhostHud.format_time(race.get_ghost_time(race.source))
-		Game.message.say("Your rival is now %s (%s)." % [path.get_file(), time])
+		var rival := str(race.get_ghost(race.source).metadata.get("name", path.get_file()))
+		Game.message.say("Your rival is now %s (%s)." % [rival.left(24), time])
 	else:
 		Game.message.say("Not imported: " + race.get_error_message())
+
+
+## Puts the player's name on the best, which may have been driven before there was one.
+func _sign_best() -> GhostData:
+	var best := Game.course.race.get_best()
+	if best and Settings.player_name:
+		best.metadata["name"] = Settings.player_name
+	return best
 
 
 func _start_course_of(path: String) -> bool:

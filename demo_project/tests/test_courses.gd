@@ -28,15 +28,31 @@ func test_a_fall_goes_back_to_the_start_and_the_lap_still_counts() -> void:
 	check(Game.course.race.is_running())
 
 
-func test_recovery_puts_the_car_back_and_voids_the_lap() -> void:
+func test_recovery_puts_the_car_back_and_voids_the_race() -> void:
 	await Game.play("circuit")
 	ScriptedRuns.take_over(Game.course)
 	await Game.course.race.gate_passed
 	await ticks(60)
 	await tap(KEY_R)
-	check_near(Game.course.car.position, Game.course.get_node("Gates/Gate1").position, 0.5)
+	check_near(Game.course.car.position, Game.course.get_node("Race/Gate1").position, 0.5)
 	check_eq(Game.course.race.get_void_reason(), "teleport")
-	await Game.course.race.lap_finished
-	await ticks(1)
-	check(is_nan(Game.course.lap_times[0]), "the first lap is void")
-	check(Game.course.lap_times[1] > 0.0, "the second counts")
+	await Game.course.finished
+	check_eq(Game.course.lap_times, [], "no lap counts")
+	check(Game.course.race.get_attempts()[-1].metadata.void_reason == "teleport")
+
+
+func test_the_circuit_is_a_race_for_medals_that_an_early_stall_does_not_void() -> void:
+	runs.race_settings = {strict_checks = GhostRace.CHECK_HITCH}
+	await Game.play("circuit")
+	var race := Game.course.race
+	ScriptedRuns.take_over(Game.course).effort = 0.875
+	await race.lap_started
+	await ticks(30)
+	OS.delay_msec(1100)
+	await ticks(200)
+	check_eq(race.get_void_reason(), "")
+	var names := []
+	for row in race.get_standings():
+		if row.is_rival or row.is_player:
+			names.append(row.name)
+	check_eq(names, ["Gold", "You", "Silver", "Bronze"])

@@ -11,7 +11,7 @@ func test_a_slower_run_is_an_attempt_but_not_the_best() -> void:
 	var best := Game.course.lap_times[0]
 	await finish("meadow", 40)
 	check(not Game.course.improved)
-	check_near(Game.course.race.get_best().duration, best, 1e-6)
+	check_near(Game.course.race.get_best().get_lap_time(), best, 1e-6)
 
 	await choose("All my attempts")
 	await ticks(120)
@@ -24,7 +24,23 @@ func test_a_slower_run_is_an_attempt_but_not_the_best() -> void:
 	Game.sharing.export_best("user://mine.ghost")
 	var data := GhostData.new()
 	check_eq(data.load("user://mine.ghost"), OK, message())
-	check_near(data.duration, best, 1e-6)
+	check_near(data.get_lap_time(), best, 1e-6)
+
+
+func test_a_code_carries_the_best_and_a_name_given_after_it() -> void:
+	await finish("ruins")
+	var time := Game.course.race.get_total_time()
+	Settings.player_name = "Fox"
+	var code := Game.sharing.get_code()
+	check(code.length() < 2000, "it fits in a chat: %d characters" % code.length())
+	Game.show_title()
+	await frames(3)
+	await Game.sharing.import_code(code.left(-9))
+	check(message().begins_with("Not imported") and Game.course == null, message())
+	await Game.sharing.import_code("Beat this: %s !" % code)
+	check_eq(Game.course.race.get_ghost_time(GhostRace.SOURCE_RIVAL), time)
+	check("Fox" in message(), message())
+	GhostRace.remember_source(GhostRace.SOURCE_PERSONAL_BEST)
 
 
 func test_a_bad_file_or_another_levels_changes_nothing() -> void:
