@@ -76,6 +76,21 @@ func test_casual_rules_allow_each_upheaval_and_strict_rules_forbid_it() -> void:
 			level.free()
 
 
+func test_a_new_character_is_found_although_the_old_one_still_had_its_name() -> void:
+	var level := Level.new({})
+	level.spawn()
+	add_child(level)
+	await ticks(1)
+	level.race.start_lap()
+	await ticks(10)
+	level.get_node("Hero").queue_free()
+	level.spawn()
+	level.get_child(-1).position.x = 500.0
+	await ticks(10)
+	check(level.race.finish_lap(), level.race.get_void_reason())
+	check_eq(level.race.get_best().sample_transform_2d(1.0).origin.x, 500.0)
+
+
 func test_a_run_goes_on_in_the_race_of_a_reloaded_scene() -> void:
 	var level := await _start({continue_across_scenes = true})
 	await ticks(20)

@@ -45,9 +45,10 @@ impl CourseProgress {
             return starts.then_some(GateAction::Start);
         };
         let lacks_gates = lap.next_gate() < rules.gate_count;
+        let goes_on_past_start = *self == Self::Respawned || lap.finished_laps() > 0;
         match role {
             GateRole::Checkpoint(index) => Some(GateAction::Pass(index)),
-            GateRole::Start if *self == Self::Respawned || lap.finished_laps() > 0 => None,
+            GateRole::Start if goes_on_past_start && lap.void().is_none() => None,
             GateRole::Start => Some(GateAction::Start),
             // One missed gate would otherwise cost every lap of the race. The lap just goes on.
             _ if lacks_gates && rules.lap_count > 1 => None,

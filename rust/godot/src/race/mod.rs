@@ -19,6 +19,7 @@ mod node;
 mod opponent;
 mod opponents;
 mod requests;
+mod respawn;
 mod rival_player;
 mod run;
 mod running_lap;

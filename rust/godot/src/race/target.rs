@@ -6,6 +6,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use godot::prelude::*;
 
 use super::affine::to_affine;
+use super::respawn::SpawnPlace;
 use super::settings::RaceSettings;
 use crate::engine::spatial::{PoseReader, Spatial, find_node};
 use crate::ghost::recorder::GhostRecorder;
@@ -37,6 +38,7 @@ struct ObservedCharacter {
     root: Spatial,
     recorder: InstanceId,
     parent: Option<InstanceId>,
+    spawn_place: Option<SpawnPlace>,
     teleports: u32,
     pose_reader: PoseReader,
     parts: Vec<Spatial>,
@@ -49,9 +51,18 @@ impl RaceTarget {
     pub fn recorder(&mut self, settings: &RaceSettings) -> Option<Gd<GhostRecorder>> {
         let path = &settings.recorder_path;
         let found = find_node(&settings.node, path).and_then(|node| node.try_cast().ok());
-        let known = self.recorder.take();
-        let known = known.filter(|known| known.0.is_instance_valid() && known.1 == *path);
-        self.recorder = found.map(|found| (found, path.clone())).or(known);
+        let found = found.or_else(|| {
+            let (known, _) = self.recorder.as_ref().filter(|known| known.1 == *path)?;
+            if known.is_instance_valid() {
+                return Some(known.clone());
+            }
+            self.character
+                .as_ref()?
+                .spawn_place
+                .as_ref()?
+                .find_new_recorder()
+        })?;
+        self.recorder = Some((found, path.clone()));
         Some(self.recorder.as_ref()?.0.clone())
     }
 
@@ -135,6 +146,7 @@ impl ObservedCharacter {
         Self {
             finder: MovingPartFinder::new(root.space(), position_of(&root), places),
             recorder: recorder.instance_id(),
+            spawn_place: SpawnPlace::of(&root.node(), recorder),
             parent: parent_id(&root),
             teleports: recorder.bind().marked_teleports(),
             pose_reader: PoseReader::default(),

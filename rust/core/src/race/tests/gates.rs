@@ -2,7 +2,7 @@ use glam::{DAffine3, DVec2};
 use proptest::prelude::*;
 
 use super::*;
-use crate::race::{CourseProgress, Gate, GateAction, GateRole, GateTracker};
+use crate::race::{CourseProgress, Gate, GateAction, GateRole, GateTracker, VoidReason};
 
 fn gate(x: f64, role: GateRole) -> Gate {
     Gate {
@@ -121,5 +121,17 @@ fn a_lap_of_a_race_goes_on_until_its_gates_are_passed() {
     assert_eq!(
         progress.cross(GateRole::LapLine, &lap, false),
         Some(GateAction::Finish)
+    );
+}
+
+#[test]
+fn the_start_lets_a_respawned_run_go_on_unless_it_is_void() {
+    let mut lap = started(rules(0, 0));
+    let mut progress = CourseProgress::Respawned;
+    assert_eq!(progress.cross(GateRole::Start, &lap, true), None);
+    lap.report(VoidReason::BadPose);
+    assert_eq!(
+        progress.cross(GateRole::Start, &lap, true),
+        Some(GateAction::Start)
     );
 }
