@@ -2,11 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::encode::CurveEncoder;
+use super::encode::{BLOCK, CurveEncoder};
 use super::pose::RootChannels;
+use super::tail::holding_at;
 use super::{Channel, CurveKind, Ghost, GhostEvent, Steps, Track};
 use crate::header::last_tick;
 use crate::{Error, Limits, Result, Value};
+
+/// What a channel adds to the weight before it has any sample.
+const CHANNEL_WEIGHT: usize = 512;
 
 /// A curve of one [`GhostBuilder`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +34,7 @@ pub struct GhostBuilder {
     steps: Vec<NamedChannel<StepsEncoder>>,
     events: Vec<GhostEvent>,
     latest_tick: u32,
+    block_size: usize,
     /// An upper bound on the bytes in a file, and on half the memory to read it.
     weight: usize,
 }
@@ -66,14 +71,69 @@ impl GhostBuilder {
             steps: Vec::new(),
             events: Vec::new(),
             latest_tick: 0,
+            block_size: BLOCK,
             weight: 0,
         })
+    }
+
+    /// Fits the curves that are added from now on in short blocks. Files are a little larger, and
+    /// [`finish`](Self::finish) has a fifth as much left to do.
+    pub(super) fn use_short_blocks(&mut self) {
+        self.block_size = 96;
+    }
+
+    /// A copy that is right from `tick` on, and holds little of what came before. Its ghost is of
+    /// use only once it has been cut at `tick` or later.
+    pub(super) fn since(&self, tick: u32) -> Self {
+        let curves: Vec<_> = self
+            .curves
+            .iter()
+            .map(|curve| curve.with(curve.encoder.since(tick)))
+            .collect();
+        let steps: Vec<_> = self
+            .steps
+            .iter()
+            .map(|steps| steps.with(steps.encoder.since(tick)))
+            .collect();
+        let events: Vec<_> = self
+            .events
+            .iter()
+            .filter(|event| event.tick >= tick)
+            .cloned()
+            .collect();
+        let value_weight = |value: &Value| value.weight(&self.limits).unwrap_or(0);
+        let weights = (self
+            .names
+            .iter()
+            .map(|name| CHANNEL_WEIGHT + 2 * name.len()))
+        .chain(curves.iter().map(|curve| curve.encoder.weight()))
+        .chain(
+            steps
+                .iter()
+                .map(|steps| 2 * size_of_val(steps.encoder.changes.as_slice())),
+        )
+        .chain(
+            steps
+                .iter()
+                .flat_map(|steps| steps.encoder.indices.keys().map(value_weight)),
+        )
+        .chain(events.iter().map(|event| {
+            2 * (size_of::<GhostEvent>() + event.name.len()) + value_weight(&event.value)
+        }));
+        Self {
+            weight: weights.sum(),
+            names: self.names.clone(),
+            curves,
+            steps,
+            events,
+            ..*self
+        }
     }
 
     /// Adds a curve that stays within `tolerance` (radians for angles) of each sample. It may be
     /// added in mid-run. One that gets no sample is left out.
     pub fn add_curve(&mut self, name: &str, kind: CurveKind, tolerance: f64) -> Result<CurveId> {
-        let encoder = CurveEncoder::new(kind, tolerance, self.curves.len())
+        let encoder = CurveEncoder::new(kind, tolerance, self.curves.len(), self.block_size)
             .map_err(|cause| invalid(format!("channel {name:?}: {cause}")))?;
         let named = self.name(name, encoder)?;
         self.curves.push(named);
@@ -198,7 +258,6 @@ impl GhostBuilder {
     }
 
     fn name<T>(&mut self, name: &str, encoder: T) -> Result<NamedChannel<T>> {
-        const CHANNEL_WEIGHT: usize = 512;
         let order = self.names.len();
         self.limits.check_channels(order as u64 + 1)?;
         let weight = CHANNEL_WEIGHT + 2 * name.len();
@@ -225,7 +284,32 @@ impl GhostBuilder {
     }
 }
 
+impl<T> NamedChannel<T> {
+    fn with(&self, encoder: T) -> Self {
+        Self {
+            order: self.order,
+            name: self.name.clone(),
+            encoder,
+        }
+    }
+}
+
 impl StepsEncoder {
+    fn since(&self, tick: u32) -> Self {
+        let mut values = vec![&Value::Nil; self.indices.len()];
+        for (value, index) in &self.indices {
+            values[*index as usize] = value;
+        }
+        let mut copy = Self {
+            latest_tick: self.latest_tick,
+            ..Self::default()
+        };
+        for (tick, index) in &self.changes[holding_at(&self.changes, tick, |change| change.0)..] {
+            copy.change(*tick, values[*index as usize]);
+        }
+        copy
+    }
+
     fn change(&mut self, tick: u32, value: &Value) {
         let next = self.indices.len() as u32;
         let index = match self.indices.get(value) {

@@ -5,16 +5,20 @@
 
 mod builder;
 pub mod capture;
+pub mod cross_fade;
 pub mod crowd;
 mod curve;
 mod encode;
 mod euler;
 mod knot;
+pub mod layout;
 mod playback;
 mod playhead;
 mod pose;
 mod predict;
 mod steps;
+mod tail;
+pub mod tiles;
 mod timeline;
 pub(crate) mod wire;
 

@@ -47,6 +47,24 @@ impl Timeline {
         }
     }
 
+    /// The same without the runs that end at or before `tick`.
+    pub fn since(&self, tick: u32) -> Self {
+        let (dropped, kept) = self
+            .runs
+            .split_at(self.runs.partition_point(|run| run.end_tick <= tick));
+        let (first_tick, first_sample) = dropped
+            .last()
+            .map_or((self.first_tick, 0), |run| (run.end_tick, run.end_sample));
+        let runs = kept.iter().map(|run| SampleRun {
+            end_sample: run.end_sample - first_sample,
+            ..*run
+        });
+        Self {
+            first_tick,
+            runs: runs.collect(),
+        }
+    }
+
     /// The tick of a sample up to [`last_sample`](Self::last_sample).
     pub fn tick_of(&self, sample: u32) -> u32 {
         let run = self

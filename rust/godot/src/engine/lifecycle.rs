@@ -81,6 +81,14 @@ impl Lifecycle {
         }
     }
 
+    /// Sets where in a tick and in a frame the events come: higher is later.
+    pub(crate) fn set_priority(&mut self, priority: i32) {
+        if self.child.is_instance_valid() {
+            self.child.set_process_priority(priority);
+            self.child.set_physics_process_priority(priority);
+        }
+    }
+
     /// Makes the events come at the priorities that the game gave `owner`, and on the main thread.
     pub(crate) fn follow_on_main_thread(&mut self, owner: &Gd<Node>) {
         if !self.child.is_instance_valid() {

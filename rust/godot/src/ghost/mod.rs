@@ -7,3 +7,4 @@ mod playback;
 pub(crate) mod player;
 mod puppet;
 pub(crate) mod recorder;
+mod resources;

@@ -94,3 +94,16 @@ static func save(root: Node, path: String) -> PackedScene:
 	ResourceSaver.save(pack(root), path)
 	root.free()
 	return load(path)
+
+
+## Gives [param resource] a path under `res://` with no file behind it, as if the game had loaded it.
+static func loaded(resource: Resource, title: String) -> Resource:
+	resource.take_over_path("res://made_up/" + title)
+	return resource
+
+
+## The same for the scene of [param root], which is freed.
+static func loaded_scene(root: Node, title: String) -> PackedScene:
+	var scene := loaded(pack(root), title + ".tscn")
+	root.free()
+	return scene

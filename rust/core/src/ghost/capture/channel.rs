@@ -3,6 +3,7 @@
 use glam::DVec4;
 
 use super::resampler::{self, Resampler, TimedValue};
+use crate::ghost::tail::holding_at;
 use crate::ghost::{CurveKind, GhostBuilder, StepsId};
 use crate::value::FloatShape;
 use crate::{Result, Value};
@@ -27,6 +28,8 @@ pub(super) struct Precision {
     pub mirrors: bool,
     /// The root's pose is a curve even if it changes once.
     pub is_always_curve: bool,
+    /// Whether the first change is taken for the start of a motion, as with a bullet just fired.
+    pub moves_at_once: bool,
 }
 
 /// When a sample is taken. Times are in ticks.
@@ -41,7 +44,21 @@ pub(super) struct SampleTime {
     pub last_was_cut: bool,
 }
 
-#[derive(Debug)]
+/// When the game had a value that is handed over at the end of a tick.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// Now, and it moved there since the last sample.
+    Now,
+    /// Now, and it jumped there.
+    Jump,
+    /// In the last frame, which was this part of a tick after the tick before. It is stored one tick
+    /// later than that, so that the next sample is never needed to know this tick's value.
+    InFrame(f64),
+    /// It moves in frames and there has been none, so this tick says nothing of it.
+    NoFrame,
+}
+
+#[derive(Debug, Clone)]
 enum ChannelStorage {
     /// Not in the builder yet: each change with its tick.
     Kept(Vec<(u32, Value)>),
@@ -55,8 +72,8 @@ pub(super) struct ChannelCapture {
     precision: Precision,
     rest: Option<Value>,
     store: ChannelStorage,
-    /// The value for the next sample, if it changed, and whether it jumps there.
-    pub next: Option<(Value, bool)>,
+    /// The value for the next sample, if it changed.
+    pub next: Option<(Value, Timing)>,
 }
 
 impl ChannelCapture {
@@ -75,18 +92,41 @@ impl ChannelCapture {
         }
     }
 
+    /// Whether it needs a sample on every tick, changed or not.
+    pub(super) fn is_curve(&self) -> bool {
+        matches!(self.store, ChannelStorage::Curve(..))
+    }
+
+    /// A copy that is right from `tick` on.
+    pub(super) fn since(&self, tick: u32) -> Self {
+        let store = match &self.store {
+            ChannelStorage::Kept(changes) => ChannelStorage::Kept(
+                changes[holding_at(changes, tick, |change| change.0)..].to_vec(),
+            ),
+            other => other.clone(),
+        };
+        Self {
+            name: self.name.clone(),
+            precision: self.precision,
+            rest: self.rest.clone(),
+            store,
+            next: self.next.clone(),
+        }
+    }
+
     /// Takes the sample. Returns whether the one before was found to be a jump.
     pub(super) fn sample(&mut self, builder: &mut GhostBuilder, time: SampleTime) -> Result<bool> {
         let tick = time.at.ceil() as u32;
         let mut cut = time.cut;
+        let timing = self.next.as_ref().map_or(Timing::Now, |next| next.1);
         let next = self.next.take().filter(|(value, _)| match &self.store {
             ChannelStorage::Kept(changes) => changes
                 .last()
                 .is_none_or(|(_, last)| !self.is_same(last, value)),
             _ => true,
         });
-        if let Some((value, jumps)) = next {
-            cut |= jumps;
+        if let Some((value, _)) = next {
+            cut |= timing == Timing::Jump;
             if let ChannelStorage::Kept(changes) = &self.store {
                 match self.numbers(&value) {
                     None => self.start_steps(builder)?,
@@ -114,13 +154,18 @@ impl ChannelCapture {
                 }
             }
         }
+        let at = match timing {
+            Timing::NoFrame if !cut => return Ok(false),
+            // No tick after this one may be stored yet: the recording could end here.
+            Timing::InFrame(part) if !cut => {
+                (time.at + part).min(time.at.floor() + 0.999).max(time.at)
+            }
+            _ => time.at,
+        };
         match &mut self.store {
             ChannelStorage::Curve(resampler, _, value) => resampler.push(
                 builder,
-                TimedValue {
-                    at: time.at,
-                    value: *value,
-                },
+                TimedValue { at, value: *value },
                 cut,
                 time.last_was_cut,
             ),
@@ -196,7 +241,7 @@ impl ChannelCapture {
             .rev()
             .take_while(|change| change.0 >= since)
             .count();
-        self.precision.is_always_curve
+        self.precision.moves_at_once
             || changes.len() >= MOST_KEPT_CHANGES
             || (recent + 1 >= MOTION_CHANGES && !flips)
     }

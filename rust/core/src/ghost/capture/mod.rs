@@ -3,15 +3,22 @@
 mod animation_clock;
 mod basis;
 mod channel;
+mod frame_clock;
 mod jump;
 mod resampler;
 mod session;
 #[cfg(test)]
 mod tests;
+mod worker;
+mod writer;
 
 pub use animation_clock::{AnimationClock, AnimationReading};
 pub use basis::{split_basis, split_basis_2d};
+pub use channel::Timing;
+pub use frame_clock::FrameClock;
 pub use jump::JumpDetector;
 pub use session::{
     CaptureSettings, ChannelId, ChannelUnit, GhostCapture, PLAIN_TOLERANCE, TIME_TOLERANCE,
 };
+pub use worker::CaptureWorker;
+pub use writer::{CaptureChange, ChannelWriter};

@@ -16,7 +16,7 @@ pub(super) struct TimedValue {
 }
 
 /// Keeps the newest sample back, as only the one after it tells whether it was a jump.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Resampler {
     id: CurveId,
     kind: CurveKind,
@@ -70,6 +70,10 @@ impl Resampler {
         last_was_cut: bool,
     ) -> Result<bool> {
         let last = self.waiting.map_or(self.settled, |(last, _)| last);
+        // A sample that was taken in a frame may lie ahead of a short tick that follows it.
+        if point.at <= last.at {
+            return Ok(false);
+        }
         match self.kind {
             CurveKind::Angle => {
                 point.value.x += ((last.value.x - point.value.x) / TAU).round() * TAU

@@ -1,8 +1,10 @@
 //! One recording, from its first sample to the finished ghost.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::channel::{ChannelCapture, Precision, SampleTime};
+use super::channel::{ChannelCapture, Precision, SampleTime, Timing};
+use crate::ghost::layout::PRESENCE;
+use crate::ghost::tail::tail;
 use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
 use crate::{Error, Limits, Result, Value};
 
@@ -27,6 +29,10 @@ pub struct CaptureSettings {
     pub rotation_tolerance: f64,
     /// Seconds; 0 for as long as the limits allow.
     pub max_duration: f64,
+    /// Seconds that are kept, with all before them forgotten; 0 for everything.
+    pub keep_seconds: f64,
+    /// Whether it is of a whole level, with many short motions.
+    pub is_clip: bool,
     /// The limits that the file must stay within.
     pub limits: Limits,
 }
@@ -38,6 +44,8 @@ pub enum ChannelUnit {
     Position(f64),
     /// An angle in radians, or a quaternion.
     Rotation,
+    /// A camera's rotation, of which a small error moves the whole picture.
+    ViewRotation,
     /// A scale, whose change of sign is a flip.
     Scale,
     /// An animation's time in seconds.
@@ -48,7 +56,7 @@ pub enum ChannelUnit {
 
 /// A channel of one [`GhostCapture`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ChannelId(usize);
+pub struct ChannelId(pub(super) usize);
 
 /// Takes values as they change, and makes the smallest ghost that shows them.
 ///
@@ -58,7 +66,13 @@ pub struct GhostCapture {
     settings: CaptureSettings,
     builder: GhostBuilder,
     channels: Vec<ChannelCapture>,
-    ids: HashMap<String, ChannelId>,
+    /// The curves, and the channels that were set since the last sample. The root's position is first.
+    active: Vec<usize>,
+    /// The presence channels, and the keys among them that have had a recipe.
+    presence_keys: HashMap<usize, String>,
+    added_keys: HashSet<String>,
+    /// The tick before which samples were last forgotten.
+    forgotten: u32,
     /// Ticks since the start, with the fraction that a changed time scale leaves.
     at: f64,
     marked: bool,
@@ -70,13 +84,28 @@ impl GhostCapture {
 
     /// Starts at time 0 with the root's position, rotation and scale. Where the last two stay at
     /// `identity`'s, they are left out.
-    pub fn new(settings: CaptureSettings, pose: [Value; 3], identity: [Value; 3]) -> Result<Self> {
-        let builder = GhostBuilder::new(settings.tick_rate, &settings.limits)?;
+    pub fn new(
+        mut settings: CaptureSettings,
+        pose: [Value; 3],
+        identity: [Value; 3],
+    ) -> Result<Self> {
+        if settings.keep_seconds > 0.0 {
+            // Only what is kept has to fit a file, so the recording may last while its ticks can be counted.
+            settings.keep_seconds = settings.keep_seconds.min(settings.limits.seconds - 1.0);
+            settings.limits.seconds = f64::from(i32::MAX as u32 / settings.tick_rate.max(1));
+        }
+        let mut builder = GhostBuilder::new(settings.tick_rate, &settings.limits)?;
+        if settings.is_clip {
+            builder.use_short_blocks();
+        }
         let mut capture = Self {
             settings,
             builder,
             channels: Vec::new(),
-            ids: HashMap::new(),
+            active: vec![0],
+            presence_keys: HashMap::new(),
+            added_keys: HashSet::new(),
+            forgotten: 0,
             at: 0.0,
             marked: false,
         };
@@ -88,6 +117,7 @@ impl GhostCapture {
         for ((name, unit), (first, rest)) in roles.into_iter().zip(pose.into_iter().zip(identity)) {
             let precision = Precision {
                 is_always_curve: true,
+                moves_at_once: true,
                 ..capture.precision(unit)
             };
             capture.channels.push(ChannelCapture::new(
@@ -102,8 +132,7 @@ impl GhostCapture {
         Ok(capture)
     }
 
-    /// Adds a channel with its present value. If it never leaves `rest`, it is not stored. In mid-run
-    /// it was at rest until now, and a channel that has the name already goes on.
+    /// Adds a channel that has been at `first` since time 0. If it never leaves `rest`, it is not stored.
     pub fn add(
         &mut self,
         name: String,
@@ -111,24 +140,26 @@ impl GhostCapture {
         rest: Option<Value>,
         first: Value,
     ) -> ChannelId {
-        let new = ChannelId(self.channels.len());
-        let id = *self.ids.entry(name.clone()).or_insert(new);
-        if id == new {
-            let earlier = rest.clone().filter(|_| self.at > 0.0);
-            let earlier = earlier.unwrap_or_else(|| first.clone());
-            let precision = self.precision(unit);
-            self.channels
-                .push(ChannelCapture::new(name, precision, rest, earlier));
+        let id = self.channels.len();
+        if let Some((key, PRESENCE)) = name.split_once(':') {
+            self.presence_keys.insert(id, key.to_owned());
+            self.note_recipe(id, &first);
         }
-        if id != new || self.at > 0.0 {
-            self.set(id, first, true);
-        }
-        id
+        self.channels
+            .push(ChannelCapture::new(name, self.precision(unit), rest, first));
+        ChannelId(id)
     }
 
-    /// Gives a channel's value for the next sample. With `jumps` it does not slide there.
-    pub fn set(&mut self, id: ChannelId, value: Value, jumps: bool) {
-        self.channels[id.0].next = Some((value, jumps));
+    /// Gives a channel's value for the next sample.
+    pub fn set(&mut self, ChannelId(id): ChannelId, value: Value, timing: Timing) {
+        self.note_recipe(id, &value);
+        let channel = &mut self.channels[id];
+        let earlier = channel.next.take().map(|next| next.1);
+        if earlier.is_none() && !channel.is_curve() {
+            self.active.push(id);
+        }
+        let jumps = earlier.filter(|earlier| *earlier == Timing::Jump);
+        channel.next = Some((value, jumps.unwrap_or(timing)));
     }
 
     /// Makes the next sample a cut.
@@ -163,9 +194,17 @@ impl GhostCapture {
             ..self.sample_time(at)
         };
         self.at = at;
-        for (index, channel) in self.channels.iter_mut().enumerate() {
-            let jumped = channel.sample(&mut self.builder, time)?;
+        for &index in &self.active {
+            let jumped = self.channels[index].sample(&mut self.builder, time)?;
             time.last_was_cut |= index == 0 && jumped;
+        }
+        self.active.retain(|&index| self.channels[index].is_curve());
+        // Forgetting copies what is kept, so it waits until half as much again has gathered.
+        let start = self.start_of(f64::INFINITY);
+        if start.saturating_sub(self.forgotten)
+            > ((at as u32 - start) / 2).max(self.settings.tick_rate)
+        {
+            *self = self.since(start);
         }
         Ok(())
     }
@@ -175,8 +214,19 @@ impl GhostCapture {
         self.at / f64::from(self.settings.tick_rate)
     }
 
+    /// The last `seconds` up to the last sample, or as much as is kept. Recording can go on.
+    pub fn clip(&self, seconds: f64) -> Result<Ghost> {
+        let start = self.start_of(seconds);
+        self.since(start).finish_from(start)
+    }
+
     /// The ghost, up to the last sample.
-    pub fn finish(mut self) -> Result<Ghost> {
+    pub fn finish(self) -> Result<Ghost> {
+        let start = self.start_of(f64::INFINITY);
+        self.finish_from(start)
+    }
+
+    fn finish_from(mut self, start: u32) -> Result<Ghost> {
         let mut time = self.sample_time(self.at);
         for (index, channel) in self.channels.iter_mut().enumerate() {
             // A channel that no longer fits the limits ends early, which is better than no ghost.
@@ -184,7 +234,41 @@ impl GhostCapture {
             time.last_was_cut |= index == 0 && jumped;
         }
         let duration = self.elapsed();
-        self.builder.finish(duration)
+        let ghost = self.builder.finish(duration)?;
+        Ok(tail(ghost, start, |key| self.added_keys.contains(key)))
+    }
+
+    /// The tick at which the last `seconds` of what is kept start.
+    fn start_of(&self, seconds: f64) -> u32 {
+        let kept = Some(self.settings.keep_seconds).filter(|kept| *kept > 0.0);
+        let seconds = seconds.max(0.0).min(kept.unwrap_or(f64::INFINITY));
+        (self.at - seconds * f64::from(self.settings.tick_rate) + 1e-6) as u32
+    }
+
+    fn since(&self, tick: u32) -> Self {
+        Self {
+            builder: self.builder.since(tick),
+            channels: self
+                .channels
+                .iter()
+                .map(|channel| channel.since(tick))
+                .collect(),
+            active: self.active.clone(),
+            presence_keys: self.presence_keys.clone(),
+            added_keys: self.added_keys.clone(),
+            forgotten: tick,
+            ..*self
+        }
+    }
+
+    fn note_recipe(&mut self, id: usize, value: &Value) {
+        if matches!(
+            value,
+            Value::String(_) | Value::Name(_) | Value::NodePath(_) | Value::Int(_)
+        ) && let Some(key) = self.presence_keys.remove(&id)
+        {
+            self.added_keys.insert(key);
+        }
     }
 
     fn most_ticks(&self) -> f64 {
@@ -248,15 +332,18 @@ impl GhostCapture {
                 rotation_tolerance,
                 if space == Space::TwoD { 1.2 } else { 0.6 },
             ),
+            ChannelUnit::ViewRotation => ((rotation_tolerance / 25.0).max(1e-5), 0.6),
             ChannelUnit::Time => (TIME_TOLERANCE, 0.1),
             ChannelUnit::Scale | ChannelUnit::Plain => (PLAIN_TOLERANCE, 0.25),
         };
         Precision {
             tolerance,
             shortest_jump,
-            is_angle: unit == ChannelUnit::Rotation,
+            is_angle: matches!(unit, ChannelUnit::Rotation | ChannelUnit::ViewRotation),
             mirrors: unit == ChannelUnit::Scale,
             is_always_curve: false,
+            moves_at_once: self.settings.is_clip
+                && matches!(unit, ChannelUnit::Position(_) | ChannelUnit::ViewRotation),
         }
     }
 }

@@ -11,6 +11,8 @@ const SETTINGS: CaptureSettings = CaptureSettings {
     position_tolerance: 0.25,
     rotation_tolerance: 0.008,
     max_duration: 0.0,
+    keep_seconds: 0.0,
+    is_clip: false,
     limits: Limits::FORMAT,
 };
 
@@ -24,7 +26,7 @@ fn start(settings: CaptureSettings) -> GhostCapture {
 }
 
 fn step_to(capture: &mut GhostCapture, x: f64, delta: f64) {
-    capture.set(GhostCapture::POSE[0], vector(x, 0.0), false);
+    capture.set(GhostCapture::POSE[0], vector(x, 0.0), Timing::Now);
     capture.sample(delta).unwrap();
 }
 
@@ -118,10 +120,14 @@ fn each_channel_is_kept_in_the_cheapest_way() {
         capture.set(
             flip,
             Value::Float(if tick / 2 % 2 == 0 { 1.0 } else { -1.0 }),
-            false,
+            Timing::Now,
         );
-        capture.set(still, Value::Float(1.0 + 1e-6 * f64::from(tick % 3)), false);
-        capture.set(wave, Value::Float(wave_at(tick)), false);
+        capture.set(
+            still,
+            Value::Float(1.0 + 1e-6 * f64::from(tick % 3)),
+            Timing::Now,
+        );
+        capture.set(wave, Value::Float(wave_at(tick)), Timing::Now);
         capture.sample(TICK).unwrap();
     }
     let ghost = capture.finish().unwrap();
@@ -170,7 +176,7 @@ fn a_value_that_changes_its_type_or_is_not_a_number_loses_no_ghost() {
             } else {
                 odd[tick % 4].clone()
             };
-            capture.set(id, value, false);
+            capture.set(id, value, Timing::Now);
         }
         capture.sample(TICK).unwrap();
     }
@@ -198,7 +204,7 @@ fn a_limit_ends_the_recording_with_a_whole_ghost() {
             capture.set(
                 GhostCapture::POSE[0],
                 vector(f64::from(tick * 7919 % 13), 0.0),
-                false,
+                Timing::Now,
             );
             capture.sample(TICK).err()
         });
@@ -218,4 +224,116 @@ fn two_hours_are_recorded_without_drift() {
     let ghost = capture.finish().unwrap();
     assert_eq!(ghost.duration(), 7200.0);
     assert!((x_at(&ghost, 7199.0) - 5940.0).abs() <= 0.25);
+}
+
+/// A swing with a teleport, a value that changes now and then, an event each second, and a node that
+/// is there for the first two seconds.
+fn record_swing(settings: CaptureSettings, ticks: u32) -> GhostCapture {
+    let mut capture = start(settings);
+    let label = capture.add("Label:text".into(), ChannelUnit::Plain, None, Value::Int(0));
+    let coin = capture.add(
+        "Coin:@node".into(),
+        ChannelUnit::Plain,
+        None,
+        "res://coin.tscn".into(),
+    );
+    capture.add("Coin:frame".into(), ChannelUnit::Plain, None, Value::Int(3));
+    for tick in 1..=ticks {
+        capture.set(label, Value::Int((tick / 7).into()), Timing::Now);
+        if tick == 120 {
+            capture.set(coin, Value::Bool(false), Timing::Now);
+        }
+        if tick % 60 == 0 {
+            capture
+                .add_event("second", Value::Int(tick.into()))
+                .unwrap();
+        }
+        step_to(&mut capture, swing_at(tick), TICK);
+    }
+    capture
+}
+
+fn swing_at(tick: u32) -> f64 {
+    200.0 * (f64::from(tick) / 45.0).sin() + if tick % 500 < 250 { 0.0 } else { 3000.0 }
+}
+
+#[test]
+fn a_clip_is_the_end_of_the_run_and_can_be_saved() {
+    for (keep_seconds, sample_rate, is_clip) in
+        [(0.0, 0.0, false), (4.0, 0.0, true), (4.0, 20.0, false)]
+    {
+        for ticks in (400..1500).step_by(37) {
+            let capture = record_swing(
+                CaptureSettings {
+                    keep_seconds,
+                    sample_rate,
+                    is_clip,
+                    ..SETTINGS
+                },
+                ticks,
+            );
+            let clip = capture.clip(3.0).unwrap();
+            assert_eq!(clip.duration(), 3.0);
+            for tick in 0..=180 {
+                let (time, original) = (f64::from(tick) * TICK, ticks - 180 + tick);
+                assert!(
+                    (x_at(&clip, time) - swing_at(original)).abs() < 0.7,
+                    "{ticks} {tick}"
+                );
+                let text = clip.track("Label:text").unwrap().value_at(tick.into());
+                assert_eq!(text, Value::Int((original / 7).into()));
+            }
+            let events = clip.events();
+            assert!(
+                events.len() >= 3
+                    && events
+                        .iter()
+                        .all(|event| event.value == Value::Int((event.tick + ticks - 180).into()))
+            );
+            assert_eq!(clip.channels().len(), 2, "the coin has gone");
+            let document = crate::Document::of_ghost(clip);
+            let bytes = document.write(&Limits::FORMAT).unwrap();
+            let loaded = crate::Document::read(&bytes, &Limits::FORMAT).unwrap();
+            assert_eq!(loaded.ghost, document.ghost);
+        }
+    }
+}
+
+#[test]
+fn keeping_the_last_seconds_stays_within_any_limit() {
+    let limits = Limits {
+        file_bytes: 200_000,
+        seconds: 60.0,
+        ..Limits::FORMAT
+    };
+    let settings = CaptureSettings {
+        keep_seconds: 5.0,
+        is_clip: true,
+        limits,
+        ..SETTINGS
+    };
+    let ghost = record_swing(settings, 100_000).finish().unwrap();
+    assert_eq!(ghost.duration(), 5.0);
+    assert!((x_at(&ghost, 5.0) - swing_at(100_000)).abs() <= 0.25);
+}
+
+#[test]
+fn a_thread_makes_the_same_ghost() {
+    let ghosts = [false, true].map(|uses_thread| {
+        let mut worker = CaptureWorker::new(start(SETTINGS), uses_thread);
+        for tick in 1..=1003 {
+            let set = CaptureChange::Set(
+                GhostCapture::POSE[0],
+                vector(swing_at(tick), 0.0),
+                Timing::Now,
+            );
+            worker.push([set, CaptureChange::Sample(TICK)]).unwrap();
+        }
+        (
+            worker.clip(2.0).unwrap().unwrap(),
+            worker.into_capture().unwrap().finish().unwrap(),
+        )
+    });
+    assert_eq!(ghosts[0], ghosts[1]);
+    assert_eq!(ghosts[0].1.last_tick(), 1003);
 }

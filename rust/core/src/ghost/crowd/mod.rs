@@ -8,6 +8,7 @@
 mod column;
 mod moment;
 mod quad;
+pub mod sprite;
 #[cfg(test)]
 mod tests;
 

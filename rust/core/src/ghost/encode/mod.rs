@@ -16,10 +16,11 @@ use self::search::{Band, KnotSearch};
 use super::curve::{Component, Curve, CurveKind, Lattice};
 use super::euler;
 use super::knot::{Knot, between};
+use super::tail::holding_at;
 use super::timeline::{SampleRun, Timeline};
 
 /// Samples in a block. A larger one wastes fewer knots on its ends, but stalls its tick for longer.
-const BLOCK: usize = 512;
+pub(super) const BLOCK: usize = 512;
 
 /// The lattice's step as a part of the widest that meets the tolerance. A finer one makes numbers
 /// longer but leaves the search more room.
@@ -65,7 +66,9 @@ pub(super) struct CurveEncoder {
     timeline: Option<Timeline>,
     /// The last sample that was fitted, then those that wait.
     block: Vec<CurveSample>,
+    /// The size of this block, and of those after it.
     block_size: usize,
+    later_block_size: usize,
     components: Vec<Component>,
     habit_counters: Vec<HabitCounter>,
     /// The latest sample, for a rotation.
@@ -74,7 +77,12 @@ pub(super) struct CurveEncoder {
 
 impl CurveEncoder {
     /// `index` staggers the blocks, so that a ghost's curves are not all fitted on one tick.
-    pub fn new(kind: CurveKind, tolerance: f64, index: usize) -> Result<Self, SampleError> {
+    pub fn new(
+        kind: CurveKind,
+        tolerance: f64,
+        index: usize,
+        block: usize,
+    ) -> Result<Self, SampleError> {
         if !(1e-6..=1e6).contains(&tolerance) {
             return Err(SampleError::Tolerance(tolerance));
         }
@@ -88,7 +96,8 @@ impl CurveEncoder {
             step: lattice.units(1.0) * kind.unit(),
             timeline: None,
             block: Vec::new(),
-            block_size: BLOCK - index * 37 % (BLOCK / 2),
+            block_size: block - index * 37 % (block / 2),
+            later_block_size: block,
             components: vec![Component::default(); kind.components()],
             habit_counters: vec![HabitCounter::default(); kind.components()],
             latest: DQuat::IDENTITY,
@@ -136,6 +145,24 @@ impl CurveEncoder {
             value = rotation.to_array();
         }
         self.add(tick, value, cut)
+    }
+
+    /// A copy that is right from `tick` on, and holds little of what came before.
+    pub fn since(&self, tick: u32) -> Self {
+        let components = self
+            .components
+            .iter()
+            .map(|Component { habits, knots }| Component {
+                habits: habits.clone(),
+                knots: knots[holding_at(knots, tick, |knot| knot.tick)..].to_vec(),
+            });
+        Self {
+            timeline: self.timeline.as_ref().map(|timeline| timeline.since(tick)),
+            block: self.block.clone(),
+            components: components.collect(),
+            habit_counters: self.habit_counters.clone(),
+            ..*self
+        }
     }
 
     pub fn finish(mut self) -> Option<Curve> {
@@ -206,7 +233,7 @@ impl CurveEncoder {
         if self.block.len() > self.block_size {
             self.fit();
             self.block.drain(..self.block.len() - 1);
-            self.block_size = BLOCK;
+            self.block_size = self.later_block_size;
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! The `GhostCrowd` node.
 
 mod multimesh;
+mod sprite_sheet;
 mod state;
 
-use ghost_core::ghost::{CallbackMode, EndBehavior};
+use ghost_core::ghost::{CallbackMode, EndBehavior, Space};
 use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
@@ -13,14 +14,16 @@ use super::playback::{set_callback_mode, set_end_behavior};
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests};
+use crate::engine::spatial::find_node;
 use multimesh::{MultiMeshTarget, NO_TARGET};
+use sprite_sheet::SpriteSheet;
 use state::{CrowdRequest, CrowdState};
 
 /// Plays thousands of ghosts at once through one MultiMesh, with no node for each.
 ///
 /// Put it under a `MultiMeshInstance2D` or `MultiMeshInstance3D`, call `add_ghost()` for each run,
-/// then `play()`. It shows each ghost's position, rotation and scale with a tint, and no
-/// animations or events. The MultiMesh's instances are in the order of adding.
+/// then `play()`. It shows each ghost's position, rotation and scale with a tint, and in 2D
+/// the frames and flips of one sprite. The MultiMesh's instances are in the order of adding.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct GhostCrowd {
@@ -30,6 +33,11 @@ pub struct GhostCrowd {
     #[export]
     #[var(set)]
     target_path: NodePath,
+    /// The `Sprite2D` or `AnimatedSprite2D` of a live character. Each 2D ghost is then drawn as that
+    /// sprite, with the frames and flips of its own run. It is read when the first ghost is added.
+    #[export]
+    #[var(hint = NODE_PATH_VALID_TYPES, hint_string = "Sprite2D,AnimatedSprite2D")]
+    sprite_path: NodePath,
     /// Whether the ghosts are drawn. Playback goes on either way.
     #[export]
     #[var(set = set_ghost_visible)]
@@ -57,6 +65,7 @@ pub struct GhostCrowd {
     end_behavior: PhantomVar<i32>,
 
     state: CrowdState,
+    is_sprite_due: bool,
     #[init(val = Lifecycle::new::<Self>(&base))]
     lifecycle: Lifecycle,
     base: Base<Node>,
@@ -97,20 +106,28 @@ impl GhostCrowd {
     /// Adds a ghost, which shows from the next frame on. The crowd copies its root_pose and does not
     /// keep `data`. Logs an error and returns `ERR_INVALID_PARAMETER` if `data` holds no run, or
     /// if 2D and 3D would be mixed.
-    #[func]
+    #[func(gd_self)]
     fn add_ghost(
-        &mut self,
+        mut this: Gd<Self>,
         data: Option<Gd<GhostData>>,
         #[opt(default = Color::WHITE)] tint: Color,
     ) -> Error {
-        let cause = match data.and_then(|data| data.bind().ghost()) {
-            Some(ghost) => match self.state.add(&ghost, tint) {
-                Ok(()) => return Error::OK,
-                Err(error) => error.to_string(),
-            },
+        let ghost = data.and_then(|data| data.bind().ghost());
+        if ghost
+            .as_ref()
+            .is_some_and(|ghost| ghost.space() == Space::TwoD)
+        {
+            Self::change(this.clone(), Self::want_sprite);
+        }
+        if !this.is_instance_valid() {
+            return Error::ERR_UNAVAILABLE;
+        }
+        let cause = match ghost.map(|ghost| this.bind_mut().state.add(&ghost, tint)) {
+            Some(Ok(())) => return Error::OK,
+            Some(Err(error)) => error.to_string(),
             None => "the data holds no run; load or record one first".to_owned(),
         };
-        misuse(&self.base(), &format!("Cannot add the ghost: {cause}."));
+        misuse(&this.upcast(), &format!("Cannot add the ghost: {cause}."));
         Error::ERR_INVALID_PARAMETER
     }
 
@@ -245,6 +262,10 @@ impl GhostCrowd {
 }
 
 impl GhostCrowd {
+    fn want_sprite(&mut self) {
+        self.is_sprite_due = self.state.crowd.is_empty() && !self.sprite_path.is_empty();
+    }
+
     fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
         change(&mut this.bind_mut());
         perform_requests(&mut this);
@@ -274,6 +295,11 @@ impl Requester for GhostCrowd {
 
     fn next_request(&mut self) -> Option<CrowdRequest> {
         let node = self.to_gd().upcast();
+        if std::mem::take(&mut self.is_sprite_due) {
+            let sprite =
+                find_node(&node, &self.sprite_path).and_then(|sprite| sprite.try_cast().ok());
+            return Some(CrowdRequest::ReadSprite(sprite));
+        }
         self.state
             .next_request(&node, &self.target_path, self.ghost_visible)
     }
@@ -281,6 +307,18 @@ impl Requester for GhostCrowd {
     fn perform(this: &mut Gd<Self>, request: CrowdRequest) {
         match request {
             CrowdRequest::Show(mut target, frame) => target.show(frame),
+            CrowdRequest::ReadSprite(sprite) => {
+                match sprite.and_then(|sprite| SpriteSheet::read(&sprite)) {
+                    _ if !this.is_instance_valid() => {}
+                    Some(sheet) if this.bind().state.crowd.is_empty() => {
+                        this.bind_mut().state.sprite = Some((sheet, Vec::new()))
+                    }
+                    _ => misuse(
+                        &this.clone().upcast(),
+                        "sprite_path leads to no Sprite2D or AnimatedSprite2D with a texture. Correct it, or clear it.",
+                    ),
+                }
+            }
             CrowdRequest::GiveBack(borrowed) => borrowed.give_back(),
             CrowdRequest::EmitFinished => this.signals().finished().emit(),
         }

@@ -10,11 +10,12 @@ use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::classes::{
     ArrayMesh, CapsuleMesh, Mesh, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D,
-    RenderingServer, StandardMaterial3D,
+    RenderingServer, Shader, ShaderMaterial, StandardMaterial3D, Texture2D,
 };
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 
+use super::sprite_sheet::atlas_region;
 use crate::engine::spatial::find_node;
 use crate::ghost::borrowed::BorrowedProperties;
 
@@ -29,6 +30,8 @@ pub(crate) struct CrowdFrame {
     pub count: i32,
     pub buffer: PackedFloat32Array,
     pub bounds: CrowdBounds,
+    /// The texture and the rectangle of a sprite, whose frames are in the buffer as custom data.
+    pub sprite: Option<(Gd<Texture2D>, Rect2)>,
 }
 
 /// A crowd's target. Keep one no longer than a call, since the node may be freed.
@@ -54,7 +57,9 @@ impl MultiMeshTarget {
     }
 
     /// Notes what [`Self::show`] will change of the node.
-    pub fn borrow(&self) -> BorrowedProperties {
+    pub fn borrow(&self, has_sprite: bool) -> BorrowedProperties {
+        let supplies_look = has_sprite
+            || matches!(self, Self::ThreeD(node) if node.get_material_override().is_none());
         let mut borrowed = BorrowedProperties::default();
         let node = self.node().upcast();
         borrowed.note(&node, "physics_interpolation_mode");
@@ -67,9 +72,13 @@ impl MultiMeshTarget {
             ),
             None => borrowed.note(&node, "multimesh"),
         }
-        if let Self::ThreeD(_) = self {
-            borrowed.note(&node, "material_override");
-            borrowed.note(&node, "cast_shadow");
+        let changed = match self {
+            Self::TwoD(_) => ["texture", "material"],
+            Self::ThreeD(_) => ["material_override", "cast_shadow"],
+        };
+        // Only what the crowd supplies: the game may change its own at any time.
+        for property in changed.into_iter().filter(|_| supplies_look) {
+            borrowed.note(&node, property);
         }
         borrowed
     }
@@ -121,6 +130,7 @@ impl MultiMeshTarget {
             count,
             buffer,
             bounds,
+            sprite,
         }) = frame
         else {
             if let Some(mut multimesh) = self.multimesh() {
@@ -128,7 +138,7 @@ impl MultiMeshTarget {
             }
             return;
         };
-        let mut multimesh = self.prepare(count);
+        let mut multimesh = self.prepare(count, sprite);
         let mesh_box = multimesh
             .get_mesh()
             .map(|mesh| mesh.get_aabb())
@@ -178,7 +188,7 @@ impl MultiMeshTarget {
     }
 
     /// The node's MultiMesh, laid out for the crowd's buffer.
-    fn prepare(&mut self, count: i32) -> Gd<MultiMesh> {
+    fn prepare(&mut self, count: i32, sprite: Option<(Gd<Texture2D>, Rect2)>) -> Gd<MultiMesh> {
         let format = match self {
             Self::TwoD(_) => TransformFormat::TRANSFORM_2D,
             Self::ThreeD(_) => TransformFormat::TRANSFORM_3D,
@@ -187,14 +197,21 @@ impl MultiMeshTarget {
         let fits = multimesh.get_instance_count() == count
             && multimesh.get_transform_format() == format
             && multimesh.is_using_colors()
-            && !multimesh.is_using_custom_data();
+            && multimesh.is_using_custom_data() == sprite.is_some();
         if !fits {
             multimesh.set_visible_instance_count(-1);
             multimesh.set_instance_count(0);
             multimesh.set_transform_format(format);
             multimesh.set_use_colors(true);
-            multimesh.set_use_custom_data(false);
+            multimesh.set_use_custom_data(sprite.is_some());
             multimesh.set_instance_count(count);
+            if let (Self::TwoD(node), Some((texture, rectangle))) = (&mut *self, sprite) {
+                multimesh.set_mesh(&quad(rectangle, Rect2::new(Vector2::ZERO, Vector2::ONE)));
+                node.set_texture(&texture);
+                if node.get_material().is_none() {
+                    node.set_material(&frame_material());
+                }
+            }
             self.add_defaults(&mut multimesh);
         }
         // Godot would slide each ghost across its teleports. The crowd samples between ticks itself.
@@ -207,8 +224,16 @@ impl MultiMeshTarget {
     fn add_defaults(&mut self, multimesh: &mut Gd<MultiMesh>) {
         let mesh = multimesh.get_mesh().unwrap_or_else(|| match self {
             Self::TwoD(node) => {
-                let size = node.get_texture().map(|texture| texture.get_size());
-                quad(size.unwrap_or(Vector2::splat(PLAIN_SIDE)))
+                // The renderer is given an `AtlasTexture`'s whole sheet.
+                let plain = Rect2::new(Vector2::ZERO, Vector2::splat(PLAIN_SIDE));
+                let (sheet, region) = node.get_texture().map_or((plain.size, plain), |texture| {
+                    let (sheet, region) = atlas_region(&texture);
+                    (sheet.get_size().coord_max(Vector2::ONE), region)
+                });
+                quad(
+                    Rect2::new(-region.size / 2.0, region.size),
+                    Rect2::new(region.position / sheet, region.size / sheet),
+                )
             }
             Self::ThreeD(_) => capsule(),
         });
@@ -228,10 +253,11 @@ impl MultiMeshTarget {
     }
 }
 
-/// A centred rectangle. Godot's QuadMesh shows a texture upside down in 2D.
-fn quad(size: Vector2) -> Gd<Mesh> {
+/// A rectangle that shows the part `uv` of a texture. Godot's QuadMesh shows a texture upside down in 2D.
+fn quad(rectangle: Rect2, uv: Rect2) -> Gd<Mesh> {
     let corners = [Vector2::ZERO, Vector2::RIGHT, Vector2::DOWN, Vector2::ONE];
-    let points = corners.map(|corner| (corner - Vector2::splat(0.5)) * size);
+    let points = corners.map(|corner| rectangle.position + corner * rectangle.size);
+    let corners = corners.map(|corner| uv.position + corner * uv.size);
     let mut arrays = VarArray::new();
     arrays.resize(ArrayType::MAX.to_index(), &Variant::nil());
     arrays.set(
@@ -260,5 +286,14 @@ fn tinted_material() -> Gd<StandardMaterial3D> {
     material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
     material.set_flag(Flags::SRGB_VERTEX_COLOR, true);
     material.set_transparency(Transparency::ALPHA);
+    material
+}
+
+/// Shows the part of the texture that an instance's custom data names.
+fn frame_material() -> Gd<ShaderMaterial> {
+    let mut shader = Shader::new_gd();
+    shader.set_code("shader_type canvas_item;\nvoid vertex() { UV = INSTANCE_CUSTOM.xy + UV * INSTANCE_CUSTOM.zw; }");
+    let mut material = ShaderMaterial::new_gd();
+    material.set_shader(&shader);
     material
 }

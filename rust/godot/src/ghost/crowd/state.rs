@@ -1,5 +1,6 @@
 //! Moves a `GhostCrowd`'s playhead, and decides when its MultiMesh has to follow.
 
+use ghost_core::ghost::crowd::sprite::SpriteTimeline;
 use ghost_core::ghost::crowd::{Crowd, CrowdView};
 use ghost_core::ghost::{EndBehavior, Ghost, Playback, Space};
 use glam::Affine3A;
@@ -7,6 +8,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::multimesh::{CrowdFrame, MultiMeshTarget, NO_TARGET};
+use super::sprite_sheet::SpriteSheet;
 use crate::engine::misuse::misuse;
 use crate::ghost::borrowed::BorrowedProperties;
 use crate::ghost::playback::MainLoopState;
@@ -14,6 +16,7 @@ use crate::ghost::playback::MainLoopState;
 /// What a crowd does with no borrow held.
 pub(crate) enum CrowdRequest {
     Show(MultiMeshTarget, Option<CrowdFrame>),
+    ReadSprite(Option<Gd<Node2D>>),
     GiveBack(BorrowedProperties),
     EmitFinished,
 }
@@ -36,18 +39,23 @@ pub(super) struct CrowdState {
     /// The conversion with which the ghosts that show were posed.
     drawn_to_local: Option<Affine3A>,
     buffer: PackedFloat32Array,
+    /// The sprite that the ghosts are drawn as, and each one's frames.
+    pub(super) sprite: Option<(SpriteSheet, Vec<SpriteTimeline>)>,
 }
 
 impl CrowdState {
     pub(super) fn add(&mut self, ghost: &Ghost, tint: Color) -> ghost_core::Result<()> {
         self.crowd.add(ghost, [tint.r, tint.g, tint.b, tint.a])?;
+        if let Some((sheet, timelines)) = &mut self.sprite {
+            timelines.push(SpriteTimeline::new(&sheet.model, ghost));
+        }
         self.playback.playhead.set_duration(self.crowd.duration());
         self.is_stale = true;
         Ok(())
     }
 
     pub(super) fn clear(&mut self) {
-        (self.crowd, self.buffer) = Default::default();
+        (self.crowd, self.buffer, self.sprite) = Default::default();
         self.stop();
         self.playback.set_duration(0.0);
         self.has_autoplayed = false;
@@ -188,6 +196,23 @@ impl CrowdState {
         None
     }
 
+    fn fill_buffer(&mut self, time: f64) {
+        /// The numbers of a 2D instance, and of its custom data.
+        const POSE: usize = 12;
+        const CUSTOM: usize = 4;
+        let poses = self.crowd.buffer();
+        let Some((sheet, timelines)) = &mut self.sprite else {
+            self.buffer.resize(poses.len());
+            return self.buffer.as_mut_slice().copy_from_slice(poses);
+        };
+        self.buffer.resize(timelines.len() * (POSE + CUSTOM));
+        let instances = self.buffer.as_mut_slice().chunks_exact_mut(POSE + CUSTOM);
+        for ((instance, pose), timeline) in instances.zip(poses.chunks_exact(POSE)).zip(timelines) {
+            instance[..POSE].copy_from_slice(pose);
+            instance[POSE..].copy_from_slice(&sheet.custom_data(timeline.pose_at(time)));
+        }
+    }
+
     fn pose(&mut self, target: &MultiMeshTarget) -> Option<CrowdFrame> {
         if !self.playback.shows() {
             return None;
@@ -204,14 +229,19 @@ impl CrowdState {
             to_local,
         })?;
         self.drawn_to_local = Some(to_local);
-        self.shown_in
-            .get_or_insert_with(|| (target.node().instance_id(), target.borrow()));
-        self.buffer.resize(self.crowd.buffer().len());
-        self.buffer
-            .as_mut_slice()
-            .copy_from_slice(self.crowd.buffer());
+        self.shown_in.get_or_insert_with(|| {
+            (
+                target.node().instance_id(),
+                target.borrow(self.sprite.is_some()),
+            )
+        });
+        self.fill_buffer(time);
         Some(CrowdFrame {
             count: self.crowd.len().try_into().ok()?,
+            sprite: self
+                .sprite
+                .as_ref()
+                .map(|(sheet, _)| (sheet.texture.clone(), sheet.quad)),
             buffer: self.buffer.clone(),
             bounds,
         })

@@ -2,13 +2,14 @@
 
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::capture::TIME_TOLERANCE;
+use ghost_core::ghost::cross_fade::{CrossFade, cross_fades};
 use godot::classes::animation::{LoopMode, TrackType, UpdateMode};
 use godot::classes::{Animation, AnimationPlayer};
 use godot::prelude::*;
 
 use super::reader::{ChannelFinder, ChannelReader};
 use crate::engine::variant::to_gstring;
-use crate::ghost::puppet::ANIMATION_CHANNELS;
+use crate::ghost::puppet::{ANIMATION_CHANNELS, FADE_CHANNEL};
 
 /// Added to a recorded time, so that a key which the character had just reached is never missed.
 pub(super) const LEAD: f64 = TIME_TOLERANCE * 1.01;
@@ -66,6 +67,8 @@ pub(super) struct AnimationDriver {
     animations: Vec<Option<KnownAnimation>>,
     animation: Option<usize>,
     is_assigned: bool,
+    fades: Vec<CrossFade>,
+    is_fading: bool,
     position: f64,
     /// The positions for which the puppet is posed already.
     posed: (f64, f64),
@@ -79,10 +82,23 @@ impl AnimationDriver {
         channels: &mut ChannelFinder,
         key: &str,
         player: Gd<AnimationPlayer>,
+        is_copy: bool,
     ) -> Option<Self> {
         let [name, time, stop] =
             ANIMATION_CHANNELS.map(|name| channels.claim(&format!("{key}:{name}")));
         let name = name?;
+        // Showing a fade emits the player's signals, which a ghost that the game built may act on.
+        let fade = channels
+            .claim(&format!("{key}:{FADE_CHANNEL}"))
+            .filter(|_| is_copy);
+        let fades = fade.map(|fade| {
+            cross_fades(
+                ghost,
+                name.track(ghost),
+                time.as_ref().map(|time| time.track(ghost)),
+                fade.track(ghost),
+            )
+        });
         let animations = name.values(ghost).iter().map(|value| {
             let title = value.as_str().unwrap_or_default();
             let animation = KnownAnimation::new(&player, title);
@@ -100,6 +116,8 @@ impl AnimationDriver {
             stop,
             animation: None,
             is_assigned: false,
+            fades: fades.unwrap_or_default(),
+            is_fading: false,
             position: f64::NAN,
             posed: (0.0, 0.0),
             is_stopped: false,
@@ -137,6 +155,33 @@ impl AnimationDriver {
                 .map_or(0.0, |time| time.number(ghost, tick)),
         );
         let last = std::mem::replace(&mut self.position, position);
+        if !self.fades.is_empty() && self.player.is_instance_valid() {
+            let latest = self.fades[..self
+                .fades
+                .partition_point(|fade| f64::from(fade.tick) <= tick)]
+                .last();
+            let fade = latest.filter(|_| !self.is_stopped).and_then(|fade| {
+                Some((
+                    fade,
+                    fade.elapsed(ghost, tick)?,
+                    self.animations[fade.from].as_ref()?,
+                ))
+            });
+            if std::mem::replace(&mut self.is_fading, fade.is_some()) || fade.is_some() {
+                self.player.stop_ex().keep_state(true).done();
+                self.is_assigned = false;
+            }
+            if let Some((fade, elapsed, from)) = fade {
+                show_fade(
+                    &mut self.player,
+                    (from, from.position(fade.from_time)),
+                    (animation, position),
+                    elapsed,
+                    fade.seconds,
+                );
+                return true;
+            }
+        }
         let updates =
             forced || !self.is_assigned || !(self.posed.0..self.posed.1).contains(&position);
         if !(last != position || updates) || !self.player.is_instance_valid() {
@@ -161,6 +206,30 @@ impl AnimationDriver {
         }
         updates
     }
+}
+
+/// Shows `to` at its position, `elapsed` seconds into a fade from where `from` was. The engine has no
+/// setter for a fade, so it is played from its start.
+fn show_fade(
+    player: &mut Gd<AnimationPlayer>,
+    from: (&KnownAnimation, f64),
+    to: (&KnownAnimation, f64),
+    elapsed: f64,
+    seconds: f64,
+) {
+    let own_speed = player.get_speed_scale();
+    player.set_speed_scale(1.0);
+    for ((animation, position), blend) in [(from, 0.0), ((to.0, to.1 - elapsed), seconds)] {
+        player.call("play", &[animation.name.clone(), blend.to_variant()]);
+        // The first step after `play()` takes no time.
+        player.advance(0.0);
+        player.seek(position.max(0.0));
+    }
+    player.advance(elapsed);
+    // A step weighs the new animation before it moves the fade on, so one more shows the result.
+    player.advance(0.0);
+    player.pause();
+    player.set_speed_scale(own_speed);
 }
 
 fn step_times(animation: &Gd<Animation>) -> Option<Vec<f64>> {

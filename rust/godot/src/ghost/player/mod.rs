@@ -1,30 +1,40 @@
 //! The `GhostPlayer` class.
 
 mod animation;
+mod audio_tracks;
 mod binding;
+mod clip_view;
+mod effects;
 mod ghost_bindings;
+mod material;
+mod part_drivers;
+mod presence;
 mod puppet_source;
 mod puppet_view;
 mod reader;
 mod request;
 mod root_pose;
+mod source_hider;
 mod state;
+mod tiles;
 mod tree;
 
 use std::sync::Arc;
 
 use ghost_core::ghost::{CallbackMode, EndBehavior, Ghost};
-use godot::classes::Engine;
+use godot::classes::{Engine, Material};
 use godot::prelude::*;
 
 use super::data::GhostData;
 use super::playback::{set_callback_mode, set_end_behavior};
-use super::puppet::PropertyPath;
+use super::puppet::{PropertyPath, StyleChoice, StylePreset};
+use super::resources::KEPT_ENTRY;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests, perform_requests_in_setter};
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
+use clip_view::{CameraMode, ClipSettings};
 use puppet_source::PuppetSource;
 use puppet_view::{DEFAULT_TINT, PuppetStyle, ViewChange, ViewSettings};
 use request::PlayerRequest;
@@ -34,7 +44,8 @@ use state::PlayerState;
 ///
 /// Point `source_path` at the character or `scene` at its scene, set `data` or `ghost_path`, and
 /// call `play()`. The copy runs no script and has no collision, group, camera, light or sound, so
-/// the game goes on exactly as without it.
+/// the game goes on exactly as without it. A clip plays the same way, on a copy of its level that is
+/// laid over the game's view.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct GhostPlayer {
@@ -47,12 +58,12 @@ pub struct GhostPlayer {
     #[var(set)]
     ghost_path: GString,
 
-    /// A live character to copy. If it holds a `GhostRecorder`, that recorder's target is copied.
+    /// A live character or level to copy. If it holds a `GhostRecorder`, that one's target is copied.
     #[export_group(name = "Puppet")]
     #[export]
-    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    #[var(set)]
     source_path: NodePath,
-    /// A character's scene to copy, if `source_path` is empty. It is read, never instantiated.
+    /// A character's or a level's scene to copy, if `source_path` is empty. It is read, never instantiated.
     #[export]
     #[var(set)]
     scene: Option<Gd<PackedScene>>,
@@ -62,10 +73,19 @@ pub struct GhostPlayer {
     #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     target_path: NodePath,
     /// The entries of the recorder's `properties` that may be set on the puppet. A file can set
-    /// nothing else but poses, animations, frames, flips, colours and visibility.
+    /// nothing else but how nodes look.
     #[export]
     #[var(set)]
     properties: PackedStringArray,
+    /// The scenes and resources that a run may name although the game has not loaded them, as
+    /// patterns such as `res://cars/*.tscn`. A ghost wears the scene that it was recorded in if it may.
+    #[export]
+    #[var(set)]
+    allowed_paths: PackedStringArray,
+    /// The node that stands for the recorder's `relative_to_path`.
+    #[export]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    relative_to_path: NodePath,
 
     /// If `true`, plays as soon as the node is ready, provided that there is a run.
     #[export_group(name = "Playback")]
@@ -100,6 +120,24 @@ pub struct GhostPlayer {
     #[var(set)]
     #[init(val = DEFAULT_TINT)]
     tint: Color,
+    /// How a copy is drawn: `STYLE_OUTLINED`, `STYLE_PLAIN` or `STYLE_SILHOUETTE`.
+    #[export(enum = (Outlined, Plain, Silhouette))]
+    #[var(set)]
+    style: i32,
+    /// Your own material in place of `style`: in 2D that of the `CanvasGroup` around the copy, and in
+    /// 3D each mesh's override.
+    #[export]
+    #[var(set)]
+    material: Option<Gd<Material>>,
+    /// The ghost's `layers` in 3D or `visibility_layer` in 2D, or 0 for those of the character.
+    #[export(flags_3d_render)]
+    #[var(set)]
+    render_layers: u32,
+    /// If `true`, a copy has the particles of a run with `record_particles`. Making them draws from
+    /// the game's random numbers.
+    #[export]
+    #[var(set)]
+    show_particles: bool,
     /// A name to show above the ghost.
     #[export]
     #[var(set)]
@@ -114,6 +152,25 @@ pub struct GhostPlayer {
     #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     fade_target_path: NodePath,
 
+    /// If `true`, the live level at `source_path` is unseen and unheard while a clip shows.
+    #[export_group(name = "Clip")]
+    #[export]
+    #[var(set)]
+    hide_source: bool,
+    /// What a clip is seen through: `CAMERA_RECORDED`, `CAMERA_FOLLOW` or `CAMERA_FREE`.
+    #[export(enum = (Recorded, Follow, Free))]
+    #[var(set)]
+    camera_mode: i32,
+    /// For `CAMERA_FOLLOW`, the path of a node from the level's root, such as `Enemies/Boss`.
+    #[export]
+    #[var(set)]
+    follow_path: NodePath,
+    /// Where a following 3D camera is from that node.
+    #[export]
+    #[var(set)]
+    #[init(val = Vector3::new(0.0, 2.0, 5.0))]
+    follow_offset: Vector3,
+
     state: PlayerState,
     error_message: GString,
     #[init(val = Lifecycle::new::<Self>(&base))]
@@ -124,9 +181,11 @@ pub struct GhostPlayer {
 #[godot_api]
 impl INode for GhostPlayer {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let mut warnings = self
-            .source()
-            .warnings(&self.base(), self.ghost().map(|ghost| ghost.space()));
+        let mut warnings = self.source().warnings(
+            &self.base(),
+            self.ghost().map(|ghost| ghost.space()),
+            self.state.is_clip,
+        );
         // A file under user:// is often one that the game has yet to write.
         if !self.error_message.is_empty() && !self.ghost_path.begins_with("user://") {
             warnings.push(format!(
@@ -160,6 +219,25 @@ impl GhostPlayer {
     /// The ghost stays in its last pose.
     #[constant]
     const END_HOLD: i32 = EndBehavior::Hold as i32;
+
+    /// Translucent, with a light and a dark line around it that show on any background.
+    #[constant]
+    const STYLE_OUTLINED: i32 = StylePreset::Outlined as i32;
+    /// Translucent and no more.
+    #[constant]
+    const STYLE_PLAIN: i32 = StylePreset::Plain as i32;
+    /// Outlined, and filled with the tint alone.
+    #[constant]
+    const STYLE_SILHOUETTE: i32 = StylePreset::Silhouette as i32;
+    /// A clip is seen as it was.
+    #[constant]
+    const CAMERA_RECORDED: i32 = CameraMode::Recorded as i32;
+    /// The camera stays with the node at `follow_path`.
+    #[constant]
+    const CAMERA_FOLLOW: i32 = CameraMode::Follow as i32;
+    /// A clip is seen through the game's current camera, wherever you move that.
+    #[constant]
+    const CAMERA_FREE: i32 = CameraMode::Free as i32;
 
     /// Emitted when playback reaches the end, or the start when going backwards, unless it loops.
     #[signal]
@@ -262,34 +340,6 @@ impl GhostPlayer {
         }
     }
 
-    /// Sets `source_path`.
-    #[func]
-    fn set_source_path(&mut self, path: NodePath) {
-        self.source_path = path;
-        self.show(ViewChange::Puppet);
-    }
-
-    /// Sets `scene`.
-    #[func]
-    fn set_scene(&mut self, scene: Option<Gd<PackedScene>>) {
-        self.scene = scene;
-        self.show(ViewChange::Puppet);
-    }
-
-    /// Sets `target_path`.
-    #[func]
-    fn set_target_path(&mut self, path: NodePath) {
-        self.target_path = path;
-        self.show(ViewChange::Puppet);
-    }
-
-    /// Sets `properties`.
-    #[func]
-    fn set_properties(&mut self, properties: PackedStringArray) {
-        self.properties = properties;
-        self.show(ViewChange::Puppet);
-    }
-
     /// Returns `speed_scale`.
     #[func]
     fn get_speed_scale(&self) -> f64 {
@@ -350,11 +400,100 @@ impl GhostPlayer {
         }
     }
 
+    /// Sets `style`.
+    #[func]
+    fn set_style(&mut self, style: i32) {
+        if StylePreset::from_constant(style).is_none() {
+            return misuse(
+                &self.base(),
+                &format!("{style} is no style. Use a STYLE_ constant."),
+            );
+        }
+        self.style = style;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `camera_mode`.
+    #[func]
+    fn set_camera_mode(&mut self, mode: i32) {
+        if CameraMode::from_constant(mode).is_none() {
+            return misuse(
+                &self.base(),
+                &format!("{mode} is no camera_mode. Use a CAMERA_ constant."),
+            );
+        }
+        self.camera_mode = mode;
+        self.show(ViewChange::Pose);
+    }
+
+    /// Sets `source_path`.
+    #[func]
+    fn set_source_path(&mut self, path: NodePath) {
+        self.source_path = path;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `scene`.
+    #[func]
+    fn set_scene(&mut self, scene: Option<Gd<PackedScene>>) {
+        self.scene = scene;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `target_path`.
+    #[func]
+    fn set_target_path(&mut self, path: NodePath) {
+        self.target_path = path;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `properties`.
+    #[func]
+    fn set_properties(&mut self, properties: PackedStringArray) {
+        self.properties = properties;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `allowed_paths`.
+    #[func]
+    fn set_allowed_paths(&mut self, patterns: PackedStringArray) {
+        self.allowed_paths = patterns;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `relative_to_path`.
+    #[func]
+    fn set_relative_to_path(&mut self, path: NodePath) {
+        self.relative_to_path = path;
+        self.show(ViewChange::Pose);
+    }
+
     /// Sets `tint`.
     #[func]
     fn set_tint(&mut self, tint: Color) {
         self.tint = tint;
         self.show(ViewChange::Style);
+    }
+
+    /// Sets `material`.
+    #[func]
+    fn set_material(&mut self, material: Option<Gd<Material>>) {
+        self.material = material;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `render_layers`.
+    #[func]
+    fn set_render_layers(&mut self, layers: u32) {
+        self.render_layers = layers;
+        self.show(ViewChange::Puppet);
+    }
+
+    /// Sets `show_particles`.
+    #[func]
+    fn set_show_particles(&mut self, enabled: bool) {
+        self.show_particles = enabled;
+        self.show(ViewChange::Puppet);
     }
 
     /// Sets `label`.
@@ -375,6 +514,27 @@ impl GhostPlayer {
     #[func]
     fn set_fade_target_path(&mut self, path: NodePath) {
         self.fade_target_path = path;
+        self.show(ViewChange::Style);
+    }
+
+    /// Sets `hide_source`.
+    #[func]
+    fn set_hide_source(&mut self, enabled: bool) {
+        self.hide_source = enabled;
+        self.show(ViewChange::Style);
+    }
+
+    /// Sets `follow_path`.
+    #[func]
+    fn set_follow_path(&mut self, path: NodePath) {
+        self.follow_path = path;
+        self.show(ViewChange::Style);
+    }
+
+    /// Sets `follow_offset`.
+    #[func]
+    fn set_follow_offset(&mut self, offset: Vector3) {
+        self.follow_offset = offset;
         self.show(ViewChange::Style);
     }
 }
@@ -399,6 +559,7 @@ impl GhostPlayer {
     /// Shows a changed setting, if anything is shown.
     fn show(&mut self, change: ViewChange) {
         self.base_mut().update_configuration_warnings();
+        self.choose_callbacks();
         self.state
             .note_setting(change, !self.target_path.is_empty());
         perform_requests_in_setter(self);
@@ -443,6 +604,10 @@ impl GhostPlayer {
     fn choose_callbacks(&mut self) {
         let mode = self.state.playback.mode();
         let runs = !Engine::singleton().is_editor_hint();
+        // A ghost on a moving node has to be posed after that node has moved.
+        if !self.relative_to_path.is_empty() {
+            self.lifecycle.set_priority(i32::MAX - 3);
+        }
         self.lifecycle
             .set_ticks(runs && mode == CallbackMode::Physics);
         self.lifecycle
@@ -458,16 +623,34 @@ impl GhostPlayer {
                 label: self.label.clone(),
                 fade_distance: self.fade_distance,
                 fade_path: self.fade_path(),
+                reference_path: self.relative_to_path.clone(),
+                clip: ClipSettings {
+                    hides_source: self.hide_source,
+                    camera_mode: CameraMode::from_constant(self.camera_mode).unwrap_or_default(),
+                    follow_path: self.follow_path.clone(),
+                    follow_offset: self.follow_offset,
+                },
             },
         }
     }
 
     fn source(&self) -> PuppetSource {
+        let kept = self.data.as_ref().filter(|data| data.has_meta(KEPT_ENTRY));
         PuppetSource {
             target_path: self.target_path.clone(),
             source_path: self.source_path.clone(),
             scene: self.scene.clone(),
             listed: PropertyPath::all(&self.properties),
+            allowed_paths: self.allowed_paths.clone(),
+            kept_resources: kept
+                .and_then(|data| data.get_meta(KEPT_ENTRY).try_to().ok())
+                .unwrap_or_default(),
+            shows_particles: self.show_particles,
+            style: StyleChoice {
+                preset: StylePreset::from_constant(self.style).unwrap_or_default(),
+                material: self.material.clone(),
+            },
+            render_layers: self.render_layers,
         }
     }
 
@@ -504,6 +687,7 @@ impl LifecycleListener for GhostPlayer {
                 LifecycleEvent::Ready => {
                     let node = node();
                     lifecycle.follow_on_main_thread(&node);
+                    player.choose_callbacks();
                     let autoplays = player.autoplay && player.data.is_some() && player.load_run();
                     let source = Spatial::find(&node, &player.source_path);
                     player.state.ready(&node, source, autoplays);

@@ -1,11 +1,17 @@
 //! Chooses what a `GhostPlayer` moves.
 
+use ghost_core::Value;
 use ghost_core::ghost::Space;
+use ghost_core::ghost::layout::{Layout, RunKind};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::{CharacterNode, PropertyPath, Puppet};
+use crate::engine::spatial::{Spatial, find_node};
+use crate::ghost::puppet::{
+    CharacterNode, CopyScope, MOST_ADDED_NODES, PropertyPath, PuppetPlan, StyleChoice, add_nodes,
+    cost,
+};
+use crate::ghost::resources::{ResourceFinder, scene_of, skin_path};
 
 /// Why there is no puppet for a run, with what to change.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -26,48 +32,163 @@ pub(super) enum PuppetError {
         Space::ThreeD => "3D and the puppet is 2D",
     })]
     WrongSpace(Space),
+    #[error(
+        "The run is a clip of a whole level, and this player shows a character. Play it with source_path or scene set to that level."
+    )]
+    ClipOnCharacter,
 }
 
+/// The settings that a puppet is made from.
 pub(super) struct PuppetSource {
     pub(super) target_path: NodePath,
     pub(super) source_path: NodePath,
     pub(super) scene: Option<Gd<PackedScene>>,
     pub(super) listed: Vec<PropertyPath>,
+    pub(super) allowed_paths: PackedStringArray,
+    /// The resources that came with the run from its recorder.
+    pub(super) kept_resources: VarArray,
+    pub(super) shows_particles: bool,
+    pub(super) style: StyleChoice,
+    pub(super) render_layers: u32,
+}
+
+/// The parts of a copy that do not come from the live character, each as its key, class and scene.
+/// A copy serves every run for which these are the same.
+#[derive(Default, PartialEq)]
+pub(super) struct CopySignature(Option<CopyScope>, Vec<(String, &'static str, String)>);
+
+impl CopySignature {
+    pub(super) fn of(plan: &PuppetPlan) -> Self {
+        let from_elsewhere = plan
+            .part
+            .all()
+            .filter(|part| part.node().is_none() || part.is_added);
+        let parts = from_elsewhere.map(|part| {
+            (
+                part.key.clone(),
+                part.made_class(plan.scope),
+                part.scene_path.clone(),
+            )
+        });
+        Self(Some(plan.scope), parts.collect())
+    }
 }
 
 impl PuppetSource {
-    /// Whether the game has built the puppet. The editor previews a copy, so that nothing is saved.
-    pub(super) fn has_target(&self, player: &Gd<Node>) -> bool {
-        !Engine::singleton().is_editor_hint() && Spatial::find(player, &self.target_path).is_some()
-    }
-
-    pub(super) fn make_puppet(&self, player: &mut Gd<Node>) -> Result<Puppet, PuppetError> {
-        if let Some(target) =
-            Spatial::find(player, &self.target_path).filter(|_| self.has_target(player))
-        {
-            return Ok(Puppet::adopt(target));
-        }
-        let wanted: Vec<_> = self
-            .listed
-            .iter()
-            .map(|listed| listed.key.clone())
-            .collect();
-        Puppet::copy(self.original(player)?, &wanted, player).ok_or(PuppetError::NothingToShow)
+    /// The ghost that the game has built. The editor previews a copy, so that nothing is saved.
+    pub(super) fn own_puppet(&self, player: &Gd<Node>) -> Option<Spatial> {
+        Spatial::find(player, &self.target_path).filter(|_| !Engine::singleton().is_editor_hint())
     }
 
     /// The node that is moved or copied, unless the copy is of a scene.
     pub(super) fn live_node(&self, player: &Gd<Node>) -> Option<Gd<Node>> {
-        let path = if self.target_path.is_empty() {
-            &self.source_path
-        } else {
-            &self.target_path
-        };
-        Spatial::find(player, path).map(|source| source.node())
+        find_node(
+            player,
+            if self.target_path.is_empty() {
+                &self.source_path
+            } else {
+                &self.target_path
+            },
+        )
     }
 
-    pub(super) fn warnings(&self, player: &Gd<Node>, run: Option<Space>) -> Vec<String> {
+    pub(super) fn resource_finder(&self) -> ResourceFinder {
+        ResourceFinder::new(self.allowed_paths.clone(), self.kept_resources.clone())
+    }
+
+    /// What to copy for a run, and the names of the nodes that it will lack.
+    pub(super) fn plan(
+        &self,
+        player: &Gd<Node>,
+        layout: &Layout,
+        resources: &mut ResourceFinder,
+    ) -> Result<(PuppetPlan, Vec<String>), PuppetError> {
+        let scope = match (layout.is_clip(), self.shows_particles) {
+            (true, _) => CopyScope::Scene,
+            (false, true) => CopyScope::CharacterWithParticles,
+            (false, false) => CopyScope::Character,
+        };
+        let local = self.original(player);
+        // A race's player must not be made to cover the screen by a rival's file.
+        let is_character = |part: &CharacterNode| {
+            part.recorder_target(CopyScope::Scene).is_none()
+                && part
+                    .recorder_target(CopyScope::Character)
+                    .is_some_and(|path| path.is_empty())
+        };
+        if layout.is_clip()
+            && (!self.target_path.is_empty() || local.as_ref().is_ok_and(is_character))
+        {
+            return Err(PuppetError::ClipOnCharacter);
+        }
+        let local_skin = local
+            .as_ref()
+            .map(|part| part.scene_path.clone())
+            .unwrap_or_default();
+        let local = local.map(|part| part.recorded_part(scope));
+        let live = local.iter().flat_map(CharacterNode::nodes);
+        let live_nodes = live.map(|(key, node)| (key, node.instance_id())).collect();
+        let worn = layout.scene.as_ref().filter(|path| {
+            let live_skin = local
+                .as_ref()
+                .ok()
+                .and_then(CharacterNode::node)
+                .map(skin_path);
+            // A `scene` is often a model that was made for ghosts, and gives way only if the game says so.
+            **path != live_skin.unwrap_or(local_skin)
+                && (self.scene.is_none() || !self.source_path.is_empty() || resources.allows(path))
+        });
+        let worn = worn.and_then(|path| {
+            CharacterNode::of_scene(&resources.find_scene(&Value::String(path.clone()))?)
+        });
+        let fits = |worn: &CharacterNode| {
+            let is_like_local = local
+                .as_ref()
+                .ok()
+                .is_none_or(|local| local.space() == worn.space());
+            layout.is_clip()
+                || (worn.space().is_some()
+                    && is_like_local
+                    && cost(worn, scope) <= MOST_ADDED_NODES)
+        };
+        let mut part = match (
+            worn.map(|worn| worn.recorded_part(scope)).filter(fits),
+            local,
+        ) {
+            (Some(worn), _) => worn,
+            (None, Err(PuppetError::NothingToShow)) if layout.kind == RunKind::ClipOfNodes => {
+                CharacterNode::of_class("Node")
+            }
+            (None, local) => as_recorded(local?, layout, scope),
+        };
+        if !layout.is_clip() && part.space().is_none() {
+            return Err(self.not_spatial());
+        }
+        let missing = add_nodes(&mut part, &layout.added, scope, resources);
+        let wanted = self
+            .listed
+            .iter()
+            .map(|listed| listed.key.clone())
+            .collect();
+        Ok((
+            PuppetPlan {
+                part,
+                scope,
+                wanted,
+                live_nodes,
+            },
+            missing,
+        ))
+    }
+
+    pub(super) fn warnings(
+        &self,
+        player: &Gd<Node>,
+        run: Option<Space>,
+        is_clip: bool,
+    ) -> Vec<String> {
         let part = match self.original(player) {
-            Ok(part) => part.recorded_part(),
+            Ok(part) => part,
             Err(warning) => return vec![warning.to_string()],
         };
         let mut warnings = Vec::new();
@@ -82,10 +203,15 @@ impl PuppetSource {
                     .into(),
             );
         }
-        warnings.extend(
-            run.filter(|&run| Some(run) != part.space())
-                .map(|run| PuppetError::WrongSpace(run).to_string()),
-        );
+        if is_clip || part.recorder_target(CopyScope::Scene).is_some() {
+            return warnings;
+        }
+        let part = part.recorded_part(CopyScope::Character);
+        if part.space().is_none() {
+            return vec![self.not_spatial().to_string()];
+        }
+        let wrong_space = run.filter(|&run| Some(run) != part.space());
+        warnings.extend(wrong_space.map(|run| PuppetError::WrongSpace(run).to_string()));
         if self.target_path.is_empty() && !part.draws() {
             warnings.push("The copy would be invisible, as it runs no script and the character has no sprite, polygon or mesh. Build a ghost and set target_path to it.".into());
         }
@@ -93,22 +219,48 @@ impl PuppetSource {
     }
 
     fn original(&self, player: &Gd<Node>) -> Result<CharacterNode, PuppetError> {
-        for (name, path) in [
-            ("target_path", &self.target_path),
-            ("source_path", &self.source_path),
-        ] {
-            if !path.is_empty() {
-                let node = Spatial::find(player, path).ok_or_else(|| PuppetError::NoNode {
-                    property: name,
-                    path: path.to_string(),
-                })?;
-                return Ok(CharacterNode::of_node(&node.node()));
-            }
+        if !self.target_path.is_empty() || !self.source_path.is_empty() {
+            return self
+                .live_node(player)
+                .map(|node| CharacterNode::of_node(&node))
+                .ok_or_else(|| self.not_spatial());
         }
         let scene = self.scene.as_ref().ok_or(PuppetError::NothingToShow)?;
-        let part = CharacterNode::of_scene(scene)
-            .map(CharacterNode::recorded_part)
-            .filter(|part| part.space().is_some());
-        part.ok_or(PuppetError::SceneRoot)
+        CharacterNode::of_scene(scene).ok_or(PuppetError::SceneRoot)
     }
+
+    fn not_spatial(&self) -> PuppetError {
+        let paths = [
+            ("target_path", &self.target_path),
+            ("source_path", &self.source_path),
+        ];
+        let chosen = paths.into_iter().find(|(_, path)| !path.is_empty());
+        chosen.map_or(PuppetError::SceneRoot, |(property, path)| {
+            PuppetError::NoNode {
+                property,
+                path: path.to_string(),
+            }
+        })
+    }
+}
+
+/// The local character or level with the nodes that a recorder takes for granted, whatever it has
+/// gained or lost since.
+fn as_recorded(mut part: CharacterNode, layout: &Layout, scope: CopyScope) -> CharacterNode {
+    if layout.kind == RunKind::ClipOfNodes {
+        return CharacterNode::of_class(part.made_class(scope));
+    }
+    let Some(node) = part.node().cloned() else {
+        return part;
+    };
+    let scene = || CharacterNode::of_scene(&scene_of(&node)?);
+    if layout.is_clip() {
+        return scene().unwrap_or(part);
+    }
+    part.remove(&|part| part.is_added);
+    // Only a run that names its scene says which of that scene's nodes were away.
+    if let Some(scene) = layout.scene.as_ref().and_then(|_| scene()) {
+        part.restore_from(&scene);
+    }
+    part
 }

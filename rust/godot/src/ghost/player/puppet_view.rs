@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use ghost_core::ghost::Ghost;
+use ghost_core::ghost::layout::Layout;
 use godot::prelude::*;
 
+use super::clip_view::{ClipSettings, ClipView};
 use super::ghost_bindings::GhostBindings;
-use super::puppet_source::{PuppetError, PuppetSource};
+use super::puppet_source::{CopySignature, PuppetError, PuppetSource};
 use crate::engine::misuse::{describe, misuse};
 use crate::engine::spatial::{Spatial, find_node};
-use crate::ghost::puppet::{CharacterNode, Puppet};
+use crate::ghost::puppet::{CharacterNode, CopyScope, Puppet};
+use crate::ghost::resources::ResourceFinder;
 
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 
@@ -51,6 +54,8 @@ pub(crate) struct PoseRequest {
     pub(super) jumped: bool,
     /// Physics interpolation may smooth this move.
     pub(super) in_tick: bool,
+    /// That of playback, and 0 while it stands still.
+    pub(super) speed: f64,
 }
 
 #[derive(Default)]
@@ -59,6 +64,8 @@ pub(super) struct PuppetStyle {
     pub(super) label: GString,
     pub(super) fade_distance: f32,
     pub(super) fade_path: NodePath,
+    pub(super) reference_path: NodePath,
+    pub(super) clip: ClipSettings,
 }
 
 #[derive(Default)]
@@ -70,6 +77,9 @@ pub(crate) struct PuppetView {
     /// The puppet's original and its number of parts, if it was taken before its `_ready`.
     unready: Option<(Gd<Node>, usize)>,
     puppet: Option<Puppet>,
+    signature: CopySignature,
+    clip: Option<ClipView>,
+    reference: Option<Spatial>,
     /// A fault that was logged, so that it is not logged on every call.
     logged_error: Option<PuppetError>,
     style: PuppetStyle,
@@ -102,19 +112,36 @@ impl PuppetView {
         if self.unready.is_some() || !self.has_puppet() {
             return Some(ViewChange::Pose);
         }
-        let has_fade_target = self.fade_target.as_ref().is_some_and(Spatial::is_alive);
-        (self.style.fade_distance > 0.0 && !has_fade_target).then_some(ViewChange::Style)
+        let is_gone = |node: &Option<Spatial>| node.as_ref().is_none_or(|node| !node.is_alive());
+        let lacks_node = (self.style.fade_distance > 0.0 && is_gone(&self.fade_target))
+            || (!self.style.reference_path.is_empty() && is_gone(&self.reference))
+            || self.puppet.as_ref().and_then(Puppet::has_level) == Some(false);
+        lacks_node.then_some(ViewChange::Style)
     }
 
-    /// Whether its look changes while it stands still.
+    /// Whether it has work to do while playback stands still.
     pub(super) fn follows_the_game(&self) -> bool {
         self.style.fade_distance > 0.0
+            || self.reference.is_some()
+            || self.clip.is_some()
+            || !self.applied_label.is_empty()
+            || self
+                .puppet
+                .as_ref()
+                .is_some_and(|puppet| puppet.has_level().is_some())
+            || self
+                .bindings
+                .as_ref()
+                .is_some_and(GhostBindings::has_effects)
     }
 
-    /// Gives back a ghost that the game built. A copy goes along with its player.
+    /// Gives back what belongs to the game. A copy goes along with its player.
     pub(super) fn leave_tree(&mut self) {
-        if self.puppet.as_ref().is_some_and(|puppet| !puppet.is_copy()) {
-            self.release();
+        self.clip.iter_mut().for_each(ClipView::give_source_back);
+        match &mut self.puppet {
+            Some(puppet) if puppet.is_copy() => puppet.leave_level(),
+            Some(_) => self.release(),
+            None => {}
         }
     }
 
@@ -127,10 +154,18 @@ impl PuppetView {
     /// Lets go of the puppet.
     pub(super) fn release(&mut self) {
         let Self {
-            bindings, puppet, ..
+            bindings,
+            puppet,
+            clip,
+            ..
         } = std::mem::take(self);
-        bindings.into_iter().for_each(GhostBindings::undo);
-        puppet.into_iter().for_each(Puppet::discard);
+        if let Some(mut puppet) = puppet {
+            bindings
+                .into_iter()
+                .for_each(|bindings| bindings.undo(&mut puppet));
+            puppet.discard();
+        }
+        clip.into_iter().for_each(ClipView::discard);
     }
 
     /// Makes the puppet if there is none, and matches `ghost` to it if that is new.
@@ -141,7 +176,8 @@ impl PuppetView {
         player: &mut Gd<Node>,
         need: PuppetNeed,
     ) {
-        let is_needed = |player: &Gd<Node>| need > PuppetNeed::IfOwn || source.has_target(player);
+        let is_needed =
+            |player: &Gd<Node>| need > PuppetNeed::IfOwn || source.own_puppet(player).is_some();
         if !player.is_instance_valid() || !is_needed(player) {
             return;
         }
@@ -187,17 +223,37 @@ impl PuppetView {
             let character = (style.fade_distance > 0.0)
                 .then(|| find_node(player, &style.fade_path))
                 .flatten();
-            self.fade_target = character
-                .and_then(|character| CharacterNode::of_node(&character).recorded_part().focus());
+            self.fade_target = character.and_then(|character| {
+                CharacterNode::of_node(&character)
+                    .recorded_part(CopyScope::Character)
+                    .focus()
+            });
         }
         if let Some(puppet) = self
             .puppet
             .as_mut()
-            .filter(|_| style.label != self.applied_label)
+            .filter(|_| style.label != self.applied_label && self.clip.is_none())
         {
             puppet.set_label(&style.label, player);
             self.applied_label = style.label.clone();
         }
+        if player.is_instance_valid() {
+            self.reference = Spatial::find(player, &style.reference_path);
+            self.puppet
+                .iter_mut()
+                .for_each(|puppet| puppet.place_in_level(player));
+        }
+        let reference = || {
+            Spatial::new(
+                self.reference
+                    .as_ref()
+                    .filter(|node| node.is_alive())?
+                    .node(),
+            )
+        };
+        self.bindings
+            .iter_mut()
+            .for_each(|bindings| bindings.set_reference(reference()));
         self.style = style;
         self.is_root_only = false;
     }
@@ -213,6 +269,7 @@ impl PuppetView {
                     visible: true,
                     jumped: false,
                     in_tick: true,
+                    ..
                 },
             ) if self.is_root_only => bindings.move_root_only(time),
             _ => false,
@@ -225,7 +282,7 @@ impl PuppetView {
         };
         let (mut visible, mut jumped) = (false, request.jumped);
         if let (Some(bindings), Some(time)) = (&mut self.bindings, request.time) {
-            jumped |= bindings.pose(time, request.jumped);
+            jumped |= bindings.pose(time, request.jumped, puppet.style.as_mut());
             visible = self.is_visible && request.visible && bindings.is_root_visible();
         }
         if self.is_shown.replace(visible) != Some(visible) && puppet.root.is_alive() {
@@ -234,18 +291,49 @@ impl PuppetView {
         }
         // The engine ignores this for a hidden node, so it comes after showing.
         let snaps = jumped || !request.in_tick;
-        if snaps && visible && puppet.root.is_alive() {
-            puppet.root.node().reset_physics_interpolation();
+        if let Ok(mut top) = Gd::<Node>::try_from_instance_id(puppet.root_id)
+            && snaps
+            && visible
+        {
+            top.reset_physics_interpolation();
         }
-        let is_plain = self.applied_label.is_empty() && self.style.fade_distance <= 0.0;
+        let is_plain = !self.follows_the_game();
         if request.jumped || !is_plain {
-            self.apply_style(snaps);
+            self.follow_the_game(request.speed, snaps);
         }
         self.is_root_only = is_plain && visible && self.unready.is_none();
     }
 
+    /// Does what does not depend on the time: the look, the place in the level, sounds and the clip's
+    /// picture. `speed` is that of playback, and 0 while it stands still.
+    pub(super) fn follow_the_game(&mut self, speed: f64, snaps: bool) {
+        let is_shown = self.is_shown == Some(true);
+        if let Some(bindings) = &mut self.bindings {
+            if speed == 0.0 {
+                bindings.follow_reference();
+            }
+            bindings.run_effects(if is_shown { speed } else { 0.0 });
+        }
+        let Some(puppet) = &mut self.puppet else {
+            return;
+        };
+        match &mut self.clip {
+            Some(clip) => {
+                let tint = Some(self.style.tint)
+                    .filter(|tint| *tint != DEFAULT_TINT)
+                    .unwrap_or(Color::WHITE);
+                clip.set_tint(tint);
+                clip.update(is_shown, &self.style.clip, &puppet.nodes[0].1, snaps);
+            }
+            None => {
+                puppet.follow_level();
+                self.apply_style(snaps);
+            }
+        }
+    }
+
     /// Applies the tint, the fade and the label.
-    pub(super) fn apply_style(&mut self, snaps: bool) {
+    fn apply_style(&mut self, snaps: bool) {
         let Some(puppet) = self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()) else {
             return;
         };
@@ -287,50 +375,115 @@ impl PuppetView {
         let is_current = |bindings: &mut GhostBindings| {
             ghost.as_ref().is_some_and(|ghost| bindings.plays(ghost))
         };
-        if let Some(old) = self.bindings.take_if(|bindings| !is_current(bindings)) {
-            old.undo();
+        if let Some((old, puppet)) = self
+            .bindings
+            .take_if(|bindings| !is_current(bindings))
+            .zip(self.puppet.as_mut())
+        {
+            old.undo(puppet);
         }
-        let puppet = match self.puppet.take() {
-            Some(puppet) => puppet,
-            None => {
-                let original = source
-                    .live_node(player)
-                    .filter(|node| !node.is_node_ready());
-                self.unready = original.map(|node| (node.clone(), count_parts(&node)));
-                source.make_puppet(player)?
-            }
-        };
-        let puppet = self.puppet.insert(puppet);
-        let Some(ghost) = ghost.filter(|_| self.bindings.is_none() && puppet.root.is_alive())
-        else {
+        if self.bindings.is_some()
+            || (ghost.is_none() && self.puppet.is_some())
+            || !player.is_instance_valid()
+        {
+            return Ok(());
+        }
+        let mut resources = source.resource_finder();
+        let missing = self.make_puppet(source, ghost.as_deref(), player, &mut resources)?;
+        let (Some(ghost), Some(puppet)) = (
+            ghost,
+            self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()),
+        ) else {
             return Ok(());
         };
         if ghost.space() != puppet.root.space() {
             return Err(PuppetError::WrongSpace(ghost.space()));
         }
-        let bindings = self
-            .bindings
-            .insert(GhostBindings::new(ghost, puppet, &source.listed));
+        self.clip.iter_mut().for_each(|clip| clip.set_ghost(&ghost));
+        let is_copy = puppet.is_copy();
+        self.bindings = GhostBindings::new(ghost, puppet, &source.listed, resources, missing);
         // A ghost that the game built, such as a beacon, may lack parts on purpose.
-        if puppet.is_copy() && !bindings.missing().is_empty() && self.unready.is_none() {
-            let names = bindings
+        if is_copy
+            && !self.missing().is_empty()
+            && self.unready.is_none()
+            && player.is_instance_valid()
+        {
+            let names: Vec<_> = self
                 .missing()
                 .iter()
                 .map(|name| format!("{name:?}"))
-                .collect::<Vec<_>>()
-                .join(", ");
+                .collect();
             godot_warn!(
-                "{}: The run plays without {names}, which the character no longer has.",
-                describe(player)
+                "{}: The run plays without {}. A path has to be loaded or in allowed_paths, and a name has to be the character's.",
+                describe(player),
+                names.join(", ")
             );
         }
         Ok(())
+    }
+
+    /// Makes the puppet, unless the one that there is will do. Returns the names of the nodes it lacks.
+    fn make_puppet(
+        &mut self,
+        source: &PuppetSource,
+        ghost: Option<&Ghost>,
+        player: &mut Gd<Node>,
+        resources: &mut ResourceFinder,
+    ) -> Result<Vec<String>, PuppetError> {
+        let layout = ghost.map(Layout::of).unwrap_or_default();
+        let own = source.own_puppet(player).filter(|_| !layout.is_clip());
+        let planned = own
+            .is_none()
+            .then(|| source.plan(player, &layout, resources))
+            .transpose();
+        let (plan, missing) = match planned {
+            // A copy outlasts the character that it was made from.
+            Err(PuppetError::NoNode { .. })
+                if self.puppet.is_some() && self.clip.is_some() == layout.is_clip() =>
+            {
+                return Ok(Vec::new());
+            }
+            planned => planned?.unzip(),
+        };
+        let signature = plan.as_ref().map(CopySignature::of).unwrap_or_default();
+        let space = ghost.map(Ghost::space);
+        let fits = |puppet: &Puppet| self.clip.is_none() || Some(puppet.root.space()) == space;
+        if self.puppet.as_ref().is_some_and(fits) && self.signature == signature {
+            return Ok(missing.unwrap_or_default());
+        }
+        self.release();
+        if !player.is_instance_valid() {
+            return Ok(Vec::new());
+        }
+        // A level is copied from its scene file, whatever its `_ready` does.
+        let original = source
+            .live_node(player)
+            .filter(|node| !node.is_node_ready() && !layout.is_clip());
+        self.unready = original.map(|node| (node.clone(), count_parts(&node)));
+        self.puppet = match (plan, space.filter(|_| layout.is_clip())) {
+            (None, _) => own.filter(Spatial::is_alive).map(Puppet::adopt),
+            (Some(plan), None) => Puppet::copy_character(plan, source.style.clone(), player),
+            (Some(plan), Some(space)) => {
+                let clip = self
+                    .clip
+                    .insert(ClipView::new(player, plan.live_nodes.get("").copied()));
+                let mut puppet = Puppet::copy_level(plan, space, &mut clip.viewport());
+                puppet.nodes.extend(clip.recorded_cameras());
+                Some(puppet)
+            }
+        };
+        self.signature = signature;
+        self.puppet
+            .iter_mut()
+            .filter(|_| !layout.is_clip())
+            .for_each(|puppet| puppet.set_layers(source.render_layers));
+        Ok(missing.unwrap_or_default())
     }
 }
 
 fn count_parts(source: &Gd<Node>) -> usize {
     CharacterNode::of_node(source)
-        .visible_parts(&[])
+        .visible_parts(CopyScope::Character, &[])
         .nodes()
         .len()
 }

@@ -1,7 +1,7 @@
 //! Finds a run's channels by name and reads them, whether they are curves or steps.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::BTreeMap;
+use std::ops::{Bound, Range};
 
 use ghost_core::Value;
 use ghost_core::ghost::{ACTION_PREFIX, CurveCursor, Ghost, Track};
@@ -11,7 +11,7 @@ const MOST_MISSING: usize = 32;
 
 /// Hands out each channel once, and keeps note of what the puppet lacks.
 pub(super) struct ChannelFinder<'a> {
-    unclaimed: HashMap<&'a str, usize>,
+    unclaimed: BTreeMap<&'a str, usize>,
     missing: Vec<String>,
 }
 
@@ -29,12 +29,30 @@ impl<'a> ChannelFinder<'a> {
     }
 
     pub(super) fn claim(&mut self, name: &str) -> Option<ChannelReader> {
-        self.unclaimed.remove(name).map(|channel| ChannelReader {
+        let reader = self.peek(name);
+        self.unclaimed.remove(name);
+        reader
+    }
+
+    /// Another reader of a channel that has yet to be claimed.
+    pub(super) fn peek(&self, name: &str) -> Option<ChannelReader> {
+        self.unclaimed.get(name).map(|&channel| ChannelReader {
             channel,
             cursor: CurveCursor::default(),
             step: 0,
             held: (0, 0..0),
         })
+    }
+
+    /// Claims every channel whose name starts with `prefix`, and gives the rest of each name.
+    pub(super) fn claim_all(&mut self, prefix: &str) -> Vec<(String, ChannelReader)> {
+        let from = (Bound::Included(prefix), Bound::Unbounded);
+        let names = self.unclaimed.range::<str, _>(from).map(|(name, _)| *name);
+        let names: Vec<_> = names.take_while(|name| name.starts_with(prefix)).collect();
+        names
+            .into_iter()
+            .filter_map(|name| Some((name[prefix.len()..].to_owned(), self.claim(name)?)))
+            .collect()
     }
 
     pub(super) fn report(&mut self, name: String) {
@@ -47,7 +65,7 @@ impl<'a> ChannelFinder<'a> {
     /// What was reported, and the nodes of unclaimed channels for which `has_node` is false. Other
     /// unclaimed channels are data for the game to read.
     pub(super) fn into_missing(mut self, has_node: impl Fn(&str) -> bool) -> Vec<String> {
-        let mut unclaimed: Vec<_> = self.unclaimed.drain().collect();
+        let mut unclaimed: Vec<_> = std::mem::take(&mut self.unclaimed).into_iter().collect();
         unclaimed.sort_by_key(|(_, index)| *index);
         for (name, _) in unclaimed {
             if let Some((key, _)) = name

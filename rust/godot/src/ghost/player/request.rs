@@ -12,7 +12,9 @@ pub(crate) enum PlayerRequest {
     NoteRest(Gd<Node>),
     Release(Box<PuppetView>),
     Step(Box<PuppetView>, PoseRequest),
-    Restyle(Box<PuppetView>, Box<ViewSettings>),
+    StandStill(Box<PuppetView>),
+    /// With the speed of playback.
+    Restyle(Box<PuppetView>, Box<ViewSettings>, f64),
     Refresh(Box<PuppetView>, Box<Refresh>),
     Emit(&'static str, Vec<Variant>),
 }
@@ -50,9 +52,13 @@ impl PlayerRequest {
                 view.show(pose);
                 view
             }
-            Self::Restyle(mut view, settings) => {
+            Self::StandStill(mut view) => {
+                view.follow_the_game(0.0, false);
+                view
+            }
+            Self::Restyle(mut view, settings, speed) => {
                 view.set_style(*settings, &mut player);
-                view.apply_style(false);
+                view.follow_the_game(speed, false);
                 view
             }
             Self::Refresh(mut view, refresh) => {

@@ -11,6 +11,8 @@ pub(super) struct RootPose {
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
     notifies_script: bool,
+    /// The node in whose space the run was recorded.
+    pub(super) reference: Option<Spatial>,
     /// Whether the rotation or the scale ever changes.
     turns: bool,
     /// Ticks around `tick` with no cut between them.
@@ -32,6 +34,7 @@ impl RootPose {
                 Spatial::TwoD(node) => node.is_local_transform_notification_enabled(),
                 Spatial::ThreeD(node) => node.is_local_transform_notification_enabled(),
             },
+            reference: None,
             turns: moves(ghost.rotation()) || moves(ghost.scale()),
             uncut: (0, 0),
             tick: 0.0,
@@ -65,7 +68,7 @@ impl RootPose {
         let position = vector(ghost.position().sample_with(&mut self.cursors[0], tick));
         let moved = std::mem::replace(&mut self.position, position) != position;
         let turned = (self.turns || forced) && self.turn(ghost, tick);
-        if turned || forced {
+        if turned || forced || self.reference.is_some() {
             self.set_all();
         } else if moved {
             match &mut self.root {
@@ -78,6 +81,13 @@ impl RootPose {
             }
         }
         was_cut
+    }
+
+    /// Poses the root again within its reference, which may have moved.
+    pub(super) fn follow_reference(&mut self) {
+        if self.reference.is_some() && self.root.is_alive() && self.position.is_finite() {
+            self.set_all();
+        }
     }
 
     /// Returns whether there is one between the two ticks.
@@ -110,30 +120,46 @@ impl RootPose {
 
     fn set_all(&mut self) {
         let [x, y, z, w] = self.rotation.map(|part| part as f32);
+        let reference = self
+            .reference
+            .as_ref()
+            .filter(|outer| outer.is_alive() && outer.is_inside_tree());
         match &mut self.root {
             // A transform would show a mirror as half a turn and a negative y scale.
-            Spatial::TwoD(node) if self.is_copy && self.scale.x <= 0.0 => {
+            Spatial::TwoD(node) if self.is_copy && self.scale.x <= 0.0 && reference.is_none() => {
                 node.set_position(flat(self.position));
                 node.set_rotation(x);
                 node.set_scale(flat(self.scale));
             }
             Spatial::TwoD(node) => {
-                node.set_global_transform(Transform2D::from_angle_scale_skew_origin(
-                    x,
-                    flat(self.scale),
-                    0.0,
-                    flat(self.position),
-                ));
+                let outer = match reference {
+                    Some(Spatial::TwoD(outer)) => outer.get_global_transform(),
+                    _ => Transform2D::IDENTITY,
+                };
+                node.set_global_transform(
+                    outer
+                        * Transform2D::from_angle_scale_skew_origin(
+                            x,
+                            flat(self.scale),
+                            0.0,
+                            flat(self.position),
+                        ),
+                );
             }
             Spatial::ThreeD(node) => {
                 let turn = glam::Mat3::from_quat(glam::Quat::from_xyzw(x, y, z, w).normalize());
                 let [a, b, c] = turn.to_cols_array_2d().map(Vector3::from_array);
-                let transform = Transform3D::from_cols(
-                    a * self.scale.x,
-                    b * self.scale.y,
-                    c * self.scale.z,
-                    self.position,
-                );
+                let outer = match reference {
+                    Some(Spatial::ThreeD(outer)) => outer.get_global_transform(),
+                    _ => Transform3D::IDENTITY,
+                };
+                let transform = outer
+                    * Transform3D::from_cols(
+                        a * self.scale.x,
+                        b * self.scale.y,
+                        c * self.scale.z,
+                        self.position,
+                    );
                 if self.is_copy {
                     node.set_transform(transform);
                 } else if node.is_inside_tree() {

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use ghost_core::ghost::layout::CLIP;
 use ghost_core::ghost::{EventIndices, Ghost, Playback};
 use godot::classes::Engine;
 use godot::prelude::*;
@@ -31,6 +32,7 @@ pub(super) struct PlayerState {
     pub(super) playback: Playback,
     main_loop: MainLoopState,
     ghost: Option<Arc<Ghost>>,
+    pub(super) is_clip: bool,
     /// `None` while a request has it.
     view: Option<Box<PuppetView>>,
     puppet: Option<InstanceId>,
@@ -38,6 +40,7 @@ pub(super) struct PlayerState {
     change: Option<ViewChange>,
     need: PuppetNeed,
     step: Option<PoseRequest>,
+    is_standing_due: bool,
     is_release_due: bool,
     source_to_note: Option<Gd<Node>>,
     updates: u8,
@@ -58,6 +61,8 @@ impl Default for PlayerState {
             change: None,
             need: PuppetNeed::IfOwn,
             step: None,
+            is_standing_due: false,
+            is_clip: false,
             is_release_due: false,
             source_to_note: None,
             updates: 0,
@@ -83,6 +88,9 @@ impl PlayerState {
             Some(ghost) => self.playback.set_duration(ghost.duration()),
             None => self.stop(),
         }
+        self.is_clip = ghost
+            .as_ref()
+            .is_some_and(|ghost| ghost.track(CLIP).is_some());
         self.ghost = ghost;
     }
 
@@ -162,17 +170,16 @@ impl PlayerState {
 
     #[inline]
     pub(super) fn tick(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
+        let is_held = self.is_held_by_pause(node);
         let was_counted = |frame| self.main_loop.was_counted(frame);
-        if !self.main_loop.is_held_by_pause(node)
-            && let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted)
-        {
+        if !is_held && let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted) {
             self.step(seconds, true);
         }
     }
 
     pub(super) fn frame(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
         match self.playback.seconds_for_frame(delta) {
-            Some(seconds) if !self.main_loop.is_held_by_pause(node) => self.step(seconds, false),
+            Some(seconds) if !self.is_held_by_pause(node) => self.step(seconds, false),
             _ => self.stand_still(),
         }
     }
@@ -208,6 +215,7 @@ impl PlayerState {
     #[inline]
     pub(super) fn has_requests(&self) -> bool {
         self.is_release_due
+            || self.is_standing_due
             || self.step.is_some()
             || self.change.is_some()
             || !self.signals.is_empty()
@@ -228,6 +236,9 @@ impl PlayerState {
         }
         if let Some(pose) = self.step.take() {
             return Some(PlayerRequest::Step(self.view.take()?, pose));
+        }
+        if std::mem::take(&mut self.is_standing_due) {
+            return self.view.take().map(PlayerRequest::StandStill);
         }
         // Only the main thread may add nodes to the tree. A call from another is shown by the next step.
         let can_update = self.main_loop.is_inside_tree() && godot::init::is_main_thread();
@@ -252,20 +263,27 @@ impl PlayerState {
         }
     }
 
+    /// A clip is meant to play while the game is paused, under whichever node lets it.
+    #[inline]
+    fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
+        !self.is_clip && self.main_loop.is_held_by_pause(node)
+    }
+
     fn note(&mut self, change: ViewChange, need: PuppetNeed) {
         self.change = self.change.max(Some(change));
         self.need = self.need.max(need);
     }
 
-    /// A ghost that stands still goes on fading as the character comes and goes.
+    /// A ghost that stands still goes on fading as the character comes and goes, and its sounds stop.
     fn stand_still(&mut self) {
-        if self.playback.is_started()
-            && self
-                .view
-                .as_ref()
-                .is_some_and(|view| view.follows_the_game())
+        let is_busy = self.playback.is_started() && !self.playback.playhead.is_playing();
+        if let Some(view) = self
+            .view
+            .as_ref()
+            .filter(|view| is_busy && view.follows_the_game())
         {
-            self.note(ViewChange::Style, PuppetNeed::IfOwn);
+            self.is_standing_due = true;
+            self.change = self.change.max(view.pending_change());
         }
     }
 
@@ -273,7 +291,11 @@ impl PlayerState {
         let (change, view) = (self.change.take()?, self.view.take()?);
         let mut need = std::mem::replace(&mut self.need, PuppetNeed::IfOwn);
         if change == ViewChange::Style {
-            return Some(PlayerRequest::Restyle(view, Box::new(settings)));
+            return Some(PlayerRequest::Restyle(
+                view,
+                Box::new(settings),
+                self.speed(),
+            ));
         }
         if self.playback.is_started() {
             need = need.max(PuppetNeed::Wanted);
@@ -322,6 +344,17 @@ impl PlayerState {
             visible: self.playback.shows(),
             jumped,
             in_tick,
+            speed: self.speed(),
+        }
+    }
+
+    #[inline]
+    fn speed(&self) -> f64 {
+        let playhead = &self.playback.playhead;
+        if playhead.is_playing() {
+            playhead.speed()
+        } else {
+            0.0
         }
     }
 }

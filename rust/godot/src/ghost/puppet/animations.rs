@@ -7,13 +7,14 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use super::classes::CopyScope;
 use super::copy::is_safe_property;
 use super::property_path::has_property;
-use crate::engine::spatial::find_node;
+use super::visuals::track_target;
 use crate::ghost::borrowed::BorrowedProperties;
 
 /// What makes a 3D copy look like a ghost. An animation must not undo it.
-const LOOK_3D: [&str; 6] = [
+const STYLE_3D: [&str; 6] = [
     "material",
     "surface_material",
     "modulate",
@@ -22,20 +23,12 @@ const LOOK_3D: [&str; 6] = [
     "transparency",
 ];
 
-/// The node that a track's path leads to.
-pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Option<Gd<Node>> {
-    find_node(
-        &find_node(&mixer.clone().upcast(), &mixer.get_root_node())?,
-        path,
-    )
-}
-
 /// Stops `mixer` from keeping its own time, and gives it animations that call no method and make
-/// no sound. In a copy, tracks must also stay inside it.
+/// no sound. In a copy, whose scope `copy` is, tracks must also stay inside it.
 pub(super) fn take_over_animation(
     mixer: &mut Gd<AnimationMixer>,
     root: &Gd<Node>,
-    is_copy: bool,
+    copy: Option<CopyScope>,
     borrowed: &mut BorrowedProperties,
 ) {
     let object = mixer.clone().upcast();
@@ -65,7 +58,7 @@ pub(super) fn take_over_animation(
             let Some(animation) = shared.get_animation(&title) else {
                 continue;
             };
-            let safe = without_side_effects(&animation, mixer, root, is_copy);
+            let safe = without_side_effects(&animation, mixer, root, copy);
             changed |= safe != animation;
             own.add_animation(&title, &safe);
         }
@@ -86,7 +79,7 @@ fn without_side_effects(
     animation: &Gd<Animation>,
     mixer: &Gd<AnimationMixer>,
     root: &Gd<Node>,
-    is_copy: bool,
+    copy: Option<CopyScope>,
 ) -> Gd<Animation> {
     let is_safe = |&track: &i32| {
         let path = animation.track_get_path(track);
@@ -97,10 +90,13 @@ fn without_side_effects(
             _ if target.as_ref() == Some(root) && path.get_concatenated_subnames() == "visible" => {
                 false
             }
-            _ if !is_copy => true,
+            // The recorded channel says when particles are emitted, however that came about.
+            _ if copy.is_some() && path.get_concatenated_subnames() == "emitting" => false,
+            _ if copy.is_none() => true,
             TrackType::VALUE | TrackType::BEZIER => target
                 .as_mut()
-                .is_some_and(|node| make_settable(node, &path)),
+                .zip(copy)
+                .is_some_and(|(node, scope)| make_settable(node, &path, scope)),
             _ => target.is_some(),
         }
     };
@@ -113,20 +109,29 @@ fn without_side_effects(
     }
     let mut own = animation.duplicate_resource();
     for track in dropped {
-        own.remove_track(track);
+        // A clip's player reads the keys of an audio track, and plays them only going forwards.
+        if copy == Some(CopyScope::Scene)
+            && own.track_get_type(track) == TrackType::AUDIO
+            && own.track_is_enabled(track)
+        {
+            own.track_set_enabled(track, false);
+        } else {
+            own.remove_track(track);
+        }
     }
     own
 }
 
 /// Whether the property in `path` may be set on a node of the copy. A path into a resource, such
 /// as `material:shader_parameter/flash`, gives the node its own copy of that resource first.
-pub(crate) fn make_settable(node: &mut Gd<Node>, path: &NodePath) -> bool {
+pub(crate) fn make_settable(node: &mut Gd<Node>, path: &NodePath, scope: CopyScope) -> bool {
     let steps = path.get_concatenated_subnames().to_string();
     let steps: Vec<_> = steps.split(':').collect();
     let name = steps[0];
-    let is_look = node.clone().try_cast::<GeometryInstance3D>().is_ok()
-        && LOOK_3D.iter().any(|start| name.starts_with(start));
-    if is_look || !is_safe_property(name) || node.is_class("AnimationMixer") {
+    let is_style = scope != CopyScope::Scene
+        && node.clone().try_cast::<GeometryInstance3D>().is_ok()
+        && STYLE_3D.iter().any(|start| name.starts_with(start));
+    if is_style || !is_safe_property(name, scope) || node.is_class("AnimationMixer") {
         return false;
     }
     let value = node.get(name);

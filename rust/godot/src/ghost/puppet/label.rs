@@ -1,6 +1,7 @@
 //! The name above a ghost. It stands apart from the puppet, so that it neither turns nor mirrors.
 
 use godot::classes::base_material_3d::BillboardMode;
+use godot::classes::canvas_item::TextureFilter;
 use godot::classes::control::{GrowDirection, LayoutPreset};
 use godot::classes::node::{AutoTranslateMode, PhysicsInterpolationMode};
 use godot::classes::{AnimatedSprite2D, Label, Label3D, Polygon2D, Sprite2D, VisualInstance3D};
@@ -9,7 +10,10 @@ use godot::prelude::*;
 
 use crate::engine::spatial::Spatial;
 
-const GAP_PIXELS: f32 = 4.0;
+/// A 2D label's letters are this part of the view's height, whatever its resolution and zoom.
+const LINES_PER_VIEW: f32 = 40.0;
+const SMALLEST_FONT: f32 = 9.0;
+const GAP_PIXELS: f32 = 2.0;
 const GAP_METRES: f32 = 0.15;
 
 pub(super) struct NameLabel {
@@ -31,7 +35,15 @@ impl NameLabel {
                 label.set_anchors_preset(LayoutPreset::CENTER_BOTTOM);
                 label.set_h_grow_direction(GrowDirection::BOTH);
                 label.set_v_grow_direction(GrowDirection::BEGIN);
-                label.add_theme_constant_override("outline_size", 4);
+                let view = focus
+                    .node()
+                    .get_viewport()
+                    .map_or(0.0, |view| view.get_visible_rect().size.y);
+                let size = (view / LINES_PER_VIEW).max(SMALLEST_FONT).round() as i32;
+                label.add_theme_font_size_override("font_size", size);
+                label.add_theme_constant_override("outline_size", (size / 4).max(2));
+                // A pixel-art level's nearest filter would break up the letters between two zooms.
+                label.set_texture_filter(TextureFilter::LINEAR);
                 label.set_physics_interpolation_mode(PhysicsInterpolationMode::INHERIT);
                 let mut anchor = Node2D::new_alloc();
                 anchor.add_child(&label);
@@ -65,6 +77,20 @@ impl NameLabel {
         }
     }
 
+    /// Draws it on these layers, and in 2D at this z index.
+    pub(super) fn set_layers(&mut self, layers: u32, z_index: i32) {
+        if let Spatial::TwoD(anchor) = &mut self.anchor {
+            anchor.set_z_index(z_index);
+        }
+        for mut node in [self.anchor.node(), self.text.clone()]
+            .into_iter()
+            .filter(|_| layers != 0)
+        {
+            let property = layers_property(&node);
+            node.set(property, &layers.to_variant());
+        }
+    }
+
     pub(super) fn set_text(&mut self, text: &GString) {
         self.text.set("text", &text.to_variant());
     }
@@ -84,6 +110,19 @@ impl NameLabel {
 
     pub(super) fn follow(&mut self, focus: &Spatial) {
         self.anchor.set_position(focus.position() + self.lift);
+        if let Spatial::TwoD(anchor) = &mut self.anchor
+            && anchor.is_inside_tree()
+        {
+            // It keeps its size and stays upright on the screen, however the camera zooms and turns.
+            let camera = anchor.get_canvas_transform();
+            if camera.determinant().is_normal() {
+                anchor.set_scale(Vector2::new(
+                    1.0 / camera.a.length(),
+                    1.0 / camera.b.length(),
+                ));
+                anchor.set_rotation(-camera.a.angle());
+            }
+        }
     }
 }
 
@@ -107,4 +146,13 @@ fn top_2d(node: &Gd<Node>) -> Option<f32> {
 fn top_3d(node: &Gd<Node>) -> Option<f32> {
     let visual = node.clone().try_cast::<VisualInstance3D>().ok()?;
     Some((visual.get_global_transform() * visual.get_aabb()).end().y)
+}
+
+/// The property that says which cameras or viewports see a node.
+pub(super) fn layers_property(node: &Gd<Node>) -> &'static str {
+    if node.is_class("CanvasItem") {
+        "visibility_layer"
+    } else {
+        "layers"
+    }
 }

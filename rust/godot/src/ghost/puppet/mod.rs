@@ -1,47 +1,85 @@
 //! The node that a `GhostPlayer` moves: a harmless copy of a character, or one that the game built.
 
 mod animations;
+mod assembly;
 mod blend_tree;
 mod blueprint;
+mod classes;
 mod copy;
+mod ghost_material;
+mod known;
 mod label;
+mod materials;
+mod placement;
 mod property_path;
 mod rest;
+mod shaders;
 mod style;
 mod visuals;
 
+use std::collections::{HashMap, HashSet};
+
+use ghost_core::ghost::Space;
 use godot::classes::node::InternalMode;
-use godot::classes::{AnimationMixer, AnimationTree, CanvasItem};
+use godot::classes::{AnimationMixer, AnimationTree, CanvasItem, Engine};
 use godot::prelude::*;
 
 use super::borrowed::BorrowedProperties;
 use crate::engine::spatial::{Spatial, find_node};
 pub(crate) use animations::make_settable;
+pub(crate) use assembly::{MOST_ADDED_NODES, add_nodes, cost};
 pub(crate) use blend_tree::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
-pub(crate) use blueprint::CharacterNode;
-use label::NameLabel;
+pub(crate) use blueprint::{ADDED_ENTRY, CharacterNode, IGNORED_GROUP, child_key};
+pub(crate) use classes::{CopyScope, PARTICLES, SOUNDS};
+use copy::CopyUse;
+pub(crate) use copy::is_plain_tile_source;
+pub(crate) use ghost_material::StylePreset;
+pub(crate) use known::ValueRule;
+use label::{NameLabel, layers_property};
+pub(crate) use materials::{
+    PARAMETER_PREFIX, main_material, parameter_names, parameter_property, set_main_material,
+};
+use placement::CanvasPlacement;
 pub(crate) use property_path::PropertyPath;
 pub(crate) use rest::RestValues;
-use style::GhostStyle;
+pub(crate) use style::{GhostStyle, StyleChoice};
 pub(crate) use visuals::{
-    ANIMATION_CHANNELS, AnimatedProperty, ROOT_VISIBLE, VisualProperty, animated_by, bones_of,
-    pose_parts, visuals_of,
+    ANIMATION_CHANNELS, AnimatedProperty, FADE_CHANNEL, ROOT_VISIBLE, SOUND_CHANNELS,
+    VisualProperty, animated_by, bones_of, is_layout, pose_parts, track_target, visuals_of,
 };
+
+/// All that a copy is made from.
+pub(crate) struct PuppetPlan {
+    pub(crate) part: CharacterNode,
+    pub(crate) scope: CopyScope,
+    /// The keys of nodes that are kept even if they show nothing.
+    pub(crate) wanted: Vec<String>,
+    /// The live character's nodes by key, whichever scene is copied.
+    pub(crate) live_nodes: HashMap<String, InstanceId>,
+}
 
 pub(crate) struct Puppet {
     pub(crate) root: Spatial,
     pub(crate) root_id: InstanceId,
     /// Each node with its key, the root first.
     pub(crate) nodes: Vec<(String, Gd<Node>)>,
+    pub(crate) scope: CopyScope,
+    /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
+    pub(crate) rest: Option<(RestValues, HashSet<String>)>,
+    /// The live nodes by key. They have the resources that were made in code, which no file can name.
+    pub(crate) live_nodes: HashMap<String, InstanceId>,
     /// The keys of the character's nodes, with those that the copy does without.
-    pub(crate) original_keys: Vec<String>,
+    pub(crate) original_keys: HashSet<String>,
     /// The node that stands for where the ghost is.
     pub(crate) focus: Spatial,
     /// The root's scale in a run that has none: one for a copy, and its own for the game's ghost.
     pub(crate) plain_scale: Vector3,
     /// The top of the copy. None if the game built the puppet.
     holder: Option<Gd<Node>>,
-    style: Option<GhostStyle>,
+    pub(crate) style: Option<GhostStyle>,
+    placement: Option<CanvasPlacement>,
+    /// The render layers that the game chose, or 0.
+    layers: u32,
     label: Option<NameLabel>,
     /// What was changed of a ghost that the game built.
     borrowed: BorrowedProperties,
@@ -62,56 +100,188 @@ impl Puppet {
         puppet
     }
 
-    /// Copies `part`, which must be 2D or 3D, under `parent`. It starts hidden. The nodes whose
-    /// keys are in `wanted` are kept even if they show nothing.
-    pub(crate) fn copy(
-        part: CharacterNode,
-        wanted: &[String],
-        parent: &mut Gd<Node>,
+    /// Copies a character, which must be 2D or 3D, under `player`. It starts hidden.
+    pub(crate) fn copy_character(
+        plan: PuppetPlan,
+        choice: StyleChoice,
+        player: &mut Gd<Node>,
     ) -> Option<Self> {
-        let part = part.recorded_part();
-        part.space()?;
-        let original_keys = part.all().map(|part| part.key.clone()).collect();
-        let part = part.visible_parts(wanted);
-        let nodes = copy::build(&part);
-        let root = nodes[0].1.clone();
-        let mut puppet = Self::new(Spatial::new(root.clone())?, nodes, part.leading_body());
-        puppet.original_keys = original_keys;
-        let originals = part.nodes();
-        if let Some((_, original)) = originals.first() {
+        let space = plan.part.space()?;
+        let z_index = plan
+            .live_nodes
+            .get("")
+            .and_then(|id| Gd::try_from_instance_id(*id).ok());
+        let z_index = z_index.map_or(copy::z_index(&plan.part), |node| z_index_in_world(&node));
+        let mut puppet = Self::copy(plan, space);
+        let mut holder = puppet.root.node();
+        let mut style = GhostStyle::new(choice.clone());
+        if space == Space::TwoD {
+            let mut group = style::holder_for(alive(&puppet.nodes), &choice);
+            group.set_z_as_relative(false);
+            group.set_z_index(z_index);
+            group.add_child(&holder);
+            holder = group.upcast();
+            style.add(&holder);
+        } else {
+            alive(&puppet.nodes).for_each(|node| style.add(node));
+        }
+        player
+            .add_child_ex(&holder)
+            .internal(InternalMode::BACK)
+            .done();
+        (puppet.holder, puppet.style) = (Some(holder), Some(style));
+        Some(puppet)
+    }
+
+    /// Copies a level under `viewport`, which shows it as it was.
+    pub(crate) fn copy_level(plan: PuppetPlan, space: Space, viewport: &mut Gd<Node>) -> Self {
+        let mut puppet = Self::copy(plan, space);
+        let mut level = puppet.nodes[0].1.clone();
+        if puppet.root.node() != level {
+            level
+                .add_child_ex(&puppet.root.node())
+                .internal(InternalMode::BACK)
+                .done();
+        }
+        viewport.add_child(&level);
+        puppet.holder = Some(level);
+        puppet
+    }
+
+    /// A level whose root has no place in `space` gets an empty node to take the root's pose.
+    fn copy(plan: PuppetPlan, space: Space) -> Self {
+        let original_keys = plan.part.all().map(|part| part.key.clone()).collect();
+        let part = plan.part.visible_parts(plan.scope, &plan.wanted);
+        let nodes = copy::build(&part, plan.scope, CopyUse::Showing);
+        let root = Spatial::new(nodes[0].1.clone())
+            .filter(|root| root.space() == space)
+            .unwrap_or_else(|| match space {
+                Space::TwoD => Spatial::TwoD(Node2D::new_alloc()),
+                Space::ThreeD => Spatial::ThreeD(Node3D::new_alloc()),
+            });
+        let mut puppet = Self::new(root, nodes, part.leading_body());
+        puppet.root_id = puppet.nodes[0].1.instance_id();
+        (puppet.scope, puppet.original_keys, puppet.live_nodes) =
+            (plan.scope, original_keys, plan.live_nodes);
+        if let Some(original) = part.node() {
+            let originals = part.nodes();
             let rest = RestValues::of(original, &originals);
-            for mut visual in visuals_of(&puppet.nodes) {
-                if let Some(value) = rest.get(&visual.channel) {
+            let keys: HashSet<_> = originals.into_iter().map(|(key, _)| key).collect();
+            let is_from_live = |(key, _): &&(String, _)| keys.contains(key);
+            let copies: Vec<_> = puppet.nodes.iter().filter(is_from_live).cloned().collect();
+            for mut visual in visuals_of(&copies, plan.scope) {
+                if let Some(value) = rest.get(&visual.channel).filter(|_| visual.rule.is_none()) {
                     visual.node.set(&visual.property, &value);
                 }
             }
+            puppet.rest = Some((rest, keys));
         }
         for (_, node) in puppet.nodes.clone() {
             puppet.take_over_animation(&node, true);
         }
-
-        let nodes = puppet.nodes.iter().map(|(_, node)| node);
-        let (holder, style) = match puppet.root {
-            Spatial::TwoD(_) => {
-                let mut holder = style::holder_for(nodes);
-                holder.set_z_index(
-                    originals
-                        .first()
-                        .map_or(copy::depth(&part), |(_, node)| depth_in_world(node)),
-                );
-                holder.add_child(&root);
-                (holder.clone().upcast(), GhostStyle::flat(&holder.upcast()))
-            }
-            Spatial::ThreeD(_) => (root, GhostStyle::solid(nodes, &mut puppet.borrowed)),
-        };
         puppet.root.set_visible(false);
-        parent
-            .add_child_ex(&holder)
-            .internal(InternalMode::BACK)
-            .done();
-        puppet.holder = Some(holder);
-        puppet.style = Some(style);
-        Some(puppet)
+        puppet
+    }
+
+    /// Tints a ghost's lines that the run makes ignore their parent, which takes them out of its group.
+    pub(crate) fn tint_apart(&mut self, is_top_level: impl Fn(&str) -> bool) {
+        let holder = self
+            .holder
+            .as_ref()
+            .filter(|holder| holder.is_instance_valid());
+        let (Some(style), Some(z_index)) = (&mut self.style, holder.map(z_index_in_world)) else {
+            return;
+        };
+        for (key, line) in self
+            .nodes
+            .iter_mut()
+            .filter(|(_, node)| node.is_instance_valid() && node.is_class("Line2D"))
+        {
+            style.remove(line.instance_id());
+            line.set(
+                "z_index",
+                &(if is_top_level(key) { z_index } else { 0 }).to_variant(),
+            );
+            if is_top_level(key) {
+                style.add(line);
+            }
+        }
+    }
+
+    /// Runs `work` while a 3D ghost has its character's own materials and colours.
+    pub(crate) fn with_own_look<T>(&mut self, work: impl FnOnce(&Self) -> T) -> T {
+        let style = self
+            .style
+            .as_mut()
+            .filter(|_| self.root.space() == Space::ThreeD);
+        let styled: Vec<_> = style.map_or_else(Vec::new, |style| {
+            alive(&self.nodes)
+                .filter(|node| style.remove(node.instance_id()))
+                .cloned()
+                .collect()
+        });
+        let result = work(self);
+        if let Some(style) = &mut self.style {
+            styled
+                .iter()
+                .filter(|node| node.is_instance_valid())
+                .for_each(|node| style.add(node));
+        }
+        result
+    }
+
+    /// Draws it on these render layers, unless they are 0.
+    pub(crate) fn set_layers(&mut self, layers: u32) {
+        self.layers = layers;
+        let holder = self
+            .holder
+            .iter()
+            .filter(|holder| holder.is_instance_valid());
+        for node in alive(&self.nodes).chain(holder).filter(|_| layers != 0) {
+            // A mesh that only cast a shadow has been taken off every layer.
+            if node.get(layers_property(node)).booleanize() {
+                self.borrowed.set(node, layers_property(node), layers);
+            }
+        }
+    }
+
+    /// Has a 2D copy drawn in the level, as the live character is. Entering the tree undoes that.
+    pub(crate) fn place_in_level(&mut self, player: &Gd<Node>) {
+        let is_placed = self
+            .placement
+            .as_ref()
+            .is_some_and(CanvasPlacement::is_current);
+        let holder = self
+            .holder
+            .as_ref()
+            .filter(|holder| !is_placed && holder.is_instance_valid() && holder.is_inside_tree());
+        if let Some(holder) = holder.and_then(|holder| holder.clone().try_cast::<CanvasItem>().ok())
+            && self.scope != CopyScope::Scene
+            && !Engine::singleton().is_editor_hint()
+        {
+            let character = self
+                .live_nodes
+                .get("")
+                .and_then(|id| Gd::try_from_instance_id(*id).ok());
+            self.placement = CanvasPlacement::new(&holder, player, character);
+        }
+    }
+
+    /// `None` if it is not placed in a level, and otherwise whether that level is still there.
+    pub(crate) fn has_level(&self) -> Option<bool> {
+        self.placement.as_ref().map(CanvasPlacement::is_current)
+    }
+
+    pub(crate) fn leave_level(&mut self) {
+        self.placement = None;
+    }
+
+    /// Keeps a 2D copy's place among the level's nodes.
+    pub(crate) fn follow_level(&mut self) {
+        if let Some(placement) = self.placement.as_mut().filter(|_| self.focus.is_alive()) {
+            let focus = &self.focus;
+            placement.update(|| Vector2::new(focus.position().x, focus.position().y));
+        }
     }
 
     /// In a ghost that the game built, takes over the animations of the nodes for whose keys
@@ -137,9 +307,16 @@ impl Puppet {
 
     /// Multiplies the puppet's colours by `tint`.
     pub(crate) fn set_tint(&mut self, tint: Color) {
-        let style = self.style.get_or_insert_with(|| match &self.root {
-            Spatial::TwoD(root) => GhostStyle::flat(&root.clone().upcast()),
-            Spatial::ThreeD(_) => GhostStyle::solid(alive(&self.nodes), &mut self.borrowed),
+        let style = self.style.get_or_insert_with(|| {
+            let mut style = GhostStyle::new(StyleChoice {
+                preset: StylePreset::Plain,
+                material: None,
+            });
+            match &self.root {
+                Spatial::TwoD(root) => style.add(&root.clone().upcast()),
+                Spatial::ThreeD(_) => alive(&self.nodes).for_each(|node| style.add(node)),
+            }
+            style
         });
         style.set_tint(tint);
     }
@@ -150,6 +327,11 @@ impl Puppet {
         if !text.is_empty() && self.focus.is_alive() && self.focus.is_inside_tree() {
             let mut label = NameLabel::new(&self.focus, alive(&self.nodes));
             label.set_text(text);
+            let holder = self
+                .holder
+                .as_ref()
+                .filter(|holder| holder.is_instance_valid());
+            label.set_layers(self.layers, holder.map_or(0, z_index_in_world));
             parent
                 .add_child_ex(&label.anchor.node())
                 .internal(InternalMode::BACK)
@@ -175,10 +357,8 @@ impl Puppet {
     /// Removes a copy, or gives back a ghost that the game built.
     pub(crate) fn discard(mut self) {
         self.remove_label();
-        if let Some(style) = &mut self.style {
-            style.set_tint(Color::WHITE);
-        }
         let Some(mut holder) = self.holder else {
+            self.style.into_iter().for_each(GhostStyle::give_back);
             return self.borrowed.give_back();
         };
         if self.root.is_alive() {
@@ -201,7 +381,12 @@ impl Puppet {
             borrowed: BorrowedProperties::default(),
             root,
             nodes,
-            original_keys: Vec::new(),
+            original_keys: HashSet::new(),
+            scope: CopyScope::Character,
+            rest: None,
+            live_nodes: HashMap::new(),
+            placement: None,
+            layers: 0,
             focus,
             plain_scale: Vector3::ONE,
             holder: None,
@@ -226,7 +411,10 @@ impl Puppet {
                 Some(player) if player.is_class("AnimationPlayer") => {
                     self.take_over_animation(&player, is_copy)
                 }
-                _ if is_copy => tree.set_animation_player(&NodePath::default()),
+                // Clearing the path also clears the tree's own libraries.
+                _ if is_copy && !tree.get_animation_player().is_empty() => {
+                    tree.set_animation_player(&NodePath::default())
+                }
                 _ => {}
             }
         }
@@ -234,7 +422,7 @@ impl Puppet {
             animations::take_over_animation(
                 &mut mixer,
                 &self.root.node(),
-                is_copy,
+                is_copy.then_some(self.scope),
                 &mut self.borrowed,
             );
         }
@@ -265,13 +453,13 @@ fn alive<'a>(
 }
 
 /// The z index at which `node` is drawn, its parents' included.
-fn depth_in_world(node: &Gd<Node>) -> i32 {
+fn z_index_in_world(node: &Gd<Node>) -> i32 {
     let Ok(item) = node.clone().try_cast::<CanvasItem>() else {
         return 0;
     };
     let inherited = item
         .get_parent()
         .filter(|_| item.is_z_relative())
-        .map_or(0, |parent| depth_in_world(&parent));
+        .map_or(0, |parent| z_index_in_world(&parent));
     (item.get_z_index() + inherited).clamp(-4096, 4096)
 }

@@ -4,10 +4,14 @@
 //! so both must mean the same by it: what the character's scene file says, and for nodes that no
 //! scene describes, how they were when first seen.
 
-use godot::classes::{Engine, ResourceLoader};
+use godot::classes::{Engine, TileMapLayer};
 use godot::prelude::*;
 
-use super::{CharacterNode, copy, visuals_of};
+use super::blueprint::CharacterNode;
+use super::classes::CopyScope;
+use super::copy::{self, CopyUse};
+use super::visuals::visuals_of;
+use crate::ghost::resources::scene_of;
 
 /// The metadata entry that remembers the answer, on the character's root.
 const ENTRY: &str = "_ghost_rest";
@@ -18,8 +22,13 @@ pub(crate) struct RestValues(VarDictionary);
 impl RestValues {
     /// The rest values of `root`, whose parts are `nodes`.
     pub(crate) fn of(root: &Gd<Node>, nodes: &[(String, Gd<Node>)]) -> Self {
-        let mut values = remembered(root).unwrap_or_else(|| in_scene(root));
-        for visual in visuals_of(nodes) {
+        let mut values = remembered(root).unwrap_or_else(|| {
+            let scene = scene_of(root).and_then(|scene| CharacterNode::of_scene(&scene));
+            scene
+                .map(|part| Self::of_blueprint(part, CopyScope::Character).0)
+                .unwrap_or_default()
+        });
+        for visual in visuals_of(nodes, CopyScope::Character) {
             if !values.contains_key(visual.channel.as_str()) {
                 values.set(visual.channel.as_str(), &visual.get());
             }
@@ -34,12 +43,33 @@ impl RestValues {
         Self(values)
     }
 
+    /// The values that a copy of `part` has when it is made.
+    pub(crate) fn of_blueprint(part: CharacterNode, scope: CopyScope) -> Self {
+        let mut values = VarDictionary::new();
+        let nodes = copy::build(&part.visible_parts(scope, &[]), scope, CopyUse::Reading);
+        for visual in visuals_of(&nodes, scope) {
+            values.set(visual.channel.as_str(), &visual.get());
+        }
+        for (key, node) in &nodes {
+            if let Ok(layer) = node.clone().try_cast::<TileMapLayer>() {
+                values.set(
+                    format!("{key}:tile_map_data").as_str(),
+                    &layer.get_tile_map_data_as_array(),
+                );
+            }
+        }
+        nodes[0].1.clone().free();
+        Self(values)
+    }
+
     /// Takes note of `root` as it is now, unless it was seen before.
     pub(crate) fn note(root: &Gd<Node>) {
         if remembered(root).is_none() {
             Self::of(
                 root,
-                &CharacterNode::of_node(root).visible_parts(&[]).nodes(),
+                &CharacterNode::of_node(root)
+                    .visible_parts(CopyScope::Character, &[])
+                    .nodes(),
             );
         }
     }
@@ -58,22 +88,4 @@ fn remembered(root: &Gd<Node>) -> Option<VarDictionary> {
         .ok()?;
     let is_own = entry.get(0)? == root.instance_id().to_i64().to_variant();
     entry.get(1).filter(|_| is_own)?.try_to().ok()
-}
-
-fn in_scene(root: &Gd<Node>) -> VarDictionary {
-    let mut values = VarDictionary::new();
-    let path = root.get_scene_file_path();
-    let scene = (!path.is_empty() && ResourceLoader::singleton().exists(&path))
-        .then(|| try_load::<PackedScene>(&path).ok());
-    if let Some(part) = scene
-        .flatten()
-        .and_then(|scene| CharacterNode::of_scene(&scene))
-    {
-        let nodes = copy::build(&part.visible_parts(&[]));
-        for visual in visuals_of(&nodes) {
-            values.set(visual.channel.as_str(), &visual.get());
-        }
-        nodes[0].1.clone().free();
-    }
-    values
 }

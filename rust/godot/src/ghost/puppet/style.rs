@@ -1,69 +1,171 @@
 //! Tints a puppet and makes it evenly translucent: parts that overlap must not show through one
 //! another.
 
-use godot::classes::base_material_3d::{DepthDrawMode, ShadingMode, TextureParam, Transparency};
+use std::collections::HashMap;
+
 use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::classes::sprite_base_3d::AlphaCutMode;
 use godot::classes::{
-    BaseMaterial3D, CanvasGroup, CanvasItem, GeometryInstance3D, Material, MeshInstance3D,
-    MultiMeshInstance3D, SpriteBase3D, StandardMaterial3D, Texture2D, canvas_item,
+    CanvasGroup, CanvasItem, GeometryInstance3D, Material, MeshInstance3D, MultiMeshInstance3D,
+    SpriteBase3D, canvas_item,
 };
 use godot::prelude::*;
 
+use super::ghost_material::{GhostMaterial, StylePreset};
+use super::shaders::group_material;
 use crate::ghost::borrowed::BorrowedProperties;
 
-/// Ghosts draw after other translucent things, which their depth would otherwise hide.
-const DEPTH_PASS_PRIORITY: i32 = 100;
+/// The look that the game chose.
+#[derive(Clone, Default)]
+pub(crate) struct StyleChoice {
+    pub(crate) preset: StylePreset,
+    /// It takes the preset's place.
+    pub(crate) material: Option<Gd<Material>>,
+}
 
-/// The colours that a tint multiplies.
+/// What has been changed of one node.
 #[derive(Default)]
-pub(super) struct GhostStyle {
-    colors: Vec<(Gd<Object>, StringName, Color)>,
+struct StyledNode {
+    borrowed: BorrowedProperties,
+    /// The property that the tint multiplies, and its own colour.
+    tinted: Option<(StringName, Color)>,
+    materials: Vec<Option<InstanceId>>,
+}
+
+pub(crate) struct GhostStyle {
+    choice: StyleChoice,
+    tint: Color,
+    nodes: HashMap<InstanceId, StyledNode>,
+    /// By the id of the character's material.
+    materials: HashMap<Option<InstanceId>, GhostMaterial>,
 }
 
 impl GhostStyle {
-    /// Tints `item` with everything under it.
-    pub(super) fn flat(item: &Gd<CanvasItem>) -> Self {
-        // A group's `modulate` would apply to its children and then again to the whole.
-        let property = if item.is_class("CanvasGroup") {
-            "self_modulate"
-        } else {
-            "modulate"
-        };
-        let mut style = Self::default();
-        style.add(item.clone().upcast(), property);
-        style
+    pub(super) fn new(choice: StyleChoice) -> Self {
+        Self {
+            choice,
+            tint: Color::WHITE,
+            nodes: HashMap::new(),
+            materials: HashMap::new(),
+        }
     }
 
-    /// Gives each of `nodes` that draws in 3D ghost_material materials of its own.
-    pub(super) fn solid<'a>(
-        nodes: impl Iterator<Item = &'a Gd<Node>>,
-        borrowed: &mut BorrowedProperties,
-    ) -> Self {
-        let mut maker = MaterialMaker::default();
-        for node in nodes.filter_map(|node| node.clone().try_cast().ok()) {
-            maker.paint(node, borrowed);
+    /// Tints a 2D node with everything under it, or gives a 3D one that draws a ghost's materials.
+    pub(crate) fn add(&mut self, node: &Gd<Node>) {
+        let mut styled = StyledNode::default();
+        let tinted = match_class! { node.clone(),
+            // A group's `modulate` would apply to its children and then again to the whole.
+            _ @ CanvasGroup => Some("self_modulate"),
+            _ @ CanvasItem => Some("modulate"),
+            geometry @ GeometryInstance3D => {
+                self.replace_materials(&geometry, &mut styled);
+                geometry.is_class("SpriteBase3D").then_some("modulate")
+            },
+            _ => return,
+        };
+        if let Some(property) = tinted {
+            styled.borrowed.note(&node.clone().upcast(), property);
+            styled.tinted = Some((
+                property.into(),
+                node.get(property).try_to().unwrap_or(Color::WHITE),
+            ));
         }
-        maker.style
+        apply_tint(node.instance_id(), &styled, self.tint);
+        for id in &styled.materials {
+            self.materials
+                .entry(*id)
+                .and_modify(|material| material.set_tint(self.tint));
+        }
+        self.nodes.insert(node.instance_id(), styled);
+    }
+
+    /// Gives `node` its own look back. Returns whether it had another.
+    pub(crate) fn remove(&mut self, node: InstanceId) -> bool {
+        self.nodes
+            .remove(&node)
+            .map(|styled| styled.borrowed.give_back())
+            .is_some()
     }
 
     pub(super) fn set_tint(&mut self, tint: Color) {
-        for (object, property, color) in &mut self.colors {
-            if object.is_instance_valid() {
-                object.set(&*property, &(*color * tint).to_variant());
-            }
-        }
+        self.tint = tint;
+        self.nodes
+            .iter()
+            .for_each(|(id, styled)| apply_tint(*id, styled, tint));
+        self.materials
+            .values_mut()
+            .for_each(|material| material.set_tint(tint));
     }
 
-    fn add(&mut self, object: Gd<Object>, property: &str) {
-        let color = object.get(property).try_to().unwrap_or(Color::WHITE);
-        self.colors.push((object, property.into(), color));
+    pub(super) fn give_back(self) {
+        self.nodes
+            .into_values()
+            .for_each(|styled| styled.borrowed.give_back());
+    }
+
+    fn replace_materials(&mut self, node: &Gd<GeometryInstance3D>, styled: &mut StyledNode) {
+        let StyledNode {
+            borrowed,
+            materials,
+            ..
+        } = styled;
+        if node.get_cast_shadows_setting() == ShadowCastingSetting::SHADOWS_ONLY {
+            borrowed.set(node, "layers", 0);
+        }
+        borrowed.set(node, "cast_shadow", ShadowCastingSetting::OFF);
+        borrowed.set(node, "gi_mode", GiMode::DISABLED);
+        borrowed.set(node, "material_overlay", Variant::nil());
+        if let Some(chosen) = &self.choice.material {
+            return borrowed.set(node, "material_override", chosen.clone());
+        }
+        let mut replace = |property: &str, original: Option<Gd<Material>>| {
+            let id = original.as_ref().map(Gd::instance_id);
+            let material = self
+                .materials
+                .entry(id)
+                .or_insert_with(|| GhostMaterial::new(original, self.choice.preset));
+            materials.push(id);
+            borrowed.set(node, property, material.color_pass.clone());
+        };
+        if node.clone().try_cast::<SpriteBase3D>().is_ok() {
+            borrowed.set(node, "material_override", Variant::nil());
+            borrowed.set(node, "alpha_cut", AlphaCutMode::DISABLED);
+        } else if let Some(material) = node.get_material_override() {
+            replace("material_override", Some(material));
+        } else if let Ok(mesh) = node.clone().try_cast::<MeshInstance3D>() {
+            for surface in 0..mesh.get_surface_override_material_count() {
+                replace(
+                    &format!("surface_material_override/{surface}"),
+                    mesh.get_active_material(surface),
+                );
+            }
+        } else if let Ok(many) = node.clone().try_cast::<MultiMeshInstance3D>() {
+            let mesh = many.get_multimesh().and_then(|many| many.get_mesh());
+            let mesh = mesh.filter(|mesh| mesh.get_surface_count() > 0);
+            replace(
+                "material_override",
+                mesh.and_then(|mesh| mesh.surface_get_material(0)),
+            );
+        } else if node.is_class("CSGPrimitive3D") {
+            replace("material", node.get("material").try_to().ok());
+        }
+    }
+}
+
+fn apply_tint(id: InstanceId, styled: &StyledNode, tint: Color) {
+    if let (Some((property, color)), Ok(mut node)) =
+        (&styled.tinted, Gd::<Object>::try_from_instance_id(id))
+    {
+        node.set(property, &(*color * tint).to_variant());
     }
 }
 
 /// The node to put a 2D copy under: a canvas group, which draws it whole and then fades it, unless
-/// one sprite has no need of that or clipping would break inside it.
-pub(super) fn holder_for<'a>(nodes: impl Iterator<Item = &'a Gd<Node>>) -> Gd<Node2D> {
+/// one plain sprite has no need of that or clipping would break inside it.
+pub(super) fn holder_for<'a>(
+    nodes: impl Iterator<Item = &'a Gd<Node>>,
+    choice: &StyleChoice,
+) -> Gd<Node2D> {
     let mut layers = 0;
     for item in nodes.filter_map(|node| node.clone().try_cast::<CanvasItem>().ok()) {
         if item.is_class("CanvasGroup")
@@ -77,117 +179,14 @@ pub(super) fn holder_for<'a>(nodes: impl Iterator<Item = &'a Gd<Node>>) -> Gd<No
             _ => 2,
         };
     }
-    if layers > 1 {
-        CanvasGroup::new_alloc().upcast()
-    } else {
-        Node2D::new_alloc()
-    }
-}
-
-#[derive(Default)]
-struct MaterialMaker {
-    style: GhostStyle,
-    made: Vec<(Option<Gd<Material>>, Gd<Material>)>,
-}
-
-impl MaterialMaker {
-    fn paint(&mut self, node: Gd<GeometryInstance3D>, borrowed: &mut BorrowedProperties) {
-        if node.get_cast_shadows_setting() == ShadowCastingSetting::SHADOWS_ONLY {
-            borrowed.set(&node, "layers", 0);
-        }
-        borrowed.set(&node, "cast_shadow", ShadowCastingSetting::OFF);
-        borrowed.set(&node, "gi_mode", GiMode::DISABLED);
-        borrowed.set(&node, "material_overlay", Variant::nil());
-
-        if let Some(material) = node.get_material_override() {
-            if !node.is_class("SpriteBase3D") {
-                return borrowed.set(
-                    &node,
-                    "material_override",
-                    self.ghost_material(Some(material)),
-                );
-            }
-            borrowed.set(&node, "material_override", Variant::nil());
-        }
-        if let Ok(sprite) = node.clone().try_cast::<SpriteBase3D>() {
-            borrowed.set(&sprite, "alpha_cut", AlphaCutMode::DISABLED);
-            self.style.add(sprite.upcast(), "modulate");
-        } else if let Ok(mesh) = node.clone().try_cast::<MeshInstance3D>() {
-            for surface in 0..mesh.get_surface_override_material_count() {
-                let material = self.ghost_material(mesh.get_active_material(surface));
-                borrowed.set(
-                    &mesh,
-                    &format!("surface_material_override/{surface}"),
-                    material,
-                );
-            }
-        } else if let Ok(many) = node.clone().try_cast::<MultiMeshInstance3D>() {
-            let mesh = many.get_multimesh().and_then(|many| many.get_mesh());
-            let mesh = mesh.filter(|mesh| mesh.get_surface_count() > 0);
-            let material = self.ghost_material(mesh.and_then(|mesh| mesh.surface_get_material(0)));
-            borrowed.set(&node, "material_override", material);
-        } else if node.is_class("CSGPrimitive3D") {
-            let material = self.ghost_material(node.get("material").try_to().ok());
-            borrowed.set(&node, "material", material);
-        }
-    }
-
-    /// Two passes. The first draws nothing but depth for every ghost, so that the second colours
-    /// only the nearest surface. `GeometryInstance3D.transparency` exists in Forward+ alone.
-    fn ghost_material(&mut self, original: Option<Gd<Material>>) -> Gd<Material> {
-        if let Some((_, made)) = self.made.iter().find(|(from, _)| *from == original) {
-            return made.clone();
-        }
-        let mut color = standard_copy(original.as_ref());
-        color.set_next_pass(Gd::null_arg());
-        color.set_transparency(Transparency::ALPHA);
-        color.set_depth_draw_mode(DepthDrawMode::DISABLED);
-        color.set_render_priority(DEPTH_PASS_PRIORITY + 1);
-
-        let mut depth = color.duplicate_resource();
-        depth.set_albedo(Color::TRANSPARENT_BLACK);
-        depth.set_shading_mode(ShadingMode::UNSHADED);
-        depth.set_depth_draw_mode(DepthDrawMode::ALWAYS);
-        depth.set_render_priority(DEPTH_PASS_PRIORITY);
-        color.set_next_pass(&depth);
-
-        self.style.add(color.clone().upcast(), "albedo_color");
-        self.made.push((original, color.clone().upcast()));
-        color.upcast()
-    }
-}
-
-/// A shader cannot be made translucent from outside, so its usual colour and texture stand in.
-fn standard_copy(original: Option<&Gd<Material>>) -> Gd<BaseMaterial3D> {
-    let mut plain = StandardMaterial3D::new_gd().upcast::<BaseMaterial3D>();
-    let Some(original) = original else {
-        return plain;
-    };
-    if let Ok(base) = original.clone().try_cast::<BaseMaterial3D>()
-        && base.get_script().is_none()
-    {
-        return base.duplicate_resource();
-    }
-    let values = [
-        "albedo",
-        "albedo_color",
-        "color",
-        "texture_albedo",
-        "albedo_texture",
-    ]
-    .into_iter()
-    .flat_map(|name| {
-        [
-            original.get(name),
-            original.get(&format!("shader_parameter/{name}")),
-        ]
+    let material = choice.material.clone().or_else(|| match choice.preset {
+        StylePreset::Plain => None,
+        preset => Some(group_material(preset == StylePreset::Silhouette).upcast()),
     });
-    for value in values {
-        if let Ok(color) = value.try_to::<Color>() {
-            plain.set_albedo(color);
-        } else if let Ok(texture) = value.try_to::<Gd<Texture2D>>() {
-            plain.set_texture(TextureParam::ALBEDO, &texture);
-        }
+    if layers == 0 || (layers == 1 && material.is_none()) {
+        return Node2D::new_alloc();
     }
-    plain
+    let mut group = CanvasGroup::new_alloc();
+    group.set_material(material.as_ref());
+    group.upcast()
 }

@@ -1,51 +1,27 @@
-//! The properties that a recorder finds by itself. They are also the only ones that a ghost file
-//! can make a player set, so nothing here may do more than change how a node looks.
+//! Finds the known properties of nodes, and those of them that an animation sets.
+
+use std::collections::HashMap;
 
 use ghost_core::ghost::Pose;
 use godot::classes::animation::TrackType;
-use godot::classes::{Animation, AnimationMixer, AnimationTree, Skeleton3D};
+use godot::classes::{Animation, AnimationMixer, AnimationTree, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
-use super::animations::track_target;
-use crate::engine::spatial::split_3d;
-
-/// The root's pose, which has channels of its own in global space.
-const POSE: [&str; 3] = ["position", "rotation", "scale"];
-
-/// Channel names after the colon, by class, in the order in which they are applied: choosing a
-/// sprite's animation resets its frame.
-const KNOWN: [(&str, &[&str]); 8] = [
-    (
-        "Node2D",
-        &[
-            "position",
-            "rotation",
-            "scale",
-            "skew",
-            "visible",
-            "modulate",
-            "self_modulate",
-        ],
-    ),
-    ("ColorRect", &["visible", "modulate", "color"]),
-    ("Polygon2D", &["color"]),
-    ("Sprite2D", &["frame", "flip_h", "flip_v", "offset"]),
-    (
-        "AnimatedSprite2D",
-        &["animation", "frame", "flip_h", "flip_v", "offset"],
-    ),
-    ("Node3D", &["position", "rotation", "scale", "visible"]),
-    ("Sprite3D", &["frame", "flip_h", "flip_v", "offset"]),
-    (
-        "AnimatedSprite3D",
-        &["animation", "frame", "flip_h", "flip_v", "offset"],
-    ),
-];
+use super::classes::CopyScope;
+use super::known::{self, BASIC, POSE, ValueRule};
+use crate::engine::spatial::{find_node, split_3d};
 
 /// Channel names after the colon for an `AnimationPlayer`: what it plays, where that is, and whether
 /// it has ended or been paused.
 pub(crate) const ANIMATION_CHANNELS: [&str; 3] = ["animation", "time", "stopped"];
+
+/// After a key and a colon: for one tick, the milliseconds of the cross-fade with which an
+/// `AnimationPlayer` began the animation that it played the tick before. Otherwise 0.
+pub(crate) const FADE_CHANNEL: &str = "fade";
+
+/// Channel names after the colon for a sound: whether it plays, and the seconds since its start.
+pub(crate) const SOUND_CHANNELS: [&str; 2] = ["playing", "time"];
 
 /// The channel that a player combines with its own reasons to hide the ghost.
 pub(crate) const ROOT_VISIBLE: &str = ":visible";
@@ -57,6 +33,8 @@ pub(crate) struct VisualProperty {
     pub(crate) channel: String,
     pub(crate) node: Gd<Node>,
     pub(crate) property: StringName,
+    /// `None` for the basic properties, which are set on a ghost that the game built too.
+    pub(crate) rule: Option<ValueRule>,
 }
 
 impl VisualProperty {
@@ -65,6 +43,7 @@ impl VisualProperty {
             channel: format!("{key}:{name}"),
             node: node.clone(),
             property: property.into(),
+            rule: None,
         }
     }
 
@@ -75,31 +54,76 @@ impl VisualProperty {
 
     /// 0 for a position, 1 for a rotation and 2 for a scale.
     pub(crate) fn pose_index(&self) -> Option<usize> {
-        POSE.iter().position(|name| *name == self.name())
+        POSE.iter()
+            .position(|name| *name == self.name())
+            .filter(|_| self.rule.is_none())
     }
 
     pub(crate) fn get(&self) -> Variant {
-        self.node.get(&self.property)
+        // A mirrored 3D node's own rotation and scale need not make up its transform.
+        match self
+            .pose_index()
+            .map(|index| (index, self.node.clone().try_cast::<Node3D>()))
+        {
+            Some((index @ 1.., Ok(node))) => pose_parts(node.get_transform())[index].clone(),
+            _ => self.node.get(&self.property),
+        }
+    }
+
+    /// Whether a 3D ghost's own materials and tint have to be made again after it is set.
+    pub(crate) fn changes_material(&self) -> bool {
+        matches!(self.rule, Some(ValueRule::Resource("Material" | "Mesh")))
+            || (self.rule.is_some() && self.name() == "modulate")
+    }
+
+    /// Whether an animation that sets it on the character is sure to do so on the ghost.
+    pub(crate) fn follows_animations(&self) -> bool {
+        !self.changes_material()
+            && self.channel != ROOT_VISIBLE
+            && !matches!(self.name(), "emitting" | "top_level")
     }
 }
 
 /// The known properties of `nodes`.
-pub(crate) fn visuals_of(nodes: &[(String, Gd<Node>)]) -> Vec<VisualProperty> {
-    let mut visuals = Vec::new();
+pub(crate) fn visuals_of(nodes: &[(String, Gd<Node>)], scope: CopyScope) -> Vec<VisualProperty> {
+    /// More surfaces than this keep the materials that the scene gave them.
+    const MOST_SURFACES: i32 = 8;
+    let mut visuals: Vec<VisualProperty> = Vec::new();
+    let mut by_class = HashMap::new();
     for (key, node) in nodes.iter().filter(|(_, node)| node.is_instance_valid()) {
-        let is_posed_elsewhere = key.is_empty() || node.is_class("BoneAttachment3D");
-        let is_solid = node.is_class("Node3D");
-        let names = KNOWN
-            .iter()
-            .filter(|(class, _)| node.is_class(*class))
-            .flat_map(|(_, names)| *names);
-        for &name in names.filter(|name| !(is_posed_elsewhere && POSE.contains(name))) {
-            let property = if is_solid && name == "rotation" {
-                "quaternion"
-            } else {
-                name
-            };
-            visuals.push(VisualProperty::new(key, node, name, property));
+        let names = by_class
+            .entry(node.get_class())
+            .or_insert_with(|| names_for(node, scope));
+        // A container places its children, and a viewport takes its size from its container.
+        let is_laid_out = scope == CopyScope::Scene
+            && node.is_class("Control")
+            && node
+                .get_parent()
+                .is_some_and(|parent| parent.is_class("Container"));
+        for (name, property, rule) in names.iter() {
+            let is_root_pose = key.is_empty() && rule.is_none() && POSE.contains(name);
+            if !(is_root_pose || (is_laid_out && is_layout(name))) {
+                visuals.push(VisualProperty {
+                    channel: format!("{key}:{name}"),
+                    node: node.clone(),
+                    property: property.clone(),
+                    rule: *rule,
+                });
+            }
+        }
+        if let Ok(mesh) = node.clone().try_cast::<MeshInstance3D>() {
+            visuals.extend(
+                (0..mesh
+                    .get_surface_override_material_count()
+                    .min(MOST_SURFACES))
+                    .map(|surface| {
+                        let name = format!("surface_material_override/{surface}");
+                        VisualProperty {
+                            rule: Some(ValueRule::Resource("Material")),
+                            ..VisualProperty::new(key, node, &name, &name)
+                        }
+                    }),
+            );
         }
         if let Ok(tree) = node.clone().try_cast::<AnimationTree>() {
             for property in tree_parameters(&tree) {
@@ -113,6 +137,48 @@ pub(crate) fn visuals_of(nodes: &[(String, Gd<Node>)]) -> Vec<VisualProperty> {
         }
     }
     visuals
+}
+
+/// The channel name, property and rule of each known property of a node's class.
+fn names_for(
+    node: &Gd<Node>,
+    scope: CopyScope,
+) -> Vec<(&'static str, StringName, Option<ValueRule>)> {
+    let extended = known::extended(scope).filter(|(class, _)| node.is_class(*class));
+    let extended =
+        extended.flat_map(|(_, rules)| rules.iter().map(|(name, rule)| (*name, Some(*rule))));
+    let basic = BASIC.iter().filter(|(class, _)| node.is_class(*class));
+    let basic = basic.flat_map(|(_, names)| names.iter().map(|name| (*name, None)));
+    let is_posed_elsewhere = ["BoneAttachment3D", "ParallaxLayer", "Parallax2D"]
+        .iter()
+        .any(|class| node.is_class(*class));
+    let (is_3d, holds_viewport) = (
+        node.is_class("Node3D"),
+        node.is_class("SubViewportContainer"),
+    );
+    let mut names: Vec<(_, StringName, _)> = Vec::new();
+    for (name, rule) in extended.chain(basic) {
+        let is_left_out =
+            (is_posed_elsewhere && POSE.contains(&name)) || (holds_viewport && is_layout(name));
+        if !is_left_out && names.iter().all(|known| known.0 != name) {
+            names.push((
+                name,
+                if is_3d && name == "rotation" {
+                    "quaternion"
+                } else {
+                    name
+                }
+                .into(),
+                rule,
+            ));
+        }
+    }
+    names
+}
+
+/// Whether a control's property says where its edges are.
+pub(crate) fn is_layout(name: &str) -> bool {
+    name.starts_with("anchor_") || name.starts_with("offset_")
 }
 
 /// Each bone's position, rotation and scale in turn, with their values at rest.
@@ -184,10 +250,6 @@ impl AnimatedProperty {
     pub(crate) fn is_pose(&self) -> bool {
         POSE.contains(&self.name.as_str())
     }
-
-    pub(crate) fn is(&self, visual: &VisualProperty) -> bool {
-        self.node == visual.node.instance_id_unchecked() && self.name == visual.name()
-    }
 }
 
 /// What `animation` sets when `mixer` plays it.
@@ -224,4 +286,12 @@ pub(crate) fn animated_by(
         }));
     }
     found
+}
+
+/// The node that a track's path leads to.
+pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Option<Gd<Node>> {
+    find_node(
+        &find_node(&mixer.clone().upcast(), &mixer.get_root_node())?,
+        path,
+    )
 }

@@ -1,22 +1,24 @@
 //! Follows an `AnimationPlayer`.
 
+use std::rc::Rc;
+
 use ghost_core::Value;
-use ghost_core::ghost::capture::{
-    AnimationClock, AnimationReading, ChannelId, ChannelUnit, GhostCapture,
-};
+use ghost_core::ghost::capture::{AnimationClock, AnimationReading, ChannelUnit, Timing};
 use godot::classes::animation::LoopMode;
 use godot::classes::animation_mixer::AnimationCallbackModeProcess;
 use godot::classes::{Animation, AnimationPlayer};
 use godot::prelude::*;
 
-use super::property_sampler::ChannelChange;
-use crate::ghost::puppet::{ANIMATION_CHANNELS, ROOT_VISIBLE, VisualProperty, animated_by};
+use super::channel::{LazyChannel, SampleOutput};
+use super::cross_fade::CrossFadeMeter;
+use crate::engine::variant::to_variant;
+use crate::ghost::puppet::{ANIMATION_CHANNELS, AnimatedProperty, animated_by};
 
-/// An animation that has been seen, with the indices of the visuals that it sets.
+/// An animation that has been seen, with the properties that it sets whole.
 struct SeenAnimation {
     name: Variant,
     animation: Gd<Animation>,
-    sets: Vec<usize>,
+    sets: Rc<[AnimatedProperty]>,
 }
 
 pub(super) struct AnimationSampler {
@@ -25,7 +27,8 @@ pub(super) struct AnimationSampler {
     assigned: StringName,
     /// The method that says whether a stopped player has a position, in engines that have it.
     is_active: Option<StringName>,
-    ids: Option<[ChannelId; 3]>,
+    channels: [LazyChannel; 3],
+    fade: CrossFadeMeter,
     seen: Vec<SeenAnimation>,
     current: Option<usize>,
     clock: AnimationClock,
@@ -34,103 +37,132 @@ pub(super) struct AnimationSampler {
 }
 
 impl AnimationSampler {
-    pub(super) fn new(
-        capture: &mut GhostCapture,
+    pub(super) fn start(
+        out: &mut SampleOutput,
         key: &str,
         player: Gd<AnimationPlayer>,
-        visuals: &[VisualProperty],
+        was_shown: bool,
     ) -> Self {
+        let mut rest = [
+            StringName::default().to_variant(),
+            0.0.to_variant(),
+            false.to_variant(),
+        ]
+        .into_iter();
         let mut sampler = Self {
             is_active: Some(StringName::from("is_animation_active"))
                 .filter(|name| player.has_method(name)),
             player,
             assigned: "assigned_animation".into(),
-            ids: None,
+            channels: ANIMATION_CHANNELS.map(|name| {
+                LazyChannel::new(format!("{key}:{name}"), ChannelUnit::Time, rest.next())
+            }),
+            fade: CrossFadeMeter::new(key),
             seen: Vec::new(),
             current: None,
             clock: AnimationClock::default(),
             time: 0.0,
             stopped: false,
         };
-        let mut rest = sampler.values().into_iter();
-        sampler.read(0.0, visuals, &mut Vec::new());
-        let mut first = sampler.values().into_iter();
-        sampler.ids = Some(ANIMATION_CHANNELS.map(|name| {
-            capture.add(
-                format!("{key}:{name}"),
-                ChannelUnit::Time,
-                rest.next(),
-                first.next().unwrap_or_default(),
-            )
-        }));
+        sampler.follow(0.0);
+        let values = sampler.values();
+        for (channel, value) in sampler.channels.iter_mut().zip(values) {
+            // A name, a number and a flag can always be stored.
+            _ = channel.start(out, &to_variant(&value), was_shown);
+        }
         sampler
     }
 
-    /// The indices of the visuals that the player sets now.
-    pub(super) fn sets(&self) -> &[usize] {
+    /// The properties that the player sets now.
+    pub(super) fn sets(&self) -> Option<Rc<[AnimatedProperty]>> {
         self.current
             .filter(|_| !self.stopped)
-            .map_or(&[], |index| &self.seen[index].sets)
+            .map(|index| self.seen[index].sets.clone())
     }
 
     /// Returns whether [`Self::sets`] may have changed.
-    pub(super) fn read(
-        &mut self,
-        delta: f64,
-        visuals: &[VisualProperty],
-        changes: &mut Vec<ChannelChange>,
-    ) -> bool {
-        let before = (self.current, self.stopped);
-        let time_before = self.time;
-        self.current = self.find_current(visuals);
-        self.stopped = self.current.is_some() && !self.player.is_playing();
-        let mut jumped = self.current != before.0;
-        if let Some(index) = self.current {
-            let animation = &self.seen[index].animation;
-            let length = f64::from(animation.get_length());
-            let has_position = !self.stopped
-                || self
-                    .is_active
-                    .as_ref()
-                    .map(|name| self.player.call(name, &[]).booleanize())
-                    == Some(true);
-            let position = match has_position {
-                true => self.player.get_current_animation_position(),
-                false if self.is_active.is_some() || jumped => 0.0,
-                false => self.time,
-            };
-            if jumped {
-                self.time = self.clock.restart(position);
-            } else {
-                let in_frames =
-                    self.player.get_callback_mode_process() == AnimationCallbackModeProcess::IDLE;
-                let reading = AnimationReading {
-                    position,
-                    speed: self.player.get_playing_speed().into(),
-                    length,
-                    loops: animation.get_loop_mode() == LoopMode::LINEAR,
-                    staleness: if in_frames {
-                        self.player.get_process_delta_time()
-                    } else {
-                        0.0
-                    },
-                };
-                (self.time, jumped) = self.clock.follow(delta, reading);
-            }
-        }
+    pub(super) fn read(&mut self, out: &mut SampleOutput) -> bool {
+        let (before, time_before) = ((self.current, self.stopped), self.time);
+        let timing = if self.follow(out.delta) {
+            Timing::Jump
+        } else {
+            Timing::Now
+        };
         let switched = before != (self.current, self.stopped);
-        match self.ids {
-            Some(ids) if switched => changes.extend(
-                ids.into_iter()
-                    .zip(self.values())
-                    .map(|(id, value)| (id, value, jumped)),
-            ),
-            Some([_, id, _]) if self.time != time_before => {
-                changes.push((id, Value::Float(self.time), jumped))
+        if switched {
+            let values = self.values();
+            for (channel, value) in self.channels.iter_mut().zip(values) {
+                channel.write(out, value, timing);
             }
-            _ => {}
+            let playing = self
+                .current
+                .filter(|_| !self.stopped && matches!(before, (Some(_), false)));
+            self.fade.switch(
+                out,
+                &self.player,
+                playing.map(|index| &self.seen[index].animation),
+            );
+        } else {
+            if self.time != time_before {
+                self.channels[1].write(out, Value::Float(self.time), timing);
+            }
+            self.fade.read(out, &self.player);
         }
         switched
+    }
+
+    /// The player has left, and must not go on setting properties on the ghost.
+    pub(super) fn end(&mut self, out: &mut SampleOutput) {
+        if self.current.take().is_some() {
+            self.channels[0].write(out, Value::Name(String::new()), Timing::Jump);
+        }
+    }
+
+    /// Returns whether the time jumped.
+    fn follow(&mut self, delta: f64) -> bool {
+        let before = self.current;
+        self.current = self.find_current();
+        self.stopped = self.current.is_some() && !self.player.is_playing();
+        let mut jumped = self.current != before;
+        let Some(index) = self.current else {
+            return jumped;
+        };
+        let animation = &self.seen[index].animation;
+        let has_position = !self.stopped
+            || self
+                .is_active
+                .as_ref()
+                .is_some_and(|name| self.player.call(name, &[]).booleanize());
+        let position = match has_position {
+            true => self.player.get_current_animation_position(),
+            false if self.is_active.is_some() || jumped => 0.0,
+            false => self.time,
+        };
+        if jumped {
+            self.time = self.clock.restart(position);
+        } else {
+            let in_frames =
+                self.player.get_callback_mode_process() == AnimationCallbackModeProcess::IDLE;
+            // A frozen character's player says that it plays, and stands still.
+            let speed = if self.player.can_process() {
+                self.player.get_playing_speed()
+            } else {
+                0.0
+            };
+            let reading = AnimationReading {
+                position,
+                speed: speed.into(),
+                length: animation.get_length().into(),
+                loops: animation.get_loop_mode() == LoopMode::LINEAR,
+                staleness: if in_frames {
+                    self.player.get_process_delta_time()
+                } else {
+                    0.0
+                },
+            };
+            (self.time, jumped) = self.clock.follow(delta, reading);
+        }
+        jumped
     }
 
     fn values(&self) -> [Value; 3] {
@@ -145,8 +177,11 @@ impl AnimationSampler {
         ]
     }
 
-    fn find_current(&mut self, visuals: &[VisualProperty]) -> Option<usize> {
-        if !self.player.is_instance_valid() || !self.player.is_active() {
+    fn find_current(&mut self) -> Option<usize> {
+        if !self.player.is_instance_valid()
+            || !self.player.is_inside_tree()
+            || !self.player.is_active()
+        {
             return None;
         }
         let name = self.player.get(&self.assigned);
@@ -164,16 +199,13 @@ impl AnimationSampler {
             .has_animation(&title)
             .then(|| self.player.get_animation(&title))??;
         let animated = animated_by(&self.player.clone().upcast(), &animation);
-        let is_set = |&index: &usize| {
-            visuals[index].channel != ROOT_VISIBLE
-                && animated
-                    .iter()
-                    .any(|track| track.is_whole && track.is(&visuals[index]))
-        };
         self.seen.push(SeenAnimation {
             name,
             animation,
-            sets: (0..visuals.len()).filter(is_set).collect(),
+            sets: animated
+                .into_iter()
+                .filter(|track| track.is_whole)
+                .collect(),
         });
         Some(self.seen.len() - 1)
     }

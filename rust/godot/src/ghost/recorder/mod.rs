@@ -1,11 +1,19 @@
 //! The `GhostRecorder` class.
 
 mod animation;
-mod character_sampler;
+mod channel;
+mod connection;
+mod cross_fade;
+mod level_parts;
+mod node_sampler;
+mod node_tree;
 mod pose;
 mod property_sampler;
 mod recording;
 mod skeleton;
+mod target_sampler;
+mod template;
+mod tree_changes;
 
 use std::collections::VecDeque;
 
@@ -13,19 +21,22 @@ use ghost_core::Document;
 use ghost_core::ghost::capture::CaptureSettings;
 use ghost_core::ghost::{Ghost, ROTATION_TOLERANCE_DEGREES, Space};
 use godot::classes::node::ProcessMode;
+use godot::classes::object::ConnectFlags;
 use godot::classes::{Engine, InputMap};
 use godot::prelude::*;
 
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests};
-use crate::engine::spatial::Spatial;
+use crate::engine::spatial::{Spatial, find_node};
 use crate::engine::{clock, files, variant};
 use crate::ghost::data::GhostData;
-use crate::ghost::puppet::{PropertyPath, RestValues};
-use character_sampler::RecordedParts;
+use crate::ghost::puppet::{CopyScope, PropertyPath, RestValues};
+use crate::ghost::resources::KEPT_ENTRY;
+use node_sampler::NodeOptions;
 use recording::RecordingError;
 pub(crate) use recording::{GhostRecording, StopReason};
+use target_sampler::RecordedParts;
 
 /// After the game's own nodes, and before `GhostRace` and `SReplay` close the tick.
 const PRIORITY: i32 = i32::MAX - 2;
@@ -33,20 +44,30 @@ const PRIORITY: i32 = i32::MAX - 2;
 /// The group of every recorder's lifecycle node.
 pub(super) const RECORDER_GROUP: &str = "_ghost_recorders";
 
-/// Records what a character looks like, tick by tick, as a `GhostData`.
+/// Records what a character or a whole level looks like, as a `GhostData`.
 ///
-/// Put it under the character, call `start()`, and later `stop()`. It finds by itself the
-/// animations and the children that move, turn, flip or hide, and stores nothing for what never
-/// changes. Time is game time: it stands still while the tree is paused and follows
-/// `Engine.time_scale`. Settings take effect at the next `start()`.
+/// Put it under the character or the level, call `start()`, and later `stop()` or `get_clip()`. It
+/// finds by itself the animations and the nodes that move, change, come and go, and stores nothing
+/// for what never changes. It leaves out the nodes in the group `ghost_ignore`. Time is game time:
+/// it stands still while the tree is paused and follows `Engine.time_scale`. Settings take effect at
+/// the next `start()`.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct GhostRecorder {
-    /// The `Node2D` or `Node3D` to record, in global space. By default the parent.
+    /// The `Node2D` or `Node3D` to record, or for `SCOPE_SCENE` any node. By default the parent.
     #[export]
-    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    #[var(set)]
     #[init(val = "..".into())]
     target_path: NodePath,
+    /// `SCOPE_CHARACTER` for a ghost, or `SCOPE_SCENE` for a clip of a whole level.
+    #[export(enum = (Character, Scene))]
+    #[var(set)]
+    scope: i32,
+    /// A node in whose space the pose is recorded, such as a moving ship. By default the world's.
+    /// Give the `GhostPlayer` the same.
+    #[export]
+    #[var(hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    relative_to_path: NodePath,
     /// If `true`, records the animations and the visible children of the target as well as its pose.
     #[export_group(name = "Content")]
     #[export]
@@ -56,6 +77,9 @@ pub struct GhostRecorder {
     /// poses the bones, and it makes the file much larger.
     #[export]
     record_skeletons: bool,
+    /// If `true`, records when a character's particles are emitted. A clip always does.
+    #[export]
+    record_particles: bool,
     /// More properties to record, by their path from the target, such as `FlipAnchor:scale:x` or
     /// `:health`. A `GhostPlayer` sets those that its own `properties` list too.
     #[export]
@@ -79,6 +103,9 @@ pub struct GhostRecorder {
     /// Seconds after which the recording ends with `recording_failed`, or 0 for the format's 24 hours.
     #[export(range = (0.0, 3600.0, 0.1, or_greater, suffix = "s"))]
     max_duration: f64,
+    /// Keeps only the last so many seconds, in constant memory, or everything if 0.
+    #[export(range = (0.0, 600.0, 0.1, or_greater, suffix = "s"))]
+    keep_seconds: f64,
 
     recording: Option<GhostRecording>,
     requests: VecDeque<RecorderRequest>,
@@ -93,10 +120,9 @@ pub struct GhostRecorder {
 #[godot_api]
 impl INode for GhostRecorder {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let Some(target) = self.target() else {
+        let Some(root) = self.target_node() else {
             return [GString::from(NO_TARGET)].into();
         };
-        let root = target.node();
         // The variables of a script that is not a tool cannot all be seen in the editor.
         let is_wrong = |listed: &PropertyPath| {
             listed.node(&root).is_none()
@@ -108,7 +134,7 @@ impl INode for GhostRecorder {
             .into_iter()
             .filter(is_wrong);
         wrong
-            .map(|listed| GString::from(&character_sampler::no_property(&listed)))
+            .map(|listed| GString::from(&target_sampler::no_property(&listed)))
             .collect()
     }
 }
@@ -117,10 +143,12 @@ const NO_TARGET: &str = "There is nothing to record. Put this node under a Node2
 
 #[godot_api]
 impl GhostRecorder {
-    #[func(gd_self)]
-    fn _make_up_tick(this: Gd<Self>, delta: f64) {
-        Self::on_lifecycle(this, LifecycleEvent::Tick(delta));
-    }
+    /// Records one character: what it draws, in global space.
+    #[constant]
+    const SCOPE_CHARACTER: i32 = 0;
+    /// Records a level: what spawns and dies, sounds, lights, tiles, controls and the camera too.
+    #[constant]
+    const SCOPE_SCENE: i32 = 1;
 
     /// Emitted when a recording ends by itself: the target was freed, its pose is not a number, or
     /// `max_duration` or a file limit was reached. `stop()` still returns the run up to then.
@@ -137,10 +165,19 @@ impl GhostRecorder {
 
     /// Ends the recording and returns it, or `null` if there is none. Its duration is the game time
     /// of the physics ticks that ended since `start()`.
-    #[func]
-    fn stop(&mut self) -> Option<Gd<GhostData>> {
-        self.finish()
-            .map(|ghost| GhostData::from_document(Document::of_ghost(ghost)))
+    #[func(gd_self)]
+    fn stop(this: Gd<Self>) -> Option<Gd<GhostData>> {
+        let recording = Self::sampled_recording(this)?;
+        let resources = recording.kept_resources();
+        Some(wrap(recording.take_capture()?.finish().ok()?, &resources))
+    }
+
+    /// Returns the last `seconds` of the recording, or as much as there is, and goes on recording.
+    /// `null` if there is no recording.
+    #[func(gd_self)]
+    fn get_clip(this: Gd<Self>, seconds: f64) -> Option<Gd<GhostData>> {
+        let recording = Self::sampled_recording(this)?;
+        Some(wrap(recording.clip(seconds)?, &recording.kept_resources()))
     }
 
     /// Ends the recording and drops it.
@@ -197,6 +234,19 @@ impl GhostRecorder {
         self.base_mut().update_configuration_warnings();
     }
 
+    /// Sets `scope`.
+    #[func]
+    fn set_scope(&mut self, scope: i32) {
+        if ![Self::SCOPE_CHARACTER, Self::SCOPE_SCENE].contains(&scope) {
+            return misuse(
+                &self.base(),
+                &format!("{scope} is no scope. Use a SCOPE_ constant."),
+            );
+        }
+        self.scope = scope;
+        self.base_mut().update_configuration_warnings();
+    }
+
     /// Sets `properties`.
     #[func]
     fn set_properties(&mut self, properties: PackedStringArray) {
@@ -206,14 +256,14 @@ impl GhostRecorder {
 }
 
 impl GhostRecorder {
-    /// The node at `target_path` now.
+    /// The node at `target_path` now, if it is 2D or 3D.
     pub(crate) fn target(&self) -> Option<Spatial> {
-        let path = if self.target_path.is_empty() {
-            "..".into()
-        } else {
-            self.target_path.clone()
-        };
-        Spatial::find(&self.base(), &path)
+        self.target_node().and_then(Spatial::new)
+    }
+
+    /// The node at `relative_to_path`.
+    pub(crate) fn reference(&self) -> Option<Spatial> {
+        Spatial::find(&self.base(), &self.relative_to_path)
     }
 
     /// The recording under way, unless another recorder has gone on with it.
@@ -231,13 +281,6 @@ impl GhostRecorder {
         if can_go_on && !recording.is_closed() {
             Self::request(this, RecorderRequest::Resume(recording));
         }
-    }
-
-    /// `stop()`, without the wrapping.
-    pub(crate) fn finish(&mut self) -> Option<Ghost> {
-        let capture = self.recording()?.take_capture();
-        self.recording = None;
-        capture?.finish().ok()
     }
 
     /// Every call of `mark_teleport()` so far, recording or not.
@@ -263,6 +306,8 @@ impl GhostRecorder {
                 .clamp(0.001, 45.0)
                 .to_radians(),
             max_duration: self.max_duration,
+            keep_seconds: self.keep_seconds,
+            is_clip: self.scope == Self::SCOPE_SCENE,
             limits: files::limits(),
         }
     }
@@ -272,8 +317,32 @@ impl GhostRecorder {
         perform_requests(&mut this);
     }
 
-    /// What to record besides the pose. Logs the actions that do not exist.
-    fn recorded_parts(&self) -> RecordedParts {
+    /// The recording with every tick so far. A clip's last sample may be waiting for its frame to end.
+    fn sampled_recording(this: Gd<Self>) -> Option<GhostRecording> {
+        let recording = this.bind().recording()?;
+        if recording.is_running() && recording.check_target().is_ok() {
+            Self::request(this, RecorderRequest::Sample(recording.clone()));
+        }
+        Some(recording)
+    }
+
+    fn target_node(&self) -> Option<Gd<Node>> {
+        let path = Some(self.target_path.clone()).filter(|path| !path.is_empty());
+        let node = find_node(&self.base(), &path.unwrap_or_else(|| "..".into()))?;
+        (self.scope == Self::SCOPE_SCENE || Spatial::new(node.clone()).is_some()).then_some(node)
+    }
+
+    /// What to record, if there is a target in the tree. Logs the settings that lead nowhere.
+    fn recorded_parts(&self) -> Option<RecordedParts> {
+        let target = self
+            .target_node()
+            .filter(|target| target.is_inside_tree())?;
+        if !self.relative_to_path.is_empty() && self.reference().is_none() {
+            misuse(
+                &self.base(),
+                "relative_to_path leads to no Node2D or Node3D. Correct it, or clear it.",
+            );
+        }
         let mut actions: Vec<_> = self
             .actions
             .as_slice()
@@ -291,12 +360,24 @@ impl GhostRecorder {
             }
             exists
         });
-        RecordedParts {
-            auto_detect: self.auto_detect,
+        let listed = PropertyPath::all(&self.properties);
+        let nodes = NodeOptions {
+            scope: match (self.scope, self.record_particles) {
+                (Self::SCOPE_SCENE, _) => CopyScope::Scene,
+                (_, true) => CopyScope::CharacterWithParticles,
+                (_, false) => CopyScope::Character,
+            },
+            visuals: self.auto_detect || self.scope == Self::SCOPE_SCENE,
             skeletons: self.record_skeletons,
-            listed: PropertyPath::all(&self.properties),
+            listed: listed.iter().map(|listed| listed.channel.clone()).collect(),
+        };
+        Some(RecordedParts {
+            target,
+            reference: self.reference(),
+            nodes,
+            listed,
             actions,
-        }
+        })
     }
 
     /// Whether game time passes. It does for a character that is frozen in a level that runs, and
@@ -305,7 +386,8 @@ impl GhostRecorder {
         let base = self.base();
         let is_level_running = || {
             let level = self.target().and_then(|target| target.node().get_parent());
-            level.is_some_and(|level| level.is_inside_tree() && level.can_process())
+            self.scope == Self::SCOPE_CHARACTER
+                && level.is_some_and(|level| level.is_inside_tree() && level.can_process())
         };
         base.is_inside_tree()
             && (base.can_process()
@@ -314,20 +396,31 @@ impl GhostRecorder {
 
     fn enter_tree(&mut self) {
         let mut node = self.lifecycle.node();
-        node.set_physics_process_priority(PRIORITY);
+        self.lifecycle.set_priority(PRIORITY);
         node.set_process_mode(ProcessMode::ALWAYS);
         node.add_to_group(RECORDER_GROUP);
         self.lifecycle.set_ticks(true);
-        if let Some(target) = self.target().filter(|_| self.auto_detect) {
+        self.lifecycle.set_frames(true);
+        if let Some(target) = self
+            .target()
+            .filter(|_| self.auto_detect && self.scope == Self::SCOPE_CHARACTER)
+        {
             self.requests
                 .push_back(RecorderRequest::NoteRest(target.node()));
         }
         // Godot skips the rest of a tick for a node that left the tree in it, as in a reparent.
         // Deferred calls run right after that part of the tick.
         if self.is_recording() && Engine::singleton().is_in_physics_frame() {
-            let delta = self.base().get_physics_process_delta_time();
-            let make_up = self.base().callable("_make_up_tick");
-            make_up.call_deferred(vslice![delta]);
+            let (id, delta) = (
+                self.base().instance_id(),
+                self.base().get_physics_process_delta_time(),
+            );
+            let make_up = connection::callable(move |_| {
+                if let Ok(this) = Gd::try_from_instance_id(id) {
+                    Self::on_lifecycle(this, LifecycleEvent::Tick(delta));
+                }
+            });
+            make_up.call_deferred(&[]);
         }
     }
 
@@ -336,16 +429,68 @@ impl GhostRecorder {
             return;
         }
         self.counted_frame = Some(Engine::singleton().get_physics_frames());
+        let Some(recording) = self.recording().filter(GhostRecording::is_running) else {
+            return;
+        };
+        let is_first = recording.count_tick(delta);
+        if !recording.is_clip() {
+            self.sample();
+        } else if is_first {
+            // A clip is what was drawn, so it is sampled when the frame ends. A timer runs after
+            // `_process`, and a call that it defers runs after the tweens and `queue_free()` too.
+            let id = self.base().instance_id();
+            let sample = connection::callable(move |_| {
+                if let Ok(mut this) = Gd::<Self>::try_from_instance_id(id) {
+                    this.bind_mut().sample();
+                    perform_requests(&mut this);
+                }
+            });
+            if let Some(mut timer) = self.base().get_tree().create_timer(0.0) {
+                timer.connect_flags("timeout", &sample, ConnectFlags::DEFERRED);
+            }
+        }
+    }
+
+    fn sample(&mut self) {
         if let Some(recording) = self.recording().filter(GhostRecording::is_running) {
             if recording.check_target().is_err() {
                 // Another node may have taken the target's place.
                 self.requests
                     .push_back(RecorderRequest::Resume(recording.clone()));
             }
-            self.requests
-                .push_back(RecorderRequest::Sample(recording, delta));
+            self.requests.push_back(RecorderRequest::Sample(recording));
         }
     }
+
+    fn end_frame(&self, delta: f64) {
+        if let Some(recording) = self
+            .recording()
+            .filter(|recording| !recording.is_clip() && self.is_time_running())
+        {
+            recording.see_frame(delta);
+        }
+    }
+}
+
+/// A level whose root is neither 2D nor 3D is what its camera is.
+fn space_of(target: &Gd<Node>) -> Space {
+    match Spatial::new(target.clone()) {
+        Some(target) => target.space(),
+        None if target
+            .get_viewport()
+            .is_some_and(|viewport| viewport.get_camera_3d().is_some()) =>
+        {
+            Space::ThreeD
+        }
+        None => Space::TwoD,
+    }
+}
+
+/// A ghost as a `GhostData`, which holds on to the resources that were made in code.
+fn wrap(ghost: Ghost, resources: &VarArray) -> Gd<GhostData> {
+    let mut data = GhostData::from_document(Document::of_ghost(ghost));
+    data.set_meta(KEPT_ENTRY, &resources.to_variant());
+    data
 }
 
 impl LifecycleListener for GhostRecorder {
@@ -355,6 +500,7 @@ impl LifecycleListener for GhostRecorder {
                 this.bind_mut().enter_tree()
             }
             LifecycleEvent::Tick(delta) => this.bind_mut().end_tick(delta),
+            LifecycleEvent::Frame(delta) => return this.bind().end_frame(delta),
             _ => return,
         }
         perform_requests(&mut this);
@@ -366,7 +512,7 @@ pub(crate) enum RecorderRequest {
     NoteRest(Gd<Node>),
     Start,
     Resume(GhostRecording),
-    Sample(GhostRecording, f64),
+    Sample(GhostRecording),
     EmitFailure(RecordingError),
 }
 
@@ -379,7 +525,6 @@ impl Requester for GhostRecorder {
 
     fn perform(this: &mut Gd<Self>, request: RecorderRequest) {
         let node = this.clone().upcast();
-        let target = || this.bind().target().filter(Spatial::is_inside_tree);
         let (recording, result) = match request {
             RecorderRequest::NoteRest(target) => return RestValues::note(&target),
             RecorderRequest::EmitFailure(error) => {
@@ -387,22 +532,22 @@ impl Requester for GhostRecorder {
                 return this.signals().recording_failed().emit(&reason);
             }
             RecorderRequest::Start => {
-                let Some(target) = target() else {
+                let Some(parts) = this.bind().recorded_parts() else {
                     return misuse(&node, NO_TARGET);
                 };
-                let settings = this.bind().settings(target.space());
-                let parts = this.bind().recorded_parts();
-                let started = GhostRecording::start(&node, target, settings, parts);
+                let settings = this.bind().settings(space_of(&parts.target));
+                let started = GhostRecording::start(&node, settings, parts);
                 (started.clone().ok(), started.map(drop))
             }
             RecorderRequest::Resume(recording) => {
-                let Some(target) = target() else { return };
-                let parts = this.bind().recorded_parts();
-                let result = recording.retarget(&node, target, parts);
+                let Some(parts) = this.bind().recorded_parts() else {
+                    return;
+                };
+                let result = recording.retarget(&node, parts);
                 (Some(recording), result)
             }
-            RecorderRequest::Sample(recording, delta) => {
-                let Err(error) = recording.sample(delta) else {
+            RecorderRequest::Sample(recording) => {
+                let Err(error) = recording.sample() else {
                     return;
                 };
                 (Some(recording), Err(error))

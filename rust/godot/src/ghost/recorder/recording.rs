@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use ghost_core::Value;
-use ghost_core::ghost::capture::{CaptureSettings, GhostCapture};
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::capture::{CaptureChange, CaptureSettings, CaptureWorker, GhostCapture};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use super::character_sampler::{CharacterSampler, RecordedParts, read_pose};
 use super::pose::identity;
-use crate::engine::spatial::{PoseReader, Spatial};
+use super::target_sampler::{RecordedParts, TargetSampler};
+use crate::engine::spatial::PoseReader;
 
 /// Why a recording ended by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,34 +40,45 @@ pub(crate) struct GhostRecording(Rc<RefCell<RecordingState>>);
 
 struct RecordingState {
     /// `None` once the recording has been taken or dropped.
-    capture: Option<GhostCapture>,
+    capture: Option<CaptureWorker>,
     /// `None` while it reads the target, whose script may call back.
-    sampler: Option<CharacterSampler>,
+    sampler: Option<Box<TargetSampler>>,
     error: Option<RecordingError>,
     /// The one recorder that may sample it.
     recorder: InstanceId,
-    /// The physics frame of the last sample.
-    sampled_frame: Option<u64>,
+    /// The last physics frame whose time is in it.
+    counted_frame: Option<u64>,
+    /// The seconds of the ticks that have been counted and not yet sampled.
+    unsampled: f64,
+    is_clip: bool,
+    /// The resources that its ghost names by number.
+    kept: VarArray,
 }
 
 impl GhostRecording {
     /// Reads time 0. It may run the game's scripts.
     pub(super) fn start(
         recorder: &Gd<Node>,
-        target: Spatial,
         settings: CaptureSettings,
         parts: RecordedParts,
     ) -> Result<Self, RecordingError> {
         let id = recorder.instance_id();
-        let pose = read_pose(&mut PoseReader::default(), &target).ok_or(RecordingError::BadPose)?;
-        let mut capture = GhostCapture::new(settings, pose, identity(settings.space))?;
-        let sampler = CharacterSampler::start(recorder, target, &mut capture, parts)?;
+        let (_, pose) = parts
+            .pose(&mut PoseReader::default(), settings.space)
+            .ok_or(RecordingError::BadPose)?;
+        let capture = GhostCapture::new(settings, pose, identity(settings.space))?;
+        let mut capture = CaptureWorker::new(capture, settings.is_clip);
+        let mut sampler = Box::new(TargetSampler::start(recorder, parts, &settings));
+        capture.push(sampler.out.writer.take())?;
         Ok(Self(Rc::new(RefCell::new(RecordingState {
             capture: Some(capture),
+            kept: sampler.out.resources.kept.clone(),
             sampler: Some(sampler),
             error: None,
             recorder: id,
-            sampled_frame: None,
+            counted_frame: None,
+            unsampled: 0.0,
+            is_clip: settings.is_clip,
         }))))
     }
 
@@ -74,19 +86,14 @@ impl GhostRecording {
     pub(super) fn retarget(
         &self,
         recorder: &Gd<Node>,
-        target: Spatial,
         parts: RecordedParts,
     ) -> Result<(), RecordingError> {
-        let id = recorder.instance_id();
-        let Some(mut capture) = self.0.borrow_mut().capture.take() else {
-            return Ok(());
-        };
-        capture.mark_teleport();
-        let sampler = CharacterSampler::start(recorder, target, &mut capture, parts);
-        let mut state = self.0.borrow_mut();
-        (state.capture, state.recorder, state.error) = (Some(capture), id, None);
-        state.sampler = Some(sampler?);
-        Ok(())
+        {
+            let mut state = self.0.borrow_mut();
+            (state.recorder, state.error) = (recorder.instance_id(), None);
+        }
+        self.with_sampler(|sampler| sampler.retarget(recorder, parts))?;
+        self.push(CaptureChange::Teleport)
     }
 
     /// Whether it has neither been taken nor ended by itself.
@@ -108,17 +115,21 @@ impl GhostRecording {
             && self.check_target().is_ok()
     }
 
+    pub(super) fn is_clip(&self) -> bool {
+        self.0.borrow().is_clip
+    }
+
     pub(super) fn belongs_to(&self, recorder: InstanceId) -> bool {
         self.0.borrow().recorder == recorder
     }
 
     /// What the ghost's duration would be if it were finished now.
     pub(crate) fn elapsed(&self) -> f64 {
-        self.0
-            .borrow()
+        let state = self.0.borrow();
+        state
             .capture
             .as_ref()
-            .map_or(0.0, GhostCapture::elapsed)
+            .map_or(0.0, |capture| capture.elapsed() + state.unsampled)
     }
 
     /// Why it ended by itself. After [`StopReason::TargetGone`] it can be held and resumed.
@@ -131,7 +142,7 @@ impl GhostRecording {
     }
 
     /// Brings it up to `seconds`, for a tick that no recorder sampled: Godot skips a node that was
-    /// added or reparented during the tick. With no character the ghost stays where it was. It may
+    /// added or reparented during the tick. With no character the ghost is hidden. It may
     /// run the game's scripts.
     pub(crate) fn catch_up(&self, seconds: f64) {
         /// Two sums of the same deltas differ by less than this.
@@ -140,10 +151,18 @@ impl GhostRecording {
         if delta < ROUNDING {
             return;
         }
-        let result = match self.stop_reason() {
-            None if self.is_attached() => self.read(delta),
-            None | Some(StopReason::TargetGone) => self.hold(delta),
-            Some(StopReason::Limit | StopReason::BadPose) => Ok(()),
+        if matches!(
+            self.stop_reason(),
+            Some(StopReason::Limit | StopReason::BadPose)
+        ) {
+            return;
+        }
+        self.0.borrow_mut().counted_frame = None;
+        self.count_tick(delta);
+        let result = if self.is_attached() {
+            self.sample()
+        } else {
+            self.hold()
         };
         if let Err(error) = result {
             self.fail(error);
@@ -153,25 +172,32 @@ impl GhostRecording {
     /// Ends it at once. The capture is `Send`, so another thread can do the work of `finish`.
     pub(crate) fn take_capture(&self) -> Option<GhostCapture> {
         let mut state = self.0.borrow_mut();
-        state.sampler = None;
-        state.capture.take()
+        (state.sampler, state.kept) = (None, VarArray::new());
+        state.capture.take()?.into_capture()
+    }
+
+    /// The last `seconds`, with what has been sampled. It goes on.
+    pub(super) fn clip(&self, seconds: f64) -> Option<Ghost> {
+        self.0.borrow_mut().capture.as_mut()?.clip(seconds)?.ok()
+    }
+
+    /// The resources that a `GhostData` of it has to hold.
+    pub(super) fn kept_resources(&self) -> VarArray {
+        self.0.borrow().kept.clone()
     }
 
     pub(super) fn mark_teleport(&self) {
-        if let Some(capture) = &mut self.0.borrow_mut().capture {
-            capture.mark_teleport();
-        }
+        // An error that this uncovers comes up again with the next sample.
+        _ = self.push(CaptureChange::Teleport);
     }
 
     pub(super) fn add_event(&self, name: &str, value: Value) -> Result<(), RecordingError> {
-        match &mut self.0.borrow_mut().capture {
-            Some(capture) => Ok(capture.add_event(name, value)?),
-            None => Ok(()),
-        }
+        self.push(CaptureChange::Event(Box::new((name.to_owned(), value))))
     }
 
     pub(super) fn fail(&self, error: RecordingError) {
-        self.0.borrow_mut().error = Some(error);
+        let mut state = self.0.borrow_mut();
+        (state.error, state.unsampled) = (Some(error), 0.0);
     }
 
     pub(super) fn check_target(&self) -> Result<(), RecordingError> {
@@ -180,45 +206,79 @@ impl GhostRecording {
             .borrow()
             .sampler
             .as_ref()
-            .map(|sampler| &sampler.target)
+            .map(|sampler| &sampler.parts.target)
         {
-            Some(target) if !target.is_alive() => Err(RecordingError::TargetFreed),
+            Some(target) if !target.is_instance_valid() => Err(RecordingError::TargetFreed),
             Some(target) if !target.is_inside_tree() => Err(RecordingError::TargetLeft),
             _ => Ok(()),
         }
     }
 
-    /// Takes this tick's sample, unless it has been taken. It may run the game's scripts.
-    pub(super) fn sample(&self, delta: f64) -> Result<(), RecordingError> {
-        if self.0.borrow().sampled_frame == Some(Engine::singleton().get_physics_frames()) {
-            return Ok(());
+    /// Adds this tick's time, unless it has been. Returns whether it is the first since a sample.
+    pub(super) fn count_tick(&self, delta: f64) -> bool {
+        let (mut state, frame) = (
+            self.0.borrow_mut(),
+            Engine::singleton().get_physics_frames(),
+        );
+        let is_first = state.unsampled == 0.0;
+        if state.counted_frame.replace(frame) != Some(frame) {
+            state.unsampled += delta;
+            state
+                .sampler
+                .iter_mut()
+                .for_each(|sampler| sampler.see_tick());
         }
+        is_first
+    }
+
+    /// Notes what has moved in a frame. It runs no script.
+    pub(super) fn see_frame(&self, delta: f64) {
+        if let Some(sampler) = &mut self.0.borrow_mut().sampler {
+            sampler.see_frame(delta);
+        }
+    }
+
+    /// Takes a sample for the ticks that have been counted. It may run the game's scripts.
+    pub(super) fn sample(&self) -> Result<(), RecordingError> {
         self.check_target()?;
-        self.read(delta)
-    }
-
-    fn read(&self, delta: f64) -> Result<(), RecordingError> {
-        let Some(mut sampler) = self.0.borrow_mut().sampler.take() else {
+        let delta = std::mem::take(&mut self.0.borrow_mut().unsampled);
+        if delta == 0.0 {
             return Ok(());
-        };
-        let read = sampler.read(delta);
-        {
-            let state = &mut *self.0.borrow_mut();
-            let Some(capture) = &mut state.capture else {
-                return Ok(());
-            };
-            state.sampler.insert(sampler).hand_over(capture);
         }
-        read.ok_or(RecordingError::BadPose)?;
-        self.hold(delta)
+        if self.with_sampler(|sampler| sampler.read(delta))? == Some(None) {
+            return Err(RecordingError::BadPose);
+        }
+        self.push(CaptureChange::Sample(delta))
     }
 
-    fn hold(&self, delta: f64) -> Result<(), RecordingError> {
-        let mut state = self.0.borrow_mut();
-        state.sampled_frame = Some(Engine::singleton().get_physics_frames());
-        match &mut state.capture {
-            Some(capture) => Ok(capture.sample(delta)?),
-            None => Ok(()),
+    fn hold(&self) -> Result<(), RecordingError> {
+        self.with_sampler(TargetSampler::hide)?;
+        let delta = std::mem::take(&mut self.0.borrow_mut().unsampled);
+        self.push(CaptureChange::Sample(delta))
+    }
+
+    /// Runs `work` with no borrow held, and hands what it found to the capture. Gives `None` for a
+    /// call that comes back from within another.
+    fn with_sampler<T>(
+        &self,
+        work: impl FnOnce(&mut TargetSampler) -> T,
+    ) -> Result<Option<T>, RecordingError> {
+        let Some(mut sampler) = self.0.borrow_mut().sampler.take() else {
+            return Ok(None);
+        };
+        let result = work(&mut sampler);
+        let state = &mut *self.0.borrow_mut();
+        if let Some(capture) = &mut state.capture {
+            capture.push(state.sampler.insert(sampler).out.writer.take())?;
         }
+        Ok(Some(result))
+    }
+
+    fn push(&self, change: CaptureChange) -> Result<(), RecordingError> {
+        let mut state = self.0.borrow_mut();
+        Ok(state
+            .capture
+            .as_mut()
+            .map_or(Ok(()), |capture| capture.push([change]))?)
     }
 }

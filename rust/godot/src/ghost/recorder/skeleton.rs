@@ -1,84 +1,102 @@
 //! Reads the bones of a `Skeleton3D` as they are drawn.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use ghost_core::ghost::capture::{ChannelId, GhostCapture};
+use ghost_core::ghost::capture::Timing;
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
-use godot::signal::ConnectHandle;
 
-use super::property_sampler::{ChannelChange, measure};
+use super::channel::{LazyChannel, SampleOutput};
+use super::connection::Connection;
+use super::property_sampler::unit_of;
 use crate::engine::variant::to_value;
 use crate::ghost::puppet::{bones_of, pose_parts};
+
+/// The poses after IK, a ragdoll and other modifiers, which exist only while the skeleton updates.
+type ModifiedPoses = Arc<Mutex<Vec<Transform3D>>>;
 
 pub(super) struct SkeletonSampler {
     skeleton: Gd<Skeleton3D>,
     /// Three for each bone.
-    ids: Vec<ChannelId>,
+    channels: Vec<LazyChannel>,
     last: Vec<Transform3D>,
-    /// The poses after IK and other modifiers, which exist only while the skeleton updates.
-    modified: Rc<RefCell<Vec<Transform3D>>>,
-    connection: Option<ConnectHandle>,
+    modified: Option<(ModifiedPoses, Connection)>,
+    /// Its number of children when it was last searched for modifiers. A ragdoll may be added later.
+    children: i32,
 }
 
 impl SkeletonSampler {
-    pub(super) fn new(capture: &mut GhostCapture, key: &str, skeleton: Gd<Skeleton3D>) -> Self {
+    pub(super) fn start(
+        out: &mut SampleOutput,
+        key: &str,
+        skeleton: Gd<Skeleton3D>,
+        was_shown: bool,
+    ) -> Self {
         let last = poses(&skeleton);
-        let stored = |value: &Variant| to_value(value).unwrap_or_default();
         let bones = bones_of(key, &skeleton)
             .into_iter()
             .zip(last.iter().copied().flat_map(pose_parts));
-        let ids = bones
-            .map(|((bone, rest), first)| {
-                let measure = measure(&bone.node, bone.name());
-                capture.add(bone.channel, measure, Some(stored(&rest)), stored(&first))
-            })
-            .collect();
-        let modified = Rc::new(RefCell::new(Vec::new()));
-        let has_modifiers = skeleton
-            .get_children()
-            .iter_shared()
-            .any(|child| child.is_class("SkeletonModifier3D"));
-        let connection = has_modifiers.then(|| {
-            let (modified, source) = (modified.clone(), skeleton.clone());
-            skeleton
-                .signals()
-                .skeleton_updated()
-                .connect(move || *modified.borrow_mut() = poses(&source))
+        let channels = bones.map(|((bone, rest), first)| {
+            let unit = unit_of(&bone.node, bone.name());
+            let mut channel = LazyChannel::new(bone.channel, unit, Some(rest));
+            // Numbers can always be stored.
+            _ = channel.start(out, &first, was_shown);
+            channel
         });
-        Self {
+        let mut sampler = Self {
+            channels: channels.collect(),
             skeleton,
-            ids,
             last,
-            modified,
-            connection,
-        }
+            modified: None,
+            children: -1,
+        };
+        sampler.look_for_modifiers();
+        sampler
     }
 
-    pub(super) fn read(&mut self, changes: &mut Vec<ChannelChange>) {
-        let now = match self.connection {
-            _ if !self.skeleton.is_instance_valid() => return,
-            Some(_) => self.modified.take(),
+    pub(super) fn read(&mut self, out: &mut SampleOutput) {
+        let now = match &self.modified {
+            Some((poses, _)) => {
+                std::mem::take(&mut *poses.lock().unwrap_or_else(PoisonError::into_inner))
+            }
             None => poses(&self.skeleton),
         };
-        for ((now, last), ids) in now.into_iter().zip(&mut self.last).zip(self.ids.chunks(3)) {
+        for ((now, last), channels) in now
+            .into_iter()
+            .zip(&mut self.last)
+            .zip(self.channels.chunks_mut(3))
+        {
             if now == *last || !now.is_finite() {
                 continue;
             }
             *last = now;
-            let parts = ids.iter().zip(pose_parts(now));
-            changes
-                .extend(parts.filter_map(|(id, part)| Some((*id, to_value(&part).ok()?, false))));
+            for (channel, part) in channels.iter_mut().zip(pose_parts(now)) {
+                channel.write(out, to_value(&part).unwrap_or_default(), Timing::Now);
+            }
         }
+        self.look_for_modifiers();
     }
-}
 
-impl Drop for SkeletonSampler {
-    fn drop(&mut self) {
-        if let Some(connection) = self.connection.take().filter(ConnectHandle::is_connected) {
-            connection.disconnect();
+    fn look_for_modifiers(&mut self) {
+        let children = self.skeleton.get_child_count();
+        // Physical bones right under a skeleton are moved by a simulator that it keeps hidden.
+        let modifies = |child: Gd<Node>| {
+            child.is_class("SkeletonModifier3D") || child.is_class("PhysicalBone3D")
+        };
+        if std::mem::replace(&mut self.children, children) == children
+            || self.modified.is_some()
+            || !self.skeleton.get_children().iter_shared().any(modifies)
+        {
+            return;
         }
+        let (shared, id) = (ModifiedPoses::default(), self.skeleton.instance_id());
+        let modified = shared.clone();
+        let connection = Connection::new(&self.skeleton, "skeleton_updated", move |_| {
+            if let Ok(skeleton) = Gd::try_from_instance_id(id) {
+                *modified.lock().unwrap_or_else(PoisonError::into_inner) = poses(&skeleton);
+            }
+        });
+        self.modified = Some((shared, connection));
     }
 }
 

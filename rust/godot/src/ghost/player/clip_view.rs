@@ -1,0 +1,340 @@
+//! Shows a clip in a world of its own, laid over the game's.
+//!
+//! Its lights, environment, cameras and tiles then meet nothing of the live level, which goes on
+//! underneath as if nothing had happened.
+
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::layout::{CAMERA_2D, CAMERA_3D};
+use godot::classes::canvas_item_material::BlendMode;
+use godot::classes::control::{LayoutPreset, MouseFilter};
+use godot::classes::node::InternalMode;
+use godot::classes::sub_viewport::UpdateMode;
+use godot::classes::texture_rect::ExpandMode;
+use godot::classes::{
+    Camera2D, Camera3D, CanvasItemMaterial, CanvasLayer, SubViewport, TextureRect, Viewport,
+    World3D,
+};
+use godot::prelude::*;
+
+use super::source_hider::SourceHider;
+use crate::engine::spatial::{Spatial, find_node};
+
+/// What a clip is seen through. The discriminants are the public `CAMERA_` constants.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum CameraMode {
+    #[default]
+    Recorded = 0,
+    Follow = 1,
+    Free = 2,
+}
+
+impl CameraMode {
+    pub(super) fn from_constant(constant: i32) -> Option<Self> {
+        let all = [Self::Recorded, Self::Follow, Self::Free];
+        all.into_iter().find(|mode| *mode as i32 == constant)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct ClipSettings {
+    pub(super) hides_source: bool,
+    pub(super) camera_mode: CameraMode,
+    pub(super) follow_path: NodePath,
+    pub(super) follow_offset: Vector3,
+}
+
+/// The settings of a viewport that decide how its picture looks.
+#[rustfmt::skip]
+const COPIED_SETTINGS: [&str; 17] = [
+    "canvas_item_default_texture_filter", "canvas_item_default_texture_repeat", "msaa_2d", "msaa_3d",
+    "snap_2d_transforms_to_pixel", "snap_2d_vertices_to_pixel", "screen_space_aa", "use_taa",
+    "use_debanding", "use_hdr_2d", "scaling_3d_mode", "scaling_3d_scale", "mesh_lod_threshold",
+    "positional_shadow_atlas_size", "anisotropic_filtering_level", "texture_mipmap_bias", "canvas_cull_mask",
+];
+
+/// The same for a 3D camera.
+const LENS: [&str; 7] = [
+    "projection",
+    "fov",
+    "size",
+    "near",
+    "far",
+    "keep_aspect",
+    "cull_mask",
+];
+
+pub(super) struct ClipView {
+    layer: Gd<CanvasLayer>,
+    viewport: Gd<SubViewport>,
+    screen: Gd<TextureRect>,
+    /// The cameras that the run moves, and those that the player moves in the other modes.
+    recorded: (Gd<Camera2D>, Gd<Camera3D>),
+    own: (Gd<Camera2D>, Gd<Camera3D>),
+    has_2d_camera: bool,
+    current: Option<CameraMode>,
+    is_shown: bool,
+    source: Option<InstanceId>,
+    hider: Option<SourceHider>,
+}
+
+impl ClipView {
+    /// Adds the view under `player`, which must be in the tree. It starts hidden.
+    pub(super) fn new(player: &mut Gd<Node>, source: Option<InstanceId>) -> Self {
+        let mut viewport = SubViewport::new_alloc();
+        let mut world = World3D::new_gd();
+        if let Some(outer) = player.get_viewport() {
+            COPIED_SETTINGS
+                .into_iter()
+                .for_each(|name| viewport.set(name, &outer.get(name)));
+            // The game's environment may come from a node outside the level.
+            let environment = outer
+                .find_world_3d()
+                .and_then(|world| world.get_environment().or(world.get_fallback_environment()));
+            world.set_fallback_environment(environment.as_ref());
+        }
+        viewport.set_world_3d(&world);
+        viewport.set_disable_input(true);
+        viewport.set_size_2d_override_stretch(true);
+        viewport.set_as_audio_listener_2d(true);
+        viewport.set_as_audio_listener_3d(true);
+        viewport.set_update_mode(UpdateMode::DISABLED);
+        let cameras = || {
+            let mut flat = Camera2D::new_alloc();
+            flat.set_ignore_rotation(false);
+            // Godot would otherwise change this itself under physics interpolation, with a warning.
+            if player.get_tree().is_physics_interpolation_enabled() {
+                flat.set_process_callback(
+                    godot::classes::camera_2d::Camera2DProcessCallback::PHYSICS,
+                );
+            }
+            (flat, Camera3D::new_alloc())
+        };
+        let (recorded, own) = (cameras(), cameras());
+        for (flat, solid) in [&recorded, &own] {
+            viewport.add_child(flat);
+            viewport.add_child(solid);
+        }
+        let mut blending = CanvasItemMaterial::new_gd();
+        blending.set_blend_mode(BlendMode::PREMULT_ALPHA);
+        let mut screen = TextureRect::new_alloc();
+        screen.set_material(&blending);
+        screen.set_mouse_filter(MouseFilter::IGNORE);
+        screen.set_expand_mode(ExpandMode::IGNORE_SIZE);
+        screen.set_anchors_preset(LayoutPreset::FULL_RECT);
+        // Layer 0 is over the game's own canvas, and under the layers that hold its interface.
+        let mut layer = CanvasLayer::new_alloc();
+        layer.set_layer(0);
+        layer.set_visible(false);
+        layer.add_child(&viewport);
+        layer.add_child(&screen);
+        player
+            .add_child_ex(&layer)
+            .internal(InternalMode::BACK)
+            .done();
+        screen.set_texture(viewport.get_texture().as_ref());
+        let mut view = Self {
+            layer,
+            viewport,
+            screen,
+            recorded,
+            own,
+            has_2d_camera: false,
+            current: None,
+            is_shown: false,
+            source,
+            hider: None,
+        };
+        view.fit_to_screen();
+        view
+    }
+
+    pub(super) fn viewport(&self) -> Gd<Node> {
+        self.viewport.clone().upcast()
+    }
+
+    /// The cameras that a run's channels move, with their keys.
+    pub(super) fn recorded_cameras(&self) -> [(String, Gd<Node>); 2] {
+        let (flat, solid) = self.recorded.clone();
+        [
+            (CAMERA_2D.into(), flat.upcast()),
+            (CAMERA_3D.into(), solid.upcast()),
+        ]
+    }
+
+    pub(super) fn set_ghost(&mut self, ghost: &Ghost) {
+        self.has_2d_camera = ghost.track(&format!("{CAMERA_2D}:position")).is_some();
+        self.current = None;
+    }
+
+    pub(super) fn set_tint(&mut self, tint: Color) {
+        if self.is_alive() {
+            self.screen.set_modulate(Color::from_rgba(
+                tint.r * tint.a,
+                tint.g * tint.a,
+                tint.b * tint.a,
+                tint.a,
+            ));
+        }
+    }
+
+    /// Brings the picture up to date, after the level has been posed.
+    pub(super) fn update(
+        &mut self,
+        is_shown: bool,
+        settings: &ClipSettings,
+        level: &Gd<Node>,
+        snaps: bool,
+    ) {
+        let is_shown = is_shown && self.is_alive() && self.layer.is_inside_tree();
+        let source = self
+            .source
+            .and_then(|id| Gd::<Node>::try_from_instance_id(id).ok())
+            .filter(|source| source.is_inside_tree());
+        match source
+            .as_ref()
+            .filter(|_| is_shown && settings.hides_source)
+        {
+            Some(source) => self
+                .hider
+                .get_or_insert_default()
+                .hide(source, &self.layer.clone().upcast()),
+            None => self.give_source_back(),
+        }
+        if std::mem::replace(&mut self.is_shown, is_shown) != is_shown && self.is_alive() {
+            self.layer.set_visible(is_shown);
+            self.viewport.set_update_mode(if is_shown {
+                UpdateMode::ALWAYS
+            } else {
+                UpdateMode::DISABLED
+            });
+        }
+        if !is_shown {
+            return;
+        }
+        let is_transparent = source.is_some() && !settings.hides_source;
+        if self.viewport.has_transparent_background() != is_transparent {
+            self.viewport.set_transparent_background(is_transparent);
+        }
+        self.fit_to_screen();
+        self.move_cameras(settings, level, snaps);
+    }
+
+    pub(super) fn give_source_back(&mut self) {
+        self.hider
+            .take()
+            .into_iter()
+            .for_each(SourceHider::give_back);
+    }
+
+    pub(super) fn discard(mut self) {
+        self.give_source_back();
+        if self.layer.is_instance_valid() {
+            self.layer.set_visible(false);
+            self.layer.queue_free();
+        }
+    }
+
+    /// A game can reach these through the puppet's parent.
+    fn is_alive(&self) -> bool {
+        let cameras = [&self.recorded, &self.own]
+            .iter()
+            .all(|(flat, solid)| flat.is_instance_valid() && solid.is_instance_valid());
+        cameras && self.screen.is_instance_valid()
+    }
+
+    /// It has as many pixels as the screen, and as many units as the game's own view.
+    fn fit_to_screen(&mut self) {
+        let Some(outer) = self.layer.get_viewport() else {
+            return;
+        };
+        let units = outer.get_visible_rect().size;
+        let pixels = (units * outer.get_stretch_transform().scale())
+            .round()
+            .to_vector2i()
+            .coord_max(Vector2i::splat(2));
+        if (
+            self.viewport.get_size(),
+            self.viewport.get_size_2d_override(),
+        ) != (pixels, units.to_vector2i())
+        {
+            self.viewport.set_size(pixels);
+            self.viewport.set_size_2d_override(units.to_vector2i());
+        }
+    }
+
+    fn move_cameras(&mut self, settings: &ClipSettings, level: &Gd<Node>, snaps: bool) {
+        let followed = (settings.camera_mode == CameraMode::Follow && level.is_instance_valid())
+            .then(|| find_node(level, &settings.follow_path).and_then(Spatial::new))
+            .flatten();
+        let mode = match settings.camera_mode {
+            CameraMode::Follow if followed.is_none() => CameraMode::Recorded,
+            mode => mode,
+        };
+        match (followed, self.layer.get_viewport()) {
+            (Some(followed), _) => self.follow(&followed, settings.follow_offset),
+            (None, Some(outer)) if mode == CameraMode::Free => self.mirror(&outer),
+            _ => {}
+        }
+        let (flat, solid) = if mode == CameraMode::Recorded {
+            &mut self.recorded
+        } else {
+            &mut self.own
+        };
+        // Only a change makes one current, so that the game can put a camera of its own in the clip.
+        if self.current.replace(mode) != Some(mode) {
+            flat.make_current();
+            solid.make_current();
+        }
+        if mode == CameraMode::Recorded && !self.has_2d_camera {
+            flat.set_position(self.viewport.get_visible_rect().size / 2.0);
+        }
+        if snaps {
+            flat.force_update_scroll();
+            flat.reset_physics_interpolation();
+            solid.reset_physics_interpolation();
+        }
+    }
+
+    fn follow(&mut self, followed: &Spatial, offset: Vector3) {
+        let (place, (flat, solid)) = (followed.position(), &mut self.own);
+        match followed {
+            Spatial::TwoD(_) => {
+                flat.set_position(Vector2::new(place.x, place.y));
+                flat.set_zoom(self.recorded.0.get_zoom());
+            }
+            // Godot cannot aim a camera straight down its own up direction.
+            Spatial::ThreeD(_)
+                if place.is_finite() && offset.is_finite() && offset.length() > 0.01 =>
+            {
+                let up = if offset.x.hypot(offset.z) < 0.01 * offset.y.abs() {
+                    Vector3::FORWARD
+                } else {
+                    Vector3::UP
+                };
+                let back = offset.normalized();
+                let right = up.cross(back).normalized();
+                let aimed = Transform3D::from_cols(right, back.cross(right), back, place + offset);
+                solid.set_transform(aimed);
+                LENS.into_iter()
+                    .for_each(|name| solid.set(name, &self.recorded.1.get(name)));
+            }
+            Spatial::ThreeD(_) => {}
+        }
+    }
+
+    /// Takes the view of the game's own current cameras.
+    fn mirror(&mut self, outer: &Gd<Viewport>) {
+        let ((flat, solid), to_screen) = (&mut self.own, outer.get_canvas_transform());
+        if to_screen.determinant().is_normal() {
+            let view = to_screen.affine_inverse();
+            flat.set_position(view * (outer.get_visible_rect().size / 2.0));
+            flat.set_rotation(view.a.angle());
+            flat.set_zoom(Vector2::new(1.0 / view.a.length(), 1.0 / view.b.length()));
+        }
+        if let Some(camera) = outer.get_camera_3d() {
+            solid.set_transform(camera.get_global_transform());
+            LENS.into_iter()
+                .for_each(|name| solid.set(name, &camera.get(name)));
+        }
+    }
+}

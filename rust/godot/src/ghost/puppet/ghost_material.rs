@@ -1,0 +1,133 @@
+//! The material that a 3D ghost draws with in place of one of its character's.
+
+use godot::classes::base_material_3d::{
+    CullMode, DepthDrawMode, Flags, ShadingMode, TextureParam, Transparency,
+};
+use godot::classes::{BaseMaterial3D, Material, ShaderMaterial, StandardMaterial3D, Texture2D};
+use godot::prelude::*;
+
+use super::shaders::hull_material;
+
+/// Ghosts draw after other translucent things, which their depth would otherwise hide.
+const DEPTH_PASS_PRIORITY: i32 = 100;
+
+/// How an automatic copy is drawn. The discriminants are the public `STYLE_` constants.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum StylePreset {
+    #[default]
+    Outlined = 0,
+    Plain = 1,
+    Silhouette = 2,
+}
+
+impl StylePreset {
+    pub(crate) fn from_constant(constant: i32) -> Option<Self> {
+        let all = [Self::Outlined, Self::Plain, Self::Silhouette];
+        all.into_iter().find(|preset| *preset as i32 == constant)
+    }
+}
+
+pub(super) struct GhostMaterial {
+    original: Option<Gd<Material>>,
+    preset: StylePreset,
+    pub(super) color_pass: Gd<BaseMaterial3D>,
+    /// Each line of the outline, with its colour before the tint.
+    lines: Vec<(Gd<ShaderMaterial>, Color)>,
+}
+
+impl GhostMaterial {
+    /// The first pass draws nothing but depth for every ghost, so that the second colours only the
+    /// nearest surface. `GeometryInstance3D.transparency` exists in Forward+ alone.
+    pub(super) fn new(original: Option<Gd<Material>>, preset: StylePreset) -> Self {
+        let mut color = standard_copy(original.as_ref());
+        // The back of a leaf or a hair card is not behind a front, and would be drawn whole.
+        let is_closed = color.get_transparency() == Transparency::DISABLED
+            && color.get_cull_mode() == CullMode::BACK;
+        if preset == StylePreset::Silhouette {
+            color.set_shading_mode(ShadingMode::UNSHADED);
+            color.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, false);
+            if is_closed {
+                color.set_texture(TextureParam::ALBEDO, Gd::null_arg());
+            }
+        }
+        color.set_next_pass(Gd::null_arg());
+        color.set_transparency(Transparency::ALPHA);
+        color.set_depth_draw_mode(DepthDrawMode::DISABLED);
+        color.set_render_priority(DEPTH_PASS_PRIORITY + 3);
+
+        let mut depth = color.duplicate_resource();
+        depth.set_albedo(Color::TRANSPARENT_BLACK);
+        depth.set_shading_mode(ShadingMode::UNSHADED);
+        depth.set_depth_draw_mode(DepthDrawMode::ALWAYS);
+        depth.set_render_priority(DEPTH_PASS_PRIORITY);
+        color.set_next_pass(&depth);
+
+        let mut lines = Vec::new();
+        let mut last = depth.upcast::<Material>();
+        if is_closed && preset != StylePreset::Plain {
+            for (order, width, line_color) in [(1, 2.2, Color::BLACK), (2, 1.1, Color::WHITE)] {
+                let mut line = hull_material(width);
+                line.set_render_priority(DEPTH_PASS_PRIORITY + order);
+                last.set_next_pass(&line);
+                last = line.clone().upcast();
+                lines.push((line, line_color));
+            }
+        }
+        Self {
+            original,
+            preset,
+            color_pass: color,
+            lines,
+        }
+    }
+
+    /// The original's colour is read anew, as a run may have changed it.
+    pub(super) fn set_tint(&mut self, tint: Color) {
+        let own = self
+            .original
+            .as_ref()
+            .filter(|_| self.preset != StylePreset::Silhouette)
+            .and_then(usual_color);
+        self.color_pass
+            .set_albedo(own.unwrap_or(Color::WHITE) * tint);
+        for (line, color) in &mut self.lines {
+            let color = (*color * tint).with_alpha((tint.a * 1.5).min(1.0));
+            line.set_shader_parameter("color", &color.to_variant());
+        }
+    }
+}
+
+/// A shader cannot be made translucent from outside, so its usual colour and texture stand in.
+fn standard_copy(original: Option<&Gd<Material>>) -> Gd<BaseMaterial3D> {
+    let base = original.and_then(|original| original.clone().try_cast::<BaseMaterial3D>().ok());
+    if let Some(base) = base.filter(|base| base.get_script().is_none()) {
+        return base.duplicate_resource();
+    }
+    let mut plain = StandardMaterial3D::new_gd().upcast::<BaseMaterial3D>();
+    let texture = original.and_then(|original| {
+        usual::<Gd<Texture2D>>(original, &["albedo_texture", "texture_albedo", "albedo"])
+    });
+    plain.set_texture(TextureParam::ALBEDO, texture.as_ref());
+    plain
+}
+
+fn usual_color(material: &Gd<Material>) -> Option<Color> {
+    match material.clone().try_cast::<BaseMaterial3D>() {
+        Ok(base) => Some(base.get_albedo()),
+        Err(other) => usual(&other, &["color", "albedo_color", "albedo"]),
+    }
+}
+
+/// The first property or shader parameter of one of these names that is a `T`.
+fn usual<T: FromGodot>(material: &Gd<Material>, names: &[&str]) -> Option<T> {
+    let values = |name: &&str| {
+        [
+            material.get(*name),
+            material.get(&format!("shader_parameter/{name}")),
+        ]
+    };
+    names
+        .iter()
+        .flat_map(values)
+        .find_map(|value| value.try_to().ok())
+}

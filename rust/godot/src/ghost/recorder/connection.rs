@@ -1,0 +1,77 @@
+//! Connects closures to signals that any thread may emit.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use godot::builtin::RustCallable;
+use godot::prelude::*;
+
+/// A closure as a callable. gdext's own `from_fn` panics on another thread than the one that made it.
+pub(super) fn callable(handler: impl Fn(&[&Variant]) + Send + Sync + 'static) -> Callable {
+    Callable::from_custom(Handler(Box::new(handler)))
+}
+
+type HandlerFn = dyn Fn(&[&Variant]) + Send + Sync;
+
+/// Godot keeps it in one place, so its address tells it from any other.
+struct Handler(Box<HandlerFn>);
+
+impl RustCallable for Handler {
+    fn invoke(&mut self, arguments: &[&Variant]) -> Variant {
+        self.0(arguments);
+        Variant::nil()
+    }
+}
+
+impl PartialEq for Handler {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Hash for Handler {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl fmt::Display for Handler {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("GhostRecorder")
+    }
+}
+
+/// A connection that lasts as long as this does.
+pub(super) struct Connection {
+    emitter: InstanceId,
+    signal: StringName,
+    callable: Callable,
+}
+
+impl Connection {
+    /// `handler` is called on whichever thread emits, and must run no script.
+    pub(super) fn new<T: Inherits<Object>>(
+        emitter: &Gd<T>,
+        signal: &str,
+        handler: impl Fn(&[&Variant]) + Send + Sync + 'static,
+    ) -> Self {
+        let (signal, callable) = (StringName::from(signal), callable(handler));
+        let mut emitter = emitter.clone().upcast();
+        emitter.connect(&signal, &callable);
+        Self {
+            emitter: emitter.instance_id(),
+            signal,
+            callable,
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if let Ok(mut emitter) = Gd::<Object>::try_from_instance_id(self.emitter)
+            && emitter.is_connected(&self.signal, &self.callable)
+        {
+            emitter.disconnect(&self.signal, &self.callable);
+        }
+    }
+}

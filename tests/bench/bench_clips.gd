@@ -1,0 +1,158 @@
+extends "support/benchmark.gd"
+## Recording and playing a level of 900 sprites, of which 100 move.
+
+const COUNT := 900
+const MOVING := 100
+const FRAME := 1e9 / RATE
+
+var _scene: PackedScene
+var _shot: PackedScene
+
+
+## Moves its first sprites, and with a `shot` fires ten a second, each of which lives for a second.
+class Level:
+	extends Node2D
+
+	var shot: PackedScene
+	var _tick := 0
+
+	@onready var _movers := get_children().slice(0, MOVING)
+
+	func _physics_process(_delta: float) -> void:
+		_tick += 1
+		for index in MOVING:
+			var angle := _tick * (0.01 + index * 0.0003)
+			_movers[index].position = Vector2(index * 9 + 80 * cos(angle), 300 + 60 * sin(angle))
+		if shot != null and _tick % 6 == 0:
+			var node := shot.instantiate()
+			add_child(node)
+			var flight := node.create_tween()
+			flight.tween_property(node, "position", Vector2(_tick % 700, 500), 1.0)
+			flight.tween_callback(node.queue_free)
+
+
+## The least that a recorder in GDScript does.
+class TransformCopier:
+	extends Node
+
+	var _copies: Array[Transform2D] = []
+
+	@onready var _nodes: Array[Node2D] = _find_nodes()
+
+	func _physics_process(_delta: float) -> void:
+		for index in COUNT:
+			_copies[index] = _nodes[index].transform
+
+	func _find_nodes() -> Array[Node2D]:
+		var nodes: Array[Node2D] = []
+		nodes.assign(get_parent().get_children().slice(0, COUNT))
+		_copies.resize(COUNT)
+		return nodes
+
+
+func run() -> void:
+	_make_scenes()
+	var cases := {
+		"bare": _time_level.bind(Node.new),
+		"plain": _time_level.bind(TransformCopier.new),
+		"ours": _time_level.bind(_recorder),
+	}
+	var each := await medians(cases, 7)
+	var work := "Recording a tick of 900 nodes, of which 100 move"
+	var baseline := "copying their transforms in GDScript"
+	report_within(work, "ns", each.ours - each.bare, baseline, each.plain - each.bare, 1.5)
+	await _long_recording()
+
+
+func _long_recording() -> void:
+	var level := _add_level()
+	level.shot = _shot
+	var recorder := _recorder()
+	level.add_child(recorder)
+	await ticks(MINUTE)
+	var memory := Meter.memory()
+	var times := []
+	var clip: GhostData
+	for minute in 59:
+		await ticks(MINUTE + minute)
+		var start := Time.get_ticks_usec()
+		clip = recorder.get_clip(5.0)
+		times.append((Time.get_ticks_usec() - start) * 1000.0)
+		if minute == 1:
+			memory = Meter.memory()
+	require(recorder.is_recording() and clip.duration == 5.0, "it records for an hour")
+	report(
+		["Memory gained from minute 3 to minute 60", amount(Meter.memory() - memory, "B"), "", ""]
+	)
+	report_within("`get_clip(5.0)`, wall time", "ns", median(times), "a 60 Hz frame", FRAME, 1.0)
+	var size := clip.save_to_buffer().size() / 5.0
+	report(["That clip's file, with ten shots a second", amount(size, "B/s"), "", ""])
+	var player := GhostPlayer.new()
+	player.source_path = level.get_path()
+	player.data = clip
+	add_child(player)
+	report(
+		[
+			"Its first `play()`, which copies the level",
+			amount(Meter.time(player.play), "ns"),
+			"",
+			""
+		]
+	)
+	var seeks := range(100).map(
+		func(step: int) -> float: return Meter.time(player.seek.bind(fmod(step * 1.93, 5.0)))
+	)
+	report_within("The slowest of 100 seeks", "ns", seeks.max(), "a 60 Hz frame", FRAME, 1.0)
+	player.free()
+	level.free()
+
+
+func _make_scenes() -> void:
+	var root := Node2D.new()
+	for index in COUNT:
+		var sprite := Sprite2D.new()
+		sprite.name = "Sprite%d" % index
+		sprite.position = Vector2(index, 0)
+		root.add_child(sprite)
+		sprite.owner = root
+	_scene = _loaded(root, "level")
+	_shot = _loaded(Sprite2D.new(), "shot")
+
+
+func _loaded(root: Node, title: String) -> PackedScene:
+	var scene := PackedScene.new()
+	root.name = title
+	scene.pack(root)
+	scene.take_over_path("res://bench/%s.tscn" % title)
+	root.free()
+	return scene
+
+
+func _add_level() -> Node:
+	var level := _scene.instantiate()
+	level.set_script(Level)
+	add_child(level)
+	return level
+
+
+func _recorder() -> GhostRecorder:
+	var recorder := GhostRecorder.new()
+	recorder.scope = GhostRecorder.SCOPE_SCENE
+	recorder.keep_seconds = 10.0
+	recorder.ready.connect(recorder.start)
+	return recorder
+
+
+## The main thread's nanoseconds for a tick of the level with a node from `make` in it.
+func _time_level(make: Callable) -> float:
+	var level := _add_level()
+	level.add_child(make.call())
+	await ticks(30)
+	# A game waits for the screen, which gives other threads time. This loop has to be told to.
+	var start := Meter.cpu_nsec()
+	for _step in 150:
+		await ticks(8)
+		OS.delay_msec(2)
+	var time := (Meter.cpu_nsec() - start) / 1200.0
+	level.free()
+	return time
