@@ -175,7 +175,7 @@ func test_a_strangers_clip_makes_only_harmless_nodes() -> void:
 		made.map(func(node: Node) -> String: return node.get_class()),
 		["Node2D", "Label", "Sprite2D"]
 	)
-	check_eq([Spy.calls, made[1].text, made[2].hframes, made[2].texture], [0, "", 1, null])
+	check_eq([Spy.calls, made[1].text, made[2].hframes, made[2].texture == null], [0, "", 1, true])
 	check(not ResourceLoader.has_cached("res://engine/replay/arena.tscn"))
 
 

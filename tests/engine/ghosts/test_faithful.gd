@@ -155,6 +155,7 @@ func test_a_path_that_is_not_loaded_needs_allowing() -> void:
 	var swap := func(tick: int) -> void:
 		knight.get_node("Helmet").texture = load(ICON) if tick == 2 else _red
 	var data := await record(add_recorded(knight), 4, swap)
+	await ticks()
 	expect_error(ICON)
 	for patterns in [[], ["res://addons/*.svg"]]:
 		check(not ResourceLoader.has_cached(ICON))

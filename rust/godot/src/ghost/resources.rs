@@ -231,14 +231,10 @@ impl ResourceFinder {
             Some((file, _)) => (file, "PackedScene"),
             None => (path, class),
         };
-        let extensions = loader.get_recognized_extensions_for_type(kind);
-        let is_of_kind = file
-            .rsplit_once('.')
-            .is_some_and(|(_, extension)| extensions.contains(&extension.to_lowercase()));
-        if !self.allows(file) || !is_of_kind || !loader.exists(file) {
+        if !self.allows(file) || !loader.exists_ex(file).type_hint(kind).done() {
             return None;
         }
-        let _held_meanwhile = loader.load(file);
+        let _held_meanwhile = loader.load_ex(file).type_hint(kind).done();
         loader.get_cached_ref(path)
     }
 

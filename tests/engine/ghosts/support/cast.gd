@@ -96,7 +96,7 @@ static func save(root: Node, path: String) -> PackedScene:
 	return load(path)
 
 
-## Gives [param resource] a path under `res://` with no file behind it, as if the game had loaded it.
+## Gives [param resource] a path under `res://` with no file, as if the game had loaded it.
 static func loaded(resource: Resource, title: String) -> Resource:
 	resource.take_over_path("res://made_up/" + title)
 	return resource
