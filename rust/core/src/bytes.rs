@@ -60,10 +60,10 @@ impl<'a> Reader<'a> {
         check_count(count, (self.rest.len() / min_bytes.max(1)) as u64)
     }
 
-    /// Reads a text.
+    /// Reads a name. Longer content is read as bytes or as a value.
     pub fn string(&mut self, budget: &mut Budget) -> Result<String> {
         let text: &str = self.get()?;
-        budget.charge_block(text.len())?;
+        budget.charge_name(text)?;
         Ok(text.to_owned())
     }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crate::container::{Container, FileWriter};
-use crate::ghost::Ghost;
+use crate::ghost::{Ghost, Track};
 use crate::header::{Header, Label};
 use crate::replay::Replay;
-use crate::{Budget, Error, Limits, Result};
+use crate::value::EngineCost;
+use crate::{Budget, Error, Limits, Result, Value};
 
 /// The content of a `.ghost` or `.replay` file.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -42,6 +43,9 @@ impl Document {
             .ghost
             .map(|_| crate::ghost::wire::read(container, budget))
             .transpose()?;
+        if let Some(ghost) = &ghost {
+            check_ghost_values(ghost, budget)?;
+        }
         let replay = header.replay.then(|| Replay::read(container, budget));
         Ok(Self {
             label: header.label.clone(),
@@ -68,7 +72,7 @@ impl Document {
         })
     }
 
-    /// The file. Fails if its size, length or header would be refused by a reader with `limits`.
+    /// The file. Fails if a reader with `limits` would refuse its size, length, header or values.
     pub fn write(&self, limits: &Limits) -> Result<Vec<u8>> {
         let header = self.header()?;
         let mut writer = FileWriter::default();
@@ -79,7 +83,48 @@ impl Document {
             replay.write(&mut writer);
         }
         let file = writer.finish(&header, limits)?;
-        crate::container::read_header(&file, limits)?;
+        // Reading all of it back would double the time of a save, and only large values need it.
+        if EngineCost::of_all(self.values(), []).work() > Limits::KEPT_BYTES / 64 {
+            Self::read(&file, limits)?;
+        } else {
+            crate::container::read_header(&file, limits)?;
+        }
         Ok(file)
     }
+
+    /// The values that a reader keeps in memory.
+    fn values(&self) -> impl Iterator<Item = &Value> {
+        let metadata = (self.label.metadata.iter()).flat_map(|(key, value)| [key, value]);
+        let in_ghost = self.ghost.iter().flat_map(|ghost| ghost_values(ghost));
+        let user_data = self.replay.iter().map(|replay| &replay.user_data);
+        metadata.chain(in_ghost).chain(user_data)
+    }
+}
+
+fn ghost_values(ghost: &Ghost) -> impl Iterator<Item = &Value> {
+    let steps = ghost
+        .channels()
+        .iter()
+        .flat_map(|channel| match &channel.track {
+            Track::Steps(steps) => steps.values(),
+            Track::Curve(_) => &[],
+        });
+    steps.chain(ghost.events().iter().map(|event| &event.value))
+}
+
+/// Each value was checked as it was read. This checks what the engine spends on them together.
+fn check_ghost_values(ghost: &Ghost, budget: &mut Budget) -> Result<()> {
+    budget.limits().check_events(ghost.events().len())?;
+    let event_names = ghost.events().iter().map(|event| event.name.as_str());
+    let together = EngineCost::of_all(ghost_values(ghost), event_names);
+    budget.limits().check_probes(together.probes)?;
+    for channel in ghost.channels() {
+        if let Track::Steps(steps) = &channel.track {
+            let work: Vec<_> = (steps.values().iter().map(|it| it.engine_cost().work())).collect();
+            for &(_, index) in steps.changes() {
+                budget.charge_playback(work[index as usize])?;
+            }
+        }
+    }
+    Ok(())
 }

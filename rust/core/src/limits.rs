@@ -9,7 +9,7 @@ const MIB: usize = 1 << 20;
 pub struct Limits {
     /// Size on disk.
     pub file_bytes: usize,
-    /// Memory for everything decoded from one file.
+    /// Everything decoded from one file, also what is dropped again, so that it bounds time too.
     pub decoded_bytes: usize,
     /// Length of a ghost or a replay.
     pub seconds: f64,
@@ -37,6 +37,42 @@ impl Limits {
 
     /// The highest tick rate. It keeps 24 hours of ticks within 31 bits.
     pub const TICK_RATE: u32 = 20_000;
+
+    /// The memory that a file keeps at once, here and in the engine.
+    pub const KEPT_BYTES: usize = 256 * MIB;
+
+    /// The memory that the engine takes for one value.
+    pub const VALUE_BYTES: usize = 128 * MIB;
+
+    /// The length of a name, such as a level's, a channel's or an action's.
+    pub const NAME_BYTES: usize = MIB;
+
+    /// The events of a ghost. A recorder reaches the file size limit before this one.
+    pub const EVENTS: usize = 400_000;
+
+    /// The wasted steps in the engine's hash tables: about a tenth of a second.
+    const PROBES: u64 = 1 << 25;
+
+    /// Fails if the engine would take this much for one value.
+    pub fn check_value_bytes(&self, bytes: usize) -> Result<()> {
+        check(bytes <= Self::VALUE_BYTES, "value size", || {
+            size_text(Self::VALUE_BYTES) + " in the engine"
+        })
+    }
+
+    /// Fails if the engine would search its hash tables for too long.
+    pub fn check_probes(&self, probes: u64) -> Result<()> {
+        check(probes <= Self::PROBES, "key collision", || {
+            format!("{} steps in the engine's hash tables", Self::PROBES)
+        })
+    }
+
+    /// Fails if a ghost has too many events.
+    pub fn check_events(&self, count: usize) -> Result<()> {
+        check(count <= Self::EVENTS, "event", || {
+            format!("{} events", Self::EVENTS)
+        })
+    }
 
     /// Fails if a file of this size is too large.
     pub fn check_file_bytes(&self, bytes: u64) -> Result<()> {
@@ -76,6 +112,8 @@ impl Limits {
 pub struct Budget {
     limits: Limits,
     left: usize,
+    /// The part of what was charged that stays in memory.
+    kept: usize,
 }
 
 impl Budget {
@@ -84,6 +122,7 @@ impl Budget {
         Self {
             limits: *limits,
             left: limits.decoded_bytes,
+            kept: 0,
         }
     }
 
@@ -97,7 +136,7 @@ impl Budget {
         self.limits.decoded_bytes - self.left
     }
 
-    /// Takes `bytes` from the budget.
+    /// Takes `bytes` from the budget, for work or for memory that is soon given back.
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
         check(bytes <= self.left, "decoded size", || {
             size_text(self.limits.decoded_bytes)
@@ -117,8 +156,44 @@ impl Budget {
         const ALLOCATOR_SHARE: usize = 32;
         match bytes {
             0 => Ok(()),
-            _ => self.charge(bytes.saturating_add(ALLOCATOR_SHARE)),
+            _ => {
+                let bytes = bytes.saturating_add(ALLOCATOR_SHARE);
+                self.charge(bytes)?;
+                self.keep(bytes)
+            }
         }
+    }
+
+    /// Charges for a name, and for the engine's copy of it at four bytes a character.
+    pub fn charge_name(&mut self, name: &str) -> Result<()> {
+        check(name.len() <= Limits::NAME_BYTES, "name length", || {
+            size_text(Limits::NAME_BYTES)
+        })?;
+        self.charge_block(5 * name.len())
+    }
+
+    /// Charges for handing the engine a value that takes this much work, in a tick of playback. A
+    /// file can repeat a value for nothing, but the engine makes it anew each time.
+    pub fn charge_playback(&mut self, work: usize) -> Result<()> {
+        /// About as much as leaves the game its frame rate.
+        const FREE: usize = 4 * MIB;
+        self.charge(work.saturating_sub(FREE))
+    }
+
+    /// Counts memory that was charged already as staying.
+    pub(crate) fn keep(&mut self, bytes: usize) -> Result<()> {
+        self.kept = self.kept.saturating_add(bytes);
+        check(self.kept <= Limits::KEPT_BYTES, "memory", || {
+            size_text(Limits::KEPT_BYTES)
+        })
+    }
+
+    /// Runs `read`, whose memory is given back before much more is read.
+    pub(crate) fn temporarily<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let kept = self.kept;
+        let result = read(self);
+        self.kept = kept;
+        result
     }
 }
 

@@ -56,7 +56,7 @@ impl<'a> Container<'a> {
                 return Err(Error::NewerSection(kind));
             }
             // Twice, since the list grows by doubling.
-            budget.charge(2 * size_of::<Section>())?;
+            budget.charge_block(2 * size_of::<Section>())?;
             let bytes = match tag & DEFLATED {
                 0 => Cow::Borrowed(content),
                 _ => Cow::Owned(inflate(content, budget)?),
@@ -105,8 +105,9 @@ impl FileHead {
         let body_bytes = reader.get::<u64>()?.checked_sub(1);
         let before = budget.used();
         let header = Header::read(&mut reader, budget)?;
-        // A document copies the label, and the engine copies it again into larger values.
-        budget.charge((budget.used() - before).saturating_mul(3))?;
+        // A document copies the label.
+        budget.charge(budget.used() - before)?;
+        budget.charge_name(&header.label.level_id)?;
         Ok(Self {
             version,
             body_bytes,
@@ -174,6 +175,7 @@ fn inflate(content: &[u8], budget: &mut Budget) -> Result<Vec<u8>> {
     budget.charge(usize::try_from(length).unwrap_or(usize::MAX))?;
     budget.charge(SETUP_BYTES)?;
     let length = check_count(length, packed.len() as u64 * MAX_RATIO)?;
+    budget.keep(length + SETUP_BYTES)?;
 
     let mut out = vec![0; length];
     let mut inflater = Decompress::new(false);

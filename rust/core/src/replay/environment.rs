@@ -121,7 +121,7 @@ impl Environment {
             let what = format!("its replay's tick rate is {tick_rate}");
             return Err(Error::malformed(what));
         }
-        budget.charge_block(fixed.texts.iter().map(|text| text.len()).sum())?;
+        (fixed.texts.iter()).try_for_each(|text| budget.charge_name(text))?;
         let [engine_version, game_name, game_version, scene] = fixed.texts.map(str::to_owned);
         let actions = reader.list(budget, Reader::string)?;
         budget.limits().check_channels(actions.len() as u64)?;

@@ -1,10 +1,13 @@
 //! The closed set of values that a file can hold. There is no object among them.
 
+mod collisions;
 mod display;
+mod engine_cost;
 mod wire;
 
 use std::hash::{Hash, Hasher};
 
+pub use engine_cost::EngineCost;
 pub use wire::{read_pairs, write_pairs};
 
 /// A plain value. Equality and hashing compare bits, so NaN equals itself and 0.0 is not -0.0.

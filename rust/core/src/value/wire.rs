@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FloatShape, IntShape, Length, Value};
+use super::{EngineCost, FloatShape, IntShape, Length, Value};
 use crate::bytes::{Reader, put, put_bytes};
 use crate::{Budget, Error, Limits, Result};
 
@@ -59,17 +59,29 @@ impl Value {
         }
     }
 
-    /// Reads a value, within the budget's memory and depth.
+    /// Reads a value that stays in memory, and charges for the engine's copy too.
     pub fn read(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<Self> {
-        read_at(reader, budget, 0)
+        let value = read_at(reader, budget, 0)?;
+        charge_engine_copy(&value, budget)?;
+        Ok(value)
     }
 
-    /// The memory that a reader will charge for this value. Fails if one would refuse it.
+    /// Reads one of a series of values, of which only a few are in memory at a time.
+    pub fn read_in_series(
+        reader: &mut Reader<'_>,
+        budget: &mut Budget,
+    ) -> Result<(Self, EngineCost)> {
+        let value = budget.temporarily(|budget| read_at(reader, budget, 0))?;
+        let cost = value.checked_engine_cost(budget.limits())?;
+        Ok((value, cost))
+    }
+
+    /// The memory that this value takes to read, without the engine's. Fails if one would refuse it.
     pub fn weight(&self, limits: &Limits) -> Result<usize> {
         let mut bytes = Vec::new();
         self.write(&mut bytes);
         let mut budget = Budget::new(limits);
-        Self::read(&mut Reader::new(&bytes), &mut budget)?;
+        Self::read_in_series(&mut Reader::new(&bytes), &mut budget)?;
         Ok(size_of::<Self>() + bytes.len() + budget.used())
     }
 }
@@ -85,7 +97,23 @@ pub fn write_pairs(pairs: &[(Value, Value)], out: &mut Vec<u8>) {
 
 /// Reads what [`write_pairs`] wrote.
 pub fn read_pairs(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<Vec<(Value, Value)>> {
-    read_pairs_at(reader, budget, 1)
+    let dictionary = Value::Dictionary(read_pairs_at(reader, budget, 1)?);
+    charge_engine_copy(&dictionary, budget)?;
+    match dictionary {
+        Value::Dictionary(pairs) => Ok(pairs),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn charge_engine_copy(value: &Value, budget: &mut Budget) -> Result<()> {
+    let cost = value.checked_engine_cost(budget.limits())?;
+    budget.charge_block(cost.bytes)
+}
+
+fn read_text(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<String> {
+    let text: &str = reader.get()?;
+    budget.charge_block(text.len())?;
+    Ok(text.to_owned())
 }
 
 fn read_pairs_at(
@@ -110,9 +138,9 @@ fn read_at(reader: &mut Reader<'_>, budget: &mut Budget, depth: usize) -> Result
         INT => Value::Int(reader.get()?),
         FLOAT64 => Value::Float(reader.get()?),
         FLOAT32 => Value::Float(reader.get::<f32>()?.into()),
-        STRING => Value::String(reader.string(budget)?),
-        NAME => Value::Name(reader.string(budget)?),
-        NODE_PATH => Value::NodePath(reader.string(budget)?),
+        STRING => Value::String(read_text(reader, budget)?),
+        NAME => Value::Name(read_text(reader, budget)?),
+        NODE_PATH => Value::NodePath(read_text(reader, budget)?),
         BYTES => {
             let bytes: &[u8] = reader.get()?;
             budget.charge_block(bytes.len())?;
@@ -120,7 +148,7 @@ fn read_at(reader: &mut Reader<'_>, budget: &mut Budget, depth: usize) -> Result
         }
         INT64S => Value::Int64s(reader.list(budget, |reader, _| reader.get())?),
         FLOAT64S => Value::Float64s(reader.list(budget, |reader, _| reader.get())?),
-        STRINGS => Value::Strings(reader.list(budget, Reader::string)?),
+        STRINGS => Value::Strings(reader.list(budget, read_text)?),
         ARRAY => {
             budget.limits().check_depth(depth + 1)?;
             Value::Array(reader.list(budget, |reader, budget| read_at(reader, budget, depth + 1))?)

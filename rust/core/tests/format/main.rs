@@ -2,6 +2,7 @@
 
 mod curves;
 mod damage;
+mod engine_limits;
 mod entropy;
 mod exact;
 mod fixtures;

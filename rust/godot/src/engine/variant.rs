@@ -12,7 +12,10 @@ pub(crate) fn to_value(variant: &Variant) -> Result<Value> {
         decoded_bytes: Limits::FORMAT.file_bytes,
         ..Limits::FORMAT
     };
-    copy(variant, 0, &mut Budget::new(&limits))
+    let value = copy(variant, 0, &mut Budget::new(&limits))?;
+    // No reader would take it back.
+    value.checked_engine_cost(&limits)?;
+    Ok(value)
 }
 
 /// Copies a dictionary as [`to_value`] does.

@@ -68,7 +68,15 @@ struct GodotDictionary(AnyDictionary);
 
 impl dictionary::Dictionary for GodotDictionary {
     fn value(&self, key: &str) -> Option<ghost_core::Result<Value>> {
-        self.0.get(key).as_ref().map(to_value)
+        let value = self.0.get(key)?;
+        // A whole file in Base64 may be longer than a value that we would store.
+        let text = (key == "data")
+            .then(|| value.try_to::<GString>().ok())
+            .flatten();
+        Some(text.map_or_else(
+            || to_value(&value),
+            |text| Ok(Value::String(text.to_string())),
+        ))
     }
 
     fn items(&self, key: &str) -> Option<impl Iterator<Item = ghost_core::Result<Value>>> {

@@ -121,7 +121,7 @@ pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Gho
         .min(samples.len());
     let items = check_count(items, (stored * ITEMS_PER_BYTE) as u64)?;
     // Twice, since the lists grow by doubling.
-    budget.charge(items.saturating_mul(2 * size_of::<Knot>()))?;
+    budget.charge_block(items.saturating_mul(2 * size_of::<Knot>()))?;
 
     let mut items = ItemsLeft(items);
     let mut coder = Decoder::new(samples);

@@ -20,6 +20,8 @@ struct Last {
     /// `null` and no bytes at first.
     value: Arc<Value>,
     bytes: Vec<u8>,
+    /// What it takes the engine to make the value.
+    work: usize,
     same: Bit,
 }
 
@@ -86,9 +88,13 @@ impl Values {
             }
             bytes.truncate(length);
             let mut reader = Reader::new(&bytes);
-            last.value = Arc::new(Value::read(&mut reader, budget)?);
+            let (read, cost) = Value::read_in_series(&mut reader, budget)?;
             reader.finish()?;
-            last.bytes = bytes;
+            (last.value, last.work, last.bytes) = (Arc::new(read), cost.work(), bytes);
+        }
+        // A game is given a snapshot only when it seeks or asks for them all.
+        if !matches!(channel, ValueSeries::Snapshot) {
+            budget.charge_playback(last.work)?;
         }
         *value = Arc::clone(&last.value);
         Ok(())

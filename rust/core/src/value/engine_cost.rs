@@ -1,0 +1,150 @@
+//! What Godot spends on a value once it is a Variant.
+//!
+//! One byte of a file can be an empty dictionary, which is 32 bytes here and 200 there. The sizes
+//! are those of Godot 4.6 on 64 bits, rounded up, and are the same everywhere so that every reader
+//! agrees on which files are within the limits.
+
+use super::collisions::{dictionary_probes, name_probes};
+use super::{Length, Value};
+use crate::{Limits, Result};
+
+/// What the allocator and Godot add to each allocation.
+const ALLOCATION: usize = 32;
+/// A string's or an array's storage starts with its length and its count of users.
+const STORAGE: usize = ALLOCATION + 16;
+const VARIANT: usize = 24;
+/// A Variant holds up to this many numbers in itself.
+const INLINE_NUMBERS: usize = 4;
+const MATRIX: usize = 64;
+const PACKED_ARRAY: usize = ALLOCATION + 32 + STORAGE;
+const ARRAY: usize = ALLOCATION + 80;
+const DICTIONARY: usize = ALLOCATION + 144;
+/// A dictionary's first key brings a table of 23 slots.
+const DICTIONARY_TABLE: usize = 2 * ALLOCATION + 23 * 12;
+const DICTIONARY_ENTRY: usize = ALLOCATION + 2 * VARIANT + 16 + 24;
+const STRING_NAME: usize = ALLOCATION + 48;
+const NODE_PATH: usize = ALLOCATION + 64 + 2 * STORAGE;
+
+/// The memory and the searching that Godot needs to make a value.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct EngineCost {
+    /// Memory.
+    pub bytes: usize,
+    /// Wasted steps in hash tables, each a few nanoseconds. Keys that were chosen to collide make
+    /// these grow with the square of their number.
+    pub probes: u64,
+}
+
+impl EngineCost {
+    /// The cost of holding all of `values` and `names` at once.
+    pub fn of_all<'a>(
+        values: impl IntoIterator<Item = &'a Value>,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let mut tally = CostTally::default();
+        values.into_iter().for_each(|value| tally.add(value));
+        names.into_iter().for_each(|name| tally.add_name(name));
+        let probes = tally.cost.probes.saturating_add(name_probes(&tally.names));
+        Self {
+            probes,
+            ..tally.cost
+        }
+    }
+
+    /// One number for the time that it takes, in which a byte and a nanosecond count alike.
+    pub fn work(self) -> usize {
+        let probes = usize::try_from(self.probes).unwrap_or(usize::MAX);
+        self.bytes.saturating_add(probes.saturating_mul(4))
+    }
+}
+
+impl Value {
+    /// What Godot needs to make this value.
+    pub fn engine_cost(&self) -> EngineCost {
+        EngineCost::of_all([self], [])
+    }
+
+    /// As [`engine_cost`](Self::engine_cost), but fails if that is too much for one value.
+    pub fn checked_engine_cost(&self, limits: &Limits) -> Result<EngineCost> {
+        let cost = self.engine_cost();
+        limits.check_value_bytes(cost.bytes)?;
+        limits.check_probes(cost.probes)?;
+        Ok(cost)
+    }
+}
+
+#[derive(Default)]
+struct CostTally<'a> {
+    cost: EngineCost,
+    /// Every use of a `StringName`. They all share one table.
+    names: Vec<&'a str>,
+}
+
+impl<'a> CostTally<'a> {
+    fn add(&mut self, value: &'a Value) {
+        let numbers = |length, count: usize| match length {
+            Length::Fixed(..=INLINE_NUMBERS) => 0,
+            Length::Fixed(_) => MATRIX,
+            Length::Each(_) => PACKED_ARRAY + 4 * count,
+        };
+        let own_bytes = match value {
+            Value::Nil | Value::Bool(_) | Value::Int(_) | Value::Float(_) => 0,
+            Value::String(text) => string_bytes(text),
+            Value::Name(text) => return self.add_name(text),
+            Value::NodePath(text) => {
+                for name in text.split(['/', ':']).filter(|name| !name.is_empty()) {
+                    self.add_name(name);
+                }
+                // To hash a path, Godot makes a name of each of its two halves.
+                for half in text.trim_start_matches('/').splitn(2, ':') {
+                    self.add_name(half);
+                }
+                NODE_PATH
+            }
+            Value::Floats(shape, items) => numbers(shape.length(), items.len()),
+            Value::Ints(shape, items) => numbers(shape.length(), items.len()),
+            Value::Bytes(items) => PACKED_ARRAY + items.len(),
+            Value::Int64s(items) => PACKED_ARRAY + 8 * items.len(),
+            Value::Float64s(items) => PACKED_ARRAY + 8 * items.len(),
+            Value::Strings(items) => {
+                let each = items.iter().map(|text| 8 + string_bytes(text));
+                each.fold(PACKED_ARRAY, usize::saturating_add)
+            }
+            Value::Array(items) if items.is_empty() => ARRAY,
+            Value::Array(items) => {
+                items.iter().for_each(|item| self.add(item));
+                ARRAY + STORAGE + VARIANT * items.len()
+            }
+            Value::Dictionary(pairs) if pairs.is_empty() => DICTIONARY,
+            Value::Dictionary(pairs) => {
+                self.add_entries(pairs);
+                DICTIONARY + DICTIONARY_TABLE + DICTIONARY_ENTRY * pairs.len()
+            }
+        };
+        self.cost.bytes = self.cost.bytes.saturating_add(own_bytes);
+    }
+
+    fn add_entries(&mut self, pairs: &'a [(Value, Value)]) {
+        let before = self.cost.bytes;
+        pairs.iter().for_each(|(key, _)| self.add(key));
+        let probes = dictionary_probes(pairs, self.cost.bytes - before);
+        self.cost.probes = self.cost.probes.saturating_add(probes);
+        pairs.iter().for_each(|(_, value)| self.add(value));
+    }
+
+    fn add_name(&mut self, name: &'a str) {
+        self.cost.bytes = (self.cost.bytes).saturating_add(STRING_NAME + string_bytes(name));
+        // One long path can hold more names than there is memory to list, and is past the limit then.
+        if self.cost.bytes <= Limits::KEPT_BYTES {
+            self.names.push(name);
+        }
+    }
+}
+
+/// Godot takes four bytes for each character.
+fn string_bytes(text: &str) -> usize {
+    match text.chars().count() {
+        0 => 0,
+        count => STORAGE.saturating_add(count.saturating_mul(4)),
+    }
+}
