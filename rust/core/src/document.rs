@@ -117,7 +117,7 @@ fn check_ghost_values(ghost: &Ghost, budget: &mut Budget) -> Result<()> {
     budget.limits().check_events(ghost.events().len())?;
     let event_names = ghost.events().iter().map(|event| event.name.as_str());
     let together = EngineCost::of_all(ghost_values(ghost), event_names);
-    budget.limits().check_probes(together.probes)?;
+    budget.charge_probes(together.probes)?;
     for channel in ghost.channels() {
         if let Track::Steps(steps) = &channel.track {
             let work: Vec<_> = (steps.values().iter().map(|it| it.engine_cost().work())).collect();

@@ -50,14 +50,21 @@ impl Limits {
     /// The events of a ghost. A recorder reaches the file size limit before this one.
     pub const EVENTS: usize = 400_000;
 
-    /// The wasted steps in the engine's hash tables: about a tenth of a second.
-    const PROBES: u64 = 1 << 25;
+    /// The wasted steps in the engine's hash tables: about half a second. A quarter of a million
+    /// keys such as "12,345" come near it by themselves.
+    const PROBES: u64 = 1 << 27;
 
     /// Fails if the engine would take this much for one value.
     pub fn check_value_bytes(&self, bytes: usize) -> Result<()> {
         check(bytes <= Self::VALUE_BYTES, "value size", || {
             size_text(Self::VALUE_BYTES) + " in the engine"
         })
+    }
+
+    /// Fails if a captured value or a snapshot has too many bytes before it is range coded.
+    pub fn check_packed_value_bytes(&self, bytes: usize) -> Result<()> {
+        let most = Self::FORMAT.file_bytes;
+        check(bytes <= most, "value size", || size_text(most))
     }
 
     /// Fails if the engine would search its hash tables for too long.
@@ -114,6 +121,8 @@ pub struct Budget {
     left: usize,
     /// The part of what was charged that stays in memory.
     kept: usize,
+    /// The engine's wasted steps in hash tables, over all that stays.
+    probes: u64,
 }
 
 impl Budget {
@@ -123,6 +132,7 @@ impl Budget {
             limits: *limits,
             left: limits.decoded_bytes,
             kept: 0,
+            probes: 0,
         }
     }
 
@@ -178,6 +188,12 @@ impl Budget {
         /// About as much as leaves the game its frame rate.
         const FREE: usize = 4 * MIB;
         self.charge(work.saturating_sub(FREE))
+    }
+
+    /// Charges for the engine's searching in hash tables.
+    pub(crate) fn charge_probes(&mut self, probes: u64) -> Result<()> {
+        self.probes = self.probes.saturating_add(probes);
+        self.limits.check_probes(self.probes)
     }
 
     /// Counts memory that was charged already as staying.

@@ -169,13 +169,15 @@ fn inflate(content: &[u8], budget: &mut Budget) -> Result<Vec<u8>> {
     const MAX_RATIO: u64 = 1032;
     /// The cost of setting up the inflater, so that many tiny sections cannot take long.
     const SETUP_BYTES: usize = 1024;
+    /// The inflater's own memory counts as kept, which bounds the number of such sections.
+    const STATE_BYTES: usize = 8192;
     let mut reader = Reader::new(content);
     let length: u64 = reader.get()?;
     let packed = reader.rest();
     budget.charge(usize::try_from(length).unwrap_or(usize::MAX))?;
     budget.charge(SETUP_BYTES)?;
     let length = check_count(length, packed.len() as u64 * MAX_RATIO)?;
-    budget.keep(length + SETUP_BYTES)?;
+    budget.keep(length + STATE_BYTES)?;
 
     let mut out = vec![0; length];
     let mut inflater = Decompress::new(false);

@@ -12,7 +12,7 @@ use crate::{Limits, Result};
 const ALLOCATION: usize = 32;
 /// A string's or an array's storage starts with its length and its count of users.
 const STORAGE: usize = ALLOCATION + 16;
-const VARIANT: usize = 24;
+pub(super) const VARIANT: usize = 24;
 /// A Variant holds up to this many numbers in itself.
 const INLINE_NUMBERS: usize = 4;
 const MATRIX: usize = 64;
@@ -143,8 +143,5 @@ impl<'a> CostTally<'a> {
 
 /// Godot takes four bytes for each character.
 fn string_bytes(text: &str) -> usize {
-    match text.chars().count() {
-        0 => 0,
-        count => STORAGE.saturating_add(count.saturating_mul(4)),
-    }
+    STORAGE.saturating_add(text.chars().count().saturating_mul(4))
 }

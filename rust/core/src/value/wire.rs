@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::engine_cost::VARIANT;
 use super::{EngineCost, FloatShape, IntShape, Length, Value};
 use crate::bytes::{Reader, put, put_bytes};
 use crate::{Budget, Error, Limits, Result};
@@ -107,6 +108,7 @@ pub fn read_pairs(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<Vec<(V
 
 fn charge_engine_copy(value: &Value, budget: &mut Budget) -> Result<()> {
     let cost = value.checked_engine_cost(budget.limits())?;
+    budget.charge_probes(cost.probes)?;
     budget.charge_block(cost.bytes)
 }
 
@@ -151,6 +153,11 @@ fn read_at(reader: &mut Reader<'_>, budget: &mut Budget, depth: usize) -> Result
         STRINGS => Value::Strings(reader.list(budget, read_text)?),
         ARRAY => {
             budget.limits().check_depth(depth + 1)?;
+            // Items take time to read, and their number alone may be too much.
+            let count = reader.clone().count(1)?;
+            budget
+                .limits()
+                .check_value_bytes(count.saturating_mul(VARIANT))?;
             Value::Array(reader.list(budget, |reader, budget| read_at(reader, budget, depth + 1))?)
         }
         DICTIONARY => Value::Dictionary(read_pairs_at(reader, budget, depth + 1)?),

@@ -178,6 +178,7 @@ fn large_values_that_games_keep_still_open() {
         Value::Bytes(vec![7; 20 << 20]),
         array(1_000_000, Value::Float(0.5)),
         array(50_000, fields),
+        dictionary((0..250_000).map(|at| Value::String(format!("{},{}", at % 500, at / 500)))),
         dictionary((0..90_000).map(cell)),
         dictionary((0..90_000).map(|index| Value::Name(format!("enemy_{index}")))),
         dictionary((0..20_000).map(|index| Value::NodePath(format!("/root/Level/Coin{index}")))),

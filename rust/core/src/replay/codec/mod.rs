@@ -3,6 +3,7 @@
 
 mod events;
 mod guesses;
+mod value_bytes;
 mod values;
 
 use std::sync::Arc;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::entry;
+use super::value_bytes::ByteModels;
 use crate::bytes::Reader;
 use crate::entropy::{Bit, Coder, Signed};
 use crate::{Budget, Error, Result, Value};
@@ -30,10 +31,7 @@ pub struct Values {
     channels: Vec<Last>,
     blank: Arc<Value>,
     growth: Signed,
-    /// By the byte's offset modulo 4, and whether each of the two before it was the same.
-    same_byte: [[Bit; 4]; 4],
-    /// A binary tree over a byte's bits.
-    byte: [Bit; 256],
+    byte_models: ByteModels,
 }
 
 impl Default for Values {
@@ -42,8 +40,7 @@ impl Default for Values {
             channels: Vec::new(),
             blank: Arc::default(),
             growth: Signed::default(),
-            same_byte: Default::default(),
-            byte: [Bit::default(); 256],
+            byte_models: ByteModels::default(),
         }
     }
 }
@@ -76,17 +73,9 @@ impl Values {
             let length = usize::try_from(before.saturating_add(growth))
                 .map_err(|_| Error::malformed("a captured value has an impossible length"))?;
             budget.charge(length)?;
-            let mut matches = 0;
-            // The list grows as bytes arrive, so a length alone takes no memory.
-            for at in 0..length {
-                let (byte, old) = (entry(&mut bytes, at), last.bytes.get(at).copied());
-                let model = &mut self.same_byte[at % 4][matches];
-                let same = old.filter(|&old| coder.bit(model, old == *byte));
-                *byte = same.unwrap_or_else(|| spell(coder, &mut self.byte, *byte));
-                matches = (matches << 1 | usize::from(same.is_some())) & 3;
-                coder.check()?;
-            }
-            bytes.truncate(length);
+            budget.limits().check_packed_value_bytes(length)?;
+            self.byte_models
+                .code(coder, &mut bytes, length, &last.bytes)?;
             let mut reader = Reader::new(&bytes);
             let (read, cost) = Value::read_in_series(&mut reader, budget)?;
             reader.finish()?;
@@ -99,10 +88,4 @@ impl Values {
         *value = Arc::clone(&last.value);
         Ok(())
     }
-}
-
-fn spell(coder: &mut impl Coder, tree: &mut [Bit; 256], byte: u8) -> u8 {
-    (0..8).rev().fold(1, |node: usize, place| {
-        node << 1 | usize::from(coder.bit(&mut tree[node], byte >> place & 1 == 1))
-    }) as u8
 }
