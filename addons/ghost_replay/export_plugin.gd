@@ -1,21 +1,84 @@
 @tool
 extends EditorExportPlugin
-## Packs the project's ghosts and replays, which Godot leaves out because they are not resources.
+## Packs the project's ghosts and replays, which Godot leaves out because they are not resources,
+## and fails an export whose game could not load the addon.
 ##
 ## A preset's exclude filter and `.gdignore` files keep them out, as they do any other file.
 
 const EXTENSIONS: Array[String] = ["ghost", "replay"]
+const MANIFEST := "ghost_replay.gdextension"
+const ARCHITECTURES: Array[String] = [
+	"x86_32", "x86_64", "arm32", "arm64", "rv64", "ppc64", "loongarch64", "wasm32"
+]
 
 
 func _get_name() -> String:
 	return "GhostReplay"
 
 
-func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
+func _export_begin(features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
 	var preset := get_export_preset()
 	# Godot itself packs what the include filter matches.
 	var filters := preset.get_exclude_filter() + "," + preset.get_include_filter()
 	_add_folder("res://", filters.split(",", false))
+
+	var manifest := (get_script() as Script).resource_path.get_base_dir().path_join(MANIFEST)
+	if _matches(manifest, preset.get_exclude_filter().split(",", false)):
+		return
+	var problem := _find_problem(manifest, features)
+	if not problem.is_empty():
+		var platform := get_export_platform()
+		platform.add_message(EditorExportPlatform.EXPORT_MESSAGE_ERROR, "Ghost Replay", problem)
+		# A plugin cannot end an export, and Godot exits with 0 whatever the messages say. But an
+		# export does fail on a library that is not there.
+		add_shared_object(manifest.get_base_dir().path_join("no_library_for_this_export"), [], "")
+
+
+## Why a game with these features could not load the library, and what to do. Empty if it can.
+func _find_problem(manifest: String, features: PackedStringArray) -> String:
+	var problems := PackedStringArray()
+	if "web" in features and not "web_extensions" in features:
+		problems.append("Turn on Variant > Extensions Support in this export preset.")
+	var missing := _architectures_without_library(manifest, features)
+	if not missing.is_empty():
+		var remedy := (
+			"There is no library for %s (%s). Install a release of Ghost Replay that has one, "
+			+ "or build one as docs/platforms.md says, or choose another architecture."
+		)
+		problems.append(remedy % [get_export_platform().get_os_name(), ", ".join(missing)])
+	if problems.is_empty():
+		return ""
+	var way_out := "To export a game that does not use the addon, exclude %s/* in the preset."
+	problems.append(way_out % manifest.get_base_dir().trim_prefix("res://"))
+	return "The exported game could not load Ghost Replay. " + " ".join(problems)
+
+
+static func _architectures_without_library(
+	manifest: String, features: PackedStringArray
+) -> PackedStringArray:
+	var config := ConfigFile.new()
+	config.load(manifest)
+	var missing := PackedStringArray()
+	for architecture in ARCHITECTURES:
+		if architecture in features and not _has_library(config, manifest, features, architecture):
+			missing.append(architecture)
+	return missing
+
+
+static func _has_library(
+	config: ConfigFile, manifest: String, features: PackedStringArray, architecture: String
+) -> bool:
+	var fits := func(tag: String) -> bool:
+		return tag == architecture or (tag in features and not tag in ARCHITECTURES)
+	for key in config.get_section_keys("libraries"):
+		var path: String = config.get_value("libraries", key)
+		if path.is_relative_path():
+			path = manifest.get_base_dir().path_join(path)
+		# Apple's frameworks are folders.
+		var exists := FileAccess.file_exists(path) or DirAccess.dir_exists_absolute(path)
+		if exists and Array(key.split(".")).all(fits):
+			return true
+	return false
 
 
 func _add_folder(folder: String, skipped: PackedStringArray) -> void:

@@ -33,6 +33,14 @@ func test_the_classes_are_there_without_a_restart():
 		check(FileAccess.file_exists(library), library)
 
 
+## The installer's "Ignore asset root" acts only on a zip with one top folder.
+func test_the_asset_installer_keeps_the_addons_folder_and_adds_no_other_file():
+	var zip = ZIPReader.new()
+	zip.open(OS.get_environment("GHOST_PACKAGE"))
+	var outside = Array(zip.get_files()).filter(func(file): return not file.begins_with("addons/"))
+	check_eq(outside, [".godot/"])
+
+
 ## Opening a page also waits for the editor to index the help. Godot 4.6 crashes if it quits first.
 func test_the_classes_have_help_pages():
 	var editor = EditorInterface.get_script_editor()

@@ -9,8 +9,9 @@ use anyhow::{Context, Result};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-/// Packs files, given by path, with an entry for each folder. The same files give the same bytes.
-pub fn pack(files: &BTreeMap<String, Vec<u8>>) -> Result<Vec<u8>> {
+/// Packs files, given by path, with an entry for each folder, and one more folder that is empty.
+/// The same files give the same bytes.
+pub fn pack(files: &BTreeMap<String, Vec<u8>>, empty_folder: &str) -> Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let options = SimpleFileOptions::default();
     let mut folders = BTreeSet::new();
@@ -23,6 +24,7 @@ pub fn pack(files: &BTreeMap<String, Vec<u8>>) -> Result<Vec<u8>> {
         zip.start_file(path, options)?;
         zip.write_all(content)?;
     }
+    zip.add_directory(empty_folder, options)?;
     Ok(zip.finish()?.into_inner())
 }
 

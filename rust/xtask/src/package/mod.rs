@@ -17,6 +17,9 @@ use cross::Plan;
 
 const MANIFEST: &str = "ghost_replay.gdextension";
 const NOTICES: &str = "THIRDPARTY.txt";
+/// The editor's asset installer drops a zip's only top folder by default, which would be `addons`.
+/// A second one prevents that, and this one adds nothing, since every project has it.
+const SECOND_TOP_FOLDER: &str = ".godot";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
@@ -100,7 +103,7 @@ pub fn write_zip(libraries: &[(Platform, PathBuf)], path: &Path) -> Result<()> {
     let files = files
         .into_iter()
         .map(|(file, content)| (format!("{ADDON}/{file}"), content));
-    folders::write(path, archive::pack(&files.collect())?)
+    folders::write(path, archive::pack(&files.collect(), SECOND_TOP_FOLDER)?)
 }
 
 /// A manifest without the lines of the libraries that are not `present`.

@@ -87,6 +87,9 @@ pub fn package(setup: &TestSetup) -> Result<()> {
     setup.tally.check("export filters", || {
         export_filters(setup, &closed, &template)
     });
+    setup.tally.check("an export with no library", || {
+        export_without_library(setup, &closed, &template)
+    });
     setup.tally.check("the exported demo", || {
         exported_demo(setup, &zip, &template)
     });
@@ -183,6 +186,28 @@ fn export_filters(setup: &TestSetup, project: &Project, template: &Path) -> Resu
         ensure!(!unpacked.join(file).exists(), "{file} was packed");
     }
     Ok(())
+}
+
+/// Takes the library out of the manifest, but for the editor.
+fn export_without_library(setup: &TestSetup, project: &Project, template: &Path) -> Result<()> {
+    let manifest = project
+        .path()
+        .join(folders::ADDON)
+        .join("ghost_replay.gdextension");
+    let text = folders::read_text(&manifest)?;
+    folders::write(&manifest, text.replace("\nlinux.", "\nlinux.editor."))?;
+    let scratch = tempfile::tempdir()?;
+    let game = scratch.path().join("game");
+    let Err(error) = export(setup, project, template, ["", ""], &game) else {
+        anyhow::bail!("the export went through");
+    };
+    let error = format!("{error:#}");
+    ensure!(
+        error.contains("preset \"Linux\" failed") && error.contains("no library for Linux"),
+        "{error}"
+    );
+    project.add_settings("autoload", "SReplay=null")?;
+    export(setup, project, template, ["", "addons/*"], &game)
 }
 
 fn exported_demo(setup: &TestSetup, zip: &Path, template: &Path) -> Result<()> {
