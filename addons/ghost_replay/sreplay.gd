@@ -57,6 +57,8 @@ enum CursorShape {
 	CURSOR_HELP,
 }
 
+const Movie := preload("movie.gd")
+
 ## As [member Input.mouse_mode]. Setting it does nothing while replaying.
 var mouse_mode: int:
 	get:
@@ -84,6 +86,12 @@ var recording: Recording:
 		return _get_recording() as Recording
 	set(value):
 		_set_recording(value)
+
+var _movie := Movie.new()
+
+
+func _init() -> void:
+	_movie.obey_command_line(self)
 
 
 ## Starts recording, from the next physics tick whose [method Node._physics_process] calls have not

@@ -1,4 +1,4 @@
-//! The `ghost` program: inspect, convert, plot and verify `.ghost` and `.replay` files.
+//! The `ghost` program: inspect, convert, plot, render and verify `.ghost` and `.replay` files.
 
 mod check;
 mod export;
@@ -8,6 +8,7 @@ pub mod import;
 mod info;
 mod json;
 mod plot;
+mod render;
 mod share_code;
 mod table;
 mod terminal;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Inspect, convert, plot and verify Ghost Replay's .ghost and .replay files.
+/// Inspect, convert, plot, render and verify Ghost Replay's .ghost and .replay files.
 #[derive(Parser)]
 #[command(
     name = "ghost",
@@ -33,6 +34,7 @@ enum Command {
     Encode(share_code::EncodeArgs),
     Decode(share_code::DecodeArgs),
     Plot(plot::Args),
+    Render(render::Args),
     Verify(verify::Args),
 }
 
@@ -51,6 +53,7 @@ pub fn run() -> ExitCode {
         Command::Encode(args) => share_code::encode(&args).map(|()| true),
         Command::Decode(args) => share_code::decode(&args).map(|()| true),
         Command::Plot(args) => plot::run(&args),
+        Command::Render(args) => render::run(&args).map(|()| true),
         Command::Verify(args) => verify::run(&args),
     };
     match all_good {

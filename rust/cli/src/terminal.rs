@@ -68,14 +68,14 @@ pub fn report(message: impl Display) {
     let _ = writeln!(io::stderr(), "ghost: {}", printable(message));
 }
 
-/// A bar on standard error, drawn only on a terminal and only for many files.
-fn progress(files: usize) -> ProgressBar {
-    if files < 4 {
+/// A bar on standard error that counts `units`. It is drawn only on a terminal, and not for a few.
+pub fn progress_bar(total: u64, units: &str) -> ProgressBar {
+    if total < 4 {
         return ProgressBar::hidden();
     }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")
-        .expect("the template is valid");
-    ProgressBar::new(files as u64)
+    let template = format!("{{wide_bar}} {{pos}}/{{len}} {units}, {{eta}} left");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    ProgressBar::new(total)
         .with_style(style)
         .with_finish(ProgressFinish::AndClear)
 }
@@ -96,7 +96,7 @@ pub struct Listing {
 impl Listing {
     pub fn new(files: usize) -> Self {
         Self {
-            progress: progress(files),
+            progress: progress_bar(files as u64, "files"),
         }
     }
 

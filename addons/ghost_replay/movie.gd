@@ -1,0 +1,76 @@
+extends RefCounted
+## The game's side of `ghost render`: sizes Movie Maker's picture, tells of progress, and quits.
+##
+## It is no node, since a replay's checks would take a node for a part of the game.
+
+const ARGUMENT := "--ghost-render="
+const WINDOW := "display/window/size/"
+
+var _sreplay: Node
+## What `ghost render` asks for: `progress`, a file's path, and `size`, if that is not the game's.
+var _job: Dictionary
+var _size := Vector2i.ZERO
+## The project's own values of the settings that were changed for Movie Maker.
+var _changed_settings: Dictionary[String, Variant] = {}
+var _frames := 0
+var _oversampling := 0.0
+
+
+## Does nothing unless `ghost render` started the game. Call it while the autoloads are made.
+func obey_command_line(sreplay: Node) -> void:
+	for argument in OS.get_cmdline_user_args():
+		if argument.begins_with(ARGUMENT):
+			_job = JSON.parse_string(FileAccess.get_file_as_string(argument.trim_prefix(ARGUMENT)))
+	if _job.is_empty():
+		return
+	_sreplay = sreplay
+	sreplay.tree_entered.connect(_start, CONNECT_ONE_SHOT)
+	if _job.size != null:
+		_size = Vector2i(_job.size[0], _job.size[1])
+		# Movie Maker takes its size from the settings, after the main scene is made and before any
+		# node enters the tree. A game's `_init` may read the viewport's, so the overrides are
+		# used wherever Movie Maker heeds them.
+		var names := ["window_width_override", "window_height_override"]
+		if ProjectSettings.get_setting("display/window/stretch/mode") == "viewport":
+			names = ["viewport_width", "viewport_height"]
+		for axis in 2:
+			var setting: String = WINDOW + names[axis]
+			_changed_settings[setting] = ProjectSettings.get_setting(setting)
+			ProjectSettings.set_setting(setting, _size[axis])
+
+
+func _start() -> void:
+	for setting in _changed_settings:
+		ProjectSettings.set_setting(setting, _changed_settings[setting])
+	_sreplay.get_tree().process_frame.connect(_on_frame)
+	if _size != Vector2i.ZERO:
+		RenderingServer.frame_pre_draw.connect(_draw_at_size)
+
+
+func _on_frame() -> void:
+	_frames += 1
+	if _frames % 10 == 1:
+		var file := FileAccess.open(_job.progress, FileAccess.WRITE)
+		file.store_string(str(_sreplay.current_tick))
+	if _sreplay.mode == _sreplay.Mode.OFF:
+		_sreplay.get_tree().quit()
+
+
+## Only the renderer learns of the size. The window and all that the game can ask stay as they were
+## recorded, so the replay holds, and the video may be larger than the screen.
+func _draw_at_size() -> void:
+	var root := _sreplay.get_tree().root
+	var own_size := root.get_texture().get_size()
+	var ratio := Vector2(_size) / own_size
+	# Movie Maker crops a picture of another shape.
+	var zoom := maxf(ratio.x, ratio.y)
+	var size := Vector2i((own_size * zoom).round())
+	var stretch := root.get_stretch_transform()
+	var canvas := (stretch * root.global_canvas_transform).scaled(Vector2(zoom, zoom))
+	RenderingServer.viewport_set_size(root.get_viewport_rid(), size.x, size.y)
+	RenderingServer.viewport_set_global_canvas_transform(root.get_viewport_rid(), canvas)
+	# From Godot 4.5 on, this keeps text sharp.
+	var oversampling := stretch.get_scale().x * zoom
+	if oversampling != _oversampling:
+		_oversampling = oversampling
+		root.set(&"oversampling_override", oversampling)

@@ -1,0 +1,194 @@
+//! `ghost render`: a video of a run, made by the game itself in Godot's Movie Maker.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use ghost_core::{Document, Limits};
+use serde_json::json;
+
+use crate::game::{Game, GameArgs, ProcessEnd, RunFolder, parse_seconds};
+use crate::terminal::{progress_bar, shortened};
+use crate::{Usage, files};
+
+/// The kinds of file that Movie Maker writes.
+const FORMATS: [&str; 3] = ["avi", "ogv", "png"];
+
+/// How the game's closing line begins, and how it goes on if the run was another than the recorded.
+const CLOSING_LINE: &str = "SReplay: played ";
+const DESYNC: &str = "desync at tick";
+
+/// Make a video of a replay, with Godot's Movie Maker
+///
+/// The game runs in a window, with an empty user://, and gives one frame for each tick however slow
+/// the machine is. If the replay desyncs, the video is still written and the exit code is 1.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ghost render bug.replay --game my_game/ -o bug.avi --size 1920x1080"
+)]
+pub struct Args {
+    /// A replay, or a ghost that carries one
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    #[command(flatten)]
+    game: GameArgs,
+    /// The video: .avi, .ogv (a project folder only), or .png for numbered images and a .wav
+    #[arg(long, short, value_name = "OUT")]
+    output: PathBuf,
+    /// The size in pixels. A picture of another shape is cropped [default: the game's]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// Give up when the game has made no progress for this long
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = parse_seconds)]
+    timeout: Duration,
+    /// Arguments for Godot, such as --rendering-driver opengl3
+    #[arg(last = true, value_name = "GODOT_ARGUMENT")]
+    godot_arguments: Vec<OsString>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let format = check_output(args)?;
+    let game = Game::find(&args.game)?;
+    let name = || args.input.display().to_string();
+    let bytes = files::read(&args.input).with_context(name)?;
+    let document = Document::read(&bytes, &Limits::FORMAT).with_context(name)?;
+    let replay = (document.replay)
+        .context("the file holds no replay")
+        .with_context(name)?;
+    check_screen()?;
+    game.prepare()?;
+
+    let folder = RunFolder::new()?;
+    let [job, progress, movies] = ["job.json", "progress", "movie"].map(|name| folder.file(name));
+    fs::create_dir(&movies)?;
+    fs::write(
+        &job,
+        json!({ "progress": progress.to_string_lossy(), "size": args.size }).to_string(),
+    )?;
+    let own_arguments = [
+        "--write-movie".to_owned(),
+        movies.join(format!("movie.{format}")).display().to_string(),
+        "--fixed-fps".into(),
+        replay.environment.tick_rate.to_string(),
+        "--disable-vsync".into(),
+        "--".into(),
+        format!("--sreplay-play={}", folder.store(&bytes)?.display()),
+        format!("--ghost-render={}", job.display()),
+    ];
+    let mut arguments = args.godot_arguments.clone();
+    arguments.extend(own_arguments.map(OsString::from));
+
+    let bar = progress_bar(replay.ticks().into(), "frames");
+    let mut last_advance = Instant::now();
+    let ending = game.run(&folder, &arguments, || {
+        // The game may be in the middle of writing the number, which is then read next time.
+        if let Ok(frames) = folder.text("progress").parse::<u64>()
+            && frames > bar.position()
+        {
+            bar.set_position(frames);
+            last_advance = Instant::now();
+        }
+        last_advance.elapsed() > args.timeout
+    })?;
+    bar.finish_and_clear();
+
+    let closing_line = closing_line(ending, &folder)?;
+    let count = move_movies(&movies, &args.output)?;
+    ensure!(
+        count > 0,
+        "the game wrote no .{format} file{}",
+        folder.first_error()
+    );
+    if let Some(at) = closing_line.find(DESYNC) {
+        bail!(
+            "{} is written, but shows another run than the recorded one after the {}",
+            args.output.display(),
+            shortened(&closing_line[at..], 300)
+        );
+    }
+    Ok(())
+}
+
+/// The output's format. What can be wrong with its path is found before the long wait.
+fn check_output(args: &Args) -> Result<&'static str> {
+    let (output, name) = (&args.output, args.output.display());
+    files::check_distinct(output, std::slice::from_ref(&args.input))?;
+    let extension = output.extension().unwrap_or_default();
+    let Some(format) = FORMATS
+        .into_iter()
+        .find(|it| extension.eq_ignore_ascii_case(it))
+    else {
+        bail!(Usage(format!(
+            "{name}: Godot writes .avi, .ogv or .png; for another format, convert an .avi with ffmpeg"
+        )));
+    };
+    let has_folder = std::path::absolute(output)?
+        .parent()
+        .is_some_and(Path::is_dir);
+    ensure!(has_folder, "cannot write {name}: its folder does not exist");
+    ensure!(!output.is_dir(), "cannot write {name}: it is a folder");
+    Ok(format)
+}
+
+fn check_screen() -> Result<()> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    ensure!(
+        !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),
+        "Godot needs a screen to draw on; where there is none, run `xvfb-run ghost render ...`"
+    );
+    Ok(())
+}
+
+/// What the game said at the end of the run. Fails if it did not get there.
+fn closing_line(ending: ProcessEnd, folder: &RunFolder) -> Result<String> {
+    let logged = folder.first_error();
+    let status = match ending {
+        ProcessEnd::Exit(status) => status,
+        ProcessEnd::TooMuchOutput => bail!("the game printed more than 32 MiB{logged}"),
+        ProcessEnd::Timeout => bail!(
+            "the game made no progress within --timeout; is the Ghost Replay plugin enabled in it?{logged}"
+        ),
+    };
+    let output = folder.text("stdout");
+    match output.lines().rfind(|line| line.starts_with(CLOSING_LINE)) {
+        // A game that crashed as it left may not have finished its video.
+        Some(line) if matches!(status.code(), Some(0 | 1)) => Ok(line.to_owned()),
+        _ => bail!("the game ended ({status}) before the video was whole{logged}"),
+    }
+}
+
+/// Puts Movie Maker's files beside `output`, under its name, and counts them.
+fn move_movies(from: &Path, output: &Path) -> Result<usize> {
+    let mut count = 0;
+    for entry in fs::read_dir(from)? {
+        let path = entry?.path();
+        let made = path.file_name().unwrap_or_default().to_string_lossy();
+        let ending = made.trim_start_matches("movie");
+        let mut name = output.file_stem().unwrap_or_default().to_owned();
+        name.push(ending);
+        let to = match name.eq_ignore_ascii_case(output.file_name().unwrap_or_default()) {
+            true => output.to_owned(),
+            false => output.with_file_name(name),
+        };
+        // A rename cannot cross from one disk to another.
+        fs::rename(&path, &to)
+            .or_else(|_| ghost_save::replace(&to, File::open(&path)?))
+            .with_context(|| format!("cannot write {}", to.display()))?;
+        count += 1;
+    }
+    Ok(count)
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2]> {
+    let side = |text: &str| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|side| (2..=16384).contains(side))
+    };
+    let size = text.split_once(['x', 'X', '×']);
+    size.and_then(|(width, height)| Some([side(width)?, side(height)?]))
+        .context("expected a size such as 1920x1080, with sides from 2 to 16384")
+}
