@@ -7,11 +7,12 @@ const ARGUMENT := "--ghost-render="
 const WINDOW := "display/window/size/"
 
 var _sreplay: Node
-## What `ghost render` asks for: `progress`, a file's path, and `size`, if that is not the game's.
+## From `ghost render`: the paths `progress` and `clip`, and `size`. The last two may be null.
 var _job: Dictionary
 var _size := Vector2i.ZERO
 ## The project's own values of the settings that were changed for Movie Maker.
 var _changed_settings: Dictionary[String, Variant] = {}
+var _player: GhostPlayer
 var _frames := 0
 var _oversampling := 0.0
 
@@ -49,23 +50,58 @@ func _start() -> void:
 
 func _on_frame() -> void:
 	_frames += 1
+	if _job.clip != null and _frames == 1:
+		_play_clip()
 	if _frames % 10 == 1:
 		var file := FileAccess.open(_job.progress, FileAccess.WRITE)
-		file.store_string(str(_sreplay.current_tick))
-	if _sreplay.mode == _sreplay.Mode.OFF:
+		file.store_string(str(_frames if _player else _sreplay.current_tick))
+	if _player == null:
+		if _sreplay.mode == _sreplay.Mode.OFF:
+			_sreplay.get_tree().quit()
+	elif not _player.is_playing():
+		_sreplay.get_tree().quit(1)
+	elif (
+		_player.data.duration - _player.get_playback_position()
+		<= 1.01 * _player.get_process_delta_time()
+	):
+		# A clip that reaches its end is hidden, which would make the last frame empty.
+		_player.pause()
+		print("GhostPlayer: played the clip")
 		_sreplay.get_tree().quit()
+
+
+func _play_clip() -> void:
+	var tree := _sreplay.get_tree()
+	tree.unload_current_scene()
+	if _size != Vector2i.ZERO:
+		# A clip is drawn in a viewport of its own, which is as sharp as the window is large.
+		var shown := tree.root.get_visible_rect().size
+		var ratio := Vector2(_size) / shown
+		tree.root.content_scale_factor = 1.0
+		tree.root.content_scale_size = Vector2i(shown)
+		tree.root.content_scale_mode = Window.CONTENT_SCALE_MODE_CANVAS_ITEMS
+		tree.root.size = Vector2i((shown * maxf(ratio.x, ratio.y)).round())
+	var clip := GhostData.new()
+	if clip.load(_job.clip) != OK:
+		push_error(clip.get_error_message())
+	_player = GhostPlayer.new()
+	_player.data = clip
+	_player.allowed_paths = ["res://*"]
+	_player.process_mode = Node.PROCESS_MODE_ALWAYS
+	tree.root.add_child(_player)
+	_player.play()
 
 
 ## Only the renderer learns of the size. The window and all that the game can ask stay as they were
 ## recorded, so the replay holds, and the video may be larger than the screen.
 func _draw_at_size() -> void:
 	var root := _sreplay.get_tree().root
-	var own_size := root.get_texture().get_size()
+	var stretch := root.get_stretch_transform()
+	var own_size := root.get_visible_rect().size * stretch.get_scale()
 	var ratio := Vector2(_size) / own_size
 	# Movie Maker crops a picture of another shape.
 	var zoom := maxf(ratio.x, ratio.y)
 	var size := Vector2i((own_size * zoom).round())
-	var stretch := root.get_stretch_transform()
 	var canvas := (stretch * root.global_canvas_transform).scaled(Vector2(zoom, zoom))
 	RenderingServer.viewport_set_size(root.get_viewport_rid(), size.x, size.y)
 	RenderingServer.viewport_set_global_canvas_transform(root.get_viewport_rid(), canvas)

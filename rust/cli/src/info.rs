@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use ghost_core::container::{Container, kind};
+use ghost_core::ghost::layout::CLIP;
 use ghost_core::ghost::{Channel, CurveKind, Space, Track};
 use ghost_core::header::Header;
 use ghost_core::replay::Replay;
@@ -104,10 +105,12 @@ impl Info {
             "tick_rate": self.header.tick_rate,
             "metadata": from_pairs(&label.metadata),
             "lap": label.lap.as_ref().map(|lap| {
-                json!({ "time": self.header.lap_time(), "penalty": lap.penalty, "splits": lap.splits })
+                json!({ "time": self.header.lap_time(), "penalty": lap.penalty, "splits": lap.splits,
+                        "flying": lap.flying, "lap_ends": lap.lap_ends })
             }),
             "ghost": self.document.ghost.as_ref().map(|ghost| json!({
                 "space": space_name(ghost.space()),
+                "clip": ghost.track(CLIP).is_some(),
                 "channels": ghost.channels().iter().map(channel_json).collect::<Json>(),
                 "events": ghost.events().len(),
             })),
@@ -147,6 +150,12 @@ impl Info {
                     lap.penalty, lap.splits
                 ),
             );
+            if lap.flying {
+                line("", "with a flying start".into());
+            }
+            if !lap.lap_ends.is_empty() {
+                line("", format!("earlier laps end at {:.3?}", lap.lap_ends));
+            }
         }
         if !label.metadata.is_empty() {
             line(
@@ -157,7 +166,11 @@ impl Info {
         if let Some(ghost) = &self.document.ghost {
             let (space, channels) = (space_name(ghost.space()), ghost.channels());
             line(
-                "ghost",
+                if ghost.track(CLIP).is_some() {
+                    "clip"
+                } else {
+                    "ghost"
+                },
                 format!(
                     "{space}, channels: {}, events: {}",
                     channels.len(),

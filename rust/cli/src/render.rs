@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use ghost_core::ghost::layout::CLIP;
 use ghost_core::{Document, Limits};
 use serde_json::json;
 
@@ -17,10 +18,10 @@ use crate::{Usage, files};
 const FORMATS: [&str; 3] = ["avi", "ogv", "png"];
 
 /// How the game's closing line begins, and how it goes on if the run was another than the recorded.
-const CLOSING_LINE: &str = "SReplay: played ";
+const CLOSING_LINES: [&str; 2] = ["SReplay: played ", "GhostPlayer: played "];
 const DESYNC: &str = "desync at tick";
 
-/// Make a video of a replay, with Godot's Movie Maker
+/// Make a video of a replay or a clip, with Godot's Movie Maker
 ///
 /// The game runs in a window, with an empty user://, and gives one frame for each tick however slow
 /// the machine is. If the replay desyncs, the video is still written and the exit code is 1.
@@ -29,7 +30,7 @@ const DESYNC: &str = "desync at tick";
     after_help = "Example:\n  ghost render bug.replay --game my_game/ -o bug.avi --size 1920x1080"
 )]
 pub struct Args {
-    /// A replay, or a ghost that carries one
+    /// A replay, a ghost that carries one, or a clip
     #[arg(value_name = "FILE")]
     input: PathBuf,
     #[command(flatten)]
@@ -48,39 +49,67 @@ pub struct Args {
     godot_arguments: Vec<OsString>,
 }
 
+/// The part of a file that the video shows.
+struct RenderSubject {
+    is_clip: bool,
+    tick_rate: u32,
+    ticks: u32,
+}
+
+impl RenderSubject {
+    fn of(document: &Document) -> Result<Self> {
+        match (&document.ghost, &document.replay) {
+            (Some(ghost), _) if ghost.track(CLIP).is_some() => Ok(Self {
+                is_clip: true,
+                tick_rate: ghost.tick_rate(),
+                ticks: ghost.last_tick(),
+            }),
+            (_, Some(replay)) => Ok(Self {
+                is_clip: false,
+                tick_rate: replay.environment.tick_rate,
+                ticks: replay.ticks(),
+            }),
+            _ => bail!(
+                "the file holds one character's ghost, with no level or camera; a video needs a replay or a clip"
+            ),
+        }
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let format = check_output(args)?;
     let game = Game::find(&args.game)?;
     let name = || args.input.display().to_string();
     let bytes = files::read(&args.input).with_context(name)?;
     let document = Document::read(&bytes, &Limits::FORMAT).with_context(name)?;
-    let replay = (document.replay)
-        .context("the file holds no replay")
-        .with_context(name)?;
+    let subject = RenderSubject::of(&document).with_context(name)?;
     check_screen()?;
     game.prepare()?;
 
     let folder = RunFolder::new()?;
     let [job, progress, movies] = ["job.json", "progress", "movie"].map(|name| folder.file(name));
     fs::create_dir(&movies)?;
-    fs::write(
-        &job,
-        json!({ "progress": progress.to_string_lossy(), "size": args.size }).to_string(),
-    )?;
+    let copy = folder.store(&bytes)?;
+    let clip = subject.is_clip.then(|| copy.to_string_lossy());
+    let content =
+        json!({ "progress": progress.to_string_lossy(), "size": args.size, "clip": clip });
+    fs::write(&job, content.to_string())?;
     let own_arguments = [
         "--write-movie".to_owned(),
         movies.join(format!("movie.{format}")).display().to_string(),
         "--fixed-fps".into(),
-        replay.environment.tick_rate.to_string(),
+        subject.tick_rate.to_string(),
         "--disable-vsync".into(),
         "--".into(),
-        format!("--sreplay-play={}", folder.store(&bytes)?.display()),
         format!("--ghost-render={}", job.display()),
     ];
     let mut arguments = args.godot_arguments.clone();
     arguments.extend(own_arguments.map(OsString::from));
+    if !subject.is_clip {
+        arguments.push(format!("--sreplay-play={}", copy.display()).into());
+    }
 
-    let bar = progress_bar(replay.ticks().into(), "frames");
+    let bar = progress_bar(subject.ticks.into(), "frames");
     let mut last_advance = Instant::now();
     let ending = game.run(&folder, &arguments, || {
         // The game may be in the middle of writing the number, which is then read next time.
@@ -152,7 +181,10 @@ fn closing_line(ending: ProcessEnd, folder: &RunFolder) -> Result<String> {
         ),
     };
     let output = folder.text("stdout");
-    match output.lines().rfind(|line| line.starts_with(CLOSING_LINE)) {
+    match output
+        .lines()
+        .rfind(|line| CLOSING_LINES.iter().any(|start| line.starts_with(start)))
+    {
         // A game that crashed as it left may not have finished its video.
         Some(line) if matches!(status.code(), Some(0 | 1)) => Ok(line.to_owned()),
         _ => bail!("the game ended ({status}) before the video was whole{logged}"),

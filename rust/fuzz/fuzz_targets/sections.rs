@@ -31,13 +31,18 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let (mut kind, mut bytes) = (section.kind, section.bytes.to_vec());
         if index == usize::from(*target) % container.sections.len() {
             let start = bytes.len() * usize::from(*start) / 256;
-            match mode % 4 {
+            match mode % 5 {
                 0 => bytes[start..]
                     .iter_mut()
                     .zip(patch)
                     .for_each(|(byte, flip)| *byte ^= flip),
                 1 => drop(bytes.splice(start.., patch.iter().copied())),
                 2 => drop(bytes.splice(start..start, patch.iter().copied())),
+                // A section of any kind, also of those that no fixture has, comes after this one.
+                3 if !patch.is_empty() => {
+                    writer.stored(kind, &bytes);
+                    (kind, bytes) = (patch[0] & 0x7f, patch[1..].to_vec());
+                }
                 _ => (kind, bytes) = (kind | 0x80, patch.to_vec()),
             }
         }

@@ -11,6 +11,7 @@ pub const LIMITS: Limits = Limits {
 /// Plays all of a document, and checks that saving and loading it changes nothing.
 pub fn exercise(document: &Document) {
     if let Some(ghost) = &document.ghost {
+        let _ = ghost_core::ghost::layout::Layout::of(ghost);
         for step in 0..=16 {
             let time = ghost.duration() * f64::from(step) / 15.3;
             let pose = ghost.pose_at(time);

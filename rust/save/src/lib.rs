@@ -39,19 +39,40 @@ pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
 /// A new temporary file, which no other save will remove while it is open.
 fn create_locked(folder: &Path) -> io::Result<(PathBuf, File)> {
     use std::hash::{BuildHasher, RandomState};
+    let id = std::process::id();
+    let mut path = folder.join(format!("{PREFIX}{id}{SUFFIX}"));
     loop {
-        // A process id would not do: threads share one, and so do processes in containers.
-        let random = RandomState::new().hash_one(());
-        let path = folder.join(format!("{PREFIX}{random:016x}{SUFFIX}"));
-        let file = match File::create_new(&path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
-            created => created?,
-        };
-        // Another save can find the file before we lock it, and take it for abandoned.
-        let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-        if !is_taken && path.exists() {
-            return Ok((path, file));
+        match File::create_new(&path) {
+            // Another save can find the file before we lock it, and take it for abandoned.
+            Ok(file) if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) => {}
+            Ok(file) if is_at(&file, &path) => return Ok((path, file)),
+            Ok(_) => {}
+            // Threads share a process id, and so can processes in containers. But a folder or a
+            // link was made by no save, and is reported.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
+                    let cause = format!("{} is in the way", path.display());
+                    return Err(io::Error::new(error.kind(), cause));
+                }
+            }
+            Err(error) => return Err(error),
         }
+        let random = RandomState::new().hash_one(());
+        path = folder.join(format!("{PREFIX}{random:016x}{SUFFIX}"));
+    }
+}
+
+/// Whether `path` still names `file`. Once that is locked, no other save can change the answer.
+fn is_at(file: &File, path: &Path) -> bool {
+    let (Ok(open), Ok(named)) = (file.metadata(), fs::symlink_metadata(path)) else {
+        return false;
+    };
+    cfg_select! {
+        unix => {
+            use std::os::unix::fs::MetadataExt;
+            open.ino() == named.ino()
+        }
+        _ => (open.len(), open.modified().ok()) == (named.len(), named.modified().ok()),
     }
 }
 
@@ -65,6 +86,7 @@ fn remove_abandoned(folder: &Path) {
             && entry.file_type().is_ok_and(|kind| kind.is_file())
             && let Ok(file) = File::open(entry.path())
             && lock_if_abandoned(&file)
+            && is_at(&file, &entry.path())
         {
             let _ = fs::remove_file(entry.path());
         }

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use ghost_core::Limits;
+use ghost_core::container::read_header;
 use ghost_core::verify::{Report, Verdict};
 
 use crate::files;
@@ -24,7 +26,15 @@ fn judge(game: &Game, bytes: &[u8], timeout: Duration) -> Result<Report> {
     let folder = RunFolder::new()?;
     let copy = folder.store(bytes)?;
     let argument = format!("--sreplay-verify={}", copy.display());
-    let arguments = ["--headless", "--fixed-fps", "60", "--", &argument];
+    // One frame for each tick is what a recording in lockstep needs. The game judges a bad file.
+    let tick_rate = read_header(bytes, &Limits::FORMAT).map_or(60, |header| header.tick_rate);
+    let arguments = [
+        "--headless",
+        "--fixed-fps",
+        &tick_rate.to_string(),
+        "--",
+        &argument,
+    ];
     let start = Instant::now();
     let status = match game.run(&folder, &arguments, || start.elapsed() > timeout)? {
         ProcessEnd::Exit(status) => status,

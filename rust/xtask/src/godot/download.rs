@@ -140,7 +140,11 @@ mod tests {
 
     /// A stand-in for an asset's zip, and its checksum.
     fn zip_of(asset: &Asset) -> (Vec<u8>, String) {
-        let zip = archive::pack(&[(asset.program.clone(), b"editor".to_vec())].into()).unwrap();
+        let zip = archive::pack(
+            &[(asset.program.clone(), b"editor".to_vec())].into(),
+            "docs",
+        )
+        .unwrap();
         let sha512 = format!("{:x}", Sha512::digest(&zip));
         (zip, sha512)
     }

@@ -26,23 +26,12 @@ struct Last {
     same: Bit,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Values {
     channels: Vec<Last>,
     blank: Arc<Value>,
     growth: Signed,
     byte_models: ByteModels,
-}
-
-impl Default for Values {
-    fn default() -> Self {
-        Self {
-            channels: Vec::new(),
-            blank: Arc::default(),
-            growth: Signed::default(),
-            byte_models: ByteModels::default(),
-        }
-    }
 }
 
 impl Values {

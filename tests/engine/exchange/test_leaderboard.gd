@@ -1,0 +1,68 @@
+extends "../verify/circuit_test.gd"
+## Runs the recipe of docs/sharing.md, both programs as they stand there.
+# ghost
+
+var _server := {}
+
+
+func after_each():
+	if _server:
+		OS.kill(_server.pid)
+	await super()
+
+
+func _example(language, containing):
+	var page = ProjectSettings.globalize_path("res://").path_join("../docs/sharing.md")
+	for block in FileAccess.get_file_as_string(page).split("```"):
+		if block.begins_with(language) and containing in block:
+			return block.trim_prefix(language)
+	return ""
+
+
+# Returns its address.
+func _start_server():
+	var source = _example("python", "HTTPServer")
+	FileAccess.open("user://leaderboard.py", FileAccess.WRITE).store_string(source)
+	var paths = ["user://leaderboard.py", "res://"].map(ProjectSettings.globalize_path)
+	var arguments = [paths[0], OS.get_environment("GHOST"), paths[1], "0"]
+	_server = OS.execute_with_pipe("python3", arguments)
+	return "http://127.0.0.1:" + _server.stdio.get_line()
+
+
+func test_laps_are_uploaded_verified_and_raced():
+	var circuit = await record("user://board")
+	await circuit.lap_ended
+	var slow = circuit.race.get_best()
+	await hold(&"boost", 12)
+	await circuit.lap_ended
+	var fast = circuit.race.get_best()
+	SReplay.stop()
+	circuit.set_physics_process(false)
+	circuit.race.reset()
+
+	var script = GDScript.new()
+	script.source_code = _example("gdscript", "HTTPRequest")
+	check_eq(script.reload(), OK)
+	var board = script.new()
+	board.race = circuit.race
+	board.url = _start_server()
+	add_child(board)
+	# The request's time limit counts game time, which would otherwise race ahead of the server.
+	Engine.time_scale = 0.0001
+	board.player_name = "Zoë"
+	check_eq(await board.submit(fast), "")
+	board.player_name = "Cheat"
+	var cheat = GhostData.new()
+	cheat.load_from_buffer(fast.save_to_buffer())
+	cheat.replay = slow.replay
+	var refusal = await board.submit(cheat)
+	check("Not accepted (wrong_claim)" in refusal, refusal)
+	board.player_name = "Me"
+	check_eq(await board.submit(slow), "")
+	Engine.time_scale = 1.0
+
+	await ticks(2)
+	circuit.race.start_lap()
+	await ticks(5)
+	var names = circuit.race.get_standings().map(func(entry): return entry.name)
+	check("Zoë" in names and not "Cheat" in names and not "Me" in names, str(names))

@@ -1,0 +1,59 @@
+extends EngineTest
+# ghost
+# display
+
+const LEVEL := "res://engine/render/level.tscn"
+
+
+# Renders a file, and returns the left edge of the level's red square in each frame.
+func _render(file, size):
+	var folder = ProjectSettings.globalize_path("user://%s_frames" % file)
+	DirAccess.make_dir_absolute(folder)
+	var arguments = ["render", ProjectSettings.globalize_path("user://" + file)]
+	arguments += ["--game", ProjectSettings.globalize_path("res://"), "-o", folder + "/out.png"]
+	arguments += [
+		"--size", "%dx%d" % [size.x, size.y], "--", "--rendering-driver", "opengl3", LEVEL
+	]
+	var output = []
+	check_eq(OS.execute(OS.get_environment("GHOST"), arguments, output, true), 0, str(output))
+	var edges = []
+	for frame in DirAccess.get_files_at(folder):
+		if frame.ends_with(".png"):
+			var image = Image.load_from_file(folder.path_join(frame))
+			check_eq(image.get_size(), size)
+			var is_red = func(x): return image.get_pixel(x, size.y / 20).r > 0.9
+			edges.append(range(size.x).find_custom(is_red))
+	return edges
+
+
+func _half_size():
+	var width = ProjectSettings.get_setting("display/window/size/viewport_width")
+	return Vector2i(width, ProjectSettings.get_setting("display/window/size/viewport_height")) / 2
+
+
+func _check_walk(edges):
+	check(edges.size() >= 18 and edges.size() <= 28, str(edges))
+	check(not -1 in edges, "no frame is empty: " + str(edges))
+	# The square goes 10 pixels a tick, which is 5 at half the size.
+	check_near(edges[15] - edges[5], 50, 1.0, str(edges))
+
+
+func test_a_replay_becomes_one_frame_a_tick_at_the_size_asked_for():
+	SReplay.record_scene(LEVEL)
+	await ticks(22)
+	SReplay.stop()
+	check_eq(SReplay.recording.save("user://walk.replay"), OK)
+	get_tree().unload_current_scene()
+	_check_walk(_render("walk.replay", _half_size()))
+
+
+func test_so_does_a_clip():
+	var level = load(LEVEL).instantiate()
+	var recorder = GhostRecorder.new()
+	recorder.scope = GhostRecorder.SCOPE_SCENE
+	level.add_child(recorder)
+	add_child(level)
+	recorder.start()
+	await ticks(22)
+	check_eq(recorder.stop().save("user://walk.ghost"), OK)
+	_check_walk(_render("walk.ghost", _half_size()))
