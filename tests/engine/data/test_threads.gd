@@ -62,6 +62,6 @@ func test_one_object_serves_several_threads_at_once():
 		)
 	var reload = func(): return data.load(BOTH) == OK and replay.load(BOTH) == OK
 	var convert = func(): return SReplay.Recording.from_dict(replay.to_dict()) != null
-	var jobs = [_repeated(3000, change), _repeated(3000, change)]
+	var jobs = [_repeated(10000, change), _repeated(10000, change)]
 	jobs += [save, save, reload, convert].map(func(job): return _repeated(15, job))
 	check_eq(await _at_once(jobs), [true, true, true, true, true, true])

@@ -1,8 +1,4 @@
-//! State of an object that scripts may use from several threads at once.
-//!
-//! gdext's own cell does not do for that: it panics when a thread asks for `&mut self` while another
-//! has `&self`, if both had `&self` a moment before. So such a class has only `&self` methods, keeps
-//! its state in a [`Locked`], and is never given to `bind_mut()`.
+//! The parts of a [shared state](super::shared_state) that change.
 
 use std::sync::{Mutex, PoisonError};
 

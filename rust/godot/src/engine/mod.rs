@@ -7,5 +7,6 @@ pub(crate) mod lifecycle;
 pub(crate) mod locked;
 pub(crate) mod misuse;
 pub(crate) mod requests;
+pub(crate) mod shared_state;
 pub(crate) mod spatial;
 pub(crate) mod variant;

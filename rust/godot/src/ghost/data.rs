@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use ghost_core::ghost::{ACTION_PREFIX, Ghost, Pose, Space, Track};
+use ghost_core::Document;
 use ghost_core::race::LazyGhost;
-use ghost_core::{Document, Value, share_code};
 use godot::global::Error;
 use godot::prelude::*;
 
-use crate::engine::files::{self, Failure};
-use crate::engine::locked::{ErrorMessage, Locked};
-use crate::engine::variant::{to_dictionary, to_gstring, to_pairs, to_variant};
+use super::data_state::GhostDataState;
+use crate::engine::files::Failure;
+use crate::engine::shared_state::{HasSharedState, SharedState, accessors_without_borrow};
 use crate::replay::SReplayRecording;
 
 /// A recorded run: what a character looked like, and optionally the replay that proves it.
@@ -22,33 +21,46 @@ use crate::replay::SReplayRecording;
 #[class(init, tool, base = RefCounted)]
 pub struct GhostData {
     /// The length of the run in seconds of game time, or 0 if there is none. Read-only.
-    #[var(get, no_set)]
+    #[var(get = duration_getter, no_set)]
     duration: PhantomVar<f64>,
     /// The level that the run was made on.
-    #[var(get, set)]
+    #[var(get = level_id_getter, set = level_id_setter)]
     level_id: PhantomVar<GString>,
     /// That level's revision. Raise it when an edit makes old runs unfair.
-    #[var(get, set)]
+    #[var(get = level_revision_getter, set = level_revision_setter)]
     level_revision: PhantomVar<i64>,
     /// Your own notes, such as the player's name. Plain values only: no objects or callables.
-    #[var(get, set)]
+    #[var(get = metadata_getter, set = metadata_setter)]
     metadata: PhantomVar<VarDictionary>,
     /// The `SReplay.Recording` of the run, or `null`. It is saved and loaded with the ghost.
-    #[var(get, set)]
+    #[var(get = replay_getter, set = replay_setter)]
     replay: PhantomVar<Option<Gd<SReplayRecording>>>,
-    content: Locked<GhostDataContent>,
-    error_message: ErrorMessage,
+    state: Arc<GhostDataState>,
 }
 
-/// What a load replaces in one step.
-#[derive(Clone, Default)]
-struct GhostDataContent {
-    /// All but the metadata and the replay, which scripts change in place.
-    document: Document,
-    /// In place of the document's ghost, one that a thread is still finishing, and its duration.
-    unfinished: Option<(LazyGhost, f64)>,
-    metadata: VarDictionary,
-    replay: Option<Gd<SReplayRecording>>,
+accessors_without_borrow! {
+    GhostData, __godot_GhostData_Funcs,
+    get {
+        duration_getter => get_duration,
+        level_id_getter => get_level_id,
+        level_revision_getter => get_level_revision,
+        metadata_getter => get_metadata,
+        replay_getter => get_replay
+    }
+    set {
+        level_id_setter => set_level_id,
+        level_revision_setter => set_level_revision,
+        metadata_setter => set_metadata,
+        replay_setter => set_replay
+    }
+}
+
+impl HasSharedState for GhostData {
+    type State = GhostDataState;
+
+    fn state_field(&self) -> &Arc<GhostDataState> {
+        &self.state
+    }
 }
 
 #[godot_api]
@@ -57,205 +69,168 @@ impl GhostData {
     /// `ERR_FILE_NOT_FOUND`, `ERR_FILE_UNRECOGNIZED` (not our format), `ERR_FILE_EOF` (cut short),
     /// `ERR_FILE_CORRUPT` (altered), `ERR_UNAVAILABLE` (from a newer version),
     /// `ERR_PARAMETER_RANGE_ERROR` (past a limit) or `ERR_DOES_NOT_EXIST` (a replay with no ghost).
-    #[func]
-    fn load(&self, path: GString) -> Error {
-        self.error_message.report(self.read(&path))
+    #[func(gd_self)]
+    fn load(this: Gd<Self>, path: GString) -> Error {
+        this.state().load(path)
     }
 
     /// Writes a file, making its folder if needed. On failure the old file stays whole.
-    #[func]
-    fn save(&self, path: GString) -> Error {
-        let result = self.bytes().and_then(|bytes| files::write(&path, &bytes));
-        self.error_message.report(result)
+    #[func(gd_self)]
+    fn save(this: Gd<Self>, path: GString) -> Error {
+        this.state().save(path)
     }
 
     /// Reads the bytes of a file, with the same errors as `load()`.
-    #[func]
-    fn load_from_buffer(&self, bytes: PackedByteArray) -> Error {
-        self.error_message.report(self.decode(bytes.as_slice()))
+    #[func(gd_self)]
+    fn load_from_buffer(this: Gd<Self>, bytes: PackedByteArray) -> Error {
+        this.state().load_from_buffer(bytes)
     }
 
     /// Returns the bytes that `save()` would write. They are empty on failure.
-    #[func]
-    fn save_to_buffer(&self) -> PackedByteArray {
-        self.error_message.value_or_empty(self.bytes()).into()
+    #[func(gd_self)]
+    fn save_to_buffer(this: Gd<Self>) -> PackedByteArray {
+        this.state().save_to_buffer()
     }
 
     /// Reads a share code, with the same errors as `load()`. The code may stand inside other text,
     /// such as a message or a link, and be broken over lines.
-    #[func]
-    fn load_from_text(&self, text: GString) -> Error {
-        let result = files::read_share_code(&text).and_then(|bytes| self.decode(&bytes));
-        self.error_message.report(result)
+    #[func(gd_self)]
+    fn load_from_text(this: Gd<Self>, text: GString) -> Error {
+        this.state().load_from_text(text)
     }
 
     /// Returns a share code: all that `save()` would write, as letters and digits that are safe in
     /// a chat or a link. It is empty on failure.
-    #[func]
-    fn save_to_text(&self) -> GString {
-        let code = self.bytes().map(|bytes| share_code::encode(&bytes));
-        GString::from(&self.error_message.value_or_empty(code))
+    #[func(gd_self)]
+    fn save_to_text(this: Gd<Self>) -> GString {
+        this.state().save_to_text()
     }
 
     /// Returns why the last load or save failed, or an empty string if it did not.
-    #[func]
-    fn get_error_message(&self) -> GString {
-        self.error_message.get()
+    #[func(gd_self)]
+    fn get_error_message(this: Gd<Self>) -> GString {
+        this.state().get_error_message()
     }
 
     /// Returns `level_id`.
-    #[func]
-    fn get_level_id(&self) -> GString {
-        self.content
-            .with(|it| to_gstring(&it.document.label.level_id))
+    #[func(gd_self)]
+    fn get_level_id(this: Gd<Self>) -> GString {
+        this.state().get_level_id()
     }
 
     /// Sets `level_id`.
-    #[func]
-    fn set_level_id(&self, level_id: GString) {
-        self.content
-            .set(|it| &mut it.document.label.level_id, level_id.to_string());
+    #[func(gd_self)]
+    fn set_level_id(this: Gd<Self>, level_id: GString) {
+        this.state().set_level_id(level_id)
     }
 
     /// Returns `level_revision`.
-    #[func]
-    fn get_level_revision(&self) -> i64 {
-        self.content.with(|it| it.document.label.level_revision)
+    #[func(gd_self)]
+    fn get_level_revision(this: Gd<Self>) -> i64 {
+        this.state().get_level_revision()
     }
 
     /// Sets `level_revision`.
-    #[func]
-    fn set_level_revision(&self, level_revision: i64) {
-        self.content
-            .set(|it| &mut it.document.label.level_revision, level_revision);
+    #[func(gd_self)]
+    fn set_level_revision(this: Gd<Self>, level_revision: i64) {
+        this.state().set_level_revision(level_revision)
     }
 
     /// Returns `metadata`.
-    #[func]
-    fn get_metadata(&self) -> VarDictionary {
-        self.content.with(|it| it.metadata.clone())
+    #[func(gd_self)]
+    fn get_metadata(this: Gd<Self>) -> VarDictionary {
+        this.state().get_metadata()
     }
 
     /// Sets `metadata`.
-    #[func]
-    fn set_metadata(&self, metadata: VarDictionary) {
-        self.content.set(|it| &mut it.metadata, metadata);
+    #[func(gd_self)]
+    fn set_metadata(this: Gd<Self>, metadata: VarDictionary) {
+        this.state().set_metadata(metadata)
     }
 
     /// Returns `replay`.
-    #[func]
-    fn get_replay(&self) -> Option<Gd<SReplayRecording>> {
-        self.content.with(|it| it.replay.clone())
+    #[func(gd_self)]
+    fn get_replay(this: Gd<Self>) -> Option<Gd<SReplayRecording>> {
+        this.state().get_replay()
     }
 
     /// Sets `replay`.
-    #[func]
-    fn set_replay(&self, replay: Option<Gd<SReplayRecording>>) {
-        self.content.set(|it| &mut it.replay, replay);
+    #[func(gd_self)]
+    fn set_replay(this: Gd<Self>, replay: Option<Gd<SReplayRecording>>) {
+        this.state().set_replay(replay)
     }
 
     /// Returns `duration`.
-    #[func]
-    fn get_duration(&self) -> f64 {
-        let known = self.content.with(|it| Some(it.unfinished.as_ref()?.1));
-        known.unwrap_or_else(|| self.ghost().map_or(0.0, |ghost| ghost.duration()))
+    #[func(gd_self)]
+    fn get_duration(this: Gd<Self>) -> f64 {
+        this.state().get_duration()
     }
 
     /// Returns `true` if it holds no run yet.
-    #[func]
-    fn is_empty(&self) -> bool {
-        self.ghost().is_none()
+    #[func(gd_self)]
+    fn is_empty(this: Gd<Self>) -> bool {
+        this.state().is_empty()
     }
 
     /// Returns `true` if the run is of a `Node3D`.
-    #[func]
-    fn is_3d(&self) -> bool {
-        self.ghost()
-            .is_some_and(|ghost| ghost.space() == Space::ThreeD)
+    #[func(gd_self)]
+    fn is_3d(this: Gd<Self>) -> bool {
+        this.state().is_3d()
     }
 
     /// Returns the lap time: `duration`, or for a run that `GhostRace` timed, the time from its
     /// start to its finish, which may lie between ticks, with its penalties.
-    #[func]
-    fn get_lap_time(&self) -> f64 {
-        let duration = self.get_duration();
-        self.content.with(|it| it.document.label.lap_time(duration))
+    #[func(gd_self)]
+    fn get_lap_time(this: Gd<Self>) -> f64 {
+        this.state().get_lap_time()
     }
 
     /// Returns the lap time at each gate of a lap that `GhostRace` timed.
-    #[func]
-    fn get_splits(&self) -> PackedFloat64Array {
-        let lap = self.content.with(|it| it.document.label.lap.clone());
-        lap.into_iter().flat_map(|lap| lap.splits).collect()
+    #[func(gd_self)]
+    fn get_splits(this: Gd<Self>) -> PackedFloat64Array {
+        this.state().get_splits()
     }
 
     /// Returns the global transform of a 2D run at `time`, which is clamped to the run.
-    #[func]
-    fn sample_transform_2d(&self, time: f64) -> Transform2D {
-        self.pose_at(time)
-            .map_or(Transform2D::IDENTITY, |pose| transform_2d(&pose))
+    #[func(gd_self)]
+    fn sample_transform_2d(this: Gd<Self>, time: f64) -> Transform2D {
+        this.state().sample_transform_2d(time)
     }
 
     /// Returns the global transform of a 3D run at `time`, which is clamped to the run.
-    #[func]
-    fn sample_transform_3d(&self, time: f64) -> Transform3D {
-        self.pose_at(time)
-            .map_or(Transform3D::IDENTITY, |pose| transform_3d(&pose))
+    #[func(gd_self)]
+    fn sample_transform_3d(this: Gd<Self>, time: f64) -> Transform3D {
+        this.state().sample_transform_3d(time)
     }
 
     /// Returns the name of every recorded channel.
-    #[func]
-    fn get_channel_names(&self) -> PackedStringArray {
-        let ghost = self.ghost();
-        let channels = ghost.iter().flat_map(|ghost| ghost.channels());
-        channels.map(|channel| to_gstring(&channel.name)).collect()
+    #[func(gd_self)]
+    fn get_channel_names(this: Gd<Self>) -> PackedStringArray {
+        this.state().get_channel_names()
     }
 
     /// Returns a channel's value at `time`, or `null` if there is no such channel.
-    #[func]
-    fn sample_channel(&self, name: GString, time: f64) -> Variant {
-        self.value_at(&name.to_string(), time)
-            .map_or_else(Variant::nil, |value| to_variant(&value))
+    #[func(gd_self)]
+    fn sample_channel(this: Gd<Self>, name: GString, time: f64) -> Variant {
+        this.state().sample_channel(name, time)
     }
 
     /// Returns the recorded actions that were held at `time`.
-    #[func]
-    fn get_held_actions(&self, time: f64) -> PackedStringArray {
-        let Some(ghost) = self.ghost() else {
-            return PackedStringArray::new();
-        };
-        let held = |track: &Track| track.value_at(ghost.tick_at(time)) == Value::Bool(true);
-        let actions = ghost.channels().iter().filter_map(|channel| {
-            channel
-                .name
-                .strip_prefix(ACTION_PREFIX)
-                .filter(|_| held(&channel.track))
-        });
-        actions.map(to_gstring).collect()
+    #[func(gd_self)]
+    fn get_held_actions(this: Gd<Self>, time: f64) -> PackedStringArray {
+        this.state().get_held_actions(time)
     }
 
     /// Returns `true` if `action` was recorded and was held at `time`.
-    #[func]
-    fn is_action_pressed(&self, action: StringName, time: f64) -> bool {
-        self.value_at(&format!("{ACTION_PREFIX}{action}"), time) == Some(Value::Bool(true))
+    #[func(gd_self)]
+    fn is_action_pressed(this: Gd<Self>, action: StringName, time: f64) -> bool {
+        this.state().is_action_pressed(action, time)
     }
 
     /// Returns every event in order, each a dictionary with `time`, `name` and `value`.
-    #[func]
-    fn get_events(&self) -> Array<VarDictionary> {
-        let Some(ghost) = self.ghost() else {
-            return Array::new();
-        };
-        // The dictionaries share their keys, which would otherwise take a fifth of the memory.
-        let [time, name, value] = ["time", "name", "value"].map(|key| key.to_variant());
-        let events = ghost.events().iter().map(|event| {
-            let mut entry = VarDictionary::new();
-            entry.set(&time, ghost.time_of(event.tick));
-            entry.set(&name, &StringName::from(&to_gstring(&event.name)));
-            entry.set(&value, &to_variant(&event.value));
-            entry
-        });
-        events.collect()
+    #[func(gd_self)]
+    fn get_events(this: Gd<Self>) -> Array<VarDictionary> {
+        this.state().get_events()
     }
 }
 
@@ -263,111 +238,21 @@ impl GhostData {
     /// Wraps a document. One without a ghost gives an empty `GhostData`.
     pub(crate) fn from_document(document: Document) -> Gd<Self> {
         let data = Self::new_gd();
-        data.bind().set_document(document);
+        data.state().set_document(document);
         data
     }
 
     /// Wraps a run whose ghost a thread is still finishing. Whatever needs the ghost waits for it.
     pub(crate) fn from_unfinished(rest: Document, ghost: LazyGhost, duration: f64) -> Gd<Self> {
         let data = Self::from_document(rest);
-        (data.bind().content).set(|it| &mut it.unfinished, Some((ghost, duration)));
+        data.state().set_unfinished(ghost, duration);
         data
     }
 
     /// Reads a file that must hold a ghost.
     pub(crate) fn open(path: &GString) -> Result<Gd<Self>, Failure> {
         let data = Self::new_gd();
-        data.bind().read(path)?;
+        data.state().read(path)?;
         Ok(data)
     }
-
-    /// The run. A later `load()` replaces the `Arc`; it never changes the ghost behind it.
-    pub(crate) fn ghost(&self) -> Option<Arc<Ghost>> {
-        let ready = self.content.with(|it| it.document.ghost.clone());
-        ready.or_else(|| {
-            let (unfinished, _) = self.content.with(|it| it.unfinished.clone())?;
-            unfinished.get().ok().cloned()
-        })
-    }
-
-    /// Everything that a file of it holds. Fails if the metadata is not plain values.
-    pub(crate) fn document(&self) -> Result<Document, Failure> {
-        let content = self.content.with(|it| it.clone());
-        let mut document = content.document;
-        if let Some((unfinished, _)) = &content.unfinished {
-            document.ghost = Some(unfinished.get().map_err(Clone::clone)?.clone());
-        }
-        document.label.metadata = to_pairs(&content.metadata)
-            .map_err(|error| Failure::new(Error::ERR_INVALID_DATA, format!("metadata: {error}")))?;
-        let replay = content.replay.map(|replay| replay.bind().replay());
-        document.replay = replay.transpose()?;
-        Ok(document)
-    }
-
-    /// Replaces everything.
-    pub(crate) fn set_document(&self, mut document: Document) {
-        let content = GhostDataContent {
-            metadata: to_dictionary(&std::mem::take(&mut document.label.metadata)),
-            replay: document.replay.take().map(SReplayRecording::wrap),
-            unfinished: None,
-            document,
-        };
-        self.content.set(|it| it, content);
-    }
-
-    fn read(&self, path: &GString) -> Result<(), Failure> {
-        self.decode(files::read(path)?.as_slice())
-            .map_err(|failure| failure.in_file(path))
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
-        let document = Document::read(bytes, &files::limits())?;
-        if document.ghost.is_none() {
-            return Err(ghost_core::Error::Missing("ghost").into());
-        }
-        self.set_document(document);
-        Ok(())
-    }
-
-    fn bytes(&self) -> Result<Vec<u8>, Failure> {
-        if self.is_empty() {
-            return Err(Failure::new(
-                Error::ERR_UNCONFIGURED,
-                "this GhostData holds no run",
-            ));
-        }
-        Ok(self.document()?.write(&files::limits())?)
-    }
-
-    fn pose_at(&self, time: f64) -> Option<Pose> {
-        Some(self.ghost()?.pose_at(time))
-    }
-
-    fn value_at(&self, channel: &str, time: f64) -> Option<Value> {
-        let ghost = self.ghost()?;
-        Some(ghost.track(channel)?.value_at(ghost.tick_at(time)))
-    }
-}
-
-/// A 2D pose as Godot's transform.
-fn transform_2d(pose: &Pose) -> Transform2D {
-    let vector = |vector: glam::DVec3| Vector2::new(vector.x as f32, vector.y as f32);
-    let [a, b, ..] = columns(pose).map(vector);
-    Transform2D::from_cols(a, b, vector(pose.position))
-}
-
-/// A 3D pose as Godot's transform.
-fn transform_3d(pose: &Pose) -> Transform3D {
-    let vector = |vector: glam::DVec3| Vector3::from_array(vector.as_vec3().to_array());
-    let [a, b, c] = columns(pose).map(vector);
-    Transform3D::from_cols(a, b, c, vector(pose.position))
-}
-
-fn columns(pose: &Pose) -> [glam::DVec3; 3] {
-    let basis = glam::DMat3::from_quat(pose.rotation);
-    [
-        basis.x_axis * pose.scale.x,
-        basis.y_axis * pose.scale.y,
-        basis.z_axis * pose.scale.z,
-    ]
 }

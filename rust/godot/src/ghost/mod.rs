@@ -3,6 +3,7 @@
 mod borrowed;
 mod crowd;
 pub(crate) mod data;
+mod data_state;
 mod playback;
 pub(crate) mod player;
 mod puppet;

@@ -10,6 +10,7 @@ use super::requests::{RaceRequests, RaceSignal};
 use super::settings::{LibraryProperties, RaceSettings};
 use crate::engine::background::{self, BackgroundTask, PendingSave};
 use crate::engine::files::{self, Failure};
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_gstring;
 use crate::ghost::data::GhostData;
 
@@ -184,7 +185,7 @@ impl LevelGhosts {
     /// The run with whatever a script has changed in its `GhostData`.
     pub fn edited_document(&self, run: &LazyRun) -> Result<Document, Failure> {
         match self.wrapped_data(run) {
-            Some(data) => data.bind().document(),
+            Some(data) => data.state().document(),
             None => Ok(run.document()?),
         }
     }

@@ -12,6 +12,7 @@ use super::requests::{PlayerCommand, RaceRequests, RaceSignal};
 use super::settings::RaceSettings;
 use super::target::RaceTarget;
 use crate::engine::files::{self, Failure};
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_gstring;
 use crate::ghost::data::GhostData;
 use crate::ghost::player::GhostPlayer;
@@ -216,9 +217,9 @@ impl Opponents {
 
 /// Takes a script's `GhostData` as a rival on `level`. A plain recording names no level, and will do.
 pub(super) fn admit_rival(data: Option<Gd<GhostData>>, level: &Level) -> Result<LazyRun, Failure> {
-    let data = data.filter(|data| data.bind().ghost().is_some());
+    let data = data.filter(|data| data.state().ghost().is_some());
     let data = data.ok_or_else(|| Error::Invalid("the GhostData holds no run".into()))?;
-    let document = data.bind().document()?;
+    let document = data.state().document()?;
     let run = if document.label.level_id.is_empty() {
         Level::default().admit(document)?
     } else {

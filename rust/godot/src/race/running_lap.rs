@@ -14,6 +14,7 @@ use super::interruptions::Interruptions;
 use super::requests::{RaceRequest, RaceRequests};
 use super::settings::RaceSettings;
 use crate::engine::files;
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_pairs;
 use crate::ghost::recorder::{GhostRecorder, GhostRecording, StopReason};
 use crate::replay;
@@ -146,7 +147,7 @@ impl TakenGhost {
 }
 
 fn replay_so_far(settings: &RaceSettings) -> Option<Arc<Replay>> {
-    let replay = replay::recording_so_far().map(|recording| recording.bind().input().clone());
+    let replay = replay::recording_so_far().map(|recording| recording.state().input().clone());
     if replay.is_none() {
         settings.misuse("attach_replay is on, but SReplay is not recording. Open the level with SReplay.record_scene().");
     }

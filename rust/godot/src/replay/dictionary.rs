@@ -11,6 +11,7 @@ use godot::prelude::*;
 use super::recording::SReplayRecording;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::{self, Failure};
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_dictionary, to_value};
 
 #[godot_api(secondary)]
@@ -19,11 +20,12 @@ impl SReplayRecording {
     /// `JSON.stringify()` and `JSON.parse_string()`. A game may add keys of its own.
     ///
     /// If `user_data` is not a plain value, the dictionary is empty and `get_error_message()` says so.
-    #[func]
-    fn to_dict(&self) -> VarDictionary {
-        let pairs = (self.replay())
+    #[func(gd_self)]
+    fn to_dict(this: Gd<Self>) -> VarDictionary {
+        let state = this.state();
+        let pairs = (state.replay())
             .and_then(|replay| Ok(dictionary::to_dictionary(&replay, &files::limits())?));
-        to_dictionary(&self.error_message.value_or_empty(pairs))
+        to_dictionary(&state.error_message.value_or_empty(pairs))
     }
 
     /// Returns the recording in a dictionary from `to_dict()`, or from the original SReplay addon.
@@ -41,10 +43,11 @@ impl SReplayRecording {
 
     /// Reads a dictionary as `from_dict()` does, with the same errors as `load()`. On failure
     /// nothing changes, nothing is logged, and `get_error_message()` says why.
-    #[func]
-    fn load_from_dict(&self, dict: Variant) -> Error {
-        let result = read(&dict).map(|replay| self.set_replay(replay));
-        self.error_message.report(result)
+    #[func(gd_self)]
+    fn load_from_dict(this: Gd<Self>, dict: Variant) -> Error {
+        let state = this.state();
+        let result = read(&dict).map(|replay| state.set_replay(replay));
+        state.error_message.report(result)
     }
 }
 

@@ -21,6 +21,7 @@ mod playback_run;
 mod real_events;
 mod recording;
 mod recording_run;
+mod recording_state;
 mod scene;
 mod session_engine;
 mod settings;

@@ -14,6 +14,7 @@ use super::recording::SReplayRecording;
 use super::session_engine::SessionEngine;
 use super::stream::StreamFile;
 use crate::engine::files::Failure;
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_variant;
 
 #[derive(Debug)]
@@ -79,7 +80,7 @@ impl RecordingRun {
     }
 
     pub fn add_snapshot(&mut self, state: Value) {
-        let recording = self.recording.bind();
+        let recording = self.recording.state();
         if self.session.tick() == 0 && recording.get_user_data().is_nil() {
             recording.set_user_data(to_variant(&state));
         }
@@ -111,7 +112,7 @@ impl RecordingRun {
     /// Brings `recording` up to date, and returns what it then holds.
     pub fn update_recording(&mut self) -> Arc<Replay> {
         let replay = self.session.so_far(&mut self.engine);
-        let recording = self.recording.bind();
+        let recording = self.recording.state();
         // Once a ring has dropped its start, the user data is the snapshot that it now starts with.
         if replay.environment.snapshot_ticks > 0
             && replay.environment.origin != recording.input().environment.origin

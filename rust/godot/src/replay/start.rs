@@ -23,6 +23,7 @@ use super::state::{Activity, Mode};
 use super::{driver, scene};
 use crate::engine::files::{self, Failure};
 use crate::engine::requests::perform_requests;
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_variant};
 
 /// The scene that a recording starts in.
@@ -101,7 +102,7 @@ pub(super) fn start_recording(
     }
     let recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
     recording
-        .bind()
+        .state()
         .set_user_data(to_variant(&user_data.unwrap_or_default()));
 
     let run = {

@@ -9,6 +9,7 @@ use godot::prelude::*;
 
 use super::recording::SReplayRecording;
 use crate::engine::files::{self, Failure};
+use crate::engine::shared_state::SharedState;
 
 #[derive(Debug)]
 pub(super) struct StreamFile {
@@ -23,7 +24,7 @@ impl StreamFile {
         recorder: &ReplayRecorder,
         recording: &Gd<SReplayRecording>,
     ) -> Result<Self, Failure> {
-        let (stream, head) = ReplayStream::start(recorder, recording.bind().plain_user_data()?);
+        let (stream, head) = ReplayStream::start(recorder, recording.state().plain_user_data()?);
         files::write(&path, &head)?;
         let file = File::options()
             .append(true)
@@ -41,7 +42,7 @@ impl StreamFile {
     /// Replaces the stream by a closed file.
     pub fn close(self, recording: &Gd<SReplayRecording>) -> Result<(), Failure> {
         drop(self.file);
-        let bytes = recording.bind().bytes();
+        let bytes = recording.state().bytes();
         files::write(
             &self.path,
             &bytes.map_err(|failure| failure.in_file(&self.path))?,

@@ -14,6 +14,7 @@ use super::playback::{set_callback_mode, set_end_behavior};
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests};
+use crate::engine::shared_state::SharedState;
 use crate::engine::spatial::find_node;
 use multimesh::{MultiMeshTarget, NO_TARGET};
 use sprite_sheet::SpriteSheet;
@@ -112,7 +113,7 @@ impl GhostCrowd {
         data: Option<Gd<GhostData>>,
         #[opt(default = Color::WHITE)] tint: Color,
     ) -> Error {
-        let ghost = data.and_then(|data| data.bind().ghost());
+        let ghost = data.and_then(|data| data.state().ghost());
         if ghost
             .as_ref()
             .is_some_and(|ghost| ghost.space() == Space::TwoD)

@@ -32,6 +32,7 @@ use super::resources::KEPT_ENTRY;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests, perform_requests_in_setter};
+use crate::engine::shared_state::SharedState;
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
 use clip_view::{CameraMode, ClipSettings};
@@ -566,7 +567,7 @@ impl GhostPlayer {
     }
 
     fn ghost(&self) -> Option<Arc<Ghost>> {
-        self.data.as_ref()?.bind().ghost()
+        self.data.as_ref()?.state().ghost()
     }
 
     fn take_data(&mut self, data: Option<Gd<GhostData>>) {

@@ -9,6 +9,7 @@ use godot::prelude::*;
 use super::routing;
 use crate::engine::files::{self, Failure};
 use crate::engine::requests::perform_requests;
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_value};
 use crate::replay::input::events;
 use crate::replay::node::{SReplayNode, WithState};
@@ -168,8 +169,8 @@ impl SReplayNode {
                 let cause = "record something, or set SReplay.recording, first";
                 Failure::new(Error::ERR_UNCONFIGURED, cause)
             })?;
-            let replay = recording.bind().replay();
-            let replay = replay.unwrap_or_else(|_| recording.bind().input());
+            let replay = recording.state().replay();
+            let replay = replay.unwrap_or_else(|_| recording.state().input());
             start_playing(this, replay, apply_state, Purpose::Script)
         })
     }
@@ -241,9 +242,9 @@ impl SReplayNode {
         let Some(recording) = self._get_recording() else {
             return Error::ERR_UNCONFIGURED;
         };
-        let replay = recording.bind().replay();
+        let replay = recording.state().replay();
         let saved = replay.and_then(|replay| save_last(&replay, &path, seconds));
-        recording.bind().error_message.report(saved)
+        recording.state().error_message.report(saved)
     }
 
     /// Returns `value`, or while replaying what it was in the recording. Use it for whatever is not

@@ -1,0 +1,153 @@
+//! What a `SReplayRecording` holds, and the work behind its methods.
+
+use std::sync::Arc;
+
+use ghost_core::replay::Replay;
+use ghost_core::{Value, share_code};
+use godot::global::Error;
+use godot::prelude::*;
+
+use crate::engine::files::{self, Failure};
+use crate::engine::locked::{ErrorMessage, Locked};
+use crate::engine::variant::{to_gstring, to_value, to_variant};
+
+#[derive(Default)]
+pub(crate) struct RecordingState {
+    content: Locked<RecordingContent>,
+    pub(crate) error_message: ErrorMessage,
+}
+
+/// What a load replaces in one step.
+#[derive(Clone, Default)]
+struct RecordingContent {
+    replay: Arc<Replay>,
+    /// Scripts change it in place, so the replay's own copy may be out of date.
+    user_data: Variant,
+}
+
+impl RecordingState {
+    pub fn load(&self, path: GString) -> Error {
+        let result = read_replay(&path).map(|replay| self.set_replay(Arc::new(replay)));
+        self.error_message.report(result)
+    }
+
+    pub fn save(&self, path: GString) -> Error {
+        let result = self.bytes().and_then(|bytes| files::write(&path, &bytes));
+        self.error_message.report(result)
+    }
+
+    pub fn load_from_buffer(&self, bytes: PackedByteArray) -> Error {
+        self.error_message.report(self.decode(bytes.as_slice()))
+    }
+
+    pub fn save_to_buffer(&self) -> PackedByteArray {
+        self.error_message.value_or_empty(self.bytes()).into()
+    }
+
+    pub fn load_from_text(&self, text: GString) -> Error {
+        let result = files::read_share_code(&text).and_then(|bytes| self.decode(&bytes));
+        self.error_message.report(result)
+    }
+
+    pub fn save_to_text(&self) -> GString {
+        let code = self.bytes().map(|bytes| share_code::encode(&bytes));
+        GString::from(&self.error_message.value_or_empty(code))
+    }
+
+    pub fn get_error_message(&self) -> GString {
+        self.error_message.get()
+    }
+
+    pub fn get_user_data(&self) -> Variant {
+        self.content.with(|it| it.user_data.clone())
+    }
+
+    pub fn set_user_data(&self, user_data: Variant) {
+        self.content.set(|it| &mut it.user_data, user_data);
+    }
+
+    pub fn get_max_tick(&self) -> i64 {
+        self.input().ticks().into()
+    }
+
+    pub fn get_duration(&self) -> f64 {
+        self.input().duration()
+    }
+
+    pub fn get_tick_rate(&self) -> i64 {
+        self.input().environment.tick_rate.into()
+    }
+
+    pub fn get_scene_path(&self) -> GString {
+        to_gstring(&self.input().environment.scene)
+    }
+
+    pub fn get_differences(&self) -> PackedStringArray {
+        let differences = (self.input().environment).differences(&super::settings::environment());
+        differences.iter().map(|text| to_gstring(text)).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.input().ticks() == 0
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.input().incomplete
+    }
+
+    /// The replay, with `user_data` as it is now. Fails if that is no plain value.
+    pub fn replay(&self) -> Result<Arc<Replay>, Failure> {
+        let content = self.content.with(|it| it.clone());
+        let (mut replay, user_data) = (content.replay, plain(&content.user_data)?);
+        if replay.user_data != user_data {
+            Arc::make_mut(&mut replay).user_data = user_data;
+        }
+        Ok(replay)
+    }
+
+    /// The replay, for those who do not read `user_data`.
+    pub fn input(&self) -> Arc<Replay> {
+        self.content.with(|it| Arc::clone(&it.replay))
+    }
+
+    pub fn plain_user_data(&self) -> Result<Value, Failure> {
+        plain(&self.get_user_data())
+    }
+
+    /// Replaces all but `user_data`.
+    pub fn set_input(&self, replay: Replay) {
+        self.content.set(|it| &mut it.replay, Arc::new(replay));
+    }
+
+    /// The file that `save()` writes.
+    pub fn bytes(&self) -> Result<Vec<u8>, Failure> {
+        if self.is_empty() {
+            let cause = "this recording holds no tick";
+            return Err(Failure::new(Error::ERR_UNCONFIGURED, cause));
+        }
+        Ok(self.replay()?.to_bytes(&files::limits())?)
+    }
+
+    /// Replaces all of it.
+    pub fn set_replay(&self, replay: Arc<Replay>) {
+        let user_data = to_variant(&replay.user_data);
+        self.content
+            .set(|it| it, RecordingContent { replay, user_data });
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
+        self.set_replay(Arc::new(Replay::from_bytes(bytes, &files::limits())?));
+        Ok(())
+    }
+}
+
+fn plain(user_data: &Variant) -> Result<Value, Failure> {
+    to_value(user_data)
+        .map_err(|error| Failure::new(Error::ERR_INVALID_DATA, format!("user_data: {error}")))
+}
+
+/// The replay of a file.
+pub(super) fn read_replay(path: &GString) -> Result<Replay, Failure> {
+    Replay::from_bytes(files::read(path)?.as_slice(), &files::limits())
+        .map_err(|error| Failure::from(error).in_file(path))
+}
