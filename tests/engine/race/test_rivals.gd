@@ -73,6 +73,72 @@ func test_a_rival_takes_the_players_settings_and_keeps_its_own_run() -> void:
 	check_near(player.get_puppet().global_position.x, 40.0, 0.3)
 
 
+func test_a_clip_is_no_rival() -> void:
+	var course := open({source = RIVAL})
+	var recorder := GhostRecorder.new()
+	recorder.scope = GhostRecorder.SCOPE_SCENE
+	course.runner.add_child(recorder)
+	recorder.start()
+	await ticks(5)
+	var clip := recorder.stop()
+	clip.level_id = "hill"
+	clip.save("user://clip.ghost")
+	check(course.race.add_rival(clip) == null and "a clip" in course.race.get_error_message())
+	course.race.rival_ghost_path = "user://clip.ghost"
+	await course.start()
+	check(not course.player.is_playing() and "a clip" in course.refusals[0][1])
+
+
+func test_a_rival_wears_its_own_car_if_the_game_allows_it_and_else_the_local_one() -> void:
+	var bike := Node2D.new()
+	bike.add_child(Sprite2D.new(), true)
+	bike.get_child(0).owner = bike
+	var scene := PackedScene.new()
+	scene.pack(bike)
+	bike.free()
+	ResourceSaver.save(scene, "res://.godot/bike.tscn")
+	var friend := open()
+	friend.runner.free()
+	friend.runner = load("res://.godot/bike.tscn").instantiate()
+	friend.runner.name = "Runner"
+	friend.add_child(friend.runner)
+	await friend.lap(10)
+	var data := friend.race.get_best()
+	friend.free()
+	for allowed: Array in [[], ["res://.godot/*.tscn"]]:
+		var course := open()
+		course.player.allowed_paths = allowed
+		var rival := course.race.add_rival(data)
+		await course.start()
+		check_eq(rival.get_puppet().find_child("Sprite2D", true, false) != null, allowed != [])
+
+
+func test_each_view_of_a_split_screen_has_its_own_ghosts() -> void:
+	var data := await _ghost(100.0)
+	for layer: int in [2, 4]:
+		var course := open()
+		course.runner.add_child(Sprite2D.new(), true)
+		course.player.render_layers = layer
+		var rival := course.race.add_rival(data)
+		await course.start()
+		check_eq(rival.get_puppet().find_child("Sprite2D", true, false).visibility_layer, layer)
+
+
+func test_the_gap_is_measured_aboard_a_moving_world() -> void:
+	var course := open()
+	var ship := Node2D.new()
+	course.add_child(ship)
+	course.runner.reparent(ship)
+	course.recorder.target_path = course.runner.get_path()
+	course.recorder.relative_to_path = ship.get_path()
+	await course.lap(60)
+	ship.transform = Transform2D(1.0, Vector2(900, 900))
+	await course.start(50.0)
+	await ticks(30)
+	check_near(course.race.get_gap(), 0.25, 0.01)
+	check_near(course.race.get_distance(), 25.0, 0.3)
+
+
 func test_medals_are_times_or_ghosts_that_run() -> void:
 	await make_ghost("user://gold.ghost", 30)
 	var course := open({medals = {Bronze = 2, Gold = "user://gold.ghost"}})

@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use super::run::refuse_clip;
 use super::{Level, Run, RunKind};
 use crate::container::Container;
 use crate::ghost::{Ghost, Space};
@@ -100,7 +101,9 @@ impl LazyRun {
         let bytes = file.clone();
         let ghost = LazyGhost::new(move || {
             let mut budget = Budget::new(&limits);
-            crate::ghost::wire::read(&Container::read(&bytes, &mut budget)?, &mut budget)
+            let container = Container::read(&bytes, &mut budget)?;
+            let ghost = crate::ghost::wire::read(&container, &mut budget)?;
+            refuse_clip(&ghost).map(|()| ghost)
         });
         Ok(Self(Arc::new(LazyRunContent {
             label: header.label,

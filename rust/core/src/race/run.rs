@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::ghost::Ghost;
+use crate::ghost::layout::CLIP;
 use crate::header::{Label, Lap};
 use crate::{Document, Error, Result};
 
@@ -20,6 +21,7 @@ impl Level {
     pub fn admit(&self, document: Document) -> Result<Run> {
         let ghost = document.ghost.clone().ok_or(Error::Missing("ghost"))?;
         self.check(&document.label)?;
+        refuse_clip(&ghost)?;
         Ok(Run {
             document: Arc::new(document),
             ghost,
@@ -41,6 +43,16 @@ impl Level {
         Err(Error::Invalid(format!(
             "the ghost is from level {found:?}, not {wanted:?}"
         )))
+    }
+}
+
+/// A clip has no one character to measure a gap to, and would cover the screen.
+pub(super) fn refuse_clip(ghost: &Ghost) -> Result<()> {
+    match ghost.track(CLIP) {
+        Some(_) => Err(Error::Invalid(
+            "it is a clip of a whole level, not a character's ghost".into(),
+        )),
+        None => Ok(()),
     }
 }
 

@@ -88,12 +88,8 @@ pub(crate) struct PoseReader {
 }
 
 impl PoseReader {
-    /// `None` if the node is gone or outside the tree, or its transform is not finite.
-    pub(crate) fn read(&mut self, node: &Spatial) -> Option<Pose> {
-        self.read_in(node, None)
-    }
-
-    /// The same within the space of `reference`, if that is usable and of the same dimension.
+    /// The pose within the space of `reference`, if that is usable and of the same dimension, or
+    /// else the global one. `None` if the node is gone or outside the tree, or the pose is not finite.
     pub(crate) fn read_in(&mut self, node: &Spatial, reference: Option<&Spatial>) -> Option<Pose> {
         let is_usable = |node: &&Spatial| node.is_alive() && node.is_inside_tree();
         match (Some(node).filter(is_usable)?, reference.filter(is_usable)) {

@@ -41,6 +41,8 @@ struct ObservedCharacter {
     spawn_place: Option<SpawnPlace>,
     teleports: u32,
     pose_reader: PoseReader,
+    /// The node in whose space the run is recorded, if not the world's.
+    reference: Option<Spatial>,
     parts: Vec<Spatial>,
     finder: MovingPartFinder,
     /// Where the root and the parts were at the end of the last tick, unless a teleport followed.
@@ -124,7 +126,7 @@ impl RaceTarget {
         let character = self.character.as_ref().filter(|it| !it.is_out_of_tree())?;
         let named = part_path.and_then(|path| Spatial::find(&character.root.node(), path));
         let part = named.as_ref().or(character.moving_part());
-        Some(position_of(part.unwrap_or(&character.root)))
+        Some(character.position_in_run(part.unwrap_or(&character.root)))
     }
 
     /// The transform from the space of the parent of the part at `path` to the root's.
@@ -150,6 +152,7 @@ impl ObservedCharacter {
             parent: parent_id(&root),
             teleports: recorder.bind().marked_teleports(),
             pose_reader: PoseReader::default(),
+            reference: None,
             step_start: None,
             parts,
             root,
@@ -163,20 +166,34 @@ impl ObservedCharacter {
         if teleported {
             self.step_start = None;
         }
-        let mut pose = self.pose_reader.read(&self.root).unwrap_or(Pose {
-            position: DVec3::NAN,
-            rotation: DQuat::IDENTITY,
-            scale: DVec3::ONE,
-        });
+        self.reference = recorder.bind().reference();
+        let mut pose = self
+            .pose_reader
+            .read_in(&self.root, self.reference.as_ref())
+            .unwrap_or(Pose {
+                position: DVec3::NAN,
+                rotation: DQuat::IDENTITY,
+                scale: DVec3::ONE,
+            });
         // The speed limit is for what drives, and a still root would never break it.
         let body = self.moving_part().filter(|part| is_body(part));
         if let Some(body) = body.filter(|_| !needs_root && pose.position.is_finite()) {
-            pose.position = position_of(body);
+            pose.position = self.position_in_run(body);
         }
         TargetPose {
             target: self.root.node().instance_id().to_i64() as u64,
             pose,
             teleported,
+        }
+    }
+
+    fn position_in_run(&self, node: &Spatial) -> DVec3 {
+        let is_usable = |it: &&Spatial| it.is_alive() && it.is_inside_tree();
+        match self.reference.as_ref().filter(is_usable) {
+            Some(reference) => to_affine(reference)
+                .inverse()
+                .transform_point3(position_of(node)),
+            None => position_of(node),
         }
     }
 
