@@ -11,6 +11,7 @@ const CAMERA_FOLLOW := Vector2(0.12, 0.05)
 func _ready() -> void:
 	super()
 	race.gate_passed.connect(_on_lantern_reached.unbind(2))
+	player.died.connect(($Hud/DeathReplay as DeathReplay).show_death)
 	player.respawned.connect(recorder.mark_teleport)
 
 

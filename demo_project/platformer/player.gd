@@ -3,6 +3,8 @@ extends CharacterBody2D
 ## The fox. It asks [code]SReplay[/code] where it would ask [Input], and counts time in
 ## physics ticks: that is all it takes for a run to replay exactly.
 
+## The fox was hurt, and will soon be back at its last checkpoint.
+signal died
 ## The fox is back at its last checkpoint.
 signal respawned
 
@@ -57,6 +59,7 @@ func hurt() -> void:
 		_respawn_ticks = RESPAWN_TICKS
 		_move_animation.play(&"hurt")
 		Sounds.play(&"hurt")
+		died.emit()
 
 
 func bounce(speed: float) -> void:

@@ -26,6 +26,12 @@ func test_a_fall_goes_back_to_the_start_and_the_lap_still_counts() -> void:
 	check_eq(player.position, Vector2.ZERO)
 	check_eq(Game.course.race.get_void_reason(), "")
 	check(Game.course.race.is_running())
+	var replay: DeathReplay = Game.course.get_node("Hud/DeathReplay")
+	var clip: GhostPlayer = replay.get_node("View/Player")
+	check(replay.visible and clip.is_playing(), "the death is shown again")
+	await clip.finished
+	var fox: Node2D = clip.get_puppet().find_child("Player", true, false)
+	check(fox.global_position.y > 200.0 and not replay.visible, "it ends in the pit")
 
 
 func test_recovery_puts_the_car_back_and_voids_the_race() -> void:

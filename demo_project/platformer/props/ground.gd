@@ -2,10 +2,22 @@
 extends StaticBody2D
 ## A block of earth with grass on top. Its origin is its top left corner.
 
+const RADIUS := 7.0
+const TUFT: Array[Vector2] = [
+	Vector2(-4, 0),
+	Vector2(-6, -6),
+	Vector2(-2, -3),
+	Vector2(0, -9),
+	Vector2(2, -3),
+	Vector2(6, -6),
+	Vector2(4, 0)
+]
+
 @export var size := Vector2(200, 400):
 	set(value):
 		size = value
-		queue_redraw()
+		if is_node_ready():
+			_shape_polygons()
 @export var earth := Color("7a5145")
 @export var grass := Color("7ccb5e")
 
@@ -17,28 +29,35 @@ func _ready() -> void:
 	collider.shape = box
 	collider.position = size / 2.0
 	add_child(collider)
+	_shape_polygons()
 
 
-func _draw() -> void:
-	_draw_rounded(Rect2(Vector2.ZERO, size), earth)
-	# Decoration has its own generator, so that drawing never changes the game's numbers.
+## The ground is polygons, because a clip cannot show what a script draws.
+func _shape_polygons() -> void:
+	_shape($Earth as Polygon2D, _round(Rect2(Vector2.ZERO, size)), earth.lightened(0.06))
+	_shape($Shade as Polygon2D, _round(Rect2(0, 6, size.x, 16)), earth.darkened(0.25))
+	var turf := _round(Rect2(-4, -1, size.x + 8, 16))
+	# Decoration has its own generator, so that it never changes the game's numbers.
 	var random := RandomNumberGenerator.new()
 	random.seed = hash(position)
-	for _stone in int(size.x * (size.y - 50.0) / 7000.0):
-		var x := random.randf_range(8.0, size.x - 36.0)
-		var y := random.randf_range(30.0, size.y - 20.0)
-		_draw_rounded(Rect2(x, y, random.randf_range(14.0, 28.0), 10.0), earth.lightened(0.09))
-	_draw_rounded(Rect2(0, 6, size.x, 16), earth.darkened(0.25))
-	_draw_rounded(Rect2(-4, -1, size.x + 8, 16), grass)
-	for _tuft in int(size.x / 50.0):
-		var foot := Vector2(random.randf_range(8.0, size.x - 8.0), 2.0)
-		for lean: float in [-5.0, 0.0, 5.0]:
-			draw_line(foot, foot + Vector2(lean, absf(lean) * 0.6 - 11.0), grass, 2.0, true)
+	for tuft in int(size.x / 50.0):
+		var foot := Vector2(tuft * 50.0 + random.randf_range(14.0, 36.0), -1.0)
+		for point in TUFT:
+			turf.append(foot + point)
+	_shape($Grass as Polygon2D, turf, grass)
 
 
-func _draw_rounded(rect: Rect2, color: Color) -> void:
-	var style := StyleBoxFlat.new()
-	style.bg_color = color
-	style.corner_detail = 4
-	style.set_corner_radius_all(8)
-	draw_style_box(style, rect)
+func _shape(part: Polygon2D, outline: PackedVector2Array, color: Color) -> void:
+	part.polygon = outline
+	part.color = color
+
+
+## A rectangle with round corners, clockwise from its top right to its top left.
+func _round(rect: Rect2) -> PackedVector2Array:
+	var core := rect.grow(-RADIUS)
+	var outline := PackedVector2Array()
+	for corner in 4:
+		var center := core.position + core.size * Vector2(int(corner < 2), int(corner in [1, 2]))
+		for step in 5:
+			outline.append(center + Vector2.UP.rotated((corner + step / 4.0) * PI / 2.0) * RADIUS)
+	return outline
