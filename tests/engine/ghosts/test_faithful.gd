@@ -196,6 +196,18 @@ func test_a_run_relative_to_a_ship_moves_with_the_ship() -> void:
 	check_near(player.get_puppet().global_position, Vector3(1.5, 7, 0), 0.02)
 
 
+func test_the_label_goes_with_the_part_that_moves() -> void:
+	var root := Node3D.new()
+	var model: Node3D = Cast.add(root, MeshInstance3D.new(), "Model", {mesh = BoxMesh.new()})
+	var data := await record(
+		add_recorded(root), 60, func(tick: int) -> void: model.position.x = tick
+	)
+	var player := add_player(data, root, {label = "Best"})
+	player.seek(0.5)
+	var label: Label3D = player.find_children("*", "Label3D", true, false)[0]
+	check_near(label.global_position.x, 30.0, 0.02)
+
+
 func test_ignored_nodes_and_render_layers() -> void:
 	var body := Node3D.new()
 	Cast.add(body, MeshInstance3D.new(), "Hull", {mesh = BoxMesh.new()})

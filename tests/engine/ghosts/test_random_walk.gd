@@ -2,7 +2,7 @@ extends "support/ghost_test.gd"
 ## Seeded random calls on a recorder, a player and a crowd, with frees, reparents and calls from
 ## handlers. Misuse may be logged; nothing else may be, and the nodes must still work afterwards.
 
-const SEEDS := 6
+const SEEDS := 12
 const STEPS := 700
 
 var _random := RandomNumberGenerator.new()
@@ -58,9 +58,12 @@ func _check_that_they_work() -> void:
 	var body: Node2D = _node("Body")
 	var recorder: GhostRecorder = _node("Recorder")
 	recorder.target_path = body.get_path()
+	recorder.scope = GhostRecorder.SCOPE_CHARACTER
+	recorder.keep_seconds = 0.0
 	var data := await record(recorder, 6, func(tick: int) -> void: body.global_position.x = tick)
 	var player: GhostPlayer = _node("Player")
 	player.target_path = ^""
+	player.relative_to_path = ^""
 	player.source_path = body.get_path()
 	player.data = data
 	player.seek(0.05)
@@ -80,7 +83,13 @@ func _act() -> void:
 		recorder.mark_teleport,
 		recorder.add_event.bind("event", time),
 		recorder.set.bind("target_path", path),
+		recorder.set.bind("scope", _pick([0, 0, 1])),
+		recorder.set.bind("keep_seconds", _pick([0.0, 0.1])),
 		_keep_run.bind(recorder.stop),
+		_keep_run.bind(recorder.get_clip.bind(time)),
+		player.set.bind(_pick(["style", "camera_mode", "render_layers"]), _pick([0, 1, 2])),
+		player.set.bind("hide_source", _pick([true, false])),
+		player.set.bind("relative_to_path", _pick([^"", ^"", path])),
 		playing.play,
 		playing.play.bind(time),
 		playing.pause,

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::layout::UNRECORDED;
+use ghost_core::race::GhostPath;
 
 use super::part_drivers::{BindingContext, PartDrivers};
 use super::reader::ChannelFinder;
 use super::root_pose::RootPose;
 use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::{GhostStyle, PropertyPath, Puppet, TreeNodeRole};
+use crate::ghost::puppet::{CopyScope, GhostStyle, PropertyPath, Puppet, TreeNodeRole};
 use crate::ghost::resources::ResourceFinder;
 
 pub(super) struct GhostBindings {
@@ -40,6 +41,10 @@ impl GhostBindings {
             .map(|(key, _)| key)
             .collect();
         puppet.take_over(|key| animated.contains(key));
+        if puppet.scope != CopyScope::Scene && ghost.position().is_constant() {
+            let moving = GhostPath::find(&ghost, |_| glam::DAffine3::IDENTITY);
+            puppet.focus_on(moving.part_name(&ghost));
+        }
         let mut channels = ChannelFinder::new(&ghost);
         let unrecorded = ghost
             .track(UNRECORDED)

@@ -14,6 +14,7 @@ mod puppet_view;
 mod reader;
 mod request;
 mod root_pose;
+mod settings;
 mod source_hider;
 mod state;
 mod tiles;
@@ -27,17 +28,15 @@ use godot::prelude::*;
 
 use super::data::GhostData;
 use super::playback::{set_callback_mode, set_end_behavior};
-use super::puppet::{PropertyPath, StyleChoice, StylePreset};
-use super::resources::KEPT_ENTRY;
+use super::puppet::StylePreset;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests, perform_requests_in_setter};
 use crate::engine::shared_state::SharedState;
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
-use clip_view::{CameraMode, ClipSettings};
-use puppet_source::PuppetSource;
-use puppet_view::{DEFAULT_TINT, PuppetStyle, ViewChange, ViewSettings};
+use clip_view::CameraMode;
+use puppet_view::{DEFAULT_TINT, ViewChange};
 use request::PlayerRequest;
 use state::PlayerState;
 
@@ -182,24 +181,7 @@ pub struct GhostPlayer {
 #[godot_api]
 impl INode for GhostPlayer {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let mut warnings = self.source().warnings(
-            &self.base(),
-            self.ghost().map(|ghost| ghost.space()),
-            self.state.is_clip,
-        );
-        // A file under user:// is often one that the game has yet to write.
-        if !self.error_message.is_empty() && !self.ghost_path.begins_with("user://") {
-            warnings.push(format!(
-                "{}. Choose another ghost_path.",
-                self.error_message
-            ));
-        }
-        if self.fade_distance > 0.0 && Spatial::find(&self.base(), &self.fade_path()).is_none() {
-            warnings.push(
-                "There is nothing to fade near. Set fade_target_path to the live character.".into(),
-            );
-        }
-        warnings.iter().map(GString::from).collect()
+        settings::warnings(self)
     }
 }
 
@@ -614,55 +596,6 @@ impl GhostPlayer {
         self.lifecycle
             .set_frames(runs && mode != CallbackMode::Physics);
     }
-
-    fn view_settings(&self) -> ViewSettings {
-        ViewSettings {
-            source: self.source(),
-            is_visible: self.ghost_visible,
-            style: PuppetStyle {
-                tint: self.tint,
-                label: self.label.clone(),
-                fade_distance: self.fade_distance,
-                fade_path: self.fade_path(),
-                reference_path: self.relative_to_path.clone(),
-                clip: ClipSettings {
-                    hides_source: self.hide_source,
-                    camera_mode: CameraMode::from_constant(self.camera_mode).unwrap_or_default(),
-                    follow_path: self.follow_path.clone(),
-                    follow_offset: self.follow_offset,
-                },
-            },
-        }
-    }
-
-    fn source(&self) -> PuppetSource {
-        let kept = self.data.as_ref().filter(|data| data.has_meta(KEPT_ENTRY));
-        PuppetSource {
-            target_path: self.target_path.clone(),
-            source_path: self.source_path.clone(),
-            scene: self.scene.clone(),
-            listed: PropertyPath::all(&self.properties),
-            allowed_paths: self.allowed_paths.clone(),
-            kept_resources: kept
-                .and_then(|data| data.get_meta(KEPT_ENTRY).try_to().ok())
-                .unwrap_or_default(),
-            shows_particles: self.show_particles,
-            style: StyleChoice {
-                preset: StylePreset::from_constant(self.style).unwrap_or_default(),
-                material: self.material.clone(),
-            },
-            render_layers: self.render_layers,
-        }
-    }
-
-    fn fade_path(&self) -> NodePath {
-        if self.fade_target_path.is_empty() {
-            &self.source_path
-        } else {
-            &self.fade_target_path
-        }
-        .clone()
-    }
 }
 
 impl LifecycleListener for GhostPlayer {
@@ -706,8 +639,11 @@ impl Requester for GhostPlayer {
     type Request = PlayerRequest;
 
     fn next_request(&mut self) -> Option<PlayerRequest> {
-        let settings = self.state.needs_settings().then(|| self.view_settings());
-        self.state.next_request(settings)
+        let read = self
+            .state
+            .needs_settings()
+            .then(|| settings::view_settings(self));
+        self.state.next_request(read)
     }
 
     fn perform(this: &mut Gd<Self>, request: PlayerRequest) {

@@ -223,10 +223,15 @@ impl PuppetView {
             let character = (style.fade_distance > 0.0)
                 .then(|| find_node(player, &style.fade_path))
                 .flatten();
-            self.fade_target = character.and_then(|character| {
-                CharacterNode::of_node(&character)
-                    .recorded_part(CopyScope::Character)
-                    .focus()
+            let part = character
+                .map(|node| CharacterNode::of_node(&node).recorded_part(CopyScope::Character));
+            let key = self
+                .puppet
+                .as_ref()
+                .and_then(|puppet| puppet.focus_key.as_deref());
+            self.fade_target = part.and_then(|mut part| {
+                let moving = key.and_then(|key| Spatial::new(part.find_mut(key)?.node()?.clone()));
+                moving.or_else(|| part.focus())
             });
         }
         if let Some(puppet) = self
@@ -401,6 +406,8 @@ impl PuppetView {
         }
         self.clip.iter_mut().for_each(|clip| clip.set_ghost(&ghost));
         let is_copy = puppet.is_copy();
+        // The run may have another part that moves, which both are measured from.
+        self.fade_target = None;
         self.bindings = GhostBindings::new(ghost, puppet, &source.listed, resources, missing);
         // A ghost that the game built, such as a beacon, may lack parts on purpose.
         if is_copy

@@ -36,8 +36,9 @@ pub(crate) const SOUNDS: [&str; 3] = [
 
 /// What a clip copies besides.
 #[rustfmt::skip]
-const OF_LEVELS: [&str; 43] = [
-    "TileMapLayer", "PointLight2D", "DirectionalLight2D", "LightOccluder2D", "CanvasModulate",
+const OF_LEVELS: [&str; 44] = [
+    "TileMapLayer", "TileMap",
+    "PointLight2D", "DirectionalLight2D", "LightOccluder2D", "CanvasModulate",
     "BackBufferCopy", "Parallax2D", "ParallaxLayer", "ParallaxBackground", "CanvasLayer", "Camera2D",
     "OmniLight3D", "SpotLight3D", "DirectionalLight3D", "WorldEnvironment", "Label3D", "Decal",
     "GridMap", "FogVolume", "ReflectionProbe", "LightmapGI", "VoxelGI", "Camera3D",
@@ -88,7 +89,7 @@ impl CopyScope {
 /// About how many sprites' worth of memory and time the engine spends on one node of a class.
 pub(super) fn class_cost(class: &str) -> usize {
     match class {
-        "SubViewport" => 2048,
+        "SubViewport" | "TileMap" => 2048,
         "ReflectionProbe" | "VoxelGI" | "LightmapGI" | "DirectionalLight3D"
         | "DirectionalLight2D" => 256,
         "CanvasGroup" | "BackBufferCopy" | "CanvasLayer" | "ParallaxBackground" | "FogVolume" => 32,

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use godot::classes::{
-    BoneAttachment3D, CanvasItem, ClassDb, ColorRect, Polygon2D, ShaderMaterial, TileMapLayer,
-    ViewportTexture,
+    BoneAttachment3D, CanvasItem, ClassDb, ColorRect, Polygon2D, ShaderMaterial, TileMap,
+    TileMapLayer, ViewportTexture,
 };
 use godot::prelude::*;
 
@@ -130,6 +130,7 @@ impl CopyBuilder {
                 node = as_polygon(rectangle);
             },
             layer @ TileMapLayer => keep_plain_tiles(layer),
+            map @ TileMap => keep_plain_tiles_of_map(map),
         }
         node
     }
@@ -193,6 +194,31 @@ fn keep_plain_tiles(mut layer: Gd<TileMapLayer>) {
                 .iter_shared()
             {
                 layer.erase_cell(cell);
+            }
+        }
+    }
+}
+
+/// The same for the older node that holds several layers.
+fn keep_plain_tiles_of_map(mut map: Gd<TileMap>) {
+    let Some(tiles) = map.get_tileset() else {
+        return;
+    };
+    let sources = (0..tiles.get_source_count()).map(|index| tiles.get_source_id(index));
+    let is_plain = |source: &i32| {
+        tiles
+            .get_source(*source)
+            .is_some_and(|source| source.is_class("TileSetAtlasSource"))
+    };
+    for source in sources.filter(|source| !is_plain(source)) {
+        for layer in 0..map.get_layers_count() {
+            for cell in map
+                .get_used_cells_by_id_ex(layer)
+                .source_id(source)
+                .done()
+                .iter_shared()
+            {
+                map.erase_cell(layer, cell);
             }
         }
     }

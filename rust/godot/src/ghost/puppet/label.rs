@@ -11,7 +11,7 @@ use godot::prelude::*;
 use crate::engine::spatial::Spatial;
 
 /// A 2D label's letters are this part of the view's height, whatever its resolution and zoom.
-const LINES_PER_VIEW: f32 = 40.0;
+const LINES_PER_VIEW: f32 = 30.0;
 const SMALLEST_FONT: f32 = 9.0;
 const GAP_PIXELS: f32 = 2.0;
 const GAP_METRES: f32 = 0.15;

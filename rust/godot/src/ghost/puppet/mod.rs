@@ -72,6 +72,8 @@ pub(crate) struct Puppet {
     pub(crate) original_keys: HashSet<String>,
     /// The node that stands for where the ghost is.
     pub(crate) focus: Spatial,
+    /// Its key, if a run has chosen it.
+    pub(crate) focus_key: Option<String>,
     /// The root's scale in a run that has none: one for a copy, and its own for the game's ghost.
     pub(crate) plain_scale: Vector3,
     /// The top of the copy. None if the game built the puppet.
@@ -296,6 +298,19 @@ impl Puppet {
         }
     }
 
+    /// Takes the node with this key for where the ghost is, as in a run whose root stands still.
+    pub(crate) fn focus_on(&mut self, key: Option<&str>) {
+        let found = self
+            .nodes
+            .iter()
+            .find(|(known, node)| Some(known.as_str()) == key && node.is_instance_valid());
+        if let Some((key, focus)) =
+            found.and_then(|(key, node)| Some((key.clone(), Spatial::new(node.clone())?)))
+        {
+            (self.focus, self.focus_key) = (focus, Some(key));
+        }
+    }
+
     pub(crate) fn is_copy(&self) -> bool {
         self.holder.is_some()
     }
@@ -388,6 +403,7 @@ impl Puppet {
             placement: None,
             layers: 0,
             focus,
+            focus_key: None,
             plain_scale: Vector3::ONE,
             holder: None,
             style: None,

@@ -10,6 +10,7 @@ mod node_tree;
 mod pose;
 mod property_sampler;
 mod recording;
+mod request;
 mod skeleton;
 mod target_sampler;
 mod template;
@@ -20,9 +21,9 @@ use std::collections::VecDeque;
 use ghost_core::Document;
 use ghost_core::ghost::capture::CaptureSettings;
 use ghost_core::ghost::{Ghost, ROTATION_TOLERANCE_DEGREES, Space};
+use godot::classes::Engine;
 use godot::classes::node::ProcessMode;
 use godot::classes::object::ConnectFlags;
-use godot::classes::{Engine, InputMap};
 use godot::prelude::*;
 
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
@@ -31,12 +32,10 @@ use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::spatial::{Spatial, find_node};
 use crate::engine::{clock, files, variant};
 use crate::ghost::data::GhostData;
-use crate::ghost::puppet::{CopyScope, PropertyPath, RestValues};
+use crate::ghost::puppet::PropertyPath;
 use crate::ghost::resources::KEPT_ENTRY;
-use node_sampler::NodeOptions;
-use recording::RecordingError;
 pub(crate) use recording::{GhostRecording, StopReason};
-use target_sampler::RecordedParts;
+use request::RecorderRequest;
 
 /// After the game's own nodes, and before `GhostRace` and `SReplay` close the tick.
 const PRIORITY: i32 = i32::MAX - 2;
@@ -332,54 +331,6 @@ impl GhostRecorder {
         (self.scope == Self::SCOPE_SCENE || Spatial::new(node.clone()).is_some()).then_some(node)
     }
 
-    /// What to record, if there is a target in the tree. Logs the settings that lead nowhere.
-    fn recorded_parts(&self) -> Option<RecordedParts> {
-        let target = self
-            .target_node()
-            .filter(|target| target.is_inside_tree())?;
-        if !self.relative_to_path.is_empty() && self.reference().is_none() {
-            misuse(
-                &self.base(),
-                "relative_to_path leads to no Node2D or Node3D. Correct it, or clear it.",
-            );
-        }
-        let mut actions: Vec<_> = self
-            .actions
-            .as_slice()
-            .iter()
-            .map(StringName::from)
-            .collect();
-        actions.retain(|action| {
-            let exists = InputMap::singleton().has_action(action);
-            if !exists {
-                let remedy = "Add it to the input map, or take it out of actions.";
-                misuse(
-                    &self.base(),
-                    &format!("There is no action \"{action}\". {remedy}"),
-                );
-            }
-            exists
-        });
-        let listed = PropertyPath::all(&self.properties);
-        let nodes = NodeOptions {
-            scope: match (self.scope, self.record_particles) {
-                (Self::SCOPE_SCENE, _) => CopyScope::Scene,
-                (_, true) => CopyScope::CharacterWithParticles,
-                (_, false) => CopyScope::Character,
-            },
-            visuals: self.auto_detect || self.scope == Self::SCOPE_SCENE,
-            skeletons: self.record_skeletons,
-            listed: listed.iter().map(|listed| listed.channel.clone()).collect(),
-        };
-        Some(RecordedParts {
-            target,
-            reference: self.reference(),
-            nodes,
-            listed,
-            actions,
-        })
-    }
-
     /// Whether game time passes. It does for a character that is frozen in a level that runs, and
     /// does not in a level that is paused or disabled, or for a recorder that is disabled itself.
     fn is_time_running(&self) -> bool {
@@ -472,20 +423,6 @@ impl GhostRecorder {
     }
 }
 
-/// A level whose root is neither 2D nor 3D is what its camera is.
-fn space_of(target: &Gd<Node>) -> Space {
-    match Spatial::new(target.clone()) {
-        Some(target) => target.space(),
-        None if target
-            .get_viewport()
-            .is_some_and(|viewport| viewport.get_camera_3d().is_some()) =>
-        {
-            Space::ThreeD
-        }
-        None => Space::TwoD,
-    }
-}
-
 /// A ghost as a `GhostData`, which holds on to the resources that were made in code.
 fn wrap(ghost: Ghost, resources: &VarArray) -> Gd<GhostData> {
     let mut data = GhostData::from_document(Document::of_ghost(ghost));
@@ -507,15 +444,6 @@ impl LifecycleListener for GhostRecorder {
     }
 }
 
-/// What a recorder does with no borrow held: reading a property may run a script's getter.
-pub(crate) enum RecorderRequest {
-    NoteRest(Gd<Node>),
-    Start,
-    Resume(GhostRecording),
-    Sample(GhostRecording),
-    EmitFailure(RecordingError),
-}
-
 impl Requester for GhostRecorder {
     type Request = RecorderRequest;
 
@@ -524,45 +452,6 @@ impl Requester for GhostRecorder {
     }
 
     fn perform(this: &mut Gd<Self>, request: RecorderRequest) {
-        let node = this.clone().upcast();
-        let (recording, result) = match request {
-            RecorderRequest::NoteRest(target) => return RestValues::note(&target),
-            RecorderRequest::EmitFailure(error) => {
-                let reason = variant::to_gstring(&error.to_string());
-                return this.signals().recording_failed().emit(&reason);
-            }
-            RecorderRequest::Start => {
-                let Some(parts) = this.bind().recorded_parts() else {
-                    return misuse(&node, NO_TARGET);
-                };
-                let settings = this.bind().settings(space_of(&parts.target));
-                let started = GhostRecording::start(&node, settings, parts);
-                (started.clone().ok(), started.map(drop))
-            }
-            RecorderRequest::Resume(recording) => {
-                let Some(parts) = this.bind().recorded_parts() else {
-                    return;
-                };
-                let result = recording.retarget(&node, parts);
-                (Some(recording), result)
-            }
-            RecorderRequest::Sample(recording) => {
-                let Err(error) = recording.sample() else {
-                    return;
-                };
-                (Some(recording), Err(error))
-            }
-        };
-        if let (Some(recording), Err(error)) = (&recording, &result) {
-            recording.fail(error.clone());
-        }
-        // A getter may have freed the recorder, or stopped this recording and started another.
-        if this.is_instance_valid() && !recording.as_ref().is_some_and(GhostRecording::is_closed) {
-            let mut recorder = this.bind_mut();
-            recorder.recording = recording;
-            recorder
-                .requests
-                .extend(result.err().map(RecorderRequest::EmitFailure));
-        }
+        request.perform(this);
     }
 }

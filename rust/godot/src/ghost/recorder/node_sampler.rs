@@ -1,7 +1,7 @@
 //! Reads one node.
 //!
-//! A level has too many properties to read them all for each sample. So a node's transform and
-//! colour are always read, and so is every property that has changed once. The others are read when
+//! A level has too many properties to read them all for each sample. So a node's transform is
+//! always read, and so is every property that has changed once. The others are read when
 //! the node signals that it looks different, and otherwise in turn with those of the other nodes.
 
 use std::sync::Arc;
@@ -33,6 +33,16 @@ pub(super) struct NodeOptions {
     pub(super) skeletons: bool,
     /// The channels that the game listed, which are stored even if they never change.
     pub(super) listed: Vec<String>,
+}
+
+/// How much of a node is read for one sample, besides what a signal has told of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ReadTurn {
+    /// Its transform, and the properties that have changed before.
+    WhatChanges,
+    /// Its colour too.
+    Color,
+    Everything,
 }
 
 /// What only some classes have.
@@ -218,9 +228,10 @@ impl NodeSampler {
         }
     }
 
-    /// With `is_its_turn`, every property is read. It may run the node's script.
+    /// It may run the node's script.
     #[inline]
-    pub(super) fn read(&mut self, out: &mut SampleOutput, mut is_its_turn: bool) {
+    pub(super) fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) {
+        let mut is_its_turn = turn == ReadTurn::Everything;
         if !self.node.is_instance_valid() {
             return;
         }
@@ -235,13 +246,17 @@ impl NodeSampler {
         if let Some(was_shown) = self.starting.take() {
             return self.start(out, was_shown);
         }
-        if !self.node.is_instance_valid() {
+        if self.special.is_some() && !self.node.is_instance_valid() {
             return;
         }
         if let Some(pose) = &mut self.pose {
             pose.read(out);
         }
-        if let Some((item, last)) = &mut self.color {
+        if let Some((item, last)) = self
+            .color
+            .as_mut()
+            .filter(|_| turn != ReadTurn::WhatChanges)
+        {
             let color = item.get_modulate();
             is_its_turn |= std::mem::replace(last, color) != color;
         }

@@ -12,14 +12,17 @@ use ghost_core::ghost::layout::{NodeRecipe, PRESENCE};
 use godot::prelude::*;
 
 use super::channel::SampleOutput;
-use super::node_sampler::{NodeOptions, NodeSampler};
+use super::node_sampler::{NodeOptions, NodeSampler, ReadTurn};
 use super::template::{NodeTemplate, RecipeBook};
 use super::tree_changes::TreeChanges;
 use crate::ghost::puppet::{ADDED_ENTRY, AnimatedProperty, CharacterNode, CopyScope, child_key};
 
-/// Up to this many nodes, every property is read for each sample. In a larger level, this number
-/// squared is shared out, so that the cost falls as the level's own rises.
+/// Up to this many nodes, every property is read for each sample. In a larger level fewer and fewer
+/// are read whole, down to eight, so that this cost falls as the level's own rises.
 const NODES_READ_WHOLE: usize = 128;
+
+/// Up to this many nodes, every 2D colour is read for each sample, and past it a quarter of them.
+const NODES_READ_FOR_COLOR: usize = 512;
 
 struct NodeSlot {
     sampler: Option<NodeSampler>,
@@ -51,6 +54,7 @@ pub(super) struct NodeTree {
     changes: TreeChanges,
     /// The slot whose turn it is to be read whole.
     turn: usize,
+    samples: usize,
 }
 
 impl NodeTree {
@@ -68,6 +72,7 @@ impl NodeTree {
             recipes: RecipeBook::default(),
             changes: TreeChanges::new(&target.get_tree()),
             turn: 0,
+            samples: 0,
         };
         tree.add_slot(String::new(), 0, template, None);
         tree.occupy(out, 0, &live, false);
@@ -117,7 +122,7 @@ impl NodeTree {
         }
         let count = self.slots.len();
         let whole = match self.options.scope {
-            CopyScope::Scene => (NODES_READ_WHOLE.pow(2) / count).clamp(12.min(count), count),
+            CopyScope::Scene => (NODES_READ_WHOLE.pow(3) / count.pow(2)).clamp(8.min(count), count),
             _ => count,
         };
         for (index, slot) in self.slots.iter_mut().enumerate() {
@@ -127,10 +132,20 @@ impl NodeTree {
                 } else {
                     index + count - self.turn
                 };
-                sampler.read(out, since_turn < whole);
+                let turn = match since_turn {
+                    _ if since_turn < whole => ReadTurn::Everything,
+                    _ if count <= NODES_READ_FOR_COLOR
+                        || (index + self.samples).is_multiple_of(4) =>
+                    {
+                        ReadTurn::Color
+                    }
+                    _ => ReadTurn::WhatChanges,
+                };
+                sampler.read(out, turn);
             }
         }
         self.turn = (self.turn + whole) % count;
+        self.samples = self.samples.wrapping_add(1);
         self.free_left_slots();
     }
 
@@ -438,10 +453,7 @@ fn report_own_drawing(out: &mut SampleOutput, live: &CharacterNode, key: &str, s
     let name = if key.is_empty() { &live.name } else { key };
     if live.is("CanvasItem") && node.get_script().is_some() && node.has_method("_draw") {
         out.report(format!("what {name} draws in _draw()"));
-    } else if ["TileMap", "VideoStreamPlayer"]
-        .iter()
-        .any(|class| live.is(class))
-    {
-        out.report(format!("the {} {name}", node.get_class()));
+    } else if live.is("VideoStreamPlayer") {
+        out.report(format!("the video of {name}"));
     }
 }

@@ -123,6 +123,7 @@ pub(super) struct PoseSampler {
     /// Set for [`AnyTransform::InParent`].
     reader: Option<PoseReader>,
     motion: MotionTiming<AnyTransform>,
+    was_moving: bool,
     /// Position, rotation, scale and in 2D skew, each with its last value and whether that moved.
     channels: Vec<(LazyChannel, Option<PosePart>, bool)>,
 }
@@ -133,6 +134,7 @@ impl PoseSampler {
             node,
             reader: is_taken_in_parent.then(PoseReader::default),
             motion: MotionTiming::default(),
+            was_moving: false,
             channels: channels
                 .into_iter()
                 .map(|channel| (channel, None, false))
@@ -170,11 +172,44 @@ impl PoseSampler {
 
     #[inline]
     pub(super) fn read(&mut self, out: &mut SampleOutput) {
+        // Most of a level stands still, and is done with here.
+        let is_unmoved = match (&self.node, &self.motion.seen) {
+            _ if self.motion.state != MotionState::Still => false,
+            (Spatial::TwoD(node), Some(AnyTransform::TwoD(seen))) => {
+                !self.was_moving && node.get_transform() == *seen
+            }
+            (Spatial::ThreeD(node), Some(AnyTransform::ThreeD(seen))) => {
+                !self.was_moving && node.get_transform() == *seen
+            }
+            _ => false,
+        };
+        if !is_unmoved {
+            self.read_change(out);
+        }
+    }
+
+    fn read_change(&mut self, out: &mut SampleOutput) {
         let transform = self.transform();
+        let basis = |transform: Option<AnyTransform>| match transform {
+            Some(AnyTransform::TwoD(transform)) => Some((transform.a, transform.b)),
+            _ => None,
+        };
+        let has_only_shifted = self.motion.state == MotionState::Still
+            && basis(self.motion.seen).is_some()
+            && basis(self.motion.seen) == basis(Some(transform));
+        self.was_moving = self.motion.seen != Some(transform);
         let Some(timing) = self.motion.see_tick(transform, out.frame_part) else {
             return;
         };
-        let parts = self.parts(transform);
+        let parts = match transform {
+            AnyTransform::TwoD(transform) if has_only_shifted => [
+                Some(PosePart::Vector2(transform.origin.to_array())),
+                None,
+                None,
+                None,
+            ],
+            _ => self.parts(transform),
+        };
         for ((channel, last, is_moving), part) in self.channels.iter_mut().zip(parts) {
             let Some(part) = part.filter(|_| channel.animations == 0) else {
                 continue;

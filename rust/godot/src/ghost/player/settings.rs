@@ -1,0 +1,84 @@
+//! Reads a `GhostPlayer`'s properties for its view, and for the editor's warnings.
+
+use godot::prelude::*;
+
+use super::GhostPlayer;
+use super::clip_view::{CameraMode, ClipSettings};
+use super::puppet_source::PuppetSource;
+use super::puppet_view::{PuppetStyle, ViewSettings};
+use crate::engine::spatial::Spatial;
+use crate::ghost::puppet::{PropertyPath, StyleChoice, StylePreset};
+use crate::ghost::resources::KEPT_ENTRY;
+
+pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
+    ViewSettings {
+        source: source(player),
+        is_visible: player.ghost_visible,
+        style: PuppetStyle {
+            tint: player.tint,
+            label: player.label.clone(),
+            fade_distance: player.fade_distance,
+            fade_path: fade_path(player),
+            reference_path: player.relative_to_path.clone(),
+            clip: ClipSettings {
+                hides_source: player.hide_source,
+                camera_mode: CameraMode::from_constant(player.camera_mode).unwrap_or_default(),
+                follow_path: player.follow_path.clone(),
+                follow_offset: player.follow_offset,
+            },
+        },
+    }
+}
+
+fn source(player: &GhostPlayer) -> PuppetSource {
+    let kept = player
+        .data
+        .as_ref()
+        .filter(|data| data.has_meta(KEPT_ENTRY));
+    PuppetSource {
+        target_path: player.target_path.clone(),
+        source_path: player.source_path.clone(),
+        scene: player.scene.clone(),
+        listed: PropertyPath::all(&player.properties),
+        allowed_paths: player.allowed_paths.clone(),
+        kept_resources: kept
+            .and_then(|data| data.get_meta(KEPT_ENTRY).try_to().ok())
+            .unwrap_or_default(),
+        shows_particles: player.show_particles,
+        style: StyleChoice {
+            preset: StylePreset::from_constant(player.style).unwrap_or_default(),
+            material: player.material.clone(),
+        },
+        render_layers: player.render_layers,
+    }
+}
+
+fn fade_path(player: &GhostPlayer) -> NodePath {
+    if player.fade_target_path.is_empty() {
+        &player.source_path
+    } else {
+        &player.fade_target_path
+    }
+    .clone()
+}
+
+pub(super) fn warnings(player: &GhostPlayer) -> PackedStringArray {
+    let mut warnings = source(player).warnings(
+        &player.base(),
+        player.ghost().map(|ghost| ghost.space()),
+        player.state.is_clip,
+    );
+    // A file under user:// is often one that the game has yet to write.
+    if !player.error_message.is_empty() && !player.ghost_path.begins_with("user://") {
+        warnings.push(format!(
+            "{}. Choose another ghost_path.",
+            player.error_message
+        ));
+    }
+    if player.fade_distance > 0.0 && Spatial::find(&player.base(), &fade_path(player)).is_none() {
+        warnings.push(
+            "There is nothing to fade near. Set fade_target_path to the live character.".into(),
+        );
+    }
+    warnings.iter().map(GString::from).collect()
+}

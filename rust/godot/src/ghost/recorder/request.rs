@@ -1,0 +1,130 @@
+//! What a `GhostRecorder` does with no borrow held.
+
+use ghost_core::ghost::Space;
+use godot::classes::InputMap;
+use godot::prelude::*;
+
+use super::node_sampler::NodeOptions;
+use super::recording::{GhostRecording, RecordingError};
+use super::target_sampler::RecordedParts;
+use super::{GhostRecorder, NO_TARGET};
+use crate::engine::misuse::misuse;
+use crate::engine::spatial::Spatial;
+use crate::engine::variant;
+use crate::ghost::puppet::{CopyScope, PropertyPath, RestValues};
+
+/// Reading a property may run a script's getter.
+pub(crate) enum RecorderRequest {
+    NoteRest(Gd<Node>),
+    Start,
+    Resume(GhostRecording),
+    Sample(GhostRecording),
+    EmitFailure(RecordingError),
+}
+
+impl RecorderRequest {
+    pub(super) fn perform(self, this: &mut Gd<GhostRecorder>) {
+        let node = this.clone().upcast();
+        let (recording, result) = match self {
+            Self::NoteRest(target) => return RestValues::note(&target),
+            Self::EmitFailure(error) => {
+                let reason = variant::to_gstring(&error.to_string());
+                return this.signals().recording_failed().emit(&reason);
+            }
+            Self::Start => {
+                let Some(parts) = recorded_parts(&this.bind()) else {
+                    return misuse(&node, NO_TARGET);
+                };
+                let settings = this.bind().settings(space_of(&parts.target));
+                let started = GhostRecording::start(&node, settings, parts);
+                (started.clone().ok(), started.map(drop))
+            }
+            Self::Resume(recording) => {
+                let Some(parts) = recorded_parts(&this.bind()) else {
+                    return;
+                };
+                let result = recording.retarget(&node, parts);
+                (Some(recording), result)
+            }
+            Self::Sample(recording) => {
+                let Err(error) = recording.sample() else {
+                    return;
+                };
+                (Some(recording), Err(error))
+            }
+        };
+        if let (Some(recording), Err(error)) = (&recording, &result) {
+            recording.fail(error.clone());
+        }
+        // A getter may have freed the recorder, or stopped this recording and started another.
+        if this.is_instance_valid() && !recording.as_ref().is_some_and(GhostRecording::is_closed) {
+            let mut recorder = this.bind_mut();
+            recorder.recording = recording;
+            recorder
+                .requests
+                .extend(result.err().map(Self::EmitFailure));
+        }
+    }
+}
+
+/// What to record, if there is a target in the tree. Logs the settings that lead nowhere.
+fn recorded_parts(recorder: &GhostRecorder) -> Option<RecordedParts> {
+    let target = recorder
+        .target_node()
+        .filter(|target| target.is_inside_tree())?;
+    if !recorder.relative_to_path.is_empty() && recorder.reference().is_none() {
+        misuse(
+            &recorder.base(),
+            "relative_to_path leads to no Node2D or Node3D. Correct it, or clear it.",
+        );
+    }
+    let mut actions: Vec<_> = recorder
+        .actions
+        .as_slice()
+        .iter()
+        .map(StringName::from)
+        .collect();
+    actions.retain(|action| {
+        let exists = InputMap::singleton().has_action(action);
+        if !exists {
+            let remedy = "Add it to the input map, or take it out of actions.";
+            misuse(
+                &recorder.base(),
+                &format!("There is no action \"{action}\". {remedy}"),
+            );
+        }
+        exists
+    });
+    let listed = PropertyPath::all(&recorder.properties);
+    let nodes = NodeOptions {
+        scope: match (recorder.scope, recorder.record_particles) {
+            (GhostRecorder::SCOPE_SCENE, _) => CopyScope::Scene,
+            (_, true) => CopyScope::CharacterWithParticles,
+            (_, false) => CopyScope::Character,
+        },
+        visuals: recorder.auto_detect || recorder.scope == GhostRecorder::SCOPE_SCENE,
+        skeletons: recorder.record_skeletons,
+        listed: listed.iter().map(|listed| listed.channel.clone()).collect(),
+    };
+    Some(RecordedParts {
+        target,
+        reference: recorder.reference(),
+        nodes,
+        listed,
+        actions,
+    })
+}
+
+/// A level whose root is neither 2D nor 3D is what its camera is.
+fn space_of(target: &Gd<Node>) -> Space {
+    match Spatial::new(target.clone()) {
+        Some(target) => target.space(),
+        None if target
+            .get_viewport()
+            .is_some_and(|viewport| viewport.get_camera_3d().is_some()) =>
+        {
+            Space::ThreeD
+        }
+        None => Space::TwoD,
+    }
+}
