@@ -207,7 +207,13 @@ fn export_without_library(setup: &TestSetup, project: &Project, template: &Path)
         "{error}"
     );
     project.add_settings("autoload", "SReplay=null")?;
-    export(setup, project, template, ["", "addons/*"], &game)
+    export(
+        setup,
+        project,
+        template,
+        ["", "addons/ghost_replay/*"],
+        &game,
+    )
 }
 
 fn exported_demo(setup: &TestSetup, zip: &Path, template: &Path) -> Result<()> {
