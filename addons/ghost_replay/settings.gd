@@ -39,7 +39,15 @@ static func _defaults() -> Dictionary[String, Variant]:
 	var defaults: Dictionary[String, Variant] = {
 		"replay/seed_random": true,
 		"replay/timers_on_ticks": true,
+		"replay/lockstep": false,
+		"replay/agile_event_flushing": true,
+		"replay/agile_event_flushing.android": false,
 		"replay/record_typed_text": false,
+		"replay/record_details": false,
+		"replay/move_pointer": true,
+		"replay/max_user_files_kib": 256,
+		"replay/excluded_user_files": PackedStringArray(),
+		"replay/verification_allows": PackedStringArray(),
 		"replay/allowed_scenes": PackedStringArray(),
 	}
 	for key in LIMITS:

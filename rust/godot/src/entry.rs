@@ -16,8 +16,15 @@ unsafe impl ExtensionLibrary for GhostReplay {
             crate::replay::flush_events_between_ticks();
         } else if stage == InitStage::Scene {
             crate::replay::register_quick_polls();
+            crate::replay::boot::prepare();
         } else if stage == InitStage::Editor {
             crate::help::complete_pages();
+        }
+    }
+
+    fn on_stage_deinit(stage: InitStage) {
+        if stage == InitStage::Scene {
+            crate::replay::boot::finish();
         }
     }
 }

@@ -10,7 +10,8 @@ func test_a_game_plays_back_at_other_frame_rates() -> void:
 	var live: Array = FileAccess.open("user://live", FileAccess.READ).get_var()
 	check(live[-1][2] is Dictionary, "the run reached the arena")
 	for fps in [11, 200]:
-		var diary := "user://played_%d" % fps
+		# A replay has a user:// of its own.
+		var diary := ProjectSettings.globalize_path("user://played_%d" % fps)
 		check_eq(_run(fps, ["--sreplay-play=user://run.replay", "--diary=" + diary]), 0, "played")
 		check_same(FileAccess.open(diary, FileAccess.READ).get_var(), live, "%d fps" % fps)
 		check("desync" not in _output[0], _output[0])

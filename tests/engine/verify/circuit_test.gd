@@ -31,3 +31,24 @@ func hold(action: StringName, count: int) -> void:
 	Input.action_press(action)
 	await ticks(count)
 	Input.action_release(action)
+
+
+## Verifies a file in a process of its own, and returns the report.
+func verify(path: String) -> Dictionary:
+	var arguments := [
+		"--headless", "--fixed-fps", "60", "--path", ProjectSettings.globalize_path("res://")
+	]
+	arguments += [
+		"res://engine/verify/idle.tscn",
+		"--",
+		"--sreplay-verify=" + ProjectSettings.globalize_path(path)
+	]
+	var output := []
+	var code := OS.execute(OS.get_environment("GODOT"), arguments, output, true)
+	var lines := Array(output[0].split("\n")).filter(
+		func(line): return line.begins_with('{"verdict":')
+	)
+	check(lines.size() == 1 and not "ERROR" in output[0] and not "WARNING" in output[0], output[0])
+	var report: Dictionary = JSON.parse_string(lines[0])
+	check_eq(code, 0 if report.verdict == "verified" else 1, "exit code")
+	return report

@@ -18,7 +18,7 @@ func test_the_best_of_several_laps_proves_its_time() -> void:
 	_time = circuit.results[1][0]
 	SReplay.stop()
 	check_eq(SReplay.recording.save("user://whole.replay"), OK)
-	var report := _verify(BEST)
+	var report := verify(BEST)
 	check_eq([report.verdict, report.level_id, report.trusted], ["verified", "circuit", ["wind"]])
 	check_near(report.time, _time, 1e-9)
 	check(report.checks > 100 and report.ticks > 100, str(report))
@@ -26,7 +26,7 @@ func test_the_best_of_several_laps_proves_its_time() -> void:
 
 
 func test_a_replay_alone_is_verified_by_its_checks() -> void:
-	check_eq(_verify("user://whole.replay").verdict, "verified")
+	check_eq(verify("user://whole.replay").verdict, "verified")
 
 
 func test_each_forgery_gets_its_own_verdict() -> void:
@@ -42,7 +42,7 @@ func test_each_forgery_gets_its_own_verdict() -> void:
 		var forged := "user://%s.ghost" % what
 		var paths := [BEST, forged].map(ProjectSettings.globalize_path)
 		check_eq(OS.execute(OS.get_environment("FORGE"), [what] + paths), 0, what)
-		var report := _verify(forged)
+		var report := verify(forged)
 		check_eq([report.verdict, report.get("key")], expected[what], str(report))
 
 
@@ -64,24 +64,4 @@ func test_files_that_prove_nothing_are_never_verified() -> void:
 		"res://fixtures/newer.ghost": "other_version",
 	}
 	for path: String in expected:
-		check_eq(_verify(path).verdict, expected[path], path)
-
-
-func _verify(path: String) -> Dictionary:
-	var arguments := [
-		"--headless", "--fixed-fps", "60", "--path", ProjectSettings.globalize_path("res://")
-	]
-	arguments += [
-		"res://engine/verify/idle.tscn",
-		"--",
-		"--sreplay-verify=" + ProjectSettings.globalize_path(path)
-	]
-	var output := []
-	var code := OS.execute(OS.get_environment("GODOT"), arguments, output, true)
-	var lines := Array(output[0].split("\n")).filter(
-		func(line): return line.begins_with('{"verdict":')
-	)
-	check(lines.size() == 1 and not "ERROR" in output[0] and not "WARNING" in output[0], output[0])
-	var report: Dictionary = JSON.parse_string(lines[0])
-	check_eq(code, 0 if report.verdict == "verified" else 1, "exit code")
-	return report
+		check_eq(verify(path).verdict, expected[path], path)

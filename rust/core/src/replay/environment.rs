@@ -1,7 +1,11 @@
 //! Where and how a replay was recorded.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::bindings::Bindings;
+use super::user_files::UserFile;
 use crate::bytes::{Reader, put};
 use crate::{Budget, Error, Limits, Result};
 
@@ -30,6 +34,37 @@ pub struct Environment {
     pub snapshot_ticks: u32,
     /// How many earlier ticks were dropped. Only a replay with 0 here shows a whole run.
     pub origin: u32,
+    /// The rules that it is played by. The fields below are those of the second edition.
+    pub edition: ReplayEdition,
+    /// Whether every tick was followed by exactly one idle frame with the same `delta`.
+    pub lockstep: bool,
+    /// Whether it began with its process, so that the autoloads were fresh too.
+    pub starts_at_boot: bool,
+    /// The system that it was recorded on.
+    pub system: RecordedSystem,
+    /// The player's input map at the start.
+    pub bindings: Bindings,
+    /// The files of `user://` at the start, if they were stored.
+    pub user_files: Option<Arc<Vec<UserFile>>>,
+}
+
+/// What a session does to the game differs between releases, and a replay plays as it was made.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ReplayEdition {
+    /// Format version 1, and imported recordings.
+    #[default]
+    First,
+    /// Format version 2.
+    Second,
+}
+
+/// What tells one system's arithmetic from another's.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RecordedSystem {
+    /// Such as `Linux x86_64`.
+    pub name: String,
+    /// A hash of what the engine's `sin`, `pow` and the like give for fixed arguments.
+    pub maths_print: u32,
 }
 
 impl Default for Environment {
@@ -46,6 +81,12 @@ impl Default for Environment {
             seed: None,
             snapshot_ticks: 0,
             origin: 0,
+            edition: ReplayEdition::First,
+            lockstep: false,
+            starts_at_boot: false,
+            system: RecordedSystem::default(),
+            bindings: Bindings::default(),
+            user_files: None,
         }
     }
 }
@@ -95,6 +136,65 @@ impl Environment {
         found
     }
 
+    /// Says so if the system that is running `now` has another maths library.
+    pub fn other_maths(&self, now: &Self) -> Option<String> {
+        let (then, now) = (&self.system, &now.system);
+        (self.edition != ReplayEdition::First && then.maths_print != now.maths_print).then(|| {
+            format!(
+                "it was recorded on {:?}, whose maths library gives other results than this {:?}",
+                then.name, now.name
+            )
+        })
+    }
+
+    /// Whether the session itself advances idle `AnimationTree`s on ticks. The first edition changed
+    /// their callback mode, which restarts them.
+    pub fn advances_animation_trees(&self) -> bool {
+        self.timers_on_ticks && self.edition != ReplayEdition::First
+    }
+
+    /// Whether the game's values are checked automatically, and its own generators followed.
+    pub fn watches_state(&self) -> bool {
+        self.unchanged_game && self.edition != ReplayEdition::First
+    }
+
+    /// Whether physics bodies alone are checked, as the first edition did.
+    pub fn checks_bodies(&self) -> bool {
+        self.unchanged_game && self.edition == ReplayEdition::First
+    }
+
+    /// Writes the fields of the second edition, but for the user's files.
+    pub(super) fn write_conditions(&self, out: &mut Vec<u8>) {
+        let RecordedSystem { name, maths_print } = &self.system;
+        put(
+            out,
+            &(
+                self.lockstep,
+                self.starts_at_boot,
+                name.as_str(),
+                maths_print,
+            ),
+        );
+        out.extend(self.bindings.to_bytes());
+    }
+
+    pub(super) fn read_conditions(
+        &mut self,
+        reader: &mut Reader<'_>,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        self.edition = ReplayEdition::Second;
+        (self.lockstep, self.starts_at_boot) = reader.get()?;
+        (self.system.name, self.system.maths_print) = (reader.string(budget)?, reader.get()?);
+        self.bindings = Bindings::read(reader, budget)?;
+        if self.lockstep && self.scene.is_empty() {
+            return Err(Error::malformed(
+                "its replay is in lockstep but has no scene",
+            ));
+        }
+        Ok(())
+    }
+
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         let fixed = EnvironmentV1 {
             tick_rate: self.tick_rate,
@@ -137,6 +237,7 @@ impl Environment {
             seed: fixed.seed,
             snapshot_ticks: fixed.snapshot_ticks,
             origin: fixed.origin,
+            ..Self::default()
         })
     }
 }

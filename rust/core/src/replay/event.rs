@@ -82,6 +82,16 @@ impl Event {
         Some(words.map(f32::from_bits))
     }
 
+    /// Whether it is the star that stands for a typed character.
+    pub fn is_masked_key(&self) -> bool {
+        let codes = [
+            EventField::Keycode,
+            EventField::PhysicalKeycode,
+            EventField::Unicode,
+        ];
+        self.kind == EventKind::Key && codes.map(|field| self.int(field)) == [0, 0, b'*'.into()]
+    }
+
     /// Whether it is a pointer moving, which no action can be bound to.
     pub fn is_motion(&self) -> bool {
         matches!(self.kind, EventKind::MouseMotion | EventKind::ScreenDrag)

@@ -44,7 +44,7 @@ event_fields! {
     CtrlPressed "ctrl_pressed" Delta "delta" Device "device" DoubleClick "double_click"
     DoubleTap "double_tap" Echo "echo" EventIndex "event_index" Factor "factor"
     GlobalPosition "global_position" Index "index" Instrument "instrument" KeyLabel "key_label"
-    Keycode "keycode" Location "location" Message "message" MetaPressed "meta_pressed"
+    Keycode "keycode" Location "location" Message "message" MetaPressed "meta_pressed" Node "node" Notification "notification" Signal "signal"
     PenInverted "pen_inverted" PhysicalKeycode "physical_keycode" Pitch "pitch"
     Position "position" Pressed "pressed" Pressure "pressure" Relative "relative"
     ScreenRelative "screen_relative" ScreenVelocity "screen_velocity"
@@ -63,7 +63,7 @@ macro_rules! event_kinds {
             /// Every kind.
             pub const ALL: &[Self] = &[$(Self::$kind,)*];
 
-            /// The Godot class. `JoyConnection` stands for a signal and has none.
+            /// The Godot class. The last three kinds stand for signals and have none.
             pub fn class(self) -> &'static str {
                 match self { $(Self::$kind => $class,)* }
             }
@@ -144,5 +144,11 @@ event_kinds! {
     JoyConnection "" {
         Int: Device;
         Bool: Connected;
+    }
+    NodeSignal "" {
+        Int: Signal Node;
+    }
+    Focus "" {
+        Int: Notification;
     }
 }

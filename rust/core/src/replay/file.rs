@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::codec::{Model, Names};
-use super::moment::GapLength;
-use super::{Environment, InputSource, Replay, ReplayRecorder};
+use super::moment::TickLoad;
+use super::{Environment, InputSource, Replay, ReplayEdition, ReplayRecorder, UserFile};
 use crate::bytes::{Reader, put};
 use crate::container::{Container, FileWriter, StreamWriter, kind};
 use crate::header::Header;
@@ -19,13 +19,17 @@ const NAMES: u8 = 17;
 const BLOCKS: u8 = 18;
 /// The cue, the user data and the notes.
 const EXTRAS: u8 = 19;
+/// What version 2 adds to the environment.
+const CONDITIONS: u8 = 20;
+/// The files of `user://`.
+const USER_FILES: u8 = 21;
 
 /// What checking one block hands on to the next.
 #[derive(Default)]
 struct Progress {
     model: Model,
     ticks: f64,
-    gap: GapLength,
+    gap: TickLoad,
 }
 
 impl Replay {
@@ -86,6 +90,11 @@ impl Replay {
                 NAMES => replay.read_names(&mut reader, budget)?,
                 EXTRAS => replay.read_extras(&mut reader, budget)?,
                 BLOCKS => replay.read_blocks(&mut reader, &mut progress, budget)?,
+                CONDITIONS => replay.environment.read_conditions(&mut reader, budget)?,
+                USER_FILES => {
+                    let files = UserFile::read_all(&mut reader, budget)?;
+                    replay.environment.user_files = Some(Arc::new(files));
+                }
                 HEAD => return Err(Error::malformed("its replay has two heads")),
                 other => return Err(Error::NewerSection(other)),
             }
@@ -99,6 +108,16 @@ impl Replay {
         self.environment.write(&mut head);
         self.write_names(Names::default(), &mut head);
         writer.section(HEAD, &head);
+        if self.environment.edition != ReplayEdition::First {
+            let mut conditions = Vec::new();
+            self.environment.write_conditions(&mut conditions);
+            writer.section(CONDITIONS, &conditions);
+        }
+        if let Some(files) = &self.environment.user_files {
+            let mut out = Vec::new();
+            UserFile::write_all(files, &mut out);
+            writer.section(USER_FILES, &out);
+        }
     }
 
     fn write_names(&self, written: Names, out: &mut Vec<u8>) {
@@ -158,9 +177,7 @@ impl Replay {
             *ticks += f64::from(block.ticks);
             let seconds = *ticks / f64::from(self.environment.tick_rate);
             budget.limits().check_seconds(seconds)?;
-            block.unpack(model, Names::of(self), budget, |moment| {
-                gap.count(moment.kind)
-            })?;
+            block.unpack(model, Names::of(self), budget, |moment| gap.count(moment))?;
             gap.check()?;
             self.blocks.push(Arc::new(block));
         }

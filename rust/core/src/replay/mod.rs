@@ -3,6 +3,7 @@
 //! A [`ReplayRecorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
 //! [`ReplayCursor`] reads them back, and a [`ReplayView`] answers a game's questions from them.
 
+mod bindings;
 mod block;
 mod codec;
 mod cursor;
@@ -15,27 +16,34 @@ mod fingerprint;
 mod moment;
 mod pace;
 mod recorder;
+mod reserved_key;
 pub mod session;
 mod source;
 mod state;
+mod state_prints;
 #[cfg(test)]
 mod tests;
+mod user_files;
 mod view;
 mod writer;
 
 use std::sync::Arc;
 
+pub use bindings::{ActionBindings, Bindings};
 pub use cursor::ReplayCursor;
-pub use environment::Environment;
+pub use environment::{Environment, RecordedSystem, ReplayEdition};
 pub use event::{Event, Stretch};
 pub use event_kind::{EventField, EventKind, FieldType};
 pub use file::ReplayStream;
-pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint};
+pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint, mix};
 pub use moment::{InputChange, Moment, MomentKind};
 pub use pace::{FramePattern, clock_for};
 pub use recorder::ReplayRecorder;
+pub use reserved_key::ReservedKey;
 pub use source::{InputReading, InputSource, stick_vector};
 pub use state::InputState;
+pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
+pub use user_files::UserFile;
 pub use view::{Desync, ReplayView, ViewKind};
 
 use crate::{Limits, Result, Value};

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Event, InputReading};
+use super::event::Event;
+use super::source::InputReading;
+use super::state_prints::StatePrint;
 use crate::{Error, Result, Value};
 
 /// What the engine was doing during a [`Moment`].
@@ -19,31 +21,54 @@ pub enum MomentKind {
     Skip,
 }
 
-/// Counts the moments since the last tick. Playback handles them all in one frame, so there is a
-/// limit.
+/// Counts what lies between one tick and the next. Playback handles all of it in one frame, so
+/// there are limits.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct GapLength(u32);
+pub(super) struct TickLoad {
+    moments: u32,
+    /// The events so far, less an allowance for each tick.
+    event_backlog: usize,
+    is_past_limit: bool,
+}
 
-impl GapLength {
-    const LONGEST: u32 = 1 << 16;
+impl TickLoad {
+    const MOST_MOMENTS: u32 = 1 << 16;
+    /// Two seconds of the fastest mice, which a stall can pile up.
+    const MOST_EVENTS: usize = 1 << 14;
+    /// Three times what such a mouse sends in a sixtieth of a second.
+    const EVENTS_EACH_TICK: usize = 400;
 
-    pub fn count(&mut self, kind: MomentKind) {
-        self.0 = if kind == MomentKind::Tick && self.0 <= Self::LONGEST {
-            0
-        } else {
-            self.0.saturating_add(1)
-        };
+    pub fn count(&mut self, moment: &Moment) {
+        if self.is_past_limit {
+            return;
+        }
+        self.moments += 1;
+        if moment.kind == MomentKind::Tick {
+            self.moments = 0;
+            self.event_backlog = self.event_backlog.saturating_sub(Self::EVENTS_EACH_TICK);
+        }
+        self.event_backlog += moment.events.len();
+        self.is_past_limit =
+            self.moments > Self::MOST_MOMENTS || self.event_backlog > Self::MOST_EVENTS;
     }
 
-    /// Fails if any gap so far was too long.
+    /// Fails if any tick so far had too much before it.
     pub fn check(self) -> Result<()> {
-        match self.0 <= Self::LONGEST {
-            true => Ok(()),
-            false => Err(Error::Limit {
-                name: "replay gap",
-                allowed: format!("{} events and frames between two ticks", Self::LONGEST),
-            }),
-        }
+        let allowed = match self.is_past_limit {
+            false => return Ok(()),
+            true if self.moments > Self::MOST_MOMENTS => {
+                format!("{} events and frames between two ticks", Self::MOST_MOMENTS)
+            }
+            true => format!(
+                "{} events between two ticks, and {} a tick for long",
+                Self::MOST_EVENTS,
+                Self::EVENTS_EACH_TICK
+            ),
+        };
+        Err(Error::Limit {
+            name: "replay gap",
+            allowed,
+        })
     }
 }
 
@@ -73,6 +98,8 @@ pub struct Moment {
     pub checks: Vec<(u16, u16)>,
     /// The [`BodyPrints`](super::BodyPrints) at the end of a tick, if bodies are checked.
     pub bodies: Vec<u8>,
+    /// What the automatic checks saw change in a tick. Version 2 has this in place of `bodies`.
+    pub prints: Vec<StatePrint>,
     /// The game's state at the start of a tick.
     pub snapshot: Option<Arc<Value>>,
 }
@@ -86,6 +113,7 @@ impl Moment {
         self.captures.clear();
         self.checks.clear();
         self.bodies.clear();
+        self.prints.clear();
         self.snapshot = None;
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::writer::Writer;
 use super::{
     Environment, Event, InputChange, InputReading, InputSource, InputState, Moment, MomentKind,
-    Replay,
+    Replay, ReservedKey, StatePrint,
 };
 use crate::{Error, Limits, Value};
 
@@ -108,6 +108,13 @@ impl ReplayRecorder {
         })
     }
 
+    /// Adds a value that the addon itself needs to the open moment.
+    pub fn add_reserved(&mut self, reserved: ReservedKey, value: Value) {
+        if let Some(key) = self.key(reserved.name()) {
+            self.capture(key, value);
+        }
+    }
+
     /// Ends the open moment and begins another.
     pub fn begin(&mut self, kind: MomentKind) {
         self.end();
@@ -176,6 +183,11 @@ impl ReplayRecorder {
     /// Sets the open tick's body fingerprints.
     pub fn bodies(&mut self, bytes: &[u8]) {
         bytes.clone_into(&mut self.moment.bodies);
+    }
+
+    /// Sets what the automatic checks saw change in the open tick.
+    pub fn prints(&mut self, prints: &[StatePrint]) {
+        prints.clone_into(&mut self.moment.prints);
     }
 
     /// Sets the open tick's snapshot.

@@ -57,11 +57,13 @@ pub enum InputSource {
     StretchScale,
     /// The offset of the [`Stretch`](super::Stretch).
     StretchOffset,
+    /// The system's pointer in window pixels. The bits are 0 while it is where the last event put it.
+    SystemPointer,
 }
 
 impl InputSource {
     /// The sources without a parameter. Their tags count up from [`Self::FIRST_PLAIN_TAG`].
-    const PLAIN: [Self; 16] = [
+    const PLAIN: [Self; 17] = [
         Self::Anything,
         Self::MouseButtons,
         Self::MouseMode,
@@ -78,6 +80,7 @@ impl InputSource {
         Self::WindowSize,
         Self::StretchScale,
         Self::StretchOffset,
+        Self::SystemPointer,
     ];
     const FIRST_PLAIN_TAG: usize = 16;
 
@@ -118,7 +121,7 @@ impl InputSource {
     }
 }
 
-/// The value of a [`InputSource`], bit for bit. All zero means at rest.
+/// The value of an [`InputSource`], bit for bit. All zero means at rest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct InputReading {
     /// Flags or a small number.

@@ -99,6 +99,7 @@ fn moment() -> impl Strategy<Value = Moment> {
     )
         .prop_map(
             |(kind, events, changes, captures, checks, bodies, snapshot)| Moment {
+                prints: Vec::new(),
                 kind,
                 events,
                 changes,
@@ -332,4 +333,64 @@ fn a_starting_state_that_lists_a_source_at_rest_is_refused() {
     };
     assert!(read(1).unwrap().get(4).pressed());
     assert!(matches!(read(0), Err(Error::Malformed(_))));
+}
+
+#[test]
+fn what_the_second_edition_adds_comes_back_from_a_file() {
+    let key = Event::new(EventKind::Key).with_int(EventField::Device, -1);
+    let environment = Environment {
+        scene: "res://level.tscn".into(),
+        edition: ReplayEdition::Second,
+        lockstep: true,
+        starts_at_boot: true,
+        system: RecordedSystem {
+            name: "Linux x86_64".into(),
+            maths_print: u32::MAX,
+        },
+        bindings: Bindings(vec![ActionBindings {
+            action: "jump".into(),
+            deadzone: 0.2,
+            events: vec![key.with_int(EventField::Keycode, 32)],
+        }]),
+        user_files: Some(Arc::new(vec![UserFile {
+            path: "slot/1.cfg".into(),
+            bytes: b"coins=3".into(),
+        }])),
+        ..Environment::default()
+    };
+    let prints =
+        [(0, 0xbeef), (1, 7), (40, 0xff), (3, 0)].map(|(slot, print)| StatePrint { slot, print });
+    let mut recorder = ReplayRecorder::new(environment.clone(), &Limits::FORMAT);
+    for count in 0..=prints.len() {
+        recorder.begin(MomentKind::Tick);
+        recorder.prints(&prints[..count]);
+    }
+    let bytes = recorder.finish().to_bytes(&Limits::FORMAT).unwrap();
+    let replay = Replay::from_bytes(&bytes, &Limits::FORMAT).unwrap();
+    assert_eq!(replay.environment, environment);
+    assert!(
+        replay
+            .moments()
+            .enumerate()
+            .all(|(count, moment)| moment.prints == prints[..count])
+    );
+}
+
+#[test]
+fn a_flood_of_events_is_past_a_limit_whether_in_one_tick_or_in_many() {
+    for (ticks, events_each) in [(1, 17_000), (40, 1000)] {
+        let mut recorder = ReplayRecorder::new(Environment::default(), &Limits::FORMAT);
+        for _ in 0..ticks {
+            recorder.begin(MomentKind::Tick);
+            (0..events_each).for_each(|_| recorder.event(Event::new(EventKind::MouseMotion)));
+        }
+        recorder.begin(MomentKind::Tick);
+        assert!(
+            recorder
+                .failure()
+                .unwrap()
+                .to_string()
+                .contains("16384 events")
+        );
+    }
 }

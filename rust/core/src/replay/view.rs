@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{
-    InputChange, InputReading, InputSource, Moment, MomentKind, Replay, ReplayCursor, Stretch,
+    InputChange, InputReading, InputSource, Moment, MomentKind, Replay, ReplayCursor, ReservedKey,
+    Stretch,
 };
 use crate::Value;
 
@@ -24,8 +25,21 @@ pub enum ViewKind {
 pub struct Desync {
     /// The tick.
     pub tick: u32,
-    /// The key of the check or capture, or the path of the body.
+    /// The key of the check or capture, or the path of a node, with `:` and a property unless it
+    /// is the node's place or its existence that differs.
     pub key: String,
+    /// What differs there, for people. Empty if the key says it all.
+    pub detail: String,
+}
+
+impl Desync {
+    /// The key, with the detail.
+    pub fn describe(&self) -> String {
+        match self.detail.as_str() {
+            "" => self.key.clone(),
+            detail => format!("{} ({detail})", self.key),
+        }
+    }
 }
 
 /// What one kind of code is shown of the last moment of its kind.
@@ -45,6 +59,11 @@ struct InputView {
 fn take<T>(items: &mut Vec<(u16, T)>, key: u16) -> Option<T> {
     let at = items.iter().rposition(|item| item.0 == key)?;
     Some(items.remove(at).1)
+}
+
+fn find(captures: &[(u16, Arc<Value>)], key: u16) -> Option<Arc<Value>> {
+    let capture = captures.iter().find(|capture| capture.0 == key);
+    capture.map(|capture| Arc::clone(&capture.1))
 }
 
 /// A place in a replay, and what each kind of code is shown there.
@@ -103,6 +122,21 @@ impl ReplayView {
     /// The index of a capture's or check's key, if it was recorded.
     pub fn key(&self, name: &str) -> Option<u16> {
         self.keys.get(name).copied()
+    }
+
+    /// The value that the addon itself captured in the last moment of this kind.
+    pub fn reserved(&self, kind: ViewKind, reserved: ReservedKey) -> Option<Arc<Value>> {
+        find(
+            &self.views[kind as usize].captures,
+            self.key(reserved.name())?,
+        )
+    }
+
+    /// The same for the next tick.
+    pub fn upcoming_reserved(&mut self, reserved: ReservedKey) -> Option<Arc<Value>> {
+        let (key, mut found) = (self.key(reserved.name())?, None);
+        self.look_ahead(|moment| found = find(&moment.captures, key));
+        found
     }
 
     /// The kind of the next moment.

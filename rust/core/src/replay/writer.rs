@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::codec::{Model, Names};
-use super::moment::GapLength;
+use super::moment::TickLoad;
 use super::{InputState, Moment, MomentKind};
 use crate::entropy::Encoder;
 use crate::{Budget, Limits, Result};
@@ -21,7 +21,7 @@ pub(super) struct Writer {
     budget: Budget,
     model: Model,
     state: InputState,
-    gap: GapLength,
+    gap: TickLoad,
     ticks: u32,
     key_ticks: u32,
     /// How many key blocks to keep, with those that go on from them. 0 keeps all.
@@ -51,7 +51,7 @@ impl Writer {
             budget: Budget::new(&limits),
             model: Model::default(),
             state,
-            gap: GapLength::default(),
+            gap: TickLoad::default(),
             ticks: 0,
             key_ticks: Self::KEY_TICKS,
             kept_keys: 0,
@@ -85,7 +85,7 @@ impl Writer {
 
     /// After a failure the open block may be lost, and nothing more may be pushed.
     pub fn push(&mut self, moment: &mut Moment) -> Result<()> {
-        self.gap.count(moment.kind);
+        self.gap.count(moment);
         self.gap.check()?;
         let is_tick = moment.kind == MomentKind::Tick;
         if is_tick && self.ticks > 0 && self.ticks.is_multiple_of(self.key_ticks) {

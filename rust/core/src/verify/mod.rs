@@ -4,6 +4,7 @@
 //! prints the [`Report`].
 
 mod claim;
+mod imposed;
 mod inputs;
 mod progress;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 mod verdict;
 mod verifier;
 
+pub use imposed::USER_FILES;
 pub use progress::{Verification, VerifyProgress};
 pub use verdict::{Report, Verdict};
 pub use verifier::{Playthrough, Verifier};

@@ -50,6 +50,7 @@ impl Verification {
             ticks: playback.tick().min(self.verifier.replay().ticks()).into(),
             checks: findings.checks,
             trusted: findings.trusted,
+            imposed: findings.imposed,
             desync: findings.desync,
         };
     }

@@ -4,9 +4,10 @@ use super::*;
 use crate::ghost::{CurveKind, GhostBuilder, POSITION};
 use crate::header::{Label, Lap};
 use crate::race::{Level, Run};
+use crate::replay::session::Imposed;
 use crate::replay::{
     Desync, Environment, Event, EventField, EventKind, InputReading, InputSource, MomentKind,
-    ReplayRecorder,
+    RecordedSystem, ReplayEdition, ReplayRecorder, UserFile,
 };
 use crate::{Document, Limits};
 
@@ -80,7 +81,7 @@ fn proved(
 
 /// The verdict on a file, if the game is at revision 1 and produces these laps.
 fn verify(file: Document, laps: &[u32], playthrough: Playthrough) -> Report {
-    match Verifier::open("a.ghost", file, &game()) {
+    match Verifier::open("a.ghost", file, &game(), vec!["wind".into()]) {
         Err(report) => *report,
         Ok(mut verifier) => {
             verifier.see_race(&hill(1));
@@ -105,6 +106,7 @@ fn desync() -> Playthrough {
         desync: Some(Desync {
             tick: 12,
             key: "Car".into(),
+            detail: String::new(),
         }),
         ..Playthrough::default()
     }
@@ -196,7 +198,7 @@ fn nothing_to_check_is_unverifiable() {
             Verdict::Unverifiable
         );
     }
-    let no_race = Verifier::open("", proved(lap(50), game(), |_| {}), &game()).unwrap();
+    let no_race = Verifier::open("", proved(lap(50), game(), |_| {}), &game(), Vec::new()).unwrap();
     assert_eq!(
         no_race
             .close(Playthrough {
@@ -294,4 +296,94 @@ fn a_replay_that_was_not_played_to_its_end_is_not_verified() {
     };
     let report = verify(proved(Document::default(), game(), |_| {}), &[], cut_short);
     assert_eq!((report.verdict, report.tick), (Verdict::Desync, Some(30)));
+}
+
+#[test]
+fn what_a_file_imposes_bars_the_verdict_unless_the_project_allows_that_very_thing() {
+    let with = |imposed: Imposed| {
+        let playthrough = Playthrough {
+            imposed: vec![imposed],
+            ..Playthrough::default()
+        };
+        verify(proved(lap(60), game(), |_| {}), &[60], playthrough)
+    };
+    assert_eq!(
+        with(Imposed::Capture("wind".into())).verdict,
+        Verdict::Verified
+    );
+    for imposed in [
+        Imposed::Capture("boost".into()),
+        Imposed::PauseWithinTick,
+        Imposed::TimeScale,
+        Imposed::UnpairedFrame,
+        Imposed::SoundFinished,
+    ] {
+        let report = with(imposed.clone());
+        assert_eq!(report.verdict, Verdict::Unverifiable);
+        assert!(report.reason.contains(imposed.name()), "{}", report.reason);
+    }
+}
+
+#[test]
+fn a_lap_must_be_run_under_the_projects_own_conditions() {
+    let save = UserFile {
+        path: "upgrades.cfg".into(),
+        bytes: b"engine=9".into(),
+    };
+    let cheats = [
+        (
+            "lockstep",
+            Environment {
+                lockstep: true,
+                ..game()
+            },
+        ),
+        (
+            "timers_on_ticks",
+            Environment {
+                timers_on_ticks: true,
+                ..game()
+            },
+        ),
+        (
+            "user://",
+            Environment {
+                user_files: Some(Arc::new(vec![save])),
+                ..game()
+            },
+        ),
+    ];
+    for (name, recorded) in cheats {
+        let report = verify(
+            proved(lap(60), recorded, |_| {}),
+            &[60],
+            Playthrough::default(),
+        );
+        assert_eq!(report.verdict, Verdict::Unverifiable);
+        assert!(report.reason.contains(name), "{}", report.reason);
+    }
+}
+
+#[test]
+fn another_maths_library_explains_a_failure_and_is_no_failure_itself() {
+    let elsewhere = Environment {
+        edition: ReplayEdition::Second,
+        system: RecordedSystem {
+            name: "Windows x86_64".into(),
+            maths_print: 7,
+        },
+        ..game()
+    };
+    let file = proved(lap(60), elsewhere, |_| {});
+    assert_eq!(
+        verify(file.clone(), &[60], Playthrough::default()).verdict,
+        Verdict::Verified
+    );
+    let report = verify(file, &[], desync());
+    assert_eq!(report.verdict, Verdict::OtherVersion);
+    assert!(
+        report.reason.contains("Windows x86_64"),
+        "{}",
+        report.reason
+    );
 }

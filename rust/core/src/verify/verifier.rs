@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::claim::{Mismatch, compare};
+use super::imposed::{imposed_conditions, refusal_of};
 use super::inputs::{Impossible, first_impossible};
 use super::{Report, Verdict};
 use crate::Document;
 use crate::race::{Level, Run};
+use crate::replay::session::Imposed;
 use crate::replay::{Desync, Environment, Replay};
 
 /// How the replay ran.
@@ -18,6 +20,8 @@ pub struct Playthrough {
     pub checks: u64,
     /// What the game was given from the file that is not input.
     pub trusted: Vec<String>,
+    /// The part of that which bars `verified`, unless the project allows it.
+    pub imposed: Vec<Imposed>,
     /// The first check that failed.
     pub desync: Option<Desync>,
 }
@@ -28,8 +32,11 @@ pub struct Verifier {
     report: Report,
     replay: Arc<Replay>,
     claim: Option<Run>,
-    /// Set if the engine is not the one that recorded, which explains a failure but is not one.
+    /// Set if the engine or the maths library is not the one that recorded, which explains a failure
+    /// but is not one.
     other_engine: Option<String>,
+    /// The names of what the project allows a file to impose.
+    allowed: Vec<String>,
     race_seen: bool,
     other_revision: Option<i64>,
     /// The comparison with the lap that matched, or else with the latest.
@@ -37,8 +44,14 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    /// Begins verifying `document`, named `file`, in `game`. An error is already the verdict.
-    pub fn open(file: &str, document: Document, game: &Environment) -> Result<Self, Box<Report>> {
+    /// Begins verifying `document`, named `file`, in `game`, whose project has `allowed` files to
+    /// impose the things of these names. An error is already the verdict.
+    pub fn open(
+        file: &str,
+        document: Document,
+        game: &Environment,
+        allowed: Vec<String>,
+    ) -> Result<Self, Box<Report>> {
         let mut report = Report::new(Verdict::Unverifiable, file, "");
         let replay = document.replay.clone();
         let level = Level {
@@ -81,17 +94,23 @@ impl Verifier {
             (report.tick, report.key) = (Some(tick.into()), Some(name));
             return refuse(report, Verdict::ImpossibleInput, reason);
         }
+        let imposed = imposed_conditions(recorded, game, claim.is_some());
+        if let Some(reason) = refusal_of(imposed.into_iter(), &allowed) {
+            return refuse(report, Verdict::Unverifiable, reason);
+        }
         let other_engine = (recorded.engine_version != game.engine_version).then(|| {
             format!(
                 "it was recorded with Godot {}, not {}",
                 recorded.engine_version, game.engine_version
             )
         });
+        let other_engine = other_engine.or_else(|| recorded.other_maths(game));
         Ok(Self {
             report,
             replay,
             claim,
             other_engine,
+            allowed,
             race_seen: false,
             other_revision: None,
             lap: None,
@@ -144,7 +163,17 @@ impl Verifier {
     pub fn close(mut self, playthrough: Playthrough) -> Report {
         (self.report.ticks, self.report.checks) = (playthrough.ticks, playthrough.checks);
         self.report.trusted.clone_from(&playthrough.trusted);
-        let (verdict, reason) = self.judge(playthrough);
+        // Sounds, notifiers and generators cannot be checked, but only a lap has a time to falsify.
+        let matters = |what: &&Imposed| {
+            use Imposed::{Generator, SoundFinished, Visibility};
+            self.claim.is_some() || !matches!(what, SoundFinished | Visibility | Generator)
+        };
+        let imposed = playthrough.imposed.iter().filter(matters);
+        let refusal = refusal_of(imposed.map(Imposed::name), &self.allowed);
+        let (verdict, reason) = match (self.judge(playthrough), refusal) {
+            ((Verdict::Verified, _), Some(reason)) => (Verdict::Unverifiable, reason),
+            (judged, _) => judged,
+        };
         let failed = matches!(verdict, Verdict::Desync | Verdict::WrongClaim);
         let other_revision = self
             .other_revision
@@ -159,9 +188,13 @@ impl Verifier {
     }
 
     fn judge(&mut self, playthrough: Playthrough) -> (Verdict, String) {
-        if let Some(Desync { tick, key }) = playthrough.desync {
-            let reason = format!("{key} differs from the recording at tick {tick}");
-            (self.report.tick, self.report.key) = (Some(tick.into()), Some(key));
+        if let Some(desync) = playthrough.desync {
+            let reason = format!(
+                "{} differs from the recording at tick {}",
+                desync.describe(),
+                desync.tick
+            );
+            (self.report.tick, self.report.key) = (Some(desync.tick.into()), Some(desync.key));
             return (Verdict::Desync, reason);
         }
         // A game that quits on its last recorded tick does not finish that tick.

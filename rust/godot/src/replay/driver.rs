@@ -1,18 +1,23 @@
 //! The driver: tells the running session of a hook, and carries out the requests that follow.
 
 use ghost_core::Value;
-use ghost_core::replay::session::{Hook, Purpose, Request, SessionSignal};
+use ghost_core::replay::session::{EngineView, Hook, Purpose, Request, SessionSignal};
 use ghost_core::replay::{Desync, Event, EventField};
 use godot::classes::tween::TweenProcessMode;
-use godot::classes::{Engine, EngineDebugger, Input};
+use godot::classes::{Engine, EngineDebugger, Input, Os};
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::engine_clock::LockstepSettings;
 use super::input::injector::{self, Injector};
-use super::input::{events, wake_up};
+use super::input::{events, pointer, wake_up};
 use super::node::{SReplayNode, WithState};
+use super::nodes::frozen::FrozenNodes;
+use super::session_engine::SessionEngine;
 use super::state::{Activity, AutoloadState, Mode};
-use super::{engine_clock, scene, sounds};
+use super::{
+    desync_causes, engine_clock, game_values, outcome, scene, seek_silence, state_lock, window,
+};
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::files::Failure;
 use crate::engine::requests::{Requester, perform_requests};
@@ -50,7 +55,7 @@ impl Requester for SReplayNode {
     type Request = Request;
 
     fn next_request(&mut self) -> Option<Request> {
-        next_request(&mut self.state())
+        next_request(&mut state_lock::lock(|| self.state_home()))
     }
 
     fn take_request(this: &mut Gd<Self>) -> Option<Request> {
@@ -62,9 +67,7 @@ impl Requester for SReplayNode {
             Request::SetPaused(paused) => this.get_tree().set_pause(paused),
             Request::SetPhysicsActive(active) => scene::set_physics_active(active),
             Request::SetClock(clock) => {
-                let mut state = this.state();
-                let replay = state.playback_run().map(|run| run.session.view().replay());
-                set_game_tick_rate(replay.map(|replay| replay.environment.tick_rate));
+                set_game_tick_rate(with_engine(this, |it| it.tick_rate));
                 engine_clock::write(clock);
             }
             Request::RestoreClock(clock) => {
@@ -76,14 +79,70 @@ impl Requester for SReplayNode {
             }
             Request::Seed(seed) => godot::global::seed(seed),
             Request::WakeBetweenTicks => wake_up::queue(),
+            Request::SetLockstep(true) => {
+                with_engine(this, |it| {
+                    _ = it.lockstep.get_or_insert_with(LockstepSettings::begin)
+                });
+            }
+            Request::SetLockstep(false) => {
+                with_engine(this, |it| {
+                    it.lockstep.take().map(LockstepSettings::give_back)
+                });
+            }
+            Request::SetDrawing(draws) => {
+                with_engine(this, |it| {
+                    it.lockstep.as_ref().map(|it| it.set_drawing(draws))
+                });
+            }
+            Request::Sleep(seconds) => Os::singleton().delay_usec((seconds * 1e6).ceil() as i32),
+            Request::FreezeGame(true) => {
+                let frozen = FrozenNodes::freeze(&this.get_tree());
+                with_engine(this, |it| it.frozen = frozen);
+            }
+            Request::FreezeGame(false) => {
+                with_engine(this, |it| std::mem::take(&mut it.frozen))
+                    .unwrap_or_default()
+                    .give_back();
+            }
+            Request::HoldSounds => {
+                _ = with_engine(this, |it| {
+                    it.nodes
+                        .sounds
+                        .hold(Engine::singleton().is_in_physics_frame())
+                })
+            }
+            Request::UpdateSounds => game_values::update_sounds(this),
+            Request::HoldNotifiers(hold) => {
+                with_engine(this, |it| {
+                    it.nodes.notifiers.hold(hold, it.sampler.is_none())
+                });
+            }
+            Request::EmitNodeSignal(signal) => game_values::emit_node_signal(this, signal),
+            Request::SyncGenerators => game_values::sync_generators(this, false),
+            Request::WatchState => game_values::watch_state(this),
+            Request::NotifyFocus(notification) => notify_focus(this, notification),
+            Request::ApplyBindings(bindings) => {
+                _ = with_engine(this, |it| it.apply_bindings(&bindings))
+            }
+            Request::MovePointer(to) => move_pointer(this, Vector2::from_array(to)),
+            Request::ReturnPointer => _ = with_engine(this, |it| it.pointer.give_back()),
             Request::LoadScene { seed } => {
-                let packed = this
-                    .state()
-                    .session_engine()
-                    .and_then(|it| it.scene.clone());
-                if let Some(packed) = packed {
-                    scene::load_afresh(&mut this.get_tree(), &packed, seed);
+                if let Some(packed) = with_engine(this, |it| it.scene.clone()).flatten() {
+                    let start_over = || _ = with_engine(this, |it| it.nodes.start_over(&it.tree));
+                    scene::load_afresh(&mut this.get_tree(), &packed, seed, start_over);
                 }
+            }
+            Request::AdvanceAnimationTrees => {
+                let delta = this.get_physics_process_delta_time();
+                let trees =
+                    with_engine(this, |it| it.nodes.retimed.running_trees()).unwrap_or_default();
+                trees
+                    .into_iter()
+                    .filter(Gd::is_instance_valid)
+                    .for_each(|mut tree| tree.advance(delta));
+            }
+            Request::UpdateRetimedNodes => {
+                _ = with_engine(this, |it| it.nodes.retimed.before_frame_nodes())
             }
             Request::MoveTweensToTicks => {
                 for mut tween in this.get_tree().get_processed_tweens().iter_shared() {
@@ -115,12 +174,13 @@ impl Requester for SReplayNode {
             }
             Request::SyncActions { before_tick } => {
                 if let Some(run) = this.state().playback_run()
-                    && let Some(injector) = &run.engine.injector
+                    && let Some(injector) = &mut run.engine.injector
                 {
                     let has_press = run.session.has_injected_press();
                     injector.sync_actions(run.session.view(), before_tick, has_press);
                 }
             }
+            Request::UndoNewPresses => _ = this.state().injector().map(Injector::undo_new_presses),
             Request::SyncKeys => {
                 let corrections = this.state().playback_run().and_then(|run| {
                     Some(
@@ -139,21 +199,20 @@ impl Requester for SReplayNode {
                 let releases = this.state().injector().map(Injector::take_releases);
                 injector::release_all(&releases.unwrap_or_default());
             }
-            Request::ResizeWindow([width, height]) => {
-                let mut root = scene::root_of(&this.get_tree());
-                if let Some(engine) = this.state().session_engine() {
-                    engine.original_window_size.get_or_insert(root.get_size());
-                }
-                root.set_size(Vector2i::new(width as i32, height as i32));
+            Request::ResizeWindow(size) => {
+                with_engine(this, |it| {
+                    _ = it.original_window_size.get_or_insert(it.root.get_size())
+                });
+                window::resize(&mut scene::root_of(&this.get_tree()), size);
             }
-            Request::Mute => this.state().was_muted = sounds::set_muted(true),
-            Request::Unmute => _ = sounds::set_muted(this.state().was_muted),
+            Request::Mute => this.state().was_muted = seek_silence::set_muted(true),
+            Request::Unmute => _ = seek_silence::set_muted(this.state().was_muted),
             Request::EndShortSounds => {
                 let root = scene::root_of(&this.get_tree());
-                scene::walk(root.upcast(), &mut sounds::end_if_short);
+                scene::walk(root.upcast(), &mut seek_silence::end_if_short);
             }
             Request::Break(tick) => break_in_debugger(this, tick),
-            Request::ReportOutcome => report_outcome(this),
+            Request::ReportOutcome => end_command_line_play(this),
             // Only a session that has ended asks for this, and `stop` sees to it.
             Request::GiveBack => {}
             Request::Emit(SessionSignal::SeekFinished) => {
@@ -164,6 +223,32 @@ impl Requester for SReplayNode {
             }
             Request::Emit(SessionSignal::Desync(desync)) => report_desync(this, &desync),
         }
+    }
+}
+
+/// `action` must run no script.
+fn with_engine<T>(
+    this: &Gd<SReplayNode>,
+    action: impl FnOnce(&mut SessionEngine) -> T,
+) -> Option<T> {
+    this.state().session_engine().map(action)
+}
+
+fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
+    let set_notifying = |is_on| {
+        this.state()
+            .playback_run()
+            .map(|run| run.is_notifying_focus = is_on)
+    };
+    set_notifying(true);
+    window::notify_focus(&mut scene::root_of(&this.get_tree()), notification);
+    set_notifying(false);
+}
+
+fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
+    match with_engine(this, |it| it.is_headless()) {
+        Some(true) => pointer::move_headless(to),
+        _ => _ = with_engine(this, |it| it.pointer.move_in_window(to)),
     }
 }
 
@@ -336,36 +421,27 @@ pub(super) fn report_new_desync(this: &mut Gd<SReplayNode>) {
 
 fn report_desync(this: &mut Gd<SReplayNode>, desync: &Desync) {
     this.state().desync_tick = desync.tick.into();
-    let purpose = this.state().playback_run().map(|run| run.session.purpose());
-    let key = StringName::from(&to_gstring(&desync.key));
-    if purpose != Some(Purpose::Verify) && !this.has_connections("desync_detected") {
-        godot_warn!("SReplay: desync at tick {}: {key}", desync.tick);
+    if !this.has_connections("desync_detected") {
+        let warning = this.state().playback_run().and_then(|run| {
+            (run.session.purpose() != Purpose::Verify).then(|| desync_causes::explain(run, desync))
+        });
+        if let Some(warning) = warning {
+            godot_warn!(
+                "SReplay: desync at tick {}: {}",
+                desync.tick,
+                to_gstring(&warning)
+            );
+        }
     }
+    let key = StringName::from(&to_gstring(&desync.key));
     this.emit_signal("desync_detected", vslice![desync.tick, key]);
 }
 
-/// Says how `--sreplay-play` went. With a window the player takes over; without one there is no
-/// player.
-fn report_outcome(this: &mut Gd<SReplayNode>) {
-    let outcome = this.state().playback_run().map(|run| {
-        let ticks = run.session.view().replay().ticks();
-        (ticks, run.session.findings().clone())
-    });
-    let Some((ticks, findings)) = outcome else {
-        return;
-    };
-    let ending = match &findings.desync {
-        Some(desync) => format!("desync at tick {}: {}", desync.tick, desync.key),
-        None => format!("{} checks matched", findings.checks),
-    };
-    godot_print!("SReplay: played {ticks} ticks; {}", to_gstring(&ending));
-    if scene::is_headless() {
-        let mut tree = this.get_tree();
-        tree.quit_ex()
-            .exit_code(findings.desync.is_some().into())
-            .done();
-        tree.set_pause(true);
-    } else {
-        stop(this);
+/// With a window the player takes over; without one there is no player.
+fn end_command_line_play(this: &mut Gd<SReplayNode>) {
+    outcome::report(this);
+    match scene::is_headless() {
+        true => this.get_tree().set_pause(true),
+        false => stop(this),
     }
 }

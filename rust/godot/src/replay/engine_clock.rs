@@ -1,7 +1,7 @@
 //! Reading and setting the engine's clock.
 
 use ghost_core::replay::session::EngineClock;
-use godot::classes::Engine;
+use godot::classes::{Engine, Os, RenderingServer};
 use godot::prelude::*;
 
 pub(super) fn read() -> EngineClock {
@@ -10,6 +10,8 @@ pub(super) fn read() -> EngineClock {
         tick_rate: engine.get_physics_ticks_per_second() as u32,
         time_scale: engine.get_time_scale(),
         max_ticks_per_frame: engine.get_max_physics_steps_per_frame() as u32,
+        jitter_fix: engine.get_physics_jitter_fix(),
+        max_fps: engine.get_max_fps() as u32,
     }
 }
 
@@ -18,6 +20,46 @@ pub(super) fn write(clock: EngineClock) {
     engine.set_physics_ticks_per_second(clock.tick_rate as i32);
     engine.set_time_scale(clock.time_scale);
     engine.set_max_physics_steps_per_frame(clock.max_ticks_per_frame as i32);
+    engine.set_physics_jitter_fix(clock.jitter_fix);
+    // This one also reaches the graphics driver.
+    if engine.get_max_fps() != clock.max_fps as i32 {
+        engine.set_max_fps(clock.max_fps as i32);
+    }
+}
+
+/// The engine's own choices about frames, while lockstep makes them.
+#[derive(Debug)]
+pub(super) struct LockstepSettings {
+    smooths_deltas: bool,
+    idle_sleep_usec: i32,
+    draws: bool,
+}
+
+impl LockstepSettings {
+    pub fn begin() -> Self {
+        let mut os = Os::singleton();
+        let own = Self {
+            smooths_deltas: os.is_delta_smoothing_enabled(),
+            idle_sleep_usec: os.get_low_processor_usage_mode_sleep_usec(),
+            draws: RenderingServer::singleton().is_render_loop_enabled(),
+        };
+        // Lockstep must know the frame times that the engine works with.
+        os.set_delta_smoothing(false);
+        // An engine that cannot draw sleeps this long after every frame.
+        os.set_low_processor_usage_mode_sleep_usec(1);
+        own
+    }
+
+    pub fn set_drawing(&self, draws: bool) {
+        RenderingServer::singleton().set_render_loop_enabled(draws && self.draws);
+    }
+
+    pub fn give_back(self) {
+        let mut os = Os::singleton();
+        os.set_delta_smoothing(self.smooths_deltas);
+        os.set_low_processor_usage_mode_sleep_usec(self.idle_sleep_usec);
+        self.set_drawing(true);
+    }
 }
 
 /// The argument of `--fixed-fps`, which the engine keeps from scripts.

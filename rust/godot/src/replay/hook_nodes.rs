@@ -1,60 +1,89 @@
 //! Hidden objects that reach points of the main loop which have no signal.
 
 use ghost_core::replay::session::Hook;
+use godot::classes::InputEvent;
 use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::notify::ObjectNotification;
-use godot::classes::{InputEvent, ProjectSettings};
+use godot::classes::notify::{NodeNotification, ObjectNotification};
 use godot::prelude::*;
 
 use super::driver::run_hook;
 use super::node::{SReplayNode, WithState, autoload};
-use super::scene;
+use super::{scene, window};
 
 /// Where a hook node stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum HookPlace {
+    /// Before the root's other children, so it gets notifications first. It can be paused, and so is
+    /// told when the tree is.
+    First,
     /// Under the last autoload. Nodes of one priority run in tree order, so it runs after the
     /// autoloads and before the scene.
     BeforeScene,
     /// At the end of the tree, with the highest priority. It is processed last, and as events go
     /// through the tree backwards, it gets them first.
     Last,
+    /// At the end of a window inside the main one, which takes events before the main one's nodes.
+    InWindow,
 }
 
-/// Adds the hook nodes if they are not there. They cannot be added while the tree is being built,
-/// so the first tick or frame does it.
+/// Adds the hook nodes unless all are there: the game may free the autoload that holds one. They
+/// cannot be added while the tree is being built, so ticks and frames do it.
 pub(super) fn add_if_missing(this: &mut Gd<SReplayNode>) {
-    if !this.state().hook_nodes.is_empty() {
+    let is_whole = |nodes: &[Gd<Node>]| {
+        !nodes.is_empty()
+            && nodes
+                .iter()
+                .all(|it| it.is_instance_valid() && it.is_inside_tree())
+    };
+    if is_whole(&this.state().hook_nodes) {
         return;
     }
+    let old = std::mem::take(&mut this.state().hook_nodes);
+    old.into_iter()
+        .filter(Gd::is_instance_valid)
+        .for_each(Gd::free);
     let root = scene::root_of(&this.get_tree()).upcast::<Node>();
-    let settings = ProjectSettings::singleton();
-    let is_autoload =
-        |node: &Gd<Node>| settings.has_setting(&format!("autoload/{}", node.get_name()));
-    let last_autoload = root.get_children().iter_shared().filter(is_autoload).last();
+    let stays = |node: &Gd<Node>| scene::is_autoload(node) && !node.is_queued_for_deletion();
+    let last_autoload = root.get_children().iter_shared().filter(stays).last();
     let nodes = vec![
+        add(HookPlace::First, root.clone()),
         add(
             HookPlace::BeforeScene,
-            last_autoload.unwrap_or(root.clone()),
-            0,
+            last_autoload.unwrap_or(this.clone().upcast()),
         ),
-        add(HookPlace::Last, root, i32::MAX),
+        add(HookPlace::Last, root),
     ];
     let mut state = this.state();
     state.hook_nodes = nodes;
     state.update_hook_nodes();
 }
 
-fn add(place: HookPlace, mut parent: Gd<Node>, priority: i32) -> Gd<Node> {
+/// Has a dialog that is entering the tree swallow the events that no node may see.
+pub(super) fn guard_window(window: &Gd<Node>) {
+    let children = window.get_children_ex().include_internal(true).done();
+    if !children
+        .iter_shared()
+        .any(|child| child.try_cast::<SReplayHookNode>().is_ok())
+    {
+        add(HookPlace::InWindow, window.clone());
+    }
+}
+
+fn add(place: HookPlace, mut parent: Gd<Node>) -> Gd<Node> {
     let mut node = Gd::from_init_fn(|base| SReplayHookNode { place, base }).upcast::<Node>();
-    node.set_process_mode(ProcessMode::ALWAYS);
+    let (mode, order) = match place {
+        HookPlace::First => (ProcessMode::PAUSABLE, InternalMode::FRONT),
+        _ => (ProcessMode::ALWAYS, InternalMode::BACK),
+    };
+    let priority = if place == HookPlace::Last {
+        i32::MAX
+    } else {
+        0
+    };
+    node.set_process_mode(mode);
     node.set_process_priority(priority);
     node.set_physics_process_priority(priority);
-    parent
-        .add_child_ex(&node)
-        .internal(InternalMode::BACK)
-        .done();
-    node.set_process_input(place == HookPlace::Last);
+    parent.add_child_ex(&node).internal(order).done();
     node
 }
 
@@ -68,18 +97,43 @@ struct SReplayHookNode {
 
 #[godot_api]
 impl INode for SReplayHookNode {
+    fn ready(&mut self) {
+        let place = self.place;
+        let mut base = self.base_mut();
+        base.set_process_input(matches!(place, HookPlace::Last | HookPlace::InWindow));
+        // The autoload switches these on for a session.
+        base.set_process(false);
+        base.set_physics_process(false);
+    }
+
     #[func(gd_self)]
     fn physics_process(this: Gd<Self>, _delta: f64) {
-        let place = this.bind().place;
-        match place {
-            HookPlace::BeforeScene => run(Hook::BeforeSceneNodes),
-            HookPlace::Last => run_now_and_at_end(&this, Hook::AfterTickNodes, Hook::TickEnds),
-        }
+        run_in_order(&this, Hook::AfterTickNodes, Hook::TickEnds);
     }
 
     #[func(gd_self)]
     fn process(this: Gd<Self>, _delta: f64) {
-        run_now_and_at_end(&this, Hook::AfterFrameNodes, Hook::FrameEnds);
+        run_in_order(&this, Hook::AfterFrameNodes, Hook::FrameEnds);
+    }
+
+    fn on_notification(&mut self, what: NodeNotification) {
+        let is_pause_change = matches!(what, NodeNotification::PAUSED | NodeNotification::UNPAUSED);
+        if self.place != HookPlace::First || !(is_pause_change || window::is_focus_change(what)) {
+            return;
+        }
+        // A hook's requests may send this node another notification.
+        let _reentrant = self.base_mut();
+        if is_pause_change {
+            run(Hook::PauseChanged);
+        } else {
+            if let Some(node) = autoload()
+                && let Some(run) = node.state().playback_run()
+            {
+                run.has_lost_focus |=
+                    !run.is_notifying_focus && what == NodeNotification::APPLICATION_FOCUS_OUT;
+            }
+            run(Hook::Focus(what.into()));
+        }
     }
 
     fn input(&mut self, _event: Gd<InputEvent>) {
@@ -98,10 +152,13 @@ fn run(hook: Hook<'_>) {
     }
 }
 
-/// The engine frees queued objects after a tick's or a frame's deferred calls, timers and tweens.
-/// Nothing else runs that late.
-fn run_now_and_at_end(this: &Gd<SReplayHookNode>, now: Hook<'_>, at_end: Hook<'static>) {
-    run(now);
+fn run_in_order(this: &Gd<SReplayHookNode>, after_nodes: Hook<'_>, at_end: Hook<'static>) {
+    if this.bind().place == HookPlace::BeforeScene {
+        return run(Hook::BeforeSceneNodes);
+    }
+    run(after_nodes);
+    // The engine frees queued objects after a tick's or a frame's deferred calls, timers and tweens.
+    // Nothing else runs that late.
     let closing = Gd::from_init_fn(|base| SReplayClosing { hook: at_end, base });
     this.get_tree().queue_delete(&closing);
 }

@@ -3,7 +3,7 @@
 
 use ghost_core::replay::session::Hook;
 use godot::classes::node::ProcessMode;
-use godot::classes::{Engine, Input, InputEvent};
+use godot::classes::{Engine, Input, InputEvent, Window};
 use godot::prelude::*;
 
 use super::driver::{self, run_hook};
@@ -11,8 +11,8 @@ use super::input::events::EngineEvent;
 use super::input::wake_up;
 use super::node::{SReplayNode, WithState, autoload, set_autoload};
 use super::playback_run::PlaybackRun;
-use super::state::Mode;
-use super::{command_line, hook_nodes, real_events, scene, start, verify};
+use super::state::{AutoloadState, Mode};
+use super::{command_line, game_values, hook_nodes, outcome, real_events, scene, start, verify};
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 
 #[godot_api]
@@ -21,14 +21,15 @@ impl INode for SReplayNode {
         // The first to be processed, in ticks and in frames.
         let mut lifecycle = Lifecycle::new::<Self>(&base);
         lifecycle.set_ticks(true);
+        lifecycle.set_frames(true);
+        lifecycle.node().set_process_priority(i32::MIN);
         lifecycle.node().set_physics_process_priority(i32::MIN);
-        let node = Self::new(base);
-        let mut state = node.state();
+        let mut state = AutoloadState::new();
         state.is_tracing = command_line::is_tracing();
         if state.is_booting {
-            state.boot_seed = command_line::seed_main_scene();
+            command_line::seed_main_scene();
         }
-        node
+        Self::new(state, base)
     }
 
     #[func(gd_self)]
@@ -58,7 +59,8 @@ impl LifecycleListener for SReplayNode {
             }
             LifecycleEvent::EnteredTree => enter_tree(&mut this),
             LifecycleEvent::ExitingTree => exit_tree(&mut this),
-            LifecycleEvent::Ready | LifecycleEvent::Frame(_) => {}
+            LifecycleEvent::Frame(_) => run_hook(&mut this, Hook::BeforeFrameNodes),
+            LifecycleEvent::Ready => {}
         }
     }
 }
@@ -85,6 +87,7 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
         return;
     }
     verify::conclude_on_exit();
+    outcome::report(this);
     driver::stop(this);
     for (mut sender, signal) in signals_listened_to(this) {
         sender.disconnect(signal, &this.callable(&format!("_on_{signal}")));
@@ -129,6 +132,9 @@ impl SReplayNode {
 
     #[func(gd_self)]
     fn _on_node_added(mut this: Gd<Self>, added: Gd<Node>) {
+        if this.state().mode() != Mode::Off && added.clone().try_cast::<Window>().is_ok() {
+            hook_nodes::guard_window(&added);
+        }
         let is_scene = {
             let mut state = this.state();
             state.listeners.add_if_listener(&added);
@@ -138,9 +144,15 @@ impl SReplayNode {
             engine.nodes.follow(&added);
             added.get_parent() == Some(engine.root.clone().upcast())
         };
+        game_values::sync_generators(&this, true);
         if is_scene && !Engine::singleton().is_in_physics_frame() {
             run_hook(&mut this, Hook::SceneAdded);
         }
+    }
+
+    #[func(gd_self)]
+    fn _on_generator_owner_ready(this: Gd<Self>) {
+        game_values::sync_generators(&this, false);
     }
 
     /// An event has changed `Input`, and no node has seen it yet.

@@ -9,28 +9,36 @@
 mod node;
 
 mod api;
+pub(crate) mod boot;
 mod command_line;
+mod desync_causes;
 mod dictionary;
 mod driver;
 mod engine_clock;
-mod followed_nodes;
+mod game_values;
 mod hook_nodes;
 mod hooks;
 mod input;
+mod maths_print;
+mod navigation;
+mod nodes;
+mod outcome;
 mod playback_run;
 mod real_events;
 mod recording;
 mod recording_run;
 mod recording_state;
 mod scene;
+mod seek_silence;
 mod session_engine;
 mod settings;
-mod sounds;
 mod start;
 mod state;
 mod state_lock;
 mod stream;
+mod user_folder;
 pub(crate) mod verify;
+mod window;
 
 use ghost_core::Value;
 use godot::prelude::*;

@@ -6,7 +6,8 @@ use godot::classes::Input;
 use godot::prelude::*;
 
 use super::state::AutoloadState;
-use super::state_lock::{StateGuard, StateLock};
+use super::state_lock::{self, StateGuard, StateHome};
+use crate::engine::shared_state::accessors_without_borrow;
 
 /// The instance that is in the tree, or 0.
 static AUTOLOAD: AtomicI64 = AtomicI64::new(0);
@@ -32,28 +33,47 @@ pub(super) fn set_autoload(node: Option<&Gd<SReplayNode>>) {
 #[class(base = Node)]
 pub struct SReplayNode {
     /// The tick under way, or between ticks how many have run. 0 while off. Read-only.
-    #[var(get, no_set)]
+    #[var(get = current_tick_getter, no_set)]
     current_tick: PhantomVar<i64>,
     /// The tick of the last `desync_detected` since `play()`, or -1. Read-only.
-    #[var(get, no_set)]
+    #[var(get = desync_tick_getter, no_set)]
     desync_tick: PhantomVar<i64>,
     /// If `true`, playback gives the game every snapshot as it passes, and not only after a seek.
     /// That hides a desync, and breaks the exact replay of rigid bodies.
-    #[var(get, set)]
+    #[var(get = resync_snapshots_getter, set = resync_snapshots_setter)]
     resync_snapshots: PhantomVar<bool>,
     /// As `Input.use_accumulated_input`.
-    #[var(get = is_using_accumulated_input, set = set_use_accumulated_input)]
+    #[var(get = use_accumulated_input_getter, set = use_accumulated_input_setter)]
     use_accumulated_input: PhantomVar<bool>,
     /// As `Input.emulate_mouse_from_touch`.
-    #[var(get = is_emulating_mouse_from_touch, set = set_emulate_mouse_from_touch)]
+    #[var(get = emulate_mouse_from_touch_getter, set = emulate_mouse_from_touch_setter)]
     emulate_mouse_from_touch: PhantomVar<bool>,
     /// As `Input.emulate_touch_from_mouse`.
-    #[var(get = is_emulating_touch_from_mouse, set = set_emulate_touch_from_mouse)]
+    #[var(get = emulate_touch_from_mouse_getter, set = emulate_touch_from_mouse_setter)]
     emulate_touch_from_mouse: PhantomVar<bool>,
 
-    /// Nodes in a thread group poll at the same time, so the class is never given to `bind_mut()`.
-    state: StateLock<AutoloadState>,
+    /// Nodes in a thread group poll at the same time, so every method takes `Gd<Self>`, and only
+    /// `state_lock` borrows the node.
+    state: StateHome<AutoloadState>,
     base: Base<Node>,
+}
+
+accessors_without_borrow! {
+    SReplayNode, __godot_SReplayNode_Funcs,
+    get {
+        current_tick_getter => get_current_tick,
+        desync_tick_getter => get_desync_tick,
+        resync_snapshots_getter => get_resync_snapshots,
+        use_accumulated_input_getter => is_using_accumulated_input,
+        emulate_mouse_from_touch_getter => is_emulating_mouse_from_touch,
+        emulate_touch_from_mouse_getter => is_emulating_touch_from_mouse
+    }
+    set {
+        resync_snapshots_setter => set_resync_snapshots,
+        use_accumulated_input_setter => set_use_accumulated_input,
+        emulate_mouse_from_touch_setter => set_emulate_mouse_from_touch,
+        emulate_touch_from_mouse_setter => set_emulate_touch_from_mouse
+    }
 }
 
 #[godot_api]
@@ -94,27 +114,27 @@ impl SReplayNode {
     pub fn joy_connection_changed(device: i64, connected: bool);
 
     /// Returns `current_tick`.
-    #[func]
-    fn get_current_tick(&self) -> i64 {
-        self.state().tick().into()
+    #[func(gd_self)]
+    fn get_current_tick(this: Gd<Self>) -> i64 {
+        this.state().tick().into()
     }
 
     /// Returns `desync_tick`.
-    #[func]
-    fn get_desync_tick(&self) -> i64 {
-        self.state().desync_tick
+    #[func(gd_self)]
+    fn get_desync_tick(this: Gd<Self>) -> i64 {
+        this.state().desync_tick
     }
 
     /// Returns `resync_snapshots`.
-    #[func]
-    fn get_resync_snapshots(&self) -> bool {
-        self.state().resync_snapshots
+    #[func(gd_self)]
+    fn get_resync_snapshots(this: Gd<Self>) -> bool {
+        this.state().resync_snapshots
     }
 
     /// Sets `resync_snapshots`.
-    #[func]
-    fn set_resync_snapshots(&self, resync_snapshots: bool) {
-        let mut state = self.state();
+    #[func(gd_self)]
+    fn set_resync_snapshots(this: Gd<Self>, resync_snapshots: bool) {
+        let mut state = this.state();
         state.resync_snapshots = resync_snapshots;
         if let Some(run) = state.playback_run() {
             run.session.set_resyncs_snapshots(resync_snapshots);
@@ -122,44 +142,44 @@ impl SReplayNode {
     }
 
     /// As `Input.is_using_accumulated_input()`.
-    #[func]
-    fn is_using_accumulated_input(&self) -> bool {
+    #[func(gd_self)]
+    fn is_using_accumulated_input(_this: Gd<Self>) -> bool {
         Input::singleton().is_using_accumulated_input()
     }
 
     /// As `Input.set_use_accumulated_input()`.
-    #[func]
-    fn set_use_accumulated_input(&self, enable: bool) {
+    #[func(gd_self)]
+    fn set_use_accumulated_input(_this: Gd<Self>, enable: bool) {
         Input::singleton().set_use_accumulated_input(enable);
     }
 
     /// As `Input.is_emulating_mouse_from_touch()`.
-    #[func]
-    fn is_emulating_mouse_from_touch(&self) -> bool {
+    #[func(gd_self)]
+    fn is_emulating_mouse_from_touch(_this: Gd<Self>) -> bool {
         Input::singleton().is_emulating_mouse_from_touch()
     }
 
     /// As `Input.set_emulate_mouse_from_touch()`.
-    #[func]
-    fn set_emulate_mouse_from_touch(&self, enable: bool) {
+    #[func(gd_self)]
+    fn set_emulate_mouse_from_touch(_this: Gd<Self>, enable: bool) {
         Input::singleton().set_emulate_mouse_from_touch(enable);
     }
 
     /// As `Input.is_emulating_touch_from_mouse()`.
-    #[func]
-    fn is_emulating_touch_from_mouse(&self) -> bool {
+    #[func(gd_self)]
+    fn is_emulating_touch_from_mouse(_this: Gd<Self>) -> bool {
         Input::singleton().is_emulating_touch_from_mouse()
     }
 
     /// As `Input.set_emulate_touch_from_mouse()`.
-    #[func]
-    fn set_emulate_touch_from_mouse(&self, enable: bool) {
+    #[func(gd_self)]
+    fn set_emulate_touch_from_mouse(_this: Gd<Self>, enable: bool) {
         Input::singleton().set_emulate_touch_from_mouse(enable);
     }
 }
 
 impl SReplayNode {
-    pub(super) fn new(base: Base<Node>) -> Self {
+    pub(super) fn new(state: AutoloadState, base: Base<Node>) -> Self {
         Self {
             current_tick: PhantomVar::default(),
             desync_tick: PhantomVar::default(),
@@ -167,14 +187,14 @@ impl SReplayNode {
             use_accumulated_input: PhantomVar::default(),
             emulate_mouse_from_touch: PhantomVar::default(),
             emulate_touch_from_mouse: PhantomVar::default(),
-            state: StateLock::new(AutoloadState::new()),
+            state: StateHome::new(state),
             base,
         }
     }
 
     #[inline]
-    pub(super) fn state(&self) -> StateGuard<AutoloadState> {
-        self.state.lock()
+    pub(super) fn state_home(&self) -> StateHome<AutoloadState> {
+        self.state.share()
     }
 }
 
@@ -187,6 +207,6 @@ pub(super) trait WithState {
 impl WithState for Gd<SReplayNode> {
     #[inline]
     fn state(&self) -> StateGuard<AutoloadState> {
-        self.bind().state()
+        state_lock::lock(|| self.bind().state_home())
     }
 }

@@ -18,6 +18,12 @@ pub(super) struct PlaybackRun {
     pub apply_state: Option<Callable>,
     /// Whether the real pointer is dragging a control that it may still reach.
     pub is_dragging_live_control: bool,
+    /// Whether the watcher has switched to another window, which the game may have reacted to.
+    pub has_lost_focus: bool,
+    /// Whether a recorded change of the focus is going through the tree.
+    pub is_notifying_focus: bool,
+    /// Whether the line of `--sreplay-play` has been printed.
+    pub has_reported_outcome: bool,
     actions: NameMap<Option<u16>>,
     deadzones: NameMap<Option<u16>>,
     keys: NameMap<Option<u16>>,
@@ -30,6 +36,9 @@ impl PlaybackRun {
             engine,
             apply_state,
             is_dragging_live_control: false,
+            has_lost_focus: false,
+            is_notifying_focus: false,
+            has_reported_outcome: false,
             actions: NameMap::default(),
             deadzones: NameMap::default(),
             keys: NameMap::default(),

@@ -6,12 +6,11 @@ use godot::prelude::*;
 use super::input::injector::{self, Injector};
 use super::input::{events, live};
 use super::node::{SReplayNode, WithState};
+use super::nodes::LIVE_GROUP;
 use super::scene;
 use ghost_core::replay::EventField;
 
-/// The group of the controls that the real pointer still reaches.
-const LIVE_GROUP: &str = "sreplay_live";
-/// The method in which such nodes get real keys and pad events.
+/// The method in which the nodes of [`LIVE_GROUP`] get real keys and pad events.
 const LIVE_METHOD: &str = "_sreplay_live_input";
 
 /// Undoes an event that is not the replay's. Returns whether to keep it from the nodes.

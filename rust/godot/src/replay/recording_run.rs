@@ -84,7 +84,7 @@ impl RecordingRun {
         if self.session.tick() == 0 && recording.get_user_data().is_nil() {
             recording.set_user_data(to_variant(&state));
         }
-        self.session.add_snapshot(state);
+        self.session.recorder().snapshot(state);
     }
 
     pub fn stream_to(&mut self, path: GString) -> Result<(), Failure> {

@@ -2,8 +2,8 @@
 
 use godot::classes::object::ConnectFlags;
 use godot::classes::{
-    DisplayServer, PhysicsServer2D, PhysicsServer3D, RenderingServer, ResourceLoader, Window,
-    World2D, World3D,
+    DisplayServer, PhysicsServer2D, PhysicsServer3D, ProjectSettings, RenderingServer,
+    ResourceLoader, Window, World2D, World3D,
 };
 use godot::global::Error;
 use godot::prelude::*;
@@ -29,10 +29,16 @@ pub(super) fn open_scene(path: &str) -> Result<Gd<PackedScene>, Failure> {
 
 /// Replaces the current scene and its physics worlds, since a world that has held other bodies
 /// orders its contacts differently.
-pub(super) fn load_afresh(tree: &mut Gd<SceneTree>, scene: &Gd<PackedScene>, seed: Option<i64>) {
+pub(super) fn load_afresh(
+    tree: &mut Gd<SceneTree>,
+    scene: &Gd<PackedScene>,
+    seed: Option<i64>,
+    on_unloaded: impl FnOnce(),
+) {
     let mut root = root_of(tree);
     tree.set_pause(false);
     tree.unload_current_scene();
+    on_unloaded();
     // The old worlds must outlive the swap.
     let old = (root.get_world_2d(), root.get_world_3d());
     let mut world = World3D::new_gd();
@@ -73,6 +79,10 @@ pub(super) fn reseed(seed: Option<i64>) {
 
 pub(super) fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
     tree.get_root().expect("a scene tree has a root")
+}
+
+pub(super) fn is_autoload(node: &Gd<Node>) -> bool {
+    ProjectSettings::singleton().has_setting(&format!("autoload/{}", node.get_name()))
 }
 
 pub(super) fn is_headless() -> bool {

@@ -2,18 +2,25 @@
 
 use std::time::Instant;
 
-use ghost_core::replay::session::{EngineClock, EngineView};
+use ghost_core::replay::session::{EngineClock, EngineView, NodeSignal, SignalKind};
 use ghost_core::replay::{
-    BodyPrints, Environment, Event, InputReading, InputSource, ReplayRecorder, Stretch,
+    Bindings, BodyPrints, Environment, Event, InputReading, InputSource, ReplayEdition,
+    ReplayRecorder, Stretch,
 };
 use godot::classes::{Engine, Input, Window};
 use godot::prelude::*;
 
-use super::followed_nodes::FollowedNodes;
+use super::engine_clock::LockstepSettings;
+use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::ffi::InputFfi;
 use super::input::injector::{self, Injector};
 use super::input::live;
+use super::input::pointer::BorrowedPointer;
 use super::input::sampler::InputSampler;
+use super::navigation::SynchronousNavigation;
+use super::nodes::FollowedNodes;
+use super::nodes::frozen::FrozenNodes;
+use super::user_folder::StandInFolder;
 use super::{engine_clock, scene};
 
 #[derive(Debug)]
@@ -29,6 +36,17 @@ pub(super) struct SessionEngine {
     pub injector: Option<Injector>,
     /// The window's size before the session changed it.
     pub original_window_size: Option<Vector2i>,
+    /// Set while recording.
+    pub binding_watch: Option<BindingWatch>,
+    pub bindings: LentBindings,
+    pub pointer: BorrowedPointer,
+    pub frozen: FrozenNodes,
+    pub lockstep: Option<LockstepSettings>,
+    /// Set while a script plays an unchanged game. The command line's lasts for the whole process.
+    pub user_folder: Option<StandInFolder>,
+    /// The recording's ticks a second.
+    pub tick_rate: u32,
+    navigation: Option<SynchronousNavigation>,
     calls: InputFfi,
     is_seeded: bool,
     is_headless: bool,
@@ -37,15 +55,13 @@ pub(super) struct SessionEngine {
 }
 
 impl SessionEngine {
-    pub fn new(tree: Gd<SceneTree>, calls: InputFfi, environment: &Environment) -> Self {
+    pub fn new(
+        tree: Gd<SceneTree>,
+        calls: InputFfi,
+        environment: &Environment,
+        nodes: FollowedNodes,
+    ) -> Self {
         let root = scene::root_of(&tree);
-        let mut nodes = FollowedNodes::new(environment);
-        // Nodes that have yet to enter the tree will be announced by `node_added`.
-        scene::walk(root.clone().upcast(), &mut |node| {
-            if node.is_inside_tree() {
-                nodes.follow(node);
-            }
-        });
         Self {
             tree,
             root,
@@ -54,6 +70,15 @@ impl SessionEngine {
             sampler: None,
             injector: None,
             original_window_size: None,
+            binding_watch: None,
+            bindings: LentBindings::default(),
+            pointer: BorrowedPointer::default(),
+            frozen: FrozenNodes::default(),
+            lockstep: None,
+            user_folder: None,
+            tick_rate: environment.tick_rate,
+            navigation: (environment.edition != ReplayEdition::First)
+                .then(SynchronousNavigation::begin),
             calls,
             is_seeded: environment.seed.is_some(),
             is_headless: scene::is_headless(),
@@ -62,9 +87,26 @@ impl SessionEngine {
         }
     }
 
+    /// The injector must not take the recorded bindings for the watcher's, nor the reverse.
+    pub fn apply_bindings(&mut self, recorded: &Bindings) {
+        self.injector.iter_mut().for_each(Injector::enable_bindings);
+        self.bindings.apply(recorded);
+        self.injector
+            .iter_mut()
+            .for_each(Injector::disable_new_bindings);
+    }
+
     /// Puts back what the session changed. This can run scripts.
     pub fn give_back(mut self) {
         self.nodes.give_back();
+        self.frozen.give_back();
+        self.pointer.give_back();
+        self.lockstep
+            .into_iter()
+            .for_each(LockstepSettings::give_back);
+        self.navigation
+            .into_iter()
+            .for_each(SynchronousNavigation::give_back);
         if self.is_seeded {
             godot::global::randomize();
         }
@@ -72,6 +114,7 @@ impl SessionEngine {
             injector.enable_bindings();
             injector::release_all(&injector.take_releases());
         }
+        self.bindings.give_back();
         if let Some(size) = self.original_window_size {
             self.root.set_size(size);
         }
@@ -106,6 +149,28 @@ impl EngineView for SessionEngine {
 
     fn clock(&self) -> EngineClock {
         engine_clock::read()
+    }
+
+    fn tick_fraction(&self) -> f64 {
+        Engine::singleton().get_physics_interpolation_fraction()
+    }
+
+    fn changed_bindings(&mut self, always: bool) -> Option<Bindings> {
+        self.binding_watch.as_mut()?.changed(always)
+    }
+
+    fn has_playing_sound(&self) -> bool {
+        self.nodes.sounds.is_any_playing()
+    }
+
+    fn next_node_signal(&mut self) -> Option<NodeSignal> {
+        let kind = SignalKind::SoundFinished;
+        let sound = self
+            .nodes
+            .sounds
+            .next_ended()
+            .map(|node| NodeSignal { kind, node });
+        sound.or_else(|| self.nodes.notifiers.next_change())
     }
 
     fn fixed_fps(&self) -> Option<u32> {
@@ -155,10 +220,10 @@ impl EngineView for SessionEngine {
     }
 
     fn body_prints(&mut self) -> &BodyPrints {
-        self.nodes.body_prints()
+        self.nodes.bodies.body_prints()
     }
 
     fn body_path(&self, index: usize) -> String {
-        self.nodes.body_path(index)
+        self.nodes.bodies.body_path(index)
     }
 }

@@ -1,11 +1,15 @@
 //! The project's say in replays, and what a recording notes of the project.
 
-use ghost_core::replay::Environment;
-use godot::classes::{Engine, InputMap, ProjectSettings};
+use ghost_core::replay::{Environment, ReplayEdition, UserFile};
+use godot::classes::{Engine, InputMap, Os, ProjectSettings};
 use godot::prelude::*;
 
+use super::maths_print;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::Failure;
+
+/// The name that a project without one has while its `user://` is a stand-in.
+pub(super) const STAND_IN_NAME: &str = "(replayed project)";
 
 /// A switch under `ghost_replay/replay/`.
 #[derive(Debug, Clone, Copy)]
@@ -13,6 +17,9 @@ pub(super) enum BoolSetting {
     SeedRandom,
     TimersOnTicks,
     RecordTypedText,
+    Lockstep,
+    RecordDetails,
+    MovePointer,
 }
 
 impl BoolSetting {
@@ -21,6 +28,9 @@ impl BoolSetting {
             Self::SeedRandom => ("seed_random", true),
             Self::TimersOnTicks => ("timers_on_ticks", true),
             Self::RecordTypedText => ("record_typed_text", false),
+            Self::Lockstep => ("lockstep", false),
+            Self::RecordDetails => ("record_details", false),
+            Self::MovePointer => ("move_pointer", true),
         };
         let setting = setting(&format!("ghost_replay/replay/{name}"));
         setting.try_to().unwrap_or(default)
@@ -33,6 +43,21 @@ pub(super) fn setting(name: &str) -> Variant {
         true => settings.get_setting_with_override(name),
         false => Variant::nil(),
     }
+}
+
+/// A list under `ghost_replay/replay/`.
+pub(super) fn list(name: &str) -> Vec<GString> {
+    let list = setting(&format!("ghost_replay/replay/{name}"));
+    list.try_to_relaxed::<PackedStringArray>()
+        .unwrap_or_default()
+        .to_vec()
+}
+
+/// How many bytes of `user://` a recording may store.
+pub(super) fn user_files_bytes() -> usize {
+    const DEFAULT_KIB: f64 = 256.0;
+    let kib = setting("ghost_replay/replay/max_user_files_kib").try_to_relaxed::<f64>();
+    ((kib.unwrap_or(DEFAULT_KIB) * 1024.0) as usize).min(UserFile::MOST_BYTES)
 }
 
 fn text(name: &str) -> String {
@@ -49,9 +74,13 @@ pub(crate) fn environment() -> Environment {
     Environment {
         tick_rate: game_tick_rate().min(ghost_core::Limits::TICK_RATE),
         engine_version: parts.join("."),
-        game_name: text("application/config/name"),
+        game_name: text("application/config/name").replace(STAND_IN_NAME, ""),
         game_version: text("application/config/version"),
         actions: actions.filter(|name| !name.starts_with("ui_")).collect(),
+        edition: ReplayEdition::Second,
+        lockstep: BoolSetting::Lockstep.is_on(),
+        timers_on_ticks: BoolSetting::TimersOnTicks.is_on(),
+        system: maths_print::this_system(),
         ..Environment::default()
     }
 }
@@ -83,13 +112,11 @@ fn allows_scene(path: &str) -> bool {
     if !inside.split('/').all(is_plain) {
         return false;
     }
-    let patterns = setting("ghost_replay/replay/allowed_scenes");
-    match patterns.try_to_relaxed::<PackedStringArray>() {
-        Ok(patterns) if !patterns.is_empty() => {
-            let path = GString::from(path);
-            (patterns.as_slice().iter()).any(|pattern| path.match_glob(pattern))
-        }
-        _ => !inside.to_lowercase().starts_with("addons/"),
+    match &list("allowed_scenes")[..] {
+        [] => !inside.to_lowercase().starts_with("addons/"),
+        patterns => patterns
+            .iter()
+            .any(|pattern| GString::from(path).match_glob(pattern)),
     }
 }
 
@@ -99,7 +126,19 @@ fn allows_scene(path: &str) -> bool {
 pub(crate) fn flush_events_between_ticks() {
     const AGILE: &str = "input_devices/buffering/agile_event_flushing";
     let mut settings = ProjectSettings::singleton();
-    if !Engine::singleton().is_editor_hint() && !settings.has_setting(AGILE) {
+    // On Android, agile flushing moves input to the UI thread, so it needs an override of its own.
+    let is_wanted = match Os::singleton().has_feature("android") {
+        true => setting("ghost_replay/replay/agile_event_flushing.android").booleanize(),
+        false => setting("ghost_replay/replay/agile_event_flushing")
+            .try_to()
+            .unwrap_or(true),
+    };
+    let has_autoload = settings.has_setting("autoload/SReplay");
+    if is_wanted
+        && has_autoload
+        && !Engine::singleton().is_editor_hint()
+        && !settings.has_setting(AGILE)
+    {
         settings.set_setting(AGILE, &true.to_variant());
     }
 }

@@ -6,21 +6,25 @@ use std::sync::Arc;
 use ghost_core::replay::session::{
     PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession, SceneStart,
 };
-use ghost_core::replay::{Environment, Replay, ReplayRecorder};
+use ghost_core::replay::{Environment, Replay, ReplayRecorder, UserFile};
+use godot::classes::Os;
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::input::bindings::{self, BindingWatch};
 use super::input::ffi::NameMap;
 use super::input::injector::Injector;
 use super::input::sampler::InputSampler;
 use super::node::{SReplayNode, WithState};
+use super::nodes::FollowedNodes;
 use super::playback_run::PlaybackRun;
 use super::recording::SReplayRecording;
 use super::recording_run::RecordingRun;
 use super::session_engine::SessionEngine;
 use super::settings::{self, BoolSetting};
 use super::state::{Activity, Mode};
-use super::{driver, scene};
+use super::user_folder::StandInFolder;
+use super::{driver, game_values, scene};
 use crate::engine::files::{self, Failure};
 use crate::engine::requests::perform_requests;
 use crate::engine::shared_state::SharedState;
@@ -57,6 +61,8 @@ pub(super) struct RecordingPlan {
     pub snapshot_period: f64,
     pub unchanged_game: bool,
     pub seed: Option<u64>,
+    /// The files of `user://`, if they are to be stored.
+    pub user_files: Option<Vec<UserFile>>,
 }
 
 /// A seed that does not come from the game's generator, which the game may have seeded.
@@ -85,17 +91,24 @@ pub(super) fn start_recording(
         .filter(|_| !has_scene)
         .map(driver::ask_for_state)
         .transpose()?;
+    let project = settings::environment();
+    let lockstep = has_scene && (plan.unchanged_game || project.lockstep);
     let mut environment = Environment {
         scene: path,
+        lockstep,
+        starts_at_boot: start == SceneStart::Boot,
+        bindings: bindings::read(),
+        user_files: plan.user_files.map(Arc::new),
         unchanged_game: plan.unchanged_game,
-        timers_on_ticks: has_scene && BoolSetting::TimersOnTicks.is_on(),
+        timers_on_ticks: has_scene && !lockstep && project.timers_on_ticks,
         seed: plan.seed.or_else(new_seed),
-        ..settings::environment()
+        ..project
     };
     let period = (plan.snapshot_period * f64::from(environment.tick_rate)).round();
     let period = period.max(1.0) as u32;
     environment.snapshot_ticks = get_state.map_or(0, |_| period);
     let mut engine = session_engine(this, &environment);
+    engine.binding_watch = Some(BindingWatch::new(&environment.bindings));
     let mut recorder = ReplayRecorder::new(environment, &files::limits());
     if plan.length > 0 {
         recorder.keep_last(plan.length, period);
@@ -161,7 +174,17 @@ pub(super) fn start_playing(
         Some(_) => SceneStart::Load,
     };
 
+    // The command line has made its stand-in before the autoloads could read a file.
+    let has_own_folder = environment.unchanged_game && purpose == Purpose::Script;
+    let files = environment
+        .user_files
+        .as_ref()
+        .map(|files| files.as_slice());
+    let user_folder = has_own_folder
+        .then(|| StandInFolder::enter(files))
+        .transpose()?;
     let mut engine = session_engine(this, environment);
+    engine.user_folder = user_folder;
     let session = {
         let state = this.state();
         engine.scene = packed;
@@ -220,13 +243,23 @@ fn warn_of_differences(recorded: &Environment) {
 fn session_engine(this: &Gd<SReplayNode>, environment: &Environment) -> SessionEngine {
     find_listeners(this);
     let calls = this.state().calls;
-    SessionEngine::new(this.get_tree(), calls, environment)
+    let has_details = BoolSetting::RecordDetails.is_on()
+        || Os::singleton()
+            .get_cmdline_user_args()
+            .contains("--sreplay-details");
+    let on_ready = this.callable("_on_generator_owner_ready");
+    let nodes = FollowedNodes::new(&this.get_tree(), environment, has_details, on_ready);
+    SessionEngine::new(this.get_tree(), calls, environment, nodes)
 }
 
 fn begin(this: &mut Gd<SReplayNode>, activity: Activity) {
     this.state().desync_tick = -1;
     this.state().replace_activity(activity);
     perform_requests(this);
+    // The autoloads that entered before this one are about to get ready.
+    if this.state().is_booting {
+        game_values::sync_generators(this, false);
+    }
     let mode = this.state().mode();
     this.emit_signal("mode_changed", vslice![Mode::Off as i64, mode as i64]);
 }

@@ -50,8 +50,6 @@ pub(super) struct AutoloadState {
     pub is_booting: bool,
     /// Whether the run belongs to the command line, so that the game cannot end it.
     pub is_commanded: bool,
-    /// The seed that the main scene was made with, for `--sreplay-record`.
-    pub boot_seed: Option<u64>,
     /// Whether the master bus was muted before a seek muted it.
     pub was_muted: bool,
     /// Whether `--sreplay-trace` was given.
@@ -77,7 +75,6 @@ impl AutoloadState {
             begun_tick: engine.get_physics_frames(),
             is_booting: engine.get_process_frames() == 0 && engine.get_physics_frames() == 0,
             is_commanded: false,
-            boot_seed: None,
             was_muted: false,
             is_tracing: false,
             verification: VerifyProgress::Off,
@@ -136,10 +133,14 @@ impl AutoloadState {
 
     pub fn update_hook_nodes(&mut self) {
         let is_on = self.mode() != Mode::Off;
-        self.hook_nodes.retain(Gd::is_instance_valid);
-        // The first, which stands before the scene's nodes, has nothing to do in frames.
-        for (index, node) in self.hook_nodes.iter_mut().enumerate() {
-            node.set_process(is_on && index > 0);
+        // The first one only takes notifications.
+        for node in self
+            .hook_nodes
+            .iter_mut()
+            .skip(1)
+            .filter(|it| it.is_instance_valid())
+        {
+            node.set_process(is_on);
             node.set_physics_process(is_on);
         }
     }

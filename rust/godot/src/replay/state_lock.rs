@@ -1,36 +1,54 @@
-//! A lock for state that any thread may ask for, and that a script may ask for again by mistake.
+//! The lock that all threads take to reach the autoload's state.
+//!
+//! gdext counts borrows in a plain integer, so even the borrow that finds the state needs the lock.
+//! `engine::shared_state` does the same for other classes; this takes one lock in place of two,
+//! since every poll comes through here.
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::rc::Rc;
 
-use parking_lot::lock_api::ArcReentrantMutexGuard;
-use parking_lot::{RawMutex, RawThreadId, ReentrantMutex};
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
-/// Other threads wait their turn. A second lock on the same thread panics, as gdext's borrows do,
-/// where a plain mutex would hang the game.
-pub(super) struct StateLock<T>(Arc<ReentrantMutex<Cell<Option<Box<T>>>>>);
+/// It cannot be a field, since reaching a field is what it guards.
+static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+
+/// Holds the state while no guard does.
+pub(super) struct StateHome<T>(Rc<Cell<Option<Box<T>>>>);
 
 /// Owns the state for a while.
 pub(super) struct StateGuard<T> {
     /// `None` only while the guard is dropped.
     state: Option<Box<T>>,
-    home: ArcReentrantMutexGuard<RawMutex, RawThreadId, Cell<Option<Box<T>>>>,
+    home: StateHome<T>,
+    /// The last field, so that the lock outlasts the count in `home`.
+    _turn: ReentrantMutexGuard<'static, ()>,
 }
 
-impl<T> StateLock<T> {
+impl<T> StateHome<T> {
     pub fn new(state: T) -> Self {
-        Self(Arc::new(ReentrantMutex::new(Cell::new(Some(Box::new(
-            state,
-        ))))))
+        Self(Rc::new(Cell::new(Some(Box::new(state)))))
     }
 
+    /// Call it only in the closure of [`lock`].
     #[inline]
-    pub fn lock(&self) -> StateGuard<T> {
-        let home = self.0.lock_arc();
-        let state = home.take();
-        assert!(state.is_some(), "SReplay was called while it was at work");
-        StateGuard { state, home }
+    pub fn share(&self) -> Self {
+        Self(Rc::clone(&self.0))
+    }
+}
+
+/// Waits for other threads, and takes the state from the home that `find` borrows the node for. A
+/// second lock on the same thread panics, as gdext's borrows do, where a plain mutex would hang.
+#[inline]
+pub(super) fn lock<T>(find: impl FnOnce() -> StateHome<T>) -> StateGuard<T> {
+    let turn = TURN.lock();
+    let home = find();
+    let state = home.0.take();
+    assert!(state.is_some(), "SReplay was called while it was at work");
+    StateGuard {
+        state,
+        home,
+        _turn: turn,
     }
 }
 
@@ -53,6 +71,6 @@ impl<T> DerefMut for StateGuard<T> {
 impl<T> Drop for StateGuard<T> {
     #[inline]
     fn drop(&mut self) {
-        self.home.set(self.state.take());
+        self.home.0.set(self.state.take());
     }
 }

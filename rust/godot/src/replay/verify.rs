@@ -12,7 +12,7 @@ use super::node::{SReplayNode, WithState, autoload};
 use super::settings;
 use super::start::start_playing;
 use super::state::Activity;
-use crate::engine::files;
+use crate::engine::files::{self, Failure};
 
 /// Whether this process exists to verify a file. No lap in it is the player's.
 pub(crate) fn is_running() -> bool {
@@ -30,8 +30,8 @@ pub(crate) fn see_lap(run: &Run) {
 }
 
 /// Begins verifying the file at `path`. It must be called before the main scene is ready.
-pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString) {
-    let verifier = match open(path) {
+pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString, system_path: &GString) {
+    let verifier = match open(path, system_path) {
         Ok(verifier) => verifier,
         Err(report) => return announce(this, &report),
     };
@@ -53,15 +53,28 @@ pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString) {
     this.connect("desync_detected", &on_desync);
 }
 
+/// Gives the verdict on a file that cannot be run.
+pub(super) fn refuse(this: &mut Gd<SReplayNode>, path: &GString, failure: Failure) {
+    announce(
+        this,
+        &Report::new(Verdict::Unverifiable, path.to_string(), failure.message),
+    );
+}
+
 /// Gives the verdict if the game quits first, as a recording of a whole game ends.
 pub(super) fn conclude_on_exit() {
+    if let Some(this) = autoload()
+        && let Some(run) = this.state().playback_run()
+    {
+        run.session.settle_findings();
+    }
     update(|_| {});
     conclude(Verification::close);
 }
 
-fn open(path: &GString) -> Result<Verifier, Box<Report>> {
+fn open(path: &GString, system_path: &GString) -> Result<Verifier, Box<Report>> {
     let file = path.to_string();
-    let document = files::read_document(path).map_err(|failure| {
+    let document = files::read_document(system_path).map_err(|failure| {
         let is_newer = failure.code == Error::ERR_UNAVAILABLE;
         let verdict = if is_newer {
             Verdict::OtherVersion
@@ -70,7 +83,13 @@ fn open(path: &GString) -> Result<Verifier, Box<Report>> {
         };
         Box::new(Report::new(verdict, &file, failure.message))
     })?;
-    Verifier::open(&file, document, &settings::environment())
+    let allowed = settings::list("verification_allows");
+    Verifier::open(
+        &file,
+        document,
+        &settings::environment(),
+        allowed.iter().map(GString::to_string).collect(),
+    )
 }
 
 /// Changes the running verification, once it has the playback's latest findings.

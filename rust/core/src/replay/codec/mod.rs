@@ -8,7 +8,7 @@ mod values;
 
 use std::sync::Arc;
 
-use super::{InputChange, InputReading, Moment, MomentKind, Replay};
+use super::{InputChange, InputReading, Moment, MomentKind, Replay, StatePrint};
 use crate::entropy::{Bit, Coder};
 use crate::{Budget, Error, Result};
 use events::Events;
@@ -45,6 +45,7 @@ const CAPTURES: u32 = 8;
 const CHECKS: u32 = 16;
 const BODIES: u32 = 32;
 const SNAPSHOT: u32 = 64;
+const PRINTS: u32 = 128;
 
 /// The most events, changes, captures, checks and bodies in one block.
 const BLOCK_ITEMS: usize = 1 << 19;
@@ -71,6 +72,7 @@ pub(super) struct Model {
     check_changed: [Bit; 16],
     bodies: Vec<(u8, bool)>,
     body_changed: [Bit; 2],
+    last_print_slot: u32,
     items: usize,
 }
 
@@ -146,6 +148,9 @@ impl Model {
             let snapshot = moment.snapshot.get_or_insert_default();
             (self.values).code(coder, ValueSeries::Snapshot, snapshot, budget)?;
         }
+        if shape & PRINTS != 0 {
+            self.prints(coder, &mut moment.prints, budget)?;
+        }
         coder.check()
     }
 
@@ -170,6 +175,7 @@ impl Model {
             !moment.checks.is_empty(),
             !moment.bodies.is_empty(),
             moment.snapshot.is_some(),
+            !moment.prints.is_empty(),
         ];
         let shape = (parts.iter().rev()).fold(0, |shape, &has| shape << 1 | u32::from(has));
         let recent = u32::from(self.kinds & 15);
@@ -301,6 +307,40 @@ impl Model {
             }
             *print = *last;
             before = context(before, u32::from(*key));
+        }
+        Ok(())
+    }
+
+    /// A list that ends with 0. What changes tends to change again, so each slot foretells the next.
+    fn prints(
+        &mut self,
+        coder: &mut impl Coder,
+        prints: &mut Vec<StatePrint>,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        // A tick's list often starts with the slot after the last tick's last.
+        let mut before = context(PRINTS, self.last_print_slot);
+        for index in 0.. {
+            let slot = prints.get(index).map_or(0, |it| it.slot + 1);
+            let Some(slot) = self
+                .guesses
+                .number(coder, Site::Print, before, slot)
+                .checked_sub(1)
+            else {
+                break;
+            };
+            self.add_items(1, budget)?;
+            coder.check()?;
+            let print = entry(prints, index);
+            print.slot = slot;
+            print.print = coder.raw(print.bits(), print.print.into()) as u16;
+            before = match print.is_total() {
+                true => context(before, slot),
+                false => slot,
+            };
+            if !print.is_total() {
+                self.last_print_slot = slot;
+            }
         }
         Ok(())
     }

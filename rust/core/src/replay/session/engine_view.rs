@@ -1,6 +1,9 @@
 //! What a session may read of the engine.
 
-use crate::replay::{BodyPrints, Event, InputReading, InputSource, ReplayRecorder, Stretch};
+use super::node_signal::NodeSignal;
+use crate::replay::{
+    Bindings, BodyPrints, Event, InputReading, InputSource, ReplayRecorder, Stretch,
+};
 
 /// The settings from which the engine works out a frame's ticks and their `delta`. It reads them
 /// once, at the start of the frame.
@@ -12,6 +15,10 @@ pub struct EngineClock {
     pub time_scale: f64,
     /// `Engine.max_physics_steps_per_frame`.
     pub max_ticks_per_frame: u32,
+    /// `Engine.physics_jitter_fix`.
+    pub jitter_fix: f64,
+    /// `Engine.max_fps`. This one it reads after drawing.
+    pub max_fps: u32,
 }
 
 /// Reads of the engine. None of them runs a game's script.
@@ -30,6 +37,8 @@ pub trait EngineView {
     fn is_headless(&self) -> bool;
     /// The clock as it is set now.
     fn clock(&self) -> EngineClock;
+    /// `Engine.get_physics_interpolation_fraction()`: the time that no tick has used, in ticks.
+    fn tick_fraction(&self) -> f64;
     /// The argument of `--fixed-fps`, with which every frame counts as equally long.
     fn fixed_fps(&self) -> Option<u32>;
     /// Seconds on the wall clock, from any start.
@@ -51,6 +60,12 @@ pub trait EngineView {
     fn sample_input(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool);
     /// Learns of the actions that the game has added.
     fn list_actions(&mut self);
+    /// The input map, if the game has changed it since this was last asked, or `always` if it ever has.
+    fn changed_bindings(&mut self, always: bool) -> Option<Bindings>;
+    /// Whether a sound is playing whose end is followed.
+    fn has_playing_sound(&self) -> bool;
+    /// The next sound that has ended, or notifier that has entered or left the screen.
+    fn next_node_signal(&mut self) -> Option<NodeSignal>;
     /// The fingerprints of the bodies that move by physics, in the order in which they entered.
     fn body_prints(&mut self) -> &BodyPrints;
     /// The path of the body with this index in the last [`body_prints`](Self::body_prints).

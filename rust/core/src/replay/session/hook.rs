@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::replay::Event;
 
-/// A point of the main loop. The first nine are in the engine's order.
+/// A point of the main loop. Those up to `FrameEnds` are in the engine's order.
 #[derive(Debug, Clone, Copy)]
 pub enum Hook<'a> {
     /// After a tick's area and contact handlers, and before other handlers of `physics_frame`.
@@ -14,7 +14,7 @@ pub enum Hook<'a> {
         /// The `delta` that the tick's nodes get.
         delta: f64,
     },
-    /// After the autoloads' `_physics_process`, and before the scene's.
+    /// After the autoloads' `_physics_process` or `_process`, and before the scene's.
     BeforeSceneNodes,
     /// After a tick's last `_physics_process`.
     AfterTickNodes,
@@ -25,6 +25,8 @@ pub enum Hook<'a> {
     BetweenTicks,
     /// Before other handlers of `process_frame`.
     FrameBegins,
+    /// Before a frame's first `_process`, and after the calls that were deferred to it.
+    BeforeFrameNodes,
     /// After a frame's last `_process`.
     AfterFrameNodes,
     /// After all of an idle frame but the drawing.
@@ -33,6 +35,11 @@ pub enum Hook<'a> {
     Booted,
     /// A node has been added to the root outside a tick, as a new scene is.
     SceneAdded,
+    /// The tree has been paused or unpaused.
+    PauseChanged,
+    /// The window or the application has gained or lost the focus: Godot's notification for that.
+    /// The game's nodes get it next.
+    Focus(i32),
     /// An event has changed `Input`, and no node has seen it yet.
     WindowEvent(&'a dyn IncomingEvent),
     /// No node has taken an event. The listeners get it next.

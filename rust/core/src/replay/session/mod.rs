@@ -6,8 +6,11 @@
 //! session needs to know of the engine it reads through an [`EngineView`].
 
 mod agenda;
+mod brief_pause;
 mod engine_view;
 mod hook;
+mod lockstep;
+mod node_signal;
 mod play;
 mod record;
 mod request;
@@ -19,7 +22,8 @@ mod tick_phase;
 
 pub use engine_view::{EngineClock, EngineView};
 pub use hook::{Hook, IncomingEvent};
-pub use play::{FASTEST_RATE, FULL_RATE, Findings, PlayOptions, PlaySession, Purpose};
+pub use node_signal::{NodeSignal, SignalKind};
+pub use play::{FASTEST_RATE, FULL_RATE, Findings, Imposed, PlayOptions, PlaySession, Purpose};
 pub use record::{RecordOptions, RecordSession};
 pub use request::{Request, SessionSignal};
 pub use scene::SceneStart;

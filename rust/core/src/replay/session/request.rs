@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::engine_view::EngineClock;
-use crate::replay::{Desync, Event};
+use super::node_signal::NodeSignal;
+use crate::replay::{Bindings, Desync, Event};
 use crate::{Error, Value};
 
 /// One thing to do to the engine or the game.
@@ -19,6 +20,34 @@ pub enum Request {
     RestoreClock(EngineClock),
     /// Change the engine's tick rate alone.
     SetTickRate(u32),
+    /// Switch off or on again the engine's smoothing of frame times, and its sleep when idle.
+    SetLockstep(bool),
+    /// Draw the frames that follow, or not.
+    SetDrawing(bool),
+    /// Wait for so many seconds.
+    Sleep(f64),
+    /// Keep the game's nodes that ignore a pause from running, or let them again.
+    FreezeGame(bool),
+    /// Keep sounds from emitting `finished` by themselves in the tick or frame that is beginning.
+    HoldSounds,
+    /// Do for 2D and 3D sounds what the engine would have done in this tick.
+    UpdateSounds,
+    /// Keep visibility notifiers from emitting while the frame is drawn, or let them again.
+    HoldNotifiers(bool),
+    /// Emit a sound's or a notifier's signal.
+    EmitNodeSignal(NodeSignal),
+    /// Tell the game's nodes of a gain or loss of the focus, with this notification.
+    NotifyFocus(i32),
+    /// Note or set the states of the game's own generators that are new or newly seeded.
+    SyncGenerators,
+    /// Take the tick's state prints, and give them to the session.
+    WatchState,
+    /// Give the input map these bindings.
+    ApplyBindings(Bindings),
+    /// Put the pointer at this window pixel, for a game that asks where it is.
+    MovePointer([f32; 2]),
+    /// Put the pointer back where the watcher had it.
+    ReturnPointer,
     /// Seed the global random generator.
     Seed(i64),
     /// Have the engine reach [`Hook::BetweenTicks`](super::Hook::BetweenTicks) at its next flush
@@ -31,10 +60,14 @@ pub enum Request {
     },
     /// Move the running tweens to physics ticks.
     MoveTweensToTicks,
+    /// Advance the idle `AnimationTree`s by the tick's `delta`.
+    AdvanceAnimationTrees,
+    /// Keep them from advancing in the frame that is beginning, and give the timers that ignore the
+    /// time scale back to idle frames: on ticks the engine gives those the wrong length.
+    UpdateRetimedNodes,
     /// Emit `frame_post_draw` for a frame that is not drawn, as a game may be awaiting it.
     EmitFrameDrawn,
-    /// Ask the game for its state, and give it to
-    /// [`RecordSession::add_snapshot`](super::RecordSession::add_snapshot).
+    /// Ask the game for its state, and give it to the recorder.
     TakeSnapshot,
     /// Give the game a state.
     RestoreSnapshot {
@@ -64,6 +97,9 @@ pub enum Request {
         /// Whether the tick has yet to begin, so that a change shows as an edge in it.
         before_tick: bool,
     },
+    /// Release the actions that have gone down since the last tick, so that [`Self::SyncActions`] can
+    /// press them anew.
+    UndoNewPresses,
     /// Make `Input`'s keys what was recorded.
     SyncKeys,
     /// Leave nothing pressed in `Input`.

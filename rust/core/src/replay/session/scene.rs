@@ -27,12 +27,14 @@ pub(super) struct SceneProgress {
     /// that happens to it.
     physics_rests: bool,
     had_scene: bool,
+    /// In lockstep every tick has its frame, so no tick has to wait for one.
+    is_lockstep: bool,
     /// The tick rate to put back after the slow first frame of a process.
     rate_after_boot: Option<u32>,
 }
 
 impl SceneProgress {
-    pub fn new(start: SceneStart, engine: &dyn EngineView) -> Self {
+    pub fn new(start: SceneStart, is_lockstep: bool, engine: &dyn EngineView) -> Self {
         Self {
             is_load_pending: start == SceneStart::Load,
             // Whether a game's first tick comes before its first idle frame, and so before the
@@ -40,6 +42,7 @@ impl SceneProgress {
             awaits_frame: start == SceneStart::Boot,
             physics_rests: false,
             had_scene: engine.has_scene(),
+            is_lockstep,
             rate_after_boot: None,
         }
     }
@@ -65,6 +68,15 @@ impl SceneProgress {
         agenda.request(Request::SetPhysicsActive(false));
     }
 
+    /// In lockstep a scene is loaded at the end of a frame. One frame that is kept from its nodes
+    /// follows, as at the start of a process, so that both ways to start give the same run.
+    pub fn load_in_lockstep<Stage>(&mut self, seeds: &mut Seeds, agenda: &mut Agenda<Stage>) {
+        (self.is_load_pending, self.awaits_frame) = (false, true);
+        seeds.restart_counts();
+        let seed = seeds.for_scene();
+        agenda.request(Request::LoadScene { seed });
+    }
+
     /// Lets physics run again after a load.
     pub fn end_rest<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
         if std::mem::take(&mut self.physics_rests) {
@@ -75,15 +87,28 @@ impl SceneProgress {
     /// Looks for a scene change that the game has asked for: the engine removes the old scene at
     /// once and adds the new one in the next idle frame. Returns whether it found one.
     pub fn look_for_scene_change(&mut self, engine: &dyn EngineView) -> bool {
+        if self.is_lockstep {
+            return false;
+        }
         let has_scene = engine.has_scene();
         let has_lost_scene = std::mem::replace(&mut self.had_scene, has_scene) && !has_scene;
         self.awaits_frame |= has_lost_scene;
         has_lost_scene
     }
 
+    /// In lockstep: whether the old scene has gone and the coming frame will bring the new one.
+    pub fn is_between_scenes(&self, engine: &dyn EngineView) -> bool {
+        self.had_scene && !engine.has_scene()
+    }
+
+    /// A game that has no scene after a frame that `was_skipped` for one is not waiting for any.
+    pub fn end_lockstep_frame(&mut self, was_skipped: bool, engine: &dyn EngineView) {
+        self.had_scene = engine.has_scene() || (self.had_scene && !was_skipped);
+    }
+
     /// Looks for an await of the next drawn frame, which is how loading screens are shown.
     pub fn look_for_awaited_draw(&mut self, engine: &dyn EngineView) -> bool {
-        let awaits_draw = engine.awaits_draw();
+        let awaits_draw = !self.is_lockstep && engine.awaits_draw();
         self.awaits_frame |= awaits_draw;
         awaits_draw
     }

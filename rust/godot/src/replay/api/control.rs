@@ -16,7 +16,7 @@ use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::recording::SReplayRecording;
 use crate::replay::start::{RecordedScene, RecordingPlan, start_playing, start_recording};
 use crate::replay::state::{Activity, Mode};
-use crate::replay::{driver, settings};
+use crate::replay::{driver, settings, user_folder};
 
 /// Logs a call that the script should not have made.
 fn log_misuse(method: &str, result: Result<(), Failure>) -> Error {
@@ -127,6 +127,14 @@ impl SReplayNode {
         snapshot_period: f64,
     ) -> Error {
         if this.state().is_commanded && godot::init::is_main_thread() {
+            // This call began the recording that is about to load its scene.
+            if this
+                .state()
+                .playback_run()
+                .is_some_and(|run| run.session.is_loading_scene())
+            {
+                return Error::OK;
+            }
             // The command line's session goes on, and the scene change is part of it.
             return this.get_tree().change_scene_to_file(&path);
         }
@@ -144,9 +152,14 @@ impl SReplayNode {
 
     /// Records a game that does not use `SReplay`, as `--sreplay-record` does: loads the scene at
     /// `path`, by default the main scene, and records all that reaches `Input`, the GUI and
-    /// `_input`. Moving physics bodies are checked on every tick.
+    /// `_input`. The game runs in lockstep, and its state is checked as it goes. With
+    /// `store_user_files` the recording holds the files of `user://`, for its replay to read.
     #[func(gd_self)]
-    fn record_game(this: Gd<Self>, #[opt(default = "")] path: GString) -> Error {
+    fn record_game(
+        this: Gd<Self>,
+        #[opt(default = "")] path: GString,
+        #[opt(default = false)] store_user_files: bool,
+    ) -> Error {
         start(this, "record_game", |this| {
             let path = match path.is_empty() {
                 true => settings::main_scene(),
@@ -155,6 +168,7 @@ impl SReplayNode {
             let plan = RecordingPlan {
                 scene: RecordedScene::load(&path)?,
                 unchanged_game: true,
+                user_files: store_user_files.then(user_folder::read_files),
                 ..RecordingPlan::default()
             };
             start_recording(this, plan)
@@ -217,17 +231,17 @@ impl SReplayNode {
     }
 
     /// Returns `true` from a call of `seek()` until `seek_finished`.
-    #[func]
-    fn is_seeking(&self) -> bool {
-        matches!(&self.state().activity, Activity::Playing(run) if run.session.is_seeking())
+    #[func(gd_self)]
+    fn is_seeking(this: Gd<Self>) -> bool {
+        matches!(&this.state().activity, Activity::Playing(run) if run.session.is_seeking())
     }
 
     /// Writes the running recording to a file twice a second, so that after a crash it plays up to
     /// then. `stop()` completes the file.
-    #[func]
-    fn stream_to(&self, path: GString) -> Error {
+    #[func(gd_self)]
+    fn stream_to(this: Gd<Self>, path: GString) -> Error {
         let not_recording = || Failure::new(Error::ERR_UNCONFIGURED, "start recording first");
-        let opened = self.state().recording_run().map(|run| run.stream_to(path));
+        let opened = this.state().recording_run().map(|run| run.stream_to(path));
         match opened {
             // A file that cannot be written is no fault of the script's.
             Some(Err(failure)) if failure.code != Error::ERR_UNAVAILABLE => failure.code,
@@ -237,9 +251,9 @@ impl SReplayNode {
 
     /// Saves the last `seconds` of `recording`, and goes on recording. The file starts at the
     /// snapshot before them. Without snapshots it holds the whole run, and playing it seeks to them.
-    #[func]
-    fn save_last(&self, path: GString, seconds: f64) -> Error {
-        let Some(recording) = self._get_recording() else {
+    #[func(gd_self)]
+    fn save_last(this: Gd<Self>, path: GString, seconds: f64) -> Error {
+        let Some(recording) = Self::_get_recording(this) else {
             return Error::ERR_UNCONFIGURED;
         };
         let replay = recording.state().replay();
@@ -277,29 +291,29 @@ impl SReplayNode {
     }
 
     /// Returns `true` if a recording can hold the event, as it can all of Godot's own kinds.
-    #[func]
-    fn is_compatible_input_event(&self, event: Option<Gd<InputEvent>>) -> bool {
+    #[func(gd_self)]
+    fn is_compatible_input_event(_this: Gd<Self>, event: Option<Gd<InputEvent>>) -> bool {
         event.is_some_and(|event| events::kind_of(&event).is_some())
     }
 
-    #[func]
-    fn _is_playing_game(&self) -> bool {
-        matches!(&self.state().activity, Activity::Playing(run) if run.session.is_unchanged_game())
+    #[func(gd_self)]
+    fn _is_playing_game(this: Gd<Self>) -> bool {
+        matches!(&this.state().activity, Activity::Playing(run) if run.session.is_unchanged_game())
     }
 
-    #[func]
-    fn _is_injecting(&self) -> bool {
-        self.state().injector().is_some_and(|it| it.is_injecting())
+    #[func(gd_self)]
+    fn _is_injecting(this: Gd<Self>) -> bool {
+        this.state().injector().is_some_and(|it| it.is_injecting())
     }
 
-    #[func]
-    fn _get_mode(&self) -> i64 {
-        self.state().mode() as i64
+    #[func(gd_self)]
+    fn _get_mode(this: Gd<Self>) -> i64 {
+        this.state().mode() as i64
     }
 
-    #[func]
-    fn _get_playback_rate(&self) -> i64 {
-        self.state().playback_rate.into()
+    #[func(gd_self)]
+    fn _get_playback_rate(this: Gd<Self>) -> i64 {
+        this.state().playback_rate.into()
     }
 
     #[func(gd_self)]
@@ -313,23 +327,23 @@ impl SReplayNode {
         }
     }
 
-    #[func]
-    fn _get_recording(&self) -> Option<Gd<SReplayRecording>> {
-        let mut state = self.state();
+    #[func(gd_self)]
+    fn _get_recording(this: Gd<Self>) -> Option<Gd<SReplayRecording>> {
+        let mut state = this.state();
         if let Some(run) = state.recording_run() {
             run.update_recording();
         }
         state.recording.clone()
     }
 
-    #[func]
-    fn _set_recording(&self, recording: Option<Gd<SReplayRecording>>) {
-        let mode = self.state().mode();
+    #[func(gd_self)]
+    fn _set_recording(this: Gd<Self>, recording: Option<Gd<SReplayRecording>>) {
+        let mode = this.state().mode();
         match (mode, recording) {
             (Mode::Recording, _) => {
                 godot_error!("SReplay.recording cannot be set while recording; call stop() first.")
             }
-            (_, Some(recording)) => self.state().recording = Some(recording),
+            (_, Some(recording)) => this.state().recording = Some(recording),
             // What a refused dictionary gives must not cost the recording that is there.
             (_, None) => {}
         }

@@ -19,6 +19,7 @@ use godot::sys;
 use super::routing::poll_action;
 use crate::replay::input::ffi::ActionQuery;
 use crate::replay::node::SReplayNode;
+use crate::replay::state_lock;
 
 type Arguments = (StringName, bool);
 
@@ -30,7 +31,7 @@ macro_rules! register {
             // SAFETY: the engine calls a class's method only on a live instance of that class.
             let storage = unsafe { as_storage::<SReplayNode>(instance) };
             $convert(poll_action(
-                &mut Storage::get(storage).state(),
+                &mut state_lock::lock(|| Storage::get(storage).state_home()),
                 &arguments.0,
                 ActionQuery::$part,
                 arguments.1,

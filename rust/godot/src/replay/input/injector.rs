@@ -79,6 +79,8 @@ pub(in crate::replay) struct Injector {
     going_in: Option<InstanceId>,
     /// The recorded actions, and their slots.
     actions: Vec<(StringName, u16)>,
+    /// The slots of those that were down on the last tick.
+    down_on_last_tick: Vec<u16>,
 }
 
 impl Injector {
@@ -96,6 +98,7 @@ impl Injector {
             held: HashMap::new(),
             going_in: None,
             actions: actions.collect(),
+            down_on_last_tick: Vec::new(),
         }
     }
 
@@ -169,7 +172,13 @@ impl Injector {
     /// Makes `Input`'s actions what the entered tick recorded, where no event did: the recording
     /// had `action_press` calls or lost the focus, or this window has lost it. A change that the
     /// tick saw as an edge must be made `before_tick`, and any other once it has begun.
-    pub fn sync_actions(&self, view: &ReplayView, before_tick: bool, has_injected_press: bool) {
+    pub fn sync_actions(&mut self, view: &ReplayView, before_tick: bool, has_injected_press: bool) {
+        if !before_tick {
+            let slots = self.actions.iter().map(|it| it.1);
+            self.down_on_last_tick.clear();
+            (self.down_on_last_tick)
+                .extend(slots.filter(|&slot| view.peek(ViewKind::Tick, slot).pressed()));
+        }
         let (mut input, calls) = (Input::singleton(), &self.calls);
         for (name, slot) in self.actions.iter().filter(|it| calls.has_action(&it.0)) {
             let wanted = view.peek(ViewKind::Tick, *slot);
@@ -185,7 +194,9 @@ impl Injector {
             let differs = was_pressed != wanted.pressed()
                 || (was_pressed
                     && calls.action(name, ActionQuery::Strength, false) != wanted.strength());
-            let is_due = differs && (has_edge || !before_tick);
+            let is_forgotten_release =
+                before_tick && has_edge && !wanted.pressed() && !has_injected_press;
+            let is_due = is_forgotten_release || (differs && (has_edge || !before_tick));
             if is_tap && !was_pressed {
                 input.action_press(name);
             }
@@ -198,6 +209,17 @@ impl Injector {
                     .strength(wanted.strength())
                     .done();
             }
+        }
+    }
+
+    pub fn undo_new_presses(&mut self) {
+        let is_new = |(name, slot): &&(StringName, u16)| {
+            !self.down_on_last_tick.contains(slot)
+                && self.calls.has_action(name)
+                && self.calls.action(name, ActionQuery::Pressed, false) != 0.0
+        };
+        for (name, _) in self.actions.iter().filter(is_new) {
+            Input::singleton().action_release(name);
         }
     }
 

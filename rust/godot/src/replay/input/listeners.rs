@@ -1,6 +1,6 @@
 //! The nodes that take events in `_sreplay_input`.
 
-use godot::classes::InputEvent;
+use godot::classes::{InputEvent, SubViewportContainer, Viewport};
 use godot::prelude::*;
 
 /// Finds listeners and calls them. They are kept in a group named after their method, so that the
@@ -31,13 +31,38 @@ impl Listeners {
             1 => Vec::from_iter(tree.get_first_node_in_group(&self.method)),
             _ => Vec::from_iter(tree.get_nodes_in_group(&self.method).iter_shared()),
         };
-        let arguments = [event.to_variant()];
         for mut node in nodes {
             let is_there = node.is_instance_valid() && node.is_inside_tree();
             if is_there && node.can_process() {
+                let event = for_viewport(node.get_viewport(), event.clone());
                 // A copy of a listener is in the group without its script.
-                let _ = node.try_call(&self.method, &arguments);
+                let _ = node.try_call(&self.method, &[event.to_variant()]);
             }
         }
+    }
+}
+
+/// An event of the root viewport in the coordinates that `viewport`'s own nodes get events in.
+fn for_viewport(viewport: Option<Gd<Viewport>>, event: Gd<InputEvent>) -> Gd<InputEvent> {
+    let container = viewport
+        .as_ref()
+        .and_then(|it| it.get_parent()?.try_cast::<SubViewportContainer>().ok());
+    let Some((viewport, container)) = viewport.zip(container) else {
+        return event;
+    };
+    let shrink = if container.is_stretch_enabled() {
+        container.get_stretch_shrink()
+    } else {
+        1
+    };
+    let to_outside = container.get_global_transform_with_canvas()
+        * Transform2D::IDENTITY.scaled(Vector2::splat(shrink as f32))
+        * viewport.get_final_transform();
+    let outside = for_viewport(container.get_viewport(), event);
+    match to_outside.determinant() == 0.0 {
+        true => outside,
+        false => outside
+            .xformed_by(to_outside.affine_inverse())
+            .unwrap_or(outside),
     }
 }

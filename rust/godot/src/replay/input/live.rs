@@ -5,6 +5,7 @@ use godot::classes::{Engine, Input, Window};
 use godot::prelude::*;
 
 use super::ffi::{ActionQuery, InputFfi};
+use super::pointer;
 
 impl ActionQuery {
     /// This part of an action's reading; a flag as 0 or 1.
@@ -65,6 +66,10 @@ pub(in crate::replay) fn read(
         InputSource::GlobalMousePosition => {
             of_root(|root| on_canvas(root, root.get_mouse_position()))
         }
+        InputSource::SystemPointer => InputReading {
+            bits: 1,
+            ..plane(pointer::position())
+        },
         InputSource::Gravity => space(input.get_gravity()),
         InputSource::Accelerometer => space(input.get_accelerometer()),
         InputSource::Magnetometer => space(input.get_magnetometer()),

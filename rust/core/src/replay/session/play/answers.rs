@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::state::PlayState;
+use super::findings::Imposed;
+use super::state::{FramePlan, PlayState};
 use crate::Value;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::tick_phase::TickPhase;
@@ -14,7 +15,9 @@ use crate::replay::{InputReading, ViewKind, fingerprint};
 pub(super) fn caller_view(state: &mut PlayState, engine: &dyn EngineView) -> ViewKind {
     if state.position.phase != TickPhase::Running && engine.physics_frames() != state.begun_tick {
         state.caller.view = ViewKind::Tick;
-        state.caller.is_recorded = !state.pause.is_held && state.try_enter_tick();
+        let is_kept_from_game = state.lockstep.is_some() && state.frame != FramePlan::Whole;
+        state.caller.is_recorded =
+            !state.pause.is_held && !is_kept_from_game && state.try_enter_tick();
     }
     state.caller.view
 }
@@ -45,7 +48,12 @@ pub(super) fn capture(
         && let Some(value) = state.position.view.capture(view, key)
     {
         let keys = state.position.view.replay().keys();
-        state.findings.trust(&keys[usize::from(key)]);
+        let name = &keys[usize::from(key)];
+        match required_name {
+            Some(_) => state.findings.impose(Imposed::Capture(name.clone())),
+            // `SReplay` asked for itself, such as for a pad's name.
+            None => state.findings.trust(name),
+        }
         return Some(value);
     }
     if let Some(name) = required_name

@@ -2,10 +2,13 @@
 
 use super::stage::{PlayStage, Reach};
 use super::state::{Caller, PlayState, Purpose};
+use crate::Value;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::request::{Request, SessionSignal};
 use crate::replay::session::tick_phase::TickPhase;
-use crate::replay::{Draw, Event, InputReading, InputSource, Moment, MomentKind, ViewKind};
+use crate::replay::{
+    Bindings, Draw, Event, InputReading, InputSource, Moment, MomentKind, ReservedKey, ViewKind,
+};
 
 pub(super) fn note_frame(state: &mut PlayState, engine: &dyn EngineView) {
     let has_waited_in_vain = state.pause.is_held
@@ -99,18 +102,18 @@ pub(super) fn after_passing(state: &mut PlayState, reach: Reach, engine: &dyn En
         && !state.is_finished
         && (reach == Reach::Tick || state.position.view.next_kind().is_none());
     if is_over {
-        finish_playback(state);
+        finish_playback(state, engine);
     } else if reach != Reach::ThroughFrame {
         prepare_next_tick(state, engine);
     }
 }
 
-fn finish_playback(state: &mut PlayState) {
+fn finish_playback(state: &mut PlayState, engine: &dyn EngineView) {
+    state.findings.give_up_naming(u32::MAX);
+    state.agenda.stage(PlayStage::ReportDesync);
     state.is_finished = true;
     state.position.view.release();
-    state
-        .agenda
-        .request(Request::RestoreClock(state.clock.release()));
+    state.release_clock(engine);
     state.request_if_unchanged(Request::ReleaseInput);
     state
         .agenda
@@ -156,6 +159,16 @@ pub(super) fn match_event_pause(state: &mut PlayState, event: Event, engine: &dy
     {
         // The event has been passed, so it goes to the game before the watcher's pause takes hold.
         state.agenda.request(Request::SetPaused(false));
+    }
+    if let Some(value) = state
+        .position
+        .view
+        .reserved(ViewKind::Event, ReservedKey::Bindings)
+        && let Value::Bytes(bytes) = &*value
+        && let Ok(bindings) = Bindings::from_bytes(bytes)
+        && !state.is_unchanged_game()
+    {
+        state.agenda.request(Request::ApplyBindings(bindings));
     }
     state.agenda.stage(PlayStage::DeliverEvent(event));
 }

@@ -9,7 +9,7 @@ pub(super) struct PlaybackClock {
     /// Whether `--fixed-fps` makes every frame as long as the last.
     pub is_fixed: bool,
     /// The clock to put back.
-    original: EngineClock,
+    pub original: EngineClock,
     tick_rate: u32,
     /// How long a frame lasts, smoothed.
     frame_seconds: f64,
@@ -20,6 +20,10 @@ pub(super) struct PlaybackClock {
     pub delta: f64,
     /// For how many frames that has not been the recorded one.
     pub frames_with_wrong_delta: u32,
+    /// What the game's own settings gave on the last tick, and the last such value that a tick had.
+    own_delta: f64,
+    accounted_delta: f64,
+    lag_ticks_left: u32,
 }
 
 impl PlaybackClock {
@@ -34,6 +38,9 @@ impl PlaybackClock {
             uneven_frames: 0,
             delta: 1.0 / f64::from(tick_rate),
             frames_with_wrong_delta: 0,
+            own_delta: 1.0 / f64::from(tick_rate),
+            accounted_delta: 1.0 / f64::from(tick_rate),
+            lag_ticks_left: 0,
         }
     }
 
@@ -77,12 +84,31 @@ impl PlaybackClock {
             tick_rate,
             time_scale,
             max_ticks_per_frame,
+            ..engine.clock()
         }
     }
 
     /// Lets go of the clock, and returns the one to put back.
-    pub fn release(&mut self) -> EngineClock {
+    pub fn release(&mut self, game: EngineClock) -> EngineClock {
         self.pattern.expect(0.0);
-        self.original
+        EngineClock {
+            jitter_fix: game.jitter_fix,
+            max_fps: game.max_fps,
+            ..self.original
+        }
+    }
+
+    /// Whether a tick may have the `recorded` delta while the game's own settings give `own`. The
+    /// engine applies a change from its next frame, so the old one may last for a frame's ticks.
+    pub fn accounts_for(&mut self, recorded: f64, own: f64) -> bool {
+        if std::mem::replace(&mut self.own_delta, own) != own {
+            self.lag_ticks_left = self.original.max_ticks_per_frame;
+        }
+        let is_lagging = recorded == self.accounted_delta && self.lag_ticks_left > 0;
+        self.lag_ticks_left = self.lag_ticks_left.saturating_sub(1);
+        if recorded == own {
+            self.accounted_delta = own;
+        }
+        recorded == own || is_lagging
     }
 }

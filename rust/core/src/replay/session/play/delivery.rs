@@ -2,10 +2,21 @@
 
 use super::state::PlayState;
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::node_signal::NodeSignal;
 use crate::replay::session::request::Request;
-use crate::replay::{Event, EventField, EventKind};
+use crate::replay::{Event, EventField, EventKind, InputSource};
 
 pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineView) {
+    if event.kind == EventKind::Focus {
+        let notification = event.int(EventField::Notification);
+        return state.request_if_unchanged(Request::NotifyFocus(notification));
+    }
+    if event.kind == EventKind::NodeSignal {
+        if let Some(signal) = NodeSignal::from_event(&event) {
+            state.agenda.request(Request::EmitNodeSignal(signal));
+        }
+        return;
+    }
     let recorded_stretch = state.position.view.stretch();
     let local = event.clone().stretched(recorded_stretch);
     state.pointer = local.position().unwrap_or(state.pointer);
@@ -26,8 +37,31 @@ pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineVi
         }
         .stretched(engine.unstretch()),
     };
+    injected.pointer = in_window.position().or(injected.pointer);
+    injected.has_masked_text |= in_window.is_masked_key();
+    place_pointer(state, engine);
     let for_main_window = in_window.with_int(EventField::WindowId, 0);
     state.agenda.request(Request::Inject(for_main_window));
+}
+
+/// In a window, nodes ask the system where the pointer is, and no event changes that.
+pub(super) fn place_pointer(state: &mut PlayState, engine: &dyn EngineView) {
+    let Some(injected) = state.injected.as_ref().filter(|_| state.lockstep.is_some()) else {
+        return;
+    };
+    let recorded = state.position.view.latest(&InputSource::SystemPointer);
+    let [x, y, _] = recorded.floats();
+    // Headless, the pointer is where the last event put it, unless we have moved it since.
+    let follows_events = engine.is_headless()
+        && state
+            .position
+            .view
+            .slot(&InputSource::SystemPointer)
+            .is_none();
+    let pointer = (recorded.bits != 0).then_some([x, y]).or(injected.pointer);
+    if let Some(pointer) = pointer.filter(|_| !follows_events && !state.is_finished) {
+        state.agenda.request(Request::MovePointer(pointer));
+    }
 }
 
 /// Switches the bindings off again after recorded events, so that real ones match no action.

@@ -2,17 +2,55 @@
 
 use crate::replay::Desync;
 
+/// Something other than input that a file has made the game do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Imposed {
+    /// The answer to `SReplay.capture()` with this key.
+    Capture(String),
+    /// A pause of part of a tick, which lets physics and the nodes run apart.
+    PauseWithinTick,
+    /// A `delta` that the game's own time scale does not give.
+    TimeScale,
+    /// In lockstep, a tick without its frame or a frame without its tick.
+    UnpairedFrame,
+    /// The end of a sound that the game listens for.
+    SoundFinished,
+    /// What a visibility notifier saw.
+    Visibility,
+    /// The state of one of the game's own generators.
+    Generator,
+}
+
+impl Imposed {
+    /// The name that a report lists it by, and that a project allows it by.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Capture(key) => key,
+            Self::PauseWithinTick => "SceneTree.paused within a tick",
+            Self::TimeScale => "Engine.time_scale",
+            Self::UnpairedFrame => "lockstep",
+            Self::SoundFinished => "AudioStreamPlayer.finished",
+            Self::Visibility => "VisibleOnScreenNotifier",
+            Self::Generator => "RandomNumberGenerator",
+        }
+    }
+}
+
 /// What a playback has found.
 #[derive(Debug, Clone, Default)]
 pub struct Findings {
-    /// How many checks and ticks of bodies were compared.
+    /// How many checks, and ticks of automatic checks, were compared.
     pub checks: u64,
-    /// What the game was given from the file that is not input: captured keys, a time scale
-    /// other than 1, and a pause that the game did not make itself.
+    /// The names of all that the game was given from the file and that is not input. That includes
+    /// pauses of the whole game, and facts about the player's devices.
     pub trusted: Vec<String>,
+    /// The part of that which no honest menu or device accounts for.
+    pub imposed: Vec<Imposed>,
     /// The first difference.
     pub desync: Option<Desync>,
     is_desync_unreported: bool,
+    /// The tick of a difference that is known, while the value's own turn is still to come.
+    unnamed_since: Option<u32>,
 }
 
 impl Findings {
@@ -22,10 +60,31 @@ impl Findings {
         }
     }
 
-    pub(super) fn note_desync(&mut self, tick: u32, key: String) {
+    pub(super) fn impose(&mut self, what: Imposed) {
+        if !self.imposed.contains(&what) {
+            self.trust(what.name());
+            self.imposed.push(what);
+        }
+    }
+
+    pub(super) fn note_desync(&mut self, tick: u32, key: String, detail: String) {
         if self.desync.is_none() {
-            self.desync = Some(Desync { tick, key });
+            let tick = self.unnamed_since.take().unwrap_or(tick);
+            self.desync = Some(Desync { tick, key, detail });
             self.is_desync_unreported = true;
+        }
+    }
+
+    pub(super) fn note_unnamed_difference(&mut self, tick: u32) {
+        if self.desync.is_none() {
+            self.unnamed_since.get_or_insert(tick);
+        }
+    }
+
+    /// Stops waiting for the name of a difference that was found at or before `tick`.
+    pub(super) fn give_up_naming(&mut self, tick: u32) {
+        if self.unnamed_since.is_some_and(|since| since <= tick) {
+            self.note_desync(tick, "game state".into(), String::new());
         }
     }
 
@@ -37,5 +96,6 @@ impl Findings {
     /// Forgets a desync that will be played again.
     pub(super) fn rewind(&mut self, tick: u32) {
         self.desync.take_if(|desync| desync.tick >= tick);
+        self.unnamed_since = None;
     }
 }

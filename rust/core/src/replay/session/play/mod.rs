@@ -1,16 +1,18 @@
-//! Playing a recording. [`PlaySession::enter`] lists the stages of each hook in order: read it from
-//! top to bottom to follow one replayed tick.
+//! Playing a recording. `hooks` lists the stages of each hook in order.
 
 mod answers;
 mod between_ticks;
 mod clock;
 mod delivery;
 mod findings;
+mod hooks;
+mod lockstep;
 mod pause;
 mod position;
 mod seek;
 mod stage;
 mod state;
+mod state_checks;
 mod tick;
 
 use std::sync::Arc;
@@ -19,10 +21,13 @@ use super::agenda::AgendaItem;
 use super::engine_view::EngineView;
 use super::hook::Hook;
 use super::request::{Request, SessionSignal};
+use super::tick_phase::TickPhase;
 use crate::Value;
-use crate::replay::{Desync, Draw, InputReading, InputSource, Replay, ReplayView, ViewKind};
-pub use findings::Findings;
-use stage::{PlayStage, Reach};
+use crate::replay::{
+    Desync, Draw, InputReading, InputSource, Replay, ReplayView, ReservedKey, StatePrint, ViewKind,
+};
+pub use findings::{Findings, Imposed};
+use stage::PlayStage;
 use state::PlayState;
 pub use state::{FASTEST_RATE, FULL_RATE, PlayOptions, Purpose};
 
@@ -43,6 +48,7 @@ impl PlaySession {
             options.rate = FASTEST_RATE;
         }
         let mut state = PlayState::new(replay, options, engine);
+        state.apply_first_bindings();
         state.request_if_unchanged(Request::DisableNewBindings);
         seek::start_from_here(&mut state);
         if cue > 0 && options.purpose != Purpose::Verify {
@@ -56,82 +62,10 @@ impl PlaySession {
 
     /// Begins a hook.
     pub fn enter(&mut self, hook: Hook<'_>, engine: &dyn EngineView) {
-        use PlayStage::*;
-        let state = &mut self.state;
-        state.agenda.begin_hook();
-        match hook {
-            Hook::PhysicsFrame => tick::enable_bindings_for_picking(state),
-            Hook::TickBegins { delta } => state.agenda.stages([
-                NoteTick { delta },
-                NoticeUnpause,
-                BeginSeek,
-                WaitForScene,
-                RestoreSnapshot,
-                FinishSeek,
-                BreakIfDue,
-                DeliverOverdueEvents,
-                // If the tick runs: its late events, its pause, its seed. If not: a pause.
-                EnterTick,
-                DisableBindings,
-            ]),
-            Hook::AfterTickNodes => {
-                state.agenda.stage(DeliverTickEvents { early: false });
-                Self::move_tweens(state);
-            }
-            Hook::TickEnds => state.agenda.stages([
-                MatchStepPause,
-                CloseTick,
-                BeginSeek,
-                LoadScene,
-                LookForSceneChange,
-                FinishSeek,
-                SeedContacts,
-                WakeIfNeeded,
-            ]),
-            // Delivering an event flushes the queue, where another wake-up may be waiting.
-            Hook::BetweenTicks if state.caller.view == ViewKind::Event => {}
-            Hook::BetweenTicks => {
-                let pass = HoldOrPass(between_ticks::reach_of_wake_up(state));
-                let stages = [
-                    LookForSceneChange,
-                    NoticeUnpause,
-                    BeginSeek,
-                    pass,
-                    SeedContacts,
-                ];
-                state.agenda.stages(stages);
-                // After a frame, the engine has yet to read the clock for the next one.
-                if !state.clock.pattern.after_tick() {
-                    state.agenda.stage(SetClock);
-                }
-            }
-            Hook::FrameBegins => {
-                state.scene.end_slow_first_frame(&mut state.agenda);
-                state.agenda.stages([
-                    NoteFrame,
-                    LookForSceneChange,
-                    NoticeUnpause,
-                    BeginSeek,
-                    HoldOrPass(Reach::ThroughFrame),
-                    ShowFrame,
-                ]);
-            }
-            Hook::AfterFrameNodes => Self::move_tweens(state),
-            Hook::FrameEnds => {
-                between_ticks::close_frame(state, engine);
-                (state.agenda).stages([LeaveFrame, SetClock, SeedContacts, WakeIfNeeded]);
-            }
-            Hook::Booted => {
-                // Real events come before the first frame.
-                state.request_if_unchanged(Request::DisableNewBindings);
-                state.scene.slow_first_frame(engine, &mut state.agenda);
-            }
-            Hook::SceneAdded => state.seed(Draw::Scene),
-            Hook::BeforeSceneNodes
-            | Hook::WindowEvent(_)
-            | Hook::UnhandledEvent(_)
-            | Hook::JoyConnection { .. }
-            | Hook::ListenersDone => {}
+        self.state.agenda.begin_hook();
+        match self.state.lockstep {
+            Some(_) => hooks::lockstep_stages_of(hook, &mut self.state, engine),
+            None => hooks::stages_of(hook, &mut self.state, engine),
         }
     }
 
@@ -156,12 +90,13 @@ impl PlaySession {
             EnterTick => tick::enter_tick(state),
             DeliverLateEvents => tick::deliver_late_events(state),
             MatchTickPause => tick::match_tick_pause(state, engine),
-            StartTickNodes => tick::start_tick_nodes(state),
+            StartTickNodes => tick::start_tick_nodes(state, engine),
             DeliverTickEvents { early } => tick::deliver_tick_events(state, early),
             SyncTickInput => tick::sync_tick_input(state),
             HoldUnlessRunning { could_run } => tick::hold_unless_running(state, could_run, engine),
             MatchStepPause => tick::match_step_pause(state, engine),
-            CloseTick => tick::close_tick(state, engine),
+            CheckTick => tick::check_tick(state, engine),
+            CloseTick => tick::close_tick(state),
             LoadScene => tick::load_scene(state),
             AfterSceneLoad => tick::after_scene_load(state),
 
@@ -190,6 +125,15 @@ impl PlaySession {
             BreakIfDue => seek::break_if_due(state),
             SetClock => seek::set_clock(state, engine),
 
+            WakeBeforeFrame => lockstep::wake_before_frame(state),
+            PassRecordedFrame => lockstep::pass_recorded_frame(state),
+            ShowRecordedFrame => lockstep::show_recorded_frame(state),
+            CloseLockstepFrame => lockstep::close_frame(state, engine),
+            HoldOrPassInLockstep => lockstep::hold_or_pass(state, engine),
+            WaitForFrame => lockstep::wait_for_frame(state, engine),
+            PlanFrame => lockstep::plan_frame(state, engine),
+            PlacePointer => delivery::place_pointer(state, engine),
+
             NoticeUnpause => {
                 if state.pause.is_paused_by_watcher {
                     state.pause.is_paused_by_watcher = engine.is_paused();
@@ -208,12 +152,6 @@ impl PlaySession {
         }
     }
 
-    fn move_tweens(state: &mut PlayState) {
-        if state.environment().moves_tweens_to_ticks() {
-            state.agenda.request(Request::MoveTweensToTicks);
-        }
-    }
-
     /// Ends the session, and returns what undoes its changes to the engine.
     pub fn finish(self, engine: &dyn EngineView) -> Vec<Request> {
         let mut state = self.state;
@@ -222,13 +160,13 @@ impl PlaySession {
             state.agenda.request(Request::Unmute);
         }
         if !state.is_finished {
-            state
-                .agenda
-                .request(Request::RestoreClock(state.clock.release()));
+            state.release_clock(engine);
         }
         state.scene.end_rest(engine, &mut state.agenda);
+        let is_paused = engine.is_paused() && !state.brief_pause.holds_tree();
+        state.brief_pause.after_step(engine, &mut state.agenda);
         state.agenda.request(Request::GiveBack);
-        let paused = state.pause.afterwards(engine.is_paused());
+        let paused = state.pause.afterwards(is_paused);
         state.agenda.request(Request::SetPaused(paused));
         // Whoever awaits the seek must not wait for ever.
         if state.is_seeking() {
@@ -304,6 +242,57 @@ impl PlaySession {
     /// end of the tick or the event reports it.
     pub fn take_new_desync(&mut self) -> Option<Desync> {
         self.state.findings.take_unreported()
+    }
+
+    /// Takes the answer to [`Request::WatchState`]. `describe` gives the key of a slot that differs,
+    /// and says how, given its recorded value if the recording has details.
+    pub fn compare_state(
+        &mut self,
+        prints: &[StatePrint],
+        turn_ticks: u32,
+        describe: impl FnOnce(u32, Option<&str>) -> (String, String),
+    ) {
+        state_checks::compare(&mut self.state, prints, turn_ticks, describe);
+    }
+
+    /// What the addon captured for itself in the tick under way, or between ticks in the next one.
+    pub fn reserved_for_tick(&mut self, key: ReservedKey) -> Option<Arc<Value>> {
+        let position = &mut self.state.position;
+        match position.phase {
+            TickPhase::Between => position.view.upcoming_reserved(key),
+            _ => position.view.reserved(ViewKind::Tick, key),
+        }
+    }
+
+    /// Notes something other than input that the game has been given from the file.
+    pub fn note_imposed(&mut self, what: Imposed) {
+        self.state.findings.impose(what);
+    }
+
+    /// Stops waiting for the name of a difference, as the game is ending.
+    pub fn settle_findings(&mut self) {
+        self.state.findings.give_up_naming(u32::MAX);
+    }
+
+    /// Whether a frame's `delta` was off although the recording is in lockstep.
+    pub fn had_uneven_frame(&self) -> bool {
+        self.state
+            .lockstep
+            .as_ref()
+            .is_some_and(|it| it.had_uneven_frame())
+    }
+
+    /// Whether a star has been typed in place of a character.
+    pub fn has_masked_text(&self) -> bool {
+        self.state
+            .injected
+            .as_ref()
+            .is_some_and(|it| it.has_masked_text)
+    }
+
+    /// Whether the recording's scene has yet to be loaded.
+    pub fn is_loading_scene(&self) -> bool {
+        self.state.scene.is_load_pending
     }
 
     /// The recording, its names, and what is pressed at this point.

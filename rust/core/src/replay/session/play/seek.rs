@@ -7,7 +7,7 @@ use super::state::{FULL_RATE, PlayState, SeekProgress};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::request::{Request, SessionSignal};
 use crate::replay::session::tick_phase::TickPhase;
-use crate::replay::{Draw, InputSource};
+use crate::replay::{Draw, MomentKind};
 
 /// Where playback is, or is going to.
 pub(super) fn destination(state: &PlayState) -> u32 {
@@ -47,7 +47,12 @@ pub(super) fn begin_seek(state: &mut PlayState) {
     state.position.jump(start);
     state.seeds.restart_counts();
     state.findings.rewind(start);
-    state.is_finished = false;
+    if std::mem::take(&mut state.is_finished)
+        && let Some(lockstep) = &mut state.lockstep
+    {
+        lockstep.resume(&mut state.agenda);
+    }
+    state.apply_first_bindings();
     state.scene.is_load_pending |= start == 0 && !state.environment().scene.is_empty();
     start_from_here(state);
     state.request_if_unchanged(Request::ReleaseInput);
@@ -89,12 +94,16 @@ pub(super) fn restore_snapshot(state: &mut PlayState, engine: &dyn EngineView) {
 /// Ends a seek that has reached its tick.
 pub(super) fn finish_seek(state: &mut PlayState) {
     let has_arrived = state.seek == SeekProgress::RunningTo(state.position.tick);
-    if !has_arrived || state.must_restore || !state.is_in_place() {
+    // In lockstep a tick is not over until its frame is, nor a scene there until its first frame is.
+    let is_midway = state.lockstep.is_some()
+        && (state.scene.awaits_frame || state.position.view.next_kind() == Some(MomentKind::Frame));
+    if !has_arrived || state.must_restore || !state.is_in_place() || is_midway {
         return;
     }
     state.seek = SeekProgress::NotSeeking;
     // The rest of this frame's ticks would come at the seek's speed.
-    state.pause.holds_until_frame = !state.clock.pattern.frame_is_next();
+    state.pause.holds_until_frame =
+        state.lockstep.is_none() && !state.clock.pattern.frame_is_next();
     if std::mem::take(&mut state.is_muted) {
         state.agenda.request(Request::Unmute);
         state.agenda.request(Request::EndShortSounds);
@@ -107,7 +116,7 @@ pub(super) fn finish_seek(state: &mut PlayState) {
 pub(super) fn break_if_due(state: &mut PlayState) {
     let is_due = state.break_tick.is_some_and(|at| at <= state.position.tick)
         && !state.is_seeking()
-        && (state.options.rate == 0 || !state.must_hold_tick());
+        && (state.options.rate == 0 || state.lockstep.is_some() || !state.must_hold_tick());
     if let Some(tick) = state.break_tick.take_if(|_| is_due) {
         state.agenda.request(Request::Break(tick));
     }
@@ -116,11 +125,8 @@ pub(super) fn break_if_due(state: &mut PlayState) {
 /// Sets the engine up for the next frame's ticks, at the speed of the seek or of the playback.
 pub(super) fn set_clock(state: &mut PlayState, engine: &dyn EngineView) {
     const FASTEST_SEEK: f64 = 256.0;
-    if state.is_finished {
+    if state.is_finished || state.lockstep.is_some() {
         return;
-    }
-    if state.position.upcoming(&InputSource::Delta).bits != 0 {
-        state.findings.trust("Engine.time_scale");
     }
     let speed = match (state.seek, state.options.rate) {
         (SeekProgress::RunningTo(target), _) => {
@@ -133,5 +139,6 @@ pub(super) fn set_clock(state: &mut PlayState, engine: &dyn EngineView) {
         (_, rate) => f64::from(rate) / f64::from(FULL_RATE),
     };
     let clock = state.clock.plan(state.position.next_delta(), speed, engine);
-    state.agenda.request(Request::SetClock(clock));
+    state.game_clock.observe(engine);
+    state.game_clock.cover(clock, &mut state.agenda);
 }

@@ -14,7 +14,7 @@ pub(super) enum Reach {
 }
 
 /// One step. A stage runs after the requests of the one before it, and so sees what they did.
-/// `play/mod.rs` has their order, and the function of each.
+/// `hooks` has their order, and `PlaySession::run` the function of each.
 #[derive(Debug, Clone)]
 pub(super) enum PlayStage {
     NoteTick { delta: f64 },
@@ -28,6 +28,7 @@ pub(super) enum PlayStage {
     SyncTickInput,
     HoldUnlessRunning { could_run: bool },
     MatchStepPause,
+    CheckTick,
     CloseTick,
     LoadScene,
     AfterSceneLoad,
@@ -49,6 +50,15 @@ pub(super) enum PlayStage {
     RestoreSnapshot,
     FinishSeek,
     BreakIfDue,
+
+    CloseLockstepFrame,
+    WakeBeforeFrame,
+    PassRecordedFrame,
+    ShowRecordedFrame,
+    HoldOrPassInLockstep,
+    WaitForFrame,
+    PlanFrame,
+    PlacePointer,
 
     NoticeUnpause,
     LookForSceneChange,

@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use super::clock::PlaybackClock;
-use super::findings::Findings;
+use super::findings::{Findings, Imposed};
 use super::pause::{PauseMatch, SharedPause};
 use super::position::ReplayPosition;
 use super::stage::PlayStage;
 use crate::replay::session::agenda::Agenda;
+use crate::replay::session::brief_pause::BriefPause;
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::lockstep::{GameClock, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::session::scene::{SceneProgress, SceneStart};
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
-use crate::replay::{Draw, Environment, InputReading, InputSource, Replay, ViewKind};
+use crate::replay::{
+    Draw, Environment, InputReading, InputSource, Replay, ReplayEdition, ViewKind,
+};
 
 /// Playback rates count quarters of normal speed.
 pub const FULL_RATE: u32 = 4;
@@ -59,6 +63,17 @@ pub(super) enum SeekProgress {
     RunningTo(u32),
 }
 
+/// In lockstep, what the game gets of the engine's frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum FramePlan {
+    /// A recorded tick and the idle frame after it.
+    Whole,
+    /// Only the idle frame, since its tick has run already.
+    IdleOnly,
+    /// Nothing.
+    Nothing,
+}
+
 /// The game's code that is running.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Caller {
@@ -75,6 +90,10 @@ pub(super) struct InjectedInput {
     pub has_pressed: bool,
     pub are_bindings_enabled: bool,
     pub window_size: InputReading,
+    /// Where the last event put the pointer, in the pixels of this window.
+    pub pointer: Option<[f32; 2]>,
+    /// Whether a star has been typed in place of a character.
+    pub has_masked_text: bool,
 }
 
 #[derive(Debug)]
@@ -85,6 +104,10 @@ pub(super) struct PlayState {
     pub scene: SceneProgress,
     pub seeds: Seeds,
     pub clock: PlaybackClock,
+    pub game_clock: GameClock,
+    pub lockstep: Option<Lockstep>,
+    pub frame: FramePlan,
+    pub brief_pause: BriefPause,
     pub pause: SharedPause,
     pub findings: Findings,
     pub seek: SeekProgress,
@@ -106,10 +129,18 @@ pub(super) struct PlayState {
 impl PlayState {
     pub fn new(replay: Arc<Replay>, options: PlayOptions, engine: &dyn EngineView) -> Self {
         let environment = &replay.environment;
+        let mut agenda = Agenda::default();
+        let is_booting = options.start == SceneStart::Boot;
+        let ends_with_process = options.purpose != Purpose::Script && engine.is_headless();
         Self {
             options,
-            agenda: Agenda::default(),
-            scene: SceneProgress::new(options.start, engine),
+            lockstep: (environment.lockstep)
+                .then(|| Lockstep::new(is_booting, ends_with_process, engine, &mut agenda)),
+            agenda,
+            game_clock: GameClock::new(engine),
+            frame: FramePlan::Nothing,
+            brief_pause: BriefPause::default(),
+            scene: SceneProgress::new(options.start, environment.lockstep, engine),
             seeds: Seeds::new(environment),
             clock: PlaybackClock::new(environment.tick_rate, engine),
             pause: SharedPause::new(engine.is_paused()),
@@ -146,9 +177,10 @@ impl PlayState {
         matches!(self.seek, SeekProgress::Requested { .. })
     }
 
-    /// Whether there is nothing to load or jump to before the next moment.
+    /// Whether there is nothing to load or jump to before the next moment. In lockstep a seek waits
+    /// for the end of the frame.
     pub fn is_in_place(&self) -> bool {
-        !self.scene.is_load_pending && !self.is_seek_requested()
+        !self.scene.is_load_pending && (self.lockstep.is_some() || !self.is_seek_requested())
     }
 
     /// Whether whoever watches wants the game to stand still.
@@ -172,7 +204,10 @@ impl PlayState {
 
     /// Whether a tick that came now would have to be sat out.
     pub fn must_hold_tick(&mut self) -> bool {
-        self.is_stopped() || self.scene.awaits_frame || self.has_wrong_delta()
+        match self.lockstep {
+            Some(_) => self.frame != FramePlan::Whole && !self.is_finished,
+            None => self.is_stopped() || self.scene.awaits_frame || self.has_wrong_delta(),
+        }
     }
 
     /// Passes the next tick's moment, unless that tick cannot run yet. Returns whether it has.
@@ -193,6 +228,9 @@ impl PlayState {
     /// Holds the game still, or lets it go. Physics hands over a step's results at the start of the
     /// next tick, and not while paused, so the game may be let go only between ticks.
     pub fn set_held(&mut self, hold: bool, engine: &dyn EngineView) {
+        if self.lockstep.is_some() && self.is_unchanged_game() && hold != self.pause.is_held {
+            self.agenda.request(Request::FreezeGame(hold));
+        }
         if let Some(paused) = self.pause.set_held(hold, engine.is_paused()) {
             self.agenda.request(Request::SetPaused(paused));
         }
@@ -211,6 +249,10 @@ impl PlayState {
         let found = (self.pause).compare(recorded.bits & bit != 0, engine.is_paused(), is_watched);
         if let PauseMatch::Impose(paused) = found {
             self.findings.trust("SceneTree.paused");
+            // A menu pauses between two ticks, and so all three parts of a tick alike.
+            if !matches!(recorded.bits, 0 | InputReading::PAUSED_THROUGHOUT) {
+                self.findings.impose(Imposed::PauseWithinTick);
+            }
             self.agenda.request(Request::SetPaused(paused));
         }
         found != PauseMatch::PausedByWatcher
@@ -246,7 +288,26 @@ impl PlayState {
     }
 
     pub fn note_desync(&mut self, key: String) {
-        self.findings.note_desync(self.position.tick, key);
+        self.findings
+            .note_desync(self.position.tick, key, String::new());
+    }
+
+    /// Gives the input map the bindings that the recording began with.
+    pub fn apply_first_bindings(&mut self) {
+        if self.environment().edition != ReplayEdition::First {
+            let bindings = self.environment().bindings.clone();
+            self.agenda.request(Request::ApplyBindings(bindings));
+        }
+    }
+
+    /// Lets go of the engine's clock.
+    pub fn release_clock(&mut self, engine: &dyn EngineView) {
+        self.game_clock.observe(engine);
+        let clock = self.clock.release(self.game_clock.settings);
+        self.game_clock.reset(clock, &mut self.agenda);
+        if self.lockstep.is_some() {
+            self.agenda.request(Request::SetLockstep(false));
+        }
     }
 
     /// Adds a request that only an unchanged game needs.

@@ -1,5 +1,7 @@
 //! The stages of a replayed tick.
 
+use super::findings::Imposed;
+use super::lockstep;
 use super::pause::SharedPause;
 use super::stage::{PlayStage, Reach};
 use super::state::{Caller, PlayState};
@@ -86,13 +88,19 @@ pub(super) fn match_tick_pause(state: &mut PlayState, engine: &dyn EngineView) {
     }
 }
 
-pub(super) fn start_tick_nodes(state: &mut PlayState) {
+pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
     if state.position.phase == TickPhase::Entered {
         state.position.phase = TickPhase::Running;
         state.caller.is_recorded = true;
-        if state.clock.delta == state.position.next_delta() {
+        let recorded = state.position.next_delta();
+        if state.clock.delta == recorded {
             state.clock.frames_with_wrong_delta = 0;
         }
+        state.game_clock.observe(engine);
+        if !state.clock.accounts_for(recorded, state.game_clock.delta()) {
+            state.findings.impose(Imposed::TimeScale);
+        }
+        lockstep::before_nodes(state);
     }
 }
 
@@ -124,6 +132,9 @@ pub(super) fn sync_tick_input(state: &mut PlayState) {
 /// Pauses the tree for a tick that is not the recording's. Such a tick stands for those that the
 /// game sat out live.
 pub(super) fn hold_unless_running(state: &mut PlayState, could_run: bool, engine: &dyn EngineView) {
+    if state.lockstep.is_some() {
+        return lockstep::hold_tick_unless_running(state, engine);
+    }
     if state.position.phase == TickPhase::Between && !state.is_stopped() {
         while state.position.view.next_kind() == Some(MomentKind::Skip) {
             state.position.view.advance();
@@ -147,7 +158,7 @@ pub(super) fn match_step_pause(state: &mut PlayState, engine: &dyn EngineView) {
 }
 
 /// Compares what the tick left with what was recorded.
-pub(super) fn close_tick(state: &mut PlayState, engine: &mut dyn EngineView) {
+pub(super) fn check_tick(state: &mut PlayState, engine: &mut dyn EngineView) {
     if state.position.phase != TickPhase::Running {
         return;
     }
@@ -160,7 +171,9 @@ pub(super) fn close_tick(state: &mut PlayState, engine: &mut dyn EngineView) {
     }
     let recorded = std::mem::take(&mut state.position.moment.bodies);
     // A recording that was stopped during its last tick has no bodies for it.
-    if state.is_unchanged_game() && !(state.position.is_last_tick() && recorded.is_empty()) {
+    if state.environment().checks_bodies()
+        && !(state.position.is_last_tick() && recorded.is_empty())
+    {
         state.findings.checks += u64::from(!recorded.is_empty());
         match engine.body_prints().difference(&recorded) {
             Some(BodyDifference::Body(index)) => state.note_desync(engine.body_path(index)),
@@ -168,6 +181,16 @@ pub(super) fn close_tick(state: &mut PlayState, engine: &mut dyn EngineView) {
             None => {}
         }
     }
+    if state.lockstep.is_some() {
+        state.agenda.request(Request::UpdateSounds);
+    }
+    if state.environment().watches_state() {
+        state.agenda.request(Request::WatchState);
+    }
+    state.agenda.stage(PlayStage::CloseTick);
+}
+
+pub(super) fn close_tick(state: &mut PlayState) {
     state.seeds.restart_counts();
     state.caller.is_recorded = false;
     state.position.phase = TickPhase::Between;
@@ -179,6 +202,7 @@ pub(super) fn load_scene(state: &mut PlayState) {
     if state.scene.is_load_pending {
         // A scene that is loaded afresh starts unpaused.
         state.pause = SharedPause::new(false);
+        state.apply_first_bindings();
         state.scene.load(&mut state.seeds, &mut state.agenda);
         state.agenda.stage(PlayStage::AfterSceneLoad);
     }
@@ -186,5 +210,5 @@ pub(super) fn load_scene(state: &mut PlayState) {
 
 pub(super) fn after_scene_load(state: &mut PlayState) {
     state.request_if_unchanged(Request::DisableNewBindings);
-    state.scene.awaits_frame = false;
+    state.scene.awaits_frame = state.lockstep.is_some();
 }

@@ -1,21 +1,21 @@
-//! Making a recording: which moment the game's code belongs to, and what is noted of each.
+//! Making a recording: what is done at each hook.
 
+mod moments;
+mod stage;
 mod typed_text;
 mod window_events;
 
 use super::agenda::{Agenda, AgendaItem};
+use super::brief_pause::BriefPause;
 use super::engine_view::EngineView;
 use super::hook::{Hook, IncomingEvent};
+use super::lockstep::{FrameSpeed, GameClock, Lockstep};
 use super::request::Request;
 use super::scene::{SceneProgress, SceneStart};
-use super::seeds::Seeds;
 use super::tick_phase::TickPhase;
-use crate::Value;
-use crate::replay::{
-    Draw, Event, EventField, EventKind, InputReading, InputSource, MomentKind, Replay,
-    ReplayRecorder,
-};
-use typed_text::TypedText;
+use crate::replay::{Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder};
+use moments::{MomentWriter, pause_bits};
+use stage::RecordStage;
 use window_events::PassingEvent;
 
 /// How a recording starts.
@@ -29,76 +29,64 @@ pub struct RecordOptions {
     pub begun_tick: u64,
 }
 
-#[derive(Debug, Clone, Copy)]
-enum RecordStage {
-    EndPhysicsRest,
-    OpenTick {
-        delta: f64,
-    },
-    OpenFrame,
-    /// The game's code that follows belongs to no moment.
-    CloseMoment,
-}
-
-/// A tick that the game sits out while it waits for an idle frame.
+/// Whether the game must sit out the coming tick.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum TickSkip {
     NotNeeded,
-    /// Every wait skips a tick, however fast frames are, so that `Input` forgets its edges alike
-    /// at any frame rate.
+    /// It waits for an idle frame. Every wait skips a tick, however fast frames are, so that `Input`
+    /// forgets its edges alike at any frame rate.
     Owed,
+    /// In lockstep, the whole frame is kept from the game.
+    WithItsFrame,
 }
 
 /// A recording that is being made.
 #[derive(Debug)]
 pub struct RecordSession {
-    recorder: ReplayRecorder,
+    moments: MomentWriter,
     agenda: Agenda<RecordStage>,
     scene: SceneProgress,
-    seeds: Seeds,
-    typed_text: TypedText,
     passing_event: PassingEvent,
-    /// The tick under way, or between ticks the next one.
-    tick: u32,
-    phase: TickPhase,
+    lockstep: Option<Lockstep>,
+    game_clock: GameClock,
+    brief_pause: BriefPause,
+    skip: TickSkip,
+    /// Whether the session has paused the tree, for a skipped tick or until its scene is loaded.
+    holds_pause: bool,
+    /// The tree's pause before this tick's contact handlers changed it, if they have.
+    pause_before_contacts: Option<bool>,
     /// The engine's count of the last tick whose `_physics_process` calls began.
     begun_tick: u64,
     /// Its count at the last `physics_frame`.
     signalled_tick: u64,
-    /// Whether the code that is running belongs to the open moment.
-    is_in_moment: bool,
-    skip: TickSkip,
-    /// Whether the session has paused the tree, for a tick that is skipped.
-    holds_pause: bool,
-    /// The moment's [`InputSource::Paused`].
-    pause_bits: u16,
-    /// Whether the scene's own nodes have yet to run in this tick.
-    is_before_scene_nodes: bool,
-    has_polled_this_tick: bool,
-    has_polled_last_tick: bool,
 }
 
 impl RecordSession {
     /// Starts recording into `recorder`. Take its first requests as after a hook.
     pub fn new(recorder: ReplayRecorder, options: RecordOptions, engine: &dyn EngineView) -> Self {
+        let (is_lockstep, is_booting) = (
+            recorder.environment().lockstep,
+            options.start == SceneStart::Boot,
+        );
+        let mut agenda = Agenda::default();
         let mut session = Self {
-            seeds: Seeds::new(recorder.environment()),
-            recorder,
-            agenda: Agenda::default(),
-            scene: SceneProgress::new(options.start, engine),
-            typed_text: TypedText::new(options.hides_typed_text),
+            moments: MomentWriter::new(recorder, options.hides_typed_text, engine),
+            scene: SceneProgress::new(options.start, is_lockstep, engine),
             passing_event: PassingEvent::default(),
-            tick: 0,
-            phase: TickPhase::Between,
+            lockstep: is_lockstep
+                .then(|| Lockstep::new(is_booting, is_booting, engine, &mut agenda)),
+            agenda,
+            game_clock: GameClock::new(engine),
+            brief_pause: BriefPause::default(),
+            skip: if is_lockstep {
+                TickSkip::WithItsFrame
+            } else {
+                TickSkip::NotNeeded
+            },
+            holds_pause: false,
+            pause_before_contacts: None,
             begun_tick: options.begun_tick,
             signalled_tick: engine.physics_frames(),
-            is_in_moment: false,
-            skip: TickSkip::NotNeeded,
-            holds_pause: false,
-            pause_bits: all_pause_bits(engine),
-            is_before_scene_nodes: true,
-            has_polled_this_tick: false,
-            has_polled_last_tick: false,
         };
         session.seed(Draw::Contacts);
         session
@@ -106,44 +94,69 @@ impl RecordSession {
 
     /// Begins a hook. [`next_request`](Self::next_request) must then be called until it is `None`.
     pub fn enter(&mut self, hook: Hook<'_>, engine: &mut dyn EngineView) {
-        use RecordStage::{CloseMoment, EndPhysicsRest, OpenFrame, OpenTick};
+        use RecordStage::*;
         self.agenda.begin_hook();
+        let retimes = self
+            .moments
+            .recorder
+            .environment()
+            .advances_animation_trees();
         match hook {
             Hook::PhysicsFrame => {
+                self.note_work(true, engine);
                 self.signalled_tick = engine.physics_frames();
-                self.pause_bits = all_pause_bits(engine) * u16::from(!self.holds_pause);
+                let was_paused = self
+                    .pause_before_contacts
+                    .take()
+                    .unwrap_or(engine.is_paused());
+                self.moments.pause_bits = pause_bits(was_paused && !self.holds_pause);
             }
             Hook::TickBegins { delta } => {
-                self.release_pause();
+                self.end_skipped_tick();
                 self.agenda.stages([EndPhysicsRest, OpenTick { delta }]);
             }
+            // A script that plays the game runs before the scene. What it did belongs to this moment.
             Hook::BeforeSceneNodes => {
-                self.is_before_scene_nodes = false;
-                // A script that plays the game runs before the scene. What it pressed belongs to
-                // this tick.
-                if self.phase == TickPhase::Running && self.is_unchanged_game() {
-                    self.sample(engine);
+                self.moments.is_before_scene_nodes = false;
+                match self.moments.phase {
+                    _ if !self.moments.is_unchanged_game() || !self.moments.is_in_moment => {}
+                    TickPhase::Running => self.moments.sample(engine),
+                    _ => self.moments.note_pointer(engine),
                 }
             }
+            Hook::AfterTickNodes if retimes => self.agenda.request(Request::AdvanceAnimationTrees),
+            Hook::BeforeFrameNodes if retimes => self.agenda.request(Request::UpdateRetimedNodes),
             Hook::AfterTickNodes | Hook::AfterFrameNodes => {
-                if self.recorder.environment().moves_tweens_to_ticks() {
-                    self.agenda.request(Request::MoveTweensToTicks);
-                }
+                self.brief_pause.after_nodes(&mut self.agenda)
             }
-            Hook::TickEnds if self.scene.is_load_pending => {
-                self.scene.load(&mut self.seeds, &mut self.agenda);
-                self.agenda.stage(CloseMoment);
-            }
-            Hook::TickEnds => self.close_tick(engine),
-            Hook::BetweenTicks => self.close_moment(engine),
+            Hook::TickEnds => self.end_tick(),
+            Hook::BetweenTicks => self.between_ticks(engine),
             Hook::FrameBegins => {
-                self.scene.end_slow_first_frame(&mut self.agenda);
-                self.release_pause();
+                self.note_work(false, engine);
+                self.brief_pause.after_step(engine, &mut self.agenda);
+                self.end_skipped_tick();
                 self.agenda.stages([CloseMoment, OpenFrame]);
             }
-            Hook::FrameEnds => self.close_frame(engine),
-            Hook::Booted => self.scene.slow_first_frame(engine, &mut self.agenda),
+            Hook::BeforeFrameNodes if self.skip == TickSkip::WithItsFrame => {
+                self.brief_pause.hold_frame(engine, &mut self.agenda);
+            }
+            Hook::BeforeFrameNodes => self.before_nodes(),
+            Hook::FrameEnds => self.end_frame(engine),
+            Hook::Booted => self.agenda.stage(PlanFrame),
             Hook::SceneAdded => self.seed(Draw::Scene),
+            Hook::PauseChanged => {
+                if engine.is_in_tick() && self.signalled_tick != engine.physics_frames() {
+                    self.pause_before_contacts
+                        .get_or_insert(!engine.is_paused());
+                }
+            }
+            Hook::Focus(notification) if self.moments.is_unchanged_game() => {
+                let event =
+                    Event::new(EventKind::Focus).with_int(EventField::Notification, notification);
+                self.add_event(event, engine);
+                self.wake_after_handlers(engine);
+            }
+            Hook::Focus(_) => {}
             Hook::WindowEvent(event) => self.window_event(event, engine),
             Hook::UnhandledEvent(event) => self.unhandled_event(event, engine),
             Hook::JoyConnection { device, connected } => {
@@ -154,7 +167,7 @@ impl RecordSession {
             }
             Hook::ListenersDone => {
                 // In an unchanged game the event goes on to other nodes, and a wake-up follows it.
-                if self.is_in_event() && !self.is_unchanged_game() {
+                if self.moments.is_in_event() && !self.moments.is_unchanged_game() {
                     self.close_moment(engine);
                 }
             }
@@ -170,8 +183,12 @@ impl RecordSession {
                 AgendaItem::Stage(stage) => match stage {
                     RecordStage::EndPhysicsRest => self.scene.end_rest(engine, &mut self.agenda),
                     RecordStage::OpenTick { delta } => self.open_tick(delta, engine),
+                    RecordStage::CloseTick => self.close_tick(engine),
                     RecordStage::OpenFrame => self.open_frame(engine),
                     RecordStage::CloseMoment => self.close_moment(engine),
+                    RecordStage::RecordNodeSignals => self.record_node_signal(engine),
+                    RecordStage::WaitForFrame => self.wait_for_frame(engine),
+                    RecordStage::PlanFrame => self.plan_frame(engine),
                 },
             }
         }
@@ -179,8 +196,10 @@ impl RecordSession {
 
     /// Ends the session, and returns what undoes its changes to the engine.
     pub fn finish(mut self, engine: &dyn EngineView) -> Vec<Request> {
-        self.scene.end_slow_first_frame(&mut self.agenda);
+        self.game_clock.show(engine, &mut self.agenda);
         self.scene.end_rest(engine, &mut self.agenda);
+        self.brief_pause.after_step(engine, &mut self.agenda);
+        self.brief_pause.after_nodes(&mut self.agenda);
         self.release_pause();
         self.agenda.request(Request::GiveBack);
         self.agenda.into_added_requests()
@@ -188,42 +207,44 @@ impl RecordSession {
 
     /// The tick under way, or between ticks the next one.
     pub fn tick(&self) -> u32 {
-        self.tick
+        self.moments.tick
     }
 
-    /// What is being recorded into, for notes and streams.
+    /// What is being recorded into: for notes, streams and the answers to requests.
     pub fn recorder(&mut self) -> &mut ReplayRecorder {
-        &mut self.recorder
+        &mut self.moments.recorder
     }
 
     /// Whether text is being typed, so that no key may be noted as down.
     pub fn hides_keys(&self) -> bool {
-        self.typed_text.hides_keys()
+        self.moments.typed_text.hides_keys()
+    }
+
+    /// Whether a star has been stored for a typed character.
+    pub fn has_masked_text(&self) -> bool {
+        self.passing_event.has_masked_text
     }
 
     /// The recorder, if the caller's code is part of the recording. Area and contact handlers run
     /// before any hook of their tick, so their first call opens it.
     #[inline]
     pub fn open_moment(&mut self, engine: &mut dyn EngineView) -> Option<&mut ReplayRecorder> {
-        if self.phase == TickPhase::Between && engine.physics_frames() != self.begun_tick {
-            self.is_in_moment = false;
+        if self.moments.phase == TickPhase::Between && engine.physics_frames() != self.begun_tick {
+            self.moments.is_in_moment = false;
             if !self.scene.is_load_pending && !self.must_skip_tick() {
-                self.enter_tick(engine);
+                self.moments.enter_tick(engine);
             }
         }
-        self.is_in_moment.then_some(&mut self.recorder)
+        self.moments
+            .is_in_moment
+            .then_some(&mut self.moments.recorder)
     }
 
     /// [`open_moment`](Self::open_moment), for a caller that polls an action.
     #[inline]
     pub fn action_polled(&mut self, engine: &mut dyn EngineView) -> Option<&mut ReplayRecorder> {
-        self.has_polled_this_tick |= self.phase == TickPhase::Running;
+        self.moments.has_polled_this_tick |= self.moments.phase == TickPhase::Running;
         self.open_moment(engine)
-    }
-
-    /// Takes the answer to [`Request::TakeSnapshot`].
-    pub fn add_snapshot(&mut self, state: Value) {
-        self.recorder.snapshot(state);
     }
 
     /// The replay up to now. A tick counts if the caller is one of its contact handlers or nodes,
@@ -233,8 +254,8 @@ impl RecordSession {
         if !is_past_contacts {
             self.open_moment(engine);
         }
-        let mut recorder = self.recorder.clone();
-        if is_past_contacts && self.phase == TickPhase::Entered {
+        let mut recorder = self.moments.recorder.clone();
+        if is_past_contacts && self.moments.phase == TickPhase::Entered {
             recorder.discard_moment();
         }
         recorder.finish()
@@ -245,34 +266,244 @@ impl RecordSession {
         if self.scene.is_load_pending {
             return;
         }
-        match self.phase {
-            TickPhase::Between if self.must_skip_tick() => return self.skip_tick(engine),
-            TickPhase::Between => self.enter_tick(engine),
-            // Handlers of `physics_frame` may have pressed something since a contact opened it.
-            _ => self.sample(engine),
+        if self.moments.phase != TickPhase::Between || !self.must_skip_tick() {
+            self.moments
+                .start_tick_nodes(delta, engine, &mut self.agenda);
+            return self.before_nodes();
         }
-        self.phase = TickPhase::Running;
-        self.seed(Draw::Tick);
-        let environment = self.recorder.environment();
-        if self.tick.checked_rem(environment.snapshot_ticks) == Some(0) {
-            self.agenda.request(Request::TakeSnapshot);
+        self.moments.is_in_moment = false;
+        if self.lockstep.is_none() {
+            self.moments.recorder.begin(MomentKind::Skip);
+            self.skip = TickSkip::NotNeeded;
+            return self.hold_pause(engine);
         }
-        let is_usual = delta == 1.0 / f64::from(environment.tick_rate);
-        let delta = (!is_usual).then(|| InputReading::from_f64(delta));
-        (self.recorder).set_source(&InputSource::Delta, delta.unwrap_or_default());
-        self.note_pause(
-            InputReading::PAUSED_AT_START | InputReading::PAUSED_AT_END,
-            engine,
-        );
-        self.note_window_size(engine);
+        // Every playback has the frame that follows a scene's arrival, so that one is not stored.
+        if !self.scene.awaits_frame {
+            self.moments.recorder.begin(MomentKind::Skip);
+        }
+        self.seed(Draw::Contacts);
+        self.brief_pause.hold_tick(engine, &mut self.agenda);
     }
 
-    fn skip_tick(&mut self, engine: &dyn EngineView) {
-        self.recorder.begin(MomentKind::Skip);
-        (self.skip, self.is_in_moment) = (TickSkip::NotNeeded, false);
+    fn before_nodes(&mut self) {
+        if self.lockstep.is_some() {
+            self.agenda.request(Request::HoldSounds);
+        }
+        if self.moments.recorder.environment().watches_state() {
+            self.agenda.request(Request::SyncGenerators);
+        }
+    }
+
+    fn end_tick(&mut self) {
+        self.brief_pause.tick_ends(&mut self.agenda);
+        if self.scene.is_load_pending && self.lockstep.is_none() {
+            self.scene.load(&mut self.moments.seeds, &mut self.agenda);
+        } else if self.moments.phase == TickPhase::Running {
+            if self.lockstep.is_some() {
+                self.agenda.request(Request::UpdateSounds);
+            }
+            if self.moments.recorder.environment().watches_state() {
+                self.agenda.request(Request::WatchState);
+            }
+            return self.agenda.stage(RecordStage::CloseTick);
+        }
+        self.agenda.stage(RecordStage::CloseMoment);
+    }
+
+    fn close_tick(&mut self, engine: &mut dyn EngineView) {
+        const FLUSHES_A_SECOND: u32 = 2;
+        let period = self
+            .moments
+            .recorder
+            .environment()
+            .tick_rate
+            .div_ceil(FLUSHES_A_SECOND);
+        let is_flush_due = self.moments.tick.is_multiple_of(period);
+        self.moments.close_tick(engine);
+        self.close_moment(engine);
+        if let Some(limit) = self.moments.recorder.failure() {
+            self.agenda.request(Request::FailRecording(limit.clone()));
+        } else if is_flush_due {
+            engine.list_actions();
+            self.agenda.request(Request::FlushStream);
+        }
+        // Idle code may ask whether a sound is playing, so its end is looked for before the frame too.
+        if self.lockstep.is_some() && engine.has_playing_sound() {
+            self.agenda.request(Request::WakeBetweenTicks);
+        }
+    }
+
+    fn between_ticks(&mut self, engine: &dyn EngineView) {
+        self.close_moment(engine);
+        let Some(lockstep) = &self.lockstep else {
+            return;
+        };
+        let is_between_frames = lockstep.is_between_frames();
+        self.agenda.request(Request::HoldNotifiers(false));
+        self.agenda.stage(RecordStage::RecordNodeSignals);
+        if is_between_frames {
+            self.agenda
+                .stages([RecordStage::WaitForFrame, RecordStage::PlanFrame]);
+        }
+    }
+
+    fn record_node_signal(&mut self, engine: &mut dyn EngineView) {
+        if self.scene.is_load_pending || self.scene.awaits_frame {
+            return;
+        }
+        if let Some(signal) = engine.next_node_signal() {
+            self.add_event(signal.to_event(), engine);
+            self.agenda.request(Request::EmitNodeSignal(signal));
+            (self.agenda).stages([RecordStage::CloseMoment, RecordStage::RecordNodeSignals]);
+        }
+    }
+
+    fn open_frame(&mut self, engine: &mut dyn EngineView) {
+        if !self.scene.is_load_pending && self.skip != TickSkip::WithItsFrame {
+            self.moments
+                .seeds
+                .seed_frame(self.moments.tick, &mut self.agenda);
+            self.moments.begin(MomentKind::Frame, engine);
+        }
+    }
+
+    fn end_frame(&mut self, engine: &dyn EngineView) {
+        self.scene.awaits_frame = false;
+        self.close_moment(engine);
+        self.game_clock.observe(engine);
+        let speed = self.speed();
+        let Some(lockstep) = &mut self.lockstep else {
+            return;
+        };
+        self.scene
+            .end_lockstep_frame(self.skip == TickSkip::WithItsFrame, engine);
+        let is_drawn = lockstep.end_frame(speed, engine, &mut self.agenda);
+        if self.scene.is_load_pending && lockstep.is_locked() {
+            // Loading unpauses the tree.
+            self.holds_pause = false;
+            self.scene
+                .load_in_lockstep(&mut self.moments.seeds, &mut self.agenda);
+        } else if self.scene.is_load_pending {
+            self.hold_pause(engine);
+        }
+        // The engine's limiter needs the plan now. The wake-up, which comes after the drawing and
+        // the sleep, corrects it for the time that those took.
+        self.agenda.stage(RecordStage::PlanFrame);
+        self.agenda.request(Request::WakeBetweenTicks);
+        self.agenda.request(Request::HoldNotifiers(true));
+        if !is_drawn {
+            self.agenda.request(Request::EmitFrameDrawn);
+        }
+    }
+
+    fn wait_for_frame(&mut self, engine: &dyn EngineView) {
+        self.game_clock.observe(engine);
+        let speed = self.speed();
+        if let Some(lockstep) = &mut self.lockstep {
+            lockstep.wait_for_frame(speed, engine, &mut self.agenda);
+        }
+    }
+
+    fn plan_frame(&mut self, engine: &dyn EngineView) {
+        let Some(lockstep) = &mut self.lockstep else {
+            return;
+        };
+        // Scripts that outlive a scene count on there being one on every tick.
+        let runs = lockstep.is_locked()
+            && !self.scene.is_between_scenes(engine)
+            && !self.scene.is_load_pending
+            && !self.scene.awaits_frame;
+        self.skip = if runs {
+            TickSkip::NotNeeded
+        } else {
+            TickSkip::WithItsFrame
+        };
+        let clock = &mut self.game_clock;
+        clock.observe(engine);
+        let (delta, tick_rate) = (runs.then(|| clock.delta()), clock.settings.tick_rate);
+        lockstep.plan_frame(delta, tick_rate, clock, engine, &mut self.agenda);
+    }
+
+    fn speed(&self) -> FrameSpeed {
+        FrameSpeed {
+            tick_rate: self.game_clock.settings.tick_rate,
+            speed: 1.0,
+        }
+    }
+
+    fn note_work(&mut self, is_tick: bool, engine: &dyn EngineView) {
+        if let Some(lockstep) = &mut self.lockstep {
+            lockstep.note_work(is_tick, engine);
+            self.game_clock.show(engine, &mut self.agenda);
+        }
+    }
+
+    /// Follows a tick, a frame, or an event's handlers.
+    fn close_moment(&mut self, engine: &dyn EngineView) {
+        if self.moments.phase != TickPhase::Between {
+            return;
+        }
+        if self.scene.look_for_scene_change(engine) && !self.scene.is_load_pending {
+            self.skip = TickSkip::Owed;
+        }
+        self.moments.is_in_moment = false;
+        // The next tick's contact handlers come before any hook, so this is their last chance.
+        self.seed(Draw::Contacts);
+    }
+
+    fn window_event(&mut self, incoming: &dyn IncomingEvent, engine: &mut dyn EngineView) {
+        let (moments, passing) = (&mut self.moments, &mut self.passing_event);
+        let Some(event) =
+            passing.leaves_window(incoming, &mut moments.typed_text, moments.tick, engine)
+        else {
+            return;
+        };
+        if let Some(stored) = event
+            .for_unchanged_game
+            .filter(|_| moments.is_unchanged_game())
+        {
+            self.add_event(stored, engine);
+        }
+        if self.lockstep.is_some() || !event.is_motion {
+            self.wake_after_handlers(engine);
+        }
+    }
+
+    /// An event's handlers may change the scene or the clock, and nothing else tells when they are done.
+    fn wake_after_handlers(&mut self, engine: &dyn EngineView) {
+        if !engine.is_in_tick() {
+            self.agenda.request(Request::WakeBetweenTicks);
+        }
+    }
+
+    fn unhandled_event(&mut self, incoming: &dyn IncomingEvent, engine: &mut dyn EngineView) {
+        let (moments, passing) = (&mut self.moments, &mut self.passing_event);
+        if !moments.is_unchanged_game()
+            && let Some(event) =
+                passing.reaches_listeners(incoming, &mut moments.typed_text, moments.tick, engine)
+        {
+            self.add_event(event, engine);
+        }
+    }
+
+    fn add_event(&mut self, event: Event, engine: &mut dyn EngineView) {
+        if !self.scene.is_load_pending {
+            self.game_clock.show(engine, &mut self.agenda);
+            self.open_moment(engine);
+            self.moments.add_event(event, engine, &mut self.agenda);
+        }
+    }
+
+    fn hold_pause(&mut self, engine: &dyn EngineView) {
         if !engine.is_paused() {
             self.holds_pause = true;
             self.agenda.request(Request::SetPaused(true));
+        }
+    }
+
+    fn end_skipped_tick(&mut self) {
+        if self.lockstep.is_none() {
+            self.release_pause();
         }
     }
 
@@ -282,175 +513,13 @@ impl RecordSession {
         }
     }
 
-    fn close_tick(&mut self, engine: &mut dyn EngineView) {
-        const FLUSHES_A_SECOND: u32 = 2;
-        let mut is_flush_due = false;
-        if self.phase == TickPhase::Running {
-            self.note_pause(InputReading::PAUSED_AT_END, engine);
-            self.recorder.bodies(engine.body_prints().bytes());
-            self.seeds.restart_counts();
-            let period = self
-                .recorder
-                .environment()
-                .tick_rate
-                .div_ceil(FLUSHES_A_SECOND);
-            is_flush_due = self.tick.is_multiple_of(period);
-            (self.phase, self.tick) = (TickPhase::Between, self.tick + 1);
-        }
-        self.close_moment(engine);
-        if let Some(limit) = self.recorder.failure() {
-            self.agenda.request(Request::FailRecording(limit.clone()));
-        } else if is_flush_due {
-            engine.list_actions();
-            self.agenda.request(Request::FlushStream);
-        }
-    }
-
-    fn open_frame(&mut self, engine: &mut dyn EngineView) {
-        if !self.scene.is_load_pending {
-            self.seeds.seed_frame(self.tick, &mut self.agenda);
-            self.begin_moment(MomentKind::Frame, engine);
-        }
-    }
-
-    fn close_frame(&mut self, engine: &dyn EngineView) {
-        self.scene.awaits_frame = false;
-        self.seed(Draw::Contacts);
-        self.close_moment(engine);
-        if self.is_unchanged_game() {
-            // Code that awaited the drawing may still change the scene.
-            self.agenda.request(Request::WakeBetweenTicks);
-            if engine.is_headless() {
-                self.agenda.request(Request::EmitFrameDrawn);
-            }
-        }
-    }
-
-    /// Follows a tick, a frame, or an event's handlers.
-    fn close_moment(&mut self, engine: &dyn EngineView) {
-        if self.phase != TickPhase::Between {
-            return;
-        }
-        let may_await_draw = self.is_in_event() && self.is_unchanged_game();
-        let must_wait = self.scene.look_for_scene_change(engine)
-            || (may_await_draw && self.scene.look_for_awaited_draw(engine));
-        if must_wait && !self.scene.is_load_pending {
-            self.skip = TickSkip::Owed;
-        }
-        self.is_in_moment = false;
-        // The next tick's contact handlers come before any hook, so this is their last chance.
-        self.seed(Draw::Contacts);
-    }
-
-    fn window_event(&mut self, incoming: &dyn IncomingEvent, engine: &mut dyn EngineView) {
-        let passing = &mut self.passing_event;
-        let Some(event) = passing.leaves_window(incoming, &mut self.typed_text, self.tick, engine)
-        else {
-            return;
-        };
-        if let Some(stored) = event
-            .for_unchanged_game
-            .filter(|_| self.is_unchanged_game())
-        {
-            self.add_event(stored, engine);
-        }
-        // Its handlers may change the scene, and nothing else tells when they are done.
-        if (self.is_unchanged_game() || !event.is_motion) && !engine.is_in_tick() {
-            self.agenda.request(Request::WakeBetweenTicks);
-        }
-    }
-
-    fn unhandled_event(&mut self, incoming: &dyn IncomingEvent, engine: &mut dyn EngineView) {
-        if self.is_unchanged_game() {
-            return;
-        }
-        let (passing, typed_text) = (&mut self.passing_event, &mut self.typed_text);
-        if let Some(event) = passing.reaches_listeners(incoming, typed_text, self.tick, engine) {
-            self.add_event(event, engine);
-        }
-    }
-
-    fn add_event(&mut self, mut event: Event, engine: &mut dyn EngineView) {
-        if self.scene.is_load_pending {
-            return;
-        }
-        self.open_moment(engine);
-        if self.phase == TickPhase::Between {
-            if event.is_motion() && !engine.is_touched() {
-                // Nothing that is sampled follows a motion, and what is polled is noted then.
-                self.recorder.begin(MomentKind::Event);
-                self.is_in_moment = true;
-            } else {
-                self.begin_moment(MomentKind::Event, engine);
-            }
-            self.note_pause(InputReading::PAUSED_THROUGHOUT, engine);
-            self.seeds.seed_event(self.tick, &mut self.agenda);
-        } else {
-            // A script has flushed it during a tick. If the game polls on every tick and has not
-            // yet on this one, its nodes are still to come.
-            let has_yet_to_poll = self.has_polled_last_tick && !self.has_polled_this_tick;
-            event.early = self.is_before_scene_nodes || has_yet_to_poll;
-            self.sample(engine);
-        }
-        if event.in_window && event.position().is_some() {
-            let [scale, offset] = engine.stretch().readings();
-            self.recorder.set_source(&InputSource::StretchScale, scale);
-            self.recorder
-                .set_source(&InputSource::StretchOffset, offset);
-            self.note_window_size(engine);
-        }
-        self.recorder.event(event);
-    }
-
-    fn enter_tick(&mut self, engine: &mut dyn EngineView) {
-        self.phase = TickPhase::Entered;
-        self.is_before_scene_nodes = true;
-        self.has_polled_last_tick = std::mem::take(&mut self.has_polled_this_tick);
-        self.begin_moment(MomentKind::Tick, engine);
-    }
-
-    fn begin_moment(&mut self, kind: MomentKind, engine: &mut dyn EngineView) {
-        self.recorder.begin(kind);
-        self.is_in_moment = true;
-        self.typed_text.update(self.tick, engine);
-        self.sample(engine);
-    }
-
-    fn sample(&mut self, engine: &mut dyn EngineView) {
-        engine.sample_input(&mut self.recorder, self.typed_text.hides_keys());
-    }
-
-    /// Sets `bits` of the moment's pause to what the tree says now.
-    fn note_pause(&mut self, bits: u16, engine: &dyn EngineView) {
-        self.pause_bits = self.pause_bits & !bits | all_pause_bits(engine) & bits;
-        let reading = InputReading::from_bits(self.pause_bits);
-        self.recorder.set_source(&InputSource::Paused, reading);
-    }
-
-    fn note_window_size(&mut self, engine: &dyn EngineView) {
-        if self.is_unchanged_game() {
-            let size = engine.read(&InputSource::WindowSize);
-            self.recorder.set_source(&InputSource::WindowSize, size);
-        }
-    }
-
     fn seed(&mut self, draw: Draw) {
-        self.seeds.seed(self.tick, draw, &mut self.agenda);
+        self.moments
+            .seeds
+            .seed(self.moments.tick, draw, &mut self.agenda);
     }
 
     fn must_skip_tick(&self) -> bool {
-        self.skip == TickSkip::Owed || self.scene.awaits_frame
+        self.skip != TickSkip::NotNeeded || self.scene.awaits_frame
     }
-
-    fn is_in_event(&self) -> bool {
-        self.is_in_moment && self.recorder.kind() == MomentKind::Event
-    }
-
-    fn is_unchanged_game(&self) -> bool {
-        self.recorder.environment().unchanged_game
-    }
-}
-
-fn all_pause_bits(engine: &dyn EngineView) -> u16 {
-    InputReading::PAUSED_THROUGHOUT * u16::from(engine.is_paused())
 }

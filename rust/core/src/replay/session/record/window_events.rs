@@ -22,6 +22,8 @@ pub(super) struct PassingEvent {
     id: Option<i64>,
     /// `None` if it is typed text.
     in_window: Option<Event>,
+    /// Whether an event has been given a star for its character.
+    pub has_masked_text: bool,
 }
 
 impl PassingEvent {
@@ -46,7 +48,9 @@ impl PassingEvent {
         let is_motion = event.is_motion();
         let stored = if typed_text.is_typed(&event, tick, engine) {
             self.in_window = None;
-            masked(&event)
+            let star = masked(&event);
+            self.has_masked_text |= star.is_masked_key();
+            star
         } else {
             engine.mark_touched(&event);
             self.in_window.insert(event).clone()
@@ -65,7 +69,7 @@ impl PassingEvent {
         tick: u32,
         engine: &dyn EngineView,
     ) -> Option<Event> {
-        let Self { id, in_window } = std::mem::take(self);
+        let (id, in_window) = (self.id.take(), self.in_window.take());
         if id == Some(incoming.id()) {
             return in_window;
         }

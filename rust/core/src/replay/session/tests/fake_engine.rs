@@ -1,14 +1,16 @@
 //! The state of an engine that has one action, one key and no window.
 
-use crate::replay::session::{EngineClock, EngineView, IncomingEvent};
+use crate::replay::session::{EngineClock, EngineView, IncomingEvent, NodeSignal};
 use crate::replay::{
-    BodyPrints, Event, InputReading, InputSource, MomentKind, ReplayRecorder, Stretch,
+    Bindings, BodyPrints, Event, InputReading, InputSource, MomentKind, ReplayRecorder, Stretch,
 };
 
 pub const USUAL_CLOCK: EngineClock = EngineClock {
     tick_rate: 60,
     time_scale: 1.0,
     max_ticks_per_frame: 8,
+    jitter_fix: 0.5,
+    max_fps: 0,
 };
 
 pub fn action() -> InputSource {
@@ -82,6 +84,18 @@ impl EngineView for FakeEngine {
     }
     fn clock(&self) -> EngineClock {
         self.clock
+    }
+    fn tick_fraction(&self) -> f64 {
+        0.5
+    }
+    fn changed_bindings(&mut self, _: bool) -> Option<Bindings> {
+        None
+    }
+    fn has_playing_sound(&self) -> bool {
+        false
+    }
+    fn next_node_signal(&mut self) -> Option<NodeSignal> {
+        None
     }
     fn fixed_fps(&self) -> Option<u32> {
         None

@@ -294,7 +294,10 @@ impl FakeLoop {
             Request::Mute => self.engine.is_muted = true,
             Request::Unmute => self.engine.is_muted = false,
             Request::Emit(signal) => self.signals.push(signal),
-            Request::FlushStream | Request::EndShortSounds | Request::GiveBack => {}
+            Request::ApplyBindings(_)
+            | Request::FlushStream
+            | Request::EndShortSounds
+            | Request::GiveBack => {}
             other => panic!("this game gives no reason for {other:?}"),
         }
     }

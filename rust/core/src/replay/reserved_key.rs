@@ -1,0 +1,23 @@
+//! The captures that the addon makes for itself.
+
+/// The key of such a capture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReservedKey {
+    /// With an event: the input map, which has changed since the start.
+    Bindings,
+    /// With a tick: the value behind each of its state prints, as text.
+    Details,
+    /// With a tick: the states of the game's own generators that were made or seeded since the last.
+    Generators,
+}
+
+impl ReservedKey {
+    /// Its name in a file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bindings => "SReplay.bindings",
+            Self::Details => "SReplay.details",
+            Self::Generators => "SReplay.generators",
+        }
+    }
+}

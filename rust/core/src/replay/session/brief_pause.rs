@@ -1,0 +1,51 @@
+//! Keeping a tick or a frame from the game's nodes, in lockstep.
+
+use super::agenda::Agenda;
+use super::engine_view::EngineView;
+use super::request::Request;
+
+/// Pauses the tree only while its nodes are processed. Deferred calls and awaits then find the
+/// game's own pause, and may change it.
+#[derive(Debug, Default)]
+pub(super) struct BriefPause {
+    holds_tree: bool,
+    skips_step: bool,
+}
+
+impl BriefPause {
+    pub fn hold_frame<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
+        if !engine.is_paused() {
+            self.holds_tree = true;
+            agenda.request(Request::SetPaused(true));
+        }
+    }
+
+    pub fn hold_tick<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
+        self.skips_step = true;
+        self.hold_frame(engine, agenda);
+    }
+
+    pub fn after_nodes<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
+        if std::mem::take(&mut self.holds_tree) {
+            agenda.request(Request::SetPaused(false));
+        }
+    }
+
+    /// The physics step follows the end of the tick.
+    pub fn tick_ends<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
+        if self.skips_step {
+            agenda.request(Request::SetPhysicsActive(false));
+        }
+    }
+
+    pub fn after_step<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
+        if std::mem::take(&mut self.skips_step) {
+            agenda.request(Request::SetPhysicsActive(!engine.is_paused()));
+        }
+    }
+
+    /// Whether the tree is paused by this and not by the game.
+    pub fn holds_tree(&self) -> bool {
+        self.holds_tree
+    }
+}

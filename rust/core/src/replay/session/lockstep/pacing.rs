@@ -1,0 +1,99 @@
+//! Keeping frames of one tick each up with the wall clock.
+
+/// What to do about the frame that is ending.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct FramePace {
+    pub draws: bool,
+    /// For the engine's own limiter, which sleeps after drawing and before it collects input.
+    pub max_fps: u32,
+}
+
+impl FramePace {
+    pub const HURRY: Self = Self {
+        draws: false,
+        max_fps: 0,
+    };
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Pacing {
+    /// When the next frame should begin.
+    due: f64,
+    /// When the game's code first ran again after the last drawing.
+    undrawn_since: Option<f64>,
+}
+
+impl Pacing {
+    /// More lost time than this is given up, so that the game does not race after a stall.
+    const MOST_LAG_SECONDS: f64 = 0.25;
+    /// A game that cannot catch up is still drawn this often.
+    const LONGEST_UNDRAWN_SECONDS: f64 = 0.05;
+
+    /// A frame ends `now`. A game that is behind is not drawn until it has caught up.
+    pub fn end_frame(&mut self, now: f64, frames_a_second: f64) -> FramePace {
+        let period = 1.0 / frames_a_second;
+        self.due = (self.due + period).clamp(now - Self::MOST_LAG_SECONDS, now + period);
+        let lag = now - self.due;
+        let undrawn_seconds = now - *self.undrawn_since.get_or_insert(now);
+        let draws = lag < period || undrawn_seconds > Self::LONGEST_UNDRAWN_SECONDS;
+        self.undrawn_since.take_if(|_| draws);
+        FramePace {
+            draws,
+            max_fps: if lag > 0.0 {
+                0
+            } else {
+                frames_a_second.round() as u32
+            },
+        }
+    }
+
+    /// Forgets any lost time.
+    pub fn restart(&mut self, now: f64) {
+        self.due = now;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Pacing;
+
+    /// How many frames run and how many are drawn in ten seconds, at 60 a second.
+    fn run(code_seconds: f64, draw_seconds: f64) -> (u32, u32) {
+        let (mut pacing, mut now, mut frames, mut drawn) = (Pacing::default(), 0.0, 0, 0);
+        while now < 10.0 {
+            let began = now;
+            now += code_seconds;
+            let pace = pacing.end_frame(now, 60.0);
+            now += f64::from(pace.draws) * draw_seconds;
+            if pace.max_fps > 0 {
+                now = f64::max(now, began + 1.0 / f64::from(pace.max_fps));
+            }
+            (frames, drawn) = (frames + 1, drawn + u32::from(pace.draws));
+        }
+        (frames, drawn)
+    }
+
+    #[test]
+    fn a_fast_machine_draws_every_frame() {
+        let (frames, drawn) = run(0.002, 0.005);
+        assert!(
+            frames.abs_diff(600) <= 1 && drawn == frames,
+            "{frames}, {drawn}"
+        );
+    }
+
+    #[test]
+    fn slow_drawing_is_skipped_and_the_game_keeps_its_speed() {
+        let (frames, drawn) = run(0.002, 0.1);
+        assert!(
+            frames.abs_diff(600) <= 8 && (80..100).contains(&drawn),
+            "{frames}, {drawn}"
+        );
+    }
+
+    #[test]
+    fn a_game_that_is_too_slow_by_itself_is_still_drawn() {
+        let (frames, drawn) = run(0.03, 0.001);
+        assert!(drawn * 4 > frames, "{frames}, {drawn}");
+    }
+}

@@ -1,0 +1,163 @@
+//! The stages of each hook, in order. Read [`stages_of`] from top to bottom to follow one replayed
+//! tick. In lockstep, [`lockstep_stages_of`] takes its place.
+
+use super::stage::PlayStage::*;
+use super::stage::Reach;
+use super::state::PlayState;
+use super::{between_ticks, lockstep, tick};
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::hook::Hook;
+use crate::replay::session::lockstep::Lockstep;
+use crate::replay::session::request::Request;
+use crate::replay::{Draw, ViewKind};
+
+pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn EngineView) {
+    match hook {
+        Hook::PhysicsFrame => tick::enable_bindings_for_picking(state),
+        Hook::TickBegins { delta } => state.agenda.stages([
+            NoteTick { delta },
+            NoticeUnpause,
+            BeginSeek,
+            WaitForScene,
+            RestoreSnapshot,
+            FinishSeek,
+            BreakIfDue,
+            DeliverOverdueEvents,
+            // If the tick runs: its late events, its pause, its seed. If not: a pause.
+            EnterTick,
+            DisableBindings,
+        ]),
+        Hook::AfterTickNodes => {
+            state.agenda.stage(DeliverTickEvents { early: false });
+            move_tweens(state);
+            if state.environment().advances_animation_trees() {
+                state.agenda.request(Request::AdvanceAnimationTrees);
+            }
+        }
+        Hook::TickEnds => state.agenda.stages([
+            MatchStepPause,
+            CheckTick,
+            BeginSeek,
+            LoadScene,
+            LookForSceneChange,
+            FinishSeek,
+            SeedContacts,
+            WakeIfNeeded,
+        ]),
+        // Delivering an event flushes the queue, where another wake-up may be waiting.
+        Hook::BetweenTicks if state.caller.view == ViewKind::Event => {}
+        Hook::BetweenTicks => {
+            let pass = HoldOrPass(between_ticks::reach_of_wake_up(state));
+            let stages = [
+                LookForSceneChange,
+                NoticeUnpause,
+                BeginSeek,
+                pass,
+                SeedContacts,
+            ];
+            state.agenda.stages(stages);
+            // After a frame, the engine has yet to read the clock for the next one.
+            if !state.clock.pattern.after_tick() {
+                state.agenda.stage(SetClock);
+            }
+        }
+        Hook::FrameBegins => {
+            state.scene.end_slow_first_frame(&mut state.agenda);
+            state.agenda.stages([
+                NoteFrame,
+                LookForSceneChange,
+                NoticeUnpause,
+                BeginSeek,
+                HoldOrPass(Reach::ThroughFrame),
+                ShowFrame,
+            ]);
+        }
+        Hook::BeforeFrameNodes if state.environment().advances_animation_trees() => {
+            state.agenda.request(Request::UpdateRetimedNodes);
+        }
+        Hook::AfterFrameNodes => move_tweens(state),
+        Hook::FrameEnds => {
+            between_ticks::close_frame(state, engine);
+            (state.agenda).stages([LeaveFrame, SetClock, SeedContacts, WakeIfNeeded]);
+        }
+        Hook::Booted => {
+            // Real events come before the first frame.
+            state.request_if_unchanged(Request::DisableNewBindings);
+            state.scene.slow_first_frame(engine, &mut state.agenda);
+        }
+        Hook::SceneAdded => state.seed(Draw::Scene),
+        Hook::BeforeSceneNodes
+        | Hook::BeforeFrameNodes
+        | Hook::PauseChanged
+        | Hook::Focus(_)
+        | Hook::WindowEvent(_)
+        | Hook::UnhandledEvent(_)
+        | Hook::JoyConnection { .. }
+        | Hook::ListenersDone => {}
+    }
+}
+
+pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn EngineView) {
+    let is_between_frames = state
+        .lockstep
+        .as_ref()
+        .is_some_and(Lockstep::is_between_frames);
+    match hook {
+        Hook::BetweenTicks if state.caller.view == ViewKind::Event => {}
+        // The last point before the engine reads its clock: all that decides the coming frame.
+        Hook::BetweenTicks if is_between_frames => {
+            state.game_clock.show(engine, &mut state.agenda);
+            state.agenda.request(Request::HoldNotifiers(false));
+            state.agenda.stages([
+                NoticeUnpause,
+                BeginSeek,
+                RestoreSnapshot,
+                FinishSeek,
+                BreakIfDue,
+                WaitForFrame,
+                HoldOrPassInLockstep,
+                SeedContacts,
+                PlanFrame,
+            ]);
+        }
+        Hook::PhysicsFrame => {
+            lockstep::note_work(state, true, engine);
+            tick::enable_bindings_for_picking(state);
+        }
+        Hook::TickBegins { delta } => {
+            (state.agenda).stages([NoteTick { delta }, WaitForScene, EnterTick, DisableBindings]);
+        }
+        Hook::AfterTickNodes => {
+            state.brief_pause.after_nodes(&mut state.agenda);
+            state.agenda.stage(DeliverTickEvents { early: false });
+        }
+        Hook::TickEnds => {
+            state.brief_pause.tick_ends(&mut state.agenda);
+            (state.agenda).stages([MatchStepPause, CheckTick, SeedContacts, WakeBeforeFrame]);
+        }
+        Hook::BetweenTicks if state.pause.is_held || state.scene.awaits_frame => {}
+        Hook::BetweenTicks => state
+            .agenda
+            .stages([PassMoments(Reach::BeforeFrame), SeedContacts]),
+        Hook::FrameBegins => {
+            lockstep::note_work(state, false, engine);
+            state.brief_pause.after_step(engine, &mut state.agenda);
+            state.pause.note_frame();
+            state.agenda.stages([PassRecordedFrame, ShowRecordedFrame]);
+        }
+        Hook::BeforeFrameNodes => lockstep::before_frame_nodes(state, engine),
+        Hook::AfterFrameNodes => state.brief_pause.after_nodes(&mut state.agenda),
+        Hook::FrameEnds => state.agenda.stage(CloseLockstepFrame),
+        Hook::Booted => {
+            state.request_if_unchanged(Request::DisableNewBindings);
+            state.agenda.stage(PlanFrame);
+        }
+        _ => stages_of(hook, state, engine),
+    }
+}
+
+fn move_tweens(state: &mut PlayState) {
+    if state.environment().moves_tweens_to_ticks() {
+        state.agenda.request(Request::MoveTweensToTicks);
+    }
+}

@@ -1,0 +1,52 @@
+//! What a file may not make the game do, if its run is to be verified.
+
+use crate::replay::{Environment, ReplayEdition};
+
+/// The name by which a project allows a file to bring its own `user://`.
+pub const USER_FILES: &str = "user://";
+
+/// The names of what a file imposes before its first tick. `game` has the project's own choices.
+pub(super) fn imposed_conditions(
+    recorded: &Environment,
+    game: &Environment,
+    claims_lap: bool,
+) -> Vec<&'static str> {
+    let lockstep = match recorded.unchanged_game {
+        true => recorded.edition != ReplayEdition::First,
+        false => game.lockstep,
+    };
+    let timers_on_ticks = game.timers_on_ticks && !recorded.lockstep;
+    let has_files = recorded
+        .user_files
+        .as_ref()
+        .is_some_and(|files| !files.is_empty());
+    // A lap that is run with its idle code or its timers at another pace has another time.
+    let conditions = [
+        (has_files, USER_FILES),
+        (claims_lap && recorded.lockstep != lockstep, "lockstep"),
+        (
+            claims_lap && recorded.timers_on_ticks != timers_on_ticks,
+            "timers_on_ticks",
+        ),
+    ];
+    conditions
+        .into_iter()
+        .filter_map(|(is_imposed, name)| is_imposed.then_some(name))
+        .collect()
+}
+
+/// Why a file that imposes these is not verified, unless all are `allowed`.
+pub(super) fn refusal_of<'a>(
+    imposed: impl Iterator<Item = &'a str>,
+    allowed: &[String],
+) -> Option<String> {
+    let barred = imposed.filter(|name| !allowed.iter().any(|it| it == name));
+    let barred: Vec<_> = barred.map(|name| format!("{name:?}")).collect();
+    (!barred.is_empty()).then(|| {
+        format!(
+            "the file imposes {}, which the game cannot confirm; \
+             to accept that, list it in ghost_replay/replay/verification_allows",
+            barred.join(", ")
+        )
+    })
+}

@@ -1,0 +1,163 @@
+//! Reading the input map into a recording, and lending a replay the recorded one.
+
+use ghost_core::replay::{ActionBindings, Bindings, Event, mix};
+use godot::classes::{InputEvent, InputMap};
+use godot::prelude::*;
+
+use super::events;
+use crate::replay::settings::setting;
+
+const BUILT_IN_PREFIX: &str = "ui_";
+
+fn events_of(action: &StringName) -> Vec<Gd<InputEvent>> {
+    InputMap::singleton()
+        .action_get_events(action)
+        .iter_shared()
+        .collect()
+}
+
+/// What the project binds an action to.
+fn project_events(action: &StringName) -> Option<Vec<Gd<InputEvent>>> {
+    let entry = setting(&format!("input/{action}"))
+        .try_to::<VarDictionary>()
+        .ok()?;
+    let events = entry.get("events")?.try_to::<AnyArray>().ok()?;
+    Some(
+        events
+            .iter_shared()
+            .filter_map(|event| event.try_to().ok())
+            .collect(),
+    )
+}
+
+/// The game's own actions, and those of Godot's eighty that the game has rebound.
+pub(in crate::replay) fn read() -> Bindings {
+    let (mut map, mut left) = (InputMap::singleton(), Bindings::MOST_EVENTS);
+    let actions = map.get_actions();
+    let actions = actions.iter_shared().filter_map(|action| {
+        let (name, bound) = (action.to_string(), events_of(&action));
+        if name.starts_with(BUILT_IN_PREFIX) && project_events(&action).is_none_or(|it| it == bound)
+        {
+            return None;
+        }
+        let copies = bound
+            .iter()
+            .filter_map(events::read)
+            .filter(|it| Bindings::can_hold(it.kind));
+        let events: Vec<Event> = copies.take(left).collect();
+        left -= events.len();
+        Some(ActionBindings {
+            deadzone: map.action_get_deadzone(&action),
+            action: name,
+            events,
+        })
+    });
+    Bindings(actions.collect())
+}
+
+/// Notices that a game rebinds its keys during a recording.
+#[derive(Debug)]
+pub(in crate::replay) struct BindingWatch {
+    actions: Vec<StringName>,
+    /// A hash of which event objects the actions have. It is far cheaper than reading them.
+    identity: u64,
+    has_ever_changed: bool,
+}
+
+impl BindingWatch {
+    pub fn new(first: &Bindings) -> Self {
+        let mut watch = Self {
+            actions: first
+                .0
+                .iter()
+                .map(|it| StringName::from(&it.action))
+                .collect(),
+            identity: 0,
+            has_ever_changed: false,
+        };
+        watch.identity = watch.identity();
+        watch
+    }
+
+    /// The bindings, if they have changed since the last call, or `always` if they ever have.
+    pub fn changed(&mut self, always: bool) -> Option<Bindings> {
+        let identity = self.identity();
+        let has_changed = std::mem::replace(&mut self.identity, identity) != identity;
+        self.has_ever_changed |= has_changed;
+        (has_changed || (always && self.has_ever_changed)).then(read)
+    }
+
+    fn identity(&self) -> u64 {
+        let map = InputMap::singleton();
+        self.actions
+            .iter()
+            .fold(0, |hash, action| match map.has_action(action) {
+                true => events_of(action).iter().fold(mix(hash, 0), |hash, it| {
+                    mix(hash, it.instance_id().to_i64() as u64)
+                }),
+                false => hash,
+            })
+    }
+}
+
+/// The watcher's own input map, while a replay has the recorded one.
+#[derive(Debug, Default)]
+pub(in crate::replay) struct LentBindings {
+    /// Each action that has been changed, with its own deadzone and events.
+    own: Vec<(StringName, f32, Vec<Gd<InputEvent>>)>,
+}
+
+impl LentBindings {
+    /// An action that the game lacks at present stays missing, as the game may add it later.
+    pub fn apply(&mut self, recorded: &Bindings) {
+        let mut map = InputMap::singleton();
+        for action in map.get_actions().iter_shared() {
+            let name = action.to_string();
+            let (own_deadzone, own_events) = (map.action_get_deadzone(&action), events_of(&action));
+            let (deadzone, events) = match recorded.0.iter().find(|it| it.action == name) {
+                Some(bound) => {
+                    let is_same = own_events
+                        .iter()
+                        .filter_map(events::read)
+                        .eq(bound.events.iter().cloned());
+                    match is_same {
+                        true => (bound.deadzone, own_events.clone()),
+                        false => (
+                            bound.deadzone,
+                            bound.events.iter().filter_map(events::make).collect(),
+                        ),
+                    }
+                }
+                None if name.starts_with(BUILT_IN_PREFIX) => (
+                    own_deadzone,
+                    project_events(&action).unwrap_or(own_events.clone()),
+                ),
+                None => continue,
+            };
+            // The replayed game may rebind its actions itself, so all of them are kept.
+            if !self.own.iter().any(|it| it.0 == action) {
+                self.own.push((action.clone(), own_deadzone, own_events));
+            }
+            bind(&action, deadzone, &events);
+        }
+    }
+
+    pub fn give_back(self) {
+        for (action, deadzone, events) in self.own {
+            if InputMap::singleton().has_action(&action) {
+                bind(&action, deadzone, &events);
+            }
+        }
+    }
+}
+
+fn bind(action: &StringName, deadzone: f32, events: &[Gd<InputEvent>]) {
+    let mut map = InputMap::singleton();
+    map.action_set_deadzone(action, deadzone);
+    if events_of(action) != events {
+        map.action_erase_events(action);
+        events
+            .iter()
+            .for_each(|event| map.action_add_event(action, event));
+    }
+}

@@ -1,0 +1,46 @@
+//! Telling one system's maths library from another's.
+
+use std::sync::OnceLock;
+
+use ghost_core::replay::{RecordedSystem, mix};
+use godot::classes::{Engine, Os};
+use godot::global::{acos, atan2, cos, exp, log, pow, sin, tan};
+use godot::prelude::*;
+
+pub(super) fn this_system() -> RecordedSystem {
+    static PRINT: OnceLock<u32> = OnceLock::new();
+    RecordedSystem {
+        name: format!(
+            "{} {}",
+            Os::singleton().get_name(),
+            Engine::singleton().get_architecture_name()
+        ),
+        maths_print: *PRINT.get_or_init(hash_of_results),
+    }
+}
+
+/// Two libraries differ for about one argument in a hundred, and then in the last bit.
+fn hash_of_results() -> u32 {
+    const ARGUMENTS: u32 = 1024;
+    let hash = (1..=ARGUMENTS).fold(0, |hash, index| {
+        let fraction = f64::from(index) / f64::from(ARGUMENTS + 1);
+        let angle = fraction * 13.0 - 6.5;
+        // Vectors have 32-bit floats, with functions of their own. The bindings would use Rust's.
+        let turned = Vector2::RIGHT.to_variant().call("rotated", vslice![angle]);
+        let results = [
+            turned.call("angle", &[]).to::<f64>(),
+            turned.to::<Vector2>().x.into(),
+            turned.to::<Vector2>().y.into(),
+            sin(angle),
+            cos(angle),
+            tan(angle),
+            acos(fraction),
+            atan2(angle, fraction),
+            exp(angle),
+            log(fraction),
+            pow(fraction, angle),
+        ];
+        results.into_iter().map(f64::to_bits).fold(hash, mix)
+    });
+    hash as u32
+}

@@ -1,0 +1,57 @@
+//! The closing line and the exit code of `--sreplay-play`.
+
+use ghost_core::replay::session::Purpose;
+use godot::prelude::*;
+
+use super::node::{SReplayNode, WithState};
+use super::{desync_causes, scene};
+use crate::engine::variant::to_gstring;
+
+/// Says how the playback went, once, and without a window quits with 1 after a desync. It is also
+/// called when the game quits by itself, as a recording of a whole game often ends.
+pub(super) fn report(this: &Gd<SReplayNode>) {
+    let (line, has_desynced) = {
+        let mut state = this.state();
+        let Some(run) = state
+            .playback_run()
+            .filter(|it| it.session.purpose() == Purpose::CommandLine)
+        else {
+            return;
+        };
+        if std::mem::replace(&mut run.has_reported_outcome, true) {
+            return;
+        }
+        run.session.settle_findings();
+        let (played, recorded) = (run.session.tick(), run.session.view().replay().ticks());
+        let findings = run.session.findings().clone();
+        // A game that quits on its last recorded tick does not finish that tick.
+        let has_ended_early = played + 1 < recorded;
+        let ending = match (&findings.desync, findings.checks) {
+            (Some(desync), _) => format!(
+                "desync at tick {}: {}",
+                desync.tick,
+                desync_causes::explain(run, desync)
+            ),
+            // With a window it may be the watcher who has closed it.
+            _ if has_ended_early && !scene::is_headless() => {
+                format!("stopped before the end of its {recorded}")
+            }
+            _ if has_ended_early => format!(
+                "desync at tick {played}: the game ended before the replay's {recorded} ticks did"
+            ),
+            (None, 0) => "nothing was checked".into(),
+            (None, checks) => format!("{checks} checks matched"),
+        };
+        (
+            format!("played {played} ticks; {ending}"),
+            findings.desync.is_some() || has_ended_early,
+        )
+    };
+    godot_print!("SReplay: {}", to_gstring(&line));
+    if scene::is_headless() {
+        this.get_tree()
+            .quit_ex()
+            .exit_code(has_desynced.into())
+            .done();
+    }
+}

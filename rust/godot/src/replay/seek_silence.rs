@@ -1,0 +1,66 @@
+//! Keeping a seek silent.
+
+use godot::classes::{
+    AudioServer, AudioStream, AudioStreamPlaybackPolyphonic, AudioStreamPolyphonic, AudioStreamWav,
+};
+use godot::prelude::*;
+
+const MASTER_BUS: i32 = 0;
+
+/// Mutes or unmutes everything, and returns whether it was muted.
+pub(super) fn set_muted(muted: bool) -> bool {
+    let mut audio = AudioServer::singleton();
+    let was_muted = audio.is_bus_mute(MASTER_BUS);
+    audio.set_bus_mute(MASTER_BUS, muted);
+    was_muted
+}
+
+/// Sounds do not run faster with the game, so all that a seek started would be heard at its end.
+/// Short ones are wound to their ends; music plays on.
+pub(super) fn end_if_short(node: &Gd<Node>) {
+    const LONGEST_SECONDS: f64 = 5.0;
+    let classes = [
+        "AudioStreamPlayer",
+        "AudioStreamPlayer2D",
+        "AudioStreamPlayer3D",
+    ];
+    if !classes.iter().any(|class| node.is_class(*class)) || !node.get("playing").booleanize() {
+        return;
+    }
+    let (mut player, Ok(stream)) = (node.clone(), node.get("stream").try_to::<Gd<AudioStream>>())
+    else {
+        return;
+    };
+    if stream.get_length() > 0.0 && stream.get_length() <= LONGEST_SECONDS {
+        player.call("seek", vslice![stream.get_length()]);
+    } else if let Ok(stream) = stream.try_cast::<AudioStreamPolyphonic>()
+        && let Ok(playback) = player.call("get_stream_playback", &[]).try_to()
+    {
+        stop_voices(&stream, playback);
+    }
+}
+
+/// The game may hold on to the playback, so that stays and its voices are stopped one by one.
+fn stop_voices(
+    stream: &Gd<AudioStreamPolyphonic>,
+    mut playback: Gd<AudioStreamPlaybackPolyphonic>,
+) {
+    /// More sounds than this ago, a voice has long been playing, and is music.
+    const MOST_RECENT: i64 = 4096;
+    // A voice's id is its index above a running number. Nothing lists them, but while a voice is
+    // free, a silent sound in it gives the newest number away.
+    let probe = playback.play_stream(&AudioStreamWav::new_gd());
+    let newest = if probe < 0 {
+        MOST_RECENT
+    } else {
+        probe & 0xffff_ffff
+    };
+    for index in 0..i64::from(stream.get_polyphony()) {
+        let ids = ((newest - MOST_RECENT).max(0)..=newest)
+            .rev()
+            .map(|number| index << 32 | number);
+        if let Some(id) = ids.into_iter().find(|&id| playback.is_stream_playing(id)) {
+            playback.stop_stream(id);
+        }
+    }
+}

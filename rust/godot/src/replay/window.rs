@@ -1,0 +1,47 @@
+//! Giving the window its recorded size and focus.
+
+use godot::classes::notify::NodeNotification;
+use godot::classes::{DisplayServer, Window};
+use godot::prelude::*;
+
+use super::scene;
+
+/// The engine spends about 16 bytes on each pixel of a window.
+const MOST_PIXELS: i64 = 3840 * 2160;
+
+/// Leaves the window as it is if the size is past both 4K and the screen.
+pub(super) fn resize(root: &mut Gd<Window>, [width, height]: [u32; 2]) {
+    let screen = DisplayServer::singleton().screen_get_size();
+    let most = MOST_PIXELS.max(i64::from(screen.x) * i64::from(screen.y));
+    if scene::is_headless() || i64::from(width) * i64::from(height) <= most {
+        root.set_size(Vector2i::new(width as i32, height as i32));
+    } else {
+        godot_warn!(
+            "SReplay: the replay may desync: its window of {width} by {height} is past the window \
+             size limit of {most} pixels."
+        );
+    }
+}
+
+/// The notifications of a gain or loss of the focus, each with the root's signal that follows it.
+const FOCUS_NOTIFICATIONS: [(NodeNotification, Option<&str>); 4] = [
+    (NodeNotification::WM_WINDOW_FOCUS_IN, Some("focus_entered")),
+    (NodeNotification::WM_WINDOW_FOCUS_OUT, Some("focus_exited")),
+    (NodeNotification::APPLICATION_FOCUS_IN, None),
+    (NodeNotification::APPLICATION_FOCUS_OUT, None),
+];
+
+pub(super) fn is_focus_change(what: NodeNotification) -> bool {
+    FOCUS_NOTIFICATIONS.iter().any(|it| it.0 == what)
+}
+
+/// Tells the tree as the engine would. A file can name no other notification.
+pub(super) fn notify_focus(root: &mut Gd<Window>, notification: i32) {
+    let known = FOCUS_NOTIFICATIONS
+        .iter()
+        .find(|it| i32::from(it.0) == notification);
+    if let Some((_, signal)) = known {
+        root.propagate_notification(notification);
+        signal.inspect(|signal| _ = root.emit_signal(*signal, &[]));
+    }
+}
