@@ -11,7 +11,7 @@ const AUTOLOAD := "SReplay"
 
 var _export_plugin: EditorExportPlugin
 var _tools: EditorPlugin
-var _gate_tools: EditorPlugin
+var _gate_tools: GateEditor
 
 
 func _enter_tree() -> void:
@@ -22,6 +22,8 @@ func _enter_tree() -> void:
 	add_child(_tools)
 	_gate_tools = GateEditor.new()
 	add_child(_gate_tools)
+	# Not left to the gate editor: Godot never takes a child plugin off its list of those that draw.
+	set_force_draw_over_forwarding_enabled()
 
 
 func _exit_tree() -> void:
@@ -29,6 +31,10 @@ func _exit_tree() -> void:
 	_export_plugin = null
 	_tools.queue_free()
 	_gate_tools.queue_free()
+
+
+func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:
+	_gate_tools.draw_gates(overlay)
 
 
 func _enable_plugin() -> void:

@@ -18,7 +18,6 @@ var _gizmo := GateGizmo3D.new()
 
 func _enter_tree() -> void:
 	add_node_3d_gizmo_plugin(_gizmo)
-	set_force_draw_over_forwarding_enabled()
 	EditorInterface.get_editor_undo_redo().version_changed.connect(_on_scene_edited)
 	EditorInterface.get_editor_undo_redo().history_changed.connect(_on_scene_edited)
 
@@ -29,7 +28,8 @@ func _exit_tree() -> void:
 	EditorInterface.get_editor_undo_redo().history_changed.disconnect(_on_scene_edited)
 
 
-func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:
+## Draws the edited scene's 2D gates over the editor's view of it.
+func draw_gates(overlay: Control) -> void:
 	var scene: Node = EditorInterface.get_edited_scene_root()
 	if scene == null:
 		return
