@@ -8,7 +8,7 @@ use ghost_core::container::{Container, kind};
 use ghost_core::ghost::layout::CLIP;
 use ghost_core::ghost::{Channel, CurveKind, Space, Track};
 use ghost_core::header::Header;
-use ghost_core::replay::Replay;
+use ghost_core::replay::{Replay, UserFile};
 use ghost_core::{Budget, Document, Limits, Value};
 use serde_json::{Value as Json, json};
 
@@ -218,6 +218,10 @@ fn replay_json(replay: &Replay) -> Json {
         "scene": environment.scene,
         "actions": environment.actions,
         "keys": replay.keys(),
+        "user_files": environment.user_files.as_ref().map(|files| {
+            let describe = |file: &UserFile| json!({ "path": file.path, "bytes": file.bytes.len() });
+            files.iter().map(describe).collect::<Json>()
+        }),
     })
 }
 
@@ -237,7 +241,16 @@ fn replay_lines(replay: &Replay) -> impl Iterator<Item = (&'static str, String)>
         ("actions", environment.actions.join(", ")),
         ("keys", replay.keys().join(", ")),
     ];
-    lines.into_iter().filter(|(_, value)| !value.is_empty())
+    // A line for each file, since a long line is cut.
+    let files = environment.user_files.iter().flat_map(|files| files.iter());
+    let files = files.map(|file| {
+        (
+            "user://",
+            format!("{}, {} bytes", file.path, file.bytes.len()),
+        )
+    });
+    let lines = lines.into_iter().filter(|(_, value)| !value.is_empty());
+    lines.chain(files)
 }
 
 fn space_name(space: Space) -> &'static str {

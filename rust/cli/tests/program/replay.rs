@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ghost_core::replay::{
-    Environment, InputReading, InputSource, MomentKind, ReplayRecorder, ReplayStream,
+    Environment, InputReading, InputSource, MomentKind, ReplayRecorder, ReplayStream, UserFile,
 };
 use ghost_core::{Document, Limits, Value};
 
@@ -77,6 +77,32 @@ fn a_replay_exports_its_actions_by_tick() {
             .errors
             .contains("holds no ghost")
     );
+}
+
+#[test]
+fn info_lists_the_stored_user_files() {
+    let save = UserFile {
+        path: "slots/1.cfg".into(),
+        bytes: b"coins=3".to_vec(),
+    };
+    let environment = Environment {
+        tick_rate: 10,
+        user_files: Some(Arc::new(vec![save])),
+        ..Environment::default()
+    };
+    let mut recorder = ReplayRecorder::new(environment, &Limits::FORMAT);
+    recorder.begin(MomentKind::Tick);
+    let sandbox = Sandbox::new();
+    sandbox.save(
+        "bug",
+        &Document {
+            replay: Some(Arc::new(recorder.finish())),
+            ..Document::default()
+        },
+    );
+    assert!(sandbox.ok("info bug").contains("slots/1.cfg, 7 bytes"));
+    let info = &json_lines(&sandbox.ok("info bug --json"))[0];
+    assert_eq!(info["replay"]["user_files"][0]["path"], "slots/1.cfg");
 }
 
 #[test]
