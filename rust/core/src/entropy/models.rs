@@ -6,7 +6,9 @@ use super::{Coder, ONE, bit_length};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Bit {
     zero: u16,
-    seen: u8,
+    /// A byte would do. But it would leave a gap, and LLVM takes many minutes over the code that
+    /// fills our tables if their stores do not join up.
+    seen: u16,
 }
 
 impl Default for Bit {
@@ -22,7 +24,7 @@ impl Bit {
     /// The least chance of either outcome. It bounds how much work one byte can cause.
     const FLOOR: u32 = 64;
     /// After this many bits the rate of learning stops falling.
-    const MEMORY: u8 = 62;
+    const MEMORY: u16 = 62;
 
     /// The chance of a 0, out of 65,536.
     #[inline]
@@ -32,7 +34,7 @@ impl Bit {
 
     /// How many bits it has learned from, up to its memory.
     #[inline]
-    pub fn seen(self) -> u8 {
+    pub fn seen(self) -> u16 {
         self.seen
     }
 
