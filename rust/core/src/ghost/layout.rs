@@ -54,7 +54,7 @@ impl NodeRecipe {
 
 /// What a run is of.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum RunKind {
+pub enum RunSubject {
     /// One character.
     #[default]
     Ghost,
@@ -68,7 +68,7 @@ pub enum RunKind {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Layout {
     /// Whether it is a ghost or a clip.
-    pub kind: RunKind,
+    pub kind: RunSubject,
     /// The path of the scene that it was recorded in. A stranger may have written it.
     pub scene: Option<String>,
     /// The keys of the nodes to make. A parent comes before its children.
@@ -87,9 +87,9 @@ impl Layout {
         added.sort_by_cached_key(|(key, _)| key.matches('/').count());
         Self {
             kind: match first(CLIP) {
-                None => RunKind::Ghost,
-                Some(Value::Bool(true)) => RunKind::ClipOfScene,
-                Some(_) => RunKind::ClipOfNodes,
+                None => RunSubject::Ghost,
+                Some(Value::Bool(true)) => RunSubject::ClipOfScene,
+                Some(_) => RunSubject::ClipOfNodes,
             },
             scene: first(SCENE).and_then(|value| value.as_str().map(scene_path)),
             added,
@@ -98,7 +98,7 @@ impl Layout {
 
     /// Whether it is of a whole level.
     pub fn is_clip(&self) -> bool {
-        self.kind != RunKind::Ghost
+        self.kind != RunSubject::Ghost
     }
 }
 

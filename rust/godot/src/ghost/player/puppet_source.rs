@@ -2,7 +2,7 @@
 
 use ghost_core::Value;
 use ghost_core::ghost::Space;
-use ghost_core::ghost::layout::{Layout, RunKind};
+use ghost_core::ghost::layout::{Layout, RunSubject};
 use godot::classes::Engine;
 use godot::prelude::*;
 
@@ -156,7 +156,7 @@ impl PuppetSource {
             local,
         ) {
             (Some(worn), _) => worn,
-            (None, Err(PuppetError::NothingToShow)) if layout.kind == RunKind::ClipOfNodes => {
+            (None, Err(PuppetError::NothingToShow)) if layout.kind == RunSubject::ClipOfNodes => {
                 CharacterNode::of_class("Node")
             }
             (None, local) => as_recorded(local?, layout, scope),
@@ -247,7 +247,7 @@ impl PuppetSource {
 /// The local character or level with the nodes that a recorder takes for granted, whatever it has
 /// gained or lost since.
 fn as_recorded(mut part: CharacterNode, layout: &Layout, scope: CopyScope) -> CharacterNode {
-    if layout.kind == RunKind::ClipOfNodes {
+    if layout.kind == RunSubject::ClipOfNodes {
         return CharacterNode::of_class(part.made_class(scope));
     }
     let Some(node) = part.node().cloned() else {

@@ -36,9 +36,9 @@ pub(crate) enum RecordingError {
 
 /// A handle on a recording. Its methods hold no borrow while a script can run.
 #[derive(Clone)]
-pub(crate) struct GhostRecording(Rc<RefCell<RecordingState>>);
+pub(crate) struct GhostRecording(Rc<RefCell<RecordingProgress>>);
 
-struct RecordingState {
+struct RecordingProgress {
     /// `None` once the recording has been taken or dropped.
     capture: Option<CaptureWorker>,
     /// `None` while it reads the target, whose script may call back.
@@ -70,7 +70,7 @@ impl GhostRecording {
         let mut capture = CaptureWorker::new(capture, settings.is_clip);
         let mut sampler = Box::new(TargetSampler::start(recorder, parts, &settings));
         capture.push(sampler.out.writer.take())?;
-        Ok(Self(Rc::new(RefCell::new(RecordingState {
+        Ok(Self(Rc::new(RefCell::new(RecordingProgress {
             capture: Some(capture),
             kept: sampler.out.resources.kept.clone(),
             sampler: Some(sampler),
