@@ -51,6 +51,7 @@ func _verify(files: Array) -> Dictionary:
 	for line: String in output[0].split("\n", false):
 		var report: Dictionary = JSON.parse_string(line)
 		reports[report.file.get_file()] = report
-	var is_any_refused: bool = reports.values().any(func(it): return it.verdict != "verified")
+	var is_refused := func(report: Dictionary) -> bool: return report.verdict != "verified"
+	var is_any_refused: bool = reports.values().any(is_refused)
 	check_eq(exit_code, int(is_any_refused), str(output))
 	return reports

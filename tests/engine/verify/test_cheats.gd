@@ -46,6 +46,8 @@ func _verify_lap(title: String, cheat: Callable) -> Dictionary:
 	get_tree().physics_frame.connect(each_tick)
 	await circuit.lap_ended
 	get_tree().physics_frame.disconnect(each_tick)
+	# The lap ends in an area's handler, where its scene cannot be freed.
+	await frames(1)
 	get_tree().node_added.disconnect(relax)
 	var path := "user://%s.ghost" % title
 	check_eq(circuit.race.export_best(path), OK)

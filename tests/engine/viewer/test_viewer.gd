@@ -151,6 +151,7 @@ func test_over_an_unchanged_game_it_takes_real_input_and_leaves_replayed_input()
 	_game.free()
 	SReplay.stop()
 	SReplay.record_game("res://engine/viewer/plain_game.tscn")
+	await get_tree().scene_changed
 	await ticks(10)
 	await _key(KEY_SPACE)
 	await _drag(center, center)
@@ -159,6 +160,7 @@ func test_over_an_unchanged_game_it_takes_real_input_and_leaves_replayed_input()
 	SReplay.stop()
 
 	SReplay.play()
+	await get_tree().scene_changed
 	await ticks(50)
 	check_eq(get_tree().current_scene.presses, 2, "replayed")
 	check_eq(SReplay.playback_rate, SReplay.Rate.FULL)
