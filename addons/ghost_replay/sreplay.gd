@@ -57,7 +57,7 @@ enum CursorShape {
 	CURSOR_HELP,
 }
 
-const Movie := preload("movie.gd")
+const _MOVIE := preload("movie.gd")
 
 ## As [member Input.mouse_mode]. Setting it does nothing while replaying.
 var mouse_mode: int:
@@ -87,7 +87,7 @@ var recording: Recording:
 	set(value):
 		_set_recording(value)
 
-var _movie := Movie.new()
+var _movie := _MOVIE.new()
 
 
 func _init() -> void:

@@ -306,7 +306,7 @@ func _paint(label: Label, color_name: StringName) -> void:
 func _format_distance(distance: float) -> String:
 	if is_nan(distance):
 		return _NO_VALUE
-	if not race.is_3d() and units_per_meter == 1.0:
+	if not race._is_3d() and units_per_meter == 1.0:
 		return tr("%.0f px") % distance
 	var meters: float = distance / units_per_meter
 	if units == Units.FEET:

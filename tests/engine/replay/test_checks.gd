@@ -54,10 +54,10 @@ func test_looks_and_ignored_nodes_raise_no_alarm() -> void:
 
 
 func test_with_details_a_desync_gives_both_values() -> void:
-	ProjectSettings.set_setting("ghost_replay/replay/record_details", true)
+	ProjectSettings.set_setting("ghost_replay/replay/record_checked_values", true)
 	_change = func(level): level.get_node("Hero").lives = 2
 	await record_game(_game, 50)
-	ProjectSettings.set_setting("ghost_replay/replay/record_details", null)
+	ProjectSettings.set_setting("ghost_replay/replay/record_checked_values", null)
 	_change = func(level): level.get_node("Hero").lives = 1
 	var listener: Callable = SReplay.desync_detected.get_connections()[0].callable
 	SReplay.desync_detected.disconnect(listener)

@@ -128,9 +128,9 @@ impl GhostRace {
         )
     }
 
-    /// Returns `true` if the player is a `Node3D`, whose distances are metres and not pixels.
+    // For `GhostHud`, which shows a 3D distance in metres and a 2D one in pixels.
     #[func]
-    fn is_3d(&self) -> bool {
+    fn _is_3d(&self) -> bool {
         let space = self.session.as_ref().and_then(|it| it.run.target.space());
         space == Some(Space::ThreeD)
     }

@@ -18,8 +18,8 @@ pub(super) enum BoolSetting {
     TimersOnTicks,
     RecordTypedText,
     Lockstep,
-    RecordDetails,
-    MovePointer,
+    RecordCheckedValues,
+    WarpMouseInPlayback,
 }
 
 impl BoolSetting {
@@ -29,8 +29,8 @@ impl BoolSetting {
             Self::TimersOnTicks => ("timers_on_ticks", true),
             Self::RecordTypedText => ("record_typed_text", false),
             Self::Lockstep => ("lockstep", false),
-            Self::RecordDetails => ("record_details", false),
-            Self::MovePointer => ("move_pointer", true),
+            Self::RecordCheckedValues => ("record_checked_values", false),
+            Self::WarpMouseInPlayback => ("warp_mouse_in_playback", true),
         };
         let setting = setting(&format!("ghost_replay/replay/{name}"));
         setting.try_to().unwrap_or(default)

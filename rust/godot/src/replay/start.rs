@@ -243,10 +243,10 @@ fn warn_of_differences(recorded: &Environment) {
 fn session_engine(this: &Gd<SReplayNode>, environment: &Environment) -> SessionEngine {
     find_listeners(this);
     let calls = this.state().calls;
-    let has_details = BoolSetting::RecordDetails.is_on()
+    let has_details = BoolSetting::RecordCheckedValues.is_on()
         || Os::singleton()
             .get_cmdline_user_args()
-            .contains("--sreplay-details");
+            .contains("--sreplay-checked-values");
     let on_ready = this.callable("_on_generator_owner_ready");
     let nodes = FollowedNodes::new(&this.get_tree(), environment, has_details, on_ready);
     SessionEngine::new(this.get_tree(), calls, environment, nodes)

@@ -39,8 +39,8 @@ impl CameraMode {
 pub(super) struct ClipSettings {
     pub(super) hides_source: bool,
     pub(super) camera_mode: CameraMode,
-    pub(super) follow_path: NodePath,
-    pub(super) follow_offset: Vector3,
+    pub(super) camera_target_path: NodePath,
+    pub(super) camera_offset: Vector3,
 }
 
 /// The settings of a viewport that decide how its picture looks.
@@ -264,14 +264,14 @@ impl ClipView {
 
     fn move_cameras(&mut self, settings: &ClipSettings, level: &Gd<Node>, snaps: bool) {
         let followed = (settings.camera_mode == CameraMode::Follow && level.is_instance_valid())
-            .then(|| find_node(level, &settings.follow_path).and_then(Spatial::new))
+            .then(|| find_node(level, &settings.camera_target_path).and_then(Spatial::new))
             .flatten();
         let mode = match settings.camera_mode {
             CameraMode::Follow if followed.is_none() => CameraMode::Recorded,
             mode => mode,
         };
         match (followed, self.layer.get_viewport()) {
-            (Some(followed), _) => self.follow(&followed, settings.follow_offset),
+            (Some(followed), _) => self.follow(&followed, settings.camera_offset),
             (None, Some(outer)) if mode == CameraMode::Free => self.mirror(&outer),
             _ => {}
         }

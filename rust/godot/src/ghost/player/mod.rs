@@ -164,12 +164,12 @@ pub struct GhostPlayer {
     /// For `CAMERA_FOLLOW`, the path of a node from the level's root, such as `Enemies/Boss`.
     #[export]
     #[var(set)]
-    follow_path: NodePath,
+    camera_target_path: NodePath,
     /// Where a following 3D camera is from that node.
     #[export]
     #[var(set)]
     #[init(val = Vector3::new(0.0, 2.0, 5.0))]
-    follow_offset: Vector3,
+    camera_offset: Vector3,
 
     state: PlayerState,
     error_message: GString,
@@ -215,7 +215,7 @@ impl GhostPlayer {
     /// A clip is seen as it was.
     #[constant]
     const CAMERA_RECORDED: i32 = CameraMode::Recorded as i32;
-    /// The camera stays with the node at `follow_path`.
+    /// The camera stays with the node at `camera_target_path`.
     #[constant]
     const CAMERA_FOLLOW: i32 = CameraMode::Follow as i32;
     /// A clip is seen through the game's current camera, wherever you move that.
@@ -507,17 +507,17 @@ impl GhostPlayer {
         self.show(ViewChange::Style);
     }
 
-    /// Sets `follow_path`.
+    /// Sets `camera_target_path`.
     #[func]
-    fn set_follow_path(&mut self, path: NodePath) {
-        self.follow_path = path;
+    fn set_camera_target_path(&mut self, path: NodePath) {
+        self.camera_target_path = path;
         self.show(ViewChange::Style);
     }
 
-    /// Sets `follow_offset`.
+    /// Sets `camera_offset`.
     #[func]
-    fn set_follow_offset(&mut self, offset: Vector3) {
-        self.follow_offset = offset;
+    fn set_camera_offset(&mut self, offset: Vector3) {
+        self.camera_offset = offset;
         self.show(ViewChange::Style);
     }
 }

@@ -23,8 +23,8 @@ pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
             clip: ClipSettings {
                 hides_source: player.hide_source,
                 camera_mode: CameraMode::from_constant(player.camera_mode).unwrap_or_default(),
-                follow_path: player.follow_path.clone(),
-                follow_offset: player.follow_offset,
+                camera_target_path: player.camera_target_path.clone(),
+                camera_offset: player.camera_offset,
             },
         },
     }

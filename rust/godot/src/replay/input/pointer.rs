@@ -33,8 +33,9 @@ pub(in crate::replay) struct BorrowedPointer {
 
 impl BorrowedPointer {
     pub fn move_in_window(&mut self, to: Vector2) {
-        let is_wanted =
-            || BoolSetting::MovePointer.is_on() && scripts_may_ask("res://").unwrap_or(true);
+        let is_wanted = || {
+            BoolSetting::WarpMouseInPlayback.is_on() && scripts_may_ask("res://").unwrap_or(true)
+        };
         let mut input = Input::singleton();
         if !*self.is_wanted.get_or_insert_with(is_wanted)
             || input.get_mouse_mode() == MouseMode::CAPTURED
