@@ -3,12 +3,56 @@ extends RefCounted
 ## Shows the addon's settings in Project Settings. One that has its default value is not saved.
 
 const PREFIX := "ghost_replay/"
+## The comment above each key, here and in [constant LIMITS], is its text in the manual's reference.
+const DEFAULTS: Dictionary[String, Variant] = {
+	# Seeds the global random generator while recording, so that its numbers replay. Turn it off if
+	# the game calls `seed()` itself.
+	"replay/seed_random": true,
+	# Runs idle timers and animations on physics ticks, in recordings that have a scene and are not
+	# in lockstep.
+	"replay/timers_on_ticks": true,
+	# Runs `record_scene()` in [lockstep](../determinism.md#lockstep), so that `_process`, `await`,
+	# timers and tweens replay exactly.
+	"replay/lockstep": false,
+	# Turns on Godot's agile event flushing, which lets a replay deliver an event between two ticks of
+	# one frame. Without it, such an event comes after the tick's area and contact handlers. If the
+	# project sets Godot's own setting, that value is kept.
+	"replay/agile_event_flushing": true,
+	# The same on Android, where agile flushing moves input to the UI thread.
+	"replay/agile_event_flushing.android": false,
+	# Records what is [typed into text fields](../bug-reports.md#typed-text).
+	"replay/record_typed_text": false,
+	# Stores the values behind the [automatic checks](../bug-reports.md#automatic-checks), so that a
+	# desync shows both. Files are several times larger.
+	"replay/record_checked_values": false,
+	# Lets the replay of an unchanged game
+	# [move the real pointer](../bug-reports.md#the-window-and-real-devices), if the game's scripts
+	# ask the system where it is.
+	"replay/warp_mouse_in_playback": true,
+	# How many KiB of `user://` a recording of an unchanged game may
+	# [store](../bug-reports.md#saved-files), up to 16,384.
+	"replay/max_user_files_kib": 256,
+	# Patterns of files below `user://` that a recording never stores, such as `account/*`.
+	"replay/excluded_user_files": [],
+	# What a file may [impose](../verification.md#what-a-file-may-impose) on the game and still be
+	# verified.
+	"replay/verification_allows": [],
+	# Patterns of the scenes that a replay may open, such as `res://levels/*`. Empty allows any scene
+	# outside `addons/`.
+	"replay/allowed_scenes": [],
+}
 ## A limit can be lowered, never raised.
 const LIMITS: Dictionary[String, int] = {
+	# The largest file that is opened, in MiB. Each of the [limits](../format.md#limits) can be
+	# lowered, but not raised.
 	"limits/max_file_size_mib": 64,
+	# The most memory that a file may take once it is decoded, in MiB.
 	"limits/max_decoded_size_mib": 512,
+	# The longest run, in seconds.
 	"limits/max_duration_seconds": 86400,
+	# The most channels in a ghost or a clip.
 	"limits/max_channels": 4096,
+	# How deeply arrays and dictionaries may nest in a stored value.
 	"limits/max_value_depth": 32,
 }
 
@@ -36,20 +80,10 @@ static func remove() -> void:
 
 
 static func _defaults() -> Dictionary[String, Variant]:
-	var defaults: Dictionary[String, Variant] = {
-		"replay/seed_random": true,
-		"replay/timers_on_ticks": true,
-		"replay/lockstep": false,
-		"replay/agile_event_flushing": true,
-		"replay/agile_event_flushing.android": false,
-		"replay/record_typed_text": false,
-		"replay/record_checked_values": false,
-		"replay/warp_mouse_in_playback": true,
-		"replay/max_user_files_kib": 256,
-		"replay/excluded_user_files": PackedStringArray(),
-		"replay/verification_allows": PackedStringArray(),
-		"replay/allowed_scenes": PackedStringArray(),
-	}
+	var defaults: Dictionary[String, Variant] = {}
+	for key in DEFAULTS:
+		var value: Variant = DEFAULTS[key]
+		defaults[key] = PackedStringArray(value) if value is Array else value
 	for key in LIMITS:
 		defaults[key] = LIMITS[key]
 	return defaults

@@ -1,5 +1,5 @@
 extends SReplayNode
-## A stand-in for [Input] that records what the player does and plays it back.
+## The autoload that stands in for [Input], records what the player does and plays it back.
 ##
 ## Write [code]SReplay.[/code] for [code]Input.[/code], and take events in
 ## [code]_sreplay_input(event)[/code] in place of [method Node._unhandled_input]. The rest of the
@@ -28,33 +28,33 @@ enum Rate {
 
 ## As [enum Input.MouseMode].
 enum MouseMode {
-	MOUSE_MODE_VISIBLE,
-	MOUSE_MODE_HIDDEN,
-	MOUSE_MODE_CAPTURED,
-	MOUSE_MODE_CONFINED,
-	MOUSE_MODE_CONFINED_HIDDEN,
-	MOUSE_MODE_MAX,
+	MOUSE_MODE_VISIBLE,  ## As [constant Input.MOUSE_MODE_VISIBLE].
+	MOUSE_MODE_HIDDEN,  ## As [constant Input.MOUSE_MODE_HIDDEN].
+	MOUSE_MODE_CAPTURED,  ## As [constant Input.MOUSE_MODE_CAPTURED].
+	MOUSE_MODE_CONFINED,  ## As [constant Input.MOUSE_MODE_CONFINED].
+	MOUSE_MODE_CONFINED_HIDDEN,  ## As [constant Input.MOUSE_MODE_CONFINED_HIDDEN].
+	MOUSE_MODE_MAX,  ## As [constant Input.MOUSE_MODE_MAX].
 }
 
 ## As [enum Input.CursorShape].
 enum CursorShape {
-	CURSOR_ARROW,
-	CURSOR_IBEAM,
-	CURSOR_POINTING_HAND,
-	CURSOR_CROSS,
-	CURSOR_WAIT,
-	CURSOR_BUSY,
-	CURSOR_DRAG,
-	CURSOR_CAN_DROP,
-	CURSOR_FORBIDDEN,
-	CURSOR_VSIZE,
-	CURSOR_HSIZE,
-	CURSOR_BDIAGSIZE,
-	CURSOR_FDIAGSIZE,
-	CURSOR_MOVE,
-	CURSOR_VSPLIT,
-	CURSOR_HSPLIT,
-	CURSOR_HELP,
+	CURSOR_ARROW,  ## As [constant Input.CURSOR_ARROW].
+	CURSOR_IBEAM,  ## As [constant Input.CURSOR_IBEAM].
+	CURSOR_POINTING_HAND,  ## As [constant Input.CURSOR_POINTING_HAND].
+	CURSOR_CROSS,  ## As [constant Input.CURSOR_CROSS].
+	CURSOR_WAIT,  ## As [constant Input.CURSOR_WAIT].
+	CURSOR_BUSY,  ## As [constant Input.CURSOR_BUSY].
+	CURSOR_DRAG,  ## As [constant Input.CURSOR_DRAG].
+	CURSOR_CAN_DROP,  ## As [constant Input.CURSOR_CAN_DROP].
+	CURSOR_FORBIDDEN,  ## As [constant Input.CURSOR_FORBIDDEN].
+	CURSOR_VSIZE,  ## As [constant Input.CURSOR_VSIZE].
+	CURSOR_HSIZE,  ## As [constant Input.CURSOR_HSIZE].
+	CURSOR_BDIAGSIZE,  ## As [constant Input.CURSOR_BDIAGSIZE].
+	CURSOR_FDIAGSIZE,  ## As [constant Input.CURSOR_FDIAGSIZE].
+	CURSOR_MOVE,  ## As [constant Input.CURSOR_MOVE].
+	CURSOR_VSPLIT,  ## As [constant Input.CURSOR_VSPLIT].
+	CURSOR_HSPLIT,  ## As [constant Input.CURSOR_HSPLIT].
+	CURSOR_HELP,  ## As [constant Input.CURSOR_HELP].
 }
 
 const _MOVIE := preload("movie.gd")
@@ -133,7 +133,9 @@ func _break(_tick: int) -> void:
 	breakpoint
 
 
-## A recording of input: see [SReplayRecording].
+## A recording of input, which is what a [code].replay[/code] file holds.
+##
+## Its members are on [SReplayRecording].
 class Recording:
 	extends SReplayRecording
 

@@ -39,6 +39,16 @@ func test_the_quick_start_races_the_last_run():
 		level.free()
 
 
+func test_the_example_races_its_first_lap():
+	var track = load("res://addons/ghost_replay/example/time_trial.tscn").instantiate()
+	track.get_node("Car").add_child(preload("ring_driver.gd").new())
+	add_child(track)
+	await track.get_node("Race").lap_finished
+	await ticks(30)
+	check(track.get_node("Ghost").get_puppet().is_visible_in_tree(), "the ghost shows")
+	check_eq(track.get_node("Overlay/Hud").race, track.get_node("Race"))
+
+
 func test_the_autoload_records_and_replays_input():
 	InputMap.add_action(&"jump")
 	SReplay.record()

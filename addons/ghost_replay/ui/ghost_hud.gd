@@ -8,7 +8,10 @@ extends PanelContainer
 ## [code]note_color[/code], and the font size [code]note_font_size[/code]. All text is translated.
 
 ## The units in which the distance is shown.
-enum Units { METERS, FEET }
+enum Units {
+	METERS,  ## Distances are shown in metres.
+	FEET,  ## Distances are shown in feet.
+}
 
 const _LAYOUT := preload("ghost_layout.gd")
 

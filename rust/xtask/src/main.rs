@@ -6,6 +6,7 @@ mod cargo;
 mod demo;
 mod folders;
 mod godot;
+mod manual;
 mod package;
 mod platform;
 mod process;
@@ -47,6 +48,10 @@ enum Task {
         #[arg(long)]
         release: bool,
     },
+    /// Write docs/reference again, from the doc comments.
+    Reference,
+    /// Build the manual as a searchable site, in target/site.
+    Site,
     /// Print the path of the Godot that these commands use, getting it first if need be.
     Godot,
 }
@@ -72,6 +77,8 @@ fn run(task: Task) -> Result<()> {
                 &cargo::library(Profile::release_if(release))?,
             )
         }
+        Task::Reference => manual::reference::write(),
+        Task::Site => manual::site::build(),
         Task::Godot => {
             println!("{}", Godot::get()?.path().display());
             Ok(())

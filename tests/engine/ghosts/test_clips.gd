@@ -127,7 +127,9 @@ func test_the_three_cameras_in_3d() -> void:
 		car.position.x = tick
 		camera.position = Vector3(0, tick, 9)
 	var data := await record(add_recorded(level, CLIP), 20, drive)
-	var player := add_player(data, level, {camera_target_path = "Car", process_mode = PROCESS_MODE_ALWAYS})
+	var player := add_player(
+		data, level, {camera_target_path = "Car", process_mode = PROCESS_MODE_ALWAYS}
+	)
 	get_tree().paused = true
 	player.play()
 	await ticks(10)

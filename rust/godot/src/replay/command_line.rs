@@ -1,4 +1,22 @@
-//! The arguments that any game takes after `--`.
+//! Any game with the plugin enabled takes these after `--`, exported or not:
+//!
+//! ```sh
+//! godot --path my_game -- --sreplay-record=run.replay
+//! ```
+//!
+//! | Flag | Does |
+//! |---|---|
+//! | `--sreplay-record=FILE` | Records the game from its first tick until it quits or crashes, with the files of `user://` |
+//! | `--sreplay-checked-values` | While recording, stores the values behind the automatic checks, so that a desync shows both. The file is several times larger |
+//! | `--sreplay-play=FILE` | Plays a replay, and prints how it went. With a window, the player then takes over. With `--headless`, the game quits with 0, or with 1 after a desync |
+//! | `--sreplay-break=TICK` | While playing, runs to that tick and stops in the debugger. Add `-d` before `--` for the terminal's debugger |
+//! | `--sreplay-trust-files` | Plays a recording even though its stored files could run code. Use it only if you trust the sender |
+//! | `--sreplay-verify=FILE` | Verifies a ghost or a replay, prints the verdict as a line of JSON, and quits with 0 only for `verified` |
+//! | `--sreplay-trace` | Prints each point of the main loop that `SReplay` reaches, and what it does there |
+//!
+//! A relative path starts from the shell's folder. With `--headless`, put `--fixed-fps 60` before
+//! `--` to run as fast as the machine can. In the editor, put the flags in Project Settings >
+//! Editor > Run > Main Run Args.
 
 use std::sync::Arc;
 

@@ -3,6 +3,7 @@
 mod engine;
 mod examples;
 mod lint;
+mod manual;
 mod rust;
 mod scripts;
 mod shipping;
@@ -27,7 +28,7 @@ pub struct Options {
     /// Rust tests.
     #[arg(long)]
     rust: bool,
-    /// Godot's type check of the addon, the demo and the examples in the manual.
+    /// Godot's type check of the addon, the demo and the manual's examples; its links and reference.
     #[arg(long)]
     scripts: bool,
     /// Engine tests, of the files whose path contains FILTER.
@@ -83,6 +84,7 @@ fn run_parts(options: &Options, tally: &Tally) -> Result<()> {
     };
     if all || options.scripts {
         scripts::run(&setup);
+        manual::run(&setup);
     }
     if all || options.engine.is_some() {
         engine::run(&setup, options.engine.as_deref().unwrap_or_default())?;

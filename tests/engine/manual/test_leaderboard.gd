@@ -1,7 +1,10 @@
 extends "../verify/circuit_test.gd"
-## Runs the recipe of docs/sharing.md, both programs as they stand there.
+## Runs docs/recipes/leaderboard.md, both programs as they stand there.
 # ghost
 
+const Page := preload("page.gd")
+
+var _page := Page.new("docs/recipes/leaderboard.md")
 var _server := {}
 
 
@@ -11,17 +14,9 @@ func after_each():
 	await super()
 
 
-func _example(language, containing):
-	var page = ProjectSettings.globalize_path("res://").path_join("../docs/sharing.md")
-	for block in FileAccess.get_file_as_string(page).split("```"):
-		if block.begins_with(language) and containing in block:
-			return block.trim_prefix(language)
-	return ""
-
-
 # Returns its address.
 func _start_server():
-	var source = _example("python", "HTTPServer")
+	var source = _page.blocks("python")[0]
 	FileAccess.open("user://leaderboard.py", FileAccess.WRITE).store_string(source)
 	var paths = ["user://leaderboard.py", "res://"].map(ProjectSettings.globalize_path)
 	var arguments = [paths[0], OS.get_environment("GHOST"), paths[1], "0"]
@@ -40,10 +35,7 @@ func test_laps_are_uploaded_verified_and_raced():
 	circuit.set_physics_process(false)
 	circuit.race.reset()
 
-	var script = GDScript.new()
-	script.source_code = _example("gdscript", "HTTPRequest")
-	check_eq(script.reload(), OK)
-	var board = script.new()
+	var board = _page.compile().new()
 	board.race = circuit.race
 	board.url = _start_server()
 	add_child(board)
