@@ -5,10 +5,26 @@
 use godot::classes::Os;
 use godot::init::InitStage;
 use godot::prelude::*;
+use godot::sys;
+
+/// What Godot calls first, as the manifest says.
+///
+/// # Safety
+/// The arguments are those of Godot's `GDExtensionInitializationFunction`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ghost_replay_init(
+    get_proc_address: sys::GDExtensionInterfaceGetProcAddress,
+    library: sys::GDExtensionClassLibraryPtr,
+    initialization: *mut sys::GDExtensionInitialization,
+) -> sys::GDExtensionBool {
+    let tolerant = get_proc_address.map(crate::slim_engine::tolerate_missing_parts);
+    // SAFETY: the arguments are Godot's, and the wrapper answers as Godot's own function does.
+    unsafe { ghost_replay_start_bindings(tolerant, library, initialization) }
+}
 
 struct GhostReplay;
 
-#[gdextension(entry_symbol = ghost_replay_init)]
+#[gdextension(entry_symbol = ghost_replay_start_bindings)]
 unsafe impl ExtensionLibrary for GhostReplay {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Servers {
@@ -18,6 +34,7 @@ unsafe impl ExtensionLibrary for GhostReplay {
             crate::replay::register_quick_polls();
             crate::replay::boot::prepare();
         } else if stage == InitStage::Editor {
+            #[cfg(feature = "help")]
             crate::help::complete_pages();
         }
     }

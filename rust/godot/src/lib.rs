@@ -5,6 +5,8 @@
 mod engine;
 mod entry;
 mod ghost;
+#[cfg(feature = "help")]
 mod help;
 mod race;
 mod replay;
+mod slim_engine;

@@ -1,10 +1,11 @@
 //! Building the library and the `ghost` program for this machine.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde_json::Value;
 
 use crate::{folders, process};
 
@@ -25,6 +26,22 @@ pub fn command() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(folders::root());
     command
+}
+
+/// What `cargo metadata` says of each crate that the workspace uses.
+pub fn packages() -> Result<Vec<Value>> {
+    let metadata = process::output(command().args(["metadata", "--format-version", "1"]))?;
+    let mut metadata: Value = serde_json::from_str(&metadata)?;
+    Ok(serde_json::from_value(metadata["packages"].take())?)
+}
+
+/// The folder of a dependency's source.
+pub fn source_of(name: &str) -> Result<PathBuf> {
+    let packages = packages()?;
+    let package = packages.iter().find(|package| package["name"] == name);
+    let manifest = package.and_then(|package| package["manifest_path"].as_str());
+    let manifest = manifest.with_context(|| format!("{name} is no dependency"))?;
+    Ok(Path::new(manifest).with_file_name(""))
 }
 
 /// Builds the GDExtension and returns its path.

@@ -11,6 +11,7 @@ mod package;
 mod platform;
 mod process;
 mod suite;
+mod tools;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Platform {
     #[value(name = "linux-x86_64")]
     Linux,
@@ -16,6 +16,10 @@ pub enum Platform {
     WindowsArm64,
     Macos,
     AndroidArm64,
+    Ios,
+    /// For exports without Thread Support, which is Godot's default.
+    Web,
+    WebThreads,
 }
 
 impl Platform {
@@ -30,12 +34,25 @@ impl Platform {
         })
     }
 
+    pub fn is_web(self) -> bool {
+        matches!(self, Self::Web | Self::WebThreads)
+    }
+
     /// The name that cargo gives the library.
     pub fn file_name(self) -> &'static str {
         match self {
             Self::Linux | Self::LinuxArm64 | Self::AndroidArm64 => "libghost_replay.so",
             Self::Windows | Self::WindowsArm64 => "ghost_replay.dll",
-            Self::Macos => "libghost_replay.dylib",
+            Self::Macos | Self::Ios => "libghost_replay.dylib",
+            Self::Web | Self::WebThreads => "ghost_replay.wasm",
+        }
+    }
+
+    /// The name that cargo gives the `ghost` program.
+    pub fn program_name(self) -> &'static str {
+        match self {
+            Self::Windows | Self::WindowsArm64 => "ghost.exe",
+            _ => "ghost",
         }
     }
 

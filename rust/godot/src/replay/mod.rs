@@ -43,7 +43,9 @@ mod window;
 use ghost_core::Value;
 use godot::prelude::*;
 
-pub(crate) use api::quick_polls::{describe_quick_polls, register_quick_polls};
+#[cfg(feature = "help")]
+pub(crate) use api::quick_polls::describe_quick_polls;
+pub(crate) use api::quick_polls::register_quick_polls;
 use node::WithState;
 pub(crate) use node::autoload;
 pub(crate) use recording::SReplayRecording;

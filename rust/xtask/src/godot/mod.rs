@@ -1,5 +1,6 @@
 //! Finding Godot and running it.
 
+pub mod api_file;
 mod display;
 mod download;
 pub mod log;
@@ -13,7 +14,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{folders, process};
+use crate::{folders, process, tools};
 pub use display::Display;
 pub use project::Project;
 pub use script::Script;
@@ -105,8 +106,7 @@ fn is_debian() -> bool {
 }
 
 fn from_debian() -> Result<PathBuf> {
-    let mut command = Command::new("bash");
-    command.arg(folders::root().join("rust/xtask/unpack-godot"));
+    let mut command = tools::script("unpack-godot");
     command
         .arg(folders::cache()?.join("debian-godot"))
         .stderr(Stdio::inherit());

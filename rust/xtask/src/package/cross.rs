@@ -1,136 +1,113 @@
-//! Building the optimised library for any platform, and saying which tool is missing if one is.
+//! Building the library that ships, for any platform.
 
-use std::env;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 
-use crate::cargo::{self, Profile};
+use super::linking::{self, Linking};
+use super::{trimmed_api, universal};
 use crate::platform::Platform;
-use crate::{folders, process};
+use crate::{cargo, folders, process, tools};
 
 /// How one platform's library gets built on this machine.
 pub struct Plan {
     platform: Platform,
-    /// None for this machine's own platform, and two for macOS.
+    /// Two for macOS.
     targets: Vec<Target>,
 }
 
 struct Target {
-    triple: &'static str,
-    linker: Option<PathBuf>,
+    linking: Linking,
     /// A toolchain with the standard library's source, for when that has to be built too.
     source_toolchain: Option<PathBuf>,
 }
 
 impl Plan {
-    /// Fails with what to install if a tool is missing.
+    /// Gets the tools, and fails with what to install if one cannot be had.
     pub fn new(platform: Platform) -> Result<Self> {
-        let tool = |name: &str, package: &str| {
-            which::which(name).with_context(|| {
-                format!("{platform} needs {name}: install it (on Debian, the package {package})")
-            })
-        };
-        let targets = match platform {
-            Platform::Macos => {
-                ensure!(
-                    cfg!(target_os = "macos"),
-                    "macos can only be built on a Mac with Xcode"
-                );
-                vec![
-                    ("aarch64-apple-darwin", None),
-                    ("x86_64-apple-darwin", None),
-                ]
-            }
-            _ if platform == Platform::host()? => vec![],
-            Platform::Windows if cfg!(windows) => vec![("x86_64-pc-windows-msvc", None)],
-            Platform::Windows => {
-                let linker = tool("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64")?;
-                vec![("x86_64-pc-windows-gnu", Some(linker))]
-            }
-            Platform::WindowsArm64 => {
-                ensure!(
-                    cfg!(windows),
-                    "{platform} can only be built on Windows with Visual C++"
-                );
-                vec![("aarch64-pc-windows-msvc", None)]
-            }
-            Platform::Linux => {
-                let linker = tool("x86_64-linux-gnu-gcc", "gcc-x86-64-linux-gnu")?;
-                vec![("x86_64-unknown-linux-gnu", Some(linker))]
-            }
-            Platform::LinuxArm64 => {
-                let linker = tool("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")?;
-                vec![("aarch64-unknown-linux-gnu", Some(linker))]
-            }
-            Platform::AndroidArm64 => vec![("aarch64-linux-android", Some(android_linker()?))],
-        };
-        let target = |(triple, linker)| {
-            Ok(Target {
-                triple,
-                linker,
-                source_toolchain: source_toolchain(triple)?,
-            })
-        };
-        Ok(Self {
-            platform,
-            targets: targets.into_iter().map(target).collect::<Result<_>>()?,
-        })
+        let mut targets = Vec::new();
+        for linking in linking::for_platform(platform)? {
+            // Rust's own build of the library for the web unwinds, and has no threads.
+            let is_installed = !platform.is_web() && rustlib(&sysroot()?, linking.triple).is_dir();
+            let source_toolchain = (!is_installed).then(source_toolchain).transpose();
+            let source_toolchain = source_toolchain.with_context(|| {
+                format!("{platform} needs Rust's source: run `rustup component add rust-src`")
+            })?;
+            targets.push(Target {
+                linking,
+                source_toolchain,
+            });
+        }
+        Ok(Self { platform, targets })
     }
 
     /// Builds the library and puts it at `path`.
-    pub fn build(&self, path: &Path) -> Result<()> {
-        let build = |target: &Target| Ok(target.build()?.join(self.platform.file_name()));
-        match &self.targets.iter().map(build).collect::<Result<Vec<_>>>()?[..] {
-            [] => folders::copy(&cargo::library(Profile::Release)?, path),
-            [library] => folders::copy(library, path),
-            slices => {
-                folders::write(path, [])?;
-                process::run(
-                    Command::new("lipo")
-                        .arg("-create")
-                        .args(slices)
-                        .arg("-output")
-                        .arg(path),
-                )
-            }
+    pub fn build_library(&self, path: &Path) -> Result<()> {
+        let features = match self.platform {
+            Platform::Web => "trimmed-api,no-threads",
+            // No editor runs there, so nobody would read the help pages.
+            Platform::WebThreads | Platform::Ios => "trimmed-api,threads",
+            _ => "trimmed-api,threads,help",
+        };
+        let selection = ["ghost-godot", "--no-default-features", "--features", features];
+        self.build(&selection, self.platform.file_name(), path)
+    }
+
+    /// Builds the `ghost` program and puts it at `path`.
+    pub fn build_program(&self, path: &Path) -> Result<()> {
+        self.build(&["ghost"], self.platform.program_name(), path)
+    }
+
+    fn build(&self, selection: &[&str], file_name: &str, path: &Path) -> Result<()> {
+        let mut built = Vec::new();
+        for target in &self.targets {
+            built.push(target.build(self.platform, selection)?.join(file_name));
         }
+        if let [only] = &built[..] {
+            return folders::copy(only, path);
+        }
+        let libraries: Result<Vec<_>, _> = built.iter().map(fs::read).collect();
+        folders::write(path, universal::join(&libraries?)?)
     }
 }
 
 impl Target {
-    /// Returns the folder that the library is in.
-    fn build(&self) -> Result<PathBuf> {
-        // A folder apart, because RUSTC_BOOTSTRAP would have the host's bindings built again.
-        let folder = folders::target().join("cross");
-        let mut command = self
-            .source_toolchain
-            .as_deref()
-            .map_or_else(cargo::command, cargo_that_builds_std);
-        command.args([
-            "build",
-            "--release",
-            "--package",
-            "ghost-godot",
-            "--target",
-            self.triple,
-        ]);
+    /// Returns the folder that the result is in.
+    fn build(&self, platform: Platform, selection: &[&str]) -> Result<PathBuf> {
+        let (profile, panic) = match platform.is_web() {
+            true => ("web", "panic_abort"),
+            false => ("release", "panic_unwind"),
+        };
+        // Folders apart, because cargo would otherwise build the same crates again and again.
+        let (mut command, folder) = match &self.source_toolchain {
+            Some(toolchain) => (cargo_that_builds_std(toolchain, panic), "with-std"),
+            None => (cargo::command(), "installed-std"),
+        };
+        let folder = match platform {
+            Platform::WebThreads => folders::target().join("cross/web-threads"),
+            _ => folders::target().join("cross").join(folder),
+        };
+        let triple = self.linking.triple;
+        command.args(["build", "--profile", profile, "--target", triple]);
         command.arg("--target-dir").arg(&folder);
-        if let Some(linker) = &self.linker {
-            let triple = self.triple.to_uppercase().replace('-', "_");
-            command.env(format!("CARGO_TARGET_{triple}_LINKER"), linker);
+        command.arg("--package").args(selection);
+        if platform.is_web() {
+            command.arg("-Zbuild-std-features=optimize_for_size");
         }
+        command.env("GDRUST_GODOT_API_JSON", trimmed_api::write()?);
+        self.linking.apply(&mut command);
         process::run(&mut command)?;
-        Ok(folder.join(self.triple).join("release"))
+        Ok(folder.join(triple).join(profile))
     }
 }
 
-fn cargo_that_builds_std(toolchain: &Path) -> Command {
+fn cargo_that_builds_std(toolchain: &Path, panic: &str) -> Command {
     let mut command = Command::new(toolchain.join("bin/cargo"));
     command
         .current_dir(folders::root())
-        .arg("-Zbuild-std=std,panic_unwind");
+        .arg(format!("-Zbuild-std=std,{panic}"));
     command
         .env("RUSTC", toolchain.join("bin/rustc"))
         .env("RUSTC_BOOTSTRAP", "1");
@@ -139,64 +116,35 @@ fn cargo_that_builds_std(toolchain: &Path) -> Command {
     command
 }
 
-fn android_linker() -> Result<PathBuf> {
-    let ndk = env::var_os("ANDROID_NDK_HOME")
-        .context("android-arm64 needs the Android NDK: install it and set ANDROID_NDK_HOME")?;
-    let (host, suffix) = match env::consts::OS {
-        "windows" => ("windows", ".cmd"),
-        "macos" => ("darwin", ""),
-        other => (other, ""),
-    };
-    let linker = Path::new(&ndk).join(format!(
-        "toolchains/llvm/prebuilt/{host}-x86_64/bin/aarch64-linux-android24-clang{suffix}"
-    ));
-    ensure!(
-        linker.is_file(),
-        "ANDROID_NDK_HOME is no NDK: there is no {}",
-        linker.display()
-    );
-    Ok(linker)
+fn rustc(arguments: &[&str]) -> Result<String> {
+    process::output(Command::new("rustc").args(arguments))
 }
 
-/// `None` if the target's standard library is installed. Otherwise a toolchain that has its source:
-/// the usual one, or the same version from conda-forge where rustup is not at hand.
-fn source_toolchain(triple: &str) -> Result<Option<PathBuf>> {
-    let rustc = |arguments: &[&str]| process::output(Command::new("rustc").args(arguments));
-    let has_source = |sysroot: &Path| sysroot.join("lib/rustlib/src/rust/library").is_dir();
-    let sysroot = PathBuf::from(rustc(&["--print", "sysroot"])?);
-    if sysroot.join("lib/rustlib").join(triple).is_dir() {
-        return Ok(None);
-    }
-    if has_source(&sysroot) {
-        return Ok(Some(sysroot));
+fn sysroot() -> Result<PathBuf> {
+    Ok(rustc(&["--print", "sysroot"])?.into())
+}
+
+fn rustlib(sysroot: &Path, part: &str) -> PathBuf {
+    sysroot.join("lib/rustlib").join(part)
+}
+
+/// A toolchain that has the standard library's source: the usual one, or else the same version
+/// from conda-forge.
+fn source_toolchain() -> Result<PathBuf> {
+    let sysroot = sysroot()?;
+    if rustlib(&sysroot, "src/rust/library").is_dir() {
+        return Ok(sysroot);
     }
     let version = rustc(&["--version"])?;
     let version = version.split(' ').nth(1).unwrap_or_default();
-    let prefix = folders::tools()?.join(format!("rust-{version}"));
-    if !has_source(&prefix) {
-        let remedy = format!("Rust has no {triple}: run `rustup target add {triple}`");
-        let Ok(micromamba) = which::which("micromamba") else {
-            bail!(remedy)
-        };
-        eprintln!(
-            "  Installing Rust {version} with its source into {}",
-            prefix.display()
-        );
-        let host = rustc(&["--print", "host-tuple"])?;
-        let packages = ["rust", "rust-src", &format!("rust-std-{host}")];
-        let mut command = Command::new(micromamba);
-        command.args([
-            "create",
-            "--yes",
+    let host = rustc(&["--print", "host-tuple"])?;
+    tools::from_conda(
+        &format!("rust-{version}"),
+        &[
             "--no-deps",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ]);
-        command
-            .arg(&prefix)
-            .args(packages.map(|name| format!("{name}={version}")));
-        process::output(&mut command).context(remedy)?;
-    }
-    Ok(Some(prefix))
+            &format!("rust={version}"),
+            &format!("rust-src={version}"),
+            &format!("rust-std-{host}={version}"),
+        ],
+    )
 }

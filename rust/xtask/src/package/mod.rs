@@ -1,7 +1,10 @@
 //! `cargo xtask build` and `cargo xtask package`.
 
 mod cross;
+mod linking;
 mod notices;
+mod trimmed_api;
+mod universal;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,18 +16,27 @@ use clap::ValueEnum;
 use crate::archive;
 use crate::folders::{self, ADDON};
 use crate::platform::Platform;
-use cross::Plan;
+pub use cross::Plan;
 
 const MANIFEST: &str = "ghost_replay.gdextension";
 const NOTICES: &str = "THIRDPARTY.txt";
 /// The editor's asset installer drops a zip's only top folder by default, which would be `addons`.
 /// A second one prevents that, and this one adds nothing, since every project has it.
 const SECOND_TOP_FOLDER: &str = ".godot";
+/// What one Linux machine can build. Android and iOS need their makers' SDKs.
+const USUAL_PLATFORMS: [Platform; 6] = [
+    Platform::Linux,
+    Platform::LinuxArm64,
+    Platform::Windows,
+    Platform::Macos,
+    Platform::Web,
+    Platform::WebThreads,
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The platforms to build for [default: this one, and Windows if its tools are there].
+    /// The platforms to build for [default: Linux on x86-64 and arm64, Windows, macOS, the web].
     #[arg(long, value_delimiter = ',')]
     platform: Vec<Platform>,
     /// Build nothing: pack the libraries that are in addons/ghost_replay/bin.
@@ -39,14 +51,13 @@ fn in_addon(file: &str) -> PathBuf {
 /// Builds the optimised library into the addon, with its notices, and returns its path.
 pub fn build(platform: Platform) -> Result<PathBuf> {
     let library = in_addon(&platform.library());
-    Plan::new(platform)?.build(&library)?;
+    Plan::new(platform)?.build_library(&library)?;
     folders::write(&in_addon(NOTICES), notices::text()?)?;
     Ok(library)
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let mut platforms = options.platform.clone();
-    let mut left_out = None;
     if options.prebuilt {
         platforms.extend(Platform::value_variants());
         platforms.retain(|platform| in_addon(&platform.library()).is_file());
@@ -56,12 +67,7 @@ pub fn run(options: &Options) -> Result<()> {
         );
     } else {
         if platforms.is_empty() {
-            platforms.push(Platform::host()?);
-            match Plan::new(Platform::Windows) {
-                Ok(_) => platforms.push(Platform::Windows),
-                Err(error) => left_out = Some(error),
-            }
-            platforms.dedup();
+            platforms.extend(USUAL_PLATFORMS);
         }
         // A missing tool should show before the first long build, not after it.
         let plans: Result<Vec<_>> = platforms
@@ -69,7 +75,7 @@ pub fn run(options: &Options) -> Result<()> {
             .map(|&platform| Plan::new(platform))
             .collect();
         for (plan, platform) in plans?.iter().zip(&platforms) {
-            plan.build(&in_addon(&platform.library()))?;
+            plan.build_library(&in_addon(&platform.library()))?;
         }
     }
     let libraries: Vec<_> = platforms
@@ -78,11 +84,7 @@ pub fn run(options: &Options) -> Result<()> {
         .collect();
     let path = folders::root().join(format!("dist/ghost_replay-{VERSION}.zip"));
     write_zip(&libraries, &path)?;
-    print_sizes(&path)?;
-    if let Some(error) = left_out {
-        println!("\nWindows was left out: {error:#}");
-    }
-    Ok(())
+    print_sizes(&path)
 }
 
 /// Writes the zip that users get, with these libraries and no others.
@@ -184,9 +186,9 @@ mod tests {
     fn the_addon_agrees_with_the_workspace() {
         assert!(read("plugin.cfg").contains(&format!("version=\"{VERSION}\"")));
         assert_eq!(read("LICENSE"), read("../../LICENSE"));
-        let cargo = read("../../Cargo.toml");
+        let cargo = read("../../rust/godot/Cargo.toml");
         let api = cargo
-            .split_once("\"api-")
+            .split_once("\"godot/api-")
             .unwrap()
             .1
             .split('"')
@@ -194,5 +196,6 @@ mod tests {
             .unwrap();
         let minimum = format!("compatibility_minimum = \"{}\"", api.replace('-', "."));
         assert!(read(MANIFEST).contains(&minimum));
+        assert_eq!(api.replace('-', "."), crate::godot::api_file::OLDEST);
     }
 }

@@ -6,7 +6,6 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
 
 use crate::{cargo, folders, process};
 
@@ -50,15 +49,11 @@ pub fn text() -> Result<String> {
                 .map(|line| line.trim_end_matches(" (*)").to_owned()),
         );
     }
-    let metadata = process::output(cargo::command().args(["metadata", "--format-version", "1"]))?;
-    let metadata: Value = serde_json::from_str(&metadata)?;
+    let packages = cargo::packages()?;
 
     let mut text = String::from(INTRODUCTION);
     let mut licences: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for package in metadata["packages"]
-        .as_array()
-        .context("cargo listed no packages")?
-    {
+    for package in &packages {
         let field = |name: &str| package[name].as_str().unwrap_or_default();
         let (name, version, licence) = (field("name"), field("version"), field("license"));
         // The workspace's own crates are listed with a path, and so do not match.
@@ -86,11 +81,12 @@ pub fn text() -> Result<String> {
 }
 
 /// A target of each system, since some crates are only linked on one.
-const TARGETS: [&str; 4] = [
+const TARGETS: [&str; 5] = [
     "x86_64-unknown-linux-gnu",
     "x86_64-pc-windows-msvc",
     "aarch64-apple-darwin",
     "aarch64-linux-android",
+    "wasm32-unknown-emscripten",
 ];
 
 fn is_allowed(expression: &str) -> bool {

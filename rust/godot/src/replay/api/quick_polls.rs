@@ -114,6 +114,7 @@ pub(crate) fn register_quick_polls() {
 }
 
 /// The entries of these methods for the class's help page.
+#[cfg(feature = "help")]
 pub(crate) fn describe_quick_polls() -> String {
     let flags = [
         "is_action_pressed",
