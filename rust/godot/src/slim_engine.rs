@@ -4,7 +4,10 @@
 //! tables would not, but they cannot be used from threads. So it gets two of Godot's functions
 //! wrapped, which answer for whatever the engine lacks.
 
-#![allow(unsafe_code, reason = "it stands between gdext and Godot's C interface")]
+#![allow(
+    unsafe_code,
+    reason = "it stands between gdext and Godot's C interface"
+)]
 
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;

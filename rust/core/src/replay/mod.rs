@@ -7,6 +7,7 @@ mod bindings;
 mod block;
 mod codec;
 mod cursor;
+mod device_ids;
 pub mod dictionary;
 mod environment;
 mod event;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 pub use bindings::{ActionBindings, Bindings};
 pub use cursor::ReplayCursor;
+pub use device_ids::DeviceIds;
 pub use environment::{Environment, RecordedSystem, ReplayEdition};
 pub use event::{Event, Stretch};
 pub use event_kind::{EventField, EventKind, FieldType};

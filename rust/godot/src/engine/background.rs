@@ -4,6 +4,9 @@ use std::cell::Cell;
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
+/// A browser may start a thread only once the frame has ended, so that waiting for one would hang.
+pub(crate) const MAY_START_THREADS: bool = !super::browser::IS_BROWSER;
+
 /// These count the whole process's saves, because a file belongs to no node.
 static SAVES: Mutex<SaveCounts> = Mutex::new(SaveCounts {
     started: 0,
@@ -29,19 +32,17 @@ pub(crate) struct BackgroundTask<T> {
 }
 
 impl<T: Clone + Send + Sync + 'static> BackgroundTask<T> {
-    /// Starts `work`. In a build without threads, it is done before this returns.
+    /// Starts `work`. Without threads, it is done before this returns.
     pub(crate) fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
         let work: Box<dyn FnOnce() -> T + Send> = Box::new(work);
         let result = Arc::new(LazyLock::new(work));
         let shared = result.clone();
-        let thread = std::thread::Builder::new().spawn(move || _ = LazyLock::force(&shared));
-        if thread.is_err() {
+        let spawn = || std::thread::Builder::new().spawn(move || _ = LazyLock::force(&shared));
+        let thread = MAY_START_THREADS.then(spawn).and_then(Result::ok);
+        if thread.is_none() {
             LazyLock::force(&result);
         }
-        Self {
-            result,
-            thread: thread.ok(),
-        }
+        Self { result, thread }
     }
 
     /// Whether [`finish`](Self::finish) would return at once.

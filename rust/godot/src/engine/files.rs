@@ -1,4 +1,4 @@
-//! Bounded reads and atomic writes. Nothing here logs.
+//! Bounded reads and atomic writes. A failure is returned, and not logged.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,11 @@ use godot::classes::file_access::ModeFlags;
 use godot::classes::{FileAccess, ProjectSettings};
 use godot::global::Error;
 use godot::prelude::*;
+
+use super::browser;
+
+/// How a path starts that comes from Android's file dialog.
+const ANDROID_DOCUMENT: &str = "content://";
 
 /// What went wrong, as a script is told: a code, and a message that names the cause.
 #[derive(Debug, Clone)]
@@ -125,13 +130,33 @@ pub(crate) fn read_header(path: &GString) -> Result<Header, Failure> {
 /// This goes through the standard library because its rename replaces the target in one step on
 /// Windows too, where Godot's deletes the target first.
 pub(crate) fn write(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
+    if path.begins_with(ANDROID_DOCUMENT) {
+        return write_android_document(path, bytes);
+    }
     replace(&system_path(path)?, bytes).map_err(|error| {
         let code = match error.kind() {
             std::io::ErrorKind::PermissionDenied => Error::ERR_FILE_NO_PERMISSION,
             _ => Error::ERR_FILE_CANT_WRITE,
         };
         Failure::new(code, format!("cannot write the file: {error}")).in_file(path)
-    })
+    })?;
+    browser::keep_changed_files();
+    Ok(())
+}
+
+/// Another app holds such a file, so it cannot be replaced in one step.
+fn write_android_document(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
+    let refuse = |code, cause: &str| Err(Failure::new(code, cause).in_file(path));
+    let file = cfg!(target_os = "android").then(|| FileAccess::open(path, ModeFlags::WRITE));
+    let Some(mut file) = file.flatten() else {
+        let cause = "cannot open the document; that takes Android, Godot 4.6 or later, and a path \
+                     that the player chose in a file dialog";
+        return refuse(Error::ERR_FILE_CANT_OPEN, cause);
+    };
+    match file.store_buffer(&bytes.into()) {
+        true => Ok(()),
+        false => refuse(Error::ERR_FILE_CANT_WRITE, "cannot write the document"),
+    }
 }
 
 /// Where the operating system keeps a file that is to be written.
@@ -142,6 +167,9 @@ pub(crate) fn system_path(path: &GString) -> Result<PathBuf, Failure> {
             .globalize_path(path)
             .to_string(),
     );
+    if path.begins_with(ANDROID_DOCUMENT) {
+        return refuse("a content:// path takes only a whole file from save(); use user://");
+    }
     if system.file_name().is_none() {
         return refuse("the path names no file");
     }

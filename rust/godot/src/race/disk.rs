@@ -10,6 +10,7 @@ use godot::classes::{DirAccess, ProjectSettings};
 use godot::global::Error;
 use godot::prelude::*;
 
+use crate::engine::browser;
 use crate::engine::files::{self, Failure};
 
 /// A save holds the lock for milliseconds. One that holds it for this many is stopped in a debugger,
@@ -51,11 +52,13 @@ impl Disk for GodotDisk {
 
     fn rename(&self, from: &str, to: &str) -> Result<(), FileError> {
         std::fs::rename(system_path(from)?, system_path(to)?)
+            .map(|()| browser::keep_changed_files())
             .map_err(|error| from_io(from, "rename the file", &error))
     }
 
     fn remove(&self, path: &str) -> Result<(), FileError> {
         std::fs::remove_file(system_path(path)?)
+            .map(|()| browser::keep_changed_files())
             .map_err(|error| from_io(path, "delete the file", &error))
     }
 

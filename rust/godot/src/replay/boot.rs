@@ -11,7 +11,7 @@ use godot::prelude::*;
 
 use super::recording::SReplayRecording;
 use super::user_folder::{self, StandInFolder};
-use super::{settings, start};
+use super::{launch, settings, start};
 use crate::engine::files::Failure;
 
 /// What the command line asks for.
@@ -51,15 +51,14 @@ pub(super) fn argument(name: &str) -> Option<GString> {
     arguments.as_slice().iter().find_map(value)
 }
 
-/// A file's path. The engine changes to the project's folder, so a relative one is taken from
-/// where the shell was.
+/// A file's path. A relative one starts where the command was given.
 fn path(name: &str) -> Option<GString> {
     let path = argument(name)?;
-    let folder = Os::singleton().get_environment("PWD");
-    match path.is_relative_path() && !path.is_empty() && !folder.is_empty() {
-        true => Some(folder.path_join(&path)),
-        false => Some(path),
+    if path.is_absolute_path() || path.is_empty() {
+        return Some(path);
     }
+    let folder = GString::from(&*launch::starting_folder().to_string_lossy());
+    Some(folder.path_join(&path))
 }
 
 /// Reads the command line. Call it before any script is loaded.

@@ -67,7 +67,12 @@ impl Requester for SReplayNode {
             Request::SetPaused(paused) => this.get_tree().set_pause(paused),
             Request::SetPhysicsActive(active) => scene::set_physics_active(active),
             Request::SetClock(clock) => {
-                set_game_tick_rate(with_engine(this, |it| it.tick_rate));
+                set_game_tick_rate(with_engine(this, |it| {
+                    if let Some(lockstep) = &mut it.lockstep {
+                        lockstep.follow_clock(clock);
+                    }
+                    it.tick_rate
+                }));
                 engine_clock::write(clock);
             }
             Request::RestoreClock(clock) => {

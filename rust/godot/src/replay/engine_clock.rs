@@ -4,6 +4,9 @@ use ghost_core::replay::session::EngineClock;
 use godot::classes::{Engine, Os, RenderingServer};
 use godot::prelude::*;
 
+use super::launch;
+use crate::engine::browser::{self, FrameTiming};
+
 pub(super) fn read() -> EngineClock {
     let engine = Engine::singleton();
     EngineClock {
@@ -33,6 +36,7 @@ pub(super) struct LockstepSettings {
     smooths_deltas: bool,
     idle_sleep_usec: i32,
     draws: bool,
+    frame_timing: FrameTiming,
 }
 
 impl LockstepSettings {
@@ -42,6 +46,7 @@ impl LockstepSettings {
             smooths_deltas: os.is_delta_smoothing_enabled(),
             idle_sleep_usec: os.get_low_processor_usage_mode_sleep_usec(),
             draws: RenderingServer::singleton().is_render_loop_enabled(),
+            frame_timing: FrameTiming::WithScreen,
         };
         // Lockstep must know the frame times that the engine works with.
         os.set_delta_smoothing(false);
@@ -54,7 +59,24 @@ impl LockstepSettings {
         RenderingServer::singleton().set_render_loop_enabled(draws && self.draws);
     }
 
-    pub fn give_back(self) {
+    /// A browser runs one frame for each refresh of the screen. That is too few for a game that is
+    /// catching up or seeking, which lockstep gives no `max_fps`.
+    pub fn follow_clock(&mut self, clock: EngineClock) {
+        self.set_frame_timing(match clock.max_fps {
+            0 => FrameTiming::AtOnce,
+            _ => FrameTiming::WithScreen,
+        });
+    }
+
+    fn set_frame_timing(&mut self, timing: FrameTiming) {
+        if timing != self.frame_timing && Engine::singleton().get_process_frames() > 0 {
+            self.frame_timing = timing;
+            browser::set_frame_timing(timing);
+        }
+    }
+
+    pub fn give_back(mut self) {
+        self.set_frame_timing(FrameTiming::WithScreen);
         let mut os = Os::singleton();
         os.set_delta_smoothing(self.smooths_deltas);
         os.set_low_processor_usage_mode_sleep_usec(self.idle_sleep_usec);
@@ -62,8 +84,7 @@ impl LockstepSettings {
     }
 }
 
-/// The argument of `--fixed-fps`, which the engine keeps from scripts.
+/// The argument of `--fixed-fps`.
 pub(super) fn fixed_fps() -> Option<u32> {
-    let mut arguments = std::env::args_os().skip_while(|argument| argument != "--fixed-fps");
-    arguments.nth(1)?.to_str()?.parse().ok()
+    launch::engine_option("--fixed-fps")?.to_str()?.parse().ok()
 }

@@ -19,6 +19,7 @@ mod game_values;
 mod hook_nodes;
 mod hooks;
 mod input;
+mod launch;
 mod maths_print;
 mod navigation;
 mod nodes;

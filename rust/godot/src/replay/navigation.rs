@@ -3,8 +3,10 @@
 //! Since Godot 4.4 they are built on threads, and arrive some ticks later, how many being up to the
 //! wall clock.
 
-use godot::classes::{Engine, ProjectSettings};
+use godot::classes::ProjectSettings;
 use godot::prelude::*;
+
+use crate::engine::optional_parts;
 
 const SETTINGS: [&str; 2] = [
     "navigation/world/map_use_async_iterations",
@@ -39,15 +41,8 @@ impl SynchronousNavigation {
 
 /// By name, since a template may lack the servers and an older engine the methods.
 fn set_existing([maps_are_async, regions_are_async]: [bool; 2]) {
-    let engine = Engine::singleton();
-    for name in ["NavigationServer2D", "NavigationServer3D"] {
-        let Some(mut server) = engine
-            .has_singleton(name)
-            .then(|| engine.get_singleton(name))
-            .flatten()
-        else {
-            continue;
-        };
+    let names = ["NavigationServer2D", "NavigationServer3D"];
+    for mut server in names.into_iter().filter_map(optional_parts::server) {
         let mut call = |method: &str, arguments: &[Variant]| {
             let result = server
                 .has_method(method)

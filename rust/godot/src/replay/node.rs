@@ -51,6 +51,9 @@ pub struct SReplayNode {
     /// As `Input.emulate_touch_from_mouse`.
     #[var(get = emulate_touch_from_mouse_getter, set = emulate_touch_from_mouse_setter)]
     emulate_touch_from_mouse: PhantomVar<bool>,
+    /// As `Input.ignore_joypad_on_unfocused_application` of Godot 4.7.
+    #[var(get = ignore_joypad_getter, set = ignore_joypad_setter)]
+    ignore_joypad_on_unfocused_application: PhantomVar<bool>,
 
     /// Nodes in a thread group poll at the same time, so every method takes `Gd<Self>`, and only
     /// `state_lock` borrows the node.
@@ -66,13 +69,15 @@ accessors_without_borrow! {
         resync_snapshots_getter => get_resync_snapshots,
         use_accumulated_input_getter => is_using_accumulated_input,
         emulate_mouse_from_touch_getter => is_emulating_mouse_from_touch,
-        emulate_touch_from_mouse_getter => is_emulating_touch_from_mouse
+        emulate_touch_from_mouse_getter => is_emulating_touch_from_mouse,
+        ignore_joypad_getter => is_ignoring_joypad_on_unfocused_application
     }
     set {
         resync_snapshots_setter => set_resync_snapshots,
         use_accumulated_input_setter => set_use_accumulated_input,
         emulate_mouse_from_touch_setter => set_emulate_mouse_from_touch,
-        emulate_touch_from_mouse_setter => set_emulate_touch_from_mouse
+        emulate_touch_from_mouse_setter => set_emulate_touch_from_mouse,
+        ignore_joypad_setter => set_ignore_joypad_on_unfocused_application
     }
 }
 
@@ -176,6 +181,24 @@ impl SReplayNode {
     fn set_emulate_touch_from_mouse(_this: Gd<Self>, enable: bool) {
         Input::singleton().set_emulate_touch_from_mouse(enable);
     }
+
+    /// As `Input.is_ignoring_joypad_on_unfocused_application()` of Godot 4.7.
+    #[func(gd_self)]
+    fn is_ignoring_joypad_on_unfocused_application(_this: Gd<Self>) -> bool {
+        // Debuggers read every property, so an older Godot gives `false` and no error.
+        Input::singleton()
+            .get("ignore_joypad_on_unfocused_application")
+            .booleanize()
+    }
+
+    /// As `Input.set_ignore_joypad_on_unfocused_application()` of Godot 4.7.
+    #[func(gd_self)]
+    fn set_ignore_joypad_on_unfocused_application(_this: Gd<Self>, enable: bool) {
+        Input::singleton().set(
+            "ignore_joypad_on_unfocused_application",
+            &enable.to_variant(),
+        );
+    }
 }
 
 impl SReplayNode {
@@ -187,6 +210,7 @@ impl SReplayNode {
             use_accumulated_input: PhantomVar::default(),
             emulate_mouse_from_touch: PhantomVar::default(),
             emulate_touch_from_mouse: PhantomVar::default(),
+            ignore_joypad_on_unfocused_application: PhantomVar::default(),
             state: StateHome::new(state),
             base,
         }

@@ -2,11 +2,12 @@
 
 use godot::classes::object::ConnectFlags;
 use godot::classes::{
-    DisplayServer, PhysicsServer2D, PhysicsServer3D, ProjectSettings, RenderingServer,
-    ResourceLoader, Window, World2D, World3D,
+    DisplayServer, ProjectSettings, RenderingServer, ResourceLoader, Window, World2D, World3D,
 };
 use godot::global::Error;
 use godot::prelude::*;
+
+use crate::engine::optional_parts;
 
 use crate::engine::files::Failure;
 
@@ -41,12 +42,14 @@ pub(super) fn load_afresh(
     on_unloaded();
     // The old worlds must outlive the swap.
     let old = (root.get_world_2d(), root.get_world_3d());
-    let mut world = World3D::new_gd();
-    if let Some(old) = &old.1 {
-        world.set_fallback_environment(old.get_fallback_environment().as_ref());
-    }
     root.set_world_2d(&World2D::new_gd());
-    root.set_world_3d(&world);
+    if optional_parts::has_3d() {
+        let mut world = World3D::new_gd();
+        if let Some(old) = &old.1 {
+            world.set_fallback_environment(old.get_fallback_environment().as_ref());
+        }
+        root.set_world_3d(&world);
+    }
     // Freeing a space flushes the server's pending shapes, which would reorder the new ones.
     drop(old);
     reseed(seed);
@@ -67,8 +70,10 @@ pub(super) fn load_afresh(
 }
 
 pub(super) fn set_physics_active(active: bool) {
-    PhysicsServer2D::singleton().set_active(active);
-    PhysicsServer3D::singleton().set_active(active);
+    let names = ["PhysicsServer2D", "PhysicsServer3D"];
+    for mut server in names.into_iter().filter_map(optional_parts::server) {
+        server.call("set_active", vslice![active]);
+    }
 }
 
 pub(super) fn reseed(seed: Option<i64>) {

@@ -8,6 +8,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::recording::SReplayRecording;
+use crate::engine::browser;
 use crate::engine::files::{self, Failure};
 use crate::engine::shared_state::SharedState;
 
@@ -25,10 +26,9 @@ impl StreamFile {
         recording: &Gd<SReplayRecording>,
     ) -> Result<Self, Failure> {
         let (stream, head) = ReplayStream::start(recorder, recording.state().plain_user_data()?);
+        let system_path = files::system_path(&path)?;
         files::write(&path, &head)?;
-        let file = File::options()
-            .append(true)
-            .open(files::system_path(&path)?);
+        let file = File::options().append(true).open(system_path);
         let file = file.map_err(|error| failure(&path, &error))?;
         Ok(Self { path, file, stream })
     }
@@ -36,6 +36,7 @@ impl StreamFile {
     /// Hands what is new to the system, which keeps it if the game is killed.
     pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Result<(), Failure> {
         let written = self.file.write_all(&self.stream.flush(recorder));
+        browser::keep_changed_files();
         written.map_err(|error| failure(&self.path, &error))
     }
 

@@ -77,11 +77,42 @@ pub(super) fn read_files() -> Vec<UserFile> {
     stored
 }
 
+/// The project's own `SETTINGS`, which it gets back when this is dropped.
+#[derive(Debug)]
+struct OwnSettings([Variant; 3]);
+
+impl OwnSettings {
+    fn keep() -> Self {
+        Self(SETTINGS.map(|name| ProjectSettings::singleton().get_setting(name)))
+    }
+
+    /// Moves `user://` to the folder of that name, and returns where the system has put it.
+    fn move_user_folder(&self, name: &str) -> PathBuf {
+        let mut project = ProjectSettings::singleton();
+        // A project without a name cannot have a folder of its own.
+        if self.0[0].to_string().is_empty() {
+            project.set_setting(SETTINGS[0], &STAND_IN_NAME.to_variant());
+        }
+        project.set_setting(SETTINGS[1], &true.to_variant());
+        project.set_setting(SETTINGS[2], &name.to_variant());
+        user_folder()
+    }
+}
+
+impl Drop for OwnSettings {
+    fn drop(&mut self) {
+        for (name, value) in SETTINGS.into_iter().zip(&self.0) {
+            ProjectSettings::singleton().set_setting(name, value);
+        }
+    }
+}
+
 /// A temporary folder that is `user://` until this is dropped.
 #[derive(Debug)]
 pub(super) struct StandInFolder {
-    folder: PathBuf,
-    own_settings: [Variant; 3],
+    _own_settings: OwnSettings,
+    /// What cannot be removed with this is abandoned, and goes another day.
+    folder: tempfile::TempDir,
 }
 
 impl StandInFolder {
@@ -109,66 +140,43 @@ impl StandInFolder {
     }
 
     fn make() -> std::io::Result<Self> {
-        let parent = PathBuf::from(Os::singleton().get_data_dir().to_string()).join(STAND_INS);
+        let own_settings = OwnSettings::keep();
+        let parent = own_settings.move_user_folder(STAND_INS);
+        if !parent.ends_with(STAND_INS) {
+            let cause = "this system keeps user:// in one place";
+            return Err(std::io::Error::other(cause));
+        }
         std::fs::create_dir_all(&parent)?;
         remove_abandoned(&parent);
-        let folder = tempfile::Builder::new()
-            .prefix("user")
-            .tempdir_in(parent)?
-            .keep();
-        let custom = format!(
-            "{STAND_INS}/{}",
-            folder.file_name().unwrap_or_default().display()
-        );
-        let mut project = ProjectSettings::singleton();
-        let own_settings = SETTINGS.map(|name| project.get_setting(name));
-        // A project without a name cannot have a folder of its own.
-        if own_settings[0].to_string().is_empty() {
-            project.set_setting(SETTINGS[0], &STAND_IN_NAME.to_variant());
-        }
-        project.set_setting(SETTINGS[1], &true.to_variant());
-        project.set_setting(SETTINGS[2], &custom.to_variant());
-        let stand_in = Self {
+        let folder = tempfile::Builder::new().prefix("user").tempdir_in(parent)?;
+        let name = folder.path().file_name().unwrap_or_default().display();
+        own_settings.move_user_folder(&format!("{STAND_INS}/{name}"));
+        Ok(Self {
+            _own_settings: own_settings,
             folder,
-            own_settings,
-        };
-        match user_folder() == stand_in.folder {
-            true => Ok(stand_in),
-            false => Err(std::io::Error::other(
-                "this system keeps user:// in one place",
-            )),
-        }
+        })
     }
 
     fn fill(&self, own_folder: &Path, recorded: Option<&[UserFile]>) -> std::io::Result<()> {
+        let folder = self.folder.path();
         for (path, entry) in entries(own_folder) {
             let is_cache = UserFile::is_never_stored(&format!("{path}/x"));
             // The renderer expects the folders of its caches, which it made at the start.
             if entry.file_type().is_dir() && (is_cache || recorded.is_none()) {
-                std::fs::create_dir_all(self.folder.join(path))?;
+                std::fs::create_dir_all(folder.join(path))?;
             } else if entry.file_type().is_file()
                 && recorded.is_none()
                 && !UserFile::is_never_stored(&path)
             {
-                std::fs::copy(entry.path(), self.folder.join(path))?;
+                std::fs::copy(entry.path(), folder.join(path))?;
             }
         }
         for file in recorded.into_iter().flatten() {
-            let path = self.folder.join(&file.path);
-            std::fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
+            let path = folder.join(&file.path);
+            std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
             std::fs::write(path, &file.bytes)?;
         }
         Ok(())
-    }
-}
-
-impl Drop for StandInFolder {
-    fn drop(&mut self) {
-        for (name, value) in SETTINGS.into_iter().zip(&self.own_settings) {
-            ProjectSettings::singleton().set_setting(name, value);
-        }
-        // What cannot be removed now is abandoned, and goes another day.
-        let _ = std::fs::remove_dir_all(&self.folder);
     }
 }
 

@@ -60,15 +60,27 @@ pub(crate) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
             _ => None,
         };
         if role != Some(TreeNodeRole::Animation) {
-            pending.extend(
-                children(&node)
-                    .into_iter()
-                    .map(|(name, child)| (format!("{path}{name}/"), child)),
-            );
+            let below = |(key, child): (String, _)| {
+                (format!("{path}{}/", name_in_parameters(&node, &key)), child)
+            };
+            pending.extend(children(&node).into_iter().map(below));
         }
         found.extend(role.map(|role| TreeNode { path, role, node }));
     }
     found
+}
+
+/// `key` is a child's name, or a blend point's number. Since Godot 4.7 a point has a name too, under
+/// which the tree lists its parameters.
+fn name_in_parameters(parent: &Gd<AnimationNode>, key: &str) -> String {
+    let is_blend_space = parent.has_method("get_blend_point_name");
+    match key.parse::<i32>().ok().filter(|_| is_blend_space) {
+        Some(point) => parent
+            .clone()
+            .call("get_blend_point_name", vslice![point])
+            .to_string(),
+        None => key.to_owned(),
+    }
 }
 
 /// The resource name of the small tree that stands in for one animation.

@@ -11,6 +11,7 @@ use godot::prelude::*;
 
 use super::pose::identity;
 use super::target_sampler::{RecordedParts, TargetSampler};
+use crate::engine::background::MAY_START_THREADS;
 use crate::engine::spatial::PoseReader;
 
 /// Why a recording ended by itself.
@@ -67,7 +68,7 @@ impl GhostRecording {
             .pose(&mut PoseReader::default(), settings.space)
             .ok_or(RecordingError::BadPose)?;
         let capture = GhostCapture::new(settings, pose, identity(settings.space))?;
-        let mut capture = CaptureWorker::new(capture, settings.is_clip);
+        let mut capture = CaptureWorker::new(capture, settings.is_clip && MAY_START_THREADS);
         let mut sampler = Box::new(TargetSampler::start(recorder, parts, &settings));
         capture.push(sampler.out.writer.take())?;
         Ok(Self(Rc::new(RefCell::new(RecordingProgress {

@@ -1,9 +1,9 @@
-//! The methods of `Input` that do something. Each goes by name, since some are newer than the
-//! oldest Godot that the library loads in, and holds no borrow, since some run the game's handlers.
+//! The methods of `Input` that do something. None holds a borrow, since some run the game's handlers.
 
-use godot::classes::{Input, InputEvent};
+use godot::classes::InputEvent;
 use godot::prelude::*;
 
+use super::routing::call_input;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::state::Activity;
 
@@ -23,7 +23,7 @@ fn forward(this: &Gd<SReplayNode>, when: When, method: &str, arguments: &[Varian
         _ => true,
     };
     if is_allowed {
-        Input::singleton().call(method, arguments);
+        call_input(method, arguments);
     }
 }
 
@@ -216,6 +216,65 @@ impl SReplayNode {
     #[func(gd_self)]
     fn set_joy_light(this: Gd<Self>, device: i32, color: Color) {
         forward(&this, When::Always, "set_joy_light", vslice![device, color]);
+    }
+
+    /// As `Input.set_joy_motion_sensors_enabled()` of Godot 4.7.
+    #[func(gd_self)]
+    fn set_joy_motion_sensors_enabled(this: Gd<Self>, device: i32, enable: bool) {
+        forward(
+            &this,
+            When::Always,
+            "set_joy_motion_sensors_enabled",
+            vslice![device, enable],
+        );
+    }
+
+    /// As `Input.start_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    #[func(gd_self)]
+    fn start_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) {
+        forward(
+            &this,
+            When::NotInReplay,
+            "start_joy_motion_sensors_calibration",
+            vslice![device],
+        );
+    }
+
+    /// As `Input.stop_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    #[func(gd_self)]
+    fn stop_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) {
+        forward(
+            &this,
+            When::NotInReplay,
+            "stop_joy_motion_sensors_calibration",
+            vslice![device],
+        );
+    }
+
+    /// As `Input.clear_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    #[func(gd_self)]
+    fn clear_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) {
+        forward(
+            &this,
+            When::NotInReplay,
+            "clear_joy_motion_sensors_calibration",
+            vslice![device],
+        );
+    }
+
+    /// As `Input.set_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    #[func(gd_self)]
+    fn set_joy_motion_sensors_calibration(
+        this: Gd<Self>,
+        device: i32,
+        calibration_info: AnyDictionary,
+    ) {
+        forward(
+            &this,
+            When::NotInReplay,
+            "set_joy_motion_sensors_calibration",
+            vslice![device, calibration_info],
+        );
     }
 
     /// As `Input.add_joy_mapping()`.

@@ -1,13 +1,12 @@
 //! The methods of `Input` that ask.
 
-use ghost_core::replay::{InputReading, InputSource, stick_vector};
+use ghost_core::replay::{InputSource, stick_vector};
 use godot::classes::InputEvent;
 use godot::prelude::*;
 
-use super::routing::{ask, deadzone_of, point, poll, poll_action, poll_with};
+use super::routing::{ask, deadzone_of, point, poll, poll_action, poll_by_name};
 use crate::replay::input::ffi::ActionQuery;
 use crate::replay::node::{SReplayNode, WithState};
-use crate::replay::state::AutoloadState;
 
 #[godot_api(secondary)]
 impl SReplayNode {
@@ -56,19 +55,13 @@ impl SReplayNode {
         #[opt(default = false)] exact_match: bool,
     ) -> bool {
         let source = InputSource::PressedByEvent(action.to_string());
-        let ask_input = |state: &mut AutoloadState| {
-            state
-                .input
-                .call(
-                    "is_action_just_pressed_by_event",
-                    vslice![action, event, exact_match],
-                )
-                .booleanize()
-        };
-        poll_with(&mut this.state(), &source, |state| {
-            InputReading::from_bits(ask_input(state))
-        })
-        .pressed()
+        let method = "is_action_just_pressed_by_event";
+        poll_by_name(
+            &mut this.state(),
+            &source,
+            method,
+            vslice![action, event, exact_match],
+        )
     }
 
     /// As `Input.is_action_just_released_by_event()`.
@@ -80,19 +73,13 @@ impl SReplayNode {
         #[opt(default = false)] exact_match: bool,
     ) -> bool {
         let source = InputSource::ReleasedByEvent(action.to_string());
-        let ask_input = |state: &mut AutoloadState| {
-            state
-                .input
-                .call(
-                    "is_action_just_released_by_event",
-                    vslice![action, event, exact_match],
-                )
-                .booleanize()
-        };
-        poll_with(&mut this.state(), &source, |state| {
-            InputReading::from_bits(ask_input(state))
-        })
-        .pressed()
+        let method = "is_action_just_released_by_event";
+        poll_by_name(
+            &mut this.state(),
+            &source,
+            method,
+            vslice![action, event, exact_match],
+        )
     }
 
     /// As `Input.is_anything_pressed()`.
@@ -249,6 +236,102 @@ impl SReplayNode {
             "get_joy_vibration_duration",
             vslice![device],
         )
+    }
+
+    /// As `Input.get_joy_vibration_remaining_duration()` of Godot 4.7.
+    #[func(gd_self)]
+    fn get_joy_vibration_remaining_duration(this: Gd<Self>, device: i32) -> f64 {
+        ask(
+            &mut this.state(),
+            "get_joy_vibration_remaining_duration",
+            vslice![device],
+        )
+    }
+
+    /// As `Input.has_joy_vibration()` of Godot 4.7.
+    #[func(gd_self)]
+    fn has_joy_vibration(this: Gd<Self>, device: i32) -> bool {
+        ask(&mut this.state(), "has_joy_vibration", vslice![device])
+    }
+
+    /// As `Input.is_joy_vibrating()` of Godot 4.7.
+    #[func(gd_self)]
+    fn is_joy_vibrating(this: Gd<Self>, device: i32) -> bool {
+        ask(&mut this.state(), "is_joy_vibrating", vslice![device])
+    }
+
+    /// As `Input.has_joy_motion_sensors()` of Godot 4.7.
+    #[func(gd_self)]
+    fn has_joy_motion_sensors(this: Gd<Self>, device: i32) -> bool {
+        ask(&mut this.state(), "has_joy_motion_sensors", vslice![device])
+    }
+
+    /// As `Input.is_joy_motion_sensors_enabled()` of Godot 4.7.
+    #[func(gd_self)]
+    fn is_joy_motion_sensors_enabled(this: Gd<Self>, device: i32) -> bool {
+        ask(
+            &mut this.state(),
+            "is_joy_motion_sensors_enabled",
+            vslice![device],
+        )
+    }
+
+    /// As `Input.is_joy_motion_sensors_calibrating()` of Godot 4.7.
+    #[func(gd_self)]
+    fn is_joy_motion_sensors_calibrating(this: Gd<Self>, device: i32) -> bool {
+        ask(
+            &mut this.state(),
+            "is_joy_motion_sensors_calibrating",
+            vslice![device],
+        )
+    }
+
+    /// As `Input.is_joy_motion_sensors_calibrated()` of Godot 4.7.
+    #[func(gd_self)]
+    fn is_joy_motion_sensors_calibrated(this: Gd<Self>, device: i32) -> bool {
+        ask(
+            &mut this.state(),
+            "is_joy_motion_sensors_calibrated",
+            vslice![device],
+        )
+    }
+
+    /// As `Input.get_joy_motion_sensors_calibration()` of Godot 4.7.
+    #[func(gd_self)]
+    fn get_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) -> VarDictionary {
+        ask(
+            &mut this.state(),
+            "get_joy_motion_sensors_calibration",
+            vslice![device],
+        )
+    }
+
+    /// As `Input.get_joy_motion_sensors_rate()` of Godot 4.7.
+    #[func(gd_self)]
+    fn get_joy_motion_sensors_rate(this: Gd<Self>, device: i32) -> f64 {
+        ask(
+            &mut this.state(),
+            "get_joy_motion_sensors_rate",
+            vslice![device],
+        )
+    }
+
+    /// As `Input.get_joy_accelerometer()` of Godot 4.7.
+    #[func(gd_self)]
+    fn get_joy_accelerometer(this: Gd<Self>, device: i32) -> Vector3 {
+        ask(&mut this.state(), "get_joy_accelerometer", vslice![device])
+    }
+
+    /// As `Input.get_joy_gravity()` of Godot 4.7.
+    #[func(gd_self)]
+    fn get_joy_gravity(this: Gd<Self>, device: i32) -> Vector3 {
+        ask(&mut this.state(), "get_joy_gravity", vslice![device])
+    }
+
+    /// As `Input.get_joy_gyroscope()` of Godot 4.7.
+    #[func(gd_self)]
+    fn get_joy_gyroscope(this: Gd<Self>, device: i32) -> Vector3 {
+        ask(&mut this.state(), "get_joy_gyroscope", vslice![device])
     }
 
     /// As `Input.should_ignore_device()`.

@@ -33,7 +33,7 @@ pub(super) fn poll_action(
 }
 
 /// Polls a source that `read_live` reads from the engine.
-pub(super) fn poll_with(
+fn poll_with(
     state: &mut AutoloadState,
     source: &InputSource,
     read_live: impl FnOnce(&mut AutoloadState) -> InputReading,
@@ -54,6 +54,17 @@ pub(super) fn poll(state: &mut AutoloadState, source: &InputSource) -> InputRead
     })
 }
 
+/// Polls a flag that a method of `Input` gives.
+pub(super) fn poll_by_name(
+    state: &mut AutoloadState,
+    source: &InputSource,
+    method: &str,
+    arguments: &[Variant],
+) -> bool {
+    let read_live = |_: &mut _| InputReading::from_bits(call_input(method, arguments).booleanize());
+    poll_with(state, source, read_live).pressed()
+}
+
 pub(super) fn point(state: &mut AutoloadState, source: &InputSource) -> Vector2 {
     let [x, y, _] = poll(state, source).floats();
     Vector2::new(x, y)
@@ -71,13 +82,23 @@ pub(super) fn deadzone_of(state: &mut AutoloadState, action: &StringName) -> f32
     deadzone
 }
 
+/// Calls `Input` by name, since some of its methods are newer than the oldest Godot that loads us.
+pub(super) fn call_input(method: &str, arguments: &[Variant]) -> Variant {
+    let mut input = Input::singleton();
+    if !input.has_method(method) {
+        godot_error!("SReplay.{method}(): Input has no such method in this version of Godot.");
+        return Variant::nil();
+    }
+    input.call(method, arguments)
+}
+
 /// Asks `Input` by name, and treats the answer as a capture.
 pub(super) fn ask<T: FromGodot + Default>(
     state: &mut AutoloadState,
     method: &str,
     arguments: &[Variant],
 ) -> T {
-    let mut answer = Input::singleton().call(method, arguments);
+    let mut answer = call_input(method, arguments);
     if state.mode() != Mode::Off {
         let arguments: Vec<_> = arguments.iter().map(Variant::to_string).collect();
         let key = format!("Input.{method}({})", arguments.join(", "));

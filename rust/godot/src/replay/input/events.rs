@@ -1,12 +1,21 @@
 //! Godot's input events to and from the core's.
 
+use std::sync::LazyLock;
+
 use ghost_core::replay::session::IncomingEvent;
-use ghost_core::replay::{Event, EventField, EventKind, FieldType};
+use ghost_core::replay::{DeviceIds, Event, EventField, EventKind, FieldType};
 use godot::classes::{ClassDb, InputEvent, InputEventAction, InputEventMouseMotion};
 use godot::global::MouseButtonMask;
 use godot::prelude::*;
 
 use crate::engine::variant::to_gstring;
+
+static DEVICE_IDS: LazyLock<DeviceIds> = LazyLock::new(|| {
+    match ClassDb::singleton().class_has_integer_constant("InputEvent", "DEVICE_ID_KEYBOARD") {
+        true => DeviceIds::Separate,
+        false => DeviceIds::AllZero,
+    }
+});
 
 /// The kind of an event, if it is one that a replay can hold.
 pub(in crate::replay) fn kind_of(event: &Gd<InputEvent>) -> Option<EventKind> {
@@ -62,6 +71,7 @@ pub(in crate::replay) fn make(event: &Event) -> Option<Gd<InputEvent>> {
         };
         made.set(field.name(), &value);
     }
+    made.set_device(DEVICE_IDS.device_of(event));
     if event.kind == EventKind::Action {
         made.set("action", &to_gstring(&event.action).to_variant());
     }
@@ -136,7 +146,7 @@ fn make_motion(event: &Event) -> Gd<InputEventMouseMotion> {
         ctrl,
         meta,
         mask,
-        device,
+        _device,
         window,
         pressure,
         vectors @ ..,
@@ -151,7 +161,7 @@ fn make_motion(event: &Event) -> Gd<InputEventMouseMotion> {
     motion.set_ctrl_pressed(ctrl != 0);
     motion.set_meta_pressed(meta != 0);
     motion.set_button_mask(MouseButtonMask::from_ord(mask.into()));
-    motion.set_device(device as i32);
+    motion.set_device(DEVICE_IDS.device_of(event));
     motion.set_window_id((window as i32).into());
     motion.set_pressure(f32::from_bits(pressure));
     motion.set_tilt(vector(0));

@@ -1,0 +1,53 @@
+//! How the game was started: the engine's own options, and the folder that the command was given in.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+/// The value of one of the engine's options, which it keeps from scripts.
+pub(super) fn engine_option(name: &str) -> Option<OsString> {
+    let arguments = env::args_os().take_while(|argument| argument != "--" && argument != "++");
+    arguments.skip_while(|argument| argument != name).nth(1)
+}
+
+/// The folder that the game was started from.
+///
+/// The engine has changed to the game's folder before it loads us, and keeps no note of the old one.
+/// `PWD` has that, but Windows has no `PWD`, and a program that starts another can pass on a stale
+/// one. So it is checked against the path by which the command reached the game, and failing that,
+/// this path is followed back. The last resort is the game's folder.
+pub(super) fn starting_folder() -> PathBuf {
+    let current = env::current_dir().unwrap_or_default();
+    let Some(way_in) = way_in(&current) else {
+        return current;
+    };
+    let shell = env::var_os("PWD").map(PathBuf::from);
+    let shell = shell.filter(|folder| folder.is_absolute());
+    let steps = way_in.components().filter(|it| *it != Component::CurDir);
+    let back = current.ancestors().nth(steps.count()).map(Path::to_owned);
+    let leads_here = |folder: &PathBuf| is_same_folder(&folder.join(&way_in), &current);
+    let back = back.filter(|_| way_in.is_relative());
+    let confirmed = shell.clone().into_iter().chain(back).find(leads_here);
+    confirmed.or(shell).unwrap_or(current.clone())
+}
+
+/// The path, as the command gave it, of the folder that the engine changed to. `None` if it stayed.
+fn way_in(current: &Path) -> Option<PathBuf> {
+    if let Some(project) = engine_option("--path") {
+        return Some(project.into());
+    }
+    // An exported game goes to its program's folder, or on macOS to its resources.
+    let program_folder = env::current_exe().ok()?.with_file_name("");
+    let is_current = |part: &&str| is_same_folder(&program_folder.join(part), current);
+    let part = [".", "../Resources"].into_iter().find(is_current)?;
+    let typed = PathBuf::from(env::args_os().next()?).with_file_name("");
+    // A bare name was found on `PATH`, and says nothing of the way.
+    Some(match typed.as_os_str().is_empty() {
+        true => current.to_owned(),
+        false => typed.join(part),
+    })
+}
+
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
