@@ -13,7 +13,8 @@ func _init() -> void:
 	add_button("Circuit", Game.play.bind("circuit"))
 	add_control(HSeparator.new())
 	add_button("Options", func() -> void: open(OptionsMenu.new()))
-	add_button("Quit", func() -> void: get_tree().quit())
+	if not OS.has_feature("web"):
+		add_button("Quit", func() -> void: get_tree().quit())
 
 
 func _back() -> void:

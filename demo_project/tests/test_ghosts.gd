@@ -21,7 +21,9 @@ func test_a_slower_run_is_an_attempt_but_not_the_best() -> void:
 	await tap(KEY_ESCAPE)
 	check(top_screen() is ResultsMenu and top_screen().visible, "back at the results")
 
-	Game.sharing.export_best("user://mine.ghost")
+	Game.sharing.export_best()
+	var dialog: FileDialog = Game.sharing.get_child(0)
+	dialog.file_selected.emit("user://mine.ghost")
 	var data := GhostData.new()
 	check_eq(data.load("user://mine.ghost"), OK, message())
 	check_near(data.get_lap_time(), best, 1e-6)
@@ -31,13 +33,14 @@ func test_a_code_carries_the_best_and_a_name_given_after_it() -> void:
 	await finish("ruins")
 	var time := Game.course.race.get_total_time()
 	Settings.player_name = "Fox"
-	var code := Game.sharing.get_code()
+	var code := Game.sharing.get_text()
 	check(code.length() < 2000, "it fits in a chat: %d characters" % code.length())
 	Game.show_title()
 	await frames(3)
-	await Game.sharing.import_code(code.left(-9))
-	check(message().begins_with("Not imported") and Game.course == null, message())
-	await Game.sharing.import_code("Beat this: %s !" % code)
+	Game.sharing.import_text(code.left(-9))
+	check(message().begins_with("Not shared") and Game.course == null, message())
+	Game.sharing.import_text("Beat this: %s !" % code)
+	await frames(4)
 	check_eq(Game.course.race.get_ghost_time(GhostRace.SOURCE_RIVAL), time)
 	check("Fox" in message(), message())
 	GhostRace.remember_source(GhostRace.SOURCE_PERSONAL_BEST)
@@ -45,14 +48,14 @@ func test_a_code_carries_the_best_and_a_name_given_after_it() -> void:
 
 func test_a_bad_file_or_another_levels_changes_nothing() -> void:
 	await drop("res://project.godot")
-	check(message().begins_with("Not imported"), message())
+	check(message().begins_with("Not "), message())
 	check_eq(Game.course, null)
 	await Game.play("meadow")
 	var source := Game.course.race.source
 	for path: String in ["res://project.godot", "user://missing.ghost", "res://ghosts/ruins.ghost"]:
 		Game.message.say("")
 		await drop(path)
-		check(message().begins_with("Not imported"), message())
+		check(message().begins_with("Not "), message())
 		check_eq(Game.course.race.source, source)
 		check_eq(Game.course.race.get_ghost(GhostRace.SOURCE_RIVAL), null)
 
