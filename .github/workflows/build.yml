@@ -13,49 +13,88 @@ permissions:
 env:
   RUSTUP_TOOLCHAIN: "1.95.0"
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: bash .ci/run
+
+  engine-tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, godot: 4.4.1, asset: linux.x86_64 }
+          - { os: ubuntu-24.04, godot: 4.5.1, asset: linux.x86_64 }
+          - { os: ubuntu-24.04, godot: "4.7", asset: linux.x86_64 }
+          - { os: windows-2025, godot: 4.6.3, asset: win64.exe }
+          - { os: windows-2025, godot: "4.7", asset: win64.exe }
+          - { os: macos-26, godot: 4.6.3, asset: macos.universal }
+          - { os: macos-26, godot: "4.7", asset: macos.universal }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: Get Godot
+        env:
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ matrix.godot }}-stable
+          ASSET: Godot_v${{ matrix.godot }}-stable_${{ matrix.asset }}
+        working-directory: ${{ runner.temp }}
+        run: |
+          gh release download "$TAG" --repo godotengine/godot --pattern "$ASSET.zip"
+          unzip -q "$ASSET.zip"
+          [[ $RUNNER_OS != macOS ]] || ASSET=Godot.app/Contents/MacOS/Godot
+          echo "GODOT=$RUNNER_TEMP/$ASSET" >>"$GITHUB_ENV"
+      # These machines have no graphics card. The demo's own tests need Godot 4.6.
+      - run: cargo xtask test --headless --engine tests/engine
 
   library:
     strategy:
       fail-fast: false
       matrix:
         include:
-          # The older Ubuntu keeps the library within reach of older systems' glibc.
-          - { platform: linux-x86_64, os: ubuntu-22.04, targets: x86_64-unknown-linux-gnu }
-          - { platform: windows-x86_64, os: windows-2022, targets: x86_64-pc-windows-msvc }
-          - { platform: macos, os: macos-15, targets: "aarch64-apple-darwin,x86_64-apple-darwin" }
-          - { platform: android-arm64, os: ubuntu-24.04, targets: aarch64-linux-android }
+          - { platform: linux-x86_64, os: ubuntu-24.04, targets: x86_64-unknown-linux-gnu, program: true }
+          - { platform: linux-arm64, os: ubuntu-24.04, targets: aarch64-unknown-linux-gnu, program: true }
+          - { platform: windows-x86_64, os: windows-2025, targets: x86_64-pc-windows-msvc, program: true }
+          - { platform: macos, os: macos-26, targets: "aarch64-apple-darwin,x86_64-apple-darwin", program: true }
+          - { platform: ios, os: macos-26, targets: aarch64-apple-ios, program: false }
+          - { platform: android-arm64, os: ubuntu-24.04, targets: aarch64-linux-android, program: false }
+          - { platform: web, os: ubuntu-24.04, targets: wasm32-unknown-emscripten, program: false }
+          - { platform: web-threads, os: ubuntu-24.04, targets: wasm32-unknown-emscripten, program: false }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
-    defaults:
-      run:
-        shell: bash
     env:
       PLATFORM: ${{ matrix.platform }}
       TARGETS: ${{ matrix.targets }}
     steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGETS"
+      - uses: actions/checkout@v6
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rust-src --target "$TARGETS"
+      # `cargo xtask` gets Emscripten with it.
+      - uses: mamba-org/setup-micromamba@v2
+        if: startsWith(matrix.platform, 'web')
       - run: cargo xtask build --platform "$PLATFORM"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: library-${{ matrix.platform }}
           path: addons/ghost_replay/bin
           if-no-files-found: error
       - name: Build the ghost program
-        if: matrix.platform != 'android-arm64'
+        if: matrix.program
         run: |
-          cargo install --locked --path rust/cli --root target/program
-          tar -czf "ghost-$PLATFORM.tar.gz" LICENSE -C target/program/bin .
-      - uses: actions/upload-artifact@v4
-        if: matrix.platform != 'android-arm64'
+          cargo xtask build --platform "$PLATFORM" --program target/program
+          cp LICENSE target/program
+          tar -czf "ghost-$PLATFORM.tar.gz" -C target/program .
+      - uses: actions/upload-artifact@v6
+        if: matrix.program
         with:
           name: release-ghost-${{ matrix.platform }}
           path: ghost-${{ matrix.platform }}.tar.gz
@@ -65,22 +104,22 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: library-*
           merge-multiple: true
           path: addons/ghost_replay/bin
       - run: cargo xtask package --prebuilt
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: release-addon
           path: dist/*.zip
 
   release:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [test, package]
+    needs: [test, engine-tests, package]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -89,7 +128,7 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: release-*
           merge-multiple: true

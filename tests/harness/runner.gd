@@ -1,6 +1,9 @@
 @tool
 extends Node
 ## Runs the test or benchmark that ENGINE_TEST names, and prints the lines that xtask judges.
+##
+## A browser has no environment, so an exported game takes `--test=PATH` instead, and
+## `--skip=FUNCTION` for each function that cannot apply there.
 
 
 func _ready() -> void:
@@ -14,6 +17,10 @@ func _ready() -> void:
 ## Runs the file, then quits.
 func run() -> void:
 	var path := OS.get_environment("ENGINE_TEST")
+	var arguments := OS.get_cmdline_user_args()
+	for argument in arguments:
+		if argument.begins_with("--test="):
+			path = argument.trim_prefix("--test=")
 	var script: GDScript = load(path) if path else null
 	var test: Node = script.new() if script and script.can_instantiate() else null
 	if test == null:
@@ -24,7 +31,8 @@ func run() -> void:
 	add_child(test)
 	if test is EngineTest:
 		for function in _test_functions(script):
-			await _run(test, function)
+			if "--skip=" + function not in arguments:
+				await _run(test, function)
 	else:
 		await Callable(test, &"run").call()
 	test.queue_free()

@@ -31,11 +31,16 @@ enum Task {
     Demo(demo::Options),
     /// Run the checks and tests, and end with `N passed, N failed`.
     Test(suite::Options),
+    /// Run the engine tests in games exported for other platforms, and end with `N passed, N failed`.
+    Platforms(suite::platforms::Options),
     /// Build the optimised library into addons/ghost_replay/bin, and the `ghost` program.
     Build {
-        /// Build the library for this platform, and no program.
+        /// Build the library as it ships for this platform, and no program.
         #[arg(long)]
         platform: Option<Platform>,
+        /// Build that platform's `ghost` program into this folder instead.
+        #[arg(long, value_name = "FOLDER", requires = "platform")]
+        program: Option<PathBuf>,
     },
     /// Run the benchmarks, each beside its baseline.
     Bench(bench::Options),
@@ -61,9 +66,13 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Demo(options) => demo::run(&options),
         Task::Test(options) => suite::run(&options),
-        Task::Build { platform } => {
-            let library = package::build(platform.map_or_else(Platform::host, Ok)?)?;
-            println!("{}", library.display());
+        Task::Platforms(options) => suite::platforms::run(&options),
+        Task::Build {
+            platform: Some(platform),
+            program: Some(folder),
+        } => package::Plan::new(platform)?.build_program(&folder.join(platform.program_name())),
+        Task::Build { platform, .. } => {
+            println!("{}", package::build(platform)?.display());
             if platform.is_none() {
                 println!("{}", cargo::program(Profile::Release)?.display());
             }

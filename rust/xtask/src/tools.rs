@@ -79,9 +79,24 @@ pub fn path_with_emscripten() -> Result<OsString> {
 pub fn zig() -> Result<PathBuf> {
     cached(&format!("zig-{ZIG}"), |folder| {
         let mut command = Command::new("python3");
-        command.args(["-m", "pip", "install", "--target"]).arg(folder);
+        command
+            .args(["-m", "pip", "install", "--target"])
+            .arg(folder);
         command.args([&format!("ziglang=={ZIG}"), "cargo-zigbuild"]);
         process::output(&mut command).map(drop)
+    })
+}
+
+/// The script that runs a Windows program.
+pub fn wine() -> Result<PathBuf> {
+    let unpack = |folder: &Path| process::run(script("unpack-wine").arg(folder));
+    Ok(cached("wine", unpack)?.join("wine"))
+}
+
+/// The folder with Debian's arm64 `template`, and `run`, which runs an arm64 program.
+pub fn arm64() -> Result<PathBuf> {
+    cached("arm64", |folder| {
+        process::run(script("unpack-arm64").arg(folder))
     })
 }
 
@@ -97,5 +112,12 @@ pub fn playwright() -> Result<PathBuf> {
 /// Writes a shell script that can be run.
 pub fn write_script(path: &Path, lines: &str) -> Result<()> {
     folders::write(path, format!("#!/bin/sh\n{lines}\n"))?;
-    process::run(Command::new("chmod").arg("+x").arg(path))
+    make_executable(path)
+}
+
+pub fn make_executable(path: &Path) -> Result<()> {
+    match cfg!(unix) {
+        true => process::run(Command::new("chmod").arg("+x").arg(path)),
+        false => Ok(()),
+    }
 }

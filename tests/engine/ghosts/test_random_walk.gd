@@ -1,6 +1,7 @@
 extends "support/ghost_test.gd"
 ## Seeded random calls on a recorder, a player and a crowd, with frees, reparents and calls from
 ## handlers. Misuse may be logged; nothing else may be, and the nodes must still work afterwards.
+# godot 4.5
 
 const SEEDS := 12
 const STEPS := 700

@@ -1,5 +1,6 @@
 extends "replay_test.gd"
 ## Every kind of event, field for field, and what a script flushes during a tick.
+# godot 4.5
 
 const CLASSES := [
 	"Key",

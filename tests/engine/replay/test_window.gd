@@ -1,6 +1,7 @@
 extends "workshop_test.gd"
 ## A game recorded in a window, in real time, plays there and headless.
 # display
+# linux
 # run: --max-fps 90
 # timeout: 180
 

@@ -1,5 +1,7 @@
 //! The descriptions of each Godot version's API, which gdext depends on.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::Value;
 
@@ -8,10 +10,14 @@ use crate::{cargo, folders};
 /// The version that the library is built for.
 pub const OLDEST: &str = "4.4";
 
+/// The folder that has a folder for each version.
+pub fn folder() -> Result<PathBuf> {
+    Ok(cargo::source_of("gdextension-api")?.join("src"))
+}
+
 /// The `extension_api.json` of a version such as "4.4".
 pub fn read(version: &str) -> Result<Value> {
-    let folder = cargo::source_of("gdextension-api")?.join("src");
-    let text = folders::read_text(&folder.join(version).join("extension_api.json"))?;
+    let text = folders::read_text(&folder()?.join(version).join("extension_api.json"))?;
     Ok(serde_json::from_str(&text)?)
 }
 

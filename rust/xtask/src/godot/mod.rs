@@ -3,9 +3,11 @@
 pub mod api_file;
 mod display;
 mod download;
+mod export;
 pub mod log;
 mod project;
 mod script;
+pub mod template;
 
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -16,6 +18,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{folders, process, tools};
 pub use display::Display;
+pub use export::Preset;
 pub use project::Project;
 pub use script::Script;
 
@@ -64,19 +67,15 @@ impl Godot {
         command
     }
 
-    /// The Linux release template: Debian's beside the editor, or one that the editor installed.
-    pub fn release_template(&self) -> Option<PathBuf> {
-        let debian = fs::canonicalize(&self.0)
-            .ok()?
-            .with_file_name("godot-template-release");
-        if debian.is_file() {
-            return Some(debian);
-        }
-        let data = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
-        let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")))?;
-        let number = version(&self.0).ok()?.split_once(".stable")?.0.to_owned();
-        let file = format!("godot/export_templates/{number}.stable/linux_release.x86_64");
-        Some(data.join(file)).filter(|path| path.is_file())
+    pub fn is_at_least(&self, oldest: (u32, u32)) -> bool {
+        version(&self.0).is_ok_and(|version| is_at_least(&version, oldest))
+    }
+
+    /// Such as "4.6.3".
+    fn version_number(&self) -> Result<String> {
+        let version = version(&self.0)?;
+        let is_number = |part: &&str| part.parse::<u32>().is_ok();
+        Ok(Vec::from_iter(version.split('.').take_while(is_number)).join("."))
     }
 }
 

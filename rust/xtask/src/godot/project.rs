@@ -95,8 +95,12 @@ impl Project {
         folders::mirror(&folders::root().join(ADDON), &addon, |file| {
             file.starts_with("bin/")
         })?;
-        folders::copy(library, &addon.join(Platform::host()?.library()))?;
+        self.add_library(Platform::host()?, library)?;
         self.list_extension()
+    }
+
+    pub fn add_library(&self, platform: Platform, library: &Path) -> Result<()> {
+        folders::copy(library, &self.0.join(ADDON).join(platform.library()))
     }
 
     /// Without this list a game does not load the library, and a first import aborts on exit.

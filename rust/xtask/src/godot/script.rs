@@ -13,7 +13,7 @@ pub struct Script {
     /// The path under `res://`.
     pub path: String,
     source: String,
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl Script {
@@ -57,6 +57,11 @@ impl Script {
         self.source
             .lines()
             .any(|line| line.trim_end().strip_prefix("# ") == Some(word))
+    }
+
+    #[cfg(test)]
+    pub fn has_function(&self, name: &str) -> bool {
+        self.source.contains(&format!("\nfunc {name}("))
     }
 
     /// Godot's arguments for each run: one for each line `# run: ARGUMENTS`.

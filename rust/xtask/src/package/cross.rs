@@ -51,13 +51,19 @@ impl Plan {
             Platform::WebThreads | Platform::Ios => "trimmed-api,threads",
             _ => "trimmed-api,threads,help",
         };
-        let selection = ["ghost-godot", "--no-default-features", "--features", features];
+        let selection = [
+            "ghost-godot",
+            "--no-default-features",
+            "--features",
+            features,
+        ];
         self.build(&selection, self.platform.file_name(), path)
     }
 
     /// Builds the `ghost` program and puts it at `path`.
     pub fn build_program(&self, path: &Path) -> Result<()> {
-        self.build(&["ghost"], self.platform.program_name(), path)
+        self.build(&["ghost"], self.platform.program_name(), path)?;
+        tools::make_executable(path)
     }
 
     fn build(&self, selection: &[&str], file_name: &str, path: &Path) -> Result<()> {
@@ -76,13 +82,10 @@ impl Plan {
 impl Target {
     /// Returns the folder that the result is in.
     fn build(&self, platform: Platform, selection: &[&str]) -> Result<PathBuf> {
-        let (profile, panic) = match platform.is_web() {
-            true => ("web", "panic_abort"),
-            false => ("release", "panic_unwind"),
-        };
+        let profile = if platform.is_web() { "web" } else { "release" };
         // Folders apart, because cargo would otherwise build the same crates again and again.
         let (mut command, folder) = match &self.source_toolchain {
-            Some(toolchain) => (cargo_that_builds_std(toolchain, panic), "with-std"),
+            Some(toolchain) => (cargo_of(toolchain), "with-std"),
             None => (cargo::command(), "installed-std"),
         };
         let folder = match platform {
@@ -94,7 +97,10 @@ impl Target {
         command.arg("--target-dir").arg(&folder);
         command.arg("--package").args(selection);
         if platform.is_web() {
+            command.arg("-Zbuild-std=std,panic_abort");
             command.arg("-Zbuild-std-features=optimize_for_size");
+        } else if self.source_toolchain.is_some() {
+            command.arg("-Zbuild-std=std,panic_unwind");
         }
         command.env("GDRUST_GODOT_API_JSON", trimmed_api::write()?);
         self.linking.apply(&mut command);
@@ -103,11 +109,10 @@ impl Target {
     }
 }
 
-fn cargo_that_builds_std(toolchain: &Path, panic: &str) -> Command {
+/// A cargo that takes the unstable options with which the standard library is built.
+fn cargo_of(toolchain: &Path) -> Command {
     let mut command = Command::new(toolchain.join("bin/cargo"));
-    command
-        .current_dir(folders::root())
-        .arg(format!("-Zbuild-std=std,{panic}"));
+    command.current_dir(folders::root());
     command
         .env("RUSTC", toolchain.join("bin/rustc"))
         .env("RUSTC_BOOTSTRAP", "1");

@@ -14,6 +14,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::archive;
+use crate::cargo::{self, Profile};
 use crate::folders::{self, ADDON};
 use crate::platform::Platform;
 pub use cross::Plan;
@@ -48,10 +49,14 @@ fn in_addon(file: &str) -> PathBuf {
     folders::root().join(ADDON).join(file)
 }
 
-/// Builds the optimised library into the addon, with its notices, and returns its path.
-pub fn build(platform: Platform) -> Result<PathBuf> {
-    let library = in_addon(&platform.library());
-    Plan::new(platform)?.build_library(&library)?;
+/// Builds the optimised library into the addon, with its notices, and returns its path. With no
+/// platform it is for this machine alone, which needs no tool but Rust.
+pub fn build(platform: Option<Platform>) -> Result<PathBuf> {
+    let library = in_addon(&platform.map_or_else(Platform::host, Ok)?.library());
+    match platform {
+        Some(platform) => Plan::new(platform)?.build_library(&library)?,
+        None => folders::copy(&cargo::library(Profile::Release)?, &library)?,
+    }
     folders::write(&in_addon(NOTICES), notices::text()?)?;
     Ok(library)
 }

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::godot::api_file::{self, list, name};
 use crate::{cargo, folders};
@@ -17,19 +18,22 @@ use crate::{cargo, folders};
 /// Writes the file, and returns its path. gdext is built again only if the path differs, so the
 /// path depends on the content.
 pub fn write() -> Result<PathBuf> {
-    use sha2::{Digest, Sha256};
-    let mut words = Words::default();
-    words.add_folder(&folders::root().join("rust/godot/src"))?;
-    for binding in ["godot", "godot-core", "godot-macros"] {
-        words.add_folder(&cargo::source_of(binding)?.join("src"))?;
-    }
-    let text = trim(api_file::read(api_file::OLDEST)?, &words).to_string();
+    let text = trimmed()?.to_string();
     let digest = format!("{:x}", Sha256::digest(&text));
     let path = folders::target().join(format!("trimmed-api/{}.json", &digest[..16]));
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
         folders::write(&path, text)?;
     }
     Ok(path)
+}
+
+fn trimmed() -> Result<Value> {
+    let mut words = Words::default();
+    words.add_folder(&folders::root().join("rust/godot/src"))?;
+    for binding in ["godot", "godot-core", "godot-macros"] {
+        words.add_folder(&cargo::source_of(binding)?.join("src"))?;
+    }
+    Ok(trim(api_file::read(api_file::OLDEST)?, &words))
 }
 
 /// The identifiers of some Rust code. gdext spells `ClassDB` as `ClassDb` and `class_db`, and
@@ -137,5 +141,34 @@ mod tests {
         assert!(class("GridMap").is_none());
         let methods = list(class("Sprite2D").unwrap(), "methods");
         assert_eq!(Vec::from_iter(methods.iter().map(name)), ["get_texture"]);
+    }
+
+    /// The library finds a method by its class, name and hash, and takes a missing one for part of
+    /// a module that the template was built without.
+    #[test]
+    fn every_later_godot_has_each_method_that_the_library_binds() {
+        let ours = trimmed().unwrap();
+        for version in ["4.5", "4.6", "4.7"] {
+            let later = api_file::read(version).unwrap();
+            let classes: BTreeMap<_, _> =
+                BTreeMap::from_iter(list(&later, "classes").iter().map(|it| (name(it), it)));
+            let mut missing = Vec::new();
+            for class in list(&ours, "classes") {
+                let parent = |class: &&Value| classes.get(class["inherits"].as_str()?).copied();
+                let family = std::iter::successors(classes.get(name(class)).copied(), parent);
+                let theirs: Vec<_> = family.flat_map(|it| list(it, "methods")).collect();
+                for method in list(class, "methods") {
+                    let is_same = |it: &&Value| {
+                        name(it) == name(method)
+                            && (it["hash"] == method["hash"]
+                                || list(it, "hash_compatibility").contains(&method["hash"]))
+                    };
+                    if method["is_virtual"] != true && !theirs.iter().any(is_same) {
+                        missing.push(format!("{}.{}", name(class), name(method)));
+                    }
+                }
+            }
+            assert!(missing.is_empty(), "Godot {version} lacks {missing:?}");
+        }
     }
 }

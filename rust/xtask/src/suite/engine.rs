@@ -11,13 +11,13 @@ use anyhow::{Result, ensure};
 use super::{TestSetup, transcript};
 use crate::cargo::{self, Profile};
 use crate::folders::{self, ADDON};
-use crate::godot::{self, Display, Project, Script, log};
+use crate::godot::{self, Display, Project, Script, api_file, log};
 use crate::process::Finished;
 
 /// Each project with tests, and their folder in it.
 const PROJECTS: [(&str, &str); 2] = [("tests", "engine"), ("demo_project", "tests")];
 
-pub fn run(setup: &TestSetup, filter: &str) -> Result<()> {
+pub fn run(setup: &TestSetup, filter: &str, headless: bool) -> Result<()> {
     let mut found = false;
     for (name, folder) in PROJECTS {
         let project = Project::open(&folders::root().join(name))?;
@@ -27,19 +27,21 @@ pub fn run(setup: &TestSetup, filter: &str) -> Result<()> {
             continue;
         }
         found = true;
-        if scripts.iter().any(|script| script.asks("display")) && !Display::is_available() {
-            for script in scripts.extract_if(.., |script| script.asks("display")) {
-                setup.tally.skip(
-                    &format!("{name}/{}", script.path),
-                    "install Xvfb and xdotool",
-                );
-            }
-        }
+        let has_window = !headless && scripts.iter().any(|script| script.asks("display"));
+        let has_window = has_window && Display::is_available();
+        scripts.retain(|script| {
+            let reason = reason_to_skip(setup, script, has_window);
+            let skip = |reason| setup.tally.skip(&format!("{name}/{}", script.path), reason);
+            reason.map(skip).is_none()
+        });
         project.add_harness()?;
         project.prepare(&setup.godot, &setup.library)?;
         let mut variables = Vec::new();
         if scripts.iter().any(|script| script.asks("ghost")) {
             variables.push(("GHOST", cargo::program(Profile::Debug)?.into()));
+        }
+        if scripts.iter().any(|script| script.asks("api files")) {
+            variables.push(("API_FILES", api_file::folder()?.into()));
         }
         if scripts.iter().any(|script| script.asks("forge")) {
             variables.push(("FORGE", cargo::forge()?.into()));
@@ -56,6 +58,18 @@ pub fn run(setup: &TestSetup, filter: &str) -> Result<()> {
     }
     ensure!(found, "no engine test has {filter:?} in its path");
     Ok(())
+}
+
+fn reason_to_skip(setup: &TestSetup, script: &Script, has_window: bool) -> Option<&'static str> {
+    if script.asks("display") && !has_window {
+        Some("it needs a window; on Linux, install Xvfb and xdotool")
+    } else if script.asks("linux") && !cfg!(target_os = "linux") {
+        Some("it uses programs of Linux")
+    } else if script.asks("godot 4.5") && !setup.godot.is_at_least((4, 5)) {
+        Some("it needs Godot 4.5")
+    } else {
+        None
+    }
 }
 
 fn start(
@@ -77,7 +91,7 @@ fn start(
     script.run(&setup.godot, &copy, arguments, variables)
 }
 
-fn in_parallel<T: Send>(jobs: Vec<T>, work: impl Fn(T) + Sync) {
+pub fn in_parallel<T: Send>(jobs: Vec<T>, work: impl Fn(T) + Sync) {
     let queue = Mutex::new(jobs.into_iter());
     let next = || queue.lock().expect("no holder panics").next();
     thread::scope(|scope| {

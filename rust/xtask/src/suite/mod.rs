@@ -4,6 +4,7 @@ mod engine;
 mod examples;
 mod lint;
 mod manual;
+pub mod platforms;
 mod rust;
 mod scripts;
 mod shipping;
@@ -43,6 +44,9 @@ pub struct Options {
     /// Test the optimised library, which is the one that ships.
     #[arg(long)]
     release: bool,
+    /// Skip the engine tests that need a window.
+    #[arg(long)]
+    headless: bool,
     /// Print the log of engine tests that pass, too.
     #[arg(long, short)]
     verbose: bool,
@@ -87,7 +91,11 @@ fn run_parts(options: &Options, tally: &Tally) -> Result<()> {
         manual::run(&setup);
     }
     if all || options.engine.is_some() {
-        engine::run(&setup, options.engine.as_deref().unwrap_or_default())?;
+        engine::run(
+            &setup,
+            options.engine.as_deref().unwrap_or_default(),
+            options.headless,
+        )?;
     }
     if all || options.demo {
         shipping::demo(&setup)?;

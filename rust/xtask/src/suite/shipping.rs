@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::{TestSetup, engine};
 use crate::cargo::{self, Profile};
 use crate::folders;
-use crate::godot::{self, Project, Script, log};
+use crate::godot::{self, Preset, Project, Script, log, template};
 use crate::platform::Platform;
 use crate::{archive, demo, package, process};
 
@@ -86,10 +86,8 @@ pub fn package(setup: &TestSetup) -> Result<()> {
         &zip,
     );
 
-    let Some(template) = setup
-        .godot
-        .release_template()
-        .filter(|_| cfg!(target_os = "linux"))
+    let Some(template) =
+        template::linux_release(&setup.godot).filter(|_| cfg!(target_os = "linux"))
     else {
         setup
             .tally
@@ -135,39 +133,20 @@ fn run_test(setup: &TestSetup, label: &str, project: &Project, file: &str, zip: 
     });
 }
 
-/// Exports with a preset that is Godot's default but for the template and `filters`.
+/// Exports for this machine, with these filters to include and to exclude.
 fn export(
     setup: &TestSetup,
     project: &Project,
     template: &Path,
-    filters: [&str; 2],
+    [include_filter, exclude_filter]: [&str; 2],
     to: &Path,
 ) -> Result<()> {
-    let [include, exclude] = filters;
-    let architecture = std::env::consts::ARCH.replace("aarch64", "arm64");
-    let preset = format!(
-        "[preset.0]\nname=\"Linux\"\nplatform=\"Linux\"\nrunnable=true\n\
-         export_filter=\"all_resources\"\ninclude_filter={include:?}\nexclude_filter={exclude:?}\n\
-         [preset.0.options]\ncustom_template/release={template:?}\n\
-         binary_format/architecture={architecture:?}\n"
-    );
-    folders::write(&project.path().join("export_presets.cfg"), preset)?;
-    let is_pack = to.extension().is_some_and(|kind| kind == "zip");
-    let home = tempfile::tempdir()?;
-    let mut command = setup.godot.command(project, home.path());
-    command.args([
-        "--headless",
-        if is_pack {
-            "--export-pack"
-        } else {
-            "--export-release"
-        },
-    ]);
-    log::clean(process::capture(
-        command.arg("Linux").arg(to),
-        godot::TIMEOUT,
-    )?)
-    .map(drop)
+    let preset = Preset {
+        include_filter,
+        exclude_filter,
+        ..Preset::new(Platform::host()?, template, Profile::Release)
+    };
+    preset.export(&setup.godot, project, to)
 }
 
 fn export_filters(setup: &TestSetup, project: &Project, template: &Path) -> Result<()> {
@@ -215,7 +194,7 @@ fn export_without_library(setup: &TestSetup, project: &Project, template: &Path)
     };
     let error = format!("{error:#}");
     ensure!(
-        error.contains("preset \"Linux\" failed") && error.contains("no library for Linux"),
+        error.contains("preset \"Game\" failed") && error.contains("no library for Linux"),
         "{error}"
     );
     project.add_settings("autoload", "SReplay=null")?;

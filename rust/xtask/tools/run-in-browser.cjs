@@ -1,0 +1,90 @@
+// Serves a web export on the loopback address and runs it in headless Chromium, with an empty
+// profile. It prints the console, and exits as the game does.
+//
+//   node run-in-browser.cjs CHROMIUM INDEX_HTML [GODOT_ARGUMENT...]
+//
+// A test acts as the player through `window.player`: see tests/platforms/web/browser_test.gd.
+"use strict";
+
+const { once } = require("node:events");
+const { readFile } = require("node:fs/promises");
+const { createServer } = require("node:http");
+const { basename, dirname, extname, join } = require("node:path");
+const { chromium } = require("playwright-core");
+
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
+const ISOLATION = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
+const CHROMIUM_OPTIONS = [
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--use-angle=swiftshader",
+  "--enable-unsafe-swiftshader",
+];
+
+const [executablePath, index, ...godotArguments] = process.argv.slice(2);
+
+async function serve() {
+  const original = await readFile(index, "utf8");
+  const settings = `"args":${JSON.stringify(godotArguments)},"onExit":window.gameExited`;
+  const page = original.replace('"args":[]', () => settings);
+  // Only threads need isolation. Without it the browser's clock is coarser, as on most hosts.
+  const headers = original.includes("GODOT_THREADS_ENABLED = true") ? ISOLATION : {};
+  const server = createServer(async (request, response) => {
+    const name = basename(new URL(request.url, "http://127.0.0.1").pathname);
+    const path = join(dirname(index), name);
+    const body = name === basename(index) ? page : await readFile(path).catch(() => null);
+    const type = TYPES[extname(name)] ?? "application/octet-stream";
+    response.writeHead(body ? 200 : 404, { "Content-Type": type, ...headers }).end(body ?? "");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${server.address().port}/${basename(index)}`;
+}
+
+// Runs in the page. On a desktop, too, `--fixed-fps` does not wait for the screen.
+function stopWaitingForTheScreen() {
+  const channel = new MessageChannel();
+  const waiting = [];
+  channel.port1.onmessage = () => waiting.shift()(performance.now());
+  window.requestAnimationFrame = (callback) => {
+    channel.port2.postMessage(0);
+    return waiting.push(callback);
+  };
+}
+
+async function actAsPlayer(page) {
+  let download;
+  page.on("download", (begun) => (download = begun));
+  // The player picks the file that they last downloaded.
+  page.on("filechooser", async (chooser) => chooser.setFiles(await download.path()));
+  const actions = {
+    keyDown: (key) => page.keyboard.down(key),
+    keyUp: (key) => page.keyboard.up(key),
+    reload: () => page.reload({ waitUntil: "commit", timeout: 0 }),
+    open: (link) => page.goto(link, { waitUntil: "commit", timeout: 0 }),
+  };
+  await page.exposeFunction("player", async (action, value) => void (await actions[action](value)));
+}
+
+async function main() {
+  const browser = await chromium.launch({ executablePath, args: CHROMIUM_OPTIONS });
+  const page = await browser.newPage({ viewport: { width: 640, height: 360 } });
+  const exit = (code) => browser.close().then(() => process.exit(code));
+  const crash = (error) => {
+    console.log(`ERROR: ${error.stack ?? "the page crashed"}`);
+    exit(1);
+  };
+  page.on("console", (message) => console.log(message.text()));
+  page.on("pageerror", crash).on("crash", crash);
+  await page.exposeFunction("gameExited", (code) => void exit(code));
+  await actAsPlayer(page);
+  if (godotArguments.includes("--fixed-fps")) {
+    await page.addInitScript(stopWaitingForTheScreen);
+  }
+  await page.goto(await serve(), { waitUntil: "commit", timeout: 0 });
+}
+
+main();
