@@ -1,6 +1,7 @@
 extends "support/ghost_test.gd"
 ## Scripts on our nodes, threads, reparenting, and giving back what was borrowed.
 
+const Course := preload("../race/course.gd")
 const CALLBACKS := """
 var calls := {}
 func _enter_tree(): calls.enter = true
@@ -195,6 +196,68 @@ func test_a_freed_puppet_is_replaced() -> void:
 	var next: Node2D = Cast.add(self, Node2D.new(), "Own")
 	await ticks(3)
 	check_near(next.position.x, 10.0, 0.25)
+
+
+func test_a_handler_may_free_the_player_whose_setter_ran_it() -> void:
+	var data := await record_walk(60)
+	var settings := {ghost_visible = false, data = null, target_path = ^""}
+	for setting: String in settings:
+		var own: Node2D = Cast.add(self, Node2D.new(), "Own")
+		own.visible = setting != "target_path"
+		var player := add_player(data, null, {target_path = own.get_path()})
+		player.play()
+		own.hidden.connect(_free.bind(player.get_instance_id()), CONNECT_ONE_SHOT)
+		if setting == "ghost_visible":
+			player.ghost_visible = false
+		else:
+			player.set_deferred(setting, settings[setting])
+			await frames(2)
+		check(not is_instance_valid(player), setting)
+
+
+func test_a_handler_may_free_the_player_whose_tick_ran_it() -> void:
+	var own: Node2D = Cast.add(self, Node2D.new(), "Own")
+	var player := add_player(await record_walk(5), null, {target_path = own.get_path()})
+	player.play()
+	own.hidden.connect(_free.bind(player.get_instance_id()), CONNECT_ONE_SHOT)
+	await ticks(10)
+	check(not is_instance_valid(player))
+
+
+func test_a_handler_may_free_the_race_whose_setter_ran_it() -> void:
+	for setting: String in ["ghost_visible", "source"]:
+		var course := Course.new()
+		add_child(course)
+		await course.start()
+		await ticks(10)
+		course.race.finish_lap()
+		await course.start()
+		await ticks(3)
+		course.puppet.hidden.connect(_free.bind(course.race.get_instance_id()), CONNECT_ONE_SHOT)
+		var race := course.race
+		if setting == "source":
+			race.source = GhostRace.SOURCE_OFF
+		else:
+			race.ghost_visible = false
+		check(not is_instance_valid(race), setting)
+		course.free()
+		await frames(2)
+
+
+func test_a_scene_that_saved_the_hidden_child_loads_without_it() -> void:
+	var level := Node2D.new()
+	Cast.add(level, GhostRecorder.new(), "Recorder")
+	var scene := Cast.save(level, "user://owned.tscn")
+	check_eq(scene.get_state().get_node_type(2), &"GhostLifecycleNode")
+	level = scene.instantiate()
+	add_child(level)
+	var recorder: GhostRecorder = level.get_node("Recorder")
+	check_eq((await record(recorder, 12, func(_tick: int) -> void: pass)).duration, 0.2)
+	check_eq([recorder.get_child_count(), recorder.get_child_count(true)], [0, 1])
+
+
+func _free(id: int) -> void:
+	instance_from_id(id).free()
 
 
 func _scripted(type: String) -> Node:

@@ -3,12 +3,14 @@
 //! Godot calls a script's `_ready` or `_process` instead of the class's own. `on_notification` would
 //! still be called, but gdext borrows the node for it, and a handler that then frees the node takes
 //! the process down. So each of our nodes has an internal child that no script extends. It gets the
-//! callbacks and passes them on with no borrow held.
+//! callbacks and passes them on with no borrow of the node held.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessThreadGroup};
+use godot::classes::notify::NodeNotification;
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
@@ -31,6 +33,14 @@ pub(crate) enum LifecycleEvent {
 pub(crate) trait LifecycleListener: Inherits<Node> {
     /// Called with no borrow held, in the editor too.
     fn on_lifecycle(this: Gd<Self>, event: LifecycleEvent);
+
+    /// Does the part of a tick or a frame that can run no script, and returns whether
+    /// [`on_lifecycle`](Self::on_lifecycle) has to follow. Letting scripts run takes a cast, which
+    /// compares class names as text and costs more than moving a ghost.
+    #[inline]
+    fn begin_step(_this: &mut Gd<Self>, _event: LifecycleEvent) -> bool {
+        true
+    }
 }
 
 /// A node's handle on its internal child. No method here runs a script, so all may be called while
@@ -43,13 +53,9 @@ impl Lifecycle {
     /// Adds the child. Call it from `init`, or as `#[init(val = Lifecycle::new::<Self>(&base))]`.
     pub(crate) fn new<T: LifecycleListener<Base = Node>>(base: &Base<Node>) -> Self {
         let child = Gd::from_init_fn(|base| LifecycleNode {
-            listen: Some(|owner| {
-                let owner = owner.try_cast::<T>().ok()?;
-                Some(Rc::new(move |event| T::on_lifecycle(owner.clone(), event)))
-            }),
+            listen: Some(|owner| Some(Rc::new(RefCell::new(owner.try_cast::<T>().ok()?)))),
             listener: None,
-            wants_ticks: false,
-            wants_frames: false,
+            is_in_step: false,
             base,
         });
         base.to_init_gd()
@@ -68,7 +74,6 @@ impl Lifecycle {
     /// Asks for [`LifecycleEvent::Tick`], or for no more.
     pub(crate) fn set_ticks(&mut self, enabled: bool) {
         if self.child.is_instance_valid() {
-            self.child.bind_mut().wants_ticks = enabled;
             self.child.set_physics_process(enabled);
         }
     }
@@ -76,7 +81,6 @@ impl Lifecycle {
     /// Asks for [`LifecycleEvent::Frame`], or for no more.
     pub(crate) fn set_frames(&mut self, enabled: bool) {
         if self.child.is_instance_valid() {
-            self.child.bind_mut().wants_frames = enabled;
             self.child.set_process(enabled);
         }
     }
@@ -109,22 +113,36 @@ impl Lifecycle {
     }
 }
 
-type Listener = Rc<dyn Fn(LifecycleEvent)>;
-type MakeListener = fn(Gd<Node>) -> Option<Listener>;
+/// A [`LifecycleListener`] of any class.
+trait AnyListener {
+    fn begin_step(&self, event: LifecycleEvent) -> bool;
+    fn tell(&self, event: LifecycleEvent);
+}
 
-/// A hidden child of Ghost Replay's nodes, which keeps them working whatever their scripts define.
-///
-/// There is no need to add one. One that was saved into a scene removes itself.
-// It is not `internal`: a game that gives every node an owner and packs them saves this one too,
-// and Godot could not load that scene again.
+/// The `Gd` is kept because it remembers where its Rust object is, which takes a lock to find out.
+impl<T: LifecycleListener> AnyListener for RefCell<Gd<T>> {
+    fn begin_step(&self, event: LifecycleEvent) -> bool {
+        T::begin_step(&mut self.borrow_mut(), event)
+    }
+
+    fn tell(&self, event: LifecycleEvent) {
+        let owner = self.borrow().clone();
+        T::on_lifecycle(owner, event);
+    }
+}
+
+type MakeListener = fn(Gd<Node>) -> Option<Rc<dyn AnyListener>>;
+
+// It has `init` for a game that gives every node an owner and packs them, which saves this one too.
+// One that is loaded from such a scene removes itself.
 #[derive(GodotClass)]
-#[class(tool, init, base = Node, rename = GhostLifecycleNode)]
+#[class(tool, init, internal, base = Node, rename = GhostLifecycleNode)]
 struct LifecycleNode {
     /// Makes `listener`. That has to wait, as the parent has no class of ours until its `init` ends.
     listen: Option<MakeListener>,
-    listener: Option<Listener>,
-    wants_ticks: bool,
-    wants_frames: bool,
+    listener: Option<Rc<dyn AnyListener>>,
+    /// Set while scripts may run under this node's own borrow.
+    is_in_step: bool,
     base: Base<Node>,
 }
 
@@ -141,11 +159,7 @@ impl INode for LifecycleNode {
     }
 
     #[func(gd_self)]
-    fn ready(mut this: Gd<Self>) {
-        // Godot has just turned both callbacks on, because this class has them.
-        let (ticks, frames) = (this.bind().wants_ticks, this.bind().wants_frames);
-        this.set_physics_process(ticks);
-        this.set_process(frames);
+    fn ready(this: Gd<Self>) {
         // gdext warns in the editor of each connection to a closure, and no game script runs there.
         if Engine::singleton().is_editor_hint() {
             return Self::tell(&this, LifecycleEvent::Ready);
@@ -162,14 +176,24 @@ impl INode for LifecycleNode {
         Self::tell(&this, LifecycleEvent::ExitingTree);
     }
 
-    #[func(gd_self)]
-    fn physics_process(this: Gd<Self>, delta: f64) {
-        Self::tell(&this, LifecycleEvent::Tick(delta));
-    }
-
-    #[func(gd_self)]
-    fn process(this: Gd<Self>, delta: f64) {
-        Self::tell(&this, LifecycleEvent::Frame(delta));
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::PHYSICS_PROCESS => {
+                let delta = self.base().get_physics_process_delta_time();
+                self.step(LifecycleEvent::Tick(delta));
+            }
+            NodeNotification::PROCESS => {
+                let delta = self.base().get_process_delta_time();
+                self.step(LifecycleEvent::Frame(delta));
+            }
+            // A handler is freeing the parent. This node leaves it all the same, but has to outlast
+            // the step that it is borrowed for.
+            NodeNotification::PREDELETE if self.is_in_step => {
+                self.base_mut().cancel_free();
+                self.base_mut().queue_free();
+            }
+            _ => {}
+        }
     }
 }
 
@@ -180,11 +204,23 @@ impl LifecycleNode {
         Self::tell(&this, LifecycleEvent::Ready);
     }
 
-    #[inline]
     fn tell(this: &Gd<Self>, event: LifecycleEvent) {
         let listener = this.bind().listener.clone();
         if let Some(listener) = listener {
-            listener(event);
+            listener.tell(event);
         }
+    }
+
+    #[inline]
+    fn step(&mut self, event: LifecycleEvent) {
+        let listener = self.listener.as_ref();
+        let Some(listener) = listener.filter(|it| it.begin_step(event)).cloned() else {
+            return;
+        };
+        self.is_in_step = true;
+        let lent = self.base_mut();
+        listener.tell(event);
+        drop(lent);
+        self.is_in_step = false;
     }
 }

@@ -3,9 +3,10 @@
 //! A signal, a `Callable`, another node's setter or a change of the tree can run a script. That
 //! script may call any of our methods, or free the node, and gdext panics on a second borrow. So a
 //! class does none of those things while it is borrowed: it hands out a request, and
-//! [`perform_requests`] carries that out once the borrow has ended.
+//! [`perform_requests`] carries that out once the borrow has ended. A property's setter takes
+//! `Gd<Self>` for that, through `accessors_without_borrow!`.
 
-use godot::obj::{Bounds, WithBaseField, bounds};
+use godot::obj::{Bounds, bounds};
 use godot::prelude::*;
 
 /// A class that asks for whatever can run a script.
@@ -35,12 +36,4 @@ pub(crate) fn perform_requests<T: Requester>(this: &mut Gd<T>) {
         };
         T::perform(this, request);
     }
-}
-
-/// [`perform_requests`] for a property's setter, which gdext only calls with a borrow. Scripts may
-/// call back meanwhile. Every other method takes `Gd<Self>`, so that they may free the node too.
-pub(crate) fn perform_requests_in_setter<T: Requester + WithBaseField>(object: &mut T) {
-    let mut this = object.to_gd();
-    let _lent = object.base_mut();
-    perform_requests(&mut this);
 }

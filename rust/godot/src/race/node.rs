@@ -12,6 +12,7 @@ use super::settings::{LibraryProperties, RaceSettings};
 use super::{source, warnings};
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::requests::perform_requests;
+use crate::engine::shared_state::accessors_without_borrow;
 use crate::ghost::data::GhostData;
 
 /// After the game's nodes and the recorder, and before `SReplay` closes the tick.
@@ -53,7 +54,7 @@ pub struct GhostRace {
     /// Which ghost runs: one of the `SOURCE_` constants. It can change in mid-lap.
     #[export_group(name = "Ghost")]
     #[export(enum = (PersonalBest = 0, Developer = 1, Rival = 2, Off = 3))]
-    #[var(set)]
+    #[var(set = source_setter)]
     source: i64,
     /// Whether the choice that a `GhostPicker` remembered replaces `source` when the race is ready.
     #[export]
@@ -64,7 +65,7 @@ pub struct GhostRace {
     fall_back_to_developer: bool,
     /// Whether the ghost and the rivals are shown. A hidden ghost keeps running, and keeps its gap.
     #[export]
-    #[var(set)]
+    #[var(set = ghost_visible_setter)]
     #[init(val = true)]
     pub(super) ghost_visible: bool,
     /// The ghost for `SOURCE_DEVELOPER`.
@@ -148,7 +149,7 @@ pub struct GhostRace {
     metadata: VarDictionary,
     /// Set it while a menu that does not pause the tree is open. The clock runs on, but otherwise it
     /// counts as a pause.
-    #[var(set)]
+    #[var(set = menu_open_setter)]
     pub(super) menu_open: bool,
 
     pub(super) session: Option<RaceSession>,
@@ -158,6 +159,16 @@ pub struct GhostRace {
     #[init(val = Lifecycle::new::<Self>(&base))]
     pub(super) lifecycle: Lifecycle,
     base: Base<Node>,
+}
+
+accessors_without_borrow! {
+    GhostRace, __godot_GhostRace_Funcs,
+    get {}
+    set {
+        source_setter => set_source,
+        ghost_visible_setter => set_ghost_visible,
+        menu_open_setter => set_menu_open
+    }
 }
 
 #[godot_api]
@@ -251,13 +262,11 @@ impl GhostRace {
     }
 
     /// Sets `source`.
-    #[func]
-    fn set_source(&mut self, source: i64) {
-        if self.settings().checked_source(source).is_some() {
-            let has_changed = std::mem::replace(&mut self.source, source) != source;
-            if has_changed {
-                self.update_from_within(|it, _| it.requests.emit(RaceSignal::GhostsChanged));
-            }
+    #[func(gd_self)]
+    fn set_source(mut this: Gd<Self>, source: i64) {
+        let is_valid = this.bind().settings().checked_source(source).is_some();
+        if is_valid && std::mem::replace(&mut this.bind_mut().source, source) != source {
+            Self::update_if_begun(this, |it, _| it.requests.emit(RaceSignal::GhostsChanged));
         }
     }
 
@@ -271,18 +280,18 @@ impl GhostRace {
     }
 
     /// Sets `ghost_visible`.
-    #[func]
-    fn set_ghost_visible(&mut self, visible: bool) {
-        self.ghost_visible = visible;
-        self.update_from_within(|_, _| {});
+    #[func(gd_self)]
+    fn set_ghost_visible(mut this: Gd<Self>, visible: bool) {
+        this.bind_mut().ghost_visible = visible;
+        Self::update_if_begun(this, |_, _| {});
     }
 
     /// Sets `menu_open`.
-    #[func]
-    fn set_menu_open(&mut self, open: bool) {
-        self.menu_open = open;
-        if open {
-            self.interrupt(VoidReason::Pause);
+    #[func(gd_self)]
+    fn set_menu_open(mut this: Gd<Self>, open: bool) {
+        this.bind_mut().menu_open = open;
+        if open && this.bind_mut().note_interruption(VoidReason::Pause) {
+            perform_requests(&mut this);
         }
     }
 
@@ -393,11 +402,9 @@ impl GhostRace {
         result
     }
 
-    /// [`Self::update`] for setters and notifications, which gdext gives a borrow.
-    fn update_from_within(&mut self, work: impl FnOnce(&mut RaceSession, &RaceSettings)) {
-        if self.session.is_some() && !Engine::singleton().is_editor_hint() {
-            let this = self.to_gd();
-            let _reentrant = self.base_mut();
+    /// [`Self::update`] for setters, which are also called while a scene is loaded or edited.
+    fn update_if_begun(this: Gd<Self>, work: impl FnOnce(&mut RaceSession, &RaceSettings)) {
+        if this.bind().session.is_some() && !Engine::singleton().is_editor_hint() {
             Self::update(this, work);
         }
     }
@@ -432,13 +439,26 @@ impl GhostRace {
         }
     }
 
+    /// For notifications, which gdext gives a borrow. Godot frees no node while it passes one down
+    /// the tree.
     fn interrupt(&mut self, reason: VoidReason) {
-        if self.has_running_lap() {
+        if self.note_interruption(reason) {
+            let mut this = self.to_gd();
+            let _lent = self.base_mut();
+            perform_requests(&mut this);
+        }
+    }
+
+    /// Returns whether there was a lap to interrupt.
+    fn note_interruption(&mut self, reason: VoidReason) -> bool {
+        let has_lap = self.has_running_lap() && !Engine::singleton().is_editor_hint();
+        if has_lap {
             let node = self.base().clone();
             let stops_ticks =
                 reason == VoidReason::Pause && !(node.is_inside_tree() && node.can_process());
-            self.update_from_within(|session, _| session.run.interrupt(reason, stops_ticks));
+            self.change(|session, _| session.run.interrupt(reason, stops_ticks));
         }
+        has_lap
     }
 
     pub(super) fn settings(&self) -> RaceSettings {

@@ -31,8 +31,8 @@ use super::playback::{set_callback_mode, set_end_behavior};
 use super::puppet::StylePreset;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
-use crate::engine::requests::{Requester, perform_requests, perform_requests_in_setter};
-use crate::engine::shared_state::SharedState;
+use crate::engine::requests::{Requester, perform_requests};
+use crate::engine::shared_state::{SharedState, accessors_without_borrow};
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
 use clip_view::CameraMode;
@@ -50,41 +50,41 @@ use state::PlayerState;
 #[class(tool, init, base = Node)]
 pub struct GhostPlayer {
     /// The run to play. Changing it keeps the playback position; `null` stops playback.
-    #[var(set)]
+    #[var(set = data_setter)]
     data: Option<Gd<GhostData>>,
     /// A file to load into `data`. If it is missing or bad, `data` is `null` and
     /// `get_error_message()` says why; `play()` then tries again.
     #[export(file = "*.ghost")]
-    #[var(set)]
+    #[var(set = ghost_path_setter)]
     ghost_path: GString,
 
     /// A live character or level to copy. If it holds a `GhostRecorder`, that one's target is copied.
     #[export_group(name = "Puppet")]
     #[export]
-    #[var(set)]
+    #[var(set = source_path_setter)]
     source_path: NodePath,
     /// A character's or a level's scene to copy, if `source_path` is empty. It is read, never instantiated.
     #[export]
-    #[var(set)]
+    #[var(set = scene_setter)]
     scene: Option<Gd<PackedScene>>,
     /// A `Node2D` or `Node3D` of your own to move instead of a copy. Its children are matched to the
     /// recorded ones by path.
     #[export]
-    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    #[var(set = target_path_setter, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     target_path: NodePath,
     /// The entries of the recorder's `properties` that may be set on the puppet. A file can set
     /// nothing else but how nodes look.
     #[export]
-    #[var(set)]
+    #[var(set = properties_setter)]
     properties: PackedStringArray,
     /// The scenes and resources that a run may name although the game has not loaded them, as
     /// patterns such as `res://cars/*.tscn`. A ghost wears the scene that it was recorded in if it may.
     #[export]
-    #[var(set)]
+    #[var(set = allowed_paths_setter)]
     allowed_paths: PackedStringArray,
     /// The node that stands for the recorder's `relative_to_path`.
     #[export]
-    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    #[var(set = relative_to_path_setter, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     relative_to_path: NodePath,
 
     /// If `true`, plays as soon as the node is ready, provided that there is a run.
@@ -105,69 +105,69 @@ pub struct GhostPlayer {
     callback_mode: PhantomVar<i32>,
     /// What the ghost does after its end: `END_HIDE` or `END_HOLD`.
     #[export(enum = (Hide, Hold))]
-    #[var(get, set)]
+    #[var(get, set = end_behavior_setter)]
     end_behavior: PhantomVar<i32>,
 
     /// If `false`, the ghost is hidden at once. Playback and its signals go on.
     #[export_group(name = "Look")]
     #[export]
-    #[var(set)]
+    #[var(set = ghost_visible_setter)]
     #[init(val = true)]
     ghost_visible: bool,
     /// Multiplies the ghost's colours; its alpha is the ghost's opacity. A `target_path` node keeps
     /// its own look until this or `fade_distance` is changed from its default.
     #[export]
-    #[var(set)]
+    #[var(set = tint_setter)]
     #[init(val = DEFAULT_TINT)]
     tint: Color,
     /// How a copy is drawn: `STYLE_OUTLINED`, `STYLE_PLAIN` or `STYLE_SILHOUETTE`.
     #[export(enum = (Outlined, Plain, Silhouette))]
-    #[var(set)]
+    #[var(set = style_setter)]
     style: i32,
     /// Your own material in place of `style`: in 2D that of the `CanvasGroup` around the copy, and in
     /// 3D each mesh's override.
     #[export]
-    #[var(set)]
+    #[var(set = material_setter)]
     material: Option<Gd<Material>>,
     /// The ghost's `layers` in 3D or `visibility_layer` in 2D, or 0 for those of the character.
     #[export(flags_3d_render)]
-    #[var(set)]
+    #[var(set = render_layers_setter)]
     render_layers: u32,
     /// If `true`, a copy has the particles of a run with `record_particles`. Making them draws from
     /// the game's random numbers.
     #[export]
-    #[var(set)]
+    #[var(set = show_particles_setter)]
     show_particles: bool,
     /// A name to show above the ghost.
     #[export]
-    #[var(set)]
+    #[var(set = label_setter)]
     label: GString,
     /// Within this many pixels or metres of the live character the ghost fades, to nothing where
     /// they meet. 0 turns that off.
     #[export(range = (0.0, 200.0, 0.1, or_greater))]
-    #[var(set)]
+    #[var(set = fade_distance_setter)]
     fade_distance: f32,
     /// The live character for `fade_distance`. By default that of `source_path`.
     #[export]
-    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
+    #[var(set = fade_target_path_setter, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
     fade_target_path: NodePath,
 
     /// If `true`, the live level at `source_path` is unseen and unheard while a clip shows.
     #[export_group(name = "Clip")]
     #[export]
-    #[var(set)]
+    #[var(set = hide_source_setter)]
     hide_source: bool,
     /// What a clip is seen through: `CAMERA_RECORDED`, `CAMERA_FOLLOW` or `CAMERA_FREE`.
     #[export(enum = (Recorded, Follow, Free))]
-    #[var(set)]
+    #[var(set = camera_mode_setter)]
     camera_mode: i32,
     /// For `CAMERA_FOLLOW`, the path of a node from the level's root, such as `Enemies/Boss`.
     #[export]
-    #[var(set)]
+    #[var(set = camera_target_path_setter)]
     camera_target_path: NodePath,
     /// Where a following 3D camera is from that node.
     #[export]
-    #[var(set)]
+    #[var(set = camera_offset_setter)]
     #[init(val = Vector3::new(0.0, 2.0, 5.0))]
     camera_offset: Vector3,
 
@@ -176,6 +176,35 @@ pub struct GhostPlayer {
     #[init(val = Lifecycle::new::<Self>(&base))]
     lifecycle: Lifecycle,
     base: Base<Node>,
+}
+
+accessors_without_borrow! {
+    GhostPlayer, __godot_GhostPlayer_Funcs,
+    get {}
+    set {
+        data_setter => set_data,
+        ghost_path_setter => set_ghost_path,
+        end_behavior_setter => set_end_behavior,
+        ghost_visible_setter => set_ghost_visible,
+        style_setter => set_style,
+        camera_mode_setter => set_camera_mode,
+        source_path_setter => set_source_path,
+        scene_setter => set_scene,
+        target_path_setter => set_target_path,
+        properties_setter => set_properties,
+        allowed_paths_setter => set_allowed_paths,
+        relative_to_path_setter => set_relative_to_path,
+        tint_setter => set_tint,
+        material_setter => set_material,
+        render_layers_setter => set_render_layers,
+        show_particles_setter => set_show_particles,
+        label_setter => set_label,
+        fade_distance_setter => set_fade_distance,
+        fade_target_path_setter => set_fade_target_path,
+        hide_source_setter => set_hide_source,
+        camera_target_path_setter => set_camera_target_path,
+        camera_offset_setter => set_camera_offset
+    }
 }
 
 #[godot_api]
@@ -305,21 +334,20 @@ impl GhostPlayer {
     }
 
     /// Sets `data`.
-    #[func]
-    pub(crate) fn set_data(&mut self, data: Option<Gd<GhostData>>) {
-        self.take_data(data);
-        self.show(ViewChange::Pose);
+    #[func(gd_self)]
+    fn set_data(this: Gd<Self>, data: Option<Gd<GhostData>>) {
+        Self::change_setting(this, ViewChange::Pose, |player| player.take_data(data));
     }
 
     /// Sets `ghost_path` and loads the file.
-    #[func]
-    fn set_ghost_path(&mut self, path: GString) {
-        let had_file = !std::mem::replace(&mut self.ghost_path, path).is_empty();
-        if !self.ghost_path.is_empty() {
-            self.load_ghost_path();
-            self.show(ViewChange::Pose);
+    #[func(gd_self)]
+    fn set_ghost_path(mut this: Gd<Self>, path: GString) {
+        let has_file = !path.is_empty();
+        let had_file = !std::mem::replace(&mut this.bind_mut().ghost_path, path).is_empty();
+        if has_file {
+            Self::change_setting(this, ViewChange::Pose, Self::load_ghost_path);
         } else if had_file {
-            self.set_data(None);
+            Self::set_data(this, None);
         }
     }
 
@@ -354,11 +382,12 @@ impl GhostPlayer {
     }
 
     /// Sets `end_behavior`.
-    #[func]
-    fn set_end_behavior(&mut self, behavior: i32) {
-        let node = self.to_gd().upcast();
-        set_end_behavior(&mut self.state.playback, behavior, &node);
-        self.show(ViewChange::Pose);
+    #[func(gd_self)]
+    fn set_end_behavior(this: Gd<Self>, behavior: i32) {
+        let node = this.clone().upcast();
+        Self::change_setting(this, ViewChange::Pose, |player| {
+            set_end_behavior(&mut player.state.playback, behavior, &node);
+        });
     }
 
     /// Returns `callback_mode`.
@@ -376,149 +405,151 @@ impl GhostPlayer {
     }
 
     /// Sets `ghost_visible`.
-    #[func]
-    pub(crate) fn set_ghost_visible(&mut self, visible: bool) {
-        if std::mem::replace(&mut self.ghost_visible, visible) != visible {
-            self.show(ViewChange::Pose);
+    #[func(gd_self)]
+    fn set_ghost_visible(this: Gd<Self>, visible: bool) {
+        if this.bind().ghost_visible != visible {
+            Self::change_setting(this, ViewChange::Pose, |player| {
+                player.ghost_visible = visible
+            });
         }
     }
 
     /// Sets `style`.
-    #[func]
-    fn set_style(&mut self, style: i32) {
+    #[func(gd_self)]
+    fn set_style(this: Gd<Self>, style: i32) {
         if StylePreset::from_constant(style).is_none() {
-            return misuse(
-                &self.base(),
-                &format!("{style} is no style. Use a STYLE_ constant."),
-            );
+            let message = format!("{style} is no style. Use a STYLE_ constant.");
+            return misuse(&this.upcast(), &message);
         }
-        self.style = style;
-        self.show(ViewChange::Puppet);
+        Self::change_setting(this, ViewChange::Puppet, |player| player.style = style);
     }
 
     /// Sets `camera_mode`.
-    #[func]
-    fn set_camera_mode(&mut self, mode: i32) {
+    #[func(gd_self)]
+    fn set_camera_mode(this: Gd<Self>, mode: i32) {
         if CameraMode::from_constant(mode).is_none() {
-            return misuse(
-                &self.base(),
-                &format!("{mode} is no camera_mode. Use a CAMERA_ constant."),
-            );
+            let message = format!("{mode} is no camera_mode. Use a CAMERA_ constant.");
+            return misuse(&this.upcast(), &message);
         }
-        self.camera_mode = mode;
-        self.show(ViewChange::Pose);
+        Self::change_setting(this, ViewChange::Pose, |player| player.camera_mode = mode);
     }
 
     /// Sets `source_path`.
-    #[func]
-    fn set_source_path(&mut self, path: NodePath) {
-        self.source_path = path;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_source_path(this: Gd<Self>, path: NodePath) {
+        Self::change_setting(this, ViewChange::Puppet, |player| player.source_path = path);
     }
 
     /// Sets `scene`.
-    #[func]
-    fn set_scene(&mut self, scene: Option<Gd<PackedScene>>) {
-        self.scene = scene;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_scene(this: Gd<Self>, scene: Option<Gd<PackedScene>>) {
+        Self::change_setting(this, ViewChange::Puppet, |player| player.scene = scene);
     }
 
     /// Sets `target_path`.
-    #[func]
-    fn set_target_path(&mut self, path: NodePath) {
-        self.target_path = path;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_target_path(this: Gd<Self>, path: NodePath) {
+        Self::change_setting(this, ViewChange::Puppet, |player| player.target_path = path);
     }
 
     /// Sets `properties`.
-    #[func]
-    fn set_properties(&mut self, properties: PackedStringArray) {
-        self.properties = properties;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_properties(this: Gd<Self>, properties: PackedStringArray) {
+        Self::change_setting(this, ViewChange::Puppet, |player| {
+            player.properties = properties
+        });
     }
 
     /// Sets `allowed_paths`.
-    #[func]
-    fn set_allowed_paths(&mut self, patterns: PackedStringArray) {
-        self.allowed_paths = patterns;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_allowed_paths(this: Gd<Self>, patterns: PackedStringArray) {
+        Self::change_setting(this, ViewChange::Puppet, |player| {
+            player.allowed_paths = patterns
+        });
     }
 
     /// Sets `relative_to_path`.
-    #[func]
-    fn set_relative_to_path(&mut self, path: NodePath) {
-        self.relative_to_path = path;
-        self.show(ViewChange::Pose);
+    #[func(gd_self)]
+    fn set_relative_to_path(this: Gd<Self>, path: NodePath) {
+        Self::change_setting(this, ViewChange::Pose, |player| {
+            player.relative_to_path = path
+        });
     }
 
     /// Sets `tint`.
-    #[func]
-    fn set_tint(&mut self, tint: Color) {
-        self.tint = tint;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_tint(this: Gd<Self>, tint: Color) {
+        Self::change_setting(this, ViewChange::Style, |player| player.tint = tint);
     }
 
     /// Sets `material`.
-    #[func]
-    fn set_material(&mut self, material: Option<Gd<Material>>) {
-        self.material = material;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_material(this: Gd<Self>, material: Option<Gd<Material>>) {
+        Self::change_setting(this, ViewChange::Puppet, |player| {
+            player.material = material
+        });
     }
 
     /// Sets `render_layers`.
-    #[func]
-    fn set_render_layers(&mut self, layers: u32) {
-        self.render_layers = layers;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_render_layers(this: Gd<Self>, layers: u32) {
+        Self::change_setting(this, ViewChange::Puppet, |player| {
+            player.render_layers = layers
+        });
     }
 
     /// Sets `show_particles`.
-    #[func]
-    fn set_show_particles(&mut self, enabled: bool) {
-        self.show_particles = enabled;
-        self.show(ViewChange::Puppet);
+    #[func(gd_self)]
+    fn set_show_particles(this: Gd<Self>, enabled: bool) {
+        Self::change_setting(this, ViewChange::Puppet, |player| {
+            player.show_particles = enabled
+        });
     }
 
     /// Sets `label`.
-    #[func]
-    fn set_label(&mut self, text: GString) {
-        self.label = text;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_label(this: Gd<Self>, text: GString) {
+        Self::change_setting(this, ViewChange::Style, |player| player.label = text);
     }
 
     /// Sets `fade_distance`.
-    #[func]
-    fn set_fade_distance(&mut self, distance: f32) {
-        self.fade_distance = distance;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_fade_distance(this: Gd<Self>, distance: f32) {
+        Self::change_setting(this, ViewChange::Style, |player| {
+            player.fade_distance = distance
+        });
     }
 
     /// Sets `fade_target_path`.
-    #[func]
-    fn set_fade_target_path(&mut self, path: NodePath) {
-        self.fade_target_path = path;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_fade_target_path(this: Gd<Self>, path: NodePath) {
+        Self::change_setting(this, ViewChange::Style, |player| {
+            player.fade_target_path = path
+        });
     }
 
     /// Sets `hide_source`.
-    #[func]
-    fn set_hide_source(&mut self, enabled: bool) {
-        self.hide_source = enabled;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_hide_source(this: Gd<Self>, enabled: bool) {
+        Self::change_setting(this, ViewChange::Style, |player| {
+            player.hide_source = enabled
+        });
     }
 
     /// Sets `camera_target_path`.
-    #[func]
-    fn set_camera_target_path(&mut self, path: NodePath) {
-        self.camera_target_path = path;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_camera_target_path(this: Gd<Self>, path: NodePath) {
+        Self::change_setting(this, ViewChange::Style, |player| {
+            player.camera_target_path = path
+        });
     }
 
     /// Sets `camera_offset`.
-    #[func]
-    fn set_camera_offset(&mut self, offset: Vector3) {
-        self.camera_offset = offset;
-        self.show(ViewChange::Style);
+    #[func(gd_self)]
+    fn set_camera_offset(this: Gd<Self>, offset: Vector3) {
+        Self::change_setting(this, ViewChange::Style, |player| {
+            player.camera_offset = offset
+        });
     }
 }
 
@@ -539,13 +570,17 @@ impl GhostPlayer {
         this.is_instance_valid().then(|| read(&this.bind().state))
     }
 
-    /// Shows a changed setting, if anything is shown.
-    fn show(&mut self, change: ViewChange) {
-        self.base_mut().update_configuration_warnings();
-        self.choose_callbacks();
-        self.state
-            .note_setting(change, !self.target_path.is_empty());
-        perform_requests_in_setter(self);
+    /// Changes a setting and shows it, if anything is shown.
+    fn change_setting(mut this: Gd<Self>, shown: ViewChange, change: impl FnOnce(&mut Self)) {
+        {
+            let mut player = this.bind_mut();
+            change(&mut player);
+            player.choose_callbacks();
+            let has_own_puppet = !player.target_path.is_empty();
+            player.state.note_setting(shown, has_own_puppet);
+        }
+        this.update_configuration_warnings();
+        perform_requests(&mut this);
     }
 
     fn ghost(&self) -> Option<Arc<Ghost>> {
@@ -584,6 +619,22 @@ impl GhostPlayer {
         has_run
     }
 
+    fn enter_tree(&mut self) {
+        let node = self.base().clone();
+        self.state.enter_tree(&node);
+        self.lifecycle.follow_on_main_thread(&node);
+        self.choose_callbacks();
+    }
+
+    fn get_ready(&mut self) {
+        let node = self.base().clone();
+        self.lifecycle.follow_on_main_thread(&node);
+        self.choose_callbacks();
+        let autoplays = self.autoplay && self.data.is_some() && self.load_run();
+        let source = Spatial::find(&node, &self.source_path);
+        self.state.ready(&node, source, autoplays);
+    }
+
     fn choose_callbacks(&mut self) {
         let mode = self.state.playback.mode();
         let runs = !Engine::singleton().is_editor_hint();
@@ -599,39 +650,29 @@ impl GhostPlayer {
 }
 
 impl LifecycleListener for GhostPlayer {
-    fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+    #[inline]
+    fn begin_step(this: &mut Gd<Self>, event: LifecycleEvent) -> bool {
         let id = this.instance_id_unchecked();
-        let has_requests = {
-            let mut player = this.bind_mut();
-            let Self {
-                state, lifecycle, ..
-            } = &mut *player;
-            let node = || Gd::from_instance_id(id);
-            match event {
-                LifecycleEvent::Tick(delta) => state.tick(delta, node),
-                LifecycleEvent::Frame(delta) => state.frame(delta, node),
-                LifecycleEvent::ExitingTree => state.exit_tree(),
-                LifecycleEvent::EnteredTree => {
-                    state.enter_tree(&node());
-                    lifecycle.follow_on_main_thread(&node());
-                    // The puppet has yet to enter, so the view waits for the next event.
-                    return player.choose_callbacks();
-                }
-                LifecycleEvent::Ready if Engine::singleton().is_editor_hint() => {}
-                LifecycleEvent::Ready => {
-                    let node = node();
-                    lifecycle.follow_on_main_thread(&node);
-                    player.choose_callbacks();
-                    let autoplays = player.autoplay && player.data.is_some() && player.load_run();
-                    let source = Spatial::find(&node, &player.source_path);
-                    player.state.ready(&node, source, autoplays);
-                }
-            }
-            player.state.has_requests()
-        };
-        if has_requests {
-            perform_requests(&mut this);
+        let node = || Gd::from_instance_id(id);
+        let state = &mut this.bind_mut().state;
+        match event {
+            LifecycleEvent::Tick(delta) => state.tick(delta, node),
+            LifecycleEvent::Frame(delta) => state.frame(delta, node),
+            _ => {}
         }
+        state.has_requests()
+    }
+
+    fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+        match event {
+            LifecycleEvent::Tick(_) | LifecycleEvent::Frame(_) => {}
+            LifecycleEvent::ExitingTree => this.bind_mut().state.exit_tree(),
+            // The puppet has yet to enter, so the view waits for the next event.
+            LifecycleEvent::EnteredTree => return this.bind_mut().enter_tree(),
+            LifecycleEvent::Ready if Engine::singleton().is_editor_hint() => {}
+            LifecycleEvent::Ready => this.bind_mut().get_ready(),
+        }
+        perform_requests(&mut this);
     }
 }
 
@@ -647,7 +688,7 @@ impl Requester for GhostPlayer {
     }
 
     fn perform(this: &mut Gd<Self>, request: PlayerRequest) {
-        let outcome = request.perform(this.clone().upcast());
+        let outcome = request.perform(|| this.clone().upcast());
         if this.is_instance_valid() {
             this.bind_mut().state.end_request(outcome);
         }

@@ -296,9 +296,9 @@ impl PuppetView {
         }
         // The engine ignores this for a hidden node, so it comes after showing.
         let snaps = jumped || !request.in_tick;
-        if let Ok(mut top) = Gd::<Node>::try_from_instance_id(puppet.root_id)
-            && snaps
+        if snaps
             && visible
+            && let Ok(mut top) = Gd::<Node>::try_from_instance_id(puppet.root_id)
         {
             top.reset_physics_interpolation();
         }

@@ -34,14 +34,15 @@ pub(super) enum RequestOutcome {
 }
 
 impl PlayerRequest {
-    pub(super) fn perform(self, mut player: Gd<Node>) -> RequestOutcome {
+    /// `player` is asked for only if it is needed, as a cast costs a tenth of a step.
+    pub(super) fn perform(self, player: impl FnOnce() -> Gd<Node>) -> RequestOutcome {
         RequestOutcome::ViewReturned(match self {
             Self::NoteRest(source) => {
                 RestValues::note(&source);
                 return RequestOutcome::Nothing;
             }
             Self::Emit(signal, arguments) => {
-                player.emit_signal(signal, &arguments);
+                player().emit_signal(signal, &arguments);
                 return RequestOutcome::Emitted;
             }
             Self::Release(mut view) => {
@@ -57,11 +58,12 @@ impl PlayerRequest {
                 view
             }
             Self::Restyle(mut view, settings, speed) => {
-                view.set_style(*settings, &mut player);
+                view.set_style(*settings, &mut player());
                 view.follow_the_game(speed, false);
                 view
             }
             Self::Refresh(mut view, refresh) => {
+                let mut player = player();
                 if refresh.remakes_puppet {
                     view.release();
                 }
