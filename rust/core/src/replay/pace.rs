@@ -1,5 +1,9 @@
 //! Running the engine faster or slower without changing a tick's `delta`.
 
+/// How long a game that is hurrying runs before it is drawn. With the drawing, a frame then stays
+/// under 50 ms.
+pub(super) const LONGEST_UNDRAWN_SECONDS: f64 = 0.02;
+
 /// The engine's tick rate and time scale that give exactly `delta` at about `speed` times
 /// `tick_rate` ticks a second.
 ///

@@ -17,6 +17,11 @@ pub(crate) fn game_tick_rate() -> u32 {
     }
 }
 
+/// Whether a replay has the engine tick faster than the game does.
+pub(crate) fn is_hurried() -> bool {
+    Engine::singleton().get_physics_ticks_per_second() as u32 > game_tick_rate()
+}
+
 /// Sets the game's rate while the engine's is being changed; `None` when it is put back.
 pub(crate) fn set_game_tick_rate(rate: Option<u32>) {
     GAME_TICK_RATE.store(rate.unwrap_or(0), Ordering::Relaxed);

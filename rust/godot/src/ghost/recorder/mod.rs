@@ -384,7 +384,8 @@ impl GhostRecorder {
             return;
         };
         let is_first = recording.count_tick(delta);
-        if !recording.is_clip() {
+        // A replay that runs fast has many ticks in a frame, and its clip must miss none.
+        if !recording.is_clip() || clock::is_hurried() {
             self.sample();
         } else if is_first {
             // A clip is what was drawn, so it is sampled when the frame ends. A timer runs after

@@ -1,5 +1,7 @@
 //! Keeping frames of one tick each up with the wall clock.
 
+use crate::replay::pace::LONGEST_UNDRAWN_SECONDS;
+
 /// What to do about the frame that is ending.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct FramePace {
@@ -27,7 +29,9 @@ impl Pacing {
     /// More lost time than this is given up, so that the game does not race after a stall.
     const MOST_LAG_SECONDS: f64 = 0.25;
     /// A game that cannot catch up is still drawn this often.
-    const LONGEST_UNDRAWN_SECONDS: f64 = 0.05;
+    const LONGEST_LAGGING_SECONDS: f64 = 0.05;
+    /// A game that is asked for more frames a second than this is hurrying, and not just behind.
+    const MOST_WATCHED_RATE: f64 = 1000.0;
 
     /// A frame ends `now`. A game that is behind is not drawn until it has caught up.
     pub fn end_frame(&mut self, now: f64, frames_a_second: f64) -> FramePace {
@@ -35,7 +39,11 @@ impl Pacing {
         self.due = (self.due + period).clamp(now - Self::MOST_LAG_SECONDS, now + period);
         let lag = now - self.due;
         let undrawn_seconds = now - *self.undrawn_since.get_or_insert(now);
-        let draws = lag < period || undrawn_seconds > Self::LONGEST_UNDRAWN_SECONDS;
+        let longest = match frames_a_second > Self::MOST_WATCHED_RATE {
+            true => LONGEST_UNDRAWN_SECONDS,
+            false => Self::LONGEST_LAGGING_SECONDS,
+        };
+        let draws = lag < period || undrawn_seconds > longest;
         self.undrawn_since.take_if(|_| draws);
         FramePace {
             draws,
@@ -89,6 +97,13 @@ mod tests {
             frames.abs_diff(600) <= 8 && (80..100).contains(&drawn),
             "{frames}, {drawn}"
         );
+    }
+
+    #[test]
+    fn a_seek_is_drawn_forty_times_a_second() {
+        let mut pacing = Pacing::default();
+        let draws = |tick: &u32| pacing.end_frame(f64::from(*tick) * 0.001, 60_000.0).draws;
+        assert!((40..60).contains(&(0..1000).filter(draws).count()));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The engine's clock while a replay is in charge of it.
 
+use crate::replay::pace::LONGEST_UNDRAWN_SECONDS;
 use crate::replay::session::engine_view::{EngineClock, EngineView};
 use crate::replay::{FramePattern, clock_for};
 
@@ -14,6 +15,10 @@ pub(super) struct PlaybackClock {
     /// How long a frame lasts, smoothed.
     frame_seconds: f64,
     last_frame_time: f64,
+    /// When the first tick of this frame began, and how many have.
+    frame_ticks: Option<(f64, u32)>,
+    /// How long a tick takes on the wall clock. It rises at once and falls slowly.
+    tick_seconds: f64,
     /// After a change of rate the engine takes some frames to even out its ticks.
     uneven_frames: u32,
     /// The `delta` that this frame's ticks have.
@@ -35,12 +40,22 @@ impl PlaybackClock {
             tick_rate,
             frame_seconds: 1.0 / f64::from(engine.fixed_fps().unwrap_or(60).max(1)),
             last_frame_time: engine.now(),
+            frame_ticks: None,
+            tick_seconds: 0.001,
             uneven_frames: 0,
             delta: 1.0 / f64::from(tick_rate),
             frames_with_wrong_delta: 0,
             own_delta: 1.0 / f64::from(tick_rate),
             accounted_delta: 1.0 / f64::from(tick_rate),
             lag_ticks_left: 0,
+        }
+    }
+
+    pub fn note_tick(&mut self, delta: f64, engine: &dyn EngineView) {
+        self.delta = delta;
+        self.pattern.tick();
+        if !self.is_fixed {
+            self.frame_ticks.get_or_insert_with(|| (engine.now(), 0)).1 += 1;
         }
     }
 
@@ -53,7 +68,17 @@ impl PlaybackClock {
             let now = engine.now();
             let seconds = now - std::mem::replace(&mut self.last_frame_time, now);
             self.frame_seconds += SMOOTHING * (seconds.min(LONGEST_SECONDS) - self.frame_seconds);
+            if let Some((began, ticks)) = self.frame_ticks.take() {
+                let each = (now - began) / f64::from(ticks);
+                self.tick_seconds = each.max(self.tick_seconds.midpoint(each));
+            }
         }
+    }
+
+    /// How many ticks a frame of a seek may have. Without a limit, each long frame would make the
+    /// next one longer.
+    pub fn most_seek_ticks(&self) -> u32 {
+        ((LONGEST_UNDRAWN_SECONDS / self.tick_seconds) as u32).max(1)
     }
 
     /// How many ticks a frame lasts at normal speed.

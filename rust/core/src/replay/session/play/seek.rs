@@ -138,7 +138,10 @@ pub(super) fn set_clock(state: &mut PlayState, engine: &dyn EngineView) {
         (_, 0) => 1.0,
         (_, rate) => f64::from(rate) / f64::from(FULL_RATE),
     };
-    let clock = state.clock.plan(state.position.next_delta(), speed, engine);
+    let mut clock = state.clock.plan(state.position.next_delta(), speed, engine);
+    if speed > 1.0 && state.is_seeking() && !state.clock.is_fixed {
+        clock.max_ticks_per_frame = clock.max_ticks_per_frame.min(state.clock.most_seek_ticks());
+    }
     state.game_clock.observe(engine);
     state.game_clock.cover(clock, &mut state.agenda);
 }

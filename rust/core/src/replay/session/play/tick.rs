@@ -25,8 +25,7 @@ pub(super) fn note_tick(state: &mut PlayState, delta: f64, engine: &dyn EngineVi
         view: ViewKind::Tick,
         is_recorded: false,
     };
-    state.clock.delta = delta;
-    state.clock.pattern.tick();
+    state.clock.note_tick(delta, engine);
     state.scene.end_rest(engine, &mut state.agenda);
 }
 
