@@ -69,6 +69,7 @@ impl Document {
             duration: ghost.duration(),
             ghost: Some(ghost.space()),
             replay: self.replay.is_some(),
+            packed_scene: crate::ghost::wire::packed_scene(ghost),
         })
     }
 

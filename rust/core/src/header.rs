@@ -80,6 +80,8 @@ pub struct Header {
     pub ghost: Option<Space>,
     /// Whether the file holds a replay.
     pub replay: bool,
+    /// The scene that the ghost was recorded in, packed; or nothing.
+    pub packed_scene: Vec<u8>,
 }
 
 /// The fixed fields of version 1. Frozen.
@@ -99,6 +101,7 @@ const OFF_TICK_DURATION: u8 = 8;
 const LAP: u8 = 16;
 const METADATA: u8 = 32;
 const LAP_DETAILS: u8 = 64;
+const SCENE: u8 = 128;
 
 /// The first tick at or after `duration`, where a run's last sample lies.
 pub fn last_tick(duration: f64, tick_rate: u32) -> u32 {
@@ -129,6 +132,7 @@ impl Header {
             (lap.is_some(), LAP),
             (!metadata.is_empty(), METADATA),
             (detailed_lap.is_some(), LAP_DETAILS),
+            (!self.packed_scene.is_empty(), SCENE),
         ];
         let fixed = HeaderV1 {
             flags: flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
@@ -159,6 +163,9 @@ impl Header {
             {
                 write_seconds(out, seconds, self.tick_rate);
             }
+        }
+        if !self.packed_scene.is_empty() {
+            put(out, &self.packed_scene);
         }
     }
 
@@ -196,7 +203,8 @@ impl Header {
                 return Err(Error::malformed("its lap ends before it starts"));
             }
         }
-        budget.charge_block(fixed.level_id.len())?;
+        let packed_scene: &[u8] = if has(SCENE) { reader.get()? } else { &[] };
+        budget.charge_block(fixed.level_id.len() + packed_scene.len())?;
         let label = Label {
             level_id: fixed.level_id.to_owned(),
             level_revision: fixed.level_revision,
@@ -209,6 +217,7 @@ impl Header {
             duration,
             ghost,
             replay: has(REPLAY),
+            packed_scene: packed_scene.to_vec(),
         })
     }
 }

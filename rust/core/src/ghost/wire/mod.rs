@@ -2,6 +2,7 @@
 
 mod contexts;
 mod knots;
+mod scene;
 mod steps;
 mod table;
 mod timeline;
@@ -9,6 +10,7 @@ mod timeline;
 use std::sync::Arc;
 
 use self::contexts::{Context, ContextModels};
+pub(crate) use self::scene::packed_scene;
 use self::table::{ChannelEntry, ChannelTable};
 use super::curve::Curve;
 use super::knot::Knot;
@@ -74,7 +76,8 @@ pub(crate) fn write(ghost: &Ghost, writer: &mut FileWriter) {
     let mut models = ContextModels::default();
     let mut previous: Option<&Timeline> = None;
     let mut items = 0;
-    for channel in &ghost.channels {
+    let channels = scene::channels_of_sections(ghost);
+    for channel in &channels {
         match &channel.track {
             Track::Curve(curve) => {
                 let timeline = &*curve.timeline;
@@ -98,7 +101,10 @@ pub(crate) fn write(ghost: &Ghost, writer: &mut FileWriter) {
     }
     let mut samples = coder.finish();
     samples.resize(samples.len().max(items.div_ceil(ITEMS_PER_BYTE)), 0);
-    writer.section(kind::CHANNELS, &table::write(ghost, items));
+    writer.section(
+        kind::CHANNELS,
+        &table::write(&channels, &ghost.events, items),
+    );
     writer.stored(kind::SAMPLES, &samples);
 }
 
@@ -167,6 +173,7 @@ pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Gho
     if items.0 != 0 {
         return Err(Error::malformed("it has fewer samples than it states"));
     }
+    scene::restore(&header.packed_scene, &mut channels, budget)?;
     let root =
         RootChannels::find(&channels).map_err(|error| Error::malformed(error.to_string()))?;
     let ghost = Ghost {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::tick_after;
 use crate::bytes::{Reader, check_count, put};
 use crate::ghost::curve::Lattice;
-use crate::ghost::{CurveKind, Ghost, GhostEvent, POSITION, ROTATION, SCALE, Track};
+use crate::ghost::{Channel, CurveKind, GhostEvent, POSITION, ROTATION, SCALE, Track};
 use crate::{Budget, Error, Result, Value};
 
 /// The start of a channel's entry in version 1. Frozen.
@@ -54,10 +54,10 @@ pub(super) struct ChannelTable {
     pub items: u64,
 }
 
-pub(super) fn write(ghost: &Ghost, items: usize) -> Vec<u8> {
+pub(super) fn write(channels: &[&Channel], events: &[GhostEvent], items: usize) -> Vec<u8> {
     let mut out = Vec::new();
-    put(&mut out, &(items, ghost.channels.len()));
-    for channel in &ghost.channels {
+    put(&mut out, &(items, channels.len()));
+    for channel in channels {
         let kind = channel.track.as_curve().map(|curve| curve.kind);
         let kind = KINDS.iter().position(|known| *known == kind).unwrap_or(0);
         let name = NAMES
@@ -89,9 +89,9 @@ pub(super) fn write(ghost: &Ghost, items: usize) -> Vec<u8> {
             }
         }
     }
-    put(&mut out, &ghost.events.len());
+    put(&mut out, &events.len());
     let mut tick = 0;
-    for event in &ghost.events {
+    for event in events {
         put(&mut out, &(event.tick - tick, &event.name));
         event.value.write(&mut out);
         tick = event.tick;
