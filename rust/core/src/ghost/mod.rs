@@ -12,6 +12,7 @@ mod encode;
 mod euler;
 mod knot;
 pub mod layout;
+pub mod markup;
 mod playback;
 mod playhead;
 mod pose;

@@ -5,40 +5,41 @@ use std::collections::BTreeMap;
 use crate::Value;
 use crate::value::IntShape;
 
-/// After a key and a colon, the start of a chunk's channel name. Its `x,y` follow.
+/// After a key and a colon, the start of a chunk's channel name. Its `x,y` follow, and then
+/// `,layer` unless that is 0.
 pub const CHUNK_PREFIX: &str = "@tiles/";
 
 /// Cells along a chunk's side.
 const SIDE: i32 = 16;
 
-/// A cell's x and y.
-pub type Cell = [i32; 2];
+/// A cell's x, y and layer. In a `GridMap` they are x, z and height.
+pub type Cell = [i32; 3];
 
-/// A source, atlas x and y, and alternative.
+/// A source, atlas x and y, and alternative. In a `GridMap`, an item, its orientation and two zeros.
 pub type Tile = [i32; 4];
 
 /// What an empty cell holds.
 pub const NO_TILE: Tile = [-1; 4];
 
-/// The cells of one layer that hold a tile.
+/// The cells of one node that hold a tile.
 #[derive(Debug, Clone, Default)]
 pub struct TileGrid(BTreeMap<Cell, Tile>);
 
 impl TileGrid {
-    /// Reads a `TileMapLayer`'s `tile_map_data`: two bytes of version, then six 16-bit numbers a cell.
-    pub fn from_layer_data(bytes: &[u8]) -> Self {
-        let cells = bytes
-            .get(2..)
-            .unwrap_or_default()
-            .chunks_exact(12)
-            .map(|cell| {
-                let at = |index: usize| {
-                    i32::from(i16::from_le_bytes([cell[2 * index], cell[2 * index + 1]]))
-                };
-                ([at(0), at(1)], [at(2), at(3), at(4), at(5)])
-            });
+    /// Reads the layers of a tile map, as Godot stores them: six 16-bit numbers a cell.
+    pub fn from_layers<'a>(layers: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let cells = layers.into_iter().zip(0..).flat_map(|(bytes, layer)| {
+            stored_cells(bytes).map(move |[x, y, tile @ ..]| ([x, y, layer], tile))
+        });
         // An erased cell stays in the data until the layer next updates.
         Self(cells.filter(|(_, tile)| tile[0] != -1).collect())
+    }
+
+    /// Reads a `GridMap`'s cells: x, y, z, padding, the item, and its orientation in the low five bits.
+    pub fn from_grid_map(bytes: &[u8]) -> Self {
+        let cell =
+            |[x, y, z, _, item, turn]: [i32; 6]| ([x, z, y], [item & 0xffff, turn & 31, 0, 0]);
+        Self(stored_cells(bytes).map(cell).collect())
     }
 
     /// The tile in a cell.
@@ -55,19 +56,27 @@ impl TileGrid {
         let erased = original.0.keys().filter(|cell| !self.0.contains_key(*cell));
         let mut chunks: BTreeMap<Cell, Vec<i32>> = BTreeMap::new();
         for (cell, tile) in changed.chain(erased.map(|cell| (cell, &NO_TILE))) {
-            let numbers = chunks
-                .entry(cell.map(|at| at.div_euclid(SIDE)))
-                .or_default();
-            numbers.extend(cell.iter().chain(tile));
+            let numbers = chunks.entry(chunk_of(*cell)).or_default();
+            numbers.extend(cell[..2].iter().chain(tile));
         }
-        let named = |([x, y], numbers): (Cell, _)| {
-            (
-                format!("{CHUNK_PREFIX}{x},{y}"),
-                Value::Ints(IntShape::PackedInt32Array, numbers),
-            )
+        let named = |(chunk, numbers): (Cell, _)| {
+            let name = match chunk {
+                [x, y, 0] => format!("{CHUNK_PREFIX}{x},{y}"),
+                [x, y, layer] => format!("{CHUNK_PREFIX}{x},{y},{layer}"),
+            };
+            (name, Value::Ints(IntShape::PackedInt32Array, numbers))
         };
         chunks.into_iter().map(named).collect()
     }
+}
+
+fn stored_cells(bytes: &[u8]) -> impl Iterator<Item = [i32; 6]> {
+    let number = |cell: &[u8], at: usize| i16::from_le_bytes([cell[2 * at], cell[2 * at + 1]]);
+    (bytes.chunks_exact(12)).map(move |cell| std::array::from_fn(|at| number(cell, at).into()))
+}
+
+fn chunk_of([x, y, layer]: Cell) -> Cell {
+    [x.div_euclid(SIDE), y.div_euclid(SIDE), layer]
 }
 
 /// The value of a chunk with no change.
@@ -78,29 +87,44 @@ pub fn unchanged_chunk() -> Value {
 /// The cells of a chunk's value. However long a stranger made it, they are no more than a chunk has,
 /// and none is outside the chunk that `name`, the part after [`CHUNK_PREFIX`], says.
 pub fn cells_of<'a>(name: &str, value: &'a Value) -> impl Iterator<Item = (Cell, Tile)> + use<'a> {
-    let chunk = name
-        .split_once(',')
-        .and_then(|(x, y)| Some([x.parse::<i16>().ok()?, y.parse().ok()?].map(i32::from)));
+    let parts: Option<Vec<i16>> = name.split(',').map(|part| part.parse().ok()).collect();
+    let chunk = match parts.as_deref() {
+        Some(&[x, y]) => Some([x, y, 0].map(i32::from)),
+        Some(&[x, y, layer]) => Some([x, y, layer].map(i32::from)),
+        _ => None,
+    };
+    let layer = chunk.map_or(0, |chunk| chunk[2]);
     let numbers = match value {
         Value::Ints(_, numbers) => numbers.as_slice(),
         _ => &[],
     };
     let cells = numbers.chunks_exact(6).take((SIDE * SIDE) as usize);
     cells
-        .map(|n| ([n[0], n[1]], [n[2], n[3], n[4], n[5]]))
-        .filter(move |(cell, _)| Some(cell.map(|at| at.div_euclid(SIDE))) == chunk)
+        .map(move |n| ([n[0], n[1], layer], [n[2], n[3], n[4], n[5]]))
+        .filter(move |(cell, _)| Some(chunk_of(*cell)) == chunk)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn bytes(cells: &[[i16; 6]]) -> Vec<u8> {
+        let numbers = cells.as_flattened().iter();
+        numbers.flat_map(|number| number.to_le_bytes()).collect()
+    }
+
     fn grid(cells: &[[i16; 6]]) -> TileGrid {
-        let numbers = cells
-            .as_flattened()
-            .iter()
-            .flat_map(|number| number.to_le_bytes());
-        TileGrid::from_layer_data(&[0, 0].into_iter().chain(numbers).collect::<Vec<_>>())
+        TileGrid::from_layers([bytes(cells).as_slice()])
+    }
+
+    #[test]
+    fn a_grid_map_has_chunks_for_each_height() {
+        let grid = TileGrid::from_grid_map(&bytes(&[[17, -2, 3, 0, 5, 22]]));
+        let changes = grid.changes_from(&TileGrid::default());
+        assert_eq!(
+            Vec::from_iter(cells_of("1,0,-2", &changes["@tiles/1,0,-2"])),
+            [([17, 3, -2], [5, 22, 0, 0])]
+        );
     }
 
     #[test]
@@ -117,7 +141,7 @@ mod tests {
             .flat_map(|(name, value)| cells_of(&name[CHUNK_PREFIX.len()..], value));
         assert_eq!(
             cells.collect::<Vec<_>>(),
-            [([-1, 5], NO_TILE), ([20, 1], [2, 0, 0, 0])]
+            [([-1, 5, 0], NO_TILE), ([20, 1, 0], [2, 0, 0, 0])]
         );
     }
 

@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use super::reader::{ChannelReader, ChannelValue};
 use crate::engine::variant::to_variant;
-use crate::ghost::puppet::{GhostStyle, ValueRule, VisualProperty};
+use crate::ghost::puppet::{GhostStyle, TileNode, ValueRule, VisualProperty};
 use crate::ghost::resources::ResourceFinder;
 
 enum BoundProperty {
@@ -31,6 +31,8 @@ enum SpecialProperty {
     Zoom,
     /// A 3D ghost's own materials are made from it.
     Material,
+    /// Another tile set may make scenes of the cells that were plain tiles.
+    TileSet,
 }
 
 pub(super) struct PropertyBinding {
@@ -63,6 +65,7 @@ impl PropertyBinding {
             "animation" => SpecialProperty::SpriteAnimation,
             "visible" => SpecialProperty::Visible,
             "zoom" => SpecialProperty::Zoom,
+            "tile_set" => SpecialProperty::TileSet,
             _ if visual.changes_material() => SpecialProperty::Material,
             _ => SpecialProperty::None,
         };
@@ -243,6 +246,11 @@ impl PropertyBinding {
         match &self.property {
             BoundProperty::Known(name) => self.node.set(name, value),
             BoundProperty::Listed(path) => self.node.set_indexed(path, value),
+        }
+        if self.special == SpecialProperty::TileSet
+            && let Some(mut tiles) = TileNode::new(&self.node)
+        {
+            tiles.keep_plain_tiles();
         }
     }
 

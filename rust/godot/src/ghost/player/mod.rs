@@ -13,6 +13,7 @@ mod puppet_source;
 mod puppet_view;
 mod reader;
 mod request;
+mod rich_text;
 mod root_pose;
 mod settings;
 mod source_hider;

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::layout::SCENE;
-use godot::classes::{AnimationMixer, AnimationPlayer, AnimationTree, Skeleton3D, TileMapLayer};
+use godot::classes::{AnimationMixer, AnimationPlayer, AnimationTree, Skeleton3D};
 use godot::prelude::*;
 
 use super::animation::AnimationDriver;
@@ -17,11 +17,12 @@ use super::effects::EffectDriver;
 use super::material::MaterialDriver;
 use super::presence::PresenceDriver;
 use super::reader::{ChannelFinder, ChannelReader};
+use super::rich_text::RichTextDriver;
 use super::tiles::TileDriver;
 use super::tree::TreeDriver;
 use crate::ghost::puppet::{
-    AnimatedProperty, CopyScope, GhostStyle, PropertyPath, Puppet, ROOT_VISIBLE, ValueRule,
-    VisualProperty, animated_by, bones_of, is_layout, make_settable, visuals_of,
+    AnimatedProperty, CopyScope, GhostStyle, PropertyPath, Puppet, ROOT_VISIBLE, TileNode,
+    ValueRule, VisualProperty, animated_by, bones_of, is_layout, make_settable, visuals_of,
 };
 use crate::ghost::resources::ResourceFinder;
 
@@ -47,6 +48,7 @@ pub(super) struct PartDrivers {
     animations: Vec<AnimationDriver>,
     bones: Vec<PropertyBinding>,
     tiles: Vec<TileDriver>,
+    rich_texts: Vec<RichTextDriver>,
     effects: Vec<EffectDriver>,
     root_visible: Option<ChannelReader>,
     pub(super) is_root_hidden: bool,
@@ -147,9 +149,10 @@ impl PartDrivers {
             self.trees.len(),
             self.bones.len(),
             self.tiles.len(),
+            self.rich_texts.len(),
             self.effects.len(),
         ];
-        lengths == [0; 9] && self.root_visible.is_none()
+        lengths == [0; 10] && self.root_visible.is_none()
     }
 
     pub(super) fn has_effects(&self) -> bool {
@@ -233,6 +236,9 @@ impl PartDrivers {
         self.tiles
             .iter_mut()
             .for_each(|tiles| tiles.apply(ghost, Some(tick)));
+        for text in &mut self.rich_texts {
+            text.apply(ghost, Some(tick));
+        }
         if may_have_shown || (overwrote && self.animates_visibility) {
             self.presences
                 .iter_mut()
@@ -265,6 +271,9 @@ impl PartDrivers {
         self.tiles
             .iter_mut()
             .for_each(|tiles| tiles.apply(ghost, None));
+        for text in &mut self.rich_texts {
+            text.apply(ghost, None);
+        }
         self.effects.into_iter().for_each(EffectDriver::undo);
         self.tree_parameters
             .into_iter()
@@ -303,9 +312,13 @@ impl PartDrivers {
             self.materials
                 .extend(MaterialDriver::new(ghost, channels, resources, key, node));
             self.effects.extend(EffectDriver::new(channels, key, node));
-            let layer = node.clone().try_cast::<TileMapLayer>().ok();
+        }
+        if puppet.scope == CopyScope::Scene {
+            let tiles = TileNode::new(node);
             self.tiles
-                .extend(layer.and_then(|layer| TileDriver::new(channels, resources, key, layer)));
+                .extend(tiles.and_then(|node| TileDriver::new(channels, resources, key, node)));
+            self.rich_texts
+                .extend(RichTextDriver::new(ghost, channels, key, node));
         }
     }
 

@@ -16,6 +16,9 @@ use crate::ghost::resources::ResourceFinder;
 
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 
+/// The metadata entry of a player whose owner shows the missing names itself, as the viewer does.
+const QUIET_ENTRY: &str = "_ghost_quiet";
+
 /// What the view has to catch up with. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum ViewChange {
@@ -414,6 +417,7 @@ impl PuppetView {
             && !self.missing().is_empty()
             && self.unready.is_none()
             && player.is_instance_valid()
+            && !player.has_meta(QUIET_ENTRY)
         {
             let names: Vec<_> = self
                 .missing()
@@ -421,7 +425,7 @@ impl PuppetView {
                 .map(|name| format!("{name:?}"))
                 .collect();
             godot_warn!(
-                "{}: The run plays without {}. A path has to be loaded or in allowed_paths, and a name has to be the character's.",
+                "{}: The run plays without {}. A path has to be loaded or in allowed_paths, and a name has to be the character's; the rest cannot be recorded.",
                 describe(player),
                 names.join(", ")
             );

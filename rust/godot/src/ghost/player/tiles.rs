@@ -1,16 +1,14 @@
-//! Sets the cells of one `TileMapLayer` that a clip says were changed.
+//! Sets the cells of one tile map or `GridMap` that a clip says were changed.
 
 use ghost_core::ghost::Ghost;
-use ghost_core::ghost::tiles::{CHUNK_PREFIX, Cell, NO_TILE, Tile, TileGrid, cells_of};
-use godot::classes::TileMapLayer;
-use godot::prelude::*;
+use ghost_core::ghost::tiles::{CHUNK_PREFIX, TileGrid, cells_of};
 
 use super::reader::{ChannelFinder, ChannelReader};
-use crate::ghost::puppet::is_plain_tile_source;
+use crate::ghost::puppet::TileNode;
 use crate::ghost::resources::ResourceFinder;
 
 pub(super) struct TileDriver {
-    layer: Gd<TileMapLayer>,
+    node: TileNode,
     original: TileGrid,
     /// Each chunk's name, and the index of the value that is shown.
     chunks: Vec<(String, ChannelReader, Option<usize>)>,
@@ -21,31 +19,36 @@ impl TileDriver {
         channels: &mut ChannelFinder,
         finder: &mut ResourceFinder,
         key: &str,
-        layer: Gd<TileMapLayer>,
+        node: TileNode,
     ) -> Option<Self> {
-        /// A full chunk is 256 cells, which the engine keeps some hundred bytes for each.
-        const CHUNK_COST: usize = 4;
+        // A full chunk is 256 cells. The engine keeps some hundred bytes for a tile, and a mesh and a
+        // shape for an item of a grid.
+        let chunk_cost = if matches!(node, TileNode::Grid(_)) {
+            8
+        } else {
+            4
+        };
         let mut chunks = channels.claim_all(&format!("{key}:{CHUNK_PREFIX}"));
-        if let Some(affordable) = chunks.iter().position(|_| !finder.afford(CHUNK_COST)) {
+        if let Some(affordable) = chunks.iter().position(|_| !finder.afford(chunk_cost)) {
             chunks.truncate(affordable);
             channels.report(format!("some tiles of {key}"));
         }
         (!chunks.is_empty()).then(|| Self {
-            original: TileGrid::from_layer_data(layer.get_tile_map_data_as_array().as_slice()),
+            original: node.cells(&node.data()),
             chunks: chunks
                 .into_iter()
                 .map(|(name, reader)| (name, reader, None))
                 .collect(),
-            layer,
+            node,
         })
     }
 
-    /// With no tick, the layer gets its own cells back.
+    /// With no tick, the node gets its own cells back.
     pub(super) fn apply(&mut self, ghost: &Ghost, tick: Option<f64>) {
         for (name, reader, shown) in &mut self.chunks {
             let index = tick.and_then(|tick| reader.index(ghost, tick));
             let last = std::mem::replace(shown, index);
-            if last == index || !self.layer.is_instance_valid() {
+            if last == index || !self.node.is_alive() {
                 continue;
             }
             let cells = |index: Option<usize>| {
@@ -55,20 +58,8 @@ impl TileDriver {
             };
             let restored = cells(last).map(|(cell, _)| (cell, self.original.get(cell)));
             for (cell, tile) in restored.chain(cells(index)) {
-                set_cell(&mut self.layer, cell, tile);
+                self.node.set_cell(cell, tile);
             }
         }
     }
-}
-
-fn set_cell(layer: &mut Gd<TileMapLayer>, [x, y]: Cell, tile: Tile) {
-    let [source, column, row, alternative] = if is_plain_tile_source(layer, tile[0]) {
-        tile
-    } else {
-        NO_TILE
-    };
-    let cell = layer.set_cell_ex(Vector2i::new(x, y)).source_id(source);
-    cell.atlas_coords(Vector2i::new(column, row))
-        .alternative_tile(alternative)
-        .done();
 }

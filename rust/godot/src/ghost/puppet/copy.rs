@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use godot::classes::{
-    BoneAttachment3D, CanvasItem, ClassDb, ColorRect, Polygon2D, ShaderMaterial, TileMap,
-    TileMapLayer, ViewportTexture,
+    BoneAttachment3D, CanvasItem, ClassDb, ColorRect, Polygon2D, ShaderMaterial, TileMapLayer,
+    ViewportTexture,
 };
 use godot::prelude::*;
 
 use super::blueprint::CharacterNode;
 use super::classes::{CopyScope, PARTICLES};
+use super::tile_node::TileNode;
 use crate::engine::spatial::find_node;
 
 /// The start of each property name through which a copy could act on the game or keep its own time.
@@ -129,8 +130,13 @@ impl CopyBuilder {
             rectangle @ ColorRect => if self.scope != CopyScope::Scene {
                 node = as_polygon(rectangle);
             },
-            layer @ TileMapLayer => keep_plain_tiles(layer),
-            map @ TileMap => keep_plain_tiles_of_map(map),
+            mut layer @ TileMapLayer => {
+                layer.set_collision_enabled(false);
+                layer.set_navigation_enabled(false);
+            },
+        }
+        if let Some(mut tiles) = TileNode::new(&node) {
+            tiles.keep_plain_tiles();
         }
         node
     }
@@ -166,62 +172,6 @@ fn attach_to_external_skeleton(part: &CharacterNode, nodes: &[(String, Gd<Node>)
         attachment.set(name, &part.property(name));
     }
     Some(())
-}
-
-/// Whether a tile from this source is only drawn. One from a collection of scenes is instantiated,
-/// scripts and all; a recording has those as nodes.
-pub(crate) fn is_plain_tile_source(layer: &Gd<TileMapLayer>, source: i32) -> bool {
-    let tiles = layer
-        .get_tile_set()
-        .filter(|tiles| tiles.has_source(source));
-    tiles
-        .and_then(|tiles| tiles.get_source(source))
-        .is_some_and(|source| source.is_class("TileSetAtlasSource"))
-}
-
-fn keep_plain_tiles(mut layer: Gd<TileMapLayer>) {
-    layer.set_collision_enabled(false);
-    layer.set_navigation_enabled(false);
-    let Some(tiles) = layer.get_tile_set() else {
-        return;
-    };
-    for source in (0..tiles.get_source_count()).map(|index| tiles.get_source_id(index)) {
-        if !is_plain_tile_source(&layer, source) {
-            for cell in layer
-                .get_used_cells_by_id_ex()
-                .source_id(source)
-                .done()
-                .iter_shared()
-            {
-                layer.erase_cell(cell);
-            }
-        }
-    }
-}
-
-/// The same for the older node that holds several layers.
-fn keep_plain_tiles_of_map(mut map: Gd<TileMap>) {
-    let Some(tiles) = map.get_tileset() else {
-        return;
-    };
-    let sources = (0..tiles.get_source_count()).map(|index| tiles.get_source_id(index));
-    let is_plain = |source: &i32| {
-        tiles
-            .get_source(*source)
-            .is_some_and(|source| source.is_class("TileSetAtlasSource"))
-    };
-    for source in sources.filter(|source| !is_plain(source)) {
-        for layer in 0..map.get_layers_count() {
-            for cell in map
-                .get_used_cells_by_id_ex(layer)
-                .source_id(source)
-                .done()
-                .iter_shared()
-            {
-                map.erase_cell(layer, cell);
-            }
-        }
-    }
 }
 
 /// Prototypes often draw a character with a `ColorRect`, which as a control would take clicks.

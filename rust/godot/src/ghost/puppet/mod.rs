@@ -15,6 +15,7 @@ mod property_path;
 mod rest;
 mod shaders;
 mod style;
+mod tile_node;
 mod visuals;
 
 use std::collections::{HashMap, HashSet};
@@ -32,7 +33,6 @@ pub(crate) use blend_tree::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
 pub(crate) use blueprint::{ADDED_ENTRY, CharacterNode, IGNORED_GROUP, child_key};
 pub(crate) use classes::{CopyScope, PARTICLES, SOUNDS};
 use copy::CopyUse;
-pub(crate) use copy::is_plain_tile_source;
 pub(crate) use ghost_material::StylePreset;
 pub(crate) use known::ValueRule;
 use label::{NameLabel, layers_property};
@@ -41,8 +41,9 @@ pub(crate) use materials::{
 };
 use placement::CanvasPlacement;
 pub(crate) use property_path::PropertyPath;
-pub(crate) use rest::RestValues;
+pub(crate) use rest::{INSTANCE_PARAMETER_PREFIX, RestValues, is_theme_property};
 pub(crate) use style::{GhostStyle, StyleChoice};
+pub(crate) use tile_node::{TILE_DATA, TileData, TileNode};
 pub(crate) use visuals::{
     ANIMATION_CHANNELS, AnimatedProperty, FADE_CHANNEL, ROOT_VISIBLE, SOUND_CHANNELS,
     VisualProperty, animated_by, bones_of, is_layout, pose_parts, track_target, visuals_of,

@@ -4,17 +4,26 @@
 //! so both must mean the same by it: what the character's scene file says, and for nodes that no
 //! scene describes, how they were when first seen.
 
-use godot::classes::{Engine, TileMapLayer};
+use godot::classes::{Engine, RichTextLabel};
 use godot::prelude::*;
 
 use super::blueprint::CharacterNode;
 use super::classes::CopyScope;
 use super::copy::{self, CopyUse};
+use super::tile_node::{TILE_DATA, TileNode};
 use super::visuals::visuals_of;
 use crate::ghost::resources::scene_of;
 
 /// The metadata entry that remembers the answer, on the character's root.
 const ENTRY: &str = "_ghost_rest";
+
+/// The start of the name of a property that holds an `instance uniform`.
+pub(crate) const INSTANCE_PARAMETER_PREFIX: &str = "instance_shader_parameters/";
+
+/// Whether a control's property is its theme or one of its overrides.
+pub(crate) fn is_theme_property(name: &str) -> bool {
+    name == "theme" || name.starts_with("theme_override_")
+}
 
 /// Values by channel name.
 pub(crate) struct RestValues(VarDictionary);
@@ -46,16 +55,24 @@ impl RestValues {
     /// The values that a copy of `part` has when it is made.
     pub(crate) fn of_blueprint(part: CharacterNode, scope: CopyScope) -> Self {
         let mut values = VarDictionary::new();
+        // These are not recorded, and are kept so that a recorder can say when they differ.
+        for part in part.all() {
+            for (name, value) in part.properties() {
+                let name = name.to_string();
+                if is_theme_property(&name) || name.starts_with(INSTANCE_PARAMETER_PREFIX) {
+                    values.set(format!("{}:{name}", part.key).as_str(), &value);
+                }
+            }
+        }
         let nodes = copy::build(&part.visible_parts(scope, &[]), scope, CopyUse::Reading);
         for visual in visuals_of(&nodes, scope) {
             values.set(visual.channel.as_str(), &visual.get());
         }
         for (key, node) in &nodes {
-            if let Ok(layer) = node.clone().try_cast::<TileMapLayer>() {
-                values.set(
-                    format!("{key}:tile_map_data").as_str(),
-                    &layer.get_tile_map_data_as_array(),
-                );
+            if let Some(tiles) = TileNode::new(node) {
+                values.set(format!("{key}:{TILE_DATA}").as_str(), &tiles.data());
+            } else if let Ok(label) = node.clone().try_cast::<RichTextLabel>() {
+                values.set(format!("{key}:text").as_str(), &label.get_text());
             }
         }
         nodes[0].1.clone().free();

@@ -5,6 +5,7 @@ use ghost_core::ghost::capture::{ChannelId, ChannelUnit, ChannelWriter, Timing};
 use ghost_core::ghost::layout::UNRECORDED;
 use godot::prelude::*;
 
+use super::unrecorded::ThemeProperties;
 use crate::ghost::resources::ResourceNamer;
 
 /// What every sampler of a recording writes to.
@@ -19,6 +20,7 @@ pub(super) struct SampleOutput {
     pub(super) frame_part: Option<f64>,
     /// The bytes that lines and polygons may still take. `None` if old ones are forgotten anyway.
     pub(super) list_bytes_left: Option<usize>,
+    pub(super) theme_properties: ThemeProperties,
     unrecorded: Vec<String>,
 }
 
@@ -33,6 +35,7 @@ impl SampleOutput {
             delta: 0.0,
             frame_part: None,
             list_bytes_left: (!is_rolling).then_some(LIST_BYTES),
+            theme_properties: ThemeProperties::default(),
             unrecorded: Vec::new(),
         }
     }

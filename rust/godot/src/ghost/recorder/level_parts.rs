@@ -6,13 +6,13 @@ use ghost_core::Value;
 use ghost_core::ghost::capture::{ChannelUnit, Timing};
 use ghost_core::ghost::layout::{CAMERA_2D, CAMERA_3D};
 use ghost_core::ghost::tiles::{TileGrid, unchanged_chunk};
-use godot::classes::{Camera3D, TileMapLayer, Viewport};
+use godot::classes::{Camera3D, Viewport};
 use godot::prelude::*;
 
 use super::channel::{LazyChannel, SampleOutput};
 use super::property_sampler::{PropertySampler, ReadMethod};
 use crate::engine::variant::to_value;
-use crate::ghost::puppet::{CopyScope, SOUND_CHANNELS, pose_parts, visuals_of};
+use crate::ghost::puppet::{CopyScope, SOUND_CHANNELS, TileData, TileNode, pose_parts, visuals_of};
 
 /// Follows an audio stream player of any dimension.
 pub(super) struct SoundSampler {
@@ -100,26 +100,26 @@ impl SoundSampler {
     }
 }
 
-/// Follows a `TileMapLayer`, which has no signal for a changed cell.
+/// Follows a tile map or a `GridMap`, which has no signal for a changed cell.
 pub(super) struct TileSampler {
-    layer: Gd<TileMapLayer>,
+    node: TileNode,
     key: String,
     original: TileGrid,
-    data: Option<PackedByteArray>,
+    data: TileData,
     chunks: BTreeMap<String, Value>,
     wait: usize,
 }
 
 impl TileSampler {
-    pub(super) fn new(key: &str, layer: Gd<TileMapLayer>, rest: Option<Variant>) -> Self {
+    pub(super) fn new(key: &str, node: TileNode, rest: Option<Variant>) -> Self {
         let rest = rest
-            .and_then(|rest| rest.try_to::<PackedByteArray>().ok())
+            .and_then(|rest| rest.try_to::<TileData>().ok())
             .unwrap_or_default();
         Self {
-            layer,
             key: key.to_owned(),
-            original: TileGrid::from_layer_data(rest.as_slice()),
-            data: Some(rest),
+            original: node.cells(&rest),
+            node,
+            data: rest,
             chunks: BTreeMap::new(),
             wait: 0,
         }
@@ -133,18 +133,16 @@ impl TileSampler {
             self.wait -= 1;
             return;
         }
-        let data = self.layer.get_tile_map_data_as_array();
-        self.wait = (data.len() / BYTES_PER_SAMPLE).min(LONGEST_WAIT);
-        if self
-            .data
-            .as_ref()
-            .is_none_or(|last| last.as_slice() != data.as_slice())
+        let data = self.node.data();
+        let bytes: usize = data.iter_shared().map(|layer| layer.len()).sum();
+        self.wait = (bytes / BYTES_PER_SAMPLE).min(LONGEST_WAIT);
+        let is_same =
+            |(new, old): (PackedByteArray, PackedByteArray)| new.as_slice() == old.as_slice();
+        if data.len() != self.data.len()
+            || !data.iter_shared().zip(self.data.iter_shared()).all(is_same)
         {
-            self.write(
-                out,
-                TileGrid::from_layer_data(data.as_slice()).changes_from(&self.original),
-            );
-            self.data = Some(data);
+            self.write(out, self.node.cells(&data).changes_from(&self.original));
+            self.data = data;
         }
     }
 

@@ -11,10 +11,12 @@ mod pose;
 mod property_sampler;
 mod recording;
 mod request;
+mod rich_text;
 mod skeleton;
 mod target_sampler;
 mod template;
 mod tree_changes;
+mod unrecorded;
 
 use std::collections::VecDeque;
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ghost_core::ghost::capture::ChannelUnit;
-use godot::classes::{AnimationPlayer, AnimationTree, CanvasItem, Skeleton3D, TileMapLayer};
+use godot::classes::{AnimationPlayer, AnimationTree, CanvasItem, RichTextLabel, Skeleton3D};
 use godot::prelude::*;
 
 use super::animation::AnimationSampler;
@@ -17,12 +17,14 @@ use super::connection::Connection;
 use super::level_parts::{SoundSampler, TileSampler};
 use super::pose::PoseSampler;
 use super::property_sampler::{PropertySampler, ReadMethod, unit_of};
+use super::rich_text::RichTextSampler;
 use super::skeleton::SkeletonSampler;
 use super::template::NodeTemplate;
+use super::unrecorded::UnrecordedWatch;
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{
-    CopyScope, PARAMETER_PREFIX, SOUNDS, TreeNodeRole, ValueRule, VisualProperty, branches,
-    main_material, parameter_names, parameter_property, visuals_of,
+    CopyScope, PARAMETER_PREFIX, SOUNDS, TILE_DATA, TileNode, TreeNodeRole, ValueRule,
+    VisualProperty, branches, main_material, parameter_names, parameter_property, visuals_of,
 };
 
 /// What is recorded of each node.
@@ -50,6 +52,7 @@ enum SpecialSampler {
     Skeleton(SkeletonSampler),
     Sound(SoundSampler),
     Tiles(TileSampler),
+    RichText(RichTextSampler),
 }
 
 pub(super) struct NodeSampler {
@@ -63,6 +66,7 @@ pub(super) struct NodeSampler {
     properties: Vec<PropertySampler>,
     changing: usize,
     special: Option<Box<SpecialSampler>>,
+    unrecorded: Vec<UnrecordedWatch>,
     /// Until its first reading: whether another node had its place before.
     starting: Option<bool>,
     pub(super) animation: Option<Box<AnimationSampler>>,
@@ -147,8 +151,12 @@ impl NodeSampler {
             });
         let special = match_class! { node.clone(),
             skeleton @ Skeleton3D => options.skeletons.then(|| SpecialSampler::Skeleton(SkeletonSampler::start(out, key, skeleton, was_shown))),
-            layer @ TileMapLayer => is_clip.then(|| SpecialSampler::Tiles(TileSampler::new(key, layer, rest("tile_map_data")))),
-            other => (is_clip && SOUNDS.iter().any(|class| other.is_class(*class))).then(|| SpecialSampler::Sound(SoundSampler::start(out, key, other))),
+            label @ RichTextLabel => is_clip.then(|| SpecialSampler::RichText(RichTextSampler::new(key, label, rest("text")))),
+            other => match TileNode::new(&other) {
+                _ if !is_clip => None,
+                Some(tiles) => Some(SpecialSampler::Tiles(TileSampler::new(key, tiles, rest(TILE_DATA)))),
+                None => SOUNDS.iter().any(|class| other.is_class(*class)).then(|| SpecialSampler::Sound(SoundSampler::start(out, key, other))),
+            },
         };
         let player = node
             .clone()
@@ -180,6 +188,10 @@ impl NodeSampler {
                 .filter(|_| is_clip)
                 .map(|item| (item, Color::WHITE)),
             special: special.map(Box::new),
+            unrecorded: match options.visuals {
+                true => UnrecordedWatch::all_of(out, key, &node, template, options.scope),
+                false => Vec::new(),
+            },
             starting: Some(was_shown),
             key: key.to_owned(),
             material: None,
@@ -239,6 +251,12 @@ impl NodeSampler {
         match self.special.as_deref_mut() {
             None => {}
             Some(SpecialSampler::Tiles(tiles)) => tiles.read(out),
+            Some(SpecialSampler::RichText(text)) => {
+                if is_its_turn || self.starting.is_some() || self.is_changed.load(Ordering::Relaxed)
+                {
+                    text.read(out);
+                }
+            }
             Some(_) if self.starting.is_some() => {}
             Some(SpecialSampler::Skeleton(skeleton)) => skeleton.read(out),
             Some(SpecialSampler::Sound(sound)) => sound.read(out),
@@ -277,6 +295,9 @@ impl NodeSampler {
                 self.changing += 1;
             }
         }
+        if !self.unrecorded.is_empty() {
+            self.unrecorded.retain_mut(|watch| watch.look(out));
+        }
     }
 
     /// The node has left: what it played must end on the ghost.
@@ -287,6 +308,7 @@ impl NodeSampler {
         match self.special.as_deref_mut() {
             Some(SpecialSampler::Sound(sound)) => sound.end(out),
             Some(SpecialSampler::Tiles(tiles)) => tiles.end(out),
+            Some(SpecialSampler::RichText(text)) => text.end(out),
             Some(SpecialSampler::Skeleton(_)) | None => {}
         }
     }

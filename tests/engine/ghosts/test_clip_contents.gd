@@ -1,0 +1,155 @@
+extends "support/clip_test.gd"
+## Grids, old tile maps and rich text in a clip, and the naming of what a clip leaves out.
+
+const Spy := preload("support/spy.gd")
+const CLIP := {scope = GhostRecorder.SCOPE_SCENE}
+
+
+func test_the_cells_of_a_grid_map_and_of_an_old_tile_map() -> void:
+	var model := Node3D.new()
+	var grid: GridMap = Cast.add(model, GridMap.new(), "Grid", {mesh_library = MeshLibrary.new()})
+	for item in 2:
+		grid.mesh_library.create_item(item)
+		grid.mesh_library.set_item_mesh(item, BoxMesh.new())
+	grid.set_cell_item(Vector3i(1, 0, 1), 0)
+	var map: TileMap = Cast.add(model, TileMap.new(), "Map", {tile_set = _tile_set()})
+	map.add_layer(1)
+	map.set_cell(1, Vector2i(2, 2), 0, Vector2i.ZERO)
+	var act := func(tick: int, level: Node) -> void:
+		level.get_node("Grid").set_cell_item(Vector3i(-20, -3, 40), tick / 4 % 3 - 1, tick % 24)
+		level.get_node("Grid").set_cell_item(Vector3i(1, 0, 1), -(tick / 7 % 2))
+		level.get_node("Map").set_cell(1, Vector2i(2, 2), -(tick / 5 % 2), Vector2i.ZERO)
+		level.get_node("Map").set_cell(0, Vector2i(-tick, 2), 0, Vector2i.ZERO)
+	var describe := func(level: Node) -> Array:
+		return [
+			level.get_node("Grid").get_cell_item(Vector3i(-20, -3, 40)),
+			level.get_node("Grid").get_cell_item_orientation(Vector3i(-20, -3, 40)),
+			level.get_node("Grid").get_cell_item(Vector3i(1, 0, 1)),
+			level.get_node("Map").get_used_cells(0).size(),
+			level.get_node("Map").get_cell_source_id(1, Vector2i(2, 2)),
+		]
+	await _check_clip(model, 30, act, describe)
+
+
+func test_a_rich_label_that_is_set_typed_out_appended_to_and_cleared() -> void:
+	var model := Node.new()
+	var size := Vector2(300, 200)
+	var settings := {bbcode_enabled = true, text = "[b]Ready[/b]", size = size}
+	Cast.add(model, RichTextLabel.new(), "Speech", settings)
+	Cast.add(model, RichTextLabel.new(), "Log", {text = "[b] is plain", size = size})
+	var act := func(tick: int, level: Node) -> void:
+		if tick > 5:
+			level.get_node("Speech").text = "[color=red]%d[/color] left" % (tick / 5)
+			level.get_node("Speech").visible_characters = tick % 5
+		if tick % 4 == 0:
+			level.get_node("Log").add_text("[i]%d" % tick)
+		if tick == 21:
+			level.get_node("Log").clear()
+	var describe := func(level: Node) -> Array:
+		var speech: RichTextLabel = level.get_node("Speech")
+		return [speech.text, speech.visible_characters, level.get_node("Log").get_parsed_text()]
+	await _check_clip(model, 30, act, describe)
+
+
+func test_a_material_that_is_swapped_late_in_a_run() -> void:
+	var gold := Cast.loaded(StandardMaterial3D.new(), "gold.tres")
+	var model := Node3D.new()
+	Cast.add(model, MeshInstance3D.new(), "Box", {mesh = BoxMesh.new()})
+	var act := func(tick: int, level: Node) -> void:
+		if tick == 580:
+			level.get_node("Box").material_override = gold
+		if tick == 590:
+			level.get_node("Box").set_surface_override_material(0, gold)
+	var describe := func(level: Node) -> Array:
+		var box: MeshInstance3D = level.get_node("Box")
+		return [box.material_override == gold, box.get_surface_override_material(0) == gold]
+	await _check_clip(model, 600, act, describe)
+
+
+func test_what_is_left_out_is_named_only_if_it_changes() -> void:
+	var model := Node3D.new()
+	Cast.add(model, Label.new(), "Score").add_theme_color_override("font_color", Color.RED)
+	Cast.add(model, WorldEnvironment.new(), "World", {environment = Environment.new()})
+	Cast.add(model, MultiMeshInstance2D.new(), "Grass", {multimesh = MultiMesh.new()})
+	var material := ShaderMaterial.new()
+	material.shader = Shader.new()
+	material.shader.code = "shader_type spatial; instance uniform float flash = 0.0;"
+	Cast.add(model, MeshInstance3D.new(), "Box", {mesh = BoxMesh.new(), material_override = material})
+	var scene := Cast.loaded_scene(model, "left_out")
+	var level := scene.instantiate()
+	var recorder := add_recorded(level, CLIP)
+	var still := await record(recorder, 60, func(_tick: int) -> void: pass)
+	check_eq(add_player(still, scene).get_missing_names(), PackedStringArray())
+	var act := func(tick: int) -> void:
+		if tick == 10:
+			level.get_node("Score").add_theme_color_override("font_color", Color.BLUE)
+			level.get_node("World").environment.fog_enabled = true
+			level.get_node("Grass").multimesh.instance_count = 3
+			level.get_node("Box").set_instance_shader_parameter("flash", 1.0)
+	var player := add_player(await record(recorder, 60, act), scene)
+	expect_error("plays without")
+	var names := ", ".join(player.get_missing_names())
+	for part in ["theme of Score", "Environment of World", "MultiMesh of Grass", "parameters of Box"]:
+		check(part in names, "%s in %s" % [part, names])
+
+
+func test_a_strangers_markup_loads_nothing() -> void:
+	ResourceSaver.save(PlaceholderTexture2D.new(), "user://bait.tres")
+	var markup := "[b]a[/b][img]user://bait.tres[/img][font=user://none.tres]b[/font]"
+	var channels := {":@clip": false, "Text:@node": &"RichTextLabel", "Text:@markup": markup}
+	var player := add_player(await forge(channels), null)
+	expect_error("the images, fonts")
+	player.play()
+	check_eq(player.get_puppet().get_node("Text").text, "[b]a[/b]b")
+	check(not ResourceLoader.has_cached("user://bait.tres"))
+
+
+func test_a_swapped_tile_set_makes_no_scenes_of_plain_tiles() -> void:
+	var scenes := TileSetScenesCollectionSource.new()
+	scenes.create_scene_tile(Cast.loaded_scene(Spy.new(), "spy_tile"), 0)
+	var tiles: TileSet = Cast.loaded(TileSet.new(), "scenes.tres")
+	tiles.add_source(scenes, 0)
+	var scene := level_scene("swapped")
+	var player := add_player(
+		await forge({":@clip": true, "Ground:tile_set": tiles.resource_path}), scene
+	)
+	Spy.calls = 0
+	player.play()
+	await frames(2)
+	check_eq([player.get_puppet().get_node("Ground").tile_set, Spy.calls], [tiles, 0])
+
+
+func test_naming_its_scene_adds_a_dozen_bytes_to_a_ghost() -> void:
+	var sizes := []
+	var scene := Cast.loaded_scene(Node2D.new(), "player")
+	for body: Node in [Node2D.new(), scene.instantiate()]:
+		var walk := func(tick: int) -> void: body.position.x = tick
+		var data := await record(add_recorded(body), 30, walk)
+		sizes.append(data.save_to_buffer().size())
+		check_eq(":@scene" in data.get_channel_names(), sizes.size() == 2)
+	check_eq(sizes[1] - sizes[0], 10, "for made_up/player")
+
+
+func _tile_set() -> TileSet:
+	var source := TileSetAtlasSource.new()
+	source.texture = Cast.texture(Color.GREEN, 16)
+	source.create_tile(Vector2i.ZERO)
+	var tiles := TileSet.new()
+	tiles.add_source(source, 0)
+	return tiles
+
+
+func _check_clip(model: Node, count: int, act: Callable, describe: Callable) -> void:
+	var scene := Cast.loaded_scene(model, "level%d" % model.get_instance_id())
+	var level := scene.instantiate()
+	var recorder := add_recorded(level, CLIP)
+	await frames()
+	var seen := [describe.call(level)]
+	recorder.start()
+	for tick in range(1, count + 1):
+		await ticks()
+		act.call(tick, level)
+		await frames()
+		seen.append(describe.call(level))
+	await ticks()
+	check_playback(add_player(reloaded(recorder.stop()), scene), seen, describe, 0.0)
