@@ -1,10 +1,11 @@
 @icon("../icons/SReplayViewer.svg")
 class_name SReplayViewer
 extends Control
-## The controls of a replay: play and pause, a scrubber, speed, steps, the time and a desync's mark.
+## The controls of a replay, a ghost or a clip: play and pause, a scrubber, speed, steps and the time.
 ##
 ## Instance [code]sreplay_viewer.tscn[/code] under a [CanvasLayer]. Its bar shows while SReplay is
-## replaying. It answers to the real mouse, keyboard and gamepad, also while the replay is paused.
+## replaying, or while [member player] has a run. It answers to the real mouse, keyboard and gamepad,
+## also while the replay is paused, and marks a desync.
 ## [br][br]
 ## Arrows and the D-pad move the focus, and move along the scrubber. Space, K or Start plays and
 ## pauses. Comma and period, or X and Y, step. Minus and plus, or the shoulder buttons, change the
@@ -21,11 +22,16 @@ extends Control
 ## button shows only while this signal is connected.
 signal close_requested
 
-const Replay := preload("../sreplay.gd")
-const Glyph := preload("sreplay_viewer_glyph.gd")
+const _Replay := preload("../sreplay.gd")
+const _Glyph := preload("sreplay_viewer_glyph.gd")
+const _Timeline := preload("sreplay_viewer_timeline.gd")
+const _GhostTimeline := preload("sreplay_viewer_ghost.gd")
+const _ReplayTimeline := preload("sreplay_viewer_replay.gd")
+const _Preview := preload("sreplay_viewer_preview.gd")
+const _SPEEDS: Array[float] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0]
 const _THEME_TYPE: StringName = &"SReplayViewer"
 const _DESYNC_COLOR: Color = Color(1.0, 0.42, 0.38)
-const _NO_TICK: int = -1
+const _NO_TICK: int = _Timeline.NO_TICK
 # An arrow on the scrubber moves by this part of the replay, and by a second at least.
 const _JUMPS: float = 40.0
 const _KEYS: Dictionary[Key, StringName] = {
@@ -50,17 +56,24 @@ const _JOY_BUTTONS: Dictionary[JoyButton, StringName] = {
 	JOY_BUTTON_B: &"Close",
 }
 
+## The player of the ghost or the clip to control. With none, the bar controls SReplay.
+@export var player: GhostPlayer:
+	set(value):
+		player = value
+		if is_node_ready():
+			_choose_timeline()
+## If [code]true[/code], a replay's scene is recorded as a clip while it plays, so that a drag or a
+## step back shows its picture at once, while the game catches up unseen.
+@export var preview_seeks: bool = true
+
 # Found by path, so that this script also loads in a project whose plugin is not enabled yet.
-var _replay: Replay
-# The rate to play at, which outlasts a pause.
-var _speed: Replay.Rate = Replay.Rate.FULL
+var _replay: _Replay
+var _timeline := _Timeline.new()
+var _preview := _Preview.new()
 var _is_dragging: bool = false
+var _resumes_after_drag: bool = false
 # Which way the last arrow or stick pointed: -1, 0 or 1.
 var _direction: int = 0
-# Where the user last asked to be, until the replay is there.
-var _target: int = _NO_TICK
-# The target of the seek that is under way.
-var _sought: int = _NO_TICK
 var _desync_key: String
 var _mouse_mode: Input.MouseMode = Input.MOUSE_MODE_VISIBLE
 var _mouse_filters: Dictionary[Control, MouseFilter] = {}
@@ -68,31 +81,33 @@ var _mouse_filters: Dictionary[Control, MouseFilter] = {}
 @onready var _bar: Control = %Bar
 @onready var _scrubber: HSlider = %Scrubber
 @onready var _mark: Control = %Mark
-@onready var _play: Glyph = %Play
+@onready var _play: _Glyph = %Play
 @onready var _time: Label = %Time
 @onready var _desync: Button = %Desync
 @onready var _speed_label: Label = %Speed
 @onready var _close: Button = %Close
 
 
+func _init() -> void:
+	add_child(_preview, false, INTERNAL_MODE_FRONT)
+
+
 func _ready() -> void:
 	_bar.hide()
-	_replay = get_node_or_null(^"/root/SReplay") as Replay
-	if _replay == null:
+	_replay = get_node_or_null(^"/root/SReplay") as _Replay
+	if _replay != null:
+		_replay.desync_detected.connect(_on_desync_detected)
+		_replay.mode_changed.connect(_on_mode_changed.unbind(2))
+	elif player == null:
 		push_error("%s needs the SReplay autoload: enable the Ghost Replay plugin." % get_path())
-		set_process(false)
-		set_process_input(false)
-		return
+	_choose_timeline()
 	for control: Control in find_children("*", "Control"):
 		_mouse_filters[control] = control.mouse_filter
-	_replay.desync_detected.connect(_on_desync_detected)
-	# At once, so that a handler which frees the pointer for a menu has the last word.
-	_replay.mode_changed.connect(_bar.hide.unbind(2))
-	_replay.seek_finished.connect(_on_seek_finished, CONNECT_DEFERRED)
 	_bar.visibility_changed.connect(_on_bar_visibility_changed)
 	_mark.draw.connect(_draw_mark)
 	_scrubber.gui_input.connect(_on_scrubber_input)
-	_scrubber.drag_started.connect(func() -> void: _is_dragging = true)
+	_scrubber.drag_started.connect(_on_drag_started)
+	_scrubber.value_changed.connect(_on_scrubber_moved)
 	_scrubber.drag_ended.connect(_on_drag_ended)
 	_play.pressed.connect(_toggle)
 	_button(&"Restart").pressed.connect(_seek.bind(0))
@@ -109,25 +124,26 @@ func _exit_tree() -> void:
 
 
 func _process(_delta: float) -> void:
-	_bar.visible = _is_replaying()
+	var can_preview: bool = preview_seeks and get_canvas_layer_node() != null
+	_preview.replay = _replay if can_preview and _timeline is _ReplayTimeline else null
+	_timeline.update()
+	_bar.visible = _timeline.is_active()
 	if not _bar.visible:
-		_target = _NO_TICK
 		return
-	if _replay.playback_rate != Replay.Rate.PAUSED:
-		_speed = _replay.playback_rate
-	_scrubber.max_value = _replay.recording.max_tick
+	_scrubber.max_value = _timeline.get_length()
 	if not _is_dragging:
-		_scrubber.set_value_no_signal(_tick())
-	_time.text = "%s / %s" % [_clock(int(_scrubber.value)), _clock(_replay.recording.max_tick)]
-	_speed_label.text = "%s×" % String.num(float(_speed) / Replay.Rate.FULL).trim_suffix(".0")
-	_play.symbol = &"pause" if _is_running() else &"play"
+		_scrubber.set_value_no_signal(_timeline.get_tick())
+	_time.text = "%s / %s" % [_clock(int(_scrubber.value)), _clock(_timeline.get_length())]
+	_speed_label.text = "%s×" % String.num(_timeline.get_speed(), 2).trim_suffix(".0")
+	_play.symbol = &"pause" if _timeline.is_running() else &"play"
 	_close.visible = close_requested.has_connections()
+	_show_preview_note()
 	_show_desync()
 
 
 # Not left to the unhandled stage, where a focused button would have taken Space.
 func _input(event: InputEvent) -> void:
-	if _replay._is_playing_game():
+	if _is_over_unchanged_game():
 		_set_clickable(not _replay._is_injecting())
 		return
 	var focused: Control = get_viewport().gui_get_focus_owner()
@@ -173,28 +189,38 @@ func _button(button_name: StringName) -> Button:
 	return null if button_name.is_empty() else get_node("%" + button_name) as Button
 
 
-func _is_replaying() -> bool:
-	return _replay.mode == Replay.Mode.REPLAYING and _replay.recording != null
+func _choose_timeline() -> void:
+	_bar.hide()
+	_preview.set_showing(false)
+	if player != null:
+		_timeline = _GhostTimeline.new(player)
+	elif _replay != null:
+		_timeline = _ReplayTimeline.new(_replay, _preview)
+	else:
+		_timeline = _Timeline.new()
 
 
-func _is_running() -> bool:
-	return _replay.playback_rate != Replay.Rate.PAUSED and _tick() < _replay.recording.max_tick
+# At once, so that a handler which frees the pointer for a menu has the last word.
+func _on_mode_changed() -> void:
+	if _timeline is _ReplayTimeline:
+		_bar.hide()
 
 
-func _tick() -> int:
-	return _replay.current_tick if _target == _NO_TICK else _target
+func _is_over_unchanged_game() -> bool:
+	return _replay != null and _replay._is_playing_game()
 
 
 func _clock(tick: int) -> String:
-	var hundredths: int = floori(100.0 * tick / _replay.recording.get_tick_rate())
+	var hundredths: int = floori(100.0 * tick / _timeline.get_tick_rate())
 	var minutes: int = floori(hundredths / 6000.0)
 	return "%d:%05.2f" % [minutes, hundredths % 6000 / 100.0]
 
 
 func _on_bar_visibility_changed() -> void:
-	_is_dragging = false
+	if _is_dragging:
+		_on_drag_ended(true)
 	_set_clickable(true)
-	var owns_input: bool = _bar.is_visible_in_tree() and not _replay._is_playing_game()
+	var owns_input: bool = _bar.is_visible_in_tree() and not _is_over_unchanged_game()
 	for control: Control in _mouse_filters:
 		if control is Button or control is Slider:
 			control.focus_mode = FOCUS_ALL if owns_input else FOCUS_NONE
@@ -214,52 +240,45 @@ func _free_pointer(is_free: bool) -> void:
 
 
 func _toggle() -> void:
-	if not _is_replaying():
-		return
-	if _is_running():
-		_replay.playback_rate = Replay.Rate.PAUSED
-		return
-	if _tick() >= _replay.recording.max_tick:
-		_seek(0)
-	_replay.playback_rate = _speed
+	if _timeline.is_active():
+		_timeline.set_running(not _timeline.is_running())
 
 
 func _step(ticks: int) -> void:
-	if _is_replaying():
-		_replay.playback_rate = Replay.Rate.PAUSED
-		_seek(_tick() + ticks)
+	if _timeline.is_active():
+		_timeline.set_running(false)
+		_seek(_timeline.get_tick() + ticks)
 
 
+# The game may have given a ghost a speed between two of the bar's.
 func _change_speed(by: int) -> void:
-	var rates: Array = Replay.Rate.values()
-	_speed = rates[clampi(rates.bsearch(_speed) + by, 1, rates.size() - 1)]
-	if _replay.playback_rate != Replay.Rate.PAUSED:
-		_replay.playback_rate = _speed
+	if _timeline.is_active():
+		var index: int = _SPEEDS.bsearch(_timeline.get_speed(), by < 0) + mini(by, 0)
+		_timeline.set_speed(_SPEEDS[clampi(index, 0, _SPEEDS.size() - 1)])
 
 
-# A seek can take a while, so those asked for meanwhile are merged into one.
 func _seek(tick: int) -> void:
-	if not _is_replaying():
-		return
-	_target = clampi(tick, 0, _replay.recording.max_tick)
-	if not _replay.is_seeking():
-		_sought = _target
-		_replay.seek(_target)
+	if _timeline.is_active():
+		_timeline.seek(clampi(tick, 0, _timeline.get_length()))
 
 
-func _on_seek_finished() -> void:
-	if _replay.is_seeking():
-		return
-	var wanted: int = _NO_TICK if _target == _sought else _target
-	_target = _NO_TICK
-	_sought = _NO_TICK
-	if wanted != _NO_TICK:
-		_seek(wanted)
+func _on_drag_started() -> void:
+	_is_dragging = _timeline.is_active()
+	_resumes_after_drag = _is_dragging and _timeline.is_running()
+	if _resumes_after_drag:
+		_timeline.set_running(false)
+
+
+func _on_scrubber_moved(tick: float) -> void:
+	if _is_dragging and _timeline.is_active():
+		_timeline.drag_to(int(tick))
 
 
 func _on_drag_ended(_has_changed: bool) -> void:
 	_is_dragging = false
 	_seek(int(_scrubber.value))
+	if _resumes_after_drag and _timeline.is_active() and _scrubber.value < _scrubber.max_value:
+		_timeline.set_running(true)
 
 
 func _on_scrubber_input(event: InputEvent) -> void:
@@ -269,7 +288,9 @@ func _on_scrubber_input(event: InputEvent) -> void:
 
 # Moves along the replay if the event is an arrow or End, and says whether it is.
 func _scrub(event: InputEvent) -> bool:
-	var length: int = _replay.recording.max_tick
+	if not _timeline.is_active():
+		return false
+	var length: int = _timeline.get_length()
 	if event.is_action_pressed(&"ui_end"):
 		_seek(length)
 		return true
@@ -281,8 +302,8 @@ func _scrub(event: InputEvent) -> bool:
 	var is_tremor: bool = event is InputEventJoypadMotion and direction == _direction
 	_direction = direction
 	if direction != 0 and not is_tremor:
-		var jump: int = maxi(_replay.recording.get_tick_rate(), floori(length / _JUMPS))
-		_seek(_tick() + direction * jump)
+		var jump: int = maxi(_timeline.get_tick_rate(), floori(length / _JUMPS))
+		_seek(_timeline.get_tick() + direction * jump)
 	return true
 
 
@@ -291,13 +312,25 @@ func _on_desync_detected(_tick_number: int, key: StringName) -> void:
 
 
 func _go_to_desync() -> void:
-	if _is_replaying():
-		_replay.playback_rate = Replay.Rate.PAUSED
+	if _timeline.is_active():
+		_timeline.set_running(false)
 		_seek(_replay.desync_tick)
 
 
+func _show_preview_note() -> void:
+	_time.tooltip_text = ""
+	if not _preview.is_showing():
+		return
+	var missing: PackedStringArray = _preview.get_missing_names()
+	_time.text += "  " + (tr("Preview") if missing.is_empty() else tr("Rough preview"))
+	if not _is_dragging and _replay.current_tick < _scrubber.value:
+		_time.text += " %d%%" % (100.0 * _replay.current_tick / _scrubber.value)
+	if not missing.is_empty():
+		_time.tooltip_text = "\n".join([tr("The preview lacks:")] + Array(missing))
+
+
 func _show_desync() -> void:
-	var has_desync: bool = _replay.desync_tick != _NO_TICK
+	var has_desync: bool = _timeline is _ReplayTimeline and _replay.desync_tick != _NO_TICK
 	if _desync.has_focus() and not has_desync:
 		_play.grab_focus()
 	if has_desync or _desync.visible:

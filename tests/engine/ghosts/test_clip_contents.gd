@@ -15,6 +15,9 @@ func test_the_cells_of_a_grid_map_and_of_an_old_tile_map() -> void:
 	var map: TileMap = Cast.add(model, TileMap.new(), "Map", {tile_set = _tile_set()})
 	map.add_layer(1)
 	map.set_cell(1, Vector2i(2, 2), 0, Vector2i.ZERO)
+	# The editor saves no inner nodes.
+	for layer in map.get_children(true):
+		layer.owner = map
 	var act := func(tick: int, level: Node) -> void:
 		level.get_node("Grid").set_cell_item(Vector3i(-20, -3, 40), tick / 4 % 3 - 1, tick % 24)
 		level.get_node("Grid").set_cell_item(Vector3i(1, 0, 1), -(tick / 7 % 2))
@@ -74,7 +77,9 @@ func test_what_is_left_out_is_named_only_if_it_changes() -> void:
 	var material := ShaderMaterial.new()
 	material.shader = Shader.new()
 	material.shader.code = "shader_type spatial; instance uniform float flash = 0.0;"
-	Cast.add(model, MeshInstance3D.new(), "Box", {mesh = BoxMesh.new(), material_override = material})
+	Cast.add(
+		model, MeshInstance3D.new(), "Box", {mesh = BoxMesh.new(), material_override = material}
+	)
 	var scene := Cast.loaded_scene(model, "left_out")
 	var level := scene.instantiate()
 	var recorder := add_recorded(level, CLIP)
@@ -89,7 +94,9 @@ func test_what_is_left_out_is_named_only_if_it_changes() -> void:
 	var player := add_player(await record(recorder, 60, act), scene)
 	expect_error("plays without")
 	var names := ", ".join(player.get_missing_names())
-	for part in ["theme of Score", "Environment of World", "MultiMesh of Grass", "parameters of Box"]:
+	for part in [
+		"theme of Score", "Environment of World", "MultiMesh of Grass", "parameters of Box"
+	]:
 		check(part in names, "%s in %s" % [part, names])
 
 

@@ -1,12 +1,10 @@
-extends EngineTest
+extends "viewer_test.gd"
 
 const Game = preload("game.gd")
-const VIEWER = preload("res://addons/ghost_replay/ui/sreplay_viewer.tscn")
 const LENGTH = 240
 
 var _recording
 var _game
-var _viewer
 
 
 func before_each():
@@ -151,7 +149,7 @@ func test_over_an_unchanged_game_it_takes_real_input_and_leaves_replayed_input()
 	_game.free()
 	SReplay.stop()
 	SReplay.record_game("res://engine/viewer/plain_game.tscn")
-	await get_tree().scene_changed
+	await _new_scene()
 	await ticks(10)
 	await _key(KEY_SPACE)
 	await _drag(center, center)
@@ -160,7 +158,7 @@ func test_over_an_unchanged_game_it_takes_real_input_and_leaves_replayed_input()
 	SReplay.stop()
 
 	SReplay.play()
-	await get_tree().scene_changed
+	await _new_scene()
 	await ticks(50)
 	check_eq(get_tree().current_scene.presses, 2, "replayed")
 	check_eq(SReplay.playback_rate, SReplay.Rate.FULL)
@@ -171,56 +169,14 @@ func test_over_an_unchanged_game_it_takes_real_input_and_leaves_replayed_input()
 	check_eq(get_tree().current_scene.presses, 2, "the real key and click")
 
 
-func _part(part_name):
-	return _viewer.get_node("%" + part_name)
-
-
 func _check_at(tick):
 	check_eq(SReplay.current_tick, tick, "the replay's tick")
 	check_eq(_game.position.x, tick, "the game")
 	check_eq(_part("Scrubber").value, tick, "the scrubber")
 
 
-func _send(events):
-	for event in events:
-		Input.parse_input_event(event)
+# Godot 4.4 has no `scene_changed`.
+func _new_scene():
+	var old = get_tree().current_scene.get_instance_id() if get_tree().current_scene else 0
+	while get_tree().current_scene == null or get_tree().current_scene.get_instance_id() == old:
 		await frames()
-	await frames(3)
-	while SReplay.is_seeking():
-		await frames(3)
-
-
-func _tap(event, times = 1):
-	var events = []
-	for index in 2 * times:
-		events.append(event.duplicate())
-		events[index].pressed = index % 2 == 0
-	await _send(events)
-
-
-func _key(keycode, times = 1):
-	var event = InputEventKey.new()
-	event.keycode = keycode
-	await _tap(event, times)
-
-
-func _pad(button):
-	var event = InputEventJoypadButton.new()
-	event.button_index = button
-	await _tap(event)
-
-
-func _drag(from, to):
-	var events = [
-		InputEventMouseMotion.new(),
-		InputEventMouseButton.new(),
-		InputEventMouseMotion.new(),
-		InputEventMouseButton.new(),
-	]
-	for index in 4:
-		events[index].position = from if index < 2 else to
-		events[index].button_mask = int(index in [1, 2])
-	events[1].pressed = true
-	events[1].button_index = MOUSE_BUTTON_LEFT
-	events[3].button_index = MOUSE_BUTTON_LEFT
-	await _send(events)

@@ -243,9 +243,9 @@ impl ResourceFinder {
             return None;
         };
         let (class, cost) = DESCRIBED.into_iter().find(|known| known.0 == class)?;
-        let made = self
-            .afford(cost)
-            .then(|| ClassDb::singleton().instantiate(class))?;
+        let classes = ClassDb::singleton();
+        let made = (classes.class_exists(class) && self.afford(cost))
+            .then(|| classes.instantiate(class))?;
         let mut resource = made.try_to::<Gd<Resource>>().ok()?;
         let mut properties = described_properties(&resource);
         for (name, value) in pairs.iter().take(properties.len() + 64) {

@@ -17,6 +17,7 @@ use godot::classes::{
 use godot::prelude::*;
 
 use super::source_hider::SourceHider;
+use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::{Spatial, find_node};
 
 /// What a clip is seen through. The discriminants are the public `CAMERA_` constants.
@@ -67,9 +68,10 @@ pub(super) struct ClipView {
     layer: Gd<CanvasLayer>,
     viewport: Gd<SubViewport>,
     screen: Gd<TextureRect>,
-    /// The cameras that the run moves, and those that the player moves in the other modes.
-    recorded: (Gd<Camera2D>, Gd<Camera3D>),
-    own: (Gd<Camera2D>, Gd<Camera3D>),
+    /// The cameras that the run moves, and those that the player moves in the other modes. An engine
+    /// without 3D has only the first of each.
+    recorded: (Gd<Camera2D>, Option<Gd<Camera3D>>),
+    own: (Gd<Camera2D>, Option<Gd<Camera3D>>),
     has_2d_camera: bool,
     current: Option<CameraMode>,
     is_shown: bool,
@@ -81,22 +83,25 @@ impl ClipView {
     /// Adds the view under `player`, which must be in the tree. It starts hidden.
     pub(super) fn new(player: &mut Gd<Node>, source: Option<InstanceId>) -> Self {
         let mut viewport = SubViewport::new_alloc();
-        let mut world = World3D::new_gd();
-        if let Some(outer) = player.get_viewport() {
+        let outer = player.get_viewport();
+        if let Some(outer) = &outer {
             COPIED_SETTINGS
                 .into_iter()
                 .for_each(|name| viewport.set(name, &outer.get(name)));
+        }
+        if has_3d() {
+            let mut world = World3D::new_gd();
             // The game's environment may come from a node outside the level.
             let environment = outer
-                .find_world_3d()
+                .and_then(|outer| outer.find_world_3d())
                 .and_then(|world| world.get_environment().or(world.get_fallback_environment()));
             world.set_fallback_environment(environment.as_ref());
+            viewport.set_world_3d(&world);
+            viewport.set_as_audio_listener_3d(true);
         }
-        viewport.set_world_3d(&world);
         viewport.set_disable_input(true);
         viewport.set_size_2d_override_stretch(true);
         viewport.set_as_audio_listener_2d(true);
-        viewport.set_as_audio_listener_3d(true);
         viewport.set_update_mode(UpdateMode::DISABLED);
         let cameras = || {
             let mut flat = Camera2D::new_alloc();
@@ -107,12 +112,12 @@ impl ClipView {
                     godot::classes::camera_2d::Camera2DProcessCallback::PHYSICS,
                 );
             }
-            (flat, Camera3D::new_alloc())
+            (flat, has_3d().then(Camera3D::new_alloc))
         };
         let (recorded, own) = (cameras(), cameras());
         for (flat, solid) in [&recorded, &own] {
             viewport.add_child(flat);
-            viewport.add_child(solid);
+            solid.iter().for_each(|solid| viewport.add_child(solid));
         }
         let mut blending = CanvasItemMaterial::new_gd();
         blending.set_blend_mode(BlendMode::PREMULT_ALPHA);
@@ -153,12 +158,10 @@ impl ClipView {
     }
 
     /// The cameras that a run's channels move, with their keys.
-    pub(super) fn recorded_cameras(&self) -> [(String, Gd<Node>); 2] {
+    pub(super) fn recorded_cameras(&self) -> impl Iterator<Item = (String, Gd<Node>)> + use<> {
         let (flat, solid) = self.recorded.clone();
-        [
-            (CAMERA_2D.into(), flat.upcast()),
-            (CAMERA_3D.into(), solid.upcast()),
-        ]
+        let solid = solid.map(|solid| (CAMERA_3D.into(), solid.upcast()));
+        std::iter::once((CAMERA_2D.into(), flat.upcast())).chain(solid)
     }
 
     pub(super) fn set_ghost(&mut self, ghost: &Ghost) {
@@ -236,9 +239,9 @@ impl ClipView {
 
     /// A game can reach these through the puppet's parent.
     fn is_alive(&self) -> bool {
-        let cameras = [&self.recorded, &self.own]
-            .iter()
-            .all(|(flat, solid)| flat.is_instance_valid() && solid.is_instance_valid());
+        let cameras = [&self.recorded, &self.own].iter().all(|(flat, solid)| {
+            flat.is_instance_valid() && solid.iter().all(Gd::is_instance_valid)
+        });
         cameras && self.screen.is_instance_valid()
     }
 
@@ -283,7 +286,7 @@ impl ClipView {
         // Only a change makes one current, so that the game can put a camera of its own in the clip.
         if self.current.replace(mode) != Some(mode) {
             flat.make_current();
-            solid.make_current();
+            solid.iter_mut().for_each(|solid| solid.make_current());
         }
         if mode == CameraMode::Recorded && !self.has_2d_camera {
             flat.set_position(self.viewport.get_visible_rect().size / 2.0);
@@ -291,7 +294,9 @@ impl ClipView {
         if snaps {
             flat.force_update_scroll();
             flat.reset_physics_interpolation();
-            solid.reset_physics_interpolation();
+            solid
+                .iter_mut()
+                .for_each(|solid| solid.reset_physics_interpolation());
         }
     }
 
@@ -314,9 +319,11 @@ impl ClipView {
                 let back = offset.normalized();
                 let right = up.cross(back).normalized();
                 let aimed = Transform3D::from_cols(right, back.cross(right), back, place + offset);
-                solid.set_transform(aimed);
-                LENS.into_iter()
-                    .for_each(|name| solid.set(name, &self.recorded.1.get(name)));
+                if let Some((solid, recorded)) = solid.as_mut().zip(self.recorded.1.as_ref()) {
+                    solid.set_transform(aimed);
+                    LENS.into_iter()
+                        .for_each(|name| solid.set(name, &recorded.get(name)));
+                }
             }
             Spatial::ThreeD(_) => {}
         }
@@ -331,7 +338,9 @@ impl ClipView {
             flat.set_rotation(view.a.angle());
             flat.set_zoom(Vector2::new(1.0 / view.a.length(), 1.0 / view.b.length()));
         }
-        if let Some(camera) = outer.get_camera_3d() {
+        if let Some(solid) = solid
+            && let Some(camera) = outer.get_camera_3d()
+        {
             solid.set_transform(camera.get_global_transform());
             LENS.into_iter()
                 .for_each(|name| solid.set(name, &camera.get(name)));

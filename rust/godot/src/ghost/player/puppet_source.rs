@@ -8,8 +8,8 @@ use godot::prelude::*;
 
 use crate::engine::spatial::{Spatial, find_node};
 use crate::ghost::puppet::{
-    CharacterNode, CopyScope, MOST_ADDED_NODES, PropertyPath, PuppetPlan, StyleChoice, add_nodes,
-    cost,
+    CharacterNode, CopyScope, CopyUse, MOST_ADDED_NODES, PropertyPath, PuppetPlan, StyleChoice,
+    add_nodes, cost,
 };
 use crate::ghost::resources::{ResourceFinder, scene_of, skin_path};
 
@@ -36,6 +36,8 @@ pub(super) enum PuppetError {
         "The run is a clip of a whole level, and this player shows a character. Play it with source_path or scene set to that level."
     )]
     ClipOnCharacter,
+    #[error("The run is 3D, and this engine was built without 3D. Give it a 2D run.")]
+    No3d,
 }
 
 /// The settings that a puppet is made from.
@@ -48,6 +50,9 @@ pub(super) struct PuppetSource {
     /// The resources that came with the run from its recorder.
     pub(super) kept_resources: VarArray,
     pub(super) shows_particles: bool,
+    /// Whether it plays the replay viewer's clip of a whole scene. The game's own recorders say nothing
+    /// of that clip, and the viewer names what it lacks.
+    pub(super) is_preview: bool,
     pub(super) style: StyleChoice,
     pub(super) render_layers: u32,
 }
@@ -152,7 +157,14 @@ impl PuppetSource {
                     && cost(worn, scope) <= MOST_ADDED_NODES)
         };
         let mut part = match (
-            worn.map(|worn| worn.recorded_part(scope)).filter(fits),
+            worn.map(|worn| {
+                if self.is_preview {
+                    worn
+                } else {
+                    worn.recorded_part(scope)
+                }
+            })
+            .filter(fits),
             local,
         ) {
             (Some(worn), _) => worn,
@@ -174,6 +186,11 @@ impl PuppetSource {
             PuppetPlan {
                 part,
                 scope,
+                purpose: if self.is_preview {
+                    CopyUse::Previewing
+                } else {
+                    CopyUse::Showing
+                },
                 wanted,
                 live_nodes,
             },

@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use ghost_core::ghost::Ghost;
 use ghost_core::ghost::layout::Layout;
+use ghost_core::ghost::{Ghost, Space};
 use godot::prelude::*;
 
 use super::clip_view::{ClipSettings, ClipView};
 use super::ghost_bindings::GhostBindings;
 use super::puppet_source::{CopySignature, PuppetError, PuppetSource};
 use crate::engine::misuse::{describe, misuse};
+use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::{Spatial, find_node};
 use crate::ghost::puppet::{CharacterNode, CopyScope, Puppet};
 use crate::ghost::resources::ResourceFinder;
 
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
-
-/// The metadata entry of a player whose owner shows the missing names itself, as the viewer does.
-const QUIET_ENTRY: &str = "_ghost_quiet";
 
 /// What the view has to catch up with. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -417,7 +415,7 @@ impl PuppetView {
             && !self.missing().is_empty()
             && self.unready.is_none()
             && player.is_instance_valid()
-            && !player.has_meta(QUIET_ENTRY)
+            && !source.is_preview
         {
             let names: Vec<_> = self
                 .missing()
@@ -441,6 +439,9 @@ impl PuppetView {
         player: &mut Gd<Node>,
         resources: &mut ResourceFinder,
     ) -> Result<Vec<String>, PuppetError> {
+        if ghost.is_some_and(|ghost| ghost.space() == Space::ThreeD) && !has_3d() {
+            return Err(PuppetError::No3d);
+        }
         let layout = ghost.map(Layout::of).unwrap_or_default();
         let own = source.own_puppet(player).filter(|_| !layout.is_clip());
         let planned = own

@@ -10,6 +10,9 @@ use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{PropertyPath, StyleChoice, StylePreset};
 use crate::ghost::resources::KEPT_ENTRY;
 
+/// The metadata entry by which the replay viewer marks its own player.
+const PREVIEW_ENTRY: &str = "_ghost_preview";
+
 pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
     ViewSettings {
         source: source(player),
@@ -45,6 +48,7 @@ fn source(player: &GhostPlayer) -> PuppetSource {
             .and_then(|data| data.get_meta(KEPT_ENTRY).try_to().ok())
             .unwrap_or_default(),
         shows_particles: player.show_particles,
+        is_preview: player.base().has_meta(PREVIEW_ENTRY),
         style: StyleChoice {
             preset: StylePreset::from_constant(player.style).unwrap_or_default(),
             material: player.material.clone(),

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use ghost_core::Value;
 use ghost_core::ghost::layout::NodeRecipe;
+use godot::classes::ClassDb;
+use godot::obj::Singleton;
 
 use super::blueprint::CharacterNode;
 use super::classes::{CopyScope, class_cost};
@@ -42,6 +44,7 @@ pub(crate) fn add_nodes(
                     let mut known = scope.copied_classes().chain(scope.plain_classes());
                     known
                         .find(|known| known == class)
+                        .filter(|class| ClassDb::singleton().class_exists(*class))
                         .map(CharacterNode::of_class)
                 }
                 NodeRecipe::Copy(original) => root

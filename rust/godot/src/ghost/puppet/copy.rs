@@ -44,8 +44,10 @@ pub(super) fn is_safe_property(name: &str, scope: CopyScope) -> bool {
 
 /// What a copy is for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum CopyUse {
+pub(crate) enum CopyUse {
     Showing,
+    /// It is shown in the middle of a replay, whose random numbers particles would draw from.
+    Previewing,
     /// Its values are read and it is freed. Recording must not draw from the game's random numbers,
     /// so it has plain nodes for particles.
     Reading,
@@ -114,7 +116,7 @@ impl CopyBuilder {
 
     fn make(&mut self, part: &CharacterNode) -> Gd<Node> {
         let mut class = part.made_class(self.scope);
-        if self.purpose == CopyUse::Reading && PARTICLES.contains(&class) {
+        if self.purpose != CopyUse::Showing && PARTICLES.contains(&class) {
             class = part.made_class(CopyScope::Character);
         }
         let made = ClassDb::singleton().instantiate(class).try_to::<Gd<Node>>();
@@ -143,7 +145,7 @@ impl CopyBuilder {
 
     fn own_value(&mut self, value: Variant) -> Variant {
         match value.try_to::<Gd<ShaderMaterial>>() {
-            Ok(shared) if self.purpose == CopyUse::Showing && shared.get_script().is_none() => {
+            Ok(shared) if self.purpose != CopyUse::Reading && shared.get_script().is_none() => {
                 let own = self.materials.entry(shared.instance_id());
                 own.or_insert_with(|| shared.duplicate_resource().to_variant())
                     .clone()

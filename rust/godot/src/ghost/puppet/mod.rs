@@ -32,7 +32,7 @@ pub(crate) use assembly::{MOST_ADDED_NODES, add_nodes, cost};
 pub(crate) use blend_tree::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
 pub(crate) use blueprint::{ADDED_ENTRY, CharacterNode, IGNORED_GROUP, child_key};
 pub(crate) use classes::{CopyScope, PARTICLES, SOUNDS};
-use copy::CopyUse;
+pub(crate) use copy::CopyUse;
 pub(crate) use ghost_material::StylePreset;
 pub(crate) use known::ValueRule;
 use label::{NameLabel, layers_property};
@@ -53,6 +53,7 @@ pub(crate) use visuals::{
 pub(crate) struct PuppetPlan {
     pub(crate) part: CharacterNode,
     pub(crate) scope: CopyScope,
+    pub(crate) purpose: CopyUse,
     /// The keys of nodes that are kept even if they show nothing.
     pub(crate) wanted: Vec<String>,
     /// The live character's nodes by key, whichever scene is copied.
@@ -155,7 +156,7 @@ impl Puppet {
     fn copy(plan: PuppetPlan, space: Space) -> Self {
         let original_keys = plan.part.all().map(|part| part.key.clone()).collect();
         let part = plan.part.visible_parts(plan.scope, &plan.wanted);
-        let nodes = copy::build(&part, plan.scope, CopyUse::Showing);
+        let nodes = copy::build(&part, plan.scope, plan.purpose);
         let root = Spatial::new(nodes[0].1.clone())
             .filter(|root| root.space() == space)
             .unwrap_or_else(|| match space {

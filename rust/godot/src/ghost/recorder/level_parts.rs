@@ -11,6 +11,7 @@ use godot::prelude::*;
 
 use super::channel::{LazyChannel, SampleOutput};
 use super::property_sampler::{PropertySampler, ReadMethod};
+use crate::engine::optional_parts::has_3d;
 use crate::engine::variant::to_value;
 use crate::ghost::puppet::{CopyScope, SOUND_CHANNELS, TileData, TileNode, pose_parts, visuals_of};
 
@@ -198,7 +199,9 @@ impl CameraSampler {
 
     pub(super) fn read(&mut self, out: &mut SampleOutput, viewport: &Gd<Viewport>) {
         self.read_2d(out, viewport);
-        if let Some(camera) = viewport.get_camera_3d() {
+        if has_3d()
+            && let Some(camera) = viewport.get_camera_3d()
+        {
             self.read_3d(out, camera);
         }
     }
