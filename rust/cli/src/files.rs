@@ -88,7 +88,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Reads and decodes a whole file.
 pub fn load(path: &Path) -> Result<Document> {
-    Ok(Document::read(&read(path)?, &Limits::FORMAT)?)
+    let document = Document::read(&read(path)?, &Limits::FORMAT)?;
+    document.check_rest()?;
+    Ok(document)
 }
 
 /// Refuses to write the result over one of the files that it is made from.

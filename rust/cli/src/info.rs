@@ -66,6 +66,7 @@ impl Info {
         let mut budget = Budget::new(&Limits::FORMAT);
         let container = Container::read(&bytes, &mut budget)?;
         let document = Document::decode(&container, &mut budget)?;
+        document.check_rest()?;
         let body: usize = container
             .sections
             .iter()

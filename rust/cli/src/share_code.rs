@@ -42,7 +42,7 @@ pub fn decode(args: &DecodeArgs) -> Result<()> {
 
 fn read_checked(path: &Path) -> Result<Vec<u8>> {
     let checked = files::read(path).and_then(|bytes| {
-        Document::read(&bytes, &Limits::FORMAT)?;
+        Document::read(&bytes, &Limits::FORMAT)?.check_rest()?;
         Ok(bytes)
     });
     checked.with_context(|| path.display().to_string())

@@ -29,7 +29,7 @@ impl Document {
         }
     }
 
-    /// Checks and decodes a whole file.
+    /// Checks and decodes a file. Of a long replay it checks only the start: see [`Replay::read`].
     pub fn read(bytes: &[u8], limits: &Limits) -> Result<Self> {
         let mut budget = Budget::new(limits);
         let container = Container::read(bytes, &mut budget)?;
@@ -52,6 +52,11 @@ impl Document {
             ghost: ghost.map(Arc::new),
             replay: replay.transpose()?.map(Arc::new),
         })
+    }
+
+    /// Checks what [`read`](Self::read) left of a long replay, which can take seconds.
+    pub fn check_rest(&self) -> Result<()> {
+        self.replay.iter().try_for_each(|replay| replay.check())
     }
 
     /// The header that [`write`](Self::write) gives the file.
@@ -84,13 +89,18 @@ impl Document {
             replay.write(&mut writer);
         }
         let file = writer.finish(&header, limits)?;
-        // Reading all of it back would double the time of a save, and only large values need it.
-        if EngineCost::of_all(self.values(), []).work() > Limits::KEPT_BYTES / 64 {
+        if self.is_worth_reading_back(file.len()) {
             Self::read(&file, limits)?;
         } else {
             crate::container::read_header(&file, limits)?;
         }
         Ok(file)
+    }
+
+    /// Reading a file back would double the time of a save, and only a large one can need it.
+    fn is_worth_reading_back(&self, file_bytes: usize) -> bool {
+        const LARGE_BYTES: usize = 1 << 20;
+        file_bytes > LARGE_BYTES || EngineCost::of_all(self.values(), []).is_large()
     }
 
     /// The values that a reader keeps in memory.
@@ -115,17 +125,33 @@ fn ghost_values(ghost: &Ghost) -> impl Iterator<Item = &Value> {
 
 /// Each value was checked as it was read. This checks what the engine spends on them together.
 fn check_ghost_values(ghost: &Ghost, budget: &mut Budget) -> Result<()> {
-    budget.limits().check_events(ghost.events().len())?;
+    budget.keep(ghost.events().len() * EngineCost::EVENT_BYTES)?;
     let event_names = ghost.events().iter().map(|event| event.name.as_str());
     let together = EngineCost::of_all(ghost_values(ghost), event_names);
     budget.charge_probes(together.probes)?;
+    match together.is_large() {
+        true => check_step_work(ghost, budget.limits()),
+        false => Ok(()),
+    }
+}
+
+/// A file can go back to a value for nothing, but the engine makes it anew each time.
+fn check_step_work(ghost: &Ghost, limits: &Limits) -> Result<()> {
+    /// Even on every channel, values up to this fit into a tick.
+    const SLIGHT_WORK: u64 = 1024;
+    let mut changes = Vec::new();
     for channel in ghost.channels() {
         if let Track::Steps(steps) = &channel.track {
             let work: Vec<_> = (steps.values().iter().map(|it| it.engine_cost().work())).collect();
-            for &(_, index) in steps.changes() {
-                budget.charge_playback(work[index as usize])?;
-            }
+            let each = (steps.changes().iter()).map(|&(tick, index)| (tick, work[index as usize]));
+            changes.extend(each.filter(|&(_, work)| work > SLIGHT_WORK));
         }
     }
-    Ok(())
+    changes.sort_unstable_by_key(|&(tick, _)| tick);
+    let (mut budget, mut last_tick) = (Budget::new(limits), 0);
+    changes.into_iter().try_for_each(|(tick, work)| {
+        budget.pass_ticks(tick - last_tick, ghost.tick_rate());
+        last_tick = tick;
+        budget.plan_work(work)
+    })
 }

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod budget;
 pub mod bytes;
 pub mod container;
 mod document;
@@ -18,7 +19,8 @@ pub mod share_code;
 pub mod value;
 pub mod verify;
 
+pub use budget::Budget;
 pub use document::Document;
 pub use error::{Error, Result};
-pub use limits::{Budget, Limits};
+pub use limits::Limits;
 pub use value::Value;

@@ -9,7 +9,8 @@ const MIB: usize = 1 << 20;
 pub struct Limits {
     /// Size on disk.
     pub file_bytes: usize,
-    /// Everything decoded from one file, also what is dropped again, so that it bounds time too.
+    /// The memory that a file takes at once, here and in the engine. It also bounds the sum of all
+    /// that is decoded from it here, and so the length of a replay.
     pub decoded_bytes: usize,
     /// Length of a ghost or a replay.
     pub seconds: f64,
@@ -38,11 +39,13 @@ impl Limits {
     /// The highest tick rate. It keeps 24 hours of ticks within 31 bits.
     pub const TICK_RATE: u32 = 20_000;
 
-    /// The memory that a file keeps at once, here and in the engine.
-    pub const KEPT_BYTES: usize = 256 * MIB;
+    /// The most work without a break: for loading a file, or between two ticks of playback. Work is
+    /// estimated from what is decoded, so that all machines agree. Its unit is about a nanosecond
+    /// of a 2 GHz core.
+    pub const WORK: u64 = 900_000_000;
 
-    /// The memory that the engine takes for one value.
-    pub const VALUE_BYTES: usize = 128 * MIB;
+    /// The work that a second of playback makes up for.
+    pub const WORK_EACH_SECOND: u32 = 1_000_000_000;
 
     /// The length of a name, such as a level's, a channel's or an action's.
     pub const NAME_BYTES: usize = MIB;
@@ -52,12 +55,21 @@ impl Limits {
 
     /// The wasted steps in the engine's hash tables: about half a second. A quarter of a million
     /// keys such as "12,345" come near it by themselves.
-    const PROBES: u64 = 1 << 27;
+    pub(crate) const PROBES: u64 = 1 << 27;
 
-    /// Fails if the engine would take this much for one value.
-    pub fn check_value_bytes(&self, bytes: usize) -> Result<()> {
-        check(bytes <= Self::VALUE_BYTES, "value size", || {
-            size_text(Self::VALUE_BYTES) + " in the engine"
+    /// Fails if this is too much memory for a file.
+    #[inline]
+    pub fn check_decoded_bytes(&self, bytes: usize) -> Result<()> {
+        check(bytes <= self.decoded_bytes, "decoded size", || {
+            size_text(self.decoded_bytes)
+        })
+    }
+
+    /// Fails if this much [work](Self::WORK) would stall the game.
+    #[inline]
+    pub fn check_work(&self, work: u64) -> Result<()> {
+        check(work <= Self::WORK, "work", || {
+            "about a second at once, or of keeping up with playback".into()
         })
     }
 
@@ -114,106 +126,8 @@ impl Limits {
     }
 }
 
-/// The memory left for decoding one file. Readers charge it before they allocate.
-#[derive(Debug, Clone)]
-pub struct Budget {
-    limits: Limits,
-    left: usize,
-    /// The part of what was charged that stays in memory.
-    kept: usize,
-    /// The engine's wasted steps in hash tables, over all that stays.
-    probes: u64,
-}
-
-impl Budget {
-    /// A full budget.
-    pub fn new(limits: &Limits) -> Self {
-        Self {
-            limits: *limits,
-            left: limits.decoded_bytes,
-            kept: 0,
-            probes: 0,
-        }
-    }
-
-    /// The limits that it was made from.
-    pub fn limits(&self) -> &Limits {
-        &self.limits
-    }
-
-    /// The bytes charged so far.
-    pub fn used(&self) -> usize {
-        self.limits.decoded_bytes - self.left
-    }
-
-    /// Takes `bytes` from the budget, for work or for memory that is soon given back.
-    pub fn charge(&mut self, bytes: usize) -> Result<()> {
-        check(bytes <= self.left, "decoded size", || {
-            size_text(self.limits.decoded_bytes)
-        })?;
-        self.left -= bytes;
-        Ok(())
-    }
-
-    /// Charges for `count` items and the allocator's own share, and returns a vector with room.
-    pub fn vec<T>(&mut self, count: usize) -> Result<Vec<T>> {
-        self.charge_block(count.saturating_mul(size_of::<T>()))?;
-        Ok(Vec::with_capacity(count))
-    }
-
-    /// Charges for one allocation of `bytes`, with the allocator's own share.
-    pub fn charge_block(&mut self, bytes: usize) -> Result<()> {
-        const ALLOCATOR_SHARE: usize = 32;
-        match bytes {
-            0 => Ok(()),
-            _ => {
-                let bytes = bytes.saturating_add(ALLOCATOR_SHARE);
-                self.charge(bytes)?;
-                self.keep(bytes)
-            }
-        }
-    }
-
-    /// Charges for a name, and for the engine's copy of it at four bytes a character.
-    pub fn charge_name(&mut self, name: &str) -> Result<()> {
-        check(name.len() <= Limits::NAME_BYTES, "name length", || {
-            size_text(Limits::NAME_BYTES)
-        })?;
-        self.charge_block(5 * name.len())
-    }
-
-    /// Charges for handing the engine a value that takes this much work, in a tick of playback. A
-    /// file can repeat a value for nothing, but the engine makes it anew each time.
-    pub fn charge_playback(&mut self, work: usize) -> Result<()> {
-        /// About as much as leaves the game its frame rate.
-        const FREE: usize = 4 * MIB;
-        self.charge(work.saturating_sub(FREE))
-    }
-
-    /// Charges for the engine's searching in hash tables.
-    pub(crate) fn charge_probes(&mut self, probes: u64) -> Result<()> {
-        self.probes = self.probes.saturating_add(probes);
-        self.limits.check_probes(self.probes)
-    }
-
-    /// Counts memory that was charged already as staying.
-    pub(crate) fn keep(&mut self, bytes: usize) -> Result<()> {
-        self.kept = self.kept.saturating_add(bytes);
-        check(self.kept <= Limits::KEPT_BYTES, "memory", || {
-            size_text(Limits::KEPT_BYTES)
-        })
-    }
-
-    /// Runs `read`, whose memory is given back before much more is read.
-    pub(crate) fn temporarily<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let kept = self.kept;
-        let result = read(self);
-        self.kept = kept;
-        result
-    }
-}
-
-fn check(ok: bool, name: &'static str, allowed: impl FnOnce() -> String) -> Result<()> {
+#[inline]
+pub(crate) fn check(ok: bool, name: &'static str, allowed: impl FnOnce() -> String) -> Result<()> {
     if ok {
         return Ok(());
     }
@@ -221,7 +135,7 @@ fn check(ok: bool, name: &'static str, allowed: impl FnOnce() -> String) -> Resu
     Err(Error::Limit { name, allowed })
 }
 
-fn size_text(bytes: usize) -> String {
+pub(crate) fn size_text(bytes: usize) -> String {
     if bytes.is_multiple_of(MIB) {
         format!("{} MiB", bytes / MIB)
     } else {

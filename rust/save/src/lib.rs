@@ -76,8 +76,9 @@ fn is_at(file: &File, path: &Path) -> bool {
     }
 }
 
-/// Failures are ignored, since they must not stop a save, and the next one tries again.
-fn remove_abandoned(folder: &Path) {
+/// Removes what killed saves left in `folder`. Every save does this too. Failures are ignored, since
+/// they must not stop a save, and the next one tries again.
+pub fn remove_abandoned(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name();
         let name = name.to_string_lossy();

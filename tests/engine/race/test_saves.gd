@@ -1,6 +1,7 @@
 extends "race_test.gd"
 
 const LAP_AND_QUIT := "res://engine/race/lap_and_quit.tscn"
+const SAVE_LARGE_BEST := "res://engine/race/save_large_best.tscn"
 
 
 func test_two_races_on_one_level_agree_about_the_best() -> void:
@@ -32,6 +33,23 @@ func test_processes_that_save_and_quit_at_once_lose_no_lap() -> void:
 	check_eq(
 		course.race.get_best_runs().map(func(run): return roundi(run.duration * 60)), [10, 11, 12]
 	)
+
+
+func test_a_game_that_is_killed_as_it_saves_loses_nothing_and_leaves_nothing() -> void:
+	await make_ghost("user://killed/hill.ghost", 30)
+	var best := FileAccess.get_file_as_bytes("user://killed/hill.ghost")
+	if OS.get_name() != "Windows":
+		# The system kills the game once a file of it has reached 100 blocks.
+		var script := "user://killed.sh"
+		write(script, 'ulimit -c 0; ulimit -f 100; exec "$@"'.to_utf8_buffer())
+		var arguments := [ProjectSettings.globalize_path(script), OS.get_executable_path()]
+		arguments += ["--headless", "--path", ProjectSettings.globalize_path("res://")]
+		check(OS.execute("sh", arguments + ["--quiet", SAVE_LARGE_BEST]) != 0, "it was killed")
+		check_eq(_files("user://killed").size(), 2, "the best and a part of the new one")
+	check_eq(FileAccess.get_file_as_bytes("user://killed/hill.ghost"), best)
+	var course := open({save_directory = "user://killed"})
+	await ticks(1)
+	check_eq([course.best_time(), _files("user://killed")], [0.5, ["hill.ghost"]])
 
 
 func test_a_lap_with_bones_is_there_for_whoever_asks_in_a_handler() -> void:
@@ -73,3 +91,9 @@ func _read(race: GhostRace) -> Array:
 	loaded.load("user://bones/hill.ghost")
 	var bytes := FileAccess.get_file_as_bytes(race.get_best_path())
 	return [loaded.duration, loaded.is_3d(), race.get_best().save_to_buffer() == bytes]
+
+
+func _files(path: String) -> Array:
+	var folder := DirAccess.open(path)
+	folder.include_hidden = true
+	return Array(folder.get_files())

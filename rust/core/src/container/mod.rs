@@ -3,6 +3,7 @@
 //! A closed file states the length of its body, so any cut is found. A streamed file does not: it
 //! reads up to its last whole section and is always [`Container::incomplete`].
 
+mod inflate;
 mod read;
 mod write;
 

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use crc32fast::Hasher;
-use flate2::{Decompress, FlushDecompress, Status};
 
+use super::inflate::inflate;
 use super::{Container, DEFLATED, MAGIC, Section, VERSION, kind};
-use crate::bytes::{Reader, check_count};
+use crate::bytes::Reader;
 use crate::header::Header;
 use crate::{Budget, Error, Limits, Result};
 
@@ -106,7 +106,7 @@ impl FileHead {
         let before = budget.used();
         let header = Header::read(&mut reader, budget)?;
         // A document copies the label.
-        budget.charge(budget.used() - before)?;
+        budget.charge_block(budget.used() - before)?;
         budget.charge_name(&header.label.level_id)?;
         Ok(Self {
             version,
@@ -161,32 +161,5 @@ impl<'a> SectionFrames<'a> {
             .update(&self.rest[..self.rest.len() - after.len()]);
         self.rest = rest;
         (self.checksum.clone().finalize() == u32::from_le_bytes(*stored)).then_some(content)
-    }
-}
-
-fn inflate(content: &[u8], budget: &mut Budget) -> Result<Vec<u8>> {
-    /// Deflate cannot expand its input by more than this.
-    const MAX_RATIO: u64 = 1032;
-    /// The cost of setting up the inflater, so that many tiny sections cannot take long.
-    const SETUP_BYTES: usize = 1024;
-    /// The inflater's own memory counts as kept, which bounds the number of such sections.
-    const STATE_BYTES: usize = 8192;
-    let mut reader = Reader::new(content);
-    let length: u64 = reader.get()?;
-    let packed = reader.rest();
-    budget.charge(usize::try_from(length).unwrap_or(usize::MAX))?;
-    budget.charge(SETUP_BYTES)?;
-    let length = check_count(length, packed.len() as u64 * MAX_RATIO)?;
-    budget.keep(length + STATE_BYTES)?;
-
-    let mut out = vec![0; length];
-    let mut inflater = Decompress::new(false);
-    let status = inflater.decompress(packed, &mut out, FlushDecompress::Finish);
-    let whole = inflater.total_out() == length as u64 && inflater.total_in() == packed.len() as u64;
-    match status {
-        Ok(Status::StreamEnd) if whole => Ok(out),
-        _ => Err(Error::malformed(
-            "a section does not inflate to its stated size",
-        )),
     }
 }

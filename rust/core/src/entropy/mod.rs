@@ -7,7 +7,7 @@ mod models;
 mod range;
 
 pub use models::{Bit, Number, Signed};
-pub use range::{Decoder, Encoder};
+pub use range::{Decoder, DecoderState, Encoder};
 
 /// The scale of a probability.
 const ONE: u32 = 1 << 16;
@@ -18,10 +18,22 @@ pub(crate) fn bit_length(number: u64) -> u32 {
     u64::BITS - number.leading_zeros()
 }
 
+/// How much a coder has done, which is the same in both directions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CodingCounts {
+    /// The bits that were coded.
+    pub bits: u64,
+    /// The bytes of code that they took.
+    pub bytes: u64,
+}
+
 /// One direction of the range coder.
 pub trait Coder {
     /// Codes a bit whose chance of being 0 is `zero` / 65,536. `zero` must not be 0.
     fn bit_with(&mut self, zero: u16, bit: bool) -> bool;
+
+    /// What it has done since the last call.
+    fn take_counts(&mut self) -> CodingCounts;
 
     /// Whether a decoder has run out of bytes. It then gives made-up bits, so every loop whose
     /// length comes from a file must call this.

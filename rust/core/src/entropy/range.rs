@@ -1,6 +1,6 @@
 //! The arithmetic of the range coder.
 
-use super::Coder;
+use super::{Coder, CodingCounts};
 use crate::bytes::ends_early;
 use crate::{Error, Result};
 
@@ -16,6 +16,7 @@ pub struct Encoder {
     out: Vec<u8>,
     low: u32,
     range: u32,
+    counts: CodingCounts,
 }
 
 impl Default for Encoder {
@@ -24,6 +25,7 @@ impl Default for Encoder {
             out: Vec::new(),
             low: 0,
             range: u32::MAX,
+            counts: CodingCounts::default(),
         }
     }
 }
@@ -70,37 +72,66 @@ impl Coder for Encoder {
             self.out.push((self.low >> 24) as u8);
             self.low <<= 8;
             self.range <<= 8;
+            self.counts.bytes += 1;
         }
+        self.counts.bits += 1;
         bit
     }
+
+    #[inline]
+    fn take_counts(&mut self) -> CodingCounts {
+        std::mem::take(&mut self.counts)
+    }
+}
+
+/// Where a [`Decoder`] is, apart from its bytes.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct DecoderState {
+    read: usize,
+    code: u32,
+    range: u32,
 }
 
 /// Turns bytes back into bits. Any bytes are safe to give it.
 #[derive(Debug, Clone)]
 pub struct Decoder<'a> {
     bytes: &'a [u8],
-    read: usize,
-    code: u32,
-    range: u32,
+    state: DecoderState,
+    counts: CodingCounts,
 }
 
 impl<'a> Decoder<'a> {
     /// A decoder at the start of `bytes`.
     pub fn new(bytes: &'a [u8]) -> Self {
-        let mut decoder = Self {
-            bytes,
-            read: 0,
-            code: 0,
+        let start = DecoderState {
             range: u32::MAX,
+            ..DecoderState::default()
         };
+        let mut decoder = Self::resume(bytes, start);
         (0..4).for_each(|_| decoder.shift_in());
         decoder
+    }
+
+    /// A decoder that goes on from the [`state`](Self::state) of another with the same bytes.
+    #[inline]
+    pub fn resume(bytes: &'a [u8], state: DecoderState) -> Self {
+        Self {
+            bytes,
+            state,
+            counts: CodingCounts::default(),
+        }
+    }
+
+    /// Where it is.
+    #[inline]
+    pub fn state(&self) -> DecoderState {
+        self.state
     }
 
     /// Fails unless exactly the given bytes were used.
     pub fn finish(&self) -> Result<()> {
         self.check()?;
-        match self.read == self.bytes.len() + IMPLIED_ZEROS {
+        match self.state.read == self.bytes.len() + IMPLIED_ZEROS {
             true => Ok(()),
             false => Err(Error::malformed("a section has bytes left over")),
         }
@@ -108,32 +139,41 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     fn shift_in(&mut self) {
-        self.code = self.code << 8 | u32::from(self.bytes.get(self.read).copied().unwrap_or(0));
-        self.read += 1;
+        let DecoderState { read, code, .. } = &mut self.state;
+        *code = *code << 8 | u32::from(self.bytes.get(*read).copied().unwrap_or(0));
+        *read += 1;
     }
 }
 
 impl Coder for Decoder<'_> {
     #[inline]
     fn bit_with(&mut self, zero: u16, _: bool) -> bool {
-        let bound = (self.range >> 16) * u32::from(zero);
-        let bit = self.code >= bound;
+        let DecoderState { code, range, .. } = &mut self.state;
+        let bound = (*range >> 16) * u32::from(zero);
+        let bit = *code >= bound;
         if bit {
-            self.code -= bound;
-            self.range -= bound;
+            *code -= bound;
+            *range -= bound;
         } else {
-            self.range = bound;
+            *range = bound;
         }
-        while self.range < TOP {
+        while self.state.range < TOP {
             self.shift_in();
-            self.range <<= 8;
+            self.state.range <<= 8;
+            self.counts.bytes += 1;
         }
+        self.counts.bits += 1;
         bit
     }
 
     #[inline]
+    fn take_counts(&mut self) -> CodingCounts {
+        std::mem::take(&mut self.counts)
+    }
+
+    #[inline]
     fn check(&self) -> Result<()> {
-        match self.read <= self.bytes.len() + IMPLIED_ZEROS {
+        match self.state.read <= self.bytes.len() + IMPLIED_ZEROS {
             true => Ok(()),
             false => Err(ends_early()),
         }

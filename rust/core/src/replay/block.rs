@@ -1,10 +1,7 @@
 //! A run of packed moments.
 
 use super::InputState;
-use super::codec::{Model, Names};
-use super::{Moment, MomentKind};
 use crate::bytes::{Reader, put, put_bytes};
-use crate::entropy::Decoder;
 use crate::{Budget, Error, Result};
 
 /// Up to [`Self::MOMENTS`] moments, range coded.
@@ -19,11 +16,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Playback unpacks a block at once, so this bounds its hitch.
     pub const MOMENTS: u32 = 1024;
-
-    /// What a reader charges for setting up a fresh model.
-    pub const KEY_CHARGE: usize = 2048;
 
     pub fn write(&self, out: &mut Vec<u8>) {
         put(out, &(self.moments, self.ticks, self.start.is_some()));
@@ -48,32 +41,5 @@ impl Block {
             ticks,
             bytes: bytes.to_vec(),
         })
-    }
-
-    /// Hands each moment to `visit`, which may take its content.
-    pub fn unpack(
-        &self,
-        model: &mut Model,
-        names: Names,
-        budget: &mut Budget,
-        mut visit: impl FnMut(&mut Moment),
-    ) -> Result<()> {
-        if self.start.is_some() {
-            budget.charge(Self::KEY_CHARGE)?;
-            *model = Model::default();
-        }
-        model.start_block();
-        let mut decoder = Decoder::new(&self.bytes);
-        let (mut moment, mut ticks) = (Moment::default(), 0);
-        for _ in 0..self.moments {
-            moment.reset(MomentKind::Tick);
-            model.moment(&mut decoder, &mut moment, names, budget)?;
-            ticks += u32::from(moment.kind == MomentKind::Tick);
-            visit(&mut moment);
-        }
-        if ticks != self.ticks {
-            return Err(Error::malformed("a replay block miscounts its ticks"));
-        }
-        decoder.finish()
     }
 }

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use super::block::Block;
-use super::codec::{Model, Names};
-use super::moment::TickLoad;
-use super::{Environment, InputSource, Replay, ReplayEdition, ReplayRecorder, UserFile};
+use super::codec::Names;
+use super::moment_budget::MOMENT_CHARGE;
+use super::unpacker::Unpacker;
+use super::{
+    BudgetForMoments, Environment, InputSource, Replay, ReplayEdition, ReplayRecorder, UserFile,
+};
 use crate::bytes::{Reader, put};
 use crate::container::{Container, FileWriter, StreamWriter, kind};
 use crate::header::Header;
@@ -24,13 +27,9 @@ const CONDITIONS: u8 = 20;
 /// The files of `user://`.
 const USER_FILES: u8 = 21;
 
-/// What checking one block hands on to the next.
-#[derive(Default)]
-struct Progress {
-    model: Model,
-    ticks: f64,
-    gap: TickLoad,
-}
+/// Loading stops checking moments once it has done this much [work](Limits::WORK). That covers about
+/// an hour of an ordinary game.
+const CHECKED_WORK: u64 = 150_000_000;
 
 impl Replay {
     /// The header of a file that holds this replay alone.
@@ -47,7 +46,12 @@ impl Replay {
     pub fn to_bytes(&self, limits: &Limits) -> Result<Vec<u8>> {
         let mut writer = FileWriter::default();
         self.write(&mut writer);
-        writer.finish(&self.header(), limits)
+        let file = writer.finish(&self.header(), limits)?;
+        // The recorder counted the moments, but not what lies in memory beside them.
+        if self.user_data.engine_cost().is_large() {
+            Self::from_bytes(&file, limits)?;
+        }
+        Ok(file)
     }
 
     /// The replay of a file, whatever else it holds.
@@ -63,7 +67,8 @@ impl Replay {
         self.write_extras(writer);
     }
 
-    /// Reads the replay's sections, and checks every moment.
+    /// Reads the replay's sections, and checks as many moments as is quick. Every moment is checked
+    /// again as it is played, and [`check`](Self::check) does them all.
     pub fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Self> {
         let sections = container.sections.iter();
         let mut sections = sections.filter(|section| kind::REPLAY.contains(&section.kind));
@@ -83,13 +88,19 @@ impl Replay {
         replay.read_names(&mut reader, budget)?;
         reader.finish()?;
 
-        let mut progress = Progress::default();
+        let mut blocks = Vec::new();
         for section in sections {
             let mut reader = Reader::new(&section.bytes);
             match section.kind {
                 NAMES => replay.read_names(&mut reader, budget)?,
                 EXTRAS => replay.read_extras(&mut reader, budget)?,
-                BLOCKS => replay.read_blocks(&mut reader, &mut progress, budget)?,
+                BLOCKS => replay.read_blocks(&mut reader, &mut blocks, budget)?,
+                CONDITIONS if replay.environment.edition != ReplayEdition::First => {
+                    return Err(Error::malformed("its replay has its conditions twice"));
+                }
+                USER_FILES if replay.environment.user_files.is_some() => {
+                    return Err(Error::malformed("its replay has its user files twice"));
+                }
                 CONDITIONS => replay.environment.read_conditions(&mut reader, budget)?,
                 USER_FILES => {
                     let files = UserFile::read_all(&mut reader, budget)?;
@@ -100,6 +111,10 @@ impl Replay {
             }
             reader.finish()?;
         }
+        check_length(&blocks, replay.environment.tick_rate, budget)?;
+        replay.blocks = blocks.into();
+        replay.budget = BudgetForMoments(budget.clone());
+        Unpacker::new(&replay, 0).check(CHECKED_WORK.saturating_sub(budget.work_done() / 4))?;
         Ok(replay)
     }
 
@@ -164,25 +179,30 @@ impl Replay {
     }
 
     fn read_blocks(
-        &mut self,
+        &self,
         reader: &mut Reader<'_>,
-        Progress { model, ticks, gap }: &mut Progress,
+        blocks: &mut Vec<Arc<Block>>,
         budget: &mut Budget,
     ) -> Result<()> {
         while !reader.rest().is_empty() {
             let block = Block::read(reader, self.sources.len(), budget)?;
-            if self.blocks.is_empty() && block.start.is_none() {
+            if blocks.is_empty() && block.start.is_none() {
                 return Err(Error::malformed("its replay starts in the middle"));
             }
-            *ticks += f64::from(block.ticks);
-            let seconds = *ticks / f64::from(self.environment.tick_rate);
-            budget.limits().check_seconds(seconds)?;
-            block.unpack(model, Names::of(self), budget, |moment| gap.count(moment))?;
-            gap.check()?;
-            self.blocks.push(Arc::new(block));
+            blocks.push(Arc::new(block));
         }
         Ok(())
     }
+}
+
+/// Checks what the blocks state of themselves, which needs no decoding.
+fn check_length(blocks: &[Arc<Block>], tick_rate: u32, budget: &Budget) -> Result<()> {
+    let ticks: f64 = blocks.iter().map(|block| f64::from(block.ticks)).sum();
+    budget
+        .limits()
+        .check_seconds(ticks / f64::from(tick_rate))?;
+    let charges = blocks.iter().map(|it| it.moments as usize * MOMENT_CHARGE);
+    (budget.limits()).check_decoded_bytes(charges.fold(budget.used(), usize::saturating_add))
 }
 
 fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, writer: &mut FileWriter) {

@@ -14,7 +14,9 @@ mod event;
 mod event_kind;
 mod file;
 mod fingerprint;
+mod input_work;
 mod moment;
+mod moment_budget;
 mod pace;
 mod recorder;
 mod reserved_key;
@@ -24,6 +26,7 @@ mod state;
 mod state_prints;
 #[cfg(test)]
 mod tests;
+mod unpacker;
 mod user_files;
 mod view;
 mod writer;
@@ -48,8 +51,9 @@ pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
 pub use user_files::UserFile;
 pub use view::{Desync, ReplayView, ViewKind};
 
-use crate::{Limits, Result, Value};
+use crate::{Budget, Limits, Result, Value};
 use block::Block;
+use unpacker::Unpacker;
 use writer::Writer;
 
 /// A recording of input. Cloning shares the packed moments.
@@ -67,7 +71,24 @@ pub struct Replay {
     pub incomplete: bool,
     sources: Vec<InputSource>,
     keys: Vec<String>,
-    blocks: Vec<Arc<Block>>,
+    blocks: Arc<[Arc<Block>]>,
+    budget: BudgetForMoments,
+}
+
+/// What the rest of a replay's file has left for its moments. It is no part of the replay's content.
+#[derive(Debug, Clone)]
+struct BudgetForMoments(Budget);
+
+impl Default for BudgetForMoments {
+    fn default() -> Self {
+        Self(Budget::new(&Limits::FORMAT))
+    }
+}
+
+impl PartialEq for BudgetForMoments {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Replay {
@@ -96,6 +117,11 @@ impl Replay {
         ReplayCursor::new(self, 0)
     }
 
+    /// Decodes and checks every moment, which for a replay of many hours takes seconds.
+    pub fn check(&self) -> Result<()> {
+        Unpacker::new(self, 0).check(u64::MAX)
+    }
+
     /// The last tick at or before `tick` that has a snapshot.
     pub fn snapshot_before(&self, tick: u32) -> Option<u32> {
         let tick = tick.min(self.ticks().checked_sub(1)?);
@@ -122,10 +148,11 @@ impl Replay {
     }
 
     fn rewrite_from(&self, start: u32, mut edit: impl FnMut(u32, &mut Moment)) -> Result<Self> {
-        let cursor = ReplayCursor::new(self, start);
-        let mut writer = Writer::new(cursor.state().clone(), Limits::FORMAT);
+        let mut cursor = ReplayCursor::new(self, start);
+        let tick_rate = self.environment.tick_rate;
+        let mut writer = Writer::new(cursor.state().clone(), tick_rate, Limits::FORMAT);
         let mut copy = self.clone();
-        for mut moment in cursor {
+        for mut moment in cursor.by_ref() {
             if let Some(first) = moment.snapshot.as_deref().filter(|_| start > 0)
                 && writer.ticks() == 0
             {
@@ -133,6 +160,9 @@ impl Replay {
             }
             edit(writer.ticks(), &mut moment);
             writer.push(&mut moment)?;
+        }
+        if let Some((_, error)) = cursor.failure() {
+            return Err(error.clone());
         }
         copy.blocks = writer.finish();
         copy.environment.origin = self.environment.origin.wrapping_add(start);

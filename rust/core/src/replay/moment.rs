@@ -28,7 +28,6 @@ pub(super) struct TickLoad {
     moments: u32,
     /// The events so far, less an allowance for each tick.
     event_backlog: usize,
-    is_past_limit: bool,
 }
 
 impl TickLoad {
@@ -38,32 +37,24 @@ impl TickLoad {
     /// Three times what such a mouse sends in a sixtieth of a second.
     const EVENTS_EACH_TICK: usize = 400;
 
-    pub fn count(&mut self, moment: &Moment) {
-        if self.is_past_limit {
-            return;
-        }
+    /// Fails if the next tick has too much before it.
+    pub fn count(&mut self, moment: &Moment) -> Result<()> {
         self.moments += 1;
         if moment.kind == MomentKind::Tick {
             self.moments = 0;
             self.event_backlog = self.event_backlog.saturating_sub(Self::EVENTS_EACH_TICK);
         }
         self.event_backlog += moment.events.len();
-        self.is_past_limit =
-            self.moments > Self::MOST_MOMENTS || self.event_backlog > Self::MOST_EVENTS;
-    }
-
-    /// Fails if any tick so far had too much before it.
-    pub fn check(self) -> Result<()> {
-        let allowed = match self.is_past_limit {
-            false => return Ok(()),
-            true if self.moments > Self::MOST_MOMENTS => {
-                format!("{} events and frames between two ticks", Self::MOST_MOMENTS)
-            }
-            true => format!(
+        let allowed = if self.moments > Self::MOST_MOMENTS {
+            format!("{} events and frames between two ticks", Self::MOST_MOMENTS)
+        } else if self.event_backlog > Self::MOST_EVENTS {
+            format!(
                 "{} events between two ticks, and {} a tick for long",
                 Self::MOST_EVENTS,
                 Self::EVENTS_EACH_TICK
-            ),
+            )
+        } else {
+            return Ok(());
         };
         Err(Error::Limit {
             name: "replay gap",

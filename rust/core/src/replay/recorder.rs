@@ -39,11 +39,11 @@ impl ReplayRecorder {
     /// An empty recording.
     pub fn new(environment: Environment, limits: &Limits) -> Self {
         Self {
+            writer: Writer::new(InputState::default(), environment.tick_rate, *limits),
             replay: Replay {
                 environment,
                 ..Replay::default()
             },
-            writer: Writer::new(InputState::default(), *limits),
             limits: *limits,
             slots: HashMap::new(),
             keys: HashMap::new(),

@@ -123,7 +123,10 @@ impl InputState {
             if index < state.readings.len() || index >= slots || edges > 15 || is_settled {
                 return Err(Error::malformed("a block starts from an impossible state"));
             }
-            budget.charge((index + 1 - state.readings.len()) * 2 * size_of::<InputReading>())?;
+            let bytes = (index + 1 - state.readings.len()) * 2 * size_of::<InputReading>();
+            budget.charge(bytes)?;
+            budget.keep(bytes)?;
+            budget.spend_work(bytes as u64)?;
             let (ticks, idle) = (edges & 3, edges >> 2);
             state.readings.resize(index, InputReading::default());
             state.readings.push(InputReading {

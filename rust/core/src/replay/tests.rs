@@ -96,10 +96,14 @@ fn moment() -> impl Strategy<Value = Moment> {
         vec((0..3u16, any::<u16>()), 0..3),
         vec(any::<u8>(), 0..4),
         prop::option::of(value()),
+        vec((0..u32::MAX, any::<u8>()), 0..4),
     )
         .prop_map(
-            |(kind, events, changes, captures, checks, bodies, snapshot)| Moment {
-                prints: Vec::new(),
+            |(kind, events, changes, captures, checks, bodies, snapshot, prints)| Moment {
+                prints: Vec::from_iter(prints.into_iter().map(|(slot, print)| StatePrint {
+                    slot: slot >> (print % 32),
+                    print: print.into(),
+                })),
                 kind,
                 events,
                 changes,
@@ -112,7 +116,7 @@ fn moment() -> impl Strategy<Value = Moment> {
 }
 
 fn packed(moments: &[Moment]) -> Replay {
-    let mut writer = Writer::new(InputState::default(), *LIMITS);
+    let mut writer = Writer::new(InputState::default(), 60, *LIMITS);
     for moment in moments {
         writer.push(&mut moment.clone()).unwrap();
     }

@@ -21,6 +21,8 @@ impl UserFile {
     /// Whether `path` stays inside the folder, and names an ordinary file on every system.
     pub fn is_safe_path(path: &str) -> bool {
         const LONGEST: usize = 240;
+        /// Playback makes every folder before it starts.
+        const DEEPEST: usize = 16;
         const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
         let is_safe = |name: &str| {
             let stem = name
@@ -38,7 +40,7 @@ impl UserFile {
                 && !DEVICES.contains(&stem.as_str())
                 && !is_port
         };
-        path.len() <= LONGEST && path.split('/').all(is_safe)
+        path.len() <= LONGEST && path.split('/').count() <= DEEPEST && path.split('/').all(is_safe)
     }
 
     /// Whether it is a log, a cache or another recording, which are never stored.

@@ -7,7 +7,7 @@ use super::{
     InputChange, InputReading, InputSource, Moment, MomentKind, Replay, ReplayCursor, ReservedKey,
     Stretch,
 };
-use crate::Value;
+use crate::{Error, Value};
 
 /// Which of the game's code is asking.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,14 +98,21 @@ impl ReplayView {
         &self.replay
     }
 
-    /// Goes to just before `tick`. Until then every view shows what is held there.
-    pub fn jump(&mut self, tick: u32) {
-        self.cursor = ReplayCursor::new(&self.replay, tick);
+    /// If a moment has been refused: how many ticks come before it, and why.
+    pub fn failure(&self) -> Option<(u32, &Error)> {
+        self.cursor.failure()
+    }
+
+    /// Goes to just before `tick`, which is 0 or has a snapshot, or to an earlier such tick if the
+    /// way is long. Returns which. Until that tick every view shows what is held there.
+    pub fn jump(&mut self, tick: u32) -> u32 {
+        self.cursor = ReplayCursor::towards(&self.replay, tick);
         self.release();
         for kind in [ViewKind::Tick, ViewKind::Frame] {
             self.views[kind as usize].readings = self.cursor.state().readings().to_vec();
             self.clear_edges(kind);
         }
+        self.cursor.ticks()
     }
 
     /// Leaves nothing pressed in any view.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::codec::{Model, Names};
-use super::moment::TickLoad;
+use super::moment_budget::MomentBudget;
 use super::{InputState, Moment, MomentKind};
 use crate::entropy::Encoder;
 use crate::{Budget, Limits, Result};
@@ -17,11 +17,10 @@ pub(super) struct Writer {
     blocks: VecDeque<(Arc<Block>, usize)>,
     open: Block,
     encoder: Encoder,
-    /// What the open block has been charged.
-    budget: Budget,
+    /// Of the sum of all that is decoded, it has only the open block's share.
+    budget: MomentBudget,
     model: Model,
     state: InputState,
-    gap: TickLoad,
     ticks: u32,
     key_ticks: u32,
     /// How many key blocks to keep, with those that go on from them. 0 keeps all.
@@ -38,7 +37,7 @@ impl Writer {
     const BLOCK_BYTES: usize = 16;
     const BLOCK_CHARGE: usize = 512;
 
-    pub fn new(mut state: InputState, limits: Limits) -> Self {
+    pub fn new(mut state: InputState, tick_rate: u32, limits: Limits) -> Self {
         state.begin(None);
         Self {
             limits,
@@ -48,10 +47,9 @@ impl Writer {
                 ..Block::default()
             },
             encoder: Encoder::default(),
-            budget: Budget::new(&limits),
+            budget: MomentBudget::new(Budget::new(&limits), tick_rate),
             model: Model::default(),
             state,
-            gap: TickLoad::default(),
             ticks: 0,
             key_ticks: Self::KEY_TICKS,
             kept_keys: 0,
@@ -80,16 +78,17 @@ impl Writer {
         let with_margin = |bytes: usize| bytes + bytes / 7;
         let bytes = self.closed_bytes + self.encoder.size();
         self.limits.check_file_bytes(with_margin(bytes) as u64)?;
-        Budget::new(&self.limits).charge(with_margin(self.closed_charge + self.budget.used()))
+        let charge = self.closed_charge + self.budget.budget.used();
+        self.limits.check_decoded_bytes(with_margin(charge))
     }
 
     /// After a failure the open block may be lost, and nothing more may be pushed.
     pub fn push(&mut self, moment: &mut Moment) -> Result<()> {
-        self.gap.count(moment);
-        self.gap.check()?;
+        self.budget.count_load(moment)?;
         let is_tick = moment.kind == MomentKind::Tick;
         if is_tick && self.ticks > 0 && self.ticks.is_multiple_of(self.key_ticks) {
             self.start_key_block();
+            self.budget.count_key_block()?;
         } else if self.open.moments == Block::MOMENTS || self.model.is_block_full() {
             self.close_block();
         }
@@ -115,12 +114,12 @@ impl Writer {
         let mut block = std::mem::take(&mut self.open);
         block.bytes = std::mem::take(&mut self.encoder).finish();
         block.bytes.shrink_to_fit();
-        let used = std::mem::replace(&mut self.budget, Budget::new(&self.limits)).used();
+        let used = self.budget.budget.take_used();
         let start = block.start.as_ref().map(InputState::readings);
         let charge = used
             + block.bytes.len()
             + Self::BLOCK_CHARGE
-            + start.map_or(0, |start| Block::KEY_CHARGE + 2 * size_of_val(start));
+            + start.map_or(0, |start| 2 * size_of_val(start));
         self.closed_bytes += block.bytes.len() + Self::BLOCK_BYTES;
         self.closed_charge += charge;
         self.blocks.push_back((Arc::new(block), charge));
@@ -132,7 +131,7 @@ impl Writer {
         self.blocks.iter().map(|(block, _)| block)
     }
 
-    pub fn finish(mut self) -> Vec<Arc<Block>> {
+    pub fn finish(mut self) -> Arc<[Arc<Block>]> {
         self.close_block();
         self.blocks().cloned().collect()
     }

@@ -12,7 +12,7 @@ use crate::{Limits, Result};
 const ALLOCATION: usize = 32;
 /// A string's or an array's storage starts with its length and its count of users.
 const STORAGE: usize = ALLOCATION + 16;
-pub(super) const VARIANT: usize = 24;
+const VARIANT: usize = 24;
 /// A Variant holds up to this many numbers in itself.
 const INLINE_NUMBERS: usize = 4;
 const MATRIX: usize = 64;
@@ -36,6 +36,10 @@ pub struct EngineCost {
 }
 
 impl EngineCost {
+    /// The dictionary that `GhostData.get_events()` makes of an event, without its name and value.
+    pub(crate) const EVENT_BYTES: usize =
+        VARIANT + DICTIONARY + DICTIONARY_TABLE + 3 * DICTIONARY_ENTRY;
+
     /// The cost of holding all of `values` and `names` at once.
     pub fn of_all<'a>(
         values: impl IntoIterator<Item = &'a Value>,
@@ -44,17 +48,20 @@ impl EngineCost {
         let mut tally = CostTally::default();
         values.into_iter().for_each(|value| tally.add(value));
         names.into_iter().for_each(|name| tally.add_name(name));
-        let probes = tally.cost.probes.saturating_add(name_probes(&tally.names));
-        Self {
-            probes,
-            ..tally.cost
+        if !tally.is_past_limits() {
+            tally.cost.probes = tally.cost.probes.saturating_add(name_probes(&tally.names));
         }
+        tally.cost
     }
 
-    /// One number for the time that it takes, in which a byte and a nanosecond count alike.
-    pub fn work(self) -> usize {
-        let probes = usize::try_from(self.probes).unwrap_or(usize::MAX);
-        self.bytes.saturating_add(probes.saturating_mul(4))
+    /// Whether it could matter to a file's limits. Few games have such values.
+    pub(crate) fn is_large(self) -> bool {
+        self.work() > 4 << 20
+    }
+
+    /// The [work](Limits::WORK) that it takes.
+    pub fn work(self) -> u64 {
+        (self.bytes as u64).saturating_add(self.probes.saturating_mul(4))
     }
 }
 
@@ -64,11 +71,11 @@ impl Value {
         EngineCost::of_all([self], [])
     }
 
-    /// As [`engine_cost`](Self::engine_cost), but fails if that is too much for one value.
-    pub fn checked_engine_cost(&self, limits: &Limits) -> Result<EngineCost> {
+    /// As [`engine_cost`](Self::engine_cost), but fails if that is too much for any file.
+    pub fn checked_engine_cost(&self) -> Result<EngineCost> {
         let cost = self.engine_cost();
-        limits.check_value_bytes(cost.bytes)?;
-        limits.check_probes(cost.probes)?;
+        Limits::FORMAT.check_decoded_bytes(cost.bytes)?;
+        Limits::FORMAT.check_probes(cost.probes)?;
         Ok(cost)
     }
 }
@@ -81,6 +88,11 @@ struct CostTally<'a> {
 }
 
 impl<'a> CostTally<'a> {
+    /// Counting takes time too, and stops once no file could have the value.
+    fn is_past_limits(&self) -> bool {
+        self.cost.bytes > Limits::FORMAT.decoded_bytes || self.cost.probes > Limits::PROBES
+    }
+
     fn add(&mut self, value: &'a Value) {
         let numbers = |length, count: usize| match length {
             Length::Fixed(..=INLINE_NUMBERS) => 0,
@@ -94,6 +106,9 @@ impl<'a> CostTally<'a> {
             Value::NodePath(text) => {
                 for name in text.split(['/', ':']).filter(|name| !name.is_empty()) {
                     self.add_name(name);
+                    if self.is_past_limits() {
+                        return;
+                    }
                 }
                 // To hash a path, Godot makes a name of each of its two halves.
                 for half in text.trim_start_matches('/').splitn(2, ':') {
@@ -127,6 +142,9 @@ impl<'a> CostTally<'a> {
     fn add_entries(&mut self, pairs: &'a [(Value, Value)]) {
         let before = self.cost.bytes;
         pairs.iter().for_each(|(key, _)| self.add(key));
+        if self.is_past_limits() {
+            return;
+        }
         let probes = dictionary_probes(pairs, self.cost.bytes - before);
         self.cost.probes = self.cost.probes.saturating_add(probes);
         pairs.iter().for_each(|(_, value)| self.add(value));
@@ -134,10 +152,7 @@ impl<'a> CostTally<'a> {
 
     fn add_name(&mut self, name: &'a str) {
         self.cost.bytes = (self.cost.bytes).saturating_add(STRING_NAME + string_bytes(name));
-        // One long path can hold more names than there is memory to list, and is past the limit then.
-        if self.cost.bytes <= Limits::KEPT_BYTES {
-            self.names.push(name);
-        }
+        self.names.push(name);
     }
 }
 

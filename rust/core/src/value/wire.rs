@@ -4,7 +4,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::engine_cost::VARIANT;
 use super::{EngineCost, FloatShape, IntShape, Length, Value};
 use crate::bytes::{Reader, put, put_bytes};
 use crate::{Budget, Error, Limits, Result};
@@ -67,13 +66,13 @@ impl Value {
         Ok(value)
     }
 
-    /// Reads one of a series of values, of which only a few are in memory at a time.
-    pub fn read_in_series(
+    /// Reads a value of which the engine keeps no copy, and returns what making one takes.
+    pub fn read_with_cost(
         reader: &mut Reader<'_>,
         budget: &mut Budget,
     ) -> Result<(Self, EngineCost)> {
-        let value = budget.temporarily(|budget| read_at(reader, budget, 0))?;
-        let cost = value.checked_engine_cost(budget.limits())?;
+        let value = read_at(reader, budget, 0)?;
+        let cost = value.checked_engine_cost()?;
         Ok((value, cost))
     }
 
@@ -82,7 +81,7 @@ impl Value {
         let mut bytes = Vec::new();
         self.write(&mut bytes);
         let mut budget = Budget::new(limits);
-        Self::read_in_series(&mut Reader::new(&bytes), &mut budget)?;
+        Self::read_with_cost(&mut Reader::new(&bytes), &mut budget)?;
         Ok(size_of::<Self>() + bytes.len() + budget.used())
     }
 }
@@ -107,9 +106,10 @@ pub fn read_pairs(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<Vec<(V
 }
 
 fn charge_engine_copy(value: &Value, budget: &mut Budget) -> Result<()> {
-    let cost = value.checked_engine_cost(budget.limits())?;
+    let cost = value.checked_engine_cost()?;
     budget.charge_probes(cost.probes)?;
-    budget.charge_block(cost.bytes)
+    budget.keep(cost.bytes)?;
+    budget.spend_work(cost.work())
 }
 
 fn read_text(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<String> {
@@ -153,11 +153,6 @@ fn read_at(reader: &mut Reader<'_>, budget: &mut Budget, depth: usize) -> Result
         STRINGS => Value::Strings(reader.list(budget, read_text)?),
         ARRAY => {
             budget.limits().check_depth(depth + 1)?;
-            // Items take time to read, and their number alone may be too much.
-            let count = reader.clone().count(1)?;
-            budget
-                .limits()
-                .check_value_bytes(count.saturating_mul(VARIANT))?;
             Value::Array(reader.list(budget, |reader, budget| read_at(reader, budget, depth + 1))?)
         }
         DICTIONARY => Value::Dictionary(read_pairs_at(reader, budget, depth + 1)?),

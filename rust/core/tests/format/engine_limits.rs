@@ -46,11 +46,8 @@ fn with_extras(user_data: &Value, notes: &[Value]) -> Vec<u8> {
 
 #[test]
 fn a_value_that_the_engine_cannot_afford_is_refused_wherever_it_stands() {
-    let one_entry = dictionary([Value::Nil].into_iter());
     let cases = [
-        (array(800_000, Value::Dictionary(vec![])), "value size"),
-        (array(250_000, one_entry), "value size"),
-        (Value::NodePath("a/".repeat(1_000_000)), "value size"),
+        (Value::NodePath("a/".repeat(4_100_000)), "decoded size"),
         (
             dictionary(colliding_texts().map(Value::String)),
             "key collision",
@@ -91,9 +88,15 @@ fn a_value_that_the_engine_cannot_afford_is_refused_wherever_it_stands() {
 
 #[test]
 fn values_that_pass_alone_are_counted_together() {
-    let part = array(500_000, Value::Dictionary(vec![]));
-    let file = with_extras(&part, &[part.clone(), part.clone()]);
-    assert_eq!(refusal(&file), "past the memory limit of 256 MiB");
+    let part = array(100_000, Value::Dictionary(vec![]));
+    let limits = Limits {
+        decoded_bytes: 64 << 20,
+        ..Limits::FORMAT
+    };
+    let read = |notes: &[Value]| Document::read(&with_extras(&part, notes), &limits);
+    assert!(read(std::slice::from_ref(&part)).is_ok());
+    let message = read(&[part.clone(), part.clone()]).unwrap_err().to_string();
+    assert_eq!(message, "past the decoded size limit of 64 MiB");
 
     let mut builder = builder();
     for name in colliding_texts() {
@@ -112,7 +115,7 @@ fn a_large_value_cannot_be_handed_to_the_game_on_every_tick() {
     ];
     let mut builder = builder();
     let channel = builder.add_steps("a").unwrap();
-    for tick in 0..40 {
+    for tick in 0..60 {
         builder
             .push_step(channel, tick, &values[tick as usize % 2])
             .unwrap();
@@ -123,12 +126,12 @@ fn a_large_value_cannot_be_handed_to_the_game_on_every_tick() {
             .write(&Limits::FORMAT)
             .unwrap_err()
             .to_string()
-            .contains("decoded size")
+            .contains("work limit")
     );
 
     let mut recorder = recorder();
     let (key, value) = (recorder.key("a").unwrap(), Arc::new(values[0].clone()));
-    for _ in 0..40 {
+    for _ in 0..60 {
         recorder.capture(key, Arc::clone(&value));
         recorder.begin(MomentKind::Tick);
     }
@@ -137,7 +140,7 @@ fn a_large_value_cannot_be_handed_to_the_game_on_every_tick() {
             .failure()
             .unwrap()
             .to_string()
-            .contains("decoded size")
+            .contains("work limit")
     );
 }
 
@@ -177,7 +180,9 @@ fn large_values_that_games_keep_still_open() {
     for value in [
         Value::Bytes(vec![7; 20 << 20]),
         array(1_000_000, Value::Float(0.5)),
-        array(50_000, fields),
+        // The most that the first release could copy from a script.
+        array(220_000, fields),
+        array(2_000_000, Value::Dictionary(vec![])),
         dictionary((0..250_000).map(|at| Value::String(format!("{},{}", at % 500, at / 500)))),
         dictionary((0..90_000).map(cell)),
         dictionary((0..90_000).map(|index| Value::Name(format!("enemy_{index}")))),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use ghost_core::ghost::{Ghost, Track};
-use ghost_core::replay::{InputReading, Replay};
+use ghost_core::replay::{Environment, InputReading, Replay, ReplayEdition};
 use ghost_core::{Document, Error, Limits, Value};
 
 use crate::damage::assert_all_damage_is_refused;
@@ -16,8 +16,9 @@ fn folder() -> PathBuf {
 
 /// Each fixture's path and bytes.
 fn fixtures() -> Vec<(PathBuf, Vec<u8>)> {
-    let paths = std::fs::read_dir(folder().join("v1"))
-        .unwrap()
+    let paths = ["v1", "v2"]
+        .into_iter()
+        .flat_map(|version| std::fs::read_dir(folder().join(version)).unwrap())
         .map(|entry| entry.unwrap().path());
     let ours = paths.filter(|path| {
         path.extension()
@@ -44,6 +45,10 @@ fn describe(document: &Document) -> Result<String, std::fmt::Error> {
     )?;
     if let Some(lap) = &label.lap {
         writeln!(out, "penalty {} splits {:?}", lap.penalty, lap.splits)?;
+        let details = (lap.flying, lap.start_early, lap.finish_early, &lap.lap_ends);
+        if details != (false, 0.0, 0.0, &Vec::new()) {
+            writeln!(out, "lap details {details:?}")?;
+        }
     }
     if let Some(ghost) = &document.ghost {
         describe_ghost(ghost, &mut out)?;
@@ -78,6 +83,7 @@ fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
         "unchanged {} timers {} seed {:?} snapshots {} origin {}",
         at.unchanged_game, at.timers_on_ticks, at.seed, at.snapshot_ticks, at.origin
     )?;
+    describe_conditions(at, out)?;
     writeln!(out, "user data {user_data}")?;
     for (key, value) in &replay.notes {
         writeln!(out, "note {key:?} {value}")?;
@@ -113,9 +119,39 @@ fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
         if !moment.bodies.is_empty() {
             writeln!(out, "  bodies {:?}", moment.bodies)?;
         }
+        if !moment.prints.is_empty() {
+            let prints = Vec::from_iter(moment.prints.iter().map(|it| (it.slot, it.print)));
+            writeln!(out, "  prints {prints:?}")?;
+        }
         if let Some(snapshot) = &moment.snapshot {
             writeln!(out, "  snapshot {snapshot}")?;
         }
+    }
+    Ok(())
+}
+
+fn describe_conditions(at: &Environment, out: &mut String) -> std::fmt::Result {
+    if at.edition != ReplayEdition::First {
+        writeln!(
+            out,
+            "lockstep {} from boot {} system {:?} maths {:x}",
+            at.lockstep, at.starts_at_boot, at.system.name, at.system.maths_print
+        )?;
+    }
+    for bound in &at.bindings.0 {
+        writeln!(out, "action {:?} deadzone {}", bound.action, bound.deadzone)?;
+        for event in &bound.events {
+            let words: Vec<_> = event.fields().flat_map(|(_, words)| words).collect();
+            writeln!(out, "  {} {words:x?}", event.kind.class())?;
+        }
+    }
+    for file in at.user_files.iter().flat_map(|files| files.iter()) {
+        writeln!(
+            out,
+            "user file {:?} \"{}\"",
+            file.path,
+            file.bytes.escape_ascii()
+        )?;
     }
     Ok(())
 }
@@ -193,6 +229,24 @@ fn every_cut_and_flip_of_a_closed_one_is_refused() {
         .filter(|(_, file)| !container_of(file).incomplete)
     {
         assert_all_damage_is_refused(file);
+    }
+}
+
+#[test]
+fn version_2_is_written_only_for_a_file_with_its_sections() {
+    for (path, file) in fixtures() {
+        let document = read(&file).unwrap();
+        let is_second_edition = (document.replay.as_ref())
+            .is_some_and(|replay| replay.environment.edition == ReplayEdition::Second);
+        for file in [&file, &document.write(&Limits::FORMAT).unwrap()] {
+            let version = container_of(file).version;
+            assert_eq!(
+                version,
+                1 + u64::from(is_second_edition),
+                "{}",
+                path.display()
+            );
+        }
     }
 }
 

@@ -32,6 +32,13 @@ fn with_bomb(claimed: u64, actual: usize) -> Vec<u8> {
     )
 }
 
+/// An optional section of 100,000 blocks, each of ten bits and with tables of its own.
+fn with_empty_deflate_blocks() -> Vec<u8> {
+    let content = [&[0][..], &[2, 8, 32, 128, 0].repeat(25_000), &[3, 0]].concat();
+    let add = |writer: &mut FileWriter| writer.stored(0x80 | 100, &content);
+    rebuilt(&walk(), |_, _| {}, add)
+}
+
 fn with_header(edit: impl FnOnce(&mut ghost_core::header::Header)) -> Vec<u8> {
     let mut header = read(&walk()).unwrap().header().unwrap();
     edit(&mut header);
@@ -55,6 +62,7 @@ fn each_is_refused_with_its_cause() {
             with_bomb(100, 1 << 20),
             "does not inflate to its stated size",
         ),
+        (with_empty_deflate_blocks(), "work limit"),
         (
             with_table(&varints(&[0, 1 << 40])),
             "limit of 4096 channels",

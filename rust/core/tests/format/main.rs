@@ -6,5 +6,7 @@ mod engine_limits;
 mod entropy;
 mod exact;
 mod fixtures;
+mod forged_moments;
 mod hostile;
+mod playback_limits;
 mod runs;

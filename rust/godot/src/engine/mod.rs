@@ -3,6 +3,7 @@
 pub(crate) mod background;
 pub(crate) mod browser;
 pub(crate) mod clock;
+pub(crate) mod file_content;
 pub(crate) mod files;
 pub(crate) mod lifecycle;
 pub(crate) mod locked;

@@ -14,7 +14,7 @@ pub(crate) fn to_value(variant: &Variant) -> Result<Value> {
     };
     let value = copy(variant, 0, &mut Budget::new(&limits))?;
     // No reader would take it back.
-    value.checked_engine_cost(&limits)?;
+    value.checked_engine_cost()?;
     Ok(value)
 }
 

@@ -8,6 +8,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::data_state::GhostDataState;
+use crate::engine::file_content::FileContent;
 use crate::engine::files::Failure;
 use crate::engine::shared_state::{HasSharedState, SharedState, accessors_without_borrow};
 use crate::replay::SReplayRecording;

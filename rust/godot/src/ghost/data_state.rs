@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use ghost_core::ghost::{ACTION_PREFIX, Ghost, Pose, Space, Track};
 use ghost_core::race::LazyGhost;
-use ghost_core::{Document, Value, share_code};
+use ghost_core::{Document, Value};
 use godot::global::Error;
 use godot::prelude::*;
 
+use crate::engine::file_content::FileContent;
 use crate::engine::files::{self, Failure};
 use crate::engine::locked::{ErrorMessage, Locked};
 use crate::engine::shared_state::SharedState;
@@ -31,38 +32,32 @@ struct GhostDataContent {
     replay: Option<Gd<SReplayRecording>>,
 }
 
+impl FileContent for GhostDataState {
+    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
+        let document = Document::read(bytes, &files::limits())?;
+        if document.ghost.is_none() {
+            return Err(ghost_core::Error::Missing("ghost").into());
+        }
+        self.set_document(document);
+        Ok(())
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, Failure> {
+        if self.is_empty() {
+            return Err(Failure::new(
+                Error::ERR_UNCONFIGURED,
+                "this GhostData holds no run",
+            ));
+        }
+        Ok(self.document()?.write(&files::limits())?)
+    }
+
+    fn error_message(&self) -> &ErrorMessage {
+        &self.error_message
+    }
+}
+
 impl GhostDataState {
-    pub fn load(&self, path: GString) -> Error {
-        self.error_message.report(self.read(&path))
-    }
-
-    pub fn save(&self, path: GString) -> Error {
-        let result = self.bytes().and_then(|bytes| files::write(&path, &bytes));
-        self.error_message.report(result)
-    }
-
-    pub fn load_from_buffer(&self, bytes: PackedByteArray) -> Error {
-        self.error_message.report(self.decode(bytes.as_slice()))
-    }
-
-    pub fn save_to_buffer(&self) -> PackedByteArray {
-        self.error_message.value_or_empty(self.bytes()).into()
-    }
-
-    pub fn load_from_text(&self, text: GString) -> Error {
-        let result = files::read_share_code(&text).and_then(|bytes| self.decode(&bytes));
-        self.error_message.report(result)
-    }
-
-    pub fn save_to_text(&self) -> GString {
-        let code = self.bytes().map(|bytes| share_code::encode(&bytes));
-        GString::from(&self.error_message.value_or_empty(code))
-    }
-
-    pub fn get_error_message(&self) -> GString {
-        self.error_message.get()
-    }
-
     pub fn get_level_id(&self) -> GString {
         self.content
             .with(|it| to_gstring(&it.document.label.level_id))
@@ -209,30 +204,6 @@ impl GhostDataState {
             document,
         };
         self.content.set(|it| it, content);
-    }
-
-    pub fn read(&self, path: &GString) -> Result<(), Failure> {
-        self.decode(files::read(path)?.as_slice())
-            .map_err(|failure| failure.in_file(path))
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
-        let document = Document::read(bytes, &files::limits())?;
-        if document.ghost.is_none() {
-            return Err(ghost_core::Error::Missing("ghost").into());
-        }
-        self.set_document(document);
-        Ok(())
-    }
-
-    fn bytes(&self) -> Result<Vec<u8>, Failure> {
-        if self.is_empty() {
-            return Err(Failure::new(
-                Error::ERR_UNCONFIGURED,
-                "this GhostData holds no run",
-            ));
-        }
-        Ok(self.document()?.write(&files::limits())?)
     }
 
     fn pose_at(&self, time: f64) -> Option<Pose> {

@@ -24,6 +24,10 @@ impl Disk for GodotDisk {
     type Lock = Option<File>;
 
     fn names(&self, folder: &str) -> Vec<String> {
+        // A best may stand for good, so what a killed save left cannot wait for the next save.
+        if let Ok(path) = system_path(folder) {
+            ghost_save::remove_abandoned(&path);
+        }
         // Only Godot sees into an exported pack, but it refuses some folders that the system lists,
         // such as a `user://` whose path has `..` in it.
         if let Some(folder) = DirAccess::open(folder) {

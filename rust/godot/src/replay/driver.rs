@@ -1,8 +1,10 @@
 //! The driver: tells the running session of a hook, and carries out the requests that follow.
 
-use ghost_core::Value;
+use std::sync::Arc;
+
 use ghost_core::replay::session::{EngineView, Hook, Purpose, Request, SessionSignal};
 use ghost_core::replay::{Desync, Event, EventField};
+use ghost_core::{Limits, Value};
 use godot::classes::tween::TweenProcessMode;
 use godot::classes::{Engine, EngineDebugger, Input, Os};
 use godot::global::Error;
@@ -21,6 +23,7 @@ use super::{
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::files::Failure;
 use crate::engine::requests::{Requester, perform_requests};
+use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_value, to_variant};
 
 /// Runs one hook to its end. The autoload must not be borrowed.
@@ -160,7 +163,7 @@ impl Requester for SReplayNode {
                 state,
                 is_shift,
                 applies,
-            } => restore_snapshot(this, &state, is_shift, applies),
+            } => restore_snapshot(this, state.as_deref(), is_shift, applies),
             Request::FlushStream => {
                 let flushed = this.state().recording_run().map(|run| run.flush_stream());
                 if let Some(Err(failure)) = flushed {
@@ -338,17 +341,37 @@ fn take_snapshot(this: &mut Gd<SReplayNode>) {
     }
 }
 
-fn restore_snapshot(this: &mut Gd<SReplayNode>, state: &Value, is_shift: bool, applies: bool) {
+fn restore_snapshot(
+    this: &mut Gd<SReplayNode>,
+    state: Option<&Value>,
+    is_shift: bool,
+    applies: bool,
+) {
     let apply_state = this
         .state()
         .playback_run()
         .and_then(|run| run.apply_state.clone());
-    let state = to_variant(state);
+    let state = state.map_or_else(|| user_data_for_shift(this), to_variant);
     if is_shift {
         this.emit_signal("shift_started", std::slice::from_ref(&state));
     }
     if let Some(apply_state) = apply_state.filter(|_| applies) {
         apply_state.callv(&varray![&state]);
+    }
+}
+
+/// A copy of the user data, unless a second one would take the file past its memory limit.
+fn user_data_for_shift(this: &Gd<SReplayNode>) -> Variant {
+    let state = &mut *this.state();
+    let replay = (state.playback_run()).map(|run| Arc::clone(run.session.view().replay()));
+    let Some(user_data) = replay.as_ref().map(|replay| &replay.user_data) else {
+        return Variant::nil();
+    };
+    match &state.recording {
+        Some(recording) if user_data.engine_cost().bytes > Limits::FORMAT.decoded_bytes / 4 => {
+            recording.state().get_user_data()
+        }
+        _ => to_variant(user_data),
     }
 }
 

@@ -8,6 +8,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::recording_state::{RecordingState, read_replay};
+use crate::engine::file_content::FileContent;
 use crate::engine::files::Failure;
 use crate::engine::shared_state::{HasSharedState, SharedState, accessors_without_borrow};
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use ghost_core::Value;
 use ghost_core::replay::Replay;
-use ghost_core::{Value, share_code};
 use godot::global::Error;
 use godot::prelude::*;
 
+use crate::engine::file_content::FileContent;
 use crate::engine::files::{self, Failure};
 use crate::engine::locked::{ErrorMessage, Locked};
 use crate::engine::variant::{to_gstring, to_value, to_variant};
@@ -25,39 +26,26 @@ struct RecordingContent {
     user_data: Variant,
 }
 
+impl FileContent for RecordingState {
+    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
+        self.set_replay(Arc::new(Replay::from_bytes(bytes, &files::limits())?));
+        Ok(())
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, Failure> {
+        if self.is_empty() {
+            let cause = "this recording holds no tick";
+            return Err(Failure::new(Error::ERR_UNCONFIGURED, cause));
+        }
+        Ok(self.replay()?.to_bytes(&files::limits())?)
+    }
+
+    fn error_message(&self) -> &ErrorMessage {
+        &self.error_message
+    }
+}
+
 impl RecordingState {
-    pub fn load(&self, path: GString) -> Error {
-        let result = read_replay(&path).map(|replay| self.set_replay(Arc::new(replay)));
-        self.error_message.report(result)
-    }
-
-    pub fn save(&self, path: GString) -> Error {
-        let result = self.bytes().and_then(|bytes| files::write(&path, &bytes));
-        self.error_message.report(result)
-    }
-
-    pub fn load_from_buffer(&self, bytes: PackedByteArray) -> Error {
-        self.error_message.report(self.decode(bytes.as_slice()))
-    }
-
-    pub fn save_to_buffer(&self) -> PackedByteArray {
-        self.error_message.value_or_empty(self.bytes()).into()
-    }
-
-    pub fn load_from_text(&self, text: GString) -> Error {
-        let result = files::read_share_code(&text).and_then(|bytes| self.decode(&bytes));
-        self.error_message.report(result)
-    }
-
-    pub fn save_to_text(&self) -> GString {
-        let code = self.bytes().map(|bytes| share_code::encode(&bytes));
-        GString::from(&self.error_message.value_or_empty(code))
-    }
-
-    pub fn get_error_message(&self) -> GString {
-        self.error_message.get()
-    }
-
     pub fn get_user_data(&self) -> Variant {
         self.content.with(|it| it.user_data.clone())
     }
@@ -119,25 +107,11 @@ impl RecordingState {
         self.content.set(|it| &mut it.replay, Arc::new(replay));
     }
 
-    /// The file that `save()` writes.
-    pub fn bytes(&self) -> Result<Vec<u8>, Failure> {
-        if self.is_empty() {
-            let cause = "this recording holds no tick";
-            return Err(Failure::new(Error::ERR_UNCONFIGURED, cause));
-        }
-        Ok(self.replay()?.to_bytes(&files::limits())?)
-    }
-
     /// Replaces all of it.
     pub fn set_replay(&self, replay: Arc<Replay>) {
         let user_data = to_variant(&replay.user_data);
         self.content
             .set(|it| it, RecordingContent { replay, user_data });
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
-        self.set_replay(Arc::new(Replay::from_bytes(bytes, &files::limits())?));
-        Ok(())
     }
 }
 

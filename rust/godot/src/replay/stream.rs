@@ -9,6 +9,7 @@ use godot::prelude::*;
 
 use super::recording::SReplayRecording;
 use crate::engine::browser;
+use crate::engine::file_content::FileContent;
 use crate::engine::files::{self, Failure};
 use crate::engine::shared_state::SharedState;
 

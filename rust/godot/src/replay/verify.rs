@@ -74,7 +74,11 @@ pub(super) fn conclude_on_exit() {
 
 fn open(path: &GString, system_path: &GString) -> Result<Verifier, Box<Report>> {
     let file = path.to_string();
-    let document = files::read_document(system_path).map_err(|failure| {
+    let document = files::read_document(system_path).and_then(|document| {
+        document.check_rest()?;
+        Ok(document)
+    });
+    let document = document.map_err(|failure| {
         let is_newer = failure.code == Error::ERR_UNAVAILABLE;
         let verdict = if is_newer {
             Verdict::OtherVersion

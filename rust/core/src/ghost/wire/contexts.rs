@@ -101,7 +101,10 @@ impl ContextModels {
             .map(|slot| ((slot ^ node).wrapping_mul(0x85EB_CA6B) >> (32 - TABLE_BITS)) as usize);
         let lean = |general: u32, model: Bit, weight: u32| {
             let seen = u32::from(model.seen());
-            (general * weight + u32::from(model.zero()) * seen) / (weight + seen)
+            divide(
+                general * weight + u32::from(model.zero()) * seen,
+                weight + seen,
+            )
         };
         let zero = lean(
             lean(
@@ -117,5 +120,32 @@ impl ContextModels {
         self.local[broad].learn(bit);
         self.local[narrow].learn(bit);
         bit
+    }
+}
+
+/// `sum / weight`, for a weight below 128 and a sum below 2^24. Two real divisions would be most of
+/// the time of a bit.
+#[inline]
+fn divide(sum: u32, weight: u32) -> u32 {
+    const RECIPROCALS: [u64; 128] = {
+        let (mut table, mut weight) = ([0; 128], 1);
+        while weight < table.len() {
+            table[weight] = (1u64 << 32).div_ceil(weight as u64);
+            weight += 1;
+        }
+        table
+    };
+    ((u64::from(sum) * RECIPROCALS[weight as usize % 128]) >> 32) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn dividing_by_the_table_is_exact() {
+        for weight in 1..128 {
+            for sum in (0..300).chain((1 << 24) - 300..1 << 24) {
+                assert_eq!(super::divide(sum, weight), sum / weight);
+            }
+        }
     }
 }

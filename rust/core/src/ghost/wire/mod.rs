@@ -59,13 +59,23 @@ impl NumberKind {
     }
 }
 
-/// What is left of the items that the table announced.
-struct ItemsLeft(usize);
+/// What is left of the items that the table announced, and of the work that they may take.
+struct ItemsLeft<'a> {
+    count: usize,
+    budget: &'a mut Budget,
+}
 
-impl ItemsLeft {
-    fn take(&mut self, coder: &impl Coder) -> Result<()> {
-        let left = self.0.checked_sub(1);
-        self.0 = left.ok_or_else(|| Error::malformed("it has more samples than it states"))?;
+impl ItemsLeft<'_> {
+    fn take(&mut self, coder: &mut impl Coder) -> Result<()> {
+        /// The [work](crate::Limits::WORK) of an item, a coded bit and a byte of code.
+        const ITEM_WORK: u64 = 20;
+        const BIT_WORK: u64 = 8;
+        const CODE_BYTE_WORK: u64 = 30;
+        let left = self.count.checked_sub(1);
+        self.count = left.ok_or_else(|| Error::malformed("it has more samples than it states"))?;
+        let coded = coder.take_counts();
+        let work = ITEM_WORK + coded.bits * BIT_WORK + coded.bytes * CODE_BYTE_WORK;
+        self.budget.spend_work(work)?;
         coder.check()
     }
 }
@@ -129,11 +139,14 @@ pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Gho
     // Twice, since the lists grow by doubling.
     budget.charge_block(items.saturating_mul(2 * size_of::<Knot>()))?;
 
-    let mut items = ItemsLeft(items);
+    let mut channels = budget.vec(entries.len())?;
+    let mut items = ItemsLeft {
+        count: items,
+        budget,
+    };
     let mut coder = Decoder::new(samples);
     let mut models = ContextModels::default();
     let mut previous: Option<Arc<Timeline>> = None;
-    let mut channels = budget.vec(entries.len())?;
     for (name, entry) in entries {
         let track = match entry {
             ChannelEntry::Curve {
@@ -170,7 +183,7 @@ pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Gho
         channels.push(Channel { name, track });
     }
     coder.check()?;
-    if items.0 != 0 {
+    if items.count != 0 {
         return Err(Error::malformed("it has fewer samples than it states"));
     }
     scene::restore(&header.packed_scene, &mut channels, budget)?;

@@ -113,6 +113,7 @@ impl ChannelTable {
         if names.len() < entries.len() {
             return Err(Error::malformed("two of its channels have one name"));
         }
+        budget.limits().check_events(reader.clone().count(1)?)?;
         let mut tick = 0;
         let events = reader.list(budget, |reader, budget| {
             tick = tick_after(tick, reader.get()?, end)?;

@@ -6,8 +6,9 @@ use super::Model;
 use super::guesses::{Site, context};
 use super::values::ValueSeries;
 use crate::entropy::{Bit, Coder};
+use crate::replay::moment_budget::MomentBudget;
 use crate::replay::{Event, EventField, EventKind, FieldType};
-use crate::{Budget, Error, Result, Value};
+use crate::{Error, Result, Value};
 
 const KINDS: usize = EventKind::ALL.len();
 /// The most float and vector fields that an event has.
@@ -49,7 +50,7 @@ impl Model {
         &mut self,
         coder: &mut impl Coder,
         event: &mut Event,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<u32> {
         let tag =
             (event.kind as u32) << 2 | u32::from(event.in_window) << 1 | u32::from(event.early);
@@ -69,7 +70,9 @@ impl Model {
             let mut name = Arc::new(Value::Name(std::mem::take(&mut event.action)));
             (self.values).code(coder, ValueSeries::Action, &mut name, budget)?;
             let name = name.as_str().unwrap_or_default();
-            budget.charge_block(name.len())?;
+            // The engine's copy has been counted, and is the larger.
+            budget.budget.charge(name.len())?;
+            budget.budget.spend_work(name.len() as u64)?;
             name.clone_into(&mut event.action);
         }
         Ok(identity)

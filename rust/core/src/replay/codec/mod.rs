@@ -8,9 +8,10 @@ mod values;
 
 use std::sync::Arc;
 
+use super::moment_budget::MomentBudget;
 use super::{InputChange, InputReading, Moment, MomentKind, Replay, StatePrint};
 use crate::entropy::{Bit, Coder};
-use crate::{Budget, Error, Result};
+use crate::{Error, Result};
 use events::Events;
 use guesses::{Floats, Guesses, Site, context};
 use values::{ValueSeries, Values};
@@ -49,12 +50,6 @@ const PRINTS: u32 = 128;
 
 /// The most events, changes, captures, checks and bodies in one block.
 const BLOCK_ITEMS: usize = 1 << 19;
-
-/// What is charged to a reader's budget for a moment, and for each item in it. Moments are unpacked
-/// a block at a time, so these bound work and not memory.
-const MOMENT_CHARGE: usize = 12;
-const ITEM_CHARGE: usize = 8;
-const EVENT_CHARGE: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Model {
@@ -116,19 +111,18 @@ impl Model {
         coder: &mut impl Coder,
         moment: &mut Moment,
         names: Names,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<()> {
-        budget.charge(MOMENT_CHARGE)?;
         moment.kind = self.kind(coder, moment.kind);
         let kind = moment.kind as u32;
         let shape = self.shape(coder, moment);
         let mut cause = kind;
         if shape & EVENTS != 0 {
             let count = self.count(coder, context(EVENTS, kind), moment.events.len(), budget)?;
-            budget.charge(count * EVENT_CHARGE)?;
+            budget.count_events(count)?;
             for index in 0..count {
                 cause = self.event(coder, entry(&mut moment.events, index), budget)?;
-                coder.check()?;
+                budget.count_coding(coder)?;
             }
         }
         if shape & CHANGES != 0 {
@@ -151,7 +145,8 @@ impl Model {
         if shape & PRINTS != 0 {
             self.prints(coder, &mut moment.prints, budget)?;
         }
-        coder.check()
+        budget.count_coding(coder)?;
+        budget.end_moment(moment)
     }
 
     fn kind(&mut self, coder: &mut impl Coder, kind: MomentKind) -> MomentKind {
@@ -187,7 +182,7 @@ impl Model {
         coder: &mut impl Coder,
         context: u32,
         count: usize,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<usize> {
         let count = u32::try_from(count).unwrap_or(u32::MAX);
         let count = self.guesses.number(coder, Site::Count, context, count) as usize;
@@ -195,7 +190,7 @@ impl Model {
         Ok(count)
     }
 
-    fn add_items(&mut self, count: usize, budget: &mut Budget) -> Result<()> {
+    fn add_items(&mut self, count: usize, budget: &mut MomentBudget) -> Result<()> {
         self.items = self.items.saturating_add(count);
         if self.items > BLOCK_ITEMS {
             return Err(Error::Limit {
@@ -203,7 +198,7 @@ impl Model {
                 allowed: format!("{BLOCK_ITEMS} inputs"),
             });
         }
-        budget.charge(count * ITEM_CHARGE)
+        budget.count_items(count)
     }
 
     /// A list that ends with slot 0, since each slot foretells the next better than a count would.
@@ -214,7 +209,7 @@ impl Model {
         cause: u32,
         late: bool,
         names: Names,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<()> {
         let mut before = 0;
         for index in 0.. {
@@ -224,7 +219,7 @@ impl Model {
                 break;
             }
             self.add_items(2, budget)?;
-            coder.check()?;
+            budget.count_coding(coder)?;
             let change = entry(changes, index);
             change.slot = known(before - 1, names.slots)?;
             if late {
@@ -264,7 +259,6 @@ impl Model {
     }
 
     fn key(&mut self, coder: &mut impl Coder, before: u32, key: u16, names: Names) -> Result<u16> {
-        coder.check()?;
         let key = self.guesses.number(coder, Site::Key, before, key.into());
         known(key, names.keys)
     }
@@ -274,7 +268,7 @@ impl Model {
         coder: &mut impl Coder,
         moment: &mut Moment,
         names: Names,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<()> {
         let mut before = context(CAPTURES, moment.kind as u32);
         for index in 0..self.count(coder, before, moment.captures.len(), budget)? {
@@ -282,6 +276,7 @@ impl Model {
                 moment.captures.push((0, Arc::clone(self.values.blank())));
             }
             let (key, value) = &mut moment.captures[index];
+            budget.count_coding(coder)?;
             *key = self.key(coder, before, *key, names)?;
             (self.values).code(coder, ValueSeries::Capture(*key), value, budget)?;
             before = context(before, u32::from(*key));
@@ -294,11 +289,12 @@ impl Model {
         coder: &mut impl Coder,
         moment: &mut Moment,
         names: Names,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<()> {
         let mut before = context(CHECKS, moment.kind as u32);
         for index in 0..self.count(coder, before, moment.checks.len(), budget)? {
             let (key, print) = entry(&mut moment.checks, index);
+            budget.count_coding(coder)?;
             *key = self.key(coder, before, *key, names)?;
             let last = entry(&mut self.checks, usize::from(*key));
             let changed = &mut self.check_changed[usize::from(*key) % 16];
@@ -316,7 +312,7 @@ impl Model {
         &mut self,
         coder: &mut impl Coder,
         prints: &mut Vec<StatePrint>,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<()> {
         // A tick's list often starts with the slot after the last tick's last.
         let mut before = context(PRINTS, self.last_print_slot);
@@ -330,7 +326,7 @@ impl Model {
                 break;
             };
             self.add_items(1, budget)?;
-            coder.check()?;
+            budget.count_coding(coder)?;
             let print = entry(prints, index);
             print.slot = slot;
             print.print = coder.raw(print.bits(), print.print.into()) as u16;
@@ -349,7 +345,7 @@ impl Model {
         &mut self,
         coder: &mut impl Coder,
         bodies: &mut Vec<u8>,
-        budget: &mut Budget,
+        budget: &mut MomentBudget,
     ) -> Result<()> {
         for index in 0..self.count(coder, BODIES, bodies.len(), budget)? {
             let (print, (last, moving)) = (entry(bodies, index), entry(&mut self.bodies, index));

@@ -26,12 +26,14 @@ impl Default for ByteModels {
 
 impl ByteModels {
     /// Codes `length` bytes, and leaves them in `bytes`. `old` are those of the last value.
-    pub fn code(
+    /// `check` is asked every so often whether to go on.
+    pub fn code<C: Coder>(
         &mut self,
-        coder: &mut impl Coder,
+        coder: &mut C,
         bytes: &mut Vec<u8>,
         length: usize,
         old: &[u8],
+        mut check: impl FnMut(&mut C) -> Result<()>,
     ) -> Result<()> {
         /// The list grows piece by piece, so that a length alone takes no memory. A multiple of 4.
         const PIECE: usize = 4096;
@@ -41,7 +43,7 @@ impl ByteModels {
             bytes.resize(bytes.len().max(end), 0);
             let old = old.get(start..).unwrap_or_default();
             matches = self.code_piece(coder, &mut bytes[start..end], old, matches);
-            coder.check()?;
+            check(coder)?;
         }
         bytes.truncate(length);
         Ok(())
@@ -138,12 +140,18 @@ mod tests {
             models.code_bits(&mut plain, byte, ROOT);
         }
         let mut quick = Encoder::default();
-        (ByteModels::default().code(&mut quick, &mut bytes.clone(), bytes.len(), &[])).unwrap();
+        (ByteModels::default().code(&mut quick, &mut bytes.clone(), bytes.len(), &[], |it| {
+            it.check()
+        }))
+        .unwrap();
         let code = quick.finish();
         assert_eq!(code, plain.finish());
 
         let (mut decoder, mut decoded) = (Decoder::new(&code), Vec::new());
-        (ByteModels::default().code(&mut decoder, &mut decoded, bytes.len(), &[])).unwrap();
+        (ByteModels::default().code(&mut decoder, &mut decoded, bytes.len(), &[], |it| {
+            it.check()
+        }))
+        .unwrap();
         assert_eq!(decoded, bytes);
     }
 }

@@ -71,8 +71,8 @@ pub enum Request {
     TakeSnapshot,
     /// Give the game a state.
     RestoreSnapshot {
-        /// The snapshot, or else the recording's user data.
-        state: Arc<Value>,
+        /// The snapshot. Where there is none, the recording's user data stands for it.
+        state: Option<Arc<Value>>,
         /// Whether to emit `shift_started` first.
         is_shift: bool,
         /// Whether to call `apply_state`.

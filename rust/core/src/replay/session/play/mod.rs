@@ -9,6 +9,7 @@ mod hooks;
 mod lockstep;
 mod pause;
 mod position;
+mod refusal;
 mod seek;
 mod stage;
 mod state;
@@ -63,6 +64,7 @@ impl PlaySession {
     /// Begins a hook.
     pub fn enter(&mut self, hook: Hook<'_>, engine: &dyn EngineView) {
         self.state.agenda.begin_hook();
+        refusal::end_before_refused_moment(&mut self.state);
         match self.state.lockstep {
             Some(_) => hooks::lockstep_stages_of(hook, &mut self.state, engine),
             None => hooks::stages_of(hook, &mut self.state, engine),

@@ -100,10 +100,10 @@ impl ReplayPosition {
         false
     }
 
-    /// Goes to just before `tick`.
-    pub fn jump(&mut self, tick: u32) {
-        self.view.jump(tick);
+    /// Goes to just before `tick`, or to an earlier snapshot if the way is long. Returns the tick.
+    pub fn jump(&mut self, tick: u32) -> u32 {
+        (self.tick, self.phase) = (self.view.jump(tick), TickPhase::Between);
         self.late_events.clear();
-        (self.tick, self.phase) = (tick, TickPhase::Between);
+        self.tick
     }
 }

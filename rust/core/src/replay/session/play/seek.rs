@@ -1,7 +1,5 @@
 //! Going to another tick: back to a snapshot or to the scene's start, then forward at speed.
 
-use std::sync::Arc;
-
 use super::stage::PlayStage;
 use super::state::{FULL_RATE, PlayState, SeekProgress};
 use crate::replay::session::engine_view::EngineView;
@@ -44,7 +42,7 @@ pub(super) fn begin_seek(state: &mut PlayState) {
     if (start..=target).contains(&state.position.tick) && !state.is_finished {
         return;
     }
-    state.position.jump(start);
+    let start = state.position.jump(start);
     state.seeds.restart_counts();
     state.findings.rewind(start);
     if std::mem::take(&mut state.is_finished)
@@ -79,9 +77,8 @@ pub(super) fn restore_snapshot(state: &mut PlayState, engine: &dyn EngineView) {
     let snapshot = state.position.moment.snapshot.take();
     let applies = state.options.can_apply_state && snapshot.is_some();
     if is_shift || applies {
-        let user_data = || Arc::new(state.position.view.replay().user_data.clone());
         state.agenda.request(Request::RestoreSnapshot {
-            state: snapshot.unwrap_or_else(user_data),
+            state: snapshot,
             is_shift,
             applies,
         });

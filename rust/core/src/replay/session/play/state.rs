@@ -90,6 +90,8 @@ pub(super) struct InjectedInput {
     pub has_pressed: bool,
     pub are_bindings_enabled: bool,
     pub window_size: InputReading,
+    /// How often the window has been resized since the last tick.
+    pub resizes: u32,
     /// Where the last event put the pointer, in the pixels of this window.
     pub pointer: Option<[f32; 2]>,
     /// Whether a star has been typed in place of a character.
@@ -266,7 +268,9 @@ impl PlayState {
     /// Gives an unchanged game's window its recorded size, so that the GUI is laid out as it was.
     pub fn match_window(&mut self, size: InputReading) {
         const LARGEST_SIDE: f32 = 16_384.0;
-        let Some(injected) = &mut self.injected else {
+        /// Each takes milliseconds, and a file can ask for one with every event.
+        const MOST_RESIZES: u32 = 8;
+        let Some(injected) = (self.injected.as_mut()).filter(|it| it.resizes < MOST_RESIZES) else {
             return;
         };
         let [width, height, _] = size.floats();
@@ -274,6 +278,7 @@ impl PlayState {
             .iter()
             .all(|it| (1.0..=LARGEST_SIDE).contains(it));
         if std::mem::replace(&mut injected.window_size, size) != size && is_sane {
+            injected.resizes += 1;
             let size = [width as u32, height as u32];
             self.agenda.request(Request::ResizeWindow(size));
         }

@@ -119,7 +119,7 @@ pub(super) fn sync_tick_input(state: &mut PlayState) {
     let Some(injected) = &mut state.injected else {
         return;
     };
-    injected.has_pressed = false;
+    (injected.has_pressed, injected.resizes) = (false, 0);
     state
         .agenda
         .request(Request::SyncActions { before_tick: false });

@@ -3,11 +3,14 @@
 mod fake_engine;
 mod fake_loop;
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{FULL_RATE, SessionSignal};
 use crate::replay::Replay;
+use crate::replay::block::Block;
 use fake_engine::USUAL_CLOCK;
 use fake_loop::{FakeLoop, SeenTick};
 
@@ -93,6 +96,32 @@ fn a_wrong_check_is_reported_once_with_its_tick() {
         panic!("the signals were {:?}", game.signals);
     };
     assert_eq!((desync.tick, desync.key.as_str()), (17, "events"));
+}
+
+#[test]
+fn playback_and_a_seek_end_before_a_damaged_moment_and_say_why() {
+    let (mut replay, live) = busy_run();
+    let whole_ticks = replay.ticks();
+    // A block that runs out of bytes, as loading leaves it unchecked at the end of a long replay.
+    let damaged = Arc::new(Block {
+        moments: 1000,
+        ticks: 1000,
+        ..Block::default()
+    });
+    replay.blocks = replay.blocks.iter().cloned().chain([damaged]).collect();
+    for seek_tick in [0, whole_ticks + 900] {
+        let mut game = FakeLoop::new();
+        game.play(replay.clone());
+        game.seek(seek_tick);
+        play_to_end(&mut game, 2);
+        game.run_frame(1);
+        let desync = game.playback().findings().desync.clone().unwrap();
+        assert!(desync.key.contains("damaged"), "{}", desync.key);
+        assert_eq!(desync.tick, whole_ticks);
+        assert!(game.signals.contains(&SessionSignal::Desync(desync)));
+        assert_eq!(game.game.seen[..live.len()], live);
+        assert!(!game.playback().is_seeking() && !game.engine.is_muted && !game.engine.is_paused);
+    }
 }
 
 #[test]

@@ -1,0 +1,57 @@
+//! The methods by which scripts load and save a `GhostData` or a recording.
+
+use ghost_core::share_code;
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::files::{self, Failure};
+use super::locked::ErrorMessage;
+
+/// The state of an object that is stored as one file, in a buffer or as a share code.
+pub(crate) trait FileContent {
+    /// The file that holds it.
+    fn bytes(&self) -> Result<Vec<u8>, Failure>;
+
+    /// Replaces all of it with a file's content, or changes nothing.
+    fn decode(&self, bytes: &[u8]) -> Result<(), Failure>;
+
+    /// Where it keeps the outcome of its last load or save.
+    fn error_message(&self) -> &ErrorMessage;
+
+    /// As [`load`](Self::load), for a caller that reports the failure itself.
+    fn read(&self, path: &GString) -> Result<(), Failure> {
+        self.decode(files::read(path)?.as_slice())
+            .map_err(|failure| failure.in_file(path))
+    }
+
+    fn load(&self, path: GString) -> Error {
+        self.error_message().report(self.read(&path))
+    }
+
+    fn save(&self, path: GString) -> Error {
+        let result = self.bytes().and_then(|bytes| files::write(&path, &bytes));
+        self.error_message().report(result)
+    }
+
+    fn load_from_buffer(&self, bytes: PackedByteArray) -> Error {
+        self.error_message().report(self.decode(bytes.as_slice()))
+    }
+
+    fn save_to_buffer(&self) -> PackedByteArray {
+        self.error_message().value_or_empty(self.bytes()).into()
+    }
+
+    fn load_from_text(&self, text: GString) -> Error {
+        let result = files::read_share_code(&text).and_then(|bytes| self.decode(&bytes));
+        self.error_message().report(result)
+    }
+
+    fn save_to_text(&self) -> GString {
+        let code = self.bytes().map(|bytes| share_code::encode(&bytes));
+        GString::from(&self.error_message().value_or_empty(code))
+    }
+
+    fn get_error_message(&self) -> GString {
+        self.error_message().get()
+    }
+}
