@@ -1,11 +1,11 @@
 @icon("../icons/SReplayViewer.svg")
 class_name SReplayViewer
 extends Control
-## The controls of a replay, a ghost or a clip: play and pause, a scrubber, speed, steps and the time.
+## The controls of a replay, a ghost or a clip: play and pause, a scrubber, speed and steps.
 ##
 ## Instance [code]sreplay_viewer.tscn[/code] under a [CanvasLayer]. Its bar shows while SReplay is
-## replaying, or while [member player] has a run. It answers to the real mouse, keyboard and gamepad,
-## also while the replay is paused, and marks a desync.
+## replaying, or while [member player] has a run. It answers to the real mouse, keyboard and
+## gamepad, also while the replay is paused, and marks a desync.
 ## [br][br]
 ## Arrows and the D-pad move the focus, and move along the scrubber. Space, K or Start plays and
 ## pauses. Comma and period, or X and Y, step. Minus and plus, or the shoulder buttons, change the
@@ -22,16 +22,18 @@ extends Control
 ## button shows only while this signal is connected.
 signal close_requested
 
-const _Replay := preload("../sreplay.gd")
-const _Glyph := preload("sreplay_viewer_glyph.gd")
-const _Timeline := preload("sreplay_viewer_timeline.gd")
-const _GhostTimeline := preload("sreplay_viewer_ghost.gd")
-const _ReplayTimeline := preload("sreplay_viewer_replay.gd")
-const _Preview := preload("sreplay_viewer_preview.gd")
+## The script of the [SReplay] autoload.
+const Replay := preload("../sreplay.gd")
+## The script of the bar's buttons, which draw their own symbols.
+const Glyph := preload("sreplay_viewer_glyph.gd")
+const _TIMELINE := preload("sreplay_viewer_timeline.gd")
+const _GHOST_TIMELINE := preload("sreplay_viewer_ghost.gd")
+const _REPLAY_TIMELINE := preload("sreplay_viewer_replay.gd")
+const _PREVIEW := preload("sreplay_viewer_preview.gd")
 const _SPEEDS: Array[float] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0]
 const _THEME_TYPE: StringName = &"SReplayViewer"
 const _DESYNC_COLOR: Color = Color(1.0, 0.42, 0.38)
-const _NO_TICK: int = _Timeline.NO_TICK
+const _NO_TICK: int = _TIMELINE.NO_TICK
 # An arrow on the scrubber moves by this part of the replay, and by a second at least.
 const _JUMPS: float = 40.0
 const _KEYS: Dictionary[Key, StringName] = {
@@ -67,9 +69,9 @@ const _JOY_BUTTONS: Dictionary[JoyButton, StringName] = {
 @export var preview_seeks: bool = true
 
 # Found by path, so that this script also loads in a project whose plugin is not enabled yet.
-var _replay: _Replay
-var _timeline := _Timeline.new()
-var _preview := _Preview.new()
+var _replay: Replay
+var _timeline := _TIMELINE.new()
+var _preview := _PREVIEW.new()
 var _is_dragging: bool = false
 var _resumes_after_drag: bool = false
 # Which way the last arrow or stick pointed: -1, 0 or 1.
@@ -81,7 +83,7 @@ var _mouse_filters: Dictionary[Control, MouseFilter] = {}
 @onready var _bar: Control = %Bar
 @onready var _scrubber: HSlider = %Scrubber
 @onready var _mark: Control = %Mark
-@onready var _play: _Glyph = %Play
+@onready var _play: Glyph = %Play
 @onready var _time: Label = %Time
 @onready var _desync: Button = %Desync
 @onready var _speed_label: Label = %Speed
@@ -94,7 +96,7 @@ func _init() -> void:
 
 func _ready() -> void:
 	_bar.hide()
-	_replay = get_node_or_null(^"/root/SReplay") as _Replay
+	_replay = get_node_or_null(^"/root/SReplay") as Replay
 	if _replay != null:
 		_replay.desync_detected.connect(_on_desync_detected)
 		_replay.mode_changed.connect(_on_mode_changed.unbind(2))
@@ -125,7 +127,7 @@ func _exit_tree() -> void:
 
 func _process(_delta: float) -> void:
 	var can_preview: bool = preview_seeks and get_canvas_layer_node() != null
-	_preview.replay = _replay if can_preview and _timeline is _ReplayTimeline else null
+	_preview.replay = _replay if can_preview and _timeline is _REPLAY_TIMELINE else null
 	_timeline.update()
 	_bar.visible = _timeline.is_active()
 	if not _bar.visible:
@@ -193,16 +195,16 @@ func _choose_timeline() -> void:
 	_bar.hide()
 	_preview.set_showing(false)
 	if player != null:
-		_timeline = _GhostTimeline.new(player)
+		_timeline = _GHOST_TIMELINE.new(player)
 	elif _replay != null:
-		_timeline = _ReplayTimeline.new(_replay, _preview)
+		_timeline = _REPLAY_TIMELINE.new(_replay, _preview)
 	else:
-		_timeline = _Timeline.new()
+		_timeline = _TIMELINE.new()
 
 
 # At once, so that a handler which frees the pointer for a menu has the last word.
 func _on_mode_changed() -> void:
-	if _timeline is _ReplayTimeline:
+	if _timeline is _REPLAY_TIMELINE:
 		_bar.hide()
 
 
@@ -330,7 +332,7 @@ func _show_preview_note() -> void:
 
 
 func _show_desync() -> void:
-	var has_desync: bool = _timeline is _ReplayTimeline and _replay.desync_tick != _NO_TICK
+	var has_desync: bool = _timeline is _REPLAY_TIMELINE and _replay.desync_tick != _NO_TICK
 	if _desync.has_focus() and not has_desync:
 		_play.grab_focus()
 	if has_desync or _desync.visible:

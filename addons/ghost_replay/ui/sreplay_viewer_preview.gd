@@ -3,7 +3,7 @@ extends Node
 ##
 ## A replay gets to an earlier tick by running the game again, which can take many seconds.
 
-const _Replay := preload("../sreplay.gd")
+const Replay := preload("../sreplay.gd")
 # Over the game's own layers and under embedded windows. The viewer's layer is put just above.
 const _LAYER: int = 1000
 const _FIRST_PRIORITY: int = -(1 << 31)
@@ -29,7 +29,7 @@ class Stretch:
 
 
 ## Null records nothing and forgets all.
-var replay: _Replay
+var replay: Replay
 
 var _recorder := GhostRecorder.new()
 var _player := GhostPlayer.new()
@@ -64,7 +64,7 @@ func _exit_tree() -> void:
 
 # It runs before all else in a tick, when the game is as the last tick and its frame left it.
 func _physics_process(delta: float) -> void:
-	var is_replaying: bool = replay != null and replay.mode == _Replay.Mode.REPLAYING
+	var is_replaying: bool = replay != null and replay.mode == Replay.Mode.REPLAYING
 	var id: int = replay.recording.get_instance_id() if is_replaying and replay.recording else 0
 	if id != _recording_id:
 		_forget()

@@ -1,14 +1,14 @@
 extends "sreplay_viewer_timeline.gd"
-## SReplay's playback, for the viewer's bar. While a seek is under way, a preview shows where it goes.
+## SReplay's playback, for the viewer's bar. During a seek, a preview shows where it goes.
 
-const _Replay := preload("../sreplay.gd")
-const _Preview := preload("sreplay_viewer_preview.gd")
-# How long a replay that seeks by snapshots gets to arrive, before a preview that lacks something shows.
+const Replay := preload("../sreplay.gd")
+const Preview := preload("sreplay_viewer_preview.gd")
+# How long a seek by snapshots gets to arrive, before a preview that lacks something shows.
 const _PATIENCE_MSEC: int = 100
 
-var _replay: _Replay
-var _preview: _Preview
-var _rate: _Replay.Rate = _Replay.Rate.FULL
+var _replay: Replay
+var _preview: Preview
+var _rate: Replay.Rate = Replay.Rate.FULL
 # Where the user last asked to be, until the replay is there.
 var _target: int = NO_TICK
 # The target of the seek that is under way.
@@ -17,14 +17,14 @@ var _is_dragged: bool = false
 var _waiting_since_msec: int = 0
 
 
-func _init(replay: _Replay, preview: _Preview) -> void:
+func _init(replay: Replay, preview: Preview) -> void:
 	_replay = replay
 	_preview = preview
 	_replay.seek_finished.connect(_on_seek_finished, CONNECT_DEFERRED)
 
 
 func is_active() -> bool:
-	return _replay.mode == _Replay.Mode.REPLAYING and _replay.recording != null
+	return _replay.mode == Replay.Mode.REPLAYING and _replay.recording != null
 
 
 func update() -> void:
@@ -32,7 +32,7 @@ func update() -> void:
 		_target = NO_TICK
 		_sought = NO_TICK
 		_is_dragged = false
-	elif _replay.playback_rate != _Replay.Rate.PAUSED:
+	elif _replay.playback_rate != Replay.Rate.PAUSED:
 		_rate = _replay.playback_rate
 	_seek_if_free()
 	_show_target()
@@ -51,22 +51,22 @@ func get_tick() -> int:
 
 
 func is_running() -> bool:
-	return _replay.playback_rate != _Replay.Rate.PAUSED and get_tick() < get_length()
+	return _replay.playback_rate != Replay.Rate.PAUSED and get_tick() < get_length()
 
 
 func set_running(runs: bool) -> void:
 	if runs and get_tick() >= get_length():
 		seek(0)
-	_replay.playback_rate = _rate if runs else _Replay.Rate.PAUSED
+	_replay.playback_rate = _rate if runs else Replay.Rate.PAUSED
 
 
 func get_speed() -> float:
-	return float(_rate) / _Replay.Rate.FULL
+	return float(_rate) / Replay.Rate.FULL
 
 
 func set_speed(speed: float) -> void:
-	_rate = roundi(speed * _Replay.Rate.FULL) as _Replay.Rate
-	if _replay.playback_rate != _Replay.Rate.PAUSED:
+	_rate = roundi(speed * Replay.Rate.FULL) as Replay.Rate
+	if _replay.playback_rate != Replay.Rate.PAUSED:
 		_replay.playback_rate = _rate
 
 

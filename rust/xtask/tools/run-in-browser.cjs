@@ -3,7 +3,7 @@
 //
 //   node run-in-browser.cjs CHROMIUM INDEX_HTML [GODOT_ARGUMENT...]
 //
-// A test acts as the player through `window.player`: see tests/platforms/web/browser_test.gd.
+// A test acts as the player through `window.player`: see tests/platforms/web/browser_player.gd.
 "use strict";
 
 const { once } = require("node:events");

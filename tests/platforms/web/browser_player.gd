@@ -1,7 +1,7 @@
 extends RefCounted
 ## Does what a player does to the page, through run-in-browser.cjs.
 ##
-## A reload runs the test file again from its start, in the middle of the function that asked for it.
+## After a reload the test file runs again from its start.
 
 
 ## [param action] is "keyDown", "keyUp", "reload" or "open".
