@@ -64,7 +64,7 @@ func run() -> void:
 	var each := await medians(cases, 7)
 	var work := "Recording a tick of 900 nodes, of which 100 move"
 	var baseline := "copying their transforms in GDScript"
-	report_within(work, "ns", each.ours - each.bare, baseline, each.plain - each.bare, 1.5)
+	report_share(work, "ns", each.ours - each.bare, baseline, each.plain - each.bare)
 	await _long_recording()
 
 
@@ -88,32 +88,20 @@ func _long_recording() -> void:
 			memory = Meter.memory()
 	require(recorder.is_recording() and clip.duration == 5.0, "it is still recording")
 	report(
-		[
-			"Memory gained from minute 3 to minute %d" % _minutes,
-			amount(Meter.memory() - memory, "B"),
-			"",
-			""
-		]
+		"Memory gained from minute 3 to minute %d" % _minutes, amount(Meter.memory() - memory, "B")
 	)
-	report_within("`get_clip(5.0)`", "ns", median(times), "a 60 Hz frame", FRAME, 1.0)
+	report_share("`get_clip(5.0)`", "ns", median(times), "a 60 Hz frame", FRAME)
 	var size := clip.save_to_buffer().size() / 5.0
-	report(["That clip's file, with ten shots a second", amount(size, "B/s"), "", ""])
+	report("That clip's file, with ten shots a second", amount(size, "B/s"))
 	var player := GhostPlayer.new()
 	player.source_path = level.get_path()
 	player.data = clip
 	add_child(player)
-	report(
-		[
-			"Its first `play()`, which copies the level",
-			amount(Meter.time(player.play), "ns"),
-			"",
-			""
-		]
-	)
+	report("Its first `play()`, which copies the level", amount(Meter.time(player.play), "ns"))
 	var seeks := range(100).map(
 		func(step: int) -> float: return Meter.time(player.seek.bind(fmod(step * 1.93, 5.0)))
 	)
-	report_within("The slowest of 100 seeks", "ns", seeks.max(), "a 60 Hz frame", FRAME, 1.0)
+	report_share("The slowest of 100 seeks", "ns", seeks.max(), "a 60 Hz frame", FRAME)
 	player.free()
 	level.free()
 

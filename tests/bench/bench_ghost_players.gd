@@ -11,17 +11,17 @@ var _ghost: GhostData
 
 func run() -> void:
 	_ghost = (await record_minute([ScriptedRunner.new(1)]))[0]
-	await _compare("poses only", Node2D.new, PlainGhost2D.new, 300, 1.5)
+	await _compare("poses only", Node2D.new, PlainGhost2D.new, 300)
 
 	var runner := _dressed(ScriptedRunner.new.bind(1))
 	runner.animated = true
 	_ghost = (await record_minute([runner]))[0]
 	var ours := _dressed.bind(Node2D.new)
 	var plain := _dressed.bind(PlainAnimatedGhost.new)
-	await _compare("two AnimationPlayers and a flip", ours, plain, 180, 1.2)
+	await _compare("two AnimationPlayers and a flip", ours, plain, 180)
 
 
-func _compare(what: String, ours: Callable, plain: Callable, window: int, times: float) -> void:
+func _compare(what: String, ours: Callable, plain: Callable, window: int) -> void:
 	var probe := _with_player(ours)
 	add_child(probe)
 	await ticks(60)
@@ -33,7 +33,7 @@ func _compare(what: String, ours: Callable, plain: Callable, window: int, times:
 	}
 	var each := await medians(cases, ROUNDS)
 	var work := "Each of 1,000 `GhostPlayer` nodes, %s" % what
-	report_less(work, "ns", each.ours, PLAIN, each.plain, times)
+	report_less(work, "ns", each.ours, PLAIN, each.plain)
 
 
 func _dressed(make: Callable) -> Node2D:

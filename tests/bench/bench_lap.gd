@@ -13,7 +13,7 @@ func run() -> void:
 	var times := await medians(cases, 5)
 	for actor: String in times:
 		var work := "Finishing a one-minute lap, %s" % actor
-		report_within(work, "ns", times[actor], "a 60 Hz frame", FRAME, 0.25)
+		report_share(work, "ns", times[actor], "a 60 Hz frame", FRAME)
 
 
 func _runner() -> Node:

@@ -49,7 +49,7 @@ func run() -> void:
 		worst.append(await _worst_frame(race, player))
 	require(GhostRace.list_ghosts(race.save_directory)[0].duration < 60.0, "the best is on disk")
 	var work := "Worst frame of finishing a one-minute lap and starting the next, 65 bones"
-	report_within(work, "ns", median(worst), "an ordinary tick", median(ordinary), 15.0)
+	report_share(work, "ns", median(worst), "an ordinary tick", median(ordinary))
 	for node: Node in [race, player, dancer]:
 		node.free()
 

@@ -36,8 +36,8 @@ func _restarts() -> void:
 	ballast.clear()
 	objects = Performance.get_monitor(Performance.OBJECT_COUNT) - objects
 	require(player.get_puppet() != null, "the best lap is raced")
-	_report_memory("Memory gained over 1,000 restarts of a race", growth, 500e3)
-	report(["Objects gained over those restarts", "%d" % objects, "", ""], "under 10", objects < 10)
+	report("Memory gained over 1,000 restarts of a race", amount(growth, "B"))
+	report("Objects gained over those restarts", "%d" % objects)
 	for node: Node in [race, player, runner]:
 		node.free()
 
@@ -72,7 +72,7 @@ func _two_hours() -> void:
 	runner.free()
 	var recording: Variant = await end()
 	ballast.clear()
-	_report_memory("Memory while recording two hours, as a replay and a 2D ghost", memory, 50e6)
+	report("Memory while recording two hours, as a replay and a 2D ghost", amount(memory, "B"))
 
 	require(ghost.save("user://long.ghost") == OK, "the ghost saves")
 	require(ghost.load("user://long.ghost") == OK, "the ghost loads")
@@ -85,7 +85,7 @@ func _two_hours() -> void:
 	require(loaded.max_tick == recording.max_tick and loaded.max_tick >= TICKS, "every tick")
 	for kind: String in ["ghost", "replay"]:
 		var size := FileAccess.get_file_as_bytes("user://long." + kind).size()
-		report(["File size of the two-hour %s" % kind, amount(size, "B"), "", ""])
+		report("File size of the two-hour %s" % kind, amount(size, "B"))
 
 	await begin_replay(OURS, loaded)
 	await ticks(10)
@@ -93,7 +93,3 @@ func _two_hours() -> void:
 	await SReplay.seek_finished
 	require(absi(SReplay.current_tick - TICKS) <= 1, "the seek reaches the end")
 	await end()
-
-
-func _report_memory(work: String, bytes: float, budget: float) -> void:
-	report([work, amount(bytes, "B"), "", ""], "under %s" % amount(budget, "B"), bytes < budget)

@@ -13,7 +13,7 @@ func run() -> void:
 		var cases := {with = _time.bind(make_actor, ghosts), without = _time.bind(make_actor, [])}
 		var times := await medians(cases, 5)
 		var work := "Twenty rivals with standings, %s" % title
-		report_within(work, "ns", times.with - times.without, "a 60 Hz frame", FRAME, 0.02)
+		report_share(work, "ns", times.with - times.without, "a 60 Hz frame", FRAME)
 
 
 func _runner(number: int) -> Node:

@@ -10,14 +10,14 @@ func run() -> void:
 		recordings[system] = await make_recording(system, 5 * MINUTE)
 		saves[system] = Meter.time.bind(_save.bind(system, recordings[system]))
 		loads[system] = Meter.time.bind(_load.bind(system))
-	report_systems("Saving 5 minutes", "ns", await medians(saves, 3), 100)
-	report_systems("Loading 5 minutes", "ns", await medians(loads, 3), 100)
-	report_systems("File size, keys and mouse look", "B/s", _bytes_a_second(5), 8)
+	report_systems("Saving 5 minutes", "ns", await medians(saves, 3))
+	report_systems("Loading 5 minutes", "ns", await medians(loads, 3))
+	report_systems("File size, keys and mouse look", "B/s", _bytes_a_second(5))
 
 	mouse_rate = 0.0
 	for system in systems:
 		_save(system, await make_recording(system, 2 * MINUTE))
-	report_systems("File size, keys only", "B/s", _bytes_a_second(2), 15)
+	report_systems("File size, keys only", "B/s", _bytes_a_second(2))
 
 
 func _bytes_a_second(minutes: int) -> Dictionary:

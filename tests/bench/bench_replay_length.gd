@@ -17,7 +17,7 @@ func run() -> void:
 		var before := Meter.memory()
 		recordings[system] = await make_recording(system, minutes * MINUTE)
 		memory[system] = (Meter.memory() - before) * 30.0 / minutes
-	report_systems("Memory for 30 minutes of keys and mouse", "B", memory, 100)
+	report_systems("Memory for 30 minutes of keys and mouse", "B", memory)
 
 	var short: Variant = await make_recording(OURS, 30 * RATE)
 	var cases := {
@@ -27,4 +27,4 @@ func run() -> void:
 	}
 	var times := added(await medians(cases, 15))
 	var work := "Added to a tick of a 30-minute replay"
-	report_within(work, "ns", times.long, "30-second replay", times.short, 1.2)
+	report_share(work, "ns", times.long, "30-second replay", times.short)

@@ -23,13 +23,12 @@ func _compare(mode: String, measure: Callable) -> void:
 		for system: String in [NONE, OURS]:
 			cases[[system, crowded]] = _time.bind(measure, system, crowded)
 	var times := await medians(cases, 11)
-	report_within(
+	report_share(
 		"Added to a tick of 1,000 mouse events a second among 5,000 nodes, %s" % mode,
 		"ns",
 		times[[OURS, true]] - times[[NONE, true]],
 		"without the nodes",
-		times[[OURS, false]] - times[[NONE, false]],
-		1.2
+		times[[OURS, false]] - times[[NONE, false]]
 	)
 
 

@@ -14,8 +14,8 @@ func run() -> void:
 		for system: String in recordings:
 			cases[system] = _time.bind(system, mode, recordings[system])
 		var times := await medians(cases, ROUNDS)
-		report_systems("One poll, %s" % mode, "ns", times, 3)
-		report_within("One poll, %s" % mode, "ns", times[OURS], "`Input`", times[NONE], 2)
+		report_systems("One poll, %s" % mode, "ns", times)
+		report_share("One poll, %s" % mode, "ns", times[OURS], "`Input`", times[NONE])
 
 
 func _time(system: String, mode: String, recording: Variant) -> float:

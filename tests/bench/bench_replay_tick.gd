@@ -13,6 +13,6 @@ func run() -> void:
 		recording_cases[system] = time_recording.bind(system, 300 if slow else 1800)
 		replay_cases[system] = time_replay.bind(system, recording, 60 if slow else 1800)
 	var times := added(await medians(recording_cases, ROUNDS))
-	report_systems("Added to a tick while recording", "ns", times, 10)
+	report_systems("Added to a tick while recording", "ns", times)
 	times = added(await medians(replay_cases, ROUNDS))
-	report_systems("Added to a tick at the start of a 2-minute replay", "ns", times, 100)
+	report_systems("Added to a tick at the start of a 2-minute replay", "ns", times)

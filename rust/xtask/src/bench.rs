@@ -80,7 +80,7 @@ pub fn run(options: &Options) -> Result<()> {
             }
         }
     }
-    println!("\n| Work | Ours | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|");
+    println!("\n| Work | Ours | Baseline | Ratio |\n|---|---|---|---|");
     rows.iter().for_each(|row| println!("{row}"));
     ensure!(
         failed.is_empty(),

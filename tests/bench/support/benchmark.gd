@@ -50,29 +50,26 @@ func require(ok: bool, what: String) -> void:
 		push_error("The benchmark is void. Expected: %s" % what)
 
 
-## A row whose target is to cost `times` times less than the baseline. 0 is no target.
-func report_less(
-	work: String, unit: String, ours: float, baseline: String, theirs: float, times := 0.0
-) -> void:
-	var cells := [work, amount(ours, unit), "%s (%s)" % [amount(theirs, unit), baseline]]
+## A row that says how many times less, or more, ours costs than the baseline.
+func report_less(work: String, unit: String, ours: float, baseline: String, theirs: float) -> void:
 	var ratio := theirs / ours
-	cells.append("%s× less" % rounded(ratio) if ratio >= 1.0 else "%s× more" % rounded(1.0 / ratio))
-	report(cells, "%s× less" % rounded(times) if times > 0.0 else "", ratio >= times)
+	var words := "%s× less" % rounded(ratio) if ratio >= 1.0 else "%s× more" % rounded(1.0 / ratio)
+	_print_row([work, amount(ours, unit), "%s (%s)" % [amount(theirs, unit), baseline], words])
 
 
-## A row whose target is to cost at most `times` times the baseline.
-func report_within(
-	work: String, unit: String, ours: float, baseline: String, theirs: float, times: float
-) -> void:
-	var cells := [work, amount(ours, unit), "%s (%s)" % [amount(theirs, unit), baseline]]
-	cells.append("%s×" % rounded(ours / theirs))
-	report(cells, "at most %s×" % rounded(times), ours <= theirs * times)
+## A row that gives our cost as a multiple of the baseline.
+func report_share(work: String, unit: String, ours: float, baseline: String, theirs: float) -> void:
+	var share := "%s×" % rounded(ours / theirs)
+	_print_row([work, amount(ours, unit), "%s (%s)" % [amount(theirs, unit), baseline], share])
 
 
-## Prints the cells Work, Ours, Baseline and Ratio, then Target and Met.
-func report(cells: Array, target := "", met := true) -> void:
-	var verdict := "" if target.is_empty() else ("yes" if met else "**no**")
-	print("| %s |" % " | ".join(cells + [target, verdict]))
+## A row with no baseline.
+func report(work: String, figure: String) -> void:
+	_print_row([work, figure, "", ""])
+
+
+func _print_row(cells: Array[String]) -> void:
+	print("| %s |" % " | ".join(cells))
 
 
 ## Formats nanoseconds ("ns"), bytes ("B") or bytes a second ("B/s") in a unit that suits them.

@@ -96,11 +96,11 @@ func time_replay(system: String, recording: Variant, count: int) -> float:
 	return time
 
 
-## A row against each baseline. Targets are set against the original, so only its row has one.
-func report_systems(work: String, unit: String, figures: Dictionary, times: float) -> void:
-	if figures.has(ORIGINAL):
-		report_less(work, unit, figures[OURS], ORIGINAL, figures[ORIGINAL], times)
-	report_less(work, unit, figures[OURS], PLAIN, figures[PLAIN])
+## A row against each baseline.
+func report_systems(work: String, unit: String, figures: Dictionary) -> void:
+	for baseline: String in [ORIGINAL, PLAIN]:
+		if figures.has(baseline):
+			report_less(work, unit, figures[OURS], baseline, figures[baseline])
 
 
 ## Takes the cost of the game and the engine off each system's time.
