@@ -7,13 +7,15 @@ use ghost_core::ghost::{CurveKind, GhostBuilder, POSITION, layout};
 use ghost_core::{Budget, Document, Result, Value};
 use ghost_fuzz::{LIMITS, exercise};
 
-const ENDINGS: [&str; 6] = [
+const ENDINGS: [&str; 8] = [
     "",
     ":@node",
     layout::SCENE,
     layout::CLIP,
     layout::UNRECORDED,
     ":position",
+    ":@markup",
+    ":@tiles/0,0",
 ];
 
 fn add_channel(

@@ -1,4 +1,4 @@
-//! A fixture with one section changed and its checksums made right.
+//! A fixture with one section or its scene changed, and its checksums made right.
 
 #![no_main]
 
@@ -9,8 +9,9 @@ use ghost_core::{Budget, Document};
 use ghost_fuzz::{LIMITS, exercise};
 
 static FIXTURES: LazyLock<Vec<Container<'static>>> = LazyLock::new(|| {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/v1");
-    let entries = std::fs::read_dir(folder).unwrap();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
+    let list = |version| std::fs::read_dir(format!("{folder}/{version}")).unwrap();
+    let entries = ["v1", "v2"].into_iter().flat_map(list);
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     let files = paths
@@ -26,10 +27,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     };
     let container = &FIXTURES[usize::from(*fixture) % FIXTURES.len()];
-    let mut writer = FileWriter::default();
+    let (mut header, mut writer) = (container.header.clone(), FileWriter::default());
+    if *mode == u8::MAX {
+        header.packed_scene = patch.to_vec();
+    }
     for (index, section) in container.sections.iter().enumerate() {
         let (mut kind, mut bytes) = (section.kind, section.bytes.to_vec());
-        if index == usize::from(*target) % container.sections.len() {
+        if index == usize::from(*target) % container.sections.len() && *mode < u8::MAX {
             let start = bytes.len() * usize::from(*start) / 256;
             match mode % 5 {
                 0 => bytes[start..]
@@ -48,7 +52,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
         writer.stored(kind, &bytes);
     }
-    let file = writer.finish(&container.header, &LIMITS).unwrap();
+    let file = writer.finish(&header, &LIMITS).unwrap();
     if let Ok(document) = Document::read(&file, &LIMITS) {
         exercise(&document);
     }
