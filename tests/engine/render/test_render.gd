@@ -6,7 +6,7 @@ const LEVEL := "res://engine/render/level.tscn"
 
 
 # Renders a file, and returns the left edge of the level's red square in each frame.
-func _render(file, size):
+func _render(file, size, exit_code = 0):
 	var folder = ProjectSettings.globalize_path("user://%s_frames" % file)
 	DirAccess.make_dir_absolute(folder)
 	var arguments = ["render", ProjectSettings.globalize_path("user://" + file)]
@@ -15,7 +15,10 @@ func _render(file, size):
 		"--size", "%dx%d" % [size.x, size.y], "--", "--rendering-driver", "opengl3", LEVEL
 	]
 	var output = []
-	check_eq(OS.execute(OS.get_environment("GHOST"), arguments, output, true), 0, str(output))
+	check_eq(
+		OS.execute(OS.get_environment("GHOST"), arguments, output, true), exit_code, str(output)
+	)
+	check_eq("desync at tick" in output[0], exit_code != 0, output[0])
 	var edges = []
 	for frame in DirAccess.get_files_at(folder):
 		if frame.ends_with(".png"):
@@ -38,6 +41,15 @@ func _check_walk(edges):
 	check_near(edges[15] - edges[5], 50, 1.0, str(edges))
 
 
+# The level hums from its fifth tick on. Movie Maker writes a header of 44 bytes and 32-bit samples.
+func _check_sound(file):
+	var samples = FileAccess.get_file_as_bytes("user://%s_frames/out.wav" % file).slice(44)
+	var first_sound = Array(samples.to_int32_array()).find_custom(
+		func(it): return abs(it) > 1 << 24
+	)
+	check_near(first_sound / (2 * 48000.0), 5 / 60.0, 3 / 60.0, "seconds until the hum")
+
+
 func test_a_replay_becomes_one_frame_a_tick_at_the_size_asked_for():
 	SReplay.record_scene(LEVEL)
 	await ticks(22)
@@ -45,6 +57,18 @@ func test_a_replay_becomes_one_frame_a_tick_at_the_size_asked_for():
 	check_eq(SReplay.recording.save("user://walk.replay"), OK)
 	get_tree().unload_current_scene()
 	_check_walk(_render("walk.replay", _half_size()))
+	_check_sound("walk.replay")
+
+
+func test_a_replay_that_desyncs_is_written_and_says_so():
+	SReplay.record_scene(LEVEL)
+	await ticks(10)
+	SReplay.check(&"only while recording", 1)
+	await ticks(12)
+	SReplay.stop()
+	check_eq(SReplay.recording.save("user://other.replay"), OK)
+	get_tree().unload_current_scene()
+	_check_walk(_render("other.replay", _half_size(), 1))
 
 
 func test_so_does_a_clip():
@@ -57,3 +81,4 @@ func test_so_does_a_clip():
 	await ticks(22)
 	check_eq(recorder.stop().save("user://walk.ghost"), OK)
 	_check_walk(_render("walk.ghost", _half_size()))
+	_check_sound("walk.ghost")
