@@ -95,6 +95,7 @@ fn guide(class: &Class) -> &'static str {
         "GhostCrowd" => "[Crowds](../crowds.md)",
         "GhostData" => "[Ghost data](../ghost-data.md)",
         "GhostGate2D" | "GhostGate3D" | "GhostRace" => "[Races](../races.md)",
+        "GhostSharing" => "[Sharing runs](../sharing.md)",
         "GhostHud" | "GhostPicker" | "GhostToggle" => "[Race controls](../race-controls.md)",
         "GhostPlayer" | "GhostRecorder" => "[Ghosts](../ghosts.md), [Clips](../clips.md)",
         "SReplay" | "SReplay.Recording" => "[Replays](../replays.md)",
