@@ -17,6 +17,8 @@ func _ready() -> void:
 ## Runs the file, then quits.
 func run() -> void:
 	var path := OS.get_environment("ENGINE_TEST")
+	# A test that starts the project again would otherwise run itself without end.
+	OS.unset_environment("ENGINE_TEST")
 	var arguments := OS.get_cmdline_user_args()
 	for argument in arguments:
 		if argument.begins_with("--test="):

@@ -69,7 +69,9 @@ unsafe extern "C" fn get_method_bind(
     hash: i64,
 ) -> sys::GDExtensionMethodBindPtr {
     // SAFETY: that is the function's type in Godot's header.
-    let look_up = unsafe { transmute::<_, Option<GetMethodBind>>(original(GET_METHOD_BIND)) };
+    let look_up = unsafe {
+        transmute::<Option<AnyFunction>, Option<GetMethodBind>>(original(GET_METHOD_BIND))
+    };
     let Some(look_up) = look_up else {
         return std::ptr::null_mut();
     };
@@ -111,9 +113,10 @@ unsafe extern "C" fn register_class(
     // SAFETY: that is the function's type in Godot's header, and the arguments are gdext's. Godot
     // copies the name and the information during the call.
     unsafe {
-        let Some(register) = transmute::<_, Option<RegisterClass>>(original(REGISTER_CLASS)) else {
+        let Some(register) = original(REGISTER_CLASS) else {
             return;
         };
+        let register = transmute::<AnyFunction, RegisterClass>(register);
         if !sys::interface_fn!(classdb_get_class_tag)(parent).is_null() {
             return register(library, class, parent, info);
         }

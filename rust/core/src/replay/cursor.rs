@@ -69,16 +69,16 @@ impl ReplayCursor {
 
     /// Goes on to just before `tick`, and returns whether that tick is there.
     fn skip_to(&mut self, tick: u32) -> bool {
-        while tick > 0 {
-            let Some(kind) = self.peek(0).map(|moment| moment.kind) else {
-                return false;
-            };
+        if tick == 0 {
+            return true;
+        }
+        while let Some(kind) = self.peek(0).map(|moment| moment.kind) {
             if self.ticks >= tick && kind == MomentKind::Tick {
-                break;
+                return true;
             }
             self.next();
         }
-        true
+        false
     }
 
     /// Every source's reading at the end of the moment last returned.

@@ -252,8 +252,8 @@ impl NodeSampler {
             None => {}
             Some(SpecialSampler::Tiles(tiles)) => tiles.read(out),
             Some(SpecialSampler::RichText(text)) => {
-                if is_its_turn || self.starting.is_some() || self.is_changed.load(Ordering::Relaxed)
-                {
+                let may_differ = self.starting.is_some() || self.is_changed.load(Ordering::Relaxed);
+                if is_its_turn || may_differ {
                     text.read(out);
                 }
             }
