@@ -1,10 +1,14 @@
 //! Replaces a file in one step, whatever other threads and processes save at the same time.
 //!
-//! The content goes into a temporary file beside the target, which is then renamed. The writer holds
-//! a lock on that file, and the operating system drops the lock when a process dies. So a temporary
-//! file that can be locked was left by a killed save, and the next save in its folder removes it.
+//! The content goes into a temporary file beside the target, which is then renamed. The writer has
+//! a claim on that file, which the operating system drops when a process dies. So a temporary file
+//! that nobody claims was left by a killed save, and the next save in its folder removes it.
 
-use std::fs::{self, File, TryLockError};
+#[cfg_attr(windows, path = "claim_by_handle.rs")]
+#[cfg_attr(not(windows), path = "claim_by_lock.rs")]
+mod claim;
+
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,8 +16,8 @@ use std::time::Duration;
 const PREFIX: &str = ".ghost-replay-";
 const SUFFIX: &str = ".tmp";
 
-/// On a file system that has no locks, a temporary file of this age counts as abandoned.
-const LONGEST_SAVE: Duration = Duration::from_secs(600);
+/// How long Windows is given to let go of a file.
+const PATIENCE_MS: u32 = 500;
 
 /// Replaces the file at `path`, or leaves it as it was. Its folder must exist.
 pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
@@ -21,8 +25,11 @@ pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
         Some(folder) if folder != "" => folder,
         _ => Path::new("."),
     };
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
     remove_abandoned(folder);
-    let (temporary, mut file) = create_locked(folder)?;
+    let (temporary, mut file) = create_claimed(folder)?;
     let mut write = || {
         io::copy(&mut content, &mut file)?;
         if let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) {
@@ -30,22 +37,53 @@ pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
             let _ = file.set_permissions(old.permissions());
         }
         file.sync_data()?;
-        fs::rename(&temporary, path)
+        despite_other_users(|| fs::rename(&temporary, path))
     };
     // The first error is the one to report.
     write().inspect_err(|_| drop(fs::remove_file(&temporary)))
 }
 
+/// Windows refuses to replace a file while a reader or a virus scanner has it open, and to open one
+/// while it is being replaced. Both pass quickly, so there `attempt` is repeated.
+pub fn despite_other_users<T, E>(mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+    const PAUSE_MS: u32 = 5;
+    let repeats = if cfg!(windows) {
+        PATIENCE_MS / PAUSE_MS
+    } else {
+        0
+    };
+    for _ in 0..repeats {
+        if let Ok(done) = attempt() {
+            return Ok(done);
+        }
+        std::thread::sleep(Duration::from_millis(PAUSE_MS.into()));
+    }
+    attempt()
+}
+
+/// What the processes that save in `folder` take turns to lock.
+///
+/// That is the folder itself, which leaves no file behind. A folder that cannot be opened, like any
+/// on Windows, gets a hidden file.
+pub fn folder_lock(folder: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(windows)]
+    {
+        const FILE_ATTRIBUTE_HIDDEN: u32 = 2;
+        std::os::windows::fs::OpenOptionsExt::attributes(&mut options, FILE_ATTRIBUTE_HIDDEN);
+    }
+    options.write(true).create(true).truncate(false);
+    File::open(folder).or_else(|_| options.open(folder.join(".lock")))
+}
+
 /// A new temporary file, which no other save will remove while it is open.
-fn create_locked(folder: &Path) -> io::Result<(PathBuf, File)> {
+fn create_claimed(folder: &Path) -> io::Result<(PathBuf, File)> {
     use std::hash::{BuildHasher, RandomState};
     let id = std::process::id();
     let mut path = folder.join(format!("{PREFIX}{id}{SUFFIX}"));
     loop {
         match File::create_new(&path) {
-            // Another save can find the file before we lock it, and take it for abandoned.
-            Ok(file) if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) => {}
-            Ok(file) if is_at(&file, &path) => return Ok((path, file)),
+            Ok(file) if claim::take(&file, &path) => return Ok((path, file)),
             Ok(_) => {}
             // Threads share a process id, and so can processes in containers. But a folder or a
             // link was made by no save, and is reported.
@@ -62,20 +100,6 @@ fn create_locked(folder: &Path) -> io::Result<(PathBuf, File)> {
     }
 }
 
-/// Whether `path` still names `file`. Once that is locked, no other save can change the answer.
-fn is_at(file: &File, path: &Path) -> bool {
-    let (Ok(open), Ok(named)) = (file.metadata(), fs::symlink_metadata(path)) else {
-        return false;
-    };
-    cfg_select! {
-        unix => {
-            use std::os::unix::fs::MetadataExt;
-            open.ino() == named.ino()
-        }
-        _ => (open.len(), open.modified().ok()) == (named.len(), named.modified().ok()),
-    }
-}
-
 /// Removes what killed saves left in `folder`. Every save does this too. Failures are ignored, since
 /// they must not stop a save, and the next one tries again.
 pub fn remove_abandoned(folder: &Path) {
@@ -85,22 +109,9 @@ pub fn remove_abandoned(folder: &Path) {
         if name.starts_with(PREFIX)
             && name.ends_with(SUFFIX)
             && entry.file_type().is_ok_and(|kind| kind.is_file())
-            && let Ok(file) = File::open(entry.path())
-            && lock_if_abandoned(&file)
-            && is_at(&file, &entry.path())
+            && let Some(_claim) = claim::take_abandoned(&entry.path())
         {
             let _ = fs::remove_file(entry.path());
-        }
-    }
-}
-
-fn lock_if_abandoned(file: &File) -> bool {
-    match file.try_lock() {
-        Ok(()) => true,
-        Err(TryLockError::WouldBlock) => false,
-        Err(TryLockError::Error(_)) => {
-            let modified = file.metadata().and_then(|metadata| metadata.modified());
-            modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_SAVE))
         }
     }
 }
@@ -120,8 +131,8 @@ mod tests {
     fn a_save_removes_what_killed_saves_left_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
-        let (running, _lock) = create_locked(folder).unwrap();
-        drop(create_locked(folder).unwrap());
+        let (running, _claim) = create_claimed(folder).unwrap();
+        drop(create_claimed(folder).unwrap());
         fs::write(folder.join(".ghost-replay-4711.tmp"), "half").unwrap();
         let [notes, target] = ["notes.tmp", "run.ghost"].map(|name| folder.join(name));
         fs::write(&notes, "the player's").unwrap();

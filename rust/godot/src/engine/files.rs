@@ -193,9 +193,9 @@ fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
             Failure::new(Error::ERR_FILE_NOT_FOUND, "the file was not found").in_file(path),
         );
     }
-    FileAccess::open(path, ModeFlags::READ).ok_or_else(|| {
-        Failure::new(FileAccess::get_open_error(), "cannot open the file").in_file(path)
-    })
+    let open = || FileAccess::open(path, ModeFlags::READ).ok_or_else(FileAccess::get_open_error);
+    ghost_save::despite_other_users(open)
+        .map_err(|code| Failure::new(code, "cannot open the file").in_file(path))
 }
 
 fn in_file(path: &GString) -> impl Fn(ghost_core::Error) -> Failure {

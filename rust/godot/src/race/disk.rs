@@ -67,14 +67,12 @@ impl Disk for GodotDisk {
     }
 
     fn lock(&self, folder: &str) -> Result<Option<File>, FileError> {
-        let lock_path = system_path(&GString::from(folder).path_join(".lock").to_string())?;
-        let system_folder = lock_path.parent().unwrap_or(Path::new("."));
+        let any_file = system_path(&GString::from(folder).path_join("file").to_string())?;
+        let system_folder = any_file.parent().unwrap_or(Path::new("."));
         std::fs::create_dir_all(system_folder)
             .map_err(|error| from_io(folder, "make the folder", &error))?;
-        // Unix locks the folder itself, which leaves no file behind. A folder that cannot be
-        // opened, like any on Windows, gets a lock file.
-        let file = File::open(system_folder).or_else(|_| File::create(&lock_path));
-        let file = file.map_err(|error| from_io(folder, "write in the folder", &error))?;
+        let file = ghost_save::folder_lock(system_folder)
+            .map_err(|error| from_io(folder, "write in the folder", &error))?;
         for _ in 0..LOCK_PATIENCE_MS {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(file)),
