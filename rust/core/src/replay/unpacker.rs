@@ -35,7 +35,7 @@ impl Unpacker {
             budget: MomentBudget::new(replay.budget.0.clone(), replay.environment.tick_rate),
             blocks: Arc::clone(&replay.blocks),
             names: Names::of(replay),
-            model: Model::default(),
+            model: Model::untaught(),
             input_work: InputWork::new(replay),
             block,
             moments: 0,
@@ -61,7 +61,7 @@ impl Unpacker {
             0 => {
                 if block.start.is_some() {
                     self.budget.count_key_block()?;
-                    self.model = Model::default();
+                    self.model = Model::untaught();
                 }
                 self.model.start_block();
                 Decoder::new(&block.bytes)

@@ -48,7 +48,7 @@ impl Writer {
             },
             encoder: Encoder::default(),
             budget: MomentBudget::new(Budget::new(&limits), tick_rate),
-            model: Model::default(),
+            model: Model::untaught(),
             state,
             ticks: 0,
             key_ticks: Self::KEY_TICKS,
@@ -138,7 +138,7 @@ impl Writer {
 
     fn start_key_block(&mut self) {
         self.close_block();
-        self.model = Model::default();
+        self.model = Model::untaught();
         self.state.begin(None);
         self.open.start = Some(self.state.clone());
         let keys = (self.ticks - self.dropped_ticks) / self.key_ticks + 1;

@@ -57,7 +57,11 @@ impl Plan {
             "--features",
             features,
         ];
-        self.build(&selection, self.platform.file_name(), path)
+        self.build(&selection, self.platform.file_name(), path)?;
+        if self.platform.is_web() {
+            linking::shrink_for_web(path)?;
+        }
+        Ok(())
     }
 
     /// Builds the `ghost` program and puts it at `path`.

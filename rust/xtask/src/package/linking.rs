@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::platform::Platform;
-use crate::{folders, tools};
+use crate::{folders, process, tools};
 
 /// The oldest that Godot's own Linux builds run on.
 const GLIBC: &str = "2.28";
@@ -162,4 +162,14 @@ fn web(platform: Platform) -> Result<Linking> {
         ];
     }
     Ok(linking)
+}
+
+/// Does what conda-forge's linker leaves out at `-O1`, which takes a twentieth off the download.
+pub fn shrink_for_web(library: &Path) -> Result<()> {
+    if which::which("emcc").is_ok() {
+        return Ok(());
+    }
+    let mut command = Command::new("wasm-opt");
+    command.env("PATH", tools::path_with_emscripten()?);
+    process::run(command.arg("-Oz").arg(library).arg("-o").arg(library))
 }

@@ -96,6 +96,12 @@ fn known(index: u32, count: usize) -> Result<u16> {
 }
 
 impl Model {
+    // Each inlined copy is thousands of stores, and 60 kB of WebAssembly.
+    #[inline(never)]
+    pub fn untaught() -> Self {
+        Self::default()
+    }
+
     pub fn start_block(&mut self) {
         self.items = 0;
     }
