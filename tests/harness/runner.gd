@@ -9,6 +9,9 @@ extends Node
 func _ready() -> void:
 	if not Engine.is_editor_hint():
 		await get_tree().process_frame
+		# A test that starts the project again, to verify a file, names no test.
+		if _test_path().is_empty():
+			return
 		# A test may change the scene, which frees the current one.
 		get_tree().current_scene = null
 		run()
@@ -16,14 +19,10 @@ func _ready() -> void:
 
 ## Runs the file, then quits.
 func run() -> void:
-	var path := OS.get_environment("ENGINE_TEST")
-	# A test that starts the project again would otherwise run itself without end.
+	var path := _test_path()
+	# The processes that the test starts would otherwise run it again, without end.
 	OS.unset_environment("ENGINE_TEST")
-	var arguments := OS.get_cmdline_user_args()
-	for argument in arguments:
-		if argument.begins_with("--test="):
-			path = argument.trim_prefix("--test=")
-	var script: GDScript = load(path) if path else null
+	var script: GDScript = load(path)
 	var test: Node = script.new() if script and script.can_instantiate() else null
 	if test == null:
 		push_error("Cannot run '%s'. Does it compile, and is it @tool for the editor?" % path)
@@ -33,7 +32,7 @@ func run() -> void:
 	add_child(test)
 	if test is EngineTest:
 		for function in _test_functions(script):
-			if "--skip=" + function not in arguments:
+			if "--skip=" + function not in OS.get_cmdline_user_args():
 				await _run(test, function)
 	else:
 		await Callable(test, &"run").call()
@@ -42,6 +41,13 @@ func run() -> void:
 	await get_tree().process_frame
 	print("[test] done")
 	get_tree().quit()
+
+
+func _test_path() -> String:
+	for argument in OS.get_cmdline_user_args():
+		if argument.begins_with("--test="):
+			return argument.trim_prefix("--test=")
+	return OS.get_environment("ENGINE_TEST")
 
 
 func _test_functions(script: GDScript) -> PackedStringArray:

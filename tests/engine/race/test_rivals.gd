@@ -90,22 +90,15 @@ func test_a_clip_is_no_rival() -> void:
 
 
 func test_a_rival_wears_its_own_car_if_the_game_allows_it_and_else_the_local_one() -> void:
-	var bike := Node2D.new()
-	bike.add_child(Sprite2D.new(), true)
-	bike.get_child(0).owner = bike
-	var scene := PackedScene.new()
-	scene.pack(bike)
-	bike.free()
-	ResourceSaver.save(scene, "res://.godot/bike.tscn")
 	var friend := open()
 	friend.runner.free()
-	friend.runner = load("res://.godot/bike.tscn").instantiate()
+	friend.runner = load("res://engine/race/bike.tscn").instantiate()
 	friend.runner.name = "Runner"
 	friend.add_child(friend.runner)
 	await friend.lap(10)
 	var data := friend.race.get_best()
 	friend.free()
-	for allowed: Array in [[], ["res://.godot/*.tscn"]]:
+	for allowed: Array in [[], ["res://engine/race/bi*.tscn"]]:
 		var course := open()
 		course.player.allowed_paths = allowed
 		var rival := course.race.add_rival(data)

@@ -35,16 +35,14 @@ func hold(action: StringName, count: int) -> void:
 
 ## Verifies a file in a process of its own, and returns the report.
 func verify(path: String) -> Dictionary:
-	var arguments := [
-		"--headless", "--fixed-fps", "60", "--path", ProjectSettings.globalize_path("res://")
-	]
-	arguments += [
-		"res://engine/verify/idle.tscn",
-		"--",
-		"--sreplay-verify=" + ProjectSettings.globalize_path(path)
-	]
+	var arguments := ["--headless", "--fixed-fps", "60"]
+	var program := OS.get_executable_path()
+	if not OS.has_feature("template"):
+		program = OS.get_environment("GODOT")
+		arguments += ["--path", ProjectSettings.globalize_path("res://")]
+	arguments += ["--", "--sreplay-verify=" + ProjectSettings.globalize_path(path)]
 	var output := []
-	var code := OS.execute(OS.get_environment("GODOT"), arguments, output, true)
+	var code := OS.execute(program, arguments, output, true)
 	var lines := Array(output[0].split("\n")).filter(
 		func(line): return line.begins_with('{"verdict":')
 	)
