@@ -17,7 +17,9 @@ const ISOLATION = {
   "Cross-Origin-Opener-Policy": "same-origin",
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
+const LAST_LINES = ["[test] done", "scripted run passed"];
 const CHROMIUM_OPTIONS = [
+  "--autoplay-policy=no-user-gesture-required",
   "--disable-quic",
   "--disable-background-networking",
   "--disable-component-update",
@@ -69,15 +71,30 @@ async function actAsPlayer(page) {
   await page.exposeFunction("player", async (action, value) => void (await actions[action](value)));
 }
 
+function viewport() {
+  const option = godotArguments.indexOf("--resolution");
+  const [width, height] = (option < 0 ? "640x360" : godotArguments[option + 1]).split("x");
+  return { width: Number(width), height: Number(height) };
+}
+
 async function main() {
   const browser = await chromium.launch({ executablePath, args: CHROMIUM_OPTIONS });
-  const page = await browser.newPage({ viewport: { width: 640, height: 360 } });
+  const page = await browser.newPage({ viewport: viewport() });
   const exit = (code) => browser.close().then(() => process.exit(code));
+  let hasFinished = false;
   const crash = (error) => {
+    // As its very last step, a debug template frees its OS object at the wrong address, which
+    // sometimes aborts. A panic of ours aborts too, but is in the log by then.
+    if (hasFinished && error.message?.includes("native code called abort()")) {
+      return exit(0);
+    }
     console.log(`ERROR: ${error.stack ?? "the page crashed"}`);
     exit(1);
   };
-  page.on("console", (message) => console.log(message.text()));
+  page.on("console", (message) => {
+    hasFinished ||= LAST_LINES.includes(message.text());
+    console.log(message.text());
+  });
   page.on("pageerror", crash).on("crash", crash);
   await page.exposeFunction("gameExited", (code) => void exit(code));
   await actAsPlayer(page);

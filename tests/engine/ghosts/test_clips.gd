@@ -10,8 +10,10 @@ func after_each() -> void:
 	get_tree().paused = false
 	for sound in find_children("*", "AudioStreamPlayer", true, false):
 		sound.stop()
-	OS.delay_msec(150)
-	await frames(2)
+	# In a browser it does so between frames.
+	for _step in 15:
+		OS.delay_msec(10)
+		await frames()
 
 
 func test_a_level_plays_as_it_was_in_any_direction() -> void:

@@ -105,7 +105,8 @@ func test_a_write_that_fails_leaves_the_old_best() -> void:
 	await course.lap(60)
 	var before := FileAccess.get_file_as_bytes("user://full/hill.ghost")
 	# Every write to /dev/full fails as on a full disk. Elsewhere a folder is in the way.
-	var temporary := ".ghost-replay-%d.tmp" % OS.get_process_id()
+	# Emscripten gives every page the process id 42.
+	var temporary := ".ghost-replay-%d.tmp" % (42 if OS.has_feature("web") else OS.get_process_id())
 	var folder := DirAccess.open("user://full")
 	if FileAccess.file_exists("/proc/version"):
 		folder.create_link("/dev/full", temporary)

@@ -27,6 +27,19 @@ pub(crate) fn keep_changed_files() {
     }
 }
 
+/// The arguments that the page gave the engine, if it is built on Godot's own HTML shell. A side
+/// module is not told of them.
+pub(crate) fn page_arguments() -> Vec<String> {
+    const LINES: &str =
+        "typeof GODOT_CONFIG == 'object' ? (GODOT_CONFIG.args ?? []).join('\\n') : ''";
+    let Some(mut bridge) = Engine::singleton().get_singleton("JavaScriptBridge") else {
+        return Vec::new();
+    };
+    let in_global_scope = true;
+    let lines = bridge.call("eval", vslice![LINES, in_global_scope]);
+    lines.to_string().lines().map(String::from).collect()
+}
+
 /// When the browser runs the engine's next frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FrameTiming {

@@ -3,11 +3,18 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::engine::browser::{self, IS_BROWSER};
 
 /// The value of one of the engine's options, which it keeps from scripts.
 pub(super) fn engine_option(name: &str) -> Option<OsString> {
-    let arguments = env::args_os().take_while(|argument| argument != "--" && argument != "++");
-    arguments.skip_while(|argument| argument != name).nth(1)
+    static ARGUMENTS: LazyLock<Vec<OsString>> = LazyLock::new(|| match IS_BROWSER {
+        true => Vec::from_iter(browser::page_arguments().into_iter().map(OsString::from)),
+        false => env::args_os().collect(),
+    });
+    let own = ARGUMENTS.iter().take_while(|it| *it != "--" && *it != "++");
+    own.skip_while(|it| *it != name).nth(1).cloned()
 }
 
 /// The folder that the game was started from.

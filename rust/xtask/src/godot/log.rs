@@ -17,9 +17,11 @@ const PROBLEM_PREFIXES: [&str; 6] = [
 ];
 
 /// Complaints that say nothing about the project.
-const HARMLESS: [&str; 3] = [
+const HARMLESS: [&str; 4] = [
     // On a virtual screen.
     "Could not set V-Sync mode",
+    // An engine without threads never frees the task group of a physics step.
+    "PagedAllocator: N16WorkerThreadPool5GroupE",
     // Debian's release template logs these when any container loses a child, with no addon at all.
     // Only a release build leaves the callable's name empty.
     "Signal: 'size_flags_changed', callable: ''.",

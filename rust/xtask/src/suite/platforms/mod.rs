@@ -143,7 +143,7 @@ fn run_engine_tests(setup: &SystemSetup, project: &Project, options: &Options) -
             skipped.push(function);
         }
         engine::report(setup.host, &label, || {
-            setup.run_test(&script, system.choose_run(&script), &skipped)
+            setup.run_test(&script, script.runs()[0], &skipped)
         });
     });
     Ok(())

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use crate::godot::{self, Godot, Script, template};
+use crate::godot::{self, Godot, template};
 use crate::platform::Platform;
 use crate::process::{self, Finished};
 use crate::{folders, tools};
@@ -64,16 +64,6 @@ impl System {
             Self::Linux2d => &["platforms/no_3d"],
             _ => &["engine"],
         }
-    }
-
-    /// Godot's arguments for the file's one run.
-    pub fn choose_run(self, script: &Script) -> &str {
-        let runs = script.runs();
-        // A browser keeps `--fixed-fps` from the library, which lockstep would have to know of.
-        let in_real_time = runs.iter().find(|run| !run.contains("--fixed-fps"));
-        in_real_time
-            .filter(|_| self.is_browser())
-            .unwrap_or(&runs[0])
     }
 
     pub fn game_file(self) -> &'static str {
