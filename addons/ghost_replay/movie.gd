@@ -43,6 +43,12 @@ func obey_command_line(sreplay: Node) -> void:
 func _start() -> void:
 	for setting in _changed_settings:
 		ProjectSettings.set_setting(setting, _changed_settings[setting])
+	if _changed_settings.has(WINDOW + "viewport_width"):
+		# The engine has meanwhile given the game's own viewport the video's size.
+		_sreplay.get_tree().root.content_scale_size = Vector2i(
+			_changed_settings[WINDOW + "viewport_width"],
+			_changed_settings[WINDOW + "viewport_height"]
+		)
 	_sreplay.get_tree().process_frame.connect(_on_frame)
 	if _size != Vector2i.ZERO:
 		RenderingServer.frame_pre_draw.connect(_draw_at_size)

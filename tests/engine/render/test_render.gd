@@ -6,11 +6,11 @@ const LEVEL := "res://engine/render/level.tscn"
 
 
 # Renders a file, and returns the left edge of the level's red square in each frame.
-func _render(file, size, exit_code = 0):
+func _render(file, size, exit_code = 0, game = "res://"):
 	var folder = ProjectSettings.globalize_path("user://%s_frames" % file)
 	DirAccess.make_dir_absolute(folder)
 	var arguments = ["render", ProjectSettings.globalize_path("user://" + file)]
-	arguments += ["--game", ProjectSettings.globalize_path("res://"), "-o", folder + "/out.png"]
+	arguments += ["--game", ProjectSettings.globalize_path(game), "-o", folder + "/out.png"]
 	arguments += [
 		"--size", "%dx%d" % [size.x, size.y], "--", "--rendering-driver", "opengl3", LEVEL
 	]
@@ -71,7 +71,7 @@ func test_a_replay_that_desyncs_is_written_and_says_so():
 	_check_walk(_render("other.replay", _half_size(), 1))
 
 
-func test_so_does_a_clip():
+func _save_clip(file):
 	var level = load(LEVEL).instantiate()
 	var recorder = GhostRecorder.new()
 	recorder.scope = GhostRecorder.SCOPE_SCENE
@@ -79,6 +79,24 @@ func test_so_does_a_clip():
 	add_child(level)
 	recorder.start()
 	await ticks(22)
-	check_eq(recorder.stop().save("user://walk.ghost"), OK)
+	check_eq(recorder.stop().save("user://" + file), OK)
+
+
+func test_a_clip_becomes_a_video_too():
+	await _save_clip("walk.ghost")
 	_check_walk(_render("walk.ghost", _half_size()))
 	_check_sound("walk.ghost")
+
+
+func test_a_game_with_viewport_stretch_keeps_its_own_viewport():
+	DirAccess.make_dir_absolute("user://game")
+	for part in [".godot", "addons", "engine", "harness"]:
+		DirAccess.open("user://game").create_link(
+			ProjectSettings.globalize_path("res://" + part), part
+		)
+	var settings = ConfigFile.new()
+	settings.load("res://project.godot")
+	settings.set_value("display", "window/stretch/mode", "viewport")
+	settings.save("user://game/project.godot")
+	await _save_clip("stretched.ghost")
+	_check_walk(_render("stretched.ghost", _half_size(), 0, "user://game"))
