@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ghost_core::bytes::put;
 use ghost_core::container::FileWriter;
-use ghost_core::replay::{Environment, MomentKind, Replay, ReplayRecorder};
+use ghost_core::ghost::{CurveKind, GhostBuilder, POSITION};
+use ghost_core::replay::{Environment, MomentKind, Replay, ReplayRecorder, mix};
 use ghost_core::value::IntShape;
 use ghost_core::{Document, Limits, Value};
 
@@ -191,4 +192,28 @@ fn large_values_that_games_keep_still_open() {
         let replay = Replay::from_bytes(&with_extras(&value, &[]), &Limits::FORMAT);
         assert!(replay.unwrap().user_data == value);
     }
+}
+
+#[test]
+fn the_fullest_ghost_that_a_builder_takes_is_saved_and_opens() {
+    let mut builder = GhostBuilder::new(60, &Limits::FORMAT).unwrap();
+    let root = builder
+        .add_curve(POSITION, CurveKind::Vector2, 0.25)
+        .unwrap();
+    let mut seed = 0;
+    let mut random = || {
+        seed = mix(seed, 0);
+        seed as f64 / u64::MAX as f64 * 2000.0
+    };
+    // With a cut at each sample, each becomes a knot.
+    let is_full = |&tick: &u32| {
+        builder
+            .push_curve(root, tick, &[random(), random()], true)
+            .is_err()
+    };
+    let ticks = (0..).find(is_full).unwrap();
+    let ghost = builder.finish(f64::from(ticks) / 60.0).unwrap();
+    // A file of this size is read back before `write` returns it.
+    let file = Document::of_ghost(ghost).write(&Limits::FORMAT).unwrap();
+    assert!(file.len() > 3 << 20, "{}", file.len());
 }

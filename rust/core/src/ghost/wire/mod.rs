@@ -62,10 +62,24 @@ impl NumberKind {
 /// What is left of the items that the table announced, and of the work that they may take.
 struct ItemsLeft<'a> {
     count: usize,
+    /// Work that is not taken from the budget.
+    free_work: u64,
     budget: &'a mut Budget,
 }
 
-impl ItemsLeft<'_> {
+impl<'a> ItemsLeft<'a> {
+    /// The fullest ghost that a builder makes has about 12 MB of samples, and needs more than the
+    /// work limit. It must open, so samples may take time in proportion to their size, up to that.
+    fn new(count: usize, stored_bytes: usize, budget: &'a mut Budget) -> Self {
+        const FREE_WORK_EACH_BYTE: u64 = 200;
+        const MOST_BYTES: usize = 16 << 20;
+        Self {
+            count,
+            free_work: stored_bytes.min(MOST_BYTES) as u64 * FREE_WORK_EACH_BYTE,
+            budget,
+        }
+    }
+
     fn take(&mut self, coder: &mut impl Coder) -> Result<()> {
         /// The [work](crate::Limits::WORK) of an item, a coded bit and a byte of code.
         const ITEM_WORK: u64 = 20;
@@ -75,7 +89,9 @@ impl ItemsLeft<'_> {
         self.count = left.ok_or_else(|| Error::malformed("it has more samples than it states"))?;
         let coded = coder.take_counts();
         let work = ITEM_WORK + coded.bits * BIT_WORK + coded.bytes * CODE_BYTE_WORK;
-        self.budget.spend_work(work)?;
+        let free = work.min(self.free_work);
+        self.free_work -= free;
+        self.budget.spend_work(work - free)?;
         coder.check()
     }
 }
@@ -140,10 +156,7 @@ pub(crate) fn read(container: &Container<'_>, budget: &mut Budget) -> Result<Gho
     budget.charge_block(items.saturating_mul(2 * size_of::<Knot>()))?;
 
     let mut channels = budget.vec(entries.len())?;
-    let mut items = ItemsLeft {
-        count: items,
-        budget,
-    };
+    let mut items = ItemsLeft::new(items, stored, budget);
     let mut coder = Decoder::new(samples);
     let mut models = ContextModels::default();
     let mut previous: Option<Arc<Timeline>> = None;
