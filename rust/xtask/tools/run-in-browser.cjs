@@ -83,9 +83,10 @@ async function main() {
   const exit = (code) => browser.close().then(() => process.exit(code));
   let hasFinished = false;
   const crash = (error) => {
-    // As its very last step, a debug template frees its OS object at the wrong address, which
-    // sometimes aborts. A panic of ours aborts too, but is in the log by then.
-    if (hasFinished && error.message?.includes("native code called abort()")) {
+    // The engine has two faults as it quits. Its audio code uses a context that it has closed, and
+    // a debug template frees its OS object at the wrong address, which sometimes aborts. A panic
+    // of ours aborts too, but is in the log by then.
+    if (hasFinished && /^TypeError|native code called abort/.test(error.stack)) {
       return exit(0);
     }
     console.log(`ERROR: ${error.stack ?? "the page crashed"}`);

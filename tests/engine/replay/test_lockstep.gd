@@ -15,6 +15,7 @@ func _process(_delta: float) -> void:
 
 
 func test_every_tick_has_one_frame_with_its_delta_through_stalls_and_at_any_speed() -> void:
+	var draws := RenderingServer.render_loop_enabled
 	_stalls = {10: 40, 20: 400, 21: 1200}
 	var live := await record_game(_idle_game, 70)
 	var deltas := live.filter(func(it): return it[1] is float)
@@ -27,7 +28,7 @@ func test_every_tick_has_one_frame_with_its_delta_through_stalls_and_at_any_spee
 		check_same(await play_scene(rate), live, "rate %d" % rate)
 	check_eq(desyncs, [])
 	var clock := [Engine.physics_ticks_per_second, Engine.time_scale, Engine.physics_jitter_fix]
-	check_eq(clock + [RenderingServer.render_loop_enabled], [60, 1.0, 0.5, true], "afterwards")
+	check_eq(clock + [RenderingServer.render_loop_enabled], [60, 1.0, 0.5, draws], "afterwards")
 
 
 func test_timers_stand_still_while_the_replay_does() -> void:

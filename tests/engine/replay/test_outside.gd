@@ -31,6 +31,8 @@ class FocusMenu:
 func test_sounds_finish_on_their_ticks_at_any_speed() -> void:
 	var build := func(level):
 		for player in [AudioStreamPlayer.new(), AudioStreamPlayer2D.new()]:
+			# In a browser the engine leaks the samples that it plays by default.
+			player.playback_type = AudioServer.PLAYBACK_TYPE_STREAM
 			player.stream = beep(0.1)
 			player.finished.connect(level.note.bind(player.get_class()))
 			level.add(player).play()

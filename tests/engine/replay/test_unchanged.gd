@@ -1,5 +1,6 @@
 extends "replay_test.gd"
 ## A game that uses plain Input, recorded and played from script.
+# draws
 # run: --fixed-fps 60
 # run: --fixed-fps 12
 # run: --fixed-fps 144

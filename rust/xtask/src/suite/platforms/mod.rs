@@ -59,7 +59,8 @@ impl SystemSetup<'_> {
         let mut arguments: Vec<_> = arguments.split_whitespace().map(String::from).collect();
         arguments.extend(["--".into(), format!("--test=res://{}", script.path)]);
         arguments.extend(skipped.iter().map(|function| format!("--skip={function}")));
-        if !script.asks("display") {
+        let draws = script.asks("display") || script.asks("draws") && self.system.is_browser();
+        if !draws {
             arguments.insert(0, self.system.option_for_no_picture().into());
         }
         let home = tempfile::tempdir()?;
