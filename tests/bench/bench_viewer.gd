@@ -1,10 +1,12 @@
 extends "support/benchmark.gd"
 ## A step back in the viewer, near the end of a ten-minute replay that has no snapshots.
-# run: --fixed-fps 60
+##
+## It runs on the real clock, since a seek fits its frames to that.
+# run: --max-fps 60
 
 const VIEWER := preload("res://addons/ghost_replay/ui/sreplay_viewer.tscn")
-const LEVEL := "res://bench/support/walkers.tscn"
-const LENGTH := 10 * MINUTE
+const Recorder := preload("support/walkers_recorder.gd")
+const LENGTH := Recorder.LENGTH
 const FRAME := 1e9 / RATE
 
 var _viewer: SReplayViewer = VIEWER.instantiate()
@@ -15,10 +17,7 @@ func run() -> void:
 	var layer := CanvasLayer.new()
 	layer.add_child(_viewer)
 	add_child(layer)
-	SReplay.record_scene(LEVEL)
-	while SReplay.current_tick < LENGTH:
-		await ticks(1)
-	SReplay.stop()
+	SReplay.recording = _record_in_another_process()
 	SReplay.playback_rate = SReplay.Rate.PAUSED
 	SReplay.play()
 	await ticks(3)
@@ -50,11 +49,22 @@ func run() -> void:
 	await ticks(2)
 
 
+func _record_in_another_process() -> SReplay.Recording:
+	OS.set_environment("ENGINE_TEST", (Recorder as Script).resource_path)
+	var project := ProjectSettings.globalize_path("res://")
+	OS.execute(OS.get_executable_path(), ["--headless", "--fixed-fps", "60", "--path", project], [])
+	var recording := SReplay.Recording.new()
+	require(recording.load(Recorder.FILE) == OK, "the replay was recorded")
+	return recording
+
+
 ## The time of each frame until the seek has ended.
 func _frames_of_seek() -> Array[float]:
 	var times: Array[float] = []
 	while times.size() < 3 or SReplay.is_seeking():
-		times.append(await time_ticks(1))
+		var start := Meter.cpu_nsec()
+		await get_tree().process_frame
+		times.append(float(Meter.cpu_nsec() - start))
 	return times
 
 
