@@ -68,7 +68,7 @@ struct ItemsLeft<'a> {
 }
 
 impl<'a> ItemsLeft<'a> {
-    /// The fullest ghost that a builder makes has about 12 MB of samples, and needs more than the
+    /// The fullest ghost that a builder makes has about 15 MB of samples, and needs more than the
     /// work limit. It must open, so samples may take time in proportion to their size, up to that.
     fn new(count: usize, stored_bytes: usize, budget: &'a mut Budget) -> Self {
         const FREE_WORK_EACH_BYTE: u64 = 200;
