@@ -5,7 +5,7 @@ use ghost_core::ghost::capture::{ChannelId, ChannelUnit, ChannelWriter, Timing};
 use ghost_core::ghost::layout::UNRECORDED;
 use godot::prelude::*;
 
-use super::unrecorded::ThemeProperties;
+use super::property_lists::ThemeProperties;
 use crate::ghost::resources::ResourceNamer;
 
 /// What every sampler of a recording writes to.

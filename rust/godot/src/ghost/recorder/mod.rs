@@ -8,6 +8,7 @@ mod level_parts;
 mod node_sampler;
 mod node_tree;
 mod pose;
+mod property_lists;
 mod property_sampler;
 mod recording;
 mod request;

@@ -1,29 +1,21 @@
 //! Notices changes that a run does not hold, so that its player can name them: themes, the settings of
 //! an `Environment`, the instances of a `MultiMesh`, and instance shader parameters.
 
-use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::{MultiMesh, ShaderMaterial};
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
 
 use super::channel::SampleOutput;
 use super::connection::Connection;
+use super::property_lists::listed_properties;
 use super::template::NodeTemplate;
-use crate::ghost::puppet::{
-    CopyScope, INSTANCE_PARAMETER_PREFIX, is_theme_property, main_material,
-};
+use crate::ghost::puppet::{CopyScope, INSTANCE_PARAMETER_PREFIX, main_material};
 
 /// How many values a watch reads for each sample, on average.
 const VALUES_PER_SAMPLE: usize = 4;
-
-/// The names of the theme properties of each class that has come up. Listing them is slow.
-#[derive(Default)]
-pub(super) struct ThemeProperties(HashMap<GString, Rc<[StringName]>>);
 
 /// What is compared.
 enum Watched {
@@ -161,17 +153,7 @@ fn is_alike(now: &Variant, rest: &Variant) -> bool {
 
 fn theme(out: &mut SampleOutput, node: &Gd<Node>, template: &NodeTemplate) -> Watched {
     let object: Gd<Object> = node.clone().upcast();
-    let names = out
-        .theme_properties
-        .0
-        .entry(node.get_class())
-        .or_insert_with(|| {
-            let names = listed_properties(&object).into_iter().map(|it| it.0);
-            names
-                .filter(|it| is_theme_property(it))
-                .map(|it| StringName::from(&it))
-                .collect()
-        });
+    let names = out.theme_properties.of(&object);
     let rest = |name: &StringName| {
         (
             name.clone(),
@@ -208,20 +190,6 @@ fn instance_parameters(
     });
     let values = values.collect();
     Some(Watched::Properties(object, values))
-}
-
-/// Each property's name, and whether a scene would store it.
-fn listed_properties(object: &Gd<Object>) -> Vec<(String, bool)> {
-    let stored = PropertyUsageFlags::STORAGE.ord() as i64;
-    let describe = |info: VarDictionary| {
-        let usage = info.get_or_nil("usage").try_to::<i64>().unwrap_or(0);
-        (info.get_or_nil("name").to_string(), usage & stored != 0)
-    };
-    object
-        .get_property_list()
-        .iter_shared()
-        .map(describe)
-        .collect()
 }
 
 /// The counts, and the transforms of instances from all over the list. Reading them all would take
