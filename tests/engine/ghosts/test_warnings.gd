@@ -1,6 +1,6 @@
 # editor
 @tool
-extends EngineTest
+extends "../editor/warnings_test.gd"
 ## The scene dock says what to change.
 
 const SCENE := """[gd_scene format=3]
@@ -38,29 +38,7 @@ const REMEDIES := {
 
 
 func test_each_warning_names_its_remedy() -> void:
-	FileAccess.open("res://warnings.tscn", FileAccess.WRITE).store_string(SCENE)
-	var editor := Engine.get_singleton("EditorInterface")
-	editor.open_scene_from_path("res://warnings.tscn")
-	await frames(10)
-	var warnings := {}
-	for dock in editor.get_base_control().find_children("*", "SceneTreeEditor", true, false):
-		for tree: Tree in dock.find_children("*", "Tree", true, false):
-			_collect(tree.get_root(), warnings)
-	for title: String in REMEDIES:
-		var text: String = warnings.get(title, "no such node")
-		check(REMEDIES[title] in text if REMEDIES[title] else text == "", "%s: %s" % [title, text])
-	var level: Node = editor.get_edited_scene_root()
+	await check_warnings(SCENE, REMEDIES)
+	var level: Node = Engine.get_singleton("EditorInterface").get_edited_scene_root()
 	check(level.get_node("Bare").visible, "the editor hides no target")
 	check_eq(level.get_node("Hero").get_meta_list(), [] as Array[StringName], "nothing to save")
-
-
-func _collect(item: TreeItem, warnings: Dictionary) -> void:
-	if not item:
-		return
-	warnings.get_or_add(item.get_text(0), "")
-	for button in item.get_button_count(0):
-		var text := item.get_button_tooltip_text(0, button)
-		if "warning" in text:
-			warnings[item.get_text(0)] = " ".join(text.replace("\n", " ").split(" ", false))
-	for child in item.get_children():
-		_collect(child, warnings)
