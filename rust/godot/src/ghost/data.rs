@@ -27,7 +27,7 @@ pub struct GhostData {
     /// The level that the run was made on.
     #[var(get = level_id_getter, set = level_id_setter)]
     level_id: PhantomVar<GString>,
-    /// That level's revision. Raise it when an edit makes old runs unfair.
+    /// The revision of the run's level. Raise it when an edit makes old runs unfair.
     #[var(get = level_revision_getter, set = level_revision_setter)]
     level_revision: PhantomVar<i64>,
     /// Your own notes, such as the player's name. Plain values only: no objects or callables.

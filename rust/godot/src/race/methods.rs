@@ -259,7 +259,8 @@ impl GhostRace {
         Self::get_ghost(this, GhostSource::PersonalBest as i64)
     }
 
-    /// Returns this revision's `best_count` fastest runs of that kind, fastest first.
+    /// Returns this revision's `best_count` fastest runs, fastest first. They are of the same kind
+    /// as that of `get_best()`.
     #[func(gd_self)]
     fn get_best_runs(this: Gd<Self>) -> Array<Gd<GhostData>> {
         Self::update(this, |session, settings| {

@@ -104,7 +104,7 @@ impl GhostCrowd {
     #[signal]
     fn finished();
 
-    /// Adds a ghost, which shows from the next frame on. The crowd copies its root_pose and does not
+    /// Adds a ghost, which shows from the next frame on. The crowd copies its poses and does not
     /// keep `data`. Logs an error and returns `ERR_INVALID_PARAMETER` if `data` holds no run, or
     /// if 2D and 3D would be mixed.
     #[func(gd_self)]

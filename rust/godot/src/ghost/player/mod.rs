@@ -166,7 +166,7 @@ pub struct GhostPlayer {
     #[export]
     #[var(set = camera_target_path_setter)]
     camera_target_path: NodePath,
-    /// Where a following 3D camera is from that node.
+    /// For `CAMERA_FOLLOW` in 3D, where the camera is from the node at `camera_target_path`.
     #[export]
     #[var(set = camera_offset_setter)]
     #[init(val = Vector3::new(0.0, 2.0, 5.0))]
