@@ -130,8 +130,12 @@ func test_naming_its_scene_adds_a_dozen_bytes_to_a_ghost() -> void:
 	var sizes := []
 	var scene := Cast.loaded_scene(Node2D.new(), "player")
 	for body: Node in [Node2D.new(), scene.instantiate()]:
-		var walk := func(tick: int) -> void: body.position.x = tick
+		var walk := func(tick: int) -> void:
+			body.position.x = tick
+			body.visible = tick < 10
+			body.rotation = maxf(0.0, tick - 20)
 		var data := await record(add_recorded(body), 30, walk)
+		check(data.get_channel_names().size() >= 3, "channels of several kinds")
 		sizes.append(data.save_to_buffer().size())
 		check_eq(":@scene" in data.get_channel_names(), sizes.size() == 2)
 	check_eq(sizes[1] - sizes[0], 10, "for made_up/player")

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::encode::{BLOCK, CurveEncoder};
+use super::layout::{SCENE, scene_place};
 use super::pose::RootChannels;
 use super::tail::holding_at;
 use super::{Channel, CurveKind, Ghost, GhostEvent, Steps, Track};
@@ -232,7 +233,7 @@ impl GhostBuilder {
         );
         let mut tracks: Vec<_> = curves.chain(steps).collect();
         tracks.sort_by_key(|(order, ..)| *order);
-        let channels: Vec<Channel> = tracks
+        let mut channels: Vec<Channel> = tracks
             .into_iter()
             .filter_map(|(_, name, track)| {
                 Some(Channel {
@@ -241,6 +242,10 @@ impl GhostBuilder {
                 })
             })
             .collect();
+        if let Some(index) = channels.iter().position(|channel| channel.name == SCENE) {
+            let scene = channels.remove(index);
+            channels.insert(scene_place(&channels), scene);
+        }
 
         let mut events = self.events;
         events

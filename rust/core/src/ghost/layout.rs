@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::{Ghost, Track};
+use super::{Channel, Ghost, POSITION, ROTATION, SCALE, Track};
 use crate::Value;
 
 /// The scene that the target is an instance of, as [`scene_value`] writes it.
@@ -20,6 +20,13 @@ pub const PRESENCE: &str = "@node";
 pub const CAMERA_2D: &str = "@camera2d";
 /// The same in 3D.
 pub const CAMERA_3D: &str = "@camera3d";
+
+/// Where [`SCENE`] stands among a ghost's channels: after the root's pose. Only from there can a file
+/// move it to its header, which takes fewer bytes.
+pub(super) fn scene_place(channels: &[Channel]) -> usize {
+    let is_pose = |channel: &&Channel| [POSITION, ROTATION, SCALE].contains(&channel.name.as_str());
+    channels.iter().take_while(is_pose).count()
+}
 
 /// How to make a node that the character's own scene does not have.
 #[derive(Debug, Clone, PartialEq, Eq)]

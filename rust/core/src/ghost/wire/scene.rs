@@ -3,8 +3,8 @@
 //! Nearly every ghost names one. As a channel it would take about 30 bytes, which is much of a short
 //! run's file. Packed at five bits a letter it takes about ten.
 
-use crate::ghost::layout::SCENE;
-use crate::ghost::{Channel, Ghost, POSITION, ROTATION, SCALE, Steps, Track};
+use crate::ghost::layout::{SCENE, scene_place};
+use crate::ghost::{Channel, Ghost, Steps, Track};
 use crate::{Budget, Error, Result, Value};
 
 /// The bytes that have a code of their own, which is their index.
@@ -24,7 +24,7 @@ pub(crate) fn packed_scene(ghost: &Ghost) -> Vec<u8> {
 pub(super) fn channels_of_sections(ghost: &Ghost) -> Vec<&Channel> {
     let mut channels = Vec::from_iter(&ghost.channels);
     if scene_for_header(&ghost.channels).is_some() {
-        channels.remove(place(&ghost.channels));
+        channels.remove(scene_place(&ghost.channels));
     }
     channels
 }
@@ -51,20 +51,14 @@ pub(super) fn restore(
             changes: vec![(0, 0)],
         }),
     };
-    channels.insert(place(channels), channel);
+    channels.insert(scene_place(channels), channel);
     Ok(())
-}
-
-/// Where the recorder puts the channel, and where it is put back: after the root's pose.
-fn place(channels: &[Channel]) -> usize {
-    let is_pose = |channel: &&Channel| [POSITION, ROTATION, SCALE].contains(&channel.name.as_str());
-    channels.iter().take_while(is_pose).count()
 }
 
 /// The scene, if [`restore`] would give the same channel back.
 fn scene_for_header(channels: &[Channel]) -> Option<&str> {
     let channel = channels
-        .get(place(channels))
+        .get(scene_place(channels))
         .filter(|it| it.name == SCENE)?;
     let steps = channel.track.as_steps()?;
     match (steps.values(), steps.changes()) {
