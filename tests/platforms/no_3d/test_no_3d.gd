@@ -26,10 +26,12 @@ func test_a_lap_between_gates_is_saved_and_raced() -> void:
 			check_near(player.get_puppet().global_position.x, 20.0, 2.3)
 		await _walk(hero, 15)
 	check_near(race.get_best().get_lap_time(), 20 / 60.0, 0.02)
-	var crowd := _add(self, GhostCrowd.new(), {})
+	var drawn := _add(self, MultiMeshInstance2D.new(), {texture = PlaceholderTexture2D.new()})
+	var crowd := _add(drawn, GhostCrowd.new(), {})
 	crowd.add_ghost(race.get_best())
 	crowd.play()
 	await ticks(3)
+	check_eq(drawn.multimesh.instance_count, 1)
 
 
 func test_a_clip_is_shown() -> void:
