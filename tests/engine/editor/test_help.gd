@@ -7,7 +7,15 @@ const ADDON := "res://addons/ghost_replay/"
 const UNDOCUMENTED := "There is currently no description"
 
 
+## An editor that starts with no cache of its help leaves out what extensions document. It has written
+## one by now, and this makes it read that.
+static func set_up_editor() -> void:
+	GDExtensionManager.extensions_reloaded.emit()
+
+
 func test_every_class_has_an_icon_and_every_member_has_help_text() -> void:
+	# Opening any page waits for the thread that reads the cache. Extensions come a frame later.
+	await _help_page("Node")
 	var manifest := ConfigFile.new()
 	manifest.load(ADDON + "ghost_replay.gdextension")
 	var seen := PackedStringArray()

@@ -103,7 +103,8 @@ impl Script {
             .transpose()?;
         command.args(display.is_none().then_some("--headless"));
         if self.asks("editor") {
-            command.arg("--editor");
+            // Editors that run at once would overwrite each other's cache of the help.
+            command.arg("--editor").env("XDG_CACHE_HOME", home.path());
         } else {
             command.arg(format!("res://{}/runner.tscn", project.harness()));
         }
