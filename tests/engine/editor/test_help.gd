@@ -1,21 +1,15 @@
 @tool
 extends EngineTest
 # editor
+# help
 # timeout: 300
 
 const ADDON := "res://addons/ghost_replay/"
 const UNDOCUMENTED := "There is currently no description"
 
 
-## An editor that starts with no cache of its help leaves out what extensions document. It has written
-## one by now, and this makes it read that.
-static func set_up_editor() -> void:
-	GDExtensionManager.extensions_reloaded.emit()
-
-
 func test_every_class_has_an_icon_and_every_member_has_help_text() -> void:
-	# Opening any page waits for the thread that reads the cache. Extensions come a frame later.
-	await _help_page("Node")
+	get_tree().node_added.connect(_lay_out_without_thread)
 	var manifest := ConfigFile.new()
 	manifest.load(ADDON + "ghost_replay.gdextension")
 	var seen := PackedStringArray()
@@ -43,6 +37,12 @@ func _check_class(type: String, page: String, icon: String) -> void:
 	check(not page.is_empty(), "%s has a help page" % type)
 	check(missing.is_empty(), "%s has no help for: %s" % [type, " | ".join(missing)])
 	check(FileAccess.file_exists(icon), "%s has an icon" % type)
+
+
+## Each page is laid out on a thread, and Godot can crash when pages open as quickly as here.
+func _lay_out_without_thread(node: Node) -> void:
+	if node is RichTextLabel:
+		node.threaded = false
 
 
 ## The text that F1 shows.

@@ -103,8 +103,15 @@ impl Script {
             .transpose()?;
         command.args(display.is_none().then_some("--headless"));
         if self.asks("editor") {
-            // Editors that run at once would overwrite each other's cache of the help.
-            command.arg("--editor").env("XDG_CACHE_HOME", home.path());
+            command.arg("--editor");
+            if self.asks("help") {
+                // Godot shows an extension's help only if it starts with a valid cache of its own
+                // help, and any other editor may replace the shared one. So a first run makes one.
+                let mut first_run = godot.command(project, home.path());
+                first_run.args(["--headless", "--import"]);
+                process::capture(first_run.env("XDG_CACHE_HOME", home.path()), self.timeout)?;
+                command.env("XDG_CACHE_HOME", home.path());
+            }
         } else {
             command.arg(format!("res://{}/runner.tscn", project.harness()));
         }
