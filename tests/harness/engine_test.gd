@@ -62,6 +62,16 @@ func frames(count := 1) -> void:
 		await get_tree().process_frame
 
 
+## Stops the sounds below this node, and gives the mixer time to let go of them. It does that on its
+## own thread, or in a browser between frames, and a game that quits before then reports a leak.
+func stop_sounds() -> void:
+	for sound: AudioStreamPlayer in find_children("*", "AudioStreamPlayer", true, false):
+		sound.stop()
+	for _step in 30:
+		OS.delay_msec(10)
+		await frames()
+
+
 static func _equal(a: Variant, b: Variant) -> bool:
 	if _is_number(a) and _is_number(b):
 		return a == b or (is_nan(a) and is_nan(b))

@@ -5,15 +5,9 @@ const Spy := preload("support/spy.gd")
 const CLIP := {scope = GhostRecorder.SCOPE_SCENE}
 
 
-## The mixer lets go of a stopped sound on its own thread, and the game must not quit before.
 func after_each() -> void:
 	get_tree().paused = false
-	for sound in find_children("*", "AudioStreamPlayer", true, false):
-		sound.stop()
-	# In a browser it does so between frames.
-	for _step in 15:
-		OS.delay_msec(10)
-		await frames()
+	await stop_sounds()
 
 
 func test_a_level_plays_as_it_was_in_any_direction() -> void:

@@ -5,6 +5,10 @@ extends EngineTest
 const LEVEL := "res://engine/render/level.tscn"
 
 
+func after_each():
+	await stop_sounds()
+
+
 # Renders a file, and returns the left edge of the level's red square in each frame.
 func _render(file, size, exit_code = 0, game = "res://"):
 	var folder = ProjectSettings.globalize_path("user://%s_frames" % file)
