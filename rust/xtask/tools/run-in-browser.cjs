@@ -18,6 +18,15 @@ const ISOLATION = {
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
 const LAST_LINES = ["[test] done", "scripted run passed"];
+const ENGINE_FAULTS_AT_QUIT = [
+  // Its audio code uses a context that it has closed.
+  /^TypeError/,
+  // A debug template frees its OS object at the wrong address, which sometimes aborts. A panic of
+  // ours aborts too, but is in the log by then.
+  /native code called abort/,
+  // Or that `free` traps, four calls below the main loop. Any clean-up of ours is deeper.
+  /^RuntimeError: memory access out of bounds(\n +at .*wasm-function.*){1,4}\n +at callUserCallback/,
+];
 const CHROMIUM_OPTIONS = [
   "--autoplay-policy=no-user-gesture-required",
   "--disable-quic",
@@ -83,10 +92,7 @@ async function main() {
   const exit = (code) => browser.close().then(() => process.exit(code));
   let hasFinished = false;
   const crash = (error) => {
-    // The engine has two faults as it quits. Its audio code uses a context that it has closed, and
-    // a debug template frees its OS object at the wrong address, which sometimes aborts. A panic
-    // of ours aborts too, but is in the log by then.
-    if (hasFinished && /^TypeError|native code called abort/.test(error.stack)) {
+    if (hasFinished && ENGINE_FAULTS_AT_QUIT.some((fault) => fault.test(error.stack))) {
       return exit(0);
     }
     console.log(`ERROR: ${error.stack ?? "the page crashed"}`);
