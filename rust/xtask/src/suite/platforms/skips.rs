@@ -11,7 +11,7 @@ const FILE: &str = "tests/platforms/skipped.txt";
 
 /// What a file's comment line asks for that no exported game has.
 const NEEDS: [(&str, &str); 5] = [
-    ("linux", "it uses programs of Linux"),
+    ("linux", "it runs programs of this machine"),
     ("editor", "it runs in the editor"),
     ("ghost", "it runs `ghost` on the project's folder"),
     ("forge", "it runs a program of this machine"),
