@@ -7,6 +7,8 @@ const COUNT_REFRESHES := """
 window.refreshes = 0;
 (function count() { window.refreshes++; requestAnimationFrame(count); })();
 """
+## Date.now is not the clock that the engine reads.
+const STALL := "for (const end = Date.now() + 60; Date.now() < end; );"
 
 
 func test_real_keys_replay_and_a_seek_does_not_wait_for_the_screen() -> void:
@@ -30,6 +32,47 @@ func test_real_keys_replay_and_a_seek_does_not_wait_for_the_screen() -> void:
 	before = _refreshes()
 	await frames(30)
 	check(_refreshes() - before >= 29, "afterwards each frame waits for the screen again")
+
+
+func test_a_stall_just_before_the_engine_reads_its_clock_changes_no_delta() -> void:
+	var live := await record_game(_idle_game, 120)
+	var stalled_ticks := []
+	# Between frames, this comes after the playback has planned the next one.
+	var stall := func(_event):
+		if SReplay.current_tick % 20 == 10:
+			stalled_ticks.append(SReplay.current_tick)
+			JavaScriptBridge.eval(STALL, true)
+
+	SReplay.playback_rate = SReplay.Rate.PAUSED
+	SReplay.play()
+	get_tree().root.window_input.connect(stall)
+	SReplay.seek(115)
+	await SReplay.seek_finished
+	get_tree().root.window_input.disconnect(stall)
+	check(stalled_ticks.size() >= 6, "stalled at %s" % [stalled_ticks])
+	check_same(get_tree().current_scene.history, live.slice(0, 115), "after the seek")
+
+
+func test_a_script_that_waits_for_the_clock_between_frames_does_not_hang() -> void:
+	await record_game(_idle_game, 60)
+	var waits := []
+	var wait := func(_event):
+		if SReplay.current_tick == 30:
+			var before := Time.get_ticks_usec()
+			OS.delay_msec(1)
+			waits.append(Time.get_ticks_usec() - before)
+
+	SReplay.playback_rate = SReplay.Rate.PAUSED
+	SReplay.play()
+	get_tree().root.window_input.connect(wait)
+	SReplay.seek(50)
+	await SReplay.seek_finished
+	get_tree().root.window_input.disconnect(wait)
+	check(not waits.is_empty() and waits.min() > 0, "waited for %s" % [waits])
+
+
+func _idle_game(level: Workshop) -> void:
+	level.on_frame = func(delta): level.note(delta)
 
 
 func _game(level: Workshop) -> void:

@@ -9,6 +9,7 @@ pub(crate) mod lifecycle;
 pub(crate) mod locked;
 pub(crate) mod misuse;
 pub(crate) mod optional_parts;
+pub(crate) mod page_clock;
 pub(crate) mod requests;
 pub(crate) mod shared_state;
 pub(crate) mod spatial;

@@ -103,6 +103,11 @@ impl Requester for SReplayNode {
                 });
             }
             Request::Sleep(seconds) => Os::singleton().delay_usec((seconds * 1e6).ceil() as i32),
+            Request::HoldWallClock(hold) => {
+                with_engine(this, |it| {
+                    it.lockstep.as_ref().map(|it| it.hold_wall_clock(hold))
+                });
+            }
             Request::FreezeGame(true) => {
                 let frozen = FrozenNodes::freeze(&this.get_tree());
                 with_engine(this, |it| it.frozen = frozen);

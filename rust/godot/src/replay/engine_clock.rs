@@ -6,6 +6,7 @@ use godot::prelude::*;
 
 use super::launch;
 use crate::engine::browser::{self, FrameTiming};
+use crate::engine::page_clock::PageClock;
 
 pub(super) fn read() -> EngineClock {
     let engine = Engine::singleton();
@@ -37,6 +38,7 @@ pub(super) struct LockstepSettings {
     idle_sleep_usec: i32,
     draws: bool,
     frame_timing: FrameTiming,
+    page_clock: Option<PageClock>,
 }
 
 impl LockstepSettings {
@@ -47,6 +49,7 @@ impl LockstepSettings {
             idle_sleep_usec: os.get_low_processor_usage_mode_sleep_usec(),
             draws: RenderingServer::singleton().is_render_loop_enabled(),
             frame_timing: FrameTiming::WithScreen,
+            page_clock: PageClock::of_this_page(),
         };
         // Lockstep must know the frame times that the engine works with.
         os.set_delta_smoothing(false);
@@ -68,6 +71,15 @@ impl LockstepSettings {
         });
     }
 
+    /// Only frames that follow each other at once are short enough for a stall to matter.
+    pub fn hold_wall_clock(&self, hold: bool) {
+        match &self.page_clock {
+            Some(clock) if hold && self.frame_timing == FrameTiming::AtOnce => clock.hold(),
+            Some(clock) => clock.release(),
+            None => {}
+        }
+    }
+
     fn set_frame_timing(&mut self, timing: FrameTiming) {
         if timing != self.frame_timing && Engine::singleton().get_process_frames() > 0 {
             self.frame_timing = timing;
@@ -76,6 +88,7 @@ impl LockstepSettings {
     }
 
     pub fn give_back(mut self) {
+        self.hold_wall_clock(false);
         self.set_frame_timing(FrameTiming::WithScreen);
         let mut os = Os::singleton();
         os.set_delta_smoothing(self.smooths_deltas);

@@ -26,6 +26,9 @@ pub enum Request {
     SetDrawing(bool),
     /// Wait for so many seconds.
     Sleep(f64),
+    /// Stop the wall clock, where that can be done, so that the engine reads the time that a frame
+    /// was planned for. Or let it show the true time again.
+    HoldWallClock(bool),
     /// Keep the game's nodes that ignore a pause from running, or let them again.
     FreezeGame(bool),
     /// Keep sounds from emitting `finished` by themselves in the tick or frame that is beginning.

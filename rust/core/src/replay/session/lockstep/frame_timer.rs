@@ -59,7 +59,8 @@ impl FrameTimer {
     const PATTERN_FRAMES: u32 = 12;
     const KEEP_PATTERN: f64 = 1e9;
     /// The process must not lose the processor for eight ticks between our look at the wall clock
-    /// and the engine's. At this rate that is two milliseconds.
+    /// and the engine's. At this rate that is two milliseconds. A browser often stalls for longer,
+    /// so there the clock is held meanwhile.
     const HIGHEST_RATE: u32 = 4096;
     /// A frame may last this many ticks before the rate is lowered. The engine's limit is 8.
     const LONGEST_FRAME_TICKS: f64 = 6.0;

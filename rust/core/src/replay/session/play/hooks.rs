@@ -117,6 +117,7 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
                 WaitForFrame,
                 HoldOrPassInLockstep,
                 SeedContacts,
+                HoldWallClock,
                 PlanFrame,
             ]);
         }

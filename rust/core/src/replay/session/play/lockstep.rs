@@ -15,6 +15,9 @@ use crate::replay::{Draw, MomentKind};
 /// A tick or an idle frame is beginning: the engine has read our clock, and the game gets its own.
 pub(super) fn note_work(state: &mut PlayState, is_tick: bool, engine: &dyn EngineView) {
     if let Some(lockstep) = &mut state.lockstep {
+        if lockstep.is_between_frames() {
+            state.agenda.request(Request::HoldWallClock(false));
+        }
         lockstep.note_work(is_tick, engine);
         state.game_clock.show(engine, &mut state.agenda);
     }

@@ -133,6 +133,7 @@ impl PlaySession {
             CloseLockstepFrame => lockstep::close_frame(state, engine),
             HoldOrPassInLockstep => lockstep::hold_or_pass(state, engine),
             WaitForFrame => lockstep::wait_for_frame(state, engine),
+            HoldWallClock => state.agenda.request(Request::HoldWallClock(true)),
             PlanFrame => lockstep::plan_frame(state, engine),
             PlacePointer => delivery::place_pointer(state, engine),
 

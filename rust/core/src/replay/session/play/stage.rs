@@ -57,6 +57,7 @@ pub(super) enum PlayStage {
     ShowRecordedFrame,
     HoldOrPassInLockstep,
     WaitForFrame,
+    HoldWallClock,
     PlanFrame,
     PlacePointer,
 
