@@ -3,6 +3,8 @@ extends "viewer_test.gd"
 
 const Wanderer = preload("wanderer.gd")
 const SCENE = "res://engine/viewer/wanderer.tscn"
+## The recorder's 0.25 px, and how far the body can get in the 10 µs that a preview is past a tick.
+const MOST_OFF = 0.25 + 400 * 60 * 1e-5
 
 var _layer
 
@@ -99,4 +101,4 @@ func _check_picture(tick, places):
 	check(picture != null, "a picture of tick %d" % tick)
 	if picture != null:
 		check_eq(picture.get_node("Hud/Score").text, str(tick))
-		check_near(picture.get_node("Body").position.x, places[tick], 0.25, "at tick %d" % tick)
+		check_near(picture.get_node("Body").position.x, places[tick], MOST_OFF, "at tick %d" % tick)
