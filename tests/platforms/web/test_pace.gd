@@ -37,18 +37,12 @@ func test_real_keys_replay_and_a_seek_does_not_wait_for_the_screen() -> void:
 func test_a_stall_just_before_the_engine_reads_its_clock_changes_no_delta() -> void:
 	var live := await record_game(_idle_game, 120)
 	var stalled_ticks := []
-	# Between frames, this comes after the playback has planned the next one.
 	var stall := func(_event):
 		if SReplay.current_tick % 20 == 10:
 			stalled_ticks.append(SReplay.current_tick)
 			JavaScriptBridge.eval(STALL, true)
 
-	SReplay.playback_rate = SReplay.Rate.PAUSED
-	SReplay.play()
-	get_tree().root.window_input.connect(stall)
-	SReplay.seek(115)
-	await SReplay.seek_finished
-	get_tree().root.window_input.disconnect(stall)
+	await _seek_calling(115, stall)
 	check(stalled_ticks.size() >= 6, "stalled at %s" % [stalled_ticks])
 	check_same(get_tree().current_scene.history, live.slice(0, 115), "after the seek")
 
@@ -62,13 +56,18 @@ func test_a_script_that_waits_for_the_clock_between_frames_does_not_hang() -> vo
 			OS.delay_msec(1)
 			waits.append(Time.get_ticks_usec() - before)
 
+	await _seek_calling(50, wait)
+	check(not waits.is_empty() and waits.min() > 0, "waited for %s" % [waits])
+
+
+## Calls [param between_frames] each time that the playback has planned the next frame.
+func _seek_calling(tick: int, between_frames: Callable) -> void:
 	SReplay.playback_rate = SReplay.Rate.PAUSED
 	SReplay.play()
-	get_tree().root.window_input.connect(wait)
-	SReplay.seek(50)
+	get_tree().root.window_input.connect(between_frames)
+	SReplay.seek(tick)
 	await SReplay.seek_finished
-	get_tree().root.window_input.disconnect(wait)
-	check(not waits.is_empty() and waits.min() > 0, "waited for %s" % [waits])
+	get_tree().root.window_input.disconnect(between_frames)
 
 
 func _idle_game(level: Workshop) -> void:

@@ -7,13 +7,24 @@ use godot::prelude::*;
 
 pub(crate) const IS_BROWSER: bool = cfg!(target_os = "emscripten");
 
+/// Godot's `JavaScriptBridge`, if this engine has one.
+pub(super) fn bridge() -> Option<Gd<Object>> {
+    Engine::singleton().get_singleton("JavaScriptBridge")
+}
+
+/// Runs JavaScript of our own in the page, and returns its value.
+pub(super) fn run_script(script: &str) -> Option<Variant> {
+    let in_global_scope = true;
+    Some(bridge()?.call("eval", vslice![script, in_global_scope]))
+}
+
 /// Call it after changing a file. In a browser `user://` is in memory, and Godot copies it to the
 /// browser's storage only when it knows of a change. It does so on the next frame.
 pub(crate) fn keep_changed_files() {
     if !IS_BROWSER {
         return;
     }
-    if let Some(mut bridge) = Engine::singleton().get_singleton("JavaScriptBridge") {
+    if let Some(mut bridge) = bridge() {
         bridge.call("force_fs_sync", &[]);
     }
     if !Os::singleton().is_userfs_persistent() {
@@ -32,11 +43,9 @@ pub(crate) fn keep_changed_files() {
 pub(crate) fn page_arguments() -> Vec<String> {
     const LINES: &str =
         "typeof GODOT_CONFIG == 'object' ? (GODOT_CONFIG.args ?? []).join('\\n') : ''";
-    let Some(mut bridge) = Engine::singleton().get_singleton("JavaScriptBridge") else {
+    let Some(lines) = run_script(LINES) else {
         return Vec::new();
     };
-    let in_global_scope = true;
-    let lines = bridge.call("eval", vslice![LINES, in_global_scope]);
     lines.to_string().lines().map(String::from).collect()
 }
 

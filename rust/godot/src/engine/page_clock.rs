@@ -3,10 +3,9 @@
 //! Lockstep chooses a frame's settings for the time that the engine is about to read, and no code
 //! of ours runs after that reading and before its use. In a browser both read `performance.now`.
 
-use godot::classes::Engine;
 use godot::prelude::*;
 
-use super::browser::IS_BROWSER;
+use super::browser::{self, IS_BROWSER};
 
 /// A hold also ends after some readings, so that code which waits for the clock cannot hang.
 const DEFINITION: &str = "
@@ -37,10 +36,8 @@ impl PageClock {
         if !IS_BROWSER {
             return None;
         }
-        let mut bridge = Engine::singleton().get_singleton("JavaScriptBridge")?;
-        let in_global_scope = true;
-        bridge.call("eval", vslice![DEFINITION, in_global_scope]);
-        let clock = bridge.call("get_interface", vslice!["ghostReplayClock"]);
+        browser::run_script(DEFINITION)?;
+        let clock = browser::bridge()?.call("get_interface", vslice!["ghostReplayClock"]);
         clock.booleanize().then_some(Self(clock))
     }
 
