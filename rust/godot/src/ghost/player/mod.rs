@@ -9,6 +9,7 @@ mod ghost_bindings;
 mod material;
 mod part_drivers;
 mod presence;
+mod puppet_look;
 mod puppet_source;
 mod puppet_view;
 mod reader;
@@ -37,7 +38,8 @@ use crate::engine::shared_state::{SharedState, accessors_without_borrow};
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
 use clip_view::CameraMode;
-use puppet_view::{DEFAULT_TINT, ViewChange};
+use puppet_look::DEFAULT_TINT;
+use puppet_view::ViewChange;
 use request::PlayerRequest;
 use state::PlayerState;
 

@@ -1,4 +1,4 @@
-//! A puppet with the run that it plays and the look that it has.
+//! Making a puppet, matching a run to it and posing it.
 
 use std::sync::Arc;
 
@@ -6,16 +6,15 @@ use ghost_core::ghost::layout::Layout;
 use ghost_core::ghost::{Ghost, Space};
 use godot::prelude::*;
 
-use super::clip_view::{ClipSettings, ClipView};
+use super::clip_view::ClipView;
 use super::ghost_bindings::GhostBindings;
+use super::puppet_look::{PuppetLook, PuppetStyle};
 use super::puppet_source::{CopySignature, PuppetError, PuppetSource};
 use crate::engine::misuse::{describe, misuse};
 use crate::engine::optional_parts::has_3d;
-use crate::engine::spatial::{Spatial, find_node};
+use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{CharacterNode, CopyScope, Puppet};
 use crate::ghost::resources::ResourceFinder;
-
-pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 
 /// What the view has to catch up with. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,16 +59,6 @@ pub(crate) struct PoseRequest {
 }
 
 #[derive(Default)]
-pub(super) struct PuppetStyle {
-    pub(super) tint: Color,
-    pub(super) label: GString,
-    pub(super) fade_distance: f32,
-    pub(super) fade_path: NodePath,
-    pub(super) reference_path: NodePath,
-    pub(super) clip: ClipSettings,
-}
-
-#[derive(Default)]
 pub(crate) struct PuppetView {
     bindings: Option<GhostBindings>,
     /// Set while a step needs nothing but [`GhostBindings::move_root_only`].
@@ -83,10 +72,7 @@ pub(crate) struct PuppetView {
     reference: Option<Spatial>,
     /// A fault that was logged, so that it is not logged on every call.
     logged_error: Option<PuppetError>,
-    style: PuppetStyle,
-    fade_target: Option<Spatial>,
-    applied_tint: Option<Color>,
-    applied_label: GString,
+    look: PuppetLook,
     is_shown: Option<bool>,
 }
 
@@ -113,19 +99,18 @@ impl PuppetView {
         if self.unready.is_some() || !self.has_puppet() {
             return Some(ViewChange::Pose);
         }
-        let is_gone = |node: &Option<Spatial>| node.as_ref().is_none_or(|node| !node.is_alive());
-        let lacks_node = (self.style.fade_distance > 0.0 && is_gone(&self.fade_target))
-            || (!self.style.reference_path.is_empty() && is_gone(&self.reference))
+        let has_reference = self.reference.as_ref().is_some_and(Spatial::is_alive);
+        let lacks_node = self.look.lacks_fade_target()
+            || (!self.look.style().reference_path.is_empty() && !has_reference)
             || self.puppet.as_ref().and_then(Puppet::has_level) == Some(false);
         lacks_node.then_some(ViewChange::Style)
     }
 
     /// Whether it has work to do while playback stands still.
     pub(super) fn follows_the_game(&self) -> bool {
-        self.style.fade_distance > 0.0
+        self.look.follows_the_game()
             || self.reference.is_some()
             || self.clip.is_some()
-            || !self.applied_label.is_empty()
             || self
                 .puppet
                 .as_ref()
@@ -215,36 +200,12 @@ impl PuppetView {
         if !player.is_instance_valid() {
             return;
         }
-        if style.fade_path != self.style.fade_path
-            || self
-                .fade_target
-                .as_ref()
-                .is_none_or(|target| !target.is_alive())
-        {
-            let character = (style.fade_distance > 0.0)
-                .then(|| find_node(player, &style.fade_path))
-                .flatten();
-            let part = character
-                .map(|node| CharacterNode::of_node(&node).recorded_part(CopyScope::Character));
-            let key = self
-                .puppet
-                .as_ref()
-                .and_then(|puppet| puppet.focus_key.as_deref());
-            self.fade_target = part.and_then(|mut part| {
-                let moving = key.and_then(|key| Spatial::new(part.find_mut(key)?.node()?.clone()));
-                moving.or_else(|| part.focus())
-            });
-        }
-        if let Some(puppet) = self
-            .puppet
-            .as_mut()
-            .filter(|_| style.label != self.applied_label && self.clip.is_none())
-        {
-            puppet.set_label(&style.label, player);
-            self.applied_label = style.label.clone();
+        self.look.set_style(style, self.puppet.as_ref(), player);
+        if let Some(puppet) = self.puppet.as_mut().filter(|_| self.clip.is_none()) {
+            self.look.apply_label_text(puppet, player);
         }
         if player.is_instance_valid() {
-            self.reference = Spatial::find(player, &style.reference_path);
+            self.reference = Spatial::find(player, &self.look.style().reference_path);
             self.puppet
                 .iter_mut()
                 .for_each(|puppet| puppet.place_in_level(player));
@@ -260,7 +221,6 @@ impl PuppetView {
         self.bindings
             .iter_mut()
             .for_each(|bindings| bindings.set_reference(reference()));
-        self.style = style;
         self.is_root_only = false;
     }
 
@@ -325,51 +285,14 @@ impl PuppetView {
         };
         match &mut self.clip {
             Some(clip) => {
-                let tint = Some(self.style.tint)
-                    .filter(|tint| *tint != DEFAULT_TINT)
-                    .unwrap_or(Color::WHITE);
-                clip.set_tint(tint);
-                clip.update(is_shown, &self.style.clip, &puppet.nodes[0].1, snaps);
+                clip.set_tint(self.look.clip_tint());
+                clip.update(is_shown, &self.look.style().clip, &puppet.nodes[0].1, snaps);
             }
             None => {
                 puppet.follow_level();
-                self.apply_style(snaps);
+                self.look.apply(puppet, is_shown, snaps);
             }
         }
-    }
-
-    /// Applies the tint, the fade and the label.
-    fn apply_style(&mut self, snaps: bool) {
-        let Some(puppet) = self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()) else {
-            return;
-        };
-        let PuppetStyle {
-            tint,
-            fade_distance,
-            ..
-        } = self.style;
-        let fades = fade_distance > 0.0 && puppet.focus.is_alive();
-        let nearest = self
-            .fade_target
-            .as_ref()
-            .filter(|target| fades && target.is_alive());
-        let fade = nearest.map_or(1.0, |target| {
-            (target.position().distance_to(puppet.focus.position()) / fade_distance).min(1.0)
-        });
-        let faded = tint.with_alpha(tint.a * fade);
-        if (puppet.is_tinted() || fades || tint != DEFAULT_TINT)
-            && self.applied_tint.replace(faded) != Some(faded)
-        {
-            puppet.set_tint(faded);
-        }
-        puppet.place_label(
-            if self.is_shown == Some(true) {
-                fade
-            } else {
-                0.0
-            },
-            snaps,
-        );
     }
 
     fn try_prepare(
@@ -408,7 +331,7 @@ impl PuppetView {
         self.clip.iter_mut().for_each(|clip| clip.set_ghost(&ghost));
         let is_copy = puppet.is_copy();
         // The run may have another part that moves, which both are measured from.
-        self.fade_target = None;
+        self.look.forget_fade_target();
         self.bindings = GhostBindings::new(ghost, puppet, &source.listed, resources, missing);
         // A ghost that the game built, such as a beacon, may lack parts on purpose.
         if is_copy

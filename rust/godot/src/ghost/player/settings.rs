@@ -4,8 +4,9 @@ use godot::prelude::*;
 
 use super::GhostPlayer;
 use super::clip_view::{CameraMode, ClipSettings};
+use super::puppet_look::PuppetStyle;
 use super::puppet_source::PuppetSource;
-use super::puppet_view::{PuppetStyle, ViewSettings};
+use super::puppet_view::ViewSettings;
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{PropertyPath, StyleChoice, StylePreset};
 use crate::ghost::resources::KEPT_ENTRY;

@@ -1,0 +1,115 @@
+//! A puppet's tint, its label and its fade near the game's character.
+
+use godot::prelude::*;
+
+use super::clip_view::ClipSettings;
+use crate::engine::spatial::{Spatial, find_node};
+use crate::ghost::puppet::{CharacterNode, CopyScope, Puppet};
+
+pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
+
+#[derive(Default)]
+pub(super) struct PuppetStyle {
+    pub(super) tint: Color,
+    pub(super) label: GString,
+    pub(super) fade_distance: f32,
+    pub(super) fade_path: NodePath,
+    pub(super) reference_path: NodePath,
+    pub(super) clip: ClipSettings,
+}
+
+/// The style that the game asked for, and how much of it the puppet has been given.
+#[derive(Default)]
+pub(super) struct PuppetLook {
+    style: PuppetStyle,
+    fade_target: Option<Spatial>,
+    applied_tint: Option<Color>,
+    applied_label: GString,
+}
+
+impl PuppetLook {
+    pub(super) fn style(&self) -> &PuppetStyle {
+        &self.style
+    }
+
+    /// Takes a new style, and finds the character to fade near. `puppet` says which of its parts moves.
+    pub(super) fn set_style(
+        &mut self,
+        style: PuppetStyle,
+        puppet: Option<&Puppet>,
+        player: &Gd<Node>,
+    ) {
+        if style.fade_path != self.style.fade_path || !self.has_fade_target() {
+            let character = (style.fade_distance > 0.0)
+                .then(|| find_node(player, &style.fade_path))
+                .flatten();
+            let part = character
+                .map(|node| CharacterNode::of_node(&node).recorded_part(CopyScope::Character));
+            let key = puppet.and_then(|puppet| puppet.focus_key.as_deref());
+            self.fade_target = part.and_then(|mut part| {
+                let moving = key.and_then(|key| Spatial::new(part.find_mut(key)?.node()?.clone()));
+                moving.or_else(|| part.focus())
+            });
+        }
+        self.style = style;
+    }
+
+    fn has_fade_target(&self) -> bool {
+        self.fade_target.as_ref().is_some_and(Spatial::is_alive)
+    }
+
+    pub(super) fn lacks_fade_target(&self) -> bool {
+        self.style.fade_distance > 0.0 && !self.has_fade_target()
+    }
+
+    /// The next [`Self::set_style`] finds it again.
+    pub(super) fn forget_fade_target(&mut self) {
+        self.fade_target = None;
+    }
+
+    /// Whether it has work to do while playback stands still.
+    pub(super) fn follows_the_game(&self) -> bool {
+        self.style.fade_distance > 0.0 || !self.applied_label.is_empty()
+    }
+
+    /// A clip is opaque until the game chooses a tint.
+    pub(super) fn clip_tint(&self) -> Color {
+        Some(self.style.tint)
+            .filter(|tint| *tint != DEFAULT_TINT)
+            .unwrap_or(Color::WHITE)
+    }
+
+    pub(super) fn apply_label_text(&mut self, puppet: &mut Puppet, player: &mut Gd<Node>) {
+        if self.style.label != self.applied_label {
+            puppet.set_label(&self.style.label, player);
+            self.applied_label = self.style.label.clone();
+        }
+    }
+
+    /// Applies the tint and the fade, and moves the label along.
+    pub(super) fn apply(&mut self, puppet: &mut Puppet, is_shown: bool, snaps: bool) {
+        if !puppet.root.is_alive() {
+            return;
+        }
+        let PuppetStyle {
+            tint,
+            fade_distance,
+            ..
+        } = self.style;
+        let fades = fade_distance > 0.0 && puppet.focus.is_alive();
+        let nearest = self
+            .fade_target
+            .as_ref()
+            .filter(|target| fades && target.is_alive());
+        let fade = nearest.map_or(1.0, |target| {
+            (target.position().distance_to(puppet.focus.position()) / fade_distance).min(1.0)
+        });
+        let faded = tint.with_alpha(tint.a * fade);
+        if (puppet.is_tinted() || fades || tint != DEFAULT_TINT)
+            && self.applied_tint.replace(faded) != Some(faded)
+        {
+            puppet.set_tint(faded);
+        }
+        puppet.place_label(if is_shown { fade } else { 0.0 }, snaps);
+    }
+}
