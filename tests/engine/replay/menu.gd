@@ -21,6 +21,8 @@ func _ready() -> void:
 	diarist.name = "Diarist"
 	field.text_changed.connect(func(text): diarist.typed = text)
 	get_tree().root.add_child.call_deferred(diarist)
+	if "--jump-while-loading" in OS.get_cmdline_user_args():
+		Input.parse_input_event(Devices.key(KEY_SPACE, true))
 
 
 func _start() -> void:

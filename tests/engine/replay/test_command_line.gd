@@ -17,6 +17,14 @@ func test_a_game_plays_back_at_other_frame_rates() -> void:
 		check("desync" not in _output[0], _output[0])
 
 
+func test_a_key_that_is_pressed_while_the_game_starts_is_no_new_press_on_the_first_tick() -> void:
+	_run(60, ["--sreplay-record=user://run.replay", "--diary=user://live", "--jump-while-loading"])
+	var live: Array = FileAccess.open("user://live", FileAccess.READ).get_var()
+	var diary := ProjectSettings.globalize_path("user://played")
+	check_eq(_run(60, ["--sreplay-play=user://run.replay", "--diary=" + diary]), 0, "played")
+	check_same(FileAccess.open(diary, FileAccess.READ).get_var(), live, "history")
+
+
 func test_a_killed_game_leaves_a_file_that_plays_up_to_its_last_second() -> void:
 	_run(60, ["--sreplay-record=user://crash.replay", "--kill-at=500"])
 	var recording := SReplay.Recording.new()

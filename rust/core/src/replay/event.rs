@@ -12,7 +12,8 @@ pub struct Event {
     pub kind: EventKind,
     /// Whether its positions are in window pixels, before the [`Stretch`], where they pack better.
     pub in_window: bool,
-    /// For an event during a tick: whether it came before the game's own `_physics_process`.
+    /// For an event during a tick: whether it came before the game's own `_physics_process`. For
+    /// any other, in lockstep: whether it came before the first frame of the recording's scene.
     pub early: bool,
     /// The values of [`EventKind::fields`], one after another.
     pub words: [u32; Self::WORDS],

@@ -5,6 +5,8 @@
 pub enum ReservedKey {
     /// With an event: the input map, which has changed since the start.
     Bindings,
+    /// With an event: it is no news, but a press from before the recording's scene was loaded.
+    Held,
     /// With a tick: the value behind each of its state prints, as text.
     Details,
     /// With a tick: the states of the game's own generators that were made or seeded since the last.
@@ -16,6 +18,7 @@ impl ReservedKey {
     pub fn name(self) -> &'static str {
         match self {
             Self::Bindings => "SReplay.bindings",
+            Self::Held => "SReplay.held",
             Self::Details => "SReplay.details",
             Self::Generators => "SReplay.generators",
         }

@@ -151,6 +151,21 @@ impl ReplayView {
         self.cursor.peek(0).map(|moment| moment.kind)
     }
 
+    /// Whether the next moment is an event that is marked with [`ReservedKey::Held`].
+    pub fn is_held_input_next(&mut self) -> bool {
+        let key = self.key(ReservedKey::Held.name());
+        key.zip(self.cursor.peek(0)).is_some_and(|(key, moment)| {
+            moment.kind == MomentKind::Event && find(&moment.captures, key).is_some()
+        })
+    }
+
+    /// Whether the next moment is an event from before the scene's first frame.
+    pub fn is_early_event_next(&mut self) -> bool {
+        self.cursor.peek(0).is_some_and(|moment| {
+            moment.kind == MomentKind::Event && moment.events.iter().any(|event| event.early)
+        })
+    }
+
     /// The moments from here to the next tick, that tick included. A crafted file may have
     /// millions, so the search gives up after some thousands.
     pub fn look_ahead(&mut self, mut visit: impl FnMut(&Moment)) {

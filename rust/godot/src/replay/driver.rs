@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use ghost_core::replay::session::{EngineView, Hook, Purpose, Request, SessionSignal};
-use ghost_core::replay::{Desync, Event, EventField};
+use ghost_core::replay::{Desync, Event, EventField, EventKind};
 use ghost_core::{Limits, Value};
 use godot::classes::tween::TweenProcessMode;
-use godot::classes::{Engine, EngineDebugger, Input, Os};
+use godot::classes::{Engine, EngineDebugger, Input, InputEvent, Os};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -180,6 +180,8 @@ impl Requester for SReplayNode {
             }
             Request::TellListeners(event) => tell_listeners(this, &event),
             Request::Inject(event) => inject(this, &event),
+            Request::RecordHeldInput => record_held_input(this),
+            Request::HoldDown(press) => hold_down(this, &press),
             Request::EnableBindings => _ = this.state().injector().map(Injector::enable_bindings),
             Request::DisableBindings => _ = this.state().injector().map(Injector::disable_bindings),
             Request::DisableNewBindings => {
@@ -209,8 +211,10 @@ impl Requester for SReplayNode {
                     .for_each(injector::queue_correction);
             }
             Request::ReleaseInput => {
-                let releases = this.state().injector().map(Injector::take_releases);
-                injector::release_all(&releases.unwrap_or_default());
+                let recorded = this.state().injector().map(Injector::take_releases);
+                let mut releases = this.state().held_buttons.take_releases();
+                releases.extend(recorded.unwrap_or_default());
+                injector::release_all(&releases);
             }
             Request::ResizeWindow(size) => {
                 with_engine(this, |it| {
@@ -409,18 +413,39 @@ fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
 }
 
 fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
-    let mut input = Input::singleton();
     let Some(made) = events::make(event) else {
-        input.emit_signal("joy_connection_changed", &joy_connection(event));
+        Input::singleton().emit_signal("joy_connection_changed", &joy_connection(event));
         this.emit_signal("joy_connection_changed", &joy_connection(event));
         return;
     };
+    send_to_input(this, event, &made);
+}
+
+fn record_held_input(this: &Gd<SReplayNode>) {
+    let state = &mut *this.state();
+    let presses = state.held_buttons.presses(&state.calls);
+    if let Some(run) = state.recording_run() {
+        run.session.add_held_input(presses, &mut run.engine);
+    }
+}
+
+fn hold_down(this: &mut Gd<SReplayNode>, press: &Event) {
+    if press.kind == EventKind::Action {
+        _ = this.state().injector().map(|it| it.hold_action(press));
+    } else if let Some(made) = injector::make_correction(press) {
+        send_to_input(this, press, &made);
+        this.state().injector().map(Injector::disable_bindings);
+    }
+}
+
+fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent>) {
+    let mut input = Input::singleton();
     // Real events that are waiting must go first, while the bindings are off.
     input.flush_buffered_events();
     if let Some(injector) = this.state().injector() {
-        injector.begin_injecting(event, &made);
+        injector.begin_injecting(event, made);
     }
-    input.parse_input_event(&made);
+    input.parse_input_event(made);
     input.flush_buffered_events();
     if let Some(injector) = this.state().injector() {
         injector.end_injecting();

@@ -3,11 +3,11 @@
 
 use ghost_core::replay::session::Hook;
 use godot::classes::node::ProcessMode;
-use godot::classes::{Engine, Input, InputEvent, Window};
+use godot::classes::{Engine, Input, InputEvent, InputEventMouseMotion, Window};
 use godot::prelude::*;
 
 use super::driver::{self, run_hook};
-use super::input::events::EngineEvent;
+use super::input::events::{self, EngineEvent};
 use super::input::wake_up;
 use super::node::{SReplayNode, WithState, autoload, set_autoload};
 use super::playback_run::PlaybackRun;
@@ -95,6 +95,15 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
     set_autoload(None);
 }
 
+fn note_held_button(this: &Gd<SReplayNode>, event: &Gd<InputEvent>) {
+    // Motion comes every frame and holds nothing down, so it is not even read.
+    if event.clone().try_cast::<InputEventMouseMotion>().is_err()
+        && let Some(event) = events::read(event)
+    {
+        this.state().held_buttons.note(&event);
+    }
+}
+
 /// Each has a method named `_on_` and the signal.
 fn signals_listened_to(this: &Gd<SReplayNode>) -> [(Gd<Object>, &'static str); 5] {
     let tree = this.get_tree();
@@ -167,6 +176,7 @@ impl SReplayNode {
         } else if event.has_meta(&this.state().correction_meta) {
             true
         } else {
+            note_held_button(&this, &event);
             run_hook(&mut this, Hook::WindowEvent(&EngineEvent(&event)));
             real_events::keep_out(&mut this, &event)
         };

@@ -5,6 +5,7 @@ use ghost_core::verify::VerifyProgress;
 use godot::classes::{Engine, Input};
 use godot::prelude::*;
 
+use super::input::buttons::HeldButtons;
 use super::input::ffi::InputFfi;
 use super::input::injector::{CORRECTION_META, Injector};
 use super::input::listeners::Listeners;
@@ -38,6 +39,8 @@ pub(super) struct AutoloadState {
     pub calls: InputFfi,
     pub input: Gd<Input>,
     pub listeners: Listeners,
+    /// Followed at all times, as a recording may start while the player holds something.
+    pub held_buttons: HeldButtons,
     /// [`CORRECTION_META`], made once.
     pub correction_meta: StringName,
     /// The hidden nodes that stand at fixed places in the tree's order.
@@ -69,6 +72,7 @@ impl AutoloadState {
             calls: InputFfi::new(),
             input: Input::singleton(),
             listeners: Listeners::new(),
+            held_buttons: HeldButtons::default(),
             correction_meta: CORRECTION_META.into(),
             hook_nodes: Vec::new(),
             swallows_event: false,

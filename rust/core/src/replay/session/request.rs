@@ -89,6 +89,10 @@ pub enum Request {
     TellListeners(Event),
     /// Send a recorded event through `Input` and the tree, as if a device had.
     Inject(Event),
+    /// Tell the session what is down in `Input`, through `add_held_input`.
+    RecordHeldInput,
+    /// Put this key, button, axis or action down in `Input`, and tell no node.
+    HoldDown(Event),
     /// Switch the input map's bindings on, for recorded events to match.
     EnableBindings,
     /// Switch off the bindings that [`Self::EnableBindings`] or [`Self::Inject`] switched on.

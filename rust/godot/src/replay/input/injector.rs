@@ -5,14 +5,13 @@
 //! pointed at a device that does not exist, except while a recorded event goes in, and each real
 //! press or release is undone at once by its opposite.
 
-use std::collections::HashMap;
-
 use ghost_core::replay::{
     Event, EventField, EventKind, InputReading, InputSource, ReplayView, ViewKind,
 };
 use godot::classes::{Input, InputEvent, InputMap};
 use godot::prelude::*;
 
+use super::buttons::{self, HeldButtons};
 use super::events;
 use super::ffi::{ActionQuery, InputFfi};
 use crate::engine::variant::to_gstring;
@@ -23,37 +22,17 @@ const EMULATED_DEVICE: i32 = -1;
 /// The metadata of an event that only corrects `Input`, and must reach no node.
 pub(in crate::replay) const CORRECTION_META: &str = "_sreplay_quiet";
 
-/// A key, button or axis: the kind of its events, and two numbers that tell it from others.
-type ButtonId = (u8, i32, i32);
-
-fn button_of(event: &Event) -> Option<ButtonId> {
-    use EventField::{Axis, ButtonIndex, Device, Echo, Keycode, PhysicalKeycode};
-    let (first, second) = match event.kind {
-        EventKind::Key if !event.flag(Echo) => (event.int(PhysicalKeycode), event.int(Keycode)),
-        EventKind::MouseButton => (event.int(ButtonIndex), 0),
-        EventKind::JoypadButton => (event.int(ButtonIndex), event.int(Device)),
-        EventKind::JoypadMotion => (event.int(Axis), event.int(Device)),
-        _ => return None,
-    };
-    Some((event.kind as u8, first, second))
-}
-
-/// How far down an event leaves its button or axis, as bits. 0 is at rest.
-fn level(event: &Event) -> i32 {
-    event.int(EventField::Pressed) | event.int(EventField::AxisValue)
-}
-
-fn released(event: &Event) -> Event {
-    let event = event.clone().with_int(EventField::Pressed, 0);
-    event.with_int(EventField::AxisValue, 0)
-}
-
 /// Queues an event that changes `Input` and reaches no node.
 pub(in crate::replay) fn queue_correction(event: &Event) {
-    if let Some(mut made) = events::make(event) {
-        made.set_meta(CORRECTION_META, &true.to_variant());
+    if let Some(made) = make_correction(event) {
         Input::singleton().parse_input_event(&made);
     }
+}
+
+pub(in crate::replay) fn make_correction(event: &Event) -> Option<Gd<InputEvent>> {
+    let mut made = events::make(event)?;
+    made.set_meta(CORRECTION_META, &true.to_variant());
+    Some(made)
 }
 
 /// Leaves nothing pressed in `Input`. It flushes the queue, which can run scripts.
@@ -74,7 +53,7 @@ pub(in crate::replay) struct Injector {
     /// The bindings that are switched off, with their own devices.
     disabled: Vec<(Gd<InputEvent>, i32)>,
     /// The recorded events that left something down.
-    held: HashMap<ButtonId, Event>,
+    held: HeldButtons,
     /// The recorded event that is going in.
     going_in: Option<InstanceId>,
     /// The recorded actions, and their slots.
@@ -95,7 +74,7 @@ impl Injector {
         Self {
             calls,
             disabled: Vec::new(),
-            held: HashMap::new(),
+            held: HeldButtons::default(),
             going_in: None,
             actions: actions.collect(),
             down_on_last_tick: Vec::new(),
@@ -134,12 +113,24 @@ impl Injector {
         if !event.is_motion() {
             self.enable_bindings();
         }
-        match button_of(event) {
-            Some(button) if level(event) == 0 => drop(self.held.remove(&button)),
-            Some(button) => drop(self.held.insert(button, event.clone())),
-            None => {}
-        }
+        self.held.note(event);
         self.going_in = Some(made.instance_id());
+    }
+
+    /// Presses an action that was down when the recording began, unless its key has done so.
+    pub fn hold_action(&mut self, press: &Event) {
+        let name = StringName::from(&to_gstring(&press.action));
+        if !self.calls.has_action(&name) {
+            return;
+        }
+        let recorded = self.actions.iter().filter(|it| it.0 == name);
+        self.down_on_last_tick.extend(recorded.map(|it| it.1));
+        if self.calls.action(&name, ActionQuery::Pressed, false) == 0.0 {
+            let strength = f32::from_bits(press.int(EventField::Strength) as u32);
+            (Input::singleton().action_press_ex(&name))
+                .strength(strength)
+                .done();
+        }
     }
 
     pub fn end_injecting(&mut self) {
@@ -159,14 +150,12 @@ impl Injector {
 
     /// The event that undoes what a `real` one has done to `Input`.
     pub fn opposite_of(&self, real: &Event) -> Option<Event> {
-        let held = self.held.get(&button_of(real)?).cloned();
-        Some(held.unwrap_or_else(|| released(real))).filter(|wanted| level(wanted) != level(real))
+        self.held.opposite_of(real)
     }
 
     /// The events that would lift everything that the replay holds down.
     pub fn take_releases(&mut self) -> Vec<Event> {
-        let held = self.held.drain();
-        held.map(|(_, event)| released(&event)).collect()
+        self.held.take_releases()
     }
 
     /// Makes `Input`'s actions what the entered tick recorded, where no event did: the recording
@@ -226,11 +215,8 @@ impl Injector {
     /// The events that make `Input`'s keys what was recorded, after a loss of focus then or now.
     pub fn key_corrections(&mut self, view: &ReplayView) -> Vec<Event> {
         let mut corrections = Vec::new();
-        self.held.retain(|&(_, physical, code), event| {
-            let key = match code {
-                0 => InputSource::PhysicalKey(physical),
-                _ => InputSource::Key(code),
-            };
+        self.held.retain(|event| {
+            let key = buttons::key_of(event);
             if event.kind != EventKind::Key || view.slot(&key).is_none() {
                 return true;
             }

@@ -1,6 +1,7 @@
 //! Godot's `Input` and its events: reading them, and playing into them.
 
 pub(super) mod bindings;
+pub(super) mod buttons;
 pub(super) mod events;
 pub(super) mod ffi;
 pub(super) mod injector;

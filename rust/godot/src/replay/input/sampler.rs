@@ -133,6 +133,10 @@ impl InputSampler {
         if is_calm && !is_tick {
             return;
         }
+        // Playback would release an action that an event has pressed and the recording lacks.
+        if is_touched && recorder.environment().unchanged_game {
+            self.list_actions();
+        }
         let anything = InputReading::from_bits(self.input.is_anything_pressed());
         if !hides_keys {
             recorder.set_source(&InputSource::Anything, anything);

@@ -69,6 +69,19 @@ pub(super) fn hold_or_pass(state: &mut PlayState, reach: Reach, engine: &dyn Eng
     }
 }
 
+/// Puts down what the player held when the scene was loaded. This comes before the load, so that
+/// `Input` has forgotten the edges by the first tick.
+pub(super) fn pass_held_input(state: &mut PlayState) {
+    if state.position.view.is_held_input_next()
+        && let Some(moment) = state.position.view.advance()
+    {
+        for press in moment.events {
+            state.request_if_unchanged(Request::HoldDown(press));
+        }
+        state.agenda.stage(PlayStage::PassHeldInput);
+    }
+}
+
 /// Passes frames and delivers events on the way to the next tick.
 pub(super) fn pass_moments(state: &mut PlayState, reach: Reach) {
     while let Some(moment) = next_within(state, reach) {
@@ -89,7 +102,9 @@ fn next_within(state: &mut PlayState, reach: Reach) -> Option<Moment> {
     let is_within = state.position.phase == TickPhase::Between
         && state.is_in_place()
         && match state.position.view.next_kind()? {
-            MomentKind::Event => true,
+            MomentKind::Event => {
+                reach != Reach::BeforeFirstFrame || state.position.view.is_early_event_next()
+            }
             MomentKind::Frame => reach != Reach::BeforeFrame && !state.scene.awaits_frame,
             MomentKind::Tick | MomentKind::Skip => false,
         };
@@ -97,6 +112,13 @@ fn next_within(state: &mut PlayState, reach: Reach) -> Option<Moment> {
 }
 
 pub(super) fn after_passing(state: &mut PlayState, reach: Reach, engine: &dyn EngineView) {
+    if reach == Reach::BeforeFirstFrame {
+        // Their edges end with that frame, and are none of the first tick's.
+        if let Some(injected) = &mut state.injected {
+            injected.has_pressed = false;
+        }
+        return;
+    }
     let is_over = state.position.is_at_end()
         && state.is_in_place()
         && !state.is_finished

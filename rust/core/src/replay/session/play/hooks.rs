@@ -152,6 +152,9 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
         Hook::Booted => {
             state.request_if_unchanged(Request::DisableNewBindings);
             state.agenda.stage(PlanFrame);
+            if state.position.view.is_early_event_next() {
+                state.agenda.request(Request::WakeBetweenTicks);
+            }
         }
         _ => stages_of(hook, state, engine),
     }

@@ -132,7 +132,7 @@ fn load_scene(state: &mut PlayState) {
 /// Between two frames: holds the game, or lets it go and delivers the events before its next tick.
 pub(super) fn hold_or_pass(state: &mut PlayState, engine: &dyn EngineView) {
     if state.scene.awaits_frame && !state.scene.is_load_pending {
-        return;
+        return (state.agenda).stage(PlayStage::PassMoments(Reach::BeforeFirstFrame));
     }
     let is_ready = state.is_finished || (is_locked(state) && !state.scene.is_load_pending);
     let hold = !is_ready || state.is_stopped();

@@ -22,6 +22,7 @@ use super::agenda::AgendaItem;
 use super::engine_view::EngineView;
 use super::hook::Hook;
 use super::request::{Request, SessionSignal};
+use super::scene::SceneStart;
 use super::tick_phase::TickPhase;
 use crate::Value;
 use crate::replay::{
@@ -52,6 +53,11 @@ impl PlaySession {
         state.apply_first_bindings();
         state.request_if_unchanged(Request::DisableNewBindings);
         seek::start_from_here(&mut state);
+        if options.start != SceneStart::Boot {
+            // The watcher may be holding the key that began the replay.
+            state.request_if_unchanged(Request::ReleaseInput);
+        }
+        state.agenda.stage(PlayStage::PassHeldInput);
         if cue > 0 && options.purpose != Purpose::Verify {
             seek::request_seek(&mut state, cue.into(), true);
         }
@@ -116,6 +122,7 @@ impl PlaySession {
             AfterEvent { view, is_press } => {
                 between_ticks::after_event(state, view, is_press, engine)
             }
+            PassHeldInput => between_ticks::pass_held_input(state),
             EnterTickEarly => between_ticks::enter_tick_early(state),
             // The next tick's contact handlers come before any hook, so this is their last chance.
             SeedContacts => state.seed(Draw::Contacts),

@@ -54,6 +54,7 @@ pub(super) fn begin_seek(state: &mut PlayState) {
     state.scene.is_load_pending |= start == 0 && !state.environment().scene.is_empty();
     start_from_here(state);
     state.request_if_unchanged(Request::ReleaseInput);
+    state.agenda.stage(PlayStage::PassHeldInput);
 }
 
 /// Arranges for the game to be as it was at this tick, which is 0 or has a snapshot.

@@ -5,6 +5,8 @@ use crate::replay::{Event, ViewKind};
 /// How far to go towards the next tick.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reach {
+    /// Up to the frame that follows the scene's arrival in lockstep, which is not a recorded one.
+    BeforeFirstFrame,
     /// Up to the next recorded frame, since a real one is about to come.
     BeforeFrame,
     /// Past the next recorded frame, since a real one is beginning.
@@ -19,6 +21,7 @@ pub(super) enum Reach {
 pub(super) enum PlayStage {
     NoteTick { delta: f64 },
     WaitForScene,
+    PassHeldInput,
     DeliverOverdueEvents,
     EnterTick,
     DeliverLateEvents,

@@ -215,6 +215,13 @@ impl RecordSession {
         &mut self.moments.recorder
     }
 
+    /// The answer to [`Request::RecordHeldInput`].
+    pub fn add_held_input(&mut self, presses: Vec<Event>, engine: &mut dyn EngineView) {
+        for press in presses {
+            self.moments.add_held_input(press, engine);
+        }
+    }
+
     /// Whether text is being typed, so that no key may be noted as down.
     pub fn hides_keys(&self) -> bool {
         self.moments.typed_text.hides_keys()
@@ -381,6 +388,9 @@ impl RecordSession {
         if self.scene.is_load_pending && lockstep.is_locked() {
             // Loading unpauses the tree.
             self.holds_pause = false;
+            if self.moments.is_unchanged_game() {
+                self.agenda.request(Request::RecordHeldInput);
+            }
             self.scene
                 .load_in_lockstep(&mut self.moments.seeds, &mut self.agenda);
         } else if self.scene.is_load_pending {
@@ -486,8 +496,11 @@ impl RecordSession {
         }
     }
 
-    fn add_event(&mut self, event: Event, engine: &mut dyn EngineView) {
+    fn add_event(&mut self, mut event: Event, engine: &mut dyn EngineView) {
         if !self.scene.is_load_pending {
+            // The frame that follows a scene's arrival is not stored, so this tells its two sides apart.
+            event.early = self.scene.awaits_frame
+                && (self.lockstep.as_ref()).is_some_and(Lockstep::is_between_frames);
             self.game_clock.show(engine, &mut self.agenda);
             self.open_moment(engine);
             self.moments.add_event(event, engine, &mut self.agenda);

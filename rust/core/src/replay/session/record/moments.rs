@@ -9,7 +9,7 @@ use crate::replay::session::request::Request;
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{
-    Draw, Event, InputReading, InputSource, MomentKind, ReplayRecorder, ReservedKey,
+    Draw, Event, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder, ReservedKey,
 };
 
 #[derive(Debug)]
@@ -130,6 +130,19 @@ impl MomentWriter {
             self.note_window_size(engine);
         }
         self.recorder.event(event);
+    }
+
+    /// Stores a press from before the scene was loaded, unless it may be typed text.
+    pub fn add_held_input(&mut self, press: Event, engine: &mut dyn EngineView) {
+        self.typed_text.update(self.tick, engine);
+        let may_be_typed = matches!(press.kind, EventKind::Key | EventKind::Action);
+        if !(may_be_typed && self.typed_text.hides_keys()) {
+            engine.mark_touched(&press);
+            self.begin(MomentKind::Event, engine);
+            (self.recorder).add_reserved(ReservedKey::Held, Value::Bool(true));
+            self.recorder.event(press);
+            self.is_in_moment = false;
+        }
     }
 
     pub fn begin(&mut self, kind: MomentKind, engine: &mut dyn EngineView) {
