@@ -1,11 +1,14 @@
 @tool
 extends EditorExportPlugin
 ## Packs the project's ghosts and replays, which Godot leaves out because they are not resources,
-## and fails an export whose game could not load the addon.
+## and what replays need of its scripts' source. Fails an export whose game could not load the
+## addon.
 ##
 ## A preset's exclude filter and `.gdignore` files keep them out, as they do any other file.
 
 const EXTENSIONS: Array[String] = ["ghost", "replay"]
+## The same as in script_traits.rs. It is hidden, as games list their own folders.
+const EXTRACTS := "res://.godot/ghost_replay"
 const MANIFEST := "ghost_replay.gdextension"
 const ARCHITECTURES: Array[String] = [
 	"x86_32", "x86_64", "arm32", "arm64", "rv64", "ppc64", "loongarch64", "wasm32"
@@ -86,10 +89,22 @@ func _add_folder(folder: String, skipped: PackedStringArray) -> void:
 		var path := folder.path_join(file)
 		if file.get_extension().to_lower() in EXTENSIONS and not _matches(path, skipped):
 			add_file(path, FileAccess.get_file_as_bytes(path), false)
+		elif file.get_extension() == "gd":
+			_add_extract(path)
 	for child in DirAccess.get_directories_at(folder):
 		var path := folder.path_join(child)
 		if not child.begins_with(".") and not _is_ignored(path):
 			_add_folder(path, skipped)
+
+
+func _add_extract(script_path: String) -> void:
+	# By name, so that the plugin still loads in an editor that lacks the library.
+	if not ClassDB.class_exists(&"SReplayNode"):
+		return
+	var source := FileAccess.get_file_as_string(script_path)
+	var extract: String = ClassDB.class_call_static(&"SReplayNode", &"_extract_of_script", source)
+	if not extract.is_empty():
+		add_file(EXTRACTS.path_join(script_path.md5_text()), extract.to_utf8_buffer(), false)
 
 
 static func _is_ignored(folder: String) -> bool:

@@ -10,6 +10,7 @@ use super::driver::{self, run_hook};
 use super::input::events::{self, EngineEvent};
 use super::input::wake_up;
 use super::node::{SReplayNode, WithState, autoload, set_autoload};
+use super::nodes::script_traits;
 use super::playback_run::PlaybackRun;
 use super::state::{AutoloadState, Mode};
 use super::{command_line, game_values, hook_nodes, outcome, real_events, scene, start, verify};
@@ -118,6 +119,12 @@ fn signals_listened_to(this: &Gd<SReplayNode>) -> [(Gd<Object>, &'static str); 5
 
 #[godot_api(secondary)]
 impl SReplayNode {
+    /// For the export plugin: what the automatic checks need of a script's source.
+    #[func]
+    fn _extract_of_script(source: GString) -> GString {
+        GString::from(&script_traits::extract_of(&source.to_string()))
+    }
+
     #[func(gd_self)]
     fn _on_booted(mut this: Gd<Self>) {
         // Real events come before the first frame, and the last hook node must swallow them.

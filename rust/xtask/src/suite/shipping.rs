@@ -97,6 +97,9 @@ pub fn package(setup: &TestSetup) -> Result<()> {
     setup.tally.check("export filters", || {
         export_filters(setup, &closed, &template)
     });
+    setup.tally.check("an export's replay, in the editor", || {
+        replay_of_export(setup, &closed, &template)
+    });
     setup.tally.check("an export with no library", || {
         export_without_library(setup, &closed, &template)
     });
@@ -176,6 +179,39 @@ fn export_filters(setup: &TestSetup, project: &Project, template: &Path) -> Resu
     for file in left_out {
         ensure!(!unpacked.join(file).exists(), "{file} was packed");
     }
+    Ok(())
+}
+
+/// The game keeps the time of day in variables, which the automatic checks must leave out on both sides.
+fn replay_of_export(setup: &TestSetup, project: &Project, template: &Path) -> Result<()> {
+    let (game_files, folder) = (
+        folders::root().join("tests/package/clock_game"),
+        "clock_game",
+    );
+    folders::mirror(&game_files, &project.path().join(folder), |_| false)?;
+    let main_scene = format!("run/main_scene=\"res://{folder}/clock_game.tscn\"");
+    project.add_settings("application", &main_scene)?;
+    let home = tempfile::tempdir()?;
+    let (game, replay) = (home.path().join("game"), home.path().join("run.replay"));
+    export(setup, project, template, ["", ""], &game)?;
+    let run = |command: &mut Command, frames: &str, flag: &str| {
+        command.args([
+            "--headless",
+            "--fixed-fps",
+            "60",
+            "--quit-after",
+            frames,
+            "--",
+        ]);
+        command.arg(format!("{flag}={}", replay.display()));
+        log::clean(process::capture(command, godot::TIMEOUT)?)
+    };
+    let mut exported = Command::new(&game);
+    godot::set_home(&mut exported, home.path());
+    run(&mut exported, "40", "--sreplay-record")?;
+    let mut editor = setup.godot.command(project, home.path());
+    let printed = run(&mut editor, "1000", "--sreplay-play")?;
+    ensure!(printed.contains("checks matched"), "{printed}");
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use godot::classes::Script;
+use godot::classes::{FileAccess, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
@@ -56,6 +56,26 @@ impl Unrepeatable {
     ];
 }
 
+/// The words of [`Unrepeatable::WORDS`] that `source` has. An export packs them in its place.
+pub(in crate::replay) fn extract_of(source: &str) -> String {
+    let words = Unrepeatable::WORDS.iter().flat_map(|it| it.1);
+    let used = words.filter(|word| source.contains(*word));
+    used.map(|word| format!("{word}\n")).collect()
+}
+
+/// The source decides which values are checked, and an exported script has none. Without its extract,
+/// a replay from an export would report a desync in the editor.
+fn source_or_extract(script: &Gd<Script>) -> String {
+    // The same as in export_plugin.gd.
+    const EXTRACTS: &str = "res://.godot/ghost_replay";
+    let source = script.get_source_code();
+    let extract = format!("{EXTRACTS}/{}", script.get_path().md5_text());
+    match source.is_empty() && FileAccess::file_exists(&extract) {
+        true => FileAccess::get_file_as_string(&extract).to_string(),
+        false => source.to_string(),
+    }
+}
+
 #[derive(Debug)]
 pub(in crate::replay) struct ScriptTraits {
     pub path: String,
@@ -63,7 +83,6 @@ pub(in crate::replay) struct ScriptTraits {
     pub variables: Vec<StringName>,
     /// Those of them whose type allows a `RandomNumberGenerator`.
     pub generator_variables: Vec<StringName>,
-    /// Empty too for an exported script, which has no source.
     pub unrepeatable: Vec<Unrepeatable>,
 }
 
@@ -89,7 +108,7 @@ impl ScriptTraits {
             !methods.contains(&format!("@{name}_getter")) && !name.to_lowercase().contains("fps")
         };
         let lineage = std::iter::successors(Some(script.clone()), |it| it.get_base_script());
-        let source: String = lineage.map(|it| it.get_source_code().to_string()).collect();
+        let source: String = lineage.map(|it| source_or_extract(&it)).collect();
         let used = Unrepeatable::WORDS
             .iter()
             .filter(|it| it.1.iter().any(|word| source.contains(word)));

@@ -1,0 +1,16 @@
+extends Node
+## A game that reads the clock, for the check of an export's replay in the editor.
+
+var ticks := 0
+var seconds := 0.0
+var lap := Lap.new()
+
+
+func _physics_process(delta: float) -> void:
+	ticks += 1
+	seconds = Time.get_ticks_usec() / 1e6
+	lap.seconds += delta
+
+
+class Lap:
+	var seconds := 0.0
