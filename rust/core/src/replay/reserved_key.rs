@@ -5,7 +5,7 @@
 pub enum ReservedKey {
     /// With an event: the input map, which has changed since the start.
     Bindings,
-    /// With an event: it is no news, but a press from before the recording's scene was loaded.
+    /// With an event: its button or action was already down when the recording's scene was loaded.
     Held,
     /// With a tick: the value behind each of its state prints, as text.
     Details,

@@ -1,9 +1,10 @@
 //! Where the engine reaches the autoload: its callbacks and the signals that it listens to. Each
 //! becomes a `Hook` for the driver. `hook_nodes` has the points that need a node of their own.
 
+use ghost_core::replay::Bindings;
 use ghost_core::replay::session::Hook;
 use godot::classes::node::ProcessMode;
-use godot::classes::{Engine, Input, InputEvent, InputEventMouseMotion, Window};
+use godot::classes::{Engine, Input, InputEvent, Window};
 use godot::prelude::*;
 
 use super::driver::{self, run_hook};
@@ -97,8 +98,8 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
 }
 
 fn note_held_button(this: &Gd<SReplayNode>, event: &Gd<InputEvent>) {
-    // Motion comes every frame and holds nothing down, so it is not even read.
-    if event.clone().try_cast::<InputEventMouseMotion>().is_err()
+    // Motions and drags come every frame and hold nothing down, so they are not even read.
+    if events::kind_of(event).is_some_and(Bindings::can_hold)
         && let Some(event) = events::read(event)
     {
         this.state().held_buttons.note(&event);
