@@ -17,8 +17,8 @@ use crate::header::Header;
 /// The first four bytes of every file.
 pub const MAGIC: [u8; 4] = *b"\x89GHO";
 
-/// The newest format version that we read. A file is written with the oldest that has its sections.
-pub const VERSION: u64 = 2;
+/// The newest format version that we read. A file is written with the oldest that can open it.
+pub const VERSION: u64 = 3;
 
 /// The kind of a section: 0 to 63 must be understood, 64 to 127 may be skipped.
 pub mod kind {
@@ -38,7 +38,8 @@ pub mod kind {
         match kind {
             CHANNELS | SAMPLES | 16..=19 => 1,
             _ if OPTIONAL.contains(&kind) => 1,
-            _ => 2,
+            20 | 21 => 2,
+            _ => 3,
         }
     }
 }

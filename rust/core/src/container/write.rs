@@ -18,6 +18,8 @@ const CHECKSUM_BYTES: usize = 4;
 pub struct FileWriter {
     /// Each section's tag, length and content. Checksums depend on the header, which comes last.
     frames: Vec<Vec<u8>>,
+    /// The newest version that the content of a section has asked for, or 0.
+    content_version: u64,
 }
 
 impl FileWriter {
@@ -36,10 +38,17 @@ impl FileWriter {
         self.frames.push(frame);
     }
 
-    /// The oldest format version that has every section, so that older games open what they can.
+    /// Marks the file as unfit for readers older than `version`. It is for new content in a kind of
+    /// section that they know, which they would misread or call damaged.
+    pub fn require_version(&mut self, version: u64) {
+        self.content_version = self.content_version.max(version);
+    }
+
+    /// The oldest format version that has all of the file, so that older games open what they can.
     fn version(&self) -> u64 {
         let kinds = self.frames.iter().map(|frame| frame[0] & !DEFLATED);
-        kinds.map(kind::version_needed).max().unwrap_or(1)
+        let newest_kind = kinds.map(kind::version_needed).max().unwrap_or(1);
+        newest_kind.max(self.content_version)
     }
 
     /// The closed file. Fails if it is larger or longer than `limits` allow.
