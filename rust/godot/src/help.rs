@@ -1,10 +1,10 @@
 //! What the editor's help pages need beyond the doc comments that gdext turns into them.
 
-#![allow(unsafe_code, reason = "gdext has no safe way to load a page")]
+use crate::engine::gdext::help_pages;
 
 /// Loads again the pages that gdext gets wrong. Call it at the editor stage.
 pub(crate) fn complete_pages() {
-    for (index, generated) in godot::docs::__gather_xml_docs().enumerate() {
+    for (index, generated) in help_pages::generated().enumerate() {
         // `loop` is a Rust keyword, and gdext files a property's help under its field's name.
         let mut page = generated.replace(r#"<member name="looping""#, r#"<member name="loop""#);
         if page.contains(r#"<class name="SReplayNode""#) {
@@ -19,11 +19,7 @@ pub(crate) fn complete_pages() {
             }
         }
         if page != generated {
-            // SAFETY: the editor stage runs on the main thread, and Godot copies the UTF-8 at once.
-            unsafe {
-                let load = godot::sys::interface_fn!(editor_help_load_xml_from_utf8_chars_and_len);
-                load(page.as_ptr().cast(), page.len() as i64);
-            }
+            help_pages::load(&page);
         }
     }
 }

@@ -9,4 +9,3 @@ mod ghost;
 mod help;
 mod race;
 mod replay;
-mod slim_engine;

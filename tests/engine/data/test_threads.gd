@@ -65,3 +65,44 @@ func test_one_object_serves_several_threads_at_once():
 	var jobs = [_repeated(10000, change), _repeated(10000, change)]
 	jobs += [save, save, reload, convert].map(func(job): return _repeated(15, job))
 	check_eq(await _at_once(jobs), [true, true, true, true, true, true])
+
+
+func test_nodes_are_read_and_set_from_several_threads():
+	var properties = {
+		GhostPlayer.new(): &"speed_scale",
+		GhostRecorder.new(): &"keep_seconds",
+		GhostCrowd.new(): &"speed_scale",
+		GhostRace.new(): &"lap_count",
+	}
+	for node in properties:
+		var property = properties[node]
+		var use = func():
+			node.call("set_" + property, 2)
+			return node.call("get_" + property) == 2
+		var job = _repeated(20000, use)
+		check_eq(await _at_once([job, job, job]), [true, true, true], node.get_class())
+		node.set(property, 3)
+		check(node.get(property) == 3, node.get_class())
+		node.free()
+
+
+func test_a_handler_may_wait_for_a_thread_that_uses_the_node():
+	var level = Node2D.new()
+	var player = GhostPlayer.new()
+	var data = GhostData.new()
+	data.load("res://fixtures/v1/flat.ghost")
+	level.add_child(player)
+	add_child(level)
+	player.target_path = player.get_path_to(level)
+	player.data = data
+	var seen = []
+	player.finished.connect(
+		func():
+			var thread = Thread.new()
+			thread.start(player.get_speed_scale)
+			seen.append(thread.wait_to_finish())
+	)
+	player.play(data.duration - 0.05)
+	await ticks(10)
+	check_eq(seen, [1.0])
+	level.free()

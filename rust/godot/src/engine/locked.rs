@@ -1,20 +1,24 @@
 //! The parts of a [shared state](super::shared_state) that change.
 
-use std::sync::{Mutex, PoisonError};
-
 use godot::global::Error;
 use godot::prelude::*;
+use godot_cell::GdCell;
 
 use super::files::{self, Failure};
 
-/// A value behind a lock that is held only to copy from it or to change it.
-#[derive(Default)]
-pub(crate) struct Locked<T>(Mutex<T>);
+/// A value behind the one lock, which is held only to copy from it or to change it.
+pub(crate) struct Locked<T>(GdCell<T>);
+
+impl<T: Default> Default for Locked<T> {
+    fn default() -> Self {
+        Self(GdCell::new(T::default()))
+    }
+}
 
 impl<T> Locked<T> {
     /// Runs `access` under the lock. It must be quick and run no script, and so drop no Variant.
     pub fn with<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
-        access(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        access(&mut self.0.borrow_mut().expect("no access is within another"))
     }
 
     /// Replaces one part. The old one is dropped after the lock, since freeing can run a script.

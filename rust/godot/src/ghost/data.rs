@@ -10,7 +10,8 @@ use godot::prelude::*;
 use super::data_state::GhostDataState;
 use crate::engine::file_content::FileContent;
 use crate::engine::files::Failure;
-use crate::engine::shared_state::{HasSharedState, SharedState, accessors_without_borrow};
+use crate::engine::gdext::accessors::accessors_without_borrow;
+use crate::engine::shared_state::{HasSharedState, SharedState};
 use crate::replay::SReplayRecording;
 
 /// A recorded run: what a character looked like, and optionally the replay that proves it.
@@ -40,7 +41,7 @@ pub struct GhostData {
 }
 
 accessors_without_borrow! {
-    GhostData, __godot_GhostData_Funcs,
+    GhostData,
     get {
         duration_getter => get_duration,
         level_id_getter => get_level_id,

@@ -10,9 +10,9 @@ use super::requests::RaceSignal;
 use super::session::RaceSession;
 use super::settings::{LibraryProperties, RaceSettings};
 use super::{source, warnings};
+use crate::engine::gdext::accessors::accessors_without_borrow;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::requests::perform_requests;
-use crate::engine::shared_state::accessors_without_borrow;
 use crate::ghost::data::GhostData;
 
 /// After the game's nodes and the recorder, and before `SReplay` closes the tick.
@@ -162,8 +162,7 @@ pub struct GhostRace {
 }
 
 accessors_without_borrow! {
-    GhostRace, __godot_GhostRace_Funcs,
-    get {}
+    GhostRace,
     set {
         source_setter => set_source,
         ghost_visible_setter => set_ghost_visible,

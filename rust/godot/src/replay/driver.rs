@@ -17,9 +17,7 @@ use super::node::{SReplayNode, WithState};
 use super::nodes::frozen::FrozenNodes;
 use super::session_engine::SessionEngine;
 use super::state::{Activity, AutoloadState, Mode};
-use super::{
-    desync_causes, engine_clock, game_values, outcome, scene, seek_silence, state_lock, window,
-};
+use super::{desync_causes, engine_clock, game_values, outcome, scene, seek_silence, window};
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::files::Failure;
 use crate::engine::requests::{Requester, perform_requests};
@@ -58,7 +56,7 @@ impl Requester for SReplayNode {
     type Request = Request;
 
     fn next_request(&mut self) -> Option<Request> {
-        next_request(&mut state_lock::lock(|| self.state_home()))
+        next_request(&mut self.take_state())
     }
 
     fn take_request(this: &mut Gd<Self>) -> Option<Request> {

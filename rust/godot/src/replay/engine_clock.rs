@@ -5,7 +5,7 @@ use godot::classes::{Engine, Os, RenderingServer};
 use godot::prelude::*;
 
 use super::launch;
-use crate::engine::browser::{self, FrameTiming};
+use crate::engine::gdext::frame_timing::{self, FrameTiming};
 use crate::engine::page_clock::PageClock;
 
 pub(super) fn read() -> EngineClock {
@@ -83,7 +83,7 @@ impl LockstepSettings {
     fn set_frame_timing(&mut self, timing: FrameTiming) {
         if timing != self.frame_timing && Engine::singleton().get_process_frames() > 0 {
             self.frame_timing = timing;
-            browser::set_frame_timing(timing);
+            frame_timing::set_frame_timing(timing);
         }
     }
 

@@ -35,7 +35,6 @@ mod session_engine;
 mod settings;
 mod start;
 mod state;
-mod state_lock;
 mod stream;
 mod user_folder;
 pub(crate) mod verify;

@@ -6,8 +6,8 @@ use godot::classes::Input;
 use godot::prelude::*;
 
 use super::state::AutoloadState;
-use super::state_lock::{self, StateGuard, StateHome};
-use crate::engine::shared_state::accessors_without_borrow;
+use crate::engine::gdext::accessors::accessors_without_borrow;
+use crate::engine::gdext::state_guard::{StateGuard, StateHome};
 
 /// The instance that is in the tree, or 0.
 static AUTOLOAD: AtomicI64 = AtomicI64::new(0);
@@ -55,14 +55,13 @@ pub struct SReplayNode {
     #[var(get = ignore_joypad_getter, set = ignore_joypad_setter)]
     ignore_joypad_on_unfocused_application: PhantomVar<bool>,
 
-    /// Nodes in a thread group poll at the same time, so every method takes `Gd<Self>`, and only
-    /// `state_lock` borrows the node.
+    /// Every method takes `Gd<Self>`, and reaches this through [`WithState`].
     state: StateHome<AutoloadState>,
     base: Base<Node>,
 }
 
 accessors_without_borrow! {
-    SReplayNode, __godot_SReplayNode_Funcs,
+    SReplayNode,
     get {
         current_tick_getter => get_current_tick,
         desync_tick_getter => get_desync_tick,
@@ -217,8 +216,8 @@ impl SReplayNode {
     }
 
     #[inline]
-    pub(super) fn state_home(&self) -> StateHome<AutoloadState> {
-        self.state.share()
+    pub(super) fn take_state(&self) -> StateGuard<AutoloadState> {
+        self.state.take()
     }
 }
 
@@ -231,6 +230,6 @@ pub(super) trait WithState {
 impl WithState for Gd<SReplayNode> {
     #[inline]
     fn state(&self) -> StateGuard<AutoloadState> {
-        state_lock::lock(|| self.bind().state_home())
+        self.bind().take_state()
     }
 }

@@ -7,9 +7,9 @@ use ghost_core::replay::session::PlaySession;
 use ghost_core::replay::{InputReading, InputSource};
 use godot::prelude::*;
 
-use super::input::ffi::NameMap;
 use super::input::live;
 use super::session_engine::SessionEngine;
+use crate::engine::gdext::name_map::NameMap;
 
 #[derive(Debug)]
 pub(super) struct PlaybackRun {

@@ -10,7 +10,8 @@ use godot::prelude::*;
 use super::recording_state::{RecordingState, read_replay};
 use crate::engine::file_content::FileContent;
 use crate::engine::files::Failure;
-use crate::engine::shared_state::{HasSharedState, SharedState, accessors_without_borrow};
+use crate::engine::gdext::accessors::accessors_without_borrow;
+use crate::engine::shared_state::{HasSharedState, SharedState};
 
 /// Two files that lie side by side, in whichever folder the project keeps the addon.
 const MANIFEST: &str = "ghost_replay.gdextension";
@@ -37,7 +38,7 @@ pub struct SReplayRecording {
 }
 
 accessors_without_borrow! {
-    SReplayRecording, __godot_SReplayRecording_Funcs,
+    SReplayRecording,
     get {
         max_tick_getter => get_max_tick,
         duration_getter => get_duration,

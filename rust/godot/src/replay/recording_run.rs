@@ -8,12 +8,13 @@ use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay, fingerpr
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::input::ffi::{ActionQuery, NameMap};
 use super::input::sampler;
 use super::recording::SReplayRecording;
 use super::session_engine::SessionEngine;
 use super::stream::StreamFile;
 use crate::engine::files::Failure;
+use crate::engine::gdext::input_calls::ActionQuery;
+use crate::engine::gdext::name_map::NameMap;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_variant;
 

@@ -41,7 +41,8 @@ pub(super) fn load_afresh(
     tree.unload_current_scene();
     on_unloaded();
     // The old worlds must outlive the swap.
-    let old = (root.get_world_2d(), root.get_world_3d());
+    let old_3d = optional_parts::has_3d().then(|| root.get_world_3d());
+    let old = (root.get_world_2d(), old_3d.flatten());
     root.set_world_2d(&World2D::new_gd());
     if optional_parts::has_3d() {
         let mut world = World3D::new_gd();

@@ -12,7 +12,6 @@ use godot::prelude::*;
 
 use super::engine_clock::LockstepSettings;
 use super::input::bindings::{BindingWatch, LentBindings};
-use super::input::ffi::InputFfi;
 use super::input::injector::{self, Injector};
 use super::input::live;
 use super::input::pointer::BorrowedPointer;
@@ -22,6 +21,7 @@ use super::nodes::FollowedNodes;
 use super::nodes::frozen::FrozenNodes;
 use super::user_folder::StandInFolder;
 use super::{engine_clock, scene};
+use crate::engine::gdext::input_calls::InputFfi;
 
 #[derive(Debug)]
 pub(super) struct SessionEngine {

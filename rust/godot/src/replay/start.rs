@@ -12,7 +12,6 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::input::bindings::{self, BindingWatch};
-use super::input::ffi::NameMap;
 use super::input::injector::Injector;
 use super::input::sampler::InputSampler;
 use super::node::{SReplayNode, WithState};
@@ -26,6 +25,7 @@ use super::state::{Activity, Mode};
 use super::user_folder::StandInFolder;
 use super::{driver, game_values, scene};
 use crate::engine::files::{self, Failure};
+use crate::engine::gdext::name_map::NameMap;
 use crate::engine::requests::perform_requests;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_variant};

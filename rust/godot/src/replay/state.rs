@@ -6,13 +6,13 @@ use godot::classes::{Engine, Input};
 use godot::prelude::*;
 
 use super::input::buttons::HeldButtons;
-use super::input::ffi::InputFfi;
 use super::input::injector::{CORRECTION_META, Injector};
 use super::input::listeners::Listeners;
 use super::playback_run::PlaybackRun;
 use super::recording::SReplayRecording;
 use super::recording_run::RecordingRun;
 use super::session_engine::SessionEngine;
+use crate::engine::gdext::input_calls::InputFfi;
 
 /// `SReplay.Mode`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

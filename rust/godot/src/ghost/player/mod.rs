@@ -31,10 +31,11 @@ use godot::prelude::*;
 use super::data::GhostData;
 use super::playback::{set_callback_mode, set_end_behavior};
 use super::puppet::StylePreset;
+use crate::engine::gdext::accessors::accessors_without_borrow;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests};
-use crate::engine::shared_state::{SharedState, accessors_without_borrow};
+use crate::engine::shared_state::SharedState;
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
 use clip_view::CameraMode;
@@ -182,8 +183,7 @@ pub struct GhostPlayer {
 }
 
 accessors_without_borrow! {
-    GhostPlayer, __godot_GhostPlayer_Funcs,
-    get {}
+    GhostPlayer,
     set {
         data_setter => set_data,
         ghost_path_setter => set_ghost_path,

@@ -119,9 +119,10 @@ fn recorded_parts(recorder: &GhostRecorder) -> Option<RecordedParts> {
 fn space_of(target: &Gd<Node>) -> Space {
     match Spatial::new(target.clone()) {
         Some(target) => target.space(),
-        None if target
-            .get_viewport()
-            .is_some_and(|viewport| viewport.get_camera_3d().is_some()) =>
+        None if crate::engine::optional_parts::has_3d()
+            && target
+                .get_viewport()
+                .is_some_and(|viewport| viewport.get_camera_3d().is_some()) =>
         {
             Space::ThreeD
         }

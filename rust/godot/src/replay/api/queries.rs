@@ -5,7 +5,7 @@ use godot::classes::InputEvent;
 use godot::prelude::*;
 
 use super::routing::{ask, deadzone_of, point, poll, poll_action, poll_by_name};
-use crate::replay::input::ffi::ActionQuery;
+use crate::engine::gdext::input_calls::ActionQuery;
 use crate::replay::node::{SReplayNode, WithState};
 
 #[godot_api(secondary)]

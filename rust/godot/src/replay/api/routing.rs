@@ -4,8 +4,8 @@ use ghost_core::replay::{InputReading, InputSource};
 use godot::classes::Input;
 use godot::prelude::*;
 
+use crate::engine::gdext::input_calls::ActionQuery;
 use crate::engine::variant::{to_value, to_variant};
-use crate::replay::input::ffi::ActionQuery;
 use crate::replay::input::live;
 use crate::replay::state::{Activity, AutoloadState, Mode};
 

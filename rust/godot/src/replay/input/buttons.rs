@@ -6,8 +6,8 @@ use ghost_core::replay::{Event, EventField, EventKind, InputSource};
 use godot::classes::{Input, InputMap};
 use godot::prelude::*;
 
-use super::ffi::{ActionQuery, InputFfi};
 use super::live;
+use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 
 /// A key, button or axis: the kind of its events, and two numbers that tell it from others.
 type ButtonId = (u8, i32, i32);

@@ -13,7 +13,7 @@ use godot::prelude::*;
 
 use super::buttons::{self, HeldButtons};
 use super::events;
-use super::ffi::{ActionQuery, InputFfi};
+use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 use crate::engine::variant::to_gstring;
 
 const NO_DEVICE: i32 = 0x5250;

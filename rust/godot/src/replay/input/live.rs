@@ -4,8 +4,8 @@ use ghost_core::replay::{InputReading, InputSource, Stretch};
 use godot::classes::{Engine, Input, Window};
 use godot::prelude::*;
 
-use super::ffi::{ActionQuery, InputFfi};
 use super::pointer;
+use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 
 impl ActionQuery {
     /// This part of an action's reading; a flag as 0 or 1.

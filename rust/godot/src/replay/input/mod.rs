@@ -3,7 +3,6 @@
 pub(super) mod bindings;
 pub(super) mod buttons;
 pub(super) mod events;
-pub(super) mod ffi;
 pub(super) mod injector;
 pub(super) mod listeners;
 pub(super) mod live;

@@ -9,8 +9,9 @@ use ghost_core::replay::{
 use godot::classes::{Input, InputMap, Os};
 use godot::prelude::*;
 
-use super::ffi::{ActionQuery, InputFfi, NameMap};
 use super::live;
+use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
+use crate::engine::gdext::name_map::NameMap;
 use crate::replay::settings;
 
 #[derive(Debug)]

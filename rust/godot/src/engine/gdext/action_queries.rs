@@ -1,0 +1,105 @@
+//! Methods that take `(action, exact_match = false)`, registered by hand.
+//!
+//! Games call them with `exact_match` left out. For that, `#[func]` builds two lists on every call,
+//! which costs several times the query, and a forwarder in GDScript costs as much. These entry
+//! points fill the argument in and take the bindings' quick path.
+
+use std::ffi::c_void;
+
+use godot::prelude::*;
+use godot::private::{
+    CallContext, Signature, Storage, as_storage, handle_fallible_ptrcall, handle_fallible_varcall,
+};
+use godot::register::info::MethodFlags;
+use godot::register::private::method::ClassMethodInfo;
+use godot::sys;
+
+type Arguments = (StringName, bool);
+
+/// One such method. It is a type, since Godot's entry points are C functions with no state.
+pub(crate) trait ActionMethod {
+    type Class: GodotClass;
+    type Answer: ToGodot + GodotConvert;
+    const CLASS_NAME: &str;
+    const NAME: &str;
+
+    fn answer(object: &Self::Class, action: &StringName, exact_match: bool) -> Self::Answer;
+}
+
+/// Adds the method to its class, which must be registered already.
+pub(crate) fn register<M: ActionMethod>() {
+    // SAFETY: both entry points read and write the signature that is given here.
+    let method = unsafe {
+        ClassMethodInfo::from_signature::<M::Class, Arguments, M::Answer>(
+            M::NAME.into(),
+            Some(by_variants::<M>),
+            Some(by_pointers::<M>),
+            MethodFlags::NORMAL,
+            &["action", "exact_match"],
+            vec![false.to_variant()],
+        )
+    };
+    method.register_extension_class_method();
+}
+
+fn answer<M: ActionMethod>(
+    instance: sys::GDExtensionClassInstancePtr,
+    (action, exact_match): Arguments,
+) -> M::Answer {
+    // SAFETY: the engine calls a class's method only on a live instance of that class.
+    let storage = unsafe { as_storage::<M::Class>(instance) };
+    M::answer(&Storage::get(storage), &action, exact_match)
+}
+
+unsafe extern "C" fn by_variants<M: ActionMethod>(
+    _: *mut c_void,
+    instance: sys::GDExtensionClassInstancePtr,
+    arguments: *const sys::GDExtensionConstVariantPtr,
+    count: sys::GDExtensionInt,
+    result: sys::GDExtensionVariantPtr,
+    error: *mut sys::GDExtensionCallError,
+) {
+    let context = CallContext::func(M::CLASS_NAME, M::NAME);
+    let inexact = false.to_variant();
+    // SAFETY: the engine passes `count` arguments, and places for the result and the error.
+    // `filled` and `inexact` outlive the call.
+    unsafe {
+        let filled = (count == 1).then(|| [*arguments, inexact.var_sys()]);
+        let (arguments, count) = match &filled {
+            Some(both) => (both.as_ptr(), 2),
+            None => (arguments, count),
+        };
+        handle_fallible_varcall(&context, &mut *error, || {
+            Signature::<Arguments, M::Answer>::in_varcall(
+                instance,
+                &context,
+                arguments,
+                count,
+                &[],
+                result,
+                error,
+                answer::<M>,
+            )
+        });
+    }
+}
+
+unsafe extern "C" fn by_pointers<M: ActionMethod>(
+    _: *mut c_void,
+    instance: sys::GDExtensionClassInstancePtr,
+    arguments: *const sys::GDExtensionConstTypePtr,
+    result: sys::GDExtensionTypePtr,
+) {
+    let context = CallContext::func(M::CLASS_NAME, M::NAME);
+    // SAFETY: the engine passes the arguments and the result of the registered signature.
+    handle_fallible_ptrcall(&context, || unsafe {
+        Signature::<Arguments, M::Answer>::in_ptrcall(
+            instance,
+            &context,
+            arguments,
+            result,
+            answer::<M>,
+            sys::PtrcallType::Standard,
+        )
+    });
+}

@@ -1,0 +1,76 @@
+//! Calling an engine method directly, by pointers.
+//!
+//! Before each call, gdext prepares the text of an error that it may have to report, under a global
+//! lock. That costs 50 ns, where most getters cost 8.
+
+use std::ptr;
+use std::sync::OnceLock;
+
+use godot::prelude::*;
+use godot::sys;
+
+use super::missing_parts;
+
+/// A method of an engine class, looked up on its first call.
+pub(super) struct MethodBind {
+    class: &'static str,
+    method: &'static str,
+    /// Stands for the signature, as in Godot's API file. The engine gives no method for another.
+    hash: i64,
+    /// The address of the engine's description, which lives as long as the engine.
+    address: OnceLock<usize>,
+}
+
+impl MethodBind {
+    pub const fn new(class: &'static str, method: &'static str, hash: i64) -> Self {
+        Self {
+            class,
+            method,
+            hash,
+            address: OnceLock::new(),
+        }
+    }
+
+    /// # Safety
+    /// `object` must be alive and of the method's class. `arguments` and `R` must be what the
+    /// signature passes by pointer: a `bool`, an `i64`, an `f64` or a built-in type.
+    #[inline]
+    pub unsafe fn call<R: Default>(
+        &self,
+        object: sys::GDExtensionObjectPtr,
+        arguments: &[sys::GDExtensionConstTypePtr],
+    ) -> R {
+        let address = *self.address.get_or_init(|| self.look_up());
+        let mut result = R::default();
+        // SAFETY: the caller vouches for the object and the signature.
+        unsafe {
+            missing_parts::call_by_pointers(
+                ptr::with_exposed_provenance(address),
+                object,
+                arguments.as_ptr(),
+                (&raw mut result).cast(),
+            );
+        }
+        result
+    }
+
+    #[cold]
+    fn look_up(&self) -> usize {
+        let (class, method) = (StringName::from(self.class), StringName::from(self.method));
+        // SAFETY: both names are alive during the call.
+        let bind = unsafe {
+            sys::interface_fn!(classdb_get_method_bind)(
+                class.string_sys(),
+                method.string_sys(),
+                self.hash,
+            )
+        };
+        bind.expose_provenance()
+    }
+}
+
+/// A value as an argument of [`MethodBind::call`]. It must outlive the call.
+#[inline]
+pub(super) fn argument<T>(value: &T) -> sys::GDExtensionConstTypePtr {
+    ptr::from_ref(value).cast()
+}

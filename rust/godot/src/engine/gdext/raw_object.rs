@@ -1,0 +1,137 @@
+//! The getters and setters that run for every node on every tick.
+
+use std::marker::PhantomData;
+
+use godot::classes::{CanvasItem, Skeleton3D};
+use godot::prelude::*;
+use godot::sys;
+
+use super::method_bind::{MethodBind, argument};
+
+/// An object of class `T` that may be freed at any time.
+///
+/// Make one when a node is first met, since the cast that gives a `Gd<T>` is slow. Each call then
+/// finds the object by its id, which takes 4 ns, and gives `None` once it is gone. It keeps no
+/// `RefCounted` alive. A setter can run a script, as gdext's can.
+#[derive(Debug)]
+pub(crate) struct RawObject<T> {
+    id: InstanceId,
+    class: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for RawObject<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for RawObject<T> {}
+
+#[allow(dead_code, reason = "each class has its getters and setters in pairs")]
+impl<T: GodotClass> RawObject<T> {
+    pub fn new(object: &Gd<T>) -> Self {
+        Self {
+            id: object.instance_id_unchecked(),
+            class: PhantomData,
+        }
+    }
+
+    pub fn id(self) -> InstanceId {
+        self.id
+    }
+
+    /// The same object as one of a parent class. It costs nothing.
+    pub fn upcast<Parent: GodotClass>(self) -> RawObject<Parent>
+    where
+        T: Inherits<Parent>,
+    {
+        RawObject {
+            id: self.id,
+            class: PhantomData,
+        }
+    }
+
+    /// The object for gdext's own methods, unless it has been freed. This is slow.
+    pub fn to_gd(self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.id).ok()
+    }
+
+    #[inline]
+    pub fn is_alive(self) -> bool {
+        self.pointer().is_some()
+    }
+
+    #[inline]
+    fn pointer(self) -> Option<sys::GDExtensionObjectPtr> {
+        let id = self.id.to_i64().cast_unsigned();
+        // SAFETY: Godot takes any id, and gives null unless its object is alive.
+        let pointer = unsafe { sys::interface_fn!(object_get_instance_from_id)(id) };
+        (!pointer.is_null()).then_some(pointer)
+    }
+}
+
+/// Declares methods as Godot's API file has them, each with its hash. Integers are `i64` and floats
+/// `f64`. The engine checks the hash and nothing else, so the types must be right.
+macro_rules! raw_methods {
+    ($($class:ident { $(fn $method:ident($($name:ident: &$kind:ty),*) -> $result:ty = $hash:literal;)* })*) => {$(
+        #[allow(dead_code, reason = "each class has its getters and setters in pairs")]
+        impl RawObject<$class> {$(
+            #[doc = concat!("`", stringify!($class), ".", stringify!($method), "()`, or `None` if it has been freed.")]
+            #[inline]
+            pub fn $method(self, $($name: &$kind),*) -> Option<$result> {
+                static METHOD: MethodBind =
+                    MethodBind::new(stringify!($class), stringify!($method), $hash);
+                let object = self.pointer()?;
+                // SAFETY: the object is alive and of this class, and the signature is Godot's.
+                Some(unsafe { METHOD.call(object, &[$(argument($name)),*]) })
+            }
+        )*}
+    )*};
+}
+
+raw_methods! {
+    Object {
+        fn get(property: &StringName) -> Variant = 2_760_726_917;
+        fn set(property: &StringName, value: &Variant) -> () = 3_776_071_444;
+        fn get_script() -> Variant = 1_214_101_251;
+    }
+    Node {
+        fn is_inside_tree() -> bool = 36_873_697;
+        fn can_process() -> bool = 36_873_697;
+    }
+    CanvasItem {
+        fn get_transform() -> Transform2D = 3_814_499_831;
+        fn get_global_transform() -> Transform2D = 3_814_499_831;
+        fn is_visible() -> bool = 36_873_697;
+        fn is_visible_in_tree() -> bool = 36_873_697;
+        fn set_visible(visible: &bool) -> () = 2_586_408_642;
+    }
+    Node2D {
+        fn get_position() -> Vector2 = 3_341_600_327;
+        fn set_position(position: &Vector2) -> () = 743_155_724;
+        fn get_rotation() -> f64 = 1_740_695_150;
+        fn set_rotation(radians: &f64) -> () = 373_806_689;
+        fn get_scale() -> Vector2 = 3_341_600_327;
+        fn set_transform(transform: &Transform2D) -> () = 2_761_652_528;
+        fn set_global_transform(transform: &Transform2D) -> () = 2_761_652_528;
+    }
+    Node3D {
+        fn get_transform() -> Transform3D = 3_229_777_777;
+        fn set_transform(transform: &Transform3D) -> () = 2_952_846_383;
+        fn get_global_transform() -> Transform3D = 3_229_777_777;
+        fn set_global_transform(transform: &Transform3D) -> () = 2_952_846_383;
+        fn get_position() -> Vector3 = 3_360_562_783;
+        fn set_position(position: &Vector3) -> () = 3_460_891_852;
+        fn is_visible() -> bool = 36_873_697;
+        fn is_visible_in_tree() -> bool = 36_873_697;
+        fn set_visible(visible: &bool) -> () = 2_586_408_642;
+    }
+    Skeleton3D {
+        fn get_bone_pose_position(bone: &i64) -> Vector3 = 711_720_468;
+        fn set_bone_pose_position(bone: &i64, position: &Vector3) -> () = 1_530_502_735;
+        fn get_bone_pose_rotation(bone: &i64) -> Quaternion = 476_865_136;
+        fn set_bone_pose_rotation(bone: &i64, rotation: &Quaternion) -> () = 2_823_819_782;
+        fn get_bone_pose_scale(bone: &i64) -> Vector3 = 711_720_468;
+        fn set_bone_pose_scale(bone: &i64, scale: &Vector3) -> () = 1_530_502_735;
+    }
+}
