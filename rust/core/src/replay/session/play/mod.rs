@@ -200,6 +200,12 @@ impl PlaySession {
         self.state.break_tick = Some(self.destination());
     }
 
+    /// Keeps `tick` from the game while idle frames go on, until this is called with another. Idle
+    /// timers that ran out just before that tick live can then do so again. Lockstep has no need.
+    pub fn wait_before(&mut self, tick: Option<u32>) {
+        self.state.waits_before = tick;
+    }
+
     /// Sets the speed in quarters of normal. [`update_clock`](Self::update_clock) applies it at
     /// once; otherwise the end of the frame does.
     pub fn set_rate(&mut self, rate: u32) {

@@ -136,6 +136,13 @@ pub(super) fn set_clock(state: &mut PlayState, engine: &dyn EngineView) {
         (_, 0) => 1.0,
         (_, rate) => f64::from(rate) / f64::from(FULL_RATE),
     };
+    // No frame may end shortly before an awaited tick, where a timer would run out too early. So
+    // the last frame on the way there goes well past it.
+    let is_last_frame = state.waits_before.is_some_and(|tick| {
+        let left = f64::from(tick.saturating_sub(state.position.tick));
+        left <= 1.5 * speed * state.clock.ticks_per_frame()
+    });
+    let speed = if is_last_frame { 2.0 * speed } else { speed };
     let mut clock = state.clock.plan(state.position.next_delta(), speed, engine);
     if speed > 1.0 && state.is_seeking() && !state.clock.is_fixed {
         clock.max_ticks_per_frame = clock.max_ticks_per_frame.min(state.clock.most_seek_ticks());

@@ -122,6 +122,8 @@ pub(super) struct PlayState {
     pub is_finished: bool,
     pub is_muted: bool,
     pub break_tick: Option<u32>,
+    /// See [`PlaySession::wait_before`](super::PlaySession::wait_before).
+    pub waits_before: Option<u32>,
     /// The engine's count of the last tick whose `_physics_process` calls began.
     pub begun_tick: u64,
     /// Where the last event put the pointer, in the root viewport.
@@ -157,6 +159,7 @@ impl PlayState {
             is_finished: false,
             is_muted: false,
             break_tick: None,
+            waits_before: None,
             begun_tick: options.begun_tick,
             pointer: [0.0; 2],
             position: ReplayPosition::new(replay),
@@ -208,6 +211,7 @@ impl PlayState {
     pub fn must_hold_tick(&mut self) -> bool {
         match self.lockstep {
             Some(_) => self.frame != FramePlan::Whole && !self.is_finished,
+            None if self.waits_before == Some(self.position.tick) => true,
             None => self.is_stopped() || self.scene.awaits_frame || self.has_wrong_delta(),
         }
     }
