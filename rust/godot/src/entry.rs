@@ -14,7 +14,7 @@ fn stage_begins(stage: InitStage) {
         crate::replay::boot::prepare();
     } else if stage == InitStage::Editor {
         #[cfg(feature = "help")]
-        crate::help::complete_pages();
+        crate::help::load_pages();
     }
 }
 

@@ -1,10 +1,10 @@
-//! What the editor's help pages need beyond the doc comments that gdext turns into them.
+//! The editor's help pages, which gdext makes from our doc comments.
 
 use crate::engine::gdext::help_pages;
 
-/// Loads again the pages that gdext gets wrong. Call it at the editor stage.
-pub(crate) fn complete_pages() {
-    for (index, generated) in help_pages::generated().enumerate() {
+/// Loads the page of each class that users name. Call it at the editor stage.
+pub(crate) fn load_pages() {
+    for (index, generated) in help_pages::of_public_classes().enumerate() {
         // `loop` is a Rust keyword, and gdext files a property's help under its field's name.
         let mut page = generated.replace(r#"<member name="looping""#, r#"<member name="loop""#);
         if page.contains(r#"<class name="SReplayNode""#) {
@@ -18,8 +18,6 @@ pub(crate) fn complete_pages() {
                 godot::global::godot_error!("Cannot write {}: {error}", path.display());
             }
         }
-        if page != generated {
-            help_pages::load(&page);
-        }
+        help_pages::load(&page);
     }
 }

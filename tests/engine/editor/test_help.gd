@@ -17,11 +17,12 @@ func test_every_class_has_an_icon_and_every_member_has_help_text() -> void:
 		if ClassDB.class_get_api_type(type) != ClassDB.API_EXTENSION:
 			continue
 		var page := await _help_page(type)
-		# Godot makes a page for every class that is not internal.
+		# Only internal classes have no page.
 		if not page.is_empty():
 			seen.append(type)
 			_check_class(type, page, ADDON + manifest.get_value("icons", type, ""))
 	check("GhostPlayer" in seen and "SReplayNode" in seen, "found our classes: %s" % seen)
+	check(not "GhostLifecycleNode" in seen, "the hidden child is not offered")
 	for entry in ProjectSettings.get_global_class_list():
 		if entry.path.begins_with(ADDON):
 			EditorInterface.get_script_editor().update_docs_from_script(load(entry.path))

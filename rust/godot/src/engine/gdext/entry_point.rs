@@ -13,7 +13,7 @@ macro_rules! entry_point {
             use godot::sys;
 
             use super::*;
-            use $crate::engine::gdext::{entry_point, missing_parts};
+            use $crate::engine::gdext::{entry_point, interface};
 
             /// # Safety
             /// The arguments are those of Godot's `GDExtensionInitializationFunction`.
@@ -23,9 +23,9 @@ macro_rules! entry_point {
                 library: sys::GDExtensionClassLibraryPtr,
                 initialization: *mut sys::GDExtensionInitialization,
             ) -> sys::GDExtensionBool {
-                let tolerant = get_proc_address.map(missing_parts::tolerate);
+                let wrapped = get_proc_address.map(interface::wrap);
                 // SAFETY: the arguments are Godot's, and the wrapper answers as Godot's own does.
-                unsafe { ghost_replay_start_bindings(tolerant, library, initialization) }
+                unsafe { ghost_replay_start_bindings(wrapped, library, initialization) }
             }
 
             struct GhostReplay;

@@ -1,15 +1,37 @@
 //! The editor's help pages, which are XML.
 
-/// The pages that gdext has made from our doc comments, and has loaded.
-pub(crate) fn generated() -> impl Iterator<Item = String> {
-    godot::docs::__gather_xml_docs()
+use std::sync::{Mutex, PoisonError};
+
+use godot::prelude::*;
+
+use super::interface::originals;
+
+/// The classes that were registered as `internal`. `ClassDB` does not tell an extension.
+static INTERNAL_CLASSES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub(super) fn leave_out(class: &StringName) {
+    let mut classes = INTERNAL_CLASSES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner);
+    classes.push(class.to_string());
 }
 
-/// Loads a page, in place of any earlier one of its class. Call it at the editor stage.
+/// The pages that gdext has made from our doc comments. It loads none of them itself.
+pub(crate) fn of_public_classes() -> impl Iterator<Item = String> {
+    let internal = INTERNAL_CLASSES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner);
+    let tags: Vec<_> = internal
+        .iter()
+        .map(|class| format!(r#"<class name="{class}""#))
+        .collect();
+    godot::docs::__gather_xml_docs().filter(move |page| !tags.iter().any(|tag| page.contains(tag)))
+}
+
+/// Adds a page to the editor's help. Call it at the editor stage.
 pub(crate) fn load(page: &str) {
-    // SAFETY: Godot copies that many bytes of UTF-8 at once.
-    unsafe {
-        let load = godot::sys::interface_fn!(editor_help_load_xml_from_utf8_chars_and_len);
-        load(page.as_ptr().cast(), page.len() as i64);
+    if let Some(load) = originals().load_help_page {
+        // SAFETY: Godot copies that many bytes of UTF-8 at once.
+        unsafe { load(page.as_ptr().cast(), page.len() as i64) }
     }
 }

@@ -4,100 +4,13 @@
 //! tables would not, but they cannot be used from threads. So it gets some of Godot's functions
 //! wrapped. A missing method is given a placeholder, and calling that logs an error with its name.
 
-use std::ffi::{CStr, c_char};
-use std::mem::transmute;
-use std::sync::{Once, OnceLock};
+use std::sync::Once;
 
 use godot::classes::Engine;
 use godot::prelude::*;
 use godot::sys::{self, GDExtensionConstStringNamePtr as NamePointer};
 
-type GetProcAddress = unsafe extern "C" fn(*const c_char) -> sys::GDExtensionInterfaceFunctionPtr;
-type AnyFunction = unsafe extern "C" fn();
-type GetMethodBind =
-    unsafe extern "C" fn(NamePointer, NamePointer, i64) -> sys::GDExtensionMethodBindPtr;
-type CallByPointers = unsafe extern "C" fn(
-    sys::GDExtensionMethodBindPtr,
-    sys::GDExtensionObjectPtr,
-    *const sys::GDExtensionConstTypePtr,
-    sys::GDExtensionTypePtr,
-);
-type CallByVariants = unsafe extern "C" fn(
-    sys::GDExtensionMethodBindPtr,
-    sys::GDExtensionObjectPtr,
-    *const sys::GDExtensionConstVariantPtr,
-    sys::GDExtensionInt,
-    sys::GDExtensionUninitializedVariantPtr,
-    *mut sys::GDExtensionCallError,
-);
-type RegisterClass = unsafe extern "C" fn(
-    sys::GDExtensionClassLibraryPtr,
-    NamePointer,
-    NamePointer,
-    *const sys::GDExtensionClassCreationInfo4,
-);
-
-const GET_METHOD_BIND: &CStr = c"classdb_get_method_bind";
-const CALL_BY_POINTERS: &CStr = c"object_method_bind_ptrcall";
-const CALL_BY_VARIANTS: &CStr = c"object_method_bind_call";
-const REGISTER_CLASS: &CStr = c"classdb_register_extension_class4";
-
-/// Godot's own functions. The wrappers are C functions, which cannot carry them along.
-struct Originals {
-    get_proc_address: GetProcAddress,
-    get_method_bind: GetMethodBind,
-    call_by_pointers: CallByPointers,
-    call_by_variants: CallByVariants,
-    register_class: RegisterClass,
-}
-
-static ORIGINALS: OnceLock<Originals> = OnceLock::new();
-
-#[inline]
-fn originals() -> &'static Originals {
-    ORIGINALS
-        .get()
-        .expect("a wrapper is handed out only once these are known")
-}
-
-/// The function to give gdext in place of Godot's. A Godot that is too old to have all that we wrap
-/// is left to gdext, which says so.
-pub(crate) fn tolerate(original: GetProcAddress) -> GetProcAddress {
-    // SAFETY: Godot takes any C string, and gives null for a name that it does not know.
-    let find = |name: &CStr| unsafe { original(name.as_ptr()) };
-    // SAFETY: those are the functions' types in Godot's header.
-    let find_all = || unsafe {
-        Some(Originals {
-            get_proc_address: original,
-            get_method_bind: transmute::<AnyFunction, GetMethodBind>(find(GET_METHOD_BIND)?),
-            call_by_pointers: transmute::<AnyFunction, CallByPointers>(find(CALL_BY_POINTERS)?),
-            call_by_variants: transmute::<AnyFunction, CallByVariants>(find(CALL_BY_VARIANTS)?),
-            register_class: transmute::<AnyFunction, RegisterClass>(find(REGISTER_CLASS)?),
-        })
-    };
-    let Some(found) = find_all() else {
-        return original;
-    };
-    ORIGINALS.get_or_init(|| found);
-    get_proc_address
-}
-
-unsafe extern "C" fn get_proc_address(name: *const c_char) -> Option<AnyFunction> {
-    // SAFETY: gdext passes a C string, and casts each result back to the type of that name.
-    unsafe {
-        Some(match CStr::from_ptr(name) {
-            it if it == GET_METHOD_BIND => transmute::<GetMethodBind, AnyFunction>(get_method_bind),
-            it if it == CALL_BY_POINTERS => {
-                transmute::<CallByPointers, AnyFunction>(call_by_pointers)
-            }
-            it if it == CALL_BY_VARIANTS => {
-                transmute::<CallByVariants, AnyFunction>(call_by_variants)
-            }
-            it if it == REGISTER_CLASS => transmute::<RegisterClass, AnyFunction>(register_class),
-            _ => (originals().get_proc_address)(name)?,
-        })
-    }
-}
+use super::interface::originals;
 
 /// What stands in for a method that the engine lacks.
 struct MissingMethod {
@@ -142,7 +55,7 @@ impl MissingMethod {
     }
 }
 
-unsafe extern "C" fn get_method_bind(
+pub(super) unsafe extern "C" fn get_method_bind(
     class: NamePointer,
     method: NamePointer,
     hash: i64,
@@ -185,7 +98,7 @@ pub(super) unsafe extern "C" fn call_by_pointers(
 }
 
 /// A missing method gives `null`.
-unsafe extern "C" fn call_by_variants(
+pub(super) unsafe extern "C" fn call_by_variants(
     bind: sys::GDExtensionMethodBindPtr,
     object: sys::GDExtensionObjectPtr,
     arguments: *const sys::GDExtensionConstVariantPtr,
@@ -204,7 +117,7 @@ unsafe extern "C" fn call_by_variants(
 }
 
 /// A class whose parent is missing, as `GhostGate3D`'s can be, becomes an abstract `Node`.
-unsafe extern "C" fn register_class(
+pub(super) unsafe extern "C" fn register_class(
     library: sys::GDExtensionClassLibraryPtr,
     class: NamePointer,
     parent: NamePointer,
@@ -213,6 +126,10 @@ unsafe extern "C" fn register_class(
     let register = originals().register_class;
     // SAFETY: the arguments are gdext's. Godot copies the name and the information during the call.
     unsafe {
+        #[cfg(feature = "help")]
+        if (*info).is_exposed == 0 {
+            super::help_pages::leave_out(&*class.cast::<StringName>());
+        }
         if !sys::interface_fn!(classdb_get_class_tag)(parent).is_null() {
             return register(library, class, parent, info);
         }

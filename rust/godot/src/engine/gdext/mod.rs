@@ -6,13 +6,14 @@
 //! | Part | Why gdext alone does not do |
 //! |---|---|
 //! | `cell/` | Its cells are unsafe for threads, or slow. This crate replaces them, and owns the one lock |
-//! | [`entry_point`], [`missing_parts`] | It refuses an engine that was built without some classes |
+//! | [`entry_point`], [`interface`], [`missing_parts`] | It refuses an engine that was built without some classes |
 //! | [`method_bind`], [`raw_object`], [`input_calls`] | A call through it costs eight times a direct one |
 //! | [`action_queries`] | Leaving out an optional argument costs four times the call |
 //! | [`accessors`] | A property's setter must borrow its object, and so cannot run a script |
 //! | [`state_guard`] | A borrow cannot outlive the `Gd` that it came from |
 //! | [`name_map`] | Hashing a `StringName` is a call into the engine |
-//! | `help_pages`, [`frame_timing`] | It has no binding for these |
+//! | `help_pages` | It offers internal classes in the editor's help |
+//! | [`frame_timing`] | It has no binding for Emscripten |
 
 #![allow(unsafe_code, reason = "this is the one place for it")]
 
@@ -23,8 +24,9 @@ pub(crate) mod frame_timing;
 #[cfg(feature = "help")]
 pub(crate) mod help_pages;
 pub(crate) mod input_calls;
+pub(crate) mod interface;
 mod method_bind;
-pub(crate) mod missing_parts;
+mod missing_parts;
 pub(crate) mod name_map;
 pub(crate) mod raw_object;
 pub(crate) mod state_guard;

@@ -102,6 +102,8 @@ raw_methods! {
     CanvasItem {
         fn get_transform() -> Transform2D = 3_814_499_831;
         fn get_global_transform() -> Transform2D = 3_814_499_831;
+        fn get_modulate() -> Color = 3_444_240_500;
+        fn get_self_modulate() -> Color = 3_444_240_500;
         fn is_visible() -> bool = 36_873_697;
         fn is_visible_in_tree() -> bool = 36_873_697;
         fn set_visible(visible: &bool) -> () = 2_586_408_642;
@@ -127,6 +129,7 @@ raw_methods! {
         fn set_visible(visible: &bool) -> () = 2_586_408_642;
     }
     Skeleton3D {
+        fn get_bone_pose(bone: &i64) -> Transform3D = 1_965_739_696;
         fn get_bone_pose_position(bone: &i64) -> Vector3 = 711_720_468;
         fn set_bone_pose_position(bone: &i64, position: &Vector3) -> () = 1_530_502_735;
         fn get_bone_pose_rotation(bone: &i64) -> Quaternion = 476_865_136;

@@ -133,7 +133,7 @@ impl Member {
 /// The classes that users name, sorted, with their members sorted. Constants keep their order.
 pub fn public(mut classes: Vec<Class>) -> Result<Vec<Class>> {
     // The tool names a script without `class_name` by its path, in quotes.
-    classes.retain(|class| !class.name.starts_with('"') && class.name != "GhostLifecycleNode");
+    classes.retain(|class| !class.name.starts_with('"'));
     for (native_name, script_name) in SCRIPT_NAMES {
         let find = |classes: &[Class], name: &str| {
             let index = classes.iter().position(|class| class.name == name);
