@@ -25,12 +25,12 @@ func test_a_key_that_is_pressed_while_the_game_starts_is_no_new_press_on_the_fir
 	check_same(FileAccess.open(diary, FileAccess.READ).get_var(), live, "history")
 
 
-func test_a_killed_game_leaves_a_file_that_plays_up_to_its_last_second() -> void:
+func test_a_killed_game_leaves_a_file_that_holds_its_last_tick() -> void:
 	_run(60, ["--sreplay-record=user://crash.replay", "--kill-at=500"])
 	var recording := SReplay.Recording.new()
 	check_eq(recording.load("user://crash.replay"), OK)
 	check(recording.is_incomplete(), "marked incomplete")
-	check(recording.max_tick >= 440 and recording.max_tick < 500, str(recording.max_tick))
+	check_eq(recording.max_tick, 500, "the 500th tick had begun")
 	check_eq(_run(30, ["--sreplay-play=user://crash.replay"]), 0)
 	check("is incomplete" in _output[0] and "checks matched" in _output[0], _output[0])
 

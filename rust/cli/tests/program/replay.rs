@@ -110,7 +110,7 @@ fn a_stream_that_was_never_closed_reads_but_is_not_whole() {
     let mut recorder = recorder();
     let (mut stream, mut bytes) = ReplayStream::start(&recorder, Value::Nil);
     record(&mut recorder);
-    bytes.extend(stream.flush(&mut recorder));
+    stream.catch_up(&mut recorder).apply_to(&mut bytes);
     let sandbox = Sandbox::new();
     sandbox.write("crash", bytes);
     assert_eq!(sandbox.ok("export crash"), ACTIONS);

@@ -68,7 +68,7 @@ impl FileWriter {
 }
 
 /// Writes a file piece by piece, so that what was written before a crash can be read.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct StreamWriter {
     checksum: Hasher,
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::event_kind::{EventField, EventKind, FieldType};
-use super::source::InputReading;
+use super::source::{InputReading, is_character_code};
 
 /// An input event, bit for bit.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -91,6 +91,16 @@ impl Event {
             EventField::Unicode,
         ];
         self.kind == EventKind::Key && codes.map(|field| self.int(field)) == [0, 0, b'*'.into()]
+    }
+
+    /// Whether it is a key that types a character.
+    pub fn is_character_key(&self) -> bool {
+        let codes = [EventField::Keycode, EventField::PhysicalKeycode];
+        self.kind == EventKind::Key
+            && (self.int(EventField::Unicode) >= i32::from(b' ')
+                || codes
+                    .into_iter()
+                    .any(|field| is_character_code(self.int(field))))
     }
 
     /// Whether it is a pointer moving, which no action can be bound to.

@@ -6,18 +6,16 @@ use super::block::Block;
 use super::codec::Names;
 use super::moment_budget::MOMENT_CHARGE;
 use super::unpacker::Unpacker;
-use super::{
-    BudgetForMoments, Environment, InputSource, Replay, ReplayEdition, ReplayRecorder, UserFile,
-};
+use super::{BudgetForMoments, Environment, InputSource, Replay, ReplayEdition, UserFile};
 use crate::bytes::{Reader, put};
-use crate::container::{Container, FileWriter, StreamWriter, kind};
+use crate::container::{Container, FileWriter, kind};
 use crate::header::Header;
 use crate::{Budget, Error, Limits, Result, Value};
 
 /// The environment, then names. First, and only once.
 const HEAD: u8 = 16;
 /// More names, in a stream.
-const NAMES: u8 = 17;
+pub(super) const NAMES: u8 = 17;
 /// Blocks, one after another.
 const BLOCKS: u8 = 18;
 /// The cue, the user data and the notes.
@@ -63,7 +61,7 @@ impl Replay {
     /// Adds the replay's sections.
     pub fn write(&self, writer: &mut FileWriter) {
         self.write_head(writer);
-        write_blocks(self.blocks.iter(), writer);
+        write_blocks(self.blocks.iter().map(Arc::as_ref), writer);
         self.write_extras(writer);
     }
 
@@ -118,7 +116,7 @@ impl Replay {
         Ok(replay)
     }
 
-    fn write_head(&self, writer: &mut FileWriter) {
+    pub(super) fn write_head(&self, writer: &mut FileWriter) {
         let mut head = Vec::new();
         self.environment.write(&mut head);
         self.write_names(Names::default(), &mut head);
@@ -135,7 +133,7 @@ impl Replay {
         }
     }
 
-    fn write_names(&self, written: Names, out: &mut Vec<u8>) {
+    pub(super) fn write_names(&self, written: Names, out: &mut Vec<u8>) {
         let sources = &self.sources[written.slots..];
         put(out, &sources.len());
         sources.iter().for_each(|source| source.write(out));
@@ -149,7 +147,7 @@ impl Replay {
         budget.limits().check_channels(most as u64)
     }
 
-    fn write_extras(&self, writer: &mut FileWriter) {
+    pub(super) fn write_extras(&self, writer: &mut FileWriter) {
         if self.cue == 0
             && !self.incomplete
             && self.user_data == Value::Nil
@@ -205,54 +203,10 @@ fn check_length(blocks: &[Arc<Block>], tick_rate: u32, budget: &Budget) -> Resul
     (budget.limits()).check_decoded_bytes(charges.fold(budget.used(), usize::saturating_add))
 }
 
-fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, writer: &mut FileWriter) {
+pub(super) fn write_blocks<'a>(blocks: impl Iterator<Item = &'a Block>, writer: &mut FileWriter) {
     let mut out = Vec::new();
     blocks.for_each(|block| block.write(&mut out));
     if !out.is_empty() {
         writer.stored(BLOCKS, &out);
-    }
-}
-
-/// Writes a recording piece by piece while it is made, so that a crash leaves a file that plays.
-#[derive(Debug)]
-pub struct ReplayStream {
-    writer: StreamWriter,
-    names: Names,
-    blocks: usize,
-}
-
-impl ReplayStream {
-    /// Starts a stream, and returns the first bytes of its file. The recorder must keep all of its
-    /// ticks.
-    pub fn start(recorder: &ReplayRecorder, user_data: Value) -> (Self, Vec<u8>) {
-        let replay = Replay {
-            user_data,
-            ..recorder.replay.clone()
-        };
-        let mut sections = FileWriter::default();
-        replay.write_head(&mut sections);
-        replay.write_extras(&mut sections);
-        let (writer, bytes) = StreamWriter::start(&replay.header(), sections);
-        let stream = Self {
-            writer,
-            names: Names::of(&replay),
-            blocks: 0,
-        };
-        (stream, bytes)
-    }
-
-    /// The bytes that add every moment before the open one to the file.
-    pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Vec<u8> {
-        let mut sections = FileWriter::default();
-        let names = Names::of(&recorder.replay);
-        if names != self.names {
-            let mut out = Vec::new();
-            recorder.replay.write_names(self.names, &mut out);
-            sections.section(NAMES, &out);
-        }
-        recorder.writer.close_block();
-        write_blocks(recorder.writer.blocks().skip(self.blocks), &mut sections);
-        (self.names, self.blocks) = (names, recorder.writer.blocks().len());
-        self.writer.append(sections)
     }
 }

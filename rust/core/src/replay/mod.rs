@@ -3,6 +3,7 @@
 //! A [`ReplayRecorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
 //! [`ReplayCursor`] reads them back, and a [`ReplayView`] answers a game's questions from them.
 
+mod arrival;
 mod bindings;
 mod block;
 mod codec;
@@ -24,6 +25,7 @@ pub mod session;
 mod source;
 mod state;
 mod state_prints;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod unpacker;
@@ -33,13 +35,13 @@ mod writer;
 
 use std::sync::Arc;
 
+pub use arrival::ArrivalAnswers;
 pub use bindings::{ActionBindings, Bindings};
 pub use cursor::ReplayCursor;
 pub use device_ids::DeviceIds;
 pub use environment::{Environment, RecordedSystem, ReplayEdition};
 pub use event::{Event, Stretch};
 pub use event_kind::{EventField, EventKind, FieldType};
-pub use file::ReplayStream;
 pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint, mix};
 pub use moment::{InputChange, Moment, MomentKind};
 pub use pace::{FramePattern, clock_for};
@@ -48,6 +50,7 @@ pub use reserved_key::ReservedKey;
 pub use source::{InputReading, InputSource, stick_vector};
 pub use state::InputState;
 pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
+pub use stream::{ReplayStream, StreamWrite};
 pub use user_files::UserFile;
 pub use view::{Desync, ReplayView, ViewKind};
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::writer::Writer;
 use super::{
-    Environment, Event, InputChange, InputReading, InputSource, InputState, Moment, MomentKind,
-    Replay, ReservedKey, StatePrint,
+    ArrivalAnswers, Environment, Event, InputChange, InputReading, InputSource, InputState, Moment,
+    MomentKind, Replay, ReservedKey, StatePrint,
 };
 use crate::{Error, Limits, Value};
 
@@ -28,6 +28,8 @@ pub struct ReplayRecorder {
     /// How often the open moment has polled each slot.
     polls: Vec<u32>,
     empty_frames: u32,
+    /// What the next tick is to hold.
+    arrival: ArrivalAnswers,
     failure: Option<Error>,
 }
 
@@ -52,6 +54,7 @@ impl ReplayRecorder {
             is_open: false,
             polls: Vec::new(),
             empty_frames: 0,
+            arrival: ArrivalAnswers::default(),
             failure: None,
         }
     }
@@ -75,6 +78,11 @@ impl ReplayRecorder {
     /// The kind of the open moment.
     pub fn kind(&self) -> MomentKind {
         self.moment.kind
+    }
+
+    /// The open moment, if it is to be kept.
+    pub(super) fn moment_under_way(&self) -> Option<&Moment> {
+        self.is_open.then_some(&self.moment)
     }
 
     /// What playback will answer at this point.
@@ -128,6 +136,16 @@ impl ReplayRecorder {
         self.polls.fill(0);
         self.state.begin(Some(kind));
         self.is_open = self.failure.is_none();
+        if kind == MomentKind::Tick
+            && let Some(answers) = self.arrival.take_value()
+        {
+            self.add_reserved(ReservedKey::Arrival, answers);
+        }
+    }
+
+    /// Where the captures and polls of a scene that is arriving are noted.
+    pub fn arrival(&mut self) -> &mut ArrivalAnswers {
+        &mut self.arrival
     }
 
     /// Notes what a source reads now. It is stored only if playback would answer otherwise.

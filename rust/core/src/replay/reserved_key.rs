@@ -11,6 +11,10 @@ pub enum ReservedKey {
     Details,
     /// With a tick: the states of the game's own generators that were made or seeded since the last.
     Generators,
+    /// With an event: the text that it pasted into a field, by default as stars.
+    Pasted,
+    /// With a tick: what a scene that arrived since the last one captured and polled.
+    Arrival,
 }
 
 impl ReservedKey {
@@ -21,6 +25,8 @@ impl ReservedKey {
             Self::Held => "SReplay.held",
             Self::Details => "SReplay.details",
             Self::Generators => "SReplay.generators",
+            Self::Pasted => "SReplay.pasted",
+            Self::Arrival => "SReplay.arrival",
         }
     }
 }

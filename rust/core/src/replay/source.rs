@@ -84,6 +84,11 @@ impl InputSource {
     ];
     const FIRST_PLAIN_TAG: usize = 16;
 
+    /// Whether it is the state of a key that types a character.
+    pub fn is_character_key(&self) -> bool {
+        matches!(self, Self::Key(code) | Self::PhysicalKey(code) | Self::KeyLabel(code) if is_character_code(*code))
+    }
+
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Action(name) => put(out, &(0u8, name.as_str())),
@@ -119,6 +124,15 @@ impl InputSource {
                 .ok_or_else(|| Error::malformed(format!("it has an input of kind {tag}")))?,
         })
     }
+}
+
+/// Whether one of Godot's key codes is that of a letter, a digit or a sign.
+pub(super) fn is_character_code(code: i32) -> bool {
+    /// Godot's `KEY_SPECIAL`: the codes below it are characters.
+    const FIRST_SPECIAL: i32 = 1 << 22;
+    /// Godot's `KEY_KP_MULTIPLY` to `KEY_KP_9`.
+    const KEYPAD: std::ops::RangeInclusive<i32> = FIRST_SPECIAL + 0x81..=FIRST_SPECIAL + 0x8f;
+    (1..FIRST_SPECIAL).contains(&code) || KEYPAD.contains(&code)
 }
 
 /// The value of an [`InputSource`], bit for bit. All zero means at rest.

@@ -247,21 +247,26 @@ fn the_last_seconds_start_at_a_snapshot_or_at_a_cue() {
 }
 
 #[test]
-fn a_stream_cut_anywhere_reads_up_to_its_last_flush() {
+fn a_stream_holds_every_moment_that_began_and_reads_when_cut_anywhere() {
     let mut recorder = recorder(0, LIMITS);
     let (mut stream, mut bytes) = ReplayStream::start(&recorder, Value::Nil);
     let head = bytes.len();
-    for second in 0..3 {
-        run(&mut recorder, second * 60..second * 60 + 60);
-        bytes.extend(stream.flush(&mut recorder));
+    for tick in 0..100 {
+        run(&mut recorder, tick..tick + 1);
+        stream.catch_up(&mut recorder).apply_to(&mut bytes);
+        let read = Replay::from_bytes(&bytes, LIMITS).unwrap();
+        assert!(
+            read.moments().eq(recorder.clone().finish().moments()),
+            "tick {tick}"
+        );
     }
-    let mut lengths: Vec<u32> = (head..=bytes.len())
+    let lengths: Vec<u32> = (head..=bytes.len())
         .map(|cut| Replay::from_bytes(&bytes[..cut], LIMITS).unwrap())
         .inspect(|replay| assert!(reloaded(replay).incomplete))
         .map(|replay| replay.ticks())
         .collect();
-    lengths.dedup();
-    assert_eq!(lengths, [0, 60, 120, 180]);
+    assert!(lengths.is_sorted());
+    assert_eq!((lengths[0], lengths[lengths.len() - 1]), (0, 100));
 }
 
 #[test]

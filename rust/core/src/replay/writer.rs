@@ -13,6 +13,7 @@ use crate::{Budget, Limits, Result};
 #[derive(Debug, Clone)]
 pub(super) struct Writer {
     limits: Limits,
+    tick_rate: u32,
     /// Each closed block, with what a reader will charge for it.
     blocks: VecDeque<(Arc<Block>, usize)>,
     open: Block,
@@ -41,6 +42,7 @@ impl Writer {
         state.begin(None);
         Self {
             limits,
+            tick_rate,
             blocks: VecDeque::new(),
             open: Block {
                 start: Some(state.clone()),
@@ -124,6 +126,27 @@ impl Writer {
         self.closed_charge += charge;
         self.blocks.push_back((Arc::new(block), charge));
         self.model.start_block();
+    }
+
+    /// Blocks for the moments that no closed block holds: the open block as far as it has got, and
+    /// `under_way`, which may still grow. Nothing changes here.
+    pub fn unclosed_blocks(&self, under_way: Option<&Moment>) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        if self.open.moments > 0 {
+            blocks.push(Block {
+                bytes: self.encoder.clone().finish(),
+                ..self.open.clone()
+            });
+        }
+        // Coding a moment teaches the model, so this one gets a key block and a model of its own.
+        if let Some(moment) = under_way {
+            let mut alone = Self::new(self.state.clone(), self.tick_rate, self.limits);
+            if alone.push(&mut moment.clone()).is_ok() {
+                alone.open.bytes = alone.encoder.finish();
+                blocks.push(alone.open);
+            }
+        }
+        blocks
     }
 
     /// The closed blocks.

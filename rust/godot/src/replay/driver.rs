@@ -170,7 +170,7 @@ impl Requester for SReplayNode {
             Request::FlushStream => {
                 let flushed = this.state().recording_run().map(|run| run.flush_stream());
                 if let Some(Err(failure)) = flushed {
-                    report_recording_failure(this, &failure.message);
+                    fail_recording(this, &failure.message);
                 }
             }
             Request::FailRecording(limit) => {
@@ -269,6 +269,7 @@ fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
 
 /// Ends the run, and puts back all that it changed.
 pub(super) fn stop(this: &mut Gd<SReplayNode>) {
+    let was_commanded = this.state().is_commanded;
     let (old_mode, run) = {
         let mut state = this.state();
         state.is_commanded = false;
@@ -292,6 +293,7 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
         }
     }
     if let Some(Err(failure)) = stream.map(|(stream, recording)| stream.close(&recording)) {
+        this.state().has_lost_recording |= was_commanded;
         report_recording_failure(this, &failure.message);
     }
     this.emit_signal("mode_changed", vslice![old_mode as i64, Mode::Off as i64]);
@@ -383,12 +385,16 @@ fn user_data_for_shift(this: &Gd<SReplayNode>) -> Variant {
 }
 
 fn fail_recording(this: &mut Gd<SReplayNode>, reason: &str) {
+    let is_commanded = this.state().is_commanded;
+    this.state().has_lost_recording |= is_commanded;
     stop(this);
     report_recording_failure(this, reason);
 }
 
 fn report_recording_failure(this: &mut Gd<SReplayNode>, reason: &str) {
-    if !this.has_connections("recording_failed") {
+    if this.state().has_lost_recording {
+        godot_error!("SReplay: the recording has failed: {reason}");
+    } else if !this.has_connections("recording_failed") {
         godot_warn!("SReplay: {reason}");
     }
     this.emit_signal("recording_failed", vslice![reason]);

@@ -91,6 +91,9 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
     verify::conclude_on_exit();
     outcome::report(this);
     driver::stop(this);
+    if this.state().has_lost_recording {
+        this.get_tree().quit_ex().exit_code(1).done();
+    }
     for (mut sender, signal) in signals_listened_to(this) {
         sender.disconnect(signal, &this.callable(&format!("_on_{signal}")));
     }
@@ -163,7 +166,8 @@ impl SReplayNode {
         };
         game_values::sync_generators(&this, true);
         if is_scene && !Engine::singleton().is_in_physics_frame() {
-            run_hook(&mut this, Hook::SceneAdded);
+            let is_current = this.get_tree().get_current_scene() == Some(added);
+            run_hook(&mut this, Hook::SceneAdded { is_current });
         }
     }
 

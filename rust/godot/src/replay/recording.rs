@@ -153,7 +153,8 @@ impl SReplayRecording {
         this.state().is_empty()
     }
 
-    /// Returns `true` if it was being streamed to disk when its game crashed or was killed.
+    /// Returns `true` if it was being streamed to disk when its game ended without closing it:
+    /// by a crash, a kill or the editor's Stop button.
     #[func(gd_self)]
     fn is_incomplete(this: Gd<Self>) -> bool {
         this.state().is_incomplete()

@@ -35,10 +35,14 @@ pub(super) struct RecordingRun {
 impl RecordingRun {
     #[inline]
     pub fn action_polled(&mut self, name: &StringName, question: (ActionQuery, bool), answer: f32) {
-        if let Some(recorder) = self.session.action_polled(&mut self.engine)
-            && let Some(sampler) = &mut self.engine.sampler
-        {
-            sampler.action_polled(recorder, name, question, answer);
+        let is_in_moment = self.session.action_polled(&mut self.engine).is_some();
+        let Some(sampler) = &mut self.engine.sampler else {
+            return;
+        };
+        if is_in_moment {
+            sampler.action_polled(self.session.recorder(), name, question, answer);
+        } else if let Some(reading) = sampler.storable_action(name) {
+            self.polled_on_arrival(&InputSource::Action(name.to_string()), reading);
         }
     }
 
@@ -46,23 +50,40 @@ impl RecordingRun {
         if self.session.open_moment(&mut self.engine).is_some() {
             let hides_keys = self.session.hides_keys();
             sampler::note_poll(self.session.recorder(), source, answer, hides_keys);
+        } else if !(self.session.hides_keys() && source.is_character_key()) {
+            self.polled_on_arrival(source, answer);
+        }
+    }
+
+    fn polled_on_arrival(&mut self, source: &InputSource, answer: InputReading) {
+        if let Some(recorder) = self.session.arriving_scene()
+            && let Some(slot) = recorder.slot(source)
+        {
+            recorder.arrival().add_reading(slot, answer);
         }
     }
 
     pub fn deadzone_polled(&mut self, action: &StringName, deadzone: f32) {
+        let reading = InputReading {
+            bits: 1,
+            ..InputReading::from_floats(&[deadzone])
+        };
         let Some(recorder) = self.session.open_moment(&mut self.engine) else {
-            return;
+            return self.polled_on_arrival(&InputSource::Deadzone(action.to_string()), reading);
         };
         let find = || recorder.slot(&InputSource::Deadzone(action.to_string()));
         if let Some(slot) = self.deadzones.get_or(action, find) {
-            let reading = InputReading::from_floats(&[deadzone]);
-            recorder.set(slot, InputReading { bits: 1, ..reading });
+            recorder.set(slot, reading);
         }
     }
 
     pub fn capture(&mut self, name: &StringName, value: Value) {
         if let Some(key) = self.key(name) {
             self.session.recorder().capture(key, value);
+        } else if let Some(recorder) = self.session.arriving_scene()
+            && let Some(key) = recorder.key(&name.to_string())
+        {
+            recorder.arrival().add_capture(key, value);
         }
     }
 
@@ -101,7 +122,7 @@ impl RecordingRun {
         Ok(())
     }
 
-    /// A stream that cannot be written is given up, and the recording goes on.
+    /// A stream that cannot be written is left as it is, since it plays up to there.
     pub fn flush_stream(&mut self) -> Result<(), Failure> {
         let Some(stream) = &mut self.stream else {
             return Ok(());

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use ghost_core::replay::session::{EngineClock, EngineView, NodeSignal, SignalKind};
 use ghost_core::replay::{
-    Bindings, BodyPrints, Environment, Event, InputReading, InputSource, ReplayEdition,
+    Bindings, BodyPrints, Environment, Event, EventKind, InputReading, InputSource, ReplayEdition,
     ReplayRecorder, Stretch,
 };
 use godot::classes::{Engine, Input, Window};
@@ -13,11 +13,13 @@ use godot::prelude::*;
 use super::engine_clock::LockstepSettings;
 use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::injector::{self, Injector};
-use super::input::live;
+use super::input::listeners::Listeners;
 use super::input::pointer::BorrowedPointer;
 use super::input::sampler::InputSampler;
+use super::input::{events, live};
 use super::navigation::SynchronousNavigation;
 use super::nodes::FollowedNodes;
+use super::nodes::clipboard;
 use super::nodes::frozen::FrozenNodes;
 use super::user_folder::StandInFolder;
 use super::{engine_clock, scene};
@@ -201,6 +203,23 @@ impl EngineView for SessionEngine {
         if let Some(sampler) = &mut self.sampler {
             sampler.mark_touched(event);
         }
+    }
+
+    fn mark_typed(&mut self, event: &Event) {
+        if let Some((sampler, key)) = self.sampler.as_mut().zip(events::make(event)) {
+            sampler.mark_typed(&key);
+        }
+    }
+
+    fn pasted_text(&self, event: &Event) -> Option<String> {
+        if event.kind != EventKind::Key || !self.nodes.is_typing() {
+            return None;
+        }
+        clipboard::pasted_by(&events::make(event)?)
+    }
+
+    fn has_listeners(&self) -> bool {
+        self.tree.has_group(Listeners::METHOD)
     }
 
     fn is_touched(&self) -> bool {

@@ -53,6 +53,8 @@ pub(super) struct AutoloadState {
     pub is_booting: bool,
     /// Whether the run belongs to the command line, so that the game cannot end it.
     pub is_commanded: bool,
+    /// Whether `--sreplay-record` could not write all of the run, so that the game exits with 1.
+    pub has_lost_recording: bool,
     /// Whether the master bus was muted before a seek muted it.
     pub was_muted: bool,
     /// Whether `--sreplay-trace` was given.
@@ -79,6 +81,7 @@ impl AutoloadState {
             begun_tick: engine.get_physics_frames(),
             is_booting: engine.get_process_frames() == 0 && engine.get_physics_frames() == 0,
             is_commanded: false,
+            has_lost_recording: false,
             was_muted: false,
             is_tracing: false,
             verification: VerifyProgress::Off,

@@ -1,7 +1,7 @@
 //! A recording's file while it is being written.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 
 use ghost_core::replay::{ReplayRecorder, ReplayStream};
 use godot::global::Error;
@@ -29,15 +29,21 @@ impl StreamFile {
         let (stream, head) = ReplayStream::start(recorder, recording.state().plain_user_data()?);
         let system_path = files::system_path(&path)?;
         files::write(&path, &head)?;
-        let file = File::options().append(true).open(system_path);
+        let file = File::options().write(true).open(system_path);
         let file = file.map_err(|error| failure(&path, &error))?;
         Ok(Self { path, file, stream })
     }
 
     /// Hands what is new to the system, which keeps it if the game is killed.
     pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Result<(), Failure> {
-        let written = self.file.write_all(&self.stream.flush(recorder));
-        browser::keep_changed_files();
+        let settled_before = self.stream.settled_bytes();
+        let write = self.stream.catch_up(recorder);
+        let written = (self.file.seek(SeekFrom::Start(write.offset)))
+            .and_then(|_| self.file.write_all(&write.bytes));
+        // A browser copies the whole file to its store, which is too slow for every tick.
+        if self.stream.settled_bytes() != settled_before {
+            browser::keep_changed_files();
+        }
         written.map_err(|error| failure(&self.path, &error))
     }
 

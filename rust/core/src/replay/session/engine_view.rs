@@ -53,10 +53,19 @@ pub trait EngineView {
     fn read(&self, source: &InputSource) -> InputReading;
     /// Notes what an event has touched, so that the next sample looks there.
     fn mark_touched(&mut self, event: &Event);
+    /// Notes that a key has gone into a text field, so that its actions are kept out too.
+    fn mark_typed(&mut self, event: &Event);
+
+    /// What the event pastes into a text field, if it does.
+    fn pasted_text(&self, event: &Event) -> Option<String>;
+
+    /// Whether any node has `_sreplay_input`.
+    fn has_listeners(&self) -> bool;
+
     /// Whether an event may have changed an action since the last sample.
     fn is_touched(&self) -> bool;
-    /// Brings the recorder's open moment up to date with `Input`. With `hides_keys`, no key or
-    /// action may be noted as going down.
+    /// Brings the recorder's open moment up to date with `Input`. With `hides_keys`, no typed
+    /// key or action of one may be noted as down.
     fn sample_input(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool);
     /// Learns of the actions that the game has added.
     fn list_actions(&mut self);

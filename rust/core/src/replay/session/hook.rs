@@ -34,7 +34,10 @@ pub enum Hook<'a> {
     /// The main scene of a process that has just started is ready. Its first frame is next.
     Booted,
     /// A node has been added to the root outside a tick, as a new scene is.
-    SceneAdded,
+    SceneAdded {
+        /// Whether it is the current scene.
+        is_current: bool,
+    },
     /// The tree has been paused or unpaused.
     PauseChanged,
     /// The window or the application has gained or lost the focus: Godot's notification for that.

@@ -81,7 +81,7 @@ pub enum Request {
         /// Whether to call `apply_state`.
         applies: bool,
     },
-    /// Write what is new to the recording's stream, if it has one.
+    /// Bring the recording's stream, if it has one, up to the moment that is beginning.
     FlushStream,
     /// Stop the recording, which has reached a limit.
     FailRecording(Error),

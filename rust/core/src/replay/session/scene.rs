@@ -23,6 +23,9 @@ pub(super) struct SceneProgress {
     /// Whether the game waits for something that only an idle frame brings. How many ticks come
     /// before that depends on the frame rate, so none of them is run.
     pub awaits_frame: bool,
+    /// Whether a scene has come and no moment has begun since, so that the code which runs is its
+    /// member variables, its `_ready` and what that deferred.
+    pub is_arriving: bool,
     /// Whether the physics servers are off, so that a new scene's first tick is the first thing
     /// that happens to it.
     physics_rests: bool,
@@ -40,6 +43,7 @@ impl SceneProgress {
             // Whether a game's first tick comes before its first idle frame, and so before the
             // calls that its `_ready` deferred, depends on the frame rate. So ticks wait for it.
             awaits_frame: start == SceneStart::Boot,
+            is_arriving: start == SceneStart::Boot,
             physics_rests: false,
             had_scene: engine.has_scene(),
             is_lockstep,
@@ -62,6 +66,7 @@ impl SceneProgress {
     /// Call it at the end of a tick: the physics step that follows is the one that is left out.
     pub fn load<Stage>(&mut self, seeds: &mut Seeds, agenda: &mut Agenda<Stage>) {
         (self.is_load_pending, self.physics_rests) = (false, true);
+        self.is_arriving = true;
         seeds.restart_counts();
         let seed = seeds.for_scene();
         agenda.request(Request::LoadScene { seed });
@@ -72,6 +77,7 @@ impl SceneProgress {
     /// follows, as at the start of a process, so that both ways to start give the same run.
     pub fn load_in_lockstep<Stage>(&mut self, seeds: &mut Seeds, agenda: &mut Agenda<Stage>) {
         (self.is_load_pending, self.awaits_frame) = (false, true);
+        self.is_arriving = true;
         seeds.restart_counts();
         let seed = seeds.for_scene();
         agenda.request(Request::LoadScene { seed });

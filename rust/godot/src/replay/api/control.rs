@@ -236,8 +236,9 @@ impl SReplayNode {
         matches!(&this.state().activity, Activity::Playing(run) if run.session.is_seeking())
     }
 
-    /// Writes the running recording to a file twice a second, so that after a crash it plays up to
-    /// then. `stop()` completes the file.
+    /// Writes the running recording to a file as it goes, so that after a crash the file holds every
+    /// tick that began. `stop()` completes it. If it cannot be written, the recording stops with
+    /// `recording_failed`.
     #[func(gd_self)]
     fn stream_to(this: Gd<Self>, path: GString) -> Error {
         let not_recording = || Failure::new(Error::ERR_UNCONFIGURED, "start recording first");

@@ -11,9 +11,12 @@ pub(in crate::replay) struct Listeners {
 }
 
 impl Listeners {
+    /// The name of the method, and of the group.
+    pub const METHOD: &str = "_sreplay_input";
+
     pub fn new() -> Self {
         Self {
-            method: "_sreplay_input".into(),
+            method: Self::METHOD.into(),
         }
     }
 

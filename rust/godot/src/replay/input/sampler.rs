@@ -6,7 +6,7 @@
 use ghost_core::replay::{
     Event, EventField, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder,
 };
-use godot::classes::{Input, InputMap, Os};
+use godot::classes::{Input, InputEvent, InputMap, Os};
 use godot::prelude::*;
 
 use super::live;
@@ -21,6 +21,17 @@ struct SampledAction {
     slot: Option<u16>,
     /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
     is_built_in: bool,
+    /// Whether one of its keys has gone into the text field that is being typed in.
+    is_typed: bool,
+}
+
+/// Whether text was being typed at the last sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Typing {
+    /// There has been no sample.
+    Unknown,
+    No,
+    Yes,
 }
 
 #[derive(Debug)]
@@ -38,6 +49,7 @@ pub(in crate::replay) struct InputSampler {
     pub is_touched: bool,
     /// Which of the built-in actions to look at next.
     turn: usize,
+    typing: Typing,
 }
 
 impl InputSampler {
@@ -67,6 +79,7 @@ impl InputSampler {
             touched: Vec::new(),
             is_touched: true,
             turn: 0,
+            typing: Typing::Unknown,
         };
         sampler.list_actions();
         sampler
@@ -88,6 +101,7 @@ impl InputSampler {
                     is_built_in: text.starts_with("ui_"),
                     source: InputSource::Action(text),
                     slot: None,
+                    is_typed: false,
                 });
                 self.actions.len() - 1
             })
@@ -122,9 +136,37 @@ impl InputSampler {
         }
     }
 
-    /// Brings the open moment up to date. With `hides_keys`, nothing is noted as going down.
+    /// Keeps the actions of a typed key at rest in the recording, until the typing is over.
+    pub fn mark_typed(&mut self, key: &Gd<InputEvent>) {
+        self.list_actions();
+        self.typing = Typing::Yes;
+        for action in &mut self.actions {
+            action.is_typed |= self.calls.has_action(&action.name) && key.is_action(&action.name);
+        }
+    }
+
+    fn follow_typing(&mut self, now: Typing) {
+        match (std::mem::replace(&mut self.typing, now), now) {
+            // What is down when a recording starts in the middle of a word is that word's.
+            (Typing::Unknown, Typing::Yes) => {
+                for action in &mut self.actions {
+                    action.is_typed = self.calls.has_action(&action.name)
+                        && !live::action(&self.calls, &action.name).is_rest();
+                }
+            }
+            (Typing::Yes, Typing::No) => {
+                for action in &mut self.actions {
+                    action.is_typed = false;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Brings the open moment up to date. With `hides_keys`, nothing typed is noted as down.
     pub fn sample(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool) {
         const TURNS: usize = 16;
+        self.follow_typing(if hides_keys { Typing::Yes } else { Typing::No });
         let is_tick = recorder.kind() == MomentKind::Tick;
         let is_touched = std::mem::take(&mut self.is_touched);
         // With no event, only a script or a lost focus changes `Input`. A poll notices that for
@@ -150,7 +192,6 @@ impl InputSampler {
         for (index, action) in self.actions.iter_mut().enumerate() {
             let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
             let parts: &[ActionQuery] = match (action.is_built_in, is_touched) {
-                _ if hides_keys => &[],
                 (_, true) => &[
                     ActionQuery::Pressed,
                     ActionQuery::JustReleased,
@@ -177,7 +218,7 @@ impl InputSampler {
             }
             if is_active || (exists && parts.iter().any(|&it| calls.action(name, it, false) != 0.0))
             {
-                let reading = exists.then(|| live::action(calls, name));
+                let reading = (exists && !action.is_typed).then(|| live::action(calls, name));
                 note(
                     recorder,
                     &action.source,
@@ -199,9 +240,22 @@ impl InputSampler {
                 return true;
             }
             let reading = read(source);
-            recorder.set_source(source, reading);
+            // A game that asks `SReplay` for a letter gives it a slot. Any other letter could only
+            // give away what is typed into a field that the game draws itself.
+            let is_private = source.is_character_key()
+                && !recorder.environment().unchanged_game
+                && recorder.find(source).is_none();
+            if !is_private {
+                recorder.set_source(source, reading);
+            }
             !reading.is_rest()
         });
+    }
+
+    /// An action's reading, unless it is unknown or would give away typed text.
+    pub fn storable_action(&mut self, name: &StringName) -> Option<InputReading> {
+        let index = self.index_of(name)?;
+        (!self.actions[index].is_typed).then(|| live::action(&self.calls, name))
     }
 
     /// Makes sure that playback gives the `answer` that the game has just been given.
@@ -222,7 +276,7 @@ impl InputSampler {
         };
         action.slot = Some(slot);
         let (part, exact_match) = question;
-        if part.of(recorder.state().get(slot).matching(exact_match)) != answer {
+        if !action.is_typed && part.of(recorder.state().get(slot).matching(exact_match)) != answer {
             recorder.set(slot, live::action(&self.calls, name));
         }
         recorder.count_poll(slot);
@@ -238,7 +292,7 @@ pub(in crate::replay) fn note_poll(
     hides_keys: bool,
 ) {
     if let Some(slot) = recorder.slot(source) {
-        if !(hides_keys && is_key(source) && answer.pressed()) {
+        if !(hides_keys && source.is_character_key() && answer.pressed()) {
             recorder.set(slot, answer);
         }
         recorder.count_poll(slot);

@@ -1,6 +1,7 @@
 //! The nodes that a session keeps track of, by what it does with them.
 
 mod bodies;
+pub(super) mod clipboard;
 pub(super) mod frozen;
 mod generators;
 mod node_list;
@@ -37,6 +38,7 @@ pub(super) struct FollowedNodes {
     /// `None` if nothing is checked, and while it is lent out to read the game's variables.
     pub watch: Option<Box<StateWatch>>,
     text_fields: Vec<Gd<Control>>,
+    clipboard: clipboard::ClipboardShield,
     parts: TreeParts,
     environment: Environment,
     has_details: bool,
@@ -61,6 +63,7 @@ impl FollowedNodes {
             generators: Generators::default(),
             watch: None,
             text_fields: Vec::new(),
+            clipboard: clipboard::ClipboardShield::default(),
             parts: TreeParts::new(tree),
             environment: environment.clone(),
             has_details,
@@ -86,6 +89,9 @@ impl FollowedNodes {
     pub fn follow(&mut self, node: &Gd<Node>) {
         if is::<LineEdit>(node) || is::<TextEdit>(node) {
             keep(&mut self.text_fields, node.clone().cast());
+        }
+        if self.environment.unchanged_game {
+            self.clipboard.follow(node);
         }
         if self.environment.checks_bodies() {
             self.bodies.follow(node);
@@ -118,6 +124,7 @@ impl FollowedNodes {
     }
 
     pub fn give_back(self) {
+        self.clipboard.give_back();
         self.retimed.give_back();
         self.sounds.give_back();
         self.notifiers.give_back();

@@ -7,7 +7,7 @@ use super::state::{FramePlan, PlayState};
 use crate::Value;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::tick_phase::TickPhase;
-use crate::replay::{InputReading, ViewKind, fingerprint};
+use crate::replay::{ArrivalAnswers, InputReading, ReservedKey, ViewKind, fingerprint};
 
 /// What the caller's code is shown. Area and contact handlers run before any hook of their tick, so
 /// their first call enters it.
@@ -18,13 +18,31 @@ pub(super) fn caller_view(state: &mut PlayState, engine: &dyn EngineView) -> Vie
         let is_kept_from_game = state.lockstep.is_some() && state.frame != FramePlan::Whole;
         state.caller.is_recorded =
             !state.pause.is_held && !is_kept_from_game && state.try_enter_tick();
+        state.scene.is_arriving &= !state.caller.is_recorded;
     }
     state.caller.view
+}
+
+/// The answers for a scene that is arriving, which the next tick holds.
+#[inline]
+fn arrival(state: &mut PlayState) -> Option<&mut ArrivalAnswers> {
+    if !state.scene.is_arriving {
+        return None;
+    }
+    Some(state.arrival.get_or_insert_with(|| {
+        let stored = state.position.reserved_for_tick(ReservedKey::Arrival);
+        stored
+            .map(|it| ArrivalAnswers::from_value(&it))
+            .unwrap_or_default()
+    }))
 }
 
 #[inline]
 pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
     let view = caller_view(state, engine);
+    if let Some(reading) = arrival(state).and_then(|it| it.reading(slot)) {
+        return reading;
+    }
     if state.caller.is_recorded {
         return state.position.view.poll(view, slot);
     }
@@ -36,6 +54,12 @@ pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) ->
     reading
 }
 
+pub(super) fn peek(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
+    let view = caller_view(state, engine);
+    let on_arrival = arrival(state).and_then(|it| it.reading(slot));
+    on_arrival.unwrap_or_else(|| state.position.view.peek(view, slot))
+}
+
 pub(super) fn capture(
     state: &mut PlayState,
     key: Option<u16>,
@@ -43,10 +67,13 @@ pub(super) fn capture(
     engine: &dyn EngineView,
 ) -> Option<Arc<Value>> {
     let view = caller_view(state, engine);
-    state.caller.is_recorded.then_some(())?;
-    if let Some(key) = key
-        && let Some(value) = state.position.view.capture(view, key)
-    {
+    let mut value = key.and_then(|key| arrival(state)?.capture(key));
+    // Files of version 2 have a later scene's captures with the frame that brought it.
+    if value.is_none() {
+        state.caller.is_recorded.then_some(())?;
+        value = key.and_then(|key| state.position.view.capture(view, key));
+    }
+    if let Some((key, value)) = key.zip(value) {
         let keys = state.position.view.replay().keys();
         let name = &keys[usize::from(key)];
         match required_name {

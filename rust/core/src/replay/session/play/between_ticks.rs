@@ -21,6 +21,7 @@ pub(super) fn note_frame(state: &mut PlayState, engine: &dyn EngineView) {
 }
 
 pub(super) fn show_frame(state: &mut PlayState) {
+    state.scene.is_arriving = false;
     state.position.view.show_frame();
     state
         .seeds

@@ -85,7 +85,10 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
             state.request_if_unchanged(Request::DisableNewBindings);
             state.scene.slow_first_frame(engine, &mut state.agenda);
         }
-        Hook::SceneAdded => state.seed(Draw::Scene),
+        Hook::SceneAdded { is_current } => {
+            state.scene.is_arriving |= is_current && !state.scene.is_load_pending;
+            state.seed(Draw::Scene);
+        }
         Hook::BeforeSceneNodes
         | Hook::BeforeFrameNodes
         | Hook::PauseChanged

@@ -23,10 +23,10 @@ use super::engine_view::EngineView;
 use super::hook::Hook;
 use super::request::{Request, SessionSignal};
 use super::scene::SceneStart;
-use super::tick_phase::TickPhase;
+
 use crate::Value;
 use crate::replay::{
-    Desync, Draw, InputReading, InputSource, Replay, ReplayView, ReservedKey, StatePrint, ViewKind,
+    Desync, Draw, InputReading, InputSource, Replay, ReplayView, ReservedKey, StatePrint,
 };
 pub use findings::{Findings, Imposed};
 use stage::PlayStage;
@@ -234,8 +234,7 @@ impl PlaySession {
 
     /// What a poll would give, without counting as one.
     pub fn peek(&mut self, slot: u16, engine: &dyn EngineView) -> InputReading {
-        let view = answers::caller_view(&mut self.state, engine);
-        self.view().peek(view, slot)
+        answers::peek(&mut self.state, slot, engine)
     }
 
     /// The recorded value for `key`, if there is one. A tick that lacks a capture with a
@@ -273,11 +272,7 @@ impl PlaySession {
 
     /// What the addon captured for itself in the tick under way, or between ticks in the next one.
     pub fn reserved_for_tick(&mut self, key: ReservedKey) -> Option<Arc<Value>> {
-        let position = &mut self.state.position;
-        match position.phase {
-            TickPhase::Between => position.view.upcoming_reserved(key),
-            _ => position.view.reserved(ViewKind::Tick, key),
-        }
+        self.state.position.reserved_for_tick(key)
     }
 
     /// Notes something other than input that the game has been given from the file.

@@ -3,8 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use crate::Value;
 use crate::replay::session::tick_phase::TickPhase;
-use crate::replay::{Event, InputReading, InputSource, Moment, MomentKind, Replay, ReplayView};
+use crate::replay::{
+    Event, InputReading, InputSource, Moment, MomentKind, Replay, ReplayView, ReservedKey, ViewKind,
+};
 
 /// What lies between here and the next tick.
 #[derive(Debug, Clone, Copy, Default)]
@@ -73,6 +76,14 @@ impl ReplayPosition {
         match self.phase {
             TickPhase::Between => self.view.upcoming(source),
             _ => self.view.latest(source),
+        }
+    }
+
+    /// What the addon captured for itself in the tick under way, or between ticks in the next one.
+    pub fn reserved_for_tick(&mut self, key: ReservedKey) -> Option<Arc<Value>> {
+        match self.phase {
+            TickPhase::Between => self.view.upcoming_reserved(key),
+            _ => self.view.reserved(ViewKind::Tick, key),
         }
     }
 

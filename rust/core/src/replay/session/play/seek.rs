@@ -45,6 +45,7 @@ pub(super) fn begin_seek(state: &mut PlayState) {
     let start = state.position.jump(start);
     state.seeds.restart_counts();
     state.findings.rewind(start);
+    state.arrival = None;
     if std::mem::take(&mut state.is_finished)
         && let Some(lockstep) = &mut state.lockstep
     {

@@ -16,7 +16,7 @@ use crate::replay::session::scene::{SceneProgress, SceneStart};
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{
-    Draw, Environment, InputReading, InputSource, Replay, ReplayEdition, ViewKind,
+    ArrivalAnswers, Draw, Environment, InputReading, InputSource, Replay, ReplayEdition, ViewKind,
 };
 
 /// Playback rates count quarters of normal speed.
@@ -114,6 +114,8 @@ pub(super) struct PlayState {
     pub findings: Findings,
     pub seek: SeekProgress,
     pub caller: Caller,
+    /// What is left of the answers for the scenes that arrive before the next tick, once one has asked.
+    pub arrival: Option<ArrivalAnswers>,
     /// `None` for a game that asks `SReplay`.
     pub injected: Option<InjectedInput>,
     /// Whether the next tick starts by restoring its snapshot.
@@ -155,6 +157,7 @@ impl PlayState {
                 is_recorded: false,
             },
             injected: environment.unchanged_game.then(InjectedInput::default),
+            arrival: None,
             must_restore: false,
             is_finished: false,
             is_muted: false,
@@ -293,6 +296,7 @@ impl PlayState {
     }
 
     pub fn seed_event(&mut self) {
+        self.scene.is_arriving = false;
         self.seeds.seed_event(self.position.tick, &mut self.agenda);
     }
 

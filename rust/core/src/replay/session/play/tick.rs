@@ -90,6 +90,7 @@ pub(super) fn match_tick_pause(state: &mut PlayState, engine: &dyn EngineView) {
 pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
     if state.position.phase == TickPhase::Entered {
         state.position.phase = TickPhase::Running;
+        (state.scene.is_arriving, state.arrival) = (false, None);
         state.caller.is_recorded = true;
         let recorded = state.position.next_delta();
         if state.clock.delta == recorded {

@@ -13,7 +13,10 @@ use super::lockstep::{FrameSpeed, GameClock, Lockstep};
 use super::request::Request;
 use super::scene::{SceneProgress, SceneStart};
 use super::tick_phase::TickPhase;
-use crate::replay::{Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder};
+use crate::Value;
+use crate::replay::{
+    Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder, ReservedKey,
+};
 use moments::{MomentWriter, pause_bits};
 use stage::RecordStage;
 use window_events::PassingEvent;
@@ -143,7 +146,10 @@ impl RecordSession {
             Hook::BeforeFrameNodes => self.before_nodes(),
             Hook::FrameEnds => self.end_frame(engine),
             Hook::Booted => self.agenda.stage(PlanFrame),
-            Hook::SceneAdded => self.seed(Draw::Scene),
+            Hook::SceneAdded { is_current } => {
+                self.scene.is_arriving |= is_current && !self.scene.is_load_pending;
+                self.seed(Draw::Scene);
+            }
             Hook::PauseChanged => {
                 if engine.is_in_tick() && self.signalled_tick != engine.physics_frames() {
                     self.pause_before_contacts
@@ -239,12 +245,18 @@ impl RecordSession {
         if self.moments.phase == TickPhase::Between && engine.physics_frames() != self.begun_tick {
             self.moments.is_in_moment = false;
             if !self.scene.is_load_pending && !self.must_skip_tick() {
+                self.scene.is_arriving = false;
                 self.moments.enter_tick(engine);
             }
         }
-        self.moments
-            .is_in_moment
-            .then_some(&mut self.moments.recorder)
+        let is_in_moment = self.moments.is_in_moment && !self.scene.is_arriving;
+        is_in_moment.then_some(&mut self.moments.recorder)
+    }
+
+    /// The recorder, if the caller belongs to a scene that is arriving. Ask once
+    /// [`open_moment`](Self::open_moment) has given nothing.
+    pub fn arriving_scene(&mut self) -> Option<&mut ReplayRecorder> {
+        self.scene.is_arriving.then_some(&mut self.moments.recorder)
     }
 
     /// [`open_moment`](Self::open_moment), for a caller that polls an action.
@@ -274,9 +286,11 @@ impl RecordSession {
             return;
         }
         if self.moments.phase != TickPhase::Between || !self.must_skip_tick() {
+            self.scene.is_arriving = false;
             self.moments
                 .start_tick_nodes(delta, engine, &mut self.agenda);
-            return self.before_nodes();
+            self.before_nodes();
+            return self.agenda.request(Request::FlushStream);
         }
         self.moments.is_in_moment = false;
         if self.lockstep.is_none() {
@@ -318,21 +332,20 @@ impl RecordSession {
     }
 
     fn close_tick(&mut self, engine: &mut dyn EngineView) {
-        const FLUSHES_A_SECOND: u32 = 2;
+        const LISTINGS_A_SECOND: u32 = 2;
         let period = self
             .moments
             .recorder
             .environment()
             .tick_rate
-            .div_ceil(FLUSHES_A_SECOND);
-        let is_flush_due = self.moments.tick.is_multiple_of(period);
+            .div_ceil(LISTINGS_A_SECOND);
+        let is_listing_due = self.moments.tick.is_multiple_of(period);
         self.moments.close_tick(engine);
         self.close_moment(engine);
         if let Some(limit) = self.moments.recorder.failure() {
             self.agenda.request(Request::FailRecording(limit.clone()));
-        } else if is_flush_due {
+        } else if is_listing_due {
             engine.list_actions();
-            self.agenda.request(Request::FlushStream);
         }
         // Idle code may ask whether a sound is playing, so its end is looked for before the frame too.
         if self.lockstep.is_some() && engine.has_playing_sound() {
@@ -367,10 +380,15 @@ impl RecordSession {
 
     fn open_frame(&mut self, engine: &mut dyn EngineView) {
         if !self.scene.is_load_pending && self.skip != TickSkip::WithItsFrame {
+            self.scene.is_arriving = false;
             self.moments
                 .seeds
                 .seed_frame(self.moments.tick, &mut self.agenda);
             self.moments.begin(MomentKind::Frame, engine);
+            // Without lockstep a frame changes nothing, and there may be thousands a second.
+            if self.lockstep.is_some() {
+                self.agenda.request(Request::FlushStream);
+            }
         }
     }
 
@@ -472,7 +490,16 @@ impl RecordSession {
             .for_unchanged_game
             .filter(|_| moments.is_unchanged_game())
         {
+            let pasted = engine.pasted_text(&stored);
             self.add_event(stored, engine);
+            if let Some(text) = pasted
+                && self.moments.is_in_event()
+            {
+                let text = Value::String(self.moments.typed_text.stored_form(&text));
+                self.moments
+                    .recorder
+                    .add_reserved(ReservedKey::Pasted, text);
+            }
         }
         if self.lockstep.is_some() || !event.is_motion {
             self.wake_after_handlers(engine);
@@ -491,6 +518,8 @@ impl RecordSession {
         if !moments.is_unchanged_game()
             && let Some(event) =
                 passing.reaches_listeners(incoming, &mut moments.typed_text, moments.tick, engine)
+            // A letter that nobody hears can only give away what was typed elsewhere.
+            && (!event.is_character_key() || engine.has_listeners())
         {
             self.add_event(event, engine);
         }
@@ -502,8 +531,14 @@ impl RecordSession {
             event.early = self.scene.awaits_frame
                 && (self.lockstep.as_ref()).is_some_and(Lockstep::is_between_frames);
             self.game_clock.show(engine, &mut self.agenda);
+            self.scene.is_arriving = false;
             self.open_moment(engine);
+            let is_motion = event.is_motion();
             self.moments.add_event(event, engine, &mut self.agenda);
+            // A fast mouse moves thousands of times a second, and the next tick writes those.
+            if !is_motion {
+                self.agenda.request(Request::FlushStream);
+            }
         }
     }
 

@@ -3,11 +3,7 @@
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::{Event, EventField, EventKind, InputSource};
 
-/// Godot's `KEY_SPECIAL`: the codes below it are characters.
-const FIRST_SPECIAL_KEY: i32 = 1 << 22;
-/// Godot's `KEY_KP_MULTIPLY` to `KEY_KP_9`.
-const KEYPAD: std::ops::RangeInclusive<i32> = FIRST_SPECIAL_KEY + 0x81..=FIRST_SPECIAL_KEY + 0x8f;
-
+/// Follows which keys are going into a text field.
 #[derive(Debug)]
 pub(super) struct TypedText {
     /// Off if the project records typed text.
@@ -29,7 +25,7 @@ impl TypedText {
         }
     }
 
-    /// Whether no key may be noted as down at present.
+    /// Whether text is being typed, so that its keys and their actions must not be noted as down.
     pub fn hides_keys(&self) -> bool {
         self.hides_keys
     }
@@ -41,12 +37,10 @@ impl TypedText {
         }
         let key = [EventField::Keycode, EventField::PhysicalKeycode].map(|field| event.int(field));
         let is_pressed = event.flag(EventField::Pressed);
-        let prints = |code: &i32| (1..FIRST_SPECIAL_KEY).contains(code) || KEYPAD.contains(code);
-        let prints = event.int(EventField::Unicode) >= i32::from(b' ') || key.iter().any(prints);
-        let is_typed = match is_pressed {
-            true => prints && engine.is_typing(),
-            false => self.keys_down.contains(&key),
-        };
+        // A typed key may still be down, and repeating, when its field has let go of the keyboard.
+        let is_typed = (self.keys_down.contains(&key)
+            && (!is_pressed || event.flag(EventField::Echo)))
+            || (is_pressed && event.is_character_key() && engine.is_typing());
         self.keys_down.retain(|down| *down != key);
         if is_typed {
             self.keys_down.extend(is_pressed.then_some(key));
@@ -54,6 +48,18 @@ impl TypedText {
             self.hides_keys = true;
         }
         is_typed
+    }
+
+    /// What to store of text that is pasted into a field.
+    pub fn stored_form(&self, pasted: &str) -> String {
+        /// More than fields are given in a game, and little beside a file's limits.
+        const MOST_CHARACTERS: usize = 1 << 14;
+        let characters = pasted.chars().take(MOST_CHARACTERS);
+        if self.is_hidden {
+            characters.map(|_| '*').collect()
+        } else {
+            characters.collect()
+        }
     }
 
     /// Decides [`hides_keys`](Self::hides_keys) for a moment that is beginning.

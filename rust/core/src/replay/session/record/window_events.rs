@@ -48,6 +48,7 @@ impl PassingEvent {
         let is_motion = event.is_motion();
         let stored = if typed_text.is_typed(&event, tick, engine) {
             self.in_window = None;
+            engine.mark_typed(&event);
             let star = masked(&event);
             self.has_masked_text |= star.is_masked_key();
             star

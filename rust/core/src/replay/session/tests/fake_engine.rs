@@ -116,6 +116,16 @@ impl EngineView for FakeEngine {
         InputReading::default()
     }
     fn mark_touched(&mut self, _: &Event) {}
+    fn mark_typed(&mut self, _: &Event) {}
+
+    fn pasted_text(&self, _: &Event) -> Option<String> {
+        None
+    }
+
+    fn has_listeners(&self) -> bool {
+        true
+    }
+
     fn is_touched(&self) -> bool {
         true
     }
