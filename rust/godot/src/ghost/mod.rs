@@ -1,6 +1,5 @@
 //! Ghosts: `GhostData`, and the nodes that record and show it.
 
-mod borrowed;
 mod crowd;
 pub(crate) mod data;
 mod data_state;

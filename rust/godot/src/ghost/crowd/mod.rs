@@ -320,7 +320,7 @@ impl Requester for GhostCrowd {
                     ),
                 }
             }
-            CrowdRequest::GiveBack(borrowed) => borrowed.give_back(),
+            CrowdRequest::GiveBack(loans) => loans.give_back(),
             CrowdRequest::EmitFinished => this.signals().finished().emit(),
         }
     }

@@ -17,7 +17,7 @@ use godot::prelude::*;
 
 use super::sprite_sheet::atlas_region;
 use crate::engine::spatial::find_node;
-use crate::ghost::borrowed::BorrowedProperties;
+use crate::scene::Loans;
 
 pub(super) const NO_TARGET: &str = "Set target_path to a MultiMeshInstance2D or a \
                                     MultiMeshInstance3D, or make the crowd a child of one.";
@@ -57,20 +57,18 @@ impl MultiMeshTarget {
     }
 
     /// Notes what [`Self::show`] will change of the node.
-    pub fn borrow(&self, has_sprite: bool) -> BorrowedProperties {
+    pub fn borrow(&self, has_sprite: bool) -> Loans {
         let supplies_look = has_sprite
             || matches!(self, Self::ThreeD(node) if node.get_material_override().is_none());
-        let mut borrowed = BorrowedProperties::default();
-        let node = self.node().upcast();
-        borrowed.note(&node, "physics_interpolation_mode");
+        let mut loans = Loans::default();
+        let node = self.node();
+        loans.note(&node, "physics_interpolation_mode");
         match self.multimesh() {
             // Its instances are the crowd's, and must not stay behind.
-            Some(multimesh) => borrowed.call_later(
-                &multimesh.upcast(),
-                "set_instance_count",
-                vec![0.to_variant()],
-            ),
-            None => borrowed.note(&node, "multimesh"),
+            Some(multimesh) => {
+                loans.call_later(&multimesh, "set_instance_count", vec![0.to_variant()])
+            }
+            None => loans.note(&node, "multimesh"),
         }
         let changed = match self {
             Self::TwoD(_) => ["texture", "material"],
@@ -78,9 +76,9 @@ impl MultiMeshTarget {
         };
         // Only what the crowd supplies: the game may change its own at any time.
         for property in changed.into_iter().filter(|_| supplies_look) {
-            borrowed.note(&node, property);
+            loans.note(&node, property);
         }
-        borrowed
+        loans
     }
 
     pub fn of(node: Gd<Node>) -> Option<Self> {

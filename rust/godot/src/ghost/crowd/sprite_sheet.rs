@@ -10,7 +10,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::ghost::puppet::{CharacterNode, CopyScope, RestValues, track_target};
+use crate::ghost::puppet::{CopyScope, RestValues, SceneBlueprint, track_target};
 
 pub(super) struct SpriteSheet {
     pub(super) model: SpriteModel,
@@ -26,7 +26,7 @@ impl SpriteSheet {
     /// `None` unless `sprite` is a `Sprite2D` or an `AnimatedSprite2D` with a picture.
     pub(super) fn read(sprite: &Gd<Node2D>) -> Option<Self> {
         let root = recorded_root(sprite);
-        let nodes = CharacterNode::of_node(&root)
+        let nodes = SceneBlueprint::of_node(&root)
             .visible_parts(CopyScope::Character, &[])
             .nodes();
         let rest = RestValues::of(&root, &nodes);
@@ -132,7 +132,7 @@ fn recorded_root(sprite: &Gd<Node2D>) -> Gd<Node> {
         .or_else(|| sprite.get_owner())
         .or_else(|| sprite.get_parent())
         .unwrap_or_else(|| sprite.clone());
-    let part = CharacterNode::of_node(&holder).recorded_part(CopyScope::Character);
+    let part = SceneBlueprint::of_node(&holder).recorded_part(CopyScope::Character);
     part.node().cloned().unwrap_or(holder)
 }
 

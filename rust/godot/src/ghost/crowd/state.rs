@@ -10,14 +10,14 @@ use godot::prelude::*;
 use super::multimesh::{CrowdFrame, MultiMeshTarget, NO_TARGET};
 use super::sprite_sheet::SpriteSheet;
 use crate::engine::misuse::misuse;
-use crate::ghost::borrowed::BorrowedProperties;
 use crate::ghost::playback::MainLoopState;
+use crate::scene::Loans;
 
 /// What a crowd does with no borrow held.
 pub(crate) enum CrowdRequest {
     Show(MultiMeshTarget, Option<CrowdFrame>),
     ReadSprite(Option<Gd<Node2D>>),
-    GiveBack(BorrowedProperties),
+    GiveBack(Loans),
     EmitFinished,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct CrowdState {
     is_finish_due: bool,
     has_autoplayed: bool,
     /// The node that shows the ghosts, with what the crowd has changed of it.
-    shown_in: Option<(InstanceId, BorrowedProperties)>,
+    shown_in: Option<(InstanceId, Loans)>,
     /// The conversion with which the ghosts that show were posed.
     drawn_to_local: Option<Affine3A>,
     buffer: PackedFloat32Array,
@@ -123,8 +123,8 @@ impl CrowdState {
         is_visible: bool,
     ) -> Option<CrowdRequest> {
         if !self.main_loop.is_inside_tree() {
-            if let Some((_, borrowed)) = self.shown_in.take() {
-                return Some(CrowdRequest::GiveBack(borrowed));
+            if let Some((_, loans)) = self.shown_in.take() {
+                return Some(CrowdRequest::GiveBack(loans));
             }
         } else if self.is_draw_due
             && godot::init::is_main_thread()
@@ -132,8 +132,8 @@ impl CrowdState {
         {
             let target = self.usable_target(node, target_path);
             let id = target.as_ref().map(|target| target.node().instance_id());
-            if let Some((_, borrowed)) = self.shown_in.take_if(|(shown, _)| Some(*shown) != id) {
-                return Some(CrowdRequest::GiveBack(borrowed));
+            if let Some((_, loans)) = self.shown_in.take_if(|(shown, _)| Some(*shown) != id) {
+                return Some(CrowdRequest::GiveBack(loans));
             }
             (self.is_draw_due, self.is_stale, self.drawn_to_local) = (false, false, None);
             if let Some(target) = target {

@@ -4,7 +4,7 @@ use godot::prelude::*;
 
 use super::clip_view::ClipSettings;
 use crate::engine::spatial::{Spatial, find_node};
-use crate::ghost::puppet::{CharacterNode, CopyScope, Puppet};
+use crate::ghost::puppet::{CopyScope, Puppet, SceneBlueprint};
 
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 
@@ -44,7 +44,7 @@ impl PuppetLook {
                 .then(|| find_node(player, &style.fade_path))
                 .flatten();
             let part = character
-                .map(|node| CharacterNode::of_node(&node).recorded_part(CopyScope::Character));
+                .map(|node| SceneBlueprint::of_node(&node).recorded_part(CopyScope::Character));
             let key = puppet.and_then(|puppet| puppet.focus_key.as_deref());
             self.fade_target = part.and_then(|mut part| {
                 let moving = key.and_then(|key| Spatial::new(part.find_mut(key)?.node()?.clone()));

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use crate::engine::spatial::{Spatial, find_node};
 use crate::ghost::puppet::{
-    CharacterNode, CopyScope, CopyUse, MOST_ADDED_NODES, PropertyPath, PuppetPlan, StyleChoice,
+    CopyScope, CopyUse, MOST_ADDED_NODES, PropertyPath, PuppetPlan, SceneBlueprint, StyleChoice,
     add_nodes, cost,
 };
 use crate::ghost::resources::{ResourceFinder, scene_of, skin_path};
@@ -115,7 +115,7 @@ impl PuppetSource {
         };
         let local = self.original(player);
         // A race's player must not be made to cover the screen by a rival's file.
-        let is_character = |part: &CharacterNode| {
+        let is_character = |part: &SceneBlueprint| {
             part.recorder_target(CopyScope::Scene).is_none()
                 && part
                     .recorder_target(CopyScope::Character)
@@ -131,22 +131,22 @@ impl PuppetSource {
             .map(|part| part.scene_path.clone())
             .unwrap_or_default();
         let local = local.map(|part| part.recorded_part(scope));
-        let live = local.iter().flat_map(CharacterNode::nodes);
+        let live = local.iter().flat_map(SceneBlueprint::nodes);
         let live_nodes = live.map(|(key, node)| (key, node.instance_id())).collect();
         let worn = layout.scene.as_ref().filter(|path| {
             let live_skin = local
                 .as_ref()
                 .ok()
-                .and_then(CharacterNode::node)
+                .and_then(SceneBlueprint::node)
                 .map(skin_path);
             // A `scene` is often a model that was made for ghosts, and gives way only if the game says so.
             **path != live_skin.unwrap_or(local_skin)
                 && (self.scene.is_none() || !self.source_path.is_empty() || resources.allows(path))
         });
         let worn = worn.and_then(|path| {
-            CharacterNode::of_scene(&resources.find_scene(&Value::String(path.clone()))?)
+            SceneBlueprint::of_scene(&resources.find_scene(&Value::String(path.clone()))?)
         });
-        let fits = |worn: &CharacterNode| {
+        let fits = |worn: &SceneBlueprint| {
             let is_like_local = local
                 .as_ref()
                 .ok()
@@ -169,7 +169,7 @@ impl PuppetSource {
         ) {
             (Some(worn), _) => worn,
             (None, Err(PuppetError::NothingToShow)) if layout.kind == RunSubject::ClipOfNodes => {
-                CharacterNode::of_class("Node")
+                SceneBlueprint::of_class("Node")
             }
             (None, local) => as_recorded(local?, layout, scope),
         };
@@ -235,15 +235,15 @@ impl PuppetSource {
         warnings
     }
 
-    fn original(&self, player: &Gd<Node>) -> Result<CharacterNode, PuppetError> {
+    fn original(&self, player: &Gd<Node>) -> Result<SceneBlueprint, PuppetError> {
         if !self.target_path.is_empty() || !self.source_path.is_empty() {
             return self
                 .live_node(player)
-                .map(|node| CharacterNode::of_node(&node))
+                .map(|node| SceneBlueprint::of_node(&node))
                 .ok_or_else(|| self.not_spatial());
         }
         let scene = self.scene.as_ref().ok_or(PuppetError::NothingToShow)?;
-        CharacterNode::of_scene(scene).ok_or(PuppetError::SceneRoot)
+        SceneBlueprint::of_scene(scene).ok_or(PuppetError::SceneRoot)
     }
 
     fn not_spatial(&self) -> PuppetError {
@@ -263,14 +263,14 @@ impl PuppetSource {
 
 /// The local character or level with the nodes that a recorder takes for granted, whatever it has
 /// gained or lost since.
-fn as_recorded(mut part: CharacterNode, layout: &Layout, scope: CopyScope) -> CharacterNode {
+fn as_recorded(mut part: SceneBlueprint, layout: &Layout, scope: CopyScope) -> SceneBlueprint {
     if layout.kind == RunSubject::ClipOfNodes {
-        return CharacterNode::of_class(part.made_class(scope));
+        return SceneBlueprint::of_class(part.made_class(scope));
     }
     let Some(node) = part.node().cloned() else {
         return part;
     };
-    let scene = || CharacterNode::of_scene(&scene_of(&node)?);
+    let scene = || SceneBlueprint::of_scene(&scene_of(&node)?);
     if layout.is_clip() {
         return scene().unwrap_or(part);
     }

@@ -13,7 +13,7 @@ use super::puppet_source::{CopySignature, PuppetError, PuppetSource};
 use crate::engine::misuse::{describe, misuse};
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::{CharacterNode, CopyScope, Puppet};
+use crate::ghost::puppet::{CopyScope, Puppet, SceneBlueprint};
 use crate::ghost::resources::ResourceFinder;
 
 /// What the view has to catch up with. Each includes those before it.
@@ -417,7 +417,7 @@ impl PuppetView {
 }
 
 fn count_parts(source: &Gd<Node>) -> usize {
-    CharacterNode::of_node(source)
+    SceneBlueprint::of_node(source)
         .visible_parts(CopyScope::Character, &[])
         .nodes()
         .len()

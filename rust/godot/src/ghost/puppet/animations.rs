@@ -11,7 +11,7 @@ use super::classes::CopyScope;
 use super::copy::is_safe_property;
 use super::property_path::has_property;
 use super::visuals::track_target;
-use crate::ghost::borrowed::BorrowedProperties;
+use crate::scene::Loans;
 
 /// What makes a 3D copy look like a ghost. An animation must not undo it.
 const STYLE_3D: [&str; 6] = [
@@ -29,21 +29,21 @@ pub(super) fn take_over_animation(
     mixer: &mut Gd<AnimationMixer>,
     root: &Gd<Node>,
     copy: Option<CopyScope>,
-    borrowed: &mut BorrowedProperties,
+    loans: &mut Loans,
 ) {
-    let object = mixer.clone().upcast();
+    let object = mixer.clone();
     if let Ok(mut player) = mixer.clone().try_cast::<AnimationPlayer>() {
         // Noted first so that it is undone last, when the player has its own animations again.
         if player.is_playing() {
-            borrowed.call_later(&object, "play", vec![player.get("assigned_animation")]);
+            loans.call_later(&object, "play", vec![player.get("assigned_animation")]);
             player.pause();
         }
-        borrowed.set(&player, "active", true);
-        borrowed.set(&player, "playback_auto_capture", false);
-        borrowed.set(&player, "playback_default_blend_time", 0.0);
+        loans.set(&player, "active", true);
+        loans.set(&player, "playback_auto_capture", false);
+        loans.set(&player, "playback_default_blend_time", 0.0);
         player.clear_queue();
     }
-    borrowed.set(
+    loans.set(
         mixer,
         "callback_mode_process",
         AnimationCallbackModeProcess::MANUAL,
@@ -63,12 +63,12 @@ pub(super) fn take_over_animation(
             own.add_animation(&title, &safe);
         }
         if changed {
-            borrowed.call_later(
+            loans.call_later(
                 &object,
                 "add_animation_library",
                 vec![name.to_variant(), shared.to_variant()],
             );
-            borrowed.call_later(&object, "remove_animation_library", vec![name.to_variant()]);
+            loans.call_later(&object, "remove_animation_library", vec![name.to_variant()]);
             mixer.remove_animation_library(&name);
             mixer.add_animation_library(&name, &own);
         }

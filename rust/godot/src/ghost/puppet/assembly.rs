@@ -7,7 +7,7 @@ use ghost_core::ghost::layout::NodeRecipe;
 use godot::classes::ClassDb;
 use godot::obj::Singleton;
 
-use super::blueprint::CharacterNode;
+use super::blueprint::SceneBlueprint;
 use super::classes::{CopyScope, class_cost};
 use crate::ghost::resources::ResourceFinder;
 
@@ -20,13 +20,13 @@ const DEEPEST: usize = 96;
 /// Adds a part for each recipe. A part that `root` has under the same key gives way to a scene, whose
 /// values the run was recorded against, and otherwise stays. Returns the names of what is left out.
 pub(crate) fn add_nodes(
-    root: &mut CharacterNode,
+    root: &mut SceneBlueprint,
     added: &[(String, NodeRecipe)],
     scope: CopyScope,
     resources: &mut ResourceFinder,
 ) -> Vec<String> {
     let mut missing = Vec::new();
-    let mut scenes: HashMap<&Value, Option<CharacterNode>> = HashMap::new();
+    let mut scenes: HashMap<&Value, Option<SceneBlueprint>> = HashMap::new();
     let mut left = MOST_ADDED_NODES;
     // A copy's original may itself have a recipe, so copies and what hangs on them get a second turn.
     let mut waiting: Vec<_> = added.iter().collect();
@@ -36,7 +36,7 @@ pub(crate) fn add_nodes(
             let exists = root.find_mut(key).is_some();
             let part = match recipe {
                 NodeRecipe::Scene(name) => {
-                    let read = || CharacterNode::of_scene(&resources.find_scene(name)?);
+                    let read = || SceneBlueprint::of_scene(&resources.find_scene(name)?);
                     scenes.entry(name).or_insert_with(read).clone()
                 }
                 _ if exists => continue,
@@ -45,7 +45,7 @@ pub(crate) fn add_nodes(
                     known
                         .find(|known| known == class)
                         .filter(|class| ClassDb::singleton().class_exists(*class))
-                        .map(CharacterNode::of_class)
+                        .map(SceneBlueprint::of_class)
                 }
                 NodeRecipe::Copy(original) => root
                     .find_mut(original)
@@ -91,8 +91,8 @@ pub(crate) fn add_nodes(
 }
 
 /// What the engine spends on a copy of `part`, in sprites.
-pub(crate) fn cost(part: &CharacterNode, scope: CopyScope) -> usize {
-    let own = |part: &CharacterNode| {
+pub(crate) fn cost(part: &SceneBlueprint, scope: CopyScope) -> usize {
+    let own = |part: &SceneBlueprint| {
         let class = part.made_class(scope);
         let contents = match class {
             "TileMapLayer" => part

@@ -11,7 +11,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::ghost::borrowed::BorrowedProperties;
+use crate::scene::Loans;
 
 /// What a recording holds for a node of the tree, besides the parameters that a game can set.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,13 +90,13 @@ const PINNED: &str = "ghost_pinned";
 pub(crate) const SEEK_PARAMETER: &str = "seek/seek_request";
 
 /// Gives `tree` nodes of its own. A tree with scripted nodes is switched off.
-pub(super) fn take_over_animation(tree: &Gd<AnimationTree>, borrowed: &mut BorrowedProperties) {
+pub(super) fn take_over_animation(tree: &Gd<AnimationTree>, loans: &mut Loans) {
     let Some(root) = tree.get_tree_root() else {
         return;
     };
     match rebuild(&root.upcast()).and_then(|root| root.try_cast::<AnimationRootNode>().ok()) {
-        Some(root) => borrowed.set(tree, "tree_root", root),
-        None => borrowed.set(tree, "active", false),
+        Some(root) => loans.set(tree, "tree_root", root),
+        None => loans.set(tree, "active", false),
     }
 }
 

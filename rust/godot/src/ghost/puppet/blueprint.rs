@@ -53,7 +53,7 @@ pub(super) enum PropertyOrigin {
 
 /// One node of a character or a level.
 #[derive(Clone)]
-pub(crate) struct CharacterNode {
+pub(crate) struct SceneBlueprint {
     pub(crate) name: String,
     /// The path from the character's root, which channel names start with; empty for the root.
     pub(crate) key: String,
@@ -66,10 +66,10 @@ pub(crate) struct CharacterNode {
     /// Whether it has [`ADDED_ENTRY`].
     pub(crate) is_added: bool,
     pub(super) origin: PropertyOrigin,
-    pub(crate) children: Vec<CharacterNode>,
+    pub(crate) children: Vec<SceneBlueprint>,
 }
 
-impl CharacterNode {
+impl SceneBlueprint {
     /// Reads `node` and what is under it.
     pub(crate) fn of_node(node: &Gd<Node>) -> Self {
         let mut part = Self::live(node, &mut Ancestries::default());
@@ -187,7 +187,7 @@ impl CharacterNode {
 
     /// The child that does the moving, when the root is only a holder of rigid bodies.
     pub(super) fn leading_body(&self) -> Option<&str> {
-        let is_body = |part: &&CharacterNode| part.is("RigidBody2D") || part.is("RigidBody3D");
+        let is_body = |part: &&SceneBlueprint| part.is("RigidBody2D") || part.is("RigidBody3D");
         let body = self
             .children
             .iter()

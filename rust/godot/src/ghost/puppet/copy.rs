@@ -8,7 +8,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use super::blueprint::CharacterNode;
+use super::blueprint::SceneBlueprint;
 use super::classes::{CopyScope, PARTICLES};
 use super::tile_node::TileNode;
 use crate::engine::spatial::find_node;
@@ -55,7 +55,7 @@ pub(crate) enum CopyUse {
 
 /// Copies `part`, outside the tree. Gives each new node with its key, the root first.
 pub(super) fn build(
-    part: &CharacterNode,
+    part: &SceneBlueprint,
     scope: CopyScope,
     purpose: CopyUse,
 ) -> Vec<(String, Gd<Node>)> {
@@ -82,7 +82,7 @@ struct CopyBuilder {
 }
 
 impl CopyBuilder {
-    fn add(&mut self, part: &CharacterNode, place: Option<(&Gd<Node>, &Gd<Node>)>) {
+    fn add(&mut self, part: &SceneBlueprint, place: Option<(&Gd<Node>, &Gd<Node>)>) {
         let is_ghost = self.scope != CopyScope::Scene;
         let mut node = self.make(part);
         if !part.name.is_empty() && !part.name.starts_with('@') {
@@ -114,7 +114,7 @@ impl CopyBuilder {
         }
     }
 
-    fn make(&mut self, part: &CharacterNode) -> Gd<Node> {
+    fn make(&mut self, part: &SceneBlueprint) -> Gd<Node> {
         let mut class = part.made_class(self.scope);
         if self.purpose != CopyUse::Showing && PARTICLES.contains(&class) {
             class = part.made_class(CopyScope::Character);
@@ -155,12 +155,12 @@ impl CopyBuilder {
     }
 }
 
-pub(super) fn z_index(part: &CharacterNode) -> i32 {
+pub(super) fn z_index(part: &SceneBlueprint) -> i32 {
     part.property("z_index").try_to().unwrap_or(0)
 }
 
 /// The path is kept only where it stays inside the copy: the live skeleton must not move it.
-fn attach_to_external_skeleton(part: &CharacterNode, nodes: &[(String, Gd<Node>)]) -> Option<()> {
+fn attach_to_external_skeleton(part: &SceneBlueprint, nodes: &[(String, Gd<Node>)]) -> Option<()> {
     let path = part
         .property("external_skeleton")
         .try_to::<NodePath>()

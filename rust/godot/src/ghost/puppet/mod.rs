@@ -25,12 +25,12 @@ use godot::classes::node::InternalMode;
 use godot::classes::{AnimationMixer, AnimationTree, CanvasItem, Engine};
 use godot::prelude::*;
 
-use super::borrowed::BorrowedProperties;
 use crate::engine::spatial::{Spatial, find_node};
+use crate::scene::Loans;
 pub(crate) use animations::make_settable;
 pub(crate) use assembly::{MOST_ADDED_NODES, add_nodes, cost};
 pub(crate) use blend_tree::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
-pub(crate) use blueprint::{ADDED_ENTRY, CharacterNode, IGNORED_GROUP, child_key};
+pub(crate) use blueprint::{ADDED_ENTRY, IGNORED_GROUP, SceneBlueprint, child_key};
 pub(crate) use classes::{CopyScope, PARTICLES, SOUNDS};
 pub(crate) use copy::CopyUse;
 pub(crate) use ghost_material::StylePreset;
@@ -51,7 +51,7 @@ pub(crate) use visuals::{
 
 /// All that a copy is made from.
 pub(crate) struct PuppetPlan {
-    pub(crate) part: CharacterNode,
+    pub(crate) part: SceneBlueprint,
     pub(crate) scope: CopyScope,
     pub(crate) purpose: CopyUse,
     /// The keys of nodes that are kept even if they show nothing.
@@ -86,21 +86,19 @@ pub(crate) struct Puppet {
     layers: u32,
     label: Option<NameLabel>,
     /// What was changed of a ghost that the game built.
-    borrowed: BorrowedProperties,
+    loans: Loans,
 }
 
 impl Puppet {
     /// Takes charge of a ghost that the game built.
     pub(crate) fn adopt(root: Spatial) -> Self {
-        let part = CharacterNode::of_node(&root.node());
+        let part = SceneBlueprint::of_node(&root.node());
         let mut puppet = Self::new(root, part.nodes(), part.leading_body());
         puppet.plain_scale = match &puppet.root {
             Spatial::TwoD(node) => Vector3::new(node.get_scale().x, node.get_scale().y, 1.0),
             Spatial::ThreeD(node) => node.get_scale(),
         };
-        puppet
-            .borrowed
-            .note(&puppet.root.node().upcast(), "visible");
+        puppet.loans.note(&puppet.root.node(), "visible");
         puppet
     }
 
@@ -244,7 +242,7 @@ impl Puppet {
         for node in alive(&self.nodes).chain(holder).filter(|_| layers != 0) {
             // A mesh that only cast a shadow has been taken off every layer.
             if node.get(layers_property(node)).booleanize() {
-                self.borrowed.set(node, layers_property(node), layers);
+                self.loans.set(node, layers_property(node), layers);
             }
         }
     }
@@ -376,7 +374,7 @@ impl Puppet {
         self.remove_label();
         let Some(mut holder) = self.holder else {
             self.style.into_iter().for_each(GhostStyle::give_back);
-            return self.borrowed.give_back();
+            return self.loans.give_back();
         };
         if self.root.is_alive() {
             self.root.set_visible(false);
@@ -395,7 +393,7 @@ impl Puppet {
             .unwrap_or_else(|| root.clone());
         Self {
             root_id: root.node().instance_id(),
-            borrowed: BorrowedProperties::default(),
+            loans: Loans::default(),
             root,
             nodes,
             original_keys: HashSet::new(),
@@ -419,7 +417,7 @@ impl Puppet {
             return;
         }
         if let Ok(mut tree) = node.clone().try_cast::<AnimationTree>() {
-            blend_tree::take_over_animation(&tree, &mut self.borrowed);
+            blend_tree::take_over_animation(&tree, &mut self.loans);
             // The tree takes its animations from that player.
             let player = find_node(node, &tree.get_animation_player());
             let player = alive(&self.nodes)
@@ -441,13 +439,12 @@ impl Puppet {
                 &mut mixer,
                 &self.root.node(),
                 is_copy.then_some(self.scope),
-                &mut self.borrowed,
+                &mut self.loans,
             );
         }
         if node.is_class("AnimatedSprite2D") || node.is_class("AnimatedSprite3D") {
             if node.clone().call("is_playing", &[]).booleanize() {
-                self.borrowed
-                    .call_later(&node.clone().upcast(), "play", Vec::new());
+                self.loans.call_later(node, "play", Vec::new());
             }
             node.clone().call("pause", &[]);
         }

@@ -7,7 +7,7 @@
 use godot::classes::{Engine, RichTextLabel};
 use godot::prelude::*;
 
-use super::blueprint::CharacterNode;
+use super::blueprint::SceneBlueprint;
 use super::classes::CopyScope;
 use super::copy::{self, CopyUse};
 use super::tile_node::{TILE_DATA, TileNode};
@@ -32,7 +32,7 @@ impl RestValues {
     /// The rest values of `root`, whose parts are `nodes`.
     pub(crate) fn of(root: &Gd<Node>, nodes: &[(String, Gd<Node>)]) -> Self {
         let mut values = remembered(root).unwrap_or_else(|| {
-            let scene = scene_of(root).and_then(|scene| CharacterNode::of_scene(&scene));
+            let scene = scene_of(root).and_then(|scene| SceneBlueprint::of_scene(&scene));
             scene
                 .map(|part| Self::of_blueprint(part, CopyScope::Character).0)
                 .unwrap_or_default()
@@ -53,7 +53,7 @@ impl RestValues {
     }
 
     /// The values that a copy of `part` has when it is made.
-    pub(crate) fn of_blueprint(part: CharacterNode, scope: CopyScope) -> Self {
+    pub(crate) fn of_blueprint(part: SceneBlueprint, scope: CopyScope) -> Self {
         let mut values = VarDictionary::new();
         // These are not recorded, and are kept so that a recorder can say when they differ.
         for part in part.all() {
@@ -84,7 +84,7 @@ impl RestValues {
         if remembered(root).is_none() {
             Self::of(
                 root,
-                &CharacterNode::of_node(root)
+                &SceneBlueprint::of_node(root)
                     .visible_parts(CopyScope::Character, &[])
                     .nodes(),
             );

@@ -13,7 +13,7 @@ use godot::prelude::*;
 
 use super::ghost_material::{GhostMaterial, StylePreset};
 use super::shaders::group_material;
-use crate::ghost::borrowed::BorrowedProperties;
+use crate::scene::Loans;
 
 /// The look that the game chose.
 #[derive(Clone, Default)]
@@ -26,7 +26,7 @@ pub(crate) struct StyleChoice {
 /// What has been changed of one node.
 #[derive(Default)]
 struct StyledNode {
-    borrowed: BorrowedProperties,
+    loans: Loans,
     /// The property that the tint multiplies, and its own colour.
     tinted: Option<(StringName, Color)>,
     materials: Vec<Option<InstanceId>>,
@@ -64,7 +64,7 @@ impl GhostStyle {
             _ => return,
         };
         if let Some(property) = tinted {
-            styled.borrowed.note(&node.clone().upcast(), property);
+            styled.loans.note(node, property);
             styled.tinted = Some((
                 property.into(),
                 node.get(property).try_to().unwrap_or(Color::WHITE),
@@ -83,7 +83,7 @@ impl GhostStyle {
     pub(crate) fn remove(&mut self, node: InstanceId) -> bool {
         self.nodes
             .remove(&node)
-            .map(|styled| styled.borrowed.give_back())
+            .map(|styled| styled.loans.give_back())
             .is_some()
     }
 
@@ -100,23 +100,21 @@ impl GhostStyle {
     pub(super) fn give_back(self) {
         self.nodes
             .into_values()
-            .for_each(|styled| styled.borrowed.give_back());
+            .for_each(|styled| styled.loans.give_back());
     }
 
     fn replace_materials(&mut self, node: &Gd<GeometryInstance3D>, styled: &mut StyledNode) {
         let StyledNode {
-            borrowed,
-            materials,
-            ..
+            loans, materials, ..
         } = styled;
         if node.get_cast_shadows_setting() == ShadowCastingSetting::SHADOWS_ONLY {
-            borrowed.set(node, "layers", 0);
+            loans.set(node, "layers", 0);
         }
-        borrowed.set(node, "cast_shadow", ShadowCastingSetting::OFF);
-        borrowed.set(node, "gi_mode", GiMode::DISABLED);
-        borrowed.set(node, "material_overlay", Variant::nil());
+        loans.set(node, "cast_shadow", ShadowCastingSetting::OFF);
+        loans.set(node, "gi_mode", GiMode::DISABLED);
+        loans.set(node, "material_overlay", Variant::nil());
         if let Some(chosen) = &self.choice.material {
-            return borrowed.set(node, "material_override", chosen.clone());
+            return loans.set(node, "material_override", chosen.clone());
         }
         let mut replace = |property: &str, original: Option<Gd<Material>>| {
             let id = original.as_ref().map(Gd::instance_id);
@@ -125,11 +123,11 @@ impl GhostStyle {
                 .entry(id)
                 .or_insert_with(|| GhostMaterial::new(original, self.choice.preset));
             materials.push(id);
-            borrowed.set(node, property, material.color_pass.clone());
+            loans.set(node, property, material.color_pass.clone());
         };
         if node.clone().try_cast::<SpriteBase3D>().is_ok() {
-            borrowed.set(node, "material_override", Variant::nil());
-            borrowed.set(node, "alpha_cut", AlphaCutMode::DISABLED);
+            loans.set(node, "material_override", Variant::nil());
+            loans.set(node, "alpha_cut", AlphaCutMode::DISABLED);
         } else if let Some(material) = node.get_material_override() {
             replace("material_override", Some(material));
         } else if let Ok(mesh) = node.clone().try_cast::<MeshInstance3D>() {

@@ -2,7 +2,6 @@
 
 mod animation;
 mod channel;
-mod connection;
 mod cross_fade;
 mod level_parts;
 mod node_sampler;
@@ -16,7 +15,6 @@ mod rich_text;
 mod skeleton;
 mod target_sampler;
 mod template;
-mod tree_changes;
 mod unrecorded;
 
 use std::collections::VecDeque;
@@ -369,7 +367,7 @@ impl GhostRecorder {
                 self.base().instance_id(),
                 self.base().get_physics_process_delta_time(),
             );
-            let make_up = connection::callable(move |_| {
+            let make_up = crate::scene::callable(move |_| {
                 if let Ok(this) = Gd::try_from_instance_id(id) {
                     Self::on_lifecycle(this, LifecycleEvent::Tick(delta));
                 }
@@ -394,7 +392,7 @@ impl GhostRecorder {
             // A clip is what was drawn, so it is sampled when the frame ends. A timer runs after
             // `_process`, and a call that it defers runs after the tweens and `queue_free()` too.
             let id = self.base().instance_id();
-            let sample = connection::callable(move |_| {
+            let sample = crate::scene::callable(move |_| {
                 if let Ok(mut this) = Gd::<Self>::try_from_instance_id(id) {
                     this.bind_mut().sample();
                     perform_requests(&mut this);

@@ -13,7 +13,6 @@ use godot::prelude::*;
 
 use super::animation::AnimationSampler;
 use super::channel::{LazyChannel, SampleOutput};
-use super::connection::Connection;
 use super::level_parts::{SoundSampler, TileSampler};
 use super::pose::PoseSampler;
 use super::property_sampler::{PropertySampler, ReadMethod, unit_of};
@@ -26,6 +25,7 @@ use crate::ghost::puppet::{
     CopyScope, PARAMETER_PREFIX, SOUNDS, TILE_DATA, TileNode, TreeNodeRole, ValueRule,
     VisualProperty, branches, main_material, parameter_names, parameter_property, visuals_of,
 };
+use crate::scene::Connection;
 
 /// What is recorded of each node.
 #[derive(Clone)]

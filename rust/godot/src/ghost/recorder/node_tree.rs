@@ -14,8 +14,8 @@ use godot::prelude::*;
 use super::channel::SampleOutput;
 use super::node_sampler::{NodeOptions, NodeSampler, ReadTurn};
 use super::template::{NodeTemplate, RecipeBook};
-use super::tree_changes::TreeChanges;
-use crate::ghost::puppet::{ADDED_ENTRY, AnimatedProperty, CharacterNode, CopyScope, child_key};
+use crate::ghost::puppet::{ADDED_ENTRY, AnimatedProperty, CopyScope, SceneBlueprint, child_key};
+use crate::scene::{SceneChange, SceneIndex};
 
 /// Up to this many nodes, every property is read for each sample. In a larger level fewer and fewer
 /// are read whole, down to eight, so that this cost falls as the level's own rises.
@@ -51,7 +51,7 @@ pub(super) struct NodeTree {
     /// The slots left in this sample. They stay empty for it, so that a sound or a burst starts anew.
     left: Vec<usize>,
     recipes: RecipeBook,
-    changes: TreeChanges,
+    index: SceneIndex,
     /// The slot whose turn it is to be read whole.
     turn: usize,
     samples: usize,
@@ -60,7 +60,7 @@ pub(super) struct NodeTree {
 impl NodeTree {
     /// `target` must be in the tree.
     pub(super) fn new(out: &mut SampleOutput, target: &Gd<Node>, options: NodeOptions) -> Self {
-        let live = CharacterNode::of_node(target);
+        let live = SceneBlueprint::of_node(target);
         let template = NodeTemplate::of_target(&live, target, options.scope);
         let mut tree = Self {
             options,
@@ -70,7 +70,7 @@ impl NodeTree {
             animating: Vec::new(),
             left: Vec::new(),
             recipes: RecipeBook::default(),
-            changes: TreeChanges::new(&target.get_tree()),
+            index: SceneIndex::new(target),
             turn: 0,
             samples: 0,
         };
@@ -81,9 +81,10 @@ impl NodeTree {
 
     /// Goes on with another node as the target, or finds all the nodes of this one again.
     pub(super) fn retarget(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
+        self.index = SceneIndex::new(target);
         self.vacate(out, 0);
         self.free_left_slots();
-        self.occupy(out, 0, &CharacterNode::of_node(target), false);
+        self.occupy(out, 0, &SceneBlueprint::of_node(target), false);
     }
 
     /// The sampler of the node with this key.
@@ -99,11 +100,13 @@ impl NodeTree {
     }
 
     /// Reads every node. It may run their scripts.
-    pub(super) fn read(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
-        match self.changes.take() {
-            _ if !self.options.visuals => {}
-            Some(changed) => self.follow_changes(out, &changed),
-            None => self.retarget(out, target),
+    pub(super) fn read(&mut self, out: &mut SampleOutput) {
+        let changes = self.index.update();
+        if self.options.visuals {
+            let changed = changes.iter().map(|change| match change {
+                SceneChange::Left(node) | SceneChange::Entered(node) => node.id,
+            });
+            self.follow_changes(out, &changed.collect::<Vec<_>>());
         }
         // Animations come first, as they say which properties need no reading.
         for position in 0..self.animating.len() {
@@ -187,11 +190,8 @@ impl NodeTree {
                 let Some(parent) = self.occupied_slot(above.instance_id()) else {
                     continue;
                 };
-                // Godot's own helpers are internal children, and so are the puppets of players.
-                if !is_internal(&top, above) {
-                    let live = CharacterNode::of_node(&top);
-                    self.place(out, parent, &live, &live.name.clone(), true);
-                }
+                let live = SceneBlueprint::of_node(&top);
+                self.place(out, parent, &live, &live.name.clone(), true);
                 break;
             }
         }
@@ -202,7 +202,7 @@ impl NodeTree {
         &mut self,
         out: &mut SampleOutput,
         parent: usize,
-        live: &CharacterNode,
+        live: &SceneBlueprint,
         step: &str,
         is_arrival: bool,
     ) {
@@ -236,7 +236,7 @@ impl NodeTree {
         &mut self,
         out: &mut SampleOutput,
         parent: usize,
-        live: &CharacterNode,
+        live: &SceneBlueprint,
         step: &str,
         earlier: Option<usize>,
     ) -> usize {
@@ -308,7 +308,7 @@ impl NodeTree {
         &mut self,
         out: &mut SampleOutput,
         index: usize,
-        live: &CharacterNode,
+        live: &SceneBlueprint,
         is_arrival: bool,
     ) {
         let Some(node) = live.node() else { return };
@@ -434,19 +434,8 @@ impl NodeTree {
     }
 }
 
-/// Godot has no method for this, and logs an error when an internal child is asked for its index.
-fn is_internal(node: &Gd<Node>, parent: &Gd<Node>) -> bool {
-    let index_of = |node: &Gd<Node>| node.get_index_ex().include_internal(true).done();
-    let count = parent.get_child_count();
-    let first = (count > 0)
-        .then(|| parent.get_child(0))
-        .flatten()
-        .map(|first| index_of(&first));
-    first.is_none_or(|first| !(first..first + count).contains(&index_of(node)))
-}
-
 /// Names a node whose picture no copy can have.
-fn report_own_drawing(out: &mut SampleOutput, live: &CharacterNode, key: &str, scope: CopyScope) {
+fn report_own_drawing(out: &mut SampleOutput, live: &SceneBlueprint, key: &str, scope: CopyScope) {
     let Some(node) = live.node().filter(|_| !live.is_left_out(scope)) else {
         return;
     };

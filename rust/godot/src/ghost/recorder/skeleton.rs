@@ -7,10 +7,10 @@ use godot::classes::Skeleton3D;
 use godot::prelude::*;
 
 use super::channel::{LazyChannel, SampleOutput};
-use super::connection::Connection;
 use super::property_sampler::unit_of;
 use crate::engine::variant::to_value;
 use crate::ghost::puppet::{bones_of, pose_parts};
+use crate::scene::Connection;
 
 /// The poses after IK, a ragdoll and other modifiers, which exist only while the skeleton updates.
 type ModifiedPoses = Arc<Mutex<Vec<Transform3D>>>;

@@ -188,9 +188,7 @@ impl TargetSampler {
         if let Some((camera, viewport)) = self.camera.as_mut().zip(target.get_viewport()) {
             camera.read(out, &viewport);
         }
-        self.nodes
-            .iter_mut()
-            .for_each(|nodes| nodes.read(out, target));
+        self.nodes.iter_mut().for_each(|nodes| nodes.read(out));
         if out.writer.is_full() {
             out.report("the nodes past the limit on channels".to_owned());
         }

@@ -8,7 +8,7 @@ use ghost_core::ghost::layout::NodeRecipe;
 use godot::prelude::*;
 
 use super::channel::SampleOutput;
-use crate::ghost::puppet::{CharacterNode, CopyScope, RestValues};
+use crate::ghost::puppet::{CopyScope, RestValues, SceneBlueprint};
 use crate::ghost::resources::scene_of;
 
 /// One node of a character's scene, of a level's, or of one that is added in mid-run.
@@ -29,22 +29,22 @@ pub(super) struct NodeTemplate {
 impl NodeTemplate {
     /// The target's own. A character is copied from a live one, so it is that character less what is
     /// added by a recipe. A level is copied from its scene file alone.
-    pub(super) fn of_target(live: &CharacterNode, node: &Gd<Node>, scope: CopyScope) -> Rc<Self> {
-        let scene = scene_of(node).and_then(|scene| CharacterNode::of_scene(&scene));
+    pub(super) fn of_target(live: &SceneBlueprint, node: &Gd<Node>, scope: CopyScope) -> Rc<Self> {
+        let scene = scene_of(node).and_then(|scene| SceneBlueprint::of_scene(&scene));
         if scope == CopyScope::Scene {
             return Self::of_blueprint(
-                scene.unwrap_or_else(|| CharacterNode::of_class(live.made_class(scope))),
+                scene.unwrap_or_else(|| SceneBlueprint::of_class(live.made_class(scope))),
                 scope,
             );
         }
         let saved: HashMap<_, _> = scene
             .iter()
-            .flat_map(CharacterNode::all)
+            .flat_map(SceneBlueprint::all)
             .map(|part| (&part.key, &part.scene_path))
             .collect();
         let mut part = live.clone();
         let is_instance =
-            |part: &CharacterNode| !part.scene_path.is_empty() && !saved.contains_key(&part.key);
+            |part: &SceneBlueprint| !part.scene_path.is_empty() && !saved.contains_key(&part.key);
         // Without a scene file there is no telling what code has added, and all is taken as it is.
         part.remove(&|part| part.is_added || (scene.is_some() && is_instance(part)));
         let rest = RestValues::of(node, &part.clone().visible_parts(scope, &[]).nodes());
@@ -52,7 +52,7 @@ impl NodeTemplate {
         Self::new(&part, &Rc::new(rest), scope)
     }
 
-    fn of_blueprint(part: CharacterNode, scope: CopyScope) -> Rc<Self> {
+    fn of_blueprint(part: SceneBlueprint, scope: CopyScope) -> Rc<Self> {
         Self::new(
             &part,
             &Rc::new(RestValues::of_blueprint(part.clone(), scope)),
@@ -60,7 +60,7 @@ impl NodeTemplate {
         )
     }
 
-    fn new(part: &CharacterNode, rest: &Rc<RestValues>, scope: CopyScope) -> Rc<Self> {
+    fn new(part: &SceneBlueprint, rest: &Rc<RestValues>, scope: CopyScope) -> Rc<Self> {
         let kept = part
             .children
             .iter()
@@ -88,7 +88,7 @@ impl NodeTemplate {
     pub(super) fn child_for(
         &self,
         step: &str,
-        live: &CharacterNode,
+        live: &SceneBlueprint,
         scope: CopyScope,
     ) -> Option<&Rc<Self>> {
         let child = &self.children[*self.by_step.get(step)?].1;
@@ -115,7 +115,7 @@ impl RecipeBook {
     pub(super) fn recipe_for(
         &mut self,
         out: &mut SampleOutput,
-        live: &CharacterNode,
+        live: &SceneBlueprint,
         scope: CopyScope,
     ) -> (NodeRecipe, Rc<NodeTemplate>) {
         let class = live.made_class(scope);
@@ -132,12 +132,12 @@ impl RecipeBook {
                 .resources
                 .value_of(&scene.to_variant())
                 .unwrap_or(Value::Int(-1));
-            Some((NodeRecipe::Scene(name), CharacterNode::of_scene(&scene)?))
+            Some((NodeRecipe::Scene(name), SceneBlueprint::of_scene(&scene)?))
         });
         let (recipe, part) = from_scene.unwrap_or_else(|| {
             (
                 NodeRecipe::Class(class.to_owned()),
-                CharacterNode::of_class(class),
+                SceneBlueprint::of_class(class),
             )
         });
         let entry = (recipe, NodeTemplate::of_blueprint(part, scope));

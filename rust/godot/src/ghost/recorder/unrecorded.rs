@@ -9,10 +9,10 @@ use godot::classes::{MultiMesh, ShaderMaterial};
 use godot::prelude::*;
 
 use super::channel::SampleOutput;
-use super::connection::Connection;
 use super::property_lists::listed_properties;
 use super::template::NodeTemplate;
 use crate::ghost::puppet::{CopyScope, INSTANCE_PARAMETER_PREFIX, main_material};
+use crate::scene::Connection;
 
 /// How many values a watch reads for each sample, on average.
 const VALUES_PER_SAMPLE: usize = 4;

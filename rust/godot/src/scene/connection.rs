@@ -7,7 +7,7 @@ use godot::builtin::RustCallable;
 use godot::prelude::*;
 
 /// A closure as a callable. gdext's own `from_fn` panics on another thread than the one that made it.
-pub(super) fn callable(handler: impl Fn(&[&Variant]) + Send + Sync + 'static) -> Callable {
+pub(crate) fn callable(handler: impl Fn(&[&Variant]) + Send + Sync + 'static) -> Callable {
     Callable::from_custom(Handler(Box::new(handler)))
 }
 
@@ -42,7 +42,7 @@ impl fmt::Display for Handler {
 }
 
 /// A connection that lasts as long as this does.
-pub(super) struct Connection {
+pub(crate) struct Connection {
     emitter: InstanceId,
     signal: StringName,
     callable: Callable,
@@ -50,7 +50,7 @@ pub(super) struct Connection {
 
 impl Connection {
     /// `handler` is called on whichever thread emits, and must run no script.
-    pub(super) fn new<T: Inherits<Object>>(
+    pub(crate) fn new<T: Inherits<Object>>(
         emitter: &Gd<T>,
         signal: &str,
         handler: impl Fn(&[&Variant]) + Send + Sync + 'static,

@@ -1,0 +1,211 @@
+//! What the engine says of a class, asked once.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use godot::classes::ClassDb;
+use godot::classes::class_db::ApiType;
+use godot::prelude::*;
+use godot::register::info::{PropertyHint, PropertyUsageFlags};
+
+thread_local! {
+    /// Every class that has come up. [`forget_classes`] empties it before the engine goes.
+    static CLASSES: RefCell<HashMap<GString, Rc<ClassInfo>>> = RefCell::default();
+}
+
+/// Making a node of these classes draws from the game's random numbers.
+const DRAW_RANDOM_NUMBERS: [&str; 4] = [
+    "CPUParticles2D",
+    "GPUParticles2D",
+    "CPUParticles3D",
+    "GPUParticles3D",
+];
+
+/// One entry of a property list.
+#[derive(Debug, Clone)]
+pub(crate) struct PropertyInfo {
+    /// For `get` and `set`.
+    pub(crate) name: StringName,
+    /// The same as text.
+    pub(crate) title: String,
+    pub(crate) value_type: VariantType,
+    pub(crate) hint: PropertyHint,
+    /// What `hint` speaks of: a range, the names of an enum, or the classes of a resource.
+    pub(crate) hint_text: String,
+    usage: u64,
+}
+
+impl PropertyInfo {
+    /// The properties that `object` lists now, with its script's and those that only it has, such as
+    /// a mesh's surfaces. It takes some 100 µs, and may run a script's `_get_property_list`.
+    pub(crate) fn all_of<T: Inherits<Object>>(object: &Gd<T>) -> Vec<Self> {
+        Self::read(&object.clone().upcast::<Object>().get_property_list())
+    }
+
+    /// Reads a list in the engine's form, without the headings that the inspector shows.
+    pub(crate) fn read(list: &Array<VarDictionary>) -> Vec<Self> {
+        let [name, value_type, hint, hint_text, usage] =
+            ["name", "type", "hint", "hint_string", "usage"].map(|key| key.to_variant());
+        let headings = PropertyUsageFlags::CATEGORY.ord()
+            | PropertyUsageFlags::GROUP.ord()
+            | PropertyUsageFlags::SUBGROUP.ord();
+        let read = |entry: VarDictionary| {
+            let number = |key: &Variant| entry.get_or_nil(key).try_to::<i64>().unwrap_or(0);
+            let usage = number(&usage) as u64;
+            if usage & headings != 0 {
+                return None;
+            }
+            let title = entry.get_or_nil(&name).stringify();
+            Some(Self {
+                name: StringName::from(&title),
+                title: title.to_string(),
+                value_type: VariantType::from_ord(number(&value_type) as i32),
+                hint: PropertyHint::try_from_ord(number(&hint) as i32)
+                    .unwrap_or(PropertyHint::NONE),
+                hint_text: entry.get_or_nil(&hint_text).to_string(),
+                usage,
+            })
+        };
+        list.iter_shared().filter_map(read).collect()
+    }
+
+    /// Whether its usage has any of `flags`.
+    pub(crate) fn has_usage(&self, flags: PropertyUsageFlags) -> bool {
+        self.usage & flags.ord() != 0
+    }
+
+    /// Whether a scene would store it.
+    pub(crate) fn is_stored(&self) -> bool {
+        self.has_usage(PropertyUsageFlags::STORAGE)
+    }
+}
+
+/// An engine or extension class. Each part is worked out when it is first asked for.
+#[derive(Debug)]
+pub(crate) struct ClassInfo {
+    name: String,
+    parent: Option<Rc<ClassInfo>>,
+    declared: OnceCell<Vec<PropertyInfo>>,
+    defaults: OnceCell<Vec<(PropertyInfo, Variant)>>,
+}
+
+impl ClassInfo {
+    /// The class of `object`, whatever its script. It costs one engine call and one look-up.
+    pub(crate) fn of<T: Inherits<Object>>(object: &Gd<T>) -> Rc<Self> {
+        Self::cached(object.clone().upcast::<Object>().get_class())
+    }
+
+    /// The class of this name, if the engine has one.
+    pub(crate) fn named(name: &str) -> Option<Rc<Self>> {
+        // The name may come from a file, and Godot's strings cannot hold NUL.
+        let exists = !name.contains('\0') && ClassDb::singleton().class_exists(name);
+        exists.then(|| Self::cached(name.into()))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// This class, then the one that it extends, and so on.
+    pub(crate) fn ancestry(self: &Rc<Self>) -> impl Iterator<Item = &Rc<Self>> {
+        std::iter::successors(Some(self), |class| class.parent.as_ref())
+    }
+
+    /// Whether it is `class` or extends it. It makes no engine call.
+    pub(crate) fn is(&self, class: &str) -> bool {
+        self.name == class || self.parent.as_ref().is_some_and(|parent| parent.is(class))
+    }
+
+    /// Whether it is the engine's own, and not that of an extension or of the editor.
+    pub(crate) fn is_built_in(&self) -> bool {
+        ClassDb::singleton().class_get_api_type(&self.name) == ApiType::CORE
+    }
+
+    /// Every property that the class and its ancestors register, theirs first, stored or not. It
+    /// makes no object of the class.
+    pub(crate) fn properties(&self) -> Vec<&PropertyInfo> {
+        let declared = self.declared.get_or_init(|| {
+            let classes = ClassDb::singleton();
+            let list = classes.class_get_property_list_ex(&self.name);
+            PropertyInfo::read(&list.no_inheritance(true).done())
+        });
+        let inherited = self.parent.as_ref().map(|parent| parent.properties());
+        inherited.into_iter().flatten().chain(declared).collect()
+    }
+
+    /// The stored properties, in the order in which a scene sets them, each with the value that a new
+    /// object has. They include those that only an object lists, such as a control's theme overrides.
+    ///
+    /// The first call makes one object of the class and frees it. A class that cannot be made has none.
+    pub(crate) fn defaults(&self) -> &[(PropertyInfo, Variant)] {
+        self.defaults.get_or_init(|| {
+            let Some(probe) = self.instantiate() else {
+                return Vec::new();
+            };
+            let defaults = self.read_defaults(&probe.to());
+            if let Ok(node) = probe.try_to::<Gd<Node>>() {
+                node.free();
+            }
+            defaults
+        })
+    }
+
+    /// A new object of the class, unless it is abstract.
+    pub(crate) fn instantiate(&self) -> Option<Variant> {
+        let classes = ClassDb::singleton();
+        let made = classes
+            .can_instantiate(&self.name)
+            .then(|| classes.instantiate(&self.name));
+        made.filter(Variant::booleanize)
+    }
+
+    fn read_defaults(&self, probe: &Gd<Object>) -> Vec<(PropertyInfo, Variant)> {
+        // An object hides what its other settings make useless, so the class's own list comes first.
+        let registered = self.properties();
+        let mut stored: Vec<_> = registered.into_iter().cloned().collect();
+        stored.retain(PropertyInfo::is_stored);
+        for listed in PropertyInfo::all_of(probe) {
+            // A theme override is stored only once it is checked.
+            let may_be_stored =
+                listed.is_stored() || listed.has_usage(PropertyUsageFlags::CHECKABLE);
+            if may_be_stored && stored.iter().all(|known| known.title != listed.title) {
+                stored.push(listed);
+            }
+        }
+        let with_value = |property: PropertyInfo| {
+            let value = probe.get(&property.name);
+            (property, value)
+        };
+        stored.into_iter().map(with_value).collect()
+    }
+
+    fn cached(name: GString) -> Rc<Self> {
+        if let Some(known) = CLASSES.with_borrow(|classes| classes.get(&name).cloned()) {
+            return known;
+        }
+        let (classes, class) = (ClassDb::singleton(), StringName::from(&name));
+        let parent = classes
+            .class_exists(&class)
+            .then(|| GString::from(&classes.get_parent_class(&class)));
+        let info = Rc::new(Self {
+            name: name.to_string(),
+            parent: parent.filter(|parent| !parent.is_empty()).map(Self::cached),
+            declared: OnceCell::new(),
+            defaults: OnceCell::new(),
+        });
+        CLASSES.with_borrow_mut(|classes| classes.insert(name, info.clone()));
+        info
+    }
+}
+
+/// Asking for their defaults later would change the numbers of a game that has chosen its seed.
+pub(super) fn probe_classes_that_draw_random_numbers() {
+    for class in DRAW_RANDOM_NUMBERS.into_iter().filter_map(ClassInfo::named) {
+        class.defaults();
+    }
+}
+
+pub(super) fn forget_classes() {
+    drop(CLASSES.take());
+}
