@@ -9,3 +9,4 @@ mod ghost;
 mod help;
 mod race;
 mod replay;
+mod scene;

@@ -22,6 +22,9 @@ const DRAW_RANDOM_NUMBERS: [&str; 4] = [
     "GPUParticles3D",
 ];
 
+/// The engine logs an error when these are read of an object that does not list them.
+const LOG_WHEN_READ: [&str; 3] = ["draw_pass_2", "draw_pass_3", "draw_pass_4"];
+
 /// One entry of a property list.
 #[derive(Debug, Clone)]
 pub(crate) struct PropertyInfo {
@@ -164,7 +167,7 @@ impl ClassInfo {
         // An object hides what its other settings make useless, so the class's own list comes first.
         let registered = self.properties();
         let mut stored: Vec<_> = registered.into_iter().cloned().collect();
-        stored.retain(PropertyInfo::is_stored);
+        stored.retain(|it| it.is_stored() && !LOG_WHEN_READ.contains(&it.title.as_str()));
         for listed in PropertyInfo::all_of(probe) {
             // A theme override is stored only once it is checked.
             let may_be_stored =
