@@ -10,6 +10,7 @@ fn stage_begins(stage: InitStage) {
     if stage == InitStage::Servers {
         crate::replay::flush_events_between_ticks();
     } else if stage == InitStage::Scene {
+        crate::scene::start_up();
         crate::replay::register_quick_polls();
         crate::replay::boot::prepare();
     } else if stage == InitStage::Editor {
@@ -21,5 +22,6 @@ fn stage_begins(stage: InitStage) {
 fn stage_ends(stage: InitStage) {
     if stage == InitStage::Scene {
         crate::replay::boot::finish();
+        crate::scene::shut_down();
     }
 }
