@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use godot::builtin::RustCallable;
 use godot::prelude::*;
@@ -37,7 +38,7 @@ impl Hash for Handler {
 
 impl fmt::Display for Handler {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("GhostRecorder")
+        formatter.write_str("Ghost Replay")
     }
 }
 
@@ -73,5 +74,32 @@ impl Drop for Connection {
         {
             emitter.disconnect(&self.signal, &self.callable);
         }
+    }
+}
+
+/// Where handlers leave what they heard, for the main thread to collect. Clones share one list.
+pub(crate) struct Mailbox<T>(Arc<Mutex<Vec<T>>>);
+
+impl<T> Mailbox<T> {
+    /// The list. Call nothing that may emit a signal while it is open.
+    pub(crate) fn open(&self) -> MutexGuard<'_, Vec<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Empties it.
+    pub(crate) fn take(&self) -> Vec<T> {
+        std::mem::take(&mut self.open())
+    }
+}
+
+impl<T> Clone for Mailbox<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Default for Mailbox<T> {
+    fn default() -> Self {
+        Self(Arc::default())
     }
 }

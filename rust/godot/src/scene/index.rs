@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use godot::prelude::*;
-use parking_lot::Mutex;
 
-use super::{ClassInfo, Connection};
+use super::{ClassInfo, Connection, Mailbox};
 
 /// An index that is not updated must not gather a busy game's changes for ever.
 const MOST_PENDING: usize = 1 << 16;
@@ -59,18 +57,18 @@ pub(crate) struct SceneIndex {
     nodes: HashMap<InstanceId, SceneNode>,
     next_number: u64,
     /// The nodes that the tree has told of since the last update, from whichever thread.
-    pending: Arc<Mutex<Vec<InstanceId>>>,
+    pending: Mailbox<InstanceId>,
     _connections: [Connection; 2],
 }
 
 impl SceneIndex {
     /// Walks `root`, which must be in the tree, and from then on listens.
     pub(crate) fn new(root: &Gd<Node>) -> Self {
-        let pending = Arc::new(Mutex::new(Vec::new()));
+        let pending = Mailbox::default();
         let connections = ["node_added", "node_removed"].map(|signal| {
             let pending = pending.clone();
             Connection::new(&root.get_tree(), signal, move |arguments| {
-                let mut pending = pending.lock();
+                let mut pending = pending.open();
                 if pending.len() < MOST_PENDING {
                     let node = arguments.first();
                     pending.extend(node.and_then(|node| node.object_id_unchecked()));
@@ -107,7 +105,7 @@ impl SceneIndex {
     /// and nor is one that is back under the same parent. While the root is outside the tree, its
     /// nodes count as they hang under it.
     pub(crate) fn update(&mut self) -> Vec<SceneChange> {
-        let mut pending = std::mem::take(&mut *self.pending.lock());
+        let mut pending = self.pending.take();
         if pending.len() >= MOST_PENDING {
             pending = self.nodes.keys().copied().collect();
             if let Ok(root) = Gd::<Node>::try_from_instance_id(self.root) {

@@ -14,7 +14,7 @@ mod loans;
 #[allow(unused_imports, reason = "parts of the model have no user yet")]
 pub(crate) use {
     class_info::{ClassInfo, PropertyInfo},
-    connection::{Connection, callable},
+    connection::{Connection, Mailbox, callable},
     index::{SceneChange, SceneIndex, SceneNode},
     loans::Loans,
 };
