@@ -29,11 +29,16 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# [move the real pointer](../bug-reports.md#the-window-and-real-devices), if the game's scripts
 	# ask the system where it is.
 	"replay/warp_mouse_in_playback": true,
-	# How many KiB of `user://` a recording of an unchanged game may
-	# [store](../bug-reports.md#saved-files), up to 16,384.
+	# Patterns of the files below `user://` that may [travel](../bug-reports.md#saved-files) in a
+	# recording, such as `slots/*`.
+	"replay/stored_user_files": [],
+	# How many KiB of those a recording may carry, up to 16,384.
 	"replay/max_user_files_kib": 256,
-	# Patterns of files below `user://` that a recording never stores, such as `account/*`.
+	# Patterns of files below `user://` that a recording neither carries nor copies, such as
+	# `account/*`.
 	"replay/excluded_user_files": [],
+	# How many MiB of `user://` are copied for a replay on this machine.
+	"replay/max_copied_user_files_mib": 32,
 	# What a file may [impose](../verification.md#what-a-file-may-impose) on the game and still be
 	# verified.
 	"replay/verification_allows": [],

@@ -26,6 +26,9 @@ const USER_FOLDER_VARIABLE: &str = cfg_select! {
     _ => "XDG_DATA_HOME",
 };
 
+/// Names the folder where the addon keeps private copies of the saves that recordings saw.
+const SAVE_COPIES_VARIABLE: &str = "GHOST_REPLAY_SAVE_COPIES";
+
 /// The options that name a game.
 #[derive(clap::Args)]
 pub struct GameArgs {
@@ -126,6 +129,9 @@ impl Game {
         if let Some(project) = &self.project {
             command.arg("--path").arg(project);
         }
+        if let Some(copies) = save_copies() {
+            command.env(SAVE_COPIES_VARIABLE, copies);
+        }
         let mut child = command
             .args(arguments)
             .env(USER_FOLDER_VARIABLE, folder.0.path())
@@ -186,6 +192,19 @@ impl RunFolder {
             .map(|line| format!(" (it logged: {})", shortened(line.trim(), 300)))
             .unwrap_or_default()
     }
+}
+
+/// Where a game that is started in the ordinary way keeps them. One that we start has an empty data
+/// folder, and would not find the saves of the user's own recordings.
+fn save_copies() -> Option<PathBuf> {
+    let named = |variable| env::var_os(variable).map(PathBuf::from);
+    let data_folder = cfg_select! {
+        windows => named("APPDATA"),
+        target_os = "macos" => env::home_dir().map(|it| it.join("Library/Application Support")),
+        _ => (named("XDG_DATA_HOME").filter(|it| it.is_absolute()))
+            .or(env::home_dir().map(|it| it.join(".local/share"))),
+    };
+    named(SAVE_COPIES_VARIABLE).or(data_folder.map(|it| it.join("ghost_replay/saves")))
 }
 
 /// The program of a macOS bundle, which Godot makes with exactly one. Any other path stays as it is.

@@ -85,8 +85,10 @@ impl Document {
         if let Some(ghost) = &self.ghost {
             crate::ghost::wire::write(ghost, &mut writer);
         }
-        if let Some(replay) = &self.replay {
-            replay.write(&mut writer);
+        match &self.replay {
+            Some(replay) if self.ghost.is_some() => replay.without_user_files().write(&mut writer),
+            Some(replay) => replay.write(&mut writer),
+            None => {}
         }
         let file = writer.finish(&header, limits)?;
         if self.is_worth_reading_back(file.len()) {

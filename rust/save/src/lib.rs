@@ -3,15 +3,27 @@
 //! The content goes into a temporary file beside the target, which is then renamed. The writer has
 //! a claim on that file, which the operating system drops when a process dies. So a temporary file
 //! that nobody claims was left by a killed save, and the next save in its folder removes it.
+//!
+//! A [`ScratchFolder`] is claimed in the same way. With it, a [`Listing`], a [`CopyStore`] and
+//! [`SetAside`], a replay gets a copy of a game's saves and leaves the real ones alone.
 
 #[cfg_attr(windows, path = "claim_by_handle.rs")]
 #[cfg_attr(not(windows), path = "claim_by_lock.rs")]
 mod claim;
+mod copy_store;
+mod listing;
+mod scratch_folder;
+mod set_aside;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+pub use copy_store::CopyStore;
+pub use listing::{ListedFile, Listing};
+pub use scratch_folder::ScratchFolder;
+pub use set_aside::SetAside;
 
 const PREFIX: &str = ".ghost-replay-";
 const SUFFIX: &str = ".tmp";

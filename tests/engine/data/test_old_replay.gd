@@ -39,6 +39,7 @@ func _play(fixture):
 	check_eq(recording.load("res://fixtures/" + fixture), OK)
 	if not recording.get_differences().is_empty():
 		expect_error("the replay may desync")
+	recording.trust_user_files()
 	SReplay.recording = recording
 	SReplay.play()
 	await SReplay.playback_finished

@@ -1,5 +1,5 @@
 extends "workshop_test.gd"
-## What is not input and would differ: sounds, focus, generators, bindings, files and navigation.
+## What is not input and would differ: sounds, focus, generators, bindings and navigation.
 # run: --max-fps 120
 
 
@@ -83,32 +83,6 @@ func test_the_players_keys_travel_and_the_watcher_keeps_their_own() -> void:
 	check_eq(InputMap.action_get_events(&"jump").map(func(it): return it.keycode), [KEY_SPACE])
 
 
-func test_a_replay_reads_the_recorded_files_and_never_writes_the_watchers() -> void:
-	var build := func(level):
-		level.note(FileAccess.get_file_as_string("user://slot/coins.txt"))
-		level.note(FileAccess.file_exists("user://token.txt"))
-		_write("user://slot/coins.txt", "spent")
-	DirAccess.make_dir_recursive_absolute("user://slot")
-	_write("user://token.txt", "secret")
-	ProjectSettings.set_setting("ghost_replay/replay/excluded_user_files", ["token*"])
-	for is_stored in [true, false]:
-		_write("user://slot/coins.txt", "3")
-		await record_game(build, 3, is_stored)
-		_write("user://slot/coins.txt", "50")
-		var expected := ["3", false] if is_stored else ["50", true]
-		check_eq((await play_scene()).map(func(it): return it[1]), expected)
-		check_eq(FileAccess.get_file_as_string("user://slot/coins.txt"), "50", "the watcher's")
-	ProjectSettings.set_setting("ghost_replay/replay/excluded_user_files", null)
-
-
-func test_a_stored_file_that_could_run_code_is_refused() -> void:
-	_write("user://save.tres", '[gd_resource]\n[sub_resource type="GDScript"]')
-	await record_game(func(_level): pass, 3, true)
-	DirAccess.remove_absolute("user://save.tres")
-	expect_error("user://save.tres, from which the game could run code")
-	check_eq([SReplay.play(), SReplay.mode], [ERR_UNAUTHORIZED, SReplay.Mode.OFF])
-
-
 func test_a_pause_made_in_a_contact_handler_is_made_there_again() -> void:
 	var build := func(level):
 		var area := Area2D.new()
@@ -148,7 +122,3 @@ func _pause_and_note(level: Workshop) -> void:
 func _bind_jump(code: Key) -> void:
 	InputMap.action_erase_events(&"jump")
 	InputMap.action_add_event(&"jump", Devices.key(code, false))
-
-
-func _write(path: String, text: String) -> void:
-	FileAccess.open(path, FileAccess.WRITE).store_string(text)

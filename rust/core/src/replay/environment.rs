@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::bindings::Bindings;
-use super::user_files::UserFile;
+use super::user_files::{PrivateSaves, UserFile};
 use crate::bytes::{Reader, put};
 use crate::{Budget, Error, Limits, Result};
 
@@ -44,8 +44,10 @@ pub struct Environment {
     pub system: RecordedSystem,
     /// The player's input map at the start.
     pub bindings: Bindings,
-    /// The files of `user://` at the start, if they were stored.
+    /// The files of `user://` at the start that it carries. `None` if it took no note of `user://`.
     pub user_files: Option<Arc<Vec<UserFile>>>,
+    /// What it knows of the others.
+    pub private_saves: PrivateSaves,
 }
 
 /// What a session does to the game differs between releases, and a replay plays as it was made.
@@ -87,6 +89,7 @@ impl Default for Environment {
             system: RecordedSystem::default(),
             bindings: Bindings::default(),
             user_files: None,
+            private_saves: PrivateSaves::default(),
         }
     }
 }

@@ -6,7 +6,9 @@ use super::block::Block;
 use super::codec::Names;
 use super::moment_budget::MOMENT_CHARGE;
 use super::unpacker::Unpacker;
-use super::{BudgetForMoments, Environment, InputSource, Replay, ReplayEdition, UserFile};
+use super::{
+    BudgetForMoments, Environment, InputSource, PrivateSaves, Replay, ReplayEdition, UserFile,
+};
 use crate::bytes::{Reader, put};
 use crate::container::{Container, FileWriter, kind};
 use crate::header::Header;
@@ -23,7 +25,9 @@ const EXTRAS: u8 = 19;
 /// What version 2 adds to the environment.
 const CONDITIONS: u8 = 20;
 /// The files of `user://`.
-const USER_FILES: u8 = 21;
+pub(super) const USER_FILES: u8 = 21;
+/// What is known of the files of `user://` that did not travel.
+const PRIVATE_SAVES: u8 = 30;
 
 /// Loading stops checking moments once it has done this much [work](Limits::WORK). That covers about
 /// an hour of an ordinary game.
@@ -104,6 +108,9 @@ impl Replay {
                     let files = UserFile::read_all(&mut reader, budget)?;
                     replay.environment.user_files = Some(Arc::new(files));
                 }
+                PRIVATE_SAVES => {
+                    replay.environment.private_saves = PrivateSaves::read(&mut reader)?
+                }
                 HEAD => return Err(Error::malformed("its replay has two heads")),
                 other => return Err(Error::NewerSection(other)),
             }
@@ -130,6 +137,11 @@ impl Replay {
             let mut out = Vec::new();
             UserFile::write_all(files, &mut out);
             writer.section(USER_FILES, &out);
+        }
+        if self.environment.private_saves.says_anything() {
+            let mut out = Vec::new();
+            self.environment.private_saves.write(&mut out);
+            writer.section(PRIVATE_SAVES, &out);
         }
     }
 

@@ -51,7 +51,8 @@ pub use source::{InputReading, InputSource, stick_vector};
 pub use state::InputState;
 pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
 pub use stream::{ReplayStream, StreamWrite};
-pub use user_files::UserFile;
+pub(crate) use user_files::strip_user_files;
+pub use user_files::{PrivateSaves, UserFile};
 pub use view::{Desync, ReplayView, ViewKind};
 
 use crate::{Budget, Limits, Result, Value};

@@ -1,7 +1,71 @@
-//! The files of `user://` that a recording of an unchanged game may carry.
+//! The files of `user://` that a recording may carry, and what it says of those that it does not.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::Replay;
 use crate::bytes::{Reader, put, put_bytes};
-use crate::{Budget, Error, Result};
+use crate::container::Container;
+use crate::{Budget, Document, Error, Limits, Result};
+
+/// What a recording knows of the saves that stay on the machine where it was made.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PrivateSaves {
+    /// The random number under which that machine keeps a copy of them.
+    pub copy: Option<u64>,
+    /// Whether the game had files that the recording does not carry.
+    pub are_withheld: bool,
+    /// Whether the watcher lets the carried files reach the game. No file can say so: it is not stored.
+    pub trusts_stored_files: bool,
+}
+
+impl PrivateSaves {
+    /// Whether a file needs a section for it.
+    pub(super) fn says_anything(&self) -> bool {
+        self.copy.is_some() || self.are_withheld
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        put(out, &(self.are_withheld, self.copy));
+    }
+
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        let (are_withheld, copy) = reader.get()?;
+        Ok(Self {
+            copy,
+            are_withheld,
+            trusts_stored_files: false,
+        })
+    }
+}
+
+impl Replay {
+    /// The replay as a ghost or a share code holds it. Those go to anyone, so they carry no saved file.
+    pub fn without_user_files(&self) -> Cow<'_, Self> {
+        let files = self.environment.user_files.as_ref();
+        if files.is_none_or(|files| files.is_empty()) {
+            return Cow::Borrowed(self);
+        }
+        let mut replay = self.clone();
+        replay.environment.user_files = Some(Arc::default());
+        replay.environment.private_saves.are_withheld = true;
+        Cow::Owned(replay)
+    }
+}
+
+/// The same file, without the saved files of its replay. `None` if it has none, or is no valid file.
+pub(crate) fn strip_user_files(file: &[u8]) -> Option<Vec<u8>> {
+    let mut budget = Budget::new(&Limits::FORMAT);
+    let container = Container::read(file, &mut budget).ok()?;
+    container.sections_of(super::file::USER_FILES).next()?;
+    let mut document = Document::decode(&container, &mut budget).ok()?;
+    let Cow::Owned(replay) = document.replay.as_ref()?.without_user_files() else {
+        return None;
+    };
+    document.replay = Some(Arc::new(replay));
+    // What was just read fits the limits. If it did not, an empty file would give nothing away.
+    Some(document.write(&Limits::FORMAT).unwrap_or_default())
+}
 
 /// One file, as it was when the recording began.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,65 +116,6 @@ impl UserFile {
             || matches!(extension, "log" | "cache" | "replay" | "tmp")
     }
 
-    /// Whether Godot could run code from it, if the game loads it as a resource or parses it with
-    /// `ConfigFile`, `str_to_var` or `get_var(true)`. What cannot be looked into counts too.
-    pub fn may_hold_code(&self) -> bool {
-        const CODE_EXTENSIONS: [&str; 14] = [
-            "gd",
-            "gdc",
-            "cs",
-            "dll",
-            "so",
-            "dylib",
-            "exe",
-            "gdextension",
-            "remap",
-            "import",
-            "tscn",
-            "scn",
-            "pck",
-            "zip",
-        ];
-        // Binary and compressed resources, compressed and encrypted files, packs, zip, gzip and zstd.
-        const OPAQUE_STARTS: [&[u8]; 8] = [
-            b"RSRC",
-            b"RSCC",
-            b"GCPF",
-            b"GDEC",
-            b"GDPC",
-            b"PK\x03",
-            b"\x1f\x8b",
-            b"\x28\xb5\x2f\xfd",
-        ];
-        let extension = self
-            .path
-            .rsplit('.')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase();
-        let text = String::from_utf8_lossy(&self.bytes);
-        // Godot's parser drops a backslash before an ordinary letter, and spaces between tokens.
-        let bare: String = text.chars().filter(|&it| it != '\\' && it > ' ').collect();
-        let follows_always = |marker: &str, allowed: &[&str]| {
-            let mut rests = bare.split(marker).skip(1);
-            rests.all(|rest| allowed.iter().any(|start| rest.starts_with(start)))
-        };
-        let is_plain_resource = || {
-            follows_always("type=", &["\"Resource\"", "\"Script\""])
-                && follows_always("path=", &["\"res://"])
-                && !text.to_lowercase().contains("\\u")
-        };
-        CODE_EXTENSIONS.contains(&extension.as_str())
-            || OPAQUE_STARTS
-                .iter()
-                .any(|start| self.bytes.starts_with(start))
-            || ["GDScript", "CSharpScript", "GDExtension"]
-                .iter()
-                .any(|class| bare.contains(class))
-            || !follows_always("Object(", &["InputEvent"])
-            || ((extension == "tres" || bare.contains("[gd_")) && !is_plain_resource())
-    }
-
     pub(super) fn write_all(files: &[Self], out: &mut Vec<u8>) {
         put(out, &files.len());
         for file in files {
@@ -149,12 +154,9 @@ impl UserFile {
 
 #[cfg(test)]
 mod tests {
-    use super::UserFile;
-
-    fn may_hold_code(path: &str, text: &str) -> bool {
-        let (path, bytes) = (path.into(), text.into());
-        UserFile { path, bytes }.may_hold_code()
-    }
+    use super::*;
+    use crate::replay::{Environment, ReplayRecorder};
+    use crate::share_code;
 
     #[test]
     fn a_path_cannot_leave_the_folder_or_name_a_device() {
@@ -199,30 +201,40 @@ mod tests {
         );
     }
 
+    fn replay_with_a_save() -> Replay {
+        let save = UserFile {
+            path: "account.cfg".into(),
+            bytes: b"token".into(),
+        };
+        let environment = Environment {
+            user_files: Some(Arc::new(vec![save])),
+            private_saves: PrivateSaves {
+                copy: Some(7),
+                are_withheld: false,
+                trusts_stored_files: true,
+            },
+            ..Environment::default()
+        };
+        ReplayRecorder::new(environment, &Limits::FORMAT).finish()
+    }
+
     #[test]
-    fn ordinary_saves_are_plain_and_those_with_scripts_are_not() {
-        let resource =
-            "[gd_resource type=\"Resource\"]\n[ext_resource type=\"Script\" path=\"res://s.gd\"]";
-        assert!(!may_hold_code("save.tres", resource));
-        assert!(!may_hold_code(
-            "keys.cfg",
-            "[keys]\njump=Object(InputEventKey,\"keycode\":32)"
-        ));
-        assert!(!may_hold_code(
-            "save.json",
-            r#"{"name": "caf\u00e9", "type": "Object"}"#
-        ));
-        for (path, text) in [
-            ("mod.GD", "extends Node"),
-            ("keys.cfg", "a=Object (Node)"),
-            ("keys.cfg", "a=Object;\n(GDScript)"),
-            ("save.tres", "[sub_resource type=\"GD\\Script\"]"),
-            ("save.tres", "[sub_resource type=\"\\u0047DScript\"]"),
-            ("save.tres", "[sub_resource type = \"Animation\"]"),
-            ("save.tres", &resource.replace("res:", "user:")),
-            ("save.dat", "RSCC"),
-        ] {
-            assert!(may_hold_code(path, text), "{path}: {text}");
-        }
+    fn a_file_names_its_private_copy_and_cannot_trust_itself() {
+        let file = replay_with_a_save().to_bytes(&Limits::FORMAT).unwrap();
+        let read = Replay::from_bytes(&file, &Limits::FORMAT).unwrap();
+        let private = read.environment.private_saves;
+        assert_eq!(
+            (private.copy, private.trusts_stored_files),
+            (Some(7), false)
+        );
+    }
+
+    #[test]
+    fn a_share_code_carries_no_saved_file_and_says_that_there_were_some() {
+        let file = replay_with_a_save().to_bytes(&Limits::FORMAT).unwrap();
+        let shared = share_code::decode(&share_code::encode(&file), &Limits::FORMAT).unwrap();
+        let read = Replay::from_bytes(&shared, &Limits::FORMAT).unwrap();
+        assert_eq!(read.environment.user_files, Some(Arc::default()));
+        assert!(read.environment.private_saves.are_withheld);
     }
 }

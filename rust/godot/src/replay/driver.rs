@@ -13,6 +13,7 @@ use godot::prelude::*;
 use super::engine_clock::LockstepSettings;
 use super::input::injector::{self, Injector};
 use super::input::{events, pointer, wake_up};
+use super::launch::saves::turn;
 use super::node::{SReplayNode, WithState};
 use super::nodes::frozen::FrozenNodes;
 use super::session_engine::SessionEngine;
@@ -26,6 +27,7 @@ use crate::engine::variant::{to_gstring, to_value, to_variant};
 
 /// Runs one hook to its end. The autoload must not be borrowed.
 pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
+    let _turn = turn::for_hook();
     {
         let state = &mut *this.state();
         if state.is_tracing && state.mode() != Mode::Off {
@@ -64,6 +66,7 @@ impl Requester for SReplayNode {
     }
 
     fn perform(this: &mut Gd<Self>, request: Request) {
+        let _turn = turn::for_request(&request);
         match request {
             Request::SetPaused(paused) => this.get_tree().set_pause(paused),
             Request::SetPhysicsActive(active) => scene::set_physics_active(active),

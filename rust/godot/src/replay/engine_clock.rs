@@ -4,7 +4,7 @@ use ghost_core::replay::session::EngineClock;
 use godot::classes::{Engine, Os, RenderingServer};
 use godot::prelude::*;
 
-use super::launch;
+use super::launch::arguments;
 use crate::engine::gdext::frame_timing::{self, FrameTiming};
 use crate::engine::page_clock::PageClock;
 
@@ -99,5 +99,8 @@ impl LockstepSettings {
 
 /// The argument of `--fixed-fps`.
 pub(super) fn fixed_fps() -> Option<u32> {
-    launch::engine_option("--fixed-fps")?.to_str()?.parse().ok()
+    arguments::engine_option("--fixed-fps")?
+        .to_str()?
+        .parse()
+        .ok()
 }

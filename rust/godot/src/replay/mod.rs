@@ -9,8 +9,6 @@
 mod node;
 
 mod api;
-pub(crate) mod boot;
-mod command_line;
 mod desync_causes;
 mod dictionary;
 mod driver;
@@ -23,7 +21,6 @@ mod launch;
 mod maths_print;
 mod navigation;
 mod nodes;
-mod outcome;
 mod playback_run;
 mod real_events;
 mod recording;
@@ -32,11 +29,8 @@ mod recording_state;
 mod scene;
 mod seek_silence;
 mod session_engine;
-mod settings;
-mod start;
 mod state;
 mod stream;
-mod user_folder;
 pub(crate) mod verify;
 mod window;
 
@@ -46,6 +40,8 @@ use godot::prelude::*;
 #[cfg(feature = "help")]
 pub(crate) use api::quick_polls::describe_quick_polls;
 pub(crate) use api::quick_polls::register_quick_polls;
+pub(crate) use launch::boot;
+use launch::{command_line, outcome, settings, start};
 use node::WithState;
 pub(crate) use node::autoload;
 pub(crate) use recording::SReplayRecording;

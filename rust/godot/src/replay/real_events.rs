@@ -5,6 +5,7 @@ use godot::prelude::*;
 
 use super::input::injector::{self, Injector};
 use super::input::{events, live};
+use super::launch::saves::turn::{self, Turn};
 use super::node::{SReplayNode, WithState};
 use super::nodes::LIVE_GROUP;
 use super::scene;
@@ -61,6 +62,7 @@ fn covers(node: Gd<Node>, point: Vector2) -> bool {
 fn tell_live_node(this: &mut Gd<SReplayNode>, mut node: Gd<Node>, event: &Gd<InputEvent>) {
     if node.is_instance_valid() && node.has_method(LIVE_METHOD) {
         this.state().injector().map(Injector::enable_bindings);
+        let _turn = turn::begin(Turn::Player);
         node.call(LIVE_METHOD, &[event.to_variant()]);
         this.state().injector().map(Injector::disable_bindings);
     }

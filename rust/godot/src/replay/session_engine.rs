@@ -17,11 +17,11 @@ use super::input::listeners::Listeners;
 use super::input::pointer::BorrowedPointer;
 use super::input::sampler::InputSampler;
 use super::input::{events, live};
+use super::launch::saves::StandIn;
 use super::navigation::SynchronousNavigation;
 use super::nodes::FollowedNodes;
 use super::nodes::clipboard;
 use super::nodes::frozen::FrozenNodes;
-use super::user_folder::StandInFolder;
 use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
 
@@ -44,8 +44,8 @@ pub(super) struct SessionEngine {
     pub pointer: BorrowedPointer,
     pub frozen: FrozenNodes,
     pub lockstep: Option<LockstepSettings>,
-    /// Set while a script plays an unchanged game. The command line's lasts for the whole process.
-    pub user_folder: Option<StandInFolder>,
+    /// Set while a script plays a replay. The command line's lasts for the whole process.
+    pub user_folder: Option<StandIn>,
     /// The recording's ticks a second.
     pub tick_rate: u32,
     navigation: Option<SynchronousNavigation>,

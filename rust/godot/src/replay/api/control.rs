@@ -12,11 +12,12 @@ use crate::engine::requests::perform_requests;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_value};
 use crate::replay::input::events;
+use crate::replay::launch::saves;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::recording::SReplayRecording;
 use crate::replay::start::{RecordedScene, RecordingPlan, start_playing, start_recording};
 use crate::replay::state::{Activity, Mode};
-use crate::replay::{driver, settings, user_folder};
+use crate::replay::{driver, settings};
 
 /// Logs a call that the script should not have made.
 fn log_misuse(method: &str, result: Result<(), Failure>) -> Error {
@@ -153,7 +154,8 @@ impl SReplayNode {
     /// Records a game that does not use `SReplay`, as `--sreplay-record` does: loads the scene at
     /// `path`, by default the main scene, and records all that reaches `Input`, the GUI and
     /// `_input`. The game runs in lockstep, and its state is checked as it goes. With
-    /// `store_user_files` the recording holds the files of `user://`, for its replay to read.
+    /// `store_user_files` its replay starts with the files that `user://` has now: on this machine
+    /// with all, and elsewhere with those that the setting `stored_user_files` lists.
     #[func(gd_self)]
     fn record_game(
         this: Gd<Self>,
@@ -168,7 +170,7 @@ impl SReplayNode {
             let plan = RecordingPlan {
                 scene: RecordedScene::load(&path)?,
                 unchanged_game: true,
-                user_files: store_user_files.then(user_folder::read_files),
+                saves: store_user_files.then(saves::capture),
                 ..RecordingPlan::default()
             };
             start_recording(this, plan)

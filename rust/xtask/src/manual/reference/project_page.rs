@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use crate::manual::{product_source, read};
 
 const SETTINGS: &str = "addons/ghost_replay/settings.gd";
-const FLAGS: &str = "rust/godot/src/replay/command_line.rs";
+const FLAGS: &str = "rust/godot/src/replay/launch/command_line.rs";
 
 pub fn settings() -> Result<String> {
     let rows = setting_rows(&read(SETTINGS)?)?;

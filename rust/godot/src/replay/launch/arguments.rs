@@ -1,14 +1,40 @@
-//! How the game was started: the engine's own options, and the folder that the command was given in.
+//! How the game was started: our flags, the engine's own options, and the folder that the command was given in.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+use godot::classes::Os;
+use godot::prelude::*;
+
 use crate::engine::browser::{self, IS_BROWSER};
 
+/// Whether a flag with no value was given after `--`.
+pub(in crate::replay) fn has_flag(flag: &str) -> bool {
+    Os::singleton().get_cmdline_user_args().contains(flag)
+}
+
+/// The value of `FLAG=VALUE` after `--`.
+pub(in crate::replay) fn value(flag: &str) -> Option<GString> {
+    let prefix = format!("{flag}=");
+    let arguments = Os::singleton().get_cmdline_user_args();
+    let value = |it: &GString| it.to_string().strip_prefix(&prefix).map(GString::from);
+    arguments.as_slice().iter().find_map(value)
+}
+
+/// The value of a flag that names a file. A relative path starts where the command was given.
+pub(in crate::replay) fn path(flag: &str) -> Option<GString> {
+    let path = value(flag)?;
+    if path.is_absolute_path() || path.is_empty() {
+        return Some(path);
+    }
+    let folder = GString::from(&*starting_folder().to_string_lossy());
+    Some(folder.path_join(&path))
+}
+
 /// The value of one of the engine's options, which it keeps from scripts.
-pub(super) fn engine_option(name: &str) -> Option<OsString> {
+pub(in crate::replay) fn engine_option(name: &str) -> Option<OsString> {
     static ARGUMENTS: LazyLock<Vec<OsString>> = LazyLock::new(|| match IS_BROWSER {
         true => Vec::from_iter(browser::page_arguments().into_iter().map(OsString::from)),
         false => env::args_os().collect(),
@@ -23,7 +49,7 @@ pub(super) fn engine_option(name: &str) -> Option<OsString> {
 /// `PWD` has that, but Windows has no `PWD`, and a program that starts another can pass on a stale
 /// one. So it is checked against the path by which the command reached the game, and failing that,
 /// this path is followed back. The last resort is the game's folder.
-pub(super) fn starting_folder() -> PathBuf {
+fn starting_folder() -> PathBuf {
     let current = env::current_dir().unwrap_or_default();
     let Some(way_in) = way_in(&current) else {
         return current;

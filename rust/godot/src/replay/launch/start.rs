@@ -6,33 +6,33 @@ use std::sync::Arc;
 use ghost_core::replay::session::{
     PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession, SceneStart,
 };
-use ghost_core::replay::{Environment, Replay, ReplayRecorder, UserFile};
-use godot::classes::Os;
+use ghost_core::replay::{Environment, Replay, ReplayRecorder};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::input::bindings::{self, BindingWatch};
-use super::input::injector::Injector;
-use super::input::sampler::InputSampler;
-use super::node::{SReplayNode, WithState};
-use super::nodes::FollowedNodes;
-use super::playback_run::PlaybackRun;
-use super::recording::SReplayRecording;
-use super::recording_run::RecordingRun;
-use super::session_engine::SessionEngine;
+use super::arguments;
+use super::saves::{CapturedSaves, Content, StandIn, turn};
 use super::settings::{self, BoolSetting};
-use super::state::{Activity, Mode};
-use super::user_folder::StandInFolder;
-use super::{driver, game_values, scene};
 use crate::engine::files::{self, Failure};
 use crate::engine::gdext::name_map::NameMap;
 use crate::engine::requests::perform_requests;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_variant};
+use crate::replay::input::bindings::{self, BindingWatch};
+use crate::replay::input::injector::Injector;
+use crate::replay::input::sampler::InputSampler;
+use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::nodes::FollowedNodes;
+use crate::replay::playback_run::PlaybackRun;
+use crate::replay::recording::SReplayRecording;
+use crate::replay::recording_run::RecordingRun;
+use crate::replay::session_engine::SessionEngine;
+use crate::replay::state::{Activity, Mode};
+use crate::replay::{driver, game_values, scene};
 
 /// The scene that a recording starts in.
 #[derive(Debug, Default)]
-pub(super) enum RecordedScene {
+pub(in crate::replay) enum RecordedScene {
     /// None is noted: the game sets itself up.
     #[default]
     None,
@@ -53,7 +53,7 @@ impl RecordedScene {
 
 /// What to record.
 #[derive(Debug, Default)]
-pub(super) struct RecordingPlan {
+pub(in crate::replay) struct RecordingPlan {
     pub scene: RecordedScene,
     pub get_state: Option<Callable>,
     /// How many snapshots' worth to keep; 0 for all.
@@ -61,17 +61,17 @@ pub(super) struct RecordingPlan {
     pub snapshot_period: f64,
     pub unchanged_game: bool,
     pub seed: Option<u64>,
-    /// The files of `user://`, if they are to be stored.
-    pub user_files: Option<Vec<UserFile>>,
+    /// The files of `user://`, if the replay is to start with the same.
+    pub saves: Option<CapturedSaves>,
 }
 
 /// A seed that does not come from the game's generator, which the game may have seeded.
-pub(super) fn new_seed() -> Option<u64> {
+pub(in crate::replay) fn new_seed() -> Option<u64> {
     // Thirty-two bits are plenty, and take fewer bytes in a file.
     (BoolSetting::SeedRandom.is_on()).then(|| RandomState::new().hash_one(0) >> 32)
 }
 
-pub(super) fn start_recording(
+pub(in crate::replay) fn start_recording(
     this: &mut Gd<SReplayNode>,
     plan: RecordingPlan,
 ) -> Result<(), Failure> {
@@ -93,12 +93,17 @@ pub(super) fn start_recording(
         .transpose()?;
     let project = settings::environment();
     let lockstep = has_scene && (plan.unchanged_game || project.lockstep);
+    let (user_files, private_saves) = match plan.saves {
+        Some(saves) => (Some(Arc::new(saves.stored)), saves.private),
+        None => Default::default(),
+    };
     let mut environment = Environment {
         scene: path,
         lockstep,
         starts_at_boot: start == SceneStart::Boot,
         bindings: bindings::read(),
-        user_files: plan.user_files.map(Arc::new),
+        user_files,
+        private_saves,
         unchanged_game: plan.unchanged_game,
         timers_on_ticks: has_scene && !lockstep && project.timers_on_ticks,
         seed: plan.seed.or_else(new_seed),
@@ -143,7 +148,7 @@ pub(super) fn start_recording(
     Ok(())
 }
 
-pub(super) fn start_playing(
+pub(in crate::replay) fn start_playing(
     this: &mut Gd<SReplayNode>,
     replay: Arc<Replay>,
     apply_state: Option<Callable>,
@@ -175,14 +180,12 @@ pub(super) fn start_playing(
     };
 
     // The command line has made its stand-in before the autoloads could read a file.
-    let has_own_folder = environment.unchanged_game && purpose == Purpose::Script;
-    let files = environment
-        .user_files
-        .as_ref()
-        .map(|files| files.as_slice());
-    let user_folder = has_own_folder
-        .then(|| StandInFolder::enter(files))
-        .transpose()?;
+    let user_folder = match purpose {
+        Purpose::Script => {
+            StandIn::enter_beside_player(&Content::for_watching(environment), this.get_tree())?
+        }
+        Purpose::CommandLine | Purpose::Verify => None,
+    };
     let mut engine = session_engine(this, environment);
     engine.user_folder = user_folder;
     let session = {
@@ -205,16 +208,17 @@ pub(super) fn start_playing(
     if start == SceneStart::Boot {
         await_boot(this);
     }
+    turn::return_to_caller();
     Ok(())
 }
 
 /// Has `Hook::Booted` run once the main scene is ready.
-pub(super) fn await_boot(this: &Gd<SReplayNode>) {
+pub(in crate::replay) fn await_boot(this: &Gd<SReplayNode>) {
     scene::root_of(&this.get_tree()).connect("ready", &this.callable("_on_booted"));
 }
 
 /// Finds the listeners that entered before the autoload, or got their script later.
-pub(super) fn find_listeners(this: &Gd<SReplayNode>) {
+pub(in crate::replay) fn find_listeners(this: &Gd<SReplayNode>) {
     let listeners = this.state().listeners.clone();
     let root = scene::root_of(&this.get_tree());
     scene::walk(root.upcast(), &mut |node| listeners.add_if_listener(node));
@@ -243,10 +247,8 @@ fn warn_of_differences(recorded: &Environment) {
 fn session_engine(this: &Gd<SReplayNode>, environment: &Environment) -> SessionEngine {
     find_listeners(this);
     let calls = this.state().calls;
-    let has_details = BoolSetting::RecordCheckedValues.is_on()
-        || Os::singleton()
-            .get_cmdline_user_args()
-            .contains("--sreplay-checked-values");
+    let has_details =
+        BoolSetting::RecordCheckedValues.is_on() || arguments::has_flag("--sreplay-checked-values");
     let on_ready = this.callable("_on_generator_owner_ready");
     let nodes = FollowedNodes::new(&this.get_tree(), environment, has_details, on_ready);
     SessionEngine::new(this.get_tree(), calls, environment, nodes)

@@ -6,11 +6,11 @@
 //!
 //! | Flag | Does |
 //! |---|---|
-//! | `--sreplay-record=FILE` | Records the game from its first tick until it quits or crashes, with the files of `user://` |
+//! | `--sreplay-record=FILE` | Records the game from its first tick until it quits or crashes |
 //! | `--sreplay-checked-values` | While recording, stores the values behind the automatic checks, so that a desync shows both. The file is several times larger |
 //! | `--sreplay-play=FILE` | Plays a replay, and prints how it went. With a window, the player then takes over. With `--headless`, the game quits with 0, or with 1 after a desync |
 //! | `--sreplay-break=TICK` | While playing, runs to that tick and stops in the debugger. Add `-d` before `--` for the terminal's debugger |
-//! | `--sreplay-trust-files` | Plays a recording even though its stored files could run code. Use it only if you trust the sender |
+//! | `--sreplay-trust-files` | Gives the game the [saved files](../bug-reports.md#saved-files) that a recording carries. They could run code, so use it only if you trust the sender |
 //! | `--sreplay-verify=FILE` | Verifies a ghost or a replay, prints the verdict as a line of JSON, and quits with 0 only for `verified` |
 //! | `--sreplay-trace` | Prints each point of the main loop that `SReplay` reaches, and what it does there |
 //!
@@ -21,24 +21,25 @@
 use std::sync::Arc;
 
 use ghost_core::replay::session::Purpose;
-use ghost_core::replay::{Draw, Environment, Replay, UserFile};
-use godot::classes::Os;
+use ghost_core::replay::{Draw, Environment, Replay};
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::arguments;
 use super::boot::{self, BootTask};
-use super::node::{SReplayNode, WithState};
-use super::recording::SReplayRecording;
+use super::saves::CapturedSaves;
 use super::start::{self, RecordedScene, RecordingPlan};
-use super::state::Mode;
-use super::{driver, scene, verify};
 use crate::engine::files::Failure;
 use crate::engine::requests::perform_requests;
 use crate::engine::variant::to_gstring;
+use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::recording::SReplayRecording;
+use crate::replay::state::Mode;
+use crate::replay::{driver, scene, verify};
 
 /// Seeds the global generator before the main scene is made, as its member variables may draw from
 /// it.
-pub(super) fn seed_main_scene() {
+pub(in crate::replay) fn seed_main_scene() {
     let seed = match boot::task() {
         Some(BootTask::Record { seed, .. } | BootTask::Verify { seed, .. }) => seed,
         Some(BootTask::Play { replay, .. }) => replay.ok().and_then(|it| it.environment.seed),
@@ -51,21 +52,15 @@ pub(super) fn seed_main_scene() {
     scene::reseed(environment.seed_for(0, Draw::Scene));
 }
 
-pub(super) fn is_tracing() -> bool {
-    Os::singleton()
-        .get_cmdline_user_args()
-        .contains("--sreplay-trace")
+pub(in crate::replay) fn is_tracing() -> bool {
+    arguments::has_flag("--sreplay-trace")
 }
 
 /// Starts what the command line asks for, before the main scene enters the tree.
-pub(super) fn obey(this: &mut Gd<SReplayNode>) {
+pub(in crate::replay) fn obey(this: &mut Gd<SReplayNode>) {
     let started = match boot::task() {
         None => return,
-        Some(BootTask::Record {
-            path,
-            seed,
-            user_files,
-        }) => record_to(this, path, seed, user_files),
+        Some(BootTask::Record { path, seed, saves }) => record_to(this, path, seed, saves),
         Some(BootTask::Play { path, replay }) => replay.and_then(|it| play_file(this, &path, it)),
         Some(BootTask::Verify {
             path, system_path, ..
@@ -92,7 +87,7 @@ fn record_to(
     this: &mut Gd<SReplayNode>,
     path: GString,
     seed: Option<u64>,
-    user_files: Vec<UserFile>,
+    saves: CapturedSaves,
 ) -> Result<(), Failure> {
     let main_scene = this.get_tree().get_current_scene();
     let main_scene = main_scene.map(|scene| scene.get_scene_file_path().to_string());
@@ -100,7 +95,7 @@ fn record_to(
         scene: RecordedScene::Boot(main_scene.unwrap_or_default()),
         unchanged_game: true,
         seed,
-        user_files: Some(user_files),
+        saves: Some(saves),
         ..RecordingPlan::default()
     };
     start::start_recording(this, plan)?;
@@ -120,7 +115,7 @@ fn play_file(
     let recording = SReplayRecording::wrap(Arc::clone(&replay));
     this.state().recording = Some(recording);
     start::start_playing(this, replay, None, Purpose::CommandLine)?;
-    if let Some(tick) = boot::argument("break") {
+    if let Some(tick) = arguments::value("--sreplay-break") {
         let tick = tick.to_string().parse::<u32>().map_err(|_| {
             let cause = format!("--sreplay-break needs a tick number, not \"{tick}\"");
             Failure::new(Error::ERR_INVALID_PARAMETER, cause)

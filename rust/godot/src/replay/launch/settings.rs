@@ -4,16 +4,14 @@ use ghost_core::replay::{Environment, ReplayEdition, UserFile};
 use godot::classes::{Engine, InputMap, Os, ProjectSettings};
 use godot::prelude::*;
 
-use super::maths_print;
+use super::saves::STAND_IN_NAME;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::Failure;
-
-/// The name that a project without one has while its `user://` is a stand-in.
-pub(super) const STAND_IN_NAME: &str = "(replayed project)";
+use crate::replay::maths_print;
 
 /// A switch under `ghost_replay/replay/`.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum BoolSetting {
+pub(in crate::replay) enum BoolSetting {
     SeedRandom,
     TimersOnTicks,
     RecordTypedText,
@@ -37,7 +35,7 @@ impl BoolSetting {
     }
 }
 
-pub(super) fn setting(name: &str) -> Variant {
+pub(in crate::replay) fn setting(name: &str) -> Variant {
     let settings = ProjectSettings::singleton();
     match settings.has_setting(name) {
         true => settings.get_setting_with_override(name),
@@ -46,7 +44,7 @@ pub(super) fn setting(name: &str) -> Variant {
 }
 
 /// A list under `ghost_replay/replay/`.
-pub(super) fn list(name: &str) -> Vec<GString> {
+pub(in crate::replay) fn list(name: &str) -> Vec<GString> {
     let list = setting(&format!("ghost_replay/replay/{name}"));
     list.try_to_relaxed::<PackedStringArray>()
         .unwrap_or_default()
@@ -54,10 +52,17 @@ pub(super) fn list(name: &str) -> Vec<GString> {
 }
 
 /// How many bytes of `user://` a recording may store.
-pub(super) fn user_files_bytes() -> usize {
+pub(in crate::replay) fn stored_user_files_bytes() -> usize {
     const DEFAULT_KIB: f64 = 256.0;
     let kib = setting("ghost_replay/replay/max_user_files_kib").try_to_relaxed::<f64>();
     ((kib.unwrap_or(DEFAULT_KIB) * 1024.0) as usize).min(UserFile::MOST_BYTES)
+}
+
+/// How many bytes a copy of `user://` on this machine may hold.
+pub(in crate::replay) fn copied_user_files_bytes() -> u64 {
+    const DEFAULT_MIB: f64 = 32.0;
+    let mib = setting("ghost_replay/replay/max_copied_user_files_mib").try_to_relaxed::<f64>();
+    (mib.unwrap_or(DEFAULT_MIB) * f64::from(1 << 20)) as u64
 }
 
 fn text(name: &str) -> String {
@@ -86,12 +91,12 @@ pub(crate) fn environment() -> Environment {
 }
 
 /// The scene that the project starts with.
-pub(super) fn main_scene() -> String {
+pub(in crate::replay) fn main_scene() -> String {
     text("application/run/main_scene")
 }
 
 /// Fails unless a replay may open the scene at `path`.
-pub(super) fn require_allowed(path: &str) -> Result<(), Failure> {
+pub(in crate::replay) fn require_allowed(path: &str) -> Result<(), Failure> {
     if allows_scene(path) {
         return Ok(());
     }

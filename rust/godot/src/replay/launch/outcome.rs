@@ -3,13 +3,14 @@
 use ghost_core::replay::session::Purpose;
 use godot::prelude::*;
 
-use super::node::{SReplayNode, WithState};
-use super::{desync_causes, scene};
+use super::saves;
 use crate::engine::variant::to_gstring;
+use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::{desync_causes, scene};
 
 /// Says how the playback went, once, and without a window quits with 1 after a desync. It is also
 /// called when the game quits by itself, as a recording of a whole game often ends.
-pub(super) fn report(this: &Gd<SReplayNode>) {
+pub(in crate::replay) fn report(this: &Gd<SReplayNode>) {
     let (line, has_desynced) = {
         let mut state = this.state();
         let Some(run) = state
@@ -42,10 +43,12 @@ pub(super) fn report(this: &Gd<SReplayNode>) {
             (None, 0) => "nothing was checked".into(),
             (None, checks) => format!("{checks} checks matched"),
         };
-        (
-            format!("played {played} ticks; {ending}"),
-            findings.desync.is_some() || has_ended_early,
-        )
+        let has_desynced = findings.desync.is_some() || has_ended_early;
+        let mut line = format!("played {played} ticks; {ending}");
+        if has_desynced && saves::lacks_saves() {
+            line += "; it was made with saves that it does not have";
+        }
+        (line, has_desynced)
     };
     godot_print!("SReplay: {}", to_gstring(&line));
     if scene::is_headless() {

@@ -4,23 +4,22 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use ghost_core::replay::{Replay, UserFile};
-use ghost_core::verify::USER_FILES;
-use godot::classes::{Engine, Os, ProjectSettings};
+use ghost_core::replay::Replay;
+use godot::classes::{Engine, ProjectSettings};
 use godot::prelude::*;
 
-use super::recording::SReplayRecording;
-use super::user_folder::{self, StandInFolder};
-use super::{launch, settings, start};
+use super::saves::{self, CapturedSaves, Content, StandIn};
+use super::{arguments, start};
 use crate::engine::files::Failure;
+use crate::replay::recording::SReplayRecording;
 
 /// What the command line asks for.
 #[derive(Debug, Clone)]
-pub(super) enum BootTask {
+pub(in crate::replay) enum BootTask {
     Record {
         path: GString,
         seed: Option<u64>,
-        user_files: Vec<UserFile>,
+        saves: CapturedSaves,
     },
     Play {
         path: GString,
@@ -40,25 +39,7 @@ thread_local! {
     /// These are made before there is an autoload to hold them, and the folder outlives it: the
     /// game that a watcher plays on in must not save over their own.
     static TASK: RefCell<Option<BootTask>> = const { RefCell::new(None) };
-    static USER_FOLDER: RefCell<Option<StandInFolder>> = const { RefCell::new(None) };
-}
-
-/// The value of `--sreplay-NAME=VALUE`.
-pub(super) fn argument(name: &str) -> Option<GString> {
-    let prefix = format!("--sreplay-{name}=");
-    let arguments = Os::singleton().get_cmdline_user_args();
-    let value = |it: &GString| it.to_string().strip_prefix(&prefix).map(GString::from);
-    arguments.as_slice().iter().find_map(value)
-}
-
-/// A file's path. A relative one starts where the command was given.
-fn path(name: &str) -> Option<GString> {
-    let path = argument(name)?;
-    if path.is_absolute_path() || path.is_empty() {
-        return Some(path);
-    }
-    let folder = GString::from(&*launch::starting_folder().to_string_lossy());
-    Some(folder.path_join(&path))
+    static USER_FOLDER: RefCell<Option<StandIn>> = const { RefCell::new(None) };
 }
 
 /// Reads the command line. Call it before any script is loaded.
@@ -66,19 +47,20 @@ pub(crate) fn prepare() {
     if Engine::singleton().is_editor_hint() {
         return;
     }
-    TASK.set(if let Some(path) = path("verify") {
+    saves::clean_up_after_kills();
+    TASK.set(if let Some(path) = arguments::path("--sreplay-verify") {
         Some(prepare_to_verify(path))
-    } else if let Some(path) = path("play") {
+    } else if let Some(path) = arguments::path("--sreplay-play") {
         let replay = SReplayRecording::read(&path).and_then(|replay| {
-            enter_stand_in(&replay, true)?;
+            enter_stand_in(&Content::for_watching(&replay.environment))?;
             Ok(Arc::new(replay))
         });
         Some(BootTask::Play { path, replay })
     } else {
-        path("record").map(|path| BootTask::Record {
+        arguments::path("--sreplay-record").map(|path| BootTask::Record {
             path,
             seed: start::new_seed(),
-            user_files: user_folder::read_files(),
+            saves: saves::capture(),
         })
     });
 }
@@ -89,7 +71,7 @@ pub(crate) fn finish() {
     USER_FOLDER.take();
 }
 
-pub(super) fn task() -> Option<BootTask> {
+pub(in crate::replay) fn task() -> Option<BootTask> {
     TASK.with_borrow(Clone::clone)
 }
 
@@ -100,12 +82,9 @@ fn prepare_to_verify(path: GString) -> BootTask {
         false => path.clone(),
     };
     let replay = SReplayRecording::read(&path).ok();
-    let takes_files = settings::list("verification_allows")
-        .iter()
-        .any(|name| *name == USER_FILES);
-    if let Some(replay) = &replay
-        && let Err(failure) = enter_stand_in(replay, takes_files)
-    {
+    // The game's autoloads run even if the file turns out to be unreadable.
+    let content = Content::for_verifying(replay.as_ref().map(|it| &it.environment));
+    if let Err(failure) = enter_stand_in(&content) {
         return BootTask::Refuse { path, failure };
     }
     BootTask::Verify {
@@ -115,12 +94,7 @@ fn prepare_to_verify(path: GString) -> BootTask {
     }
 }
 
-fn enter_stand_in(replay: &Replay, takes_files: bool) -> Result<(), Failure> {
-    let environment = &replay.environment;
-    if environment.unchanged_game {
-        let files = environment.user_files.as_ref();
-        let files = files.map(|files| if takes_files { files.as_slice() } else { &[] });
-        USER_FOLDER.set(Some(StandInFolder::enter(files)?));
-    }
+fn enter_stand_in(content: &Content) -> Result<(), Failure> {
+    USER_FOLDER.set(Some(StandIn::enter(content)?));
     Ok(())
 }

@@ -1,0 +1,107 @@
+//! Where saves, their private copies and their stand-ins lie, and how large those may be.
+
+use std::env;
+use std::path::PathBuf;
+
+use ghost_save::{CopyStore, ListedFile, Listing, SetAside};
+use godot::classes::Os;
+use godot::prelude::*;
+
+use crate::engine::browser::IS_BROWSER;
+use crate::engine::variant::to_gstring;
+use crate::replay::launch::settings;
+
+/// Our folder among those of all applications.
+const SHARED_HOME: &str = "ghost_replay";
+/// Our folder inside `user://`, on a system that gives a game no other.
+const PRIVATE_HOME: &str = ".ghost_replay";
+/// Where the renderer keeps its caches in `user://`.
+pub(super) const ENGINE_CACHES: [&str; 2] = ["shader_cache", "vulkan"];
+/// Names the folder of the private copies, for a game that `ghost` starts with an empty data folder.
+const COPIES_VARIABLE: &str = "GHOST_REPLAY_SAVE_COPIES";
+
+/// What `user://` stands for at this moment.
+pub(super) fn user_folder() -> PathBuf {
+    Os::singleton().get_user_data_dir().to_string().into()
+}
+
+/// Android and iOS keep `user://` in one place, whatever the project's settings say.
+pub(super) fn is_user_folder_fixed() -> bool {
+    Os::singleton().has_feature("mobile")
+}
+
+/// The folder that a custom `user://` is named from.
+pub(super) fn data_folder() -> PathBuf {
+    match IS_BROWSER {
+        true => "/userfs".into(),
+        false => Os::singleton().get_data_dir().to_string().into(),
+    }
+}
+
+fn home() -> PathBuf {
+    match is_user_folder_fixed() {
+        true => user_folder().join(PRIVATE_HOME),
+        false => data_folder().join(SHARED_HOME),
+    }
+}
+
+/// The parent of the stand-ins, where `user://` can move.
+pub(super) fn stand_ins() -> PathBuf {
+    data_folder().join(SHARED_HOME).join("playing")
+}
+
+/// The private copies of what recordings saw, which all games on the machine share.
+pub(super) fn copies() -> CopyStore {
+    let named = env::var_os(COPIES_VARIABLE).map(PathBuf::from);
+    CopyStore {
+        folder: named.unwrap_or_else(|| home().join("saves")),
+        most_bytes: 256 << 20,
+        most_copies: 500,
+    }
+}
+
+/// How a `user://` that cannot move is cleared for a playback.
+pub(super) fn set_aside() -> SetAside {
+    SetAside {
+        folder: user_folder(),
+        shelter: user_folder().join(PRIVATE_HOME),
+        stays: is_not_the_games,
+    }
+}
+
+/// Whether the engine or the addon keeps this path of `user://` for itself.
+pub(super) fn is_not_the_games(path: &str) -> bool {
+    ENGINE_CACHES.contains(&path) || matches!(path, "logs" | PRIVATE_HOME)
+}
+
+/// Whether one of a setting's patterns names the file.
+pub(super) fn matches_any(file: &ListedFile, patterns: &[GString]) -> bool {
+    let path = to_gstring(&file.path);
+    // People write a pattern as they write a path.
+    let matches = |pattern: &GString| path.match_glob(&pattern.trim_prefix("user://"));
+    patterns.iter().any(matches)
+}
+
+/// Cuts a listing down to what a copy may hold, and returns the rest.
+pub(super) fn limit_copy(listing: &mut Listing) -> Vec<ListedFile> {
+    const MOST_FILES: usize = 4096;
+    listing.limit(settings::copied_user_files_bytes(), MOST_FILES)
+}
+
+/// Whether it is downloaded content, which a game reads from and does not save to.
+pub(super) fn is_pack(file: &ListedFile) -> bool {
+    file.path.to_lowercase().ends_with(".pck")
+}
+
+/// Names what [`limit_copy`] cut off. Packs are not missed, since a stand-in links to them.
+pub(super) fn warn_of_uncopied(left_out: &[ListedFile]) {
+    let missed = Vec::from_iter(left_out.iter().filter(|file| !is_pack(file)));
+    if let Some(first) = missed.first() {
+        godot_warn!(
+            "SReplay: the replay does not see {} of the files of user://, such as \"{}\". They are \
+             past ghost_replay/replay/max_copied_user_files_mib.",
+            missed.len(),
+            to_gstring(&first.path)
+        );
+    }
+}

@@ -1,0 +1,187 @@
+//! The temporary `user://` that a playback works on.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ghost_save::{Listing, ScratchFolder, SetAside};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::content::Content;
+use super::places;
+use super::redirect::Redirect;
+use super::turn::Turns;
+use crate::engine::background::wait_for_saves;
+use crate::engine::browser;
+use crate::engine::files::Failure;
+use crate::engine::variant::to_gstring;
+
+/// Whether there is a stand-in. There is one `user://` for the whole process.
+static IS_IN_USE: AtomicBool = AtomicBool::new(false);
+
+/// Keeps the game from the real files of `user://` until it is dropped.
+#[derive(Debug)]
+pub(in crate::replay) struct StandIn {
+    /// The fields are dropped in this order: the player's last changes need both folders.
+    turns: Option<Turns>,
+    means: Means,
+    real: PathBuf,
+    folder: PathBuf,
+    /// The stand-in's files before the replay began.
+    first_files: Listing,
+}
+
+/// How the stand-in comes to be `user://`.
+#[derive(Debug)]
+enum Means {
+    /// `user://` points at another folder.
+    Redirected {
+        redirect: Redirect,
+        _folder: ScratchFolder,
+    },
+    /// `user://` stays where it is, and the real files are moved out of it.
+    InPlace { _real_files: PutBack },
+}
+
+#[derive(Debug)]
+struct PutBack(SetAside);
+
+impl Drop for PutBack {
+    fn drop(&mut self) {
+        if let Err(error) = self.0.put_back() {
+            let shelter = self.0.shelter.display();
+            godot_error!("SReplay: cannot put the saved files back from {shelter}: {error}");
+        }
+    }
+}
+
+impl StandIn {
+    /// One for the whole process, in which nothing is saved for real.
+    pub fn enter(content: &Content) -> Result<Self, Failure> {
+        // A best lap that is on its way to the disk belongs to the real folder.
+        wait_for_saves();
+        let mut stand_in = Self::make_empty().map_err(cannot_make)?;
+        IS_IN_USE.store(true, Ordering::Relaxed);
+        (content.fill(&stand_in.real, &stand_in.folder)).map_err(cannot_make)?;
+        stand_in.first_files = list(&stand_in.folder);
+        Ok(stand_in)
+    }
+
+    /// One for a script's playback, during which the player can still save. `None` if the process
+    /// has one already, as it does when a watcher plays on after `--sreplay-play`.
+    pub fn enter_beside_player(
+        content: &Content,
+        tree: Gd<SceneTree>,
+    ) -> Result<Option<Self>, Failure> {
+        if IS_IN_USE.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let mut stand_in = Self::enter(content)?;
+        let carrier = match &stand_in.means {
+            Means::Redirected { redirect, .. } if redirect.follows_turns => None,
+            _ => Some(ChangeCarrier {
+                stand_in: stand_in.folder.clone(),
+                real: stand_in.real.clone(),
+                before: Listing::default(),
+            }),
+        };
+        stand_in.turns = Some(Turns::follow(tree, carrier));
+        Ok(Some(stand_in))
+    }
+
+    fn make_empty() -> io::Result<Self> {
+        let user_folder = places::user_folder();
+        let (real, folder, means) = if places::is_user_folder_fixed() {
+            let real_files = PutBack(places::set_aside());
+            let real = real_files.0.begin()?;
+            let means = Means::InPlace {
+                _real_files: real_files,
+            };
+            (real, user_folder, means)
+        } else {
+            let scratch = ScratchFolder::new_in(&places::stand_ins())?;
+            let folder = scratch.path().to_owned();
+            let means = Means::Redirected {
+                redirect: Redirect::begin(&user_folder, &folder)?,
+                _folder: scratch,
+            };
+            (user_folder, folder, means)
+        };
+        Ok(Self {
+            turns: None,
+            means,
+            real,
+            folder,
+            first_files: Listing::default(),
+        })
+    }
+
+    /// Tells a developer what was thrown away, in case the player's own change was among it.
+    fn name_discarded_files(&self) {
+        const MOST_NAMED: usize = 8;
+        let last_files = list(&self.folder);
+        let changed = last_files.changed_since(&self.first_files);
+        let names = Vec::from_iter(changed.iter().take(MOST_NAMED).map(|it| it.path.as_str()));
+        if !names.is_empty() {
+            let names = to_gstring(&names.join(", "));
+            godot_print!("SReplay: what the replayed game saved was not kept: {names}");
+        }
+    }
+}
+
+impl Drop for StandIn {
+    fn drop(&mut self) {
+        wait_for_saves();
+        let is_redirected = matches!(self.means, Means::Redirected { .. });
+        if self.turns.is_some() && is_redirected && godot::classes::Os::singleton().is_debug_build()
+        {
+            self.name_discarded_files();
+        }
+        IS_IN_USE.store(false, Ordering::Relaxed);
+    }
+}
+
+/// Repeats on the real files what the player does to the stand-in's.
+#[derive(Debug)]
+pub(super) struct ChangeCarrier {
+    stand_in: PathBuf,
+    real: PathBuf,
+    before: Listing,
+}
+
+impl ChangeCarrier {
+    /// Call it as the player's turn begins.
+    pub fn begin(&mut self) {
+        self.before = list(&self.stand_in);
+    }
+
+    /// Call it as the player's turn ends.
+    pub fn carry(&mut self) {
+        let now = list(&self.stand_in);
+        if now == self.before {
+            return;
+        }
+        if let Err(error) = now.repeat_changes(&self.before, &self.stand_in, &self.real) {
+            godot_error!("SReplay: cannot keep what the player saved during the replay: {error}");
+        }
+        browser::keep_changed_files();
+    }
+}
+
+/// Undoes what playbacks left behind when they were killed. Call it before any script runs.
+pub(in crate::replay) fn clean_up_after_kills() {
+    drop(PutBack(places::set_aside()));
+    ScratchFolder::remove_abandoned_in(&places::stand_ins());
+}
+
+fn list(folder: &Path) -> Listing {
+    Listing::of(folder, places::is_not_the_games)
+}
+
+fn cannot_make(error: io::Error) -> Failure {
+    let cause = format!(
+        "cannot make a stand-in for user://, which keeps the replay from your saves: {error}"
+    );
+    Failure::new(Error::ERR_CANT_CREATE, cause)
+}

@@ -1,0 +1,42 @@
+extends "../replay/replay_test.gd"
+## Saves under --sreplay-play and --sreplay-verify, each in a process of its own.
+# linux
+
+const SAVER := "res://engine/saves/saver.tscn"
+
+
+func before_each() -> void:
+	SReplay.record_scene(SAVER)
+	await until_tick(6)
+	SReplay.stop()
+	SReplay.recording.save("user://run.replay")
+	FileAccess.open("user://progress", FileAccess.WRITE).store_string("own")
+
+
+func test_neither_flag_lets_a_scenes_replay_write_the_real_saves() -> void:
+	for flag: String in ["--sreplay-play", "--sreplay-verify"]:
+		check("saved" in _run([flag + "=user://run.replay"]), flag)
+		check_eq(FileAccess.get_file_as_string("user://progress"), "own", flag)
+
+
+func test_the_next_start_removes_the_stand_in_of_a_killed_replay() -> void:
+	var stand_ins := OS.get_data_dir().path_join("ghost_replay/playing")
+	_run(["--sreplay-play=user://run.replay", "--kill"])
+	check_eq(_count_entries(stand_ins), 2, "a folder and its claim")
+	check_eq(FileAccess.get_file_as_string("user://progress"), "own")
+	_run([])
+	check_eq(_count_entries(stand_ins), 0)
+
+
+func _count_entries(path: String) -> int:
+	var folder := DirAccess.open(path)
+	folder.include_hidden = true
+	return folder.get_files().size() + folder.get_directories().size()
+
+
+func _run(flags: Array) -> String:
+	var project := ProjectSettings.globalize_path("res://")
+	var arguments := ["--headless", "--path", project, "--fixed-fps", "60", "--quit-after", "30"]
+	var output := []
+	OS.execute(OS.get_environment("GODOT"), arguments + [SAVER, "--"] + flags, output, true)
+	return output[0]
