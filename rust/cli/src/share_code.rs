@@ -13,6 +13,9 @@ pub struct EncodeArgs {
     /// A ghost or a replay, or - for standard input
     #[arg(value_name = "FILE")]
     input: PathBuf,
+    /// Leave out the replay that a ghost carries. Whoever has it can send in the lap as their own
+    #[arg(long)]
+    without_replay: bool,
 }
 
 /// Write the ghost or replay in a share code to a file
@@ -31,7 +34,11 @@ pub struct DecodeArgs {
 }
 
 pub fn encode(args: &EncodeArgs) -> Result<()> {
-    let line = share_code::encode(&read_checked(&args.input)?) + "\n";
+    let mut bytes = read_checked(&args.input)?;
+    if args.without_replay {
+        bytes = without_replay(&bytes).with_context(|| args.input.display().to_string())?;
+    }
+    let line = share_code::encode(&bytes) + "\n";
     files::write(Path::new("-"), line.as_bytes())
 }
 
@@ -46,4 +53,13 @@ fn read_checked(path: &Path) -> Result<Vec<u8>> {
         Ok(bytes)
     });
     checked.with_context(|| path.display().to_string())
+}
+
+fn without_replay(bytes: &[u8]) -> ghost_core::Result<Vec<u8>> {
+    let mut document = Document::read(bytes, &Limits::FORMAT)?;
+    document.replay = None;
+    if document.ghost.is_none() {
+        return Err(ghost_core::Error::Missing("ghost"));
+    }
+    document.write(&Limits::FORMAT)
 }

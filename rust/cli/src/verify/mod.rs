@@ -33,9 +33,9 @@ pub struct Args {
     /// How many files to run at once [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// The time limit for each file
-    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = parse_seconds)]
-    timeout: Duration,
+    /// The time limit for each file [default: 120 more than its replay lasts]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
     /// Also write the verdicts as a JUnit XML report, for CI
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,

@@ -4,15 +4,15 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use ghost_core::Limits;
 use ghost_core::container::read_header;
 use ghost_core::verify::{Report, Verdict};
+use ghost_core::{Document, Limits};
 
 use crate::files;
 use crate::game::{Game, ProcessEnd, RunFolder};
 
 /// Runs one file. Whatever goes wrong is a verdict, so that it never stops the other files.
-pub fn verify(game: &Game, path: &Path, timeout: Duration) -> Report {
+pub fn verify(game: &Game, path: &Path, timeout: Option<Duration>) -> Report {
     let mut report = match files::read(path) {
         Ok(bytes) => judge(game, &bytes, timeout)
             .unwrap_or_else(|error| Report::new(Verdict::GameFailed, "", format!("{error:#}"))),
@@ -22,7 +22,7 @@ pub fn verify(game: &Game, path: &Path, timeout: Duration) -> Report {
     report
 }
 
-fn judge(game: &Game, bytes: &[u8], timeout: Duration) -> Result<Report> {
+fn judge(game: &Game, bytes: &[u8], timeout: Option<Duration>) -> Result<Report> {
     let folder = RunFolder::new()?;
     let copy = folder.store(bytes)?;
     let argument = format!("--sreplay-verify={}", copy.display());
@@ -35,6 +35,7 @@ fn judge(game: &Game, bytes: &[u8], timeout: Duration) -> Result<Report> {
         "--",
         &argument,
     ];
+    let timeout = timeout.unwrap_or_else(|| default_timeout(bytes));
     let start = Instant::now();
     let status = match game.run(&folder, &arguments, || start.elapsed() > timeout)? {
         ProcessEnd::Exit(status) => status,
@@ -70,4 +71,13 @@ fn judge(game: &Game, bytes: &[u8], timeout: Duration) -> Result<Report> {
         );
     }
     Ok(report)
+}
+
+/// A lap's replay holds all the play that came before it, and a game runs at least as fast as it was
+/// played.
+fn default_timeout(bytes: &[u8]) -> Duration {
+    const TO_START: Duration = Duration::from_secs(120);
+    let document = Document::read(bytes, &Limits::FORMAT).ok();
+    let replay = document.and_then(|document| document.replay);
+    TO_START + Duration::from_secs_f64(replay.map_or(0.0, |replay| replay.duration()))
 }
