@@ -56,6 +56,9 @@ func test_laps_are_uploaded_verified_and_raced():
 	Engine.time_scale = 1.0
 	get_tree().process_frame.disconnect(keep_real_time)
 
+	for rival in circuit.race.find_children("*", "GhostPlayer", true, false):
+		check(rival.data.replay == null, "a neighbour's proof stays on the server")
+
 	await ticks(2)
 	circuit.race.start_lap()
 	await ticks(5)

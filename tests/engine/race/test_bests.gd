@@ -141,15 +141,13 @@ func test_reset_deletes_no_saved_best() -> void:
 
 
 func test_any_level_id_gets_its_own_file_in_the_folder() -> void:
-	var ids := [
-		"", "a", "A", "../a", "a/b", "a\\b", "a:b", "CON", "nul", "a.", "峠 1", "x".repeat(400)
-	]
+	var ids := ["a", "A", "../a", "a/b", "a\\b", "a:b", "CON", "nul", "a.", "峠 1", "x".repeat(400)]
 	var course := open({save_directory = "user://ids"})
 	for index in ids.size():
 		course.race.level_id = ids[index]
 		await course.lap(index + 1)
 	check_eq(GhostRace.list_ghosts("user://ids").map(func(entry): return entry.level_id), ids)
-	check_eq(open({save_directory = "user://ids", level_id = "../a"}).best_time(), 4 / 60.0)
+	check_eq(open({save_directory = "user://ids", level_id = "../a"}).best_time(), 3 / 60.0)
 
 
 func test_the_last_run_and_the_best_few_survive_a_restart() -> void:

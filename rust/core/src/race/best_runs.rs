@@ -10,12 +10,20 @@ pub struct BestRuns<D> {
     store: Option<RunStore<D>>,
     /// Runs that the store does not have: they are being saved, could not be, or are not meant to be.
     unsaved: Vec<LazyRun>,
+    /// The fastest run that was saved with no level. It may be another level's, so it is raced
+    /// while there is nothing else, and never has to be beaten.
+    unnamed: Option<LazyRun>,
 }
 
 impl<D: Disk> BestRuns<D> {
     /// Begins with what `store` holds, or with nothing.
     pub fn open(level: Level, store: Option<RunStore<D>>) -> Self {
+        let unnamed = store.as_ref().and_then(|store| store.unnamed(&[]));
         let mut best_runs = Self {
+            unnamed: unnamed.and_then(|store| {
+                let fastest = store.runs().min_by(|a, b| a.time().total_cmp(&b.time()));
+                fastest.cloned()
+            }),
             level,
             store,
             unsaved: Vec::new(),
@@ -39,12 +47,13 @@ impl<D: Disk> BestRuns<D> {
             .reduce(|best, run| if run.beats(best) { run } else { best })
     }
 
-    /// The fastest run of the nearest other revision.
+    /// The fastest run of the nearest other revision, or else the one with no level.
     pub fn outdated_best(&self) -> Option<&LazyRun> {
         let distance = |run: &LazyRun| run.label().level_revision.abs_diff(self.level.revision);
         self.all()
             .filter(|run| self.level.outdates(run.label()))
             .min_by(|a, b| (distance(a).cmp(&distance(b))).then(a.time().total_cmp(&b.time())))
+            .or(self.unnamed.as_ref().filter(|run| run.fault().is_none()))
     }
 
     /// This revision's runs, fastest first.

@@ -195,9 +195,15 @@ impl<D: Disk> GhostLibrary<D> {
         self.bests[0].1.ranked()
     }
 
-    /// Where the best of the present kind is or will be saved.
+    /// Where the best of the present kind is or will be saved. While the other kind of lap stands in,
+    /// it is that one's file, so that a game which saves the best there does not change its kind.
     pub fn best_path(&self) -> Option<String> {
-        self.bests[0].1.store().map(RunStore::first_path)
+        let own = &self.bests[0].1;
+        let stand_in = self.bests.iter().find_map(|(kind, bests)| {
+            let stands_in = own.best().is_none() && Some(*kind) == stand_in(self.kind());
+            stands_in.then(|| bests.store()?.path_of(bests.best()?))?
+        });
+        stand_in.or_else(|| own.store().map(RunStore::first_path))
     }
 
     /// The latest valid run.
@@ -256,7 +262,14 @@ impl<D: Disk> GhostLibrary<D> {
         self.developer = self.read(&self.paths.developer_path, &self.developer);
         self.rival = if self.paths.rival_path.is_empty() {
             let mut store = self.store(RIVALS_FOLDER, RunKind::default());
-            store.refresh(self.rival.as_ref().map_or(&[], Option::as_slice));
+            let known = self.rival.as_ref().map_or(&[][..], Option::as_slice);
+            store.refresh(known);
+            if store.runs().next().is_none()
+                && store.problem().is_none()
+                && let Some(unnamed) = store.unnamed(known)
+            {
+                store = unnamed;
+            }
             match (store.runs().next(), store.problem()) {
                 (None, Some(problem)) => Err(problem),
                 (imported, _) => Ok(imported.cloned()),

@@ -24,6 +24,7 @@ mod run_store;
 mod save_job;
 #[cfg(test)]
 mod tests;
+mod tick_ledger;
 
 pub use comparison::GhostComparison;
 pub use course::{CourseProgress, GateAction};
@@ -36,5 +37,6 @@ pub use lazy_run::{LazyGhost, LazyRun};
 pub use library::{GhostLibrary, GhostSource, KeptRuns, LibraryPaths};
 pub use moving_part::{GhostPath, MovingPartFinder};
 pub use rules::{LapRules, VoidReason, check};
-pub use run::{Level, Run, RunKind};
+pub use run::{Level, LevelNaming, Run, RunKind};
 pub use save_job::SaveJob;
+pub use tick_ledger::{EndedTick, TickLedger, TickStart};

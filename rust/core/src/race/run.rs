@@ -14,9 +14,36 @@ pub struct Level {
     pub id: String,
     /// Ghosts with another revision are outdated.
     pub revision: i64,
+    /// Where the id comes from.
+    pub naming: LevelNaming,
+}
+
+/// How a level got its id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LevelNaming {
+    /// The game gave it.
+    #[default]
+    ByGame,
+    /// The game gave none, so it is named after its scene. Ghosts that name no level may be its own.
+    ByScene,
 }
 
 impl Level {
+    /// A level that the game has named.
+    pub fn new(id: &str, revision: i64) -> Self {
+        Self {
+            id: id.into(),
+            revision,
+            naming: LevelNaming::ByGame,
+        }
+    }
+
+    /// The level under which the files of all levels without an id were once saved, if this is one.
+    pub(super) fn unnamed(&self) -> Option<Self> {
+        let is_named_by_scene = self.naming == LevelNaming::ByScene && !self.id.is_empty();
+        is_named_by_scene.then(|| Self::new("", self.revision))
+    }
+
     /// Takes a document as a run of this level, of any revision, or says why it is not one.
     pub fn admit(&self, document: Document) -> Result<Run> {
         let ghost = document.ghost.clone().ok_or(Error::Missing("ghost"))?;
@@ -35,7 +62,7 @@ impl Level {
 
     pub(super) fn check(&self, label: &Label) -> Result<()> {
         let (found, wanted) = (&label.level_id, &self.id);
-        if found == wanted {
+        if found == wanted || (found.is_empty() && self.naming == LevelNaming::ByScene) {
             return Ok(());
         }
         // The id is a stranger's, and may be as long as the file.

@@ -16,6 +16,7 @@ pub struct RunStore<D> {
     disk: D,
     folder: String,
     level: Level,
+    kind: RunKind,
     names: FileNames,
     limits: Limits,
     /// By the number in the file's name.
@@ -30,9 +31,25 @@ impl<D: Disk> RunStore<D> {
             disk,
             folder,
             level,
+            kind,
             limits,
             files: BTreeMap::new(),
         }
+    }
+
+    /// For a level that is named after its scene: the files in this folder that name no level.
+    /// `known` is as for [`refresh`](Self::refresh).
+    pub fn unnamed(&self, known: &[LazyRun]) -> Option<Self> {
+        let (disk, folder) = (self.disk.clone(), self.folder.clone());
+        let mut store = Self::new(disk, folder, self.level.unnamed()?, self.kind, self.limits);
+        store.refresh(known);
+        Some(store)
+    }
+
+    /// The path of the file that holds `run`, if one does.
+    pub fn path_of(&self, run: &LazyRun) -> Option<String> {
+        let (number, _) = self.numbered_runs().find(|(_, stored)| *stored == run)?;
+        Some(self.path(number))
     }
 
     /// Reads the files as they are now. One that holds a run already known, to the store or in

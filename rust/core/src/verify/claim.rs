@@ -20,7 +20,11 @@ pub(super) fn compare(claimed: &Run, produced: &Run) -> Option<Mismatch> {
         let label = &run.document().label;
         format!("{:?} (revision {})", label.level_id, label.level_revision)
     });
-    if claimed_level != level {
+    // A file may leave its level to the run. The verdict names the run's in any case.
+    let [claimed_label, label] = [claimed, produced].map(|run| &run.document().label);
+    let is_unnamed =
+        claimed_label.level_id.is_empty() && claimed_label.level_revision == label.level_revision;
+    if claimed_level != level && !is_unnamed {
         return wrong(
             "level",
             format!("the file claims level {claimed_level}; the run was on {level}"),

@@ -5,27 +5,27 @@ use crate::replay::{Environment, ReplayEdition};
 /// The name by which a project allows a file to bring its own `user://`.
 pub const USER_FILES: &str = "user://";
 
-/// The names of what a file imposes before its first tick. `game` has the project's own choices.
-pub(super) fn imposed_conditions(
-    recorded: &Environment,
-    game: &Environment,
-    claims_lap: bool,
-) -> Vec<&'static str> {
+/// Why a replay that begins in mid-game proves nothing.
+pub(super) const NOT_FROM_SCENE: &str =
+    "the replay does not start with its scene, and a snapshot is not trusted";
+
+/// Whether a file brings its own `user://`.
+pub(super) fn imposes_user_files(recorded: &Environment) -> bool {
+    (recorded.user_files.as_ref()).is_some_and(|files| !files.is_empty())
+}
+
+/// The names of the settings in which a file differs from the project's own, which `game` has. A lap
+/// that is run with its idle code or its timers at another pace has another time.
+pub(super) fn imposed_pace(recorded: &Environment, game: &Environment) -> Vec<&'static str> {
     let lockstep = match recorded.unchanged_game {
         true => recorded.edition != ReplayEdition::First,
         false => game.lockstep,
     };
     let timers_on_ticks = game.timers_on_ticks && !recorded.lockstep;
-    let has_files = recorded
-        .user_files
-        .as_ref()
-        .is_some_and(|files| !files.is_empty());
-    // A lap that is run with its idle code or its timers at another pace has another time.
     let conditions = [
-        (has_files, USER_FILES),
-        (claims_lap && recorded.lockstep != lockstep, "lockstep"),
+        (recorded.lockstep != lockstep, "lockstep"),
         (
-            claims_lap && recorded.timers_on_ticks != timers_on_ticks,
+            recorded.timers_on_ticks != timers_on_ticks,
             "timers_on_ticks",
         ),
     ];

@@ -1,55 +1,89 @@
 //! Input that no device can give, found before a replay runs.
 
+use super::presses::PressCounter;
 use crate::replay::{Event, EventField, FieldType, InputReading, InputSource, MomentKind, Replay};
 
-/// Some drivers scale an axis so that one end lies just past 1.
-const FULL: f32 = 1.001;
+/// Drivers divide a 16-bit axis by 32,767, so one end lies just past 1. A strength never does.
+const FULL_AXIS: f32 = 1.000_031;
 
-/// An input value that no device gives.
+/// Input that no device gives.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Impossible {
     pub tick: u32,
-    pub name: String,
-    pub value: f64,
+    /// The action, the source, or the event's class with its field.
+    pub key: String,
+    /// What is wrong, as the start of a sentence.
+    pub fault: String,
 }
 
-/// The first impossible value in a replay.
+impl Impossible {
+    pub fn reason(&self) -> String {
+        format!(
+            "{} at tick {}, which no device gives",
+            self.fault, self.tick
+        )
+    }
+}
+
+/// The first impossible input in a replay.
 pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
-    let mut tick = 0;
+    let paused_slot = replay
+        .sources()
+        .iter()
+        .rposition(|it| *it == InputSource::Paused);
+    let tick_seconds = 1.0 / f64::from(replay.environment.tick_rate);
+    let (mut tick, mut is_paused) = (0, false);
+    let mut presses = PressCounter::new();
     for moment in replay.moments() {
-        let readings = moment.changes.iter().filter_map(|change| {
-            bad_reading(
-                replay.sources().get(usize::from(change.slot))?,
-                change.reading,
-            )
-        });
-        if let Some((name, value)) = readings
-            .chain(moment.events.iter().filter_map(bad_event))
-            .next()
-        {
-            return Some(Impossible { tick, name, value });
+        let out_of_range = |(key, value): (String, f32)| Impossible {
+            tick,
+            fault: format!("{key} is {value}"),
+            key,
+        };
+        for change in &moment.changes {
+            let slot = usize::from(change.slot);
+            if let Some(found) = bad_reading(replay.sources().get(slot)?, change.reading) {
+                return Some(out_of_range(found));
+            }
+            if Some(slot) == paused_slot {
+                is_paused = change.reading.bits == InputReading::PAUSED_THROUGHOUT;
+            }
         }
-        tick += u32::from(moment.kind == MomentKind::Tick);
+        for event in &moment.events {
+            if let Some(found) = bad_event(event) {
+                return Some(out_of_range(found));
+            }
+            // Scrolling and typing in a pause menu take none of the lap's time.
+            if !(is_paused && moment.kind == MomentKind::Event)
+                && let Err(fault) = presses.count(event)
+            {
+                let key = event.kind.class().into();
+                return Some(Impossible { tick, key, fault });
+            }
+        }
+        if moment.kind == MomentKind::Tick {
+            tick += 1;
+            presses.pass_time(tick_seconds);
+        }
     }
     None
 }
 
-fn outside(values: &[f32], low: f32, high: f32) -> Option<f64> {
-    values
-        .iter()
-        .find(|value| !(low..=high).contains(value))
-        .map(|&value| value.into())
+fn outside(value: f32, low: f32, high: f32) -> Option<f32> {
+    (!(low..=high).contains(&value)).then_some(value)
 }
 
-fn bad_reading(source: &InputSource, reading: InputReading) -> Option<(String, f64)> {
+fn bad_reading(source: &InputSource, reading: InputReading) -> Option<(String, f32)> {
     let floats = reading.floats();
     let value = match source {
-        InputSource::Action(_) | InputSource::Deadzone(_) => outside(&floats, 0.0, FULL),
-        InputSource::JoyAxis(..) => outside(&floats, -FULL, FULL),
-        InputSource::Delta => reading
-            .as_f64()
-            .filter(|delta| !(0.0..f64::INFINITY).contains(delta)),
-        _ => outside(&floats, f32::MIN, f32::MAX),
+        InputSource::Action(_) | InputSource::Deadzone(_) => outside(reading.strength(), 0.0, 1.0)
+            .or(outside(reading.raw_strength(), 0.0, FULL_AXIS)),
+        InputSource::JoyAxis(..) => outside(floats[0], -FULL_AXIS, FULL_AXIS),
+        InputSource::Delta => {
+            let delta = reading.as_f64()?;
+            (!(0.0..f64::INFINITY).contains(&delta)).then_some(delta as f32)
+        }
+        _ => floats.into_iter().find(|value| !value.is_finite()),
     }?;
     let name = match source {
         InputSource::Action(action) => action.clone(),
@@ -58,19 +92,19 @@ fn bad_reading(source: &InputSource, reading: InputReading) -> Option<(String, f
     Some((name, value))
 }
 
-fn bad_event(event: &Event) -> Option<(String, f64)> {
+fn bad_event(event: &Event) -> Option<(String, f32)> {
     let mut floats = event
         .fields()
         .filter(|((_, kind), _)| matches!(kind, FieldType::Float | FieldType::Vector2));
     floats.find_map(|((field, _), words)| {
         let (low, high) = match field {
-            EventField::Strength => (0.0, FULL),
-            EventField::AxisValue => (-FULL, FULL),
+            EventField::Strength => (0.0, 1.0),
+            EventField::AxisValue => (-FULL_AXIS, FULL_AXIS),
             _ => (f32::MIN, f32::MAX),
         };
         let value = words
             .iter()
-            .find_map(|&word| outside(&[f32::from_bits(word)], low, high))?;
+            .find_map(|&word| outside(f32::from_bits(word), low, high))?;
         Some((format!("{}.{}", event.kind.class(), field.name()), value))
     })
 }

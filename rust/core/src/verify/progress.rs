@@ -1,5 +1,6 @@
 //! A verification while its replay runs, and when its verdict is due.
 
+use super::cues::{ActionEdge, Cues};
 use super::verdict::Report;
 use super::verifier::{Playthrough, Verifier};
 use crate::replay::session::PlaySession;
@@ -25,6 +26,7 @@ pub struct Verification {
     /// What judges the run.
     pub verifier: Verifier,
     playthrough: Playthrough,
+    cues: Cues,
     /// `None` until the playback has ended.
     grace_ticks: Option<u32>,
 }
@@ -33,6 +35,7 @@ impl Verification {
     /// Before the replay's first tick.
     pub fn new(verifier: Verifier) -> Self {
         Self {
+            cues: Cues::of(verifier.replay()),
             verifier,
             playthrough: Playthrough::default(),
             grace_ticks: None,
@@ -60,8 +63,24 @@ impl Verification {
         self.grace_ticks.get_or_insert(GRACE_TICKS);
     }
 
-    /// Counts a tick, and returns whether the verdict is due.
+    /// Notes that a lap is under way.
+    pub fn see_running_lap(&mut self) {
+        self.cues.stop_waiting(self.playthrough.ticks as u32);
+    }
+
+    /// The tick that the playback is to [wait before](PlaySession::wait_before).
+    pub fn awaited_tick(&self) -> Option<u32> {
+        self.cues.awaited_tick()
+    }
+
+    /// The actions that Godot's own `Input` is to show in `tick`.
+    pub fn action_edges(&self, tick: u32) -> &[ActionEdge] {
+        self.cues.pause_edges(tick)
+    }
+
+    /// Counts one of the engine's ticks, and returns whether the verdict is due.
     pub fn tick(&mut self) -> bool {
+        self.cues.count_tick(self.playthrough.ticks as u32);
         self.grace_ticks = self.grace_ticks.map(|left| left.saturating_sub(1));
         let is_over = |left| left == 0 || !self.verifier.awaits_lap();
         self.playthrough.desync.is_some() || self.grace_ticks.is_some_and(is_over)

@@ -21,10 +21,7 @@ fn game() -> Environment {
 }
 
 fn hill(revision: i64) -> Level {
-    Level {
-        id: "hill".into(),
-        revision,
-    }
+    Level::new("hill", revision)
 }
 
 /// A lap along x with a bump of this height at tick 30, stored within `tolerance`.
@@ -86,7 +83,7 @@ fn verify(file: Document, laps: &[u32], playthrough: Playthrough) -> Report {
         Ok(mut verifier) => {
             verifier.see_race(&hill(1));
             laps.iter()
-                .for_each(|&ticks| verifier.see_lap(&run(lap(ticks))));
+                .for_each(|&ticks| verifier.see_lap(&run(lap(ticks)), LapConduct::default()));
             verifier.close(playthrough)
         }
     }
@@ -120,7 +117,7 @@ fn any_one_lap_of_the_run_may_be_the_claimed_one() {
         Playthrough::default(),
     );
     assert_eq!(
-        (report.verdict, report.time),
+        (report.verdict, report.lap.as_ref().map(|lap| lap.time)),
         (Verdict::Verified, Some(50.0 / 60.0))
     );
     assert_eq!(report.verdict.exit_code(), 0);
@@ -386,4 +383,136 @@ fn another_maths_library_explains_a_failure_and_is_no_failure_itself() {
         "{}",
         report.reason
     );
+}
+
+/// The verdict on a lap whose replay has `count` times these events in each of `ticks`.
+fn verdict_with_events(events: &[Event], count: usize, ticks: std::ops::Range<u32>) -> Verdict {
+    let mut recorder = ReplayRecorder::new(game(), &Limits::FORMAT);
+    for tick in 0..60 {
+        if ticks.contains(&tick) {
+            for event in events.iter().cycle().take(count * events.len()) {
+                recorder.begin(MomentKind::Event);
+                recorder.event(event.clone());
+            }
+        }
+        recorder.begin(MomentKind::Tick);
+    }
+    let mut file = lap(50);
+    file.replay = Some(Arc::new(recorder.finish()));
+    verify(file, &[50], Playthrough::default()).verdict
+}
+
+#[test]
+fn more_presses_than_hands_can_give_are_refused_on_any_device() {
+    let tap =
+        |event: Event| [true, false].map(|it| event.clone().with_int(EventField::Pressed, it));
+    let action = Event {
+        action: "boost".into(),
+        ..Event::new(EventKind::Action)
+    };
+    let hands = [
+        EventKind::Key,
+        EventKind::MouseButton,
+        EventKind::JoypadButton,
+        EventKind::ScreenTouch,
+    ];
+    for taps in hands.map(Event::new).into_iter().chain([action]).map(tap) {
+        assert_eq!(
+            verdict_with_events(&taps, 10, 7..8),
+            Verdict::Verified,
+            "a stall"
+        );
+        assert_eq!(
+            verdict_with_events(&taps, 1, 0..60),
+            Verdict::Verified,
+            "drumming"
+        );
+        for (count, ticks) in [(20, 7..8), (2, 0..60)] {
+            let verdict = verdict_with_events(&taps, count, ticks);
+            assert_eq!(verdict, Verdict::ImpossibleInput, "{taps:?}");
+        }
+    }
+    let stick =
+        |value| Event::new(EventKind::JoypadMotion).with_floats(EventField::AxisValue, &[value]);
+    for repeats in [
+        tap(Event::new(EventKind::Key).with_int(EventField::Echo, true)),
+        tap(Event::new(EventKind::MouseButton).with_int(EventField::ButtonIndex, 4)),
+        [stick(1.0), stick(0.0)],
+        [stick(1.0), stick(0.9)],
+    ] {
+        assert_eq!(verdict_with_events(&repeats, 4, 0..60), Verdict::Verified);
+        let verdict = verdict_with_events(&repeats, 300, 7..8);
+        assert_eq!(verdict, Verdict::ImpossibleInput, "{repeats:?}");
+    }
+}
+
+#[test]
+fn a_strength_just_past_full_gains_nothing() {
+    let file = proved(lap(50), game(), |recorder| {
+        let reading = InputReading::action(true, 0, 1.0009, 1.0);
+        recorder.set_source(&InputSource::Action("right".into()), reading);
+    });
+    let report = verify(file, &[50], Playthrough::default());
+    assert_eq!(report.verdict, Verdict::ImpossibleInput);
+}
+
+#[test]
+fn a_replay_without_its_ghost_gets_a_time_only_where_the_ghost_would() {
+    let report = |recorded, imposed| {
+        let playthrough = Playthrough {
+            checks: 60,
+            ticks: 60,
+            imposed,
+            ..Playthrough::default()
+        };
+        verify(
+            proved(Document::default(), recorded, |_| {}),
+            &[50],
+            playthrough,
+        )
+    };
+    assert!(report(game(), vec![]).lap.is_some());
+    let other_pace = Environment {
+        timers_on_ticks: true,
+        ..game()
+    };
+    for report in [
+        report(game(), vec![Imposed::Generator]),
+        report(game(), vec![Imposed::SoundFinished]),
+        report(game(), vec![Imposed::Visibility]),
+        report(other_pace, vec![]),
+    ] {
+        assert_eq!((report.verdict, report.lap), (Verdict::Verified, None));
+    }
+}
+
+#[test]
+fn a_wait_for_a_countdown_ends_with_the_lap_or_with_patience() {
+    let file = proved(lap(50), game(), |recorder| {
+        for tick in [0, 20, 40, 60, -1] {
+            recorder.note(START_NOTE, crate::Value::Int(tick));
+        }
+    });
+    let mut cues = cues::Cues::of(file.replay.as_ref().unwrap());
+    cues.stop_waiting(19);
+    assert_eq!(cues.awaited_tick(), Some(20));
+    cues.stop_waiting(20);
+    (0..600).for_each(|_| cues.count_tick(40));
+    assert_eq!(cues.awaited_tick(), Some(40));
+    cues.count_tick(40);
+    assert_eq!(cues.awaited_tick(), None);
+}
+
+#[test]
+fn a_character_that_moves_in_frames_proves_no_time_without_lockstep() {
+    let file = proved(lap(50), game(), |_| {});
+    let mut verifier = Verifier::open("", file, &game(), Vec::new()).unwrap();
+    let conduct = LapConduct {
+        frame_dependence: Some(FrameDependence::Motion),
+        ..LapConduct::default()
+    };
+    verifier.see_lap(&run(lap(50)), conduct);
+    let report = verifier.close(Playthrough::default());
+    assert_eq!(report.verdict, Verdict::Unverifiable);
+    assert!(report.reason.contains("lockstep"), "{}", report.reason);
 }

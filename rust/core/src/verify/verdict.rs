@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::race::RunKind;
+
 /// The outcome of verifying one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,15 +44,9 @@ pub struct Report {
     pub file: String,
     /// The cause, for people.
     pub reason: String,
-    /// The level of the lap that the run produced.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub level_id: Option<String>,
-    /// The revision of that level.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub level_revision: Option<i64>,
-    /// The lap time that the run produced, in seconds, penalties included.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub time: Option<f64>,
+    /// The lap that the run produced.
+    #[serde(flatten)]
+    pub lap: Option<ProducedLap>,
     /// The lap time that the file claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed_time: Option<f64>,
@@ -71,6 +67,50 @@ pub struct Report {
     pub trusted: Vec<String>,
 }
 
+/// A lap as the game timed it. Times may be ranked only among laps that agree in the first five fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProducedLap {
+    /// The scene that the replay starts in. The file chooses it, and two scenes can name one level.
+    pub scene: String,
+    /// The race's level.
+    pub level_id: String,
+    /// The revision of that level.
+    pub level_revision: i64,
+    /// How it began, or that it was a race of several laps.
+    pub kind: LapKind,
+    /// How many laps the time is of.
+    pub lap_count: usize,
+    /// In seconds, penalties included.
+    pub time: f64,
+    /// For how many seconds of ticks the game was paused during it.
+    pub paused: f64,
+    /// What the global random numbers were seeded from. The file chooses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+}
+
+/// A [`RunKind`], as a report names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LapKind {
+    /// One lap that did not follow another.
+    Standing,
+    /// One lap that began at speed.
+    Flying,
+    /// Two laps or more.
+    Race,
+}
+
+impl From<RunKind> for LapKind {
+    fn from(kind: RunKind) -> Self {
+        match kind {
+            RunKind::StandingLap => Self::Standing,
+            RunKind::FlyingLap => Self::Flying,
+            RunKind::Race(_) => Self::Race,
+        }
+    }
+}
+
 impl Report {
     /// How the report's line begins, among whatever else a game prints.
     pub const LINE_START: &str = "{\"verdict\":";
@@ -81,9 +121,7 @@ impl Report {
             verdict,
             file: file.into(),
             reason: reason.into(),
-            level_id: None,
-            level_revision: None,
-            time: None,
+            lap: None,
             claimed_time: None,
             tick: None,
             key: None,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::claim::{Mismatch, compare};
-use super::imposed::{imposed_conditions, refusal_of};
-use super::inputs::{Impossible, first_impossible};
-use super::{Report, Verdict};
+use super::imposed::{NOT_FROM_SCENE, USER_FILES, imposed_pace, imposes_user_files, refusal_of};
+use super::inputs::first_impossible;
+use super::{FrameDependence, ProducedLap, Report, Verdict};
 use crate::Document;
-use crate::race::{Level, Run};
+use crate::race::{Level, Run, RunKind};
 use crate::replay::session::Imposed;
 use crate::replay::{Desync, Environment, Replay};
 
@@ -26,6 +26,25 @@ pub struct Playthrough {
     pub desync: Option<Desync>,
 }
 
+/// What a race saw of a lap that its ghost does not hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LapConduct {
+    /// For how many seconds of ticks the game was paused.
+    pub paused: f64,
+    /// How it depended on idle frames, if it did.
+    pub frame_dependence: Option<FrameDependence>,
+}
+
+/// How far the game has borne out the claimed lap.
+#[derive(Debug, PartialEq)]
+enum ClaimProgress {
+    /// It has finished no valid lap.
+    NoLap,
+    /// Its latest lap differs so.
+    Differs(Mismatch),
+    Matched,
+}
+
 /// A file whose replay is worth running. Tell it what the game does, then ask for the verdict.
 #[derive(Debug)]
 pub struct Verifier {
@@ -39,8 +58,11 @@ pub struct Verifier {
     allowed: Vec<String>,
     race_seen: bool,
     other_revision: Option<i64>,
-    /// The comparison with the lap that matched, or else with the latest.
-    lap: Option<Option<Mismatch>>,
+    /// The settings in which the file differs from the project, which matter only to a lap.
+    imposed_pace: Vec<&'static str>,
+    /// That of the lap in the report.
+    conduct: LapConduct,
+    progress: ClaimProgress,
 }
 
 impl Verifier {
@@ -54,10 +76,7 @@ impl Verifier {
     ) -> Result<Self, Box<Report>> {
         let mut report = Report::new(Verdict::Unverifiable, file, "");
         let replay = document.replay.clone();
-        let level = Level {
-            id: document.label.level_id.clone(),
-            revision: document.label.level_revision,
-        };
+        let level = Level::new(&document.label.level_id, document.label.level_revision);
         let claim = level.admit(document).ok();
         report.claimed_time = claim.as_ref().map(Run::time);
         let refuse = |report, verdict, reason| {
@@ -76,8 +95,7 @@ impl Verifier {
         };
         let recorded = &replay.environment;
         if recorded.scene.is_empty() || recorded.origin != 0 {
-            let reason = "the replay does not start with its scene, and a snapshot is not trusted";
-            return refuse(report, Verdict::Unverifiable, reason.into());
+            return refuse(report, Verdict::Unverifiable, NOT_FROM_SCENE.into());
         }
         // Games add actions as they run, and a new engine often runs a replay exactly.
         let comparable = Environment {
@@ -89,12 +107,16 @@ impl Verifier {
         if !differences.is_empty() {
             return refuse(report, Verdict::OtherVersion, differences.join("; "));
         }
-        if let Some(Impossible { tick, name, value }) = first_impossible(&replay) {
-            let reason = format!("{name} is {value} at tick {tick}, which no device gives");
-            (report.tick, report.key) = (Some(tick.into()), Some(name));
+        if let Some(impossible) = first_impossible(&replay) {
+            let reason = impossible.reason();
+            (report.tick, report.key) = (Some(impossible.tick.into()), Some(impossible.key));
             return refuse(report, Verdict::ImpossibleInput, reason);
         }
-        let imposed = imposed_conditions(recorded, game, claim.is_some());
+        let imposed_pace = imposed_pace(recorded, game);
+        let mut imposed = Vec::from_iter(imposes_user_files(recorded).then_some(USER_FILES));
+        if claim.is_some() {
+            imposed.extend(&imposed_pace);
+        }
         if let Some(reason) = refusal_of(imposed.into_iter(), &allowed) {
             return refuse(report, Verdict::Unverifiable, reason);
         }
@@ -113,7 +135,9 @@ impl Verifier {
             allowed,
             race_seen: false,
             other_revision: None,
-            lap: None,
+            imposed_pace,
+            conduct: LapConduct::default(),
+            progress: ClaimProgress::NoLap,
         })
     }
 
@@ -124,7 +148,7 @@ impl Verifier {
 
     /// Whether the file claims a lap that the game has not produced yet.
     pub fn awaits_lap(&self) -> bool {
-        self.claim.is_some() && self.lap != Some(None)
+        self.claim.is_some() && self.progress != ClaimProgress::Matched
     }
 
     /// Notes that the game has a race on `level`.
@@ -139,15 +163,27 @@ impl Verifier {
     }
 
     /// Notes a valid lap that the game finished. Any one of a run's laps may be the claimed one.
-    pub fn see_lap(&mut self, run: &Run) {
+    pub fn see_lap(&mut self, run: &Run, conduct: LapConduct) {
         if self.claim.is_some() && !self.awaits_lap() {
             return;
         }
         let label = &run.document().label;
-        self.report.level_id = Some(label.level_id.clone());
-        self.report.level_revision = Some(label.level_revision);
-        self.report.time = Some(run.time());
-        self.lap = self.claim.as_ref().map(|claim| compare(claim, run));
+        let (kind, environment) = (RunKind::of(label), &self.replay.environment);
+        self.report.lap = Some(ProducedLap {
+            scene: environment.scene.clone(),
+            level_id: label.level_id.clone(),
+            level_revision: label.level_revision,
+            kind: kind.into(),
+            lap_count: kind.lap_count(),
+            time: run.time(),
+            paused: conduct.paused,
+            seed: environment.seed,
+        });
+        self.conduct = conduct;
+        if let Some(claim) = &self.claim {
+            let mismatch = compare(claim, run);
+            self.progress = mismatch.map_or(ClaimProgress::Matched, ClaimProgress::Differs);
+        }
     }
 
     /// Ends the trial for a cause outside the replay's course.
@@ -163,13 +199,18 @@ impl Verifier {
     pub fn close(mut self, playthrough: Playthrough) -> Report {
         (self.report.ticks, self.report.checks) = (playthrough.ticks, playthrough.checks);
         self.report.trusted.clone_from(&playthrough.trusted);
-        // Sounds, notifiers and generators cannot be checked, but only a lap has a time to falsify.
-        let matters = |what: &&Imposed| {
-            use Imposed::{Generator, SoundFinished, Visibility};
-            self.claim.is_some() || !matches!(what, SoundFinished | Visibility | Generator)
+        let lap_refusal = self.lap_refusal(&playthrough.imposed);
+        let refusal = if self.claim.is_some() {
+            lap_refusal
+        } else {
+            // A plain replay can bear out its checks and still prove no time.
+            if lap_refusal.is_some() {
+                self.report.lap = None;
+            }
+            let imposed = playthrough.imposed.iter();
+            let imposed = imposed.filter(|what| !matters_only_to_a_lap(what));
+            refusal_of(imposed.map(Imposed::name), &self.allowed)
         };
-        let imposed = playthrough.imposed.iter().filter(matters);
-        let refusal = refusal_of(imposed.map(Imposed::name), &self.allowed);
         let (verdict, reason) = match (self.judge(playthrough), refusal) {
             ((Verdict::Verified, _), Some(reason)) => (Verdict::Unverifiable, reason),
             (judged, _) => judged,
@@ -178,13 +219,25 @@ impl Verifier {
         let other_revision = self
             .other_revision
             .map(|revision| format!("the level is now at revision {revision}"));
-        match other_revision
-            .or(self.other_engine.take())
-            .filter(|_| failed)
-        {
-            Some(cause) => self.dismiss(Verdict::OtherVersion, format!("{cause}, and {reason}")),
-            None => self.dismiss(verdict, reason),
+        match other_revision.or(self.other_engine.take()) {
+            Some(cause) if failed => {
+                self.dismiss(Verdict::OtherVersion, format!("{cause}, and {reason}"))
+            }
+            _ => self.dismiss(verdict, reason),
         }
+    }
+
+    /// Why the time in the report cannot be believed, if it cannot.
+    fn lap_refusal(&self, imposed: &[Imposed]) -> Option<String> {
+        let names = imposed.iter().map(Imposed::name);
+        let names = names.chain(self.imposed_pace.iter().copied());
+        refusal_of(names, &self.allowed).or_else(|| self.frame_refusal())
+    }
+
+    /// Without lockstep, a file decides how many frames a lap has.
+    fn frame_refusal(&self) -> Option<String> {
+        let dependence = self.conduct.frame_dependence?;
+        (!self.replay.environment.lockstep).then(|| dependence.reason().into())
     }
 
     fn judge(&mut self, playthrough: Playthrough) -> (Verdict, String) {
@@ -205,7 +258,7 @@ impl Verifier {
                 "the game ended before the replay did".into(),
             );
         }
-        let (verdict, key, reason) = match (&self.claim, &self.lap) {
+        let (verdict, key, reason) = match (&self.claim, &self.progress) {
             (None, _) if playthrough.checks == 0 => (
                 Verdict::Unverifiable,
                 None,
@@ -217,20 +270,20 @@ impl Verifier {
                 "every check matched, as far as this incomplete replay goes",
             ),
             (None, _) => (Verdict::Verified, None, "every check matched"),
-            (Some(_), Some(None)) => (
+            (Some(_), ClaimProgress::Matched) => (
                 Verdict::Verified,
                 None,
                 "the run produced the claimed level, time and path",
             ),
-            (Some(_), Some(Some(wrong))) => {
+            (Some(_), ClaimProgress::Differs(wrong)) => {
                 (Verdict::WrongClaim, Some(wrong.key), wrong.reason.as_str())
             }
-            (Some(_), None) if self.race_seen => (
+            (Some(_), ClaimProgress::NoLap) if self.race_seen => (
                 Verdict::WrongClaim,
                 Some("finish"),
                 "the run finished no valid lap",
             ),
-            (Some(_), None) => (
+            (Some(_), ClaimProgress::NoLap) => (
                 Verdict::Unverifiable,
                 None,
                 "the run has no GhostRace to time the claimed lap",
@@ -239,4 +292,10 @@ impl Verifier {
         self.report.key = key.map(String::from);
         (verdict, reason.into())
     }
+}
+
+/// Sounds, notifiers and generators cannot be checked, but only a lap has a time to falsify.
+fn matters_only_to_a_lap(what: &Imposed) -> bool {
+    use Imposed::{Generator, SoundFinished, Visibility};
+    matches!(what, SoundFinished | Visibility | Generator)
 }

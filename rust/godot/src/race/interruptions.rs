@@ -2,7 +2,8 @@
 //!
 //! A replay has hitches, pauses and focus of its own, which must not count, and lacks the live run's,
 //! which must. So a recording gets a note of each one that voided a lap, and a replay obeys the notes
-//! alone.
+//! alone. A forger can leave the notes out, so a verifier also counts the pauses that the game has
+//! in the replay's own ticks.
 
 use std::time::Instant;
 
@@ -51,6 +52,15 @@ impl Interruptions {
         }
     }
 
+    /// Takes an interruption that is known to be the game's, and not that of whoever watches.
+    pub fn report_games_own(&mut self, lap: &mut LapTimer, reason: VoidReason) {
+        if !replay::verify::is_running() {
+            self.report(lap, reason);
+        } else if !self.waiting.contains(&reason) {
+            self.waiting.push(reason);
+        }
+    }
+
     /// The time until the next tick is a pause, not a hitch.
     pub fn excuse_wait(&mut self) {
         self.last_tick = None;
@@ -72,10 +82,8 @@ impl Interruptions {
             let notes = replay::notes(NOTE_KEY);
             let noted =
                 |reason: &VoidReason| !notes.is_empty() && notes.contains(&note(lap, reason));
-            self.waiting = VoidReason::INTERRUPTIONS
-                .into_iter()
-                .filter(noted)
-                .collect();
+            let noted = VoidReason::INTERRUPTIONS.into_iter().filter(noted);
+            self.waiting.splice(..0, noted);
         }
         for reason in self.waiting.drain(..) {
             let note = note(lap, &reason);

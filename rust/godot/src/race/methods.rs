@@ -21,6 +21,9 @@ impl GhostRace {
     /// for games with gates of their own: how many seconds before the end of this tick it happened.
     #[func(gd_self)]
     fn start_lap(this: Gd<Self>, #[opt(default = 0.0)] early: f64) {
+        if !Self::is_alive_once_settled(&this) {
+            return;
+        }
         Self::update(this, |session, settings| {
             session.start_by_script(settings.checked_early(early), settings);
         });
@@ -30,19 +33,21 @@ impl GhostRace {
     /// `early` is as for `start_lap()`.
     #[func(gd_self)]
     fn pass_gate(this: Gd<Self>, index: i64, #[opt(default = 0.0)] early: f64) -> bool {
-        Self::update(this, |session, settings| {
-            let early = settings.checked_early(early);
-            usize::try_from(index).is_ok_and(|index| session.pass_gate(index, early))
-        })
+        Self::is_alive_once_settled(&this)
+            && Self::update(this, |session, settings| {
+                let early = settings.checked_early(early);
+                usize::try_from(index).is_ok_and(|index| session.pass_gate(index, early))
+            })
     }
 
     /// Ends the lap, and in a race of several begins the next. If it counts, returns `true` and emits
     /// `lap_finished`. With a gate missing, the run is void. `early` is as for `start_lap()`.
     #[func(gd_self)]
     fn finish_lap(this: Gd<Self>, #[opt(default = 0.0)] early: f64) -> bool {
-        Self::update(this, |session, settings| {
-            session.finish(settings.checked_early(early), settings)
-        })
+        Self::is_alive_once_settled(&this)
+            && Self::update(this, |session, settings| {
+                session.finish(settings.checked_early(early), settings)
+            })
     }
 
     /// Adds `seconds` to the running lap's time.
@@ -409,5 +414,12 @@ impl GhostRace {
     #[func]
     fn get_remembered_source() -> i64 {
         source::remembered().unwrap_or_default() as i64
+    }
+}
+
+impl GhostRace {
+    fn is_alive_once_settled(this: &Gd<Self>) -> bool {
+        Self::settle_tick(this);
+        this.is_instance_valid()
     }
 }

@@ -1,19 +1,24 @@
 //! The `GhostRace` class: its properties, constants and signals, and what the engine tells it.
 
-use ghost_core::race::{GhostSource, KeptRuns, LapTimer, VoidReason, check};
+use ghost_core::race::{
+    GhostSource, KeptRuns, LapTimer, LevelNaming, TickStart, VoidReason, check,
+};
+use ghost_core::verify::FrameDependence;
 use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use super::course::GateList;
+use super::level_name::LevelName;
 use super::requests::RaceSignal;
 use super::session::RaceSession;
-use super::settings::{LibraryProperties, RaceSettings};
-use super::{source, warnings};
+use super::settings::{LibraryProperties, RaceSettings, is_paused};
+use super::{handover, source, tick_watch, warnings};
 use crate::engine::gdext::accessors::accessors_without_borrow;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 use crate::engine::requests::perform_requests;
 use crate::ghost::data::GhostData;
+use crate::replay::{self, Mode};
 
 /// After the game's nodes and the recorder, and before `SReplay` closes the tick.
 const PRIORITY: i32 = i32::MAX - 1;
@@ -34,7 +39,8 @@ pub struct GhostRace {
     #[export]
     #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "GhostPlayer")]
     player_path: NodePath,
-    /// Names the level. Any text will do. Ghosts of other levels are refused.
+    /// Names the level. Any text will do. Ghosts of other levels are refused. If it is empty, the level
+    /// is named after the scene that the race is in.
     #[export]
     #[var(set)]
     level_id: GString,
@@ -156,7 +162,10 @@ pub struct GhostRace {
     gate_list: GateList,
     pub(super) is_unfocused: bool,
     pub(super) error_message: GString,
-    #[init(val = Lifecycle::new::<Self>(&base))]
+    level_name: LevelName,
+    /// The engine's count of the tick that the ledger has open.
+    opened_tick: Option<u64>,
+    #[init(val = tick_watch::with_watch(Lifecycle::new::<Self>(&base)))]
     pub(super) lifecycle: Lifecycle,
     base: Base<Node>,
 }
@@ -370,7 +379,8 @@ impl LifecycleListener for GhostRace {
                     perform_requests(&mut this);
                 }
             }
-            LifecycleEvent::ExitingTree | LifecycleEvent::Frame(_) => {}
+            LifecycleEvent::Frame(_) => this.bind_mut().close_frame(),
+            LifecycleEvent::ExitingTree => {}
         }
     }
 }
@@ -391,6 +401,7 @@ impl GhostRace {
         &mut self,
         work: impl FnOnce(&mut RaceSession, &RaceSettings) -> T,
     ) -> T {
+        self.name_level();
         let settings = self.settings();
         let session = self
             .session
@@ -425,10 +436,112 @@ impl GhostRace {
     fn enter_tree(&mut self) {
         let node = self.base().clone();
         self.lifecycle.follow_on_main_thread(&node);
-        self.lifecycle.node().set_physics_process_priority(PRIORITY);
+        self.lifecycle.set_priority(PRIORITY);
         self.lifecycle.set_ticks(true);
+        self.lifecycle.set_frames(true);
+        self.level_name.note_race_moved();
         if let Some(session) = &mut self.session {
             session.is_leaving = false;
+        }
+    }
+
+    /// A run keeps the name of the scene that it started in.
+    fn name_level(&mut self) {
+        let node = self.base().clone();
+        if !self.level_id.is_empty() || self.has_running_lap() || !node.is_inside_tree() {
+            return;
+        }
+        let waiting = self
+            .continue_across_scenes
+            .then(|| handover::waiting_scene_name(&node));
+        match waiting.flatten() {
+            Some(name) => self.level_name.keep(name),
+            None => self.level_name.update(&node),
+        }
+    }
+
+    /// Before the game's nodes have a tick, also while it is paused.
+    pub(super) fn open_tick(mut this: Gd<Self>, delta: f64) {
+        if is_paused(&this.clone().upcast()) {
+            this.bind_mut().look_for_motion();
+        }
+        Self::settle_tick(&this);
+        if !this.is_instance_valid() {
+            return;
+        }
+        let mut race = this.bind_mut();
+        let is_paused = is_paused(&race.base());
+        race.opened_tick = Some(Engine::singleton().get_physics_frames());
+        let Some(session) = &mut race.session else {
+            return;
+        };
+        session.ledger.open(TickStart {
+            delta,
+            is_paused,
+            replay_tick: replay_tick(),
+        });
+        if session.run.running.is_some() {
+            replay::verify::see_running_lap();
+        }
+    }
+
+    /// Makes up for the last tick, if it is over and the race has missed it. A handler may then free
+    /// the race.
+    pub(super) fn settle_tick(this: &Gd<Self>) {
+        let mut this = this.clone();
+        let mut race = this.bind_mut();
+        if race.is_in_opened_tick() {
+            return;
+        }
+        let session = race.session.as_mut();
+        let tick = session.and_then(|it| it.ledger.close(replay_tick()));
+        drop(race);
+        if let Some(tick) = tick.filter(|tick| tick.is_owed || tick.had_pause) {
+            Self::update(this, |session, settings| session.settle(tick, settings));
+        }
+    }
+
+    /// Not at the start of a tick that runs, when physics has just moved its bodies.
+    fn look_for_motion(&mut self) {
+        if let Some(RaceSession { run, ledger, .. }) = &mut self.session
+            && let Some(running) = &run.running
+            && running.tick_position != run.target.position(None)
+        {
+            ledger.note_motion();
+        }
+    }
+
+    pub(super) fn note_pause_change(&mut self) {
+        self.look_for_motion();
+        if self.is_in_opened_tick()
+            && let Some(session) = &mut self.session
+        {
+            session.ledger.note_pause_change();
+        }
+    }
+
+    fn is_in_opened_tick(&self) -> bool {
+        let engine = Engine::singleton();
+        engine.is_in_physics_frame() && self.opened_tick == Some(engine.get_physics_frames())
+    }
+
+    /// Before the game's nodes have a frame.
+    pub(super) fn open_frame(mut this: Gd<Self>) {
+        if let Some(RaceSession { run, .. }) = &mut this.bind_mut().session
+            && let Some(running) = &mut run.running
+        {
+            running.frame_position = run.target.position(None);
+        }
+    }
+
+    /// After them.
+    fn close_frame(&mut self) {
+        if let Some(RaceSession { run, .. }) = &mut self.session
+            && let Some(running) = &mut run.running
+            && let Some(before) = running.frame_position.take()
+            && run.target.position(None).is_some_and(|now| now != before)
+        {
+            running.conduct.frame_dependence = Some(FrameDependence::Motion);
         }
     }
 
@@ -461,12 +574,18 @@ impl GhostRace {
     }
 
     pub(super) fn settings(&self) -> RaceSettings {
+        let (level_id, naming) = if self.level_id.is_empty() {
+            (self.level_name.get(), LevelNaming::ByScene)
+        } else {
+            (&self.level_id, LevelNaming::ByGame)
+        };
         RaceSettings {
             node: self.base().clone(),
             recorder_path: self.recorder_path.clone(),
             player_path: self.player_path.clone(),
             library: LibraryProperties {
-                level_id: self.level_id.clone(),
+                level_id: level_id.clone(),
+                naming,
                 level_revision: self.level_revision,
                 persist_best: self.persist_best,
                 save_directory: self.save_directory.clone(),
@@ -499,6 +618,10 @@ impl GhostRace {
             menu_open: self.menu_open,
         }
     }
+}
+
+fn replay_tick() -> Option<u32> {
+    (replay::mode() != Mode::Off).then(replay::current_tick)
 }
 
 /// Calls `work` at the end of this frame or tick, unless the race has been freed by then.

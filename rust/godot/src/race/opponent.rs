@@ -98,6 +98,13 @@ impl Opponent {
         self.follow(timer, target);
     }
 
+    /// Has its player start again from where the lap has got to.
+    pub fn level_again(&mut self) {
+        if self.is_in_run() {
+            self.state = OpponentState::Joining;
+        }
+    }
+
     /// Starts its player, level with the lap, once that is due.
     pub fn start_player(&mut self, timer: &LapTimer, requests: &mut RaceRequests) {
         let Some(time) = self.comparison.as_ref().map(|it| it.ghost_time(timer)) else {

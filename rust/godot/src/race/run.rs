@@ -2,6 +2,7 @@
 
 use ghost_core::ghost::Space;
 use ghost_core::race::{CourseProgress, LapStart, LapTimer, LazyRun, Level, VoidReason};
+use ghost_core::verify::LapConduct;
 use godot::classes::Engine;
 use godot::prelude::*;
 
@@ -31,6 +32,7 @@ pub(super) struct EndedRun {
     /// Whether a replay drove any part of it.
     pub was_replayed: bool,
     pub is_long_to_save: bool,
+    pub conduct: LapConduct,
 }
 
 impl CurrentRun {
@@ -70,48 +72,46 @@ impl CurrentRun {
             requests.call(RaceRequest::StartRecording(recorder));
         }
         self.observe(settings, false);
+        if let Some(running) = &mut self.running {
+            running.tick_position = self.target.position(None);
+        }
     }
 
-    /// The end of a physics tick, after the recorder's sample. Returns whether the tick counts.
-    pub fn tick(
-        &mut self,
-        delta: f64,
-        settings: &RaceSettings,
-        requests: &mut RaceRequests,
-    ) -> bool {
-        let is_paused = settings.node.get_tree().is_paused();
-        let recorder = self.target.recorder(settings);
-        if let Some(running) = &mut self.running {
-            if is_paused || settings.menu_open {
-                running
-                    .interruptions
-                    .report(&mut self.timer, VoidReason::Pause);
-            }
-            running.interruptions.apply(&mut self.timer);
-        }
-        // A race that runs through pauses still keeps its recorder's time.
-        if is_paused
-            && !recorder
-                .as_ref()
-                .is_some_and(|it| it.is_inside_tree() && it.can_process())
-        {
-            return false;
-        }
+    /// Counts a tick that the game has had.
+    pub fn tick(&mut self, delta: f64, settings: &RaceSettings, requests: &mut RaceRequests) {
+        let is_paused = settings.is_paused();
+        self.note_interruptions(settings);
         self.timer.advance(delta);
         self.observe(settings, true);
-        if let Some(running) = &self.running {
-            if self
-                .target
-                .root(settings)
-                .is_some_and(|it| !it.node().can_process())
-            {
-                self.timer.report(VoidReason::Frozen);
-            }
-            if !running.catch_up(recorder, (&self.timer, delta), requests) {
-                running.check_recording(&mut self.timer);
-            }
+        let recorder = self.target.recorder(settings);
+        let Some(running) = &mut self.running else {
+            return;
+        };
+        running.tick_position = self.target.position(None);
+        let root = self.target.root(settings);
+        if !is_paused && root.is_some_and(|it| !it.node().can_process()) {
+            self.timer.report(VoidReason::Frozen);
         }
-        true
+        if !running.catch_up(recorder, (&self.timer, delta), requests) {
+            running.check_recording(&mut self.timer);
+        }
+    }
+
+    /// Applies the hitches and pauses up to now.
+    pub fn note_interruptions(&mut self, settings: &RaceSettings) {
+        let Some(RunningLap { interruptions, .. }) = &mut self.running else {
+            return;
+        };
+        if settings.is_paused() {
+            interruptions.report(&mut self.timer, VoidReason::Pause);
+        }
+        if settings.menu_open {
+            interruptions.report_games_own(&mut self.timer, VoidReason::Pause);
+        }
+        interruptions.apply(&mut self.timer);
+        if settings.is_paused() {
+            interruptions.excuse_wait();
+        }
     }
 
     /// Takes a pause or a loss of focus as it happens.
@@ -160,6 +160,7 @@ impl CurrentRun {
             run: ghost.into_run(outcome, level, settings, may_attach_replay),
             was_replayed,
             is_long_to_save: running.is_long_to_save,
+            conduct: running.conduct,
         })
     }
 
@@ -175,6 +176,7 @@ impl CurrentRun {
             run: ghost?.into_run(Err(reason), level, settings, false),
             was_replayed: running.interruptions.was_replayed(),
             is_long_to_save: running.is_long_to_save,
+            conduct: running.conduct,
         })
     }
 

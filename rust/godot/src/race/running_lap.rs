@@ -6,21 +6,25 @@ use ghost_core::ghost::Space;
 use ghost_core::ghost::capture::CaptureSettings;
 use ghost_core::header::{Label, Lap};
 use ghost_core::race::{LapTimer, LazyGhost, LazyRun, Level, VoidReason};
-use ghost_core::replay::Replay;
+use ghost_core::verify::LapConduct;
+use glam::DVec3;
 use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 
 use super::interruptions::Interruptions;
+use super::proof::replay_so_far;
 use super::requests::{RaceRequest, RaceRequests};
 use super::settings::RaceSettings;
 use crate::engine::files;
-use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_pairs;
 use crate::ghost::recorder::{GhostRecorder, GhostRecording, StopReason};
-use crate::replay;
 
 pub(super) struct RunningLap {
     pub interruptions: Interruptions,
+    pub conduct: LapConduct,
+    /// Where the character was when the clock last counted a tick, and when this frame began.
+    pub tick_position: Option<DVec3>,
+    pub frame_position: Option<DVec3>,
     /// There is none with fixed memory, nor until the recorder has been started.
     pub recording: Option<GhostRecording>,
     /// Whether finishing and saving the ghost would take longer than a frame. It is so with bones,
@@ -40,6 +44,9 @@ impl RunningLap {
     ) -> Self {
         Self {
             interruptions,
+            conduct: LapConduct::default(),
+            tick_position: None,
+            frame_position: None,
             recording: None,
             is_long_to_save: recorder.is_some_and(|it| it.0.get("record_skeletons").booleanize()),
             capture_settings: recorder.map(|(recorder, space)| recorder.bind().settings(space)),
@@ -144,12 +151,4 @@ impl TakenGhost {
         };
         LazyRun::new(label, self.0, self.1, replay.flatten(), files::limits())
     }
-}
-
-fn replay_so_far(settings: &RaceSettings) -> Option<Arc<Replay>> {
-    let replay = replay::recording_so_far().map(|recording| recording.state().input().clone());
-    if replay.is_none() {
-        settings.misuse("attach_replay is on, but SReplay is not recording. Open the level with SReplay.record_scene().");
-    }
-    replay
 }

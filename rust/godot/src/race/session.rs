@@ -1,8 +1,8 @@
 //! What a race does: it ties the run to the gates, the level's ghosts and the opponents.
 
 use ghost_core::race::{
-    CourseProgress, GateAction, GateCrossing, GateRole, GhostComparison, GhostSource, LapStart,
-    LazyRun, RunKind, VoidReason,
+    CourseProgress, EndedTick, GateAction, GateCrossing, GateRole, GhostComparison, GhostSource,
+    LapStart, LazyRun, RunKind, TickLedger, VoidReason,
 };
 use godot::global::Error;
 use godot::prelude::*;
@@ -11,7 +11,9 @@ use super::course::Course;
 use super::handover;
 use super::level_ghosts::LevelGhosts;
 use super::medals::Medals;
+use super::opponent::Opponent;
 use super::opponents::{Opponents, RivalOrigin};
+use super::proof::{self, ProofWarnings};
 use super::requests::{RaceRequest, RaceRequests, RaceSignal};
 use super::run::{CurrentRun, EndedRun};
 use super::settings::RaceSettings;
@@ -33,6 +35,8 @@ pub(super) struct RaceSession {
     flying_start: Option<f64>,
     /// The latest best that this race timed.
     driven_best: Option<LazyRun>,
+    pub ledger: TickLedger,
+    proof_warnings: ProofWarnings,
 }
 
 impl RaceSession {
@@ -47,6 +51,8 @@ impl RaceSession {
             is_leaving: false,
             flying_start: None,
             driven_best: None,
+            ledger: TickLedger::default(),
+            proof_warnings: ProofWarnings::default(),
         }
     }
 
@@ -110,12 +116,42 @@ impl RaceSession {
             self.opponents
                 .prepare_a_rival(settings, &mut self.run.target, &mut self.requests);
         }
-        let has_gates = !settings.gates.is_empty();
-        if !(has_gates || self.run.timer.is_running())
-            || !self.run.tick(delta, settings, &mut self.requests)
+        // A race that runs through pauses still keeps its recorder's time.
+        let recorder = self.run.target.recorder(settings);
+        let is_recorded = recorder.is_some_and(|it| it.is_inside_tree() && it.can_process());
+        if settings.is_paused() && !is_recorded {
+            return self.run.note_interruptions(settings);
+        }
+        self.ledger.note_counted();
+        self.count_tick(delta, settings);
+    }
+
+    /// Makes up for what the race missed of a tick that is over.
+    pub fn settle(&mut self, tick: EndedTick, settings: &RaceSettings) {
+        if let Some(running) = &mut self.run.running
+            && tick.had_pause
         {
+            running.conduct.paused += tick.delta;
+            if crate::replay::verify::is_running() {
+                let timer = &mut self.run.timer;
+                running
+                    .interruptions
+                    .report_games_own(timer, VoidReason::Pause);
+            }
+        }
+        if tick.is_owed {
+            self.count_tick(tick.delta, settings);
+            // Their players may have missed the tick too.
+            self.opponents.all().for_each(Opponent::level_again);
+        }
+    }
+
+    fn count_tick(&mut self, delta: f64, settings: &RaceSettings) {
+        let has_gates = !settings.gates.is_empty();
+        if !(has_gates || self.run.timer.is_running()) {
             return;
         }
+        self.run.tick(delta, settings, &mut self.requests);
         let step = self.run.target.take_step();
         self.follow();
         if let Some(space) = self.run.target.space().filter(|_| has_gates) {
@@ -292,6 +328,10 @@ impl RaceSession {
                 .misuse("player_path does not lead to a GhostPlayer. Set it to one, or clear it.");
         }
         self.run.start(start, settings, &mut self.requests);
+        self.ledger.note_lap_start();
+        if settings.attach_replay && !start.flying {
+            proof::note_start();
+        }
         self.run.progress = CourseProgress::Driving;
         if let Some(space) = self.run.target.space()
             && settings
@@ -331,10 +371,13 @@ impl RaceSession {
             if crate::replay::verify::is_running()
                 && let Ok(run) = run.to_run()
             {
-                crate::replay::verify::see_lap(&run);
+                crate::replay::verify::see_lap(&run, ended.conduct);
             }
             self.ghosts.library.set_last_run(run);
         } else {
+            if let Ok(Some(replay)) = run.replay() {
+                (self.proof_warnings).check(&replay, ended.conduct, &settings.node);
+            }
             // Another race or another process may have set a best since this lap began.
             self.ghosts.refresh();
             let job;

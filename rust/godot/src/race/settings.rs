@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use ghost_core::ghost::Space;
-use ghost_core::race::{GhostSource, KeptRuns, LapRules, Level, LibraryPaths};
+use ghost_core::race::{GhostSource, KeptRuns, LapRules, Level, LevelNaming, LibraryPaths};
 use godot::prelude::*;
 
 use super::gate::GateNode;
@@ -46,7 +46,9 @@ pub(super) struct RaceSettings {
 /// [`LibraryPaths`] in Godot's strings, which can be compared on every call without converting them.
 #[derive(Clone, PartialEq)]
 pub(super) struct LibraryProperties {
+    /// The property, or else the name of the scene.
     pub level_id: GString,
+    pub naming: LevelNaming,
     pub level_revision: i64,
     pub persist_best: bool,
     pub save_directory: GString,
@@ -60,6 +62,7 @@ impl LibraryProperties {
             level: Level {
                 id: self.level_id.to_string(),
                 revision: self.level_revision,
+                naming: self.naming,
             },
             persist: self.persist_best,
             directory: self.save_directory.to_string(),
@@ -82,6 +85,11 @@ impl RaceSettings {
                 LapRules::default_max_speed(space)
             },
         }
+    }
+
+    /// Whether the tree is paused, or the race's processing is off.
+    pub fn is_paused(&self) -> bool {
+        is_paused(&self.node)
     }
 
     /// The node at `player_path`.
@@ -117,4 +125,9 @@ impl RaceSettings {
         }
         source
     }
+}
+
+/// Whether the tree is paused, or `race` gets no ticks.
+pub(super) fn is_paused(race: &Gd<Node>) -> bool {
+    !race.is_inside_tree() || !race.can_process() || race.get_tree().is_paused()
 }

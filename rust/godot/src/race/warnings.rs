@@ -25,10 +25,6 @@ pub(super) fn of_race(settings: &RaceSettings) -> PackedStringArray {
             "Set Player Path to a GhostPlayer, or clear it to show no ghost.",
         ),
         (
-            settings.library.level_id.is_empty(),
-            "Set Level ID, here or from a script, so that each level keeps its own best.",
-        ),
-        (
             space.is_some_and(|space| gates.iter().any(|gate| gate.spatial().space() != space)),
             "Of the player and a gate, one is 2D and the other 3D. Use the other class of gate.",
         ),

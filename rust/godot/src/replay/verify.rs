@@ -4,7 +4,10 @@ use std::io::Write;
 
 use ghost_core::race::{Level, Run};
 use ghost_core::replay::session::Purpose;
-use ghost_core::verify::{Report, Verdict, Verification, Verifier, VerifyProgress};
+use ghost_core::verify::{
+    ActionEdge, LapConduct, Report, Verdict, Verification, Verifier, VerifyProgress,
+};
+use godot::classes::{Input, InputMap};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -13,6 +16,7 @@ use super::settings;
 use super::start::start_playing;
 use super::state::Activity;
 use crate::engine::files::{self, Failure};
+use crate::engine::variant::to_gstring;
 
 /// Whether this process exists to verify a file. No lap in it is the player's.
 pub(crate) fn is_running() -> bool {
@@ -25,8 +29,19 @@ pub(crate) fn see_race(level: &Level) {
 }
 
 /// Notes a valid lap that the game finished.
-pub(crate) fn see_lap(run: &Run) {
-    update(|verification| verification.verifier.see_lap(run));
+pub(crate) fn see_lap(run: &Run, conduct: LapConduct) {
+    update(|verification| verification.verifier.see_lap(run, conduct));
+}
+
+/// Notes that a lap is under way.
+pub(crate) fn see_running_lap() {
+    update(Verification::see_running_lap);
+}
+
+/// The names of what the project allows a file to impose.
+pub(crate) fn allowed_impositions() -> Vec<String> {
+    let allowed = settings::list("verification_allows");
+    allowed.iter().map(GString::to_string).collect()
 }
 
 /// Begins verifying the file at `path`. It must be called before the main scene is ready.
@@ -41,7 +56,9 @@ pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString, system_path: &GS
         return conclude(|it| it.verifier.dismiss(Verdict::Unverifiable, failure.message));
     }
     let handler = |action: fn()| Callable::from_linked_fn("verify", &*this, move |_| action());
-    let on_tick = handler(|| {
+    let after_nodes = handler(show_actions_to_input);
+    let on_tick = Callable::from_linked_fn("verify", &*this, move |_| {
+        after_nodes.call_deferred(&[]);
         if update(Verification::tick) == Some(true) {
             conclude(Verification::close);
         }
@@ -87,13 +104,46 @@ fn open(path: &GString, system_path: &GString) -> Result<Verifier, Box<Report>> 
         };
         Box::new(Report::new(verdict, &file, failure.message))
     })?;
-    let allowed = settings::list("verification_allows");
     Verifier::open(
         &file,
         document,
         &settings::environment(),
-        allowed.iter().map(GString::to_string).collect(),
+        allowed_impositions(),
     )
+}
+
+/// Makes the edges that the coming tick's cue asks for. `Input` stamps an edge with the number of
+/// the next tick, so this is done at the end of the one before.
+fn show_actions_to_input() {
+    let edges = autoload().and_then(|this| {
+        let state = &*this.state();
+        match (&state.verification, &state.activity) {
+            (VerifyProgress::Running(verification), Activity::Playing(run)) => {
+                let tick = run.session.destination();
+                let shown_last = verification.action_edges(tick.wrapping_sub(1));
+                Some((
+                    shown_last.to_vec(),
+                    verification.action_edges(tick).to_vec(),
+                ))
+            }
+            _ => None,
+        }
+    });
+    let (shown_last, coming) = edges.unwrap_or_default();
+    let exists = |edge: &&ActionEdge| InputMap::singleton().has_action(&to_name(edge));
+    for edge in shown_last.iter().filter(exists) {
+        Input::singleton().action_release(&to_name(edge));
+    }
+    for edge in coming.iter().filter(exists) {
+        Input::singleton().action_press(&to_name(edge));
+        if !edge.reading.pressed() {
+            Input::singleton().action_release(&to_name(edge));
+        }
+    }
+}
+
+fn to_name(edge: &ActionEdge) -> StringName {
+    StringName::from(&to_gstring(&edge.action))
 }
 
 /// Changes the running verification, once it has the playback's latest findings.
@@ -107,7 +157,11 @@ fn update<T>(change: impl FnOnce(&mut Verification) -> T) -> Option<T> {
         Activity::Playing(run) => Some(&run.session),
         _ => None,
     });
-    Some(change(verification))
+    let result = change(verification);
+    if let Activity::Playing(run) = &mut state.activity {
+        run.session.wait_before(verification.awaited_tick());
+    }
+    Some(result)
 }
 
 fn conclude(judge: impl FnOnce(Verification) -> Report) {

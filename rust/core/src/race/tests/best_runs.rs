@@ -185,10 +185,7 @@ fn a_file_that_cannot_be_used_is_stepped_around() {
     let bytes = |level: &Level| run(1, level).file().unwrap().to_vec();
     let mut damaged = bytes(&level(1));
     *damaged.last_mut().unwrap() ^= 1;
-    let foreign = bytes(&Level {
-        id: "dale".into(),
-        revision: 1,
-    });
+    let foreign = bytes(&Level::new("dale", 1));
     for (bad, cause) in [
         (damaged, "damaged"),
         (foreign, "from level \"dale\""),

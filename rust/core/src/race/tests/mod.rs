@@ -63,10 +63,7 @@ fn drive(lap: &mut LapTimer, ticks: u32) {
 }
 
 fn level(revision: i64) -> Level {
-    Level {
-        id: "hill".into(),
-        revision,
-    }
+    Level::new("hill", revision)
 }
 
 /// Finishes a lap that has fixed memory.

@@ -1,0 +1,23 @@
+extends "dash_test.gd"
+## Laps of games with common habits are verified, whatever the player's frame rate.
+# run: --fixed-fps 60
+# run: --fixed-fps 144
+# run: --fixed-fps 23
+
+
+func test_a_countdown_on_idle_timers() -> void:
+	_check_verified(await dash("countdown", hold.bind(&"ui_right", 10)))
+
+
+func test_a_pause_that_is_polled_from_input() -> void:
+	var unpaused := await dash("plain")
+	var time := await dash("polled_pause", pause_often.bind(3))
+	check(time >= unpaused, "%f after %f" % [time, unpaused])
+	check(_check_verified(time).get("paused", 0.0) > 0.1, "the verdict says how long it was paused")
+
+
+func _check_verified(time: float) -> Dictionary:
+	var report := verify(LAP)
+	check_eq(report.verdict, "verified", str(report))
+	check_near(report.get("time", NAN), time, 1e-9)
+	return report
