@@ -15,6 +15,7 @@ pub mod header;
 mod limits;
 pub mod race;
 pub mod replay;
+pub mod scene;
 pub mod share_code;
 pub mod value;
 pub mod verify;

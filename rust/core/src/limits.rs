@@ -32,7 +32,7 @@ impl Limits {
         file_bytes: 64 * MIB,
         decoded_bytes: 512 * MIB,
         seconds: 24.0 * 3600.0,
-        channels: 4096,
+        channels: 32768,
         depth: 32,
     };
 

@@ -1,6 +1,6 @@
 //! Making a ghost from samples. The recorder and `ghost import` both come through here.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::encode::{BLOCK, CurveEncoder};
 use super::layout::{SCENE, scene_place};
@@ -30,7 +30,12 @@ pub struct StepsId(usize);
 pub struct GhostBuilder {
     tick_rate: u32,
     limits: Limits,
-    names: HashSet<String>,
+    names: HashMap<String, ChannelPlace>,
+    /// The places of removed channels, for later ones to take.
+    free_curves: Vec<usize>,
+    free_steps: Vec<usize>,
+    /// How many channels there have been, which orders the next.
+    channels_made: usize,
     curves: Vec<NamedChannel<CurveEncoder>>,
     steps: Vec<NamedChannel<StepsEncoder>>,
     events: Vec<GhostEvent>,
@@ -38,6 +43,12 @@ pub struct GhostBuilder {
     block_size: usize,
     /// An upper bound on the bytes in a file, and on half the memory to read it.
     weight: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum ChannelPlace {
+    Curve(usize),
+    Steps(usize),
 }
 
 #[derive(Debug)]
@@ -67,7 +78,10 @@ impl GhostBuilder {
         Ok(Self {
             tick_rate,
             limits: *limits,
-            names: HashSet::new(),
+            names: HashMap::new(),
+            free_curves: Vec::new(),
+            free_steps: Vec::new(),
+            channels_made: 0,
             curves: Vec::new(),
             steps: Vec::new(),
             events: Vec::new(),
@@ -105,7 +119,7 @@ impl GhostBuilder {
         let value_weight = |value: &Value| value.weight(&self.limits).unwrap_or(0);
         let weights = (self
             .names
-            .iter()
+            .keys()
             .map(|name| CHANNEL_WEIGHT + 2 * name.len()))
         .chain(curves.iter().map(|curve| curve.encoder.weight()))
         .chain(
@@ -124,6 +138,8 @@ impl GhostBuilder {
         Self {
             weight: weights.sum(),
             names: self.names.clone(),
+            free_curves: self.free_curves.clone(),
+            free_steps: self.free_steps.clone(),
             curves,
             steps,
             events,
@@ -137,15 +153,36 @@ impl GhostBuilder {
         let encoder = CurveEncoder::new(kind, tolerance, self.curves.len(), self.block_size)
             .map_err(|cause| invalid(format!("channel {name:?}: {cause}")))?;
         let named = self.name(name, encoder)?;
-        self.curves.push(named);
-        Ok(CurveId(self.curves.len() - 1))
+        let place = put(&mut self.curves, &mut self.free_curves, named);
+        self.names
+            .insert(name.to_owned(), ChannelPlace::Curve(place));
+        Ok(CurveId(place))
     }
 
     /// Adds a channel of exact values. One that gets no value is left out.
     pub fn add_steps(&mut self, name: &str) -> Result<StepsId> {
         let named = self.name(name, StepsEncoder::default())?;
-        self.steps.push(named);
-        Ok(StepsId(self.steps.len() - 1))
+        let place = put(&mut self.steps, &mut self.free_steps, named);
+        self.names
+            .insert(name.to_owned(), ChannelPlace::Steps(place));
+        Ok(StepsId(place))
+    }
+
+    /// Drops a channel with all its samples, if there is one. Its id must not be used again.
+    pub(super) fn remove(&mut self, name: &str) {
+        // A channel with no sample is left out of the ghost.
+        match self.names.remove(name) {
+            Some(ChannelPlace::Curve(place)) => {
+                self.curves[place].encoder.clear();
+                self.free_curves.push(place);
+            }
+            Some(ChannelPlace::Steps(place)) => {
+                self.steps[place].encoder.changes.clear();
+                self.steps[place].encoder.indices.clear();
+                self.free_steps.push(place);
+            }
+            None => {}
+        }
     }
 
     /// Adds a sample of [`CurveKind::width`] numbers. Ticks must rise, and may skip. With `cut`
@@ -263,16 +300,16 @@ impl GhostBuilder {
     }
 
     fn name<T>(&mut self, name: &str, encoder: T) -> Result<NamedChannel<T>> {
-        let order = self.names.len();
-        self.limits.check_channels(order as u64 + 1)?;
+        self.limits.check_channels(self.names.len() as u64 + 1)?;
         let weight = CHANNEL_WEIGHT + 2 * name.len();
         self.check(0, weight)?;
-        if !self.names.insert(name.to_owned()) {
+        if self.names.contains_key(name) {
             return Err(invalid(format!("there are two channels named {name:?}")));
         }
         self.weight += weight;
+        self.channels_made += 1;
         Ok(NamedChannel {
-            order,
+            order: self.channels_made,
             name: name.to_owned(),
             encoder,
         })
@@ -348,6 +385,20 @@ impl StepsEncoder {
             values,
             changes: self.changes,
         })
+    }
+}
+
+/// Puts `item` in a free place of `items`, or at their end, and returns where.
+pub(super) fn put<T>(items: &mut Vec<T>, free: &mut Vec<usize>, item: T) -> usize {
+    match free.pop() {
+        Some(place) => {
+            items[place] = item;
+            place
+        }
+        None => {
+            items.push(item);
+            items.len() - 1
+        }
     }
 }
 

@@ -1,25 +1,11 @@
 //! The channels that say which nodes a run shows, as opposed to how those look.
-//!
-//! A node's key is its path from the recorder's target, and its channels are named `KEY:NAME`. No
-//! property starts with `@`, so the names here cannot clash with one.
 
 use std::collections::HashSet;
 
 use super::{Channel, Ghost, POSITION, ROTATION, SCALE, Track};
 use crate::Value;
-
-/// The scene that the target is an instance of, as [`scene_value`] writes it.
-pub const SCENE: &str = ":@scene";
-/// Makes the run a clip. It is `true` if the level had a scene file, which the clip leaves out.
-pub const CLIP: &str = ":@clip";
-/// The names of what the recorder saw and could not record.
-pub const UNRECORDED: &str = ":@unrecorded";
-/// After a key and a colon: `false` while the node is away, and otherwise `true` or its recipe.
-pub const PRESENCE: &str = "@node";
-/// The key of the camera that a clip's 2D world was seen through.
-pub const CAMERA_2D: &str = "@camera2d";
-/// The same in 3D.
-pub const CAMERA_3D: &str = "@camera3d";
+pub use crate::scene::channel_name::{CAMERA_2D, CAMERA_3D, CLIP, PRESENCE, SCENE, UNRECORDED};
+use crate::scene::channel_name::{RESOURCE_ORIGIN, lineage, split};
 
 /// Where [`SCENE`] stands among a ghost's channels: after the root's pose. Only from there can a file
 /// move it to its header, which takes fewer bytes.
@@ -154,10 +140,19 @@ pub(super) fn channels_in_use(ghost: &Ghost, is_added: impl Fn(&str) -> bool) ->
         .filter(|(key, values)| **values == [Value::Bool(false)] && !needed.contains(key))
         .map(|(key, _)| key)
         .collect();
+    let is_unused_resource = |channel: &&Channel| {
+        let values = channel.track.as_steps().map(|steps| steps.values());
+        channel.name.ends_with(RESOURCE_ORIGIN) && values == Some(&[Value::Bool(false)])
+    };
+    let unused = ghost.channels().iter().filter(is_unused_resource);
+    let unused: HashSet<&str> = unused.filter_map(|it| Some(split(&it.name)?.0)).collect();
     let is_kept = |name: &str| {
         let Some((key, name)) = name.split_once(':') else {
             return true;
         };
+        if unused.contains(key) {
+            return false;
+        }
         let outermost = lineage(key).filter(|key| absent.contains(key)).last();
         outermost.is_none_or(|outermost| outermost == key && name == PRESENCE && !is_added(key))
     };
@@ -166,13 +161,6 @@ pub(super) fn channels_in_use(ghost: &Ghost, is_added: impl Fn(&str) -> bool) ->
         .iter()
         .map(|channel| is_kept(&channel.name))
         .collect()
-}
-
-/// A key, then its parent's, and so on.
-fn lineage(key: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(key), |key| {
-        key.rsplit_once('/').map(|(parent, _)| parent)
-    })
 }
 
 fn presence_tracks(ghost: &Ghost) -> impl Iterator<Item = (&str, &[Value])> {

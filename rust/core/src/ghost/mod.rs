@@ -230,6 +230,25 @@ impl Ghost {
         }
     }
 
+    /// A copy to play, with other names for its channels and with some of their exact values changed.
+    /// Names or values may repeat in it, so it is not one to save.
+    pub(crate) fn renamed(
+        &self,
+        name: impl Fn(&str) -> String,
+        change: impl Fn(&str, &mut Value),
+    ) -> Self {
+        let mut ghost = self.clone();
+        for channel in &mut ghost.channels {
+            channel.name = name(&channel.name);
+            if let Track::Steps(steps) = &mut channel.track {
+                for value in &mut steps.values {
+                    change(&channel.name, value);
+                }
+            }
+        }
+        ghost
+    }
+
     #[inline]
     fn curve(&self, index: Option<usize>) -> Option<&Curve> {
         self.channels[index?].track.as_curve()

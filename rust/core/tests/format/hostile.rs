@@ -65,7 +65,7 @@ fn each_is_refused_with_its_cause() {
         (with_empty_deflate_blocks(), "work limit"),
         (
             with_table(&varints(&[0, 1 << 40])),
-            "limit of 4096 channels",
+            "limit of 32768 channels",
         ),
         (with_table(&varints(&[0, 4000])), "more than its bytes hold"),
         (

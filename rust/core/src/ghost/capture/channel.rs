@@ -92,6 +92,17 @@ impl ChannelCapture {
         }
     }
 
+    /// Drops what it has stored, and returns its name. From then on it stores nothing.
+    pub(super) fn remove(&mut self, builder: &mut GhostBuilder) -> String {
+        builder.remove(&self.name);
+        let precision = Precision {
+            is_always_curve: false,
+            ..self.precision
+        };
+        let nothing = Self::new(String::new(), precision, Some(Value::Nil), Value::Nil);
+        std::mem::replace(self, nothing).name
+    }
+
     /// Whether it needs a sample on every tick, changed or not.
     pub(super) fn is_curve(&self) -> bool {
         matches!(self.store, ChannelStorage::Curve(..))

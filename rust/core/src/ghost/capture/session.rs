@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::channel::{ChannelCapture, Precision, SampleTime, Timing};
-use crate::ghost::layout::PRESENCE;
+use crate::ghost::builder::put;
 use crate::ghost::tail::tail;
 use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
+use crate::scene::channel_name::{PRESENCE, split};
 use crate::{Error, Limits, Result, Value};
 
 /// For scales, colours, blend amounts and other numbers of unknown unit.
@@ -66,6 +67,8 @@ pub struct GhostCapture {
     settings: CaptureSettings,
     builder: GhostBuilder,
     channels: Vec<ChannelCapture>,
+    /// The places of removed channels, for later ones to take.
+    free: Vec<usize>,
     /// The curves, and the channels that were set since the last sample. The root's position is first.
     active: Vec<usize>,
     /// The presence channels, and the keys among them that have had a recipe.
@@ -102,6 +105,7 @@ impl GhostCapture {
             settings,
             builder,
             channels: Vec::new(),
+            free: Vec::new(),
             active: vec![0],
             presence_keys: HashMap::new(),
             added_keys: HashSet::new(),
@@ -140,14 +144,27 @@ impl GhostCapture {
         rest: Option<Value>,
         first: Value,
     ) -> ChannelId {
-        let id = self.channels.len();
-        if let Some((key, PRESENCE)) = name.split_once(':') {
+        let id = self.free.last().copied().unwrap_or(self.channels.len());
+        if let Some((key, PRESENCE)) = split(&name) {
             self.presence_keys.insert(id, key.to_owned());
             self.note_recipe(id, &first);
         }
-        self.channels
-            .push(ChannelCapture::new(name, self.precision(unit), rest, first));
-        ChannelId(id)
+        let channel = ChannelCapture::new(name, self.precision(unit), rest, first);
+        ChannelId(put(&mut self.channels, &mut self.free, channel))
+    }
+
+    /// Drops channels with all that they hold. Later channels get their ids, the last one's first.
+    pub fn remove(&mut self, ids: &[ChannelId]) {
+        for &ChannelId(id) in ids {
+            let name = self.channels[id].remove(&mut self.builder);
+            if let Some((key, PRESENCE)) = split(&name) {
+                self.presence_keys.remove(&id);
+                self.added_keys.remove(key);
+            }
+            self.free.push(id);
+        }
+        let is_active = |channel: &ChannelCapture| channel.is_curve() || channel.next.is_some();
+        self.active.retain(|&id| is_active(&self.channels[id]));
     }
 
     /// Gives a channel's value for the next sample.
@@ -215,9 +232,21 @@ impl GhostCapture {
     }
 
     /// The last `seconds` up to the last sample, or as much as is kept. Recording can go on.
+    ///
+    /// Values that have been set since that sample are those of a tick that is under way. The clip
+    /// ends with that tick, and the recording gets it when it is sampled.
     pub fn clip(&self, seconds: f64) -> Result<Ghost> {
-        let start = self.start_of(seconds);
-        self.since(start).finish_from(start)
+        let mut copy = self.since(self.start_of(seconds));
+        if self
+            .active
+            .iter()
+            .any(|&id| self.channels[id].next.is_some())
+        {
+            // At a limit the clip does without that tick.
+            _ = copy.sample(1.0 / f64::from(self.settings.tick_rate));
+        }
+        let start = copy.start_of(seconds);
+        copy.finish_from(start)
     }
 
     /// The ghost, up to the last sample.
@@ -253,6 +282,7 @@ impl GhostCapture {
                 .iter()
                 .map(|channel| channel.since(tick))
                 .collect(),
+            free: self.free.clone(),
             active: self.active.clone(),
             presence_keys: self.presence_keys.clone(),
             added_keys: self.added_keys.clone(),

@@ -337,3 +337,44 @@ fn a_thread_makes_the_same_ghost() {
     assert_eq!(ghosts[0], ghosts[1]);
     assert_eq!(ghosts[0].1.last_tick(), 1003);
 }
+
+#[test]
+fn a_rolling_recording_takes_new_channels_for_ever() {
+    let limits = Limits {
+        channels: 16,
+        ..Limits::FORMAT
+    };
+    let mut capture = start(CaptureSettings {
+        keep_seconds: 0.05,
+        is_clip: true,
+        limits,
+        ..SETTINGS
+    });
+    let mut writer = ChannelWriter::new(&limits);
+    for shot in 0..100 {
+        let (name, unit) = (format!("Shot{shot}:position"), ChannelUnit::Position(1.0));
+        writer.remove([format!("Shot{}", shot - 2).as_str()]);
+        let id = writer.add(&name, unit, None, vector(0.0, 0.0)).unwrap();
+        for tick in 1..=5 {
+            writer.set(id, vector(f64::from(shot * tick), 0.0), Timing::Now);
+            writer.take().for_each(|it| it.apply(&mut capture).unwrap());
+            capture.sample(TICK).unwrap();
+        }
+    }
+    let ghost = capture.finish().unwrap();
+    assert_eq!(ghost.channels().len(), 3);
+    let end = ghost.track("Shot99:position").unwrap().as_curve().unwrap();
+    assert!((end.sample(3.0)[0] - 495.0).abs() < 1.0);
+}
+
+#[test]
+fn a_clip_ends_with_the_tick_that_is_under_way() {
+    let mut capture = start(SETTINGS);
+    step_to(&mut capture, 1.0, TICK);
+    capture.set(GhostCapture::POSE[0], vector(2.0, 0.0), Timing::Now);
+    let clip = capture.clip(1.0).unwrap();
+    assert_eq!((clip.last_tick(), x_at(&clip, 1.0).round()), (2, 2.0));
+    step_to(&mut capture, 3.0, TICK);
+    let ghost = capture.finish().unwrap();
+    assert_eq!((ghost.last_tick(), x_at(&ghost, 1.0).round()), (2, 3.0));
+}

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::channel::Timing;
 use super::session::{ChannelId, ChannelUnit, GhostCapture};
+use crate::scene::channel_name::split;
 use crate::{Limits, Result, Value};
 
 /// One call on a [`GhostCapture`].
@@ -13,6 +14,8 @@ pub enum CaptureChange {
     Add(Box<(String, ChannelUnit, Option<Value>, Value)>),
     /// [`GhostCapture::set`].
     Set(ChannelId, Value, Timing),
+    /// [`GhostCapture::remove`].
+    Remove(Vec<ChannelId>),
     /// [`GhostCapture::mark_teleport`].
     Teleport,
     /// [`GhostCapture::add_event`].
@@ -27,6 +30,7 @@ impl CaptureChange {
         match self {
             Self::Add(channel) => _ = capture.add(channel.0, channel.1, channel.2, channel.3),
             Self::Set(id, value, timing) => capture.set(id, value, timing),
+            Self::Remove(ids) => capture.remove(&ids),
             Self::Teleport => capture.mark_teleport(),
             Self::Event(event) => capture.add_event(&event.0, event.1)?,
             Self::Sample(delta) => capture.sample(delta)?,
@@ -39,6 +43,10 @@ impl CaptureChange {
 #[derive(Debug)]
 pub struct ChannelWriter {
     ids: HashMap<String, ChannelId>,
+    /// The channels of each key, by their whole names.
+    by_key: HashMap<String, Vec<String>>,
+    /// The ids of removed channels, as the capture will have them.
+    free: Vec<ChannelId>,
     changes: Vec<CaptureChange>,
     most_channels: usize,
     is_full: bool,
@@ -49,6 +57,8 @@ impl ChannelWriter {
     pub fn new(limits: &Limits) -> Self {
         Self {
             ids: HashMap::new(),
+            by_key: HashMap::new(),
+            free: Vec::new(),
             changes: Vec::new(),
             most_channels: limits.channels.saturating_sub(GhostCapture::POSE.len()),
             is_full: false,
@@ -58,6 +68,25 @@ impl ChannelWriter {
     /// The channel of this name, if it has been added.
     pub fn find(&self, name: &str) -> Option<ChannelId> {
         self.ids.get(name).copied()
+    }
+
+    /// What follows the colon in the name of each channel that `key` has.
+    pub fn names_of<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        let names = self.by_key.get(key).into_iter().flatten();
+        names.map(|name| &name[key.len() + 1..])
+    }
+
+    /// Drops the channels of these keys, which must hold nothing that is still kept.
+    pub fn remove<'a>(&mut self, keys: impl IntoIterator<Item = &'a str>) {
+        let names = keys.into_iter().filter_map(|key| self.by_key.remove(key));
+        let ids: Vec<_> = names
+            .flatten()
+            .filter_map(|it| self.ids.remove(&it))
+            .collect();
+        if !ids.is_empty() {
+            self.free.extend(&ids);
+            self.changes.push(CaptureChange::Remove(ids));
+        }
     }
 
     /// Whether a channel has been refused.
@@ -79,7 +108,12 @@ impl ChannelWriter {
             self.is_full = true;
             return None;
         }
-        let id = ChannelId(GhostCapture::POSE.len() + self.ids.len());
+        let next = ChannelId(GhostCapture::POSE.len() + self.ids.len());
+        let id = self.free.pop().unwrap_or(next);
+        if let Some((key, _)) = split(name) {
+            let names = self.by_key.entry(key.to_owned()).or_default();
+            names.push(name.to_owned());
+        }
         self.ids.insert(name.to_owned(), id);
         self.changes.push(CaptureChange::Add(Box::new((
             name.to_owned(),

@@ -165,6 +165,13 @@ impl CurveEncoder {
         }
     }
 
+    /// Forgets every sample.
+    pub fn clear(&mut self) {
+        self.timeline = None;
+        self.block = Vec::new();
+        self.components.fill(Component::default());
+    }
+
     pub fn finish(mut self) -> Option<Curve> {
         self.timeline.as_ref()?;
         self.fit();
