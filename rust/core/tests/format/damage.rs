@@ -1,6 +1,6 @@
 //! Damaged, foreign and newer files are told apart.
 
-use ghost_core::container::{Container, FileWriter, StreamWriter, header_bytes, kind};
+use ghost_core::container::{Container, FileWriter, StreamWriter, VERSION, header_bytes, kind};
 use ghost_core::{Budget, Document, Error, Limits};
 
 use crate::runs::*;
@@ -50,10 +50,11 @@ fn other_files_are_foreign_and_added_bytes_are_damage() {
 fn a_newer_version_is_refused_as_newer() {
     let mut file = walk();
     let end = header_bytes(&file, &Limits::FORMAT).unwrap() - 4;
-    file[4] = 3;
+    let (found, known) = (VERSION + 1, VERSION);
+    file[4] = found as u8;
     let checksum = crc32fast::hash(&file[..end]);
     file[end..end + 4].copy_from_slice(&checksum.to_le_bytes());
-    assert_eq!(read(&file), Err(Error::Newer { found: 3, known: 2 }));
+    assert_eq!(read(&file), Err(Error::Newer { found, known }));
 }
 
 #[test]
