@@ -87,7 +87,43 @@ func test_a_label_in_3d() -> void:
 	var body := Node3D.new()
 	Cast.add(body, MeshInstance3D.new(), "Box", {mesh = BoxMesh.new()})
 	await _show_ghost(body, {label = "MMM"})
-	check(_lit(await _picture(), Rect2i(44, 20, 40, 26)) > 20)
+	check(_lit(await _picture(), Rect2i(44, 20, 40, 26)) > 5)
+
+
+func test_a_label_in_3d_has_one_size_near_and_far_and_through_any_lens() -> void:
+	_view.size = Vector2i(320, 320)
+	var camera: Camera3D = Cast.add(_view, Camera3D.new(), "Camera")
+	var player := await _show_ghost(Node3D.new(), {label = "MMM"})
+	var areas := []
+	for view: Vector2 in [Vector2(0.6, 75.0), Vector2(40.0, 75.0), Vector2(10.0, 20.0)]:
+		camera.position.z = view.x
+		camera.fov = view.y
+		player.seek(0.0)
+		areas.append(_lit(await _picture(), Rect2i(0, 0, 320, 320)))
+	check(areas.min() > 40 and areas.max() < 1.5 * areas.min(), "lit pixels: %s" % [areas])
+
+
+func test_a_soft_shadow_and_a_glow_have_no_rings() -> void:
+	RenderingServer.set_default_clear_color(Color.GRAY)
+	for style in 3:
+		for color: Color in [Color.BLACK, Color.WHITE]:
+			var soft := GradientTexture2D.new()
+			soft.gradient = Gradient.new()
+			soft.gradient.colors = [color, Color(color, 0.0)]
+			soft.fill = GradientTexture2D.FILL_RADIAL
+			soft.fill_from = Vector2(0.5, 0.5)
+			soft.fill_to = Vector2(1.0, 0.5)
+			var body := Node2D.new()
+			body.position = Vector2(64, 64)
+			Cast.add(body, Sprite2D.new(), "Soft", {texture = soft})
+			Cast.add(body, Sprite2D.new(), "Empty")
+			var player := await _show_ghost(body, {style = style, tint = Color(1, 1, 1, 0.5)})
+			var image := await _picture()
+			var step := 0.0
+			for x in range(64, 104):
+				step = maxf(step, absf(image.get_pixel(x + 1, 64).r - image.get_pixel(x, 64).r))
+			check(step > 0.0 and step < 0.04, "style %d, %s: a step of %f" % [style, color, step])
+			player.free()
 
 
 func test_no_frame_shows_a_2d_teleport_half_done() -> void:

@@ -1,8 +1,10 @@
 //! The name above a ghost. It stands apart from the puppet, so that it neither turns nor mirrors.
 
 use godot::classes::base_material_3d::BillboardMode;
+use godot::classes::camera_3d::ProjectionType;
 use godot::classes::canvas_item::TextureFilter;
 use godot::classes::control::{GrowDirection, LayoutPreset};
+use godot::classes::label_3d::DrawFlags;
 use godot::classes::node::{AutoTranslateMode, PhysicsInterpolationMode};
 use godot::classes::{AnimatedSprite2D, Label, Label3D, Polygon2D, Sprite2D, VisualInstance3D};
 use godot::global::{HorizontalAlignment, VerticalAlignment};
@@ -10,7 +12,7 @@ use godot::prelude::*;
 
 use crate::engine::spatial::Spatial;
 
-/// A 2D label's letters are this part of the view's height, whatever its resolution and zoom.
+/// A label's letters are this part of the view's height, whatever its resolution, zoom and distance.
 const LINES_PER_VIEW: f32 = 30.0;
 const SMALLEST_FONT: f32 = 9.0;
 const GAP_PIXELS: f32 = 2.0;
@@ -21,12 +23,16 @@ pub(super) struct NameLabel {
     text: Gd<Node>,
     lift: Vector3,
     opacity: f32,
+    /// The scale that a 3D label was last given.
+    scale: f32,
 }
 
 impl NameLabel {
     /// A label that floats over the highest of `nodes`, as they stand around `focus` now.
     pub(super) fn new<'a>(focus: &Spatial, nodes: impl Iterator<Item = &'a Gd<Node>>) -> Self {
         let origin = focus.position().y;
+        let view = focus.node().get_viewport();
+        let height = view.as_ref().map_or(0.0, |it| it.get_visible_rect().size.y);
         let (anchor, mut text, lift) = match focus {
             Spatial::TwoD(_) => {
                 let top = nodes.filter_map(top_2d).fold(origin, f32::min);
@@ -35,11 +41,7 @@ impl NameLabel {
                 label.set_anchors_preset(LayoutPreset::CENTER_BOTTOM);
                 label.set_h_grow_direction(GrowDirection::BOTH);
                 label.set_v_grow_direction(GrowDirection::BEGIN);
-                let view = focus
-                    .node()
-                    .get_viewport()
-                    .map_or(0.0, |view| view.get_visible_rect().size.y);
-                let size = (view / LINES_PER_VIEW).max(SMALLEST_FONT).round() as i32;
+                let size = font_size(height);
                 label.add_theme_font_size_override("font_size", size);
                 label.add_theme_constant_override("outline_size", (size / 4).max(2));
                 // A pixel-art level's nearest filter would break up the letters between two zooms.
@@ -58,7 +60,15 @@ impl NameLabel {
                 let mut label = Label3D::new_alloc();
                 label.set_billboard_mode(BillboardMode::ENABLED);
                 label.set_vertical_alignment(VerticalAlignment::BOTTOM);
-                label.set_font_size(64);
+                // The letters are a texture, which is sharpest at one texel for each pixel.
+                let stretch = view.map_or(1.0, |it| it.get_final_transform().b.length());
+                let pixels = (height * stretch).max(SMALLEST_FONT * LINES_PER_VIEW);
+                let size = font_size(pixels);
+                label.set_font_size(size);
+                label.set_outline_size((size / 3).max(2));
+                label.set_draw_flag(DrawFlags::FIXED_SIZE, true);
+                // At a fixed size, a view of 90 degrees or an orthogonal one is two units high.
+                label.set_pixel_size(2.0 / pixels);
                 (
                     Spatial::ThreeD(label.clone().upcast()),
                     label.upcast(),
@@ -74,6 +84,7 @@ impl NameLabel {
             text,
             lift: Vector3::UP * lift,
             opacity: f32::NAN,
+            scale: 1.0,
         }
     }
 
@@ -110,6 +121,18 @@ impl NameLabel {
 
     pub(super) fn follow(&mut self, focus: &Spatial) {
         self.anchor.set_position(focus.position() + self.lift);
+        if let Spatial::ThreeD(anchor) = &mut self.anchor
+            && let Some(camera) = anchor.get_viewport().and_then(|it| it.get_camera_3d())
+        {
+            // A narrow lens would enlarge it.
+            let scale = match camera.get_projection() {
+                ProjectionType::PERSPECTIVE => (camera.get_fov().to_radians() / 2.0).tan(),
+                _ => 1.0,
+            };
+            if std::mem::replace(&mut self.scale, scale) != scale {
+                anchor.set_scale(Vector3::splat(scale));
+            }
+        }
         if let Spatial::TwoD(anchor) = &mut self.anchor
             && anchor.is_inside_tree()
         {
@@ -124,6 +147,10 @@ impl NameLabel {
             }
         }
     }
+}
+
+fn font_size(view_height: f32) -> i32 {
+    (view_height / LINES_PER_VIEW).max(SMALLEST_FONT).round() as i32
 }
 
 fn top_2d(node: &Gd<Node>) -> Option<f32> {

@@ -3,11 +3,17 @@
 use godot::classes::{ResourceLoader, Shader, ShaderMaterial};
 use godot::prelude::*;
 
+use super::ghost_material::StylePreset;
+
 /// For a canvas group. A light line inside a dark one shows on any background.
+///
+/// Under Compatibility the group's buffer has two bits of alpha, so a soft edge arrives in four
+/// steps. There the steps are smoothed, and only an edge of more than one step gets a line.
 const GROUP: &str = "shader_type canvas_item;
 render_mode unshaded;
 uniform sampler2D group : hint_screen_texture, repeat_disable, filter_nearest;
 uniform bool is_flat;
+uniform bool has_outline;
 
 float coverage_around(vec2 at, vec2 reach) {
 	float most = 0.0;
@@ -18,14 +24,36 @@ float coverage_around(vec2 at, vec2 reach) {
 	return most;
 }
 
+// The mean of a disc, less what lies across a hard edge, kept to the values that round to this
+// pixel's step. The colour has ten bits and is premultiplied, so it is a lower bound.
+float smoothed_coverage(vec4 body, vec2 at, vec2 reach) {
+	float sum = body.a;
+	float count = 1.0;
+	for (int tap = 0; tap < 24; tap++) {
+		float angle = float(tap) * 2.39996;
+		vec2 offset = vec2(cos(angle), sin(angle)) * sqrt(float(tap) + 0.5) * 1.8;
+		float other = textureLod(group, at + offset * reach, 0.0).a;
+		float weight = step(abs(other - body.a), 0.5);
+		sum += other * weight;
+		count += weight;
+	}
+	float mean = clamp(sum / count, body.a - 1.0 / 6.0, body.a + 1.0 / 6.0);
+	return max(mean, max(body.r, max(body.g, body.b)));
+}
+
 void fragment() {
 	vec4 body = textureLod(group, SCREEN_UV, 0.0);
-	vec3 color = is_flat ? vec3(body.a) : body.rgb;
 	vec2 reach = SCREEN_PIXEL_SIZE * max(1.0, round(1.0 / (SCREEN_PIXEL_SIZE.y * 540.0)));
-	float near = coverage_around(SCREEN_UV, reach);
+	float near = has_outline ? coverage_around(SCREEN_UV, reach) : 0.0;
+	float far = has_outline ? coverage_around(SCREEN_UV, 2.0 * reach) : 0.0;
 	float light = clamp(near - body.a, 0.0, 1.0);
-	float dark = clamp(coverage_around(SCREEN_UV, 2.0 * reach) - max(near, body.a), 0.0, 1.0);
+	float dark = clamp(far - max(near, body.a), 0.0, 1.0);
 	float line = min(1.0, COLOR.a * 1.5);
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	line *= step(0.5, max(near, far) - body.a);
+	body.a = smoothed_coverage(body, SCREEN_UV, reach);
+#endif
+	vec3 color = is_flat ? vec3(body.a) : body.rgb;
 	float alpha = body.a * COLOR.a + (light + dark) * line;
 	COLOR = vec4(COLOR.rgb * (color * COLOR.a + light * line) / max(alpha, 0.0001), alpha);
 }
@@ -50,9 +78,14 @@ void fragment() {
 }
 ";
 
-/// Outlines a canvas group, and with `is_flat` fills it with its tint.
-pub(super) fn group_material(is_flat: bool) -> Gd<ShaderMaterial> {
+/// Draws a canvas group in the style of `preset`.
+pub(super) fn group_material(preset: StylePreset) -> Gd<ShaderMaterial> {
     let mut material = material("group", GROUP);
+    let (is_flat, has_outline) = (
+        preset == StylePreset::Silhouette,
+        preset != StylePreset::Plain,
+    );
+    material.set_shader_parameter("has_outline", &has_outline.to_variant());
     material.set_shader_parameter("is_flat", &is_flat.to_variant());
     material
 }

@@ -177,14 +177,12 @@ pub(super) fn holder_for<'a>(
             _ => 2,
         };
     }
-    let material = choice.material.clone().or_else(|| match choice.preset {
-        StylePreset::Plain => None,
-        preset => Some(group_material(preset == StylePreset::Silhouette).upcast()),
-    });
-    if layers == 0 || (layers == 1 && material.is_none()) {
+    let is_plain = choice.material.is_none() && choice.preset == StylePreset::Plain;
+    if layers == 0 || (layers == 1 && is_plain) {
         return Node2D::new_alloc();
     }
+    let material = choice.material.clone();
     let mut group = CanvasGroup::new_alloc();
-    group.set_material(material.as_ref());
+    group.set_material(&material.unwrap_or_else(|| group_material(choice.preset).upcast()));
     group.upcast()
 }
