@@ -1,10 +1,13 @@
 //! A ghost's columns.
 
+use std::collections::BTreeMap;
+
 use ghost_core::Value;
-use ghost_core::ghost::{self, Curve, CurveCursor, CurveKind, Ghost, Space, Track};
+use ghost_core::ghost::{self, Curve, CurveCursor, Ghost, Space, Track};
 
 use super::sheet::{Sheet, rounded};
 use crate::import::column_name;
+use crate::import::curves::{CURVES, KIND_NAMES, part_names};
 use crate::table::{ANGLE, POSITION, QUATERNION, SCALE};
 
 pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
@@ -40,19 +43,13 @@ pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
         .filter(|channel| !root.contains(&&*channel.name))
         .collect();
     others.sort_by_key(|channel| column_name(&channel.name));
+    let mut curves = Vec::new();
     for channel in others {
         let name = column_name(&channel.name);
         match &channel.track {
-            Track::Curve(curve) if matches!(curve.kind(), CurveKind::Scalar | CurveKind::Angle) => {
-                add_curve(&mut sheet, [name], curve);
-            }
             Track::Curve(curve) => {
-                let parts = &["x", "y", "z", "w"][..curve.kind().width()];
-                add_curve(
-                    &mut sheet,
-                    parts.iter().map(|part| format!("{name}.{part}")),
-                    curve,
-                );
+                add_curve(&mut sheet, part_names(name, curve.kind()), curve);
+                curves.push((name, curve));
             }
             Track::Steps(steps) => {
                 let mut cursor = 0;
@@ -61,6 +58,10 @@ pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
                 });
             }
         }
+    }
+
+    if !curves.is_empty() {
+        describe_curves(&mut sheet, curves);
     }
 
     let mut events = ghost.events();
@@ -79,6 +80,28 @@ pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
         });
     }
     sheet
+}
+
+/// Adds the column from which import makes curves of these channels again.
+fn describe_curves<'a>(sheet: &mut Sheet<'a>, curves: Vec<(&'a str, &'a Curve)>) {
+    let mut kinds = BTreeMap::new();
+    let mut jumps = BTreeMap::<u32, Vec<&str>>::new();
+    for (name, curve) in curves {
+        let kind = KIND_NAMES.iter().find(|it| it.0 == curve.kind());
+        kinds.insert(name, (kind.map(|it| it.1), curve.tolerance() as f32));
+        for tick in curve.cuts() {
+            jumps.entry(tick).or_default().push(name);
+        }
+    }
+    sheet.add([CURVES], move |tick, row| {
+        let text = match tick {
+            0 => serde_json::to_string(&kinds).ok(),
+            _ => jumps
+                .get(&tick)
+                .and_then(|it| serde_json::to_string(it).ok()),
+        };
+        row.push(text.map(Value::String).unwrap_or_default());
+    });
 }
 
 fn add_curve<'a>(

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use ghost_core::ghost::{GhostBuilder, POSITION, ROTATION, SCALE, StepsId};
 
-use crate::table::{ColumnKind, DecimalMark, PREFIX, TableHeader, cell_value};
+use super::columns::Columns;
+use crate::table::{ColumnKind, DecimalMark, PREFIX};
 use crate::terminal::quoted;
 
 pub struct ExactChannels {
@@ -22,24 +23,19 @@ impl ExactChannels {
     /// Reads the whole table to learn each column's kind.
     pub fn new(
         builder: &mut GhostBuilder,
-        header: &TableHeader,
-        mark: DecimalMark,
+        source: &Columns,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
+        let (header, mark) = (&source.table, source.mark);
         let mut columns = Vec::new();
-        for &column in &header.others {
-            let name = &header.names[column];
-            let prefix = if is_reserved(name) { PREFIX } else { "" };
-            columns.push((
-                column,
-                ColumnKind::Empty,
-                builder.add_steps(&format!("{prefix}{name}"))?,
-            ));
+        for &column in &source.others {
+            let id = builder.add_steps(&channel_name(&header.names[column]))?;
+            columns.push((column, ColumnKind::Empty, id));
         }
         let mut surveys = vec![ColumnSurvey::default(); columns.len()];
         for row in header.rows().take_while(|_| !columns.is_empty()) {
             let row = row?;
-            for (survey, &column) in surveys.iter_mut().zip(&header.others) {
+            for (survey, &column) in surveys.iter_mut().zip(&source.others) {
                 let cell = &row.cells[column];
                 let kind = ColumnKind::of(cell, mark);
                 survey.kind = survey.kind.with(kind);
@@ -70,9 +66,15 @@ impl ExactChannels {
         cells: &csv::StringRecord,
     ) -> ghost_core::Result<()> {
         self.columns.iter().try_for_each(|&(column, kind, id)| {
-            builder.push_step(id, tick, &cell_value(kind, &cells[column], self.mark))
+            builder.push_step(id, tick, &kind.value(&cells[column], self.mark))
         })
     }
+}
+
+/// The channel that a column becomes.
+pub fn channel_name(column: &str) -> String {
+    let prefix = if is_reserved(column) { PREFIX } else { "" };
+    format!("{prefix}{column}")
 }
 
 /// The column that a channel was imported from, or else the channel's own name.

@@ -1,9 +1,15 @@
 //! `ghost import`: a ghost from a table.
+//!
+//! [`crate::table`] finds the names and the rows, and `columns` says what each column is for.
+//! `times` places the rows on ticks. Each row then goes to `pose`, `curves` and `channels`.
 
 mod channels;
+mod columns;
+pub(crate) mod curves;
 mod options;
 mod pose;
 mod times;
+mod units;
 
 use std::path::PathBuf;
 
@@ -14,22 +20,25 @@ use ghost_core::{Document, Limits};
 
 use crate::files;
 pub use crate::table::{ColumnMap, DecimalMark};
-use crate::table::{PoseCells, TableHeader, decimal_mark, line_breaks};
+use crate::table::{TableHeader, line_breaks};
 use crate::terminal::report;
 use channels::ExactChannels;
 pub(crate) use channels::column_name;
+use columns::Columns;
+use curves::SmoothChannels;
 pub use options::ImportOptions;
-use pose::PoseChannels;
+use pose::{PoseCells, PoseChannels};
 use times::RowTimes;
+pub use units::AngleUnit;
 
 const MAX_CSV_BYTES: usize = 256 << 20;
 
 /// Make a ghost from a CSV file
 ///
 /// Columns are found by name, in any order and letter case: tick (which may skip) or time in
-/// seconds; x, y and optional rotation in radians, or x, y, z and optional qx, qy, qz, qw. Poses
-/// are kept within 0.25 px or 1 cm, and 0.5 degrees. Any other column becomes a channel whose
-/// values are kept exactly.
+/// seconds; x, y and optional rotation, or x, y, z and optional qx, qy, qz, qw or yaw, pitch, roll.
+/// A row of units below the names is heeded. Poses are kept within 0.25 px or 1 cm, and 0.5
+/// degrees. Any other column becomes a channel whose values are kept exactly.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost import lap.csv -o lap.ghost --rate 120\n  \
@@ -54,6 +63,12 @@ pub(crate) struct Args {
     /// Multiply the time or a part of the pose, for other units or axes. May be repeated
     #[arg(long, value_name = "NAME=FACTOR", value_parser = options::parse_factor)]
     multiply: Vec<(String, f64)>,
+    /// Count a part of the pose from VALUE, in the file's units, or from its first row. May be repeated
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = options::parse_origin)]
+    origin: Vec<(String, Option<f64>)>,
+    /// The unit of rotation, yaw, pitch and roll [default: that in the row of units, else radians]
+    #[arg(long, value_name = "UNIT")]
+    angles: Option<AngleUnit>,
     /// Count ticks from the first row
     #[arg(long)]
     start_at_zero: bool,
@@ -87,8 +102,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         start_at_zero: args.start_at_zero,
         columns: ColumnMap {
             renames: args.column.clone(),
-            factors: args.multiply.clone(),
         },
+        factors: args.multiply.clone(),
+        origins: args.origin.clone(),
+        angles: args.angles,
         limits: Limits::FORMAT,
     };
     let name = args.input.display();
@@ -130,29 +147,41 @@ pub fn from_csv(bytes: &[u8], options: &ImportOptions) -> Result<Imported> {
          also if this is a workbook or an archive",
         1 + line_breaks(&text.as_bytes()[..text.find('\u{fffd}').unwrap_or(0)])
     );
-    let header = TableHeader::find(&text, &options.columns)?;
-    let mut notes = header.notes();
-    let mark = match options.decimal {
-        Some(mark) => mark,
-        None => decimal_mark(&header, &mut notes)?,
-    };
-    let times = RowTimes::read(&header, mark, options, &mut notes)?;
+    let table = TableHeader::find(&text, &options.columns)?;
+    let mut notes = Vec::new();
+    if table.line > 1 {
+        let line = table.line;
+        notes.push(format!(
+            "the column names are in row {line}; what is above is left out"
+        ));
+    }
+    if table.names[0].is_empty() {
+        notes.push("the first column has no name and is left out".into());
+    }
+    let mut columns = Columns::new(table, options, &mut notes)?;
+    let times = RowTimes::read(&columns, options, &mut notes)?;
 
     let mut builder = GhostBuilder::new(times.rate, &options.limits)?;
-    let mut pose = PoseChannels::new(&mut builder, &header)?;
-    let channels = ExactChannels::new(&mut builder, &header, mark, &mut notes)?;
+    let mut pose = PoseChannels::new(&mut builder, &columns)?;
+    let mut curves = SmoothChannels::new(&mut builder, &mut columns)?;
+    let channels = ExactChannels::new(&mut builder, &columns, &mut notes)?;
     let mut last_tick = 0;
     let mut previous_place = f64::NEG_INFINITY;
-    let rows = header.rows().zip(&times.places).map(|(row, &place)| {
-        let row = row?;
-        anyhow::Ok(((place, PoseCells::read(&header, &row, mark)?), row))
-    });
+    let is_last_of_its_time = |at: usize| times.places.get(at + 1) != Some(&times.places[at]);
+    let rows = columns.table.rows().enumerate();
+    let rows = rows
+        .filter(|(at, _)| is_last_of_its_time(*at))
+        .map(|(at, row)| {
+            let row = row?;
+            anyhow::Ok(((times.places[at], PoseCells::read(&columns, &row)?), row))
+        });
     let mut rows = rows.peekable();
     while let Some((sample, row)) = rows.next().transpose()? {
         let next = rows.peek().and_then(|next| Some(next.as_ref().ok()?.0));
         last_tick = sample.0.round() as u32;
         let in_row = || format!("row {}", row.number);
         pose.push(&mut builder, sample, next).with_context(in_row)?;
+        curves.push(&mut builder, &columns, last_tick, &row)?;
         // Exact values cannot be blended, so a tick gets those of the nearest of its rows.
         let distance = |place: f64| (place - f64::from(last_tick)).abs();
         if previous_place.round() != sample.0.round()

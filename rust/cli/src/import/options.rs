@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use ghost_core::Limits;
 
+use super::units::AngleUnit;
 use crate::table::{ColumnMap, DecimalMark, known_name};
 
 /// How to read a table.
@@ -14,8 +15,14 @@ pub struct ImportOptions {
     pub decimal: Option<DecimalMark>,
     /// Whether the first row becomes tick 0.
     pub start_at_zero: bool,
-    /// Other names and units of columns.
+    /// Other names of columns.
     pub columns: ColumnMap,
+    /// A column of the time or the pose, and what its numbers are multiplied by.
+    pub factors: Vec<(String, f64)>,
+    /// Such a column, and the number in it that becomes 0. Without one: that of the first row.
+    pub origins: Vec<(String, Option<f64>)>,
+    /// The unit of the angles. Without it: the one in the row of units, else radians.
+    pub angles: Option<AngleUnit>,
     /// What the ghost may not exceed.
     pub limits: Limits,
 }
@@ -40,4 +47,16 @@ pub(super) fn parse_factor(text: &str) -> Result<(String, f64)> {
         Some((known_name(name)?.into(), factor?))
     });
     parsed.context("expected a column of the time or the pose and a number, such as time=0.001")
+}
+
+/// Reads the value of `--origin`.
+pub(super) fn parse_origin(text: &str) -> Result<(String, Option<f64>)> {
+    let parse = || match text.split_once('=') {
+        Some((name, origin)) => Some((
+            known_name(name)?.into(),
+            Some(DecimalMark::Point.parse(origin.trim())?),
+        )),
+        None => Some((known_name(text)?.into(), None)),
+    };
+    parse().context("expected a column of the time or the pose, such as x or x=512000")
 }

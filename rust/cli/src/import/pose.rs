@@ -2,17 +2,80 @@
 
 use std::f64::consts::{PI, TAU};
 
+use anyhow::ensure;
 use ghost_core::Result;
 use ghost_core::ghost::capture::{JumpDetector, PLAIN_TOLERANCE};
 use ghost_core::ghost::{
     CurveId, GhostBuilder, POSITION, ROTATION, ROTATION_TOLERANCE_DEGREES, SCALE, Space,
 };
-use glam::{DQuat, DVec4};
+use glam::{DQuat, DVec4, EulerRot};
 
-use crate::table::{PoseCells, TableHeader};
+use super::columns::{Columns, RotationColumns};
+use crate::table::{ANGLE, Row, is_named};
 
 /// As for the recorder, no step of up to this many tolerances is a teleport.
 const SHORTEST_JUMP: f64 = 64.0;
+/// With room for a number that was rounded up.
+const FULL_TURN: f64 = TAU + 0.01;
+
+/// One row's pose. Numbers that the table does not have are 0.
+#[derive(Clone, Copy)]
+pub struct PoseCells {
+    position: DVec4,
+    /// An angle, or a unit quaternion.
+    rotation: DVec4,
+    scale: DVec4,
+}
+
+impl PoseCells {
+    pub fn read(columns: &Columns, row: &Row) -> anyhow::Result<Self> {
+        let part = |parts: &[usize]| -> anyhow::Result<DVec4> {
+            let mut numbers = DVec4::ZERO;
+            for (index, &column) in parts.iter().enumerate() {
+                numbers[index] = columns.number(row, column)?;
+            }
+            Ok(numbers)
+        };
+        let angle = |column: Option<usize>| {
+            let Some(column) = column else {
+                return Ok(0.0);
+            };
+            let (angle, name) = (columns.number(row, column)?, &columns.table.names[column]);
+            // Only `rotation` is Godot's own name, and so known to be in radians.
+            let is_known = columns.factors[column].is_some() || is_named(name, ANGLE[0]);
+            ensure!(
+                is_known || angle.abs() <= FULL_TURN,
+                "row {}: {name} is {angle}, which in radians is more than a full turn; \
+                 give --angles degrees or --angles radians",
+                row.number
+            );
+            Ok(angle)
+        };
+        let position = part(&columns.position)?;
+        let rotation = match columns.rotation {
+            RotationColumns::None => DVec4::ZERO,
+            RotationColumns::Angle(column) => DVec4::X * angle(Some(column))?,
+            RotationColumns::Euler([yaw, pitch, roll]) => {
+                DQuat::from_euler(EulerRot::YXZ, angle(yaw)?, angle(pitch)?, angle(roll)?).into()
+            }
+            RotationColumns::Quaternion(parts) => {
+                let numbers = part(&parts)?;
+                let length = numbers.length();
+                ensure!(
+                    (0.9..=1.1).contains(&length),
+                    "row {}: qx, qy, qz, qw is not a rotation: its length is {length:.3}, not 1",
+                    row.number
+                );
+                numbers / length
+            }
+        };
+        Ok(Self {
+            position,
+            rotation,
+            scale: part(&columns.scale)?,
+        })
+    }
+}
 
 /// A row's place in ticks, and its pose.
 type PoseRow = (f64, PoseCells);
@@ -27,32 +90,39 @@ pub struct PoseChannels {
     /// Whether the rows since the last tick hold a teleport.
     has_jumped: bool,
     largest_angle: f64,
+    /// Whether the user or the table said what the angles are counted in.
+    is_unit_given: bool,
 }
 
 impl PoseChannels {
-    pub fn new(builder: &mut GhostBuilder, header: &TableHeader) -> Result<Self> {
-        let space = if header.position.len() == 2 {
+    pub fn new(builder: &mut GhostBuilder, columns: &Columns) -> Result<Self> {
+        let space = if columns.position.len() == 2 {
             Space::TwoD
         } else {
             Space::ThreeD
         };
         let position =
             builder.add_curve(POSITION, space.vector_kind(), space.position_tolerance())?;
-        let mut optional = |columns: &[usize], name, kind, tolerance| {
-            (!columns.is_empty())
-                .then(|| builder.add_curve(name, kind, tolerance))
-                .transpose()
-        };
         let angle = ROTATION_TOLERANCE_DEGREES.to_radians();
+        let rotation = match columns.rotation {
+            RotationColumns::None => None,
+            _ => Some(builder.add_curve(ROTATION, space.rotation_kind(), angle)?),
+        };
+        let scale = match columns.scale[..] {
+            [] => None,
+            _ => Some(builder.add_curve(SCALE, space.vector_kind(), PLAIN_TOLERANCE)?),
+        };
         Ok(Self {
             space,
             position,
-            rotation: optional(&header.rotation, ROTATION, space.rotation_kind(), angle)?,
-            scale: optional(&header.scale, SCALE, space.vector_kind(), PLAIN_TOLERANCE)?,
+            rotation,
+            scale,
             previous: None,
             jumps: JumpDetector::new(SHORTEST_JUMP * space.position_tolerance()),
             has_jumped: false,
             largest_angle: 0.0,
+            is_unit_given: (columns.rotation.angles().iter())
+                .any(|&it| columns.factors[it].is_some()),
         })
     }
 
@@ -100,9 +170,9 @@ impl PoseChannels {
         last_tick: u32,
         notes: &mut Vec<String>,
     ) -> Result<()> {
-        if self.largest_angle > TAU + 0.01 {
+        if self.largest_angle > FULL_TURN && !self.is_unit_given {
             notes.push(format!(
-                "rotation reaches {}, more than a full turn; it is read as radians, not degrees",
+                "rotation reaches {}, more than a full turn; it is read as radians, not degrees, unless you give --angles",
                 self.largest_angle
             ));
         }

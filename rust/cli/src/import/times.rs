@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::columns::Columns;
 use super::options::ImportOptions;
-use crate::table::{DecimalMark, TableHeader, number};
 
 const DEFAULT_RATE: u32 = 60;
 /// A day at 120 ticks a second fits, and so does the memory for their times.
@@ -14,7 +14,7 @@ pub struct RowTimes {
     /// Ticks a second.
     pub rate: u32,
     /// For each row, its place in ticks. It is whole unless the rows have times between ticks.
-    /// The places rise, and several may lie within one tick.
+    /// The places never fall, and several may lie within one tick.
     pub places: Vec<f64>,
 }
 
@@ -29,20 +29,19 @@ struct TimeColumn {
 impl RowTimes {
     /// Reads the `tick` and `time` columns. Where both exist they must agree.
     pub fn read(
-        header: &TableHeader,
-        mark: DecimalMark,
+        columns: &Columns,
         options: &ImportOptions,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let mut lines = Vec::new();
         let (mut ticks, mut times) = (Vec::new(), TimeColumn::default());
         let mut resolution = f64::INFINITY;
-        for row in header.rows() {
+        for row in columns.table.rows() {
             let row = row?;
             ensure!(lines.len() < MAX_ROWS, "past the limit of {MAX_ROWS} rows");
             lines.push(row.number);
-            if let Some(column) = header.tick {
-                let tick = number(header, &row, column, mark)?;
+            if let Some(column) = columns.tick {
+                let tick = columns.number(&row, column)?;
                 ensure!(
                     tick.fract() == 0.0,
                     "row {}: tick {tick} is not a whole number; name a column of seconds \"time\"",
@@ -50,31 +49,42 @@ impl RowTimes {
                 );
                 ticks.push(tick);
             }
-            if let Some(column) = header.time {
-                times.values.push(number(header, &row, column, mark)?);
-                let last_digit = mark.resolution(row.cells[column].trim());
-                resolution = resolution.min(last_digit * header.factors[column].abs());
+            if let Some(column) = columns.time {
+                times.values.push(columns.number(&row, column)?);
+                let last_digit = columns.mark.resolution(row.cells[column].trim());
+                resolution =
+                    resolution.min(last_digit * columns.factors[column].unwrap_or(1.0).abs());
             }
         }
         ensure!(
             !lines.is_empty(),
             "there is no data below the column names in row {}",
-            header.line
+            columns.table.line
         );
         times.rounding = resolution / 2.0;
 
-        let (name, values) = match header.tick {
+        let (name, values) = match columns.tick {
             Some(_) => ("tick", &ticks),
             None => ("time", &times.values),
         };
-        if let Some(at) = values.windows(2).position(|pair| pair[1] <= pair[0]) {
+        if let Some(at) = values.windows(2).position(|pair| pair[1] < pair[0]) {
             bail!(
-                "row {}: {name} {} does not come after {} in row {}; rows must be one run, in order",
+                "row {}: {name} {} comes before {} in row {}; rows must be one run, in order",
                 lines[at + 1],
                 values[at + 1],
                 values[at],
                 lines[at]
             );
+        }
+        let mut repeats = (1..values.len()).filter(|&at| values[at] == values[at - 1]);
+        if let Some(at) = repeats.next() {
+            notes.push(format!(
+                "row {}: {name} {} is repeated, and the last row of each {name} is used; \
+                 rows left out: {}",
+                lines[at],
+                values[at],
+                1 + repeats.count()
+            ));
         }
         let first = values[0];
         let origin = if options.start_at_zero { first } else { 0.0 };
@@ -157,7 +167,10 @@ fn settle_times(
     rate: u32,
     notes: &mut Vec<String>,
 ) {
-    if let Some(at) = places.windows(2).position(|p| p[0].round() == p[1].round()) {
+    if let Some(at) = places
+        .windows(2)
+        .position(|p| p[0] != p[1] && p[0].round() == p[1].round())
+    {
         return notes.push(format!(
             "rows {} and {} fall on the same tick at {rate} ticks a second, so rows are resampled; \
              a higher --rate keeps more of them",

@@ -1,12 +1,10 @@
-//! Finds the row of column names, and what each column is for.
+//! Finds the row of column names, and reads the rows below it.
 
-use std::collections::HashSet;
+use anyhow::{Result, anyhow, bail, ensure};
 
-use anyhow::{Result, bail, ensure};
-
-use super::names::{ANGLE, ColumnMap, POSITION, QUATERNION, SCALE, identity, is_named};
+use super::names::{ColumnMap, is_named};
 use super::number::DecimalMark;
-use super::rows::{Row, Rows};
+use super::rows::{Row, rows};
 use super::text::unguard;
 use crate::terminal::quoted;
 
@@ -14,7 +12,7 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const MAX_LINES_ABOVE: usize = 100;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 
-/// The table in a file's text. Columns are given by index; a part that is absent has none.
+/// The table in a file's text.
 pub struct TableHeader<'a> {
     text: &'a str,
     map: &'a ColumnMap,
@@ -23,15 +21,8 @@ pub struct TableHeader<'a> {
     pub separator: u8,
     /// Our name for each column.
     pub names: Vec<String>,
-    /// What each column's numbers are multiplied by.
-    pub factors: Vec<f64>,
-    pub tick: Option<usize>,
-    pub time: Option<usize>,
-    pub position: Vec<usize>,
-    pub rotation: Vec<usize>,
-    pub scale: Vec<usize>,
-    /// The named columns that are none of the above.
-    pub others: Vec<usize>,
+    /// How many rows, from the names on, hold no data.
+    head_rows: usize,
 }
 
 impl<'a> TableHeader<'a> {
@@ -44,7 +35,7 @@ impl<'a> TableHeader<'a> {
         for line in 1..=MAX_LINES_ABOVE {
             let start = &rest[..rest.floor_char_boundary(MAX_HEADER_BYTES)];
             for separator in SEPARATORS {
-                let row = Rows::new(start, separator, line).next();
+                let row = rows(start, separator, line).next();
                 let Some(Ok(row)) = row.filter(|row| matches!(row, Ok(row) if row.number == line))
                 else {
                     continue;
@@ -54,7 +45,15 @@ impl<'a> TableHeader<'a> {
                     if let Some(above) = first_numbers {
                         bail!("row {above}: data stands above the column names in row {line}");
                     }
-                    return Self::new(rest, map, separator, &row);
+                    let names = row.cells.iter().map(|it| map.rename(&unguard(it)));
+                    return Ok(Self {
+                        text: rest,
+                        map,
+                        line,
+                        separator,
+                        names: names.collect(),
+                        head_rows: 1,
+                    });
                 }
                 let is_closer = |(names, _): &(Vec<_>, _)| missing.len() < names.len();
                 if has_any && closest.as_ref().is_none_or(is_closer) {
@@ -84,121 +83,50 @@ impl<'a> TableHeader<'a> {
         }
     }
 
-    fn new(text: &'a str, map: &'a ColumnMap, separator: u8, row: &Row) -> Result<Self> {
-        let line = row.number;
-        let names: Vec<String> = row
-            .cells
-            .iter()
-            .map(|cell| map.rename(&unguard(cell)))
-            .collect();
-        let mut seen = HashSet::new();
-        for name in names.iter().filter(|name| !name.is_empty()) {
-            ensure!(
-                seen.insert(identity(name)),
-                "row {line}: two columns are named {}",
-                quoted(name)
-            );
-        }
-        let column = |wanted: &str| names.iter().position(|name| is_named(name, wanted));
-        let columns = |wanted: &[&str]| -> Vec<usize> {
-            wanted.iter().filter_map(|name| column(name)).collect()
-        };
-
-        let position = columns(&POSITION);
-        let quaternion = columns(&QUATERNION);
-        if !quaternion.is_empty()
-            && let Some(name) = ["z"]
-                .iter()
-                .chain(&QUATERNION)
-                .find(|n| column(n).is_none())
-        {
-            bail!(
-                "row {line}: no column is named {name}; a 3D rotation needs z, qx, qy, qz and qw"
-            );
-        }
-        let rotation = match position.len() {
-            2 => columns(&ANGLE),
-            _ => quaternion,
-        };
-        let mut scale = columns(&SCALE[..position.len()]);
-        if scale.len() < position.len() {
-            scale.clear();
-        }
-        let mut header = Self {
-            text,
-            map,
-            factors: names.iter().map(|name| map.factor(name)).collect(),
-            line,
-            separator,
-            tick: column("tick"),
-            time: column("time"),
-            position,
-            rotation,
-            scale,
-            others: Vec::new(),
-            names,
-        };
-        let known: Vec<usize> = header.numeric().collect();
-        for (name, _) in &map.factors {
-            ensure!(
-                known.iter().any(|&it| is_named(&header.names[it], name)),
-                "row {line}: --multiply names {name}, which is no part of this table's time or pose"
-            );
-        }
-        header.others = (0..header.names.len())
-            .filter(|index| !known.contains(index) && !header.names[*index].is_empty())
-            .collect();
-        Ok(header)
+    /// The first column with this name of ours.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|it| is_named(it, name))
     }
 
-    /// The columns that must hold a number in every row.
-    pub fn numeric(&self) -> impl Iterator<Item = usize> {
-        let clock = self.tick.iter().chain(&self.time);
-        let pose = self
-            .position
-            .iter()
-            .chain(&self.rotation)
-            .chain(&self.scale);
-        clock.chain(pose).copied()
+    /// Passes over the rows below the names that have no number in the columns `numeric`, and
+    /// returns the first of them.
+    pub fn take_units(&mut self, numeric: &[usize]) -> Option<Row> {
+        let has_none = |row: &Row| {
+            let mut cells = numeric.iter().filter_map(|&it| row.cells.get(it));
+            !cells.any(|cell| {
+                cell.trim_start_matches(['-', '+', '.'])
+                    .starts_with(char::is_numeric)
+            })
+        };
+        let below = rows(self.text, self.separator, self.line).skip(1);
+        let mut remarks = below.map_while(Result::ok).take_while(has_none);
+        let units = remarks.next()?;
+        self.head_rows += 1 + remarks.count();
+        Some(units)
     }
 
-    /// What is left out, and what looks like part of the pose but is not read as that.
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if self.line > 1 {
-            notes.push(format!(
-                "the column names are in row {}; what is above is left out",
-                self.line
-            ));
-        }
-        if self.names[0].is_empty() {
-            notes.push("the first column has no name and is left out".into());
-        }
-        let mut absent = Vec::new();
-        if self.position.len() == 2 {
-            absent.push("z");
-        }
-        if self.rotation.is_empty() {
-            absent.extend(["rotation", "rot", "angle", "yaw", "heading", "qx", "quat"]);
-        }
-        for name in self.others.iter().map(|&column| &self.names[column]) {
-            let mut words = name.split(|character: char| !character.is_alphanumeric());
-            if words.any(|word| absent.iter().any(|part| is_named(word, part))) {
-                notes.push(format!(
-                    "column {} becomes a channel of its own; the pose is read from x, y, rotation \
-                     or from x, y, z, qx, qy, qz, qw",
-                    quoted(name)
-                ));
+    /// The number in a cell that must have one.
+    pub fn number(&self, row: &Row, column: usize, mark: DecimalMark) -> Result<f64> {
+        let cell = row.cells[column].trim();
+        mark.parse(cell).ok_or_else(|| {
+            let fault = match (DecimalMark::of(cell), mark) {
+                (None, _) => "which is not a finite number",
+                (_, DecimalMark::Point) => "but the file has decimal points; use one decimal mark",
+                (_, DecimalMark::Comma) => "but the file has decimal commas; use one decimal mark",
+            };
+            let (line, name) = (row.number, self.names[column].trim());
+            match cell {
+                "" => anyhow!("row {line}: {name} is empty"),
+                _ => anyhow!("row {line}: {name} is {}, {fault}", quoted(cell)),
             }
-        }
-        notes
+        })
     }
 
     /// The rows below the names, each with a cell for every named column.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row>> {
         let named = self.names.iter().rposition(|name| !name.is_empty());
         let named = named.map_or(0, |last| last + 1);
-        let rows = Rows::new(self.text, self.separator, self.line).skip(1);
+        let rows = rows(self.text, self.separator, self.line).skip(self.head_rows);
         let is_fence = |row: &Row| row.cells.len() == 1 && &row.cells[0] == "```";
         let rows = rows.filter(move |row| !row.as_ref().is_ok_and(is_fence));
         rows.map(move |row| {

@@ -1,6 +1,9 @@
 //! The types that a column can have.
 
+use ghost_core::Value;
+
 use super::number::DecimalMark;
+use super::text::unguard;
 
 /// The type of a column that is not part of the pose: the narrowest that keeps every cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +40,18 @@ impl ColumnKind {
         }
     }
 
+    /// The value of a cell in a column of this kind. An empty cell is null, except among text.
+    pub fn value(self, cell: &str, mark: DecimalMark) -> Value {
+        let value = match self {
+            Self::Empty => None,
+            Self::Bool => boolean(cell).map(Value::Bool),
+            Self::Int | Self::LongInt => cell.parse().ok().map(Value::Int),
+            Self::Float => float(cell, mark).map(Value::Float),
+            Self::Text => Some(Value::String(unguard(cell).into())),
+        };
+        value.unwrap_or_default()
+    }
+
     /// The kind of a column that holds both.
     pub fn with(self, other: Self) -> Self {
         match (self, other) {
@@ -50,7 +65,7 @@ impl ColumnKind {
 }
 
 /// Also the three values that are not finite, as export spells them.
-pub fn float(cell: &str, mark: DecimalMark) -> Option<f64> {
+fn float(cell: &str, mark: DecimalMark) -> Option<f64> {
     match cell {
         "NaN" | "inf" | "-inf" => cell.parse().ok(),
         _ => mark.parse(cell),
@@ -58,7 +73,7 @@ pub fn float(cell: &str, mark: DecimalMark) -> Option<f64> {
 }
 
 /// `true` or `false`, in any letter case.
-pub fn boolean(cell: &str) -> Option<bool> {
+fn boolean(cell: &str) -> Option<bool> {
     [("true", true), ("false", false)]
         .into_iter()
         .find_map(|(word, value)| cell.eq_ignore_ascii_case(word).then_some(value))

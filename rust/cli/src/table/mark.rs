@@ -8,8 +8,12 @@ use crate::terminal::quoted;
 
 /// The mark of the first number that can be read in one way only. Cells that disagree with it are
 /// refused when they are read.
-pub fn decimal_mark(header: &TableHeader, notes: &mut Vec<String>) -> Result<DecimalMark> {
-    let numeric: Vec<usize> = header.numeric().collect();
+pub fn decimal_mark(
+    header: &TableHeader,
+    numeric: &[usize],
+    others: &[usize],
+    notes: &mut Vec<String>,
+) -> Result<DecimalMark> {
     let mut doubtful = None;
     let mut has_bare_number = vec![false; header.names.len()];
     let mut has_mark = has_bare_number.clone();
@@ -17,7 +21,7 @@ pub fn decimal_mark(header: &TableHeader, notes: &mut Vec<String>) -> Result<Dec
     let mut elsewhere = None;
     for row in header.rows() {
         let row = row?;
-        for &column in &numeric {
+        for &column in numeric {
             let cell = row.cells[column].trim();
             match DecimalMark::of(cell) {
                 Some(mark) if !may_be_grouped(cell) => return Ok(mark),
@@ -29,7 +33,7 @@ pub fn decimal_mark(header: &TableHeader, notes: &mut Vec<String>) -> Result<Dec
             }
         }
         if elsewhere.is_none() && header.separator != b',' {
-            let cells = header.others.iter().map(|&column| &row.cells[column]);
+            let cells = others.iter().map(|&column| &row.cells[column]);
             elsewhere = cells
                 .filter(|cell| !may_be_grouped(cell))
                 .find_map(DecimalMark::of);

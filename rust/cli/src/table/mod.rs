@@ -1,6 +1,5 @@
 //! CSV as people save it. Whatever cannot be read for certain is refused with its row and cause.
 
-mod cells;
 mod header;
 mod kind;
 mod mark;
@@ -9,11 +8,12 @@ mod number;
 mod rows;
 pub(crate) mod text;
 
-pub(crate) use cells::{PoseCells, cell_value, number};
 pub(crate) use header::TableHeader;
 pub(crate) use kind::ColumnKind;
 pub(crate) use mark::decimal_mark;
 pub use names::ColumnMap;
-pub(crate) use names::{ANGLE, POSITION, PREFIX, QUATERNION, SCALE, identity, known_name};
+pub(crate) use names::{
+    ANGLE, EULER, POSITION, PREFIX, QUATERNION, SCALE, identity, is_named, known_name,
+};
 pub use number::DecimalMark;
-pub(crate) use rows::line_breaks;
+pub(crate) use rows::{Row, line_breaks};

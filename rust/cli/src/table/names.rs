@@ -9,19 +9,19 @@ pub const POSITION: [&str; 3] = ["x", "y", "z"];
 pub const ANGLE: [&str; 1] = ["rotation"];
 /// The columns of a 3D ghost's rotation.
 pub const QUATERNION: [&str; 4] = ["qx", "qy", "qz", "qw"];
+/// The columns of a rotation as angles, in the order in which Godot applies them.
+pub const EULER: [&str; 3] = ["yaw", "pitch", "roll"];
 /// The columns of the scale. A 2D ghost has the first two.
 pub const SCALE: [&str; 3] = ["scale_x", "scale_y", "scale_z"];
 
 /// Starts the name of a column that is called as something else is.
 pub const PREFIX: &str = "column/";
 
-/// For tables with other names and units than ours.
+/// For tables with other names than ours.
 #[derive(Clone, Debug, Default)]
 pub struct ColumnMap {
     /// A name of ours, and the name that the file has for it.
     pub renames: Vec<(String, String)>,
-    /// One of the names that import knows, and what its numbers are multiplied by.
-    pub factors: Vec<(String, f64)>,
 }
 
 impl ColumnMap {
@@ -36,12 +36,6 @@ impl ColumnMap {
             }
             None => name.to_owned(),
         }
-    }
-
-    /// What the numbers in the column with this name of ours are multiplied by.
-    pub(super) fn factor(&self, name: &str) -> f64 {
-        let factors = self.factors.iter().filter(|(ours, _)| is_named(name, ours));
-        factors.map(|(_, factor)| factor).product()
     }
 
     /// The needed names that a row lacks, and whether it has any at all.
@@ -68,7 +62,14 @@ impl ColumnMap {
 
 /// The name of a clock or pose column as we spell it, if `name` is one in any letter case.
 pub fn known_name(name: &str) -> Option<&'static str> {
-    let known: [&[&str]; 5] = [&["tick", "time"], &POSITION, &ANGLE, &QUATERNION, &SCALE];
+    let known: [&[&str]; 6] = [
+        &["tick", "time"],
+        &POSITION,
+        &ANGLE,
+        &QUATERNION,
+        &EULER,
+        &SCALE,
+    ];
     known
         .concat()
         .into_iter()
@@ -80,6 +81,7 @@ pub fn identity(name: &str) -> String {
     known_name(name).unwrap_or(name).to_owned()
 }
 
+/// Whether a cell holds this name, in any letter case.
 pub fn is_named(cell: &str, name: &str) -> bool {
     cell.trim().eq_ignore_ascii_case(name)
 }

@@ -1,9 +1,10 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use ghost_core::ghost::{CurveKind, GhostBuilder, POSITION, SCALE};
+use ghost_core::ghost::{CurveKind, GhostBuilder, POSITION, SCALE, Track};
 use ghost_core::header::Label;
 use ghost_core::{Document, Limits, Value};
+use glam::{DQuat, DVec4};
 use serde_json::json;
 
 use crate::sandbox::{Sandbox, WALK, column, rows, through};
@@ -66,6 +67,68 @@ fn every_kind_of_channel_survives_export_and_import() {
     assert_eq!(json[0]["formula"], json!("=1+1"));
     assert_eq!(json[0][HOSTILE], json!(HOSTILE));
     assert_eq!(json[1]["tick"], json!(1));
+}
+
+#[test]
+fn a_skeleton_comes_back_as_curves_of_about_its_own_size() {
+    let mut builder = GhostBuilder::new(60, &Limits::FORMAT).unwrap();
+    let root = builder
+        .add_curve(POSITION, CurveKind::Vector3, 0.01)
+        .unwrap();
+    let clock = builder
+        .add_curve("Player:time", CurveKind::Scalar, 0.001)
+        .unwrap();
+    let bones: Vec<_> = (0..8)
+        .map(|bone| format!("Rig:bones/{bone}/rotation"))
+        .map(|name| {
+            builder
+                .add_curve(&name, CurveKind::Rotation, 0.008)
+                .unwrap()
+        })
+        .collect();
+    for tick in 0..=600 {
+        let time = f64::from(tick) / 60.0;
+        builder
+            .push_curve(root, tick, &[time, 0.0, 0.0], false)
+            .unwrap();
+        builder
+            .push_curve(
+                clock,
+                tick,
+                &[f64::from(tick % 200) / 60.0],
+                tick % 200 == 0,
+            )
+            .unwrap();
+        for (pace, &bone) in (1..).zip(&bones) {
+            let swing = (time * f64::from(pace)).sin();
+            let turn = DQuat::from_rotation_x(swing) * DQuat::from_rotation_y(0.3 * swing);
+            builder
+                .push_curve(bone, tick, &turn.to_array(), false)
+                .unwrap();
+        }
+    }
+    let sandbox = Sandbox::new();
+    sandbox.save(
+        "a.ghost",
+        &Document::of_ghost(builder.finish(10.0).unwrap()),
+    );
+    sandbox.import("b.ghost", sandbox.ok("export a.ghost"), "");
+    let [before, after] = ["a.ghost", "b.ghost"].map(|name| sandbox.read(name));
+    let sizes = (before.len(), after.len());
+    assert!(sizes.1 * 4 < sizes.0 * 5, "{sizes:?}");
+    let [before, after] =
+        [before, after].map(|it| Document::read(&it, &Limits::FORMAT).unwrap().ghost.unwrap());
+    for channel in before.channels() {
+        let (Track::Curve(old), Some(Track::Curve(new))) =
+            (&channel.track, after.track(&channel.name))
+        else {
+            panic!("{} is no curve", channel.name);
+        };
+        assert_eq!(old.kind(), new.kind());
+        assert!(old.cuts().eq(new.cuts()), "{}", channel.name);
+        let error = DVec4::from(old.sample(333.0)).distance(new.sample(333.0).into());
+        assert!(error <= old.tolerance(), "{}", channel.name);
+    }
 }
 
 #[test]

@@ -126,7 +126,8 @@ fn what_cannot_be_read_for_certain_is_refused_with_its_row() {
             "row 2: qx, qy, qz, qw is not a rotation",
         ),
         (b"0,1,2\ntick,x,y\n1,1,2\n", "row 1: data stands above"),
-        (b"tick,x,y\n-,cm,cm\n0,1,2\n", "row 2 has no numbers"),
+        (b"tick,x,y\n0,1,2\n-,cm,cm\n", "row 3: tick is \"-\""),
+        (b"time,x,y,z,yaw\n0,1,2,3,90\n", "give --angles degrees"),
         (
             b"tick,x,y\r\n\r\n0,1,2\r\n1,NaN,2\r\n",
             "row 4: x is \"NaN\"",
@@ -159,10 +160,7 @@ fn what_cannot_be_read_for_certain_is_refused_with_its_row() {
             b"tick,x,y,a\n0,1,2,\"b\nc\"\n1,1,2,caf\xe9\n",
             "row 4: the text is not UTF-8",
         ),
-        (
-            b"tick,x,y\n0,1,2\n0,1,2\n",
-            "row 3: tick 0 does not come after 0",
-        ),
+        (b"tick,x,y\n1,1,2\n0,1,2\n", "row 3: tick 0 comes before 1"),
         (
             b"tick,x,y\n0,1,2\ntick,x,y\n",
             "row 3 names the columns again",
@@ -314,6 +312,8 @@ fn columns_with_other_names_and_units_are_mapped() {
     for (option, code, cause) in [
         ("--column z=Alt", 1, "row 1: no column is named \"Alt\""),
         ("--multiply z=2", 1, "--multiply names z"),
+        ("--origin z", 1, "--origin names z"),
+        ("--origin x=far", 2, "x=512000"),
         ("--column x", 2, "such as x=PosX"),
         ("--multiply keys=2", 2, "such as time=0.001"),
     ] {
@@ -324,4 +324,51 @@ fn columns_with_other_names_and_units_are_mapped() {
             output.errors
         );
     }
+}
+
+#[test]
+fn a_loggers_units_twin_columns_and_repeated_times_are_read() {
+    let log = "Logger,Example\n\nTime,X,Y,Z,Yaw,Speed,Speed\n[ms],cm,ft,m,°,km/h,mph\n\n\
+               0,0,10,5,0,1,2\n100,900,10,5,0,3,4\n100,200,10,5,90,5,6\n200,400,10,5,90,7,8\n";
+    let csv = through(log, "--rate 10");
+    assert_near(&numbers(&csv, "x"), &[0.0, 2.0, 4.0]);
+    assert_near(&numbers(&csv, "y"), &[3.048; 3]);
+    assert!((numbers(&csv, "qy")[2] - 0.5f64.sqrt()).abs() < 0.01);
+    assert_eq!(column(&csv, "Speed"), ["1", "5", "7"]);
+    assert_eq!(column(&csv, "Speed#7"), ["2", "6", "8"]);
+
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", log.replace("ft", "cubit"));
+    let notes = sandbox
+        .run("import in.csv -o a.ghost --multiply x=0.01")
+        .errors;
+    for note in [
+        "Time is converted from \"[ms]\"",
+        "\"cm\" of X gives way",
+        "\"cubit\" of Y is unknown",
+        "becomes the channel \"Speed#7\"",
+        "rows left out: 1",
+    ] {
+        assert!(notes.contains(note), "{note}: {notes}");
+    }
+}
+
+#[test]
+fn yaw_pitch_and_roll_turn_as_in_godot_and_a_column_moves_to_the_origin() {
+    let log = "time,x,y,z,Heading,pitch,roll\n\
+               0,512300.5,7,4100000,-40,20,170\n1,512310.5,8,4100003,-40,20,170\n";
+    let options = "--rate 1 --column yaw=Heading --multiply yaw=-1 --angles degrees \
+                   --origin x --origin z=4100001 --multiply z=-2";
+    let csv = through(log, options);
+    assert_near(&numbers(&csv, "x"), &[0.0, 10.0]);
+    assert_near(&numbers(&csv, "z"), &[2.0, -4.0]);
+    let expected = DQuat::from_rotation_y(40f64.to_radians())
+        * DQuat::from_rotation_x(20f64.to_radians())
+        * DQuat::from_rotation_z(170f64.to_radians());
+    let found = DQuat::from_array(["qx", "qy", "qz", "qw"].map(|it| numbers(&csv, it)[0]));
+    assert!(found.normalize().angle_between(expected).to_degrees() <= 0.5);
+    assert_near(
+        &numbers(&through("tick,x,y,yaw\n0,0,0,2\n", ""), "rotation"),
+        &[2.0],
+    );
 }
