@@ -4,8 +4,8 @@ extends "support/ghost_test.gd"
 
 func test_a_state_machine_with_a_blend_space() -> void:
 	var space := AnimationNodeBlendSpace1D.new()
-	space.add_blend_point(_leaf("walk"), 0.0)
-	space.add_blend_point(_leaf("run"), 1.0)
+	_add_blend_point(space, "walk", 0.0)
+	_add_blend_point(space, "run", 1.0)
 	var machine := AnimationNodeStateMachine.new()
 	machine.add_node("move", space)
 	machine.add_node("jump", _leaf("jump"))
@@ -146,6 +146,12 @@ func _figure(root: AnimationRootNode) -> Node3D:
 
 func _describe(figure: Node) -> Array:
 	return [figure.get_node("Skeleton").get_bone_pose_position(0)]
+
+
+## From Godot 4.7 on a point takes a name, and warns without one.
+func _add_blend_point(space: AnimationNodeBlendSpace1D, animation: String, at: float) -> void:
+	var arguments := [_leaf(animation), at, -1, animation]
+	space.callv("add_blend_point", arguments.slice(0, space.get_method_argument_count("add_blend_point")))
 
 
 func _leaf(title: String) -> AnimationNodeAnimation:
