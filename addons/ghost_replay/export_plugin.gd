@@ -40,13 +40,16 @@ func _export_begin(features: PackedStringArray, _debug: bool, _path: String, _fl
 ## Why a game with these features could not load the library, and what to do. Empty if it can.
 func _find_problem(manifest: String, features: PackedStringArray) -> String:
 	var problems := PackedStringArray()
-	if "web" in features and not "web_extensions" in features:
+	# Godot 4.4 has no feature tag for this option.
+	if "web" in features and not get_option(&"variant/extensions_support"):
 		problems.append("Turn on Variant > Extensions Support in this export preset.")
 	var missing := _architectures_without_library(manifest, features)
-	if not missing.is_empty():
+	if not missing.is_empty() and "double" in features:
+		problems.append("Its libraries are for single precision, and this Godot has double.")
+	elif not missing.is_empty():
 		var remedy := (
 			"There is no library for %s (%s). Install a release of Ghost Replay that has one, "
-			+ "or build one as docs/platforms.md says, or choose another architecture."
+			+ "or build one as its manual says under Contributing, or choose another architecture."
 		)
 		problems.append(remedy % [get_export_platform().get_os_name(), ", ".join(missing)])
 	if problems.is_empty():
