@@ -3,9 +3,11 @@
 mod archive;
 mod bench;
 mod cargo;
+mod csharp;
 mod demo;
 mod folders;
 mod godot;
+mod leftovers;
 mod manual;
 mod package;
 mod platform;
@@ -54,7 +56,7 @@ enum Task {
         #[arg(long)]
         release: bool,
     },
-    /// Write docs/reference again, from the doc comments.
+    /// Write docs/reference and the C# wrappers again, from the classes and their comments.
     Reference,
     /// Build the manual as a searchable site, in target/site.
     Site,
@@ -65,8 +67,8 @@ enum Task {
 fn run(task: Task) -> Result<()> {
     match task {
         Task::Demo(options) => demo::run(&options),
-        Task::Test(options) => suite::run(&options),
-        Task::Platforms(options) => suite::platforms::run(&options),
+        Task::Test(options) => leftovers::end_after(|| suite::run(&options)),
+        Task::Platforms(options) => leftovers::end_after(|| suite::platforms::run(&options)),
         Task::Build {
             platform: Some(platform),
             program: Some(folder),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::folders;
+use crate::{folders, leftovers};
 
 /// A program that prints more than this is stuck in a loop.
 const MAX_LOG_BYTES: u64 = 32 << 20;
@@ -51,7 +51,7 @@ pub fn spawn(command: &mut Command) -> Result<Running> {
     if env::var_os("RUST_LIB_BACKTRACE").is_none() {
         command.env("RUST_LIB_BACKTRACE", "0");
     }
-    let child = command
+    let child = leftovers::mark(command)
         .spawn()
         .with_context(|| format!("cannot start {}", name(command)))?;
     Ok(Running(child))
@@ -66,7 +66,7 @@ pub fn run(command: &mut Command) -> Result<()> {
 
 /// A program's trimmed standard output. Fails with its standard error if the program fails.
 pub fn output(command: &mut Command) -> Result<String> {
-    let output = command
+    let output = leftovers::mark(command)
         .output()
         .with_context(|| format!("cannot start {}", name(command)))?;
     let errors = String::from_utf8_lossy(&output.stderr);

@@ -1,7 +1,6 @@
 //! The compilers and emulators that other platforms need. Each is fetched once, into the cache.
 
 use std::env;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -62,16 +61,22 @@ pub fn from_conda(name: &str, arguments: &[&str]) -> Result<PathBuf> {
     })
 }
 
-/// `PATH`, with conda-forge's Emscripten, Clang and SCons at its end.
-pub fn path_with_emscripten() -> Result<OsString> {
-    let folder = from_conda(
-        &format!("emscripten-{EMSCRIPTEN}"),
-        &[&format!("emscripten={EMSCRIPTEN}"), "scons"],
-    )?;
-    let path = env::var_os("PATH").unwrap_or_default();
-    Ok(env::join_paths(
-        env::split_paths(&path).chain([folder.join("bin")]),
-    )?)
+/// Whether the `emcc` on `PATH` has our major version. Godot cannot load what a later one links.
+pub fn has_own_emscripten() -> bool {
+    let major = |version: &str| version.split('.').next().map(String::from);
+    let version = process::output(Command::new("emcc").arg("-dumpversion"));
+    version.is_ok_and(|version| major(&version) == major(EMSCRIPTEN))
+}
+
+/// The folder of the programs of conda-forge's Emscripten, with Clang, Binaryen and SCons.
+pub fn emscripten() -> Result<PathBuf> {
+    let packages = [&format!("emscripten={EMSCRIPTEN}"), "scons"];
+    Ok(from_conda(&format!("emscripten-{EMSCRIPTEN}"), &packages)?.join("bin"))
+}
+
+/// The folders of `PATH`.
+pub fn search_path() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
 }
 
 /// The folder of the Python packages `ziglang` and `cargo-zigbuild`. Zig knows the symbols of old

@@ -38,6 +38,23 @@ unpack_packages() {
   rm -rf "$work"
 }
 
+# unpack_upstream PACKAGE FOLDER [TAR_ARGUMENT...]: unpacks a package's upstream source, using the
+# current folder for its work. A mirror can lag behind the index of Debian testing. Only the upstream
+# archive matters, and stable has that too.
+unpack_upstream() {
+  local package=$1 folder=$2 suite archives APT_KIND=deb-src
+  shift 2
+  for suite in "$godot_suite" trixie; do
+    [[ -d apt-$suite ]] || private_apt "$PWD/apt-$suite" "$suite" update
+    private_apt "$PWD/apt-$suite" "$suite" source --download-only "$package" || true
+    rm -f ./*.asc
+    archives=("$package"_*.orig.tar.*)
+    [[ ! -f ${archives[-1]} ]] || break
+  done
+  mkdir -p "$folder"
+  tar -xf "${archives[-1]}" --strip-components=1 -C "$folder" "$@"
+}
+
 # patch_elf ROOT PATCHELF_ARGUMENTS...: points a file at the libraries unpacked in ROOT, which must
 # hold patchelf.
 patch_elf() {

@@ -1,7 +1,7 @@
-// Serves a web export on the loopback address and runs it in headless Chromium, with an empty
-// profile. It prints the console, and exits as the game does.
+// Serves a web export on the loopback address and runs it in a browser with an empty profile. It
+// prints the console, and exits as the game does. Chromium runs headless, and Firefox on $DISPLAY.
 //
-//   node run-in-browser.cjs CHROMIUM INDEX_HTML [GODOT_ARGUMENT...]
+//   node run-in-browser.cjs chromium|firefox PROGRAM INDEX_HTML [GODOT_ARGUMENT...]
 //
 // A test acts as the player through `window.player`: see tests/platforms/web/browser_player.gd.
 "use strict";
@@ -10,7 +10,7 @@ const { once } = require("node:events");
 const { readFile } = require("node:fs/promises");
 const { createServer } = require("node:http");
 const { basename, dirname, extname, join } = require("node:path");
-const { chromium } = require("playwright-core");
+const { chromium, firefox } = require("playwright-core");
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
 const ISOLATION = {
@@ -35,8 +35,16 @@ const CHROMIUM_OPTIONS = [
   "--use-angle=swiftshader",
   "--enable-unsafe-swiftshader",
 ];
+const FIREFOX_PREFERENCES = {
+  "media.autoplay.default": 0,
+  "webgl.force-enabled": true,
+  "network.captive-portal-service.enabled": false,
+  "network.connectivity-service.enabled": false,
+  // Whatever else Firefox would fetch for itself goes nowhere. The page's address needs no look-up.
+  "network.dns.disabled": true,
+};
 
-const [executablePath, index, ...godotArguments] = process.argv.slice(2);
+const [browserName, executablePath, index, ...godotArguments] = process.argv.slice(2);
 
 async function serve() {
   const original = await readFile(index, "utf8");
@@ -86,8 +94,17 @@ function viewport() {
   return { width: Number(width), height: Number(height) };
 }
 
+function launch() {
+  if (browserName === "chromium") {
+    return chromium.launch({ executablePath, args: CHROMIUM_OPTIONS });
+  }
+  // This channel drives an ordinary Firefox. The default one needs Playwright's own build.
+  const options = { channel: "moz-firefox", headless: false, firefoxUserPrefs: FIREFOX_PREFERENCES };
+  return firefox.launch({ executablePath, ...options });
+}
+
 async function main() {
-  const browser = await chromium.launch({ executablePath, args: CHROMIUM_OPTIONS });
+  const browser = await launch();
   const page = await browser.newPage({ viewport: viewport() });
   const exit = (code) => browser.close().then(() => process.exit(code));
   let hasFinished = false;

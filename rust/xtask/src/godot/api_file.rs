@@ -9,6 +9,8 @@ use crate::{cargo, folders};
 
 /// The version that the library is built for.
 pub const OLDEST: &str = "4.4";
+/// The latest version that there is a file of.
+pub const NEWEST: &str = "4.7";
 
 /// The folder that has a folder for each version.
 pub fn folder() -> Result<PathBuf> {

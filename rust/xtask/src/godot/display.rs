@@ -43,6 +43,11 @@ impl Display {
     /// Opens a screen for `godot`. It lasts until the result is dropped.
     pub fn attach(godot: &mut Command) -> Result<Self> {
         godot.args(["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]);
+        Self::open_for(godot)
+    }
+
+    /// Opens a screen for any program.
+    pub fn open_for(program: &mut Command) -> Result<Self> {
         if !cfg!(target_os = "linux") {
             return Ok(Self { _server: None });
         }
@@ -63,7 +68,7 @@ impl Display {
         let mut number = String::new();
         BufReader::new(server.0.stdout.as_mut().context("no pipe")?).read_line(&mut number)?;
         ensure!(!number.is_empty(), "Xvfb did not start");
-        godot
+        program
             .env("DISPLAY", format!(":{}", number.trim()))
             // Mesa's software driver can crash on shaders that another process left in its cache.
             .env("MESA_SHADER_CACHE_DISABLE", "true")

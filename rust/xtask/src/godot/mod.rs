@@ -72,7 +72,7 @@ impl Godot {
     }
 
     /// Such as "4.6.3".
-    fn version_number(&self) -> Result<String> {
+    pub fn version_number(&self) -> Result<String> {
         let version = version(&self.0)?;
         let is_number = |part: &&str| part.parse::<u32>().is_ok();
         Ok(Vec::from_iter(version.split('.').take_while(is_number)).join("."))
@@ -100,7 +100,7 @@ fn is_at_least(version: &str, (major, minor): (u32, u32)) -> bool {
     numbers.next() == Some(Some(major)) && numbers.next() >= Some(Some(minor))
 }
 
-fn is_debian() -> bool {
+pub fn is_debian() -> bool {
     fs::read_to_string("/etc/os-release").is_ok_and(|text| text.lines().any(|l| l == "ID=debian"))
 }
 

@@ -2,6 +2,7 @@
 //! small ones that are built from source.
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, bail};
@@ -45,6 +46,22 @@ pub fn linux_2d(godot: &Godot) -> Result<PathBuf> {
     build(godot, "linux-2d")
 }
 
+/// A release template for the web without threads.
+pub fn web_release(godot: &Godot) -> Result<PathBuf> {
+    match official(godot, "web_dlink_nothreads_release.zip") {
+        Some(path) => Ok(path),
+        None => build(godot, "web-release"),
+    }
+}
+
+/// An editor with the mono module, which is built as a template is.
+pub fn mono_editor(godot: &Godot) -> Result<PathBuf> {
+    build_with(godot, "mono", |_| {
+        let packages = ["clang", "lld", "scons", "pkg-config", "libpcre2-dev"];
+        process::run(tools::script("install-package").args(packages))
+    })
+}
+
 fn official(godot: &Godot, file: &str) -> Option<PathBuf> {
     let data = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
     let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")))?;
@@ -61,13 +78,26 @@ fn debian(godot: &Godot, kind: &str) -> Option<PathBuf> {
 }
 
 fn build(godot: &Godot, name: &str) -> Result<PathBuf> {
+    build_with(godot, name, |command| {
+        let path = [vec![tools::emscripten()?], tools::search_path()].concat();
+        command.env("PATH", env::join_paths(path)?);
+        Ok(())
+    })
+}
+
+/// `get_tools` is called only if there is something to build, with the command that will do it.
+fn build_with(
+    godot: &Godot,
+    name: &str,
+    get_tools: impl FnOnce(&mut Command) -> Result<()>,
+) -> Result<PathBuf> {
     let number = godot.version_number()?;
     let folder = tools::cached(&format!("template-{name}-{number}"), |folder| {
         let source = tools::cached(&format!("godot-source-{number}"), |folder| {
             process::run(tools::script("unpack-godot-source").arg(folder))
         })?;
         let mut command = tools::script("build-template");
-        command.env("PATH", tools::path_with_emscripten()?);
+        get_tools(&mut command)?;
         process::run(command.arg(name).arg(source).arg(folder))
     })?;
     Ok(folder.join("template"))

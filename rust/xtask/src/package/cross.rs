@@ -79,7 +79,8 @@ impl Plan {
             return folders::copy(only, path);
         }
         let libraries: Result<Vec<_>, _> = built.iter().map(fs::read).collect();
-        folders::write(path, universal::join(&libraries?)?)
+        folders::write(path, universal::join(&libraries?)?)?;
+        linking::sign_for_macos(path)
     }
 }
 

@@ -5,13 +5,14 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::platform::Platform;
 use crate::{folders, process, tools};
 
 /// The oldest that Godot's own Linux builds run on.
 const GLIBC: &str = "2.28";
+const ANDROID: &str = "aarch64-linux-android";
 
 /// One Rust target.
 pub struct Linking {
@@ -70,7 +71,10 @@ pub fn for_platform(platform: Platform) -> Result<Vec<Linking>> {
         Platform::Ios => {
             ensure!(cfg!(target_os = "macos"), "ios needs a Mac with Xcode");
             Linking {
-                flags: vec!["-Clink-arg=-Wl,-install_name,@rpath/libghost_replay.dylib"],
+                // Godot wraps the library in a framework, and only on a Mac can it rename it.
+                flags: vec![
+                    "-Clink-arg=-Wl,-install_name,@rpath/libghost_replay.framework/libghost_replay",
+                ],
                 ..Linking::new("aarch64-apple-ios")
             }
         }
@@ -100,7 +104,10 @@ fn linux(triple: &'static str) -> Result<Linking> {
 /// that library's symbols in place of Apple's SDK.
 fn macos(triple: &'static str) -> Result<Linking> {
     if cfg!(target_os = "macos") {
-        return Ok(Linking::new(triple));
+        return Ok(Linking {
+            flags: vec!["-Clink-arg=-Wl,-install_name,@rpath/libghost_replay.dylib"],
+            ..Linking::new(triple)
+        });
     }
     let symbols = tools::zig()?.join("ziglang/lib/libc/darwin/libSystem.tbd");
     let sdk = folders::target().join("cross/macos-sdk");
@@ -119,15 +126,21 @@ fn macos(triple: &'static str) -> Result<Linking> {
     })
 }
 
+/// For API 24, which is Godot's oldest, and for the 16 kB pages that Android 15 may have.
 fn android() -> Result<Linking> {
-    let ndk = env::var_os("ANDROID_NDK_HOME")
-        .context("android-arm64 needs the Android NDK: install it and set ANDROID_NDK_HOME")?;
+    match env::var_os("ANDROID_NDK_HOME").filter(|ndk| !ndk.is_empty()) {
+        Some(ndk) => android_with_ndk(Path::new(&ndk)),
+        None => android_without_ndk(),
+    }
+}
+
+fn android_with_ndk(ndk: &Path) -> Result<Linking> {
     let (host, suffix) = match env::consts::OS {
         "windows" => ("windows", ".cmd"),
         "macos" => ("darwin", ""),
         other => (other, ""),
     };
-    let linker = Path::new(&ndk).join(format!(
+    let linker = ndk.join(format!(
         "toolchains/llvm/prebuilt/{host}-x86_64/bin/aarch64-linux-android24-clang{suffix}"
     ));
     ensure!(
@@ -135,7 +148,32 @@ fn android() -> Result<Linking> {
         "ANDROID_NDK_HOME is no NDK: there is no {}",
         linker.display()
     );
-    Ok(Linking::with_linker("aarch64-linux-android", linker))
+    Ok(Linking {
+        flags: vec![
+            "-Clink-arg=-Wl,-z,max-page-size=16384,--no-undefined,-soname,libghost_replay.so",
+        ],
+        ..Linking::with_linker(ANDROID, linker)
+    })
+}
+
+/// The NDK links against empty libraries that only list the system's symbols. So can we.
+fn android_without_ndk() -> Result<Linking> {
+    ensure!(
+        cfg!(unix),
+        "android-arm64 needs the Android NDK: install it and set ANDROID_NDK_HOME"
+    );
+    let folder = folders::target().join("cross/android-linker");
+    let zig = tools::zig()?.join("ziglang");
+    process::run(tools::script("make-android-linker").arg(zig).arg(&folder))?;
+    Ok(Linking {
+        flags: vec![
+            "-Clinker-flavor=ld",
+            "-Clink-arg=-zmax-page-size=16384",
+            "-Clink-arg=--no-undefined",
+            "-Clink-arg=--soname=libghost_replay.so",
+        ],
+        ..Linking::with_linker(ANDROID, folder.join("link"))
+    })
 }
 
 /// A side module, which Godot's own module loads.
@@ -154,22 +192,34 @@ fn web(platform: Platform) -> Result<Linking> {
         let threads = ["-Clink-arg=-pthread", "-Ctarget-feature=+atomics"];
         linking.flags.extend(threads);
     }
-    if which::which("emcc").is_err() {
+    if !tools::has_own_emscripten() {
+        let programs = tools::emscripten()?;
+        linking.linker = Some(programs.join("emcc").into());
+        // That folder goes last, because its `ld` must not link the build scripts.
+        let path = env::join_paths([tools::search_path(), vec![programs]].concat())?;
         // Above -O1 the linker runs Binaryen, and conda-forge's is too old for its Emscripten.
-        linking.variables = vec![
-            ("PATH", tools::path_with_emscripten()?),
-            ("EMCC_CFLAGS", "-O1".into()),
-        ];
+        linking.variables = vec![("PATH", path), ("EMCC_CFLAGS", "-O1".into())];
     }
     Ok(linking)
 }
 
+/// Signs a universal file ad hoc. Apple's linker signs only the arm64 half, and ours signs both.
+pub fn sign_for_macos(file: &Path) -> Result<()> {
+    match cfg!(target_os = "macos") {
+        true => process::run(
+            Command::new("codesign")
+                .args(["--force", "--sign", "-"])
+                .arg(file),
+        ),
+        false => Ok(()),
+    }
+}
+
 /// Does what conda-forge's linker leaves out at `-O1`, which takes a twentieth off the download.
 pub fn shrink_for_web(library: &Path) -> Result<()> {
-    if which::which("emcc").is_ok() {
+    if tools::has_own_emscripten() {
         return Ok(());
     }
-    let mut command = Command::new("wasm-opt");
-    command.env("PATH", tools::path_with_emscripten()?);
+    let mut command = Command::new(tools::emscripten()?.join("wasm-opt"));
     process::run(command.arg("-Oz").arg(library).arg("-o").arg(library))
 }

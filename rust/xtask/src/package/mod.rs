@@ -8,9 +8,10 @@ mod universal;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use crate::archive;
@@ -24,12 +25,13 @@ const NOTICES: &str = "THIRDPARTY.txt";
 /// The editor's asset installer drops a zip's only top folder by default, which would be `addons`.
 /// A second one prevents that, and this one adds nothing, since every project has it.
 const SECOND_TOP_FOLDER: &str = ".godot";
-/// What one Linux machine can build. Android and iOS need their makers' SDKs.
-const USUAL_PLATFORMS: [Platform; 6] = [
+/// What one Linux machine can build. iOS needs Apple's SDK.
+const USUAL_PLATFORMS: [Platform; 7] = [
     Platform::Linux,
     Platform::LinuxArm64,
     Platform::Windows,
     Platform::Macos,
+    Platform::AndroidArm64,
     Platform::Web,
     Platform::WebThreads,
 ];
@@ -37,7 +39,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The platforms to build for [default: Linux on x86-64 and arm64, Windows, macOS, the web].
+    /// The platforms to build for [default: Linux on x86-64 and arm64, Windows, macOS, Android, the web].
     #[arg(long, value_delimiter = ',')]
     platform: Vec<Platform>,
     /// Build nothing: pack the libraries that are in addons/ghost_replay/bin.
@@ -96,7 +98,9 @@ pub fn run(options: &Options) -> Result<()> {
 pub fn write_zip(libraries: &[(Platform, PathBuf)], path: &Path) -> Result<()> {
     let mut files = BTreeMap::new();
     for file in folders::files(&in_addon(""))? {
-        if !file.starts_with("bin/") && !folders::file_name(&file).starts_with('.') {
+        let name = folders::file_name(&file);
+        let is_stray = name.starts_with('.') && name != ".gdignore";
+        if !file.starts_with("bin/") && !is_stray {
             files.insert(file.clone(), fs::read(in_addon(&file))?);
         }
     }
@@ -111,6 +115,19 @@ pub fn write_zip(libraries: &[(Platform, PathBuf)], path: &Path) -> Result<()> {
         .into_iter()
         .map(|(file, content)| (format!("{ADDON}/{file}"), content));
     folders::write(path, archive::pack(&files.collect(), SECOND_TOP_FOLDER)?)
+}
+
+/// Unpacks one platform's library from a zip that users get, and returns its path.
+pub fn library_from_zip(zip: &Path, platform: Platform) -> Result<PathBuf> {
+    let name = format!("{ADDON}/{}", platform.library());
+    let mut content = Vec::new();
+    archive::open(zip)?
+        .by_name(&name)
+        .with_context(|| format!("{} holds no {name}", zip.display()))?
+        .read_to_end(&mut content)?;
+    let path = folders::target().join("from-zip").join(platform.library());
+    folders::write(&path, content)?;
+    Ok(path)
 }
 
 /// A manifest without the lines of the libraries that are not `present`.
@@ -172,6 +189,8 @@ mod tests {
                 .collect();
             assert_eq!(listed.len(), 1, "{platform}");
             assert!(listed[0].contains(&platform.library()));
+            // A double-precision engine would crash on it.
+            assert!(listed[0].contains(".single = "), "{platform}");
             assert!(manifest.contains("entry_symbol") && manifest.contains("GhostPlayer.svg"));
         }
     }

@@ -17,6 +17,8 @@ use anyhow::Result;
 
 use crate::cargo::{self, Profile};
 use crate::godot::Godot;
+use crate::package;
+use crate::platform::Platform;
 pub use tally::Failed;
 use tally::Tally;
 
@@ -29,7 +31,7 @@ pub struct Options {
     /// Rust tests.
     #[arg(long)]
     rust: bool,
-    /// Godot's type check of the addon, the demo and the manual's examples; its links and reference.
+    /// Godot's type check of the addon, the demo and the manual's examples; its links, reference and C#.
     #[arg(long)]
     scripts: bool,
     /// Engine tests, of the files whose path contains FILTER.
@@ -44,6 +46,9 @@ pub struct Options {
     /// Test the optimised library, which is the one that ships.
     #[arg(long)]
     release: bool,
+    /// Test this machine's library from a zip that `cargo xtask package` made.
+    #[arg(long, value_name = "FILE", conflicts_with = "release")]
+    zip: Option<PathBuf>,
     /// Skip the engine tests that need a window.
     #[arg(long)]
     headless: bool,
@@ -82,7 +87,10 @@ fn run_parts(options: &Options, tally: &Tally) -> Result<()> {
     }
     let setup = TestSetup {
         godot: Godot::get()?,
-        library: cargo::library(Profile::release_if(options.release))?,
+        library: match &options.zip {
+            Some(zip) => package::library_from_zip(zip, Platform::host()?)?,
+            None => cargo::library(Profile::release_if(options.release))?,
+        },
         tally,
         verbose: options.verbose,
     };

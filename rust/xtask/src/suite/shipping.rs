@@ -179,6 +179,12 @@ fn export_filters(setup: &TestSetup, project: &Project, template: &Path) -> Resu
     for file in left_out {
         ensure!(!unpacked.join(file).exists(), "{file} was packed");
     }
+    // The .NET editor refuses to export a C# file of a project that has no solution.
+    let wrappers = project.path().join(folders::ADDON).join("csharp");
+    ensure!(
+        wrappers.join("Wrapper.cs").exists() && wrappers.join(".gdignore").exists(),
+        "the zip lacks the C# wrappers, or does not hide them from the editor"
+    );
     Ok(())
 }
 

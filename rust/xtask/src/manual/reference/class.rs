@@ -9,19 +9,35 @@ const SCRIPT_NAMES: [(&str, &str); 2] = [
     ("SReplayRecording", "SReplay.Recording"),
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+/// A property or a parameter. Types and values are as GDScript writes them.
+pub struct Variable {
+    pub name: String,
+    pub type_name: String,
+    pub default: Option<String>,
+}
+
 pub enum MemberKind {
-    Property,
-    Method,
-    Signal,
-    Constant,
+    Property {
+        variable: Variable,
+        is_read_only: bool,
+    },
+    Method {
+        parameters: Vec<Variable>,
+        result: String,
+        is_static: bool,
+    },
+    Signal {
+        parameters: Vec<Variable>,
+    },
+    Constant {
+        enum_name: Option<String>,
+        value: String,
+    },
 }
 
 pub struct Member {
     pub kind: MemberKind,
     pub name: String,
-    /// As GDScript would declare it, without the keyword.
-    pub signature: String,
     /// A property's setter and getter.
     pub accessors: Vec<String>,
     /// In Godot's BBCode, as is all text here.
@@ -66,9 +82,8 @@ impl Class {
 
     /// Takes in the class that it extends. The library's text is the fuller, so it replaces ours.
     fn absorb(&mut self, native: Self) {
-        self.members.retain(|own| {
-            own.kind == MemberKind::Constant || native.members.iter().all(|it| it.name != own.name)
-        });
+        self.members
+            .retain(|own| own.is_constant() || native.members.iter().all(|it| it.name != own.name));
         for member in native.members {
             if self.members.iter().all(|own| own.name != member.name) {
                 self.members.push(member);
@@ -84,49 +99,97 @@ impl Member {
     /// `None` for any other element, and for a member that is not for users.
     fn parse(node: Node) -> Option<Self> {
         let name = node.attribute("name").filter(|it| !it.starts_with('_'))?;
-        let own_text = || text(node);
-        let (kind, signature, description) = match node.tag_name().name() {
-            "member" if !node.has_attribute("overrides") => {
-                (MemberKind::Property, variable(node), own_text())
-            }
+        let parameters = || {
+            let parameters = node.children().filter(|child| child.has_tag_name("param"));
+            parameters.map(Variable::parse).collect()
+        };
+        let [setter, getter] = ["setter", "getter"].map(|role| attribute(node, role));
+        let kind = match node.tag_name().name() {
+            "member" if !node.has_attribute("overrides") => MemberKind::Property {
+                variable: Variable::parse(node),
+                is_read_only: setter.is_empty() && !getter.is_empty(),
+            },
             "method" => {
-                let is_static = attribute(node, "qualifiers").contains("static");
                 let result = node.children().find(|it| it.has_tag_name("return"));
-                let signature = format!(
-                    "{}{} -> {}",
-                    if is_static { "static " } else { "" },
-                    call(node),
-                    result.map_or("void".into(), type_name)
-                );
-                (
-                    MemberKind::Method,
-                    signature,
-                    child_text(node, "description"),
-                )
+                MemberKind::Method {
+                    parameters: parameters(),
+                    result: result.map_or("void".into(), type_name),
+                    is_static: attribute(node, "qualifiers").contains("static"),
+                }
             }
-            "signal" => (
-                MemberKind::Signal,
-                call(node),
-                child_text(node, "description"),
-            ),
+            "signal" => MemberKind::Signal {
+                parameters: parameters(),
+            },
             // A preloaded script is a constant too.
-            "constant" if attribute(node, "value") != "<Object>" => {
-                let group = node.attribute("enum").map(|name| format!("{name}."));
-                let value = attribute(node, "value");
-                let signature = format!("{}{name} = {value}", group.unwrap_or_default());
-                (MemberKind::Constant, signature, own_text())
-            }
+            "constant" if attribute(node, "value") != "<Object>" => MemberKind::Constant {
+                enum_name: node.attribute("enum").map(String::from),
+                value: attribute(node, "value").into(),
+            },
             _ => return None,
         };
-        let accessors = ["setter", "getter"].map(|role| attribute(node, role).to_owned());
-        let is_public = |name: &String| name.starts_with(char::is_alphabetic);
+        let description = match kind {
+            MemberKind::Method { .. } | MemberKind::Signal { .. } => {
+                child_text(node, "description")
+            }
+            MemberKind::Property { .. } | MemberKind::Constant { .. } => text(node),
+        };
+        let is_public = |name: &&str| name.starts_with(char::is_alphabetic);
+        let accessors = [setter, getter].into_iter().filter(is_public);
         Some(Self {
             kind,
             name: name.into(),
-            signature,
-            accessors: accessors.into_iter().filter(is_public).collect(),
+            accessors: accessors.map(String::from).collect(),
             description,
         })
+    }
+
+    fn is_constant(&self) -> bool {
+        matches!(self.kind, MemberKind::Constant { .. })
+    }
+
+    /// As GDScript would declare it, without the keyword.
+    pub fn signature(&self) -> String {
+        let name = &self.name;
+        let call = |parameters: &[Variable]| {
+            let parameters: Vec<_> = parameters.iter().map(Variable::declaration).collect();
+            format!("{name}({})", parameters.join(", "))
+        };
+        match &self.kind {
+            MemberKind::Property { variable, .. } => variable.declaration(),
+            MemberKind::Method {
+                parameters,
+                result,
+                is_static,
+            } => {
+                let qualifier = if *is_static { "static " } else { "" };
+                format!("{qualifier}{} -> {result}", call(parameters))
+            }
+            MemberKind::Signal { parameters } => call(parameters),
+            MemberKind::Constant { enum_name, value } => match enum_name {
+                Some(enum_name) => format!("{enum_name}.{name} = {value}"),
+                None => format!("{name} = {value}"),
+            },
+        }
+    }
+}
+
+impl Variable {
+    fn parse(node: Node) -> Self {
+        Self {
+            name: attribute(node, "name").into(),
+            type_name: type_name(node),
+            default: node.attribute("default").map(String::from),
+        }
+    }
+
+    fn declaration(&self) -> String {
+        let default = self.default.as_ref().map(|value| format!(" = {value}"));
+        format!(
+            "{}: {}{}",
+            self.name,
+            self.type_name,
+            default.unwrap_or_default()
+        )
     }
 }
 
@@ -145,7 +208,7 @@ pub fn public(mut classes: Vec<Class>) -> Result<Vec<Class>> {
     }
     classes.sort_by(|a, b| a.name.cmp(&b.name));
     for class in &mut classes {
-        let order = |it: &Member| (it.kind != MemberKind::Constant).then(|| it.name.clone());
+        let order = |it: &Member| (!it.is_constant()).then(|| it.name.clone());
         class.members.sort_by_key(order);
     }
     Ok(classes)
@@ -174,20 +237,6 @@ fn type_name(node: Node) -> String {
     }
 }
 
-/// A property or a parameter.
-fn variable(node: Node) -> String {
-    let default = node.attribute("default").map(|value| format!(" = {value}"));
-    let (name, kind) = (attribute(node, "name"), type_name(node));
-    format!("{name}: {kind}{}", default.unwrap_or_default())
-}
-
-/// A method's or a signal's name and parameters.
-fn call(node: Node) -> String {
-    let parameters = node.children().filter(|child| child.has_tag_name("param"));
-    let parameters: Vec<_> = parameters.map(variable).collect();
-    format!("{}({})", attribute(node, "name"), parameters.join(", "))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -206,7 +255,7 @@ mod tests {
             </class>"#,
         )
         .unwrap();
-        let signatures: Vec<_> = class.members.iter().map(|it| &it.signature).collect();
+        let signatures: Vec<_> = class.members.iter().map(Member::signature).collect();
         assert_eq!(
             signatures,
             [

@@ -32,10 +32,10 @@ impl Section {
             _ if first_words.is_some_and(|it| it.starts_with("As [") && it.len() < 16) => {
                 Self::AsInInput
             }
-            MemberKind::Property => Self::Properties,
-            MemberKind::Method => Self::Methods,
-            MemberKind::Signal => Self::Signals,
-            MemberKind::Constant => Self::Constants,
+            MemberKind::Property { .. } => Self::Properties,
+            MemberKind::Method { .. } => Self::Methods,
+            MemberKind::Signal { .. } => Self::Signals,
+            MemberKind::Constant { .. } => Self::Constants,
         }
     }
 
@@ -138,7 +138,7 @@ pub fn render(class: &Class, links: &Links) -> String {
             page += "\n| Member | Description |\n|---|---|\n";
         }
         for (member, _) in members {
-            let (name, signature) = (&member.name, &member.signature);
+            let (name, signature) = (&member.name, member.signature());
             let description = markup.to_markdown(&member.description);
             let accessors = member.accessors.iter().map(|name| format!(" · `{name}()`"));
             let declaration = format!("`{signature}`{}", accessors.collect::<String>());

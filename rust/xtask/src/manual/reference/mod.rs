@@ -1,8 +1,9 @@
-//! `cargo xtask reference`: `docs/reference/`, from the comments that make the editor's help.
+//! `cargo xtask reference`: `docs/reference/` and the C# wrappers, from the classes and comments
+//! that make the editor's help.
 
-mod class;
+pub mod class;
 mod class_page;
-mod markup;
+pub mod markup;
 mod project_page;
 
 use std::collections::BTreeMap;
@@ -14,47 +15,58 @@ use anyhow::{Result, ensure};
 use crate::cargo::{self, Profile};
 use crate::folders::{self, ADDON};
 use crate::godot::{self, Godot, Project, log};
-use crate::process;
+use crate::{csharp, process};
 use class::Class;
 
-const FOLDER: &str = "docs/reference";
+const PAGES: &str = "docs/reference";
+/// The folders that hold nothing but generated files.
+const FOLDERS: [&str; 2] = [PAGES, csharp::wrappers::FOLDER];
 const NOTICE: &str =
     "<!-- `cargo xtask reference` writes this page from comments in the source. -->";
 
+/// The text of each generated file, by its path from the top of the repository.
+type Files = BTreeMap<String, String>;
+
 pub fn write() -> Result<()> {
-    let pages = generate(&Godot::get()?, &cargo::library(Profile::Debug)?)?;
-    let folder = folders::root().join(FOLDER);
-    for old in folders::files(&folder)? {
-        fs::remove_file(folder.join(old))?;
+    let files = generate(&Godot::get()?, &cargo::library(Profile::Debug)?)?;
+    for old in existing_files()? {
+        fs::remove_file(folders::root().join(old))?;
     }
-    for (file, text) in &pages {
-        folders::write(&folder.join(file), text)?;
+    for (path, text) in &files {
+        folders::write(&folders::root().join(path), text)?;
     }
-    println!("{} pages in {FOLDER}", pages.len());
+    println!("{} files in {}", files.len(), FOLDERS.join(" and "));
     Ok(())
 }
 
-/// Fails if a public member has no comment, or the pages are not what the comments give.
+/// Fails if a public member has no comment, or the files are not what the source gives.
 pub fn check(godot: &Godot, library: &Path) -> Result<()> {
-    let pages = generate(godot, library)?;
-    let folder = folders::root().join(FOLDER);
-    let mut stale = folders::files(&folder)?;
-    stale.retain(|file| !pages.contains_key(file));
-    for (file, text) in pages {
-        if fs::read_to_string(folder.join(&file)).ok() != Some(text) {
-            stale.push(file);
+    let files = generate(godot, library)?;
+    let mut stale = existing_files()?;
+    stale.retain(|path| !files.contains_key(path));
+    for (path, text) in files {
+        if fs::read_to_string(folders::root().join(&path)).ok() != Some(text) {
+            stale.push(path);
         }
     }
     ensure!(
         stale.is_empty(),
-        "{FOLDER} is out of date ({}); run `cargo xtask reference`",
+        "run `cargo xtask reference`; these are out of date: {}",
         stale.join(", ")
     );
     Ok(())
 }
 
-/// Each page's text by its file name.
-fn generate(godot: &Godot, library: &Path) -> Result<BTreeMap<String, String>> {
+fn existing_files() -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for folder in FOLDERS {
+        let files = folders::files(&folders::root().join(folder))?;
+        paths.extend(files.iter().map(|file| format!("{folder}/{file}")));
+    }
+    Ok(paths)
+}
+
+fn generate(godot: &Godot, library: &Path) -> Result<Files> {
     let classes = class::public(ask_godot(godot, library)?)?;
     let undocumented: Vec<_> = classes.iter().flat_map(Class::undocumented).collect();
     ensure!(
@@ -71,8 +83,14 @@ fn generate(godot: &Godot, library: &Path) -> Result<BTreeMap<String, String>> {
     for class in &classes {
         pages.push((class.file(), class_page::render(class, &links)));
     }
-    let finish = |(file, text): (String, String)| (file, format!("{NOTICE}\n{}\n", text.trim()));
-    Ok(pages.into_iter().map(finish).collect())
+    let mut files = csharp::wrappers::generate(&classes)?;
+    for (file, text) in pages {
+        files.insert(
+            format!("{PAGES}/{file}"),
+            format!("{NOTICE}\n{}\n", text.trim()),
+        );
+    }
+    Ok(files)
 }
 
 /// Every class of the library and of the addon's scripts, as Godot's documentation tool has it.

@@ -1,9 +1,12 @@
 //! `cargo xtask platforms`: the libraries that ship, in exported games.
 
+mod android;
+mod csharp;
 mod exchange;
 mod shipping;
 mod skips;
 mod system;
+mod target;
 
 use std::path::{Path, PathBuf};
 
@@ -15,18 +18,23 @@ use crate::cargo::{self, Profile};
 use crate::folders::{self, ADDON};
 use crate::godot::{self, Godot, Preset, Project, Script};
 use crate::package;
+use crate::platform::Platform;
 use crate::process::Finished;
 use skips::SkipList;
 use system::System;
+use target::Target;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Where to run [default: all of them].
     #[arg(value_name = "NAME")]
-    systems: Vec<System>,
+    targets: Vec<Target>,
     /// Run only the checks whose name contains one of these.
     #[arg(long, value_name = "FILTER", value_delimiter = ',', default_value = "")]
     only: Vec<String>,
+    /// Build no library: take them from a zip that `cargo xtask package` made.
+    #[arg(long, value_name = "FILE")]
+    zip: Option<PathBuf>,
     /// Print the log of tests that pass, too.
     #[arg(long, short)]
     verbose: bool,
@@ -35,6 +43,14 @@ pub struct Options {
 impl Options {
     fn wants(&self, name: &str) -> bool {
         self.only.iter().any(|filter| name.contains(filter))
+    }
+
+    /// A platform's library as it ships.
+    fn library(&self, platform: Platform) -> Result<PathBuf> {
+        match &self.zip {
+            Some(zip) => package::library_from_zip(zip, platform),
+            None => package::build(Some(platform)),
+        }
     }
 }
 
@@ -51,7 +67,11 @@ struct SystemSetup<'a> {
 
 impl SystemSetup<'_> {
     fn preset(&self) -> Preset<'_> {
-        Preset::new(self.system.platform(), &self.template, Profile::Debug)
+        Preset::new(
+            self.system.platform(),
+            &self.template,
+            self.system.profile(),
+        )
     }
 
     /// Runs a test file in the exported game, but for the `skipped` functions.
@@ -73,17 +93,25 @@ pub fn run(options: &Options) -> Result<()> {
     let tally = Tally::default();
     let setup = TestSetup {
         godot: Godot::get()?,
-        library: cargo::library(Profile::Debug)?,
+        library: match &options.zip {
+            Some(zip) => package::library_from_zip(zip, Platform::host()?)?,
+            None => cargo::library(Profile::Debug)?,
+        },
         tally: &tally,
         verbose: options.verbose,
     };
-    let systems = match options.systems.is_empty() {
-        true => System::value_variants(),
-        false => &options.systems,
+    let targets = match options.targets.is_empty() {
+        true => Target::value_variants(),
+        false => &options.targets,
     };
-    for &system in systems {
-        if let Err(error) = check_system(&setup, system, options) {
-            tally.check(&format!("{system}: set-up"), || Err(error));
+    for &target in targets {
+        let result = match target {
+            Target::System(system) => check_system(&setup, system, options),
+            Target::Android => android::run(&tally, options),
+            Target::Csharp => csharp::run(&setup),
+        };
+        if let Err(error) = result {
+            tally.check(&format!("{target}: set-up"), || Err(error));
         }
     }
     tally.finish()
@@ -96,7 +124,7 @@ fn check_system(host: &TestSetup, system: System, options: &Options) -> Result<(
         host,
         system,
         template: system.template(&host.godot)?,
-        library: package::build(Some(system.platform()))?,
+        library: options.library(system.platform())?,
         game: scratch.path().join("tests").join(system.game_file()),
         scratch: scratch.path(),
     };

@@ -1,12 +1,20 @@
 //! The product as users meet it on another system: the demo, the `ghost` program and exporting.
 
+use std::fs;
+use std::io::Write;
+
 use anyhow::{Context, Result, bail, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::system::{System, windows_path};
 use super::{Options, SystemSetup};
 use crate::godot::{self, Preset, Project, log};
 use crate::package::Plan;
 use crate::{demo, folders};
+
+/// A little over the size in `docs/platforms.md`, so that growth is a decision.
+const MAX_DOWNLOAD_BYTES: usize = 1_250_000;
 
 pub fn run(setup: &SystemSetup, project: &Project, options: &Options) {
     let check = |name: &str, check: &dyn Fn() -> Result<()>| {
@@ -19,10 +27,24 @@ pub fn run(setup: &SystemSetup, project: &Project, options: &Options) {
         check("the demo's scripted run", &|| exported_demo(setup));
     }
     if setup.system.is_browser() {
+        check("the library's size", &|| download_size(setup));
         check("an export without extension support", &|| {
             export_without_extensions(setup, project)
         });
     }
+}
+
+/// Every visitor downloads the library.
+fn download_size(setup: &SystemSetup) -> Result<()> {
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
+    gzip.write_all(&fs::read(&setup.library)?)?;
+    let size = gzip.finish()?.len();
+    println!("       {} kB gzipped", size / 1000);
+    ensure!(
+        size <= MAX_DOWNLOAD_BYTES,
+        "it is over {MAX_DOWNLOAD_BYTES} bytes"
+    );
+    Ok(())
 }
 
 fn exported_demo(setup: &SystemSetup) -> Result<()> {

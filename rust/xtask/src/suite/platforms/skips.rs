@@ -69,6 +69,10 @@ fn parse(line: &str) -> Result<Skip> {
     Ok(Skip {
         systems: match systems {
             "all" => System::value_variants().into(),
+            "browsers" => {
+                let systems = System::value_variants().iter().copied();
+                systems.filter(|system| system.is_browser()).collect()
+            }
             names => names.split(' ').map(system).collect::<Result<_>>()?,
         },
         file: names.next().unwrap_or_default(),

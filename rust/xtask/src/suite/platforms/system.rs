@@ -9,7 +9,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use crate::godot::{self, Godot, template};
+use crate::cargo::Profile;
+use crate::godot::{self, Display, Godot, template};
 use crate::platform::Platform;
 use crate::process::{self, Finished};
 use crate::{folders, tools};
@@ -23,6 +24,10 @@ pub enum System {
     Web,
     /// Chromium, with Thread Support.
     WebThreads,
+    /// Firefox, with no Thread Support.
+    WebFirefox,
+    /// Chromium, with a release template.
+    WebRelease,
     /// Wine.
     Windows,
     /// QEMU.
@@ -37,7 +42,7 @@ pub enum System {
 impl System {
     pub fn platform(self) -> Platform {
         match self {
-            Self::Web => Platform::Web,
+            Self::Web | Self::WebFirefox | Self::WebRelease => Platform::Web,
             Self::WebThreads => Platform::WebThreads,
             Self::Windows => Platform::Windows,
             Self::LinuxArm64 => Platform::LinuxArm64,
@@ -52,14 +57,22 @@ impl System {
     pub fn template(self, godot: &Godot) -> Result<PathBuf> {
         match self {
             Self::Linux2d => template::linux_2d(godot),
+            Self::WebRelease => template::web_release(godot),
             _ => template::debug(godot, self.platform()),
         }
+    }
+
+    /// Which kind of template it has.
+    pub fn profile(self) -> Profile {
+        Profile::release_if(self == Self::WebRelease)
     }
 
     /// The folders of `tests` that apply.
     pub fn test_folders(self) -> &'static [&'static str] {
         match self {
-            Self::Web | Self::WebThreads => &["engine", "platforms/web"],
+            Self::Web | Self::WebThreads | Self::WebFirefox => &["engine", "platforms/web"],
+            // Many engine tests expect errors that only a debug template reports.
+            Self::WebRelease => &["platforms/web"],
             // Most engine tests name a 3D class, and would not compile.
             Self::Linux2d => &["platforms/no_3d"],
             _ => &["engine"],
@@ -68,7 +81,7 @@ impl System {
 
     pub fn game_file(self) -> &'static str {
         match self {
-            Self::Web | Self::WebThreads => "index.html",
+            Self::Web | Self::WebThreads | Self::WebFirefox | Self::WebRelease => "index.html",
             Self::Windows => "game.exe",
             Self::LinuxArm64 => "game.arm64",
             Self::Linux | Self::Linux2d => "game.x86_64",
@@ -86,6 +99,10 @@ impl System {
     pub fn get_tools(self) -> Result<()> {
         let can_emulate = Platform::host()? == Platform::Linux;
         ensure!(can_emulate, "this command runs on Linux x86-64");
+        ensure!(
+            self != Self::WebFirefox || Display::is_available(),
+            "install Xvfb and xdotool"
+        );
         self.command(Path::new(""), Path::new("")).map(drop)
     }
 
@@ -99,6 +116,11 @@ impl System {
     ) -> Result<Finished> {
         let mut command = self.command(program, home)?;
         godot::set_home(&mut command, home);
+        // Headless, Firefox has no WebGL 2.
+        let _display = match self {
+            Self::WebFirefox => Some(Display::open_for(&mut command)?),
+            _ => None,
+        };
         process::capture(
             command.args(arguments).current_dir(home),
             timeout * SLOWDOWN,
@@ -108,11 +130,17 @@ impl System {
     fn command(self, program: &Path, home: &Path) -> Result<Command> {
         let mut command;
         match self {
-            Self::Web | Self::WebThreads => {
+            Self::Web | Self::WebThreads | Self::WebFirefox | Self::WebRelease => {
                 command = Command::new(tools::system_program("node", "nodejs")?);
                 command.arg(folders::root().join("rust/xtask/tools/run-in-browser.cjs"));
                 command.env("NODE_PATH", tools::playwright()?.join("node_modules"));
-                command.arg(tools::system_program("chromium", "chromium")?);
+                let (browser, package) = match self {
+                    Self::WebFirefox => ("firefox", "firefox-esr"),
+                    _ => ("chromium", "chromium"),
+                };
+                command
+                    .arg(browser)
+                    .arg(tools::system_program(package, package)?);
             }
             Self::Windows => {
                 command = Command::new(tools::wine()?);
