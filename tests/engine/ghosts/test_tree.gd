@@ -151,7 +151,9 @@ func _describe(figure: Node) -> Array:
 ## From Godot 4.7 on a point takes a name, and warns without one.
 func _add_blend_point(space: AnimationNodeBlendSpace1D, animation: String, at: float) -> void:
 	var arguments := [_leaf(animation), at, -1, animation]
-	space.callv("add_blend_point", arguments.slice(0, space.get_method_argument_count("add_blend_point")))
+	space.callv(
+		"add_blend_point", arguments.slice(0, space.get_method_argument_count("add_blend_point"))
+	)
 
 
 func _leaf(title: String) -> AnimationNodeAnimation:
