@@ -7,6 +7,7 @@ mod entry;
 mod ghost;
 #[cfg(feature = "help")]
 mod help;
+mod kinds;
 mod race;
 mod replay;
 mod scene;

@@ -69,35 +69,23 @@ func test_a_material_that_is_swapped_late_in_a_run() -> void:
 	await _check_clip(model, 600, act, describe)
 
 
-func test_what_is_left_out_is_named_only_if_it_changes() -> void:
-	var model := Node3D.new()
-	Cast.add(model, Label.new(), "Score").add_theme_color_override("font_color", Color.RED)
-	Cast.add(model, WorldEnvironment.new(), "World", {environment = Environment.new()})
-	Cast.add(model, MultiMeshInstance2D.new(), "Grass", {multimesh = MultiMesh.new()})
-	var material := ShaderMaterial.new()
-	material.shader = Shader.new()
-	material.shader.code = "shader_type spatial; instance uniform float flash = 0.0;"
-	Cast.add(
-		model, MeshInstance3D.new(), "Box", {mesh = BoxMesh.new(), material_override = material}
-	)
-	var scene := Cast.loaded_scene(model, "left_out")
-	var level := scene.instantiate()
+func test_what_cannot_be_held_is_named_while_recording_and_when_played() -> void:
+	var level := Node2D.new()
 	var recorder := add_recorded(level, CLIP)
-	var still := await record(recorder, 60, func(_tick: int) -> void: pass)
-	check_eq(add_player(still, scene).get_missing_names(), PackedStringArray())
+	var paint := ShaderMaterial.new()
+	paint.shader = Shader.new()
+	paint.shader.code = "shader_type canvas_item;"
 	var act := func(tick: int) -> void:
-		if tick == 10:
-			level.get_node("Score").add_theme_color_override("font_color", Color.BLUE)
-			level.get_node("World").environment.fog_enabled = true
-			level.get_node("Grass").multimesh.instance_count = 3
-			level.get_node("Box").set_instance_shader_parameter("flash", 1.0)
-	var player := add_player(await record(recorder, 60, act), scene)
+		if tick == 2:
+			check_eq(recorder.get_unrecorded_names(), PackedStringArray())
+			Cast.add(level, VideoStreamPlayer.new(), "Film")
+			Cast.add(level, Sprite2D.new(), "Glow", {material = paint})
+	var player := add_player(await record(recorder, 4, act), null)
+	var names := ["the video of Film", "in a saved file, each Shader that was made in code"]
+	check_eq(recorder.get_unrecorded_names(), PackedStringArray(names))
 	expect_error("plays without")
-	var names := ", ".join(player.get_missing_names())
-	for part in [
-		"theme of Score", "Environment of World", "MultiMesh of Grass", "parameters of Box"
-	]:
-		check(part in names, "%s in %s" % [part, names])
+	names[1] = "a material of Glow that was made in code"
+	check_eq(player.get_missing_names(), PackedStringArray(names))
 
 
 func test_a_strangers_markup_loads_nothing() -> void:

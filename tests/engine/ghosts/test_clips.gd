@@ -66,7 +66,8 @@ func test_a_level_built_in_code_with_its_animations() -> void:
 	var player := add_player(data, level)
 	player.seek(0.25)
 	var sprite: Sprite2D = player.get_puppet().get_node("Hero/Flip/Sprite")
-	check_eq([sprite.frame, sprite.texture], [4, hero.get_node("Flip/Sprite").texture])
+	var texture: Texture2D = hero.get_node("Flip/Sprite").texture
+	check_eq([sprite.frame, sprite.texture.get_size()], [4, texture.get_size()])
 
 
 func test_the_live_level_is_unheard_and_unharmed() -> void:

@@ -174,7 +174,7 @@ func test_freed_nodes_do_no_harm() -> void:
 	hero.free()
 	await ticks(2)
 	check_eq([_heard[0], _heard[1].duration], ["the target was freed", 10.0 / 60.0])
-	check_eq(_heard[1].sample_channel("Flip/Sprite:visible", 1.0), false)
+	check_eq(_heard[1].sample_channel("Flip/Sprite:@node", 1.0), false)
 	for part in ["Move", "Flip", "."]:
 		var own := Cast.add(self, Cast.hero(), "Own")
 		var player := add_player(_heard[1], null, {target_path = own.get_path(), label = "Own"})

@@ -1,6 +1,6 @@
 //! A tile map's changes, as channels of square chunks so that one changed cell costs little.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::Value;
 use crate::value::IntShape;
@@ -21,58 +21,137 @@ pub type Tile = [i32; 4];
 /// What an empty cell holds.
 pub const NO_TILE: Tile = [-1; 4];
 
-/// The cells of one node that hold a tile.
-#[derive(Debug, Clone, Default)]
-pub struct TileGrid(BTreeMap<Cell, Tile>);
+/// How the engine stores a node's cells. Each takes six 16-bit numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CellLayout {
+    /// x, y, source, atlas x, atlas y and alternative.
+    TileMap,
+    /// The same, after two bytes of version.
+    TileMapLayer,
+    /// x, y, z, padding, the item, and its orientation in the low five bits.
+    GridMap,
+}
 
-impl TileGrid {
-    /// Reads the layers of a tile map, as Godot stores them: six 16-bit numbers a cell.
-    pub fn from_layers<'a>(layers: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let cells = layers.into_iter().zip(0..).flat_map(|(bytes, layer)| {
-            stored_cells(bytes).map(move |[x, y, tile @ ..]| ([x, y, layer], tile))
-        });
-        // An erased cell stays in the data until the layer next updates.
-        Self(cells.filter(|(_, tile)| tile[0] != -1).collect())
+type StoredCell = [u8; 12];
+
+impl CellLayout {
+    fn cells(self, bytes: &[u8]) -> &[StoredCell] {
+        let start = if self == Self::TileMapLayer { 2 } else { 0 };
+        bytes.get(start..).unwrap_or_default().as_chunks().0
     }
 
-    /// Reads a `GridMap`'s cells: x, y, z, padding, the item, and its orientation in the low five bits.
-    pub fn from_grid_map(bytes: &[u8]) -> Self {
-        let cell =
-            |[x, y, z, _, item, turn]: [i32; 6]| ([x, z, y], [item & 0xffff, turn & 31, 0, 0]);
-        Self(stored_cells(bytes).map(cell).collect())
+    fn read(self, stored: &StoredCell, layer: i32) -> (Cell, Tile) {
+        let number = |at: usize| i16::from_le_bytes([stored[2 * at], stored[2 * at + 1]]).into();
+        match (self, std::array::from_fn::<i32, 6, _>(number)) {
+            (Self::GridMap, [x, y, z, _, item, turn]) => {
+                ([x, z, y], [item & 0xffff, turn & 31, 0, 0])
+            }
+            // An erased cell stays in the data until the layer next updates.
+            (_, [x, y, -1, ..]) => ([x, y, layer], NO_TILE),
+            (_, [x, y, tile @ ..]) => ([x, y, layer], tile),
+        }
+    }
+}
+
+/// The cells of one node.
+#[derive(Debug, Clone, Default)]
+pub struct TileGrid(HashMap<Cell, Tile>);
+
+impl TileGrid {
+    /// Reads the stored bytes of each layer.
+    pub fn new<'a>(layout: CellLayout, layers: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let cells = layers.into_iter().zip(0..).flat_map(|(bytes, layer)| {
+            layout
+                .cells(bytes)
+                .iter()
+                .map(move |stored| layout.read(stored, layer))
+        });
+        Self(cells.collect())
     }
 
     /// The tile in a cell.
     pub fn get(&self, cell: Cell) -> Tile {
         self.0.get(&cell).copied().unwrap_or(NO_TILE)
     }
+}
 
-    /// For each chunk that differs from `original`, its channel's name after the colon and its value.
-    pub fn changes_from(&self, original: &Self) -> BTreeMap<String, Value> {
-        let changed = self
-            .0
-            .iter()
-            .filter(|(cell, tile)| original.get(**cell) != **tile);
-        let erased = original.0.keys().filter(|cell| !self.0.contains_key(*cell));
-        let mut chunks: BTreeMap<Cell, Vec<i32>> = BTreeMap::new();
-        for (cell, tile) in changed.chain(erased.map(|cell| (cell, &NO_TILE))) {
-            let numbers = chunks.entry(chunk_of(*cell)).or_default();
-            numbers.extend(cell[..2].iter().chain(tile));
+/// The cells of one node that differ from its scene's.
+#[derive(Debug, Default)]
+pub struct TileChanges {
+    /// By chunk and cell, the scene's tile and the present one.
+    chunks: BTreeMap<Cell, BTreeMap<Cell, (Tile, Tile)>>,
+    /// The chunks that have been touched since they were last taken.
+    touched: BTreeSet<Cell>,
+}
+
+impl TileChanges {
+    /// Notes what differs between two readings of a layer, the first of which was the scene's.
+    ///
+    /// The engine lists cells in the order in which they were added, so one pass over both finds those
+    /// that were erased, changed and added. Any other order gives the same result more slowly.
+    pub fn compare(&mut self, layout: CellLayout, layer: i32, before: &[u8], now: &[u8]) {
+        if before == now {
+            return;
         }
-        let named = |(chunk, numbers): (Cell, _)| {
+        let mut left = layout.cells(now);
+        for stored in layout.cells(before) {
+            if left.first() == Some(stored) {
+                left = &left[1..];
+                continue;
+            }
+            let (cell, old) = layout.read(stored, layer);
+            match left.first().map(|next| layout.read(next, layer)) {
+                Some((same, new)) if same == cell => {
+                    self.change(cell, old, new);
+                    left = &left[1..];
+                }
+                _ => self.change(cell, old, NO_TILE),
+            }
+        }
+        for (cell, new) in left.iter().map(|stored| layout.read(stored, layer)) {
+            self.change(cell, NO_TILE, new);
+        }
+    }
+
+    /// Makes every cell the scene's again.
+    pub fn take_back(&mut self) {
+        self.touched
+            .extend(std::mem::take(&mut self.chunks).into_keys());
+    }
+
+    /// For each chunk that may have changed, its channel's name after the colon and its value.
+    pub fn take_chunks(&mut self) -> Vec<(String, Value)> {
+        let named = |chunk: Cell| {
+            let cells = self.chunks.entry(chunk).or_default();
+            cells.retain(|_, (original, tile)| original != tile);
+            let numbers = cells
+                .iter()
+                .flat_map(|(cell, (_, tile))| cell[..2].iter().chain(tile));
             let name = match chunk {
                 [x, y, 0] => format!("{CHUNK_PREFIX}{x},{y}"),
                 [x, y, layer] => format!("{CHUNK_PREFIX}{x},{y},{layer}"),
             };
-            (name, Value::Ints(IntShape::PackedInt32Array, numbers))
+            (
+                name,
+                Value::Ints(IntShape::PackedInt32Array, numbers.copied().collect()),
+            )
         };
-        chunks.into_iter().map(named).collect()
+        std::mem::take(&mut self.touched)
+            .into_iter()
+            .map(named)
+            .collect()
     }
-}
 
-fn stored_cells(bytes: &[u8]) -> impl Iterator<Item = [i32; 6]> {
-    let number = |cell: &[u8], at: usize| i16::from_le_bytes([cell[2 * at], cell[2 * at + 1]]);
-    (bytes.chunks_exact(12)).map(move |cell| std::array::from_fn(|at| number(cell, at).into()))
+    fn change(&mut self, cell: Cell, old: Tile, new: Tile) {
+        let chunk = chunk_of(cell);
+        self.touched.insert(chunk);
+        self.chunks
+            .entry(chunk)
+            .or_default()
+            .entry(cell)
+            .or_insert((old, new))
+            .1 = new;
+    }
 }
 
 fn chunk_of([x, y, layer]: Cell) -> Cell {
@@ -113,36 +192,39 @@ mod tests {
         numbers.flat_map(|number| number.to_le_bytes()).collect()
     }
 
-    fn grid(cells: &[[i16; 6]]) -> TileGrid {
-        TileGrid::from_layers([bytes(cells).as_slice()])
+    fn changed(changes: &mut TileChanges) -> Vec<(Cell, Tile)> {
+        let chunks = changes.take_chunks();
+        let cells = chunks
+            .iter()
+            .flat_map(|(name, value)| cells_of(&name[CHUNK_PREFIX.len()..], value));
+        cells.collect()
     }
 
     #[test]
     fn a_grid_map_has_chunks_for_each_height() {
-        let grid = TileGrid::from_grid_map(&bytes(&[[17, -2, 3, 0, 5, 22]]));
-        let changes = grid.changes_from(&TileGrid::default());
-        assert_eq!(
-            Vec::from_iter(cells_of("1,0,-2", &changes["@tiles/1,0,-2"])),
-            [([17, 3, -2], [5, 22, 0, 0])]
+        let mut changes = TileChanges::default();
+        changes.compare(
+            CellLayout::GridMap,
+            0,
+            &[],
+            &bytes(&[[17, -2, 3, 0, 5, 22]]),
         );
+        assert_eq!(changed(&mut changes), [([17, 3, -2], [5, 22, 0, 0])]);
     }
 
     #[test]
-    fn only_changed_cells_are_kept_each_in_its_chunk() {
-        let before = grid(&[[0, 0, 1, 2, 3, 0], [-1, 5, 1, 0, 0, 0]]);
-        let after = grid(&[
-            [0, 0, 1, 2, 3, 0],
-            [20, 1, 2, 0, 0, 0],
-            [-1, 5, -1, -1, -1, -1],
-        ]);
-        let changes = after.changes_from(&before);
-        let cells = changes
-            .iter()
-            .flat_map(|(name, value)| cells_of(&name[CHUNK_PREFIX.len()..], value));
+    fn only_changed_cells_are_kept_in_whatever_order_they_are_stored() {
+        let [kept, dug, moved] = [[0, 0, 1, 2, 3, 0], [-1, 5, 1, 0, 0, 0], [3, 3, 1, 0, 0, 0]];
+        let before = bytes(&[moved, kept, dug]);
+        let after = bytes(&[kept, [-1, 5, -1, -1, -1, -1], [20, 1, 2, 0, 0, 0], moved]);
+        let mut changes = TileChanges::default();
+        changes.compare(CellLayout::TileMap, 0, &before, &after);
         assert_eq!(
-            cells.collect::<Vec<_>>(),
+            changed(&mut changes),
             [([-1, 5, 0], NO_TILE), ([20, 1, 0], [2, 0, 0, 0])]
         );
+        changes.compare(CellLayout::TileMap, 0, &after, &before);
+        assert_eq!(changed(&mut changes), []);
     }
 
     #[test]

@@ -53,13 +53,13 @@ const NODES: &[(NodeRule, &[&str])] = &[
     (From(Scene), &[
         "CanvasItem", "Node3D", "CanvasLayer", "AudioStreamPlayer", "WorldEnvironment", "SubViewport",
     ]),
-    // A soft body is a mesh that takes part in physics, and a colour picker opens windows.
-    (AsParent, &["SoftBody3D", "ColorPicker", "ColorPickerButton", "XRCamera3D"]),
+    // A soft body is a mesh that takes part in physics.
+    (AsParent, &["SoftBody3D", "XRCamera3D"]),
     (StandIn, &[
         "Node", "Marker*", "Collision*", "Joint*", "RayCast*", "ShapeCast*", "Navigation*",
         "RemoteTransform*", "PathFollow*", "VisibleOnScreen*", "SpringArm3D", "VehicleWheel3D",
         "SkeletonModifier3D", "SpringBone*", "XR*", "OpenXR*", "ImporterMeshInstance3D", "LightmapProbe",
-        "RootMotionView", "VideoStreamPlayer", "MenuBar",
+        "RootMotionView", "VideoStreamPlayer",
     ]),
 ];
 

@@ -35,7 +35,7 @@ pub const GRID_CHUNK_COST: usize = 128;
 const CLASSES: &[(usize, &[&str])] = &[
     (2048, &["SubViewport", "TileMap"]),
     (256, &[
-        "ReflectionProbe", "VoxelGI", "LightmapGI", "DirectionalLight*", "GraphEdit",
+        "ReflectionProbe", "VoxelGI", "LightmapGI", "DirectionalLight*", "GraphEdit", "ColorPicker",
         "GPUParticlesCollisionHeightField3D", "Sky", "NoiseTexture2D",
     ]),
     (128, &["PrimitiveMesh"]),
@@ -84,6 +84,11 @@ impl Allowance {
         let left = self.0.checked_sub(cost);
         self.0 = left.unwrap_or(self.0);
         left.is_some()
+    }
+
+    /// Takes back a cost that was afforded.
+    pub fn give_back(&mut self, cost: usize) {
+        self.0 += cost;
     }
 }
 

@@ -38,6 +38,7 @@ const NOT_RECORDED: Rows = &[
     ("Node3D", &["rotation_edit_mode"]),
     ("Control", &["focus_*", "mouse_*", "tooltip_*", "accessibility_*"]),
     ("LinkButton", &["uri"]),
+    ("MenuBar", &["prefer_global_menu"]),
     ("TileMapLayer", &["collision_*", "navigation_*", "use_kinematic_bodies", "physics_quadrant_size"]),
     ("TileMap", &["collision_*", "navigation_*", "format", "layer_*"]),
     ("GridMap", &["physics_material", "data"]),
@@ -110,7 +111,8 @@ const COMMON: Rows = &[
     ]),
     ("CSGPrimitive3D", &["material"]),
     ("CSGBox3D", &["size"]),
-    ("Label", &["text"]), ("Button", &["text"]), ("Range", &["value"]), ("TextureRect", &["texture"]),
+    ("Control", &["visible", "offset_*", "rotation", "scale"]),
+    ("Label", &["text", "visible_ratio"]), ("Button", &["text"]), ("Range", &["value"]), ("TextureRect", &["texture"]),
 ];
 
 /// What games change for a moment, and no signal tells of. A clip reads these twenty times a second in

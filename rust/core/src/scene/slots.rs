@@ -38,6 +38,8 @@ pub struct Slot<T> {
     pub children: Vec<SlotId>,
     /// `None` if its parent's scene has it.
     pub recipe: Option<NodeRecipe>,
+    /// How many children its parent had before it, which is its order among a copy's added nodes.
+    pub number: usize,
     /// The recorder's own.
     pub content: T,
     occupancy: Occupancy,
@@ -115,7 +117,9 @@ impl<T> SlotTable<T> {
         }
         let id = self.dropped.pop().unwrap_or(self.slots.len());
         self.by_key.insert(key.clone(), id);
+        let mut number = 0;
         if let Some(parent) = self.slots.get_mut(parent) {
+            number = parent.children_made;
             parent.children.push(id);
             parent.children_made += 1;
         }
@@ -124,6 +128,7 @@ impl<T> SlotTable<T> {
             parent,
             children: Vec::new(),
             recipe,
+            number,
             content,
             occupancy: Occupancy::Vacant(0.0),
             vacant: Vec::new(),

@@ -13,6 +13,7 @@ use crate::engine::files::Failure;
 use crate::engine::gdext::accessors::accessors_without_borrow;
 use crate::engine::shared_state::{HasSharedState, SharedState};
 use crate::replay::SReplayRecording;
+use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 
 /// A recorded run: what a character looked like, and optionally the replay that proves it.
 ///
@@ -203,6 +204,30 @@ impl GhostData {
     #[func(gd_self)]
     fn sample_transform_3d(this: Gd<Self>, time: f64) -> Transform3D {
         this.state().sample_transform_3d(time)
+    }
+
+    /// Returns the stretch from `from` to `to` seconds as a new run that starts at 0, with all that was
+    /// showing at `from`. Both are clamped to the run and rounded to ticks. It has the level and the
+    /// metadata of this one, and neither its lap's timing nor its replay. `null` if there is no run.
+    #[func(gd_self)]
+    fn slice(
+        this: Gd<Self>,
+        from: f64,
+        #[opt(default = f64::INFINITY)] to: f64,
+    ) -> Option<Gd<Self>> {
+        let state = this.state();
+        let mut slice = Self::from_document(Document::of_ghost(state.ghost()?.slice(from, to)));
+        slice.state().set_level_id(state.get_level_id());
+        slice.state().set_level_revision(state.get_level_revision());
+        slice
+            .state()
+            .set_metadata(state.get_metadata().duplicate_deep());
+        for entry in [KEPT_ENTRY, SPAWNED_ENTRY] {
+            if this.has_meta(entry) {
+                slice.set_meta(entry, &this.get_meta(entry));
+            }
+        }
+        Some(slice)
     }
 
     /// Returns the name of every recorded channel.

@@ -4,10 +4,14 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use ghost_core::scene::classes::{self, CopyScope, NodeCopy, ResourceCopy};
+use ghost_core::scene::cost::class_cost;
 use godot::classes::ClassDb;
 use godot::classes::class_db::ApiType;
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
+
+use super::PropertyTable;
 
 thread_local! {
     /// Every class that has come up. [`forget_classes`] empties it before the engine goes.
@@ -91,6 +95,12 @@ pub(crate) struct ClassInfo {
     parent: Option<Rc<ClassInfo>>,
     declared: OnceCell<Vec<PropertyInfo>>,
     defaults: OnceCell<Vec<(PropertyInfo, Variant)>>,
+    /// For each scope.
+    copies: [OnceCell<NodeCopy>; 3],
+    /// For characters and for clips.
+    tables: [OnceCell<Rc<PropertyTable>>; 2],
+    cost: OnceCell<usize>,
+    resource_copy: OnceCell<ResourceCopy>,
 }
 
 impl ClassInfo {
@@ -183,7 +193,7 @@ impl ClassInfo {
         stored.into_iter().map(with_value).collect()
     }
 
-    fn cached(name: GString) -> Rc<Self> {
+    pub(super) fn cached(name: GString) -> Rc<Self> {
         if let Some(known) = CLASSES.with_borrow(|classes| classes.get(&name).cloned()) {
             return known;
         }
@@ -196,9 +206,78 @@ impl ClassInfo {
             parent: parent.filter(|parent| !parent.is_empty()).map(Self::cached),
             declared: OnceCell::new(),
             defaults: OnceCell::new(),
+            copies: Default::default(),
+            tables: Default::default(),
+            cost: OnceCell::new(),
+            resource_copy: OnceCell::new(),
         });
         CLASSES.with_borrow_mut(|classes| classes.insert(name, info.clone()));
         info
+    }
+}
+
+/// What a run makes of the class.
+impl ClassInfo {
+    /// What a copy has in the place of a node of this class.
+    pub(crate) fn node_copy(self: &Rc<Self>, scope: CopyScope) -> NodeCopy {
+        *self.copies[scope as usize].get_or_init(|| {
+            let is_usable = |class: &Rc<Self>| {
+                let classes = ClassDb::singleton();
+                classes.class_exists(&class.name)
+                    && class.is_built_in()
+                    && classes.can_instantiate(&class.name)
+            };
+            let first_usable = self.ancestry().position(is_usable).unwrap_or(0);
+            classes::node_copy(&self.ancestry_names(), first_usable, scope)
+        })
+    }
+
+    /// The class of that copy, which is this one or an ancestor. `None` if there is no copy.
+    pub(crate) fn made_class(self: &Rc<Self>, scope: CopyScope) -> Option<&Rc<Self>> {
+        match self.node_copy(scope) {
+            NodeCopy::Shown(place) | NodeCopy::Plain(place) => self.ancestry().nth(place),
+            NodeCopy::LeftOut => None,
+        }
+    }
+
+    /// Whether a copy may have nodes of this very class.
+    pub(crate) fn is_made_in(self: &Rc<Self>, scope: CopyScope) -> bool {
+        self.made_class(scope)
+            .is_some_and(|made| Rc::ptr_eq(made, self))
+    }
+
+    /// The properties of a node's copy that a run may hold.
+    pub(crate) fn table(self: &Rc<Self>, scope: CopyScope) -> Option<Rc<PropertyTable>> {
+        Some(self.made_class(scope)?.own_table(scope))
+    }
+
+    /// The same for the class itself, which may be a resource's.
+    pub(crate) fn own_table(&self, scope: CopyScope) -> Rc<PropertyTable> {
+        let table = &self.tables[usize::from(scope == CopyScope::Scene)];
+        table
+            .get_or_init(|| Rc::new(PropertyTable::new(self, scope)))
+            .clone()
+    }
+
+    /// How a run stores a resource of this class.
+    pub(crate) fn resource_copy(&self) -> ResourceCopy {
+        *self.resource_copy.get_or_init(|| {
+            if self.is_built_in() {
+                classes::resource_copy(&self.ancestry_names())
+            } else {
+                ResourceCopy::Named
+            }
+        })
+    }
+
+    /// What the engine spends on one object of the class, in sprites.
+    pub(crate) fn cost(&self) -> usize {
+        *self.cost.get_or_init(|| class_cost(&self.ancestry_names()))
+    }
+
+    pub(super) fn ancestry_names(&self) -> Vec<&str> {
+        let line = std::iter::successors(Some(self), |class| class.parent.as_deref());
+        line.map(Self::name).collect()
     }
 }
 

@@ -3,21 +3,38 @@
 //! A [`SceneIndex`] knows which nodes there are, and hears of those that come and go. Each has a
 //! [`ClassInfo`], which is what the engine says of its class and is worked out once. Whatever is
 //! changed of the game's own objects goes through [`Loans`], which gives it back.
+//!
+//! The rest is what a recorder and a player must agree on. A [`SceneBlueprint`] is a tree of nodes as
+//! read from the game or from a scene file, which a [`SceneLibrary`] keeps. A player has [`copy`] build
+//! harmless nodes from one, after [`assembly`] has added what a run says was spawned. A recorder makes a
+//! [`NodeTemplate`] of the same blueprint, and stores only what differs from it. A [`PropertyTable`]
+//! says which properties those may be, and [`resources`] how meshes, textures and the like are named.
 
-#![allow(dead_code, reason = "parts of the model have no user yet")]
-
+pub(crate) mod assembly;
+mod blueprint;
 mod class_info;
 mod connection;
+pub(crate) mod copy;
 mod index;
+mod library;
 mod loans;
+mod property_path;
+mod property_table;
+pub(crate) mod resources;
+mod rest;
+mod template;
 
-#[allow(unused_imports, reason = "parts of the model have no user yet")]
-pub(crate) use {
-    class_info::{ClassInfo, PropertyInfo},
-    connection::{Connection, Mailbox, callable},
-    index::{SceneChange, SceneIndex, SceneNode},
-    loans::Loans,
-};
+pub(crate) use blueprint::{ADDED_ENTRY, IGNORED_GROUP, SceneBlueprint};
+pub(crate) use class_info::{ClassInfo, PropertyInfo};
+pub(crate) use connection::{Connection, Mailbox, callable};
+pub(crate) use copy::PuppetNode;
+pub(crate) use index::{SceneChange, SceneIndex, SceneNode};
+pub(crate) use library::{SceneLibrary, skin_path};
+pub(crate) use loans::Loans;
+pub(crate) use property_path::{PropertyPath, has_property};
+pub(crate) use property_table::{PropertyTable, ShownProperty, pose_parts, typed_variant};
+pub(crate) use rest::{CharacterRest, NodeRest, UnsaidRest, tree_parameters};
+pub(crate) use template::{NodeTemplate, RecipeBook};
 
 /// Does what has to be done before the game runs. Call it on the main thread.
 pub(crate) fn start_up() {

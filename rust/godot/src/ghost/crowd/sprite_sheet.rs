@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use ghost_core::ghost::crowd::sprite::{FrameKeys, SpriteModel, SpritePose};
+use ghost_core::scene::channel_name::channel;
+use ghost_core::scene::classes::CopyScope;
 use godot::classes::animation::{LoopMode, TrackType};
 use godot::classes::image::Format;
 use godot::classes::{
@@ -10,7 +12,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::ghost::puppet::{CopyScope, RestValues, SceneBlueprint, track_target};
+use crate::kinds::track_target;
+use crate::scene::{CharacterRest, SceneBlueprint, SceneLibrary};
 
 pub(super) struct SpriteSheet {
     pub(super) model: SpriteModel,
@@ -26,15 +29,15 @@ impl SpriteSheet {
     /// `None` unless `sprite` is a `Sprite2D` or an `AnimatedSprite2D` with a picture.
     pub(super) fn read(sprite: &Gd<Node2D>) -> Option<Self> {
         let root = recorded_root(sprite);
-        let nodes = SceneBlueprint::of_node(&root)
-            .visible_parts(CopyScope::Character, &[])
-            .nodes();
-        let rest = RestValues::of(&root, &nodes);
+        let live = SceneBlueprint::of_node(&root).visible_parts(CopyScope::Character, &[]);
+        let (nodes, rest) = (
+            live.nodes(),
+            CharacterRest::of(&root, &live, &SceneLibrary::default()),
+        );
         let (key, _) = nodes
             .iter()
             .find(|(_, node)| node.instance_id() == sprite.instance_id())?;
-        let at_rest =
-            |key: &str, name: &str| rest.get(&format!("{key}:{name}")).unwrap_or_default();
+        let at_rest = |key: &str, name: &str| rest.get(key, &name.into()).unwrap_or_default();
         let mut model = SpriteModel {
             key: key.clone(),
             rest: (
@@ -44,7 +47,7 @@ impl SpriteSheet {
                     .to_string(),
                 at_rest(key, "frame").try_to().unwrap_or(0),
             ),
-            mirrors: vec![(format!("{key}:flip_h"), at_rest(key, "flip_h").booleanize())],
+            mirrors: vec![(channel(key, "flip_h"), at_rest(key, "flip_h").booleanize())],
             ..SpriteModel::default()
         };
         // The root's own scale is in its pose. Those below it are taken at rest, and may only flip.
@@ -54,7 +57,7 @@ impl SpriteSheet {
                 let own = at_rest(key, "scale").try_to().unwrap_or(Vector2::ONE);
                 center += scale * at_rest(key, "position").try_to().unwrap_or(Vector2::ZERO);
                 scale *= own.abs();
-                model.mirrors.push((format!("{key}:scale"), own.x < 0.0));
+                model.mirrors.push((channel(key, "scale"), own.x < 0.0));
             } else if let Ok(player) = node.clone().try_cast::<AnimationPlayer>() {
                 model
                     .players

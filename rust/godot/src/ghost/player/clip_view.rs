@@ -4,8 +4,10 @@
 //! underneath as if nothing had happened.
 
 use ghost_core::ghost::Ghost;
-use ghost_core::ghost::layout::{CAMERA_2D, CAMERA_3D};
-use godot::classes::canvas_item_material::BlendMode;
+use ghost_core::scene::channel_name::{
+    AFTER_LEVEL, BEFORE_LEVEL, CAMERA_2D, CAMERA_3D, channel, child_key,
+};
+use godot::classes::canvas_item_material::{BlendMode, LightMode};
 use godot::classes::control::{LayoutPreset, MouseFilter};
 use godot::classes::node::InternalMode;
 use godot::classes::sub_viewport::UpdateMode;
@@ -17,8 +19,10 @@ use godot::classes::{
 use godot::prelude::*;
 
 use super::source_hider::SourceHider;
+use crate::engine::misuse::describe;
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::{Spatial, find_node};
+use crate::scene::PuppetNode;
 
 /// What a clip is seen through. The discriminants are the public `CAMERA_` constants.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,6 +46,8 @@ pub(super) struct ClipSettings {
     pub(super) camera_mode: CameraMode,
     pub(super) camera_target_path: NodePath,
     pub(super) camera_offset: Vector3,
+    /// The keys of the spawned nodes, by their parents' keys and their names in the game.
+    pub(super) spawned_keys: VarDictionary,
 }
 
 /// The settings of a viewport that decide how its picture looks.
@@ -74,6 +80,8 @@ pub(super) struct ClipView {
     own: (Gd<Camera2D>, Option<Gd<Camera3D>>),
     has_2d_camera: bool,
     current: Option<CameraMode>,
+    /// The path that the camera is to follow, and the node that it leads to.
+    followed: Option<(NodePath, Option<Spatial>)>,
     is_shown: bool,
     source: Option<InstanceId>,
     hider: Option<SourceHider>,
@@ -104,23 +112,27 @@ impl ClipView {
         viewport.set_as_audio_listener_2d(true);
         viewport.set_update_mode(UpdateMode::DISABLED);
         let cameras = || {
-            let mut flat = Camera2D::new_alloc();
-            flat.set_ignore_rotation(false);
+            let mut camera_2d = Camera2D::new_alloc();
+            camera_2d.set_ignore_rotation(false);
             // Godot would otherwise change this itself under physics interpolation, with a warning.
             if player.get_tree().is_physics_interpolation_enabled() {
-                flat.set_process_callback(
+                camera_2d.set_process_callback(
                     godot::classes::camera_2d::Camera2DProcessCallback::PHYSICS,
                 );
             }
-            (flat, has_3d().then(Camera3D::new_alloc))
+            (camera_2d, has_3d().then(Camera3D::new_alloc))
         };
         let (recorded, own) = (cameras(), cameras());
-        for (flat, solid) in [&recorded, &own] {
-            viewport.add_child(flat);
-            solid.iter().for_each(|solid| viewport.add_child(solid));
+        for (camera_2d, camera_3d) in [&recorded, &own] {
+            viewport.add_child(camera_2d);
+            if let Some(camera_3d) = camera_3d {
+                viewport.add_child(camera_3d);
+            }
         }
         let mut blending = CanvasItemMaterial::new_gd();
         blending.set_blend_mode(BlendMode::PREMULT_ALPHA);
+        // It is on the game's canvas layer 0, where the live level's lights would shine on it.
+        blending.set_light_mode(LightMode::UNSHADED);
         let mut screen = TextureRect::new_alloc();
         screen.set_material(&blending);
         screen.set_mouse_filter(MouseFilter::IGNORE);
@@ -145,6 +157,7 @@ impl ClipView {
             own,
             has_2d_camera: false,
             current: None,
+            followed: None,
             is_shown: false,
             source,
             hider: None,
@@ -158,15 +171,44 @@ impl ClipView {
     }
 
     /// The cameras that a run's channels move, with their keys.
-    pub(super) fn recorded_cameras(&self) -> impl Iterator<Item = (String, Gd<Node>)> + use<> {
-        let (flat, solid) = self.recorded.clone();
-        let solid = solid.map(|solid| (CAMERA_3D.into(), solid.upcast()));
-        std::iter::once((CAMERA_2D.into(), flat.upcast())).chain(solid)
+    pub(super) fn recorded_cameras(&self) -> impl Iterator<Item = PuppetNode> + use<> {
+        let (camera_2d, camera_3d) = self.recorded.clone();
+        let camera_3d =
+            camera_3d.map(|camera_3d| PuppetNode::new(CAMERA_3D.into(), camera_3d.upcast()));
+        std::iter::once(PuppetNode::new(CAMERA_2D.into(), camera_2d.upcast())).chain(camera_3d)
     }
 
     pub(super) fn set_ghost(&mut self, ghost: &Ghost) {
-        self.has_2d_camera = ghost.track(&format!("{CAMERA_2D}:position")).is_some();
-        self.current = None;
+        self.has_2d_camera = ghost.track(&channel(CAMERA_2D, "position")).is_some();
+        (self.current, self.followed) = (None, None);
+    }
+
+    /// Finds the node for `CAMERA_FOLLOW` among those of the copy, and warns once if there is none.
+    pub(super) fn choose_followed(
+        &mut self,
+        settings: &ClipSettings,
+        nodes: &[PuppetNode],
+        player: &Gd<Node>,
+    ) {
+        let path = &settings.camera_target_path;
+        if settings.camera_mode != CameraMode::Follow
+            || self.followed.as_ref().is_some_and(|it| it.0 == *path)
+        {
+            return;
+        }
+        let found = find_recorded(&path.to_string(), &settings.spawned_keys, nodes).or_else(|| {
+            let level = nodes.first().filter(|level| level.is_alive())?;
+            // A unique name, or a node that the game has put in the copy.
+            find_node(&level.node, path).filter(|node| level.node.is_ancestor_of(node))
+        });
+        let found = found.and_then(Spatial::new);
+        if found.is_none() && !path.is_empty() {
+            godot_warn!(
+                "{}: The clip has no 2D or 3D node at \"{path}\", so it is seen as it was recorded. Set camera_target_path to the path from the level's root.",
+                describe(player)
+            );
+        }
+        self.followed = Some((path.clone(), found));
     }
 
     pub(super) fn set_tint(&mut self, tint: Color) {
@@ -181,27 +223,26 @@ impl ClipView {
     }
 
     /// Brings the picture up to date, after the level has been posed.
-    pub(super) fn update(
-        &mut self,
-        is_shown: bool,
-        settings: &ClipSettings,
-        level: &Gd<Node>,
-        snaps: bool,
-    ) {
+    pub(super) fn update(&mut self, is_shown: bool, settings: &ClipSettings, snaps: bool) {
         let is_shown = is_shown && self.is_alive() && self.layer.is_inside_tree();
         let source = self
             .source
             .and_then(|id| Gd::<Node>::try_from_instance_id(id).ok())
             .filter(|source| source.is_inside_tree());
-        match source
-            .as_ref()
-            .filter(|_| is_shown && settings.hides_source)
-        {
-            Some(source) => self
-                .hider
-                .get_or_insert_default()
-                .hide(source, &self.layer.clone().upcast()),
-            None => self.give_source_back(),
+        match &source {
+            Some(source) if is_shown && settings.hides_source => {
+                if self
+                    .hider
+                    .as_ref()
+                    .is_some_and(|hider| !hider.hides(source))
+                {
+                    self.give_source_back();
+                }
+                self.hider
+                    .get_or_insert_with(|| SourceHider::new(source))
+                    .update();
+            }
+            _ => self.give_source_back(),
         }
         if std::mem::replace(&mut self.is_shown, is_shown) != is_shown && self.is_alive() {
             self.layer.set_visible(is_shown);
@@ -219,14 +260,13 @@ impl ClipView {
             self.viewport.set_transparent_background(is_transparent);
         }
         self.fit_to_screen();
-        self.move_cameras(settings, level, snaps);
+        self.move_cameras(settings, snaps);
     }
 
     pub(super) fn give_source_back(&mut self) {
-        self.hider
-            .take()
-            .into_iter()
-            .for_each(SourceHider::give_back);
+        if let Some(hider) = self.hider.take() {
+            hider.give_back();
+        }
     }
 
     pub(super) fn discard(mut self) {
@@ -239,9 +279,11 @@ impl ClipView {
 
     /// A game can reach these through the puppet's parent.
     fn is_alive(&self) -> bool {
-        let cameras = [&self.recorded, &self.own].iter().all(|(flat, solid)| {
-            flat.is_instance_valid() && solid.iter().all(Gd::is_instance_valid)
-        });
+        let cameras = [&self.recorded, &self.own]
+            .iter()
+            .all(|(camera_2d, camera_3d)| {
+                camera_2d.is_instance_valid() && camera_3d.iter().all(Gd::is_instance_valid)
+            });
         cameras && self.screen.is_instance_valid()
     }
 
@@ -265,48 +307,57 @@ impl ClipView {
         }
     }
 
-    fn move_cameras(&mut self, settings: &ClipSettings, level: &Gd<Node>, snaps: bool) {
-        let followed = (settings.camera_mode == CameraMode::Follow && level.is_instance_valid())
-            .then(|| find_node(level, &settings.camera_target_path).and_then(Spatial::new))
-            .flatten();
+    fn move_cameras(&mut self, settings: &ClipSettings, snaps: bool) {
+        let followed = match &self.followed {
+            Some((_, Some(node)))
+                if settings.camera_mode == CameraMode::Follow && node.is_alive() =>
+            {
+                Some(node.clone())
+            }
+            _ => None,
+        };
         let mode = match settings.camera_mode {
             CameraMode::Follow if followed.is_none() => CameraMode::Recorded,
             mode => mode,
         };
+        if !self.has_2d_camera {
+            self.recorded
+                .0
+                .set_position(self.viewport.get_visible_rect().size / 2.0);
+        }
         match (followed, self.layer.get_viewport()) {
             (Some(followed), _) => self.follow(&followed, settings.camera_offset),
             (None, Some(outer)) if mode == CameraMode::Free => self.mirror(&outer),
             _ => {}
         }
-        let (flat, solid) = if mode == CameraMode::Recorded {
+        let (camera_2d, camera_3d) = if mode == CameraMode::Recorded {
             &mut self.recorded
         } else {
             &mut self.own
         };
         // Only a change makes one current, so that the game can put a camera of its own in the clip.
         if self.current.replace(mode) != Some(mode) {
-            flat.make_current();
-            solid.iter_mut().for_each(|solid| solid.make_current());
-        }
-        if mode == CameraMode::Recorded && !self.has_2d_camera {
-            flat.set_position(self.viewport.get_visible_rect().size / 2.0);
+            camera_2d.make_current();
+            if let Some(camera_3d) = camera_3d {
+                camera_3d.make_current();
+            }
         }
         if snaps {
-            flat.force_update_scroll();
-            flat.reset_physics_interpolation();
-            solid
-                .iter_mut()
-                .for_each(|solid| solid.reset_physics_interpolation());
+            camera_2d.force_update_scroll();
+            camera_2d.reset_physics_interpolation();
+            if let Some(camera_3d) = camera_3d {
+                camera_3d.reset_physics_interpolation();
+            }
         }
     }
 
     fn follow(&mut self, followed: &Spatial, offset: Vector3) {
-        let (place, (flat, solid)) = (followed.position(), &mut self.own);
+        let (place, (camera_2d, camera_3d)) = (followed.position(), &mut self.own);
+        // A 3D level's own controls stay where they were.
+        camera_2d.set_position(self.recorded.0.get_position());
+        camera_2d.set_zoom(self.recorded.0.get_zoom());
         match followed {
-            Spatial::TwoD(_) => {
-                flat.set_position(Vector2::new(place.x, place.y));
-                flat.set_zoom(self.recorded.0.get_zoom());
-            }
+            Spatial::TwoD(_) => camera_2d.set_position(Vector2::new(place.x, place.y)),
             // Godot cannot aim a camera straight down its own up direction.
             Spatial::ThreeD(_)
                 if place.is_finite() && offset.is_finite() && offset.length() > 0.01 =>
@@ -319,10 +370,12 @@ impl ClipView {
                 let back = offset.normalized();
                 let right = up.cross(back).normalized();
                 let aimed = Transform3D::from_cols(right, back.cross(right), back, place + offset);
-                if let Some((solid, recorded)) = solid.as_mut().zip(self.recorded.1.as_ref()) {
-                    solid.set_transform(aimed);
+                if let Some((camera_3d, recorded)) =
+                    camera_3d.as_mut().zip(self.recorded.1.as_ref())
+                {
+                    camera_3d.set_transform(aimed);
                     LENS.into_iter()
-                        .for_each(|name| solid.set(name, &recorded.get(name)));
+                        .for_each(|name| camera_3d.set(name, &recorded.get(name)));
                 }
             }
             Spatial::ThreeD(_) => {}
@@ -331,19 +384,46 @@ impl ClipView {
 
     /// Takes the view of the game's own current cameras.
     fn mirror(&mut self, outer: &Gd<Viewport>) {
-        let ((flat, solid), to_screen) = (&mut self.own, outer.get_canvas_transform());
+        let ((camera_2d, camera_3d), to_screen) = (&mut self.own, outer.get_canvas_transform());
         if to_screen.determinant().is_normal() {
             let view = to_screen.affine_inverse();
-            flat.set_position(view * (outer.get_visible_rect().size / 2.0));
-            flat.set_rotation(view.a.angle());
-            flat.set_zoom(Vector2::new(1.0 / view.a.length(), 1.0 / view.b.length()));
+            camera_2d.set_position(view * (outer.get_visible_rect().size / 2.0));
+            camera_2d.set_rotation(view.a.angle());
+            camera_2d.set_zoom(Vector2::new(1.0 / view.a.length(), 1.0 / view.b.length()));
         }
-        if let Some(solid) = solid
+        if let Some(camera_3d) = camera_3d
             && let Some(camera) = outer.get_camera_3d()
         {
-            solid.set_transform(camera.get_global_transform());
+            camera_3d.set_transform(camera.get_global_transform());
             LENS.into_iter()
-                .for_each(|name| solid.set(name, &camera.get(name)));
+                .for_each(|name| camera_3d.set(name, &camera.get(name)));
         }
     }
+}
+
+/// The copy of the node that was at `path` from the live level. A spawned node's key is its slot's, and
+/// one from outside the level hangs under one of two holders.
+fn find_recorded(
+    path: &str,
+    spawned_keys: &VarDictionary,
+    nodes: &[PuppetNode],
+) -> Option<Gd<Node>> {
+    let inside = path.trim_start_matches("../");
+    let starts: &[&str] = if inside == path {
+        &[""]
+    } else {
+        &[AFTER_LEVEL, BEFORE_LEVEL]
+    };
+    let descend = |parent: String, name: &str| {
+        let key = child_key(&parent, name);
+        spawned_keys
+            .get(key.as_str())
+            .map_or(key, |key| key.to_string())
+    };
+    let mut keys = starts
+        .iter()
+        .map(|start| inside.split('/').fold((*start).to_owned(), descend));
+    let found =
+        keys.find_map(|key| nodes.iter().find(|node| node.key == key && !key.is_empty()))?;
+    found.is_alive().then(|| found.node.clone())
 }

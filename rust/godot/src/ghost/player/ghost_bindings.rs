@@ -1,96 +1,117 @@
 //! One run matched to one puppet.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
-use ghost_core::ghost::layout::UNRECORDED;
 use ghost_core::race::GhostPath;
+use ghost_core::scene::channel_name::{ROOT_VISIBLE, UNRECORDED, channel, split};
+use ghost_core::scene::reader::{ChannelFinder, ChannelReader};
 
-use super::part_drivers::{BindingContext, PartDrivers};
-use super::reader::ChannelFinder;
 use super::root_pose::RootPose;
 use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::{CopyScope, GhostStyle, PropertyPath, Puppet, TreeNodeRole};
-use crate::ghost::resources::ResourceFinder;
+use crate::ghost::puppet::{GhostStyle, Puppet};
+use crate::kinds::{KINDS, Look, RunBinding, RunDrivers};
+use crate::scene::resources::ResourceFinder;
+use crate::scene::{Loans, PropertyPath};
+
+/// A run, and what has been found out about it while its puppet was planned.
+pub(super) struct PlannedRun {
+    /// As the game gave it.
+    pub(super) original: Arc<Ghost>,
+    /// With the names that the puppet has, if those are others.
+    pub(super) renamed: Option<Ghost>,
+    pub(super) resources: ResourceFinder,
+    /// The nodes that the puppet is already known to lack.
+    pub(super) missing: Vec<String>,
+}
 
 pub(super) struct GhostBindings {
     ghost: Arc<Ghost>,
     root_pose: RootPose,
     /// None if the run moves nothing but the root.
-    parts: Option<Box<PartDrivers>>,
+    parts: Option<Box<RunDrivers>>,
+    root_visible: Option<ChannelReader>,
+    is_root_visible: bool,
+    /// The run as the game gave it, which `ghost` is unless parts were renamed.
+    original: Arc<Ghost>,
     missing: Vec<String>,
 }
 
 impl GhostBindings {
-    /// `missing` holds what the puppet is already known to lack.
     pub(super) fn new(
-        ghost: Arc<Ghost>,
+        planned: PlannedRun,
         puppet: &mut Puppet,
         listed: &[PropertyPath],
-        mut resources: ResourceFinder,
-        missing: Vec<String>,
     ) -> Option<Self> {
-        let names = ghost
-            .channels()
-            .iter()
-            .filter_map(|channel| channel.name.split_once(':'));
-        let animated: HashSet<_> = names
-            .filter(|(_, name)| is_about_animation(name))
-            .map(|(key, _)| key)
-            .collect();
-        puppet.take_over(|key| animated.contains(key));
-        if puppet.scope != CopyScope::Scene && ghost.position().is_constant() {
+        let PlannedRun {
+            original,
+            renamed,
+            resources,
+            missing,
+        } = planned;
+        let ghost = renamed.map_or_else(|| original.clone(), Arc::new);
+        if !puppet.target.is_copy() {
+            let names = ghost.channels().iter().filter_map(|it| split(&it.name));
+            let animated =
+                names.filter(|(_, name)| KINDS.iter().any(|kind| kind.needs_takeover(name)));
+            let animated: HashSet<_> = animated.map(|(key, _)| key).collect();
+            puppet.take_over(|key| animated.contains(key));
+        }
+        if !puppet.target.is_clip() && ghost.position().is_constant() {
             let moving = GhostPath::find(&ghost, |_| glam::DAffine3::IDENTITY);
             puppet.focus_on(moving.part_name(&ghost));
         }
         let mut channels = ChannelFinder::new(&ghost);
-        let unrecorded = ghost
-            .track(UNRECORDED)
-            .filter(|_| puppet.is_copy())
-            .map(|track| track.value_at(f64::MAX));
-        let unrecorded = match unrecorded {
-            Some(Value::Strings(names)) => names,
-            _ => Vec::new(),
-        };
         let has_lost_nodes = !missing.is_empty();
-        missing
-            .into_iter()
-            .chain(unrecorded)
-            .for_each(|name| channels.report(name));
-        let parts = puppet.with_own_look(|puppet| {
-            let context = BindingContext {
+        for name in missing {
+            channels.report(name);
+        }
+        if puppet.target.is_copy()
+            && let Some(Value::Strings(names)) =
+                ghost.track(UNRECORDED).map(|it| it.value_at(f64::MAX))
+        {
+            for name in names {
+                channels.report(name);
+            }
+        }
+        let root_visible = split(ROOT_VISIBLE).and_then(|(key, name)| channels.claim(key, name));
+        let (parts, missing) = puppet.with_own_look(|puppet| {
+            let mut run = RunBinding {
                 ghost: &ghost,
-                channels: &mut channels,
-                resources: &mut resources,
-                puppet,
+                channels,
+                resources,
+                target: puppet.target,
+                root: puppet.root.is_alive().then(|| puppet.root.node())?,
+                nodes: &puppet.nodes,
+                live_nodes: &puppet.live_nodes,
+                rest: puppet.rest.as_ref(),
                 listed,
+                animated: HashMap::new(),
+                loans: Loans::default(),
+                drivers: Vec::new(),
             };
-            puppet.root.is_alive().then(|| PartDrivers::new(context))
+            let parts = RunDrivers::new(&mut run);
+            // The scene that may not be used has been named, and its every node need not be.
+            let is_known =
+                |key: &str| has_lost_nodes || puppet.knows(key) || key.starts_with(['.', '/', '%']);
+            Some((parts, run.channels.into_missing(is_known)))
         })?;
-        puppet.tint_apart(|key| ghost.track(&format!("{key}:top_level")).is_some());
-        let known: HashSet<&str> = puppet
-            .nodes
-            .iter()
-            .map(|(key, _)| key)
-            .chain(&puppet.original_keys)
-            .map(String::as_str)
-            .collect();
-        // The scene that may not be used has been named, and its every node need not be.
-        let missing = channels.into_missing(|key| {
-            has_lost_nodes || known.contains(key) || key.starts_with(['.', '/', '%'])
-        });
+        puppet.tint_apart(|key| ghost.track(&channel(key, "top_level")).is_some());
         Some(Self {
             root_pose: RootPose::new(&ghost, puppet),
-            parts: (!parts.is_empty()).then(|| Box::new(parts)),
+            parts: parts.map(Box::new),
+            root_visible,
+            is_root_visible: true,
             missing,
+            original,
             ghost,
         })
     }
 
     pub(super) fn plays(&self, ghost: &Arc<Ghost>) -> bool {
-        Arc::ptr_eq(&self.ghost, ghost)
+        Arc::ptr_eq(&self.original, ghost)
     }
 
     pub(super) fn missing(&self) -> &[String] {
@@ -98,9 +119,7 @@ impl GhostBindings {
     }
 
     pub(super) fn is_root_visible(&self) -> bool {
-        self.parts
-            .as_ref()
-            .is_none_or(|parts| !parts.is_root_hidden)
+        self.is_root_visible
     }
 
     /// Whether it has sounds or particles, which have to be told when playback stops.
@@ -118,6 +137,7 @@ impl GhostBindings {
     pub(super) fn move_root_only(&mut self, time: f64) -> bool {
         let tick = self.ghost.tick_at(time);
         self.parts.is_none()
+            && self.root_visible.is_none()
             && self.root_pose.runs_no_script()
             && self.root_pose.is_smooth(tick)
             && !self.root_pose.pose(&self.ghost, tick, false)
@@ -126,10 +146,12 @@ impl GhostBindings {
     /// Poses the puppet. Returns whether the root passed a cut.
     pub(super) fn pose(&mut self, time: f64, jumped: bool, style: Option<&mut GhostStyle>) -> bool {
         let tick = self.ghost.tick_at(time);
-        let has_own_pose = self
-            .parts
-            .as_mut()
-            .is_some_and(|parts| parts.pose(&self.ghost, time, tick, jumped, style));
+        let look = style.map(|style| style as &mut dyn Look);
+        let has_own_pose =
+            (self.parts.as_mut()).is_some_and(|parts| parts.pose(&self.ghost, time, jumped, look));
+        if let Some(reader) = &mut self.root_visible {
+            self.is_root_visible = reader.is_true(&self.ghost, tick) != Some(false);
+        }
         self.root_pose
             .pose(&self.ghost, tick, jumped || has_own_pose)
     }
@@ -141,9 +163,9 @@ impl GhostBindings {
 
     /// Has sounds and particles go on at `speed`, from the last pose.
     pub(super) fn run_effects(&mut self, speed: f64) {
-        self.parts
-            .iter_mut()
-            .for_each(|parts| parts.run_effects(&self.ghost, speed));
+        if let Some(parts) = &mut self.parts {
+            parts.run_effects(&self.ghost, speed);
+        }
     }
 
     /// Puts back what the run changed, so that another can start from the same puppet.
@@ -152,8 +174,4 @@ impl GhostBindings {
             puppet.with_own_look(|_| parts.undo(&self.ghost));
         }
     }
-}
-
-fn is_about_animation(name: &str) -> bool {
-    matches!(name, "animation" | "frame") || name.ends_with(TreeNodeRole::Animation.parameter())
 }

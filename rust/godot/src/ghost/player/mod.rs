@@ -1,26 +1,19 @@
 //! The `GhostPlayer` class.
+//!
+//! Its [`state`] moves the playhead and decides, and hands the [`puppet_view`] out with each [`request`].
+//! The view has [`puppet_source`] plan a puppet, matches the run to that in [`ghost_bindings`], and
+//! gives it its [`puppet_look`]. A clip is shown through a [`clip_view`].
 
-mod animation;
-mod audio_tracks;
-mod binding;
 mod clip_view;
-mod effects;
 mod ghost_bindings;
-mod material;
-mod part_drivers;
-mod presence;
 mod puppet_look;
 mod puppet_source;
 mod puppet_view;
-mod reader;
 mod request;
-mod rich_text;
 mod root_pose;
 mod settings;
 mod source_hider;
 mod state;
-mod tiles;
-mod tree;
 
 use std::sync::Arc;
 
@@ -38,6 +31,7 @@ use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::shared_state::SharedState;
 use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_gstring;
+use crate::scene::SceneLibrary;
 use clip_view::CameraMode;
 use puppet_look::DEFAULT_TINT;
 use puppet_view::ViewChange;
@@ -86,6 +80,12 @@ pub struct GhostPlayer {
     #[export]
     #[var(set = allowed_paths_setter)]
     allowed_paths: PackedStringArray,
+    /// Old node paths and animation names, each with the new one, for runs from before an update. It is
+    /// needed only for what `get_missing_names()` lists: a part that was moved or renamed is found by
+    /// itself if no other could be meant.
+    #[export]
+    #[var(set = renames_setter)]
+    renames: VarDictionary,
     /// The node that stands for the recorder's `relative_to_path`.
     #[export]
     #[var(set = relative_to_path_setter, hint = NODE_PATH_VALID_TYPES, hint_string = "Node2D,Node3D")]
@@ -176,6 +176,7 @@ pub struct GhostPlayer {
     camera_offset: Vector3,
 
     state: PlayerState,
+    library: SceneLibrary,
     error_message: GString,
     #[init(val = Lifecycle::new::<Self>(&base))]
     lifecycle: Lifecycle,
@@ -196,6 +197,7 @@ accessors_without_borrow! {
         target_path_setter => set_target_path,
         properties_setter => set_properties,
         allowed_paths_setter => set_allowed_paths,
+        renames_setter => set_renames,
         relative_to_path_setter => set_relative_to_path,
         tint_setter => set_tint,
         material_setter => set_material,
@@ -471,6 +473,13 @@ impl GhostPlayer {
         });
     }
 
+    /// Sets `renames`.
+    #[func(gd_self)]
+    fn set_renames(this: Gd<Self>, renames: AnyDictionary) {
+        let renames = renames.iter_shared().collect();
+        Self::change_setting(this, ViewChange::Puppet, |player| player.renames = renames);
+    }
+
     /// Sets `relative_to_path`.
     #[func(gd_self)]
     fn set_relative_to_path(this: Gd<Self>, path: NodePath) {
@@ -635,6 +644,7 @@ impl GhostPlayer {
         self.choose_callbacks();
         let autoplays = self.autoplay && self.data.is_some() && self.load_run();
         let source = Spatial::find(&node, &self.source_path);
+        let source = source.map(|source| (source.node(), self.library.clone()));
         self.state.ready(&node, source, autoplays);
     }
 

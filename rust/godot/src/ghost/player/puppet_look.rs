@@ -1,10 +1,12 @@
 //! A puppet's tint, its label and its fade near the game's character.
 
+use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
 
 use super::clip_view::ClipSettings;
 use crate::engine::spatial::{Spatial, find_node};
-use crate::ghost::puppet::{CopyScope, Puppet, SceneBlueprint};
+use crate::ghost::puppet::Puppet;
+use crate::scene::SceneBlueprint;
 
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 

@@ -1,17 +1,25 @@
 //! Chooses what a `GhostPlayer` moves.
 
+use std::collections::{BTreeSet, HashMap};
+
 use ghost_core::Value;
-use ghost_core::ghost::Space;
 use ghost_core::ghost::layout::{Layout, RunSubject};
+use ghost_core::ghost::{Ghost, Space};
+use ghost_core::scene::channel_name::{ANIMATION, FADE, MATERIAL_PREFIX, PRESENCE, STOPPED, TIME};
+use ghost_core::scene::classes::CopyScope;
+use ghost_core::scene::cost::MOST_NODE_COST;
+use ghost_core::scene::renames::Renames;
 use godot::classes::Engine;
 use godot::prelude::*;
 
 use crate::engine::spatial::{Spatial, find_node};
-use crate::ghost::puppet::{
-    CopyScope, CopyUse, MOST_ADDED_NODES, PropertyPath, PuppetPlan, SceneBlueprint, StyleChoice,
-    add_nodes, cost,
-};
-use crate::ghost::resources::{ResourceFinder, scene_of, skin_path};
+use crate::ghost::puppet::{PuppetPlan, StyleChoice};
+use crate::ghost::recorder::GhostRecorder;
+use crate::kinds::LiveNodes;
+use crate::scene::assembly::{add_nodes, cost};
+use crate::scene::copy::CopyUse;
+use crate::scene::resources::ResourceFinder;
+use crate::scene::{ClassInfo, PropertyPath, SceneBlueprint, SceneLibrary, skin_path};
 
 /// Why there is no puppet for a run, with what to change.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -49,6 +57,8 @@ pub(super) struct PuppetSource {
     pub(super) allowed_paths: PackedStringArray,
     /// The resources that came with the run from its recorder.
     pub(super) kept_resources: VarArray,
+    pub(super) renames: Renames,
+    pub(super) library: SceneLibrary,
     pub(super) shows_particles: bool,
     /// Whether it plays the replay viewer's clip of a whole scene. The game's own recorders say nothing
     /// of that clip, and the viewer names what it lacks.
@@ -60,7 +70,7 @@ pub(super) struct PuppetSource {
 /// The parts of a copy that do not come from the live character, each as its key, class and scene.
 /// A copy serves every run for which these are the same.
 #[derive(Default, PartialEq)]
-pub(super) struct CopySignature(Option<CopyScope>, Vec<(String, &'static str, String)>);
+pub(super) struct CopySignature(Option<CopyScope>, Vec<(String, *const ClassInfo, String)>);
 
 impl CopySignature {
     pub(super) fn of(plan: &PuppetPlan) -> Self {
@@ -71,7 +81,7 @@ impl CopySignature {
         let parts = from_elsewhere.map(|part| {
             (
                 part.key.clone(),
-                part.made_class(plan.scope),
+                std::rc::Rc::as_ptr(&part.class),
                 part.scene_path.clone(),
             )
         });
@@ -79,10 +89,22 @@ impl CopySignature {
     }
 }
 
+/// What to copy for a run.
+pub(super) struct RunPlan {
+    pub(super) puppet: PuppetPlan,
+    /// The run with the names that the copy has, if those are others.
+    pub(super) renamed: Option<Ghost>,
+    /// The names of the nodes that the copy will lack.
+    pub(super) missing: Vec<String>,
+}
+
 impl PuppetSource {
     /// The ghost that the game has built. The editor previews a copy, so that nothing is saved.
     pub(super) fn own_puppet(&self, player: &Gd<Node>) -> Option<Spatial> {
-        Spatial::find(player, &self.target_path).filter(|_| !Engine::singleton().is_editor_hint())
+        if Engine::singleton().is_editor_hint() {
+            return None;
+        }
+        Spatial::find(player, &self.target_path)
     }
 
     /// The node that is moved or copied, unless the copy is of a scene.
@@ -101,19 +123,21 @@ impl PuppetSource {
         ResourceFinder::new(self.allowed_paths.clone(), self.kept_resources.clone())
     }
 
-    /// What to copy for a run, and the names of the nodes that it will lack.
+    /// What to copy for `ghost`, whose layout is `layout`, or with none for any run.
     pub(super) fn plan(
         &self,
         player: &Gd<Node>,
+        ghost: Option<&Ghost>,
         layout: &Layout,
         resources: &mut ResourceFinder,
-    ) -> Result<(PuppetPlan, Vec<String>), PuppetError> {
+    ) -> Result<RunPlan, PuppetError> {
+        self.library.renew();
         let scope = match (layout.is_clip(), self.shows_particles) {
             (true, _) => CopyScope::Scene,
             (false, true) => CopyScope::CharacterWithParticles,
             (false, false) => CopyScope::Character,
         };
-        let local = self.original(player);
+        let local = self.original_for(player, layout);
         // A race's player must not be made to cover the screen by a rival's file.
         let is_character = |part: &SceneBlueprint| {
             part.recorder_target(CopyScope::Scene).is_none()
@@ -132,7 +156,12 @@ impl PuppetSource {
             .unwrap_or_default();
         let local = local.map(|part| part.recorded_part(scope));
         let live = local.iter().flat_map(SceneBlueprint::nodes);
-        let live_nodes = live.map(|(key, node)| (key, node.instance_id())).collect();
+        let by_key: HashMap<_, _> = live.map(|(key, node)| (key, node.instance_id())).collect();
+        let level = || Some(self.live_node(player)?.instance_id());
+        let live_nodes = LiveNodes {
+            root: by_key.get("").copied().or_else(level),
+            by_key,
+        };
         let worn = layout.scene.as_ref().filter(|path| {
             let live_skin = local
                 .as_ref()
@@ -144,7 +173,8 @@ impl PuppetSource {
                 && (self.scene.is_none() || !self.source_path.is_empty() || resources.allows(path))
         });
         let worn = worn.and_then(|path| {
-            SceneBlueprint::of_scene(&resources.find_scene(&Value::String(path.clone()))?)
+            let scene = resources.find_scene(&Value::String(path.clone()))?;
+            Some(self.library.read(&scene)?.blueprint.clone())
         });
         let fits = |worn: &SceneBlueprint| {
             let is_like_local = local
@@ -152,9 +182,7 @@ impl PuppetSource {
                 .ok()
                 .is_none_or(|local| local.space() == worn.space());
             layout.is_clip()
-                || (worn.space().is_some()
-                    && is_like_local
-                    && cost(worn, scope) <= MOST_ADDED_NODES)
+                || (worn.space().is_some() && is_like_local && cost(worn, scope) <= MOST_NODE_COST)
         };
         let mut part = match (
             worn.map(|worn| {
@@ -169,33 +197,52 @@ impl PuppetSource {
         ) {
             (Some(worn), _) => worn,
             (None, Err(PuppetError::NothingToShow)) if layout.kind == RunSubject::ClipOfNodes => {
-                SceneBlueprint::of_class("Node")
+                SceneBlueprint::of_plain_node()
             }
-            (None, local) => as_recorded(local?, layout, scope),
+            (None, local) => as_recorded(local?, layout, scope, &self.library),
         };
         if !layout.is_clip() && part.space().is_none() {
             return Err(self.not_spatial());
         }
-        let missing = add_nodes(&mut part, &layout.added, scope, resources);
-        let wanted = self
-            .listed
-            .iter()
-            .map(|listed| listed.key.clone())
-            .collect();
-        Ok((
-            PuppetPlan {
-                part,
-                scope,
-                purpose: if self.is_preview {
-                    CopyUse::Previewing
-                } else {
-                    CopyUse::Showing
-                },
-                wanted,
-                live_nodes,
+        let renamed = ghost.and_then(|ghost| self.renamed(ghost, &part, scope));
+        let renamed_layout = renamed.as_ref().map(Layout::of);
+        let added = &renamed_layout.as_ref().unwrap_or(layout).added;
+        let missing = add_nodes(&mut part, added, scope, resources, &self.library);
+        let puppet = PuppetPlan {
+            part,
+            scope,
+            purpose: if self.is_preview {
+                CopyUse::Previewing
+            } else {
+                CopyUse::Showing
             },
+            wanted: self
+                .listed
+                .iter()
+                .map(|listed| listed.key.clone())
+                .collect(),
+            live_nodes,
+            library: self.library.clone(),
+        };
+        Ok(RunPlan {
+            puppet,
+            renamed,
             missing,
-        ))
+        })
+    }
+
+    /// `ghost` with the names that `part` has today. A level is not searched for renamed nodes, as
+    /// too many of its nodes could be meant.
+    fn renamed(&self, ghost: &Ghost, part: &SceneBlueprint, scope: CopyScope) -> Option<Ghost> {
+        let mut renames = self.renames.clone();
+        if scope != CopyScope::Scene {
+            let parts: HashMap<_, _> = part.all().map(|part| (part.key.as_str(), part)).collect();
+            let present: BTreeSet<_> = parts.keys().copied().collect();
+            renames.complete(ghost, &present, |key, name| {
+                could_have(parts[key], name, scope)
+            });
+        }
+        renames.apply(ghost)
     }
 
     pub(super) fn warnings(
@@ -243,7 +290,31 @@ impl PuppetSource {
                 .ok_or_else(|| self.not_spatial());
         }
         let scene = self.scene.as_ref().ok_or(PuppetError::NothingToShow)?;
-        SceneBlueprint::of_scene(scene).ok_or(PuppetError::SceneRoot)
+        let saved = self.library.read(scene).ok_or(PuppetError::SceneRoot)?;
+        Ok(saved.blueprint.clone())
+    }
+
+    /// The same for a run. A clip is played on its level's scene file, so the live level need not be
+    /// read if it is the very node that a recorder in it records.
+    fn original_for(
+        &self,
+        player: &Gd<Node>,
+        layout: &Layout,
+    ) -> Result<SceneBlueprint, PuppetError> {
+        let records_it = |level: &Gd<Node>| {
+            let is_its_recorder = |child: Gd<Node>| {
+                let recorder = child.try_cast::<GhostRecorder>();
+                recorder.is_ok_and(|it| it.bind().records_level(level))
+            };
+            level.get_children().iter_shared().any(is_its_recorder)
+        };
+        if layout.kind == RunSubject::ClipOfScene
+            && let Some(level) = self.live_node(player).filter(records_it)
+            && let Some(saved) = self.library.scene_of(&level)
+        {
+            return Ok(saved.blueprint.clone());
+        }
+        self.original(player)
     }
 
     fn not_spatial(&self) -> PuppetError {
@@ -263,21 +334,42 @@ impl PuppetSource {
 
 /// The local character or level with the nodes that a recorder takes for granted, whatever it has
 /// gained or lost since.
-fn as_recorded(mut part: SceneBlueprint, layout: &Layout, scope: CopyScope) -> SceneBlueprint {
+fn as_recorded(
+    mut part: SceneBlueprint,
+    layout: &Layout,
+    scope: CopyScope,
+    library: &SceneLibrary,
+) -> SceneBlueprint {
     if layout.kind == RunSubject::ClipOfNodes {
         return SceneBlueprint::of_class(part.made_class(scope));
     }
     let Some(node) = part.node().cloned() else {
         return part;
     };
-    let scene = || SceneBlueprint::of_scene(&scene_of(&node)?);
+    let scene = || library.scene_of(&node);
     if layout.is_clip() {
-        return scene().unwrap_or(part);
+        return scene().map_or(part, |saved| saved.blueprint.clone());
     }
     part.remove(&|part| part.is_added);
     // Only a run that names its scene says which of that scene's nodes were away.
     if let Some(scene) = layout.scene.as_ref().and_then(|_| scene()) {
-        part.restore_from(&scene);
+        part.restore_from(&scene.blueprint);
     }
     part
+}
+
+/// Whether a node like `part` could have a channel called `name`.
+fn could_have(part: &SceneBlueprint, name: &str, scope: CopyScope) -> bool {
+    if part.is("AnimationPlayer") {
+        return [ANIMATION, TIME, STOPPED, FADE, PRESENCE].contains(&name);
+    }
+    // The names of bones and of a tree's parameters are the game's own, and have a slash in them.
+    let is_own_name = name.contains('/') || name == "playback";
+    let has_own_names =
+        part.is("AnimationTree") || part.is("Skeleton3D") || name.starts_with(MATERIAL_PREFIX);
+    let table = part.class.table(scope);
+    part.shows(scope)
+        && table.is_some_and(|table| {
+            name == PRESENCE || table.find(name).is_some() || (is_own_name && has_own_names)
+        })
 }

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use ghost_core::ghost::layout::Layout;
 use ghost_core::ghost::{Ghost, Space};
+use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
 
 use super::clip_view::ClipView;
-use super::ghost_bindings::GhostBindings;
+use super::ghost_bindings::{GhostBindings, PlannedRun};
 use super::puppet_look::{PuppetLook, PuppetStyle};
-use super::puppet_source::{CopySignature, PuppetError, PuppetSource};
+use super::puppet_source::{CopySignature, PuppetError, PuppetSource, RunPlan};
 use crate::engine::misuse::{describe, misuse};
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::{CopyScope, Puppet, SceneBlueprint};
-use crate::ghost::resources::ResourceFinder;
+use crate::ghost::puppet::Puppet;
+use crate::scene::SceneBlueprint;
+use crate::scene::resources::ResourceFinder;
 
 /// What the view has to catch up with. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,7 +125,9 @@ impl PuppetView {
 
     /// Gives back what belongs to the game. A copy goes along with its player.
     pub(super) fn leave_tree(&mut self) {
-        self.clip.iter_mut().for_each(ClipView::give_source_back);
+        if let Some(clip) = &mut self.clip {
+            clip.give_source_back();
+        }
         match &mut self.puppet {
             Some(puppet) if puppet.is_copy() => puppet.leave_level(),
             Some(_) => self.release(),
@@ -146,12 +150,14 @@ impl PuppetView {
             ..
         } = std::mem::take(self);
         if let Some(mut puppet) = puppet {
-            bindings
-                .into_iter()
-                .for_each(|bindings| bindings.undo(&mut puppet));
+            if let Some(bindings) = bindings {
+                bindings.undo(&mut puppet);
+            }
             puppet.discard();
         }
-        clip.into_iter().for_each(ClipView::discard);
+        if let Some(clip) = clip {
+            clip.discard();
+        }
     }
 
     /// Makes the puppet if there is none, and matches `ghost` to it if that is new.
@@ -201,14 +207,17 @@ impl PuppetView {
             return;
         }
         self.look.set_style(style, self.puppet.as_ref(), player);
-        if let Some(puppet) = self.puppet.as_mut().filter(|_| self.clip.is_none()) {
+        if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
             self.look.apply_label_text(puppet, player);
         }
         if player.is_instance_valid() {
             self.reference = Spatial::find(player, &self.look.style().reference_path);
-            self.puppet
-                .iter_mut()
-                .for_each(|puppet| puppet.place_in_level(player));
+            if let Some(puppet) = &mut self.puppet {
+                puppet.place_in_level(player);
+                if let Some(clip) = &mut self.clip {
+                    clip.choose_followed(&self.look.style().clip, &puppet.nodes, player);
+                }
+            }
         }
         let reference = || {
             Spatial::new(
@@ -218,9 +227,9 @@ impl PuppetView {
                     .node(),
             )
         };
-        self.bindings
-            .iter_mut()
-            .for_each(|bindings| bindings.set_reference(reference()));
+        if let Some(bindings) = &mut self.bindings {
+            bindings.set_reference(reference());
+        }
         self.is_root_only = false;
     }
 
@@ -286,7 +295,7 @@ impl PuppetView {
         match &mut self.clip {
             Some(clip) => {
                 clip.set_tint(self.look.clip_tint());
-                clip.update(is_shown, &self.look.style().clip, &puppet.nodes[0].1, snaps);
+                clip.update(is_shown, &self.look.style().clip, snaps);
             }
             None => {
                 puppet.follow_level();
@@ -318,7 +327,8 @@ impl PuppetView {
             return Ok(());
         }
         let mut resources = source.resource_finder();
-        let missing = self.make_puppet(source, ghost.as_deref(), player, &mut resources)?;
+        let (renamed, missing) =
+            self.make_puppet(source, ghost.as_deref(), player, &mut resources)?;
         let (Some(ghost), Some(puppet)) = (
             ghost,
             self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()),
@@ -328,11 +338,19 @@ impl PuppetView {
         if ghost.space() != puppet.root.space() {
             return Err(PuppetError::WrongSpace(ghost.space()));
         }
-        self.clip.iter_mut().for_each(|clip| clip.set_ghost(&ghost));
+        if let Some(clip) = &mut self.clip {
+            clip.set_ghost(&ghost);
+        }
         let is_copy = puppet.is_copy();
         // The run may have another part that moves, which both are measured from.
         self.look.forget_fade_target();
-        self.bindings = GhostBindings::new(ghost, puppet, &source.listed, resources, missing);
+        let planned = PlannedRun {
+            original: ghost,
+            renamed,
+            resources,
+            missing,
+        };
+        self.bindings = GhostBindings::new(planned, puppet, &source.listed);
         // A ghost that the game built, such as a beacon, may lack parts on purpose.
         if is_copy
             && !self.missing().is_empty()
@@ -346,7 +364,7 @@ impl PuppetView {
                 .map(|name| format!("{name:?}"))
                 .collect();
             godot_warn!(
-                "{}: The run plays without {}. A path has to be loaded or in allowed_paths, and a name has to be the character's; the rest cannot be recorded.",
+                "{}: The run plays without {}. A path has to be loaded or in allowed_paths, and a name has to be the character's or in renames; the rest cannot be recorded.",
                 describe(player),
                 names.join(", ")
             );
@@ -354,65 +372,79 @@ impl PuppetView {
         Ok(())
     }
 
-    /// Makes the puppet, unless the one that there is will do. Returns the names of the nodes it lacks.
+    /// Makes the puppet, unless the one that there is will do. Returns the run with the puppet's
+    /// names if those are others, and the names of the nodes that it lacks.
     fn make_puppet(
         &mut self,
         source: &PuppetSource,
         ghost: Option<&Ghost>,
         player: &mut Gd<Node>,
         resources: &mut ResourceFinder,
-    ) -> Result<Vec<String>, PuppetError> {
+    ) -> Result<(Option<Ghost>, Vec<String>), PuppetError> {
         if ghost.is_some_and(|ghost| ghost.space() == Space::ThreeD) && !has_3d() {
             return Err(PuppetError::No3d);
         }
         let layout = ghost.map(Layout::of).unwrap_or_default();
-        let own = source.own_puppet(player).filter(|_| !layout.is_clip());
+        let own = if layout.is_clip() {
+            None
+        } else {
+            source.own_puppet(player)
+        };
+        let renamed_by_game = || ghost.and_then(|ghost| source.renames.apply(ghost));
         let planned = own
             .is_none()
-            .then(|| source.plan(player, &layout, resources))
+            .then(|| source.plan(player, ghost, &layout, resources))
             .transpose();
-        let (plan, missing) = match planned {
+        let (plan, outcome) = match planned {
             // A copy outlasts the character that it was made from.
             Err(PuppetError::NoNode { .. })
                 if self.puppet.is_some() && self.clip.is_some() == layout.is_clip() =>
             {
-                return Ok(Vec::new());
+                return Ok((renamed_by_game(), Vec::new()));
             }
-            planned => planned?.unzip(),
+            planned => match planned? {
+                Some(RunPlan {
+                    puppet,
+                    renamed,
+                    missing,
+                }) => (Some(puppet), (renamed, missing)),
+                None => (None, (renamed_by_game(), Vec::new())),
+            },
         };
         let signature = plan.as_ref().map(CopySignature::of).unwrap_or_default();
         let space = ghost.map(Ghost::space);
         let fits = |puppet: &Puppet| self.clip.is_none() || Some(puppet.root.space()) == space;
         if self.puppet.as_ref().is_some_and(fits) && self.signature == signature {
-            return Ok(missing.unwrap_or_default());
+            return Ok(outcome);
         }
         self.release();
         if !player.is_instance_valid() {
-            return Ok(Vec::new());
+            return Ok(outcome);
         }
         // A level is copied from its scene file, whatever its `_ready` does.
         let original = source
             .live_node(player)
             .filter(|node| !node.is_node_ready() && !layout.is_clip());
         self.unready = original.map(|node| (node.clone(), count_parts(&node)));
-        self.puppet = match (plan, space.filter(|_| layout.is_clip())) {
+        self.puppet = match (plan, if layout.is_clip() { space } else { None }) {
             (None, _) => own.filter(Spatial::is_alive).map(Puppet::adopt),
             (Some(plan), None) => Puppet::copy_character(plan, source.style.clone(), player),
             (Some(plan), Some(space)) => {
                 let clip = self
                     .clip
-                    .insert(ClipView::new(player, plan.live_nodes.get("").copied()));
+                    .insert(ClipView::new(player, plan.live_nodes.root));
                 let mut puppet = Puppet::copy_level(plan, space, &mut clip.viewport());
-                puppet.nodes.extend(clip.recorded_cameras());
+                for camera in clip.recorded_cameras() {
+                    puppet.add_node(camera);
+                }
                 Some(puppet)
             }
         };
         self.signature = signature;
-        self.puppet
-            .iter_mut()
-            .filter(|_| !layout.is_clip())
-            .for_each(|puppet| puppet.set_layers(source.render_layers));
-        Ok(missing.unwrap_or_default())
+        if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
+            puppet.set_layers(source.render_layers);
+        }
+        Ok(outcome)
     }
 }
 

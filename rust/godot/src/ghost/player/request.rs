@@ -6,10 +6,10 @@ use ghost_core::ghost::Ghost;
 use godot::prelude::*;
 
 use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewSettings};
-use crate::ghost::puppet::RestValues;
+use crate::scene::{CharacterRest, SceneLibrary};
 
 pub(crate) enum PlayerRequest {
-    NoteRest(Gd<Node>),
+    NoteRest(Gd<Node>, SceneLibrary),
     Release(Box<PuppetView>),
     Step(Box<PuppetView>, PoseRequest),
     StandStill(Box<PuppetView>),
@@ -37,8 +37,8 @@ impl PlayerRequest {
     /// `player` is asked for only if it is needed, as a cast costs a tenth of a step.
     pub(super) fn perform(self, player: impl FnOnce() -> Gd<Node>) -> RequestOutcome {
         RequestOutcome::ViewReturned(match self {
-            Self::NoteRest(source) => {
-                RestValues::note(&source);
+            Self::NoteRest(source, library) => {
+                CharacterRest::note(&source, &library);
                 return RequestOutcome::Nothing;
             }
             Self::Emit(signal, arguments) => {

@@ -8,8 +8,9 @@ use super::puppet_look::PuppetStyle;
 use super::puppet_source::PuppetSource;
 use super::puppet_view::ViewSettings;
 use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::{PropertyPath, StyleChoice, StylePreset};
-use crate::ghost::resources::KEPT_ENTRY;
+use crate::ghost::puppet::{StyleChoice, StylePreset};
+use crate::scene::PropertyPath;
+use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 
 /// The metadata entry by which the replay viewer marks its own player.
 const PREVIEW_ENTRY: &str = "_ghost_preview";
@@ -29,25 +30,23 @@ pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
                 camera_mode: CameraMode::from_constant(player.camera_mode).unwrap_or_default(),
                 camera_target_path: player.camera_target_path.clone(),
                 camera_offset: player.camera_offset,
+                spawned_keys: entry(player, SPAWNED_ENTRY),
             },
         },
     }
 }
 
 fn source(player: &GhostPlayer) -> PuppetSource {
-    let kept = player
-        .data
-        .as_ref()
-        .filter(|data| data.has_meta(KEPT_ENTRY));
+    let pair = |(old, new): (Variant, Variant)| (old.to_string(), new.to_string());
     PuppetSource {
         target_path: player.target_path.clone(),
         source_path: player.source_path.clone(),
         scene: player.scene.clone(),
         listed: PropertyPath::all(&player.properties),
         allowed_paths: player.allowed_paths.clone(),
-        kept_resources: kept
-            .and_then(|data| data.get_meta(KEPT_ENTRY).try_to().ok())
-            .unwrap_or_default(),
+        kept_resources: entry(player, KEPT_ENTRY),
+        renames: player.renames.iter_shared().map(pair).collect(),
+        library: player.library.clone(),
         shows_particles: player.show_particles,
         is_preview: player.base().has_meta(PREVIEW_ENTRY),
         style: StyleChoice {
@@ -56,6 +55,13 @@ fn source(player: &GhostPlayer) -> PuppetSource {
         },
         render_layers: player.render_layers,
     }
+}
+
+/// What came with the run from its recorder, if it did not come from a file.
+fn entry<T: FromGodot + Default>(player: &GhostPlayer, name: &str) -> T {
+    let data = player.data.as_ref().filter(|data| data.has_meta(name));
+    data.and_then(|data| data.get_meta(name).try_to().ok())
+        .unwrap_or_default()
 }
 
 fn fade_path(player: &GhostPlayer) -> NodePath {

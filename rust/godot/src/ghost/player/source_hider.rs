@@ -1,90 +1,110 @@
 //! Keeps a live level unseen and unheard while a clip of it plays.
 //!
 //! The clip covers the level's world. What is left is its canvas layers, which are hidden in the
-//! renderer alone, and its sounds, which go on playing into a muted bus. Nothing changes that a
-//! script of the level would normally look at, or that a recorder records.
+//! renderer alone, and the sounds that the clip has too, which go on playing into a muted bus. Nothing
+//! changes that a script of the level would normally look at, or that a recorder records.
 
-use godot::classes::RenderingServer;
-use godot::classes::{AudioServer, CanvasItem, CanvasLayer};
+use godot::classes::{AudioServer, CanvasItem, RenderingServer};
 use godot::prelude::*;
 
-use crate::ghost::puppet::{IGNORED_GROUP, SOUNDS};
+use crate::kinds::{MUTED_BUS, is_sound};
+use crate::scene::{IGNORED_GROUP, Loans, SceneChange, SceneIndex, SceneNode};
 
-const MUTED_BUS: &str = "GhostReplayMuted";
-
-/// The level is searched whenever the tree's size changes, and this often in case it is swapped
-/// node for node.
-const UPDATES_PER_SEARCH: u32 = 10;
-
-#[derive(Default)]
 pub(super) struct SourceHider {
+    source: InstanceId,
+    /// All of the level's viewport, as a clip has the sounds of things outside the level.
+    index: SceneIndex,
     /// The topmost canvas items of the level's layers.
     items: Vec<Gd<CanvasItem>>,
-    /// Each sound with its own bus.
-    sounds: Vec<(Gd<Node>, Variant)>,
-    has_added_bus: bool,
-    tree_size: i32,
-    updates: u32,
+    loans: Loans,
 }
 
 impl SourceHider {
-    /// Call it for each step. `clip` is the node that shows the clip, and is left alone.
-    pub(super) fn hide(&mut self, source: &Gd<Node>, clip: &Gd<Node>) {
-        let tree_size = source.get_tree().get_node_count();
-        if std::mem::replace(&mut self.tree_size, tree_size) != tree_size
-            || self.updates.is_multiple_of(UPDATES_PER_SEARCH)
-        {
-            self.sounds.retain(|(sound, _)| sound.is_instance_valid());
-            self.items.retain(Gd::is_instance_valid);
-            self.search(source, clip, false);
+    /// Searches `source`, which must be in the tree. From then on it only hears of new nodes.
+    pub(super) fn new(source: &Gd<Node>) -> Self {
+        let top = source
+            .get_viewport()
+            .map_or_else(|| source.clone(), Gd::upcast);
+        let mut hider = Self {
+            source: source.instance_id(),
+            index: SceneIndex::new(&top),
+            items: Vec::new(),
+            loans: Loans::default(),
+        };
+        let is_wanted = |node: &&SceneNode| is_sound(&node.class) || hider.is_top_item(node);
+        let nodes: Vec<_> = hider
+            .index
+            .all()
+            .into_iter()
+            .filter(is_wanted)
+            .cloned()
+            .collect();
+        for node in nodes {
+            hider.meet(&node);
         }
-        self.updates = self.updates.wrapping_add(1);
+        hider
+    }
+
+    pub(super) fn hides(&self, source: &Gd<Node>) -> bool {
+        self.source == source.instance_id()
+    }
+
+    /// Call it for each step.
+    pub(super) fn update(&mut self) {
+        for change in self.index.update() {
+            if let SceneChange::Entered(node) = change {
+                self.meet(&node);
+            }
+        }
+        self.items.retain(Gd::is_instance_valid);
         // The renderer is told again whenever the game shows one of them.
-        for item in self.items.iter().filter(|item| item.is_instance_valid()) {
+        for item in &self.items {
             RenderingServer::singleton().canvas_item_set_visible(item.get_canvas_item(), false);
         }
     }
 
     pub(super) fn give_back(self) {
-        for item in self.items.iter().filter(|item| item.is_instance_valid()) {
-            RenderingServer::singleton()
-                .canvas_item_set_visible(item.get_canvas_item(), item.is_visible_in_tree());
+        self.loans.give_back();
+    }
+
+    fn meet(&mut self, met: &SceneNode) {
+        let is_item = self.is_top_item(met);
+        if !is_item && !is_sound(&met.class) {
+            return;
         }
-        for (mut sound, bus) in self
-            .sounds
-            .into_iter()
-            .filter(|(sound, _)| sound.is_instance_valid())
+        let Some(node) = met.get() else {
+            return;
+        };
+        let line = || std::iter::successors(Some(node.clone()), |node| node.get_parent());
+        let is_in_level = line().any(|above| above.instance_id() == self.source);
+        if line().any(|above| above.is_in_group(IGNORED_GROUP)) {
+            return;
+        }
+        if is_item
+            && is_in_level
+            && let Ok(item) = node.clone().try_cast::<CanvasItem>()
         {
-            // The game may have chosen another bus meanwhile.
-            if sound.is_instance_valid() && is_muted(&sound) {
-                sound.set("bus", &bus);
+            if item
+                .get_canvas_layer_node()
+                .is_some_and(|it| it.get_layer() >= 0)
+                && !self.items.contains(&item)
+            {
+                self.loans.undo_later(&item, |item| {
+                    let is_visible = item.is_visible_in_tree();
+                    RenderingServer::singleton()
+                        .canvas_item_set_visible(item.get_canvas_item(), is_visible);
+                });
+                self.items.push(item);
             }
-        }
-        let mut audio = AudioServer::singleton();
-        let index = audio.get_bus_index(MUTED_BUS);
-        if self.has_added_bus && index > 0 {
-            audio.remove_bus(index);
+        } else if !is_item && (is_in_level || !met.class.is("AudioStreamPlayer")) {
+            self.mute(node);
         }
     }
 
-    fn search(&mut self, node: &Gd<Node>, clip: &Gd<Node>, mut is_in_layer: bool) {
-        if node == clip || node.is_in_group(IGNORED_GROUP) {
-            return;
-        }
-        match_class! { node.clone(),
-            layer @ CanvasLayer => is_in_layer = layer.get_layer() >= 0,
-            item @ CanvasItem => {
-                if std::mem::take(&mut is_in_layer) && !self.items.contains(&item) {
-                    self.items.push(item);
-                }
-            },
-        }
-        if SOUNDS.iter().any(|class| node.is_class(*class)) && !is_muted(node) {
-            self.mute(node.clone());
-        }
-        for child in node.get_children().iter_shared() {
-            self.search(&child, clip, is_in_layer);
-        }
+    /// Whether it is a canvas item whose parent is none.
+    fn is_top_item(&self, node: &SceneNode) -> bool {
+        let parent = node.parent.and_then(|parent| self.index.get(parent));
+        node.class.is("CanvasItem") && parent.is_some_and(|it| !it.class.is("CanvasItem"))
     }
 
     fn mute(&mut self, mut sound: Gd<Node>) {
@@ -94,11 +114,23 @@ impl SourceHider {
             audio.add_bus();
             audio.set_bus_name(index, MUTED_BUS);
             audio.set_bus_mute(index, true);
-            self.has_added_bus = true;
+            self.loans.undo_later(&audio, |mut audio| {
+                let index = audio.get_bus_index(MUTED_BUS);
+                if index > 0 {
+                    audio.remove_bus(index);
+                }
+            });
         }
-        self.sounds.retain(|(known, _)| *known != sound);
-        self.sounds.push((sound.clone(), sound.get("bus")));
-        sound.set("bus", &StringName::from(MUTED_BUS).to_variant());
+        if !is_muted(&sound) {
+            let own_bus = sound.get("bus");
+            self.loans.undo_later(&sound, move |mut sound| {
+                // The game may have chosen another bus meanwhile.
+                if is_muted(&sound) {
+                    sound.set("bus", &own_bus);
+                }
+            });
+            sound.set("bus", &StringName::from(MUTED_BUS).to_variant());
+        }
     }
 }
 

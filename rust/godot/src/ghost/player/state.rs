@@ -13,9 +13,9 @@ use godot::prelude::*;
 
 use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewChange, ViewSettings};
 use super::request::{PlayerRequest, Refresh, RequestOutcome};
-use crate::engine::spatial::Spatial;
 use crate::engine::variant::{to_gstring, to_variant};
 use crate::ghost::playback::MainLoopState;
+use crate::scene::SceneLibrary;
 
 /// How often the view is updated in a row for handlers that keep changing it. The next step goes on
 /// from there.
@@ -42,7 +42,7 @@ pub(super) struct PlayerState {
     step: Option<PoseRequest>,
     is_standing_due: bool,
     is_release_due: bool,
-    source_to_note: Option<Gd<Node>>,
+    source_to_note: Option<(Gd<Node>, SceneLibrary)>,
     updates: u8,
     signals: VecDeque<DueSignals>,
     /// A handler's own calls emit nothing until it returns, so that handlers never nest.
@@ -159,9 +159,14 @@ impl PlayerState {
         }
     }
 
-    pub(super) fn ready(&mut self, node: &Gd<Node>, source: Option<Spatial>, autoplays: bool) {
+    pub(super) fn ready(
+        &mut self,
+        node: &Gd<Node>,
+        source: Option<(Gd<Node>, SceneLibrary)>,
+        autoplays: bool,
+    ) {
         self.is_ready = true;
-        self.source_to_note = source.map(|source| source.node());
+        self.source_to_note = source;
         if autoplays && !self.playback.is_started() {
             self.play(0.0, node);
         }
@@ -227,8 +232,8 @@ impl PlayerState {
 
     /// `settings` are given if [`Self::needs_settings`] held.
     pub(super) fn next_request(&mut self, settings: Option<ViewSettings>) -> Option<PlayerRequest> {
-        if let Some(source) = self.source_to_note.take() {
-            return Some(PlayerRequest::NoteRest(source));
+        if let Some((source, library)) = self.source_to_note.take() {
+            return Some(PlayerRequest::NoteRest(source, library));
         }
         self.view.as_ref()?;
         if std::mem::take(&mut self.is_release_due) {

@@ -93,10 +93,10 @@ impl NameLabel {
         if let Spatial::TwoD(anchor) = &mut self.anchor {
             anchor.set_z_index(z_index);
         }
-        for mut node in [self.anchor.node(), self.text.clone()]
-            .into_iter()
-            .filter(|_| layers != 0)
-        {
+        if layers == 0 {
+            return;
+        }
+        for mut node in [self.anchor.node(), self.text.clone()] {
             let property = layers_property(&node);
             node.set(property, &layers.to_variant());
         }

@@ -1,53 +1,33 @@
 //! The node that a `GhostPlayer` moves: a harmless copy of a character, or one that the game built.
+//!
+//! The copy itself is made by [`crate::scene::copy`]. What makes it a ghost is here: its [`style`], its
+//! [`label`], and its [`placement`] among the nodes of a 2D level.
 
-mod animations;
-mod assembly;
-mod blend_tree;
-mod blueprint;
-mod classes;
-mod copy;
 mod ghost_material;
-mod known;
 mod label;
-mod materials;
 mod placement;
-mod property_path;
-mod rest;
 mod shaders;
 mod style;
-mod tile_node;
-mod visuals;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use ghost_core::ghost::Space;
+use ghost_core::scene::channel_name::BEFORE_LEVEL;
+use ghost_core::scene::classes::CopyScope;
 use godot::classes::node::InternalMode;
-use godot::classes::{AnimationMixer, AnimationTree, CanvasItem, Engine};
+use godot::classes::{CanvasItem, Engine};
 use godot::prelude::*;
 
-use crate::engine::spatial::{Spatial, find_node};
-use crate::scene::Loans;
-pub(crate) use animations::make_settable;
-pub(crate) use assembly::{MOST_ADDED_NODES, add_nodes, cost};
-pub(crate) use blend_tree::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
-pub(crate) use blueprint::{ADDED_ENTRY, IGNORED_GROUP, SceneBlueprint, child_key};
-pub(crate) use classes::{CopyScope, PARTICLES, SOUNDS};
-pub(crate) use copy::CopyUse;
+use crate::engine::spatial::Spatial;
+use crate::kinds::{DriveTarget, LiveNodes, Look, Takeover};
+use crate::scene::copy::{self, CopyUse};
+use crate::scene::{
+    CharacterRest, Loans, PuppetNode, SceneBlueprint, SceneLibrary, tree_parameters,
+};
 pub(crate) use ghost_material::StylePreset;
-pub(crate) use known::ValueRule;
 use label::{NameLabel, layers_property};
-pub(crate) use materials::{
-    PARAMETER_PREFIX, main_material, parameter_names, parameter_property, set_main_material,
-};
 use placement::CanvasPlacement;
-pub(crate) use property_path::PropertyPath;
-pub(crate) use rest::{INSTANCE_PARAMETER_PREFIX, RestValues, is_theme_property};
 pub(crate) use style::{GhostStyle, StyleChoice};
-pub(crate) use tile_node::{TILE_DATA, TileData, TileNode};
-pub(crate) use visuals::{
-    ANIMATION_CHANNELS, AnimatedProperty, FADE_CHANNEL, ROOT_VISIBLE, SOUND_CHANNELS,
-    VisualProperty, animated_by, bones_of, is_layout, pose_parts, track_target, visuals_of,
-};
 
 /// All that a copy is made from.
 pub(crate) struct PuppetPlan {
@@ -56,22 +36,22 @@ pub(crate) struct PuppetPlan {
     pub(crate) purpose: CopyUse,
     /// The keys of nodes that are kept even if they show nothing.
     pub(crate) wanted: Vec<String>,
-    /// The live character's nodes by key, whichever scene is copied.
-    pub(crate) live_nodes: HashMap<String, InstanceId>,
+    /// The live character or level, whichever scene is copied.
+    pub(crate) live_nodes: LiveNodes,
+    pub(crate) library: SceneLibrary,
 }
 
 pub(crate) struct Puppet {
     pub(crate) root: Spatial,
     pub(crate) root_id: InstanceId,
-    /// Each node with its key, the root first.
-    pub(crate) nodes: Vec<(String, Gd<Node>)>,
-    pub(crate) scope: CopyScope,
+    /// The root first.
+    pub(crate) nodes: Vec<PuppetNode>,
+    pub(crate) target: DriveTarget,
     /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
-    pub(crate) rest: Option<(RestValues, HashSet<String>)>,
-    /// The live nodes by key. They have the resources that were made in code, which no file can name.
-    pub(crate) live_nodes: HashMap<String, InstanceId>,
+    pub(crate) rest: Option<(CharacterRest, HashSet<String>)>,
+    pub(crate) live_nodes: LiveNodes,
     /// The keys of the character's nodes, with those that the copy does without.
-    pub(crate) original_keys: HashSet<String>,
+    known_keys: HashSet<String>,
     /// The node that stands for where the ghost is.
     pub(crate) focus: Spatial,
     /// Its key, if a run has chosen it.
@@ -93,7 +73,12 @@ impl Puppet {
     /// Takes charge of a ghost that the game built.
     pub(crate) fn adopt(root: Spatial) -> Self {
         let part = SceneBlueprint::of_node(&root.node());
-        let mut puppet = Self::new(root, part.nodes(), part.leading_body());
+        let nodes = part
+            .nodes()
+            .into_iter()
+            .map(|(key, node)| PuppetNode::new(key, node));
+        let mut puppet = Self::new(root, nodes.collect(), part.leading_body());
+        puppet.known_keys = part.all().map(|part| part.key.clone()).collect();
         puppet.plain_scale = match &puppet.root {
             Spatial::TwoD(node) => Vector3::new(node.get_scale().x, node.get_scale().y, 1.0),
             Spatial::ThreeD(node) => node.get_scale(),
@@ -109,10 +94,7 @@ impl Puppet {
         player: &mut Gd<Node>,
     ) -> Option<Self> {
         let space = plan.part.space()?;
-        let z_index = plan
-            .live_nodes
-            .get("")
-            .and_then(|id| Gd::try_from_instance_id(*id).ok());
+        let z_index = plan.live_nodes.root();
         let z_index = z_index.map_or(copy::z_index(&plan.part), |node| z_index_in_world(&node));
         let mut puppet = Self::copy(plan, space);
         let mut holder = puppet.root.node();
@@ -138,12 +120,18 @@ impl Puppet {
     /// Copies a level under `viewport`, which shows it as it was.
     pub(crate) fn copy_level(plan: PuppetPlan, space: Space, viewport: &mut Gd<Node>) -> Self {
         let mut puppet = Self::copy(plan, space);
-        let mut level = puppet.nodes[0].1.clone();
+        let mut level = puppet.nodes[0].node.clone();
         if puppet.root.node() != level {
             level
                 .add_child_ex(&puppet.root.node())
                 .internal(InternalMode::BACK)
                 .done();
+        }
+        // What was drawn before the level has to stand before it.
+        if let Some(before) = puppet.nodes.iter().find(|made| made.key == BEFORE_LEVEL) {
+            before.node.clone().set_owner(Gd::null_arg());
+            level.remove_child(&before.node);
+            viewport.add_child(&before.node);
         }
         viewport.add_child(&level);
         puppet.holder = Some(level);
@@ -152,35 +140,30 @@ impl Puppet {
 
     /// A level whose root has no place in `space` gets an empty node to take the root's pose.
     fn copy(plan: PuppetPlan, space: Space) -> Self {
-        let original_keys = plan.part.all().map(|part| part.key.clone()).collect();
+        let known_keys = plan.part.all().map(|part| part.key.clone()).collect();
         let part = plan.part.visible_parts(plan.scope, &plan.wanted);
         let nodes = copy::build(&part, plan.scope, plan.purpose);
-        let root = Spatial::new(nodes[0].1.clone())
+        let root = Spatial::new(nodes[0].node.clone())
             .filter(|root| root.space() == space)
             .unwrap_or_else(|| match space {
                 Space::TwoD => Spatial::TwoD(Node2D::new_alloc()),
                 Space::ThreeD => Spatial::ThreeD(Node3D::new_alloc()),
             });
         let mut puppet = Self::new(root, nodes, part.leading_body());
-        puppet.root_id = puppet.nodes[0].1.instance_id();
-        (puppet.scope, puppet.original_keys, puppet.live_nodes) =
-            (plan.scope, original_keys, plan.live_nodes);
-        if let Some(original) = part.node() {
-            let originals = part.nodes();
-            let rest = RestValues::of(original, &originals);
-            let keys: HashSet<_> = originals.into_iter().map(|(key, _)| key).collect();
-            let is_from_live = |(key, _): &&(String, _)| keys.contains(key);
-            let copies: Vec<_> = puppet.nodes.iter().filter(is_from_live).cloned().collect();
-            for mut visual in visuals_of(&copies, plan.scope) {
-                if let Some(value) = rest.get(&visual.channel).filter(|_| visual.rule.is_none()) {
-                    visual.node.set(&visual.property, &value);
-                }
+        puppet.root_id = puppet.nodes[0].node.instance_id();
+        (puppet.target, puppet.known_keys) = (DriveTarget::Copy(plan.scope), known_keys);
+        puppet.live_nodes = plan.live_nodes;
+        if plan.scope != CopyScope::Scene
+            && let Some(original) = part.node()
+        {
+            let rest = CharacterRest::of(original, &part, &plan.library);
+            let keys: HashSet<_> = part.nodes().into_iter().map(|(key, _)| key).collect();
+            for made in puppet.nodes.iter().filter(|made| keys.contains(&made.key)) {
+                put_to_rest(made, &rest);
             }
             puppet.rest = Some((rest, keys));
         }
-        for (_, node) in puppet.nodes.clone() {
-            puppet.take_over_animation(&node, true);
-        }
+        puppet.take_over(|_| true);
         puppet.root.set_visible(false);
         puppet
     }
@@ -194,11 +177,12 @@ impl Puppet {
         let (Some(style), Some(z_index)) = (&mut self.style, holder.map(z_index_in_world)) else {
             return;
         };
-        for (key, line) in self
+        for made in self
             .nodes
             .iter_mut()
-            .filter(|(_, node)| node.is_instance_valid() && node.is_class("Line2D"))
+            .filter(|it| it.class.is("Line2D") && it.is_alive())
         {
+            let (key, line) = (&made.key, &mut made.node);
             style.remove(line.instance_id());
             line.set(
                 "z_index",
@@ -212,16 +196,16 @@ impl Puppet {
 
     /// Runs `work` while a 3D ghost has its character's own materials and colours.
     pub(crate) fn with_own_look<T>(&mut self, work: impl FnOnce(&Self) -> T) -> T {
-        let style = self
-            .style
-            .as_mut()
-            .filter(|_| self.root.space() == Space::ThreeD);
-        let styled: Vec<_> = style.map_or_else(Vec::new, |style| {
-            alive(&self.nodes)
-                .filter(|node| style.remove(node.instance_id()))
-                .cloned()
-                .collect()
-        });
+        let mut styled = Vec::new();
+        if self.root.space() == Space::ThreeD
+            && let Some(style) = &mut self.style
+        {
+            styled.extend(
+                alive(&self.nodes)
+                    .filter(|node| style.remove(node.instance_id()))
+                    .cloned(),
+            );
+        }
         let result = work(self);
         if let Some(style) = &mut self.style {
             styled
@@ -235,11 +219,14 @@ impl Puppet {
     /// Draws it on these render layers, unless they are 0.
     pub(crate) fn set_layers(&mut self, layers: u32) {
         self.layers = layers;
+        if layers == 0 {
+            return;
+        }
         let holder = self
             .holder
             .iter()
             .filter(|holder| holder.is_instance_valid());
-        for node in alive(&self.nodes).chain(holder).filter(|_| layers != 0) {
+        for node in alive(&self.nodes).chain(holder) {
             // A mesh that only cast a shadow has been taken off every layer.
             if node.get(layers_property(node)).booleanize() {
                 self.loans.set(node, layers_property(node), layers);
@@ -258,13 +245,10 @@ impl Puppet {
             .as_ref()
             .filter(|holder| !is_placed && holder.is_instance_valid() && holder.is_inside_tree());
         if let Some(holder) = holder.and_then(|holder| holder.clone().try_cast::<CanvasItem>().ok())
-            && self.scope != CopyScope::Scene
+            && !self.target.is_clip()
             && !Engine::singleton().is_editor_hint()
         {
-            let character = self
-                .live_nodes
-                .get("")
-                .and_then(|id| Gd::try_from_instance_id(*id).ok());
+            let character = self.live_nodes.root();
             self.placement = CanvasPlacement::new(&holder, player, character);
         }
     }
@@ -280,22 +264,39 @@ impl Puppet {
 
     /// Keeps a 2D copy's place among the level's nodes.
     pub(crate) fn follow_level(&mut self) {
-        if let Some(placement) = self.placement.as_mut().filter(|_| self.focus.is_alive()) {
+        if let Some(placement) = &mut self.placement
+            && self.focus.is_alive()
+        {
             let focus = &self.focus;
             placement.update(|| Vector2::new(focus.position().x, focus.position().y));
         }
     }
 
-    /// In a ghost that the game built, takes over the animations of the nodes for whose keys
-    /// `is_recorded` holds. The others, such as a beacon's pulse, go on by themselves.
-    pub(crate) fn take_over(&mut self, is_recorded: impl Fn(&str) -> bool) {
-        let is_wanted = |(key, _): &&(String, _)| !self.is_copy() && is_recorded(key);
-        let wanted: Vec<_> = alive(self.nodes.iter().filter(is_wanted))
-            .cloned()
-            .collect();
-        for node in wanted {
-            self.take_over_animation(&node, false);
+    /// Stops the nodes for whose keys `is_wanted` holds from moving by themselves.
+    pub(crate) fn take_over(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        if !self.root.is_alive() {
+            return;
         }
+        let mut takeover = Takeover {
+            target: self.target,
+            root: &self.root.node(),
+            nodes: &self.nodes,
+            loans: &mut self.loans,
+        };
+        for node in self.nodes.iter().filter(|node| is_wanted(&node.key)) {
+            takeover.take(node);
+        }
+    }
+
+    /// Whether the character has a node with this key, be it in the puppet or not.
+    pub(crate) fn knows(&self, key: &str) -> bool {
+        self.known_keys.contains(key)
+    }
+
+    /// Adds a node that a run's channels move although it is no part of the copy.
+    pub(crate) fn add_node(&mut self, node: PuppetNode) {
+        self.known_keys.insert(node.key.clone());
+        self.nodes.push(node);
     }
 
     /// Takes the node with this key for where the ghost is, as in a run whose root stands still.
@@ -303,9 +304,9 @@ impl Puppet {
         let found = self
             .nodes
             .iter()
-            .find(|(known, node)| Some(known.as_str()) == key && node.is_instance_valid());
+            .find(|it| Some(it.key.as_str()) == key && it.is_alive());
         if let Some((key, focus)) =
-            found.and_then(|(key, node)| Some((key.clone(), Spatial::new(node.clone())?)))
+            found.and_then(|it| Some((it.key.clone(), Spatial::new(it.node.clone())?)))
         {
             (self.focus, self.focus_key) = (focus, Some(key));
         }
@@ -373,7 +374,9 @@ impl Puppet {
     pub(crate) fn discard(mut self) {
         self.remove_label();
         let Some(mut holder) = self.holder else {
-            self.style.into_iter().for_each(GhostStyle::give_back);
+            if let Some(style) = self.style {
+                style.give_back();
+            }
             return self.loans.give_back();
         };
         if self.root.is_alive() {
@@ -384,22 +387,22 @@ impl Puppet {
         }
     }
 
-    fn new(root: Spatial, nodes: Vec<(String, Gd<Node>)>, leading_body: Option<&str>) -> Self {
+    fn new(root: Spatial, nodes: Vec<PuppetNode>, leading_body: Option<&str>) -> Self {
         let body = nodes
             .iter()
-            .find(|(key, _)| Some(key.as_str()) == leading_body);
+            .find(|it| Some(it.key.as_str()) == leading_body);
         let focus = body
-            .and_then(|(_, node)| Spatial::new(node.clone()))
+            .and_then(|body| Spatial::new(body.node.clone()))
             .unwrap_or_else(|| root.clone());
         Self {
             root_id: root.node().instance_id(),
             loans: Loans::default(),
             root,
             nodes,
-            original_keys: HashSet::new(),
-            scope: CopyScope::Character,
+            known_keys: HashSet::new(),
+            target: DriveTarget::GamePuppet,
             rest: None,
-            live_nodes: HashMap::new(),
+            live_nodes: LiveNodes::default(),
             placement: None,
             layers: 0,
             focus,
@@ -411,45 +414,6 @@ impl Puppet {
         }
     }
 
-    /// Stops `node` from animating by itself.
-    fn take_over_animation(&mut self, node: &Gd<Node>, is_copy: bool) {
-        if !node.is_instance_valid() || !self.root.is_alive() {
-            return;
-        }
-        if let Ok(mut tree) = node.clone().try_cast::<AnimationTree>() {
-            blend_tree::take_over_animation(&tree, &mut self.loans);
-            // The tree takes its animations from that player.
-            let player = find_node(node, &tree.get_animation_player());
-            let player = alive(&self.nodes)
-                .find(|node| Some(*node) == player.as_ref())
-                .cloned();
-            match player {
-                Some(player) if player.is_class("AnimationPlayer") => {
-                    self.take_over_animation(&player, is_copy)
-                }
-                // Clearing the path also clears the tree's own libraries.
-                _ if is_copy && !tree.get_animation_player().is_empty() => {
-                    tree.set_animation_player(&NodePath::default())
-                }
-                _ => {}
-            }
-        }
-        if let Ok(mut mixer) = node.clone().try_cast::<AnimationMixer>() {
-            animations::take_over_animation(
-                &mut mixer,
-                &self.root.node(),
-                is_copy.then_some(self.scope),
-                &mut self.loans,
-            );
-        }
-        if node.is_class("AnimatedSprite2D") || node.is_class("AnimatedSprite3D") {
-            if node.clone().call("is_playing", &[]).booleanize() {
-                self.loans.call_later(node, "play", Vec::new());
-            }
-            node.clone().call("pause", &[]);
-        }
-    }
-
     fn remove_label(&mut self) {
         if let Some(mut label) = self.label.take().filter(|label| label.anchor.is_alive()) {
             label.anchor.set_visible(false);
@@ -458,13 +422,38 @@ impl Puppet {
     }
 }
 
-fn alive<'a>(
-    nodes: impl IntoIterator<Item = &'a (String, Gd<Node>)>,
-) -> impl Iterator<Item = &'a Gd<Node>> {
-    nodes
-        .into_iter()
-        .map(|(_, node)| node)
-        .filter(|node| node.is_instance_valid())
+fn alive(nodes: &[PuppetNode]) -> impl Iterator<Item = &Gd<Node>> {
+    nodes.iter().filter(|it| it.is_alive()).map(|it| &it.node)
+}
+
+/// Gives the copy of a live node the pose, colours and frame that it has at rest. Its other common
+/// properties depend on the run, and are put back when that is bound.
+fn put_to_rest(made: &PuppetNode, rest: &CharacterRest) {
+    let (table, mut node) = (
+        made.class.own_table(CopyScope::Character),
+        made.node.clone(),
+    );
+    for property in table
+        .properties
+        .iter()
+        .filter(|property| property.is_basic())
+    {
+        let is_root_pose = made.key.is_empty() && property.pose_part.is_some_and(|part| part < 3);
+        if let Some(value) = rest.get(&made.key, &property.name)
+            && !is_root_pose
+            && node.get(&property.name) != value
+            && property.fits(&node.clone().upcast(), &value)
+        {
+            node.set(&property.name, &value);
+        }
+    }
+    if made.class.is("AnimationTree") {
+        for parameter in tree_parameters(&node) {
+            if let Some(value) = rest.get(&made.key, &parameter.name) {
+                node.set(&parameter.name, &value);
+            }
+        }
+    }
 }
 
 /// The z index at which `node` is drawn, its parents' included.

@@ -13,6 +13,7 @@ use godot::prelude::*;
 
 use super::ghost_material::{GhostMaterial, StylePreset};
 use super::shaders::group_material;
+use crate::kinds::Look;
 use crate::scene::Loans;
 
 /// The look that the game chose.
@@ -49,9 +50,11 @@ impl GhostStyle {
             materials: HashMap::new(),
         }
     }
+}
 
+impl Look for GhostStyle {
     /// Tints a 2D node with everything under it, or gives a 3D one that draws a ghost's materials.
-    pub(crate) fn add(&mut self, node: &Gd<Node>) {
+    fn add(&mut self, node: &Gd<Node>) {
         let mut styled = StyledNode::default();
         let tinted = match_class! { node.clone(),
             // A group's `modulate` would apply to its children and then again to the whole.
@@ -79,14 +82,15 @@ impl GhostStyle {
         self.nodes.insert(node.instance_id(), styled);
     }
 
-    /// Gives `node` its own look back. Returns whether it had another.
-    pub(crate) fn remove(&mut self, node: InstanceId) -> bool {
+    fn remove(&mut self, node: InstanceId) -> bool {
         self.nodes
             .remove(&node)
             .map(|styled| styled.loans.give_back())
             .is_some()
     }
+}
 
+impl GhostStyle {
     pub(super) fn set_tint(&mut self, tint: Color) {
         self.tint = tint;
         self.nodes

@@ -1,21 +1,15 @@
 //! The `GhostRecorder` class.
+//!
+//! The class counts ticks and hands out [`request`]s. A [`recording`] feeds the core's capture from a
+//! [`target_sampler`], which reads the root's pose and what the game listed. Its [`node_tree`] gives
+//! every other node a slot and a [`node_sampler`].
 
-mod animation;
-mod channel;
-mod cross_fade;
-mod level_parts;
+mod child_order;
 mod node_sampler;
 mod node_tree;
-mod pose;
-mod property_lists;
-mod property_sampler;
 mod recording;
 mod request;
-mod rich_text;
-mod skeleton;
 mod target_sampler;
-mod template;
-mod unrecorded;
 
 use std::collections::VecDeque;
 
@@ -33,10 +27,10 @@ use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::spatial::{Spatial, find_node};
 use crate::engine::{clock, files, variant};
 use crate::ghost::data::GhostData;
-use crate::ghost::puppet::PropertyPath;
-use crate::ghost::resources::KEPT_ENTRY;
+use crate::scene::{PropertyPath, SceneLibrary};
 pub(crate) use recording::{GhostRecording, StopReason};
 use request::RecorderRequest;
+use target_sampler::Reading;
 
 /// After the game's own nodes, and before `GhostRace` and `SReplay` close the tick.
 const PRIORITY: i32 = i32::MAX - 2;
@@ -110,6 +104,7 @@ pub struct GhostRecorder {
     recording: Option<GhostRecording>,
     requests: VecDeque<RecorderRequest>,
     marked_teleports: u32,
+    library: SceneLibrary,
     /// The last physics frame that was a tick of game time for this node, recording or not.
     pub(super) counted_frame: Option<u64>,
     #[init(val = Lifecycle::new::<Self>(&base))]
@@ -167,17 +162,28 @@ impl GhostRecorder {
     /// of the physics ticks that ended since `start()`.
     #[func(gd_self)]
     fn stop(this: Gd<Self>) -> Option<Gd<GhostData>> {
-        let recording = Self::sampled_recording(this)?;
-        let resources = recording.kept_resources();
-        Some(wrap(recording.take_capture()?.finish().ok()?, &resources))
+        let recording = Self::sampled_recording(this, Reading::Ordinary)?;
+        let entries = recording.entries();
+        Some(wrap(recording.take_capture()?.finish().ok()?, entries))
     }
 
     /// Returns the last `seconds` of the recording, or as much as there is, and goes on recording.
-    /// `null` if there is no recording.
+    /// It ends with what has changed in the present tick. `null` if there is no recording.
     #[func(gd_self)]
     fn get_clip(this: Gd<Self>, seconds: f64) -> Option<Gd<GhostData>> {
-        let recording = Self::sampled_recording(this)?;
-        Some(wrap(recording.clip(seconds)?, &recording.kept_resources()))
+        let recording = Self::sampled_recording(this, Reading::LastOfClip)?;
+        Some(wrap(recording.clip(seconds)?, recording.entries()))
+    }
+
+    /// Returns what the recording has met so far and cannot hold, such as a video. After `stop()` it
+    /// returns those of the recording that ended.
+    #[func]
+    fn get_unrecorded_names(&self) -> PackedStringArray {
+        let names = self
+            .recording()
+            .map(|it| it.unrecorded_names())
+            .unwrap_or_default();
+        names.iter().map(|name| variant::to_gstring(name)).collect()
     }
 
     /// Ends the recording and drops it.
@@ -261,6 +267,11 @@ impl GhostRecorder {
         self.target_node().and_then(Spatial::new)
     }
 
+    /// Whether it makes clips of `level`.
+    pub(crate) fn records_level(&self, level: &Gd<Node>) -> bool {
+        self.scope == Self::SCOPE_SCENE && self.target_node().as_ref() == Some(level)
+    }
+
     /// The node at `relative_to_path`.
     pub(crate) fn reference(&self) -> Option<Spatial> {
         Spatial::find(&self.base(), &self.relative_to_path)
@@ -318,10 +329,10 @@ impl GhostRecorder {
     }
 
     /// The recording with every tick so far. A clip's last sample may be waiting for its frame to end.
-    fn sampled_recording(this: Gd<Self>) -> Option<GhostRecording> {
+    fn sampled_recording(this: Gd<Self>, reading: Reading) -> Option<GhostRecording> {
         let recording = this.bind().recording()?;
         if recording.is_running() && recording.check_target().is_ok() {
-            Self::request(this, RecorderRequest::Sample(recording.clone()));
+            Self::request(this, RecorderRequest::Sample(recording.clone(), reading));
         }
         Some(recording)
     }
@@ -353,9 +364,9 @@ impl GhostRecorder {
         node.add_to_group(RECORDER_GROUP);
         self.lifecycle.set_ticks(true);
         self.lifecycle.set_frames(true);
-        if let Some(target) = self
-            .target()
-            .filter(|_| self.auto_detect && self.scope == Self::SCOPE_CHARACTER)
+        if self.auto_detect
+            && self.scope == Self::SCOPE_CHARACTER
+            && let Some(target) = self.target()
         {
             self.requests
                 .push_back(RecorderRequest::NoteRest(target.node()));
@@ -411,7 +422,8 @@ impl GhostRecorder {
                 self.requests
                     .push_back(RecorderRequest::Resume(recording.clone()));
             }
-            self.requests.push_back(RecorderRequest::Sample(recording));
+            self.requests
+                .push_back(RecorderRequest::Sample(recording, Reading::Ordinary));
         }
     }
 
@@ -426,9 +438,11 @@ impl GhostRecorder {
 }
 
 /// A ghost as a `GhostData`, which holds on to the resources that were made in code.
-fn wrap(ghost: Ghost, resources: &VarArray) -> Gd<GhostData> {
+fn wrap(ghost: Ghost, entries: [(&str, Variant); 2]) -> Gd<GhostData> {
     let mut data = GhostData::from_document(Document::of_ghost(ghost));
-    data.set_meta(KEPT_ENTRY, &resources.to_variant());
+    for (name, value) in entries {
+        data.set_meta(name, &value);
+    }
     data
 }
 

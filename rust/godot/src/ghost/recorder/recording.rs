@@ -9,10 +9,11 @@ use ghost_core::ghost::capture::{CaptureChange, CaptureSettings, CaptureWorker, 
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use super::pose::identity;
-use super::target_sampler::{RecordedParts, TargetSampler};
+use super::target_sampler::{Reading, RecordedParts, TargetSampler};
 use crate::engine::background::MAY_START_THREADS;
 use crate::engine::spatial::PoseReader;
+use crate::kinds::pose::identity;
+use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 
 /// Why a recording ended by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +55,8 @@ struct RecordingProgress {
     is_clip: bool,
     /// The resources that its ghost names by number.
     kept: VarArray,
+    /// What it could not hold, once it has been taken.
+    unrecorded: Vec<String>,
 }
 
 impl GhostRecording {
@@ -76,6 +79,7 @@ impl GhostRecording {
             kept: sampler.out.resources.kept.clone(),
             sampler: Some(sampler),
             error: None,
+            unrecorded: Vec::new(),
             recorder: id,
             counted_frame: None,
             unsampled: 0.0,
@@ -161,7 +165,7 @@ impl GhostRecording {
         self.0.borrow_mut().counted_frame = None;
         self.count_tick(delta);
         let result = if self.is_attached() {
-            self.sample()
+            self.sample(Reading::Ordinary)
         } else {
             self.hold()
         };
@@ -173,7 +177,10 @@ impl GhostRecording {
     /// Ends it at once. The capture is `Send`, so another thread can do the work of `finish`.
     pub(crate) fn take_capture(&self) -> Option<GhostCapture> {
         let mut state = self.0.borrow_mut();
-        (state.sampler, state.kept) = (None, VarArray::new());
+        if let Some(sampler) = state.sampler.take() {
+            state.unrecorded = sampler.unrecorded_names();
+        }
+        state.kept = VarArray::new();
         state.capture.take()?.into_capture()
     }
 
@@ -182,9 +189,24 @@ impl GhostRecording {
         self.0.borrow_mut().capture.as_mut()?.clip(seconds)?.ok()
     }
 
-    /// The resources that a `GhostData` of it has to hold.
-    pub(super) fn kept_resources(&self) -> VarArray {
-        self.0.borrow().kept.clone()
+    /// What a `GhostData` of it has to hold besides its ghost, as metadata.
+    pub(super) fn entries(&self) -> [(&'static str, Variant); 2] {
+        let state = self.0.borrow();
+        let spawned = match &state.sampler {
+            Some(sampler) if state.is_clip => sampler.spawned_names(),
+            _ => VarDictionary::new(),
+        };
+        [
+            (KEPT_ENTRY, state.kept.to_variant()),
+            (SPAWNED_ENTRY, spawned.to_variant()),
+        ]
+    }
+
+    /// What it cannot hold.
+    pub(super) fn unrecorded_names(&self) -> Vec<String> {
+        let state = self.0.borrow();
+        (state.sampler.as_ref())
+            .map_or_else(|| state.unrecorded.clone(), |it| it.unrecorded_names())
     }
 
     pub(super) fn mark_teleport(&self) {
@@ -224,10 +246,9 @@ impl GhostRecording {
         let is_first = state.unsampled == 0.0;
         if state.counted_frame.replace(frame) != Some(frame) {
             state.unsampled += delta;
-            state
-                .sampler
-                .iter_mut()
-                .for_each(|sampler| sampler.see_tick());
+            if let Some(sampler) = &mut state.sampler {
+                sampler.see_tick();
+            }
         }
         is_first
     }
@@ -239,15 +260,19 @@ impl GhostRecording {
         }
     }
 
-    /// Takes a sample for the ticks that have been counted. It may run the game's scripts.
-    pub(super) fn sample(&self) -> Result<(), RecordingError> {
+    /// Takes a sample for the ticks that have been counted. With none, a clip's last reading is of the
+    /// tick that is under way. It may run the game's scripts.
+    pub(super) fn sample(&self, reading: Reading) -> Result<(), RecordingError> {
         self.check_target()?;
         let delta = std::mem::take(&mut self.0.borrow_mut().unsampled);
-        if delta == 0.0 {
+        if delta == 0.0 && reading == Reading::Ordinary {
             return Ok(());
         }
-        if self.with_sampler(|sampler| sampler.read(delta))? == Some(None) {
+        if self.with_sampler(|sampler| sampler.read(delta, reading))? == Some(None) {
             return Err(RecordingError::BadPose);
+        }
+        if delta == 0.0 {
+            return Ok(());
         }
         self.push(CaptureChange::Sample(delta))
     }

@@ -1,24 +1,25 @@
 //! What a `GhostRecorder` does with no borrow held.
 
 use ghost_core::ghost::Space;
+use ghost_core::scene::classes::CopyScope;
 use godot::classes::InputMap;
 use godot::prelude::*;
 
-use super::node_sampler::NodeOptions;
 use super::recording::{GhostRecording, RecordingError};
-use super::target_sampler::RecordedParts;
+use super::target_sampler::{Reading, RecordedParts};
 use super::{GhostRecorder, NO_TARGET};
 use crate::engine::misuse::misuse;
 use crate::engine::spatial::Spatial;
 use crate::engine::variant;
-use crate::ghost::puppet::{CopyScope, PropertyPath, RestValues};
+use crate::kinds::NodeOptions;
+use crate::scene::{CharacterRest, PropertyPath};
 
 /// Reading a property may run a script's getter.
 pub(crate) enum RecorderRequest {
     NoteRest(Gd<Node>),
     Start,
     Resume(GhostRecording),
-    Sample(GhostRecording),
+    Sample(GhostRecording, Reading),
     EmitFailure(RecordingError),
 }
 
@@ -26,7 +27,10 @@ impl RecorderRequest {
     pub(super) fn perform(self, this: &mut Gd<GhostRecorder>) {
         let node = this.clone().upcast();
         let (recording, result) = match self {
-            Self::NoteRest(target) => return RestValues::note(&target),
+            Self::NoteRest(target) => {
+                let library = this.bind().library.clone();
+                return CharacterRest::note(&target, &library);
+            }
             Self::EmitFailure(error) => {
                 let reason = variant::to_gstring(&error.to_string());
                 return this.signals().recording_failed().emit(&reason);
@@ -35,6 +39,7 @@ impl RecorderRequest {
                 let Some(parts) = recorded_parts(&this.bind()) else {
                     return misuse(&node, NO_TARGET);
                 };
+                parts.library.renew();
                 let settings = this.bind().settings(space_of(&parts.target));
                 let started = GhostRecording::start(&node, settings, parts);
                 (started.clone().ok(), started.map(drop))
@@ -46,8 +51,8 @@ impl RecorderRequest {
                 let result = recording.retarget(&node, parts);
                 (Some(recording), result)
             }
-            Self::Sample(recording) => {
-                let Err(error) = recording.sample() else {
+            Self::Sample(recording, reading) => {
+                let Err(error) = recording.sample(reading) else {
                     return;
                 };
                 (Some(recording), Err(error))
@@ -102,8 +107,8 @@ fn recorded_parts(recorder: &GhostRecorder) -> Option<RecordedParts> {
             (_, true) => CopyScope::CharacterWithParticles,
             (_, false) => CopyScope::Character,
         },
-        visuals: recorder.auto_detect || recorder.scope == GhostRecorder::SCOPE_SCENE,
-        skeletons: recorder.record_skeletons,
+        detects_looks: recorder.auto_detect || recorder.scope == GhostRecorder::SCOPE_SCENE,
+        records_skeletons: recorder.record_skeletons,
         listed: listed.iter().map(|listed| listed.channel.clone()).collect(),
     };
     Some(RecordedParts {
@@ -112,6 +117,7 @@ fn recorded_parts(recorder: &GhostRecorder) -> Option<RecordedParts> {
         nodes,
         listed,
         actions,
+        library: recorder.library.clone(),
     })
 }
 

@@ -2,23 +2,31 @@
 
 use ghost_core::Value;
 use ghost_core::ghost::capture::{
-    CaptureSettings, ChannelUnit, ChannelWriter, FrameClock, GhostCapture, Timing,
+    CaptureSettings, ChannelWriter, FrameClock, GhostCapture, Timing,
 };
-use ghost_core::ghost::layout::{CLIP, SCENE, scene_value};
+use ghost_core::ghost::layout::scene_value;
 use ghost_core::ghost::{ACTION_PREFIX, Pose, Space};
+use ghost_core::scene::channel_name::{CLIP, ROOT_VISIBLE, SCENE};
+use ghost_core::scene::classes::CopyScope;
 use godot::classes::{Engine, Input};
 use godot::prelude::*;
 
-use super::channel::{LazyChannel, SampleOutput};
-use super::level_parts::CameraSampler;
-use super::node_sampler::NodeOptions;
 use super::node_tree::NodeTree;
-use super::pose::{MotionTiming, identity, pose_values};
-use super::property_sampler::{PropertySampler, ReadMethod, unit_of};
+use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::misuse::misuse;
 use crate::engine::spatial::{PoseReader, Spatial};
-use crate::ghost::puppet::{CopyScope, PropertyPath, ROOT_VISIBLE};
-use crate::ghost::resources::{scene_of, skin_path};
+use crate::kinds::pose::{MotionTiming, identity, pose_values};
+use crate::kinds::properties::{ReadMethod, ValueSampler, unit_of};
+use crate::kinds::{Arrival, KINDS, LazyChannel, NodeOptions, ReadTurn, SampleOutput, Sampler};
+use crate::scene::{PropertyPath, SceneLibrary, skin_path};
+
+/// Which sample a reading is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Ordinary,
+    /// The last of a clip that is being taken, which must not wait for anything's turn.
+    LastOfClip,
+}
 
 /// What a recorder is set to record.
 pub(super) struct RecordedParts {
@@ -28,6 +36,7 @@ pub(super) struct RecordedParts {
     pub(super) nodes: NodeOptions,
     pub(super) listed: Vec<PropertyPath>,
     pub(super) actions: Vec<StringName>,
+    pub(super) library: SceneLibrary,
 }
 
 impl RecordedParts {
@@ -51,8 +60,10 @@ pub(super) struct TargetSampler {
     frames: FrameClock,
     nodes: Option<NodeTree>,
     /// The listed properties and the actions.
-    others: Vec<PropertySampler>,
-    camera: Option<CameraSampler>,
+    others: Vec<ValueSampler>,
+    /// What the kinds follow of the run as a whole.
+    of_run: Vec<Box<dyn Sampler>>,
+    samples: usize,
     /// Whether the ghost is hidden for want of a character.
     is_hidden: bool,
 }
@@ -66,7 +77,8 @@ impl TargetSampler {
     ) -> Self {
         let mut out = SampleOutput::new(
             ChannelWriter::new(&settings.limits),
-            settings.keep_seconds > 0.0,
+            parts.nodes.scope,
+            settings.keep_seconds,
         );
         let (target, is_clip) = (&parts.target, parts.nodes.scope == CopyScope::Scene);
         let scene = if is_clip {
@@ -74,11 +86,17 @@ impl TargetSampler {
         } else {
             skin_path(target)
         };
-        if let Some(scene) = scene_value(&scene).filter(|_| parts.nodes.visuals) {
+        if parts.nodes.detects_looks
+            && let Some(scene) = scene_value(&scene)
+        {
             out.set_step(SCENE, Value::Nil, scene);
         }
         if is_clip {
-            out.set_step(CLIP, Value::Nil, Value::Bool(scene_of(target).is_some()));
+            out.set_step(
+                CLIP,
+                Value::Nil,
+                Value::Bool(parts.library.scene_of(target).is_some()),
+            );
         }
         let tick = 1.0 / f64::from(settings.tick_rate);
         // A replay repeats the game's deltas and not where its frames fell on the wall clock.
@@ -88,10 +106,13 @@ impl TargetSampler {
         } else {
             0.0
         };
-        let has_nodes = parts.nodes.visuals || parts.nodes.skeletons;
+        let has_nodes = parts.nodes.detects_looks || parts.nodes.records_skeletons;
         let mut sampler = Self {
-            nodes: has_nodes.then(|| NodeTree::new(&mut out, target, parts.nodes.clone())),
-            camera: is_clip.then(CameraSampler::default),
+            nodes: has_nodes.then(|| {
+                NodeTree::new(&mut out, target, parts.nodes.clone(), parts.library.clone())
+            }),
+            of_run: Vec::new(),
+            samples: 0,
             frames: FrameClock::new(if is_live { ahead * tick } else { 0.0 }, tick),
             space: settings.space,
             pose: PoseReader::default(),
@@ -101,6 +122,13 @@ impl TargetSampler {
             parts,
             out,
         };
+        let RecordedParts { target, nodes, .. } = &sampler.parts;
+        // A later kind's may find resources, which the first kind's then follows in the same sample.
+        sampler.of_run = KINDS
+            .iter()
+            .rev()
+            .filter_map(|kind| kind.run_sampler(target, nodes.scope))
+            .collect();
         sampler.read_nodes();
         sampler.start_others(recorder);
         sampler.out.is_start = false;
@@ -111,6 +139,9 @@ impl TargetSampler {
     pub(super) fn retarget(&mut self, recorder: &Gd<Node>, parts: RecordedParts) {
         if let Some(nodes) = &mut self.nodes {
             nodes.retarget(&mut self.out, &parts.target);
+        }
+        for sampler in &mut self.of_run {
+            sampler.retarget(&parts.target);
         }
         (self.parts, self.motion) = (parts, MotionTiming::default());
         self.start_others(recorder);
@@ -126,12 +157,30 @@ impl TargetSampler {
 
     /// Notes what a clip can read only within a tick. It runs no script.
     pub(super) fn see_tick(&mut self) {
-        let target = Some(&self.parts.target).filter(|target| target.is_instance_valid());
-        if let Some(camera) = &mut self.camera
-            && let Some(viewport) = target.and_then(|target| target.get_viewport())
-        {
-            camera.see_tick(&viewport);
+        for sampler in &mut self.of_run {
+            sampler.see_tick();
         }
+    }
+
+    /// What the recording cannot hold, and what only a file of it will lack.
+    pub(super) fn unrecorded_names(&self) -> Vec<String> {
+        let classes = self.out.resources.unsaveable.iter();
+        let unsaveable =
+            classes.map(|class| format!("in a saved file, each {class} that was made in code"));
+        self.out
+            .unrecorded
+            .iter()
+            .cloned()
+            .chain(unsaveable)
+            .collect()
+    }
+
+    /// [`NodeTree::spawned_names`].
+    pub(super) fn spawned_names(&self) -> VarDictionary {
+        self.nodes
+            .as_ref()
+            .map(NodeTree::spawned_names)
+            .unwrap_or_default()
     }
 
     /// Notes what moved in a frame. It runs no script.
@@ -145,13 +194,21 @@ impl TargetSampler {
         {
             self.motion.see_frame(pose);
         }
-        self.nodes.iter_mut().for_each(NodeTree::see_frame);
+        if let Some(nodes) = &mut self.nodes {
+            nodes.see_frame();
+        }
     }
 
-    /// Reads the end of a tick. It may run the game's scripts. `None` if the pose is broken.
-    pub(super) fn read(&mut self, delta: f64) -> Option<()> {
+    /// Reads the end of a tick, or with a `delta` of 0 one that is under way. It may run the game's scripts. `None` if the pose is broken.
+    pub(super) fn read(&mut self, delta: f64, reading: Reading) -> Option<()> {
         let (pose, values) = self.parts.pose(&mut self.pose, self.space)?;
-        (self.out.delta, self.out.frame_part) = (delta, self.frames.tick(delta));
+        self.out.advance(delta);
+        self.out.is_thorough = reading == Reading::LastOfClip;
+        self.out.frame_part = if delta > 0.0 {
+            self.frames.tick(delta)
+        } else {
+            None
+        };
         if let Some(timing) = self.motion.see_tick(pose, self.out.frame_part) {
             for (id, value) in GhostCapture::POSE.into_iter().zip(values) {
                 self.out.writer.set(
@@ -164,31 +221,39 @@ impl TargetSampler {
         if std::mem::take(&mut self.is_hidden) {
             self.out
                 .set_step(ROOT_VISIBLE, Value::Bool(true), Value::Bool(true));
-            self.nodes
-                .iter_mut()
-                .filter_map(|nodes| nodes.sampler(""))
-                .for_each(|root| root.start_again());
+            if let Some(nodes) = &mut self.nodes {
+                nodes.start_target_again();
+            }
         }
         self.read_nodes();
-        self.others
-            .iter_mut()
-            .for_each(|other| _ = other.read(&mut self.out));
+        for other in &mut self.others {
+            other.read(&mut self.out);
+        }
         Some(())
     }
 
     fn read_nodes(&mut self) {
-        let Self {
-            parts: RecordedParts { target, .. },
-            out,
-            ..
-        } = self;
+        /// What belongs to no node is read whole as often as a node of a small level is.
+        const SAMPLES_PER_WHOLE_READ: usize = 16;
+        let (target, out) = (&self.parts.target, &mut self.out);
         if !target.is_instance_valid() {
             return;
         }
-        if let Some((camera, viewport)) = self.camera.as_mut().zip(target.get_viewport()) {
-            camera.read(out, &viewport);
+        if let Some(nodes) = &mut self.nodes {
+            nodes.read(out, target);
         }
-        self.nodes.iter_mut().for_each(|nodes| nodes.read(out));
+        self.samples += 1;
+        let is_whole = out.is_thorough || self.samples.is_multiple_of(SAMPLES_PER_WHOLE_READ);
+        for sampler in &mut self.of_run {
+            sampler.read(
+                out,
+                if is_whole {
+                    ReadTurn::Everything
+                } else {
+                    ReadTurn::Changing
+                },
+            );
+        }
         if out.writer.is_full() {
             out.report("the nodes past the limit on channels".to_owned());
         }
@@ -202,11 +267,12 @@ impl TargetSampler {
         };
         self.others.clear();
         for listed in &self.parts.listed {
-            let known = self
+            let title = &listed.channel[listed.key.len() + 1..];
+            if self
                 .nodes
-                .as_mut()
-                .and_then(|nodes| nodes.sampler(&listed.key));
-            if known.is_some_and(|node| node.has_channel(&listed.channel)) {
+                .as_ref()
+                .is_some_and(|nodes| nodes.reads(&listed.key, title))
+            {
                 continue;
             }
             let target = Some(&self.parts.target).filter(|target| target.is_instance_valid());
@@ -215,16 +281,14 @@ impl TargetSampler {
                 continue;
             };
             let channel = LazyChannel::new(
-                listed.channel.clone(),
-                unit_of(&node, &listed.channel[listed.key.len() + 1..]),
+                &listed.key.as_str().into(),
+                title.to_owned(),
+                unit_of(Some(&node), title),
                 None,
             );
-            let mut sampler = PropertySampler::new(
-                channel,
-                node.upcast(),
-                ReadMethod::Path(listed.property.clone()),
-            );
-            match sampler.start(&mut self.out, true) {
+            let method = ReadMethod::Path(listed.property.clone());
+            let mut sampler = ValueSampler::new(channel, RawObject::new(&node).upcast(), method);
+            match sampler.start(&mut self.out, Arrival::Successor) {
                 Ok(()) => self.others.push(sampler),
                 Err(error) => complain(format!(
                     "\"{}\" cannot be recorded: {error}. Take it out of properties.",
@@ -236,15 +300,12 @@ impl TargetSampler {
         let input: Gd<Object> =
             crate::replay::autoload().map_or_else(|| Input::singleton().upcast(), Gd::upcast);
         for (index, action) in self.parts.actions.iter().enumerate() {
-            let channel = LazyChannel::new(
-                format!("{ACTION_PREFIX}{action}"),
-                ChannelUnit::Plain,
-                Some(false.to_variant()),
-            );
-            let method = ReadMethod::Action("is_action_pressed".into(), action.to_variant());
-            let mut sampler = PropertySampler::new(channel, input.clone(), method);
+            let channel =
+                LazyChannel::without_key(format!("{ACTION_PREFIX}{action}"), false.to_variant());
+            let method = ReadMethod::Call("is_action_pressed".into(), action.to_variant());
+            let mut sampler = ValueSampler::new(channel, RawObject::new(&input), method);
             if !self.parts.actions[..index].contains(action)
-                && sampler.start(&mut self.out, true).is_ok()
+                && sampler.start(&mut self.out, Arrival::Successor).is_ok()
             {
                 self.others.push(sampler);
             }

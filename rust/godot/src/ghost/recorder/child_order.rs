@@ -1,0 +1,59 @@
+//! Notices when a node's children are in another order than its copy's. A container lays them out by
+//! that order, and 2D draws them by it.
+
+use godot::prelude::*;
+
+use crate::kinds::SampleOutput;
+use crate::kinds::presence::{MOST_ORDERED, write_order};
+use crate::scene::SceneNode;
+
+/// Among more children than this, spawned ones are most likely shots, whose order changes with each
+/// and does not show. Only their places among the scene's own nodes count then.
+const MOST_TOLD_APART: i32 = 16;
+
+/// Past this many, a node that is no control is not looked at: it would be for every shot.
+const MOST_LOOKED_AT: i32 = 128;
+
+/// A child with its place in the copy's order, and the last step of its key.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum OrderedChild<'a> {
+    OfScene(usize, &'a str),
+    /// These come after the scene's own.
+    Spawned(usize, &'a str),
+}
+
+/// Writes the order of the children of `parent`, whose key is `key`. `describe` knows those that have a slot.
+pub(super) fn write_child_order<'a>(
+    out: &mut SampleOutput,
+    key: &str,
+    parent: &SceneNode,
+    describe: impl Fn(InstanceId) -> Option<OrderedChild<'a>>,
+) {
+    let (Some(node), false) = (parent.get(), parent.class.is("Node3D")) else {
+        return;
+    };
+    let (count, is_control) = (node.get_child_count(), parent.class.is("Control"));
+    let most = if is_control {
+        MOST_ORDERED as i32
+    } else {
+        MOST_LOOKED_AT
+    };
+    if count > most || node.get("y_sort_enabled").booleanize() {
+        return write_order(out, key, None);
+    }
+    let children = (0..count).filter_map(|place| describe(node.get_child(place)?.instance_id()));
+    let children: Vec<_> = children.collect();
+    let is_exact = is_control || count <= MOST_TOLD_APART;
+    let is_as_in_copy = children.is_sorted_by(|first, second| match (first, second) {
+        (OrderedChild::Spawned(..), OrderedChild::Spawned(..)) if !is_exact => true,
+        _ => first <= second,
+    });
+    let step = |child: &OrderedChild| match child {
+        OrderedChild::OfScene(_, step) | OrderedChild::Spawned(_, step) => (*step).to_owned(),
+    };
+    write_order(
+        out,
+        key,
+        (!is_as_in_copy).then(|| children.iter().map(step).collect()),
+    );
+}

@@ -1,0 +1,148 @@
+//! Plays the audio tracks of a clip's animations. The engine does so only for an `AnimationPlayer`
+//! that keeps its own time, and a puppet's is sought to each pose.
+
+use ghost_core::ghost::Ghost;
+use ghost_core::scene::channel_name::{ANIMATION, TIME};
+use ghost_core::scene::reader::ChannelReader;
+use godot::classes::animation::{LoopMode, TrackType};
+use godot::classes::{Animation, AnimationPlayer};
+use godot::prelude::*;
+
+use super::track_target;
+use crate::engine::variant::to_gstring;
+use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding, is_sound};
+use crate::scene::ClassInfo;
+
+/// A longer step than this is a jump, which passes no key.
+const LONGEST_STEP: f64 = 0.25;
+
+struct AudioKey {
+    time: f64,
+    sound: Gd<Node>,
+    stream: Variant,
+    start_offset: f32,
+}
+
+#[derive(Default)]
+struct AudioKeys {
+    keys: Vec<AudioKey>,
+    /// The animation's length, if it loops.
+    period: Option<f64>,
+}
+
+pub(super) struct AudioTrackDriver {
+    name: ChannelReader,
+    time: ChannelReader,
+    /// For each value of the channel of names.
+    animations: Vec<AudioKeys>,
+    /// The animation and the time of the last step.
+    last: Option<(usize, f64)>,
+    is_silent: bool,
+}
+
+impl AudioTrackDriver {
+    pub(super) fn new(run: &RunBinding, key: &str, player: &Gd<AnimationPlayer>) -> Option<Self> {
+        let ghost = run.ghost;
+        let [name, time] = [ANIMATION, TIME].map(|name| run.channels.peek(key, name));
+        let (name, time) = (name?, time?);
+        let animations = name.values(ghost).iter().map(|value| {
+            let title = StringName::from(&to_gstring(value.as_str().unwrap_or_default()));
+            let animation = player
+                .has_animation(&title)
+                .then(|| player.get_animation(&title))
+                .flatten();
+            animation
+                .map(|animation| audio_keys(player, &animation))
+                .unwrap_or_default()
+        });
+        let animations: Vec<_> = animations.collect();
+        let has_keys = animations
+            .iter()
+            .any(|animation| !animation.keys.is_empty());
+        has_keys.then_some(Self {
+            name,
+            time,
+            animations,
+            last: None,
+            is_silent: true,
+        })
+    }
+
+    fn play(&mut self, pose: &Posing) {
+        let (ghost, tick) = (pose.ghost, pose.tick);
+        let Some(index) = self.name.index(ghost, tick) else {
+            return;
+        };
+        let time = self.time.number(ghost, tick);
+        let after = match self.last.replace((index, time)) {
+            _ if pose.speed <= 0.0 || pose.has_jumped => return self.silence(),
+            // The time is kept to a millisecond, so a step back of more is the animation starting again.
+            Some((last, last_time)) if last == index && time > last_time - 0.004 => last_time,
+            _ => -1e-9,
+        };
+        let AudioKeys { keys, period } = &mut self.animations[index];
+        for key in keys
+            .iter_mut()
+            .filter(|key| time - after < LONGEST_STEP && key.sound.is_instance_valid())
+        {
+            let latest = key.time
+                + period.map_or(0.0, |period| ((time - key.time) / period).floor() * period);
+            if after < latest && latest <= time && key.sound.is_inside_tree() {
+                key.sound.set("stream", &key.stream);
+                key.sound.call("play", vslice![key.start_offset]);
+                self.is_silent = false;
+            }
+        }
+    }
+
+    fn silence(&mut self) {
+        if !std::mem::replace(&mut self.is_silent, true) {
+            let keys = self
+                .animations
+                .iter_mut()
+                .flat_map(|animation| &mut animation.keys);
+            keys.filter(|key| key.sound.is_instance_valid())
+                .for_each(|key| _ = key.sound.call("stop", &[]));
+        }
+    }
+}
+
+impl Driver for AudioTrackDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::Effects]
+    }
+
+    fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        self.play(pose);
+    }
+
+    fn undo(&mut self, _: &Ghost) {
+        self.silence();
+    }
+}
+
+fn audio_keys(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> AudioKeys {
+    let mut keys = Vec::new();
+    for track in (0..animation.get_track_count())
+        .filter(|track| animation.track_get_type(*track) == TrackType::AUDIO)
+    {
+        let sound = track_target(&player.clone().upcast(), &animation.track_get_path(track));
+        if let Some(sound) = sound.filter(|sound| is_sound(&ClassInfo::of(sound))) {
+            keys.extend((0..animation.track_get_key_count(track)).map(|key| {
+                AudioKey {
+                    time: animation.track_get_key_time(track, key),
+                    sound: sound.clone(),
+                    stream: animation
+                        .audio_track_get_key_stream(track, key)
+                        .to_variant(),
+                    start_offset: animation.audio_track_get_key_start_offset(track, key),
+                }
+            }));
+        }
+    }
+    let length = f64::from(animation.get_length());
+    AudioKeys {
+        keys,
+        period: (animation.get_loop_mode() == LoopMode::LINEAR && length > 0.0).then_some(length),
+    }
+}

@@ -1,0 +1,278 @@
+//! Holds one `AnimationPlayer` of the puppet at the recorded animation and time.
+
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::capture::TIME_TOLERANCE;
+use ghost_core::ghost::cross_fade::{CrossFade, cross_fades};
+use ghost_core::scene::channel_name::{ANIMATION, FADE, STOPPED, TIME, channel};
+use ghost_core::scene::reader::ChannelReader;
+use ghost_core::scene::renames::match_animation;
+use godot::classes::animation::{LoopMode, TrackType, UpdateMode};
+use godot::classes::{Animation, AnimationPlayer};
+use godot::prelude::*;
+
+use crate::engine::variant::to_gstring;
+use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding};
+
+/// Added to a recorded time, so that a key which the character had just reached is never missed.
+const LEAD: f64 = TIME_TOLERANCE * 1.01;
+
+struct KnownAnimation {
+    name: Variant,
+    length: f64,
+    loops: bool,
+    /// The times of all keys in order, if nothing changes between them.
+    steps: Option<Vec<f64>>,
+}
+
+impl KnownAnimation {
+    fn new(player: &Gd<AnimationPlayer>, title: &str) -> Option<Self> {
+        let mut name = StringName::from(&to_gstring(title));
+        if !title.is_empty() && !player.has_animation(&name) {
+            let present: Vec<_> = player
+                .get_animation_list()
+                .as_slice()
+                .iter()
+                .map(GString::to_string)
+                .collect();
+            name = match_animation(title, present.iter().map(String::as_str))?.into();
+        }
+        let animation = player
+            .has_animation(&name)
+            .then(|| player.get_animation(&name))??;
+        Some(Self {
+            name: name.to_variant(),
+            length: animation.get_length().into(),
+            loops: animation.get_loop_mode() == LoopMode::LINEAR,
+            steps: step_times(&animation),
+        })
+    }
+
+    fn position(&self, time: f64) -> f64 {
+        if self.loops && self.length > 0.0 {
+            (time + LEAD).rem_euclid(self.length)
+        } else {
+            (time + LEAD).min(self.length).max(0.0)
+        }
+    }
+
+    /// The times around `position` over which the animation looks the same.
+    fn stretch(&self, position: f64) -> (f64, f64) {
+        let Some(steps) = &self.steps else {
+            return (position, position.next_up());
+        };
+        let next = steps.partition_point(|&time| time <= position);
+        (
+            next.checked_sub(1).map_or(0.0, |last| steps[last]),
+            steps.get(next).copied().unwrap_or(f64::INFINITY),
+        )
+    }
+}
+
+pub(super) struct AnimationDriver {
+    player: Gd<AnimationPlayer>,
+    assigned: StringName,
+    name: ChannelReader,
+    time: Option<ChannelReader>,
+    stop: Option<ChannelReader>,
+    /// One for each value of the name channel.
+    animations: Vec<Option<KnownAnimation>>,
+    animation: Option<usize>,
+    is_assigned: bool,
+    fades: Vec<CrossFade>,
+    is_fading: bool,
+    position: f64,
+    /// The positions for which the puppet is posed already.
+    posed: (f64, f64),
+    /// What a stopped animation set may have been changed since, and so the channels overrule it.
+    is_stopped: bool,
+}
+
+impl AnimationDriver {
+    pub(super) fn new(
+        run: &mut RunBinding,
+        key: &str,
+        player: Gd<AnimationPlayer>,
+    ) -> Option<Self> {
+        let (ghost, channels) = (run.ghost, &mut run.channels);
+        let [name, time, stop, fade] =
+            [ANIMATION, TIME, STOPPED, FADE].map(|name| channels.claim(key, name));
+        let name = name?;
+        // Showing a fade emits the player's signals, which a ghost that the game built may act on.
+        let fade = if run.target.is_copy() { fade } else { None };
+        let fades = fade.map(|fade| {
+            cross_fades(
+                ghost,
+                name.track(ghost),
+                time.as_ref().map(|time| time.track(ghost)),
+                fade.track(ghost),
+            )
+        });
+        let animations = name.values(ghost).iter().map(|value| {
+            let title = value.as_str().unwrap_or_default();
+            let animation = KnownAnimation::new(&player, title);
+            if animation.is_none() && !title.is_empty() {
+                channels.report(channel(key, title));
+            }
+            animation
+        });
+        Some(Self {
+            animations: animations.collect(),
+            player,
+            assigned: "assigned_animation".into(),
+            name,
+            time,
+            stop,
+            animation: None,
+            is_assigned: false,
+            fades: fades.unwrap_or_default(),
+            is_fading: false,
+            position: f64::NAN,
+            posed: (0.0, 0.0),
+            is_stopped: false,
+        })
+    }
+
+    /// Reads which animation plays. Returns whether that, or its being stopped, changed.
+    #[inline]
+    fn choose(&mut self, ghost: &Ghost, tick: f64) -> bool {
+        let animation = self.name.index(ghost, tick);
+        let is_stopped = self
+            .stop
+            .as_mut()
+            .and_then(|stop| stop.is_true(ghost, tick))
+            .unwrap_or(false);
+        self.is_assigned &= animation == self.animation;
+        (
+            std::mem::replace(&mut self.animation, animation),
+            std::mem::replace(&mut self.is_stopped, is_stopped),
+        ) != (animation, is_stopped)
+    }
+
+    /// Moves to the recorded time. Returns whether that set any property, as it does if `forced`.
+    #[inline]
+    fn seek(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
+        let Some(animation) = self
+            .animation
+            .and_then(|index| self.animations[index].as_ref())
+        else {
+            return false;
+        };
+        let position = animation.position(
+            self.time
+                .as_mut()
+                .map_or(0.0, |time| time.number(ghost, tick)),
+        );
+        let last = std::mem::replace(&mut self.position, position);
+        if !self.fades.is_empty() && self.player.is_instance_valid() {
+            let latest = self.fades[..self
+                .fades
+                .partition_point(|fade| f64::from(fade.tick) <= tick)]
+                .last();
+            let latest = if self.is_stopped { None } else { latest };
+            let fade = latest.and_then(|fade| {
+                Some((
+                    fade,
+                    fade.elapsed(ghost, tick)?,
+                    self.animations[fade.from].as_ref()?,
+                ))
+            });
+            if std::mem::replace(&mut self.is_fading, fade.is_some()) || fade.is_some() {
+                self.player.stop_ex().keep_state(true).done();
+                self.is_assigned = false;
+            }
+            if let Some((fade, elapsed, from)) = fade {
+                show_fade(
+                    &mut self.player,
+                    (from, from.position(fade.from_time)),
+                    (animation, position),
+                    elapsed,
+                    fade.seconds,
+                );
+                return true;
+            }
+        }
+        let updates =
+            forced || !self.is_assigned || !(self.posed.0..self.posed.1).contains(&position);
+        if !(last != position || updates) || !self.player.is_instance_valid() {
+            return false;
+        }
+        if !std::mem::replace(&mut self.is_assigned, true) {
+            self.player.set(&self.assigned, &animation.name);
+        }
+        if updates {
+            self.posed = animation.stretch(position);
+        }
+        if self.player.is_instance_valid() {
+            // Seeking backwards, the engine shows the key after a time instead of the one before.
+            if updates && (position < last || last.is_nan()) {
+                self.player.seek(position);
+            }
+            self.player
+                .seek_ex(position)
+                .update(updates)
+                .update_only(true)
+                .done();
+        }
+        updates
+    }
+}
+
+impl Driver for AnimationDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::StoppedAnimations, ApplyPhase::Animations]
+    }
+
+    fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing) {
+        let (ghost, tick) = (pose.ghost, pose.tick);
+        if phase == ApplyPhase::StoppedAnimations {
+            pose.has_animation_changed |= self.choose(ghost, tick);
+            pose.has_animation_changed |=
+                self.is_stopped && self.seek(ghost, tick, pose.has_jumped);
+        } else if !self.is_stopped {
+            // A later player overrules an earlier one, as in the game.
+            pose.has_overwritten |= self.seek(ghost, tick, pose.are_animations_stale());
+        }
+    }
+}
+
+/// Shows `to` at its position, `elapsed` seconds into a fade from where `from` was. The engine has no
+/// setter for a fade, so it is played from its start.
+fn show_fade(
+    player: &mut Gd<AnimationPlayer>,
+    from: (&KnownAnimation, f64),
+    to: (&KnownAnimation, f64),
+    elapsed: f64,
+    seconds: f64,
+) {
+    let own_speed = player.get_speed_scale();
+    player.set_speed_scale(1.0);
+    for ((animation, position), blend) in [(from, 0.0), ((to.0, to.1 - elapsed), seconds)] {
+        player.call("play", &[animation.name.clone(), blend.to_variant()]);
+        // The first step after `play()` takes no time.
+        player.advance(0.0);
+        player.seek(position.max(0.0));
+    }
+    player.advance(elapsed);
+    // A step weighs the new animation before it moves the fade on, so one more shows the result.
+    player.advance(0.0);
+    player.pause();
+    player.set_speed_scale(own_speed);
+}
+
+fn step_times(animation: &Gd<Animation>) -> Option<Vec<f64>> {
+    let mut times = Vec::new();
+    for track in 0..animation.get_track_count() {
+        if animation.track_get_type(track) != TrackType::VALUE
+            || animation.value_track_get_update_mode(track) != UpdateMode::DISCRETE
+        {
+            return None;
+        }
+        times.extend(
+            (0..animation.track_get_key_count(track))
+                .map(|key| animation.track_get_key_time(track, key)),
+        );
+    }
+    times.sort_by(f64::total_cmp);
+    times.dedup();
+    Some(times)
+}

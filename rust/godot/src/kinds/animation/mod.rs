@@ -1,0 +1,67 @@
+//! Animation players and animated sprites.
+//!
+//! A run holds which animation a player has and where it is, and none of what that sets: the puppet's
+//! own player sets it again. [`sampler`] reads that and [`cross_fade`] measures fades, [`driver`] seeks
+//! the puppet's player and [`audio_tracks`] plays its sounds. [`tracks`] says what an animation sets,
+//! and takes out the tracks that would do more.
+
+mod audio_tracks;
+mod cross_fade;
+mod driver;
+mod sampler;
+mod tracks;
+
+use ghost_core::scene::channel_name::ANIMATION;
+use godot::classes::{AnimationMixer, AnimationPlayer};
+
+pub(crate) use tracks::track_target;
+pub(super) use tracks::{make_settable, note_animated, take_over_mixer};
+
+use super::{NodeKind, RecordedNode, RunBinding, SampleOutput, Sampler, Takeover};
+use crate::scene::PuppetNode;
+
+pub(super) struct Animations;
+
+impl NodeKind for Animations {
+    fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
+        // A player that is made from its class has no animations, so what it moves is read instead.
+        if node.template.is_bare {
+            return None;
+        }
+        Some(Box::new(sampler::AnimationSampler::new(
+            &node.key,
+            node.cast()?,
+        )))
+    }
+
+    fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
+        if let Some(player) = node.cast::<AnimationPlayer>() {
+            take_over_mixer(player.upcast(), takeover);
+        } else if node.class.is("AnimatedSprite2D") || node.class.is("AnimatedSprite3D") {
+            let mut sprite = node.node.clone();
+            if sprite.call("is_playing", &[]).booleanize() {
+                takeover.loans.call_later(&sprite, "play", Vec::new());
+            }
+            sprite.call("pause", &[]);
+        }
+    }
+
+    fn needs_takeover(&self, name: &str) -> bool {
+        name == ANIMATION || name == "frame"
+    }
+
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        let Some(player) = node.cast::<AnimationPlayer>() else {
+            return;
+        };
+        if run.target.is_clip()
+            && let Some(tracks) = audio_tracks::AudioTrackDriver::new(run, &node.key, &player)
+        {
+            run.add(tracks);
+        }
+        if let Some(driver) = driver::AnimationDriver::new(run, &node.key, player.clone()) {
+            note_animated(&player.upcast::<AnimationMixer>(), run);
+            run.add(driver);
+        }
+    }
+}

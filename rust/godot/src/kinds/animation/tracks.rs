@@ -1,0 +1,232 @@
+//! Says what animations set, and makes a puppet's safe to play without changing the ones that the game holds.
+
+use ghost_core::scene::classes::CopyScope;
+use ghost_core::scene::properties::is_safe;
+use godot::classes::animation::TrackType;
+use godot::classes::animation_mixer::AnimationCallbackModeProcess;
+use godot::classes::{
+    Animation, AnimationLibrary, AnimationMixer, AnimationPlayer, GeometryInstance3D,
+};
+use godot::prelude::*;
+
+use crate::engine::spatial::find_node;
+use crate::kinds::{DriveTarget, RunBinding, Takeover};
+use crate::scene::has_property;
+
+/// The parts of a pose that a track may set.
+const POSE: [&str; 3] = ["position", "rotation", "scale"];
+
+/// What makes a 3D copy look like a ghost. An animation must not undo it.
+const STYLE_3D: [&str; 6] = [
+    "material",
+    "surface_material",
+    "modulate",
+    "cast_shadow",
+    "gi_mode",
+    "transparency",
+];
+
+/// Stops `mixer` from keeping its own time, and gives it animations that call no method and make
+/// no sound. In a copy, tracks must also stay inside it.
+pub(in crate::kinds) fn take_over_mixer(mut mixer: Gd<AnimationMixer>, takeover: &mut Takeover) {
+    let (mixer, root, loans) = (&mut mixer, takeover.root, &mut *takeover.loans);
+    let copy = match takeover.target {
+        DriveTarget::Copy(scope) => Some(scope),
+        DriveTarget::GamePuppet => None,
+    };
+    let object = mixer.clone();
+    if let Ok(mut player) = mixer.clone().try_cast::<AnimationPlayer>() {
+        // Noted first so that it is undone last, when the player has its own animations again.
+        if player.is_playing() {
+            loans.call_later(&object, "play", vec![player.get("assigned_animation")]);
+            player.pause();
+        }
+        loans.set(&player, "active", true);
+        loans.set(&player, "playback_auto_capture", false);
+        loans.set(&player, "playback_default_blend_time", 0.0);
+        player.clear_queue();
+    }
+    loans.set(
+        mixer,
+        "callback_mode_process",
+        AnimationCallbackModeProcess::MANUAL,
+    );
+    for name in mixer.get_animation_library_list().iter_shared() {
+        let Some(shared) = mixer.get_animation_library(&name) else {
+            continue;
+        };
+        let mut own = AnimationLibrary::new_gd();
+        let mut changed = false;
+        for title in shared.get_animation_list().iter_shared() {
+            let Some(animation) = shared.get_animation(&title) else {
+                continue;
+            };
+            let safe = without_side_effects(&animation, mixer, root, copy);
+            changed |= safe != animation;
+            own.add_animation(&title, &safe);
+        }
+        if changed {
+            loans.call_later(
+                &object,
+                "add_animation_library",
+                vec![name.to_variant(), shared.to_variant()],
+            );
+            loans.call_later(&object, "remove_animation_library", vec![name.to_variant()]);
+            mixer.remove_animation_library(&name);
+            mixer.add_animation_library(&name, &own);
+        }
+    }
+}
+
+fn without_side_effects(
+    animation: &Gd<Animation>,
+    mixer: &Gd<AnimationMixer>,
+    root: &Gd<Node>,
+    copy: Option<CopyScope>,
+) -> Gd<Animation> {
+    let is_kept = |&track: &i32| {
+        let path = animation.track_get_path(track);
+        let mut target = track_target(mixer, &path);
+        match animation.track_get_type(track) {
+            TrackType::METHOD | TrackType::AUDIO | TrackType::ANIMATION => false,
+            // Whether the ghost shows is for its player to say.
+            _ if target.as_ref() == Some(root) && path.get_concatenated_subnames() == "visible" => {
+                false
+            }
+            // The recorded channel says when particles are emitted, however that came about.
+            _ if copy.is_some() && path.get_concatenated_subnames() == "emitting" => false,
+            _ if copy.is_none() => true,
+            TrackType::VALUE | TrackType::BEZIER => target
+                .as_mut()
+                .zip(copy)
+                .is_some_and(|(node, scope)| make_settable(node, &path, scope)),
+            _ => target.is_some(),
+        }
+    };
+    let dropped: Vec<_> = (0..animation.get_track_count())
+        .rev()
+        .filter(|track| !is_kept(track))
+        .collect();
+    if dropped.is_empty() {
+        return animation.clone();
+    }
+    let mut own = animation.duplicate_resource();
+    for track in dropped {
+        // A clip's player reads the keys of an audio track, and plays them only going forwards.
+        if copy == Some(CopyScope::Scene)
+            && own.track_get_type(track) == TrackType::AUDIO
+            && own.track_is_enabled(track)
+        {
+            own.track_set_enabled(track, false);
+        } else {
+            own.remove_track(track);
+        }
+    }
+    own
+}
+
+/// Whether the property in `path` may be set on a node of the copy. A path into a resource, such
+/// as `material:shader_parameter/flash`, gives the node its own copy of that resource first.
+pub(in crate::kinds) fn make_settable(
+    node: &mut Gd<Node>,
+    path: &NodePath,
+    scope: CopyScope,
+) -> bool {
+    let steps = path.get_concatenated_subnames().to_string();
+    let steps: Vec<_> = steps.split(':').collect();
+    let name = steps[0];
+    let is_style = scope != CopyScope::Scene
+        && node.clone().try_cast::<GeometryInstance3D>().is_ok()
+        && STYLE_3D.iter().any(|start| name.starts_with(start));
+    if is_style || !is_safe(name, scope) || node.is_class("AnimationMixer") {
+        return false;
+    }
+    let value = node.get(name);
+    if value.is_nil() {
+        return steps.len() == 1 && has_property(node, name);
+    }
+    let Ok(resource) = value.try_to::<Gd<Resource>>() else {
+        return steps.len() == 1 || value.get_type() != VariantType::OBJECT;
+    };
+    if steps.len() == 1 {
+        return true;
+    }
+    let leads_deeper = steps.len() > 2 && resource.get(steps[1]).get_type() == VariantType::OBJECT;
+    if leads_deeper || resource.get_script().is_some() || steps[1] == "script" {
+        return false;
+    }
+    node.set(name, &resource.duplicate_resource().to_variant());
+    true
+}
+
+/// A property that an animation has a track for.
+pub(super) struct AnimatedProperty {
+    pub(super) node: InstanceId,
+    pub(super) name: String,
+    /// False if the track sets only a part, such as `position:y`.
+    pub(super) is_whole: bool,
+}
+
+/// What `animation` sets when `mixer` plays it.
+pub(super) fn animated_by(
+    mixer: &Gd<AnimationMixer>,
+    animation: &Gd<Animation>,
+) -> Vec<AnimatedProperty> {
+    let mut found = Vec::new();
+    for track in (0..animation.get_track_count()).filter(|&track| animation.track_is_enabled(track))
+    {
+        let path = animation.track_get_path(track);
+        let kind = animation.track_get_type(track);
+        // Most tracks of a 3D character are of its bones, which are no properties.
+        if !matches!(kind, TrackType::VALUE | TrackType::BEZIER) && path.get_subname_count() > 0 {
+            continue;
+        }
+        let steps = path.get_concatenated_subnames().to_string();
+        let (property, part) = steps.split_once(':').unwrap_or((&steps, ""));
+        let names = match (kind, property) {
+            (TrackType::POSITION_3D, "") => &POSE[0..1],
+            (TrackType::ROTATION_3D, "") => &POSE[1..2],
+            (TrackType::SCALE_3D, "") => &POSE[2..3],
+            (TrackType::VALUE | TrackType::BEZIER, property) => match property {
+                "transform" => &POSE[..],
+                "rotation_degrees" | "quaternion" => &POSE[1..2],
+                "frame_coords" => &["frame"],
+                other => &[other],
+            },
+            _ => continue,
+        };
+        let Some(node) = track_target(mixer, &path) else {
+            continue;
+        };
+        let is_whole = part.is_empty() && animation.track_get_key_count(track) > 0;
+        found.extend(names.iter().map(|&name| AnimatedProperty {
+            node: node.instance_id(),
+            name: name.to_owned(),
+            is_whole,
+        }));
+    }
+    found
+}
+
+/// The node that a track's path leads to.
+pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Option<Gd<Node>> {
+    find_node(
+        &find_node(&mixer.clone().upcast(), &mixer.get_root_node())?,
+        path,
+    )
+}
+
+/// Tells `run` of all that any animation of `mixer` may set.
+pub(in crate::kinds) fn note_animated(mixer: &Gd<AnimationMixer>, run: &mut RunBinding) {
+    for name in mixer.get_animation_list().as_slice() {
+        let Some(animation) = mixer.get_animation(&StringName::from(name)) else {
+            continue;
+        };
+        for property in animated_by(mixer, &animation) {
+            let titles = run.animated.entry(property.node).or_default();
+            if !titles.contains(&property.name) {
+                titles.push(property.name);
+            }
+        }
+    }
+}

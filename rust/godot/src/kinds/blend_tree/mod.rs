@@ -1,0 +1,314 @@
+//! Animation trees. A run holds their blend amounts, their states, and where each animation is.
+//!
+//! [`nodes`] finds the nodes of a tree that have state, and rebuilds a puppet's so that they can be steered.
+
+mod nodes;
+
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::capture::ChannelUnit;
+use ghost_core::scene::channel_name::channel;
+use ghost_core::scene::reader::ChannelReader;
+use godot::classes::animation_mixer::AnimationCallbackModeProcess;
+use godot::classes::animation_node_one_shot::OneShotRequest;
+use godot::classes::{
+    AnimationNodeStateMachine, AnimationNodeStateMachinePlayback, AnimationPlayer, AnimationTree,
+};
+use godot::prelude::*;
+
+use super::animation::{note_animated, take_over_mixer};
+use super::properties::{ReadMethod, ValueDriver, ValueSampler};
+use super::{
+    ApplyPhase, Driver, LazyChannel, NodeKind, Posing, ReadTurn, RecordedNode, RunBinding,
+    SampleOutput, Sampler, SamplerPace, Takeover,
+};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::spatial::find_node;
+use crate::engine::variant::to_gstring;
+use crate::scene::{PuppetNode, tree_parameters};
+use nodes::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
+
+/// What the engine puts before the name of each parameter, and a channel does not.
+const PARAMETERS: &str = "parameters/";
+
+/// Long enough for any cross-fade to end.
+const SETTLE_SECONDS: f64 = 60.0;
+
+/// A state machine takes one pass to enter a state, and one inside it takes another.
+const PASSES_AFTER_CHANGE: usize = 3;
+
+pub(super) struct BlendTrees;
+
+impl NodeKind for BlendTrees {
+    fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
+        let tree = node.cast::<AnimationTree>()?;
+        // A tree that is made from its class has no animations, so what it moves is read instead.
+        if node.template.is_bare {
+            return None;
+        }
+        let sampler = |title: String, unit, method, rest| {
+            let channel = LazyChannel::new(&node.key, title, unit, rest);
+            ValueSampler::new(channel, RawObject::new(&tree).upcast(), method)
+        };
+        let amounts = tree_parameters(node.node).into_iter().map(|parameter| {
+            let rest = node.rest().other(&parameter.title).cloned();
+            let title = parameter.title[PARAMETERS.len()..].to_owned();
+            sampler(
+                title,
+                ChannelUnit::Plain,
+                ReadMethod::Property(parameter.name),
+                rest,
+            )
+        });
+        let states = branches(&tree).into_iter().map(|branch| {
+            let title = [&branch.path, branch.role.parameter()].concat();
+            let parameter = StringName::from(&[PARAMETERS, &title].concat());
+            let (method, rest) = match branch.role {
+                TreeNodeRole::Animation => {
+                    (ReadMethod::Property(parameter), Some(0.0.to_variant()))
+                }
+                TreeNodeRole::OneShot => {
+                    (ReadMethod::Property(parameter), Some(false.to_variant()))
+                }
+                TreeNodeRole::Transition => (ReadMethod::Property(parameter), None),
+                TreeNodeRole::StateMachine => (ReadMethod::State(parameter), None),
+            };
+            sampler(title, ChannelUnit::Time, method, rest)
+        });
+        Some(Box::new(TreeSampler(amounts.chain(states).collect())))
+    }
+
+    fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
+        let Some(mut tree) = node.cast::<AnimationTree>() else {
+            return;
+        };
+        nodes::give_own_nodes(&tree, takeover.loans);
+        // The tree takes its animations from that player.
+        let player = find_node(&node.node, &tree.get_animation_player());
+        let is_its = |own: &&PuppetNode| own.is_alive() && Some(&own.node) == player.as_ref();
+        match takeover
+            .nodes
+            .iter()
+            .find(is_its)
+            .and_then(PuppetNode::cast::<AnimationPlayer>)
+        {
+            Some(player) => take_over_mixer(player.upcast(), takeover),
+            // Clearing the path also clears the tree's own libraries.
+            None if takeover.target.is_copy() && !tree.get_animation_player().is_empty() => {
+                tree.set_animation_player(&NodePath::default());
+            }
+            None => {}
+        }
+        take_over_mixer(tree.upcast(), takeover);
+    }
+
+    fn needs_takeover(&self, name: &str) -> bool {
+        name.ends_with(TreeNodeRole::Animation.parameter())
+    }
+
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        let Some(tree) = node.cast::<AnimationTree>() else {
+            return;
+        };
+        for parameter in tree_parameters(&node.node) {
+            if let Some(reader) = run
+                .channels
+                .claim(&node.key, &parameter.title[PARAMETERS.len()..])
+            {
+                let phase = &[ApplyPhase::BlendParameters];
+                run.add(ValueDriver::of_plain(
+                    &node.node,
+                    parameter.name,
+                    Some(reader),
+                    phase,
+                ));
+            }
+        }
+        if let Some(driver) = TreeDriver::new(run, &node.key, tree.clone()) {
+            note_animated(&tree.upcast(), run);
+            run.add(driver);
+        }
+    }
+}
+
+struct TreeSampler(Vec<ValueSampler>);
+
+impl Sampler for TreeSampler {
+    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
+        for parameter in &mut self.0 {
+            match turn {
+                // Numbers, flags and names can always be stored.
+                ReadTurn::First(arrival) => _ = parameter.start(out, arrival),
+                _ => _ = parameter.read(out),
+            }
+        }
+        SamplerPace::EverySample
+    }
+}
+
+/// A node of the tree that has states.
+struct StateDriver {
+    branch: TreeNode,
+    reader: Option<ChannelReader>,
+    /// The name for each value of the channel, if the node has such a state.
+    states: Vec<Option<StringName>>,
+    current: Option<usize>,
+    state: StringName,
+    request: StringName,
+}
+
+struct TreeDriver {
+    tree: Gd<AnimationTree>,
+    /// The parameter that seeks each animation, and where to.
+    positions: Vec<(StringName, Option<ChannelReader>)>,
+    state_drivers: Vec<StateDriver>,
+}
+
+impl TreeDriver {
+    fn new(run: &mut RunBinding, key: &str, tree: Gd<AnimationTree>) -> Option<Self> {
+        let (ghost, channels) = (run.ghost, &mut run.channels);
+        let (mut positions, mut state_drivers) = (Vec::new(), Vec::new());
+        for branch in branches(&tree) {
+            let reader = channels.claim(key, &[&branch.path, branch.role.parameter()].concat());
+            let parameter =
+                |name: &str| StringName::from(&[PARAMETERS, &branch.path, name].concat());
+            if branch.role == TreeNodeRole::Animation {
+                positions.push((parameter(SEEK_PARAMETER), reader));
+                continue;
+            }
+            let values = reader.iter().flat_map(|reader| reader.values(ghost));
+            let states = values.map(|value| {
+                let name = value.as_str().filter(|name| !name.is_empty())?;
+                let state = Some(StringName::from(&to_gstring(name)))
+                    .filter(|state| has_state(&branch, state));
+                if state.is_none() {
+                    channels.report(channel(key, &[&branch.path, name].concat()));
+                }
+                state
+            });
+            state_drivers.push(StateDriver {
+                states: states.collect(),
+                current: None,
+                state: parameter(branch.role.parameter()),
+                request: parameter(if branch.role == TreeNodeRole::OneShot {
+                    "request"
+                } else {
+                    "transition_request"
+                }),
+                reader,
+                branch,
+            });
+        }
+        let is_taken_over =
+            tree.get_callback_mode_process() == AnimationCallbackModeProcess::MANUAL;
+        (tree.is_active() && is_taken_over).then_some(Self {
+            tree,
+            positions,
+            state_drivers,
+        })
+    }
+
+    /// Poses the tree, `delta` seconds after the last time. With None, cross-fades are skipped.
+    fn pose(&mut self, ghost: &Ghost, tick: f64, delta: Option<f64>) {
+        let mut changed = delta.is_none();
+        for switch in &mut self.state_drivers {
+            let current = switch
+                .reader
+                .as_mut()
+                .and_then(|reader| reader.index(ghost, tick));
+            changed |= std::mem::replace(&mut switch.current, current) != current;
+        }
+        for pass in 0..if changed { PASSES_AFTER_CHANGE } else { 1 } {
+            if !self.tree.is_instance_valid() {
+                return;
+            }
+            for switch in &mut self.state_drivers {
+                switch.steer(&mut self.tree, ghost, tick, changed, delta.is_some());
+            }
+            for (parameter, reader) in &mut self.positions {
+                let position = reader
+                    .as_mut()
+                    .map_or(0.0, |reader| reader.number(ghost, tick));
+                self.tree.set(&*parameter, &position.max(0.0).to_variant());
+            }
+            self.tree.advance(match (delta, pass) {
+                (Some(delta), 0) => delta,
+                (None, 1) => SETTLE_SECONDS,
+                _ => 0.0,
+            });
+        }
+    }
+}
+
+impl Driver for TreeDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::BlendTrees]
+    }
+
+    fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        let is_smooth = !pose.has_jumped && pose.delta >= 0.0;
+        self.pose(pose.ghost, pose.tick, is_smooth.then_some(pose.delta));
+        pose.has_animation_changed = true;
+    }
+}
+
+impl StateDriver {
+    fn steer(
+        &mut self,
+        tree: &mut Gd<AnimationTree>,
+        ghost: &Ghost,
+        tick: f64,
+        changed: bool,
+        may_fade: bool,
+    ) {
+        let now = tree.get(&self.state);
+        if self.branch.role == TreeNodeRole::OneShot {
+            let is_wanted = self
+                .reader
+                .as_mut()
+                .and_then(|reader| reader.is_true(ghost, tick))
+                .unwrap_or(false);
+            if changed && is_wanted != now.booleanize() {
+                let request = if is_wanted {
+                    OneShotRequest::FIRE
+                } else {
+                    OneShotRequest::ABORT
+                };
+                tree.set(&self.request, &request.to_variant());
+            }
+            return;
+        }
+        let Some(wanted) = self.current.and_then(|index| self.states[index].as_ref()) else {
+            return;
+        };
+        let machine = self
+            .branch
+            .node
+            .clone()
+            .try_cast::<AnimationNodeStateMachine>();
+        let (Ok(machine), Ok(mut playback)) = (
+            machine,
+            now.try_to::<Gd<AnimationNodeStateMachinePlayback>>(),
+        ) else {
+            if now.stringify() != GString::from(wanted) {
+                tree.set(&self.request, &GString::from(wanted).to_variant());
+            }
+            return;
+        };
+        let current = playback.get_current_node();
+        if current == *wanted && playback.is_playing() {
+            return;
+        }
+        if may_fade && playback.is_playing() && machine.has_transition(&current, wanted) {
+            playback.travel(wanted);
+        } else {
+            playback.start(wanted);
+        }
+    }
+}
+
+fn has_state(branch: &TreeNode, state: &StringName) -> bool {
+    match branch.node.clone().try_cast::<AnimationNodeStateMachine>() {
+        Ok(machine) => machine.has_node(state),
+        Err(node) => node.find_input(&GString::from(state)) >= 0,
+    }
+}

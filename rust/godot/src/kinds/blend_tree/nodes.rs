@@ -1,0 +1,212 @@
+//! Walks an `AnimationTree`'s nodes, and rebuilds them so that a recording can steer them.
+//!
+//! The engine has no way to set where an animation inside a tree is. In the rebuilt tree each one
+//! stands behind a seek node of its own, and state machines never move on by themselves.
+
+use godot::classes::animation_node_state_machine_transition::{AdvanceMode, SwitchMode};
+use godot::classes::{
+    AnimationNode, AnimationNodeAnimation, AnimationNodeBlendTree, AnimationNodeOneShot,
+    AnimationNodeStateMachine, AnimationNodeTimeSeek, AnimationNodeTransition, AnimationRootNode,
+    AnimationTree,
+};
+use godot::prelude::*;
+
+use crate::scene::Loans;
+
+/// What a recording holds for a node of the tree, besides the parameters that a game can set.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TreeNodeRole {
+    Animation,
+    StateMachine,
+    OneShot,
+    Transition,
+}
+
+impl TreeNodeRole {
+    /// The parameter that is read. The channel is named after it.
+    pub(super) fn parameter(self) -> &'static str {
+        match self {
+            Self::Animation => "current_position",
+            Self::StateMachine => "playback",
+            Self::OneShot => "active",
+            Self::Transition => "current_state",
+        }
+    }
+}
+
+/// A node that has state of its own.
+pub(super) struct TreeNode {
+    /// What follows `parameters/` in its parameters' names: empty, or ending in a slash.
+    pub(super) path: String,
+    pub(super) role: TreeNodeRole,
+    pub(super) node: Gd<AnimationNode>,
+}
+
+/// The nodes of `tree` that have state of their own, parents first.
+pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
+    let mut found = Vec::new();
+    let mut pending: Vec<(String, Gd<AnimationNode>)> = tree
+        .get_tree_root()
+        .map(|root| (String::new(), root.upcast()))
+        .into_iter()
+        .collect();
+    while let Some((path, node)) = pending.pop() {
+        let role = match node.get_class().to_string().as_str() {
+            "AnimationNodeAnimation" => Some(TreeNodeRole::Animation),
+            "AnimationNodeStateMachine" => Some(TreeNodeRole::StateMachine),
+            "AnimationNodeOneShot" => Some(TreeNodeRole::OneShot),
+            "AnimationNodeTransition" => Some(TreeNodeRole::Transition),
+            _ if node.get_name() == PINNED => Some(TreeNodeRole::Animation),
+            _ => None,
+        };
+        if role != Some(TreeNodeRole::Animation) {
+            let below = |(key, child): (String, _)| {
+                (format!("{path}{}/", name_in_parameters(&node, &key)), child)
+            };
+            pending.extend(children(&node).into_iter().map(below));
+        }
+        found.extend(role.map(|role| TreeNode { path, role, node }));
+    }
+    found
+}
+
+/// `key` is a child's name, or a blend point's number. Since Godot 4.7 a point has a name too, under
+/// which the tree lists its parameters.
+fn name_in_parameters(parent: &Gd<AnimationNode>, key: &str) -> String {
+    let is_blend_space = parent.has_method("get_blend_point_name");
+    match key.parse::<i32>().ok().filter(|_| is_blend_space) {
+        Some(point) => parent
+            .clone()
+            .call("get_blend_point_name", vslice![point])
+            .to_string(),
+        None => key.to_owned(),
+    }
+}
+
+/// The resource name of the small tree that stands in for one animation.
+const PINNED: &str = "ghost_pinned";
+
+/// The parameter, after a [`TreeNode::path`], that sets where a rebuilt animation is.
+pub(super) const SEEK_PARAMETER: &str = "seek/seek_request";
+
+/// Gives `tree` nodes of its own. A tree with scripted nodes is switched off.
+pub(super) fn give_own_nodes(tree: &Gd<AnimationTree>, loans: &mut Loans) {
+    let Some(root) = tree.get_tree_root() else {
+        return;
+    };
+    match rebuild(&root.upcast()).and_then(|root| root.try_cast::<AnimationRootNode>().ok()) {
+        Some(root) => loans.set(tree, "tree_root", root),
+        None => loans.set(tree, "active", false),
+    }
+}
+
+fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
+    let child = |info: VarDictionary| {
+        let property = info.get_or_nil("name").to_string();
+        let path = property.strip_suffix("/node")?;
+        let name = ["nodes/", "states/", "blend_point_"]
+            .iter()
+            .find_map(|start| path.strip_prefix(start))?;
+        if property.starts_with("blend_point_")
+            && name.parse::<i32>().ok()?
+                >= node
+                    .clone()
+                    .call("get_blend_point_count", &[])
+                    .try_to()
+                    .ok()?
+        {
+            return None;
+        }
+        let child = node.get(&property).try_to::<Gd<AnimationNode>>().ok()?;
+        let is_fixed = [
+            "AnimationNodeOutput",
+            "AnimationNodeStartState",
+            "AnimationNodeEndState",
+        ];
+        (!is_fixed.iter().any(|class| child.is_class(*class))).then(|| (name.to_owned(), child))
+    };
+    node.get_property_list()
+        .iter_shared()
+        .filter_map(child)
+        .collect()
+}
+
+fn rebuild(node: &Gd<AnimationNode>) -> Option<Gd<AnimationNode>> {
+    if node.get_script().is_some() {
+        return None;
+    }
+    if node.get_name() == PINNED {
+        return Some(node.clone());
+    }
+    if let Ok(animation) = node.clone().try_cast::<AnimationNodeAnimation>() {
+        return Some(pinned(&animation));
+    }
+    let children: Vec<_> = children(node)
+        .into_iter()
+        .map(|(name, child)| Some((name, rebuild(&child)?)))
+        .collect::<Option<_>>()?;
+
+    if node.is_class("AnimationNodeBlendTree") {
+        let mut own = AnimationNodeBlendTree::new_gd();
+        for (name, child) in children {
+            own.add_node(&name, &child);
+        }
+        own.set("node_connections", &node.get("node_connections"));
+        return Some(own.upcast());
+    }
+    if let Ok(machine) = node.clone().try_cast::<AnimationNodeStateMachine>() {
+        return Some(steered(&machine, children));
+    }
+    let mut own = node.duplicate_resource();
+    for (index, child) in children {
+        own.call(
+            "set_blend_point_node",
+            &vslice![index.parse::<i32>().ok()?, child][..],
+        );
+    }
+    if let Ok(mut shot) = own.clone().try_cast::<AnimationNodeOneShot>() {
+        // Restarting by itself draws a random number.
+        shot.set_autorestart(false);
+    }
+    if let Ok(mut switch) = own.clone().try_cast::<AnimationNodeTransition>() {
+        for input in 0..switch.get_input_count() {
+            switch.set_input_as_auto_advance(input, false);
+        }
+    }
+    Some(own)
+}
+
+fn pinned(animation: &Gd<AnimationNodeAnimation>) -> Gd<AnimationNode> {
+    let mut own = AnimationNodeBlendTree::new_gd();
+    own.set_name(PINNED);
+    own.add_node("animation", &animation.duplicate_resource());
+    own.add_node("seek", &AnimationNodeTimeSeek::new_gd());
+    own.connect_node("seek", 0, "animation");
+    own.connect_node("output", 0, "seek");
+    own.upcast()
+}
+
+fn steered(
+    machine: &Gd<AnimationNodeStateMachine>,
+    states: Vec<(String, Gd<AnimationNode>)>,
+) -> Gd<AnimationNode> {
+    let mut own = AnimationNodeStateMachine::new_gd();
+    for (name, state) in states {
+        own.add_node(&name, &state);
+    }
+    for index in 0..machine.get_transition_count() {
+        let Some(transition) = machine.get_transition(index) else {
+            continue;
+        };
+        let mut transition = transition.duplicate_resource();
+        transition.set_advance_mode(AdvanceMode::ENABLED);
+        transition.set_switch_mode(SwitchMode::IMMEDIATE);
+        transition.set_advance_expression("");
+        own.add_transition(
+            &machine.get_transition_from(index),
+            &machine.get_transition_to(index),
+            &transition,
+        );
+    }
+    own.upcast()
+}

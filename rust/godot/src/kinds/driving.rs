@@ -1,0 +1,307 @@
+//! What the drivers of all kinds share: what they are made from, and the order in which they are applied.
+
+use std::collections::{HashMap, HashSet};
+
+use ghost_core::ghost::Ghost;
+use ghost_core::scene::classes::CopyScope;
+use ghost_core::scene::reader::ChannelFinder;
+use godot::prelude::*;
+
+use super::KINDS;
+use crate::engine::spatial::find_node;
+use crate::scene::resources::ResourceFinder;
+use crate::scene::{CharacterRest, Loans, PropertyPath, PuppetNode};
+
+/// What a run is played on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum DriveTarget {
+    /// A harmless copy, of which a run may change all that shows.
+    Copy(CopyScope),
+    /// A ghost that the game built. It keeps its own textures and materials, and has scripts.
+    GamePuppet,
+}
+
+impl DriveTarget {
+    pub(crate) fn is_copy(self) -> bool {
+        self != Self::GamePuppet
+    }
+
+    pub(crate) fn is_clip(self) -> bool {
+        self == Self::Copy(CopyScope::Scene)
+    }
+
+    pub(crate) fn scope(self) -> CopyScope {
+        match self {
+            Self::Copy(scope) => scope,
+            Self::GamePuppet => CopyScope::Character,
+        }
+    }
+}
+
+/// The steps of a pose, in order. Playing animations overrule channels, as the recorder leaves out
+/// what they set, and channels overrule all else.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ApplyPhase {
+    /// A node that has come is shown first, so that its own channels can hide it again.
+    Arrivals,
+    /// Without the sizes of sprite sheets, an animation may ask for a frame that is not there.
+    Sheets,
+    /// What a stopped animation set may have been changed since, so it comes before the channels.
+    StoppedAnimations,
+    /// A tree blends by these.
+    BlendParameters,
+    /// The recorder reads all that a tree moves, so channels overrule trees too.
+    BlendTrees,
+    Properties,
+    /// A property may have given the node another material.
+    Materials,
+    Animations,
+    /// Recorded bones are as they were drawn, after animations and modifiers.
+    Bones,
+    /// Cells and rich text depend on properties, such as the tile set.
+    Contents,
+    /// Anything before may have shown a node that is away.
+    Absences,
+    /// Sounds and particles run on by themselves, and are told the speed whenever that may have changed.
+    Effects,
+}
+
+/// How a 3D ghost is drawn, which has to be undone while its own materials are changed.
+pub(crate) trait Look {
+    /// Gives `node` its own look back. Returns whether it had another.
+    fn remove(&mut self, node: InstanceId) -> bool;
+    /// Gives it the ghost's.
+    fn add(&mut self, node: &Gd<Node>);
+}
+
+/// One pose in the making: where playback is, and what earlier phases have disturbed.
+pub(crate) struct Posing<'a> {
+    pub(crate) ghost: &'a Ghost,
+    pub(crate) tick: f64,
+    pub(crate) last_tick: f64,
+    /// Seconds since the last pose, which are negative going backwards.
+    pub(crate) delta: f64,
+    /// That of playback, and 0 while it stands still or is hidden. Only effects are told.
+    pub(crate) speed: f64,
+    /// The pose does not follow from the last one, so everything is set.
+    pub(crate) has_jumped: bool,
+    /// An animation has been changed or a tree has run, so animated properties are set again.
+    pub(crate) has_animation_changed: bool,
+    /// Something has set an animated property, so playing animations are applied again.
+    pub(crate) has_overwritten: bool,
+    /// A node has come or gone.
+    pub(crate) has_presence_changed: bool,
+    /// Something may have made a node visible.
+    pub(crate) may_have_shown: bool,
+    /// Whether any animation has a track for a node's visibility.
+    pub(crate) animates_visibility: bool,
+    /// The nodes on which a property was set that may undo their later ones: a sprite's frame depends
+    /// on its sheet, and a surface's material on the mesh.
+    pub(crate) reset_nodes: Vec<InstanceId>,
+    look: Option<&'a mut (dyn Look + 'static)>,
+}
+
+impl Posing<'_> {
+    /// Whether what playing animations set may have been changed by something else.
+    pub(crate) fn are_animations_stale(&self) -> bool {
+        self.has_jumped
+            || self.has_animation_changed
+            || self.has_overwritten
+            // Showing a node that has come undid what an animation had made of its visibility.
+            || (self.animates_visibility && self.has_presence_changed)
+    }
+
+    /// Runs `change` while a 3D ghost's node has its own materials, and then makes a ghost's of them.
+    pub(crate) fn with_own_look(&mut self, node: &Gd<Node>, change: impl FnOnce()) {
+        let had_look = (self.look.as_mut()).is_some_and(|look| look.remove(node.instance_id()));
+        change();
+        if had_look
+            && node.is_instance_valid()
+            && let Some(look) = &mut self.look
+        {
+            look.add(node);
+        }
+    }
+}
+
+/// Sets one thing of a puppet from a run's channels.
+pub(crate) trait Driver {
+    /// When it is applied.
+    fn phases(&self) -> &'static [ApplyPhase];
+
+    /// Does its part of a pose, which may run the scripts of a ghost that the game built. Its node may
+    /// have been freed.
+    fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing);
+
+    /// Puts back what it changed, so that another run can start from the same puppet.
+    fn undo(&mut self, _ghost: &Ghost) {}
+}
+
+/// The live character or level that a puppet stands for. It has the resources that were made in code,
+/// which no file can name.
+#[derive(Clone, Default)]
+pub(crate) struct LiveNodes {
+    pub(crate) root: Option<InstanceId>,
+    /// A character's nodes by key. A level's are looked up when one is needed.
+    pub(crate) by_key: HashMap<String, InstanceId>,
+}
+
+impl LiveNodes {
+    pub(crate) fn root(&self) -> Option<Gd<Node>> {
+        Gd::try_from_instance_id(self.root?).ok()
+    }
+
+    pub(crate) fn find(&self, key: &str) -> Option<Gd<Node>> {
+        match self.by_key.get(key) {
+            Some(id) => Gd::try_from_instance_id(*id).ok(),
+            None if key.is_empty() => self.root(),
+            None => find_node(&self.root()?, &NodePath::from(&key.replace('\0', ""))),
+        }
+    }
+}
+
+/// A run and a puppet, while drivers are made for them.
+pub(crate) struct RunBinding<'a> {
+    pub(crate) ghost: &'a Ghost,
+    pub(crate) channels: ChannelFinder<'a>,
+    pub(crate) resources: ResourceFinder,
+    pub(crate) target: DriveTarget,
+    /// The node that takes the run's pose, and all the puppet's nodes.
+    pub(crate) root: Gd<Node>,
+    pub(crate) nodes: &'a [PuppetNode],
+    pub(crate) live_nodes: &'a LiveNodes,
+    /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
+    pub(crate) rest: Option<&'a (CharacterRest, HashSet<String>)>,
+    /// The entries of the player's `properties`.
+    pub(crate) listed: &'a [PropertyPath],
+    /// For each node, the properties that any animation of the puppet has a track for.
+    pub(crate) animated: HashMap<InstanceId, Vec<String>>,
+    /// What is changed once for the whole run.
+    pub(crate) loans: Loans,
+    pub(crate) drivers: Vec<Box<dyn Driver>>,
+}
+
+impl RunBinding<'_> {
+    pub(crate) fn add(&mut self, driver: impl Driver + 'static) {
+        self.drivers.push(Box::new(driver));
+    }
+}
+
+/// Everything of a puppet that a run moves, but its root's pose.
+pub(crate) struct RunDrivers {
+    loans: Loans,
+    drivers: Vec<Box<dyn Driver>>,
+    /// Each driver's place for each of its phases, in order.
+    steps: Vec<(ApplyPhase, usize)>,
+    /// Where the effects begin among `steps`.
+    first_effect: usize,
+    /// Whether an animation has a track for the root's pose, and for any node's visibility.
+    moves_root: bool,
+    animates_visibility: bool,
+    /// The time and tick of the last pose.
+    last: Option<(f64, f64)>,
+    /// Whether the time has jumped since the effects last ran.
+    has_jumped: bool,
+}
+
+impl RunDrivers {
+    /// Asks every kind for its drivers. `None` if there are none.
+    pub(crate) fn new(run: &mut RunBinding) -> Option<Self> {
+        let nodes = run.nodes;
+        for kind in KINDS {
+            for node in nodes {
+                if node.is_alive() {
+                    kind.bind(node, run);
+                }
+            }
+            kind.bind_run(run);
+        }
+        let drivers = std::mem::take(&mut run.drivers);
+        let phases = drivers.iter().enumerate();
+        let phases =
+            phases.flat_map(|(place, it)| it.phases().iter().map(move |phase| (*phase, place)));
+        let mut steps: Vec<_> = phases.collect();
+        steps.sort_unstable();
+        let is_pose = |title: &String| ["position", "rotation", "scale"].contains(&title.as_str());
+        let of_root = run.animated.get(&run.root.instance_id_unchecked());
+        (!drivers.is_empty() || run.target.is_clip()).then(|| Self {
+            loans: std::mem::take(&mut run.loans),
+            first_effect: steps.partition_point(|step| step.0 < ApplyPhase::Effects),
+            moves_root: of_root.is_some_and(|titles| titles.iter().any(is_pose)),
+            animates_visibility: run.animated.values().flatten().any(|it| it == "visible"),
+            drivers,
+            steps,
+            last: None,
+            has_jumped: false,
+        })
+    }
+
+    /// Whether it has sounds or particles, which have to be told when playback stops.
+    pub(crate) fn has_effects(&self) -> bool {
+        self.first_effect < self.steps.len()
+    }
+
+    /// Poses the puppet at `time`. Returns whether an animation may have moved the root.
+    pub(crate) fn pose(
+        &mut self,
+        ghost: &Ghost,
+        time: f64,
+        has_jumped: bool,
+        look: Option<&mut (dyn Look + 'static)>,
+    ) -> bool {
+        let tick = ghost.tick_at(time);
+        let last = self.last.replace((time, tick));
+        let (last_time, last_tick) = last.unwrap_or((time, tick));
+        let mut pose = Posing {
+            last_tick,
+            delta: time - last_time,
+            has_jumped: has_jumped || last.is_none(),
+            look,
+            ..self.posing(ghost, tick)
+        };
+        self.has_jumped |= pose.has_jumped && last_time != time;
+        for &(phase, place) in &self.steps[..self.first_effect] {
+            self.drivers[place].apply(phase, &mut pose);
+        }
+        self.moves_root && pose.are_animations_stale()
+    }
+
+    /// Has sounds and particles go on at `speed`, from the last pose.
+    pub(crate) fn run_effects(&mut self, ghost: &Ghost, speed: f64) {
+        let mut pose = Posing {
+            speed,
+            has_jumped: std::mem::take(&mut self.has_jumped),
+            ..self.posing(ghost, self.last.map_or(0.0, |last| last.1))
+        };
+        for &(phase, place) in &self.steps[self.first_effect..] {
+            self.drivers[place].apply(phase, &mut pose);
+        }
+    }
+
+    /// Puts back what the run changed. They go in the order in which they were made, as a sprite's frame
+    /// has to follow its sheet on the way back too.
+    pub(crate) fn undo(self, ghost: &Ghost) {
+        for mut driver in self.drivers {
+            driver.undo(ghost);
+        }
+        self.loans.give_back();
+    }
+
+    fn posing<'a>(&self, ghost: &'a Ghost, tick: f64) -> Posing<'a> {
+        Posing {
+            ghost,
+            tick,
+            last_tick: tick,
+            delta: 0.0,
+            speed: 0.0,
+            has_jumped: false,
+            has_animation_changed: false,
+            has_overwritten: false,
+            has_presence_changed: false,
+            may_have_shown: false,
+            animates_visibility: self.animates_visibility,
+            reset_nodes: Vec::new(),
+            look: None,
+        }
+    }
+}

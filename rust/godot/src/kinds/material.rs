@@ -1,0 +1,315 @@
+//! The parameters of a character's materials, which games change for flashes, dissolves and team
+//! colours. A ghost shows them on a material of each node's own, from which its look is made.
+//!
+//! A clip follows its materials as it does all its [resources](super::resources). Those of format 2
+//! have these channels instead.
+
+use std::rc::Rc;
+
+use ghost_core::Value;
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::capture::ChannelUnit;
+use ghost_core::scene::channel_name::MATERIAL_PREFIX;
+use ghost_core::scene::cost::OWN_MATERIAL_COST;
+use ghost_core::scene::reader::{ChannelReader, ChannelValue};
+use godot::classes::{
+    BaseMaterial3D, CanvasItem, GeometryInstance3D, Material, MeshInstance3D, ShaderMaterial,
+};
+use godot::prelude::*;
+
+use super::properties::{ReadMethod, ValueSampler, curve_value};
+use super::{
+    ApplyPhase, Arrival, Driver, LazyChannel, NodeKind, Posing, ReadTurn, RecordedNode, RunBinding,
+    SampleOutput, Sampler, SamplerPace,
+};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::scene::{PuppetNode, typed_variant};
+
+/// A node that is given more materials than this shows the later ones as they are.
+const MOST_COPIES: usize = 8;
+
+/// No uniform is a longer array.
+const LONGEST_ARRAY: usize = 4096;
+
+/// The parameters of a standard material that are followed.
+const STANDARD: [&str; 4] = [
+    "albedo_color",
+    "emission",
+    "emission_energy_multiplier",
+    "uv1_offset",
+];
+
+/// A shader's further parameters are not followed.
+const MOST_PARAMETERS: usize = 32;
+
+pub(super) struct Materials;
+
+impl NodeKind for Materials {
+    fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
+        let holder = MaterialHolder::of(node.node)?;
+        (!node.is_in_clip()).then(|| {
+            Box::new(MaterialSampler {
+                holder,
+                key: node.key.clone(),
+                material: None,
+                parameters: Vec::new(),
+            }) as _
+        })
+    }
+
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        if !run.target.is_copy() {
+            return;
+        }
+        let parameter = |(name, reader): (&str, ChannelReader)| Parameter {
+            textures: (reader.values(run.ghost).iter())
+                .map(|it| run.resources.find(it, &["Texture"]))
+                .collect(),
+            name: name.replace('\0', ""),
+            reader,
+            shown: None,
+        };
+        let channels = run.channels.claim_all(&node.key, MATERIAL_PREFIX);
+        let parameters: Vec<_> = channels.into_iter().map(parameter).collect();
+        if !parameters.is_empty()
+            && let Some(holder) = MaterialHolder::of(&node.node)
+            && run.resources.afford(OWN_MATERIAL_COST)
+        {
+            run.add(MaterialDriver {
+                node: node.node.clone(),
+                holder,
+                parameters,
+                copies: Vec::new(),
+            });
+        }
+    }
+}
+
+/// A node that draws with a material. It is cast once, as that is slow.
+enum MaterialHolder {
+    Item(Gd<CanvasItem>),
+    Mesh(Gd<MeshInstance3D>),
+    Geometry(Gd<GeometryInstance3D>),
+}
+
+impl MaterialHolder {
+    fn of(node: &Gd<Node>) -> Option<Self> {
+        match_class! { node.clone(),
+            item @ CanvasItem => Some(Self::Item(item)),
+            mesh @ MeshInstance3D => Some(Self::Mesh(mesh)),
+            geometry @ GeometryInstance3D => Some(Self::Geometry(geometry)),
+            _ => None,
+        }
+    }
+
+    /// The material that it draws with; for a mesh, that of its first surface.
+    fn material(&self) -> Option<Gd<Material>> {
+        match self {
+            Self::Item(item) if item.is_instance_valid() => item.get_material(),
+            Self::Mesh(mesh)
+                if mesh.is_instance_valid() && mesh.get_surface_override_material_count() > 0 =>
+            {
+                mesh.get_active_material(0)
+            }
+            Self::Geometry(geometry) if geometry.is_instance_valid() => {
+                geometry.get_material_override()
+            }
+            _ => None,
+        }
+    }
+
+    /// Call it only while it has a [`material`](Self::material).
+    fn set_material(&mut self, material: &Gd<Material>) {
+        match self {
+            Self::Item(item) => item.set_material(material),
+            Self::Mesh(mesh) if mesh.get_material_override().is_none() => {
+                mesh.set_surface_override_material(0, material)
+            }
+            Self::Mesh(mesh) => mesh.set_material_override(material),
+            Self::Geometry(geometry) => geometry.set_material_override(material),
+        }
+    }
+}
+
+struct MaterialSampler {
+    holder: MaterialHolder,
+    key: Rc<str>,
+    /// The material whose parameters are read.
+    material: Option<InstanceId>,
+    parameters: Vec<ValueSampler>,
+}
+
+impl MaterialSampler {
+    fn follow(&mut self, out: &mut SampleOutput, material: &Gd<Material>, arrival: Arrival) {
+        // A shared material is whatever the game last made it, so a shader's parameters have no rest.
+        let has_rest = !material.is_class("ShaderMaterial");
+        for name in parameter_names(material) {
+            let Some(property) = parameter_property(material, &name) else {
+                continue;
+            };
+            let rest = has_rest.then(|| material.get(&property));
+            let channel = LazyChannel::new(
+                &self.key,
+                [MATERIAL_PREFIX, &name].concat(),
+                ChannelUnit::Plain,
+                rest,
+            );
+            let mut sampler = ValueSampler::new(
+                channel,
+                RawObject::new(material).upcast(),
+                ReadMethod::Property(property),
+            );
+            if sampler.start(out, arrival).is_ok() {
+                self.parameters.push(sampler);
+            }
+        }
+    }
+}
+
+impl Sampler for MaterialSampler {
+    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
+        let material = self.holder.material();
+        let id = material.as_ref().map(Gd::instance_id);
+        if std::mem::replace(&mut self.material, id) == id {
+            for parameter in &mut self.parameters {
+                parameter.read(out);
+            }
+            return SamplerPace::EverySample;
+        }
+        self.parameters.clear();
+        match (material, turn) {
+            (None, _) => {}
+            (Some(material), ReadTurn::First(arrival)) => self.follow(out, &material, arrival),
+            (Some(material), _) => self.follow(out, &material, Arrival::Successor),
+        }
+        SamplerPace::EverySample
+    }
+}
+
+struct Parameter {
+    name: String,
+    reader: ChannelReader,
+    shown: Option<ChannelValue>,
+    /// For each of the channel's values, the texture that it may stand for.
+    textures: Vec<Option<Gd<Resource>>>,
+}
+
+struct MaterialDriver {
+    node: Gd<Node>,
+    holder: MaterialHolder,
+    parameters: Vec<Parameter>,
+    /// Each material that the node has had, and the copy of it that takes the parameters.
+    copies: Vec<(Gd<Material>, Gd<Material>)>,
+}
+
+impl Driver for MaterialDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::Materials]
+    }
+
+    fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        let (ghost, node) = (pose.ghost, self.node.instance_id_unchecked());
+        let mut is_due = pose.has_jumped || pose.reset_nodes.contains(&node);
+        for parameter in &mut self.parameters {
+            let sample = Some(parameter.reader.sample(ghost, pose.tick));
+            is_due |= std::mem::replace(&mut parameter.shown, sample) != sample;
+        }
+        if is_due && self.node.is_instance_valid() {
+            pose.with_own_look(&self.node.clone(), || {
+                if let Some(mut material) = self.own_material() {
+                    for parameter in &self.parameters {
+                        parameter.set(ghost, &mut material);
+                    }
+                }
+            });
+        }
+    }
+
+    /// Gives the node back the material that it has a copy of.
+    fn undo(&mut self, _: &Ghost) {
+        let current = self.holder.material();
+        if let Some((original, _)) = self
+            .copies
+            .iter()
+            .find(|(_, copy)| Some(copy) == current.as_ref())
+        {
+            self.holder.set_material(original);
+        }
+    }
+}
+
+impl MaterialDriver {
+    fn own_material(&mut self) -> Option<Gd<Material>> {
+        let current = self
+            .holder
+            .material()
+            .filter(|it| it.get_script().is_none())?;
+        let known = self
+            .copies
+            .iter()
+            .position(|(original, copy)| current == *original || current == *copy);
+        if known.is_none() && self.copies.len() < MOST_COPIES {
+            self.copies
+                .push((current.clone(), current.duplicate_resource()));
+        } else {
+            known?;
+        }
+        let (_, copy) = &self.copies[known.unwrap_or(self.copies.len() - 1)];
+        if *copy != current {
+            self.holder.set_material(copy);
+        }
+        Some(copy.clone())
+    }
+}
+
+impl Parameter {
+    fn set(&self, ghost: &Ghost, material: &mut Gd<Material>) -> Option<()> {
+        let property = parameter_property(material, &self.name)?;
+        // A uniform that was never set is nil, and takes any type.
+        let wanted = material.get(&property).get_type();
+        let value = match self.shown? {
+            ChannelValue::Numbers(numbers) => typed_variant(
+                &curve_value(numbers, wanted, self.reader.track(ghost))?,
+                wanted,
+            )?,
+            ChannelValue::Step(index) => match &self.reader.values(ghost)[index] {
+                Value::Nil => material.is_class("ShaderMaterial").then(Variant::nil)?,
+                Value::Int(_) if wanted == VariantType::OBJECT => {
+                    self.textures[index].as_ref()?.to_variant()
+                }
+                Value::String(_) | Value::Array(_) => self.textures[index].as_ref()?.to_variant(),
+                Value::Floats(_, numbers) if numbers.len() > LONGEST_ARRAY => return None,
+                Value::Float(number) if wanted == VariantType::INT && number.is_finite() => {
+                    number.to_variant()
+                }
+                value @ (Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Floats(..)) => {
+                    typed_variant(value, wanted)?
+                }
+                _ => return None,
+            },
+        };
+        material.set(&property, &value);
+        Some(())
+    }
+}
+
+/// The names of the parameters that are followed.
+fn parameter_names(material: &Gd<Material>) -> Vec<String> {
+    match_class! { material.clone(),
+        _ @ BaseMaterial3D => STANDARD.map(String::from).into(),
+        material @ ShaderMaterial => {
+            let uniforms = material.get_shader().map(|shader| shader.get_shader_uniform_list()).unwrap_or_default();
+            let name = |info: Variant| Some(info.try_to::<VarDictionary>().ok()?.get("name")?.to_string());
+            uniforms.iter_shared().filter_map(name).take(MOST_PARAMETERS).collect()
+        },
+        _ => Vec::new(),
+    }
+}
+
+/// The property of `material` that holds a parameter, if it can have one of that name.
+fn parameter_property(material: &Gd<Material>, name: &str) -> Option<StringName> {
+    match material.is_class("ShaderMaterial") {
+        true => Some(format!("shader_parameter/{name}").as_str().into()),
+        false => STANDARD.contains(&name).then(|| name.into()),
+    }
+}

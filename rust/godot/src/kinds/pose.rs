@@ -1,0 +1,358 @@
+//! Reads a node's position, rotation and scale, and tells motion in frames from motion in ticks.
+
+use ghost_core::Value;
+use ghost_core::ghost::capture::Timing;
+use ghost_core::ghost::{Pose, Space};
+use ghost_core::value::FloatShape;
+use glam::DVec3;
+use godot::classes::CanvasItem;
+use godot::prelude::*;
+
+use super::properties::unit_of;
+use super::{Arrival, LazyChannel, RecordedNode, SampleOutput};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::spatial::{PoseReader, Spatial, split_3d};
+
+/// Further out than this, a pose is taken to be broken.
+const FURTHEST: f64 = 1e9;
+
+/// The position, rotation and scale, unless the pose is broken. `angle` is the rotation in 2D.
+pub(crate) fn pose_values(pose: &Pose, angle: f32, space: Space) -> Option<[Value; 3]> {
+    (pose.position.length() < FURTHEST)
+        .then(|| numbers(pose, angle, space).map(|part| part.value()))
+}
+
+pub(crate) fn identity(space: Space) -> [Value; 3] {
+    numbers(&Pose::IDENTITY, 0.0, space).map(|part| part.value())
+}
+
+/// Whether something last moved in a tick or in a frame. What moves in `_process` is, at the end of a
+/// tick, where it was at some moment before, and would stutter if that were taken for now.
+pub(crate) struct MotionTiming<T> {
+    seen: Option<T>,
+    state: MotionState,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum MotionState {
+    Still,
+    MovedInFrame,
+    /// It moved in a frame before the last tick, and no frame has shown that it stopped.
+    AwaitingFrame,
+}
+
+impl<T> Default for MotionTiming<T> {
+    fn default() -> Self {
+        Self {
+            seen: None,
+            state: MotionState::Still,
+        }
+    }
+}
+
+impl<T: PartialEq> MotionTiming<T> {
+    pub(crate) fn see_frame(&mut self, now: T) {
+        if self.seen.as_ref().is_some_and(|seen| *seen != now) {
+            self.state = MotionState::MovedInFrame;
+        }
+        self.seen = Some(now);
+    }
+
+    /// `None` if it has not moved, and its channels need nothing.
+    #[inline]
+    pub(crate) fn see_tick(&mut self, now: T, frame_part: Option<f64>) -> Option<Timing> {
+        let has_moved = self.seen.as_ref() != Some(&now);
+        self.seen = Some(now);
+        let (timing, state) = match (self.state, frame_part) {
+            _ if has_moved => (Some(Timing::Now), MotionState::Still),
+            (MotionState::MovedInFrame, Some(part)) => {
+                (Some(Timing::InFrame(part)), MotionState::AwaitingFrame)
+            }
+            (MotionState::MovedInFrame, None) => (Some(Timing::Now), MotionState::Still),
+            (MotionState::AwaitingFrame, None) => {
+                (Some(Timing::NoFrame), MotionState::AwaitingFrame)
+            }
+            _ => (None, MotionState::Still),
+        };
+        self.state = state;
+        timing
+    }
+}
+
+/// One channel's numbers, which are cheaper to compare than a [`Value`].
+#[derive(Clone, Copy, PartialEq)]
+enum PosePart {
+    Number(f32),
+    Vector2([f32; 2]),
+    Vector3([f32; 3]),
+    Quaternion([f32; 4]),
+}
+
+impl PosePart {
+    fn variant(self) -> Variant {
+        match self {
+            Self::Number(number) => number.to_variant(),
+            Self::Vector2(numbers) => Vector2::from_array(numbers).to_variant(),
+            Self::Vector3(numbers) => Vector3::from_array(numbers).to_variant(),
+            Self::Quaternion([x, y, z, w]) => Quaternion::new(x, y, z, w).to_variant(),
+        }
+    }
+
+    fn value(self) -> Value {
+        match self {
+            Self::Number(number) => Value::Float(number.into()),
+            Self::Vector2(numbers) => Value::Floats(FloatShape::Vector2, numbers.into()),
+            Self::Vector3(numbers) => Value::Floats(FloatShape::Vector3, numbers.into()),
+            Self::Quaternion(numbers) => Value::Floats(FloatShape::Quaternion, numbers.into()),
+        }
+    }
+}
+
+fn numbers(pose: &Pose, angle: f32, space: Space) -> [PosePart; 3] {
+    let vector = |vector: DVec3| match (space, vector.as_vec3().to_array()) {
+        (Space::TwoD, [x, y, _]) => PosePart::Vector2([x, y]),
+        (Space::ThreeD, all) => PosePart::Vector3(all),
+    };
+    let rotation = match space {
+        Space::TwoD => PosePart::Number(angle),
+        Space::ThreeD => PosePart::Quaternion(pose.rotation.as_quat().to_array()),
+    };
+    [vector(pose.position), rotation, vector(pose.scale)]
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum AnyTransform {
+    TwoD(Transform2D),
+    ThreeD(Transform3D),
+    /// For a node whose copy has another parent than it has.
+    Other(Option<Pose>),
+}
+
+/// The space in which a node's pose is stored.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum PoseSpace {
+    /// As the node has it.
+    Local,
+    /// That of its parent, which the node ignores and its copy does not.
+    Parent,
+    /// The world's, for a node whose parent is not copied.
+    World,
+}
+
+#[derive(Clone, Copy)]
+enum PosedNode {
+    TwoD(RawObject<Node2D>),
+    ThreeD(RawObject<Node3D>),
+}
+
+/// The position, the rotation, the scale or the skew.
+struct PoseChannel {
+    channel: LazyChannel,
+    /// Its place among those.
+    part: usize,
+    last: Option<PosePart>,
+    is_moving: bool,
+    /// An animation sets it, and will do so on the ghost too.
+    is_animated: bool,
+}
+
+/// Follows a child's pose. One call tells whether anything changed, and mostly nothing has.
+pub(crate) struct PoseSampler {
+    node: PosedNode,
+    motion: MotionTiming<AnyTransform>,
+    was_moving: bool,
+    space: PoseSpace,
+    reader: PoseReader,
+    channels: Vec<PoseChannel>,
+}
+
+impl PoseSampler {
+    /// `None` unless `node` is 2D or 3D and has a pose of its own. The root's is the run's, and of that
+    /// only the skew is left.
+    pub(crate) fn new(node: &RecordedNode, mut space: PoseSpace) -> Option<Self> {
+        let table = &node.table;
+        let place_of = |title| table.place_of(title);
+        let has_channel =
+            |place: &&usize| !node.key.is_empty() || table.properties[**place].pose_part == Some(3);
+        let places: Vec<_> = table.pose.iter().filter(has_channel).collect();
+        places.first()?;
+        let posed = match node.cast::<Node2D>() {
+            Some(flat) => PosedNode::TwoD(RawObject::new(&flat)),
+            None => PosedNode::ThreeD(RawObject::new(&node.cast::<Node3D>()?)),
+        };
+        let is_top_level = match place_of("top_level") {
+            Some(place) => node.node.get(&table.properties[place].name),
+            None => node.node.get("top_level"),
+        };
+        let is_top_level = is_top_level.booleanize() && !node.key.is_empty();
+        if is_top_level && place_of("top_level").is_none() {
+            space = PoseSpace::Parent;
+        }
+        let channel = |place: &usize| {
+            let property = &table.properties[*place];
+            let part = property.pose_part?;
+            let title = ["position", "rotation", "scale", "skew"][part];
+            // Setting `top_level` on a copy changes its transform, so there is no telling its rest.
+            let is_always_stored =
+                (is_top_level && space == PoseSpace::Local) || node.listed().any(|it| it == title);
+            let rest = match node.rest().get(table, *place) {
+                _ if is_always_stored => None,
+                rest => rest.cloned(),
+            };
+            Some(PoseChannel {
+                channel: LazyChannel::new(&node.key, title, unit_of(Some(node.node), title), rest),
+                part,
+                last: None,
+                is_moving: false,
+                is_animated: false,
+            })
+        };
+        Some(Self {
+            node: posed,
+            motion: MotionTiming::default(),
+            was_moving: false,
+            space,
+            reader: PoseReader::default(),
+            channels: places.into_iter().filter_map(channel).collect(),
+        })
+    }
+
+    /// Says which of the node's properties animations set. What is always stored is read all the same.
+    pub(crate) fn set_animated(&mut self, titles: &[String]) {
+        for it in &mut self.channels {
+            it.is_animated =
+                it.channel.rest.is_some() && titles.iter().any(|title| title == it.channel.title());
+        }
+        // The next reading looks at every part, as an animation may have let go of one.
+        self.motion = MotionTiming::default();
+    }
+
+    pub(crate) fn start(&mut self, out: &mut SampleOutput, arrival: Arrival) {
+        let Some(transform) = self.transform() else {
+            return;
+        };
+        self.motion.see_tick(transform, None);
+        let parts = self.parts(transform);
+        for it in &mut self.channels {
+            it.last = if it.is_animated { None } else { parts[it.part] };
+            let value = if it.is_animated {
+                it.channel.rest.clone()
+            } else {
+                it.last.map(PosePart::variant)
+            };
+            if let Some(value) = value {
+                // Numbers can always be stored.
+                _ = it.channel.start(out, &value, arrival);
+            }
+        }
+    }
+
+    pub(crate) fn see_frame(&mut self) {
+        if let Some(transform) = self.transform() {
+            self.motion.see_frame(transform);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read(&mut self, out: &mut SampleOutput) {
+        let Some(transform) = self.transform() else {
+            return;
+        };
+        // Most of a level stands still, and is done with here.
+        let is_still = self.motion.state == MotionState::Still && !self.was_moving;
+        if !is_still || self.motion.seen != Some(transform) {
+            self.read_change(out, transform);
+        }
+    }
+
+    fn read_change(&mut self, out: &mut SampleOutput, transform: AnyTransform) {
+        let basis = |transform: Option<AnyTransform>| match transform {
+            Some(AnyTransform::TwoD(transform)) => Some((transform.a, transform.b)),
+            _ => None,
+        };
+        let has_only_shifted = self.motion.state == MotionState::Still
+            && basis(self.motion.seen).is_some()
+            && basis(self.motion.seen) == basis(Some(transform));
+        self.was_moving = self.motion.seen != Some(transform);
+        let Some(timing) = self.motion.see_tick(transform, out.frame_part) else {
+            return;
+        };
+        let parts = match transform {
+            AnyTransform::TwoD(transform) if has_only_shifted => [
+                Some(PosePart::Vector2(transform.origin.to_array())),
+                None,
+                None,
+                None,
+            ],
+            _ => self.parts(transform),
+        };
+        for it in &mut self.channels {
+            let (Some(part), false) = (parts[it.part], it.is_animated) else {
+                continue;
+            };
+            it.is_moving =
+                it.last.replace(part) != Some(part) || (it.is_moving && timing == Timing::NoFrame);
+            if it.is_moving {
+                it.channel.write(out, part.value(), timing);
+            }
+        }
+    }
+
+    /// `None` once the node has been freed.
+    #[inline]
+    fn transform(&mut self) -> Option<AnyTransform> {
+        Some(match (self.node, self.space) {
+            (PosedNode::TwoD(node), PoseSpace::Local) => {
+                AnyTransform::TwoD(node.upcast::<CanvasItem>().get_transform()?)
+            }
+            (PosedNode::ThreeD(node), PoseSpace::Local) => {
+                AnyTransform::ThreeD(node.get_transform()?)
+            }
+            _ => self.other_transform()?,
+        })
+    }
+
+    fn other_transform(&mut self) -> Option<AnyTransform> {
+        let node = match self.node {
+            PosedNode::TwoD(node) => Spatial::TwoD(node.to_gd()?),
+            PosedNode::ThreeD(node) => Spatial::ThreeD(node.to_gd()?),
+        };
+        let parent = match self.space {
+            PoseSpace::Parent => node.node().get_parent().and_then(Spatial::new),
+            _ => None,
+        };
+        Some(AnyTransform::Other(
+            self.reader.read_in(&node, parent.as_ref()),
+        ))
+    }
+
+    fn parts(&self, transform: AnyTransform) -> [Option<PosePart>; 4] {
+        let (pose, space) = match (transform, self.node) {
+            // Its own properties, since an animation may set one of them and leave the others.
+            (AnyTransform::TwoD(transform), PosedNode::TwoD(node)) => {
+                let skew = || Some(node.to_gd()?.get_skew());
+                // The axes of a node without skew are at right angles, and asking takes longer.
+                let is_square =
+                    transform.a.dot(transform.b) == 0.0 && transform.determinant() != 0.0;
+                return [
+                    Some(PosePart::Vector2(transform.origin.to_array())),
+                    node.get_rotation()
+                        .map(|angle| PosePart::Number(angle as f32)),
+                    node.get_scale()
+                        .map(|scale| PosePart::Vector2(scale.to_array())),
+                    if is_square { Some(0.0) } else { skew() }.map(PosePart::Number),
+                ];
+            }
+            (AnyTransform::ThreeD(transform), _) => (split_3d(transform), Space::ThreeD),
+            (AnyTransform::Other(pose), PosedNode::TwoD(_)) => (pose, Space::TwoD),
+            (AnyTransform::Other(pose), PosedNode::ThreeD(_)) => (pose, Space::ThreeD),
+            (AnyTransform::TwoD(_), PosedNode::ThreeD(_)) => return [None; 4],
+        };
+        match pose.map(|pose| numbers(&pose, self.reader.angle(), space)) {
+            Some([position, rotation, scale]) => {
+                [Some(position), Some(rotation), Some(scale), None]
+            }
+            None => [None; 4],
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Which nodes are there, and in which order.
+//!
+//! A puppet has every node that a run ever had, and hides those that are away. The recorder knows of
+//! both from its slots, so it calls the two functions here in place of a sampler.
+
+use ghost_core::Value;
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::layout::NodeRecipe;
+use ghost_core::scene::channel_name::{CHILD_ORDER, PRESENCE, channel, child_key};
+use ghost_core::scene::reader::ChannelReader;
+use godot::prelude::*;
+
+use super::{ApplyPhase, Driver, NodeKind, Posing, RunBinding, SampleOutput};
+use crate::scene::{ClassInfo, PuppetNode};
+
+/// The most children whose order a run holds.
+pub(crate) const MOST_ORDERED: usize = 1024;
+
+/// Says that the node `key` is there. `recipe` is how it is made, unless its parent's scene has it.
+pub(crate) fn write_arrival(out: &mut SampleOutput, key: &str, recipe: Option<&NodeRecipe>) {
+    let value = recipe.map_or(Value::Bool(true), NodeRecipe::to_value);
+    out.set_step(
+        &channel(key, PRESENCE),
+        Value::Bool(recipe.is_none()),
+        value,
+    );
+}
+
+/// Says that it is away.
+pub(crate) fn write_absence(out: &mut SampleOutput, key: &str, recipe: Option<&NodeRecipe>) {
+    out.set_step(
+        &channel(key, PRESENCE),
+        Value::Bool(recipe.is_none()),
+        Value::Bool(false),
+    );
+}
+
+/// Says in which order the children of `key` are, by the last steps of their keys. `None` is the order
+/// that a copy gives them: the scene's own, and then the others as they first came.
+pub(crate) fn write_order(out: &mut SampleOutput, key: &str, steps: Option<Vec<String>>) {
+    out.set_step(
+        &channel(key, CHILD_ORDER),
+        Value::Nil,
+        steps.map_or(Value::Nil, Value::Strings),
+    );
+}
+
+pub(super) struct Presence;
+
+impl NodeKind for Presence {
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        if let Some(reader) = run.channels.claim(&node.key, PRESENCE)
+            && !node.key.is_empty()
+        {
+            let mut hidden = Vec::new();
+            collect_hidden(&node.node, None, &mut hidden);
+            run.add(PresenceDriver {
+                reader,
+                hidden,
+                is_there: true,
+                has_changed: false,
+                visible: "visible".into(),
+            });
+        }
+        if let Some(reader) = run.channels.claim(&node.key, CHILD_ORDER)
+            && run.target.is_clip()
+        {
+            let prefix = child_key(&node.key, "");
+            let child = |own: &PuppetNode| {
+                let step = own.key.strip_prefix(&prefix)?;
+                let is_child = own.is_alive()
+                    && !step.contains('/')
+                    && own.node.get_parent().as_ref() == Some(&node.node);
+                is_child.then(|| (step.to_owned(), own.node.clone()))
+            };
+            run.add(OrderDriver {
+                parent: node.node.clone(),
+                children: run.nodes.iter().filter_map(child).collect(),
+                reader,
+                shown: None,
+            });
+        }
+    }
+}
+
+struct PresenceDriver {
+    reader: ChannelReader,
+    /// The nodes that have to be hidden for all of it to be, each with whether it is visible at rest.
+    hidden: Vec<(Gd<Node>, bool)>,
+    is_there: bool,
+    /// Whether it has come or gone in this pose.
+    has_changed: bool,
+    visible: StringName,
+}
+
+impl PresenceDriver {
+    fn for_each_alive(&mut self, act: impl Fn(&mut Gd<Node>, &StringName, bool)) {
+        for (node, is_visible) in &mut self.hidden {
+            if node.is_instance_valid() {
+                act(node, &self.visible, *is_visible);
+            }
+        }
+    }
+
+    fn show(&mut self) {
+        self.for_each_alive(|node, visible, at_rest| node.set(visible, &at_rest.to_variant()));
+    }
+}
+
+impl Driver for PresenceDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::Arrivals, ApplyPhase::Absences]
+    }
+
+    fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing) {
+        if phase == ApplyPhase::Arrivals {
+            let is_there = self.reader.is_true(pose.ghost, pose.tick) != Some(false);
+            self.has_changed = std::mem::replace(&mut self.is_there, is_there) != is_there;
+            pose.has_presence_changed |= self.has_changed;
+            if self.has_changed && is_there {
+                self.show();
+            }
+        } else if !self.is_there {
+            let may_show = pose.has_jumped
+                || pose.may_have_shown
+                || (pose.animates_visibility && pose.are_animations_stale());
+            if self.has_changed || may_show || pose.has_presence_changed {
+                self.for_each_alive(|node, visible, _| node.set(visible, &false.to_variant()));
+            }
+        } else if self.has_changed {
+            // It must not slide in from where the last node in its slot left.
+            self.for_each_alive(|node, _, _| node.reset_physics_interpolation());
+        }
+    }
+
+    fn undo(&mut self, _: &Ghost) {
+        self.show();
+    }
+}
+
+struct OrderDriver {
+    parent: Gd<Node>,
+    /// In the copy's own order, each with the last step of its key.
+    children: Vec<(String, Gd<Node>)>,
+    reader: ChannelReader,
+    shown: Option<usize>,
+}
+
+impl OrderDriver {
+    /// Puts the children that `steps` names first, in that order, or with none all as they were.
+    fn order(&mut self, steps: Option<&[String]>) {
+        let named = |step: &String| self.children.iter().find(|child| child.0 == *step);
+        let children: Vec<_> = match steps {
+            Some(steps) => steps
+                .iter()
+                .take(MOST_ORDERED.min(self.children.len()))
+                .filter_map(named)
+                .collect(),
+            None => self.children.iter().collect(),
+        };
+        let is_still_child = |child: &&Gd<Node>| {
+            child.is_instance_valid()
+                && child.get_parent().map(|it| it.instance_id())
+                    == Some(self.parent.instance_id_unchecked())
+        };
+        let children: Vec<_> = children
+            .into_iter()
+            .map(|child| &child.1)
+            .filter(is_still_child)
+            .collect();
+        for (place, child) in (0..).zip(children) {
+            self.parent.move_child(child, place);
+        }
+    }
+}
+
+impl Driver for OrderDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::Arrivals]
+    }
+
+    fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        let index = self.reader.index(pose.ghost, pose.tick);
+        if std::mem::replace(&mut self.shown, index) != index {
+            match index.map(|index| &self.reader.values(pose.ghost)[index]) {
+                Some(Value::Strings(steps)) => self.order(Some(steps)),
+                _ => self.order(None),
+            }
+        }
+    }
+
+    fn undo(&mut self, _: &Ghost) {
+        self.order(None);
+    }
+}
+
+/// Being hidden passes only from a 2D node to a 2D child, and from a 3D one to a 3D child.
+fn collect_hidden(node: &Gd<Node>, parent_kind: Option<&str>, hidden: &mut Vec<(Gd<Node>, bool)>) {
+    let own = ClassInfo::of(node);
+    let kind = ["CanvasItem", "Node3D", "CanvasLayer"]
+        .into_iter()
+        .find(|class| own.is(class));
+    if kind.is_some() && (kind != parent_kind || kind == Some("CanvasLayer")) {
+        hidden.push((node.clone(), node.get("visible").booleanize()));
+    }
+    for child in node.get_children().iter_shared() {
+        collect_hidden(&child, kind, hidden);
+    }
+}

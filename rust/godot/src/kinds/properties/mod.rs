@@ -1,0 +1,213 @@
+//! The stored properties of every class.
+//!
+//! Which there are is the [`PropertyTable`](crate::scene::PropertyTable)'s to say. A [`PropertyWatch`]
+//! compares one object's with their rest, and gives each that differs a [`ValueSampler`]. On the way
+//! back each channel gets a [`ValueDriver`], if the table of its node has its name.
+
+mod value_driver;
+mod value_sampler;
+mod watch;
+
+use ghost_core::ghost::layout::SCENE;
+use ghost_core::scene::channel_name::{ANIMATION, channel, title};
+use ghost_core::scene::classes::CopyScope;
+use ghost_core::scene::properties::{PropertyUsage, is_layout};
+use godot::prelude::*;
+
+pub(crate) use value_driver::{ValueDriver, curve_value};
+pub(crate) use value_sampler::{ReadMethod, ValueSampler, unit_of};
+pub(crate) use watch::PropertyWatch;
+
+use super::animation::make_settable;
+use super::{NodeKind, RecordedNode, RunBinding, SampleOutput, Sampler};
+use crate::engine::variant::to_variant;
+use crate::scene::{PropertyPath, PuppetNode, ShownProperty};
+
+pub(super) struct Properties;
+
+impl NodeKind for Properties {
+    fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
+        let mut watch = PropertyWatch::new(
+            node.node,
+            &node.key,
+            node.table.clone(),
+            node.rest().clone(),
+        );
+        if node.class.is("Control") && is_laid_out(node.node) {
+            watch.skip(|property| is_layout(&property.title));
+        }
+        watch.store_always(node.listed());
+        if !node.is_in_clip() {
+            // A ghost's copy is made without it, whatever its scene says.
+            watch.rest_at("top_level", false.to_variant());
+        }
+        Some(Box::new(watch))
+    }
+
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        let mut titles = run.channels.names(&node.key);
+        let animated = run
+            .animated
+            .get(&node.node.instance_id_unchecked())
+            .cloned();
+        let is_restored = run.rest.is_some_and(|(_, keys)| keys.contains(&node.key));
+        if titles.is_empty() && animated.is_none() && !is_restored {
+            return;
+        }
+        let Some(table) = node.class.table(run.target.scope()) else {
+            return;
+        };
+        let animated = animated.unwrap_or_default();
+        titles.extend(animated.iter().map(String::as_str));
+        let listed = if is_restored {
+            table.listed_by(&node.node.clone().upcast())
+        } else {
+            Vec::new()
+        };
+        if is_restored {
+            titles.extend(
+                table
+                    .common
+                    .iter()
+                    .map(|place| table.properties[*place].title.as_str()),
+            );
+            titles.extend(listed.iter().map(|(property, _)| property.title.as_str()));
+        }
+        // What only the object lists comes last, as there is no item before its list is long enough.
+        titles.sort_by_key(|title| (table.place_of(title).unwrap_or(usize::MAX), *title));
+        titles.dedup();
+        let is_fixed = titles.iter().any(|it| is_layout(it)) && has_fixed_layout(node, run);
+        for property in titles.into_iter().filter_map(|title| table.find(title)) {
+            let is_the_roots_own = node.key.is_empty()
+                && (property.title == "visible" || property.pose_part.is_some_and(|part| part < 3));
+            if !(is_the_roots_own || is_fixed && is_layout(&property.title)) {
+                let is_animated = animated.contains(&property.title);
+                bind_property(node, property, is_animated, run);
+            }
+        }
+    }
+
+    fn bind_run(&self, run: &mut RunBinding) {
+        for listed in run.listed {
+            bind_listed(listed, run);
+        }
+    }
+}
+
+/// A container places its children.
+fn is_laid_out(control: &Gd<Node>) -> bool {
+    let is_container = |parent: Gd<Node>| parent.is_class("Container");
+    control.get_parent().is_some_and(is_container) && !control.get("top_level").booleanize()
+}
+
+/// A viewport takes its container's size, which a file must not be able to blow up.
+fn has_fixed_layout(node: &PuppetNode, run: &RunBinding) -> bool {
+    let containers = node
+        .node
+        .find_children_ex("*")
+        .type_("SubViewportContainer");
+    run.target.is_clip() && !containers.owned(false).done().is_empty()
+}
+
+/// A property needs a driver if the run has a channel for it, if the live character has changed it, or
+/// if an animation may leave it changed.
+fn bind_property(
+    node: &PuppetNode,
+    property: ShownProperty,
+    is_animated: bool,
+    run: &mut RunBinding,
+) {
+    let is_listed = !run.listed.is_empty() && {
+        let name = channel(&node.key, &property.title);
+        run.listed.iter().any(|listed| listed.channel == name)
+    };
+    let may_set = (property.is_basic() || run.target.is_copy() || is_listed)
+        && !(is_listed && is_euler(node, &property, run));
+    if !may_set {
+        return;
+    }
+    let reader = run.channels.claim(&node.key, &property.title);
+    let rest = if reader.is_none() {
+        rest_to_restore(node, &property, run)
+    } else {
+        None
+    };
+    if reader.is_none() && rest.is_none() && !is_animated {
+        return;
+    }
+    let is_animation = property.title == ANIMATION;
+    let mut driver = ValueDriver::of_node(node, property, reader);
+    if is_animated {
+        driver.mark_animated();
+    }
+    if let Some(rest) = rest {
+        driver.rest_at(rest);
+    }
+    // A sprite whose frames are swapped has animations that its present frames lack.
+    if is_animation
+        && run
+            .ghost
+            .track(&channel(&node.key, "sprite_frames"))
+            .is_none()
+    {
+        for name in driver.missing_animations(run.ghost) {
+            run.channels.report(channel(&node.key, &name));
+        }
+    }
+    driver.add_to(run, &node.key, title(&node.key));
+}
+
+/// An entry of the player's `properties` that is not one of the table's.
+fn bind_listed(listed: &PropertyPath, run: &mut RunBinding) {
+    let Some(reader) = run
+        .channels
+        .claim(&listed.key, &listed.channel[listed.key.len() + 1..])
+    else {
+        return;
+    };
+    let may_set = |node: &mut Gd<Node>| {
+        !run.target.is_copy()
+            || (run
+                .nodes
+                .iter()
+                .any(|own| own.is_alive() && own.node == *node)
+                && make_settable(node, &listed.property, run.target.scope()))
+    };
+    let root = Some(&run.root).filter(|root| root.is_instance_valid());
+    match root.and_then(|root| listed.node(root)).take_if(may_set) {
+        Some(node) => run.add(ValueDriver::of_path(node, listed.property.clone(), reader)),
+        None => run.channels.report(listed.channel.clone()),
+    }
+}
+
+/// The rest value of a texture or the like that the live character has changed and the run has not.
+/// Runs from before these were recorded name no scene, and go on wearing what the character wears.
+fn rest_to_restore(
+    node: &PuppetNode,
+    property: &ShownProperty,
+    run: &RunBinding,
+) -> Option<Variant> {
+    let (rest, keys) = run.rest?;
+    let is_restored = match property.title.as_str() {
+        _ if property.rule.usage != PropertyUsage::Common || !keys.contains(&node.key) => false,
+        "top_level" => false,
+        "points" => true,
+        _ => run.ghost.track(SCENE).is_some(),
+    };
+    if !is_restored || run.target.scope() == CopyScope::Scene {
+        return None;
+    }
+    let rest = rest
+        .get(&node.key, &property.name)
+        .unwrap_or_else(|| property.default.clone());
+    (rest != property.get(&node.node)).then_some(rest)
+}
+
+/// Without `auto_detect`, a listed 3D rotation is recorded as the three angles that it is.
+fn is_euler(node: &PuppetNode, property: &ShownProperty, run: &RunBinding) -> bool {
+    let Some(reader) = run.channels.peek(&node.key, &property.title) else {
+        return false;
+    };
+    property.value_type == VariantType::QUATERNION
+        && to_variant(&reader.track(run.ghost).value_at(0.0)).get_type() == VariantType::VECTOR3
+}

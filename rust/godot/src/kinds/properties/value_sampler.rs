@@ -1,0 +1,174 @@
+//! Reads one value, and writes it when it has changed.
+
+use ghost_core::Value;
+use ghost_core::ghost::capture::{ChannelUnit, Timing};
+use ghost_core::value::Length;
+use godot::classes::AnimationNodeStateMachinePlayback;
+use godot::prelude::*;
+
+use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::spatial::Spatial;
+use crate::kinds::{Arrival, LazyChannel, SampleOutput};
+
+/// How a value is got from its object.
+pub(crate) enum ReadMethod {
+    Property(StringName),
+    /// A packed array, such as a line's points, of which a player takes this many numbers.
+    List(StringName, usize),
+    Path(NodePath),
+    /// The current state of the state machine whose playback is this parameter.
+    State(StringName),
+    /// A method with one argument, by which `SReplay` or `Input` is asked.
+    Call(StringName, Variant),
+}
+
+pub(crate) struct ValueSampler {
+    pub(crate) channel: LazyChannel,
+    object: RawObject<Object>,
+    method: ReadMethod,
+    last: Variant,
+    /// A value that is ours and not the game's.
+    pub(super) ignored: Option<Variant>,
+    /// Samples to let pass before a long list is read again.
+    wait: usize,
+}
+
+impl ValueSampler {
+    pub(crate) fn new(channel: LazyChannel, object: RawObject<Object>, method: ReadMethod) -> Self {
+        Self {
+            channel,
+            object,
+            method,
+            last: Variant::nil(),
+            ignored: None,
+            wait: 0,
+        }
+    }
+
+    /// Reads the first value. Fails if that cannot be stored.
+    pub(crate) fn start(
+        &mut self,
+        out: &mut SampleOutput,
+        arrival: Arrival,
+    ) -> ghost_core::Result<()> {
+        self.start_at(out, self.value().unwrap_or_default(), arrival)
+    }
+
+    /// The same with a value that has been read.
+    pub(super) fn start_at(
+        &mut self,
+        out: &mut SampleOutput,
+        value: Variant,
+        arrival: Arrival,
+    ) -> ghost_core::Result<()> {
+        self.last = value;
+        self.channel.start(out, &self.last, arrival)
+    }
+
+    /// Returns whether the value changed.
+    #[inline]
+    pub(crate) fn read(&mut self, out: &mut SampleOutput) -> bool {
+        if self.wait > 0 {
+            self.wait -= 1;
+            return false;
+        }
+        let Some(variant) = self.value() else {
+            return false;
+        };
+        // A script's arrays and dictionaries change in place, so the one from last time says nothing.
+        let is_shared = matches!(self.method, ReadMethod::Path(_))
+            && variant.get_type().ord >= VariantType::DICTIONARY.ord;
+        let has_changed =
+            (is_shared || variant != self.last) && self.ignored.as_ref() != Some(&variant);
+        if has_changed {
+            self.write(out, variant);
+        }
+        has_changed
+    }
+
+    /// Writes a value that has been read and is new.
+    pub(super) fn write(&mut self, out: &mut SampleOutput, variant: Variant) {
+        if let Ok(mut value) = out.resources.value_of(&variant) {
+            self.limit_list(&mut value, out);
+            self.channel.write(out, value, Timing::Now);
+        }
+        self.last = variant;
+    }
+
+    pub(super) fn holds_object(&self) -> bool {
+        self.last.get_type() == VariantType::OBJECT
+    }
+
+    /// Each change stores the whole list, so a long one is read less often, and only its end is kept.
+    fn limit_list(&mut self, value: &mut Value, out: &mut SampleOutput) {
+        const NUMBERS_PER_SAMPLE: usize = 128;
+        const LONGEST_WAIT: usize = 60;
+        let (ReadMethod::List(_, most), Value::Floats(shape, numbers)) = (&self.method, value)
+        else {
+            return;
+        };
+        let (Length::Fixed(width) | Length::Each(width)) = shape.length();
+        numbers.drain(..numbers.len().saturating_sub(most / width * width));
+        self.wait = (numbers.len() / NUMBERS_PER_SAMPLE).min(LONGEST_WAIT);
+        if !out.afford_list(size_of_val(numbers.as_slice()), &self.channel.name()) {
+            numbers.clear();
+        }
+    }
+
+    #[inline]
+    fn value(&self) -> Option<Variant> {
+        match &self.method {
+            ReadMethod::Property(name) | ReadMethod::List(name, _) => self.object.get(name),
+            ReadMethod::Path(path) => Some(self.object.to_gd()?.get_indexed(path)),
+            ReadMethod::State(name) => {
+                let playback = self
+                    .object
+                    .get(name)?
+                    .try_to::<Gd<AnimationNodeStateMachinePlayback>>();
+                Some(playback.ok()?.get_current_node().to_variant())
+            }
+            ReadMethod::Call(method, argument) => Some(
+                self.object
+                    .to_gd()?
+                    .call(method, std::slice::from_ref(argument)),
+            ),
+        }
+    }
+}
+
+/// What the numbers of a channel of `node` are, going by the steps of its name after the colon.
+pub(crate) fn unit_of(node: Option<&Gd<Node>>, name: &str) -> ChannelUnit {
+    let Some(node) = node else {
+        return ChannelUnit::Plain;
+    };
+    let (property, _) = name.split_once(':').unwrap_or((name, ""));
+    match property.rsplit('/').next().unwrap_or(property) {
+        "position" | "offset" if name.contains('/') && node.is_class("Skeleton3D") => {
+            ChannelUnit::Position(length_of_unit(Some(node.clone())))
+        }
+        "position" | "offset" => ChannelUnit::Position(length_of_unit(node.get_parent())),
+        "global_position" => ChannelUnit::Position(1.0),
+        "rotation" | "global_rotation" | "quaternion" => ChannelUnit::Rotation,
+        "scale" => ChannelUnit::Scale,
+        _ => ChannelUnit::Plain,
+    }
+}
+
+/// How many pixels or metres a unit inside `node` is.
+fn length_of_unit(node: Option<Gd<Node>>) -> f64 {
+    f64::from(match node.and_then(Spatial::new) {
+        Some(Spatial::TwoD(node)) => {
+            let transform = node.get_global_transform();
+            transform.a.length().max(transform.b.length())
+        }
+        Some(Spatial::ThreeD(node)) if !node.is_inside_tree() => 1.0,
+        Some(Spatial::ThreeD(node)) => node
+            .get_global_basis()
+            .to_cols()
+            .map(Vector3::length)
+            .into_iter()
+            .fold(0.0, f32::max),
+        None => 1.0,
+    })
+    .max(1e-3)
+}

@@ -1,0 +1,348 @@
+//! Follows the properties of one node or resource.
+//!
+//! A level has too many properties to read them all for each sample, and nearly all stay at rest. Those
+//! are only compared with their rest, when their turn comes. One that has changed is read every time.
+
+use std::rc::Rc;
+
+use ghost_core::scene::channel_name::RESOURCE_KEY_PREFIX;
+use ghost_core::scene::properties::PropertyUsage;
+use ghost_core::scene::value_rule::ValueRule;
+use godot::prelude::*;
+
+use super::{ReadMethod, ValueSampler, unit_of};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::kinds::sound::{MUTED_BUS, is_muted_bus};
+use crate::kinds::{Arrival, LazyChannel, ReadTurn, SampleOutput, Sampler, SamplerPace};
+use crate::scene::{NodeRest, PropertyTable, ShownProperty, UnsaidRest};
+
+/// What is known of one of the table's properties.
+#[derive(Clone, Copy, PartialEq)]
+enum PropertyState {
+    AtRest,
+    /// The game listed it, so it is stored even at rest.
+    AlwaysStored,
+    /// It is not read at all.
+    Skipped,
+    /// It is at rest, and an animation sets it.
+    Animated,
+    /// It has a sampler, at this place among the followed ones.
+    Followed(u16),
+}
+
+/// A property that is not at rest, or that only its object lists.
+struct FollowedProperty {
+    sampler: ValueSampler,
+    /// The first turn on which it is read. Once it has changed, that is every sample's.
+    turn: ReadTurn,
+    follows_animations: bool,
+    is_animated: bool,
+    is_listed_by_object: bool,
+}
+
+pub(crate) struct PropertyWatch {
+    object: RawObject<Object>,
+    key: Rc<str>,
+    table: Rc<PropertyTable>,
+    rest: Rc<NodeRest>,
+    /// Rests that overrule `rest`, by place. It is empty if there are none.
+    own_rests: Vec<Option<Variant>>,
+    states: Vec<PropertyState>,
+    followed: Vec<FollowedProperty>,
+    /// Whether any of those is read for every sample.
+    pace: SamplerPace,
+}
+
+impl PropertyWatch {
+    pub(crate) fn new<T: Inherits<Object>>(
+        object: &Gd<T>,
+        key: &Rc<str>,
+        table: Rc<PropertyTable>,
+        rest: Rc<NodeRest>,
+    ) -> Self {
+        Self {
+            object: RawObject::new(object).upcast(),
+            key: key.clone(),
+            states: vec![PropertyState::AtRest; table.properties.len()],
+            table,
+            rest,
+            own_rests: Vec::new(),
+            followed: Vec::new(),
+            pace: SamplerPace::Idle,
+        }
+    }
+
+    /// Leaves out the properties for which `is_skipped` holds.
+    pub(crate) fn skip(&mut self, is_skipped: impl Fn(&ShownProperty) -> bool) {
+        for (state, property) in self.states.iter_mut().zip(&self.table.properties) {
+            if is_skipped(property) {
+                *state = PropertyState::Skipped;
+            }
+        }
+    }
+
+    pub(super) fn store_always<'a>(&mut self, titles: impl Iterator<Item = &'a str>) {
+        for place in titles.filter_map(|title| self.table.place_of(title)) {
+            self.states[place] = PropertyState::AlwaysStored;
+        }
+    }
+
+    pub(super) fn rest_at(&mut self, title: &str, rest: Variant) {
+        if let Some(place) = self.table.place_of(title) {
+            self.set_rest(place, rest);
+        }
+    }
+
+    /// Asks the object which further properties it has, such as a mesh's surfaces or a list's items.
+    pub(crate) fn read_list(&mut self, out: &mut SampleOutput, turn: ReadTurn) {
+        let Some(object) = self.object.to_gd() else {
+            return;
+        };
+        for (property, is_stored) in self.table.listed_by(&object) {
+            let is_known = |it: &FollowedProperty| {
+                it.is_listed_by_object && it.sampler.channel.title() == property.title
+            };
+            if self.followed.iter().any(is_known) {
+                continue;
+            }
+            let Some(value) = self.object.get(&property.name) else {
+                return;
+            };
+            let is_from_object =
+                self.rest.unsaid == UnsaidRest::AsFound && matches!(turn, ReadTurn::First(_));
+            let rest = match self.rest.other(&property.title) {
+                Some(rest) => rest.clone(),
+                None if !is_stored
+                    || (is_from_object && property.rule.usage > PropertyUsage::Common) =>
+                {
+                    value.clone()
+                }
+                None if is_from_object && !self.is_node() => value.clone(),
+                None => property.default.clone(),
+            };
+            let needs_channel = self.notice(out, &property, &value);
+            let mut followed = self.follow(&property, (!needs_channel).then_some(rest));
+            followed.is_listed_by_object = true;
+            let arrival = match turn {
+                ReadTurn::First(arrival) => arrival,
+                _ => Arrival::Successor,
+            };
+            // A value that cannot be stored is left out.
+            _ = followed.sampler.start_at(out, value, arrival);
+            self.followed.push(followed);
+        }
+    }
+
+    fn start(&mut self, out: &mut SampleOutput, arrival: Arrival) {
+        let table = self.table.clone();
+        // What the last node under this key left in a channel has to be overwritten even with the rest.
+        let inherited: Vec<_> = match arrival {
+            Arrival::First => Vec::new(),
+            Arrival::Successor => out
+                .writer
+                .names_of(&self.key)
+                .filter_map(|it| table.place_of(it))
+                .collect(),
+        };
+        for &place in &table.all {
+            let (property, state) = (&table.properties[place], self.states[place]);
+            let value = match (state, self.rest_of(place)) {
+                (PropertyState::Skipped, _) => continue,
+                (PropertyState::Animated, Some(rest)) => rest.clone(),
+                _ => match self.object.get(&property.name) {
+                    Some(value) => value,
+                    None => return,
+                },
+            };
+            if self.rest_of(place).is_none() {
+                self.set_rest(place, value.clone());
+            }
+            let is_at_rest = self
+                .rest_of(place)
+                .is_some_and(|rest| is_alike(&value, rest));
+            let needs_channel = is_at_rest && self.notice(out, property, &value);
+            let is_stored = state == PropertyState::AlwaysStored || needs_channel;
+            if is_at_rest
+                && !is_stored
+                && !inherited.contains(&place)
+                && !matches!(state, PropertyState::Followed(_))
+            {
+                continue;
+            }
+            let followed = self.followed_at(place);
+            if is_stored {
+                followed.sampler.channel.rest = None;
+            }
+            if state == PropertyState::AlwaysStored {
+                (followed.turn, followed.follows_animations) = (ReadTurn::Changing, false);
+            }
+            if !is_muted_bus(property, &value) {
+                // A script may put a value of any type in a property's place, and that is left out.
+                _ = followed.sampler.start_at(out, value, arrival);
+            }
+        }
+        self.read_list(out, ReadTurn::First(arrival));
+    }
+
+    /// Compares the properties at `places` with their rest. Returns whether a resource was swapped.
+    #[inline]
+    fn compare(&mut self, out: &mut SampleOutput, table: &PropertyTable, places: &[usize]) -> bool {
+        let mut has_swapped = false;
+        for &place in places {
+            if self.states[place] != PropertyState::AtRest {
+                continue;
+            }
+            let property = &table.properties[place];
+            let (Some(value), Some(rest)) = (self.object.get(&property.name), self.rest_of(place))
+            else {
+                break;
+            };
+            if !is_alike(&value, rest) && !is_muted_bus(property, &value) {
+                has_swapped |= property.value_type == VariantType::OBJECT;
+                let followed = self.followed_at(place);
+                followed.turn = ReadTurn::Changing;
+                followed.sampler.write(out, value);
+                self.pace = SamplerPace::EverySample;
+            }
+        }
+        has_swapped
+    }
+
+    #[inline]
+    fn rest_of(&self, place: usize) -> Option<&Variant> {
+        let own = self.own_rests.get(place).and_then(Option::as_ref);
+        own.or_else(|| self.rest.get(&self.table, place))
+    }
+
+    fn set_rest(&mut self, place: usize, rest: Variant) {
+        self.own_rests.resize(self.states.len(), None);
+        self.own_rests[place] = Some(rest);
+    }
+
+    /// Has a clip follow the resource that a property is at rest with. Returns whether the property
+    /// needs a channel all the same.
+    fn notice(&self, out: &mut SampleOutput, property: &ShownProperty, value: &Variant) -> bool {
+        property.resource_classes().is_some()
+            && value.get_type() == VariantType::OBJECT
+            && value.booleanize()
+            && out.resources.notice(value, &self.key, &property.title)
+            // A followed resource has the others that it holds in its description.
+            && self.is_node()
+    }
+
+    fn is_node(&self) -> bool {
+        !self.key.starts_with(RESOURCE_KEY_PREFIX)
+    }
+
+    fn followed_at(&mut self, place: usize) -> &mut FollowedProperty {
+        let index = match self.states[place] {
+            PropertyState::Followed(index) => usize::from(index),
+            state => {
+                let mut followed =
+                    self.follow(&self.table.properties[place], self.rest_of(place).cloned());
+                followed.is_animated = state == PropertyState::Animated;
+                self.followed.push(followed);
+                self.states[place] = PropertyState::Followed(self.followed.len() as u16 - 1);
+                self.followed.len() - 1
+            }
+        };
+        &mut self.followed[index]
+    }
+
+    fn follow(&self, property: &ShownProperty, rest: Option<Variant>) -> FollowedProperty {
+        let node = self
+            .object
+            .to_gd()
+            .and_then(|object| object.try_cast::<Node>().ok());
+        let unit = unit_of(node.as_ref(), &property.title);
+        let channel = LazyChannel::new(&self.key, property.title.clone(), unit, rest);
+        let method = match property.values {
+            ValueRule::Length(most)
+                if property.value_type.ord >= VariantType::PACKED_BYTE_ARRAY.ord =>
+            {
+                ReadMethod::List(property.name.clone(), most)
+            }
+            _ => ReadMethod::Property(property.name.clone()),
+        };
+        let mut sampler = ValueSampler::new(channel, self.object, method);
+        if property.title == "bus" {
+            sampler.ignored = Some(StringName::from(MUTED_BUS).to_variant());
+        }
+        FollowedProperty {
+            sampler,
+            turn: match () {
+                () if property.rule.may_flash => ReadTurn::Flashing,
+                () if property.rule.usage != PropertyUsage::Rare => ReadTurn::Common,
+                () => ReadTurn::Everything,
+            },
+            follows_animations: property.follows_animations()
+                && !(self.key.is_empty() && property.title == "visible"),
+            is_animated: false,
+            is_listed_by_object: false,
+        }
+    }
+}
+
+impl Sampler for PropertyWatch {
+    #[inline]
+    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
+        if let ReadTurn::First(arrival) = turn {
+            self.start(out, arrival);
+            if self.followed.iter().any(|it| it.turn == ReadTurn::Changing) {
+                self.pace = SamplerPace::EverySample;
+            }
+            return self.pace;
+        }
+        let mut has_swapped = false;
+        for followed in &mut self.followed {
+            if turn >= followed.turn && !followed.is_animated && followed.sampler.read(out) {
+                (followed.turn, self.pace) = (ReadTurn::Changing, SamplerPace::EverySample);
+                has_swapped |= followed.sampler.holds_object();
+            }
+        }
+        if turn > ReadTurn::Changing {
+            let table = self.table.clone();
+            let places = match turn {
+                ReadTurn::Flashing => &table.flashing,
+                ReadTurn::Common => &table.common,
+                _ => &table.all,
+            };
+            has_swapped |= self.compare(out, &table, places);
+        }
+        // Another mesh has other surfaces, and another shader other parameters.
+        if has_swapped
+            || (turn == ReadTurn::Everything && self.table.has_own_list && self.is_node())
+        {
+            self.read_list(out, turn);
+        }
+        self.pace
+    }
+
+    fn set_animated(&mut self, titles: &[String]) {
+        for (state, property) in self.states.iter_mut().zip(&self.table.properties) {
+            if matches!(state, PropertyState::AtRest | PropertyState::Animated) {
+                let is_root_visible = self.key.is_empty() && property.title == "visible";
+                let is_animated = titles.contains(&property.title)
+                    && property.follows_animations()
+                    && !is_root_visible;
+                *state = if is_animated {
+                    PropertyState::Animated
+                } else {
+                    PropertyState::AtRest
+                };
+            }
+        }
+        for followed in &mut self.followed {
+            let title = followed.sampler.channel.title();
+            followed.is_animated =
+                followed.follows_animations && titles.iter().any(|it| it == title);
+        }
+    }
+}
+
+/// A scene file has a float with more digits than the engine keeps of it.
+#[inline]
+fn is_alike(value: &Variant, rest: &Variant) -> bool {
+    let number = |variant: &Variant| variant.try_to_relaxed::<f64>().ok().map(|it| it as f32);
+    value == rest || (value.get_type() == VariantType::FLOAT && number(value) == number(rest))
+}

@@ -1,0 +1,372 @@
+//! What the samplers of all kinds share: what they are told of a node, when they are read, and what
+//! they write to.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use ghost_core::Value;
+use ghost_core::ghost::capture::{ChannelId, ChannelUnit, ChannelWriter, Timing};
+use ghost_core::scene::channel_name::{UNRECORDED, channel};
+use ghost_core::scene::classes::CopyScope;
+use godot::prelude::*;
+
+use crate::scene::resources::ResourceNamer;
+use crate::scene::{ClassInfo, NodeRest, NodeTemplate, PropertyTable};
+
+/// What is recorded of each node.
+#[derive(Clone)]
+pub(crate) struct NodeOptions {
+    pub(crate) scope: CopyScope,
+    /// Without it, nothing but bones is looked for.
+    pub(crate) detects_looks: bool,
+    pub(crate) records_skeletons: bool,
+    /// The channels that the game listed, which are stored even if they never change.
+    pub(crate) listed: Vec<String>,
+}
+
+/// Whether another node had a node's key before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Arrival {
+    /// None did, so its first values can stand from time 0.
+    First,
+    /// Its channels may hold the other's values, from which they have to jump.
+    Successor,
+}
+
+/// A node that has just been given a key.
+pub(crate) struct RecordedNode<'a> {
+    pub(crate) key: Rc<str>,
+    pub(crate) node: &'a Gd<Node>,
+    pub(crate) class: &'a ClassInfo,
+    /// The properties of its copy.
+    pub(crate) table: Rc<PropertyTable>,
+    pub(crate) template: &'a NodeTemplate,
+    pub(crate) options: &'a NodeOptions,
+}
+
+impl RecordedNode<'_> {
+    pub(crate) fn is_in_clip(&self) -> bool {
+        self.options.scope == CopyScope::Scene
+    }
+
+    pub(crate) fn rest(&self) -> &Rc<NodeRest> {
+        &self.template.rest
+    }
+
+    /// The node as a `T`, if its class is or extends `T`.
+    pub(crate) fn cast<T: Inherits<Node>>(&self) -> Option<Gd<T>> {
+        let is_one = self.class.is(&T::class_id().to_cow_str());
+        is_one.then(|| self.node.clone().try_cast().ok())?
+    }
+
+    /// The titles of its properties that the game listed.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = &str> {
+        let names = self.options.listed.iter();
+        names.filter_map(|name| name.strip_prefix(&*self.key)?.strip_prefix(':'))
+    }
+}
+
+/// How much of a node is read for one sample. Each includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ReadTurn {
+    /// What has changed before.
+    Changing,
+    /// What may change for a moment and tell nobody.
+    Flashing,
+    /// What games change most.
+    Common,
+    Everything,
+    /// Everything, for the first time.
+    First(Arrival),
+}
+
+/// Which turns a sampler needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SamplerPace {
+    /// Not those of [`ReadTurn::Changing`].
+    Idle,
+    EverySample,
+}
+
+/// Follows one thing, and writes its channels as it changes.
+pub(crate) trait Sampler {
+    /// Reads it, which may run a script's getter. Its node may have been freed.
+    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace;
+
+    /// Its node has left, and whatever that played must end on the ghost.
+    fn end(&mut self, _out: &mut SampleOutput) {}
+
+    /// Whether it is read before all others on every sample, since it says what they need not read.
+    fn leads(&self) -> bool {
+        false
+    }
+
+    /// Says which of its node's properties are set by animations that will do so on the ghost too.
+    fn set_animated(&mut self, _titles: &[String]) {}
+
+    /// Goes on with another node as the run's target.
+    fn retarget(&mut self, _target: &Gd<Node>) {}
+
+    /// Notes what can be read only within a tick. It runs no script.
+    fn see_tick(&mut self) {}
+}
+
+/// Shares out the reading of many objects among samples, so that a sample's cost stays small.
+#[derive(Default)]
+pub(crate) struct ReadRota {
+    flashing: Round,
+    everything: Round,
+}
+
+/// A stretch of a list that moves on with each sample.
+#[derive(Default)]
+struct Round {
+    first: usize,
+    length: usize,
+    count: usize,
+    /// The part of an object that the last sample was owed.
+    owed: f64,
+}
+
+impl ReadRota {
+    /// A flash of a tenth of a second is then seen for at least half its length.
+    const FLASHING_SECONDS: f64 = 0.05;
+    /// So few objects are all looked at for flashes on every sample.
+    const FEWEST_FLASHING: f64 = 16.0;
+    const EVERYTHING_SECONDS: f64 = 2.0;
+    /// And so few are all read whole, if any is on every sample.
+    const MOST_ALL_WHOLE: usize = 6;
+
+    /// Moves on by a sample of `delta` seconds, among `count` objects of which at least `fewest_whole`
+    /// a sample are read whole.
+    pub(crate) fn advance(&mut self, count: usize, delta: f64, fewest_whole: f64) {
+        let share = |seconds: f64| count as f64 * delta / seconds;
+        let flashing = share(Self::FLASHING_SECONDS).ceil();
+        self.flashing
+            .advance(count, flashing.max(Self::FEWEST_FLASHING));
+        let fewest_whole = if count <= Self::MOST_ALL_WHOLE && fewest_whole >= 1.0 {
+            count as f64
+        } else {
+            fewest_whole
+        };
+        self.everything
+            .advance(count, share(Self::EVERYTHING_SECONDS).max(fewest_whole));
+    }
+
+    /// The turn of the object at `place`.
+    #[inline]
+    pub(crate) fn turn(&self, place: usize) -> ReadTurn {
+        if self.everything.has(place) {
+            ReadTurn::Everything
+        } else if self.flashing.has(place) {
+            ReadTurn::Flashing
+        } else {
+            ReadTurn::Changing
+        }
+    }
+}
+
+impl Round {
+    fn advance(&mut self, count: usize, share: f64) {
+        self.first = (self.first + self.length) % count.max(1);
+        let due = self.owed + share;
+        (self.length, self.count, self.owed) = ((due as usize).min(count), count, due.fract());
+    }
+
+    #[inline]
+    fn has(&self, place: usize) -> bool {
+        let after_first = place.checked_sub(self.first);
+        after_first.unwrap_or_else(|| place + self.count - self.first) < self.length
+    }
+}
+
+/// What every sampler of a recording writes to.
+pub(crate) struct SampleOutput {
+    pub(crate) writer: ChannelWriter,
+    pub(crate) resources: ResourceNamer,
+    /// Whether this is the reading of time 0.
+    pub(crate) is_start: bool,
+    /// Whether a clip ends with this sample, so that nothing can wait for its turn.
+    pub(crate) is_thorough: bool,
+    /// Seconds since the start, and since the last sample.
+    pub(crate) time: f64,
+    pub(crate) delta: f64,
+    /// How a value that moved in the last frame is timed; `None` if there was none since the last tick.
+    pub(crate) frame_part: Option<f64>,
+    /// How long a rolling recording has use for what is gone.
+    pub(crate) patience: Option<f64>,
+    /// For each node, the properties that playing animations set, once for each animation.
+    pub(crate) animated: HashMap<InstanceId, Vec<String>>,
+    /// The nodes whose entry there has changed in this sample.
+    pub(crate) newly_animated: Vec<InstanceId>,
+    /// What the ghost will lack.
+    pub(crate) unrecorded: Vec<String>,
+    /// The bytes that lists, such as a trail's points, have lately taken.
+    list_bytes: f64,
+}
+
+impl SampleOutput {
+    /// `keep_seconds` is 0 unless the recording is a rolling one.
+    pub(crate) fn new(writer: ChannelWriter, scope: CopyScope, keep_seconds: f64) -> Self {
+        // A second more, as a clip starts at a whole tick and its capture may lag.
+        let patience = (keep_seconds > 0.0).then_some(keep_seconds + 1.0);
+        Self {
+            writer,
+            resources: ResourceNamer::new(scope, patience),
+            is_start: true,
+            is_thorough: false,
+            time: 0.0,
+            delta: 0.0,
+            frame_part: None,
+            patience,
+            animated: HashMap::new(),
+            newly_animated: Vec::new(),
+            unrecorded: Vec::new(),
+            list_bytes: 0.0,
+        }
+    }
+
+    /// Begins a sample `delta` seconds after the last.
+    pub(crate) fn advance(&mut self, delta: f64) {
+        (self.time, self.delta) = (self.time + delta, delta);
+        // A rolling recording forgets them at about this rate.
+        self.list_bytes *= (-delta / self.patience.unwrap_or(f64::INFINITY)).exp();
+    }
+
+    /// Sets a channel of exact values that was `rest` until now, or at time 0 never was.
+    pub(crate) fn set_step(&mut self, name: &str, rest: Value, value: Value) {
+        if self.is_start && self.writer.find(name).is_none() {
+            if value != rest {
+                self.writer.add(name, ChannelUnit::Plain, Some(rest), value);
+            }
+        } else {
+            self.writer.set_step(name, Some(rest.clone()), &rest, value);
+        }
+    }
+
+    /// Counts a list that is stored whole with each change. False, with a note of `name`, once they
+    /// have taken so much that more might end the recording at the limit of a file.
+    pub(crate) fn afford_list(&mut self, bytes: usize, name: &str) -> bool {
+        const MOST_LIST_BYTES: f64 = (8 << 20) as f64;
+        let is_afforded = self.list_bytes < MOST_LIST_BYTES;
+        if is_afforded {
+            self.list_bytes += bytes as f64;
+        } else {
+            self.report(format!("the later part of {name}"));
+        }
+        is_afforded
+    }
+
+    /// Notes something that the ghost will lack, for its recorder and its player to say.
+    pub(crate) fn report(&mut self, name: String) {
+        const MOST_NAMES: usize = 16;
+        if self.unrecorded.len() < MOST_NAMES && !self.unrecorded.contains(&name) {
+            self.unrecorded.push(name);
+            self.set_step(
+                UNRECORDED,
+                Value::Nil,
+                Value::Strings(self.unrecorded.clone()),
+            );
+        }
+    }
+}
+
+/// A channel that comes into being only when its value leaves its rest: most of a level never changes.
+pub(crate) struct LazyChannel {
+    key: Rc<str>,
+    /// Its name after the colon. Without a key, its whole name.
+    title: Cow<'static, str>,
+    has_key: bool,
+    unit: ChannelUnit,
+    id: Option<ChannelId>,
+    /// What the puppet has where nothing is stored. With `None` the channel is always stored.
+    pub(crate) rest: Option<Variant>,
+}
+
+impl LazyChannel {
+    pub(crate) fn new(
+        key: &Rc<str>,
+        title: impl Into<Cow<'static, str>>,
+        unit: ChannelUnit,
+        rest: Option<Variant>,
+    ) -> Self {
+        Self {
+            key: key.clone(),
+            title: title.into(),
+            has_key: true,
+            unit,
+            id: None,
+            rest,
+        }
+    }
+
+    /// A channel that belongs to no node.
+    pub(crate) fn without_key(name: String, rest: Variant) -> Self {
+        Self {
+            has_key: false,
+            ..Self::new(&"".into(), name, ChannelUnit::Plain, Some(rest))
+        }
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        &self.title
+    }
+
+    pub(crate) fn name(&self) -> String {
+        if self.has_key {
+            channel(&self.key, &self.title)
+        } else {
+            self.title.to_string()
+        }
+    }
+
+    /// Takes the first value of a node. Fails if the value cannot be stored.
+    pub(crate) fn start(
+        &mut self,
+        out: &mut SampleOutput,
+        value: &Variant,
+        arrival: Arrival,
+    ) -> ghost_core::Result<()> {
+        let is_at_rest = self.rest.as_ref() == Some(value);
+        if is_at_rest && arrival == Arrival::First {
+            return Ok(());
+        }
+        let name = self.name();
+        self.id = out.writer.find(&name);
+        if is_at_rest && self.id.is_none() {
+            return Ok(());
+        }
+        let value = out.resources.value_of(value)?;
+        if self.id.is_none() && (out.is_start || arrival == Arrival::First || self.rest.is_none()) {
+            let rest = self.rest_value(out);
+            self.id = out.writer.add(&name, self.unit, rest, value);
+        } else {
+            self.write(out, value, Timing::Jump);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn write(&mut self, out: &mut SampleOutput, value: Value, timing: Timing) {
+        if self.id.is_none() {
+            self.open(out, &value);
+        }
+        if let Some(id) = self.id {
+            out.writer.set(id, value, timing);
+        }
+    }
+
+    fn open(&mut self, out: &mut SampleOutput, value: &Value) {
+        let name = self.name();
+        self.id = out.writer.find(&name).or_else(|| {
+            let rest = self.rest_value(out);
+            let earlier = rest.clone().unwrap_or_else(|| value.clone());
+            out.writer.add(&name, self.unit, rest, earlier)
+        });
+    }
+
+    fn rest_value(&self, out: &mut SampleOutput) -> Option<Value> {
+        out.resources.value_of(self.rest.as_ref()?).ok()
+    }
+}

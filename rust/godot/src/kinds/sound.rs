@@ -1,0 +1,235 @@
+//! Audio stream players. A run holds whether each plays and how far it is, and its properties the rest.
+
+use ghost_core::Value;
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::capture::{ChannelUnit, Timing};
+use ghost_core::scene::channel_name::{PLAYING, TIME};
+use ghost_core::scene::reader::ChannelReader;
+use godot::classes::AudioStream;
+use godot::prelude::*;
+
+use super::{
+    ApplyPhase, Arrival, Driver, LazyChannel, NodeKind, Posing, ReadTurn, RecordedNode, RunBinding,
+    SampleOutput, Sampler, SamplerPace,
+};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::scene::{ClassInfo, PuppetNode, ShownProperty};
+
+/// The bus that a live level's sounds are on while a clip covers it.
+pub(crate) const MUTED_BUS: &str = "GhostReplayMuted";
+
+/// The three players share no class.
+pub(crate) fn is_sound(class: &ClassInfo) -> bool {
+    [
+        "AudioStreamPlayer",
+        "AudioStreamPlayer2D",
+        "AudioStreamPlayer3D",
+    ]
+    .iter()
+    .any(|it| class.is(it))
+}
+
+/// Whether a value is ours and not the game's, so that it is not to be recorded.
+pub(super) fn is_muted_bus(property: &ShownProperty, value: &Variant) -> bool {
+    property.title == "bus" && value.stringify() == MUTED_BUS
+}
+
+pub(super) struct Sounds;
+
+impl NodeKind for Sounds {
+    fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
+        (node.is_in_clip() && is_sound(node.class)).then(|| {
+            Box::new(SoundSampler {
+                node: node.node.clone(),
+                playing: LazyChannel::new(
+                    &node.key,
+                    PLAYING,
+                    ChannelUnit::Plain,
+                    Some(false.to_variant()),
+                ),
+                time: LazyChannel::new(&node.key, TIME, ChannelUnit::Time, Some(0.0.to_variant())),
+                playback: None,
+                seconds: 0.0,
+                is_playing: "playing".into(),
+            }) as _
+        })
+    }
+
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        if !run.target.is_copy() || !is_sound(&node.class) {
+            return;
+        }
+        if let Some(playing) = run.channels.claim(&node.key, PLAYING) {
+            let [time, pitch] =
+                [TIME, "pitch_scale"].map(|name| run.channels.claim(&node.key, name));
+            run.add(SoundDriver {
+                node: node.node.clone(),
+                playing,
+                time,
+                pitch,
+                own_pitch: node.node.get("pitch_scale").try_to().unwrap_or(1.0),
+                heard: None,
+            });
+        }
+    }
+}
+
+struct SoundSampler {
+    node: Gd<Node>,
+    playing: LazyChannel,
+    time: LazyChannel,
+    /// Each `play()` makes a new playback, which tells a restart from playing on.
+    playback: Option<InstanceId>,
+    seconds: f64,
+    is_playing: StringName,
+}
+
+impl Sampler for SoundSampler {
+    /// The mixer keeps the wall clock's time, so the time is counted here: a straight line is free.
+    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
+        let playback = self.playback();
+        let has_changed = std::mem::replace(&mut self.playback, playback) != playback;
+        if let ReadTurn::First(_) = turn {
+            self.start(out);
+        } else if has_changed {
+            self.playing
+                .write(out, Value::Bool(playback.is_some()), Timing::Jump);
+            if playback.is_some() {
+                self.seconds = self.position();
+                self.time
+                    .write(out, Value::Float(self.seconds), Timing::Jump);
+            }
+        } else if playback.is_some() && out.delta > 0.0 {
+            self.seconds += out.delta * self.node.get("pitch_scale").try_to().unwrap_or(1.0);
+            self.time
+                .write(out, Value::Float(self.seconds), Timing::Now);
+        }
+        SamplerPace::EverySample
+    }
+
+    fn end(&mut self, out: &mut SampleOutput) {
+        if self.playback.take().is_some() {
+            self.playing.write(out, Value::Bool(false), Timing::Jump);
+        }
+    }
+}
+
+impl SoundSampler {
+    /// A sound is heard whether its node shows or not, so it must not play from before the node came.
+    fn start(&mut self, out: &mut SampleOutput) {
+        self.seconds = if self.playback.is_some() {
+            self.position()
+        } else {
+            0.0
+        };
+        // A flag and a number can always be stored.
+        _ = self.playing.start(
+            out,
+            &self.playback.is_some().to_variant(),
+            Arrival::Successor,
+        );
+        _ = self
+            .time
+            .start(out, &self.seconds.to_variant(), Arrival::Successor);
+    }
+
+    fn playback(&mut self) -> Option<InstanceId> {
+        let has_one = RawObject::new(&self.node)
+            .upcast::<Object>()
+            .get(&self.is_playing)?
+            .booleanize()
+            && self.node.call("has_stream_playback", &[]).booleanize();
+        let playback = has_one.then(|| {
+            self.node
+                .call("get_stream_playback", &[])
+                .try_to::<Gd<Object>>()
+                .ok()
+        })??;
+        // An animation's audio track plays through a stream of this class, and is played from the
+        // animation on the copy.
+        (!playback.is_class("AudioStreamPlaybackPolyphonic")).then(|| playback.instance_id())
+    }
+
+    /// A sound that has just started may be a few mixed blocks in, which is still its start.
+    fn position(&mut self) -> f64 {
+        const JUST_STARTED: f64 = 0.1;
+        let position = self
+            .node
+            .call("get_playback_position", &[])
+            .try_to()
+            .unwrap_or(0.0);
+        if position < JUST_STARTED {
+            0.0
+        } else {
+            position
+        }
+    }
+}
+
+struct SoundDriver {
+    node: Gd<Node>,
+    playing: ChannelReader,
+    time: Option<ChannelReader>,
+    pitch: Option<ChannelReader>,
+    own_pitch: f64,
+    /// While it plays, the recorded time and the pitch of the last step.
+    heard: Option<(f64, f64)>,
+}
+
+impl SoundDriver {
+    /// A sound plays only forwards, and is as much higher or lower as playback is faster or slower.
+    fn play(&mut self, pose: &Posing) {
+        let Posing {
+            ghost, tick, speed, ..
+        } = *pose;
+        if speed <= 0.0 || self.playing.is_true(ghost, tick) != Some(true) {
+            if self.heard.take().is_some() {
+                self.node.call("stop", &[]);
+            }
+            return;
+        }
+        let time = self
+            .time
+            .as_mut()
+            .map_or(0.0, |time| time.number(ghost, tick))
+            .max(0.0);
+        let pitch = self
+            .pitch
+            .as_mut()
+            .map_or(self.own_pitch, |pitch| pitch.number(ghost, tick));
+        let pitch = (pitch * speed).clamp(0.01, 16.0);
+        let last = self.heard.replace((time, pitch));
+        if last.is_none_or(|last| last.1 != pitch) {
+            self.node.set("pitch_scale", &pitch.to_variant());
+        }
+        // The time is kept to a millisecond, so a step back of more is the sound starting again.
+        if pose.has_jumped || last.is_none_or(|last| time < last.0 - 0.004) {
+            let length = self
+                .node
+                .get("stream")
+                .try_to::<Gd<AudioStream>>()
+                .map_or(0.0, |stream| stream.get_length());
+            let from = if length > 0.0 { time % length } else { 0.0 };
+            self.node.call("play", vslice![from]);
+        }
+    }
+}
+
+impl Driver for SoundDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::Effects]
+    }
+
+    fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        if self.node.is_instance_valid() && self.node.is_inside_tree() {
+            self.play(pose);
+        }
+    }
+
+    fn undo(&mut self, _: &Ghost) {
+        if self.node.is_instance_valid() {
+            self.node.set("pitch_scale", &self.own_pitch.to_variant());
+            self.node.call("stop", &[]);
+        }
+    }
+}

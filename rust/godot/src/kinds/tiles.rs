@@ -1,0 +1,318 @@
+//! The cells of tile maps and of a `GridMap`. A clip holds those that differ from the scene's.
+
+use std::rc::Rc;
+
+use ghost_core::ghost::Ghost;
+use ghost_core::ghost::tiles::{
+    CHUNK_PREFIX, Cell, CellLayout, NO_TILE, Tile, TileChanges, TileGrid, cells_of, unchanged_chunk,
+};
+use ghost_core::scene::channel_name::channel;
+use ghost_core::scene::cost::{GRID_CHUNK_COST, TILE_CHUNK_COST};
+use ghost_core::scene::reader::ChannelReader;
+use godot::classes::{TileMap, TileMapLayer, TileSet};
+use godot::prelude::*;
+
+use super::{
+    ApplyPhase, Driver, NodeKind, Posing, ReadTurn, RecordedNode, RunBinding, SampleOutput,
+    Sampler, SamplerPace, Takeover,
+};
+use crate::scene::{ClassInfo, PuppetNode};
+
+pub(super) struct Tiles;
+
+impl NodeKind for Tiles {
+    fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
+        if !node.is_in_clip() {
+            return None;
+        }
+        let tiles = TileNode::new(node.node, node.class)?;
+        Some(Box::new(TileSampler {
+            data: tiles.data(|name| node.rest().other(name).cloned().unwrap_or_default()),
+            node: tiles,
+            key: node.key.clone(),
+            changes: TileChanges::default(),
+            wait: 0,
+        }))
+    }
+
+    fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
+        if takeover.target.is_copy()
+            && let Some(mut tiles) = TileNode::new(&node.node, &node.class)
+        {
+            if let TileNode::Layer(layer) = &mut tiles {
+                layer.set_collision_enabled(false);
+                layer.set_navigation_enabled(false);
+            }
+            tiles.keep_plain_tiles();
+        }
+    }
+
+    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+        let Some(tiles) = TileNode::new(&node.node, &node.class) else {
+            return;
+        };
+        let cost = if matches!(tiles, TileNode::Grid(_)) {
+            GRID_CHUNK_COST
+        } else {
+            TILE_CHUNK_COST
+        };
+        let mut chunks = run.channels.claim_all(&node.key, CHUNK_PREFIX);
+        if let Some(affordable) = chunks.iter().position(|_| !run.resources.afford(cost)) {
+            chunks.truncate(affordable);
+            run.channels.report(format!("some tiles of {}", node.key));
+        }
+        if run.target.is_clip() && !chunks.is_empty() {
+            let data = tiles.data(|name| node.node.get(name));
+            let layers = data.iter().map(PackedByteArray::as_slice);
+            let chunk = |(name, reader): (&str, _)| ShownChunk {
+                name: name.to_owned(),
+                reader,
+                shown: None,
+            };
+            run.add(TileDriver {
+                original: TileGrid::new(tiles.layout(), layers),
+                chunks: chunks.into_iter().map(chunk).collect(),
+                node: tiles,
+            });
+        }
+    }
+}
+
+/// Erases the tiles of `node` that come from a collection of scenes, before the engine instantiates
+/// them, scripts and all. A recording has those as nodes.
+pub(super) fn keep_plain_tiles(node: &Gd<Node>) {
+    if let Some(mut tiles) = TileNode::new(node, &ClassInfo::of(node)) {
+        tiles.keep_plain_tiles();
+    }
+}
+
+/// The engine has no signal for a changed cell, so its stored bytes are compared.
+struct TileSampler {
+    node: TileNode,
+    key: Rc<str>,
+    /// The cells of each layer at the last reading.
+    data: Vec<PackedByteArray>,
+    changes: TileChanges,
+    wait: usize,
+}
+
+impl TileSampler {
+    fn write(&mut self, out: &mut SampleOutput) {
+        for (name, value) in self.changes.take_chunks() {
+            out.set_step(&channel(&self.key, &name), unchanged_chunk(), value);
+        }
+    }
+}
+
+impl Sampler for TileSampler {
+    /// Reading costs in proportion to the cells, so a large layer is read less often.
+    fn read(&mut self, out: &mut SampleOutput, _: ReadTurn) -> SamplerPace {
+        const BYTES_PER_SAMPLE: usize = 12 * 1000;
+        const LONGEST_WAIT: usize = 14;
+        if self.wait > 0 && !out.is_thorough {
+            self.wait -= 1;
+        } else if let Some(node) = self.node.node() {
+            let data = self.node.data(|name| node.get(name));
+            let bytes: usize = data.iter().map(PackedByteArray::len).sum();
+            self.wait = (bytes / BYTES_PER_SAMPLE).min(LONGEST_WAIT);
+            for layer in 0..data.len().max(self.data.len()) {
+                let [before, now] = [&self.data, &data]
+                    .map(|it| it.get(layer).map_or(&[][..], PackedByteArray::as_slice));
+                self.changes
+                    .compare(self.node.layout(), layer as i32, before, now);
+            }
+            self.data = data;
+            self.write(out);
+        }
+        SamplerPace::EverySample
+    }
+
+    /// The next node in its place starts from the scene's cells.
+    fn end(&mut self, out: &mut SampleOutput) {
+        self.changes.take_back();
+        self.write(out);
+    }
+}
+
+struct ShownChunk {
+    name: String,
+    reader: ChannelReader,
+    /// The index of the value that is shown.
+    shown: Option<usize>,
+}
+
+struct TileDriver {
+    node: TileNode,
+    original: TileGrid,
+    chunks: Vec<ShownChunk>,
+}
+
+impl TileDriver {
+    /// With no tick, the node gets its own cells back.
+    fn show(&mut self, ghost: &Ghost, tick: Option<f64>) {
+        for ShownChunk {
+            name,
+            reader,
+            shown,
+        } in &mut self.chunks
+        {
+            let index = tick.and_then(|tick| reader.index(ghost, tick));
+            let last = std::mem::replace(shown, index);
+            if last == index || self.node.node().is_none() {
+                continue;
+            }
+            let cells = |index: Option<usize>| {
+                index
+                    .into_iter()
+                    .flat_map(|index| cells_of(name, &reader.values(ghost)[index]))
+            };
+            let restored = cells(last).map(|(cell, _)| (cell, self.original.get(cell)));
+            for (cell, tile) in restored.chain(cells(index)) {
+                self.node.set_cell(cell, tile);
+            }
+        }
+    }
+}
+
+impl Driver for TileDriver {
+    fn phases(&self) -> &'static [ApplyPhase] {
+        &[ApplyPhase::Contents]
+    }
+
+    fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        self.show(pose.ghost, Some(pose.tick));
+    }
+
+    fn undo(&mut self, ghost: &Ghost) {
+        self.show(ghost, None);
+    }
+}
+
+/// The nodes that hold cells, read and set in one way.
+enum TileNode {
+    Layer(Gd<TileMapLayer>),
+    /// The older node, which holds several layers.
+    Map(Gd<TileMap>),
+    /// A `GridMap`. It is called by name, as an engine may be built without the class.
+    Grid(Gd<Node>),
+}
+
+impl TileNode {
+    fn new(node: &Gd<Node>, class: &ClassInfo) -> Option<Self> {
+        if class.is("TileMapLayer") {
+            node.clone().try_cast().ok().map(Self::Layer)
+        } else if class.is("TileMap") {
+            node.clone().try_cast().ok().map(Self::Map)
+        } else {
+            class.is("GridMap").then(|| Self::Grid(node.clone()))
+        }
+    }
+
+    /// The node, unless it has been freed.
+    fn node(&self) -> Option<Gd<Node>> {
+        let id = match self {
+            Self::Layer(layer) => layer.instance_id_unchecked(),
+            Self::Map(map) => map.instance_id_unchecked(),
+            Self::Grid(grid) => grid.instance_id_unchecked(),
+        };
+        Gd::try_from_instance_id(id).ok()
+    }
+
+    fn layout(&self) -> CellLayout {
+        match self {
+            Self::Layer(_) => CellLayout::TileMapLayer,
+            Self::Map(_) => CellLayout::TileMap,
+            Self::Grid(_) => CellLayout::GridMap,
+        }
+    }
+
+    /// The cells of each layer as the engine stores them, from the properties that `get` gives.
+    fn data(&self, get: impl Fn(&str) -> Variant) -> Vec<PackedByteArray> {
+        let bytes = |numbers: Variant| {
+            numbers
+                .try_to::<PackedInt32Array>()
+                .unwrap_or_default()
+                .to_byte_array()
+        };
+        match self {
+            Self::Layer(_) => vec![get("tile_map_data").try_to().unwrap_or_default()],
+            Self::Map(map) => (0..map.get_layers_count())
+                .map(|layer| bytes(get(&format!("layer_{layer}/tile_data"))))
+                .collect(),
+            Self::Grid(_) => {
+                let data = get("data").try_to::<VarDictionary>().unwrap_or_default();
+                vec![bytes(data.get_or_nil("cells"))]
+            }
+        }
+    }
+
+    /// Sets a cell that a file names. It is left empty if the tile is not one that is only drawn.
+    fn set_cell(&mut self, [x, y, layer]: Cell, tile: Tile) {
+        /// The engine looks an orientation up without a check.
+        const ORIENTATIONS: std::ops::Range<i32> = 0..24;
+        let is_plain = match self {
+            Self::Grid(_) => ORIENTATIONS.contains(&tile[1]),
+            _ => self
+                .tile_set()
+                .is_some_and(|tiles| is_plain_source(&tiles, tile[0])),
+        };
+        let [source, column, row, alternative] = if is_plain { tile } else { NO_TILE };
+        let (place, atlas) = (Vector2i::new(x, y), Vector2i::new(column, row));
+        match self {
+            Self::Layer(node) if layer == 0 => {
+                let cell = node.set_cell_ex(place).source_id(source);
+                cell.atlas_coords(atlas)
+                    .alternative_tile(alternative)
+                    .done();
+            }
+            Self::Map(map) if (0..map.get_layers_count()).contains(&layer) => {
+                let cell = map.set_cell_ex(layer, place).source_id(source);
+                cell.atlas_coords(atlas)
+                    .alternative_tile(alternative)
+                    .done();
+            }
+            Self::Grid(grid) => {
+                let arguments = vslice![Vector3i::new(x, layer, y), source, column.max(0)];
+                grid.call("set_cell_item", arguments);
+            }
+            Self::Layer(_) | Self::Map(_) => {}
+        }
+    }
+
+    fn keep_plain_tiles(&mut self) {
+        let Some(tiles) = self.tile_set() else { return };
+        let sources = (0..tiles.get_source_count()).map(|index| tiles.get_source_id(index));
+        for source in sources.filter(|source| !is_plain_source(&tiles, *source)) {
+            match self {
+                Self::Layer(layer) => {
+                    let cells = layer.get_used_cells_by_id_ex().source_id(source).done();
+                    cells.iter_shared().for_each(|cell| layer.erase_cell(cell));
+                }
+                Self::Map(map) => {
+                    for layer in 0..map.get_layers_count() {
+                        let cells = map.get_used_cells_by_id_ex(layer).source_id(source).done();
+                        cells
+                            .iter_shared()
+                            .for_each(|cell| map.erase_cell(layer, cell));
+                    }
+                }
+                Self::Grid(_) => {}
+            }
+        }
+    }
+
+    fn tile_set(&self) -> Option<Gd<TileSet>> {
+        match self {
+            Self::Layer(layer) => layer.get_tile_set(),
+            Self::Map(map) => map.get_tileset(),
+            Self::Grid(_) => None,
+        }
+    }
+}
+
+fn is_plain_source(tiles: &Gd<TileSet>, source: i32) -> bool {
+    let source = tiles.has_source(source).then(|| tiles.get_source(source));
+    source
+        .flatten()
+        .is_some_and(|it| it.is_class("TileSetAtlasSource"))
+}

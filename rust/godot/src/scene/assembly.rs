@@ -1,0 +1,95 @@
+//! Adds to a blueprint the nodes that a run says it gained, within a limit on what they may cost.
+
+use ghost_core::Value;
+use ghost_core::ghost::layout::NodeRecipe;
+use ghost_core::scene::channel_name::{parent_and_step, title};
+use ghost_core::scene::classes::CopyScope;
+use ghost_core::scene::cost::{Allowance, DEEPEST_NODE, MOST_NODE_COST};
+use godot::builtin::PackedByteArray;
+
+use super::resources::ResourceFinder;
+use super::{ClassInfo, SceneBlueprint, SceneLibrary};
+
+/// Adds a part for each recipe. A part that `root` has under the same key gives way to a scene, whose
+/// values the run was recorded against, and otherwise stays. Returns the names of what is left out.
+pub(crate) fn add_nodes(
+    root: &mut SceneBlueprint,
+    added: &[(String, NodeRecipe)],
+    scope: CopyScope,
+    resources: &mut ResourceFinder,
+    library: &SceneLibrary,
+) -> Vec<String> {
+    let mut missing = Vec::new();
+    let mut allowance = Allowance::new(MOST_NODE_COST);
+    // A copy's original may itself have a recipe, so copies and what hangs on them get a second turn.
+    let mut waiting: Vec<_> = added.iter().collect();
+    for is_last_turn in [false, true] {
+        for entry @ (key, recipe) in std::mem::take(&mut waiting) {
+            let (parent_key, step) = parent_and_step(key);
+            let exists = root.find_mut(key).is_some();
+            let part = match recipe {
+                NodeRecipe::Scene(name) => (resources.find_scene(name))
+                    .and_then(|scene| Some(library.read(&scene)?.blueprint.clone())),
+                _ if exists => continue,
+                NodeRecipe::Class(class) => ClassInfo::named(class)
+                    .filter(|class| class.is_made_in(scope))
+                    .map(SceneBlueprint::of_class),
+                NodeRecipe::Copy(original) if original.is_empty() => None,
+                NodeRecipe::Copy(original) => root.find_mut(original).map(|part| {
+                    let mut part = part.clone();
+                    part.remove(&|part| part.is_added);
+                    part
+                }),
+            };
+            let (Some(mut part), Some(parent)) = (part, root.find_mut(parent_key)) else {
+                match recipe {
+                    _ if !is_last_turn => waiting.push(entry),
+                    _ if exists => {}
+                    NodeRecipe::Scene(Value::String(path)) => missing.push(path.clone()),
+                    _ => missing.push(title(key).to_owned()),
+                }
+                continue;
+            };
+            part.set_key(key.clone());
+            let is_too_deep = part
+                .all()
+                .any(|it| it.key.matches('/').count() > DEEPEST_NODE);
+            if is_too_deep || !allowance.afford(cost(&part, scope)) {
+                missing.insert(0, format!("the nodes past the limit of {MOST_NODE_COST}"));
+                return missing;
+            }
+            part.name = step.split('@').next().unwrap_or_default().replace('\0', "");
+            part.is_added = true;
+            match parent
+                .children
+                .iter_mut()
+                .find(|child| exists && child.key == *key)
+            {
+                Some(child) => *child = part,
+                None => parent.children.push(part),
+            }
+        }
+    }
+    missing
+}
+
+/// What the engine spends on a copy of `part`, in sprites.
+pub(crate) fn cost(part: &SceneBlueprint, scope: CopyScope) -> usize {
+    /// Four cells, and sixteen particles.
+    const TILE_BYTES_PER_COST: usize = 48;
+    const PARTICLES_PER_COST: usize = 16;
+    let own = |part: &SceneBlueprint| {
+        let class = part.made_class(scope);
+        let contents = if class.is("TileMapLayer") {
+            let cells = part.property("tile_map_data").try_to::<PackedByteArray>();
+            cells.map_or(0, |cells| cells.len() / TILE_BYTES_PER_COST)
+        } else if class.name().contains("Particles") {
+            let amount = part.property("amount").try_to::<u32>();
+            amount.map_or(0, |amount| amount as usize / PARTICLES_PER_COST)
+        } else {
+            0
+        };
+        class.cost() + contents
+    };
+    part.all().map(own).sum()
+}

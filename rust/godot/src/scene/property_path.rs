@@ -1,0 +1,63 @@
+//! An entry of a recorder's or a player's `properties`.
+
+use godot::prelude::*;
+
+use crate::engine::spatial::find_node;
+
+/// A node's path from the character's root, and a property of that node.
+pub(crate) struct PropertyPath {
+    pub(crate) key: String,
+    /// Such as `:scale:x`.
+    pub(crate) property: NodePath,
+    pub(crate) channel: String,
+}
+
+impl PropertyPath {
+    /// Reads each entry but the empty ones. Without a colon, it is a property of the root.
+    pub(crate) fn all(entries: &PackedStringArray) -> Vec<Self> {
+        let mut listed: Vec<Self> = Vec::new();
+        for entry in entries.as_slice().iter().map(GString::to_string) {
+            let (key, property) = entry.trim().split_once(':').unwrap_or(("", entry.trim()));
+            let key = if key == "." {
+                ""
+            } else {
+                key.trim_start_matches("./")
+            };
+            let channel = format!("{key}:{property}");
+            if property.split(':').all(|step| !step.is_empty())
+                && listed.iter().all(|other| other.channel != channel)
+            {
+                listed.push(Self {
+                    key: key.to_owned(),
+                    property: format!(":{property}").as_str().into(),
+                    channel,
+                });
+            }
+        }
+        listed
+    }
+
+    /// The node under `root` that should have the property.
+    pub(crate) fn holder(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        if self.key.is_empty() {
+            Some(root.clone())
+        } else {
+            find_node(root, &self.key.as_str().into())
+        }
+    }
+
+    /// That node, if it does.
+    pub(crate) fn node(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        let node = self.holder(root)?;
+        let name = self.property.get_concatenated_subnames().to_string();
+        let exists = !node.get_indexed(&self.property).is_nil() || has_property(&node, &name);
+        exists.then_some(node)
+    }
+}
+
+/// Whether `node` lists a property of this name, whatever its value.
+pub(crate) fn has_property(node: &Gd<Node>, name: &str) -> bool {
+    node.get_property_list()
+        .iter_shared()
+        .any(|info| info.get_or_nil("name").stringify() == name)
+}

@@ -1,0 +1,445 @@
+//! The properties of a class that a run may hold: the engine's list, less the core's exceptions.
+
+use std::collections::HashMap;
+
+use ghost_core::Value;
+use ghost_core::ghost::Pose;
+use ghost_core::scene::classes::CopyScope;
+use ghost_core::scene::properties::{self, PropertyRule, PropertyUsage};
+use ghost_core::scene::value_rule::{ValueRule, Verdict};
+use godot::classes::{
+    CanvasItem, GeometryInstance3D, Mesh, MeshInstance3D, RenderingServer, SpriteFrames,
+};
+use godot::prelude::*;
+use godot::register::info::PropertyHint;
+
+use super::{ClassInfo, PropertyInfo};
+use crate::engine::spatial::split_3d;
+use crate::engine::variant::{to_gstring, to_variant};
+
+/// The parts of a pose, as channels name them. Only 2D has the last.
+const POSE: [&str; 4] = ["position", "rotation", "scale", "skew"];
+
+/// The classes whose objects list properties of their own, which only the engine can name.
+const HAVE_OWN_LISTS: [&str; 8] = [
+    "ItemList",
+    "OptionButton",
+    "TabBar",
+    "GraphNode",
+    "GPUParticles3D",
+    "ShaderMaterial",
+    "LabelSettings",
+    "Theme",
+];
+
+/// One property that a recorder reads and a player may set.
+#[derive(Debug, Clone)]
+pub(crate) struct ShownProperty {
+    /// Its channel's name after the colon.
+    pub(crate) title: String,
+    /// What the engine calls it, which differs only for a 3D rotation.
+    pub(crate) name: StringName,
+    /// Nil where only an object can tell, as for a shader's parameter.
+    pub(crate) value_type: VariantType,
+    pub(crate) rule: PropertyRule,
+    pub(crate) values: ValueRule,
+    /// What a new object has.
+    pub(crate) default: Variant,
+    /// Its place among the position, rotation, scale and skew of a 2D or 3D node.
+    pub(crate) pose_part: Option<usize>,
+}
+
+impl ShownProperty {
+    pub(crate) fn is_basic(&self) -> bool {
+        self.rule.usage == PropertyUsage::Basic
+    }
+
+    /// The classes that it takes, if it may hold a resource.
+    pub(crate) fn resource_classes(&self) -> Option<&[String]> {
+        match &self.values {
+            ValueRule::Resource(classes) => Some(classes),
+            _ => None,
+        }
+    }
+
+    /// Whether a 3D ghost's own materials and tint have to be made again after it is set.
+    pub(crate) fn changes_material(&self) -> bool {
+        let is_look = |class: &String| class.contains("Material") || class == "Mesh";
+        self.resource_classes()
+            .is_some_and(|it| it.iter().any(is_look))
+            || (!self.is_basic() && self.title == "modulate")
+    }
+
+    /// Whether an animation that sets it on the character is sure to do so on the ghost.
+    pub(crate) fn follows_animations(&self) -> bool {
+        !self.changes_material() && self.title != "top_level"
+    }
+
+    /// Its value on `node`.
+    pub(crate) fn get(&self, node: &Gd<Node>) -> Variant {
+        // A mirrored 3D node's own rotation and scale need not make up its transform.
+        if let Some(part @ 1..) = self.pose_part
+            && self.value_type != VariantType::FLOAT
+            && let Ok(node) = node.clone().try_cast::<Node3D>()
+        {
+            return pose_parts(node.get_transform())[part].clone();
+        }
+        node.get(&self.name)
+    }
+
+    /// The rule that `value` is judged by. A property of no fixed type has that of the value's.
+    pub(crate) fn rule_for(&self, value: &Value) -> &ValueRule {
+        match (self.value_type, &self.rule.limit, value) {
+            (VariantType::NIL, None, Value::Int(_) | Value::Ints(..)) => {
+                &ValueRule::Range(-2e9, 2e9)
+            }
+            (VariantType::NIL, None, Value::String(_)) => &ValueRule::LISTS,
+            (VariantType::NIL, None, _) => &ValueRule::FLOATS,
+            _ => &self.values,
+        }
+    }
+
+    /// What the engine spends on `value`, in sprites.
+    pub(crate) fn cost_of(&self, value: &Value) -> usize {
+        let size = self.rule_for(value).size_of(value);
+        size.checked_div(self.rule.units_per_cost as usize)
+            .unwrap_or(0)
+    }
+
+    /// A file's plain value as the engine takes it, unless it is of another type or breaks the rule.
+    pub(crate) fn decode(&self, value: &Value) -> Option<Variant> {
+        if *value == Value::Nil {
+            // That takes back a theme override or a shader's parameter.
+            return self.default.is_nil().then(Variant::nil);
+        }
+        match self.rule_for(value).judge(value) {
+            Verdict::Accepted => typed_variant(value, self.value_type),
+            Verdict::Clamped(number) => typed_variant(&Value::Float(number), self.value_type),
+            Verdict::Refused => None,
+        }
+    }
+
+    /// Whether `object`, as it is now, takes `value` without logging an error.
+    pub(crate) fn fits(&self, object: &Gd<Object>, value: &Variant) -> bool {
+        let number = |name: &str| object.get(name).try_to::<i64>().ok();
+        let is_below = |count: i64| {
+            value
+                .try_to::<i64>()
+                .is_ok_and(|it| (-1..count).contains(&it))
+        };
+        let count = |method: &str| object.clone().call(method, &[]).try_to().unwrap_or(0);
+        match self.title.as_str() {
+            "frame" => number("hframes")
+                .zip(number("vframes"))
+                .is_none_or(|(columns, rows)| {
+                    value
+                        .try_to::<i64>()
+                        .is_ok_and(|frame| (0..columns * rows).contains(&frame))
+                }),
+            "animation" => (object.get("sprite_frames").try_to::<Gd<SpriteFrames>>())
+                .is_ok_and(|frames| frames.has_animation(&StringName::from(&value.stringify()))),
+            "zoom" => value
+                .try_to::<Vector2>()
+                .ok()
+                .is_none_or(|it| it.x.abs().min(it.y.abs()) > 1e-4),
+            "current_tab" => is_below(count("get_tab_count")) && *value != (-1).to_variant(),
+            "selected" if object.is_class("OptionButton") => is_below(count("get_item_count")),
+            "visible_instance_count" => is_below(number("instance_count").unwrap_or(0) + 1),
+            "transform_format" | "use_colors" | "use_custom_data" => {
+                number("instance_count") == Some(0)
+            }
+            "buffer" => {
+                let flag = |name: &str| 4 * i64::from(object.get(name).booleanize());
+                let stride =
+                    8 + flag("transform_format") + flag("use_colors") + flag("use_custom_data");
+                let wanted = stride * number("instance_count").unwrap_or(0);
+                (value.try_to::<PackedFloat32Array>()).is_ok_and(|it| it.len() as i64 == wanted)
+            }
+            // A container that stretches its viewport decides that one's size.
+            "size" if object.is_class("SubViewport") => {
+                let parent = object.clone().cast::<Node>().get_parent();
+                !parent.is_some_and(|parent| parent.get("stretch").booleanize())
+            }
+            title => match title
+                .strip_prefix("draw_pass_")
+                .and_then(|it| it.parse().ok())
+            {
+                Some(pass) => number("draw_passes") >= Some(pass),
+                None => true,
+            },
+        }
+    }
+}
+
+/// `value` as a variant of the type `wanted`, of which nil takes any. None for another type, and for
+/// numbers that are not finite.
+pub(crate) fn typed_variant(value: &Value, wanted: VariantType) -> Option<Variant> {
+    let is_finite = match value {
+        Value::Float(number) => (*number as f32).is_finite(),
+        Value::Floats(_, numbers) => numbers.iter().all(|number| number.is_finite()),
+        _ => true,
+    };
+    let variant = is_finite.then(|| to_variant(value))?;
+    match (variant.get_type(), wanted) {
+        (VariantType::QUATERNION, VariantType::QUATERNION) => {
+            let Quaternion { x, y, z, w } = variant.try_to().ok()?;
+            let [x, y, z, w] = glam::Vec4::new(x, y, z, w).try_normalize()?.to_array();
+            Some(Quaternion::new(x, y, z, w).to_variant())
+        }
+        (VariantType::INT, VariantType::FLOAT)
+        | (VariantType::STRING, VariantType::STRING_NAME)
+        | (VariantType::STRING_NAME, VariantType::STRING)
+        | (_, VariantType::NIL) => Some(variant),
+        (found, wanted) => (found == wanted).then_some(variant),
+    }
+}
+
+/// The position, rotation and scale of a 3D transform.
+pub(crate) fn pose_parts(transform: Transform3D) -> [Variant; 3] {
+    let pose = split_3d(transform).unwrap_or(Pose::IDENTITY);
+    let vector =
+        |vector: glam::DVec3| Vector3::from_array(vector.as_vec3().to_array()).to_variant();
+    let [x, y, z, w] = pose.rotation.as_quat().to_array();
+    [
+        vector(pose.position),
+        Quaternion::new(x, y, z, w).to_variant(),
+        vector(pose.scale),
+    ]
+}
+
+/// The properties of one class in one scope, in the order in which they have to be set.
+#[derive(Debug)]
+pub(crate) struct PropertyTable {
+    ancestry: Vec<String>,
+    scope: CopyScope,
+    pub(crate) properties: Vec<ShownProperty>,
+    by_title: HashMap<String, usize>,
+    by_name: HashMap<StringName, usize>,
+    /// The places of the pose's parts, and of the other properties by how often they are read.
+    pub(crate) pose: Vec<usize>,
+    pub(crate) flashing: Vec<usize>,
+    pub(crate) common: Vec<usize>,
+    pub(crate) all: Vec<usize>,
+    /// Whether only the engine can say which further properties an object has.
+    pub(crate) has_own_list: bool,
+}
+
+impl PropertyTable {
+    pub(super) fn new(class: &ClassInfo, scope: CopyScope) -> Self {
+        let ancestry = class.ancestry_names();
+        let is_spatial = class.is("Node2D") || class.is("Node3D");
+        let shown = |(info, default): &(PropertyInfo, Variant)| {
+            let values = rule_of_hint(info)?;
+            let rule = properties::rule(&ancestry, &info.title, scope)?;
+            Some(ShownProperty {
+                title: info.title.clone(),
+                name: info.name.clone(),
+                value_type: info.value_type,
+                values: rule.limit.clone().unwrap_or(values),
+                rule,
+                default: default.clone(),
+                pose_part: POSE
+                    .iter()
+                    .position(|part| is_spatial && *part == info.title),
+            })
+        };
+        let mut found: Vec<_> = class.defaults().iter().filter_map(shown).collect();
+        // They come last, as `top_level` changes them.
+        if class.is("Node3D") {
+            found.extend(pose_3d(&ancestry, scope));
+        }
+        let places = |is_wanted: &dyn Fn(&ShownProperty) -> bool| {
+            let wanted =
+                |place: &usize| found[*place].pose_part.is_none() && is_wanted(&found[*place]);
+            (0..found.len()).filter(wanted).collect()
+        };
+        Self {
+            pose: (0..found.len())
+                .filter(|it| found[*it].pose_part.is_some())
+                .collect(),
+            flashing: places(&|it| it.rule.may_flash),
+            common: places(&|it| {
+                it.rule.usage != PropertyUsage::Rare
+                    || (it.rule.may_flash && scope == CopyScope::Scene)
+            }),
+            all: places(&|_| true),
+            by_title: found.iter().map(|it| it.title.clone()).zip(0..).collect(),
+            by_name: found.iter().map(|it| it.name.clone()).zip(0..).collect(),
+            has_own_list: HAVE_OWN_LISTS.iter().any(|listing| class.is(listing)),
+            ancestry: ancestry.into_iter().map(String::from).collect(),
+            properties: found,
+            scope,
+        }
+    }
+
+    pub(crate) fn class_name(&self) -> &str {
+        &self.ancestry[0]
+    }
+
+    /// The place of the class's own property with this title.
+    pub(crate) fn place_of(&self, title: &str) -> Option<usize> {
+        self.by_title.get(title).copied()
+    }
+
+    pub(super) fn place_of_name(&self, name: &StringName) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The property with this title, be it the class's or one that only some objects list.
+    pub(crate) fn find(&self, title: &str) -> Option<ShownProperty> {
+        match self.place_of(title) {
+            Some(place) => Some(self.properties[place].clone()),
+            None => self.listed(title),
+        }
+    }
+
+    /// The properties that `object` has besides its class's, each with whether a scene would store it.
+    pub(crate) fn listed_by(&self, object: &Gd<Object>) -> Vec<(ShownProperty, bool)> {
+        let is = |class: &str| self.ancestry.iter().any(|known| known == class);
+        let mut titles = Vec::new();
+        if self.has_own_list || has_instance_parameters(object, is) {
+            let all = PropertyInfo::all_of(object).into_iter();
+            titles.extend(all.map(|info| (info.is_stored(), info.title)));
+        } else if is("MeshInstance3D") {
+            // Asking the engine for its list would take a hundred times as long.
+            let node = object.clone().cast::<MeshInstance3D>();
+            let surfaces = 0..node.get_surface_override_material_count();
+            titles.extend(surfaces.map(|it| (true, format!("surface_material_override/{it}"))));
+            if let Some(mut mesh) = node.get_mesh().filter(|it| it.is_class("ArrayMesh")) {
+                for shape in 0..node.get_blend_shape_count() {
+                    let name = mesh.call("get_blend_shape_name", vslice![shape]);
+                    titles.push((true, format!("blend_shapes/{name}")));
+                }
+            }
+        } else if is("ArrayMesh") {
+            let surfaces = 0..object.clone().cast::<Mesh>().get_surface_count();
+            titles.extend(surfaces.map(|it| (true, format!("surface_{it}/material"))));
+        }
+        let shown = |(is_stored, title): (bool, String)| Some((self.listed(&title)?, is_stored));
+        titles.into_iter().filter_map(shown).collect()
+    }
+
+    /// A player has to know it before the object lists it, so its name alone says what it takes.
+    fn listed(&self, title: &str) -> Option<ShownProperty> {
+        #[rustfmt::skip]
+        const RESOURCES: [(&str, &str); 8] = [
+            ("instance_shader_parameters/", ""), ("shader_parameter/", "Texture"), ("blend_shapes/", ""),
+            ("material", "Material"), ("draw_pass_", "Mesh"), ("/styles/", "StyleBox"), ("/fonts/", "Font"),
+            ("icon", "Texture2D"),
+        ];
+        let ancestry: Vec<_> = self.ancestry.iter().map(String::as_str).collect();
+        if !properties::is_listed_by_object(&ancestry, title) || self.place_of(title).is_some() {
+            return None;
+        }
+        let rule = properties::rule(&ancestry, title, self.scope)?;
+        let is_theme_value = ["/colors/", "/constants/", "/font_sizes/"]
+            .iter()
+            .any(|it| title.contains(it));
+        let class = RESOURCES
+            .iter()
+            .find(|(part, _)| title.contains(part) && !is_theme_value);
+        let (value_type, values) = match class.map_or("", |row| row.1) {
+            "" => (
+                VariantType::NIL,
+                rule.limit.clone().unwrap_or(ValueRule::FLOATS),
+            ),
+            // A uniform may be a number as well.
+            "Texture" => (VariantType::NIL, ValueRule::of_resource_hint("Texture")),
+            class => (VariantType::OBJECT, ValueRule::of_resource_hint(class)),
+        };
+        Some(ShownProperty {
+            title: title.to_owned(),
+            name: StringName::from(&to_gstring(title)),
+            value_type,
+            rule,
+            values,
+            default: if title.starts_with("blend_shapes/") {
+                0.0.to_variant()
+            } else {
+                Variant::nil()
+            },
+            pose_part: None,
+        })
+    }
+}
+
+/// What the engine's type and hint allow, unless no file may hold a value of that kind.
+fn rule_of_hint(info: &PropertyInfo) -> Option<ValueRule> {
+    use VariantType as T;
+    let hint = info.hint_text.as_str();
+    Some(match (info.value_type, info.hint) {
+        (T::OBJECT, PropertyHint::RESOURCE_TYPE) => ValueRule::of_resource_hint(hint),
+        (T::INT, PropertyHint::RANGE) => ValueRule::of_range_hint(hint),
+        (T::INT, PropertyHint::ENUM) => ValueRule::of_enum_hint(hint),
+        (T::INT, PropertyHint::NONE) | (T::VECTOR2I | T::VECTOR3I | T::VECTOR4I | T::RECT2I, _) => {
+            ValueRule::INTS
+        }
+        (T::INT, _) => ValueRule::MASKS,
+        (T::STRING, PropertyHint::FILE | PropertyHint::DIR | PropertyHint::GLOBAL_FILE) => {
+            return None;
+        }
+        (
+            T::STRING
+            | T::STRING_NAME
+            | T::NODE_PATH
+            | T::PACKED_INT32_ARRAY
+            | T::PACKED_FLOAT32_ARRAY,
+            _,
+        )
+        | (T::PACKED_VECTOR2_ARRAY | T::PACKED_VECTOR3_ARRAY | T::PACKED_COLOR_ARRAY, _) => {
+            ValueRule::LISTS
+        }
+        (plain, _) if (T::BOOL.ord..=T::COLOR.ord).contains(&plain.ord) => ValueRule::FLOATS,
+        _ => return None,
+    })
+}
+
+/// A scene stores a 3D node's transform whole, and a run its parts.
+fn pose_3d(ancestry: &[&str], scope: CopyScope) -> Vec<ShownProperty> {
+    let names = ["position", "quaternion", "scale"];
+    let part = |(part, default): (usize, Variant)| {
+        Some(ShownProperty {
+            rule: properties::rule(ancestry, POSE[part], scope)?,
+            title: POSE[part].to_owned(),
+            name: names[part].into(),
+            value_type: default.get_type(),
+            values: ValueRule::FLOATS,
+            default,
+            pose_part: Some(part),
+        })
+    };
+    let defaults = pose_parts(Transform3D::IDENTITY);
+    defaults.into_iter().enumerate().filter_map(part).collect()
+}
+
+/// Whether a shader of `object` has an `instance uniform`. The server is asked only if there is a
+/// shader at all, as asking makes it catch up with the frame.
+fn has_instance_parameters(object: &Gd<Object>, is: impl Fn(&str) -> bool) -> bool {
+    let is_shader = |material: Option<Gd<godot::classes::Material>>| {
+        material.is_some_and(|material| material.is_class("ShaderMaterial"))
+    };
+    if is("CanvasItem") {
+        let item = object.clone().cast::<CanvasItem>();
+        return is_shader(item.get_material())
+            && !RenderingServer::singleton()
+                .canvas_item_get_instance_shader_parameter_list(item.get_canvas_item())
+                .is_empty();
+    }
+    if !is("GeometryInstance3D") {
+        return false;
+    }
+    let geometry = object.clone().cast::<GeometryInstance3D>();
+    let has_shader = is_shader(geometry.get_material_override())
+        || is_shader(geometry.get_material_overlay())
+        || geometry
+            .clone()
+            .try_cast::<MeshInstance3D>()
+            .is_ok_and(|mesh| {
+                (0..mesh.get_surface_override_material_count())
+                    .any(|it| is_shader(mesh.get_active_material(it)))
+            });
+    has_shader
+        && !RenderingServer::singleton()
+            .instance_geometry_get_shader_parameter_list(geometry.get_instance())
+            .is_empty()
+}

@@ -1,0 +1,266 @@
+//! The player's side: turns a run's values into the resources that it may have.
+
+use std::collections::HashMap;
+
+use ghost_core::Value;
+use ghost_core::ghost::layout::is_plain_resource_path;
+use ghost_core::scene::classes::{CopyScope, ResourceCopy};
+use ghost_core::scene::cost::{Allowance, DEEPEST_RESOURCE, MOST_CONTENT_COST};
+use godot::classes::{ResourceLoader, Viewport};
+use godot::prelude::*;
+
+use super::{CONTENTS, VIEWPORT_TEXTURE, contents};
+use crate::scene::{ClassInfo, ShownProperty};
+
+/// Finds and makes the resources of one run.
+pub(crate) struct ResourceFinder {
+    allowed: PackedStringArray,
+    kept: VarArray,
+    /// By description or key.
+    made: HashMap<Value, Option<Gd<Resource>>>,
+    /// The description that each of a clip's keys stands for.
+    descriptions: HashMap<String, Value>,
+    /// For each of the game's resources that has been looked at, the one that a clip shows in its place.
+    /// It is empty unless the clip changes any.
+    replacements: HashMap<InstanceId, Gd<Resource>>,
+    viewports: HashMap<String, Gd<Viewport>>,
+    allowance: Allowance,
+    /// The paths of inner resources that may not be had, which are why outer ones are missing.
+    pub(crate) refused_paths: Vec<String>,
+}
+
+impl ResourceFinder {
+    /// `allowed` holds patterns as `String.match()` takes them, and `kept` what came from the recorder.
+    pub(crate) fn new(allowed: PackedStringArray, kept: VarArray) -> Self {
+        Self {
+            allowed,
+            kept,
+            made: HashMap::new(),
+            descriptions: HashMap::new(),
+            replacements: HashMap::new(),
+            viewports: HashMap::new(),
+            allowance: Allowance::new(MOST_CONTENT_COST),
+            refused_paths: Vec::new(),
+        }
+    }
+
+    pub(crate) fn allows(&self, path: &str) -> bool {
+        let path = GString::from(path);
+        self.allowed.as_slice().iter().any(|it| path.match_glob(it))
+    }
+
+    /// Counts something that a run has the engine make. False once it has asked for too much.
+    pub(crate) fn afford(&mut self, cost: usize) -> bool {
+        self.allowance.afford(cost)
+    }
+
+    /// Says what a clip's key stands for. The resource is made when it is first asked for.
+    pub(crate) fn add_description(&mut self, key: &str, description: Value) {
+        self.descriptions.insert(key.to_owned(), description);
+    }
+
+    /// Says that the copy's viewport with this key is the one whose picture a texture may be.
+    pub(crate) fn add_viewport(&mut self, key: &str, viewport: Gd<Viewport>) {
+        self.viewports.insert(key.to_owned(), viewport);
+    }
+
+    /// Has `own` shown wherever the game's `shared` would be.
+    pub(crate) fn replace(&mut self, shared: &Gd<Resource>, own: Gd<Resource>) {
+        self.replacements.insert(shared.instance_id(), own);
+    }
+
+    /// What a clip shows in the place of `shared`: the same, unless that or one inside it is replaced.
+    pub(crate) fn replacement(&mut self, shared: Gd<Resource>) -> Gd<Resource> {
+        if self.replacements.is_empty() {
+            return shared;
+        }
+        if let Some(known) = self.replacements.get(&shared.instance_id()) {
+            return known.clone();
+        }
+        // It stands for itself meanwhile, in case it holds itself.
+        self.replace(&shared, shared.clone());
+        let inner = self.replaced_inside(&shared);
+        if inner.is_empty() {
+            return shared;
+        }
+        let mut own = shared.duplicate_resource();
+        for (name, resource) in inner {
+            own.set(&name, &resource.to_variant());
+        }
+        self.replace(&shared, own.clone());
+        own
+    }
+
+    /// The properties of `outer` that hold a resource which is replaced, with the replacements.
+    pub(crate) fn replaced_inside(
+        &mut self,
+        outer: &Gd<Resource>,
+    ) -> Vec<(StringName, Gd<Resource>)> {
+        let class = ClassInfo::of(outer);
+        if class.resource_copy() == ResourceCopy::Named || outer.get_script().is_some() {
+            return Vec::new();
+        }
+        let table = class.own_table(CopyScope::Scene);
+        let listed = table.listed_by(&outer.clone().upcast());
+        let properties = table.properties.iter().chain(listed.iter().map(|it| &it.0));
+        let replaced = |property: &ShownProperty| {
+            property.resource_classes()?;
+            let inner = outer.get(&property.name).try_to::<Gd<Resource>>().ok()?;
+            let own = self.replacement(inner.clone());
+            (own != inner).then(|| (property.name.clone(), own))
+        };
+        properties.filter_map(replaced).collect()
+    }
+
+    /// The resource of one of `classes` that `value` names, if a run may have it.
+    pub(crate) fn find(
+        &mut self,
+        value: &Value,
+        classes: &[impl AsRef<str>],
+    ) -> Option<Gd<Resource>> {
+        self.find_at(value, classes, 0)
+    }
+
+    pub(crate) fn find_scene(&mut self, value: &Value) -> Option<Gd<PackedScene>> {
+        self.find(value, &["PackedScene"])?.try_cast().ok()
+    }
+
+    /// Sets those of a description's `pairs` that the class has and whose values keep its rules. Gives
+    /// `None` if an inner resource is missing, or if they cost too much.
+    pub(crate) fn set_pairs(
+        &mut self,
+        resource: &mut Gd<Resource>,
+        pairs: &[(Value, Value)],
+        depth: usize,
+    ) -> Option<()> {
+        /// A theme has an entry for each colour, and no other class as many.
+        const MOST_PAIRS: usize = 1024;
+        let table = ClassInfo::of(resource).own_table(CopyScope::Scene);
+        for (title, value) in pairs.iter().take(MOST_PAIRS) {
+            let title = title.as_str()?;
+            if title == CONTENTS {
+                self.afford(contents::cost(value)).then_some(())?;
+                contents::write(resource, value, &mut |inner, class| {
+                    self.find_inner(inner, &[class], depth)
+                })?;
+                continue;
+            }
+            let Some(property) = table.find(title) else {
+                continue;
+            };
+            let variant = match (value, property.resource_classes()) {
+                (Value::Array(_), Some(classes)) => Some(self.find_inner(value, classes, depth)?),
+                _ => property.decode(value),
+            };
+            if let Some(variant) =
+                variant.filter(|it| property.fits(&resource.clone().upcast(), it))
+            {
+                self.afford(property.cost_of(value)).then_some(())?;
+                resource.set(&property.name, &variant);
+            }
+        }
+        Some(())
+    }
+
+    /// A resource inside another, which may be none. `None` if it is missing.
+    pub(crate) fn find_inner(
+        &mut self,
+        wrapped: &Value,
+        classes: &[impl AsRef<str>],
+        depth: usize,
+    ) -> Option<Variant> {
+        let Value::Array(wrapped) = wrapped else {
+            return None;
+        };
+        let inner = wrapped.first()?;
+        if *inner == Value::Nil {
+            return Some(Variant::nil());
+        }
+        let found = self.find_at(inner, classes, depth + 1);
+        if let (None, Value::String(path)) = (&found, inner) {
+            self.refused_paths.push(path.clone());
+        }
+        Some(found?.to_variant())
+    }
+
+    fn find_at(
+        &mut self,
+        value: &Value,
+        classes: &[impl AsRef<str>],
+        depth: usize,
+    ) -> Option<Gd<Resource>> {
+        let found = match value {
+            Value::String(path) => self.load(path, classes),
+            Value::Int(number) => self.kept.get(usize::try_from(*number).ok()?)?.try_to().ok(),
+            Value::Array(_) | Value::NodePath(_) if depth <= DEEPEST_RESOURCE => {
+                if !self.made.contains_key(value) {
+                    // It is missing meanwhile, in case it names itself.
+                    self.made.insert(value.clone(), None);
+                    let made = self.make(value, depth);
+                    self.made.insert(value.clone(), made);
+                }
+                let made = self.made[value].clone()?;
+                return classes
+                    .iter()
+                    .any(|it| made.is_class(it.as_ref()))
+                    .then_some(made);
+            }
+            _ => None,
+        }?;
+        // A resource's script would run when it is drawn, and the game's viewports show the present.
+        let class = ClassInfo::of(&found);
+        let is_usable = classes.iter().any(|wanted| class.is(wanted.as_ref()))
+            && found.get_script().is_none()
+            && !class.is(VIEWPORT_TEXTURE);
+        is_usable.then(|| self.replacement(found))
+    }
+
+    /// What `path` names as the game has it, if it is loaded or allowed.
+    pub(crate) fn load(&mut self, path: &str, classes: &[impl AsRef<str>]) -> Option<Gd<Resource>> {
+        if !is_plain_resource_path(path) {
+            return None;
+        }
+        let mut loader = ResourceLoader::singleton();
+        if let Some(loaded) = loader.get_cached_ref(path) {
+            return Some(loaded);
+        }
+        // A resource inside another file is loaded with that file. Asking for a type keeps a wide
+        // pattern from loading a script, which would run its static initialisers.
+        let (file, kinds) = match path.split_once("::") {
+            Some((file, _)) if file.ends_with(".tres") || file.ends_with(".res") => {
+                (file, vec!["Resource"])
+            }
+            Some((file, _)) => (file, vec!["PackedScene"]),
+            None => (path, classes.iter().map(AsRef::as_ref).collect()),
+        };
+        if !self.allows(file) {
+            return None;
+        }
+        let kind = kinds
+            .into_iter()
+            .find(|kind| loader.exists_ex(file).type_hint(*kind).done())?;
+        let _held_meanwhile = loader.load_ex(file).type_hint(kind).done();
+        loader.get_cached_ref(path)
+    }
+
+    fn make(&mut self, name: &Value, depth: usize) -> Option<Gd<Resource>> {
+        let by_key = name.as_str().and_then(|key| self.descriptions.remove(key));
+        let Value::Array(description) = by_key.as_ref().unwrap_or(name) else {
+            return None;
+        };
+        match description.as_slice() {
+            [Value::Name(class), Value::NodePath(key)] if class == VIEWPORT_TEXTURE => {
+                Some(self.viewports.get(key)?.get_texture()?.upcast())
+            }
+            [Value::Name(class), Value::Dictionary(pairs)] => {
+                let class = ClassInfo::named(class)?;
+                let is_allowed =
+                    class.resource_copy() != ResourceCopy::Named && self.afford(class.cost());
+                let mut resource = is_allowed.then(|| class.instantiate())??.try_to().ok()?;
+                self.set_pairs(&mut resource, pairs, depth)?;
+                Some(resource)
+            }
+            _ => None,
+        }
+    }
+}

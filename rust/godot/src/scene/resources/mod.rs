@@ -1,0 +1,30 @@
+//! Names textures, meshes, materials and scenes in a run, and finds them again.
+//!
+//! A resource is stored in the first of three ways that fits: by its path; as a description, if code
+//! made it and its class is harmless; or by its number in a list that only the recording's own
+//! `GhostData` has. A file is a stranger's, so a path is followed only if the game has that resource
+//! loaded already or allows it.
+//!
+//! A ghost has descriptions in the channels of its nodes. A clip gives each resource that may change a
+//! key of its own, which its nodes refer to. Its description is then stored once, and its changes are
+//! channels like a node's. [`namer`] is the recorder's side, [`finder`] the player's, and [`contents`]
+//! both for what is no property: surfaces, pixels, points and frames.
+
+pub(crate) mod contents;
+mod finder;
+mod namer;
+
+pub(crate) use finder::ResourceFinder;
+pub(crate) use namer::{FollowedResource, ResourceNamer};
+
+/// The metadata entry of a `GhostData` that holds the resources of its recording.
+pub(crate) const KEPT_ENTRY: &str = "_ghost_resources";
+
+/// The entry that holds the keys of the spawned nodes, by the paths that they had in the game.
+pub(crate) const SPAWNED_ENTRY: &str = "_ghost_spawned";
+
+/// In a description and after a resource's key, the name of its [`contents`].
+pub(crate) const CONTENTS: &str = "@contents";
+
+/// The class in the description of a viewport's picture, whose one entry is that viewport's key.
+const VIEWPORT_TEXTURE: &str = "ViewportTexture";

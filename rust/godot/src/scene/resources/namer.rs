@@ -1,0 +1,366 @@
+//! The recorder's side: turns resources into values.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use ghost_core::Value;
+use ghost_core::ghost::layout::{NodeRecipe, is_plain_resource_path};
+use ghost_core::scene::channel_name::{RESOURCE_KEY_PREFIX, channel};
+use ghost_core::scene::classes::{CopyScope, ResourceCopy};
+use ghost_core::scene::cost::{Allowance, DEEPEST_RESOURCE, MOST_BULK_BYTES};
+use ghost_core::scene::slots::{ROOT_SLOT, SlotId, SlotTable};
+use godot::classes::{Viewport, ViewportTexture};
+use godot::prelude::*;
+
+use super::{CONTENTS, VIEWPORT_TEXTURE, contents};
+use crate::engine::spatial::find_node;
+use crate::engine::variant::to_value;
+use crate::scene::{ClassInfo, ShownProperty};
+
+/// The most resources that one recording keeps alive.
+const MOST_KEPT: usize = 4096;
+
+/// A scene's `MultiMesh` of more instances than this is taken to be as its file has it. A smaller one
+/// is stored, as games fill theirs when a level starts.
+const MOST_INSTANCES_OF_SCENES: i64 = 1024;
+
+/// A resource that has been given a key, for a sampler to follow from now on.
+pub(crate) struct FollowedResource {
+    pub(crate) slot: SlotId,
+    pub(crate) key: Rc<str>,
+    pub(crate) resource: Gd<Resource>,
+    /// The value of its origin channel.
+    pub(crate) origin: Value,
+    /// Whether the run needs the origin even if the resource never changes.
+    pub(crate) is_needed: bool,
+}
+
+/// Names the resources of one recording.
+pub(crate) struct ResourceNamer {
+    scope: CopyScope,
+    /// What has been named by number or by path. Holding the latter keeps it loaded for a kill-cam.
+    pub(crate) kept: VarArray,
+    numbers: HashMap<InstanceId, usize>,
+    /// What a clip calls each resource that it has met.
+    names: HashMap<InstanceId, Value>,
+    slots: SlotTable<()>,
+    keys_made: usize,
+    /// The resources that have got a key since this was last emptied.
+    pub(crate) newly_followed: Vec<FollowedResource>,
+    /// The recorded viewports, with their keys.
+    viewports: HashMap<InstanceId, Rc<str>>,
+    /// What meshes and images may still take. A rolling recording gets back what it forgets.
+    pub(crate) bulk_bytes: Allowance,
+    /// The classes of the resources that a file of the recording will lack.
+    pub(crate) unsaveable: Vec<String>,
+}
+
+impl ResourceNamer {
+    /// The keys of resources that have been gone for `patience` seconds are dropped.
+    pub(crate) fn new(scope: CopyScope, patience: Option<f64>) -> Self {
+        Self {
+            scope,
+            kept: VarArray::new(),
+            numbers: HashMap::new(),
+            names: HashMap::new(),
+            slots: SlotTable::new((), patience),
+            keys_made: 0,
+            newly_followed: Vec::new(),
+            viewports: HashMap::new(),
+            bulk_bytes: Allowance::new(MOST_BULK_BYTES),
+            unsaveable: Vec::new(),
+        }
+    }
+
+    /// Any variant as a channel's value, unless it cannot be stored.
+    pub(crate) fn value_of(&mut self, variant: &Variant) -> ghost_core::Result<Value> {
+        self.value_at(variant, 0)
+    }
+
+    /// Says that a copy has its own viewport in the place of this one.
+    pub(crate) fn add_viewport(&mut self, viewport: &Gd<Node>, key: Rc<str>) {
+        self.viewports.retain(|id, _| id.lookup_validity());
+        self.viewports.insert(viewport.instance_id(), key);
+    }
+
+    /// Has a clip follow a resource that the node `key` has from its scene. Returns whether the node
+    /// needs a channel for it all the same, as its copy will be given another.
+    pub(crate) fn notice(&mut self, variant: &Variant, key: &str, property: &str) -> bool {
+        if self.scope != CopyScope::Scene {
+            return false;
+        }
+        let Ok(resource) = variant.try_to::<Gd<Resource>>() else {
+            return false;
+        };
+        let id = resource.instance_id();
+        if let Some(name) = self.names.get(&id) {
+            return matches!(name, Value::NodePath(_));
+        }
+        let (class, path) = (ClassInfo::of(&resource), resource.get_path().to_string());
+        if is_always_described(&resource, &class) {
+            return true;
+        }
+        if is_plain_resource_path(&path) {
+            self.name(&resource, 0);
+        } else if !self.numbers.contains_key(&id) {
+            // A scene that was packed in memory has resources with no path, which its copy shares.
+            let number = self.keep(&resource);
+            self.names.insert(id, Value::Int(number));
+            self.follow_shared(
+                &resource,
+                &class,
+                Value::NodePath(channel(key, property)),
+                0,
+            );
+        }
+        false
+    }
+
+    /// Frees the key of a resource that is gone.
+    pub(crate) fn release(&mut self, slot: SlotId, resource: InstanceId) {
+        self.names.remove(&resource);
+        self.slots.vacate(slot);
+    }
+
+    /// Ends the sample at `time`, and returns the keys that are dropped.
+    pub(crate) fn end_sample(&mut self, time: f64) -> Vec<String> {
+        let dropped = self.slots.end_sample(time).into_iter();
+        let forget = |slot: SlotId| {
+            let slot = &mut self.slots[slot];
+            if let Some(NodeRecipe::Scene(origin)) = slot.recipe.take() {
+                self.bulk_bytes
+                    .give_back(contents::bytes_in_description(&origin));
+            }
+            slot.key.clone()
+        };
+        dropped.map(forget).collect()
+    }
+
+    /// A resource inside another, which is told from a text or a number by the array around it.
+    pub(super) fn inner_value(&mut self, variant: &Variant, depth: usize) -> Value {
+        Value::Array(vec![self.value_at(variant, depth + 1).unwrap_or_default()])
+    }
+
+    fn value_at(&mut self, variant: &Variant, depth: usize) -> ghost_core::Result<Value> {
+        if variant.get_type() != VariantType::OBJECT {
+            return to_value(variant);
+        }
+        match variant.try_to::<Option<Gd<Resource>>>() {
+            Ok(Some(resource)) => Ok(self.name(&resource, depth)),
+            Ok(None) => Ok(Value::Nil),
+            Err(_) => to_value(variant),
+        }
+    }
+
+    fn name(&mut self, resource: &Gd<Resource>, depth: usize) -> Value {
+        let id = resource.instance_id();
+        if let Some(name) = self.names.get(&id) {
+            return name.clone();
+        }
+        let (class, path) = (ClassInfo::of(resource), resource.get_path().to_string());
+        let is_clip = self.scope == CopyScope::Scene;
+        if is_plain_resource_path(&path) && !(is_clip && is_always_described(resource, &class)) {
+            self.keep(resource);
+            let name = Value::String(path);
+            if is_clip {
+                self.names.insert(id, name.clone());
+                self.follow_shared(resource, &class, name.clone(), depth);
+            }
+            return name;
+        }
+        // An animation makes one of these for its audio tracks, which are played from the animation.
+        if class.is("AudioStreamPolyphonic") {
+            return Value::Nil;
+        }
+        let description = match resource.clone().try_cast::<ViewportTexture>() {
+            Ok(texture) => match self.viewport_key(&texture) {
+                Some(key) => {
+                    return Value::Array(vec![
+                        Value::Name(VIEWPORT_TEXTURE.into()),
+                        Value::NodePath(key),
+                    ]);
+                }
+                None => None,
+            },
+            Err(_) => self.describe(resource, &class, depth),
+        };
+        match description {
+            Some(description) if is_clip => {
+                let name = Value::NodePath(self.follow(resource, description, true));
+                self.names.insert(id, name.clone());
+                name
+            }
+            Some(description) => description,
+            None => {
+                if !self.unsaveable.iter().any(|known| known == class.name()) {
+                    self.unsaveable.push(class.name().to_owned());
+                }
+                Value::Int(self.keep(resource))
+            }
+        }
+    }
+
+    /// Its class, and its properties that differ from that class's.
+    fn describe(
+        &mut self,
+        resource: &Gd<Resource>,
+        class: &ClassInfo,
+        depth: usize,
+    ) -> Option<Value> {
+        let is_described = match class.resource_copy() {
+            ResourceCopy::Named => false,
+            ResourceCopy::Described | ResourceCopy::AlwaysDescribed => true,
+            ResourceCopy::Bulky => self.scope == CopyScope::Scene,
+        };
+        if !is_described || depth >= DEEPEST_RESOURCE || resource.get_script().is_some() {
+            return None;
+        }
+        let mut pairs = Vec::new();
+        if contents::has_contents(class) {
+            let contents = contents::read(resource, self, depth)?;
+            if !self.bulk_bytes.afford(contents::bytes(&contents)) {
+                return None;
+            }
+            pairs.push((Value::Name(CONTENTS.into()), contents));
+        }
+        let table = class.own_table(CopyScope::Scene);
+        // A mesh's materials are among its contents.
+        let listed = if class.is("Mesh") {
+            Vec::new()
+        } else {
+            table.listed_by(&resource.clone().upcast())
+        };
+        for property in table.properties.iter().chain(listed.iter().map(|it| &it.0)) {
+            let variant = resource.get(&property.name);
+            if variant != property.default {
+                let pair = self.pair(property, &variant, depth)?;
+                // A player would leave it out, so the resource is better kept whole.
+                if !matches!(pair.1, Value::Array(_)) && property.decode(&pair.1).is_none() {
+                    return None;
+                }
+                pairs.push(pair);
+            }
+        }
+        let made = if class.is("ImmediateMesh") {
+            "ArrayMesh"
+        } else {
+            class.name()
+        };
+        Some(Value::Array(vec![
+            Value::Name(made.into()),
+            Value::Dictionary(pairs),
+        ]))
+    }
+
+    fn pair(
+        &mut self,
+        property: &ShownProperty,
+        variant: &Variant,
+        depth: usize,
+    ) -> Option<(Value, Value)> {
+        let value = match variant.get_type() {
+            VariantType::OBJECT => self.inner_value(variant, depth),
+            _ => to_value(variant).ok()?,
+        };
+        Some((Value::Name(property.title.clone()), value))
+    }
+
+    /// Follows a resource that a copy has from the game. A game may have recoloured a material before
+    /// the recording began, which no file tells, so its parameters are stored in any case.
+    fn follow_shared(
+        &mut self,
+        resource: &Gd<Resource>,
+        class: &ClassInfo,
+        name: Value,
+        depth: usize,
+    ) {
+        if class.resource_copy() == ResourceCopy::Named
+            || depth >= DEEPEST_RESOURCE
+            || resource.get_script().is_some()
+        {
+            return;
+        }
+        let mut pairs = Vec::new();
+        if class.is("Material") {
+            let table = class.own_table(CopyScope::Scene);
+            let listed = table.listed_by(&resource.clone().upcast());
+            for property in table.properties.iter().chain(listed.iter().map(|it| &it.0)) {
+                let variant = if property.rule.may_flash {
+                    resource.get(&property.name)
+                } else {
+                    continue;
+                };
+                if variant != property.default || property.title == "albedo_color" {
+                    pairs.extend(self.pair(property, &variant, depth));
+                }
+            }
+        }
+        let is_needed = !pairs.is_empty() || class.is("ShaderMaterial");
+        self.follow(
+            resource,
+            Value::Array(vec![name, Value::Dictionary(pairs)]),
+            is_needed,
+        );
+    }
+
+    /// Gives it a key: that of one which was just like it and is gone, or a new one.
+    fn follow(&mut self, resource: &Gd<Resource>, origin: Value, is_needed: bool) -> String {
+        let recipe = NodeRecipe::Scene(origin.clone());
+        let slot = match self.slots.find_vacant(ROOT_SLOT, &recipe) {
+            Some(slot) => {
+                self.bulk_bytes
+                    .give_back(contents::bytes_in_description(&origin));
+                slot
+            }
+            None => {
+                self.keys_made += 1;
+                let key = format!("{RESOURCE_KEY_PREFIX}{}", self.keys_made);
+                self.slots.add(ROOT_SLOT, key, Some(recipe), ())
+            }
+        };
+        self.slots.occupy(slot);
+        let key = self.slots[slot].key.clone();
+        self.newly_followed.push(FollowedResource {
+            slot,
+            key: key.as_str().into(),
+            resource: resource.clone(),
+            origin,
+            is_needed,
+        });
+        key
+    }
+
+    /// A texture from a scene has the path of its viewport, and one from `get_texture()` has none.
+    fn viewport_key(&self, texture: &Gd<ViewportTexture>) -> Option<String> {
+        let path = texture.get_viewport_path_in_scene();
+        let by_path = texture
+            .get_local_scene()
+            .and_then(|scene| find_node(&scene, &path));
+        let is_its = |id: &InstanceId| match &by_path {
+            Some(viewport) => viewport.instance_id() == *id,
+            None => Gd::<Viewport>::try_from_instance_id(*id)
+                .is_ok_and(|viewport| viewport.get_texture().as_ref() == Some(texture)),
+        };
+        let (_, key) = self.viewports.iter().find(|(id, _)| is_its(id))?;
+        Some(key.to_string())
+    }
+
+    /// Its number, or -1 if there is no more room.
+    fn keep(&mut self, resource: &Gd<Resource>) -> i64 {
+        if self.kept.len() < MOST_KEPT && !self.numbers.contains_key(&resource.instance_id()) {
+            self.numbers.insert(resource.instance_id(), self.kept.len());
+            self.kept.push(&resource.to_variant());
+        }
+        let number = self.numbers.get(&resource.instance_id());
+        number.map_or(-1, |number| *number as i64)
+    }
+}
+
+/// Whether a clip stores it although it has a path.
+fn is_always_described(resource: &Gd<Resource>, class: &ClassInfo) -> bool {
+    let instances = || resource.get("instance_count").try_to().unwrap_or(0);
+    let is_wanted = class.resource_copy() == ResourceCopy::AlwaysDescribed
+        || class.is("ImmediateMesh")
+        || (class.is("MultiMesh") && MOST_INSTANCES_OF_SCENES >= instances());
+    is_wanted && resource.get_script().is_none()
+}
