@@ -128,6 +128,11 @@ func get_vector(
 	return _get_vector(negative_x, positive_x, negative_y, positive_y, deadzone)
 
 
+# For the automatic checks: what an object's variables store, with no getter run.
+func _get_stored_variables(object: Object) -> Dictionary:
+	return inst_to_dict(object)
+
+
 # The debugger stops here for break_at(). Set your breakpoints and continue: the tick runs next.
 func _break(_tick: int) -> void:
 	breakpoint

@@ -233,8 +233,10 @@ func _on_bar_visibility_changed() -> void:
 
 # Shows a pointer that the game had hidden or captured, or gives it back.
 func _free_pointer(is_free: bool) -> void:
-	if is_free and Input.mouse_mode != Input.MOUSE_MODE_VISIBLE:
-		_mouse_mode = Input.mouse_mode
+	# During a replay, Input gives the recorded mode.
+	var mode := DisplayServer.mouse_get_mode() as int as Input.MouseMode
+	if is_free and mode != Input.MOUSE_MODE_VISIBLE:
+		_mouse_mode = mode
 		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
 	elif not is_free and _mouse_mode != Input.MOUSE_MODE_VISIBLE:
 		Input.mouse_mode = _mouse_mode

@@ -5,6 +5,7 @@ extends "workshop_test.gd"
 class Wallet:
 	extends Resource
 	var coins := 0
+	var pockets := {"left": [[1.5]]}
 
 
 class Hero:
@@ -12,6 +13,14 @@ class Hero:
 	var lives := 3
 	var health := 1.0
 	var wallet := Wallet.new()
+	var gold := 5_000_000_000
+	var map := range(200)
+	var id := get_instance_id()
+	var reads := 0
+	var armour := 2:
+		get:
+			reads += 1
+			return armour
 
 
 ## What the replayed game does differently on tick 20.
@@ -24,6 +33,14 @@ func test_each_kind_of_difference_is_named_within_a_quarter_of_a_second() -> voi
 		"Hero:lives": func(level): level.get_node("Hero").lives -= 1,
 		"Hero:health": func(level): level.get_node("Hero").health = 0.5,
 		"Hero:wallet": func(level): level.get_node("Hero").wallet.coins = 9,
+		"Hero:gold": func(level): level.get_node("Hero").gold += 1,
+		"Hero:map": func(level): level.get_node("Hero").map[150] = 0,
+		"Hero:armour": func(level): level.get_node("Hero").armour = 3,
+		"Squire": func(level): level.get_node("Squire").rotation = 1.0,
+		"Squire:wallet": func(level): level.get_node("Squire").wallet.pockets.left[0][0] = 1.75,
+		"Bar:value": func(level): level.get_node("Bar").value = 40.0,
+		"Map:tile_map_data":
+		func(level): level.get_node("Map").set_cell(Vector2i.ONE, 0, Vector2i.ZERO),
 		"Score:text": func(level): level.get_node("Score").text = "9",
 		"Trap": func(level): level.get_node("Trap").rotation = 0.1,
 		"Coin": func(level): level.get_node("Coin").queue_free(),
@@ -46,11 +63,31 @@ func test_looks_and_ignored_nodes_raise_no_alarm() -> void:
 		level.get_node("Hero").modulate.a = 0.5
 		level.get_node("Hero").scale.x = 2.0
 		level.get_node("Sparkle").position.x = 9.0
-		level.get_node("Rate").text = "FPS: 144"
 		level.get_node("Clock").text = "12:01"
 	await play_scene()
 	check_eq(desyncs, [])
 	_change = func(_level): pass
+
+
+func test_a_node_that_never_came_is_named() -> void:
+	_change = func(level): level.add(Area2D.new(), "Bonus")
+	await record_game(_game, 30)
+	_change = func(_level): pass
+	await play_scene()
+	check_eq(desyncs, [[20, &"/root/Workshop/Bonus"]])
+
+
+func test_a_variable_that_was_added_since_raises_no_alarm() -> void:
+	var script := ["extends Node\nvar lives := 3\n"]
+	var build := func(level):
+		var made := GDScript.new()
+		made.source_code = script[0]
+		made.reload()
+		level.add(made.new(), "Hero")
+	await record_game(build, 30)
+	script[0] += "var age := 0\nfunc _process(_delta): age += 1\n"
+	await play_scene()
+	check_eq(desyncs, [])
 
 
 func test_with_details_a_desync_gives_both_values() -> void:
@@ -73,7 +110,9 @@ func _game(level: Workshop) -> void:
 	level.add(Area2D.new(), "Coin")
 	level.add(Sprite2D.new(), "Sparkle")
 	level.add(Label.new(), "Score")
-	level.add(Label.new(), "Rate").text = "FPS: 60"
+	level.add(Hero.new(), "Squire")
+	level.add(ProgressBar.new(), "Bar")
+	level.add(TileMapLayer.new(), "Map")
 	var clock := Label.new()
 	clock.add_to_group(&"sreplay_ignore")
 	level.add(clock, "Clock")

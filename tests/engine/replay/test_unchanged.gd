@@ -76,7 +76,10 @@ func test_a_desync_names_its_tick_and_body_with_no_checks_in_the_game() -> void:
 	var arena_starts: int = SReplay.recording.max_tick - get_tree().current_scene.tick
 	Arena.nudge_tick = 50
 	await _play(SReplay.Rate.TIMES_4)
-	check_eq(desyncs, [[arena_starts + 50, &"/root/Arena/Hero"]])
+	if check_eq(desyncs.size(), 1):
+		check_eq(desyncs[0][0], arena_starts + 50)
+		# The arena notes where the hero is, and its turn to be checked may come first.
+		check(desyncs[0][1] in [&"/root/Arena/Hero", &"/root/Arena:history"], desyncs[0][1])
 
 
 func test_typed_text_comes_back_as_stars() -> void:

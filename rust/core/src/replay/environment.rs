@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bindings::Bindings;
 use super::user_files::{PrivateSaves, UserFile};
+use super::{PcgState, ReplayEdition, ReplayRules};
 use crate::bytes::{Reader, put};
 use crate::{Budget, Error, Limits, Result};
 
@@ -48,16 +49,10 @@ pub struct Environment {
     pub user_files: Option<Arc<Vec<UserFile>>>,
     /// What it knows of the others.
     pub private_saves: PrivateSaves,
-}
-
-/// What a session does to the game differs between releases, and a replay plays as it was made.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum ReplayEdition {
-    /// Format version 1, and imported recordings.
-    #[default]
-    First,
-    /// Format version 2.
-    Second,
+    /// The language that the game was shown in. Empty before the third edition.
+    pub locale: String,
+    /// The global generator at the start, if the game had called `seed()` by then.
+    pub random_state: Option<PcgState>,
 }
 
 /// What tells one system's arithmetic from another's.
@@ -90,6 +85,8 @@ impl Default for Environment {
             bindings: Bindings::default(),
             user_files: None,
             private_saves: PrivateSaves::default(),
+            locale: String::new(),
+            random_state: None,
         }
     }
 }
@@ -108,9 +105,9 @@ struct EnvironmentV1<'a> {
 }
 
 impl Environment {
-    /// Whether tweens run on physics ticks too. A game that uses `SReplay` sees to that itself.
-    pub fn moves_tweens_to_ticks(&self) -> bool {
-        self.timers_on_ticks && self.unchanged_game
+    /// What a session does to the game for a replay that was recorded here.
+    pub fn rules(&self) -> ReplayRules {
+        ReplayRules::of(self)
     }
 
     /// How the game that is running `now` differs, one sentence for each difference.
@@ -142,28 +139,12 @@ impl Environment {
     /// Says so if the system that is running `now` has another maths library.
     pub fn other_maths(&self, now: &Self) -> Option<String> {
         let (then, now) = (&self.system, &now.system);
-        (self.edition != ReplayEdition::First && then.maths_print != now.maths_print).then(|| {
+        (self.rules().has_conditions && then.maths_print != now.maths_print).then(|| {
             format!(
                 "it was recorded on {:?}, whose maths library gives other results than this {:?}",
                 then.name, now.name
             )
         })
-    }
-
-    /// Whether the session itself advances idle `AnimationTree`s on ticks. The first edition changed
-    /// their callback mode, which restarts them.
-    pub fn advances_animation_trees(&self) -> bool {
-        self.timers_on_ticks && self.edition != ReplayEdition::First
-    }
-
-    /// Whether the game's values are checked automatically, and its own generators followed.
-    pub fn watches_state(&self) -> bool {
-        self.unchanged_game && self.edition != ReplayEdition::First
-    }
-
-    /// Whether physics bodies alone are checked, as the first edition did.
-    pub fn checks_bodies(&self) -> bool {
-        self.unchanged_game && self.edition == ReplayEdition::First
     }
 
     /// Writes the fields of the second edition, but for the user's files.
@@ -195,6 +176,30 @@ impl Environment {
                 "its replay is in lockstep but has no scene",
             ));
         }
+        Ok(())
+    }
+
+    /// Writes the fields of the third edition.
+    pub(super) fn write_surroundings(&self, out: &mut Vec<u8>) {
+        put(
+            out,
+            &(self.locale.as_str(), self.random_state.map(|it| it.0)),
+        );
+    }
+
+    pub(super) fn read_surroundings(
+        &mut self,
+        reader: &mut Reader<'_>,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        if self.edition != ReplayEdition::Second {
+            return Err(Error::malformed(
+                "its replay has its surroundings out of place",
+            ));
+        }
+        self.edition = ReplayEdition::Third;
+        self.locale = reader.string(budget)?;
+        self.random_state = reader.get::<Option<u64>>()?.map(PcgState);
         Ok(())
     }
 

@@ -26,6 +26,10 @@ const EXTRAS: u8 = 19;
 const CONDITIONS: u8 = 20;
 /// The files of `user://`.
 pub(super) const USER_FILES: u8 = 21;
+/// What version 3 adds to the environment.
+const SURROUNDINGS: u8 = 22;
+/// Names for the automatic checks, added to those before.
+const CHECKED_NAMES: u8 = 23;
 /// What is known of the files of `user://` that did not travel.
 const PRIVATE_SAVES: u8 = 30;
 
@@ -111,6 +115,8 @@ impl Replay {
                 PRIVATE_SAVES => {
                     replay.environment.private_saves = PrivateSaves::read(&mut reader)?
                 }
+                SURROUNDINGS => replay.environment.read_surroundings(&mut reader, budget)?,
+                CHECKED_NAMES => replay.read_checked_names(&mut reader, budget)?,
                 HEAD => return Err(Error::malformed("its replay has two heads")),
                 other => return Err(Error::NewerSection(other)),
             }
@@ -128,11 +134,17 @@ impl Replay {
         self.environment.write(&mut head);
         self.write_names(Names::default(), &mut head);
         writer.section(HEAD, &head);
-        if self.environment.edition != ReplayEdition::First {
+        if self.environment.rules().has_conditions {
             let mut conditions = Vec::new();
             self.environment.write_conditions(&mut conditions);
             writer.section(CONDITIONS, &conditions);
         }
+        if self.environment.edition >= ReplayEdition::Third {
+            let mut surroundings = Vec::new();
+            self.environment.write_surroundings(&mut surroundings);
+            writer.section(SURROUNDINGS, &surroundings);
+        }
+        self.write_checked_names(0, writer);
         if let Some(files) = &self.environment.user_files {
             let mut out = Vec::new();
             UserFile::write_all(files, &mut out);
@@ -150,6 +162,21 @@ impl Replay {
         put(out, &sources.len());
         sources.iter().for_each(|source| source.write(out));
         put(out, &self.keys[written.keys..]);
+    }
+
+    /// Adds the names of the automatic checks that follow the first `written`, if there are any.
+    pub(super) fn write_checked_names(&self, written: usize, writer: &mut FileWriter) {
+        if self.checked_names.len() > written {
+            let mut out = Vec::new();
+            put(&mut out, &self.checked_names[written..]);
+            writer.section(CHECKED_NAMES, &out);
+        }
+    }
+
+    fn read_checked_names(&mut self, reader: &mut Reader<'_>, budget: &mut Budget) -> Result<()> {
+        let names = reader.list(budget, Reader::string)?;
+        Arc::make_mut(&mut self.checked_names).extend(names);
+        Ok(())
     }
 
     fn read_names(&mut self, reader: &mut Reader<'_>, budget: &mut Budget) -> Result<()> {

@@ -3,6 +3,7 @@
 //! A [`ReplayRecorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
 //! [`ReplayCursor`] reads them back, and a [`ReplayView`] answers a game's questions from them.
 
+mod answer_log;
 mod arrival;
 mod bindings;
 mod block;
@@ -19,11 +20,15 @@ mod input_work;
 mod moment;
 mod moment_budget;
 mod pace;
+mod pcg;
 mod recorder;
 mod reserved_key;
+mod rules;
+pub mod script_patch;
 pub mod session;
 mod source;
 mod state;
+pub mod state_checks;
 mod state_prints;
 mod stream;
 #[cfg(test)]
@@ -35,18 +40,23 @@ mod writer;
 
 use std::sync::Arc;
 
+pub use answer_log::{AnswerLog, TickPart};
 pub use arrival::ArrivalAnswers;
 pub use bindings::{ActionBindings, Bindings};
 pub use cursor::ReplayCursor;
 pub use device_ids::DeviceIds;
-pub use environment::{Environment, RecordedSystem, ReplayEdition};
+pub use environment::{Environment, RecordedSystem};
 pub use event::{Event, Stretch};
 pub use event_kind::{EventField, EventKind, FieldType};
 pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint, mix};
 pub use moment::{InputChange, Moment, MomentKind};
 pub use pace::{FramePattern, clock_for};
+pub use pcg::PcgState;
 pub use recorder::ReplayRecorder;
 pub use reserved_key::ReservedKey;
+pub use rules::{
+    AutomaticChecks, GlobalSeeding, OwnGenerators, ReplayEdition, ReplayRules, Retiming,
+};
 pub use source::{InputReading, InputSource, stick_vector};
 pub use state::InputState;
 pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
@@ -75,6 +85,7 @@ pub struct Replay {
     pub incomplete: bool,
     sources: Vec<InputSource>,
     keys: Vec<String>,
+    checked_names: Arc<Vec<String>>,
     blocks: Arc<[Arc<Block>]>,
     budget: BudgetForMoments,
 }
@@ -114,6 +125,11 @@ impl Replay {
     /// The names of captures and checks, by the index that a [`Moment`] gives.
     pub fn keys(&self) -> &[String] {
         &self.keys
+    }
+
+    /// What the automatic checks are of: the shapes of nodes, and the variables of other objects.
+    pub fn checked_names(&self) -> &Arc<Vec<String>> {
+        &self.checked_names
     }
 
     /// Reads the moments in order.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::state_checks::{NameTable, TickChecks};
 use super::writer::Writer;
 use super::{
     ArrivalAnswers, Environment, Event, InputChange, InputReading, InputSource, InputState, Moment,
@@ -22,6 +23,8 @@ pub struct ReplayRecorder {
     limits: Limits,
     slots: HashMap<InputSource, u16>,
     keys: HashMap<String, u16>,
+    checked_names: HashMap<String, usize>,
+    checked_name_bytes: usize,
     state: InputState,
     moment: Moment,
     is_open: bool,
@@ -49,6 +52,8 @@ impl ReplayRecorder {
             limits: *limits,
             slots: HashMap::new(),
             keys: HashMap::new(),
+            checked_names: HashMap::new(),
+            checked_name_bytes: 0,
             state: InputState::default(),
             moment: Moment::default(),
             is_open: false,
@@ -208,6 +213,27 @@ impl ReplayRecorder {
         prints.clone_into(&mut self.moment.prints);
     }
 
+    /// Adds the automatic checks of the third edition to the open tick.
+    pub fn tick_checks(&mut self, checks: TickChecks) {
+        self.moment.prints = checks.prints;
+        let lists = [
+            (ReservedKey::Nodes, checks.arrivals),
+            (ReservedKey::Hidden, checks.hidden),
+        ];
+        for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+            self.add_reserved(key, Value::Int64s(list));
+        }
+        if !checks.details.is_empty() {
+            self.add_reserved(ReservedKey::Details, Value::Strings(checks.details));
+        }
+    }
+
+    /// Puts another event in place of the open moment's last, or with `None` takes that out.
+    pub fn replace_last_event(&mut self, event: Option<Event>) {
+        self.moment.events.pop();
+        self.moment.events.extend(event);
+    }
+
     /// Sets the open tick's snapshot.
     pub fn snapshot(&mut self, value: Value) {
         self.moment.snapshot = Some(Arc::new(value));
@@ -254,5 +280,23 @@ impl ReplayRecorder {
         let room = self.limits.check_channels(count as u64 + 1);
         room.map_err(|error| self.failure = Some(error)).ok()?;
         u16::try_from(count).ok()
+    }
+}
+
+impl NameTable for ReplayRecorder {
+    fn index_of(&mut self, name: &str) -> Option<usize> {
+        if let Some(&index) = self.checked_names.get(name) {
+            return Some(index);
+        }
+        // A game that names its nodes anew for ever must still leave a file that opens.
+        self.checked_name_bytes += name.len() + size_of::<String>();
+        let room = self
+            .limits
+            .check_decoded_bytes(16 * self.checked_name_bytes);
+        room.map_err(|error| self.failure = Some(error)).ok()?;
+        let names = Arc::make_mut(&mut self.replay.checked_names);
+        self.checked_names.insert(name.to_owned(), names.len());
+        names.push(name.to_owned());
+        Some(names.len() - 1)
     }
 }

@@ -15,6 +15,14 @@ pub enum ReservedKey {
     Pasted,
     /// With a tick: what a scene that arrived since the last one captured and polled.
     Arrival,
+    /// With a tick: the nodes that its automatic checks begin to follow.
+    Nodes,
+    /// With a tick: the checked values whose texts are left out from then on.
+    Hidden,
+    /// With a tick: the global generator before its nodes, while the game's own seed is in force.
+    Random,
+    /// With a tick: it is the first since a key was kept out of the recording as typed text.
+    Typed,
 }
 
 impl ReservedKey {
@@ -27,6 +35,10 @@ impl ReservedKey {
             Self::Generators => "SReplay.generators",
             Self::Pasted => "SReplay.pasted",
             Self::Arrival => "SReplay.arrival",
+            Self::Nodes => "SReplay.nodes",
+            Self::Hidden => "SReplay.hidden",
+            Self::Random => "SReplay.random",
+            Self::Typed => "SReplay.typed",
         }
     }
 }

@@ -26,6 +26,12 @@ pub struct StatePrint {
 }
 
 impl StatePrint {
+    /// The print of a value's `hash`.
+    pub fn of(slot: u32, hash: u64) -> Self {
+        let print = mix(slot.into(), hash) as u16 & 0xff;
+        Self { slot, print }
+    }
+
     /// Whether it stands for all values of a [`TreePart`].
     pub fn is_total(self) -> bool {
         self.slot < 2
@@ -118,8 +124,7 @@ impl StatePrints {
     pub fn set(&mut self, slot: u32, hash: u64) -> bool {
         let has_changed = self.set_quietly(slot, hash);
         if has_changed {
-            let print = mix(slot.into(), hash) as u16 & 0xff;
-            self.changes.push(StatePrint { slot, print });
+            self.changes.push(StatePrint::of(slot, hash));
         }
         has_changed
     }

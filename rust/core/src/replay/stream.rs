@@ -36,6 +36,7 @@ impl StreamWrite {
 pub struct ReplayStream {
     writer: StreamWriter,
     names: Names,
+    checked_names: usize,
     blocks: usize,
     settled_bytes: u64,
     /// The recording's ticks when its open block was last closed.
@@ -59,6 +60,7 @@ impl ReplayStream {
         let stream = Self {
             writer,
             names: Names::of(&replay),
+            checked_names: replay.checked_names.len(),
             blocks: 0,
             settled_bytes: bytes.len() as u64,
             settled_ticks: 0,
@@ -98,6 +100,10 @@ impl ReplayStream {
             recorder.replay.write_names(self.names, &mut out);
             sections.section(NAMES, &out);
         }
+        recorder
+            .replay
+            .write_checked_names(self.checked_names, &mut sections);
+        self.checked_names = recorder.replay.checked_names.len();
         let closed = recorder.writer.blocks().skip(self.blocks);
         write_blocks(closed.map(Arc::as_ref), &mut sections);
         (self.names, self.blocks) = (names, recorder.writer.blocks().len());

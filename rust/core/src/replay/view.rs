@@ -146,6 +146,17 @@ impl ReplayView {
         found
     }
 
+    /// The captures of the next tick, each with its key.
+    pub fn upcoming_captures(&mut self) -> Vec<(u16, Arc<Value>)> {
+        let mut found = Vec::new();
+        self.look_ahead(|moment| {
+            if moment.kind == MomentKind::Tick {
+                found.clone_from(&moment.captures);
+            }
+        });
+        found
+    }
+
     /// The kind of the next moment.
     pub fn next_kind(&mut self) -> Option<MomentKind> {
         self.cursor.peek(0).map(|moment| moment.kind)

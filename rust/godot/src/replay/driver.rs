@@ -2,31 +2,35 @@
 
 use std::sync::Arc;
 
-use ghost_core::replay::session::{EngineView, Hook, Purpose, Request, SessionSignal};
+use ghost_core::replay::session::{EngineView, GuardPoint, Hook, Purpose, Request, SessionSignal};
 use ghost_core::replay::{Desync, Event, EventField, EventKind};
 use ghost_core::{Limits, Value};
-use godot::classes::tween::TweenProcessMode;
-use godot::classes::{Engine, EngineDebugger, Input, InputEvent, Os};
+
+use godot::classes::{Engine, EngineDebugger, Input, InputEvent, Os, RenderingServer};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::engine_clock::LockstepSettings;
+use super::engine_clock::{LockstepSettings, OwedDrawing};
 use super::input::injector::{self, Injector};
-use super::input::{events, pointer, wake_up};
+use super::input::{corrections, events, pointer, wake_up};
 use super::launch::saves::turn;
 use super::node::{SReplayNode, WithState};
-use super::nodes::frozen::FrozenNodes;
+
 use super::session_engine::SessionEngine;
 use super::state::{Activity, AutoloadState, Mode};
-use super::{desync_causes, engine_clock, game_values, outcome, scene, seek_silence, window};
+use super::{desync_causes, engine_clock, outcome, scene, seek_silence, window};
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::files::Failure;
+use crate::engine::gdext::interception::without_stand_ins;
 use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_value, to_variant};
 
 /// Runs one hook to its end. The autoload must not be borrowed.
 pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
+    if is_suspended(this, hook) {
+        return;
+    }
     let _turn = turn::for_hook();
     {
         let state = &mut *this.state();
@@ -40,6 +44,31 @@ pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
         }
     }
     perform_requests(this);
+}
+
+/// The editor's Suspend button stops every node, but the tree's signals and events go on. A session
+/// hears of none of that, and is told when it is over.
+fn is_suspended(this: &mut Gd<SReplayNode>, hook: Hook<'_>) -> bool {
+    if !this.state().has_debugger || !this.is_inside_tree() {
+        return false;
+    }
+    let is_suspended = !this.can_process();
+    let was_suspended = std::mem::replace(&mut this.state().is_suspended, is_suspended);
+    if is_suspended && matches!(hook, Hook::FrameBegins) && this.state().mode() != Mode::Off {
+        // The session's own wake-up has been passed over, and it needs one before its next frame.
+        wake_up::queue();
+    } else if was_suspended && !is_suspended {
+        run_hook(this, Hook::Resumed);
+    }
+    is_suspended
+}
+
+/// Lets the session's guards act. The autoload must not be borrowed.
+pub(super) fn run_guards(this: &Gd<SReplayNode>, point: GuardPoint) {
+    let guards = this.state().guards();
+    if let Some(guards) = guards {
+        guards.run(point);
+    }
 }
 
 fn next_request(state: &mut AutoloadState) -> Option<Request> {
@@ -87,6 +116,7 @@ impl Requester for SReplayNode {
                 Engine::singleton().set_physics_ticks_per_second(rate as i32)
             }
             Request::Seed(seed) => godot::global::seed(seed),
+            Request::Randomize => godot::global::randomize(),
             Request::WakeBetweenTicks => wake_up::queue(),
             Request::SetLockstep(true) => {
                 with_engine(this, |it| {
@@ -109,31 +139,14 @@ impl Requester for SReplayNode {
                     it.lockstep.as_ref().map(|it| it.hold_wall_clock(hold))
                 });
             }
-            Request::FreezeGame(true) => {
-                let frozen = FrozenNodes::freeze(&this.get_tree());
-                with_engine(this, |it| it.frozen = frozen);
+            Request::FinishDrawing { missed_frames } => finish_drawing(this, missed_frames),
+            Request::RunGuards(point) => run_guards(this, point),
+            Request::EmitNodeSignal(signal) => {
+                let guards = this.state().guards();
+                if let Some(guards) = guards {
+                    guards.emit_signal(signal);
+                }
             }
-            Request::FreezeGame(false) => {
-                with_engine(this, |it| std::mem::take(&mut it.frozen))
-                    .unwrap_or_default()
-                    .give_back();
-            }
-            Request::HoldSounds => {
-                _ = with_engine(this, |it| {
-                    it.nodes
-                        .sounds
-                        .hold(Engine::singleton().is_in_physics_frame())
-                })
-            }
-            Request::UpdateSounds => game_values::update_sounds(this),
-            Request::HoldNotifiers(hold) => {
-                with_engine(this, |it| {
-                    it.nodes.notifiers.hold(hold, it.sampler.is_none())
-                });
-            }
-            Request::EmitNodeSignal(signal) => game_values::emit_node_signal(this, signal),
-            Request::SyncGenerators => game_values::sync_generators(this, false),
-            Request::WatchState => game_values::watch_state(this),
             Request::NotifyFocus(notification) => notify_focus(this, notification),
             Request::ApplyBindings(bindings) => {
                 _ = with_engine(this, |it| it.apply_bindings(&bindings))
@@ -142,25 +155,8 @@ impl Requester for SReplayNode {
             Request::ReturnPointer => _ = with_engine(this, |it| it.pointer.give_back()),
             Request::LoadScene { seed } => {
                 if let Some(packed) = with_engine(this, |it| it.scene.clone()).flatten() {
-                    let start_over = || _ = with_engine(this, |it| it.nodes.start_over(&it.tree));
+                    let start_over = || run_guards(this, GuardPoint::SceneUnloaded);
                     scene::load_afresh(&mut this.get_tree(), &packed, seed, start_over);
-                }
-            }
-            Request::AdvanceAnimationTrees => {
-                let delta = this.get_physics_process_delta_time();
-                let trees =
-                    with_engine(this, |it| it.nodes.retimed.running_trees()).unwrap_or_default();
-                trees
-                    .into_iter()
-                    .filter(Gd::is_instance_valid)
-                    .for_each(|mut tree| tree.advance(delta));
-            }
-            Request::UpdateRetimedNodes => {
-                _ = with_engine(this, |it| it.nodes.retimed.before_frame_nodes())
-            }
-            Request::MoveTweensToTicks => {
-                for mut tween in this.get_tree().get_processed_tweens().iter_shared() {
-                    tween.set_process_mode(TweenProcessMode::PHYSICS);
                 }
             }
             Request::EmitFrameDrawn => scene::emit_frame_drawn(),
@@ -198,7 +194,7 @@ impl Requester for SReplayNode {
             }
             Request::UndoNewPresses => _ = this.state().injector().map(Injector::undo_new_presses),
             Request::SyncKeys => {
-                let corrections = this.state().playback_run().and_then(|run| {
+                let needed = this.state().playback_run().and_then(|run| {
                     Some(
                         run.engine
                             .injector
@@ -206,10 +202,7 @@ impl Requester for SReplayNode {
                             .key_corrections(run.session.view()),
                     )
                 });
-                corrections
-                    .iter()
-                    .flatten()
-                    .for_each(injector::queue_correction);
+                needed.iter().flatten().for_each(corrections::queue);
             }
             Request::ReleaseInput => {
                 let recorded = this.state().injector().map(Injector::take_releases);
@@ -227,7 +220,7 @@ impl Requester for SReplayNode {
             Request::Unmute => _ = seek_silence::set_muted(this.state().was_muted),
             Request::EndShortSounds => {
                 let root = scene::root_of(&this.get_tree());
-                scene::walk(root.upcast(), &mut seek_silence::end_if_short);
+                without_stand_ins(|| scene::walk(root.upcast(), &mut seek_silence::end_if_short));
             }
             Request::Break(tick) => break_in_debugger(this, tick),
             Request::ReportOutcome => end_command_line_play(this),
@@ -252,6 +245,27 @@ fn with_engine<T>(
     this.state().session_engine().map(action)
 }
 
+fn finish_drawing(this: &Gd<SReplayNode>, missed_frames: u32) {
+    /// After a seek, particles need not live through all that was skipped.
+    const MOST_MISSED: u32 = 8;
+    match with_engine(this, |it| {
+        it.lockstep.as_mut().map(LockstepSettings::owed_drawing)
+    })
+    .flatten()
+    {
+        Some(OwedDrawing::Picture) => {
+            let step =
+                f64::from(missed_frames.min(MOST_MISSED) + 1) * this.get_process_delta_time();
+            RenderingServer::singleton()
+                .force_draw_ex()
+                .frame_step(step)
+                .done();
+        }
+        Some(OwedDrawing::Signal) => scene::emit_frame_drawn(),
+        Some(OwedDrawing::Nothing) | None => {}
+    }
+}
+
 fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
     let set_notifying = |is_on| {
         this.state()
@@ -266,7 +280,7 @@ fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
 fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
     match with_engine(this, |it| it.is_headless()) {
         Some(true) => pointer::move_headless(to),
-        _ => _ = with_engine(this, |it| it.pointer.move_in_window(to)),
+        _ => _ = with_engine(this, |it| it.pointer.expect_at(to)),
     }
 }
 
@@ -304,27 +318,20 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
 
 pub(super) fn set_playback_rate(this: &mut Gd<SReplayNode>, rate: u32) {
     let old = std::mem::replace(&mut this.state().playback_rate, rate);
-    let was_playing = this
-        .state()
-        .playback_run()
-        .map(|run| run.session.set_rate(rate));
+    if let Some(run) = this.state().playback_run() {
+        run.session.set_rate(rate);
+    }
     if old == rate {
         return;
     }
-    // Scripts for the original addon pause and scale time here. Playback does both itself.
-    let (mut engine, mut tree) = (Engine::singleton(), this.get_tree());
-    let (was_paused, scale) = (tree.is_paused(), engine.get_time_scale());
     this.emit_signal("playback_rate_changed", vslice![old, rate]);
-    if was_playing.is_some() && this.state().mode() == Mode::Replaying {
-        tree.set_pause(was_paused);
-        engine.set_time_scale(scale);
-        let is_playing = this
-            .state()
-            .playback_run()
-            .map(|run| run.session.update_clock());
-        if is_playing.is_some() {
-            perform_requests(this);
-        }
+    // A handler may have stopped the playback.
+    let is_playing = this
+        .state()
+        .playback_run()
+        .map(|run| run.session.update_clock());
+    if is_playing.is_some() {
+        perform_requests(this);
     }
 }
 
@@ -421,7 +428,11 @@ fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
 
 fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
     let Some(made) = events::make(event) else {
-        Input::singleton().emit_signal("joy_connection_changed", &joy_connection(event));
+        // A guard blocks this signal for the watcher's own pads.
+        let mut input = Input::singleton();
+        input.set_block_signals(false);
+        input.emit_signal("joy_connection_changed", &joy_connection(event));
+        input.set_block_signals(this.state().injector().is_some());
         this.emit_signal("joy_connection_changed", &joy_connection(event));
         return;
     };
@@ -439,7 +450,7 @@ fn record_held_input(this: &Gd<SReplayNode>) {
 fn hold_down(this: &mut Gd<SReplayNode>, press: &Event) {
     if press.kind == EventKind::Action {
         _ = this.state().injector().map(|it| it.hold_action(press));
-    } else if let Some(made) = injector::make_correction(press) {
+    } else if let Some(made) = corrections::make(press) {
         send_to_input(this, press, &made);
         this.state().injector().map(Injector::disable_bindings);
     }

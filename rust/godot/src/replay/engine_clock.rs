@@ -1,7 +1,7 @@
 //! Reading and setting the engine's clock.
 
 use ghost_core::replay::session::EngineClock;
-use godot::classes::{Engine, Os, RenderingServer};
+use godot::classes::{DisplayServer, Engine, Os, RenderingServer};
 use godot::prelude::*;
 
 use super::launch::arguments;
@@ -31,12 +31,24 @@ pub(super) fn write(clock: EngineClock) {
     }
 }
 
+/// What a session has to do once the engine has had its chance to draw a frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum OwedDrawing {
+    Nothing,
+    /// The engine has seen no reason to draw: nothing had changed in low-processor mode, or the window
+    /// is minimised. A script may be awaiting the drawing all the same.
+    Signal,
+    Picture,
+}
+
 /// The engine's own choices about frames, while lockstep makes them.
 #[derive(Debug)]
 pub(super) struct LockstepSettings {
     smooths_deltas: bool,
     idle_sleep_usec: i32,
     draws: bool,
+    /// The engine's count of drawn frames, when the last drawing was finished.
+    frames_drawn: i32,
     frame_timing: FrameTiming,
     page_clock: Option<PageClock>,
 }
@@ -48,6 +60,7 @@ impl LockstepSettings {
             smooths_deltas: os.is_delta_smoothing_enabled(),
             idle_sleep_usec: os.get_low_processor_usage_mode_sleep_usec(),
             draws: RenderingServer::singleton().is_render_loop_enabled(),
+            frames_drawn: Engine::singleton().get_frames_drawn(),
             frame_timing: FrameTiming::WithScreen,
             page_clock: PageClock::of_this_page(),
         };
@@ -60,6 +73,19 @@ impl LockstepSettings {
 
     pub fn set_drawing(&self, draws: bool) {
         RenderingServer::singleton().set_render_loop_enabled(draws && self.draws);
+    }
+
+    /// What is left to do about the drawing of the frame that has ended.
+    pub fn owed_drawing(&mut self) -> OwedDrawing {
+        let frames_drawn = Engine::singleton().get_frames_drawn();
+        let is_left_to_us = self.draws && !RenderingServer::singleton().is_render_loop_enabled();
+        if is_left_to_us && DisplayServer::singleton().window_can_draw() {
+            OwedDrawing::Picture
+        } else if std::mem::replace(&mut self.frames_drawn, frames_drawn) == frames_drawn {
+            OwedDrawing::Signal
+        } else {
+            OwedDrawing::Nothing
+        }
     }
 
     /// A browser runs one frame for each refresh of the screen. That is too few for a game that is

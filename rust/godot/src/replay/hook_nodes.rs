@@ -1,9 +1,11 @@
 //! Hidden objects that reach points of the main loop which have no signal.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use ghost_core::replay::session::Hook;
 use godot::classes::InputEvent;
 use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::notify::{NodeNotification, ObjectNotification};
+use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use super::driver::run_hook;
@@ -171,11 +173,10 @@ struct SReplayClosing {
     base: Base<Object>,
 }
 
-#[godot_api]
-impl IObject for SReplayClosing {
-    fn on_notification(&mut self, what: ObjectNotification) {
-        if what == ObjectNotification::PREDELETE {
-            run(self.hook);
-        }
+// Not on a notification, for which the object would be borrowed while the game's scripts run.
+impl Drop for SReplayClosing {
+    fn drop(&mut self) {
+        // A panic must not unwind into the engine. gdext's hook has logged it.
+        let _ = catch_unwind(AssertUnwindSafe(|| run(self.hook)));
     }
 }

@@ -1,20 +1,23 @@
 //! Where the engine reaches the autoload: its callbacks and the signals that it listens to. Each
 //! becomes a `Hook` for the driver. `hook_nodes` has the points that need a node of their own.
 
+use std::rc::Rc;
+
 use ghost_core::replay::Bindings;
-use ghost_core::replay::session::Hook;
+use ghost_core::replay::session::{GuardPoint, Hook};
 use godot::classes::node::ProcessMode;
 use godot::classes::{Engine, Input, InputEvent, Window};
 use godot::prelude::*;
 
 use super::driver::{self, run_hook};
+use super::guards::edition_2::script_traits;
+use super::guards::stand_ins;
 use super::input::events::{self, EngineEvent};
 use super::input::wake_up;
 use super::node::{SReplayNode, WithState, autoload, set_autoload};
-use super::nodes::script_traits;
 use super::playback_run::PlaybackRun;
 use super::state::{AutoloadState, Mode};
-use super::{command_line, game_values, hook_nodes, outcome, real_events, scene, start, verify};
+use super::{command_line, hook_nodes, outcome, real_events, scene, start, verify};
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 
 #[godot_api]
@@ -123,10 +126,16 @@ fn signals_listened_to(this: &Gd<SReplayNode>) -> [(Gd<Object>, &'static str); 5
 
 #[godot_api(secondary)]
 impl SReplayNode {
-    /// For the export plugin: what the automatic checks need of a script's source.
+    /// For the export plugin: what the checks of format version 2 need of a script's source.
     #[func]
     fn _extract_of_script(source: GString) -> GString {
         GString::from(&script_traits::extract_of(&source.to_string()))
+    }
+
+    /// What a recorded game's scripts call in place of `randomize()`.
+    #[func]
+    fn _randomize() {
+        stand_ins::randomize();
     }
 
     #[func(gd_self)]
@@ -155,16 +164,21 @@ impl SReplayNode {
         if this.state().mode() != Mode::Off && added.clone().try_cast::<Window>().is_ok() {
             hook_nodes::guard_window(&added);
         }
-        let is_scene = {
+        let (guards, is_scene) = {
             let mut state = this.state();
             state.listeners.add_if_listener(&added);
             let Some(engine) = state.session_engine() else {
                 return;
             };
-            engine.nodes.follow(&added);
-            added.get_parent() == Some(engine.root.clone().upcast())
+            if engine.sampler.is_some() {
+                engine.text_fields.add_if_field(&added);
+            }
+            (
+                Rc::clone(&engine.guards),
+                added.get_parent() == Some(engine.root.clone().upcast()),
+            )
         };
-        game_values::sync_generators(&this, true);
+        guards.node_added(&added);
         if is_scene && !Engine::singleton().is_in_physics_frame() {
             let is_current = this.get_tree().get_current_scene() == Some(added);
             run_hook(&mut this, Hook::SceneAdded { is_current });
@@ -173,7 +187,7 @@ impl SReplayNode {
 
     #[func(gd_self)]
     fn _on_generator_owner_ready(this: Gd<Self>) {
-        game_values::sync_generators(&this, false);
+        driver::run_guards(&this, GuardPoint::NodeReady);
     }
 
     /// An event has changed `Input`, and no node has seen it yet.

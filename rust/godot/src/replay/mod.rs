@@ -2,7 +2,8 @@
 //!
 //! The core's sessions decide, and this obeys. `hooks` and `hook_nodes` hear from the engine and
 //! pass each point of the main loop to `driver`, which carries out the session's requests. `api` has
-//! what scripts call, and `node` the state that all of them share.
+//! what scripts call, and `node` the state that all of them share. `guards` removes the causes of
+//! desync, `input` reads and drives the devices, and `launch` starts a session.
 
 // gdext defines a macro beside the class, which its `init` in `hooks` needs.
 #[macro_use]
@@ -13,14 +14,13 @@ mod desync_causes;
 mod dictionary;
 mod driver;
 mod engine_clock;
-mod game_values;
+mod guards;
 mod hook_nodes;
 mod hooks;
 mod input;
 mod launch;
 mod maths_print;
-mod navigation;
-mod nodes;
+
 mod playback_run;
 mod real_events;
 mod recording;

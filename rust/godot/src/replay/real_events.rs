@@ -1,13 +1,13 @@
 //! Keeping the watcher's devices out of an unchanged game that is being played.
 
-use godot::classes::{Control, InputEvent};
+use godot::classes::{Control, InputEvent, InputEventMouse};
 use godot::prelude::*;
 
-use super::input::injector::{self, Injector};
-use super::input::{events, live};
+use super::guards::LIVE_GROUP;
+use super::input::injector::Injector;
+use super::input::{corrections, events, live};
 use super::launch::saves::turn::{self, Turn};
 use super::node::{SReplayNode, WithState};
-use super::nodes::LIVE_GROUP;
 use super::scene;
 use ghost_core::replay::EventField;
 
@@ -27,7 +27,7 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
         return true;
     };
     let opposite = this.state().injector().and_then(|it| it.opposite_of(&real));
-    opposite.iter().for_each(injector::queue_correction);
+    opposite.iter().for_each(corrections::queue);
 
     let tree = this.get_tree();
     real.in_window = true;
@@ -46,6 +46,14 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
     let passes = is_over_live_control || run.is_dragging_live_control;
     if !real.is_motion() {
         run.is_dragging_live_control = passes && real.flag(EventField::Pressed);
+    }
+    // The viewport moves its hover to a mouse event before any node can swallow it.
+    if !passes
+        && let Some(injector) = &run.engine.injector
+        && let Ok(mut mouse) = event.clone().try_cast::<InputEventMouse>()
+    {
+        mouse.set_position(injector.pointer());
+        mouse.set_global_position(injector.pointer());
     }
     !passes
 }

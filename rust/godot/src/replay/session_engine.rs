@@ -1,27 +1,24 @@
 //! The engine as one session sees it, and what that session has borrowed of it.
 
-use std::time::Instant;
+use std::rc::Rc;
 
-use ghost_core::replay::session::{EngineClock, EngineView, NodeSignal, SignalKind};
+use ghost_core::replay::session::{EngineClock, EngineView, GuardPoint, NodeSignal};
 use ghost_core::replay::{
-    Bindings, BodyPrints, Environment, Event, EventKind, InputReading, InputSource, ReplayEdition,
-    ReplayRecorder, Stretch,
+    Bindings, Environment, Event, EventKind, InputReading, InputSource, ReplayRecorder, Stretch,
 };
-use godot::classes::{Engine, Input, Window};
+use godot::classes::{Engine, Input, Time, Window};
 use godot::prelude::*;
 
 use super::engine_clock::LockstepSettings;
+use super::guards::{Guards, clipboard, stand_ins};
 use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::injector::{self, Injector};
 use super::input::listeners::Listeners;
 use super::input::pointer::BorrowedPointer;
 use super::input::sampler::InputSampler;
+use super::input::text_fields::TextFields;
 use super::input::{events, live};
 use super::launch::saves::StandIn;
-use super::navigation::SynchronousNavigation;
-use super::nodes::FollowedNodes;
-use super::nodes::clipboard;
-use super::nodes::frozen::FrozenNodes;
 use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
 
@@ -29,7 +26,9 @@ use crate::engine::gdext::input_calls::InputFfi;
 pub(super) struct SessionEngine {
     pub tree: Gd<SceneTree>,
     pub root: Gd<Window>,
-    pub nodes: FollowedNodes,
+    pub guards: Rc<Guards>,
+    /// Followed while recording.
+    pub text_fields: TextFields,
     /// The recording's scene, if the session may have to load it.
     pub scene: Option<Gd<PackedScene>>,
     /// Set while recording.
@@ -42,18 +41,17 @@ pub(super) struct SessionEngine {
     pub binding_watch: Option<BindingWatch>,
     pub bindings: LentBindings,
     pub pointer: BorrowedPointer,
-    pub frozen: FrozenNodes,
+
     pub lockstep: Option<LockstepSettings>,
     /// Set while a script plays a replay. The command line's lasts for the whole process.
     pub user_folder: Option<StandIn>,
     /// The recording's ticks a second.
     pub tick_rate: u32,
-    navigation: Option<SynchronousNavigation>,
+
     calls: InputFfi,
-    is_seeded: bool,
+
     is_headless: bool,
     fixed_fps: Option<u32>,
-    started: Instant,
 }
 
 impl SessionEngine {
@@ -61,13 +59,14 @@ impl SessionEngine {
         tree: Gd<SceneTree>,
         calls: InputFfi,
         environment: &Environment,
-        nodes: FollowedNodes,
+        guards: Rc<Guards>,
     ) -> Self {
         let root = scene::root_of(&tree);
         Self {
             tree,
             root,
-            nodes,
+            guards,
+            text_fields: TextFields::default(),
             scene: None,
             sampler: None,
             injector: None,
@@ -75,42 +74,34 @@ impl SessionEngine {
             binding_watch: None,
             bindings: LentBindings::default(),
             pointer: BorrowedPointer::default(),
-            frozen: FrozenNodes::default(),
+
             lockstep: None,
             user_folder: None,
             tick_rate: environment.tick_rate,
-            navigation: (environment.edition != ReplayEdition::First)
-                .then(SynchronousNavigation::begin),
             calls,
-            is_seeded: environment.seed.is_some(),
+
             is_headless: scene::is_headless(),
             fixed_fps: engine_clock::fixed_fps(),
-            started: Instant::now(),
         }
     }
 
     /// The injector must not take the recorded bindings for the watcher's, nor the reverse.
     pub fn apply_bindings(&mut self, recorded: &Bindings) {
-        self.injector.iter_mut().for_each(Injector::enable_bindings);
+        if let Some(injector) = &mut self.injector {
+            injector.enable_bindings();
+        }
         self.bindings.apply(recorded);
-        self.injector
-            .iter_mut()
-            .for_each(Injector::disable_new_bindings);
+        if let Some(injector) = &mut self.injector {
+            injector.disable_new_bindings();
+        }
     }
 
     /// Puts back what the session changed. This can run scripts.
     pub fn give_back(mut self) {
-        self.nodes.give_back();
-        self.frozen.give_back();
+        self.guards.run(GuardPoint::Ended);
         self.pointer.give_back();
-        self.lockstep
-            .into_iter()
-            .for_each(LockstepSettings::give_back);
-        self.navigation
-            .into_iter()
-            .for_each(SynchronousNavigation::give_back);
-        if self.is_seeded {
-            godot::global::randomize();
+        if let Some(lockstep) = self.lockstep {
+            lockstep.give_back();
         }
         if let Some(mut injector) = self.injector {
             injector.enable_bindings();
@@ -162,17 +153,11 @@ impl EngineView for SessionEngine {
     }
 
     fn has_playing_sound(&self) -> bool {
-        self.nodes.sounds.is_any_playing()
+        self.guards.expects_signal()
     }
 
     fn next_node_signal(&mut self) -> Option<NodeSignal> {
-        let kind = SignalKind::SoundFinished;
-        let sound = self
-            .nodes
-            .sounds
-            .next_ended()
-            .map(|node| NodeSignal { kind, node });
-        sound.or_else(|| self.nodes.notifiers.next_change())
+        self.guards.next_signal()
     }
 
     fn fixed_fps(&self) -> Option<u32> {
@@ -180,7 +165,7 @@ impl EngineView for SessionEngine {
     }
 
     fn now(&self) -> f64 {
-        self.started.elapsed().as_secs_f64()
+        Time::singleton().get_ticks_usec() as f64 / 1e6
     }
 
     fn stretch(&self) -> Stretch {
@@ -192,7 +177,11 @@ impl EngineView for SessionEngine {
     }
 
     fn is_typing(&self) -> bool {
-        self.nodes.is_typing()
+        self.text_fields.focused().is_some()
+    }
+
+    fn field_text(&self) -> Option<String> {
+        Some(self.text_fields.focused()?.get("text").to_string())
     }
 
     fn read(&self, source: &InputSource) -> InputReading {
@@ -212,7 +201,7 @@ impl EngineView for SessionEngine {
     }
 
     fn pasted_text(&self, event: &Event) -> Option<String> {
-        if event.kind != EventKind::Key || !self.nodes.is_typing() {
+        if event.kind != EventKind::Key || !self.is_typing() {
             return None;
         }
         clipboard::pasted_by(&events::make(event)?)
@@ -238,11 +227,11 @@ impl EngineView for SessionEngine {
         }
     }
 
-    fn body_prints(&mut self) -> &BodyPrints {
-        self.nodes.bodies.body_prints()
+    fn draw_random(&self) -> u32 {
+        godot::global::randi() as u32
     }
 
-    fn body_path(&self, index: usize) -> String {
-        self.nodes.bodies.body_path(index)
+    fn take_replaced_randomize(&self) -> Option<i64> {
+        stand_ins::take_replaced_randomize()
     }
 }

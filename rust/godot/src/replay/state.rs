@@ -1,12 +1,16 @@
 //! All that the autoload knows.
 
+use std::rc::Rc;
+
 use ghost_core::replay::session::FULL_RATE;
 use ghost_core::verify::VerifyProgress;
-use godot::classes::{Engine, Input};
+use godot::classes::{Engine, EngineDebugger, Input};
 use godot::prelude::*;
 
+use super::guards::Guards;
 use super::input::buttons::HeldButtons;
-use super::input::injector::{CORRECTION_META, Injector};
+use super::input::corrections;
+use super::input::injector::Injector;
 use super::input::listeners::Listeners;
 use super::playback_run::PlaybackRun;
 use super::recording::SReplayRecording;
@@ -41,7 +45,7 @@ pub(super) struct AutoloadState {
     pub listeners: Listeners,
     /// Followed at all times, as a recording may start while the player holds something.
     pub held_buttons: HeldButtons,
-    /// [`CORRECTION_META`], made once.
+    /// [`corrections::MARK`], made once.
     pub correction_meta: StringName,
     /// The hidden nodes that stand at fixed places in the tree's order.
     pub hook_nodes: Vec<Gd<Node>>,
@@ -55,6 +59,9 @@ pub(super) struct AutoloadState {
     pub is_commanded: bool,
     /// Whether `--sreplay-record` could not write all of the run, so that the game exits with 1.
     pub has_lost_recording: bool,
+    /// Whether a debugger is attached, which can suspend the game, and whether it has.
+    pub has_debugger: bool,
+    pub is_suspended: bool,
     /// Whether the master bus was muted before a seek muted it.
     pub was_muted: bool,
     /// Whether `--sreplay-trace` was given.
@@ -75,13 +82,15 @@ impl AutoloadState {
             input: Input::singleton(),
             listeners: Listeners::new(),
             held_buttons: HeldButtons::default(),
-            correction_meta: CORRECTION_META.into(),
+            correction_meta: corrections::MARK.into(),
             hook_nodes: Vec::new(),
             swallows_event: false,
             begun_tick: engine.get_physics_frames(),
             is_booting: engine.get_process_frames() == 0 && engine.get_physics_frames() == 0,
             is_commanded: false,
             has_lost_recording: false,
+            has_debugger: EngineDebugger::singleton().is_active(),
+            is_suspended: false,
             was_muted: false,
             is_tracing: false,
             verification: VerifyProgress::Off,
@@ -125,6 +134,11 @@ impl AutoloadState {
             Activity::Recording(run) => Some(&mut run.engine),
             Activity::Playing(run) => Some(&mut run.engine),
         }
+    }
+
+    /// The guards of the session, to be called once the state is let go.
+    pub fn guards(&mut self) -> Option<Rc<Guards>> {
+        self.session_engine().map(|it| Rc::clone(&it.guards))
     }
 
     pub fn injector(&mut self) -> Option<&mut Injector> {

@@ -1,6 +1,8 @@
 //! What is left to do of the hooks that are under way.
 
+use super::guard_point::GuardPoint;
 use super::request::Request;
+use super::seeds::SeedPoint;
 
 /// One item of an [`Agenda`].
 #[derive(Debug)]
@@ -8,6 +10,8 @@ pub(super) enum AgendaItem<Stage> {
     /// A part of the session's own logic. It reads the engine as the requests before it left it.
     Stage(Stage),
     Request(Request),
+    /// Becomes a [`Request::Seed`].
+    Seed(SeedPoint),
     /// Hooks nest, since a request can flush events. This keeps the inner hook's items apart.
     EndOfHook,
 }
@@ -46,6 +50,14 @@ impl<Stage> Agenda<Stage> {
 
     pub fn request(&mut self, request: Request) {
         self.added.push(AgendaItem::Request(request));
+    }
+
+    pub fn guards(&mut self, point: GuardPoint) {
+        self.request(Request::RunGuards(point));
+    }
+
+    pub fn seed(&mut self, point: SeedPoint) {
+        self.added.push(AgendaItem::Seed(point));
     }
 
     /// Drops the stages that would have followed the running one.

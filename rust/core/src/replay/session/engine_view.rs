@@ -1,9 +1,7 @@
 //! What a session may read of the engine.
 
 use super::node_signal::NodeSignal;
-use crate::replay::{
-    Bindings, BodyPrints, Event, InputReading, InputSource, ReplayRecorder, Stretch,
-};
+use crate::replay::{Bindings, Event, InputReading, InputSource, ReplayRecorder, Stretch};
 
 /// The settings from which the engine works out a frame's ticks and their `delta`. It reads them
 /// once, at the start of the frame.
@@ -41,7 +39,7 @@ pub trait EngineView {
     fn tick_fraction(&self) -> f64;
     /// The argument of `--fixed-fps`, with which every frame counts as equally long.
     fn fixed_fps(&self) -> Option<u32>;
-    /// Seconds on the wall clock, from any start.
+    /// Seconds on the engine's own wall clock, which can drift against the system's others.
     fn now(&self) -> f64;
     /// The way from window pixels to the root viewport's coordinates.
     fn stretch(&self) -> Stretch;
@@ -49,6 +47,9 @@ pub trait EngineView {
     fn unstretch(&self) -> Stretch;
     /// Whether a text field has the keyboard.
     fn is_typing(&self) -> bool;
+
+    /// The text of that field.
+    fn field_text(&self) -> Option<String>;
     /// What a key, the pointer or the window's size reads now.
     fn read(&self, source: &InputSource) -> InputReading;
     /// Notes what an event has touched, so that the next sample looks there.
@@ -75,8 +76,9 @@ pub trait EngineView {
     fn has_playing_sound(&self) -> bool;
     /// The next sound that has ended, or notifier that has entered or left the screen.
     fn next_node_signal(&mut self) -> Option<NodeSignal>;
-    /// The fingerprints of the bodies that move by physics, in the order in which they entered.
-    fn body_prints(&mut self) -> &BodyPrints;
-    /// The path of the body with this index in the last [`body_prints`](Self::body_prints).
-    fn body_path(&self, index: usize) -> String;
+    /// `randi()`. The session seeds the generator afterwards.
+    fn draw_random(&self) -> u32;
+
+    /// The seed that a replaced `randomize()` has given the generator since this was last asked.
+    fn take_replaced_randomize(&self) -> Option<i64>;
 }

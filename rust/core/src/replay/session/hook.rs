@@ -38,6 +38,8 @@ pub enum Hook<'a> {
         /// Whether it is the current scene.
         is_current: bool,
     },
+    /// The editor had suspended the game, and the engine has run frames that no session heard of.
+    Resumed,
     /// The tree has been paused or unpaused.
     PauseChanged,
     /// The window or the application has gained or lost the focus: Godot's notification for that.

@@ -8,6 +8,7 @@
 mod agenda;
 mod brief_pause;
 mod engine_view;
+mod guard_point;
 mod hook;
 mod lockstep;
 mod node_signal;
@@ -21,6 +22,7 @@ mod tests;
 mod tick_phase;
 
 pub use engine_view::{EngineClock, EngineView};
+pub use guard_point::GuardPoint;
 pub use hook::{Hook, IncomingEvent};
 pub use node_signal::{NodeSignal, SignalKind};
 pub use play::{FASTEST_RATE, FULL_RATE, Findings, Imposed, PlayOptions, PlaySession, Purpose};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::engine_view::EngineClock;
+use super::guard_point::GuardPoint;
 use super::node_signal::NodeSignal;
 use crate::replay::{Bindings, Desync, Event};
 use crate::{Error, Value};
@@ -29,22 +30,17 @@ pub enum Request {
     /// Stop the wall clock, where that can be done, so that the engine reads the time that a frame
     /// was planned for. Or let it show the true time again.
     HoldWallClock(bool),
-    /// Keep the game's nodes that ignore a pause from running, or let them again.
-    FreezeGame(bool),
-    /// Keep sounds from emitting `finished` by themselves in the tick or frame that is beginning.
-    HoldSounds,
-    /// Do for 2D and 3D sounds what the engine would have done in this tick.
-    UpdateSounds,
-    /// Keep visibility notifiers from emitting while the frame is drawn, or let them again.
-    HoldNotifiers(bool),
+    /// Draw the frame that has ended, unless the engine has, and tell whoever awaits that.
+    FinishDrawing {
+        /// How many frames before it were not drawn, whose time the renderer is owed.
+        missed_frames: u32,
+    },
+    /// Let the guards act. They can run scripts, and store or read what they need in the session.
+    RunGuards(GuardPoint),
     /// Emit a sound's or a notifier's signal.
     EmitNodeSignal(NodeSignal),
     /// Tell the game's nodes of a gain or loss of the focus, with this notification.
     NotifyFocus(i32),
-    /// Note or set the states of the game's own generators that are new or newly seeded.
-    SyncGenerators,
-    /// Take the tick's state prints, and give them to the session.
-    WatchState,
     /// Give the input map these bindings.
     ApplyBindings(Bindings),
     /// Put the pointer at this window pixel, for a game that asks where it is.
@@ -61,13 +57,6 @@ pub enum Request {
         /// The seed for the scene's member variables and `_ready` calls.
         seed: Option<i64>,
     },
-    /// Move the running tweens to physics ticks.
-    MoveTweensToTicks,
-    /// Advance the idle `AnimationTree`s by the tick's `delta`.
-    AdvanceAnimationTrees,
-    /// Keep them from advancing in the frame that is beginning, and give the timers that ignore the
-    /// time scale back to idle frames: on ticks the engine gives those the wrong length.
-    UpdateRetimedNodes,
     /// Emit `frame_post_draw` for a frame that is not drawn, as a game may be awaiting it.
     EmitFrameDrawn,
     /// Ask the game for its state, and give it to the recorder.
@@ -123,7 +112,9 @@ pub enum Request {
     Break(u32),
     /// Print the outcome of `--sreplay-play`, and end it.
     ReportOutcome,
-    /// Undo what the session has done to nodes, the window, the input map and the generator.
+    /// Give the global generator a seed that is not the recording's.
+    Randomize,
+    /// Undo what the session has done to nodes, the window and the input map.
     GiveBack,
     /// Emit a signal of the autoload.
     Emit(SessionSignal),

@@ -32,7 +32,7 @@ impl MissingMethod {
     /// Whether `bind` is a placeholder. If so, its first call logs an error.
     #[inline]
     fn refuses(bind: sys::GDExtensionMethodBindPtr) -> bool {
-        let is_placeholder = bind.addr() & Self::MARK != 0;
+        let is_placeholder = is_placeholder(bind);
         if is_placeholder {
             let missing = bind
                 .map_addr(|address| address & !Self::MARK)
@@ -142,4 +142,9 @@ pub(super) unsafe extern "C" fn register_class(
         let node = StringName::from("Node");
         register(library, class, node.string_sys(), &raw const never_made);
     }
+}
+
+/// Whether `bind` stands for a method that this engine lacks.
+pub(super) fn is_placeholder(bind: sys::GDExtensionMethodBindPtr) -> bool {
+    bind.addr() & MissingMethod::MARK != 0
 }

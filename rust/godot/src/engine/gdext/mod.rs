@@ -11,6 +11,7 @@
 //! | [`action_queries`] | Leaving out an optional argument costs four times the call |
 //! | [`accessors`] | A property's setter must borrow its object, and so cannot run a script |
 //! | [`state_guard`] | A borrow cannot outlive the `Gd` that it came from |
+//! | [`interception`] | Godot has no way to stand in for one of its methods |
 //! | [`name_map`] | Hashing a `StringName` is a call into the engine |
 //! | `help_pages` | It offers internal classes in the editor's help |
 //! | [`frame_timing`] | It has no binding for Emscripten |
@@ -24,6 +25,7 @@ pub(crate) mod frame_timing;
 #[cfg(feature = "help")]
 pub(crate) mod help_pages;
 pub(crate) mod input_calls;
+pub(crate) mod interception;
 pub(crate) mod interface;
 mod method_bind;
 mod missing_parts;

@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
-use godot::classes::{CanvasItem, Skeleton3D};
+use godot::classes::{
+    CanvasItem, Skeleton3D, VisibleOnScreenNotifier2D, VisibleOnScreenNotifier3D,
+};
 use godot::prelude::*;
 use godot::sys;
 
@@ -94,10 +96,14 @@ raw_methods! {
         fn get(property: &StringName) -> Variant = 2_760_726_917;
         fn set(property: &StringName, value: &Variant) -> () = 3_776_071_444;
         fn get_script() -> Variant = 1_214_101_251;
+        fn is_blocking_signals() -> bool = 36_873_697;
+        fn set_block_signals(enable: &bool) -> () = 2_586_408_642;
     }
     Node {
         fn is_inside_tree() -> bool = 36_873_697;
         fn can_process() -> bool = 36_873_697;
+        fn is_processing_internal() -> bool = 36_873_697;
+        fn is_physics_processing_internal() -> bool = 36_873_697;
     }
     CanvasItem {
         fn get_transform() -> Transform2D = 3_814_499_831;
@@ -127,6 +133,12 @@ raw_methods! {
         fn is_visible() -> bool = 36_873_697;
         fn is_visible_in_tree() -> bool = 36_873_697;
         fn set_visible(visible: &bool) -> () = 2_586_408_642;
+    }
+    VisibleOnScreenNotifier2D {
+        fn is_on_screen() -> bool = 36_873_697;
+    }
+    VisibleOnScreenNotifier3D {
+        fn is_on_screen() -> bool = 36_873_697;
     }
     Skeleton3D {
         fn get_bone_pose(bone: &i64) -> Transform3D = 1_965_739_696;

@@ -12,33 +12,18 @@ use godot::classes::{Input, InputEvent, InputMap};
 use godot::prelude::*;
 
 use super::buttons::{self, HeldButtons};
-use super::events;
+use super::corrections;
 use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 use crate::engine::variant::to_gstring;
 
 const NO_DEVICE: i32 = 0x5250;
 /// The device of a mouse event that the engine makes from a touch, or the reverse.
 const EMULATED_DEVICE: i32 = -1;
-/// The metadata of an event that only corrects `Input`, and must reach no node.
-pub(in crate::replay) const CORRECTION_META: &str = "_sreplay_quiet";
-
-/// Queues an event that changes `Input` and reaches no node.
-pub(in crate::replay) fn queue_correction(event: &Event) {
-    if let Some(made) = make_correction(event) {
-        Input::singleton().parse_input_event(&made);
-    }
-}
-
-pub(in crate::replay) fn make_correction(event: &Event) -> Option<Gd<InputEvent>> {
-    let mut made = events::make(event)?;
-    made.set_meta(CORRECTION_META, &true.to_variant());
-    Some(made)
-}
 
 /// Leaves nothing pressed in `Input`. It flushes the queue, which can run scripts.
 pub(in crate::replay) fn release_all(releases: &[Event]) {
     let mut input = Input::singleton();
-    releases.iter().for_each(queue_correction);
+    releases.iter().for_each(corrections::queue);
     for action in InputMap::singleton().get_actions().iter_shared() {
         if input.is_action_pressed(&action) || input.get_action_raw_strength(&action) != 0.0 {
             input.action_release(&action);
@@ -60,6 +45,8 @@ pub(in crate::replay) struct Injector {
     actions: Vec<(StringName, u16)>,
     /// The slots of those that were down on the last tick.
     down_on_last_tick: Vec<u16>,
+    /// Where the last recorded event put the pointer, in window pixels.
+    pointer: Vector2,
 }
 
 impl Injector {
@@ -78,6 +65,8 @@ impl Injector {
             going_in: None,
             actions: actions.collect(),
             down_on_last_tick: Vec::new(),
+            // Until one has, it is over nothing.
+            pointer: Vector2::splat(-1e5),
         }
     }
 
@@ -114,6 +103,9 @@ impl Injector {
             self.enable_bindings();
         }
         self.held.note(event);
+        if matches!(event.kind, EventKind::MouseMotion | EventKind::MouseButton) {
+            self.pointer = event.position().map_or(self.pointer, Vector2::from_array);
+        }
         self.going_in = Some(made.instance_id());
     }
 
@@ -131,6 +123,10 @@ impl Injector {
                 .strength(strength)
                 .done();
         }
+    }
+
+    pub fn pointer(&self) -> Vector2 {
+        self.pointer
     }
 
     pub fn end_injecting(&mut self) {

@@ -2,10 +2,10 @@
 
 use ghost_core::replay::{Event, EventField, EventKind};
 use godot::classes::input::MouseMode;
-use godot::classes::{DirAccess, DisplayServer, FileAccess, Input};
+use godot::classes::{ClassDb, DisplayServer, Input};
 use godot::prelude::*;
 
-use super::injector::queue_correction;
+use super::corrections;
 use crate::replay::settings::BoolSetting;
 
 /// The pointer in the pixels of the main window.
@@ -19,64 +19,47 @@ pub(super) fn position() -> Vector2 {
 pub(in crate::replay) fn move_headless(to: Vector2) {
     let motion =
         Event::new(EventKind::MouseMotion).with_floats(EventField::Position, &to.to_array());
-    queue_correction(&motion.with_floats(EventField::GlobalPosition, &to.to_array()));
+    corrections::queue(&motion.with_floats(EventField::GlobalPosition, &to.to_array()));
     Input::singleton().flush_buffered_events();
 }
 
 /// The watcher's pointer. It is borrowed while the game's code runs, and given back for the drawing.
 #[derive(Debug, Default)]
 pub(in crate::replay) struct BorrowedPointer {
-    /// Whether to move it at all. Found out when first needed.
-    is_wanted: Option<bool>,
+    /// Where the recording has it, while the game's code runs.
+    recorded: Option<Vector2>,
     watchers_position: Option<Vector2>,
 }
 
 impl BorrowedPointer {
-    pub fn move_in_window(&mut self, to: Vector2) {
-        let is_wanted = || {
-            BoolSetting::WarpMouseInPlayback.is_on() && scripts_may_ask("res://").unwrap_or(true)
-        };
-        let mut input = Input::singleton();
-        if !*self.is_wanted.get_or_insert_with(is_wanted)
-            || input.get_mouse_mode() == MouseMode::CAPTURED
-        {
-            return;
+    /// Notes where the game is to find the pointer, should it ask.
+    pub fn expect_at(&mut self, recorded: Vector2) {
+        self.recorded = Some(recorded);
+        // No stand-in hears a call from C#.
+        if ClassDb::singleton().class_exists("CSharpScript") {
+            self.move_for_game();
         }
+    }
+
+    /// Moves it there, as the game is asking.
+    pub fn move_for_game(&mut self) {
+        let mut input = Input::singleton();
+        let Some(to) = self.recorded.take().filter(|to| to.is_finite()) else {
+            return;
+        };
         let from = position();
-        if from != to.round() && to.is_finite() {
+        let may_move = BoolSetting::WarpMouseInPlayback.is_on()
+            && input.get_mouse_mode() != MouseMode::CAPTURED;
+        if may_move && from != to.round() {
             self.watchers_position.get_or_insert(from);
             input.warp_mouse(to.round());
         }
     }
 
     pub fn give_back(&mut self) {
+        self.recorded = None;
         if let Some(position) = self.watchers_position.take() {
             Input::singleton().warp_mouse(position);
         }
     }
-}
-
-/// Whether a script below `folder` asks for the pointer. `None` if none is there as text, as in an
-/// exported game.
-fn scripts_may_ask(folder: &str) -> Option<bool> {
-    let inside = |name: &GString| GString::from(folder).path_join(name);
-    let files = DirAccess::get_files_at(folder);
-    if files.contains(".gdignore") || files.contains("ghost_replay.gdextension") {
-        return None;
-    }
-    let asks = files.as_slice().iter().filter_map(|name| {
-        let extension = name.get_extension().to_string();
-        matches!(extension.as_str(), "gd" | "cs" | "tscn").then(|| {
-            let text = FileAccess::get_file_as_string(&inside(name));
-            text.contains("mouse_position") || text.contains("MousePosition")
-        })
-    });
-    let folders = DirAccess::get_directories_at(folder);
-    let below = folders
-        .as_slice()
-        .iter()
-        .filter_map(|name| scripts_may_ask(&inside(name).to_string()));
-    let mut answers = asks.chain(below).peekable();
-    answers.peek()?;
-    Some(answers.any(|asks| asks))
 }

@@ -11,6 +11,7 @@ use godot::prelude::*;
 use super::saves::{self, CapturedSaves, Content, StandIn};
 use super::{arguments, start};
 use crate::engine::files::Failure;
+use crate::replay::guards::stand_ins;
 use crate::replay::recording::SReplayRecording;
 
 /// What the command line asks for.
@@ -53,20 +54,27 @@ pub(crate) fn prepare() {
     } else if let Some(path) = arguments::path("--sreplay-play") {
         let replay = SReplayRecording::read(&path).and_then(|replay| {
             enter_stand_in(&Content::for_watching(&replay.environment))?;
-            Ok(Arc::new(replay))
+            let replay = Arc::new(replay);
+            stand_ins::begin_playing_at_boot(&replay);
+            Ok(replay)
         });
         Some(BootTask::Play { path, replay })
     } else {
-        arguments::path("--sreplay-record").map(|path| BootTask::Record {
-            path,
-            seed: start::new_seed(),
-            saves: saves::capture(),
+        arguments::path("--sreplay-record").map(|path| {
+            let seed = start::new_seed();
+            stand_ins::begin_recording_at_boot(seed);
+            BootTask::Record {
+                path,
+                seed,
+                saves: saves::capture(),
+            }
         })
     });
 }
 
 /// Removes the stand-in for `user://`. Call it while the engine is still there.
 pub(crate) fn finish() {
+    stand_ins::shut_down();
     TASK.take();
     USER_FOLDER.take();
 }
@@ -81,11 +89,14 @@ fn prepare_to_verify(path: GString) -> BootTask {
         true => ProjectSettings::singleton().globalize_path(&path),
         false => path.clone(),
     };
-    let replay = SReplayRecording::read(&path).ok();
+    let replay = SReplayRecording::read(&path).ok().map(Arc::new);
     // The game's autoloads run even if the file turns out to be unreadable.
     let content = Content::for_verifying(replay.as_ref().map(|it| &it.environment));
     if let Err(failure) = enter_stand_in(&content) {
         return BootTask::Refuse { path, failure };
+    }
+    if let Some(replay) = &replay {
+        stand_ins::begin_playing_at_boot(replay);
     }
     BootTask::Verify {
         path,

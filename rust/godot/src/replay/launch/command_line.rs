@@ -32,6 +32,7 @@ use super::start::{self, RecordedScene, RecordingPlan};
 use crate::engine::files::Failure;
 use crate::engine::requests::perform_requests;
 use crate::engine::variant::to_gstring;
+use crate::replay::guards::stand_ins;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::recording::SReplayRecording;
 use crate::replay::state::Mode;
@@ -40,6 +41,10 @@ use crate::replay::{driver, scene, verify};
 /// Seeds the global generator before the main scene is made, as its member variables may draw from
 /// it.
 pub(in crate::replay) fn seed_main_scene() {
+    // An autoload that was made before ours may have chosen the seed.
+    if stand_ins::has_begun() && stand_ins::games_own_state().is_some() {
+        return;
+    }
     let seed = match boot::task() {
         Some(BootTask::Record { seed, .. } | BootTask::Verify { seed, .. }) => seed,
         Some(BootTask::Play { replay, .. }) => replay.ok().and_then(|it| it.environment.seed),
@@ -110,7 +115,9 @@ fn play_file(
     replay: Arc<Replay>,
 ) -> Result<(), Failure> {
     if replay.incomplete {
-        godot_print!("SReplay: {path} is incomplete: its game crashed or was killed.");
+        godot_print!(
+            "SReplay: {path} is incomplete: its game did not close it, as after a crash or the Stop button."
+        );
     }
     let recording = SReplayRecording::wrap(Arc::clone(&replay));
     this.state().recording = Some(recording);

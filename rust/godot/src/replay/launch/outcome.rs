@@ -48,6 +48,7 @@ pub(in crate::replay) fn report(this: &Gd<SReplayNode>) {
         if has_desynced && saves::lacks_saves() {
             line += "; it was made with saves that it does not have";
         }
+        line += &desync_causes::later_differences(run);
         (line, has_desynced)
     };
     godot_print!("SReplay: {}", to_gstring(&line));

@@ -82,7 +82,7 @@ pub(crate) fn environment() -> Environment {
         game_name: text("application/config/name").replace(STAND_IN_NAME, ""),
         game_version: text("application/config/version"),
         actions: actions.filter(|name| !name.starts_with("ui_")).collect(),
-        edition: ReplayEdition::Second,
+        edition: ReplayEdition::LATEST,
         lockstep: BoolSetting::Lockstep.is_on(),
         timers_on_ticks: BoolSetting::TimersOnTicks.is_on(),
         system: maths_print::this_system(),

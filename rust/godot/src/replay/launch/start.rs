@@ -7,10 +7,10 @@ use ghost_core::replay::session::{
     PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession, SceneStart,
 };
 use ghost_core::replay::{Environment, Replay, ReplayRecorder};
+use godot::classes::TranslationServer;
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::arguments;
 use super::saves::{CapturedSaves, Content, StandIn, turn};
 use super::settings::{self, BoolSetting};
 use crate::engine::files::{self, Failure};
@@ -18,17 +18,17 @@ use crate::engine::gdext::name_map::NameMap;
 use crate::engine::requests::perform_requests;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_variant};
+use crate::replay::guards::{Guards, Role, stand_ins};
 use crate::replay::input::bindings::{self, BindingWatch};
 use crate::replay::input::injector::Injector;
 use crate::replay::input::sampler::InputSampler;
 use crate::replay::node::{SReplayNode, WithState};
-use crate::replay::nodes::FollowedNodes;
 use crate::replay::playback_run::PlaybackRun;
 use crate::replay::recording::SReplayRecording;
 use crate::replay::recording_run::RecordingRun;
 use crate::replay::session_engine::SessionEngine;
 use crate::replay::state::{Activity, Mode};
-use crate::replay::{driver, game_values, scene};
+use crate::replay::{driver, scene};
 
 /// The scene that a recording starts in.
 #[derive(Debug, Default)]
@@ -111,8 +111,18 @@ pub(in crate::replay) fn start_recording(
     };
     let period = (plan.snapshot_period * f64::from(environment.tick_rate)).round();
     let period = period.max(1.0) as u32;
+    // At the start of a process, the game's own code will seed the generator again in a replay.
+    if environment.seed.is_some() && start != SceneStart::Boot {
+        environment.random_state = stand_ins::games_own_state();
+    }
+    if environment.unchanged_game {
+        environment.locale = TranslationServer::singleton().get_locale().to_string();
+    }
     environment.snapshot_ticks = get_state.map_or(0, |_| period);
-    let mut engine = session_engine(this, &environment);
+    let mut engine = session_engine(this, &environment, Role::Recording);
+    scene::walk(engine.root.clone().upcast(), &mut |node| {
+        engine.text_fields.add_if_field(node)
+    });
     engine.binding_watch = Some(BindingWatch::new(&environment.bindings));
     let mut recorder = ReplayRecorder::new(environment, &files::limits());
     if plan.length > 0 {
@@ -186,7 +196,7 @@ pub(in crate::replay) fn start_playing(
         }
         Purpose::CommandLine | Purpose::Verify => None,
     };
-    let mut engine = session_engine(this, environment);
+    let mut engine = session_engine(this, environment, Role::Playing);
     engine.user_folder = user_folder;
     let session = {
         let state = this.state();
@@ -244,24 +254,17 @@ fn warn_of_differences(recorded: &Environment) {
     }
 }
 
-fn session_engine(this: &Gd<SReplayNode>, environment: &Environment) -> SessionEngine {
+fn session_engine(this: &Gd<SReplayNode>, environment: &Environment, role: Role) -> SessionEngine {
     find_listeners(this);
     let calls = this.state().calls;
-    let has_details =
-        BoolSetting::RecordCheckedValues.is_on() || arguments::has_flag("--sreplay-checked-values");
-    let on_ready = this.callable("_on_generator_owner_ready");
-    let nodes = FollowedNodes::new(&this.get_tree(), environment, has_details, on_ready);
-    SessionEngine::new(this.get_tree(), calls, environment, nodes)
+    let guards = Guards::start(this, environment, role);
+    SessionEngine::new(this.get_tree(), calls, environment, guards)
 }
 
 fn begin(this: &mut Gd<SReplayNode>, activity: Activity) {
     this.state().desync_tick = -1;
     this.state().replace_activity(activity);
     perform_requests(this);
-    // The autoloads that entered before this one are about to get ready.
-    if this.state().is_booting {
-        game_values::sync_generators(this, false);
-    }
     let mode = this.state().mode();
     this.emit_signal("mode_changed", vslice![Mode::Off as i64, mode as i64]);
 }

@@ -30,6 +30,11 @@ pub(super) struct Lockstep {
     pace: FramePace,
     /// The ticks of the frame under way; `None` from its end until the next one begins.
     ticks: Option<u32>,
+    /// How many frames in a row have not been drawn.
+    missed_frames: u32,
+    /// That count, if the frame that has ended is to be drawn.
+    owed_drawing: Option<u32>,
+    engine_draws: bool,
 }
 
 impl Lockstep {
@@ -45,6 +50,9 @@ impl Lockstep {
             pacing: Pacing::default(),
             pace: FramePace::HURRY,
             ticks: (!is_booting).then_some(0),
+            missed_frames: 0,
+            owed_drawing: None,
+            engine_draws: true,
         }
     }
 
@@ -66,7 +74,20 @@ impl Lockstep {
     /// Starts over, after the game has run by itself.
     pub fn resume<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
         self.timer.unlock();
+        self.engine_draws = true;
         agenda.request(Request::SetLockstep(true));
+    }
+
+    /// Starts over, after frames that it has not heard of.
+    pub fn unlock(&mut self) {
+        self.timer.unlock();
+    }
+
+    /// Asks for the drawing of the frame that has ended, if one is due. Call it between two frames.
+    pub fn finish_drawing<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
+        if let Some(missed_frames) = self.owed_drawing.take() {
+            agenda.request(Request::FinishDrawing { missed_frames });
+        }
     }
 
     /// Notes a tick, or with `is_tick` off the idle part of a frame.
@@ -92,7 +113,7 @@ impl Lockstep {
         let now = engine.now();
         self.timer.end_frame(self.ticks.take().unwrap_or(0), engine);
         self.timer.check_lock(speed.tick_rate, now);
-        let did_draw = self.pace.draws;
+
         self.pace = if self.timer.is_fixed() {
             // Such frames may be those of a movie, and no limiter applies to them.
             FramePace {
@@ -108,10 +129,20 @@ impl Lockstep {
         };
         // A script that awaits the drawing may want the picture.
         self.pace.draws = self.pace.draws || engine.awaits_draw();
-        if !(did_draw && self.pace.draws) {
-            agenda.request(Request::SetDrawing(self.pace.draws));
+        let is_drawn = self.pace.draws && !engine.is_headless();
+        self.owed_drawing = is_drawn.then_some(self.missed_frames);
+        // The engine advances shaders and particles by one frame for each drawing. After frames that
+        // were not drawn, the session draws in its place, with all of their time.
+        let engine_draws = self.pace.draws && self.missed_frames == 0;
+        if std::mem::replace(&mut self.engine_draws, engine_draws) != engine_draws {
+            agenda.request(Request::SetDrawing(engine_draws));
         }
-        self.pace.draws && !engine.is_headless()
+        self.missed_frames = if self.pace.draws {
+            0
+        } else {
+            self.missed_frames.saturating_add(1)
+        };
+        is_drawn
     }
 
     /// Looks at the wall clock just before a frame, and sleeps if that frame would be early.

@@ -4,6 +4,8 @@ use super::stage::{PlayStage, Reach};
 use super::state::{Caller, PlayState, Purpose};
 use crate::Value;
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::guard_point::GuardPoint;
+
 use crate::replay::session::request::{Request, SessionSignal};
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{
@@ -135,6 +137,7 @@ fn finish_playback(state: &mut PlayState, engine: &dyn EngineView) {
     state.findings.give_up_naming(u32::MAX);
     state.agenda.stage(PlayStage::ReportDesync);
     state.is_finished = true;
+    state.agenda.guards(GuardPoint::Finished);
     state.position.view.release();
     state.release_clock(engine);
     state.request_if_unchanged(Request::ReleaseInput);

@@ -38,7 +38,7 @@ pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineVi
         .stretched(engine.unstretch()),
     };
     injected.pointer = in_window.position().or(injected.pointer);
-    injected.has_masked_text |= in_window.is_masked_key();
+    state.has_masked_text |= in_window.is_masked_key();
     place_pointer(state, engine);
     let for_main_window = in_window.with_int(EventField::WindowId, 0);
     state.agenda.request(Request::Inject(for_main_window));

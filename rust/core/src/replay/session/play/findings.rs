@@ -19,6 +19,8 @@ pub enum Imposed {
     Visibility,
     /// The state of one of the game's own generators.
     Generator,
+    /// What the machine answered when the game called this method, such as `Time.get_ticks_msec`.
+    Answer(&'static str),
 }
 
 impl Imposed {
@@ -26,6 +28,7 @@ impl Imposed {
     pub fn name(&self) -> &str {
         match self {
             Self::Capture(key) => key,
+            Self::Answer(method) => method,
             Self::PauseWithinTick => "SceneTree.paused within a tick",
             Self::TimeScale => "Engine.time_scale",
             Self::UnpairedFrame => "lockstep",
@@ -48,12 +51,17 @@ pub struct Findings {
     pub imposed: Vec<Imposed>,
     /// The first difference.
     pub desync: Option<Desync>,
+    /// The differences after it, one for each key, up to [`Self::MOST_LATER`].
+    pub later_desyncs: Vec<Desync>,
     is_desync_unreported: bool,
     /// The tick of a difference that is known, while the value's own turn is still to come.
     unnamed_since: Option<u32>,
 }
 
 impl Findings {
+    /// Once so many things differ, it is another game.
+    pub const MOST_LATER: usize = 32;
+
     pub(super) fn trust(&mut self, what: &str) {
         if !self.trusted.iter().any(|known| known == what) {
             self.trusted.push(what.to_owned());
@@ -72,6 +80,14 @@ impl Findings {
             let tick = self.unnamed_since.take().unwrap_or(tick);
             self.desync = Some(Desync { tick, key, detail });
             self.is_desync_unreported = true;
+        } else if self.later_desyncs.len() < Self::MOST_LATER
+            && !self
+                .desync
+                .iter()
+                .chain(&self.later_desyncs)
+                .any(|it| it.key == key)
+        {
+            self.later_desyncs.push(Desync { tick, key, detail });
         }
     }
 
@@ -96,6 +112,7 @@ impl Findings {
     /// Forgets a desync that will be played again.
     pub(super) fn rewind(&mut self, tick: u32) {
         self.desync.take_if(|desync| desync.tick >= tick);
+        self.later_desyncs.retain(|desync| desync.tick < tick);
         self.unnamed_since = None;
     }
 }

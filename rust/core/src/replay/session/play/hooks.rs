@@ -6,10 +6,11 @@ use super::stage::Reach;
 use super::state::PlayState;
 use super::{between_ticks, lockstep, tick};
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::guard_point::GuardPoint;
 use crate::replay::session::hook::Hook;
 use crate::replay::session::lockstep::Lockstep;
 use crate::replay::session::request::Request;
-use crate::replay::{Draw, ViewKind};
+use crate::replay::{Draw, Retiming, ViewKind};
 
 pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn EngineView) {
     match hook {
@@ -29,9 +30,8 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
         ]),
         Hook::AfterTickNodes => {
             state.agenda.stage(DeliverTickEvents { early: false });
-            move_tweens(state);
-            if state.environment().advances_animation_trees() {
-                state.agenda.request(Request::AdvanceAnimationTrees);
+            if state.rules.retiming != Retiming::Nothing {
+                state.agenda.guards(GuardPoint::AfterTickNodes);
             }
         }
         Hook::TickEnds => state.agenda.stages([
@@ -72,10 +72,16 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
                 ShowFrame,
             ]);
         }
-        Hook::BeforeFrameNodes if state.environment().advances_animation_trees() => {
-            state.agenda.request(Request::UpdateRetimedNodes);
+        Hook::BeforeFrameNodes => state.agenda.guards(GuardPoint::BeforeFrameNodes),
+        Hook::AfterFrameNodes if state.rules.moves_tweens => {
+            state.agenda.guards(GuardPoint::AfterFrameNodes)
         }
-        Hook::AfterFrameNodes => move_tweens(state),
+        Hook::Resumed => {
+            state.begun_tick = engine.physics_frames();
+            if let Some(lockstep) = &mut state.lockstep {
+                lockstep.unlock();
+            }
+        }
         Hook::FrameEnds => {
             between_ticks::close_frame(state, engine);
             (state.agenda).stages([LeaveFrame, SetClock, SeedContacts, WakeIfNeeded]);
@@ -90,7 +96,7 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
             state.seed(Draw::Scene);
         }
         Hook::BeforeSceneNodes
-        | Hook::BeforeFrameNodes
+        | Hook::AfterFrameNodes
         | Hook::PauseChanged
         | Hook::Focus(_)
         | Hook::WindowEvent(_)
@@ -110,7 +116,10 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
         // The last point before the engine reads its clock: all that decides the coming frame.
         Hook::BetweenTicks if is_between_frames => {
             state.game_clock.show(engine, &mut state.agenda);
-            state.agenda.request(Request::HoldNotifiers(false));
+            if let Some(lockstep) = &mut state.lockstep {
+                lockstep.finish_drawing(&mut state.agenda);
+            }
+            state.agenda.guards(GuardPoint::AfterDrawing);
             state.agenda.stages([
                 NoticeUnpause,
                 BeginSeek,
@@ -160,11 +169,5 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
             }
         }
         _ => stages_of(hook, state, engine),
-    }
-}
-
-fn move_tweens(state: &mut PlayState) {
-    if state.environment().moves_tweens_to_ticks() {
-        state.agenda.request(Request::MoveTweensToTicks);
     }
 }

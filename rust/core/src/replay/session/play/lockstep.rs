@@ -6,6 +6,8 @@ use super::pause::SharedPause;
 use super::stage::{PlayStage, Reach};
 use super::state::{FULL_RATE, FramePlan, PlayState, Purpose};
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::guard_point::GuardPoint;
+
 use crate::replay::session::lockstep::{FrameSpeed, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::session::scene::SceneStart;
@@ -23,13 +25,10 @@ pub(super) fn note_work(state: &mut PlayState, is_tick: bool, engine: &dyn Engin
     }
 }
 
-pub(super) fn before_nodes(state: &mut PlayState) {
+pub(super) fn before_nodes(state: &mut PlayState, point: GuardPoint) {
+    state.agenda.guards(point);
     if state.lockstep.is_some() {
-        state.agenda.request(Request::HoldSounds);
         state.agenda.stage(PlayStage::PlacePointer);
-    }
-    if state.environment().watches_state() {
-        state.agenda.request(Request::SyncGenerators);
     }
 }
 
@@ -82,7 +81,7 @@ pub(super) fn before_frame_nodes(state: &mut PlayState, engine: &dyn EngineView)
     match state.frame {
         _ if state.is_finished => {}
         FramePlan::Nothing => state.brief_pause.hold_frame(engine, &mut state.agenda),
-        FramePlan::Whole | FramePlan::IdleOnly => before_nodes(state),
+        FramePlan::Whole | FramePlan::IdleOnly => before_nodes(state, GuardPoint::BeforeFrameNodes),
     }
 }
 
@@ -107,7 +106,7 @@ pub(super) fn close_frame(state: &mut PlayState, engine: &dyn EngineView) {
     // sleep, delivers the events and makes the final one.
     state.agenda.stage(PlayStage::PlanFrame);
     state.agenda.request(Request::WakeBetweenTicks);
-    state.agenda.request(Request::HoldNotifiers(true));
+    state.agenda.guards(GuardPoint::BeforeDrawing);
     if !is_drawn && !state.pause.is_held {
         state.agenda.request(Request::EmitFrameDrawn);
     }
@@ -115,7 +114,7 @@ pub(super) fn close_frame(state: &mut PlayState, engine: &dyn EngineView) {
 
 fn load_scene(state: &mut PlayState) {
     if state.pause.is_held {
-        state.request_if_unchanged(Request::FreezeGame(false));
+        state.agenda.guards(GuardPoint::Released);
     }
     // A scene that is loaded afresh starts unpaused, and outside any hit-stop.
     state.pause = SharedPause::new(false);

@@ -20,13 +20,15 @@ use std::sync::Arc;
 
 use super::agenda::AgendaItem;
 use super::engine_view::EngineView;
+use super::guard_point::GuardPoint;
 use super::hook::Hook;
 use super::request::{Request, SessionSignal};
 use super::scene::SceneStart;
+use super::seeds::SeedPoint;
 
 use crate::Value;
 use crate::replay::{
-    Desync, Draw, InputReading, InputSource, Replay, ReplayView, ReservedKey, StatePrint,
+    Desync, Draw, InputReading, InputSource, Replay, ReplayView, ReservedKey, ViewKind,
 };
 pub use findings::{Findings, Imposed};
 use stage::PlayStage;
@@ -50,6 +52,9 @@ impl PlaySession {
             options.rate = FASTEST_RATE;
         }
         let mut state = PlayState::new(replay, options, engine);
+        if options.start == SceneStart::Boot {
+            state.seeds.note_boot();
+        }
         state.apply_first_bindings();
         state.request_if_unchanged(Request::DisableNewBindings);
         seek::start_from_here(&mut state);
@@ -64,6 +69,7 @@ impl PlaySession {
         seek::set_clock(&mut state, engine);
         let size = state.position.upcoming(&InputSource::WindowSize);
         state.match_window(size);
+        state.agenda.guards(GuardPoint::Began);
         Self { state }
     }
 
@@ -83,9 +89,29 @@ impl PlaySession {
             match self.state.agenda.next() {
                 AgendaItem::EndOfHook => return None,
                 AgendaItem::Request(request) => return Some(request),
+                AgendaItem::Seed(point) => return Some(self.settle_seed(point, engine)),
                 AgendaItem::Stage(stage) => self.run(stage, engine),
             }
         }
+    }
+
+    fn settle_seed(&mut self, point: SeedPoint, engine: &dyn EngineView) -> Request {
+        let PlayState {
+            seeds,
+            position,
+            findings,
+            ..
+        } = &mut self.state;
+        let mut seed = seeds.settle(point, engine);
+        if std::mem::take(&mut seeds.has_imposed) {
+            findings.impose(Imposed::Generator);
+        }
+        if point.draw == Draw::Tick
+            && let Some(note) = position.view.reserved(ViewKind::Tick, ReservedKey::Random)
+        {
+            seed = seeds.follow_note(&note).unwrap_or(seed);
+        }
+        Request::Seed(seed)
     }
 
     fn run(&mut self, stage: PlayStage, engine: &mut dyn EngineView) {
@@ -103,7 +129,7 @@ impl PlaySession {
             SyncTickInput => tick::sync_tick_input(state),
             HoldUnlessRunning { could_run } => tick::hold_unless_running(state, could_run, engine),
             MatchStepPause => tick::match_step_pause(state, engine),
-            CheckTick => tick::check_tick(state, engine),
+            CheckTick => tick::check_tick(state),
             CloseTick => tick::close_tick(state),
             LoadScene => tick::load_scene(state),
             AfterSceneLoad => tick::after_scene_load(state),
@@ -175,6 +201,9 @@ impl PlaySession {
         state.scene.end_rest(engine, &mut state.agenda);
         let is_paused = engine.is_paused() && !state.brief_pause.holds_tree();
         state.brief_pause.after_step(engine, &mut state.agenda);
+        if state.environment().seed.is_some() {
+            state.agenda.request(Request::Randomize);
+        }
         state.agenda.request(Request::GiveBack);
         let paused = state.pause.afterwards(is_paused);
         state.agenda.request(Request::SetPaused(paused));
@@ -259,15 +288,9 @@ impl PlaySession {
         self.state.findings.take_unreported()
     }
 
-    /// Takes the answer to [`Request::WatchState`]. `describe` gives the key of a slot that differs,
-    /// and says how, given its recorded value if the recording has details.
-    pub fn compare_state(
-        &mut self,
-        prints: &[StatePrint],
-        turn_ticks: u32,
-        describe: impl FnOnce(u32, Option<&str>) -> (String, String),
-    ) {
-        state_checks::compare(&mut self.state, prints, turn_ticks, describe);
+    /// The captures of the next tick, each with its key.
+    pub fn upcoming_captures(&mut self) -> Vec<(u16, Arc<Value>)> {
+        self.state.position.view.upcoming_captures()
     }
 
     /// What the addon captured for itself in the tick under way, or between ticks in the next one.
@@ -293,12 +316,19 @@ impl PlaySession {
             .is_some_and(|it| it.had_uneven_frame())
     }
 
-    /// Whether a star has been typed in place of a character.
+    /// Whether the engine's own `randomize()` has run, whose seed no replay can repeat.
+    pub fn has_seen_randomize(&self) -> bool {
+        self.state.seeds.has_seen_randomize
+    }
+
+    /// Whether the recording has left out some text that was typed before this point.
     pub fn has_masked_text(&self) -> bool {
-        self.state
-            .injected
-            .as_ref()
-            .is_some_and(|it| it.has_masked_text)
+        self.state.has_masked_text
+    }
+
+    /// Notes a fact about the player's devices that the game has been given from the file.
+    pub fn note_trusted(&mut self, what: &str) {
+        self.state.findings.trust(what);
     }
 
     /// Whether the recording's scene has yet to be loaded.

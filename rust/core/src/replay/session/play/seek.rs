@@ -44,6 +44,7 @@ pub(super) fn begin_seek(state: &mut PlayState) {
     }
     let start = state.position.jump(start);
     state.seeds.restart_counts();
+    state.seeds.start_over();
     state.findings.rewind(start);
     state.arrival = None;
     if std::mem::take(&mut state.is_finished)

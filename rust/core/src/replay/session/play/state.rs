@@ -10,13 +10,15 @@ use super::stage::PlayStage;
 use crate::replay::session::agenda::Agenda;
 use crate::replay::session::brief_pause::BriefPause;
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::guard_point::GuardPoint;
+
 use crate::replay::session::lockstep::{GameClock, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::session::scene::{SceneProgress, SceneStart};
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{
-    ArrivalAnswers, Draw, Environment, InputReading, InputSource, Replay, ReplayEdition, ViewKind,
+    ArrivalAnswers, Draw, Environment, InputReading, InputSource, Replay, ReplayRules, ViewKind,
 };
 
 /// Playback rates count quarters of normal speed.
@@ -94,13 +96,12 @@ pub(super) struct InjectedInput {
     pub resizes: u32,
     /// Where the last event put the pointer, in the pixels of this window.
     pub pointer: Option<[f32; 2]>,
-    /// Whether a star has been typed in place of a character.
-    pub has_masked_text: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct PlayState {
     pub options: PlayOptions,
+    pub rules: ReplayRules,
     pub agenda: Agenda<PlayStage>,
     pub position: ReplayPosition,
     pub scene: SceneProgress,
@@ -123,6 +124,8 @@ pub(super) struct PlayState {
     /// Whether `playback_finished` has been emitted, and the game runs on by itself.
     pub is_finished: bool,
     pub is_muted: bool,
+    /// Whether typed text has been replaced by stars, or left out.
+    pub has_masked_text: bool,
     pub break_tick: Option<u32>,
     /// See [`PlaySession::wait_before`](super::PlaySession::wait_before).
     pub waits_before: Option<u32>,
@@ -140,6 +143,7 @@ impl PlayState {
         let ends_with_process = options.purpose != Purpose::Script && engine.is_headless();
         Self {
             options,
+            rules: environment.rules(),
             lockstep: (environment.lockstep)
                 .then(|| Lockstep::new(is_booting, ends_with_process, engine, &mut agenda)),
             agenda,
@@ -161,6 +165,7 @@ impl PlayState {
             must_restore: false,
             is_finished: false,
             is_muted: false,
+            has_masked_text: false,
             break_tick: None,
             waits_before: None,
             begun_tick: options.begun_tick,
@@ -237,8 +242,12 @@ impl PlayState {
     /// Holds the game still, or lets it go. Physics hands over a step's results at the start of the
     /// next tick, and not while paused, so the game may be let go only between ticks.
     pub fn set_held(&mut self, hold: bool, engine: &dyn EngineView) {
-        if self.lockstep.is_some() && self.is_unchanged_game() && hold != self.pause.is_held {
-            self.agenda.request(Request::FreezeGame(hold));
+        if hold != self.pause.is_held {
+            self.agenda.guards(if hold {
+                GuardPoint::Held
+            } else {
+                GuardPoint::Released
+            });
         }
         if let Some(paused) = self.pause.set_held(hold, engine.is_paused()) {
             self.agenda.request(Request::SetPaused(paused));
@@ -307,7 +316,7 @@ impl PlayState {
 
     /// Gives the input map the bindings that the recording began with.
     pub fn apply_first_bindings(&mut self) {
-        if self.environment().edition != ReplayEdition::First {
+        if self.rules.has_conditions {
             let bindings = self.environment().bindings.clone();
             self.agenda.request(Request::ApplyBindings(bindings));
         }

@@ -1,57 +1,114 @@
-//! Comparing the automatic checks of a replayed tick with the recorded ones.
+//! Comparing the automatic checks of a replayed tick with the recorded ones, in each edition's way.
 
+use super::PlaySession;
 use super::state::{PlayState, SeekProgress};
 use crate::Value;
 use crate::replay::session::scene::SceneStart;
+use crate::replay::state_checks::{TickChecks, TickFindings};
 use crate::replay::state_prints::{StateDifference, first_difference};
-use crate::replay::{ReservedKey, StatePrint, ViewKind};
+use crate::replay::{BodyDifference, BodyPrints, ReservedKey, StatePrint, TreePart, ViewKind};
 
-/// Each value is looked at once in `turn_ticks` ticks.
-pub(super) fn compare(
-    state: &mut PlayState,
-    own: &[StatePrint],
-    turn_ticks: u32,
-    describe: impl FnOnce(u32, Option<&str>) -> (String, String),
-) {
-    let (tick, recorded) = (
-        state.position.tick,
-        std::mem::take(&mut state.position.moment.prints),
-    );
-    // A recording that was stopped during its last tick has no prints for it. And whoever has asked
-    // to go back may have begun to tidy up.
-    let is_leaving = matches!(state.seek, SeekProgress::Requested { tick: to, .. } if to < tick);
-    if (state.position.is_last_tick() && recorded.is_empty()) || is_leaving {
-        return;
-    }
-    let with_autoloads =
-        state.environment().starts_at_boot && state.options.start == SceneStart::Boot;
-    state.findings.checks += u64::from(recorded.iter().any(|it| it.slot == 0 || with_autoloads));
-    match first_difference(own, &recorded, with_autoloads) {
-        _ if state.findings.desync.is_some() => {}
-        None => {}
-        Some(StateDifference::Unnamed) => state.findings.note_unnamed_difference(tick),
-        Some(StateDifference::Slot(slot)) => {
-            let details = state
-                .position
-                .view
-                .reserved(ViewKind::Tick, ReservedKey::Details);
-            let mut named = recorded.iter().filter(|it| !it.is_total());
-            let recorded_value = match details.as_deref() {
-                Some(Value::Strings(texts)) => {
-                    let index = named.position(|it| it.slot == slot);
-                    Some(
-                        index
-                            .and_then(|it| texts.get(it))
-                            .map_or("", String::as_str),
-                    )
-                }
-                _ => None,
-            };
-            let (key, detail) = describe(slot, recorded_value);
-            state.findings.note_desync(tick, key, detail);
+impl PlaySession {
+    /// The parts of the tree that began as they did in the recording, and so can be compared.
+    pub fn comparable_parts(&self) -> &'static [TreePart] {
+        let state = &self.state;
+        if state.environment().starts_at_boot && state.options.start == SceneStart::Boot {
+            &[TreePart::Scene, TreePart::Autoloads]
+        } else {
+            &[TreePart::Scene]
         }
     }
-    if let Some(overdue) = tick.checked_sub(turn_ticks) {
-        state.findings.give_up_naming(overdue);
+
+    /// What the tick that is ending stored of the checks, unless it is not to be compared.
+    pub fn take_tick_checks(&mut self) -> Option<TickChecks> {
+        let prints = take_prints(&mut self.state)?;
+        let reserved = |key| self.view().reserved(ViewKind::Tick, key);
+        let numbers = |key| match reserved(key).as_deref() {
+            Some(Value::Int64s(numbers)) => numbers.clone(),
+            _ => Vec::new(),
+        };
+        Some(TickChecks {
+            prints,
+            arrivals: numbers(ReservedKey::Nodes),
+            hidden: numbers(ReservedKey::Hidden),
+            details: match reserved(ReservedKey::Details).as_deref() {
+                Some(Value::Strings(texts)) => texts.clone(),
+                _ => Vec::new(),
+            },
+        })
     }
+
+    /// Takes how those compare. Each value is looked at once in `round_ticks` ticks.
+    pub fn note_tick_findings(&mut self, found: TickFindings, round_ticks: u32) {
+        let (tick, findings) = (self.state.position.tick, &mut self.state.findings);
+        findings.checks += u64::from(found.has_compared);
+        for (key, detail) in found.differences {
+            findings.note_desync(tick, key, detail);
+        }
+        if found.has_other_total {
+            findings.note_unnamed_difference(tick);
+        }
+        if let Some(overdue) = tick.checked_sub(round_ticks) {
+            findings.give_up_naming(overdue);
+        }
+    }
+
+    /// Compares the prints of the second edition. `describe` gives the key of a slot that differs,
+    /// and says how, given its recorded value if the recording has details.
+    pub fn compare_chosen_values(
+        &mut self,
+        own: &[StatePrint],
+        round_ticks: u32,
+        describe: impl FnOnce(u32, Option<&str>) -> (String, String),
+    ) {
+        let Some(recorded) = self.take_tick_checks() else {
+            return;
+        };
+        let with_autoloads = self.comparable_parts().contains(&TreePart::Autoloads);
+        let mut found = TickFindings {
+            has_compared: (recorded.prints.iter()).any(|it| it.slot == 0 || with_autoloads),
+            ..TickFindings::default()
+        };
+        match first_difference(own, &recorded.prints, with_autoloads) {
+            // One node more or less shifts all slots, so only the first difference means anything.
+            _ if self.findings().desync.is_some() => {}
+            None => {}
+            Some(StateDifference::Unnamed) => found.has_other_total = true,
+            Some(StateDifference::Slot(slot)) => {
+                let mut named = recorded.prints.iter().filter(|it| !it.is_total());
+                let detail =
+                    (named.position(|it| it.slot == slot)).and_then(|it| recorded.details.get(it));
+                let value =
+                    (!recorded.details.is_empty()).then(|| detail.map_or("", String::as_str));
+                found.differences.push(describe(slot, value));
+            }
+        }
+        self.note_tick_findings(found, round_ticks);
+    }
+
+    /// Compares the bodies of the first edition. `path_of` takes an index into `own`.
+    pub fn compare_bodies(&mut self, own: &BodyPrints, path_of: impl FnOnce(usize) -> String) {
+        let state = &mut self.state;
+        let recorded = std::mem::take(&mut state.position.moment.bodies);
+        // A recording that was stopped during its last tick has no bodies for it.
+        if state.position.is_last_tick() && recorded.is_empty() {
+            return;
+        }
+        state.findings.checks += u64::from(!recorded.is_empty());
+        match own.difference(&recorded) {
+            Some(BodyDifference::Body(index)) => state.note_desync(path_of(index)),
+            Some(BodyDifference::Unnamed) => state.note_desync("physics bodies".into()),
+            None => {}
+        }
+    }
+}
+
+fn take_prints(state: &mut PlayState) -> Option<Vec<StatePrint>> {
+    let recorded = std::mem::take(&mut state.position.moment.prints);
+    // A recording that was stopped during its last tick has no prints for it. And whoever has asked
+    // to go back may have begun to tidy up.
+    let is_cut_short = state.position.is_last_tick() && recorded.is_empty();
+    let is_leaving =
+        matches!(state.seek, SeekProgress::Requested { tick, .. } if tick < state.position.tick);
+    (!is_cut_short && !is_leaving).then_some(recorded)
 }

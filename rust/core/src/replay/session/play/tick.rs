@@ -6,9 +6,11 @@ use super::pause::SharedPause;
 use super::stage::{PlayStage, Reach};
 use super::state::{Caller, PlayState};
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::guard_point::GuardPoint;
+
 use crate::replay::session::request::Request;
 use crate::replay::session::tick_phase::TickPhase;
-use crate::replay::{BodyDifference, Draw, InputReading, InputSource, MomentKind, ViewKind};
+use crate::replay::{Draw, InputReading, InputSource, MomentKind, ReservedKey, ViewKind};
 
 /// Mouse picking follows `physics_frame`, and its handlers match the last events against the
 /// bindings.
@@ -92,6 +94,10 @@ pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
         state.position.phase = TickPhase::Running;
         (state.scene.is_arriving, state.arrival) = (false, None);
         state.caller.is_recorded = true;
+        state.has_masked_text |= state
+            .position
+            .reserved_for_tick(ReservedKey::Typed)
+            .is_some();
         let recorded = state.position.next_delta();
         if state.clock.delta == recorded {
             state.clock.frames_with_wrong_delta = 0;
@@ -100,7 +106,7 @@ pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
         if !state.clock.accounts_for(recorded, state.game_clock.delta()) {
             state.findings.impose(Imposed::TimeScale);
         }
-        lockstep::before_nodes(state);
+        lockstep::before_nodes(state, GuardPoint::BeforeTickNodes);
     }
 }
 
@@ -158,35 +164,17 @@ pub(super) fn match_step_pause(state: &mut PlayState, engine: &dyn EngineView) {
 }
 
 /// Compares what the tick left with what was recorded.
-pub(super) fn check_tick(state: &mut PlayState, engine: &mut dyn EngineView) {
+pub(super) fn check_tick(state: &mut PlayState) {
     if state.position.phase != TickPhase::Running {
         return;
     }
     let missed = state.position.view.missed_check(ViewKind::Tick);
-    if let Some(key) = missed
-        .map(str::to_owned)
-        .filter(|_| state.position.tick > 0)
+    if state.position.tick > 0
+        && let Some(key) = missed.map(str::to_owned)
     {
         state.note_desync(key);
     }
-    let recorded = std::mem::take(&mut state.position.moment.bodies);
-    // A recording that was stopped during its last tick has no bodies for it.
-    if state.environment().checks_bodies()
-        && !(state.position.is_last_tick() && recorded.is_empty())
-    {
-        state.findings.checks += u64::from(!recorded.is_empty());
-        match engine.body_prints().difference(&recorded) {
-            Some(BodyDifference::Body(index)) => state.note_desync(engine.body_path(index)),
-            Some(BodyDifference::Unnamed) => state.note_desync("physics bodies".into()),
-            None => {}
-        }
-    }
-    if state.lockstep.is_some() {
-        state.agenda.request(Request::UpdateSounds);
-    }
-    if state.environment().watches_state() {
-        state.agenda.request(Request::WatchState);
-    }
+    state.agenda.guards(GuardPoint::TickEnds);
     state.agenda.stage(PlayStage::CloseTick);
 }
 

@@ -8,14 +8,18 @@ mod window_events;
 use super::agenda::{Agenda, AgendaItem};
 use super::brief_pause::BriefPause;
 use super::engine_view::EngineView;
+use super::guard_point::GuardPoint;
 use super::hook::{Hook, IncomingEvent};
 use super::lockstep::{FrameSpeed, GameClock, Lockstep};
 use super::request::Request;
 use super::scene::{SceneProgress, SceneStart};
+use super::seeds::{SeedPoint, TickSnapshot};
 use super::tick_phase::TickPhase;
 use crate::Value;
+use crate::replay::state_checks::TypedTexts;
 use crate::replay::{
-    Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder, ReservedKey,
+    Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder, ReplayRules,
+    ReservedKey, Retiming,
 };
 use moments::{MomentWriter, pause_bits};
 use stage::RecordStage;
@@ -46,6 +50,7 @@ enum TickSkip {
 /// A recording that is being made.
 #[derive(Debug)]
 pub struct RecordSession {
+    rules: ReplayRules,
     moments: MomentWriter,
     agenda: Agenda<RecordStage>,
     scene: SceneProgress,
@@ -73,6 +78,7 @@ impl RecordSession {
         );
         let mut agenda = Agenda::default();
         let mut session = Self {
+            rules: recorder.environment().rules(),
             moments: MomentWriter::new(recorder, options.hides_typed_text, engine),
             scene: SceneProgress::new(options.start, is_lockstep, engine),
             passing_event: PassingEvent::default(),
@@ -91,7 +97,11 @@ impl RecordSession {
             begun_tick: options.begun_tick,
             signalled_tick: engine.physics_frames(),
         };
+        if is_booting {
+            session.moments.seeds.note_boot();
+        }
         session.seed(Draw::Contacts);
+        session.agenda.guards(GuardPoint::Began);
         session
     }
 
@@ -99,11 +109,7 @@ impl RecordSession {
     pub fn enter(&mut self, hook: Hook<'_>, engine: &mut dyn EngineView) {
         use RecordStage::*;
         self.agenda.begin_hook();
-        let retimes = self
-            .moments
-            .recorder
-            .environment()
-            .advances_animation_trees();
+        let retimes = self.rules.retiming != Retiming::Nothing;
         match hook {
             Hook::PhysicsFrame => {
                 self.note_work(true, engine);
@@ -127,8 +133,8 @@ impl RecordSession {
                     _ => self.moments.note_pointer(engine),
                 }
             }
-            Hook::AfterTickNodes if retimes => self.agenda.request(Request::AdvanceAnimationTrees),
-            Hook::BeforeFrameNodes if retimes => self.agenda.request(Request::UpdateRetimedNodes),
+            Hook::AfterTickNodes if retimes => self.agenda.guards(GuardPoint::AfterTickNodes),
+
             Hook::AfterTickNodes | Hook::AfterFrameNodes => {
                 self.brief_pause.after_nodes(&mut self.agenda)
             }
@@ -143,12 +149,19 @@ impl RecordSession {
             Hook::BeforeFrameNodes if self.skip == TickSkip::WithItsFrame => {
                 self.brief_pause.hold_frame(engine, &mut self.agenda);
             }
-            Hook::BeforeFrameNodes => self.before_nodes(),
+            Hook::BeforeFrameNodes => self.agenda.guards(GuardPoint::BeforeFrameNodes),
             Hook::FrameEnds => self.end_frame(engine),
             Hook::Booted => self.agenda.stage(PlanFrame),
             Hook::SceneAdded { is_current } => {
                 self.scene.is_arriving |= is_current && !self.scene.is_load_pending;
                 self.seed(Draw::Scene);
+            }
+            Hook::Resumed => {
+                self.begun_tick = engine.physics_frames();
+                self.signalled_tick = self.begun_tick;
+                if let Some(lockstep) = &mut self.lockstep {
+                    lockstep.unlock();
+                }
             }
             Hook::PauseChanged => {
                 if engine.is_in_tick() && self.signalled_tick != engine.physics_frames() {
@@ -186,6 +199,7 @@ impl RecordSession {
             match self.agenda.next() {
                 AgendaItem::EndOfHook => return None,
                 AgendaItem::Request(request) => return Some(request),
+                AgendaItem::Seed(point) => return Some(self.settle_seed(point, engine)),
                 AgendaItem::Stage(stage) => match stage {
                     RecordStage::EndPhysicsRest => self.scene.end_rest(engine, &mut self.agenda),
                     RecordStage::OpenTick { delta } => self.open_tick(delta, engine),
@@ -207,6 +221,7 @@ impl RecordSession {
         self.brief_pause.after_step(engine, &mut self.agenda);
         self.brief_pause.after_nodes(&mut self.agenda);
         self.release_pause();
+        self.moments.seeds.finish(&mut self.agenda);
         self.agenda.request(Request::GiveBack);
         self.agenda.into_added_requests()
     }
@@ -233,9 +248,9 @@ impl RecordSession {
         self.moments.typed_text.hides_keys()
     }
 
-    /// Whether a star has been stored for a typed character.
-    pub fn has_masked_text(&self) -> bool {
-        self.passing_event.has_masked_text
+    /// What the player has typed and the recording does not hold.
+    pub fn typed_texts(&mut self) -> &mut TypedTexts {
+        &mut self.moments.typed_text.texts
     }
 
     /// The recorder, if the caller's code is part of the recording. Area and contact handlers run
@@ -289,7 +304,7 @@ impl RecordSession {
             self.scene.is_arriving = false;
             self.moments
                 .start_tick_nodes(delta, engine, &mut self.agenda);
-            self.before_nodes();
+            self.agenda.guards(GuardPoint::BeforeTickNodes);
             return self.agenda.request(Request::FlushStream);
         }
         self.moments.is_in_moment = false;
@@ -306,13 +321,24 @@ impl RecordSession {
         self.brief_pause.hold_tick(engine, &mut self.agenda);
     }
 
-    fn before_nodes(&mut self) {
-        if self.lockstep.is_some() {
-            self.agenda.request(Request::HoldSounds);
+    fn settle_seed(&mut self, point: SeedPoint, engine: &dyn EngineView) -> Request {
+        let MomentWriter {
+            seeds,
+            recorder,
+            tick,
+            ..
+        } = &mut self.moments;
+        let seed = seeds.settle(point, engine);
+        if point.draw == Draw::Tick {
+            let snapshot = match tick.checked_rem(recorder.environment().snapshot_ticks) {
+                Some(0) => TickSnapshot::With,
+                _ => TickSnapshot::Without,
+            };
+            if let Some(note) = seeds.note_for_tick(snapshot) {
+                recorder.add_reserved(ReservedKey::Random, note);
+            }
         }
-        if self.moments.recorder.environment().watches_state() {
-            self.agenda.request(Request::SyncGenerators);
-        }
+        Request::Seed(seed)
     }
 
     fn end_tick(&mut self) {
@@ -320,12 +346,7 @@ impl RecordSession {
         if self.scene.is_load_pending && self.lockstep.is_none() {
             self.scene.load(&mut self.moments.seeds, &mut self.agenda);
         } else if self.moments.phase == TickPhase::Running {
-            if self.lockstep.is_some() {
-                self.agenda.request(Request::UpdateSounds);
-            }
-            if self.moments.recorder.environment().watches_state() {
-                self.agenda.request(Request::WatchState);
-            }
+            self.agenda.guards(GuardPoint::TickEnds);
             return self.agenda.stage(RecordStage::CloseTick);
         }
         self.agenda.stage(RecordStage::CloseMoment);
@@ -355,11 +376,14 @@ impl RecordSession {
 
     fn between_ticks(&mut self, engine: &dyn EngineView) {
         self.close_moment(engine);
-        let Some(lockstep) = &self.lockstep else {
+        let Some(lockstep) = &mut self.lockstep else {
             return;
         };
         let is_between_frames = lockstep.is_between_frames();
-        self.agenda.request(Request::HoldNotifiers(false));
+        if is_between_frames {
+            lockstep.finish_drawing(&mut self.agenda);
+            self.agenda.guards(GuardPoint::AfterDrawing);
+        }
         self.agenda.stage(RecordStage::RecordNodeSignals);
         if is_between_frames {
             self.agenda
@@ -418,7 +442,7 @@ impl RecordSession {
         // the sleep, corrects it for the time that those took.
         self.agenda.stage(RecordStage::PlanFrame);
         self.agenda.request(Request::WakeBetweenTicks);
-        self.agenda.request(Request::HoldNotifiers(true));
+        self.agenda.guards(GuardPoint::BeforeDrawing);
         if !is_drawn {
             self.agenda.request(Request::EmitFrameDrawn);
         }

@@ -72,6 +72,11 @@ impl MomentWriter {
             _ => self.sample(engine),
         }
         self.phase = TickPhase::Running;
+        self.typed_text.note_field(engine);
+        if self.typed_text.take_news() {
+            self.recorder
+                .add_reserved(ReservedKey::Typed, Value::Bool(true));
+        }
         self.seeds.seed(self.tick, Draw::Tick, agenda);
         let environment = self.recorder.environment();
         if self.tick.checked_rem(environment.snapshot_ticks) == Some(0) {

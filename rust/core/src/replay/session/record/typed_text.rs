@@ -1,6 +1,7 @@
 //! Keeping what a player types into a text field out of a recording.
 
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::state_checks::TypedTexts;
 use crate::replay::{Event, EventField, EventKind, InputSource};
 
 /// Follows which keys are going into a text field.
@@ -13,6 +14,12 @@ pub(super) struct TypedText {
     /// The tick until which the last typed key may show as an edge.
     edges_until: u32,
     hides_keys: bool,
+    /// Whether a typed key has been kept out, and whether the recording says so yet.
+    has_hidden: bool,
+    has_told: bool,
+    /// Whether the field that has the keyboard has been typed in.
+    is_in_field: bool,
+    pub texts: TypedTexts,
 }
 
 impl TypedText {
@@ -22,6 +29,10 @@ impl TypedText {
             keys_down: Vec::new(),
             edges_until: 0,
             hides_keys: false,
+            has_hidden: false,
+            has_told: false,
+            is_in_field: false,
+            texts: TypedTexts::default(),
         }
     }
 
@@ -37,6 +48,8 @@ impl TypedText {
         }
         let key = [EventField::Keycode, EventField::PhysicalKeycode].map(|field| event.int(field));
         let is_pressed = event.flag(EventField::Pressed);
+        // Enter may empty the field before a check has seen what it held.
+        self.note_field(engine);
         // A typed key may still be down, and repeating, when its field has let go of the keyboard.
         let is_typed = (self.keys_down.contains(&key)
             && (!is_pressed || event.flag(EventField::Echo)))
@@ -46,8 +59,24 @@ impl TypedText {
             self.keys_down.extend(is_pressed.then_some(key));
             self.edges_until = tick + 2;
             self.hides_keys = true;
+            (self.has_hidden, self.is_in_field) = (true, true);
         }
         is_typed
+    }
+
+    /// Notes the text of the field that has the keyboard, if the player has typed in it.
+    pub fn note_field(&mut self, engine: &dyn EngineView) {
+        if self.is_in_field
+            && let Some(text) = engine.field_text()
+        {
+            self.texts.note(&text);
+        }
+        self.is_in_field &= engine.is_typing();
+    }
+
+    /// True once, after the first typed key.
+    pub fn take_news(&mut self) -> bool {
+        self.has_hidden && !std::mem::replace(&mut self.has_told, true)
     }
 
     /// What to store of text that is pasted into a field.

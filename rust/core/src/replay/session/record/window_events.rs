@@ -22,8 +22,6 @@ pub(super) struct PassingEvent {
     id: Option<i64>,
     /// `None` if it is typed text.
     in_window: Option<Event>,
-    /// Whether an event has been given a star for its character.
-    pub has_masked_text: bool,
 }
 
 impl PassingEvent {
@@ -49,9 +47,7 @@ impl PassingEvent {
         let stored = if typed_text.is_typed(&event, tick, engine) {
             self.in_window = None;
             engine.mark_typed(&event);
-            let star = masked(&event);
-            self.has_masked_text |= star.is_masked_key();
-            star
+            masked(&event)
         } else {
             engine.mark_touched(&event);
             self.in_window.insert(event).clone()

@@ -1,8 +1,10 @@
 //! The state of an engine that has one action, one key and no window.
 
+use std::cell::Cell;
+
 use crate::replay::session::{EngineClock, EngineView, IncomingEvent, NodeSignal};
 use crate::replay::{
-    Bindings, BodyPrints, Event, InputReading, InputSource, MomentKind, ReplayRecorder, Stretch,
+    Bindings, Event, InputReading, InputSource, MomentKind, PcgState, ReplayRecorder, Stretch,
 };
 
 pub const USUAL_CLOCK: EngineClock = EngineClock {
@@ -30,7 +32,7 @@ pub struct FakeEngine {
     pub is_pressed: bool,
     /// As in Godot, a press is stamped with the number of the next tick.
     pub pressed_on_tick: u64,
-    prints: BodyPrints,
+    pub random: Cell<PcgState>,
 }
 
 impl FakeEngine {
@@ -46,7 +48,7 @@ impl FakeEngine {
             seed: 0,
             is_pressed: false,
             pressed_on_tick: 0,
-            prints: BodyPrints::default(),
+            random: Cell::new(PcgState(0)),
         }
     }
 
@@ -135,11 +137,16 @@ impl EngineView for FakeEngine {
         }
     }
     fn list_actions(&mut self) {}
-    fn body_prints(&mut self) -> &BodyPrints {
-        &self.prints
+    fn draw_random(&self) -> u32 {
+        let state = self.random.replace(self.random.get().next());
+        state.number()
     }
-    fn body_path(&self, _: usize) -> String {
-        String::new()
+    fn take_replaced_randomize(&self) -> Option<i64> {
+        None
+    }
+
+    fn field_text(&self) -> Option<String> {
+        None
     }
 }
 

@@ -296,6 +296,8 @@ impl FakeLoop {
             Request::Emit(signal) => self.signals.push(signal),
             Request::ApplyBindings(_)
             | Request::FlushStream
+            | Request::RunGuards(_)
+            | Request::Randomize
             | Request::EndShortSounds
             | Request::GiveBack => {}
             other => panic!("this game gives no reason for {other:?}"),

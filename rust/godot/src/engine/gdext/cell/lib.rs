@@ -37,6 +37,12 @@ impl LockHold {
         LOCK.lock();
         Self(std::marker::PhantomData)
     }
+
+    /// Whether this thread has an object borrowed, or holds the lock in another way.
+    #[inline]
+    pub fn is_held_here() -> bool {
+        LOCK.is_owned_by_current_thread()
+    }
 }
 
 impl Drop for LockHold {

@@ -10,7 +10,7 @@
 mod api;
 mod capture;
 mod content;
-mod places;
+pub(in crate::replay) mod places;
 mod redirect;
 mod stand_in;
 pub(in crate::replay) mod turn;

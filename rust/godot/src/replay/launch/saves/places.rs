@@ -46,7 +46,7 @@ fn home() -> PathBuf {
 }
 
 /// The parent of the stand-ins, where `user://` can move.
-pub(super) fn stand_ins() -> PathBuf {
+pub(in crate::replay) fn stand_ins() -> PathBuf {
     data_folder().join(SHARED_HOME).join("playing")
 }
 

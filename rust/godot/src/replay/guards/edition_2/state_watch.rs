@@ -1,15 +1,15 @@
-//! The automatic checks: reads the game's values on each tick, and names one that differs.
+//! Reads the game's values on each tick, and names one that differs.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
 use ghost_core::replay::{SlotRange, StatePrint, StatePrints, TreePart, mix};
 use godot::prelude::*;
 
-use super::bodies::is_moving_body;
-use super::node_list::is_in_tree;
-use super::script_traits::{KnownScripts, ScriptTraits};
+use super::is_in_tree;
+use super::script_traits::KnownScripts;
 use super::watched_values::{ValueHasher, WatchedValue, values_of};
+use crate::replay::guards::edition_1::is_moving_body;
+use crate::scene::ClassInfo;
 
 #[derive(Debug)]
 struct WatchedNode {
@@ -26,10 +26,10 @@ struct WatchedNode {
 
 /// Reading every value on every tick would cost too much, so the nodes take turns.
 #[derive(Debug)]
-pub(in crate::replay) struct StateWatch {
+pub(super) struct StateWatch {
     /// One list of nodes for each tick of a round.
     turns: Vec<Vec<WatchedNode>>,
-    arrivals: Vec<(Gd<Node>, TreePart)>,
+
     watched: HashSet<InstanceId>,
     /// How many nodes of each part have been given a turn.
     counts: [usize; 2],
@@ -37,36 +37,26 @@ pub(in crate::replay) struct StateWatch {
     gone: HashMap<u32, NodePath>,
     scripts: KnownScripts,
     prints: StatePrints,
-    has_details: bool,
-    /// The values behind this tick's prints, if the recording has details.
-    details: Vec<String>,
+    /// Once typed text has been replaced by stars, only the length of a text is the same.
+    pub has_masked_text: bool,
 }
 
 impl StateWatch {
     /// A desync is to be named within a quarter of a second.
     const ROUNDS_A_SECOND: u32 = 6;
 
-    pub(super) fn new(tick_rate: u32, has_details: bool) -> Self {
+    pub(super) fn new(tick_rate: u32) -> Self {
         let turns = (tick_rate / Self::ROUNDS_A_SECOND).max(1);
         Self {
             turns: (0..turns).map(|_| Vec::new()).collect(),
-            arrivals: Vec::new(),
+
             watched: HashSet::new(),
             counts: [0; 2],
             gone: HashMap::new(),
             scripts: KnownScripts::default(),
             prints: StatePrints::default(),
-            has_details,
-            details: Vec::new(),
+            has_masked_text: false,
         }
-    }
-
-    pub(super) fn follow(&mut self, node: &Gd<Node>, part: TreePart) {
-        self.arrivals.push((node.clone(), part));
-    }
-
-    pub fn scripts(&mut self) -> &mut KnownScripts {
-        &mut self.scripts
     }
 
     /// How many ticks pass before each node has had its turn.
@@ -74,33 +64,29 @@ impl StateWatch {
         self.turns.len() as u32
     }
 
-    /// The prints of a tick that is ending, and their details. This can run scripts.
-    pub fn read_tick(
-        &mut self,
-        tick: u32,
-        has_masked_text: bool,
-    ) -> (Vec<StatePrint>, Vec<String>) {
+    /// The prints of a tick that is ending. This can run scripts.
+    pub fn read_tick(&mut self, tick: u32, arrivals: Vec<(Gd<Node>, TreePart)>) -> Vec<StatePrint> {
         let turn = tick as usize % self.turns.len();
         let mut turns = std::mem::take(&mut self.turns);
         for (index, nodes) in turns.iter_mut().enumerate() {
             if index == turn {
-                nodes.retain_mut(|watched| self.read_node(watched, has_masked_text));
+                nodes.retain_mut(|watched| self.read_node(watched));
                 continue;
             }
             for watched in nodes.iter().filter(|it| it.is_body && is_in_tree(&it.node)) {
-                let hash = self.hash(watched, 1, has_masked_text);
+                let hash = self.hash(watched, 1);
                 self.prints.set_quietly(watched.slots.slot(1), hash);
             }
         }
-        for (node, part) in std::mem::take(&mut self.arrivals) {
-            if let Some(watched) = self.welcome(node, part, has_masked_text) {
+        for (node, part) in arrivals {
+            if let Some(watched) = self.start_watching(node, part) {
                 self.counts[part as usize] += 1;
                 let turn = self.counts[part as usize] % turns.len();
                 turns[turn].push(watched);
             }
         }
         self.turns = turns;
-        (self.prints.end_tick(), std::mem::take(&mut self.details))
+        self.prints.end_tick()
     }
 
     /// The key of the value in `slot`, and how it differs from the `recorded` one.
@@ -131,31 +117,23 @@ impl StateWatch {
             WatchedValue::Position => "position",
             WatchedValue::Text | WatchedValue::Variable { .. } => "",
         };
-        let values = recorded
-            .filter(|_| index > 0 && is_in_tree(&watched.node))
-            .map(|recorded| {
-                let recorded = if recorded.is_empty() {
-                    "no change"
-                } else {
-                    recorded
-                };
-                format!(
-                    "recorded {recorded}, now {}",
-                    short_text(&value.read(&watched.node))
-                )
-            });
+        let mut values = None;
+        if let Some(recorded) = recorded
+            && index > 0
+            && is_in_tree(&watched.node)
+        {
+            let recorded = if recorded.is_empty() {
+                "no change"
+            } else {
+                recorded
+            };
+            values = Some(format!(
+                "recorded {recorded}, now {}",
+                short_text(&value.read(&watched.node))
+            ));
+        }
         let parts = [Some(what.to_owned()).filter(|it| !it.is_empty()), values];
         (key, Vec::from_iter(parts.into_iter().flatten()).join(": "))
-    }
-
-    /// The script of the node with this path, then all others that have been met.
-    pub fn suspect_scripts(&mut self, path: &str) -> Vec<Rc<ScriptTraits>> {
-        let mut nodes = self.turns.iter().flatten();
-        let named = nodes.find(|it| it.node.is_instance_valid() && it.path.to_string() == path);
-        let own = named.and_then(|it| self.scripts.of(it.node.upcast_ref()));
-        let mut others = Vec::from_iter(self.scripts.all().cloned());
-        others.sort_by(|a, b| a.path.cmp(&b.path));
-        own.into_iter().chain(others).collect()
     }
 
     fn find(&self, slot: u32) -> Option<(&WatchedNode, usize)> {
@@ -164,12 +142,7 @@ impl StateWatch {
     }
 
     /// A new node stores one print for all its values, which keeps a hail of bullets cheap.
-    fn welcome(
-        &mut self,
-        node: Gd<Node>,
-        part: TreePart,
-        has_masked_text: bool,
-    ) -> Option<WatchedNode> {
+    fn start_watching(&mut self, node: Gd<Node>, part: TreePart) -> Option<WatchedNode> {
         is_in_tree(&node).then_some(())?;
         let values = values_of(&node, &mut self.scripts);
         if values.is_empty() || !self.watched.insert(node.instance_id()) {
@@ -178,69 +151,54 @@ impl StateWatch {
         let mut watched = WatchedNode {
             path: node.get_path(),
             slots: self.prints.allocate(part, values.len()),
-            is_body: is_moving_body(&node),
+            is_body: is_moving_body(&ClassInfo::of(&node)),
             body_hash: 0,
             values,
             node,
         };
         let mut all = 1;
         for index in 1..watched.values.len() {
-            let hash = self.hash(&watched, index, has_masked_text);
+            let hash = self.hash(&watched, index);
             self.prints.set_quietly(watched.slots.slot(index), hash);
             watched.body_hash = if index == 1 { hash } else { watched.body_hash };
             all = mix(all, hash);
         }
         self.gone.remove(&watched.slots.slot(0));
         self.prints.set(watched.slots.slot(0), all);
-        self.note_detail(|| watched.path.to_string());
+
         Some(watched)
     }
 
     /// Returns whether the node is still there.
-    fn read_node(&mut self, watched: &mut WatchedNode, has_masked_text: bool) -> bool {
+    fn read_node(&mut self, watched: &mut WatchedNode) -> bool {
         if !is_in_tree(&watched.node) {
             self.watched.remove(&watched.node.instance_id_unchecked());
             self.gone
                 .insert(watched.slots.slot(0), watched.path.clone());
             self.prints.free(watched.slots);
-            self.note_detail(String::new);
+
             return false;
         }
         for index in 1..watched.values.len() {
-            let (slot, hash) = (
-                watched.slots.slot(index),
-                self.hash(watched, index, has_masked_text),
-            );
+            let (slot, hash) = (watched.slots.slot(index), self.hash(watched, index));
             if watched.is_body && index == 1 {
                 // Only a change since its last turn is stored.
                 self.prints
                     .set_quietly(slot, std::mem::replace(&mut watched.body_hash, hash));
             }
-            if self.prints.set(slot, hash) {
-                self.note_detail(|| match watched.values[index].read(&watched.node) {
-                    // Typed text may be anywhere in it.
-                    value if has_masked_text && may_hold_text(&value) => "(hidden)".into(),
-                    value => short_text(&value),
-                });
-            }
+            self.prints.set(slot, hash);
         }
         true
     }
 
-    fn hash(&mut self, watched: &WatchedNode, index: usize, has_masked_text: bool) -> u64 {
+    fn hash(&mut self, watched: &WatchedNode, index: usize) -> u64 {
         let mut hasher = ValueHasher {
             scripts: &mut self.scripts,
-            has_masked_text,
+            has_masked_text: self.has_masked_text,
         };
         match watched.node.is_instance_valid() {
             true => watched.values[index].hash(&watched.node, &mut hasher),
             false => 0,
-        }
-    }
-
-    fn note_detail(&mut self, text: impl FnOnce() -> String) {
-        if self.has_details {
-            self.details.push(text());
         }
     }
 }
@@ -248,16 +206,4 @@ impl StateWatch {
 fn short_text(value: &Variant) -> String {
     const LONGEST: usize = 120;
     value.to_string().chars().take(LONGEST).collect()
-}
-
-fn may_hold_text(value: &Variant) -> bool {
-    use VariantType as Type;
-    [
-        Type::STRING,
-        Type::STRING_NAME,
-        Type::ARRAY,
-        Type::DICTIONARY,
-        Type::OBJECT,
-    ]
-    .contains(&value.get_type())
 }

@@ -1,11 +1,10 @@
 //! The game's own `RandomNumberGenerator`s, which start from the wall clock.
 //!
 //! Those in a node's script variables are found when the node enters the tree, and again once it is
-//! ready. Whenever one is new or has a new seed, a recording stores its state and a replay sets it.
+//! ready. Whenever one is new or has a new seed, it is given its recorded state.
 
 use std::rc::Rc;
 
-use ghost_core::Value;
 use ghost_core::replay::TreePart;
 use godot::classes::RandomNumberGenerator;
 use godot::classes::object::ConnectFlags;
@@ -16,6 +15,16 @@ use super::script_traits::{KnownScripts, ScriptTraits};
 /// A node whose variables may hold generators.
 type GeneratorOwner = (Gd<Node>, TreePart, Rc<ScriptTraits>);
 
+/// Which nodes to look for generators in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owners {
+    /// The one that is entering the tree.
+    Entering,
+    /// Those that have got ready. An autoload is looked at every time, since it may make a new
+    /// generator for each run.
+    Ready,
+}
+
 #[derive(Debug)]
 struct Generator {
     id: InstanceId,
@@ -25,7 +34,7 @@ struct Generator {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::replay) struct Generators {
+pub(super) struct Generators {
     known: Vec<Generator>,
     counts: [i64; 2],
     /// Nodes whose `_ready` may make generators.
@@ -60,13 +69,12 @@ impl Generators {
         }
     }
 
-    /// The nodes to give to [`find_in`](Self::find_in): the one that `is_entering` the tree, or else
-    /// those that have got ready. An autoload is looked at every time, since it may make a new
-    /// generator for each run.
-    pub fn take_owners(&mut self, is_entering: bool) -> Vec<GeneratorOwner> {
+    /// The nodes to give to [`find_in`](Self::find_in).
+    pub fn take_owners(&mut self, which: Owners) -> Vec<GeneratorOwner> {
         let has_unsynced = std::mem::take(&mut self.has_unsynced);
-        if is_entering {
-            return Vec::from_iter(self.owners.last().filter(|_| has_unsynced).cloned());
+        if which == Owners::Entering {
+            let from = self.owners.len().saturating_sub(has_unsynced.into());
+            return self.owners[from..].to_vec();
         }
         self.owners.retain(|it| it.0.is_instance_valid());
         let is_due = |it: &mut GeneratorOwner| it.1 == TreePart::Scene && it.0.is_node_ready();
@@ -140,8 +148,7 @@ impl Generators {
         has_imposed
     }
 
-    /// What the tick that is ending stores, if anything.
-    pub fn take_changes(&mut self) -> Option<Value> {
-        (!self.changes.is_empty()).then(|| Value::Int64s(std::mem::take(&mut self.changes)))
+    pub fn end_tick(&mut self) {
+        self.changes.clear();
     }
 }

@@ -7,8 +7,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use super::node_list::is;
-use super::script_traits::{KnownScripts, Unrepeatable};
+use super::is;
+use super::script_traits::KnownScripts;
 
 /// One value of a node.
 #[derive(Debug, Clone)]
@@ -32,9 +32,7 @@ pub(super) fn values_of(node: &Gd<Node>, scripts: &mut KnownScripts) -> Vec<Watc
     // A camera shakes and lags, and no rule should depend on that.
     let is_camera = is::<Camera2D>(node) || is::<Camera3D>(node);
     let script = scripts.of(node.upcast_ref());
-    let reads_clock = script
-        .as_ref()
-        .is_some_and(|it| it.unrepeatable.contains(&Unrepeatable::WallClock));
+    let reads_clock = script.as_ref().is_some_and(|it| it.reads_clock);
     let mut values = vec![WatchedValue::Existence];
     if is::<CollisionObject2D>(node) || is::<CollisionObject3D>(node) {
         values.push(WatchedValue::Transform);
@@ -176,8 +174,7 @@ impl ValueHasher<'_> {
     fn script_object(&mut self, value: &Variant, has_fractions: bool) -> Option<u64> {
         let object = value.try_to::<Gd<RefCounted>>().ok()?;
         let script = self.scripts.of(object.upcast_ref())?;
-        let has_fractions =
-            has_fractions && !script.unrepeatable.contains(&Unrepeatable::WallClock);
+        let has_fractions = has_fractions && !script.reads_clock;
         let names = script.variables.iter();
         Some(names.fold(0, |hash, name| {
             mix(hash, self.variant(&object.get(name), has_fractions, false))

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use ghost_core::replay::TreePart;
+use godot::classes::Script;
 use godot::prelude::*;
 
-use super::script_traits::script_of;
 use crate::replay::scene;
+use crate::scene::ClassInfo;
 
 /// Controls in this group belong to the watcher, and get the real devices during a replay.
 pub(in crate::replay) const LIVE_GROUP: &str = "sreplay_live";
@@ -47,7 +48,7 @@ impl TreeParts {
     }
 
     /// Call it for each node that enters the tree, parents first.
-    pub fn place_of(&mut self, node: &Gd<Node>) -> Option<NodePlace> {
+    pub fn place_of(&mut self, node: &Gd<Node>, class: &ClassInfo) -> Option<NodePlace> {
         const MOST_REMEMBERED: usize = 1 << 16;
         if self.parents.len() > MOST_REMEMBERED {
             self.parents.clear();
@@ -59,19 +60,16 @@ impl TreeParts {
             _ if parent.instance_id() == self.root => self.place_under_root(node),
             Some(&place) => place,
             None => {
-                let place = self.place_of(&parent);
+                let place = self.place_of(&parent, &ClassInfo::of(&parent));
                 self.parents.insert(parent.instance_id(), place);
                 place
             }
         }?;
         let [live, ignored] = &self.groups;
-        if node.is_in_group(live)
-            || node.is_class("SReplayNode")
-            || node.is_class("SReplayHookNode")
-        {
+        if node.is_in_group(live) || class.is("SReplayNode") || class.is("SReplayHookNode") {
             return None;
         }
-        place.is_tool = place.is_tool || node.is_in_group(ignored) || is_ours(node);
+        place.is_tool = place.is_tool || node.is_in_group(ignored) || is_ours(node, class);
         Some(place)
     }
 
@@ -91,13 +89,13 @@ impl TreeParts {
 }
 
 fn script_path(node: &Gd<Node>) -> GString {
-    script_of(node.upcast_ref())
+    node.get_script()
         .map(|script| script.get_path())
         .unwrap_or_default()
 }
 
 /// Ghosts and their displays show the watcher's own runs.
-fn is_ours(node: &Gd<Node>) -> bool {
+fn is_ours(node: &Gd<Node>, class: &ClassInfo) -> bool {
     const CLASSES: [&str; 6] = [
         "GhostPlayer",
         "GhostCrowd",
@@ -106,11 +104,7 @@ fn is_ours(node: &Gd<Node>) -> bool {
         "GhostPicker",
         "GhostToggle",
     ];
-    let script_name =
-        script_of(node.upcast_ref()).map(|script| script.get_global_name().to_string());
-    let names = [Some(node.get_class().to_string()), script_name];
-    names
-        .iter()
-        .flatten()
-        .any(|name| CLASSES.contains(&name.as_str()))
+    let is_named =
+        |script: Gd<Script>| CLASSES.contains(&script.get_global_name().to_string().as_str());
+    CLASSES.contains(&class.name()) || node.get_script().is_some_and(is_named)
 }

@@ -7,59 +7,18 @@ use godot::classes::{FileAccess, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
-pub(super) fn script_of(object: &Object) -> Option<Gd<Script>> {
-    object.get_script()
-}
+/// The words by which a script was taken to read the wall clock, so that its floats went unchecked.
+const CLOCK_WORDS: [&str; 5] = [
+    "Time.get_",
+    "get_playback_position",
+    "get_frames_per_second",
+    "Performance.",
+    "_interpolat",
+];
 
-/// Something that a script's source uses, and that differs from run to run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::replay) enum Unrepeatable {
-    Randomize,
-    WallClock,
-    Threads,
-    OnScreenQuery,
-    MouseMode,
-    FrameCount,
-}
-
-impl Unrepeatable {
-    /// Each with the words in a source that give it away.
-    const WORDS: [(Self, &[&str]); 6] = [
-        (Self::Randomize, &["randomize()"]),
-        (
-            Self::WallClock,
-            &[
-                "Time.get_",
-                "get_playback_position",
-                "get_frames_per_second",
-                "Performance.",
-                "_interpolat",
-            ],
-        ),
-        (
-            Self::Threads,
-            &["Thread.new", "WorkerThreadPool", "load_threaded_"],
-        ),
-        (Self::OnScreenQuery, &["is_on_screen"]),
-        (
-            Self::MouseMode,
-            &["get_mouse_mode", "mouse_mode ==", "mouse_mode !="],
-        ),
-        (
-            Self::FrameCount,
-            &[
-                "get_physics_frames",
-                "get_process_frames",
-                "get_frames_drawn",
-            ],
-        ),
-    ];
-}
-
-/// The words of [`Unrepeatable::WORDS`] that `source` has. An export packs them in its place.
+/// Those of the words that `source` has. An export packs them in its place.
 pub(in crate::replay) fn extract_of(source: &str) -> String {
-    let words = Unrepeatable::WORDS.iter().flat_map(|it| it.1);
-    let used = words.filter(|word| source.contains(*word));
+    let used = CLOCK_WORDS.iter().filter(|word| source.contains(*word));
     used.map(|word| format!("{word}\n")).collect()
 }
 
@@ -77,13 +36,12 @@ fn source_or_extract(script: &Gd<Script>) -> String {
 }
 
 #[derive(Debug)]
-pub(in crate::replay) struct ScriptTraits {
-    pub path: String,
+pub(super) struct ScriptTraits {
     /// The variables that can be read without running a getter.
     pub variables: Vec<StringName>,
     /// Those of them whose type allows a `RandomNumberGenerator`.
     pub generator_variables: Vec<StringName>,
-    pub unrepeatable: Vec<Unrepeatable>,
+    pub reads_clock: bool,
 }
 
 impl ScriptTraits {
@@ -109,9 +67,6 @@ impl ScriptTraits {
         };
         let lineage = std::iter::successors(Some(script.clone()), |it| it.get_base_script());
         let source: String = lineage.map(|it| source_or_extract(&it)).collect();
-        let used = Unrepeatable::WORDS
-            .iter()
-            .filter(|it| it.1.iter().any(|word| source.contains(word)));
         let path = script.get_path().to_string();
         // A plugin's variables are its own business. What it does to the game shows elsewhere.
         let is_plugin = path.starts_with("res://addons/");
@@ -128,26 +83,21 @@ impl ScriptTraits {
         Self {
             variables: variables(&|_| true),
             generator_variables: variables(&may_be_generator),
-            unrepeatable: used.map(|it| it.0).collect(),
-            path,
+            reads_clock: CLOCK_WORDS.iter().any(|word| source.contains(word)),
         }
     }
 }
 
 /// The traits of each script that has been met.
 #[derive(Debug, Default)]
-pub(in crate::replay) struct KnownScripts(HashMap<InstanceId, Rc<ScriptTraits>>);
+pub(super) struct KnownScripts(HashMap<InstanceId, Rc<ScriptTraits>>);
 
 impl KnownScripts {
     pub fn of(&mut self, object: &Object) -> Option<Rc<ScriptTraits>> {
-        let script = script_of(object)?;
+        let script = object.get_script()?;
         let traits = self.0.entry(script.instance_id());
         Some(Rc::clone(
             traits.or_insert_with(|| Rc::new(ScriptTraits::of(&script))),
         ))
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = &Rc<ScriptTraits>> {
-        self.0.values()
     }
 }

@@ -4,18 +4,23 @@
 //! copy would overwrite it. A control emits `gui_input` before it acts on an event, so those events
 //! are taken there, and a paste inserts what the recording has for it.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+
 use ghost_core::Value;
 use ghost_core::replay::{ReservedKey, ViewKind};
 use godot::classes::{
     Control, DisplayServer, InputEvent, InputEventMouseButton, InputMap, LineEdit, PopupMenu,
-    RichTextLabel, TextEdit, display_server,
+    TextEdit, display_server,
 };
 use godot::global::MouseButton;
 use godot::prelude::*;
 
-use super::node_list::is;
+use super::{DesyncGuard, EnteredNode, GuardSession, Role};
+use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
 use crate::engine::variant::to_gstring;
 use crate::replay::node::{WithState, autoload};
+use crate::scene::ClassInfo;
 
 /// What a key pastes into the text field that has the keyboard, if it is the key for that.
 pub(in crate::replay) fn pasted_by(key: &Gd<InputEvent>) -> Option<String> {
@@ -29,46 +34,83 @@ pub(in crate::replay) fn pasted_by(key: &Gd<InputEvent>) -> Option<String> {
 /// Takes a node and the arguments of its signal.
 type Handler = fn(Gd<Node>, &[&Variant]);
 
-/// The connections that stand between text controls and the clipboard.
-#[derive(Debug, Default)]
-pub(in crate::replay) struct ClipboardShield {
-    connections: std::collections::HashMap<InstanceId, (&'static str, Callable)>,
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    if session.role != Role::Playing || !session.rules.shields_game {
+        return None;
+    }
+    // The game's scripts find an empty clipboard that takes nothing.
+    for method in [
+        EngineMethod("DisplayServer", "clipboard_get", 201_670_096),
+        EngineMethod("DisplayServer", "clipboard_get_primary", 201_670_096),
+    ] {
+        session.stand_in(method, &|_: &ScriptCall<'_>| GString::new().to_variant());
+    }
+    for method in [
+        EngineMethod("DisplayServer", "clipboard_get_image", 4_190_603_485),
+        EngineMethod("DisplayServer", "clipboard_set", 83_702_148),
+        EngineMethod("DisplayServer", "clipboard_set_primary", 83_702_148),
+        EngineMethod("TextEdit", "cut", 1_025_054_187),
+        EngineMethod("TextEdit", "copy", 1_025_054_187),
+        EngineMethod("TextEdit", "paste", 1_025_054_187),
+        EngineMethod("TextEdit", "paste_primary_clipboard", 1_025_054_187),
+    ] {
+        session.stand_in(method, &|_: &ScriptCall<'_>| Variant::nil());
+    }
+    for method in [
+        EngineMethod("LineEdit", "menu_option", 1_286_410_249),
+        EngineMethod("TextEdit", "menu_option", 1_286_410_249),
+    ] {
+        session.stand_in(method, &menu_option);
+    }
+    Some(Box::new(ClipboardShield::default()))
 }
 
-impl ClipboardShield {
-    pub(super) fn follow(&mut self, node: &Gd<Node>) {
-        let id = node.instance_id();
-        let (signal, handler): (_, Handler) = if uses_clipboard(node) {
+/// The ids of Cut, Copy and Paste in a field's menu.
+const FIELD_ITEMS: std::ops::RangeInclusive<i32> = 0..=2;
+
+fn menu_option(call: &ScriptCall<'_>) -> Variant {
+    match call.arguments.first().and_then(|it| it.try_to().ok()) {
+        Some(id) if FIELD_ITEMS.contains(&id) => Variant::nil(),
+        _ => call.original(),
+    }
+}
+
+/// Knows the controls and menus that it has connected to.
+#[derive(Default)]
+struct ClipboardShield(RefCell<HashSet<InstanceId>>);
+
+impl DesyncGuard for ClipboardShield {
+    fn node_entered(&self, entered: &EnteredNode<'_>, session: &GuardSession) {
+        let node = entered.node;
+        let is_menu_of_control = || {
+            node.get_parent()
+                .is_some_and(|it| uses_clipboard(&ClassInfo::of(&it)))
+        };
+        let (signal, handler): (_, Handler) = if uses_clipboard(&entered.class) {
             ("gui_input", take_clipboard_event)
-        } else if is::<PopupMenu>(node) && node.get_parent().is_some_and(|it| uses_clipboard(&it)) {
+        } else if entered.class.is("PopupMenu") && is_menu_of_control() {
             ("about_to_popup", disable_clipboard_items)
         } else {
             return;
         };
-        self.connections.entry(id).or_insert_with(|| {
-            let callable = Callable::from_linked_fn("clipboard_shield", node, move |arguments| {
-                if let Ok(node) = Gd::try_from_instance_id(id)
-                    && is_recorded_event()
-                {
-                    handler(node, arguments);
-                }
-            });
-            node.clone().connect(signal, &callable);
-            (signal, callable)
-        });
-    }
-
-    pub(super) fn give_back(self) {
-        for (id, (signal, callable)) in self.connections {
-            if let Ok(mut node) = Gd::<Node>::try_from_instance_id(id) {
-                node.disconnect(signal, &callable);
-            }
+        let id = node.instance_id();
+        if !self.0.borrow_mut().insert(id) {
+            return;
         }
+        let callable = Callable::from_linked_fn("clipboard_shield", node, move |arguments| {
+            if let Ok(node) = Gd::try_from_instance_id(id)
+                && is_recorded_event()
+            {
+                handler(node, arguments);
+            }
+        });
+        node.clone().connect(signal, &callable);
+        session.undo_later(node, move |mut node| node.disconnect(signal, &callable));
     }
 }
 
-fn uses_clipboard(node: &Gd<Node>) -> bool {
-    is::<LineEdit>(node) || is::<TextEdit>(node) || is::<RichTextLabel>(node)
+fn uses_clipboard(class: &ClassInfo) -> bool {
+    class.is("LineEdit") || class.is("TextEdit") || class.is("RichTextLabel")
 }
 
 /// The watcher's own controls get real events, and keep their clipboard.
@@ -156,9 +198,11 @@ fn replace_selection(node: Gd<Node>, text: &GString) {
 
 /// A control enables its menu's items anew each time, just before this.
 fn disable_clipboard_items(node: Gd<Node>, _: &[&Variant]) {
-    // The ids of Cut, Copy and Paste in a field's menu, and of Copy in a label's.
-    let is_of_label = node.get_parent().is_some_and(|it| is::<RichTextLabel>(&it));
-    let ids = if is_of_label { 0..=0 } else { 0..=2 };
+    // A label's menu has Copy alone.
+    let is_of_label = node
+        .get_parent()
+        .is_some_and(|it| it.is_class("RichTextLabel"));
+    let ids = if is_of_label { 0..=0 } else { FIELD_ITEMS };
     let mut menu = node.cast::<PopupMenu>();
     for id in ids {
         let index = menu.get_item_index(id);

@@ -1,0 +1,293 @@
+//! Comparing a replayed game with the stored checks.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::rota::{Entry, Rota};
+use super::{BODY_MARK, CheckedNode, Texts, TickChecks, repeatable_text};
+use crate::replay::{StatePrint, StatePrints, TreePart, mix};
+
+/// A file can announce nodes without end. Past this many values at once they are not followed.
+const MOST_VALUES: usize = 1 << 21;
+
+/// How one tick compares.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct TickFindings {
+    /// Whether anything was compared.
+    pub has_compared: bool,
+    /// For each node that has begun to differ: the key of a desync, and its detail.
+    pub differences: Vec<(String, String)>,
+    /// Whether a total differs. The value's own turn may be still to come.
+    pub has_other_total: bool,
+}
+
+/// The live node that stands for a recorded one.
+#[derive(Debug)]
+struct Paired<Node> {
+    node: Node,
+    /// For each recorded value, its index in the live node, unless the game has lost it since.
+    indices: Vec<Option<usize>>,
+}
+
+/// `None` once a node has been reported, or if it is not compared.
+type Recorded<Node> = Entry<Option<Paired<Node>>>;
+
+/// The nodes of a recording, beside those of the game that replays it.
+#[derive(Debug)]
+pub struct StateReader<Node> {
+    rota: Rota<Option<Paired<Node>>>,
+    prints: StatePrints,
+    values: usize,
+    /// Whether the nodes of each [`TreePart`] are compared, and whether its total can be too.
+    compares: [bool; 2],
+    has_total: [bool; 2],
+}
+
+/// A tick that is being compared.
+struct Comparison<'a> {
+    /// The recorded print of each slot that changed, with its detail.
+    changed: HashMap<u32, (u16, Option<&'a str>)>,
+    hidden: HashSet<i64>,
+    has_details: bool,
+    prints: &'a mut StatePrints,
+    found: TickFindings,
+}
+
+impl<Node: CheckedNode> StateReader<Node> {
+    /// A reader that compares the nodes of `parts`.
+    pub fn new(tick_rate: u32, parts: &[TreePart]) -> Self {
+        let compares = [TreePart::Scene, TreePart::Autoloads].map(|part| parts.contains(&part));
+        Self {
+            rota: Rota::new(tick_rate),
+            prints: StatePrints::default(),
+            values: 0,
+            compares,
+            has_total: compares,
+        }
+    }
+
+    /// How many ticks pass before each node has had its turn.
+    pub fn round_ticks(&self) -> u32 {
+        self.rota.turns.len() as u32
+    }
+
+    /// Compares the nodes whose turn it is, and those that have `arrived` since the last tick.
+    pub fn end_tick(
+        &mut self,
+        tick: u32,
+        arrived: Vec<(Node, TreePart)>,
+        recorded: &TickChecks,
+        names: &[String],
+        context: &mut Node::Context,
+    ) -> TickFindings {
+        let mut prints = std::mem::take(&mut self.prints);
+        let mut comparison = Comparison::new(recorded, &mut prints);
+        let turn = self.rota.turn_of(tick);
+        self.rota.turns[turn].retain_mut(|entry| {
+            let stays = comparison.take_turn(entry, context);
+            if !stays {
+                self.values -= entry.values.len() + 1;
+            }
+            stays
+        });
+        for entry in self.rota.other_bodies(turn) {
+            if let Some(Paired { node, indices }) = &entry.node
+                && let Some(&Some(index)) = indices.first()
+                && node.is_present()
+            {
+                let hash = node.read(index, Texts::Checked, context).hash;
+                comparison.prints.set_quietly(entry.value_slot(0), hash);
+            }
+        }
+        self.pair_arrivals(arrived, &recorded.arrivals, names, &mut comparison, context);
+
+        let mut found = comparison.found;
+        let counts = |print: &&StatePrint| print.is_total() && self.has_total[print.slot as usize];
+        let own = prints.end_tick();
+        found.has_other_total = !own
+            .iter()
+            .filter(counts)
+            .eq(recorded.prints.iter().filter(counts));
+        found.has_compared = (recorded.prints.iter()).any(|it| self.compares[it.slot as usize % 2]);
+        self.prints = prints;
+        found
+    }
+
+    fn pair_arrivals(
+        &mut self,
+        arrived: Vec<(Node, TreePart)>,
+        recorded: &[i64],
+        names: &[String],
+        comparison: &mut Comparison<'_>,
+        context: &mut Node::Context,
+    ) {
+        let mut waiting: HashMap<String, VecDeque<(usize, Node)>> = HashMap::new();
+        for (order, (node, part)) in arrived.into_iter().enumerate() {
+            if self.compares[part as usize] {
+                let path = repeatable_text(node.path()).into_owned();
+                waiting.entry(path).or_default().push_back((order, node));
+            }
+        }
+        for &arrival in recorded {
+            let Some(shape) = names.get((arrival >> 1) as usize) else {
+                continue;
+            };
+            let part = [TreePart::Scene, TreePart::Autoloads][arrival as usize & 1];
+            let mut lines = shape.split('\n');
+            let first_line = lines.next().unwrap_or_default();
+            let (path, value_names) = (
+                first_line.trim_start_matches(BODY_MARK),
+                Vec::from_iter(lines),
+            );
+            if self.values + value_names.len() >= MOST_VALUES {
+                return comparison.report(path.into(), "the recording has too many nodes to check");
+            }
+            self.values += value_names.len() + 1;
+            let entry = (self.rota).add(None, part, value_names.len(), comparison.prints);
+            entry.is_body = first_line.starts_with(BODY_MARK);
+            if let Some((_, node)) = waiting.get_mut(path).and_then(VecDeque::pop_front) {
+                let index_of = |name: &&str| node.value_names().iter().position(|own| own == name);
+                let indices = Vec::from_iter(value_names.iter().map(index_of));
+                self.has_total[part as usize] &= !indices.contains(&None);
+                comparison.compare_arrival(entry, Paired { node, indices }, context);
+            } else if self.compares[part as usize] {
+                comparison.report(path.into(), "it is missing: only the recording has it");
+            }
+        }
+        let mut extra = Vec::from_iter(waiting.into_values().flatten());
+        extra.sort_by_key(|(order, _)| *order);
+        for (_, node) in extra {
+            comparison.report(
+                node.path().into(),
+                "it is extra: the recording does not have it",
+            );
+        }
+    }
+}
+
+impl<'a> Comparison<'a> {
+    fn new(recorded: &'a TickChecks, prints: &'a mut StatePrints) -> Self {
+        let mut details = recorded.details.iter().map(String::as_str);
+        let named = recorded.prints.iter().filter(|print| !print.is_total());
+        Self {
+            changed: (named.map(|it| (it.slot, (it.print, details.next())))).collect(),
+            hidden: recorded.hidden.iter().copied().collect(),
+            has_details: !recorded.details.is_empty(),
+            prints,
+            found: TickFindings::default(),
+        }
+    }
+
+    /// Returns whether the recording still has the node.
+    fn take_turn<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Recorded<Node>,
+        context: &mut Node::Context,
+    ) -> bool {
+        let has_left = self.changed.contains_key(&entry.existence_slot());
+        if has_left {
+            self.prints.free(entry.slots);
+        }
+        let Some(paired) = entry.node.take() else {
+            return !has_left;
+        };
+        let path = || paired.node.path().to_owned();
+        match (has_left, paired.node.is_present()) {
+            (true, false) => {}
+            (true, true) => self.report(path(), "it is extra: it has left the recording"),
+            (false, false) => self.report(path(), "it is missing: it has left the tree"),
+            (false, true) => match self.first_other_value(entry, &paired, context) {
+                Some(difference) => self.found.differences.push(difference),
+                None => entry.node = Some(paired),
+            },
+        }
+        !has_left
+    }
+
+    fn first_other_value<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Recorded<Node>,
+        Paired { node, indices }: &Paired<Node>,
+        context: &mut Node::Context,
+    ) -> Option<(String, String)> {
+        for (value, index) in indices.iter().enumerate() {
+            let Some(index) = *index else { continue };
+            if !entry.values[value].take_turn() {
+                continue;
+            }
+            let (slot, hash) = (
+                entry.value_slot(value),
+                self.read(entry, value, node, index, context),
+            );
+            let own =
+                (entry.set(value, hash, self.prints)).then(|| StatePrint::of(slot, hash).print);
+            let recorded = self.changed.get(&slot);
+            if own != recorded.map(|(print, _)| *print) {
+                let then = match recorded {
+                    Some((_, detail)) => *detail,
+                    None => self.has_details.then_some("no change"),
+                };
+                let values =
+                    then.map(|then| format!("recorded {then}, now {}", node.show(index, context)));
+                return Some(describe(node.path(), &node.value_names()[index], values));
+            }
+        }
+        None
+    }
+
+    fn compare_arrival<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Recorded<Node>,
+        paired: Paired<Node>,
+        context: &mut Node::Context,
+    ) {
+        let mut all = 1;
+        for (value, index) in paired.indices.iter().enumerate() {
+            let hash = index.map_or(0, |index| {
+                self.read(entry, value, &paired.node, index, context)
+            });
+            entry.set_first(value, hash, self.prints);
+            all = mix(all, hash);
+        }
+        let slot = entry.existence_slot();
+        self.prints.set(slot, all);
+        let recorded = self.changed.get(&slot).map(|(print, _)| *print);
+        // With a value gone, the print of all together cannot be made again.
+        if paired.indices.contains(&None) || recorded == Some(StatePrint::of(slot, all).print) {
+            entry.node = Some(paired);
+        } else {
+            self.report(paired.node.path().into(), "it arrived with other values");
+        }
+    }
+
+    fn read<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Recorded<Node>,
+        value: usize,
+        node: &Node,
+        index: usize,
+        context: &mut Node::Context,
+    ) -> u64 {
+        if self.hidden.contains(&entry.value_slot(value).into()) {
+            entry.values[value].texts = Texts::Hidden;
+        }
+        let reading = node.read(index, entry.values[value].texts, context);
+        entry.values[value].rest_after(reading);
+        reading.hash
+    }
+
+    fn report(&mut self, path: String, detail: &str) {
+        self.found.differences.push((path, detail.into()));
+    }
+}
+
+/// A value whose name is in brackets is the node's place, and its key is the path alone.
+fn describe(path: &str, name: &str, values: Option<String>) -> (String, String) {
+    match (
+        name.strip_prefix('(').and_then(|it| it.strip_suffix(')')),
+        values,
+    ) {
+        (Some(place), Some(values)) => (path.into(), format!("{place}: {values}")),
+        (Some(place), None) => (path.into(), place.into()),
+        (None, values) => (format!("{path}:{name}"), values.unwrap_or_default()),
+    }
+}

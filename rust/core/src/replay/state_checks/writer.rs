@@ -1,0 +1,140 @@
+//! Storing the checks while a game is recorded.
+
+use super::rota::{Entry, Rota};
+use super::{BODY_MARK, CheckedNode, NameTable, Texts, TickChecks, repeatable_text};
+use crate::replay::{StatePrints, TreePart, mix};
+
+/// The nodes of a game that is being recorded.
+#[derive(Debug)]
+pub struct StateWriter<Node> {
+    rota: Rota<Node>,
+    output: Output,
+}
+
+#[derive(Debug, Default)]
+struct Output {
+    prints: StatePrints,
+    tick: TickChecks,
+    has_details: bool,
+}
+
+impl<Node: CheckedNode> StateWriter<Node> {
+    /// A writer that knows no node yet.
+    pub fn new(tick_rate: u32) -> Self {
+        Self {
+            rota: Rota::new(tick_rate),
+            output: Output::default(),
+        }
+    }
+
+    /// Also stores each changed value as text, so that a desync can show both.
+    pub fn store_details(&mut self) {
+        self.output.has_details = true;
+    }
+
+    /// Reads the nodes whose turn it is, and those that have `arrived` since the last tick.
+    pub fn end_tick(
+        &mut self,
+        tick: u32,
+        arrived: Vec<(Node, TreePart)>,
+        names: &mut dyn NameTable,
+        context: &mut Node::Context,
+    ) -> TickChecks {
+        let (turn, output) = (self.rota.turn_of(tick), &mut self.output);
+        self.rota.turns[turn].retain_mut(|entry| output.take_turn(entry, context));
+        for entry in self.rota.other_bodies(turn) {
+            if entry.node.is_present() {
+                let hash = entry.node.read(0, Texts::Checked, context).hash;
+                output.prints.set_quietly(entry.value_slot(0), hash);
+            }
+        }
+        for (node, part) in arrived {
+            let Some(shape) = names.index_of(&shape_of(&node)) else {
+                continue;
+            };
+            output.tick.arrivals.push((shape as i64) << 1 | part as i64);
+            let values = node.value_names().len();
+            let entry = self.rota.add(node, part, values, &mut output.prints);
+            entry.is_body = entry.node.is_body();
+            output.add_arrival(entry, context);
+        }
+        output.tick.prints = output.prints.end_tick();
+        std::mem::take(&mut output.tick)
+    }
+}
+
+fn shape_of(node: &impl CheckedNode) -> String {
+    let mut shape = String::from_iter(node.is_body().then_some(BODY_MARK));
+    shape += &repeatable_text(node.path());
+    for name in node.value_names() {
+        shape.push('\n');
+        shape += name;
+    }
+    shape
+}
+
+impl Output {
+    /// Returns whether the node is still there.
+    fn take_turn<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Entry<Node>,
+        context: &mut Node::Context,
+    ) -> bool {
+        if !entry.node.is_present() {
+            self.prints.free(entry.slots);
+            self.add_detail(String::new);
+            return false;
+        }
+        for value in 0..entry.values.len() {
+            if !entry.values[value].take_turn() {
+                continue;
+            }
+            let hash = self.read(entry, value, context);
+            if entry.set(value, hash, &mut self.prints) {
+                self.add_detail(|| match entry.values[value].texts {
+                    Texts::Checked => entry.node.show(value, context),
+                    Texts::Hidden => "(hidden)".into(),
+                });
+            }
+        }
+        true
+    }
+
+    /// A new node stores one print for all its values, which keeps a hail of bullets cheap.
+    fn add_arrival<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Entry<Node>,
+        context: &mut Node::Context,
+    ) {
+        let mut all = 1;
+        for value in 0..entry.values.len() {
+            let hash = self.read(entry, value, context);
+            entry.set_first(value, hash, &mut self.prints);
+            all = mix(all, hash);
+        }
+        self.prints.set(entry.existence_slot(), all);
+        self.add_detail(String::new);
+    }
+
+    fn read<Node: CheckedNode>(
+        &mut self,
+        entry: &mut Entry<Node>,
+        value: usize,
+        context: &mut Node::Context,
+    ) -> u64 {
+        let mut reading = entry.node.read(value, entry.values[value].texts, context);
+        if reading.has_typed_text && entry.values[value].texts == Texts::Checked {
+            entry.values[value].texts = Texts::Hidden;
+            self.tick.hidden.push(entry.value_slot(value).into());
+            reading = entry.node.read(value, Texts::Hidden, context);
+        }
+        entry.values[value].rest_after(reading);
+        reading.hash
+    }
+
+    fn add_detail(&mut self, text: impl FnOnce() -> String) {
+        if self.has_details {
+            self.tick.details.push(text());
+        }
+    }
+}

@@ -1,0 +1,341 @@
+//! Standing in for a method of the engine, for as long as a session needs it.
+//!
+//! Godot describes each method by a C++ object, and a script's call is a virtual call of that object.
+//! Giving the object a copy of its virtual table, with two entries changed, therefore reaches every
+//! call from GDScript: typed or not, through a property or a `Callable`, and in scripts that were
+//! compiled long before. The game sees no new node, class or type. The engine's own code, C# and
+//! other extensions call by other ways, and are not reached.
+//!
+//! Nothing is assumed of the table but that `call`, `validated_call` and `ptrcall` follow each other.
+//! Where they are is found by trying it on an object of our own.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{ptr, slice};
+
+use godot::classes::ClassDb;
+use godot::prelude::*;
+use godot::sys;
+use godot_cell::LockHold;
+use parking_lot::RwLock;
+
+/// A method of the engine, with the hash of its signature as in Godot's API file.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct EngineMethod(pub &'static str, pub &'static str, pub i64);
+
+/// What runs in a method's place, on the caller's thread. It must return the method's own type.
+pub(crate) trait StandIn: Sync {
+    fn call(&self, call: &ScriptCall<'_>) -> Variant;
+}
+
+impl<F: Fn(&ScriptCall<'_>) -> Variant + Sync> StandIn for F {
+    fn call(&self, call: &ScriptCall<'_>) -> Variant {
+        self(call)
+    }
+}
+
+/// A script's call of a method that is stood in for.
+pub(crate) struct ScriptCall<'a> {
+    /// As the script gave them: they may be too few, or of the wrong types.
+    pub arguments: &'a [&'a Variant],
+    bind: *const c_void,
+    object: sys::GDExtensionObjectPtr,
+    original: CallFn,
+    error: *mut sys::GDExtensionCallError,
+}
+
+impl ScriptCall<'_> {
+    /// Runs the engine's own method.
+    pub fn original(&self) -> Variant {
+        let (arguments, count) = (self.arguments.as_ptr().cast(), self.arguments.len() as i32);
+        // SAFETY: this is the method's own entry, with what the engine gave for it.
+        unsafe { (self.original)(self.bind, self.object, arguments, count, self.error) }
+            .into_variant()
+    }
+
+    /// The object that was called, unless the method is static.
+    pub fn object_id(&self) -> Option<InstanceId> {
+        if self.object.is_null() {
+            return None;
+        }
+        // SAFETY: the engine calls a method only on a live object.
+        let id = unsafe { sys::interface_fn!(object_get_instance_id)(self.object) };
+        InstanceId::try_from_i64(id.cast_signed())
+    }
+
+    /// The same as a `Gd`, which is slower.
+    pub fn object<T: GodotClass>(&self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.object_id()?).ok()
+    }
+}
+
+/// Runs code of ours that reads properties or calls methods by name, and is to reach the engine's own.
+/// That is also so whenever one of our objects is borrowed, since no script runs then.
+pub(crate) fn without_stand_ins<T>(action: impl FnOnce() -> T) -> T {
+    let _hold = LockHold::wait();
+    action()
+}
+
+/// One method that is stood in for, until this is dropped.
+#[derive(Debug)]
+pub(crate) struct Interception {
+    bind: usize,
+}
+
+impl Interception {
+    /// `None` if this engine lacks the method or lays its tables out otherwise, or if the method has a
+    /// stand-in already. Call it on the main thread.
+    pub fn new(method: EngineMethod, stand_in: &'static dyn StandIn) -> Option<Self> {
+        let call_slot = (*CALL_SLOT)?;
+        let bind = look_up(method)?;
+        let mut methods = METHODS.write();
+        let known = methods.entry(bind).or_insert_with(|| {
+            let count = ClassDb::singleton().class_get_method_argument_count(method.0, method.1);
+            // SAFETY: `bind` is a method's description, and `call_slot` is a slot of its table.
+            unsafe { KnownMethod::copy_table(bind, call_slot, count as usize) }
+        });
+        if known.stand_in.is_some() {
+            return None;
+        }
+        known.stand_in = Some(stand_in);
+        // SAFETY: the copy has all of the table, and is never freed.
+        unsafe { set_table(bind, known.own_table) };
+        Some(Self { bind })
+    }
+
+    /// Whether methods can be stood in for in this build of the engine.
+    pub fn is_possible() -> bool {
+        CALL_SLOT.is_some()
+    }
+}
+
+impl Drop for Interception {
+    fn drop(&mut self) {
+        if let Some(known) = METHODS.write().get_mut(&self.bind) {
+            known.stand_in = None;
+            // SAFETY: this is the table that the description was made with.
+            unsafe { set_table(self.bind, known.engine_table) };
+        }
+    }
+}
+
+/// A `Variant` as C++ returns it: in memory that the caller provides.
+#[repr(C)]
+struct RawVariant([u64; 3]);
+
+impl RawVariant {
+    fn of(variant: Variant) -> Self {
+        // SAFETY: gdext's `Variant` is Godot's, which can be moved by copying its bytes.
+        unsafe { std::mem::transmute(variant) }
+    }
+
+    fn into_variant(self) -> Variant {
+        // SAFETY: as above, and these bytes are only ever made from a `Variant`.
+        unsafe { std::mem::transmute(self) }
+    }
+}
+
+type Arguments = *const *const Variant;
+type CallFn = unsafe extern "C" fn(
+    *const c_void,
+    sys::GDExtensionObjectPtr,
+    Arguments,
+    i32,
+    *mut sys::GDExtensionCallError,
+) -> RawVariant;
+
+/// A method that has been stood in for. It is kept for good, as another thread may be in its table.
+#[derive(Clone, Copy)]
+struct KnownMethod {
+    engine_table: usize,
+    own_table: usize,
+    original: CallFn,
+    argument_count: usize,
+    stand_in: Option<&'static dyn StandIn>,
+}
+
+/// By the address of the method's description.
+static METHODS: RwLock<BTreeMap<usize, KnownMethod>> = RwLock::new(BTreeMap::new());
+
+impl KnownMethod {
+    /// # Safety
+    /// `bind` must be the address of a method's description, whose table has `call` in `call_slot`.
+    unsafe fn copy_table(bind: usize, call_slot: usize, argument_count: usize) -> Self {
+        /// The offset of the whole object and its type's description come before the entries.
+        const BEFORE: usize = 2;
+        /// The three calls, and the two forms of the destructor.
+        const FROM_CALL: usize = 5;
+        // SAFETY: a C++ object with virtual methods starts with the address of its table.
+        let (engine_table, entries) = unsafe {
+            let table = ptr::with_exposed_provenance::<*const *const c_void>(bind).read();
+            (
+                table,
+                slice::from_raw_parts(table.sub(BEFORE), BEFORE + call_slot + FROM_CALL),
+            )
+        };
+        let own = &mut entries.to_vec().leak()[BEFORE..];
+        // SAFETY: that is the signature of `MethodBind::call`.
+        let original = unsafe { std::mem::transmute::<*const c_void, CallFn>(own[call_slot]) };
+        own[call_slot] = checked_call as *const c_void;
+        own[call_slot + 1] = validated_call as *const c_void;
+        Self {
+            engine_table: engine_table.expose_provenance(),
+            own_table: own.as_ptr().expose_provenance(),
+            original,
+            argument_count,
+            stand_in: None,
+        }
+    }
+
+    fn of(bind: *const c_void) -> Self {
+        METHODS.read()[&bind.addr()]
+    }
+}
+
+/// # Safety
+/// `bind` must be the address of a method's description, and `table` one that suits it.
+unsafe fn set_table(bind: usize, table: usize) {
+    // SAFETY: the first word of the description is an aligned pointer, which other threads only read.
+    let field = unsafe { AtomicPtr::<c_void>::from_ptr(ptr::with_exposed_provenance_mut(bind)) };
+    field.store(ptr::with_exposed_provenance_mut(table), Ordering::Release);
+}
+
+fn look_up(EngineMethod(class, method, hash): EngineMethod) -> Option<usize> {
+    let classes = ClassDb::singleton();
+    if !classes.class_exists(class) || !classes.class_has_method(class, method) {
+        return None;
+    }
+    let (class, method) = (StringName::from(class), StringName::from(method));
+    // SAFETY: both names are alive during the call.
+    let bind = unsafe {
+        sys::interface_fn!(classdb_get_method_bind)(class.string_sys(), method.string_sys(), hash)
+    };
+    (!bind.is_null() && !super::missing_parts::is_placeholder(bind))
+        .then(|| bind.expose_provenance())
+}
+
+/// In place of `MethodBind::call`, which untyped code and properties use.
+unsafe extern "C" fn checked_call(
+    bind: *const c_void,
+    object: sys::GDExtensionObjectPtr,
+    arguments: Arguments,
+    count: i32,
+    error: *mut sys::GDExtensionCallError,
+) -> RawVariant {
+    let known = KnownMethod::of(bind);
+    let call = ScriptCall {
+        arguments: match count {
+            ..=0 => &[],
+            // SAFETY: the engine passes `count` pointers to live values.
+            _ => unsafe { slice::from_raw_parts(arguments.cast(), count as usize) },
+        },
+        bind,
+        object,
+        original: known.original,
+        error,
+    };
+    // SAFETY: the engine passes a place for the error, which a stand-in may leave untouched.
+    unsafe { (*error).error = sys::GDEXTENSION_CALL_OK };
+    RawVariant::of(match known.stand_in {
+        // A panic must not unwind into the engine. gdext's hook has logged it.
+        Some(stand_in) if !LockHold::is_held_here() => {
+            catch_unwind(AssertUnwindSafe(|| stand_in.call(&call)))
+                .unwrap_or_else(|_| call.original())
+        }
+        _ => call.original(),
+    })
+}
+
+/// In place of `MethodBind::validated_call`, which typed code uses. It is given every argument.
+unsafe extern "C" fn validated_call(
+    bind: *const c_void,
+    object: sys::GDExtensionObjectPtr,
+    arguments: Arguments,
+    result: *mut Variant,
+) {
+    let (count, mut error) = (
+        KnownMethod::of(bind).argument_count as i32,
+        sys::default_call_error(),
+    );
+    // SAFETY: the arguments are the engine's. `result` is null, or holds a value to replace.
+    unsafe {
+        let value = checked_call(bind, object, arguments, count, &raw mut error).into_variant();
+        if !result.is_null() {
+            *result = value;
+        }
+    }
+}
+
+/// The slot of `call` in a description's table.
+static CALL_SLOT: LazyLock<Option<usize>> = LazyLock::new(|| {
+    let slot = find_ptrcall_slot()?.checked_sub(2)?;
+    returns_as_c_does(slot).then_some(slot)
+});
+
+thread_local! {
+    /// What the entry that the engine called has to tell.
+    static PROBED: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Has the engine call a description of our own, each of whose entries tells its slot.
+fn find_ptrcall_slot() -> Option<usize> {
+    type Pointer = *const c_void;
+    extern "C" fn tell<const SLOT: usize>(_: Pointer, _: Pointer, _: Pointer, _: Pointer) {
+        PROBED.set(Some(SLOT));
+    }
+    macro_rules! entries {
+        ($($slot:literal)*) => { [$(tell::<$slot> as Pointer),*] };
+    }
+    let table = entries!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+    let description = table.as_ptr();
+    // SAFETY: the engine does nothing here but call one entry, with four pointers.
+    unsafe {
+        let bind = (&raw const description).cast();
+        sys::interface_fn!(object_method_bind_ptrcall)(
+            bind,
+            ptr::null_mut(),
+            ptr::null(),
+            ptr::null_mut(),
+        );
+    }
+    PROBED.take()
+}
+
+/// Whether a C++ method returns a `Variant` as a C function would. Visual C++ passes the place for it
+/// after `this` and not before, and an engine for Windows may have been built either way.
+fn returns_as_c_does(call_slot: usize) -> bool {
+    extern "C" fn tell_order(first: *mut RawVariant, second: *mut RawVariant) -> *mut RawVariant {
+        let is_result_first = PROBED.get() != Some(first.addr());
+        PROBED.set(is_result_first.then_some(0));
+        let result = if is_result_first { first } else { second };
+        // SAFETY: of the two arguments, the one that is not our description is the place for the result.
+        unsafe { result.write(RawVariant::of(Variant::nil())) };
+        result
+    }
+    if !cfg!(windows) {
+        return true;
+    }
+    if !cfg!(target_arch = "x86_64") {
+        return false;
+    }
+    let table = vec![tell_order as *const c_void; call_slot + 1];
+    let (description, mut result) = (table.as_ptr(), RawVariant([0; 3]));
+    PROBED.set(Some((&raw const description).addr()));
+    // SAFETY: the engine calls one entry, and copies the null that it returns.
+    unsafe {
+        let (bind, result) = ((&raw const description).cast(), (&raw mut result).cast());
+        sys::interface_fn!(object_method_bind_call)(
+            bind,
+            ptr::null_mut(),
+            ptr::null(),
+            0,
+            result,
+            ptr::null_mut(),
+        );
+    }
+    PROBED.take().is_some()
+}

@@ -1,0 +1,223 @@
+//! Turning any value of a game into a number that is the same in every run in which the value is.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use ghost_core::replay::mix;
+use ghost_core::replay::state_checks::{
+    Texts, TypedTexts, ValueReading, is_instance_id, repeatable_text,
+};
+use godot::classes::Script;
+use godot::global::var_to_bytes;
+use godot::prelude::*;
+
+use super::scripts::KnownScripts;
+use crate::engine::gdext::raw_object::RawObject;
+
+/// Starts the name of a variable of an object inside a value, in the file's list of names.
+const VARIABLE_MARK: char = '.';
+/// An array or a dictionary can hold itself.
+const DEEPEST: u32 = 16;
+/// A value is read no further than this many items.
+const MOST_ITEMS: u32 = 1 << 20;
+
+/// Whether the floats and vectors of a value count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fractions {
+    Checked,
+    Ignored,
+}
+
+/// What reading the game's values needs.
+pub(super) struct Hashing {
+    pub scripts: KnownScripts,
+    /// While recording, what the player has typed.
+    pub typed: TypedTexts,
+    /// Keeps the checked nodes that are in the tree present.
+    pub present: HashMap<InstanceId, Rc<()>>,
+    /// The variables of objects inside values that the file lists, and so that count.
+    listed: HashSet<String>,
+    /// Those that a recording has yet to list. `None` in a playback, whose list is closed.
+    unlisted: Option<Vec<String>>,
+}
+
+impl Hashing {
+    pub fn new(autoload: Gd<Object>) -> Self {
+        Self {
+            scripts: KnownScripts::new(autoload),
+            typed: TypedTexts::default(),
+            present: HashMap::new(),
+            listed: HashSet::new(),
+            unlisted: Some(Vec::new()),
+        }
+    }
+
+    /// Leaves out the variables that a file's `names` lack, as they have been added since.
+    pub fn limit_variables_to(&mut self, names: &[String]) {
+        let variables = names
+            .iter()
+            .filter_map(|name| name.strip_prefix(VARIABLE_MARK));
+        (self.listed, self.unlisted) = (variables.map(str::to_owned).collect(), None);
+    }
+
+    /// The names that the recording is to list.
+    pub fn take_new_variables(&mut self) -> Vec<String> {
+        self.unlisted
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
+    }
+
+    pub fn read(&mut self, value: &Variant, texts: Texts, fractions: Fractions) -> ValueReading {
+        let mut walk = Walk {
+            hashing: self,
+            texts,
+            fractions,
+            reading: ValueReading::default(),
+            objects: HashSet::new(),
+        };
+        let hash = walk.hash(value, 0);
+        ValueReading {
+            hash,
+            ..walk.reading
+        }
+    }
+
+    fn counts(&mut self, variable: &str) -> bool {
+        if self.listed.contains(variable) {
+            return true;
+        }
+        let Some(unlisted) = &mut self.unlisted else {
+            return false;
+        };
+        unlisted.push(format!("{VARIABLE_MARK}{variable}"));
+        self.listed.insert(variable.to_owned())
+    }
+}
+
+/// One reading of one value.
+struct Walk<'a> {
+    hashing: &'a mut Hashing,
+    texts: Texts,
+    fractions: Fractions,
+    reading: ValueReading,
+    /// The objects that have been looked into.
+    objects: HashSet<InstanceId>,
+}
+
+impl Walk<'_> {
+    fn hash(&mut self, value: &Variant, depth: u32) -> u64 {
+        use VariantType as Type;
+        self.reading.cost += 1;
+        if depth > DEEPEST || self.reading.cost > MOST_ITEMS {
+            return 0;
+        }
+        let kind = value.get_type();
+        let content = match kind {
+            // Colours are looks, and the others are addresses.
+            Type::NIL
+            | Type::COLOR
+            | Type::PACKED_COLOR_ARRAY
+            | Type::RID
+            | Type::CALLABLE
+            | Type::SIGNAL => return 0,
+            Type::BOOL => value.booleanize().into(),
+            Type::INT => match value.to::<i64>() {
+                id if is_instance_id(id) => u64::MAX,
+                number => number as u64,
+            },
+            Type::FLOAT
+            | Type::VECTOR2
+            | Type::VECTOR3
+            | Type::TRANSFORM2D
+            | Type::TRANSFORM3D
+            | Type::BASIS
+            | Type::QUATERNION
+                if self.fractions == Fractions::Ignored =>
+            {
+                0
+            }
+            Type::FLOAT => value.to::<f64>().to_bits(),
+            Type::VECTOR2 => hash_floats(&value.to::<Vector2>().to_array()),
+            Type::VECTOR3 => hash_floats(&value.to::<Vector3>().to_array()),
+            Type::STRING | Type::STRING_NAME | Type::NODE_PATH => self.text(&value.to_string()),
+            Type::PACKED_STRING_ARRAY => {
+                let texts = value.to::<PackedStringArray>();
+                (texts.as_slice().iter())
+                    .fold(0, |hash, text| mix(hash, self.text(&text.to_string())))
+            }
+            Type::ARRAY => (value.to::<AnyArray>().iter_shared())
+                .fold(0, |hash, item| mix(hash, self.hash(&item, depth + 1))),
+            Type::DICTIONARY => {
+                value
+                    .to::<AnyDictionary>()
+                    .iter_shared()
+                    .fold(0, |hash, (key, item)| {
+                        mix(
+                            mix(hash, self.hash(&key, depth + 1)),
+                            self.hash(&item, depth + 1),
+                        )
+                    })
+            }
+            Type::OBJECT => return self.object(value, depth).unwrap_or(0),
+            // What is left is made of numbers alone.
+            _ => self.bytes(var_to_bytes(value).as_slice()),
+        };
+        mix(kind.ord() as u64, content)
+    }
+
+    fn text(&mut self, text: &str) -> u64 {
+        if self.texts == Texts::Hidden {
+            return 0;
+        }
+        self.reading.has_typed_text |= self.hashing.typed.are_in(text);
+        self.bytes(repeatable_text(text).as_bytes())
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> u64 {
+        const BYTES_AN_ITEM: usize = 64;
+        self.reading.cost = self
+            .reading
+            .cost
+            .saturating_add((bytes.len() / BYTES_AN_ITEM) as u32)
+            .min(2 * MOST_ITEMS);
+        let (words, rest) = bytes.as_chunks::<8>();
+        let words = words.iter().map(|word| u64::from_le_bytes(*word));
+        words
+            .chain(rest.iter().map(|&byte| byte.into()))
+            .fold(bytes.len() as u64, mix)
+    }
+
+    /// `None` for null, for a freed object, and for one with no script, such as a texture.
+    fn object(&mut self, value: &Variant, depth: u32) -> Option<u64> {
+        let object = Gd::<Object>::try_from_instance_id(value.object_id_unchecked()?).ok()?;
+        if let Ok(node) = object.clone().try_cast::<Node>()
+            && node.is_inside_tree()
+        {
+            // It is checked in its own right. Here it only matters which node is meant.
+            return Some(mix(1, self.text(&node.get_name().to_string())));
+        }
+        let script: Gd<Script> = object.get_script()?;
+        if !self.objects.insert(object.instance_id()) {
+            return None;
+        }
+        let (script, mut hash) = (self.hashing.scripts.of(&script), 1_u64);
+        for (index, variable) in script.variables.iter().enumerate() {
+            if self.hashing.counts(&variable.title) {
+                let value = self
+                    .hashing
+                    .scripts
+                    .read(RawObject::new(&object), &script, index)?;
+                // A sum, so that the order of a script's variables does not matter.
+                hash = hash.wrapping_add(mix(variable.key, self.hash(&value, depth + 1)));
+            }
+        }
+        Some(hash)
+    }
+}
+
+fn hash_floats(floats: &[f32]) -> u64 {
+    floats
+        .iter()
+        .fold(0, |hash, it| mix(hash, it.to_bits().into()))
+}

@@ -1,0 +1,155 @@
+//! The automatic checks of an unchanged game.
+//!
+//! The core's `state_checks` stores and compares. This hands it the game's nodes as they arrive:
+//! `game_node` says which values of a node are the game's state, `hashing` turns a value into a number,
+//! and `scripts` knows a script's variables.
+
+mod game_node;
+mod hashing;
+mod scripts;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use ghost_core::replay::session::GuardPoint;
+use ghost_core::replay::state_checks::{NameTable, StateReader, StateWriter};
+use ghost_core::replay::{AutomaticChecks, TreePart};
+
+use super::tree_parts::TreeParts;
+use super::{DesyncGuard, GuardSession};
+use crate::replay::launch::arguments;
+use crate::replay::scene;
+use crate::replay::settings::BoolSetting;
+use crate::scene::{SceneChange, SceneIndex};
+use game_node::GameNode;
+use hashing::Hashing;
+
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    if session.rules.checks != AutomaticChecks::NamedValues {
+        return None;
+    }
+    Some(Box::new(Checks(RefCell::new(Some(CheckedGame::new(
+        session,
+    ))))))
+}
+
+/// Empty while the game's variables are read, which can run a script.
+struct Checks(RefCell<Option<CheckedGame>>);
+
+impl DesyncGuard for Checks {
+    fn run(&self, point: GuardPoint, session: &GuardSession) {
+        if point == GuardPoint::SceneUnloaded {
+            self.0.replace(Some(CheckedGame::new(session)));
+        } else if point == GuardPoint::TickEnds
+            && let Some(mut game) = self.0.take()
+        {
+            game.end_tick(session);
+            self.0.borrow_mut().get_or_insert(game);
+        }
+    }
+}
+
+enum Side {
+    Writing(StateWriter<GameNode>),
+    /// With the names that the file lists.
+    Reading(StateReader<GameNode>, Arc<Vec<String>>),
+}
+
+struct CheckedGame {
+    parts: TreeParts,
+    /// Made at the end of the first tick, when the whole tree is there in any run.
+    index: Option<SceneIndex>,
+    side: Option<Side>,
+    hashing: Hashing,
+}
+
+impl CheckedGame {
+    fn new(session: &GuardSession) -> Self {
+        Self {
+            parts: TreeParts::new(&session.tree),
+            index: None,
+            side: None,
+            hashing: Hashing::new(session.autoload.clone().upcast()),
+        }
+    }
+
+    fn end_tick(&mut self, session: &GuardSession) -> Option<()> {
+        let arrived = self.arrivals(session);
+        let hashing = &mut self.hashing;
+        if self.side.is_none() {
+            self.side = Self::choose_side(session, hashing);
+        }
+        match self.side.as_mut()? {
+            Side::Writing(writer) => {
+                let tick;
+                (tick, hashing.typed) =
+                    session.recording(|it| (it.tick(), it.typed_texts().clone()))?;
+                let checks = writer.end_tick(tick, arrived, &mut RecordedNames(session), hashing);
+                for name in hashing.take_new_variables() {
+                    RecordedNames(session).index_of(&name);
+                }
+                session.recording(|it| it.recorder().tick_checks(checks))
+            }
+            Side::Reading(reader, names) => {
+                let (tick, recorded) = session.playback(|it| (it.tick(), it.take_tick_checks()))?;
+                let found = reader.end_tick(tick, arrived, &recorded?, names, hashing);
+                session.playback(|it| it.note_tick_findings(found, reader.round_ticks()))
+            }
+        }
+    }
+
+    fn choose_side(session: &GuardSession, hashing: &mut Hashing) -> Option<Side> {
+        let tick_rate = session.environment.tick_rate;
+        let reading = session.playback(|it| {
+            let names = Arc::clone(it.view().replay().checked_names());
+            hashing.limit_variables_to(&names);
+            Side::Reading(StateReader::new(tick_rate, it.comparable_parts()), names)
+        });
+        reading.or_else(|| {
+            let mut writer = StateWriter::new(tick_rate);
+            if BoolSetting::RecordCheckedValues.is_on()
+                || arguments::has_flag("--sreplay-checked-values")
+            {
+                writer.store_details();
+            }
+            session.recording(|_| Side::Writing(writer))
+        })
+    }
+
+    /// The nodes with some state that have entered the tree since the last tick, parents first.
+    fn arrivals(&mut self, session: &GuardSession) -> Vec<(GameNode, TreePart)> {
+        let mut entered = Vec::new();
+        if let Some(index) = &mut self.index {
+            for change in index.update() {
+                match change {
+                    SceneChange::Entered(node) => entered.push(node),
+                    SceneChange::Left(node) => drop(self.hashing.present.remove(&node.id)),
+                }
+            }
+        } else {
+            let index = SceneIndex::new(&scene::root_of(&session.tree).upcast());
+            entered.extend(self.index.insert(index).all().into_iter().cloned());
+        }
+        let arrived = entered.into_iter().filter_map(|entered| {
+            let node = entered.get()?;
+            let place = self.parts.place_of(&node, &entered.class)?;
+            if place.is_tool {
+                return None;
+            }
+            Some((
+                GameNode::of(&node, &entered.class, &mut self.hashing)?,
+                place.part,
+            ))
+        });
+        arrived.collect()
+    }
+}
+
+/// The recorder's table, reached for one name at a time, since no script may run meanwhile.
+struct RecordedNames<'a>(&'a GuardSession);
+
+impl NameTable for RecordedNames<'_> {
+    fn index_of(&mut self, name: &str) -> Option<usize> {
+        self.0.recording(|it| it.recorder().index_of(name))?
+    }
+}

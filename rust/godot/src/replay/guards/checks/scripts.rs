@@ -1,0 +1,119 @@
+//! A script's variables, and reading them without running their getters.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use ghost_core::replay::mix;
+use godot::classes::Script;
+use godot::prelude::*;
+use godot::register::info::PropertyUsageFlags;
+
+use crate::engine::gdext::raw_object::RawObject;
+use crate::scene::PropertyInfo;
+
+pub(super) struct Variable {
+    pub name: StringName,
+    pub title: String,
+    /// A hash of the name.
+    pub key: u64,
+    has_getter: bool,
+}
+
+/// The variables of a script and of those that it extends.
+pub(super) struct ScriptVariables {
+    pub variables: Vec<Variable>,
+    /// Whether GDScript can list what an object of it stores, which it does only for scripts in files.
+    is_listable: bool,
+}
+
+/// Each script that has been met.
+pub(super) struct KnownScripts {
+    known: HashMap<InstanceId, Rc<ScriptVariables>>,
+    /// The classes inside scripts that have a file. They have no path of their own.
+    inner_classes: HashSet<InstanceId>,
+    /// The autoload, whose script has `_get_stored_variables`.
+    lister: Gd<Object>,
+}
+
+impl KnownScripts {
+    pub fn new(lister: Gd<Object>) -> Self {
+        Self {
+            known: HashMap::new(),
+            inner_classes: HashSet::new(),
+            lister,
+        }
+    }
+
+    pub fn of(&mut self, script: &Gd<Script>) -> Rc<ScriptVariables> {
+        if let Some(known) = self.known.get(&script.instance_id()) {
+            return Rc::clone(known);
+        }
+        let described = Rc::new(self.describe(script));
+        self.known
+            .insert(script.instance_id(), Rc::clone(&described));
+        described
+    }
+
+    /// What a variable stores. A getter may change the game or fail, so it is run only where there is
+    /// no other way. `None` if the object has been freed.
+    pub fn read(
+        &mut self,
+        object: RawObject<Object>,
+        script: &ScriptVariables,
+        index: usize,
+    ) -> Option<Variant> {
+        let variable = &script.variables[index];
+        if !(variable.has_getter && script.is_listable) {
+            return object.get(&variable.name);
+        }
+        let stored = self
+            .lister
+            .try_call("_get_stored_variables", &[object.to_gd()?.to_variant()]);
+        stored
+            .ok()?
+            .try_to::<VarDictionary>()
+            .ok()?
+            .get(&variable.name)
+    }
+
+    fn describe(&mut self, script: &Gd<Script>) -> ScriptVariables {
+        let path = script.get_path().to_string();
+        let is_in_file = path.ends_with(".gd") && path.starts_with("res://");
+        if is_in_file {
+            self.note_inner_classes(script);
+        }
+        let methods = script.get_script_method_list();
+        let methods: HashSet<_> = methods
+            .iter_shared()
+            .map(|it| it.get_or_nil("name").to_string())
+            .collect();
+        let mut properties = PropertyInfo::read(&script.get_script_property_list());
+        // A plugin's variables are its own business. What it does to the game shows elsewhere.
+        let is_plugin = path.starts_with("res://addons/");
+        properties.retain(|it| !is_plugin && it.has_usage(PropertyUsageFlags::SCRIPT_VARIABLE));
+        let variables = properties
+            .into_iter()
+            .map(|PropertyInfo { name, title, .. }| Variable {
+                key: title.bytes().fold(0, |hash, byte| mix(hash, byte.into())),
+                has_getter: methods.contains(&format!("@{title}_getter")),
+                name,
+                title,
+            });
+        ScriptVariables {
+            variables: variables.collect(),
+            is_listable: is_in_file || self.inner_classes.contains(&script.instance_id()),
+        }
+    }
+
+    fn note_inner_classes(&mut self, outer: &Gd<Script>) {
+        for (_, constant) in outer.clone().get_script_constant_map().iter_shared() {
+            if constant.get_type() == VariantType::OBJECT
+                && let Ok(inner) = constant.try_to::<Gd<Script>>()
+                && inner.get_path().is_empty()
+                && self.inner_classes.insert(inner.instance_id())
+            {
+                self.note_inner_classes(&inner);
+            }
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! The guards. Each removes one cause of desync, or watches for one, in a recording and its playback
+//! alike.
+//!
+//! A guard is one file and one row of [`ROWS`], which starts it if the replay's `ReplayRules` ask for
+//! it. It is told of each node that enters the tree and of each [`GuardPoint`], with no borrow of the
+//! autoload held, so it may run the game's scripts. Those may add nodes or end the session, which
+//! reaches the guard again: it therefore takes `&self`, and borrows its own state only briefly.
+//! Through the [`GuardSession`] it stores or reads what it needs, and notes what is to be given back.
+
+mod checks;
+pub(super) mod clipboard;
+mod edition_1;
+pub(super) mod edition_2;
+mod frozen;
+mod interpolation;
+mod language;
+mod navigation;
+mod notifiers;
+mod numbered_nodes;
+mod pads;
+mod pointer;
+mod sounds;
+pub(super) mod stand_ins;
+mod threads;
+mod timers;
+mod tree_parts;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ghost_core::replay::session::{GuardPoint, NodeSignal, PlaySession, RecordSession};
+use ghost_core::replay::{Environment, ReplayRules};
+use godot::prelude::*;
+
+use super::node::{SReplayNode, WithState};
+use super::scene;
+use crate::engine::gdext::interception::{EngineMethod, Interception, StandIn};
+use crate::scene::{ClassInfo, Loans};
+pub(super) use tree_parts::LIVE_GROUP;
+use tree_parts::{NodePlace, TreeParts};
+
+/// Starts a guard, if the session needs it.
+type GuardRow = fn(&GuardSession) -> Option<Box<dyn DesyncGuard>>;
+
+/// In the order in which they act at each point. Checks come after whatever changes the game, and
+/// the stand-ins last, so that a tick stores the questions that its checks made the game ask.
+const ROWS: &[GuardRow] = &[
+    clipboard::start,
+    pads::start,
+    pointer::start,
+    language::start,
+    navigation::start,
+    threads::start,
+    interpolation::start,
+    timers::start,
+    frozen::start,
+    sounds::start,
+    notifiers::start,
+    edition_1::start,
+    edition_2::start,
+    checks::start,
+    stand_ins::start,
+];
+
+/// What a guard can be told or asked. It overrides what it needs.
+trait DesyncGuard {
+    fn node_entered(&self, _node: &EnteredNode<'_>, _session: &GuardSession) {}
+
+    fn run(&self, _point: GuardPoint, _session: &GuardSession) {}
+
+    /// While recording: the next signal that it has held back, to be stored. It runs no script.
+    fn next_signal(&self) -> Option<NodeSignal> {
+        None
+    }
+
+    /// Whether such a signal may fall due between a tick and its frame.
+    fn expects_signal(&self) -> bool {
+        false
+    }
+
+    /// Emits a stored signal, if it is one of this guard's.
+    fn emit_signal(&self, _signal: NodeSignal, _session: &GuardSession) {}
+
+    /// What it has seen the game do that no replay can repeat.
+    fn observed_cause(&self) -> Option<String> {
+        None
+    }
+}
+
+/// Which way a session runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Recording,
+    Playing,
+}
+
+/// How the guards came to hear of a node.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Entry {
+    /// It was in the tree when the session began, or when the scene was unloaded.
+    Found,
+    /// It is entering the tree, and its `_ready` is still to come.
+    Added,
+}
+
+/// A node that is new to the guards.
+struct EnteredNode<'a> {
+    node: &'a Gd<Node>,
+    class: Rc<ClassInfo>,
+    /// `None` if it is not the game's, or the session is not in lockstep.
+    place: Option<NodePlace>,
+    entry: Entry,
+}
+
+/// The session, as its guards reach it.
+struct GuardSession {
+    autoload: Gd<SReplayNode>,
+    tree: Gd<SceneTree>,
+    role: Role,
+    environment: Environment,
+    rules: ReplayRules,
+    loans: RefCell<Loans>,
+    interceptions: RefCell<Vec<Interception>>,
+    /// A script that a guard runs may end the session, and start another.
+    has_ended: Cell<bool>,
+}
+
+impl GuardSession {
+    /// Reaches the session if it is recording. `action` must run no script.
+    fn recording<T>(&self, action: impl FnOnce(&mut RecordSession) -> T) -> Option<T> {
+        if self.has_ended.get() {
+            return None;
+        }
+        Some(action(&mut self.autoload.state().recording_run()?.session))
+    }
+
+    /// The same, if it is playing.
+    fn playback<T>(&self, action: impl FnOnce(&mut PlaySession) -> T) -> Option<T> {
+        if self.has_ended.get() {
+            return None;
+        }
+        Some(action(&mut self.autoload.state().playback_run()?.session))
+    }
+
+    /// Has `undo` run when the session ends, unless `object` has been freed by then.
+    fn undo_later<T: Inherits<Object>>(&self, object: &Gd<T>, undo: impl FnOnce(Gd<T>) + 'static) {
+        self.loans.borrow_mut().undo_later(object, undo);
+    }
+
+    /// Stands in for a method until the session ends.
+    fn stand_in(&self, method: EngineMethod, stand_in: &'static dyn StandIn) {
+        (self.interceptions.borrow_mut()).extend(Interception::new(method, stand_in));
+    }
+}
+
+/// The guards of one session. Clone the `Rc` out of the autoload's state before calling them.
+pub(super) struct Guards {
+    guards: Vec<Box<dyn DesyncGuard>>,
+    session: GuardSession,
+    parts: RefCell<TreeParts>,
+}
+
+impl Guards {
+    /// Starts the guards that a replay of `environment` needs, and shows them the tree.
+    pub fn start(autoload: &Gd<SReplayNode>, environment: &Environment, role: Role) -> Rc<Self> {
+        let session = GuardSession {
+            autoload: autoload.clone(),
+            tree: autoload.get_tree(),
+            role,
+            environment: environment.clone(),
+            rules: environment.rules(),
+            loans: RefCell::default(),
+            interceptions: RefCell::default(),
+            has_ended: Cell::new(false),
+        };
+        let guards = Self {
+            guards: ROWS.iter().filter_map(|start| start(&session)).collect(),
+            parts: RefCell::new(TreeParts::new(&session.tree)),
+            session,
+        };
+        guards.find_nodes();
+        Rc::new(guards)
+    }
+
+    /// Tells them of a node that is entering the tree.
+    pub fn node_added(&self, node: &Gd<Node>) {
+        self.announce(node, Entry::Added);
+    }
+
+    pub fn run(&self, point: GuardPoint) {
+        let starts_over = point == GuardPoint::SceneUnloaded && self.session.rules.lockstep;
+        self.session
+            .has_ended
+            .set(self.session.has_ended.get() || point == GuardPoint::Ended);
+        for guard in &self.guards {
+            if self.session.has_ended.get() && point != GuardPoint::Ended {
+                return;
+            }
+            guard.run(point, &self.session);
+        }
+        if starts_over {
+            // Nodes are numbered in the order in which they are met, which must be the same each time.
+            self.parts.replace(TreeParts::new(&self.session.tree));
+            self.find_nodes();
+        } else if point == GuardPoint::Ended {
+            self.session.interceptions.take();
+            self.session.loans.take().give_back();
+        }
+    }
+
+    pub fn next_signal(&self) -> Option<NodeSignal> {
+        self.guards.iter().find_map(|guard| guard.next_signal())
+    }
+
+    pub fn expects_signal(&self) -> bool {
+        self.guards.iter().any(|guard| guard.expects_signal())
+    }
+
+    pub fn emit_signal(&self, signal: NodeSignal) {
+        for guard in &self.guards {
+            guard.emit_signal(signal, &self.session);
+        }
+    }
+
+    /// What they have seen the game do that no replay can repeat.
+    pub fn observed_causes(&self) -> impl Iterator<Item = String> {
+        self.guards
+            .iter()
+            .filter_map(|guard| guard.observed_cause())
+    }
+
+    /// Nodes that have yet to enter the tree are left for [`node_added`](Self::node_added).
+    fn find_nodes(&self) {
+        scene::walk(scene::root_of(&self.session.tree).upcast(), &mut |node| {
+            if node.is_inside_tree() {
+                self.announce(node, Entry::Found);
+            }
+        });
+    }
+
+    fn announce(&self, node: &Gd<Node>, entry: Entry) {
+        let class = ClassInfo::of(node);
+        let place = if self.session.rules.lockstep {
+            self.parts.borrow_mut().place_of(node, &class)
+        } else {
+            None
+        };
+        let entered = EnteredNode {
+            node,
+            class,
+            place,
+            entry,
+        };
+        for guard in &self.guards {
+            guard.node_entered(&entered, &self.session);
+        }
+    }
+}
+
+impl std::fmt::Debug for Guards {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Guards({})", self.guards.len())
+    }
+}

@@ -1,0 +1,112 @@
+//! Navigation that is ready on the tick that asks for it.
+//!
+//! The engine builds maps and bakes meshes on threads, and they arrive some ticks later, how many
+//! being up to the wall clock. Its agents also avoid each other on threads, where one moves while
+//! another reads it.
+
+use godot::classes::ProjectSettings;
+use godot::prelude::*;
+
+use super::{DesyncGuard, GuardSession};
+use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
+use crate::engine::optional_parts;
+
+/// New maps and regions read these.
+const ASYNC_SETTINGS: [&str; 2] = [
+    "navigation/world/map_use_async_iterations",
+    "navigation/world/region_use_async_iterations",
+];
+const AVOIDANCE_SETTING: &str = "navigation/avoidance/thread_model/avoidance_use_multiple_threads";
+
+/// All of its work is done at the start, and given back with the session's loans.
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    if session.rules.builds_navigation_at_once {
+        let own = ASYNC_SETTINGS.map(|name| switch_off(name, session));
+        set_existing([false; 2]);
+        session.undo_later(&ProjectSettings::singleton(), move |_| set_existing(own));
+    }
+    if session.rules.avoids_on_one_thread {
+        switch_off(AVOIDANCE_SETTING, session);
+    }
+    if session.rules.answers_questions {
+        let method = EngineMethod(
+            "NavigationRegion2D",
+            "bake_navigation_polygon",
+            3_216_645_846,
+        );
+        session.stand_in(method, &|call: &ScriptCall<'_>| {
+            bake_region(call, "bake_navigation_polygon")
+        });
+        let method = EngineMethod("NavigationRegion3D", "bake_navigation_mesh", 3_216_645_846);
+        session.stand_in(method, &|call: &ScriptCall<'_>| {
+            bake_region(call, "bake_navigation_mesh")
+        });
+        for method in [
+            EngineMethod(
+                "NavigationServer2D",
+                "bake_from_source_geometry_data_async",
+                2_179_660_022,
+            ),
+            EngineMethod(
+                "NavigationServer3D",
+                "bake_from_source_geometry_data_async",
+                1_286_748_856,
+            ),
+        ] {
+            session.stand_in(method, &bake_on_server);
+        }
+    }
+    None
+}
+
+/// Returns whether the setting was on.
+fn switch_off(name: &'static str, session: &GuardSession) -> bool {
+    let mut project = ProjectSettings::singleton();
+    let own = project.get_setting(name);
+    let was_on = own.booleanize();
+    project.set_setting(name, &false.to_variant());
+    session.undo_later(&project, move |mut project| project.set_setting(name, &own));
+    was_on
+}
+
+/// A bake on a thread becomes one on the main thread. It is deferred, since the caller expects to
+/// return before `bake_finished`.
+fn bake_region(call: &ScriptCall<'_>, method: &str) -> Variant {
+    let is_on_thread = call.arguments.first().is_none_or(|it| it.booleanize());
+    match call.object::<Object>() {
+        Some(mut region) if is_on_thread => region.call_deferred(method, vslice![false]),
+        _ => call.original(),
+    }
+}
+
+fn bake_on_server(call: &ScriptCall<'_>) -> Variant {
+    let arguments = Vec::from_iter(call.arguments.iter().copied().cloned());
+    match call.object::<Object>() {
+        Some(mut server) => server.call_deferred("bake_from_source_geometry_data", &arguments),
+        None => call.original(),
+    }
+}
+
+/// By name, since a template may lack the servers and an older engine the methods.
+fn set_existing([maps_are_async, regions_are_async]: [bool; 2]) {
+    let names = ["NavigationServer2D", "NavigationServer3D"];
+    for mut server in names.into_iter().filter_map(optional_parts::server) {
+        let mut call = |method: &str, arguments: &[Variant]| {
+            let result = server
+                .has_method(method)
+                .then(|| server.call(method, arguments));
+            result
+                .and_then(|list| list.try_to::<Array<Rid>>().ok())
+                .unwrap_or_default()
+        };
+        for map in call("get_maps", &[]).iter_shared() {
+            call("map_set_use_async_iterations", vslice![map, maps_are_async]);
+            for region in call("map_get_regions", vslice![map]).iter_shared() {
+                call(
+                    "region_set_use_async_iterations",
+                    vslice![region, regions_are_async],
+                );
+            }
+        }
+    }
+}

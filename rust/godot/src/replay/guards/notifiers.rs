@@ -1,0 +1,222 @@
+//! Visibility notifiers, which fire while a frame is drawn, and so never without a window.
+//!
+//! Their signals are blocked during the drawing. A recording then looks at what they saw and stores
+//! it, and a replay emits what was stored.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use ghost_core::replay::session::{GuardPoint, Imposed, NodeSignal, SignalKind};
+use godot::classes::node::ProcessMode;
+use godot::classes::{RenderingServer, VisibleOnScreenNotifier2D, VisibleOnScreenNotifier3D};
+use godot::prelude::*;
+
+use super::numbered_nodes::NumberedNodes;
+use super::{DesyncGuard, EnteredNode, GuardSession, Role};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::replay::scene;
+
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    // Without a window nothing is ever seen, so there is nothing to hold back.
+    let notifiers = Notifiers {
+        is_drawn: !scene::is_headless(),
+        ..Notifiers::default()
+    };
+    (session.rules.stores_node_signals).then(|| Box::new(notifiers) as _)
+}
+
+#[derive(Debug, Clone, Copy)]
+enum NotifierNode {
+    In2d(RawObject<VisibleOnScreenNotifier2D>),
+    In3d(RawObject<VisibleOnScreenNotifier3D>),
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Notifier {
+    node: NotifierNode,
+    /// An enabler also switches a node's processing, and needs no signal for that.
+    is_enabler: bool,
+    /// What the game was last told.
+    is_on_screen: bool,
+    is_blocked: bool,
+    /// Whether the renderer has been told to ignore it.
+    is_hidden: bool,
+}
+
+#[derive(Default)]
+struct Notifiers {
+    is_drawn: bool,
+    nodes: RefCell<NumberedNodes<Notifier>>,
+    /// The numbers of those that saw a change in the last drawing.
+    changed: RefCell<VecDeque<i32>>,
+}
+
+impl DesyncGuard for Notifiers {
+    fn node_entered(&self, entered: &EnteredNode<'_>, _: &GuardSession) {
+        let class = &entered.class;
+        let node = if class.is("VisibleOnScreenNotifier2D") {
+            NotifierNode::In2d(RawObject::new(&entered.node.clone().cast()))
+        } else if class.is("VisibleOnScreenNotifier3D") {
+            NotifierNode::In3d(RawObject::new(&entered.node.clone().cast()))
+        } else {
+            return;
+        };
+        let notifier = Notifier {
+            node,
+            is_enabler: class.is("VisibleOnScreenEnabler2D")
+                || class.is("VisibleOnScreenEnabler3D"),
+            is_on_screen: false,
+            is_blocked: false,
+            is_hidden: false,
+        };
+        if let Some(place) = entered.place {
+            // A notifier forgets what it saw when it enters the tree.
+            *(self.nodes.borrow_mut()).add(entered.node, place.part, notifier) = notifier;
+        }
+    }
+
+    fn run(&self, point: GuardPoint, session: &GuardSession) {
+        match point {
+            GuardPoint::BeforeDrawing if self.is_drawn => self.block(session.role),
+            GuardPoint::AfterDrawing if self.is_drawn => self.unblock(session.role),
+            GuardPoint::SceneUnloaded | GuardPoint::Ended => {
+                self.unblock(session.role);
+                self.changed.take();
+                for (_, _, notifier) in self.nodes.take().iter_mut() {
+                    if notifier.is_hidden {
+                        notifier.node.show_to_renderer();
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn next_signal(&self) -> Option<NodeSignal> {
+        let mut nodes = self.nodes.borrow_mut();
+        while let Some(number) = self.changed.borrow_mut().pop_front() {
+            // The handlers of an earlier signal may have freed it, or taken it out of the tree.
+            let Some((node, notifier)) = nodes.get(number) else {
+                continue;
+            };
+            let is_on_screen = notifier.node.is_on_screen();
+            let was_on_screen = std::mem::replace(&mut notifier.is_on_screen, is_on_screen);
+            if was_on_screen != is_on_screen && node.is_inside_tree() {
+                let kind = if is_on_screen {
+                    SignalKind::ScreenEntered
+                } else {
+                    SignalKind::ScreenExited
+                };
+                return Some(NodeSignal { kind, node: number });
+            }
+        }
+        None
+    }
+
+    fn emit_signal(&self, signal: NodeSignal, session: &GuardSession) {
+        let name = match signal.kind {
+            SignalKind::ScreenEntered => "screen_entered",
+            SignalKind::ScreenExited => "screen_exited",
+            SignalKind::SoundFinished => return,
+        };
+        let found =
+            (self.nodes.borrow_mut().get(signal.node)).map(|(node, it)| (node, it.is_enabler));
+        let Some((mut node, is_enabler)) = found else {
+            return;
+        };
+        if is_enabler
+            || node.has_connections("screen_entered")
+            || node.has_connections("screen_exited")
+        {
+            session.playback(|it| it.note_imposed(Imposed::Visibility));
+        }
+        node.emit_signal(name, &[]);
+        if is_enabler && session.role == Role::Playing && node.is_instance_valid() {
+            switch_target(&node, signal.kind);
+        }
+    }
+}
+
+impl Notifiers {
+    fn block(&self, role: Role) {
+        for (_, node, notifier) in self.nodes.borrow_mut().iter_mut() {
+            if node.upcast::<Object>().is_blocking_signals() == Some(false) {
+                node.upcast::<Object>().set_block_signals(&true);
+                notifier.is_blocked = true;
+            }
+            // The game may have set its rectangle or its layers since the last time.
+            if notifier.is_enabler && role == Role::Playing {
+                notifier.is_hidden = true;
+                notifier.node.hide_from_renderer();
+            }
+        }
+    }
+
+    fn unblock(&self, role: Role) {
+        let mut changed = self.changed.borrow_mut();
+        changed.clear();
+        for (number, node, notifier) in self.nodes.borrow_mut().iter_mut() {
+            if std::mem::take(&mut notifier.is_blocked) {
+                node.upcast::<Object>().set_block_signals(&false);
+            }
+            if role == Role::Recording && notifier.node.is_on_screen() != notifier.is_on_screen {
+                changed.push_back(number);
+            }
+        }
+    }
+}
+
+impl NotifierNode {
+    fn is_on_screen(self) -> bool {
+        let answer = match self {
+            Self::In2d(node) => node.is_on_screen(),
+            Self::In3d(node) => node.is_on_screen(),
+        };
+        answer == Some(true)
+    }
+
+    fn hide_from_renderer(self) -> Option<()> {
+        let mut server = RenderingServer::singleton();
+        match self {
+            Self::In2d(node) => {
+                let (node, none) = (node.to_gd()?, Callable::invalid());
+                server.canvas_item_set_visibility_notifier(
+                    node.get_canvas_item(),
+                    false,
+                    node.get_rect(),
+                    &none,
+                    &none,
+                );
+            }
+            Self::In3d(node) => server.instance_set_layer_mask(node.to_gd()?.get_instance(), 0),
+        }
+        Some(())
+    }
+
+    /// Setting a property to its own value tells the renderer again.
+    fn show_to_renderer(self) -> Option<()> {
+        match self {
+            Self::In2d(node) => node.to_gd()?.set_rect(node.to_gd()?.get_rect()),
+            Self::In3d(node) => node.to_gd()?.set_layer_mask(node.to_gd()?.get_layer_mask()),
+        }
+        Some(())
+    }
+}
+
+/// Does what the engine does when an enabler enters or leaves the screen.
+fn switch_target(enabler: &Gd<Node>, seen: SignalKind) {
+    let path = enabler
+        .get("enable_node_path")
+        .try_to::<NodePath>()
+        .unwrap_or_default();
+    let Some(mut target) = enabler.get_node_or_null(&path) else {
+        return;
+    };
+    // The values of `EnableMode`, which 2D and 3D share.
+    target.set_process_mode(match enabler.get("enable_mode").try_to::<i64>() {
+        _ if seen == SignalKind::ScreenExited => ProcessMode::DISABLED,
+        Ok(1) => ProcessMode::ALWAYS,
+        Ok(2) => ProcessMode::WHEN_PAUSED,
+        _ => ProcessMode::INHERIT,
+    });
+}

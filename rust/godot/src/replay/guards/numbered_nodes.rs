@@ -1,0 +1,60 @@
+//! Nodes by a number that is the same in a recording and in its replay.
+
+use std::collections::{BTreeMap, HashMap};
+
+use ghost_core::replay::TreePart;
+use godot::prelude::*;
+
+use crate::engine::gdext::raw_object::RawObject;
+
+/// The number is a node's order of arrival among those of one guard, in its part of the tree.
+#[derive(Debug)]
+pub(super) struct NumberedNodes<T> {
+    entries: BTreeMap<i32, (RawObject<Node>, T)>,
+    numbers: HashMap<InstanceId, i32>,
+    counts: [i32; 2],
+    /// How many were left when the freed ones were last dropped.
+    alive: usize,
+}
+
+impl<T> Default for NumberedNodes<T> {
+    fn default() -> Self {
+        Self {
+            entries: BTreeMap::new(),
+            numbers: HashMap::new(),
+            counts: [0; 2],
+            alive: 0,
+        }
+    }
+}
+
+impl<T> NumberedNodes<T> {
+    /// Adds a node with this `state`. One that comes back into the tree keeps its number and its
+    /// state, which is returned.
+    pub fn add(&mut self, node: &Gd<Node>, part: TreePart, state: T) -> &mut T {
+        if self.entries.len() > 2 * self.alive {
+            self.entries.retain(|_, (node, _)| node.is_alive());
+            self.numbers
+                .retain(|_, number| self.entries.contains_key(number));
+            self.alive = self.entries.len();
+        }
+        let number = *self.numbers.entry(node.instance_id()).or_insert_with(|| {
+            let count = &mut self.counts[part as usize];
+            *count = count.wrapping_add(1);
+            count.wrapping_mul(2) | part as i32
+        });
+        let (_, state) = (self.entries.entry(number)).or_insert((RawObject::new(node), state));
+        state
+    }
+
+    /// Each with its number and its state. Some may have been freed.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (i32, RawObject<Node>, &mut T)> {
+        (self.entries.iter_mut()).map(|(&number, (node, state))| (number, *node, state))
+    }
+
+    /// The node with this number, unless it has been freed.
+    pub fn get(&mut self, number: i32) -> Option<(Gd<Node>, &mut T)> {
+        let (node, state) = self.entries.get_mut(&number)?;
+        Some((node.to_gd()?, state))
+    }
+}

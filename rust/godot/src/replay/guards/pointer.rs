@@ -1,0 +1,34 @@
+//! Giving a game that asks where the pointer is the recorded place.
+//!
+//! In a window those methods ask the system, so the real pointer is moved, but only once one is called.
+
+use godot::prelude::*;
+
+use super::{DesyncGuard, GuardSession, Role};
+use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
+use crate::replay::node::{WithState, autoload};
+use crate::replay::scene;
+
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    if session.role == Role::Playing && session.rules.shields_game && !scene::is_headless() {
+        for method in [
+            EngineMethod("Viewport", "get_mouse_position", 3_341_600_327),
+            EngineMethod("CanvasItem", "get_global_mouse_position", 3_341_600_327),
+            EngineMethod("CanvasItem", "get_local_mouse_position", 3_341_600_327),
+            EngineMethod("DisplayServer", "mouse_get_position", 3_690_982_128),
+        ] {
+            session.stand_in(method, &move_first);
+        }
+    }
+    None
+}
+
+fn move_first(call: &ScriptCall<'_>) -> Variant {
+    if godot::init::is_main_thread()
+        && let Some(this) = autoload()
+        && let Some(engine) = this.state().session_engine()
+    {
+        engine.pointer.move_for_game();
+    }
+    call.original()
+}

@@ -1,0 +1,323 @@
+//! The questions that an unchanged game asks of the machine, whose answers are recorded.
+//!
+//! Scripts on other threads keep no step with ticks, and get the machine's own answers.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ghost_core::Value;
+use ghost_core::replay::{AnswerLog, TickPart};
+use godot::prelude::*;
+
+use super::while_running;
+use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall, StandIn};
+use crate::engine::variant::{to_value, to_variant};
+use crate::replay::guards::Role;
+
+/// Starts the key under which a tick holds a question's answers.
+const KEY_PREFIX: &str = "SReplay.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// A number that rises all the time. To keep files small, it stands for up to a millisecond within
+    /// one part of a tick, as clocks do in a browser.
+    Clock,
+    Fact,
+    /// A fact about the player's equipment, which is as much theirs to choose as their input is.
+    Device,
+    /// How far a background load has got. A playback waits for one that had arrived.
+    Load,
+    /// The same for a thread, which has ended once the answer is `until`.
+    Work {
+        until: bool,
+    },
+}
+
+struct Question {
+    /// As the class's reference has it, and as `verification_allows` takes it.
+    name: &'static str,
+    method: EngineMethod,
+    kind: Kind,
+}
+
+macro_rules! questions {
+    ($($class:ident::$method:ident = $hash:literal, $kind:expr;)*) => {{
+        use Kind::*;
+        &[$(Question {
+            name: concat!(stringify!($class), ".", stringify!($method)),
+            method: EngineMethod(stringify!($class), stringify!($method), $hash),
+            kind: $kind,
+        }),*]
+    }};
+}
+
+static QUESTIONS: &[Question] = questions! {
+    // The clock, and what is counted by it.
+    Time::get_ticks_msec = 3_905_245_786, Clock;
+    Time::get_ticks_usec = 3_905_245_786, Clock;
+    Time::get_unix_time_from_system = 1_740_695_150, Clock;
+    Time::get_datetime_dict_from_system = 205_769_976, Fact;
+    Time::get_date_dict_from_system = 205_769_976, Fact;
+    Time::get_time_dict_from_system = 205_769_976, Fact;
+    Time::get_datetime_string_from_system = 1_136_425_492, Fact;
+    Time::get_date_string_from_system = 1_162_154_673, Fact;
+    Time::get_time_string_from_system = 1_162_154_673, Fact;
+    Time::get_time_zone_from_system = 3_102_165_223, Fact;
+    Engine::get_physics_frames = 3_905_245_786, Fact;
+    Engine::get_process_frames = 3_905_245_786, Fact;
+    Engine::get_frames_drawn = 2_455_072_627, Fact;
+    Engine::get_frames_per_second = 1_740_695_150, Fact;
+    Performance::get_monitor = 1_943_275_655, Fact;
+    OS::get_static_memory_usage = 3_905_245_786, Fact;
+    OS::get_static_memory_peak_usage = 3_905_245_786, Fact;
+    // What follows the sound card or the drawing.
+    AudioStreamPlayer::is_playing = 36_873_697, Fact;
+    AudioStreamPlayer::get_playback_position = 191_475_506, Fact;
+    AudioStreamPlayer2D::is_playing = 36_873_697, Fact;
+    AudioStreamPlayer2D::get_playback_position = 191_475_506, Fact;
+    AudioStreamPlayer3D::is_playing = 36_873_697, Fact;
+    AudioStreamPlayer3D::get_playback_position = 191_475_506, Fact;
+    AudioServer::get_time_since_last_mix = 1_740_695_150, Fact;
+    AudioServer::get_time_to_next_mix = 1_740_695_150, Fact;
+    AudioServer::get_output_latency = 1_740_695_150, Fact;
+    AudioServer::get_bus_peak_volume_left_db = 3_085_491_603, Fact;
+    AudioServer::get_bus_peak_volume_right_db = 3_085_491_603, Fact;
+    VisibleOnScreenNotifier2D::is_on_screen = 36_873_697, Fact;
+    VisibleOnScreenNotifier3D::is_on_screen = 36_873_697, Fact;
+    RenderingServer::get_rendering_info = 3_763_192_241, Fact;
+    // Work on other threads.
+    ResourceLoader::load_threaded_get_status = 4_137_685_479, Load;
+    Thread::is_alive = 36_873_697, Work { until: false };
+    WorkerThreadPool::is_task_completed = 1_116_898_809, Work { until: true };
+    WorkerThreadPool::is_group_task_completed = 1_116_898_809, Work { until: true };
+    // The player's devices and system.
+    Input::get_mouse_mode = 965_286_182, Device;
+    Input::get_last_mouse_velocity = 1_497_962_370, Device;
+    Input::get_last_mouse_screen_velocity = 1_497_962_370, Device;
+    Input::get_connected_joypads = 2_915_620_761, Device;
+    Input::get_joy_name = 990_163_283, Device;
+    Input::is_joy_known = 3_067_735_520, Device;
+    Input::get_gravity = 3_360_562_783, Device;
+    Input::get_accelerometer = 3_360_562_783, Device;
+    Input::get_magnetometer = 3_360_562_783, Device;
+    Input::get_gyroscope = 3_360_562_783, Device;
+    DisplayServer::window_get_size = 763_922_886, Device;
+    DisplayServer::window_get_mode = 2_185_728_461, Device;
+    DisplayServer::window_get_vsync_mode = 578_873_795, Device;
+    DisplayServer::screen_get_size = 1_725_937_825, Device;
+    DisplayServer::screen_get_refresh_rate = 909_105_437, Device;
+    DisplayServer::is_touchscreen_available = 36_873_697, Device;
+    OS::get_locale = 201_670_096, Device;
+    OS::get_locale_language = 201_670_096, Device;
+};
+
+pub(super) fn intercept() -> impl Iterator<Item = Interception> {
+    QUESTIONS
+        .iter()
+        .filter_map(|question| Interception::new(question.method, question))
+}
+
+/// How a verdict is to take an answer that came from the file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    Device,
+    Imposed,
+    Generator,
+}
+
+/// The answers of a session, by the name of the question.
+#[derive(Default)]
+pub(super) struct Answers {
+    logs: BTreeMap<String, AnswerLog>,
+    /// When each clock was last read anew.
+    clocks_read: BTreeMap<&'static str, Instant>,
+    /// The questions to which a playback has given another answer than the machine's.
+    supplied: BTreeMap<&'static str, Trust>,
+}
+
+impl Answers {
+    /// Stores the `live` answer. In a playback, returns the recorded one if that is another.
+    pub fn exchange(
+        &mut self,
+        name: &'static str,
+        trust: Trust,
+        live: Value,
+        role: Role,
+        part: TickPart,
+    ) -> Option<Value> {
+        if role == Role::Recording {
+            self.log(name).write(part, live);
+            return None;
+        }
+        let recorded = self
+            .logs
+            .get_mut(name)?
+            .read(part)
+            .filter(|it| **it != live)?
+            .clone();
+        self.supplied.insert(name, trust);
+        Some(recorded)
+    }
+
+    /// What the tick that is ending stores, by key.
+    pub fn take_tick(&mut self, role: Role) -> Vec<(String, Value)> {
+        if role == Role::Playing {
+            return Vec::new();
+        }
+        let logs = self.logs.iter_mut();
+        let changed = logs.filter_map(|(name, log)| {
+            log.take_tick()
+                .map(|it| (format!("{KEY_PREFIX}{name}"), it))
+        });
+        changed.collect()
+    }
+
+    pub fn take_supplied(&mut self) -> BTreeMap<&'static str, Trust> {
+        std::mem::take(&mut self.supplied)
+    }
+
+    /// Takes the `captures` of the tick that a playback comes to next.
+    pub fn begin_tick(&mut self, captures: &[(u16, Arc<Value>)], keys: &[String]) {
+        for log in self.logs.values_mut() {
+            log.begin_tick(None);
+        }
+        for (key, changes) in captures {
+            // The addon's other keys have no second dot.
+            let name = keys
+                .get(usize::from(*key))
+                .and_then(|it| it.strip_prefix(KEY_PREFIX));
+            if let Some(name) = name.filter(|name| name.contains('.')) {
+                self.log(name).begin_tick(Some(changes));
+            }
+        }
+    }
+
+    fn log(&mut self, name: &str) -> &mut AnswerLog {
+        if !self.logs.contains_key(name) {
+            self.logs.insert(name.to_owned(), AnswerLog::default());
+        }
+        self.logs.get_mut(name).expect("it has just been added")
+    }
+
+    /// What a clock is to show while recording, if it still stands at its last reading.
+    fn standing_clock(&mut self, name: &'static str, part: TickPart) -> Option<Value> {
+        const STEP: Duration = Duration::from_millis(1);
+        let is_recent = self
+            .clocks_read
+            .get(name)
+            .is_some_and(|it| it.elapsed() < STEP);
+        match self.log(name).last_in(part) {
+            Some(last) if is_recent => Some(last.clone()),
+            _ => {
+                self.clocks_read.insert(name, Instant::now());
+                None
+            }
+        }
+    }
+}
+
+impl StandIn for Question {
+    fn call(&self, call: &ScriptCall<'_>) -> Variant {
+        let live = call.original();
+        if !godot::init::is_main_thread() {
+            return live;
+        }
+        if self.kind == Kind::Load {
+            return self.load_status(call, live);
+        }
+        let Some(answer) = self.answer(&live) else {
+            return live;
+        };
+        if let Kind::Work { until } = self.kind
+            && answer.booleanize() == until
+        {
+            wait_while(|| call.original().booleanize() != until);
+        }
+        if let Ok(mut typed) = live.try_to::<Array<i64>>() {
+            typed.clear();
+            typed.extend(
+                answer
+                    .to::<AnyArray>()
+                    .iter_shared()
+                    .filter_map(|it| it.try_to::<i64>().ok()),
+            );
+            return live;
+        }
+        answer
+    }
+}
+
+impl Question {
+    /// What the game is to be told, if that is not `live`. It has the same type.
+    fn answer(&self, live: &Variant) -> Option<Variant> {
+        let value = to_value(live).ok()?;
+        let trust = if self.kind == Kind::Device {
+            Trust::Device
+        } else {
+            Trust::Imposed
+        };
+        let answer = while_running(|stand_ins| {
+            let (role, part, answers) =
+                (stand_ins.role, stand_ins.part, stand_ins.answers.as_mut()?);
+            if (self.kind, role) == (Kind::Clock, Role::Recording)
+                && let Some(standing) = answers.standing_clock(self.name, part)
+            {
+                answers.exchange(self.name, trust, standing.clone(), role, part);
+                return Some(standing);
+            }
+            let recorded = answers.exchange(self.name, trust, value, role, part)?;
+            Some(
+                match (self.kind, recorded, answers.log(self.name).overrun()) {
+                    (Kind::Clock, Value::Int(time), calls) => {
+                        Value::Int(time.saturating_add(calls.into()))
+                    }
+                    (Kind::Clock, Value::Float(seconds), calls) => {
+                        Value::Float(seconds + f64::from(calls) / 1000.0)
+                    }
+                    (_, recorded, _) => recorded,
+                },
+            )
+        })?;
+        // Typed code takes the answer's type on trust, and a file may hold any.
+        Some(to_variant(&answer)).filter(|answer| answer.get_type() == live.get_type())
+    }
+
+    /// The progress comes back in an array that the caller gives, and is part of the answer.
+    fn load_status(&self, call: &ScriptCall<'_>, live: Variant) -> Variant {
+        const IN_PROGRESS: f64 = 1.0;
+        let progress = call
+            .arguments
+            .get(1)
+            .filter(|it| it.get_type() == VariantType::ARRAY);
+        let filled = progress.filter(|it| it.booleanize());
+        let fraction = filled.and_then(|it| it.call("front", &[]).try_to_relaxed().ok());
+        let both = [
+            live.try_to_relaxed().unwrap_or(0.0),
+            fraction.unwrap_or(0.0),
+        ];
+        let answer = self.answer(&PackedFloat64Array::from(both).to_variant());
+        let Some(&[status, fraction]) = answer
+            .map(|it| it.to::<PackedFloat64Array>().to_vec())
+            .as_deref()
+        else {
+            return live;
+        };
+        if status != IN_PROGRESS {
+            wait_while(|| call.original() == (IN_PROGRESS as i64).to_variant());
+        }
+        if let Some(progress) = filled {
+            progress.call("fill", vslice![fraction]);
+        }
+        (status as i64).to_variant()
+    }
+}
+
+/// Gives up after a while, since the work may itself be waiting for a game that has desynced.
+fn wait_while(mut is_busy: impl FnMut() -> bool) {
+    const LONGEST: Duration = Duration::from_secs(60);
+    let began = Instant::now();
+    while is_busy() && began.elapsed() < LONGEST {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}

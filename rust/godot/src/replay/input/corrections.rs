@@ -1,0 +1,23 @@
+//! Events that only set `Input` right, and reach no node.
+
+use ghost_core::replay::Event;
+use godot::classes::{Input, InputEvent};
+use godot::prelude::*;
+
+use super::events;
+
+/// The metadata that marks one.
+pub(in crate::replay) const MARK: &str = "_sreplay_quiet";
+
+pub(in crate::replay) fn make(event: &Event) -> Option<Gd<InputEvent>> {
+    let mut made = events::make(event)?;
+    made.set_meta(MARK, &true.to_variant());
+    Some(made)
+}
+
+/// `Input` takes it in at its next flush.
+pub(in crate::replay) fn queue(event: &Event) {
+    if let Some(made) = make(event) {
+        Input::singleton().parse_input_event(&made);
+    }
+}

@@ -1,0 +1,43 @@
+//! Whether the player is typing into a text field.
+
+use std::collections::HashSet;
+
+use godot::classes::{Control, LineEdit, TextEdit};
+use godot::prelude::*;
+
+/// The `LineEdit`s and `TextEdit`s that have been in the tree. Each window and viewport has a focus of
+/// its own, so the fields are asked and not the root.
+#[derive(Debug, Default)]
+pub(in crate::replay) struct TextFields {
+    fields: Vec<Gd<Control>>,
+}
+
+impl TextFields {
+    pub fn add_if_field(&mut self, node: &Gd<Node>) {
+        let Ok(control) = node.clone().try_cast::<Control>() else {
+            return;
+        };
+        if control.clone().try_cast::<LineEdit>().is_err()
+            && control.clone().try_cast::<TextEdit>().is_err()
+        {
+            return;
+        }
+        // Before the list would grow, it drops those that are freed or have entered twice.
+        if self.fields.len() == self.fields.capacity() {
+            let mut met = HashSet::new();
+            (self.fields)
+                .retain(|field| field.is_instance_valid() && met.insert(field.instance_id()));
+        }
+        self.fields.push(control);
+    }
+
+    /// The field that has the keyboard. Only the main thread may ask a node.
+    pub fn focused(&self) -> Option<&Gd<Control>> {
+        if self.fields.is_empty() || !godot::init::is_main_thread() {
+            return None;
+        }
+        self.fields
+            .iter()
+            .find(|field| field.is_instance_valid() && field.has_focus())
+    }
+}
