@@ -166,6 +166,8 @@ pub(crate) struct RunBinding<'a> {
     pub(crate) channels: ChannelFinder<'a>,
     pub(crate) resources: ResourceFinder,
     pub(crate) target: DriveTarget,
+    /// Not in the middle of a replay, which any script could disturb.
+    pub(crate) may_run_scripts: bool,
     /// The node that takes the run's pose, and all the puppet's nodes.
     pub(crate) root: Gd<Node>,
     pub(crate) nodes: &'a [PuppetNode],

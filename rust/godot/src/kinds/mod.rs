@@ -11,6 +11,7 @@
 mod animation;
 mod blend_tree;
 mod camera;
+mod drawing;
 mod driving;
 mod material;
 mod particles;
@@ -29,6 +30,7 @@ use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
 
 pub(crate) use animation::track_target;
+pub(crate) use drawing::has_drawing_script;
 pub(crate) use driving::{
     ApplyPhase, DriveTarget, Driver, LiveNodes, Look, Posing, RunBinding, RunDrivers,
 };
@@ -43,7 +45,7 @@ use crate::scene::{Loans, PuppetNode};
 
 /// Every kind. A player binds them in this order: resources are there before anything names them,
 /// and properties come last, so that the others can claim their channels and say what they animate.
-pub(crate) const KINDS: [&dyn NodeKind; 12] = [
+pub(crate) const KINDS: [&dyn NodeKind; 13] = [
     &resources::Resources,
     &presence::Presence,
     &animation::Animations,
@@ -54,6 +56,7 @@ pub(crate) const KINDS: [&dyn NodeKind; 12] = [
     &particles::Particles,
     &tiles::Tiles,
     &rich_text::RichText,
+    &drawing::Drawings,
     &camera::Cameras,
     &properties::Properties,
 ];

@@ -4,7 +4,7 @@ use ghost_core::scene::channel_name::title;
 use ghost_core::scene::classes::{CopyScope, NodeCopy};
 use godot::classes::Tree;
 
-use super::SampleOutput;
+use super::{SampleOutput, has_drawing_script};
 use crate::scene::SceneBlueprint;
 
 /// Call it for each node that is met, whether it gets a key or not. `key` is the one that it would have.
@@ -27,7 +27,8 @@ pub(crate) fn report_unrecorded(
         if is_clip && !live.is_ignored() && live.is("Window") && node.get("visible").booleanize() {
             out.report(format!("the window {name}"));
         }
-    } else if live.is("CanvasItem") && node.get_script().is_some() && node.has_method("_draw") {
+    } else if has_drawing_script(node, &live.class) && !(is_clip && live.shows(scope)) {
+        // In a clip, the kind of such drawings says which of them it cannot hold.
         out.report(format!("what {name} draws in _draw()"));
     } else if live.is("VideoStreamPlayer") {
         out.report(format!("the video of {name}"));

@@ -13,6 +13,7 @@ use super::root_pose::RootPose;
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{GhostStyle, Puppet};
 use crate::kinds::{KINDS, Look, RunBinding, RunDrivers};
+use crate::scene::copy::CopyUse;
 use crate::scene::resources::ResourceFinder;
 use crate::scene::{Loans, PropertyPath};
 
@@ -83,6 +84,7 @@ impl GhostBindings {
                 channels,
                 resources,
                 target: puppet.target,
+                may_run_scripts: puppet.purpose == CopyUse::Showing,
                 root: puppet.root.is_alive().then(|| puppet.root.node())?,
                 nodes: &puppet.nodes,
                 live_nodes: &puppet.live_nodes,

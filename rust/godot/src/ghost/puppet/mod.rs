@@ -47,6 +47,7 @@ pub(crate) struct Puppet {
     /// The root first.
     pub(crate) nodes: Vec<PuppetNode>,
     pub(crate) target: DriveTarget,
+    pub(crate) purpose: CopyUse,
     /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
     pub(crate) rest: Option<(CharacterRest, HashSet<String>)>,
     pub(crate) live_nodes: LiveNodes,
@@ -152,7 +153,7 @@ impl Puppet {
         let mut puppet = Self::new(root, nodes, part.leading_body());
         puppet.root_id = puppet.nodes[0].node.instance_id();
         (puppet.target, puppet.known_keys) = (DriveTarget::Copy(plan.scope), known_keys);
-        puppet.live_nodes = plan.live_nodes;
+        (puppet.live_nodes, puppet.purpose) = (plan.live_nodes, plan.purpose);
         if plan.scope != CopyScope::Scene
             && let Some(original) = part.node()
         {
@@ -401,6 +402,7 @@ impl Puppet {
             nodes,
             known_keys: HashSet::new(),
             target: DriveTarget::GamePuppet,
+            purpose: CopyUse::Showing,
             rest: None,
             live_nodes: LiveNodes::default(),
             placement: None,

@@ -10,7 +10,9 @@ use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
 use crate::kinds::pose::{PoseSampler, PoseSpace};
-use crate::kinds::{Arrival, KINDS, ReadTurn, RecordedNode, SampleOutput, Sampler, SamplerPace};
+use crate::kinds::{
+    Arrival, KINDS, ReadTurn, RecordedNode, SampleOutput, Sampler, SamplerPace, has_drawing_script,
+};
 use crate::scene::{Connection, Mailbox};
 
 /// A node that is drawn anew on every frame is read whole no more often than this. What games change
@@ -186,7 +188,8 @@ impl NodeSampler {
 fn signals_of(node: &RecordedNode) -> impl Iterator<Item = (&'static str, NodeSignal)> {
     let (is_clip, class) = (node.is_in_clip(), node.class);
     // A plain place draws nothing of its own, and 3D nodes are drawn in no order.
-    let draws = class.is("CanvasItem") && node.table.class_name() != "Node2D";
+    let draws = class.is("CanvasItem")
+        && (node.table.class_name() != "Node2D" || has_drawing_script(node.node, class));
     let has_order = !class.is("Node3D") && node.node.get_child_count() > 1;
     let signals = [
         (draws, "draw", NodeSignal::Redrawn),

@@ -6,7 +6,7 @@ use ghost_core::Value;
 use ghost_core::ghost::layout::is_plain_resource_path;
 use ghost_core::scene::classes::{CopyScope, ResourceCopy};
 use ghost_core::scene::cost::{Allowance, DEEPEST_RESOURCE, MOST_CONTENT_COST};
-use godot::classes::{ResourceLoader, Viewport};
+use godot::classes::{ResourceLoader, Script, Viewport};
 use godot::prelude::*;
 
 use super::{CONTENTS, VIEWPORT_TEXTURE, contents};
@@ -123,6 +123,21 @@ impl ResourceFinder {
 
     pub(crate) fn find_scene(&mut self, value: &Value) -> Option<Gd<PackedScene>> {
         self.find(value, &["PackedScene"])?.try_cast().ok()
+    }
+
+    /// The script at `path`, if the recorder in this process handed it over or the game allows it. That
+    /// the game has it loaded is not enough.
+    pub(crate) fn find_script(&mut self, path: &str) -> Option<Gd<Script>> {
+        let script = if self.allows(path) {
+            self.load(path, &["Script"])?
+        } else {
+            let mut kept = self
+                .kept
+                .iter_shared()
+                .filter_map(|it| it.try_to::<Gd<Resource>>().ok());
+            kept.find(|resource| resource.get_path() == path)?
+        };
+        script.try_cast().ok()
     }
 
     /// Sets those of a description's `pairs` that the class has and whose values keep its rules. Gives
