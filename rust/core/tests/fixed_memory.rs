@@ -2,7 +2,9 @@
 
 use allocation_counter::measure;
 use ghost_core::ghost::{Pose, Space};
-use ghost_core::race::{GhostComparison, GhostPath, LapRules, LapTimer, Level, TargetPose, check};
+use ghost_core::race::{
+    GhostComparison, GhostPath, LapMemory, LapRules, LapTimer, Level, TargetPose, check,
+};
 use ghost_core::{Document, Limits};
 use glam::{DQuat, DVec3};
 
@@ -11,6 +13,7 @@ const RULES: LapRules = LapRules {
     lap_count: 1,
     checks: check::ALL,
     max_hitch: 0.5,
+    hitch_grace: 0.0,
     max_speed: 200.0,
 };
 const TICKS: u32 = 360 * 60;
@@ -25,15 +28,12 @@ fn car(seconds: f64) -> TargetPose {
         radius * angle.sin(),
     );
     let rotation = DQuat::from_rotation_y(-angle + 0.7 * (angle * 7.1).cos());
-    TargetPose {
-        target: 1,
-        pose: Pose {
-            position,
-            rotation,
-            scale: DVec3::ONE,
-        },
-        teleported: false,
-    }
+    let pose = Pose {
+        position,
+        rotation,
+        scale: DVec3::ONE,
+    };
+    TargetPose::new(1, pose)
 }
 
 fn drive(lap: &mut LapTimer, mut comparison: Option<&mut GhostComparison>) {
@@ -56,7 +56,7 @@ fn drive(lap: &mut LapTimer, mut comparison: Option<&mut GhostComparison>) {
 #[test]
 fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
     let mut lap = LapTimer::default();
-    let buffer = measure(|| lap.start(RULES, 60, true));
+    let buffer = measure(|| lap.start(RULES, 60, LapMemory::Fixed));
     assert_eq!(measure(|| drive(&mut lap, None)).count_total, 0);
 
     let mut comparison = None;
@@ -70,7 +70,7 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
         comparison = Some(GhostComparison::new(
             Level::default().admit(document).unwrap(),
             GhostPath::default(),
-            true,
+            LapMemory::Fixed,
         ));
     });
     println!(
@@ -79,7 +79,10 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
     );
     assert!(buffer.bytes_current + best.bytes_current < 160 * 1024);
 
-    assert_eq!(measure(|| lap.start(RULES, 60, true)).bytes_current, 0);
+    assert_eq!(
+        measure(|| lap.start(RULES, 60, LapMemory::Fixed)).bytes_current,
+        0
+    );
     assert_eq!(
         measure(|| drive(&mut lap, comparison.as_mut())).count_total,
         0
@@ -90,7 +93,7 @@ fn the_longest_lap_and_its_ghost_fit_in_160_kib_and_no_tick_allocates() {
 #[test]
 fn a_thousand_restarts_take_no_more_memory_than_one() {
     let mut lap = LapTimer::default();
-    lap.start(RULES, 60, true);
-    let restarts = measure(|| (0..1000).for_each(|_| lap.start(RULES, 60, true)));
+    lap.start(RULES, 60, LapMemory::Fixed);
+    let restarts = measure(|| (0..1000).for_each(|_| lap.start(RULES, 60, LapMemory::Fixed)));
     assert_eq!(restarts.bytes_current, 0);
 }

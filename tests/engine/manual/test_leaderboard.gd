@@ -40,8 +40,6 @@ func test_laps_are_uploaded_verified_and_raced():
 	board.url = _start_server()
 	add_child(board)
 	# The request's time limit counts frames, which would otherwise race ahead of the server.
-	var keep_real_time = func(): OS.delay_msec(33)
-	get_tree().process_frame.connect(keep_real_time)
 	Engine.time_scale = 0.0001
 	board.player_name = "Zoë"
 	check_eq(await board.submit(fast), "")
@@ -54,7 +52,6 @@ func test_laps_are_uploaded_verified_and_raced():
 	board.player_name = "Me"
 	check_eq(await board.submit(slow), "")
 	Engine.time_scale = 1.0
-	get_tree().process_frame.disconnect(keep_real_time)
 
 	for rival in circuit.race.find_children("*", "GhostPlayer", true, false):
 		check(rival.data.replay == null, "a neighbour's proof stays on the server")

@@ -6,6 +6,8 @@ const BEST := GhostRace.SOURCE_PERSONAL_BEST
 const DEVELOPER := GhostRace.SOURCE_DEVELOPER
 const RIVAL := GhostRace.SOURCE_RIVAL
 const STRICT := GhostRace.RULES_STRICT
+## As `max_hitch`, it makes a hitch of every tick.
+const NO_TIME := 1e-12
 
 
 ## Adds a course whose race has these properties. It saves only if given a `save_directory`.

@@ -103,7 +103,7 @@ func test_a_damaged_or_newer_file_is_never_overwritten() -> void:
 func test_a_write_that_fails_leaves_the_old_best() -> void:
 	var course := open({save_directory = "user://full"})
 	await course.lap(60)
-	var before := FileAccess.get_file_as_bytes("user://full/hill.ghost")
+	var before := FileAccess.get_file_as_bytes(course.race.get_best_path())
 	# Every write to /dev/full fails as on a full disk. Elsewhere a folder is in the way.
 	# Emscripten gives every page the process id 42.
 	var temporary := ".ghost-replay-%d.tmp" % (42 if OS.has_feature("web") else OS.get_process_id())
@@ -113,8 +113,8 @@ func test_a_write_that_fails_leaves_the_old_best() -> void:
 	else:
 		folder.make_dir(temporary)
 	await course.lap(30)
+	check_eq(FileAccess.get_file_as_bytes(course.race.get_best_path()), before)
 	check_eq(course.save_failures.size(), 1)
-	check_eq(FileAccess.get_file_as_bytes("user://full/hill.ghost"), before)
 	course.race.reset()
 	check_eq(course.best_time(), 0.5, "the lap still counts for this run")
 

@@ -114,6 +114,28 @@ func test_a_lap_line_keeps_standing_and_flying_laps_apart() -> void:
 	check_eq(course.best_time(), heard[0], "a standing start races the standing lap")
 
 
+func test_backing_over_a_lone_lap_line_is_no_lap() -> void:
+	var course := open()
+	course.add_gate(5.0, LAP_LINE)
+	await course.roll_from(0.0)
+	for speed: float in [100.0, -100.0, 100.0]:
+		course.speed = speed
+		await ticks(10)
+	check_eq([course.finishes, course.race.is_running()], [[], true])
+
+
+func test_a_split_is_true_after_its_checkpoint_has_moved() -> void:
+	for revision: int in [0, 1]:
+		var course := _sprint({save_directory = "user://moved%d" % revision})
+		await course.roll_from(0.0, 60.0)
+		await ticks(45)
+		course.race.level_revision = revision
+		course.race.get_child(1).position.x = 33.0
+		await course.roll_from(0.0, 30.0)
+		await ticks(70)
+		check_near(course.gates[1][2], 0.5, 0.02)
+
+
 func test_a_script_can_ask_for_flying_laps() -> void:
 	var course := open({separate_flying_laps = true})
 	await course.lap(30)

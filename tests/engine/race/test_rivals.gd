@@ -148,12 +148,60 @@ func test_medals_are_times_or_ghosts_that_run() -> void:
 	check_eq(course.race.get_standings().size(), 1)
 
 
+func test_no_ghost_means_no_medal_and_if_the_player_says_so_no_rival() -> void:
+	var course := open({medals = {Gold = await _ghost(200.0)}})
+	course.race.add_rival(await _ghost(50.0), "Slow")
+	await course.start()
+	var names := func(): return _column(course.race.get_standings(), "name")
+	check_eq(names.call().size(), 3)
+	course.race.source = GhostRace.SOURCE_OFF
+	check(names.call().size() == 2 and "Slow" in names.call(), "the game's own choice")
+	GhostRace.remember_source(GhostRace.SOURCE_OFF)
+	course.race.source = GhostRace.SOURCE_OFF
+	check_eq(names.call(), ["You"])
+	var players := course.race.find_children("*", "GhostPlayer", true, false)
+	check(players.size() == 2 and not players.any(func(player): return player.is_playing()))
+	DirAccess.remove_absolute("user://ghost_source.txt")
+	course.race.source = BEST
+	check(players.all(func(player): return player.is_playing()))
+
+
+func test_runs_that_do_not_count_come_last() -> void:
+	var course := open({attempt_count = 1, metadata = {name = "Me"}})
+	await course.start()
+	await ticks(5)
+	course.race.abandon_lap()
+	course.race.add_rival(course.race.get_attempts()[0], "Quitter")
+	course.race.add_rival(await _ghost(50.0), "Slow")
+	await course.start()
+	await ticks(10)
+	course.race.invalidate_lap()
+	course.race.finish_lap()
+	var standings := course.race.get_standings()
+	check_eq(standings[0].name, "Slow")
+	check_eq(_column(standings, "is_void"), [false, true, true])
+	check_eq(_column(standings, "is_stock_name"), [false, false, false])
+
+
+func test_many_rivals_join_over_a_few_frames_and_are_level_then() -> void:
+	var data := await _ghost(120.0)
+	var course := open()
+	await course.start()
+	var players := range(20).map(func(_number): return course.race.add_rival(data))
+	check_eq(course.race.get_standings().size(), 21)
+	check(not players[-1].is_playing())
+	await ticks(12)
+	for player: GhostPlayer in players:
+		check_near(player.get_puppet().global_position.x, 24.0, 0.3)
+
+
 func test_the_developers_ghost_runs_until_there_is_a_best() -> void:
 	await make_ghost("user://developer.ghost", 60, 200.0)
 	var course := open(
 		{developer_ghost_path = "user://developer.ghost", fall_back_to_developer = true}
 	)
 	for expected: String in ["Developer", "Best"]:
+		check_eq(course.race.get_running_source(), BEST if expected == "Best" else DEVELOPER)
 		await course.lap(30)
 		check(expected in _column(course.race.get_standings(), "name"), expected)
 	check_eq(course.race.source, BEST)

@@ -104,8 +104,8 @@ func test_each_strict_rule_has_its_own_switch() -> void:
 
 func test_a_hitch_is_by_the_wall_clock() -> void:
 	for checks: int in [GhostRace.CHECK_HITCH, 63 & ~GhostRace.CHECK_HITCH]:
-		var course := open({rules = STRICT, strict_checks = checks, max_hitch = 0.05})
-		await _lap_with(course, func(_course): OS.delay_msec(80))
+		var course := open({rules = STRICT, strict_checks = checks, max_hitch = NO_TIME})
+		await course.lap(5)
 		check_eq(course.voids, ["hitch"] if checks == GhostRace.CHECK_HITCH else [])
 
 

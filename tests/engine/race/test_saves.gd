@@ -25,8 +25,10 @@ func test_processes_that_save_and_quit_at_once_lose_no_lap() -> void:
 		arguments += ["--fixed-fps", "60", "--quiet", LAP_AND_QUIT, "--", str(length)]
 		processes.append(OS.create_process(OS.get_executable_path(), arguments))
 	await ticks(30)
+	get_tree().paused = true
 	while processes.any(OS.is_process_running):
-		OS.delay_msec(20)
+		await ticks(1)
+	get_tree().paused = false
 	check_eq(processes.map(OS.get_process_exit_code), [0, 0, 0])
 	course.race.finish_lap()
 	check_eq(course.finishes, [[0.5, false]])
@@ -68,10 +70,9 @@ func test_the_next_lap_races_a_best_that_a_thread_has_finished() -> void:
 	await course.lap(600, 10.0)
 	course.runner.position.x = 0.0
 	course.race.start_lap()
-	while not course.player.is_playing():
-		OS.delay_msec(20)
-		await ticks(1)
-	await ticks(2)
+	course.race.get_best_path()
+	await ticks(3)
+	check(course.player.is_playing())
 	check_near(course.puppet.position, course.runner.position, 0.02)
 
 

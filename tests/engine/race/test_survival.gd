@@ -6,6 +6,8 @@ class Level:
 	extends Node2D
 
 	var race := GhostRace.new()
+	## Called once, after the hero has moved.
+	var on_tick := Callable()
 
 	func _init(settings: Dictionary, with_race := true) -> void:
 		name = "Level"
@@ -34,6 +36,9 @@ class Level:
 		var hero: Node2D = find_child("Hero", true, false)
 		if hero and hero.can_process():
 			hero.position.x += 2.0
+		if on_tick:
+			on_tick.call()
+			on_tick = Callable()
 
 
 class ScriptedRace:
@@ -56,9 +61,9 @@ class ScriptedRace:
 
 func test_casual_rules_allow_each_upheaval_and_strict_rules_forbid_it() -> void:
 	var upheavals := [
-		[_respawn.bind(0), "target_replaced", 40.0],
-		[_respawn.bind(10), "target_replaced", 20.0],
-		[_ride, "target_replaced", 80.0],
+		[_respawn.bind(0), "respawn", 40.0],
+		[_respawn.bind(10), "respawn", 20.0],
+		[_ride, "respawn", 80.0],
 		[_freeze, "frozen", 60.0],
 	]
 	for upheaval: Array in upheavals:
@@ -206,16 +211,34 @@ func test_a_level_made_on_a_thread_races() -> void:
 
 
 func test_a_hitch_is_excused_only_in_the_first_seconds() -> void:
-	var course := open({rules = STRICT, max_hitch = 0.05, hitch_grace = 0.5})
+	var course := open({rules = STRICT, max_hitch = NO_TIME, hitch_grace = 0.5})
 	await course.start()
-	await ticks(10)
-	OS.delay_msec(80)
-	await ticks(10)
+	await ticks(29)
 	check_eq(course.voids, [])
-	await ticks(20)
-	OS.delay_msec(80)
-	await ticks(1)
+	await ticks(3)
 	check_eq(course.voids, ["hitch"])
+
+
+func test_a_race_inside_a_character_loses_no_tick_when_that_is_reparented() -> void:
+	for is_in_tick: bool in [true, false]:
+		var level := Level.new({recorder_path = ^"../Recorder", level_id = ""})
+		var hero: Node2D = level.get_node("Hero")
+		var lift := Node2D.new()
+		level.add_child(lift)
+		level.race.reparent(hero)
+		await ticks(1)
+		add_child(level)
+		level.race.start_lap()
+		for tick in 30:
+			if tick % 10 == 5 and is_in_tick:
+				level.on_tick = hero.reparent.bind(lift if hero.get_parent() == level else level)
+			elif tick % 10 == 5:
+				hero.reparent(lift if hero.get_parent() == level else level)
+			await ticks(1)
+		if check(level.race.finish_lap(), level.race.get_void_reason()):
+			check_eq(level.race.get_lap_time(), 0.5)
+			check_near(level.race.get_best().sample_transform_2d(0.3).origin.x, 36.0, 0.25)
+		level.free()
 
 
 func _make_level_with_a_gate() -> Level:

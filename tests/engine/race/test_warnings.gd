@@ -37,3 +37,18 @@ const REMEDIES := {
 
 func test_each_warning_names_its_remedy() -> void:
 	await check_warnings(SCENE, REMEDIES)
+
+
+func test_the_inspector_shows_the_number_of_checkpoints_and_stores_none() -> void:
+	var race := GhostRace.new()
+	race.gate_count = 7
+	add_child(race)
+	check_eq([race.gate_count, _usage(race) & PROPERTY_USAGE_STORAGE], [7, PROPERTY_USAGE_STORAGE])
+	for _number in 3:
+		race.add_child(GhostGate2D.new())
+	race.get_child(0).role = GhostGate2D.ROLE_FINISH
+	check_eq([race.gate_count, _usage(race)], [2, PROPERTY_USAGE_EDITOR | PROPERTY_USAGE_READ_ONLY])
+
+
+func _usage(race: GhostRace) -> int:
+	return race.get_property_list().filter(func(it): return it.name == "gate_count")[0].usage

@@ -13,12 +13,11 @@ func test_a_replayed_lap_has_the_same_time_and_sets_no_record() -> void:
 	SReplay.stop()
 	SReplay.recording = proof
 	Circuit.save_directory = "user://watched"
-	Circuit.max_hitch = 0.01
+	Circuit.max_hitch = 1e-12
 	SReplay.play()
 	var watched := await opened()
 	Circuit.max_hitch = 1000.0
 	await ticks(20)
-	OS.delay_msec(30)
 	watched.race.notification(NOTIFICATION_APPLICATION_FOCUS_OUT)
 	SReplay.playback_rate = SReplay.Rate.PAUSED
 	await frames(3)
@@ -39,10 +38,9 @@ func test_what_voided_a_live_lap_voids_it_on_the_same_tick_of_the_replay() -> vo
 	await ticks(5)
 	get_tree().paused = false
 	await live.lap_ended
-	live.race.max_hitch = 0.001
+	live.race.max_hitch = 1e-12
 	await live.lap_ended
 	live.race.max_hitch = 1000.0
-	OS.delay_msec(5)
 	await live.lap_ended
 	await ticks(2)
 	var results := live.results

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{GapTracker, GhostPath, LapTimer, Run};
+use super::{GapTracker, Gate, GateRole, GhostPath, LapMemory, LapTimer, Level, Run};
 use crate::ghost::{CurveCursor, Ghost, Space};
 
 /// Measures a running lap against one ghost.
@@ -13,18 +13,25 @@ pub struct GhostComparison {
     tracker: Option<GapTracker>,
     /// Set until the tracker has been told where the player is.
     lost: bool,
+    /// Whether the ghost's splits were taken at the gates that the player has to pass.
+    has_true_splits: bool,
     gap: f64,
 }
 
 impl GhostComparison {
-    /// Prepares the ghost's path, more coarsely with `fixed_memory`.
-    pub fn new(run: Run, path: GhostPath, fixed_memory: bool) -> Self {
-        let tracker = track(run.ghost(), &path, if fixed_memory { 1000 } else { 16_000 });
+    /// Prepares the ghost's path, more coarsely with fixed memory.
+    pub fn new(run: Run, path: GhostPath, memory: LapMemory) -> Self {
+        let most_points = match memory {
+            LapMemory::Fixed => 1000,
+            LapMemory::Recorder => 16_000,
+        };
+        let tracker = track(run.ghost(), &path, most_points);
         Self {
             run,
             path,
             tracker,
             lost: true,
+            has_true_splits: true,
             gap: f64::NAN,
         }
     }
@@ -53,9 +60,42 @@ impl GhostComparison {
         lap.driven() - self.run.start_early()
     }
 
-    /// Forgets where the player was, for a new lap.
-    pub fn restart(&mut self) {
+    /// Forgets where the player was, for a new lap on `level`. `gates` are its gate nodes, in the
+    /// space of the run.
+    ///
+    /// A checkpoint may have been moved since the ghost was driven. Its splits are then set aside, and
+    /// the gap at a gate is that by position, which is true wherever the gate is.
+    pub fn restart(&mut self, level: &Level, gates: &[Gate]) {
         (self.lost, self.gap) = (true, f64::NAN);
+        let checkpoints = gates
+            .iter()
+            .filter(|gate| matches!(gate.role, GateRole::Checkpoint(_)));
+        // A split includes the penalties so far, so only without any does it say where the ghost was.
+        self.has_true_splits = if checkpoints.clone().next().is_some() && self.run.penalty() == 0.0
+        {
+            let mut splits = self.run.splits().iter().zip(checkpoints.cycle());
+            splits.all(|(&split, gate)| self.was_at(gate, split))
+        } else {
+            !level.outdates(&self.run.document().label)
+        };
+    }
+
+    /// Whether the ghost passed `gate` within a tick of the lap time `split`.
+    fn was_at(&self, gate: &Gate, split: f64) -> bool {
+        let ghost = self.run.ghost();
+        let tick = 1.0 / f64::from(ghost.tick_rate());
+        let [before, after] = [-tick, tick].map(|offset| {
+            let time = split - self.run.start_early() + offset;
+            let position = self.path.position(ghost, &mut CurveCursor::default(), time);
+            gate.to_local.transform_point3(position)
+        });
+        let scale = gate.to_local.matrix3.x_axis.length();
+        let slack = 2.0 * self.path.curve(ghost).tolerance() * scale;
+        let aside = before.abs().min(after.abs()) - before.distance(after) - slack;
+        before.x <= slack
+            && after.x >= -slack
+            && aside.y <= gate.size.x / 2.0
+            && aside.z <= gate.size.y / 2.0
     }
 
     /// Follows the player, who is at `position` or nowhere.
@@ -75,9 +115,13 @@ impl GhostComparison {
             );
         }
         let now = self.ghost_time(lap);
+        // A player who has missed a gate gets no further than that gate, however far they drive on.
+        let next_gate = self.split(lap, lap.passed_gates());
+        let least = next_gate.map_or(f64::MIN, |split| lap.driven() - split);
         self.gap = match (&mut self.tracker, position) {
             (Some(tracker), Some(position)) => {
-                tracker.update(now, position.as_vec3(), joined || lap.jumped())
+                let gap = tracker.update(now, position.as_vec3(), joined || lap.jumped());
+                if gap < least { least } else { gap }
             }
             _ => f64::NAN,
         };
@@ -126,10 +170,11 @@ impl GhostComparison {
     /// The ghost's time at a gate, unless it raced through a different set of gates.
     fn split(&self, lap: &LapTimer, gate: usize) -> Option<f64> {
         let splits = self.run.splits();
-        splits.get(gate).copied().filter(|_| {
-            lap.rules()
-                .is_some_and(|rules| rules.gate_count * rules.lap_count == splits.len())
-        })
+        let rules = lap.rules()?;
+        if !self.has_true_splits || rules.gate_count * rules.laps() != splits.len() {
+            return None;
+        }
+        splits.get(gate).copied()
     }
 
     /// Takes lap times, which the ghost's own clock is a little behind.

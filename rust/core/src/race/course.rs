@@ -1,6 +1,6 @@
 //! What crossing a gate does to the run.
 
-use super::{GateRole, LapTimer};
+use super::{Direction, GateCrossing, GateRole, LapTimer};
 
 /// What the race does at a gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,18 +27,30 @@ pub enum CourseProgress {
     Driving,
     /// The character was made anew in this run, perhaps behind the start.
     Respawned,
+    /// The player has backed over the lap line before any checkpoint. Crossing it again is no lap.
+    BehindLine,
+    /// They have gone on the wrong way through the first checkpoint. Turning round there would cut
+    /// the course, so no checkpoint counts until they are back over the line.
+    WrongWay,
     /// A race of a set number of laps has ended, and the player may be driving on over its line.
     RaceOver,
 }
 
 impl CourseProgress {
-    /// Decides what crossing a gate does. With `is_endless`, laps are not counted.
-    pub fn cross(
-        &mut self,
-        role: GateRole,
-        lap: &LapTimer,
-        is_endless: bool,
-    ) -> Option<GateAction> {
+    /// Notes that the character was put somewhere, perhaps in front of the lap line.
+    pub fn note_teleport(&mut self) {
+        if self.is_behind_line() {
+            *self = Self::Driving;
+        }
+    }
+
+    /// Decides what crossing a gate does.
+    pub fn cross(&mut self, crossing: GateCrossing, lap: &LapTimer) -> Option<GateAction> {
+        let role = crossing.role;
+        if crossing.direction == Direction::Backwards {
+            self.cross_backwards(role, lap);
+            return None;
+        }
         let Some(rules) = lap.rules() else {
             let starts =
                 role == GateRole::Start || (role == GateRole::LapLine && *self != Self::RaceOver);
@@ -47,7 +59,18 @@ impl CourseProgress {
         let lacks_gates = lap.next_gate() < rules.gate_count;
         let goes_on_past_start = *self == Self::Respawned || lap.finished_laps() > 0;
         match role {
-            GateRole::Checkpoint(index) => Some(GateAction::Pass(index)),
+            GateRole::Checkpoint(_) if *self == Self::WrongWay => None,
+            GateRole::Checkpoint(index) => {
+                // A wide lap line can reach over a part of the course that runs the other way.
+                if *self == Self::BehindLine && index == 0 {
+                    *self = Self::Driving;
+                }
+                Some(GateAction::Pass(index))
+            }
+            GateRole::LapLine if self.is_behind_line() => {
+                *self = Self::Driving;
+                None
+            }
             GateRole::Start if goes_on_past_start && lap.void().is_none() => None,
             GateRole::Start => Some(GateAction::Start),
             // One missed gate would otherwise cost every lap of the race. The lap just goes on.
@@ -61,8 +84,23 @@ impl CourseProgress {
                 *self = Self::Driving;
                 None
             }
-            GateRole::LapLine if is_endless => Some(GateAction::FinishAndStart),
+            GateRole::LapLine if rules.is_endless() => Some(GateAction::FinishAndStart),
             GateRole::LapLine => Some(GateAction::Finish),
         }
+    }
+
+    fn cross_backwards(&mut self, role: GateRole, lap: &LapTimer) {
+        match (*self, role) {
+            (Self::BehindLine, GateRole::Checkpoint(0)) => *self = Self::WrongWay,
+            (Self::WrongWay, _) => {}
+            (_, GateRole::LapLine) if lap.is_running() && lap.next_gate() == 0 => {
+                *self = Self::BehindLine;
+            }
+            _ => {}
+        }
+    }
+
+    fn is_behind_line(self) -> bool {
+        matches!(self, Self::BehindLine | Self::WrongWay)
     }
 }

@@ -22,6 +22,11 @@ const TURN_CREDIT: f32 = 4.0;
 const TIE_BREAK: f32 = 2.0;
 /// The cosine within which two directions count as the same.
 const SAME_WAY: f32 = 0.5;
+/// A route whose ends are nearer to each other than this share of its length is a circuit.
+const CIRCUIT_GAP: f32 = 0.1;
+/// A player who has left a circuit's start backwards is back once within this share of the furthest
+/// that they got from it.
+const RETURN_SHARE: f32 = 0.25;
 /// The most segments that the point slides along to come abreast, in one tick.
 const SLIDE_STEPS: usize = 8;
 
@@ -38,6 +43,8 @@ pub struct GapTracker {
     heading: Vec3,
     /// How far the player has gone against the ghost's direction.
     backtracked: f32,
+    /// While the player is behind the start of a circuit: the furthest from it that they have been.
+    behind_start: Option<f32>,
 }
 
 impl GapTracker {
@@ -52,6 +59,7 @@ impl GapTracker {
             anchor: None,
             heading: Vec3::ZERO,
             backtracked: 0.0,
+            behind_start: None,
         })
     }
 
@@ -62,6 +70,7 @@ impl GapTracker {
         self.anchor = None;
         self.heading = Vec3::ZERO;
         self.backtracked = 0.0;
+        self.behind_start = None;
     }
 
     /// Takes the ghost's time at the player's next gate, past which no shortcut can lead.
@@ -80,12 +89,34 @@ impl GapTracker {
         if agreement < 0.0 {
             self.backtracked += moved;
         }
+        if teleported {
+            self.behind_start = None;
+        } else if self.is_behind_start(current, moved) {
+            return time - self.ghost_time(&self.route.nearest(0, self.route.start()), time);
+        }
         let found = self.slide_abreast(self.search(position, current, moved, teleported), position);
         if found.direction.dot(self.heading) > SAME_WAY {
             self.backtracked = 0.0;
         }
         (self.segment, self.along) = (found.segment, found.along);
         time - self.ghost_time(&found, time)
+    }
+
+    /// Whether the player has left the start of a circuit the wrong way, and has yet to come back to
+    /// it. They are then on the end of the ghost's lap, and turning round there is no shortcut.
+    fn is_behind_start(&mut self, current: NearestPoint, moved: f32) -> bool {
+        let leaves = self.segment == 0
+            && current.fraction <= 0.0
+            && current.direction.dot(self.heading) < -SAME_WAY
+            && self.route.is_closed(CIRCUIT_GAP);
+        let Some(furthest) = self.behind_start.or(leaves.then_some(0.0)) else {
+            return false;
+        };
+        // Just after the start is left, the player may come back to it wide of the ghost's line.
+        let near = (RETURN_SHARE * furthest).max(self.route.length() * CIRCUIT_GAP / 2.0);
+        let is_back = current.fraction > 0.0 && current.distance <= near + moved;
+        self.behind_start = (!is_back).then_some(furthest.max(current.distance));
+        !is_back
     }
 
     /// Updates the heading, and returns the distance that it was measured over.

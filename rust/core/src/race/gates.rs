@@ -31,11 +31,22 @@ pub struct Gate {
     pub size: DVec2,
 }
 
-/// A gate that was crossed forwards.
+/// Which way a gate was crossed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// As its arrow points.
+    Forwards,
+    /// Against it.
+    Backwards,
+}
+
+/// A gate that was crossed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GateCrossing {
     /// The gate's role.
     pub role: GateRole,
+    /// Which way.
+    pub direction: Direction,
     /// How many seconds before the end of the present tick it happened.
     pub early: f64,
 }
@@ -70,7 +81,7 @@ impl GateTracker {
         }
     }
 
-    /// Takes a tick of `delta` seconds in which the player went from the first position to the
+    /// Takes `delta` seconds in which the player went from the first position to the
     /// second, or, with `None`, was teleported or was nowhere. Returns the crossings in their order.
     pub fn advance(
         &mut self,
@@ -110,15 +121,20 @@ impl GateTracker {
             if to.x != 0.0 {
                 self.reached.retain(|&id| id != gate.id);
             }
-            if !(leaves_line || (from.x < 0.0 && to.x >= 0.0)) {
+            let direction = if leaves_line || (from.x < 0.0 && to.x >= 0.0) {
+                Direction::Forwards
+            } else if from.x >= 0.0 && to.x < 0.0 {
+                Direction::Backwards
+            } else {
                 continue;
-            }
+            };
             let fraction = from.x / (from.x - to.x);
             let point = from.lerp(to, fraction).abs();
             if point.y <= gate.size.x / 2.0 && point.z <= gate.size.y / 2.0 {
                 self.reached.extend((to.x == 0.0).then_some(gate.id));
                 found.push(GateCrossing {
                     role: gate.role,
+                    direction,
                     early: (1.0 - fraction) * delta,
                 });
             }

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::rules::CharacterStep;
 use super::{FixedBuffer, LapRules, RunKind, VoidReason};
 use crate::ghost::Pose;
 use crate::header::Lap;
@@ -22,6 +23,33 @@ pub struct TargetPose {
     pub pose: Pose,
     /// Whether the game has marked a teleport since it was last observed.
     pub teleported: bool,
+    /// Whether its processing is off.
+    pub is_frozen: bool,
+    /// How much longer than a tick it may have taken to get here, as when frames move it.
+    pub spare_seconds: f64,
+}
+
+impl TargetPose {
+    /// A target that has come to `pose` in the usual way.
+    pub fn new(target: u64, pose: Pose) -> Self {
+        Self {
+            target,
+            pose,
+            teleported: false,
+            is_frozen: false,
+            spare_seconds: 0.0,
+        }
+    }
+}
+
+/// Where a lap's poses are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LapMemory {
+    /// With the recorder.
+    #[default]
+    Recorder,
+    /// In the timer's own [`FixedBuffer`].
+    Fixed,
 }
 
 /// How a run began.
@@ -31,6 +59,24 @@ pub struct LapStart {
     pub early: f64,
     /// Whether it began where the lap before it ended.
     pub flying: bool,
+}
+
+impl LapStart {
+    /// A start that follows no lap.
+    pub fn standing(early: f64) -> Self {
+        Self {
+            early,
+            flying: false,
+        }
+    }
+
+    /// A start where the lap before ended.
+    pub fn flying(early: f64) -> Self {
+        Self {
+            early,
+            flying: true,
+        }
+    }
 }
 
 /// The state of the current or the last lap. Between `start` and `finish` it allocates nothing.
@@ -68,17 +114,18 @@ pub struct LapTimer {
 }
 
 impl LapTimer {
-    /// Starts a lap, dropping any that runs. With `fixed_memory` its poses go to a [`FixedBuffer`].
-    /// The first [`observe`](Self::observe) has to come before the first tick.
-    pub fn start(&mut self, rules: LapRules, tick_rate: u32, fixed_memory: bool) {
-        let mut buffer = fixed_memory.then(|| self.buffer.take().unwrap_or_default());
+    /// Starts a lap, dropping any that runs. The first [`observe`](Self::observe) has to come before
+    /// the first tick.
+    pub fn start(&mut self, rules: LapRules, tick_rate: u32, memory: LapMemory) {
+        let mut buffer =
+            (memory == LapMemory::Fixed).then(|| self.buffer.take().unwrap_or_default());
         if let Some(buffer) = &mut buffer {
             buffer.clear(tick_rate);
         }
         *self = Self {
             rules: Some(rules),
             tick_rate: f64::from(tick_rate.max(1)),
-            splits: Vec::with_capacity((rules.gate_count * rules.lap_count).min(MOST_RESERVED)),
+            splits: Vec::with_capacity((rules.gate_count * rules.laps()).min(MOST_RESERVED)),
             lap_ends: Vec::with_capacity(rules.lap_count.saturating_sub(1).min(MOST_RESERVED)),
             buffer,
             ..Self::default()
@@ -90,10 +137,15 @@ impl LapTimer {
         self.start = start;
     }
 
+    /// Whether the run began where the lap before it ended.
+    pub fn is_flying(&self) -> bool {
+        self.start.flying
+    }
+
     /// The kind of the run that is under way.
     pub fn kind(&self) -> RunKind {
         let lap_count = self.rules.map_or(1, |rules| rules.lap_count);
-        RunKind::new(lap_count, self.start.flying)
+        RunKind::new(lap_count, self.start)
     }
 
     /// Ends the lap with no result.
@@ -113,10 +165,10 @@ impl LapTimer {
 
     /// Seconds from the first pose to the latest: the length of the ghost.
     pub fn elapsed(&self) -> f64 {
-        let finished = self
-            .recorded
-            .filter(|_| !self.is_running() && self.void.is_none());
-        finished.unwrap_or(self.clock / self.tick_rate.max(1.0))
+        match self.recorded {
+            Some(seconds) if !self.is_running() && self.void.is_none() => seconds,
+            _ => self.clock / self.tick_rate.max(1.0),
+        }
     }
 
     /// Seconds driven, from the very moment of the start.
@@ -183,6 +235,13 @@ impl LapTimer {
         voids
     }
 
+    /// Voids a run that has just finished, and has turned out not to count.
+    pub fn void_finished(&mut self, reason: VoidReason) {
+        if self.void.is_none() {
+            (self.void, self.void_is_unreported) = (Some(reason), true);
+        }
+    }
+
     /// Adds a tick of `delta` seconds of game time.
     pub fn advance(&mut self, delta: f64) {
         if !self.is_running() {
@@ -195,6 +254,7 @@ impl LapTimer {
         if self.last.is_none() {
             self.report(VoidReason::LateStart);
         }
+        // A time scale of a half or a quarter, too, must add up with no error.
         let ticks = delta * self.tick_rate;
         let dyadic = (ticks * 64.0).round() / 64.0;
         self.clock += if (ticks - dyadic).abs() < 1e-6 {
@@ -219,6 +279,8 @@ impl LapTimer {
             target,
             pose,
             teleported,
+            is_frozen,
+            spare_seconds,
         }) = target_pose
         else {
             self.report(if self.last.is_some() {
@@ -237,20 +299,22 @@ impl LapTimer {
             .replace((target, pose.position))
             .unwrap_or((target, pose.position));
         let is_expected = std::mem::take(&mut self.expects_new_target);
-        if target != last_target && !is_expected {
-            self.report(VoidReason::TargetReplaced);
-        }
-        let teleported = teleported || (is_expected && target != last_target);
-        if teleported {
+        let is_teleport = teleported || (is_expected && target != last_target);
+        if is_teleport {
             self.teleport_grace = TELEPORT_GRACE_TICKS;
-            self.report(VoidReason::Teleport);
         }
-        let reach = rules.max_speed * self.step.max(1.0 / self.tick_rate);
-        let too_far = pose.position.distance(last_position) > reach;
-        if too_far && self.teleport_grace == 0 {
-            self.report(VoidReason::ImpossibleJump);
+        let seconds = self.step.max(1.0 / self.tick_rate) + spare_seconds;
+        let step = CharacterStep {
+            speed: pose.position.distance(last_position) / seconds,
+            is_swapped: target != last_target && !is_expected,
+            is_teleport,
+            follows_teleport: self.teleport_grace > 0,
+            is_frozen,
+        };
+        for reason in rules.broken_by(step) {
+            self.report(reason);
         }
-        self.jumped = teleported || too_far;
+        self.jumped = is_teleport || step.speed > rules.max_speed;
         if std::mem::replace(&mut self.stored, true) {
             return;
         }
@@ -286,9 +350,14 @@ impl LapTimer {
         })
     }
 
-    /// Adds a penalty. Returns false, and adds none, unless `seconds` is finite and not negative.
+    /// Whether `seconds` could be added as a penalty: it is finite and not negative.
+    pub fn is_penalty(&self, seconds: f64) -> bool {
+        seconds >= 0.0 && (self.penalty + seconds).is_finite()
+    }
+
+    /// Adds a penalty, and returns whether `seconds` [is one](Self::is_penalty).
     pub fn add_penalty(&mut self, seconds: f64) -> bool {
-        let valid = seconds >= 0.0 && (self.penalty + seconds).is_finite();
+        let valid = self.is_penalty(seconds);
         if valid && seconds > 0.0 && self.is_running() {
             self.penalty += seconds;
             self.report(VoidReason::Penalty);
@@ -299,7 +368,7 @@ impl LapTimer {
     /// Ends a lap `early` seconds ago, if the run goes on into another, and returns its time.
     pub fn begin_next_lap(&mut self, early: f64) -> Option<f64> {
         let rules = self.rules?;
-        if self.finished_laps() + 1 >= rules.lap_count || self.next_gate() < rules.gate_count {
+        if self.finished_laps() + 1 >= rules.laps() || self.next_gate() < rules.gate_count {
             return None;
         }
         let end = self.time_before(early);

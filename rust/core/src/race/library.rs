@@ -36,6 +36,15 @@ impl GhostSource {
     }
 }
 
+/// What decides which ghost runs. Each field is `GhostRace`'s property of that name.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "they are documented as Godot properties")]
+pub struct GhostChoice {
+    pub source: GhostSource,
+    pub fall_back_to_developer: bool,
+    pub race_outdated_ghosts: bool,
+}
+
 /// What decides which ghosts there are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LibraryPaths {
@@ -176,6 +185,21 @@ impl<D: Disk> GhostLibrary<D> {
         run.filter(|run| run.fault().is_none())
     }
 
+    /// The run that `source` has, unless it is outdated and the game wants none of those.
+    pub fn offered(&self, source: GhostSource, choice: GhostChoice) -> Option<&LazyRun> {
+        let run = self.run(source)?;
+        (choice.race_outdated_ghosts || !self.paths.level.outdates(run.label())).then_some(run)
+    }
+
+    /// The source whose ghost runs, and its run.
+    pub fn chosen(&self, choice: GhostChoice) -> Option<(GhostSource, &LazyRun)> {
+        let falls_back =
+            choice.source == GhostSource::PersonalBest && choice.fall_back_to_developer;
+        let fallback = falls_back.then_some(GhostSource::Developer);
+        let mut sources = [choice.source].into_iter().chain(fallback);
+        sources.find_map(|source| Some((source, self.offered(source, choice)?)))
+    }
+
     /// Why a file for `source` was refused.
     pub fn problem(&self, source: GhostSource) -> Option<FileError> {
         let (file, path) = match source {
@@ -226,7 +250,9 @@ impl<D: Disk> GhostLibrary<D> {
         self.set_last_run(run);
         self.set_kind(run.kind());
         let mut job = self.add_attempt(run, kept);
-        job.last_run = self.own_store(LAST_RUNS_FOLDER).filter(|_| kept.last_run);
+        if kept.last_run {
+            job.last_run = self.own_store(LAST_RUNS_FOLDER);
+        }
         let bests = &mut self.bests[0].1;
         job.bests = bests
             .store()
@@ -239,7 +265,11 @@ impl<D: Disk> GhostLibrary<D> {
     pub fn add_attempt(&mut self, run: &LazyRun, kept: KeptRuns) -> SaveJob<D> {
         let count = kept.attempt_count;
         self.attempts.add(run, count);
-        let store = self.attempts.store().filter(|_| count > 0);
+        let store = if count > 0 {
+            self.attempts.store()
+        } else {
+            None
+        };
         SaveJob {
             run: run.clone(),
             bests: None,

@@ -1,8 +1,9 @@
 //! Lap rules, gates, best runs and the live gap.
 //!
-//! A [`GateTracker`] finds the gates that the player crosses, a [`LapTimer`] says whether the lap
-//! counts, a [`GhostLibrary`] keeps the fastest that did, and a [`GhostComparison`] measures the
-//! running lap against one ghost.
+//! The [`referee`] runs a race, and is made of the rest. A [`GateTracker`] finds the gates that the
+//! player crosses, and [`CourseProgress`] says what a crossing does. A [`LapTimer`] is the clock, and
+//! applies the `rules`. A [`GhostComparison`] measures the running lap against one ghost. Beside the
+//! referee, a [`GhostLibrary`] keeps a level's fastest runs.
 
 mod attempts;
 mod best_runs;
@@ -16,7 +17,9 @@ mod gates;
 mod lap;
 mod lazy_run;
 mod library;
+mod medals;
 mod moving_part;
+pub mod referee;
 mod route;
 mod rules;
 mod run;
@@ -24,19 +27,18 @@ mod run_store;
 mod save_job;
 #[cfg(test)]
 mod tests;
-mod tick_ledger;
 
 pub use comparison::GhostComparison;
 pub use course::{CourseProgress, GateAction};
 pub use disk::{Disk, FileError};
 pub use fixed::FixedBuffer;
 use gap::GapTracker;
-pub use gates::{Gate, GateCrossing, GateRole, GateTracker};
-pub use lap::{LapStart, LapTimer, TargetPose};
+pub use gates::{Direction, Gate, GateCrossing, GateRole, GateTracker};
+pub use lap::{LapMemory, LapStart, LapTimer, TargetPose};
 pub use lazy_run::{LazyGhost, LazyRun};
-pub use library::{GhostLibrary, GhostSource, KeptRuns, LibraryPaths};
+pub use library::{GhostChoice, GhostLibrary, GhostSource, KeptRuns, LibraryPaths};
+pub use medals::{Medal, Medals};
 pub use moving_part::{GhostPath, MovingPartFinder};
 pub use rules::{LapRules, VoidReason, check};
 pub use run::{Level, LevelNaming, Run, RunKind};
 pub use save_job::SaveJob;
-pub use tick_ledger::{EndedTick, TickLedger, TickStart};

@@ -113,6 +113,20 @@ impl Route {
         self.stops.len()
     }
 
+    pub fn start(&self) -> Vec3 {
+        self.stops[0].position
+    }
+
+    pub fn length(&self) -> f32 {
+        self.stops[self.stops.len() - 1].along
+    }
+
+    /// Whether its ends are nearer to each other than this share of its length.
+    pub fn is_closed(&self, share: f32) -> bool {
+        let end = self.stops[self.stops.len() - 1].position;
+        self.start().distance(end) < share * self.length()
+    }
+
     pub fn ends(&self, segment: usize) -> (RoutePoint, RoutePoint) {
         let from = self.stops[segment];
         let to = self

@@ -1,89 +1,121 @@
 //! What makes a lap void.
+//!
+//! A rule is a row of [`VoidReason`]'s table. If it is about how the character moves, it is also a
+//! row of [`LapRules::broken_by`]. Any other is reported by the referee where it is seen.
 
 use crate::header::Space;
 
-/// Why a lap does not count.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum VoidReason {
+/// The groups of rules that can be switched on and off, as bits. Their values are part of the Godot API.
+pub mod check {
+    /// Too much real time between two ticks.
+    pub const HITCH: u32 = 1;
+    /// An impossible speed.
+    pub const JUMP: u32 = 2;
+    /// Teleports and respawns.
+    pub const TELEPORT: u32 = 4;
+    /// Penalties.
+    pub const PENALTY: u32 = 8;
+    /// Pauses, menus and a frozen character.
+    pub const PAUSE: u32 = 16;
+    /// A loss of focus.
+    pub const FOCUS: u32 = 32;
+    /// Every one of them.
+    pub const ALL: u32 = 63;
+}
+
+/// For a reason that voids a lap whichever checks are on.
+const ALWAYS: u32 = 0;
+
+/// Each row is a variant, the name that scripts see, the check that it needs, and words for a player.
+macro_rules! void_reasons {
+    ($($(#[$doc:meta])* $reason:ident: $id:literal, $check:expr, $words:literal;)*) => {
+        /// Why a lap does not count.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub enum VoidReason {
+            $($(#[$doc])* $reason,)*
+            /// The game said so, in these words.
+            Game(String),
+        }
+
+        impl VoidReason {
+            /// The name that scripts see.
+            pub fn id(&self) -> &str {
+                match self {
+                    $(Self::$reason => $id,)*
+                    Self::Game(reason) => reason,
+                }
+            }
+
+            /// A few English words for the player.
+            pub fn description(&self) -> &str {
+                match self {
+                    $(Self::$reason => $words,)*
+                    Self::Game(reason) => reason,
+                }
+            }
+
+            fn check(&self) -> u32 {
+                match self {
+                    $(Self::$reason => $check,)*
+                    Self::Game(_) => ALWAYS,
+                }
+            }
+        }
+    };
+}
+
+void_reasons! {
     /// It finished before every gate was passed in order.
-    MissedGate,
+    MissedGate: "missed_gate", ALWAYS, "missed a gate";
     /// It finished with no time driven.
-    NoTime,
+    NoTime: "no_time", ALWAYS, "no time driven";
     /// Its recording began after its clock did, or fell behind it.
-    LateStart,
+    LateStart: "late_start", ALWAYS, "recording started late";
     /// The clock ran backwards or was not a number.
-    ClockBackwards,
+    ClockBackwards: "clock_backwards", ALWAYS, "clock error";
     /// A pose was not finite.
-    BadPose,
+    BadPose: "bad_pose", ALWAYS, "position error";
     /// The target was gone at the finish, or the recorder was turned to another.
-    TargetReplaced,
-    /// The target left the tree, to be made anew or to be put under another parent.
-    Respawn,
-    /// The target stood still because its processing was off.
-    Frozen,
+    TargetReplaced: "target_replaced", ALWAYS, "player replaced";
     /// It outgrew its buffer or the recorder's limit.
-    BufferFull,
+    BufferFull: "buffer_full", ALWAYS, "too long";
     /// The level was changed under it.
-    LevelChanged,
+    LevelChanged: "level_changed", ALWAYS, "level changed";
     /// Too much real time passed between two ticks.
-    Hitch,
+    Hitch: "hitch", check::HITCH, "the game stalled";
     /// The target moved faster than it can.
-    ImpossibleJump,
+    ImpossibleJump: "impossible_jump", check::JUMP, "impossible jump";
     /// The target was teleported or recovered.
-    Teleport,
+    Teleport: "teleport", check::TELEPORT, "recovered";
+    /// The target left the tree, to be made anew or to be put under another parent.
+    Respawn: "respawn", check::TELEPORT, "respawned";
     /// A penalty was given.
-    Penalty,
+    Penalty: "penalty", check::PENALTY, "penalty";
     /// The game was paused or a menu was opened.
-    Pause,
+    Pause: "pause", check::PAUSE, "paused";
+    /// The target stood still because its processing was off.
+    Frozen: "frozen", check::PAUSE, "player frozen";
     /// The window lost the focus.
-    FocusLost,
-    /// The game said so, in these words.
-    Game(String),
+    FocusLost: "focus_lost", check::FOCUS, "left the window";
 }
 
 impl VoidReason {
     /// The reasons that come from outside the game's simulation, which a replay cannot reproduce.
     pub const INTERRUPTIONS: [Self; 3] = [Self::Hitch, Self::Pause, Self::FocusLost];
-
-    /// The name that scripts see.
-    pub fn id(&self) -> &str {
-        match self {
-            Self::MissedGate => "missed_gate",
-            Self::NoTime => "no_time",
-            Self::LateStart => "late_start",
-            Self::ClockBackwards => "clock_backwards",
-            Self::BadPose => "bad_pose",
-            Self::TargetReplaced | Self::Respawn => "target_replaced",
-            Self::Frozen => "frozen",
-            Self::BufferFull => "buffer_full",
-            Self::LevelChanged => "level_changed",
-            Self::Hitch => "hitch",
-            Self::ImpossibleJump => "impossible_jump",
-            Self::Teleport => "teleport",
-            Self::Penalty => "penalty",
-            Self::Pause => "pause",
-            Self::FocusLost => "focus_lost",
-            Self::Game(reason) => reason,
-        }
-    }
 }
 
-/// The rules that can be switched on and off, as bits. Their values are part of the Godot API.
-pub mod check {
-    /// [`VoidReason::Hitch`](super::VoidReason::Hitch).
-    pub const HITCH: u32 = 1;
-    /// [`VoidReason::ImpossibleJump`](super::VoidReason::ImpossibleJump).
-    pub const JUMP: u32 = 2;
-    /// [`VoidReason::Teleport`](super::VoidReason::Teleport).
-    pub const TELEPORT: u32 = 4;
-    /// [`VoidReason::Penalty`](super::VoidReason::Penalty).
-    pub const PENALTY: u32 = 8;
-    /// [`VoidReason::Pause`](super::VoidReason::Pause).
-    pub const PAUSE: u32 = 16;
-    /// [`VoidReason::FocusLost`](super::VoidReason::FocusLost).
-    pub const FOCUS: u32 = 32;
-    /// Every one of them.
-    pub const ALL: u32 = 63;
+/// What the character did between two looks at it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CharacterStep {
+    /// In units a second.
+    pub speed: f64,
+    /// Whether the recorder was turned to another character while this one still exists.
+    pub is_swapped: bool,
+    /// Whether the game marked a teleport, or made the character anew.
+    pub is_teleport: bool,
+    /// Whether that was so in the last few ticks, which a physics body may be slow to show.
+    pub follows_teleport: bool,
+    pub is_frozen: bool,
 }
 
 /// The rules of one lap, fixed when it starts.
@@ -91,12 +123,14 @@ pub mod check {
 pub struct LapRules {
     /// How many gates lie between the start and the finish.
     pub gate_count: usize,
-    /// How many laps the run has: 1 or more.
+    /// How many laps the run has. With 0 it has one, and a lap line starts the next run.
     pub lap_count: usize,
     /// The [`check`] bits that are on.
     pub checks: u32,
     /// The most real seconds between two ticks.
     pub max_hitch: f64,
+    /// The seconds after a standing start in which a hitch is excused.
+    pub hitch_grace: f64,
     /// The highest possible speed, in units a second.
     pub max_speed: f64,
 }
@@ -110,17 +144,33 @@ impl LapRules {
         }
     }
 
+    /// How many laps have to be driven: 1 or more.
+    pub fn laps(&self) -> usize {
+        self.lap_count.max(1)
+    }
+
+    /// Whether one lap follows another without end, each standing alone.
+    pub fn is_endless(&self) -> bool {
+        self.lap_count == 0
+    }
+
     /// Whether `reason` voids a lap under these rules.
     pub fn voids(&self, reason: &VoidReason) -> bool {
-        let bit = match reason {
-            VoidReason::Hitch => check::HITCH,
-            VoidReason::ImpossibleJump => check::JUMP,
-            VoidReason::Teleport | VoidReason::Respawn => check::TELEPORT,
-            VoidReason::Penalty => check::PENALTY,
-            VoidReason::Pause | VoidReason::Frozen => check::PAUSE,
-            VoidReason::FocusLost => check::FOCUS,
-            _ => return true,
-        };
-        self.checks & bit != 0
+        reason.check() == ALWAYS || self.checks & reason.check() != 0
+    }
+
+    /// The rules that a step breaks, whether or not they are on. The first that is on names the void.
+    pub(super) fn broken_by(
+        &self,
+        step: CharacterStep,
+    ) -> impl Iterator<Item = VoidReason> + use<> {
+        let is_too_fast = step.speed > self.max_speed && !step.follows_teleport;
+        let rules = [
+            (step.is_swapped, VoidReason::TargetReplaced),
+            (step.is_teleport, VoidReason::Teleport),
+            (is_too_fast, VoidReason::ImpossibleJump),
+            (step.is_frozen, VoidReason::Frozen),
+        ];
+        (rules.into_iter()).filter_map(|(is_broken, reason)| is_broken.then_some(reason))
     }
 }

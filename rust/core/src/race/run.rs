@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::LapStart;
 use crate::ghost::Ghost;
 use crate::ghost::layout::CLIP;
 use crate::header::{Label, Lap};
@@ -96,18 +97,26 @@ pub enum RunKind {
 }
 
 impl RunKind {
-    /// The kind of a run of `lap_count` laps.
-    pub fn new(lap_count: usize, flying: bool) -> Self {
-        match (lap_count, flying) {
-            (2.., _) => Self::Race(lap_count),
-            (_, true) => Self::FlyingLap,
-            (_, false) => Self::StandingLap,
+    /// The kind of a run of `lap_count` laps that began so.
+    pub fn new(lap_count: usize, start: LapStart) -> Self {
+        match lap_count {
+            2.. => Self::Race(lap_count),
+            _ if start.flying => Self::FlyingLap,
+            _ => Self::StandingLap,
         }
+    }
+
+    /// The kind of a run of `lap_count` laps that follows no other.
+    pub fn standing(lap_count: usize) -> Self {
+        Self::new(lap_count, LapStart::default())
     }
 
     /// The kind of the run that has this label.
     pub fn of(label: &Label) -> Self {
-        let kind = |lap: &Lap| Self::new(lap.lap_ends.len() + 1, lap.flying);
+        let kind = |lap: &Lap| {
+            let (early, flying) = (lap.start_early, lap.flying);
+            Self::new(lap.lap_ends.len() + 1, LapStart { early, flying })
+        };
         label.lap.as_ref().map(kind).unwrap_or_default()
     }
 

@@ -172,10 +172,10 @@ impl<D: Disk> RunStore<D> {
                 .filter(|(_, kept)| !self.level.outdates(kept.label()))
         };
         let rank = ranked().filter(|(_, kept)| !run.beats(kept)).count();
-        let slowest = ranked()
-            .max_by(|a, b| a.1.time().total_cmp(&b.1.time()))
-            .filter(|_| ranked().count() >= count);
-        let number = slowest.map_or_else(|| self.first_free(), |(number, _)| number);
+        let number = match ranked().max_by(|(_, a), (_, b)| a.time().total_cmp(&b.time())) {
+            Some((slowest, _)) if ranked().count() >= count => slowest,
+            _ => self.first_free(),
+        };
         (rank < count).then_some((number, rank == 0))
     }
 

@@ -15,6 +15,12 @@ pub struct SaveJob<D> {
 }
 
 impl<D: Disk> SaveJob<D> {
+    /// Whether there is nothing to write, and no ghost to finish.
+    pub fn is_empty(&self) -> bool {
+        let has_store = self.bests.is_some() || self.last_run.is_some() || self.attempts.is_some();
+        !has_store && self.run.ghost().is_ready()
+    }
+
     /// Finishes the ghost and writes the files. One that fails does not keep the others from being
     /// tried, and the first failure is returned.
     pub fn perform(self) -> Result<(), FileError> {

@@ -1,114 +1,112 @@
-//! Carries a race's requests out, with no borrow held.
+//! Carries the referee's requests out, with no borrow held.
+//!
+//! Each of them can run a script that frees the race, so it is looked for again after every call.
 
-use ghost_core::race::LazyRun;
+use ghost_core::race::referee::{RaceEvent, RaceRequest, RaceSignal};
 use godot::prelude::*;
 
+use super::ghost_nodes;
 use super::node::GhostRace;
-use super::opponents::RivalOrigin;
-use super::requests::{RaceRequest, RaceSignal};
-use super::rival_player;
+use super::recording::LapRecording;
+use super::session::RaceSession;
 use crate::engine::requests::Requester;
-use crate::ghost::player::GhostPlayer;
+use crate::engine::variant::to_gstring;
 use crate::ghost::recorder::GhostRecorder;
 
 impl Requester for GhostRace {
     type Request = RaceRequest;
 
     fn next_request(&mut self) -> Option<RaceRequest> {
-        self.session.as_mut()?.requests.next()
+        self.session.as_mut()?.referee.requests.next_request()
     }
 
     fn perform(this: &mut Gd<Self>, request: RaceRequest) {
         match request {
-            RaceRequest::StartRecording(recorder) => start_recording(this, recorder),
-            RaceRequest::CatchUp(recorder, recording, seconds) => {
-                let recorder = recorder.filter(Gd::is_instance_valid);
-                if let Some(recorder) = recorder.filter(|_| !recording.is_attached()) {
-                    GhostRecorder::resume(recorder, recording.clone());
-                }
-                recording.catch_up(seconds);
+            RaceRequest::StartRecording => start_recording(this),
+            RaceRequest::CatchUpRecording { seconds } => catch_up_recording(this, seconds),
+            RaceRequest::Ghost(id, order) => ghost_nodes::perform(this, id, order),
+            RaceRequest::ShowGhosts | RaceRequest::HideGhosts => {
+                ghost_nodes::apply_visibility(this)
             }
-            RaceRequest::Player(player, command) => command.perform(player),
-            RaceRequest::AddMedalRival(name, run) => {
-                add_rival(this, RivalOrigin::Medal, &name, run);
-            }
-            RaceRequest::CrossGate(crossing) => {
+            RaceRequest::Continue => {
                 let mut race = this.bind_mut();
-                race.change(|session, settings| session.cross(crossing, settings));
+                race.change(|session, race| session.tell(RaceEvent::Continue, race));
             }
             RaceRequest::Emit(signal) => {
-                set_emitting(this, true);
+                with_session(this, |it, _| it.referee.requests.begin_handlers());
                 emit(this, signal);
-                set_emitting(this, false);
+                with_session(this, |it, _| it.referee.requests.end_handlers());
             }
         }
     }
 }
 
-/// Makes a player for `run` and enters it in the race.
-pub(super) fn add_rival(
-    race: &mut Gd<GhostRace>,
-    origin: RivalOrigin,
-    name: &GString,
-    run: LazyRun,
-) -> Option<Gd<GhostPlayer>> {
-    let template = race.bind().settings().player();
-    let (name, color) = race
-        .bind()
-        .session
-        .as_ref()?
-        .opponents
-        .next_identity(name, run.label());
-    // The race itself takes no child while its own are entering the tree, and one of those may be
-    // the caller. Its internal child has entered before them.
-    let mut parent = race.bind().lifecycle.node();
-    let player = rival_player::add(&mut parent, template, &name, color)?;
-    if race.is_instance_valid() {
-        race.bind_mut().change(|it, _| {
-            it.opponents
-                .add_rival(origin, name, run, player.clone(), &mut it.requests);
-        });
-    }
-    Some(player)
+/// Borrows the race for `work`, unless it has been freed.
+pub(super) fn with_session<T>(
+    this: &mut Gd<GhostRace>,
+    work: impl FnOnce(&mut RaceSession, &GhostRace) -> T,
+) -> Option<T> {
+    this.is_instance_valid()
+        .then(|| this.bind_mut().with_session(work))?
 }
 
-fn start_recording(race: &mut Gd<GhostRace>, recorder: Gd<GhostRecorder>) {
-    if recorder.is_instance_valid() {
-        GhostRecorder::start(recorder.clone());
-    }
-    if !(race.is_instance_valid() && recorder.is_instance_valid()) {
+fn start_recording(this: &mut Gd<GhostRace>) {
+    let Some(recorder) = with_session(this, |it, race| it.target.recorder(race)).flatten() else {
+        return;
+    };
+    GhostRecorder::start(recorder.clone());
+    if !recorder.is_instance_valid() {
         return;
     }
-    let recording = recorder.bind().recording();
-    let mut race = race.bind_mut();
-    match race.session.as_mut().and_then(|it| it.run.running.as_mut()) {
-        Some(running) => running.recording = recording,
-        // A getter that the recorder ran has ended the lap.
-        None => _ = recording.map(|recording| recording.take_capture()),
-    }
-}
-
-fn set_emitting(race: &mut Gd<GhostRace>, is_emitting: bool) {
-    if race.is_instance_valid()
-        && let Some(session) = &mut race.bind_mut().session
-    {
-        session.requests.is_emitting = is_emitting;
-    }
-}
-
-fn emit(race: &Gd<GhostRace>, signal: RaceSignal) {
-    let signals = &mut race.signals();
-    match signal {
-        RaceSignal::LapStarted => signals.lap_started().emit(),
-        RaceSignal::LapFinished(time, is_best) => signals.lap_finished().emit(time, is_best),
-        RaceSignal::RaceFinished(time, is_best) => signals.race_finished().emit(time, is_best),
-        RaceSignal::LapInvalidated(reason) => signals.lap_invalidated().emit(&reason),
-        RaceSignal::GatePassed(index, time, gap) => signals.gate_passed().emit(index, time, gap),
-        RaceSignal::BestChanged(data) => signals.best_changed().emit(data.as_ref()),
-        RaceSignal::GhostsChanged => signals.ghosts_changed().emit(),
-        RaceSignal::GhostRefused(source, reason) => {
-            signals.ghost_refused().emit(source as i64, &reason);
+    let recording = LapRecording::of(&recorder);
+    with_session(this, |session, _| {
+        session.recording = recording;
+        // A getter that the recorder ran may have ended the lap.
+        if !session.referee.timer().is_running() {
+            session.recording.cancel();
         }
-        RaceSignal::SaveFailed(reason) => signals.save_failed().emit(&reason),
+    });
+}
+
+fn catch_up_recording(this: &mut Gd<GhostRace>, seconds: f64) {
+    let parts = with_session(this, |it, race| {
+        (it.recording.get(), it.target.recorder(race))
+    });
+    let Some((Some(recording), recorder)) = parts else {
+        return;
+    };
+    // A recording that has lost its recorder goes on under the new character's.
+    if let Some(recorder) = recorder
+        && !recording.is_attached()
+    {
+        GhostRecorder::resume(recorder, recording.clone());
+    }
+    recording.catch_up(seconds);
+}
+
+fn emit(this: &mut Gd<GhostRace>, signal: RaceSignal) {
+    match signal {
+        RaceSignal::LapStarted => this.signals().lap_started().emit(),
+        RaceSignal::LapFinished { time, is_best } => {
+            this.signals().lap_finished().emit(time, is_best);
+        }
+        RaceSignal::RaceFinished { time, is_best } => {
+            this.signals().race_finished().emit(time, is_best);
+        }
+        RaceSignal::LapInvalidated(reason) => {
+            (this.signals().lap_invalidated()).emit(&to_gstring(reason.id()));
+        }
+        RaceSignal::GatePassed { index, time, gap } => {
+            this.signals().gate_passed().emit(index as i64, time, gap);
+        }
+        RaceSignal::BestChanged(run) => {
+            let data = with_session(this, |it, _| it.ghosts.data(&run?)).flatten();
+            this.signals().best_changed().emit(data.as_ref());
+        }
+        RaceSignal::GhostsChanged => this.signals().ghosts_changed().emit(),
+        RaceSignal::GhostRefused { source, reason } => {
+            (this.signals().ghost_refused()).emit(source as i64, &to_gstring(&reason));
+        }
+        RaceSignal::SaveFailed(reason) => this.signals().save_failed().emit(&to_gstring(&reason)),
     }
 }

@@ -2,9 +2,11 @@
 
 use ghost_core::race::{Gate, GateRole};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
+use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::affine::to_affine;
+use super::warnings::that_apply;
 use crate::engine::misuse::misuse;
 use crate::engine::spatial::Spatial;
 
@@ -53,6 +55,7 @@ impl GhostGate2D {
     fn set_role(&mut self, role: i32) {
         if is_role(&self.base().clone().upcast(), role) {
             self.role = role;
+            show_new_count(&self.base().clone().upcast());
             self.base_mut().update_configuration_warnings();
         }
     }
@@ -68,7 +71,7 @@ impl GhostGate2D {
 #[godot_api]
 impl INode2D for GhostGate2D {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        warnings(&self.base().clone().upcast(), self.width > 0.0)
+        warnings(&self.base().clone().upcast(), self.width)
     }
 }
 
@@ -112,6 +115,7 @@ impl GhostGate3D {
     fn set_role(&mut self, role: i32) {
         if is_role(&self.base().clone().upcast(), role) {
             self.role = role;
+            show_new_count(&self.base().clone().upcast());
             self.base_mut().update_configuration_warnings();
             self.base_mut().update_gizmos();
         }
@@ -129,8 +133,7 @@ impl GhostGate3D {
 #[godot_api]
 impl INode3D for GhostGate3D {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let has_size = self.size.x > 0.0 && self.size.y > 0.0;
-        warnings(&self.base().clone().upcast(), has_size)
+        warnings(&self.base().clone().upcast(), self.size.x.min(self.size.y))
     }
 }
 
@@ -145,7 +148,7 @@ impl GateNode {
     /// The gates among a node's children, in tree order.
     pub fn children_of(race: &Gd<Node>) -> Vec<Self> {
         let gate = |node: Gd<Node>| match node.try_cast() {
-            Ok(flat) => Some(Self::TwoD(flat)),
+            Ok(gate) => Some(Self::TwoD(gate)),
             Err(node) => node.try_cast().ok().map(Self::ThreeD),
         };
         race.get_children().iter_shared().filter_map(gate).collect()
@@ -199,6 +202,15 @@ impl GateNode {
     }
 }
 
+/// Has the inspector read the gate count of a gate's race again, once the gate is no longer borrowed.
+fn show_new_count(gate: &Gd<Node>) {
+    if Engine::singleton().is_editor_hint()
+        && let Some(mut race) = gate.get_parent()
+    {
+        race.call_deferred("notify_property_list_changed", &[]);
+    }
+}
+
 fn is_role(gate: &Gd<Node>, role: i32) -> bool {
     let is_role = (CHECKPOINT..=LAP_LINE).contains(&role);
     if !is_role {
@@ -207,7 +219,7 @@ fn is_role(gate: &Gd<Node>, role: i32) -> bool {
     is_role
 }
 
-fn warnings(gate: &Gd<Node>, has_size: bool) -> PackedStringArray {
+fn warnings(gate: &Gd<Node>, shortest_side: f32) -> PackedStringArray {
     let race = gate.get_parent().filter(|it| it.is_class("GhostRace"));
     let gates = race.as_ref().map(GateNode::children_of).unwrap_or_default();
     let own = gates.iter().find(|it| it.spatial().node() == *gate);
@@ -219,14 +231,13 @@ fn warnings(gate: &Gd<Node>, has_size: bool) -> PackedStringArray {
             "A gate does nothing unless it is a child of a GhostRace. Move it under one.",
         ),
         (
-            !has_size,
+            shortest_side <= 0.0,
             "Nothing can pass this gate. Give it a size above 0.",
         ),
         (
             is_lone_lap_line,
-            "Backing over this line and crossing it again would be a lap. Add a checkpoint on the far side of the circuit.",
+            "Driving round the end of this line and crossing it again would be a lap. Add a checkpoint on the far side of the circuit.",
         ),
     ];
-    let found = warnings.into_iter().filter(|warning| warning.0);
-    found.map(|warning| GString::from(warning.1)).collect()
+    that_apply(warnings)
 }

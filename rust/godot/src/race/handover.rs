@@ -2,18 +2,27 @@
 //!
 //! Between the two, the run waits in the metadata of the tree's root, which frees it on quit.
 
+use ghost_core::race::referee::CurrentRun;
 use ghost_core::race::{Level, LevelNaming};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use super::run::CurrentRun;
+use super::recording::LapRecording;
+use super::target::RaceTarget;
 use crate::engine::clock;
 use crate::replay::{self, Mode};
+
+/// All that goes over.
+pub(super) struct CarriedRun {
+    pub run: CurrentRun,
+    pub target: RaceTarget,
+    pub recording: LapRecording,
+}
 
 #[derive(GodotClass)]
 #[class(internal, no_init, base = RefCounted, rename = GhostWaitingRun)]
 struct WaitingRun {
-    run: Option<CurrentRun>,
+    run: Option<CarriedRun>,
     level: Level,
     left_frame: u64,
 }
@@ -29,7 +38,7 @@ impl WaitingRun {
 }
 
 /// Leaves `run` for the next race with this one's name and level. `race` must be in the tree.
-pub(super) fn leave(race: &Gd<Node>, level: &Level, run: CurrentRun) {
+pub(super) fn leave(race: &Gd<Node>, level: &Level, run: CarriedRun) {
     let waiting = Gd::from_object(WaitingRun {
         run: Some(run),
         level: level.clone(),
@@ -52,7 +61,7 @@ pub(super) fn waiting_scene_name(race: &Gd<Node>) -> Option<GString> {
 }
 
 /// Takes the run that waits for `race`, if there is one. `race` must be in the tree.
-pub(super) fn take(race: &Gd<Node>, level: &Level) -> Option<CurrentRun> {
+pub(super) fn take(race: &Gd<Node>, level: &Level) -> Option<CarriedRun> {
     let key = key(race);
     let mut root = race.get_tree().get_root().filter(|it| it.has_meta(&key))?;
     let mut waiting: Gd<WaitingRun> = root.get_meta(&key).try_to().ok()?;

@@ -1,21 +1,56 @@
 //! The core's library of one level's ghosts, with its saves, its signals and its `GhostData`.
 
 use ghost_core::Document;
-use ghost_core::race::{FileError, GhostLibrary, GhostSource, LazyRun, Level, RunKind, SaveJob};
+use ghost_core::race::referee::{RaceRequests, RaceSignal};
+use ghost_core::race::{
+    FileError, GhostLibrary, GhostSource, LazyRun, Level, LevelNaming, LibraryPaths, SaveJob,
+};
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::disk::GodotDisk;
-use super::requests::{RaceRequests, RaceSignal};
-use super::settings::{LibraryProperties, RaceSettings};
+use super::node::GhostRace;
 use crate::engine::background::{self, BackgroundTask, PendingSave};
 use crate::engine::files::{self, Failure};
 use crate::engine::shared_state::SharedState;
-use crate::engine::variant::to_gstring;
 use crate::ghost::data::GhostData;
 
-/// A source's run and why a file for it was refused.
-type SourceState = (Option<LazyRun>, Option<FileError>);
+/// [`LibraryPaths`] in Godot's strings, which can be compared on every call without converting them.
+#[derive(Clone, PartialEq)]
+pub(super) struct LibraryProperties {
+    /// The property, or else the name of the scene.
+    pub level_id: GString,
+    pub naming: LevelNaming,
+    pub level_revision: i64,
+    pub persist_best: bool,
+    pub save_directory: GString,
+    pub developer_ghost_path: GString,
+    pub rival_ghost_path: GString,
+}
+
+impl LibraryProperties {
+    fn to_paths(&self) -> LibraryPaths {
+        LibraryPaths {
+            level: Level {
+                id: self.level_id.to_string(),
+                revision: self.level_revision,
+                naming: self.naming,
+            },
+            persist: self.persist_best,
+            directory: self.save_directory.to_string(),
+            developer_path: self.developer_ghost_path.to_string(),
+            rival_path: self.rival_ghost_path.to_string(),
+        }
+    }
+}
+
+/// What one source offers.
+#[derive(PartialEq)]
+struct SourceState {
+    run: Option<LazyRun>,
+    /// Why a file for it was refused.
+    problem: Option<FileError>,
+}
 
 pub(super) struct LevelGhosts {
     pub library: GhostLibrary<GodotDisk>,
@@ -32,16 +67,14 @@ pub(super) struct LevelGhosts {
 }
 
 impl LevelGhosts {
-    pub fn open(settings: &RaceSettings) -> Self {
-        let (paths, kind) = (
-            settings.library.to_paths(),
-            RunKind::new(settings.lap_count, false),
-        );
+    pub fn open(race: &GhostRace) -> Self {
+        let properties = race.library_properties();
+        let (paths, kind) = (properties.to_paths(), race.standing_kind());
         crate::replay::verify::see_race(&paths.level);
         Self {
             seen_saves: background::finished_saves(),
             library: GhostLibrary::open(GodotDisk, paths, kind, files::limits()),
-            properties: settings.library.clone(),
+            properties,
             announced: Default::default(),
             wrapped: Vec::new(),
             has_new_rival_file: false,
@@ -56,7 +89,7 @@ impl LevelGhosts {
 
     /// Catches up with the properties, and with the saves of this race and of any other. Returns
     /// whether the level has changed.
-    pub fn update(&mut self, settings: &RaceSettings, requests: &mut RaceRequests) -> bool {
+    pub fn update(&mut self, race: &GhostRace, requests: &mut RaceRequests) -> bool {
         if self.save.as_ref().is_some_and(BackgroundTask::is_done) {
             self.finish_save(requests);
         }
@@ -64,10 +97,11 @@ impl LevelGhosts {
         if saves.is_some() && saves != self.seen_saves {
             self.refresh();
         }
-        if self.properties == settings.library && !std::mem::take(&mut self.has_new_rival_file) {
+        let properties = race.library_properties();
+        if self.properties == properties && !std::mem::take(&mut self.has_new_rival_file) {
             return false;
         }
-        self.properties = settings.library.clone();
+        self.properties = properties;
         let paths = self.properties.to_paths();
         let is_other_level = paths.level != *self.level();
         crate::replay::verify::see_race(&paths.level);
@@ -95,6 +129,13 @@ impl LevelGhosts {
         }
     }
 
+    /// Waits for a save of another race's, which may hold a new best of this level.
+    pub fn await_other_races(&mut self) {
+        if self.save.is_none() && background::finished_saves().is_none() {
+            self.refresh();
+        }
+    }
+
     /// Forgets what was never to be saved, and reads and announces everything again.
     pub fn reset(&mut self) {
         self.library.reset();
@@ -108,14 +149,14 @@ impl LevelGhosts {
             .into_iter()
             .zip(&mut self.announced)
         {
-            let state = (
-                self.library.run(source).cloned(),
-                self.library.problem(source),
-            );
-            let old_problem = announced.as_ref().and_then(|old| old.1.as_ref());
-            if let Some(problem) = state.1.as_ref().filter(|&it| Some(it) != old_problem) {
-                let reason = to_gstring(&problem.to_string());
-                requests.emit(RaceSignal::GhostRefused(source, reason));
+            let state = SourceState {
+                run: self.library.run(source).cloned(),
+                problem: self.library.problem(source),
+            };
+            let old_problem = announced.as_ref().and_then(|old| old.problem.as_ref());
+            if let Some(problem) = state.problem.as_ref().filter(|&it| Some(it) != old_problem) {
+                let reason = problem.to_string();
+                requests.emit(RaceSignal::GhostRefused { source, reason });
             }
             has_changed |= announced.as_ref() != Some(&state);
             *announced = Some(state);
@@ -125,24 +166,9 @@ impl LevelGhosts {
         }
     }
 
-    /// The run that `source` has, unless it is outdated and the game wants none of those.
-    pub fn run(&self, source: GhostSource, settings: &RaceSettings) -> Option<&LazyRun> {
-        let run = self.library.run(source)?;
-        (settings.race_outdated_ghosts || !self.level().outdates(run.label())).then_some(run)
-    }
-
-    /// The source whose ghost runs, and its run.
-    pub fn chosen(&self, settings: &RaceSettings) -> Option<(GhostSource, &LazyRun)> {
-        let falls_back =
-            settings.source == GhostSource::PersonalBest && settings.fall_back_to_developer;
-        let fallback = falls_back.then_some(GhostSource::Developer);
-        let mut sources = [settings.source].into_iter().chain(fallback);
-        sources.find_map(|source| Some((source, self.run(source, settings)?)))
-    }
-
     /// Decodes a ghost on a thread, so that the start of the lap does not have to.
-    pub fn decode_ahead(&mut self, run: Option<LazyRun>) {
-        if let Some(run) = run.filter(|run| !run.ghost().is_ready()) {
+    pub fn decode_ahead(&mut self, run: LazyRun) {
+        if !run.ghost().is_ready() {
             self.decoding = Some(BackgroundTask::start(move || _ = run.ghost().get()));
         }
     }
@@ -190,23 +216,21 @@ impl LevelGhosts {
         }
     }
 
-    /// Performs a save, on a thread if `is_long`.
-    pub fn save(&mut self, job: SaveJob<GodotDisk>, is_long: bool, requests: &mut RaceRequests) {
+    /// Starts a save on a thread, after the one before it.
+    pub fn save(&mut self, job: SaveJob<GodotDisk>, requests: &mut RaceRequests) {
+        if job.is_empty() {
+            return;
+        }
         self.finish_save(requests);
         let pending = PendingSave::begin();
         let save = move || pending.perform(|| job.perform());
-        if is_long {
-            self.save = Some(BackgroundTask::start(save));
-        } else {
-            report_save(save(), requests);
-            self.refresh();
-        }
+        self.save = Some(BackgroundTask::start(save));
     }
 
     /// Waits for this race's save, if one is under way, and reports how it went.
     pub fn finish_save(&mut self, requests: &mut RaceRequests) {
-        if let Some(save) = self.save.take() {
-            report_save(save.finish(), requests);
+        if let Some(Err(error)) = self.save.take().map(BackgroundTask::finish) {
+            requests.emit(RaceSignal::SaveFailed(error.to_string()));
         }
     }
 
@@ -228,8 +252,15 @@ impl LevelGhosts {
     }
 }
 
-fn report_save(result: Result<(), FileError>, requests: &mut RaceRequests) {
-    if let Err(error) = result {
-        requests.emit(RaceSignal::SaveFailed(to_gstring(&error.to_string())));
-    }
+/// Takes a script's `GhostData` as a rival on `level`. A plain recording names no level, and will do.
+pub(super) fn admit_rival(data: Option<Gd<GhostData>>, level: &Level) -> Result<LazyRun, Failure> {
+    let data = data.filter(|data| data.state().ghost().is_some());
+    let no_run = || ghost_core::Error::Invalid("the GhostData holds no run".into());
+    let document = data.ok_or_else(no_run)?.state().document()?;
+    let run = if document.label.level_id.is_empty() {
+        Level::default().admit(document)?
+    } else {
+        level.admit(document)?
+    };
+    Ok(LazyRun::of_run(&run, files::limits()))
 }

@@ -1,61 +1,40 @@
 //! Reading the `medals` property.
 
-use ghost_core::race::{LazyRun, Level};
+use ghost_core::race::{LazyRun, Level, Medal, Medals};
 use godot::prelude::*;
 
-use super::opponents::admit_rival;
-use super::settings::RaceSettings;
+use super::level_ghosts::admit_rival;
+use super::node::GhostRace;
 use crate::engine::files::{self, Failure};
 use crate::ghost::data::GhostData;
 
-pub(super) struct Medal {
-    pub name: GString,
-    pub time: f64,
-    /// The ghost that runs for it, unless it is only a time.
-    pub run: Option<LazyRun>,
-}
-
-/// A race's medals, fastest first.
+/// What a race's medals were last read from. Scripts change a dictionary in place, so no setter would
+/// tell.
 #[derive(Default)]
-pub(super) struct Medals {
-    /// What they were read from. Scripts change a dictionary in place, so no setter would tell.
-    source: Option<(VarDictionary, Level)>,
-    medals: Vec<Medal>,
-}
+pub(super) struct MedalsProperty(Option<(VarDictionary, Level)>);
 
-impl Medals {
-    pub fn all(&self) -> &[Medal] {
-        &self.medals
-    }
-
-    /// The best medal that `time` earns.
-    pub fn earned_by(&self, time: f64) -> Option<&Medal> {
-        self.medals.iter().find(|medal| time <= medal.time + 1e-9)
-    }
-
-    /// Reads the property if it has changed, and returns whether it had.
-    pub fn update(&mut self, settings: &RaceSettings, level: &Level) -> bool {
-        let is_same = match &self.source {
-            Some((medals, old_level)) => *medals == settings.medals && old_level == level,
-            None => settings.medals.is_empty(),
+impl MedalsProperty {
+    pub fn read_if_changed(&mut self, race: &GhostRace, level: &Level) -> Option<Medals> {
+        let is_same = match &self.0 {
+            Some((medals, old_level)) => *medals == race.medals && old_level == level,
+            None => race.medals.is_empty(),
         };
         if is_same {
-            return false;
+            return None;
         }
-        self.source = Some((settings.medals.duplicate_shallow(), level.clone()));
-        self.medals.clear();
-        for (name, value) in settings.medals.iter_shared() {
-            let name = name.stringify();
+        self.0 = Some((race.medals.duplicate_shallow(), level.clone()));
+        let mut medals = Vec::new();
+        for (name, value) in race.medals.iter_shared() {
+            let name = name.stringify().to_string();
             match read(&value, level) {
-                Ok((time, run)) => self.medals.push(Medal { name, time, run }),
-                Err(failure) => settings.misuse(&format!(
+                Ok((time, run)) => medals.push(Medal { name, time, run }),
+                Err(failure) => race.misuse(&format!(
                     "the medal \"{name}\" was left out: {}. Correct that entry of medals.",
                     failure.message
                 )),
             }
         }
-        self.medals.sort_by(|a, b| a.time.total_cmp(&b.time));
-        true
+        Some(Medals::new(medals))
     }
 }
 

@@ -1,14 +1,16 @@
 //! `GhostRace`'s methods. Each converts its arguments and hands over to the session.
 
 use ghost_core::ghost::Space;
+use ghost_core::race::referee::{RaceEvent, misfit};
 use ghost_core::race::{GhostSource, LapTimer, VoidReason};
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::driver::with_session;
+use super::level_ghosts::admit_rival;
 use super::node::GhostRace;
-use super::opponents::{RivalOrigin, admit_rival, misfit};
 use super::session::RaceSession;
-use super::{driver, listing, source, standings};
+use super::{listing, source, standings};
 use crate::engine::files::{self, Failure};
 use crate::engine::requests::perform_requests;
 use crate::engine::variant::to_gstring;
@@ -21,11 +23,9 @@ impl GhostRace {
     /// for games with gates of their own: how many seconds before the end of this tick it happened.
     #[func(gd_self)]
     fn start_lap(this: Gd<Self>, #[opt(default = 0.0)] early: f64) {
-        if !Self::is_alive_once_settled(&this) {
-            return;
-        }
-        Self::update(this, |session, settings| {
-            session.start_by_script(settings.checked_early(early), settings);
+        Self::update_on_time(this, |session, race| {
+            let early = race.checked_early(early);
+            session.tell(RaceEvent::Start { early }, race);
         });
     }
 
@@ -33,32 +33,44 @@ impl GhostRace {
     /// `early` is as for `start_lap()`.
     #[func(gd_self)]
     fn pass_gate(this: Gd<Self>, index: i64, #[opt(default = 0.0)] early: f64) -> bool {
-        Self::is_alive_once_settled(&this)
-            && Self::update(this, |session, settings| {
-                let early = settings.checked_early(early);
-                usize::try_from(index).is_ok_and(|index| session.pass_gate(index, early))
-            })
+        let is_passed = Self::update_on_time(this, |session, race| {
+            let (early, passed) = (
+                race.checked_early(early),
+                session.referee.timer().passed_gates(),
+            );
+            if let Ok(index) = usize::try_from(index) {
+                session.tell(RaceEvent::PassGate { index, early }, race);
+            }
+            session.referee.timer().passed_gates() > passed
+        });
+        is_passed.unwrap_or(false)
     }
 
     /// Ends the lap, and in a race of several begins the next. If it counts, returns `true` and emits
     /// `lap_finished`. With a gate missing, the run is void. `early` is as for `start_lap()`.
     #[func(gd_self)]
     fn finish_lap(this: Gd<Self>, #[opt(default = 0.0)] early: f64) -> bool {
-        Self::is_alive_once_settled(&this)
-            && Self::update(this, |session, settings| {
-                session.finish(settings.checked_early(early), settings)
-            })
+        let counts = Self::update_on_time(this, |session, race| {
+            let (early, was_running) = (
+                race.checked_early(early),
+                session.referee.timer().is_running(),
+            );
+            session.tell(RaceEvent::Finish { early }, race);
+            was_running && session.referee.timer().void().is_none()
+        });
+        counts.unwrap_or(false)
     }
 
     /// Adds `seconds` to the running lap's time.
     #[func(gd_self)]
     fn add_penalty(this: Gd<Self>, seconds: f64) {
-        Self::update(this, |session, settings| {
-            if !session.run.timer.add_penalty(seconds) {
-                settings.misuse(&format!(
+        Self::update(this, |session, race| {
+            if !session.referee.timer().is_penalty(seconds) {
+                race.misuse(&format!(
                     "a penalty of {seconds} s was ignored. Give a finite time of 0 or more."
                 ));
             }
+            session.tell(RaceEvent::Penalty(seconds), race);
         });
     }
 
@@ -70,13 +82,13 @@ impl GhostRace {
         } else {
             reason.to_string()
         };
-        Self::update(this, |it, _| it.run.timer.report(VoidReason::Game(reason)));
+        Self::tell(this, RaceEvent::Void(VoidReason::Game(reason)));
     }
 
     /// Ends the run with no result and no signal.
     #[func(gd_self)]
     fn abandon_lap(this: Gd<Self>) {
-        Self::update(this, RaceSession::abandon);
+        Self::tell(this, RaceEvent::Abandon);
     }
 
     /// Abandons the run, zeroes the clock, clears a best that `persist_best` does not keep, and reads
@@ -91,7 +103,7 @@ impl GhostRace {
     fn is_running(this: Gd<Self>) -> bool {
         // A new scene's script may ask before anything else has made the race take the run over.
         if this.bind().may_continue_a_run() {
-            return Self::update(this, |session, _| session.run.timer.is_running());
+            return Self::update(this, |session, _| session.referee.timer().is_running());
         }
         this.bind().has_running_lap()
     }
@@ -121,9 +133,7 @@ impl GhostRace {
     }
 
     /// Returns why the running or the last lap is void, or an empty string. It is the text given to
-    /// `invalidate_lap()`, or one of `missed_gate`, `no_time`, `late_start`, `clock_backwards`,
-    /// `bad_pose`, `target_replaced`, `buffer_full`, `level_changed`, `hitch`, `impossible_jump`,
-    /// `teleport`, `penalty`, `pause`, `frozen` and `focus_lost`.
+    /// `invalidate_lap()`, or a name such as `missed_gate` from the manual's page on races.
     #[func]
     fn get_void_reason(&self) -> GString {
         to_gstring(
@@ -133,10 +143,17 @@ impl GhostRace {
         )
     }
 
+    /// Returns `get_void_reason()` as a few English words for the player, such as `missed a gate`.
+    #[func]
+    fn get_void_description(&self) -> GString {
+        let reason = self.timer().and_then(LapTimer::void);
+        to_gstring(reason.map_or("", VoidReason::description))
+    }
+
     // For `GhostHud`, which shows a 3D distance in metres and a 2D one in pixels.
     #[func]
     fn _is_3d(&self) -> bool {
-        let space = self.session.as_ref().and_then(|it| it.run.target.space());
+        let space = self.session.as_ref().and_then(|it| it.target.space());
         space == Some(Space::ThreeD)
     }
 
@@ -144,40 +161,45 @@ impl GhostRace {
     /// `NAN` with no ghost or no running lap.
     #[func]
     fn get_gap(&self) -> f64 {
-        let gap = |it: &RaceSession| Some(it.opponents.chosen.as_ref()?.gap(&it.run.timer));
-        self.session.as_ref().and_then(gap).unwrap_or(f64::NAN)
+        self.session
+            .as_ref()
+            .map_or(f64::NAN, |it| it.referee.gap())
     }
 
     /// Returns the distance from the player to the ghost's recorded position at the same moment of
     /// the lap. It is `NAN` when the ghost is hidden or has finished, when `can_toggle_ghost()` is
     /// `false`, when the player's pose is bad, and past `max_distance`.
     #[func(gd_self)]
-    fn get_distance(this: Gd<Self>) -> f64 {
-        let settings = this.bind().settings();
-        let distance = {
-            let race = this.bind();
-            let session = race.session.as_ref();
-            let session = session.filter(|_| race.ghost_visible && race.can_toggle_ghost());
-            session.and_then(|session| session.distance(&settings))
-        };
+    fn get_distance(mut this: Gd<Self>) -> f64 {
+        let is_wanted = this.bind().ghost_visible && this.bind().can_toggle_ghost();
+        let distance = with_session(&mut this, |session, race| {
+            let (referee, view) = session.with_view(race);
+            referee.distance(&view)
+        });
         let is_shown = |player: Gd<GhostPlayer>| {
             let is_visible = player.bind().is_ghost_visible();
             is_visible && GhostPlayer::get_puppet(player).is_some()
         };
-        distance
-            .filter(|_| settings.player_path.is_empty() || settings.player().is_some_and(is_shown))
-            .unwrap_or(f64::NAN)
+        // A race with no player shows its ghost only as a distance.
+        let (has_player, player) = (!this.bind().player_path.is_empty(), this.bind().player());
+        match distance.flatten() {
+            Some(distance) if is_wanted && (!has_player || player.is_some_and(is_shown)) => {
+                distance
+            }
+            _ => f64::NAN,
+        }
     }
 
     /// Returns the player and each ghost in the run, leader first; after a finish, as they ended.
-    /// Each dictionary has `name`, `place` (from 1), `gap` (as `get_gap()` would be against that
-    /// ghost), `time`, `color`, `is_player` and `is_rival` (`false` for the ghost of `source`).
+    /// Each dictionary has `name`, `is_stock_name` (whether that is a word to translate), `place`
+    /// (from 1), `gap` (as `get_gap()` would be against that ghost), `time`, `color`, `is_player`,
+    /// `is_rival` (`false` for the ghost of `source`) and `is_void`. Void runs come last.
     #[func(gd_self)]
     fn get_standings(this: Gd<Self>) -> Array<VarDictionary> {
-        Self::update(this, |session, settings| {
-            // A rival whose player was freed has to be gone first.
-            session.end_call(settings);
-            standings::standings(&mut session.opponents, &session.run.timer, settings)
+        Self::update(this, |session, race| {
+            // A rival that was freed or switched off has to be gone first.
+            session.end_call(race);
+            standings::describe(session, race)
         })
     }
 
@@ -185,12 +207,10 @@ impl GhostRace {
     /// pause, in a menu or without the focus.
     #[func]
     fn can_toggle_ghost(&self) -> bool {
-        let node = self.base();
-        let paused = !node.is_inside_tree() || !node.can_process() || node.get_tree().is_paused();
-        let has_target = |it: &RaceSession| it.run.target.position(None).is_some();
+        let has_target = |it: &RaceSession| it.target.position(None).is_some();
         self.has_running_lap()
-            && !(paused || self.menu_open || self.is_unfocused)
-            && self.session.as_ref().is_some_and(has_target)
+            && !(self.is_paused() || self.menu_open || self.is_unfocused)
+            && self.session.as_deref().is_some_and(has_target)
     }
 
     /// Flips `ghost_visible` if `can_toggle_ghost()`, and returns whether it did.
@@ -211,37 +231,34 @@ impl GhostRace {
         data: Option<Gd<GhostData>>,
         #[opt(default = "")] name: GString,
     ) -> Option<Gd<GhostPlayer>> {
-        let admitted = this.bind_mut().change(|session, settings| {
+        let added = this.bind_mut().change(|session, race| {
             let run = admit_rival(data, session.ghosts.level())?;
-            let space = session.run.target.root(settings).map(|root| root.space());
-            match misfit(&run, space, settings.lap_count.max(1)) {
+            let space = session.target.root(race).map(|root| root.space());
+            match misfit(&run, space, race.standing_kind().lap_count()) {
                 Some(reason) => Err(Failure::new(Error::ERR_INVALID_DATA, reason)),
-                None => Ok(run),
+                None => Ok(session.referee.add_rival(name.to_string(), run)),
             }
         });
-        let outcome = admitted.as_ref().map(drop).map_err(Failure::clone);
+        let outcome = added.as_ref().map(drop).map_err(Failure::clone);
         files::report(outcome, &mut this.bind_mut().error_message);
-        let player = admitted.ok();
-        let player =
-            player.and_then(|run| driver::add_rival(&mut this, RivalOrigin::AddRival, &name, run));
         perform_requests(&mut this);
-        player.filter(Gd::is_instance_valid)
+        with_session(&mut this, |it, _| it.nodes.player(added.ok()?).cloned())?
     }
 
     /// Removes every rival that `add_rival()` added, and frees their players.
     #[func(gd_self)]
     fn clear_rivals(this: Gd<Self>) {
-        Self::update(this, |it, _| {
-            it.opponents
-                .clear_rivals(RivalOrigin::AddRival, &mut it.requests);
-        });
+        Self::tell(this, RaceEvent::ClearRivals);
     }
 
-    /// Returns the name of the best of `medals` that `time` earns, or an empty string.
+    /// Returns the name of the best of `medals` that `time` earns, or an empty string. Times are
+    /// compared as they are shown, to the millisecond.
     #[func(gd_self)]
     fn get_medal(this: Gd<Self>, time: f64) -> GString {
-        Self::update(this, |it, _| Some(it.medals.earned_by(time)?.name.clone()))
-            .unwrap_or_default()
+        let name = Self::update(this, |session, _| {
+            Some(to_gstring(&session.referee.medals().earned_by(time)?.name))
+        });
+        name.unwrap_or_default()
     }
 
     /// Returns the time of each of `medals` by its name, fastest first.
@@ -249,8 +266,8 @@ impl GhostRace {
     fn get_medal_times(this: Gd<Self>) -> VarDictionary {
         Self::update(this, |session, _| {
             let mut times = VarDictionary::new();
-            for medal in session.medals.all() {
-                times.set(&medal.name, medal.time);
+            for medal in session.referee.medals().all() {
+                times.set(&to_gstring(&medal.name), medal.time);
             }
             times
         })
@@ -268,11 +285,12 @@ impl GhostRace {
     /// as that of `get_best()`.
     #[func(gd_self)]
     fn get_best_runs(this: Gd<Self>) -> Array<Gd<GhostData>> {
-        Self::update(this, |session, settings| {
+        Self::update(this, |session, race| {
+            session.ghosts.await_other_races();
             session.ghosts.refresh_if_idle();
             let runs = session.ghosts.library.ranked();
             let data = runs.iter().filter_map(|run| session.ghosts.data(run));
-            data.take(settings.kept.best_count).collect()
+            data.take(race.kept_runs().best_count).collect()
         })
     }
 
@@ -289,8 +307,11 @@ impl GhostRace {
     /// `void_reason` in its metadata: what `get_void_reason()` said, or else `abandoned`.
     #[func(gd_self)]
     fn get_attempts(this: Gd<Self>) -> Array<Gd<GhostData>> {
-        Self::update(this, |session, settings| {
-            let runs = session.ghosts.library.attempts(settings.kept.attempt_count);
+        Self::update(this, |session, race| {
+            let runs = session
+                .ghosts
+                .library
+                .attempts(race.kept_runs().attempt_count);
             runs.iter()
                 .filter_map(|run| session.ghosts.data(run))
                 .collect()
@@ -300,11 +321,8 @@ impl GhostRace {
     /// Returns the ghost that `source` has, or `null`.
     #[func(gd_self)]
     fn get_ghost(this: Gd<Self>, source: i64) -> Option<Gd<GhostData>> {
-        Self::update(this, |session, settings| {
-            let run = session
-                .ghosts
-                .run(settings.checked_source(source)?, settings)?
-                .clone();
+        Self::update(this, |session, race| {
+            let run = session.run_of(race.checked_source(source)?, race)?;
             session.ghosts.data(&run)
         })
     }
@@ -312,25 +330,32 @@ impl GhostRace {
     /// Returns the time of the ghost that `source` has, or `NAN`.
     #[func(gd_self)]
     fn get_ghost_time(this: Gd<Self>, source: i64) -> f64 {
-        let time = Self::update(this, |session, settings| {
-            Some(
-                session
-                    .ghosts
-                    .run(settings.checked_source(source)?, settings)?
-                    .time(),
-            )
+        let run = Self::update(this, |session, race| {
+            session.run_of(race.checked_source(source)?, race)
         });
-        time.unwrap_or(f64::NAN)
+        run.map_or(f64::NAN, |run| run.time())
+    }
+
+    /// Returns the source whose ghost is running, or between laps will run. It is `SOURCE_DEVELOPER`
+    /// while `fall_back_to_developer` applies, and `SOURCE_OFF` if there is no ghost.
+    #[func(gd_self)]
+    fn get_running_source(this: Gd<Self>) -> i64 {
+        let source = Self::update(this, |session, race| {
+            if session.referee.timer().is_running() {
+                session.end_call(race);
+                return session.referee.running_source();
+            }
+            let chosen = session.ghosts.library.chosen(race.choice());
+            chosen.map(|(source, _)| source)
+        });
+        source.unwrap_or(GhostSource::Off) as i64
     }
 
     /// Returns why a file for `source` was refused, or an empty string.
     #[func(gd_self)]
     fn get_ghost_problem(this: Gd<Self>, source: i64) -> GString {
-        let problem = Self::update(this, |session, settings| {
-            session
-                .ghosts
-                .library
-                .problem(settings.checked_source(source)?)
+        let problem = Self::update(this, |session, race| {
+            session.ghosts.library.problem(race.checked_source(source)?)
         });
         problem.map_or_else(GString::new, |problem| to_gstring(&problem.to_string()))
     }
@@ -338,8 +363,8 @@ impl GhostRace {
     /// Returns `true` if the ghost for `source` is from another `level_revision`.
     #[func(gd_self)]
     fn is_ghost_outdated(this: Gd<Self>, source: i64) -> bool {
-        Self::update(this, |RaceSession { ghosts, .. }, settings| {
-            let run = settings
+        Self::update(this, |RaceSession { ghosts, .. }, race| {
+            let run = race
                 .checked_source(source)
                 .and_then(|it| ghosts.library.run(it));
             run.is_some_and(|run| ghosts.level().outdates(run.label()))
@@ -351,7 +376,7 @@ impl GhostRace {
     #[func(gd_self)]
     fn get_best_path(this: Gd<Self>) -> GString {
         let path = Self::update(this, |session, _| {
-            session.ghosts.finish_save(&mut session.requests);
+            session.ghosts.finish_save(&mut session.referee.requests);
             session.ghosts.refresh();
             session.ghosts.library.best_path()
         });
@@ -379,7 +404,7 @@ impl GhostRace {
     fn export_best(mut this: Gd<Self>, path: GString) -> Error {
         let code = {
             let mut race = this.bind_mut();
-            let result = race.change(|session, settings| session.export_best(&path, settings));
+            let result = race.change(|session, race| session.export_best(&path, race));
             files::report(result, &mut race.error_message)
         };
         Self::update(this, |_, _| code)
@@ -418,8 +443,13 @@ impl GhostRace {
 }
 
 impl GhostRace {
-    fn is_alive_once_settled(this: &Gd<Self>) -> bool {
-        Self::settle_tick(this);
-        this.is_instance_valid()
+    /// [`Self::update`] for a call that reads the clock, which first counts a tick that the race has
+    /// missed. `None` if a handler frees the race meanwhile.
+    fn update_on_time<T>(
+        this: Gd<Self>,
+        work: impl FnOnce(&mut RaceSession, &Self) -> T,
+    ) -> Option<T> {
+        Self::tell(this.clone(), RaceEvent::BeforeCall);
+        this.is_instance_valid().then(|| Self::update(this, work))
     }
 }

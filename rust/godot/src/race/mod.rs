@@ -1,32 +1,31 @@
 //! `GhostRace` and its gates.
 //!
-//! `node` and `methods` are the class as scripts see it. Each call takes a copy of the properties
-//! (`settings`) to the `session`, which decides what happens and leaves `requests` for whatever can
-//! run a script.
+//! The core's referee decides, and this folder shows it the game and obeys it. `node` and `methods`
+//! are the class as scripts see it. `events` passes each call, tick and notification, with those of the
+//! `tick_watch`, to the `session`, which holds the referee. That reads the `properties` and the scene
+//! through `scene_view`, where `target` finds the character and `gate` the gates. What the referee asks for is done by the
+//! session if it can run no script, with `recording` and `level_ghosts`. The `driver` does the rest
+//! with no borrow held, and moves the ghosts through `ghost_nodes`.
 
 mod affine;
-mod course;
 mod disk;
 mod driver;
+mod events;
 mod gate;
+mod ghost_nodes;
 mod handover;
-mod interruptions;
 mod level_ghosts;
 mod level_name;
 mod listing;
 mod medals;
 mod methods;
 mod node;
-mod opponent;
-mod opponents;
 mod proof;
-mod requests;
+mod properties;
+mod recording;
 mod respawn;
-mod rival_player;
-mod run;
-mod running_lap;
+mod scene_view;
 mod session;
-mod settings;
 mod source;
 mod standings;
 mod target;

@@ -1,73 +1,62 @@
-//! The table of the player and the ghosts.
+//! The referee's standings, as dictionaries.
 
-use ghost_core::race::LapTimer;
+use ghost_core::race::referee::{Name, OpponentId, Standing};
 use godot::prelude::*;
 
-use super::opponent::Opponent;
-use super::opponents::Opponents;
-use super::settings::RaceSettings;
+use super::node::GhostRace;
+use super::session::RaceSession;
+use crate::engine::variant::to_gstring;
 
-struct Standing {
-    name: GString,
-    gap: f64,
-    time: f64,
-    color: Color,
-    is_player: bool,
-    is_rival: bool,
+/// In the order of the values in [`describe`].
+const KEYS: [&str; 9] = [
+    "name",
+    "is_stock_name",
+    "place",
+    "gap",
+    "time",
+    "color",
+    "is_player",
+    "is_rival",
+    "is_void",
+];
+
+pub(super) fn describe(session: &RaceSession, race: &GhostRace) -> Array<VarDictionary> {
+    // A HUD asks on every frame, and making these from text costs more than the rest of a row.
+    let keys = KEYS.map(|key| key.to_variant());
+    let tint = StringName::from("tint");
+    let describe = |(place, row): (i64, Standing<'_>)| {
+        let id = row.ghost.map(|(id, _)| id);
+        let name = row
+            .ghost
+            .map_or_else(|| player_name(race), |(_, name)| name.clone());
+        let player = id.and_then(|id| session.nodes.player(id));
+        let color = player.and_then(|player| player.get(&tint).try_to().ok());
+        let values = [
+            to_gstring(name.text()).to_variant(),
+            matches!(name, Name::Stock(_)).to_variant(),
+            place.to_variant(),
+            row.gap.to_variant(),
+            row.time.to_variant(),
+            color.unwrap_or(Color::WHITE).with_alpha(1.0).to_variant(),
+            id.is_none().to_variant(),
+            id.is_some_and(|id| id != OpponentId::CHOSEN).to_variant(),
+            row.is_void.to_variant(),
+        ];
+        let mut dictionary = VarDictionary::new();
+        for (key, value) in keys.iter().zip(&values) {
+            dictionary.set(key, value);
+        }
+        dictionary
+    };
+    (1..)
+        .zip(session.referee.standings())
+        .map(describe)
+        .collect()
 }
 
-/// Leader first. After a finish the gaps are the differences of the times.
-pub(super) fn standings(
-    opponents: &mut Opponents,
-    timer: &LapTimer,
-    settings: &RaceSettings,
-) -> Array<VarDictionary> {
-    let name = settings.metadata.get("name").map(|name| name.stringify());
-    let mut rows = vec![Standing {
-        name: name.filter(|name| !name.is_empty()).unwrap_or("You".into()),
-        gap: 0.0,
-        time: timer.time(),
-        color: Color::WHITE,
-        is_player: true,
-        is_rival: false,
-    }];
-    let row = |opponent: &Opponent, is_rival| {
-        let tint = opponent
-            .player()
-            .and_then(|it| it.get("tint").try_to().ok());
-        opponent.has_standing().then(|| Standing {
-            name: opponent.name.clone(),
-            gap: match timer.is_running() {
-                true => opponent.gap(timer),
-                false => timer.time() - opponent.run.time(),
-            },
-            time: opponent.run.time(),
-            color: tint.unwrap_or(Color::WHITE).with_alpha(1.0),
-            is_player: false,
-            is_rival,
-        })
-    };
-    rows.extend(opponents.chosen.as_ref().and_then(|it| row(it, false)));
-    rows.extend(opponents.rivals().filter_map(|it| row(it, true)));
-    // On the grid, and while the character is gone, there are no gaps, and the times decide.
-    let lead = |row: &Standing| {
-        if row.gap.is_nan() {
-            f64::MAX
-        } else {
-            row.gap + 0.0
-        }
-    };
-    rows.sort_by(|a, b| lead(b).total_cmp(&lead(a)).then(a.time.total_cmp(&b.time)));
-    let describe = |(place, row): (i64, &Standing)| {
-        vdict! {
-            "name" => &row.name,
-            "place" => place,
-            "gap" => row.gap,
-            "time" => row.time,
-            "color" => row.color,
-            "is_player" => row.is_player,
-            "is_rival" => row.is_rival,
-        }
-    };
-    (1..).zip(&rows).map(describe).collect()
+fn player_name(race: &GhostRace) -> Name {
+    match race.metadata.get("name").map(|name| name.stringify()) {
+        Some(name) if !name.is_empty() => Name::Given(name.to_string()),
+        _ => Name::Stock("You".into()),
+    }
 }

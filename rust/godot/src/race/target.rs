@@ -1,30 +1,23 @@
 //! Finding the player's character, which a game may free, make anew or move in the tree.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use ghost_core::ghost::{Pose, Space};
-use ghost_core::race::{MovingPartFinder, TargetPose};
+use ghost_core::race::referee::CharacterReading;
+use ghost_core::race::{LapMemory, MovingPartFinder, TargetPose};
 use glam::{DAffine3, DQuat, DVec3};
 use godot::prelude::*;
 
 use super::affine::to_affine;
+use super::node::GhostRace;
 use super::respawn::SpawnPlace;
-use super::settings::RaceSettings;
 use crate::engine::spatial::{PoseReader, Spatial, find_node};
+use crate::engine::variant::to_gstring;
 use crate::ghost::recorder::GhostRecorder;
 
 /// The most parts that are watched for the one that moves.
 const MOST_PARTS: usize = 16;
-
-/// What has become of the character since it was last observed.
-pub(super) enum TargetReading {
-    /// It is the same node in the same place in the tree, or the recorder was turned to another.
-    Present(TargetPose),
-    /// It has a new parent.
-    Reparented(TargetPose),
-    /// A new character has taken its place.
-    Replaced(TargetPose),
-    /// There is none in the tree.
-    Absent,
-}
 
 /// The recorder's target, from one tick to the next.
 #[derive(Default)]
@@ -32,6 +25,8 @@ pub(super) struct RaceTarget {
     /// The recorder, and the path that led to it. A reparent breaks the path, but not the race.
     recorder: Option<(Gd<GhostRecorder>, NodePath)>,
     character: Option<ObservedCharacter>,
+    /// The parts that ghosts follow. Parsing a path on every tick would cost more than the gap.
+    part_paths: RefCell<BTreeMap<String, NodePath>>,
 }
 
 struct ObservedCharacter {
@@ -50,9 +45,9 @@ struct ObservedCharacter {
 }
 
 impl RaceTarget {
-    pub fn recorder(&mut self, settings: &RaceSettings) -> Option<Gd<GhostRecorder>> {
-        let path = &settings.recorder_path;
-        let found = find_node(&settings.node, path).and_then(|node| node.try_cast().ok());
+    pub fn recorder(&mut self, race: &GhostRace) -> Option<Gd<GhostRecorder>> {
+        let path = &race.recorder_path;
+        let found = find_node(&race.node(), path).and_then(|node| node.try_cast().ok());
         let found = found.or_else(|| {
             let (known, _) = self.recorder.as_ref().filter(|known| known.1 == *path)?;
             if known.is_instance_valid() {
@@ -69,8 +64,8 @@ impl RaceTarget {
     }
 
     /// The recorder's target, if it is in the tree.
-    pub fn root(&mut self, settings: &RaceSettings) -> Option<Spatial> {
-        let target = self.recorder(settings)?.bind().target();
+    pub fn root(&mut self, race: &GhostRace) -> Option<Spatial> {
+        let target = self.recorder(race)?.bind().target();
         target.filter(Spatial::is_inside_tree)
     }
 
@@ -79,12 +74,12 @@ impl RaceTarget {
         Some(self.character.as_ref()?.root.space())
     }
 
-    pub fn observe(&mut self, settings: &RaceSettings) -> TargetReading {
-        let (Some(recorder), Some(root)) = (self.recorder(settings), self.root(settings)) else {
+    pub fn observe(&mut self, race: &GhostRace) -> CharacterReading {
+        let (Some(recorder), Some(root)) = (self.recorder(race), self.root(race)) else {
             if let Some(character) = &mut self.character {
                 character.step_start = None;
             }
-            return TargetReading::Absent;
+            return CharacterReading::Absent;
         };
         let is_same = |old: &ObservedCharacter| {
             old.root.is_alive() && old.root == root && old.recorder == recorder.instance_id()
@@ -93,15 +88,15 @@ impl RaceTarget {
         let character = self
             .character
             .get_or_insert_with(|| ObservedCharacter::new(root, &recorder));
-        let pose = character.read(&recorder, settings.fixed_memory);
+        let pose = character.read(&recorder, race.settings().memory);
         let parent = parent_id(&character.root);
         let is_reparented = std::mem::replace(&mut character.parent, parent) != parent;
         match old {
             Some(old) if old.recorder != character.recorder || old.is_gone() => {
-                TargetReading::Replaced(pose)
+                CharacterReading::Replaced(pose)
             }
-            _ if is_reparented => TargetReading::Reparented(pose),
-            _ => TargetReading::Present(pose),
+            _ if is_reparented => CharacterReading::Reparented(pose),
+            _ => CharacterReading::Present(pose),
         }
     }
 
@@ -122,22 +117,42 @@ impl RaceTarget {
     }
 
     /// The position, in the space of a run, of the part at this path, or else of the moving part.
-    pub fn position(&self, part_path: Option<&NodePath>) -> Option<DVec3> {
-        let character = self.character.as_ref().filter(|it| !it.is_out_of_tree())?;
-        let named = part_path.and_then(|path| Spatial::find(&character.root.node(), path));
+    pub fn position(&self, part: Option<&str>) -> Option<DVec3> {
+        let character = self.present_character()?;
+        let named = part.and_then(|part| Spatial::new(self.find_part(part)?));
         let part = named.as_ref().or(character.moving_part());
         Some(character.position_in_run(part.unwrap_or(&character.root)))
     }
 
-    /// The transform from the space of the parent of the part at `path` to the root's.
-    pub fn parent_of(&self, path: &NodePath) -> Option<DAffine3> {
-        let root = &self
-            .character
-            .as_ref()
-            .filter(|it| !it.is_out_of_tree())?
-            .root;
-        let parent = Spatial::new(find_node(&root.node(), path)?.get_parent()?)?;
-        Some(to_affine(root).inverse() * to_affine(&parent))
+    /// The transform from the space of the parent of the part at this path to the root's.
+    pub fn parent_of(&self, part: &str) -> Option<DAffine3> {
+        let parent = Spatial::new(self.find_part(part)?.get_parent()?)?;
+        Some(to_affine(&self.present_character()?.root).inverse() * to_affine(&parent))
+    }
+
+    /// The transform from the space of a run to the world.
+    pub fn run_to_world(&self) -> DAffine3 {
+        let character = self.character.as_ref();
+        (character.and_then(ObservedCharacter::run_to_world)).unwrap_or_default()
+    }
+
+    /// Whether the moving part is a rigid body, or is carried by one.
+    pub fn is_moved_by_physics(&self) -> bool {
+        let part = (self.present_character()).map(|it| it.moving_part().unwrap_or(&it.root).node());
+        std::iter::successors(part, |node| node.get_parent())
+            .any(|node| node.is_class("RigidBody2D") || node.is_class("RigidBody3D"))
+    }
+
+    fn present_character(&self) -> Option<&ObservedCharacter> {
+        self.character.as_ref().filter(|it| !it.is_out_of_tree())
+    }
+
+    fn find_part(&self, part: &str) -> Option<Gd<Node>> {
+        let mut paths = self.part_paths.borrow_mut();
+        if !paths.contains_key(part) {
+            paths.insert(part.into(), NodePath::from(&to_gstring(part)));
+        }
+        find_node(&self.present_character()?.root.node(), &paths[part])
     }
 }
 
@@ -160,7 +175,7 @@ impl ObservedCharacter {
     }
 
     /// The pose's position is NaN if any part of the transform is not finite.
-    fn read(&mut self, recorder: &Gd<GhostRecorder>, needs_root: bool) -> TargetPose {
+    fn read(&mut self, recorder: &Gd<GhostRecorder>, memory: LapMemory) -> TargetPose {
         let teleports = recorder.bind().marked_teleports();
         let teleported = std::mem::replace(&mut self.teleports, teleports) != teleports;
         if teleported {
@@ -176,23 +191,29 @@ impl ObservedCharacter {
                 scale: DVec3::ONE,
             });
         // The speed limit is for what drives, and a still root would never break it.
-        let body = self.moving_part().filter(|part| is_body(part));
-        if let Some(body) = body.filter(|_| !needs_root && pose.position.is_finite()) {
+        // Fixed memory makes its ghost of these poses, and so needs the root's.
+        if memory == LapMemory::Recorder
+            && pose.position.is_finite()
+            && let Some(body) = self.moving_part().filter(|part| is_body(part))
+        {
             pose.position = self.position_in_run(body);
         }
+        let node = self.root.node();
         TargetPose {
-            target: self.root.node().instance_id().to_i64() as u64,
-            pose,
             teleported,
+            is_frozen: !node.can_process(),
+            ..TargetPose::new(node.instance_id().to_i64() as u64, pose)
         }
     }
 
-    fn position_in_run(&self, node: &Spatial) -> DVec3 {
+    fn run_to_world(&self) -> Option<DAffine3> {
         let is_usable = |it: &&Spatial| it.is_alive() && it.is_inside_tree();
-        match self.reference.as_ref().filter(is_usable) {
-            Some(reference) => to_affine(reference)
-                .inverse()
-                .transform_point3(position_of(node)),
+        self.reference.as_ref().filter(is_usable).map(to_affine)
+    }
+
+    fn position_in_run(&self, node: &Spatial) -> DVec3 {
+        match self.run_to_world() {
+            Some(run_to_world) => run_to_world.inverse().transform_point3(position_of(node)),
             None => position_of(node),
         }
     }

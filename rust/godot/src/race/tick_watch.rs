@@ -1,6 +1,7 @@
 //! A hidden node that tells a race of each tick and frame before the game's nodes have it, and also
 //! while the tree is paused.
 
+use ghost_core::race::referee::RaceEvent;
 use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::notify::NodeNotification;
@@ -25,18 +26,30 @@ impl INode for TickWatch {
         if matches!(what, NodeNotification::PAUSED | NodeNotification::UNPAUSED)
             && let Some(mut race) = race_of(&self.base())
         {
-            race.bind_mut().note_pause_change();
+            race.bind_mut().note(RaceEvent::PauseChanged);
+        }
+    }
+}
+
+#[godot_api]
+impl TickWatch {
+    #[func]
+    fn _before_tick(&self) {
+        if let Some(mut race) = race_of(&self.base()) {
+            race.bind_mut().note(RaceEvent::BeforeTick);
         }
     }
 }
 
 impl LifecycleListener for TickWatch {
     fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
-        let Some(race) = race_of(&this.clone().upcast()) else {
+        let Some(mut race) = race_of(&this.clone().upcast()) else {
             return;
         };
         match event {
             LifecycleEvent::EnteredTree if !Engine::singleton().is_editor_hint() => {
+                this.get_tree()
+                    .connect("physics_frame", &this.callable("_before_tick"));
                 let node = this.clone().upcast();
                 let lifecycle = &mut this.bind_mut().lifecycle;
                 lifecycle.follow_on_main_thread(&node);
@@ -45,8 +58,12 @@ impl LifecycleListener for TickWatch {
                 lifecycle.set_ticks(true);
                 lifecycle.set_frames(true);
             }
-            LifecycleEvent::Tick(delta) => GhostRace::open_tick(race, delta),
-            LifecycleEvent::Frame(_) => GhostRace::open_frame(race),
+            LifecycleEvent::ExitingTree if !Engine::singleton().is_editor_hint() => {
+                this.get_tree()
+                    .disconnect("physics_frame", &this.callable("_before_tick"));
+            }
+            LifecycleEvent::Tick(delta) => GhostRace::begin_tick(race, delta),
+            LifecycleEvent::Frame(_) => race.bind_mut().note(RaceEvent::FrameBegins),
             _ => {}
         }
     }

@@ -3,17 +3,17 @@
 use ghost_core::race::GateRole;
 use godot::prelude::*;
 
-use super::settings::RaceSettings;
+use super::node::GhostRace;
 use crate::engine::spatial::find_node;
 use crate::ghost::recorder::GhostRecorder;
 
-pub(super) fn of_race(settings: &RaceSettings) -> PackedStringArray {
-    let recorder = find_node(&settings.node, &settings.recorder_path);
+pub(super) fn of_race(race: &GhostRace) -> PackedStringArray {
+    let recorder = find_node(&race.node(), &race.recorder_path);
     let recorder = recorder.and_then(|node| node.try_cast::<GhostRecorder>().ok());
     let space = recorder
         .as_ref()
         .and_then(|it| Some(it.bind().target()?.space()));
-    let gates = &settings.gates;
+    let gates = race.gates();
     let has = |role: GateRole| gates.iter().any(|gate| gate.role(0) == role);
     let warnings = [
         (
@@ -21,7 +21,7 @@ pub(super) fn of_race(settings: &RaceSettings) -> PackedStringArray {
             "Set Recorder Path to the GhostRecorder that records the player.",
         ),
         (
-            !settings.player_path.is_empty() && settings.player().is_none(),
+            !race.player_path.is_empty() && race.player().is_none(),
             "Set Player Path to a GhostPlayer, or clear it to show no ghost.",
         ),
         (
@@ -33,6 +33,15 @@ pub(super) fn of_race(settings: &RaceSettings) -> PackedStringArray {
             "No gate ends the lap. Give one the role Finish or Lap Line, unless a script calls finish_lap().",
         ),
     ];
-    let found = warnings.into_iter().filter(|warning| warning.0);
-    found.map(|warning| GString::from(warning.1)).collect()
+    that_apply(warnings)
+}
+
+/// The texts of the rows that apply.
+pub(super) fn that_apply(
+    rows: impl IntoIterator<Item = (bool, &'static str)>,
+) -> PackedStringArray {
+    let texts = rows
+        .into_iter()
+        .filter_map(|(applies, text)| applies.then_some(text));
+    texts.map(GString::from).collect()
 }

@@ -412,7 +412,7 @@ proptest! {
         for call in calls {
             match call {
                 Call::Start { strict } => {
-                    lap.start(rules(2, if strict { check::ALL & !check::JUMP } else { 0 }), 60, true);
+                    lap.start(rules(2, if strict { check::ALL & !check::JUMP } else { 0 }), 60, LapMemory::Fixed);
                     lap.observe(Some(at(0.0)));
                     referee = Referee { running: true, strict, ..Referee::default() };
                 }

@@ -2,7 +2,9 @@ use glam::{DAffine3, DVec2};
 use proptest::prelude::*;
 
 use super::*;
-use crate::race::{CourseProgress, Gate, GateAction, GateRole, GateTracker, VoidReason};
+use crate::race::{
+    CourseProgress, Direction, Gate, GateAction, GateCrossing, GateRole, GateTracker, VoidReason,
+};
 
 fn gate(x: f64, role: GateRole) -> Gate {
     Gate {
@@ -10,6 +12,14 @@ fn gate(x: f64, role: GateRole) -> Gate {
         role,
         to_local: DAffine3::from_translation(DVec3::X * -x),
         size: DVec2::splat(100.0),
+    }
+}
+
+fn forwards(role: GateRole) -> GateCrossing {
+    GateCrossing {
+        role,
+        direction: Direction::Forwards,
+        early: 0.0,
     }
 }
 
@@ -23,6 +33,7 @@ fn crossings(gates: &[Gate], path: &[(f64, f64)]) -> Vec<(GateRole, f64)> {
         found.extend(
             crossings
                 .iter()
+                .filter(|it| it.direction == Direction::Forwards)
                 .map(|it| (it.role, f64::from(tick) * TICK - it.early)),
         );
     }
@@ -98,14 +109,17 @@ fn a_gate_that_sweeps_over_the_player_is_crossed() {
 
 #[test]
 fn the_lap_line_lets_a_car_off_the_grid_and_starts_no_race_after_the_last() {
-    let lap = started(rules(1, 0));
+    let lap = started(LapRules {
+        lap_count: 0,
+        ..rules(1, 0)
+    });
     let mut progress = CourseProgress::LeavingGrid;
-    let actions = [(); 2].map(|()| progress.cross(GateRole::LapLine, &lap, true));
+    let actions = [(); 2].map(|()| progress.cross(forwards(GateRole::LapLine), &lap));
     assert_eq!(actions, [None, Some(GateAction::FinishAndStart)]);
 
     let idle = LapTimer::default();
     let actions = [CourseProgress::Waiting, CourseProgress::RaceOver]
-        .map(|mut progress| progress.cross(GateRole::LapLine, &idle, false));
+        .map(|mut progress| progress.cross(forwards(GateRole::LapLine), &idle));
     assert_eq!(actions, [Some(GateAction::Start), None]);
 }
 
@@ -116,10 +130,10 @@ fn a_lap_of_a_race_goes_on_until_its_gates_are_passed() {
         ..rules(1, 0)
     });
     let mut progress = CourseProgress::Driving;
-    assert_eq!(progress.cross(GateRole::LapLine, &lap, false), None);
+    assert_eq!(progress.cross(forwards(GateRole::LapLine), &lap), None);
     lap.pass_gate(0, 0.0);
     assert_eq!(
-        progress.cross(GateRole::LapLine, &lap, false),
+        progress.cross(forwards(GateRole::LapLine), &lap),
         Some(GateAction::Finish)
     );
 }
@@ -128,10 +142,10 @@ fn a_lap_of_a_race_goes_on_until_its_gates_are_passed() {
 fn the_start_lets_a_respawned_run_go_on_unless_it_is_void() {
     let mut lap = started(rules(0, 0));
     let mut progress = CourseProgress::Respawned;
-    assert_eq!(progress.cross(GateRole::Start, &lap, true), None);
+    assert_eq!(progress.cross(forwards(GateRole::Start), &lap), None);
     lap.report(VoidReason::BadPose);
     assert_eq!(
-        progress.cross(GateRole::Start, &lap, true),
+        progress.cross(forwards(GateRole::Start), &lap),
         Some(GateAction::Start)
     );
 }

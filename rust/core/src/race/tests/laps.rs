@@ -66,7 +66,7 @@ fn penalties_add_to_the_time_and_cannot_take_from_it() {
 #[test]
 fn a_late_first_sample_is_void() {
     let mut lap = LapTimer::default();
-    lap.start(rules(0, 0), 60, false);
+    lap.start(rules(0, 0), 60, LapMemory::Recorder);
     drive(&mut lap, 60);
     assert_eq!(
         (lap.finish(0.0), lap.void()),
@@ -172,7 +172,7 @@ fn a_fixed_lap_plays_its_ends_the_short_way_round_and_its_cuts() {
         scale: DVec3::new(2.0, if tick >= 50 { -2.0 } else { 2.0 }, 2.0),
     };
     let mut lap = LapTimer::default();
-    lap.start(rules(0, 0), 60, true);
+    lap.start(rules(0, 0), 60, LapMemory::Fixed);
     for tick in 0..=64 {
         lap.observe(Some(TargetPose {
             pose: pose(tick),
@@ -204,7 +204,7 @@ fn comparison_of_two_seconds(penalty: f64) -> GhostComparison {
     GhostComparison::new(
         finish(&mut lap, &level(1)).unwrap(),
         GhostPath::default(),
-        false,
+        LapMemory::Recorder,
     )
 }
 
@@ -260,7 +260,7 @@ fn times_between_ticks_reach_the_file_and_keep_the_ghost_level() {
     assert_eq!(RunKind::of(&header.label), RunKind::FlyingLap);
 
     // This lap crosses the start 0.01 s later in its tick, so it is 0.1 short of the ghost's poses.
-    let mut comparison = GhostComparison::new(run, GhostPath::default(), false);
+    let mut comparison = GhostComparison::new(run, GhostPath::default(), LapMemory::Recorder);
     let mut lap = started(rules(1, 0));
     assert!(comparison.ghost_time(&lap) < 0.0);
     drive(&mut lap, 30);

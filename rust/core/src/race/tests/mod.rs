@@ -1,13 +1,15 @@
 mod best_runs;
+mod fake_game;
 mod gap;
 mod gates;
 mod laps;
 mod moving_part;
+mod referee;
 
 use glam::{DQuat, DVec3};
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{LapRules, LapTimer, Level, Run, TargetPose};
+use super::{LapMemory, LapRules, LapTimer, Level, Run, TargetPose};
 use crate::ghost::{Pose, Space};
 use crate::header::Label;
 use crate::{Document, Limits};
@@ -29,6 +31,7 @@ fn rules(gate_count: usize, checks: u32) -> LapRules {
         lap_count: 1,
         checks,
         max_hitch: 0.5,
+        hitch_grace: 0.0,
         max_speed: 200.0,
     }
 }
@@ -39,17 +42,13 @@ fn at(x: f64) -> TargetPose {
         rotation: DQuat::IDENTITY,
         scale: DVec3::ONE,
     };
-    TargetPose {
-        target: 1,
-        pose,
-        teleported: false,
-    }
+    TargetPose::new(1, pose)
 }
 
 /// A lap with fixed memory, started at the origin.
 fn started(rules: LapRules) -> LapTimer {
     let mut lap = LapTimer::default();
-    lap.start(rules, 60, true);
+    lap.start(rules, 60, LapMemory::Fixed);
     lap.observe(Some(at(0.0)));
     lap
 }

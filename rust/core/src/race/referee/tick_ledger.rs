@@ -7,18 +7,20 @@
 
 /// A tick, before any of the game's nodes has had it.
 #[derive(Clone, Copy, Debug)]
-pub struct TickStart {
+pub(super) struct TickStart {
     /// Its length in seconds of game time.
     pub delta: f64,
     /// Whether the game stands still at this point.
     pub is_paused: bool,
+    /// The engine's count of it.
+    pub engine_tick: u64,
     /// Its number in the recording or the playback, if there is one.
     pub replay_tick: Option<u32>,
 }
 
 /// What is left to do about a tick that is over.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct EndedTick {
+pub(super) struct EndedTick {
     /// Its length in seconds of game time.
     pub delta: f64,
     /// Whether the game ran in it, and the clock has not counted it.
@@ -29,7 +31,7 @@ pub struct EndedTick {
 
 /// Follows one tick at a time.
 #[derive(Debug, Default)]
-pub struct TickLedger {
+pub(super) struct TickLedger {
     open: Option<OpenTick>,
 }
 
@@ -50,6 +52,11 @@ impl TickLedger {
             had_pause: start.is_paused,
             is_counted: false,
         });
+    }
+
+    /// Whether the engine's tick with this count is the open one.
+    pub fn is_open(&self, engine_tick: u64) -> bool {
+        (self.open.as_ref()).is_some_and(|tick| tick.start.engine_tick == engine_tick)
     }
 
     /// Notes that a pause has begun or ended within the tick.

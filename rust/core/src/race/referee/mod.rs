@@ -1,0 +1,369 @@
+//! All that a race decides: events in, requests out.
+//!
+//! A [`Referee`] is told of each [`RaceEvent`], reads the game through a [`RaceView`], and leaves
+//! [`RaceRequests`]. It calls nothing and has no clock of its own, so a test can play any game to it.
+//!
+//! This file says what each event does. `run` is the lap that is being driven, with its
+//! `interruptions`. `tick_ledger` decides which ticks count on its clock, and `motion` how long the
+//! character's steps took. `opponents` are the ghosts beside it, and `standings` their order.
+
+mod event;
+mod interruptions;
+mod motion;
+mod opponent;
+mod opponents;
+mod request;
+mod run;
+mod standings;
+mod tick_ledger;
+mod view;
+
+pub use event::RaceEvent;
+use motion::MotionWatch;
+use opponent::Origin;
+pub use opponent::{Name, OpponentId};
+use opponents::Opponents;
+pub use opponents::misfit;
+use request::GateWork;
+pub use request::{Chore, Driver, EndedRun, GhostOrder, RaceRequest, RaceRequests, RaceSignal};
+pub use run::CurrentRun;
+pub use standings::{Standing, VOID_REASON_KEY};
+use tick_ledger::{TickLedger, TickStart};
+pub use view::{
+    CharacterReading, ChosenGhost, RaceSettings, RaceView, RecordingStatus, ReplayMode,
+    ReplayStatus, RunningRivals,
+};
+
+use super::{
+    CourseProgress, Gate, GateAction, GateTracker, GhostComparison, GhostSource, LapStart,
+    LapTimer, LazyRun, Medals, VoidReason,
+};
+use crate::verify::FrameDependence;
+
+/// Times one player's laps, and runs the ghosts beside them.
+#[derive(Debug, Default)]
+pub struct Referee {
+    /// What is to be done. The owner adds the signals about the level's files.
+    pub requests: RaceRequests,
+    run: CurrentRun,
+    opponents: Opponents,
+    medals: Medals,
+    ledger: TickLedger,
+    motion: MotionWatch,
+    /// `None` until it has a step to cut, and again after the character was put somewhere.
+    gate_tracker: Option<GateTracker>,
+    /// This tick's gates. They are kept only to spare an allocation.
+    gates: Vec<Gate>,
+}
+
+impl Referee {
+    /// Acts on an event. Do every [chore](RaceRequests::next_chore) before the next.
+    pub fn handle(&mut self, event: RaceEvent, view: &mut dyn RaceView) {
+        let requests = &mut self.requests;
+        match event {
+            RaceEvent::Ready => self.find_character(view),
+            RaceEvent::BeforeTick => self.motion.begin_tick(view),
+            RaceEvent::TickBegins { delta } => self.begin_tick(delta, view),
+            RaceEvent::TickEnds { delta } => self.end_tick(delta, view),
+            RaceEvent::FrameBegins => {
+                self.opponents.begin_frame();
+                self.motion.begin_frame(view);
+            }
+            RaceEvent::FrameEnds => {
+                if self.motion.end_frame(view) {
+                    self.run.conduct.frame_dependence = Some(FrameDependence::Motion);
+                }
+            }
+            RaceEvent::PauseChanged => {
+                self.look_for_paused_motion(view);
+                if self.is_in_open_tick(view) {
+                    self.ledger.note_pause_change();
+                }
+            }
+            RaceEvent::BeforeCall => {
+                if !self.is_in_open_tick(view) {
+                    self.settle_last_tick(view);
+                }
+            }
+            RaceEvent::Continue => self.do_gate_work(view),
+            RaceEvent::Refresh => self.opponents.update(&self.run.timer, view, requests),
+
+            RaceEvent::Start { early } => self.start_by_script(early, view),
+            RaceEvent::PassGate { index, early } => self.pass_gate(index, early, view),
+            RaceEvent::Finish { early } => self.finish(early, view),
+            RaceEvent::Penalty(seconds) => _ = self.run.timer.add_penalty(seconds),
+            RaceEvent::Void(reason) => _ = self.run.timer.report(reason),
+            RaceEvent::Abandon => self.abandon(view),
+            RaceEvent::Reset => {
+                self.abandon(view);
+                self.run.timer = LapTimer::default();
+            }
+            RaceEvent::Interrupted(reason) => {
+                let interruptions = &mut self.run.interruptions;
+                interruptions.report(reason, &mut self.run.timer, view);
+                if view.is_paused() {
+                    interruptions.excuse_wait();
+                }
+            }
+            // Loading the next scene takes as long as it takes.
+            RaceEvent::Leaving => self.run.interruptions.excuse_wait(),
+
+            RaceEvent::RunKept { run, is_best } => self.announce_finish(run.time(), is_best),
+            RaceEvent::GhostLost => self.run.timer.void_finished(VoidReason::BadPose),
+            RaceEvent::MedalsChanged(medals) => self.set_medals(medals),
+            RaceEvent::PlayerChanged => self.opponents.note_player_changed(requests),
+            RaceEvent::RivalFreed(id) => self.opponents.forget_rival(id),
+            RaceEvent::ClearRivals => self.opponents.remove_rivals(Origin::AddRival, requests),
+        }
+        self.run.announce_void(&mut self.requests);
+    }
+
+    /// Races `run` in every run from now on. An empty `name` stands for that in its metadata.
+    pub fn add_rival(&mut self, name: String, run: LazyRun) -> OpponentId {
+        let name = (!name.is_empty()).then_some(Name::Given(name));
+        (self.opponents).add_rival(Origin::AddRival, name, run, &mut self.requests)
+    }
+
+    /// Gives up the run, for the referee of the next scene.
+    pub fn take_run(&mut self) -> CurrentRun {
+        std::mem::take(&mut self.run)
+    }
+
+    /// Goes on with another referee's run.
+    pub fn continue_run(&mut self, run: CurrentRun) {
+        self.run = run;
+    }
+
+    /// The clock of the present or the last run.
+    pub fn timer(&self) -> &LapTimer {
+        &self.run.timer
+    }
+
+    /// The race's medals.
+    pub fn medals(&self) -> &Medals {
+        &self.medals
+    }
+
+    /// The source of the chosen ghost that is in the running lap, if one is.
+    pub fn running_source(&self) -> Option<GhostSource> {
+        match self.opponents.chosen.as_ref()?.origin {
+            Origin::Chosen(source) => Some(source),
+            Origin::Medal | Origin::AddRival => None,
+        }
+    }
+
+    /// How many seconds the player is behind the chosen ghost, or NaN.
+    pub fn gap(&self) -> f64 {
+        (self.opponents.chosen.as_ref()).map_or(f64::NAN, |it| it.gap(&self.run.timer))
+    }
+
+    /// The distance to the chosen ghost, whether or not that is shown.
+    pub fn distance(&self, view: &dyn RaceView) -> Option<f64> {
+        let limit = match view.settings().max_distance {
+            limit if limit > 0.0 => limit,
+            _ => GhostComparison::default_max_distance(view.space()?),
+        };
+        (self.opponents.chosen.as_ref()?).distance(&self.run.timer, view, limit)
+    }
+
+    /// The player and each ghost in the run, leader first.
+    pub fn standings(&self) -> Vec<Standing<'_>> {
+        standings::standings(&self.opponents, &self.run.timer)
+    }
+
+    /// Notes where the character is, so that its first step can cross a gate.
+    fn find_character(&mut self, view: &mut dyn RaceView) {
+        if !self.run.timer.is_running() {
+            view.observe_character();
+            view.take_step();
+            self.motion.restart(view);
+        }
+    }
+
+    fn begin_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
+        let is_paused = view.is_paused();
+        if is_paused {
+            self.look_for_paused_motion(view);
+        }
+        self.settle_last_tick(view);
+        self.ledger.open(TickStart {
+            delta,
+            is_paused,
+            engine_tick: view.engine_ticks(),
+            replay_tick: view.replay().tick,
+        });
+    }
+
+    fn end_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
+        if !self.run.timer.is_running() {
+            self.opponents.prepare_ahead(view, &mut self.requests);
+        }
+        // A race that runs through pauses still keeps its recorder's time.
+        if view.is_paused() && !view.is_recorder_processing() {
+            return self.run.apply_interruptions(view, &mut self.requests);
+        }
+        self.ledger.note_counted();
+        self.count_tick(delta, view);
+    }
+
+    fn is_in_open_tick(&self, view: &dyn RaceView) -> bool {
+        view.is_in_tick() && self.ledger.is_open(view.engine_ticks())
+    }
+
+    /// It must not be called as a tick begins to run, when physics has just moved its bodies.
+    fn look_for_paused_motion(&mut self, view: &dyn RaceView) {
+        if self.run.timer.is_running() && self.motion.has_moved(view) {
+            self.ledger.note_motion();
+        }
+    }
+
+    /// Makes up for what the race missed of a tick that is over.
+    fn settle_last_tick(&mut self, view: &mut dyn RaceView) {
+        let Some(tick) = self.ledger.close(view.replay().tick) else {
+            return;
+        };
+        if tick.had_pause && self.run.timer.is_running() {
+            self.run.conduct.paused += tick.delta;
+            self.run.interruptions.report_replayed_pause(view);
+        }
+        if tick.is_owed {
+            self.count_tick(tick.delta, view);
+            // The ghosts' nodes may have missed the tick too.
+            for opponent in self.opponents.iter_mut() {
+                opponent.level_again();
+                opponent.start_node(&self.run.timer, &mut self.requests);
+            }
+        }
+    }
+
+    fn count_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
+        if !(view.has_gates() || self.run.timer.is_running()) {
+            return;
+        }
+        let spare_seconds = self.motion.spare_seconds(view);
+        (self.run).tick(delta, spare_seconds, view, &mut self.requests);
+        let step = view.take_step();
+        self.opponents.follow(&self.run.timer, view);
+        // A teleport always reaches the tracker, which would otherwise wait for the next step.
+        let seconds = self.motion.count_tick(delta, view);
+        let seconds = seconds.or(step.is_none().then_some(delta));
+        if view.has_gates()
+            && let Some((seconds, space)) = seconds.zip(view.space())
+        {
+            view.read_gates(&mut self.gates);
+            let tracker = (self.gate_tracker).get_or_insert_with(|| GateTracker::new(space));
+            let crossings = tracker.advance(&self.gates, step, seconds);
+            (self.requests.gate_work).extend(crossings.into_iter().map(GateWork::Cross));
+        }
+    }
+
+    fn do_gate_work(&mut self, view: &mut dyn RaceView) {
+        let crossing = match self.requests.gate_work.pop_front() {
+            None => return,
+            Some(GateWork::FlyingStart { early }) => {
+                return self.start(LapStart::flying(early), view);
+            }
+            Some(GateWork::Cross(crossing)) => crossing,
+        };
+        let early = crossing.early;
+        match self.run.progress.cross(crossing, &self.run.timer) {
+            None => {}
+            Some(GateAction::Start) => self.start(LapStart::standing(early), view),
+            Some(GateAction::Pass(index)) => self.pass_gate(index, early, view),
+            Some(GateAction::Finish) => self.finish(early, view),
+            Some(GateAction::FinishAndStart) => {
+                self.finish(early, view);
+                (self.requests.gate_work).push_front(GateWork::FlyingStart { early });
+            }
+        }
+    }
+
+    fn start_by_script(&mut self, early: f64, view: &mut dyn RaceView) {
+        let flying = view.settings().separate_flying_laps && self.run.has_just_finished(view);
+        self.forget_crossings();
+        self.start(LapStart { early, flying }, view);
+        self.run.progress = CourseProgress::LeavingGrid;
+        // The game may just have put the character on the grid, which crosses no gate.
+        view.take_step();
+        self.motion.restart(view);
+    }
+
+    fn start(&mut self, start: LapStart, view: &mut dyn RaceView) {
+        self.drop_run(view);
+        self.run.start(start, view, &mut self.requests);
+        self.ledger.note_lap_start();
+        self.requests.emit(RaceSignal::LapStarted);
+    }
+
+    fn pass_gate(&mut self, index: usize, early: f64, view: &dyn RaceView) {
+        let Some(time) = self.run.timer.pass_gate(index, early) else {
+            return;
+        };
+        self.opponents.follow(&self.run.timer, view);
+        let mut gap = f64::NAN;
+        for opponent in self.opponents.iter_mut() {
+            let own_gap = opponent.pass_gate(&self.run.timer, time);
+            if opponent.id == OpponentId::CHOSEN {
+                gap = own_gap;
+            }
+        }
+        (self.requests).emit(RaceSignal::GatePassed { index, time, gap });
+    }
+
+    /// Ends the lap, and with the last lap the run. Its signals wait for [`RaceEvent::RunKept`].
+    fn finish(&mut self, early: f64, view: &mut dyn RaceView) {
+        if !self.run.timer.is_running() {
+            return;
+        }
+        let spare_seconds = self.motion.spare_seconds(view);
+        self.run.check(spare_seconds, view, &mut self.requests);
+        let Some(time) = self.run.timer.begin_next_lap(early) else {
+            return self.run.finish(early, view, &mut self.requests);
+        };
+        self.run.progress = CourseProgress::Driving;
+        self.run.announce_void(&mut self.requests);
+        if self.run.timer.void().is_none() {
+            // Only a whole race can be the best.
+            let is_best = false;
+            (self.requests).emit(RaceSignal::LapFinished { time, is_best });
+        }
+        self.requests.emit(RaceSignal::LapStarted);
+    }
+
+    fn announce_finish(&mut self, total: f64, is_best: bool) {
+        let time = total - self.run.timer.lap_ends().last().unwrap_or(&0.0);
+        (self.requests).emit(RaceSignal::LapFinished { time, is_best });
+        if self.run.progress == CourseProgress::RaceOver {
+            let time = total;
+            (self.requests).emit(RaceSignal::RaceFinished { time, is_best });
+        }
+    }
+
+    fn abandon(&mut self, view: &dyn RaceView) {
+        self.forget_crossings();
+        self.drop_run(view);
+        self.run.progress = CourseProgress::Waiting;
+    }
+
+    fn drop_run(&mut self, view: &dyn RaceView) {
+        self.run.abandon(view, &mut self.requests);
+        self.opponents.restart(&mut self.requests);
+    }
+
+    /// Forgets the gates that have yet to be acted on, and a crossing that was still in doubt.
+    fn forget_crossings(&mut self) {
+        self.requests.gate_work.clear();
+        self.gate_tracker = None;
+    }
+
+    fn set_medals(&mut self, medals: Medals) {
+        (self.opponents).remove_rivals(Origin::Medal, &mut self.requests);
+        for medal in medals.all() {
+            if let Some(run) = medal.run.clone() {
+                let name = Some(Name::Stock(medal.name.clone()));
+                (self.opponents).add_rival(Origin::Medal, name, run, &mut self.requests);
+            }
+        }
+        self.medals = medals;
+    }
+}

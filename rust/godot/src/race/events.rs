@@ -1,0 +1,184 @@
+//! How a race's calls, ticks and notifications reach its session.
+
+use ghost_core::race::referee::RaceEvent;
+use ghost_core::race::{LapTimer, VoidReason};
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::node::GhostRace;
+use super::session::RaceSession;
+use super::{handover, source};
+use crate::engine::lifecycle::{LifecycleEvent, LifecycleListener};
+use crate::engine::requests::perform_requests;
+use crate::replay;
+
+/// After the game's nodes and the recorder, and before `SReplay` closes the tick.
+const PRIORITY: i32 = i32::MAX - 1;
+
+impl LifecycleListener for GhostRace {
+    fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+        match event {
+            LifecycleEvent::Tick(delta) => Self::tell(this, RaceEvent::TickEnds { delta }),
+            LifecycleEvent::Frame(_) => this.bind_mut().note(RaceEvent::FrameEnds),
+            _ if Engine::singleton().is_editor_hint() => {}
+            LifecycleEvent::EnteredTree => this.bind_mut().enter_tree(),
+            LifecycleEvent::Ready => {
+                this.bind_mut().take_players_choice();
+                // Later, so that the scene's scripts can set the level and connect their handlers.
+                defer(&this, |this| Self::update(this, RaceSession::prepare));
+            }
+            LifecycleEvent::ExitingTree if this.bind().session.is_some() => {
+                // A race that is only reparented is back by then, and its run goes on.
+                defer(&this, |this| {
+                    if !this.is_inside_tree() {
+                        Self::tell(this, RaceEvent::Abandon);
+                    }
+                });
+                // A handler could not change the tree now, so signals wait, but for a failed save:
+                // this may be the last chance to tell of it.
+                if this.bind_mut().change(RaceSession::exit_tree) {
+                    perform_requests(&mut this);
+                }
+            }
+            LifecycleEvent::ExitingTree => {}
+        }
+    }
+}
+
+impl GhostRace {
+    /// Has the session do `work`, and then performs the referee's requests with no borrow held.
+    pub(super) fn update<T>(
+        mut this: Gd<Self>,
+        work: impl FnOnce(&mut RaceSession, &Self) -> T,
+    ) -> T {
+        let result = this.bind_mut().change(work);
+        perform_requests(&mut this);
+        result
+    }
+
+    /// [`Self::update`] with one event.
+    pub(super) fn tell(this: Gd<Self>, event: RaceEvent) {
+        Self::update(this, |session, race| session.tell(event, race));
+    }
+
+    /// [`Self::update`], leaving the requests to a loop that is already performing them.
+    pub(super) fn change<T>(&mut self, work: impl FnOnce(&mut RaceSession, &Self) -> T) -> T {
+        self.name_level();
+        let session = self.session.take();
+        let mut session = session.unwrap_or_else(|| Box::new(RaceSession::new(self)));
+        session.begin_call(self);
+        let result = work(&mut session, self);
+        session.end_call(self);
+        self.session = Some(session);
+        result
+    }
+
+    /// Lends out the session as it is, if there is one yet.
+    pub(super) fn with_session<T>(
+        &mut self,
+        work: impl FnOnce(&mut RaceSession, &Self) -> T,
+    ) -> Option<T> {
+        let mut session = self.session.take()?;
+        let result = work(&mut session, self);
+        self.session = Some(session);
+        Some(result)
+    }
+
+    /// Passes on an event that comes often, and that no setting or file bears on.
+    pub(super) fn note(&mut self, event: RaceEvent) {
+        self.with_session(|session, race| session.tell(event, race));
+    }
+
+    /// Before the game's nodes have a tick, also while it is paused.
+    pub(super) fn begin_tick(mut this: Gd<Self>, delta: f64) {
+        this.bind_mut().note(RaceEvent::TickBegins { delta });
+        if this.bind().has_running_lap() {
+            replay::verify::see_running_lap();
+        }
+        perform_requests(&mut this);
+    }
+
+    pub(super) fn timer(&self) -> Option<&LapTimer> {
+        Some(self.session.as_ref()?.referee.timer())
+    }
+
+    pub(super) fn has_running_lap(&self) -> bool {
+        self.timer().is_some_and(LapTimer::is_running)
+    }
+
+    pub(super) fn may_continue_a_run(&self) -> bool {
+        self.continue_across_scenes
+            && !self.has_running_lap()
+            && !Engine::singleton().is_editor_hint()
+    }
+
+    /// Setters are also called while a scene is loaded or edited.
+    pub(super) fn is_begun(&self) -> bool {
+        self.session.is_some() && !Engine::singleton().is_editor_hint()
+    }
+
+    pub(super) fn update_if_begun(this: Gd<Self>, work: impl FnOnce(&mut RaceSession, &Self)) {
+        if this.bind().is_begun() {
+            Self::update(this, work);
+        }
+    }
+
+    fn enter_tree(&mut self) {
+        let node = self.node();
+        self.lifecycle.follow_on_main_thread(&node);
+        self.lifecycle.set_priority(PRIORITY);
+        self.lifecycle.set_ticks(true);
+        self.lifecycle.set_frames(true);
+        self.level_name.note_race_moved();
+        if let Some(session) = &mut self.session {
+            session.is_leaving = false;
+        }
+    }
+
+    /// A run keeps the name of the scene that it started in.
+    fn name_level(&mut self) {
+        if !self.level_id.is_empty() || self.has_running_lap() || !self.base().is_inside_tree() {
+            return;
+        }
+        let node = self.node();
+        if self.continue_across_scenes
+            && let Some(name) = handover::waiting_scene_name(&node)
+        {
+            self.level_name.keep(name);
+        } else {
+            self.level_name.update(&node);
+        }
+    }
+
+    pub(super) fn read_players_choice(&mut self) {
+        self.players_choice = self
+            .use_remembered_source
+            .then(source::remembered)
+            .flatten();
+    }
+
+    fn take_players_choice(&mut self) {
+        self.read_players_choice();
+        if let Some(source) = self.players_choice {
+            self.source = source as i64;
+        }
+    }
+
+    /// For notifications, which gdext gives a borrow. Godot frees no node while it passes one down
+    /// the tree.
+    pub(super) fn interrupt(&mut self, reason: VoidReason) {
+        if self.is_begun() && self.has_running_lap() {
+            self.change(|session, race| session.tell(RaceEvent::Interrupted(reason), race));
+            let mut this = self.to_gd();
+            let _lent = self.base_mut();
+            perform_requests(&mut this);
+        }
+    }
+}
+
+/// Calls `work` at the end of this frame or tick, unless the race has been freed by then.
+fn defer(race: &Gd<GhostRace>, work: fn(Gd<GhostRace>)) {
+    let id = race.instance_id();
+    let call = move |_: &[&Variant]| _ = Gd::try_from_instance_id(id).map(work);
+    Callable::from_linked_fn("deferred", race, call).call_deferred(&[]);
+}

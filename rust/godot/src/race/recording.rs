@@ -1,0 +1,93 @@
+//! A running lap's recording, and the run that comes of it.
+
+use std::sync::Arc;
+
+use ghost_core::ghost::{Ghost, Space};
+use ghost_core::race::LazyGhost;
+use ghost_core::race::referee::RecordingStatus;
+use godot::classes::node::ProcessMode;
+use godot::prelude::*;
+
+use crate::ghost::recorder::{GhostRecorder, GhostRecording, StopReason};
+
+/// Empty between laps, with fixed memory, and until the recorder has been started.
+#[derive(Default)]
+pub(super) struct LapRecording(Option<OpenRecording>);
+
+struct OpenRecording {
+    recording: GhostRecording,
+    space: Space,
+    /// Bones are hundreds of curves, and finishing those would take longer than a frame.
+    has_bones: bool,
+}
+
+/// A run's ghost, with what its file's header says of it.
+pub(super) struct TakenGhost {
+    pub duration: f64,
+    pub space: Space,
+    pub ghost: LazyGhost,
+}
+
+impl From<Ghost> for TakenGhost {
+    fn from(ghost: Ghost) -> Self {
+        Self {
+            duration: ghost.duration(),
+            space: ghost.space(),
+            ghost: LazyGhost::ready(Arc::new(ghost)),
+        }
+    }
+}
+
+impl LapRecording {
+    /// The recording that `recorder` has just started.
+    pub fn of(recorder: &Gd<GhostRecorder>) -> Self {
+        let has_bones = recorder.get("record_skeletons").booleanize();
+        let recorder = recorder.bind();
+        let started = recorder.recording().zip(recorder.target());
+        Self(started.map(|(recording, target)| OpenRecording {
+            recording,
+            space: target.space(),
+            has_bones,
+        }))
+    }
+
+    pub fn get(&self) -> Option<GhostRecording> {
+        Some(self.0.as_ref()?.recording.clone())
+    }
+
+    /// `recorder` is the one that the race has at present.
+    pub fn status(&self, recorder: Option<&Gd<GhostRecorder>>) -> RecordingStatus {
+        let Some(OpenRecording { recording, .. }) = &self.0 else {
+            return RecordingStatus::None;
+        };
+        // A recorder that the game has switched off is not to be sampled behind its back.
+        let is_off = recorder.is_some_and(|it| it.get_process_mode() == ProcessMode::DISABLED);
+        match recording.stop_reason() {
+            Some(StopReason::Limit) => RecordingStatus::Full,
+            Some(StopReason::BadPose) => RecordingStatus::BadPose,
+            _ if is_off || recording.is_closed() => RecordingStatus::Halted(recording.elapsed()),
+            None | Some(StopReason::TargetGone) => RecordingStatus::Open(recording.elapsed()),
+        }
+    }
+
+    /// Ends the recording and drops it.
+    pub fn cancel(&mut self) {
+        if let Some(open) = self.0.take() {
+            open.recording.take_capture();
+        }
+    }
+
+    /// Ends the recording. A ghost with bones is left for the thread that saves it to finish.
+    pub fn take_ghost(&mut self) -> Option<TakenGhost> {
+        let open = self.0.take()?;
+        let capture = open.recording.take_capture()?;
+        if !open.has_bones {
+            return capture.finish().ok().map(TakenGhost::from);
+        }
+        Some(TakenGhost {
+            duration: capture.elapsed(),
+            space: open.space,
+            ghost: LazyGhost::new(|| capture.finish()),
+        })
+    }
+}
