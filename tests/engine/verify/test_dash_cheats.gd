@@ -39,7 +39,8 @@ func test_motion_in_frames_is_reported_as_it_is_recorded_and_proves_no_time() ->
 
 func test_a_capture_that_the_project_does_not_allow_is_reported_as_it_is_recorded() -> void:
 	expect_error('can never be verified: a cheat could choose the value of SReplay.capture("luck")')
-	await dash("luck", func(): SReplay.capture(&"luck", 1.0))
+	await dash("luck")
+	check_eq(verify(LAP).verdict, "unverifiable")
 
 
 func test_a_recording_that_began_after_its_scene_is_reported() -> void:

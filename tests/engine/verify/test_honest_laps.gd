@@ -16,6 +16,11 @@ func test_a_pause_that_is_polled_from_input() -> void:
 	check(_check_verified(time).get("paused", 0.0) > 0.1, "the verdict says how long it was paused")
 
 
+func test_a_setting_that_is_captured_in_ready() -> void:
+	Dash.pace_setting = 1.5
+	_check_verified(await dash("wind"))
+
+
 func _check_verified(time: float) -> Dictionary:
 	var report := verify(LAP)
 	check_eq(report.verdict, "verified", str(report))

@@ -136,6 +136,14 @@ impl FixedBuffer {
         true
     }
 
+    /// Forgets all from `seconds` on, and has `pose` there.
+    pub(super) fn cut_back(&mut self, seconds: f64, pose: &Pose) {
+        let tick = last_tick(seconds, self.tick_rate);
+        let kept = self.samples.partition_point(|sample| sample.tick() < tick);
+        self.samples.truncate(kept);
+        self.latest = Some(PackedPose::new(tick, pose, false));
+    }
+
     /// The ghost of a lap of `duration` seconds. The tolerances are a distance and radians.
     pub fn to_ghost(
         &self,

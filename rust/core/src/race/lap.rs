@@ -79,7 +79,7 @@ impl LapStart {
     }
 }
 
-/// The state of the current or the last lap. Between `start` and `finish` it allocates nothing.
+/// The state of the current or the last lap. Between `start` and `finish`, only a penalty allocates.
 ///
 /// A void lap keeps running, so that the game still has its time and its ghost.
 #[derive(Debug, Default)]
@@ -94,6 +94,8 @@ pub struct LapTimer {
     /// A recorder's clock, if one is keeping step. It has the last word on a valid lap's time.
     recorded: Option<f64>,
     penalty: f64,
+    /// For each penalty, the clock when it was given and the sum before it.
+    penalty_marks: Vec<(f64, f64)>,
     start: LapStart,
     finish_early: f64,
     /// The time at each gate, through all the laps.
@@ -109,6 +111,8 @@ pub struct LapTimer {
     /// Whether this tick's pose is in the buffer. A finish in mid-tick looks again, but adds none.
     stored: bool,
     void: Option<VoidReason>,
+    /// The clock when it became void.
+    void_clock: f64,
     void_is_unreported: bool,
     buffer: Option<FixedBuffer>,
 }
@@ -230,6 +234,7 @@ impl LapTimer {
     pub fn report(&mut self, reason: VoidReason) -> bool {
         let voids = self.void.is_none() && self.rules.is_some_and(|rules| rules.voids(&reason));
         if voids {
+            self.void_clock = self.clock;
             (self.void, self.void_is_unreported) = (Some(reason), true);
         }
         voids
@@ -254,16 +259,54 @@ impl LapTimer {
         if self.last.is_none() {
             self.report(VoidReason::LateStart);
         }
-        // A time scale of a half or a quarter, too, must add up with no error.
-        let ticks = delta * self.tick_rate;
+        self.clock += self.to_ticks(delta);
+        (self.step, self.stored) = (delta, false);
+        self.teleport_grace = self.teleport_grace.saturating_sub(1);
+    }
+
+    /// Takes the running lap back by `seconds`, to where its target is `now`. All that came since is
+    /// forgotten. Returns false, and does nothing, if that would be before its start.
+    pub fn rewind(&mut self, seconds: f64, now: Option<TargetPose>) -> bool {
+        let clock = self.clock - self.to_ticks(seconds);
+        let (Some(rules), true) = (self.rules, (0.0..=self.clock).contains(&clock)) else {
+            return false;
+        };
+        self.clock = clock;
+        // What a script does in a tick is dated to the end of the one before, and so is undone with it.
+        let kept = self
+            .penalty_marks
+            .partition_point(|&(given, _)| given < clock);
+        if let Some((_, before)) = self.penalty_marks.drain(kept..).next() {
+            self.penalty = before;
+        }
+        let time = self.time() + 1e-9;
+        self.splits.retain(|&split| split <= time);
+        self.lap_ends.retain(|&end| end <= time);
+        self.gates_before_lap = self.lap_ends.len() * rules.gate_count;
+        if self.void_clock >= clock {
+            self.void.take_if(|reason| reason.is_undone_by_rewind());
+        }
+        self.report(VoidReason::Rewound);
+        (self.recorded, self.expects_new_target) = (None, now.is_none());
+        if let Some(now) = now {
+            self.last = Some((now.target, now.pose.position));
+            let seconds = self.elapsed();
+            if let Some(buffer) = &mut self.buffer {
+                buffer.cut_back(seconds, &now.pose);
+            }
+        }
+        true
+    }
+
+    /// A time scale of a half or a quarter, too, must add up with no error.
+    fn to_ticks(&self, seconds: f64) -> f64 {
+        let ticks = seconds * self.tick_rate;
         let dyadic = (ticks * 64.0).round() / 64.0;
-        self.clock += if (ticks - dyadic).abs() < 1e-6 {
+        if (ticks - dyadic).abs() < 1e-6 {
             dyadic
         } else {
             ticks
-        };
-        (self.step, self.stored) = (delta, false);
-        self.teleport_grace = self.teleport_grace.saturating_sub(1);
+        }
     }
 
     /// Notes that the target has left the tree. The next one observed takes its place, anywhere.
@@ -359,6 +402,7 @@ impl LapTimer {
     pub fn add_penalty(&mut self, seconds: f64) -> bool {
         let valid = self.is_penalty(seconds);
         if valid && seconds > 0.0 && self.is_running() {
+            self.penalty_marks.push((self.clock, self.penalty));
             self.penalty += seconds;
             self.report(VoidReason::Penalty);
         }

@@ -97,11 +97,18 @@ void_reasons! {
     Frozen: "frozen", check::PAUSE, "player frozen";
     /// The window lost the focus.
     FocusLost: "focus_lost", check::FOCUS, "left the window";
+    /// The game was taken back in time. No set of strict rules allows that.
+    Rewound: "rewound", check::ALL, "rewound";
 }
 
 impl VoidReason {
     /// The reasons that come from outside the game's simulation, which a replay cannot reproduce.
     pub const INTERRUPTIONS: [Self; 3] = [Self::Hitch, Self::Pause, Self::FocusLost];
+
+    /// Whether going back to before it makes the lap count again. The rest are not the game's doing.
+    pub(super) fn is_undone_by_rewind(&self) -> bool {
+        !Self::INTERRUPTIONS.contains(self) && !matches!(self, Self::LevelChanged | Self::Rewound)
+    }
 }
 
 /// What the character did between two looks at it.

@@ -67,7 +67,7 @@ pub struct Report {
     pub trusted: Vec<String>,
 }
 
-/// A lap as the game timed it. Times may be ranked only among laps that agree in the first five fields.
+/// A lap as the game timed it. Times may be ranked only among laps that agree in the first six fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProducedLap {
     /// The scene that the replay starts in. The file chooses it, and two scenes can name one level.
@@ -80,6 +80,8 @@ pub struct ProducedLap {
     pub kind: LapKind,
     /// How many laps the time is of.
     pub lap_count: usize,
+    /// Whether the game was taken back in time during it.
+    pub rewound: bool,
     /// In seconds, penalties included.
     pub time: f64,
     /// For how many seconds of ticks the game was paused during it.

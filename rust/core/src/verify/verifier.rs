@@ -31,6 +31,8 @@ pub struct Playthrough {
 pub struct LapConduct {
     /// For how many seconds of ticks the game was paused.
     pub paused: f64,
+    /// Whether the game was taken back in time during it.
+    pub is_rewound: bool,
     /// How it depended on idle frames, if it did.
     pub frame_dependence: Option<FrameDependence>,
 }
@@ -175,6 +177,7 @@ impl Verifier {
             level_revision: label.level_revision,
             kind: kind.into(),
             lap_count: kind.lap_count(),
+            rewound: conduct.is_rewound,
             time: run.time(),
             paused: conduct.paused,
             seed: environment.seed,

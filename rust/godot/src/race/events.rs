@@ -57,7 +57,7 @@ impl GhostRace {
     }
 
     /// [`Self::update`] with one event.
-    pub(super) fn tell(this: Gd<Self>, event: RaceEvent) {
+    pub(crate) fn tell(this: Gd<Self>, event: RaceEvent) {
         Self::update(this, |session, race| session.tell(event, race));
     }
 
@@ -96,6 +96,15 @@ impl GhostRace {
             replay::verify::see_running_lap();
         }
         perform_requests(&mut this);
+    }
+
+    /// The node whose laps it times, if that is in the tree.
+    #[expect(dead_code, reason = "it is for whatever rewinds that node")]
+    pub(crate) fn character(mut this: Gd<Self>) -> Option<Gd<Node>> {
+        let root = this
+            .bind_mut()
+            .with_session(|session, race| session.target.root(race));
+        Some(root??.node())
     }
 
     pub(super) fn timer(&self) -> Option<&LapTimer> {

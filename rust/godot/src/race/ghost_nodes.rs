@@ -71,15 +71,8 @@ pub(super) fn perform(race: &mut Gd<GhostRace>, id: OpponentId, order: GhostOrde
                 GhostPlayer::get_puppet(node.player);
             }
         }
-        GhostOrder::Play { run, from } => {
-            let node = match id {
-                OpponentId::CHOSEN => chosen_node(race, run),
-                _ => rival_with_source(race, id),
-            };
-            if let Some(node) = node {
-                play(node, from);
-            }
-        }
+        GhostOrder::Play { run, from } => start(race, id, run, "play", from),
+        GhostOrder::Hold { run, at } => start(race, id, run, "seek", at),
         GhostOrder::Stop => {
             if let Some(player) = with_session(race, |it, _| it.nodes.player(id).cloned()).flatten()
             {
@@ -109,7 +102,15 @@ pub(super) fn apply_visibility(race: &mut Gd<GhostRace>) {
     }
 }
 
-fn play(GhostNode { player, data, .. }: GhostNode, from: f64) {
+/// Stops a ghost's player, gives it `run`, and calls its `method` with a time of that run.
+fn start(race: &mut Gd<GhostRace>, id: OpponentId, run: LazyRun, method: &str, time: f64) {
+    let node = match id {
+        OpponentId::CHOSEN => chosen_node(race, run),
+        _ => rival_with_source(race, id),
+    };
+    let Some(GhostNode { player, data, .. }) = node else {
+        return;
+    };
     // Each call can run a script that frees the player.
     let call = |method: &str, arguments: &[Variant]| {
         if player.is_instance_valid() {
@@ -121,11 +122,7 @@ fn play(GhostNode { player, data, .. }: GhostNode, from: f64) {
     if player.is_instance_valid() && player.get("data") != data.to_variant() {
         call("set_data", vslice![data]);
     }
-    if from < 0.0 {
-        call("seek", vslice![0.0]);
-    } else {
-        call("play", vslice![from]);
-    }
+    call(method, vslice![time]);
 }
 
 /// The game's own player, which from now on has `run`.

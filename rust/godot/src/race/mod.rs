@@ -31,3 +31,6 @@ mod standings;
 mod target;
 mod tick_watch;
 mod warnings;
+
+#[expect(unused_imports, reason = "it is for whatever rewinds a race")]
+pub(crate) use node::GhostRace;

@@ -1,5 +1,6 @@
 //! A race's referee, with the nodes and files that it works on.
 
+use ghost_core::Value;
 use ghost_core::header::Label;
 use ghost_core::race::referee::{
     Chore, Driver, EndedRun, RaceEvent, RaceSignal, Referee, VOID_REASON_KEY,
@@ -260,10 +261,16 @@ impl RaceSession {
             ));
             Vec::new()
         });
+        let mut set = |key: &str, value: Value| {
+            let key = Value::from(key);
+            metadata.retain(|(own_key, _)| *own_key != key);
+            metadata.push((key, value));
+        };
         if let Err(reason) = &ended.outcome {
-            let reason_key = VOID_REASON_KEY.into();
-            metadata.retain(|(key, _)| *key != reason_key);
-            metadata.push((reason_key, reason.as_str().into()));
+            set(VOID_REASON_KEY, reason.as_str().into());
+        }
+        if ended.conduct.is_rewound {
+            set("rewound", Value::Bool(true));
         }
         let level = self.ghosts.level();
         Label {

@@ -65,6 +65,16 @@ pub enum RaceEvent {
     /// The race is leaving the tree, perhaps only to be put somewhere else.
     Leaving,
 
+    /// The game is about to be taken back in time. Until `RewindEnds`, no tick counts.
+    RewindBegins,
+    /// The character and its recording have been put back.
+    Rewound {
+        /// By how much game time.
+        seconds: f64,
+    },
+    /// The game runs on.
+    RewindEnds,
+
     /// The answer to [`Chore::KeepRun`](super::Chore::KeepRun) for a run that counts.
     RunKept {
         /// The run.

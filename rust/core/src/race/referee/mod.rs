@@ -20,8 +20,8 @@ mod view;
 
 pub use event::RaceEvent;
 use motion::MotionWatch;
-use opponent::Origin;
 pub use opponent::{Name, OpponentId};
+use opponent::{Opponent, Origin};
 use opponents::Opponents;
 pub use opponents::misfit;
 use request::GateWork;
@@ -40,6 +40,15 @@ use super::{
 };
 use crate::verify::FrameDependence;
 
+/// Which way the game's time goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum TimeFlow {
+    #[default]
+    Forwards,
+    /// A rewind is under way. The engine's ticks go on, but the game has none.
+    Halted,
+}
+
 /// Times one player's laps, and runs the ghosts beside them.
 #[derive(Debug, Default)]
 pub struct Referee {
@@ -48,6 +57,7 @@ pub struct Referee {
     run: CurrentRun,
     opponents: Opponents,
     medals: Medals,
+    flow: TimeFlow,
     ledger: TickLedger,
     motion: MotionWatch,
     /// `None` until it has a step to cut, and again after the character was put somewhere.
@@ -62,6 +72,8 @@ impl Referee {
         let requests = &mut self.requests;
         match event {
             RaceEvent::Ready => self.find_character(view),
+            RaceEvent::TickBegins { .. } | RaceEvent::TickEnds { .. } | RaceEvent::FrameEnds
+                if self.flow == TimeFlow::Halted => {}
             RaceEvent::BeforeTick => self.motion.begin_tick(view),
             RaceEvent::TickBegins { delta } => self.begin_tick(delta, view),
             RaceEvent::TickEnds { delta } => self.end_tick(delta, view),
@@ -86,7 +98,9 @@ impl Referee {
                 }
             }
             RaceEvent::Continue => self.do_gate_work(view),
-            RaceEvent::Refresh => self.opponents.update(&self.run.timer, view, requests),
+            RaceEvent::Refresh => self
+                .opponents
+                .update(&self.run.timer, self.flow, view, requests),
 
             RaceEvent::Start { early } => self.start_by_script(early, view),
             RaceEvent::PassGate { index, early } => self.pass_gate(index, early, view),
@@ -108,6 +122,17 @@ impl Referee {
             // Loading the next scene takes as long as it takes.
             RaceEvent::Leaving => self.run.interruptions.excuse_wait(),
 
+            RaceEvent::RewindBegins => {
+                self.settle_last_tick(view);
+                self.flow = TimeFlow::Halted;
+                self.opponents.iter_mut().for_each(Opponent::level_again);
+            }
+            RaceEvent::Rewound { seconds } => self.rewind(seconds, view),
+            RaceEvent::RewindEnds => {
+                self.flow = TimeFlow::Forwards;
+                self.run.interruptions.excuse_wait();
+            }
+
             RaceEvent::RunKept { run, is_best } => self.announce_finish(run.time(), is_best),
             RaceEvent::GhostLost => self.run.timer.void_finished(VoidReason::BadPose),
             RaceEvent::MedalsChanged(medals) => self.set_medals(medals),
@@ -115,6 +140,7 @@ impl Referee {
             RaceEvent::RivalFreed(id) => self.opponents.forget_rival(id),
             RaceEvent::ClearRivals => self.opponents.remove_rivals(Origin::AddRival, requests),
         }
+        self.run.mark_progress();
         self.run.announce_void(&mut self.requests);
     }
 
@@ -231,7 +257,7 @@ impl Referee {
             // The ghosts' nodes may have missed the tick too.
             for opponent in self.opponents.iter_mut() {
                 opponent.level_again();
-                opponent.start_node(&self.run.timer, &mut self.requests);
+                opponent.start_node(&self.run.timer, self.flow, &mut self.requests);
             }
         }
     }
@@ -337,6 +363,17 @@ impl Referee {
             let time = total;
             (self.requests).emit(RaceSignal::RaceFinished { time, is_best });
         }
+    }
+
+    fn rewind(&mut self, seconds: f64, view: &mut dyn RaceView) {
+        if !self.run.rewind(seconds, view) && self.run.timer.is_running() {
+            self.abandon(view);
+        }
+        // The way back crosses no gate, and each ghost joins again where the lap now is.
+        self.forget_crossings();
+        view.take_step();
+        self.motion.restart(view);
+        self.opponents.restart(&mut self.requests);
     }
 
     fn abandon(&mut self, view: &dyn RaceView) {

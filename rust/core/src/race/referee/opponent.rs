@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::{GhostOrder, RaceRequests, RaceView};
+use super::{GhostOrder, RaceRequests, RaceView, TimeFlow};
 use crate::race::{Gate, GhostComparison, GhostPath, GhostSource, LapTimer, LazyRun};
 
 /// Names a ghost to whoever shows it.
@@ -52,7 +52,7 @@ enum OpponentState {
     Queued,
     /// It is in the run, and its node has yet to be started.
     Joining,
-    /// It is in the run, and stands at its start: it crossed the line earlier in its tick.
+    /// It is in the run, and stands still: it crossed the line earlier in its tick, or time stands.
     Waiting,
     Running,
     /// The run that it was in has ended.
@@ -132,19 +132,24 @@ impl Opponent {
     }
 
     /// Starts its node, level with the lap, once that is due.
-    pub fn start_node(&mut self, timer: &LapTimer, requests: &mut RaceRequests) {
+    pub fn start_node(&mut self, timer: &LapTimer, flow: TimeFlow, requests: &mut RaceRequests) {
         let Some(from) = self.comparison.as_ref().map(|it| it.ghost_time(timer)) else {
             return;
         };
-        self.state = match self.state {
-            OpponentState::Joining if from < 0.0 => OpponentState::Waiting,
-            OpponentState::Joining | OpponentState::Waiting if from >= 0.0 => {
-                OpponentState::Running
+        let is_due = from >= 0.0 && flow == TimeFlow::Forwards;
+        match self.state {
+            OpponentState::Joining | OpponentState::Waiting if is_due => {
+                self.state = OpponentState::Running;
+                let run = self.run.clone();
+                requests.order(self.id, GhostOrder::Play { run, from });
             }
-            _ => return,
-        };
-        let run = self.run.clone();
-        requests.order(self.id, GhostOrder::Play { run, from });
+            OpponentState::Joining => {
+                self.state = OpponentState::Waiting;
+                let (run, at) = (self.run.clone(), from.max(0.0));
+                requests.order(self.id, GhostOrder::Hold { run, at });
+            }
+            _ => {}
+        }
     }
 
     /// Stops its node, and keeps its place in the standings.

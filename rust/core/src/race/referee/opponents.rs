@@ -3,6 +3,7 @@
 use super::opponent::{Name, Opponent, OpponentId, Origin};
 use super::{
     ChosenGhost, GhostOrder, RaceRequest, RaceRequests, RaceSignal, RaceView, RunningRivals,
+    TimeFlow,
 };
 use crate::Value;
 use crate::ghost::Space;
@@ -116,7 +117,13 @@ impl Opponents {
     }
 
     /// Brings the ghosts and their nodes in line with the run and the settings.
-    pub fn update(&mut self, timer: &LapTimer, view: &dyn RaceView, requests: &mut RaceRequests) {
+    pub fn update(
+        &mut self,
+        timer: &LapTimer,
+        flow: TimeFlow,
+        view: &dyn RaceView,
+        requests: &mut RaceRequests,
+    ) {
         let settings = view.settings();
         if std::mem::replace(&mut self.are_hidden, !settings.ghost_visible) != self.are_hidden {
             requests.call(if self.are_hidden {
@@ -155,7 +162,7 @@ impl Opponents {
                 let gates = gates.get_or_insert_with(|| gates_in_run(view));
                 opponent.join(timer, gates, view);
             }
-            opponent.start_node(timer, requests);
+            opponent.start_node(timer, flow, requests);
         }
     }
 

@@ -85,8 +85,15 @@ pub enum GhostOrder {
     Play {
         /// Which.
         run: LazyRun,
-        /// From which of its seconds. Before 0, it is shown standing at its start.
+        /// From which of its seconds.
         from: f64,
+    },
+    /// Show one moment of a run.
+    Hold {
+        /// Which run.
+        run: LazyRun,
+        /// Which of its seconds.
+        at: f64,
     },
     /// Stop playing.
     Stop,

@@ -17,6 +17,8 @@ use crate::verify::{LapConduct, START_NOTE};
 pub struct CurrentRun {
     pub(super) timer: LapTimer,
     pub(super) progress: CourseProgress,
+    /// Each value that `progress` has had in this run, with the seconds from which it had it.
+    progress_marks: Vec<(f64, CourseProgress)>,
     pub(super) interruptions: Interruptions,
     pub(super) conduct: LapConduct,
     /// The recorder's settings at the start, if there was one with a target.
@@ -55,6 +57,7 @@ impl CurrentRun {
         (self.timer).start(view.rules(space), view.tick_rate(), settings.memory);
         self.timer.set_start(start);
         self.progress = CourseProgress::Driving;
+        self.progress_marks.clear();
         self.interruptions = Interruptions::start(view);
         self.conduct = LapConduct::default();
         requests.chore(Chore::BeginRun(self.timer.kind()));
@@ -144,6 +147,33 @@ impl CurrentRun {
             self.timer.abandon();
             self.hand_in(None, view, requests);
         }
+    }
+
+    /// Remembers `progress` for a rewind. Call it after anything that may have changed that.
+    pub(super) fn mark_progress(&mut self) {
+        let last = self.progress_marks.last().map(|&(_, progress)| progress);
+        if self.timer.is_running() && last != Some(self.progress) {
+            (self.progress_marks).push((self.timer.elapsed(), self.progress));
+        }
+    }
+
+    /// Takes the run back by `seconds`. Returns false if it began since.
+    pub(super) fn rewind(&mut self, seconds: f64, view: &mut dyn RaceView) -> bool {
+        use CharacterReading::{Absent, Present, Reparented, Replaced};
+        let pose = match view.observe_character() {
+            Present(pose) | Reparented(pose) | Replaced(pose) => Some(pose),
+            Absent => None,
+        };
+        if !self.timer.rewind(seconds, pose) {
+            return false;
+        }
+        self.conduct.is_rewound = true;
+        let elapsed = self.timer.elapsed();
+        self.progress_marks.retain(|&(since, _)| since <= elapsed);
+        if let Some(&(_, progress)) = self.progress_marks.last() {
+            self.progress = progress;
+        }
+        true
     }
 
     /// Emits `lap_invalidated` if the run has become void since the last call.

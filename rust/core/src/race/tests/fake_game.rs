@@ -271,7 +271,9 @@ impl FakeGame {
                 RaceRequest::Emit(signal) => self.signals.push(signal),
                 RaceRequest::Continue => self.tell(RaceEvent::Continue),
                 RaceRequest::Ghost(id, GhostOrder::Play { .. }) => _ = self.playing.insert(id),
-                RaceRequest::Ghost(id, GhostOrder::Stop) => _ = self.playing.remove(&id),
+                RaceRequest::Ghost(id, GhostOrder::Stop | GhostOrder::Hold { .. }) => {
+                    _ = self.playing.remove(&id)
+                }
                 _ => {}
             }
         }
@@ -338,6 +340,19 @@ impl FakeGame {
         while (laps - self.world.laps) * self.world.speed > 0.0 {
             self.frame(1);
         }
+    }
+
+    /// Takes the game back by this many ticks of driving, holding it for a frame.
+    pub fn rewind(&mut self, ticks: u32) {
+        let seconds = f64::from(ticks) * TICK;
+        self.tell(RaceEvent::RewindBegins);
+        let speed = std::mem::take(&mut self.world.speed);
+        self.world.laps -= speed * seconds;
+        self.tell(RaceEvent::Rewound { seconds });
+        self.frame(3);
+        assert!(self.playing.is_empty());
+        self.world.speed = speed;
+        self.tell(RaceEvent::RewindEnds);
     }
 
     /// The player's place, from 1.

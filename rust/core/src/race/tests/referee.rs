@@ -279,6 +279,31 @@ proptest! {
     }
 
     #[test]
+    fn a_rewound_race_goes_on_as_if_the_rest_had_never_been(
+        from in 0.1..1.9f64,
+        share in 0.1..0.9,
+        checkpoints in 0..3usize,
+    ) {
+        let mut game = with_ghost(2, checkpoints);
+        let best = game.world.best.clone().unwrap();
+        game.drive_to(from, SPEED);
+        game.tell(RaceEvent::Penalty(5.0));
+        game.tell(RaceEvent::Void(VoidReason::Game("crashed".into())));
+        game.frame(1);
+        game.rewind((from * share / SPEED / TICK) as u32 + 2);
+        game.frame(2);
+        prop_assert_eq!(game.playing.len(), 1);
+        prop_assert!(game.referee.gap().abs() < 0.03, "{}", game.referee.gap());
+        game.drive_to(2.01, SPEED);
+        let [run, best] = [game.last_run.unwrap(), best].map(|run| run.to_run().unwrap());
+        let times = |run: &Run| [run.splits(), run.lap_ends(), &[run.time()]].concat();
+        prop_assert_eq!(times(&run).len(), times(&best).len());
+        prop_assert!(times(&run).iter().zip(times(&best)).all(|(a, b)| (a - b).abs() < 1e-6));
+        let [a, b] = [&run, &best].map(|run| run.ghost().pose_at(from / SPEED).position);
+        prop_assert!(a.distance(b) < 5.0);
+    }
+
+    #[test]
     fn a_time_that_reads_as_the_medals_earns_it(milliseconds in 1..600_000u32, off in -0.49..0.49) {
         let time = f64::from(milliseconds) / 1000.0;
         let medals = Medals::new(vec![Medal { name: "Gold".into(), time, run: None }]);
@@ -335,4 +360,13 @@ fn a_hitch_is_excused_only_at_a_standing_start() {
     assert_eq!(voids(&game), []);
     Play::Stall.perform(&mut game);
     assert_eq!(voids(&game), [VoidReason::Hitch]);
+}
+
+#[test]
+fn a_rewind_voids_a_strict_lap_and_ends_a_run_that_had_not_begun() {
+    let mut game = under_way(ring_rules(1, check::FOCUS), 1, MovedIn::Ticks);
+    game.rewind(2);
+    assert_eq!(voids(&game), [VoidReason::Rewound]);
+    game.rewind(10);
+    assert!(!game.referee.timer().is_running());
 }
