@@ -144,3 +144,25 @@ func test_an_old_ghost_finds_its_moved_and_renamed_parts() -> void:
 	check_near(player.get_puppet().get_node("Looks/Flip").rotation, 0.5, 0.01)
 	check_eq(player.get_puppet().get_node("Looks/Flip/Sprite").frame, 4)
 	check_eq(player.get_missing_names(), PackedStringArray())
+
+
+func test_the_next_clip_keeps_the_copy_and_changes_what_was_spawned() -> void:
+	var scene := level_scene("kept")
+	var shot := shot_scene()
+	var level := scene.instantiate()
+	var recorder := add_recorded(level, CLIP)
+	var player := add_player(null, level)
+	var copies := []
+	for count in [3, 1, 2]:
+		var act := func(tick: int) -> void:
+			if tick <= count:
+				Cast.add(level.get_node("Shots"), shot.instantiate(), "Shot%d" % (tick * count))
+		player.data = await record(recorder, 5, act)
+		player.seek(4 / 60.0)
+		var names := func(root: Node) -> Array:
+			return root.get_node("Shots").get_children().map(func(it): return it.name)
+		check_eq(names.call(player.get_puppet()), names.call(level))
+		copies.append(player.get_puppet().get_node("Hero").get_instance_id())
+		for fired in level.get_node("Shots").get_children():
+			fired.free()
+	check_eq(copies.count(copies[0]), 3)

@@ -1,7 +1,7 @@
 //! Reads a node's position, rotation and scale, and tells motion in frames from motion in ticks.
 
 use ghost_core::Value;
-use ghost_core::ghost::capture::Timing;
+use ghost_core::ghost::capture::{ChannelUnit, Timing};
 use ghost_core::ghost::{Pose, Space};
 use ghost_core::value::FloatShape;
 use glam::DVec3;
@@ -139,10 +139,38 @@ pub(crate) enum PoseSpace {
     World,
 }
 
+/// A 2D or 3D node, for the direct calls of every tick.
 #[derive(Clone, Copy)]
-enum PosedNode {
+pub(crate) enum PosedNode {
     TwoD(RawObject<Node2D>),
     ThreeD(RawObject<Node3D>),
+}
+
+impl PosedNode {
+    pub(crate) fn of(node: &Spatial) -> Self {
+        match node {
+            Spatial::TwoD(node) => Self::TwoD(RawObject::new(node)),
+            Spatial::ThreeD(node) => Self::ThreeD(RawObject::new(node)),
+        }
+    }
+
+    /// Sets the local position, of which 2D takes x and y.
+    #[inline]
+    pub(crate) fn set_position(self, position: Vector3) {
+        match self {
+            Self::TwoD(node) => node.set_position(&Vector2::new(position.x, position.y)),
+            Self::ThreeD(node) => node.set_position(&position),
+        };
+    }
+
+    /// The unit of its position, which depends on its parent's scale and takes a while to find.
+    fn position_unit(self) -> ChannelUnit {
+        let id = match self {
+            Self::TwoD(node) => node.id(),
+            Self::ThreeD(node) => node.id(),
+        };
+        unit_of(Gd::try_from_instance_id(id).ok().as_ref(), "position")
+    }
 }
 
 /// The position, the rotation, the scale or the skew.
@@ -177,7 +205,7 @@ impl PoseSampler {
         let places: Vec<_> = table.pose.iter().filter(has_channel).collect();
         places.first()?;
         let posed = match node.cast::<Node2D>() {
-            Some(flat) => PosedNode::TwoD(RawObject::new(&flat)),
+            Some(node) => PosedNode::TwoD(RawObject::new(&node)),
             None => PosedNode::ThreeD(RawObject::new(&node.cast::<Node3D>()?)),
         };
         let is_top_level = match place_of("top_level") {
@@ -191,7 +219,12 @@ impl PoseSampler {
         let channel = |place: &usize| {
             let property = &table.properties[*place];
             let part = property.pose_part?;
-            let title = ["position", "rotation", "scale", "skew"][part];
+            let (title, unit) = [
+                ("position", ChannelUnit::Plain),
+                ("rotation", ChannelUnit::Rotation),
+                ("scale", ChannelUnit::Scale),
+                ("skew", ChannelUnit::Plain),
+            ][part];
             // Setting `top_level` on a copy changes its transform, so there is no telling its rest.
             let is_always_stored =
                 (is_top_level && space == PoseSpace::Local) || node.listed().any(|it| it == title);
@@ -200,7 +233,7 @@ impl PoseSampler {
                 rest => rest.cloned(),
             };
             Some(PoseChannel {
-                channel: LazyChannel::new(&node.key, title, unit_of(Some(node.node), title), rest),
+                channel: LazyChannel::new(&node.key, title, unit, rest),
                 part,
                 last: None,
                 is_moving: false,
@@ -241,6 +274,9 @@ impl PoseSampler {
                 it.last.map(PosePart::variant)
             };
             if let Some(value) = value {
+                if it.part == 0 && it.channel.rest.as_ref() != Some(&value) {
+                    it.channel.choose_unit(|| self.node.position_unit());
+                }
                 // Numbers can always be stored.
                 _ = it.channel.start(out, &value, arrival);
             }
@@ -293,6 +329,9 @@ impl PoseSampler {
             it.is_moving =
                 it.last.replace(part) != Some(part) || (it.is_moving && timing == Timing::NoFrame);
             if it.is_moving {
+                if it.part == 0 {
+                    it.channel.choose_unit(|| self.node.position_unit());
+                }
                 it.channel.write(out, part.value(), timing);
             }
         }

@@ -309,6 +309,14 @@ impl LazyChannel {
         }
     }
 
+    /// Gives it a unit that is slow to find, unless it has been written already.
+    #[inline]
+    pub(crate) fn choose_unit(&mut self, unit: impl FnOnce() -> ChannelUnit) {
+        if self.id.is_none() {
+            self.unit = unit();
+        }
+    }
+
     pub(crate) fn title(&self) -> &str {
         &self.title
     }

@@ -4,6 +4,7 @@
 //! creating a particle node alone moves the game's random numbers.
 
 use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ghost_core::ghost::Space;
 use ghost_core::scene::channel_name::child_key;
@@ -57,6 +58,7 @@ pub(crate) struct SceneBlueprint {
     /// Whether it has [`ADDED_ENTRY`].
     pub(crate) is_added: bool,
     origin: PropertyOrigin,
+    origin_id: usize,
     pub(crate) children: Vec<SceneBlueprint>,
 }
 
@@ -87,6 +89,7 @@ impl SceneBlueprint {
             is_ignored: false,
             is_added: false,
             origin: PropertyOrigin::Saved(Rc::default()),
+            origin_id: 0,
             children: Vec::new(),
         }
     }
@@ -244,6 +247,11 @@ impl SceneBlueprint {
         self.is_ignored || self.class.node_copy(scope) == NodeCopy::LeftOut
     }
 
+    /// The same for parts that were made from the same node of one scene, or from a class alone.
+    pub(crate) fn origin_id(&self) -> usize {
+        self.origin_id
+    }
+
     /// Whether it is in [`IGNORED_GROUP`].
     pub(crate) fn is_ignored(&self) -> bool {
         self.is_ignored
@@ -358,6 +366,8 @@ impl SceneBlueprint {
             };
             let Some(part) = part else { continue };
             part.name = name;
+            static NODES_READ: AtomicUsize = AtomicUsize::new(1);
+            part.origin_id = NODES_READ.fetch_add(1, Ordering::Relaxed);
             part.is_ignored |= state.get_node_groups(index).contains(IGNORED_GROUP);
             if let PropertyOrigin::Saved(properties) = &mut part.origin {
                 Rc::make_mut(properties).extend((0..state.get_node_property_count(index)).map(
@@ -410,7 +420,11 @@ impl SceneBlueprint {
                 targets.push(target);
             }
         }
-        for child in &self.children {
+        for child in self
+            .children
+            .iter()
+            .filter(|it| !it.children.is_empty() || it.is("GhostRecorder"))
+        {
             here.push(child.name.clone());
             child.find_recorders(scope, here, targets);
             here.pop();

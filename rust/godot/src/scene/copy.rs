@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use std::rc::Rc;
 
+use ghost_core::scene::channel_name::BEFORE_LEVEL;
 use ghost_core::scene::classes::CopyScope;
 use ghost_core::scene::properties::is_safe;
 use godot::classes::{BoneAttachment3D, CanvasItem, ColorRect, Polygon2D};
@@ -53,11 +54,18 @@ impl PuppetNode {
     }
 }
 
-/// Copies `part`, outside the tree. Gives each new node, the root first.
-pub(crate) fn build(part: &SceneBlueprint, scope: CopyScope, purpose: CopyUse) -> Vec<PuppetNode> {
+/// Copies `part`, and gives each node, the root first. Those of `spare` are used in place of new ones
+/// and taken out of it. Each must be what `part` has under its key, and so must all above it.
+pub(crate) fn build(
+    part: &SceneBlueprint,
+    scope: CopyScope,
+    purpose: CopyUse,
+    spare: &mut HashMap<String, PuppetNode>,
+) -> Vec<PuppetNode> {
     let mut builder = CopyBuilder {
         scope,
         purpose,
+        spare,
         nodes: Vec::new(),
         materials: HashMap::new(),
         safe_names: HashMap::new(),
@@ -78,7 +86,8 @@ struct Placement<'a> {
     owner: &'a Gd<Node>,
 }
 
-struct CopyBuilder {
+struct CopyBuilder<'a> {
+    spare: &'a mut HashMap<String, PuppetNode>,
     scope: CopyScope,
     purpose: CopyUse,
     nodes: Vec<PuppetNode>,
@@ -87,27 +96,31 @@ struct CopyBuilder {
     safe_names: HashMap<StringName, bool>,
 }
 
-impl CopyBuilder {
+impl CopyBuilder<'_> {
     fn add(&mut self, part: &SceneBlueprint, placement: Option<Placement>) {
         let is_ghost = self.scope != CopyScope::Scene;
-        let made = self.make(part);
-        let mut node = made.node.clone();
+        let made = match self.spare.remove(&part.key) {
+            Some(kept) => {
+                // Added nodes stand in the order of their run.
+                if let Some(Placement { parent, .. }) = placement
+                    && part.is_added
+                    && kept.node.get_parent().as_ref() == Some(parent)
+                {
+                    parent.clone().move_child(&kept.node, -1);
+                }
+                kept
+            }
+            None => self.make_in_place(part, placement),
+        };
+        let node = made.node.clone();
         self.nodes.push(made);
-        if !part.name.is_empty() && !part.name.starts_with('@') {
-            node.set_name(&part.name);
+        if part.children.is_empty() {
+            return;
         }
-        let mut owner = node.clone();
-        if let Some(placement) = placement {
-            placement.parent.clone().add_child(&node);
-            node.set_owner(placement.owner);
-            if !part.owns_names {
-                owner = placement.owner.clone();
-            }
-            if is_ghost && part.is("CanvasItem") && z_index(part) != 0 {
-                let mut item = node.clone().cast::<CanvasItem>();
-                item.set_draw_behind_parent(z_index(part) < 0);
-            }
-        }
+        let owner = match placement {
+            Some(placement) if !part.owns_names => placement.owner.clone(),
+            _ => node.clone(),
+        };
         // A canvas group leaves out children with a z index, so their order stands in for it.
         let mut children: Vec<_> = part.children.iter().collect();
         if is_ghost && children.iter().any(|child| child.is("CanvasItem")) {
@@ -122,6 +135,26 @@ impl CopyBuilder {
                 }),
             );
         }
+    }
+
+    fn make_in_place(&mut self, part: &SceneBlueprint, placement: Option<Placement>) -> PuppetNode {
+        let made = self.make(part);
+        let mut node = made.node.clone();
+        if !part.name.is_empty() && !part.name.starts_with('@') {
+            node.set_name(&part.name);
+        }
+        if let Some(Placement { parent, owner }) = placement {
+            parent.clone().add_child(&node);
+            // What is drawn before a level stands beside it.
+            if !part.key.starts_with(BEFORE_LEVEL) || owner.is_ancestor_of(&node) {
+                node.set_owner(owner);
+            }
+            if self.scope != CopyScope::Scene && part.is("CanvasItem") && z_index(part) != 0 {
+                node.cast::<CanvasItem>()
+                    .set_draw_behind_parent(z_index(part) < 0);
+            }
+        }
+        made
     }
 
     fn make(&mut self, part: &SceneBlueprint) -> PuppetNode {

@@ -119,6 +119,14 @@ impl ShownProperty {
         }
     }
 
+    /// Whether [`Self::fits`] may refuse a value. Asking it takes longer than setting one.
+    pub(crate) fn depends_on_object(&self) -> bool {
+        !matches!(
+            self.value_type,
+            VariantType::FLOAT | VariantType::COLOR | VariantType::QUATERNION
+        ) && self.pose_part.is_none()
+    }
+
     /// Whether `object`, as it is now, takes `value` without logging an error.
     pub(crate) fn fits(&self, object: &Gd<Object>, value: &Variant) -> bool {
         let number = |name: &str| object.get(name).try_to::<i64>().ok();
@@ -257,7 +265,10 @@ impl PropertyTable {
             pose: (0..found.len())
                 .filter(|it| found[*it].pose_part.is_some())
                 .collect(),
-            flashing: places(&|it| it.rule.may_flash),
+            // A watch looks at a canvas item's two tints by itself, which is quicker.
+            flashing: places(&|it| {
+                it.rule.may_flash && !(class.is("CanvasItem") && it.title.ends_with("modulate"))
+            }),
             common: places(&|it| {
                 it.rule.usage != PropertyUsage::Rare
                     || (it.rule.may_flash && scope == CopyScope::Scene)

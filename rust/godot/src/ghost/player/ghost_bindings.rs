@@ -58,7 +58,7 @@ impl GhostBindings {
             let animated =
                 names.filter(|(_, name)| KINDS.iter().any(|kind| kind.needs_takeover(name)));
             let animated: HashSet<_> = animated.map(|(key, _)| key).collect();
-            puppet.take_over(|key| animated.contains(key));
+            puppet.take_over(|node| animated.contains(node.key.as_str()));
         }
         if !puppet.target.is_clip() && ghost.position().is_constant() {
             let moving = GhostPath::find(&ghost, |_| glam::DAffine3::IDENTITY);

@@ -1,11 +1,14 @@
 //! Chooses what a `GhostPlayer` moves.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use ghost_core::Value;
 use ghost_core::ghost::layout::{Layout, RunSubject};
 use ghost_core::ghost::{Ghost, Space};
-use ghost_core::scene::channel_name::{ANIMATION, FADE, MATERIAL_PREFIX, PRESENCE, STOPPED, TIME};
+use ghost_core::scene::channel_name::{
+    ANIMATION, FADE, MATERIAL_PREFIX, PRESENCE, STOPPED, TIME, parent_and_step,
+};
 use ghost_core::scene::classes::CopyScope;
 use ghost_core::scene::cost::MOST_NODE_COST;
 use ghost_core::scene::renames::Renames;
@@ -67,10 +70,22 @@ pub(super) struct PuppetSource {
     pub(super) render_layers: u32,
 }
 
-/// The parts of a copy that do not come from the live character, each as its key, class and scene.
-/// A copy serves every run for which these are the same.
+/// The parts of a copy that do not come from the live character. A copy serves every run for which
+/// these are the same.
 #[derive(Default, PartialEq)]
-pub(super) struct CopySignature(Option<CopyScope>, Vec<(String, *const ClassInfo, String)>);
+pub(super) struct CopySignature {
+    scope: Option<CopyScope>,
+    /// Parents first.
+    parts: Vec<PartSignature>,
+}
+
+#[derive(PartialEq)]
+struct PartSignature {
+    key: String,
+    /// Its class and its [`SceneBlueprint::origin_id`]. The address is only compared.
+    origin: (*const ClassInfo, usize),
+    is_added: bool,
+}
 
 impl CopySignature {
     pub(super) fn of(plan: &PuppetPlan) -> Self {
@@ -78,14 +93,36 @@ impl CopySignature {
             .part
             .all()
             .filter(|part| part.node().is_none() || part.is_added);
-        let parts = from_elsewhere.map(|part| {
-            (
-                part.key.clone(),
-                std::rc::Rc::as_ptr(&part.class),
-                part.scene_path.clone(),
-            )
-        });
-        Self(Some(plan.scope), parts.collect())
+        let signature = |part: &SceneBlueprint| PartSignature {
+            key: part.key.clone(),
+            origin: (Rc::as_ptr(&part.class), part.origin_id()),
+            is_added: part.is_added,
+        };
+        Self {
+            scope: Some(plan.scope),
+            parts: from_elsewhere.map(signature).collect(),
+        }
+    }
+
+    /// The keys of the nodes that the copy of a level can keep for a clip with the signature `next`.
+    /// `None` unless they differ only in what was added to the level.
+    pub(super) fn kept_keys<'a>(&self, next: &'a Self) -> Option<HashSet<&'a str>> {
+        let before: HashMap<_, _> = self
+            .parts
+            .iter()
+            .map(|part| (part.key.as_str(), part))
+            .collect();
+        let mut kept = HashSet::new();
+        for part in &next.parts {
+            let has_parent = part.key.is_empty() || kept.contains(parent_and_step(&part.key).0);
+            if has_parent && before.get(part.key.as_str()) == Some(&part) {
+                kept.insert(part.key.as_str());
+            } else if has_parent && !part.is_added {
+                return None;
+            }
+        }
+        (kept.contains("") && [self.scope, next.scope] == [Some(CopyScope::Scene); 2])
+            .then_some(kept)
     }
 }
 
@@ -301,15 +338,8 @@ impl PuppetSource {
         player: &Gd<Node>,
         layout: &Layout,
     ) -> Result<SceneBlueprint, PuppetError> {
-        let records_it = |level: &Gd<Node>| {
-            let is_its_recorder = |child: Gd<Node>| {
-                let recorder = child.try_cast::<GhostRecorder>();
-                recorder.is_ok_and(|it| it.bind().records_level(level))
-            };
-            level.get_children().iter_shared().any(is_its_recorder)
-        };
         if layout.kind == RunSubject::ClipOfScene
-            && let Some(level) = self.live_node(player).filter(records_it)
+            && let Some(level) = self.live_node(player).filter(is_recorded_level)
             && let Some(saved) = self.library.scene_of(&level)
         {
             return Ok(saved.blueprint.clone());
@@ -330,6 +360,20 @@ impl PuppetSource {
             }
         })
     }
+}
+
+/// Whether a recorder right under `level` makes clips of it.
+pub(super) fn is_recorded_level(level: &Gd<Node>) -> bool {
+    let recorders = level
+        .find_children_ex("*")
+        .type_("GhostRecorder")
+        .recursive(false)
+        .owned(false)
+        .done();
+    recorders.iter_shared().any(|it| {
+        it.try_cast::<GhostRecorder>()
+            .is_ok_and(|it| it.bind().records_level(level))
+    })
 }
 
 /// The local character or level with the nodes that a recorder takes for granted, whatever it has

@@ -15,8 +15,8 @@ use crate::engine::misuse::{describe, misuse};
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::Puppet;
-use crate::scene::SceneBlueprint;
 use crate::scene::resources::ResourceFinder;
+use crate::scene::{PuppetNode, SceneBlueprint};
 
 /// What the view has to catch up with. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -395,7 +395,7 @@ impl PuppetView {
             .is_none()
             .then(|| source.plan(player, ghost, &layout, resources))
             .transpose();
-        let (plan, outcome) = match planned {
+        let (mut plan, outcome) = match planned {
             // A copy outlasts the character that it was made from.
             Err(PuppetError::NoNode { .. })
                 if self.puppet.is_some() && self.clip.is_some() == layout.is_clip() =>
@@ -415,6 +415,17 @@ impl PuppetView {
         let space = ghost.map(Ghost::space);
         let fits = |puppet: &Puppet| self.clip.is_none() || Some(puppet.root.space()) == space;
         if self.puppet.as_ref().is_some_and(fits) && self.signature == signature {
+            return Ok(outcome);
+        }
+        let is_whole = |puppet: &&mut Puppet| {
+            puppet.nodes.iter().all(PuppetNode::is_alive) && Some(puppet.root.space()) == space
+        };
+        if let Some(puppet) = self.puppet.as_mut().filter(is_whole)
+            && let Some(kept) = self.signature.kept_keys(&signature)
+            && let Some(plan) = plan.take()
+        {
+            puppet.change_level(plan, |key| kept.contains(key));
+            self.signature = signature;
             return Ok(outcome);
         }
         self.release();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ghost_core::ghost::Ghost;
 use godot::prelude::*;
 
+use super::puppet_source::is_recorded_level;
 use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewSettings};
 use crate::scene::{CharacterRest, SceneLibrary};
 
@@ -38,7 +39,12 @@ impl PlayerRequest {
     pub(super) fn perform(self, player: impl FnOnce() -> Gd<Node>) -> RequestOutcome {
         RequestOutcome::ViewReturned(match self {
             Self::NoteRest(source, library) => {
-                CharacterRest::note(&source, &library);
+                // A level is copied from its scene file, which is all that has to be kept of it.
+                if is_recorded_level(&source) {
+                    library.scene_of(&source);
+                } else {
+                    CharacterRest::note(&source, &library);
+                }
                 return RequestOutcome::Nothing;
             }
             Self::Emit(signal, arguments) => {

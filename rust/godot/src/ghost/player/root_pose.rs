@@ -5,9 +5,12 @@ use godot::prelude::*;
 
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::Puppet;
+use crate::kinds::pose::PosedNode;
 
 pub(super) struct RootPose {
     root: Spatial,
+    /// The same, for a move and no more.
+    direct: PosedNode,
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
     notifies_script: bool,
@@ -29,6 +32,7 @@ impl RootPose {
         let moves = |curve: Option<&Curve>| curve.is_some_and(|curve| !curve.is_constant());
         Self {
             root: puppet.root.clone(),
+            direct: PosedNode::of(&puppet.root),
             is_copy: puppet.is_copy(),
             notifies_script: match &puppet.root {
                 Spatial::TwoD(node) => node.is_local_transform_notification_enabled(),
@@ -72,8 +76,8 @@ impl RootPose {
             self.set_all();
         } else if moved {
             match &mut self.root {
-                root if self.is_copy => root.set_position(position),
-                Spatial::TwoD(node) => node.set_global_position(flat(position)),
+                _ if self.is_copy => self.direct.set_position(position),
+                Spatial::TwoD(node) => node.set_global_position(vector_2d(position)),
                 Spatial::ThreeD(node) if node.is_inside_tree() => {
                     node.set_global_position(position)
                 }
@@ -127,9 +131,9 @@ impl RootPose {
         match &mut self.root {
             // A transform would show a mirror as half a turn and a negative y scale.
             Spatial::TwoD(node) if self.is_copy && self.scale.x <= 0.0 && reference.is_none() => {
-                node.set_position(flat(self.position));
+                node.set_position(vector_2d(self.position));
                 node.set_rotation(x);
-                node.set_scale(flat(self.scale));
+                node.set_scale(vector_2d(self.scale));
             }
             Spatial::TwoD(node) => {
                 let outer = match reference {
@@ -140,9 +144,9 @@ impl RootPose {
                     outer
                         * Transform2D::from_angle_scale_skew_origin(
                             x,
-                            flat(self.scale),
+                            vector_2d(self.scale),
                             0.0,
-                            flat(self.position),
+                            vector_2d(self.position),
                         ),
                 );
             }
@@ -176,6 +180,6 @@ fn vector([x, y, z, _]: [f64; 4]) -> Vector3 {
 }
 
 #[inline]
-fn flat(vector: Vector3) -> Vector2 {
+fn vector_2d(vector: Vector3) -> Vector2 {
     Vector2::new(vector.x, vector.y)
 }

@@ -5,13 +5,23 @@
 //! that it hangs in the level, through two canvas items that have no node: one at the ghost's place,
 //! which is sorted, and under it one that undoes that move and the level's own.
 
+use std::cell::Cell;
+
 use godot::classes::canvas_item::{ClipChildrenMode, TextureFilter, TextureRepeat};
-use godot::classes::{CanvasItem, RenderingServer};
+use godot::classes::{CanvasItem, Engine, RenderingServer};
 use godot::prelude::*;
 
+use crate::scene::{Connection, Mailbox};
+
 /// Godot numbers siblings anew whenever one comes or goes, which leaves the ghost level with the
-/// character. Putting it behind again touches them all, so it is done only this often.
-const UPDATES_PER_ORDERING: u32 = 30;
+/// character. Putting it behind again touches them all, so it is done at most this often.
+const TICKS_PER_ORDERING: u64 = 30;
+
+thread_local! {
+    /// The character whose siblings were last numbered, with the tick and the frame. Every ghost of a
+    /// character needs the same numbers.
+    static LAST_NUMBERED: Cell<Option<(InstanceId, u64, u64)>> = const { Cell::new(None) };
+}
 
 pub(super) struct CanvasPlacement {
     sorted: Rid,
@@ -22,6 +32,10 @@ pub(super) struct CanvasPlacement {
     character: Option<Gd<CanvasItem>>,
     transforms: Option<[Transform2D; 2]>,
     updates: u32,
+    /// Whether the character's siblings have changed since they were numbered, and what tells of that.
+    is_disordered: bool,
+    changes: Mailbox<()>,
+    _connection: Option<Connection>,
 }
 
 impl CanvasPlacement {
@@ -76,7 +90,17 @@ impl CanvasPlacement {
             server.canvas_item_set_visibility_layer(item, u32::MAX);
         }
         server.canvas_item_set_draw_index(sorted, i32::MAX);
+        let changes = Mailbox::default();
+        let listen = |level: &Gd<CanvasItem>| {
+            let changes = changes.clone();
+            Connection::new(level, "child_order_changed", move |_| {
+                changes.open().push(())
+            })
+        };
         Some(Self {
+            _connection: level.as_ref().map(listen),
+            changes,
+            is_disordered: false,
             sorted,
             undoing,
             holder: holder.clone(),
@@ -97,7 +121,9 @@ impl CanvasPlacement {
     /// Follows the level, and the ghost at `position`.
     pub(super) fn update(&mut self, position: impl FnOnce() -> Vector2) {
         let mut server = RenderingServer::singleton();
-        if let Some(level) = self.level.as_ref().filter(|_| self.is_current()) {
+        if self.is_current()
+            && let Some(level) = &self.level
+        {
             let global = Some(level.get_global_transform())
                 .filter(|global| global.determinant().is_normal());
             let to_level = global.map_or(Transform2D::IDENTITY, |global| global.affine_inverse());
@@ -111,22 +137,36 @@ impl CanvasPlacement {
                 to_level.translated(-place),
             ];
             let last = self.transforms.replace(transforms);
-            for (item, transform) in [self.sorted, self.undoing]
-                .into_iter()
-                .zip(transforms)
-                .filter(|_| last != Some(transforms))
-            {
-                server.canvas_item_set_transform(item, transform);
+            for (item, transform) in [self.sorted, self.undoing].into_iter().zip(transforms) {
+                if last != Some(transforms) {
+                    server.canvas_item_set_transform(item, transform);
+                }
                 if last.is_none() {
                     server.canvas_item_reset_physics_interpolation(item);
                 }
             }
         }
-        // Godot numbers the siblings once more at the end of the frame in which the copy was added.
-        if self.updates < 3 || self.updates.is_multiple_of(UPDATES_PER_ORDERING) {
+        // Godot numbers the siblings at the end of a frame in which they changed, or in which the copy
+        // was added. Nothing tells of the other items at the top of a canvas, which are few.
+        let has_just_changed = !self.changes.take().is_empty() || self.level.is_none();
+        self.is_disordered |= has_just_changed;
+        let is_due = || {
+            Engine::singleton()
+                .get_physics_frames()
+                .is_multiple_of(TICKS_PER_ORDERING)
+        };
+        if self.updates < 3 || (self.is_disordered && is_due()) {
             self.order_behind_character();
+            self.is_disordered = has_just_changed;
         }
-        self.updates = self.updates.wrapping_add(1);
+        self.updates = self.updates.saturating_add(1);
+    }
+
+    fn has_level_with(&self, character: &Gd<CanvasItem>) -> bool {
+        let parent = character.get_parent().map(|parent| parent.instance_id());
+        self.level
+            .as_ref()
+            .is_some_and(|level| Some(level.instance_id_unchecked()) == parent)
     }
 
     /// Gives the character and what is drawn after it numbers one higher, which keeps their order.
@@ -135,6 +175,17 @@ impl CanvasPlacement {
             .character
             .as_ref()
             .filter(|character| character.is_instance_valid())?;
+        let engine = Engine::singleton();
+        let now = Some((
+            character.instance_id(),
+            engine.get_physics_frames(),
+            engine.get_process_frames(),
+        ));
+        if self.has_level_with(character) && LAST_NUMBERED.replace(now) == now {
+            let place = character.get_index_ex().include_internal(true).done();
+            RenderingServer::singleton().canvas_item_set_draw_index(self.sorted, place);
+            return Some(());
+        }
         let siblings = match &self.level {
             Some(level) if self.is_current() => {
                 level.get_children_ex().include_internal(true).done()

@@ -1,5 +1,9 @@
 //! Says what animations set, and makes a puppet's safe to play without changing the ones that the game holds.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use ghost_core::scene::classes::CopyScope;
 use ghost_core::scene::properties::is_safe;
 use godot::classes::animation::TrackType;
@@ -15,6 +19,61 @@ use crate::scene::has_property;
 
 /// The parts of a pose that a track may set.
 const POSE: [&str; 3] = ["position", "rotation", "scale"];
+
+thread_local! {
+    /// By the id of the animation. It holds nothing of the engine's.
+    static SUMMARIES: RefCell<HashMap<InstanceId, Rc<TrackSummary>>> = RefCell::default();
+}
+
+/// An animation's tracks less those of bones. A 3D character has thousands of those, which are all
+/// harmless, and each of twenty rivals would otherwise look at every one.
+struct TrackSummary {
+    /// Tells that the game has changed the animation.
+    count: i32,
+    others: Vec<i32>,
+    /// The paths of the skeletons.
+    skeletons: Vec<String>,
+}
+
+impl TrackSummary {
+    fn of(animation: &Gd<Animation>) -> Rc<Self> {
+        const MOST_REMEMBERED: usize = 4096;
+        let (id, count) = (animation.instance_id(), animation.get_track_count());
+        let known = SUMMARIES.with_borrow(|summaries| summaries.get(&id).cloned());
+        if let Some(known) = known.filter(|known| known.count == count) {
+            return known;
+        }
+        let (mut others, mut skeletons) = (Vec::new(), Vec::new());
+        for track in 0..count {
+            let (kind, path) = (
+                animation.track_get_type(track),
+                animation.track_get_path(track),
+            );
+            let is_pose = matches!(
+                kind,
+                TrackType::POSITION_3D | TrackType::ROTATION_3D | TrackType::SCALE_3D
+            );
+            if !is_pose || path.get_subname_count() == 0 || path.is_absolute() {
+                others.push(track);
+            } else if !skeletons.contains(&path.get_concatenated_names()) {
+                skeletons.push(path.get_concatenated_names());
+            }
+        }
+        let skeletons = skeletons.iter().map(StringName::to_string).collect();
+        let summary = Rc::new(Self {
+            count,
+            others,
+            skeletons,
+        });
+        SUMMARIES.with_borrow_mut(|summaries| {
+            if summaries.len() >= MOST_REMEMBERED {
+                summaries.clear();
+            }
+            summaries.insert(id, summary.clone());
+        });
+        summary
+    }
+}
 
 /// What makes a 3D copy look like a ghost. An animation must not undo it.
 const STYLE_3D: [&str; 6] = [
@@ -103,7 +162,16 @@ fn without_side_effects(
             _ => target.is_some(),
         }
     };
-    let dropped: Vec<_> = (0..animation.get_track_count())
+    let summary = TrackSummary::of(animation);
+    let has_skeletons =
+        (summary.skeletons.iter()).all(|path| track_target(mixer, &path.as_str().into()).is_some());
+    let doubtful = if has_skeletons {
+        summary.others.clone()
+    } else {
+        (0..summary.count).collect()
+    };
+    let dropped: Vec<_> = doubtful
+        .into_iter()
         .rev()
         .filter(|track| !is_kept(track))
         .collect();
@@ -173,14 +241,14 @@ pub(super) fn animated_by(
     animation: &Gd<Animation>,
 ) -> Vec<AnimatedProperty> {
     let mut found = Vec::new();
-    for track in (0..animation.get_track_count()).filter(|&track| animation.track_is_enabled(track))
+    let summary = TrackSummary::of(animation);
+    for &track in summary
+        .others
+        .iter()
+        .filter(|track| animation.track_is_enabled(**track))
     {
         let path = animation.track_get_path(track);
         let kind = animation.track_get_type(track);
-        // Most tracks of a 3D character are of its bones, which are no properties.
-        if !matches!(kind, TrackType::VALUE | TrackType::BEZIER) && path.get_subname_count() > 0 {
-            continue;
-        }
         let steps = path.get_concatenated_subnames().to_string();
         let (property, part) = steps.split_once(':').unwrap_or((&steps, ""));
         let names = match (kind, property) {

@@ -36,6 +36,11 @@ impl NodeKind for Properties {
         if node.class.is("Control") && is_laid_out(node.node) {
             watch.skip(|property| is_layout(&property.title));
         }
+        if node.is_in_clip()
+            && let Some(item) = node.cast()
+        {
+            watch.watch_tints(&item);
+        }
         watch.store_always(node.listed());
         if !node.is_in_clip() {
             // A ghost's copy is made without it, whatever its scene says.

@@ -8,7 +8,9 @@ use ghost_core::value::FloatShape;
 use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::spatial::Spatial;
 use crate::engine::variant::to_variant;
+use crate::kinds::pose::PosedNode;
 use crate::kinds::tiles::keep_plain_tiles;
 use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding};
 use crate::scene::{PuppetNode, ShownProperty, typed_variant};
@@ -45,6 +47,8 @@ pub(crate) struct ValueDriver {
     property: DrivenProperty,
     phase: &'static [ApplyPhase],
     side_effect: SideEffect,
+    /// Its node, if it is a position: most of what a run changes is, and this is quicker to set.
+    moved: Option<PosedNode>,
     /// None keeps the property at `found` whenever no animation sets it.
     reader: Option<ChannelReader>,
     /// The value before playback. Where the property has no type, a recorded one must be of this one's.
@@ -75,6 +79,11 @@ impl ValueDriver {
         let is_sheet = matches!(property.title.as_str(), "hframes" | "vframes");
         Self {
             side_effect,
+            moved: (property.pose_part == Some(0))
+                .then(|| Spatial::new(node.node.clone()))
+                .flatten()
+                .as_ref()
+                .map(PosedNode::of),
             phase: if is_sheet {
                 &[ApplyPhase::Sheets]
             } else {
@@ -255,6 +264,7 @@ impl ValueDriver {
             property,
             phase: &[ApplyPhase::Properties],
             side_effect: SideEffect::None,
+            moved: None,
             reader,
             found,
             shown: None,
@@ -314,6 +324,10 @@ impl ValueDriver {
     }
 
     fn set_value(&self, ghost: &Ghost) {
+        if let (Some(node), Some(ChannelValue::Numbers([x, y, z, _]))) = (self.moved, self.shown) {
+            // A curve's numbers are finite.
+            return node.set_position(Vector3::new(x as f32, y as f32, z as f32));
+        }
         let Some(value) = self.value(ghost).filter(|value| self.fits(value)) else {
             return;
         };
@@ -347,7 +361,7 @@ impl ValueDriver {
 
     fn fits(&self, value: &Variant) -> bool {
         match &self.property {
-            DrivenProperty::Shown(property) if property.pose_part.is_none() => self
+            DrivenProperty::Shown(property) if property.depends_on_object() => self
                 .object
                 .to_gd()
                 .is_some_and(|object| property.fits(&object, value)),

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use ghost_core::scene::channel_name::RESOURCE_KEY_PREFIX;
 use ghost_core::scene::properties::PropertyUsage;
 use ghost_core::scene::value_rule::ValueRule;
+use godot::classes::CanvasItem;
 use godot::prelude::*;
 
 use super::{ReadMethod, ValueSampler, unit_of};
@@ -51,6 +52,8 @@ pub(crate) struct PropertyWatch {
     followed: Vec<FollowedProperty>,
     /// Whether any of those is read for every sample.
     pace: SamplerPace,
+    /// A canvas item, with its `modulate` and `self_modulate` as they were last seen.
+    tints: Option<(RawObject<CanvasItem>, [Option<Color>; 2])>,
 }
 
 impl PropertyWatch {
@@ -69,6 +72,7 @@ impl PropertyWatch {
             own_rests: Vec::new(),
             followed: Vec::new(),
             pace: SamplerPace::Idle,
+            tints: None,
         }
     }
 
@@ -79,6 +83,12 @@ impl PropertyWatch {
                 *state = PropertyState::Skipped;
             }
         }
+    }
+
+    /// Has it look at the tints of its node, which is `item`, whenever it looks for flashes.
+    pub(super) fn watch_tints(&mut self, item: &Gd<CanvasItem>) {
+        let item = RawObject::new(item);
+        self.tints = Some((item, [item.get_modulate(), item.get_self_modulate()]));
     }
 
     pub(super) fn store_always<'a>(&mut self, titles: impl Iterator<Item = &'a str>) {
@@ -285,13 +295,21 @@ impl PropertyWatch {
 
 impl Sampler for PropertyWatch {
     #[inline]
-    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
+    fn read(&mut self, out: &mut SampleOutput, mut turn: ReadTurn) -> SamplerPace {
         if let ReadTurn::First(arrival) = turn {
             self.start(out, arrival);
             if self.followed.iter().any(|it| it.turn == ReadTurn::Changing) {
                 self.pace = SamplerPace::EverySample;
             }
             return self.pace;
+        }
+        if turn >= ReadTurn::Flashing
+            && let Some((item, last)) = &mut self.tints
+        {
+            let now = [item.get_modulate(), item.get_self_modulate()];
+            if std::mem::replace(last, now) != now {
+                turn = turn.max(ReadTurn::Common);
+            }
         }
         let mut has_swapped = false;
         for followed in &mut self.followed {
