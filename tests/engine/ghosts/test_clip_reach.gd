@@ -166,3 +166,28 @@ func test_the_next_clip_keeps_the_copy_and_changes_what_was_spawned() -> void:
 		for fired in level.get_node("Shots").get_children():
 			fired.free()
 	check_eq(copies.count(copies[0]), 3)
+
+
+func test_a_file_cannot_blow_up_a_viewport_through_its_container() -> void:
+	var channels := {
+		":@clip": false,
+		"Frame:@node": &"SubViewportContainer",
+		"Frame:stretch": true,
+		"Frame:custom_minimum_size": Vector2(90000, 90000),
+		"Frame/View:@node": &"SubViewport",
+	}
+	var player := add_player(await forge(channels), null, {end_behavior = GhostPlayer.END_HOLD})
+	player.play()
+	await frames(3)
+	check_eq(player.get_puppet().get_node("Frame").size.x, 90000.0)
+	check(player.get_puppet().get_node("Frame/View").size.x <= 4096)
+
+
+func test_what_a_camera_carries_is_kept_as_closely_as_the_camera() -> void:
+	var level := Node3D.new()
+	var body: Node3D = Cast.add(level, Node3D.new(), "Body")
+	Cast.add(Cast.add(body, Camera3D.new(), "Eye"), MeshInstance3D.new(), "Gun")
+	var walk := func(tick: int) -> void: body.position.x = sin(tick * tick * 0.01)
+	var data := await record(add_recorded(level, CLIP), 60, walk)
+	for tick in 60:
+		check_near(data.sample_channel("Body:position", tick / 60.0).x, sin(tick * tick * 0.01), 0.002)

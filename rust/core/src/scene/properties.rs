@@ -58,8 +58,6 @@ const NOT_RECORDED: Rows = &[
     ("BoneAttachment3D", &["position", "rotation", "scale"]),
     ("Bone2D", &["auto_calculate_length_and_angle", "editor_settings/*"]),
     ("Skeleton3D", &["modifier_callback_mode_process", "animate_physical_bones"]),
-    // A viewport takes its container's size, which a file must not be able to blow up.
-    ("SubViewportContainer", &["anchor_*", "offset_*", "custom_minimum_size"]),
     // A kind of its own records them, or its player decides them.
     ("Node", &["emitting", "seed", "stream_paused", "playback_type", "tile_map_data"]),
     ("RichTextLabel", &["text", "bbcode_enabled", "threaded"]),

@@ -11,6 +11,7 @@ use ghost_core::scene::classes::CopyScope;
 use godot::classes::{Camera3D, Viewport};
 use godot::prelude::*;
 
+use super::pose::CAMERA_CLOSENESS;
 use super::properties::PropertyWatch;
 use super::{Arrival, LazyChannel, NodeKind, ReadTurn, SampleOutput, Sampler, SamplerPace};
 use crate::engine::optional_parts::has_3d;
@@ -108,7 +109,7 @@ impl CameraSampler {
             zoom.to_variant(),
         ];
         let names = [
-            ("position", ChannelUnit::Position(8.0)),
+            ("position", ChannelUnit::Position(CAMERA_CLOSENESS)),
             ("rotation", ChannelUnit::ViewRotation),
             ("zoom", ChannelUnit::Plain),
         ];
@@ -137,7 +138,7 @@ impl CameraSampler {
             lens.read(out, turn.max(ReadTurn::Flashing));
         }
         let names = [
-            ("position", ChannelUnit::Position(8.0)),
+            ("position", ChannelUnit::Position(CAMERA_CLOSENESS)),
             ("rotation", ChannelUnit::ViewRotation),
         ];
         let values = pose_parts(camera.get_global_transform());

@@ -13,6 +13,9 @@ use super::{Arrival, LazyChannel, RecordedNode, SampleOutput};
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::{PoseReader, Spatial, split_3d};
 
+/// How many times more closely than others a camera's position is kept.
+pub(super) const CAMERA_CLOSENESS: f64 = 8.0;
+
 /// Further out than this, a pose is taken to be broken.
 const FURTHEST: f64 = 1e9;
 
@@ -164,12 +167,15 @@ impl PosedNode {
     }
 
     /// The unit of its position, which depends on its parent's scale and takes a while to find.
-    fn position_unit(self) -> ChannelUnit {
+    fn position_unit(self, closeness: f64) -> ChannelUnit {
         let id = match self {
             Self::TwoD(node) => node.id(),
             Self::ThreeD(node) => node.id(),
         };
-        unit_of(Gd::try_from_instance_id(id).ok().as_ref(), "position")
+match unit_of(Gd::try_from_instance_id(id).ok().as_ref(), "position") {
+ ChannelUnit::Position(length) => ChannelUnit::Position(length * closeness),
+ other => other,
+}
     }
 }
 
@@ -190,6 +196,8 @@ pub(crate) struct PoseSampler {
     motion: MotionTiming<AnyTransform>,
     was_moving: bool,
     space: PoseSpace,
+    /// How many times more closely than others its position is kept.
+    closeness: f64,
     reader: PoseReader,
     channels: Vec<PoseChannel>,
 }
@@ -221,7 +229,7 @@ impl PoseSampler {
             let part = property.pose_part?;
             let (title, unit) = [
                 ("position", ChannelUnit::Plain),
-                ("rotation", ChannelUnit::Rotation),
+                ("rotation", if node.is_near_camera { ChannelUnit::ViewRotation } else { ChannelUnit::Rotation }),
                 ("scale", ChannelUnit::Scale),
                 ("skew", ChannelUnit::Plain),
             ][part];
@@ -244,7 +252,7 @@ impl PoseSampler {
             node: posed,
             motion: MotionTiming::default(),
             was_moving: false,
-            space,
+            space, closeness: if node.is_near_camera { CAMERA_CLOSENESS } else { 1.0 },
             reader: PoseReader::default(),
             channels: places.into_iter().filter_map(channel).collect(),
         })
@@ -275,7 +283,7 @@ impl PoseSampler {
             };
             if let Some(value) = value {
                 if it.part == 0 && it.channel.rest.as_ref() != Some(&value) {
-                    it.channel.choose_unit(|| self.node.position_unit());
+                    it.channel.choose_unit(|| self.node.position_unit(self.closeness));
                 }
                 // Numbers can always be stored.
                 _ = it.channel.start(out, &value, arrival);
@@ -330,7 +338,7 @@ impl PoseSampler {
                 it.last.replace(part) != Some(part) || (it.is_moving && timing == Timing::NoFrame);
             if it.is_moving {
                 if it.part == 0 {
-                    it.channel.choose_unit(|| self.node.position_unit());
+                    it.channel.choose_unit(|| self.node.position_unit(self.closeness));
                 }
                 it.channel.write(out, part.value(), timing);
             }

@@ -14,16 +14,16 @@ use ghost_core::scene::channel_name::{RESOURCE_KEY_PREFIX, RESOURCE_ORIGIN, chan
 use ghost_core::scene::classes::{CopyScope, ResourceCopy};
 use ghost_core::scene::reader::ChannelReader;
 use ghost_core::scene::slots::SlotId;
-use godot::classes::Viewport;
+use godot::classes::{SubViewportContainer, Viewport};
 use godot::prelude::*;
 
 use super::properties::{PropertyWatch, ValueDriver};
 use super::{
     ApplyPhase, Arrival, Driver, LazyChannel, NodeKind, Posing, ReadRota, ReadTurn, RecordedNode,
-    RunBinding, SampleOutput, Sampler, SamplerPace,
+    RunBinding, SampleOutput, Sampler, SamplerPace, Takeover,
 };
 use crate::scene::resources::{CONTENTS, FollowedResource, contents};
-use crate::scene::{ClassInfo, Connection, Mailbox, NodeRest, PuppetNode, UnsaidRest};
+use crate::scene::{ClassInfo, Connection, Mailbox, NodeRest, PuppetNode, UnsaidRest, callable, least_shrink};
 
 pub(super) struct Resources;
 
@@ -37,6 +37,22 @@ impl NodeKind for Resources {
 
     fn run_sampler(&self, _: &Gd<Node>, scope: CopyScope) -> Option<Box<dyn Sampler>> {
         (scope == CopyScope::Scene).then(|| Box::<ResourcesSampler>::default() as _)
+    }
+
+    /// The engine emits this signal before it gives the container's viewport a new size.
+    fn take_over(&self, node: &PuppetNode, _: &mut Takeover) {
+        if let Some(mut container) = node.cast::<SubViewportContainer>() {
+            let id = container.instance_id();
+            let limit = callable(move |_| {
+                if let Ok(mut container) = Gd::<SubViewportContainer>::try_from_instance_id(id) {
+                    let least = least_shrink(&container.clone().upcast());
+                    if container.get_stretch_shrink() < least {
+                        container.set_stretch_shrink(least);
+                    }
+                }
+            });
+            container.connect("item_rect_changed", &limit);
+        }
     }
 
     fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
@@ -88,8 +104,7 @@ impl NodeKind for Resources {
         for node in run.nodes.iter().filter(|node| node.is_alive()) {
             for (name, shared) in &node.shared {
                 let own = run.resources.replacement(shared.clone());
-                // An animation that changes a resource has been given its own.
-                if own != *shared && node.node.get(name) == shared.to_variant() {
+if own != *shared {
                     run.loans.set(&node.node, &name.to_string(), own);
                 }
             }
@@ -185,7 +200,10 @@ fn bind_changes(run: &mut RunBinding, key: &str, resource: Gd<Resource>) {
     titles.sort_by_key(|title| table.place_of(title).unwrap_or(usize::MAX));
     for property in titles.into_iter().filter_map(|title| table.find(title)) {
         if let Some(reader) = run.channels.claim(key, &property.title) {
-            ValueDriver::of_resource(&resource, property, reader).add_to(run, key, &owner);
+let mut driver = ValueDriver::of_resource(&resource, property, reader);
+ // An animation may have a track that leads into it.
+ driver.mark_animated();
+ driver.add_to(run, key, &owner);
         }
     }
 }

@@ -42,6 +42,9 @@ pub(crate) struct RecordedNode<'a> {
     /// The properties of its copy.
     pub(crate) table: Rc<PropertyTable>,
     pub(crate) template: &'a NodeTemplate,
+    /// Whether it carries a 3D camera or is carried by one, as a weapon in hand is. An error that would
+    /// not show elsewhere then moves it across the picture.
+    pub(crate) is_near_camera: bool,
     pub(crate) options: &'a NodeOptions,
 }
 

@@ -8,10 +8,10 @@ use ghost_core::scene::classes::CopyScope;
 use ghost_core::scene::properties::{self, PropertyRule, PropertyUsage};
 use ghost_core::scene::value_rule::{ValueRule, Verdict};
 use godot::classes::{
-    CanvasItem, GeometryInstance3D, Mesh, MeshInstance3D, RenderingServer, SpriteFrames,
+    CanvasItem, Control, GeometryInstance3D, Mesh, MeshInstance3D, RenderingServer, SpriteFrames,
 };
 use godot::prelude::*;
-use godot::register::info::PropertyHint;
+use godot::register::info::{PropertyHint, PropertyUsageFlags};
 
 use super::{ClassInfo, PropertyInfo};
 use crate::engine::spatial::split_3d;
@@ -163,6 +163,10 @@ impl ShownProperty {
                 let wanted = stride * number("instance_count").unwrap_or(0);
                 (value.try_to::<PackedFloat32Array>()).is_ok_and(|it| it.len() as i64 == wanted)
             }
+            "stretch" | "stretch_shrink" if object.is_class("SubViewportContainer") => {
+                let shrink = value.try_to::<i32>().ok().or(object.get("stretch_shrink").try_to().ok());
+                shrink >= Some(least_shrink(&object.clone().cast()))
+            }
             // A container that stretches its viewport decides that one's size.
             "size" if object.is_class("SubViewport") => {
                 let parent = object.clone().cast::<Node>().get_parent();
@@ -200,6 +204,14 @@ pub(crate) fn typed_variant(value: &Value, wanted: VariantType) -> Option<Varian
         | (_, VariantType::NIL) => Some(variant),
         (found, wanted) => (found == wanted).then_some(variant),
     }
+}
+
+/// The least `stretch_shrink` at which a container's viewport is no larger than a large screen. Its
+/// size follows from much that a file may set, and the viewport takes memory for each pixel.
+pub(crate) fn least_shrink(container: &Gd<Control>) -> i32 {
+    const MOST_PIXELS: f32 = 4096.0;
+    let size = container.get_size();
+    (size.x.max(size.y) / MOST_PIXELS).ceil() as i32
 }
 
 /// The position, rotation and scale of a 3D transform.
@@ -310,6 +322,8 @@ impl PropertyTable {
         let mut titles = Vec::new();
         if self.has_own_list || has_instance_parameters(object, is) {
             let all = PropertyInfo::all_of(object).into_iter();
+            // It lists those that it has no use for too, with no usage.
+            let all = all.filter(|it| it.is_stored() || it.has_usage(PropertyUsageFlags::EDITOR));
             titles.extend(all.map(|info| (info.is_stored(), info.title)));
         } else if is("MeshInstance3D") {
             // Asking the engine for its list would take a hundred times as long.

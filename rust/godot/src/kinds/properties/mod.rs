@@ -81,11 +81,10 @@ impl NodeKind for Properties {
         // What only the object lists comes last, as there is no item before its list is long enough.
         titles.sort_by_key(|title| (table.place_of(title).unwrap_or(usize::MAX), *title));
         titles.dedup();
-        let is_fixed = titles.iter().any(|it| is_layout(it)) && has_fixed_layout(node, run);
         for property in titles.into_iter().filter_map(|title| table.find(title)) {
             let is_the_roots_own = node.key.is_empty()
                 && (property.title == "visible" || property.pose_part.is_some_and(|part| part < 3));
-            if !(is_the_roots_own || is_fixed && is_layout(&property.title)) {
+            if !is_the_roots_own {
                 let is_animated = animated.contains(&property.title);
                 bind_property(node, property, is_animated, run);
             }
@@ -103,15 +102,6 @@ impl NodeKind for Properties {
 fn is_laid_out(control: &Gd<Node>) -> bool {
     let is_container = |parent: Gd<Node>| parent.is_class("Container");
     control.get_parent().is_some_and(is_container) && !control.get("top_level").booleanize()
-}
-
-/// A viewport takes its container's size, which a file must not be able to blow up.
-fn has_fixed_layout(node: &PuppetNode, run: &RunBinding) -> bool {
-    let containers = node
-        .node
-        .find_children_ex("*")
-        .type_("SubViewportContainer");
-    run.target.is_clip() && !containers.owned(false).done().is_empty()
 }
 
 /// A property needs a driver if the run has a channel for it, if the live character has changed it, or

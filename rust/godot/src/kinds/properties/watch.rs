@@ -130,7 +130,7 @@ impl PropertyWatch {
                 None if is_from_object && !self.is_node() => value.clone(),
                 None => property.default.clone(),
             };
-            let needs_channel = self.notice(out, &property, &value);
+            let needs_channel = value == rest && self.notice(out, &property, &value);
             let mut followed = self.follow(&property, (!needs_channel).then_some(rest));
             followed.is_listed_by_object = true;
             let arrival = match turn {
