@@ -4,14 +4,24 @@ use std::collections::HashSet;
 
 use super::{Channel, Ghost, POSITION, ROTATION, SCALE, Track};
 use crate::Value;
+use crate::scene::channel_name::{
+    AFTER_LEVEL, BEFORE_LEVEL, RESOURCE_KEY_PREFIX, RESOURCE_ORIGIN, lineage, split,
+};
 pub use crate::scene::channel_name::{CAMERA_2D, CAMERA_3D, CLIP, PRESENCE, SCENE, UNRECORDED};
-use crate::scene::channel_name::{RESOURCE_ORIGIN, lineage, split};
 
 /// Where [`SCENE`] stands among a ghost's channels: after the root's pose. Only from there can a file
 /// move it to its header, which takes fewer bytes.
 pub(super) fn scene_place(channels: &[Channel]) -> usize {
     let is_pose = |channel: &&Channel| [POSITION, ROTATION, SCALE].contains(&channel.name.as_str());
     channels.iter().take_while(is_pose).count()
+}
+
+/// Whether a reader of format 2 would refuse the run, or show it without some of its nodes and resources.
+pub(super) fn needs_version_3(ghost: &Ghost) -> bool {
+    const MOST_CHANNELS_IN_VERSION_2: usize = 4096;
+    let keys = [BEFORE_LEVEL, AFTER_LEVEL, RESOURCE_KEY_PREFIX];
+    let is_new = |channel: &Channel| keys.iter().any(|key| channel.name.starts_with(key));
+    ghost.channels().len() > MOST_CHANNELS_IN_VERSION_2 || ghost.channels().iter().any(is_new)
 }
 
 /// How to make a node that the character's own scene does not have.

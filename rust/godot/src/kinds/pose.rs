@@ -172,10 +172,10 @@ impl PosedNode {
             Self::TwoD(node) => node.id(),
             Self::ThreeD(node) => node.id(),
         };
-match unit_of(Gd::try_from_instance_id(id).ok().as_ref(), "position") {
- ChannelUnit::Position(length) => ChannelUnit::Position(length * closeness),
- other => other,
-}
+        match unit_of(Gd::try_from_instance_id(id).ok().as_ref(), "position") {
+            ChannelUnit::Position(length) => ChannelUnit::Position(length * closeness),
+            other => other,
+        }
     }
 }
 
@@ -229,7 +229,14 @@ impl PoseSampler {
             let part = property.pose_part?;
             let (title, unit) = [
                 ("position", ChannelUnit::Plain),
-                ("rotation", if node.is_near_camera { ChannelUnit::ViewRotation } else { ChannelUnit::Rotation }),
+                (
+                    "rotation",
+                    if node.is_near_camera {
+                        ChannelUnit::ViewRotation
+                    } else {
+                        ChannelUnit::Rotation
+                    },
+                ),
                 ("scale", ChannelUnit::Scale),
                 ("skew", ChannelUnit::Plain),
             ][part];
@@ -252,7 +259,12 @@ impl PoseSampler {
             node: posed,
             motion: MotionTiming::default(),
             was_moving: false,
-            space, closeness: if node.is_near_camera { CAMERA_CLOSENESS } else { 1.0 },
+            space,
+            closeness: if node.is_near_camera {
+                CAMERA_CLOSENESS
+            } else {
+                1.0
+            },
             reader: PoseReader::default(),
             channels: places.into_iter().filter_map(channel).collect(),
         })
@@ -283,7 +295,8 @@ impl PoseSampler {
             };
             if let Some(value) = value {
                 if it.part == 0 && it.channel.rest.as_ref() != Some(&value) {
-                    it.channel.choose_unit(|| self.node.position_unit(self.closeness));
+                    it.channel
+                        .choose_unit(|| self.node.position_unit(self.closeness));
                 }
                 // Numbers can always be stored.
                 _ = it.channel.start(out, &value, arrival);
@@ -338,7 +351,8 @@ impl PoseSampler {
                 it.last.replace(part) != Some(part) || (it.is_moving && timing == Timing::NoFrame);
             if it.is_moving {
                 if it.part == 0 {
-                    it.channel.choose_unit(|| self.node.position_unit(self.closeness));
+                    it.channel
+                        .choose_unit(|| self.node.position_unit(self.closeness));
                 }
                 it.channel.write(out, part.value(), timing);
             }

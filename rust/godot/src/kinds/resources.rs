@@ -23,7 +23,9 @@ use super::{
     RunBinding, SampleOutput, Sampler, SamplerPace, Takeover,
 };
 use crate::scene::resources::{CONTENTS, FollowedResource, contents};
-use crate::scene::{ClassInfo, Connection, Mailbox, NodeRest, PuppetNode, UnsaidRest, callable, least_shrink};
+use crate::scene::{
+    ClassInfo, Connection, Mailbox, NodeRest, PuppetNode, UnsaidRest, callable, least_shrink,
+};
 
 pub(super) struct Resources;
 
@@ -104,7 +106,7 @@ impl NodeKind for Resources {
         for node in run.nodes.iter().filter(|node| node.is_alive()) {
             for (name, shared) in &node.shared {
                 let own = run.resources.replacement(shared.clone());
-if own != *shared {
+                if own != *shared {
                     run.loans.set(&node.node, &name.to_string(), own);
                 }
             }
@@ -200,10 +202,10 @@ fn bind_changes(run: &mut RunBinding, key: &str, resource: Gd<Resource>) {
     titles.sort_by_key(|title| table.place_of(title).unwrap_or(usize::MAX));
     for property in titles.into_iter().filter_map(|title| table.find(title)) {
         if let Some(reader) = run.channels.claim(key, &property.title) {
-let mut driver = ValueDriver::of_resource(&resource, property, reader);
- // An animation may have a track that leads into it.
- driver.mark_animated();
- driver.add_to(run, key, &owner);
+            let mut driver = ValueDriver::of_resource(&resource, property, reader);
+            // An animation may have a track that leads into it.
+            driver.mark_animated();
+            driver.add_to(run, key, &owner);
         }
     }
 }

@@ -32,7 +32,9 @@ pub(crate) use index::{SceneChange, SceneIndex, SceneNode};
 pub(crate) use library::{SceneLibrary, skin_path};
 pub(crate) use loans::Loans;
 pub(crate) use property_path::{PropertyPath, has_property};
-pub(crate) use property_table::{PropertyTable, ShownProperty, least_shrink, pose_parts, typed_variant};
+pub(crate) use property_table::{
+    PropertyTable, ShownProperty, least_shrink, pose_parts, typed_variant,
+};
 pub(crate) use rest::{CharacterRest, NodeRest, UnsaidRest, tree_parameters};
 pub(crate) use template::{NodeTemplate, RecipeBook};
 

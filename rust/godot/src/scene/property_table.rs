@@ -164,7 +164,10 @@ impl ShownProperty {
                 (value.try_to::<PackedFloat32Array>()).is_ok_and(|it| it.len() as i64 == wanted)
             }
             "stretch" | "stretch_shrink" if object.is_class("SubViewportContainer") => {
-                let shrink = value.try_to::<i32>().ok().or(object.get("stretch_shrink").try_to().ok());
+                let shrink = value
+                    .try_to::<i32>()
+                    .ok()
+                    .or(object.get("stretch_shrink").try_to().ok());
                 shrink >= Some(least_shrink(&object.clone().cast()))
             }
             // A container that stretches its viewport decides that one's size.

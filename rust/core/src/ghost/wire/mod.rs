@@ -98,6 +98,9 @@ impl<'a> ItemsLeft<'a> {
 
 /// Adds the ghost's two sections.
 pub(crate) fn write(ghost: &Ghost, writer: &mut FileWriter) {
+    if super::layout::needs_version_3(ghost) {
+        writer.require_version(3);
+    }
     let mut coder = Encoder::default();
     let mut models = ContextModels::default();
     let mut previous: Option<&Timeline> = None;

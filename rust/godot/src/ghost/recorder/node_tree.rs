@@ -46,7 +46,8 @@ impl SlotContent {
             sampler: None,
             template,
             node: None,
-name: String::new(), is_under_camera: false,
+            name: String::new(),
+            is_under_camera: false,
         }
     }
 }
@@ -444,11 +445,14 @@ impl NodeTree {
         let earlier = self.forget_node(slot);
         self.by_node.insert(node.instance_id(), slot);
         let template = self.slots[slot].content.template.clone();
-let is_under_camera = live.is("Camera3D") || self.slots[self.slots[slot].parent].content.is_under_camera;
- self.slots[slot].content.is_under_camera = is_under_camera;
- let carries_camera = || live.all().any(|part| part.is("Camera3D"));
+        let is_under_camera =
+            live.is("Camera3D") || self.slots[self.slots[slot].parent].content.is_under_camera;
+        self.slots[slot].content.is_under_camera = is_under_camera;
+        let carries_camera = || live.all().any(|part| part.is("Camera3D"));
         let recorded = RecordedNode {
- is_near_camera: self.options.scope == CopyScope::Scene && live.is("Node3D") && (is_under_camera || carries_camera()),
+            is_near_camera: self.options.scope == CopyScope::Scene
+                && live.is("Node3D")
+                && (is_under_camera || carries_camera()),
             key: self.slots[slot].key.as_str().into(),
             node,
             class: &live.class,

@@ -50,9 +50,13 @@ impl NodeKind for BlendTrees {
             ValueSampler::new(channel, RawObject::new(&tree).upcast(), method)
         };
         let amounts = tree_parameters(node.node).into_iter().map(|parameter| {
-// What no scene stores, the tree works out as it runs.
- let unstored = || (!parameter.is_stored()).then(|| node.node.get(&parameter.name));
- let rest = node.rest().other(&parameter.title).cloned().or_else(unstored);
+            // What no scene stores, the tree works out as it runs.
+            let unstored = || (!parameter.is_stored()).then(|| node.node.get(&parameter.name));
+            let rest = node
+                .rest()
+                .other(&parameter.title)
+                .cloned()
+                .or_else(unstored);
             let title = parameter.title[PARAMETERS.len()..].to_owned();
             sampler(
                 title,
@@ -310,10 +314,16 @@ impl StateDriver {
 
 /// Whether one tick takes the machine from one state to another, by way of at most one more that is
 /// entered with no fade. The game's machine then fades in from that one.
-fn can_travel_at_once(machine: &Gd<AnimationNodeStateMachine>, from: &StringName, to: &StringName) -> bool {
+fn can_travel_at_once(
+    machine: &Gd<AnimationNodeStateMachine>,
+    from: &StringName,
+    to: &StringName,
+) -> bool {
     let leads_on = |index: i32| {
         machine.get_transition_from(index) == *from
-            && machine.get_transition(index).is_some_and(|it| it.get_xfade_time() == 0.0)
+            && machine
+                .get_transition(index)
+                .is_some_and(|it| it.get_xfade_time() == 0.0)
             && machine.has_transition(&machine.get_transition_to(index), to)
     };
     machine.has_transition(from, to) || (0..machine.get_transition_count()).any(leads_on)
