@@ -45,6 +45,18 @@ impl ArrivalAnswers {
         self.readings.get(&slot).copied()
     }
 
+    /// The keys that were captured.
+    pub fn captured_keys(&self) -> impl Iterator<Item = u16> {
+        self.captures.keys().copied()
+    }
+
+    /// Each slot that was polled, with what it was told.
+    pub fn readings(&self) -> impl Iterator<Item = (u16, InputReading)> {
+        self.readings
+            .iter()
+            .map(|(&slot, &reading)| (slot, reading))
+    }
+
     /// Empties it, and returns what a file holds of it, unless that is nothing.
     pub(super) fn take_value(&mut self) -> Option<Value> {
         let Self { captures, readings } = std::mem::take(self);

@@ -1,7 +1,10 @@
 //! Input that no device can give, found before a replay runs.
 
 use super::presses::PressCounter;
-use crate::replay::{Event, EventField, FieldType, InputReading, InputSource, MomentKind, Replay};
+use crate::replay::{
+    ArrivalAnswers, Event, EventField, FieldType, InputReading, InputSource, Moment, MomentKind,
+    Replay, ReservedKey,
+};
 
 /// Drivers divide a 16-bit axis by 32,767, so one end lies just past 1. A strength never does.
 const FULL_AXIS: f32 = 1.000_031;
@@ -31,6 +34,7 @@ pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
         .sources()
         .iter()
         .rposition(|it| *it == InputSource::Paused);
+    let arrival_key = arrival_key(replay);
     let tick_seconds = 1.0 / f64::from(replay.environment.tick_rate);
     let (mut tick, mut is_paused) = (0, false);
     let mut presses = PressCounter::new();
@@ -47,6 +51,13 @@ pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
             }
             if Some(slot) == paused_slot {
                 is_paused = change.reading.bits == InputReading::PAUSED_THROUGHOUT;
+            }
+        }
+        for answers in arrivals(&moment, arrival_key) {
+            let is_bad =
+                |(slot, reading)| bad_reading(replay.sources().get(usize::from(slot))?, reading);
+            if let Some(found) = answers.readings().find_map(is_bad) {
+                return Some(out_of_range(found));
             }
         }
         for event in &moment.events {
@@ -67,6 +78,21 @@ pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
         }
     }
     None
+}
+
+/// The index of [`ReservedKey::Arrival`]. Of keys with one name, a playback uses the last.
+pub(super) fn arrival_key(replay: &Replay) -> Option<usize> {
+    (replay.keys().iter()).rposition(|key| key == ReservedKey::Arrival.name())
+}
+
+/// What a moment holds for the `_ready` of a scene that arrived before it.
+pub(super) fn arrivals(
+    moment: &Moment,
+    arrival_key: Option<usize>,
+) -> impl Iterator<Item = ArrivalAnswers> {
+    (moment.captures.iter())
+        .filter(move |(key, _)| Some(usize::from(*key)) == arrival_key)
+        .map(|(_, value)| ArrivalAnswers::from_value(value))
 }
 
 fn outside(value: f32, low: f32, high: f32) -> Option<f32> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::imposed::NOT_FROM_SCENE;
+use super::inputs::{arrival_key, arrivals};
 use crate::replay::Replay;
 
 /// How a lap depended on idle frames, which repeat only in lockstep.
@@ -43,6 +44,18 @@ pub fn obstacles(
     {
         found.push(dependence.reason().into());
     }
+    let asked = replay
+        .keys()
+        .iter()
+        .filter_map(|key| key.strip_prefix("SReplay."));
+    for method in asked.filter(|name| name.starts_with("Time.") || name.starts_with("Engine.")) {
+        if !allowed.iter().any(|name| name == method) {
+            found.push(format!(
+                "a cheat could choose what {method}() returns; \
+                 add up delta instead, or list it in ghost_replay/replay/verification_allows"
+            ));
+        }
+    }
     for key in captured_keys(replay) {
         if !allowed.iter().any(|name| name == key) {
             found.push(format!(
@@ -64,9 +77,15 @@ fn captured_keys(replay: &Replay) -> BTreeSet<&str> {
     if !keys.iter().any(|key| is_games(&key.as_str())) {
         return BTreeSet::new();
     }
-    let captures = (replay.moments().take(MOST_MOMENTS)).flat_map(|moment| moment.captures);
-    captures
-        .filter_map(|(key, _)| Some(keys.get(usize::from(key))?.as_str()))
-        .filter(is_games)
-        .collect()
+    let (mut captured, arrival_key) = (BTreeSet::new(), arrival_key(replay));
+    for moment in replay.moments().take(MOST_MOMENTS) {
+        captured.extend(moment.captures.iter().map(|&(key, _)| key));
+        for answers in arrivals(&moment, arrival_key) {
+            captured.extend(answers.captured_keys());
+        }
+    }
+    let names = captured
+        .into_iter()
+        .filter_map(|key| keys.get(usize::from(key)));
+    names.map(String::as_str).filter(is_games).collect()
 }

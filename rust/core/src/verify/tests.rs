@@ -480,6 +480,7 @@ fn a_replay_without_its_ghost_gets_a_time_only_where_the_ghost_would() {
         report(game(), vec![Imposed::Generator]),
         report(game(), vec![Imposed::SoundFinished]),
         report(game(), vec![Imposed::Visibility]),
+        report(game(), vec![Imposed::Answer("Time.get_ticks_msec")]),
         report(other_pace, vec![]),
     ] {
         assert_eq!((report.verdict, report.lap), (Verdict::Verified, None));
@@ -515,4 +516,32 @@ fn a_character_that_moves_in_frames_proves_no_time_without_lockstep() {
     let report = verifier.close(Playthrough::default());
     assert_eq!(report.verdict, Verdict::Unverifiable);
     assert!(report.reason.contains("lockstep"), "{}", report.reason);
+}
+
+#[test]
+fn a_poll_in_ready_has_the_limits_of_any_other() {
+    let file = proved(lap(50), game(), |recorder| {
+        let source = InputSource::Action("right".into());
+        recorder.set_source(&source, InputReading::action(true, 0, 1.0, 1.0));
+        let strength = i64::from(50f32.to_bits());
+        let poll = crate::Value::Int64s(vec![0, 1, 0, strength, 0, 0]);
+        let answers = crate::Value::Array(vec![crate::Value::Nil, poll]);
+        recorder.add_reserved(crate::replay::ReservedKey::Arrival, answers);
+    });
+    let report = verify(file, &[50], Playthrough::default());
+    assert_eq!(
+        (report.verdict, report.key),
+        (Verdict::ImpossibleInput, Some("right".into()))
+    );
+}
+
+#[test]
+fn a_clock_that_the_game_reads_is_an_obstacle_unless_it_is_allowed() {
+    let file = proved(lap(50), game(), |recorder| {
+        let key = recorder.key("SReplay.Time.get_ticks_msec").unwrap();
+        recorder.capture(key, crate::Value::Nil);
+    });
+    let found = |allowed: &[String]| obstacles(file.replay.as_ref().unwrap(), None, allowed);
+    assert!(matches!(&found(&[])[..], [one] if one.contains("Time.get_ticks_msec()")));
+    assert!(found(&["Time.get_ticks_msec".into()]).is_empty());
 }

@@ -297,8 +297,8 @@ impl Verifier {
     }
 }
 
-/// Sounds, notifiers and generators cannot be checked, but only a lap has a time to falsify.
+/// Sounds, notifiers, generators and clocks cannot be checked, but only a lap has a time to falsify.
 fn matters_only_to_a_lap(what: &Imposed) -> bool {
-    use Imposed::{Generator, SoundFinished, Visibility};
-    matches!(what, SoundFinished | Visibility | Generator)
+    use Imposed::{Answer, Generator, SoundFinished, Visibility};
+    matches!(what, SoundFinished | Visibility | Generator | Answer(_))
 }
