@@ -1,11 +1,14 @@
 @icon("../icons/GhostHud.svg")
 class_name GhostHud
 extends PanelContainer
-## Shows a [GhostRace]'s times, the gap and the distance to its ghost, its splits and its standings.
+## Shows a [GhostRace]'s clock, gap, splits and standings, and calls out a new best or a medal.
 ##
-## It is themed as a [PanelContainer] of [Label]s. A theme can also set, for the type
-## [code]GhostHud[/code], the colours [code]ahead_color[/code], [code]behind_color[/code] and
-## [code]note_color[/code], and the font size [code]note_font_size[/code]. All text is translated.
+## It takes its panel from the theme's [PanelContainer], and its font and colour from [Label]. A
+## theme can also set, for the type [code]GhostHud[/code], the colours [code]ahead_color[/code],
+## [code]behind_color[/code], [code]best_color[/code], [code]note_color[/code] and one for each
+## medal, such as [code]gold_color[/code]; the font [code]time_font[/code]; and the font sizes
+## [code]time_font_size[/code] and [code]note_font_size[/code]. Its own words and the names of
+## medals are translated, and a player's name is not.
 
 ## The units in which the distance is shown.
 enum Units {
@@ -13,33 +16,32 @@ enum Units {
 	FEET,  ## Distances are shown in feet.
 }
 
+const _CALLOUT := preload("ghost_hud_callout.gd")
 const _LAYOUT := preload("ghost_layout.gd")
+const _LOOK := preload("ghost_hud_look.gd")
+const _PANEL := preload("ghost_hud_panel.gd")
+const _ROW := preload("ghost_hud_row.gd")
+const _SCALE := preload("ghost_scale.gd")
 
 const _FEET_PER_METER: float = 1.0 / 0.3048
 const _NO_VALUE: String = "–"
-const _THEME_TYPE: StringName = &"GhostHud"
-const _COLORS: Dictionary[StringName, Color] = {
-	&"ahead_color": Color(0.45, 0.95, 0.6),
-	&"behind_color": Color(1.0, 0.55, 0.5),
-	&"note_color": Color(0.8, 0.82, 0.86),
-}
-const _VOID_REASONS: Dictionary[String, String] = {
-	"missed_gate": "missed a gate",
-	"no_time": "no time driven",
-	"late_start": "recording started late",
-	"clock_backwards": "clock error",
-	"bad_pose": "position error",
-	"target_replaced": "player replaced",
-	"buffer_full": "too long",
-	"level_changed": "level changed",
-	"hitch": "the game stalled",
-	"impossible_jump": "impossible jump",
-	"teleport": "recovered",
-	"penalty": "penalty",
-	"pause": "paused",
-	"frozen": "player frozen",
-	"focus_lost": "left the window",
-}
+# All but the clock changes this often. Faster digits could not be read, and would cost more.
+const _REFRESH_SECONDS: float = 0.1
+# The panel keeps within this part of the view's height, and in an upright view, where it reaches
+# over the middle, within less. The lines above the lists take the room of so many of their rows.
+const _MOST_HEIGHT: float = 0.6
+const _MOST_UPRIGHT_HEIGHT: float = 0.32
+const _HEAD_ROWS: int = 8
+
+
+## A gate or a lap that was passed.
+class _Split:
+	## A key for [method Object.tr], into which [member number] goes unless it is 0.
+	var title: String
+	var number: int
+	var time: float
+	var gap: float
+
 
 ## The race to show.
 @export var race: GhostRace:
@@ -49,37 +51,43 @@ const _VOID_REASONS: Dictionary[String, String] = {
 ## How many of the game's units make a metre: 1 in 3D, and the pixels in a metre in 2D. While it
 ## is 1, a 2D distance is shown in pixels.
 @export_range(0.001, 1000.0, 0.001, "or_greater") var units_per_meter: float = 1.0
-## Leaves out the distance, the splits and the standings, for small screens.
+## Leaves out the distance, the splits and the standings.
 @export var compact: bool = false
-## How many of the latest splits are shown.
+## How many of the latest splits are shown, if the view has room for them.
 @export_range(0, 16) var split_count: int = 3
-## How many rows of the standings are shown, around the player's, in a race with rivals.
+## How many rows of the standings are shown around the player's, if the view has room for them.
 @export_range(0, 16) var standings_count: int = 6
 ## Whether the times are labelled UNOFFICIAL.
 @export var show_unofficial: bool = true
+## Whether a split, a finish, a new best and a medal also show for a moment at the top of the view.
+@export var show_callouts: bool = true
+## Whether the text grows or shrinks when the theme's size is too small or too large for the view.
+@export var fit_to_view: bool = true:
+	set(value):
+		fit_to_view = value
+		_forget_look()
 
-var _rows := GridContainer.new()
-var _lap: Label
-var _time: Label
-var _best: Label
-var _to_beat: Label
-var _gap: Label
-var _distance: Label
-var _splits := GridContainer.new()
-var _separator := HSeparator.new()
-var _standings := GridContainer.new()
-## The physics frame of the last finish, whose row stays into a lap that starts in the same one.
-var _finish_frame: int = -1
-var _void := Label.new()
-var _note := Label.new()
+var _panel := _PANEL.new()
+var _callout := _CALLOUT.new()
+# Null when the theme or the view has changed.
+var _look: _LOOK
+var _splits: Array[_Split] = []
+# Whether a lap was finished since the last start, and whether that was in this very tick.
+var _is_after_finish: bool = false
+var _is_in_finish_tick: bool = false
+var _level_id: String
+var _shown_time: float = NAN
+var _shown_state: Array = []
+var _seconds_to_refresh: float = 0.0
 
 
 ## Returns [param seconds] as [code]1:02.345[/code], or a dash for [constant @GDScript.NAN].
 static func format_time(seconds: float) -> String:
 	if not is_finite(seconds):
 		return _NO_VALUE
-	var milliseconds: int = roundi(seconds * 1000.0)
-	return "%d:%06.3f" % [floori(milliseconds / 60000.0), (milliseconds % 60000) / 1000.0]
+	var milliseconds: int = roundi(absf(seconds) * 1000.0)
+	var prefix: String = "-" if seconds < 0.0 and milliseconds > 0 else ""
+	return "%s%d:%06.3f" % [prefix, floori(milliseconds / 60000.0), (milliseconds % 60000) / 1000.0]
 
 
 ## Returns [param seconds] as [code]+0.25[/code] or [code]-0.25[/code], or a dash for
@@ -94,235 +102,328 @@ func _init() -> void:
 	mouse_filter = Control.MOUSE_FILTER_IGNORE
 	# The distance has to go when the game pauses.
 	process_mode = Node.PROCESS_MODE_ALWAYS
-	var margin := MarginContainer.new()
-	margin.mouse_filter = Control.MOUSE_FILTER_IGNORE
-	for side: String in ["left", "top", "right", "bottom"]:
-		margin.add_theme_constant_override("margin_" + side, 8)
-	add_child(margin, false, Node.INTERNAL_MODE_FRONT)
-	var column := VBoxContainer.new()
-	column.mouse_filter = Control.MOUSE_FILTER_IGNORE
-	margin.add_child(column)
-	_rows.columns = 2
-	_splits.columns = 3
-	_standings.columns = 3
-	_lap = _add_row("Lap")
-	_time = _add_row("Time")
-	_best = _add_row("Best")
-	_to_beat = _add_row("To beat")
-	_gap = _add_row("Gap")
-	_distance = _add_row("Distance")
-	_void.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
-	var parts: Dictionary[String, Control] = {
-		"Rows": _rows,
-		"Splits": _splits,
-		"Separator": _separator,
-		"Standings": _standings,
-		"Void": _void,
-		"Note": _note
-	}
-	for part_name: String in parts:
-		parts[part_name].name = part_name
-		parts[part_name].mouse_filter = Control.MOUSE_FILTER_IGNORE
-		column.add_child(parts[part_name])
-	for grid: GridContainer in [_rows, _splits, _standings]:
-		grid.add_theme_constant_override(&"h_separation", 12)
+	for part: Control in [_panel, _callout]:
+		# What is ours is translated here, so that a player's name never is.
+		part.auto_translate_mode = Node.AUTO_TRANSLATE_MODE_DISABLED
+		add_child(part, false, Node.INTERNAL_MODE_FRONT)
 
 
-func _ready() -> void:
-	_LAYOUT.add(self)
-
-
-func _process(_delta: float) -> void:
+func _process(delta: float) -> void:
 	if not is_visible_in_tree():
+		_callout.dismiss()
+		_shown_state = []
 		return
+	var has_race: bool = is_instance_valid(race)
+	var time: float = race.get_total_time() if has_race else NAN
+	var state: Array = [has_race and race.is_running(), get_tree().paused, compact, units]
+	_seconds_to_refresh -= delta
+	if _look == null or _seconds_to_refresh <= 0.0 or state != _shown_state or time < _shown_time:
+		_shown_state = state
+		_refresh()
+	if time != _shown_time:
+		_shown_time = time
+		_panel.clock.text = format_time(time)
+	_callout.advance(delta)
+
+
+func _draw() -> void:
+	if _look != null and _look.backing != null:
+		draw_style_box(_look.backing, Rect2(Vector2.ZERO, size))
+
+
+# A script that extends this one cannot replace `_notification`, as it could `_ready`.
+func _notification(what: int) -> void:
+	match what:
+		NOTIFICATION_READY:
+			_LAYOUT.add(self)
+		NOTIFICATION_ENTER_TREE:
+			get_viewport().size_changed.connect(_forget_look)
+		NOTIFICATION_EXIT_TREE:
+			get_viewport().size_changed.disconnect(_forget_look)
+		NOTIFICATION_THEME_CHANGED, NOTIFICATION_TRANSLATION_CHANGED:
+			_forget_look()
+		NOTIFICATION_RESIZED:
+			_LAYOUT.request(self)
+
+
+func _set_race(value: GhostRace) -> void:
+	var handlers: Dictionary[StringName, Callable] = {
+		&"lap_started": _on_lap_started,
+		&"lap_finished": _on_lap_finished,
+		&"race_finished": _on_race_finished,
+		&"lap_invalidated": _on_lap_invalidated,
+		&"gate_passed": _on_gate_passed,
+		&"ghosts_changed": _refresh_soon,
+	}
+	for signal_name: StringName in handlers:
+		if is_instance_valid(race):
+			race.disconnect(signal_name, handlers[signal_name])
+		if is_instance_valid(value):
+			value.connect(signal_name, handlers[signal_name])
+	race = value
+	_forget_run()
+
+
+func _forget_look() -> void:
+	_look = null
+
+
+func _forget_run() -> void:
+	_splits.clear()
+	_callout.dismiss()
+	_refresh_soon()
+
+
+func _refresh_soon() -> void:
+	_seconds_to_refresh = 0.0
+
+
+func _make_look() -> void:
+	var own_size: int = get_theme_font_size(&"font_size", &"Label")
+	_look = _LOOK.new(self, _SCALE.fit(self, &"Label") if fit_to_view else own_size)
+	_panel.set_look(_look)
+	_callout.set_look(_look)
+	_LAYOUT.request(self)
+	_refresh_soon()
+	queue_redraw()
+
+
+func _refresh() -> void:
+	if _look == null:
+		_make_look()
+	_seconds_to_refresh = _REFRESH_SECONDS
 	var has_race: bool = is_instance_valid(race)
 	var standings: Array[Dictionary] = []
 	if has_race:
 		standings = race.get_standings()
-		_lap.text = "%d / %d" % [race.get_current_lap(), race.lap_count]
-	var ghost: Dictionary = _find_ghost(standings)
+	# A reset, another level and an abandoned run have no signal.
+	if not has_race or not (race.is_running() or _has_finished()):
+		_splits.clear()
+		_callout.dismiss()
+	var own: int = _find_player(standings)
+	var has_rivals: bool = standings.any(func(row: Dictionary) -> bool: return row.is_rival)
+	var lap_count: int = race.lap_count if has_race else 0
+	_panel.lap_title.text = tr("Lap")
+	_panel.place_title.text = tr("Place")
+	_show_count(_panel.lap, race.get_current_lap() if lap_count > 1 else 0, lap_count)
+	_show_count(_panel.place, own + 1 if has_rivals else 0, standings.size())
+	var opponent: Dictionary = _find_opponent(standings)
+	_show_opponent(opponent)
+	_show_targets(opponent)
+	var room: int = 0 if _is_compact() else _count_free_rows()
+	var count: int = mini(mini(standings_count, standings.size()), room) if has_rivals else 0
+	# The player's own row alone would say nothing.
+	count = count if count > 1 or standings_count == 1 else 0
+	var first: int = clampi(own - (count >> 1), 0, standings.size() - count)
+	_show_standings(standings.slice(first, first + count))
+	_show_splits(mini(mini(split_count, _splits.size()), room - count))
+	_show_notes()
+	_panel.close_gaps()
+
+
+# In a small wide view, such as pixel art's, the lists would cover the player.
+func _is_compact() -> bool:
+	var view: Vector2 = get_viewport_rect().size
+	return compact or (fit_to_view and _look.is_crowded and view.x > view.y)
+
+
+func _count_free_rows() -> int:
+	var view: Vector2 = get_viewport_rect().size
+	var height: float = view.y * (_MOST_HEIGHT if view.x > view.y else _MOST_UPRIGHT_HEIGHT)
+	return maxi(floori(height / _look.row_height) - _HEAD_ROWS, 0)
+
+
+# Whether the clock stands at the last finish.
+func _has_finished() -> bool:
+	return _is_after_finish and race.get_total_time() > 0.0 and race.level_id == _level_id
+
+
+func _show_count(label: Label, number: int, total: int) -> void:
+	_ROW.show_text(label, "%d/%d" % [number, total] if number > 0 else "")
+
+
+func _show_opponent(opponent: Dictionary) -> void:
+	_panel.gap.visible = not opponent.is_empty()
+	if opponent.is_empty():
+		return
+	_ROW.show_gap(_panel.gap.gap, format_gap(opponent.gap as float), _LOOK.CHIPS)
+	_panel.gap.title.text = tr("vs %s") % _get_name(opponent)
+	_ROW.show_text(
+		_panel.gap.time, "" if _is_compact() or opponent.is_rival else _format_distance()
+	)
+
+
+# The time to beat is the next medal's, or else that of a ghost other than the player's best.
+func _show_targets(opponent: Dictionary) -> void:
+	var has_race: bool = is_instance_valid(race)
 	var best: float = race.get_ghost_time(GhostRace.SOURCE_PERSONAL_BEST) if has_race else NAN
-	var has_rivals: bool = standings.size() > (1 if ghost.is_empty() else 2)
-	_show_row(_lap, has_race and race.lap_count > 1)
-	_time.text = format_time(race.get_total_time() if has_race else NAN)
-	_best.text = format_time(best)
-	_show_time_to_beat(best, ghost)
-	_show_gap(_gap, ghost.get("gap", NAN) as float)
-	var is_named: bool = not ghost.is_empty() and ghost.name != "Best"
-	var shows_gap: bool = not (ghost.is_empty() and has_rivals)
-	_show_row(_gap, shows_gap, tr("Gap to %s") % tr(ghost.name as String) if is_named else "")
-	_distance.text = _format_distance(race.get_distance() if has_race else NAN)
-	_show_row(_distance, shows_gap and not compact)
-	_standings.visible = has_rivals and not compact
-	_separator.visible = _standings.visible
-	if _standings.visible:
-		_show_standings(standings)
-	_splits.visible = not compact and _splits.get_child_count() > 0
-	var reason: String = race.get_void_reason() if has_race else ""
-	_void.visible = not reason.is_empty()
-	var cause: String = _VOID_REASONS.get(reason, reason)
-	_void.text = tr("Lap void: %s") % tr(cause)
-	_note.text = " · ".join(_get_notes() if has_race else PackedStringArray())
-	_note.visible = not _note.text.is_empty()
-
-
-func _notification(what: int) -> void:
-	if what == NOTIFICATION_THEME_CHANGED:
-		_paint(_void, &"behind_color")
-		_paint(_note, &"note_color")
-		var note_size: int = roundi(get_theme_font_size(&"font_size", &"Label") * 0.75)
-		if get_theme_font_size(&"note_font_size", _THEME_TYPE) != get_theme_default_font_size():
-			note_size = get_theme_font_size(&"note_font_size", _THEME_TYPE)
-		_note.add_theme_font_size_override(&"font_size", note_size)
-
-
-func _set_race(value: GhostRace) -> void:
-	if is_instance_valid(race):
-		race.lap_started.disconnect(_on_lap_started)
-		race.lap_finished.disconnect(_on_lap_finished)
-		race.gate_passed.disconnect(_on_gate_passed)
-	race = value
-	_keep_splits(0)
-	if is_instance_valid(race):
-		race.lap_started.connect(_on_lap_started)
-		race.lap_finished.connect(_on_lap_finished)
-		race.gate_passed.connect(_on_gate_passed)
-
-
-func _add_row(title: String) -> Label:
-	_add_cell(_rows, title, false)
-	var value: Label = _add_cell(_rows, _NO_VALUE, true)
-	value.name = title
-	return value
-
-
-func _add_cell(grid: GridContainer, cell_text: String, is_number: bool) -> Label:
-	var label := Label.new()
-	label.text = cell_text
-	if is_number:
-		label.horizontal_alignment = HORIZONTAL_ALIGNMENT_RIGHT
-		label.size_flags_horizontal = Control.SIZE_EXPAND_FILL
-	grid.add_child(label)
-	return label
-
-
-func _show_row(value: Label, shown: bool, title: String = "") -> void:
-	var heading := _rows.get_child(value.get_index() - 1) as Label
-	value.visible = shown
-	heading.visible = shown
-	heading.text = title if title else String(value.name)
-
-
-## The time to beat is the next medal's, or else that of a ghost other than the player's best.
-func _show_time_to_beat(best: float, ghost: Dictionary) -> void:
-	var title: String = ""
-	var time: float = ghost.get("time", NAN) if ghost.get("time", NAN) != best else NAN
-	var medals: Dictionary = race.get_medal_times() if is_instance_valid(race) else {}
+	_panel.best.visible = not is_nan(best)
+	_panel.best.title.text = tr("Best")
+	_ROW.show_text(_panel.best.time, format_time(best))
+	var title: String = tr("To beat")
+	var color := Color.TRANSPARENT
+	var time: float = NAN if opponent.get("is_rival", true) else opponent.time
+	var medals: Dictionary = race.get_medal_times() if has_race else {}
+	var is_current: bool = has_race and not race.is_ghost_outdated(GhostRace.SOURCE_PERSONAL_BEST)
+	var held: String = race.get_medal(best) if is_current else ""
 	for medal: String in medals:
-		if not best <= medals[medal]:
-			title = tr("To beat: %s") % tr(medal)
-			time = medals[medal]
-	_to_beat.text = format_time(time)
-	_show_row(_to_beat, not is_nan(time), title)
+		if medal == held:
+			break
+		title = tr(medal)
+		color = _look.medal_color(medal)
+		time = medals[medal]
+	_panel.to_beat.visible = not is_nan(time) and time != best
+	_panel.to_beat.title.text = title
+	_panel.to_beat.show_mark(color)
+	_ROW.show_text(_panel.to_beat.time, format_time(time))
 
 
 func _show_standings(standings: Array[Dictionary]) -> void:
-	var count: int = mini(standings_count, standings.size())
-	var player: int = standings.find_custom(func(row: Dictionary) -> bool: return row.is_player)
-	var first: int = clampi(player - (count >> 1), 0, standings.size() - count)
-	while _standings.get_child_count() > count * _standings.columns:
-		_standings.get_child(-1).free()
-	while _standings.get_child_count() < count * _standings.columns:
-		var column: int = _standings.get_child_count() % _standings.columns
-		_add_cell(_standings, "", column == 2)
+	var rows: Array[Node] = _panel.get_rows(_panel.standings, standings.size())
+	for index: int in rows.size():
+		var row := rows[index] as _ROW
+		var standing: Dictionary = standings[index]
+		_ROW.show_text(row.place, str(standing.place))
+		row.title.text = _get_name(standing)
+		row.show_mark((standing.color as Color).clamp())
+		row.set_highlighted(standing.is_player as bool)
+		var gap: String = "" if standing.is_player else _format_known_gap(standing.gap as float)
+		_ROW.show_gap(row.gap, tr("Void") if standing.get("is_void", false) else gap, _LOOK.GAPS)
+
+
+func _show_splits(count: int) -> void:
+	var rows: Array[Node] = _panel.get_rows(_panel.splits, count)
 	for index: int in count:
-		var row: Dictionary = standings[first + index]
-		var cells: Array[Node] = _standings.get_children().slice(index * _standings.columns)
-		(cells[0] as Label).text = str(row.place)
-		(cells[1] as Label).text = row.name
-		(cells[1] as Label).self_modulate = (row.color as Color).clamp().lightened(0.25)
-		if row.is_player:
-			(cells[2] as Label).text = ""
-		else:
-			_show_gap(cells[2] as Label, row.gap as float)
+		var row := rows[index] as _ROW
+		var split: _Split = _splits[index - count]
+		row.title.text = _get_title(split)
+		_ROW.show_text(row.time, format_time(split.time))
+		_ROW.show_gap(row.gap, _format_known_gap(split.gap), _LOOK.GAPS)
 
 
-## The row of the ghost that the race's source chose, or an empty dictionary.
-func _find_ghost(standings: Array[Dictionary]) -> Dictionary:
+func _show_notes() -> void:
+	var has_race: bool = is_instance_valid(race)
+	var cause: String = race.get_void_description() if has_race else ""
+	_ROW.show_text(_panel.warning, tr("Lap void: %s") % tr(cause) if cause else "")
+	var clock_look: StringName = _LOOK.VOID_TIME if cause else _LOOK.TIME
+	if _panel.clock.theme_type_variation != clock_look:
+		_panel.clock.theme_type_variation = clock_look
+	var notes := PackedStringArray()
+	if has_race and show_unofficial:
+		notes.append(tr("UNOFFICIAL"))
+	if has_race and not race.persist_best:
+		notes.append("%s: %s" % [tr("RUN ONLY"), tr("not saved")])
+	if has_race and race.is_ghost_outdated(race.get_running_source()):
+		notes.append("%s: %s" % [tr("OUTDATED GHOST"), tr("the level has changed")])
+	_ROW.show_text(_panel.note, " · ".join(notes))
+
+
+func _find_player(standings: Array[Dictionary]) -> int:
+	return standings.find_custom(func(row: Dictionary) -> bool: return row.is_player)
+
+
+# The row of the ghost that the race's source chose, or else of the rival just ahead of the player
+# or just behind the leading player. It is empty if the player is alone.
+func _find_opponent(standings: Array[Dictionary]) -> Dictionary:
 	for row: Dictionary in standings:
 		if not row.is_player and not row.is_rival:
 			return row
-	return {}
+	if standings.size() < 2:
+		return {}
+	var own: int = _find_player(standings)
+	return standings[own - 1 if own > 0 else 1]
+
+
+func _get_name(standing: Dictionary) -> String:
+	return tr(standing.name as String) if standing.is_stock_name else standing.name
+
+
+func _get_title(split: _Split) -> String:
+	return tr(split.title) % split.number if split.number > 0 else tr(split.title)
 
 
 func _on_lap_started() -> void:
-	_keep_splits(1 if _finish_frame == Engine.get_physics_frames() else 0)
-
-
-func _on_lap_finished(time: float, _is_best: bool) -> void:
-	_finish_frame = Engine.get_physics_frames()
-	var standings: Array[Dictionary] = race.get_standings()
-	var ghost: Dictionary = _find_ghost(standings)
-	# With no ghost but rivals, the difference is to the first of them.
-	if ghost.is_empty() and standings.size() > 1:
-		ghost = standings[1 if standings[0].is_player else 0]
-	var title: String = tr("Finish")
-	if race.lap_count > 1:
-		title = tr("Lap %d") % (race.get_current_lap() - int(race.is_running()))
-	_add_split(title, time, ghost.get("gap", NAN) as float)
+	_level_id = race.level_id
+	# The split of a finish stays into a lap that starts with it.
+	if _is_in_finish_tick:
+		_splits = _splits.slice(-1)
+		_refresh_soon()
+	else:
+		_forget_run()
+	_is_after_finish = false
 
 
 func _on_gate_passed(index: int, time: float, gap: float) -> void:
-	_add_split(tr("Gate %d") % (index + 1), time, gap)
+	_add_split("Gate %d", index + 1, time, gap)
 
 
-func _add_split(title: String, time: float, gap: float) -> void:
-	_add_cell(_splits, title, false)
-	_add_cell(_splits, format_time(time), true)
-	_show_gap(_add_cell(_splits, "", true), gap)
-	_keep_splits(split_count)
-
-
-func _keep_splits(count: int) -> void:
-	while _splits.get_child_count() > count * _splits.columns:
-		_splits.get_child(0).free()
-
-
-func _show_gap(label: Label, gap: float) -> void:
-	var shown: String = format_gap(gap)
-	if shown == label.text:
-		return
-	label.text = shown
-	if shown.begins_with("+") or shown.begins_with("-"):
-		_paint(label, &"behind_color" if gap > 0.0 else &"ahead_color")
+func _on_lap_finished(time: float, is_best: bool) -> void:
+	_is_after_finish = true
+	# Not by the engine's frame counter, which a replay would have to record.
+	_is_in_finish_tick = true
+	set_deferred(&"_is_in_finish_tick", false)
+	var gap: float = _find_opponent(race.get_standings()).get("gap", NAN)
+	if race.lap_count > 1:
+		_add_split("Lap %d", race.get_current_lap() - int(race.is_running()), time, gap)
 	else:
-		label.remove_theme_color_override(&"font_color")
+		_add_split("Finish", 0, time, gap)
+		_call_out_result(time, is_best)
 
 
-func _paint(label: Label, color_name: StringName) -> void:
-	var color: Color = _COLORS[color_name]
-	if has_theme_color(color_name, _THEME_TYPE):
-		color = get_theme_color(color_name, _THEME_TYPE)
-	label.add_theme_color_override(&"font_color", color)
+func _on_race_finished(time: float, is_best: bool) -> void:
+	if race.lap_count > 1 and not _splits.is_empty():
+		_call_out_result(time, is_best)
 
 
-func _format_distance(distance: float) -> String:
+func _on_lap_invalidated(_reason: String) -> void:
+	_refresh_soon()
+
+
+func _add_split(title: String, number: int, time: float, gap: float) -> void:
+	var split := _Split.new()
+	split.title = title
+	split.number = number
+	split.time = time
+	split.gap = gap
+	_splits.append(split)
+	_splits = _splits.slice(-maxi(split_count, 1))
+	_refresh_soon()
+	# On a circuit the first gate may follow the finish at once, and must not cut a result short.
+	if _can_call_out() and not _callout.has_result():
+		_callout.show_split(_get_title(split), format_time(time), _format_known_gap(gap))
+
+
+func _can_call_out() -> bool:
+	if not show_callouts or not is_visible_in_tree():
+		return false
+	if _look == null:
+		_make_look()
+	return true
+
+
+func _call_out_result(time: float, is_best: bool) -> void:
+	if not _can_call_out():
+		return
+	var medal: String = race.get_medal(time)
+	_callout.show_split(tr("Finish"), format_time(time), _format_known_gap(_splits[-1].gap))
+	_callout.add_result(
+		tr("New best") if is_best else "",
+		tr("%s medal") % tr(medal) if medal else "",
+		_look.medal_color(medal)
+	)
+
+
+func _format_known_gap(seconds: float) -> String:
+	return format_gap(seconds) if is_finite(seconds) else ""
+
+
+func _format_distance() -> String:
+	var distance: float = race.get_distance()
 	if is_nan(distance):
-		return _NO_VALUE
+		return ""
 	if not race._is_3d() and units_per_meter == 1.0:
 		return tr("%.0f px") % distance
 	var meters: float = distance / units_per_meter
 	if units == Units.FEET:
 		return tr("%.0f ft") % (meters * _FEET_PER_METER)
 	return tr("%.1f m") % meters
-
-
-func _get_notes() -> PackedStringArray:
-	var notes := PackedStringArray()
-	if show_unofficial:
-		notes.append(tr("UNOFFICIAL"))
-	if not race.persist_best:
-		notes.append(tr("RUN ONLY"))
-	if race.is_ghost_outdated(race.source):
-		notes.append(tr("OUTDATED GHOST"))
-	return notes

@@ -36,20 +36,25 @@ func _init() -> void:
 	process_mode = Node.PROCESS_MODE_ALWAYS
 
 
-func _ready() -> void:
-	_LAYOUT.add(self)
-
-
 func _process(_delta: float) -> void:
 	var has_race: bool = is_instance_valid(race)
 	disabled = not (has_race and race.can_toggle_ghost())
-	text = text_on if has_race and race.ghost_visible else text_off
+	text = text_on if has_race and race.ghost_visible and not _races_none() else text_off
 
 
 func _notification(what: int) -> void:
-	# Godot sends no releases for what is held when the focus goes.
-	if what == NOTIFICATION_APPLICATION_FOCUS_OUT:
-		_held.clear()
+	match what:
+		NOTIFICATION_READY:
+			_LAYOUT.add(self)
+		NOTIFICATION_ENTER_TREE:
+			get_viewport().size_changed.connect(_request_layout)
+		NOTIFICATION_EXIT_TREE:
+			get_viewport().size_changed.disconnect(_request_layout)
+		NOTIFICATION_RESIZED:
+			_request_layout()
+		NOTIFICATION_APPLICATION_FOCUS_OUT:
+			# Godot sends no releases for what is held when the focus goes.
+			_held.clear()
 
 
 # Releases are read here because a Control may take them before they are unhandled.
@@ -70,6 +75,16 @@ func _gui_input(event: InputEvent) -> void:
 	var is_original: bool = event.device != InputEvent.DEVICE_ID_EMULATION
 	if (is_click or event is InputEventScreenTouch) and is_original:
 		_press(event)
+
+
+func _request_layout() -> void:
+	_LAYOUT.request(self)
+
+
+# Whether the player chose "No ghost", and has no rivals either.
+func _races_none() -> bool:
+	var is_rival := func(row: Dictionary) -> bool: return row.is_rival
+	return race.source == GhostRace.SOURCE_OFF and not race.get_standings().any(is_rival)
 
 
 func _is_bound(event: InputEvent) -> bool:

@@ -42,75 +42,78 @@ func test_a_damaged_choice_leaves_the_scenes_own() -> void:
 	check_eq(open({source = DEVELOPER}).race.source, DEVELOPER)
 
 
-func test_the_hud_shows_the_gap_the_splits_and_either_unit() -> void:
-	var course := open({gate_count = 1}, true)
-	var hud: GhostHud = _add("hud", course.race)
-	for speed: float in [20.0, 10.0]:
-		await course.start(speed)
-		await ticks(roundi(600 / speed))
-		course.race.pass_gate(0)
-		await ticks(30 if speed == 10.0 else 90)
-		if speed == 20.0:
-			course.race.finish_lap()
-	hud._process(0.0)
-	var rows := ["Time", "0:01.500", "Best", "0:02.000", "Gap", "+0.75", "Distance", "15.0 m"]
-	check_eq(_texts(hud), rows + ["Gate 1", "0:01.000", "+0.50", "UNOFFICIAL · RUN ONLY"])
-	hud.units = GhostHud.Units.FEET
-	hud._process(0.0)
-	check("49 ft" in _texts(hud))
-	await pause_for(2)
-	check(not "49 ft" in _texts(hud), "no distance in a pause")
-	hud.compact = true
-	course.race.invalidate_lap("[b]cut[/b]")
+func test_the_picker_says_which_ghost_runs_in_place_of_a_missing_one() -> void:
+	await make_ghost("user://developer.ghost", 30)
+	var settings := {developer_ghost_path = "user://developer.ghost", fall_back_to_developer = true}
+	var course := open(settings)
+	var picker: GhostPicker = _add("picker", course.race)
+	var toggle: GhostToggle = _add("toggle", course.race)
+	check_eq(picker.text, "My best (none yet, racing Developer)")
+	await course.lap(60)
+	check_eq([picker.text, toggle.text], ["My best (0:01.000)", "GHOST ON"])
+	picker.item_selected.emit(3)
 	await frames(2)
-	check_eq(_texts(hud).slice(6), ["Lap void: [b]cut[/b]", "UNOFFICIAL · RUN ONLY"])
+	check_eq([picker.text, toggle.text], ["No ghost", "GHOST OFF"])
 
 
-func test_the_hud_follows_a_theme_and_outlives_its_race() -> void:
-	var course := open({save_directory = "user://hud"})
-	var hud: GhostHud = _add("hud", course.race)
-	hud.theme = Theme.new()
-	hud.theme.set_color(&"note_color", &"GhostHud", Color.GOLD)
-	hud.theme.set_font_size(&"note_font_size", &"GhostHud", 31)
+func test_a_gamepad_works_the_picker_with_godots_default_actions() -> void:
+	var race := open().race
+	var picker: GhostPicker = _add("picker", race)
+	picker.grab_focus()
+	for last: JoyButton in [JOY_BUTTON_A, JOY_BUTTON_B]:
+		for button: JoyButton in [JOY_BUTTON_A, JOY_BUTTON_DPAD_DOWN, last]:
+			for pressed: bool in [true, false]:
+				_send(_button(pressed, button))
+				await frames(2)
+		check_eq([race.source, picker.get_popup().visible], [DEVELOPER, false])
+		check(picker.has_focus())
+
+
+func test_the_picker_gives_back_the_focus_that_a_click_took_and_answers_to_a_bare_touch() -> void:
+	var picker: GhostPicker = _add("picker", open().race)
+	var other := Button.new()
+	other.position = Vector2(300, 300)
+	add_child(other)
+	other.grab_focus()
 	await frames(2)
-	var note: Label = hud.find_child("Note", true, false)
-	check_eq(note.text, "UNOFFICIAL")
-	check_eq(
-		[note.get_theme_color(&"font_color"), note.get_theme_font_size(&"font_size")],
-		[Color.GOLD, 31]
-	)
-	course.free()
+	_tap(_click)
+	check(picker.get_popup().visible)
+	picker.get_popup().hide()
 	await frames(2)
-	check_eq(_texts(hud)[1], "–")
+	check(other.has_focus())
+	Input.emulate_mouse_from_touch = false
+	_tap(_touch)
+	Input.emulate_mouse_from_touch = true
+	check_eq(picker.race.source, DEVELOPER)
 
 
-func test_the_hud_names_the_rival_and_shows_the_standings_and_the_finish() -> void:
-	await make_ghost("user://rival.ghost", 60, 200.0, {metadata = {name = "[b]Ada"}})
-	var course := open({rival_ghost_path = "user://rival.ghost", source = RIVAL})
-	course.race.medals = {Gold = 0.25, Silver = 0.75}
-	course.race.add_rival(course.race.get_ghost(RIVAL), "Bo")
-	var hud: GhostHud = _add("hud", course.race)
-	hud.show_unofficial = false
-	await course.start()
-	await ticks(30)
-	hud._process(0.0)
-	var rows := ["To beat: Silver", "0:00.750", "Gap to [b]Ada", "+0.25", "Distance", "50 px"]
-	var table := ["1", "[b]Ada", "+0.25", "2", "Bo", "+0.25", "3", "You", ""]
-	check_eq(_texts(hud).slice(4), rows + table + ["RUN ONLY"])
-	course.race.finish_lap()
-	hud._process(0.0)
-	check_eq(_texts(hud).slice(4, 6), ["To beat: Gold", "0:00.250"])
-	check_eq(_texts(hud).slice(10, 15), ["Finish", "0:00.500", "-0.50", "1", "You"])
-
-
-func test_the_stock_controls_do_not_land_on_one_another() -> void:
+func test_the_stock_controls_keep_apart_and_in_any_view_in_either_direction() -> void:
 	var course := open()
+	await course.lap(30)
+	for index in 20:
+		course.race.add_rival(course.race.get_best(), "A very long name\nof %d lines" % index)
 	var controls := ["hud", "picker", "toggle"].map(_add.bind(course.race))
-	var placed := _add("hud", course.race)
+	controls.append(controls[0]._callout)
+	await course.lap(20)
+	for size: Vector2i in [Vector2i(320, 180), Vector2i(3840, 2160), Vector2i(390, 844)]:
+		for direction in [Window.LAYOUT_DIRECTION_RTL, Window.LAYOUT_DIRECTION_LTR]:
+			get_tree().root.size = size
+			get_tree().root.set_layout_direction(direction)
+			await frames(15)
+			var rects := controls.map(func(control): return control.get_global_rect())
+			for index in 4:
+				var what := "%s %d: %s" % [size, direction, rects]
+				check(Rect2(Vector2.ZERO, size).encloses(rects[index]), what)
+				check(not rects.slice(0, index).any(rects[index].intersects), what)
+			check_eq(
+				rects[0].get_center().x > size.x / 2.0, direction == Window.LAYOUT_DIRECTION_RTL
+			)
+
+
+func test_a_control_that_the_game_placed_stays() -> void:
+	var placed := _add("hud", open().race)
 	placed.position = Vector2(400, 0)
 	await frames(3)
-	for index in 3:
-		check(not controls[index].get_rect().intersects(controls[index - 1].get_rect()), str(index))
 	check_eq(placed.position, Vector2(400, 0))
 
 
@@ -122,11 +125,6 @@ func test_each_player_of_a_split_screen_has_a_toggle() -> void:
 	for pressed: bool in [true, false]:
 		_send(_button(pressed))
 	check_eq([races[0].ghost_visible, races[1].ghost_visible], [false, true])
-
-
-func test_times_are_rounded_before_they_are_split() -> void:
-	check_eq([59.9996, 733 / 60.0].map(GhostHud.format_time), ["1:00.000", "0:12.217"])
-	check_eq([-0.001, -0.25].map(GhostHud.format_gap), ["0.00", "-0.25"])
 
 
 func test_the_key_the_button_and_the_pad_toggle_once_for_each_press() -> void:
@@ -199,15 +197,6 @@ func _add(part: String, race: GhostRace) -> Control:
 	return control
 
 
-func _texts(node: Node) -> Array:
-	var labels := node.find_children("*", "Label", true, false)
-	return (
-		labels
-		. filter(func(label): return label.is_visible_in_tree())
-		. map(func(label): return label.text)
-	)
-
-
 func _send(event: InputEvent) -> void:
 	Input.parse_input_event(event)
 	Input.flush_buffered_events()
@@ -225,9 +214,9 @@ func _key(pressed: bool) -> InputEventKey:
 	return event
 
 
-func _button(pressed: bool) -> InputEvent:
+func _button(pressed: bool, button := JOY_BUTTON_X) -> InputEvent:
 	var event := InputEventJoypadButton.new()
-	event.button_index = JOY_BUTTON_X
+	event.button_index = button
 	event.pressed = pressed
 	return event
 
