@@ -5,16 +5,17 @@ extends Control
 ##
 ## Instance [code]sreplay_viewer.tscn[/code] under a [CanvasLayer]. Its bar shows while SReplay is
 ## replaying, or while [member player] has a run. It answers to the real mouse, keyboard and
-## gamepad, also while the replay is paused, and marks a desync.
+## gamepad, also while the replay is paused, and marks a run's events and a desync.
 ## [br][br]
 ## Arrows and the D-pad move the focus, and move along the scrubber. Space, K or Start plays and
 ## pauses. Comma and period, or X and Y, step. Minus and plus, or the shoulder buttons, change the
-## speed. Home goes to the start.
+## speed. Home goes to the start. Page Up and Page Down, or the triggers, go from event to event.
 ## [br][br]
 ## Keep it outside the scene that is replayed, since a seek may load that scene again.
 ## [br][br]
 ## It is themed as a [PanelContainer] of [Button]s, [Label]s and an [HSlider]. A theme can also
-## set, for the type [code]SReplayViewer[/code], the colour [code]desync_color[/code] and the icons
+## set, for the type [code]SReplayViewer[/code], the colours [code]desync_color[/code],
+## [code]event_color[/code] and [code]seek_color[/code], and the icons
 ## [code]play[/code], [code]pause[/code], [code]restart[/code], [code]step_back[/code],
 ## [code]step_forward[/code] and [code]close[/code]. All text is translated.
 
@@ -30,9 +31,16 @@ const _TIMELINE := preload("sreplay_viewer_timeline.gd")
 const _GHOST_TIMELINE := preload("sreplay_viewer_ghost.gd")
 const _REPLAY_TIMELINE := preload("sreplay_viewer_replay.gd")
 const _PREVIEW := preload("sreplay_viewer_preview.gd")
+const _MARKS := preload("sreplay_viewer_marks.gd")
+const _SCALE := preload("ghost_scale.gd")
+# Every viewer is in it.
+const _GROUP: StringName = &"_sreplay_viewers"
+# The bar needs the width of so many letters, counted as squares.
+const _WIDTH_IN_LETTERS: float = 36.0
+const _MARGINS: Dictionary[StringName, float] = {
+	&"margin_left": 0.75, &"margin_top": 0.25, &"margin_right": 0.75, &"margin_bottom": 0.5
+}
 const _SPEEDS: Array[float] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0]
-const _THEME_TYPE: StringName = &"SReplayViewer"
-const _DESYNC_COLOR: Color = Color(1.0, 0.42, 0.38)
 const _NO_TICK: int = _TIMELINE.NO_TICK
 # An arrow on the scrubber moves by this part of the replay, and by a second at least.
 const _JUMPS: float = 40.0
@@ -76,15 +84,20 @@ var _is_dragging: bool = false
 var _resumes_after_drag: bool = false
 # Which way the last arrow or stick pointed: -1, 0 or 1.
 var _direction: int = 0
+# The trigger that is pulled, which sends an event for every tremor.
+var _trigger: JoyAxis = JOY_AXIS_INVALID
+# The Control that had the focus before the bar took it.
+var _focus_lender_id: int = 0
 var _desync_key: String
 var _mouse_mode: Input.MouseMode = Input.MOUSE_MODE_VISIBLE
 var _mouse_filters: Dictionary[Control, MouseFilter] = {}
 
 @onready var _bar: Control = %Bar
 @onready var _scrubber: HSlider = %Scrubber
-@onready var _mark: Control = %Mark
+@onready var _mark: _MARKS = %Mark
 @onready var _play: Glyph = %Play
 @onready var _time: Label = %Time
+@onready var _note: Label = %Note
 @onready var _desync: Button = %Desync
 @onready var _speed_label: Label = %Speed
 @onready var _close: Button = %Close
@@ -106,7 +119,9 @@ func _ready() -> void:
 	for control: Control in find_children("*", "Control"):
 		_mouse_filters[control] = control.mouse_filter
 	_bar.visibility_changed.connect(_on_bar_visibility_changed)
-	_mark.draw.connect(_draw_mark)
+	resized.connect(_fit_to_view)
+	theme_changed.connect(_fit_to_view)
+	_fit_to_view()
 	_scrubber.gui_input.connect(_on_scrubber_input)
 	_scrubber.drag_started.connect(_on_drag_started)
 	_scrubber.value_changed.connect(_on_scrubber_moved)
@@ -123,9 +138,13 @@ func _ready() -> void:
 
 func _exit_tree() -> void:
 	_free_pointer(false)
+	_give_focus_back()
 
 
 func _process(_delta: float) -> void:
+	# A video shows the game alone.
+	if OS.has_feature("movie"):
+		return
 	var can_preview: bool = preview_seeks and get_canvas_layer_node() != null
 	_preview.replay = _replay if can_preview and _timeline is _REPLAY_TIMELINE else null
 	_timeline.update()
@@ -139,8 +158,10 @@ func _process(_delta: float) -> void:
 	_speed_label.text = "%s×" % String.num(_timeline.get_speed(), 2).trim_suffix(".0")
 	_play.symbol = &"pause" if _timeline.is_running() else &"play"
 	_close.visible = close_requested.has_connections()
-	_show_preview_note()
+	_show_note()
 	_show_desync()
+	var desync_tick: int = _replay.desync_tick if _desync.visible else _NO_TICK
+	_mark.show_marks(_timeline.event_ticks, desync_tick, _timeline.get_reached_tick())
 
 
 # Not left to the unhandled stage, where a focused button would have taken Space.
@@ -150,7 +171,7 @@ func _input(event: InputEvent) -> void:
 		return
 	var focused: Control = get_viewport().gui_get_focus_owner()
 	var has_keys: bool = focused == null or is_ancestor_of(focused)
-	if has_keys and _bar.is_visible_in_tree() and _press(event, focused):
+	if has_keys and _bar.is_visible_in_tree() and (_press(event, focused) or _skip(event)):
 		get_viewport().set_input_as_handled()
 
 
@@ -185,6 +206,40 @@ func _press(event: InputEvent, focused: Control) -> bool:
 	if event.is_pressed() and (repeats or not event.is_echo()):
 		button.pressed.emit.call_deferred()
 	return true
+
+
+# Goes to the last or the next event if the input stands for that, and says whether it does.
+func _skip(event: InputEvent) -> bool:
+	var direction: int = int(event.is_action_pressed(&"ui_page_down", true))
+	direction -= int(event.is_action_pressed(&"ui_page_up", true))
+	var pull := event as InputEventJoypadMotion
+	if pull != null and pull.axis in [JOY_AXIS_TRIGGER_LEFT, JOY_AXIS_TRIGGER_RIGHT]:
+		if pull.axis_value > 0.6 and _trigger != pull.axis:
+			_trigger = pull.axis
+			direction = 1 if pull.axis == JOY_AXIS_TRIGGER_RIGHT else -1
+		elif pull.axis_value < 0.3 and _trigger == pull.axis:
+			_trigger = JOY_AXIS_INVALID
+	var ticks: PackedInt64Array = _timeline.event_ticks
+	if direction == 0 or ticks.is_empty() or not _timeline.is_active():
+		return false
+	var index: int = ticks.bsearch(_timeline.get_tick(), direction < 0) + mini(direction, 0)
+	if index >= 0 and index < ticks.size():
+		_timeline.set_running(false)
+		_seek(ticks[index])
+	return true
+
+
+func _fit_to_view() -> void:
+	var widest: float = get_viewport_rect().size.x / _WIDTH_IN_LETTERS
+	var letter: int = _SCALE.snap(self, &"Label", minf(_SCALE.fit(self, &"Label"), widest))
+	var is_themes: bool = letter == get_theme_font_size(&"font_size", &"Label")
+	_bar.theme = null if is_themes else _SCALE.make_theme(letter)
+	for side: StringName in _MARGINS:
+		(%Margin as Control).add_theme_constant_override(side, roundi(_MARGINS[side] * letter))
+	_scrubber.custom_minimum_size.y = 1.75 * letter
+	_speed_label.custom_minimum_size.x = 3.25 * letter
+	for button_name: StringName in [&"Slower", &"Faster"]:
+		_button(button_name).custom_minimum_size.x = 2.5 * letter
 
 
 func _button(button_name: StringName) -> Button:
@@ -227,8 +282,28 @@ func _on_bar_visibility_changed() -> void:
 		if control is Button or control is Slider:
 			control.focus_mode = FOCUS_ALL if owns_input else FOCUS_NONE
 	_free_pointer(owns_input)
-	if owns_input and _play.is_inside_tree():
+	if not owns_input:
+		_give_focus_back()
+	elif _play.is_inside_tree():
+		var lender: Control = get_viewport().gui_get_focus_owner()
+		if lender != null and not is_ancestor_of(lender):
+			_focus_lender_id = lender.get_instance_id()
 		_play.grab_focus()
+
+
+# At the end of the frame, since the menu that opened the viewer may be shown only after it closes.
+func _give_focus_back() -> void:
+	if _focus_lender_id != 0:
+		Callable(SReplayViewer, &"_focus_if_free").call_deferred(_focus_lender_id)
+	_focus_lender_id = 0
+
+
+static func _focus_if_free(control_id: int) -> void:
+	var control := instance_from_id(control_id) as Control
+	if control == null or not control.is_visible_in_tree() or control.focus_mode == FOCUS_NONE:
+		return
+	if control.get_viewport().gui_get_focus_owner() == null:
+		control.grab_focus()
 
 
 # Shows a pointer that the game had hidden or captured, or gives it back.
@@ -321,41 +396,34 @@ func _go_to_desync() -> void:
 		_seek(_replay.desync_tick)
 
 
-func _show_preview_note() -> void:
-	_time.tooltip_text = ""
-	if not _preview.is_showing():
-		return
-	var missing: PackedStringArray = _preview.get_missing_names()
-	_time.text += "  " + (tr("Preview") if missing.is_empty() else tr("Rough preview"))
-	if not _is_dragging and _replay.current_tick < _scrubber.value:
-		_time.text += " %d%%" % (100.0 * _replay.current_tick / _scrubber.value)
-	if not missing.is_empty():
-		_time.tooltip_text = "\n".join([tr("The preview lacks:")] + Array(missing))
+# A replay's tick, which flags and messages name, then a seek's progress or the latest event.
+func _show_note() -> void:
+	var tick := int(_scrubber.value)
+	var parts := PackedStringArray()
+	var missing := PackedStringArray()
+	if _timeline is _REPLAY_TIMELINE:
+		parts.append(tr("Tick %d") % tick)
+	if _preview.is_showing():
+		missing = _preview.get_missing_names()
+		parts.append(tr("Preview") if missing.is_empty() else tr("Rough preview"))
+	var reached: int = _timeline.get_reached_tick()
+	if reached != _NO_TICK:
+		var percent: String = " %d%%" % (100.0 * reached / tick) if reached < tick else ""
+		parts.append(tr("Seeking") + percent)
+	var event: int = _timeline.event_ticks.bsearch(tick, false) - 1
+	if event >= 0 and tick - _timeline.event_ticks[event] < _timeline.get_tick_rate():
+		parts.append(_timeline.event_names[event].left(80))
+	_note.text = " · ".join(parts)
+	_note.tooltip_text = "\n".join([tr("The preview lacks:")] + Array(missing)) if missing else ""
 
 
 func _show_desync() -> void:
 	var has_desync: bool = _timeline is _REPLAY_TIMELINE and _replay.desync_tick != _NO_TICK
 	if _desync.has_focus() and not has_desync:
 		_play.grab_focus()
-	if has_desync or _desync.visible:
-		_mark.queue_redraw()
 	_desync.visible = has_desync
 	if has_desync:
 		_desync.text = tr("Desync at %s") % _clock(_replay.desync_tick)
 		if not _desync_key.is_empty():
 			_desync.text += ": " + _desync_key.left(80).c_escape()
 		_desync.tooltip_text = _desync.text
-
-
-func _draw_mark() -> void:
-	if not _desync.visible:
-		return
-	var is_themed: bool = has_theme_color(&"desync_color", _THEME_TYPE)
-	var color: Color = get_theme_color(&"desync_color", _THEME_TYPE) if is_themed else _DESYNC_COLOR
-	var grabber: float = _scrubber.get_theme_icon(&"grabber").get_width()
-	var part: float = _replay.desync_tick / maxf(_scrubber.max_value, 1.0)
-	var x: float = lerpf(grabber / 2.0, _mark.size.x - grabber / 2.0, part)
-	_mark.draw_rect(Rect2(x - 1.0, 2.0, 2.0, _mark.size.y - 4.0), color)
-	_mark.draw_colored_polygon(
-		[Vector2(x - 6.0, 0.0), Vector2(x + 6.0, 0.0), Vector2(x, 7.0)], color
-	)

@@ -5,6 +5,8 @@ extends "sreplay_viewer_timeline.gd"
 const _ROUNDING: float = 1e-6
 
 var _player: GhostPlayer
+# The run whose events are marked, and its duration, which tells when it was loaded anew.
+var _marked: Array = []
 
 
 func _init(player: GhostPlayer) -> void:
@@ -15,6 +17,20 @@ func is_active() -> bool:
 	if not is_instance_valid(_player) or not _player.is_inside_tree():
 		return false
 	return _player.data != null and not _player.data.is_empty()
+
+
+func update() -> void:
+	var run: Array = [_player.data.get_instance_id(), _player.data.duration] if is_active() else []
+	if run == _marked or run.is_empty():
+		return
+	_marked = run
+	event_ticks = PackedInt64Array()
+	event_names = PackedStringArray()
+	for event: Dictionary in _player.data.get_events():
+		var tick: int = mini(roundi(event.time * get_tick_rate()), get_length())
+		if event_ticks.is_empty() or event_ticks[-1] != tick:
+			event_ticks.append(tick)
+			event_names.append(event.name)
 
 
 func get_length() -> int:

@@ -3,8 +3,9 @@ extends "sreplay_viewer_timeline.gd"
 
 const Replay := preload("../sreplay.gd")
 const Preview := preload("sreplay_viewer_preview.gd")
-# How long a seek by snapshots gets to arrive, before a preview that lacks something shows.
-const _PATIENCE_MSEC: int = 100
+# How long a seek by snapshots gets to arrive, before a preview that lacks something shows. It is
+# counted in frames, since the clock that scripts see may be the replay's.
+const _PATIENCE_FRAMES: int = 6
 
 var _replay: Replay
 var _preview: Preview
@@ -14,7 +15,7 @@ var _target: int = NO_TICK
 # The target of the seek that is under way.
 var _sought: int = NO_TICK
 var _is_dragged: bool = false
-var _waiting_since_msec: int = 0
+var _waited_frames: int = 0
 
 
 func _init(replay: Replay, preview: Preview) -> void:
@@ -28,6 +29,7 @@ func is_active() -> bool:
 
 
 func update() -> void:
+	_waited_frames += 1
 	if not is_active():
 		_target = NO_TICK
 		_sought = NO_TICK
@@ -48,6 +50,10 @@ func get_tick_rate() -> int:
 
 func get_tick() -> int:
 	return _replay.current_tick if _target == NO_TICK else _target
+
+
+func get_reached_tick() -> int:
+	return _replay.current_tick if _replay.is_seeking() else NO_TICK
 
 
 func is_running() -> bool:
@@ -80,7 +86,7 @@ func drag_to(tick: int) -> void:
 
 func _aim(tick: int, is_dragged: bool) -> void:
 	if _target == NO_TICK:
-		_waiting_since_msec = Time.get_ticks_msec()
+		_waited_frames = 0
 	_target = tick
 	_is_dragged = is_dragged
 	_show_target()
@@ -114,5 +120,5 @@ func _show_target() -> void:
 		_preview.set_showing(false)
 		return
 	var is_quick: bool = _replay.recording.get_scene_path().is_empty()
-	var has_waited: bool = Time.get_ticks_msec() - _waiting_since_msec > _PATIENCE_MSEC
+	var has_waited: bool = _waited_frames > _PATIENCE_FRAMES
 	_preview.set_showing(has_waited or not is_quick or _preview.get_missing_names().is_empty())

@@ -3,6 +3,10 @@ extends RefCounted
 
 const NO_TICK: int = -1
 
+## The ticks that have events, in order, and what happened at each.
+var event_ticks := PackedInt64Array()
+var event_names := PackedStringArray()
+
 
 ## Whether there is anything to control. The other methods may be called only while there is.
 func is_active() -> bool:
@@ -25,6 +29,11 @@ func get_tick_rate() -> int:
 ## Where playback is, or has been asked to be.
 func get_tick() -> int:
 	return 0
+
+
+## How far a seek that is under way has come, or [constant NO_TICK].
+func get_reached_tick() -> int:
+	return NO_TICK
 
 
 func is_running() -> bool:

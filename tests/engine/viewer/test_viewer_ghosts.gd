@@ -30,6 +30,61 @@ func test_it_pauses_steps_and_scrubs_a_ghost_and_a_clip():
 		check(_player.is_playing() and _player.get_playback_position() < 0.5, "it starts again")
 
 
+func test_a_runs_events_are_marked_named_and_skipped_to():
+	var body = Node2D.new()
+	var recorder = GhostRecorder.new()
+	body.add_child(recorder)
+	add_child(body)
+	recorder.start()
+	for event_name in ["[b]jump", "coin", "goal"]:
+		await ticks(70)
+		recorder.add_event(event_name, null)
+	_player = GhostPlayer.new()
+	_player.source_path = body.get_path()
+	_player.data = recorder.stop()
+	_player.end_behavior = GhostPlayer.END_HOLD
+	add_child(_player)
+	_viewer.player = _player
+	_player.play()
+	await frames(2)
+	check_eq([_part("Mark")._event_ticks.size(), _part("Note").text], [3, ""])
+	await _key(KEY_PAGEDOWN, 2)
+	check_near(_part("Scrubber").value, 140, 1)
+	check_eq([_part("Note").text, _player.is_playing()], ["coin", false])
+	var pulls = [0.7, 0.9, 1.0, 0.0].map(_pull_left_trigger)
+	await _send(pulls)
+	check_eq(_part("Note").text, "[b]jump")
+
+
+func test_the_focus_goes_back_when_it_closes():
+	var button = Button.new()
+	add_child(button)
+	for close in [func(): _player.data = null, func(): _viewer.queue_free()]:
+		button.grab_focus()
+		await _play(GhostRecorder.SCOPE_CHARACTER)
+		check(not button.has_focus())
+		close.call()
+		await frames(3)
+		check(button.has_focus())
+
+
+func test_the_bar_fits_a_small_view_and_grows_in_a_large_one():
+	await _play(GhostRecorder.SCOPE_CHARACTER)
+	for size in [Vector2i(320, 180), Vector2i(360, 780), Vector2i(3840, 2160)]:
+		get_window().size = size
+		await frames(3)
+		var bar = _part("Bar").get_global_rect()
+		check_eq([bar.position.x, bar.end], [0.0, Vector2(size)], str(size))
+		check(bar.size.y > size.y / 20.0 and bar.size.y < size.y / 3.5, str(bar))
+
+
+func _pull_left_trigger(strength):
+	var event = InputEventJoypadMotion.new()
+	event.axis = JOY_AXIS_TRIGGER_LEFT
+	event.axis_value = strength
+	return event
+
+
 func test_a_drag_moves_the_ghost_before_it_is_let_go():
 	await _play(GhostRecorder.SCOPE_CHARACTER)
 	var scrubber = _part("Scrubber")

@@ -45,7 +45,7 @@ func _check_previews(record):
 		_part("StepBack").pressed.emit()
 		_check_picture(tick, places)
 		await frames()
-	check("Preview" in _part("Time").text and _layer.layer > 5, _part("Time").text)
+	check("Preview" in _part("Note").text and _layer.layer > 5, _part("Note").text)
 	await _arrival()
 	check(_picture() == null and _layer.layer == 1, "the game shows again")
 	check_eq(get_tree().current_scene.tick, 148)
