@@ -3,18 +3,26 @@ extends EngineTest
 # display
 
 const LEVEL := "res://engine/render/level.tscn"
+const GREEN_SPOT := Vector2i(5, 105)
+
+# The line of pixels in which the square is looked for.
+var _row := 16
 
 
 func after_each():
+	_row = 16
 	await stop_sounds()
 
 
 # Renders a file, and returns the left edge of the level's red square in each frame.
-func _render(file, size, exit_code = 0, game = "res://"):
+func _render(file, size, exit_code = 0, game = "res://", options = ""):
 	var folder = ProjectSettings.globalize_path("user://%s_frames" % file)
 	DirAccess.make_dir_absolute(folder)
+	for old in DirAccess.get_files_at(folder):
+		DirAccess.remove_absolute(folder.path_join(old))
 	var arguments = ["render", ProjectSettings.globalize_path("user://" + file)]
 	arguments += ["--game", ProjectSettings.globalize_path(game), "-o", folder + "/out.png"]
+	arguments += Array(options.split(" ", false))
 	arguments += [
 		"--size", "%dx%d" % [size.x, size.y], "--", "--rendering-driver", "opengl3", LEVEL
 	]
@@ -28,7 +36,7 @@ func _render(file, size, exit_code = 0, game = "res://"):
 		if frame.ends_with(".png"):
 			var image = Image.load_from_file(folder.path_join(frame))
 			check_eq(image.get_size(), size)
-			var is_red = func(x): return image.get_pixel(x, size.y / 20).r > 0.9
+			var is_red = func(x): return image.get_pixel(x, _row).r > 0.9
 			edges.append(range(size.x).find_custom(is_red))
 	return edges
 
@@ -104,3 +112,49 @@ func test_a_game_with_viewport_stretch_keeps_its_own_viewport():
 	settings.save("user://game/project.godot")
 	await _save_clip("stretched.ghost")
 	_check_walk(_render("stretched.ghost", _half_size(), 0, "user://game"))
+
+
+func _save_replays():
+	for kind in ["scene", "game"]:
+		SReplay.call("record_" + kind, LEVEL)
+		await ticks(80)
+		SReplay.stop()
+		check_eq(SReplay.recording.save("user://%s.replay" % kind), OK)
+	get_tree().unload_current_scene()
+
+
+func _has_interface(file):
+	var image = Image.load_from_file("user://%s_frames/out00000002.png" % file)
+	return image.get_pixelv(GREEN_SPOT).g > 0.9
+
+
+func test_a_stretch_of_a_replay_at_another_speed_and_frame_rate():
+	await _save_replays()
+	for file in ["scene.replay", "game.replay"]:
+		var edges = _render(
+			file, _half_size(), 0, "res://", "--from 0.5 --to 0.9 --speed 2 --fps 30"
+		)
+		check_eq(edges, [150, 170, 190, 210, 230, 250, 270], file)
+		check(_has_interface(file))
+		var sound = FileAccess.get_file_as_bytes("user://%s_frames/out.wav" % file)
+		check_eq(sound.size(), 44 + 7 * 1600 * 8)
+
+
+func test_a_stretch_of_a_clip_in_slow_motion():
+	await _save_clip("slow.ghost")
+	var options = "--from 0.1 --to 0.2 --speed 0.2 --fps 30"
+	var edges = _render("slow.ghost", _half_size(), 0, "res://", options)
+	check_near(edges.size(), 15, 1, str(edges))
+	check_near(edges[0], 32, 6, str(edges))
+	check_near(edges[11] - edges[10], 2, 0.1, "between two ticks: " + str(edges))
+	check(_has_interface("slow.ghost"))
+
+
+func test_the_camera_follows_a_node_and_the_interface_is_left_out():
+	await _save_replays()
+	await _save_clip("followed.ghost")
+	_row = _half_size().y / 2 + 5
+	for file in ["game.replay", "followed.ghost"]:
+		var edges = _render(file, _half_size(), 0, "res://", "--to 0.2 --follow Walker --hide-ui")
+		check(edges.slice(1).all(func(it): return it == _half_size().x / 2), str(edges))
+		check(not _has_interface(file), file)
