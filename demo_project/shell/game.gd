@@ -12,7 +12,8 @@ const COURSES: Dictionary[String, String] = {
 	"ruins": "res://platformer/ruins.tscn",
 	"circuit": "res://circuit/circuit.tscn",
 }
-const BUG_REPORT_SECONDS := 30.0
+## How long the HUD's result stands alone, before the menu comes.
+const RESULT_SECONDS := 2.5
 
 ## The course on screen, or null on the title screen.
 var course: Course
@@ -30,7 +31,7 @@ func _ready() -> void:
 
 func _unhandled_input(event: InputEvent) -> void:
 	if SReplay.mode == SReplay.Mode.RECORDING and event.is_action_pressed(&"bug_report"):
-		_save_bug_report()
+		BugReports.save()
 	elif not course or screens.get_child_count() > 0 or SReplay.mode == SReplay.Mode.REPLAYING:
 		return
 	elif event.is_action_pressed(&"restart"):
@@ -41,13 +42,13 @@ func _unhandled_input(event: InputEvent) -> void:
 
 ## Starts a course, and records it from its first tick. Await it to use [member course].
 func play(level_id: String) -> void:
-	_leave()
+	leave()
 	SReplay.record_scene(COURSES[level_id])
 	await course_entered
 
 
 func show_title() -> void:
-	_leave()
+	leave()
 	get_tree().change_scene_to_file("res://shell/title.tscn")
 
 
@@ -65,7 +66,8 @@ func enter(new_course: Course) -> void:
 	course_entered.emit()
 
 
-func _leave() -> void:
+## Ends the recording or the replay, and closes every menu.
+func leave() -> void:
 	SReplay.stop()
 	get_tree().paused = false
 	for screen in screens.get_children():
@@ -75,18 +77,10 @@ func _leave() -> void:
 func _on_course_finished() -> void:
 	if SReplay.mode != SReplay.Mode.REPLAYING:
 		# A tween of the course's, so that it ends with the course if the player restarts.
-		course.create_tween().tween_callback(_show_results).set_delay(1.0)
+		course.create_tween().tween_callback(_show_results).set_delay(RESULT_SECONDS)
 
 
 func _show_results() -> void:
 	SReplay.stop()
+	course.hud.hide()
 	screens.add_child(ResultsMenu.new())
-
-
-func _save_bug_report() -> void:
-	var path := "user://bug-%s.replay" % Time.get_datetime_string_from_system().replace(":", "")
-	var error := SReplay.save_last(path, BUG_REPORT_SECONDS)
-	if error == OK:
-		message.say("Bug report saved as " + ProjectSettings.globalize_path(path))
-	else:
-		message.say("The bug report was not saved: %s." % error_string(error))

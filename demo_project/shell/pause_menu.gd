@@ -10,7 +10,7 @@ func _init() -> void:
 	add_button("Restart", Game.play.bind(Game.course.race.level_id))
 	add_button("Options", func() -> void: open(OptionsMenu.new()))
 	add_button("Title screen", Game.show_title)
-	add_label("F9 saves the last %d seconds as a bug report." % Game.BUG_REPORT_SECONDS, &"Note")
+	add_label("F9 saves the last %d seconds as a bug report." % BugReports.SECONDS, &"Note")
 
 
 func _enter_tree() -> void:

@@ -1,6 +1,9 @@
 class_name ReplayScreen
 extends Screen
-## Plays the run that just ended, under the addon's viewer.
+## Plays SReplay's recording, under the addon's viewer.
+
+## The player has gone back.
+signal closed
 
 const VIEWER := preload("res://addons/ghost_replay/ui/sreplay_viewer.tscn")
 
@@ -11,7 +14,9 @@ func _ready() -> void:
 	add_child(viewer)
 	add_caption("Space: pause    Comma, period: step    Esc: back")
 	get_tree().paused = false
-	SReplay.play()
+	if SReplay.play() != OK:
+		Game.message.say("This replay cannot be played.")
+		_back.call_deferred()
 
 
 func _back() -> void:
@@ -21,3 +26,4 @@ func _back() -> void:
 	if Game.course:
 		Game.course.hud.hide()
 	super()
+	closed.emit()

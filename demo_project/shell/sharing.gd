@@ -1,13 +1,13 @@
 class_name Sharing
 extends GhostSharing
-## Gives the player's best away, and makes a ghost that arrives their rival.
+## Gives the player's best away, and makes a ghost that arrives their rival. A replay is played.
 
 const RECEIVED_PATH := "user://received.ghost"
 
 
 func _ready() -> void:
 	ghost_received.connect(_make_rival)
-	replay_received.connect(_say.bind("Not imported: this file has no ghost.").unbind(1))
+	replay_received.connect(BugReports.watch)
 	failed.connect(func(reason: String) -> void: _say("Not shared: " + reason))
 	file_exported.connect(func(path: String) -> void: _say("Your best ghost is saved as " + path))
 

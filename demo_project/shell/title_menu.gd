@@ -12,6 +12,7 @@ func _init() -> void:
 	add_label("3D time trial", &"Note")
 	add_button("Circuit", Game.play.bind("circuit"))
 	add_control(HSeparator.new())
+	add_button("Bug reports", func() -> void: open(BugReportsMenu.new()))
 	add_button("Options", func() -> void: open(OptionsMenu.new()))
 	if not OS.has_feature("web"):
 		add_button("Quit", func() -> void: get_tree().quit())

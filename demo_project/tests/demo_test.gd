@@ -40,7 +40,7 @@ func choose(text: String) -> void:
 
 func finish(level_id: String, delay := 0) -> void:
 	check(await runs.run(level_id, delay), level_id + " is finished")
-	await ticks(70)
+	await ticks(160)
 
 
 func top_screen() -> Node:

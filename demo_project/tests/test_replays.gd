@@ -20,7 +20,7 @@ func test_a_run_with_a_pause_in_it_replays_from_the_results() -> void:
 	await choose("Resume")
 	await Game.course.finished
 	var times := Game.course.lap_times
-	await ticks(70)
+	await ticks(160)
 
 	await choose("Watch replay")
 	check_eq(SReplay.mode, SReplay.Mode.REPLAYING)
@@ -61,3 +61,22 @@ func test_the_bug_report_key_saves_a_replay_and_the_run_goes_on() -> void:
 	check_eq(recording.load(message().get_slice(" as ", 1)), OK, message())
 	check(recording.max_tick >= 295)
 	check_eq(SReplay.mode, SReplay.Mode.RECORDING)
+
+
+func test_a_bug_report_is_watched_from_the_title() -> void:
+	await Game.play("meadow")
+	ScriptedRuns.take_over(Game.course)
+	await ticks(240)
+	await tap(KEY_F9)
+	var place := (Game.course.get_node("Player") as Node2D).position
+	Game.show_title()
+	await frames(3)
+	await choose("Bug reports")
+	await choose("Meadow, ")
+	check(top_screen() is ReplayScreen)
+	await SReplay.playback_finished
+	check_near(Game.course.get_node("Player").position.x, place.x, 30.0)
+	check_eq(desyncs, [])
+	await tap(KEY_ESCAPE)
+	await frames(3)
+	check_eq([str(get_tree().current_scene.name), get_tree().paused], ["Title", false])

@@ -18,9 +18,9 @@ signal failed(reason: String)
 
 const _AUTOLOAD := preload("../sreplay.gd")
 const _BROWSER_PAGE := preload("browser_page.gd")
-
-## Each address is read once, however many levels have such a node.
-static var _last_fragment := ""
+# The root's metadata with the last address, which is read once however many levels have such a
+# node. A static variable would make Godot leak scripts in a game whose classes name one another.
+const _LAST_FRAGMENT := &"_ghost_last_fragment"
 
 ## The page of the game's web version, for [method get_link]. In a browser it may be empty.
 @export var page_url := ""
@@ -124,12 +124,13 @@ func _receive(method: StringName, source: Variant) -> void:
 
 
 func _read_address() -> void:
-	if _page == null or _page.get_fragment() == _last_fragment:
+	if _page == null or _page.get_fragment() == get_tree().root.get_meta(_LAST_FRAGMENT, ""):
 		return
-	_last_fragment = _page.get_fragment()
+	var fragment := _page.get_fragment()
+	get_tree().root.set_meta(_LAST_FRAGMENT, fragment)
 	# The page may use its address for something else.
-	if "GHST" in _last_fragment:
-		import_text(_last_fragment)
+	if "GHST" in fragment:
+		import_text(fragment)
 
 
 func _open_dialog(
