@@ -35,6 +35,18 @@ func test_a_killed_game_leaves_a_file_that_holds_its_last_tick() -> void:
 	check("is incomplete" in _output[0] and "checks matched" in _output[0], _output[0])
 
 
+func test_cards_dealt_right_after_randomize_come_again() -> void:
+	var dealer := ["res://engine/replay/dealer.tscn", "--headless", "--quit-after", "30"]
+	var hands := []
+	for flag in ["record", "play", "record"]:
+		var words := ["--path", ProjectSettings.globalize_path("res://"), "--fixed-fps", "60"]
+		var output := []
+		words += dealer + ["--", "--sreplay-%s=user://deal.replay" % flag]
+		check_eq(OS.execute(OS.get_environment("GODOT"), words, output), 0, str(output))
+		hands.append(output[0].get_slice("hand:", 1).get_slice("\n", 0))
+	check(hands[0] and hands[0] == hands[1] and hands[0] != hands[2], str(hands))
+
+
 func test_the_trace_shows_hooks_and_their_requests() -> void:
 	_run(60, ["--sreplay-record=user://run.replay", "--diary=user://live"])
 	check("SReplay trace" not in _output[0], "only if asked for")

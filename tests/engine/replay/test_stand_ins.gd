@@ -86,3 +86,43 @@ func test_the_players_language_is_shown_and_the_watchers_comes_back() -> void:
 	check_same(await play_scene(), live, "history")
 	check_eq(TranslationServer.get_locale(), "fr")
 	TranslationServer.set_locale(own)
+
+
+func test_the_watchers_code_sees_and_changes_its_own_keys_during_a_replay() -> void:
+	await record_game(func(_level): pass, 20)
+	var recorded := InputMap.action_get_events(&"jump")
+	InputMap.action_erase_events(&"jump")
+	InputMap.action_add_event(&"jump", Devices.key(KEY_J, false))
+	SReplay.play()
+	await SReplay.playback_finished
+	var seen := InputMap.action_get_events(&"jump")
+	check_eq(
+		seen.map(func(it): return [it.keycode, it.device]), [[KEY_J, InputEventKey.new().device]]
+	)
+	InputMap.action_add_event(&"jump", Devices.key(KEY_K, false))
+	SReplay.stop()
+	check_eq(InputMap.action_get_events(&"jump").map(func(it): return it.keycode), [KEY_J, KEY_K])
+	InputMap.action_erase_events(&"jump")
+	for event in recorded:
+		InputMap.action_add_event(&"jump", event)
+
+
+func test_a_change_of_the_cursor_hovers_what_it_did_live() -> void:
+	var build := func(level):
+		var card: Control = level.add(Control.new())
+		card.position = Vector2(30, 30)
+		card.size = Vector2(20, 20)
+		card.mouse_entered.connect(level.note.bind("on"))
+		card.mouse_exited.connect(level.note.bind("off"))
+		level.on_event = func(event):
+			if event is InputEventMouseButton:
+				Input.set_default_cursor_shape(
+					Input.CURSOR_DRAG if event.pressed else Input.CURSOR_ARROW
+				)
+	var move := InputEventMouseMotion.new()
+	move.position = Vector2(40, 40)
+	cues[3] = [Devices.click(Vector2(5, 5), true)]
+	cues[6] = [Devices.click(Vector2(5, 5), false), move]
+	var live := await record_game(build, 12)
+	check(not live.is_empty(), "the card was hovered")
+	check_same(await play_scene(), live, "history")

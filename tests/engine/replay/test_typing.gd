@@ -2,6 +2,14 @@ extends "workshop_test.gd"
 ## What a player types stays out of a recording.
 
 
+class DrawnField:
+	extends Node
+
+	func _input(event: InputEvent) -> void:
+		if event is InputEventKey and event.pressed:
+			get_parent().note(char(event.unicode))
+
+
 func test_an_action_that_the_game_polls_meanwhile_is_kept_out_and_others_are_not() -> void:
 	var build := func(level):
 		_add_field(level)
@@ -38,6 +46,13 @@ func test_a_letter_that_the_game_never_asked_for_is_not_stored() -> void:
 			if SReplay.is_key_pressed(KEY_Z):
 				level.note("down")
 	check_eq(await play_scene(), [])
+
+
+func test_a_field_that_the_game_draws_itself_gets_stars_for_letters_that_no_action_uses() -> void:
+	hold_key(KEY_Q, 5, 7)
+	hold_key(KEY_W, 9, 11)
+	check_eq(await record_game(func(level): level.add(DrawnField.new()), 15), [[5, "Q"], [9, "W"]])
+	check_eq(await play_scene(), [[5, "*"], [9, "W"]])
 
 
 func _add_field(level: Workshop) -> LineEdit:

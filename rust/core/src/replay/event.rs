@@ -25,6 +25,9 @@ impl Event {
     /// The most words that an event has.
     pub const WORDS: usize = 23;
 
+    /// The device of an event that [is emulated](Self::is_emulated).
+    pub const EMULATED_DEVICE: i32 = -1;
+
     /// An event whose fields are all zero.
     pub fn new(kind: EventKind) -> Self {
         Self {
@@ -101,6 +104,12 @@ impl Event {
                 || codes
                     .into_iter()
                     .any(|field| is_character_code(self.int(field))))
+    }
+
+    /// Whether the engine makes it from another event, and so will again in a replay: a mouse event
+    /// from a touch, or the reverse.
+    pub fn is_emulated(&self) -> bool {
+        self.int(EventField::Device) == Self::EMULATED_DEVICE && self.position().is_some()
     }
 
     /// Whether it is a pointer moving, which no action can be bound to.

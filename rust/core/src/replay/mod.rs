@@ -173,7 +173,8 @@ impl Replay {
         let mut writer = Writer::new(cursor.state().clone(), tick_rate, Limits::FORMAT);
         let mut copy = self.clone();
         for mut moment in cursor.by_ref() {
-            if let Some(first) = moment.snapshot.as_deref().filter(|_| start > 0)
+            if start > 0
+                && let Some(first) = moment.snapshot.as_deref()
                 && writer.ticks() == 0
             {
                 copy.user_data = first.clone();

@@ -228,10 +228,11 @@ impl ReplayRecorder {
         }
     }
 
-    /// Puts another event in place of the open moment's last, or with `None` takes that out.
-    pub fn replace_last_event(&mut self, event: Option<Event>) {
-        self.moment.events.pop();
-        self.moment.events.extend(event);
+    /// Puts another event in place of one of the open moment's, or with `None` takes that out.
+    pub fn replace_event(&mut self, old: &Event, new: Option<Event>) {
+        if let Some(index) = self.moment.events.iter().rposition(|event| event == old) {
+            self.moment.events.splice(index..=index, new);
+        }
     }
 
     /// Sets the open tick's snapshot.

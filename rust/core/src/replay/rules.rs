@@ -91,6 +91,8 @@ pub struct ReplayRules {
     pub avoids_on_one_thread: bool,
     /// Whether scripts are told that a frame lies exactly at the start of its tick.
     pub fixes_interpolation: bool,
+    /// Whether a change of the cursor's shape waits for the next frame.
+    pub defers_cursor_changes: bool,
     /// Whether the file answers what the game asks of the machine: the clock, the language and more.
     pub answers_questions: bool,
     /// Whether the game's calls of `randomize()` take their seeds from the recording.
@@ -117,6 +119,7 @@ impl ReplayRules {
             builds_navigation_at_once: false,
             avoids_on_one_thread: false,
             fixes_interpolation: false,
+            defers_cursor_changes: false,
             answers_questions: false,
             replaces_randomize: false,
             shields_game: is_unchanged,
@@ -151,6 +154,7 @@ impl ReplayRules {
 
     fn add_third_edition(&mut self, recorded: &Environment) {
         self.avoids_on_one_thread = true;
+        self.defers_cursor_changes = recorded.unchanged_game && recorded.lockstep;
         self.fixes_interpolation = recorded.lockstep;
         self.global_seeding = GlobalSeeding::UntilSmallSeed;
         self.own_generators = match recorded.seed {

@@ -50,8 +50,10 @@ impl Unpacker {
 
     /// The state before the next moment, if that begins a key block.
     pub fn start_state(&self) -> Option<&InputState> {
-        let block = self.blocks.get(self.block).filter(|_| self.moments == 0)?;
-        block.start.as_ref()
+        if self.moments > 0 {
+            return None;
+        }
+        self.blocks.get(self.block)?.start.as_ref()
     }
 
     /// Overwrites `moment` with the next. There must be one, and no call may follow a failure.

@@ -9,6 +9,7 @@ use super::input::{corrections, events, live};
 use super::launch::saves::turn::{self, Turn};
 use super::node::{SReplayNode, WithState};
 use super::scene;
+
 use ghost_core::replay::EventField;
 
 /// The method in which the nodes of [`LIVE_GROUP`] get real keys and pad events.
@@ -52,8 +53,10 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
         && let Some(injector) = &run.engine.injector
         && let Ok(mut mouse) = event.clone().try_cast::<InputEventMouse>()
     {
-        mouse.set_position(injector.pointer());
-        mouse.set_global_position(injector.pointer());
+        const OVER_NOTHING: Vector2 = Vector2::splat(-1e5);
+        let recorded = injector.pointer().unwrap_or(OVER_NOTHING);
+        mouse.set_position(recorded);
+        mouse.set_global_position(recorded);
     }
     !passes
 }

@@ -10,7 +10,7 @@ use godot::classes::{Engine, Input, Time, Window};
 use godot::prelude::*;
 
 use super::engine_clock::LockstepSettings;
-use super::guards::{Guards, clipboard, stand_ins};
+use super::guards::{Guards, clipboard, drawn_fields, stand_ins};
 use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::injector::{self, Injector};
 use super::input::listeners::Listeners;
@@ -93,6 +93,15 @@ impl SessionEngine {
         self.bindings.apply(recorded);
         if let Some(injector) = &mut self.injector {
             injector.disable_new_bindings();
+        }
+    }
+
+    /// Puts the watcher's bindings for an action into the input map, or the recorded ones back. Call
+    /// it in pairs.
+    pub fn swap_bindings(&mut self, action: &StringName) {
+        self.bindings.swap(action);
+        if let Some(injector) = &mut self.injector {
+            injector.toggle_for_watcher();
         }
     }
 
@@ -198,6 +207,16 @@ impl EngineView for SessionEngine {
         if let Some((sampler, key)) = self.sampler.as_mut().zip(events::make(event)) {
             sampler.mark_typed(&key);
         }
+    }
+
+    fn watch_letter(&mut self, event: &Event, id: i64) -> bool {
+        drawn_fields::watch(id);
+        let key = self.sampler.as_mut().zip(events::make(event));
+        key.is_some_and(|(sampler, key)| !sampler.is_bound(&key))
+    }
+
+    fn has_read_letter(&self) -> bool {
+        drawn_fields::has_been_read()
     }
 
     fn pasted_text(&self, event: &Event) -> Option<String> {

@@ -44,6 +44,8 @@ pub struct TypedTexts(VecDeque<String>);
 
 impl TypedTexts {
     const MOST: usize = 64;
+    /// A shorter text turns up by chance.
+    const TELLING_LENGTH: usize = 4;
 
     /// Notes what a field holds after some typing.
     pub fn note(&mut self, text: &str) {
@@ -58,17 +60,22 @@ impl TypedTexts {
         self.0.push_back(text);
     }
 
+    /// Whether one that is too long for chance is the name of a node in `path`.
+    pub fn names_node_in(&self, path: &str) -> bool {
+        let mut telling = self.0.iter().filter(|it| it.len() >= Self::TELLING_LENGTH);
+        telling.any(|typed| path.to_lowercase().split('/').any(|name| name == typed))
+    }
+
     /// Whether `text` has one of them in it. A short one must stand as a word, or it would be found
     /// everywhere.
     pub fn are_in(&self, text: &str) -> bool {
-        const TELLING_LENGTH: usize = 4;
         if self.0.is_empty() {
             return false;
         }
         let text = text.to_lowercase();
         self.0.iter().any(|typed| {
             text.match_indices(typed).any(|(start, _)| {
-                typed.len() >= TELLING_LENGTH
+                typed.len() >= Self::TELLING_LENGTH
                     || !(text[..start].ends_with(char::is_alphanumeric)
                         || text[start + typed.len()..].starts_with(char::is_alphanumeric))
             })

@@ -9,9 +9,12 @@
 
 mod checks;
 pub(super) mod clipboard;
+mod cursor;
+pub(super) mod drawn_fields;
 mod edition_1;
 pub(super) mod edition_2;
 mod frozen;
+mod input_map;
 mod interpolation;
 mod language;
 mod navigation;
@@ -46,6 +49,9 @@ type GuardRow = fn(&GuardSession) -> Option<Box<dyn DesyncGuard>>;
 /// the stand-ins last, so that a tick stores the questions that its checks made the game ask.
 const ROWS: &[GuardRow] = &[
     clipboard::start,
+    drawn_fields::start,
+    input_map::start,
+    cursor::start,
     pads::start,
     pointer::start,
     language::start,

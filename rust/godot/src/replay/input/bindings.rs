@@ -142,6 +142,18 @@ impl LentBindings {
         }
     }
 
+    /// Exchanges one action's bindings in the input map with those that are kept for it.
+    pub fn swap(&mut self, action: &StringName) {
+        let map = InputMap::singleton();
+        if let Some((_, deadzone, events)) = self.own.iter_mut().find(|it| it.0 == *action)
+            && map.has_action(action)
+        {
+            let in_map = (map.clone().action_get_deadzone(action), events_of(action));
+            bind(action, *deadzone, events);
+            (*deadzone, *events) = in_map;
+        }
+    }
+
     pub fn give_back(self) {
         for (action, deadzone, events) in self.own {
             if InputMap::singleton().has_action(&action) {

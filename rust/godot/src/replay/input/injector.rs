@@ -8,7 +8,7 @@
 use ghost_core::replay::{
     Event, EventField, EventKind, InputReading, InputSource, ReplayView, ViewKind,
 };
-use godot::classes::{Input, InputEvent, InputMap};
+use godot::classes::{Input, InputEvent, InputEventMouseMotion, InputMap};
 use godot::prelude::*;
 
 use super::buttons::{self, HeldButtons};
@@ -17,8 +17,6 @@ use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 use crate::engine::variant::to_gstring;
 
 const NO_DEVICE: i32 = 0x5250;
-/// The device of a mouse event that the engine makes from a touch, or the reverse.
-const EMULATED_DEVICE: i32 = -1;
 
 /// Leaves nothing pressed in `Input`. It flushes the queue, which can run scripts.
 pub(in crate::replay) fn release_all(releases: &[Event]) {
@@ -46,7 +44,11 @@ pub(in crate::replay) struct Injector {
     /// The slots of those that were down on the last tick.
     down_on_last_tick: Vec<u16>,
     /// Where the last recorded event put the pointer, in window pixels.
-    pointer: Vector2,
+    pointer: Option<Vector2>,
+    /// Where `Input` takes it to be, which is the last motion's global position.
+    input_pointer: Option<Vector2>,
+    /// While the watcher's code looks at the bindings: how many had been switched off.
+    before_watcher: Option<usize>,
 }
 
 impl Injector {
@@ -63,10 +65,11 @@ impl Injector {
             disabled: Vec::new(),
             held: HeldButtons::default(),
             going_in: None,
+            before_watcher: None,
             actions: actions.collect(),
             down_on_last_tick: Vec::new(),
-            // Until one has, it is over nothing.
-            pointer: Vector2::splat(-1e5),
+            pointer: None,
+            input_pointer: None,
         }
     }
 
@@ -91,6 +94,18 @@ impl Injector {
         }
     }
 
+    /// Switches the bindings on for a look by the watcher's code, or back to how they were.
+    pub fn toggle_for_watcher(&mut self) {
+        match self.before_watcher.take() {
+            None => {
+                self.before_watcher = Some(self.disabled.len());
+                self.enable_bindings();
+            }
+            Some(0) => {}
+            Some(_) => self.disable_new_bindings(),
+        }
+    }
+
     pub fn enable_bindings(&mut self) {
         for (mut binding, device) in self.disabled.drain(..) {
             binding.set_device(device);
@@ -104,7 +119,10 @@ impl Injector {
         }
         self.held.note(event);
         if matches!(event.kind, EventKind::MouseMotion | EventKind::MouseButton) {
-            self.pointer = event.position().map_or(self.pointer, Vector2::from_array);
+            self.pointer = event.position().map(Vector2::from_array);
+        }
+        if let Ok(motion) = made.clone().try_cast::<InputEventMouseMotion>() {
+            self.input_pointer = Some(motion.get_global_position());
         }
         self.going_in = Some(made.instance_id());
     }
@@ -125,8 +143,12 @@ impl Injector {
         }
     }
 
-    pub fn pointer(&self) -> Vector2 {
+    pub fn pointer(&self) -> Option<Vector2> {
         self.pointer
+    }
+
+    pub fn input_pointer(&self) -> Option<Vector2> {
+        self.input_pointer
     }
 
     pub fn end_injecting(&mut self) {
@@ -140,7 +162,8 @@ impl Injector {
 
     /// Whether `event` is the recorded one that is going in, or one that the engine made from it.
     pub fn is_recorded(&self, event: &Gd<InputEvent>) -> bool {
-        let is_from = |id| id == event.instance_id() || event.get_device() == EMULATED_DEVICE;
+        let is_from =
+            |id| id == event.instance_id() || event.get_device() == Event::EMULATED_DEVICE;
         self.going_in.is_some_and(is_from)
     }
 

@@ -145,6 +145,12 @@ impl InputSampler {
         }
     }
 
+    /// Whether any action uses a key.
+    pub fn is_bound(&mut self, key: &Gd<InputEvent>) -> bool {
+        self.list_actions();
+        (self.actions.iter()).any(|it| self.calls.has_action(&it.name) && key.is_action(&it.name))
+    }
+
     fn follow_typing(&mut self, now: Typing) {
         match (std::mem::replace(&mut self.typing, now), now) {
             // What is down when a recording starts in the middle of a word is that word's.
@@ -229,7 +235,11 @@ impl InputSampler {
         }
 
         let read = |source: &InputSource| live::read(&self.calls, &self.input, source);
-        let sensors = self.sensors.iter_mut().filter(|_| is_tick);
+        let sensors = if is_tick {
+            &mut self.sensors[..]
+        } else {
+            &mut []
+        };
         for (source, slot) in self.always.iter_mut().chain(sensors) {
             note(recorder, source, slot, read(source));
         }

@@ -181,9 +181,9 @@ impl FrameTimer {
     /// The engine has read the wall clock for a frame.
     pub fn begin_frame(&mut self, now: f64) {
         self.frame_began = self.planned_at;
-        self.ticks_reach = match self.tick_rate.filter(|_| self.is_locked()) {
-            Some(rate) => self.ticks_reach + 1.0 / f64::from(rate),
-            None => now,
+        self.ticks_reach = match self.tick_rate {
+            Some(rate) if self.is_locked() => self.ticks_reach + 1.0 / f64::from(rate),
+            _ => now,
         };
     }
 

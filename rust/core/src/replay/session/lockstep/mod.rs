@@ -23,6 +23,13 @@ pub(super) struct FrameSpeed {
     pub speed: f64,
 }
 
+/// One of the two parts of an engine's frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum FramePart {
+    Tick,
+    Idle,
+}
+
 #[derive(Debug)]
 pub(super) struct Lockstep {
     timer: FrameTimer,
@@ -90,12 +97,12 @@ impl Lockstep {
         }
     }
 
-    /// Notes a tick, or with `is_tick` off the idle part of a frame.
-    pub fn note_work(&mut self, is_tick: bool, engine: &dyn EngineView) {
+    /// Notes that a part of a frame is beginning.
+    pub fn note_work(&mut self, part: FramePart, engine: &dyn EngineView) {
         if self.is_between_frames() {
             self.timer.begin_frame(engine.now());
         }
-        self.ticks = Some(self.ticks.unwrap_or(0) + u32::from(is_tick));
+        self.ticks = Some(self.ticks.unwrap_or(0) + u32::from(part == FramePart::Tick));
     }
 
     /// Notes the end of a frame that the engine timed by itself.

@@ -46,7 +46,7 @@ pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineVi
 
 /// In a window, nodes ask the system where the pointer is, and no event changes that.
 pub(super) fn place_pointer(state: &mut PlayState, engine: &dyn EngineView) {
-    let Some(injected) = state.injected.as_ref().filter(|_| state.lockstep.is_some()) else {
+    let (Some(injected), Some(_)) = (&state.injected, &state.lockstep) else {
         return;
     };
     let recorded = state.position.view.latest(&InputSource::SystemPointer);
@@ -59,7 +59,10 @@ pub(super) fn place_pointer(state: &mut PlayState, engine: &dyn EngineView) {
             .slot(&InputSource::SystemPointer)
             .is_none();
     let pointer = (recorded.bits != 0).then_some([x, y]).or(injected.pointer);
-    if let Some(pointer) = pointer.filter(|_| !follows_events && !state.is_finished) {
+    if !follows_events
+        && !state.is_finished
+        && let Some(pointer) = pointer
+    {
         state.agenda.request(Request::MovePointer(pointer));
     }
 }

@@ -8,7 +8,7 @@ use super::{between_ticks, lockstep, tick};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 use crate::replay::session::hook::Hook;
-use crate::replay::session::lockstep::Lockstep;
+use crate::replay::session::lockstep::{FramePart, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::{Draw, Retiming, ViewKind};
 
@@ -134,7 +134,7 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
             ]);
         }
         Hook::PhysicsFrame => {
-            lockstep::note_work(state, true, engine);
+            lockstep::note_work(state, FramePart::Tick, engine);
             tick::enable_bindings_for_picking(state);
         }
         Hook::TickBegins { delta } => {
@@ -153,7 +153,7 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
             .agenda
             .stages([PassMoments(Reach::BeforeFrame), SeedContacts]),
         Hook::FrameBegins => {
-            lockstep::note_work(state, false, engine);
+            lockstep::note_work(state, FramePart::Idle, engine);
             state.brief_pause.after_step(engine, &mut state.agenda);
             state.pause.note_frame();
             state.agenda.stages([PassRecordedFrame, ShowRecordedFrame]);

@@ -8,19 +8,19 @@ use super::state::{FULL_RATE, FramePlan, PlayState, Purpose};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 
-use crate::replay::session::lockstep::{FrameSpeed, Lockstep};
+use crate::replay::session::lockstep::{FramePart, FrameSpeed, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::session::scene::SceneStart;
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{Draw, MomentKind};
 
 /// A tick or an idle frame is beginning: the engine has read our clock, and the game gets its own.
-pub(super) fn note_work(state: &mut PlayState, is_tick: bool, engine: &dyn EngineView) {
+pub(super) fn note_work(state: &mut PlayState, part: FramePart, engine: &dyn EngineView) {
     if let Some(lockstep) = &mut state.lockstep {
         if lockstep.is_between_frames() {
             state.agenda.request(Request::HoldWallClock(false));
         }
-        lockstep.note_work(is_tick, engine);
+        lockstep.note_work(part, engine);
         state.game_clock.show(engine, &mut state.agenda);
     }
 }
@@ -151,7 +151,9 @@ pub(super) fn hold_or_pass(state: &mut PlayState, engine: &dyn EngineView) {
 
 pub(super) fn wait_for_frame(state: &mut PlayState, engine: &dyn EngineView) {
     let speed = speed(state);
-    if let Some(lockstep) = state.lockstep.as_mut().filter(|_| !state.is_finished) {
+    if !state.is_finished
+        && let Some(lockstep) = &mut state.lockstep
+    {
         lockstep.wait_for_frame(speed, engine, &mut state.agenda);
     }
 }

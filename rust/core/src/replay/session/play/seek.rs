@@ -33,9 +33,16 @@ pub(super) fn begin_seek(state: &mut PlayState) {
         return;
     };
     let can_restore = state.options.can_apply_state || state.environment().scene.is_empty();
-    let snapshot = state.position.view.replay().snapshot_before(tick);
-    let snapshot = snapshot.filter(|_| can_restore);
-    let target = snapshot.filter(|_| !play_until).unwrap_or(tick);
+    let replay = state.position.view.replay();
+    let snapshot = if can_restore {
+        replay.snapshot_before(tick)
+    } else {
+        None
+    };
+    let target = match snapshot {
+        Some(snapshot) if !play_until => snapshot,
+        _ => tick,
+    };
     state.seek = SeekProgress::RunningTo(target);
     let start = snapshot.unwrap_or(0);
     // After the end the game has run on by itself, so it cannot just go forward.

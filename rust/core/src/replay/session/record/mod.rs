@@ -1,5 +1,8 @@
-//! Making a recording: what is done at each hook.
+//! Making a recording. This file has what is done at each hook and in a tick, `frames` and `events`
+//! the rest. `moments` writes what the game was told, and `typed_text` keeps out what is private.
 
+mod events;
+mod frames;
 mod moments;
 mod stage;
 mod typed_text;
@@ -9,13 +12,13 @@ use super::agenda::{Agenda, AgendaItem};
 use super::brief_pause::BriefPause;
 use super::engine_view::EngineView;
 use super::guard_point::GuardPoint;
-use super::hook::{Hook, IncomingEvent};
-use super::lockstep::{FrameSpeed, GameClock, Lockstep};
+use super::hook::Hook;
+use super::lockstep::{FramePart, GameClock, Lockstep};
 use super::request::Request;
 use super::scene::{SceneProgress, SceneStart};
 use super::seeds::{SeedPoint, TickSnapshot};
 use super::tick_phase::TickPhase;
-use crate::Value;
+
 use crate::replay::state_checks::TypedTexts;
 use crate::replay::{
     Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder, ReplayRules,
@@ -109,10 +112,17 @@ impl RecordSession {
     pub fn enter(&mut self, hook: Hook<'_>, engine: &mut dyn EngineView) {
         use RecordStage::*;
         self.agenda.begin_hook();
+        // These three can come while an event is still passing through the tree.
+        if !matches!(
+            hook,
+            Hook::UnhandledEvent(_) | Hook::PauseChanged | Hook::SceneAdded { .. }
+        ) {
+            self.settle_letter(engine);
+        }
         let retimes = self.rules.retiming != Retiming::Nothing;
         match hook {
             Hook::PhysicsFrame => {
-                self.note_work(true, engine);
+                self.note_work(FramePart::Tick, engine);
                 self.signalled_tick = engine.physics_frames();
                 let was_paused = self
                     .pause_before_contacts
@@ -141,7 +151,7 @@ impl RecordSession {
             Hook::TickEnds => self.end_tick(),
             Hook::BetweenTicks => self.between_ticks(engine),
             Hook::FrameBegins => {
-                self.note_work(false, engine);
+                self.note_work(FramePart::Idle, engine);
                 self.brief_pause.after_step(engine, &mut self.agenda);
                 self.end_skipped_tick();
                 self.agenda.stages([CloseMoment, OpenFrame]);
@@ -284,6 +294,7 @@ impl RecordSession {
     /// The replay up to now. A tick counts if the caller is one of its contact handlers or nodes,
     /// and not if it is a handler of `physics_frame`, for whom the tick has yet to begin.
     pub fn so_far(&mut self, engine: &mut dyn EngineView) -> Replay {
+        self.settle_letter(engine);
         let is_past_contacts = self.signalled_tick == engine.physics_frames();
         if !is_past_contacts {
             self.open_moment(engine);
@@ -374,122 +385,6 @@ impl RecordSession {
         }
     }
 
-    fn between_ticks(&mut self, engine: &dyn EngineView) {
-        self.close_moment(engine);
-        let Some(lockstep) = &mut self.lockstep else {
-            return;
-        };
-        let is_between_frames = lockstep.is_between_frames();
-        if is_between_frames {
-            lockstep.finish_drawing(&mut self.agenda);
-            self.agenda.guards(GuardPoint::AfterDrawing);
-        }
-        self.agenda.stage(RecordStage::RecordNodeSignals);
-        if is_between_frames {
-            self.agenda
-                .stages([RecordStage::WaitForFrame, RecordStage::PlanFrame]);
-        }
-    }
-
-    fn record_node_signal(&mut self, engine: &mut dyn EngineView) {
-        if self.scene.is_load_pending || self.scene.awaits_frame {
-            return;
-        }
-        if let Some(signal) = engine.next_node_signal() {
-            self.add_event(signal.to_event(), engine);
-            self.agenda.request(Request::EmitNodeSignal(signal));
-            (self.agenda).stages([RecordStage::CloseMoment, RecordStage::RecordNodeSignals]);
-        }
-    }
-
-    fn open_frame(&mut self, engine: &mut dyn EngineView) {
-        if !self.scene.is_load_pending && self.skip != TickSkip::WithItsFrame {
-            self.scene.is_arriving = false;
-            self.moments
-                .seeds
-                .seed_frame(self.moments.tick, &mut self.agenda);
-            self.moments.begin(MomentKind::Frame, engine);
-            // Without lockstep a frame changes nothing, and there may be thousands a second.
-            if self.lockstep.is_some() {
-                self.agenda.request(Request::FlushStream);
-            }
-        }
-    }
-
-    fn end_frame(&mut self, engine: &dyn EngineView) {
-        self.scene.awaits_frame = false;
-        self.close_moment(engine);
-        self.game_clock.observe(engine);
-        let speed = self.speed();
-        let Some(lockstep) = &mut self.lockstep else {
-            return;
-        };
-        self.scene
-            .end_lockstep_frame(self.skip == TickSkip::WithItsFrame, engine);
-        let is_drawn = lockstep.end_frame(speed, engine, &mut self.agenda);
-        if self.scene.is_load_pending && lockstep.is_locked() {
-            // Loading unpauses the tree.
-            self.holds_pause = false;
-            if self.moments.is_unchanged_game() {
-                self.agenda.request(Request::RecordHeldInput);
-            }
-            self.scene
-                .load_in_lockstep(&mut self.moments.seeds, &mut self.agenda);
-        } else if self.scene.is_load_pending {
-            self.hold_pause(engine);
-        }
-        // The engine's limiter needs the plan now. The wake-up, which comes after the drawing and
-        // the sleep, corrects it for the time that those took.
-        self.agenda.stage(RecordStage::PlanFrame);
-        self.agenda.request(Request::WakeBetweenTicks);
-        self.agenda.guards(GuardPoint::BeforeDrawing);
-        if !is_drawn {
-            self.agenda.request(Request::EmitFrameDrawn);
-        }
-    }
-
-    fn wait_for_frame(&mut self, engine: &dyn EngineView) {
-        self.game_clock.observe(engine);
-        let speed = self.speed();
-        if let Some(lockstep) = &mut self.lockstep {
-            lockstep.wait_for_frame(speed, engine, &mut self.agenda);
-        }
-    }
-
-    fn plan_frame(&mut self, engine: &dyn EngineView) {
-        let Some(lockstep) = &mut self.lockstep else {
-            return;
-        };
-        // Scripts that outlive a scene count on there being one on every tick.
-        let runs = lockstep.is_locked()
-            && !self.scene.is_between_scenes(engine)
-            && !self.scene.is_load_pending
-            && !self.scene.awaits_frame;
-        self.skip = if runs {
-            TickSkip::NotNeeded
-        } else {
-            TickSkip::WithItsFrame
-        };
-        let clock = &mut self.game_clock;
-        clock.observe(engine);
-        let (delta, tick_rate) = (runs.then(|| clock.delta()), clock.settings.tick_rate);
-        lockstep.plan_frame(delta, tick_rate, clock, engine, &mut self.agenda);
-    }
-
-    fn speed(&self) -> FrameSpeed {
-        FrameSpeed {
-            tick_rate: self.game_clock.settings.tick_rate,
-            speed: 1.0,
-        }
-    }
-
-    fn note_work(&mut self, is_tick: bool, engine: &dyn EngineView) {
-        if let Some(lockstep) = &mut self.lockstep {
-            lockstep.note_work(is_tick, engine);
-            self.game_clock.show(engine, &mut self.agenda);
-        }
-    }
-
     /// Follows a tick, a frame, or an event's handlers.
     fn close_moment(&mut self, engine: &dyn EngineView) {
         if self.moments.phase != TickPhase::Between {
@@ -501,69 +396,6 @@ impl RecordSession {
         self.moments.is_in_moment = false;
         // The next tick's contact handlers come before any hook, so this is their last chance.
         self.seed(Draw::Contacts);
-    }
-
-    fn window_event(&mut self, incoming: &dyn IncomingEvent, engine: &mut dyn EngineView) {
-        let (moments, passing) = (&mut self.moments, &mut self.passing_event);
-        let Some(event) =
-            passing.leaves_window(incoming, &mut moments.typed_text, moments.tick, engine)
-        else {
-            return;
-        };
-        if let Some(stored) = event
-            .for_unchanged_game
-            .filter(|_| moments.is_unchanged_game())
-        {
-            let pasted = engine.pasted_text(&stored);
-            self.add_event(stored, engine);
-            if let Some(text) = pasted
-                && self.moments.is_in_event()
-            {
-                let text = Value::String(self.moments.typed_text.stored_form(&text));
-                self.moments
-                    .recorder
-                    .add_reserved(ReservedKey::Pasted, text);
-            }
-        }
-        if self.lockstep.is_some() || !event.is_motion {
-            self.wake_after_handlers(engine);
-        }
-    }
-
-    /// An event's handlers may change the scene or the clock, and nothing else tells when they are done.
-    fn wake_after_handlers(&mut self, engine: &dyn EngineView) {
-        if !engine.is_in_tick() {
-            self.agenda.request(Request::WakeBetweenTicks);
-        }
-    }
-
-    fn unhandled_event(&mut self, incoming: &dyn IncomingEvent, engine: &mut dyn EngineView) {
-        let (moments, passing) = (&mut self.moments, &mut self.passing_event);
-        if !moments.is_unchanged_game()
-            && let Some(event) =
-                passing.reaches_listeners(incoming, &mut moments.typed_text, moments.tick, engine)
-            // A letter that nobody hears can only give away what was typed elsewhere.
-            && (!event.is_character_key() || engine.has_listeners())
-        {
-            self.add_event(event, engine);
-        }
-    }
-
-    fn add_event(&mut self, mut event: Event, engine: &mut dyn EngineView) {
-        if !self.scene.is_load_pending {
-            // The frame that follows a scene's arrival is not stored, so this tells its two sides apart.
-            event.early = self.scene.awaits_frame
-                && (self.lockstep.as_ref()).is_some_and(Lockstep::is_between_frames);
-            self.game_clock.show(engine, &mut self.agenda);
-            self.scene.is_arriving = false;
-            self.open_moment(engine);
-            let is_motion = event.is_motion();
-            self.moments.add_event(event, engine, &mut self.agenda);
-            // A fast mouse moves thousands of times a second, and the next tick writes those.
-            if !is_motion {
-                self.agenda.request(Request::FlushStream);
-            }
-        }
     }
 
     fn hold_pause(&mut self, engine: &dyn EngineView) {

@@ -19,6 +19,10 @@ pub(super) struct TypedText {
     has_told: bool,
     /// Whether the field that has the keyboard has been typed in.
     is_in_field: bool,
+    /// A letter that no action uses, while it passes through the tree.
+    suspect: Option<Event>,
+    /// The letters that have gone into a field of the game's own making, since one that did not.
+    drawn_text: String,
     pub texts: TypedTexts,
 }
 
@@ -32,6 +36,8 @@ impl TypedText {
             has_hidden: false,
             has_told: false,
             is_in_field: false,
+            suspect: None,
+            drawn_text: String::new(),
             texts: TypedTexts::default(),
         }
     }
@@ -62,6 +68,39 @@ impl TypedText {
             (self.has_hidden, self.is_in_field) = (true, true);
         }
         is_typed
+    }
+
+    /// Whether a key that no field of the engine's has taken may yet turn out to be typed text. If
+    /// so, [`settle_suspect`](Self::settle_suspect) is to follow its handlers.
+    pub fn suspects(&mut self, event: &Event, id: i64, engine: &mut dyn EngineView) -> bool {
+        if !self.is_hidden || event.kind != EventKind::Key || !event.flag(EventField::Pressed) {
+            return false;
+        }
+        if event.int(EventField::Unicode) >= i32::from(b' ') && engine.watch_letter(event, id) {
+            self.suspect = Some(event.clone());
+        }
+        self.suspect.is_some()
+    }
+
+    /// Returns the suspected letter if a script has read its character, which makes it typed text.
+    pub fn settle_suspect(&mut self, tick: u32, engine: &mut dyn EngineView) -> Option<Event> {
+        const LONGEST_WORD: usize = 64;
+        let letter = self.suspect.take()?;
+        if !engine.has_read_letter() {
+            engine.mark_touched(&letter);
+            self.drawn_text.clear();
+            return None;
+        }
+        let key = [EventField::Keycode, EventField::PhysicalKeycode].map(|field| letter.int(field));
+        self.keys_down.push(key);
+        (self.edges_until, self.hides_keys, self.has_hidden) = (tick + 2, true, true);
+        if self.drawn_text.len() > LONGEST_WORD {
+            self.drawn_text.clear();
+        }
+        self.drawn_text
+            .extend(char::from_u32(letter.int(EventField::Unicode) as u32));
+        self.texts.note(&self.drawn_text);
+        Some(letter)
     }
 
     /// Notes the text of the field that has the keyboard, if the player has typed in it.

@@ -3,10 +3,7 @@
 use super::typed_text::{TypedText, masked};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::hook::IncomingEvent;
-use crate::replay::{Event, EventField, EventKind};
-
-/// The device of a mouse event that the engine makes from a touch, or the reverse.
-const EMULATED_DEVICE: i32 = -1;
+use crate::replay::{Event, EventKind};
 
 /// An event as it left the window.
 pub(super) struct WindowEvent {
@@ -41,15 +38,16 @@ impl PassingEvent {
             event.kind,
             EventKind::MagnifyGesture | EventKind::PanGesture
         );
-        let is_remade = (is_gesture && last_id == self.id)
-            || (event.int(EventField::Device) == EMULATED_DEVICE && event.position().is_some());
+        let is_remade = (is_gesture && last_id == self.id) || event.is_emulated();
         let is_motion = event.is_motion();
         let stored = if typed_text.is_typed(&event, tick, engine) {
             self.in_window = None;
             engine.mark_typed(&event);
             masked(&event)
         } else {
-            engine.mark_touched(&event);
+            if !typed_text.suspects(&event, incoming.id(), engine) {
+                engine.mark_touched(&event);
+            }
             self.in_window.insert(event).clone()
         };
         Some(WindowEvent {

@@ -28,7 +28,9 @@ pub struct FakeEngine {
     pub is_muted: bool,
     pub clock: EngineClock,
     pub seconds: f64,
-    pub seed: i64,
+    /// In lockstep, the time that no tick has used, in ticks.
+    pub tick_fraction: f64,
+
     pub is_pressed: bool,
     /// As in Godot, a press is stamped with the number of the next tick.
     pub pressed_on_tick: u64,
@@ -45,7 +47,8 @@ impl FakeEngine {
             is_muted: false,
             clock: USUAL_CLOCK,
             seconds: 0.0,
-            seed: 0,
+            tick_fraction: 0.5,
+
             is_pressed: false,
             pressed_on_tick: 0,
             random: Cell::new(PcgState(0)),
@@ -88,7 +91,7 @@ impl EngineView for FakeEngine {
         self.clock
     }
     fn tick_fraction(&self) -> f64 {
-        0.5
+        self.tick_fraction
     }
     fn changed_bindings(&mut self, _: bool) -> Option<Bindings> {
         None
@@ -122,6 +125,14 @@ impl EngineView for FakeEngine {
 
     fn pasted_text(&self, _: &Event) -> Option<String> {
         None
+    }
+
+    fn watch_letter(&mut self, _: &Event, _: i64) -> bool {
+        false
+    }
+
+    fn has_read_letter(&self) -> bool {
+        false
     }
 
     fn has_listeners(&self) -> bool {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::fake_engine::{FakeEngine, action};
 use crate::replay::session::{
-    FULL_RATE, Hook, PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession, Request,
-    SceneStart, SessionSignal,
+    EngineView, FULL_RATE, Hook, PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession,
+    Request, SceneStart, SessionSignal,
 };
 use crate::replay::{
-    Environment, Event, EventField, EventKind, InputReading, Replay, ReplayRecorder, fingerprint,
+    Environment, Event, EventField, EventKind, InputReading, PcgState, Replay, ReplayEdition,
+    ReplayRecorder, fingerprint,
 };
 use crate::{Limits, Value};
 
@@ -19,12 +20,14 @@ pub struct SeenTick {
     /// The session's count, which goes on while the game is paused.
     pub tick: u32,
     pub action: InputReading,
-    pub seed: i64,
+    pub number: u32,
     pub delta: f64,
-    /// The seeds that the handlers of all events so far ran with.
+    /// The sum of what the handlers of all events so far have drawn.
     pub event_seeds: i64,
     /// The results of physics steps that have been handed to the game.
     pub contacts: u32,
+    /// In lockstep, the sum of the deltas of the frames so far.
+    pub frame_seconds: f64,
 }
 
 #[derive(Debug, Default)]
@@ -32,9 +35,19 @@ pub struct Game {
     pub seen: Vec<SeenTick>,
     /// The tick on which to check a wrong value, as a changed game would.
     pub wrong_tick: Option<u32>,
+    /// The tick on which to call `seed(5)`.
+    pub seeding_tick: Option<u32>,
     event_seeds: i64,
     contacts: u32,
+    frame_seconds: f64,
     has_step_results: bool,
+}
+
+/// How a recording's frames follow its ticks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    Free,
+    Lockstep,
 }
 
 pub enum Activity {
@@ -50,6 +63,9 @@ pub struct FakeLoop {
     pub signals: Vec<SessionSignal>,
     /// Waiting events. `None` is a wake-up.
     queue: VecDeque<Option<Event>>,
+    /// In lockstep: when the last frame began, and the seconds that no tick has used.
+    frame_began: f64,
+    unused_seconds: f64,
 }
 
 impl FakeLoop {
@@ -60,11 +76,15 @@ impl FakeLoop {
             activity: Activity::Off,
             signals: Vec::new(),
             queue: VecDeque::new(),
+            frame_began: 0.0,
+            unused_seconds: 0.0,
         }
     }
 
-    pub fn record(&mut self) {
+    pub fn record(&mut self, pace: Pace) {
         let environment = Environment {
+            edition: ReplayEdition::LATEST,
+            lockstep: pace == Pace::Lockstep,
             scene: "res://level.tscn".into(),
             seed: Some(7),
             ..Environment::default()
@@ -159,6 +179,44 @@ impl FakeLoop {
         }
     }
 
+    /// One iteration whose ticks follow from the session's clock, after `seconds` on the wall clock.
+    /// With a huge jitter fix the engine keeps to one tick a frame, and without one it runs what fits.
+    pub fn run_timed_frame(&mut self, seconds: f64) {
+        self.engine.seconds += seconds;
+        self.flush_events();
+        let (clock, now) = (self.engine.clock, self.engine.seconds);
+        let rate = f64::from(clock.tick_rate);
+        let elapsed = now - std::mem::replace(&mut self.frame_began, now);
+        let delta = 1.0 / rate * clock.time_scale;
+        let (ticks, idle_delta) = if clock.jitter_fix > 1.0 {
+            self.unused_seconds = self.unused_seconds.clamp(1e-6, 0.99 / rate);
+            if clock.time_scale == 0.0 && rate > 1000.0 {
+                self.unused_seconds = 1e-6;
+            }
+            (1, delta)
+        } else {
+            let fitting = ((self.unused_seconds + elapsed) * rate).floor();
+            self.unused_seconds += elapsed - fitting / rate;
+            (
+                (fitting as u32).min(clock.max_ticks_per_frame),
+                elapsed * clock.time_scale,
+            )
+        };
+        self.engine.tick_fraction = self.unused_seconds * rate;
+        for _ in 0..ticks {
+            self.flush_events();
+            self.run_tick(delta);
+        }
+        self.flush_events();
+        self.run_hook(Hook::FrameBegins);
+        self.run_hook(Hook::BeforeFrameNodes);
+        if !self.engine.is_paused {
+            self.game.frame_seconds += idle_delta;
+        }
+        self.run_hook(Hook::AfterFrameNodes);
+        self.run_hook(Hook::FrameEnds);
+    }
+
     fn run_tick(&mut self, delta: f64) {
         self.engine.is_in_tick = true;
         self.engine.physics_frames += 1;
@@ -184,6 +242,9 @@ impl FakeLoop {
 
     fn run_nodes(&mut self, delta: f64) {
         let (action, tick) = (self.poll(), self.tick());
+        if self.game.seeding_tick == Some(tick) {
+            self.engine.random.set(PcgState::seeded(5));
+        }
         // A hit-stop, which the engine applies from its next frame.
         if action.just_pressed() {
             self.engine.clock.time_scale = if self.game.seen.len().is_multiple_of(2) {
@@ -195,7 +256,8 @@ impl FakeLoop {
         self.game.seen.push(SeenTick {
             tick,
             action,
-            seed: self.engine.seed,
+            number: self.engine.draw_random(),
+            frame_seconds: self.game.frame_seconds,
             delta,
             event_seeds: self.game.event_seeds,
             contacts: self.game.contacts,
@@ -253,7 +315,7 @@ impl FakeLoop {
 
     fn tell_listener(&mut self) {
         if !self.engine.is_paused {
-            self.game.event_seeds += self.engine.seed & 0xffff;
+            self.game.event_seeds += i64::from(self.engine.draw_random() & 0xffff);
         }
     }
 
@@ -281,12 +343,15 @@ impl FakeLoop {
             Request::SetPaused(paused) => self.engine.set_paused(paused),
             Request::SetPhysicsActive(active) => self.engine.is_physics_active = active,
             Request::SetClock(clock) | Request::RestoreClock(clock) => self.engine.clock = clock,
-            Request::Seed(seed) => self.engine.seed = seed,
+            Request::Seed(seed) => self.engine.random.set(PcgState::seeded(seed)),
+            Request::Sleep(seconds) => self.engine.seconds += seconds,
             Request::WakeBetweenTicks => self.queue.push_back(None),
-            Request::LoadScene { .. } => {
+            Request::LoadScene { seed } => {
+                self.engine.random.set(PcgState::seeded(seed.unwrap()));
                 self.engine.set_paused(false);
                 self.game = Game {
                     wrong_tick: self.game.wrong_tick,
+                    seeding_tick: self.game.seeding_tick,
                     ..Game::default()
                 };
             }
@@ -298,6 +363,10 @@ impl FakeLoop {
             | Request::FlushStream
             | Request::RunGuards(_)
             | Request::Randomize
+            | Request::SetLockstep(_)
+            | Request::SetDrawing(_)
+            | Request::HoldWallClock(_)
+            | Request::EmitFrameDrawn
             | Request::EndShortSounds
             | Request::GiveBack => {}
             other => panic!("this game gives no reason for {other:?}"),

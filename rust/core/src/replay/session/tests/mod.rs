@@ -2,17 +2,18 @@
 
 mod fake_engine;
 mod fake_loop;
+mod lockstep;
 
 use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{FULL_RATE, SessionSignal};
-use crate::replay::Replay;
+use super::{EngineView, FULL_RATE, Imposed, SessionSignal};
 use crate::replay::block::Block;
+use crate::replay::{PcgState, Replay};
 use fake_engine::USUAL_CLOCK;
-use fake_loop::{FakeLoop, SeenTick};
+use fake_loop::{FakeLoop, Pace, SeenTick};
 
 /// What a player does before a frame.
 #[derive(Debug, Clone, Copy)]
@@ -35,7 +36,7 @@ enum WatcherStep {
 
 fn record(frames: &[(PlayerStep, u32)]) -> (Replay, Vec<SeenTick>) {
     let mut game = FakeLoop::new();
-    game.record();
+    game.record(Pace::Free);
     // The scene is loaded at the end of a tick.
     game.run_frame(1);
     game.run_frame(1);
@@ -79,6 +80,25 @@ fn busy_run() -> (Replay, Vec<SeenTick>) {
     record(&Vec::from_iter(
         steps.into_iter().zip([1, 2, 0, 3]).cycle().take(40),
     ))
+}
+
+#[test]
+fn a_game_that_seeds_the_generator_keeps_its_numbers_though_a_replay_draws_between_ticks() {
+    let mut game = FakeLoop::new();
+    game.game.seeding_tick = Some(3);
+    game.record(Pace::Free);
+    (0..20).for_each(|_| game.run_frame(1));
+    let (replay, live) = (game.stop().unwrap(), game.game.seen.clone());
+    let plain = (0..10).map(|draws| PcgState::seeded(5).after(draws).number());
+    assert!(live[3..13].iter().map(|it| it.number).eq(plain));
+
+    game.play(replay.clone());
+    while !game.signals.contains(&SessionSignal::PlaybackFinished) {
+        game.run_frame(1);
+        game.engine.draw_random();
+    }
+    assert_eq!(recorded_ticks(&game, &replay), live);
+    assert_eq!(game.playback().findings().imposed, [Imposed::Generator]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use ghost_core::replay::mix;
 use ghost_core::replay::state_checks::{
     Texts, TypedTexts, ValueReading, is_instance_id, repeatable_text,
 };
-use godot::classes::Script;
+use godot::classes::{Os, Script};
 use godot::global::var_to_bytes;
 use godot::prelude::*;
 
@@ -33,6 +33,8 @@ pub(super) struct Hashing {
     pub scripts: KnownScripts,
     /// While recording, what the player has typed.
     pub typed: TypedTexts,
+    /// Where `user://` is, which is another folder in a replay.
+    user_folder: String,
     /// Keeps the checked nodes that are in the tree present.
     pub present: HashMap<InstanceId, Rc<()>>,
     /// The variables of objects inside values that the file lists, and so that count.
@@ -46,6 +48,7 @@ impl Hashing {
         Self {
             scripts: KnownScripts::new(autoload),
             typed: TypedTexts::default(),
+            user_folder: Os::singleton().get_user_data_dir().to_string(),
             present: HashMap::new(),
             listed: HashSet::new(),
             unlisted: Some(Vec::new()),
@@ -171,6 +174,7 @@ impl Walk<'_> {
             return 0;
         }
         self.reading.has_typed_text |= self.hashing.typed.are_in(text);
+        let text = text.strip_prefix(&self.hashing.user_folder).unwrap_or(text);
         self.bytes(repeatable_text(text).as_bytes())
     }
 

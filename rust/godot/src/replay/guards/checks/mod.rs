@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use ghost_core::replay::session::GuardPoint;
-use ghost_core::replay::state_checks::{NameTable, StateReader, StateWriter};
+use ghost_core::replay::state_checks::{CheckedNode, NameTable, StateReader, StateWriter};
 use ghost_core::replay::{AutomaticChecks, TreePart};
 
 use super::tree_parts::TreeParts;
@@ -74,7 +74,7 @@ impl CheckedGame {
     }
 
     fn end_tick(&mut self, session: &GuardSession) -> Option<()> {
-        let arrived = self.arrivals(session);
+        let mut arrived = self.arrivals(session);
         let hashing = &mut self.hashing;
         if self.side.is_none() {
             self.side = Self::choose_side(session, hashing);
@@ -84,6 +84,8 @@ impl CheckedGame {
                 let tick;
                 (tick, hashing.typed) =
                     session.recording(|it| (it.tick(), it.typed_texts().clone()))?;
+                // A file lists its nodes by their paths, and one may be named after what was typed.
+                arrived.retain(|(node, _)| !hashing.typed.names_node_in(node.path()));
                 let checks = writer.end_tick(tick, arrived, &mut RecordedNames(session), hashing);
                 for name in hashing.take_new_variables() {
                     RecordedNames(session).index_of(&name);

@@ -91,6 +91,10 @@ impl KnownScripts {
         // A plugin's variables are its own business. What it does to the game shows elsewhere.
         let is_plugin = path.starts_with("res://addons/");
         properties.retain(|it| !is_plugin && it.has_usage(PropertyUsageFlags::SCRIPT_VARIABLE));
+        // An export lists every member of a C# class, and the editor only the exported ones.
+        if script.is_class("CSharpScript") {
+            properties.retain(PropertyInfo::is_stored);
+        }
         let variables = properties
             .into_iter()
             .map(|PropertyInfo { name, title, .. }| Variable {

@@ -45,7 +45,7 @@ thread_local! {
 }
 
 /// Whether `user://` is the real folder for the code that is running.
-pub(super) fn is_players() -> bool {
+pub(in crate::replay) fn is_players() -> bool {
     match TURN.get() {
         Turn::Replay | Turn::Session => false,
         // A tick runs its contact handlers before it gives any signal.

@@ -1,0 +1,116 @@
+//! What a recording does with idle frames, and in lockstep between them.
+
+use super::stage::RecordStage;
+use super::{RecordSession, TickSkip};
+use crate::replay::MomentKind;
+use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::guard_point::GuardPoint;
+use crate::replay::session::lockstep::{FramePart, FrameSpeed};
+use crate::replay::session::request::Request;
+
+impl RecordSession {
+    pub(super) fn between_ticks(&mut self, engine: &dyn EngineView) {
+        self.close_moment(engine);
+        let Some(lockstep) = &mut self.lockstep else {
+            return;
+        };
+        let is_between_frames = lockstep.is_between_frames();
+        if is_between_frames {
+            lockstep.finish_drawing(&mut self.agenda);
+            self.agenda.guards(GuardPoint::AfterDrawing);
+        }
+        self.agenda.stage(RecordStage::RecordNodeSignals);
+        if is_between_frames {
+            self.agenda
+                .stages([RecordStage::WaitForFrame, RecordStage::PlanFrame]);
+        }
+    }
+
+    pub(super) fn open_frame(&mut self, engine: &mut dyn EngineView) {
+        if !self.scene.is_load_pending && self.skip != TickSkip::WithItsFrame {
+            self.scene.is_arriving = false;
+            self.moments
+                .seeds
+                .seed_frame(self.moments.tick, &mut self.agenda);
+            self.moments.begin(MomentKind::Frame, engine);
+            // Without lockstep a frame changes nothing, and there may be thousands a second.
+            if self.lockstep.is_some() {
+                self.agenda.request(Request::FlushStream);
+            }
+        }
+    }
+
+    pub(super) fn end_frame(&mut self, engine: &dyn EngineView) {
+        self.scene.awaits_frame = false;
+        self.close_moment(engine);
+        self.game_clock.observe(engine);
+        let speed = self.speed();
+        let Some(lockstep) = &mut self.lockstep else {
+            return;
+        };
+        self.scene
+            .end_lockstep_frame(self.skip == TickSkip::WithItsFrame, engine);
+        let is_drawn = lockstep.end_frame(speed, engine, &mut self.agenda);
+        if self.scene.is_load_pending && lockstep.is_locked() {
+            // Loading unpauses the tree.
+            self.holds_pause = false;
+            if self.moments.is_unchanged_game() {
+                self.agenda.request(Request::RecordHeldInput);
+            }
+            self.scene
+                .load_in_lockstep(&mut self.moments.seeds, &mut self.agenda);
+        } else if self.scene.is_load_pending {
+            self.hold_pause(engine);
+        }
+        // The engine's limiter needs the plan now. The wake-up, which comes after the drawing and
+        // the sleep, corrects it for the time that those took.
+        self.agenda.stage(RecordStage::PlanFrame);
+        self.agenda.request(Request::WakeBetweenTicks);
+        self.agenda.guards(GuardPoint::BeforeDrawing);
+        if !is_drawn {
+            self.agenda.request(Request::EmitFrameDrawn);
+        }
+    }
+
+    pub(super) fn wait_for_frame(&mut self, engine: &dyn EngineView) {
+        self.game_clock.observe(engine);
+        let speed = self.speed();
+        if let Some(lockstep) = &mut self.lockstep {
+            lockstep.wait_for_frame(speed, engine, &mut self.agenda);
+        }
+    }
+
+    pub(super) fn plan_frame(&mut self, engine: &dyn EngineView) {
+        let Some(lockstep) = &mut self.lockstep else {
+            return;
+        };
+        // Scripts that outlive a scene count on there being one on every tick.
+        let runs = lockstep.is_locked()
+            && !self.scene.is_between_scenes(engine)
+            && !self.scene.is_load_pending
+            && !self.scene.awaits_frame;
+        self.skip = if runs {
+            TickSkip::NotNeeded
+        } else {
+            TickSkip::WithItsFrame
+        };
+        let clock = &mut self.game_clock;
+        clock.observe(engine);
+        let (delta, tick_rate) = (runs.then(|| clock.delta()), clock.settings.tick_rate);
+        lockstep.plan_frame(delta, tick_rate, clock, engine, &mut self.agenda);
+    }
+
+    pub(super) fn speed(&self) -> FrameSpeed {
+        FrameSpeed {
+            tick_rate: self.game_clock.settings.tick_rate,
+            speed: 1.0,
+        }
+    }
+
+    pub(super) fn note_work(&mut self, part: FramePart, engine: &dyn EngineView) {
+        if let Some(lockstep) = &mut self.lockstep {
+            lockstep.note_work(part, engine);
+            self.game_clock.show(engine, &mut self.agenda);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A change of the cursor's shape.
+//!
+//! For that, the engine queues a mouse motion of its own, which moves the hover and which no script
+//! can hear. Live it falls behind the events that are waiting, or swallows the next one, and in a
+//! replay none are waiting. So the change is made at the start of the next frame, when none ever are.
+
+use std::cell::Cell;
+
+use ghost_core::replay::session::GuardPoint;
+use godot::classes::Input;
+use godot::classes::input::CursorShape;
+use godot::prelude::*;
+
+use super::{DesyncGuard, GuardSession};
+use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
+use crate::replay::input::pointer;
+use crate::replay::node::WithState;
+
+thread_local! {
+    static WANTED: Cell<Option<CursorShape>> = const { Cell::new(None) };
+}
+
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    if !session.rules.defers_cursor_changes {
+        return None;
+    }
+    session.stand_in(
+        EngineMethod("Input", "set_default_cursor_shape", 2_124_816_902),
+        &defer,
+    );
+    Some(Box::new(Cursor::default()))
+}
+
+fn defer(call: &ScriptCall<'_>) -> Variant {
+    let shape = call
+        .arguments
+        .first()
+        .map_or(Some(CursorShape::ARROW), |it| it.try_to().ok());
+    if shape.is_none() || !godot::init::is_main_thread() {
+        return call.original();
+    }
+    WANTED.set(shape);
+    Variant::nil()
+}
+
+/// The shape that was last set. A game may ask for it on every frame.
+#[derive(Default)]
+struct Cursor(Cell<Option<CursorShape>>);
+
+impl DesyncGuard for Cursor {
+    fn run(&self, point: GuardPoint, session: &GuardSession) {
+        if !matches!(point, GuardPoint::BeforeFrameNodes | GuardPoint::Ended) {
+            return;
+        }
+        let Some(shape) = WANTED.take() else { return };
+        if self.0.replace(Some(shape)) == Some(shape) {
+            return;
+        }
+        // The motion goes to where `Input` last saw the pointer, which may be the watcher's.
+        let recorded = session
+            .autoload
+            .state()
+            .injector()
+            .and_then(|it| it.input_pointer());
+        if let Some(recorded) = recorded {
+            pointer::move_headless(recorded);
+        }
+        Input::singleton()
+            .set_default_cursor_shape_ex()
+            .shape(shape)
+            .done();
+        Input::singleton().flush_buffered_events();
+    }
+}
