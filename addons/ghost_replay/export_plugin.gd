@@ -1,8 +1,7 @@
 @tool
 extends EditorExportPlugin
-## Packs the project's ghosts and replays, which Godot leaves out because they are not resources,
-## and what replays need of its scripts' source. Fails an export whose game could not load the
-## addon.
+## Packs the project's ghosts and replays, but for its tests, and what replays need of its scripts'
+## source. Fails an export whose game could not load the addon.
 ##
 ## A preset's exclude filter and `.gdignore` files keep them out, as they do any other file.
 
@@ -35,6 +34,13 @@ func _export_begin(features: PackedStringArray, _debug: bool, _path: String, _fl
 		# A plugin cannot end an export, and Godot exits with 0 whatever the messages say. But an
 		# export does fail on a library that is not there.
 		add_shared_object(manifest.get_base_dir().path_join("no_library_for_this_export"), [], "")
+
+
+# The editor knows these files as resources, and would pack them a second time.
+func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
+	var included := get_export_preset().get_include_filter().split(",", false)
+	if path.get_extension().to_lower() in EXTENSIONS and not _matches(path, included):
+		skip()
 
 
 ## Why a game with these features could not load the library, and what to do. Empty if it can.
@@ -91,7 +97,8 @@ func _add_folder(folder: String, skipped: PackedStringArray) -> void:
 	for file in DirAccess.get_files_at(folder):
 		var path := folder.path_join(file)
 		if file.get_extension().to_lower() in EXTENSIONS and not _matches(path, skipped):
-			add_file(path, FileAccess.get_file_as_bytes(path), false)
+			if not _is_test(path):
+				add_file(path, FileAccess.get_file_as_bytes(path), false)
 		elif file.get_extension() == "gd":
 			_add_extract(path)
 	for child in DirAccess.get_directories_at(folder):
@@ -108,6 +115,11 @@ func _add_extract(script_path: String) -> void:
 	var extract: String = ClassDB.class_call_static(&"SReplayNode", &"_extract_of_script", source)
 	if not extract.is_empty():
 		add_file(EXTRACTS.path_join(script_path.md5_text()), extract.to_utf8_buffer(), false)
+
+
+## Whether it is the replay of a test, or of a run in which that failed.
+static func _is_test(path: String) -> bool:
+	return FileAccess.file_exists(path.get_basename().trim_suffix(".failed") + ".toml")
 
 
 static func _is_ignored(folder: String) -> bool:

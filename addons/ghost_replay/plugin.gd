@@ -5,6 +5,8 @@ extends EditorPlugin
 const ExportPlugin := preload("export_plugin.gd")
 const GateEditor := preload("editor/gate_editor.gd")
 const GhostEditor := preload("editor/ghost_editor.gd")
+const RunFile := preload("editor/runs/run_file.gd")
+const Runs := preload("editor/runs/runs.gd")
 const Settings := preload("settings.gd")
 
 const AUTOLOAD := "SReplay"
@@ -12,6 +14,7 @@ const AUTOLOAD := "SReplay"
 var _export_plugin: EditorExportPlugin
 var _tools: EditorPlugin
 var _gate_tools: GateEditor
+var _runs: Runs
 
 
 func _enter_tree() -> void:
@@ -22,6 +25,8 @@ func _enter_tree() -> void:
 	add_child(_tools)
 	_gate_tools = GateEditor.new()
 	add_child(_gate_tools)
+	_runs = Runs.new(self)
+	add_child(_runs)
 	# Not left to the gate editor: Godot never takes a child plugin off its list of those that draw.
 	set_force_draw_over_forwarding_enabled()
 
@@ -31,6 +36,21 @@ func _exit_tree() -> void:
 	_export_plugin = null
 	_tools.queue_free()
 	_gate_tools.queue_free()
+	_runs.queue_free()
+
+
+func _build() -> bool:
+	_runs.prepare_run()
+	return true
+
+
+func _handles(object: Object) -> bool:
+	return object is RunFile
+
+
+func _edit(object: Object) -> void:
+	if object is RunFile:
+		_runs.open((object as Resource).resource_path)
 
 
 func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:

@@ -22,6 +22,12 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	"replay/agile_event_flushing.android": false,
 	# Records what is [typed into text fields](../bug-reports.md#typed-text).
 	"replay/record_typed_text": false,
+	# Lets what the game [prints](../debugging.md#errors-and-prints) travel in a recording. Otherwise
+	# that stays on the machine that recorded it.
+	"replay/record_prints": false,
+	# The key with which a tester marks a moment under `--sreplay-record` and in the editor's runs,
+	# such as `Ctrl+M`. Empty for none.
+	"replay/mark_key": "F2",
 	# Stores the values behind the [automatic checks](../bug-reports.md#automatic-checks), so that a
 	# desync shows both. Files are several times larger.
 	"replay/record_checked_values": false,

@@ -133,11 +133,6 @@ func _get_stored_variables(object: Object) -> Dictionary:
 	return inst_to_dict(object)
 
 
-# The debugger stops here for break_at(). Set your breakpoints and continue: the tick runs next.
-func _break(_tick: int) -> void:
-	breakpoint
-
-
 ## A recording of input, which is what a [code].replay[/code] file holds.
 ##
 ## Its members are on [SReplayRecording].

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use ghost_core::container::{Container, kind};
+use ghost_core::debug::EntryKind;
 use ghost_core::ghost::layout::CLIP;
 use ghost_core::ghost::{Channel, CurveKind, Space, Track};
 use ghost_core::header::Header;
@@ -208,7 +209,7 @@ impl Info {
 }
 
 fn replay_json(replay: &Replay) -> Json {
-    let environment = &replay.environment;
+    let (environment, entries) = (&replay.environment, ghost_debug::entries_of(replay));
     json!({
         "ticks": replay.ticks(),
         "tick_rate": environment.tick_rate,
@@ -223,6 +224,10 @@ fn replay_json(replay: &Replay) -> Json {
             let describe = |file: &UserFile| json!({ "path": file.path, "bytes": file.bytes.len() });
             files.iter().map(describe).collect::<Json>()
         }),
+        "lacks_saves": environment.private_saves.are_withheld,
+        "seed": environment.seed,
+        "errors": Json::from_iter(entries.iter().filter(|it| it.kind.is_error()).map(|it| json!(it))),
+        "log": entries,
     })
 }
 
@@ -241,6 +246,24 @@ fn replay_lines(replay: &Replay) -> impl Iterator<Item = (&'static str, String)>
         ("scene", environment.scene.clone()),
         ("actions", environment.actions.join(", ")),
         ("keys", replay.keys().join(", ")),
+        (
+            "saves",
+            if environment.private_saves.are_withheld {
+                "made with some that it does not carry"
+            } else {
+                ""
+            }
+            .into(),
+        ),
+        (
+            "errors",
+            if replay.journal.is_deaf {
+                "not known: that takes Godot 4.5 or later"
+            } else {
+                ""
+            }
+            .into(),
+        ),
     ];
     // A line for each file, since a long line is cut.
     let files = environment.user_files.iter().flat_map(|files| files.iter());
@@ -251,7 +274,43 @@ fn replay_lines(replay: &Replay) -> impl Iterator<Item = (&'static str, String)>
         )
     });
     let lines = lines.into_iter().filter(|(_, value)| !value.is_empty());
-    lines.chain(files)
+    lines.chain(files).chain(entry_lines(replay))
+}
+
+/// Every entry but for the prints, of which the last are the most likely to matter.
+fn entry_lines(replay: &Replay) -> Vec<(&'static str, String)> {
+    const MOST_PRINTS: usize = 20;
+    let entries = ghost_debug::entries_of(replay);
+    let prints = entries
+        .iter()
+        .filter(|it| it.kind == EntryKind::Print)
+        .count();
+    let mut to_skip = prints.saturating_sub(MOST_PRINTS);
+    let mut lines = Vec::new();
+    if to_skip > 0 {
+        lines.push((
+            "print",
+            format!("{to_skip} earlier ones are shown by --json"),
+        ));
+    }
+    for entry in &entries {
+        if entry.kind == EntryKind::Print && to_skip > 0 {
+            to_skip -= 1;
+            continue;
+        }
+        let name = if entry.kind.is_error() {
+            "error"
+        } else {
+            entry.kind.label()
+        };
+        lines.push((
+            name,
+            format!("tick {}  {}", entry.tick, entry.summary())
+                .trim_end()
+                .into(),
+        ));
+    }
+    lines
 }
 
 fn space_name(space: Space) -> &'static str {

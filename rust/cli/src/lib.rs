@@ -1,12 +1,14 @@
 //! The `ghost` program: inspect, convert, plot, render and verify `.ghost` and `.replay` files.
 
 mod check;
+mod debug;
 mod export;
 mod files;
 mod game;
 pub mod import;
 mod info;
 mod json;
+mod junit;
 mod plot;
 mod render;
 mod share_code;
@@ -18,7 +20,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Inspect, convert, plot, render and verify Ghost Replay's .ghost and .replay files.
+/// Inspect, convert, plot, render and verify Ghost Replay's .ghost and .replay files, and debug
+/// games with them.
 #[derive(Parser)]
 #[command(
     name = "ghost",
@@ -36,6 +39,12 @@ enum Command {
     Plot(plot::Args),
     Render(render::Args),
     Verify(verify::Args),
+    When(debug::when::Args),
+    Test(debug::test::Args),
+    Shrink(debug::shrink::Args),
+    Fuzz(debug::fuzz::Args),
+    Input(debug::input::InputArgs),
+    Record(debug::input::RecordArgs),
 }
 
 /// A command line that parses but cannot work.
@@ -55,6 +64,12 @@ pub fn run() -> ExitCode {
         Command::Plot(args) => plot::run(&args),
         Command::Render(args) => render::run(&args).map(|()| true),
         Command::Verify(args) => verify::run(&args),
+        Command::When(args) => debug::when::run(&args),
+        Command::Test(args) => debug::test::run(&args),
+        Command::Shrink(args) => debug::shrink::run(&args),
+        Command::Fuzz(args) => debug::fuzz::run(&args),
+        Command::Input(args) => debug::input::input(&args).map(|()| true),
+        Command::Record(args) => debug::input::record(&args).map(|()| true),
     };
     match all_good {
         Ok(all_good) => ExitCode::from(u8::from(!all_good)),

@@ -80,6 +80,15 @@ pub fn progress_bar(total: u64, units: &str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
+/// A line on standard error that says how some work goes. It is drawn only on a terminal.
+pub fn status_line() -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{elapsed} {wide_msg}").expect("the template is valid");
+    ProgressBar::no_length()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
+}
+
 /// Whether `error` only says that the reader of our output has gone, as `head` does.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error

@@ -86,7 +86,9 @@ impl Document {
             crate::ghost::wire::write(ghost, &mut writer);
         }
         match &self.replay {
-            Some(replay) if self.ghost.is_some() => replay.without_user_files().write(&mut writer),
+            Some(replay) if self.ghost.is_some() => {
+                replay.without_private_parts().write(&mut writer)
+            }
             Some(replay) => replay.write(&mut writer),
             None => {}
         }

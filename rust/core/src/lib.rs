@@ -7,6 +7,7 @@
 mod budget;
 pub mod bytes;
 pub mod container;
+pub mod debug;
 mod document;
 pub mod entropy;
 mod error;

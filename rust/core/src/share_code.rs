@@ -40,9 +40,9 @@ pub enum ShareCodeError {
     TooLarge(crate::Error),
 }
 
-/// The code of a ghost's or a replay's file, without any saved files that the replay carries.
+/// The code of a ghost's or a replay's file, without the saved files and the journal that a replay may carry.
 pub fn encode(file: &[u8]) -> String {
-    let stripped = crate::replay::strip_user_files(file);
+    let stripped = crate::replay::strip_private_parts(file);
     let file = stripped.as_deref().unwrap_or(file);
     let content = file.strip_prefix(&MAGIC).unwrap_or(file);
     let bytes = [&crc32fast::hash(content).to_le_bytes(), content].concat();

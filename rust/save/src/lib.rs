@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub use copy_store::CopyStore;
 pub use listing::{ListedFile, Listing};
-pub use scratch_folder::ScratchFolder;
+pub use scratch_folder::{ScratchFolder, create_private_folder};
 pub use set_aside::SetAside;
 
 const PREFIX: &str = ".ghost-replay-";

@@ -9,6 +9,14 @@ use crate::{PREFIX, create_claimed, remove_abandoned};
 /// A folder is named as the file that claims it, with this for its extension.
 const EXTENSION: &str = "files";
 
+/// Makes a folder and its parents. Only this user may enter those that are new.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut private = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
+    private.recursive(true).create(path)
+}
+
 /// A folder that is removed when this is dropped, or else by [`remove_abandoned_in`](Self::remove_abandoned_in).
 #[derive(Debug)]
 pub struct ScratchFolder {
@@ -20,10 +28,7 @@ pub struct ScratchFolder {
 impl ScratchFolder {
     /// Makes an empty one in `parent`, which only this user may then enter.
     pub fn new_in(parent: &Path) -> io::Result<Self> {
-        let mut private = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-        private.recursive(true).create(parent)?;
+        create_private_folder(parent)?;
         Self::remove_abandoned_in(parent);
         let (claim_path, claim) = create_claimed(parent)?;
         let folder = Self {

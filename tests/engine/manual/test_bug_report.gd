@@ -1,17 +1,26 @@
 extends "manual_test.gd"
 ## Follows docs/tutorials/bug-report.md in a new project, with its scene, scripts and commands.
+# ghost
+# linux
+# godot 4.5
 
 const SETTINGS := """config_version=5
 [application]
 run/main_scene="res://level.tscn"
 [autoload]
 SReplay="*res://addons/ghost_replay/sreplay.gd"
-Tester="*res://tester.gd"
 """
-const SCENE := """[gd_scene format=3]
-[ext_resource type="Script" path="res://test_wall.gd" id="1"]
-[node name="TestWall" type="Node"]
-script = ExtResource("1")
+## What the reader does in the second step.
+const PLAYED := """
+10 press Right
+20 press Space
+22 release Space
+40 release Right
+50 press Space
+52 release Space
+70 press Space
+72 release Space
+200 press Tab
 """
 
 var _page := Page.new("docs/tutorials/bug-report.md")
@@ -36,39 +45,33 @@ func _make_project():
 	_copy("addons/ghost_replay/")
 	_write(".godot/extension_list.cfg", "res://addons/ghost_replay/ghost_replay.gdextension\n")
 	_write("project.godot", SETTINGS)
-	_write("tester.gd", FileAccess.get_file_as_string("res://engine/manual/tester.gd"))
+	_write(".godot/uid_cache.bin", PackedByteArray([0, 0, 0, 0]))
 	_write("player.gd", _page.blocks("gdscript")[0])
-	_write("test_wall.gd", _page.blocks("gdscript")[1])
-	_write("test_wall.tscn", SCENE)
 	var player = _page.compile(0)
 	player.take_over_path("res://player.gd")
 	save(_page.build({Player = player}), _game + "level.tscn")
 
 
-## Runs the page's command of that number, with no window, and returns its exit code.
-func _run(index):
-	var words = Array(_page.blocks("sh")[index].strip_edges().split(" ")).slice(1)
-	# The reader's terminal is in the project's folder, and ours cannot be.
-	var arguments = words.map(func(word): return word.replace("=", "=" + _game))
+## Runs the ghost program as from a terminal in the project's folder, and returns its exit code.
+func _run(command):
+	_write("run.sh", 'cd "%s" && "$GHOST" %s' % [_game, command.trim_prefix("ghost ")])
 	var output = []
-	arguments = ["--path", _game, "--headless", "--fixed-fps", "60"] + arguments
-	var code = OS.execute(OS.get_environment("GODOT"), arguments, output, true)
+	var code = OS.execute("sh", [_game + "run.sh"], output, true)
 	_printed = output[0]
-	check(not "ERROR" in _printed, _printed)
 	return code
 
 
-func test_the_test_fails_with_the_bug_and_passes_with_the_fix():
+func test_the_test_fails_with_the_bug_and_passes_with_the_fix_and_a_harmless_edit():
 	_make_project()
-	check_eq(_run(0), 0, "recorded")
-	check(_run(1) == 0 and "checks matched" in _printed, _printed)
-	check(_run(2) == 1 and "FAIL: through the wall" in _printed, _printed)
+	_write("played.txt", PLAYED)
+	_write("tests/player.toml", _page.blocks("toml")[0])
+	check_eq(_run("record played.txt -o tests/player.replay --game ."), 0, _printed)
+	var condition = _page.blocks("text")[0].strip_edges()
+	check_eq(_run("when tests/player.replay '%s' --game ." % condition), 0, _printed)
+	var test = _page.blocks("sh")[0]
+	check(_run(test) == 1 and "res://player.gd:12" in _printed, _printed)
 
-	var fixed = _page.blocks("gdscript")[2]
-	_write("player.gd", fixed)
-	check(_run(2) == 0 and "PASS" in _printed and not "WARNING" in _printed, _printed)
-
-	check_eq(_run(3), 0, "recorded again")
-	check_eq(_run(4), 0, "the same game")
-	_write("player.gd", fixed.replace("300.0", "310.0"))
-	check(_run(4) == 1 and ": /root/Level/Player" in _printed, _printed)
+	var change = _page.blocks("diff")[0].split("\n")
+	var fixed = _page.blocks("gdscript")[0].replace(change[0].substr(1), change[1].substr(1))
+	_write("player.gd", fixed.replace("5.0", "6.0"))
+	check_eq(_run(test), 0, _printed)

@@ -3,7 +3,7 @@ extends "../replay/workshop_test.gd"
 
 const LISTED := "ghost_replay/replay/stored_user_files"
 const EXCLUDED := "ghost_replay/replay/excluded_user_files"
-const COPIES := "GHOST_REPLAY_SAVE_COPIES"
+const COPIES := "GHOST_REPLAY_PRIVATE_FOLDER"
 const LACKS_SAVES := "made with saves that it does not have"
 
 

@@ -11,7 +11,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ghost_core::verify::Verdict;
 
 use crate::files::{self, Inputs};
@@ -21,7 +21,7 @@ use crate::terminal::{Listing, safe_json};
 /// Run each replay in the game, headless, and say whether it bears out its claims
 ///
 /// Prints one line of JSON for each file, in the order given. Its "verdict" is one of: verified,
-/// unverifiable, desync, wrong_claim, impossible_input, other_version, damaged, timeout,
+/// unverifiable, desync, wrong_claim, script_error, impossible_input, other_version, damaged, timeout,
 /// game_failed. The exit code is 0 only if every file is verified.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ghost verify replays/ --game my_game/ --jobs 4")]
@@ -45,10 +45,7 @@ pub fn run(args: &Args) -> Result<bool> {
     let game = Game::find(&args.game)?;
     let paths = args.inputs.list()?;
     if let Some(junit) = &args.junit {
-        files::check_distinct(junit, &paths)?;
-        let folder = junit.parent().unwrap_or(junit);
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot make {}", folder.display()))?;
+        crate::junit::prepare(junit, &paths)?;
     }
     game.prepare()?;
     let jobs = args.jobs.or(thread::available_parallelism().ok());

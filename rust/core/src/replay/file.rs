@@ -11,6 +11,7 @@ use super::{
 };
 use crate::bytes::{Reader, put};
 use crate::container::{Container, FileWriter, kind};
+use crate::debug::Journal;
 use crate::header::Header;
 use crate::{Budget, Error, Limits, Result, Value};
 
@@ -32,6 +33,8 @@ const SURROUNDINGS: u8 = 22;
 const CHECKED_NAMES: u8 = 23;
 /// What is known of the files of `user://` that did not travel.
 const PRIVATE_SAVES: u8 = 30;
+/// Entries of the journal, added to those before.
+pub(super) const JOURNAL: u8 = 31;
 
 /// Loading stops checking moments once it has done this much [work](Limits::WORK). That covers about
 /// an hour of an ordinary game.
@@ -117,6 +120,7 @@ impl Replay {
                 }
                 SURROUNDINGS => replay.environment.read_surroundings(&mut reader, budget)?,
                 CHECKED_NAMES => replay.read_checked_names(&mut reader, budget)?,
+                JOURNAL => replay.journal.read_more(&mut reader, budget)?,
                 HEAD => return Err(Error::malformed("its replay has two heads")),
                 other => return Err(Error::NewerSection(other)),
             }
@@ -155,6 +159,16 @@ impl Replay {
             self.environment.private_saves.write(&mut out);
             writer.section(PRIVATE_SAVES, &out);
         }
+        if self.journal != Journal::default() {
+            self.write_journal(0, writer);
+        }
+    }
+
+    /// Adds the journal's entries from `first` on.
+    pub(super) fn write_journal(&self, first: usize, writer: &mut FileWriter) {
+        let mut out = Vec::new();
+        self.journal.write(first, &mut out);
+        writer.section(JOURNAL, &out);
     }
 
     pub(super) fn write_names(&self, written: Names, out: &mut Vec<u8>) {

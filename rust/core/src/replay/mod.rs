@@ -61,10 +61,11 @@ pub use source::{InputReading, InputSource, stick_vector};
 pub use state::InputState;
 pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
 pub use stream::{ReplayStream, StreamWrite};
-pub(crate) use user_files::strip_user_files;
+pub(crate) use user_files::strip_private_parts;
 pub use user_files::{PrivateSaves, UserFile};
 pub use view::{Desync, ReplayView, ViewKind};
 
+use crate::debug::{Entry, Journal};
 use crate::{Budget, Limits, Result, Value};
 use block::Block;
 use unpacker::Unpacker;
@@ -83,6 +84,8 @@ pub struct Replay {
     pub cue: u32,
     /// Whether it comes from a stream that was never closed.
     pub incomplete: bool,
+    /// Its errors, prints, scenes and marks.
+    pub journal: Journal,
     sources: Vec<InputSource>,
     keys: Vec<String>,
     checked_names: Arc<Vec<String>>,
@@ -130,6 +133,21 @@ impl Replay {
     /// What the automatic checks are of: the shapes of nodes, and the variables of other objects.
     pub fn checked_names(&self) -> &Arc<Vec<String>> {
         &self.checked_names
+    }
+
+    /// The entries of its journal, with ticks that count from its own start.
+    pub fn entries(&self) -> Vec<Entry> {
+        self.entries_with(Vec::new())
+    }
+
+    /// The same, together with those of its private log.
+    pub fn entries_with(&self, private: Vec<Entry>) -> Vec<Entry> {
+        let entries = self.journal.with_private(private).into_iter();
+        let own = entries.filter_map(|entry| {
+            let tick = entry.tick.checked_sub(self.environment.origin)?;
+            (tick <= self.ticks()).then_some(Entry { tick, ..entry })
+        });
+        own.collect()
     }
 
     /// Reads the moments in order.

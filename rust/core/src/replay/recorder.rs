@@ -9,6 +9,7 @@ use super::{
     ArrivalAnswers, Environment, Event, InputChange, InputReading, InputSource, InputState, Moment,
     MomentKind, Replay, ReservedKey, StatePrint,
 };
+use crate::debug::Journal;
 use crate::{Error, Limits, Value};
 
 /// Builds a [`Replay`]: [`begin`](Self::begin) a moment, then say what the game was told in it.
@@ -238,6 +239,11 @@ impl ReplayRecorder {
     /// Sets the open tick's snapshot.
     pub fn snapshot(&mut self, value: Value) {
         self.moment.snapshot = Some(Arc::new(value));
+    }
+
+    /// What becomes [`Replay::journal`].
+    pub fn journal(&mut self) -> &mut Journal {
+        &mut self.replay.journal
     }
 
     /// Adds to [`Replay::notes`].

@@ -38,6 +38,7 @@ pub struct ReplayStream {
     names: Names,
     checked_names: usize,
     blocks: usize,
+    journal_entries: usize,
     settled_bytes: u64,
     /// The recording's ticks when its open block was last closed.
     settled_ticks: u32,
@@ -62,6 +63,7 @@ impl ReplayStream {
             names: Names::of(&replay),
             checked_names: replay.checked_names.len(),
             blocks: 0,
+            journal_entries: replay.journal.entries().len(),
             settled_bytes: bytes.len() as u64,
             settled_ticks: 0,
         };
@@ -91,7 +93,7 @@ impl ReplayStream {
         StreamWrite { offset, bytes }
     }
 
-    /// The bytes that add the new names and the closed blocks.
+    /// The bytes that add the new names, the new entries and the closed blocks.
     fn settle(&mut self, recorder: &ReplayRecorder) -> Vec<u8> {
         let mut sections = FileWriter::default();
         let names = Names::of(&recorder.replay);
@@ -104,6 +106,11 @@ impl ReplayStream {
             .replay
             .write_checked_names(self.checked_names, &mut sections);
         self.checked_names = recorder.replay.checked_names.len();
+        let entries = recorder.replay.journal.entries().len();
+        if entries != self.journal_entries {
+            let first = std::mem::replace(&mut self.journal_entries, entries);
+            recorder.replay.write_journal(first, &mut sections);
+        }
         let closed = recorder.writer.blocks().skip(self.blocks);
         write_blocks(closed.map(Arc::as_ref), &mut sections);
         (self.names, self.blocks) = (names, recorder.writer.blocks().len());

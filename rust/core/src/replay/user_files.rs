@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Replay;
+use super::file::{JOURNAL, USER_FILES};
 use crate::bytes::{Reader, put, put_bytes};
 use crate::container::Container;
+use crate::debug::Journal;
 use crate::{Budget, Document, Error, Limits, Result};
 
 /// What a recording knows of the saves that stay on the machine where it was made.
@@ -40,26 +42,31 @@ impl PrivateSaves {
 }
 
 impl Replay {
-    /// The replay as a ghost or a share code holds it. Those go to anyone, so they carry no saved file.
-    pub fn without_user_files(&self) -> Cow<'_, Self> {
+    /// The replay as a ghost or a share code holds it. Those go to anyone, so they carry no saved file
+    /// and no journal.
+    pub fn without_private_parts(&self) -> Cow<'_, Self> {
         let files = self.environment.user_files.as_ref();
-        if files.is_none_or(|files| files.is_empty()) {
+        let has_files = files.is_some_and(|files| !files.is_empty());
+        if !has_files && self.journal == Journal::default() {
             return Cow::Borrowed(self);
         }
         let mut replay = self.clone();
-        replay.environment.user_files = Some(Arc::default());
-        replay.environment.private_saves.are_withheld = true;
+        replay.journal = Journal::default();
+        if has_files {
+            replay.environment.user_files = Some(Arc::default());
+            replay.environment.private_saves.are_withheld = true;
+        }
         Cow::Owned(replay)
     }
 }
 
-/// The same file, without the saved files of its replay. `None` if it has none, or is no valid file.
-pub(crate) fn strip_user_files(file: &[u8]) -> Option<Vec<u8>> {
+/// The same file, without the private parts of its replay. `None` if it has none, or is no valid file.
+pub(crate) fn strip_private_parts(file: &[u8]) -> Option<Vec<u8>> {
     let mut budget = Budget::new(&Limits::FORMAT);
     let container = Container::read(file, &mut budget).ok()?;
-    container.sections_of(super::file::USER_FILES).next()?;
+    (container.sections.iter()).find(|it| matches!(it.kind, USER_FILES | JOURNAL))?;
     let mut document = Document::decode(&container, &mut budget).ok()?;
-    let Cow::Owned(replay) = document.replay.as_ref()?.without_user_files() else {
+    let Cow::Owned(replay) = document.replay.as_ref()?.without_private_parts() else {
         return None;
     };
     document.replay = Some(Arc::new(replay));

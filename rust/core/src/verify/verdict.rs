@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::debug::{Entry, Problem, ProblemKind};
 use crate::race::RunKind;
 
 /// The outcome of verifying one file.
@@ -16,6 +17,8 @@ pub enum Verdict {
     Desync,
     /// The run did not produce the level, time or path that the file claims.
     WrongClaim,
+    /// A replay with no lap played true, but a script raised an error.
+    ScriptError,
     /// The replay holds input that no device can give.
     ImpossibleInput,
     /// The file is from another game, another version of it, or a newer format.
@@ -65,6 +68,9 @@ pub struct Report {
     /// What the run took from the file and could not confirm, such as the keys of captured values.
     #[serde(default)]
     pub trusted: Vec<String>,
+    /// The first error that the run raised at each place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Problem>,
 }
 
 /// A lap as the game timed it. Times may be ranked only among laps that agree in the first six fields.
@@ -130,6 +136,24 @@ impl Report {
             ticks: 0,
             checks: 0,
             trusted: Vec::new(),
+            errors: Vec::new(),
         }
+    }
+
+    /// Adds the errors of the run. A lap's time stands whatever the game logged, but a replay that
+    /// is kept as a test must not pass with a script error.
+    pub fn with_errors(mut self, errors: &[Entry]) -> Self {
+        self.errors = errors.iter().filter_map(Problem::of).collect();
+        if self.verdict == Verdict::Verified
+            && self.lap.is_none()
+            && let Some(error) = self
+                .errors
+                .iter()
+                .find(|it| it.kind == ProblemKind::ScriptError)
+        {
+            (self.verdict, self.reason) = (Verdict::ScriptError, error.to_string());
+            self.tick = Some(error.tick.into());
+        }
+        self
     }
 }

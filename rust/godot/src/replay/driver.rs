@@ -6,7 +6,7 @@ use ghost_core::replay::session::{EngineView, GuardPoint, Hook, Purpose, Request
 use ghost_core::replay::{Desync, Event, EventField, EventKind};
 use ghost_core::{Limits, Value};
 
-use godot::classes::{Engine, EngineDebugger, Input, InputEvent, Os, RenderingServer};
+use godot::classes::{Engine, Input, InputEvent, Os, RenderingServer};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -18,7 +18,7 @@ use super::node::{SReplayNode, WithState};
 
 use super::session_engine::SessionEngine;
 use super::state::{Activity, AutoloadState, Mode};
-use super::{desync_causes, engine_clock, outcome, scene, seek_silence, window};
+use super::{debug, desync_causes, engine_clock, outcome, scene, seek_silence, window};
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::files::Failure;
 use crate::engine::gdext::interception::without_stand_ins;
@@ -44,6 +44,7 @@ pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
         }
     }
     perform_requests(this);
+    debug::after_hook(this, hook);
 }
 
 /// The editor's Suspend button stops every node, but the tree's signals and events go on. A session
@@ -222,7 +223,7 @@ impl Requester for SReplayNode {
                 let root = scene::root_of(&this.get_tree());
                 without_stand_ins(|| scene::walk(root.upcast(), &mut seek_silence::end_if_short));
             }
-            Request::Break(tick) => break_in_debugger(this, tick),
+            Request::Break(tick) => debug::breaks::stop_before(this, tick),
             Request::ReportOutcome => end_command_line_play(this),
             // Only a session that has ended asks for this, and `stop` sees to it.
             Request::GiveBack => {}
@@ -313,6 +314,7 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
         this.state().has_lost_recording |= was_commanded;
         report_recording_failure(this, &failure.message);
     }
+    debug::after_session(this);
     this.emit_signal("mode_changed", vslice![old_mode as i64, Mode::Off as i64]);
 }
 
@@ -467,16 +469,6 @@ fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent
     input.flush_buffered_events();
     if let Some(injector) = this.state().injector() {
         injector.end_injecting();
-    }
-}
-
-/// Stops in the debugger. Without one, pauses the playback.
-fn break_in_debugger(this: &mut Gd<SReplayNode>, tick: u32) {
-    if EngineDebugger::singleton().is_active() && this.has_method("_break") {
-        this.call("_break", vslice![tick]);
-    } else {
-        godot_print!("SReplay: paused at tick {tick}, as no debugger is attached.");
-        set_playback_rate(this, 0);
     }
 }
 

@@ -17,7 +17,7 @@ use super::input::wake_up;
 use super::node::{SReplayNode, WithState, autoload, set_autoload};
 use super::playback_run::PlaybackRun;
 use super::state::{AutoloadState, Mode};
-use super::{command_line, hook_nodes, outcome, real_events, scene, start, verify};
+use super::{command_line, debug, hook_nodes, outcome, real_events, scene, start, verify};
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 
 #[godot_api]
@@ -32,7 +32,7 @@ impl INode for SReplayNode {
         let mut state = AutoloadState::new();
         state.is_tracing = command_line::is_tracing();
         if state.is_booting {
-            command_line::seed_main_scene();
+            command_line::before_main_scene();
         }
         Self::new(state, base)
     }
@@ -93,6 +93,7 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
     }
     verify::conclude_on_exit();
     outcome::report(this);
+    debug::before_exit(this);
     driver::stop(this);
     if this.state().has_lost_recording {
         this.get_tree().quit_ex().exit_code(1).done();

@@ -10,6 +10,7 @@
 mod node;
 
 mod api;
+mod debug;
 mod desync_causes;
 mod dictionary;
 mod driver;
@@ -31,7 +32,6 @@ mod seek_silence;
 mod session_engine;
 mod state;
 mod stream;
-pub(crate) mod verify;
 mod window;
 
 use ghost_core::Value;
@@ -40,7 +40,7 @@ use godot::prelude::*;
 #[cfg(feature = "help")]
 pub(crate) use api::quick_polls::describe_quick_polls;
 pub(crate) use api::quick_polls::register_quick_polls;
-pub(crate) use launch::boot;
+pub(crate) use launch::{boot, verify};
 use launch::{command_line, outcome, settings, start};
 use node::WithState;
 pub(crate) use node::autoload;

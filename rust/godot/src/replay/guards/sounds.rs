@@ -12,6 +12,7 @@ use godot::prelude::*;
 
 use super::numbered_nodes::NumberedNodes;
 use super::{DesyncGuard, EnteredNode, GuardSession};
+use crate::replay::debug::game_time;
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     (session.rules.stores_node_signals).then(|| Box::new(Sounds::default()) as _)
@@ -70,7 +71,8 @@ impl DesyncGuard for Sounds {
             if let Some((player, _)) = &player {
                 let ask = |property: &str| player.get(property).booleanize();
                 // The engine would not look at it now either, or the game has started it again.
-                if !is_running(player) || ask("playing") || ask("stream_paused") {
+                let plays_on = ask("playing") && !game_time::has_played_out(player);
+                if !is_running(player) || plays_on || ask("stream_paused") {
                     continue;
                 }
             }

@@ -5,22 +5,47 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
-use godot::classes::Os;
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{FileAccess, Os};
 use godot::prelude::*;
 
 use crate::engine::browser::{self, IS_BROWSER};
 
-/// Whether a flag with no value was given after `--`.
+/// Holds flags from the editor, one on a line. Arguments would not do: the user's own Main Run Args
+/// come after a plugin's, and so would come after its `--`.
+const EDITORS_FLAGS: &str = "GHOST_REPLAY_FLAGS";
+
+/// The arguments after `--`, and the editor's flags unless those start a session themselves.
+static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let os = Os::singleton();
+    let own = os.get_cmdline_user_args();
+    let mut flags = Vec::from_iter(own.as_slice().iter().map(GString::to_string));
+    let editors = os.get_environment(EDITORS_FLAGS).to_string();
+    if editors.is_empty() {
+        return flags;
+    }
+    // A program that the game starts must not obey them again.
+    os.unset_environment(EDITORS_FLAGS);
+    let sessions = ["--sreplay-record=", "--sreplay-play=", "--sreplay-verify="];
+    if !(flags.iter()).any(|flag| sessions.iter().any(|it| flag.starts_with(it))) {
+        // Several instances get the same flags, and must not record into one file.
+        let editors = editors.replace("{pid}", &os.get_process_id().to_string());
+        flags.extend(editors.lines().map(String::from));
+    }
+    flags
+});
+
+/// Whether a flag with no value was given.
 pub(in crate::replay) fn has_flag(flag: &str) -> bool {
-    Os::singleton().get_cmdline_user_args().contains(flag)
+    FLAGS.iter().any(|it| it == flag)
 }
 
-/// The value of `FLAG=VALUE` after `--`.
+/// The value of `FLAG=VALUE`.
 pub(in crate::replay) fn value(flag: &str) -> Option<GString> {
     let prefix = format!("{flag}=");
-    let arguments = Os::singleton().get_cmdline_user_args();
-    let value = |it: &GString| it.to_string().strip_prefix(&prefix).map(GString::from);
-    arguments.as_slice().iter().find_map(value)
+    FLAGS
+        .iter()
+        .find_map(|it| it.strip_prefix(&prefix).map(GString::from))
 }
 
 /// The value of a flag that names a file. A relative path starts where the command was given.
@@ -35,12 +60,28 @@ pub(in crate::replay) fn path(flag: &str) -> Option<GString> {
 
 /// The value of one of the engine's options, which it keeps from scripts.
 pub(in crate::replay) fn engine_option(name: &str) -> Option<OsString> {
-    static ARGUMENTS: LazyLock<Vec<OsString>> = LazyLock::new(|| match IS_BROWSER {
-        true => Vec::from_iter(browser::page_arguments().into_iter().map(OsString::from)),
-        false => env::args_os().collect(),
+    static ARGUMENTS: LazyLock<Vec<OsString>> = LazyLock::new(|| {
+        if IS_BROWSER {
+            Vec::from_iter(browser::page_arguments().into_iter().map(OsString::from))
+        } else if cfg!(target_os = "android") {
+            preset_arguments()
+        } else {
+            env::args_os().collect()
+        }
     });
     let own = ARGUMENTS.iter().take_while(|it| *it != "--" && *it != "++");
     own.skip_while(|it| *it != name).nth(1).cloned()
+}
+
+/// An Android app has no command line. An export stores its preset's arguments in this asset: their
+/// count, and then each with its length.
+fn preset_arguments() -> Vec<OsString> {
+    const MOST: u32 = 1024;
+    let Some(mut file) = FileAccess::open("res://_cl_", ModeFlags::READ) else {
+        return Vec::new();
+    };
+    let count = file.get_32().min(MOST);
+    Vec::from_iter((0..count).map(|_| file.get_pascal_string().to_string().into()))
 }
 
 /// The folder that the game was started from.

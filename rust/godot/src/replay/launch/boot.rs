@@ -1,30 +1,39 @@
 //! What the command line's session needs before the game's first script runs: a seed for member
-//! variables, and the right `user://` for autoloads that read a save as they are made.
+//! variables, the scene to start in, and the right `user://` for autoloads that read a save as they
+//! are made.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use ghost_core::replay::Replay;
-use godot::classes::{Engine, ProjectSettings};
+use ghost_core::debug::Job;
+use ghost_core::replay::{Environment, Replay};
+use godot::classes::{Engine, Os, ProjectSettings, ResourceLoader};
+use godot::global::Error;
 use godot::prelude::*;
 
 use super::saves::{self, CapturedSaves, Content, StandIn};
-use super::{arguments, start};
+use super::{arguments, settings, start};
 use crate::engine::files::Failure;
+use crate::engine::variant::to_gstring;
+use crate::replay::debug::{outside, probe, tools};
 use crate::replay::guards::stand_ins;
 use crate::replay::recording::SReplayRecording;
 
+const MAIN_SCENE: &str = "application/run/main_scene";
+
 /// What the command line asks for.
 #[derive(Debug, Clone)]
-pub(in crate::replay) enum BootTask {
+pub(super) enum BootTask {
     Record {
         path: GString,
         seed: Option<u64>,
-        saves: CapturedSaves,
+        saves: Option<CapturedSaves>,
+        /// Set if a job feeds it the input of another recording, which began like this.
+        earlier: Option<Box<Environment>>,
     },
     Play {
         path: GString,
-        replay: Result<Arc<Replay>, Failure>,
+        replay: Arc<Replay>,
     },
     Verify {
         path: GString,
@@ -33,14 +42,22 @@ pub(in crate::replay) enum BootTask {
         seed: Option<u64>,
     },
     /// To verify a file that cannot be run.
-    Refuse { path: GString, failure: Failure },
+    Refuse {
+        path: GString,
+        failure: Failure,
+    },
+    /// To record or play, which cannot be done.
+    Fail(Failure),
 }
 
 thread_local! {
     /// These are made before there is an autoload to hold them, and the folder outlives it: the
     /// game that a watcher plays on in must not save over their own.
     static TASK: RefCell<Option<BootTask>> = const { RefCell::new(None) };
+    static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
     static USER_FOLDER: RefCell<Option<StandIn>> = const { RefCell::new(None) };
+    /// The project's main scene, while a recording's stands in its place.
+    static OWN_MAIN_SCENE: RefCell<Option<Variant>> = const { RefCell::new(None) };
 }
 
 /// Reads the command line. Call it before any script is loaded.
@@ -49,38 +66,88 @@ pub(crate) fn prepare() {
         return;
     }
     saves::clean_up_after_kills();
-    TASK.set(if let Some(path) = arguments::path("--sreplay-verify") {
-        Some(prepare_to_verify(path))
-    } else if let Some(path) = arguments::path("--sreplay-play") {
-        let replay = SReplayRecording::read(&path).and_then(|replay| {
-            enter_stand_in(&Content::for_watching(&replay.environment))?;
-            let replay = Arc::new(replay);
-            stand_ins::begin_playing_at_boot(&replay);
-            Ok(replay)
-        });
-        Some(BootTask::Play { path, replay })
-    } else {
-        arguments::path("--sreplay-record").map(|path| {
-            let seed = start::new_seed();
-            stand_ins::begin_recording_at_boot(seed);
-            BootTask::Record {
-                path,
-                seed,
-                saves: saves::capture(),
-            }
-        })
-    });
+    TASK.set(read_task().unwrap_or_else(|failure| Some(BootTask::Fail(failure))));
 }
 
 /// Removes the stand-in for `user://`. Call it while the engine is still there.
 pub(crate) fn finish() {
+    tools::end_task();
+    outside::unblock();
     stand_ins::shut_down();
     TASK.take();
+    OWN_MAIN_SCENE.take();
     USER_FOLDER.take();
 }
 
-pub(in crate::replay) fn task() -> Option<BootTask> {
+pub(super) fn task() -> Option<BootTask> {
     TASK.with_borrow(Clone::clone)
+}
+
+/// The job that the game was started with, if any.
+pub(super) fn job() -> Option<Job> {
+    JOB.with_borrow(Clone::clone)
+}
+
+fn read_task() -> Result<Option<BootTask>, Failure> {
+    if let Some(path) = arguments::value("--sreplay-job") {
+        JOB.set(Some(probe::read_job(&path)?));
+    }
+    // Of several instances that the editor has started, only the first to get here plays.
+    if let Some(ticket) = arguments::value("--sreplay-ticket")
+        && std::fs::remove_file(ticket.to_string()).is_err()
+    {
+        let mut os = Os::singleton();
+        let id = os.get_process_id();
+        os.kill(id);
+    }
+    if let Some(path) = arguments::path("--sreplay-verify") {
+        return Ok(Some(prepare_to_verify(path)));
+    }
+    if let Some(path) = arguments::path("--sreplay-play") {
+        let replay = Arc::new(SReplayRecording::read(&path)?);
+        enter_stand_in(&Content::for_watching(&replay.environment))?;
+        start_in_scene_of(&replay.environment);
+        stand_ins::begin_playing_at_boot(&replay);
+        return Ok(Some(BootTask::Play { path, replay }));
+    }
+    arguments::path("--sreplay-record")
+        .map(prepare_to_record)
+        .transpose()
+}
+
+fn prepare_to_record(path: GString) -> Result<BootTask, Failure> {
+    let seed = arguments::value("--sreplay-seed").map(|seed| {
+        seed.to_string().parse().map_err(|_| {
+            let cause = format!("--sreplay-seed needs a whole number from 0, not \"{seed}\"");
+            Failure::new(Error::ERR_INVALID_PARAMETER, cause)
+        })
+    });
+    let seed = seed.transpose()?;
+    let Some(feed) = job().and_then(|job| job.feed) else {
+        let seed = seed.or_else(start::new_seed);
+        stand_ins::begin_recording_at_boot(seed);
+        return Ok(BootTask::Record {
+            path,
+            seed,
+            saves: Some(saves::capture()),
+            earlier: None,
+        });
+    };
+    let earlier = SReplayRecording::read(&to_gstring(&feed.start.to_string_lossy()))?.environment;
+    enter_stand_in(&Content::for_watching(&earlier))?;
+    start_in_scene_of(&earlier);
+    let saves = earlier.user_files.as_ref().map(|stored| CapturedSaves {
+        stored: stored.to_vec(),
+        private: earlier.private_saves,
+    });
+    let seed = seed.or(earlier.seed).or_else(start::new_seed);
+    stand_ins::begin_recording_at_boot(seed);
+    Ok(BootTask::Record {
+        path,
+        seed,
+        saves,
+        earlier: Some(Box::new(earlier)),
+    })
 }
 
 /// A file that cannot be read gets its verdict later.
@@ -90,22 +157,44 @@ fn prepare_to_verify(path: GString) -> BootTask {
         false => path.clone(),
     };
     let replay = SReplayRecording::read(&path).ok().map(Arc::new);
+    let environment = replay.as_ref().map(|it| &it.environment);
     // The game's autoloads run even if the file turns out to be unreadable.
-    let content = Content::for_verifying(replay.as_ref().map(|it| &it.environment));
-    if let Err(failure) = enter_stand_in(&content) {
+    if let Err(failure) = enter_stand_in(&Content::for_verifying(environment)) {
         return BootTask::Refuse { path, failure };
     }
     if let Some(replay) = &replay {
+        start_in_scene_of(&replay.environment);
         stand_ins::begin_playing_at_boot(replay);
     }
     BootTask::Verify {
         path,
         system_path,
-        seed: replay.and_then(|replay| replay.environment.seed),
+        seed: environment.and_then(|it| it.seed),
     }
 }
 
 fn enter_stand_in(content: &Content) -> Result<(), Failure> {
     USER_FOLDER.set(Some(StandIn::enter(content)?));
     Ok(())
+}
+
+/// A run of one scene, as with F6, must not have the main scene's code run before its own.
+fn start_in_scene_of(recorded: &Environment) {
+    let scene = to_gstring(&recorded.scene);
+    if recorded.starts_at_boot
+        && settings::require_allowed(&recorded.scene).is_ok()
+        && (scene.ends_with(".tscn") || scene.ends_with(".scn"))
+        && ResourceLoader::singleton().exists(&scene)
+    {
+        let mut project = ProjectSettings::singleton();
+        OWN_MAIN_SCENE.set(Some(project.get_setting(MAIN_SCENE)));
+        project.set_setting(MAIN_SCENE, &scene.to_variant());
+    }
+}
+
+/// Gives the project its main scene back. Call it once the engine has chosen the scene to start in.
+pub(super) fn restore_main_scene() {
+    if let Some(own) = OWN_MAIN_SCENE.take() {
+        ProjectSettings::singleton().set_setting(MAIN_SCENE, &own);
+    }
 }

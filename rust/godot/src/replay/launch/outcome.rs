@@ -1,15 +1,17 @@
 //! The closing line and the exit code of `--sreplay-play`.
 
+use ghost_core::debug::{Problem, ProblemKind};
 use ghost_core::replay::session::Purpose;
 use godot::prelude::*;
 
 use super::saves;
 use crate::engine::variant::to_gstring;
+use crate::replay::debug::log;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::{desync_causes, scene};
 
-/// Says how the playback went, once, and without a window quits with 1 after a desync. It is also
-/// called when the game quits by itself, as a recording of a whole game often ends.
+/// Says how the playback went, once, and without a window quits with 1 after a desync or a script
+/// error. It is also called when the game quits by itself, as a recording of a whole game often ends.
 pub(in crate::replay) fn report(this: &Gd<SReplayNode>) {
     let (line, has_desynced) = {
         let mut state = this.state();
@@ -51,11 +53,24 @@ pub(in crate::replay) fn report(this: &Gd<SReplayNode>) {
         line += &desync_causes::later_differences(run);
         (line, has_desynced)
     };
-    godot_print!("SReplay: {}", to_gstring(&line));
+    let errors = log::errors();
+    let problems = Vec::from_iter(errors.iter().flatten().filter_map(Problem::of));
+    for problem in &problems {
+        godot_print!("SReplay: {}", to_gstring(&problem.to_string()));
+    }
+    let has_script_error = problems
+        .iter()
+        .any(|it| it.kind == ProblemKind::ScriptError);
+    let note = match errors {
+        None => "; errors go unseen in Godot 4.4",
+        Some(_) if has_script_error => "; a script error was raised",
+        Some(_) => "",
+    };
+    godot_print!("SReplay: {}{note}", to_gstring(&line));
     if scene::is_headless() {
         this.get_tree()
             .quit_ex()
-            .exit_code(has_desynced.into())
+            .exit_code((has_desynced || has_script_error).into())
             .done();
     }
 }

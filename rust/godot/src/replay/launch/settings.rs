@@ -15,6 +15,7 @@ pub(in crate::replay) enum BoolSetting {
     SeedRandom,
     TimersOnTicks,
     RecordTypedText,
+    RecordPrints,
     Lockstep,
     RecordCheckedValues,
     WarpMouseInPlayback,
@@ -26,6 +27,7 @@ impl BoolSetting {
             Self::SeedRandom => ("seed_random", true),
             Self::TimersOnTicks => ("timers_on_ticks", true),
             Self::RecordTypedText => ("record_typed_text", false),
+            Self::RecordPrints => ("record_prints", false),
             Self::Lockstep => ("lockstep", false),
             Self::RecordCheckedValues => ("record_checked_values", false),
             Self::WarpMouseInPlayback => ("warp_mouse_in_playback", true),
@@ -63,6 +65,12 @@ pub(in crate::replay) fn copied_user_files_bytes() -> u64 {
     const DEFAULT_MIB: f64 = 32.0;
     let mib = setting("ghost_replay/replay/max_copied_user_files_mib").try_to_relaxed::<f64>();
     (mib.unwrap_or(DEFAULT_MIB) * f64::from(1 << 20)) as u64
+}
+
+/// The name of the key with which a tester marks a moment.
+pub(in crate::replay) fn mark_key() -> GString {
+    let name = setting("ghost_replay/replay/mark_key").try_to();
+    name.unwrap_or_else(|_| "F2".into())
 }
 
 fn text(name: &str) -> String {

@@ -18,6 +18,7 @@ use crate::engine::gdext::name_map::NameMap;
 use crate::engine::requests::perform_requests;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_gstring, to_variant};
+use crate::replay::debug::log::{self, Keeping};
 use crate::replay::guards::{Guards, Role, stand_ins};
 use crate::replay::input::bindings::{self, BindingWatch};
 use crate::replay::input::injector::Injector;
@@ -63,6 +64,17 @@ pub(in crate::replay) struct RecordingPlan {
     pub seed: Option<u64>,
     /// The files of `user://`, if the replay is to start with the same.
     pub saves: Option<CapturedSaves>,
+    pub typed_text: TypedText,
+}
+
+/// Whether a recording holds what is typed into text fields.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::replay) enum TypedText {
+    /// If the project's setting says so.
+    #[default]
+    BySetting,
+    /// It does, as no person is typing.
+    Recorded,
 }
 
 /// A seed that does not come from the game's generator, which the game may have seeded.
@@ -125,6 +137,15 @@ pub(in crate::replay) fn start_recording(
     });
     engine.binding_watch = Some(BindingWatch::new(&environment.bindings));
     let mut recorder = ReplayRecorder::new(environment, &files::limits());
+    // The command line's log has begun already.
+    if !log::is_listening() {
+        log::begin(if plan.unchanged_game {
+            Keeping::Privately
+        } else {
+            Keeping::Not
+        });
+    }
+    log::describe_in(recorder.journal());
     if plan.length > 0 {
         recorder.keep_last(plan.length, period);
     }
@@ -140,7 +161,8 @@ pub(in crate::replay) fn start_recording(
         engine.sampler = Some(InputSampler::new(state.calls));
         let options = RecordOptions {
             start,
-            hides_typed_text: !BoolSetting::RecordTypedText.is_on(),
+            hides_typed_text: plan.typed_text == TypedText::BySetting
+                && !BoolSetting::RecordTypedText.is_on(),
             begun_tick: state.begun_tick,
         };
         RecordingRun {

@@ -23,6 +23,9 @@ pub(super) struct Pacing {
     due: f64,
     /// When the game's code first ran again after the last drawing.
     undrawn_since: Option<f64>,
+    /// When the last drawing began, and about how long it took.
+    drawn_at: f64,
+    drawing_seconds: f64,
 }
 
 impl Pacing {
@@ -32,19 +35,29 @@ impl Pacing {
     const LONGEST_LAGGING_SECONDS: f64 = 0.05;
     /// A game that is asked for more frames a second than this is hurrying, and not just behind.
     const MOST_WATCHED_RATE: f64 = 1000.0;
+    /// A game that hurries runs this many times as long as it draws, however slow drawing is, but
+    /// never longer than the second figure.
+    const HURRYING_TO_DRAWING: f64 = 4.0;
+    const LONGEST_HURRYING_SECONDS: f64 = 2.0;
 
     /// A frame ends `now`. A game that is behind is not drawn until it has caught up.
     pub fn end_frame(&mut self, now: f64, frames_a_second: f64) -> FramePace {
         let period = 1.0 / frames_a_second;
         self.due = (self.due + period).clamp(now - Self::MOST_LAG_SECONDS, now + period);
         let lag = now - self.due;
+        if self.undrawn_since.is_none() && self.drawn_at > 0.0 {
+            self.drawing_seconds = now - self.drawn_at;
+        }
         let undrawn_seconds = now - *self.undrawn_since.get_or_insert(now);
         let longest = match frames_a_second > Self::MOST_WATCHED_RATE {
-            true => LONGEST_UNDRAWN_SECONDS,
+            true => (Self::HURRYING_TO_DRAWING * self.drawing_seconds)
+                .clamp(LONGEST_UNDRAWN_SECONDS, Self::LONGEST_HURRYING_SECONDS),
             false => Self::LONGEST_LAGGING_SECONDS,
         };
         let draws = lag < period || undrawn_seconds > longest;
-        self.undrawn_since.take_if(|_| draws);
+        if draws {
+            (self.undrawn_since, self.drawn_at) = (None, now);
+        }
         FramePace {
             draws,
             max_fps: if lag > 0.0 {
@@ -104,6 +117,16 @@ mod tests {
         let mut pacing = Pacing::default();
         let draws = |tick: &u32| pacing.end_frame(f64::from(*tick) * 0.001, 60_000.0).draws;
         assert!((40..60).contains(&(0..1000).filter(draws).count()));
+    }
+
+    #[test]
+    fn a_seek_spends_little_of_its_time_on_slow_drawing() {
+        let (mut pacing, mut now) = (Pacing::default(), 0.0);
+        for _ in 0..10_000 {
+            now += 0.001;
+            now += f64::from(pacing.end_frame(now, 60_000.0).draws) * 0.2;
+        }
+        assert!((11.0..13.5).contains(&now), "{now}");
     }
 
     #[test]

@@ -246,6 +246,11 @@ impl RecordSession {
         &mut self.moments.recorder
     }
 
+    /// Whether the player has typed something that is kept out of the recording.
+    pub fn has_hidden_text(&self) -> bool {
+        self.moments.typed_text.has_hidden()
+    }
+
     /// The answer to [`Request::RecordHeldInput`].
     pub fn add_held_input(&mut self, presses: Vec<Event>, engine: &mut dyn EngineView) {
         for press in presses {

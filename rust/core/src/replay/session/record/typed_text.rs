@@ -47,6 +47,11 @@ impl TypedText {
         self.hides_keys
     }
 
+    /// Whether a typed key has been kept out.
+    pub fn has_hidden(&self) -> bool {
+        self.has_hidden
+    }
+
     /// Whether the event is a character going into a text field, or that key coming up again.
     pub fn is_typed(&mut self, event: &Event, tick: u32, engine: &dyn EngineView) -> bool {
         if event.kind != EventKind::Key || !self.is_hidden {

@@ -13,6 +13,7 @@ use godot::prelude::*;
 use super::while_running;
 use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall, StandIn};
 use crate::engine::variant::{to_value, to_variant};
+use crate::replay::debug::game_time;
 use crate::replay::guards::Role;
 
 /// Starts the key under which a tick holds a question's answers.
@@ -219,7 +220,8 @@ impl Answers {
 
 impl StandIn for Question {
     fn call(&self, call: &ScriptCall<'_>) -> Variant {
-        let live = call.original();
+        let live =
+            game_time::answer(self.name, || call.original()).unwrap_or_else(|| call.original());
         if !godot::init::is_main_thread() {
             return live;
         }

@@ -17,8 +17,8 @@ const SHARED_HOME: &str = "ghost_replay";
 const PRIVATE_HOME: &str = ".ghost_replay";
 /// Where the renderer keeps its caches in `user://`.
 pub(super) const ENGINE_CACHES: [&str; 2] = ["shader_cache", "vulkan"];
-/// Names the folder of the private copies, for a game that `ghost` starts with an empty data folder.
-const COPIES_VARIABLE: &str = "GHOST_REPLAY_SAVE_COPIES";
+/// Names the folder of private copies and logs, for a game that `ghost` starts with an empty data folder.
+const PRIVATE_VARIABLE: &str = "GHOST_REPLAY_PRIVATE_FOLDER";
 
 /// What `user://` stands for at this moment.
 pub(super) fn user_folder() -> PathBuf {
@@ -38,7 +38,10 @@ pub(super) fn data_folder() -> PathBuf {
     }
 }
 
-fn home() -> PathBuf {
+fn private_folder() -> PathBuf {
+    if let Some(named) = env::var_os(PRIVATE_VARIABLE) {
+        return named.into();
+    }
     match is_user_folder_fixed() {
         true => user_folder().join(PRIVATE_HOME),
         false => data_folder().join(SHARED_HOME),
@@ -52,12 +55,16 @@ pub(in crate::replay) fn stand_ins() -> PathBuf {
 
 /// The private copies of what recordings saw, which all games on the machine share.
 pub(super) fn copies() -> CopyStore {
-    let named = env::var_os(COPIES_VARIABLE).map(PathBuf::from);
     CopyStore {
-        folder: named.unwrap_or_else(|| home().join("saves")),
+        folder: private_folder().join("saves"),
         most_bytes: 256 << 20,
         most_copies: 500,
     }
+}
+
+/// What recordings printed.
+pub(in crate::replay) fn logs() -> PathBuf {
+    private_folder().join("logs")
 }
 
 /// How a `user://` that cannot move is cleared for a playback.

@@ -11,12 +11,13 @@ use godot::classes::{Input, InputMap};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::node::{SReplayNode, WithState, autoload};
 use super::settings;
 use super::start::start_playing;
-use super::state::Activity;
 use crate::engine::files::{self, Failure};
 use crate::engine::variant::to_gstring;
+use crate::replay::debug::log;
+use crate::replay::node::{SReplayNode, WithState, autoload};
+use crate::replay::state::Activity;
 
 /// Whether this process exists to verify a file. No lap in it is the player's.
 pub(crate) fn is_running() -> bool {
@@ -45,7 +46,7 @@ pub(crate) fn allowed_impositions() -> Vec<String> {
 }
 
 /// Begins verifying the file at `path`. It must be called before the main scene is ready.
-pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString, system_path: &GString) {
+pub(in crate::replay) fn start(this: &mut Gd<SReplayNode>, path: &GString, system_path: &GString) {
     let verifier = match open(path, system_path) {
         Ok(verifier) => verifier,
         Err(report) => return announce(this, &report),
@@ -71,7 +72,7 @@ pub(super) fn start(this: &mut Gd<SReplayNode>, path: &GString, system_path: &GS
 }
 
 /// Gives the verdict on a file that cannot be run.
-pub(super) fn refuse(this: &mut Gd<SReplayNode>, path: &GString, failure: Failure) {
+pub(in crate::replay) fn refuse(this: &mut Gd<SReplayNode>, path: &GString, failure: Failure) {
     announce(
         this,
         &Report::new(Verdict::Unverifiable, path.to_string(), failure.message),
@@ -79,7 +80,7 @@ pub(super) fn refuse(this: &mut Gd<SReplayNode>, path: &GString, failure: Failur
 }
 
 /// Gives the verdict if the game quits first, as a recording of a whole game ends.
-pub(super) fn conclude_on_exit() {
+pub(in crate::replay) fn conclude_on_exit() {
     if let Some(this) = autoload()
         && let Some(run) = this.state().playback_run()
     {
@@ -170,7 +171,8 @@ fn conclude(judge: impl FnOnce(Verification) -> Report) {
     };
     let previous = std::mem::replace(&mut this.state().verification, VerifyProgress::Done);
     if let VerifyProgress::Running(verification) = previous {
-        announce(&mut this, &judge(*verification));
+        let errors = log::errors().unwrap_or_default();
+        announce(&mut this, &judge(*verification).with_errors(&errors));
     }
 }
 

@@ -1,0 +1,82 @@
+//! `ghost shrink`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use ghost_debug::shrink::Search;
+
+use super::{RunArgs, describe, load_replay};
+use crate::files;
+use crate::game::parse_seconds;
+use crate::terminal::{Listing, report, status_line};
+
+/// Find the few inputs of a replay that still give its error, and print them as steps
+///
+/// The best run so far is always in the output file, so it can be stopped with Ctrl+C. The exit code
+/// is 1 if the replay's input gives no error, or the expression never holds.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ghost shrink bug.replay -o short.replay --game my_game/")]
+pub struct Args {
+    /// A replay
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    /// The replay to write
+    #[arg(long, short, value_name = "OUT")]
+    output: PathBuf,
+    /// Keep this expression coming to hold, in place of the error
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    when: Option<String>,
+    /// The longest that it searches
+    #[arg(long = "for", value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
+    time: Duration,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub fn run(args: &Args) -> Result<bool> {
+    files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
+    let replay = load_replay(&args.input)?;
+    let runner = args.run.runner()?;
+    let deadline = Instant::now() + args.time;
+    let mut search = Search::begin(&runner, &replay, args.when.as_deref())?;
+    let gestures_before = search.best.plan.gestures().len();
+    files::write(&args.output, &search.best.recording)?;
+    let status = status_line();
+    let is_whole = search.shrink(&runner, deadline, |progress| {
+        let plan = &progress.best.plan;
+        let (runs, gestures, ticks) = (progress.runs, plan.gestures().len(), plan.ticks);
+        status.set_message(format!(
+            "{runs} runs; down to {gestures} steps in {ticks} ticks"
+        ));
+        if progress.has_improved {
+            // The last write, below, reports a failure.
+            let _ = files::write(&args.output, &progress.best.recording);
+        }
+    })?;
+    status.finish_and_clear();
+    files::write(&args.output, &search.best.recording)?;
+    let was_stopped = runner.must_stop(None);
+    let (mut object, lines) = describe(
+        &search,
+        &args.output,
+        was_stopped || search.replays(&runner)?,
+    );
+    object["finished"] = is_whole.into();
+    if was_stopped {
+        object["replays"].take();
+    }
+    Listing::new(0).print(args.run.format(object, lines))?;
+    report(format_args!(
+        "from {gestures_before} steps in {} ticks to {} in {}{}",
+        replay.ticks(),
+        search.best.plan.gestures().len(),
+        search.best.plan.ticks,
+        if is_whole {
+            ""
+        } else {
+            "; more time may find fewer"
+        }
+    ));
+    Ok(true)
+}

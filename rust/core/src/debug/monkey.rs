@@ -1,0 +1,281 @@
+//! Playing a game at random.
+//!
+//! Pressing everything all the time finds little: a bug that needs exactly three shots is passed in a
+//! second. So play goes in moods of a few seconds, each with only some of the controls and a pace of
+//! its own, and some with none at all.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::control::{Control, release_of};
+use super::text::{at, motion};
+use crate::replay::{Bindings, Event, EventField, EventKind, mix};
+
+/// Seeded random numbers that are the same on every platform.
+#[derive(Debug, Clone)]
+pub struct Random(pub u64);
+
+impl Random {
+    /// Any number.
+    pub fn word(&mut self) -> u64 {
+        // The result is not the state, so it can seed another generator without the two meeting.
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        mix(self.0, 0)
+    }
+
+    /// From 0 up to 1.
+    pub fn fraction(&mut self) -> f64 {
+        (self.word() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// True with that chance.
+    pub fn chance(&mut self, chance: f64) -> bool {
+        self.fraction() < chance
+    }
+
+    /// From `least` up to `most`, with each order of size as likely as the next.
+    pub fn scaled(&mut self, least: f64, most: f64) -> f64 {
+        least * libm::pow(most / least, self.fraction())
+    }
+
+    /// An index, by the weights. `None` if all are 0.
+    pub fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
+        let mut left = self.fraction() * weights.clone().sum::<f64>();
+        weights.into_iter().position(|weight| {
+            left -= weight;
+            left < 0.0
+        })
+    }
+}
+
+/// Something on the screen that takes clicks.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Target {
+    /// The corner and the size of its rectangle, in window pixels.
+    pub area: [[f32; 2]; 2],
+    /// How much it is worth a click, beside the others.
+    pub weight: f64,
+    /// Whether it is only ever clicked. Anything else may be dragged too.
+    pub is_button: bool,
+}
+
+/// A player who presses and clicks at random.
+#[derive(Debug)]
+pub struct Monkey {
+    random: Random,
+    tick_rate: f64,
+    /// Each press that it can make, with how likely a mood is to use it.
+    presses: Vec<(Event, f64)>,
+    mood: Mood,
+    /// The tick and the event of the release of each control that is down.
+    releases: BTreeMap<Control, (u32, Event)>,
+    /// The tick and the index of a press that is to follow the same one, as in a double jump.
+    repeat: Option<(u32, usize)>,
+    pointer: [f32; 2],
+    /// The events of a click or a drag, one for each tick.
+    pointer_events: VecDeque<Event>,
+}
+
+#[derive(Debug, Default)]
+struct Mood {
+    until: u32,
+    /// For each of the monkey's presses.
+    weights: Vec<f64>,
+    /// The chances, on each tick, of a press and of a use of the pointer.
+    press_chance: f64,
+    pointer_chance: f64,
+    longest_hold_seconds: f64,
+}
+
+impl Monkey {
+    /// A monkey that uses the game's `bindings`, and takes over at `tick` with these presses `held`.
+    pub fn new<'a>(
+        seed: u64,
+        tick_rate: u32,
+        bindings: &Bindings,
+        (tick, held): (u32, impl Iterator<Item = &'a Event>),
+    ) -> Self {
+        let mut monkey = Self {
+            random: Random(seed),
+            tick_rate: tick_rate.into(),
+            presses: presses_for(bindings),
+            mood: Mood::default(),
+            releases: BTreeMap::new(),
+            repeat: None,
+            pointer: [0.0; 2],
+            pointer_events: VecDeque::new(),
+        };
+        for press in held {
+            monkey.hold(press, tick, 1.0);
+        }
+        monkey
+    }
+
+    /// The events to send before `tick`. It asks for the `targets` only when it is about to click.
+    pub fn act(
+        &mut self,
+        tick: u32,
+        window: [f32; 2],
+        targets: impl FnOnce() -> Vec<Target>,
+    ) -> Vec<Event> {
+        if tick >= self.mood.until {
+            self.change_mood(tick);
+        }
+        let due = self.releases.extract_if(.., |_, release| release.0 <= tick);
+        let mut events = Vec::from_iter(due.map(|(_, (_, event))| at(event, self.pointer)));
+        if events.is_empty() {
+            events.extend(self.press(tick));
+        }
+        if self.pointer_events.is_empty() && self.random.chance(self.mood.pointer_chance) {
+            self.plan_pointer(window, &targets());
+        }
+        if let Some(event) = self.pointer_events.pop_front() {
+            self.pointer = event.position().unwrap_or(self.pointer);
+            events.push(event);
+        }
+        events
+    }
+
+    fn change_mood(&mut self, tick: u32) {
+        let random = &mut self.random;
+        let is_idle = random.chance(0.15);
+        let share = random.scaled(0.15, 1.0);
+        let mut weigh = |&(_, likelihood): &(Event, f64)| match random.chance(share * likelihood) {
+            true => random.scaled(0.1, 1.0),
+            false => 0.0,
+        };
+        let weights = self.presses.iter().map(&mut weigh).collect();
+        let mut per_tick = |chance, least, most| match !is_idle && random.chance(chance) {
+            true => random.scaled(least, most) / self.tick_rate,
+            false => 0.0,
+        };
+        let (press_chance, pointer_chance) = (per_tick(0.9, 1.0, 12.0), per_tick(0.7, 0.7, 6.0));
+        self.mood = Mood {
+            until: tick.saturating_add((random.scaled(0.7, 7.0) * self.tick_rate) as u32),
+            weights,
+            press_chance,
+            pointer_chance,
+            longest_hold_seconds: random.scaled(0.1, 6.0),
+        };
+    }
+
+    fn press(&mut self, tick: u32) -> Option<Event> {
+        let index = match self.repeat.take_if(|repeat| repeat.0 <= tick) {
+            Some((_, index)) => index,
+            None if self.random.chance(self.mood.press_chance) => {
+                self.random.weighted(self.mood.weights.iter().copied())?
+            }
+            None => return None,
+        };
+        let press = at(self.presses[index].0.clone(), self.pointer);
+        let release_tick = self.hold(&press, tick, self.mood.longest_hold_seconds)?;
+        if self.random.chance(0.25) {
+            let pause = self.random.scaled(1.0, 0.4 * self.tick_rate) as u32;
+            self.repeat = Some((release_tick.saturating_add(pause), index));
+        }
+        Some(press)
+    }
+
+    /// Plans the release of a press, and returns its tick. `None` if the control is down already.
+    fn hold(&mut self, press: &Event, tick: u32, longest_seconds: f64) -> Option<u32> {
+        let (control, _) = Control::of(press)?;
+        if self.releases.contains_key(&control) {
+            return None;
+        }
+        let longest = (longest_seconds * self.tick_rate).max(2.0);
+        let release_tick = tick.saturating_add(self.random.scaled(1.0, longest) as u32);
+        (self.releases).insert(control, (release_tick, release_of(press)));
+        Some(release_tick)
+    }
+
+    fn plan_pointer(&mut self, window: [f32; 2], targets: &[Target]) {
+        const DRAG_TICKS: u8 = 6;
+        let random = &mut self.random;
+        let choose = |random: &mut Random, chance| {
+            let index = random.weighted(targets.iter().map(|it| it.weight));
+            index
+                .filter(|_| random.chance(chance))
+                .map(|it| &targets[it])
+        };
+        let point = |random: &mut Random, target: Option<&Target>| {
+            let [corner, size] = target.map_or([[0.0; 2], window], |it| it.area);
+            [0, 1].map(|axis| {
+                let part = match target {
+                    Some(target) if target.is_button => 0.5,
+                    _ => random.fraction() as f32,
+                };
+                (corner[axis] + part * size[axis]).floor()
+            })
+        };
+        let target = choose(random, 0.75);
+        let from = point(random, target);
+        self.pointer_events.push_back(motion(self.pointer, from));
+        let is_button = target.is_some_and(|it| it.is_button);
+        if !is_button && random.chance(0.2) {
+            return;
+        }
+        let button = if !is_button && random.chance(0.15) {
+            2
+        } else {
+            1
+        };
+        let press = at(Control::Mouse(button).press(), from);
+        self.pointer_events.push_back(press.clone());
+        let mut last = from;
+        if !is_button && random.chance(0.5) {
+            let onto = choose(random, 0.4);
+            let to = point(random, onto);
+            for step in 1..=DRAG_TICKS {
+                let part = f32::from(step) / f32::from(DRAG_TICKS);
+                let next = [0, 1].map(|axis| (from[axis] + part * (to[axis] - from[axis])).floor());
+                self.pointer_events.push_back(motion(last, next));
+                last = next;
+            }
+        }
+        self.pointer_events.push_back(at(release_of(&press), last));
+    }
+}
+
+/// One press for each action, and some keys for games that ask for keys and not for actions.
+fn presses_for(bindings: &Bindings) -> Vec<(Event, f64)> {
+    const BUILT_IN: [&str; 6] = ["Left", "Right", "Up", "Down", "Space", "Enter"];
+    const COMMON: &str = "W A S D E F Q R X Z C 1 2 3 Shift Tab Escape";
+    let mut presses: Vec<(Event, f64)> = Vec::new();
+    let mut add = |press: Event, likelihood: f64| {
+        let identity = |it: &Event| (Control::of(it), it.int(EventField::AxisValue));
+        if presses.iter().all(|it| identity(&it.0) != identity(&press)) {
+            presses.push((press, likelihood));
+        }
+    };
+    for bound in bindings.0.iter().filter(|it| !it.action.starts_with("ui_")) {
+        let first = bound.events.iter().min_by_key(|event| event.kind as u8);
+        let press = first.and_then(press_for_binding);
+        let press = press.unwrap_or_else(|| Control::Action(bound.action.clone()).press());
+        add(press, 1.0);
+    }
+    let key = |name| Control::named(name).map(|it| it.press());
+    (BUILT_IN.into_iter().filter_map(key)).for_each(|press| add(press, 0.6));
+    (COMMON.split(' ').filter_map(key)).for_each(|press| add(press, 0.1));
+    presses
+}
+
+/// What a device sends for a binding, which has only the fields that must match.
+fn press_for_binding(binding: &Event) -> Option<Event> {
+    use EventField::{AltPressed, AxisValue, CtrlPressed, MetaPressed, ShiftPressed};
+    let mut press = Control::of(binding)?.0.press();
+    if matches!(
+        binding.kind,
+        EventKind::JoypadButton | EventKind::JoypadMotion
+    ) {
+        press = press.with_int(EventField::Device, binding.int(EventField::Device).max(0));
+    }
+    for field in [
+        AltPressed,
+        CtrlPressed,
+        MetaPressed,
+        ShiftPressed,
+        AxisValue,
+    ] {
+        press.get_mut(field).copy_from_slice(binding.get(field));
+    }
+    Some(press)
+}

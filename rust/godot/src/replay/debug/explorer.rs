@@ -1,0 +1,119 @@
+//! A monkey's eyes and its leash: what it sees of the game, and what it may not press.
+
+use ghost_core::debug::{Control, Exploration, Feeder, Monkey, Note, Target};
+use ghost_core::replay::Event;
+use godot::prelude::*;
+
+use super::notes::Notes;
+use super::reach::Reach;
+use super::targets;
+use crate::replay::input::{bindings, events};
+use crate::replay::scene;
+
+pub(super) struct Explorer {
+    pub reach: Reach,
+    exploration: Exploration,
+    /// Made when the plan has ended, with what the game has bound and the plan has held by then.
+    monkey: Option<Monkey>,
+}
+
+impl Explorer {
+    pub fn new(exploration: Exploration) -> Self {
+        Self {
+            reach: Reach::default(),
+            exploration,
+            monkey: None,
+        }
+    }
+
+    /// The events to send before `tick`.
+    pub fn play(
+        &mut self,
+        tree: &Gd<SceneTree>,
+        (tick, tick_rate): (u32, u32),
+        feeder: &Feeder,
+        notes: &mut Notes,
+    ) -> Vec<Event> {
+        let Self {
+            reach,
+            exploration,
+            monkey,
+        } = self;
+        let monkey = monkey.get_or_insert_with(|| {
+            Monkey::new(
+                exploration.seed,
+                tick_rate,
+                &bindings::read(),
+                (tick, feeder.held()),
+            )
+        });
+        let window = scene::root_of(tree).get_size().to_vector2().to_array();
+        let mut events = monkey.act(tick, window, || look(tree, exploration, reach));
+        events.retain(|event| {
+            let Some(pressed) = pressed_by(event, tree) else {
+                return true;
+            };
+            let name = pressed.name();
+            if exploration.avoided.contains(&name) || pressed.opens_link() {
+                return false;
+            }
+            *exploration.presses.entry(name.clone()).or_default() += 1;
+            notes.add(&Note::Pressed(tick, name));
+            true
+        });
+        events
+    }
+}
+
+/// Everything to click. What has been pressed least is the likeliest way to something new.
+fn look(tree: &Gd<SceneTree>, exploration: &Exploration, reach: &mut Reach) -> Vec<Target> {
+    let targets = targets::find(tree).into_iter().filter_map(|clickable| {
+        let name = targets::name_of(&clickable.node.clone().upcast());
+        if exploration.avoided.contains(&name) {
+            return None;
+        }
+        let presses = exploration.presses.get(&name).copied().unwrap_or(0);
+        reach.add(format!("control {name}"));
+        Some(Target {
+            area: [clickable.area.position, clickable.area.size].map(|it| it.to_array()),
+            weight: 1.0 / f64::from(presses + 1).sqrt(),
+            is_button: clickable.node.is_class("BaseButton"),
+        })
+    });
+    targets.collect()
+}
+
+/// What a press acts on.
+enum Pressed {
+    Node(Gd<Node>),
+    Key(Control),
+}
+
+impl Pressed {
+    fn name(&self) -> String {
+        match self {
+            Self::Node(node) => targets::name_of(node),
+            Self::Key(key) => key.to_string(),
+        }
+    }
+
+    fn opens_link(&self) -> bool {
+        matches!(self, Self::Node(node) if targets::opens_link(node))
+    }
+}
+
+/// `None` for a release, a movement, or a click on nothing.
+fn pressed_by(event: &Event, tree: &Gd<SceneTree>) -> Option<Pressed> {
+    let (control, true) = Control::of(event)? else {
+        return None;
+    };
+    let root = scene::root_of(tree);
+    if matches!(control, Control::Mouse(_)) {
+        return Some(Pressed::Node(root.gui_get_hovered_control()?.upcast()));
+    }
+    let accepts = || events::make(event).is_some_and(|it| it.is_action("ui_accept"));
+    Some(match root.gui_get_focus_owner() {
+        Some(focused) if accepts() => Pressed::Node(focused.upcast()),
+        _ => Pressed::Key(control),
+    })
+}

@@ -1,0 +1,139 @@
+//! Hearing the engine's errors and prints.
+//!
+//! Godot has had a `Logger` since 4.5, and the library is bound to 4.4. So the logger is a script,
+//! which is made only in an engine that has the class.
+
+use std::cell::RefCell;
+use std::fmt;
+
+use ghost_core::debug::{Entry, EntryKind};
+use godot::builtin::RustCallable;
+use godot::classes::{ClassDb, Os, Script};
+use godot::prelude::*;
+
+use super::log::{self, Author};
+
+const SOURCE: &str = "extends Logger
+var hear: Callable
+func _log_message(text: String, _is_error: bool) -> void:
+	hear.call(text)
+func _log_error(function: String, file: String, line: int, code: String, rationale: String,
+		_notifies: bool, type: int, traces: Array[ScriptBacktrace]) -> void:
+	hear.call(rationale if rationale else code, type, function, file, line, traces)
+";
+
+thread_local! {
+    static LOGGER: RefCell<Option<Variant>> = const { RefCell::new(None) };
+}
+
+/// Whether this engine can tell of its errors.
+pub(super) fn is_possible() -> bool {
+    ClassDb::singleton().class_exists("Logger")
+}
+
+/// Starts listening, unless it does so already.
+pub(super) fn install() {
+    if LOGGER.with_borrow(Option::is_some) || !is_possible() {
+        return;
+    }
+    let script = ClassDb::singleton().instantiate("GDScript");
+    let Ok(mut script) = script.try_to::<Gd<Script>>() else {
+        return;
+    };
+    script.set_source_code(SOURCE);
+    script.reload();
+    let logger = script.call("new", &[]);
+    if let Ok(mut object) = logger.try_to::<Gd<Object>>() {
+        object.set("hear", &Callable::from_custom(Hear).to_variant());
+        Os::singleton().call("add_logger", std::slice::from_ref(&logger));
+        LOGGER.set(Some(logger));
+    }
+}
+
+/// Call it before the engine ends its script languages.
+pub(super) fn remove() {
+    if let Some(logger) = LOGGER.take() {
+        Os::singleton().call("remove_logger", &[logger]);
+    }
+}
+
+/// What the script calls, on any thread. It must not print.
+#[derive(PartialEq, Hash)]
+struct Hear;
+
+impl fmt::Display for Hear {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("SReplay's logger")
+    }
+}
+
+impl RustCallable for Hear {
+    fn invoke(&mut self, arguments: &[&Variant]) -> Variant {
+        match arguments {
+            _ if !log::is_listening() => {}
+            [text] => hear_print(&text.to_string()),
+            [text, error_type, function, file, line, traces] => {
+                let number = |value: &Variant| value.try_to().unwrap_or(0);
+                let source = [function, file].map(|it| it.to_string());
+                hear_error(
+                    &text.to_string(),
+                    number(error_type),
+                    source,
+                    number(line),
+                    traces,
+                );
+            }
+            _ => {}
+        }
+        Variant::nil()
+    }
+}
+
+fn hear_print(text: &str) {
+    if !text.starts_with("SReplay") {
+        log::hear(Entry::new(0, EntryKind::Print, text), Author::Game);
+    }
+}
+
+fn hear_error(text: &str, error_type: u32, source: [String; 2], line: u32, traces: &Variant) {
+    let [function, file] = source;
+    // Godot's `Logger.ErrorType`.
+    let kind = match error_type {
+        1 => EntryKind::Warning,
+        2 => EntryKind::ScriptError,
+        _ => EntryKind::Error,
+    };
+    if kind == EntryKind::Warning && text.starts_with("SReplay") {
+        return;
+    }
+    let author = match function.as_str() {
+        "push_error" | "push_warning" => Author::Game,
+        _ => Author::Engine,
+    };
+    let (file, line) = match kind {
+        EntryKind::ScriptError => (file, line),
+        // The engine names its own source file. The game's line is in the backtrace, if it has one.
+        _ => games_line(traces).unwrap_or((function, 0)),
+    };
+    let entry = Entry {
+        file: Entry::new(0, kind, &file).text,
+        line,
+        ..Entry::new(0, kind, text)
+    };
+    log::hear(entry, author);
+}
+
+fn games_line(traces: &Variant) -> Option<(String, u32)> {
+    let traces = traces.try_to::<AnyArray>().ok()?;
+    traces.iter_shared().find_map(|trace| {
+        let frames: i64 = trace.call("get_frame_count", &[]).try_to().ok()?;
+        let place = |frame| {
+            let file = trace.call("get_frame_file", vslice![frame]).to_string();
+            let line = trace.call("get_frame_line", vslice![frame]).try_to();
+            (file, line.unwrap_or(0))
+        };
+        (0..frames)
+            .map(place)
+            .find(|it| !it.0.ends_with("/sreplay.gd"))
+    })
+}

@@ -1,0 +1,43 @@
+//! The file in which a game with a job tells of its run.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ghost_core::debug::Note;
+
+/// How often a running game shows that it is alive.
+const PULSE: Duration = Duration::from_millis(200);
+
+pub(super) struct Notes {
+    file: BufWriter<File>,
+    last_pulse: Instant,
+}
+
+impl Notes {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        Ok(Self {
+            file: BufWriter::new(File::create(path)?),
+            last_pulse: Instant::now(),
+        })
+    }
+
+    /// A note that cannot be written ends the pulse too, so the reader learns of it.
+    pub fn add(&mut self, note: &Note) {
+        let _ = serde_json::to_writer(&mut self.file, note);
+        let _ = self.file.write_all(b"\n");
+        // These come by the hundred, and matter little if a crash loses them.
+        if !matches!(note, Note::Reached(..) | Note::Changed { .. }) {
+            let _ = self.file.flush();
+        }
+    }
+
+    /// Call it after every tick.
+    pub fn pulse(&mut self, ticks: u32) {
+        if self.last_pulse.elapsed() >= PULSE {
+            self.last_pulse = Instant::now();
+            self.add(&Note::Alive(ticks));
+        }
+    }
+}

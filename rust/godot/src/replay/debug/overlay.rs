@@ -1,0 +1,89 @@
+//! What is drawn over a playback from the command line: the viewer's bar, the tick and the input.
+
+use ghost_core::debug::InputPlan;
+use ghost_core::replay::Replay;
+use godot::classes::node::{InternalMode, ProcessMode};
+use godot::classes::{CanvasLayer, Label};
+use godot::prelude::*;
+
+use crate::engine::variant::to_gstring;
+use crate::replay::guards::LIVE_GROUP;
+use crate::replay::node::SReplayNode;
+
+pub(super) struct Overlay {
+    layer: Gd<CanvasLayer>,
+    label: Gd<Label>,
+    ticks: u32,
+    /// From which tick to which each control is down, and its name.
+    holds: Vec<(u32, u32, String)>,
+}
+
+impl Overlay {
+    /// Adds it below the autoload, where no check and no change of scene reaches it.
+    pub fn new(this: &Gd<SReplayNode>, replay: &Replay) -> Self {
+        let (mut layer, mut label) = (CanvasLayer::new_alloc(), Label::new_alloc());
+        layer.set_layer(1024);
+        layer.add_to_group(LIVE_GROUP);
+        label.set_position(Vector2::new(10.0, 6.0));
+        label.add_theme_color_override("font_color", Color::WHITE);
+        label.add_theme_color_override("font_outline_color", Color::BLACK);
+        label.add_theme_constant_override("outline_size", 6);
+        layer.add_child(&label);
+        let folder = this.get_script().map(|it| it.get_path().get_base_dir());
+        let viewer = folder
+            .unwrap_or_default()
+            .path_join("ui/sreplay_viewer.tscn");
+        if let Some(mut viewer) = try_load::<PackedScene>(&viewer)
+            .ok()
+            .and_then(|it| it.instantiate())
+        {
+            // A preview records the whole scene, which would slow the way to the break.
+            viewer.set("preview_seeks", &false.to_variant());
+            layer.add_child(&viewer);
+        }
+        // The autoload is entering the tree, and takes no child until it has.
+        let arguments = vslice![layer, false, InternalMode::BACK];
+        this.clone()
+            .upcast::<Node>()
+            .call_deferred("add_child", arguments);
+        let gestures = InputPlan::of(replay).unwrap_or_default().gestures();
+        let holds = gestures.into_iter().filter_map(|gesture| {
+            let name = gesture.control?.label(&replay.environment.bindings);
+            Some((gesture.from, gesture.to.max(gesture.from + 1), name))
+        });
+        Self {
+            layer,
+            label,
+            ticks: replay.ticks(),
+            holds: holds.collect(),
+        }
+    }
+
+    /// Shows the tick that is about to run, with its input.
+    pub fn show(&mut self, tick: u32) {
+        let mut text = format!("Tick {tick} of {}", self.ticks);
+        for (.., name) in self.holds.iter().filter(|it| (it.0..it.1).contains(&tick)) {
+            text = text + "\n" + name;
+        }
+        if self.label.is_instance_valid() {
+            self.label.set_text(&to_gstring(&text));
+        }
+    }
+
+    pub fn is_shown(&self) -> bool {
+        self.layer.is_instance_valid() && self.layer.is_inside_tree()
+    }
+
+    pub fn remove(mut self) {
+        if self.layer.is_instance_valid() {
+            self.layer.queue_free();
+        }
+    }
+
+    /// Keeps the viewer's scripts from running, or lets them run again.
+    pub fn set_process_mode(&mut self, mode: ProcessMode) {
+        if self.layer.is_instance_valid() {
+            self.layer.set_process_mode(mode);
+        }
+    }
+}

@@ -1,0 +1,388 @@
+//! Carrying out the job of a game that `ghost` or the editor has started.
+
+use std::cell::RefCell;
+use std::io::Read;
+use std::path::Path;
+
+use ghost_core::debug::{
+    Act, Asking, Feeder, InputPlan, Job, Note, Problem, Question, text as plan_text,
+};
+use ghost_core::replay::Event;
+use godot::classes::{Engine, Input, RenderingServer};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::bodies::BodyWatch;
+use super::explorer::Explorer;
+use super::notes::Notes;
+use super::questions::Condition;
+use super::{Ended, game_time, log, logger, outside, reach};
+use crate::engine::files::Failure;
+use crate::engine::variant::to_gstring;
+use crate::replay::input::events;
+use crate::replay::launch::saves;
+use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::{scene, settings, window};
+
+/// How many ticks a run goes on after the problem that ends it, so that its replay has all of that.
+const TICKS_AFTER_PROBLEM: u32 = 2;
+/// Bodies and variables are looked at on every so many ticks.
+const TICKS_BETWEEN_LOOKS: u32 = 10;
+
+thread_local! {
+    /// It is taken out while it works, since it runs scripts.
+    static PROBE: RefCell<Option<Probe>> = const { RefCell::new(None) };
+    /// The nodes that have entered the tree since the probe last looked.
+    static ENTERED: RefCell<Vec<InstanceId>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Probe {
+    job: Job,
+    notes: Notes,
+    /// One for each of the job's questions.
+    asked: Vec<Asked>,
+    feeder: Feeder,
+    /// The length of the plan, if there is one.
+    plan_ticks: Option<u32>,
+    /// The length that the run is not to go past.
+    last_ticks: u32,
+    tick_rate: u32,
+    explorer: Option<Explorer>,
+    bodies: Option<BodyWatch>,
+    /// How many ticks have run, and how many of the log's errors were noted.
+    ticks: u32,
+    noted_errors: usize,
+    /// The tick that the feeder and the monkey were last asked for.
+    fed_tick: Option<u32>,
+    has_noted_desync: bool,
+    is_over: bool,
+}
+
+struct Asked {
+    condition: Condition,
+    has_held: bool,
+    last_value: Option<String>,
+}
+
+/// Reads a job's file, and sees to it that the game does not outlive whoever started it.
+pub(in crate::replay) fn read_job(path: &GString) -> Result<Job, Failure> {
+    let job = std::fs::read(path.to_string()).map_err(|error| error.to_string());
+    let job = job.and_then(|bytes| serde_json::from_slice(&bytes).map_err(|it| it.to_string()));
+    let job: Job = job.map_err(|cause| {
+        let cause = format!("cannot read the job; are ghost and the addon of one version? {cause}");
+        Failure::new(Error::ERR_INVALID_DATA, cause)
+    })?;
+    // The starter holds our standard input open, and the system closes it however that one ends. A
+    // thread notices even when the game hangs.
+    let _ = std::thread::Builder::new().spawn(|| {
+        let _ = std::io::stdin().read_to_end(&mut Vec::new());
+        kill_self();
+    });
+    if job.blocks_programs {
+        outside::block();
+    }
+    if job.feed.is_some() {
+        game_time::begin();
+    }
+    Ok(job)
+}
+
+/// Ends the process with no clean-up, which a hung main thread could hold up.
+fn kill_self() {
+    let mut os = godot::classes::Os::singleton();
+    let id = os.get_process_id();
+    os.kill(id);
+}
+
+/// Tells the starter why the job cannot be done.
+pub(in crate::replay) fn refuse(job: &Job, cause: &str) {
+    PROBE.take();
+    if let Ok(mut notes) = Notes::create(&job.notes) {
+        notes.add(&Note::Refused(cause.to_owned()));
+    }
+}
+
+/// Begins the job. Call it before the session starts, and before the main scene enters the tree.
+pub(in crate::replay) fn begin(this: &Gd<SReplayNode>, job: Job) -> Result<(), Failure> {
+    let invalid = |cause: String| Failure::new(Error::ERR_INVALID_PARAMETER, cause);
+    let mut notes = Notes::create(&job.notes).map_err(|error| invalid(error.to_string()))?;
+    let mut asked = Vec::new();
+    for (question, Question { expression, .. }) in job.questions.iter().enumerate() {
+        match Condition::parse(expression) {
+            Ok(condition) => asked.push(Asked {
+                condition,
+                has_held: false,
+                last_value: None,
+            }),
+            Err(cause) => {
+                notes.add(&Note::Unanswerable { question, cause });
+                notes.add(&Note::Ended {
+                    ticks: 0,
+                    has_quit: false,
+                });
+                this.get_tree().quit();
+                return Ok(());
+            }
+        }
+    }
+    let plan = job.feed.as_ref().map(|feed| plan_text::read(&feed.plan));
+    let plan = plan.transpose().map_err(|it| invalid(it.to_string()))?;
+    let plan = plan.map(|(_, plan)| plan);
+    let exploration = job.feed.as_ref().and_then(|it| it.exploration.clone());
+    notes.add(&Note::Alive(0));
+    if !logger::is_possible() {
+        notes.add(&Note::Deaf);
+    }
+    if saves::lacks_saves() {
+        notes.add(&Note::LacksSaves);
+    }
+    if exploration.as_ref().is_some_and(|it| it.lists_game) {
+        notes.add(&Note::Game(log::unheard(reach::list_game).0));
+    }
+    let tree = this.get_tree();
+    if exploration.is_some() || job.watches_bodies {
+        watch_entering_nodes(this);
+    }
+    if let Some(plan) = &plan {
+        size_window(&tree, plan);
+    }
+    let tick_rate = Engine::singleton().get_physics_ticks_per_second() as u32;
+    let extra_seconds = job.feed.as_ref().map_or(0.0, |feed| feed.extra_seconds);
+    let plan_ticks = plan.as_ref().map(|plan| plan.ticks);
+    PROBE.set(Some(Probe {
+        notes,
+        asked,
+        feeder: plan.map(Feeder::new).unwrap_or_default(),
+        plan_ticks,
+        last_ticks: (plan_ticks.unwrap_or(u32::MAX))
+            .saturating_add((extra_seconds * f64::from(tick_rate)) as u32),
+        tick_rate,
+        explorer: exploration.map(Explorer::new),
+        bodies: job.watches_bodies.then(BodyWatch::default),
+        ticks: 0,
+        noted_errors: 0,
+        fed_tick: None,
+        has_noted_desync: false,
+        is_over: false,
+        job,
+    }));
+    Ok(())
+}
+
+fn watch_entering_nodes(this: &Gd<SReplayNode>) {
+    let mut tree = this.get_tree();
+    let note = |node: &Gd<Node>| ENTERED.with_borrow_mut(|it| it.push(node.instance_id()));
+    scene::walk(scene::root_of(&tree).upcast(), &mut |node| note(node));
+    let on_added = Callable::from_linked_fn("note_node", this, move |arguments| {
+        if let Some(Ok(node)) = arguments.first().map(|it| it.try_to()) {
+            note(&node);
+        }
+    });
+    tree.connect("node_added", &on_added);
+}
+
+/// A headless window is 64 pixels wide, and a scene may read its size as it gets ready.
+fn size_window(tree: &Gd<SceneTree>, plan: &InputPlan) {
+    let mut first = plan.steps.iter().take_while(|step| step.tick == 0);
+    let planned = first.find_map(|step| match step.act {
+        Act::Resize(size) => Some(size),
+        Act::Event(_) => None,
+    });
+    let own = ["width", "height"].map(|side| {
+        let setting = settings::setting(&format!("display/window/size/viewport_{side}"));
+        setting.try_to().unwrap_or(1)
+    });
+    window::resize(&mut scene::root_of(tree), planned.unwrap_or(own));
+}
+
+/// Does what is due after a tick or a frame, when so many `ticks` have run.
+pub(super) fn follow(this: &Gd<SReplayNode>, ended: Ended, ticks: u32) {
+    let Some(mut probe) = PROBE.take() else {
+        return;
+    };
+    if !probe.is_over {
+        probe.follow(this, ended, ticks);
+    }
+    PROBE.set(Some(probe));
+}
+
+/// Quits, if the session that has ended was a job's.
+pub(super) fn end_with_session(tree: &mut Gd<SceneTree>) {
+    if PROBE
+        .with_borrow_mut(|it| it.as_mut().map(|probe| probe.is_over = true))
+        .is_some()
+    {
+        tree.quit();
+    }
+}
+
+/// Writes the last notes.
+pub(super) fn finish() {
+    let Some(mut probe) = PROBE.take() else {
+        return;
+    };
+    // What fails while the tree is taken down is the game's own doing only if it chose to quit.
+    if !probe.is_over {
+        probe.note_errors();
+    }
+    for (question, asked) in probe.asked.iter().enumerate() {
+        if let Some(cause) = asked.condition.unanswered() {
+            probe.notes.add(&Note::Unanswerable { question, cause });
+        }
+    }
+    probe.notes.add(&Note::Ended {
+        ticks: probe.ticks,
+        has_quit: !probe.is_over,
+    });
+}
+
+impl Probe {
+    fn follow(&mut self, this: &Gd<SReplayNode>, ended: Ended, ticks: u32) {
+        let mut tree = this.get_tree();
+        let is_new_tick = std::mem::replace(&mut self.ticks, ticks) != ticks;
+        self.note_errors();
+        if is_new_tick {
+            game_time::advance_to(f64::from(ticks) / f64::from(self.tick_rate));
+            self.notes.pulse(ticks);
+            if outside::take_attempt() {
+                self.notes.add(&Note::Outside(ticks));
+            }
+            self.look_around(&tree);
+        }
+        // Some frames and ticks are kept from the game, and the first come before it has begun.
+        if ticks > 0 && (is_new_tick || ended == Ended::Frame) {
+            self.note_desync(this);
+            self.ask(&tree, ticks - 1);
+        }
+        if ended == Ended::Tick {
+            return;
+        }
+        if ticks >= self.last_ticks || self.has_all_it_expects() {
+            self.is_over = true;
+            tree.quit();
+        } else if self.plan_ticks.is_some() && self.fed_tick.replace(ticks) != Some(ticks) {
+            self.feed(&tree);
+        }
+    }
+
+    fn has_all_it_expects(&self) -> bool {
+        let mut asked = self.job.questions.iter().zip(&self.asked);
+        self.explorer.is_none()
+            && self
+                .job
+                .questions
+                .iter()
+                .any(|it| it.asking == Asking::Expect)
+            && self.plan_ticks.is_some_and(|length| self.ticks >= length)
+            && asked.all(|(question, asked)| question.asking != Asking::Expect || asked.has_held)
+    }
+
+    fn note_errors(&mut self) {
+        for entry in log::errors_from(self.noted_errors) {
+            self.noted_errors += 1;
+            if let Some(problem) = Problem::of(&entry) {
+                self.note_problem(problem);
+            }
+        }
+    }
+
+    fn note_problem(&mut self, problem: Problem) {
+        if self.job.ends_at_problem && !self.job.tolerates(&problem) {
+            self.last_ticks = self.last_ticks.min(problem.tick + TICKS_AFTER_PROBLEM);
+        }
+        self.notes.add(&Note::Problem(problem));
+    }
+
+    fn note_desync(&mut self, this: &Gd<SReplayNode>) {
+        let desync_tick = u32::try_from(this.state().desync_tick);
+        if let Ok(tick) = desync_tick
+            && !std::mem::replace(&mut self.has_noted_desync, true)
+        {
+            self.notes.add(&Note::Desync(tick));
+        }
+    }
+
+    fn look_around(&mut self, tree: &Gd<SceneTree>) {
+        let entered = ENTERED.take().into_iter();
+        for node in entered.filter_map(|id| Gd::try_from_instance_id(id).ok()) {
+            if let Some(bodies) = &mut self.bodies {
+                bodies.follow(&node);
+            }
+            if let Some(explorer) = &mut self.explorer {
+                explorer.reach.follow(&node);
+            }
+        }
+        if !self.ticks.is_multiple_of(TICKS_BETWEEN_LOOKS) {
+            return;
+        }
+        let seconds = f64::from(self.ticks) / f64::from(self.tick_rate);
+        let problems = (self.bodies.as_mut()).map(|it| it.check(self.ticks - 1, seconds));
+        for problem in problems.unwrap_or_default() {
+            self.note_problem(problem);
+        }
+        if let Some(explorer) = &mut self.explorer {
+            explorer.reach.sample(tree);
+            for what in explorer.reach.take_new() {
+                self.notes.add(&Note::Reached(self.ticks, what));
+            }
+        }
+    }
+
+    fn ask(&mut self, tree: &Gd<SceneTree>, tick: u32) {
+        for (question, asked) in self.asked.iter_mut().enumerate() {
+            let asking = self.job.questions[question].asking;
+            if asking == Asking::Watch {
+                let value = asked.condition.value(tree).map(|it| it.to_string());
+                if let Some(value) = value.filter(|it| Some(it) != asked.last_value.as_ref()) {
+                    asked.last_value = Some(value.clone());
+                    self.notes.add(&Note::Changed {
+                        question,
+                        tick,
+                        value,
+                    });
+                }
+            } else if !asked.has_held && asked.condition.holds(tree) {
+                asked.has_held = true;
+                self.notes.add(&Note::Held { question, tick });
+                if asking == Asking::Until {
+                    self.last_ticks = self.last_ticks.min(tick + 1);
+                    if let Some(path) = &self.job.picture {
+                        save_picture(tree, path);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Queues the events that come before the next tick. The engine hands them out as it does real ones.
+    fn feed(&mut self, tree: &Gd<SceneTree>) {
+        for act in self.feeder.take_due(self.ticks) {
+            match act {
+                Act::Event(event) => self.send(event),
+                Act::Resize(size) => window::resize(&mut scene::root_of(tree), size),
+            }
+        }
+        if let Some(explorer) = &mut self.explorer
+            && self.plan_ticks.is_some_and(|length| self.ticks >= length)
+        {
+            let time = (self.ticks, self.tick_rate);
+            for event in explorer.play(tree, time, &self.feeder, &mut self.notes) {
+                self.send(event);
+            }
+        }
+    }
+
+    fn send(&mut self, event: Event) {
+        if let Some(made) = events::make(&self.feeder.complete(event)) {
+            Input::singleton().parse_input_event(&made);
+        }
+    }
+}
+
+fn save_picture(tree: &Gd<SceneTree>, path: &Path) {
+    RenderingServer::singleton().force_draw();
+    let texture = scene::root_of(tree).get_texture();
+    if let Some(image) = texture.and_then(|it| it.get_image()) {
+        image.save_png(&to_gstring(&path.to_string_lossy()));
+    }
+}

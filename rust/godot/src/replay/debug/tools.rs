@@ -1,0 +1,172 @@
+//! Running a test or a shrink in other processes of this game, for the editor and for test frameworks.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use ghost_core::debug::InputPlan;
+use ghost_core::replay::Replay;
+use ghost_debug::shrink::Search;
+use ghost_debug::{Game, Runner};
+use godot::classes::{Os, ProjectSettings};
+use godot::prelude::*;
+use parking_lot::Mutex;
+
+use crate::engine::background::BackgroundTask;
+use crate::engine::files::Failure;
+use crate::engine::variant::to_gstring;
+use crate::replay::recording::SReplayRecording;
+
+/// The editor has a button that stops a search, so this only keeps a forgotten one from going on.
+const LONGEST_SHRINK: Duration = Duration::from_secs(600);
+
+/// The editor's one task.
+static TASK: Mutex<Option<Task>> = Mutex::new(None);
+
+struct Task {
+    /// Gives whether it went well, and the lines that say how.
+    work: BackgroundTask<(bool, String)>,
+    status: Arc<Mutex<String>>,
+    stop: Arc<AtomicBool>,
+}
+
+fn runner() -> Runner {
+    let os = Os::singleton();
+    Runner::new(Game {
+        program: os.get_executable_path().to_string().into(),
+        project: os
+            .has_feature("editor")
+            .then(|| system_path(&"res://".into())),
+    })
+}
+
+fn system_path(path: &GString) -> PathBuf {
+    ProjectSettings::singleton()
+        .globalize_path(path)
+        .to_string()
+        .into()
+}
+
+/// Runs a test, and returns why it failed, or nothing.
+pub(super) fn run_test(path: &GString) -> String {
+    match test(&runner(), &system_path(path)) {
+        (true, _) => String::new(),
+        (false, text) => text,
+    }
+}
+
+fn test(runner: &Runner, path: &Path) -> (bool, String) {
+    let outcome = ghost_debug::test::run(runner, path);
+    let has_passed = outcome.failures.is_empty();
+    let mut lines = [outcome.failures, outcome.caveats].concat();
+    if has_passed {
+        lines.insert(0, format!("Passed, in {} ticks.", outcome.ticks));
+    }
+    lines.extend((outcome.failed_replay).map(|it| format!("Its run is in {}", it.display())));
+    (has_passed, lines.join("\n"))
+}
+
+pub(super) fn start_test(path: &GString) {
+    let path = system_path(path);
+    start(move |runner, _| test(runner, &path));
+}
+
+pub(super) fn start_shrink(path: &GString, output: &GString, expression: &GString) {
+    let (replay, output) = (SReplayRecording::read(path), system_path(output));
+    let expression = (!expression.is_empty()).then(|| expression.to_string());
+    start(move |runner, status| {
+        let shrunk = (replay.map_err(|failure| failure.message))
+            .and_then(|replay| shrink(runner, &replay, expression.as_deref(), &output, status));
+        (shrunk.is_ok(), shrunk.unwrap_or_else(|cause| cause))
+    });
+}
+
+fn shrink(
+    runner: &Runner,
+    replay: &Replay,
+    expression: Option<&str>,
+    output: &Path,
+    status: &Mutex<String>,
+) -> Result<String, String> {
+    let mut search = Search::begin(runner, replay, expression).map_err(|it| it.to_string())?;
+    let shrunk = search.shrink(runner, Instant::now() + LONGEST_SHRINK, |progress| {
+        let (runs, plan) = (progress.runs, &progress.best.plan);
+        let (steps, ticks) = (plan.gestures().len(), plan.ticks);
+        *status.lock() = format!("{runs} runs; down to {steps} steps in {ticks} ticks");
+    });
+    let saved = ghost_save::replace(output, &search.best.recording[..]);
+    saved.map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    shrunk.map_err(|it| it.to_string())?;
+    let (steps, ticks) = (search.steps().len(), search.best.plan.ticks);
+    Ok(format!("Shrunk to {steps} steps in {ticks} ticks."))
+}
+
+fn start(work: impl FnOnce(&Runner, &Mutex<String>) -> (bool, String) + Send + 'static) {
+    end_task();
+    let (runner, status) = (runner(), Arc::new(Mutex::new(String::new())));
+    *TASK.lock() = Some(Task {
+        stop: runner.stop.clone(),
+        status: status.clone(),
+        work: BackgroundTask::start(move || work(&runner, &status)),
+    });
+}
+
+/// `text`, and once the task is over `succeeded` too. Empty if there is no task.
+pub(super) fn poll_task() -> VarDictionary {
+    let mut task = TASK.lock();
+    if let Some(over) = task.take_if(|it| it.work.is_done()) {
+        let (succeeded, text) = over.work.finish();
+        return vdict! { "text" => &to_gstring(&text), "succeeded" => succeeded };
+    }
+    let status = task.as_ref().map(|it| to_gstring(&it.status.lock()));
+    status.map_or_else(VarDictionary::new, |text| vdict! { "text" => &text })
+}
+
+/// Has the task end with what it has so far.
+pub(super) fn stop_task() {
+    if let Some(task) = &*TASK.lock() {
+        task.stop.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Stops the task, and waits for it. Its thread must not outlive the library.
+pub(in crate::replay) fn end_task() {
+    stop_task();
+    TASK.lock().take();
+}
+
+/// All that the Runs panel shows of a file.
+pub(super) fn describe(path: &GString) -> Result<VarDictionary, Failure> {
+    let replay = SReplayRecording::read(path)?;
+    let environment = &replay.environment;
+    let (mut entries, mut steps) = (VarArray::new(), VarArray::new());
+    for entry in ghost_debug::entries_of(&replay) {
+        entries.push(&vdict! {
+            "tick" => entry.tick,
+            "kind" => entry.kind.label(),
+            "text" => &to_gstring(&entry.text),
+            "file" => &to_gstring(&entry.file),
+            "line" => entry.line,
+        });
+    }
+    let plan = InputPlan::of(&replay)?;
+    let described = plan.describe(&environment.bindings, environment.tick_rate);
+    for (gesture, (tick, text)) in plan.gestures().iter().zip(described) {
+        steps.push(&vdict! {
+            "tick" => tick,
+            "kind" => if gesture.control.is_some() { "input" } else { "pointer" },
+            "text" => &to_gstring(&text),
+            "until" => gesture.to,
+        });
+    }
+    Ok(vdict! {
+        "ticks" => replay.ticks(),
+        "tick_rate" => environment.tick_rate,
+        "scene" => &to_gstring(&environment.scene),
+        "starts_at_boot" => environment.starts_at_boot,
+        "is_deaf" => replay.journal.is_deaf,
+        "entries" => &entries,
+        "steps" => &steps,
+    })
+}
