@@ -1,6 +1,6 @@
 class_name BugReports
 extends RefCounted
-## Saves what the player has just done as a replay, and plays such a file.
+## Saves what the player has just done as a replay, and finds such files.
 
 const SECONDS := 30.0
 const FOLDER := "user://"
@@ -41,18 +41,6 @@ static func describe(path: String) -> String:
 static func watch_file(path: String) -> void:
 	var recording := SReplay.Recording.new()
 	if recording.load(path) == OK:
-		watch(recording)
+		Game.watch(recording)
 	else:
 		Game.message.say(recording.get_error_message())
-
-
-## Leaves whatever is on screen, and plays [param recording] until the player goes back.
-static func watch(recording: SReplayRecording) -> void:
-	if recording.get_scene_path() not in Game.COURSES.values():
-		Game.message.say("Not opened: this replay is from another game.")
-		return
-	Game.leave()
-	SReplay.recording = recording
-	var screen := ReplayScreen.new()
-	screen.closed.connect(Game.show_title)
-	Game.screens.add_child(screen)

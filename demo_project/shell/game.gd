@@ -42,14 +42,26 @@ func _unhandled_input(event: InputEvent) -> void:
 
 ## Starts a course, and records it from its first tick. Await it to use [member course].
 func play(level_id: String) -> void:
-	leave()
+	_leave()
 	SReplay.record_scene(COURSES[level_id])
 	await course_entered
 
 
 func show_title() -> void:
-	leave()
+	_leave()
 	get_tree().change_scene_to_file("res://shell/title.tscn")
+
+
+## Leaves whatever is on screen, and plays [param recording] until the player goes back.
+func watch(recording: SReplayRecording) -> void:
+	if recording.get_scene_path() not in COURSES.values():
+		message.say("Not opened: this replay is from another game.")
+		return
+	_leave()
+	SReplay.recording = recording
+	var screen := ReplayScreen.new()
+	screen.closed.connect(show_title)
+	screens.add_child(screen)
 
 
 ## Each course reports here when it is ready.
@@ -67,7 +79,7 @@ func enter(new_course: Course) -> void:
 
 
 ## Ends the recording or the replay, and closes every menu.
-func leave() -> void:
+func _leave() -> void:
 	SReplay.stop()
 	get_tree().paused = false
 	for screen in screens.get_children():

@@ -7,7 +7,7 @@ const RECEIVED_PATH := "user://received.ghost"
 
 func _ready() -> void:
 	ghost_received.connect(_make_rival)
-	replay_received.connect(BugReports.watch)
+	replay_received.connect(Game.watch)
 	failed.connect(func(reason: String) -> void: _say("Not shared: " + reason))
 	file_exported.connect(func(path: String) -> void: _say("Your best ghost is saved as " + path))
 

@@ -33,8 +33,6 @@ const _REPLAY_TIMELINE := preload("sreplay_viewer_replay.gd")
 const _PREVIEW := preload("sreplay_viewer_preview.gd")
 const _MARKS := preload("sreplay_viewer_marks.gd")
 const _SCALE := preload("ghost_scale.gd")
-# Every viewer is in it.
-const _GROUP: StringName = &"_sreplay_viewers"
 # The bar needs the width of so many letters, counted as squares.
 const _WIDTH_IN_LETTERS: float = 36.0
 const _MARGINS: Dictionary[StringName, float] = {
