@@ -15,6 +15,8 @@ use crate::engine::spatial::Spatial;
 /// A label's letters are this part of the view's height, whatever its resolution, zoom and distance.
 const LINES_PER_VIEW: f32 = 30.0;
 const SMALLEST_FONT: f32 = 9.0;
+/// In a view lower than this, a game's own font is taken to be drawn on a grid of pixels.
+const PIXEL_ART_HEIGHT: f32 = 400.0;
 const GAP_PIXELS: f32 = 2.0;
 const GAP_METRES: f32 = 0.15;
 
@@ -41,11 +43,16 @@ impl NameLabel {
                 label.set_anchors_preset(LayoutPreset::CENTER_BOTTOM);
                 label.set_h_grow_direction(GrowDirection::BOTH);
                 label.set_v_grow_direction(GrowDirection::BEGIN);
-                let size = font_size(height);
-                label.add_theme_font_size_override("font_size", size);
-                label.add_theme_constant_override("outline_size", (size / 4).max(2));
-                // A pixel-art level's nearest filter would break up the letters between two zooms.
-                label.set_texture_filter(TextureFilter::LINEAR);
+                let font = label.get_theme_font("font");
+                let has_own_font = font.is_some_and(|it| !it.get_path().is_empty());
+                // A pixel font is sharp only at the size that its game gave it.
+                if !(has_own_font && height < PIXEL_ART_HEIGHT) {
+                    let size = font_size(height);
+                    label.add_theme_font_size_override("font_size", size);
+                    label.add_theme_constant_override("outline_size", (size / 4).max(2));
+                    // A level's nearest filter would break up the letters between two zooms.
+                    label.set_texture_filter(TextureFilter::LINEAR);
+                }
                 label.set_physics_interpolation_mode(PhysicsInterpolationMode::INHERIT);
                 let mut anchor = Node2D::new_alloc();
                 anchor.add_child(&label);
