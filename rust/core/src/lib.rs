@@ -16,6 +16,7 @@ pub mod header;
 mod limits;
 pub mod race;
 pub mod replay;
+pub mod rewind;
 pub mod scene;
 pub mod share_code;
 pub mod value;
