@@ -3,6 +3,7 @@
 //! [`GhostBuilder`] is the only lossy step. A [`Ghost`] is exactly what its file holds, so loading
 //! and saving changes nothing.
 
+mod abridge;
 mod builder;
 pub mod capture;
 pub mod cross_fade;

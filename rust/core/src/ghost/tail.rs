@@ -60,7 +60,7 @@ pub(super) fn tail(mut ghost: Ghost, start: u32, is_added: impl Fn(&str) -> bool
     without_unused_channels(ghost, is_added)
 }
 
-fn without_unused_channels(mut ghost: Ghost, is_added: impl Fn(&str) -> bool) -> Ghost {
+pub(super) fn without_unused_channels(mut ghost: Ghost, is_added: impl Fn(&str) -> bool) -> Ghost {
     let in_use = channels_in_use(&ghost, is_added);
     let moved = |index: usize| in_use[..index].iter().filter(|is_kept| **is_kept).count();
     let root = &mut ghost.root;
@@ -90,7 +90,7 @@ fn end_steps(steps: &mut Steps, end: u32) {
     steps.values.truncate(most.unwrap_or(0) as usize + 1);
 }
 
-fn end_curve(curve: &mut Curve, end: u32) {
+pub(super) fn end_curve(curve: &mut Curve, end: u32) {
     let old = &*curve.timeline;
     if old.last_tick() <= end {
         return;
@@ -134,7 +134,7 @@ fn end_curve(curve: &mut Curve, end: u32) {
     curve.timeline = Arc::new(timeline);
 }
 
-fn cut_steps(steps: &mut Steps, start: u32) {
+pub(super) fn cut_steps(steps: &mut Steps, start: u32) {
     steps
         .changes
         .drain(..holding_at(&steps.changes, start, |change| change.0));
@@ -149,7 +149,7 @@ fn cut_steps(steps: &mut Steps, start: u32) {
     }
 }
 
-fn cut_curve(curve: &mut Curve, start: u32) {
+pub(super) fn cut_curve(curve: &mut Curve, start: u32) {
     let old = &*curve.timeline;
     let mut timeline = Timeline::starting_at(old.first_tick.saturating_sub(start));
     let mut from = old.first_tick;

@@ -1,10 +1,12 @@
 //! One recording, from its first sample to the finished ghost.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::channel::{ChannelCapture, Precision, SampleTime, Timing};
+use crate::ghost::abridge::abridge;
 use crate::ghost::builder::put;
-use crate::ghost::tail::tail;
+use crate::ghost::tail::{tail, without_unused_channels};
 use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
 use crate::scene::channel_name::{PRESENCE, split};
 use crate::{Error, Limits, Result, Value};
@@ -79,6 +81,13 @@ pub struct GhostCapture {
     /// Ticks since the start, with the fraction that a changed time scale leaves.
     at: f64,
     marked: bool,
+    /// The ticks that the game has been rewound over, in order. Fitted curves cannot be taken back,
+    /// so these stay among the samples, and are taken out of the finished ghost.
+    abandoned: Vec<Range<u32>>,
+    /// How many ticks have been abandoned, with those that are forgotten.
+    abandoned_count: u32,
+    /// By how much that falls short of what was asked for, as ticks are abandoned whole.
+    abandoned_rest: f64,
 }
 
 impl GhostCapture {
@@ -112,6 +121,9 @@ impl GhostCapture {
             forgotten: 0,
             at: 0.0,
             marked: false,
+            abandoned: Vec::new(),
+            abandoned_count: 0,
+            abandoned_rest: 0.0,
         };
         let roles = [
             (POSITION, ChannelUnit::Position(1.0)),
@@ -184,9 +196,25 @@ impl GhostCapture {
         self.marked = true;
     }
 
+    /// Forgets the last `seconds`, or all that is kept after time 0. The next sample follows on from there.
+    pub fn cut_back(&mut self, seconds: f64) {
+        let wanted = self.abandoned_rest + seconds.max(0.0) * f64::from(self.settings.tick_rate);
+        self.abandoned_rest = wanted - wanted.round();
+        let (now, last_kept) = (self.at as u32, self.tick_before(wanted.round()));
+        let mut count = now - last_kept;
+        while let Some(inner) = self.abandoned.pop_if(|ticks| ticks.start > last_kept) {
+            count -= inner.len() as u32;
+        }
+        if last_kept < now {
+            self.abandoned.push(last_kept + 1..now + 1);
+            self.abandoned_count += count;
+            self.marked = true;
+        }
+    }
+
     /// Adds an event to the tick that is under way.
     pub fn add_event(&mut self, name: &str, value: Value) -> Result<()> {
-        let tick = (self.at as u32 + 1).min(self.most_ticks() as u32);
+        let tick = (self.at as u32 + 1).min(self.most_ticks() as u32 + self.abandoned_count);
         self.builder.push_event(tick, name, value)
     }
 
@@ -199,7 +227,7 @@ impl GhostCapture {
         if at.is_nan() || at <= self.at {
             return Ok(());
         }
-        if at > self.most_ticks() {
+        if at - f64::from(self.abandoned_count) > self.most_ticks() {
             let seconds = self.most_ticks() / f64::from(self.settings.tick_rate);
             return Err(Error::Limit {
                 name: "duration",
@@ -228,7 +256,7 @@ impl GhostCapture {
 
     /// Seconds of game time up to the last sample.
     pub fn elapsed(&self) -> f64 {
-        self.at / f64::from(self.settings.tick_rate)
+        (self.at - f64::from(self.abandoned_count)) / f64::from(self.settings.tick_rate)
     }
 
     /// The last `seconds` up to the last sample, or as much as is kept. Recording can go on.
@@ -262,16 +290,37 @@ impl GhostCapture {
             let jumped = channel.finish(&mut self.builder, time).unwrap_or(false);
             time.last_was_cut |= index == 0 && jumped;
         }
-        let duration = self.elapsed();
+        let duration = self.at / f64::from(self.settings.tick_rate);
         let ghost = self.builder.finish(duration)?;
-        Ok(tail(ghost, start, |key| self.added_keys.contains(key)))
+        let is_added = |key: &str| self.added_keys.contains(key);
+        let mut ghost = tail(ghost, start, is_added);
+        self.abandoned.retain(|ticks| ticks.start > start);
+        if self.abandoned.is_empty() {
+            return Ok(ghost);
+        }
+        for ticks in self.abandoned.iter().rev() {
+            abridge(&mut ghost, &(ticks.start - start..ticks.end - start));
+        }
+        Ok(without_unused_channels(ghost, is_added))
     }
 
     /// The tick at which the last `seconds` of what is kept start.
     fn start_of(&self, seconds: f64) -> u32 {
         let kept = Some(self.settings.keep_seconds).filter(|kept| *kept > 0.0);
         let seconds = seconds.max(0.0).min(kept.unwrap_or(f64::INFINITY));
-        (self.at - seconds * f64::from(self.settings.tick_rate) + 1e-6) as u32
+        self.tick_before(seconds * f64::from(self.settings.tick_rate))
+    }
+
+    /// The tick from which so many that are not abandoned lead to the last sample, or the first kept.
+    fn tick_before(&self, ticks: f64) -> u32 {
+        let mut tick = self.at - ticks + 1e-6;
+        for abandoned in self.abandoned.iter().rev() {
+            if tick >= f64::from(abandoned.end) {
+                break;
+            }
+            tick -= abandoned.len() as f64;
+        }
+        (tick as u32).max(self.forgotten)
     }
 
     fn since(&self, tick: u32) -> Self {
@@ -287,6 +336,7 @@ impl GhostCapture {
             presence_keys: self.presence_keys.clone(),
             added_keys: self.added_keys.clone(),
             forgotten: tick,
+            abandoned: (self.abandoned.iter().filter(|it| it.start > tick).cloned()).collect(),
             ..*self
         }
     }

@@ -378,3 +378,54 @@ fn a_clip_ends_with_the_tick_that_is_under_way() {
     let ghost = capture.finish().unwrap();
     assert_eq!((ghost.last_tick(), x_at(&ghost, 1.0).round()), (2, 3.0));
 }
+
+#[test]
+fn a_run_that_is_cut_back_holds_only_what_was_left_standing() {
+    let course = |tick: usize| 90.0 * (tick as f64 / 20.0).sin();
+    for seed in 0..60 {
+        let keep_seconds = [0.0, 0.0, 3.0][seed as usize % 3];
+        let mut capture = start(CaptureSettings {
+            keep_seconds,
+            ..SETTINGS
+        });
+        let count = capture.add(":count".into(), ChannelUnit::Plain, None, Value::Int(0));
+        // For each tick that stands, the round in which it was played.
+        let mut rounds = vec![0];
+        for round in 0..6 {
+            let dice = crate::replay::mix(seed, round as u64) as usize;
+            for _ in 0..dice % 150 {
+                capture.set(count, Value::Int(round), Timing::Jump);
+                capture.add_event("round", Value::Int(round)).unwrap();
+                step_to(&mut capture, course(rounds.len()) + round as f64, TICK);
+                rounds.push(round);
+            }
+            if round < 5 || seed % 2 == 0 {
+                for _ in 0..2 {
+                    let back = (dice / 150 % 20).min(rounds.len() - 1);
+                    capture.cut_back(back as f64 * TICK);
+                    rounds.truncate(rounds.len() - back);
+                }
+            }
+        }
+        assert!((capture.elapsed() - (rounds.len() - 1) as f64 * TICK).abs() < 1e-6);
+        let ghost = capture.finish().unwrap();
+        let first = rounds.len() - 1 - ghost.last_tick() as usize;
+        assert!(first == 0 || keep_seconds > 0.0, "seed {seed}");
+        for (tick, round) in (0..).zip(&rounds[first..]) {
+            let wanted = course(first + tick as usize) + *round as f64;
+            let shown = x_at(&ghost, ghost.time_of(tick));
+            assert!((shown - wanted).abs() < 0.75, "seed {seed}, tick {tick}");
+            let counted = ghost.track(":count").unwrap().value_at(tick.into());
+            assert_eq!(counted, Value::Int(*round), "seed {seed}, tick {tick}");
+        }
+        for event in ghost.events() {
+            assert_eq!(event.value, Value::Int(rounds[first + event.tick as usize]));
+        }
+        let document = crate::Document::of_ghost(ghost);
+        let bytes = document.write(&Limits::FORMAT).unwrap();
+        assert_eq!(
+            crate::Document::read(&bytes, &Limits::FORMAT).unwrap(),
+            document
+        );
+    }
+}

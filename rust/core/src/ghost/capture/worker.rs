@@ -79,6 +79,8 @@ impl CaptureWorker {
             if let CaptureChange::Sample(delta) = change {
                 self.elapsed += delta;
                 self.samples_in_batch += 1;
+            } else if let CaptureChange::CutBack(seconds) = change {
+                self.elapsed = (self.elapsed - seconds).max(0.0);
             }
             self.batch.push(change);
         }

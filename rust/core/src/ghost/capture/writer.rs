@@ -20,6 +20,8 @@ pub enum CaptureChange {
     Teleport,
     /// [`GhostCapture::add_event`].
     Event(Box<(String, Value)>),
+    /// [`GhostCapture::cut_back`].
+    CutBack(f64),
     /// [`GhostCapture::sample`].
     Sample(f64),
 }
@@ -33,6 +35,7 @@ impl CaptureChange {
             Self::Remove(ids) => capture.remove(&ids),
             Self::Teleport => capture.mark_teleport(),
             Self::Event(event) => capture.add_event(&event.0, event.1)?,
+            Self::CutBack(seconds) => capture.cut_back(seconds),
             Self::Sample(delta) => capture.sample(delta)?,
         }
         Ok(())
