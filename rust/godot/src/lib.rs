@@ -1,6 +1,7 @@
 //! Ghost Replay's GDExtension. Classes convert, call `ghost_core` and emit.
 //!
-//! `race` uses `ghost` and `replay`, `ghost` uses `replay`'s recordings, and all use `engine`.
+//! `rewind` uses `race` and `ghost`, `race` uses `ghost` and `replay`, `ghost` uses the recordings
+//! of `replay`, and all use `engine`.
 
 mod engine;
 mod entry;
@@ -10,4 +11,5 @@ mod help;
 mod kinds;
 mod race;
 mod replay;
+mod rewind;
 mod scene;

@@ -6,6 +6,7 @@ pub(crate) mod clock;
 pub(crate) mod file_content;
 pub(crate) mod files;
 pub(crate) mod gdext;
+pub(crate) mod global_random;
 pub(crate) mod lifecycle;
 pub(crate) mod locked;
 pub(crate) mod misuse;

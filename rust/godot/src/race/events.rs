@@ -99,7 +99,6 @@ impl GhostRace {
     }
 
     /// The node whose laps it times, if that is in the tree.
-    #[expect(dead_code, reason = "it is for whatever rewinds that node")]
     pub(crate) fn character(mut this: Gd<Self>) -> Option<Gd<Node>> {
         let root = this
             .bind_mut()

@@ -32,5 +32,4 @@ mod target;
 mod tick_watch;
 mod warnings;
 
-#[expect(unused_imports, reason = "it is for whatever rewinds a race")]
 pub(crate) use node::GhostRace;

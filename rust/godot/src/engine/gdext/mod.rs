@@ -8,6 +8,8 @@
 //! | `cell/` | Its cells are unsafe for threads, or slow. This crate replaces them, and owns the one lock |
 //! | [`entry_point`], [`interface`], [`missing_parts`] | It refuses an engine that was built without some classes |
 //! | [`method_bind`], [`raw_object`], [`input_calls`] | A call through it costs eight times a direct one |
+//! | [`getter_list`] | It calls a method that is chosen at run time only by name |
+//! | [`variant_identity`] | It cannot tell which array a `Variant` holds |
 //! | [`action_queries`] | Leaving out an optional argument costs four times the call |
 //! | [`accessors`] | A property's setter must borrow its object, and so cannot run a script |
 //! | [`state_guard`] | A borrow cannot outlive the `Gd` that it came from |
@@ -22,6 +24,7 @@ pub(crate) mod accessors;
 pub(crate) mod action_queries;
 pub(crate) mod entry_point;
 pub(crate) mod frame_timing;
+pub(crate) mod getter_list;
 #[cfg(feature = "help")]
 pub(crate) mod help_pages;
 pub(crate) mod input_calls;
@@ -32,3 +35,4 @@ mod missing_parts;
 pub(crate) mod name_map;
 pub(crate) mod raw_object;
 pub(crate) mod state_guard;
+pub(crate) mod variant_identity;

@@ -104,6 +104,8 @@ pub struct GhostRecorder {
     recording: Option<GhostRecording>,
     requests: VecDeque<RecorderRequest>,
     marked_teleports: u32,
+    /// Whether a `GhostRewind` is taking the target back.
+    is_halted: bool,
     library: SceneLibrary,
     /// The last physics frame that was a tick of game time for this node, recording or not.
     pub(super) counted_frame: Option<u64>,
@@ -323,6 +325,24 @@ impl GhostRecorder {
         }
     }
 
+    /// Stops its time until [`go_on`](Self::go_on), with all that has been counted sampled.
+    pub(crate) fn halt(mut this: Gd<Self>) {
+        this.bind_mut().is_halted = true;
+        Self::sampled_recording(this, Reading::Ordinary);
+    }
+
+    /// Forgets the last `seconds` of what it is recording.
+    pub(crate) fn cut_back(&self, seconds: f64) {
+        if let Some(recording) = self.recording() {
+            recording.cut_back(seconds);
+        }
+    }
+
+    /// Lets its time run again after [`halt`](Self::halt).
+    pub(crate) fn go_on(&mut self) {
+        self.is_halted = false;
+    }
+
     fn request(mut this: Gd<Self>, request: RecorderRequest) {
         this.bind_mut().requests.push_back(request);
         perform_requests(&mut this);
@@ -337,7 +357,8 @@ impl GhostRecorder {
         Some(recording)
     }
 
-    fn target_node(&self) -> Option<Gd<Node>> {
+    /// The node that it records, if that is one that it can.
+    pub(crate) fn target_node(&self) -> Option<Gd<Node>> {
         let path = Some(self.target_path.clone()).filter(|path| !path.is_empty());
         let node = find_node(&self.base(), &path.unwrap_or_else(|| "..".into()))?;
         (self.scope == Self::SCOPE_SCENE || Spatial::new(node.clone()).is_some()).then_some(node)
@@ -353,6 +374,7 @@ impl GhostRecorder {
                 && level.is_some_and(|level| level.is_inside_tree() && level.can_process())
         };
         base.is_inside_tree()
+            && !self.is_halted
             && (base.can_process()
                 || (base.get_process_mode() != ProcessMode::DISABLED && is_level_running()))
     }

@@ -209,6 +209,15 @@ impl GhostRecording {
             .map_or_else(|| state.unrecorded.clone(), |it| it.unrecorded_names())
     }
 
+    /// Forgets the last `seconds`, which the game has been rewound over.
+    pub(super) fn cut_back(&self, seconds: f64) {
+        if let Some(sampler) = &mut self.0.borrow_mut().sampler {
+            sampler.out.time -= seconds;
+        }
+        // An error that this uncovers comes up again with the next sample.
+        _ = self.push(CaptureChange::CutBack(seconds));
+    }
+
     pub(super) fn mark_teleport(&self) {
         // An error that this uncovers comes up again with the next sample.
         _ = self.push(CaptureChange::Teleport);

@@ -10,11 +10,12 @@ use ghost_core::replay::PcgState;
 use ghost_core::replay::script_patch::{patch_source, patch_tokens};
 use godot::classes::file_access::CompressionMode;
 use godot::classes::{DirAccess, FileAccess, PckPacker, ProjectSettings};
-use godot::global::{Error, randi, seed};
+use godot::global::{Error, seed};
 use godot::prelude::*;
 use parking_lot::Mutex;
 
 use super::while_running;
+use crate::engine::global_random;
 use crate::replay::launch::saves::places;
 use ghost_save::ScratchFolder;
 
@@ -42,8 +43,7 @@ pub(in crate::replay) fn take_replaced_randomize() -> Option<i64> {
 /// The global generator's state, if the game has called `seed()`. It is left as it was.
 pub(in crate::replay) fn games_own_state() -> Option<PcgState> {
     const SEARCHED_DRAWS: usize = 1 << 16;
-    let state = PcgState::read(PcgState(0), || randi() as u32)?;
-    seed(state.seed());
+    let state = global_random::read(None)?;
     state.follows_small_seed(SEARCHED_DRAWS).then_some(state)
 }
 

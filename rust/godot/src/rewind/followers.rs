@@ -1,0 +1,86 @@
+//! Taking the target's recordings and races back with it.
+
+use ghost_core::race::referee::RaceEvent;
+use godot::classes::Window;
+use godot::prelude::*;
+
+use super::roster::IGNORE_GROUP;
+use crate::ghost::recorder::GhostRecorder;
+use crate::race::GhostRace;
+
+/// The recorders and races of the target and of nodes below it, from the start of a rewind to its
+/// end. Each method may run the game's scripts.
+#[derive(Clone, Default)]
+pub(super) struct Followers {
+    recorders: Vec<InstanceId>,
+    races: Vec<InstanceId>,
+}
+
+impl Followers {
+    /// Finds them, wherever they are in the tree, and stops their time. Nothing has been restored yet.
+    pub fn halt(target: &Gd<Node>) -> Self {
+        let records_target = |recorder: &Gd<GhostRecorder>| {
+            let recorded = recorder.bind().target_node();
+            goes_back(recorded, target)
+        };
+        let recorders = all_in_tree(target).filter(records_target);
+        let races = all_in_tree(target)
+            .filter(|race: &Gd<GhostRace>| goes_back(GhostRace::character(race.clone()), target));
+        let followers = Self {
+            races: races.map(|it| it.instance_id()).collect(),
+            recorders: recorders.map(|it| it.instance_id()).collect(),
+        };
+        followers.tell_races(|| RaceEvent::RewindBegins);
+        for recorder in alive(&followers.recorders) {
+            GhostRecorder::halt(recorder);
+        }
+        followers
+    }
+
+    /// Tells them that the ticks of so many seconds are gone.
+    pub fn go_back(&self, seconds: f64) {
+        for recorder in alive::<GhostRecorder>(&self.recorders) {
+            recorder.bind().cut_back(seconds);
+        }
+        self.tell_races(|| RaceEvent::Rewound { seconds });
+    }
+
+    /// Lets their time run on.
+    pub fn go_on(&self) {
+        for mut recorder in alive::<GhostRecorder>(&self.recorders) {
+            recorder.bind_mut().go_on();
+        }
+        self.tell_races(|| RaceEvent::RewindEnds);
+    }
+
+    fn tell_races(&self, event: impl Fn() -> RaceEvent) {
+        for race in alive(&self.races) {
+            GhostRace::tell(race, event());
+        }
+    }
+}
+
+/// Whether `node` is the target, or is below it and not kept in the present.
+fn goes_back(node: Option<Gd<Node>>, target: &Gd<Node>) -> bool {
+    let mut line = std::iter::successors(node, |node| node.get_parent());
+    line.find(|node| node == target || node.is_in_group(IGNORE_GROUP))
+        .as_ref()
+        == Some(target)
+}
+
+fn all_in_tree<T: Inherits<Node>>(node: &Gd<Node>) -> impl Iterator<Item = Gd<T>> + use<T> {
+    let class = T::class_id().to_gstring();
+    let search = |root: Gd<Window>| root.find_children_ex("*").type_(&class).owned(false).done();
+    let found = node.get_tree().get_root().map(search).unwrap_or_default();
+    let found: Vec<_> = found
+        .iter_shared()
+        .filter_map(|it| it.try_cast().ok())
+        .collect();
+    found.into_iter()
+}
+
+/// Each is looked up when its turn comes, since a script may free it before then.
+fn alive<T: GodotClass>(ids: &[InstanceId]) -> impl Iterator<Item = Gd<T>> {
+    ids.iter()
+        .filter_map(|id| Gd::try_from_instance_id(*id).ok())
+}

@@ -1,0 +1,258 @@
+//! The arrays, dictionaries and objects that the tracked nodes lead to.
+//!
+//! Each is followed once, however many hold it, and is restored in place. So what was shared is
+//! shared again, and a cycle needs no care. The history keeps each alive for as long as it may be needed.
+
+use std::collections::HashMap;
+
+use ghost_core::rewind::{Splice, Tick, UndoLog};
+use godot::prelude::*;
+
+use super::context::Context;
+use super::state::{ObjectState, Selection};
+use super::values::{Identities, fill, is_equal, is_same, items_of, live_object};
+use crate::engine::gdext::variant_identity::{container_address, stored_type};
+use crate::scene::ClassInfo;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Address {
+    Container(usize),
+    Object(InstanceId),
+}
+
+/// An array or a dictionary, whose items go by identity, or a packed array, whose one item is a copy.
+struct Items {
+    /// A shallow copy, which the engine compares far quicker than we can read the items.
+    copy: Variant,
+    items: Vec<Variant>,
+    log: UndoLog<Splice<Variant>>,
+}
+
+enum Contents {
+    Items(Items),
+    Object(ObjectState),
+    /// It cannot change, or the engine keeps its state out of sight.
+    Unread,
+}
+
+struct Referent {
+    address: Address,
+    value: Variant,
+    contents: Contents,
+    /// The tick at which it was found that nothing leads to it any more.
+    lost_at: Option<Tick>,
+    is_stale: bool,
+}
+
+/// In the order in which they were met, so that two runs of a game treat them alike.
+#[derive(Default)]
+pub(super) struct References {
+    referents: Vec<Referent>,
+    places: HashMap<Address, usize>,
+}
+
+impl References {
+    /// Records what has changed in those that are in use, and follows what the context has met.
+    pub fn record(&mut self, context: &mut Context) {
+        for (turn, referent) in self.referents.iter_mut().enumerate() {
+            if referent.lost_at.is_none() {
+                referent.record(turn as u32, context);
+            }
+        }
+        self.follow(context, |referent, context| referent.record(0, context));
+    }
+
+    /// Finds out which are in use, given that the context has met all that the nodes hold.
+    pub fn find_used(&mut self, context: &mut Context) {
+        for referent in &mut self.referents {
+            referent.lost_at.get_or_insert(context.tick);
+        }
+        self.follow(context, |_, _| {});
+    }
+
+    /// Drops what is not needed to go back as far as `oldest`.
+    pub fn forget_before(&mut self, oldest: Tick) {
+        let count = self.referents.len();
+        self.referents
+            .retain(|it| it.lost_at.is_none_or(|lost| lost > oldest));
+        if self.referents.len() < count {
+            self.places.clear();
+            let addresses = self.referents.iter().map(|it| it.address);
+            self.places.extend(addresses.zip(0..));
+        }
+        for referent in &mut self.referents {
+            match &mut referent.contents {
+                Contents::Items(items) => items.log.forget_before(oldest),
+                Contents::Object(state) => state.forget_before(oldest),
+                Contents::Unread => {}
+            }
+        }
+    }
+
+    /// Makes the mirrors those of `tick`.
+    pub fn go_back(&mut self, tick: Tick) {
+        for referent in &mut self.referents {
+            referent.lost_at = referent.lost_at.map(|lost| lost.min(tick));
+            match &mut referent.contents {
+                Contents::Items(items) => {
+                    while let Some((_, splice)) = items.log.pop_after(tick) {
+                        splice.undo(&mut items.items);
+                        referent.is_stale = true;
+                    }
+                }
+                Contents::Object(state) => referent.is_stale |= state.go_back(tick),
+                Contents::Unread => {}
+            }
+        }
+    }
+
+    /// Makes them equal to their mirrors: all that are in use for [`Selection::All`], and else those
+    /// that have gone back. Returns whether a script may have run.
+    pub fn restore(&mut self, selection: Selection, context: &mut Context) -> bool {
+        let mut has_run_script = false;
+        for referent in &mut self.referents {
+            let is_stale = std::mem::take(&mut referent.is_stale);
+            if !(is_stale || (selection == Selection::All && referent.lost_at.is_none())) {
+                continue;
+            }
+            match &mut referent.contents {
+                Contents::Items(items) => items.restore(&referent.value, &context.identities),
+                Contents::Object(state) => has_run_script |= state.restore(selection, context),
+                Contents::Unread => {}
+            }
+        }
+        has_run_script
+    }
+
+    /// Takes up each value that the context has met, and all that it leads to. `resume` is given those
+    /// that were known but out of use.
+    fn follow(&mut self, context: &mut Context, resume: impl Fn(&mut Referent, &mut Context)) {
+        while let Some(value) = context.met.pop() {
+            let Some(address) = address_of(&value) else {
+                continue;
+            };
+            if let Some(place) = self.places.get(&address) {
+                let referent = &mut self.referents[*place];
+                if referent.lost_at.take().is_some() {
+                    resume(referent, context);
+                    referent.list_references(&mut context.met);
+                }
+            } else if !matches!(address, Address::Object(id) if context.identities.key_of(id).is_some())
+            {
+                self.places.insert(address, self.referents.len());
+                self.referents.push(Referent {
+                    address,
+                    contents: Contents::read(&value, context),
+                    value,
+                    lost_at: None,
+                    is_stale: false,
+                });
+            }
+        }
+    }
+}
+
+impl Referent {
+    #[inline]
+    fn record(&mut self, turn: u32, context: &mut Context) {
+        match &mut self.contents {
+            Contents::Items(items) => items.record(&self.value, context),
+            Contents::Object(state) => state.record(turn, context),
+            Contents::Unread => {}
+        }
+    }
+
+    fn list_references(&self, references: &mut Vec<Variant>) {
+        match &self.contents {
+            Contents::Items(items) if !is_packed(&self.value) => {
+                list_held(&items.items, references)
+            }
+            Contents::Object(state) => state.list_references(references),
+            _ => {}
+        }
+    }
+}
+
+impl Contents {
+    fn read(value: &Variant, context: &mut Context) -> Self {
+        if container_address(value).is_some() {
+            if !is_packed(value) && value.call("is_read_only", &[]).booleanize() {
+                return Self::Unread;
+            }
+            let (copy, items) = Items::read(value, context);
+            let log = UndoLog::default();
+            return Self::Items(Items { copy, items, log });
+        }
+        let Some(object) = live_object(value) else {
+            return Self::Unread;
+        };
+        // A node that is not tracked stays in the present.
+        let class = ClassInfo::of(&object);
+        let is_data = class.is("Resource") || class.is("RandomNumberGenerator");
+        if class.is("Node") || !(is_data || object.get("script").booleanize()) {
+            return Self::Unread;
+        }
+        let shape = context.shapes.of(&object, &class);
+        Self::Object(ObjectState::new(&object, shape, context))
+    }
+}
+
+impl Items {
+    fn read(container: &Variant, context: &mut Context) -> (Variant, Vec<Variant>) {
+        let copy = container.call("duplicate", &[]);
+        if is_packed(container) {
+            return (copy.clone(), vec![copy]);
+        }
+        let items = items_of(container);
+        list_held(&items, &mut context.met);
+        (copy, items)
+    }
+
+    fn record(&mut self, container: &Variant, context: &mut Context) {
+        if *container == self.copy {
+            return;
+        }
+        let (copy, items) = Self::read(container, context);
+        if let Some(splice) = Splice::between(&self.items, &items, is_same) {
+            self.log.push(context.tick, splice);
+        }
+        (self.copy, self.items) = (copy, items);
+    }
+
+    fn restore(&mut self, container: &Variant, identities: &Identities) {
+        if is_packed(container) {
+            self.copy = self.items[0].clone();
+            if !is_equal(container, &self.copy) {
+                container.call("clear", &[]);
+                container.call("append_array", &self.items);
+            }
+            return;
+        }
+        for item in &mut self.items {
+            *item = identities.resolve(item);
+        }
+        let present = items_of(container);
+        let is_as_wanted = present.len() == self.items.len()
+            && present.iter().zip(&self.items).all(|(a, b)| is_same(a, b));
+        if !is_as_wanted && !container.call("is_read_only", &[]).booleanize() {
+            fill(container, self.items.iter().cloned());
+        }
+        self.copy = container.call("duplicate", &[]);
+    }
+}
+
+fn is_packed(container: &Variant) -> bool {
+    stored_type(container).ord() > VariantType::ARRAY.ord()
+}
+
+fn list_held(items: &[Variant], references: &mut Vec<Variant>) {
+    references.extend(items.iter().filter(|it| address_of(it).is_some()).cloned());
+}
+
+#[inline]
+fn address_of(value: &Variant) -> Option<Address> {
+    if stored_type(value) == VariantType::OBJECT {
+        return value.object_id_unchecked().map(Address::Object);
+    }
+    container_address(value).map(Address::Container)
+}

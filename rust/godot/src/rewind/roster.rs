@@ -1,0 +1,306 @@
+//! Which nodes are tracked, and noting how they come, go and move.
+
+use std::collections::{HashMap, HashSet};
+
+use ghost_core::rewind::{Splice, Tick};
+use godot::prelude::*;
+
+use super::context::Context;
+use super::tracked_node::{Place, TrackedNode, parent_id};
+use super::values::{Identities, NodeKey, live_object};
+use crate::scene::{Connection, Mailbox, SceneChange, SceneIndex, SceneNode};
+
+/// A node in this group stays in the present, with all below it.
+pub(super) const IGNORE_GROUP: &str = "rewind_ignore";
+
+/// Our own nodes that stay in the present, or that a race takes back.
+const IGNORED_CLASSES: [&str; 4] = ["GhostRewind", "GhostPlayer", "GhostCrowd", "SReplayNode"];
+
+/// A paused game that goes on changing its menus must not fill a mailbox for ever.
+const MOST_MAIL: usize = 1 << 16;
+
+/// What the tree has told of since the last tick, beyond what the index hears.
+#[derive(Clone, Copy)]
+enum Mail {
+    Removed {
+        node: InstanceId,
+        parent: Option<InstanceId>,
+    },
+    Renamed(InstanceId),
+    Reordered(NodeKey),
+}
+
+/// The tracked nodes, in the order of their keys. The first is the target.
+pub(super) struct Roster {
+    pub nodes: Vec<TrackedNode>,
+    pub index: SceneIndex,
+    next_key: u64,
+    mail: Mailbox<Mail>,
+    _connections: [Connection; 2],
+}
+
+impl Roster {
+    /// Reads `target` and all below it.
+    pub fn new(target: &Gd<Node>, context: &mut Context) -> Self {
+        let mail = Mailbox::default();
+        let listen = |signal: &str, read: fn(Gd<Node>) -> Mail| {
+            let mail = mail.clone();
+            Connection::new(&target.get_tree(), signal, move |arguments| {
+                let node = arguments
+                    .first()
+                    .and_then(|it| live_object(it)?.try_cast().ok());
+                if let Some(node) = node {
+                    post(&mail, read(node));
+                }
+            })
+        };
+        let connections = [
+            listen("node_removed", |node| Mail::Removed {
+                node: node.instance_id(),
+                parent: parent_id(&node),
+            }),
+            listen("node_renamed", |node| Mail::Renamed(node.instance_id())),
+        ];
+        let mut roster = Self {
+            nodes: Vec::new(),
+            index: SceneIndex::new(target),
+            next_key: 0,
+            mail,
+            _connections: connections,
+        };
+        let all = roster
+            .index
+            .all()
+            .into_iter()
+            .cloned()
+            .map(SceneChange::Entered);
+        roster.note_changes(all.collect(), context);
+        roster
+    }
+
+    /// Where in [`nodes`](Self::nodes) the one is that has or had this id.
+    pub fn find(&self, id: InstanceId, identities: &Identities) -> Option<usize> {
+        self.find_key(identities.key_of(id)?)
+    }
+
+    pub fn find_key(&self, key: NodeKey) -> Option<usize> {
+        self.nodes.binary_search_by_key(&key, |node| node.key).ok()
+    }
+
+    /// The nodes that are below the target at the latest tick.
+    pub fn inside(&mut self) -> impl DoubleEndedIterator<Item = &mut TrackedNode> {
+        self.nodes.iter_mut().filter(|node| node.is_inside())
+    }
+
+    /// Records how the tree has changed, under the context's tick.
+    pub fn record(&mut self, context: &mut Context) {
+        let changes = self.index.update();
+        self.note_changes(changes, context);
+    }
+
+    /// Forgets what the tree has told of a restore.
+    pub fn discard_mail(&mut self) {
+        self.mail.take();
+    }
+
+    /// Stops tracking the nodes that are away at every tick that is kept.
+    pub fn drop_unneeded(&mut self, identities: &mut Identities) {
+        self.drop_where(identities, |node| {
+            !node.is_inside() && node.place.is_constant()
+        });
+    }
+
+    /// Stops tracking the nodes that have joined [`IGNORE_GROUP`] since they entered.
+    pub fn drop_ignored(&mut self, tree: &Gd<SceneTree>, identities: &mut Identities) {
+        let mut ignored = HashSet::new();
+        for node in tree.get_nodes_in_group(IGNORE_GROUP).iter_shared() {
+            if self
+                .find(node.instance_id(), identities)
+                .is_some_and(|place| place > 0)
+            {
+                let below = node.find_children_ex("*").owned(false).done();
+                ignored.extend(below.iter_shared().chain([node]).map(|it| it.instance_id()));
+            }
+        }
+        if !ignored.is_empty() {
+            self.drop_where(identities, |node| ignored.contains(&node.id()));
+        }
+    }
+
+    /// Has the node at `place` tell of changes in the order of its children.
+    pub fn listen_for_order(&mut self, place: usize) {
+        let (tracked, mail) = (&mut self.nodes[place], self.mail.clone());
+        let (key, node) = (tracked.key, tracked.get());
+        tracked.children.get_or_insert_default().connection = node.map(|node| {
+            Connection::new(&node, "child_order_changed", move |_| {
+                post(&mail, Mail::Reordered(key))
+            })
+        });
+    }
+
+    /// Makes the order of each node's children that of `tick`, and returns those where it was another.
+    pub fn order_back(&mut self, tick: Tick) -> Vec<usize> {
+        let mut reordered = Vec::new();
+        for (place, node) in self.nodes.iter_mut().enumerate() {
+            while let Some(children) = &mut node.children
+                && let Some((_, splice)) = children.log.pop_after(tick)
+            {
+                splice.undo(&mut children.keys);
+                reordered.push(place);
+            }
+        }
+        reordered
+    }
+
+    fn drop_where(
+        &mut self,
+        identities: &mut Identities,
+        is_dropped: impl Fn(&TrackedNode) -> bool,
+    ) {
+        self.nodes.retain(|node| {
+            if is_dropped(node) {
+                for id in node.former_ids.iter().chain([&node.id()]) {
+                    identities.forget(*id);
+                }
+            }
+            !is_dropped(node)
+        });
+    }
+
+    fn note_changes(&mut self, changes: Vec<SceneChange>, context: &mut Context) {
+        let (mut origins, mut reordered) = (HashMap::new(), Vec::new());
+        let mail = self.mail.take();
+        let mut entered = Vec::new();
+        for change in changes {
+            match change {
+                SceneChange::Left(left) => self.note_departure(&left, context),
+                SceneChange::Entered(found) => entered.push(found),
+            }
+        }
+        for mail in mail {
+            match mail {
+                Mail::Removed { node, parent } => _ = origins.entry(node).or_insert(parent),
+                Mail::Reordered(key) => reordered.push(key),
+                Mail::Renamed(id) => {
+                    if let Some(place) = self.find(id, &context.identities)
+                        && self.nodes[place].is_inside()
+                        && let Some(node) = self.nodes[place].get()
+                    {
+                        self.nodes[place]
+                            .place
+                            .record(context.tick, Place::inside(&node));
+                    }
+                }
+            }
+        }
+        self.note_arrivals(entered, &origins, &mut reordered, context);
+        reordered.sort_unstable();
+        reordered.dedup();
+        for key in reordered {
+            self.record_order(key, context);
+        }
+    }
+
+    fn note_departure(&mut self, left: &SceneNode, context: &mut Context) {
+        let Some(place) = self.find(left.id, &context.identities) else {
+            return;
+        };
+        let (tracked, node) = (&mut self.nodes[place], left.get());
+        // One that is kept in a pool is to be found as it was put there.
+        if node.is_some() {
+            tracked.record(context);
+        } else if let Some(motion) = &mut tracked.motion {
+            motion.record(tracked.state.classed(), context);
+        }
+        let parent = node.as_ref().and_then(parent_id);
+        tracked.place.record(context.tick, Place::Away { parent });
+    }
+
+    /// `origins` has the parents that nodes were taken from.
+    fn note_arrivals(
+        &mut self,
+        entered: Vec<SceneNode>,
+        origins: &HashMap<InstanceId, Option<InstanceId>>,
+        parents: &mut Vec<NodeKey>,
+        context: &mut Context,
+    ) {
+        // All get their keys first, since who keeps a connection depends on them.
+        let (mut new, mut arrived) = (Vec::new(), HashSet::new());
+        for found in entered {
+            let has_tracked_parent = found.parent.is_none_or(|parent| {
+                let place = self.find(parent, &context.identities);
+                arrived.contains(&parent) || place.is_some_and(|it| self.nodes[it].is_inside())
+            });
+            let Some(node) = found.get() else {
+                continue;
+            };
+            if !has_tracked_parent || (found.parent.is_some() && is_ignored(&found, &node)) {
+                continue;
+            }
+            parents.extend(found.parent.and_then(|it| context.identities.key_of(it)));
+            let came_with_parent = found.parent.is_some_and(|it| arrived.contains(&it));
+            arrived.insert(found.id);
+            if let Some(place) = self.find(found.id, &context.identities) {
+                self.nodes[place]
+                    .place
+                    .record(context.tick, Place::inside(&node));
+                parents.push(self.nodes[place].key);
+                continue;
+            }
+            let key = NodeKey(self.next_key);
+            self.next_key += 1;
+            context.identities.enter(key, found.id, &[]);
+            let parent = match origins.get(&found.id) {
+                Some(parent) => *parent,
+                None if came_with_parent => found.parent,
+                None => None,
+            };
+            new.push((key, found, Place::Away { parent }));
+        }
+        for (key, found, before) in new {
+            match found.get() {
+                Some(node) => {
+                    self.nodes
+                        .push(TrackedNode::new(key, (&found, &node), before, context))
+                }
+                None => context.identities.forget(found.id),
+            }
+        }
+    }
+
+    fn record_order(&mut self, key: NodeKey, context: &Context) {
+        let Some(place) = self.find_key(key).filter(|it| self.nodes[*it].is_inside()) else {
+            return;
+        };
+        let Some(node) = self.nodes[place].get() else {
+            return;
+        };
+        // As variants, the children need no casts.
+        let listed = node.get_children().upcast_any_array();
+        let ids = listed
+            .iter_shared()
+            .filter_map(|child| child.object_id_unchecked());
+        let keys: Vec<_> = ids.filter_map(|id| context.identities.key_of(id)).collect();
+        if self.nodes[place].children.is_none() && !keys.is_empty() {
+            self.listen_for_order(place);
+        }
+        if let Some(children) = &mut self.nodes[place].children
+            && let Some(splice) = Splice::between(&children.keys, &keys, NodeKey::eq)
+        {
+            children.log.push(context.tick, splice);
+            children.keys = keys;
+        }
+    }
+}
+
+/// Whether a node stays in the present, given that its parent does not.
+pub(super) fn is_ignored(found: &SceneNode, node: &Gd<Node>) -> bool {
+    IGNORED_CLASSES.iter().any(|class| found.class.is(class)) || node.is_in_group(IGNORE_GROUP)
+}
+
+fn post(mailbox: &Mailbox<Mail>, mail: Mail) {
+    let mut mails = mailbox.open();
+    if mails.len() < MOST_MAIL {
+        mails.push(mail);
+    }
+}

@@ -1,0 +1,266 @@
+//! One target's clock: which tick is recorded, and which is gone back to.
+
+use std::cell::{Cell, RefCell};
+
+use ghost_core::rewind::{Tick, TickClock};
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::context::Moment;
+use super::notices::Notices;
+use super::overlaps::SinceRewind;
+use super::tracked_scene::TrackedScene;
+use super::tweens::Tweens;
+use super::values::Birth;
+use crate::engine::global_random::{self, PcgState};
+
+/// What is kept of a tick beside the scene.
+struct TickNote {
+    end: Birth,
+    random: Option<PcgState>,
+    /// The node of a tween that was running.
+    tween: Option<String>,
+}
+
+/// What may run scripts, and so is borrowed while they can call back.
+struct World {
+    scene: TrackedScene,
+    tweens: Tweens,
+}
+
+/// Time that is on its way back.
+#[derive(Debug, Clone, Copy)]
+struct Journey {
+    /// The tick that it began at, and its time.
+    from: (Tick, f64),
+    /// The time that is shown.
+    at: f64,
+}
+
+/// Follows a target from one moment on. While [`is_busy`](Self::is_busy), only its times may be asked for.
+pub(super) struct Session {
+    target: InstanceId,
+    clock: RefCell<TickClock<TickNote>>,
+    world: RefCell<World>,
+    journey: Cell<Option<Journey>>,
+    /// The length of the tick after the latest, once the journey has left it behind.
+    step_seconds: Cell<f64>,
+    /// The ticks that have begun since the last rewind, and the engine's frame then.
+    last_rewind: Cell<(u32, u64)>,
+}
+
+impl Session {
+    /// `target` is in the tree.
+    pub fn new(target: &Gd<Node>, notices: Notices) -> Self {
+        let mut world = World {
+            scene: TrackedScene::new(target, notices),
+            tweens: Tweens::new(),
+        };
+        Self {
+            target: target.instance_id(),
+            clock: RefCell::new(TickClock::new(world.note(target, None))),
+            world: RefCell::new(world),
+            journey: Cell::new(None),
+            step_seconds: Cell::new(f64::INFINITY),
+            last_rewind: Cell::new((u32::MAX, 0)),
+        }
+    }
+
+    /// The target, while it is in the tree.
+    pub fn target(&self) -> Option<Gd<Node>> {
+        let target = Gd::<Node>::try_from_instance_id(self.target).ok();
+        target.filter(|target| target.is_inside_tree())
+    }
+
+    /// Whether a script that the session has run is what is asking.
+    pub fn is_busy(&self) -> bool {
+        self.world.try_borrow_mut().is_err()
+    }
+
+    /// Runs `work`, and puts off the rewinds that its scripts ask for.
+    pub fn while_busy<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _busy = self.world.borrow_mut();
+        work()
+    }
+
+    /// Whether [`depart`](Self::depart) has been called, and [`arrive`](Self::arrive) not yet.
+    pub fn is_under_way(&self) -> bool {
+        self.journey.get().is_some()
+    }
+
+    /// The time that the scene shows, in seconds since the session began.
+    pub fn time(&self) -> f64 {
+        (self.journey.get()).map_or_else(|| self.clock.borrow().time(), |journey| journey.at)
+    }
+
+    /// The earliest time that can be gone back to.
+    pub fn oldest_time(&self) -> f64 {
+        let clock = self.clock.borrow();
+        clock.time_of(clock.oldest())
+    }
+
+    /// The end of the tick that is nearest to `time`, and is not before `earliest`.
+    pub fn nearest_tick_end(&self, time: f64, earliest: f64) -> f64 {
+        let clock = self.clock.borrow();
+        let tick = clock.tick_nearest(time.max(earliest));
+        let is_too_early = clock.tick_at(earliest) == tick && clock.time_of(tick) < earliest - 1e-7;
+        clock.time_of(clock.now().min(tick + Tick::from(is_too_early)))
+    }
+
+    /// Called before the game's nodes have a tick.
+    pub fn begin_tick(&self) {
+        let (ticks, frame) = self.last_rewind.get();
+        let since = SinceRewind {
+            ticks: ticks.saturating_add(1),
+            frames: Engine::singleton().get_process_frames() - frame,
+        };
+        self.last_rewind.set((since.ticks, frame));
+        let tick = self.clock.borrow().now() + 1;
+        self.world.borrow_mut().scene.begin_tick(tick, since);
+    }
+
+    /// Called before the game's nodes have a frame.
+    pub fn begin_frame(&self) {
+        self.world.borrow_mut().scene.begin_frame();
+    }
+
+    /// Records a tick of `delta` seconds that is over.
+    pub fn end_tick(
+        &self,
+        target: &Gd<Node>,
+        delta: f64,
+        keep_seconds: f64,
+        full_scan_limit: usize,
+    ) {
+        let (tick, oldest, random) = {
+            let clock = self.clock.borrow();
+            (clock.now() + 1, clock.oldest(), clock.latest().random)
+        };
+        let mut world = self.world.borrow_mut();
+        world.scene.record(tick, oldest, full_scan_limit);
+        let note = world.note(target, random);
+        self.clock.borrow_mut().push(delta, keep_seconds, note);
+    }
+
+    /// Begins a journey back, which [`arrive`](Self::arrive) ends.
+    pub fn depart(&self, target: &Gd<Node>) {
+        let (now, time) = (self.clock.borrow().now(), self.time());
+        self.journey.set(Some(Journey {
+            from: (now, time),
+            at: time,
+        }));
+        let world = &mut *self.world.borrow_mut();
+        world.scene.prepare(now, &target.get_tree());
+        world.tweens.record(target, &world.scene.roster);
+        world.tweens.hold(target, &world.scene.context);
+    }
+
+    /// Stops the target's own code for the rest of the journey.
+    pub fn hold(&self) {
+        self.world.borrow_mut().scene.hold();
+    }
+
+    /// Moves the journey to an earlier `time`, as far as is kept, and forgets what came after.
+    /// Returns the seconds of the ticks that are gone.
+    pub fn go_back(&self, time: f64) -> f64 {
+        let Some(journey) = self.journey.get() else {
+            return 0.0;
+        };
+        let at = time.clamp(self.oldest_time().min(journey.at), journey.at);
+        self.journey.set(Some(Journey { at, ..journey }));
+        let mut clock = self.clock.borrow_mut();
+        let (tick, before) = (clock.tick_at(at), clock.time());
+        if tick < clock.now() {
+            self.step_seconds
+                .set(clock.time_of(tick + 1) - clock.time_of(tick));
+            clock.go_back(tick);
+            self.world.borrow_mut().scene.go_back(tick);
+        }
+        before - clock.time()
+    }
+
+    /// Shows where the journey is, between two ticks if need be.
+    pub fn show(&self) {
+        let share = (self.time() - self.clock.borrow().time()) / self.step_seconds.get();
+        let share = if share > 1e-4 {
+            share.min(1.0) as f32
+        } else {
+            0.0
+        };
+        let at = self.latest_tick();
+        self.world.borrow_mut().scene.show(at, share);
+    }
+
+    /// Lets the game go on from the latest tick. Returns how many seconds the journey has undone.
+    pub fn arrive(&self, moment: Moment) -> f64 {
+        let Some(journey) = self.journey.get() else {
+            return 0.0;
+        };
+        let (tick, end) = self.latest_tick();
+        let world = &mut *self.world.borrow_mut();
+        let has_moved = tick < journey.from.0;
+        world.scene.resume((tick, end), has_moved.then_some(moment));
+        world.tweens.release(end);
+        self.journey.set(None);
+        self.last_rewind
+            .set((0, Engine::singleton().get_process_frames()));
+        let clock = self.clock.borrow();
+        if let (Some(node), true) = (&clock.latest().tween, has_moved) {
+            world.scene.context.notices.give("tween", || {
+                format!(
+                    "a tween of \"{node}\" was running at the tick that was gone back to. A tween cannot \
+                     be taken back: it runs on from where it is, or stays finished. Use an \
+                     AnimationPlayer for what has to go back."
+                )
+            });
+        }
+        // This comes last, since making and starting particles draws numbers.
+        if let Some(state) = clock.latest().random {
+            global_random::restore(state);
+        }
+        journey.from.1 - clock.time()
+    }
+
+    /// Keeps the picture from sliding to where the scene has jumped.
+    pub fn cut_picture(&self, mut target: Gd<Node>) {
+        target.reset_physics_interpolation();
+        self.world
+            .borrow_mut()
+            .scene
+            .call_on("Camera", "reset_smoothing", &[]);
+    }
+
+    /// Called last whenever the scene has gone back.
+    pub fn hold_wheels(&self) {
+        self.world.borrow_mut().scene.hold_wheels();
+    }
+
+    /// Called once the game has been told of a rewind, and may have changed bodies.
+    pub fn spare_changed_bodies(&self) {
+        self.world.borrow_mut().scene.spare_changed_bodies();
+    }
+
+    fn latest_tick(&self) -> (Tick, Birth) {
+        let clock = self.clock.borrow();
+        (clock.now(), clock.latest().end)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.world.get_mut().scene.let_go();
+    }
+}
+
+impl World {
+    fn note(&mut self, target: &Gd<Node>, last_random: Option<PcgState>) -> TickNote {
+        if target.is_instance_valid() && target.is_inside_tree() {
+            self.tweens.record(target, &self.scene.roster);
+        }
+        TickNote {
+            end: Birth::now(),
+            random: global_random::read(last_random),
+            tween: self.tweens.running(),
+        }
+    }
+}

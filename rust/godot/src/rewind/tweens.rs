@@ -1,0 +1,123 @@
+//! Tweens, which the engine lets be neither read nor set.
+//!
+//! The target's tweens stand still while time runs backwards. Those that began in the abandoned future
+//! are killed, and the others run on from where they are.
+
+use godot::classes::Tween;
+use godot::prelude::*;
+
+use super::context::Context;
+use super::roster::Roster;
+use super::tracked_node::Place;
+use super::values::Birth;
+
+struct OwnTween {
+    tween: Gd<Tween>,
+    /// The name of the node that it is bound to, which is all that the engine tells of that.
+    bound_to: Option<String>,
+    is_held: bool,
+}
+
+/// The running tweens of the target.
+pub(super) struct Tweens {
+    own: Vec<OwnTween>,
+    /// That of the youngest that has been looked at.
+    seen: Option<Birth>,
+}
+
+impl Tweens {
+    pub fn new() -> Self {
+        Self {
+            own: Vec::new(),
+            seen: None,
+        }
+    }
+
+    /// Looks for new ones. One that is bound to no node is the target's if that is the whole scene.
+    pub fn record(&mut self, target: &Gd<Node>, roster: &Roster) {
+        self.own.retain_mut(|own| own.tween.is_valid());
+        let tree = target.get_tree();
+        for tween in tree.get_processed_tweens().iter_shared() {
+            let birth = Some(Birth::of(tween.instance_id()));
+            if birth <= self.seen {
+                continue;
+            }
+            self.seen = birth;
+            let text = tween.to_variant().to_string();
+            let bound_to = text
+                .split_once(" (bound to ")
+                .and_then(|(_, rest)| rest.strip_suffix(')'));
+            let is_own = match bound_to.map(StringName::from) {
+                Some(bound_to) => roster.nodes.iter().any(|node| {
+                    matches!(node.place.latest(), Place::Inside { name, .. } if *name == bound_to)
+                }),
+                None => (tree.get_current_scene()).is_some_and(|it| it == *target || target.is_ancestor_of(&it)),
+            };
+            if is_own {
+                let bound_to = bound_to.map(str::to_owned);
+                self.own.push(OwnTween {
+                    tween,
+                    bound_to,
+                    is_held: false,
+                });
+            }
+        }
+    }
+
+    /// The node of one that is running, for a warning.
+    pub fn running(&mut self) -> Option<String> {
+        let own = self
+            .own
+            .iter_mut()
+            .find_map(|own| own.tween.is_running().then_some(own))?;
+        Some(
+            own.bound_to
+                .clone()
+                .unwrap_or_else(|| "the scene".to_owned()),
+        )
+    }
+
+    /// Pauses them. A name that a node outside the target has too leaves a tween alone for good.
+    pub fn hold(&mut self, target: &Gd<Node>, context: &Context) {
+        if self.own.is_empty() {
+            return;
+        }
+        let root = target.get_tree().get_root();
+        let everything = root
+            .iter()
+            .map(|root| root.find_children_ex("*").owned(false).done());
+        let mut others = Vec::new();
+        for nodes in everything {
+            let is_other =
+                |node: &Gd<Node>| context.identities.key_of(node.instance_id()).is_none();
+            others.extend(
+                nodes
+                    .iter_shared()
+                    .filter(is_other)
+                    .map(|it| it.get_name().to_string()),
+            );
+        }
+        self.own.retain(|own| {
+            own.bound_to
+                .as_ref()
+                .is_none_or(|name| !others.contains(name))
+        });
+        for own in &mut self.own {
+            if own.tween.is_running() {
+                own.tween.pause();
+                own.is_held = true;
+            }
+        }
+    }
+
+    /// Kills those that were made after `end`, and lets the others run on.
+    pub fn release(&mut self, end: Birth) {
+        for own in &mut self.own {
+            if Birth::of(own.tween.instance_id()) > end {
+                own.tween.kill();
+            } else if std::mem::take(&mut own.is_held) && own.tween.is_valid() {
+                own.tween.play();
+            }
+        }
+    }
+}
