@@ -13,7 +13,7 @@ use crate::godot::{self, Preset, Project, log};
 use crate::package::Plan;
 use crate::{demo, folders};
 
-/// A little over the size in `docs/platforms.md`, so that growth is a decision.
+/// The most that the gzipped web library may be, so that its growth is a decision.
 const MAX_DOWNLOAD_BYTES: usize = 1_250_000;
 
 pub fn run(setup: &SystemSetup, project: &Project, options: &Options) {
