@@ -42,6 +42,8 @@ func test_laps_are_uploaded_verified_and_raced():
 	# The request's time limit counts frames, which would otherwise race ahead of the server.
 	Engine.time_scale = 0.0001
 	board.player_name = "Zoë"
+	# Its replay is then as large as one of a long session.
+	fast.replay.user_data = Crypto.new().generate_random_bytes(1 << 20)
 	check_eq(await board.submit(fast), "")
 	board.player_name = "Cheat"
 	var cheat = GhostData.new()
