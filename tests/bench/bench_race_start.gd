@@ -74,6 +74,11 @@ func _open() -> GhostRace:
 	actor.add_child(recorder)
 	add_child(actor)
 	var race := GhostRace.new()
+	var player := GhostPlayer.new()
+	player.source_path = actor.get_path()
+	add_child(player)
+	race.player_path = player.get_path()
+	race.tree_exited.connect(player.queue_free)
 	race.persist_best = false
 	race.recorder_path = recorder.get_path()
 	add_child(race)

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{GapTracker, Gate, GateRole, GhostPath, LapMemory, LapTimer, Level, Run};
+use super::{GapTracker, Gate, GateRole, GhostPath, LapMemory, LapTimer, Level, Run, Travel};
 use crate::ghost::{CurveCursor, Ghost, Space};
 
 /// Measures a running lap against one ghost.
@@ -101,7 +101,11 @@ impl GhostComparison {
     /// Follows the player, who is at `position` or nowhere.
     pub fn update(&mut self, lap: &LapTimer, position: Option<DVec3>) {
         // A ghost that is chosen in mid-lap has only the time and the gates to go by.
-        let joined = self.lost && lap.elapsed() > 0.0;
+        let travel = if self.lost && lap.elapsed() > 0.0 {
+            Travel::Jumped
+        } else {
+            lap.travel()
+        };
         if std::mem::take(&mut self.lost) {
             let passed = lap
                 .passed_gates()
@@ -120,7 +124,7 @@ impl GhostComparison {
         let least = next_gate.map_or(f64::MIN, |split| lap.driven() - split);
         self.gap = match (&mut self.tracker, position) {
             (Some(tracker), Some(position)) => {
-                let gap = tracker.update(now, position.as_vec3(), joined || lap.jumped());
+                let gap = tracker.update(now, position.as_vec3(), travel);
                 if gap < least { least } else { gap }
             }
             _ => f64::NAN,

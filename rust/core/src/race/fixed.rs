@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use glam::{DQuat, DVec3};
 
+use super::Travel;
 use crate::ghost::{Ghost, GhostBuilder, POSITION, Pose, ROTATION, SCALE, Space};
 use crate::header::last_tick;
 use crate::{Limits, Result};
@@ -24,7 +25,7 @@ struct PackedPose {
 }
 
 impl PackedPose {
-    fn new(tick: u32, pose: &Pose, cut: bool) -> Self {
+    fn new(tick: u32, pose: &Pose, travel: Travel) -> Self {
         let rotation = pose.rotation * 1f64.copysign(pose.rotation.w);
         let turn = (rotation.to_scaled_axis() / PI + 1.0) * TURN_STEPS;
         let turn = turn
@@ -32,7 +33,8 @@ impl PackedPose {
             .iter()
             .rev()
             .fold(0, |bits, part| bits << TURN_BITS | part.round() as u64);
-        let flags = u64::from(cut) | u64::from(pose.scale.is_negative_bitmask()) << 1;
+        let flags =
+            u64::from(travel == Travel::Jumped) | u64::from(pose.scale.is_negative_bitmask()) << 1;
         Self {
             position: pose.position.as_vec3().to_array(),
             bits: u64::from(tick) | flags << TICK_BITS | turn << TURN_SHIFT,
@@ -104,24 +106,29 @@ impl FixedBuffer {
     }
 
     /// Offers the pose at `seconds`. Returns false if the buffer is full.
-    pub(super) fn push(&mut self, seconds: f64, pose: &Pose, cut: bool) -> bool {
+    pub(super) fn push(&mut self, seconds: f64, pose: &Pose, travel: Travel) -> bool {
         if seconds > Self::MAX_SECONDS {
             return false;
         }
         let tick = last_tick(seconds, self.tick_rate);
         let Some(latest) = self.latest else {
             self.size = pose.scale.abs();
-            self.latest = Some(PackedPose::new(tick, pose, false));
+            self.latest = Some(PackedPose::new(tick, pose, Travel::Driven));
             return true;
         };
         if latest.tick() == tick {
             // In slow motion several poses share a tick. The start's pose is never replaced.
             if tick > 0 {
-                self.latest = Some(PackedPose::new(tick, pose, cut || latest.is_cut()));
+                let travel = if latest.is_cut() {
+                    Travel::Jumped
+                } else {
+                    travel
+                };
+                self.latest = Some(PackedPose::new(tick, pose, travel));
             }
             return true;
         }
-        let sample = PackedPose::new(tick, pose, cut);
+        let sample = PackedPose::new(tick, pose, travel);
         let interval = self.tick_rate.div_ceil(Self::SAMPLES_PER_SECOND);
         let breaks = |from: PackedPose, to: PackedPose| to.is_cut() || from.signs() != to.signs();
         let due =
@@ -141,7 +148,7 @@ impl FixedBuffer {
         let tick = last_tick(seconds, self.tick_rate);
         let kept = self.samples.partition_point(|sample| sample.tick() < tick);
         self.samples.truncate(kept);
-        self.latest = Some(PackedPose::new(tick, pose, false));
+        self.latest = Some(PackedPose::new(tick, pose, Travel::Driven));
     }
 
     /// The ghost of a lap of `duration` seconds. The tolerances are a distance and radians.

@@ -8,6 +8,7 @@
 
 use glam::Vec3;
 
+use super::Travel;
 use super::route::{NearestPoint, Route};
 
 /// The cost of each unit skipped along the route, in units of distance from it.
@@ -79,22 +80,22 @@ impl GapTracker {
     }
 
     /// Moves the player to `position` at `time`, and returns the gap: positive when behind.
-    pub fn update(&mut self, time: f64, position: Vec3, teleported: bool) -> f64 {
+    pub fn update(&mut self, time: f64, position: Vec3, travel: Travel) -> f64 {
         if !position.is_finite() {
             return f64::NAN;
         }
-        let moved = self.steer(position, teleported);
+        let moved = self.steer(position, travel);
         let current = self.route.nearest(self.segment, position);
         let agreement = current.direction.dot(self.heading);
         if agreement < 0.0 {
             self.backtracked += moved;
         }
-        if teleported {
+        if travel == Travel::Jumped {
             self.behind_start = None;
         } else if self.is_behind_start(current, moved) {
             return time - self.ghost_time(&self.route.nearest(0, self.route.start()), time);
         }
-        let found = self.slide_abreast(self.search(position, current, moved, teleported), position);
+        let found = self.slide_abreast(self.search(position, current, moved, travel), position);
         if found.direction.dot(self.heading) > SAME_WAY {
             self.backtracked = 0.0;
         }
@@ -120,10 +121,10 @@ impl GapTracker {
     }
 
     /// Updates the heading, and returns the distance that it was measured over.
-    fn steer(&mut self, position: Vec3, teleported: bool) -> f32 {
+    fn steer(&mut self, position: Vec3, travel: Travel) -> f32 {
         let step = position - *self.anchor.get_or_insert(position);
         let moved = step.length();
-        if teleported {
+        if travel == Travel::Jumped {
             (self.anchor, self.heading, self.backtracked) = (Some(position), Vec3::ZERO, 0.0);
         } else if moved >= self.route.grain {
             (self.anchor, self.heading) = (Some(position), step / moved);
@@ -137,9 +138,9 @@ impl GapTracker {
         position: Vec3,
         current: NearestPoint,
         moved: f32,
-        teleported: bool,
+        travel: Travel,
     ) -> NearestPoint {
-        let rate = if teleported {
+        let rate = if travel == Travel::Jumped {
             SKIP_COST_AFTER_TELEPORT
         } else {
             SKIP_COST
@@ -166,7 +167,8 @@ impl GapTracker {
                     > leeway;
                 let abreast =
                     (point.fraction > 0.0 && point.fraction < 1.0) || point.distance <= reach;
-                let far_fetched = offset.abs() > reach && !teleported && (elsewhere || !abreast);
+                let far_fetched =
+                    offset.abs() > reach && travel == Travel::Driven && (elsewhere || !abreast);
                 if wrong_way || far_fetched || (before_gate && point.segment > self.gate_segment) {
                     f32::INFINITY
                 } else if agreement > SAME_WAY {

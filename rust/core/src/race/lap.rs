@@ -42,6 +42,16 @@ impl TargetPose {
     }
 }
 
+/// How the target came to where it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Travel {
+    /// Through every place on the way.
+    #[default]
+    Driven,
+    /// By a teleport, marked or not.
+    Jumped,
+}
+
 /// Where a lap's poses are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LapMemory {
@@ -107,7 +117,7 @@ pub struct LapTimer {
     expects_new_target: bool,
     last: Option<(u64, DVec3)>,
     teleport_grace: u8,
-    jumped: bool,
+    travel: Travel,
     /// Whether this tick's pose is in the buffer. A finish in mid-tick looks again, but adds none.
     stored: bool,
     void: Option<VoidReason>,
@@ -220,9 +230,9 @@ impl LapTimer {
         std::mem::take(&mut self.void_is_unreported).then(|| self.void.clone())?
     }
 
-    /// Whether the last observed pose followed a teleport, marked or not.
-    pub fn jumped(&self) -> bool {
-        self.jumped
+    /// How the target came to the pose that was last observed.
+    pub fn travel(&self) -> Travel {
+        self.travel
     }
 
     /// The poses of a lap with fixed memory.
@@ -357,7 +367,11 @@ impl LapTimer {
         for reason in rules.broken_by(step) {
             self.report(reason);
         }
-        self.jumped = is_teleport || step.speed > rules.max_speed;
+        self.travel = if is_teleport || step.speed > rules.max_speed {
+            Travel::Jumped
+        } else {
+            Travel::Driven
+        };
         if std::mem::replace(&mut self.stored, true) {
             return;
         }
@@ -365,7 +379,7 @@ impl LapTimer {
         if self
             .buffer
             .as_mut()
-            .is_some_and(|buffer| !buffer.push(seconds, &pose, self.jumped))
+            .is_some_and(|buffer| !buffer.push(seconds, &pose, self.travel))
         {
             self.report(VoidReason::BufferFull);
         }

@@ -34,7 +34,7 @@ pub use disk::{Disk, FileError};
 pub use fixed::FixedBuffer;
 use gap::GapTracker;
 pub use gates::{Direction, Gate, GateCrossing, GateRole, GateTracker};
-pub use lap::{LapMemory, LapStart, LapTimer, TargetPose};
+pub use lap::{LapMemory, LapStart, LapTimer, TargetPose, Travel};
 pub use lazy_run::{LazyGhost, LazyRun};
 pub use library::{GhostChoice, GhostLibrary, GhostSource, KeptRuns, LibraryPaths};
 pub use medals::{Medal, Medals};

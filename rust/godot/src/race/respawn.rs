@@ -20,9 +20,10 @@ pub(super) struct SpawnPlace {
 impl SpawnPlace {
     /// `None` if the recorder is not part of the character, and so is not freed with it.
     pub fn of(character: &Gd<Node>, recorder: &Gd<GhostRecorder>) -> Option<Self> {
-        let parent = character
-            .get_parent()
-            .filter(|_| character.is_ancestor_of(recorder))?;
+        if !character.is_ancestor_of(recorder) {
+            return None;
+        }
+        let parent = character.get_parent()?;
         let mut place = Self {
             parent,
             scene: character.get_scene_file_path(),

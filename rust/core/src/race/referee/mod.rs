@@ -3,9 +3,10 @@
 //! A [`Referee`] is told of each [`RaceEvent`], reads the game through a [`RaceView`], and leaves
 //! [`RaceRequests`]. It calls nothing and has no clock of its own, so a test can play any game to it.
 //!
-//! This file says what each event does. `run` is the lap that is being driven, with its
-//! `interruptions`. `tick_ledger` decides which ticks count on its clock, and `motion` how long the
-//! character's steps took. `opponents` are the ghosts beside it, and `standings` their order.
+//! This file says what each event does, and `ticks` what happens in a tick. `run` is the lap that is
+//! being driven, with its `interruptions`. `tick_ledger` decides which ticks count on its clock, and
+//! `motion` how long the character's steps took. `opponents` are the ghosts beside it, and
+//! `standings` their order.
 
 mod event;
 mod interruptions;
@@ -16,6 +17,7 @@ mod request;
 mod run;
 mod standings;
 mod tick_ledger;
+mod ticks;
 mod view;
 
 pub use event::RaceEvent;
@@ -28,7 +30,7 @@ use request::GateWork;
 pub use request::{Chore, Driver, EndedRun, GhostOrder, RaceRequest, RaceRequests, RaceSignal};
 pub use run::CurrentRun;
 pub use standings::{Standing, VOID_REASON_KEY};
-use tick_ledger::{TickLedger, TickStart};
+use tick_ledger::TickLedger;
 pub use view::{
     CharacterReading, ChosenGhost, RaceSettings, RaceView, RecordingStatus, ReplayMode,
     ReplayStatus, RunningRivals,
@@ -195,92 +197,6 @@ impl Referee {
     /// The player and each ghost in the run, leader first.
     pub fn standings(&self) -> Vec<Standing<'_>> {
         standings::standings(&self.opponents, &self.run.timer)
-    }
-
-    /// Notes where the character is, so that its first step can cross a gate.
-    fn find_character(&mut self, view: &mut dyn RaceView) {
-        if !self.run.timer.is_running() {
-            view.observe_character();
-            view.take_step();
-            self.motion.restart(view);
-        }
-    }
-
-    fn begin_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
-        let is_paused = view.is_paused();
-        if is_paused {
-            self.look_for_paused_motion(view);
-        }
-        self.settle_last_tick(view);
-        self.ledger.open(TickStart {
-            delta,
-            is_paused,
-            engine_tick: view.engine_ticks(),
-            replay_tick: view.replay().tick,
-        });
-    }
-
-    fn end_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
-        if !self.run.timer.is_running() {
-            self.opponents.prepare_ahead(view, &mut self.requests);
-        }
-        // A race that runs through pauses still keeps its recorder's time.
-        if view.is_paused() && !view.is_recorder_processing() {
-            return self.run.apply_interruptions(view, &mut self.requests);
-        }
-        self.ledger.note_counted();
-        self.count_tick(delta, view);
-    }
-
-    fn is_in_open_tick(&self, view: &dyn RaceView) -> bool {
-        view.is_in_tick() && self.ledger.is_open(view.engine_ticks())
-    }
-
-    /// It must not be called as a tick begins to run, when physics has just moved its bodies.
-    fn look_for_paused_motion(&mut self, view: &dyn RaceView) {
-        if self.run.timer.is_running() && self.motion.has_moved(view) {
-            self.ledger.note_motion();
-        }
-    }
-
-    /// Makes up for what the race missed of a tick that is over.
-    fn settle_last_tick(&mut self, view: &mut dyn RaceView) {
-        let Some(tick) = self.ledger.close(view.replay().tick) else {
-            return;
-        };
-        if tick.had_pause && self.run.timer.is_running() {
-            self.run.conduct.paused += tick.delta;
-            self.run.interruptions.report_replayed_pause(view);
-        }
-        if tick.is_owed {
-            self.count_tick(tick.delta, view);
-            // The ghosts' nodes may have missed the tick too.
-            for opponent in self.opponents.iter_mut() {
-                opponent.level_again();
-                opponent.start_node(&self.run.timer, self.flow, &mut self.requests);
-            }
-        }
-    }
-
-    fn count_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
-        if !(view.has_gates() || self.run.timer.is_running()) {
-            return;
-        }
-        let spare_seconds = self.motion.spare_seconds(view);
-        (self.run).tick(delta, spare_seconds, view, &mut self.requests);
-        let step = view.take_step();
-        self.opponents.follow(&self.run.timer, view);
-        // A teleport always reaches the tracker, which would otherwise wait for the next step.
-        let seconds = self.motion.count_tick(delta, view);
-        let seconds = seconds.or(step.is_none().then_some(delta));
-        if view.has_gates()
-            && let Some((seconds, space)) = seconds.zip(view.space())
-        {
-            view.read_gates(&mut self.gates);
-            let tracker = (self.gate_tracker).get_or_insert_with(|| GateTracker::new(space));
-            let crossings = tracker.advance(&self.gates, step, seconds);
-            (self.requests.gate_work).extend(crossings.into_iter().map(GateWork::Cross));
-        }
     }
 
     fn do_gate_work(&mut self, view: &mut dyn RaceView) {

@@ -2,7 +2,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec3, vec3};
 
-use crate::race::GapTracker;
+use crate::race::{GapTracker, Travel};
 
 const RATE: f32 = 60.0;
 
@@ -26,7 +26,12 @@ fn expect(mut tracker: GapTracker, seconds: f32, slack: f32, place: impl Fn(f32)
     for time in times(seconds) {
         let (position, ghost_time) = place(time);
         let jumped = time > 0.0 && position.distance(place(time - 1.0 / RATE).0) > 10.0;
-        let gap = tracker.update(f64::from(time), position, jumped) as f32;
+        let travel = if jumped {
+            Travel::Jumped
+        } else {
+            Travel::Driven
+        };
+        let gap = tracker.update(f64::from(time), position, travel) as f32;
         let expected = time - ghost_time;
         assert!(
             expected.is_nan() || (gap - expected).abs() <= slack,
@@ -173,14 +178,14 @@ fn a_gate_says_which_lap_it_is() {
     let path = |time| circle(60.0, time);
     let mut tracker = ghost(60.0, path);
     tracker.align(45.0);
-    assert!((tracker.update(47.0, path(5.0), false) - 2.0).abs() < 0.02);
+    assert!((tracker.update(47.0, path(5.0), Travel::Driven) - 2.0).abs() < 0.02);
 }
 
 #[test]
 fn a_bad_position_has_no_gap_and_does_no_harm() {
     let mut tracker = ghost(20.0, eight);
-    assert!(tracker.update(0.0, Vec3::NAN, false).is_nan());
-    tracker.update(0.0, Vec3::MAX, false);
-    assert!(tracker.update(0.1, eight(0.1), true).abs() < 0.02);
+    assert!(tracker.update(0.0, Vec3::NAN, Travel::Driven).is_nan());
+    tracker.update(0.0, Vec3::MAX, Travel::Driven);
+    assert!(tracker.update(0.1, eight(0.1), Travel::Jumped).abs() < 0.02);
     assert!(GapTracker::new(std::iter::empty(), 0.04).is_none());
 }
