@@ -28,7 +28,7 @@ use crate::engine::variant::{to_gstring, to_value, to_variant};
 
 /// Runs one hook to its end. The autoload must not be borrowed.
 pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
-    if is_suspended(this, hook) {
+    if !matches!(hook, Hook::Suspended) && is_suspended(this, hook) {
         return;
     }
     let _turn = turn::for_hook();
@@ -55,11 +55,14 @@ fn is_suspended(this: &mut Gd<SReplayNode>, hook: Hook<'_>) -> bool {
     }
     let is_suspended = !this.can_process();
     let was_suspended = std::mem::replace(&mut this.state().is_suspended, is_suspended);
+    match (was_suspended, is_suspended) {
+        (false, true) => run_hook(this, Hook::Suspended),
+        (true, false) => run_hook(this, Hook::Resumed),
+        _ => {}
+    }
     if is_suspended && matches!(hook, Hook::FrameBegins) && this.state().mode() != Mode::Off {
         // The session's own wake-up has been passed over, and it needs one before its next frame.
         wake_up::queue();
-    } else if was_suspended && !is_suspended {
-        run_hook(this, Hook::Resumed);
     }
     is_suspended
 }

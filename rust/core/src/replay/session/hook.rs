@@ -38,7 +38,9 @@ pub enum Hook<'a> {
         /// Whether it is the current scene.
         is_current: bool,
     },
-    /// The editor had suspended the game, and the engine has run frames that no session heard of.
+    /// The editor has suspended the game. No hook follows until [`Self::Resumed`].
+    Suspended,
+    /// The game goes on, after frames that no session has heard of.
     Resumed,
     /// The tree has been paused or unpaused.
     PauseChanged,

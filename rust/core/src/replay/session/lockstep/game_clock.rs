@@ -52,6 +52,15 @@ impl GameClock {
         }
     }
 
+    /// Puts the game's own clock in force while the editor has it suspended. Under ours the engine
+    /// would run ahead of the wall clock, and take as long to make up for it. The engine's time scale
+    /// reads 0 meanwhile, so nothing is observed.
+    pub fn suspend<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
+        if self.ours.is_some() {
+            self.reset(self.settings, agenda);
+        }
+    }
+
     /// Puts `settings` in force, as the game's own.
     pub fn reset<Stage>(&mut self, settings: EngineClock, agenda: &mut Agenda<Stage>) {
         (self.settings, self.ours) = (settings, None);

@@ -76,6 +76,7 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
         Hook::AfterFrameNodes if state.rules.moves_tweens => {
             state.agenda.guards(GuardPoint::AfterFrameNodes)
         }
+        Hook::Suspended => state.game_clock.suspend(&mut state.agenda),
         Hook::Resumed => {
             state.begun_tick = engine.physics_frames();
             if let Some(lockstep) = &mut state.lockstep {

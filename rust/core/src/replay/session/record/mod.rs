@@ -166,6 +166,7 @@ impl RecordSession {
                 self.scene.is_arriving |= is_current && !self.scene.is_load_pending;
                 self.seed(Draw::Scene);
             }
+            Hook::Suspended => self.game_clock.suspend(&mut self.agenda),
             Hook::Resumed => {
                 self.begun_tick = engine.physics_frames();
                 self.signalled_tick = self.begun_tick;
