@@ -166,7 +166,10 @@ fn update<T>(change: impl FnOnce(&mut Verification) -> T) -> Option<T> {
 }
 
 fn conclude(judge: impl FnOnce(Verification) -> Report) {
-    let Some(mut this) = autoload().filter(|_| is_running()) else {
+    if !is_running() {
+        return;
+    }
+    let Some(mut this) = autoload() else {
         return;
     };
     let previous = std::mem::replace(&mut this.state().verification, VerifyProgress::Done);
