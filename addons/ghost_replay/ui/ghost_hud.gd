@@ -32,6 +32,8 @@ const _REFRESH_SECONDS: float = 0.1
 const _MOST_HEIGHT: float = 0.6
 const _MOST_UPRIGHT_HEIGHT: float = 0.32
 const _HEAD_ROWS: int = 8
+# The player and a neighbour on each side.
+const _FEWEST_ROWS: int = 3
 
 
 ## A gate or a lap that was passed.
@@ -206,14 +208,13 @@ func _refresh() -> void:
 	_panel.lap_title.text = tr("Lap")
 	_panel.place_title.text = tr("Place")
 	_show_count(_panel.lap, race.get_current_lap() if lap_count > 1 else 0, lap_count)
-	_show_count(_panel.place, own + 1 if has_rivals else 0, standings.size())
+	var shows_place: bool = has_rivals and (compact or not _is_small())
+	_show_count(_panel.place, own + 1 if shows_place else 0, standings.size())
 	var opponent: Dictionary = _find_opponent(standings)
 	_show_opponent(opponent)
 	_show_targets(opponent)
-	var room: int = 0 if _is_compact() else _count_free_rows()
+	var room: int = 0 if compact else _count_free_rows()
 	var count: int = mini(mini(standings_count, standings.size()), room) if has_rivals else 0
-	# The player's own row alone would say nothing.
-	count = count if count > 1 or standings_count == 1 else 0
 	var first: int = clampi(own - (count >> 1), 0, standings.size() - count)
 	_show_standings(standings.slice(first, first + count))
 	_show_splits(mini(mini(split_count, _splits.size()), room - count))
@@ -221,16 +222,17 @@ func _refresh() -> void:
 	_panel.close_gaps()
 
 
-# In a small wide view, such as pixel art's, the lists would cover the player.
-func _is_compact() -> bool:
+# In a small wide view, such as pixel art's, the whole panel would cover the player.
+func _is_small() -> bool:
 	var view: Vector2 = get_viewport_rect().size
-	return compact or (fit_to_view and _look.is_crowded and view.x > view.y)
+	return fit_to_view and _look.is_crowded and view.x > view.y
 
 
 func _count_free_rows() -> int:
 	var view: Vector2 = get_viewport_rect().size
 	var height: float = view.y * (_MOST_HEIGHT if view.x > view.y else _MOST_UPRIGHT_HEIGHT)
-	return maxi(floori(height / _look.row_height) - _HEAD_ROWS, 0)
+	var rows: int = 0 if _is_small() else floori(height / _look.row_height) - _HEAD_ROWS
+	return maxi(rows, _FEWEST_ROWS)
 
 
 # Whether the clock stands at the last finish.
@@ -249,7 +251,7 @@ func _show_opponent(opponent: Dictionary) -> void:
 	_ROW.show_gap(_panel.gap.gap, format_gap(opponent.gap as float), _LOOK.CHIPS)
 	_panel.gap.title.text = tr("vs %s") % _get_name(opponent)
 	_ROW.show_text(
-		_panel.gap.time, "" if _is_compact() or opponent.is_rival else _format_distance()
+		_panel.gap.time, "" if compact or _is_small() or opponent.is_rival else _format_distance()
 	)
 
 
@@ -276,6 +278,8 @@ func _show_targets(opponent: Dictionary) -> void:
 	_panel.to_beat.title.text = title
 	_panel.to_beat.show_mark(color)
 	_ROW.show_text(_panel.to_beat.time, format_time(time))
+	if _is_small() and _panel.to_beat.visible:
+		_panel.best.hide()
 
 
 func _show_standings(standings: Array[Dictionary]) -> void:
@@ -297,7 +301,8 @@ func _show_splits(count: int) -> void:
 		var row := rows[index] as _ROW
 		var split: _Split = _splits[index - count]
 		row.title.text = _get_title(split)
-		_ROW.show_text(row.time, format_time(split.time))
+		var has_room: bool = is_nan(split.gap) or not _is_small()
+		_ROW.show_text(row.time, format_time(split.time) if has_room else "")
 		_ROW.show_gap(row.gap, _format_known_gap(split.gap), _LOOK.GAPS)
 
 
@@ -310,12 +315,16 @@ func _show_notes() -> void:
 		_panel.clock.theme_type_variation = clock_look
 	var notes := PackedStringArray()
 	if has_race and show_unofficial:
-		notes.append(tr("UNOFFICIAL"))
+		notes.append(_explain("UNOFFICIAL", "time not verified"))
 	if has_race and not race.persist_best:
-		notes.append("%s: %s" % [tr("RUN ONLY"), tr("not saved")])
+		notes.append(_explain("RUN ONLY", "not saved"))
 	if has_race and race.is_ghost_outdated(race.get_running_source()):
-		notes.append("%s: %s" % [tr("OUTDATED GHOST"), tr("the level has changed")])
-	_ROW.show_text(_panel.note, " · ".join(notes))
+		notes.append(_explain("OUTDATED GHOST", "the level has changed"))
+	_ROW.show_text(_panel.note, "\n".join(notes))
+
+
+func _explain(note: String, meaning: String) -> String:
+	return tr(note) if _is_small() else "%s: %s" % [tr(note), tr(meaning)]
 
 
 func _find_player(standings: Array[Dictionary]) -> int:

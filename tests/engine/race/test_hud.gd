@@ -12,7 +12,11 @@ func before_each() -> void:
 func test_it_shows_the_gap_the_splits_and_either_unit() -> void:
 	var course := _open_with_hud({gate_count = 1}, true)
 	await frames(2)
-	check_eq(_panel(), ["0:00.000", "UNOFFICIAL · RUN ONLY: not saved"], "no empty rows")
+	check_eq(
+		_panel(),
+		["0:00.000", "UNOFFICIAL: time not verified\nRUN ONLY: not saved"],
+		"no empty rows"
+	)
 	for speed: float in [20.0, 10.0]:
 		await course.start(speed)
 		await ticks(roundi(600 / speed))
