@@ -26,7 +26,7 @@ const _SCALE := preload("ghost_scale.gd")
 const _FEET_PER_METER: float = 1.0 / 0.3048
 const _NO_VALUE: String = "–"
 # All but the clock changes this often. Faster digits could not be read, and would cost more.
-const _REFRESH_SECONDS: float = 0.1
+const _REFRESH_SECONDS: float = 0.2
 # The panel keeps within this part of the view's height, and in an upright view, where it reaches
 # over the middle, within less. The lines above the lists take the room of so many of their rows.
 const _MOST_HEIGHT: float = 0.6
@@ -117,7 +117,9 @@ func _process(delta: float) -> void:
 		return
 	var has_race: bool = is_instance_valid(race)
 	var time: float = race.get_total_time() if has_race else NAN
-	var state: Array = [has_race and race.is_running(), get_tree().paused, compact, units]
+	var state: Array = [get_tree().paused, compact, units]
+	if has_race:
+		state.append_array([race.is_running(), race.level_id])
 	_seconds_to_refresh -= delta
 	if _look == null or _seconds_to_refresh <= 0.0 or state != _shown_state or time < _shown_time:
 		_shown_state = state

@@ -36,6 +36,7 @@ func _init() -> void:
 		_column.add_child(list)
 	_column.add_child(_padded(note))
 	gap.parts.move_child(gap.gap, 0)
+	gap.gap.horizontal_alignment = HORIZONTAL_ALIGNMENT_CENTER
 	gap.time.theme_type_variation = _LOOK.CAPTION
 	for row: _ROW in [gap, best, to_beat]:
 		row.title.theme_type_variation = _LOOK.CAPTION
@@ -57,6 +58,7 @@ func set_look(look: _LOOK) -> void:
 		label.custom_minimum_size.x = look.width - 2.0 * look.length(0.3)
 	for row: _ROW in [gap, best, to_beat] + splits.get_children() + standings.get_children():
 		row.set_look(look)
+	gap.gap.custom_minimum_size.x *= 1.55
 
 
 ## Gives [param list] so many rows, and returns them.

@@ -62,6 +62,8 @@ func _init() -> void:
 
 func set_look(look: _LOOK) -> void:
 	place.custom_minimum_size.x = look.length(0.9)
+	# A width of its own spares the row a new layout whenever a digit changes.
+	gap.custom_minimum_size.x = 0 if look.is_crowded else look.length(2.9)
 	_mark.custom_minimum_size = Vector2.ONE * look.length(0.6)
 	_mark.add_theme_stylebox_override(&"panel", look.box(Color.WHITE, Vector2.ZERO, 0.3))
 
