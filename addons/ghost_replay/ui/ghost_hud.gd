@@ -365,6 +365,10 @@ func _on_lap_started() -> void:
 
 
 func _on_gate_passed(index: int, time: float, gap: float) -> void:
+	# The race's gap is to the ghost of its source, and there may be only rivals.
+	var opponent: Dictionary = _find_opponent(race.get_standings()) if is_nan(gap) else {}
+	if opponent.get("is_rival", false):
+		gap = opponent.gap
 	_add_split("Gate %d", index + 1, time, gap)
 
 

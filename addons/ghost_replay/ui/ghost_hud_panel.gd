@@ -35,9 +35,16 @@ func _init() -> void:
 		list.add_child(HSeparator.new(), false, INTERNAL_MODE_FRONT)
 		_column.add_child(list)
 	_column.add_child(_padded(note))
-	gap.parts.move_child(gap.gap, 0)
+	# Beside the gap, the ghost's name stands over the distance.
+	var opponent := VBoxContainer.new()
+	opponent.size_flags_horizontal = SIZE_EXPAND_FILL
+	opponent.alignment = BoxContainer.ALIGNMENT_CENTER
+	gap.parts.add_child(opponent)
+	for label: Label in [gap.title, gap.time]:
+		label.reparent(opponent, false)
+	gap.gap.size_flags_vertical = SIZE_SHRINK_CENTER
 	gap.gap.horizontal_alignment = HORIZONTAL_ALIGNMENT_CENTER
-	gap.time.theme_type_variation = _LOOK.CAPTION
+	gap.time.theme_type_variation = _LOOK.NOTE
 	for row: _ROW in [gap, best, to_beat]:
 		row.title.theme_type_variation = _LOOK.CAPTION
 	best.title.uppercase = true

@@ -34,7 +34,7 @@ const _PREVIEW := preload("sreplay_viewer_preview.gd")
 const _MARKS := preload("sreplay_viewer_marks.gd")
 const _SCALE := preload("ghost_scale.gd")
 # The bar needs the width of so many letters, counted as squares.
-const _WIDTH_IN_LETTERS: float = 36.0
+const _WIDTH_IN_LETTERS: float = 38.0
 const _MARGINS: Dictionary[StringName, float] = {
 	&"margin_left": 0.75, &"margin_top": 0.25, &"margin_right": 0.75, &"margin_bottom": 0.5
 }
@@ -234,6 +234,9 @@ func _fit_to_view() -> void:
 	_bar.theme = null if is_themes else _SCALE.make_theme(letter)
 	for side: StringName in _MARGINS:
 		(%Margin as Control).add_theme_constant_override(side, roundi(_MARGINS[side] * letter))
+	(_play.get_parent() as Control).add_theme_constant_override(
+		&"separation", roundi(0.45 * letter)
+	)
 	_scrubber.custom_minimum_size.y = 1.75 * letter
 	_speed_label.custom_minimum_size.x = 3.25 * letter
 	for button_name: StringName in [&"Slower", &"Faster"]:
