@@ -1,6 +1,8 @@
 extends Course
 ## A platformer level: one lap from the start, past each lantern, to the flag.
 
+const RewindKey := preload("rewind_key.gd")
+
 ## The share of the way to the fox that the camera moves each tick.
 const CAMERA_FOLLOW := Vector2(0.12, 0.05)
 
@@ -13,6 +15,9 @@ func _ready() -> void:
 	race.gate_passed.connect(_on_lantern_reached.unbind(2))
 	player.died.connect(($Hud/DeathReplay as DeathReplay).show_death)
 	player.respawned.connect(recorder.mark_teleport)
+	$Hud/GhostHud.add_to_group(&"rewind_ignore")
+	$Hud/GhostToggle.add_to_group(&"rewind_ignore")
+	add_child(RewindKey.new(self))
 
 
 func _physics_process(delta: float) -> void:
