@@ -50,25 +50,11 @@ func test_a_blend_tree_with_a_one_shot_a_transition_and_a_time_scale() -> void:
 
 
 func test_cross_fades_are_played_through() -> void:
-	var machine := AnimationNodeStateMachine.new()
-	machine.add_node("walk", _leaf("walk"))
-	machine.add_node("run", _leaf("run"))
-	_connect(machine, "Start", "walk").advance_mode = 2
-	_connect(machine, "walk", "run").xfade_time = 0.5
-	var figure := _figure(machine)
-	var steer := func(tick: int) -> void:
-		if tick == 20:
-			figure.get_node("Tree")["parameters/playback"].travel("run")
-	var seen := []
-	var look := func(_tick: int) -> void: seen.append(_describe(figure)[0])
-	var player := add_player(await record(add_recorded(figure), 70, steer, look), figure)
-	player.callback_mode = GhostPlayer.CALLBACK_MANUAL
-	player.play()
-	var worst := 0.0
-	for tick in range(1, 70):
-		player.advance(1.0 / 60.0)
-		worst = maxf(worst, _describe(player.get_puppet())[0].distance_to(seen[tick]))
-	check(worst < 0.08, "%s m off" % worst)
+	await _check_travel(0.5)
+
+
+func test_a_state_entered_with_no_fade_shows_in_the_same_tick_as_it_did() -> void:
+	await _check_travel(0.0)
 
 
 func test_bones_posed_by_code_are_recorded_as_an_option() -> void:
@@ -154,6 +140,28 @@ func _add_blend_point(space: AnimationNodeBlendSpace1D, animation: String, at: f
 	space.callv(
 		"add_blend_point", arguments.slice(0, space.get_method_argument_count("add_blend_point"))
 	)
+
+
+func _check_travel(fade_seconds: float) -> void:
+	var machine := AnimationNodeStateMachine.new()
+	machine.add_node("walk", _leaf("walk"))
+	machine.add_node("run", _leaf("run"))
+	_connect(machine, "Start", "walk").advance_mode = 2
+	_connect(machine, "walk", "run").xfade_time = fade_seconds
+	var figure := _figure(machine)
+	var steer := func(tick: int) -> void:
+		if tick == 20:
+			figure.get_node("Tree")["parameters/playback"].travel("run")
+	var seen := []
+	var look := func(_tick: int) -> void: seen.append(_describe(figure)[0])
+	var player := add_player(await record(add_recorded(figure), 70, steer, look), figure)
+	player.callback_mode = GhostPlayer.CALLBACK_MANUAL
+	player.play()
+	var worst := 0.0
+	for tick in range(1, 70):
+		player.advance(1.0 / 60.0)
+		worst = maxf(worst, _describe(player.get_puppet())[0].distance_to(seen[tick]))
+	check(worst < 0.08, "%s m off" % worst)
 
 
 func _leaf(title: String) -> AnimationNodeAnimation:

@@ -223,12 +223,15 @@ impl TreeDriver {
                 .and_then(|reader| reader.index(ghost, tick));
             changed |= std::mem::replace(&mut switch.current, current) != current;
         }
-        for pass in 0..if changed { PASSES_AFTER_CHANGE } else { 1 } {
-            if !self.tree.is_instance_valid() {
+        // A machine that travels shows its old state for one more pass, as the game's did in that tick.
+        let mut needs_more_passes = delta.is_none();
+        for pass in 0..PASSES_AFTER_CHANGE {
+            if !self.tree.is_instance_valid() || (pass > 0 && !needs_more_passes) {
                 return;
             }
             for switch in &mut self.state_drivers {
-                switch.steer(&mut self.tree, ghost, tick, changed, delta.is_some());
+                let is_forced = switch.steer(&mut self.tree, ghost, tick, changed, delta.is_some());
+                needs_more_passes |= is_forced && changed;
             }
             for (parameter, reader) in &mut self.positions {
                 let position = reader
@@ -258,6 +261,7 @@ impl Driver for TreeDriver {
 }
 
 impl StateDriver {
+    /// Asks for the run's state. Returns whether that was by other means than travelling there.
     fn steer(
         &mut self,
         tree: &mut Gd<AnimationTree>,
@@ -265,7 +269,7 @@ impl StateDriver {
         tick: f64,
         changed: bool,
         may_fade: bool,
-    ) {
+    ) -> bool {
         let now = tree.get(&self.state);
         if self.branch.role == TreeNodeRole::OneShot {
             let is_wanted = self
@@ -273,7 +277,8 @@ impl StateDriver {
                 .as_mut()
                 .and_then(|reader| reader.is_true(ghost, tick))
                 .unwrap_or(false);
-            if changed && is_wanted != now.booleanize() {
+            let differs = changed && is_wanted != now.booleanize();
+            if differs {
                 let request = if is_wanted {
                     OneShotRequest::FIRE
                 } else {
@@ -281,10 +286,10 @@ impl StateDriver {
                 };
                 tree.set(&self.request, &request.to_variant());
             }
-            return;
+            return differs;
         }
         let Some(wanted) = self.current.and_then(|index| self.states[index].as_ref()) else {
-            return;
+            return false;
         };
         let machine = self
             .branch
@@ -295,20 +300,24 @@ impl StateDriver {
             machine,
             now.try_to::<Gd<AnimationNodeStateMachinePlayback>>(),
         ) else {
-            if now.stringify() != GString::from(wanted) {
+            let differs = now.stringify() != GString::from(wanted);
+            if differs {
                 tree.set(&self.request, &GString::from(wanted).to_variant());
             }
-            return;
+            return differs;
         };
         let current = playback.get_current_node();
         if current == *wanted && playback.is_playing() {
-            return;
+            return false;
         }
-        if may_fade && playback.is_playing() && can_travel_at_once(&machine, &current, wanted) {
+        let travels =
+            may_fade && playback.is_playing() && can_travel_at_once(&machine, &current, wanted);
+        if travels {
             playback.travel(wanted);
         } else {
             playback.start(wanted);
         }
+        !travels
     }
 }
 
