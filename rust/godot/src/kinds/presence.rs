@@ -3,6 +3,8 @@
 //! A puppet has every node that a run ever had, and hides those that are away. The recorder knows of
 //! both from its slots, so it calls the two functions here in place of a sampler.
 
+use std::collections::HashMap;
+
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::layout::NodeRecipe;
@@ -66,16 +68,20 @@ impl NodeKind for Presence {
             && run.target.is_clip()
         {
             let prefix = child_key(&node.key, "");
-            let child = |own: &PuppetNode| {
-                let step = own.key.strip_prefix(&prefix)?;
-                let is_child = own.is_alive()
+            let mut children = Vec::new();
+            let mut places = HashMap::new();
+            for own in run.nodes {
+                if let Some(step) = own.key.strip_prefix(&prefix)
                     && !step.contains('/')
-                    && own.node.get_parent().as_ref() == Some(&node.node);
-                is_child.then(|| (step.to_owned(), own.node.clone()))
-            };
+                {
+                    places.insert(step.to_owned(), children.len());
+                    children.push(own.node.clone());
+                }
+            }
             run.add(OrderDriver {
                 parent: node.node.clone(),
-                children: run.nodes.iter().filter_map(child).collect(),
+                children,
+                places,
                 reader,
                 shown: None,
             });
@@ -140,8 +146,10 @@ impl Driver for PresenceDriver {
 
 struct OrderDriver {
     parent: Gd<Node>,
-    /// In the copy's own order, each with the last step of its key.
-    children: Vec<(String, Gd<Node>)>,
+    /// In the copy's own order.
+    children: Vec<Gd<Node>>,
+    /// Where each is in `children`, by the last step of its key.
+    places: HashMap<String, usize>,
     reader: ChannelReader,
     shown: Option<usize>,
 }
@@ -149,7 +157,7 @@ struct OrderDriver {
 impl OrderDriver {
     /// Puts the children that `steps` names first, in that order, or with none all as they were.
     fn order(&mut self, steps: Option<&[String]>) {
-        let named = |step: &String| self.children.iter().find(|child| child.0 == *step);
+        let named = |step: &String| Some(&self.children[*self.places.get(step)?]);
         let children: Vec<_> = match steps {
             Some(steps) => steps
                 .iter()
@@ -163,11 +171,7 @@ impl OrderDriver {
                 && child.get_parent().map(|it| it.instance_id())
                     == Some(self.parent.instance_id_unchecked())
         };
-        let children: Vec<_> = children
-            .into_iter()
-            .map(|child| &child.1)
-            .filter(is_still_child)
-            .collect();
+        let children: Vec<_> = children.into_iter().filter(is_still_child).collect();
         for (place, child) in (0..).zip(children) {
             self.parent.move_child(child, place);
         }

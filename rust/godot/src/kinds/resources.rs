@@ -116,10 +116,13 @@ impl NodeKind for Resources {
 
 /// The key and the origin of each resource that `ghost` follows.
 fn origins(ghost: &Ghost) -> Vec<(&str, &[Value])> {
+    /// The channels of any more are named as missing.
+    const MOST_ORIGINS: usize = 8192;
     let mut found = Vec::new();
     for channel in ghost.channels() {
-        if let (Some((key, RESOURCE_ORIGIN)), Track::Steps(steps)) =
-            (split(&channel.name), &channel.track)
+        if found.len() < MOST_ORIGINS
+            && let (Some((key, RESOURCE_ORIGIN)), Track::Steps(steps)) =
+                (split(&channel.name), &channel.track)
             && key.starts_with(RESOURCE_KEY_PREFIX)
             && let Some(Value::Array(origin)) = steps
                 .values()
