@@ -144,10 +144,8 @@ impl GhostDataState {
         };
         let held = |track: &Track| track.value_at(ghost.tick_at(time)) == Value::Bool(true);
         let actions = ghost.channels().iter().filter_map(|channel| {
-            channel
-                .name
-                .strip_prefix(ACTION_PREFIX)
-                .filter(|_| held(&channel.track))
+            let action = channel.name.strip_prefix(ACTION_PREFIX)?;
+            held(&channel.track).then_some(action)
         });
         actions.map(to_gstring).collect()
     }

@@ -75,8 +75,10 @@ impl MultiMeshTarget {
             Self::ThreeD(_) => ["material_override", "cast_shadow"],
         };
         // Only what the crowd supplies: the game may change its own at any time.
-        for property in changed.into_iter().filter(|_| supplies_look) {
-            loans.note(&node, property);
+        if supplies_look {
+            for property in changed {
+                loans.note(&node, property);
+            }
         }
         loans
     }

@@ -247,7 +247,10 @@ impl PlayerState {
         }
         // Only the main thread may add nodes to the tree. A call from another is shown by the next step.
         let can_update = self.main_loop.is_inside_tree() && godot::init::is_main_thread();
-        if let Some(settings) = settings.filter(|_| can_update && self.updates < MOST_UPDATES) {
+        if let Some(settings) = settings
+            && can_update
+            && self.updates < MOST_UPDATES
+        {
             self.updates += 1;
             return self.update_view(settings);
         }
@@ -323,12 +326,13 @@ impl PlayerState {
             let due = self.signals.front_mut()?;
             // A handler that jumps, or changes the run, ends the signals of the step that it is in.
             let is_current = due.jumps == self.playback.jumps();
-            let events = self
-                .ghost
-                .as_ref()
-                .filter(|_| is_current)
-                .map(|ghost| ghost.events());
-            if let Some(event) = due.events.next().and_then(|index| events?.get(index)) {
+            if is_current
+                && let Some(ghost) = &self.ghost
+                && let Some(event) = due
+                    .events
+                    .next()
+                    .and_then(|index| ghost.events().get(index))
+            {
                 let name = StringName::from(&to_gstring(&event.name));
                 let arguments = vec![name.to_variant(), to_variant(&event.value)];
                 return Some(PlayerRequest::Emit("event_reached", arguments));

@@ -83,11 +83,10 @@ impl GhostMaterial {
 
     /// The original's colour is read anew, as a run may have changed it.
     pub(super) fn set_tint(&mut self, tint: Color) {
-        let own = self
-            .original
-            .as_ref()
-            .filter(|_| self.preset != StylePreset::Silhouette)
-            .and_then(usual_color);
+        let own = match self.preset {
+            StylePreset::Silhouette => None,
+            _ => self.original.as_ref().and_then(usual_color),
+        };
         self.color_pass
             .set_albedo(own.unwrap_or(Color::WHITE) * tint);
         for (line, color) in &mut self.lines {

@@ -512,9 +512,9 @@ fn z_index_in_world(node: &Gd<Node>) -> i32 {
     let Ok(item) = node.clone().try_cast::<CanvasItem>() else {
         return 0;
     };
-    let inherited = item
-        .get_parent()
-        .filter(|_| item.is_z_relative())
-        .map_or(0, |parent| z_index_in_world(&parent));
+    let inherited = match item.get_parent() {
+        Some(parent) if item.is_z_relative() => z_index_in_world(&parent),
+        _ => 0,
+    };
     (item.get_z_index() + inherited).clamp(-4096, 4096)
 }

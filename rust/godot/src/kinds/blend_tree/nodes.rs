@@ -74,12 +74,12 @@ pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
 /// which the tree lists its parameters.
 fn name_in_parameters(parent: &Gd<AnimationNode>, key: &str) -> String {
     let is_blend_space = parent.has_method("get_blend_point_name");
-    match key.parse::<i32>().ok().filter(|_| is_blend_space) {
-        Some(point) => parent
+    match key.parse::<i32>() {
+        Ok(point) if is_blend_space => parent
             .clone()
             .call("get_blend_point_name", vslice![point])
             .to_string(),
-        None => key.to_owned(),
+        _ => key.to_owned(),
     }
 }
 

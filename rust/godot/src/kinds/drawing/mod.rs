@@ -26,12 +26,19 @@ use super::{
     ApplyPhase, Arrival, Driver, LazyChannel, NodeKind, Posing, ReadTurn, RecordedNode, RunBinding,
     SampleOutput, Sampler, SamplerPace,
 };
+use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::{ClassInfo, Connection, PuppetNode};
 use variables::{ScriptFacts, VariableDriver, VariableSampler};
 
 /// Whether `node` has a script that draws.
 pub(crate) fn has_drawing_script(node: &Gd<Node>, class: &ClassInfo) -> bool {
-    class.is("CanvasItem") && node.get_script().is_some() && node.has_method("_draw")
+    let has_script = || {
+        RawObject::new(node)
+            .upcast::<Object>()
+            .get_script()
+            .is_some_and(|it| !it.is_nil())
+    };
+    class.is("CanvasItem") && has_script() && node.has_method("_draw")
 }
 
 pub(super) struct Drawings;
