@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 24;
 
 /// How many rivals may be prepared in one frame of a run. Each takes a pass over its ghost and a copy
 /// of the character, so twenty at once would stall the game. The rest join in the next frames.
-const PREPARED_EACH_FRAME: usize = 3;
+const PREPARED_EACH_FRAME: usize = 2;
 
 #[derive(Debug, Default)]
 pub(super) struct Opponents {
