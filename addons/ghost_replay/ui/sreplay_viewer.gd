@@ -146,7 +146,7 @@ func _process(_delta: float) -> void:
 	var can_preview: bool = preview_seeks and get_canvas_layer_node() != null
 	_preview.replay = _replay if can_preview and _timeline is _REPLAY_TIMELINE else null
 	_timeline.update()
-	_bar.visible = _timeline.is_active()
+	_bar.visible = _timeline.is_active() and not _gives_way()
 	if not _bar.visible:
 		return
 	_scrubber.max_value = _timeline.get_length()
@@ -262,6 +262,16 @@ func _choose_timeline() -> void:
 func _on_mode_changed() -> void:
 	if _timeline is _REPLAY_TIMELINE:
 		_bar.hide()
+
+
+# The viewer that `--sreplay-play` puts below the autoload leaves the place to the game's own.
+func _gives_way() -> bool:
+	if _replay == null or not _replay.is_ancestor_of(self):
+		return false
+	for other: Control in get_tree().get_nodes_in_group(&"_sreplay_viewers"):
+		if other != self and other.get(&"player") == null and other.is_visible_in_tree():
+			return true
+	return false
 
 
 func _is_over_unchanged_game() -> bool:
