@@ -190,4 +190,6 @@ func test_what_a_camera_carries_is_kept_as_closely_as_the_camera() -> void:
 	var walk := func(tick: int) -> void: body.position.x = sin(tick * tick * 0.01)
 	var data := await record(add_recorded(level, CLIP), 60, walk)
 	for tick in 60:
-		check_near(data.sample_channel("Body:position", tick / 60.0).x, sin(tick * tick * 0.01), 0.002)
+		check_near(
+			data.sample_channel("Body:position", tick / 60.0).x, sin(tick * tick * 0.01), 0.002
+		)

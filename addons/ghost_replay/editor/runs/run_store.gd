@@ -95,7 +95,7 @@ func hash_scripts() -> Dictionary:
 			folders.append(folder.get_subdir(index))
 		for index in folder.get_file_count():
 			var path := folder.get_file_path(index)
-			if path.get_extension() in ["gd", "cs"] and not path.begins_with("res://addons/"):
+			if path.get_extension() in ["gd", "cs"]:
 				hashes[path] = FileAccess.get_md5(path)
 	return hashes
 

@@ -142,7 +142,12 @@ fn a_plan_is_described_by_gestures_and_their_actions() {
 }
 
 fn monkey_plan(seed: u64, ticks: u32) -> InputPlan {
-    let mut monkey = Monkey::new(seed, 60, &Bindings::default(), (0, [].iter()));
+    let actions = [("shoot", "Left"), ("jump", "Space")].map(|(action, key)| ActionBindings {
+        action: action.into(),
+        deadzone: 0.5,
+        events: vec![control(key).press()],
+    });
+    let mut monkey = Monkey::new(seed, 60, &Bindings(actions.into()), (0, [].iter()));
     let mut steps = Vec::new();
     for tick in 0..ticks {
         let acts = monkey.act(tick, [640.0, 360.0], Vec::new).into_iter();
@@ -173,7 +178,8 @@ fn a_monkey_is_the_same_for_a_seed_and_finds_what_needs_restraint() {
     assert_eq!(monkey_plan(1, 900), monkey_plan(1, 900));
     assert_ne!(monkey_plan(1, 900), monkey_plan(2, 900));
     let finds = (0..50).filter(|&seed| failing_tick(&monkey_plan(seed, 1800)).is_some());
-    assert!(finds.count() >= 5);
+    let finds = finds.count();
+    assert!(finds >= 5, "{finds} of 50");
 }
 
 #[test]

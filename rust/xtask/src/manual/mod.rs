@@ -29,7 +29,7 @@ fn read(path: &str) -> Result<String> {
 
 /// The Rust and GDScript of all that users get, as one text.
 fn product_source() -> Result<String> {
-    let crates = ["core", "save", "godot", "cli"].map(|name| format!("rust/{name}/src"));
+    let crates = ["core", "save", "debug", "godot", "cli"].map(|name| format!("rust/{name}/src"));
     let mut source = String::new();
     for folder in crates.iter().map(String::as_str).chain([ADDON]) {
         for file in folders::files(&folders::root().join(folder))? {
