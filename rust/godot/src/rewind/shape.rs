@@ -13,7 +13,7 @@ use godot::register::info::PropertyUsageFlags;
 use super::motion::MotionShape;
 use super::values::{items_of, live_object};
 use crate::engine::gdext::getter_list::{GetterList, Signature};
-use crate::scene::{ClassInfo, PropertyInfo};
+use crate::scene::{ClassInfo, PropertyInfo, ScriptVariable};
 
 /// A script's methods for keeping variables in the present, and for what no variable shows.
 pub(super) const IGNORE_METHOD: &str = "_rewind_ignore";
@@ -392,23 +392,16 @@ fn add_variables(shape: &mut Shape, object: &Gd<Object>, ignored: &HashSet<Strin
         return;
     };
     let is_script = shape.class.is("Script");
-    let listed = if is_script {
-        PropertyInfo::all_of(&script)
+    let variables = if is_script {
+        ScriptVariable::statics_of(&script)
     } else {
-        PropertyInfo::read(&script.get_script_property_list())
+        ScriptVariable::all_of(&script)
     };
-    let methods = script.get_script_method_list();
-    let name_of = |method: VarDictionary| method.get_or_nil("name").to_string();
-    let methods: HashSet<_> = methods.iter_shared().map(name_of).collect();
-    for variable in listed {
-        let name = &variable.title;
-        let is_computed = methods.contains(&format!("@{name}_getter"))
-            && !methods.contains(&format!("@{name}_setter"));
-        if variable.has_usage(PropertyUsageFlags::SCRIPT_VARIABLE)
-            && !is_computed
-            && !ignored.contains(name)
-        {
-            shape.add(name, Access::Variable, None);
+    for variable in variables {
+        // Such a getter works its value out from others, and may fail while those are not set.
+        let is_computed = variable.has_getter && !variable.has_setter;
+        if !is_computed && !ignored.contains(&variable.property.title) {
+            shape.add(&variable.property.title, Access::Variable, None);
         }
     }
     if !is_script && object.has_method(SAVE_METHOD) && object.has_method(LOAD_METHOD) {

@@ -3,6 +3,8 @@
 //! The target's tweens stand still while time runs backwards. Those that began in the abandoned future
 //! are killed, and the others run on from where they are.
 
+use std::collections::HashSet;
+
 use godot::classes::Tween;
 use godot::prelude::*;
 
@@ -82,20 +84,18 @@ impl Tweens {
         if self.own.is_empty() {
             return;
         }
-        let root = target.get_tree().get_root();
-        let everything = root
-            .iter()
-            .map(|root| root.find_children_ex("*").owned(false).done());
-        let mut others = Vec::new();
-        for nodes in everything {
-            let is_other =
-                |node: &Gd<Node>| context.identities.key_of(node.instance_id()).is_none();
-            others.extend(
-                nodes
-                    .iter_shared()
-                    .filter(is_other)
-                    .map(|it| it.get_name().to_string()),
-            );
+        let Some(root) = target.get_tree().get_root() else {
+            return;
+        };
+        // A ghost's puppet has the names of what it was copied from, and no tweens.
+        let is_other = |node: &Gd<Node>| {
+            context.identities.key_of(node.instance_id()).is_none()
+                && !std::iter::successors(node.get_parent(), |it| it.get_parent())
+                    .any(|above| above.is_class("GhostPlayer"))
+        };
+        let mut others = HashSet::new();
+        for node in root.find_children_ex("*").owned(false).done().iter_shared() {
+            others.extend(is_other(&node).then(|| node.get_name().to_string()));
         }
         self.own.retain(|own| {
             own.bound_to

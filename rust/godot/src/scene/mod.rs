@@ -22,6 +22,7 @@ mod property_path;
 mod property_table;
 pub(crate) mod resources;
 mod rest;
+mod script_variable;
 mod template;
 
 pub(crate) use blueprint::{ADDED_ENTRY, IGNORED_GROUP, SceneBlueprint};
@@ -36,6 +37,7 @@ pub(crate) use property_table::{
     PropertyTable, ShownProperty, least_shrink, pose_parts, typed_variant,
 };
 pub(crate) use rest::{CharacterRest, NodeRest, UnsaidRest, tree_parameters};
+pub(crate) use script_variable::ScriptVariable;
 pub(crate) use template::{NodeTemplate, RecipeBook};
 
 /// Does what has to be done before the game runs. Call it on the main thread.

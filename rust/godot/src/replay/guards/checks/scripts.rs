@@ -6,10 +6,9 @@ use std::rc::Rc;
 use ghost_core::replay::mix;
 use godot::classes::Script;
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
 
 use crate::engine::gdext::raw_object::RawObject;
-use crate::scene::PropertyInfo;
+use crate::scene::{PropertyInfo, ScriptVariable};
 
 pub(super) struct Variable {
     pub name: StringName,
@@ -82,27 +81,24 @@ impl KnownScripts {
         if is_in_file {
             self.note_inner_classes(script);
         }
-        let methods = script.get_script_method_list();
-        let methods: HashSet<_> = methods
-            .iter_shared()
-            .map(|it| it.get_or_nil("name").to_string())
-            .collect();
-        let mut properties = PropertyInfo::read(&script.get_script_property_list());
+        let mut variables = ScriptVariable::all_of(script);
         // A plugin's variables are its own business. What it does to the game shows elsewhere.
-        let is_plugin = path.starts_with("res://addons/");
-        properties.retain(|it| !is_plugin && it.has_usage(PropertyUsageFlags::SCRIPT_VARIABLE));
+        if path.starts_with("res://addons/") {
+            variables.clear();
+        }
         // An export lists every member of a C# class, and the editor only the exported ones.
         if script.is_class("CSharpScript") {
-            properties.retain(PropertyInfo::is_stored);
+            variables.retain(|it| it.property.is_stored());
         }
-        let variables = properties
-            .into_iter()
-            .map(|PropertyInfo { name, title, .. }| Variable {
+        let variables = variables.into_iter().map(|variable| {
+            let PropertyInfo { name, title, .. } = variable.property;
+            Variable {
                 key: title.bytes().fold(0, |hash, byte| mix(hash, byte.into())),
-                has_getter: methods.contains(&format!("@{title}_getter")),
+                has_getter: variable.has_getter,
                 name,
                 title,
-            });
+            }
+        });
         ScriptVariables {
             variables: variables.collect(),
             is_listable: is_in_file || self.inner_classes.contains(&script.instance_id()),
