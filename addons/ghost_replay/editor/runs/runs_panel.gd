@@ -289,8 +289,9 @@ func _run_test() -> void:
 
 
 func _start_task(method: StringName, arguments: Array, path: String) -> void:
-	# The other processes read the game from the disk.
+	# The other processes read the game from the disk. Scripts are saved only along with a scene.
 	EditorInterface.save_all_scenes()
+	EditorInterface.save_scene()
 	Run.native(method, arguments)
 	_task_path = path
 	set_process(true)

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use ghost_core::debug::Entry;
 use ghost_core::replay::Replay;
-use godot::classes::node::ProcessMode;
 use godot::classes::{Engine, EngineDebugger, RenderingServer};
 use godot::global::Error;
 use godot::prelude::*;
@@ -283,7 +282,7 @@ impl Breaks {
             return driver::set_playback_rate(this, 0);
         }
         if let Some(overlay) = &mut self.overlay {
-            overlay.set_process_mode(ProcessMode::DISABLED);
+            overlay.suspend_viewers();
         }
         ask_for_step();
         self.progress = Progress::Stepping(tick);
@@ -304,7 +303,7 @@ impl Breaks {
         }
         self.progress = Progress::Done;
         if let Some(overlay) = &mut self.overlay {
-            overlay.set_process_mode(ProcessMode::INHERIT);
+            overlay.resume_viewers();
         }
         cancel_step()
     }

@@ -10,9 +10,15 @@ use crate::engine::variant::to_gstring;
 use crate::replay::guards::LIVE_GROUP;
 use crate::replay::node::SReplayNode;
 
+/// Every `SReplayViewer` is in it.
+const VIEWER_GROUP: &str = "_sreplay_viewers";
+
 pub(super) struct Overlay {
     layer: Gd<CanvasLayer>,
     label: Gd<Label>,
+    viewer: Option<Gd<Node>>,
+    /// The viewers that are kept from running, with the mode to give back.
+    suspended: Vec<(Gd<Node>, ProcessMode)>,
     ticks: u32,
     /// From which tick to which each control is down, and its name.
     holds: Vec<(u32, u32, String)>,
@@ -33,13 +39,13 @@ impl Overlay {
         let viewer = folder
             .unwrap_or_default()
             .path_join("ui/sreplay_viewer.tscn");
-        if let Some(mut viewer) = try_load::<PackedScene>(&viewer)
+        let mut viewer = try_load::<PackedScene>(&viewer)
             .ok()
-            .and_then(|it| it.instantiate())
-        {
+            .and_then(|it| it.instantiate());
+        if let Some(viewer) = &mut viewer {
             // A preview records the whole scene, which would slow the way to the break.
             viewer.set("preview_seeks", &false.to_variant());
-            layer.add_child(&viewer);
+            layer.add_child(&*viewer);
         }
         // The autoload is entering the tree, and takes no child until it has.
         let arguments = vslice![layer, false, InternalMode::BACK];
@@ -54,6 +60,8 @@ impl Overlay {
         Self {
             layer,
             label,
+            viewer,
+            suspended: Vec::new(),
             ticks: replay.ticks(),
             holds: holds.collect(),
         }
@@ -68,6 +76,27 @@ impl Overlay {
         if self.label.is_instance_valid() {
             self.label.set_text(&to_gstring(&text));
         }
+        self.yield_to_games_viewer();
+    }
+
+    /// Two bars would both answer to each key.
+    fn yield_to_games_viewer(&mut self) {
+        let viewers = self.viewers();
+        let is_games_own =
+            |it: &Gd<Node>| Some(it) != self.viewer.as_ref() && !it.get("player").booleanize();
+        if viewers.iter().any(is_games_own)
+            && let Some(mut viewer) = self.viewer.take().filter(Gd::is_instance_valid)
+        {
+            viewer.queue_free();
+        }
+    }
+
+    fn viewers(&self) -> Vec<Gd<Node>> {
+        if !self.is_shown() {
+            return Vec::new();
+        }
+        let viewers = self.layer.get_tree().get_nodes_in_group(VIEWER_GROUP);
+        viewers.iter_shared().collect()
     }
 
     pub fn is_shown(&self) -> bool {
@@ -80,10 +109,20 @@ impl Overlay {
         }
     }
 
-    /// Keeps the viewer's scripts from running, or lets them run again.
-    pub fn set_process_mode(&mut self, mode: ProcessMode) {
-        if self.layer.is_instance_valid() {
-            self.layer.set_process_mode(mode);
+    /// Keeps the scripts of all viewers from running, so that the next line run is the game's.
+    pub fn suspend_viewers(&mut self) {
+        for mut viewer in self.viewers() {
+            self.suspended
+                .push((viewer.clone(), viewer.get_process_mode()));
+            viewer.set_process_mode(ProcessMode::DISABLED);
+        }
+    }
+
+    pub fn resume_viewers(&mut self) {
+        for (mut viewer, mode) in self.suspended.drain(..).rev() {
+            if viewer.is_instance_valid() {
+                viewer.set_process_mode(mode);
+            }
         }
     }
 }
