@@ -1,5 +1,5 @@
 extends "debug_test.gd"
-## ghost fuzz, from a menu to a rare bug.
+## ghost fuzz, from a menu to a bug.
 # ghost
 # linux
 # godot 4.5
