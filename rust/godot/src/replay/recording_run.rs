@@ -8,6 +8,7 @@ use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay, fingerpr
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::guards::drawn_fields;
 use super::input::sampler;
 use super::recording::SReplayRecording;
 use super::session_engine::SessionEngine;
@@ -47,8 +48,21 @@ impl RecordingRun {
     }
 
     pub fn polled(&mut self, source: &InputSource, answer: InputReading) {
+        if let InputSource::Key(code)
+        | InputSource::PhysicalKey(code)
+        | InputSource::KeyLabel(code) = *source
+        {
+            drawn_fields::note_poll(code);
+        }
         if self.session.open_moment(&mut self.engine).is_some() {
-            let hides_keys = self.session.hides_keys();
+            // A field that the game draws itself hides no key that the game polls.
+            let has_field_keys = self
+                .engine
+                .sampler
+                .as_ref()
+                .is_some_and(|it| it.has_field_keys);
+            let hides_keys = self.session.hides_keys()
+                && (has_field_keys || self.engine.text_fields.focused().is_some());
             sampler::note_poll(self.session.recorder(), source, answer, hides_keys);
         } else if !(self.session.hides_keys() && source.is_character_key()) {
             self.polled_on_arrival(source, answer);

@@ -212,7 +212,7 @@ impl EngineView for SessionEngine {
     fn watch_letter(&mut self, event: &Event, id: i64) -> bool {
         drawn_fields::watch(id);
         let key = self.sampler.as_mut().zip(events::make(event));
-        key.is_some_and(|(sampler, key)| !sampler.is_bound(&key))
+        !drawn_fields::is_polled(event) && key.is_some_and(|(sampler, key)| !sampler.is_bound(&key))
     }
 
     fn has_read_letter(&self) -> bool {

@@ -50,6 +50,8 @@ pub(in crate::replay) struct InputSampler {
     /// Which of the built-in actions to look at next.
     turn: usize,
     typing: Typing,
+    /// Whether a key has gone down in one of the engine's fields since the typing began.
+    pub has_field_keys: bool,
 }
 
 impl InputSampler {
@@ -80,6 +82,7 @@ impl InputSampler {
             is_touched: true,
             turn: 0,
             typing: Typing::Unknown,
+            has_field_keys: false,
         };
         sampler.list_actions();
         sampler
@@ -140,6 +143,7 @@ impl InputSampler {
     pub fn mark_typed(&mut self, key: &Gd<InputEvent>) {
         self.list_actions();
         self.typing = Typing::Yes;
+        self.has_field_keys |= key.is_pressed() && !key.is_echo();
         for action in &mut self.actions {
             action.is_typed |= self.calls.has_action(&action.name) && key.is_action(&action.name);
         }
@@ -161,6 +165,7 @@ impl InputSampler {
                 }
             }
             (Typing::Yes, Typing::No) => {
+                self.has_field_keys = false;
                 for action in &mut self.actions {
                     action.is_typed = false;
                 }
