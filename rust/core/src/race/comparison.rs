@@ -10,11 +10,13 @@ use crate::ghost::{CurveCursor, Ghost, Space};
 pub struct GhostComparison {
     run: Run,
     path: GhostPath,
+    /// Finds the gap by position. Without one, that gap is NaN.
     tracker: Option<GapTracker>,
     /// Set until the tracker has been told where the player is.
     lost: bool,
     /// Whether the ghost's splits were taken at the gates that the player has to pass.
     has_true_splits: bool,
+    /// The gap by position at the last update, without penalties.
     gap: f64,
 }
 

@@ -107,15 +107,19 @@ pub struct LapTimer {
     /// For each penalty, the clock when it was given and the sum before it.
     penalty_marks: Vec<(f64, f64)>,
     start: LapStart,
+    /// How many seconds before its last pose the run ended. It is 0 until then.
     finish_early: f64,
     /// The time at each gate, through all the laps.
     splits: Vec<f64>,
     /// The time at the end of each lap that another has followed.
     lap_ends: Vec<f64>,
+    /// How many of `splits` belong to earlier laps.
     gates_before_lap: usize,
     /// Set from when the target is replaced until the new one is observed.
     expects_new_target: bool,
+    /// The target that was last observed, and its position.
     last: Option<(u64, DVec3)>,
+    /// The ticks that are left of [`TELEPORT_GRACE_TICKS`].
     teleport_grace: u8,
     travel: Travel,
     /// Whether this tick's pose is in the buffer. A finish in mid-tick looks again, but adds none.
@@ -123,7 +127,9 @@ pub struct LapTimer {
     void: Option<VoidReason>,
     /// The clock when it became void.
     void_clock: f64,
+    /// Set until [`take_unreported_void`](Self::take_unreported_void) has given the reason.
     void_is_unreported: bool,
+    /// `Some` with [`LapMemory::Fixed`]. The next such lap uses it again.
     buffer: Option<FixedBuffer>,
 }
 

@@ -75,6 +75,7 @@ impl PressCounter {
         }
     }
 
+    /// Refills each allowance, up to what may come at once.
     pub fn pass_time(&mut self, seconds: f64) {
         for (left, allowance) in self.left.iter_mut().zip(&ALLOWANCES) {
             *left = (*left + seconds * allowance.each_second).min(allowance.at_once);
@@ -97,6 +98,7 @@ impl PressCounter {
         ))
     }
 
+    /// The allowance that `event` draws on, if any. It also notes what the event holds or lets go.
     fn sort_of(&mut self, event: &Event) -> Option<PressSort> {
         let is_pressed = event.flag(EventField::Pressed);
         match event.kind {

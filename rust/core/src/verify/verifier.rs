@@ -52,13 +52,16 @@ enum ClaimProgress {
 pub struct Verifier {
     report: Report,
     replay: Arc<Replay>,
+    /// The file's lap. A plain replay has none.
     claim: Option<Run>,
     /// Set if the engine or the maths library is not the one that recorded, which explains a failure
     /// but is not one.
     other_engine: Option<String>,
     /// The names of what the project allows a file to impose.
     allowed: Vec<String>,
+    /// Whether the game has had any race, on whatever level.
     race_seen: bool,
+    /// The game's revision of the claimed level, if it is not the claim's.
     other_revision: Option<i64>,
     /// The settings in which the file differs from the project, which matter only to a lap.
     imposed_pace: Vec<&'static str>,
@@ -243,6 +246,8 @@ impl Verifier {
         (!self.replay.environment.lockstep).then(|| dependence.reason().into())
     }
 
+    /// The verdict by the checks and the claim alone, whatever the file has imposed. It notes in the
+    /// report where the run went wrong.
     fn judge(&mut self, playthrough: Playthrough) -> (Verdict, String) {
         if let Some(desync) = playthrough.desync {
             let reason = format!(

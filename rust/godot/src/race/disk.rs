@@ -17,10 +17,12 @@ use crate::engine::files::{self, Failure};
 /// and must not stop this game too.
 const LOCK_PATIENCE_MS: u32 = 3000;
 
+/// The disk, by paths such as `res://` and `user://`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct GodotDisk;
 
 impl Disk for GodotDisk {
+    /// `None` where the system has no locks.
     type Lock = Option<File>;
 
     fn names(&self, folder: &str) -> Vec<String> {

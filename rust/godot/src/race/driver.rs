@@ -50,6 +50,7 @@ pub(super) fn with_session<T>(
         .then(|| this.bind_mut().with_session(work))?
 }
 
+/// Starts the recorder, and makes its recording the lap's.
 fn start_recording(this: &mut Gd<GhostRace>) {
     let Some(recorder) = with_session(this, |it, race| it.target.recorder(race)).flatten() else {
         return;
@@ -68,6 +69,7 @@ fn start_recording(this: &mut Gd<GhostRace>) {
     });
 }
 
+/// Brings a recording that has fallen behind up to the lap's `seconds`.
 fn catch_up_recording(this: &mut Gd<GhostRace>, seconds: f64) {
     let parts = with_session(this, |it, race| {
         (it.recording.get(), it.target.recorder(race))

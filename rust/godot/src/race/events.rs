@@ -106,6 +106,7 @@ impl GhostRace {
         Some(root??.node())
     }
 
+    /// `None` until the race is first used.
     pub(super) fn timer(&self) -> Option<&LapTimer> {
         Some(self.session.as_ref()?.referee.timer())
     }
@@ -114,6 +115,7 @@ impl GhostRace {
         self.timer().is_some_and(LapTimer::is_running)
     }
 
+    /// Whether the race would take over a run that the last scene has left waiting.
     pub(super) fn may_continue_a_run(&self) -> bool {
         self.continue_across_scenes
             && !self.has_running_lap()
@@ -125,6 +127,7 @@ impl GhostRace {
         self.session.is_some() && !Engine::singleton().is_editor_hint()
     }
 
+    /// [`Self::update`] for a setter, which must not be what makes the session.
     pub(super) fn update_if_begun(this: Gd<Self>, work: impl FnOnce(&mut RaceSession, &Self)) {
         if this.bind().is_begun() {
             Self::update(this, work);
@@ -158,6 +161,7 @@ impl GhostRace {
         }
     }
 
+    /// Reads the remembered choice of ghost, if the race uses that. It leaves `source` alone.
     pub(super) fn read_players_choice(&mut self) {
         self.players_choice = self
             .use_remembered_source
@@ -165,6 +169,7 @@ impl GhostRace {
             .flatten();
     }
 
+    /// Makes the remembered choice the race's `source`, if there is one.
     fn take_players_choice(&mut self) {
         self.read_players_choice();
         if let Some(source) = self.players_choice {
@@ -178,6 +183,7 @@ impl GhostRace {
         if self.is_begun() && self.has_running_lap() {
             self.change(|session, race| session.tell(RaceEvent::Interrupted(reason), race));
             let mut this = self.to_gd();
+            // While this guard lives, gdext lets the handlers borrow the race again.
             let _lent = self.base_mut();
             perform_requests(&mut this);
         }

@@ -211,6 +211,7 @@ fn show_new_count(gate: &Gd<Node>) {
     }
 }
 
+/// Whether `role` is one of the constants. If not, that is reported as a misuse.
 fn is_role(gate: &Gd<Node>, role: i32) -> bool {
     let is_role = (CHECKPOINT..=LAP_LINE).contains(&role);
     if !is_role {
@@ -219,6 +220,7 @@ fn is_role(gate: &Gd<Node>, role: i32) -> bool {
     is_role
 }
 
+/// What the editor says of a gate of either class.
 fn warnings(gate: &Gd<Node>, shortest_side: f32) -> PackedStringArray {
     let race = gate.get_parent().filter(|it| it.is_class("GhostRace"));
     let gates = race.as_ref().map(GateNode::children_of).unwrap_or_default();

@@ -30,6 +30,7 @@ struct GhostNode {
     data: Gd<GhostData>,
 }
 
+/// The player of each of the referee's opponents.
 #[derive(Default)]
 pub(super) struct GhostNodes {
     /// The chosen ghost's is the one that was last told to play, which may not be at `player_path`
@@ -42,6 +43,7 @@ pub(super) struct GhostNodes {
 }
 
 impl GhostNodes {
+    /// An opponent's player, unless it has none or that has been freed.
     pub fn player(&self, id: OpponentId) -> Option<&Gd<GhostPlayer>> {
         let player = &self.nodes.get(&id)?.player;
         player.is_instance_valid().then_some(player)
@@ -63,6 +65,7 @@ impl GhostNodes {
     }
 }
 
+/// Carries out one of the referee's orders for the ghost `id`.
 pub(super) fn perform(race: &mut Gd<GhostRace>, id: OpponentId, order: GhostOrder) {
     match order {
         GhostOrder::Create { name, number, run } => create_rival(race, id, &name, number, run),
@@ -202,6 +205,7 @@ fn create_rival(race: &mut Gd<GhostRace>, id: OpponentId, name: &str, number: us
     player.set("data", &data.to_variant());
 }
 
+/// A medal's own colour, or else a hue by the rival's `number`.
 fn color_of(name: &str, number: usize) -> Color {
     match name.to_lowercase().as_str() {
         "gold" => Color::from_rgb(1.0, 0.84, 0.2),
@@ -212,6 +216,7 @@ fn color_of(name: &str, number: usize) -> Color {
     }
 }
 
+/// The stored properties that `GhostPlayer` itself declares, less [`OWN_PROPERTIES`].
 fn copied_properties() -> Rc<[StringName]> {
     let properties = ClassDb::singleton()
         .class_get_property_list_ex("GhostPlayer")
@@ -226,6 +231,7 @@ fn copied_properties() -> Rc<[StringName]> {
     names.collect()
 }
 
+/// Gives `player` the values that `template` has. A path that leads nowhere is left out.
 fn copy_properties(names: &[StringName], template: &Gd<Node>, player: &mut Gd<Node>) {
     for name in names {
         let mut value = template.get(name);

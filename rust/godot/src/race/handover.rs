@@ -22,12 +22,15 @@ pub(super) struct CarriedRun {
 #[derive(GodotClass)]
 #[class(internal, no_init, base = RefCounted, rename = GhostWaitingRun)]
 struct WaitingRun {
+    /// `None` once a race has taken it.
     run: Option<CarriedRun>,
     level: Level,
+    /// The engine's count of ticks when its race left the tree.
     left_frame: u64,
 }
 
 impl WaitingRun {
+    /// Whether no race may take it over any more.
     fn is_stale(&self) -> bool {
         // After a second the player has been to a menu, and does not expect the old clock.
         let waited = Engine::singleton().get_physics_frames() - self.left_frame;

@@ -52,21 +52,27 @@ struct SourceState {
     problem: Option<FileError>,
 }
 
+/// The ghosts of the level that a race is on, kept in step with its properties and with the disk.
 pub(super) struct LevelGhosts {
     pub library: GhostLibrary<GodotDisk>,
+    /// Those that the library was last given.
     properties: LibraryProperties,
     /// What scripts were last told of each source.
     announced: [Option<SourceState>; 3],
     /// Lets a script see the same `GhostData` each time that it asks for a run.
     wrapped: Vec<(LazyRun, Gd<GhostData>)>,
+    /// This race's latest save, until its result has been taken.
     save: Option<BackgroundTask<Result<(), FileError>>>,
+    /// The task of [`Self::decode_ahead`].
     decoding: Option<BackgroundTask<()>>,
     /// How many saves this process had finished when the files were last read.
     seen_saves: Option<u64>,
+    /// Whether `rival_ghost_path` has been set since the library was given its paths.
     has_new_rival_file: bool,
 }
 
 impl LevelGhosts {
+    /// Opens the library that the race's properties name. A verification is told of the level.
     pub fn open(race: &GhostRace) -> Self {
         let properties = race.library_properties();
         let (paths, kind) = (properties.to_paths(), race.standing_kind());
@@ -193,6 +199,7 @@ impl LevelGhosts {
         } else {
             GhostData::from_document(run.document().ok()?)
         };
+        // A run that nothing else holds cannot be asked for again.
         self.wrapped.retain(|(wrapped, _)| wrapped.is_shared());
         self.wrapped.push((run.clone(), data.clone()));
         Some(data)
@@ -246,6 +253,7 @@ impl LevelGhosts {
         Ok(())
     }
 
+    /// The `GhostData` that has been handed out for `run`, if any has.
     fn wrapped_data(&self, run: &LazyRun) -> Option<Gd<GhostData>> {
         let entry = self.wrapped.iter().find(|(wrapped, _)| wrapped == run);
         entry.map(|(_, data)| data.clone())

@@ -40,6 +40,7 @@ impl LevelName {
         &self.name
     }
 
+    /// Has the next [`update`](Self::update) work the name out again.
     pub fn note_race_moved(&mut self) {
         self.scene = None;
     }

@@ -14,6 +14,7 @@ pub(super) fn list_ghosts(folder: &GString) -> Array<VarDictionary> {
     background::wait_for_saves();
     let mut names = GodotDisk.names(&folder.to_string());
     names.retain(|name| name.to_ascii_lowercase().ends_with(".ghost"));
+    // The sort by time is stable, so equal times stay in the order of their names.
     names.sort();
     let paths = names.iter().map(|name| folder.path_join(name));
     let mut files: Vec<_> = paths.map(|path| (ghost_header(&path), path)).collect();
@@ -26,12 +27,16 @@ pub(super) fn list_ghosts(folder: &GString) -> Array<VarDictionary> {
         .collect()
 }
 
+/// A file's header. It is an error if the file holds no ghost.
 fn ghost_header(path: &GString) -> Result<Header, Failure> {
     let header = files::read_header(path)?;
-    let no_ghost = || Failure::from(ghost_core::Error::Missing("ghost")).in_file(path);
-    header.ghost.map(|_| header).ok_or_else(no_ghost)
+    if header.ghost.is_none() {
+        return Err(Failure::from(ghost_core::Error::Missing("ghost")).in_file(path));
+    }
+    Ok(header)
 }
 
+/// A file that could not be read has the same keys, with defaults and an `error`.
 fn describe(path: &GString, header: Result<Header, Failure>) -> VarDictionary {
     let error = header
         .as_ref()

@@ -14,6 +14,7 @@ use crate::ghost::data::GhostData;
 pub(super) struct MedalsProperty(Option<(VarDictionary, Level)>);
 
 impl MedalsProperty {
+    /// The medals, if they or the level differ from last time. A bad entry is reported and left out.
     pub fn read_if_changed(&mut self, race: &GhostRace, level: &Level) -> Option<Medals> {
         let is_same = match &self.0 {
             Some((medals, old_level)) => *medals == race.medals && old_level == level,
@@ -38,6 +39,7 @@ impl MedalsProperty {
     }
 }
 
+/// One medal's time, and its ghost if it has one.
 fn read(value: &Variant, level: &Level) -> Result<(f64, Option<LazyRun>), Failure> {
     let run = match value.get_type() {
         VariantType::STRING | VariantType::STRING_NAME => {

@@ -3,9 +3,10 @@
 //! The core's referee decides, and this folder shows it the game and obeys it. `node` and `methods`
 //! are the class as scripts see it. `events` passes each call, tick and notification, with those of the
 //! `tick_watch`, to the `session`, which holds the referee. That reads the `properties` and the scene
-//! through `scene_view`, where `target` finds the character and `gate` the gates. What the referee asks for is done by the
-//! session if it can run no script, with `recording` and `level_ghosts`. The `driver` does the rest
-//! with no borrow held, and moves the ghosts through `ghost_nodes`.
+//! through `scene_view`, where `target` finds the character and `gate` the gates. What the referee
+//! asks for is done by the session if it can run no script, with `recording` and `level_ghosts`. The
+//! `driver` does the rest with no borrow held, and moves the ghosts through `ghost_nodes`. When the
+//! scene changes under a run, `handover` carries it to the next scene's race.
 
 mod affine;
 mod disk;

@@ -20,6 +20,7 @@ impl GhostRace {
         self.base().clone()
     }
 
+    /// Reports a mistake in how the game uses this race.
     pub(super) fn misuse(&self, message: &str) {
         misuse(&self.node(), message);
     }
@@ -35,6 +36,7 @@ impl GhostRace {
         find_node(&self.node(), &self.player_path)?.try_cast().ok()
     }
 
+    /// The children that are gates, in tree order. They are listed again after the children change.
     pub(super) fn gates(&self) -> &[GateNode] {
         (self.gates).get_or_init(|| GateNode::children_of(&self.node()))
     }
@@ -76,6 +78,7 @@ impl GhostRace {
         }
     }
 
+    /// The kind of a run that follows no lap.
     pub(super) fn standing_kind(&self) -> RunKind {
         RunKind::standing(self.lap_count.into())
     }
@@ -110,6 +113,7 @@ impl GhostRace {
         }
     }
 
+    /// The rules for a lap that starts now. `space` decides the default of `max_speed`.
     pub(super) fn lap_rules(&self, space: Space) -> LapRules {
         LapRules {
             gate_count: self.get_gate_count().into(),

@@ -14,6 +14,7 @@ use crate::ghost::recorder::{GhostRecorder, GhostRecording, StopReason};
 #[derive(Default)]
 pub(super) struct LapRecording(Option<OpenRecording>);
 
+/// A recording, with what was true of its recorder when it began.
 struct OpenRecording {
     recording: GhostRecording,
     space: Space,

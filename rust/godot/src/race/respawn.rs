@@ -10,6 +10,7 @@ use crate::ghost::recorder::GhostRecorder;
 /// Where a character stood in the tree, and what it was.
 pub(super) struct SpawnPlace {
     parent: Gd<Node>,
+    /// The path of the character's scene file, which may be empty.
     scene: GString,
     /// From the character to its recorder.
     recorder_path: NodePath,
@@ -42,6 +43,7 @@ impl SpawnPlace {
         self.recorders().into_iter().find(is_new)
     }
 
+    /// The recorders of the parent's children that come from the same scene.
     fn recorders(&self) -> Vec<Gd<GhostRecorder>> {
         if !self.parent.is_instance_valid() {
             return Vec::new();

@@ -22,6 +22,7 @@ use super::target::RaceTarget;
 use crate::engine::clock;
 use crate::replay::{self, Mode};
 
+/// The parts of a session other than the referee, lent to it for one event or question.
 pub(super) struct SceneView<'a> {
     pub race: &'a GhostRace,
     pub ghosts: &'a LevelGhosts,
@@ -129,6 +130,7 @@ impl RaceView for SceneView<'_> {
             if Some(spatial.space()) == space && spatial.is_inside_tree() {
                 gates.push(node.read(checkpoints));
             }
+            // A checkpoint that is left out still counts, so that the others keep their numbers.
             checkpoints += usize::from(node.is_checkpoint());
         }
     }

@@ -68,6 +68,7 @@ impl RaceSession {
         }
     }
 
+    /// Splits the session into the referee and its view of the rest.
     pub fn with_view<'a>(&'a mut self, race: &'a GhostRace) -> (&'a mut Referee, SceneView<'a>) {
         let view = SceneView {
             race,
@@ -185,6 +186,7 @@ impl RaceSession {
         files::write(path, &bytes)
     }
 
+    /// Turns the library to the `kind` of a run that starts, and reports what is set up wrongly.
     fn begin_run(&mut self, kind: RunKind, race: &GhostRace) {
         self.ghosts.library.set_kind(kind);
         self.ghosts.refresh_if_idle();
@@ -220,13 +222,14 @@ impl RaceSession {
             proof.flatten(),
             files::limits(),
         );
-        match (ended.driver, is_lap) {
-            (Driver::Player, true) => self.keep_lap(run, race),
-            (Driver::Player, false) => {
+        match (ended.driver, &ended.outcome) {
+            (Driver::Player, Ok(_)) => self.keep_lap(run, race),
+            (Driver::Player, Err(_)) => {
                 let job = self.ghosts.library.add_attempt(&run, race.kept_runs());
                 self.ghosts.save(job, &mut self.referee.requests);
             }
-            (Driver::Replay, true) => {
+            // A replayed lap is not the player's, so it is never saved and never a best.
+            (Driver::Replay, Ok(_)) => {
                 if replay::verify::is_running()
                     && let Ok(run) = run.to_run()
                 {
@@ -236,10 +239,11 @@ impl RaceSession {
                 let is_best = false;
                 self.tell(RaceEvent::RunKept { run, is_best }, race);
             }
-            (Driver::Replay, false) => {}
+            (Driver::Replay, Err(_)) => {}
         }
     }
 
+    /// Ranks and saves a lap that the player has driven, and queues its signals.
     fn keep_lap(&mut self, run: LazyRun, race: &GhostRace) {
         // Another race or another process may have set a best since this lap began.
         self.ghosts.refresh();
@@ -254,6 +258,7 @@ impl RaceSession {
         self.tell(RaceEvent::RunKept { run, is_best }, race);
     }
 
+    /// The level, the timing and the race's `metadata`, in which our own keys replace the game's.
     fn label(&self, ended: &EndedRun, race: &GhostRace) -> Label {
         let mut metadata = to_pairs(&race.metadata).unwrap_or_else(|error| {
             race.misuse(&format!(

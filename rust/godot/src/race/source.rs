@@ -8,6 +8,7 @@ use crate::engine::files::{self, Failure};
 /// One byte, the digit of a [`GhostSource`]. A `ConfigFile` could run code if it were tampered with.
 const CHOICE_PATH: &str = "user://ghost_source.txt";
 
+/// `None` if nothing has been chosen, or the file cannot be read or names no source.
 pub(super) fn remembered() -> Option<GhostSource> {
     let bytes = files::read(&GString::from(CHOICE_PATH)).ok()?;
     GhostSource::from_constant(i64::from(bytes.get(0)?) - i64::from(b'0'))

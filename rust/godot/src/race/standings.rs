@@ -20,6 +20,7 @@ const KEYS: [&str; 9] = [
     "is_void",
 ];
 
+/// The rows of `get_standings()`.
 pub(super) fn describe(session: &RaceSession, race: &GhostRace) -> Array<VarDictionary> {
     // A HUD asks on every frame, and making these from text costs more than the rest of a row.
     let keys = KEYS.map(|key| key.to_variant());
@@ -54,6 +55,7 @@ pub(super) fn describe(session: &RaceSession, race: &GhostRace) -> Array<VarDict
         .collect()
 }
 
+/// The `name` in the race's metadata, or else a word for the game to translate.
 fn player_name(race: &GhostRace) -> Name {
     match race.metadata.get("name").map(|name| name.stringify()) {
         Some(name) if !name.is_empty() => Name::Given(name.to_string()),

@@ -29,15 +29,19 @@ pub(super) struct RaceTarget {
     part_paths: RefCell<BTreeMap<String, NodePath>>,
 }
 
+/// A character under one recorder. It is made anew when either is replaced.
 struct ObservedCharacter {
     root: Spatial,
     recorder: InstanceId,
+    /// The root's parent at the last look, which tells of a reparent.
     parent: Option<InstanceId>,
     spawn_place: Option<SpawnPlace>,
+    /// The recorder's count of marked teleports at the last look.
     teleports: u32,
     pose_reader: PoseReader,
     /// The node in whose space the run is recorded, if not the world's.
     reference: Option<Spatial>,
+    /// The descendants among which `finder` looks for the one that moves.
     parts: Vec<Spatial>,
     finder: MovingPartFinder,
     /// Where the root and the parts were at the end of the last tick, unless a teleport followed.
@@ -45,11 +49,16 @@ struct ObservedCharacter {
 }
 
 impl RaceTarget {
+    /// The recorder at `recorder_path`. If that leads nowhere, it is the one that it last led to, or
+    /// else that of a character which has been spawned in its place.
     pub fn recorder(&mut self, race: &GhostRace) -> Option<Gd<GhostRecorder>> {
         let path = &race.recorder_path;
         let found = find_node(&race.node(), path).and_then(|node| node.try_cast().ok());
         let found = found.or_else(|| {
-            let (known, _) = self.recorder.as_ref().filter(|known| known.1 == *path)?;
+            let (known, _) = self
+                .recorder
+                .as_ref()
+                .filter(|(_, known_path)| known_path == path)?;
             if known.is_instance_valid() {
                 return Some(known.clone());
             }
@@ -74,6 +83,7 @@ impl RaceTarget {
         Some(self.character.as_ref()?.root.space())
     }
 
+    /// Reads the character, and says what has become of it since the last call.
     pub fn observe(&mut self, race: &GhostRace) -> CharacterReading {
         let (Some(recorder), Some(root)) = (self.recorder(race), self.root(race)) else {
             if let Some(character) = &mut self.character {
@@ -143,10 +153,12 @@ impl RaceTarget {
             .any(|node| node.is_class("RigidBody2D") || node.is_class("RigidBody3D"))
     }
 
+    /// The character that was last observed, while it is in the tree.
     fn present_character(&self) -> Option<&ObservedCharacter> {
         self.character.as_ref().filter(|it| !it.is_out_of_tree())
     }
 
+    /// The node at this path from the character's root.
     fn find_part(&self, part: &str) -> Option<Gd<Node>> {
         let mut paths = self.part_paths.borrow_mut();
         if !paths.contains_key(part) {
@@ -206,6 +218,7 @@ impl ObservedCharacter {
         }
     }
 
+    /// `None` if the run is in the world's space, or its reference is not in the tree.
     fn run_to_world(&self) -> Option<DAffine3> {
         let is_usable = |it: &&Spatial| it.is_alive() && it.is_inside_tree();
         self.reference.as_ref().filter(is_usable).map(to_affine)
@@ -218,6 +231,7 @@ impl ObservedCharacter {
         }
     }
 
+    /// `None` if the root is what is followed, or the part is not in the tree.
     fn moving_part(&self) -> Option<&Spatial> {
         let part = self.parts.get(self.finder.followed()?);
         part.filter(|part| part.is_alive() && part.is_inside_tree())
@@ -227,6 +241,7 @@ impl ObservedCharacter {
         !self.root.is_alive() || !self.root.is_inside_tree()
     }
 
+    /// Whether it is out of the tree, or is about to be freed.
     fn is_gone(&self) -> bool {
         self.is_out_of_tree() || self.root.node().is_queued_for_deletion()
     }
@@ -261,6 +276,7 @@ fn parent_id(node: &Spatial) -> Option<InstanceId> {
     Some(node.node().get_parent()?.instance_id())
 }
 
+/// NaN for a node that has been freed or is outside the tree.
 fn position_of(node: &Spatial) -> DVec3 {
     if !node.is_alive() || !node.is_inside_tree() {
         return DVec3::NAN;

@@ -83,6 +83,7 @@ pub(super) fn with_watch(lifecycle: Lifecycle) -> Lifecycle {
     lifecycle
 }
 
+/// A watch is a child of its race's lifecycle node.
 fn race_of(watch: &Gd<Node>) -> Option<Gd<GhostRace>> {
     watch.get_parent()?.get_parent()?.try_cast().ok()
 }

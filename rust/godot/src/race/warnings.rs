@@ -7,6 +7,7 @@ use super::node::GhostRace;
 use crate::engine::spatial::find_node;
 use crate::ghost::recorder::GhostRecorder;
 
+/// The race's configuration warnings.
 pub(super) fn of_race(race: &GhostRace) -> PackedStringArray {
     let recorder = find_node(&race.node(), &race.recorder_path);
     let recorder = recorder.and_then(|node| node.try_cast::<GhostRecorder>().ok());

@@ -16,9 +16,11 @@ use crate::scene::{ClassInfo, PropertyInfo};
 
 /// What a node of some class has beyond its properties. Each method is given the node's present id.
 pub(super) trait Playback {
+    /// Reads the node at the end of `tick`, unless it has been freed.
     fn record(&mut self, tick: Tick, node: InstanceId);
     /// Makes the mirror that of `tick`.
     fn go_back(&mut self, tick: Tick);
+    /// Drops what is not needed to go back as far as `oldest`.
     fn forget_before(&mut self, oldest: Tick);
     /// Restores what shows, while time runs backwards and once more after every [`resume`](Self::resume).
     fn show(&mut self, _node: InstanceId) {}
@@ -57,35 +59,56 @@ struct PlayerState {
     is_playing: bool,
     /// `None` after `stop()`.
     section: Option<(f64, f64)>,
+    /// The playing speed, which includes the player's `speed_scale`.
     speed: f32,
+    /// Null unless it is playing.
     queue: Variant,
 }
 
+/// An `AnimationPlayer`. Its position changes on most ticks, and so is kept apart from the rest.
 struct PlayerHistory {
     state: Steps<PlayerState>,
+    /// The bits of an `f64`, low word first.
     position: WordTrack,
     /// After going back, whether the position changed in the following tick.
     moves_next: bool,
-    /// Whether the engine can tell a paused player from a stopped one, as it can from 4.6 on.
-    tells_paused: bool,
+    pause_support: PauseSupport,
+}
+
+/// Whether the engine can tell a paused player from a stopped one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum PauseSupport {
+    /// It has `is_animation_active()`, as it does from 4.6 on.
+    Reported,
+    /// A paused player is recorded as a stopped one.
+    Hidden,
 }
 
 impl PlayerHistory {
     fn new(player: &Gd<AnimationPlayer>) -> Self {
-        let tells_paused = player.has_method("is_animation_active");
-        let (state, position) = Self::read(player.clone(), tells_paused);
+        let pause_support = if player.has_method("is_animation_active") {
+            PauseSupport::Reported
+        } else {
+            PauseSupport::Hidden
+        };
+        let (state, position) = Self::read(player.clone(), pause_support);
         Self {
             state: Steps::new(state),
             position: WordTrack::new(&position),
             moves_next: true,
-            tells_paused,
+            pause_support,
         }
     }
 
-    fn read(mut player: Gd<AnimationPlayer>, tells_paused: bool) -> (PlayerState, [u32; 2]) {
+    /// The state, and the words of the position.
+    fn read(
+        mut player: Gd<AnimationPlayer>,
+        pause_support: PauseSupport,
+    ) -> (PlayerState, [u32; 2]) {
         let is_playing = player.is_playing();
-        let is_active =
-            is_playing || (tells_paused && player.call("is_animation_active", &[]).booleanize());
+        let is_active = is_playing
+            || (pause_support == PauseSupport::Reported
+                && player.call("is_animation_active", &[]).booleanize());
         let section = |player: &Gd<AnimationPlayer>| match player.has_section() {
             true => (
                 player.get_section_start_time(),
@@ -114,6 +137,7 @@ impl PlayerHistory {
         (state, [bits as u32, (bits >> 32) as u32])
     }
 
+    /// Sets the player going as the mirror has it, or leaves it paused or stopped there.
     fn play(&self, player: &mut Gd<AnimationPlayer>) {
         let (state, words) = (self.state.latest(), self.position.latest());
         let position = f64::from_bits(u64::from(words[0]) | u64::from(words[1]) << 32);
@@ -159,7 +183,7 @@ impl PlayerHistory {
 impl Playback for PlayerHistory {
     fn record(&mut self, tick: Tick, node: InstanceId) {
         if let Ok(player) = Gd::try_from_instance_id(node) {
-            let (state, position) = Self::read(player, self.tells_paused);
+            let (state, position) = Self::read(player, self.pause_support);
             self.state.record(tick, state);
             self.position.record(tick, &position);
         }
@@ -167,6 +191,7 @@ impl Playback for PlayerHistory {
 
     fn go_back(&mut self, tick: Tick) {
         self.state.go_back(tick);
+        // Two steps, so that the second tells whether the following tick alone moved it.
         self.position.go_back(tick + 1);
         self.moves_next = self.position.go_back(tick);
     }
@@ -180,7 +205,7 @@ impl Playback for PlayerHistory {
         let Ok(mut player) = Gd::<AnimationPlayer>::try_from_instance_id(node) else {
             return;
         };
-        let (state, position) = Self::read(player.clone(), self.tells_paused);
+        let (state, position) = Self::read(player.clone(), self.pause_support);
         if state != *self.state.latest() || position != self.position.latest() {
             silently(&mut player, |player| self.play(player));
         }
@@ -190,6 +215,7 @@ impl Playback for PlayerHistory {
 /// A tree's parameters. A state machine stands among them as its state and its travel path.
 struct TreeHistory {
     names: Vec<StringName>,
+    /// The mirror, in the order of `names`.
     values: Vec<Variant>,
     log: UndoLog<Splice<Variant>>,
 }
@@ -210,6 +236,7 @@ impl TreeHistory {
         history
     }
 
+    /// A state machine is read as `[is playing, state, travel path]`.
     fn read(&self, tree: &Gd<AnimationTree>) -> Vec<Variant> {
         let tree = RawObject::new(tree).upcast::<Object>();
         let read = |name| {
@@ -223,6 +250,7 @@ impl TreeHistory {
         self.names.iter().map(read).collect()
     }
 
+    /// Makes the tree equal to the mirror. It takes the node out of the scene tree and puts it back.
     fn restore(&self, tree: &mut Gd<AnimationTree>) {
         let parameters = || self.names.iter().zip(&self.values);
         let machines: Vec<_> = parameters()
@@ -258,6 +286,7 @@ impl TreeHistory {
         }
     }
 
+    /// Sets all but the state machines, which are driven through their own methods.
     fn set_parameters(&self, tree: &mut Gd<AnimationTree>) {
         for (name, value) in self.names.iter().zip(&self.values) {
             if state_machine(&tree.get(name)).is_none() {
@@ -307,6 +336,7 @@ struct BoneHistory {
 }
 
 impl BoneHistory {
+    /// For one bone: three of position, four of rotation and three of scale.
     const WORDS: usize = 10;
 
     fn new(skeleton: &Gd<Skeleton3D>) -> Self {
@@ -337,6 +367,7 @@ impl BoneHistory {
         row
     }
 
+    /// How many bones the skeleton had when it was first read.
     fn count(&self) -> usize {
         self.poses.latest().len() / Self::WORDS
     }

@@ -14,16 +14,19 @@ use crate::engine::optional_parts;
 
 /// The server's states for the [`VELOCITIES`]. Both servers number their states and modes alike.
 const VELOCITY_STATES: [BodyState; 2] = [BodyState::LINEAR_VELOCITY, BodyState::ANGULAR_VELOCITY];
+/// What a character's row says of which surfaces it touches.
 const CONTACT_FLAGS: [&str; 3] = ["on_floor", "on_wall", "on_ceiling"];
 
 /// A body's node, and its half in the physics server.
 struct ServerBody {
     node: Gd<Object>,
+    /// The 2D or the 3D server. It is called by name, so that one piece of code serves both.
     server: Gd<Object>,
     rid: Variant,
 }
 
 impl ServerBody {
+    /// `None` if the node has been freed, or the engine lacks its server.
     fn find(shape: &MotionShape, id: InstanceId) -> Option<Self> {
         let mut node = Gd::<Object>::try_from_instance_id(id).ok()?;
         let server = if shape.is_2d {
@@ -235,6 +238,7 @@ pub(super) fn restore_character(motion: &mut Motion, node: &ClassedObject) {
         || (on_wall && differs("wall_normal"))
         || ((on_floor || on_wall) && differs("platform_velocity"));
     if has_other_contacts {
+        // A move that can collide with nothing clears the contacts that it has.
         let mask = body.node.get("collision_mask");
         body.node.set("collision_mask", &0.to_variant());
         slide(&mut body.node, &shape, Vector3::ZERO);
@@ -284,6 +288,7 @@ fn slide(character: &mut Gd<Object>, shape: &MotionShape, direction: Vector3) {
     character.call("move_and_slide", &[]);
 }
 
+/// A 2D or a 3D vector as a 3D one.
 fn widened(vector: &Variant) -> Vector3 {
     match vector.try_to::<Vector2>() {
         Ok(flat) => Vector3::new(flat.x, flat.y, 0.0),

@@ -25,7 +25,9 @@ pub(super) struct Context {
 /// What has never changed in any object of its shape is read only on every so-manieth tick.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Turns {
+    /// The ticks between two readings of an object's quiet properties. 1 is every tick.
     pub properties: u32,
+    /// The same for its groups, metadata and connections.
     pub ties: u32,
 }
 

@@ -103,6 +103,7 @@ fn send_away(roster: &Roster, away: &[usize], end: Birth, context: &Context) -> 
         };
         if tracked.birth > end {
             discarded.insert(tracked.id());
+            // A child is freed with its parent.
             if !parent_id(&node).is_some_and(|parent| discarded.contains(&parent)) {
                 discard(node);
             }
@@ -130,6 +131,7 @@ fn make_missing(
     mut inside: Vec<usize>,
     context: &mut Context,
 ) -> (Vec<usize>, Vec<usize>) {
+    // The list grows as it is walked, by the descendants of nodes that are going.
     let (mut revived, mut next) = (Vec::new(), 0);
     while let Some(place) = inside.get(next).copied() {
         next += 1;
@@ -270,6 +272,7 @@ fn restore_order(roster: &Roster, place: usize) {
     }
 }
 
+/// A new object of the node's class. It has no script yet, unless that `needs_arguments`.
 fn instantiate(tracked: &TrackedNode) -> Option<Gd<Object>> {
     let shape = &tracked.state.shape;
     match &shape.script {

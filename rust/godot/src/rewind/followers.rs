@@ -68,6 +68,7 @@ fn goes_back(node: Option<Gd<Node>>, target: &Gd<Node>) -> bool {
         == Some(target)
 }
 
+/// Every node of class `T` in the whole tree that `node` is in.
 fn all_in_tree<T: Inherits<Node>>(node: &Gd<Node>) -> impl Iterator<Item = Gd<T>> + use<T> {
     let class = T::class_id().to_gstring();
     let search = |root: Gd<Window>| root.find_children_ex("*").type_(&class).owned(false).done();

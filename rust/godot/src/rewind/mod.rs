@@ -10,7 +10,8 @@
 //! Each part keeps a mirror of the latest tick and what undoes it. Going back undoes the mirrors, and
 //! then makes the scene equal to them: first which nodes there are ([`existence`]), then their values,
 //! in which [`values`] puts revived nodes for freed ones, and last the physics. [`tweens`] cannot go
-//! back, and [`notices`] names them and whatever else cannot.
+//! back, and [`notices`] names them and whatever else cannot. [`bodies`] makes the physics servers
+//! agree with the restored nodes, and [`followers`] takes the target's recorders and races along.
 //!
 //! Reading and restoring run the game's getters and setters, so `GhostRewind` is never borrowed then.
 

@@ -85,6 +85,7 @@ impl MotionShape {
             Some(start..names.len())
         };
         add(&[TRANSFORM])?;
+        // Each is the end of a run of places that begins with the transform.
         let (stepped, steady) = match body {
             Body::None => (0, 1),
             Body::Animatable => (1, 1),
@@ -168,10 +169,12 @@ impl MotionShape {
         self.value(&row[self.server_start() - transform_width..], property)
     }
 
+    /// Where a row has the server's velocities. Only that of a [`Body::PushedRigid`] has them.
     fn server_start(&self) -> usize {
         self.getters.width() + self.stepped_width()
     }
 
+    /// The words of a whole row: the getters', the differences, and the server's velocities.
     fn width(&self) -> usize {
         let velocities = self
             .stepped_width()
@@ -184,11 +187,13 @@ impl MotionShape {
             }
     }
 
+    /// The number of a property's getter.
     fn place(&self, property: &str) -> usize {
         let place = self.names.iter().position(|name| *name == property);
         place.expect("only a body that has a property is asked for it")
     }
 
+    /// The words of a run of getters.
     #[inline]
     fn span(&self, places: &Range<usize>) -> Range<usize> {
         if places.is_empty() {
@@ -203,19 +208,19 @@ impl MotionShape {
         0..if self.is_2d { 4 } else { 9 }
     }
 
+    /// Writes the results of the getters at `places` into `row`, with floats narrowed to 32 bits.
+    /// Returns false if the node has been freed.
     #[inline]
     fn read(&self, node: &ClassedObject, places: Range<usize>, row: &mut [u32]) -> bool {
         let span = self.span(&places);
-        let is_read = self.getters.read(node, places, row);
-        for first in self
-            .floats
-            .iter()
-            .filter(|first| is_read && span.contains(first))
-        {
+        if !self.getters.read(node, places, row) {
+            return false;
+        }
+        for first in self.floats.iter().filter(|first| span.contains(first)) {
             let wide = f64::from_bits(u64::from(row[*first]) | u64::from(row[first + 1]) << 32);
             (row[*first], row[first + 1]) = ((wide as f32).to_bits(), 0);
         }
-        is_read
+        true
     }
 }
 
@@ -232,6 +237,7 @@ pub(super) struct Motion {
 }
 
 impl Motion {
+    /// Starts from where the node is.
     pub fn new(shape: Rc<MotionShape>, node: &ClassedObject) -> Self {
         let mut row = shape.read_all(node).unwrap_or_default();
         row.resize(shape.width(), 0);
@@ -342,6 +348,7 @@ impl Motion {
                 likeness += real(from) * real(to);
                 size += real(from) * real(from);
             }
+            // The first word to blend. If the bases are too unlike, only the origin is.
             let blended = if likeness > 0.7 * size {
                 0
             } else {

@@ -138,6 +138,7 @@ impl GhostRewind {
 impl GhostRewind {
     /// The session begins with the next tick, when the whole scene is ready.
     fn start(&mut self) {
+        // Bodies have to be read as the physics left them, before the game's nodes have the tick.
         self.lifecycle.set_priority(i32::MIN);
         self.lifecycle.set_ticks(true);
         self.lifecycle.set_frames(true);
@@ -196,6 +197,8 @@ impl GhostRewind {
         now - goal
     }
 
+    /// Acts on a new goal or a change of `rewinding`: at once between ticks, and else at the tick's
+    /// end. A request from a script that the session is running stays for a later tick's end.
     fn act_soon(mut this: Gd<Self>) {
         let Some(session) = this.bind().session.clone() else {
             return;
@@ -207,6 +210,7 @@ impl GhostRewind {
         }
     }
 
+    /// Starts a session if there is none or its target has gone, and opens the tick.
     fn begin_tick(this: &mut Gd<Self>, delta: f64) {
         let session = this.bind().session.clone();
         let session = match session {
@@ -249,6 +253,8 @@ impl GhostRewind {
         }
     }
 
+    /// Records the tick, unless time was running backwards in it, and then does what has been asked
+    /// for.
     fn end_tick(this: &mut Gd<Self>) {
         let (session, delta, keep_seconds, limit) = {
             let mut this = this.bind_mut();
@@ -265,7 +271,7 @@ impl GhostRewind {
             return;
         };
         let was_under_way = session.is_under_way();
-        if let (Some(delta), false) = (delta, was_under_way) {
+        if !was_under_way && let Some(delta) = delta {
             session.end_tick(&target, delta, keep_seconds, limit);
         }
         if this.is_instance_valid() {

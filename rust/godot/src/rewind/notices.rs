@@ -10,6 +10,7 @@ use godot::prelude::*;
 pub(super) struct Notices {
     /// The node that they come from, as text.
     speaker: String,
+    /// The subjects that have had their warning.
     given: HashSet<String>,
     /// Changes that were found by a turn, each with the ticks at which it may already have been made.
     late_changes: Vec<(Range<Tick>, String)>,

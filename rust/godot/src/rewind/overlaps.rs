@@ -24,6 +24,7 @@ pub(super) struct SinceRewind {
     pub frames: u64,
 }
 
+/// The kinds of node that report what touches them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Watcher {
     Area,
@@ -41,6 +42,7 @@ pub(super) struct Overlaps {
     touching: Steps<Vec<InstanceId>>,
     /// After going back, the same for the following tick.
     next: Vec<InstanceId>,
+    /// The game's connections that are broken for the time being.
     muted: Vec<Link>,
     /// Whether the engine has yet to catch up with a rewind.
     is_behind: bool,
@@ -87,6 +89,7 @@ impl Overlaps {
         })
     }
 
+    /// Whether [`catch_up`](Self::catch_up) has to take the place of [`record`](Self::record).
     #[inline]
     pub fn is_behind(&self) -> bool {
         self.is_behind
@@ -133,6 +136,7 @@ impl Overlaps {
         self.touching.record(tick, touching);
     }
 
+    /// Makes the mirror that of `tick`, and keeps the following tick's at hand.
     pub fn go_back(&mut self, tick: Tick) {
         self.touching.go_back(tick + 1);
         self.next.clone_from(self.touching.latest());
@@ -177,12 +181,15 @@ impl Overlaps {
         }
     }
 
+    /// Makes the connections again that [`mute`](Self::mute) broke.
     pub fn unmute(&mut self) {
         for link in self.muted.drain(..) {
             link.connect();
         }
     }
 
+    /// What the engine says is touching the node. The flags are asked first, which spares most nodes
+    /// the calls by name of [`list`](Self::list).
     #[inline]
     fn read(&self, node: &ClassedObject) -> Vec<InstanceId> {
         let (mut flags, others) = ([0; 3], 1..self.getters.places().end);
@@ -212,6 +219,7 @@ impl Overlaps {
         others.filter_map(|it| it.object_id_unchecked()).collect()
     }
 
+    /// Emits the signals that the engine would for `event`, which is `entered` or `exited`.
     fn tell(&self, id: InstanceId, other: InstanceId, event: &str) {
         let find = |id| Gd::<Object>::try_from_instance_id(id).ok();
         let (Some(mut node), Some(mut other)) = (find(id), find(other)) else {

@@ -14,8 +14,10 @@ use super::values::{Identities, fill, is_equal, is_same, items_of, live_object};
 use crate::engine::gdext::variant_identity::{container_address, stored_type};
 use crate::scene::ClassInfo;
 
+/// What makes a container or an object the very same one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Address {
+    /// Where the engine keeps its contents.
     Container(usize),
     Object(InstanceId),
 }
@@ -24,10 +26,12 @@ enum Address {
 struct Items {
     /// A shallow copy, which the engine compares far quicker than we can read the items.
     copy: Variant,
+    /// The mirror. For a dictionary it has each key and then its value.
     items: Vec<Variant>,
     log: UndoLog<Splice<Variant>>,
 }
 
+/// The history of what is in a referent.
 enum Contents {
     Items(Items),
     Object(ObjectState),
@@ -35,12 +39,15 @@ enum Contents {
     Unread,
 }
 
+/// One container or object that is followed.
 struct Referent {
     address: Address,
+    /// Holding it keeps a container or a counted object alive, and so keeps its address its own.
     value: Variant,
     contents: Contents,
     /// The tick at which it was found that nothing leads to it any more.
     lost_at: Option<Tick>,
+    /// Whether its mirror has gone back since it was last restored.
     is_stale: bool,
 }
 
@@ -48,6 +55,7 @@ struct Referent {
 #[derive(Default)]
 pub(super) struct References {
     referents: Vec<Referent>,
+    /// Where each is in `referents`.
     places: HashMap<Address, usize>,
 }
 
@@ -162,6 +170,7 @@ impl Referent {
         }
     }
 
+    /// Adds the containers and the objects that the mirror holds.
     fn list_references(&self, references: &mut Vec<Variant>) {
         match &self.contents {
             Contents::Items(items) if !is_packed(&self.value) => {
@@ -174,6 +183,7 @@ impl Referent {
 }
 
 impl Contents {
+    /// Starts the history of a value that has been met for the first time.
     fn read(value: &Variant, context: &mut Context) -> Self {
         if container_address(value).is_some() {
             if !is_packed(value) && value.call("is_read_only", &[]).booleanize() {
@@ -198,6 +208,7 @@ impl Contents {
 }
 
 impl Items {
+    /// A shallow copy and the items. The context meets those that lead further.
     fn read(container: &Variant, context: &mut Context) -> (Variant, Vec<Variant>) {
         let copy = container.call("duplicate", &[]);
         if is_packed(container) {
@@ -219,6 +230,7 @@ impl Items {
         (self.copy, self.items) = (copy, items);
     }
 
+    /// Gives `container` the mirror's items in place, so that all who hold it see them.
     fn restore(&mut self, container: &Variant, identities: &Identities) {
         if is_packed(container) {
             self.copy = self.items[0].clone();
@@ -241,14 +253,17 @@ impl Items {
     }
 }
 
+/// The packed arrays are the types that the engine numbers after `ARRAY`.
 fn is_packed(container: &Variant) -> bool {
     stored_type(container).ord() > VariantType::ARRAY.ord()
 }
 
+/// Adds those of `items` that are containers or objects.
 fn list_held(items: &[Variant], references: &mut Vec<Variant>) {
     references.extend(items.iter().filter(|it| address_of(it).is_some()).cloned());
 }
 
+/// `None` for a value that is neither a container nor an object.
 #[inline]
 fn address_of(value: &Variant) -> Option<Address> {
     if stored_type(value) == VariantType::OBJECT {

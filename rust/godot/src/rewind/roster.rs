@@ -22,11 +22,13 @@ const MOST_MAIL: usize = 1 << 16;
 /// What the tree has told of since the last tick, beyond what the index hears.
 #[derive(Clone, Copy)]
 enum Mail {
+    /// A node has left the tree, from under this parent.
     Removed {
         node: InstanceId,
         parent: Option<InstanceId>,
     },
     Renamed(InstanceId),
+    /// The children of this node may be in another order.
     Reordered(NodeKey),
 }
 
@@ -36,6 +38,7 @@ pub(super) struct Roster {
     pub index: SceneIndex,
     next_key: u64,
     mail: Mailbox<Mail>,
+    /// To the tree's signals, which fill `mail` for as long as these are held.
     _connections: [Connection; 2],
 }
 
@@ -83,6 +86,7 @@ impl Roster {
         self.find_key(identities.key_of(id)?)
     }
 
+    /// Where in [`nodes`](Self::nodes) the one with this key is.
     pub fn find_key(&self, key: NodeKey) -> Option<usize> {
         self.nodes.binary_search_by_key(&key, |node| node.key).ok()
     }
@@ -152,6 +156,7 @@ impl Roster {
         reordered
     }
 
+    /// Stops tracking some nodes, and forgets every id that they have had.
     fn drop_where(
         &mut self,
         identities: &mut Identities,
@@ -167,6 +172,8 @@ impl Roster {
         });
     }
 
+    /// Records departures, then new names, then arrivals, and last the order of children, which needs
+    /// the keys of those that have arrived.
     fn note_changes(&mut self, changes: Vec<SceneChange>, context: &mut Context) {
         let (mut origins, mut reordered) = (HashMap::new(), Vec::new());
         let mail = self.mail.take();
@@ -179,6 +186,7 @@ impl Roster {
         }
         for mail in mail {
             match mail {
+                // Of several moves in one tick, the first tells where the node came from.
                 Mail::Removed { node, parent } => _ = origins.entry(node).or_insert(parent),
                 Mail::Reordered(key) => reordered.push(key),
                 Mail::Renamed(id) => {
@@ -268,6 +276,8 @@ impl Roster {
         }
     }
 
+    /// Records the order of a node's tracked children. A node is listened to from when it first has
+    /// any.
     fn record_order(&mut self, key: NodeKey, context: &Context) {
         let Some(place) = self.find_key(key).filter(|it| self.nodes[*it].is_inside()) else {
             return;
@@ -298,6 +308,7 @@ pub(super) fn is_ignored(found: &SceneNode, node: &Gd<Node>) -> bool {
     IGNORED_CLASSES.iter().any(|class| found.class.is(class)) || node.is_in_group(IGNORE_GROUP)
 }
 
+/// Drops the mail if the box holds [`MOST_MAIL`].
 fn post(mailbox: &Mailbox<Mail>, mail: Mail) {
     let mut mails = mailbox.open();
     if mails.len() < MOST_MAIL {

@@ -16,7 +16,9 @@ use crate::engine::global_random::{self, PcgState};
 
 /// What is kept of a tick beside the scene.
 struct TickNote {
+    /// Objects that are younger were made after the tick.
     end: Birth,
+    /// The state of the global random generator, if it could be read.
     random: Option<PcgState>,
     /// The node of a tween that was running.
     tween: Option<String>,
@@ -40,8 +42,10 @@ struct Journey {
 /// Follows a target from one moment on. While [`is_busy`](Self::is_busy), only its times may be asked for.
 pub(super) struct Session {
     target: InstanceId,
+    /// It is apart from `world`, so that a script that the session runs can ask for times.
     clock: RefCell<TickClock<TickNote>>,
     world: RefCell<World>,
+    /// `Some` from [`depart`](Self::depart) to [`arrive`](Self::arrive).
     journey: Cell<Option<Journey>>,
     /// The length of the tick after the latest, once the journey has left it behind.
     step_seconds: Cell<f64>,
@@ -205,7 +209,7 @@ impl Session {
         self.last_rewind
             .set((0, Engine::singleton().get_process_frames()));
         let clock = self.clock.borrow();
-        if let (Some(node), true) = (&clock.latest().tween, has_moved) {
+        if has_moved && let Some(node) = &clock.latest().tween {
             world.scene.context.notices.give("tween", || {
                 format!(
                     "a tween of \"{node}\" was running at the tick that was gone back to. A tween cannot \
@@ -240,6 +244,7 @@ impl Session {
         self.world.borrow_mut().scene.spare_changed_bodies();
     }
 
+    /// The latest tick that is kept, and when it ended.
     fn latest_tick(&self) -> (Tick, Birth) {
         let clock = self.clock.borrow();
         (clock.now(), clock.latest().end)
@@ -248,11 +253,13 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        // Handlers that a rewind has muted would otherwise stay disconnected.
         self.world.get_mut().scene.let_go();
     }
 }
 
 impl World {
+    /// The note for a tick that ends here. It also looks for new tweens.
     fn note(&mut self, target: &Gd<Node>, last_random: Option<PcgState>) -> TickNote {
         if target.is_instance_valid() && target.is_inside_tree() {
             self.tweens.record(target, &self.scene.roster);

@@ -99,6 +99,7 @@ pub(super) enum Access {
     PlayingSpeed,
     /// What the script's [`SAVE_METHOD`] returns.
     Saved,
+    /// This and the next two are the node's ties, each read as one value.
     Groups,
     Metadata,
     Connections,
@@ -123,6 +124,7 @@ pub(super) enum Storage {
 /// One thing that is kept of an object.
 #[derive(Debug)]
 pub(super) struct Slot {
+    /// That of the property or the variable, or else of the getter or the tie.
     pub name: StringName,
     pub access: Access,
     pub storage: Storage,
@@ -135,22 +137,29 @@ pub(super) struct Slot {
 /// The slots that are read on every tick, by their [`Storage`].
 #[derive(Debug, Default)]
 pub(super) struct BusySlots {
+    /// Places in the shape's getters.
     pub places: Vec<usize>,
+    /// Indices in an object's list of values.
     pub values: Vec<usize>,
 }
 
 /// What objects of one class and one script have in common.
 pub(super) struct Shape {
     pub class: Rc<ClassInfo>,
+    /// For an object that is itself a script, that script.
     pub script: Option<Gd<Script>>,
     /// In the order in which they are set.
     pub slots: Vec<Slot>,
+    /// Those of the slots that are stored as words.
     pub getters: GetterList,
     /// The slot for each place of `getters`, and for each value.
     pub word_slots: Vec<usize>,
     pub value_slots: Vec<usize>,
+    /// It is replaced whole, so that a reader can keep its list while a slot becomes busy.
     pub busy: RefCell<Rc<BusySlots>>,
+    /// The signals whose connections are read. Only a node has any.
     pub signals: Vec<StringName>,
+    /// `None` for an object that has no transform.
     pub motion: Option<Rc<MotionShape>>,
     /// The words of the last object that was met. The next shares them if its own are the same.
     pub usual_words: RefCell<Rc<[u32]>>,
@@ -244,6 +253,7 @@ impl Shapes {
         })
     }
 
+    /// Works a new shape out from the first object that has it.
     fn describe(
         &mut self,
         object: &Gd<Object>,
@@ -287,6 +297,7 @@ impl Shapes {
                 .collect();
         }
         if let Some(busy) = shape.slots.iter().find(|slot| slot.is_busy.get()) {
+            // One call lists all the slots that are busy from the start.
             shape.make_busy(busy);
         }
         shape
@@ -302,6 +313,7 @@ impl Shapes {
         }
     }
 
+    /// Adds the switches of a node's processing, which are held off while time runs backwards.
     fn add_switches(&mut self, shape: &mut Shape) {
         let keeps_time = KEEPS_TIME.iter().any(|name| shape.class.is(name));
         let internal = if keeps_time {
@@ -317,6 +329,7 @@ impl Shapes {
         }
     }
 
+    /// Adds a busy slot that is read through `getter`, if the class has that.
     fn add_getter<'a>(
         &mut self,
         shape: &'a mut Shape,
@@ -329,6 +342,8 @@ impl Shapes {
         Some(slot)
     }
 
+    /// Adds the class's stored properties and the object's `own`, less those that its script has
+    /// `ignored` or that are kept elsewhere.
     fn add_properties(&mut self, shape: &mut Shape, own: &[String], ignored: &HashSet<String>) {
         let class = shape.class.clone();
         let mut names: Vec<&str> = Vec::new();
@@ -375,6 +390,7 @@ pub(super) fn is_2d_or_3d(class: &Rc<ClassInfo>, stem: &str) -> bool {
     (class.ancestry()).any(|it| matches!(it.name().strip_prefix(stem), Some("2D" | "3D")))
 }
 
+/// Whether it is in [`KEPT_ELSEWHERE`] or is a bone's pose, which a skeleton's playback keeps.
 fn is_kept_elsewhere(class: &ClassInfo, property: &str) -> bool {
     let is_pose = |end: &str| property.starts_with("bones/") && property.ends_with(end);
     let matches = |start: &&str| {
@@ -387,6 +403,7 @@ fn is_kept_elsewhere(class: &ClassInfo, property: &str) -> bool {
             .any(|(name, starts)| class.is(name) && starts.iter().any(matches))
 }
 
+/// Adds the script's variables, or for a script itself its static ones, and then what it saves.
 fn add_variables(shape: &mut Shape, object: &Gd<Object>, ignored: &HashSet<String>) {
     let Some(script) = shape.script.clone() else {
         return;

@@ -42,7 +42,9 @@ pub(super) struct ObjectState {
     pub shape: Rc<Shape>,
     object: RawObject<Object>,
     classed: ClassedObject,
+    /// The mirror of the slots that getters read. Objects share it until one of them changes.
     words: Rc<[u32]>,
+    /// The mirror of the other slots.
     values: Box<[Variant]>,
     /// By the slot's number.
     log: UndoLog<(u32, Before)>,
@@ -81,6 +83,7 @@ impl ObjectState {
         (self.object, self.classed) = (RawObject::new(object), ClassedObject::new(object));
     }
 
+    /// The object, as a list of getters reads it.
     #[inline]
     pub fn classed(&self) -> &ClassedObject {
         &self.classed
@@ -273,6 +276,7 @@ impl ObjectState {
         getters.read(&self.classed, getters.places(), row)
     }
 
+    /// Logs those of `places` in which the context's row differs from the mirror.
     fn record_words(&mut self, places: impl Iterator<Item = usize>, context: &mut Context) {
         for place in places {
             let words = self.shape.getters.words(place);
@@ -285,11 +289,13 @@ impl ObjectState {
         }
     }
 
+    /// Reads the slot of the value at `index`, and logs it if it has changed.
     #[inline]
     fn record_value(&mut self, index: usize, context: &mut Context) {
         let number = self.shape.value_slots[index];
         let slot = &self.shape.slots[number];
         let value = self.read_value(slot, &context.identities);
+        // A freed object reads as null, which is no change to record.
         if is_unchanged(slot, &value, &self.values[index]) || !self.object.is_alive() {
             return;
         }
@@ -308,6 +314,8 @@ impl ObjectState {
         self.log_change(number, before, context);
     }
 
+    /// Logs a change of the slot with this `number`, which is read on every tick from then on. If it
+    /// was read only in turns, the change may be dated too late, and that is noted.
     fn log_change(&mut self, number: usize, before: Before, context: &mut Context) {
         self.log.push(context.tick, (number as u32, before));
         let slot = &self.shape.slots[number];
@@ -332,6 +340,7 @@ impl ObjectState {
         }
     }
 
+    /// A slot's present value, or null if the object has been freed.
     #[inline]
     fn read_value(&self, slot: &Slot, identities: &Identities) -> Variant {
         if matches!(slot.access, Access::Property | Access::Variable) {
@@ -403,6 +412,7 @@ impl ObjectState {
 }
 
 impl Selection {
+    /// Whether `slot` is among those to restore.
     #[inline]
     fn has(self, slot: &Slot) -> bool {
         let shows = || {
@@ -421,6 +431,7 @@ impl Selection {
     }
 }
 
+/// What the mirror holds for `value`: a variable's very container, and a copy of any other's.
 fn kept(slot: &Slot, value: Variant) -> Variant {
     match slot.access {
         Access::Variable => value,
@@ -428,6 +439,7 @@ fn kept(slot: &Slot, value: Variant) -> Variant {
     }
 }
 
+/// Compares as [`kept`] keeps: a variable's container by identity, and any other by its contents.
 #[inline]
 fn is_unchanged(slot: &Slot, value: &Variant, mirror: &Variant) -> bool {
     match slot.access {
@@ -436,18 +448,22 @@ fn is_unchanged(slot: &Slot, value: &Variant, mirror: &Variant) -> bool {
     }
 }
 
+/// Whether `value` has a history of its own among the references.
 fn is_reference(slot: &Slot, value: &Variant) -> bool {
     stored_type(value) == VariantType::OBJECT
         || (slot.access == Access::Variable && container_address(value).is_some())
 }
 
+/// Any container may, since its items are not looked at.
 fn may_lead_to_node(value: &Variant, context: &Context) -> bool {
     let object = live_object(&context.identities.resolve(value));
     container_address(value).is_some() || object.is_some_and(|it| it.is_class("Node"))
 }
 
+/// Starts a timer with so many seconds left, or stops it.
 fn set_time_left(mut timer: Gd<Timer>, seconds: f64) {
     if seconds > 0.0 && timer.is_inside_tree() {
+        // `start()` also makes its argument the wait time.
         let wait_time = timer.get_wait_time();
         timer.start_ex().time_sec(seconds).done();
         timer.set_wait_time(wait_time);
@@ -456,6 +472,7 @@ fn set_time_left(mut timer: Gd<Timer>, seconds: f64) {
     }
 }
 
+/// `speed` includes the sprite's `speed_scale`, and is 0 for one that is not playing.
 fn set_playing_speed(sprite: &mut Gd<Object>, speed: f64) {
     if speed == 0.0 {
         sprite.call("pause", &[]);

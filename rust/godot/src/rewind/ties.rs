@@ -15,6 +15,7 @@ pub(super) fn read_groups(node: &Gd<Node>) -> Variant {
     list(games.map(|group| group.to_variant()).collect())
 }
 
+/// Joins and leaves groups to match `mirror`, which is then read anew.
 pub(super) fn restore_groups(node: &mut Gd<Node>, mirror: &mut Variant) {
     let present = read_groups(node);
     if is_equal(&present, mirror) {
@@ -39,6 +40,7 @@ pub(super) fn read_metadata(object: &Gd<Object>) -> Variant {
     list(pairs.flatten().collect())
 }
 
+/// Gives the node the metadata of `mirror`, with revived nodes in place of freed ones.
 pub(super) fn restore_metadata(node: &mut Gd<Node>, mirror: &mut Variant, identities: &Identities) {
     let wanted = identities.resolve_copy(mirror);
     if !is_equal(&read_metadata(&node.clone().upcast()), &wanted) {
@@ -60,6 +62,7 @@ const LINK_ITEMS: usize = 4;
 pub(super) struct Link {
     pub signal: Signal,
     pub callable: Callable,
+    /// Its `ConnectFlags`.
     flags: u64,
     /// The callable's object when the connection was read.
     listener: Option<InstanceId>,
@@ -86,6 +89,7 @@ impl Link {
         listed.iter_shared().filter_map(Self::listed).collect()
     }
 
+    /// The engine does not say, so it is told from the kind of the callable and from its text.
     fn maker(&self) -> LinkMaker {
         if !self.callable.is_custom() || is_lambda(&self.callable) {
             return LinkMaker::Game;
@@ -125,6 +129,7 @@ impl Link {
         }
     }
 
+    /// Does nothing if it is not connected, or its source or its lambda's `self` has been freed.
     pub fn disconnect(&self) {
         if self.has_source() && !self.is_lost() && self.signal.is_connected(&self.callable) {
             self.signal.disconnect(&self.callable);
@@ -136,12 +141,14 @@ impl Link {
         self.listener.is_some_and(|id| !id.lookup_validity()) && is_lambda(&self.callable)
     }
 
+    /// Whether the object that has the signal is alive.
     fn has_source(&self) -> bool {
         self.signal
             .object_id()
             .is_some_and(InstanceId::lookup_validity)
     }
 
+    /// Reads an entry of one of the engine's lists of connections.
     fn listed(entry: VarDictionary) -> Option<Self> {
         let keys = ["signal", "callable", "flags", "listener"];
         let mut link = Self::from_items(&keys.map(|key| entry.get_or_nil(key)))?;
@@ -149,6 +156,7 @@ impl Link {
         Some(link)
     }
 
+    /// The reverse of [`to_items`](Self::to_items).
     fn from_items(items: &[Variant]) -> Option<Self> {
         Some(Self {
             signal: items[0].try_to().ok()?,
@@ -272,6 +280,7 @@ fn own_links(object: &Gd<Object>, shape: &Shape, ids: &Identities) -> (Vec<Link>
     (games, awaits)
 }
 
+/// The links as one value, of [`LINK_ITEMS`] items each.
 fn pack(links: &[Link]) -> Variant {
     list(links.iter().flat_map(Link::to_items).collect())
 }
@@ -283,6 +292,7 @@ fn unpack(list: &Variant) -> Vec<Link> {
         .collect()
 }
 
+/// An array, or null in place of an empty one.
 fn list(items: Vec<Variant>) -> Variant {
     if items.is_empty() {
         return Variant::nil();
@@ -290,6 +300,7 @@ fn list(items: Vec<Variant>) -> Variant {
     VarArray::from(&items[..]).to_variant()
 }
 
+/// The reverse of [`list`].
 fn items(list: &Variant) -> Vec<Variant> {
     if list.is_nil() {
         return Vec::new();

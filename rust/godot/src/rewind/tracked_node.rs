@@ -25,6 +25,7 @@ pub(super) enum Place {
 }
 
 impl Place {
+    /// The place that a node below the target has at present.
     pub fn inside(node: &Gd<Node>) -> Self {
         Self::Inside {
             parent: parent_id(node),
@@ -41,6 +42,7 @@ pub(super) fn parent_id(node: &Gd<Node>) -> Option<InstanceId> {
 /// The order of a node's tracked children.
 #[derive(Default)]
 pub(super) struct ChildOrder {
+    /// The mirror.
     pub keys: Vec<NodeKey>,
     pub log: UndoLog<Splice<NodeKey>>,
     /// To the node's `child_order_changed`.
@@ -51,13 +53,16 @@ pub(super) struct ChildOrder {
 pub(super) struct TrackedNode {
     pub key: NodeKey,
     pub state: ObjectState,
+    /// `None` for a node that has no transform.
     pub motion: Option<Motion>,
     pub overlaps: Option<Box<Overlaps>>,
     pub playback: Option<Box<dyn Playback>>,
     pub place: Steps<Place>,
+    /// `None` until it has had a tracked child.
     pub children: Option<Box<ChildOrder>>,
     /// That of its first life.
     pub birth: Birth,
+    /// Those of its earlier lives.
     pub former_ids: Vec<InstanceId>,
     /// Whether it has been revived, and still lacks its ties.
     pub is_bare: bool,
@@ -105,6 +110,7 @@ impl TrackedNode {
         Gd::try_from_instance_id(self.id()).ok()
     }
 
+    /// Whether it is the target or below it at the latest tick, wherever the node itself is.
     #[inline]
     pub fn is_inside(&self) -> bool {
         matches!(self.place.latest(), Place::Inside { .. })

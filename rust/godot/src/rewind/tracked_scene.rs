@@ -17,8 +17,10 @@ use super::values::{Birth, NodeKey};
 
 /// Beyond the full scan's limit, so many nodes have all of their properties read on each tick.
 const PROPERTY_TURNS_A_TICK: usize = 32;
-/// So many have their ties read on each tick, within that limit and beyond it.
-const TIE_TURNS_A_TICK: [usize; 2] = [48, 4];
+/// Within that limit, so many have their ties read on each tick.
+const TIE_TURNS_A_TICK: usize = 48;
+/// The same beyond it.
+const LARGE_TIE_TURNS_A_TICK: usize = 4;
 /// What has grown old or fallen out of use is looked for once in so many ticks.
 const TIDYING_TICKS: u32 = 32;
 
@@ -123,7 +125,11 @@ impl TrackedScene {
             } else {
                 1
             },
-            ties: turns(TIE_TURNS_A_TICK[usize::from(is_large)]),
+            ties: turns(if is_large {
+                LARGE_TIE_TURNS_A_TICK
+            } else {
+                TIE_TURNS_A_TICK
+            }),
         };
         self.roster.record(context);
         self.inside_count = 0;
@@ -135,6 +141,7 @@ impl TrackedScene {
                     node.mute();
                 }
             }
+            // The key spreads the tidying over the ticks.
             if (node.key.0 as u32)
                 .wrapping_add(tick)
                 .is_multiple_of(TIDYING_TICKS)
@@ -173,6 +180,7 @@ impl TrackedScene {
         self.call_on("VehicleBody", "set_process_internal", vslice![false]);
     }
 
+    /// Ends [`hold_wheels`](Self::hold_wheels).
     fn release_wheels(&mut self) {
         self.call_on("VehicleBody", "reset_physics_interpolation", &[]);
     }
@@ -256,6 +264,7 @@ impl TrackedScene {
         self.roster.record(&mut self.context);
     }
 
+    /// Marks the references that no node below the target leads to any more.
     fn find_used_references(&mut self) {
         for node in self.roster.inside() {
             node.state.list_references(&mut self.context.met);
@@ -326,6 +335,8 @@ impl TrackedScene {
         has_run_script
     }
 
+    /// Poses come first, then the servers' bodies, then the characters and casts that query those,
+    /// and last what the step after the tick made of them.
     fn restore_physics(&mut self, moment: Option<Moment>) {
         for node in self.roster.inside() {
             if let Some(motion) = &mut node.motion {

@@ -13,10 +13,12 @@ use super::roster::Roster;
 use super::tracked_node::Place;
 use super::values::Birth;
 
+/// A tween that is taken to be the target's.
 struct OwnTween {
     tween: Gd<Tween>,
     /// The name of the node that it is bound to, which is all that the engine tells of that.
     bound_to: Option<String>,
+    /// Whether it is the rewind that has paused it, and not the game.
     is_held: bool,
 }
 
@@ -45,6 +47,7 @@ impl Tweens {
                 continue;
             }
             self.seen = birth;
+            // A tween has no getter for its node, but its text names it.
             let text = tween.to_variant().to_string();
             let bound_to = text
                 .split_once(" (bound to ")

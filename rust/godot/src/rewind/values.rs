@@ -123,6 +123,7 @@ impl Identities {
         (self.successors).extend(former_ids.iter().map(|former| (*former, id)));
     }
 
+    /// Drops one id of a node that is not tracked any more.
     pub fn forget(&mut self, id: InstanceId) {
         self.keys.remove(&id);
         self.successors.remove(&id);
@@ -172,6 +173,7 @@ impl Identities {
         copy
     }
 
+    /// Resolves in place what a container holds, down to [`MOST_DEPTH`].
     fn resolve_items(&self, value: &Variant, depth: usize) {
         let has_items = matches!(
             stored_type(value),
@@ -189,6 +191,8 @@ impl Identities {
         }
     }
 
+    /// `None` if `value` stands as it is. A method's callable is made anew if its object or one of
+    /// its bound arguments has been revived.
     fn successor_of(&self, value: &Variant) -> Option<Variant> {
         let find = |id| Gd::<Object>::try_from_instance_id(*self.successors.get(&id)?).ok();
         match stored_type(value) {

@@ -272,6 +272,7 @@ impl Referee {
         self.requests.emit(RaceSignal::LapStarted);
     }
 
+    /// Emits the last lap's time, and then the `total` if that lap has ended a race.
     fn announce_finish(&mut self, total: f64, is_best: bool) {
         let time = total - self.run.timer.lap_ends().last().unwrap_or(&0.0);
         (self.requests).emit(RaceSignal::LapFinished { time, is_best });

@@ -38,10 +38,12 @@ impl MotionWatch {
         view.position(None) != self.counted
     }
 
+    /// Notes whether a frame has moved the character since the last counted tick.
     pub fn begin_tick(&mut self, view: &dyn RaceView) {
         self.moved_before_tick = self.has_had_frame && self.has_moved(view);
     }
 
+    /// Notes where the character is before the frame's nodes run.
     pub fn begin_frame(&mut self, view: &dyn RaceView) {
         self.has_had_frame = true;
         self.frame_start = view.position(None);

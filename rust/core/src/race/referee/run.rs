@@ -204,6 +204,7 @@ impl CurrentRun {
         })));
     }
 
+    /// Voids the run if its recording has failed, or is out of step with the clock.
     fn check_recording(&mut self, status: RecordingStatus) {
         match status {
             RecordingStatus::None => {}

@@ -35,11 +35,14 @@ pub(super) struct TickLedger {
     open: Option<OpenTick>,
 }
 
+/// What is known so far of the tick that is under way.
 #[derive(Debug)]
 struct OpenTick {
     start: TickStart,
+    /// Whether the game has run in any part of it.
     has_run: bool,
     had_pause: bool,
+    /// Whether the lap's clock has it already.
     is_counted: bool,
 }
 
