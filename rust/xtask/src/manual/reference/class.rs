@@ -195,8 +195,9 @@ impl Variable {
 
 /// The classes that users name, sorted, with their members sorted. Constants keep their order.
 pub fn public(mut classes: Vec<Class>) -> Result<Vec<Class>> {
-    // The tool names a script without `class_name` by its path, in quotes.
-    classes.retain(|class| !class.name.starts_with('"'));
+    // The tool names a script without `class_name` by its path, in quotes. An inner class is
+    // private if its own name starts with `_`.
+    classes.retain(|class| !class.name.starts_with('"') && !class.name.contains("._"));
     for (native_name, script_name) in SCRIPT_NAMES {
         let find = |classes: &[Class], name: &str| {
             let index = classes.iter().position(|class| class.name == name);
