@@ -91,20 +91,23 @@ impl Playback {
     /// passed makes it up in the next.
     pub fn play(&mut self, from: f64, open_frame: Option<u64>) {
         self.playhead.play(from);
-        self.note_jump(true);
+        self.is_started = true;
+        self.note_jump();
         self.owed_frame = open_frame;
     }
 
     /// Jumps to `time`, playing or not.
     pub fn seek(&mut self, time: f64) {
         self.playhead.seek(time);
-        self.note_jump(true);
+        self.is_started = true;
+        self.note_jump();
     }
 
     /// Goes back to the start and shows nothing.
     pub fn stop(&mut self) {
         self.playhead.stop();
-        self.note_jump(false);
+        self.is_started = false;
+        self.note_jump();
     }
 
     /// The seconds to play in a physics tick, or `None` in another mode. `was_counted` says whether
@@ -133,8 +136,9 @@ impl Playback {
         is_playing.then(|| self.playhead.advance(seconds))
     }
 
-    fn note_jump(&mut self, is_started: bool) {
-        (self.is_started, self.owed_frame) = (is_started, None);
+    /// A jump cancels a tick that was owed.
+    fn note_jump(&mut self) {
+        self.owed_frame = None;
         self.jumps = self.jumps.wrapping_add(1);
     }
 }

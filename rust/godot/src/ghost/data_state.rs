@@ -213,6 +213,7 @@ impl GhostDataState {
         Some(ghost.track(channel)?.value_at(ghost.tick_at(time)))
     }
 
+    /// Has a ghost that a thread is still finishing stand in for the document's.
     pub fn set_unfinished(&self, ghost: LazyGhost, duration: f64) {
         self.content
             .set(|it| &mut it.unfinished, Some((ghost, duration)));
@@ -233,6 +234,7 @@ fn transform_3d(pose: &Pose) -> Transform3D {
     Transform3D::from_cols(a, b, c, vector(pose.position))
 }
 
+/// The axes of a pose's basis, scaled.
 fn columns(pose: &Pose) -> [glam::DVec3; 3] {
     let basis = glam::DMat3::from_quat(pose.rotation);
     [

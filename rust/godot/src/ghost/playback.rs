@@ -11,7 +11,9 @@ use crate::engine::misuse::misuse;
 /// A node's place in the main loop.
 #[derive(Default)]
 pub(super) struct MainLoopState {
+    /// `None` while the node is outside it.
     tree: Option<Gd<SceneTree>>,
+    /// The physics frame in which the node entered the tree, and takes no part.
     entered_frame: u64,
 }
 

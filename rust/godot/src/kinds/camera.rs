@@ -47,7 +47,9 @@ struct CameraSampler {
 /// The pose of whichever camera is current.
 struct CameraChannels {
     key: Rc<str>,
+    /// The camera that was current at the last sample.
     camera: Option<InstanceId>,
+    /// Each with the value that it was last given.
     channels: Vec<(LazyChannel, Variant)>,
 }
 
@@ -120,6 +122,7 @@ impl CameraSampler {
         );
     }
 
+    /// Reads the camera's pose and its lens. `turn` says how much of the lens.
     fn read_3d(&mut self, out: &mut SampleOutput, camera: Gd<Camera3D>, mut turn: ReadTurn) {
         let id = Some(camera.instance_id());
         if self.camera_3d.camera != id
@@ -155,6 +158,7 @@ impl CameraChannels {
         }
     }
 
+    /// Writes the values that have changed, as a jump if another camera has become current.
     fn write(
         &mut self,
         out: &mut SampleOutput,

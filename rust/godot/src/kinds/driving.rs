@@ -38,6 +38,15 @@ impl DriveTarget {
     }
 }
 
+/// How a pose stands to the one before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Continuity {
+    /// Playback has moved on from there.
+    Smooth,
+    /// It does not follow from that one, as after a seek or a loop.
+    Jump,
+}
+
 /// The steps of a pose, in order. Playing animations overrule channels, as the recorder leaves out
 /// what they set, and channels overrule all else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -208,29 +217,33 @@ pub(crate) struct RunDrivers {
 
 impl RunDrivers {
     /// Asks every kind for its drivers. `None` if there are none.
-    pub(crate) fn new(run: &mut RunBinding) -> Option<Self> {
-        let nodes = run.nodes;
+    pub(crate) fn new(binding: &mut RunBinding) -> Option<Self> {
+        let nodes = binding.nodes;
         for kind in KINDS {
             for node in nodes {
                 if node.is_alive() {
-                    kind.bind(node, run);
+                    kind.bind(node, binding);
                 }
             }
-            kind.bind_run(run);
+            kind.bind_run(binding);
         }
-        let drivers = std::mem::take(&mut run.drivers);
+        let drivers = std::mem::take(&mut binding.drivers);
         let phases = drivers.iter().enumerate();
         let phases =
             phases.flat_map(|(place, it)| it.phases().iter().map(move |phase| (*phase, place)));
         let mut steps: Vec<_> = phases.collect();
         steps.sort_unstable();
         let is_pose = |title: &String| ["position", "rotation", "scale"].contains(&title.as_str());
-        let of_root = run.animated.get(&run.root.instance_id_unchecked());
-        (!drivers.is_empty() || run.target.is_clip()).then(|| Self {
-            loans: std::mem::take(&mut run.loans),
+        let of_root = binding.animated.get(&binding.root.instance_id_unchecked());
+        (!drivers.is_empty() || binding.target.is_clip()).then(|| Self {
+            loans: std::mem::take(&mut binding.loans),
             first_effect: steps.partition_point(|step| step.0 < ApplyPhase::Effects),
             moves_root: of_root.is_some_and(|titles| titles.iter().any(is_pose)),
-            animates_visibility: run.animated.values().flatten().any(|it| it == "visible"),
+            animates_visibility: binding
+                .animated
+                .values()
+                .flatten()
+                .any(|it| it == "visible"),
             drivers,
             steps,
             last: None,
@@ -248,7 +261,7 @@ impl RunDrivers {
         &mut self,
         ghost: &Ghost,
         time: f64,
-        has_jumped: bool,
+        continuity: Continuity,
         look: Option<&mut (dyn Look + 'static)>,
     ) -> bool {
         let tick = ghost.tick_at(time);
@@ -257,7 +270,7 @@ impl RunDrivers {
         let mut pose = Posing {
             last_tick,
             delta: time - last_time,
-            has_jumped: has_jumped || last.is_none(),
+            has_jumped: continuity == Continuity::Jump || last.is_none(),
             look,
             ..self.posing(ghost, tick)
         };
@@ -269,7 +282,7 @@ impl RunDrivers {
     }
 
     /// Has sounds and particles go on at `speed`, from the last pose.
-    pub(crate) fn run_effects(&mut self, ghost: &Ghost, speed: f64) {
+    pub(crate) fn play_effects(&mut self, ghost: &Ghost, speed: f64) {
         let mut pose = Posing {
             speed,
             has_jumped: std::mem::take(&mut self.has_jumped),

@@ -57,25 +57,25 @@ impl NodeKind for Materials {
         })
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        if !run.target.is_copy() {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        if !binding.target.is_copy() {
             return;
         }
         let parameter = |(name, reader): (&str, ChannelReader)| Parameter {
-            textures: (reader.values(run.ghost).iter())
-                .map(|it| run.resources.find(it, &["Texture"]))
+            textures: (reader.values(binding.ghost).iter())
+                .map(|it| binding.resources.find(it, &["Texture"]))
                 .collect(),
             name: name.replace('\0', ""),
             reader,
             shown: None,
         };
-        let channels = run.channels.claim_all(&node.key, MATERIAL_PREFIX);
+        let channels = binding.channels.claim_all(&node.key, MATERIAL_PREFIX);
         let parameters: Vec<_> = channels.into_iter().map(parameter).collect();
         if !parameters.is_empty()
             && let Some(holder) = MaterialHolder::of(&node.node)
-            && run.resources.afford(OWN_MATERIAL_COST)
+            && binding.resources.afford(OWN_MATERIAL_COST)
         {
-            run.add(MaterialDriver {
+            binding.add(MaterialDriver {
                 node: node.node.clone(),
                 holder,
                 parameters,
@@ -140,6 +140,7 @@ struct MaterialSampler {
 }
 
 impl MaterialSampler {
+    /// Starts a sampler for each parameter of a material that the node has just been given.
     fn follow(&mut self, out: &mut SampleOutput, material: &Gd<Material>, arrival: Arrival) {
         // A shared material is whatever the game last made it, so a shader's parameters have no rest.
         let has_rest = !material.is_class("ShaderMaterial");
@@ -186,6 +187,7 @@ impl Sampler for MaterialSampler {
     }
 }
 
+/// One parameter's channel, while it is played.
 struct Parameter {
     name: String,
     reader: ChannelReader,
@@ -239,6 +241,8 @@ impl Driver for MaterialDriver {
 }
 
 impl MaterialDriver {
+    /// The node's own copy of its material, which is made and put on it if need be. `None` if the
+    /// material has a script, or there are [`MOST_COPIES`] already.
     fn own_material(&mut self) -> Option<Gd<Material>> {
         let current = self
             .holder
@@ -263,6 +267,7 @@ impl MaterialDriver {
 }
 
 impl Parameter {
+    /// Sets the value that is shown, unless it does not suit `material`.
     fn set(&self, ghost: &Ghost, material: &mut Gd<Material>) -> Option<()> {
         let property = parameter_property(material, &self.name)?;
         // A uniform that was never set is nil, and takes any type.

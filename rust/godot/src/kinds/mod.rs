@@ -32,7 +32,7 @@ use godot::prelude::*;
 pub(crate) use animation::track_target;
 pub(crate) use drawing::has_drawing_script;
 pub(crate) use driving::{
-    ApplyPhase, DriveTarget, Driver, LiveNodes, Look, Posing, RunBinding, RunDrivers,
+    ApplyPhase, Continuity, DriveTarget, Driver, LiveNodes, Look, Posing, RunBinding, RunDrivers,
 };
 pub(crate) use sampling::{
     Arrival, LazyChannel, NodeOptions, ReadRota, ReadTurn, RecordedNode, SampleOutput, Sampler,
@@ -88,11 +88,11 @@ pub(crate) trait NodeKind {
     }
 
     /// Adds the drivers of what belongs to no one node.
-    fn bind_run(&self, _run: &mut RunBinding) {}
+    fn bind_run(&self, _binding: &mut RunBinding) {}
 
     /// Adds the drivers of `node`. It finds channels by asking for names that it knows, or by looking
     /// each name up in a table, so that a file cannot choose what is set.
-    fn bind(&self, _node: &PuppetNode, _run: &mut RunBinding) {}
+    fn bind(&self, _node: &PuppetNode, _binding: &mut RunBinding) {}
 }
 
 /// The puppet that nodes are taken over for.

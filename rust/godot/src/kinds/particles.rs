@@ -48,11 +48,11 @@ impl NodeKind for Particles {
         }))
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        if run.target.is_copy() && is_emitter(&node.class) {
-            let [emitting, bursts, speed] =
-                [EMITTING, BURSTS, "speed_scale"].map(|name| run.channels.claim(&node.key, name));
-            run.add(ParticleDriver {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        if binding.target.is_copy() && is_emitter(&node.class) {
+            let [emitting, bursts, speed] = [EMITTING, BURSTS, "speed_scale"]
+                .map(|name| binding.channels.claim(&node.key, name));
+            binding.add(ParticleDriver {
                 node: node.node.clone(),
                 emitting,
                 bursts,
@@ -67,6 +67,7 @@ impl NodeKind for Particles {
 struct ParticleSampler {
     emitter: RawObject<Object>,
     emitting: ValueSampler,
+    /// A number that changes with each `restart()`.
     bursts: LazyChannel,
     burst_count: i64,
     seed: StringName,
@@ -108,6 +109,7 @@ struct ParticleDriver {
     emitting: Option<ChannelReader>,
     bursts: Option<ChannelReader>,
     speed: Option<ChannelReader>,
+    /// The emitter's `speed_scale` before playback, which stands in for a missing channel.
     own_speed: f64,
     shown: Option<EmitterState>,
 }

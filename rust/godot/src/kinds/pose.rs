@@ -25,6 +25,7 @@ pub(crate) fn pose_values(pose: &Pose, angle: f32, space: Space) -> Option<[Valu
         .then(|| numbers(pose, angle, space).map(|part| part.value()))
 }
 
+/// The position, rotation and scale of a pose that changes nothing.
 pub(crate) fn identity(space: Space) -> [Value; 3] {
     numbers(&Pose::IDENTITY, 0.0, space).map(|part| part.value())
 }
@@ -54,6 +55,7 @@ impl<T> Default for MotionTiming<T> {
 }
 
 impl<T: PartialEq> MotionTiming<T> {
+    /// Notes where it is in a frame.
     pub(crate) fn see_frame(&mut self, now: T) {
         if self.seen.as_ref().is_some_and(|seen| *seen != now) {
             self.state = MotionState::MovedInFrame;
@@ -111,6 +113,7 @@ impl PosePart {
     }
 }
 
+/// A pose as its position, rotation and scale channels hold it.
 fn numbers(pose: &Pose, angle: f32, space: Space) -> [PosePart; 3] {
     let vector = |vector: DVec3| match (space, vector.as_vec3().to_array()) {
         (Space::TwoD, [x, y, _]) => PosePart::Vector2([x, y]),
@@ -123,6 +126,7 @@ fn numbers(pose: &Pose, angle: f32, space: Space) -> [PosePart; 3] {
     [vector(pose.position), rotation, vector(pose.scale)]
 }
 
+/// A node's transform, as it is compared from one sample to the next.
 #[derive(Clone, Copy, PartialEq)]
 enum AnyTransform {
     TwoD(Transform2D),
@@ -280,6 +284,7 @@ impl PoseSampler {
         self.motion = MotionTiming::default();
     }
 
+    /// Gives each channel its first value, which for an animated part is its rest.
     pub(crate) fn start(&mut self, out: &mut SampleOutput, arrival: Arrival) {
         let Some(transform) = self.transform() else {
             return;
@@ -322,6 +327,7 @@ impl PoseSampler {
         }
     }
 
+    /// Writes the parts that have moved. A 2D node that has only shifted is not asked for the others.
     fn read_change(&mut self, out: &mut SampleOutput, transform: AnyTransform) {
         let basis = |transform: Option<AnyTransform>| match transform {
             Some(AnyTransform::TwoD(transform)) => Some((transform.a, transform.b)),
@@ -373,6 +379,7 @@ impl PoseSampler {
         })
     }
 
+    /// The pose in its parent's space or the world's, for a node that is not stored as it has it.
     fn other_transform(&mut self) -> Option<AnyTransform> {
         let node = match self.node {
             PosedNode::TwoD(node) => Spatial::TwoD(node.to_gd()?),
@@ -387,6 +394,7 @@ impl PoseSampler {
         ))
     }
 
+    /// The position, rotation, scale and skew, as far as the node has them and they are not broken.
     fn parts(&self, transform: AnyTransform) -> [Option<PosePart>; 4] {
         let (pose, space) = match (transform, self.node) {
             // Its own properties, since an animation may set one of them and leave the others.

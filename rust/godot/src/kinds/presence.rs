@@ -50,13 +50,13 @@ pub(crate) fn write_order(out: &mut SampleOutput, key: &str, steps: Option<Vec<S
 pub(super) struct Presence;
 
 impl NodeKind for Presence {
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        if let Some(reader) = run.channels.claim(&node.key, PRESENCE)
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        if let Some(reader) = binding.channels.claim(&node.key, PRESENCE)
             && !node.key.is_empty()
         {
             let mut hidden = Vec::new();
             collect_hidden(&node.node, None, &mut hidden);
-            run.add(PresenceDriver {
+            binding.add(PresenceDriver {
                 reader,
                 hidden,
                 is_there: true,
@@ -64,13 +64,13 @@ impl NodeKind for Presence {
                 visible: "visible".into(),
             });
         }
-        if let Some(reader) = run.channels.claim(&node.key, CHILD_ORDER)
-            && run.target.is_clip()
+        if let Some(reader) = binding.channels.claim(&node.key, CHILD_ORDER)
+            && binding.target.is_clip()
         {
             let prefix = child_key(&node.key, "");
             let mut children = Vec::new();
             let mut places = HashMap::new();
-            for own in run.nodes {
+            for own in binding.nodes {
                 if let Some(step) = own.key.strip_prefix(&prefix)
                     && !step.contains('/')
                 {
@@ -78,7 +78,7 @@ impl NodeKind for Presence {
                     children.push(own.node.clone());
                 }
             }
-            run.add(OrderDriver {
+            binding.add(OrderDriver {
                 parent: node.node.clone(),
                 children,
                 places,
@@ -89,6 +89,7 @@ impl NodeKind for Presence {
     }
 }
 
+/// Hides a node and all under it while the run says that it is away.
 struct PresenceDriver {
     reader: ChannelReader,
     /// The nodes that have to be hidden for all of it to be, each with whether it is visible at rest.
@@ -100,6 +101,7 @@ struct PresenceDriver {
 }
 
 impl PresenceDriver {
+    /// Calls `act` with each node of `hidden`, the name `visible`, and whether it is visible at rest.
     fn for_each_alive(&mut self, act: impl Fn(&mut Gd<Node>, &StringName, bool)) {
         for (node, is_visible) in &mut self.hidden {
             if node.is_instance_valid() {
@@ -144,6 +146,7 @@ impl Driver for PresenceDriver {
     }
 }
 
+/// Keeps the children of a clip's node in the recorded order.
 struct OrderDriver {
     parent: Gd<Node>,
     /// In the copy's own order.

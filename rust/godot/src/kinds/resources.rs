@@ -22,7 +22,7 @@ use super::{
     ApplyPhase, Arrival, Driver, LazyChannel, NodeKind, Posing, ReadRota, ReadTurn, RecordedNode,
     RunBinding, SampleOutput, Sampler, SamplerPace, Takeover,
 };
-use crate::scene::resources::{CONTENTS, FollowedResource, contents};
+use crate::scene::resources::{CONTENTS, FollowedResource, OriginNeed, contents};
 use crate::scene::{
     ClassInfo, Connection, Mailbox, NodeRest, PuppetNode, UnsaidRest, callable, least_shrink,
 };
@@ -57,57 +57,58 @@ impl NodeKind for Resources {
         }
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        if run.target.is_clip()
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        if binding.target.is_clip()
             && let Some(viewport) = node.cast::<Viewport>()
         {
-            run.resources.add_viewport(&node.key, viewport);
+            binding.resources.add_viewport(&node.key, viewport);
         }
     }
 
-    fn bind_run(&self, run: &mut RunBinding) {
-        if !run.target.is_clip() {
+    fn bind_run(&self, binding: &mut RunBinding) {
+        if !binding.target.is_clip() {
             return;
         }
-        let origins = origins(run.ghost);
+        let origins = origins(binding.ghost);
         // Any of them may be inside any other, so all are known before one is made.
         for (key, origin) in &origins {
-            run.channels.claim(key, RESOURCE_ORIGIN);
+            binding.channels.claim(key, RESOURCE_ORIGIN);
             if let [Value::Name(_), ..] = origin {
-                run.resources
+                binding
+                    .resources
                     .add_description(key, Value::Array(origin.to_vec()));
             }
         }
         let duplicates: Vec<_> = origins
             .iter()
-            .map(|(key, origin)| duplicate(run, key, origin))
+            .map(|(key, origin)| duplicate(binding, key, origin))
             .collect();
         for ((key, origin), duplicate) in origins.into_iter().zip(duplicates) {
             let resource = match (origin, duplicate) {
                 ([_, Value::Dictionary(pairs)], Some(mut own)) => {
-                    for (name, inner) in run.resources.replaced_inside(&own) {
+                    for (name, inner) in binding.resources.replaced_inside(&own) {
                         own.set(&name, &inner.to_variant());
                     }
                     // What is missing of them stays as the game has it.
-                    run.resources.set_pairs(&mut own, pairs, 0);
+                    binding.resources.set_pairs(&mut own, pairs, 0);
                     Some(own)
                 }
-                ([Value::Name(_), ..], _) if !run.channels.names(key).is_empty() => run
+                ([Value::Name(_), ..], _) if !binding.channels.names(key).is_empty() => binding
                     .resources
                     .find(&Value::NodePath(key.to_owned()), &["Resource"]),
                 _ => None,
             };
             if let Some(resource) = resource {
-                bind_changes(run, key, resource);
+                bind_changes(binding, key, resource);
             }
             // What holds a missing resource is what is named.
-            run.channels.claim_all(key, "");
+            binding.channels.claim_all(key, "");
         }
-        for node in run.nodes.iter().filter(|node| node.is_alive()) {
+        for node in binding.nodes.iter().filter(|node| node.is_alive()) {
             for (name, shared) in &node.shared {
-                let own = run.resources.replacement(shared.clone());
+                let own = binding.resources.replacement(shared.clone());
                 if own != *shared {
-                    run.loans.set(&node.node, &name.to_string(), own);
+                    binding.loans.set(&node.node, &name.to_string(), own);
                 }
             }
         }
@@ -136,16 +137,16 @@ fn origins(ghost: &Ghost) -> Vec<(&str, &[Value])> {
 }
 
 /// The clip's own duplicate of one of the game's resources, unless the game's will do.
-fn duplicate(run: &mut RunBinding, key: &str, origin: &[Value]) -> Option<Gd<Resource>> {
+fn duplicate(binding: &mut RunBinding, key: &str, origin: &[Value]) -> Option<Gd<Resource>> {
     let [name, Value::Dictionary(pairs)] = origin else {
         return None;
     };
     let shared = match name {
         // One that the game does not have loaded is in no node of the copy, unless a channel names it.
-        Value::String(path) => run.resources.load(path, &["Material"])?,
+        Value::String(path) => binding.resources.load(path, &["Material"])?,
         Value::NodePath(place) => {
             let (key, property) = split(place)?;
-            let node = run.nodes.iter().find(|node| node.key == key)?;
+            let node = binding.nodes.iter().find(|node| node.key == key)?;
             node.shared
                 .iter()
                 .rfind(|(name, _)| *name == property)?
@@ -164,58 +165,64 @@ fn duplicate(run: &mut RunBinding, key: &str, origin: &[Value]) -> Option<Gd<Res
         property.is_none_or(|it| it.decode(value) == Some(shared.get(&it.name)))
     };
     // The game goes on under a clip, and is likely to change its shaders' parameters meanwhile.
-    let will_do = run.channels.names(key).is_empty()
+    let will_do = binding.channels.names(key).is_empty()
         && !class.is("ShaderMaterial")
         && pairs.iter().all(is_as_shared);
-    if will_do || !run.resources.afford(class.cost()) {
+    if will_do || !binding.resources.afford(class.cost()) {
         return None;
     }
     let own = shared.duplicate_resource();
-    run.resources.replace(&shared, own.clone());
-    run.resources.replace(&own, own.clone());
+    binding.resources.replace(&shared, own.clone());
+    binding.resources.replace(&own, own.clone());
     Some(own)
 }
 
 /// Adds the drivers of a resource that is the clip's own.
-fn bind_changes(run: &mut RunBinding, key: &str, resource: Gd<Resource>) {
+fn bind_changes(binding: &mut RunBinding, key: &str, resource: Gd<Resource>) {
     let class = ClassInfo::of(&resource);
     let (table, owner) = (
         class.own_table(CopyScope::Scene),
         format!("a {}", class.name()),
     );
-    let reader = run.channels.claim(key, CONTENTS);
-    let values = reader.iter().flat_map(|reader| reader.values(run.ghost));
+    let reader = binding.channels.claim(key, CONTENTS);
+    let values = reader
+        .iter()
+        .flat_map(|reader| reader.values(binding.ghost));
     // Only one of them is in the engine at a time.
     let cost = values.clone().map(contents::cost).max().unwrap_or(0);
     let mut inner = Vec::new();
     if let Some(reader) = reader.clone()
-        && run.resources.afford(cost)
+        && binding.resources.afford(cost)
     {
         for value in values {
-            find_inner_resources(run, value, &mut inner);
+            find_inner_resources(binding, value, &mut inner);
         }
-        run.add(ContentsDriver {
+        binding.add(ContentsDriver {
             resource: resource.clone(),
             reader,
             inner,
             shown: None,
         });
     }
-    let mut titles = run.channels.names(key);
+    let mut titles = binding.channels.names(key);
     titles.sort_by_key(|title| table.place_of(title).unwrap_or(usize::MAX));
     for property in titles.into_iter().filter_map(|title| table.find(title)) {
-        if let Some(reader) = run.channels.claim(key, &property.title) {
+        if let Some(reader) = binding.channels.claim(key, &property.title) {
             let mut driver = ValueDriver::of_resource(&resource, property, reader);
             // An animation may have a track that leads into it.
             driver.mark_animated();
-            driver.add_to(run, key, &owner);
+            driver.add_to(binding, key, &owner);
         }
     }
 }
 
 /// Finds the materials and textures in `contents`, as nothing is loaded once playback has begun. Each
 /// is alone in an array, two levels down.
-fn find_inner_resources(run: &mut RunBinding, contents: &Value, found: &mut Vec<(Value, Variant)>) {
+fn find_inner_resources(
+    binding: &mut RunBinding,
+    contents: &Value,
+    found: &mut Vec<(Value, Variant)>,
+) {
     fn items(value: &Value) -> &[Value] {
         if let Value::Array(items) = value {
             items
@@ -231,15 +238,17 @@ fn find_inner_resources(run: &mut RunBinding, contents: &Value, found: &mut Vec<
     {
         if found.len() < MOST_INNER
             && found.iter().all(|known| known.0 != *wrapped)
-            && let Some(inner) = run
-                .resources
-                .find_inner(wrapped, &["Material", "Texture2D"], 0)
+            && let Some(inner) =
+                binding
+                    .resources
+                    .find_inner(wrapped, &["Material", "Texture2D"], 0)
         {
             found.push((wrapped.clone(), inner));
         }
     }
 }
 
+/// Gives a resource the surfaces, pixels or points that its channel has.
 struct ContentsDriver {
     resource: Gd<Resource>,
     reader: ChannelReader,
@@ -281,6 +290,7 @@ struct ResourcesSampler {
     changed: Mailbox<SlotId>,
 }
 
+/// Follows one resource, without keeping it alive.
 struct ResourceWatch {
     id: InstanceId,
     key: Rc<str>,
@@ -289,6 +299,7 @@ struct ResourceWatch {
     properties: PropertyWatch,
     pace: SamplerPace,
     contents: Option<ContentsWatch>,
+    /// Whether it has emitted `changed` since its contents were last read.
     has_changed: bool,
     _connection: Connection,
 }
@@ -308,7 +319,7 @@ impl ResourcesSampler {
             key,
             resource,
             origin,
-            is_needed,
+            need,
         } = followed;
         let class = ClassInfo::of(&resource);
         let changed = self.changed.clone();
@@ -342,7 +353,7 @@ impl ResourcesSampler {
             }),
             key,
         };
-        if is_needed {
+        if need == OriginNeed::AtOnce {
             watch.write_origin(out);
         }
         watch.pace = watch.properties.read(out, ReadTurn::First(arrival));
@@ -398,6 +409,7 @@ impl Sampler for ResourcesSampler {
 }
 
 impl ResourceWatch {
+    /// Reads its changes. Its origin is written once it has any channel.
     fn read(&mut self, out: &mut SampleOutput, mut turn: ReadTurn) {
         if self.has_changed {
             turn = ReadTurn::Everything;

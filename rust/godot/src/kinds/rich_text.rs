@@ -37,19 +37,22 @@ impl NodeKind for RichText {
         }))
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        if run.target.is_clip()
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        if binding.target.is_clip()
             && let Some(label) = node.cast::<RichTextLabel>()
-            && let Some(reader) = run.channels.claim(&node.key, MARKUP_CHANNEL)
+            && let Some(reader) = binding.channels.claim(&node.key, MARKUP_CHANNEL)
         {
-            let mut texts = reader.values(run.ghost).iter().filter_map(Value::as_str);
+            let mut texts = reader
+                .values(binding.ghost)
+                .iter()
+                .filter_map(Value::as_str);
             if texts.any(|text| !HarmlessMarkup::of(text).is_whole) {
-                run.channels.report(format!(
+                binding.channels.report(format!(
                     "the images, fonts, tables or end of the text of {}",
                     node.key
                 ));
             }
-            run.add(RichTextDriver {
+            binding.add(RichTextDriver {
                 original: (label.get_text(), label.is_using_bbcode()),
                 label,
                 reader,
@@ -70,6 +73,8 @@ struct RichTextSampler {
 }
 
 impl RichTextSampler {
+    /// Writes nil for the scene's own text, the BBCode if that is all that shows, and else the plain
+    /// text.
     fn read_text(&mut self, out: &mut SampleOutput) {
         let (text, shown) = (self.label.get_text(), self.label.get_parsed_text());
         let is_same_text = match self.last.replace((text.clone(), shown.clone())) {
@@ -91,6 +96,7 @@ impl RichTextSampler {
         self.write(out, value);
     }
 
+    /// A label gets no channel until it has left its scene's text.
     fn write(&mut self, out: &mut SampleOutput, value: Value) {
         self.has_written |= value != Value::Nil;
         if self.has_written {

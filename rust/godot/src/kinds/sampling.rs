@@ -118,6 +118,7 @@ pub(crate) trait Sampler {
 /// Shares out the reading of many objects among samples, so that a sample's cost stays small.
 #[derive(Default)]
 pub(crate) struct ReadRota {
+    /// The objects that are looked at for flashes in this sample, and in `everything` those read whole.
     flashing: Round,
     everything: Round,
 }
@@ -127,6 +128,7 @@ pub(crate) struct ReadRota {
 struct Round {
     first: usize,
     length: usize,
+    /// The length of the whole list, at whose end the stretch wraps round.
     count: usize,
     /// The part of an object that the last sample was owed.
     owed: f64,
@@ -372,6 +374,7 @@ impl LazyChannel {
         let name = self.name();
         self.id = out.writer.find(&name).or_else(|| {
             let rest = self.rest_value(out);
+            // Until now it was at rest. With no rest, the first value stands for the time before too.
             let earlier = rest.clone().unwrap_or_else(|| value.clone());
             out.writer.add(&name, self.unit, rest, earlier)
         });

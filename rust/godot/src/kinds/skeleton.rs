@@ -35,7 +35,7 @@ impl NodeKind for Skeletons {
     }
 
     /// If the run holds any bone of a skeleton, the bones that it leaves out were at rest.
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(skeleton) = node.cast::<Skeleton3D>() else {
             return;
         };
@@ -44,11 +44,11 @@ impl NodeKind for Skeletons {
                 .iter()
                 .any(|part| name.strip_suffix(part).is_some_and(|it| it.ends_with('/')))
         };
-        if !run.channels.names(&node.key).iter().any(is_of_bone) {
+        if !binding.channels.names(&node.key).iter().any(is_of_bone) {
             return;
         }
         for part in bone_parts(&skeleton) {
-            let reader = run.channels.claim(&node.key, &part.title);
+            let reader = binding.channels.claim(&node.key, &part.title);
             let mut driver = ValueDriver::of_plain(
                 &node.node,
                 part.property.as_str().into(),
@@ -56,7 +56,7 @@ impl NodeKind for Skeletons {
                 &[ApplyPhase::Bones],
             );
             driver.rest_at(part.rest);
-            run.add(driver);
+            binding.add(driver);
         }
     }
 }

@@ -55,14 +55,14 @@ impl NodeKind for Sounds {
         })
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        if !run.target.is_copy() || !is_sound(&node.class) {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        if !binding.target.is_copy() || !is_sound(&node.class) {
             return;
         }
-        if let Some(playing) = run.channels.claim(&node.key, PLAYING) {
+        if let Some(playing) = binding.channels.claim(&node.key, PLAYING) {
             let [time, pitch] =
-                [TIME, "pitch_scale"].map(|name| run.channels.claim(&node.key, name));
-            run.add(SoundDriver {
+                [TIME, "pitch_scale"].map(|name| binding.channels.claim(&node.key, name));
+            binding.add(SoundDriver {
                 node: node.node.clone(),
                 playing,
                 time,
@@ -80,7 +80,9 @@ struct SoundSampler {
     time: LazyChannel,
     /// Each `play()` makes a new playback, which tells a restart from playing on.
     playback: Option<InstanceId>,
+    /// How far the sound is, counted in game time.
     seconds: f64,
+    /// The name of the property `playing`.
     is_playing: StringName,
 }
 
@@ -171,6 +173,7 @@ struct SoundDriver {
     playing: ChannelReader,
     time: Option<ChannelReader>,
     pitch: Option<ChannelReader>,
+    /// The player's `pitch_scale` before playback, which stands in for a missing channel.
     own_pitch: f64,
     /// While it plays, the recorded time and the pitch of the last step.
     heard: Option<(f64, f64)>,

@@ -47,7 +47,7 @@ impl NodeKind for Tiles {
         }
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(tiles) = TileNode::new(&node.node, &node.class) else {
             return;
         };
@@ -56,12 +56,14 @@ impl NodeKind for Tiles {
         } else {
             TILE_CHUNK_COST
         };
-        let mut chunks = run.channels.claim_all(&node.key, CHUNK_PREFIX);
-        if let Some(affordable) = chunks.iter().position(|_| !run.resources.afford(cost)) {
+        let mut chunks = binding.channels.claim_all(&node.key, CHUNK_PREFIX);
+        if let Some(affordable) = chunks.iter().position(|_| !binding.resources.afford(cost)) {
             chunks.truncate(affordable);
-            run.channels.report(format!("some tiles of {}", node.key));
+            binding
+                .channels
+                .report(format!("some tiles of {}", node.key));
         }
-        if run.target.is_clip() && !chunks.is_empty() {
+        if binding.target.is_clip() && !chunks.is_empty() {
             let data = tiles.data(|name| node.node.get(name));
             let layers = data.iter().map(PackedByteArray::as_slice);
             let chunk = |(name, reader): (&str, _)| ShownChunk {
@@ -69,7 +71,7 @@ impl NodeKind for Tiles {
                 reader,
                 shown: None,
             };
-            run.add(TileDriver {
+            binding.add(TileDriver {
                 original: TileGrid::new(tiles.layout(), layers),
                 chunks: chunks.into_iter().map(chunk).collect(),
                 node: tiles,
@@ -93,6 +95,7 @@ struct TileSampler {
     /// The cells of each layer at the last reading.
     data: Vec<PackedByteArray>,
     changes: TileChanges,
+    /// Samples to let pass before the next reading.
     wait: usize,
 }
 
@@ -143,6 +146,7 @@ struct ShownChunk {
 
 struct TileDriver {
     node: TileNode,
+    /// The copy's own cells, which come back where a chunk stops changing them.
     original: TileGrid,
     chunks: Vec<ShownChunk>,
 }

@@ -53,6 +53,7 @@ pub(crate) struct SceneBlueprint {
     pub(crate) class: Rc<ClassInfo>,
     /// The scene that it is the root of, or nothing. `%Name` paths below it end here.
     pub(crate) scene_path: String,
+    /// Whether it owns the nodes below it in a copy, as the root of a scene does.
     pub(super) owns_names: bool,
     is_ignored: bool,
     /// Whether it has [`ADDED_ENTRY`].
@@ -305,11 +306,14 @@ impl SceneBlueprint {
         }
     }
 
+    /// Gives it another key, and leaves its children's as they are.
     fn take_key(&mut self, key: String) {
         self.step_start = key.rfind('/').map_or(0, |slash| slash + 1);
         self.key = key;
     }
 
+    /// Reads a live branch, without keys. `marks` are the names of the ignored group and the added
+    /// entry, which are made once.
     fn live(node: &Gd<Node>, marks @ [ignored, added]: &[StringName; 2]) -> Self {
         let scene_path = node.get_scene_file_path().to_string();
         let children = (0..node.get_child_count()).filter_map(|place| node.get_child(place));
@@ -325,6 +329,7 @@ impl SceneBlueprint {
         }
     }
 
+    /// Reads a scene's entries into a tree, without keys. `None` if it has no root.
     fn saved(scene: &Gd<PackedScene>, library: &SceneLibrary) -> Option<Self> {
         let state: Gd<SceneState> = scene.get_state()?;
         let mut root: Option<Self> = None;
@@ -396,12 +401,15 @@ impl SceneBlueprint {
         }
     }
 
+    /// The part that these names, which are not the steps of a key, lead down to.
     fn descend(&mut self, path: &[String]) -> Option<&mut Self> {
         path.iter().try_fold(self, |part, name| {
             part.children.iter_mut().find(|child| &child.name == name)
         })
     }
 
+    /// Adds to `targets` the path of the target of each recorder of `scope`. `here` is this part's own
+    /// path.
     fn find_recorders(
         &self,
         scope: CopyScope,
@@ -440,10 +448,12 @@ impl SceneBlueprint {
         matches!(self.class.node_copy(scope), NodeCopy::Shown(_))
     }
 
+    /// Whether it is kept whatever its children are: it draws, or it is an empty place.
     fn shows_itself(&self, scope: CopyScope) -> bool {
         self.is_shown(scope) || (self.children.is_empty() && self.is_place())
     }
 
+    /// [`Self::visible_parts`] in place. Returns whether this part stays.
     fn prune(&mut self, scope: CopyScope, wanted: &[String]) -> bool {
         if !self.key.is_empty() && self.is_left_out(scope) {
             return false;

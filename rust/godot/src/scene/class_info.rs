@@ -93,6 +93,7 @@ impl PropertyInfo {
 pub(crate) struct ClassInfo {
     name: String,
     parent: Option<Rc<ClassInfo>>,
+    /// The properties that this class registers, without its ancestors'.
     declared: OnceCell<Vec<PropertyInfo>>,
     defaults: OnceCell<Vec<(PropertyInfo, Variant)>>,
     /// For each scope.
@@ -173,6 +174,7 @@ impl ClassInfo {
         made.filter(Variant::booleanize)
     }
 
+    /// [`Self::defaults`], read from `probe`, which is a new object of the class.
     fn read_defaults(&self, probe: &Gd<Object>) -> Vec<(PropertyInfo, Variant)> {
         // An object hides what its other settings make useless, so the class's own list comes first.
         let registered = self.properties();
@@ -193,6 +195,7 @@ impl ClassInfo {
         stored.into_iter().map(with_value).collect()
     }
 
+    /// The class of this name. One that the engine does not know has no ancestors.
     pub(super) fn cached(name: GString) -> Rc<Self> {
         if let Some(known) = CLASSES.with_borrow(|classes| classes.get(&name).cloned()) {
             return known;

@@ -93,10 +93,12 @@ struct CopyBuilder<'a> {
     nodes: Vec<PuppetNode>,
     /// A ghost's own shader materials, so that what the game sets on its own does not show here.
     materials: HashMap<InstanceId, Variant>,
+    /// Whether each property that has come up may be copied.
     safe_names: HashMap<StringName, bool>,
 }
 
 impl CopyBuilder<'_> {
+    /// Adds the copy of `part` and of all under it. Only the root has no `placement`.
     fn add(&mut self, part: &SceneBlueprint, placement: Option<Placement>) {
         let is_ghost = self.scope != CopyScope::Scene;
         let made = match self.spare.remove(&part.key) {
@@ -137,6 +139,7 @@ impl CopyBuilder<'_> {
         }
     }
 
+    /// Makes a node, and gives it its name, its parent and its owner.
     fn make_in_place(&mut self, part: &SceneBlueprint, placement: Option<Placement>) -> PuppetNode {
         let made = self.make(part);
         let mut node = made.node.clone();
@@ -157,6 +160,7 @@ impl CopyBuilder<'_> {
         made
     }
 
+    /// A new node with those of `part`'s properties that are safe to copy.
     fn make(&mut self, part: &SceneBlueprint) -> PuppetNode {
         let mut class = part.made_class(self.scope);
         if self.purpose == CopyUse::Previewing && class.name().contains("Particles") {
@@ -183,6 +187,8 @@ impl CopyBuilder<'_> {
         }
     }
 
+    /// Sets one property. A clip notes the resources that it shares, and a ghost gets its own shader
+    /// materials.
     fn set(&mut self, made: &mut PuppetNode, name: StringName, mut value: Variant) {
         if value.get_type() == VariantType::OBJECT && value.booleanize() {
             // Another node, and a viewport's texture, would lead out of the copy.

@@ -149,6 +149,7 @@ impl SceneIndex {
         }
     }
 
+    /// Adds `node` and all under it, parents first, and calls `tell` with each.
     fn enter(
         &mut self,
         node: &Gd<Node>,

@@ -25,6 +25,7 @@ pub(crate) struct SavedScene {
     pub(crate) blueprint: SceneBlueprint,
     /// Tells that the game has packed other nodes into `scene`.
     node_count: i32,
+    /// For each scope.
     templates: [OnceCell<Rc<NodeTemplate>>; 3],
 }
 
@@ -40,6 +41,7 @@ impl SavedScene {
 #[derive(Clone, Default)]
 pub(crate) struct SceneLibrary(Rc<RefCell<HeldScenes>>);
 
+/// The scenes used since the last [`SceneLibrary::renew`], and those used in the stretch before it.
 #[derive(Default)]
 struct HeldScenes {
     current: Vec<Rc<SavedScene>>,

@@ -9,6 +9,7 @@ pub(crate) struct PropertyPath {
     pub(crate) key: String,
     /// Such as `:scale:x`.
     pub(crate) property: NodePath,
+    /// The name of its channel, such as `Sprite2D:scale:x`.
     pub(crate) channel: String,
 }
 

@@ -42,6 +42,7 @@ pub(crate) struct ShownProperty {
     /// Nil where only an object can tell, as for a shader's parameter.
     pub(crate) value_type: VariantType,
     pub(crate) rule: PropertyRule,
+    /// What a file may set it to: the rule's limit, or else what the engine's type and hint allow.
     pub(crate) values: ValueRule,
     /// What a new object has.
     pub(crate) default: Variant,
@@ -233,6 +234,7 @@ pub(crate) fn pose_parts(transform: Transform3D) -> [Variant; 3] {
 /// The properties of one class in one scope, in the order in which they have to be set.
 #[derive(Debug)]
 pub(crate) struct PropertyTable {
+    /// The names of the class and of those that it extends, its own first.
     ancestry: Vec<String>,
     scope: CopyScope,
     pub(crate) properties: Vec<ShownProperty>,
@@ -307,6 +309,7 @@ impl PropertyTable {
         self.by_title.get(title).copied()
     }
 
+    /// The same by the engine's name for it.
     pub(super) fn place_of_name(&self, name: &StringName) -> Option<usize> {
         self.by_name.get(name).copied()
     }

@@ -80,6 +80,7 @@ impl NodeTemplate {
         Self::of_saved(&SceneBlueprint::of_class(live.made_class(scope)), scope)
     }
 
+    /// The template of `part` and of all under it that a copy does not leave out.
     fn new(
         part: &SceneBlueprint,
         scope: CopyScope,

@@ -131,7 +131,9 @@ impl SharedCapture {
         let mut guard = lock(&self.capture);
         let next = || lock(&self.batches).pop_front();
         while let Some(batch) = next() {
-            if let Some(capture) = guard.as_mut().filter(|_| lock(&self.error).is_none())
+            // After an error the batches are still taken, and dropped.
+            if let Some(capture) = guard.as_mut()
+                && lock(&self.error).is_none()
                 && let Err(error) = batch
                     .into_iter()
                     .try_for_each(|change| change.apply(capture))

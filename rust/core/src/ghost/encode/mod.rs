@@ -138,7 +138,7 @@ impl CurveEncoder {
         if self.kind == CurveKind::Rotation {
             let length = glam::DVec4::from_array(value).try_normalize();
             let rotation = DQuat::from_vec4(length.ok_or(SampleError::ZeroQuaternion)?);
-            if let Some(last_tick) = last_tick.filter(|_| !cut) {
+            if !cut && let Some(last_tick) = last_tick {
                 self.bridge_turn(last_tick, tick, rotation)?;
             }
             self.latest = rotation;

@@ -1,4 +1,7 @@
 //! The `GhostCrowd` node.
+//!
+//! Its [`state`] moves the playhead and has the core pose every ghost into one buffer, which a request
+//! then hands to the [`multimesh`]. In 2D a [`sprite_sheet`] adds each ghost's frame to that buffer.
 
 mod multimesh;
 mod sprite_sheet;
@@ -263,10 +266,13 @@ impl GhostCrowd {
 }
 
 impl GhostCrowd {
+    /// Has the sprite read before the first ghost is added, as each ghost's frames are worked out from
+    /// it.
     fn want_sprite(&mut self) {
         self.is_sprite_due = self.state.crowd.is_empty() && !self.sprite_path.is_empty();
     }
 
+    /// Makes a change under a borrow, and then performs the requests that it left.
     fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
         change(&mut this.bind_mut());
         perform_requests(&mut this);
@@ -278,11 +284,11 @@ impl LifecycleListener for GhostCrowd {
         let node = this.clone().upcast();
         Self::change(this, |crowd| match event {
             LifecycleEvent::EnteredTree | LifecycleEvent::Ready => {
-                let runs = !Engine::singleton().is_editor_hint();
+                let is_in_game = !Engine::singleton().is_editor_hint();
                 crowd.state.main_loop.enter_tree(&node);
                 crowd.lifecycle.follow_on_main_thread(&node);
-                crowd.lifecycle.set_ticks(runs);
-                crowd.lifecycle.set_frames(runs);
+                crowd.lifecycle.set_ticks(is_in_game);
+                crowd.lifecycle.set_frames(is_in_game);
             }
             LifecycleEvent::ExitingTree => crowd.state.exit_tree(),
             LifecycleEvent::Tick(delta) => crowd.state.tick(delta, crowd.autoplay, &node),

@@ -28,6 +28,7 @@ const PLAIN_SIDE: f32 = 16.0;
 /// A crowd at one moment.
 pub(crate) struct CrowdFrame {
     pub count: i32,
+    /// The instances, laid out as `MultiMesh.buffer` takes them.
     pub buffer: PackedFloat32Array,
     pub bounds: CrowdBounds,
     /// The texture and the rectangle of a sprite, whose frames are in the buffer as custom data.
@@ -83,6 +84,7 @@ impl MultiMeshTarget {
         loans
     }
 
+    /// `None` unless `node` is a MultiMesh instance inside the tree.
     pub fn of(node: Gd<Node>) -> Option<Self> {
         match Some(node).filter(|node| node.is_inside_tree())?.try_cast() {
             Ok(node) => Some(Self::TwoD(node)),
@@ -199,6 +201,7 @@ impl MultiMeshTarget {
             && multimesh.is_using_colors()
             && multimesh.is_using_custom_data() == sprite.is_some();
         if !fits {
+            // The engine changes the layout only of a MultiMesh that has no instances.
             multimesh.set_visible_instance_count(-1);
             multimesh.set_instance_count(0);
             multimesh.set_transform_format(format);

@@ -15,6 +15,7 @@ use godot::prelude::*;
 use crate::kinds::track_target;
 use crate::scene::{CharacterRest, SceneBlueprint, SceneLibrary};
 
+/// All the frames of one sprite, as parts of a single texture.
 pub(super) struct SpriteSheet {
     pub(super) model: SpriteModel,
     pub(super) texture: Gd<Texture2D>,
@@ -139,6 +140,7 @@ fn recorded_root(sprite: &Gd<Node2D>) -> Gd<Node> {
     part.node().cloned().unwrap_or(holder)
 }
 
+/// A `Sprite2D`'s texture and the cells of its grid. `model` gets them as one nameless animation.
 fn sheet_frames(
     sprite: &Gd<Sprite2D>,
     model: &mut SpriteModel,
@@ -165,6 +167,8 @@ fn sheet_frames(
     Some((texture, (0..columns * rows).map(frame).collect()))
 }
 
+/// The frames of all animations, one after another. `model` is told where each animation's are. They
+/// are copied only if they differ in texture or size.
 fn animated_frames(
     sprite: &Gd<AnimatedSprite2D>,
     model: &mut SpriteModel,

@@ -15,6 +15,7 @@ use crate::scene::Loans;
 
 /// What a crowd does with no borrow held.
 pub(crate) enum CrowdRequest {
+    /// With no frame, no ghost shows.
     Show(MultiMeshTarget, Option<CrowdFrame>),
     ReadSprite(Option<Gd<Node2D>>),
     GiveBack(Loans),
@@ -31,8 +32,10 @@ pub(super) struct CrowdState {
     /// Whether the MultiMesh is behind, which the next tick or frame mends.
     pub(super) is_stale: bool,
     pub(super) is_misuse_logged: bool,
+    /// Whether the next request is to pose the ghosts.
     is_draw_due: bool,
     is_finish_due: bool,
+    /// Also set by `play()` and `stop()`, which autoplay must not overrule.
     has_autoplayed: bool,
     /// The node that shows the ghosts, with what the crowd has changed of it.
     shown_in: Option<(InstanceId, Loans)>,
@@ -116,6 +119,7 @@ impl CrowdState {
             self.is_stale || self.previous_time.is_some() || self.has_target_moved();
     }
 
+    /// Loans go back before another target is drawn in, and `finished` comes after the last pose.
     pub(super) fn next_request(
         &mut self,
         node: &Gd<Node>,
@@ -196,6 +200,8 @@ impl CrowdState {
         None
     }
 
+    /// Copies the crowd's poses to `buffer`, each followed by its sprite's frame at `time` if there is
+    /// a sprite.
     fn fill_buffer(&mut self, time: f64) {
         /// The numbers of a 2D instance, and of its custom data.
         const POSE: usize = 12;
@@ -213,6 +219,7 @@ impl CrowdState {
         }
     }
 
+    /// The ghosts as `target` is to show them now. The first call notes what showing will change of it.
     fn pose(&mut self, target: &MultiMeshTarget) -> Option<CrowdFrame> {
         if !self.playback.shows() {
             return None;

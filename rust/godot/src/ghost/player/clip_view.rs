@@ -18,10 +18,11 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use super::source_hider::SourceHider;
+use super::level_hider::LevelHider;
 use crate::engine::misuse::describe;
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::{Spatial, find_node};
+use crate::ghost::puppet::Interpolation;
 use crate::scene::PuppetNode;
 
 /// What a clip is seen through. The discriminants are the public `CAMERA_` constants.
@@ -40,9 +41,10 @@ impl CameraMode {
     }
 }
 
+/// The player's properties that only a clip uses.
 #[derive(Default)]
 pub(super) struct ClipSettings {
-    pub(super) hides_source: bool,
+    pub(super) hides_level: bool,
     pub(super) camera_mode: CameraMode,
     pub(super) camera_target_path: NodePath,
     pub(super) camera_offset: Vector3,
@@ -70,6 +72,7 @@ const LENS: [&str; 7] = [
     "cull_mask",
 ];
 
+/// A viewport that holds the copy of a level, and the rectangle that shows it over the game.
 pub(super) struct ClipView {
     layer: Gd<CanvasLayer>,
     viewport: Gd<SubViewport>,
@@ -78,18 +81,21 @@ pub(super) struct ClipView {
     /// without 3D has only the first of each.
     recorded: (Gd<Camera2D>, Option<Gd<Camera3D>>),
     own: (Gd<Camera2D>, Option<Gd<Camera3D>>),
+    /// Whether the run has a 2D camera's channels. Without them the canvas is shown unmoved.
     has_2d_camera: bool,
+    /// The mode whose cameras were last made current.
     current: Option<CameraMode>,
     /// The path that the camera is to follow, and the node that it leads to.
     followed: Option<(NodePath, Option<Spatial>)>,
     is_shown: bool,
-    source: Option<InstanceId>,
-    hider: Option<SourceHider>,
+    /// The live level that the clip is of.
+    live_level: Option<InstanceId>,
+    hider: Option<LevelHider>,
 }
 
 impl ClipView {
     /// Adds the view under `player`, which must be in the tree. It starts hidden.
-    pub(super) fn new(player: &mut Gd<Node>, source: Option<InstanceId>) -> Self {
+    pub(super) fn new(player: &mut Gd<Node>, live_level: Option<InstanceId>) -> Self {
         let mut viewport = SubViewport::new_alloc();
         let outer = player.get_viewport();
         if let Some(outer) = &outer {
@@ -159,7 +165,7 @@ impl ClipView {
             current: None,
             followed: None,
             is_shown: false,
-            source,
+            live_level,
             hider: None,
         };
         view.fit_to_screen();
@@ -211,6 +217,7 @@ impl ClipView {
         self.followed = Some((path.clone(), found));
     }
 
+    /// The picture is blended as premultiplied, so its tint has to be too.
     pub(super) fn set_tint(&mut self, tint: Color) {
         if self.is_alive() {
             self.screen.set_modulate(Color::from_rgba(
@@ -223,26 +230,31 @@ impl ClipView {
     }
 
     /// Brings the picture up to date, after the level has been posed.
-    pub(super) fn update(&mut self, is_shown: bool, settings: &ClipSettings, snaps: bool) {
+    pub(super) fn update(
+        &mut self,
+        is_shown: bool,
+        settings: &ClipSettings,
+        interpolation: Interpolation,
+    ) {
         let is_shown = is_shown && self.is_alive() && self.layer.is_inside_tree();
-        let source = self
-            .source
+        let live_level = self
+            .live_level
             .and_then(|id| Gd::<Node>::try_from_instance_id(id).ok())
-            .filter(|source| source.is_inside_tree());
-        match &source {
-            Some(source) if is_shown && settings.hides_source => {
+            .filter(|live_level| live_level.is_inside_tree());
+        match &live_level {
+            Some(live_level) if is_shown && settings.hides_level => {
                 if self
                     .hider
                     .as_ref()
-                    .is_some_and(|hider| !hider.hides(source))
+                    .is_some_and(|hider| !hider.hides(live_level))
                 {
-                    self.give_source_back();
+                    self.give_level_back();
                 }
                 self.hider
-                    .get_or_insert_with(|| SourceHider::new(source))
+                    .get_or_insert_with(|| LevelHider::new(live_level))
                     .update();
             }
-            _ => self.give_source_back(),
+            _ => self.give_level_back(),
         }
         if std::mem::replace(&mut self.is_shown, is_shown) != is_shown && self.is_alive() {
             self.layer.set_visible(is_shown);
@@ -255,22 +267,23 @@ impl ClipView {
         if !is_shown {
             return;
         }
-        let is_transparent = source.is_some() && !settings.hides_source;
+        let is_transparent = live_level.is_some() && !settings.hides_level;
         if self.viewport.has_transparent_background() != is_transparent {
             self.viewport.set_transparent_background(is_transparent);
         }
         self.fit_to_screen();
-        self.move_cameras(settings, snaps);
+        self.move_cameras(settings, interpolation);
     }
 
-    pub(super) fn give_source_back(&mut self) {
+    /// Lets the live level be seen and heard again.
+    pub(super) fn give_level_back(&mut self) {
         if let Some(hider) = self.hider.take() {
             hider.give_back();
         }
     }
 
     pub(super) fn discard(mut self) {
-        self.give_source_back();
+        self.give_level_back();
         if self.layer.is_instance_valid() {
             self.layer.set_visible(false);
             self.layer.queue_free();
@@ -307,7 +320,9 @@ impl ClipView {
         }
     }
 
-    fn move_cameras(&mut self, settings: &ClipSettings, snaps: bool) {
+    /// Places the cameras for the chosen mode, or for the recorded one while there is no node to
+    /// follow.
+    fn move_cameras(&mut self, settings: &ClipSettings, interpolation: Interpolation) {
         let followed = match &self.followed {
             Some((_, Some(node)))
                 if settings.camera_mode == CameraMode::Follow && node.is_alive() =>
@@ -342,7 +357,7 @@ impl ClipView {
                 camera_3d.make_current();
             }
         }
-        if snaps {
+        if interpolation == Interpolation::Reset {
             camera_2d.force_update_scroll();
             camera_2d.reset_physics_interpolation();
             if let Some(camera_3d) = camera_3d {
@@ -351,6 +366,7 @@ impl ClipView {
         }
     }
 
+    /// Centres the player's own 2D camera on `followed`, or aims its 3D one at that from `offset`.
     fn follow(&mut self, followed: &Spatial, offset: Vector3) {
         let (place, (camera_2d, camera_3d)) = (followed.position(), &mut self.own);
         // A 3D level's own controls stay where they were.

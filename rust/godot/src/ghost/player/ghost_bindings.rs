@@ -9,10 +9,10 @@ use ghost_core::race::GhostPath;
 use ghost_core::scene::channel_name::{ROOT_VISIBLE, UNRECORDED, channel, split};
 use ghost_core::scene::reader::{ChannelFinder, ChannelReader};
 
-use super::root_pose::RootPose;
+use super::root_pose::{RootPose, RootUpdate};
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{GhostStyle, Puppet};
-use crate::kinds::{KINDS, Look, RunBinding, RunDrivers};
+use crate::kinds::{Continuity, KINDS, Look, RunBinding, RunDrivers};
 use crate::scene::copy::CopyUse;
 use crate::scene::resources::ResourceFinder;
 use crate::scene::{Loans, PropertyPath};
@@ -28,6 +28,7 @@ pub(super) struct PlannedRun {
     pub(super) missing: Vec<String>,
 }
 
+/// All that poses a puppet for one run: its root's pose, and the drivers of its parts.
 pub(super) struct GhostBindings {
     ghost: Arc<Ghost>,
     root_pose: RootPose,
@@ -37,10 +38,12 @@ pub(super) struct GhostBindings {
     is_root_visible: bool,
     /// The run as the game gave it, which `ghost` is unless parts were renamed.
     original: Arc<Ghost>,
+    /// The names of what the run has and the puppet cannot show.
     missing: Vec<String>,
 }
 
 impl GhostBindings {
+    /// Matches the run's channels to the puppet. `None` if a script has freed its root meanwhile.
     pub(super) fn new(
         planned: PlannedRun,
         puppet: &mut Puppet,
@@ -79,7 +82,7 @@ impl GhostBindings {
         }
         let root_visible = split(ROOT_VISIBLE).and_then(|(key, name)| channels.claim(key, name));
         let (parts, missing) = puppet.with_own_look(|puppet| {
-            let mut run = RunBinding {
+            let mut binding = RunBinding {
                 ghost: &ghost,
                 channels,
                 resources,
@@ -94,11 +97,11 @@ impl GhostBindings {
                 loans: Loans::default(),
                 drivers: Vec::new(),
             };
-            let parts = RunDrivers::new(&mut run);
+            let parts = RunDrivers::new(&mut binding);
             // The scene that may not be used has been named, and its every node need not be.
             let is_known =
                 |key: &str| has_lost_nodes || puppet.knows(key) || key.starts_with(['.', '/', '%']);
-            Some((parts, run.channels.into_missing(is_known)))
+            Some((parts, binding.channels.into_missing(is_known)))
         })?;
         puppet.tint_apart(|key| ghost.track(&channel(key, "top_level")).is_some());
         Some(Self {
@@ -112,6 +115,7 @@ impl GhostBindings {
         })
     }
 
+    /// Whether it was made for this very run, and not merely an equal one.
     pub(super) fn plays(&self, ghost: &Arc<Ghost>) -> bool {
         Arc::ptr_eq(&self.original, ghost)
     }
@@ -142,20 +146,29 @@ impl GhostBindings {
             && self.root_visible.is_none()
             && self.root_pose.runs_no_script()
             && self.root_pose.is_smooth(tick)
-            && !self.root_pose.pose(&self.ghost, tick, false)
+            && !self.root_pose.pose(&self.ghost, tick, RootUpdate::Changes)
     }
 
     /// Poses the puppet. Returns whether the root passed a cut.
-    pub(super) fn pose(&mut self, time: f64, jumped: bool, style: Option<&mut GhostStyle>) -> bool {
+    pub(super) fn pose(
+        &mut self,
+        time: f64,
+        continuity: Continuity,
+        style: Option<&mut GhostStyle>,
+    ) -> bool {
         let tick = self.ghost.tick_at(time);
         let look = style.map(|style| style as &mut dyn Look);
-        let has_own_pose =
-            (self.parts.as_mut()).is_some_and(|parts| parts.pose(&self.ghost, time, jumped, look));
+        let has_own_pose = (self.parts.as_mut())
+            .is_some_and(|parts| parts.pose(&self.ghost, time, continuity, look));
         if let Some(reader) = &mut self.root_visible {
             self.is_root_visible = reader.is_true(&self.ghost, tick) != Some(false);
         }
-        self.root_pose
-            .pose(&self.ghost, tick, jumped || has_own_pose)
+        let update = if continuity == Continuity::Jump || has_own_pose {
+            RootUpdate::Whole
+        } else {
+            RootUpdate::Changes
+        };
+        self.root_pose.pose(&self.ghost, tick, update)
     }
 
     /// Keeps the root with its reference while playback stands still.
@@ -164,9 +177,9 @@ impl GhostBindings {
     }
 
     /// Has sounds and particles go on at `speed`, from the last pose.
-    pub(super) fn run_effects(&mut self, speed: f64) {
+    pub(super) fn play_effects(&mut self, speed: f64) {
         if let Some(parts) = &mut self.parts {
-            parts.run_effects(&self.ghost, speed);
+            parts.play_effects(&self.ghost, speed);
         }
     }
 

@@ -1,18 +1,18 @@
 //! The `GhostPlayer` class.
 //!
 //! Its [`state`] moves the playhead and decides, and hands the [`puppet_view`] out with each [`request`].
-//! The view has [`puppet_source`] plan a puppet, matches the run to that in [`ghost_bindings`], and
+//! The view has [`puppet_settings`] plan a puppet, matches the run to that in [`ghost_bindings`], and
 //! gives it its [`puppet_look`]. A clip is shown through a [`clip_view`].
 
 mod clip_view;
 mod ghost_bindings;
+mod level_hider;
 mod puppet_look;
-mod puppet_source;
+mod puppet_settings;
 mod puppet_view;
 mod request;
 mod root_pose;
 mod settings;
-mod source_hider;
 mod state;
 
 use std::sync::Arc;
@@ -34,7 +34,7 @@ use crate::engine::variant::to_gstring;
 use crate::scene::SceneLibrary;
 use clip_view::CameraMode;
 use puppet_look::DEFAULT_TINT;
-use puppet_view::ViewChange;
+use puppet_view::{StepTime, ViewChange};
 use request::PlayerRequest;
 use state::PlayerState;
 
@@ -302,8 +302,12 @@ impl GhostPlayer {
     /// Plays `delta` seconds, times `speed_scale`, if playing. For `CALLBACK_MANUAL`.
     #[func(gd_self)]
     fn advance(this: Gd<Self>, delta: f64) {
-        let in_tick = Engine::singleton().is_in_physics_frame();
-        Self::change(this, |player| player.state.step(delta, in_tick));
+        let step_time = if Engine::singleton().is_in_physics_frame() {
+            StepTime::InTick
+        } else {
+            StepTime::OutsideTick
+        };
+        Self::change(this, |player| player.state.step(delta, step_time));
     }
 
     /// Returns `true` from `play()` until playback is paused, stopped or finished.
@@ -571,6 +575,7 @@ impl GhostPlayer {
         self.ghost_visible
     }
 
+    /// Makes a change under a borrow, and then performs the requests that it left.
     fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
         change(&mut this.bind_mut());
         perform_requests(&mut this);
@@ -643,22 +648,23 @@ impl GhostPlayer {
         self.lifecycle.follow_on_main_thread(&node);
         self.choose_callbacks();
         let autoplays = self.autoplay && self.data.is_some() && self.load_run();
-        let source = Spatial::find(&node, &self.source_path);
-        let source = source.map(|source| (source.node(), self.library.clone()));
-        self.state.ready(&node, source, autoplays);
+        let original = Spatial::find(&node, &self.source_path);
+        let original = original.map(|original| (original.node(), self.library.clone()));
+        self.state.ready(&node, original, autoplays);
     }
 
+    /// Listens to ticks or to frames, as `callback_mode` needs, and in the editor to neither.
     fn choose_callbacks(&mut self) {
         let mode = self.state.playback.mode();
-        let runs = !Engine::singleton().is_editor_hint();
+        let is_in_game = !Engine::singleton().is_editor_hint();
         // A ghost on a moving node has to be posed after that node has moved.
         if !self.relative_to_path.is_empty() {
             self.lifecycle.set_priority(i32::MAX - 3);
         }
         self.lifecycle
-            .set_ticks(runs && mode == CallbackMode::Physics);
+            .set_ticks(is_in_game && mode == CallbackMode::Physics);
         self.lifecycle
-            .set_frames(runs && mode != CallbackMode::Physics);
+            .set_frames(is_in_game && mode != CallbackMode::Physics);
     }
 }
 

@@ -5,17 +5,20 @@ use godot::prelude::*;
 
 use super::clip_view::ClipSettings;
 use crate::engine::spatial::{Spatial, find_node};
-use crate::ghost::puppet::Puppet;
+use crate::ghost::puppet::{Interpolation, Puppet};
 use crate::scene::SceneBlueprint;
 
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 
+/// The player's properties that can change without the puppet being made again.
 #[derive(Default)]
 pub(super) struct PuppetStyle {
     pub(super) tint: Color,
     pub(super) label: GString,
     pub(super) fade_distance: f32,
+    /// The path of the character to fade near.
     pub(super) fade_path: NodePath,
+    /// `relative_to_path`.
     pub(super) reference_path: NodePath,
     pub(super) clip: ClipSettings,
 }
@@ -25,6 +28,7 @@ pub(super) struct PuppetStyle {
 pub(super) struct PuppetLook {
     style: PuppetStyle,
     fade_target: Option<Spatial>,
+    /// The tint that the puppet was last given, with the fade in it.
     applied_tint: Option<Color>,
     applied_label: GString,
 }
@@ -89,7 +93,12 @@ impl PuppetLook {
     }
 
     /// Applies the tint and the fade, and moves the label along.
-    pub(super) fn apply(&mut self, puppet: &mut Puppet, is_shown: bool, snaps: bool) {
+    pub(super) fn apply(
+        &mut self,
+        puppet: &mut Puppet,
+        is_shown: bool,
+        interpolation: Interpolation,
+    ) {
         if !puppet.root.is_alive() {
             return;
         }
@@ -112,6 +121,6 @@ impl PuppetLook {
         {
             puppet.set_tint(faded);
         }
-        puppet.place_label(if is_shown { fade } else { 0.0 }, snaps);
+        puppet.place_label(if is_shown { fade } else { 0.0 }, interpolation);
     }
 }

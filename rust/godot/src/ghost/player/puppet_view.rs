@@ -10,11 +10,12 @@ use godot::prelude::*;
 use super::clip_view::ClipView;
 use super::ghost_bindings::{GhostBindings, PlannedRun};
 use super::puppet_look::{PuppetLook, PuppetStyle};
-use super::puppet_source::{CopySignature, PuppetError, PuppetSource, RunPlan};
+use super::puppet_settings::{CopySignature, PuppetError, PuppetSettings, RunPlan};
 use crate::engine::misuse::{describe, misuse};
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::Spatial;
-use crate::ghost::puppet::Puppet;
+use crate::ghost::puppet::{Interpolation, Puppet};
+use crate::kinds::Continuity;
 use crate::scene::resources::ResourceFinder;
 use crate::scene::{PuppetNode, SceneBlueprint};
 
@@ -41,9 +42,18 @@ pub(super) enum PuppetNeed {
 
 /// The player's properties, as the view needs them.
 pub(crate) struct ViewSettings {
-    pub(super) source: PuppetSource,
+    pub(super) puppet: PuppetSettings,
     pub(super) is_visible: bool,
     pub(super) style: PuppetStyle,
+}
+
+/// Where in the main loop a pose is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum StepTime {
+    /// Physics interpolation may smooth the move.
+    InTick,
+    /// In a frame, or in a call that does not count as a tick.
+    OutsideTick,
 }
 
 /// What to show.
@@ -52,29 +62,32 @@ pub(crate) struct PoseRequest {
     /// None leaves the pose as it is.
     pub(super) time: Option<f64>,
     pub(super) visible: bool,
-    /// The pose does not follow from the last one.
-    pub(super) jumped: bool,
-    /// Physics interpolation may smooth this move.
-    pub(super) in_tick: bool,
+    pub(super) continuity: Continuity,
+    pub(super) step_time: StepTime,
     /// That of playback, and 0 while it stands still.
     pub(super) speed: f64,
 }
 
+/// What a player shows: its puppet, the run that is matched to that, and a clip's viewport.
 #[derive(Default)]
 pub(crate) struct PuppetView {
     bindings: Option<GhostBindings>,
     /// Set while a step needs nothing but [`GhostBindings::move_root_only`].
     is_root_only: bool,
+    /// `ghost_visible`.
     is_visible: bool,
     /// The puppet's original and its number of parts, if it was taken before its `_ready`.
     unready: Option<(Gd<Node>, usize)>,
     puppet: Option<Puppet>,
+    /// What the copy was made from, which tells whether it will do for another run.
     signature: CopySignature,
     clip: Option<ClipView>,
+    /// The node at `relative_to_path`.
     reference: Option<Spatial>,
     /// A fault that was logged, so that it is not logged on every call.
     logged_error: Option<PuppetError>,
     look: PuppetLook,
+    /// Whether the puppet was last shown or hidden. `None` before its first pose.
     is_shown: Option<bool>,
 }
 
@@ -126,7 +139,7 @@ impl PuppetView {
     /// Gives back what belongs to the game. A copy goes along with its player.
     pub(super) fn leave_tree(&mut self) {
         if let Some(clip) = &mut self.clip {
-            clip.give_source_back();
+            clip.give_level_back();
         }
         match &mut self.puppet {
             Some(puppet) if puppet.is_copy() => puppet.leave_level(),
@@ -163,13 +176,13 @@ impl PuppetView {
     /// Makes the puppet if there is none, and matches `ghost` to it if that is new.
     pub(super) fn prepare(
         &mut self,
-        source: &PuppetSource,
+        settings: &PuppetSettings,
         ghost: Option<Arc<Ghost>>,
         player: &mut Gd<Node>,
         need: PuppetNeed,
     ) {
         let is_needed =
-            |player: &Gd<Node>| need > PuppetNeed::IfOwn || source.own_puppet(player).is_some();
+            |player: &Gd<Node>| need > PuppetNeed::IfOwn || settings.own_puppet(player).is_some();
         if !player.is_instance_valid() || !is_needed(player) {
             return;
         }
@@ -189,7 +202,7 @@ impl PuppetView {
         }
         // Giving a puppet back may have run a script that freed the player.
         if player.is_instance_valid()
-            && let Err(error) = self.try_prepare(source, ghost, player)
+            && let Err(error) = self.try_prepare(settings, ghost, player)
             && need == PuppetNeed::Required
             && self.logged_error.as_ref() != Some(&error)
         {
@@ -198,6 +211,7 @@ impl PuppetView {
         }
     }
 
+    /// Takes the look from `settings`, and finds the nodes that they name.
     pub(super) fn set_style(&mut self, settings: ViewSettings, player: &mut Gd<Node>) {
         let ViewSettings {
             style, is_visible, ..
@@ -242,8 +256,8 @@ impl PuppetView {
                 PoseRequest {
                     time: Some(time),
                     visible: true,
-                    jumped: false,
-                    in_tick: true,
+                    continuity: Continuity::Smooth,
+                    step_time: StepTime::InTick,
                     ..
                 },
             ) if self.is_root_only => bindings.move_root_only(time),
@@ -251,13 +265,14 @@ impl PuppetView {
         }
     }
 
+    /// Poses the puppet, and shows or hides it.
     pub(super) fn show(&mut self, request: PoseRequest) {
         let Some(puppet) = self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()) else {
             return;
         };
-        let (mut visible, mut jumped) = (false, request.jumped);
+        let (mut visible, mut jumped) = (false, request.continuity == Continuity::Jump);
         if let (Some(bindings), Some(time)) = (&mut self.bindings, request.time) {
-            jumped |= bindings.pose(time, request.jumped, puppet.style.as_mut());
+            jumped |= bindings.pose(time, request.continuity, puppet.style.as_mut());
             visible = self.is_visible && request.visible && bindings.is_root_visible();
         }
         if self.is_shown.replace(visible) != Some(visible) && puppet.root.is_alive() {
@@ -265,29 +280,33 @@ impl PuppetView {
             jumped = true;
         }
         // The engine ignores this for a hidden node, so it comes after showing.
-        let snaps = jumped || !request.in_tick;
-        if snaps
+        let interpolation = if jumped || request.step_time == StepTime::OutsideTick {
+            Interpolation::Reset
+        } else {
+            Interpolation::Kept
+        };
+        if interpolation == Interpolation::Reset
             && visible
             && let Ok(mut top) = Gd::<Node>::try_from_instance_id(puppet.root_id)
         {
             top.reset_physics_interpolation();
         }
         let is_plain = !self.follows_the_game();
-        if request.jumped || !is_plain {
-            self.follow_the_game(request.speed, snaps);
+        if request.continuity == Continuity::Jump || !is_plain {
+            self.follow_the_game(request.speed, interpolation);
         }
         self.is_root_only = is_plain && visible && self.unready.is_none();
     }
 
     /// Does what does not depend on the time: the look, the place in the level, sounds and the clip's
     /// picture. `speed` is that of playback, and 0 while it stands still.
-    pub(super) fn follow_the_game(&mut self, speed: f64, snaps: bool) {
+    pub(super) fn follow_the_game(&mut self, speed: f64, interpolation: Interpolation) {
         let is_shown = self.is_shown == Some(true);
         if let Some(bindings) = &mut self.bindings {
             if speed == 0.0 {
                 bindings.follow_reference();
             }
-            bindings.run_effects(if is_shown { speed } else { 0.0 });
+            bindings.play_effects(if is_shown { speed } else { 0.0 });
         }
         let Some(puppet) = &mut self.puppet else {
             return;
@@ -295,18 +314,20 @@ impl PuppetView {
         match &mut self.clip {
             Some(clip) => {
                 clip.set_tint(self.look.clip_tint());
-                clip.update(is_shown, &self.look.style().clip, snaps);
+                clip.update(is_shown, &self.look.style().clip, interpolation);
             }
             None => {
                 puppet.follow_level();
-                self.look.apply(puppet, is_shown, snaps);
+                self.look.apply(puppet, is_shown, interpolation);
             }
         }
     }
 
+    /// [`Self::prepare`]'s work, with the fault returned. Each step may run a script that frees the
+    /// player.
     fn try_prepare(
         &mut self,
-        source: &PuppetSource,
+        settings: &PuppetSettings,
         ghost: Option<Arc<Ghost>>,
         player: &mut Gd<Node>,
     ) -> Result<(), PuppetError> {
@@ -326,9 +347,9 @@ impl PuppetView {
         {
             return Ok(());
         }
-        let mut resources = source.resource_finder();
+        let mut resources = settings.resource_finder();
         let (renamed, missing) =
-            self.make_puppet(source, ghost.as_deref(), player, &mut resources)?;
+            self.make_puppet(settings, ghost.as_deref(), player, &mut resources)?;
         let (Some(ghost), Some(puppet)) = (
             ghost,
             self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()),
@@ -350,13 +371,13 @@ impl PuppetView {
             resources,
             missing,
         };
-        self.bindings = GhostBindings::new(planned, puppet, &source.listed);
+        self.bindings = GhostBindings::new(planned, puppet, &settings.listed);
         // A ghost that the game built, such as a beacon, may lack parts on purpose.
         if is_copy
             && !self.missing().is_empty()
             && self.unready.is_none()
             && player.is_instance_valid()
-            && !source.is_preview
+            && !settings.is_preview
         {
             let names: Vec<_> = self
                 .missing()
@@ -376,7 +397,7 @@ impl PuppetView {
     /// names if those are others, and the names of the nodes that it lacks.
     fn make_puppet(
         &mut self,
-        source: &PuppetSource,
+        settings: &PuppetSettings,
         ghost: Option<&Ghost>,
         player: &mut Gd<Node>,
         resources: &mut ResourceFinder,
@@ -388,12 +409,12 @@ impl PuppetView {
         let own = if layout.is_clip() {
             None
         } else {
-            source.own_puppet(player)
+            settings.own_puppet(player)
         };
-        let renamed_by_game = || ghost.and_then(|ghost| source.renames.apply(ghost));
+        let renamed_by_game = || ghost.and_then(|ghost| settings.renames.apply(ghost));
         let planned = own
             .is_none()
-            .then(|| source.plan(player, ghost, &layout, resources))
+            .then(|| settings.plan(player, ghost, &layout, resources))
             .transpose();
         let (mut plan, outcome) = match planned {
             // A copy outlasts the character that it was made from.
@@ -433,13 +454,13 @@ impl PuppetView {
             return Ok(outcome);
         }
         // A level is copied from its scene file, whatever its `_ready` does.
-        let original = source
+        let original = settings
             .live_node(player)
             .filter(|node| !node.is_node_ready() && !layout.is_clip());
         self.unready = original.map(|node| (node.clone(), count_parts(&node)));
         self.puppet = match (plan, if layout.is_clip() { space } else { None }) {
             (None, _) => own.filter(Spatial::is_alive).map(Puppet::adopt),
-            (Some(plan), None) => Puppet::copy_character(plan, source.style.clone(), player),
+            (Some(plan), None) => Puppet::copy_character(plan, settings.style.clone(), player),
             (Some(plan), Some(space)) => {
                 let clip = self
                     .clip
@@ -453,14 +474,15 @@ impl PuppetView {
         };
         self.signature = signature;
         if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
-            puppet.set_layers(source.render_layers);
+            puppet.set_layers(settings.render_layers);
         }
         Ok(outcome)
     }
 }
 
-fn count_parts(source: &Gd<Node>) -> usize {
-    SceneBlueprint::of_node(source)
+/// How many of a character's nodes a copy would have, which tells whether its `_ready` added any.
+fn count_parts(original: &Gd<Node>) -> usize {
+    SceneBlueprint::of_node(original)
         .visible_parts(CopyScope::Character, &[])
         .nodes()
         .len()

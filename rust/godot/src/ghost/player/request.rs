@@ -5,14 +5,19 @@ use std::sync::Arc;
 use ghost_core::ghost::Ghost;
 use godot::prelude::*;
 
-use super::puppet_source::is_recorded_level;
+use super::puppet_settings::is_recorded_level;
 use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewSettings};
+use crate::ghost::puppet::Interpolation;
 use crate::scene::{CharacterRest, SceneLibrary};
 
+/// Work that may run the game's scripts. A request that has the view gives it back in its outcome.
 pub(crate) enum PlayerRequest {
+    /// Notes how the node at `source_path` looks before the game changes it.
     NoteRest(Gd<Node>, SceneLibrary),
+    /// The player has left the tree.
     Release(Box<PuppetView>),
     Step(Box<PuppetView>, PoseRequest),
+    /// A step in which playback does not move, though the game may.
     StandStill(Box<PuppetView>),
     /// With the speed of playback.
     Restyle(Box<PuppetView>, Box<ViewSettings>, f64),
@@ -20,6 +25,7 @@ pub(crate) enum PlayerRequest {
     Emit(&'static str, Vec<Variant>),
 }
 
+/// All that is needed to make the puppet if need be, match the run to it and pose it.
 pub(crate) struct Refresh {
     pub(super) settings: ViewSettings,
     pub(super) ghost: Option<Arc<Ghost>>,
@@ -28,6 +34,7 @@ pub(crate) struct Refresh {
     pub(super) pose: PoseRequest,
 }
 
+/// What the player's state is told when a request is done.
 pub(super) enum RequestOutcome {
     Nothing,
     ViewReturned(Box<PuppetView>),
@@ -38,12 +45,12 @@ impl PlayerRequest {
     /// `player` is asked for only if it is needed, as a cast costs a tenth of a step.
     pub(super) fn perform(self, player: impl FnOnce() -> Gd<Node>) -> RequestOutcome {
         RequestOutcome::ViewReturned(match self {
-            Self::NoteRest(source, library) => {
+            Self::NoteRest(original, library) => {
                 // A level is copied from its scene file, which is all that has to be kept of it.
-                if is_recorded_level(&source) {
-                    library.scene_of(&source);
+                if is_recorded_level(&original) {
+                    library.scene_of(&original);
                 } else {
-                    CharacterRest::note(&source, &library);
+                    CharacterRest::note(&original, &library);
                 }
                 return RequestOutcome::Nothing;
             }
@@ -60,12 +67,12 @@ impl PlayerRequest {
                 view
             }
             Self::StandStill(mut view) => {
-                view.follow_the_game(0.0, false);
+                view.follow_the_game(0.0, Interpolation::Kept);
                 view
             }
             Self::Restyle(mut view, settings, speed) => {
                 view.set_style(*settings, &mut player());
-                view.follow_the_game(speed, false);
+                view.follow_the_game(speed, Interpolation::Kept);
                 view
             }
             Self::Refresh(mut view, refresh) => {
@@ -74,7 +81,7 @@ impl PlayerRequest {
                     view.release();
                 }
                 view.prepare(
-                    &refresh.settings.source,
+                    &refresh.settings.puppet,
                     refresh.ghost,
                     &mut player,
                     refresh.need,

@@ -7,12 +7,23 @@ use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::Puppet;
 use crate::kinds::pose::PosedNode;
 
+/// How much of the root's pose is set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum RootUpdate {
+    /// What differs from the last pose.
+    Changes,
+    /// All of it, as after a jump or when an animation may have moved the root.
+    Whole,
+}
+
+/// Plays the run's position, rotation and scale, and sets only what has changed.
 pub(super) struct RootPose {
     root: Spatial,
     /// The same, for a move and no more.
     direct: PosedNode,
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
+    /// Whether the root is notified at once of a change to its local transform.
     notifies_script: bool,
     /// The node in whose space the run was recorded.
     pub(super) reference: Option<Spatial>,
@@ -20,9 +31,13 @@ pub(super) struct RootPose {
     turns: bool,
     /// Ticks around `tick` with no cut between them.
     uncut: (u32, u32),
+    /// The tick of the last pose.
     tick: f64,
+    /// Where the position, the rotation and the scale were last read.
     cursors: [CurveCursor; 3],
+    /// Infinite until the first pose.
     position: Vector3,
+    /// A quaternion, or in 2D the angle followed by unused numbers.
     rotation: [f64; 4],
     scale: Vector3,
 }
@@ -61,9 +76,10 @@ impl RootPose {
         (self.uncut.0..self.uncut.1).contains(&(tick as u32))
     }
 
-    /// Poses the root, all of it if `forced`. Returns whether a cut was passed.
+    /// Poses the root. Returns whether a cut was passed.
     #[inline]
-    pub(super) fn pose(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
+    pub(super) fn pose(&mut self, ghost: &Ghost, tick: f64, update: RootUpdate) -> bool {
+        let is_whole = update == RootUpdate::Whole;
         let last = std::mem::replace(&mut self.tick, tick);
         let was_cut = !self.is_smooth(tick) && self.look_for_cuts(ghost.position(), last, tick);
         if !self.root.is_alive() {
@@ -71,8 +87,8 @@ impl RootPose {
         }
         let position = vector(ghost.position().sample_with(&mut self.cursors[0], tick));
         let moved = std::mem::replace(&mut self.position, position) != position;
-        let turned = (self.turns || forced) && self.turn(ghost, tick);
-        if turned || forced || self.reference.is_some() {
+        let turned = (self.turns || is_whole) && self.turn(ghost, tick);
+        if turned || is_whole || self.reference.is_some() {
             self.set_all();
         } else if moved {
             match &mut self.root {
@@ -96,6 +112,7 @@ impl RootPose {
 
     /// Returns whether there is one between the two ticks.
     fn look_for_cuts(&mut self, position: &Curve, last: f64, tick: f64) -> bool {
+        /// How many ticks either way are searched, so that the steps within them need no search.
         const REACH: u32 = 256;
         let whole = tick as u32;
         let (from, to) = (whole.saturating_sub(REACH), whole.saturating_add(REACH));
@@ -122,6 +139,7 @@ impl RootPose {
         before != (self.rotation, self.scale)
     }
 
+    /// Sets the whole transform, within the reference if there is one.
     fn set_all(&mut self) {
         let [x, y, z, w] = self.rotation.map(|part| part as f32);
         let reference = self

@@ -5,7 +5,7 @@ use godot::prelude::*;
 use super::GhostPlayer;
 use super::clip_view::{CameraMode, ClipSettings};
 use super::puppet_look::PuppetStyle;
-use super::puppet_source::PuppetSource;
+use super::puppet_settings::PuppetSettings;
 use super::puppet_view::ViewSettings;
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{StyleChoice, StylePreset};
@@ -17,7 +17,7 @@ const PREVIEW_ENTRY: &str = "_ghost_preview";
 
 pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
     ViewSettings {
-        source: source(player),
+        puppet: puppet_settings(player),
         is_visible: player.ghost_visible,
         style: PuppetStyle {
             tint: player.tint,
@@ -26,7 +26,7 @@ pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
             fade_path: fade_path(player),
             reference_path: player.relative_to_path.clone(),
             clip: ClipSettings {
-                hides_source: player.hide_source,
+                hides_level: player.hide_source,
                 camera_mode: CameraMode::from_constant(player.camera_mode).unwrap_or_default(),
                 camera_target_path: player.camera_target_path.clone(),
                 camera_offset: player.camera_offset,
@@ -36,9 +36,9 @@ pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
     }
 }
 
-fn source(player: &GhostPlayer) -> PuppetSource {
+fn puppet_settings(player: &GhostPlayer) -> PuppetSettings {
     let pair = |(old, new): (Variant, Variant)| (old.to_string(), new.to_string());
-    PuppetSource {
+    PuppetSettings {
         target_path: player.target_path.clone(),
         source_path: player.source_path.clone(),
         scene: player.scene.clone(),
@@ -64,6 +64,7 @@ fn entry<T: FromGodot + Default>(player: &GhostPlayer, name: &str) -> T {
         .unwrap_or_default()
 }
 
+/// `fade_target_path`, or `source_path` if that is empty.
 fn fade_path(player: &GhostPlayer) -> NodePath {
     if player.fade_target_path.is_empty() {
         &player.source_path
@@ -74,7 +75,7 @@ fn fade_path(player: &GhostPlayer) -> NodePath {
 }
 
 pub(super) fn warnings(player: &GhostPlayer) -> PackedStringArray {
-    let mut warnings = source(player).warnings(
+    let mut warnings = puppet_settings(player).warnings(
         &player.base(),
         player.ghost().map(|ghost| ghost.space()),
         player.state.is_clip,

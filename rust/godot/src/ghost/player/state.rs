@@ -11,10 +11,11 @@ use ghost_core::ghost::{EventIndices, Ghost, Playback};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, ViewChange, ViewSettings};
+use super::puppet_view::{PoseRequest, PuppetNeed, PuppetView, StepTime, ViewChange, ViewSettings};
 use super::request::{PlayerRequest, Refresh, RequestOutcome};
 use crate::engine::variant::{to_gstring, to_variant};
 use crate::ghost::playback::MainLoopState;
+use crate::kinds::Continuity;
 use crate::scene::SceneLibrary;
 
 /// How often the view is updated in a row for handlers that keep changing it. The next step goes on
@@ -25,9 +26,11 @@ const MOST_UPDATES: u8 = 5;
 struct DueSignals {
     events: EventIndices,
     finished: bool,
+    /// The playback's count of jumps at that step. With another count, the signals are dropped.
     jumps: u32,
 }
 
+/// A player's playback, and the notes from which its requests are made.
 pub(super) struct PlayerState {
     pub(super) playback: Playback,
     main_loop: MainLoopState,
@@ -35,14 +38,18 @@ pub(super) struct PlayerState {
     pub(super) is_clip: bool,
     /// `None` while a request has it.
     view: Option<Box<PuppetView>>,
+    /// The puppet's root, which is known here even while a request has the view.
     puppet: Option<InstanceId>,
     is_ready: bool,
+    /// The most that the view has to catch up with, and in `need` how much a puppet is needed for that.
     change: Option<ViewChange>,
     need: PuppetNeed,
+    /// A step's pose that the view could not take under the borrow.
     step: Option<PoseRequest>,
     is_standing_due: bool,
     is_release_due: bool,
-    source_to_note: Option<(Gd<Node>, SceneLibrary)>,
+    original_to_note: Option<(Gd<Node>, SceneLibrary)>,
+    /// How often the view has been updated in a row; see [`MOST_UPDATES`].
     updates: u8,
     signals: VecDeque<DueSignals>,
     /// A handler's own calls emit nothing until it returns, so that handlers never nest.
@@ -64,7 +71,7 @@ impl Default for PlayerState {
             is_standing_due: false,
             is_clip: false,
             is_release_due: false,
-            source_to_note: None,
+            original_to_note: None,
             updates: 0,
             signals: VecDeque::new(),
             is_emitting: false,
@@ -119,6 +126,7 @@ impl PlayerState {
         self.playback.stop();
     }
 
+    /// Asks for a puppet that is matched to the run, unless there is one.
     pub(super) fn want_puppet(&mut self) {
         let is_current = self
             .view
@@ -162,11 +170,11 @@ impl PlayerState {
     pub(super) fn ready(
         &mut self,
         node: &Gd<Node>,
-        source: Option<(Gd<Node>, SceneLibrary)>,
+        original: Option<(Gd<Node>, SceneLibrary)>,
         autoplays: bool,
     ) {
         self.is_ready = true;
-        self.source_to_note = source;
+        self.original_to_note = original;
         if autoplays && !self.playback.is_started() {
             self.play(0.0, node);
         }
@@ -178,23 +186,32 @@ impl PlayerState {
         let is_held = self.is_held_by_pause(node);
         let was_counted = |frame| self.main_loop.was_counted(frame);
         if !is_held && let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted) {
-            self.step(seconds, true);
+            self.step(seconds, StepTime::InTick);
         }
     }
 
     pub(super) fn frame(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
         match self.playback.seconds_for_frame(delta) {
-            Some(seconds) if !self.is_held_by_pause(node) => self.step(seconds, false),
+            Some(seconds) if !self.is_held_by_pause(node) => {
+                self.step(seconds, StepTime::OutsideTick)
+            }
             _ => self.stand_still(),
         }
     }
 
+    /// Plays `seconds`. A plain move of the root is made at once, and anything else is left as a
+    /// request.
     #[inline]
-    pub(super) fn step(&mut self, seconds: f64, in_tick: bool) {
+    pub(super) fn step(&mut self, seconds: f64, step_time: StepTime) {
         let Some(played) = self.playback.advance(seconds) else {
             return self.stand_still();
         };
-        let pose = self.pose(played.wrapped, in_tick);
+        let continuity = if played.wrapped {
+            Continuity::Jump
+        } else {
+            Continuity::Smooth
+        };
+        let pose = self.pose(continuity, step_time);
         match &mut self.view {
             Some(view) if self.change.is_none() => {
                 if !view.move_root_only(pose) {
@@ -226,14 +243,15 @@ impl PlayerState {
             || !self.signals.is_empty()
     }
 
+    /// Whether the next request may need the player's properties, which are read only then.
     pub(super) fn needs_settings(&self) -> bool {
         self.change.is_some() && self.step.is_none()
     }
 
     /// `settings` are given if [`Self::needs_settings`] held.
     pub(super) fn next_request(&mut self, settings: Option<ViewSettings>) -> Option<PlayerRequest> {
-        if let Some((source, library)) = self.source_to_note.take() {
-            return Some(PlayerRequest::NoteRest(source, library));
+        if let Some((original, library)) = self.original_to_note.take() {
+            return Some(PlayerRequest::NoteRest(original, library));
         }
         self.view.as_ref()?;
         if std::mem::take(&mut self.is_release_due) {
@@ -277,6 +295,7 @@ impl PlayerState {
         !self.is_clip && self.main_loop.is_held_by_pause(node)
     }
 
+    /// Leaves a note for the next update of the view. Of several, the strongest stands.
     fn note(&mut self, change: ViewChange, need: PuppetNeed) {
         self.change = self.change.max(Some(change));
         self.need = self.need.max(need);
@@ -295,6 +314,7 @@ impl PlayerState {
         }
     }
 
+    /// Turns the notes into a request that takes the view.
     fn update_view(&mut self, settings: ViewSettings) -> Option<PlayerRequest> {
         let (change, view) = (self.change.take()?, self.view.take()?);
         let mut need = std::mem::replace(&mut self.need, PuppetNeed::IfOwn);
@@ -316,11 +336,12 @@ impl PlayerState {
             ghost: self.ghost.clone(),
             remakes_puppet: change == ViewChange::Puppet,
             need,
-            pose: self.pose(true, false),
+            pose: self.pose(Continuity::Jump, StepTime::OutsideTick),
         };
         Some(PlayerRequest::Refresh(view, Box::new(refresh)))
     }
 
+    /// The oldest signal that is still due. A step's events come before its `finished`.
     fn next_signal(&mut self) -> Option<PlayerRequest> {
         loop {
             let due = self.signals.front_mut()?;
@@ -344,15 +365,15 @@ impl PlayerState {
     }
 
     #[inline]
-    fn pose(&self, jumped: bool, in_tick: bool) -> PoseRequest {
+    fn pose(&self, continuity: Continuity, step_time: StepTime) -> PoseRequest {
         PoseRequest {
             time: self
                 .playback
                 .is_started()
                 .then_some(self.playback.playhead.time()),
             visible: self.playback.shows(),
-            jumped,
-            in_tick,
+            continuity,
+            step_time,
             speed: self.speed(),
         }
     }

@@ -27,9 +27,11 @@ impl StylePreset {
     }
 }
 
+/// A chain of passes that stands in for one of the character's materials.
 pub(super) struct GhostMaterial {
     original: Option<Gd<Material>>,
     preset: StylePreset,
+    /// The head of the chain, which is what a mesh is given.
     pub(super) color_pass: Gd<BaseMaterial3D>,
     /// Each line of the outline, with its colour before the tint.
     lines: Vec<(Gd<ShaderMaterial>, Color)>,
@@ -110,6 +112,7 @@ fn standard_copy(original: Option<&Gd<Material>>) -> Gd<BaseMaterial3D> {
     plain
 }
 
+/// A standard material's albedo, or a shader's parameter that goes by a usual name for it.
 fn usual_color(material: &Gd<Material>) -> Option<Color> {
     match material.clone().try_cast::<BaseMaterial3D>() {
         Ok(base) => Some(base.get_albedo()),

@@ -21,9 +21,12 @@ const GAP_PIXELS: f32 = 2.0;
 const GAP_METRES: f32 = 0.15;
 
 pub(super) struct NameLabel {
+    /// The node that is moved: in 2D the text's parent, and in 3D the text itself.
     pub(super) anchor: Spatial,
     text: Gd<Node>,
+    /// From the ghost's position to the label's.
     lift: Vector3,
+    /// Not a number at first, so that the first one is always set.
     opacity: f32,
     /// The scale that a 3D label was last given.
     scale: f32,
@@ -126,6 +129,7 @@ impl NameLabel {
         );
     }
 
+    /// Moves it over `focus`, at the same size on the screen whatever the camera does.
     pub(super) fn follow(&mut self, focus: &Spatial) {
         self.anchor.set_position(focus.position() + self.lift);
         if let Spatial::ThreeD(anchor) = &mut self.anchor
@@ -160,6 +164,7 @@ fn font_size(view_height: f32) -> i32 {
     (view_height / LINES_PER_VIEW).max(SMALLEST_FONT).round() as i32
 }
 
+/// The global y of the top of a sprite or a polygon.
 fn top_2d(node: &Gd<Node>) -> Option<f32> {
     let bounds = match_class! { node.clone(),
         sprite @ Sprite2D => sprite.get_rect(),
@@ -177,6 +182,7 @@ fn top_2d(node: &Gd<Node>) -> Option<f32> {
     Some((item.get_global_transform() * bounds).position.y)
 }
 
+/// The global y of the top of a 3D node's bounding box.
 fn top_3d(node: &Gd<Node>) -> Option<f32> {
     let visual = node.clone().try_cast::<VisualInstance3D>().ok()?;
     Some((visual.get_global_transform() * visual.get_aabb()).end().y)

@@ -29,6 +29,15 @@ use label::{NameLabel, layers_property};
 use placement::CanvasPlacement;
 pub(crate) use style::{GhostStyle, StyleChoice};
 
+/// What becomes of physics interpolation when something has been moved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Interpolation {
+    /// The engine may smooth the move.
+    Kept,
+    /// It is in its new place at once.
+    Reset,
+}
+
 /// All that a copy is made from.
 pub(crate) struct PuppetPlan {
     pub(crate) part: SceneBlueprint,
@@ -41,8 +50,12 @@ pub(crate) struct PuppetPlan {
     pub(crate) library: SceneLibrary,
 }
 
+/// The nodes that a run is played on, with what makes them look like a ghost.
 pub(crate) struct Puppet {
+    /// The node that takes the run's pose.
     pub(crate) root: Spatial,
+    /// The node that `get_puppet()` returns. It is `root`, unless a level's own root cannot take the
+    /// pose.
     pub(crate) root_id: InstanceId,
     /// The root first.
     pub(crate) nodes: Vec<PuppetNode>,
@@ -400,7 +413,7 @@ impl Puppet {
     }
 
     /// Brings the label to the puppet. An opacity of 0 hides it.
-    pub(crate) fn place_label(&mut self, opacity: f32, jumped: bool) {
+    pub(crate) fn place_label(&mut self, opacity: f32, interpolation: Interpolation) {
         let Some(label) = self.label.as_mut().filter(|label| label.anchor.is_alive()) else {
             return;
         };
@@ -408,7 +421,7 @@ impl Puppet {
         if self.focus.is_alive() {
             label.follow(&self.focus);
         }
-        if jumped {
+        if interpolation == Interpolation::Reset {
             label.anchor.node().reset_physics_interpolation();
         }
     }
@@ -430,6 +443,8 @@ impl Puppet {
         }
     }
 
+    /// A puppet as the game would have built it. `leading_body` is the key of the node to take for its
+    /// focus.
     fn new(root: Spatial, nodes: Vec<PuppetNode>, leading_body: Option<&str>) -> Self {
         let body = nodes
             .iter()

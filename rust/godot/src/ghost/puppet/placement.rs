@@ -23,14 +23,19 @@ thread_local! {
     static LAST_NUMBERED: Cell<Option<(InstanceId, u64, u64)>> = const { Cell::new(None) };
 }
 
+/// The two canvas items by which a copy hangs in a level. Dropping it frees them.
 pub(super) struct CanvasPlacement {
+    /// The item at the ghost's place, which the level sorts.
     sorted: Rid,
+    /// The item under that, which leads back to global space.
     undoing: Rid,
     holder: Gd<CanvasItem>,
     /// `None` if the character is at the top of its canvas.
     level: Option<Gd<CanvasItem>>,
     character: Option<Gd<CanvasItem>>,
+    /// What those two were last given.
     transforms: Option<[Transform2D; 2]>,
+    /// How often it has been updated. The first few updates always order the siblings.
     updates: u32,
     /// Whether the character's siblings have changed since they were numbered, and what tells of that.
     is_disordered: bool,

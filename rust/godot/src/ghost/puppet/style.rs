@@ -30,9 +30,11 @@ struct StyledNode {
     loans: Loans,
     /// The property that the tint multiplies, and its own colour.
     tinted: Option<(StringName, Color)>,
+    /// Its entries in [`GhostStyle::materials`].
     materials: Vec<Option<InstanceId>>,
 }
 
+/// The ghost's look on each of a puppet's nodes. Nodes that shared a material share its stand-in.
 pub(crate) struct GhostStyle {
     choice: StyleChoice,
     tint: Color,
@@ -107,6 +109,7 @@ impl GhostStyle {
             .for_each(|styled| styled.loans.give_back());
     }
 
+    /// Gives `node` a ghost's material for each of its own, and takes away its shadow and overlay.
     fn replace_materials(&mut self, node: &Gd<GeometryInstance3D>, styled: &mut StyledNode) {
         let StyledNode {
             loans, materials, ..
@@ -175,6 +178,7 @@ pub(super) fn holder_for<'a>(
         {
             return Node2D::new_alloc();
         }
+        // What draws nothing counts 0, a plain sprite 1, and anything that may overlap itself 2.
         layers += match item.get_class().to_string().as_str() {
             "Node2D" | "Skeleton2D" | "Bone2D" => 0,
             "Sprite2D" | "AnimatedSprite2D" if item.get_material().is_none() => 1,

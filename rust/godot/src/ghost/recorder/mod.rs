@@ -409,6 +409,7 @@ impl GhostRecorder {
         }
     }
 
+    /// Counts a tick of game time, and samples it now or, for a clip, when the frame ends.
     fn end_tick(&mut self, delta: f64) {
         if !self.is_time_running() {
             return;
@@ -437,6 +438,7 @@ impl GhostRecorder {
         }
     }
 
+    /// Queues a sample of the ticks that have been counted.
     fn sample(&mut self) {
         if let Some(recording) = self.recording().filter(GhostRecording::is_running) {
             if recording.check_target().is_err() {
@@ -449,6 +451,7 @@ impl GhostRecorder {
         }
     }
 
+    /// Lets a ghost's recording see what has moved in `_process`.
     fn end_frame(&self, delta: f64) {
         if let Some(recording) = self
             .recording()

@@ -28,6 +28,7 @@ pub(super) enum NodeSignal {
     ChildrenReordered,
 }
 
+/// How a node is asked whether it is visible. Only a clip's nodes are.
 #[derive(Clone, Copy)]
 enum Visibility {
     TwoD(RawObject<CanvasItem>),
@@ -41,6 +42,7 @@ pub(super) struct NodeSampler {
     was_visible: Option<bool>,
     /// The least turn that its next reading has.
     due: ReadTurn,
+    /// The fastest that any of its samplers asked for at their last reading.
     pace: SamplerPace,
     /// Whether it has been drawn anew since it was last read whole, and when that may next be.
     is_redrawn: bool,
@@ -119,6 +121,7 @@ impl NodeSampler {
         self.due = self.due.max(ReadTurn::Everything);
     }
 
+    /// Has its next reading look further, since the node has signalled a change.
     pub(super) fn hear(&mut self, signal: NodeSignal) {
         self.is_redrawn |= signal == NodeSignal::Redrawn;
         self.due = self.due.max(ReadTurn::Common);

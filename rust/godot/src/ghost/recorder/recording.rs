@@ -232,6 +232,7 @@ impl GhostRecording {
         (state.error, state.unsampled) = (Some(error), 0.0);
     }
 
+    /// Fails if the target is gone. It passes while a reading has the sampler.
     pub(super) fn check_target(&self) -> Result<(), RecordingError> {
         match self
             .0
@@ -286,6 +287,7 @@ impl GhostRecording {
         self.push(CaptureChange::Sample(delta))
     }
 
+    /// Takes a sample with the ghost hidden, for time in which there is no character.
     fn hold(&self) -> Result<(), RecordingError> {
         self.with_sampler(TargetSampler::hide)?;
         let delta = std::mem::take(&mut self.0.borrow_mut().unsampled);

@@ -16,8 +16,10 @@ use crate::scene::{CharacterRest, PropertyPath};
 
 /// Reading a property may run a script's getter.
 pub(crate) enum RecorderRequest {
+    /// Notes how the target looks before the game changes it.
     NoteRest(Gd<Node>),
     Start,
+    /// Goes on with a recording, on the node that is the target now.
     Resume(GhostRecording),
     Sample(GhostRecording, Reading),
     EmitFailure(RecordingError),

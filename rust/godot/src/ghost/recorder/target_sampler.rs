@@ -51,6 +51,7 @@ impl RecordedParts {
     }
 }
 
+/// Reads the root's pose, the nodes under it and what the game listed, into one [`SampleOutput`].
 pub(super) struct TargetSampler {
     pub(super) parts: RecordedParts,
     pub(super) out: SampleOutput,
@@ -58,6 +59,7 @@ pub(super) struct TargetSampler {
     pose: PoseReader,
     motion: MotionTiming<Pose>,
     frames: FrameClock,
+    /// `None` if neither looks nor skeletons are recorded.
     nodes: Option<NodeTree>,
     /// The listed properties and the actions.
     others: Vec<ValueSampler>,
@@ -232,6 +234,7 @@ impl TargetSampler {
         Some(())
     }
 
+    /// Reads the nodes, and after them what the kinds follow of the run as a whole.
     fn read_nodes(&mut self) {
         /// What belongs to no node is read whole as often as a node of a small level is.
         const SAMPLES_PER_WHOLE_READ: usize = 16;
@@ -259,6 +262,7 @@ impl TargetSampler {
         }
     }
 
+    /// Starts a sampler for each action, and for each listed property that no node's sampler reads.
     fn start_others(&mut self, recorder: &Gd<Node>) {
         let complain = |message: String| {
             if recorder.is_instance_valid() {
@@ -313,6 +317,7 @@ impl TargetSampler {
     }
 }
 
+/// The message for an entry of `properties` that leads nowhere.
 pub(super) fn no_property(listed: &PropertyPath) -> String {
     format!(
         "The target has no \"{}\". Correct that entry of properties: a path such as Sprite2D:scale:x.",

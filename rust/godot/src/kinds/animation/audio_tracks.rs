@@ -13,10 +13,11 @@ use crate::engine::variant::to_gstring;
 use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding, is_sound};
 use crate::scene::ClassInfo;
 
-/// A longer step than this is a jump, which passes no key.
+/// A longer step than this is a jump, which passes no keyframe.
 const LONGEST_STEP: f64 = 0.25;
 
-struct AudioKey {
+/// A point of an audio track at which `sound` starts to play `stream`.
+struct AudioKeyframe {
     time: f64,
     sound: Gd<Node>,
     stream: Variant,
@@ -24,8 +25,8 @@ struct AudioKey {
 }
 
 #[derive(Default)]
-struct AudioKeys {
-    keys: Vec<AudioKey>,
+struct AudioKeyframes {
+    keyframes: Vec<AudioKeyframe>,
     /// The animation's length, if it loops.
     period: Option<f64>,
 }
@@ -34,16 +35,20 @@ pub(super) struct AudioTrackDriver {
     name: ChannelReader,
     time: ChannelReader,
     /// For each value of the channel of names.
-    animations: Vec<AudioKeys>,
+    animations: Vec<AudioKeyframes>,
     /// The animation and the time of the last step.
     last: Option<(usize, f64)>,
     is_silent: bool,
 }
 
 impl AudioTrackDriver {
-    pub(super) fn new(run: &RunBinding, key: &str, player: &Gd<AnimationPlayer>) -> Option<Self> {
-        let ghost = run.ghost;
-        let [name, time] = [ANIMATION, TIME].map(|name| run.channels.peek(key, name));
+    pub(super) fn new(
+        binding: &RunBinding,
+        key: &str,
+        player: &Gd<AnimationPlayer>,
+    ) -> Option<Self> {
+        let ghost = binding.ghost;
+        let [name, time] = [ANIMATION, TIME].map(|name| binding.channels.peek(key, name));
         let (name, time) = (name?, time?);
         let animations = name.values(ghost).iter().map(|value| {
             let title = StringName::from(&to_gstring(value.as_str().unwrap_or_default()));
@@ -52,14 +57,14 @@ impl AudioTrackDriver {
                 .then(|| player.get_animation(&title))
                 .flatten();
             animation
-                .map(|animation| audio_keys(player, &animation))
+                .map(|animation| audio_keyframes(player, &animation))
                 .unwrap_or_default()
         });
         let animations: Vec<_> = animations.collect();
-        let has_keys = animations
+        let has_keyframes = animations
             .iter()
-            .any(|animation| !animation.keys.is_empty());
-        has_keys.then_some(Self {
+            .any(|animation| !animation.keyframes.is_empty());
+        has_keyframes.then_some(Self {
             name,
             time,
             animations,
@@ -68,6 +73,7 @@ impl AudioTrackDriver {
         })
     }
 
+    /// Starts the sounds whose keyframes have been passed since the last step.
     fn play(&mut self, pose: &Posing) {
         let (ghost, tick) = (pose.ghost, pose.tick);
         let Some(index) = self.name.index(ghost, tick) else {
@@ -80,16 +86,19 @@ impl AudioTrackDriver {
             Some((last, last_time)) if last == index && time > last_time - 0.004 => last_time,
             _ => -1e-9,
         };
-        let AudioKeys { keys, period } = &mut self.animations[index];
-        for key in keys
+        let AudioKeyframes { keyframes, period } = &mut self.animations[index];
+        for keyframe in keyframes
             .iter_mut()
-            .filter(|key| time - after < LONGEST_STEP && key.sound.is_instance_valid())
+            .filter(|keyframe| time - after < LONGEST_STEP && keyframe.sound.is_instance_valid())
         {
-            let latest = key.time
-                + period.map_or(0.0, |period| ((time - key.time) / period).floor() * period);
-            if after < latest && latest <= time && key.sound.is_inside_tree() {
-                key.sound.set("stream", &key.stream);
-                key.sound.call("play", vslice![key.start_offset]);
+            // In a loop, the last time that this keyframe came round.
+            let latest = keyframe.time
+                + period.map_or(0.0, |period| {
+                    ((time - keyframe.time) / period).floor() * period
+                });
+            if after < latest && latest <= time && keyframe.sound.is_inside_tree() {
+                keyframe.sound.set("stream", &keyframe.stream);
+                keyframe.sound.call("play", vslice![keyframe.start_offset]);
                 self.is_silent = false;
             }
         }
@@ -97,12 +106,13 @@ impl AudioTrackDriver {
 
     fn silence(&mut self) {
         if !std::mem::replace(&mut self.is_silent, true) {
-            let keys = self
+            let keyframes = self
                 .animations
                 .iter_mut()
-                .flat_map(|animation| &mut animation.keys);
-            keys.filter(|key| key.sound.is_instance_valid())
-                .for_each(|key| _ = key.sound.call("stop", &[]));
+                .flat_map(|animation| &mut animation.keyframes);
+            keyframes
+                .filter(|keyframe| keyframe.sound.is_instance_valid())
+                .for_each(|keyframe| _ = keyframe.sound.call("stop", &[]));
         }
     }
 }
@@ -121,28 +131,28 @@ impl Driver for AudioTrackDriver {
     }
 }
 
-fn audio_keys(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> AudioKeys {
-    let mut keys = Vec::new();
+fn audio_keyframes(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> AudioKeyframes {
+    let mut keyframes = Vec::new();
     for track in (0..animation.get_track_count())
         .filter(|track| animation.track_get_type(*track) == TrackType::AUDIO)
     {
         let sound = track_target(&player.clone().upcast(), &animation.track_get_path(track));
         if let Some(sound) = sound.filter(|sound| is_sound(&ClassInfo::of(sound))) {
-            keys.extend((0..animation.track_get_key_count(track)).map(|key| {
-                AudioKey {
-                    time: animation.track_get_key_time(track, key),
+            keyframes.extend((0..animation.track_get_key_count(track)).map(|keyframe| {
+                AudioKeyframe {
+                    time: animation.track_get_key_time(track, keyframe),
                     sound: sound.clone(),
                     stream: animation
-                        .audio_track_get_key_stream(track, key)
+                        .audio_track_get_key_stream(track, keyframe)
                         .to_variant(),
-                    start_offset: animation.audio_track_get_key_start_offset(track, key),
+                    start_offset: animation.audio_track_get_key_start_offset(track, keyframe),
                 }
             }));
         }
     }
     let length = f64::from(animation.get_length());
-    AudioKeys {
-        keys,
+    AudioKeyframes {
+        keyframes,
         period: (animation.get_loop_mode() == LoopMode::LINEAR && length > 0.0).then_some(length),
     }
 }

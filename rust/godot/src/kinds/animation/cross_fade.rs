@@ -21,6 +21,7 @@ const SHORTEST_SECONDS: f64 = 0.045;
 /// A track that still differs after this long is set by code as well.
 const LONGEST_SECONDS: f64 = 2.0;
 
+/// A track of the new animation, and where to read what the node shows of it.
 struct ComparedTrack {
     index: i32,
     kind: TrackType,
@@ -31,6 +32,7 @@ struct ComparedTrack {
 
 pub(super) struct CrossFadeMeter {
     channel: String,
+    /// The animation that is fading in. `None` while nothing is being measured.
     animation: Option<Gd<Animation>>,
     /// The tracks that still differ.
     tracks: Vec<ComparedTrack>,
@@ -39,6 +41,7 @@ pub(super) struct CrossFadeMeter {
     measured: f64,
     /// The length of the last whole fade, which stands in for one that another cuts short.
     usual: f64,
+    /// Whether the channel holds a fade's length, and has to be put back to 0.
     is_written: bool,
 }
 
@@ -81,6 +84,7 @@ impl CrossFadeMeter {
             .unwrap_or_default();
     }
 
+    /// Goes on measuring. A fade's length is written once it is over.
     pub(super) fn read(&mut self, out: &mut SampleOutput, player: &Gd<AnimationPlayer>) {
         let Some(animation) = &self.animation else {
             return self.write(out, 0.0);
@@ -104,6 +108,7 @@ impl CrossFadeMeter {
         }
     }
 
+    /// Stores a fade's length in milliseconds, or 0 if it is too short to be a fade.
     fn write(&mut self, out: &mut SampleOutput, seconds: f64) {
         let is_fade = seconds > SHORTEST_SECONDS;
         if std::mem::replace(&mut self.is_written, is_fade) || is_fade {
@@ -118,6 +123,7 @@ impl CrossFadeMeter {
 }
 
 impl ComparedTrack {
+    /// Whether the node shows something else than `animation` alone would give it at `time`.
     fn differs(&self, animation: &Gd<Animation>, time: f64) -> bool {
         if !self.node.is_instance_valid() || self.index >= animation.get_track_count() {
             return false;
@@ -150,6 +156,7 @@ impl ComparedTrack {
     }
 }
 
+/// Up to [`MOST_TRACKS`] tracks of `animation` that blend and can be read back.
 fn compared_tracks(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> Vec<ComparedTrack> {
     let compared = |index: i32| {
         let (kind, path) = (
@@ -191,6 +198,7 @@ fn compared_tracks(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> V
         .collect()
 }
 
+/// A value of up to four floats, padded with zeros.
 fn numbers(value: &Variant) -> Option<glam::Vec4> {
     match crate::engine::variant::to_value(value).ok()? {
         Value::Float(number) => Some(glam::Vec4::X * number as f32),

@@ -13,18 +13,20 @@ use godot::prelude::*;
 use crate::engine::variant::to_gstring;
 use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding};
 
-/// Added to a recorded time, so that a key which the character had just reached is never missed.
+/// Added to a recorded time, so that a keyframe which the character had just reached is never missed.
 const LEAD: f64 = TIME_TOLERANCE * 1.01;
 
+/// An animation that the run names and the puppet's player has.
 struct KnownAnimation {
     name: Variant,
     length: f64,
     loops: bool,
-    /// The times of all keys in order, if nothing changes between them.
+    /// The times of all keyframes in order, if nothing changes between them.
     steps: Option<Vec<f64>>,
 }
 
 impl KnownAnimation {
+    /// Finds the animation called `title`, or else the one that [`match_animation`] takes for it.
     fn new(player: &Gd<AnimationPlayer>, title: &str) -> Option<Self> {
         let mut name = StringName::from(&to_gstring(title));
         if !title.is_empty() && !player.has_animation(&name) {
@@ -47,6 +49,7 @@ impl KnownAnimation {
         })
     }
 
+    /// Where in the animation a recorded time is: wrapped if it loops, and else clamped.
     fn position(&self, time: f64) -> f64 {
         if self.loops && self.length > 0.0 {
             (time + LEAD).rem_euclid(self.length)
@@ -70,13 +73,16 @@ impl KnownAnimation {
 
 pub(super) struct AnimationDriver {
     player: Gd<AnimationPlayer>,
+    /// The name of the player's property `assigned_animation`.
     assigned: StringName,
     name: ChannelReader,
     time: Option<ChannelReader>,
     stop: Option<ChannelReader>,
     /// One for each value of the name channel.
     animations: Vec<Option<KnownAnimation>>,
+    /// Which of `animations` plays.
     animation: Option<usize>,
+    /// Whether the player has been given that animation.
     is_assigned: bool,
     fades: Vec<CrossFade>,
     is_fading: bool,
@@ -89,16 +95,16 @@ pub(super) struct AnimationDriver {
 
 impl AnimationDriver {
     pub(super) fn new(
-        run: &mut RunBinding,
+        binding: &mut RunBinding,
         key: &str,
         player: Gd<AnimationPlayer>,
     ) -> Option<Self> {
-        let (ghost, channels) = (run.ghost, &mut run.channels);
+        let (ghost, channels) = (binding.ghost, &mut binding.channels);
         let [name, time, stop, fade] =
             [ANIMATION, TIME, STOPPED, FADE].map(|name| channels.claim(key, name));
         let name = name?;
         // Showing a fade emits the player's signals, which a ghost that the game built may act on.
-        let fade = if run.target.is_copy() { fade } else { None };
+        let fade = if binding.target.is_copy() { fade } else { None };
         let fades = fade.map(|fade| {
             cross_fades(
                 ghost,
@@ -203,7 +209,7 @@ impl AnimationDriver {
             self.posed = animation.stretch(position);
         }
         if self.player.is_instance_valid() {
-            // Seeking backwards, the engine shows the key after a time instead of the one before.
+            // Seeking backwards, the engine shows the keyframe after a time instead of the one before.
             if updates && (position < last || last.is_nan()) {
                 self.player.seek(position);
             }
@@ -259,6 +265,7 @@ fn show_fade(
     player.set_speed_scale(own_speed);
 }
 
+/// The times of all keyframes in order, or `None` if any track is not of discrete values.
 fn step_times(animation: &Gd<Animation>) -> Option<Vec<f64>> {
     let mut times = Vec::new();
     for track in 0..animation.get_track_count() {
@@ -269,7 +276,7 @@ fn step_times(animation: &Gd<Animation>) -> Option<Vec<f64>> {
         }
         times.extend(
             (0..animation.track_get_key_count(track))
-                .map(|key| animation.track_get_key_time(track, key)),
+                .map(|keyframe| animation.track_get_key_time(track, keyframe)),
         );
     }
     times.sort_by(f64::total_cmp);

@@ -50,18 +50,18 @@ impl NodeKind for Animations {
         name == ANIMATION || name == "frame"
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(player) = node.cast::<AnimationPlayer>() else {
             return;
         };
-        if run.target.is_clip()
-            && let Some(tracks) = audio_tracks::AudioTrackDriver::new(run, &node.key, &player)
+        if binding.target.is_clip()
+            && let Some(tracks) = audio_tracks::AudioTrackDriver::new(binding, &node.key, &player)
         {
-            run.add(tracks);
+            binding.add(tracks);
         }
-        if let Some(driver) = driver::AnimationDriver::new(run, &node.key, player.clone()) {
-            note_animated(&player.upcast::<AnimationMixer>(), run);
-            run.add(driver);
+        if let Some(driver) = driver::AnimationDriver::new(binding, &node.key, player.clone()) {
+            note_animated(&player.upcast::<AnimationMixer>(), binding);
+            binding.add(driver);
         }
     }
 }

@@ -28,9 +28,11 @@ pub(super) struct AnimationSampler {
     assigned: StringName,
     /// The method that says whether a stopped player has a position, in engines that have it.
     is_active: Option<StringName>,
+    /// The animation's name, its time and whether it is stopped.
     channels: [LazyChannel; 3],
     fade: CrossFadeMeter,
     seen: Vec<SeenAnimation>,
+    /// Which of `seen` the player has.
     current: Option<usize>,
     clock: AnimationClock,
     time: f64,
@@ -176,6 +178,7 @@ impl AnimationSampler {
         jumped
     }
 
+    /// What `channels` are to hold now.
     fn values(&self) -> [Value; 3] {
         let name = self
             .current
@@ -188,6 +191,7 @@ impl AnimationSampler {
         ]
     }
 
+    /// The place in `seen` of the player's animation, which is added if it is new.
     fn find_current(&mut self) -> Option<usize> {
         if !self.player.is_instance_valid()
             || !self.player.is_inside_tree()

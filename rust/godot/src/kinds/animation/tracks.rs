@@ -137,6 +137,8 @@ pub(in crate::kinds) fn take_over_mixer(mut mixer: Gd<AnimationMixer>, takeover:
     }
 }
 
+/// `animation` itself if all its tracks may play, and otherwise a duplicate without the others. `copy`
+/// is `None` for a ghost that the game built.
 fn without_side_effects(
     animation: &Gd<Animation>,
     mixer: &Gd<AnimationMixer>,
@@ -170,6 +172,7 @@ fn without_side_effects(
     } else {
         (0..summary.count).collect()
     };
+    // Last first, as removing a track renumbers those after it.
     let dropped: Vec<_> = doubtful
         .into_iter()
         .rev()
@@ -284,14 +287,14 @@ pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Optio
     )
 }
 
-/// Tells `run` of all that any animation of `mixer` may set.
-pub(in crate::kinds) fn note_animated(mixer: &Gd<AnimationMixer>, run: &mut RunBinding) {
+/// Tells `binding` of all that any animation of `mixer` may set.
+pub(in crate::kinds) fn note_animated(mixer: &Gd<AnimationMixer>, binding: &mut RunBinding) {
     for name in mixer.get_animation_list().as_slice() {
         let Some(animation) = mixer.get_animation(&StringName::from(name)) else {
             continue;
         };
         for property in animated_by(mixer, &animation) {
-            let titles = run.animated.entry(property.node).or_default();
+            let titles = binding.animated.entry(property.node).or_default();
             if !titles.contains(&property.name) {
                 titles.push(property.name);
             }

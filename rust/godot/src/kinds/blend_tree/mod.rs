@@ -18,8 +18,8 @@ use godot::prelude::*;
 use super::animation::{note_animated, take_over_mixer};
 use super::properties::{ReadMethod, ValueDriver, ValueSampler};
 use super::{
-    ApplyPhase, Driver, LazyChannel, NodeKind, Posing, ReadTurn, RecordedNode, RunBinding,
-    SampleOutput, Sampler, SamplerPace, Takeover,
+    ApplyPhase, Continuity, Driver, LazyChannel, NodeKind, Posing, ReadTurn, RecordedNode,
+    RunBinding, SampleOutput, Sampler, SamplerPace, Takeover,
 };
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::find_node;
@@ -111,17 +111,17 @@ impl NodeKind for BlendTrees {
         name.ends_with(TreeNodeRole::Animation.parameter())
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(tree) = node.cast::<AnimationTree>() else {
             return;
         };
         for parameter in tree_parameters(&node.node) {
-            if let Some(reader) = run
+            if let Some(reader) = binding
                 .channels
                 .claim(&node.key, &parameter.title[PARAMETERS.len()..])
             {
                 let phase = &[ApplyPhase::BlendParameters];
-                run.add(ValueDriver::of_plain(
+                binding.add(ValueDriver::of_plain(
                     &node.node,
                     parameter.name,
                     Some(reader),
@@ -129,13 +129,14 @@ impl NodeKind for BlendTrees {
                 ));
             }
         }
-        if let Some(driver) = TreeDriver::new(run, &node.key, tree.clone()) {
-            note_animated(&tree.upcast(), run);
-            run.add(driver);
+        if let Some(driver) = TreeDriver::new(binding, &node.key, tree.clone()) {
+            note_animated(&tree.upcast(), binding);
+            binding.add(driver);
         }
     }
 }
 
+/// Reads a tree's parameters and states, for every sample.
 struct TreeSampler(Vec<ValueSampler>);
 
 impl Sampler for TreeSampler {
@@ -157,11 +158,15 @@ struct StateDriver {
     reader: Option<ChannelReader>,
     /// The name for each value of the channel, if the node has such a state.
     states: Vec<Option<StringName>>,
+    /// Which of `states` the run is in.
     current: Option<usize>,
+    /// The parameter that says which state the node is in.
     state: StringName,
+    /// The parameter by which a one-shot or a transition is asked for another.
     request: StringName,
 }
 
+/// Steers a rebuilt tree to the recorded states and positions, and advances it by hand.
 struct TreeDriver {
     tree: Gd<AnimationTree>,
     /// The parameter that seeks each animation, and where to.
@@ -170,8 +175,9 @@ struct TreeDriver {
 }
 
 impl TreeDriver {
-    fn new(run: &mut RunBinding, key: &str, tree: Gd<AnimationTree>) -> Option<Self> {
-        let (ghost, channels) = (run.ghost, &mut run.channels);
+    /// `None` if the tree is inactive or has not been taken over. Its channels are claimed either way.
+    fn new(binding: &mut RunBinding, key: &str, tree: Gd<AnimationTree>) -> Option<Self> {
+        let (ghost, channels) = (binding.ghost, &mut binding.channels);
         let (mut positions, mut state_drivers) = (Vec::new(), Vec::new());
         for branch in branches(&tree) {
             let reader = channels.claim(key, &[&branch.path, branch.role.parameter()].concat());
@@ -215,6 +221,11 @@ impl TreeDriver {
 
     /// Poses the tree, `delta` seconds after the last time. With None, cross-fades are skipped.
     fn pose(&mut self, ghost: &Ghost, tick: f64, delta: Option<f64>) {
+        let continuity = if delta.is_some() {
+            Continuity::Smooth
+        } else {
+            Continuity::Jump
+        };
         let mut changed = delta.is_none();
         for switch in &mut self.state_drivers {
             let current = switch
@@ -230,7 +241,7 @@ impl TreeDriver {
                 return;
             }
             for switch in &mut self.state_drivers {
-                let is_forced = switch.steer(&mut self.tree, ghost, tick, changed, delta.is_some());
+                let is_forced = switch.steer(&mut self.tree, ghost, tick, changed, continuity);
                 needs_more_passes |= is_forced && changed;
             }
             for (parameter, reader) in &mut self.positions {
@@ -268,7 +279,7 @@ impl StateDriver {
         ghost: &Ghost,
         tick: f64,
         changed: bool,
-        may_fade: bool,
+        continuity: Continuity,
     ) -> bool {
         let now = tree.get(&self.state);
         if self.branch.role == TreeNodeRole::OneShot {
@@ -310,8 +321,9 @@ impl StateDriver {
         if current == *wanted && playback.is_playing() {
             return false;
         }
-        let travels =
-            may_fade && playback.is_playing() && can_travel_at_once(&machine, &current, wanted);
+        let travels = continuity == Continuity::Smooth
+            && playback.is_playing()
+            && can_travel_at_once(&machine, &current, wanted);
         if travels {
             playback.travel(wanted);
         } else {
@@ -338,6 +350,7 @@ fn can_travel_at_once(
     machine.has_transition(from, to) || (0..machine.get_transition_count()).any(leads_on)
 }
 
+/// Whether a state machine has a state of this name, or a transition such an input.
 fn has_state(branch: &TreeNode, state: &StringName) -> bool {
     match branch.node.clone().try_cast::<AnimationNodeStateMachine>() {
         Ok(machine) => machine.has_node(state),

@@ -60,8 +60,11 @@ pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
             _ => None,
         };
         if role != Some(TreeNodeRole::Animation) {
-            let below = |(key, child): (String, _)| {
-                (format!("{path}{}/", name_in_parameters(&node, &key)), child)
+            let below = |(child_name, child): (String, _)| {
+                (
+                    format!("{path}{}/", name_in_parameters(&node, &child_name)),
+                    child,
+                )
             };
             pending.extend(children(&node).into_iter().map(below));
         }
@@ -70,16 +73,16 @@ pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
     found
 }
 
-/// `key` is a child's name, or a blend point's number. Since Godot 4.7 a point has a name too, under
+/// `child_name` is a number for a blend point. Since Godot 4.7 a point has a name too, under
 /// which the tree lists its parameters.
-fn name_in_parameters(parent: &Gd<AnimationNode>, key: &str) -> String {
+fn name_in_parameters(parent: &Gd<AnimationNode>, child_name: &str) -> String {
     let is_blend_space = parent.has_method("get_blend_point_name");
-    match key.parse::<i32>() {
+    match child_name.parse::<i32>() {
         Ok(point) if is_blend_space => parent
             .clone()
             .call("get_blend_point_name", vslice![point])
             .to_string(),
-        _ => key.to_owned(),
+        _ => child_name.to_owned(),
     }
 }
 
@@ -100,6 +103,8 @@ pub(super) fn give_own_nodes(tree: &Gd<AnimationTree>, loans: &mut Loans) {
     }
 }
 
+/// The nodes inside `node`, each with its name or its blend point's number, less the engine's fixed
+/// ones.
 fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
     let child = |info: VarDictionary| {
         let property = info.get_or_nil("name").to_string();
@@ -131,6 +136,7 @@ fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
         .collect()
 }
 
+/// A copy of `node` that does nothing by itself. `None` if it or a node inside it has a script.
 fn rebuild(node: &Gd<AnimationNode>) -> Option<Gd<AnimationNode>> {
     if node.get_script().is_some() {
         return None;
@@ -176,6 +182,7 @@ fn rebuild(node: &Gd<AnimationNode>) -> Option<Gd<AnimationNode>> {
     Some(own)
 }
 
+/// A small tree that plays `animation` behind a seek node.
 fn pinned(animation: &Gd<AnimationNodeAnimation>) -> Gd<AnimationNode> {
     let mut own = AnimationNodeBlendTree::new_gd();
     own.set_name(PINNED);
@@ -186,6 +193,8 @@ fn pinned(animation: &Gd<AnimationNodeAnimation>) -> Gd<AnimationNode> {
     own.upcast()
 }
 
+/// A machine with `states` and the transitions of `machine`, which are taken only when it is told to
+/// travel.
 fn steered(
     machine: &Gd<AnimationNodeStateMachine>,
     states: Vec<(String, Gd<AnimationNode>)>,

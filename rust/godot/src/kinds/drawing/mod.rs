@@ -74,28 +74,28 @@ impl NodeKind for Drawings {
         }))
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        let Some(reader) = run.channels.claim(&node.key, DRAWING_SCRIPT) else {
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        let Some(reader) = binding.channels.claim(&node.key, DRAWING_SCRIPT) else {
             return;
         };
-        let channels = run.channels.claim_all(&node.key, VARIABLE_PREFIX);
+        let channels = binding.channels.claim_all(&node.key, VARIABLE_PREFIX);
         let (Some(item), Some(path)) = (
             node.cast::<CanvasItem>(),
-            reader.values(run.ghost).iter().find_map(Value::as_str),
+            reader.values(binding.ghost).iter().find_map(Value::as_str),
         ) else {
             return;
         };
-        let script = run.resources.find_script(path).filter(|script| {
+        let script = binding.resources.find_script(path).filter(|script| {
             ScriptFacts::of(script).has_method("_draw") && can_stand_alone(script, &node.class)
         });
         match script {
             Some(script)
-                if run.target.is_clip()
-                    && run.may_run_scripts
-                    && run.resources.afford(channels.len()) =>
+                if binding.target.is_clip()
+                    && binding.may_run_scripts
+                    && binding.resources.afford(channels.len()) =>
             {
-                let variables = VariableDriver::new(channels, &script, run);
-                run.add(DrawingDriver {
+                let variables = VariableDriver::new(channels, &script, binding);
+                binding.add(DrawingDriver {
                     item,
                     script,
                     reader,
@@ -103,7 +103,7 @@ impl NodeKind for Drawings {
                     guard: None,
                 });
             }
-            _ => run
+            _ => binding
                 .channels
                 .report(format!("what {} draws with {path}", title(&node.key))),
         }
@@ -137,6 +137,7 @@ struct DrawingSampler {
     script: Gd<Script>,
     /// `None` once it is known that a copy could not draw it.
     variables: Option<VariableSampler>,
+    /// The script while a copy can draw with it, and otherwise nil.
     channel: LazyChannel,
     is_written: bool,
     /// A script may draw from its parent's variables, which a copy lacks. So under a parent with a
@@ -187,6 +188,7 @@ struct DrawingDriver {
 }
 
 impl DrawingDriver {
+    /// Gives the copy its script, and has every variable set again.
     fn attach(&mut self) {
         if self.guard.is_none() {
             let (child, id) = (Node::new_alloc(), self.item.instance_id());
@@ -205,6 +207,7 @@ impl DrawingDriver {
         self.variables.forget();
     }
 
+    /// Takes the script away, and with it what it drew.
     fn detach(&mut self) {
         if self.item.get_script().is_some() {
             self.item.set("script", &Variant::nil());

@@ -115,6 +115,7 @@ impl ObjectClasses {
     }
 }
 
+/// The value of the channel of an array, a dictionary, an object or a resource.
 fn shape(tag: &str, value: Value) -> Value {
     Value::Array(vec![Value::Name(tag.into()), value])
 }
@@ -141,6 +142,7 @@ struct Reading<'a> {
     out: &'a mut SampleOutput,
     key: &'a Rc<str>,
     classes: &'a ObjectClasses,
+    /// How many more may be read, of [`MOST_VALUES`].
     values_left: usize,
 }
 
@@ -194,6 +196,8 @@ impl SampledValue {
         }
     }
 
+    /// Writes `variant` and the values inside it. `None` if a copy cannot be given them, or they are
+    /// too many or too deep.
     fn read(&mut self, variant: &Variant, reading: &mut Reading, depth: usize) -> Option<()> {
         reading.values_left = reading.values_left.checked_sub(1)?;
         let (value, inner): (_, InnerValues) = match variant.get_type() {
@@ -310,7 +314,7 @@ impl VariableDriver {
     pub(super) fn new(
         channels: Vec<(&str, ChannelReader)>,
         script: &Gd<Script>,
-        run: &mut RunBinding,
+        binding: &mut RunBinding,
     ) -> Self {
         let mut variables = DrivenValue::default();
         for (path, reader) in channels.into_iter().take(MOST_VALUES) {
@@ -319,10 +323,10 @@ impl VariableDriver {
                 outer.inner.entry(step.to_owned()).or_default()
             });
             let find = |value: &Value| match tagged(value)? {
-                (RESOURCE, name) => run.resources.find(name, &DRAWN_RESOURCES),
+                (RESOURCE, name) => binding.resources.find(name, &DRAWN_RESOURCES),
                 _ => None,
             };
-            driven.resources = reader.values(run.ghost).iter().map(find).collect();
+            driven.resources = reader.values(binding.ghost).iter().map(find).collect();
             driven.reader = Some(reader);
         }
         Self {
@@ -434,6 +438,7 @@ impl DrivenValue {
         }
     }
 
+    /// Brings an array up to date. `is_new` says that its shape has changed. `None` if nothing has.
     fn set_items(
         &mut self,
         current: Variant,
@@ -472,6 +477,7 @@ impl DrivenValue {
         has_changed.then_some(array)
     }
 
+    /// The same for a dictionary, whose values have channels by their places among `keys`.
     fn set_entries(
         &mut self,
         current: Variant,
@@ -510,6 +516,7 @@ impl DrivenValue {
     }
 }
 
+/// The tag and the value of a [`shape`].
 fn tagged(value: &Value) -> Option<(&str, &Value)> {
     match value {
         Value::Array(parts) if parts.len() == 2 => Some((parts[0].as_str()?, &parts[1])),

@@ -49,17 +49,19 @@ impl NodeKind for Properties {
         Some(Box::new(watch))
     }
 
-    fn bind(&self, node: &PuppetNode, run: &mut RunBinding) {
-        let mut titles = run.channels.names(&node.key);
-        let animated = run
+    fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
+        let mut titles = binding.channels.names(&node.key);
+        let animated = binding
             .animated
             .get(&node.node.instance_id_unchecked())
             .cloned();
-        let is_restored = run.rest.is_some_and(|(_, keys)| keys.contains(&node.key));
+        let is_restored = binding
+            .rest
+            .is_some_and(|(_, keys)| keys.contains(&node.key));
         if titles.is_empty() && animated.is_none() && !is_restored {
             return;
         }
-        let Some(table) = node.class.table(run.target.scope()) else {
+        let Some(table) = node.class.table(binding.target.scope()) else {
             return;
         };
         let animated = animated.unwrap_or_default();
@@ -86,14 +88,14 @@ impl NodeKind for Properties {
                 && (property.title == "visible" || property.pose_part.is_some_and(|part| part < 3));
             if !is_the_roots_own {
                 let is_animated = animated.contains(&property.title);
-                bind_property(node, property, is_animated, run);
+                bind_property(node, property, is_animated, binding);
             }
         }
     }
 
-    fn bind_run(&self, run: &mut RunBinding) {
-        for listed in run.listed {
-            bind_listed(listed, run);
+    fn bind_run(&self, binding: &mut RunBinding) {
+        for listed in binding.listed {
+            bind_listed(listed, binding);
         }
     }
 }
@@ -110,20 +112,20 @@ fn bind_property(
     node: &PuppetNode,
     property: ShownProperty,
     is_animated: bool,
-    run: &mut RunBinding,
+    binding: &mut RunBinding,
 ) {
-    let is_listed = !run.listed.is_empty() && {
+    let is_listed = !binding.listed.is_empty() && {
         let name = channel(&node.key, &property.title);
-        run.listed.iter().any(|listed| listed.channel == name)
+        binding.listed.iter().any(|listed| listed.channel == name)
     };
-    let may_set = (property.is_basic() || run.target.is_copy() || is_listed)
-        && !(is_listed && is_euler(node, &property, run));
+    let may_set = (property.is_basic() || binding.target.is_copy() || is_listed)
+        && !(is_listed && is_euler(node, &property, binding));
     if !may_set {
         return;
     }
-    let reader = run.channels.claim(&node.key, &property.title);
+    let reader = binding.channels.claim(&node.key, &property.title);
     let rest = if reader.is_none() {
-        rest_to_restore(node, &property, run)
+        rest_to_restore(node, &property, binding)
     } else {
         None
     };
@@ -140,38 +142,38 @@ fn bind_property(
     }
     // A sprite whose frames are swapped has animations that its present frames lack.
     if is_animation
-        && run
+        && binding
             .ghost
             .track(&channel(&node.key, "sprite_frames"))
             .is_none()
     {
-        for name in driver.missing_animations(run.ghost) {
-            run.channels.report(channel(&node.key, &name));
+        for name in driver.missing_animations(binding.ghost) {
+            binding.channels.report(channel(&node.key, &name));
         }
     }
-    driver.add_to(run, &node.key, title(&node.key));
+    driver.add_to(binding, &node.key, title(&node.key));
 }
 
 /// An entry of the player's `properties` that is not one of the table's.
-fn bind_listed(listed: &PropertyPath, run: &mut RunBinding) {
-    let Some(reader) = run
+fn bind_listed(listed: &PropertyPath, binding: &mut RunBinding) {
+    let Some(reader) = binding
         .channels
         .claim(&listed.key, &listed.channel[listed.key.len() + 1..])
     else {
         return;
     };
     let may_set = |node: &mut Gd<Node>| {
-        !run.target.is_copy()
-            || (run
+        !binding.target.is_copy()
+            || (binding
                 .nodes
                 .iter()
                 .any(|own| own.is_alive() && own.node == *node)
-                && make_settable(node, &listed.property, run.target.scope()))
+                && make_settable(node, &listed.property, binding.target.scope()))
     };
-    let root = Some(&run.root).filter(|root| root.is_instance_valid());
+    let root = Some(&binding.root).filter(|root| root.is_instance_valid());
     match root.and_then(|root| listed.node(root)).take_if(may_set) {
-        Some(node) => run.add(ValueDriver::of_path(node, listed.property.clone(), reader)),
-        None => run.channels.report(listed.channel.clone()),
+        Some(node) => binding.add(ValueDriver::of_path(node, listed.property.clone(), reader)),
+        None => binding.channels.report(listed.channel.clone()),
     }
 }
 
@@ -180,16 +182,16 @@ fn bind_listed(listed: &PropertyPath, run: &mut RunBinding) {
 fn rest_to_restore(
     node: &PuppetNode,
     property: &ShownProperty,
-    run: &RunBinding,
+    binding: &RunBinding,
 ) -> Option<Variant> {
-    let (rest, keys) = run.rest?;
+    let (rest, keys) = binding.rest?;
     let is_restored = match property.title.as_str() {
         _ if property.rule.usage != PropertyUsage::Common || !keys.contains(&node.key) => false,
         "top_level" => false,
         "points" => true,
-        _ => run.ghost.track(SCENE).is_some(),
+        _ => binding.ghost.track(SCENE).is_some(),
     };
-    if !is_restored || run.target.scope() == CopyScope::Scene {
+    if !is_restored || binding.target.scope() == CopyScope::Scene {
         return None;
     }
     let rest = rest
@@ -199,10 +201,10 @@ fn rest_to_restore(
 }
 
 /// Without `auto_detect`, a listed 3D rotation is recorded as the three angles that it is.
-fn is_euler(node: &PuppetNode, property: &ShownProperty, run: &RunBinding) -> bool {
-    let Some(reader) = run.channels.peek(&node.key, &property.title) else {
+fn is_euler(node: &PuppetNode, property: &ShownProperty, binding: &RunBinding) -> bool {
+    let Some(reader) = binding.channels.peek(&node.key, &property.title) else {
         return false;
     };
     property.value_type == VariantType::QUATERNION
-        && to_variant(&reader.track(run.ghost).value_at(0.0)).get_type() == VariantType::VECTOR3
+        && to_variant(&reader.track(binding.ghost).value_at(0.0)).get_type() == VariantType::VECTOR3
 }

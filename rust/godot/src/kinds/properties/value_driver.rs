@@ -165,33 +165,34 @@ impl ValueDriver {
     }
 
     /// Looks up what the channel's values name and cost, reports what cannot be had, and adds it to
-    /// `run`. `key` is its node's, and `owner` is what a message calls that.
-    pub(crate) fn add_to(mut self, run: &mut RunBinding, key: &str, owner: &str) {
+    /// `binding`. `key` is its node's, and `owner` is what a message calls that.
+    pub(crate) fn add_to(mut self, binding: &mut RunBinding, key: &str, owner: &str) {
         let (DrivenProperty::Shown(property), Some(reader)) = (&self.property, &self.reader) else {
-            return run.add(self);
+            return binding.add(self);
         };
-        let (values, name) = (reader.values(run.ghost), &property.title);
-        let cost = match reader.track(run.ghost) {
+        let (values, name) = (reader.values(binding.ghost), &property.title);
+        let cost = match reader.track(binding.ghost) {
             Track::Steps(_) => values.iter().map(|value| property.cost_of(value)).max(),
             Track::Curve(_) => Some(property.cost_of(&Value::Float(f64::MAX))),
         };
-        if !run.resources.afford(cost.unwrap_or(0)) {
-            return run
+        if !binding.resources.afford(cost.unwrap_or(0)) {
+            return binding
                 .channels
                 .report(format!("the {name} of {owner}, which costs too much"));
         }
         if property.resource_classes().is_some() {
-            self.resources = self.find_resources(property, values, run, (key, owner));
-        } else if run.target.is_clip() {
+            self.resources = self.find_resources(property, values, binding, (key, owner));
+        } else if binding.target.is_clip() {
             let is_refused = |value: &Value| {
                 *value != Value::Nil && property.rule_for(value).judge(value) == Verdict::Refused
             };
             if values.iter().any(is_refused) {
-                run.channels
+                binding
+                    .channels
                     .report(format!("the {name} of {owner}, which is out of range"));
             }
         }
-        run.add(self);
+        binding.add(self);
     }
 
     /// The live node's own resource takes the place of one that is missing. That is right unless it
@@ -200,7 +201,7 @@ impl ValueDriver {
         &self,
         property: &ShownProperty,
         values: &[Value],
-        run: &mut RunBinding,
+        binding: &mut RunBinding,
         (key, owner): (&str, &str),
     ) -> Vec<Option<Variant>> {
         let classes = property.resource_classes().unwrap_or_default();
@@ -219,10 +220,10 @@ impl ValueDriver {
                 Value::Int(_) if !takes_numbers => {}
                 _ => return None,
             }
-            if let Some(found) = run.resources.find(value, classes) {
+            if let Some(found) = binding.resources.find(value, classes) {
                 return Some(found.to_variant());
             }
-            let live = run
+            let live = binding
                 .live_nodes
                 .find(key)
                 .map(|live| live.get(&property.name));
@@ -234,15 +235,15 @@ impl ValueDriver {
                 })
             };
             let stand_in = live.filter(is_usable);
-            let refused = run.resources.refused_paths.pop();
+            let refused = binding.resources.refused_paths.pop();
             match (value, refused) {
-                (Value::String(path), _) => run.channels.report(path.clone()),
-                (_, Some(path)) => run.channels.report(path),
+                (Value::String(path), _) => binding.channels.report(path.clone()),
+                (_, Some(path)) => binding.channels.report(path),
                 // A ghost's own scene is as good as the live character, and a level's is not.
                 _ if is_only_one
                     && (stand_in.is_some()
-                        || (self.found.booleanize() && !run.target.is_clip())) => {}
-                _ => run.channels.report(format!(
+                        || (self.found.booleanize() && !binding.target.is_clip())) => {}
+                _ => binding.channels.report(format!(
                     "a {} of {owner} that was made in code",
                     property.title
                 )),
@@ -274,6 +275,8 @@ impl ValueDriver {
         }
     }
 
+    /// Whether it has to be set although its channel has not changed, as something else may have set
+    /// it.
     fn is_forced(&self, phase: ApplyPhase, pose: &Posing) -> bool {
         match phase {
             ApplyPhase::Sheets => false,
@@ -323,6 +326,7 @@ impl ValueDriver {
         }
     }
 
+    /// Sets what the run has at the last sample, if the object can take it.
     fn set_value(&self, ghost: &Ghost) {
         if let (Some(node), Some(ChannelValue::Numbers([x, y, z, _]))) = (self.moved, self.shown) {
             // A curve's numbers are finite.
@@ -359,6 +363,8 @@ impl ValueDriver {
         }
     }
 
+    /// Whether the object can take `value` as it is now, for a property where that depends on the
+    /// object.
     fn fits(&self, value: &Variant) -> bool {
         match &self.property {
             DrivenProperty::Shown(property) if property.depends_on_object() => self
@@ -373,6 +379,8 @@ impl ValueDriver {
         Gd::try_from_instance_id(self.object.id()).ok()
     }
 
+    /// Whether the value has jumped since the last pose. Every change of a channel that is no curve
+    /// does.
     fn has_passed_cut(&self, pose: &Posing) -> bool {
         let curve = self
             .reader

@@ -36,11 +36,13 @@ struct FollowedProperty {
     sampler: ValueSampler,
     /// The first turn on which it is read. Once it has changed, that is every sample's.
     turn: ReadTurn,
+    /// Whether it is left unread while an animation sets it, which `is_animated` then says.
     follows_animations: bool,
     is_animated: bool,
     is_listed_by_object: bool,
 }
 
+/// Finds which of an object's properties leave their rest, and gives each of those a sampler.
 pub(crate) struct PropertyWatch {
     object: RawObject<Object>,
     key: Rc<str>,
@@ -91,12 +93,14 @@ impl PropertyWatch {
         self.tints = Some((item, [item.get_modulate(), item.get_self_modulate()]));
     }
 
+    /// Has these properties stored even if they never leave their rest.
     pub(super) fn store_always<'a>(&mut self, titles: impl Iterator<Item = &'a str>) {
         for place in titles.filter_map(|title| self.table.place_of(title)) {
             self.states[place] = PropertyState::AlwaysStored;
         }
     }
 
+    /// Overrules the rest of the property `title`, if the table has it.
     pub(super) fn rest_at(&mut self, title: &str, rest: Variant) {
         if let Some(place) = self.table.place_of(title) {
             self.set_rest(place, rest);
@@ -143,6 +147,7 @@ impl PropertyWatch {
         }
     }
 
+    /// Reads every property for the first time, and follows those that need a channel.
     fn start(&mut self, out: &mut SampleOutput, arrival: Arrival) {
         let table = self.table.clone();
         // What the last node under this key left in a channel has to be overwritten even with the rest.
@@ -244,6 +249,7 @@ impl PropertyWatch {
         !self.key.starts_with(RESOURCE_KEY_PREFIX)
     }
 
+    /// The sampler of the table's property at `place`, which is made if it has none.
     fn followed_at(&mut self, place: usize) -> &mut FollowedProperty {
         let index = match self.states[place] {
             PropertyState::Followed(index) => usize::from(index),

@@ -30,6 +30,7 @@ const FURTHEST_POINT: f32 = 100_000.0;
 /// Finds a resource of a class inside the one that is written.
 pub(crate) type InnerFinder<'a> = &'a mut dyn FnMut(&Value, &str) -> Option<Variant>;
 
+/// Whether resources of this very class have contents that [`read`] gives.
 pub(crate) fn has_contents(class: &ClassInfo) -> bool {
     let classes = [
         "ArrayMesh",
@@ -152,6 +153,7 @@ fn items(value: &Value) -> Option<&[Value]> {
     }
 }
 
+/// A curve's numbers, `WIDTH` to a point. `None` if there are too many, or any is too large.
 fn points<const WIDTH: usize>(contents: &Value) -> Option<&[[f32; WIDTH]]> {
     let Value::Floats(_, numbers) = contents else {
         return None;
@@ -189,6 +191,7 @@ fn read_surfaces(mesh: &Gd<Mesh>, namer: &mut ResourceNamer, depth: usize) -> Op
         .map(Value::Array)
 }
 
+/// Replaces the mesh's surfaces, and stops at the first that does not pass the checks.
 fn write_surfaces(mut mesh: Gd<ArrayMesh>, surfaces: &[Value], find: InnerFinder) -> Option<()> {
     mesh.clear_surfaces();
     for (place, surface) in (0..).zip(surfaces.iter().take(MOST_SURFACES)) {
@@ -229,6 +232,7 @@ fn read_image(texture: &Gd<ImageTexture>) -> Option<Value> {
     })
 }
 
+/// Gives the texture the image that [`read_image`] stored, if the pixels are as many as its size says.
 fn write_image(mut texture: Gd<ImageTexture>, parts: &[Value]) -> Option<()> {
     use Value::{Bool, Bytes, Int};
     let [
@@ -281,6 +285,7 @@ fn read_frames(frames: &Gd<SpriteFrames>, namer: &mut ResourceNamer, depth: usiz
     )
 }
 
+/// Replaces all animations with those that [`read_frames`] stored, up to [`MOST_POINTS`] entries.
 fn write_frames(
     mut frames: Gd<SpriteFrames>,
     animations: &[Value],

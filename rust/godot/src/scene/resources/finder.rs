@@ -23,6 +23,7 @@ pub(crate) struct ResourceFinder {
     /// For each of the game's resources that has been looked at, the one that a clip shows in its place.
     /// It is empty unless the clip changes any.
     replacements: HashMap<InstanceId, Gd<Resource>>,
+    /// The copy's viewports, by key.
     viewports: HashMap<String, Gd<Viewport>>,
     allowance: Allowance,
     /// The paths of inner resources that may not be had, which are why outer ones are missing.
@@ -44,6 +45,7 @@ impl ResourceFinder {
         }
     }
 
+    /// Whether `path` matches one of the game's `allowed_paths`.
     pub(crate) fn allows(&self, path: &str) -> bool {
         let path = GString::from(path);
         self.allowed.as_slice().iter().any(|it| path.match_glob(it))
@@ -198,6 +200,7 @@ impl ResourceFinder {
         Some(found?.to_variant())
     }
 
+    /// [`Self::find`] for a resource that lies `depth` levels inside others.
     fn find_at(
         &mut self,
         value: &Value,
@@ -258,6 +261,7 @@ impl ResourceFinder {
         loader.get_cached_ref(path)
     }
 
+    /// Makes the resource that `name` describes, or whose key it is.
     fn make(&mut self, name: &Value, depth: usize) -> Option<Gd<Resource>> {
         let by_key = name.as_str().and_then(|key| self.descriptions.remove(key));
         let Value::Array(description) = by_key.as_ref().unwrap_or(name) else {

@@ -15,7 +15,7 @@ mod finder;
 mod namer;
 
 pub(crate) use finder::ResourceFinder;
-pub(crate) use namer::{FollowedResource, ResourceNamer};
+pub(crate) use namer::{FollowedResource, OriginNeed, ResourceNamer};
 
 /// The metadata entry of a `GhostData` that holds the resources of its recording.
 pub(crate) const KEPT_ENTRY: &str = "_ghost_resources";

@@ -24,6 +24,15 @@ const MOST_KEPT: usize = 4096;
 /// is stored, as games fill theirs when a level starts.
 const MOST_INSTANCES_OF_SCENES: i64 = 1024;
 
+/// When a followed resource's origin is stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OriginNeed {
+    /// A player needs it even if the resource never changes.
+    AtOnce,
+    /// Only when the resource gets a channel.
+    OnceChanged,
+}
+
 /// A resource that has been given a key, for a sampler to follow from now on.
 pub(crate) struct FollowedResource {
     pub(crate) slot: SlotId,
@@ -31,8 +40,7 @@ pub(crate) struct FollowedResource {
     pub(crate) resource: Gd<Resource>,
     /// The value of its origin channel.
     pub(crate) origin: Value,
-    /// Whether the run needs the origin even if the resource never changes.
-    pub(crate) is_needed: bool,
+    pub(crate) need: OriginNeed,
 }
 
 /// Names the resources of one recording.
@@ -40,9 +48,11 @@ pub(crate) struct ResourceNamer {
     scope: CopyScope,
     /// What has been named by number or by path. Holding the latter keeps it loaded for a kill-cam.
     pub(crate) kept: VarArray,
+    /// Where each resource is in `kept`.
     numbers: HashMap<InstanceId, usize>,
     /// What a clip calls each resource that it has met.
     names: HashMap<InstanceId, Value>,
+    /// One for each followed resource, so that its key can pass to a like one when it is gone.
     slots: SlotTable<()>,
     keys_made: usize,
     /// The resources that have got a key since this was last emptied.
@@ -186,7 +196,7 @@ impl ResourceNamer {
         };
         match description {
             Some(description) if is_clip => {
-                let name = Value::NodePath(self.follow(resource, description, true));
+                let name = Value::NodePath(self.follow(resource, description, OriginNeed::AtOnce));
                 self.names.insert(id, name.clone());
                 name
             }
@@ -295,16 +305,20 @@ impl ResourceNamer {
                 }
             }
         }
-        let is_needed = !pairs.is_empty() || class.is("ShaderMaterial");
+        let need = if !pairs.is_empty() || class.is("ShaderMaterial") {
+            OriginNeed::AtOnce
+        } else {
+            OriginNeed::OnceChanged
+        };
         self.follow(
             resource,
             Value::Array(vec![name, Value::Dictionary(pairs)]),
-            is_needed,
+            need,
         );
     }
 
     /// Gives it a key: that of one which was just like it and is gone, or a new one.
-    fn follow(&mut self, resource: &Gd<Resource>, origin: Value, is_needed: bool) -> String {
+    fn follow(&mut self, resource: &Gd<Resource>, origin: Value, need: OriginNeed) -> String {
         let recipe = NodeRecipe::Scene(origin.clone());
         let slot = match self.slots.find_vacant(ROOT_SLOT, &recipe) {
             Some(slot) => {
@@ -325,7 +339,7 @@ impl ResourceNamer {
             key: key.as_str().into(),
             resource: resource.clone(),
             origin,
-            is_needed,
+            need,
         });
         key
     }

@@ -10,8 +10,8 @@ use godot::prelude::*;
 use crate::kinds::{MUTED_BUS, is_sound};
 use crate::scene::{IGNORED_GROUP, Loans, SceneChange, SceneIndex, SceneNode};
 
-pub(super) struct SourceHider {
-    source: InstanceId,
+pub(super) struct LevelHider {
+    level: InstanceId,
     /// All of the level's viewport, as a clip has the sounds of things outside the level.
     index: SceneIndex,
     /// The topmost canvas items of the level's layers.
@@ -19,14 +19,14 @@ pub(super) struct SourceHider {
     loans: Loans,
 }
 
-impl SourceHider {
-    /// Searches `source`, which must be in the tree. From then on it only hears of new nodes.
-    pub(super) fn new(source: &Gd<Node>) -> Self {
-        let top = source
+impl LevelHider {
+    /// Searches `level`, which must be in the tree. From then on it only hears of new nodes.
+    pub(super) fn new(level: &Gd<Node>) -> Self {
+        let top = level
             .get_viewport()
-            .map_or_else(|| source.clone(), Gd::upcast);
+            .map_or_else(|| level.clone(), Gd::upcast);
         let mut hider = Self {
-            source: source.instance_id(),
+            level: level.instance_id(),
             index: SceneIndex::new(&top),
             items: Vec::new(),
             loans: Loans::default(),
@@ -45,8 +45,8 @@ impl SourceHider {
         hider
     }
 
-    pub(super) fn hides(&self, source: &Gd<Node>) -> bool {
-        self.source == source.instance_id()
+    pub(super) fn hides(&self, level: &Gd<Node>) -> bool {
+        self.level == level.instance_id()
     }
 
     /// Call it for each step.
@@ -67,6 +67,7 @@ impl SourceHider {
         self.loans.give_back();
     }
 
+    /// Hides or mutes a node, if it is one that would be seen or heard over the clip.
     fn meet(&mut self, met: &SceneNode) {
         let is_item = self.is_top_item(met);
         if !is_item && !is_sound(&met.class) {
@@ -76,7 +77,7 @@ impl SourceHider {
             return;
         };
         let line = || std::iter::successors(Some(node.clone()), |node| node.get_parent());
-        let is_in_level = line().any(|above| above.instance_id() == self.source);
+        let is_in_level = line().any(|above| above.instance_id() == self.level);
         if line().any(|above| above.is_in_group(IGNORED_GROUP)) {
             return;
         }
@@ -107,6 +108,7 @@ impl SourceHider {
         node.class.is("CanvasItem") && parent.is_some_and(|it| !it.class.is("CanvasItem"))
     }
 
+    /// Sends `sound` to the muted bus, which is added when the first one needs it.
     fn mute(&mut self, mut sound: Gd<Node>) {
         let mut audio = AudioServer::singleton();
         if audio.get_bus_index(MUTED_BUS) < 0 {

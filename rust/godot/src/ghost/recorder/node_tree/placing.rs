@@ -1,56 +1,25 @@
-//! Follows the nodes under a target as they come, go and move, and gives each a slot and a sampler.
+//! Gives each node that comes a slot and a sampler, and empties the slots of those that go.
 //!
 //! A clip covers the whole of its viewport's world, so it also has what is drawn there from outside
 //! its level: games put bullets and enemies under the root or an autoload. Those hang under two slots
 //! that have no node, one for before the level and one for after it.
 
-use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::collections::HashSet;
 
 use ghost_core::ghost::layout::NodeRecipe;
-use ghost_core::scene::channel_name::{AFTER_LEVEL, BEFORE_LEVEL, child_key, parent_and_step};
+use ghost_core::scene::channel_name::{AFTER_LEVEL, BEFORE_LEVEL, child_key};
 use ghost_core::scene::classes::{CopyScope, NodeCopy};
-use ghost_core::scene::slots::{ROOT_SLOT, SlotId, SlotTable};
+use ghost_core::scene::slots::{ROOT_SLOT, SlotId};
 use godot::prelude::*;
 
-use super::child_order::{OrderedChild, write_child_order};
-use super::node_sampler::{NodeSampler, NodeSignal};
+use super::{NodeTree, SlotContent, outermost};
+use crate::ghost::recorder::node_sampler::NodeSampler;
 use crate::kinds::pose::PoseSpace;
 use crate::kinds::presence::{write_absence, write_arrival};
-use crate::kinds::{
-    Arrival, NodeOptions, ReadRota, ReadTurn, RecordedNode, SampleOutput, report_unrecorded,
-};
+use crate::kinds::{Arrival, RecordedNode, SampleOutput, report_unrecorded};
 use crate::scene::{
-    ADDED_ENTRY, ClassInfo, IGNORED_GROUP, Mailbox, NodeTemplate, RecipeBook, SceneBlueprint,
-    SceneChange, SceneIndex, SceneLibrary,
+    ADDED_ENTRY, ClassInfo, IGNORED_GROUP, NodeTemplate, SceneBlueprint, SceneChange,
 };
-
-/// Up to this many nodes, a clip's last tick is read whole. In a larger level that would take longer
-/// than a millisecond, and only what games change most is read.
-const MOST_READ_WHOLE: usize = 256;
-
-/// What the recorder keeps in a slot.
-struct SlotContent {
-    sampler: Option<NodeSampler>,
-    template: Rc<NodeTemplate>,
-    /// The node that is in it, or was last, and its name.
-    node: Option<InstanceId>,
-    name: String,
-    /// Whether it is a 3D camera or under one.
-    is_under_camera: bool,
-}
-
-impl SlotContent {
-    fn new(template: Rc<NodeTemplate>) -> Self {
-        Self {
-            sampler: None,
-            template,
-            node: None,
-            name: String::new(),
-            is_under_camera: false,
-        }
-    }
-}
 
 /// When a node is met.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,165 +28,14 @@ enum Meeting {
     InMidRun,
 }
 
-pub(super) struct NodeTree {
-    options: NodeOptions,
-    library: SceneLibrary,
-    index: SceneIndex,
-    slots: SlotTable<SlotContent>,
-    by_node: HashMap<InstanceId, SlotId>,
-    /// For a clip, each node above its level up to the viewport, with its child that leads to the level.
-    above_level: HashMap<InstanceId, Gd<Node>>,
-    /// The slots whose samplers have leaders, in the order in which they came.
-    leading: Vec<SlotId>,
-    /// The slots whose children may be in another order.
-    reordered: Vec<SlotId>,
-    signals: Mailbox<(SlotId, NodeSignal)>,
-    recipes: RecipeBook,
-    rota: ReadRota,
-}
-
 impl NodeTree {
-    /// `target` must be in the tree.
-    pub(super) fn new(
+    /// Places the target and all under it, and for a clip what stands around its level.
+    pub(super) fn take_target(
+        &mut self,
         out: &mut SampleOutput,
         target: &Gd<Node>,
-        options: NodeOptions,
-        library: SceneLibrary,
-    ) -> Self {
-        let live = SceneBlueprint::of_node(target);
-        let template = NodeTemplate::of_target(&live, target, options.scope, &library);
-        let mut tree = Self {
-            index: SceneIndex::new(&outermost(target, options.scope)),
-            options,
-            library,
-            slots: SlotTable::new(SlotContent::new(template), out.patience),
-            by_node: HashMap::new(),
-            above_level: HashMap::new(),
-            leading: Vec::new(),
-            reordered: Vec::new(),
-            signals: Mailbox::default(),
-            recipes: RecipeBook::default(),
-            rota: ReadRota::default(),
-        };
-        tree.take_target(out, target, &live);
-        tree
-    }
-
-    /// Goes on with another node as the target, or finds all the nodes of this one again.
-    pub(super) fn retarget(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
-        self.vacate(out, ROOT_SLOT);
-        self.end_sample(out);
-        self.index = SceneIndex::new(&outermost(target, self.options.scope));
-        self.take_target(out, target, &SceneBlueprint::of_node(target));
-    }
-
-    /// Whether a sampler here reads the property `title` of the node with this key.
-    pub(super) fn reads(&self, key: &str, title: &str) -> bool {
-        let content = self
-            .slots
-            .find(key)
-            .map(|slot| &self.slots[slot])
-            .filter(|slot| slot.is_taken());
-        let node = content.and_then(|slot| self.index.get(slot.content.node?));
-        let table = node.and_then(|node| node.class.table(self.options.scope));
-        let property =
-            table.and_then(|table| Some(table.properties[table.place_of(title)?].clone()));
-        // The root's pose is the run's own.
-        let is_read =
-            property.is_some_and(|it| !key.is_empty() || it.pose_part.is_none_or(|part| part == 3));
-        self.options.detects_looks && is_read
-    }
-
-    /// Has the target's own values written again.
-    pub(super) fn start_target_again(&mut self) {
-        if let Some(sampler) = &mut self.slots[ROOT_SLOT].content.sampler {
-            sampler.start_again();
-        }
-    }
-
-    pub(super) fn see_frame(&mut self) {
-        for slot in self.slots.all_mut() {
-            if let Some(sampler) = &mut slot.content.sampler {
-                sampler.see_frame();
-            }
-        }
-    }
-
-    /// For each spawned node whose key does not end in its name: its parent's key with that name, and
-    /// its own key. By these a player finds a node that the game gives it a path to.
-    pub(super) fn spawned_names(&self) -> VarDictionary {
-        let mut spawned: Vec<_> = self
-            .slots
-            .all()
-            .iter()
-            .filter(|slot| slot.recipe.is_some())
-            .collect();
-        // Where two have had one name, it means the one that is still there.
-        spawned.sort_by_key(|slot| slot.is_taken());
-        let mut names = VarDictionary::new();
-        for slot in spawned
-            .into_iter()
-            .filter(|slot| !slot.content.name.is_empty())
-        {
-            let path = child_key(parent_and_step(&slot.key).0, &slot.content.name);
-            names.set(path.as_str(), slot.key.as_str());
-        }
-        names
-    }
-
-    /// Reads every node. It may run their scripts.
-    pub(super) fn read(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
-        let changes = self.index.update();
-        if self.options.detects_looks && !changes.is_empty() {
-            self.follow_changes(out, target, &changes);
-        }
-        for (slot, signal) in self.signals.take() {
-            match (&mut self.slots[slot].content.sampler, signal) {
-                (Some(_), NodeSignal::ChildrenReordered) => self.reordered.push(slot),
-                (Some(sampler), _) => sampler.hear(signal),
-                (None, _) => {}
-            }
-        }
-        self.write_orders(out);
-        self.read_leaders(out);
-        let count = self.slots.all().len();
-        let (least_turn, fewest_whole) = match self.options.scope {
-            _ if out.is_thorough && count <= MOST_READ_WHOLE => (ReadTurn::Everything, 0.0),
-            CopyScope::Scene if !out.is_thorough => (ReadTurn::Changing, 1.0),
-            _ => (ReadTurn::Common, 0.125),
-        };
-        self.rota.advance(count, out.delta, fewest_whole);
-        for (place, slot) in self.slots.all_mut().iter_mut().enumerate() {
-            if let Some(sampler) = &mut slot.content.sampler {
-                sampler.read(out, self.rota.turn(place).max(least_turn));
-            }
-        }
-        self.end_sample(out);
-    }
-
-    /// Animations come first, as they say which properties need no reading.
-    fn read_leaders(&mut self, out: &mut SampleOutput) {
-        for slot in &self.leading {
-            if let Some(sampler) = &mut self.slots[*slot].content.sampler {
-                sampler.read_leaders(out);
-            }
-        }
-        let mut nodes = std::mem::take(&mut out.newly_animated);
-        nodes.dedup();
-        for node in nodes {
-            let titles = out.animated.get(&node).map_or(&[][..], Vec::as_slice);
-            if let Some(slot) = self.taken_slot(node)
-                && let Some(sampler) = &mut self.slots[slot].content.sampler
-            {
-                sampler.set_animated(titles);
-            }
-            if titles.is_empty() {
-                out.animated.remove(&node);
-            }
-        }
-    }
-
-    fn take_target(&mut self, out: &mut SampleOutput, target: &Gd<Node>, live: &SceneBlueprint) {
+        live: &SceneBlueprint,
+    ) {
         // They must not be taken for empty slots of plain nodes meanwhile.
         for holder in [BEFORE_LEVEL, AFTER_LEVEL]
             .map(|key| self.slots.find(key))
@@ -254,7 +72,8 @@ impl NodeTree {
         }
     }
 
-    fn follow_changes(
+    /// Empties the slots of nodes that have left, and finds slots for those that have come.
+    pub(super) fn follow_changes(
         &mut self,
         out: &mut SampleOutput,
         target: &Gd<Node>,
@@ -380,6 +199,8 @@ impl NodeTree {
             .template
             .child_for(step, live, scope)
             .cloned();
+        // In order of choice: the slot that the node has just left, the one that its parent's scene has
+        // for it, and one that says how to make it.
         let slot = match (earlier, template, self.slots.find(&key)) {
             (Some(slot), ..) if is_free(slot) && self.slots[slot].parent == parent => slot,
             (_, Some(_), Some(slot)) if is_free(slot) => slot,
@@ -398,6 +219,8 @@ impl NodeTree {
         self.occupy(out, slot, live, meeting);
     }
 
+    /// A slot for a node that its parent's scene does not provide: a vacant one of the same recipe, or
+    /// a new one. `earlier` is the slot that the node had before it was moved.
     fn slot_with_recipe(
         &mut self,
         out: &mut SampleOutput,
@@ -433,6 +256,7 @@ impl NodeTree {
         })
     }
 
+    /// Puts `live` in `slot` with a new sampler, and places its children.
     fn occupy(
         &mut self,
         out: &mut SampleOutput,
@@ -534,7 +358,8 @@ impl NodeTree {
         }
     }
 
-    fn vacate(&mut self, out: &mut SampleOutput, top: SlotId) {
+    /// Empties `top` and the slots below it, and ends their samplers.
+    pub(super) fn vacate(&mut self, out: &mut SampleOutput, top: SlotId) {
         if self.has_presence(top) {
             write_absence(out, &self.slots[top].key, self.slots[top].recipe.as_ref());
         }
@@ -552,47 +377,6 @@ impl NodeTree {
         }
     }
 
-    fn end_sample(&mut self, out: &mut SampleOutput) {
-        let dropped = self.slots.end_sample(out.time);
-        if dropped.is_empty() {
-            return;
-        }
-        for slot in &dropped {
-            self.forget_node(*slot);
-            self.slots[*slot].content.name.clear();
-        }
-        self.leading.retain(|slot| !dropped.contains(slot));
-        out.writer
-            .remove(dropped.iter().map(|slot| self.slots[*slot].key.as_str()));
-    }
-
-    fn write_orders(&mut self, out: &mut SampleOutput) {
-        let mut reordered = std::mem::take(&mut self.reordered);
-        if self.options.scope != CopyScope::Scene {
-            return;
-        }
-        reordered.sort_unstable();
-        reordered.dedup();
-        for slot in reordered
-            .into_iter()
-            .map(|slot| &self.slots[slot])
-            .filter(|slot| slot.is_taken())
-        {
-            let describe = |child: InstanceId| {
-                let id = self.taken_slot(child)?;
-                let (child, template) = (&self.slots[id], &slot.content.template);
-                let step = parent_and_step(&child.key).1;
-                Some(match (template.place_of(step), &child.recipe) {
-                    (Some(place), None) => OrderedChild::OfScene(place, step),
-                    _ => OrderedChild::Spawned(child.number, step),
-                })
-            };
-            if let Some(parent) = slot.content.node.and_then(|id| self.index.get(id)) {
-                write_child_order(out, &slot.key, parent, describe);
-            }
-        }
-    }
-
     /// Names what cannot be held of nodes that get no slot.
     fn report_branch(&self, out: &mut SampleOutput, live: &SceneBlueprint, key: &str) {
         if self.options.detects_looks {
@@ -605,35 +389,15 @@ impl NodeTree {
         }
     }
 
-    /// Returns the node that was last in `slot`.
-    fn forget_node(&mut self, slot: SlotId) -> Option<InstanceId> {
-        let earlier = self.slots[slot].content.node.take()?;
-        if self.by_node.get(&earlier) == Some(&slot) {
-            self.by_node.remove(&earlier);
-        }
-        Some(earlier)
-    }
-
+    /// Whether the run says when the slot's node is there. The target always is.
     fn has_presence(&self, slot: SlotId) -> bool {
         slot != ROOT_SLOT && self.options.detects_looks
     }
 
+    /// Whether the slot holds something from outside a clip's level.
     fn is_outside(&self, slot: SlotId) -> bool {
         let key = &self.slots[slot].key;
         key.starts_with(BEFORE_LEVEL) || key.starts_with(AFTER_LEVEL)
-    }
-
-    fn taken_slot(&self, node: InstanceId) -> Option<SlotId> {
-        let slot = *self.by_node.get(&node)?;
-        self.slots[slot].is_taken().then_some(slot)
-    }
-}
-
-/// The node under which all that is recorded lies.
-fn outermost(target: &Gd<Node>, scope: CopyScope) -> Gd<Node> {
-    match target.get_viewport() {
-        Some(viewport) if scope == CopyScope::Scene => viewport.upcast(),
-        _ => target.clone(),
     }
 }
 

@@ -52,10 +52,11 @@ pub(super) enum PuppetError {
 }
 
 /// The settings that a puppet is made from.
-pub(super) struct PuppetSource {
+pub(super) struct PuppetSettings {
     pub(super) target_path: NodePath,
     pub(super) source_path: NodePath,
     pub(super) scene: Option<Gd<PackedScene>>,
+    /// The entries of the player's `properties`.
     pub(super) listed: Vec<PropertyPath>,
     pub(super) allowed_paths: PackedStringArray,
     /// The resources that came with the run from its recorder.
@@ -135,7 +136,7 @@ pub(super) struct RunPlan {
     pub(super) missing: Vec<String>,
 }
 
-impl PuppetSource {
+impl PuppetSettings {
     /// The ghost that the game has built. The editor previews a copy, so that nothing is saved.
     pub(super) fn own_puppet(&self, player: &Gd<Node>) -> Option<Spatial> {
         if Engine::singleton().is_editor_hint() {
@@ -282,10 +283,12 @@ impl PuppetSource {
         renames.apply(ghost)
     }
 
+    /// The editor's warnings about these settings. `run_space` is that of the player's run, if it has
+    /// one.
     pub(super) fn warnings(
         &self,
         player: &Gd<Node>,
-        run: Option<Space>,
+        run_space: Option<Space>,
         is_clip: bool,
     ) -> Vec<String> {
         let part = match self.original(player) {
@@ -311,14 +314,17 @@ impl PuppetSource {
         if part.space().is_none() {
             return vec![self.not_spatial().to_string()];
         }
-        let wrong_space = run.filter(|&run| Some(run) != part.space());
-        warnings.extend(wrong_space.map(|run| PuppetError::WrongSpace(run).to_string()));
+        let wrong_space = run_space.filter(|&run_space| Some(run_space) != part.space());
+        warnings
+            .extend(wrong_space.map(|run_space| PuppetError::WrongSpace(run_space).to_string()));
         if self.target_path.is_empty() && !part.draws() {
             warnings.push("The copy would be invisible, as it runs no script and the character has no sprite, polygon or mesh. Build a ghost and set target_path to it.".into());
         }
         warnings
     }
 
+    /// The character or level that the settings name: the live node if there is a path, and else the
+    /// scene.
     fn original(&self, player: &Gd<Node>) -> Result<SceneBlueprint, PuppetError> {
         if !self.target_path.is_empty() || !self.source_path.is_empty() {
             return self
@@ -347,6 +353,7 @@ impl PuppetSource {
         self.original(player)
     }
 
+    /// The error for a puppet that is neither 2D nor 3D, naming the setting that chose it.
     fn not_spatial(&self) -> PuppetError {
         let paths = [
             ("target_path", &self.target_path),
