@@ -38,6 +38,7 @@ pub(super) fn abridge(ghost: &mut Ghost, ticks: &Range<u32>) {
     }
 }
 
+/// Removes `ticks` from a channel of steps. `end` is the ghost's last tick afterwards.
 fn abridge_steps(steps: &mut Steps, ticks: &Range<u32>, end: u32) {
     let holding = |tick| holding_at(&steps.changes, tick, |change| change.0);
     let mut kept = steps.changes[..=holding(ticks.start - 1)].to_vec();
@@ -51,6 +52,7 @@ fn abridge_steps(steps: &mut Steps, ticks: &Range<u32>, end: u32) {
     cut_steps(steps, 0);
 }
 
+/// Removes `ticks` from a curve, without fitting it again.
 fn abridge_curve(curve: &mut Curve, ticks: &Range<u32>) {
     if curve.timeline.last_tick() < ticks.start {
         return;

@@ -45,6 +45,7 @@ pub struct GhostBuilder {
     weight: usize,
 }
 
+/// Where a channel is in the builder's list of curves or of steps.
 #[derive(Debug, Clone, Copy)]
 enum ChannelPlace {
     Curve(usize),
@@ -53,6 +54,7 @@ enum ChannelPlace {
 
 #[derive(Debug)]
 struct NamedChannel<T> {
+    /// Its place in the finished ghost, since places in the builder are used again.
     order: usize,
     name: String,
     encoder: T,
@@ -60,8 +62,10 @@ struct NamedChannel<T> {
 
 #[derive(Debug, Default)]
 struct StepsEncoder {
+    /// The number of each distinct value.
     indices: HashMap<Value, u32>,
     current: Option<Value>,
+    /// Each change as its tick and its value's number.
     changes: Vec<(u32, u32)>,
     latest_tick: u32,
 }
@@ -299,6 +303,7 @@ impl GhostBuilder {
         })
     }
 
+    /// Counts a new channel against the limits, and gives it its order. Fails if the name is taken.
     fn name<T>(&mut self, name: &str, encoder: T) -> Result<NamedChannel<T>> {
         self.limits.check_channels(self.names.len() as u64 + 1)?;
         let weight = CHANNEL_WEIGHT + 2 * name.len();
@@ -327,6 +332,7 @@ impl GhostBuilder {
 }
 
 impl<T> NamedChannel<T> {
+    /// The same channel with another encoder.
     fn with(&self, encoder: T) -> Self {
         Self {
             order: self.order,
@@ -337,6 +343,7 @@ impl<T> NamedChannel<T> {
 }
 
 impl StepsEncoder {
+    /// A copy with the change that holds at `tick` and those after it.
     fn since(&self, tick: u32) -> Self {
         let mut values = vec![&Value::Nil; self.indices.len()];
         for (value, index) in &self.indices {
@@ -352,6 +359,7 @@ impl StepsEncoder {
         copy
     }
 
+    /// Stores a change. It replaces an earlier one of the same tick.
     fn change(&mut self, tick: u32, value: &Value) {
         let next = self.indices.len() as u32;
         let index = match self.indices.get(value) {

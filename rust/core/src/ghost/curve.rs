@@ -252,6 +252,7 @@ impl Curve {
         }
     }
 
+    /// The knot that holds at `tick`, and the one after it.
     #[inline]
     fn stretch(
         &self,
@@ -264,6 +265,7 @@ impl Curve {
         (&knots[index], knots.get(index + 1))
     }
 
+    /// The stored components at `tick`, in the curve's own units. Angles are not wrapped.
     #[inline]
     fn stored(&self, cursor: &mut CurveCursor, tick: f64) -> [f64; 4] {
         let whole = tick as u32;
@@ -281,6 +283,7 @@ impl Curve {
         out
     }
 
+    /// The quaternion at `tick`. Between two ticks it blends their rotations, and not their angles.
     fn rotation(&self, cursor: &mut CurveCursor, tick: f64) -> [f64; 4] {
         let mut at = |tick: f64| {
             let [yaw, pitch, roll, _] = self.stored(cursor, tick);

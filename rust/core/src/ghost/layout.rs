@@ -45,6 +45,7 @@ impl NodeRecipe {
         }
     }
 
+    /// The recipe that a presence channel's value stands for, if it is one.
     fn of(value: &Value) -> Option<Self> {
         match value {
             Value::String(_) | Value::Int(_) => Some(Self::Scene(value.clone())),
@@ -117,6 +118,7 @@ pub fn scene_value(path: &str) -> Option<Value> {
     Some(short.unwrap_or(path).into())
 }
 
+/// Undoes [`scene_value`].
 fn scene_path(stored: &str) -> String {
     let extension = if stored.contains('.') { "" } else { ".tscn" };
     format!("res://{stored}{extension}")
@@ -173,6 +175,7 @@ pub(super) fn channels_in_use(ghost: &Ghost, is_added: impl Fn(&str) -> bool) ->
         .collect()
 }
 
+/// The key and the distinct values of each presence channel but the root's.
 fn presence_tracks(ghost: &Ghost) -> impl Iterator<Item = (&str, &[Value])> {
     ghost.channels().iter().filter_map(|channel| {
         match (channel.name.split_once(':')?, &channel.track) {

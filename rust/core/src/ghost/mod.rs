@@ -2,6 +2,10 @@
 //!
 //! [`GhostBuilder`] is the only lossy step. A [`Ghost`] is exactly what its file holds, so loading
 //! and saving changes nothing.
+//!
+//! A recorder feeds a [`capture`], which feeds the builder. That keeps each channel as [`Steps`], or
+//! has `encode` fit it a [`Curve`], and `wire` puts both in a file. To play one, a [`Playback`] moves
+//! the time, and [`layout`] says which nodes the run needs. A [`crowd`] poses many at once.
 
 mod abridge;
 mod builder;

@@ -50,6 +50,7 @@ pub struct Playback {
     mode: CallbackMode,
     is_started: bool,
     jumps: u32,
+    /// The physics frame in which playback started, which the next tick may have to make up.
     owed_frame: Option<u64>,
 }
 

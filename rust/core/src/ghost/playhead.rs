@@ -15,6 +15,7 @@ const SAME_MOMENT: f64 = 1e-7;
 #[derive(Clone, Debug)]
 pub struct Playhead {
     time: f64,
+    /// The error of the last sum, which the next step corrects.
     rounding: f64,
     duration: f64,
     speed: f64,
@@ -235,6 +236,7 @@ impl Playhead {
         played
     }
 
+    /// A run of no length cannot loop.
     fn loops(&self) -> bool {
         self.looping && self.duration > 0.0
     }

@@ -54,6 +54,7 @@ pub(super) enum RootChannelError {
 }
 
 impl RootChannels {
+    /// Finds the root's channels, and checks that they are all of one space.
     pub(super) fn find(channels: &[Channel]) -> Result<Self, RootChannelError> {
         let index = |name: &str| channels.iter().position(|channel| channel.name == name);
         let kind = |index: usize| channels[index].track.as_curve().map(Curve::kind);

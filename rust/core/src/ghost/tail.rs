@@ -60,6 +60,7 @@ pub(super) fn tail(mut ghost: Ghost, start: u32, is_added: impl Fn(&str) -> bool
     without_unused_channels(ghost, is_added)
 }
 
+/// Drops the channels that [`channels_in_use`] has no use for, and moves the root's indices to match.
 pub(super) fn without_unused_channels(mut ghost: Ghost, is_added: impl Fn(&str) -> bool) -> Ghost {
     let in_use = channels_in_use(&ghost, is_added);
     let moved = |index: usize| in_use[..index].iter().filter(|is_kept| **is_kept).count();
@@ -81,6 +82,7 @@ pub(super) fn holding_at<T>(items: &[T], tick: u32, tick_of: impl Fn(&T) -> u32)
         .saturating_sub(1)
 }
 
+/// Drops the changes after `end`, and the values that only they had.
 fn end_steps(steps: &mut Steps, end: u32) {
     let last = holding_at(&steps.changes, end, |change| change.0);
     steps.changes.truncate(last + 1);
@@ -90,6 +92,7 @@ fn end_steps(steps: &mut Steps, end: u32) {
     steps.values.truncate(most.unwrap_or(0) as usize + 1);
 }
 
+/// Ends the curve at the tick `end`, with a knot there.
 pub(super) fn end_curve(curve: &mut Curve, end: u32) {
     let old = &*curve.timeline;
     if old.last_tick() <= end {
@@ -134,6 +137,7 @@ pub(super) fn end_curve(curve: &mut Curve, end: u32) {
     curve.timeline = Arc::new(timeline);
 }
 
+/// Drops what comes before `start`, which becomes tick 0, and numbers the values anew.
 pub(super) fn cut_steps(steps: &mut Steps, start: u32) {
     steps
         .changes
@@ -149,6 +153,7 @@ pub(super) fn cut_steps(steps: &mut Steps, start: u32) {
     }
 }
 
+/// The same for a curve, whose first stretch is shortened to begin there.
 pub(super) fn cut_curve(curve: &mut Curve, start: u32) {
     let old = &*curve.timeline;
     let mut timeline = Timeline::starting_at(old.first_tick.saturating_sub(start));

@@ -142,6 +142,7 @@ impl TileChanges {
             .collect()
     }
 
+    /// Notes a cell's new tile. `old` counts only at its first change, when it is the scene's.
     fn change(&mut self, cell: Cell, old: Tile, new: Tile) {
         let chunk = chunk_of(cell);
         self.touched.insert(chunk);

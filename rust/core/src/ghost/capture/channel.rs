@@ -22,6 +22,7 @@ const NOISE: f64 = 5e-5;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Precision {
     pub tolerance: f64,
+    /// No shorter step is taken for a teleport.
     pub shortest_jump: f64,
     pub is_angle: bool,
     /// Whether a change of sign is a flip, as in a scale.
@@ -36,8 +37,11 @@ pub(super) struct Precision {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SampleTime {
     pub at: f64,
+    /// When the sample before it was taken.
     pub before: f64,
+    /// Ticks a second.
     pub rate: u32,
+    /// A curve stores every so many ticks.
     pub stride: u32,
     /// This sample, or the one before, follows a teleport.
     pub cut: bool,
@@ -63,13 +67,17 @@ enum ChannelStorage {
     /// Not in the builder yet: each change with its tick.
     Kept(Vec<(u32, Value)>),
     Steps(StepsId),
+    /// With its kind, and the value that it has now.
     Curve(Box<Resampler>, CurveKind, DVec4),
 }
 
+/// One channel while it is recorded. It keeps its changes until it is clear whether they are steps or a
+/// curve.
 #[derive(Debug)]
 pub(super) struct ChannelCapture {
     name: String,
     precision: Precision,
+    /// The value at which it need not be stored. With `None` it always is.
     rest: Option<Value>,
     store: ChannelStorage,
     /// The value for the next sample, if it changed.
@@ -230,6 +238,7 @@ impl ChannelCapture {
         }
     }
 
+    /// Whether two values are equal, or numbers that differ by no more than noise.
     fn is_same(&self, a: &Value, b: &Value) -> bool {
         let noise = NOISE.min(self.precision.tolerance / 40.0);
         match (self.numbers(a), self.numbers(b)) {
@@ -238,6 +247,8 @@ impl ChannelCapture {
         }
     }
 
+    /// Whether the change to `value` makes the channel a curve. A mere change of sign is no sign of
+    /// motion.
     fn is_moving(&self, changes: &[(u32, Value)], value: &Value, tick: u32, rate: u32) -> bool {
         let since = tick.saturating_sub((MOTION_SECONDS * f64::from(rate)).ceil() as u32);
         let numbers = |value| {
@@ -257,6 +268,7 @@ impl ChannelCapture {
             || (recent + 1 >= MOTION_CHANGES && !flips)
     }
 
+    /// Hands the kept changes to the builder as steps.
     fn start_steps(&mut self, builder: &mut GhostBuilder) -> Result<()> {
         let id = builder.add_steps(&self.name)?;
         if let ChannelStorage::Kept(changes) =
@@ -269,6 +281,8 @@ impl ChannelCapture {
         Ok(())
     }
 
+    /// Hands the kept changes to the builder as the cuts of a curve, or as steps if any is not of
+    /// `kind`.
     fn start_curve(
         &mut self,
         builder: &mut GhostBuilder,
@@ -312,6 +326,7 @@ impl ChannelCapture {
         stored
     }
 
+    /// The kind of curve that could hold `value`, and its numbers padded with zeros.
     fn numbers(&self, value: &Value) -> Option<(CurveKind, DVec4)> {
         /// Well inside what a curve can hold at any tolerance in use.
         const LARGEST: f64 = 1e9;
@@ -348,6 +363,7 @@ impl ChannelCapture {
     }
 }
 
+/// Whether any number has changed its sign.
 fn is_flip(from: DVec4, to: DVec4) -> bool {
     (from * to).min_element() < 0.0
 }

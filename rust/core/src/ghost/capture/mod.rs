@@ -1,4 +1,9 @@
 //! Recording a ghost: resampling to game time, finding teleports, and leaving out what never changes.
+//!
+//! Samplers write to a [`ChannelWriter`], whose changes a [`CaptureWorker`] applies to a
+//! [`GhostCapture`]. There each `channel` finds whether it is steps or a curve, and a curve's
+//! `resampler` brings it onto the grid of ticks, with a cut wherever the [`JumpDetector`] finds one.
+//! The two clocks and `basis` prepare values before they are written.
 
 mod animation_clock;
 mod basis;

@@ -23,11 +23,14 @@ pub(super) struct Resampler {
     /// Only every so many ticks are stored, and both sides of a cut.
     stride: u32,
     detector: JumpDetector,
+    /// The latest sample that has been judged, and brought onto the grid.
     settled: TimedValue,
+    /// The sample after that, with whether it was marked as a cut.
     waiting: Option<(TimedValue, bool)>,
     /// The last tick that has a value, which is not in the builder yet if `unstored` holds it.
     tick: u32,
     unstored: Option<DVec4>,
+    /// Whether the next tick that is reached is a cut.
     cut_due: bool,
 }
 
@@ -106,6 +109,8 @@ impl Resampler {
         Ok(jumped)
     }
 
+    /// Brings the waiting sample onto the grid, as a cut if it is found to be one, was marked, or is
+    /// `forced`. Returns whether it was found to be one.
     fn settle(
         &mut self,
         builder: &mut GhostBuilder,
@@ -138,6 +143,7 @@ impl Resampler {
         Ok(found)
     }
 
+    /// Gives `tick` its value, which is stored if the stride or a cut asks for it.
     fn reach(&mut self, builder: &mut GhostBuilder, tick: u32, value: DVec4) -> Result<()> {
         if self.cut_due {
             self.store(builder)?;
@@ -159,6 +165,7 @@ impl Resampler {
     }
 }
 
+/// Pushes one sample to the builder. A rotation is normalised, as blending has shortened it.
 pub(super) fn store(
     builder: &mut GhostBuilder,
     id: CurveId,

@@ -80,6 +80,7 @@ pub struct GhostCapture {
     forgotten: u32,
     /// Ticks since the start, with the fraction that a changed time scale leaves.
     at: f64,
+    /// Whether the next sample is a cut.
     marked: bool,
     /// The ticks that the game has been rewound over, in order. Fitted curves cannot be taken back,
     /// so these stay among the samples, and are taken out of the finished ghost.
@@ -283,6 +284,7 @@ impl GhostCapture {
         self.finish_from(start)
     }
 
+    /// The ghost from the tick `start` on, without the abandoned ticks.
     fn finish_from(mut self, start: u32) -> Result<Ghost> {
         let mut time = self.sample_time(self.at);
         for (index, channel) in self.channels.iter_mut().enumerate() {
@@ -323,6 +325,7 @@ impl GhostCapture {
         (tick as u32).max(self.forgotten)
     }
 
+    /// A copy that is right from `tick` on, and holds little of what came before.
     fn since(&self, tick: u32) -> Self {
         Self {
             builder: self.builder.since(tick),
@@ -341,6 +344,8 @@ impl GhostCapture {
         }
     }
 
+    /// Notes that a node is made from a recipe, if `value` is one and `id` is that node's presence
+    /// channel.
     fn note_recipe(&mut self, id: usize, value: &Value) {
         if matches!(
             value,
@@ -351,6 +356,7 @@ impl GhostCapture {
         }
     }
 
+    /// How many ticks the recording may last.
     fn most_ticks(&self) -> f64 {
         let CaptureSettings {
             max_duration,
@@ -387,6 +393,7 @@ impl GhostCapture {
         }
     }
 
+    /// How closely a channel of `unit` is kept, and what counts as a jump in it.
     fn precision(&self, unit: ChannelUnit) -> Precision {
         let CaptureSettings {
             space,

@@ -127,6 +127,7 @@ impl CaptureWorker {
 }
 
 impl SharedCapture {
+    /// Applies every batch that waits, and returns the capture still locked.
     fn catch_up(&self) -> MutexGuard<'_, Option<GhostCapture>> {
         let mut guard = lock(&self.capture);
         let next = || lock(&self.batches).pop_front();

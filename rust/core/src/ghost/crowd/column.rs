@@ -38,6 +38,7 @@ pub(super) struct QuadSample {
     pub step: Vec4,
 }
 
+/// One number of every ghost, as segments, with the current ones gathered by quads.
 #[derive(Debug, Default)]
 pub(super) struct ComponentColumn {
     /// The value for a ghost that does not record this number.
@@ -119,10 +120,10 @@ impl ComponentColumn {
             let stale = self.stale[count..].first_chunk_mut::<4>();
             let Some(stale) = stale else { break };
             let mut found = 0;
-            for slot in 0..4 {
-                stale[found] = (4 * quad + slot) as u32;
-                let age = moments.ticks[slot].wrapping_sub(current.start[slot]);
-                found += usize::from(age >= current.length[slot]);
+            for lane in 0..4 {
+                stale[found] = (4 * quad + lane) as u32;
+                let age = moments.ticks[lane].wrapping_sub(current.start[lane]);
+                found += usize::from(age >= current.length[lane]);
             }
             count += found;
         }
@@ -159,7 +160,7 @@ impl ComponentColumn {
         let current = &self.current[quad];
         // Only the hold after the end is too long for an i32, and there the age has no effect.
         let age =
-            from_fn(|slot| moments.ticks[slot].wrapping_sub(current.start[slot]) as i32 as f32);
+            from_fn(|lane| moments.ticks[lane].wrapping_sub(current.start[lane]) as i32 as f32);
         let age = Vec4::from_array(age);
         let mean_slope = current.slope + current.bend * age;
         let step = mean_slope + current.bend * (age + 1.0);
@@ -174,6 +175,7 @@ impl ComponentColumn {
         (self.segments[index].start..self.segments[index + 1].start).contains(&tick)
     }
 
+    /// The index of the segment of `ghost` that holds at `tick`.
     #[cold]
     fn search(&self, ghost: usize, tick: u32) -> usize {
         let first = self.firsts[ghost] as usize;
@@ -188,16 +190,17 @@ impl ComponentColumn {
         first + self.segments[first..end].partition_point(|segment| segment.start <= tick) - 1
     }
 
+    /// Makes the segment at `index` the current one of `ghost`.
     #[inline]
     fn select(&mut self, ghost: usize, index: usize) {
-        let (current, slot) = (&mut self.current[ghost / 4], ghost % 4);
+        let (current, lane) = (&mut self.current[ghost / 4], ghost % 4);
         let segment = self.segments[index];
-        current.start[slot] = segment.start;
-        current.length[slot] = self.segments[index + 1].start - segment.start;
-        current.value[slot] = segment.value;
-        current.slope[slot] = segment.slope;
-        current.bend[slot] = segment.bend;
-        current.index[slot] = index as u32;
+        current.start[lane] = segment.start;
+        current.length[lane] = self.segments[index + 1].start - segment.start;
+        current.value[lane] = segment.value;
+        current.slope[lane] = segment.slope;
+        current.bend[lane] = segment.bend;
+        current.index[lane] = index as u32;
     }
 }
 
@@ -226,6 +229,7 @@ pub(super) fn values(
     [x.value, y.value, z.value]
 }
 
+/// The segments of one component, from tick 0 to the hold after the last knot.
 fn segments(curve: &Curve, component: usize) -> impl Iterator<Item = CompactSegment> {
     let is_angle = matches!(curve.kind(), CurveKind::Angle | CurveKind::Rotation);
     let (mut cursor, mut tick) = (CurveCursor::default(), 0);

@@ -4,6 +4,9 @@
 //! 10,000 ghosts those are far too many for the cache, so the current parabolas sit in dense
 //! columns, and the rest are touched only when one ends. Ghosts are posed four at a time, one in
 //! each element of a vector: a quad.
+//!
+//! A pose has `moment` find each ghost's tick, samples every `column` there, and has `quad` make
+//! transforms of the numbers. Apart from that, [`sprite`] says which frame each ghost shows.
 
 mod column;
 mod moment;
@@ -147,6 +150,7 @@ impl Crowd {
         }
     }
 
+    /// Fills the buffer with `ROWS` rows of each transform: 2 in 2D, 3 in 3D.
     fn write<const ROWS: usize>(&mut self, view: &CrowdView) -> Option<CrowdBounds> {
         let is_local = view.to_local == Affine3A::IDENTITY;
         let turns = !self.rotation.iter().all(ComponentColumn::is_resting);

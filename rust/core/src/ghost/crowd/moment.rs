@@ -75,8 +75,8 @@ pub(super) fn find(spans: &[TickGrid], view: &CrowdView, moments: &mut Vec<QuadT
         if quad.len() == 4 && quad.iter().all(is_usual) {
             return usual;
         }
-        let each = [0, 1, 2, 3].map(|slot| {
-            quad.get(slot)
+        let each = [0, 1, 2, 3].map(|lane| {
+            quad.get(lane)
                 .map_or((0, 0.0, false), |span| span.locate(view))
         });
         QuadTimes {

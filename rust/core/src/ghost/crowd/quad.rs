@@ -90,9 +90,9 @@ impl QuadTransforms {
         let keep = |numbers: Vec4| Vec4::select(shown, numbers, Vec4::ZERO);
         for (index, &[x, y, z, origin]) in self.0[..ROWS].iter().enumerate() {
             let rows = Mat4::from_cols(keep(x), keep(y), keep(z), keep(origin)).transpose();
-            for slot in 0..4 {
-                rows.col(slot)
-                    .write_to_slice(&mut out[4 * (slot * (ROWS + 1) + index)..]);
+            for lane in 0..4 {
+                rows.col(lane)
+                    .write_to_slice(&mut out[4 * (lane * (ROWS + 1) + index)..]);
             }
         }
     }
@@ -106,16 +106,16 @@ fn blend_rotations(
     fraction: Vec4,
     which: BVec4A,
 ) -> [[Vec4; 4]; 3] {
-    for slot in (0..4).filter(|&slot| which.test(slot)) {
+    for lane in (0..4).filter(|&lane| which.test(lane)) {
         let [from, to] = [0.0, 1.0].map(|tick| {
             let at =
-                |angle: QuadSample| angle.value[slot] + angle.step[slot] * (tick - fraction[slot]);
+                |angle: QuadSample| angle.value[lane] + angle.step[lane] * (tick - fraction[lane]);
             let [yaw, pitch, roll] = angles.map(at);
             Quat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
         });
-        let basis = Mat3::from_quat(from.lerp(to, fraction[slot]));
+        let basis = Mat3::from_quat(from.lerp(to, fraction[lane]));
         for (axis, row) in rows.iter_mut().enumerate() {
-            (0..3).for_each(|column| row[column][slot] = basis.col(column)[axis]);
+            (0..3).for_each(|column| row[column][lane] = basis.col(column)[axis]);
         }
     }
     rows

@@ -168,6 +168,7 @@ impl<'a> TrackCursor<'a> {
         }
     }
 
+    /// Which of a channel's exact values holds at `tick`. `None` for a curve.
     fn index(&mut self, tick: u32, next: &mut u32) -> Option<usize> {
         let steps = self.track.as_steps()?;
         let index = steps.index_with(&mut self.step, tick.into());

@@ -39,6 +39,7 @@ impl HabitCounter {
 struct MagnitudeTally(Vec<(f64, u32)>);
 
 impl MagnitudeTally {
+    /// Counts `value`, and adds it to `habits` when it has come up often enough.
     fn count(&mut self, value: f64, habits: &mut Vec<u32>) {
         const REMEMBERED: usize = 24;
         const HABITUAL: u32 = 3;

@@ -2,6 +2,9 @@
 //!
 //! Samples are fitted a block at a time, one component after another. Each component gets a share
 //! of the tolerance, and what it leaves unused at a sample goes to the next.
+//!
+//! For each component, `habits` finds the speeds and bends that recur, and `search` chooses the knots,
+//! asking `region` which parabolas pass near enough to the samples between two of them.
 
 mod habits;
 mod region;
@@ -118,6 +121,7 @@ impl CurveEncoder {
         knots.sum::<usize>() * size_of::<Knot>() + runs * 2 * size_of::<SampleRun>()
     }
 
+    /// Checks a sample and adds it. With `cut` the curve jumps to it.
     pub fn push(&mut self, tick: u32, sample: &[f64], cut: bool) -> Result<(), SampleError> {
         let width = self.kind.width();
         if sample.len() != width {
@@ -172,6 +176,7 @@ impl CurveEncoder {
         self.components.fill(Component::default());
     }
 
+    /// Fits what is left. `None` if there was no sample.
     pub fn finish(mut self) -> Option<Curve> {
         self.timeline.as_ref()?;
         self.fit();
@@ -207,6 +212,7 @@ impl CurveEncoder {
         Ok(())
     }
 
+    /// Queues a sample in lattice steps, with angles unwrapped, and fits the block once it is full.
     fn add(&mut self, tick: u32, mut value: [f64; 4], cut: bool) -> Result<(), SampleError> {
         let near = self
             .block

@@ -10,6 +10,7 @@ struct Parabola {
 }
 
 impl Parabola {
+    /// The parabola between this one and `other` that has `value` at the latest band.
     fn towards(&self, other: &Self, value: f64) -> Self {
         let part = (value - self.value) / (other.value - self.value);
         Self {
@@ -90,6 +91,7 @@ impl FeasibleRegion {
         None
     }
 
+    /// Cuts the polygon where the value is `edge`, and keeps the side that is `inside`.
     fn clip(&mut self, edge: f64, inside: impl Fn(f64) -> bool) {
         self.spare.clear();
         let Some(mut before) = self.corners.last() else {

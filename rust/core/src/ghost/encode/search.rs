@@ -44,6 +44,7 @@ impl Band {
         }
     }
 
+    /// The band's time and its lowest and highest value, all measured from `knot`.
     fn seen_from(&self, knot: &Knot) -> (f64, f64, f64) {
         let middle = self.middle - knot.value as f64;
         (
@@ -58,6 +59,7 @@ impl Band {
 #[derive(Debug, Clone, Copy)]
 struct KnotCandidate {
     knot: Knot,
+    /// The sample that the knot before it is at.
     from: usize,
     motion: KnotMotion,
 }
@@ -198,6 +200,7 @@ impl KnotSearch {
         (lowest <= highest).then_some((lowest, highest))
     }
 
+    /// Takes `knot` for the way to sample `to`, if none that is known is as cheap.
     fn offer(&mut self, from: usize, to: usize, knot: Knot, cost: f32) {
         if cost < self.costs[to] {
             let start = &self.arrivals[from];

@@ -45,10 +45,10 @@ impl ContextModels {
 
     /// Codes a number as its bit length in unary, then the bits below the highest.
     pub fn number(&mut self, coder: &mut impl Coder, context: Context, value: u64) -> u64 {
-        let slots = Self::slots(context);
+        let hashes = Self::hashes(context);
         let wanted = bit_length(value);
         let mut length = 0;
-        while length < u64::BITS && self.bit(coder, slots, 1 + length, length < wanted) {
+        while length < u64::BITS && self.bit(coder, hashes, 1 + length, length < wanted) {
             length += 1;
         }
         if length == 0 {
@@ -59,7 +59,7 @@ impl ContextModels {
         for place in (length - 1 - modelled..length - 1).rev() {
             let bit = self.bit(
                 coder,
-                slots,
+                hashes,
                 64 + 16 * length + high as u32,
                 value >> place & 1 == 1,
             );
@@ -72,13 +72,14 @@ impl ContextModels {
     /// Codes a magnitude, then a sign unless it is zero.
     pub fn signed(&mut self, coder: &mut impl Coder, context: Context, value: i64) -> i64 {
         let magnitude = self.number(coder, context, value.unsigned_abs()) as i64;
-        match magnitude != 0 && self.bit(coder, Self::slots(context), 0, value < 0) {
+        match magnitude != 0 && self.bit(coder, Self::hashes(context), 0, value < 0) {
             true => magnitude.wrapping_neg(),
             false => magnitude,
         }
     }
 
-    fn slots(
+    /// The hashes of the three contexts, the most general first.
+    fn hashes(
         Context {
             field,
             broad,
@@ -95,10 +96,12 @@ impl ContextModels {
         [of_field, of_broad, hash(of_broad, narrow)]
     }
 
+    /// Codes one bit under the blend of its three models, and has each learn it. `node` says which bit
+    /// of a number it is.
     #[inline]
-    fn bit(&mut self, coder: &mut impl Coder, slots: [u32; 3], node: u32, bit: bool) -> bool {
-        let [field, broad, narrow] = slots
-            .map(|slot| ((slot ^ node).wrapping_mul(0x85EB_CA6B) >> (32 - TABLE_BITS)) as usize);
+    fn bit(&mut self, coder: &mut impl Coder, hashes: [u32; 3], node: u32, bit: bool) -> bool {
+        let [field, broad, narrow] = hashes
+            .map(|hash| ((hash ^ node).wrapping_mul(0x85EB_CA6B) >> (32 - TABLE_BITS)) as usize);
         let lean = |general: u32, model: Bit, weight: u32| {
             let seen = u32::from(model.seen());
             divide(

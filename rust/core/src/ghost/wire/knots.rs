@@ -11,6 +11,7 @@ use crate::ghost::predict::{
 use crate::ghost::timeline::Timeline;
 use crate::{Error, Result};
 
+/// Codes the first value, the habits, and then each stretch.
 pub(super) fn write(
     models: &mut ContextModels,
     coder: &mut Encoder,
@@ -43,6 +44,7 @@ pub(super) fn write(
     }
 }
 
+/// Reads what [`write()`] coded. Each knot is taken from `items`.
 pub(super) fn read(
     models: &mut ContextModels,
     coder: &mut Decoder,

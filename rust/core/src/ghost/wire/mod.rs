@@ -1,4 +1,8 @@
 //! A ghost in a file: a table of its channels and events, then all samples through the range coder.
+//!
+//! `table` is the first, and `scene` moves the scene's path from it to the header. Among the samples, a
+//! curve is its `timeline` and each component's `knots`, and other channels are `steps`. All three code
+//! their numbers through `contexts`.
 
 mod contexts;
 mod knots;
@@ -80,6 +84,7 @@ impl<'a> ItemsLeft<'a> {
         }
     }
 
+    /// Counts one item, and charges the work that the coder has done since the last.
     fn take(&mut self, coder: &mut impl Coder) -> Result<()> {
         /// The [work](crate::Limits::WORK) of an item, a coded bit and a byte of code.
         const ITEM_WORK: u64 = 20;
