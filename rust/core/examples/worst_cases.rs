@@ -15,7 +15,7 @@ use ghost_core::container::FileWriter;
 use ghost_core::ghost::{CurveKind, GhostBuilder, POSITION, layout};
 use ghost_core::replay::{
     ActionBindings, Bindings, Environment, Event, EventField, EventKind, InputReading, InputSource,
-    MomentKind, Replay, ReplayEdition, ReplayRecorder, ReplayView, ReservedKey, StatePrint,
+    MomentKind, Replay, ReplayEdition, ReplayRecorder, ReplayView, ReservedKey, StateFingerprint,
     UserFile, mix,
 };
 use ghost_core::{Document, Limits, Result, Value};
@@ -256,11 +256,14 @@ fn second_edition() -> Environment {
 }
 
 fn prints() -> Result<Vec<u8>> {
-    let prints = Vec::from_iter((2..500_000).map(|slot| StatePrint {
+    let fingerprints = Vec::from_iter((2..500_000).map(|slot| StateFingerprint {
         slot: 2 + slot % 1000,
-        print: 0,
+        fingerprint: 0,
     }));
-    repeated(recorded(second_edition(), |it| it.prints(&prints)), 100)
+    repeated(
+        recorded(second_edition(), |it| it.fingerprints(&fingerprints)),
+        100,
+    )
 }
 
 fn bindings(with_each_event: bool) -> Result<Vec<u8>> {

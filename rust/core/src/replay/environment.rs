@@ -61,7 +61,7 @@ pub struct RecordedSystem {
     /// Such as `Linux x86_64`.
     pub name: String,
     /// A hash of what the engine's `sin`, `pow` and the like give for fixed arguments.
-    pub maths_print: u32,
+    pub maths_fingerprint: u32,
 }
 
 impl Default for Environment {
@@ -139,7 +139,7 @@ impl Environment {
     /// Says so if the system that is running `now` has another maths library.
     pub fn other_maths(&self, now: &Self) -> Option<String> {
         let (then, now) = (&self.system, &now.system);
-        (self.rules().has_conditions && then.maths_print != now.maths_print).then(|| {
+        (self.rules().has_conditions && then.maths_fingerprint != now.maths_fingerprint).then(|| {
             format!(
                 "it was recorded on {:?}, whose maths library gives other results than this {:?}",
                 then.name, now.name
@@ -149,14 +149,17 @@ impl Environment {
 
     /// Writes the fields of the second edition, but for the user's files.
     pub(super) fn write_conditions(&self, out: &mut Vec<u8>) {
-        let RecordedSystem { name, maths_print } = &self.system;
+        let RecordedSystem {
+            name,
+            maths_fingerprint,
+        } = &self.system;
         put(
             out,
             &(
                 self.lockstep,
                 self.starts_at_boot,
                 name.as_str(),
-                maths_print,
+                maths_fingerprint,
             ),
         );
         out.extend(self.bindings.to_bytes());
@@ -169,7 +172,7 @@ impl Environment {
     ) -> Result<()> {
         self.edition = ReplayEdition::Second;
         (self.lockstep, self.starts_at_boot) = reader.get()?;
-        (self.system.name, self.system.maths_print) = (reader.string(budget)?, reader.get()?);
+        (self.system.name, self.system.maths_fingerprint) = (reader.string(budget)?, reader.get()?);
         self.bindings = Bindings::read(reader, budget)?;
         if self.lockstep && self.scene.is_empty() {
             return Err(Error::malformed(

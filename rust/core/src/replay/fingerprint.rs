@@ -50,7 +50,7 @@ impl Environment {
 
 /// One byte for all moving bodies together, then one for each, so that a desync has a name.
 #[derive(Debug, Clone, Default)]
-pub struct BodyPrints {
+pub struct BodyFingerprints {
     bytes: Vec<u8>,
     count: usize,
     total: u64,
@@ -65,7 +65,7 @@ pub enum BodyDifference {
     Unnamed,
 }
 
-impl BodyPrints {
+impl BodyFingerprints {
     /// Bodies past this many share bytes with the first ones.
     const NAMED: usize = 256;
 

@@ -29,7 +29,7 @@ pub mod session;
 mod source;
 mod state;
 pub mod state_checks;
-mod state_prints;
+mod state_fingerprints;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -48,7 +48,7 @@ pub use device_ids::DeviceIds;
 pub use environment::{Environment, RecordedSystem};
 pub use event::{Event, Stretch};
 pub use event_kind::{EventField, EventKind, FieldType};
-pub use fingerprint::{BodyDifference, BodyPrints, Draw, fingerprint, mix};
+pub use fingerprint::{BodyDifference, BodyFingerprints, Draw, fingerprint, mix};
 pub use moment::{InputChange, Moment, MomentKind};
 pub use pace::{FramePattern, clock_for};
 pub use pcg::PcgState;
@@ -59,7 +59,7 @@ pub use rules::{
 };
 pub use source::{InputReading, InputSource, stick_vector};
 pub use state::InputState;
-pub use state_prints::{SlotRange, StatePrint, StatePrints, TreePart};
+pub use state_fingerprints::{SlotRange, StateFingerprint, StateFingerprints, TreePart};
 pub use stream::{ReplayStream, StreamWrite};
 pub(crate) use user_files::strip_private_parts;
 pub use user_files::{PrivateSaves, UserFile};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::event::Event;
 use super::source::InputReading;
-use super::state_prints::StatePrint;
+use super::state_fingerprints::StateFingerprint;
 use crate::{Error, Result, Value};
 
 /// What the engine was doing during a [`Moment`].
@@ -87,10 +87,10 @@ pub struct Moment {
     pub captures: Vec<(u16, Arc<Value>)>,
     /// Each call of `check`: its key, and the value's [`fingerprint`](super::fingerprint).
     pub checks: Vec<(u16, u16)>,
-    /// The [`BodyPrints`](super::BodyPrints) at the end of a tick, if bodies are checked.
+    /// The [`BodyFingerprints`](super::BodyFingerprints) at the end of a tick, if bodies are checked.
     pub bodies: Vec<u8>,
     /// What the automatic checks saw change in a tick. Version 2 has this in place of `bodies`.
-    pub prints: Vec<StatePrint>,
+    pub fingerprints: Vec<StateFingerprint>,
     /// The game's state at the start of a tick.
     pub snapshot: Option<Arc<Value>>,
 }
@@ -104,7 +104,7 @@ impl Moment {
         self.captures.clear();
         self.checks.clear();
         self.bodies.clear();
-        self.prints.clear();
+        self.fingerprints.clear();
         self.snapshot = None;
     }
 }

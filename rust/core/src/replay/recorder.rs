@@ -7,7 +7,7 @@ use super::state_checks::{NameTable, TickChecks};
 use super::writer::Writer;
 use super::{
     ArrivalAnswers, Environment, Event, InputChange, InputReading, InputSource, InputState, Moment,
-    MomentKind, Replay, ReservedKey, StatePrint,
+    MomentKind, Replay, ReservedKey, StateFingerprint,
 };
 use crate::debug::Journal;
 use crate::{Error, Limits, Value};
@@ -210,13 +210,13 @@ impl ReplayRecorder {
     }
 
     /// Sets what the automatic checks saw change in the open tick.
-    pub fn prints(&mut self, prints: &[StatePrint]) {
-        prints.clone_into(&mut self.moment.prints);
+    pub fn fingerprints(&mut self, fingerprints: &[StateFingerprint]) {
+        fingerprints.clone_into(&mut self.moment.fingerprints);
     }
 
     /// Adds the automatic checks of the third edition to the open tick.
     pub fn tick_checks(&mut self, checks: TickChecks) {
-        self.moment.prints = checks.prints;
+        self.moment.fingerprints = checks.fingerprints;
         let lists = [
             (ReservedKey::Nodes, checks.arrivals),
             (ReservedKey::Hidden, checks.hidden),

@@ -7,7 +7,7 @@ pub enum ReservedKey {
     Bindings,
     /// With an event: its button or action was already down when the recording's scene was loaded.
     Held,
-    /// With a tick: the value behind each of its state prints, as text.
+    /// With a tick: the value behind each of its state fingerprints, as text.
     Details,
     /// With a tick: the states of the game's own generators that were made or seeded since the last.
     Generators,

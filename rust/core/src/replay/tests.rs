@@ -99,11 +99,13 @@ fn moment() -> impl Strategy<Value = Moment> {
         vec((0..u32::MAX, any::<u8>()), 0..4),
     )
         .prop_map(
-            |(kind, events, changes, captures, checks, bodies, snapshot, prints)| Moment {
-                prints: Vec::from_iter(prints.into_iter().map(|(slot, print)| StatePrint {
-                    slot: slot >> (print % 32),
-                    print: print.into(),
-                })),
+            |(kind, events, changes, captures, checks, bodies, snapshot, fingerprints)| Moment {
+                fingerprints: Vec::from_iter(fingerprints.into_iter().map(
+                    |(slot, fingerprint)| StateFingerprint {
+                        slot: slot >> (fingerprint % 32),
+                        fingerprint: fingerprint.into(),
+                    },
+                )),
                 kind,
                 events,
                 changes,
@@ -354,7 +356,7 @@ fn what_the_second_edition_adds_comes_back_from_a_file() {
         starts_at_boot: true,
         system: RecordedSystem {
             name: "Linux x86_64".into(),
-            maths_print: u32::MAX,
+            maths_fingerprint: u32::MAX,
         },
         bindings: Bindings(vec![ActionBindings {
             action: "jump".into(),
@@ -367,12 +369,12 @@ fn what_the_second_edition_adds_comes_back_from_a_file() {
         }])),
         ..Environment::default()
     };
-    let prints =
-        [(0, 0xbeef), (1, 7), (40, 0xff), (3, 0)].map(|(slot, print)| StatePrint { slot, print });
+    let fingerprints = [(0, 0xbeef), (1, 7), (40, 0xff), (3, 0)]
+        .map(|(slot, fingerprint)| StateFingerprint { slot, fingerprint });
     let mut recorder = ReplayRecorder::new(environment.clone(), &Limits::FORMAT);
-    for count in 0..=prints.len() {
+    for count in 0..=fingerprints.len() {
         recorder.begin(MomentKind::Tick);
-        recorder.prints(&prints[..count]);
+        recorder.fingerprints(&fingerprints[..count]);
     }
     let bytes = recorder.finish().to_bytes(&Limits::FORMAT).unwrap();
     let replay = Replay::from_bytes(&bytes, &Limits::FORMAT).unwrap();
@@ -381,7 +383,7 @@ fn what_the_second_edition_adds_comes_back_from_a_file() {
         replay
             .moments()
             .enumerate()
-            .all(|(count, moment)| moment.prints == prints[..count])
+            .all(|(count, moment)| moment.fingerprints == fingerprints[..count])
     );
 }
 

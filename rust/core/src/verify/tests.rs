@@ -367,7 +367,7 @@ fn another_maths_library_explains_a_failure_and_is_no_failure_itself() {
         edition: ReplayEdition::Second,
         system: RecordedSystem {
             name: "Windows x86_64".into(),
-            maths_print: 7,
+            maths_fingerprint: 7,
         },
         ..game()
     };

@@ -119,8 +119,13 @@ fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
         if !moment.bodies.is_empty() {
             writeln!(out, "  bodies {:?}", moment.bodies)?;
         }
-        if !moment.prints.is_empty() {
-            let prints = Vec::from_iter(moment.prints.iter().map(|it| (it.slot, it.print)));
+        if !moment.fingerprints.is_empty() {
+            let prints = Vec::from_iter(
+                moment
+                    .fingerprints
+                    .iter()
+                    .map(|it| (it.slot, it.fingerprint)),
+            );
             writeln!(out, "  prints {prints:?}")?;
         }
         if let Some(snapshot) = &moment.snapshot {
@@ -135,7 +140,7 @@ fn describe_conditions(at: &Environment, out: &mut String) -> std::fmt::Result {
         writeln!(
             out,
             "lockstep {} from boot {} system {:?} maths {:x}",
-            at.lockstep, at.starts_at_boot, at.system.name, at.system.maths_print
+            at.lockstep, at.starts_at_boot, at.system.name, at.system.maths_fingerprint
         )?;
     }
     for bound in &at.bindings.0 {

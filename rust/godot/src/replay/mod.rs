@@ -20,7 +20,7 @@ mod hook_nodes;
 mod hooks;
 mod input;
 mod launch;
-mod maths_print;
+mod maths_fingerprint;
 
 mod playback_run;
 mod real_events;

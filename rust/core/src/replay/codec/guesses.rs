@@ -23,10 +23,10 @@ pub enum Site {
     EventKind,
     EventLead,
     EventWord,
-    Print,
+    Fingerprint,
 }
 
-const SITES: usize = Site::Print as usize + 1;
+const SITES: usize = Site::Fingerprint as usize + 1;
 const TABLE_BITS: u32 = 12;
 const SUREST: u8 = 3;
 

@@ -9,7 +9,7 @@ mod values;
 use std::sync::Arc;
 
 use super::moment_budget::MomentBudget;
-use super::{InputChange, InputReading, Moment, MomentKind, Replay, StatePrint};
+use super::{InputChange, InputReading, Moment, MomentKind, Replay, StateFingerprint};
 use crate::entropy::{Bit, Coder};
 use crate::{Error, Result};
 use events::Events;
@@ -46,7 +46,7 @@ const CAPTURES: u32 = 8;
 const CHECKS: u32 = 16;
 const BODIES: u32 = 32;
 const SNAPSHOT: u32 = 64;
-const PRINTS: u32 = 128;
+const FINGERPRINTS: u32 = 128;
 
 /// The most events, changes, captures, checks and bodies in one block.
 const BLOCK_ITEMS: usize = 1 << 19;
@@ -67,7 +67,7 @@ pub(super) struct Model {
     check_changed: [Bit; 16],
     bodies: Vec<(u8, bool)>,
     body_changed: [Bit; 2],
-    last_print_slot: u32,
+    last_fingerprint_slot: u32,
     items: usize,
 }
 
@@ -148,8 +148,8 @@ impl Model {
             let snapshot = moment.snapshot.get_or_insert_default();
             (self.values).code(coder, ValueSeries::Snapshot, snapshot, budget)?;
         }
-        if shape & PRINTS != 0 {
-            self.prints(coder, &mut moment.prints, budget)?;
+        if shape & FINGERPRINTS != 0 {
+            self.fingerprints(coder, &mut moment.fingerprints, budget)?;
         }
         budget.count_coding(coder)?;
         budget.end_moment(moment)
@@ -176,7 +176,7 @@ impl Model {
             !moment.checks.is_empty(),
             !moment.bodies.is_empty(),
             moment.snapshot.is_some(),
-            !moment.prints.is_empty(),
+            !moment.fingerprints.is_empty(),
         ];
         let shape = (parts.iter().rev()).fold(0, |shape, &has| shape << 1 | u32::from(has));
         let recent = u32::from(self.kinds & 15);
@@ -299,49 +299,50 @@ impl Model {
     ) -> Result<()> {
         let mut before = context(CHECKS, moment.kind as u32);
         for index in 0..self.count(coder, before, moment.checks.len(), budget)? {
-            let (key, print) = entry(&mut moment.checks, index);
+            let (key, fingerprint) = entry(&mut moment.checks, index);
             budget.count_coding(coder)?;
             *key = self.key(coder, before, *key, names)?;
             let last = entry(&mut self.checks, usize::from(*key));
             let changed = &mut self.check_changed[usize::from(*key) % 16];
-            if coder.bit(changed, print != last) {
-                *last = coder.raw(16, u64::from(*print)) as u16;
+            if coder.bit(changed, fingerprint != last) {
+                *last = coder.raw(16, u64::from(*fingerprint)) as u16;
             }
-            *print = *last;
+            *fingerprint = *last;
             before = context(before, u32::from(*key));
         }
         Ok(())
     }
 
     /// A list that ends with 0. What changes tends to change again, so each slot foretells the next.
-    fn prints(
+    fn fingerprints(
         &mut self,
         coder: &mut impl Coder,
-        prints: &mut Vec<StatePrint>,
+        fingerprints: &mut Vec<StateFingerprint>,
         budget: &mut MomentBudget,
     ) -> Result<()> {
         // A tick's list often starts with the slot after the last tick's last.
-        let mut before = context(PRINTS, self.last_print_slot);
+        let mut before = context(FINGERPRINTS, self.last_fingerprint_slot);
         for index in 0.. {
-            let slot = prints.get(index).map_or(0, |it| it.slot + 1);
+            let slot = fingerprints.get(index).map_or(0, |it| it.slot + 1);
             let Some(slot) = self
                 .guesses
-                .number(coder, Site::Print, before, slot)
+                .number(coder, Site::Fingerprint, before, slot)
                 .checked_sub(1)
             else {
                 break;
             };
             self.add_items(1, budget)?;
             budget.count_coding(coder)?;
-            let print = entry(prints, index);
-            print.slot = slot;
-            print.print = coder.raw(print.bits(), print.print.into()) as u16;
-            before = match print.is_total() {
+            let fingerprint = entry(fingerprints, index);
+            fingerprint.slot = slot;
+            fingerprint.fingerprint =
+                coder.raw(fingerprint.bits(), fingerprint.fingerprint.into()) as u16;
+            before = match fingerprint.is_total() {
                 true => context(before, slot),
                 false => slot,
             };
-            if !print.is_total() {
-                self.last_print_slot = slot;
+            if !fingerprint.is_total() {
+                self.last_fingerprint_slot = slot;
             }
         }
         Ok(())
@@ -354,12 +355,16 @@ impl Model {
         budget: &mut MomentBudget,
     ) -> Result<()> {
         for index in 0..self.count(coder, BODIES, bodies.len(), budget)? {
-            let (print, (last, moving)) = (entry(bodies, index), entry(&mut self.bodies, index));
-            *moving = coder.bit(&mut self.body_changed[usize::from(*moving)], print != last);
+            let (fingerprint, (last, moving)) =
+                (entry(bodies, index), entry(&mut self.bodies, index));
+            *moving = coder.bit(
+                &mut self.body_changed[usize::from(*moving)],
+                fingerprint != last,
+            );
             if *moving {
-                *last = coder.raw(8, u64::from(*print)) as u8;
+                *last = coder.raw(8, u64::from(*fingerprint)) as u8;
             }
-            *print = *last;
+            *fingerprint = *last;
         }
         Ok(())
     }

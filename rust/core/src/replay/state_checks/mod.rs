@@ -2,7 +2,7 @@
 //!
 //! The extension hands over each node that holds some of the game's state, as a [`CheckedNode`]. A
 //! [`StateWriter`] gives it a run of slots, stores its *shape*, which is its path and the names of its
-//! values, and from then on stores a print of each value that changes. A [`StateReader`] follows the
+//! values, and from then on stores a fingerprint of each value that changes. A [`StateReader`] follows the
 //! file's nodes and not the game's: it pairs each with the live node of the same path, and reads only
 //! the values that the file names. So a variable that was added since is not looked at, and a node
 //! that is missing or extra shifts no other.
@@ -21,10 +21,10 @@ pub use reader::{StateReader, TickFindings};
 pub use text::{TypedTexts, is_instance_id, repeatable_text};
 pub use writer::StateWriter;
 
-use super::StatePrint;
+use super::StateFingerprint;
 
 /// Whether the texts in a value count. They do not once it has held something that the player typed,
-/// which a replay has as stars and a print must not give away.
+/// which a replay has as stars and a fingerprint must not give away.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Texts {
     /// They are hashed.
@@ -68,12 +68,12 @@ pub trait CheckedNode {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct TickChecks {
     /// The totals and the values that changed.
-    pub prints: Vec<StatePrint>,
+    pub fingerprints: Vec<StateFingerprint>,
     /// For each node that arrived: twice the index of its shape, plus its [`TreePart`](super::TreePart).
     pub arrivals: Vec<i64>,
     /// The slots whose texts are [hidden](Texts::Hidden) from this tick on.
     pub hidden: Vec<i64>,
-    /// The value behind each print that is not a total, if the recording has details.
+    /// The value behind each fingerprint that is not a total, if the recording has details.
     pub details: Vec<String>,
 }
 

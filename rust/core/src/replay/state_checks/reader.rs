@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::rota::{Entry, Rota};
 use super::{BODY_MARK, CheckedNode, Texts, TickChecks, repeatable_text};
-use crate::replay::{StatePrint, StatePrints, TreePart, mix};
+use crate::replay::{StateFingerprint, StateFingerprints, TreePart, mix};
 
 /// A file can announce nodes without end. Past this many values at once they are not followed.
 const MOST_VALUES: usize = 1 << 21;
@@ -35,7 +35,7 @@ type Recorded<Node> = Entry<Option<Paired<Node>>>;
 #[derive(Debug)]
 pub struct StateReader<Node> {
     rota: Rota<Option<Paired<Node>>>,
-    prints: StatePrints,
+    fingerprints: StateFingerprints,
     values: usize,
     /// Whether the nodes of each [`TreePart`] are compared, and whether its total can be too.
     compares: [bool; 2],
@@ -44,11 +44,11 @@ pub struct StateReader<Node> {
 
 /// A tick that is being compared.
 struct Comparison<'a> {
-    /// The recorded print of each slot that changed, with its detail.
+    /// The recorded fingerprint of each slot that changed, with its detail.
     changed: HashMap<u32, (u16, Option<&'a str>)>,
     hidden: HashSet<i64>,
     has_details: bool,
-    prints: &'a mut StatePrints,
+    fingerprints: &'a mut StateFingerprints,
     found: TickFindings,
 }
 
@@ -58,7 +58,7 @@ impl<Node: CheckedNode> StateReader<Node> {
         let compares = [TreePart::Scene, TreePart::Autoloads].map(|part| parts.contains(&part));
         Self {
             rota: Rota::new(tick_rate),
-            prints: StatePrints::default(),
+            fingerprints: StateFingerprints::default(),
             values: 0,
             compares,
             has_total: compares,
@@ -79,8 +79,8 @@ impl<Node: CheckedNode> StateReader<Node> {
         names: &[String],
         context: &mut Node::Context,
     ) -> TickFindings {
-        let mut prints = std::mem::take(&mut self.prints);
-        let mut comparison = Comparison::new(recorded, &mut prints);
+        let mut fingerprints = std::mem::take(&mut self.fingerprints);
+        let mut comparison = Comparison::new(recorded, &mut fingerprints);
         let turn = self.rota.turn_of(tick);
         self.rota.turns[turn].retain_mut(|entry| {
             let stays = comparison.take_turn(entry, context);
@@ -95,20 +95,25 @@ impl<Node: CheckedNode> StateReader<Node> {
                 && node.is_present()
             {
                 let hash = node.read(index, Texts::Checked, context).hash;
-                comparison.prints.set_quietly(entry.value_slot(0), hash);
+                comparison
+                    .fingerprints
+                    .set_quietly(entry.value_slot(0), hash);
             }
         }
         self.pair_arrivals(arrived, &recorded.arrivals, names, &mut comparison, context);
 
         let mut found = comparison.found;
-        let counts = |print: &&StatePrint| print.is_total() && self.has_total[print.slot as usize];
-        let own = prints.end_tick();
+        let counts = |fingerprint: &&StateFingerprint| {
+            fingerprint.is_total() && self.has_total[fingerprint.slot as usize]
+        };
+        let own = fingerprints.end_tick();
         found.has_other_total = !own
             .iter()
             .filter(counts)
-            .eq(recorded.prints.iter().filter(counts));
-        found.has_compared = (recorded.prints.iter()).any(|it| self.compares[it.slot as usize % 2]);
-        self.prints = prints;
+            .eq(recorded.fingerprints.iter().filter(counts));
+        found.has_compared =
+            (recorded.fingerprints.iter()).any(|it| self.compares[it.slot as usize % 2]);
+        self.fingerprints = fingerprints;
         found
     }
 
@@ -142,7 +147,7 @@ impl<Node: CheckedNode> StateReader<Node> {
                 return comparison.report(path.into(), "the recording has too many nodes to check");
             }
             self.values += value_names.len() + 1;
-            let entry = (self.rota).add(None, part, value_names.len(), comparison.prints);
+            let entry = (self.rota).add(None, part, value_names.len(), comparison.fingerprints);
             entry.is_body = first_line.starts_with(BODY_MARK);
             if let Some((_, node)) = waiting.get_mut(path).and_then(VecDeque::pop_front) {
                 let index_of = |name: &&str| node.value_names().iter().position(|own| own == name);
@@ -165,14 +170,17 @@ impl<Node: CheckedNode> StateReader<Node> {
 }
 
 impl<'a> Comparison<'a> {
-    fn new(recorded: &'a TickChecks, prints: &'a mut StatePrints) -> Self {
+    fn new(recorded: &'a TickChecks, fingerprints: &'a mut StateFingerprints) -> Self {
         let mut details = recorded.details.iter().map(String::as_str);
-        let named = recorded.prints.iter().filter(|print| !print.is_total());
+        let named = recorded
+            .fingerprints
+            .iter()
+            .filter(|fingerprint| !fingerprint.is_total());
         Self {
-            changed: (named.map(|it| (it.slot, (it.print, details.next())))).collect(),
+            changed: (named.map(|it| (it.slot, (it.fingerprint, details.next())))).collect(),
             hidden: recorded.hidden.iter().copied().collect(),
             has_details: !recorded.details.is_empty(),
-            prints,
+            fingerprints,
             found: TickFindings::default(),
         }
     }
@@ -185,7 +193,7 @@ impl<'a> Comparison<'a> {
     ) -> bool {
         let has_left = self.changed.contains_key(&entry.existence_slot());
         if has_left {
-            self.prints.free(entry.slots);
+            self.fingerprints.free(entry.slots);
         }
         let Some(paired) = entry.node.take() else {
             return !has_left;
@@ -218,10 +226,10 @@ impl<'a> Comparison<'a> {
                 entry.value_slot(value),
                 self.read(entry, value, node, index, context),
             );
-            let own =
-                (entry.set(value, hash, self.prints)).then(|| StatePrint::of(slot, hash).print);
+            let own = (entry.set(value, hash, self.fingerprints))
+                .then(|| StateFingerprint::of(slot, hash).fingerprint);
             let recorded = self.changed.get(&slot);
-            if own != recorded.map(|(print, _)| *print) {
+            if own != recorded.map(|(fingerprint, _)| *fingerprint) {
                 let then = match recorded {
                     Some((_, detail)) => *detail,
                     None => self.has_details.then_some("no change"),
@@ -245,14 +253,16 @@ impl<'a> Comparison<'a> {
             let hash = index.map_or(0, |index| {
                 self.read(entry, value, &paired.node, index, context)
             });
-            entry.set_first(value, hash, self.prints);
+            entry.set_first(value, hash, self.fingerprints);
             all = mix(all, hash);
         }
         let slot = entry.existence_slot();
-        self.prints.set(slot, all);
-        let recorded = self.changed.get(&slot).map(|(print, _)| *print);
-        // With a value gone, the print of all together cannot be made again.
-        if paired.indices.contains(&None) || recorded == Some(StatePrint::of(slot, all).print) {
+        self.fingerprints.set(slot, all);
+        let recorded = self.changed.get(&slot).map(|(fingerprint, _)| *fingerprint);
+        // With a value gone, the fingerprint of all together cannot be made again.
+        if paired.indices.contains(&None)
+            || recorded == Some(StateFingerprint::of(slot, all).fingerprint)
+        {
             entry.node = Some(paired);
         } else {
             self.report(paired.node.path().into(), "it arrived with other values");

@@ -1,7 +1,7 @@
 //! Which node is read on which tick, and what is remembered of its values.
 
 use super::{Texts, ValueReading};
-use crate::replay::{SlotRange, StatePrints, TreePart};
+use crate::replay::{SlotRange, StateFingerprints, TreePart};
 
 /// A desync is to be named within a quarter of a second.
 const ROUNDS_A_SECOND: u32 = 6;
@@ -55,21 +55,21 @@ impl<T> Entry<T> {
         self.slots.slot(value + 1)
     }
 
-    /// Notes a value as it arrived, which only the total and the node's one print show.
-    pub fn set_first(&mut self, value: usize, hash: u64, prints: &mut StatePrints) {
+    /// Notes a value as it arrived, which only the total and the node's one fingerprint show.
+    pub fn set_first(&mut self, value: usize, hash: u64, fingerprints: &mut StateFingerprints) {
         if value == 0 {
             self.body_hash = hash;
         }
-        prints.set_quietly(self.value_slot(value), hash);
+        fingerprints.set_quietly(self.value_slot(value), hash);
     }
 
     /// Notes a value in its turn, and returns whether it has changed since the last.
-    pub fn set(&mut self, value: usize, hash: u64, prints: &mut StatePrints) -> bool {
+    pub fn set(&mut self, value: usize, hash: u64, fingerprints: &mut StateFingerprints) -> bool {
         let slot = self.value_slot(value);
         if self.is_body && value == 0 {
-            prints.set_quietly(slot, std::mem::replace(&mut self.body_hash, hash));
+            fingerprints.set_quietly(slot, std::mem::replace(&mut self.body_hash, hash));
         }
-        prints.set(slot, hash)
+        fingerprints.set(slot, hash)
     }
 }
 
@@ -100,12 +100,12 @@ impl<T> Rota<T> {
         node: T,
         part: TreePart,
         values: usize,
-        prints: &mut StatePrints,
+        fingerprints: &mut StateFingerprints,
     ) -> &mut Entry<T> {
         self.counts[part as usize] += 1;
         let turn = self.counts[part as usize] % self.turns.len();
         self.turns[turn].push_mut(Entry {
-            slots: prints.allocate(part, values + 1),
+            slots: fingerprints.allocate(part, values + 1),
             values: vec![ValueState::NEW; values],
             is_body: false,
             body_hash: 0,

@@ -2,7 +2,7 @@
 
 use super::rota::{Entry, Rota};
 use super::{BODY_MARK, CheckedNode, NameTable, Texts, TickChecks, repeatable_text};
-use crate::replay::{StatePrints, TreePart, mix};
+use crate::replay::{StateFingerprints, TreePart, mix};
 
 /// The nodes of a game that is being recorded.
 #[derive(Debug)]
@@ -13,7 +13,7 @@ pub struct StateWriter<Node> {
 
 #[derive(Debug, Default)]
 struct Output {
-    prints: StatePrints,
+    fingerprints: StateFingerprints,
     tick: TickChecks,
     has_details: bool,
 }
@@ -45,7 +45,7 @@ impl<Node: CheckedNode> StateWriter<Node> {
         for entry in self.rota.other_bodies(turn) {
             if entry.node.is_present() {
                 let hash = entry.node.read(0, Texts::Checked, context).hash;
-                output.prints.set_quietly(entry.value_slot(0), hash);
+                output.fingerprints.set_quietly(entry.value_slot(0), hash);
             }
         }
         for (node, part) in arrived {
@@ -54,11 +54,11 @@ impl<Node: CheckedNode> StateWriter<Node> {
             };
             output.tick.arrivals.push((shape as i64) << 1 | part as i64);
             let values = node.value_names().len();
-            let entry = self.rota.add(node, part, values, &mut output.prints);
+            let entry = self.rota.add(node, part, values, &mut output.fingerprints);
             entry.is_body = entry.node.is_body();
             output.add_arrival(entry, context);
         }
-        output.tick.prints = output.prints.end_tick();
+        output.tick.fingerprints = output.fingerprints.end_tick();
         std::mem::take(&mut output.tick)
     }
 }
@@ -81,7 +81,7 @@ impl Output {
         context: &mut Node::Context,
     ) -> bool {
         if !entry.node.is_present() {
-            self.prints.free(entry.slots);
+            self.fingerprints.free(entry.slots);
             self.add_detail(String::new);
             return false;
         }
@@ -90,7 +90,7 @@ impl Output {
                 continue;
             }
             let hash = self.read(entry, value, context);
-            if entry.set(value, hash, &mut self.prints) {
+            if entry.set(value, hash, &mut self.fingerprints) {
                 self.add_detail(|| match entry.values[value].texts {
                     Texts::Checked => entry.node.show(value, context),
                     Texts::Hidden => "(hidden)".into(),
@@ -100,7 +100,7 @@ impl Output {
         true
     }
 
-    /// A new node stores one print for all its values, which keeps a hail of bullets cheap.
+    /// A new node stores one fingerprint for all its values, which keeps a hail of bullets cheap.
     fn add_arrival<Node: CheckedNode>(
         &mut self,
         entry: &mut Entry<Node>,
@@ -109,10 +109,10 @@ impl Output {
         let mut all = 1;
         for value in 0..entry.values.len() {
             let hash = self.read(entry, value, context);
-            entry.set_first(value, hash, &mut self.prints);
+            entry.set_first(value, hash, &mut self.fingerprints);
             all = mix(all, hash);
         }
-        self.prints.set(entry.existence_slot(), all);
+        self.fingerprints.set(entry.existence_slot(), all);
         self.add_detail(String::new);
     }
 

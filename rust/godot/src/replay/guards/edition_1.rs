@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use ghost_core::replay::session::GuardPoint;
-use ghost_core::replay::{AutomaticChecks, BodyPrints};
+use ghost_core::replay::{AutomaticChecks, BodyFingerprints};
 use godot::prelude::*;
 
 use super::{DesyncGuard, EnteredNode, GuardSession};
@@ -28,7 +28,7 @@ pub(super) fn is_moving_body(class: &ClassInfo) -> bool {
 struct Bodies {
     /// In the order in which they entered.
     bodies: Vec<Gd<Node>>,
-    prints: BodyPrints,
+    fingerprints: BodyFingerprints,
 }
 
 impl DesyncGuard for RefCell<Bodies> {
@@ -43,7 +43,7 @@ impl DesyncGuard for RefCell<Bodies> {
     fn run(&self, point: GuardPoint, session: &GuardSession) {
         if point == GuardPoint::TickEnds {
             let mut own = self.borrow_mut();
-            own.take_prints();
+            own.take_fingerprints();
             let path_of = |index: usize| {
                 own.bodies
                     .get(index)
@@ -51,26 +51,27 @@ impl DesyncGuard for RefCell<Bodies> {
                     .unwrap_or_default()
                     .to_string()
             };
-            session.playback(|it| it.compare_bodies(&own.prints, path_of));
+            session.playback(|it| it.compare_bodies(&own.fingerprints, path_of));
         }
     }
 }
 
 impl Bodies {
-    fn take_prints(&mut self) {
-        self.prints.clear();
+    fn take_fingerprints(&mut self) {
+        self.fingerprints.clear();
         (self.bodies).retain(|body| body.is_instance_valid() && body.is_inside_tree());
         for body in &self.bodies {
             match body.clone().try_cast::<Node2D>() {
                 Ok(body) => {
                     let Transform2D { a, b, origin } = body.get_global_transform();
-                    (self.prints).push([a, b, origin].map(|it| it.to_array()).as_flattened());
+                    (self.fingerprints).push([a, b, origin].map(|it| it.to_array()).as_flattened());
                 }
                 Err(body) => {
                     let Transform3D { basis, origin } =
                         body.cast::<Node3D>().get_global_transform();
                     let [a, b, c] = basis.rows;
-                    (self.prints).push([a, b, c, origin].map(|it| it.to_array()).as_flattened());
+                    (self.fingerprints)
+                        .push([a, b, c, origin].map(|it| it.to_array()).as_flattened());
                 }
             }
         }

@@ -7,7 +7,7 @@ use godot::prelude::*;
 use super::saves::STAND_IN_NAME;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::Failure;
-use crate::replay::maths_print;
+use crate::replay::maths_fingerprint;
 
 /// A switch under `ghost_replay/replay/`.
 #[derive(Debug, Clone, Copy)]
@@ -93,7 +93,7 @@ pub(crate) fn environment() -> Environment {
         edition: ReplayEdition::LATEST,
         lockstep: BoolSetting::Lockstep.is_on(),
         timers_on_ticks: BoolSetting::TimersOnTicks.is_on(),
-        system: maths_print::this_system(),
+        system: maths_fingerprint::this_system(),
         ..Environment::default()
     }
 }

@@ -100,7 +100,7 @@ pub(super) fn check(state: &mut PlayState, key: u16, value: &Value, engine: &dyn
     let recorded = state.position.view.check(view, key);
     state.findings.checks += u64::from(recorded.is_some());
     let differs = match recorded {
-        Some(print) => print != fingerprint(value),
+        Some(recorded) => recorded != fingerprint(value),
         None => view == ViewKind::Tick && !state.position.is_partial_tick(),
     };
     if differs {

@@ -5,8 +5,10 @@ use super::state::{PlayState, SeekProgress};
 use crate::Value;
 use crate::replay::session::scene::SceneStart;
 use crate::replay::state_checks::{TickChecks, TickFindings};
-use crate::replay::state_prints::{StateDifference, first_difference};
-use crate::replay::{BodyDifference, BodyPrints, ReservedKey, StatePrint, TreePart, ViewKind};
+use crate::replay::state_fingerprints::{StateDifference, first_difference};
+use crate::replay::{
+    BodyDifference, BodyFingerprints, ReservedKey, StateFingerprint, TreePart, ViewKind,
+};
 
 impl PlaySession {
     /// The parts of the tree that began as they did in the recording, and so can be compared.
@@ -21,14 +23,14 @@ impl PlaySession {
 
     /// What the tick that is ending stored of the checks, unless it is not to be compared.
     pub fn take_tick_checks(&mut self) -> Option<TickChecks> {
-        let prints = take_prints(&mut self.state)?;
+        let fingerprints = take_fingerprints(&mut self.state)?;
         let reserved = |key| self.view().reserved(ViewKind::Tick, key);
         let numbers = |key| match reserved(key).as_deref() {
             Some(Value::Int64s(numbers)) => numbers.clone(),
             _ => Vec::new(),
         };
         Some(TickChecks {
-            prints,
+            fingerprints,
             arrivals: numbers(ReservedKey::Nodes),
             hidden: numbers(ReservedKey::Hidden),
             details: match reserved(ReservedKey::Details).as_deref() {
@@ -53,11 +55,11 @@ impl PlaySession {
         }
     }
 
-    /// Compares the prints of the second edition. `describe` gives the key of a slot that differs,
+    /// Compares the fingerprints of the second edition. `describe` gives the key of a slot that differs,
     /// and says how, given its recorded value if the recording has details.
     pub fn compare_chosen_values(
         &mut self,
-        own: &[StatePrint],
+        own: &[StateFingerprint],
         round_ticks: u32,
         describe: impl FnOnce(u32, Option<&str>) -> (String, String),
     ) {
@@ -66,16 +68,16 @@ impl PlaySession {
         };
         let with_autoloads = self.comparable_parts().contains(&TreePart::Autoloads);
         let mut found = TickFindings {
-            has_compared: (recorded.prints.iter()).any(|it| it.slot == 0 || with_autoloads),
+            has_compared: (recorded.fingerprints.iter()).any(|it| it.slot == 0 || with_autoloads),
             ..TickFindings::default()
         };
-        match first_difference(own, &recorded.prints, with_autoloads) {
+        match first_difference(own, &recorded.fingerprints, with_autoloads) {
             // One node more or less shifts all slots, so only the first difference means anything.
             _ if self.findings().desync.is_some() => {}
             None => {}
             Some(StateDifference::Unnamed) => found.has_other_total = true,
             Some(StateDifference::Slot(slot)) => {
-                let mut named = recorded.prints.iter().filter(|it| !it.is_total());
+                let mut named = recorded.fingerprints.iter().filter(|it| !it.is_total());
                 let detail =
                     (named.position(|it| it.slot == slot)).and_then(|it| recorded.details.get(it));
                 let value =
@@ -87,7 +89,11 @@ impl PlaySession {
     }
 
     /// Compares the bodies of the first edition. `path_of` takes an index into `own`.
-    pub fn compare_bodies(&mut self, own: &BodyPrints, path_of: impl FnOnce(usize) -> String) {
+    pub fn compare_bodies(
+        &mut self,
+        own: &BodyFingerprints,
+        path_of: impl FnOnce(usize) -> String,
+    ) {
         let state = &mut self.state;
         let recorded = std::mem::take(&mut state.position.moment.bodies);
         // A recording that was stopped during its last tick has no bodies for it.
@@ -103,9 +109,9 @@ impl PlaySession {
     }
 }
 
-fn take_prints(state: &mut PlayState) -> Option<Vec<StatePrint>> {
-    let recorded = std::mem::take(&mut state.position.moment.prints);
-    // A recording that was stopped during its last tick has no prints for it. And whoever has asked
+fn take_fingerprints(state: &mut PlayState) -> Option<Vec<StateFingerprint>> {
+    let recorded = std::mem::take(&mut state.position.moment.fingerprints);
+    // A recording that was stopped during its last tick has no fingerprints for it. And whoever has asked
     // to go back may have begun to tidy up.
     let is_cut_short = state.position.is_last_tick() && recorded.is_empty();
     let is_leaving =

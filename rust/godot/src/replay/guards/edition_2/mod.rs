@@ -90,10 +90,11 @@ impl SecondEdition {
             return;
         };
         watch.has_masked_text = has_masked_text;
-        let prints = watch.read_tick(tick, self.arrivals.take());
+        let fingerprints = watch.read_tick(tick, self.arrivals.take());
         self.generators.borrow_mut().end_tick();
         let describe = |slot, recorded: Option<&str>| watch.describe(slot, recorded);
-        session.playback(|it| it.compare_chosen_values(&prints, watch.round_ticks(), describe));
+        session
+            .playback(|it| it.compare_chosen_values(&fingerprints, watch.round_ticks(), describe));
         self.watch.borrow_mut().get_or_insert(watch);
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ghost_core::replay::{SlotRange, StatePrint, StatePrints, TreePart, mix};
+use ghost_core::replay::{SlotRange, StateFingerprint, StateFingerprints, TreePart, mix};
 use godot::prelude::*;
 
 use super::is_in_tree;
@@ -36,7 +36,7 @@ pub(super) struct StateWatch {
     /// The paths of the nodes that have gone, by their first slot.
     gone: HashMap<u32, NodePath>,
     scripts: KnownScripts,
-    prints: StatePrints,
+    fingerprints: StateFingerprints,
     /// Once typed text has been replaced by stars, only the length of a text is the same.
     pub has_masked_text: bool,
 }
@@ -54,7 +54,7 @@ impl StateWatch {
             counts: [0; 2],
             gone: HashMap::new(),
             scripts: KnownScripts::default(),
-            prints: StatePrints::default(),
+            fingerprints: StateFingerprints::default(),
             has_masked_text: false,
         }
     }
@@ -64,8 +64,12 @@ impl StateWatch {
         self.turns.len() as u32
     }
 
-    /// The prints of a tick that is ending. This can run scripts.
-    pub fn read_tick(&mut self, tick: u32, arrivals: Vec<(Gd<Node>, TreePart)>) -> Vec<StatePrint> {
+    /// The fingerprints of a tick that is ending. This can run scripts.
+    pub fn read_tick(
+        &mut self,
+        tick: u32,
+        arrivals: Vec<(Gd<Node>, TreePart)>,
+    ) -> Vec<StateFingerprint> {
         let turn = tick as usize % self.turns.len();
         let mut turns = std::mem::take(&mut self.turns);
         for (index, nodes) in turns.iter_mut().enumerate() {
@@ -75,7 +79,7 @@ impl StateWatch {
             }
             for watched in nodes.iter().filter(|it| it.is_body && is_in_tree(&it.node)) {
                 let hash = self.hash(watched, 1);
-                self.prints.set_quietly(watched.slots.slot(1), hash);
+                self.fingerprints.set_quietly(watched.slots.slot(1), hash);
             }
         }
         for (node, part) in arrivals {
@@ -86,7 +90,7 @@ impl StateWatch {
             }
         }
         self.turns = turns;
-        self.prints.end_tick()
+        self.fingerprints.end_tick()
     }
 
     /// The key of the value in `slot`, and how it differs from the `recorded` one.
@@ -141,7 +145,7 @@ impl StateWatch {
         nodes.find_map(|watched| Some((watched, watched.slots.index_of(slot)?)))
     }
 
-    /// A new node stores one print for all its values, which keeps a hail of bullets cheap.
+    /// A new node stores one fingerprint for all its values, which keeps a hail of bullets cheap.
     fn start_watching(&mut self, node: Gd<Node>, part: TreePart) -> Option<WatchedNode> {
         is_in_tree(&node).then_some(())?;
         let values = values_of(&node, &mut self.scripts);
@@ -150,7 +154,7 @@ impl StateWatch {
         }
         let mut watched = WatchedNode {
             path: node.get_path(),
-            slots: self.prints.allocate(part, values.len()),
+            slots: self.fingerprints.allocate(part, values.len()),
             is_body: is_moving_body(&ClassInfo::of(&node)),
             body_hash: 0,
             values,
@@ -159,12 +163,13 @@ impl StateWatch {
         let mut all = 1;
         for index in 1..watched.values.len() {
             let hash = self.hash(&watched, index);
-            self.prints.set_quietly(watched.slots.slot(index), hash);
+            self.fingerprints
+                .set_quietly(watched.slots.slot(index), hash);
             watched.body_hash = if index == 1 { hash } else { watched.body_hash };
             all = mix(all, hash);
         }
         self.gone.remove(&watched.slots.slot(0));
-        self.prints.set(watched.slots.slot(0), all);
+        self.fingerprints.set(watched.slots.slot(0), all);
 
         Some(watched)
     }
@@ -175,7 +180,7 @@ impl StateWatch {
             self.watched.remove(&watched.node.instance_id_unchecked());
             self.gone
                 .insert(watched.slots.slot(0), watched.path.clone());
-            self.prints.free(watched.slots);
+            self.fingerprints.free(watched.slots);
 
             return false;
         }
@@ -183,10 +188,10 @@ impl StateWatch {
             let (slot, hash) = (watched.slots.slot(index), self.hash(watched, index));
             if watched.is_body && index == 1 {
                 // Only a change since its last turn is stored.
-                self.prints
+                self.fingerprints
                     .set_quietly(slot, std::mem::replace(&mut watched.body_hash, hash));
             }
-            self.prints.set(slot, hash);
+            self.fingerprints.set(slot, hash);
         }
         true
     }

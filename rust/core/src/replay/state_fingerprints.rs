@@ -18,18 +18,18 @@ pub enum TreePart {
 
 /// A slot's new fingerprint. Even slots are the scene's, and slots 0 and 1 are the totals.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct StatePrint {
+pub struct StateFingerprint {
     /// The slot.
     pub slot: u32,
     /// The low [`bits`](Self::bits) of its hash.
-    pub print: u16,
+    pub fingerprint: u16,
 }
 
-impl StatePrint {
-    /// The print of a value's `hash`.
+impl StateFingerprint {
+    /// The fingerprint of a value's `hash`.
     pub fn of(slot: u32, hash: u64) -> Self {
-        let print = mix(slot.into(), hash) as u16 & 0xff;
-        Self { slot, print }
+        let fingerprint = mix(slot.into(), hash) as u16 & 0xff;
+        Self { slot, fingerprint }
     }
 
     /// Whether it stands for all values of a [`TreePart`].
@@ -67,7 +67,7 @@ impl SlotRange {
     }
 }
 
-/// How a tick's prints differ from the recorded ones.
+/// How a tick's fingerprints differ from the recorded ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StateDifference {
     /// The value in this slot differs.
@@ -77,7 +77,7 @@ pub enum StateDifference {
 }
 
 #[derive(Debug, Clone, Default)]
-struct PartPrints {
+struct PartFingerprints {
     slots_made: u32,
     /// The first slots of the ranges that have been freed, by their length.
     free: BTreeMap<u32, Vec<u32>>,
@@ -87,24 +87,24 @@ struct PartPrints {
 
 /// The hashes of all watched values.
 #[derive(Debug, Clone, Default)]
-pub struct StatePrints {
+pub struct StateFingerprints {
     hashes: Vec<u64>,
-    parts: [PartPrints; 2],
-    changes: Vec<StatePrint>,
+    parts: [PartFingerprints; 2],
+    changes: Vec<StateFingerprint>,
 }
 
-impl StatePrints {
+impl StateFingerprints {
     /// Slots for a node with `count` values. Freed ones are used again, so that the slots of a
     /// game that spawns for hours stay few and easy to foretell.
     pub fn allocate(&mut self, part: TreePart, count: usize) -> SlotRange {
-        let (prints, count) = (&mut self.parts[part as usize], count as u32);
-        let first = prints
+        let (fingerprints, count) = (&mut self.parts[part as usize], count as u32);
+        let first = fingerprints
             .free
             .get_mut(&count)
             .and_then(Vec::pop)
             .unwrap_or_else(|| {
-                prints.slots_made += count;
-                2 * (1 + prints.slots_made - count) + part as u32
+                fingerprints.slots_made += count;
+                2 * (1 + fingerprints.slots_made - count) + part as u32
             });
         let range = SlotRange { first, count };
         let end = range.slot(count as usize) as usize;
@@ -124,7 +124,7 @@ impl StatePrints {
     pub fn set(&mut self, slot: u32, hash: u64) -> bool {
         let has_changed = self.set_quietly(slot, hash);
         if has_changed {
-            self.changes.push(StatePrint::of(slot, hash));
+            self.changes.push(StateFingerprint::of(slot, hash));
         }
         has_changed
     }
@@ -140,34 +140,40 @@ impl StatePrints {
     }
 
     /// What the tick stores: the totals that changed, then the slots.
-    pub fn end_tick(&mut self) -> Vec<StatePrint> {
+    pub fn end_tick(&mut self) -> Vec<StateFingerprint> {
         let totals = self.parts.iter_mut().zip(0..).filter_map(|(part, slot)| {
-            let print = part.total as u16;
+            let fingerprint = part.total as u16;
             (std::mem::replace(&mut part.stored_total, part.total) != part.total)
-                .then_some(StatePrint { slot, print })
+                .then_some(StateFingerprint { slot, fingerprint })
         });
         totals.chain(self.changes.drain(..)).collect()
     }
 }
 
-/// The first way in which a tick's `own` prints differ from the `recorded` ones.
+/// The first way in which a tick's `own` fingerprints differ from the `recorded` ones.
 pub fn first_difference(
-    own: &[StatePrint],
-    recorded: &[StatePrint],
+    own: &[StateFingerprint],
+    recorded: &[StateFingerprint],
     with_autoloads: bool,
 ) -> Option<StateDifference> {
-    let counts = |print: &&StatePrint| with_autoloads || !print.is_of_autoloads();
+    let counts = |fingerprint: &&StateFingerprint| with_autoloads || !fingerprint.is_of_autoloads();
     if own.iter().filter(counts).eq(recorded.iter().filter(counts)) {
         return None;
     }
-    let by_slot = |prints: &[StatePrint]| -> BTreeMap<u32, u16> {
-        prints.iter().map(|it| (it.slot, it.print)).collect()
+    let by_slot = |fingerprints: &[StateFingerprint]| -> BTreeMap<u32, u16> {
+        fingerprints
+            .iter()
+            .map(|it| (it.slot, it.fingerprint))
+            .collect()
     };
-    let missing_from = |prints: &[StatePrint], others: &[StatePrint]| {
+    let missing_from = |fingerprints: &[StateFingerprint], others: &[StateFingerprint]| {
         let others = by_slot(others);
-        let mut named = prints.iter().filter(counts).filter(|it| !it.is_total());
+        let mut named = fingerprints
+            .iter()
+            .filter(counts)
+            .filter(|it| !it.is_total());
         named
-            .find(|it| others.get(&it.slot) != Some(&it.print))
+            .find(|it| others.get(&it.slot) != Some(&it.fingerprint))
             .map(|it| it.slot)
     };
     let slot = missing_from(own, recorded).or_else(|| missing_from(recorded, own));
@@ -178,20 +184,20 @@ pub fn first_difference(
 mod tests {
     use super::*;
 
-    fn with_node(part: TreePart) -> (StatePrints, SlotRange) {
-        let mut prints = StatePrints::default();
-        prints.allocate(part, 2);
-        let range = prints.allocate(part, 3);
-        (prints, range)
+    fn with_node(part: TreePart) -> (StateFingerprints, SlotRange) {
+        let mut fingerprints = StateFingerprints::default();
+        fingerprints.allocate(part, 2);
+        let range = fingerprints.allocate(part, 3);
+        (fingerprints, range)
     }
 
     #[test]
     fn a_tick_in_which_nothing_changes_stores_nothing() {
-        let (mut prints, node) = with_node(TreePart::Scene);
-        prints.set(node.slot(1), 5);
-        assert_eq!(prints.end_tick().len(), 2);
-        prints.set(node.slot(1), 5);
-        assert_eq!(prints.end_tick(), []);
+        let (mut fingerprints, node) = with_node(TreePart::Scene);
+        fingerprints.set(node.slot(1), 5);
+        assert_eq!(fingerprints.end_tick().len(), 2);
+        fingerprints.set(node.slot(1), 5);
+        assert_eq!(fingerprints.end_tick(), []);
     }
 
     #[test]
@@ -208,9 +214,9 @@ mod tests {
 
     #[test]
     fn a_quiet_change_is_found_by_the_total_unless_it_is_of_autoloads_that_do_not_count() {
-        let (mut prints, node) = with_node(TreePart::Autoloads);
-        prints.set_quietly(node.slot(0), 1);
-        let own = prints.end_tick();
+        let (mut fingerprints, node) = with_node(TreePart::Autoloads);
+        fingerprints.set_quietly(node.slot(0), 1);
+        let own = fingerprints.end_tick();
         assert_eq!(
             first_difference(&own, &[], true),
             Some(StateDifference::Unnamed)
@@ -220,8 +226,8 @@ mod tests {
 
     #[test]
     fn freed_slots_are_used_again() {
-        let (mut prints, node) = with_node(TreePart::Scene);
-        prints.free(node);
-        assert_eq!(prints.allocate(TreePart::Scene, 3), node);
+        let (mut fingerprints, node) = with_node(TreePart::Scene);
+        fingerprints.free(node);
+        assert_eq!(fingerprints.allocate(TreePart::Scene, 3), node);
     }
 }

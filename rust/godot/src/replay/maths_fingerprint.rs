@@ -8,14 +8,14 @@ use godot::global::{acos, atan2, cos, exp, log, pow, sin, tan};
 use godot::prelude::*;
 
 pub(super) fn this_system() -> RecordedSystem {
-    static PRINT: OnceLock<u32> = OnceLock::new();
+    static FINGERPRINT: OnceLock<u32> = OnceLock::new();
     RecordedSystem {
         name: format!(
             "{} {}",
             Os::singleton().get_name(),
             Engine::singleton().get_architecture_name()
         ),
-        maths_print: *PRINT.get_or_init(hash_of_results),
+        maths_fingerprint: *FINGERPRINT.get_or_init(hash_of_results),
     }
 }
 
