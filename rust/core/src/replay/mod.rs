@@ -2,6 +2,12 @@
 //!
 //! A [`ReplayRecorder`] packs moments into blocks as they happen, a [`Replay`] holds the blocks, a
 //! [`ReplayCursor`] reads them back, and a [`ReplayView`] answers a game's questions from them.
+//!
+//! Both directions of the packing are in `codec`, between `writer` and `unpacker`. `file` puts the
+//! blocks into the container, `stream` does so while they are made, and [`dictionary`] converts to
+//! and from dictionaries. [`session`] decides what is recorded or played at each point of the main
+//! loop, by the [`ReplayRules`] of the replay's edition, and [`state_checks`] finds where a playback
+//! has gone another way.
 
 mod answer_log;
 mod arrival;

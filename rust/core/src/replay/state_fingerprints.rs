@@ -67,6 +67,15 @@ impl SlotRange {
     }
 }
 
+/// The parts of the tree in which a difference counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ComparedParts {
+    /// The scene and the autoloads.
+    All,
+    /// Not the autoloads, which may have started from another state.
+    SceneOnly,
+}
+
 /// How a tick's fingerprints differ from the recorded ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StateDifference {
@@ -76,20 +85,26 @@ pub enum StateDifference {
     Unnamed,
 }
 
+/// The slots and the total of one [`TreePart`].
 #[derive(Debug, Clone, Default)]
 struct PartFingerprints {
     slots_made: u32,
     /// The first slots of the ranges that have been freed, by their length.
     free: BTreeMap<u32, Vec<u32>>,
+    /// Each slot's share is folded in by XOR, so that a change costs the same however many there
+    /// are.
     total: u64,
+    /// The total at the end of the last tick.
     stored_total: u64,
 }
 
 /// The hashes of all watched values.
 #[derive(Debug, Clone, Default)]
 pub struct StateFingerprints {
+    /// By slot.
     hashes: Vec<u64>,
     parts: [PartFingerprints; 2],
+    /// The fingerprints of the slots that have changed in this tick.
     changes: Vec<StateFingerprint>,
 }
 
@@ -104,6 +119,7 @@ impl StateFingerprints {
             .and_then(Vec::pop)
             .unwrap_or_else(|| {
                 fingerprints.slots_made += count;
+                // The parts take turns at the slots, after the two totals.
                 2 * (1 + fingerprints.slots_made - count) + part as u32
             });
         let range = SlotRange { first, count };
@@ -154,9 +170,11 @@ impl StateFingerprints {
 pub fn first_difference(
     own: &[StateFingerprint],
     recorded: &[StateFingerprint],
-    with_autoloads: bool,
+    compared: ComparedParts,
 ) -> Option<StateDifference> {
-    let counts = |fingerprint: &&StateFingerprint| with_autoloads || !fingerprint.is_of_autoloads();
+    let counts = |fingerprint: &&StateFingerprint| {
+        compared == ComparedParts::All || !fingerprint.is_of_autoloads()
+    };
     if own.iter().filter(counts).eq(recorded.iter().filter(counts)) {
         return None;
     }
@@ -207,7 +225,7 @@ mod tests {
         live.set(node.slot(1), 5);
         live.set(node.slot(2), 6);
         replayed.set(node.slot(1), 5);
-        let found = first_difference(&replayed.end_tick(), &live.end_tick(), true);
+        let found = first_difference(&replayed.end_tick(), &live.end_tick(), ComparedParts::All);
         assert_eq!(found, Some(StateDifference::Slot(node.slot(2))));
         assert_eq!(node.index_of(node.slot(2)), Some(2));
     }
@@ -218,10 +236,10 @@ mod tests {
         fingerprints.set_quietly(node.slot(0), 1);
         let own = fingerprints.end_tick();
         assert_eq!(
-            first_difference(&own, &[], true),
+            first_difference(&own, &[], ComparedParts::All),
             Some(StateDifference::Unnamed)
         );
-        assert_eq!(first_difference(&own, &[], false), None);
+        assert_eq!(first_difference(&own, &[], ComparedParts::SceneOnly), None);
     }
 
     #[test]

@@ -13,6 +13,7 @@ use crate::{Error, Result};
 /// The [work](crate::Limits::WORK) that each source adds to a moment, whose state is copied whole.
 const SOURCE_WORK: u64 = 2;
 
+/// A place among a replay's packed moments, with all that it takes to decode the next.
 #[derive(Debug, Clone)]
 pub(super) struct Unpacker {
     pub budget: MomentBudget,

@@ -10,6 +10,7 @@ use super::{InputState, Moment, MomentKind};
 use crate::entropy::Encoder;
 use crate::{Budget, Limits, Result};
 
+/// The packed part of a recording: its closed blocks, and the open one that takes the next moment.
 #[derive(Debug, Clone)]
 pub(super) struct Writer {
     limits: Limits,
@@ -21,13 +22,18 @@ pub(super) struct Writer {
     /// Of the sum of all that is decoded, it has only the open block's share.
     budget: MomentBudget,
     model: Model,
+    /// What the moments so far add up to, which a key block starts with.
     state: InputState,
     ticks: u32,
+    /// How many ticks lie between two key blocks.
     key_ticks: u32,
     /// How many key blocks to keep, with those that go on from them. 0 keeps all.
     kept_keys: usize,
+    /// The ticks of the blocks that `kept_keys` has dropped from the start.
     dropped_ticks: u32,
+    /// What `blocks` take in a file.
     closed_bytes: usize,
+    /// The sum of their charges.
     closed_charge: usize,
 }
 
@@ -159,6 +165,8 @@ impl Writer {
         self.blocks().cloned().collect()
     }
 
+    /// Begins a block that can be read without those before it. If that makes more than
+    /// `kept_keys`, the oldest goes, with the blocks that go on from it.
     fn start_key_block(&mut self) {
         self.close_block();
         self.model = Model::untaught();

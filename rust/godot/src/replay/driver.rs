@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
-use ghost_core::replay::session::{EngineView, GuardPoint, Hook, Purpose, Request, SessionSignal};
-use ghost_core::replay::{Desync, Event, EventField, EventKind};
+use ghost_core::replay::Desync;
+use ghost_core::replay::session::{GuardPoint, Hook, Purpose, Request, SessionSignal};
 use ghost_core::{Limits, Value};
 
-use godot::classes::{Engine, Input, InputEvent, Os, RenderingServer};
+use godot::classes::{Engine, Os, RenderingServer};
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::engine_clock::{LockstepSettings, OwedDrawing};
-use super::input::injector::{self, Injector};
-use super::input::{corrections, events, pointer, wake_up};
+use super::input::injector::Injector;
+use super::input::wake_up;
 use super::launch::saves::turn;
 use super::node::{SReplayNode, WithState};
 
 use super::session_engine::SessionEngine;
 use super::state::{Activity, AutoloadState, Mode};
-use super::{debug, desync_causes, engine_clock, outcome, scene, seek_silence, window};
+use super::{
+    debug, desync_causes, driver_input, engine_clock, outcome, scene, seek_silence, window,
+};
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::files::Failure;
 use crate::engine::gdext::interception::without_stand_ins;
@@ -155,7 +157,7 @@ impl Requester for SReplayNode {
             Request::ApplyBindings(bindings) => {
                 _ = with_engine(this, |it| it.apply_bindings(&bindings))
             }
-            Request::MovePointer(to) => move_pointer(this, Vector2::from_array(to)),
+            Request::MovePointer(to) => driver_input::move_pointer(this, Vector2::from_array(to)),
             Request::ReturnPointer => _ = with_engine(this, |it| it.pointer.give_back()),
             Request::LoadScene { seed } => {
                 if let Some(packed) = with_engine(this, |it| it.scene.clone()).flatten() {
@@ -179,10 +181,10 @@ impl Requester for SReplayNode {
             Request::FailRecording(limit) => {
                 fail_recording(this, &format!("the recording would go {limit}"));
             }
-            Request::TellListeners(event) => tell_listeners(this, &event),
-            Request::Inject(event) => inject(this, &event),
-            Request::RecordHeldInput => record_held_input(this),
-            Request::HoldDown(press) => hold_down(this, &press),
+            Request::TellListeners(event) => driver_input::tell_listeners(this, &event),
+            Request::Inject(event) => driver_input::inject(this, &event),
+            Request::RecordHeldInput => driver_input::record_held_input(this),
+            Request::HoldDown(press) => driver_input::hold_down(this, &press),
             Request::EnableBindings => _ = this.state().injector().map(Injector::enable_bindings),
             Request::DisableBindings => _ = this.state().injector().map(Injector::disable_bindings),
             Request::DisableNewBindings => {
@@ -197,23 +199,8 @@ impl Requester for SReplayNode {
                 }
             }
             Request::UndoNewPresses => _ = this.state().injector().map(Injector::undo_new_presses),
-            Request::SyncKeys => {
-                let needed = this.state().playback_run().and_then(|run| {
-                    Some(
-                        run.engine
-                            .injector
-                            .as_mut()?
-                            .key_corrections(run.session.view()),
-                    )
-                });
-                needed.iter().flatten().for_each(corrections::queue);
-            }
-            Request::ReleaseInput => {
-                let recorded = this.state().injector().map(Injector::take_releases);
-                let mut releases = this.state().held_buttons.take_releases();
-                releases.extend(recorded.unwrap_or_default());
-                injector::release_all(&releases);
-            }
+            Request::SyncKeys => driver_input::sync_keys(this),
+            Request::ReleaseInput => driver_input::release_all(this),
             Request::ResizeWindow(size) => {
                 with_engine(this, |it| {
                     _ = it.original_window_size.get_or_insert(it.root.get_size())
@@ -242,13 +229,14 @@ impl Requester for SReplayNode {
 }
 
 /// `action` must run no script.
-fn with_engine<T>(
+pub(super) fn with_engine<T>(
     this: &Gd<SReplayNode>,
     action: impl FnOnce(&mut SessionEngine) -> T,
 ) -> Option<T> {
     this.state().session_engine().map(action)
 }
 
+/// Carries out [`Request::FinishDrawing`].
 fn finish_drawing(this: &Gd<SReplayNode>, missed_frames: u32) {
     /// After a seek, particles need not live through all that was skipped.
     const MOST_MISSED: u32 = 8;
@@ -270,6 +258,7 @@ fn finish_drawing(this: &Gd<SReplayNode>, missed_frames: u32) {
     }
 }
 
+/// Sends a recorded change of the focus through the tree, marked as not the watcher's own.
 fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
     let set_notifying = |is_on| {
         this.state()
@@ -281,16 +270,11 @@ fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
     set_notifying(false);
 }
 
-fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
-    match with_engine(this, |it| it.is_headless()) {
-        Some(true) => pointer::move_headless(to),
-        _ => _ = with_engine(this, |it| it.pointer.expect_at(to)),
-    }
-}
-
 /// Ends the run, and puts back all that it changed.
 pub(super) fn stop(this: &mut Gd<SReplayNode>) {
     let was_commanded = this.state().is_commanded;
+    // The run is taken out first, so that the scripts which its last requests run find the mode
+    // off.
     let (old_mode, run) = {
         let mut state = this.state();
         state.is_commanded = false;
@@ -308,9 +292,12 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
     };
     let mut engine = Some(engine);
     for request in requests {
-        match engine.take_if(|_| request == Request::GiveBack) {
-            Some(engine) => engine.give_back(),
-            None => SReplayNode::perform(this, request),
+        if request == Request::GiveBack
+            && let Some(engine) = engine.take()
+        {
+            engine.give_back();
+        } else {
+            SReplayNode::perform(this, request);
         }
     }
     if let Some(Err(failure)) = stream.map(|(stream, recording)| stream.close(&recording)) {
@@ -321,6 +308,7 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
     this.emit_signal("mode_changed", vslice![old_mode as i64, Mode::Off as i64]);
 }
 
+/// `rate` is in quarters of normal speed. It is kept while nothing plays, too.
 pub(super) fn set_playback_rate(this: &mut Gd<SReplayNode>, rate: u32) {
     let old = std::mem::replace(&mut this.state().playback_rate, rate);
     if let Some(run) = this.state().playback_run() {
@@ -348,6 +336,7 @@ pub(super) fn ask_for_state(get_state: &Callable) -> Result<Value, Failure> {
     })
 }
 
+/// Runs the game's `get_state`. A value that a replay cannot hold fails the recording.
 fn take_snapshot(this: &mut Gd<SReplayNode>) {
     let get_state = this
         .state()
@@ -365,6 +354,7 @@ fn take_snapshot(this: &mut Gd<SReplayNode>) {
     }
 }
 
+/// Carries out [`Request::RestoreSnapshot`], whose fields these are.
 fn restore_snapshot(
     this: &mut Gd<SReplayNode>,
     state: Option<&Value>,
@@ -379,7 +369,7 @@ fn restore_snapshot(
     if is_shift {
         this.emit_signal("shift_started", std::slice::from_ref(&state));
     }
-    if let Some(apply_state) = apply_state.filter(|_| applies) {
+    if applies && let Some(apply_state) = apply_state {
         apply_state.callv(&varray![&state]);
     }
 }
@@ -399,6 +389,7 @@ fn user_data_for_shift(this: &Gd<SReplayNode>) -> Variant {
     }
 }
 
+/// Stops the recording, and says why.
 fn fail_recording(this: &mut Gd<SReplayNode>, reason: &str) {
     let is_commanded = this.state().is_commanded;
     this.state().has_lost_recording |= is_commanded;
@@ -406,6 +397,8 @@ fn fail_recording(this: &mut Gd<SReplayNode>, reason: &str) {
     report_recording_failure(this, reason);
 }
 
+/// The loss of the command line's recording is an error. Any other is a warning, unless the game
+/// listens for `recording_failed`.
 fn report_recording_failure(this: &mut Gd<SReplayNode>, reason: &str) {
     if this.state().has_lost_recording {
         godot_error!("SReplay: the recording has failed: {reason}");
@@ -413,66 +406,6 @@ fn report_recording_failure(this: &mut Gd<SReplayNode>, reason: &str) {
         godot_warn!("SReplay: {reason}");
     }
     this.emit_signal("recording_failed", vslice![reason]);
-}
-
-/// The arguments of `joy_connection_changed`.
-fn joy_connection(event: &Event) -> [Variant; 2] {
-    [
-        event.int(EventField::Device).to_variant(),
-        event.flag(EventField::Connected).to_variant(),
-    ]
-}
-
-fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
-    let listeners = this.state().listeners.clone();
-    match events::make(event) {
-        Some(made) => listeners.tell(&this.get_tree(), &made),
-        None => _ = this.emit_signal("joy_connection_changed", &joy_connection(event)),
-    }
-}
-
-fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
-    let Some(made) = events::make(event) else {
-        // A guard blocks this signal for the watcher's own pads.
-        let mut input = Input::singleton();
-        input.set_block_signals(false);
-        input.emit_signal("joy_connection_changed", &joy_connection(event));
-        input.set_block_signals(this.state().injector().is_some());
-        this.emit_signal("joy_connection_changed", &joy_connection(event));
-        return;
-    };
-    send_to_input(this, event, &made);
-}
-
-fn record_held_input(this: &Gd<SReplayNode>) {
-    let state = &mut *this.state();
-    let presses = state.held_buttons.presses(&state.calls);
-    if let Some(run) = state.recording_run() {
-        run.session.add_held_input(presses, &mut run.engine);
-    }
-}
-
-fn hold_down(this: &mut Gd<SReplayNode>, press: &Event) {
-    if press.kind == EventKind::Action {
-        _ = this.state().injector().map(|it| it.hold_action(press));
-    } else if let Some(made) = corrections::make(press) {
-        send_to_input(this, press, &made);
-        this.state().injector().map(Injector::disable_bindings);
-    }
-}
-
-fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent>) {
-    let mut input = Input::singleton();
-    // Real events that are waiting must go first, while the bindings are off.
-    input.flush_buffered_events();
-    if let Some(injector) = this.state().injector() {
-        injector.begin_injecting(event, made);
-    }
-    input.parse_input_event(made);
-    input.flush_buffered_events();
-    if let Some(injector) = this.state().injector() {
-        injector.end_injecting();
-    }
 }
 
 /// Emits `desync_detected` for a check or a capture that has just failed. Signals of a node must
@@ -490,6 +423,7 @@ pub(super) fn report_new_desync(this: &mut Gd<SReplayNode>) {
     }
 }
 
+/// Emits `desync_detected`. If nothing listens, a warning explains it, except to a verification.
 fn report_desync(this: &mut Gd<SReplayNode>, desync: &Desync) {
     this.state().desync_tick = desync.tick.into();
     if !this.has_connections("desync_detected") {

@@ -1,9 +1,11 @@
 //! `SReplay`: input recorded and replayed.
 //!
 //! The core's sessions decide, and this obeys. `hooks` and `hook_nodes` hear from the engine and
-//! pass each point of the main loop to `driver`, which carries out the session's requests. `api` has
-//! what scripts call, and `node` the state that all of them share. `guards` removes the causes of
-//! desync, `input` reads and drives the devices, and `launch` starts a session.
+//! pass each point of the main loop to `driver`, which carries out the session's requests, those for
+//! input through `driver_input`. A session reads the engine through `session_engine`. `api` has what
+//! scripts call on the autoload, which is `node`, and `state` what all of them share. `guards` removes
+//! the causes of desync, `input` reads and drives the devices, `launch` starts a session, and `debug`
+//! logs, breaks and probes in one.
 
 // gdext defines a macro beside the class, which its `init` in `hooks` needs.
 #[macro_use]
@@ -14,6 +16,7 @@ mod debug;
 mod desync_causes;
 mod dictionary;
 mod driver;
+mod driver_input;
 mod engine_clock;
 mod guards;
 mod hook_nodes;

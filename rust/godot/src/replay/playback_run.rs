@@ -11,10 +11,20 @@ use super::input::live;
 use super::session_engine::SessionEngine;
 use crate::engine::gdext::name_map::NameMap;
 
+/// What it means when a replayed tick has no value for a capture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum IfMissing {
+    /// The game has gone another way than it did live.
+    Desync,
+    /// Nothing: the live value serves.
+    Ignore,
+}
+
 #[derive(Debug)]
 pub(super) struct PlaybackRun {
     pub session: PlaySession,
     pub engine: SessionEngine,
+    /// The game's function that takes a snapshot back.
     pub apply_state: Option<Callable>,
     /// Whether the real pointer is dragging a control that it may still reach.
     pub is_dragging_live_control: bool,
@@ -24,8 +34,11 @@ pub(super) struct PlaybackRun {
     pub is_notifying_focus: bool,
     /// Whether the line of `--sreplay-play` has been printed.
     pub has_reported_outcome: bool,
+    /// The slot of each action that the game has asked for, or `None` if the recording lacks it.
     actions: NameMap<Option<u16>>,
+    /// The same for their deadzones.
     deadzones: NameMap<Option<u16>>,
+    /// The same for the keys of captures and checks.
     keys: NameMap<Option<u16>>,
 }
 
@@ -87,10 +100,10 @@ impl PlaybackRun {
         }
     }
 
-    /// The recorded value, if there is one. A tick that lacks one that `is_required` has desynced.
-    pub fn capture(&mut self, name: &StringName, is_required: bool) -> Option<Arc<Value>> {
+    /// The recorded value, if there is one.
+    pub fn capture(&mut self, name: &StringName, if_missing: IfMissing) -> Option<Arc<Value>> {
         let key = self.key(name);
-        let required_name = is_required.then_some(name as &dyn ToString);
+        let required_name = (if_missing == IfMissing::Desync).then_some(name as &dyn ToString);
         self.session.capture(key, required_name, &self.engine)
     }
 

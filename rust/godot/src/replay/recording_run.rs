@@ -25,15 +25,19 @@ pub(super) struct RecordingRun {
     pub engine: SessionEngine,
     /// What scripts see as `SReplay.recording`.
     pub recording: Gd<SReplayRecording>,
+    /// The game's function that makes a snapshot.
     pub get_state: Option<Callable>,
     pub stream: Option<StreamFile>,
     /// Whether only the last snapshots' worth is kept.
     pub is_ring: bool,
+    /// The slot of each action's deadzone.
     pub deadzones: NameMap<u16>,
+    /// The key of each name that was captured or checked.
     pub keys: NameMap<u16>,
 }
 
 impl RecordingRun {
+    /// Notes what `Input` has answered. `question` is the query and its `exact_match`.
     #[inline]
     pub fn action_polled(&mut self, name: &StringName, question: (ActionQuery, bool), answer: f32) {
         let is_in_moment = self.session.action_polled(&mut self.engine).is_some();
@@ -47,6 +51,7 @@ impl RecordingRun {
         }
     }
 
+    /// Notes what the game was told of `source`, unless that would give away hidden typing.
     pub fn polled(&mut self, source: &InputSource, answer: InputReading) {
         if let InputSource::Key(code)
         | InputSource::PhysicalKey(code)
@@ -69,6 +74,7 @@ impl RecordingRun {
         }
     }
 
+    /// Notes an answer outside any moment, if it went to a scene that is arriving.
     fn polled_on_arrival(&mut self, source: &InputSource, answer: InputReading) {
         if let Some(recorder) = self.session.arriving_scene()
             && let Some(slot) = recorder.slot(source)
@@ -110,11 +116,13 @@ impl RecordingRun {
         }
     }
 
+    /// `None` outside a moment, too.
     fn key(&mut self, name: &StringName) -> Option<u16> {
         let recorder = self.session.open_moment(&mut self.engine)?;
         self.keys.get_or(name, || recorder.key(&name.to_string()))
     }
 
+    /// The snapshot of tick 0 also becomes the user data, if there is none.
     pub fn add_snapshot(&mut self, state: Value) {
         let recording = self.recording.state();
         if self.session.tick() == 0 && recording.get_user_data().is_nil() {
@@ -123,6 +131,7 @@ impl RecordingRun {
         self.session.recorder().snapshot(state);
     }
 
+    /// Starts writing the recording to `path` as it is made.
     pub fn stream_to(&mut self, path: GString) -> Result<(), Failure> {
         if self.is_ring || self.stream.is_some() {
             let cause = "only a recording with no length, and no stream yet, can be streamed";

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ghost_core::replay::session::{EngineClock, EngineView, GuardPoint, NodeSignal};
+use ghost_core::replay::session::{ChangedSince, EngineClock, EngineView, GuardPoint, NodeSignal};
 use ghost_core::replay::{
     Bindings, Environment, Event, EventKind, InputReading, InputSource, ReplayRecorder, Stretch,
 };
@@ -22,6 +22,7 @@ use super::launch::saves::StandIn;
 use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
 
+/// The engine as a session reads it, with what the session has changed there and must give back.
 #[derive(Debug)]
 pub(super) struct SessionEngine {
     pub tree: Gd<SceneTree>,
@@ -42,6 +43,7 @@ pub(super) struct SessionEngine {
     pub bindings: LentBindings,
     pub pointer: BorrowedPointer,
 
+    /// Set while the engine is in lockstep.
     pub lockstep: Option<LockstepSettings>,
     /// Set while a script plays a replay. The command line's lasts for the whole process.
     pub user_folder: Option<StandIn>,
@@ -157,8 +159,8 @@ impl EngineView for SessionEngine {
         Engine::singleton().get_physics_interpolation_fraction()
     }
 
-    fn changed_bindings(&mut self, always: bool) -> Option<Bindings> {
-        self.binding_watch.as_mut()?.changed(always)
+    fn changed_bindings(&mut self, since: ChangedSince) -> Option<Bindings> {
+        self.binding_watch.as_mut()?.changed(since)
     }
 
     fn has_playing_sound(&self) -> bool {

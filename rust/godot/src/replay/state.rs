@@ -34,11 +34,14 @@ pub(super) enum Activity {
     Playing(Box<PlaybackRun>),
 }
 
+/// What the autoload keeps, during sessions and between them.
 pub(super) struct AutoloadState {
+    /// The tick of the desync that was last reported, or -1.
     pub desync_tick: i64,
     pub resync_snapshots: bool,
     pub activity: Activity,
     pub recording: Option<Gd<SReplayRecording>>,
+    /// In quarters of normal speed.
     pub playback_rate: u32,
     pub calls: InputFfi,
     pub input: Gd<Input>,
@@ -141,6 +144,7 @@ impl AutoloadState {
         self.session_engine().map(|it| Rc::clone(&it.guards))
     }
 
+    /// There is one only while an unchanged game is played.
     pub fn injector(&mut self) -> Option<&mut Injector> {
         self.session_engine()?.injector.as_mut()
     }
@@ -152,6 +156,7 @@ impl AutoloadState {
         old
     }
 
+    /// Lets the hook nodes process during a session, and not otherwise.
     pub fn update_hook_nodes(&mut self) {
         let is_on = self.mode() != Mode::Off;
         // The first one only takes notifications.

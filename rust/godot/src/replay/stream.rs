@@ -13,6 +13,7 @@ use crate::engine::file_content::FileContent;
 use crate::engine::files::{self, Failure};
 use crate::engine::shared_state::SharedState;
 
+/// The open file into which the core's [`ReplayStream`] is written.
 #[derive(Debug)]
 pub(super) struct StreamFile {
     path: GString,
@@ -21,6 +22,7 @@ pub(super) struct StreamFile {
 }
 
 impl StreamFile {
+    /// Writes the head of the file, and keeps it open for what follows.
     pub fn open(
         path: GString,
         recorder: &ReplayRecorder,

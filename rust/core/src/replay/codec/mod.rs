@@ -1,5 +1,10 @@
 //! The model that packs moments. Each function serves both directions: it codes the value that it
 //! is given, and leaves there what was coded.
+//!
+//! [`Model`] codes a moment's kind, then its shape, which says what parts it has, then each part.
+//! `events` codes its events, and `values` its captures and its snapshot, whose bytes go through
+//! `value_bytes`. Numbers are foretold from their context by `guesses`. The model learns from all
+//! that it codes, so moments can be read only in order, from a key block on.
 
 mod events;
 mod guesses;
@@ -51,6 +56,7 @@ const FINGERPRINTS: u32 = 128;
 /// The most events, changes, captures, checks and bodies in one block.
 const BLOCK_ITEMS: usize = 1 << 19;
 
+/// What has been learnt from the moments since the last key block.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Model {
     /// The kinds of the last four moments, two bits each.
@@ -64,13 +70,20 @@ pub(super) struct Model {
     readings: Vec<InputReading>,
     /// The last fingerprint of each key.
     checks: Vec<u16>,
+    /// Whether a check differs from its last. Keys that are 16 apart share a model.
     check_changed: [Bit; 16],
+    /// Each body's last fingerprint, and whether that was a change.
     bodies: Vec<(u8, bool)>,
+    /// Whether a body changes, by whether it did last time.
     body_changed: [Bit; 2],
+    /// The slot of the last state fingerprint that was not a total.
     last_fingerprint_slot: u32,
+    /// What the open block has used of [`BLOCK_ITEMS`].
     items: usize,
 }
 
+/// For each history of kinds, the models of whether the next is a tick, else a frame, else an
+/// event.
 #[derive(Debug, Clone)]
 struct KindBits([[Bit; 3]; 256]);
 
@@ -88,6 +101,7 @@ fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
     &mut list[index]
 }
 
+/// A decoded slot or key, if it is one of the `count` that the replay names.
 fn known(index: u32, count: usize) -> Result<u16> {
     let known = u16::try_from(index).ok();
     known
@@ -122,6 +136,7 @@ impl Model {
         moment.kind = self.kind(coder, moment.kind);
         let kind = moment.kind as u32;
         let shape = self.shape(coder, moment);
+        // The context of the changes: the moment's last event, or else its kind.
         let mut cause = kind;
         if shape & EVENTS != 0 {
             let count = self.count(coder, context(EVENTS, kind), moment.events.len(), budget)?;
@@ -167,7 +182,9 @@ impl Model {
         kind
     }
 
+    /// Codes which parts the moment has.
     fn shape(&mut self, coder: &mut impl Coder, moment: &Moment) -> u32 {
+        // In the order of the shape's bits, from the lowest.
         let parts = [
             !moment.events.is_empty(),
             !moment.changes.is_empty(),
@@ -183,6 +200,7 @@ impl Model {
         self.guesses.number(coder, Site::Shape, recent, shape)
     }
 
+    /// Codes the length of a list, and charges for its items before any of them is made.
     fn count(
         &mut self,
         coder: &mut impl Coder,
@@ -236,6 +254,7 @@ impl Model {
         Ok(())
     }
 
+    /// Codes a reading against the last one of its slot.
     fn reading(
         &mut self,
         coder: &mut impl Coder,

@@ -1,4 +1,8 @@
 //! Recordings as dictionaries: ours, which survive JSON exactly, and the original addon's.
+//!
+//! Ours carries the bytes of a file, and is read and written here. The original addon's is only
+//! read, by `original`. Either comes in through [`Dictionary`], and [`notation`] parses the text
+//! that `var_to_str` writes.
 
 pub mod notation;
 mod original;

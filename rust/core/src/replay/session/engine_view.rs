@@ -19,6 +19,15 @@ pub struct EngineClock {
     pub max_fps: u32,
 }
 
+/// How far back a change of the input map counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ChangedSince {
+    /// Since the last time that this was asked.
+    LastAsked,
+    /// Since the recording began.
+    Start,
+}
+
 /// Reads of the engine. None of them runs a game's script.
 pub trait EngineView {
     /// `Engine.get_physics_frames()`. It goes up before a tick's area and contact handlers.
@@ -77,8 +86,8 @@ pub trait EngineView {
     fn sample_input(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool);
     /// Learns of the actions that the game has added.
     fn list_actions(&mut self);
-    /// The input map, if the game has changed it since this was last asked, or `always` if it ever has.
-    fn changed_bindings(&mut self, always: bool) -> Option<Bindings>;
+    /// The input map, if the game has changed it `since` then.
+    fn changed_bindings(&mut self, since: ChangedSince) -> Option<Bindings>;
     /// Whether a sound is playing whose end is followed.
     fn has_playing_sound(&self) -> bool;
     /// The next sound that has ended, or notifier that has entered or left the screen.

@@ -4,6 +4,10 @@
 //! [`Request`]s one at a time, and the extension carries each out before it asks for the next,
 //! since a request can run a game's script and that script may call `stop()` or `seek()`. What a
 //! session needs to know of the engine it reads through an [`EngineView`].
+//!
+//! `record` and `play` are the two sessions. Each keeps what is left to do for a hook in an `agenda`.
+//! They share `scene`, `seeds` and `lockstep`, so that a game is loaded, seeded and timed alike in
+//! both.
 
 mod agenda;
 mod brief_pause;
@@ -21,11 +25,13 @@ mod seeds;
 mod tests;
 mod tick_phase;
 
-pub use engine_view::{EngineClock, EngineView};
+pub use engine_view::{ChangedSince, EngineClock, EngineView};
 pub use guard_point::GuardPoint;
 pub use hook::{Hook, IncomingEvent};
 pub use node_signal::{NodeSignal, SignalKind};
-pub use play::{FASTEST_RATE, FULL_RATE, Findings, Imposed, PlayOptions, PlaySession, Purpose};
+pub use play::{
+    FASTEST_RATE, FULL_RATE, Findings, Imposed, PlayOptions, PlaySession, Purpose, SeekStop,
+};
 pub use record::{RecordOptions, RecordSession};
 pub use request::{Request, SessionSignal};
 pub use scene::SceneStart;

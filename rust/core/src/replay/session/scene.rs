@@ -16,6 +16,7 @@ pub enum SceneStart {
     Boot,
 }
 
+/// How far the session's scene, or one that the game changes to, is from being ready for a tick.
 #[derive(Debug)]
 pub(super) struct SceneProgress {
     /// Whether the scene is to be loaded at the end of this tick or the next.
@@ -29,6 +30,7 @@ pub(super) struct SceneProgress {
     /// Whether the physics servers are off, so that a new scene's first tick is the first thing
     /// that happens to it.
     physics_rests: bool,
+    /// Whether there was a current scene at the last look.
     had_scene: bool,
     /// In lockstep every tick has its frame, so no tick has to wait for one.
     is_lockstep: bool,
@@ -57,6 +59,7 @@ impl SceneProgress {
         agenda.request(Request::SetTickRate(1));
     }
 
+    /// Undoes [`slow_first_frame`](Self::slow_first_frame), if that was called.
     pub fn end_slow_first_frame<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
         if let Some(rate) = self.rate_after_boot.take() {
             agenda.request(Request::SetTickRate(rate));

@@ -26,6 +26,8 @@ enum SeedOwner {
     Game,
 }
 
+/// Gives each piece of the game's code its seed, and follows whether the game has taken the
+/// generator over.
 #[derive(Debug)]
 pub(super) struct Seeds {
     /// Holds the seed, the first state and the origin, and nothing else.
@@ -71,17 +73,20 @@ impl Seeds {
         }
     }
 
+    /// Puts a point for `draw` on the agenda, if the recording has a seed.
     pub fn seed<Stage>(&self, tick: u32, draw: Draw, agenda: &mut Agenda<Stage>) {
         if let Some(seed) = self.environment.seed_for(tick, draw) {
             agenda.seed(SeedPoint { draw, seed });
         }
     }
 
+    /// Seeds the next event, by its number since the last tick.
     pub fn seed_event<Stage>(&mut self, tick: u32, agenda: &mut Agenda<Stage>) {
         self.seed(tick, Draw::Event(self.events), agenda);
         self.events += 1;
     }
 
+    /// Seeds the next idle frame, by its number since the last tick.
     pub fn seed_frame<Stage>(&mut self, tick: u32, agenda: &mut Agenda<Stage>) {
         self.seed(tick, Draw::Frame(self.frames), agenda);
         self.frames = self.frames.wrapping_add(1);
@@ -181,6 +186,7 @@ impl Seeds {
         }
         let state = PcgState::read(left_at, || engine.draw_random())?;
         self.has_imposed |= std::mem::take(&mut self.is_corrected) && state != left_at;
+        // Drawing alone can have led here, so nobody has seeded it since.
         if left_at.draws_until(state) < MOST_DRAWS {
             return (self.owner == SeedOwner::Game).then_some(state);
         }

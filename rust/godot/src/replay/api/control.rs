@@ -1,7 +1,7 @@
 //! What scripts call to record, play and seek.
 
 use ghost_core::replay::Replay;
-use ghost_core::replay::session::{FASTEST_RATE, PlaySession, Purpose};
+use ghost_core::replay::session::{FASTEST_RATE, PlaySession, Purpose, SeekStop};
 use godot::classes::InputEvent;
 use godot::global::Error;
 use godot::prelude::*;
@@ -14,6 +14,7 @@ use crate::engine::variant::{to_gstring, to_value};
 use crate::replay::input::events;
 use crate::replay::launch::saves;
 use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::playback_run::IfMissing;
 use crate::replay::recording::SReplayRecording;
 use crate::replay::start::{RecordedScene, RecordingPlan, start_playing, start_recording};
 use crate::replay::state::{Activity, Mode};
@@ -203,7 +204,9 @@ impl SReplayNode {
     /// Goes back to tick 0: `seek(0)`.
     #[func(gd_self)]
     fn restart(mut this: Gd<Self>) {
-        begin_seek(&mut this, "restart", |session| session.seek(0, true));
+        begin_seek(&mut this, "restart", |session| {
+            session.seek(0, SeekStop::AtTick)
+        });
     }
 
     /// Goes to where `tick` ticks have run, silently and at speed, then emits `seek_finished`. It
@@ -211,14 +214,20 @@ impl SReplayNode {
     /// forward. With `play_until` off it stops at the snapshot.
     #[func(gd_self)]
     fn seek(mut this: Gd<Self>, tick: i64, #[opt(default = true)] play_until: bool) {
-        begin_seek(&mut this, "seek", |session| session.seek(tick, play_until));
+        let stop = if play_until {
+            SeekStop::AtTick
+        } else {
+            SeekStop::AtSnapshot
+        };
+        begin_seek(&mut this, "seek", |session| session.seek(tick, stop));
     }
 
     /// Pauses playback and moves by `ticks`, backwards if negative, then emits `seek_finished`.
     #[func(gd_self)]
     fn step(mut this: Gd<Self>, #[opt(default = 1)] ticks: i64) {
         let step = |session: &mut PlaySession| {
-            session.seek(i64::from(session.destination()).saturating_add(ticks), true);
+            let tick = i64::from(session.destination()).saturating_add(ticks);
+            session.seek(tick, SeekStop::AtTick);
         };
         if begin_seek(&mut this, "step", step) {
             driver::set_playback_rate(&mut this, 0);
@@ -269,7 +278,7 @@ impl SReplayNode {
     /// plain value, any number of times in a tick, and stores a copy.
     #[func(gd_self)]
     fn capture(mut this: Gd<Self>, key: StringName, value: Variant) -> Variant {
-        let answer = routing::capture(&mut this.state(), &key, value, true);
+        let answer = routing::capture(&mut this.state(), &key, value, IfMissing::Desync);
         driver::report_new_desync(&mut this);
         answer
     }

@@ -7,8 +7,10 @@ use godot::prelude::*;
 use crate::engine::gdext::input_calls::ActionQuery;
 use crate::engine::variant::{to_value, to_variant};
 use crate::replay::input::live;
+use crate::replay::playback_run::IfMissing;
 use crate::replay::state::{Activity, AutoloadState, Mode};
 
+/// Answers a query of an action. A flag comes as a number too.
 #[inline]
 pub(super) fn poll_action(
     state: &mut AutoloadState,
@@ -48,6 +50,7 @@ fn poll_with(
     answer
 }
 
+/// Polls a source that [`live::read`] can read.
 pub(super) fn poll(state: &mut AutoloadState, source: &InputSource) -> InputReading {
     poll_with(state, source, |state| {
         live::read(&state.calls, &state.input, source)
@@ -65,6 +68,7 @@ pub(super) fn poll_by_name(
     poll_with(state, source, read_live).pressed()
 }
 
+/// Polls a source whose reading is a 2D vector.
 pub(super) fn point(state: &mut AutoloadState, source: &InputSource) -> Vector2 {
     let [x, y, _] = poll(state, source).floats();
     Vector2::new(x, y)
@@ -102,18 +106,17 @@ pub(super) fn ask<T: FromGodot + Default>(
     if state.mode() != Mode::Off {
         let arguments: Vec<_> = arguments.iter().map(Variant::to_string).collect();
         let key = format!("Input.{method}({})", arguments.join(", "));
-        answer = capture(state, &StringName::from(&key), answer, false);
+        answer = capture(state, &StringName::from(&key), answer, IfMissing::Ignore);
     }
     answer.try_to().unwrap_or_default()
 }
 
-/// Stores `value`, or swaps it for the stored one. A replay that lacks one that `is_required`
-/// desyncs.
+/// Stores `value`, or swaps it for the stored one.
 pub(super) fn capture(
     state: &mut AutoloadState,
     key: &StringName,
     value: Variant,
-    is_required: bool,
+    if_missing: IfMissing,
 ) -> Variant {
     match &mut state.activity {
         Activity::Off => value,
@@ -124,7 +127,7 @@ pub(super) fn capture(
             }
             value
         }
-        Activity::Playing(run) => match run.capture(key, is_required) {
+        Activity::Playing(run) => match run.capture(key, if_missing) {
             Some(recorded) => typed_like(to_variant(&recorded), &value),
             None => value,
         },

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use ghost_core::debug::{Fall, Problem, ProblemKind};
 use godot::prelude::*;
 
+/// The nodes to look at after each tick: those that collide and are not static, and 2D and 3D nodes
+/// with a script.
 #[derive(Default)]
 pub(super) struct BodyWatch {
     /// Each body, and how it is falling if it is a character.

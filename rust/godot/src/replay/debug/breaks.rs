@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use ghost_core::debug::Entry;
 use ghost_core::replay::Replay;
+use ghost_core::replay::session::SeekStop;
 use godot::classes::{Engine, EngineDebugger, RenderingServer};
 use godot::global::Error;
 use godot::prelude::*;
@@ -81,7 +82,7 @@ pub(in crate::replay) fn obey_flags(
         match progress {
             Progress::ToTick(tick) => run.session.break_at(tick.into()),
             Progress::Done => {}
-            _ => run.session.seek(destination.into(), true),
+            _ => run.session.seek(destination.into(), SeekStop::AtTick),
         }
     }
     let mut breaks = Breaks {

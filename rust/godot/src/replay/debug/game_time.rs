@@ -15,7 +15,9 @@ thread_local! {
     static CLOCK: RefCell<Option<Clock>> = const { RefCell::new(None) };
 }
 
+/// What stands in for the machine's clocks.
 struct Clock {
+    /// The answer to `Time.get_ticks_usec`. It never goes back.
     micros: u64,
     /// The date and time at which `micros` was 0, in seconds.
     unix_start: f64,

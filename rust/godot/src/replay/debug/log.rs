@@ -48,6 +48,7 @@ pub(in crate::replay) enum Keeping {
     InErrors,
 }
 
+/// What has been heard in this session.
 struct Log {
     /// What the recording has yet to be given.
     waiting: Vec<(Entry, Author)>,
@@ -116,6 +117,7 @@ pub(super) fn hear(mut entry: Entry, author: Author) {
         return UNHEARD.set(Some(has_failed || entry.kind.is_error()));
     }
     let is_in_tick = Engine::singleton().is_in_physics_frame();
+    // What happens between ticks is put down to the one before.
     entry.tick = TICK.load(Relaxed).saturating_sub((!is_in_tick).into());
     let is_script_error = entry.kind == EntryKind::ScriptError;
     let is_new = LOG
@@ -140,6 +142,8 @@ pub(super) fn hear(mut entry: Entry, author: Author) {
 }
 
 impl Log {
+    /// Returns whether the entry was taken. Errors past the limit are not, nor a second error or
+    /// warning at one place.
     fn add(&mut self, entry: Entry, author: Author) -> bool {
         let is_error = entry.kind.is_error();
         if is_error && self.errors.len() >= Journal::MOST_ERRORS {

@@ -10,6 +10,7 @@ use ghost_core::debug::Note;
 /// How often a running game shows that it is alive.
 const PULSE: Duration = Duration::from_millis(200);
 
+/// Writes each note as a line of JSON.
 pub(super) struct Notes {
     file: BufWriter<File>,
     last_pulse: Instant,

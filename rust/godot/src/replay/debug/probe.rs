@@ -36,6 +36,7 @@ thread_local! {
     static ENTERED: RefCell<Vec<InstanceId>> = const { RefCell::new(Vec::new()) };
 }
 
+/// A job that is under way.
 struct Probe {
     job: Job,
     notes: Notes,
@@ -55,12 +56,15 @@ struct Probe {
     /// The tick that the feeder and the monkey were last asked for.
     fed_tick: Option<u32>,
     has_noted_desync: bool,
+    /// Whether the job or its session has ended the run, and not the game by quitting.
     is_over: bool,
 }
 
+/// One of the job's questions, and what it has given so far.
 struct Asked {
     condition: Condition,
     has_held: bool,
+    /// For a watched one, the value that was last noted.
     last_value: Option<String>,
 }
 
@@ -265,6 +269,8 @@ impl Probe {
         }
     }
 
+    /// Whether the run may end early: its plan is over, all that it expects has held, and no
+    /// explorer is to play on.
     fn has_all_it_expects(&self) -> bool {
         let mut asked = self.job.questions.iter().zip(&self.asked);
         self.explorer.is_none()
@@ -286,6 +292,7 @@ impl Probe {
         }
     }
 
+    /// Notes it, and brings the end forward if the job ends at such a problem.
     fn note_problem(&mut self, problem: Problem) {
         if self.job.ends_at_problem && !self.job.tolerates(&problem) {
             self.last_ticks = self.last_ticks.min(problem.tick + TICKS_AFTER_PROBLEM);
@@ -302,6 +309,8 @@ impl Probe {
         }
     }
 
+    /// Follows the nodes that are new, and now and then looks at the bodies and at what has been
+    /// reached.
     fn look_around(&mut self, tree: &Gd<SceneTree>) {
         let entered = ENTERED.take().into_iter();
         for node in entered.filter_map(|id| Gd::try_from_instance_id(id).ok()) {
@@ -328,6 +337,7 @@ impl Probe {
         }
     }
 
+    /// Evaluates the job's questions after `tick`. This can run scripts.
     fn ask(&mut self, tree: &Gd<SceneTree>, tick: u32) {
         for (question, asked) in self.asked.iter_mut().enumerate() {
             let asking = self.job.questions[question].asking;

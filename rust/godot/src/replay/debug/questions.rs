@@ -19,6 +19,7 @@ pub(super) struct Condition {
     cause: Option<Unanswered>,
 }
 
+/// Why a condition has no value.
 enum Unanswered {
     NoScene,
     NoNode(NodePath),

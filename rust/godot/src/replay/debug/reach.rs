@@ -10,6 +10,7 @@ use super::log;
 use crate::engine::optional_parts;
 use crate::replay::scene;
 
+/// All that a run has reached, each as a line of text.
 #[derive(Default)]
 pub(super) struct Reach {
     reached: HashSet<String>,
@@ -19,6 +20,7 @@ pub(super) struct Reach {
     scripts: BTreeMap<String, ScriptedNodes>,
 }
 
+/// A script's variables, and the nodes that have it, oldest first.
 struct ScriptedNodes {
     variables: Vec<StringName>,
     nodes: Vec<InstanceId>,
@@ -84,6 +86,7 @@ impl Reach {
     }
 }
 
+/// Whether the path is in the project and not in an addon.
 fn is_games(path: &str) -> bool {
     path.starts_with("res://") && !path.starts_with("res://addons/")
 }

@@ -38,6 +38,7 @@ struct Notifier {
     is_enabler: bool,
     /// What the game was last told.
     is_on_screen: bool,
+    /// Whether its signals were blocked by this guard, and not by the game.
     is_blocked: bool,
     /// Whether the renderer has been told to ignore it.
     is_hidden: bool,
@@ -45,6 +46,7 @@ struct Notifier {
 
 #[derive(Default)]
 struct Notifiers {
+    /// Whether the game has a window.
     is_drawn: bool,
     nodes: RefCell<NumberedNodes<Notifier>>,
     /// The numbers of those that saw a change in the last drawing.
@@ -138,6 +140,8 @@ impl DesyncGuard for Notifiers {
 }
 
 impl Notifiers {
+    /// Silences every notifier for the drawing. An enabler acts without a signal, so a playback
+    /// hides it from the renderer as well.
     fn block(&self, role: Role) {
         for (_, node, notifier) in self.nodes.borrow_mut().iter_mut() {
             if node.upcast::<Object>().is_blocking_signals() == Some(false) {
@@ -152,6 +156,7 @@ impl Notifiers {
         }
     }
 
+    /// Undoes the silence. A recording also notes which of them saw a change.
     fn unblock(&self, role: Role) {
         let mut changed = self.changed.borrow_mut();
         changed.clear();

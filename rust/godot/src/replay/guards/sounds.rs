@@ -26,6 +26,7 @@ enum Processing {
     InFrames,
 }
 
+/// How far a player has got whose internal processing is switched off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum HeldSound {
     Playing,
@@ -118,6 +119,7 @@ impl Sounds {
             .map(|(player, processing)| (player, *processing))
     }
 
+    /// A copy, so that `held` can change while it is gone through.
     fn held_now(&self) -> BTreeMap<i32, HeldSound> {
         self.held.borrow().clone()
     }
@@ -166,6 +168,7 @@ impl Sounds {
         }
     }
 
+    /// Gives the players that still play back to the engine, and forgets them all.
     fn release_all(&self) {
         for number in self.held.take().into_keys() {
             if let Some((mut player, processing)) = self.player(number)

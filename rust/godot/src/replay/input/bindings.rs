@@ -1,5 +1,6 @@
 //! Reading the input map into a recording, and lending a replay the recorded one.
 
+use ghost_core::replay::session::ChangedSince;
 use ghost_core::replay::{ActionBindings, Bindings, Event, mix};
 use godot::classes::{InputEvent, InputMap};
 use godot::prelude::*;
@@ -79,14 +80,18 @@ impl BindingWatch {
         watch
     }
 
-    /// The bindings, if they have changed since the last call, or `always` if they ever have.
-    pub fn changed(&mut self, always: bool) -> Option<Bindings> {
+    /// The bindings, if they have changed `since` then.
+    pub fn changed(&mut self, since: ChangedSince) -> Option<Bindings> {
         let identity = self.identity();
         let has_changed = std::mem::replace(&mut self.identity, identity) != identity;
         self.has_ever_changed |= has_changed;
-        (has_changed || (always && self.has_ever_changed)).then(read)
+        match since {
+            ChangedSince::LastAsked => has_changed.then(read),
+            ChangedSince::Start => self.has_ever_changed.then(read),
+        }
     }
 
+    /// A hash of which event objects the actions have. A change inside one of them does not show.
     fn identity(&self) -> u64 {
         let map = InputMap::singleton();
         self.actions

@@ -16,6 +16,7 @@ use super::corrections;
 use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 use crate::engine::variant::to_gstring;
 
+/// The device that a binding has while it is switched off.
 const NO_DEVICE: i32 = 0x5250;
 
 /// Leaves nothing pressed in `Input`. It flushes the queue, which can run scripts.
@@ -30,6 +31,7 @@ pub(in crate::replay) fn release_all(releases: &[Event]) {
     input.flush_buffered_events();
 }
 
+/// What a playback has done to `Input` and to the input map's bindings.
 #[derive(Debug)]
 pub(in crate::replay) struct Injector {
     calls: InputFfi,
@@ -106,6 +108,7 @@ impl Injector {
         }
     }
 
+    /// Gives each binding its own device again.
     pub fn enable_bindings(&mut self) {
         for (mut binding, device) in self.disabled.drain(..) {
             binding.set_device(device);
@@ -191,6 +194,7 @@ impl Injector {
         for (name, slot) in self.actions.iter().filter(|it| calls.has_action(&it.0)) {
             let wanted = view.peek(ViewKind::Tick, *slot);
             let was_pressed = calls.action(name, ActionQuery::Pressed, false) != 0.0;
+            // Down and up again within one tick, with no event to give `Input` those edges.
             let is_tap = before_tick
                 && wanted.just_pressed()
                 && wanted.just_released()
@@ -220,6 +224,7 @@ impl Injector {
         }
     }
 
+    /// Releases the recorded actions that are down now and were not on the last tick.
     pub fn undo_new_presses(&mut self) {
         let is_new = |(name, slot): &&(StringName, u16)| {
             !self.down_on_last_tick.contains(slot)

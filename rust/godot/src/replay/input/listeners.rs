@@ -20,6 +20,7 @@ impl Listeners {
         }
     }
 
+    /// Puts `node` into the group if it has the method.
     pub fn add_if_listener(&self, node: &Gd<Node>) {
         if node.has_method(&self.method) {
             node.clone().add_to_group(&self.method);

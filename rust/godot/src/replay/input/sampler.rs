@@ -14,10 +14,12 @@ use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 use crate::engine::gdext::name_map::NameMap;
 use crate::replay::settings;
 
+/// One action of the input map.
 #[derive(Debug)]
 struct SampledAction {
     name: StringName,
     source: InputSource,
+    /// `None` until it has been polled, or has left its rest.
     slot: Option<u16>,
     /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
     is_built_in: bool,
@@ -34,11 +36,13 @@ enum Typing {
     Yes,
 }
 
+/// Which parts of `Input` may have changed, and so are worth asking about.
 #[derive(Debug)]
 pub(in crate::replay) struct InputSampler {
     calls: InputFfi,
     input: Gd<Input>,
     actions: Vec<SampledAction>,
+    /// Each name's place in `actions`.
     indices: NameMap<usize>,
     /// What is read at every moment, and the sensors, which are read on ticks.
     always: Vec<(InputSource, Option<u16>)>,
@@ -95,6 +99,7 @@ impl InputSampler {
         }
     }
 
+    /// Adds an action that is met for the first time. `None` if the input map lacks it.
     fn index_of(&mut self, name: &StringName) -> Option<usize> {
         self.indices.get_or(name, || {
             self.calls.has_action(name).then(|| {
@@ -155,6 +160,7 @@ impl InputSampler {
         (self.actions.iter()).any(|it| self.calls.has_action(&it.name) && key.is_action(&it.name))
     }
 
+    /// Updates which actions are kept out, as typing begins or ends.
     fn follow_typing(&mut self, now: Typing) {
         match (std::mem::replace(&mut self.typing, now), now) {
             // What is down when a recording starts in the middle of a word is that word's.

@@ -98,9 +98,12 @@ fn starting_folder() -> PathBuf {
     let shell = env::var_os("PWD").map(PathBuf::from);
     let shell = shell.filter(|folder| folder.is_absolute());
     let steps = way_in.components().filter(|it| *it != Component::CurDir);
-    let back = current.ancestors().nth(steps.count()).map(Path::to_owned);
+    let back = if way_in.is_relative() {
+        current.ancestors().nth(steps.count()).map(Path::to_owned)
+    } else {
+        None
+    };
     let leads_here = |folder: &PathBuf| is_same_folder(&folder.join(&way_in), &current);
-    let back = back.filter(|_| way_in.is_relative());
     let confirmed = shell.clone().into_iter().chain(back).find(leads_here);
     confirmed.or(shell).unwrap_or(current.clone())
 }

@@ -99,10 +99,11 @@ pub(in crate::replay) fn start_recording(
     };
     let has_scene = !path.is_empty();
     let get_state = plan.get_state.as_ref();
-    let user_data = get_state
-        .filter(|_| !has_scene)
-        .map(driver::ask_for_state)
-        .transpose()?;
+    let user_data = if has_scene {
+        None
+    } else {
+        get_state.map(driver::ask_for_state).transpose()?
+    };
     let project = settings::environment();
     let lockstep = has_scene && (plan.unchanged_game || project.lockstep);
     let (user_files, private_saves) = match plan.saves {

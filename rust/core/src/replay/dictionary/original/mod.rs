@@ -1,4 +1,8 @@
 //! Reads the dictionaries of the original addon, dresswithpockets/godot-sreplay.
+//!
+//! Such a dictionary has four lists, whose items `parts` reads through `field`. `timing` puts ticks
+//! and idle frames on one clock, and this file merges the lists in that order into a
+//! [`ReplayRecorder`], with `view` adding up their deltas.
 
 mod field;
 mod parts;
@@ -13,7 +17,7 @@ use crate::{Budget, Error, Limits, Result, Value};
 use field::{DictionaryField, at, missing};
 use parts::{EventBatch, InputDelta, OriginalSnapshot};
 use timing::OriginalTiming;
-use view::PolledState;
+use view::{Edges, PolledState};
 
 const LISTS: [&str; 4] = [
     "physics_deltas",
@@ -22,6 +26,15 @@ const LISTS: [&str; 4] = [
     "snapshots",
 ];
 
+/// Only a frame that the original lists has edges.
+fn edges_of<Frame>(listed: Option<Frame>) -> Edges {
+    match listed {
+        Some(_) => Edges::Shown,
+        None => Edges::Over,
+    }
+}
+
+/// The four [`LISTS`] of a dictionary, as they were read.
 struct OriginalLists {
     ticks: Vec<InputDelta>,
     frames: Vec<InputDelta>,
@@ -158,11 +171,12 @@ impl OriginalLists {
         let mut deltas = self.ticks.iter().peekable();
         let mut frames = self.frames.iter().peekable();
         let mut bursts = self.bursts.into_iter().peekable();
-        let mut snapshots = self
-            .snapshots
-            .into_iter()
-            .filter(|_| has_snapshots)
-            .peekable();
+        let snapshots = if has_snapshots {
+            self.snapshots
+        } else {
+            Vec::new()
+        };
+        let mut snapshots = snapshots.into_iter().peekable();
         let (mut physics, mut idle) = (PolledState::default(), PolledState::default());
         for tick in 0..=ticks {
             let now = if tick < ticks {
@@ -185,7 +199,7 @@ impl OriginalLists {
                         idle.take_captures(frame, &mut recorder);
                     }
                     recorder.begin(MomentKind::Frame);
-                    idle.show(&mut recorder, frame.is_some(), budget)?;
+                    idle.show(&mut recorder, edges_of(frame), budget)?;
                     has_frame = true;
                 } else if let Some(burst) = burst.and_then(|_| bursts.next()) {
                     // An event's handlers see the input of the frame that follows it.
@@ -196,7 +210,7 @@ impl OriginalLists {
                     }
                     for event in burst.events {
                         recorder.begin(MomentKind::Event);
-                        idle.show(&mut recorder, frame.is_some(), budget)?;
+                        idle.show(&mut recorder, edges_of(frame), budget)?;
                         recorder.event(event);
                     }
                 } else {
@@ -212,14 +226,19 @@ impl OriginalLists {
             }
             recorder.begin(MomentKind::Tick);
             // The original never stores its last tick's delta, which would have ended the edges.
-            physics.show(&mut recorder, tick + 1 < ticks, budget)?;
+            let edges = if tick + 1 < ticks {
+                Edges::Shown
+            } else {
+                Edges::Over
+            };
+            physics.show(&mut recorder, edges, budget)?;
             if let Some(snapshot) = snapshots.next_if(|snapshot| snapshot.tick == tick) {
                 recorder.snapshot(snapshot.state);
             }
         }
         // Ends the last moment, whose failure `finish` would not tell.
         recorder.begin(MomentKind::Frame);
-        idle.show(&mut recorder, false, budget)?;
+        idle.show(&mut recorder, Edges::Over, budget)?;
         Ok(recorder.finish())
     }
 }

@@ -7,6 +7,13 @@ use super::parts::{ActionField, InputDelta, PollChange};
 use crate::replay::{InputReading, ReplayRecorder};
 use crate::{Budget, Result, Value};
 
+/// Whether a moment shows the "just pressed" and "just released" that the last delta left.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edges {
+    Shown,
+    Over,
+}
+
 #[derive(Default)]
 pub struct PolledState {
     /// By slot: what a plain query reads, and what one with `exact_match` does.
@@ -49,7 +56,7 @@ impl PolledState {
     pub fn show(
         &self,
         recorder: &mut ReplayRecorder,
-        with_edges: bool,
+        edges: Edges,
         budget: &mut Budget,
     ) -> Result<()> {
         // Charged although it takes no memory, or a small dictionary could ask for hours of work.
@@ -58,7 +65,7 @@ impl PolledState {
             if exact.is_rest() && !reading.is_rest() {
                 reading.bits |= InputReading::INEXACT;
             }
-            if !with_edges {
+            if edges == Edges::Over {
                 reading.edges = 0;
             }
             recorder.set(slot, reading);

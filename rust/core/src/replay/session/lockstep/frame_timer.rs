@@ -11,7 +11,9 @@
 //! - the time that no tick has used is clear of both zero and a whole tick. At zero, rounding shows
 //!   in the last bits of the idle delta.
 
+use super::{FrameSpeed, SessionEnd};
 use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::scene::SceneStart;
 
 /// How far the timer is from being locked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +35,8 @@ pub(super) struct TimerSettings {
     pub jitter_fix: f64,
 }
 
+/// What is known of the engine's frame timer, from the settings that it was given and the ticks
+/// that followed.
 #[derive(Debug)]
 pub(super) struct FrameTimer {
     state: TimerState,
@@ -48,6 +52,7 @@ pub(super) struct FrameTimer {
     ticks_reach: f64,
     /// When the last frame was planned, which is just before the engine read the wall clock.
     frame_began: f64,
+    /// When [`plan`](Self::plan) was last called. It becomes `frame_began` once that frame begins.
     planned_at: f64,
     highest_rate: u32,
     trims: u32,
@@ -57,6 +62,7 @@ pub(super) struct FrameTimer {
 
 impl FrameTimer {
     const PATTERN_FRAMES: u32 = 12;
+    /// The huge jitter fix.
     const KEEP_PATTERN: f64 = 1e9;
     /// The process must not lose the processor for eight ticks between our look at the wall clock
     /// and the engine's. At this rate that is two milliseconds. A browser often stalls for longer,
@@ -69,15 +75,15 @@ impl FrameTimer {
     const CLOCK_MARGIN_SECONDS: f64 = 2e-5;
 
     /// A timer that has run no frame yet has the right pattern.
-    pub fn new(is_booting: bool, may_fall_behind: bool, engine: &dyn EngineView) -> Self {
+    pub fn new(start: SceneStart, end: SessionEnd, engine: &dyn EngineView) -> Self {
         Self {
-            state: if is_booting {
+            state: if start == SceneStart::Boot {
                 TimerState::Trimming
             } else {
                 TimerState::NeedsEmptyFrame
             },
             fixed_fps: engine.fixed_fps().filter(|&fps| fps > 0),
-            may_fall_behind,
+            may_fall_behind: end == SessionEnd::WithProcess,
             tick_rate: None,
             unused: 0.0,
             ticks_reach: 0.0,
@@ -113,15 +119,16 @@ impl FrameTimer {
         }
     }
 
-    /// How long to sleep so that the coming frame is not early. Unless it `may_hurry`, it must have
-    /// `wanted_rate`, which timers that ignore the time scale run by.
-    pub fn seconds_early(&self, wanted_rate: u32, may_hurry: bool, now: f64) -> f64 {
+    /// How long to sleep so that the coming frame is not early. Up to normal speed it must have
+    /// the wanted tick rate, which timers that ignore the time scale run by.
+    pub fn seconds_early(&self, speed: FrameSpeed, now: f64) -> f64 {
         /// Long enough to be measured well, and for a trim.
         const UNLOCKED_FRAME_SECONDS: f64 = 0.003;
         if self.is_fixed() {
             return 0.0;
         }
-        let rate = if may_hurry {
+        let wanted_rate = speed.tick_rate;
+        let rate = if speed.speed > 1.0 {
             self.highest_usable_rate().max(wanted_rate)
         } else {
             wanted_rate
@@ -216,6 +223,7 @@ impl FrameTimer {
         };
     }
 
+    /// The tick rate of a locked frame under `--fixed-fps`, or `None` without it.
     fn fixed_rate(&self, wanted_rate: u32) -> Option<u32> {
         let fps = self.fixed_fps?;
         let longest_frame = f64::from(fps) * Self::LONGEST_FRAME_TICKS;
@@ -225,6 +233,8 @@ impl FrameTimer {
         })
     }
 
+    /// The tick rate of a locked frame on the wall clock: the wanted one, lowered after a stall, or
+    /// raised so that a tick fits into the time that has passed.
     fn real_rate(&self, wanted_rate: u32, now: f64) -> u32 {
         let spare_seconds = now - self.ticks_reach - Self::CLOCK_MARGIN_SECONDS;
         let lowest = (1.0 / spare_seconds.max(1e-6)).ceil() as u32;

@@ -1,6 +1,10 @@
 //! Lockstep: one idle frame for each tick, with the same `delta`.
 //!
 //! `_process`, `await`, timers, tweens and animations then replay as physics does.
+//!
+//! A session holds a [`Lockstep`], which plans each frame before the engine reads its clock.
+//! `frame_timer` finds the settings that give that frame one tick, `pacing` decides whether it is
+//! drawn, and `game_clock` keeps the game's own settings apart from those.
 
 mod frame_timer;
 mod game_clock;
@@ -9,6 +13,7 @@ mod pacing;
 use super::agenda::Agenda;
 use super::engine_view::{EngineClock, EngineView};
 use super::request::Request;
+use super::scene::SceneStart;
 use crate::replay::clock_for;
 use frame_timer::FrameTimer;
 pub(super) use game_clock::GameClock;
@@ -23,6 +28,15 @@ pub(super) struct FrameSpeed {
     pub speed: f64,
 }
 
+/// What follows a session in lockstep.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum SessionEnd {
+    /// Nothing, so the engine's timer may be left behind `--fixed-fps`.
+    WithProcess,
+    /// The game goes on under the engine's own timing.
+    GameRunsOn,
+}
+
 /// One of the two parts of an engine's frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum FramePart {
@@ -30,10 +44,12 @@ pub(super) enum FramePart {
     Idle,
 }
 
+/// Plans each of the engine's frames so that it has one tick, and decides which are drawn.
 #[derive(Debug)]
 pub(super) struct Lockstep {
     timer: FrameTimer,
     pacing: Pacing,
+    /// What was decided at the end of the last frame.
     pace: FramePace,
     /// The ticks of the frame under way; `None` from its end until the next one begins.
     ticks: Option<u32>,
@@ -41,22 +57,23 @@ pub(super) struct Lockstep {
     missed_frames: u32,
     /// That count, if the frame that has ended is to be drawn.
     owed_drawing: Option<u32>,
+    /// What the last [`Request::SetDrawing`] said.
     engine_draws: bool,
 }
 
 impl Lockstep {
     pub fn new<Stage>(
-        is_booting: bool,
-        ends_with_process: bool,
+        start: SceneStart,
+        end: SessionEnd,
         engine: &dyn EngineView,
         agenda: &mut Agenda<Stage>,
     ) -> Self {
         agenda.request(Request::SetLockstep(true));
         Self {
-            timer: FrameTimer::new(is_booting, ends_with_process, engine),
+            timer: FrameTimer::new(start, end, engine),
             pacing: Pacing::default(),
             pace: FramePace::HURRY,
-            ticks: (!is_booting).then_some(0),
+            ticks: (start != SceneStart::Boot).then_some(0),
             missed_frames: 0,
             owed_drawing: None,
             engine_draws: true,
@@ -161,9 +178,7 @@ impl Lockstep {
     ) {
         let now = engine.now();
         self.timer.check_lock(speed.tick_rate, now);
-        let seconds = self
-            .timer
-            .seconds_early(speed.tick_rate, speed.speed > 1.0, now);
+        let seconds = self.timer.seconds_early(speed, now);
         if seconds > 0.0 {
             agenda.request(Request::Sleep(seconds));
         }

@@ -12,6 +12,7 @@ use crate::replay::{
     Bindings, Draw, Event, InputReading, InputSource, Moment, MomentKind, ReservedKey, ViewKind,
 };
 
+/// Notes that an idle frame begins, and counts it if its ticks were held for a wrong `delta`.
 pub(super) fn note_frame(state: &mut PlayState, engine: &dyn EngineView) {
     let has_waited_in_vain = state.pause.is_held
         && state.clock.pattern.after_tick()
@@ -101,6 +102,7 @@ pub(super) fn pass_moments(state: &mut PlayState, reach: Reach) {
     (state.agenda).stages([PlayStage::DisableBindings, PlayStage::AfterPassing(reach)]);
 }
 
+/// Passes the next moment, if `reach` goes that far. It never passes a tick.
 fn next_within(state: &mut PlayState, reach: Reach) -> Option<Moment> {
     let is_within = state.position.phase == TickPhase::Between
         && state.is_in_place()
@@ -114,6 +116,7 @@ fn next_within(state: &mut PlayState, reach: Reach) -> Option<Moment> {
     is_within.then(|| state.position.view.advance())?
 }
 
+/// Finishes the playback if its moments have run out, or else prepares the next tick.
 pub(super) fn after_passing(state: &mut PlayState, reach: Reach, engine: &dyn EngineView) {
     if reach == Reach::BeforeFirstFrame {
         // Their edges end with that frame, and are none of the first tick's.
@@ -133,6 +136,7 @@ pub(super) fn after_passing(state: &mut PlayState, reach: Reach, engine: &dyn En
     }
 }
 
+/// Hands the game back to run by itself. The session lives on, so that a seek can go back.
 fn finish_playback(state: &mut PlayState, engine: &dyn EngineView) {
     state.findings.give_up_naming(u32::MAX);
     state.agenda.stage(PlayStage::ReportDesync);
@@ -175,6 +179,7 @@ pub(super) fn enter_tick_early(state: &mut PlayState) {
     state.request_if_unchanged(Request::SyncKeys);
 }
 
+/// Gives the tree the pause and the bindings that `event` was recorded with, then delivers it.
 pub(super) fn match_event_pause(state: &mut PlayState, event: Event, engine: &dyn EngineView) {
     if !state.pause.is_held
         && !state.match_pause(
@@ -212,6 +217,7 @@ pub(super) fn deliver_event(state: &mut PlayState, event: Event) {
     (state.agenda).stages([PlayStage::Deliver(event), after, PlayStage::ReportDesync]);
 }
 
+/// Shows the game `view` again, and looks for a scene change or an await that the handlers began.
 pub(super) fn after_event(
     state: &mut PlayState,
     view: ViewKind,
@@ -254,6 +260,7 @@ pub(super) fn wake_if_needed(state: &mut PlayState, engine: &dyn EngineView) {
     }
 }
 
+/// Whether input has to go in, or the pause to change, before the next tick's contact handlers.
 fn has_work_before_tick(state: &mut PlayState, engine: &dyn EngineView) -> bool {
     if state.is_finished {
         return false;

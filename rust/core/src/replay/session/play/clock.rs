@@ -4,6 +4,8 @@ use crate::replay::pace::LONGEST_UNDRAWN_SECONDS;
 use crate::replay::session::engine_view::{EngineClock, EngineView};
 use crate::replay::{FramePattern, clock_for};
 
+/// Measures the engine's frames, and plans the clock that gives ticks their recorded `delta` at the
+/// playback's speed.
 #[derive(Debug)]
 pub(super) struct PlaybackClock {
     pub pattern: FramePattern,
@@ -11,6 +13,7 @@ pub(super) struct PlaybackClock {
     pub is_fixed: bool,
     /// The clock to put back.
     pub original: EngineClock,
+    /// The recording's.
     tick_rate: u32,
     /// How long a frame lasts, smoothed.
     frame_seconds: f64,
@@ -28,6 +31,7 @@ pub(super) struct PlaybackClock {
     /// What the game's own settings gave on the last tick, and the last such value that a tick had.
     own_delta: f64,
     accounted_delta: f64,
+    /// For how many more ticks `accounted_delta` may outlast a change of the game's settings.
     lag_ticks_left: u32,
 }
 

@@ -117,7 +117,7 @@ fn load_scene(state: &mut PlayState) {
         state.agenda.guards(GuardPoint::Released);
     }
     // A scene that is loaded afresh starts unpaused, and outside any hit-stop.
-    state.pause = SharedPause::new(false);
+    state.pause = SharedPause::unpaused();
     let clock = state.clock.release(state.game_clock.settings);
     state.game_clock.reset(clock, &mut state.agenda);
     state.options.start = SceneStart::Load;

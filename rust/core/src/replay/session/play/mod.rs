@@ -1,4 +1,10 @@
-//! Playing a recording. `hooks` lists the stages of each hook in order.
+//! Playing a recording.
+//!
+//! `hooks` lists the stages of each hook in order, and [`PlaySession`] runs them one by one on the
+//! `state` that they share. Their functions are in `tick`, `between_ticks`, `seek` and `delivery`,
+//! and in `lockstep` where that differs. The state holds the `position` among the moments, the
+//! engine's `clock` and the tree's `pause`. A game's polls go straight to `answers`. What those and
+//! `state_checks` find is kept in `findings`, and `refusal` ends a playback at a damaged moment.
 
 mod answers;
 mod between_ticks;
@@ -33,7 +39,7 @@ use crate::replay::{
 pub use findings::{Findings, Imposed};
 use stage::PlayStage;
 use state::PlayState;
-pub use state::{FASTEST_RATE, FULL_RATE, PlayOptions, Purpose};
+pub use state::{FASTEST_RATE, FULL_RATE, PlayOptions, Purpose, SeekStop};
 
 /// A recording that is being played.
 ///
@@ -64,7 +70,7 @@ impl PlaySession {
         }
         state.agenda.stage(PlayStage::PassHeldInput);
         if cue > 0 && options.purpose != Purpose::Verify {
-            seek::request_seek(&mut state, cue.into(), true);
+            seek::request_seek(&mut state, cue.into(), SeekStop::AtTick);
         }
         seek::set_clock(&mut state, engine);
         let size = state.position.upcoming(&InputSource::WindowSize);
@@ -216,16 +222,15 @@ impl PlaySession {
         state.agenda.into_added_requests()
     }
 
-    /// Goes to where `tick` ticks have run; without `play_until`, to the snapshot before. Requests
-    /// follow.
-    pub fn seek(&mut self, tick: i64, play_until: bool) {
+    /// Goes to where `tick` ticks have run, or to the snapshot before. Requests follow.
+    pub fn seek(&mut self, tick: i64, stop: SeekStop) {
         self.state.agenda.begin_hook();
-        seek::request_seek(&mut self.state, tick, play_until);
+        seek::request_seek(&mut self.state, tick, stop);
     }
 
     /// Seeks to `tick` and asks for a [`Request::Break`] there. Requests follow.
     pub fn break_at(&mut self, tick: i64) {
-        self.seek(tick, true);
+        self.seek(tick, SeekStop::AtTick);
         self.state.break_tick = Some(self.destination());
     }
 

@@ -11,6 +11,7 @@ pub(super) enum PauseMatch {
     PausedByWatcher,
 }
 
+/// Who has paused the tree, and what its flag is to be when they let go.
 #[derive(Debug)]
 pub(super) struct SharedPause {
     /// Whether the playback has paused the tree, to keep the game from running a tick.
@@ -28,6 +29,7 @@ pub(super) struct SharedPause {
 }
 
 impl SharedPause {
+    /// `original` is the flag before the playback.
     pub fn new(original: bool) -> Self {
         Self {
             is_held: false,
@@ -37,6 +39,11 @@ impl SharedPause {
             original,
             frames_since_imposed: None,
         }
+    }
+
+    /// For a scene that is loaded afresh, which starts unpaused.
+    pub fn unpaused() -> Self {
+        Self::new(false)
     }
 
     pub fn note_frame(&mut self) {

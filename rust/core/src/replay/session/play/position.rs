@@ -15,9 +15,11 @@ pub(super) struct BeforeNextTick {
     pub has_events: bool,
     /// Whether it has an event that is not a motion.
     pub has_presses: bool,
+    /// Whether it has a tick that the game sat out live.
     pub has_skip: bool,
 }
 
+/// How far the recording has been played.
 #[derive(Debug)]
 pub(super) struct ReplayPosition {
     pub view: ReplayView,
@@ -91,6 +93,7 @@ impl ReplayPosition {
     pub fn next_delta(&mut self) -> f64 {
         const LONGEST_SECONDS: f64 = 60.0;
         let delta = self.upcoming(&InputSource::Delta).as_f64();
+        // A file may hold any number here, and the engine's clock is set from it.
         let usual = 1.0 / f64::from(self.view.replay().environment.tick_rate);
         delta
             .filter(|delta| (0.0..=LONGEST_SECONDS).contains(delta))

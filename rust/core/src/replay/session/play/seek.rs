@@ -1,7 +1,7 @@
 //! Going to another tick: back to a snapshot or to the scene's start, then forward at speed.
 
 use super::stage::PlayStage;
-use super::state::{FULL_RATE, PlayState, SeekProgress};
+use super::state::{FULL_RATE, PlayState, SeekProgress, SeekStop};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::request::{Request, SessionSignal};
 use crate::replay::session::tick_phase::TickPhase;
@@ -17,19 +17,20 @@ pub(super) fn destination(state: &PlayState) -> u32 {
     }
 }
 
-pub(super) fn request_seek(state: &mut PlayState, tick: i64, play_until: bool) {
+/// Notes where to go. [`begin_seek`] acts on it once no tick is running.
+pub(super) fn request_seek(state: &mut PlayState, tick: i64, stop: SeekStop) {
     let tick = tick.clamp(0, state.position.ticks.into()) as u32;
     // One step forward is to be heard.
     if tick != destination(state) + 1 && !std::mem::replace(&mut state.is_muted, true) {
         state.agenda.request(Request::Mute);
     }
-    state.seek = SeekProgress::Requested { tick, play_until };
+    state.seek = SeekProgress::Requested { tick, stop };
     state.pause.is_paused_by_watcher = false;
 }
 
 /// Chooses the way to a requested tick. No tick may be running.
 pub(super) fn begin_seek(state: &mut PlayState) {
-    let SeekProgress::Requested { tick, play_until } = state.seek else {
+    let SeekProgress::Requested { tick, stop } = state.seek else {
         return;
     };
     let can_restore = state.options.can_apply_state || state.environment().scene.is_empty();
@@ -40,7 +41,7 @@ pub(super) fn begin_seek(state: &mut PlayState) {
         None
     };
     let target = match snapshot {
-        Some(snapshot) if !play_until => snapshot,
+        Some(snapshot) if stop == SeekStop::AtSnapshot => snapshot,
         _ => tick,
     };
     state.seek = SeekProgress::RunningTo(target);
@@ -120,11 +121,12 @@ pub(super) fn finish_seek(state: &mut PlayState) {
         .request(Request::Emit(SessionSignal::SeekFinished));
 }
 
+/// Asks for the debugger once the break's tick is reached and the seek is over.
 pub(super) fn break_if_due(state: &mut PlayState) {
     let is_due = state.break_tick.is_some_and(|at| at <= state.position.tick)
         && !state.is_seeking()
         && (state.options.rate == 0 || state.lockstep.is_some() || !state.must_hold_tick());
-    if let Some(tick) = state.break_tick.take_if(|_| is_due) {
+    if is_due && let Some(tick) = state.break_tick.take() {
         state.agenda.request(Request::Break(tick));
     }
 }

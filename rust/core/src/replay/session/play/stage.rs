@@ -19,17 +19,27 @@ pub(super) enum Reach {
 /// `hooks` has their order, and `PlaySession::run` the function of each.
 #[derive(Debug, Clone)]
 pub(super) enum PlayStage {
-    NoteTick { delta: f64 },
+    NoteTick {
+        delta: f64,
+    },
+    /// Skips the rest of the hook while the scene has yet to be loaded.
     WaitForScene,
     PassHeldInput,
     DeliverOverdueEvents,
     EnterTick,
     DeliverLateEvents,
+    /// Gives the tree the pause that the tick began with, and goes on unless the watcher has
+    /// paused.
     MatchTickPause,
     StartTickNodes,
-    DeliverTickEvents { early: bool },
+    DeliverTickEvents {
+        early: bool,
+    },
     SyncTickInput,
-    HoldUnlessRunning { could_run: bool },
+    /// `could_run` is whether `EnterTick` found nothing to hold the tick back.
+    HoldUnlessRunning {
+        could_run: bool,
+    },
     MatchStepPause,
     CheckTick,
     CloseTick,
@@ -43,8 +53,13 @@ pub(super) enum PlayStage {
     PassMoments(Reach),
     AfterPassing(Reach),
     MatchEventPause(Event),
+    /// Seeds for an event between ticks, and has it delivered as a recorded call.
     DeliverEvent(Event),
-    AfterEvent { view: ViewKind, is_press: bool },
+    /// `view` is what the game was shown before the event. `is_press` is any event but a motion.
+    AfterEvent {
+        view: ViewKind,
+        is_press: bool,
+    },
     EnterTickEarly,
     SeedContacts,
     WakeIfNeeded,
@@ -64,9 +79,11 @@ pub(super) enum PlayStage {
     PlanFrame,
     PlacePointer,
 
+    /// Ends the watcher's pause if they have unpaused the tree.
     NoticeUnpause,
     LookForSceneChange,
     SetClock,
+    /// Hands an event to the game, and nothing else.
     Deliver(Event),
     DisableBindings,
     ReportDesync,

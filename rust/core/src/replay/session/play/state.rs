@@ -12,7 +12,7 @@ use crate::replay::session::brief_pause::BriefPause;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 
-use crate::replay::session::lockstep::{GameClock, Lockstep};
+use crate::replay::session::lockstep::{GameClock, Lockstep, SessionEnd};
 use crate::replay::session::request::Request;
 use crate::replay::session::scene::{SceneProgress, SceneStart};
 use crate::replay::session::seeds::Seeds;
@@ -54,13 +54,22 @@ pub struct PlayOptions {
     pub begun_tick: u64,
 }
 
+/// Where a seek ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SeekStop {
+    /// At the tick that was asked for.
+    AtTick,
+    /// At the snapshot that it would start from, or at the tick if there is none to restore.
+    AtSnapshot,
+}
+
 /// What a playback is heading for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum SeekProgress {
     /// Nothing but the next tick.
     NotSeeking,
-    /// A seek waits for the end of the running tick. Without `play_until` it stops at the snapshot.
-    Requested { tick: u32, play_until: bool },
+    /// A seek waits for the end of the running tick.
+    Requested { tick: u32, stop: SeekStop },
     /// The game runs at speed up to this tick.
     RunningTo(u32),
 }
@@ -91,6 +100,7 @@ pub(super) struct InjectedInput {
     /// Whether an event that is not a motion has gone in since the last tick.
     pub has_pressed: bool,
     pub are_bindings_enabled: bool,
+    /// The last recorded size that the window was matched to.
     pub window_size: InputReading,
     /// How often the window has been resized since the last tick.
     pub resizes: u32,
@@ -98,6 +108,7 @@ pub(super) struct InjectedInput {
     pub pointer: Option<[f32; 2]>,
 }
 
+/// What the stages of a playback share.
 #[derive(Debug)]
 pub(super) struct PlayState {
     pub options: PlayOptions,
@@ -109,6 +120,7 @@ pub(super) struct PlayState {
     pub clock: PlaybackClock,
     pub game_clock: GameClock,
     pub lockstep: Option<Lockstep>,
+    /// Used only in lockstep.
     pub frame: FramePlan,
     pub brief_pause: BriefPause,
     pub pause: SharedPause,
@@ -123,9 +135,11 @@ pub(super) struct PlayState {
     pub must_restore: bool,
     /// Whether `playback_finished` has been emitted, and the game runs on by itself.
     pub is_finished: bool,
+    /// Whether a seek has asked for [`Request::Mute`], and owes the end of it.
     pub is_muted: bool,
     /// Whether typed text has been replaced by stars, or left out.
     pub has_masked_text: bool,
+    /// The tick before which to ask for [`Request::Break`].
     pub break_tick: Option<u32>,
     /// See [`PlaySession::wait_before`](super::PlaySession::wait_before).
     pub waits_before: Option<u32>,
@@ -139,13 +153,16 @@ impl PlayState {
     pub fn new(replay: Arc<Replay>, options: PlayOptions, engine: &dyn EngineView) -> Self {
         let environment = &replay.environment;
         let mut agenda = Agenda::default();
-        let is_booting = options.start == SceneStart::Boot;
-        let ends_with_process = options.purpose != Purpose::Script && engine.is_headless();
+        let end = if options.purpose != Purpose::Script && engine.is_headless() {
+            SessionEnd::WithProcess
+        } else {
+            SessionEnd::GameRunsOn
+        };
         Self {
             options,
             rules: environment.rules(),
             lockstep: (environment.lockstep)
-                .then(|| Lockstep::new(is_booting, ends_with_process, engine, &mut agenda)),
+                .then(|| Lockstep::new(options.start, end, engine, &mut agenda)),
             agenda,
             game_clock: GameClock::new(engine),
             frame: FramePlan::Nothing,
@@ -178,6 +195,7 @@ impl PlayState {
         &self.position.view.replay().environment
     }
 
+    /// Whether the game asks Godot's own `Input`, and not `SReplay`.
     pub fn is_unchanged_game(&self) -> bool {
         self.injected.is_some()
     }
@@ -309,6 +327,7 @@ impl PlayState {
         self.seeds.seed_event(self.position.tick, &mut self.agenda);
     }
 
+    /// Notes a desync at this tick, with no more to say of it than its `key`.
     pub fn note_desync(&mut self, key: String) {
         self.findings
             .note_desync(self.position.tick, key, String::new());

@@ -5,7 +5,7 @@ use super::state::{PlayState, SeekProgress};
 use crate::Value;
 use crate::replay::session::scene::SceneStart;
 use crate::replay::state_checks::{TickChecks, TickFindings};
-use crate::replay::state_fingerprints::{StateDifference, first_difference};
+use crate::replay::state_fingerprints::{ComparedParts, StateDifference, first_difference};
 use crate::replay::{
     BodyDifference, BodyFingerprints, ReservedKey, StateFingerprint, TreePart, ViewKind,
 };
@@ -71,7 +71,12 @@ impl PlaySession {
             has_compared: (recorded.fingerprints.iter()).any(|it| it.slot == 0 || with_autoloads),
             ..TickFindings::default()
         };
-        match first_difference(own, &recorded.fingerprints, with_autoloads) {
+        let compared = if with_autoloads {
+            ComparedParts::All
+        } else {
+            ComparedParts::SceneOnly
+        };
+        match first_difference(own, &recorded.fingerprints, compared) {
             // One node more or less shifts all slots, so only the first difference means anything.
             _ if self.findings().desync.is_some() => {}
             None => {}

@@ -21,6 +21,7 @@ pub(super) fn enable_bindings_for_picking(state: &mut PlayState) {
     }
 }
 
+/// Notes that one of the engine's ticks begins, which may or may not become a recorded one.
 pub(super) fn note_tick(state: &mut PlayState, delta: f64, engine: &dyn EngineView) {
     state.begun_tick = engine.physics_frames();
     state.caller = Caller {
@@ -65,6 +66,7 @@ pub(super) fn enter_tick(state: &mut PlayState) {
         .stage(PlayStage::HoldUnlessRunning { could_run });
 }
 
+/// Delivers the events that the entered tick overtook, one to a stage, and then goes on with it.
 pub(super) fn deliver_late_events(state: &mut PlayState) {
     if let Some(event) = state.position.late_events.pop_front() {
         state.seed_event();
@@ -89,6 +91,7 @@ pub(super) fn match_tick_pause(state: &mut PlayState, engine: &dyn EngineView) {
     }
 }
 
+/// From here on, the game's calls count as those of the recorded tick.
 pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
     if state.position.phase == TickPhase::Entered {
         state.position.phase = TickPhase::Running;
@@ -120,6 +123,7 @@ pub(super) fn deliver_tick_events(state: &mut PlayState, early: bool) {
     state.agenda.stage(PlayStage::DisableBindings);
 }
 
+/// Seeds the tick, and gives an unchanged game's `Input` the recorded actions.
 pub(super) fn sync_tick_input(state: &mut PlayState) {
     state.seed(Draw::Tick);
     let is_new_second = (state.position.tick).is_multiple_of(state.environment().tick_rate);
@@ -130,6 +134,7 @@ pub(super) fn sync_tick_input(state: &mut PlayState) {
     state
         .agenda
         .request(Request::SyncActions { before_tick: false });
+    // This goes through the whole input map, so it is not done on every tick.
     if is_new_second {
         state.agenda.request(Request::DisableNewBindings);
     }
@@ -188,8 +193,7 @@ pub(super) fn close_tick(state: &mut PlayState) {
 
 pub(super) fn load_scene(state: &mut PlayState) {
     if state.scene.is_load_pending {
-        // A scene that is loaded afresh starts unpaused.
-        state.pause = SharedPause::new(false);
+        state.pause = SharedPause::unpaused();
         state.apply_first_bindings();
         state.scene.load(&mut state.seeds, &mut state.agenda);
         state.agenda.stage(PlayStage::AfterSceneLoad);

@@ -13,7 +13,7 @@ use super::brief_pause::BriefPause;
 use super::engine_view::EngineView;
 use super::guard_point::GuardPoint;
 use super::hook::Hook;
-use super::lockstep::{FramePart, GameClock, Lockstep};
+use super::lockstep::{FramePart, GameClock, Lockstep, SessionEnd};
 use super::request::Request;
 use super::scene::{SceneProgress, SceneStart};
 use super::seeds::{SeedPoint, TickSnapshot};
@@ -75,18 +75,19 @@ pub struct RecordSession {
 impl RecordSession {
     /// Starts recording into `recorder`. Take its first requests as after a hook.
     pub fn new(recorder: ReplayRecorder, options: RecordOptions, engine: &dyn EngineView) -> Self {
-        let (is_lockstep, is_booting) = (
-            recorder.environment().lockstep,
-            options.start == SceneStart::Boot,
-        );
+        let is_lockstep = recorder.environment().lockstep;
+        let end = if options.start == SceneStart::Boot {
+            SessionEnd::WithProcess
+        } else {
+            SessionEnd::GameRunsOn
+        };
         let mut agenda = Agenda::default();
         let mut session = Self {
             rules: recorder.environment().rules(),
             moments: MomentWriter::new(recorder, options.hides_typed_text, engine),
             scene: SceneProgress::new(options.start, is_lockstep, engine),
             passing_event: PassingEvent::default(),
-            lockstep: is_lockstep
-                .then(|| Lockstep::new(is_booting, is_booting, engine, &mut agenda)),
+            lockstep: is_lockstep.then(|| Lockstep::new(options.start, end, engine, &mut agenda)),
             agenda,
             game_clock: GameClock::new(engine),
             brief_pause: BriefPause::default(),
@@ -100,7 +101,7 @@ impl RecordSession {
             begun_tick: options.begun_tick,
             signalled_tick: engine.physics_frames(),
         };
-        if is_booting {
+        if options.start == SceneStart::Boot {
             session.moments.seeds.note_boot();
         }
         session.seed(Draw::Contacts);

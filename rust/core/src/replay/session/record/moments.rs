@@ -4,7 +4,7 @@ use super::stage::RecordStage;
 use super::typed_text::TypedText;
 use crate::Value;
 use crate::replay::session::agenda::Agenda;
-use crate::replay::session::engine_view::EngineView;
+use crate::replay::session::engine_view::{ChangedSince, EngineView};
 use crate::replay::session::request::Request;
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
@@ -12,6 +12,7 @@ use crate::replay::{
     Draw, Event, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder, ReservedKey,
 };
 
+/// Opens the recorder's moments as the game's code runs, and notes in each what the game could see.
 #[derive(Debug)]
 pub(super) struct MomentWriter {
     pub recorder: ReplayRecorder,
@@ -60,6 +61,8 @@ impl MomentWriter {
         self.begin(MomentKind::Tick, engine);
     }
 
+    /// Notes what the tick's nodes are about to see, seeds them, and asks for a snapshot if one is
+    /// due.
     pub fn start_tick_nodes(
         &mut self,
         delta: f64,
@@ -83,6 +86,7 @@ impl MomentWriter {
             self.repeats_bindings = true;
             agenda.request(Request::TakeSnapshot);
         }
+        // The usual `delta` is left at rest, which a playback takes for one tick's length.
         let is_usual = delta == 1.0 / f64::from(environment.tick_rate);
         let delta = (!is_usual).then(|| InputReading::from_f64(delta));
         (self.recorder).set_source(&InputSource::Delta, delta.unwrap_or_default());
@@ -99,6 +103,7 @@ impl MomentWriter {
         (self.phase, self.tick) = (TickPhase::Between, self.tick + 1);
     }
 
+    /// Between ticks an event gets a moment of its own. During a tick it joins that tick's.
     pub fn add_event(
         &mut self,
         mut event: Event,
@@ -150,6 +155,7 @@ impl MomentWriter {
         }
     }
 
+    /// Opens a moment, with the input as it is now.
     pub fn begin(&mut self, kind: MomentKind, engine: &mut dyn EngineView) {
         self.recorder.begin(kind);
         self.is_in_moment = true;
@@ -157,6 +163,7 @@ impl MomentWriter {
         self.sample(engine);
     }
 
+    /// Brings the open moment up to date with the input.
     pub fn sample(&mut self, engine: &mut dyn EngineView) {
         engine.sample_input(&mut self.recorder, self.typed_text.hides_keys());
         self.note_pointer(engine);
@@ -185,10 +192,15 @@ impl MomentWriter {
 
     /// An unchanged game's menus are replayed, and rebind its keys again. Any other's are not.
     fn note_bindings(&mut self, engine: &mut dyn EngineView) {
-        if !self.is_unchanged_game()
-            && let Some(bindings) =
-                engine.changed_bindings(std::mem::take(&mut self.repeats_bindings))
-        {
+        if self.is_unchanged_game() {
+            return;
+        }
+        let since = if std::mem::take(&mut self.repeats_bindings) {
+            ChangedSince::Start
+        } else {
+            ChangedSince::LastAsked
+        };
+        if let Some(bindings) = engine.changed_bindings(since) {
             (self.recorder).add_reserved(ReservedKey::Bindings, Value::Bytes(bindings.to_bytes()));
         }
     }
@@ -208,6 +220,7 @@ impl MomentWriter {
     }
 }
 
+/// The reading of a moment whose pause stays the same throughout.
 pub(super) fn pause_bits(is_paused: bool) -> u16 {
     InputReading::PAUSED_THROUGHOUT * u16::from(is_paused)
 }

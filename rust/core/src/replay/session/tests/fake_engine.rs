@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::replay::session::{EngineClock, EngineView, IncomingEvent, NodeSignal};
+use crate::replay::session::{ChangedSince, EngineClock, EngineView, IncomingEvent, NodeSignal};
 use crate::replay::{
     Bindings, Event, InputReading, InputSource, MomentKind, PcgState, ReplayRecorder, Stretch,
 };
@@ -93,7 +93,7 @@ impl EngineView for FakeEngine {
     fn tick_fraction(&self) -> f64 {
         self.tick_fraction
     }
-    fn changed_bindings(&mut self, _: bool) -> Option<Bindings> {
+    fn changed_bindings(&mut self, _: ChangedSince) -> Option<Bindings> {
         None
     }
     fn has_playing_sound(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::fake_engine::{FakeEngine, action};
 use crate::replay::session::{
     EngineView, FULL_RATE, Hook, PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession,
-    Request, SceneStart, SessionSignal,
+    Request, SceneStart, SeekStop, SessionSignal,
 };
 use crate::replay::{
     Environment, Event, EventField, EventKind, InputReading, PcgState, Replay, ReplayEdition,
@@ -145,7 +145,7 @@ impl FakeLoop {
     }
 
     pub fn seek(&mut self, tick: u32) {
-        self.playback().seek(tick.into(), true);
+        self.playback().seek(tick.into(), SeekStop::AtTick);
         self.perform_requests();
     }
 

@@ -44,21 +44,25 @@ impl DesyncGuard for Checks {
             && let Some(mut game) = self.0.take()
         {
             game.end_tick(session);
+            // If the scene was unloaded meanwhile, the fresh checks stay.
             self.0.borrow_mut().get_or_insert(game);
         }
     }
 }
 
+/// The core's half of the checks: a recording writes them, and a playback reads.
 enum Side {
     Writing(StateWriter<GameNode>),
     /// With the names that the file lists.
     Reading(StateReader<GameNode>, Arc<Vec<String>>),
 }
 
+/// The checks of one run of the game. They start over when the session unloads the scene.
 struct CheckedGame {
     parts: TreeParts,
     /// Made at the end of the first tick, when the whole tree is there in any run.
     index: Option<SceneIndex>,
+    /// Chosen at the end of the first tick.
     side: Option<Side>,
     hashing: Hashing,
 }
@@ -73,6 +77,7 @@ impl CheckedGame {
         }
     }
 
+    /// Stores or compares the tick's checks. This can run scripts.
     fn end_tick(&mut self, session: &GuardSession) -> Option<()> {
         let mut arrived = self.arrivals(session);
         let hashing = &mut self.hashing;

@@ -10,6 +10,7 @@ use godot::prelude::*;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::{PropertyInfo, ScriptVariable};
 
+/// One variable of a script.
 pub(super) struct Variable {
     pub name: StringName,
     pub title: String,
@@ -43,6 +44,7 @@ impl KnownScripts {
         }
     }
 
+    /// A script's variables, which are worked out only the first time.
     pub fn of(&mut self, script: &Gd<Script>) -> Rc<ScriptVariables> {
         if let Some(known) = self.known.get(&script.instance_id()) {
             return Rc::clone(known);

@@ -10,6 +10,23 @@ use godot::prelude::*;
 use super::is;
 use super::script_traits::KnownScripts;
 
+/// Whether floats, and vectors of them, count in a hash.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fractions {
+    Counted,
+    /// For cameras and for scripts that read the clock.
+    Ignored,
+}
+
+/// How far into a value its hash looks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    /// Lists and objects count for nothing.
+    Surface,
+    /// The items of a short list, and the variables of a script's resource, count too.
+    OneLevel,
+}
+
 /// One value of a node.
 #[derive(Debug, Clone)]
 pub(super) enum WatchedValue {
@@ -22,8 +39,7 @@ pub(super) enum WatchedValue {
     Text,
     Variable {
         name: StringName,
-        /// Whether floats and vectors in it count.
-        has_fractions: bool,
+        fractions: Fractions,
     },
 }
 
@@ -47,12 +63,13 @@ pub(super) fn values_of(node: &Gd<Node>, scripts: &mut KnownScripts) -> Vec<Watc
         values.push(WatchedValue::Text);
     }
     if let Some(script) = script {
-        let has_fractions = !reads_clock && !is_camera;
+        let fractions = if reads_clock || is_camera {
+            Fractions::Ignored
+        } else {
+            Fractions::Counted
+        };
         let names = script.variables.iter().cloned();
-        values.extend(names.map(|name| WatchedValue::Variable {
-            name,
-            has_fractions,
-        }));
+        values.extend(names.map(|name| WatchedValue::Variable { name, fractions }));
     }
     if values.len() == 1 {
         values.clear();
@@ -120,8 +137,8 @@ impl WatchedValue {
                 floats(&solid.cast::<Node3D>().get_position().to_array())
             }
             (Self::Text, _) => hasher.text(&self.read(node).to_string()),
-            (Self::Variable { has_fractions, .. }, _) => {
-                hasher.variant(&self.read(node), *has_fractions, true)
+            (Self::Variable { fractions, .. }, _) => {
+                hasher.variant(&self.read(node), *fractions, Depth::OneLevel)
             }
         }
     }
@@ -138,46 +155,66 @@ impl ValueHasher<'_> {
         }
     }
 
-    /// With `looks_inside`, short lists and the variables of a script's resource count too.
-    fn variant(&mut self, value: &Variant, has_fractions: bool, looks_inside: bool) -> u64 {
+    fn variant(&mut self, value: &Variant, fractions: Fractions, depth: Depth) -> u64 {
         use VariantType as Type;
         const LONGEST_READ_LIST: usize = 32;
         match value.get_type() {
             // Larger numbers are instance ids, seeds and times of day.
             Type::INT => u64::from(value.to::<i64>().try_into().map_or(0, i32::cast_unsigned)),
             Type::BOOL | Type::VECTOR2I | Type::VECTOR3I => value.hash_u32().into(),
-            Type::FLOAT | Type::VECTOR2 | Type::VECTOR3 if has_fractions => value.hash_u32().into(),
+            Type::FLOAT | Type::VECTOR2 | Type::VECTOR3 if fractions == Fractions::Counted => {
+                value.hash_u32().into()
+            }
             Type::STRING | Type::STRING_NAME => self.text(&value.to_string()),
-            Type::ARRAY if looks_inside => value.try_to::<AnyArray>().map_or(0, |list| {
-                let items = list
-                    .iter_shared()
-                    .take_while(|_| list.len() <= LONGEST_READ_LIST);
-                items.fold(list.len() as u64, |hash, item| {
-                    mix(hash, self.variant(&item, false, false))
-                })
-            }),
-            Type::DICTIONARY if looks_inside => {
-                value.try_to::<AnyDictionary>().map_or(0, |pairs| {
-                    let pairs_read = pairs
-                        .iter_shared()
-                        .take_while(|_| pairs.len() <= LONGEST_READ_LIST);
-                    pairs_read.fold(pairs.len() as u64, |hash, (_, item)| {
-                        mix(hash, self.variant(&item, false, false))
+            Type::ARRAY if depth == Depth::OneLevel => {
+                value.try_to::<AnyArray>().map_or(0, |list| {
+                    if list.len() > LONGEST_READ_LIST {
+                        return list.len() as u64;
+                    }
+                    list.iter_shared().fold(list.len() as u64, |hash, item| {
+                        mix(
+                            hash,
+                            self.variant(&item, Fractions::Ignored, Depth::Surface),
+                        )
                     })
                 })
             }
-            Type::OBJECT if looks_inside => self.script_object(value, has_fractions).unwrap_or(0),
+            Type::DICTIONARY if depth == Depth::OneLevel => {
+                value.try_to::<AnyDictionary>().map_or(0, |pairs| {
+                    if pairs.len() > LONGEST_READ_LIST {
+                        return pairs.len() as u64;
+                    }
+                    pairs
+                        .iter_shared()
+                        .fold(pairs.len() as u64, |hash, (_, item)| {
+                            mix(
+                                hash,
+                                self.variant(&item, Fractions::Ignored, Depth::Surface),
+                            )
+                        })
+                })
+            }
+            Type::OBJECT if depth == Depth::OneLevel => {
+                self.script_object(value, fractions).unwrap_or(0)
+            }
             _ => 0,
         }
     }
 
-    fn script_object(&mut self, value: &Variant, has_fractions: bool) -> Option<u64> {
+    fn script_object(&mut self, value: &Variant, fractions: Fractions) -> Option<u64> {
         let object = value.try_to::<Gd<RefCounted>>().ok()?;
         let script = self.scripts.of(object.upcast_ref())?;
-        let has_fractions = has_fractions && !script.reads_clock;
+        let fractions = if script.reads_clock {
+            Fractions::Ignored
+        } else {
+            fractions
+        };
         let names = script.variables.iter();
         Some(names.fold(0, |hash, name| {
-            mix(hash, self.variant(&object.get(name), has_fractions, false))
+            mix(
+                hash,
+                self.variant(&object.get(name), fractions, Depth::Surface),
+            )
         }))
     }
 }

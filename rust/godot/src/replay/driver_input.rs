@@ -1,0 +1,107 @@
+//! The driver's requests that concern input: handing recorded events to the game, and putting keys,
+//! actions and the pointer where the recording had them.
+//!
+//! An event runs the game's handlers, so the autoload is never borrowed while one is sent.
+
+use ghost_core::replay::session::EngineView;
+use ghost_core::replay::{Event, EventField, EventKind};
+use godot::classes::{Input, InputEvent};
+use godot::prelude::*;
+
+use super::driver::with_engine;
+use super::input::injector::{self, Injector};
+use super::input::{corrections, events, pointer};
+use super::node::{SReplayNode, WithState};
+
+/// The arguments of `joy_connection_changed`.
+fn joy_connection(event: &Event) -> [Variant; 2] {
+    [
+        event.int(EventField::Device).to_variant(),
+        event.flag(EventField::Connected).to_variant(),
+    ]
+}
+
+/// Calls `_sreplay_input`. A pad's connection is no `InputEvent`, and is a signal instead.
+pub(super) fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
+    let listeners = this.state().listeners.clone();
+    match events::make(event) {
+        Some(made) => listeners.tell(&this.get_tree(), &made),
+        None => _ = this.emit_signal("joy_connection_changed", &joy_connection(event)),
+    }
+}
+
+/// Sends a recorded event as if a device had. A pad's connection is emitted by both `Input` and the
+/// autoload.
+pub(super) fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
+    let Some(made) = events::make(event) else {
+        // A guard blocks this signal for the watcher's own pads.
+        let mut input = Input::singleton();
+        input.set_block_signals(false);
+        input.emit_signal("joy_connection_changed", &joy_connection(event));
+        input.set_block_signals(this.state().injector().is_some());
+        this.emit_signal("joy_connection_changed", &joy_connection(event));
+        return;
+    };
+    send_to_input(this, event, &made);
+}
+
+pub(super) fn record_held_input(this: &Gd<SReplayNode>) {
+    let state = &mut *this.state();
+    let presses = state.held_buttons.presses(&state.calls);
+    if let Some(run) = state.recording_run() {
+        run.session.add_held_input(presses, &mut run.engine);
+    }
+}
+
+/// Puts down in `Input` what the player held when the recording began.
+pub(super) fn hold_down(this: &mut Gd<SReplayNode>, press: &Event) {
+    if press.kind == EventKind::Action {
+        _ = this.state().injector().map(|it| it.hold_action(press));
+    } else if let Some(made) = corrections::make(press) {
+        send_to_input(this, press, &made);
+        this.state().injector().map(Injector::disable_bindings);
+    }
+}
+
+/// Has `Input` take in `made`, the engine's form of `event`, at once.
+fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent>) {
+    let mut input = Input::singleton();
+    // Real events that are waiting must go first, while the bindings are off.
+    input.flush_buffered_events();
+    if let Some(injector) = this.state().injector() {
+        injector.begin_injecting(event, made);
+    }
+    input.parse_input_event(made);
+    input.flush_buffered_events();
+    if let Some(injector) = this.state().injector() {
+        injector.end_injecting();
+    }
+}
+
+pub(super) fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
+    match with_engine(this, |it| it.is_headless()) {
+        Some(true) => pointer::move_headless(to),
+        _ => _ = with_engine(this, |it| it.pointer.expect_at(to)),
+    }
+}
+
+/// Queues the events that make `Input`'s keys what was recorded.
+pub(super) fn sync_keys(this: &Gd<SReplayNode>) {
+    let needed = this.state().playback_run().and_then(|run| {
+        Some(
+            run.engine
+                .injector
+                .as_mut()?
+                .key_corrections(run.session.view()),
+        )
+    });
+    needed.iter().flatten().for_each(corrections::queue);
+}
+
+/// Lifts both what the real devices hold and what the replay does.
+pub(super) fn release_all(this: &Gd<SReplayNode>) {
+    let recorded = this.state().injector().map(Injector::take_releases);
+    let mut releases = this.state().held_buttons.take_releases();
+    releases.extend(recorded.unwrap_or_default());
+    injector::release_all(&releases);
+}
