@@ -123,6 +123,10 @@ public sealed class GhostData : Wrapper<RefCounted>
     public string SaveToText() =>
         Base.Call(Names.SaveToText, []).As<string>();
 
+    /// <summary>Returns the stretch from <c>from</c> to <c>to</c> seconds as a new run that starts at 0, with all that was showing at <c>from</c>. Both are clamped to the run and rounded to ticks. It has the level and the metadata of this one, and neither its lap's timing nor its replay. <c>null</c> if there is no run.</summary>
+    public GhostData Slice(double from, double to = double.PositiveInfinity) =>
+        GhostData.From(Base.Call(Names.Slice, [from, to]).AsGodotObject());
+
     private static class Names
     {
         public static readonly StringName Duration = "duration";
@@ -148,5 +152,6 @@ public sealed class GhostData : Wrapper<RefCounted>
         public static readonly StringName Save = "save";
         public static readonly StringName SaveToBuffer = "save_to_buffer";
         public static readonly StringName SaveToText = "save_to_text";
+        public static readonly StringName Slice = "slice";
     }
 }

@@ -5,8 +5,8 @@ namespace GhostReplay;
 using Godot;
 
 /// <summary>
-/// <para>Shows a <c>GhostRace</c>'s times, the gap and the distance to its ghost, its splits and its standings.</para>
-/// <para>It is themed as a <c>PanelContainer</c> of <c>Label</c>s. A theme can also set, for the type <c>GhostHud</c>, the colours <c>ahead_color</c>, <c>behind_color</c> and <c>note_color</c>, and the font size <c>note_font_size</c>. All text is translated.</para>
+/// <para>Shows a <c>GhostRace</c>'s clock, gap, splits and standings, and calls out a new best or a medal.</para>
+/// <para>It takes its panel from the theme's <c>PanelContainer</c>, and its font and colour from <c>Label</c>. A theme can also set, for the type <c>GhostHud</c>, the colours <c>ahead_color</c>, <c>behind_color</c>, <c>best_color</c>, <c>note_color</c> and one for each medal, such as <c>gold_color</c>; the font <c>time_font</c>; and the font sizes <c>time_font_size</c> and <c>note_font_size</c>. Its own words and the names of medals are translated, and a player's name is not.</para>
 /// </summary>
 public sealed class GhostHud : Wrapper<PanelContainer>
 {
@@ -29,11 +29,18 @@ public sealed class GhostHud : Wrapper<PanelContainer>
         Feet = 1,
     }
 
-    /// <summary>Leaves out the distance, the splits and the standings, for small screens.</summary>
+    /// <summary>Leaves out the distance, the splits and the standings.</summary>
     public bool Compact
     {
         get => Base.Get(Names.Compact).As<bool>();
         set => Base.Set(Names.Compact, value);
+    }
+
+    /// <summary>Whether the text grows or shrinks when the theme's size is too small or too large for the view.</summary>
+    public bool FitToView
+    {
+        get => Base.Get(Names.FitToView).As<bool>();
+        set => Base.Set(Names.FitToView, value);
     }
 
     /// <summary>Returns <c>seconds</c> as <c>+0.25</c> or <c>-0.25</c>, or a dash for <c>NAN</c>.</summary>
@@ -51,6 +58,13 @@ public sealed class GhostHud : Wrapper<PanelContainer>
         set => Base.Set(Names.Race, value);
     }
 
+    /// <summary>Whether a split, a finish, a new best and a medal also show for a moment at the top of the view.</summary>
+    public bool ShowCallouts
+    {
+        get => Base.Get(Names.ShowCallouts).As<bool>();
+        set => Base.Set(Names.ShowCallouts, value);
+    }
+
     /// <summary>Whether the times are labelled UNOFFICIAL.</summary>
     public bool ShowUnofficial
     {
@@ -58,14 +72,14 @@ public sealed class GhostHud : Wrapper<PanelContainer>
         set => Base.Set(Names.ShowUnofficial, value);
     }
 
-    /// <summary>How many of the latest splits are shown.</summary>
+    /// <summary>How many of the latest splits are shown, if the view has room for them.</summary>
     public long SplitCount
     {
         get => Base.Get(Names.SplitCount).As<long>();
         set => Base.Set(Names.SplitCount, value);
     }
 
-    /// <summary>How many rows of the standings are shown, around the player's, in a race with rivals.</summary>
+    /// <summary>How many rows of the standings are shown around the player's, if the view has room for them.</summary>
     public long StandingsCount
     {
         get => Base.Get(Names.StandingsCount).As<long>();
@@ -89,9 +103,11 @@ public sealed class GhostHud : Wrapper<PanelContainer>
     private static class Names
     {
         public static readonly StringName Compact = "compact";
+        public static readonly StringName FitToView = "fit_to_view";
         public static readonly StringName FormatGap = "format_gap";
         public static readonly StringName FormatTime = "format_time";
         public static readonly StringName Race = "race";
+        public static readonly StringName ShowCallouts = "show_callouts";
         public static readonly StringName ShowUnofficial = "show_unofficial";
         public static readonly StringName SplitCount = "split_count";
         public static readonly StringName StandingsCount = "standings_count";

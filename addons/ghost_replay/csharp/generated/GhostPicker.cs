@@ -6,7 +6,7 @@ using Godot;
 
 /// <summary>
 /// <para>Lets the player choose which ghost to race, and remembers the choice.</para>
-/// <para>With a <c>race</c>, the choice applies at once, and ghosts that the level does not have are marked. Without one, as in a title screen's options, it is only remembered: every <c>GhostRace</c> with <c>GhostRace.use_remembered_source</c> on picks it up when it enters the tree.</para>
+/// <para>With a <c>race</c>, the choice applies at once, and each item gives its ghost's time, or says that there is none and which ghost runs in its place. Without one, as in a title screen's options, it is only remembered: every <c>GhostRace</c> with <c>GhostRace.use_remembered_source</c> on picks it up when it enters the tree.</para>
 /// </summary>
 public sealed class GhostPicker : Wrapper<OptionButton>
 {

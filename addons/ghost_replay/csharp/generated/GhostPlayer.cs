@@ -240,6 +240,13 @@ public sealed class GhostPlayer : Wrapper<Node>
         set => Base.Set(Names.RelativeToPath, value);
     }
 
+    /// <summary>Old node paths and animation names, each with the new one, for runs from before an update. It is needed only for what <c>get_missing_names()</c> lists: a part that was moved or renamed is found by itself if no other could be meant.</summary>
+    public Godot.Collections.Dictionary Renames
+    {
+        get => Base.Get(Names.Renames).As<Godot.Collections.Dictionary>();
+        set => Base.Set(Names.Renames, value);
+    }
+
     /// <summary>The ghost's <c>layers</c> in 3D or <c>visibility_layer</c> in 2D, or 0 for those of the character.</summary>
     public long RenderLayers
     {
@@ -341,6 +348,7 @@ public sealed class GhostPlayer : Wrapper<Node>
         public static readonly StringName Play = "play";
         public static readonly StringName Properties = "properties";
         public static readonly StringName RelativeToPath = "relative_to_path";
+        public static readonly StringName Renames = "renames";
         public static readonly StringName RenderLayers = "render_layers";
         public static readonly StringName Scene = "scene";
         public static readonly StringName Seek = "seek";

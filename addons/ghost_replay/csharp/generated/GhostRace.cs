@@ -29,7 +29,7 @@ public sealed class GhostRace : Wrapper<Node>
         Developer = 1,
         /// <summary>Race the ghost at <c>rival_ghost_path</c>, or the imported one.</summary>
         Rival = 2,
-        /// <summary>Race no ghost. Laps are still timed and saved.</summary>
+        /// <summary>Race no ghost, and no medal's. Laps are still timed and saved. Rivals from <c>add_rival()</c> run, unless it is the player who chose this, as through a <c>GhostPicker</c>.</summary>
         Off = 3,
     }
 
@@ -216,7 +216,7 @@ public sealed class GhostRace : Wrapper<Node>
     public GhostData GetLastRun() =>
         GhostData.From(Base.Call(Names.GetLastRun, []).AsGodotObject());
 
-    /// <summary>Returns the name of the best of <c>medals</c> that <c>time</c> earns, or an empty string.</summary>
+    /// <summary>Returns the name of the best of <c>medals</c> that <c>time</c> earns, or an empty string. Times are compared as they are shown, to the millisecond.</summary>
     public string GetMedal(double time) =>
         Base.Call(Names.GetMedal, [time]).As<string>();
 
@@ -232,7 +232,11 @@ public sealed class GhostRace : Wrapper<Node>
     public static GhostRace.SourceEnum GetRememberedSource() =>
         _class.CallStatic(Names.GetRememberedSource, []).As<GhostRace.SourceEnum>();
 
-    /// <summary>Returns the player and each ghost in the run, leader first; after a finish, as they ended. Each dictionary has <c>name</c>, <c>place</c> (from 1), <c>gap</c> (as <c>get_gap()</c> would be against that ghost), <c>time</c>, <c>color</c>, <c>is_player</c> and <c>is_rival</c> (<c>false</c> for the ghost of <c>source</c>).</summary>
+    /// <summary>Returns the source whose ghost is running, or between laps will run. It is <c>SOURCE_DEVELOPER</c> while <c>fall_back_to_developer</c> applies, and <c>SOURCE_OFF</c> if there is no ghost.</summary>
+    public GhostRace.SourceEnum GetRunningSource() =>
+        Base.Call(Names.GetRunningSource, []).As<GhostRace.SourceEnum>();
+
+    /// <summary>Returns the player and each ghost in the run, leader first; after a finish, as they ended. Each dictionary has <c>name</c>, <c>is_stock_name</c> (whether that is a word to translate), <c>place</c> (from 1), <c>gap</c> (as <c>get_gap()</c> would be against that ghost), <c>time</c>, <c>color</c>, <c>is_player</c>, <c>is_rival</c> (<c>false</c> for the ghost of <c>source</c>) and <c>is_void</c>. Void runs come last.</summary>
     public Godot.Collections.Array<Godot.Collections.Dictionary> GetStandings() =>
         Base.Call(Names.GetStandings, []).As<Godot.Collections.Array<Godot.Collections.Dictionary>>();
 
@@ -240,7 +244,11 @@ public sealed class GhostRace : Wrapper<Node>
     public double GetTotalTime() =>
         Base.Call(Names.GetTotalTime, []).As<double>();
 
-    /// <summary>Returns why the running or the last lap is void, or an empty string. It is the text given to <c>invalidate_lap()</c>, or one of <c>missed_gate</c>, <c>no_time</c>, <c>late_start</c>, <c>clock_backwards</c>, <c>bad_pose</c>, <c>target_replaced</c>, <c>buffer_full</c>, <c>level_changed</c>, <c>hitch</c>, <c>impossible_jump</c>, <c>teleport</c>, <c>penalty</c>, <c>pause</c>, <c>frozen</c> and <c>focus_lost</c>.</summary>
+    /// <summary>Returns <c>get_void_reason()</c> as a few English words for the player, such as <c>missed a gate</c>.</summary>
+    public string GetVoidDescription() =>
+        Base.Call(Names.GetVoidDescription, []).As<string>();
+
+    /// <summary>Returns why the running or the last lap is void, or an empty string. It is the text given to <c>invalidate_lap()</c>, or a name such as <c>missed_gate</c> from the manual's page on races.</summary>
     public string GetVoidReason() =>
         Base.Call(Names.GetVoidReason, []).As<string>();
 
@@ -308,7 +316,7 @@ public sealed class GhostRace : Wrapper<Node>
         set => Base.Set(Names.LapCount, value);
     }
 
-    /// <summary>A valid lap has finished, in <c>time</c> seconds with penalties. A new best is saved by now, or with <c>record_skeletons</c> by the time that <c>get_best_path()</c> returns. In a race of several laps, <c>is_best</c> speaks of the whole race and is <c>false</c> before the last.</summary>
+    /// <summary>A valid lap has finished, in <c>time</c> seconds with penalties. It is being saved on a thread, which <c>get_best_path()</c> waits for. In a race of several laps, <c>is_best</c> speaks of the whole race and is <c>false</c> before the last.</summary>
     public event LapFinishedEventHandler LapFinished
     {
         add => Subscription.Add(Base, SignalName.LapFinished, value, 2, arguments => value(arguments[0].As<double>(), arguments[1].As<bool>()));
@@ -572,8 +580,10 @@ public sealed class GhostRace : Wrapper<Node>
         public static readonly StringName GetMedalTimes = "get_medal_times";
         public static readonly StringName GetNextGate = "get_next_gate";
         public static readonly StringName GetRememberedSource = "get_remembered_source";
+        public static readonly StringName GetRunningSource = "get_running_source";
         public static readonly StringName GetStandings = "get_standings";
         public static readonly StringName GetTotalTime = "get_total_time";
+        public static readonly StringName GetVoidDescription = "get_void_description";
         public static readonly StringName GetVoidReason = "get_void_reason";
         public static readonly StringName GhostVisible = "ghost_visible";
         public static readonly StringName HitchGrace = "hitch_grace";

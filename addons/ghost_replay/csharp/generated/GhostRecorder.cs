@@ -51,9 +51,13 @@ public sealed class GhostRecorder : Wrapper<Node>
     public void Cancel() =>
         Base.Call(Names.Cancel, []);
 
-    /// <summary>Returns the last <c>seconds</c> of the recording, or as much as there is, and goes on recording. <c>null</c> if there is no recording.</summary>
+    /// <summary>Returns the last <c>seconds</c> of the recording, or as much as there is, and goes on recording. It ends with what has changed in the present tick. <c>null</c> if there is no recording.</summary>
     public GhostData GetClip(double seconds) =>
         GhostData.From(Base.Call(Names.GetClip, [seconds]).AsGodotObject());
+
+    /// <summary>Returns what the recording has met so far and cannot hold, such as a video. After <c>stop()</c> it returns those of the recording that ended.</summary>
+    public string[] GetUnrecordedNames() =>
+        Base.Call(Names.GetUnrecordedNames, []).As<string[]>();
 
     /// <summary>Returns <c>true</c> from <c>start()</c> until the recording ends.</summary>
     public bool IsRecording() =>
@@ -172,6 +176,7 @@ public sealed class GhostRecorder : Wrapper<Node>
         public static readonly StringName AutoDetect = "auto_detect";
         public static readonly StringName Cancel = "cancel";
         public static readonly StringName GetClip = "get_clip";
+        public static readonly StringName GetUnrecordedNames = "get_unrecorded_names";
         public static readonly StringName IsRecording = "is_recording";
         public static readonly StringName KeepSeconds = "keep_seconds";
         public static readonly StringName MarkTeleport = "mark_teleport";

@@ -483,6 +483,10 @@ public static class SReplay
         set => Base.Set(Names.ResyncSnapshots, value);
     }
 
+    /// <summary>Runs the test at <c>path</c>, a <c>.replay</c> with a <c>.toml</c> beside it, as <c>ghost test</c> does: in another process, for which it waits. Returns why the test failed, or an empty string if it passed. In a test framework, write <c>assert_eq(SReplay.run_test(path), "")</c>.</summary>
+    public static string RunTest(string path) =>
+        Base.Call(Names.RunTest, [path]).As<string>();
+
     /// <summary>Saves the last <c>seconds</c> of <c>recording</c>, and goes on recording. The file starts at the snapshot before them. Without snapshots it holds the whole run, and playing it seeks to them.</summary>
     public static Error SaveLast(string path, double seconds) =>
         Base.Call(Names.SaveLast, [path, seconds]).As<Error>();
@@ -696,6 +700,7 @@ public static class SReplay
         public static readonly StringName RemoveJoyMapping = "remove_joy_mapping";
         public static readonly StringName Restart = "restart";
         public static readonly StringName ResyncSnapshots = "resync_snapshots";
+        public static readonly StringName RunTest = "run_test";
         public static readonly StringName SaveLast = "save_last";
         public static readonly StringName Seek = "seek";
         public static readonly StringName SetAccelerometer = "set_accelerometer";

@@ -6,10 +6,10 @@ using Godot;
 
 /// <summary>
 /// <para>The controls of a replay, a ghost or a clip: play and pause, a scrubber, speed and steps.</para>
-/// <para>Instance <c>sreplay_viewer.tscn</c> under a <c>CanvasLayer</c>. Its bar shows while SReplay is replaying, or while <c>player</c> has a run. It answers to the real mouse, keyboard and gamepad, also while the replay is paused, and marks a desync.</para>
-/// <para>Arrows and the D-pad move the focus, and move along the scrubber. Space, K or Start plays and pauses. Comma and period, or X and Y, step. Minus and plus, or the shoulder buttons, change the speed. Home goes to the start.</para>
+/// <para>Instance <c>sreplay_viewer.tscn</c> under a <c>CanvasLayer</c>. Its bar shows while SReplay is replaying, or while <c>player</c> has a run. It answers to the real mouse, keyboard and gamepad, also while the replay is paused, and marks a run's events and a desync.</para>
+/// <para>Arrows and the D-pad move the focus, and move along the scrubber. Space, K or Start plays and pauses. Comma and period, or X and Y, step. Minus and plus, or the shoulder buttons, change the speed. Home goes to the start. Page Up and Page Down, or the triggers, go from event to event.</para>
 /// <para>Keep it outside the scene that is replayed, since a seek may load that scene again.</para>
-/// <para>It is themed as a <c>PanelContainer</c> of <c>Button</c>s, <c>Label</c>s and an <c>HSlider</c>. A theme can also set, for the type <c>SReplayViewer</c>, the colour <c>desync_color</c> and the icons <c>play</c>, <c>pause</c>, <c>restart</c>, <c>step_back</c>, <c>step_forward</c> and <c>close</c>. All text is translated.</para>
+/// <para>It is themed as a <c>PanelContainer</c> of <c>Button</c>s, <c>Label</c>s and an <c>HSlider</c>. A theme can also set, for the type <c>SReplayViewer</c>, the colours <c>desync_color</c>, <c>event_color</c> and <c>seek_color</c>, and the icons <c>play</c>, <c>pause</c>, <c>restart</c>, <c>step_back</c>, <c>step_forward</c> and <c>close</c>. All text is translated.</para>
 /// </summary>
 public sealed class SReplayViewer : Wrapper<Control>
 {
