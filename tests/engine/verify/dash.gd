@@ -9,6 +9,8 @@ static var pace_setting := 1.0
 
 ## Whether the lap starts after three idle timers, and not in `_ready`.
 @export var counts_down := false
+## Whether the lap starts at once, and default timers hold the runner back and then trip it up.
+@export var waits_for_timers := false
 ## Whether the runner itself polls `Input` for the pause key, after it has moved.
 @export var polls_pause := false
 @export var moves_in_frames := false
@@ -20,6 +22,7 @@ var race := GhostRace.new()
 var runner := Node2D.new()
 
 var _pace := 1.0
+var _is_held := false
 
 
 class Resumer:
@@ -59,6 +62,11 @@ func _ready() -> void:
 		for _count in 3:
 			await get_tree().create_timer(0.4, false).timeout
 	race.start_lap()
+	if waits_for_timers:
+		for seconds in [0.53, 0.31, 0.17]:
+			_is_held = not _is_held
+			await get_tree().create_timer(seconds).timeout
+		_is_held = false
 
 
 func _physics_process(delta: float) -> void:
@@ -80,7 +88,7 @@ func _sreplay_input(event: InputEvent) -> void:
 
 
 func _move(delta: float) -> void:
-	if race.is_running():
+	if race.is_running() and not _is_held:
 		runner.position.x += (
 			(119.0 + 60.0 * SReplay.get_action_strength(&"ui_right")) * _pace * delta
 		)

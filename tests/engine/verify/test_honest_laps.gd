@@ -9,6 +9,12 @@ func test_a_countdown_on_idle_timers() -> void:
 	_check_verified(await dash("countdown", hold.bind(&"ui_right", 10)))
 
 
+func test_idle_timers_that_decide_when_the_runner_moves() -> void:
+	var time := await dash("timers", hold.bind(&"ui_right", 10))
+	check(time > 1.3, "the timers held it back: %f" % time)
+	_check_verified(time)
+
+
 func test_a_pause_that_is_polled_from_input() -> void:
 	var unpaused := await dash("plain")
 	var time := await dash("polled_pause", pause_often.bind(3))

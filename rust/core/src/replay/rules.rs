@@ -77,6 +77,8 @@ pub struct ReplayRules {
     pub retiming: Retiming,
     /// Whether tweens are moved to ticks too. A game that uses `SReplay` sees to that itself.
     pub moves_tweens: bool,
+    /// Whether the timers of `SceneTree.create_timer()` are moved to ticks too.
+    pub moves_tree_timers: bool,
     /// What becomes of the game's own generators.
     pub own_generators: OwnGenerators,
     /// What becomes of the global generator.
@@ -112,6 +114,7 @@ impl ReplayRules {
             checks: AutomaticChecks::Nothing,
             retiming: Retiming::Nothing,
             moves_tweens: recorded.timers_on_ticks && is_unchanged,
+            moves_tree_timers: false,
             own_generators: OwnGenerators::LeftAlone,
             global_seeding: GlobalSeeding::Always,
             stores_node_signals: recorded.lockstep,
@@ -154,6 +157,7 @@ impl ReplayRules {
 
     fn add_third_edition(&mut self, recorded: &Environment) {
         self.avoids_on_one_thread = true;
+        self.moves_tree_timers = recorded.timers_on_ticks;
         self.defers_cursor_changes = recorded.unchanged_game && recorded.lockstep;
         self.fixes_interpolation = recorded.lockstep;
         self.global_seeding = GlobalSeeding::UntilSmallSeed;

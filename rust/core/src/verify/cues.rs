@@ -28,8 +28,8 @@ pub struct ActionEdge {
 pub(super) struct Cues {
     /// The ticks before which a lap started, and which have yet to run.
     ///
-    /// A countdown by `create_timer` ends in an idle frame, and a verifier has few of those, so it
-    /// would end late. The tick therefore waits until the lap runs.
+    /// A countdown by a tween, or by a timer that is not moved to ticks, ends in an idle frame. A
+    /// verifier has few of those, so it would end late. The tick therefore waits until the lap runs.
     starts: BTreeSet<u32>,
     /// How many of the engine's ticks the first of them has waited.
     waited: u32,
