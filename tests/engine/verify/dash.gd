@@ -13,6 +13,7 @@ static var pace_setting := 1.0
 @export var waits_for_timers := false
 ## Whether the runner itself polls `Input` for the pause key, after it has moved.
 @export var polls_pause := false
+@export var steers_by_input := false
 @export var moves_in_frames := false
 ## The key under which `_ready` captures the runner's pace, if it does.
 @export var captured := &""
@@ -89,6 +90,7 @@ func _sreplay_input(event: InputEvent) -> void:
 
 func _move(delta: float) -> void:
 	if race.is_running() and not _is_held:
+		var source: Object = Input if steers_by_input else SReplay
 		runner.position.x += (
-			(119.0 + 60.0 * SReplay.get_action_strength(&"ui_right")) * _pace * delta
+			(119.0 + 60.0 * source.get_action_strength(&"ui_right")) * _pace * delta
 		)

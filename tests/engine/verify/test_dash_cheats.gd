@@ -37,6 +37,12 @@ func test_motion_in_frames_is_reported_as_it_is_recorded_and_proves_no_time() ->
 	check(verify(LAP).verdict != "verified")
 
 
+func test_steering_by_input_is_reported_as_it_is_recorded() -> void:
+	expect_error("can never be verified: a script polls Input")
+	await dash("direct", hold.bind(&"ui_right", 10))
+	check_eq(verify(LAP).verdict, "desync")
+
+
 func test_a_capture_that_the_project_does_not_allow_is_reported_as_it_is_recorded() -> void:
 	expect_error('can never be verified: a cheat could choose the value of SReplay.capture("luck")')
 	await dash("luck")

@@ -12,6 +12,9 @@ use crate::engine::misuse::describe;
 use crate::engine::shared_state::SharedState;
 use crate::replay;
 
+const DIRECT_POLL: &str = "a script polls Input in its ticks, which record_scene() does not record; \
+    write SReplay in place of Input, or use SReplay.record_game()";
+
 /// The reasons that a race has warned of, each of which it gives once.
 #[derive(Default)]
 pub(super) struct ProofWarnings(Vec<String>);
@@ -33,7 +36,11 @@ impl ProofWarnings {
 
     fn warn(&mut self, replay: &Replay, conduct: LapConduct, race: &Gd<Node>) {
         let allowed = replay::verify::allowed_impositions();
-        for obstacle in obstacles(replay, conduct.frame_dependence, &allowed) {
+        let mut found = obstacles(replay, conduct.frame_dependence, &allowed);
+        if replay::has_polled_input_directly() {
+            found.push(DIRECT_POLL.into());
+        }
+        for obstacle in found {
             if !self.0.contains(&obstacle) {
                 let race = describe(race);
                 godot_warn!("{race}: this lap can never be verified: {obstacle}.");

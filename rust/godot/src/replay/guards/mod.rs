@@ -10,6 +10,7 @@
 mod checks;
 pub(super) mod clipboard;
 mod cursor;
+pub(super) mod direct_polls;
 pub(super) mod drawn_fields;
 mod edition_1;
 pub(super) mod edition_2;
@@ -57,6 +58,7 @@ const ROWS: &[GuardRow] = &[
     language::start,
     navigation::start,
     threads::start,
+    direct_polls::start,
     interpolation::start,
     timers::start,
     frozen::start,
