@@ -65,6 +65,5 @@ fn play(replay: &Arc<Replay>) {
         .flat_map(|it| it.iter())
     {
         assert!(!file.path.split('/').any(|name| name == ".."));
-        file.may_hold_code();
     }
 }
