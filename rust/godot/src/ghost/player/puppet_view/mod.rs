@@ -1,23 +1,20 @@
-//! Making a puppet, matching a run to it and posing it.
+//! What a player shows: posing the puppet, and giving it its look. [`preparation`] makes it.
+
+mod preparation;
 
 use std::sync::Arc;
 
-use ghost_core::ghost::layout::Layout;
-use ghost_core::ghost::{Ghost, Space};
-use ghost_core::scene::classes::CopyScope;
+use ghost_core::ghost::Ghost;
 use godot::prelude::*;
 
 use super::clip_view::ClipView;
-use super::ghost_bindings::{GhostBindings, PlannedRun};
+use super::copy_signature::CopySignature;
+use super::ghost_bindings::GhostBindings;
 use super::puppet_look::{PuppetLook, PuppetStyle};
-use super::puppet_settings::{CopySignature, PuppetError, PuppetSettings, RunPlan};
-use crate::engine::misuse::{describe, misuse};
-use crate::engine::optional_parts::has_3d;
+use super::puppet_settings::{PuppetError, PuppetSettings};
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{Interpolation, Puppet};
 use crate::kinds::Continuity;
-use crate::scene::resources::ResourceFinder;
-use crate::scene::{PuppetNode, SceneBlueprint};
 
 /// What the view has to catch up with. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -173,44 +170,6 @@ impl PuppetView {
         }
     }
 
-    /// Makes the puppet if there is none, and matches `ghost` to it if that is new.
-    pub(super) fn prepare(
-        &mut self,
-        settings: &PuppetSettings,
-        ghost: Option<Arc<Ghost>>,
-        player: &mut Gd<Node>,
-        need: PuppetNeed,
-    ) {
-        let is_needed =
-            |player: &Gd<Node>| need > PuppetNeed::IfOwn || settings.own_puppet(player).is_some();
-        if !player.is_instance_valid() || !is_needed(player) {
-            return;
-        }
-        let is_settled = |(original, _): &mut (Gd<Node>, _)| {
-            !original.is_instance_valid() || original.is_node_ready()
-        };
-        // The game's own ghost is taken anew in any case, as its `_ready` starts its autoplay.
-        let is_copy = self.puppet.as_ref().is_some_and(Puppet::is_copy);
-        let has_grown = self
-            .unready
-            .take_if(is_settled)
-            .is_some_and(|(original, parts)| {
-                original.is_instance_valid() && (!is_copy || count_parts(&original) != parts)
-            });
-        if has_grown || (self.puppet.is_some() && !self.has_puppet()) {
-            self.release();
-        }
-        // Giving a puppet back may have run a script that freed the player.
-        if player.is_instance_valid()
-            && let Err(error) = self.try_prepare(settings, ghost, player)
-            && need == PuppetNeed::Required
-            && self.logged_error.as_ref() != Some(&error)
-        {
-            misuse(player, &error.to_string());
-            self.logged_error = Some(error);
-        }
-    }
-
     /// Takes the look from `settings`, and finds the nodes that they name.
     pub(super) fn set_style(&mut self, settings: ViewSettings, player: &mut Gd<Node>) {
         let ViewSettings {
@@ -322,168 +281,4 @@ impl PuppetView {
             }
         }
     }
-
-    /// [`Self::prepare`]'s work, with the fault returned. Each step may run a script that frees the
-    /// player.
-    fn try_prepare(
-        &mut self,
-        settings: &PuppetSettings,
-        ghost: Option<Arc<Ghost>>,
-        player: &mut Gd<Node>,
-    ) -> Result<(), PuppetError> {
-        let is_current = |bindings: &mut GhostBindings| {
-            ghost.as_ref().is_some_and(|ghost| bindings.plays(ghost))
-        };
-        if let Some((old, puppet)) = self
-            .bindings
-            .take_if(|bindings| !is_current(bindings))
-            .zip(self.puppet.as_mut())
-        {
-            old.undo(puppet);
-        }
-        if self.bindings.is_some()
-            || (ghost.is_none() && self.puppet.is_some())
-            || !player.is_instance_valid()
-        {
-            return Ok(());
-        }
-        let mut resources = settings.resource_finder();
-        let (renamed, missing) =
-            self.make_puppet(settings, ghost.as_deref(), player, &mut resources)?;
-        let (Some(ghost), Some(puppet)) = (
-            ghost,
-            self.puppet.as_mut().filter(|puppet| puppet.root.is_alive()),
-        ) else {
-            return Ok(());
-        };
-        if ghost.space() != puppet.root.space() {
-            return Err(PuppetError::WrongSpace(ghost.space()));
-        }
-        if let Some(clip) = &mut self.clip {
-            clip.set_ghost(&ghost);
-        }
-        let is_copy = puppet.is_copy();
-        // The run may have another part that moves, which both are measured from.
-        self.look.forget_fade_target();
-        let planned = PlannedRun {
-            original: ghost,
-            renamed,
-            resources,
-            missing,
-        };
-        self.bindings = GhostBindings::new(planned, puppet, &settings.listed);
-        // A ghost that the game built, such as a beacon, may lack parts on purpose.
-        if is_copy
-            && !self.missing().is_empty()
-            && self.unready.is_none()
-            && player.is_instance_valid()
-            && !settings.is_preview
-        {
-            let names: Vec<_> = self
-                .missing()
-                .iter()
-                .map(|name| format!("{name:?}"))
-                .collect();
-            godot_warn!(
-                "{}: The run plays without {}. A path has to be loaded or in allowed_paths, and a name has to be the character's or in renames; the rest cannot be recorded.",
-                describe(player),
-                names.join(", ")
-            );
-        }
-        Ok(())
-    }
-
-    /// Makes the puppet, unless the one that there is will do. Returns the run with the puppet's
-    /// names if those are others, and the names of the nodes that it lacks.
-    fn make_puppet(
-        &mut self,
-        settings: &PuppetSettings,
-        ghost: Option<&Ghost>,
-        player: &mut Gd<Node>,
-        resources: &mut ResourceFinder,
-    ) -> Result<(Option<Ghost>, Vec<String>), PuppetError> {
-        if ghost.is_some_and(|ghost| ghost.space() == Space::ThreeD) && !has_3d() {
-            return Err(PuppetError::No3d);
-        }
-        let layout = ghost.map(Layout::of).unwrap_or_default();
-        let own = if layout.is_clip() {
-            None
-        } else {
-            settings.own_puppet(player)
-        };
-        let renamed_by_game = || ghost.and_then(|ghost| settings.renames.apply(ghost));
-        let planned = own
-            .is_none()
-            .then(|| settings.plan(player, ghost, &layout, resources))
-            .transpose();
-        let (mut plan, outcome) = match planned {
-            // A copy outlasts the character that it was made from.
-            Err(PuppetError::NoNode { .. })
-                if self.puppet.is_some() && self.clip.is_some() == layout.is_clip() =>
-            {
-                return Ok((renamed_by_game(), Vec::new()));
-            }
-            planned => match planned? {
-                Some(RunPlan {
-                    puppet,
-                    renamed,
-                    missing,
-                }) => (Some(puppet), (renamed, missing)),
-                None => (None, (renamed_by_game(), Vec::new())),
-            },
-        };
-        let signature = plan.as_ref().map(CopySignature::of).unwrap_or_default();
-        let space = ghost.map(Ghost::space);
-        let fits = |puppet: &Puppet| self.clip.is_none() || Some(puppet.root.space()) == space;
-        if self.puppet.as_ref().is_some_and(fits) && self.signature == signature {
-            return Ok(outcome);
-        }
-        let is_whole = |puppet: &&mut Puppet| {
-            puppet.nodes.iter().all(PuppetNode::is_alive) && Some(puppet.root.space()) == space
-        };
-        if let Some(puppet) = self.puppet.as_mut().filter(is_whole)
-            && let Some(kept) = self.signature.kept_keys(&signature)
-            && let Some(plan) = plan.take()
-        {
-            puppet.change_level(plan, |key| kept.contains(key));
-            self.signature = signature;
-            return Ok(outcome);
-        }
-        self.release();
-        if !player.is_instance_valid() {
-            return Ok(outcome);
-        }
-        // A level is copied from its scene file, whatever its `_ready` does.
-        let original = settings
-            .live_node(player)
-            .filter(|node| !node.is_node_ready() && !layout.is_clip());
-        self.unready = original.map(|node| (node.clone(), count_parts(&node)));
-        self.puppet = match (plan, if layout.is_clip() { space } else { None }) {
-            (None, _) => own.filter(Spatial::is_alive).map(Puppet::adopt),
-            (Some(plan), None) => Puppet::copy_character(plan, settings.style.clone(), player),
-            (Some(plan), Some(space)) => {
-                let clip = self
-                    .clip
-                    .insert(ClipView::new(player, plan.live_nodes.root));
-                let mut puppet = Puppet::copy_level(plan, space, &mut clip.viewport());
-                for camera in clip.recorded_cameras() {
-                    puppet.add_node(camera);
-                }
-                Some(puppet)
-            }
-        };
-        self.signature = signature;
-        if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
-            puppet.set_layers(settings.render_layers);
-        }
-        Ok(outcome)
-    }
-}
-
-/// How many of a character's nodes a copy would have, which tells whether its `_ready` added any.
-fn count_parts(original: &Gd<Node>) -> usize {
-    SceneBlueprint::of_node(original)
-        .visible_parts(CopyScope::Character, &[])
-        .nodes()
-        .len()
 }

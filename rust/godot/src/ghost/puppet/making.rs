@@ -1,0 +1,87 @@
+//! Builds a copy from its plan, and puts it to rest.
+
+use std::collections::{HashMap, HashSet};
+
+use ghost_core::ghost::Space;
+use ghost_core::scene::classes::CopyScope;
+use godot::prelude::*;
+
+use super::Puppet;
+use crate::engine::spatial::Spatial;
+use crate::kinds::{DriveTarget, LiveNodes};
+use crate::scene::copy::{self, CopyUse};
+use crate::scene::{CharacterRest, PuppetNode, SceneBlueprint, SceneLibrary, tree_parameters};
+
+/// All that a copy is made from.
+pub(crate) struct PuppetPlan {
+    pub(crate) part: SceneBlueprint,
+    pub(crate) scope: CopyScope,
+    pub(crate) purpose: CopyUse,
+    /// The keys of nodes that are kept even if they show nothing.
+    pub(crate) wanted: Vec<String>,
+    /// The live character or level, whichever scene is copied.
+    pub(crate) live_nodes: LiveNodes,
+    pub(crate) library: SceneLibrary,
+}
+
+impl Puppet {
+    /// A level whose root has no place in `space` gets an empty node to take the root's pose.
+    pub(super) fn copy(plan: PuppetPlan, space: Space) -> Self {
+        let known_keys = plan.part.all().map(|part| part.key.clone()).collect();
+        let part = plan.part.visible_parts(plan.scope, &plan.wanted);
+        let nodes = copy::build(&part, plan.scope, plan.purpose, &mut HashMap::new());
+        let root = Spatial::new(nodes[0].node.clone())
+            .filter(|root| root.space() == space)
+            .unwrap_or_else(|| match space {
+                Space::TwoD => Spatial::TwoD(Node2D::new_alloc()),
+                Space::ThreeD => Spatial::ThreeD(Node3D::new_alloc()),
+            });
+        let mut puppet = Self::new(root, nodes, part.leading_body());
+        puppet.root_id = puppet.nodes[0].node.instance_id();
+        (puppet.target, puppet.known_keys) = (DriveTarget::Copy(plan.scope), known_keys);
+        (puppet.live_nodes, puppet.purpose) = (plan.live_nodes, plan.purpose);
+        if plan.scope != CopyScope::Scene
+            && let Some(original) = part.node()
+        {
+            let rest = CharacterRest::of(original, &part, &plan.library);
+            let keys: HashSet<_> = part.nodes().into_iter().map(|(key, _)| key).collect();
+            for made in puppet.nodes.iter().filter(|made| keys.contains(&made.key)) {
+                put_to_rest(made, &rest);
+            }
+            puppet.rest = Some((rest, keys));
+        }
+        puppet.take_over(|_| true);
+        puppet.root.set_visible(false);
+        puppet
+    }
+}
+
+/// Gives the copy of a live node the pose, colours and frame that it has at rest. Its other common
+/// properties depend on the run, and are put back when that is bound.
+fn put_to_rest(made: &PuppetNode, rest: &CharacterRest) {
+    let (table, mut node) = (
+        made.class.own_table(CopyScope::Character),
+        made.node.clone(),
+    );
+    for property in table
+        .properties
+        .iter()
+        .filter(|property| property.is_basic())
+    {
+        let is_root_pose = made.key.is_empty() && property.pose_part.is_some_and(|part| part < 3);
+        if let Some(value) = rest.get(&made.key, &property.name)
+            && !is_root_pose
+            && node.get(&property.name) != value
+            && property.fits(&node.clone().upcast(), &value)
+        {
+            node.set(&property.name, &value);
+        }
+    }
+    if made.class.is("AnimationTree") {
+        for parameter in tree_parameters(&node) {
+            if let Some(value) = rest.get(&made.key, &parameter.name) {
+                node.set(&parameter.name, &value);
+            }
+        }
+    }
+}
