@@ -6,20 +6,21 @@ use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 
 use super::recorder::{GhostRecorder, RECORDER_GROUP};
+use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::misuse::misuse;
 
 /// A node's place in the main loop.
 #[derive(Default)]
 pub(super) struct MainLoopState {
     /// `None` while the node is outside it.
-    tree: Option<Gd<SceneTree>>,
+    tree: Option<RawObject<SceneTree>>,
     /// The physics frame in which the node entered the tree, and takes no part.
     entered_frame: u64,
 }
 
 impl MainLoopState {
     pub(super) fn enter_tree(&mut self, node: &Gd<Node>) {
-        self.tree = Some(node.get_tree());
+        self.tree = Some(RawObject::new(&node.get_tree()));
         self.entered_frame = Engine::singleton().get_physics_frames();
     }
 
@@ -52,7 +53,7 @@ impl MainLoopState {
     /// root of many games is set to. A ghost must not run on while its rival cannot.
     #[inline]
     pub(super) fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
-        if !self.tree.as_ref().is_some_and(|tree| tree.is_paused()) {
+        if self.tree.and_then(|tree| tree.is_paused()) != Some(true) {
             return false;
         }
         let modes = std::iter::successors(Some(node()), |node| node.get_parent())
@@ -66,8 +67,8 @@ impl MainLoopState {
     /// The last physics frame that the recorders counted. They share a priority, so one stands for all.
     fn counted_frame(&self) -> Option<u64> {
         let lifecycle = self
-            .tree
-            .as_ref()?
+            .tree?
+            .to_gd()?
             .get_first_node_in_group(RECORDER_GROUP)?;
         let recorder = lifecycle.get_parent()?.try_cast::<GhostRecorder>().ok()?;
         recorder.bind().counted_frame

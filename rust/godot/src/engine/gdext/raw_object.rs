@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use godot::classes::{
-    CanvasItem, Skeleton3D, VisibleOnScreenNotifier2D, VisibleOnScreenNotifier3D,
+    AnimationPlayer, CanvasItem, RenderingServer, Skeleton3D, VisibleOnScreenNotifier2D,
+    VisibleOnScreenNotifier3D,
 };
 use godot::prelude::*;
 use godot::sys;
@@ -72,6 +73,63 @@ impl<T: GodotClass> RawObject<T> {
     }
 }
 
+impl RawObject<Node> {
+    /// The child at `index`, internal ones counted. `None` if there is none, which the engine logs.
+    pub fn child(self, index: i64) -> Option<Self> {
+        static METHOD: MethodBind = MethodBind::new("Node", "get_child", 541_253_412);
+        let object = self.pointer()?;
+        // SAFETY: the object is a live node, and Godot passes the node that it returns as a pointer.
+        let child: sys::GDExtensionObjectPtr =
+            unsafe { METHOD.call(object, &[argument(&index), argument(&true)]) };
+        if child.is_null() {
+            return None;
+        }
+        // SAFETY: a child is alive.
+        let id = unsafe { sys::interface_fn!(object_get_instance_id)(child) };
+        Some(Self {
+            id: InstanceId::try_from_i64(id.cast_signed())?,
+            class: PhantomData,
+        })
+    }
+}
+
+/// Casts to `T` many objects that are met only once, at a fifth of gdext's cost.
+pub(crate) struct RawCast<T> {
+    class_name: GString,
+    class: PhantomData<fn() -> T>,
+}
+
+impl<T: GodotClass> RawCast<T> {
+    pub fn new() -> Self {
+        Self {
+            class_name: T::class_id().to_gstring(),
+            class: PhantomData,
+        }
+    }
+
+    /// The object with this id, if it is alive and its class is or extends `T`.
+    pub fn of(&self, id: InstanceId) -> Option<RawObject<T>> {
+        let object = RawObject::<Object> {
+            id,
+            class: PhantomData,
+        };
+        object.is_class(&self.class_name)?.then_some(RawObject {
+            id,
+            class: PhantomData,
+        })
+    }
+}
+
+impl RawObject<CanvasItem> {
+    /// `CanvasItem.get_canvas_item()`, or `None` if it has been freed.
+    pub fn get_canvas_item(self) -> Option<Rid> {
+        static METHOD: MethodBind = MethodBind::new("CanvasItem", "get_canvas_item", 2_944_877_500);
+        let object = self.pointer()?;
+        // SAFETY: the object is a live canvas item, and a `RID` is one 64-bit number.
+        Some(Rid::new(unsafe { METHOD.call::<u64>(object, &[]) }))
+    }
+}
+
 /// Declares methods as Godot's API file has them, each with its hash. Integers are `i64` and floats
 /// `f64`. The engine checks the hash and nothing else, so the types must be right.
 macro_rules! raw_methods {
@@ -95,6 +153,7 @@ raw_methods! {
     Object {
         fn get(property: &StringName) -> Variant = 2_760_726_917;
         fn set(property: &StringName, value: &Variant) -> () = 3_776_071_444;
+        fn is_class(class: &GString) -> bool = 3_927_539_163;
         fn get_script() -> Variant = 1_214_101_251;
         fn is_blocking_signals() -> bool = 36_873_697;
         fn set_block_signals(enable: &bool) -> () = 2_586_408_642;
@@ -104,10 +163,23 @@ raw_methods! {
         fn can_process() -> bool = 36_873_697;
         fn is_processing_internal() -> bool = 36_873_697;
         fn is_physics_processing_internal() -> bool = 36_873_697;
+        fn get_physics_process_delta_time() -> f64 = 1_740_695_150;
+        fn get_process_delta_time() -> f64 = 1_740_695_150;
+        fn get_child_count(include_internal: &bool) -> i64 = 894_402_480;
+    }
+    SceneTree {
+        fn is_paused() -> bool = 36_873_697;
+    }
+    AnimationPlayer {
+        fn seek(seconds: &f64, update: &bool, update_only: &bool) -> () = 1_807_872_683;
+    }
+    RenderingServer {
+        fn canvas_item_set_draw_index(item: &Rid, index: &i64) -> () = 3_411_492_887;
     }
     CanvasItem {
         fn get_transform() -> Transform2D = 3_814_499_831;
         fn get_global_transform() -> Transform2D = 3_814_499_831;
+        fn is_set_as_top_level() -> bool = 36_873_697;
         fn get_modulate() -> Color = 3_444_240_500;
         fn get_self_modulate() -> Color = 3_444_240_500;
         fn is_visible() -> bool = 36_873_697;
@@ -117,6 +189,8 @@ raw_methods! {
     Node2D {
         fn get_position() -> Vector2 = 3_341_600_327;
         fn set_position(position: &Vector2) -> () = 743_155_724;
+        fn set_global_position(position: &Vector2) -> () = 743_155_724;
+        fn set_scale(scale: &Vector2) -> () = 743_155_724;
         fn get_rotation() -> f64 = 1_740_695_150;
         fn set_rotation(radians: &f64) -> () = 373_806_689;
         fn get_scale() -> Vector2 = 3_341_600_327;
@@ -130,6 +204,7 @@ raw_methods! {
         fn set_global_transform(transform: &Transform3D) -> () = 2_952_846_383;
         fn get_position() -> Vector3 = 3_360_562_783;
         fn set_position(position: &Vector3) -> () = 3_460_891_852;
+        fn set_global_position(position: &Vector3) -> () = 3_460_891_852;
         fn is_visible() -> bool = 36_873_697;
         fn is_visible_in_tree() -> bool = 36_873_697;
         fn set_visible(visible: &bool) -> () = 2_586_408_642;

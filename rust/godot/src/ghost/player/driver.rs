@@ -111,20 +111,23 @@ impl GhostPlayer {
 
     /// Listens to ticks or to frames, as `callback_mode` needs, and in the editor to neither.
     pub(super) fn choose_callbacks(&mut self) {
-        let mode = self.state.playback.mode();
-        let is_in_game = !Engine::singleton().is_editor_hint();
         // A ghost on a moving node has to be posed after that node has moved.
         if !self.relative_to_path.is_empty() {
             self.lifecycle.set_priority(i32::MAX - 3);
         }
+        let mode = self.state.playback.mode();
+        let is_in_game = !Engine::singleton().is_editor_hint();
         self.lifecycle
             .set_ticks(is_in_game && mode == CallbackMode::Physics);
+        // A ghost that the game steps still fades and stops its sounds between those steps.
         self.lifecycle
             .set_frames(is_in_game && mode != CallbackMode::Physics);
     }
 }
 
 impl LifecycleListener for GhostPlayer {
+    const JOINS_TEAMS: bool = true;
+
     #[inline]
     fn begin_step(this: &mut Gd<Self>, event: LifecycleEvent) -> bool {
         let id = this.instance_id_unchecked();

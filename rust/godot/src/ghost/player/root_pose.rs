@@ -3,6 +3,7 @@
 use ghost_core::ghost::{Curve, CurveCursor, Ghost};
 use godot::prelude::*;
 
+use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::Puppet;
 use crate::kinds::pose::PosedNode;
@@ -18,9 +19,7 @@ pub(super) enum RootUpdate {
 
 /// Plays the run's position, rotation and scale, and sets only what has changed.
 pub(super) struct RootPose {
-    root: Spatial,
-    /// The same, for a move and no more.
-    direct: PosedNode,
+    root: PosedNode,
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
     /// Whether the root is notified at once of a change to its local transform.
@@ -46,8 +45,7 @@ impl RootPose {
     pub(super) fn new(ghost: &Ghost, puppet: &Puppet) -> Self {
         let moves = |curve: Option<&Curve>| curve.is_some_and(|curve| !curve.is_constant());
         Self {
-            root: puppet.root.clone(),
-            direct: PosedNode::of(&puppet.root),
+            root: PosedNode::of(&puppet.root),
             is_copy: puppet.is_copy(),
             notifies_script: match &puppet.root {
                 Spatial::TwoD(node) => node.is_local_transform_notification_enabled(),
@@ -67,7 +65,11 @@ impl RootPose {
     /// Whether the root is alive and can be moved without a script hearing of it at once.
     #[inline]
     pub(super) fn runs_no_script(&self) -> bool {
-        !self.notifies_script && self.root.is_alive()
+        !self.notifies_script
+            && match self.root {
+                PosedNode::TwoD(node) => node.is_alive(),
+                PosedNode::ThreeD(node) => node.is_alive(),
+            }
     }
 
     /// Whether `tick` is known to be reached from the last one without a cut.
@@ -82,22 +84,19 @@ impl RootPose {
         let is_whole = update == RootUpdate::Whole;
         let last = std::mem::replace(&mut self.tick, tick);
         let was_cut = !self.is_smooth(tick) && self.look_for_cuts(ghost.position(), last, tick);
-        if !self.root.is_alive() {
-            return was_cut;
-        }
         let position = vector(ghost.position().sample_with(&mut self.cursors[0], tick));
         let moved = std::mem::replace(&mut self.position, position) != position;
         let turned = (self.turns || is_whole) && self.turn(ghost, tick);
         if turned || is_whole || self.reference.is_some() {
             self.set_all();
         } else if moved {
-            match &mut self.root {
-                _ if self.is_copy => self.direct.set_position(position),
-                Spatial::TwoD(node) => node.set_global_position(vector_2d(position)),
-                Spatial::ThreeD(node) if node.is_inside_tree() => {
-                    node.set_global_position(position)
+            match self.root {
+                _ if self.is_copy => self.root.set_position(position),
+                PosedNode::TwoD(node) => _ = node.set_global_position(&vector_2d(position)),
+                PosedNode::ThreeD(node) if is_in_tree(node) => {
+                    node.set_global_position(&position);
                 }
-                Spatial::ThreeD(_) => {}
+                PosedNode::ThreeD(_) => {}
             }
         }
         was_cut
@@ -105,7 +104,7 @@ impl RootPose {
 
     /// Poses the root again within its reference, which may have moved.
     pub(super) fn follow_reference(&mut self) {
-        if self.reference.is_some() && self.root.is_alive() && self.position.is_finite() {
+        if self.reference.is_some() && self.position.is_finite() {
             self.set_all();
         }
     }
@@ -146,29 +145,23 @@ impl RootPose {
             .reference
             .as_ref()
             .filter(|outer| outer.is_alive() && outer.is_inside_tree());
-        match &mut self.root {
+        match self.root {
             // A transform would show a mirror as half a turn and a negative y scale.
-            Spatial::TwoD(node) if self.is_copy && self.scale.x <= 0.0 && reference.is_none() => {
-                node.set_position(vector_2d(self.position));
-                node.set_rotation(x);
-                node.set_scale(vector_2d(self.scale));
+            PosedNode::TwoD(node) if self.is_copy && self.scale.x <= 0.0 && reference.is_none() => {
+                node.set_position(&vector_2d(self.position));
+                node.set_rotation(&x.into());
+                node.set_scale(&vector_2d(self.scale));
             }
-            Spatial::TwoD(node) => {
+            PosedNode::TwoD(node) => {
                 let outer = match reference {
                     Some(Spatial::TwoD(outer)) => outer.get_global_transform(),
                     _ => Transform2D::IDENTITY,
                 };
-                node.set_global_transform(
-                    outer
-                        * Transform2D::from_angle_scale_skew_origin(
-                            x,
-                            vector_2d(self.scale),
-                            0.0,
-                            vector_2d(self.position),
-                        ),
-                );
+                let (scale, position) = (vector_2d(self.scale), vector_2d(self.position));
+                let own = Transform2D::from_angle_scale_skew_origin(x, scale, 0.0, position);
+                node.set_global_transform(&(outer * own));
             }
-            Spatial::ThreeD(node) => {
+            PosedNode::ThreeD(node) => {
                 let turn = glam::Mat3::from_quat(glam::Quat::from_xyzw(x, y, z, w).normalize());
                 let [a, b, c] = turn.to_cols_array_2d().map(Vector3::from_array);
                 let outer = match reference {
@@ -183,13 +176,18 @@ impl RootPose {
                         self.position,
                     );
                 if self.is_copy {
-                    node.set_transform(transform);
-                } else if node.is_inside_tree() {
-                    node.set_global_transform(transform);
+                    node.set_transform(&transform);
+                } else if is_in_tree(node) {
+                    node.set_global_transform(&transform);
                 }
             }
         }
     }
+}
+
+/// A 3D node has no global pose outside the tree, and the engine would log an error.
+fn is_in_tree(node: RawObject<Node3D>) -> bool {
+    node.upcast::<Node>().is_inside_tree() == Some(true)
 }
 
 #[inline]

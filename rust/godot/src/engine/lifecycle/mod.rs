@@ -3,7 +3,10 @@
 //! Godot calls a script's `_ready` or `_process` instead of the class's own. `on_notification` would
 //! still be called, but gdext borrows the node for it, and a handler that then frees the node takes
 //! the process down. So each of our nodes has an internal child that no script extends. It gets the
-//! callbacks and passes them on with no borrow of the node held.
+//! callbacks and passes them on with no borrow of the node held. Where there are many nodes of one class,
+//! one child gets the ticks of a whole [`team`].
+
+mod team;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,6 +16,9 @@ use godot::classes::node::{InternalMode, ProcessThreadGroup};
 use godot::classes::notify::NodeNotification;
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
+
+use super::gdext::raw_object::RawObject;
+use team::{Callback, Seat, StepKind, Team};
 
 /// What has happened to a node.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,6 +37,10 @@ pub(crate) enum LifecycleEvent {
 
 /// A node class that holds a [`Lifecycle`], in place of implementing `ready`, `process` and the like.
 pub(crate) trait LifecycleListener: Inherits<Node> {
+    /// Whether many of these nodes may be stepped as a [`team`]. Such a class asks for ticks or for
+    /// frames, never both, and leaves its child's process mode alone.
+    const JOINS_TEAMS: bool = false;
+
     /// Called with no borrow held, in the editor too.
     fn on_lifecycle(this: Gd<Self>, event: LifecycleEvent);
 
@@ -46,15 +56,18 @@ pub(crate) trait LifecycleListener: Inherits<Node> {
 /// A node's handle on its internal child. No method here runs a script, so all may be called while
 /// the node is borrowed.
 pub(crate) struct Lifecycle {
-    child: Gd<LifecycleNode>,
+    child: Gd<Node>,
+    /// Shared with the child, which may be borrowed whenever the node is.
+    seat: Option<Rc<Seat>>,
 }
 
 impl Lifecycle {
     /// Adds the child. Call it from `init`, or as `#[init(val = Lifecycle::new::<Self>(&base))]`.
     pub(crate) fn new<T: LifecycleListener<Base = Node>>(base: &Base<Node>) -> Self {
-        let child = Gd::from_init_fn(|base| LifecycleNode {
+        let mut child = Gd::from_init_fn(|base| LifecycleNode {
             listen: Some(|owner| Some(Rc::new(RefCell::new(owner.try_cast::<T>().ok()?)))),
             listener: None,
+            seat: None,
             is_in_step: false,
             base,
         });
@@ -62,26 +75,48 @@ impl Lifecycle {
             .add_child_ex(&child)
             .internal(InternalMode::FRONT)
             .done();
-        Self { child }
+        let seat = T::JOINS_TEAMS.then(|| Seat::new(&child.clone().upcast()));
+        child.bind_mut().seat = seat.clone();
+        Self {
+            child: child.upcast(),
+            seat,
+        }
     }
 
     /// The child, whose priorities and process mode say when the events come. By default it has
     /// priority 0 and pauses with its parent.
     pub(crate) fn node(&self) -> Gd<Node> {
-        self.child.clone().upcast()
+        self.child.clone()
     }
 
     /// Asks for [`LifecycleEvent::Tick`], or for no more.
     pub(crate) fn set_ticks(&mut self, enabled: bool) {
-        if self.child.is_instance_valid() {
-            self.child.set_physics_process(enabled);
-        }
+        self.switch(
+            StepKind::Tick,
+            if enabled { Callback::On } else { Callback::Off },
+        );
     }
 
     /// Asks for [`LifecycleEvent::Frame`], or for no more.
     pub(crate) fn set_frames(&mut self, enabled: bool) {
+        self.switch(
+            StepKind::Frame,
+            if enabled { Callback::On } else { Callback::Off },
+        );
+    }
+
+    fn switch(&mut self, kind: StepKind, callback: Callback) {
+        if let Some(seat) = &self.seat
+            && seat.team().is_some_and(|team| team.kind() == kind)
+        {
+            match callback {
+                // It gets these steps from its team.
+                Callback::On => return,
+                Callback::Off => seat.leave(),
+            }
+        }
         if self.child.is_instance_valid() {
-            self.child.set_process(enabled);
+            kind.switch(&mut self.child, callback);
         }
     }
 
@@ -90,6 +125,9 @@ impl Lifecycle {
         if self.child.is_instance_valid() {
             self.child.set_process_priority(priority);
             self.child.set_physics_process_priority(priority);
+        }
+        if let Some(seat) = &self.seat {
+            seat.change_priority(priority);
         }
     }
 
@@ -105,6 +143,9 @@ impl Lifecycle {
         let group = std::iter::successors(Some(owner.clone()), |node| node.get_parent())
             .map(|node| node.get_process_thread_group())
             .find(|group| *group != ProcessThreadGroup::INHERIT);
+        if let Some(seat) = &self.seat {
+            seat.may_join.set(group.is_none());
+        }
         // A group of its own has no fixed place among the others, so it gets one only if it must.
         self.child.set_process_thread_group(match group {
             Some(ProcessThreadGroup::SUB_THREAD) => ProcessThreadGroup::MAIN_THREAD,
@@ -141,6 +182,8 @@ struct LifecycleNode {
     /// Makes `listener`. That has to wait, as the parent has no class of ours until its `init` ends.
     listen: Option<MakeListener>,
     listener: Option<Rc<dyn AnyListener>>,
+    /// `None` unless the parent's class joins teams.
+    seat: Option<Rc<Seat>>,
     /// Set while scripts may run under this node's own borrow.
     is_in_step: bool,
     base: Base<Node>,
@@ -173,19 +216,18 @@ impl INode for LifecycleNode {
 
     #[func(gd_self)]
     fn exit_tree(this: Gd<Self>) {
+        // Leaving can send this node a notification, which needs it unborrowed.
+        let seat = this.bind().seat.clone();
+        if let Some(seat) = seat {
+            seat.leave();
+        }
         Self::tell(&this, LifecycleEvent::ExitingTree);
     }
 
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
-            NodeNotification::PHYSICS_PROCESS => {
-                let delta = self.base().get_physics_process_delta_time();
-                self.step(LifecycleEvent::Tick(delta));
-            }
-            NodeNotification::PROCESS => {
-                let delta = self.base().get_process_delta_time();
-                self.step(LifecycleEvent::Frame(delta));
-            }
+            NodeNotification::PHYSICS_PROCESS => self.step(StepKind::Tick),
+            NodeNotification::PROCESS => self.step(StepKind::Frame),
             // A handler is freeing the parent. This node leaves it all the same, but has to outlast
             // the step that it is borrowed for.
             NodeNotification::PREDELETE if self.is_in_step => {
@@ -204,6 +246,21 @@ impl LifecycleNode {
         Self::tell(&this, LifecycleEvent::Ready);
     }
 
+    // A deferred call to a team's new leader, in case the last one left before its turn.
+    #[func]
+    fn _make_up_step(&mut self) {
+        let is_in_tick = Engine::singleton().is_in_physics_frame();
+        if let Some(team) = self.team()
+            && is_in_tick == (team.kind() == StepKind::Tick)
+        {
+            self.step(team.kind());
+        }
+    }
+
+    fn team(&self) -> Option<Rc<Team>> {
+        self.seat.as_ref()?.team()
+    }
+
     fn tell(this: &Gd<Self>, event: LifecycleEvent) {
         let listener = this.bind().listener.clone();
         if let Some(listener) = listener {
@@ -211,15 +268,28 @@ impl LifecycleNode {
         }
     }
 
-    #[inline]
-    fn step(&mut self, event: LifecycleEvent) {
-        let listener = self.listener.as_ref();
-        let Some(listener) = listener.filter(|it| it.begin_step(event)).cloned() else {
+    /// Steps the parent, or the whole team that this node leads.
+    fn step(&mut self, kind: StepKind) {
+        let event = kind.event(RawObject::new(&self.base()));
+        if let Some(team) = self.team() {
+            return self.lend(|| team.step(event));
+        }
+        let Some(listener) = self.listener.clone() else {
             return;
         };
+        if let Some(seat) = self.seat.clone().filter(|seat| seat.may_join.get()) {
+            seat.count_turn(kind, &mut self.base().clone(), &listener);
+        }
+        if listener.begin_step(event) {
+            self.lend(|| listener.tell(event));
+        }
+    }
+
+    /// Runs `work`, in which scripts may call this node or free its parent.
+    fn lend(&mut self, work: impl FnOnce()) {
         self.is_in_step = true;
         let lent = self.base_mut();
-        listener.tell(event);
+        work();
         drop(lent);
         self.is_in_step = false;
     }
