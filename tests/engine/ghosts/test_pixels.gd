@@ -103,6 +103,61 @@ func test_a_label_in_3d_has_one_size_near_and_far_and_through_any_lens() -> void
 	check(areas.min() > 40 and areas.max() < 1.5 * areas.min(), "lit pixels: %s" % [areas])
 
 
+func test_the_labels_of_ghosts_side_by_side_do_not_cover_one_another() -> void:
+	_view.size = Vector2i(320, 320)
+	Cast.add(_view, Camera3D.new(), "Camera", {position = Vector3(0, 0, 6)})
+	for body: Node in [Node2D.new(), Node3D.new()]:
+		body.set("position", Vector2(160, 160) if body is Node2D else Vector3.ZERO)
+		var players: Array[GhostPlayer] = [await _show_ghost(body, {label = "MMM"})]
+		var one := _lit(await _picture(), Rect2i(0, 0, 320, 320))
+		for count in range(2, 7):
+			players.append(add_player(players[0].data, body, {label = "MMM"}))
+			players[-1].reparent(_view)
+			players[-1].seek(0.0)
+		var lit := _lit(await _picture(), Rect2i(0, 0, 320, 320))
+		check_near(lit / float(one), 4.0, 0.6, "four are stacked, and two wait")
+		for _gone in 4:
+			players.pop_front().free()
+		await ticks(2)
+		lit = _lit(await _picture(), Rect2i(0, 0, 320, 320))
+		check_near(lit / float(one), 2.0, 0.3, "the two have room")
+		players.pop_front().free()
+		_view.size = Vector2i(320, 640)
+		await ticks(2)
+		check(_lit(await _picture(), Rect2i(0, 0, 320, 640)) > 2 * one, "it grows with the view")
+		_view.size = Vector2i(320, 320)
+		players.pop_front().free()
+
+
+func test_ghosts_stay_just_behind_their_characters_while_siblings_come_and_go() -> void:
+	for level: Node in [Node.new(), Node2D.new()]:
+		_view.add_child(level)
+		var players := []
+		for x in [30, 90]:
+			var body := {texture = Cast.texture(), position = Vector2(x, 64)}
+			var floor_tile := {
+				color = Color.BLUE, position = Vector2(x - 30, 0), size = Vector2(60, 128)
+			}
+			Cast.add(level, ColorRect.new(), "Floor", floor_tile)
+			var hero: Node2D = Cast.add(level, Sprite2D.new(), "Hero%d" % x, body)
+			var recorder: GhostRecorder = Cast.add(hero, GhostRecorder.new(), "Recorder")
+			players.append(add_player(await record(recorder, 1, func(_tick): pass), hero))
+			players[-1].tint = Color.RED
+			players[-1].reparent(_view)
+			players[-1].seek(0.0)
+			hero.position.y += 16.0
+		for place in [0, 0, -1, 0, -1, -1, -1, -1]:
+			await RenderingServer.frame_post_draw
+			for _sibling in 12:
+				level.move_child(Cast.add(level, Node2D.new(), "Shot"), place)
+			await RenderingServer.frame_post_draw
+			var image := _view.get_texture().get_image()
+			for x in [30, 90]:
+				check_eq([image.get_pixel(x, 54), image.get_pixel(x, 72)], [Color.RED, Color.WHITE])
+		players.map(func(player: Node) -> void: player.free())
+		level.free()
+
+
 func test_a_soft_shadow_and_a_glow_have_no_rings() -> void:
 	RenderingServer.set_default_clear_color(Color.GRAY)
 	for style in 3:

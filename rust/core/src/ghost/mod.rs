@@ -16,6 +16,7 @@ mod curve;
 mod encode;
 mod euler;
 mod knot;
+pub mod label_board;
 pub mod layout;
 pub mod markup;
 mod playback;

@@ -135,8 +135,12 @@ impl Puppet {
         self.placement.as_ref().map(CanvasPlacement::is_current)
     }
 
+    /// Gives up a copy's places in its level and among the labels, as it leaves the tree.
     pub(crate) fn leave_level(&mut self) {
         self.placement = None;
+        if let Some(label) = &self.label {
+            label.release_place();
+        }
     }
 
     /// Keeps a 2D copy's place among the level's nodes.
@@ -174,8 +178,7 @@ impl Puppet {
     pub(crate) fn set_label(&mut self, text: &GString, parent: &mut Gd<Node>) {
         self.remove_label();
         if !text.is_empty() && self.focus.is_alive() && self.focus.is_inside_tree() {
-            let mut label = NameLabel::new(&self.focus, alive(&self.nodes));
-            label.set_text(text);
+            let mut label = NameLabel::new(text, &self.focus, alive(&self.nodes));
             let holder = self
                 .holder
                 .as_ref()
@@ -191,15 +194,14 @@ impl Puppet {
 
     /// Brings the label to the puppet. An opacity of 0 hides it.
     pub(crate) fn place_label(&mut self, opacity: f32, interpolation: Interpolation) {
-        let Some(label) = self.label.as_mut().filter(|label| label.anchor.is_alive()) else {
-            return;
-        };
-        label.set_opacity(opacity);
-        if self.focus.is_alive() {
-            label.follow(&self.focus);
-        }
-        if interpolation == Interpolation::Reset {
-            label.anchor.node().reset_physics_interpolation();
+        if let Some(label) = self.label.as_mut().filter(|label| label.is_alive()) {
+            // The game may have freed the part that moves, and the caller has seen to the root.
+            let focus = if self.focus.is_alive() {
+                &self.focus
+            } else {
+                &self.root
+            };
+            label.follow(focus, opacity, interpolation);
         }
     }
 

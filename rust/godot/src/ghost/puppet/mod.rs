@@ -3,8 +3,9 @@
 //!
 //! [`making`] has [`crate::scene::copy`] build a copy, and [`level`] adds what only a clip's needs.
 //! [`look`] makes a character's copy a ghost, with its [`style`], its [`label`], and its [`placement`]
-//! among the nodes of a 2D level.
+//! and [`draw_order`] among the nodes of a 2D level.
 
+mod draw_order;
 mod ghost_material;
 mod label;
 mod level;

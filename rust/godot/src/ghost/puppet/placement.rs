@@ -5,23 +5,11 @@
 //! that it hangs in the level, through two canvas items that have no node: one at the ghost's place,
 //! which is sorted, and under it one that undoes that move and the level's own.
 
-use std::cell::Cell;
-
 use godot::classes::canvas_item::{ClipChildrenMode, TextureFilter, TextureRepeat};
-use godot::classes::{CanvasItem, Engine, RenderingServer};
+use godot::classes::{CanvasItem, RenderingServer};
 use godot::prelude::*;
 
-use crate::scene::{Connection, Mailbox};
-
-/// Godot numbers siblings anew whenever one comes or goes, which leaves the ghost level with the
-/// character. Putting it behind again touches them all, so it is done at most this often.
-const TICKS_PER_ORDERING: u64 = 30;
-
-thread_local! {
-    /// The character whose siblings were last numbered, with the tick and the frame. Every ghost of a
-    /// character needs the same numbers.
-    static LAST_NUMBERED: Cell<Option<(InstanceId, u64, u64)>> = const { Cell::new(None) };
-}
+use super::draw_order::{PlaceBehind, Siblings};
 
 /// The two canvas items by which a copy hangs in a level. Dropping it frees them.
 pub(super) struct CanvasPlacement {
@@ -29,18 +17,12 @@ pub(super) struct CanvasPlacement {
     sorted: Rid,
     /// The item under that, which leads back to global space.
     undoing: Rid,
-    holder: Gd<CanvasItem>,
     /// `None` if the character is at the top of its canvas.
     level: Option<Gd<CanvasItem>>,
-    character: Option<Gd<CanvasItem>>,
-    /// What those two were last given.
+    /// The transforms that `sorted` and `undoing` were last given.
     transforms: Option<[Transform2D; 2]>,
-    /// How often it has been updated. The first few updates always order the siblings.
-    updates: u32,
-    /// Whether the character's siblings have changed since they were numbered, and what tells of that.
-    is_disordered: bool,
-    changes: Mailbox<()>,
-    _connection: Option<Connection>,
+    /// `None` without a character, when the ghost is drawn after all of its level.
+    _place: Option<PlaceBehind>,
 }
 
 impl CanvasPlacement {
@@ -95,24 +77,18 @@ impl CanvasPlacement {
             server.canvas_item_set_visibility_layer(item, u32::MAX);
         }
         server.canvas_item_set_draw_index(sorted, i32::MAX);
-        let changes = Mailbox::default();
-        let listen = |level: &Gd<CanvasItem>| {
-            let changes = changes.clone();
-            Connection::new(level, "child_order_changed", move |_| {
-                changes.open().push(())
-            })
+        let siblings = match &level {
+            Some(level) => Siblings::Under(level.instance_id()),
+            None => Siblings::AtTopOf(parent, holder.get_tree().instance_id()),
         };
+        let place =
+            |character: Gd<CanvasItem>| PlaceBehind::new(siblings, sorted, character.instance_id());
         Some(Self {
-            _connection: level.as_ref().map(listen),
-            changes,
-            is_disordered: false,
             sorted,
             undoing,
-            holder: holder.clone(),
             level,
-            character,
             transforms: None,
-            updates: 0,
+            _place: character.and_then(place),
         })
     }
 
@@ -125,7 +101,6 @@ impl CanvasPlacement {
 
     /// Follows the level, and the ghost at `position`.
     pub(super) fn update(&mut self, position: impl FnOnce() -> Vector2) {
-        let mut server = RenderingServer::singleton();
         if self.is_current()
             && let Some(level) = &self.level
         {
@@ -142,82 +117,17 @@ impl CanvasPlacement {
                 to_level.translated(-place),
             ];
             let last = self.transforms.replace(transforms);
+            if last == Some(transforms) {
+                return;
+            }
+            let mut server = RenderingServer::singleton();
             for (item, transform) in [self.sorted, self.undoing].into_iter().zip(transforms) {
-                if last != Some(transforms) {
-                    server.canvas_item_set_transform(item, transform);
-                }
+                server.canvas_item_set_transform(item, transform);
                 if last.is_none() {
                     server.canvas_item_reset_physics_interpolation(item);
                 }
             }
         }
-        // Godot numbers the siblings at the end of a frame in which they changed, or in which the copy
-        // was added. Nothing tells of the other items at the top of a canvas, which are few.
-        let has_just_changed = !self.changes.take().is_empty() || self.level.is_none();
-        self.is_disordered |= has_just_changed;
-        let is_due = || {
-            Engine::singleton()
-                .get_physics_frames()
-                .is_multiple_of(TICKS_PER_ORDERING)
-        };
-        if self.updates < 3 || (self.is_disordered && is_due()) {
-            self.order_behind_character();
-            self.is_disordered = has_just_changed;
-        }
-        self.updates = self.updates.saturating_add(1);
-    }
-
-    fn has_level_with(&self, character: &Gd<CanvasItem>) -> bool {
-        let parent = character.get_parent().map(|parent| parent.instance_id());
-        self.level
-            .as_ref()
-            .is_some_and(|level| Some(level.instance_id_unchecked()) == parent)
-    }
-
-    /// Gives the character and what is drawn after it numbers one higher, which keeps their order.
-    fn order_behind_character(&self) -> Option<()> {
-        let character = self
-            .character
-            .as_ref()
-            .filter(|character| character.is_instance_valid())?;
-        let engine = Engine::singleton();
-        let now = Some((
-            character.instance_id(),
-            engine.get_physics_frames(),
-            engine.get_process_frames(),
-        ));
-        if self.has_level_with(character) && LAST_NUMBERED.replace(now) == now {
-            let place = character.get_index_ex().include_internal(true).done();
-            RenderingServer::singleton().canvas_item_set_draw_index(self.sorted, place);
-            return Some(());
-        }
-        let siblings = match &self.level {
-            Some(level) if self.is_current() => {
-                level.get_children_ex().include_internal(true).done()
-            }
-            None if self.holder.is_instance_valid() && self.holder.is_inside_tree() => {
-                let group = format!("_root_canvas{}", self.holder.get_canvas().to_u64());
-                self.holder.get_tree().get_nodes_in_group(&group)
-            }
-            _ => return None,
-        };
-        let place = siblings
-            .iter_shared()
-            .position(|sibling| sibling.instance_id() == character.instance_id())?;
-        let mut server = RenderingServer::singleton();
-        server.canvas_item_set_draw_index(self.sorted, place as i32);
-        for (index, sibling) in siblings.iter_shared().enumerate() {
-            let item = sibling.try_cast::<CanvasItem>().ok();
-            if let Some(item) =
-                item.filter(|item| self.level.is_none() || !item.is_set_as_top_level())
-            {
-                server.canvas_item_set_draw_index(
-                    item.get_canvas_item(),
-                    (index + usize::from(index >= place)) as i32,
-                );
-            }
-        }
-        Some(())
     }
 }
 
