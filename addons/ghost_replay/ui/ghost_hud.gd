@@ -137,17 +137,14 @@ func _draw() -> void:
 
 # A script that extends this one cannot replace `_notification`, as it could `_ready`.
 func _notification(what: int) -> void:
+	_LAYOUT.notify(self, what)
 	match what:
-		NOTIFICATION_READY:
-			_LAYOUT.add(self)
 		NOTIFICATION_ENTER_TREE:
 			get_viewport().size_changed.connect(_forget_look)
 		NOTIFICATION_EXIT_TREE:
 			get_viewport().size_changed.disconnect(_forget_look)
 		NOTIFICATION_THEME_CHANGED, NOTIFICATION_TRANSLATION_CHANGED:
 			_forget_look()
-		NOTIFICATION_RESIZED:
-			_LAYOUT.request(self)
 
 
 func _set_race(value: GhostRace) -> void:

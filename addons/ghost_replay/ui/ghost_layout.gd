@@ -14,18 +14,22 @@ const _OWN_MINIMUM: StringName = &"_ghost_minimum_size"
 const _SPACING: float = 1.0 / 50.0
 
 
-## Call it when [param control] is ready. Of the Controls that were left in their parent's corner,
-## the panels stay there, and the buttons go to the other corner or, if it is too near, above them.
-static func add(control: Control) -> void:
-	control.add_to_group(_ALL)
-	if not _is_left_alone(control) or control.get_parent() is Container:
-		return
-	control.add_to_group(_UNPLACED)
-	# A script may still place it in this frame, and its size is not known before then.
-	request(control)
+## Pass it each notification of [param control], which is then arranged whenever its size or its
+## view's changes. A script that extends a Control cannot replace its [code]_notification[/code].
+static func notify(control: Control, what: int) -> void:
+	match what:
+		Node.NOTIFICATION_READY:
+			_add(control)
+		Node.NOTIFICATION_ENTER_TREE:
+			var view: Viewport = control.get_viewport()
+			view.size_changed.connect(_request_all.bind(view), Object.CONNECT_REFERENCE_COUNTED)
+		Node.NOTIFICATION_EXIT_TREE:
+			control.get_viewport().size_changed.disconnect(_request_all)
+		Control.NOTIFICATION_RESIZED:
+			request(control)
 
 
-## Call it when [param control]'s size or its view's has changed.
+## Has [param control] and its stock siblings arranged at the end of this frame.
 static func request(control: Control) -> void:
 	if control.is_in_group(_UNPLACED):
 		_arrange.call_deferred(control.get_instance_id())
@@ -56,6 +60,24 @@ static func find_spot(panel: Control, size: Vector2, top: float) -> Rect2:
 		if rect.intersects(spot):
 			spot.position.y = rect.end.y
 	return spot
+
+
+# Of the Controls that were left in their parent's corner, the panels stay there, and the buttons go
+# to the other corner or, if it is too near, above them.
+static func _add(control: Control) -> void:
+	control.add_to_group(_ALL)
+	if not _is_left_alone(control) or control.get_parent() is Container:
+		return
+	control.add_to_group(_UNPLACED)
+	# A script may still place it in this frame, and its size is not known before then.
+	request(control)
+
+
+# All Controls of a view share one connection to it, which Godot counts.
+static func _request_all(view: Viewport) -> void:
+	for control: Control in view.get_tree().get_nodes_in_group(_UNPLACED):
+		if control.get_viewport() == view:
+			request(control)
 
 
 static func _is_left_alone(control: Control) -> bool:

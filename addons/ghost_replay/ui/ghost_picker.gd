@@ -40,19 +40,13 @@ func _init() -> void:
 
 
 func _notification(what: int) -> void:
+	_LAYOUT.notify(self, what)
 	match what:
 		NOTIFICATION_READY:
-			_LAYOUT.add(self)
 			clear()
 			for source: int in _LABELS:
 				add_item(_LABELS[source], source)
 			_refresh()
-		NOTIFICATION_ENTER_TREE:
-			get_viewport().size_changed.connect(_request_layout)
-		NOTIFICATION_EXIT_TREE:
-			get_viewport().size_changed.disconnect(_request_layout)
-		NOTIFICATION_RESIZED:
-			_request_layout()
 		NOTIFICATION_TRANSLATION_CHANGED:
 			_refresh()
 
@@ -87,10 +81,6 @@ func _set_race(value: GhostRace) -> void:
 	if is_instance_valid(race):
 		race.ghosts_changed.connect(_refresh)
 	_refresh()
-
-
-func _request_layout() -> void:
-	_LAYOUT.request(self)
 
 
 func _refresh() -> void:

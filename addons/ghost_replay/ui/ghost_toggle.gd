@@ -43,18 +43,10 @@ func _process(_delta: float) -> void:
 
 
 func _notification(what: int) -> void:
-	match what:
-		NOTIFICATION_READY:
-			_LAYOUT.add(self)
-		NOTIFICATION_ENTER_TREE:
-			get_viewport().size_changed.connect(_request_layout)
-		NOTIFICATION_EXIT_TREE:
-			get_viewport().size_changed.disconnect(_request_layout)
-		NOTIFICATION_RESIZED:
-			_request_layout()
-		NOTIFICATION_APPLICATION_FOCUS_OUT:
-			# Godot sends no releases for what is held when the focus goes.
-			_held.clear()
+	_LAYOUT.notify(self, what)
+	# Godot sends no releases for what is held when the focus goes.
+	if what == NOTIFICATION_APPLICATION_FOCUS_OUT:
+		_held.clear()
 
 
 # Releases are read here because a Control may take them before they are unhandled.
@@ -75,10 +67,6 @@ func _gui_input(event: InputEvent) -> void:
 	var is_original: bool = event.device != InputEvent.DEVICE_ID_EMULATION
 	if (is_click or event is InputEventScreenTouch) and is_original:
 		_press(event)
-
-
-func _request_layout() -> void:
-	_LAYOUT.request(self)
 
 
 # Whether the player chose "No ghost", and has no rivals either.
