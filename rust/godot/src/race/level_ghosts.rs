@@ -104,7 +104,8 @@ impl LevelGhosts {
             self.refresh();
         }
         let properties = race.library_properties();
-        if self.properties == properties && !std::mem::take(&mut self.has_new_rival_file) {
+        let has_new_rival_file = std::mem::take(&mut self.has_new_rival_file);
+        if self.properties == properties && !has_new_rival_file {
             return false;
         }
         self.properties = properties;
