@@ -14,6 +14,7 @@ var _from := 0.0
 func run() -> void:
 	await _compare("2D", ScriptedRunner, MultiMeshInstance2D.new(), PlainGhost2D)
 	await _compare("3D", ScriptedDriver, MultiMeshInstance3D.new(), PlainGhost3D)
+	await _compare_adding()
 
 
 func _compare(space: String, actor: GDScript, target: Node, plain: GDScript) -> void:
@@ -47,6 +48,34 @@ func _compare(space: String, actor: GDScript, target: Node, plain: GDScript) -> 
 	work = "Memory for 10,000 one-minute ghosts, %s" % space
 	report_less(work, "B", memory, "floats for each tick", 4.0 * floats * MINUTE * COUNT)
 	target.free()
+
+
+func _compare_adding() -> void:
+	var runner := ScriptedRunner.new(1)
+	ScriptedRunner.dress(runner, ScriptedRunner.make_libraries())
+	runner.animated = true
+	var ghost: GhostData = (await record_minute([runner]))[0]
+	var model := Node2D.new()
+	ScriptedRunner.dress(model, ScriptedRunner.make_libraries())
+	model.add_child(GhostRecorder.new())
+	model.get_node("Flip/Legs").texture = PlaceholderTexture2D.new()
+	add_child(model)
+	var sprite := model.get_node("Flip/Legs").get_path()
+	var cases := {with = _time_adding.bind(ghost, sprite), without = _time_adding.bind(ghost, ^"")}
+	var each := await medians(cases, ROUNDS)
+	var work := "`add_ghost()` of an animated minute to a crowd with `sprite_path`"
+	report_share(work, "ns", each.with, "without", each.without)
+	model.free()
+
+
+func _time_adding(ghost: GhostData, sprite: NodePath) -> float:
+	var crowd := GhostCrowd.new()
+	crowd.sprite_path = sprite
+	add_child(crowd)
+	var time := Meter.time(func() -> void: range(1000).map(func(_i): crowd.add_ghost(ghost)))
+	require(crowd.get_ghost_count() == 1000, "every ghost is added")
+	crowd.free()
+	return time / 1000
 
 
 ## Each round plays a later stretch, so that no key is still in the cache from the last one.
