@@ -29,6 +29,32 @@ func test_every_class_has_an_icon_and_every_member_has_help_text() -> void:
 			_check_class(entry["class"], await _help_page(entry["class"]), entry.icon)
 
 
+func test_no_internal_class_is_offered_as_a_node_or_in_completion() -> void:
+	EditorInterface.popup_create_dialog(func(_type: StringName) -> void: pass, &"Node")
+	await frames(2)
+	var listed := []
+	for dialog: Window in get_tree().root.find_children("*", "CreateDialog", true, false):
+		for tree: Tree in dialog.find_children("*", "Tree", true, false) if dialog.visible else []:
+			var item := tree.get_root()
+			while item != null:
+				listed.append(item.get_text(0))
+				item = item.get_next_in_tree()
+		dialog.hide()
+
+	var script := GDScript.new()
+	script.source_code = "extends Node\nvar typed: GhostData"
+	ResourceSaver.save(script, "user://completed.gd")
+	EditorInterface.edit_script(load("user://completed.gd"))
+	await frames(2)
+	var text: CodeEdit = EditorInterface.get_script_editor().get_current_editor().get_base_editor()
+	text.set_caret_line(1)
+	text.set_caret_column("var typed: Ghost".length())
+	text.code_completion_requested.emit()
+	var completed := text.get_code_completion_options().map(func(it): return it.display_text)
+	for offered: Array in [listed, completed]:
+		check("GhostPlayer" in offered and not "GhostLifecycleNode" in offered, str(offered))
+
+
 func _check_class(type: String, page: String, icon: String) -> void:
 	var lines := page.split("\n", false)
 	var missing := PackedStringArray()
