@@ -62,14 +62,22 @@ func frames(count := 1) -> void:
 		await get_tree().process_frame
 
 
-## Stops the sounds below this node, and gives the mixer time to let go of them. It does that on its
-## own thread, or in a browser between frames, and a game that quits before then reports a leak.
+## Stops the sounds below this node, and waits until the mixer has let go of them. It does that on
+## its own thread, or in a browser between frames, and a game that quits before then reports a leak.
 func stop_sounds() -> void:
 	for sound: AudioStreamPlayer in find_children("*", "AudioStreamPlayer", true, false):
 		sound.stop()
-	for _step in 30:
-		OS.delay_msec(10)
+	# One that is stopped after them is let go of no sooner than they are.
+	var last := AudioStreamPlayer.new()
+	last.stream = AudioStreamPolyphonic.new()
+	last.process_mode = PROCESS_MODE_ALWAYS
+	add_child(last)
+	last.play()
+	var playback := last.get_stream_playback().get_instance_id()
+	last.free()
+	while is_instance_id_valid(playback):
 		await frames()
+	await frames()
 
 
 static func _equal(a: Variant, b: Variant) -> bool:

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
-use std::{env, fs, io, thread};
+use std::{env, fs, io};
 
 const TEST: &str = "a_killed_save_keeps_the_old_file_and_the_next_save_removes_its_rest";
 /// Set for the copy of this test that does the saving.
@@ -45,7 +44,10 @@ fn a_killed_save_keeps_the_old_file_and_the_next_save_removes_its_rest() {
     saver.kill().unwrap();
     assert!(!saver.wait().unwrap().success());
     // Windows frees a dead process's locks a little later.
-    thread::sleep(Duration::from_millis(100));
+    let unfinished = fs::File::open(&files(folder)[0].0).unwrap();
+    unfinished.lock().unwrap();
+    unfinished.unlock().unwrap();
+    drop(unfinished);
     let left = files(folder);
     assert!(left[0].1.starts_with(&[7; 1 << 20]), "it died in mid-write");
     assert_eq!(left[1], (best.clone(), "the old best".into()));

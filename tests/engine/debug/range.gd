@@ -29,7 +29,7 @@ func _unhandled_key_input(event: InputEvent) -> void:
 		KEY_1:
 			OS.kill(OS.get_process_id())
 		KEY_2:
-			OS.delay_msec(60_000)
+			Semaphore.new().wait()
 		KEY_3:
 			player.position.x = NAN
 		KEY_4:

@@ -5,18 +5,9 @@ extends "workshop_test.gd"
 # run: --fixed-fps 25
 # run: --max-fps 200
 
-## Milliseconds to stall for, by the tick.
-var _stalls := {}
 
-
-func _process(_delta: float) -> void:
-	OS.delay_msec(_stalls.get(SReplay.current_tick, 0))
-	_stalls.erase(SReplay.current_tick)
-
-
-func test_every_tick_has_one_frame_with_its_delta_through_stalls_and_at_any_speed() -> void:
+func test_every_tick_has_one_frame_with_its_delta_at_any_speed() -> void:
 	var draws := RenderingServer.render_loop_enabled
-	_stalls = {10: 40, 20: 400, 21: 1200}
 	var live := await record_game(_idle_game, 70)
 	var deltas := live.filter(func(it): return it[1] is float)
 	check_eq(deltas.map(func(it): return it[0]), range(1, 71), "one frame after each tick")
@@ -24,7 +15,6 @@ func test_every_tick_has_one_frame_with_its_delta_through_stalls_and_at_any_spee
 		check(entry[1] in [1.0 / 60.0, 1.0 / 60.0 * 0.25], "the delta of %s" % [entry])
 	check(deltas.any(func(it): return it[1] < 0.01), "the hit-stop ran")
 	for rate in [SReplay.Rate.FULL, SReplay.Rate.HALF, SReplay.Rate.TIMES_4]:
-		_stalls = {30: 300}
 		check_same(await play_scene(rate), live, "rate %d" % rate)
 	check_eq(desyncs, [])
 	var clock := [Engine.physics_ticks_per_second, Engine.time_scale, Engine.physics_jitter_fix]

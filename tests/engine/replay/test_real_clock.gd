@@ -2,15 +2,15 @@ extends "replay_test.gd"
 ## Playback with no --fixed-fps, in frames of uneven length.
 # run: --max-fps 100
 
-var _stalls := RandomNumberGenerator.new()
+var _rates := RandomNumberGenerator.new()
 
 
 func _process(_delta: float) -> void:
-	OS.delay_msec(70 if _stalls.randf() < 0.03 else _stalls.randi_range(0, 12))
+	Engine.max_fps = 14 if _rates.randf() < 0.03 else _rates.randi_range(70, 200)
 
 
 func test_every_speed_and_a_seek_give_the_recorded_ticks() -> void:
-	_stalls.seed = 3
+	_rates.seed = 3
 	hold_key(KEY_D, 5, 50)
 	hold_key(KEY_W, 20, 22)
 	hold_key(KEY_SPACE, 33, 33)
