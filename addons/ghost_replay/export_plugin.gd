@@ -1,7 +1,7 @@
 @tool
 extends EditorExportPlugin
-## Packs the project's ghosts and replays, but for its tests, and what replays need of its scripts'
-## source. Fails an export whose game could not load the addon.
+## Packs the project's ghosts and replays, but for its tests, and what replays of format version 2
+## need of its scripts' source. Fails an export whose game could not load the addon.
 ##
 ## A preset's exclude filter and `.gdignore` files keep them out, as they do any other file.
 

@@ -99,6 +99,7 @@ fn guide(class: &Class) -> &'static str {
         "GhostHud" | "GhostPicker" | "GhostToggle" => "[Race controls](../race-controls.md)",
         "GhostPlayer" | "GhostRecorder" => "[Ghosts](../ghosts.md), [Clips](../clips.md)",
         "SReplay" | "SReplay.Recording" => "[Replays](../replays.md)",
+        "GhostRewind" => "[Rewinding](../rewind.md)",
         "SReplayViewer" => "[The viewer](../viewer.md)",
         _ => "[Concepts](../concepts.md)",
     }
