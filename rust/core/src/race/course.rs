@@ -1,6 +1,8 @@
 //! What crossing a gate does to the run.
 
-use super::{Direction, GateCrossing, GateRole, LapTimer};
+use glam::DVec3;
+
+use super::{Direction, Gate, GateCrossing, GateRole, LapTimer};
 
 /// What the race does at a gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +29,8 @@ pub enum CourseProgress {
     Driving,
     /// The character was made anew in this run, perhaps behind the start.
     Respawned,
-    /// The player has backed over the lap line before any checkpoint. Crossing it again is no lap.
+    /// The player has backed over the lap line before any checkpoint, or has started behind one that
+    /// has no checkpoints. Crossing it is no lap.
     BehindLine,
     /// They have gone on the wrong way through the first checkpoint. Turning round there would cut
     /// the course, so no checkpoint counts until they are back over the line.
@@ -42,6 +45,20 @@ impl CourseProgress {
         if self.is_behind_line() {
             *self = Self::Driving;
         }
+    }
+
+    /// Notes where the character's step begins. On a circuit with no checkpoint, only the place of the
+    /// grid tells whether the first crossing of the lap line ends a lap.
+    pub fn leave_grid(&mut self, place: DVec3, gates: &[Gate], lap: &LapTimer) {
+        if *self != Self::LeavingGrid || lap.rules().is_none_or(|rules| rules.gate_count > 0) {
+            return;
+        }
+        let mut lines = gates.iter().filter(|gate| gate.role == GateRole::LapLine);
+        *self = if lines.any(|line| line.to_local.transform_point3(place).x <= 0.0) {
+            Self::BehindLine
+        } else {
+            Self::Driving
+        };
     }
 
     /// Decides what crossing a gate does.

@@ -86,6 +86,9 @@ impl Referee {
             && let Some((seconds, space)) = seconds.zip(view.space())
         {
             view.read_gates(&mut self.gates);
+            if let Some((from, _)) = step {
+                (self.run.progress).leave_grid(from, &self.gates, &self.run.timer);
+            }
             let tracker = (self.gate_tracker).get_or_insert_with(|| GateTracker::new(space));
             let crossings = tracker.advance(&self.gates, step, seconds);
             (self.requests.gate_work).extend(crossings.into_iter().map(GateWork::Cross));

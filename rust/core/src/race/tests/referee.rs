@@ -370,3 +370,17 @@ fn a_rewind_voids_a_strict_lap_and_ends_a_run_that_had_not_begun() {
     game.rewind(10);
     assert!(!game.referee.timer().is_running());
 }
+
+#[test]
+fn a_lone_lap_line_ends_the_lap_after_a_whole_circuit_from_a_grid_on_either_side() {
+    for grid in [GRID, -GRID] {
+        let mut game = FakeGame::new(ring_rules(0, 0), 0, MovedIn::Ticks);
+        game.world.laps = grid;
+        game.tell(RaceEvent::Start { early: 0.0 });
+        game.drive_to(0.9, SPEED);
+        assert_eq!(game.signals, [RaceSignal::LapStarted]);
+        game.drive_to(1.02, SPEED);
+        let time = game.last_run.expect("a lap").time();
+        assert!((time - (1.0 - grid) / SPEED).abs() < TICK, "{time}");
+    }
+}
