@@ -28,6 +28,7 @@ mod moment_budget;
 mod pace;
 mod pcg;
 mod recorder;
+mod redaction;
 mod reserved_key;
 mod rules;
 pub mod script_patch;
@@ -59,6 +60,7 @@ pub use moment::{InputChange, Moment, MomentKind};
 pub use pace::{FramePattern, clock_for};
 pub use pcg::PcgState;
 pub use recorder::ReplayRecorder;
+pub use redaction::redacted;
 pub use reserved_key::ReservedKey;
 pub use rules::{
     AutomaticChecks, GlobalSeeding, OwnGenerators, ReplayEdition, ReplayRules, Retiming,

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::Replay;
 use super::file::{JOURNAL, USER_FILES};
+use super::{Replay, ReservedKey};
 use crate::bytes::{Reader, put, put_bytes};
 use crate::container::Container;
 use crate::debug::Journal;
@@ -42,15 +42,23 @@ impl PrivateSaves {
 }
 
 impl Replay {
-    /// The replay as a ghost or a share code holds it. Those go to anyone, so they carry no saved file
-    /// and no journal.
+    /// The replay as a ghost or a share code holds it. Those go to anyone, so they carry no saved file,
+    /// no journal, and none of the values behind the automatic checks.
     pub fn without_private_parts(&self) -> Cow<'_, Self> {
         let files = self.environment.user_files.as_ref();
         let has_files = files.is_some_and(|files| !files.is_empty());
-        if !has_files && self.journal == Journal::default() {
+        let is_details = |key: &String| key == ReservedKey::Details.name();
+        let details = self.keys().iter().position(is_details);
+        if !has_files && details.is_none() && self.journal == Journal::default() {
             return Cow::Borrowed(self);
         }
-        let mut replay = self.clone();
+        let mut replay = match details {
+            None => self.clone(),
+            // One that cannot be unpacked could not be played either.
+            Some(details) => self
+                .rewrite(|_, it| it.captures.retain(|(key, _)| usize::from(*key) != details))
+                .unwrap_or_default(),
+        };
         replay.journal = Journal::default();
         if has_files {
             replay.environment.user_files = Some(Arc::default());
@@ -162,8 +170,8 @@ impl UserFile {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replay::{Environment, ReplayRecorder};
-    use crate::share_code;
+    use crate::replay::{Environment, MomentKind, ReplayRecorder};
+    use crate::{Value, share_code};
 
     #[test]
     fn a_path_cannot_leave_the_folder_or_name_a_device() {
@@ -223,6 +231,16 @@ mod tests {
             ..Environment::default()
         };
         ReplayRecorder::new(environment, &Limits::FORMAT).finish()
+    }
+
+    #[test]
+    fn a_ghost_carries_none_of_the_checked_values() {
+        let mut recorder = ReplayRecorder::new(Environment::default(), &Limits::FORMAT);
+        recorder.begin(MomentKind::Tick);
+        recorder.add_reserved(ReservedKey::Details, Value::Strings(vec!["token".into()]));
+        let shared = recorder.finish().without_private_parts().into_owned();
+        assert_eq!(shared.ticks(), 1);
+        assert!(shared.moments().all(|moment| moment.captures.is_empty()));
     }
 
     #[test]

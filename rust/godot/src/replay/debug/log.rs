@@ -1,14 +1,16 @@
 //! The errors, prints, scenes and marks of the running session, each with its tick.
 //!
 //! A game can print anything, a login token included. So what the game words itself stays in the
-//! private log, unless the project lets it travel, and paths of this machine are taken out of the rest.
+//! private log, unless the project lets it travel. The engine quotes the game's values, so those are taken
+//! out of its messages, and paths of this machine out of all.
 
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ghost_core::debug::{Entry, EntryKind, Journal};
-use godot::classes::{Engine, InputEventKey, Os, ProjectSettings};
+use ghost_core::replay::redacted;
+use godot::classes::{ClassDb, Engine, InputEventKey, Os, ProjectSettings};
 use godot::prelude::*;
 use parking_lot::Mutex;
 
@@ -211,6 +213,10 @@ pub(super) fn store(this: &Gd<SReplayNode>) {
             } else {
                 String::new()
             };
+            if !travels_all && keeping != Keeping::InErrors {
+                let is_class = |name: &str| ClassDb::singleton().class_exists(name);
+                entry.text = redacted(&entry.text, is_class);
+            }
             entry.file = without_paths(&entry.file);
             run.session.recorder().journal().add(entry);
         }
