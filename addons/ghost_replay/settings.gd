@@ -5,11 +5,10 @@ extends RefCounted
 const PREFIX := "ghost_replay/"
 ## The comment above each key, here and in [constant LIMITS], is its text in the manual's reference.
 const DEFAULTS: Dictionary[String, Variant] = {
-	# Seeds the global random generator while recording, so that its numbers replay. Turn it off if
-	# the game calls `seed()` itself.
+	# Seeds the global random generator while recording, so that its numbers replay.
 	"replay/seed_random": true,
-	# Runs idle timers and animations on physics ticks, in recordings that have a scene and are not
-	# in lockstep.
+	# Runs idle timers, tweens and animations on physics ticks, in recordings that have a scene and
+	# are not in lockstep.
 	"replay/timers_on_ticks": true,
 	# Runs `record_scene()` in [lockstep](../determinism.md#lockstep), so that `_process`, `await`,
 	# timers and tweens replay exactly.
@@ -48,6 +47,10 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# What a file may [impose](../verification.md#what-a-file-may-impose) on the game and still be
 	# verified.
 	"replay/verification_allows": [],
+	# Has a game that runs from its project
+	# [try its laps](../verification.md#laps-that-can-never-be-verified) in a second, hidden process,
+	# and warn of one that is refused.
+	"replay/verify_while_recording": true,
 	# Patterns of the scenes that a replay may open, such as `res://levels/*`. Empty allows any scene
 	# outside `addons/`.
 	"replay/allowed_scenes": [],

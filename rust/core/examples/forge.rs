@@ -1,12 +1,12 @@
 //! Alters one thing in a ghost and writes it with correct checksums, for the verification tests.
 //!
-//! `forge level|time|path|input|strength|version IN OUT`
+//! `forge level|time|path|input|strength|version|edition|skips IN OUT`
 
 use std::error::Error;
 use std::sync::Arc;
 
 use ghost_core::ghost::{Ghost, GhostBuilder, Track};
-use ghost_core::replay::{InputReading, InputSource, Replay};
+use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay, ReplayEdition};
 use ghost_core::{Document, Limits};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -14,7 +14,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [what, from, to] = arguments.as_slice() else {
-        return Err("usage: forge level|time|path|input|strength|version IN OUT".into());
+        return Err(
+            "usage: forge level|time|path|input|strength|version|edition|skips IN OUT".into(),
+        );
     };
     let mut document = Document::read(&std::fs::read(from)?, &Limits::FORMAT)?;
     let ghost = document.ghost.as_mut().ok_or("no ghost");
@@ -30,6 +32,8 @@ fn main() -> Result<()> {
         "input" => change_press(replay, InputReading::default())?,
         "strength" => change_press(replay, InputReading::action(true, 0, 2.0, 2.0))?,
         "version" => replay.environment.game_version.push('2'),
+        "edition" => replay.environment.edition = ReplayEdition::Second,
+        "skips" => skip_in_place_of_frames(replay)?,
         _ => return Err(format!("cannot forge {what}").into()),
     }
     Ok(std::fs::write(to, document.write(&Limits::FORMAT)?)?)
@@ -53,6 +57,16 @@ fn redraw(ghost: &mut Arc<Ghost>, cut: u32, nudge: f64) -> Result<()> {
         }
     }
     *ghost = Arc::new(builder.finish(ghost.time_of(end))?);
+    Ok(())
+}
+
+/// Has the engine run a tick that is kept from the game, and from its lap's clock, for each frame.
+fn skip_in_place_of_frames(replay: &mut Replay) -> Result<()> {
+    *replay = replay.rewrite(|_, moment| {
+        if moment.kind == MomentKind::Frame && moment.changes.is_empty() {
+            moment.kind = MomentKind::Skip;
+        }
+    })?;
     Ok(())
 }
 

@@ -3,6 +3,7 @@ extends "../replay/replay_test.gd"
 # linux
 
 const SAVER := "res://engine/saves/saver.tscn"
+const COLLISION := "res://engine/saves/collision.tscn"
 
 
 func before_each() -> void:
@@ -28,15 +29,25 @@ func test_the_next_start_removes_the_stand_in_of_a_killed_replay() -> void:
 	check_eq(_count_entries(stand_ins), 0)
 
 
+func test_a_stream_holds_the_tick_whose_contact_handler_crashed() -> void:
+	for flag: String in ["--sreplay-record=user://crash.replay", "--record-scene"]:
+		var printed := _run([flag], COLLISION)
+		var recording := SReplay.Recording.new()
+		check_eq(recording.load("user://crash.replay"), OK, flag)
+		var crash := "crashed in tick %d" % (recording.max_tick - 1)
+		check(crash in printed, "%s: %s in %s" % [flag, crash, printed])
+		check(crash in _run(["--sreplay-play=user://crash.replay"], COLLISION), flag)
+
+
 func _count_entries(path: String) -> int:
 	var folder := DirAccess.open(path)
 	folder.include_hidden = true
 	return folder.get_files().size() + folder.get_directories().size()
 
 
-func _run(flags: Array) -> String:
+func _run(flags: Array, scene := SAVER) -> String:
 	var project := ProjectSettings.globalize_path("res://")
-	var arguments := ["--headless", "--path", project, "--fixed-fps", "60", "--quit-after", "30"]
+	var arguments := ["--headless", "--path", project, "--fixed-fps", "60", "--quit-after", "60"]
 	var output := []
-	OS.execute(OS.get_environment("GODOT"), arguments + [SAVER, "--"] + flags, output, true)
+	OS.execute(OS.get_environment("GODOT"), arguments + [scene, "--"] + flags, output, true)
 	return output[0]

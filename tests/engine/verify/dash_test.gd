@@ -14,8 +14,8 @@ func after_each() -> void:
 
 ## Records a lap of the scene with this habit into [constant LAP], and returns its time.
 ## [param play] is awaited once the lap runs.
-func dash(habit: String, play := func(): pass) -> float:
-	SReplay.record_scene("res://engine/verify/dash_%s.tscn" % habit)
+func dash(habit: String, play := func(): pass, start: Callable = SReplay.record_scene) -> float:
+	start.call("res://engine/verify/dash_%s.tscn" % habit)
 	while not (get_tree().current_scene is Dash and get_tree().current_scene.race.is_running()):
 		await ticks(1)
 	var race: GhostRace = get_tree().current_scene.race
@@ -46,3 +46,15 @@ func pause_often(count: int) -> void:
 		await frames(1)
 		tap(KEY_ESCAPE)
 		await ticks(4)
+
+
+## Waits for the runner to trip, and has a menu pause the game for longer than its stun lasts.
+func pause_while_stunned() -> void:
+	while not get_tree().current_scene.has_tripped:
+		await ticks(1)
+	await ticks(2)
+	await frames(1)
+	get_tree().paused = true
+	await ticks(45)
+	await frames(1)
+	get_tree().paused = false

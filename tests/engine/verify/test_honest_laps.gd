@@ -15,6 +15,23 @@ func test_idle_timers_that_decide_when_the_runner_moves() -> void:
 	_check_verified(time)
 
 
+func test_an_idle_tween_that_decides_the_pace() -> void:
+	_check_verified(await dash("tween"))
+
+
+func test_a_pause_in_a_stun_neither_gains_nor_loses() -> void:
+	var unpaused := await dash("stun")
+	var time := await dash("stun", pause_while_stunned)
+	check_near(time, unpaused, 1e-9)
+	_check_verified(time)
+
+
+func test_a_timer_that_is_made_to_end_a_pause_does_so_and_the_clock_runs_with_it() -> void:
+	var time := await dash("hit_stop")
+	check(time > 1.45, "%f" % time)
+	_check_verified(time)
+
+
 func test_a_pause_that_is_polled_from_input() -> void:
 	var unpaused := await dash("plain")
 	var time := await dash("polled_pause", pause_often.bind(3))

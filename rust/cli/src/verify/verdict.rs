@@ -52,10 +52,7 @@ fn judge(game: &Game, bytes: &[u8], timeout: Option<Duration>) -> Result<Report>
         }
     };
     let output = folder.text("stdout");
-    let Some(line) = output
-        .lines()
-        .rfind(|line| line.starts_with(Report::LINE_START))
-    else {
+    let Some(line) = Report::line_in(&output) else {
         bail!(
             "the game ended ({status}) without a verdict{}",
             folder.first_error()

@@ -29,6 +29,8 @@ pub struct ReplayRecorder {
     state: InputState,
     moment: Moment,
     is_open: bool,
+    /// See [`expect_tick`](Self::expect_tick).
+    expects_tick: bool,
     /// How often the open moment has polled each slot.
     polls: Vec<u32>,
     empty_frames: u32,
@@ -58,6 +60,7 @@ impl ReplayRecorder {
             state: InputState::default(),
             moment: Moment::default(),
             is_open: false,
+            expects_tick: false,
             polls: Vec::new(),
             empty_frames: 0,
             arrival: ArrivalAnswers::default(),
@@ -86,9 +89,21 @@ impl ReplayRecorder {
         self.moment.kind
     }
 
-    /// The open moment, if it is to be kept.
-    pub(super) fn moment_under_way(&self) -> Option<&Moment> {
-        self.is_open.then_some(&self.moment)
+    /// Has a stream hold one more tick, with the input as it is, until the next moment begins. The
+    /// engine runs a tick's area and contact handlers before it tells of that tick, and they may crash.
+    pub fn expect_tick(&mut self) {
+        self.expects_tick = true;
+    }
+
+    /// The open moment, if it is to be kept, and the tick that is expected after it.
+    pub(super) fn moments_under_way(&self) -> Vec<Moment> {
+        let mut moments = Vec::from_iter(self.is_open.then(|| self.moment.clone()));
+        if self.is_open && self.expects_tick {
+            let mut tick = Moment::default();
+            tick.reset(MomentKind::Tick);
+            moments.push(tick);
+        }
+        moments
     }
 
     /// What playback will answer at this point.
@@ -138,6 +153,7 @@ impl ReplayRecorder {
             let room = self.limits.check_seconds(seconds);
             self.failure = room.and_then(|()| self.writer.check_room()).err();
         }
+        self.expects_tick = false;
         self.moment.reset(kind);
         self.polls.fill(0);
         self.state.begin(Some(kind));

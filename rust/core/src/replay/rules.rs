@@ -75,10 +75,12 @@ pub struct ReplayRules {
     pub checks: AutomaticChecks,
     /// What becomes of idle timers and animations.
     pub retiming: Retiming,
-    /// Whether tweens are moved to ticks too. A game that uses `SReplay` sees to that itself.
+    /// Whether every tween that is running is moved to ticks too, after each tick and frame.
     pub moves_tweens: bool,
-    /// Whether the timers of `SceneTree.create_timer()` are moved to ticks too.
+    /// Whether the timers of `SceneTree.create_timer()`, and tweens, are moved to ticks as they are made.
     pub moves_tree_timers: bool,
+    /// Whether those timers stand still while a lap is paused, and while the session holds the game.
+    pub stops_tree_timers: bool,
     /// What becomes of the game's own generators.
     pub own_generators: OwnGenerators,
     /// What becomes of the global generator.
@@ -115,6 +117,7 @@ impl ReplayRules {
             retiming: Retiming::Nothing,
             moves_tweens: recorded.timers_on_ticks && is_unchanged,
             moves_tree_timers: false,
+            stops_tree_timers: false,
             own_generators: OwnGenerators::LeftAlone,
             global_seeding: GlobalSeeding::Always,
             stores_node_signals: recorded.lockstep,
@@ -158,6 +161,7 @@ impl ReplayRules {
     fn add_third_edition(&mut self, recorded: &Environment) {
         self.avoids_on_one_thread = true;
         self.moves_tree_timers = recorded.timers_on_ticks;
+        self.stops_tree_timers = recorded.timers_on_ticks || recorded.lockstep;
         self.defers_cursor_changes = recorded.unchanged_game && recorded.lockstep;
         self.fixes_interpolation = recorded.lockstep;
         self.global_seeding = GlobalSeeding::UntilSmallSeed;

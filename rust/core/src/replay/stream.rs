@@ -87,7 +87,7 @@ impl ReplayStream {
         self.settled_bytes += bytes.len() as u64;
 
         let mut tail = FileWriter::default();
-        let unclosed = (recorder.writer).unclosed_blocks(recorder.moment_under_way());
+        let unclosed = (recorder.writer).unclosed_blocks(recorder.moments_under_way());
         write_blocks(unclosed.iter(), &mut tail);
         bytes.extend(self.writer.clone().append(tail));
         StreamWrite { offset, bytes }

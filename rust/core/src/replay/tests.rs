@@ -272,6 +272,22 @@ fn a_stream_holds_every_moment_that_began_and_reads_when_cut_anywhere() {
 }
 
 #[test]
+fn a_stream_holds_a_tick_that_is_expected_until_another_moment_begins() {
+    let mut recorder = recorder(0, LIMITS);
+    let (mut stream, mut bytes) = ReplayStream::start(&recorder, Value::Nil);
+    let mut streamed_ticks = |recorder: &mut ReplayRecorder| {
+        stream.catch_up(recorder).apply_to(&mut bytes);
+        Replay::from_bytes(&bytes, LIMITS).unwrap().ticks()
+    };
+    run(&mut recorder, 0..5);
+    recorder.expect_tick();
+    assert_eq!(streamed_ticks(&mut recorder), 6);
+    assert_eq!(recorder.clone().finish().ticks(), 5);
+    recorder.begin(MomentKind::Frame);
+    assert_eq!(streamed_ticks(&mut recorder), 5);
+}
+
+#[test]
 fn recording_stops_before_a_limit_with_a_valid_replay() {
     let short = Limits {
         seconds: 2.0,

@@ -136,7 +136,7 @@ impl Writer {
 
     /// Blocks for the moments that no closed block holds: the open block as far as it has got, and
     /// `under_way`, which may still grow. Nothing changes here.
-    pub fn unclosed_blocks(&self, under_way: Option<&Moment>) -> Vec<Block> {
+    pub fn unclosed_blocks(&self, mut under_way: Vec<Moment>) -> Vec<Block> {
         let mut blocks = Vec::new();
         if self.open.moments > 0 {
             blocks.push(Block {
@@ -144,10 +144,12 @@ impl Writer {
                 ..self.open.clone()
             });
         }
-        // Coding a moment teaches the model, so this one gets a key block and a model of its own.
-        if let Some(moment) = under_way {
+        // Coding a moment teaches the model, so these get a key block and a model of their own.
+        if !under_way.is_empty() {
             let mut alone = Self::new(self.state.clone(), self.tick_rate, self.limits);
-            if alone.push(&mut moment.clone()).is_ok() {
+            if under_way.iter_mut().all(|it| alone.push(it).is_ok()) {
+                // A tick may have closed the block of the moment before it.
+                blocks.extend(alone.blocks().map(|block| Block::clone(block)));
                 alone.open.bytes = alone.encoder.finish();
                 blocks.push(alone.open);
             }

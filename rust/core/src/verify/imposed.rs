@@ -5,6 +5,9 @@ use crate::replay::{Environment, ReplayEdition};
 /// The name by which a project allows a file to bring its own `user://`.
 pub const USER_FILES: &str = "user://";
 
+/// The project setting that lists what a file may impose.
+pub(super) const ALLOWS: &str = "ghost_replay/replay/verification_allows";
+
 /// Why a replay that begins in mid-game proves nothing.
 pub(super) const NOT_FROM_SCENE: &str =
     "the replay does not start with its scene, and a snapshot is not trusted";
@@ -35,17 +38,22 @@ pub(super) fn imposed_pace(recorded: &Environment, game: &Environment) -> Vec<&'
         .collect()
 }
 
+/// Whether the project's list has this very name.
+pub(super) fn is_allowed(name: &str, allowed: &[String]) -> bool {
+    allowed.iter().any(|it| it == name)
+}
+
 /// Why a file that imposes these is not verified, unless all are `allowed`.
 pub(super) fn refusal_of<'a>(
     imposed: impl Iterator<Item = &'a str>,
     allowed: &[String],
 ) -> Option<String> {
-    let barred = imposed.filter(|name| !allowed.iter().any(|it| it == name));
+    let barred = imposed.filter(|name| !is_allowed(name, allowed));
     let barred: Vec<_> = barred.map(|name| format!("{name:?}")).collect();
     (!barred.is_empty()).then(|| {
         format!(
             "the file imposes {}, which the game cannot confirm; \
-             to accept that, list it in ghost_replay/replay/verification_allows",
+             to accept that, list it in {ALLOWS}",
             barred.join(", ")
         )
     })

@@ -1,6 +1,7 @@
 //! Input that no device can give, found before a replay runs.
 
 use super::presses::PressCounter;
+use crate::Value;
 use crate::replay::{
     ArrivalAnswers, Event, EventField, FieldType, InputReading, InputSource, Moment, MomentKind,
     Replay, ReservedKey,
@@ -60,6 +61,12 @@ pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
                 return Some(out_of_range(found));
             }
         }
+        for (key, value) in &moment.captures {
+            let key = replay.keys().get(usize::from(*key))?;
+            if is_about_devices(key) && !is_finite(value) {
+                return Some(out_of_range((key.clone(), f32::NAN)));
+            }
+        }
         for event in &moment.events {
             if let Some(found) = bad_event(event) {
                 return Some(out_of_range(found));
@@ -93,6 +100,22 @@ pub(super) fn arrivals(
     (moment.captures.iter())
         .filter(move |(key, _)| Some(usize::from(*key)) == arrival_key)
         .map(|(_, value)| ArrivalAnswers::from_value(value))
+}
+
+/// Whether a capture of this key is an answer about the player's equipment, which is taken on trust.
+fn is_about_devices(key: &str) -> bool {
+    let method = key.strip_prefix("SReplay.").unwrap_or(key);
+    method.starts_with("Input.") || method.starts_with("DisplayServer.")
+}
+
+/// Whether every number in it is.
+fn is_finite(value: &Value) -> bool {
+    match value {
+        Value::Float(number) => number.is_finite(),
+        Value::Floats(_, numbers) => numbers.iter().all(|it| it.is_finite()),
+        Value::Array(items) => items.iter().all(is_finite),
+        _ => true,
+    }
 }
 
 fn outside(value: f32, low: f32, high: f32) -> Option<f32> {

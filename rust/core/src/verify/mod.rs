@@ -20,7 +20,7 @@ mod verifier;
 
 pub use cues::{ActionEdge, START_NOTE};
 pub use imposed::USER_FILES;
-pub use obstacles::{FrameDependence, obstacles};
+pub use obstacles::{FrameDependence, SeenHabits, obstacle_in, obstacles};
 pub use progress::{Verification, VerifyProgress};
 pub use verdict::{LapKind, ProducedLap, Report, Verdict};
 pub use verifier::{LapConduct, Playthrough, Verifier};

@@ -68,9 +68,19 @@ impl Verification {
         self.cues.stop_waiting(self.playthrough.ticks as u32);
     }
 
+    /// How many seconds of ticks have run.
+    pub fn played_seconds(&self) -> f64 {
+        self.playthrough.ticks as f64 / f64::from(self.verifier.replay().environment.tick_rate)
+    }
+
     /// The tick that the playback is to [wait before](PlaySession::wait_before).
     pub fn awaited_tick(&self) -> Option<u32> {
         self.cues.awaited_tick()
+    }
+
+    /// Whether the playback has come to that tick.
+    pub fn is_waiting(&self) -> bool {
+        self.awaited_tick().map(u64::from) == Some(self.playthrough.ticks)
     }
 
     /// The actions that Godot's own `Input` is to show in `tick`.

@@ -536,12 +536,50 @@ fn a_poll_in_ready_has_the_limits_of_any_other() {
 }
 
 #[test]
-fn a_clock_that_the_game_reads_is_an_obstacle_unless_it_is_allowed() {
+fn whatever_a_file_would_impose_is_an_obstacle_unless_it_is_allowed() {
+    use Imposed::{Answer, Generator, SoundFinished, Visibility};
+    let replay = proved(lap(50), game(), |_| {}).replay.unwrap();
+    for what in [
+        Answer("Time.get_ticks_msec"),
+        SoundFinished,
+        Visibility,
+        Generator,
+    ] {
+        let name = what.name().to_owned();
+        let habits = SeenHabits {
+            imposed: vec![what],
+            ..SeenHabits::default()
+        };
+        assert!(matches!(&obstacles(&replay, &habits, &[])[..], [one] if one.contains(&name)));
+        assert!(obstacles(&replay, &habits, &[name]).is_empty());
+    }
+}
+
+#[test]
+fn a_recorded_answer_about_a_device_has_to_be_a_number() {
     let file = proved(lap(50), game(), |recorder| {
-        let key = recorder.key("SReplay.Time.get_ticks_msec").unwrap();
-        recorder.capture(key, crate::Value::Nil);
+        let key = recorder.key("SReplay.Input.get_gravity").unwrap();
+        let tilt = crate::Value::Floats(crate::value::FloatShape::Vector3, vec![f32::INFINITY; 3]);
+        recorder.capture(key, crate::Value::Array(vec![crate::Value::Int(3), tilt]));
     });
-    let found = |allowed: &[String]| obstacles(file.replay.as_ref().unwrap(), None, allowed);
-    assert!(matches!(&found(&[])[..], [one] if one.contains("Time.get_ticks_msec()")));
-    assert!(found(&["Time.get_ticks_msec".into()]).is_empty());
+    let report = verify(file, &[50], Playthrough::default());
+    assert_eq!(
+        (report.verdict, report.tick),
+        (Verdict::ImpossibleInput, Some(7))
+    );
+}
+
+#[test]
+fn a_file_cannot_hide_its_luck_behind_a_seed_that_it_does_not_use() {
+    let recorded = Environment {
+        seed: Some(1),
+        random_state: Some(crate::replay::PcgState(99)),
+        ..game()
+    };
+    let report = verify(
+        proved(lap(50), recorded, |_| {}),
+        &[50],
+        Playthrough::default(),
+    );
+    assert_eq!(report.lap.unwrap().random_state, Some(99));
 }

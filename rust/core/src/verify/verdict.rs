@@ -95,6 +95,9 @@ pub struct ProducedLap {
     /// What the global random numbers were seeded from. The file chooses it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// Where those numbers stood instead, if the file says that the game had called `seed()` before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub random_state: Option<u64>,
 }
 
 /// A [`RunKind`], as a report names it.
@@ -122,6 +125,14 @@ impl From<RunKind> for LapKind {
 impl Report {
     /// How the report's line begins, among whatever else a game prints.
     pub const LINE_START: &str = "{\"verdict\":";
+
+    /// The report's line in all that a game has printed. The game's own text may have one of that form,
+    /// so it is the last.
+    pub fn line_in(output: &str) -> Option<&str> {
+        output
+            .lines()
+            .rfind(|line| line.starts_with(Self::LINE_START))
+    }
 
     /// A report with no evidence yet.
     pub fn new(verdict: Verdict, file: impl Into<String>, reason: impl Into<String>) -> Self {

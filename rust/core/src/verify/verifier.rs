@@ -184,6 +184,7 @@ impl Verifier {
             time: run.time(),
             paused: conduct.paused,
             seed: environment.seed,
+            random_state: environment.random_state.map(|state| state.0),
         });
         self.conduct = conduct;
         if let Some(claim) = &self.claim {

@@ -92,8 +92,8 @@ impl GhostRace {
     /// Before the game's nodes have a tick, also while it is paused.
     pub(super) fn begin_tick(mut this: Gd<Self>, delta: f64) {
         this.bind_mut().note(RaceEvent::TickBegins { delta });
-        if this.bind().has_running_lap() {
-            replay::verify::see_running_lap();
+        if this.bind().has_running_lap() && replay::verify::see_running_lap() {
+            this.bind_mut().note(RaceEvent::GameRunsInPause);
         }
         perform_requests(&mut this);
     }

@@ -2,22 +2,27 @@
 
 use std::sync::Arc;
 
+use ghost_core::race::LazyRun;
 use ghost_core::replay::Replay;
-use ghost_core::verify::{LapConduct, obstacles};
+use ghost_core::verify::LapConduct;
 use godot::classes::Os;
 use godot::prelude::*;
 
 use super::node::GhostRace;
 use crate::engine::misuse::describe;
 use crate::engine::shared_state::SharedState;
-use crate::replay;
+use crate::replay::{self, trial};
 
-const DIRECT_POLL: &str = "a script polls Input in its ticks, which record_scene() does not record; \
-    write SReplay in place of Input, or use SReplay.record_game()";
-
-/// The reasons that a race has warned of, each of which it gives once.
+/// What a race has told the developer of its laps' replays.
 #[derive(Default)]
-pub(super) struct ProofWarnings(Vec<String>);
+pub(super) struct ProofWarnings {
+    /// The obstacles that it has warned of, each of which it gives once.
+    told: Vec<String>,
+    /// How many ticks the last lap's replay has, until that lap is tried.
+    untried_ticks: Option<u32>,
+    /// The same for the last lap that was tried.
+    tried_ticks: u32,
+}
 
 impl ProofWarnings {
     /// The recording up to now, for a lap that has just finished. It warns if that cannot prove the lap.
@@ -29,23 +34,26 @@ impl ProofWarnings {
         let replay = recording.state().input().clone();
         // Players of a release build are spared the search.
         if Os::singleton().is_debug_build() {
-            self.warn(&replay, conduct, &race.node());
+            for obstacle in trial::seen_obstacles(&replay, conduct) {
+                if !self.told.contains(&obstacle) {
+                    trial::warn(&describe(&race.node()), &obstacle);
+                    self.told.push(obstacle);
+                }
+            }
+            self.untried_ticks = Some(replay.ticks());
         }
         Some(replay)
     }
 
-    fn warn(&mut self, replay: &Replay, conduct: LapConduct, race: &Gd<Node>) {
-        let allowed = replay::verify::allowed_impositions();
-        let mut found = obstacles(replay, conduct.frame_dependence, &allowed);
-        if replay::has_polled_input_directly() {
-            found.push(DIRECT_POLL.into());
-        }
-        for obstacle in found {
-            if !self.0.contains(&obstacle) {
-                let race = describe(race);
-                godot_warn!("{race}: this lap can never be verified: {obstacle}.");
-                self.0.push(obstacle);
-            }
+    /// Has a verifier try the `run` that was given that recording, unless its fault is known already.
+    pub fn try_proof(&mut self, run: &LazyRun, race: &GhostRace) {
+        // Each replay holds all the laps before, so trying every one would take ever longer.
+        if let Some(ticks) = self.untried_ticks.take()
+            && self.told.is_empty()
+            && ticks / 2 >= self.tried_ticks
+        {
+            self.tried_ticks = ticks;
+            trial::start(run, describe(&race.node()));
         }
     }
 }

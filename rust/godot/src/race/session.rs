@@ -223,7 +223,10 @@ impl RaceSession {
             files::limits(),
         );
         match (ended.driver, &ended.outcome) {
-            (Driver::Player, Ok(_)) => self.keep_lap(run, race),
+            (Driver::Player, Ok(_)) => {
+                self.proof_warnings.try_proof(&run, race);
+                self.keep_lap(run, race);
+            }
             (Driver::Player, Err(_)) => {
                 let job = self.ghosts.library.add_attempt(&run, race.kept_runs());
                 self.ghosts.save(job, &mut self.referee.requests);

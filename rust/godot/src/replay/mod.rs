@@ -43,8 +43,7 @@ use godot::prelude::*;
 #[cfg(feature = "help")]
 pub(crate) use api::quick_polls::describe_quick_polls;
 pub(crate) use api::quick_polls::register_quick_polls;
-pub(crate) use guards::direct_polls::has_polled_input_directly;
-pub(crate) use launch::{boot, verify};
+pub(crate) use launch::{boot, trial, verify};
 use launch::{command_line, outcome, settings, start};
 use node::WithState;
 pub(crate) use node::autoload;

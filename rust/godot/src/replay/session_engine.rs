@@ -211,14 +211,12 @@ impl EngineView for SessionEngine {
         }
     }
 
-    fn watch_letter(&mut self, event: &Event, id: i64) -> bool {
+    fn watch_letter(&mut self, id: i64) {
         drawn_fields::watch(id);
-        let key = self.sampler.as_mut().zip(events::make(event));
-        !drawn_fields::is_polled(event) && key.is_some_and(|(sampler, key)| !sampler.is_bound(&key))
     }
 
-    fn has_read_letter(&self) -> bool {
-        drawn_fields::has_been_read()
+    fn settle_letter(&mut self, letter: &Event) -> bool {
+        (self.sampler.as_mut()).is_some_and(|it| drawn_fields::settle(letter, &self.root, it))
     }
 
     fn pasted_text(&self, event: &Event) -> Option<String> {

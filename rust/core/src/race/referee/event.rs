@@ -28,6 +28,8 @@ pub enum RaceEvent {
     FrameEnds,
     /// The tree has been paused or let go.
     PauseChanged,
+    /// The tick that has just begun is paused, and a part of the game runs in it all the same.
+    GameRunsInPause,
     /// A script is about to start, split or finish a lap, so the clock has to be up to date.
     BeforeCall,
     /// What [`RaceRequest::Continue`](super::RaceRequest::Continue) asked for.

@@ -94,6 +94,7 @@ impl Referee {
                     self.ledger.note_pause_change();
                 }
             }
+            RaceEvent::GameRunsInPause => self.ledger.note_motion(),
             RaceEvent::BeforeCall => {
                 if !self.is_in_open_tick(view) {
                     self.settle_last_tick(view);

@@ -66,12 +66,11 @@ pub trait EngineView {
     /// Notes that a key has gone into a text field, so that its actions are kept out too.
     fn mark_typed(&mut self, event: &Event);
 
-    /// Starts watching whether a script reads the character of the key `event`, whose id is given.
-    /// Returns `false`, and does not, if an action uses the key.
-    fn watch_letter(&mut self, event: &Event, id: i64) -> bool;
+    /// Starts watching what scripts make of the key event with this id.
+    fn watch_letter(&mut self, id: i64);
 
-    /// Whether a script has read that character.
-    fn has_read_letter(&self) -> bool;
+    /// Returns whether they have taken that `letter` for text, and if so keeps its actions out too.
+    fn settle_letter(&mut self, letter: &Event) -> bool;
 
     /// What the event pastes into a text field, if it does.
     fn pasted_text(&self, event: &Event) -> Option<String>;

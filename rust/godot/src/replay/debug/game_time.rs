@@ -1,4 +1,4 @@
-//! Time as a game that is fed a plan sees it.
+//! Time as a game sees it that is fed a plan, or is being verified.
 //!
 //! Such a run goes many times as fast as a person played. A cooldown by the wall clock, the end of a
 //! sound or a background load would then take as many times the ticks, and another number on every
@@ -29,7 +29,7 @@ struct Clock {
 const START_MICROS: u64 = 1_000_000;
 
 /// Call it before any script is loaded.
-pub(super) fn begin() {
+pub(in crate::replay) fn begin() {
     CLOCK.set(Some(Clock {
         micros: START_MICROS,
         unix_start: SystemTime::UNIX_EPOCH
@@ -41,7 +41,7 @@ pub(super) fn begin() {
 }
 
 /// Moves the clock to so many seconds of ticks.
-pub(super) fn advance_to(seconds: f64) {
+pub(in crate::replay) fn advance_to(seconds: f64) {
     CLOCK.with_borrow_mut(|clock| {
         if let Some(clock) = clock {
             clock.micros = clock.micros.max(START_MICROS + (seconds * 1e6) as u64);

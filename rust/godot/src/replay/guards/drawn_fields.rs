@@ -1,82 +1,143 @@
 //! Noticing a text field that the game draws itself: a script reads a key event's `unicode`.
 //!
-//! A recording then keeps that letter out, unless an action uses its key or the game polls it.
+//! A recording then keeps that letter out, unless the game steers by the key at that very time. Some
+//! games read every letter, as for cheat codes, and their replays need W, A, S and D.
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 use ghost_core::replay::{Event, EventField};
+use godot::classes::{Engine, InputEvent, InputMap, Window};
 use godot::prelude::*;
-use parking_lot::Mutex;
 
 use super::{DesyncGuard, GuardSession, Role};
 use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
+use crate::replay::input::events;
+use crate::replay::input::sampler::InputSampler;
 
-/// The event that is passing through the tree, or 0 once its character has been read.
-static UNREAD: AtomicI64 = AtomicI64::new(0);
+/// A game steers by what it has polled in so many ticks. That covers the last whole tick and frame.
+const RECENT_TICKS: u32 = 2;
 
-/// The codes of the keys that the game has polled in this recording.
-static POLLED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+/// What scripts have made of the key event that is passing through the tree.
+#[derive(Debug, Clone, Copy, Default)]
+struct WatchedLetter {
+    /// The event's instance id.
+    id: i64,
+    /// Whether one has read its character.
+    is_read: bool,
+    /// Whether one has asked if it is an action, and been told yes.
+    is_matched: bool,
+}
+
+/// The engine's count of ticks when each action, or each key by its code, was last polled.
+#[derive(Default)]
+struct Polls {
+    actions: HashMap<StringName, u64>,
+    keys: HashMap<i32, u64>,
+}
+
+thread_local! {
+    static LETTER: Cell<WatchedLetter> = Cell::default();
+    /// Set on the main thread while it records, since no name may outlive the engine.
+    static POLLS: RefCell<Option<Polls>> = const { RefCell::new(None) };
+}
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
-    if session.role == Role::Recording {
-        POLLED.lock().clear();
-        for method in [
-            "is_key_pressed",
-            "is_physical_key_pressed",
-            "is_key_label_pressed",
-        ] {
-            session.stand_in(EngineMethod("Input", method, 1_938_909_964), &note_polling);
-        }
-        session.stand_in(
-            EngineMethod("InputEventKey", "get_unicode", 3_905_245_786),
-            &note_reading,
-        );
+    if session.role != Role::Recording {
+        return None;
+    }
+    POLLS.set(Some(Polls::default()));
+    session.undo_later(&session.tree, |_| POLLS.set(None));
+    let get_unicode = EngineMethod("InputEventKey", "get_unicode", 3_905_245_786);
+    session.stand_in(get_unicode, &note_reading);
+    for method in [
+        EngineMethod("InputEvent", "is_action", 1_558_498_928),
+        EngineMethod("InputEvent", "is_action_pressed", 1_631_499_404),
+    ] {
+        session.stand_in(method, &note_matching);
     }
     None
 }
 
 /// Starts watching the key event with this instance id.
-pub(in crate::replay) fn watch(event: i64) {
-    UNREAD.store(event, Ordering::Relaxed);
+pub(in crate::replay) fn watch(id: i64) {
+    LETTER.set(WatchedLetter {
+        id,
+        ..WatchedLetter::default()
+    });
 }
 
-/// Whether a script has read its character.
-pub(in crate::replay) fn has_been_read() -> bool {
-    UNREAD.load(Ordering::Relaxed) == 0
+/// Returns whether the watched `letter` was typed text, and if so has `sampler` hide its actions.
+/// Call it once its handlers have run, and before `root` is given another event.
+pub(in crate::replay) fn settle(
+    letter: &Event,
+    root: &Gd<Window>,
+    sampler: &mut InputSampler,
+) -> bool {
+    let watched = LETTER.take();
+    if !watched.is_read || watched.is_matched {
+        return false;
+    }
+    let Some(key) = events::make(letter) else {
+        return false;
+    };
+    // A field that takes the event has the keyboard, as a `LineEdit` does, whatever else polls it.
+    let is_typed = root.is_input_handled()
+        || !(sampler.has_polled_action_of(&key, RECENT_TICKS) || is_polled(letter, &key));
+    if is_typed {
+        sampler.hide_actions_of(&key);
+    }
+    is_typed
 }
 
 /// Notes that the game has asked whether the key with this code is down.
 pub(in crate::replay) fn note_poll(code: i32) {
-    POLLED.lock().insert(code);
+    POLLS.with_borrow_mut(|polls| polls.as_mut()?.keys.insert(code, now()));
 }
 
-/// Whether it has asked that of an event's key, which is then one of its controls.
-pub(in crate::replay) fn is_polled(key: &Event) -> bool {
-    let codes = [
-        EventField::Keycode,
-        EventField::PhysicalKeycode,
-        EventField::KeyLabel,
-    ];
-    codes
-        .into_iter()
-        .any(|field| POLLED.lock().contains(&key.int(field)))
+/// Notes that the game has asked Godot's own `Input` about an action.
+pub(super) fn note_action_poll(action: StringName) {
+    POLLS.with_borrow_mut(|polls| polls.as_mut()?.actions.insert(action, now()));
 }
 
-fn note_polling(call: &ScriptCall<'_>) -> Variant {
-    if let Some(code) = call
-        .arguments
-        .first()
-        .and_then(|it| it.try_to::<i32>().ok())
-    {
-        note_poll(code);
-    }
-    call.original()
+/// Whether a letter's key, or an action of it, has been noted lately. `key` is the same event.
+fn is_polled(letter: &Event, key: &Gd<InputEvent>) -> bool {
+    use EventField::{KeyLabel, Keycode, PhysicalKeycode};
+    let is_recent = |polled_in: &u64| now() - polled_in <= RECENT_TICKS.into();
+    POLLS.with_borrow(|polls| {
+        polls.as_ref().is_some_and(|polls| {
+            let has_code = |field| polls.keys.get(&letter.int(field)).is_some_and(is_recent);
+            [Keycode, PhysicalKeycode, KeyLabel]
+                .into_iter()
+                .any(has_code)
+                || polls.actions.iter().any(|(action, polled_in)| {
+                    is_recent(polled_in)
+                        && InputMap::singleton().has_action(action)
+                        && key.is_action(action)
+                })
+        })
+    })
+}
+
+fn now() -> u64 {
+    Engine::singleton().get_physics_frames()
 }
 
 fn note_reading(call: &ScriptCall<'_>) -> Variant {
-    if call.object_id().map(InstanceId::to_i64) == Some(UNREAD.load(Ordering::Relaxed)) {
-        UNREAD.store(0, Ordering::Relaxed);
-    }
+    change_if_watched(call, |letter| letter.is_read = true);
     call.original()
+}
+
+fn note_matching(call: &ScriptCall<'_>) -> Variant {
+    let answer = call.original();
+    change_if_watched(call, |letter| letter.is_matched |= answer.booleanize());
+    answer
+}
+
+fn change_if_watched(call: &ScriptCall<'_>, change: impl FnOnce(&mut WatchedLetter)) {
+    let mut letter = LETTER.get();
+    if call.object_id().map(InstanceId::to_i64) == Some(letter.id) {
+        change(&mut letter);
+        LETTER.set(letter);
+    }
 }

@@ -1,5 +1,6 @@
 //! Keeping an unchanged game still while its replay is paused: nodes that would run on during a pause
-//! are made pausable.
+//! are made pausable. A verifier does the same to any game, or they would move in ticks that are kept
+//! from the lap's clock, of which a file can ask for any number.
 
 use std::cell::RefCell;
 
@@ -8,12 +9,17 @@ use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 
 use super::{DesyncGuard, GuardSession, LIVE_GROUP, Role};
+use crate::replay::verify;
 use crate::scene::Loans;
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     let is_needed =
-        session.role == Role::Playing && session.rules.shields_game && session.rules.lockstep;
+        session.role == Role::Playing && (is_always_due(session) || verify::is_running());
     is_needed.then(|| Box::new(Frozen::default()) as _)
+}
+
+fn is_always_due(session: &GuardSession) -> bool {
+    session.rules.shields_game && session.rules.lockstep
 }
 
 #[derive(Default)]
@@ -22,7 +28,9 @@ struct Frozen(RefCell<Loans>);
 impl DesyncGuard for Frozen {
     fn run(&self, point: GuardPoint, session: &GuardSession) {
         match point {
-            GuardPoint::Held => drop(self.0.replace(freeze(&session.tree))),
+            GuardPoint::Held if is_always_due(session) || !verify::awaits_countdown() => {
+                drop(self.0.replace(freeze(&session.tree)))
+            }
             GuardPoint::Released | GuardPoint::Ended => self.0.take().give_back(),
             _ => {}
         }

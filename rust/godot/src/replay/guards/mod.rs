@@ -28,11 +28,12 @@ pub(super) mod stand_ins;
 mod threads;
 mod timers;
 mod tree_parts;
+pub(super) mod tree_timers;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use ghost_core::replay::session::{GuardPoint, NodeSignal, PlaySession, RecordSession};
+use ghost_core::replay::session::{GuardPoint, Imposed, NodeSignal, PlaySession, RecordSession};
 use ghost_core::replay::{Environment, ReplayRules};
 use godot::prelude::*;
 
@@ -61,6 +62,7 @@ const ROWS: &[GuardRow] = &[
     direct_polls::start,
     interpolation::start,
     timers::start,
+    tree_timers::start,
     frozen::start,
     sounds::start,
     notifiers::start,
@@ -129,6 +131,8 @@ struct GuardSession {
     rules: ReplayRules,
     loans: RefCell<Loans>,
     interceptions: RefCell<Vec<Interception>>,
+    /// While recording: what a playback will have to impose on the game.
+    imposed: RefCell<Vec<Imposed>>,
     /// A script that a guard runs may end the session, and start another.
     has_ended: Cell<bool>,
 }
@@ -148,6 +152,16 @@ impl GuardSession {
             return None;
         }
         Some(action(&mut self.autoload.state().playback_run()?.session))
+    }
+
+    /// Notes that the game acts on something that is not input, and that a file gives it. A verifier
+    /// refuses that, and a race warns of it while it is recorded.
+    fn note_imposed(&self, what: Imposed) {
+        if self.role == Role::Playing {
+            self.playback(|it| it.note_imposed(what));
+        } else if !self.imposed.borrow().contains(&what) {
+            self.imposed.borrow_mut().push(what);
+        }
     }
 
     /// Has `undo` run when the session ends, unless `object` has been freed by then.
@@ -179,6 +193,7 @@ impl Guards {
             rules: environment.rules(),
             loans: RefCell::default(),
             interceptions: RefCell::default(),
+            imposed: RefCell::default(),
             has_ended: Cell::new(false),
         };
         let guards = Self {
@@ -228,6 +243,11 @@ impl Guards {
         for guard in &self.guards {
             guard.emit_signal(signal, &self.session);
         }
+    }
+
+    /// What a playback of the recording so far will impose on the game, besides its captures.
+    pub fn imposed(&self) -> Vec<Imposed> {
+        self.session.imposed.borrow().clone()
     }
 
     /// What they have seen the game do that no replay can repeat.

@@ -130,7 +130,7 @@ impl DesyncGuard for Notifiers {
             || node.has_connections("screen_entered")
             || node.has_connections("screen_exited")
         {
-            session.playback(|it| it.note_imposed(Imposed::Visibility));
+            session.note_imposed(Imposed::Visibility);
         }
         node.emit_signal(name, &[]);
         if is_enabler && session.role == Role::Playing && node.is_instance_valid() {

@@ -103,7 +103,7 @@ impl DesyncGuard for Sounds {
             return;
         };
         if player.has_connections("finished") {
-            session.playback(|it| it.note_imposed(Imposed::SoundFinished));
+            session.note_imposed(Imposed::SoundFinished);
         }
         // A fast replay has not played the sound out.
         player.set("playing", &false.to_variant());

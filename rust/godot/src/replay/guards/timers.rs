@@ -11,36 +11,9 @@ use godot::classes::{AnimationMixer, AnimationTree, Timer};
 use godot::prelude::*;
 
 use super::{DesyncGuard, EnteredNode, GuardSession};
-use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
-
-const CREATE_TIMER: EngineMethod = EngineMethod("SceneTree", "create_timer", 2_709_170_273);
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
-    if session.rules.moves_tree_timers {
-        session.stand_in(CREATE_TIMER, &create_timer_on_ticks);
-    }
     (session.rules.retiming != Retiming::Nothing).then(|| Box::new(Timers::default()) as _)
-}
-
-/// The engine does not list a tree's timers, so each is moved as a script makes it.
-fn create_timer_on_ticks(call: &ScriptCall<'_>) -> Variant {
-    // Wrong arguments go to the engine, which reports them.
-    let moved = || {
-        let flag = |index: usize, default: bool| match call.arguments.get(index) {
-            Some(argument) => argument.try_to_relaxed::<bool>().ok(),
-            None => Some(default),
-        };
-        let seconds = call.arguments.first()?.try_to_relaxed::<f64>().ok()?;
-        let (runs_in_pause, ignores_time_scale) = (flag(1, true)?, flag(3, false)?);
-        // On ticks, the engine gives a timer that ignores the time scale the wrong length.
-        if ignores_time_scale {
-            return None;
-        }
-        let mut tree = call.object::<SceneTree>()?;
-        let timer = tree.create_timer_ex(seconds).process_always(runs_in_pause);
-        Some(timer.process_in_physics(true).done().to_variant())
-    };
-    moved().unwrap_or_else(|| call.original())
 }
 
 /// Both lists are filled only if the session advances trees itself.

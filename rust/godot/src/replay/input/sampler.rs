@@ -25,6 +25,8 @@ struct SampledAction {
     is_built_in: bool,
     /// Whether one of its keys has gone into the text field that is being typed in.
     is_typed: bool,
+    /// The sampler's count of ticks when the game last polled it through `SReplay`.
+    polled_in: Option<u32>,
 }
 
 /// Whether text was being typed at the last sample.
@@ -53,6 +55,8 @@ pub(in crate::replay) struct InputSampler {
     pub is_touched: bool,
     /// Which of the built-in actions to look at next.
     turn: usize,
+    /// How many ticks have been sampled.
+    ticks: u32,
     typing: Typing,
     /// Whether a key has gone down in one of the engine's fields since the typing began.
     pub has_field_keys: bool,
@@ -85,6 +89,7 @@ impl InputSampler {
             touched: Vec::new(),
             is_touched: true,
             turn: 0,
+            ticks: 0,
             typing: Typing::Unknown,
             has_field_keys: false,
         };
@@ -110,6 +115,7 @@ impl InputSampler {
                     source: InputSource::Action(text),
                     slot: None,
                     is_typed: false,
+                    polled_in: None,
                 });
                 self.actions.len() - 1
             })
@@ -144,20 +150,29 @@ impl InputSampler {
         }
     }
 
-    /// Keeps the actions of a typed key at rest in the recording, until the typing is over.
+    /// Notes a key that has gone into one of the engine's fields.
     pub fn mark_typed(&mut self, key: &Gd<InputEvent>) {
+        self.has_field_keys |= key.is_pressed() && !key.is_echo();
+        self.hide_actions_of(key);
+    }
+
+    /// Keeps the actions of a typed key at rest in the recording, until the typing is over.
+    pub fn hide_actions_of(&mut self, key: &Gd<InputEvent>) {
         self.list_actions();
         self.typing = Typing::Yes;
-        self.has_field_keys |= key.is_pressed() && !key.is_echo();
         for action in &mut self.actions {
             action.is_typed |= self.calls.has_action(&action.name) && key.is_action(&action.name);
         }
     }
 
-    /// Whether any action uses a key.
-    pub fn is_bound(&mut self, key: &Gd<InputEvent>) -> bool {
-        self.list_actions();
-        (self.actions.iter()).any(|it| self.calls.has_action(&it.name) && key.is_action(&it.name))
+    /// Whether the game has polled one of a key's actions through `SReplay`, in the last `ticks`.
+    pub fn has_polled_action_of(&self, key: &Gd<InputEvent>, ticks: u32) -> bool {
+        let is_recent = |polled_in: u32| self.ticks.wrapping_sub(polled_in) <= ticks;
+        self.actions.iter().any(|action| {
+            action.polled_in.is_some_and(is_recent)
+                && self.calls.has_action(&action.name)
+                && key.is_action(&action.name)
+        })
     }
 
     /// Updates which actions are kept out, as typing begins or ends.
@@ -185,6 +200,7 @@ impl InputSampler {
         const TURNS: usize = 16;
         self.follow_typing(if hides_keys { Typing::Yes } else { Typing::No });
         let is_tick = recorder.kind() == MomentKind::Tick;
+        self.ticks = self.ticks.wrapping_add(is_tick.into());
         let is_touched = std::mem::take(&mut self.is_touched);
         // With no event, only a script or a lost focus changes `Input`. A poll notices that for
         // itself and the next tick does otherwise, but an unchanged game's polls are not seen.
@@ -295,7 +311,7 @@ impl InputSampler {
         let Some(slot) = action.slot.or_else(|| recorder.slot(&action.source)) else {
             return;
         };
-        action.slot = Some(slot);
+        (action.slot, action.polled_in) = (Some(slot), Some(self.ticks));
         let (part, exact_match) = question;
         if !action.is_typed && part.of(recorder.state().get(slot).matching(exact_match)) != answer {
             recorder.set(slot, live::action(&self.calls, name));

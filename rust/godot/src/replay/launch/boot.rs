@@ -12,7 +12,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::saves::{self, CapturedSaves, Content, StandIn};
-use super::{arguments, settings, start};
+use super::{arguments, game_clock, settings, start, trial};
 use crate::engine::files::Failure;
 use crate::engine::variant::to_gstring;
 use crate::replay::debug::{outside, probe, tools};
@@ -71,6 +71,8 @@ pub(crate) fn prepare() {
 
 /// Removes the stand-in for `user://`. Call it while the engine is still there.
 pub(crate) fn finish() {
+    trial::finish();
+    game_clock::finish();
     tools::end_task();
     outside::unblock();
     stand_ins::shut_down();
@@ -163,6 +165,7 @@ fn prepare_to_verify(path: GString) -> BootTask {
         return BootTask::Refuse { path, failure };
     }
     if let Some(replay) = &replay {
+        game_clock::begin(&replay.environment);
         start_in_scene_of(&replay.environment);
         stand_ins::begin_playing_at_boot(replay);
     }

@@ -19,6 +19,7 @@ pub(in crate::replay) enum BoolSetting {
     Lockstep,
     RecordCheckedValues,
     WarpMouseInPlayback,
+    VerifyWhileRecording,
 }
 
 impl BoolSetting {
@@ -31,6 +32,7 @@ impl BoolSetting {
             Self::Lockstep => ("lockstep", false),
             Self::RecordCheckedValues => ("record_checked_values", false),
             Self::WarpMouseInPlayback => ("warp_mouse_in_playback", true),
+            Self::VerifyWhileRecording => ("verify_while_recording", true),
         };
         let setting = setting(&format!("ghost_replay/replay/{name}"));
         setting.try_to().unwrap_or(default)

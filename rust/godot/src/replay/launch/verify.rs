@@ -15,7 +15,8 @@ use super::settings;
 use super::start::start_playing;
 use crate::engine::files::{self, Failure};
 use crate::engine::variant::to_gstring;
-use crate::replay::debug::log;
+use crate::replay::debug::{game_time, log};
+use crate::replay::guards::tree_timers;
 use crate::replay::node::{SReplayNode, WithState, autoload};
 use crate::replay::state::Activity;
 
@@ -34,9 +35,16 @@ pub(crate) fn see_lap(run: &Run, conduct: LapConduct) {
     update(|verification| verification.verifier.see_lap(run, conduct));
 }
 
-/// Notes that a lap is under way.
-pub(crate) fn see_running_lap() {
+/// Notes that a lap is under way as a tick begins. Returns whether that tick is paused, and is to count
+/// on the lap's clock because a timer of the game's runs in it.
+pub(crate) fn see_running_lap() -> bool {
     update(Verification::see_running_lap);
+    tree_timers::see_running_lap()
+}
+
+/// Whether the next tick waits for a countdown in idle frames, which no lap's clock is running in.
+pub(in crate::replay) fn awaits_countdown() -> bool {
+    update(|verification| verification.is_waiting()) == Some(true)
 }
 
 /// The names of what the project allows a file to impose.
@@ -60,6 +68,7 @@ pub(in crate::replay) fn start(this: &mut Gd<SReplayNode>, path: &GString, syste
     let after_nodes = handler(show_actions_to_input);
     let on_tick = Callable::from_linked_fn("verify", &*this, move |_| {
         after_nodes.call_deferred(&[]);
+        update(|it| game_time::advance_to(it.played_seconds()));
         if update(Verification::tick) == Some(true) {
             conclude(Verification::close);
         }

@@ -2,7 +2,7 @@
 
 use super::RecordSession;
 use super::stage::RecordStage;
-use super::typed_text::masked;
+use super::typed_text::{SettledLetter, masked};
 use crate::Value;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::hook::IncomingEvent;
@@ -55,10 +55,16 @@ impl RecordSession {
     /// Takes the last letter out again, if the game has taken it for text.
     pub(super) fn settle_letter(&mut self, engine: &mut dyn EngineView) {
         let moments = &mut self.moments;
-        if let Some(letter) = moments.typed_text.settle_suspect(moments.tick, engine) {
-            let star = moments.is_unchanged_game().then(|| masked(&letter));
-            moments.recorder.replace_event(&letter, star);
-            self.agenda.request(Request::FlushStream);
+        match moments.typed_text.settle_suspect(moments.tick, engine) {
+            None => {}
+            Some(SettledLetter::Typed(letter)) => {
+                let star = moments.is_unchanged_game().then(|| masked(&letter));
+                moments.recorder.replace_event(&letter, star);
+                self.flush_stream();
+            }
+            // Its actions were left out of its moment while it was in doubt.
+            Some(SettledLetter::Control) if moments.is_in_event() => moments.sample(engine),
+            Some(SettledLetter::Control) => {}
         }
     }
 
@@ -97,7 +103,7 @@ impl RecordSession {
             self.moments.add_event(event, engine, &mut self.agenda);
             // A fast mouse moves thousands of times a second, and the next tick writes those.
             if !is_motion {
-                self.agenda.request(Request::FlushStream);
+                self.flush_stream();
             }
         }
     }

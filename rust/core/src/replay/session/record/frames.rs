@@ -35,7 +35,7 @@ impl RecordSession {
             self.moments.begin(MomentKind::Frame, engine);
             // Without lockstep a frame changes nothing, and there may be thousands a second.
             if self.lockstep.is_some() {
-                self.agenda.request(Request::FlushStream);
+                self.flush_stream();
             }
         }
     }

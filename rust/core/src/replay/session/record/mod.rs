@@ -70,6 +70,8 @@ pub struct RecordSession {
     begun_tick: u64,
     /// Its count at the last `physics_frame`.
     signalled_tick: u64,
+    /// Whether a stream ends with the open moment, and so has to be given the next tick when that closes.
+    owes_next_tick: bool,
 }
 
 impl RecordSession {
@@ -100,6 +102,7 @@ impl RecordSession {
             pause_before_contacts: None,
             begun_tick: options.begun_tick,
             signalled_tick: engine.physics_frames(),
+            owes_next_tick: false,
         };
         if options.start == SceneStart::Boot {
             session.moments.seeds.note_boot();
@@ -323,7 +326,7 @@ impl RecordSession {
             self.moments
                 .start_tick_nodes(delta, engine, &mut self.agenda);
             self.agenda.guards(GuardPoint::BeforeTickNodes);
-            return self.agenda.request(Request::FlushStream);
+            return self.flush_stream();
         }
         self.moments.is_in_moment = false;
         if self.lockstep.is_none() {
@@ -403,6 +406,19 @@ impl RecordSession {
         self.moments.is_in_moment = false;
         // The next tick's contact handlers come before any hook, so this is their last chance.
         self.seed(Draw::Contacts);
+        // In lockstep a frame comes between two ticks, and can write the second.
+        let is_frame_next =
+            self.lockstep.is_some() && self.moments.recorder.kind() == MomentKind::Tick;
+        if !is_frame_next && std::mem::take(&mut self.owes_next_tick) {
+            self.moments.recorder.expect_tick();
+            self.agenda.request(Request::FlushStream);
+        }
+    }
+
+    /// Has a stream written up to the open moment, whose code is about to run.
+    fn flush_stream(&mut self) {
+        self.owes_next_tick = true;
+        self.agenda.request(Request::FlushStream);
     }
 
     fn hold_pause(&mut self, engine: &dyn EngineView) {

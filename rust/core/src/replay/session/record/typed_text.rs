@@ -4,6 +4,14 @@ use crate::replay::session::engine_view::EngineView;
 use crate::replay::state_checks::TypedTexts;
 use crate::replay::{Event, EventField, EventKind, InputSource};
 
+/// What a letter was to the game, once its handlers have run.
+pub(super) enum SettledLetter {
+    /// Text, for a field that the game draws itself.
+    Typed(Event),
+    /// A key like any other.
+    Control,
+}
+
 /// Follows which keys are going into a text field.
 #[derive(Debug)]
 pub(super) struct TypedText {
@@ -19,7 +27,7 @@ pub(super) struct TypedText {
     has_told: bool,
     /// Whether the field that has the keyboard has been typed in.
     is_in_field: bool,
-    /// A letter that no action uses, while it passes through the tree.
+    /// A letter that no field of the engine's has taken, while it passes through the tree.
     suspect: Option<Event>,
     /// The letters that have gone into a field of the game's own making, since one that did not.
     drawn_text: String,
@@ -81,20 +89,25 @@ impl TypedText {
         if !self.is_hidden || event.kind != EventKind::Key || !event.flag(EventField::Pressed) {
             return false;
         }
-        if event.int(EventField::Unicode) >= i32::from(b' ') && engine.watch_letter(event, id) {
+        if event.int(EventField::Unicode) >= i32::from(b' ') {
+            engine.watch_letter(id);
             self.suspect = Some(event.clone());
         }
         self.suspect.is_some()
     }
 
-    /// Returns the suspected letter if a script has read its character, which makes it typed text.
-    pub fn settle_suspect(&mut self, tick: u32, engine: &mut dyn EngineView) -> Option<Event> {
+    /// Decides what the suspected letter was, if there is one.
+    pub fn settle_suspect(
+        &mut self,
+        tick: u32,
+        engine: &mut dyn EngineView,
+    ) -> Option<SettledLetter> {
         const LONGEST_WORD: usize = 64;
         let letter = self.suspect.take()?;
-        if !engine.has_read_letter() {
+        if !engine.settle_letter(&letter) {
             engine.mark_touched(&letter);
             self.drawn_text.clear();
-            return None;
+            return Some(SettledLetter::Control);
         }
         let key = [EventField::Keycode, EventField::PhysicalKeycode].map(|field| letter.int(field));
         self.keys_down.push(key);
@@ -105,7 +118,7 @@ impl TypedText {
         self.drawn_text
             .extend(char::from_u32(letter.int(EventField::Unicode) as u32));
         self.texts.note(&self.drawn_text);
-        Some(letter)
+        Some(SettledLetter::Typed(letter))
     }
 
     /// Notes the text of the field that has the keyboard, if the player has typed in it.

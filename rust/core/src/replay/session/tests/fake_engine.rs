@@ -127,11 +127,9 @@ impl EngineView for FakeEngine {
         None
     }
 
-    fn watch_letter(&mut self, _: &Event, _: i64) -> bool {
-        false
-    }
+    fn watch_letter(&mut self, _: i64) {}
 
-    fn has_read_letter(&self) -> bool {
+    fn settle_letter(&mut self, _: &Event) -> bool {
         false
     }
 

@@ -240,14 +240,14 @@ fn exchange_answers(point: GuardPoint, session: &GuardSession) -> Option<()> {
         }
         Some(())
     });
-    let (captures, replay) = session.playback(|playback| {
-        for (name, trust) in supplied {
-            match trust {
-                Trust::Device => playback.note_trusted(name),
-                Trust::Imposed => playback.note_imposed(Imposed::Answer(name)),
-                Trust::Generator => playback.note_imposed(Imposed::Generator),
-            }
+    for (name, trust) in supplied {
+        match trust {
+            Trust::Device => _ = session.playback(|it| it.note_trusted(name)),
+            Trust::Imposed => session.note_imposed(Imposed::Answer(name)),
+            Trust::Generator => session.note_imposed(Imposed::Generator),
         }
+    }
+    let (captures, replay) = session.playback(|playback| {
         (
             playback.upcoming_captures(),
             Arc::clone(playback.view().replay()),

@@ -133,7 +133,8 @@ pub(super) struct Answers {
     logs: BTreeMap<String, AnswerLog>,
     /// When each clock was last read anew.
     clocks_read: BTreeMap<&'static str, Instant>,
-    /// The questions to which a playback has given another answer than the machine's.
+    /// The questions to which a playback has given another answer than the machine's. While
+    /// recording, those to which it may have to.
     supplied: BTreeMap<&'static str, Trust>,
 }
 
@@ -148,6 +149,10 @@ impl Answers {
         part: TickPart,
     ) -> Option<Value> {
         if role == Role::Recording {
+            // Nothing stands for a generator that is seeded from the recording.
+            if live != Value::Nil {
+                self.supplied.insert(name, trust);
+            }
             self.log(name).write(part, live);
             return None;
         }
