@@ -7,6 +7,7 @@ use godot::classes::{
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::launch::saves::turn;
 use crate::engine::optional_parts;
 
 use crate::engine::files::Failure;
@@ -38,7 +39,10 @@ pub(super) fn load_afresh(
 ) {
     let mut root = root_of(tree);
     tree.set_pause(false);
-    tree.unload_current_scene();
+    {
+        let _turn = turn::for_unloading();
+        tree.unload_current_scene();
+    }
     on_unloaded();
     // The old worlds must outlive the swap.
     let old_3d = optional_parts::has_3d().then(|| root.get_world_3d());

@@ -197,6 +197,7 @@ impl SReplayNode {
     #[func(gd_self)]
     fn stop(mut this: Gd<Self>) {
         if is_main_thread("stop") && !this.state().is_commanded {
+            saves::before_stop(&this);
             driver::stop(&mut this);
         }
     }

@@ -244,7 +244,11 @@ fn follow(made: Variant, call: &ScriptCall<'_>) -> Variant {
     let Ok(timer) = made.try_to::<Gd<SceneTreeTimer>>() else {
         return made;
     };
-    if turn::is_players() || !godot::init::is_main_thread() {
+    if turn::is_players() {
+        turn::adopt(Signal::from_object_signal(&timer, "timeout"));
+        return made;
+    }
+    if !godot::init::is_main_thread() {
         return made;
     }
     // One that is made while the game or its playback stands still is meant to run meanwhile.

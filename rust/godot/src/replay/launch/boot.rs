@@ -73,6 +73,7 @@ pub(crate) fn prepare() {
 pub(crate) fn finish() {
     trial::finish();
     game_clock::finish();
+    saves::end_overtime();
     tools::end_task();
     outside::unblock();
     stand_ins::shut_down();

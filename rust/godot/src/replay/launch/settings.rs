@@ -9,6 +9,9 @@ use crate::engine::clock::game_tick_rate;
 use crate::engine::files::Failure;
 use crate::replay::maths_fingerprint;
 
+/// Godot's own setting, by which events wait in a queue that is emptied before each tick.
+pub(super) const AGILE_FLUSHING: &str = "input_devices/buffering/agile_event_flushing";
+
 /// A switch under `ghost_replay/replay/`.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::replay) enum BoolSetting {
@@ -139,7 +142,6 @@ fn allows_scene(path: &str) -> bool {
 /// the one way to run code between two ticks of a frame, which is where live events come. The
 /// engine reads the setting once, just after this; a project that sets it keeps its own choice.
 pub(crate) fn flush_events_between_ticks() {
-    const AGILE: &str = "input_devices/buffering/agile_event_flushing";
     let mut settings = ProjectSettings::singleton();
     // On Android, agile flushing moves input to the UI thread, so it needs an override of its own.
     let is_wanted = match Os::singleton().has_feature("android") {
@@ -152,8 +154,8 @@ pub(crate) fn flush_events_between_ticks() {
     if is_wanted
         && has_autoload
         && !Engine::singleton().is_editor_hint()
-        && !settings.has_setting(AGILE)
+        && !settings.has_setting(AGILE_FLUSHING)
     {
-        settings.set_setting(AGILE, &true.to_variant());
+        settings.set_setting(AGILE_FLUSHING, &true.to_variant());
     }
 }

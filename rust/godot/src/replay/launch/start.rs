@@ -11,7 +11,7 @@ use godot::classes::TranslationServer;
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::saves::{CapturedSaves, Content, StandIn, turn};
+use super::saves::{self, CapturedSaves, Content, StandIn, turn};
 use super::settings::{self, BoolSetting};
 use crate::engine::files::{self, Failure};
 use crate::engine::gdext::name_map::NameMap;
@@ -215,6 +215,7 @@ pub(in crate::replay) fn start_playing(
     // The command line has made its stand-in before the autoloads could read a file.
     let user_folder = match purpose {
         Purpose::Script => {
+            saves::end_overtime();
             StandIn::enter_beside_player(&Content::for_watching(environment), this.get_tree())?
         }
         Purpose::CommandLine | Purpose::Verify => None,

@@ -12,9 +12,9 @@ use crate::replay::recording::SReplayRecording;
 #[godot_api(secondary)]
 impl SReplayNode {
     /// Calls `callable` with the player's real `user://`, and returns its result. What a game saves
-    /// while `play()` runs is thrown away, unless it does so in handling real input. Use this to save
-    /// the player's own changes from anywhere else, such as a timer. It changes nothing on another
-    /// thread, or under `--sreplay-play`.
+    /// while `play()` runs is thrown away, unless real input has led to it. Use this for what is the
+    /// player's for another reason, such as a server's message. The autoloads have the player's values
+    /// meanwhile. It changes nothing on another thread, or under `--sreplay-play`.
     #[func(gd_self)]
     fn call_with_real_saves(_this: Gd<Self>, callable: Callable) -> Variant {
         if !callable.is_valid() {

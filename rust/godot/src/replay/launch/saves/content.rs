@@ -23,6 +23,8 @@ static LACKS_SAVES: AtomicBool = AtomicBool::new(false);
 pub(in crate::replay) enum Content {
     /// A copy of the watcher's files, for a recording that did not note its own.
     Watchers,
+    /// The same once more, for a playback's scene as it leaves. What it lacks has been warned of.
+    WatchersAgain,
     /// The private copy in this folder, which was made when the recording began.
     PrivateCopy(PathBuf),
     /// These files, which came in the recording.
@@ -93,6 +95,7 @@ impl Content {
                 places::warn_of_uncopied(&missed);
                 own.copy(real, stand_in)?;
             }
+            Self::WatchersAgain => own.copy(real, stand_in)?,
             Self::PrivateCopy(copy) => Listing::of(copy, |_| false).copy(copy, stand_in)?,
             Self::Stored(files) => {
                 // A `user://` that cannot move still holds the shelter of the real files.

@@ -6,16 +6,25 @@
 //! watcher trusts, or from the watcher's own. `redirect` points `user://` at the stand-in, and `turn`
 //! points it back while the player, and not the replayed game, is acting. `places` says where all of
 //! this lies on each system.
+//!
+//! A script's playback shares its process with the player's own game, so files are not all. `memory`
+//! keeps the player's value of each `holder` that outlives a scene, `sequels` follows what the player's
+//! code has put off, and `endings` the saves that are made as a playback, a scene or the game ends.
 
 mod api;
 mod capture;
 mod content;
+mod endings;
+mod holder;
+mod memory;
 pub(in crate::replay) mod places;
 mod redirect;
+mod sequels;
 mod stand_in;
 pub(in crate::replay) mod turn;
 
 pub(in crate::replay) use capture::{CapturedSaves, capture};
 pub(in crate::replay) use content::{Content, lacks_saves};
+pub(in crate::replay) use endings::{before_stop, end_overtime};
 pub(in crate::replay) use redirect::STAND_IN_NAME;
 pub(in crate::replay) use stand_in::{StandIn, clean_up_after_kills};

@@ -9,6 +9,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::content::Content;
+use super::memory::Memory;
 use super::places;
 use super::redirect::Redirect;
 use super::turn::Turns;
@@ -86,7 +87,14 @@ impl StandIn {
                 before: Listing::default(),
             }),
         };
-        stand_in.turns = Some(Turns::follow(tree, carrier));
+        let mut memory = Memory::remember(&tree);
+        if matches!(stand_in.means, Means::Redirected { .. }) {
+            // The engine writes its paths with `/` on every system.
+            let [real, folder] = [&stand_in.real, &stand_in.folder]
+                .map(|it| it.to_string_lossy().replace('\\', "/"));
+            memory.redirect_paths(&real, &folder);
+        }
+        stand_in.turns = Some(Turns::follow(tree, carrier, memory));
         Ok(Some(stand_in))
     }
 

@@ -7,18 +7,27 @@
 //! - in the handlers of the signals that a playback emits;
 //! - in the function that called `play()`, for as long as that goes on or awaits one frame after
 //!   another;
-//! - in a call through `SReplay.call_with_real_saves()`.
+//! - in a call through `SReplay.call_with_real_saves()`;
+//! - in the `sequels` of those, such as a timer that they have started;
+//! - while the player's own scene makes way for the replay's, and at the game's `endings`.
+//!
+//! The turn decides where `user://` is, and whose side of the game's `memory` is seen.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use ghost_core::replay::session::Request;
 use godot::classes::object::ConnectFlags;
-use godot::classes::{Engine, InputEvent};
+use godot::classes::{Engine, Input, InputEvent};
 use godot::prelude::*;
 
+use super::endings::{self, QuitWatch};
+use super::memory::{Access, Memory};
+use super::sequels;
 use super::stand_in::ChangeCarrier;
+use crate::engine::gdext::interception::Interception;
 use crate::replay::input::wake_up;
+use crate::replay::launch::settings;
 use crate::replay::scene;
 
 /// Who is acting.
@@ -33,6 +42,8 @@ pub(in crate::replay) enum Turn {
     RealEvent,
     /// Other code of the player's.
     Player,
+    /// Code of the player's that follows the replay, such as a handler of `playback_finished`.
+    Onlooker,
     /// The function that called `play()`.
     Caller,
 }
@@ -44,13 +55,15 @@ thread_local! {
     static FOLLOWED: RefCell<Option<Rc<Followed>>> = const { RefCell::new(None) };
 }
 
+const FRAME_SIGNALS: [&str; 2] = ["physics_frame", "process_frame"];
+
 /// Whether `user://` is the real folder for the code that is running.
 pub(in crate::replay) fn is_players() -> bool {
     match TURN.get() {
         Turn::Replay | Turn::Session => false,
         // A tick runs its contact handlers before it gives any signal.
         Turn::RealEvent => !Engine::singleton().is_in_physics_frame(),
-        Turn::Player | Turn::Caller => true,
+        Turn::Player | Turn::Onlooker | Turn::Caller => true,
     }
 }
 
@@ -58,6 +71,20 @@ pub(in crate::replay) fn is_players() -> bool {
 #[must_use]
 pub(in crate::replay) struct TurnScope {
     outer: Option<Turn>,
+}
+
+impl Drop for TurnScope {
+    fn drop(&mut self) {
+        if let (Some(outer), Some(followed)) = (self.outer, followed()) {
+            followed.change_to(outer);
+        }
+    }
+}
+
+/// Begins a turn within the one that is under way.
+pub(in crate::replay) fn begin(turn: Turn) -> TurnScope {
+    let outer = followed().map(|followed| followed.change_to(turn));
+    TurnScope { outer }
 }
 
 /// Begins a point of the main loop.
@@ -71,42 +98,62 @@ pub(in crate::replay) fn for_hook() -> TurnScope {
 /// Begins the carrying out of a request.
 pub(in crate::replay) fn for_request(request: &Request) -> TurnScope {
     match request {
-        Request::Emit(_) => begin(Turn::Player),
+        Request::Emit(_) => begin(Turn::Onlooker),
         _ => begin(Turn::Session),
     }
 }
 
-/// Begins a turn within the one that is under way.
-pub(in crate::replay) fn begin(turn: Turn) -> TurnScope {
-    let outer = followed().map(|followed| followed.change_to(turn));
-    TurnScope { outer }
-}
-
-impl Drop for TurnScope {
-    fn drop(&mut self) {
-        if let (Some(outer), Some(followed)) = (self.outer, followed()) {
-            followed.change_to(outer);
-        }
-    }
-}
-
-/// Begins the turn of a real event that is about to reach the nodes. Within another scope the event
-/// is a recorded one.
-fn note_real_event(event: &Gd<InputEvent>) {
-    let Some(followed) = followed() else {
-        return;
-    };
-    if !matches!(TURN.get(), Turn::Replay | Turn::RealEvent) {
-        return;
-    }
-    if wake_up::is_wake_up(event) || Engine::singleton().is_in_physics_frame() {
-        followed.change_to(Turn::Replay);
+/// Begins the unloading of the current scene. The first is the player's, and may save as it leaves.
+pub(in crate::replay) fn for_unloading() -> TurnScope {
+    let is_players = followed().is_some_and(|followed| {
+        let scene = followed.tree.get_current_scene();
+        !followed.has_own_scene.replace(true)
+            && !scene.is_some_and(|it| endings::is_left_behind(&it))
+    });
+    begin(if is_players {
+        Turn::Player
     } else {
-        followed.change_to(Turn::RealEvent);
-        // A carrier cannot tell who wrote a file, so the turn must end before the next tick begins.
-        if followed.carrier.is_some() {
-            wake_up::queue();
-        }
+        Turn::Session
+    })
+}
+
+/// Begins a turn that no scope can hold, as the engine calls us before it and after it. [`close`]
+/// ends it.
+pub(super) fn open(turn: Turn) {
+    if let Some(followed) = followed() {
+        let outer = followed.change_to(turn);
+        followed.outer_turns.borrow_mut().push(outer);
+    }
+}
+
+/// Goes back to the turn that it was at the last [`open`].
+pub(super) fn close() {
+    if let Some(followed) = followed() {
+        let outer = followed.outer_turns.borrow_mut().pop();
+        outer.map(|turn| followed.change_to(turn));
+    }
+}
+
+/// Gives the handlers of a signal's next emission the turn of the player's code that is running.
+pub(in crate::replay) fn adopt(signal: Signal) {
+    if let Some(followed) = followed() {
+        let turn = match TURN.get() {
+            Turn::Onlooker | Turn::Caller => Turn::Onlooker,
+            _ => Turn::Player,
+        };
+        followed.adopted.borrow_mut().push((signal, turn));
+    }
+}
+
+/// The current scene, if the playback has loaded it or the replayed game has changed to it.
+pub(super) fn replayed_scene() -> Option<Gd<Node>> {
+    followed()?.replayed_scene()
+}
+
+/// See [`Memory::keep_latest_changes`].
+pub(super) fn keep_latest_changes() {
+    if let Some(followed) = followed() {
+        followed.with_memory(Memory::keep_latest_changes);
     }
 }
 
@@ -115,17 +162,19 @@ pub(in crate::replay) fn return_to_caller() {
     let Some(followed) = followed() else {
         return;
     };
+    if TURN.get() == Turn::Session {
+        return;
+    }
     // A carrier would have to list the files four times in every frame.
-    if followed.carrier.is_none() && TURN.get() != Turn::Session {
+    if followed.carrier.is_none() {
         TURN.set(Turn::Caller);
         followed.has_new_caller.set(true);
         for signal in FRAME_SIGNALS {
             followed.mark(signal, Turn::Caller);
         }
     }
+    followed.with_memory(|memory| memory.change_to(Access::Onlooker));
 }
-
-const FRAME_SIGNALS: [&str; 2] = ["physics_frame", "process_frame"];
 
 fn followed() -> Option<Rc<Followed>> {
     FOLLOWED.with_borrow(Clone::clone)
@@ -138,29 +187,115 @@ struct Followed {
     anchor: Gd<RefCounted>,
     /// Set where `user://` cannot be pointed back at the real folder.
     carrier: Option<RefCell<ChangeCarrier>>,
+    /// Taken when it is given back.
+    memory: RefCell<Option<Memory>>,
     /// Whether the marks before the caller are set, and those after it are not.
     has_new_caller: Cell<bool>,
+    /// Whether the playback has put its scene in the place of the player's.
+    has_own_scene: Cell<bool>,
+    /// Whether a real press has begun a stretch of the engine's deferred calls that is not closed yet.
+    is_deferring: Cell<bool>,
+    /// The signals that this turn has adopted. It may still connect to them.
+    adopted: RefCell<Vec<(Signal, Turn)>>,
+    /// What each [`close`] goes back to, the innermost last.
+    outer_turns: RefCell<Vec<Turn>>,
+    quit_watch: OnceCell<Option<QuitWatch>>,
+    _interceptions: Vec<Interception>,
 }
 
 impl Followed {
     /// Returns the turn that it was.
     fn change_to(&self, turn: Turn) -> Turn {
         let old = TURN.replace(turn);
-        let is_players = |turn| matches!(turn, Turn::RealEvent | Turn::Player);
+        let is_carried = |turn| matches!(turn, Turn::RealEvent | Turn::Player | Turn::Onlooker);
         if let Some(carrier) = &self.carrier {
-            match (is_players(old), is_players(turn)) {
+            match (is_carried(old), is_carried(turn)) {
                 (false, true) => carrier.borrow_mut().begin(),
                 (true, false) => carrier.borrow_mut().carry(),
                 _ => {}
             }
         }
+        if old != turn {
+            self.enclose_sequels();
+        }
+        let access = match turn {
+            // Without a wake-up after it, a real event's turn may reach into the next tick.
+            Turn::RealEvent if !are_events_queued() => Access::Onlooker,
+            Turn::RealEvent | Turn::Player => Access::Player,
+            Turn::Onlooker => Access::Onlooker,
+            // Later stretches come four times a frame, whether or not the caller still awaits them.
+            Turn::Caller if self.has_new_caller.get() => Access::Onlooker,
+            Turn::Replay | Turn::Session | Turn::Caller => Access::Replay,
+        };
+        self.with_memory(|memory| memory.change_to(access));
         old
+    }
+
+    /// It is left alone while it runs a getter that has called us.
+    fn with_memory(&self, action: impl FnOnce(&mut Memory)) {
+        if let Ok(mut memory) = self.memory.try_borrow_mut() {
+            memory.as_mut().map(action);
+        }
+    }
+
+    fn replayed_scene(&self) -> Option<Gd<Node>> {
+        self.has_own_scene
+            .get()
+            .then(|| self.tree.get_current_scene())?
+    }
+
+    /// A callable that runs `action`, whatever it is given, for as long as the playback lasts.
+    fn callable(&self, mut action: impl FnMut() + 'static) -> Callable {
+        Callable::from_linked_fn("change_turn", &self.anchor, move |_| action())
+    }
+
+    /// Puts what a turn that is ending has started between an [`open`] and a [`close`].
+    fn enclose_sequels(&self) {
+        if self.is_deferring.take() {
+            self.callable(close).call_deferred(&[]);
+        }
+        for (signal, turn) in self.adopted.take() {
+            sequels::enclose_handlers(
+                &signal,
+                &self.callable(move || open(turn)),
+                &self.callable(close),
+            );
+        }
+    }
+
+    /// Begins the turn of a real event that is about to reach the nodes. Within another scope the event
+    /// is a recorded one.
+    fn note_real_event(&self, event: &Gd<InputEvent>) {
+        if !matches!(TURN.get(), Turn::Replay | Turn::RealEvent) {
+            return;
+        }
+        if wake_up::is_wake_up(event) || Engine::singleton().is_in_physics_frame() {
+            self.change_to(Turn::Replay);
+            return;
+        }
+        self.change_to(Turn::RealEvent);
+        // Deferred calls run in order. Those of a motion are redrawings, which show the replay.
+        if event.is_action_type() && !self.is_deferring.replace(true) {
+            self.callable(|| open(Turn::Player)).call_deferred(&[]);
+        }
+        // The next tick's contact handlers must find the replay's memory, and a carrier cannot tell
+        // who wrote a file.
+        if are_events_queued() || self.carrier.is_some() {
+            wake_up::queue();
+        }
+    }
+
+    /// Ends whatever turn came before a tick or a frame that is beginning.
+    fn note_step(&self) {
+        self.change_to(Turn::Replay);
+        self.with_memory(Memory::note_step);
+        self.quit_watch.get_or_init(|| QuitWatch::new(&self.tree));
     }
 
     /// Sets the marks after the caller, which has returned or is awaiting something by now.
     fn let_caller_go(&self) {
         if self.has_new_caller.take() {
-            TURN.set(Turn::Replay);
+            self.change_to(Turn::Replay);
             for signal in FRAME_SIGNALS {
                 self.mark(signal, Turn::Replay);
             }
@@ -173,7 +308,7 @@ impl Followed {
     /// same, so a function that awaits the signal again and again stays between the same two marks,
     /// and whatever the replayed game connects later never gets between them.
     fn mark(&self, signal: &'static str, turn: Turn) {
-        let on_signal = Callable::from_linked_fn("mark_turn", &self.anchor, move |_| {
+        let on_signal = self.callable(move || {
             if let Some(followed) = followed() {
                 followed.change_to(turn);
                 followed.mark(signal, turn);
@@ -183,41 +318,68 @@ impl Followed {
     }
 }
 
-/// Tells the turns apart until it is dropped.
+/// Whether an event that is sent during another waits for that one's handlers.
+fn are_events_queued() -> bool {
+    Input::singleton().is_using_accumulated_input()
+        || settings::setting(settings::AGILE_FLUSHING).booleanize()
+}
+
+/// Tells the turns apart until it is dropped, and then leaves the game with the player's memory.
 #[derive(Debug)]
 pub(super) struct Turns(());
 
 impl Turns {
-    pub fn follow(mut tree: Gd<SceneTree>, carrier: Option<ChangeCarrier>) -> Self {
-        let anchor = RefCounted::new_gd();
-        let on_event = Callable::from_linked_fn("note_real_event", &anchor, |arguments| {
-            if let Some(Ok(event)) = arguments.first().map(|it| it.try_to()) {
-                note_real_event(&event);
+    pub fn follow(mut tree: Gd<SceneTree>, carrier: Option<ChangeCarrier>, memory: Memory) -> Self {
+        let pending = sequels::pending_requests(&tree).into_iter();
+        let state = Rc::new(Followed {
+            tree: tree.clone(),
+            anchor: RefCounted::new_gd(),
+            carrier: carrier.map(RefCell::new),
+            memory: RefCell::new(Some(memory)),
+            has_new_caller: Cell::new(false),
+            has_own_scene: Cell::new(false),
+            is_deferring: Cell::new(false),
+            adopted: RefCell::new(pending.map(|signal| (signal, Turn::Player)).collect()),
+            outer_turns: RefCell::default(),
+            quit_watch: OnceCell::new(),
+            _interceptions: sequels::intercept(),
+        });
+        let on_event = Callable::from_linked_fn("note_real_event", &state.anchor, |arguments| {
+            if let (Some(Ok(event)), Some(followed)) =
+                (arguments.first().map(|it| it.try_to()), followed())
+            {
+                followed.note_real_event(&event);
             }
         });
         scene::root_of(&tree).connect("window_input", &on_event);
         for signal in FRAME_SIGNALS {
-            let end_real_event = Callable::from_linked_fn("end_real_event", &anchor, |_| {
-                if let Some(followed) = followed() {
-                    followed.change_to(Turn::Replay);
-                }
-            });
-            tree.connect(signal, &end_real_event);
+            tree.connect(
+                signal,
+                &state.callable(|| _ = followed().map(|it| it.note_step())),
+            );
         }
-        FOLLOWED.set(Some(Rc::new(Followed {
-            tree,
-            anchor,
-            carrier: carrier.map(RefCell::new),
-            has_new_caller: Cell::new(false),
-        })));
+        FOLLOWED.set(Some(state));
         Self(())
     }
 }
 
 impl Drop for Turns {
     fn drop(&mut self) {
-        if let Some(followed) = FOLLOWED.take() {
-            followed.change_to(Turn::Replay);
+        let Some(followed) = FOLLOWED.take() else {
+            return;
+        };
+        let memory = followed
+            .memory
+            .try_borrow_mut()
+            .ok()
+            .and_then(|mut it| it.take());
+        // What a setter saves goes to the stand-in, since the other values may not be back yet.
+        followed.change_to(Turn::Replay);
+        if let Some(memory) = memory {
+            memory.give_back();
+        }
+        if let Some(scene) = followed.replayed_scene().filter(|it| it.is_inside_tree()) {
+            endings::leave_behind(scene);
         }
     }
 }
