@@ -3,7 +3,7 @@
 //! Godot has had a `Logger` since 4.5, and the library is bound to 4.4. So the logger is a script,
 //! which is made only in an engine that has the class.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use ghost_core::debug::{Entry, EntryKind};
@@ -23,6 +23,9 @@ func _log_error(function: String, file: String, line: int, code: String, rationa
 ";
 
 thread_local! {
+    /// The script that was made last, if the engine still holds it.
+    static SCRIPT: Cell<Option<InstanceId>> = const { Cell::new(None) };
+    /// The script's instance, while the engine calls it.
     static LOGGER: RefCell<Option<Variant>> = const { RefCell::new(None) };
 }
 
@@ -36,18 +39,28 @@ pub(super) fn install() {
     if LOGGER.with_borrow(Option::is_some) || !is_possible() {
         return;
     }
-    let script = ClassDb::singleton().instantiate("GDScript");
-    let Ok(mut script) = script.try_to::<Gd<Script>>() else {
+    let Some(mut script) = script() else {
         return;
     };
-    script.set_source_code(SOURCE);
-    script.reload();
     let logger = script.call("new", &[]);
     if let Ok(mut object) = logger.try_to::<Gd<Object>>() {
         object.set("hear", &Callable::from_custom(Hear).to_variant());
         Os::singleton().call("add_logger", std::slice::from_ref(&logger));
         LOGGER.set(Some(logger));
     }
+}
+
+/// The compiled [`SOURCE`]. GDScript's cache keeps every script that was compiled until the process
+/// ends, so it is made only once, however often the autoload enters the tree.
+fn script() -> Option<Gd<Script>> {
+    if let Some(Ok(known)) = SCRIPT.get().map(Gd::try_from_instance_id) {
+        return Some(known);
+    }
+    let mut script: Gd<Script> = ClassDb::singleton().instantiate("GDScript").try_to().ok()?;
+    script.set_source_code(SOURCE);
+    script.reload();
+    SCRIPT.set(Some(script.instance_id()));
+    Some(script)
 }
 
 /// Call it before the engine ends its script languages.
