@@ -42,9 +42,41 @@ pub enum ProcessEnd {
 }
 
 impl Game {
-    /// Runs the game until it ends or `is_late`, which is asked a hundred times a second.
+    /// Runs the game until it ends or `is_late`, which is asked a hundred times a second. What it
+    /// prints goes into the `folder`. The process is gone when this returns, however it returns.
     pub fn run(
         &self,
+        folder: &RunFolder,
+        arguments: &[impl AsRef<OsStr>],
+        is_late: impl FnMut() -> bool,
+    ) -> Result<ProcessEnd> {
+        self.run_command(Command::new(&self.program), folder, arguments, is_late)
+    }
+
+    /// The same for a game with a job, which Ctrl+C does not reach. It would die of that before we
+    /// knew of it ourselves, and so seem to have crashed.
+    pub(crate) fn run_job(
+        &self,
+        folder: &RunFolder,
+        arguments: &[impl AsRef<OsStr>],
+        is_late: impl FnMut() -> bool,
+    ) -> Result<ProcessEnd> {
+        let mut command = Command::new(&self.program);
+        cfg_select! {
+            windows => {
+                const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+                std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
+            }
+            unix => {
+                std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            }
+        }
+        self.run_command(command, folder, arguments, is_late)
+    }
+
+    fn run_command(
+        &self,
+        mut command: Command,
         folder: &RunFolder,
         arguments: &[impl AsRef<OsStr>],
         mut is_late: impl FnMut() -> bool,
@@ -55,7 +87,6 @@ impl Game {
         };
         let (out, to_out) = output("stdout").map_err(cannot(WRITE))?;
         let (errors, to_errors) = output("stderr").map_err(cannot(WRITE))?;
-        let mut command = Command::new(&self.program);
         if let Some(project) = &self.project {
             command.arg("--path").arg(project);
         }

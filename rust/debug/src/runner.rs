@@ -128,7 +128,7 @@ impl Runner {
         let arguments = Vec::from_iter(arguments.chain(self.arguments.iter().cloned()));
 
         let (mut heard, mut last_sign) = (0, Instant::now());
-        let ending = self.game.run(folder, &arguments, || {
+        let ending = self.game.run_job(folder, &arguments, || {
             let size = fs::metadata(&job.notes).map_or(0, |it| it.len());
             if std::mem::replace(&mut heard, size) != size {
                 last_sign = Instant::now();
@@ -136,9 +136,7 @@ impl Runner {
             let patience = self.patience * if heard == 0 { SLOW_START } else { 1 };
             last_sign.elapsed() > patience || self.must_stop(deadline)
         })?;
-        // Ctrl+C reaches the game too, which must not pass for a crash.
-        let is_killed = !matches!(ending, ProcessEnd::Exit(status) if status.code().is_some());
-        self.collect(folder, ending, is_killed && self.must_stop(deadline))
+        self.collect(folder, ending, deadline)
     }
 
     /// Godot does not start a project that has no main scene, unless it is given one. In any other,
@@ -149,7 +147,13 @@ impl Runner {
         (scene.starts_with("res://") && !settings.contains("run/main_scene")).then_some(scene)
     }
 
-    fn collect(&self, folder: &RunFolder, ending: ProcessEnd, was_stopped: bool) -> Result<Run> {
+    fn collect(
+        &self,
+        folder: &RunFolder,
+        ending: ProcessEnd,
+        deadline: Option<Instant>,
+    ) -> Result<Run> {
+        let was_stopped = matches!(ending, ProcessEnd::Timeout) && self.must_stop(deadline);
         let notes = folder.text(NOTES);
         let notes = notes
             .lines()

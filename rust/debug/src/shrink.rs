@@ -1,10 +1,13 @@
 //! Shrinking a run by trying smaller plans in the game.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::time::Instant;
 
 use ghost_core::Limits;
-use ghost_core::debug::{self, Asking, EntryKind, Feed, InputPlan, Job, Problem, Question, Trial};
+use ghost_core::debug::{
+    self, Asking, Clues, EntryKind, Feed, InputPlan, Job, Problem, Question, Trial,
+};
 use ghost_core::replay::Replay;
 
 use crate::{Error, Result, Run, Runner, Start};
@@ -48,6 +51,34 @@ pub struct Progress<'a> {
     pub best: &'a Shown,
     /// Whether that is new.
     pub has_improved: bool,
+}
+
+impl fmt::Display for Progress<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (runs, plan) = (self.runs, &self.best.plan);
+        let (steps, ticks) = (plan.gestures().len(), plan.ticks);
+        write!(out, "{runs} runs; down to {steps} steps in {ticks} ticks")
+    }
+}
+
+/// What a search has taken.
+#[derive(Debug, Clone, Copy)]
+pub struct Effort {
+    /// How often it started the game.
+    pub runs: usize,
+    /// Whether it had nothing left to try. Otherwise more time may find a shorter run.
+    pub has_finished: bool,
+}
+
+/// What came of playing a search's result as a replay.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Playback {
+    /// It showed the goal again.
+    Shows,
+    /// It did not, so the game depends on something that a replay lacks.
+    DoesNotShow,
+    /// The user stopped the search before that was known.
+    NotTried,
 }
 
 impl Goal {
@@ -150,87 +181,99 @@ impl Search {
         Err(Error::Unfit(causes.join("; ")))
     }
 
-    /// Searches until nothing more helps, or the `deadline`. Returns whether it came to an end.
+    /// Searches until nothing more helps, or the `deadline`. `report` is called after each batch of
+    /// runs. If it fails, `best` is still the best so far.
     pub fn shrink(
         &mut self,
         runner: &Runner,
         deadline: Instant,
         mut report: impl FnMut(Progress<'_>),
-    ) -> Result<bool> {
-        let (job, mut runs, mut failure) = (self.goal.job(), 0, None);
-        // A run that needs no saves plays on any machine. Its recording also ends at the goal.
-        for start in self
-            .start
-            .without_saves()
-            .into_iter()
-            .chain([self.start.clone()])
-        {
-            let run = runner.feed((&start, &self.best.plan), &job, Some(deadline))?;
+    ) -> Result<Effort> {
+        let job = self.goal.job();
+        let (mut runs, mut failure, mut last_trial) = (0, None, Trial::NotShown);
+        let (clues, first_plan) = (self.clues(), self.best.plan.clone());
+        // A run that needs no saves plays on any machine.
+        if let Some(bare) = self.start.without_saves() {
             runs += 1;
-            if let Some(best) = self.goal.shown_by(&self.best.plan, &run) {
-                (self.start, self.best) = (start, best);
-                break;
-            }
+            self.try_start(runner, bare, deadline)?;
         }
-        report(Progress {
-            runs,
-            best: &self.best,
-            has_improved: true,
-        });
-        let mut is_whole = true;
-        let entries = self.replay().map(|it| it.entries()).unwrap_or_default();
-        let scenes = entries
-            .iter()
-            .filter(|it| it.kind == EntryKind::Scene && it.tick > 0);
-        let scene_ticks = Vec::from_iter(scenes.map(|it| it.tick));
-        debug::shrink(self.best.plan.clone(), &scene_ticks, runner.jobs, |plans| {
+        debug::shrink(self.best.plan.clone(), &clues, runner.jobs, |plans| {
             let try_plan = |plan: &InputPlan| {
                 let run = runner.feed((&self.start, plan), &job, Some(deadline))?;
                 Ok(self.goal.shown_by(plan, &run))
             };
             let results: Result<Vec<_>> = runner.for_each(plans, try_plan).into_iter().collect();
             runs += plans.len();
-            let results = results
-                .map_err(|error| failure = Some(error))
-                .unwrap_or_default();
-            let shown = results
-                .into_iter()
-                .enumerate()
-                .find_map(|(index, it)| Some((index, it?)));
-            let trial = match shown {
+            let results = results.map_err(|error| failure = Some(error));
+            let mut results = results.unwrap_or_default().into_iter().enumerate();
+            last_trial = match results.find_map(|(index, it)| Some((index, it?))) {
                 Some((index, best)) => {
                     self.best = best;
-                    Trial::Shown {
-                        index,
-                        ticks: self.best.plan.ticks,
-                    }
+                    let ticks = self.best.plan.ticks;
+                    Trial::Shown { index, ticks }
                 }
                 None if failure.is_some() || runner.must_stop(Some(deadline)) => Trial::Stopped,
                 None => Trial::NotShown,
             };
-            is_whole = trial != Trial::Stopped;
-            let has_improved = matches!(trial, Trial::Shown { .. });
             report(Progress {
                 runs,
                 best: &self.best,
-                has_improved,
+                has_improved: matches!(last_trial, Trial::Shown { .. }),
             });
-            trial
+            last_trial
         });
-        failure.map_or(Ok(is_whole), Err)
+        if let Some(failure) = failure {
+            return Err(failure);
+        }
+        // The first run's recording may go on long after the goal.
+        if self.best.plan == first_plan && last_trial != Trial::Stopped {
+            runs += 1;
+            self.try_start(runner, self.start.clone(), deadline)?;
+        }
+        Ok(Effort {
+            runs,
+            has_finished: last_trial != Trial::Stopped,
+        })
     }
 
-    /// Whether the best run's recording shows the goal again when it is played as a replay.
-    pub fn replays(&self, runner: &Runner) -> Result<bool> {
-        let replay = self.replay()?;
+    /// Feeds the best plan to a run that begins with `start`, and takes that if it shows the goal.
+    fn try_start(&mut self, runner: &Runner, start: Start, deadline: Instant) -> Result<()> {
+        let run = runner.feed((&start, &self.best.plan), &self.goal.job(), Some(deadline))?;
+        if let Some(best) = self.goal.shown_by(&self.best.plan, &run) {
+            (self.start, self.best) = (start, best);
+        }
+        Ok(())
+    }
+
+    /// What the best run's recording tells of it. A run that crashed at once has none.
+    fn clues(&self) -> Clues {
+        let replay = self.replay().unwrap_or_default();
+        let entries = replay.entries().into_iter();
+        let scenes = entries.filter(|it| it.kind == EntryKind::Scene && it.tick > 0);
+        Clues {
+            scene_ticks: scenes.map(|it| it.tick).collect(),
+            bindings: replay.environment.bindings,
+        }
+    }
+
+    /// Plays the best run's recording as a replay, as its user will.
+    pub fn play_back(&self, runner: &Runner) -> Result<Playback> {
+        if runner.must_stop(None) {
+            return Ok(Playback::NotTried);
+        }
         let job = Job {
             feed: None,
             ..self.goal.job()
         };
-        let run = runner.play(&replay, &job)?;
-        Ok(match &self.goal {
+        let run = runner.play(&self.replay()?, &job)?;
+        let is_shown = match &self.goal {
             Goal::Problem { id, .. } => run.problems().any(|it| it.id == *id),
             Goal::Holds(_) => run.held_at(0).is_some(),
+        };
+        Ok(match is_shown {
+            true => Playback::Shows,
+            false if run.was_stopped => Playback::NotTried,
+            false => Playback::DoesNotShow,
         })
     }
 

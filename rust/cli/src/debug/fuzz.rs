@@ -17,6 +17,11 @@ use crate::files;
 use crate::game::parse_seconds;
 use crate::terminal::{Listing, status_line};
 
+/// How long a search lasts if no option limits it.
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
+/// A year: longer than any search, and short enough to add to the present time.
+const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
 /// Play the game at random, and write a shrunk replay for each distinct problem
 ///
 /// It finds errors, crashes, hangs, positions that are not numbers and endless falls, and says how
@@ -24,10 +29,10 @@ use crate::terminal::{Listing, status_line};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ghost fuzz --for 300 -o found/ --game my_game/")]
 pub struct Args {
-    /// How long to search. Shrinking is not counted
-    #[arg(long = "for", value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
-    time: Duration,
-    /// Also stop after this many runs. With --seed and --jobs 1, a search then repeats exactly
+    /// How long to search. Shrinking is not counted [default: 60, or no limit with --runs]
+    #[arg(long = "for", value_name = "SECONDS", value_parser = parse_seconds)]
+    time: Option<Duration>,
+    /// Stop after this many runs. With --seed and --jobs 1, a search then repeats exactly
     #[arg(long, value_name = "N")]
     runs: Option<usize>,
     /// The folder for the replays
@@ -61,7 +66,10 @@ pub fn run(args: &Args) -> Result<bool> {
         start,
         plan,
         seed,
-        time: args.time,
+        time: args.time.unwrap_or(match args.runs {
+            Some(_) => NO_LIMIT,
+            None => DEFAULT_TIME,
+        }),
         most_runs: args.runs.unwrap_or(usize::MAX),
         shrink_time: args.shrink_for,
     };
@@ -83,9 +91,9 @@ pub fn run(args: &Args) -> Result<bool> {
         Event::Shrunk {
             number,
             search,
-            replays,
+            playback,
         } => {
-            let (object, lines) = describe(search, &args.file(seed, number, search), replays);
+            let (object, lines) = describe(search, &args.file(seed, number, search), playback);
             Ok(listing.print(args.run.format(object, lines))?)
         }
     };

@@ -18,7 +18,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use ghost_core::replay::Replay;
 use ghost_debug::Runner;
-use ghost_debug::shrink::Search;
+use ghost_debug::shrink::{Playback, Search};
 use serde_json::{Value as Json, json};
 
 use crate::files;
@@ -79,14 +79,14 @@ fn load_replay(path: &Path) -> Result<Arc<Replay>> {
 }
 
 /// A search's result, which is in `file`: as JSON, and as steps to reproduce it.
-fn describe(search: &Search, file: &Path, replays: bool) -> (Json, Vec<String>) {
+fn describe(search: &Search, file: &Path, playback: Playback) -> (Json, Vec<String>) {
     const MOST_PRINTED: usize = 30;
     let (best, steps) = (&search.best, search.steps());
     let object = json!({
         "file": file.to_string_lossy(),
         "tick": best.tick,
         "problem": best.problem,
-        "replays": replays,
+        "replays": (playback != Playback::NotTried).then_some(playback == Playback::Shows),
         "steps": Json::from_iter(steps.iter().map(|(tick, text)| json!({ "tick": tick, "text": text }))),
     });
     let mut lines = vec![match &best.problem {
@@ -104,7 +104,7 @@ fn describe(search: &Search, file: &Path, replays: bool) -> (Json, Vec<String>) 
     if steps.is_empty() {
         lines.push("  It takes no input.".into());
     }
-    if !replays {
+    if playback == Playback::DoesNotShow {
         lines.push(
             "  Playing the file did not show it again: the game may not be deterministic.".into(),
         );

@@ -43,12 +43,8 @@ pub fn run(args: &Args) -> Result<bool> {
     let gestures_before = search.best.plan.gestures().len();
     files::write(&args.output, &search.best.recording)?;
     let status = status_line();
-    let is_whole = search.shrink(&runner, deadline, |progress| {
-        let plan = &progress.best.plan;
-        let (runs, gestures, ticks) = (progress.runs, plan.gestures().len(), plan.ticks);
-        status.set_message(format!(
-            "{runs} runs; down to {gestures} steps in {ticks} ticks"
-        ));
+    let effort = search.shrink(&runner, deadline, |progress| {
+        status.set_message(progress.to_string());
         if progress.has_improved {
             // The last write, below, reports a failure.
             let _ = files::write(&args.output, &progress.best.recording);
@@ -56,27 +52,20 @@ pub fn run(args: &Args) -> Result<bool> {
     })?;
     status.finish_and_clear();
     files::write(&args.output, &search.best.recording)?;
-    let was_stopped = runner.must_stop(None);
-    let (mut object, lines) = describe(
-        &search,
-        &args.output,
-        was_stopped || search.replays(&runner)?,
-    );
-    object["finished"] = is_whole.into();
-    if was_stopped {
-        object["replays"].take();
-    }
+    let (mut object, lines) = describe(&search, &args.output, search.play_back(&runner)?);
+    object["finished"] = effort.has_finished.into();
+    object["runs"] = effort.runs.into();
     Listing::new(0).print(args.run.format(object, lines))?;
+    let advice = match effort.has_finished {
+        true => "",
+        false => "; more time may find fewer",
+    };
     report(format_args!(
-        "from {gestures_before} steps in {} ticks to {} in {}{}",
+        "from {gestures_before} steps in {} ticks to {} in {}, by {} runs{advice}",
         replay.ticks(),
         search.best.plan.gestures().len(),
         search.best.plan.ticks,
-        if is_whole {
-            ""
-        } else {
-            "; more time may find fewer"
-        }
+        effort.runs,
     ));
     Ok(true)
 }

@@ -58,6 +58,8 @@ pub struct Exploration {
     pub presses: BTreeMap<String, u32>,
     /// The buttons and keys that have closed the game, or made it try to start a program.
     pub avoided: BTreeSet<String>,
+    /// All that earlier runs have reached. The run goes on for as long as it adds to that.
+    pub reached: BTreeSet<String>,
     /// Whether the run also lists all of the game's scenes and scripts.
     pub lists_game: bool,
 }

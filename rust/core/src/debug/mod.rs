@@ -25,4 +25,4 @@ pub use job::{Asking, Exploration, Feed, Job, Note, Problem, ProblemKind, Questi
 pub use journal::{Entry, EntryKind, Journal};
 pub use monkey::{Monkey, Random, Target};
 pub use plan::{Act, Feeder, Gesture, InputPlan, Step};
-pub use shrink::{Trial, shrink};
+pub use shrink::{Clues, Trial, shrink};

@@ -2,7 +2,7 @@
 //!
 //! Pressing everything all the time finds little: a bug that needs exactly three shots is passed in a
 //! second. So play goes in moods of a few seconds, each with only some of the controls and a pace of
-//! its own, and some with none at all.
+//! its own, and some with none at all. Many have just one control.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -135,22 +135,36 @@ impl Monkey {
         events
     }
 
+    /// Chooses how to play for the next few seconds.
     fn change_mood(&mut self, tick: u32) {
         let random = &mut self.random;
-        let is_idle = random.chance(0.15);
-        let share = random.scaled(0.15, 1.0);
-        let mut weigh = |&(_, likelihood): &(Event, f64)| match random.chance(share * likelihood) {
-            true => random.scaled(0.1, 1.0),
-            false => 0.0,
-        };
-        let weights = self.presses.iter().map(&mut weigh).collect();
+        let likelihoods = self.presses.iter().map(|it| it.1);
+        let mut weights = vec![0.0; self.presses.len()];
+        let (is_idle, is_solo) = (random.chance(0.15), random.chance(0.4));
+        if !is_solo {
+            let share = random.scaled(0.15, 1.0);
+            for (weight, likelihood) in weights.iter_mut().zip(likelihoods.clone()) {
+                if random.chance(share * likelihood) {
+                    *weight = random.scaled(0.1, 1.0);
+                }
+            }
+        }
+        // One control is always in use, so that only an idle mood does nothing.
+        if let Some(index) = random.weighted(likelihoods) {
+            weights[index] = 1.0;
+        }
         let mut per_tick = |chance, least, most| match !is_idle && random.chance(chance) {
             true => random.scaled(least, most) / self.tick_rate,
             false => 0.0,
         };
-        let (press_chance, pointer_chance) = (per_tick(0.9, 1.0, 12.0), per_tick(0.7, 0.7, 6.0));
+        let (press_chance, pointer_chance) = (per_tick(0.9, 1.5, 12.0), per_tick(0.7, 0.7, 6.0));
+        // Short turns of one control after another make the sequences that a person plays.
+        let seconds = match is_solo || is_idle {
+            true => random.scaled(0.4, 3.0),
+            false => random.scaled(0.7, 5.0),
+        };
         self.mood = Mood {
-            until: tick.saturating_add((random.scaled(0.7, 7.0) * self.tick_rate) as u32),
+            until: tick.saturating_add((seconds * self.tick_rate) as u32),
             weights,
             press_chance,
             pointer_chance,
@@ -246,15 +260,18 @@ fn presses_for(bindings: &Bindings) -> Vec<(Event, f64)> {
             presses.push((press, likelihood));
         }
     };
-    for bound in bindings.0.iter().filter(|it| !it.action.starts_with("ui_")) {
+    let own = bindings.0.iter().filter(|it| !it.action.starts_with("ui_"));
+    // A game with no actions of its own is played with Godot's. In any other they are for menus.
+    let built_in_likelihood = if own.clone().count() == 0 { 1.0 } else { 0.4 };
+    for bound in own {
         let first = bound.events.iter().min_by_key(|event| event.kind as u8);
         let press = first.and_then(press_for_binding);
         let press = press.unwrap_or_else(|| Control::Action(bound.action.clone()).press());
         add(press, 1.0);
     }
     let key = |name| Control::named(name).map(|it| it.press());
-    (BUILT_IN.into_iter().filter_map(key)).for_each(|press| add(press, 0.6));
-    (COMMON.split(' ').filter_map(key)).for_each(|press| add(press, 0.1));
+    (BUILT_IN.into_iter().filter_map(key)).for_each(|press| add(press, built_in_likelihood));
+    (COMMON.split(' ').filter_map(key)).for_each(|press| add(press, 0.06));
     presses
 }
 

@@ -61,6 +61,15 @@ pub struct Gesture {
     pub to: u32,
 }
 
+impl Gesture {
+    /// The steps that it makes sense without: the way of the pointer, or the repeats of a held key.
+    pub(super) fn steps_between(&self) -> &[usize] {
+        // A movement needs only its end, and a hold its press too.
+        let first = usize::from(self.control.is_some());
+        (self.steps.get(first..self.steps.len() - 1)).unwrap_or_default()
+    }
+}
+
 impl InputPlan {
     /// A plan is kept in memory, so it has a bound: about an hour of a mouse that never rests.
     pub const MOST_STEPS: usize = 1 << 20;
@@ -183,7 +192,7 @@ impl Control {
 }
 
 /// The game's own actions say more than Godot's, so those are named only for want of others.
-fn actions_of<'a>(control: &Control, bindings: &'a Bindings) -> Vec<&'a str> {
+pub(super) fn actions_of<'a>(control: &Control, bindings: &'a Bindings) -> Vec<&'a str> {
     let is_its = |event: &Event| Control::of(event).is_some_and(|it| it.0 == *control);
     let bound = bindings.0.iter().filter(|it| it.events.iter().any(is_its));
     let (mut built_in, own): (Vec<_>, Vec<_>) = bound

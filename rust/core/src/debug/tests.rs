@@ -141,13 +141,9 @@ fn a_plan_is_described_by_gestures_and_their_actions() {
     );
 }
 
+/// The keys are ones that the monkey presses anyway, and the game reads them with no actions.
 fn monkey_plan(seed: u64, ticks: u32) -> InputPlan {
-    let actions = [("shoot", "Left"), ("jump", "Space")].map(|(action, key)| ActionBindings {
-        action: action.into(),
-        deadzone: 0.5,
-        events: vec![control(key).press()],
-    });
-    let mut monkey = Monkey::new(seed, 60, &Bindings(actions.into()), (0, [].iter()));
+    let mut monkey = Monkey::new(seed, 60, &Bindings::default(), (0, [].iter()));
     let mut steps = Vec::new();
     for tick in 0..ticks {
         let acts = monkey.act(tick, [640.0, 360.0], Vec::new).into_iter();
@@ -182,27 +178,70 @@ fn a_monkey_is_the_same_for_a_seed_and_finds_what_needs_restraint() {
     assert!(finds >= 5, "{finds} of 50");
 }
 
+/// Shrinks a plan in a game that fails at the tick which `game` gives. Returns how many runs that took.
+fn shrink_in(
+    game: fn(&InputPlan) -> Option<u32>,
+    plan: &InputPlan,
+    at_once: usize,
+) -> (InputPlan, usize) {
+    let mut runs = 0;
+    let plan = plan.with_length(game(plan).unwrap() + 1);
+    let least = shrink(plan, &Clues::default(), at_once, |plans| {
+        runs += plans.len();
+        let shown = |(index, plan)| Some((index, game(plan)? + 1));
+        let first = plans.iter().enumerate().find_map(shown);
+        first.map_or(Trial::NotShown, |(index, ticks)| Trial::Shown {
+            index,
+            ticks,
+        })
+    });
+    (least, runs)
+}
+
 #[test]
-fn shrinking_leaves_the_least_gestures_and_little_time() {
+fn shrinking_leaves_the_least_gestures_and_little_time_in_few_runs() {
     let plans = (0..50).map(|seed| monkey_plan(seed, 3600));
-    for plan in plans.filter(|plan| failing_tick(plan).is_some()).take(5) {
-        let least = shrink(plan, &[0], 3, |plans| {
-            let shown = |(index, plan)| Some((index, failing_tick(plan)? + 1));
-            let first = plans.iter().enumerate().find_map(shown);
-            first.map_or(Trial::NotShown, |(index, ticks)| Trial::Shown {
-                index,
-                ticks,
-            })
-        });
+    let plans = Vec::from_iter(plans.filter(|plan| failing_tick(plan).is_some()));
+    assert!(plans.len() >= 5);
+    for plan in plans {
+        let (least, runs) = shrink_in(failing_tick, &plan, 1);
         assert_eq!(least.gestures().len(), 4, "{}", lines(&least));
         assert!(least.ticks < 70, "{}", lines(&least));
+        assert!(runs <= 50, "{runs} runs");
+        assert_eq!(shrink_in(failing_tick, &plan, 3).0, least);
     }
+}
+
+#[test]
+fn shrinking_takes_out_detours_of_which_no_single_step_can_go() {
+    // It fails on Space, three squares to the right of the start.
+    let walk = |plan: &InputPlan| {
+        let mut square = 0;
+        plan.steps.iter().find_map(|step| {
+            let (key, true) = Control::of(step.event()?)? else {
+                return None;
+            };
+            square += i32::from(key == control("D")) - i32::from(key == control("A"));
+            (key == control("Space") && square == 3).then_some(step.tick)
+        })
+    };
+    let keys = "D D A D A A A D D A D D A A D D D A D Space".split(' ');
+    let taps = (1..).zip(keys).map(|(index, key)| {
+        format!(
+            "{} press {key}\n{} release {key}\n",
+            10 * index,
+            10 * index + 3
+        )
+    });
+    let (least, _) = shrink_in(walk, &plan(&String::from_iter(taps)), 2);
+    assert!(least.gestures().len() <= 8, "{}", lines(&least));
 }
 
 #[test]
 fn shrinking_that_is_stopped_keeps_the_best_so_far() {
     let long = monkey_plan(1, 600);
-    assert_eq!(shrink(long.clone(), &[], 1, |_| Trial::Stopped), long);
+    let stopped = shrink(long.clone(), &Clues::default(), 1, |_| Trial::Stopped);
+    assert_eq!(stopped, long);
 }
 
 #[test]

@@ -3,12 +3,12 @@
 //! A run that reaches something new leaves a *foothold*: its input up to that tick. Most runs replay a
 //! foothold and play on from there, which is how a search gets through menus and into rare states.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ghost_core::debug::{Exploration, Feed, InputPlan, Job, Note, Problem, Random};
 
-use super::{Coverage, Options};
+use super::{Coverage, Options, is_script};
 use crate::shrink::{Goal, Search};
 use crate::{Run, Start};
 
@@ -25,7 +25,7 @@ pub(super) struct Campaign {
     start: Start,
     footholds: Vec<Foothold>,
     /// All that any run has reached, values and places included.
-    reached: HashSet<String>,
+    reached: BTreeSet<String>,
     presses: BTreeMap<String, u32>,
     /// What has closed the game, or made it try to start a program.
     avoided: BTreeSet<String>,
@@ -70,7 +70,7 @@ impl Campaign {
             random: Random(options.seed),
             start: options.start.clone(),
             footholds,
-            reached: HashSet::new(),
+            reached: BTreeSet::new(),
             presses: BTreeMap::new(),
             avoided: BTreeSet::new(),
             known: BTreeSet::new(),
@@ -102,7 +102,7 @@ impl Campaign {
         };
         // Playing on for less than the foothold took would spend most of the time on the way there.
         let way_seconds = f64::from(plan.ticks) / f64::from(start.0.tick_rate);
-        let mut extra_seconds = self.random.scaled(8.0, 40.0) + way_seconds / 2.0;
+        let mut extra_seconds = self.random.scaled(15.0, 60.0) + way_seconds / 2.0;
         if is_first {
             (plan.ticks, extra_seconds) = (IDLE_TICKS, 0.0);
         }
@@ -110,6 +110,7 @@ impl Campaign {
             seed: self.random.word(),
             presses: self.presses.clone(),
             avoided: self.avoided.clone(),
+            reached: self.reached.clone(),
             lists_game: is_first,
         };
         let job = Job {
@@ -167,10 +168,9 @@ impl Campaign {
                 Note::Game(paths) => self.coverage.unreached = paths.clone(),
                 Note::Reached(tick, what) if self.reached.insert(what.clone()) => {
                     let is_file = what.starts_with("res://");
-                    *news.entry(*tick).or_default() += if is_file { 4.0 } else { 1.0 };
-                    // A script that is built into a scene is counted with that.
-                    if is_file && !what.contains("::") {
-                        self.coverage.unreached.remove(what);
+                    *news.entry(*tick).or_default() += if is_file { 16.0 } else { 1.0 };
+                    // Imported models, and scripts that are built into a scene, are not counted.
+                    if self.coverage.unreached.remove(what) || (is_file && is_script(what)) {
                         self.coverage.reached.insert(what.clone());
                     }
                 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use ghost_core::debug::InputPlan;
 
-use crate::shrink::Search;
+use crate::shrink::{Playback, Search};
 use crate::{Result, Runner, Start};
 use campaign::Campaign;
 
@@ -46,7 +46,7 @@ pub enum Event<'a> {
         /// Its shortest run.
         search: &'a Search,
         /// Whether that run's recording shows the problem when it is played.
-        replays: bool,
+        playback: Playback,
     },
 }
 
@@ -72,12 +72,12 @@ pub struct Coverage {
 impl Coverage {
     /// How many scenes were reached, and how many there are.
     pub fn scenes(&self) -> (usize, usize) {
-        self.count(is_scene)
+        self.count(|path| !is_script(path))
     }
 
     /// The same for scripts.
     pub fn scripts(&self) -> (usize, usize) {
-        self.count(|path| !is_scene(path))
+        self.count(is_script)
     }
 
     fn count(&self, is_counted: fn(&str) -> bool) -> (usize, usize) {
@@ -89,8 +89,8 @@ impl Coverage {
     }
 }
 
-fn is_scene(path: &str) -> bool {
-    !path.ends_with(".gd") && !path.ends_with(".cs")
+fn is_script(path: &str) -> bool {
+    path.ends_with(".gd") || path.ends_with(".cs")
 }
 
 /// Searches for `options.time`, or until the runner is stopped.
@@ -160,11 +160,11 @@ impl<F: Fn(Event<'_>)> Workers<'_, F> {
         };
         search.shrink(&alone, began + self.shrink_time, |_| {})?;
         (self.report)(Event::Found(number, &search));
-        let replays = !alone.must_stop(None) && search.replays(&alone)?;
+        let playback = search.play_back(&alone)?;
         (self.report)(Event::Shrunk {
             number,
             search: &search,
-            replays,
+            playback,
         });
         *lock(&self.deadline) += began.elapsed() / self.runner.jobs as u32;
         Ok(())

@@ -1,17 +1,31 @@
 //! Finding the least input that still shows a bug.
 //!
-//! Each pass proposes smaller plans, the boldest first. Passes are repeated until none of them helps.
+//! Each trial starts the game, so the aim is few trials, and short ones early. Each pass lists the
+//! parts of the best plan that might go: controls, stretches of time, gestures or waits. A [`Scan`]
+//! chooses which of them to leave out next, and `edits` makes the plan without those. This file
+//! has the passes and their order. It runs nothing itself.
+
+mod edits;
+mod scan;
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::plan::{Act, Gesture, InputPlan};
+use super::plan::{Act, Gesture, InputPlan, actions_of};
+use crate::replay::Bindings;
+use edits::Wait;
+use scan::Scan;
+
+/// A run of more ticks than this costs more than the game's start, so time is cut from it first.
+const LONG_RUN: u32 = 1800;
+/// More gestures than this are rarely all needed, and are worth the costlier passes.
+const MANY_GESTURES: usize = 8;
 
 /// How running some plans went.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trial {
-    /// The plan with this index showed the bug, and needs this many ticks for it.
+    /// The plan with this index showed the bug, and none before it did.
     Shown {
         /// Into the plans that were tried.
         index: usize,
@@ -24,11 +38,20 @@ pub enum Trial {
     Stopped,
 }
 
+/// What is known of the run to shrink. It only decides what is tried first.
+#[derive(Debug, Clone, Default)]
+pub struct Clues {
+    /// The ticks at which it came to a new scene.
+    pub scene_ticks: Vec<u32>,
+    /// The game's actions. A key that has none is the least likely to matter.
+    pub bindings: Bindings,
+}
+
 /// Returns the smallest plan that it finds. `plan` must show the bug, and `try_plans` is given up to
-/// `at_once` plans at a time. `scene_ticks` are those at which its run came to a new scene.
+/// `at_once` plans at a time. The result does not depend on that number.
 pub fn shrink(
     plan: InputPlan,
-    scene_ticks: &[u32],
+    clues: &Clues,
     at_once: usize,
     try_plans: impl FnMut(&[InputPlan]) -> Trial,
 ) -> InputPlan {
@@ -36,110 +59,237 @@ pub fn shrink(
         best: plan,
         at_once: at_once.max(1),
         try_plans,
-        tried: HashSet::new(),
+        failed: HashSet::new(),
     };
-    let _ = shrinker.run(scene_ticks);
+    // A search that was stopped has its best plan too.
+    let _ = shrinker.run(clues);
     shrinker.best
 }
 
+/// A search under way. Its methods return `Break` once a trial was [`Trial::Stopped`].
 struct Shrinker<F> {
+    /// The last plan that showed the bug.
     best: InputPlan,
     at_once: usize,
     try_plans: F,
-    /// The hashes of the plans that were run. Passes often propose the same one.
-    tried: HashSet<u64>,
+    /// The hashes of the plans that did not show it. Passes often propose the same one.
+    failed: HashSet<u64>,
 }
 
 impl<F: FnMut(&[InputPlan]) -> Trial> Shrinker<F> {
-    fn run(&mut self, scene_ticks: &[u32]) -> ControlFlow<()> {
-        self.sweep(|plan, index| (index == 0).then(|| without(plan, &plan.gestures())))?;
-        self.keep_only_ending(scene_ticks)?;
+    /// Makes all passes, and repeats them while steps still go.
+    fn run(&mut self, clues: &Clues) -> ControlFlow<()> {
+        self.keep_only_ending(&clues.scene_ticks)?;
+        self.drop_controls(&clues.bindings)?;
+        while self.best.ticks > LONG_RUN {
+            let before = self.best.ticks;
+            self.drop_stretches(8)?;
+            if self.best.ticks > before / 2 {
+                break;
+            }
+        }
+        self.drop_gestures()?;
         loop {
-            let before = self.best.clone();
-            self.sweep(without_control)?;
-            // Gestures and time go by turns, since a shorter run makes every later trial cheaper.
-            let mut parts = 2;
-            while parts < 2 * self.best.gestures().len() {
-                let size = self.best.gestures().len().div_ceil(parts);
-                self.sweep(|plan, index| without_gestures(plan, index * size, size))?;
-                self.sweep_time((self.best.ticks / parts as u32).max(LEAST_COARSE_CUT))?;
-                parts *= 2;
+            self.straighten_gestures()?;
+            self.shorten_waits()?;
+            // With other timing, a gesture that was needed may be needless.
+            let before = self.best.steps.len();
+            self.drop_gestures()?;
+            if self.best.gestures().len() > MANY_GESTURES {
+                self.drop_detours()?;
             }
-            self.sweep(|plan, index| without_gestures(plan, index, 1))?;
-            self.sweep(with_direct_movement)?;
-            for parts in [1, 2, 4, 8] {
-                self.sweep(|plan, index| with_shorter_wait(plan, index, parts))?;
-            }
-            if self.best == before {
-                return ControlFlow::Continue(());
+            if self.best.steps.len() == before {
+                return self.trim_waits();
             }
         }
     }
 
-    /// Most bugs need only the way into their scene and the last few seconds. Such runs are short, so
+    /// Many bugs need only the way into their scene and the last few seconds. Such runs are short, so
     /// trying them first costs little, and a success makes every later trial cheap.
     fn keep_only_ending(&mut self, scene_ticks: &[u32]) -> ControlFlow<()> {
-        const MOST_SCENES: usize = 3;
+        const SHORTEST_ENDING: u32 = 240;
         let whole = self.best.clone();
-        let arrivals = scene_ticks
-            .iter()
-            .take(MOST_SCENES)
-            .chain(scene_ticks.last());
+        let arrivals = scene_ticks.first().into_iter().chain(scene_ticks.last());
         let starts = BTreeSet::from_iter(arrivals.map(|tick| tick + 1).chain([0]));
-        let endings = (0..12).map(|doublings| (4 * LEAST_COARSE_CUT) << doublings);
+        let endings = (0..6).map(|step| SHORTEST_ENDING << (2 * step));
         let cuts = endings.flat_map(|ending| starts.iter().map(move |&from| (from, ending)));
         let mut cuts =
-            Vec::from_iter(cuts.filter(|(from, ending)| (from + ending) < whole.ticks / 4 * 3));
+            Vec::from_iter(cuts.filter(|(from, ending)| from + ending < whole.ticks / 2));
         cuts.sort_by_key(|(from, ending)| from + ending);
-        self.sweep(|plan, index| {
-            let &(from, ending) = cuts.get(index)?;
-            (plan.ticks == whole.ticks)
-                .then(|| without_time(plan, from, plan.ticks - ending - from))
-        })
-    }
-
-    fn sweep_time(&mut self, span: u32) -> ControlFlow<()> {
-        self.sweep(|plan, index| {
-            let from = u32::try_from(index).ok()?.checked_mul(span)?;
-            (from.checked_add(span)? < plan.ticks).then(|| without_time(plan, from, span))
-        })
-    }
-
-    /// Tries the plans that `propose` makes of the best one for the indices from 0, until it has none.
-    /// After a success the same index is proposed again, as it then stands for the next part.
-    fn sweep(
-        &mut self,
-        propose: impl Fn(&InputPlan, usize) -> Option<InputPlan>,
-    ) -> ControlFlow<()> {
-        let mut next = 0;
-        loop {
-            let (mut indices, mut plans) = (Vec::new(), Vec::new());
-            while plans.len() < self.at_once
-                && let Some(plan) = propose(&self.best, next)
-            {
-                if plan != self.best && self.tried.insert(hash_of(&plan)) {
-                    indices.push(next);
-                    plans.push(plan);
-                }
-                next += 1;
-            }
-            if plans.is_empty() {
-                return ControlFlow::Continue(());
-            }
-            match (self.try_plans)(&plans) {
-                Trial::Shown { index, ticks } => {
-                    self.best = plans[index].with_length(ticks);
-                    next = indices[index];
-                }
-                Trial::NotShown => {}
-                Trial::Stopped => return ControlFlow::Break(()),
+        for cuts in cuts.chunks(self.at_once) {
+            let cut = |&(from, ending): &(u32, u32)| {
+                edits::without_time(&whole, &[(from, whole.ticks - ending)])
+            };
+            let plans = Vec::from_iter(cuts.iter().map(cut));
+            if self.attempt(&plans)?.is_some() {
+                break;
             }
         }
+        Continue(())
+    }
+
+    /// Leaves out all uses of a key or a button at once. Most have nothing to do with the bug.
+    fn drop_controls(&mut self, bindings: &Bindings) -> ControlFlow<()> {
+        let gestures = self.best.gestures();
+        let controls = BTreeSet::from_iter(gestures.iter().map(|it| &it.control));
+        if gestures.len() < 2 * controls.len() {
+            return Continue(());
+        }
+        // The likeliest to be needed go last, so that the others can go in one trial: the game's
+        // own actions, and above all the control that was pressed just before the bug.
+        let last = gestures.last().map(|it| &it.control);
+        let mut controls = Vec::from_iter(controls);
+        controls.sort_by_cached_key(|&control| {
+            let actions = control.as_ref().map(|it| actions_of(it, bindings));
+            let is_games = actions.and_then(|it| it.first().map(|name| !name.starts_with("ui_")));
+            (Some(control) == last, is_games)
+        });
+        self.prune(&controls, 2, |plan, dropped| {
+            let gestures = gestures.iter().filter(|it| dropped.contains(&&it.control));
+            edits::without_gestures(plan, gestures)
+        })?;
+        Continue(())
+    }
+
+    /// Divides the run into `count` stretches, and leaves those out with what is done in them.
+    fn drop_stretches(&mut self, count: u32) -> ControlFlow<()> {
+        let span = self.best.ticks / count;
+        // The bug is in the last one.
+        let starts = (0..count - 1).rev().map(|index| index * span);
+        let stretches = Vec::from_iter(starts.map(|from| (from, from + span)));
+        self.prune(&stretches, 4, edits::without_time)?;
+        Continue(())
+    }
+
+    /// Leaves out gestures. The latest go first, since leaving one out changes all that follows it.
+    fn drop_gestures(&mut self) -> ControlFlow<()> {
+        let all = self.best.gestures();
+        let mut gestures = Vec::from_iter(all.iter().rev());
+        // The very last one is nearly always needed, and would spoil the first trials.
+        gestures.rotate_left(all.len().min(1));
+        self.prune(&gestures, 4, |plan, dropped| {
+            edits::without_gestures(plan, dropped.iter().copied())
+        })?;
+        Continue(())
+    }
+
+    /// Leaves out what can go only together, such as a step aside and the step back, or the opening
+    /// of a menu and its closing.
+    fn drop_detours(&mut self) -> ControlFlow<()> {
+        for length in [8, 4, 2] {
+            let mut end = self.best.gestures().len();
+            while end > length {
+                // Windows overlap by half, as a detour may begin anywhere.
+                let gestures = self.best.gestures();
+                let ends = (length..end.min(gestures.len())).rev().step_by(length / 2);
+                let ends = Vec::from_iter(ends.take(self.at_once));
+                let without = |&end: &usize| {
+                    edits::without_gestures(&self.best, gestures[end - length..end].iter())
+                };
+                let plans = Vec::from_iter(ends.iter().map(without));
+                end = match self.attempt(&plans)? {
+                    Some(index) => ends[index] - length + 1,
+                    None => ends.last().map_or(0, |last| last + 1 - length / 2),
+                };
+            }
+        }
+        Continue(())
+    }
+
+    /// Has the pointer go straight to where it ends, and drops the repeats of a key that is held.
+    fn straighten_gestures(&mut self) -> ControlFlow<()> {
+        let gestures = self.best.gestures();
+        let between = gestures.iter().map(Gesture::steps_between);
+        let between = Vec::from_iter(between.filter(|steps| !steps.is_empty()));
+        self.prune(&between, 1, |plan, dropped| {
+            edits::without_steps(plan, dropped.iter().copied().flatten())
+        })?;
+        Continue(())
+    }
+
+    /// Holds all waits to a limit, which is halved again and again. A wait that the bug needs longer
+    /// than one limit is left alone from then on.
+    fn shorten_waits(&mut self) -> ControlFlow<()> {
+        let mut needed = HashSet::new();
+        for limit in (2..20).rev().map(|power| 1 << power).chain([1]) {
+            let mut waits = edits::waits(&self.best);
+            waits.retain(|wait| wait.ticks > limit && !needed.contains(&wait.step));
+            let kept = self.prune(&waits, 1, |plan, waits| {
+                edits::with_waits(plan, waits, |_| limit)
+            })?;
+            needed.extend(kept.iter().map(|wait| wait.step));
+        }
+        Continue(())
+    }
+
+    /// Takes a quarter off each long wait. It goes no finer: that would cost many trials, and a test
+    /// that is timed to the tick fails at the next harmless edit.
+    fn trim_waits(&mut self) -> ControlFlow<()> {
+        const SHORTEST: u32 = 20;
+        let mut waits = edits::waits(&self.best);
+        waits.retain(|wait| wait.ticks >= SHORTEST);
+        let trimmed = |wait: &Wait| wait.ticks - wait.ticks / 4;
+        self.prune(&waits, waits.len(), |plan, waits| {
+            edits::with_waits(plan, waits, trimmed)
+        })?;
+        Continue(())
+    }
+
+    /// Drops all of the `parts` that it can, and returns the others. `without` makes a plan that lacks
+    /// some of them from the plan that has them all. The first trial drops one in `groups`.
+    fn prune<Part: Clone>(
+        &mut self,
+        parts: &[Part],
+        groups: usize,
+        without: impl Fn(&InputPlan, &[Part]) -> InputPlan,
+    ) -> ControlFlow<(), Vec<Part>> {
+        let whole = self.best.clone();
+        let mut scan = Scan::new(parts.len(), groups);
+        let chosen =
+            |indices: &[usize]| Vec::from_iter(indices.iter().map(|&it| parts[it].clone()));
+        while scan.proposal().is_some() {
+            // Each further plan is what the scan would ask for if those before it failed.
+            let (mut scans, mut plans) = (Vec::new(), Vec::new());
+            while plans.len() < self.at_once
+                && let Some(dropped) = scan.proposal()
+            {
+                let plan = without(&whole, &chosen(&dropped));
+                // An earlier trial may have shown the bug sooner than the whole plan does.
+                plans.push(plan.with_length(plan.ticks.min(self.best.ticks)));
+                scans.push(scan.clone());
+                scan.fail();
+            }
+            if let Some(index) = self.attempt(&plans)? {
+                scan = scans.swap_remove(index);
+                scan.succeed();
+            }
+        }
+        Continue(chosen(scan.kept()))
+    }
+
+    /// Returns the index of the first plan that shows the bug, which becomes the best. It runs only
+    /// those whose result is not known.
+    fn attempt(&mut self, plans: &[InputPlan]) -> ControlFlow<(), Option<usize>> {
+        let same = plans.iter().position(|plan| *plan == self.best);
+        let unknown = (0..same.unwrap_or(plans.len()))
+            .filter(|&index| !self.failed.contains(&hash_of(&plans[index])));
+        let unknown = Vec::from_iter(unknown);
+        if unknown.is_empty() {
+            return Continue(same);
+        }
+        let tried = Vec::from_iter(unknown.iter().map(|&index| plans[index].clone()));
+        let (failures, shown) = match (self.try_plans)(&tried) {
+            Trial::Shown { index, ticks } => {
+                self.best = tried[index].with_length(ticks);
+                (&tried[..index], Some(unknown[index]))
+            }
+            Trial::NotShown => (&tried[..], same),
+            Trial::Stopped => return Break(()),
+        };
+        self.failed.extend(failures.iter().map(hash_of));
+        Continue(shown)
     }
 }
-
-/// Finer cuts of time are made only where nothing happens, by [`with_shorter_wait`].
-const LEAST_COARSE_CUT: u32 = 30;
 
 /// The length is left out: a plan that failed with more time would fail with less.
 fn hash_of(plan: &InputPlan) -> u64 {
@@ -152,74 +302,4 @@ fn hash_of(plan: &InputPlan) -> u64 {
         }
     }
     hasher.finish()
-}
-
-fn without_steps(plan: &InputPlan, dropped: impl Iterator<Item = usize>) -> InputPlan {
-    let dropped = HashSet::<usize>::from_iter(dropped);
-    let kept = (plan.steps.iter().enumerate()).filter(|(index, _)| !dropped.contains(index));
-    InputPlan {
-        steps: kept.map(|(_, step)| step.clone()).collect(),
-        ticks: plan.ticks,
-    }
-}
-
-fn without(plan: &InputPlan, gestures: &[Gesture]) -> InputPlan {
-    without_steps(
-        plan,
-        gestures.iter().flat_map(|it| it.steps.iter().copied()),
-    )
-}
-
-fn without_control(plan: &InputPlan, index: usize) -> Option<InputPlan> {
-    let mut gestures = plan.gestures();
-    let controls = BTreeSet::from_iter(gestures.iter().map(|it| it.control.clone()));
-    let control = controls.into_iter().nth(index)?;
-    gestures.retain(|it| it.control == control);
-    Some(without(plan, &gestures))
-}
-
-fn without_gestures(plan: &InputPlan, first: usize, count: usize) -> Option<InputPlan> {
-    let gestures = plan.gestures();
-    let dropped = gestures.get(first..)?.chunks(count.max(1)).next()?;
-    Some(without(plan, dropped))
-}
-
-/// A movement of the pointer goes straight to where it ends.
-fn with_direct_movement(plan: &InputPlan, index: usize) -> Option<InputPlan> {
-    let gesture = plan.gestures().into_iter().nth(index)?;
-    // Of a key that is held, this drops the repeats.
-    let first = usize::from(gesture.control.is_some());
-    let between = gesture.steps.get(first..gesture.steps.len() - 1);
-    Some(without_steps(
-        plan,
-        between.unwrap_or_default().iter().copied(),
-    ))
-}
-
-/// Takes out a stretch of time with the gestures that lie within it. Other steps in it close up.
-fn without_time(plan: &InputPlan, from: u32, span: u32) -> InputPlan {
-    let mut gestures = plan.gestures();
-    gestures.retain(|it| from <= it.from && it.to < from + span);
-    let mut shorter = without(plan, &gestures);
-    for step in shorter.steps.iter_mut().filter(|step| step.tick > from) {
-        step.tick = step.tick.saturating_sub(span).max(from);
-    }
-    shorter.ticks -= span;
-    shorter
-}
-
-/// Takes one of `parts` equal parts off the wait before a step, but leaves a tick of it.
-fn with_shorter_wait(plan: &InputPlan, index: usize, parts: u32) -> Option<InputPlan> {
-    let tick = plan.steps.get(index)?.tick;
-    let last = index.checked_sub(1).map_or(0, |it| plan.steps[it].tick);
-    let cut = (tick - last).saturating_sub(1) / parts;
-    let mut shorter = plan.clone();
-    // A cut of a tick or two is not worth a run of the game, unless it makes a tap.
-    if cut > 2 || parts == 1 {
-        for step in &mut shorter.steps[index..] {
-            step.tick -= cut;
-        }
-        shorter.ticks = shorter.ticks.saturating_sub(cut);
-    }
-    Some(shorter)
 }

@@ -18,9 +18,9 @@ pub(super) struct Explorer {
 }
 
 impl Explorer {
-    pub fn new(exploration: Exploration) -> Self {
+    pub fn new(mut exploration: Exploration) -> Self {
         Self {
-            reach: Reach::default(),
+            reach: Reach::new(std::mem::take(&mut exploration.reached)),
             exploration,
             monkey: None,
         }

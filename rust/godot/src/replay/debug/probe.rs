@@ -1,6 +1,6 @@
 //! Carrying out the job of a game that `ghost` or the editor has started.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::Read;
 use std::path::Path;
 
@@ -28,8 +28,15 @@ use crate::replay::{scene, settings, window};
 const TICKS_AFTER_PROBLEM: u32 = 2;
 /// Bodies and variables are looked at on every so many ticks.
 const TICKS_BETWEEN_LOOKS: u32 = 10;
+/// An explorer plays for at least this long after it has reached something new, since to come back
+/// would take another start of the game and the whole way there.
+const SECONDS_AFTER_NEWS: u32 = 15;
+/// But for no longer than this in all, so that other footholds get their turn.
+const LONGEST_EXPLORATION_SECONDS: u32 = 120;
 
 thread_local! {
+    /// Set once a run that records a plan has written its last note.
+    static HAS_REPORTED: Cell<bool> = const { Cell::new(false) };
     /// It is taken out while it works, since it runs scripts.
     static PROBE: RefCell<Option<Probe>> = const { RefCell::new(None) };
     /// The nodes that have entered the tree since the probe last looked.
@@ -45,7 +52,9 @@ struct Probe {
     feeder: Feeder,
     /// The length of the plan, if there is one.
     plan_ticks: Option<u32>,
-    /// The length that the run is not to go past.
+    /// The length that the run has if nothing ends it. An explorer that finds something new adds to it.
+    planned_ticks: u32,
+    /// The length that a problem or a question has cut it to.
     last_ticks: u32,
     tick_rate: u32,
     explorer: Option<Explorer>,
@@ -158,7 +167,8 @@ pub(in crate::replay) fn begin(this: &Gd<SReplayNode>, job: Job) -> Result<(), F
         asked,
         feeder: plan.map(Feeder::new).unwrap_or_default(),
         plan_ticks,
-        last_ticks: (plan_ticks.unwrap_or(u32::MAX))
+        last_ticks: u32::MAX,
+        planned_ticks: (plan_ticks.unwrap_or(u32::MAX))
             .saturating_add((extra_seconds * f64::from(tick_rate)) as u32),
         tick_rate,
         explorer: exploration.map(Explorer::new),
@@ -212,6 +222,11 @@ pub(super) fn follow(this: &Gd<SReplayNode>, ended: Ended, ticks: u32) {
 
 /// Quits, if the session that has ended was a job's.
 pub(super) fn end_with_session(tree: &mut Gd<SceneTree>) {
+    // The recording is closed, and the starter removes the run's folder. To take the engine down in
+    // order would be a large part of a short run.
+    if HAS_REPORTED.get() {
+        kill_self();
+    }
     if PROBE
         .with_borrow_mut(|it| it.as_mut().map(|probe| probe.is_over = true))
         .is_some()
@@ -238,6 +253,7 @@ pub(super) fn finish() {
         ticks: probe.ticks,
         has_quit: !probe.is_over,
     });
+    HAS_REPORTED.set(probe.job.feed.is_some());
 }
 
 impl Probe {
@@ -261,7 +277,7 @@ impl Probe {
         if ended == Ended::Tick {
             return;
         }
-        if ticks >= self.last_ticks || self.has_all_it_expects() {
+        if ticks >= self.last_ticks.min(self.planned_ticks) || self.has_all_it_expects() {
             self.is_over = true;
             tree.quit();
         } else if self.plan_ticks.is_some() && self.fed_tick.replace(ticks) != Some(ticks) {
@@ -329,10 +345,21 @@ impl Probe {
         for problem in problems.unwrap_or_default() {
             self.note_problem(problem);
         }
-        if let Some(explorer) = &mut self.explorer {
+        let Some(explorer) = &mut self.explorer else {
+            return;
+        };
+        let plan_ticks = self.plan_ticks.unwrap_or(0);
+        // The plan is a way that an earlier run has gone, and looking costs more than most ticks.
+        if self.ticks >= plan_ticks {
             explorer.reach.sample(tree);
-            for what in explorer.reach.take_new() {
-                self.notes.add(&Note::Reached(self.ticks, what));
+        }
+        for what in explorer.reach.take_new() {
+            self.notes.add(&Note::Reached(self.ticks, what));
+            let longest = plan_ticks.saturating_add(LONGEST_EXPLORATION_SECONDS * self.tick_rate);
+            let wanted = self.ticks + SECONDS_AFTER_NEWS * self.tick_rate;
+            // A run with no time of its own is the one that shows what the game does with no input.
+            if self.planned_ticks > plan_ticks {
+                self.planned_ticks = self.planned_ticks.max(wanted.min(longest));
             }
         }
     }

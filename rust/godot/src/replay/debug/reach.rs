@@ -10,23 +10,35 @@ use super::log;
 use crate::engine::optional_parts;
 use crate::replay::scene;
 
-/// All that a run has reached, each as a line of text.
-#[derive(Default)]
+/// All that this run and earlier ones have reached, each as a line of text.
 pub(super) struct Reach {
     reached: HashSet<String>,
-    /// Those that have yet to be taken.
+    /// Those that no run had before, and that have yet to be taken.
     new: Vec<String>,
+    /// The scenes of which this run has had an instance.
+    scenes: HashSet<String>,
     /// By the script's path.
     scripts: BTreeMap<String, ScriptedNodes>,
 }
 
 /// A script's variables, and the nodes that have it, oldest first.
 struct ScriptedNodes {
-    variables: Vec<StringName>,
+    /// Each with the classes of value that it has had, so that a known one costs no text.
+    variables: Vec<(StringName, BTreeSet<i64>)>,
     nodes: Vec<InstanceId>,
 }
 
 impl Reach {
+    /// For a run to which the things in `known` are not new.
+    pub fn new(known: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            reached: HashSet::from_iter(known),
+            new: Vec::new(),
+            scenes: HashSet::new(),
+            scripts: BTreeMap::new(),
+        }
+    }
+
     /// Notes something, which is new unless the run has been there.
     pub fn add(&mut self, what: String) {
         if self.reached.insert(what.clone()) {
@@ -41,7 +53,7 @@ impl Reach {
     /// Call it for each node that enters the tree.
     pub fn follow(&mut self, node: &Gd<Node>) {
         let scene = node.get_scene_file_path().to_string();
-        if is_games(&scene) && !self.reached.contains(&scene) {
+        if is_games(&scene) && self.scenes.insert(scene.clone()) {
             // The root of a scene that inherits another is an instance of that one.
             let base_of = |it: &Gd<PackedScene>| it.get_state()?.get_node_instance(0);
             let (packed, _) = log::unheard(|| try_load::<PackedScene>(&scene).ok());
@@ -74,11 +86,13 @@ impl Reach {
             scripted.nodes.retain(|id| id.lookup_validity());
             let nodes = scripted.nodes.iter().rev().take(MOST_NODES);
             for node in nodes.filter_map(|id| Gd::<Node>::try_from_instance_id(*id).ok()) {
-                for name in &scripted.variables {
-                    let (value, _) = log::unheard(|| node.get(name));
-                    found.extend(
-                        class_of(&value).map(|class| format!("value {path} {name} {class}")),
-                    );
+                for (name, classes) in &mut scripted.variables {
+                    let (value, _) = log::unheard(|| node.get(&*name));
+                    if let Some(class) = class_of(&value)
+                        && classes.insert(class)
+                    {
+                        found.push(format!("value {path} {name} {class}"));
+                    }
                 }
             }
         }
@@ -86,18 +100,20 @@ impl Reach {
     }
 }
 
-/// Whether the path is in the project and not in an addon.
+/// Whether the path is in the project, and neither in an addon nor in a hidden folder such as the
+/// editor's cache.
 fn is_games(path: &str) -> bool {
-    path.starts_with("res://") && !path.starts_with("res://addons/")
+    path.starts_with("res://") && !path.starts_with("res://addons/") && !path.contains("/.")
 }
 
-fn variables_of(script: Gd<Script>) -> Vec<StringName> {
+fn variables_of(script: Gd<Script>) -> Vec<(StringName, BTreeSet<i64>)> {
     let properties = script.get_script_property_list();
     let variables = properties.iter_shared().filter(|property| {
         let usage: u32 = property.at("usage").try_to().unwrap_or(0);
         u64::from(usage) & PropertyUsageFlags::SCRIPT_VARIABLE.ord() != 0
     });
-    (variables.map(|property| StringName::from(&property.at("name").to_string()))).collect()
+    let names = variables.map(|property| StringName::from(&property.at("name").to_string()));
+    names.map(|name| (name, BTreeSet::new())).collect()
 }
 
 /// A value, so coarsely that a counter or a clock soon has nothing new.

@@ -91,9 +91,7 @@ fn shrink(
 ) -> Result<String, String> {
     let mut search = Search::begin(runner, replay, expression).map_err(|it| it.to_string())?;
     let shrunk = search.shrink(runner, Instant::now() + LONGEST_SHRINK, |progress| {
-        let (runs, plan) = (progress.runs, &progress.best.plan);
-        let (steps, ticks) = (plan.gestures().len(), plan.ticks);
-        *status.lock() = format!("{runs} runs; down to {steps} steps in {ticks} ticks");
+        *status.lock() = progress.to_string();
     });
     let saved = ghost_save::replace(output, &search.best.recording[..]);
     saved.map_err(|error| format!("cannot write {}: {error}", output.display()))?;
