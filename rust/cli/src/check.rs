@@ -17,6 +17,7 @@ pub struct Args {
     inputs: Inputs,
 }
 
+/// Prints a line for each file, and returns whether all are good.
 pub fn run(args: &Args) -> Result<bool> {
     let paths = args.inputs.list()?;
     let listing = Listing::new(paths.len());
@@ -30,6 +31,7 @@ pub fn run(args: &Args) -> Result<bool> {
     Ok(all_good)
 }
 
+/// Fails with what is wrong. A replay that was cut off still plays, but it is not whole.
 fn check(path: &Path) -> Result<()> {
     let replay = files::load(path)?.replay;
     ensure!(

@@ -1,4 +1,7 @@
 //! Finding, reading and writing files.
+//!
+//! No read is unbounded, and no write leaves half a file. A path of `-` is standard input or
+//! output. Errors in reading do not name the file, since each command shows that in its own way.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -53,7 +56,7 @@ pub fn read_bounded(
     limit: usize,
     check: impl Fn(u64) -> Result<()>,
 ) -> Result<Vec<u8>> {
-    let source: Box<dyn Read> = if path == "-" {
+    let reader: Box<dyn Read> = if path == "-" {
         Box::new(io::stdin())
     } else if path.is_dir() {
         bail!("this is a folder, not a file");
@@ -63,8 +66,9 @@ pub fn read_bounded(
         Box::new(file)
     };
     let mut bytes = Vec::new();
-    let mut source = source.take(limit as u64 + 1);
-    source
+    // A pipe has no size to check beforehand. One byte past the limit shows that there is more.
+    let mut reader = reader.take(limit as u64 + 1);
+    reader
         .read_to_end(&mut bytes)
         .context("cannot read the file")?;
     check(bytes.len() as u64)?;
@@ -86,14 +90,15 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     }
 }
 
-/// Reads and decodes a whole file.
+/// Reads and decodes a whole file, so that damage anywhere in it is an error.
 pub fn load(path: &Path) -> Result<Document> {
     let document = Document::read(&read(path)?, &Limits::FORMAT)?;
     document.check_rest()?;
     Ok(document)
 }
 
-/// Refuses to write the result over one of the files that it is made from.
+/// Refuses to write the result over one of the files that it is made from, by whatever name or
+/// link.
 pub fn check_distinct(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Ok(real) = fs::canonicalize(output) else {
         return Ok(());
@@ -117,6 +122,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// [`write`] for a real path.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
         // A device or a pipe must be written to, not renamed over.

@@ -12,6 +12,7 @@ pub use ghost_debug::{ProcessEnd, RunFolder};
 use crate::Usage;
 use crate::terminal::report;
 
+/// A large project takes many minutes to import, so this only ends an import that hangs.
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// The options that name a game.
@@ -25,7 +26,7 @@ pub struct GameArgs {
     godot: Option<PathBuf>,
 }
 
-/// A game that has been found.
+/// A game that has been found. It runs as the [`ghost_debug::Game`] that it holds.
 pub struct Game(ghost_debug::Game);
 
 impl Deref for Game {
@@ -37,7 +38,8 @@ impl Deref for Game {
 }
 
 impl Game {
-    /// The game is an exported program or bundle, a project folder or its `project.godot`.
+    /// The game is an exported program or bundle, a project folder or its `project.godot`. Anything
+    /// else is wrong usage, and so is a project for which there is no Godot.
     pub fn find(args: &GameArgs) -> Result<Self> {
         let name = args.game.display();
         let mut path = program_in_bundle(absolute(&args.game)?);
@@ -79,6 +81,7 @@ impl Game {
         let Some(project) = &self.project else {
             return Ok(());
         };
+        // A project can choose to have its cache in a folder that is not hidden.
         let is_imported = |folder: &str| project.join(folder).join("uid_cache.bin").exists();
         if is_imported(".godot") || is_imported("godot") {
             return Ok(());
@@ -109,7 +112,7 @@ fn program_in_bundle(path: PathBuf) -> PathBuf {
     }
 }
 
-/// Reads the value of a `--timeout`.
+/// Reads the value of an option such as `--timeout`, which may have a fraction.
 pub fn parse_seconds(text: &str) -> Result<Duration> {
     let seconds = text.parse().ok();
     let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

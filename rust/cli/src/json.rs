@@ -3,8 +3,8 @@
 use ghost_core::Value;
 use serde_json::Value as Json;
 
-/// Math types and packed arrays become arrays of numbers. JSON has no NaN or infinity, so those
-/// become strings, and so do a dictionary's keys.
+/// A value as JSON. Math types and packed arrays become arrays of numbers. JSON has no NaN or
+/// infinity, so those become strings, and so do a dictionary's keys.
 pub fn from_value(value: &Value) -> Json {
     match value {
         Value::Nil => Json::Null,
@@ -37,6 +37,7 @@ pub fn shortest(number: f32) -> f64 {
     number.to_string().parse().unwrap_or(f64::NAN)
 }
 
+/// A number, or its name if JSON has none for it.
 fn float(number: f64) -> Json {
     if number.is_finite() {
         number.into()

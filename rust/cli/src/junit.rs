@@ -1,4 +1,7 @@
 //! JUnit XML, which CI systems show as test results.
+//!
+//! The format has no owner, and its readers differ. This keeps to the elements and attributes of
+//! the `junit-10.xsd` of Jenkins's xUnit plugin, which refuses a report that has any others.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -11,10 +14,13 @@ use crate::terminal::safe_xml;
 
 /// The result of one file.
 pub struct TestCase {
+    /// The file's path.
     pub name: String,
+    /// How long it took, by the wall clock.
     pub time: Duration,
     /// The failure's type and its message, if it failed.
     pub failure: Option<(String, String)>,
+    /// The body of the failure, or else the test's output.
     pub details: String,
 }
 
@@ -25,7 +31,7 @@ pub fn prepare(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
 }
 
-/// The report of one suite.
+/// The report of one suite. Its name is ours, and is not escaped.
 pub fn report(suite: &str, cases: &[TestCase]) -> Result<String> {
     let totals = format!(
         r#"name="{suite}" tests="{}" failures="{}" errors="0" time="{:.3}""#,

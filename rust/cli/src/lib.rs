@@ -1,4 +1,13 @@
-//! The `ghost` program: inspect, convert, plot, render and verify `.ghost` and `.replay` files.
+//! The `ghost` program: inspect, convert, plot, render and verify `.ghost` and `.replay` files, and
+//! debug games with them.
+//!
+//! Each command is a module with its `Args`, whose doc comments are its `--help`, and a `run`. One
+//! that judges files returns whether all was well, and an error only if it could not go on. They
+//! share `files` to read and write, `game` to find a game, `junit` for reports, and `terminal`,
+//! through which all text from a file must pass on its way out. `table` is the CSV that `import`
+//! reads and `export` writes.
+//!
+//! It is a library only so that tests and fuzz targets can call [`import`].
 
 mod check;
 mod debug;
@@ -47,12 +56,12 @@ enum Command {
     Record(debug::input::RecordArgs),
 }
 
-/// A command line that parses but cannot work.
+/// A command line that parses but cannot work. It gives exit code 2, as one that does not parse.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Usage(String);
 
-/// Runs the command on this process's command line.
+/// Runs the command on this process's command line, and reports its error on standard error.
 pub fn run() -> ExitCode {
     let all_good = match Command::parse() {
         Command::Info(args) => info::run(&args),
@@ -73,6 +82,7 @@ pub fn run() -> ExitCode {
     };
     match all_good {
         Ok(all_good) => ExitCode::from(u8::from(!all_good)),
+        // Whoever read our output has all that they wanted.
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::report(format_args!("{error:#}"));

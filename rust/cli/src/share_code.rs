@@ -33,6 +33,7 @@ pub struct DecodeArgs {
     output: PathBuf,
 }
 
+/// Prints the code on one line.
 pub fn encode(args: &EncodeArgs) -> Result<()> {
     let mut bytes = read_checked(&args.input)?;
     if args.without_replay {
@@ -42,11 +43,13 @@ pub fn encode(args: &EncodeArgs) -> Result<()> {
     files::write(Path::new("-"), line.as_bytes())
 }
 
+/// Writes the bytes that the code holds, unchanged.
 pub fn decode(args: &DecodeArgs) -> Result<()> {
     files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
     files::write(&args.output, &read_checked(&args.input)?)
 }
 
+/// A file's bytes, once all of them have been decoded, so that no damaged file is passed on.
 fn read_checked(path: &Path) -> Result<Vec<u8>> {
     let checked = files::read(path).and_then(|bytes| {
         Document::read(&bytes, &Limits::FORMAT)?.check_rest()?;
@@ -55,6 +58,7 @@ fn read_checked(path: &Path) -> Result<Vec<u8>> {
     checked.with_context(|| path.display().to_string())
 }
 
+/// The same file with only its ghost. It fails if there is none.
 fn without_replay(bytes: &[u8]) -> ghost_core::Result<Vec<u8>> {
     let mut document = Document::read(bytes, &Limits::FORMAT)?;
     document.replay = None;

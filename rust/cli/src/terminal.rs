@@ -1,4 +1,8 @@
 //! What reaches the terminal: text from a file is shown, never obeyed.
+//!
+//! A file is a stranger's, and its names can hold escape sequences or markup. So each form of
+//! output has a function here that makes any text safe in it. Results go to standard output, and
+//! messages and progress to standard error.
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write as _};
@@ -99,10 +103,12 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
 /// Standard output of a command whose exit code judges many files. When the reader goes away, the
 /// rest is dropped and the work goes on, so that the code is still true.
 pub struct Listing {
+    /// Lines are printed above it.
     pub progress: ProgressBar,
 }
 
 impl Listing {
+    /// With a bar for so many files. With 0 there is none.
     pub fn new(files: usize) -> Self {
         Self {
             progress: progress_bar(files as u64, "files"),

@@ -12,6 +12,7 @@ use ghost_save::ScratchFolder;
 
 use crate::{Result, cannot, private};
 
+/// A game that prints without end must not fill the disk.
 const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 
 /// Where Godot looks for the folder of `user://`.
@@ -74,6 +75,7 @@ impl Game {
         self.run_command(command, folder, arguments, is_late)
     }
 
+    /// Completes the command, and watches the process.
     fn run_command(
         &self,
         mut command: Command,
@@ -117,6 +119,7 @@ impl Game {
             }
         };
         let ending = watch();
+        // This also runs after an error in watching, and does nothing to a process that has ended.
         let ended = child.kill().and_then(|()| child.wait());
         ended
             .and(ending)
@@ -124,6 +127,7 @@ impl Game {
     }
 }
 
+/// What could not be done, for [`cannot`].
 const WRITE: &str = "write to the temporary folder";
 
 /// The folder of one process: its `user://` and what it prints. One that a kill leaves behind is
@@ -147,6 +151,7 @@ impl RunFolder {
         self.write("run.ghost", bytes)
     }
 
+    /// Stores a file for the game, and returns its path.
     pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         fs::write(self.file(name), bytes).map_err(cannot(WRITE))?;
         Ok(self.file(name))
@@ -166,7 +171,7 @@ impl RunFolder {
         String::from_utf8_lossy(&bytes).into()
     }
 
-    /// The first error that the game logged, as the end of a sentence.
+    /// The first error that the game logged, as the end of a sentence. Empty if it logged nothing.
     pub fn first_error(&self) -> String {
         const LONGEST: usize = 300;
         let errors = self.text("stderr");

@@ -1,4 +1,7 @@
 //! What recordings keep on the machine that made them.
+//!
+//! Prints and copies of saves do not travel in a replay. The addon writes them to one folder for
+//! all games, and this finds that folder from outside the engine.
 
 use std::env;
 use std::fs;

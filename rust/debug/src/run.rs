@@ -68,7 +68,7 @@ impl Run {
         self.notes.iter().filter_map(caveat).collect()
     }
 
-    /// Its recording.
+    /// Its recording. It fails if the game ended before it had written one.
     pub fn replay(&self) -> Result<Replay> {
         Ok(Replay::from_bytes(&self.recording, &Limits::FORMAT)?)
     }

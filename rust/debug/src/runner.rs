@@ -1,4 +1,7 @@
 //! Giving a game a job, and watching over it.
+//!
+//! Each run is a process of its own. So it starts from nothing, as a player's game does, and a
+//! crash or a hang ends only that run.
 
 use std::ffi::OsString;
 use std::fs;
@@ -20,7 +23,8 @@ const SLOW_START: u32 = 4;
 pub struct Start(pub Environment);
 
 impl Start {
-    /// As a replay began, with the input that it had.
+    /// As a replay began, with the input that it had. It fails for one that was begun in the middle
+    /// of a scene, or that has dropped its first ticks.
     pub fn with_input_of(replay: &Replay) -> Result<(Self, InputPlan)> {
         let environment = &replay.environment;
         if environment.scene.is_empty() || environment.origin != 0 {
@@ -51,7 +55,7 @@ pub struct Runner {
     pub patience: Duration,
     /// What the game gets after `--`, beside our own flags.
     pub arguments: Vec<OsString>,
-    /// Set it to end all runs early.
+    /// Set it, from any thread, to end all runs early. It is never cleared.
     pub stop: Arc<AtomicBool>,
 }
 
@@ -72,7 +76,11 @@ impl Runner {
         self.stop.load(Ordering::Relaxed) || deadline.is_some_and(|it| Instant::now() >= it)
     }
 
-    /// Feeds a plan to a fresh run, which is recorded. The job's own `feed` says what follows the plan.
+    /// Feeds a plan to a fresh run, which is recorded. The job's own `feed` says what follows the
+    /// plan.
+    ///
+    /// A crash or a hang is one of the run's problems, and no error. At the `deadline` the run is
+    /// ended, and says that it [was stopped](Run::was_stopped).
     pub fn feed(
         &self,
         (start, plan): (&Start, &InputPlan),
@@ -80,6 +88,7 @@ impl Runner {
         deadline: Option<Instant>,
     ) -> Result<Run> {
         let folder = RunFolder::new()?;
+        // A replay of no ticks is the one file that can hold a whole environment.
         let mut empty = Replay::default();
         empty.environment = start.0.clone();
         let job = Job {
@@ -94,7 +103,7 @@ impl Runner {
         self.run(&folder, &start.0, job, flag, deadline)
     }
 
-    /// Plays a replay as it was recorded.
+    /// Plays a replay as it was recorded, with its checks. The job must have no `feed`.
     pub fn play(&self, replay: &Replay, job: &Job) -> Result<Run> {
         let folder = RunFolder::new()?;
         let copy = folder.store(&replay.to_bytes(&Limits::FORMAT)?)?;
@@ -102,6 +111,7 @@ impl Runner {
         self.run(&folder, &replay.environment, job.clone(), flag, None)
     }
 
+    /// Starts the game with the job and with the flag that records or plays, and waits for it.
     fn run(
         &self,
         folder: &RunFolder,
@@ -116,6 +126,8 @@ impl Runner {
             "--sreplay-job={}",
             folder.write("job", &job_text)?.display()
         );
+        // With a fixed frame rate the engine does not wait for the clock. Only a picture needs a
+        // window.
         let mut arguments = match job.picture {
             Some(_) => vec!["--audio-driver", "Dummy", "--disable-vsync"],
             None => vec!["--headless"],
@@ -127,6 +139,7 @@ impl Runner {
         let arguments = arguments.into_iter().map(OsString::from);
         let arguments = Vec::from_iter(arguments.chain(self.arguments.iter().cloned()));
 
+        // A game that runs adds to its notes several times a second.
         let (mut heard, mut last_sign) = (0, Instant::now());
         let ending = self.game.run_job(folder, &arguments, || {
             let size = fs::metadata(&job.notes).map_or(0, |it| it.len());
@@ -147,6 +160,7 @@ impl Runner {
         (scene.starts_with("res://") && !settings.contains("run/main_scene")).then_some(scene)
     }
 
+    /// Reads what the process has left. If it never wrote its last note, a problem says why.
     fn collect(
         &self,
         folder: &RunFolder,
@@ -155,6 +169,7 @@ impl Runner {
     ) -> Result<Run> {
         let was_stopped = matches!(ending, ProcessEnd::Timeout) && self.must_stop(deadline);
         let notes = folder.text(NOTES);
+        // A kill can leave half a line.
         let notes = notes
             .lines()
             .filter_map(|line| serde_json::from_str(line).ok());
@@ -234,5 +249,7 @@ impl Runner {
     }
 }
 
+/// The name, in a run's folder, of the file that the game writes its notes to.
 const NOTES: &str = "notes";
+/// The same for its recording.
 const RECORDING: &str = "recording.replay";

@@ -1,4 +1,7 @@
 //! Shrinking a run by trying smaller plans in the game.
+//!
+//! A [`Search`] begins with a run that shows its [`Goal`]. The core proposes plans; here each is
+//! fed to a fresh run, and the last that showed the goal is kept with its recording.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -91,6 +94,7 @@ impl Goal {
         }
     }
 
+    /// The job of a trial, which ends as soon as its result is known.
     fn job(&self) -> Job {
         let mut job = search_job();
         match self {
@@ -106,7 +110,7 @@ impl Goal {
         job
     }
 
-    /// What a run of `plan` shows of it, if anything.
+    /// What a run of `plan` shows of it, if anything. The plan is cut off just after that.
     pub fn shown_by(&self, plan: &InputPlan, run: &Run) -> Option<Shown> {
         let (tick, problem) = match self {
             Self::Problem { id, tolerated } => {
@@ -125,6 +129,8 @@ impl Goal {
     }
 }
 
+/// What all trials have in common. They look for the same problems as fuzzing does, and their input
+/// is as little a person's choice, so they may start no program either.
 fn search_job() -> Job {
     Job {
         feed: Some(Feed {
@@ -149,7 +155,8 @@ pub struct Search {
 }
 
 impl Search {
-    /// Finds out what a replay shows: that `expression` holds, or else its first problem.
+    /// Finds out what a replay shows: that `expression` holds, or else its first problem. It runs
+    /// the whole input once, and fails with the likely cause if that shows neither.
     pub fn begin(runner: &Runner, replay: &Replay, expression: Option<&str>) -> Result<Self> {
         let (start, plan) = Start::with_input_of(replay)?;
         let goal = expression.map(|it| Goal::Holds(it.to_owned()));
@@ -277,6 +284,7 @@ impl Search {
         })
     }
 
+    /// The best run's recording.
     fn replay(&self) -> Result<Replay> {
         Ok(Replay::from_bytes(&self.best.recording, &Limits::FORMAT)?)
     }

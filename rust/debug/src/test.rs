@@ -60,10 +60,13 @@ pub fn run(runner: &Runner, path: &Path) -> Outcome {
     })
 }
 
+/// Fails if the test's files are unfit or the game does not start. Any other failure is in the
+/// outcome.
 fn try_run(runner: &Runner, path: &Path) -> Result<Outcome> {
     let rules = read_rules(&path.with_extension("toml"))?;
     let replay = Replay::from_bytes(&read(&path.with_extension("replay"))?, &Limits::FORMAT)?;
     let (start, plan) = Start::with_input_of(&replay)?;
+    // `judge` counts on this order: first all that is expected, then all that must never hold.
     let expected = rules.expect.iter().map(|it| (it, Asking::Expect));
     let questions = expected.chain(rules.never.iter().map(|it| (it, Asking::Until)));
     let question = |(expression, asking): (&String, _)| Question {
@@ -101,12 +104,14 @@ fn try_run(runner: &Runner, path: &Path) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// A file's bytes, unless it is larger than any replay may be.
 fn read(path: &Path) -> Result<Vec<u8>> {
     let cannot_read = || cannot(format!("read {}", path.display()));
     Limits::FORMAT.check_file_bytes(fs::metadata(path).map_err(cannot_read())?.len())?;
     fs::read(path).map_err(cannot_read())
 }
 
+/// Its errors name the file and the line. An unknown key is one, or a misspelt `expect` would pass.
 fn read_rules(path: &Path) -> Result<Rules> {
     let unfit = |cause: String| Error::Unfit(format!("{}: {cause}", path.display()));
     let text = String::from_utf8(read(path)?).map_err(|_| unfit("it is not UTF-8".into()))?;
@@ -122,6 +127,7 @@ fn read_rules(path: &Path) -> Result<Rules> {
 }
 
 impl Rules {
+    /// Each way in which the run has broken the rules, as a sentence.
     fn judge(&self, run: &Run, job: &Job) -> Vec<String> {
         if run.was_stopped {
             return vec!["it was stopped".into()];

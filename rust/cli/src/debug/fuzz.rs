@@ -1,4 +1,5 @@
-//! `ghost fuzz`.
+//! `ghost fuzz`: a line of progress while it searches, the steps of each problem once that is
+//! shrunk, and at the end how much of the game was reached.
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -54,6 +55,7 @@ pub struct Args {
     run: RunArgs,
 }
 
+/// Searches, and returns whether it found nothing.
 pub fn run(args: &Args) -> Result<bool> {
     let (mut start, mut plan) = (Start(text::plain_start()), None);
     start.0.scene = args.scene.clone().unwrap_or_default();
@@ -61,6 +63,7 @@ pub fn run(args: &Args) -> Result<bool> {
         let (recorded, input) = Start::with_input_of(&*load_replay(path)?)?;
         (start, plan) = (recorded, Some(input));
     }
+    // Thirty-two bits are short enough to type again.
     let seed = (args.seed).unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
     let options = Options {
         start,
@@ -79,6 +82,7 @@ pub fn run(args: &Args) -> Result<bool> {
     let listing = Listing {
         progress: status_line(),
     };
+    // A file that cannot be written does not end the search, whose other results are still printed.
     let failure = OnceLock::new();
     let show = |event: Event<'_>| match event {
         Event::Ran(coverage) => {
@@ -107,7 +111,8 @@ pub fn run(args: &Args) -> Result<bool> {
 }
 
 impl Args {
-    /// The seed is in the name, so that searches on several machines can share a folder.
+    /// Where a problem's replay goes, such as `7-1-player-gd-86.replay`. The seed is in the name,
+    /// so that searches on several machines can share a folder.
     fn file(&self, seed: u64, number: usize, search: &Search) -> PathBuf {
         let id = search.best.problem.as_ref().map_or("", |it| &it.id);
         let last_part = id.rsplit('/').next().unwrap_or_default();
@@ -117,6 +122,7 @@ impl Args {
             .join(format!("{seed}-{number}-{name:.80}.replay"))
     }
 
+    /// The last result. Only the JSON names all that was not reached.
     fn describe_coverage(&self, coverage: &Coverage, seed: u64) -> String {
         const MOST_NAMED: usize = 8;
         let pair = |(reached, of)| json!({ "reached": reached, "of": of });
@@ -152,6 +158,7 @@ impl Args {
     }
 }
 
+/// One line, for the progress and for the end.
 fn summary(coverage: &Coverage) -> String {
     let Coverage {
         problems,

@@ -38,12 +38,15 @@ pub struct RecordArgs {
     run: RunArgs,
 }
 
+/// Writes the text. It needs no game.
 pub fn input(args: &InputArgs) -> Result<()> {
     files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
     let (start, plan) = Start::with_input_of(&*load_replay(&args.input)?)?;
     files::write(&args.output, text::write(&start.0, &plan).as_bytes())
 }
 
+/// Writes the replay. An error in the game is printed and is no failure: to record one may be the
+/// aim.
 pub fn record(args: &RecordArgs) -> Result<()> {
     files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
     let read = || {

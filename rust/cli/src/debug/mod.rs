@@ -1,5 +1,9 @@
 //! The commands that run a game to find and pin down bugs. `ghost-debug` does the running; these
 //! read the options and print.
+//!
+//! Each result is made in two forms, as JSON and as lines, and [`RunArgs::format`] chooses.
+//! Progress and caveats go to standard error, so that `--json` leaves nothing else on standard
+//! output.
 
 pub mod fuzz;
 pub mod input;
@@ -73,6 +77,7 @@ impl RunArgs {
     }
 }
 
+/// The replay in a file or a share code. The error names the file.
 fn load_replay(path: &Path) -> Result<Arc<Replay>> {
     let replay = files::load(path).and_then(|it| it.replay.context("the file holds no replay"));
     replay.with_context(|| path.display().to_string())
@@ -80,6 +85,7 @@ fn load_replay(path: &Path) -> Result<Arc<Replay>> {
 
 /// A search's result, which is in `file`: as JSON, and as steps to reproduce it.
 fn describe(search: &Search, file: &Path, playback: Playback) -> (Json, Vec<String>) {
+    /// More steps than this are of no use to a person. The JSON has them all.
     const MOST_PRINTED: usize = 30;
     let (best, steps) = (&search.best, search.steps());
     let object = json!({

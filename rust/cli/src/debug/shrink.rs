@@ -1,4 +1,4 @@
-//! `ghost shrink`.
+//! `ghost shrink`: one search, with its progress, and the steps that it comes to.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -34,6 +34,9 @@ pub struct Args {
     run: RunArgs,
 }
 
+/// Searches until nothing more helps, the time is up or the user stops it. The output is written
+/// after the first run and after each better one, so even a kill leaves a replay that shows the
+/// bug.
 pub fn run(args: &Args) -> Result<bool> {
     files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
     let replay = load_replay(&args.input)?;

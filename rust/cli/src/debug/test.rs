@@ -1,4 +1,4 @@
-//! `ghost test`.
+//! `ghost test`: finds the tests, runs several at once, and prints each as it ends.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -29,6 +29,8 @@ pub struct Args {
     run: RunArgs,
 }
 
+/// Returns whether all passed. The report has them in the order of their names, whichever ended
+/// first.
 pub fn run(args: &Args) -> Result<bool> {
     let mut tests = Vec::new();
     for path in &args.paths {
@@ -87,6 +89,7 @@ fn tests_in(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(tests)
 }
 
+/// A test's result: one line if it passed, and below that each failure and caveat.
 fn describe(args: &Args, path: &Path, outcome: &Outcome) -> String {
     let has_passed = outcome.failures.is_empty();
     let failed_replay = outcome

@@ -1,4 +1,4 @@
-//! `ghost when`.
+//! `ghost when`: plays a replay with one question, and prints the answer.
 
 use std::path::{PathBuf, absolute};
 
@@ -36,9 +36,11 @@ pub struct Args {
     run: RunArgs,
 }
 
+/// Returns whether the expression came to hold, or with `--watch` had a value.
 pub fn run(args: &Args) -> Result<bool> {
     let replay = load_replay(&args.input)?;
     let runner = args.run.runner()?;
+    // The game writes the picture here, so that a run which fails leaves the user's file as it was.
     let picture_folder = ghost_debug::RunFolder::new()?;
     let job = Job {
         questions: vec![Question {
@@ -76,6 +78,7 @@ pub fn run(args: &Args) -> Result<bool> {
         }
         return Ok(true);
     }
+    // "It never holds" would be a wrong answer for a run that did not get to its end.
     ensure!(!run.was_stopped, "it was stopped after {} ticks", run.ticks);
     if let Some(problem) = run.problems().find(|it| !it.kind.is_error()) {
         bail!("{problem}");

@@ -10,6 +10,8 @@ use crate::import::column_name;
 use crate::import::curves::{CURVES, KIND_NAMES, part_names};
 use crate::table::{ANGLE, POSITION, QUATERNION, SCALE};
 
+/// The pose, then the other channels by name, then what import needs to know of the curves, then
+/// the events. A ghost that never turns still gets the columns of a rotation.
 pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
     let mut sheet = Sheet::new(ghost.last_tick() + 1, |tick| ghost.time_of(tick));
     let width = ghost.position().kind().width();
@@ -67,6 +69,7 @@ pub fn sheet(ghost: &Ghost) -> Sheet<'_> {
     let mut events = ghost.events();
     if !events.is_empty() {
         sheet.add(["events"], move |tick, row| {
+            // Events are in the order of their ticks, so each row takes its own off the front.
             let (now, later) = events.split_at(events.partition_point(|event| event.tick <= tick));
             events = later;
             let pairs = now
@@ -104,6 +107,7 @@ fn describe_curves<'a>(sheet: &mut Sheet<'a>, curves: Vec<(&'a str, &'a Curve)>)
     });
 }
 
+/// Adds a column for each part of a curve, as playback samples it.
 fn add_curve<'a>(
     sheet: &mut Sheet<'a>,
     names: impl IntoIterator<Item = impl Into<String>>,

@@ -1,4 +1,7 @@
 //! `ghost export`: a run as a table with one row for each tick.
+//!
+//! `ghost` and `replay` each say which columns their part of a file has, and add them to a `sheet`,
+//! which writes CSV or JSON. A ghost's CSV is what `ghost import` reads back.
 
 mod ghost;
 mod replay;
@@ -31,6 +34,7 @@ pub struct Args {
     replay: bool,
 }
 
+/// Prints the table. Of a file with both parts it takes the ghost, unless the replay is asked for.
 pub fn run(args: &Args) -> Result<()> {
     let name = || args.input.display().to_string();
     let document = files::load(&args.input).with_context(name)?;

@@ -21,11 +21,15 @@ pub fn sheet(replay: &Replay) -> Sheet<'_> {
         .collect::<Vec<_>>();
     let mut moments = replay.moments();
     sheet.add(names, move |_, row| {
+        // This moves on to the row's tick, past the frames and events before it.
         moments.find(|moment| moment.kind == MomentKind::Tick);
         let state = moments.state();
-        let readings = actions
-            .iter()
-            .map(|(&name, slot)| (name, slot.map(|slot| state.get(slot)).unwrap_or_default()));
+        let readings = actions.iter().map(|(&name, index)| {
+            (
+                name,
+                index.map(|index| state.get(index)).unwrap_or_default(),
+            )
+        });
         row.extend(
             readings
                 .clone()
@@ -42,7 +46,8 @@ pub fn sheet(replay: &Replay) -> Sheet<'_> {
     sheet
 }
 
-/// The game's actions and any other that was pressed, each with its slot if it has one.
+/// The game's actions and any other that was pressed, each with its index among the replay's
+/// sources if it has one.
 fn actions(replay: &Replay) -> BTreeMap<&str, Option<u16>> {
     let declared = replay
         .environment
@@ -53,8 +58,8 @@ fn actions(replay: &Replay) -> BTreeMap<&str, Option<u16>> {
         .sources()
         .iter()
         .zip(0..)
-        .filter_map(|(source, slot)| match source {
-            InputSource::Action(name) => Some((name.as_str(), Some(slot))),
+        .filter_map(|(source, index)| match source {
+            InputSource::Action(name) => Some((name.as_str(), Some(index))),
             _ => None,
         });
     let mut actions = BTreeMap::from_iter(declared);

@@ -11,19 +11,31 @@ use crate::table::{ColumnKind, DecimalMark, identity};
 use crate::terminal::safe_json;
 
 /// Adds a tick's cells of some columns to a row. It is called once for each tick, in order.
-type Source<'a> = Box<dyn FnMut(u32, &mut Vec<Value>) + 'a>;
+type Filler<'a> = Box<dyn FnMut(u32, &mut Vec<Value>) + 'a>;
 
+/// The columns of a table, and how to work out their cells. Writing it uses it up.
 pub struct Sheet<'a> {
     rows: u32,
     columns: Vec<Column>,
-    sources: Vec<Source<'a>>,
+    /// In the order of the columns. One may fill several.
+    fillers: Vec<Filler<'a>>,
+    /// The [`identity`] of each name that no further column may have.
     taken: HashSet<String>,
 }
 
+/// What is known of a column before any row.
 struct Column {
     name: String,
-    /// Whether its text would be imported as numbers or booleans unless it is marked.
-    marks_text: bool,
+    literals: Literals,
+}
+
+/// How a column writes text that reads as a number or a boolean, such as `"12"`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Literals {
+    /// As it is, since other cells show import that the column is text.
+    Plain,
+    /// After an apostrophe, or import would change its type.
+    Marked,
 }
 
 impl<'a> Sheet<'a> {
@@ -32,7 +44,7 @@ impl<'a> Sheet<'a> {
         let mut sheet = Self {
             rows,
             columns: Vec::new(),
-            sources: Vec::new(),
+            fillers: Vec::new(),
             taken: HashSet::new(),
         };
         sheet.add(["tick", "time"], move |tick, row| {
@@ -46,11 +58,12 @@ impl<'a> Sheet<'a> {
         self.taken.extend(names.iter().map(|name| identity(name)));
     }
 
-    /// Adds columns. A name that is empty or taken gets the column's number.
+    /// Adds columns, of which `filler` gives one cell each for every tick. A name that is empty or
+    /// taken gets the column's number.
     pub fn add(
         &mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
-        source: impl FnMut(u32, &mut Vec<Value>) + 'a,
+        filler: impl FnMut(u32, &mut Vec<Value>) + 'a,
     ) {
         for name in names {
             let mut name = name.into();
@@ -59,13 +72,13 @@ impl<'a> Sheet<'a> {
             }
             self.columns.push(Column {
                 name,
-                marks_text: false,
+                literals: Literals::Plain,
             });
         }
-        self.sources.push(Box::new(source));
+        self.fillers.push(Box::new(filler));
     }
 
-    /// Adds a column whose cells are among `values`.
+    /// Adds a column whose cells are among `values`. `index_at` says which of them a tick has.
     pub fn add_values(
         &mut self,
         name: &str,
@@ -77,12 +90,15 @@ impl<'a> Sheet<'a> {
         });
         let kinds = values
             .iter()
-            .map(|value| ColumnKind::of(&cell(value, false), DecimalMark::Point));
-        if let Some(column) = self.columns.last_mut() {
-            column.marks_text = kinds.fold(ColumnKind::Empty, ColumnKind::with) != ColumnKind::Text;
+            .map(|value| ColumnKind::of(&cell(value, Literals::Plain), DecimalMark::Point));
+        if kinds.fold(ColumnKind::Empty, ColumnKind::with) != ColumnKind::Text
+            && let Some(column) = self.columns.last_mut()
+        {
+            column.literals = Literals::Marked;
         }
     }
 
+    /// Writes a row of names, and then the rows. No cell is a formula to a spreadsheet.
     pub fn write_csv(self, out: &mut impl Write) -> io::Result<()> {
         let names: Vec<_> = self
             .columns
@@ -94,11 +110,12 @@ impl<'a> Sheet<'a> {
             let cells = columns.iter().zip(row);
             write_record(
                 out,
-                cells.map(|(column, value)| cell(value, column.marks_text)),
+                cells.map(|(column, value)| cell(value, column.literals)),
             )
         })
     }
 
+    /// Writes an array with an object on each line, whose members are in the order of the columns.
     pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
         let mut before = "";
         write!(out, "[")?;
@@ -116,6 +133,7 @@ impl<'a> Sheet<'a> {
         writeln!(out, "\n]")
     }
 
+    /// Works out each row in turn, and gives it to `write`.
     fn each_row(
         mut self,
         mut write: impl FnMut(&[Column], &[Value]) -> io::Result<()>,
@@ -123,9 +141,9 @@ impl<'a> Sheet<'a> {
         let mut row = Vec::new();
         (0..self.rows).try_for_each(|tick| {
             row.clear();
-            self.sources
+            self.fillers
                 .iter_mut()
-                .for_each(|source| source(tick, &mut row));
+                .for_each(|filler| filler(tick, &mut row));
             write(&self.columns, &row)
         })
     }
@@ -134,6 +152,7 @@ impl<'a> Sheet<'a> {
 /// `number` without the digits after `decimals`, and without a sign on zero.
 pub fn rounded(number: f64, decimals: i32) -> Value {
     let scale = 10f64.powi(decimals);
+    // A float has some 15 digits, and scaling a larger one would only add an error.
     let has_more_digits = (number * scale).abs() < 1e15;
     Value::Float(if has_more_digits {
         (number * scale).round() / scale + 0.0
@@ -142,9 +161,10 @@ pub fn rounded(number: f64, decimals: i32) -> Value {
     })
 }
 
-fn cell(value: &Value, marks_text: bool) -> String {
+/// The text of a cell, before CSV's own quoting. Null is an empty one.
+fn cell(value: &Value, literals: Literals) -> String {
     match (value, value.as_str()) {
-        (_, Some(text)) if marks_text && is_literal(text) => format!("'{text}"),
+        (_, Some(text)) if literals == Literals::Marked && is_literal(text) => format!("'{text}"),
         (_, Some(text)) => guard(text).into(),
         (Value::Nil, _) => String::new(),
         _ => value.to_string(),

@@ -7,35 +7,39 @@ use super::columns::Columns;
 use crate::table::{ColumnKind, DecimalMark, PREFIX};
 use crate::terminal::quoted;
 
+/// A channel for each column that is neither the time, the pose nor a curve.
 pub struct ExactChannels {
+    /// Each one's place in the table, the type of its values, and its channel.
     columns: Vec<(usize, ColumnKind, StepsId)>,
     mark: DecimalMark,
 }
 
+/// What the cells of a column have been so far.
 #[derive(Clone, Default)]
 struct ColumnSurvey {
     kind: ColumnKind,
     has_numbers: bool,
+    /// The row and the quoted cell. One typing error turns a column of numbers into text, and a
+    /// note says where it is.
     first_text: Option<(usize, String)>,
 }
 
 impl ExactChannels {
-    /// Reads the whole table to learn each column's kind.
-    pub fn new(
-        builder: &mut GhostBuilder,
-        source: &Columns,
-        notes: &mut Vec<String>,
-    ) -> Result<Self> {
-        let (header, mark) = (&source.table, source.mark);
+    /// Adds the channels, and reads the whole table to learn each column's kind.
+    pub fn new(builder: &mut GhostBuilder, all: &Columns, notes: &mut Vec<String>) -> Result<Self> {
+        let (header, mark) = (&all.table, all.mark);
         let mut columns = Vec::new();
-        for &column in &source.others {
+        for &column in &all.others {
             let id = builder.add_steps(&channel_name(&header.names[column]))?;
             columns.push((column, ColumnKind::Empty, id));
         }
         let mut surveys = vec![ColumnSurvey::default(); columns.len()];
-        for row in header.rows().take_while(|_| !columns.is_empty()) {
+        if columns.is_empty() {
+            return Ok(Self { columns, mark });
+        }
+        for row in header.rows() {
             let row = row?;
-            for (survey, &column) in surveys.iter_mut().zip(&source.others) {
+            for (survey, &column) in surveys.iter_mut().zip(&all.others) {
                 let cell = &row.cells[column];
                 let kind = ColumnKind::of(cell, mark);
                 survey.kind = survey.kind.with(kind);
@@ -49,7 +53,9 @@ impl ExactChannels {
         }
         for ((column, kind, _), survey) in columns.iter_mut().zip(surveys) {
             *kind = survey.kind;
-            if let Some((row, cell)) = survey.first_text.filter(|_| survey.has_numbers) {
+            if survey.has_numbers
+                && let Some((row, cell)) = survey.first_text
+            {
                 let name = quoted(&header.names[*column]);
                 notes.push(format!(
                     "row {row}: column {name} holds {cell}, so all of it is kept as text"
@@ -59,6 +65,7 @@ impl ExactChannels {
         Ok(Self { columns, mark })
     }
 
+    /// Gives each channel its value from `tick` on. A second call for a tick replaces the first.
     pub fn push(
         &self,
         builder: &mut GhostBuilder,

@@ -1,4 +1,7 @@
 //! What each column of a table is for, and how its numbers become ours.
+//!
+//! A column's unit comes from the user's options, or else from a row of units below the names.
+//! Whatever is assumed or passed over becomes a note, so that no ghost is wrong in silence.
 
 use std::collections::HashSet;
 
@@ -14,22 +17,29 @@ use crate::terminal::quoted;
 
 /// The columns that give the rotation.
 pub enum RotationColumns {
+    /// The ghost never turns.
     None,
     /// In 2D.
     Angle(usize),
+    /// Its x, y, z and w.
     Quaternion([usize; 4]),
     /// Yaw, pitch and roll. The last two may be missing.
     Euler([Option<usize>; 3]),
 }
 
-/// Columns are given by index. A part that is absent has none.
+/// A table, and the use of each of its columns. Those are given by index, and a part that is absent
+/// has none.
 pub struct Columns<'a> {
     pub table: TableHeader<'a>,
+    /// Of all numbers in the table.
     pub mark: DecimalMark,
+    /// At least one of this and `time` is there.
     pub tick: Option<usize>,
     pub time: Option<usize>,
+    /// Two columns in 2D, and three in 3D.
     pub position: Vec<usize>,
     pub rotation: RotationColumns,
+    /// As many as the position has, or none.
     pub scale: Vec<usize>,
     /// The named columns that are none of the above.
     pub others: Vec<usize>,
@@ -40,6 +50,7 @@ pub struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
+    /// Finds the columns by their names. It fails if they contradict each other or the options.
     pub fn new(
         mut table: TableHeader<'a>,
         options: &ImportOptions,
@@ -52,6 +63,7 @@ impl<'a> Columns<'a> {
         let position = all(&POSITION);
         let rotation = RotationColumns::find(&table)?;
         let mut scale = all(&SCALE[..position.len()]);
+        // Half a scale is none, and its columns become channels.
         if scale.len() < position.len() {
             scale.clear();
         }
@@ -169,6 +181,7 @@ impl<'a> Columns<'a> {
 }
 
 impl RotationColumns {
+    /// A quaternion goes before angles. A part of one is an error, and not a few more channels.
     fn find(table: &TableHeader) -> Result<Self> {
         let is_3d = table.column("z").is_some();
         let [yaw, pitch, roll] = EULER.map(|name| table.column(name));
@@ -199,6 +212,7 @@ impl RotationColumns {
         }
     }
 
+    /// All columns that it takes.
     fn all(&self) -> Vec<usize> {
         match self {
             Self::Quaternion(columns) => columns.to_vec(),

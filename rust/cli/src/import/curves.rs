@@ -35,9 +35,12 @@ pub fn part_names(name: &str, kind: CurveKind) -> Vec<String> {
     }
 }
 
+/// One curve that the table describes.
 struct SmoothChannel {
+    /// As [`CURVES`] lists it.
     name: String,
     id: CurveId,
+    /// The columns of its numbers, in their order.
     parts: Vec<usize>,
 }
 
@@ -47,6 +50,7 @@ pub struct SmoothChannels {
     channels: Vec<SmoothChannel>,
     /// The place of [`CURVES`].
     column: usize,
+    /// That of the last row that was added.
     last_tick: Option<u32>,
 }
 
@@ -60,6 +64,7 @@ impl SmoothChannels {
         else {
             return Ok(Self::default());
         };
+        // A table that is no export may have a column of that name, which is then like any other.
         let Ok(described) =
             serde_json::from_str::<BTreeMap<String, (String, f64)>>(&first.cells[column])
         else {
@@ -98,6 +103,7 @@ impl SmoothChannels {
         if self.channels.is_empty() || self.last_tick.replace(tick) == Some(tick) {
             return Ok(());
         }
+        // Most cells of the column are empty, and the first is no list.
         let jumps: HashSet<String> =
             serde_json::from_str(&row.cells[self.column]).unwrap_or_default();
         for SmoothChannel { name, id, parts } in &self.channels {

@@ -31,6 +31,7 @@ use pose::{PoseCells, PoseChannels};
 use times::RowTimes;
 pub use units::AngleUnit;
 
+/// The whole text is kept in memory, as the table is gone through several times.
 const MAX_CSV_BYTES: usize = 256 << 20;
 
 /// Make a ghost from a CSV file
@@ -94,6 +95,7 @@ pub struct Imported {
     pub notes: Vec<String>,
 }
 
+/// Writes the ghost, and reports each note. Nothing is written if a row is refused.
 pub(crate) fn run(args: &Args) -> Result<()> {
     files::check_distinct(&args.output, std::slice::from_ref(&args.input))?;
     let options = ImportOptions {
@@ -167,6 +169,7 @@ pub fn from_csv(bytes: &[u8], options: &ImportOptions) -> Result<Imported> {
     let channels = ExactChannels::new(&mut builder, &columns, &mut notes)?;
     let mut last_tick = 0;
     let mut previous_place = f64::NEG_INFINITY;
+    // Of several rows with one time, the last counts.
     let is_last_of_its_time = |at: usize| times.places.get(at + 1) != Some(&times.places[at]);
     let rows = columns.table.rows().enumerate();
     let rows = rows
@@ -175,6 +178,7 @@ pub fn from_csv(bytes: &[u8], options: &ImportOptions) -> Result<Imported> {
             let row = row?;
             anyhow::Ok(((times.places[at], PoseCells::read(&columns, &row)?), row))
         });
+    // Whether a row is a teleport depends on the one after it too.
     let mut rows = rows.peekable();
     while let Some((sample, row)) = rows.next().transpose()? {
         let next = rows.peek().and_then(|next| Some(next.as_ref().ok()?.0));

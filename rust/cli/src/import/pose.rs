@@ -1,4 +1,8 @@
 //! The pose columns, as the root's curves.
+//!
+//! A curve has samples only on ticks, so rows between ticks are blended onto them. A step that is
+//! far longer than those around it is a teleport, which playback must not smooth over. It is told
+//! as the recorder tells one.
 
 use std::f64::consts::{PI, TAU};
 
@@ -28,6 +32,8 @@ pub struct PoseCells {
 }
 
 impl PoseCells {
+    /// Reads a row, in our units. It refuses angles that look like degrees unless their unit was
+    /// given, and a quaternion that is not of about unit length.
     pub fn read(columns: &Columns, row: &Row) -> anyhow::Result<Self> {
         let part = |parts: &[usize]| -> anyhow::Result<DVec4> {
             let mut numbers = DVec4::ZERO;
@@ -80,21 +86,25 @@ impl PoseCells {
 /// A row's place in ticks, and its pose.
 type PoseRow = (f64, PoseCells);
 
+/// The root's curves while they are built. The table may have no rotation and no scale.
 pub struct PoseChannels {
     space: Space,
     position: CurveId,
     rotation: Option<CurveId>,
     scale: Option<CurveId>,
+    /// The last row that was added.
     previous: Option<PoseRow>,
     jumps: JumpDetector,
     /// Whether the rows since the last tick hold a teleport.
     has_jumped: bool,
+    /// Past a full turn, the angles may have been meant as degrees.
     largest_angle: f64,
     /// Whether the user or the table said what the angles are counted in.
     is_unit_given: bool,
 }
 
 impl PoseChannels {
+    /// Adds the curves, with the recorder's default tolerances.
     pub fn new(builder: &mut GhostBuilder, columns: &Columns) -> Result<Self> {
         let space = if columns.position.len() == 2 {
             Space::TwoD
@@ -126,7 +136,8 @@ impl PoseChannels {
         })
     }
 
-    /// Adds a row. One that lies between ticks shapes the ticks on both sides of it.
+    /// Adds a row. One that lies between ticks shapes the ticks on both sides of it. `next` is the
+    /// row after it, if there is one.
     pub fn push(
         &mut self,
         builder: &mut GhostBuilder,
@@ -153,6 +164,8 @@ impl PoseChannels {
                 false => self.sample(builder, last, cells, true),
             };
         }
+        // The first and the last tick since the row before. The curve is straight between those
+        // two.
         let ticks = [
             (from.fract() != 0.0 && first < last).then_some(first),
             (first <= last).then_some(last),
@@ -164,6 +177,7 @@ impl PoseChannels {
         })
     }
 
+    /// Gives `last_tick` its sample, if the last row lies just before that tick.
     pub fn finish(
         self,
         builder: &mut GhostBuilder,
@@ -184,6 +198,7 @@ impl PoseChannels {
         }
     }
 
+    /// The pose at `part` of the way, from 0 to 1. It turns the short way round.
     fn blend(&self, from: PoseCells, to: PoseCells, part: f64) -> PoseCells {
         if part == 1.0 {
             return to;
@@ -203,6 +218,7 @@ impl PoseChannels {
         }
     }
 
+    /// Gives each curve its sample of one tick.
     fn sample(
         &self,
         builder: &mut GhostBuilder,

@@ -1,10 +1,15 @@
 //! Places a table's rows on the ghost's ticks.
+//!
+//! A logger's rows need not be evenly spaced, and their times are rounded in printing. A row that
+//! is on a tick but for such rounding is put on it, so that its pose is kept as it is. Others stay
+//! between ticks, for `pose` to blend.
 
 use anyhow::{Result, bail, ensure};
 
 use super::columns::Columns;
 use super::options::ImportOptions;
 
+/// Godot's own, in ticks a second.
 const DEFAULT_RATE: u32 = 60;
 /// A day at 120 ticks a second fits, and so does the memory for their times.
 const MAX_ROWS: usize = 11_000_000;
@@ -18,7 +23,7 @@ pub struct RowTimes {
     pub places: Vec<f64>,
 }
 
-/// A column of ticks or of seconds.
+/// The column of seconds.
 #[derive(Default)]
 struct TimeColumn {
     values: Vec<f64>,
@@ -27,7 +32,8 @@ struct TimeColumn {
 }
 
 impl RowTimes {
-    /// Reads the `tick` and `time` columns. Where both exist they must agree.
+    /// Reads the `tick` and `time` columns. Where both exist they must agree. It fails on a table
+    /// with no rows, rows out of order, or a time before 0 or past the limit.
     pub fn read(
         columns: &Columns,
         options: &ImportOptions,
@@ -35,6 +41,8 @@ impl RowTimes {
     ) -> Result<Self> {
         let mut lines = Vec::new();
         let (mut ticks, mut times) = (Vec::new(), TimeColumn::default());
+        // Printing drops zeros at the end, so the cell with the most digits shows how exact all
+        // are.
         let mut resolution = f64::INFINITY;
         for row in columns.table.rows() {
             let row = row?;
@@ -141,6 +149,8 @@ impl RowTimes {
     }
 }
 
+/// The ticks a second that the two columns give. The default is preferred wherever it fits, since a
+/// short table with rounded times fits several.
 fn implied_rate(ticks: &[f64], times: &TimeColumn) -> u32 {
     let span = |values: &[f64]| values[values.len() - 1] - values[0];
     let rate = (span(ticks) / span(&times.values)).round();
@@ -159,7 +169,8 @@ fn disagreement(ticks: &[f64], times: &TimeColumn, rate: u32, slack: f64) -> Opt
     })
 }
 
-/// Moves times onto their ticks if only printing took them off.
+/// Moves times onto their ticks if only printing took them off. Otherwise it leaves them all, with
+/// a note. `rounding` is in seconds, and `lines` has each row's number in the file.
 fn settle_times(
     places: &mut [f64],
     lines: &[usize],
@@ -178,6 +189,7 @@ fn settle_times(
             lines[at + 1]
         ));
     }
+    // Times with few digits would excuse any distance, so a third of a tick is the most.
     let allowed = (rounding * f64::from(rate)).min(0.34) + 0.02;
     match places.iter().position(|p| (p - p.round()).abs() > allowed) {
         Some(at) => notes.push(format!(

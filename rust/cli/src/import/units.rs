@@ -12,6 +12,7 @@ pub enum AngleUnit {
 }
 
 impl AngleUnit {
+    /// How many radians one of it is.
     pub(super) fn radians(self) -> f64 {
         match self {
             Self::Degrees => PI / 180.0,
@@ -23,8 +24,11 @@ impl AngleUnit {
 /// What a column measures.
 #[derive(Clone, Copy)]
 pub enum Quantity {
+    /// Ours is in seconds.
     Time,
+    /// Ours is in metres.
     Length,
+    /// Ours is in radians.
     Angle,
 }
 

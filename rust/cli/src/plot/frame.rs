@@ -6,10 +6,14 @@ use glam::DVec2;
 
 use crate::terminal::safe_xml;
 
+/// Of the whole picture. All measures here are in its pixels.
 const WIDTH: f64 = 1000.0;
+/// The room for the vertical axis's labels.
 const LEFT: f64 = 72.0;
+/// The room for the title.
 const TOP: f64 = 64.0;
 const AREA_WIDTH: f64 = WIDTH - LEFT - 28.0;
+/// Between the data and the edge of the plotting area.
 const PADDING: f64 = 16.0;
 
 /// The smallest box around some points.
@@ -21,8 +25,11 @@ pub struct Bounds {
 
 /// How the plane of the picture lies in the game's world.
 pub struct Axes {
+    /// The name of the world's axis that runs from left to right.
     pub across: &'static str,
+    /// That of the vertical one.
     pub along: &'static str,
+    /// Of both.
     pub unit: &'static str,
     /// Whether the vertical axis grows upwards.
     pub is_up: bool,
@@ -30,7 +37,9 @@ pub struct Axes {
 
 /// An SVG being written. Both axes have one scale, so shapes are true.
 pub struct Frame {
+    /// The markup so far, with the plotting area's top left as its origin.
     body: String,
+    /// The point of the world that lies in the middle of that area.
     center: DVec2,
     /// Pixels to a unit of the world; negative where the axis grows upwards.
     scale: DVec2,
@@ -39,8 +48,12 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Begins a picture in which all of `bounds` shows, with its titles and axes. Its height
+    /// follows their shape.
     pub fn new(title: &str, subtitle: &str, bounds: Bounds, axes: &Axes) -> Self {
         let center = (bounds.min + bounds.max) / 2.0;
+        // A run that stands still has no extent, and one far from the origin has few digits to
+        // spare.
         let least = (center.abs().max_element() * 1e-4).max(1.0);
         let extent = (bounds.max - bounds.min).max(DVec2::splat(least));
         let scale = ((DVec2::new(AREA_WIDTH, 720.0) - 2.0 * PADDING) / extent).min_element();
@@ -68,11 +81,12 @@ impl Frame {
         self.area.y + 64.0
     }
 
-    /// Adds markup. Text from a file must have gone through [`escape`].
+    /// Adds markup. Text from a file must have gone through [`safe_xml`].
     pub fn push(&mut self, markup: std::fmt::Arguments) {
         let _ = writeln!(self.body, "{markup}");
     }
 
+    /// Adds any text. The `attributes` are markup, and must be our own.
     pub fn text(&mut self, at: DVec2, attributes: &str, text: &str) {
         let (x, y, text) = (at.x, at.y, safe_xml(text));
         self.push(format_args!(
@@ -80,6 +94,7 @@ impl Frame {
         ));
     }
 
+    /// The whole SVG, with room for a legend of that height.
     pub fn finish(self, legend_height: f64) -> String {
         let height = TOP + self.legend_top() + legend_height;
         format!(
@@ -93,6 +108,7 @@ impl Frame {
         )
     }
 
+    /// Draws a grid at round numbers, as close as their labels allow.
     fn draw_axes(&mut self, axes: &Axes) {
         let (width, height) = self.area.into();
         let reach = self.area / 2.0 / self.scale.x;

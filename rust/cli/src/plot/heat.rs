@@ -5,30 +5,38 @@ use std::fmt::Write as _;
 use glam::DVec2;
 
 use super::frame::Frame;
-use super::{Drawing, Run};
+use super::{Drawing, Route};
 
+/// The side of a square, in pixels of the picture.
 const SQUARE: f64 = 4.0;
 /// From few runs to many; lightness falls all the way, so it also reads in grey.
 const RAMP: [&str; 7] = [
     "#fbe3a1", "#f9bf63", "#f2923f", "#de5f35", "#b5343f", "#7a1c4b", "#3b0f45",
 ];
+/// Of the rings where runs ended. It is in no part of the ramp.
 const END_COLOUR: &str = "#0b7fd1";
 
+/// The counts of one square.
 #[derive(Clone, Copy, Default)]
 struct Square {
+    /// How many went through it.
     runs: u32,
     /// The latest run that was counted, so that standing still adds nothing.
     counted: u32,
+    /// How many ended in it.
     ends: u32,
 }
 
+/// A grid over the plotting area. Its size does not depend on the number of runs.
 pub struct Heat {
     columns: usize,
+    /// Row by row.
     squares: Vec<Square>,
     runs: u32,
 }
 
 impl Heat {
+    /// With no run counted.
     pub fn new(frame: &Frame) -> Self {
         let size = (frame.area / SQUARE).ceil();
         Self {
@@ -38,12 +46,14 @@ impl Heat {
         }
     }
 
+    /// The square at a pixel, if the grid has one there.
     fn square(&mut self, pixel: DVec2) -> Option<&mut Square> {
         let place = pixel / SQUARE;
         let index = (place.y as usize).checked_mul(self.columns)?;
         self.squares.get_mut(index.checked_add(place.x as usize)?)
     }
 
+    /// The top left pixel of the square with this index.
     fn corner(&self, index: usize) -> DVec2 {
         DVec2::new((index % self.columns) as f64, (index / self.columns) as f64) * SQUARE
     }
@@ -66,13 +76,14 @@ impl Heat {
 }
 
 impl Drawing for Heat {
-    fn add(&mut self, frame: &mut Frame, run: Run) {
+    fn add(&mut self, frame: &mut Frame, run: Route) {
         self.runs += 1;
         let id = self.runs;
         let mut previous = DVec2::ZERO;
         for step in run.steps {
             let pixel = step.pixel.clamp(DVec2::ZERO, frame.area);
             let from = if step.is_joined { previous } else { pixel };
+            // A fast run crosses several squares in a tick, so the way is walked in halves of one.
             let parts = (from.distance(pixel) * 2.0 / SQUARE) as u32 + 1;
             for part in 1..=parts {
                 let point = from.lerp(pixel, f64::from(part) / f64::from(parts));
@@ -90,6 +101,7 @@ impl Drawing for Heat {
 
     fn finish(&self, frame: &mut Frame) -> f64 {
         let thresholds = self.thresholds();
+        // One path for each colour is far smaller than an element for each square.
         let mut paths = vec![String::new(); thresholds.len()];
         for (index, square) in self.squares.iter().enumerate() {
             if let Some(level) = thresholds

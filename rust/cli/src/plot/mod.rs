@@ -1,4 +1,7 @@
 //! `ghost plot`: where runs went, as an SVG.
+//!
+//! The files are first surveyed, which gives the `frame` its scale. Each run then becomes a route
+//! in that frame's pixels, and is added to a drawing: `paths` for a few, or `heat` for many.
 
 mod frame;
 mod heat;
@@ -55,19 +58,24 @@ enum Style {
 }
 
 /// One run on its way into a picture.
-struct Run<'a> {
+struct Route<'a> {
+    /// Its file and duration, not yet escaped.
     label: String,
     steps: &'a [Step],
 }
 
+/// A point of a route.
 struct Step {
+    /// From the top left of the plotting area.
     pixel: DVec2,
     /// Whether the run moved here from the step before, and did not start or teleport here.
     is_joined: bool,
 }
 
+/// A way to show routes, which are given to it one at a time.
 trait Drawing {
-    fn add(&mut self, frame: &mut Frame, run: Run);
+    /// Draws a route, or counts it for later.
+    fn add(&mut self, frame: &mut Frame, run: Route);
 
     /// Draws what is left and the legend, and returns the legend's height.
     fn finish(&self, frame: &mut Frame) -> f64;
@@ -77,12 +85,15 @@ trait Drawing {
 /// memory does not grow with their number.
 struct Survey {
     space: Space,
+    /// That of the first file, as the `space` is.
     level: String,
     has_other_levels: bool,
+    /// The corners of the box around all positions. In 2D, z is 0.
     min: DVec3,
     max: DVec3,
 }
 
+/// Writes the picture, and returns whether every file is in it.
 pub fn run(args: &Args) -> Result<bool> {
     let mut paths = args.inputs.list()?;
     files::check_distinct(&args.output, &paths)?;
@@ -105,6 +116,7 @@ pub fn run(args: &Args) -> Result<bool> {
     }
 
     let size = survey.max - survey.min;
+    // The two axes of the world that the picture shows, by their indices.
     let (across, along, view) = match (survey.space, args.view) {
         (Space::TwoD, _) => (0, 1, ""),
         (Space::ThreeD, View::Top) => (0, 2, " from above"),
@@ -157,7 +169,7 @@ pub fn run(args: &Args) -> Result<bool> {
         let label = format!("{}, {:.2} s", path.display(), ghost.duration());
         drawing.add(
             &mut frame,
-            Run {
+            Route {
                 label,
                 steps: &steps,
             },
@@ -171,6 +183,7 @@ pub fn run(args: &Args) -> Result<bool> {
 }
 
 impl Survey {
+    /// Takes in a file, and begins the survey if it is the first. One that fails changes nothing.
     fn add(survey: &mut Option<Self>, path: &Path) -> Result<()> {
         let (ghost, level) = load(path)?;
         let survey = survey.get_or_insert_with(|| Self {

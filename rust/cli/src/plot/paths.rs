@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use glam::DVec2;
 
 use super::frame::Frame;
-use super::{Drawing, Run};
+use super::{Drawing, Route};
 use crate::terminal::safe_xml;
 use crate::terminal::shortened;
 
@@ -13,16 +13,20 @@ use crate::terminal::shortened;
 pub const COLOURS: [&str; 8] = [
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#333333",
 ];
+/// In the legend, in pixels.
 const LINE_HEIGHT: f64 = 20.0;
 
 /// Each run has a colour and a line in the legend while the colours last. More runs than that share
 /// one faint colour.
 pub struct Paths {
+    /// Whether there are more runs than colours.
     is_crowded: bool,
+    /// Those of the legend, in the order of the colours.
     labels: Vec<String>,
 }
 
 impl Paths {
+    /// For so many runs in all.
     pub fn new(runs: usize) -> Self {
         Self {
             is_crowded: runs > COLOURS.len(),
@@ -32,7 +36,7 @@ impl Paths {
 }
 
 impl Drawing for Paths {
-    fn add(&mut self, frame: &mut Frame, run: Run) {
+    fn add(&mut self, frame: &mut Frame, run: Route) {
         let (colour, opacity) = if self.is_crowded {
             (COLOURS[0], 0.25)
         } else {
@@ -45,6 +49,7 @@ impl Drawing for Paths {
         for step in run.steps {
             end = step.pixel;
             start.get_or_insert(end);
+            // Points within a pixel of the last one would only make the file larger.
             if !step.is_joined || end.distance(drawn) >= 0.75 {
                 let command = if step.is_joined { 'L' } else { 'M' };
                 let _ = write!(path, "{command}{:.1} {:.1}", end.x, end.y);

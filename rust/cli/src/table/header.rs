@@ -8,16 +8,21 @@ use super::rows::{Row, rows};
 use super::text::unguard;
 use crate::terminal::quoted;
 
+/// In the order in which they are tried.
 const SEPARATORS: [u8; 4] = *b",;\t|";
+/// Loggers write a title and their settings above the names, but not more than this.
 const MAX_LINES_ABOVE: usize = 100;
+/// Each of those lines is parsed once for each separator, so only so much of it is.
 const MAX_HEADER_BYTES: usize = 1 << 20;
 
 /// The table in a file's text.
 pub struct TableHeader<'a> {
+    /// From the line of the names on.
     text: &'a str,
     map: &'a ColumnMap,
     /// The line that holds the names, from 1.
     pub line: usize,
+    /// The one under which that line has the names.
     pub separator: u8,
     /// Our name for each column.
     pub names: Vec<String>,
@@ -29,6 +34,7 @@ impl<'a> TableHeader<'a> {
     /// Takes the first line that names the needed columns, under whichever separator it does.
     pub fn find(text: &'a str, map: &'a ColumnMap) -> Result<Self> {
         ensure!(!text.trim().is_empty(), "the file is empty");
+        // For the error: the names that the best line lacks, and its number.
         let mut closest: Option<(Vec<String>, usize)> = None;
         let mut first_numbers = None;
         let mut rest = text;
@@ -105,7 +111,7 @@ impl<'a> TableHeader<'a> {
         Some(units)
     }
 
-    /// The number in a cell that must have one.
+    /// The number in a cell that must have one. The error names the row, the column and the fault.
     pub fn number(&self, row: &Row, column: usize, mark: DecimalMark) -> Result<f64> {
         let cell = row.cells[column].trim();
         mark.parse(cell).ok_or_else(|| {
@@ -122,11 +128,13 @@ impl<'a> TableHeader<'a> {
         })
     }
 
-    /// The rows below the names, each with a cell for every named column.
+    /// The rows below the names, each with a cell for every named column. Each call parses the text
+    /// again, so that the rows take no memory.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row>> {
         let named = self.names.iter().rposition(|name| !name.is_empty());
         let named = named.map_or(0, |last| last + 1);
         let rows = rows(self.text, self.separator, self.line).skip(self.head_rows);
+        // A table that was copied from a chat ends with the fence of its block of code.
         let is_fence = |row: &Row| row.cells.len() == 1 && &row.cells[0] == "```";
         let rows = rows.filter(move |row| !row.as_ref().is_ok_and(is_fence));
         rows.map(move |row| {
@@ -158,6 +166,7 @@ impl<'a> TableHeader<'a> {
     }
 }
 
+/// Whether a row has enough numbers to be a time and a position.
 fn is_data(row: &Row) -> bool {
     let is_number = |cell: &&str| {
         DecimalMark::Point

@@ -8,17 +8,23 @@ use super::text::unguard;
 /// The type of a column that is not part of the pose: the narrowest that keeps every cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ColumnKind {
+    /// No cell has anything in it.
     #[default]
     Empty,
+    /// `true` and `false`.
     Bool,
+    /// Whole numbers, which may also stand in a column of floats.
     Int,
     /// Whole numbers, some of which a float cannot hold.
     LongInt,
+    /// Numbers, of which some have a fraction.
     Float,
+    /// Anything else, and any mixture that no other kind keeps.
     Text,
 }
 
 impl ColumnKind {
+    /// The narrowest kind for one cell.
     pub fn of(cell: &str, mark: DecimalMark) -> Self {
         let digits = cell.strip_prefix(['-', '+']).unwrap_or(cell);
         if cell.is_empty() {

@@ -7,13 +7,17 @@ use super::number::{DecimalMark, may_be_grouped};
 use crate::terminal::quoted;
 
 /// The mark of the first number that can be read in one way only. Cells that disagree with it are
-/// refused when they are read.
+/// refused when they are read. `numeric` are the columns of the time and the pose.
+///
+/// If all numbers are like `1,234`, the mark is taken for a decimal one with a note, unless
+/// something speaks against that. Then it fails, and asks for `--decimal`.
 pub fn decimal_mark(
     header: &TableHeader,
     numeric: &[usize],
     others: &[usize],
     notes: &mut Vec<String>,
 ) -> Result<DecimalMark> {
+    // The first number whose mark might group thousands: that mark, its row and its text.
     let mut doubtful = None;
     let mut has_bare_number = vec![false; header.names.len()];
     let mut has_mark = has_bare_number.clone();

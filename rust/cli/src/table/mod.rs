@@ -1,4 +1,8 @@
 //! CSV as people save it. Whatever cannot be read for certain is refused with its row and cause.
+//!
+//! `rows` splits the text into cells. `header` finds the row that has the `names` we need, and with
+//! it the separator. `mark` settles how the table writes a `number`, and `kind` gives the type of
+//! any other column. `text` is how a cell holds a string, for export too.
 
 mod header;
 mod kind;

@@ -34,6 +34,7 @@ impl DecimalMark {
         let number = match cell.parse() {
             Ok(number) if self == Self::Point || !cell.contains(other) => number,
             _ => {
+                // Some spreadsheets write a true minus sign.
                 let cell = cell.replace('\u{2212}', "-");
                 let Some((whole, fraction)) = cell.split_once(mark) else {
                     let finite = |number: &f64| number.is_finite() && !cell.contains(other);
@@ -70,6 +71,8 @@ pub fn may_be_grouped(cell: &str) -> bool {
     })
 }
 
+/// The whole part of a number without the marks between its thousands. `None` unless they are in
+/// threes.
 fn ungroup(whole: &str, separator: char) -> Option<String> {
     let mut groups = whole.split([separator, ' ', '\u{a0}', '\u{202f}', '\'', '’']);
     let mut digits = groups.next()?.to_owned();

@@ -21,6 +21,8 @@ pub fn rows(text: &str, separator: u8, mut line: usize) -> impl Iterator<Item = 
         .flexible(true)
         .delimiter(separator)
         .from_reader(text.as_bytes());
+    // The crate counts only line feeds and skips blank lines, so lines are counted here, up to this
+    // byte.
     let mut counted = 0;
     let mut read = move || -> Result<Option<Row>> {
         let rest = text[reader.position().byte() as usize..].trim_start_matches(['\r', '\n']);
@@ -35,14 +37,14 @@ pub fn rows(text: &str, separator: u8, mut line: usize) -> impl Iterator<Item = 
         if !reader.read_record(&mut cells)? {
             return Ok(None);
         }
-        let source = text[start..reader.position().byte() as usize].trim_end_matches(['\r', '\n']);
+        let written = text[start..reader.position().byte() as usize].trim_end_matches(['\r', '\n']);
         let separator = char::from(separator);
         // The crate accepts any quoting, so a stray quote would swallow the rows after it.
         ensure!(
-            source.len() <= first_line || closes_its_quotes(source, separator),
+            written.len() <= first_line || closes_its_quotes(written, separator),
             "row {line}: a quote is not closed, or text follows the closing quote"
         );
-        if is_padded(source, separator) {
+        if is_padded(written, separator) {
             cells = cells.iter().map(unpadded).collect();
         }
         Ok(Some(Row {
@@ -55,20 +57,23 @@ pub fn rows(text: &str, separator: u8, mut line: usize) -> impl Iterator<Item = 
         .filter(move |it| !it.as_ref().is_ok_and(is_blank))
 }
 
-fn closes_its_quotes(source: &str, separator: char) -> bool {
-    let mut after_quotes = source.split('"').step_by(2).skip(1);
-    source.matches('"').count().is_multiple_of(2)
+/// Whether each quoted cell of a row, as it is written, ends just before a separator or the row's
+/// end.
+fn closes_its_quotes(written: &str, separator: char) -> bool {
+    let mut after_quotes = written.split('"').step_by(2).skip(1);
+    written.matches('"').count().is_multiple_of(2)
         && after_quotes
             .all(|it| it.trim().is_empty() || it.trim_matches(' ').starts_with(separator))
 }
 
 /// Whether a row has spaces around its cells. Spaces within quotes are a part of the text.
-fn is_padded(source: &str, separator: char) -> bool {
-    let outside = source.split('"').step_by(2);
+fn is_padded(written: &str, separator: char) -> bool {
+    let outside = written.split('"').step_by(2);
     (outside.flat_map(|text| text.split(separator))).any(|cell| cell != cell.trim())
 }
 
-/// After a space, the crate takes quotes as text.
+/// A cell without the spaces around it, and without its quotes: after a space, the crate takes
+/// those as text.
 fn unpadded(cell: &str) -> &str {
     let inside = || cell.trim().strip_prefix('"')?.strip_suffix('"');
     inside().unwrap_or(cell.trim())

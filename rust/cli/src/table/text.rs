@@ -10,7 +10,7 @@ use super::kind::ColumnKind;
 use super::number::DecimalMark;
 use crate::terminal::{is_command, safe_json};
 
-/// The cell that holds `text`.
+/// The cell that holds `text`, from which [`unguard`] gives it back.
 pub fn guard(text: &str) -> Cow<'_, str> {
     if has_commands(text) {
         format!("'{}", safe_json(&serde_json::json!(text).to_string())).into()
@@ -43,12 +43,15 @@ pub fn is_literal(text: &str) -> bool {
     )
 }
 
+/// Whether a spreadsheet might run it. Some take the full-width signs too. A number may have a
+/// sign.
 fn is_formula(text: &str) -> bool {
     let starts = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let is_number = || DecimalMark::Point.parse(text).is_some();
     text.starts_with(['\t', '\n']) || (text.trim_start().starts_with(starts) && !is_number())
 }
 
+/// Whether it has a character that a terminal acts on, other than those that CSV can quote.
 fn has_commands(text: &str) -> bool {
     text.contains(|character| is_command(character) && !matches!(character, '\n' | '\t'))
 }

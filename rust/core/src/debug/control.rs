@@ -117,6 +117,7 @@ impl Control {
         if let &[letter] = name.as_bytes() {
             return Some(Self::Key(letter.to_ascii_uppercase().into()));
         }
+        // What is left is a kind and a number, such as `Pad3`.
         let digits = name.find(|it: char| !it.is_ascii_alphabetic())?;
         let number = name[digits..].parse().ok()?;
         match name[..digits].to_ascii_lowercase().as_str() {
@@ -138,6 +139,7 @@ pub(super) fn release_of(press: &Event) -> Event {
         .with_floats(EventField::AxisValue, &[0.0])
 }
 
+/// Each key that is written as a word, with its code.
 fn named_keys() -> impl Iterator<Item = (i32, &'static str)> {
     let special = SPECIAL_KEYS.into_iter();
     let special = special.flat_map(|(first, names)| (SPECIAL + first..).zip(names.split(' ')));

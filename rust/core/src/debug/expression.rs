@@ -16,7 +16,8 @@ pub fn input_name(index: usize) -> String {
     format!("__node_{index}")
 }
 
-/// Finds the nodes in an expression. What is in quotes stays as it is.
+/// Finds the nodes in an expression. What is in quotes stays as it is. It never fails: what is no
+/// expression is left for Godot's parser to refuse.
 pub fn prepare(mut text: &str) -> Prepared {
     let is_word = |it: char| it.is_alphanumeric() || it == '_';
     let mut prepared = Prepared::default();

@@ -5,6 +5,7 @@
 pub struct Fall {
     /// The time and the height at which it began to.
     start: Option<(f64, f32)>,
+    /// At the last look. Up is positive, in 2D too.
     last_height: f32,
 }
 

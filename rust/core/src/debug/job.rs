@@ -1,4 +1,8 @@
-//! What a game that is started for debugging is told to do, and what it answers. Both are JSON.
+//! What a game that is started for debugging is told to do, and what it answers.
+//!
+//! Both are files of JSON in the run's folder. Notes are appended as they happen, so that a crash
+//! or a hang loses none of those before it. Neither is stored, so both sides must be of one
+//! version.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;

@@ -168,6 +168,7 @@ impl Journal {
         put(out, &self.entries[first..]);
     }
 
+    /// Adds the entries of one section. It fails on more than a recording could have written.
     pub(crate) fn read_more(&mut self, reader: &mut Reader<'_>, budget: &mut Budget) -> Result<()> {
         (self.private_log, self.is_deaf) = reader.get()?;
         for _ in 0..reader.count(5)? {

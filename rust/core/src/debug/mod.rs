@@ -14,6 +14,7 @@ mod job;
 mod journal;
 mod monkey;
 mod plan;
+mod random;
 mod shrink;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub use control::Control;
 pub use fall::Fall;
 pub use job::{Asking, Exploration, Feed, Job, Note, Problem, ProblemKind, Question};
 pub use journal::{Entry, EntryKind, Journal};
-pub use monkey::{Monkey, Random, Target};
+pub use monkey::{Monkey, Target};
 pub use plan::{Act, Feeder, Gesture, InputPlan, Step};
+pub use random::Random;
 pub use shrink::{Clues, Trial, shrink};

@@ -7,45 +7,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::control::{Control, release_of};
+use super::random::Random;
 use super::text::{at, motion};
-use crate::replay::{Bindings, Event, EventField, EventKind, mix};
-
-/// Seeded random numbers that are the same on every platform.
-#[derive(Debug, Clone)]
-pub struct Random(pub u64);
-
-impl Random {
-    /// Any number.
-    pub fn word(&mut self) -> u64 {
-        // The result is not the state, so it can seed another generator without the two meeting.
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        mix(self.0, 0)
-    }
-
-    /// From 0 up to 1.
-    pub fn fraction(&mut self) -> f64 {
-        (self.word() >> 11) as f64 / (1u64 << 53) as f64
-    }
-
-    /// True with that chance.
-    pub fn chance(&mut self, chance: f64) -> bool {
-        self.fraction() < chance
-    }
-
-    /// From `least` up to `most`, with each order of size as likely as the next.
-    pub fn scaled(&mut self, least: f64, most: f64) -> f64 {
-        least * libm::pow(most / least, self.fraction())
-    }
-
-    /// An index, by the weights. `None` if all are 0.
-    pub fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
-        let mut left = self.fraction() * weights.clone().sum::<f64>();
-        weights.into_iter().position(|weight| {
-            left -= weight;
-            left < 0.0
-        })
-    }
-}
+use crate::replay::{Bindings, Event, EventField, EventKind};
 
 /// Something on the screen that takes clicks.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,7 +25,9 @@ pub struct Target {
 /// A player who presses and clicks at random.
 #[derive(Debug)]
 pub struct Monkey {
+    /// All choices come from it, so a seed and the same targets give the same play.
     random: Random,
+    /// Ticks a second. Paces are chosen in seconds, so that they suit any game.
     tick_rate: f64,
     /// Each press that it can make, with how likely a mood is to use it.
     presses: Vec<(Event, f64)>,
@@ -70,19 +36,23 @@ pub struct Monkey {
     releases: BTreeMap<Control, (u32, Event)>,
     /// The tick and the index of a press that is to follow the same one, as in a double jump.
     repeat: Option<(u32, usize)>,
+    /// Where it has left the pointer, in window pixels.
     pointer: [f32; 2],
     /// The events of a click or a drag, one for each tick.
     pointer_events: VecDeque<Event>,
 }
 
+/// A way of playing, which is kept up for a few seconds.
 #[derive(Debug, Default)]
 struct Mood {
+    /// The tick at which another takes over.
     until: u32,
-    /// For each of the monkey's presses.
+    /// How likely each of the monkey's presses is to be the next. Most are 0.
     weights: Vec<f64>,
     /// The chances, on each tick, of a press and of a use of the pointer.
     press_chance: f64,
     pointer_chance: f64,
+    /// Holds are spread from one tick up to this.
     longest_hold_seconds: f64,
 }
 
@@ -122,6 +92,7 @@ impl Monkey {
         }
         let due = self.releases.extract_if(.., |_, release| release.0 <= tick);
         let mut events = Vec::from_iter(due.map(|(_, (_, event))| at(event, self.pointer)));
+        // A game that polls would miss a release and a press of one key in the same tick.
         if events.is_empty() {
             events.extend(self.press(tick));
         }
@@ -172,6 +143,7 @@ impl Monkey {
         };
     }
 
+    /// The press to make before `tick`, if there is one. Its release is planned too.
     fn press(&mut self, tick: u32) -> Option<Event> {
         let index = match self.repeat.take_if(|repeat| repeat.0 <= tick) {
             Some((_, index)) => index,
@@ -201,14 +173,14 @@ impl Monkey {
         Some(release_tick)
     }
 
+    /// Queues a movement, a click or a drag. A button gets a plain click in its middle, and
+    /// anything else is tried in more ways, since nothing says what it takes.
     fn plan_pointer(&mut self, window: [f32; 2], targets: &[Target]) {
         const DRAG_TICKS: u8 = 6;
         let random = &mut self.random;
         let choose = |random: &mut Random, chance| {
             let index = random.weighted(targets.iter().map(|it| it.weight));
-            index
-                .filter(|_| random.chance(chance))
-                .map(|it| &targets[it])
+            random.chance(chance).then_some(&targets[index?])
         };
         let point = |random: &mut Random, target: Option<&Target>| {
             let [corner, size] = target.map_or([[0.0; 2], window], |it| it.area);

@@ -19,7 +19,7 @@ pub struct TextError {
     pub cause: String,
 }
 
-/// The text of a plan, with how its run starts.
+/// The text of a plan, with the scene, seed and saves of its `start`. Key bindings are left out.
 pub fn write(start: &Environment, plan: &InputPlan) -> String {
     let mut text = String::new();
     let mut line = |line: String| _ = writeln!(text, "{line}");
@@ -61,8 +61,8 @@ pub fn plain_start() -> Environment {
     }
 }
 
-/// The plan in a text, and how its run starts. Lines may
-/// be in any order. Without an `end`, the run lasts until 60 ticks after the last step.
+/// The plan in a text, and how its run starts. Lines may be in any order. Without an `end`, the run
+/// lasts until 60 ticks after the last step.
 pub fn read(text: &str) -> Result<(Environment, InputPlan), TextError> {
     const TICKS_AFTER_LAST_STEP: u32 = 60;
     let mut reader = TextReader {
@@ -89,15 +89,20 @@ pub fn read(text: &str) -> Result<(Environment, InputPlan), TextError> {
     Ok((reader.start, InputPlan { steps, ticks }))
 }
 
+/// What the lines so far have said.
 #[derive(Default)]
 struct TextReader {
     start: Environment,
+    /// In the order of the lines, not of the ticks.
     steps: Vec<Step>,
+    /// The tick of the `end` line.
     end: Option<u32>,
+    /// The last position that a line gave. A click that gives none happens there.
     pointer: [f32; 2],
 }
 
 impl TextReader {
+    /// Takes the words of one line, without its comment. The error says what was expected.
     fn read_line(&mut self, words: &[&str]) -> Result<(), String> {
         match *words {
             [] => {}
@@ -137,10 +142,12 @@ impl TextReader {
     }
 }
 
+/// Parses a word. `what` names it for the error, with its article.
 fn number<T: std::str::FromStr>(word: &str, what: &str) -> Result<T, String> {
     (word.parse()).map_err(|_| format!("expected {what}, not {word:?}"))
 }
 
+/// The event in the words after a tick: its plain form, and then any `name=value`.
 fn event_of(words: &[&str], pointer: [f32; 2]) -> Result<Event, String> {
     let is_field = |word: &&str| word.len() > 1 && word.contains('=');
     let (plain, fields) = words.split_at(words.iter().position(is_field).unwrap_or(words.len()));
@@ -214,6 +221,7 @@ fn with_field(event: Event, word: &str) -> Result<Event, String> {
     Ok(event.with_floats(field, &floats).with_floats(twin, &floats))
 }
 
+/// The reverse of [`event_of`], with no field that the plain form has right.
 fn words_of(event: &Event, pointer: [f32; 2]) -> String {
     let place = event.position().map(|[x, y]| format!(" {x} {y}"));
     let place = place.unwrap_or_default();
@@ -260,6 +268,7 @@ pub(super) fn escape(name: &str) -> String {
     word
 }
 
+/// The reverse of [`escape`]. `None` if the bytes that it spells are no text.
 pub(super) fn unescape(word: &str) -> Option<String> {
     let mut parts = word.split('%');
     let mut bytes = Vec::from(parts.next()?);

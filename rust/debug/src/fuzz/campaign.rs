@@ -19,32 +19,42 @@ const FARTHEST_SECONDS: u32 = 600;
 /// Each holds the input of its run, so the least useful go when there are more than this.
 const MOST_FOOTHOLDS: usize = 2000;
 
+/// All that a search remembers. With one worker, its seed decides every run.
 pub(super) struct Campaign {
+    /// What the user is told.
     pub coverage: Coverage,
     random: Random,
+    /// How a run with no foothold begins, but for its seed.
     start: Start,
     footholds: Vec<Foothold>,
     /// All that any run has reached, values and places included.
     reached: BTreeSet<String>,
+    /// How often each control was pressed. A node is named by its path, and a key by its name.
     presses: BTreeMap<String, u32>,
     /// What has closed the game, or made it try to start a program.
     avoided: BTreeSet<String>,
     /// The ids of the problems that were found, and of those among them that need no input.
     known: BTreeSet<String>,
     noise: BTreeSet<String>,
+    /// Whether the first run, which has no input, was handed out.
     has_begun: bool,
 }
 
+/// A way to something that was new, from which a later run can play on.
 struct Foothold {
+    /// With the seed of the run that got there. That run's footholds share this and the plan.
     start: Arc<Start>,
     plan: Arc<InputPlan>,
+    /// How much of the plan leads there.
     tick: u32,
     /// How much was new there.
     worth: f64,
+    /// How many runs have started from it.
     uses: u32,
 }
 
 impl Foothold {
+    /// How likely it is to be chosen. Each use makes it less so, and so does a long way there.
     fn weight(&self) -> f64 {
         let seconds = f64::from(self.tick) / f64::from(self.start.0.tick_rate);
         self.worth / f64::from(1 + self.uses) / (1.0 + seconds / 30.0)
@@ -52,6 +62,7 @@ impl Foothold {
 }
 
 impl Campaign {
+    /// With footholds along a person's replay, if there is one.
     pub fn new(options: &Options) -> Self {
         const PARTS: u32 = 8;
         let mut footholds = Vec::new();
@@ -79,13 +90,16 @@ impl Campaign {
         }
     }
 
-    /// The next run.
+    /// The next run: how it begins, the input that leads to its foothold, and the job of playing
+    /// on.
     pub fn choose(&mut self) -> (Start, InputPlan, Job) {
         const IDLE_TICKS: u32 = 120;
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         let weights = self.footholds.iter().map(Foothold::weight);
         let foothold = self.random.weighted(weights);
         let (start, mut plan) = match foothold {
+            // Some runs start afresh with another seed, for what depends on chance or on the first
+            // moves.
             Some(index) if !is_first && self.random.chance(0.8) => {
                 let foothold = &mut self.footholds[index];
                 foothold.uses += 1;
@@ -160,13 +174,14 @@ impl Campaign {
         searches
     }
 
-    /// Returns how much was new at each tick.
+    /// Notes what the run has reached and pressed. Returns how much was new at each tick.
     fn read_notes(&mut self, run: &Run) -> BTreeMap<u32, f64> {
         let (mut news, mut last_press) = (BTreeMap::new(), None);
         for note in &run.notes {
             match note {
                 Note::Game(paths) => self.coverage.unreached = paths.clone(),
                 Note::Reached(tick, what) if self.reached.insert(what.clone()) => {
+                    // A new scene or script opens more of the game than a new value or place does.
                     let is_file = what.starts_with("res://");
                     *news.entry(*tick).or_default() += if is_file { 16.0 } else { 1.0 };
                     // Imported models, and scripts that are built into a scene, are not counted.
@@ -201,6 +216,7 @@ impl Campaign {
         }
     }
 
+    /// Whether it is an error that came soon after another problem. One bug often gives a dozen.
     fn is_consequence(&self, problem: &Problem, run: &Run) -> bool {
         let mut earlier = run.problems().take_while(|it| it.id != problem.id);
         let span = FOLLOWING_SECONDS * self.start.0.tick_rate;
@@ -208,6 +224,7 @@ impl Campaign {
             && earlier.any(|it| !self.noise.contains(&it.id) && problem.tick <= it.tick + span)
     }
 
+    /// Keeps a foothold for each tick with `news`, up to the run's first problem.
     fn add_footholds(
         &mut self,
         start: Start,

@@ -80,6 +80,7 @@ impl Coverage {
         self.count(is_script)
     }
 
+    /// How many of the paths of one sort were reached, and how many there are.
     fn count(&self, is_counted: fn(&str) -> bool) -> (usize, usize) {
         let count = |paths: &BTreeSet<String>| paths.iter().filter(|it| is_counted(it)).count();
         (
@@ -89,11 +90,13 @@ impl Coverage {
     }
 }
 
+/// Every other path that is counted is a scene's.
 fn is_script(path: &str) -> bool {
     path.ends_with(".gd") || path.ends_with(".cs")
 }
 
-/// Searches for `options.time`, or until the runner is stopped.
+/// Searches for `options.time`, or until the runner is stopped. `report` is called from the
+/// workers' threads. It fails only if the game cannot be run: what goes wrong in it is a result.
 pub fn fuzz(
     runner: &Runner,
     options: &Options,
@@ -123,10 +126,12 @@ pub fn fuzz(
     Ok(lock(&workers.campaign).coverage.clone())
 }
 
+/// What the threads of a search share. Each runs one game at a time.
 struct Workers<'a, F> {
     runner: &'a Runner,
     shrink_time: Duration,
     campaign: Mutex<Campaign>,
+    /// It is put off by the time that shrinking takes, and brought to the present by an error.
     deadline: Mutex<Instant>,
     report: F,
 }
@@ -136,6 +141,8 @@ impl<F: Fn(Event<'_>)> Workers<'_, F> {
         *lock(&self.deadline)
     }
 
+    /// Makes the campaign's next run, and shrinks each new problem in it. The campaign is not
+    /// locked while a game runs.
     fn make_run(&self, deadline: Option<Instant>) -> Result<()> {
         let (start, plan, job) = lock(&self.campaign).choose();
         let run = self.runner.feed((&start, &plan), &job, deadline)?;
@@ -150,6 +157,7 @@ impl<F: Fn(Event<'_>)> Workers<'_, F> {
             .try_for_each(|(number, search)| self.shrink(number, search))
     }
 
+    /// Reports the problem at once, so that it is saved, and again when it is shrunk.
     fn shrink(&self, number: usize, mut search: Search) -> Result<()> {
         (self.report)(Event::Found(number, &search));
         let began = Instant::now();
@@ -171,6 +179,7 @@ impl<F: Fn(Event<'_>)> Workers<'_, F> {
     }
 }
 
+/// A worker's panic is passed on when it is joined, so the others need not fail on it too.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,7 @@ impl SReplayNode {
         to_gstring(&tools::run_test(&path))
     }
 
+    // The rest is for the Runs panel. They are static, as the editor has no autoload.
     #[func]
     fn _describe_run(path: GString) -> VarDictionary {
         tools::describe(&path).unwrap_or_else(|it| vdict! { "error" => &to_gstring(&it.message) })

@@ -29,7 +29,8 @@ impl BodyWatch {
         }
     }
 
-    /// The problems that are new after `tick`.
+    /// The problems that are new after `tick`, when the run has lasted `seconds`. A body that has
+    /// one is not looked at again.
     pub fn check(&mut self, tick: u32, seconds: f64) -> Vec<Problem> {
         let mut problems = Vec::new();
         self.bodies.retain_mut(|(id, fall)| {
@@ -38,6 +39,7 @@ impl BodyWatch {
                 return false;
             };
             let position = node.get("global_position");
+            // In 2D, y grows downwards.
             let (is_finite, height, depth) = match position.try_to::<Vector2>() {
                 Ok(flat) => (flat.is_finite(), -flat.y, Fall::DEPTH_2D),
                 Err(_) => {
@@ -75,14 +77,15 @@ impl BodyWatch {
     }
 }
 
-/// One that floats is seen from above, and one on a floor is walking down a slope.
+/// Whether a character that sinks is falling. One that floats is seen from above, and one on a
+/// floor is walking down a slope.
 fn has_gravity(character: &Gd<Node>) -> bool {
     const MOTION_MODE_GROUNDED: i64 = 0;
     character.get("motion_mode").try_to::<i64>().ok() == Some(MOTION_MODE_GROUNDED)
         && !character.clone().call("is_on_floor", &[]).booleanize()
 }
 
-/// What all instances of a kind of body have in common.
+/// What all instances of a kind of body have in common: the scene, else the script, else the class.
 fn origin_of(node: &Gd<Node>) -> GString {
     let script = node.get_script().map(|script| script.get_path());
     let names = [Some(node.get_scene_file_path()), script];

@@ -1,4 +1,9 @@
 //! Stopping a playback in the debugger, on a line of the game's own code.
+//!
+//! The playback seeks to the tick at top speed, with the user's breakpoints off. For an error, a
+//! breakpoint is then put on its line. For any other tick the debugger is asked to step, which
+//! stops on whichever line of script runs next, so the addon's own scripts are kept from running
+//! first.
 
 use std::cell::RefCell;
 
@@ -10,8 +15,8 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::Ended;
+use super::condition::Condition;
 use super::overlay::Overlay;
-use super::questions::Condition;
 use crate::engine::files::Failure;
 use crate::engine::requests::perform_requests;
 use crate::engine::variant::to_gstring;
@@ -28,16 +33,20 @@ thread_local! {
     static BREAKS: RefCell<Option<Breaks>> = const { RefCell::new(None) };
 }
 
+/// The debugging of one playback.
 #[derive(Default)]
 struct Breaks {
     progress: Progress,
+    /// Set if someone watches it in a window.
     overlay: Option<Overlay>,
     /// The user's own breakpoints, which are off on the way to the break.
     suspended: Vec<Breakpoint>,
 }
 
+/// How far the playback has come towards its break.
 #[derive(Default)]
 enum Progress {
+    /// There is none, or it is past.
     #[default]
     Done,
     /// The session seeks to this tick, and will call [`stop_before`].
@@ -54,6 +63,7 @@ enum Progress {
     StepHeld(u32),
 }
 
+/// A line of a script, as the engine's debugger names it.
 #[derive(Clone)]
 struct Breakpoint {
     file: StringName,
@@ -134,6 +144,7 @@ fn asked_break(replay: &Replay) -> Result<(Progress, u32), String> {
             false => format!("the recording has no error number {number} to break at"),
         });
     };
+    // An error with no line of a script can be met only by its tick.
     if line == 0 || !EngineDebugger::singleton().is_active() {
         return Ok((Progress::ToTick(tick), tick));
     }
@@ -217,6 +228,7 @@ pub(super) fn finish() {
 }
 
 impl Breaks {
+    /// Moves [`Progress`] on, when so many `ticks` have run.
     fn follow(&mut self, this: &mut Gd<SReplayNode>, ended: Ended, ticks: u32) {
         // The editor sends its breakpoints again once it is connected.
         self.suspend_breakpoints();
@@ -258,6 +270,8 @@ impl Breaks {
         }
     }
 
+    /// Puts a breakpoint on the error's line, if its tick is the next. The same line may well have
+    /// run without fault before.
     fn arm_error(&mut self, ticks: u32) {
         let Progress::ToError(tick, breakpoint) = &self.progress else {
             return;
@@ -269,12 +283,14 @@ impl Breaks {
         self.arrive();
         let mut debugger = EngineDebugger::singleton();
         self.progress = Progress::Done;
+        // One of the user's own on that line does the work, and must not be removed afterwards.
         if !debugger.is_breakpoint(breakpoint.line, &breakpoint.file) {
             debugger.insert_breakpoint(breakpoint.line, &breakpoint.file);
             self.progress = Progress::AtError(last, breakpoint);
         }
     }
 
+    /// Has the debugger stop on the first line of the game's that runs in `tick`.
     fn step_into_game(&mut self, this: &mut Gd<SReplayNode>, tick: u32) {
         self.arrive();
         if !EngineDebugger::singleton().is_active() {
@@ -289,7 +305,8 @@ impl Breaks {
         self.progress = Progress::Stepping(tick);
     }
 
-    /// A seek draws little, and the debugger freezes whatever the window shows.
+    /// Gives the user's breakpoints back, and draws the game: a seek draws little, and the debugger
+    /// freezes whatever the window shows.
     fn arrive(&mut self) {
         self.resume_breakpoints();
         if self.overlay.as_ref().is_some_and(Overlay::is_shown) {
@@ -297,7 +314,7 @@ impl Breaks {
         }
     }
 
-    /// Returns whether the step was never taken.
+    /// Lets the viewers run again. Returns whether the step was never taken.
     fn end_stepping(&mut self) -> bool {
         if !matches!(self.progress, Progress::Stepping(_)) {
             return false;
@@ -309,6 +326,7 @@ impl Breaks {
         cancel_step()
     }
 
+    /// Takes the user's breakpoints off, so that the seek does not stop at each.
     fn suspend_breakpoints(&self) {
         for Breakpoint { file, line } in &self.suspended {
             if EngineDebugger::singleton().is_breakpoint(*line, file) {
@@ -317,6 +335,7 @@ impl Breaks {
         }
     }
 
+    /// Puts them back, for good.
     fn resume_breakpoints(&mut self) {
         for Breakpoint { file, line } in self.suspended.drain(..) {
             EngineDebugger::singleton().insert_breakpoint(line, &file);

@@ -1,4 +1,8 @@
 //! A monkey's eyes and its leash: what it sees of the game, and what it may not press.
+//!
+//! The core's monkey knows only rectangles and events. Here the nodes on the screen become its
+//! targets, and each press is traced to the node or the key that it acts on, so that the search can
+//! count it, and avoid one that closes the game.
 
 use ghost_core::debug::{Control, Exploration, Feeder, Monkey, Note, Target};
 use ghost_core::replay::Event;
@@ -10,14 +14,18 @@ use super::targets;
 use crate::replay::input::{bindings, events};
 use crate::replay::scene;
 
+/// The player of a fuzzing run, who takes over where the plan ends.
 pub(super) struct Explorer {
+    /// The probe fills it, during the plan too.
     pub reach: Reach,
+    /// What earlier runs have learnt. This run's presses are added to it.
     exploration: Exploration,
     /// Made when the plan has ended, with what the game has bound and the plan has held by then.
     monkey: Option<Monkey>,
 }
 
 impl Explorer {
+    /// One that has not pressed anything yet.
     pub fn new(mut exploration: Exploration) -> Self {
         Self {
             reach: Reach::new(std::mem::take(&mut exploration.reached)),
@@ -26,7 +34,8 @@ impl Explorer {
         }
     }
 
-    /// The events to send before `tick`.
+    /// The events to send before `tick`. A press that is to be avoided is left out, and each other
+    /// is noted.
     pub fn play(
         &mut self,
         tree: &Gd<SceneTree>,
@@ -85,11 +94,14 @@ fn look(tree: &Gd<SceneTree>, exploration: &Exploration, reach: &mut Reach) -> V
 
 /// What a press acts on.
 enum Pressed {
+    /// The control under the pointer, or the one that has the focus if the press accepts.
     Node(Gd<Node>),
+    /// No node in particular.
     Key(Control),
 }
 
 impl Pressed {
+    /// The same in every run. A node's starts with a slash.
     fn name(&self) -> String {
         match self {
             Self::Node(node) => targets::name_of(node),
@@ -97,6 +109,7 @@ impl Pressed {
         }
     }
 
+    /// Whether the engine itself would open a browser.
     fn opens_link(&self) -> bool {
         matches!(self, Self::Node(node) if targets::opens_link(node))
     }
@@ -108,6 +121,7 @@ fn pressed_by(event: &Event, tree: &Gd<SceneTree>) -> Option<Pressed> {
         return None;
     };
     let root = scene::root_of(tree);
+    // The monkey has moved the pointer a tick before, so the hover is up to date.
     if matches!(control, Control::Mouse(_)) {
         return Some(Pressed::Node(root.gui_get_hovered_control()?.upcast()));
     }

@@ -12,6 +12,7 @@ use godot::classes::AudioStream;
 use godot::prelude::*;
 
 thread_local! {
+    /// Set only in a process that is fed a plan, or verifies.
     static CLOCK: RefCell<Option<Clock>> = const { RefCell::new(None) };
 }
 
@@ -28,7 +29,7 @@ struct Clock {
 /// What the clock shows when the process has started.
 const START_MICROS: u64 = 1_000_000;
 
-/// Call it before any script is loaded.
+/// Starts the clock. Call it before any script is loaded.
 pub(in crate::replay) fn begin() {
     CLOCK.set(Some(Clock {
         micros: START_MICROS,
@@ -65,6 +66,7 @@ pub(in crate::replay) fn answer(name: &str, ask: impl Fn() -> Variant) -> Option
         "Time.get_ticks_usec" => Some(micros.to_variant()),
         "Time.get_ticks_msec" => Some((micros / 1000).to_variant()),
         "Time.get_unix_time_from_system" => Some((unix_start + micros as f64 / 1e6).to_variant()),
+        // The load takes no ticks, so it ends on the same tick in every run.
         "ResourceLoader.load_threaded_get_status" => {
             let began = Instant::now();
             while ask() == LOAD_IN_PROGRESS.to_variant() && began.elapsed() < LONGEST_WAIT {
@@ -101,6 +103,7 @@ pub(in crate::replay) fn has_played_out(player: &Gd<Node>) -> bool {
         let seen = sounds
             .entry(player.instance_id())
             .or_insert((playback, *micros));
+        // Each call of `play()` makes a new playback.
         if seen.0 != playback {
             *seen = (playback, *micros);
         }

@@ -35,7 +35,9 @@ thread_local! {
 /// Who chose the words of a message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Author {
+    /// The engine, whose messages may quote the game's values and paths.
     Engine,
+    /// A script, by printing or by `push_error()`.
     Game,
 }
 
@@ -59,6 +61,7 @@ struct Log {
     /// The places of those and of the warnings. One in a loop comes sixty times a second.
     places: HashSet<(bool, String)>,
     keeping: Keeping,
+    /// Set if the game's words are kept privately.
     private: Option<PrivateLog>,
 }
 
@@ -102,6 +105,7 @@ pub(super) fn errors_from(count: usize) -> Vec<Entry> {
     errors.unwrap_or_default().to_vec()
 }
 
+/// Whether a session's log has begun, and not ended.
 pub(in crate::replay) fn is_listening() -> bool {
     LOG.lock().is_some()
 }
@@ -113,7 +117,7 @@ pub(super) fn unheard<T>(action: impl FnOnce() -> T) -> (T, bool) {
     (result, UNHEARD.replace(outer) == Some(true))
 }
 
-/// Takes an entry, whose tick it sets.
+/// Takes an entry, whose tick it sets. It is called on any thread, and must not print.
 pub(super) fn hear(mut entry: Entry, author: Author) {
     if let Some(has_failed) = UNHEARD.get() {
         return UNHEARD.set(Some(has_failed || entry.kind.is_error()));
@@ -170,7 +174,7 @@ impl Log {
     }
 }
 
-/// Notes that so many ticks have run.
+/// Notes that so many ticks have run, and a change of scene in the last of them.
 pub(super) fn follow(this: &Gd<SReplayNode>, ticks: u32) {
     let scene = this.get_tree().get_current_scene();
     if let Some(scene) = scene
@@ -207,6 +211,7 @@ pub(super) fn store(this: &Gd<SReplayNode>) {
             Author::Engine => true,
             Author::Game => travels_all || (keeping == Keeping::InErrors && !is_print),
         };
+        // An error whose text stays at home still travels with its tick and its line.
         if travels || !is_print {
             entry.text = if travels {
                 without_paths(&entry.text)

@@ -13,7 +13,8 @@ use godot::prelude::*;
 
 use super::log::{self, Author};
 
-const SOURCE: &str = "extends Logger
+/// Passes everything on to [`Hear`]: a print as one argument, and an error as six.
+const CODE: &str = "extends Logger
 var hear: Callable
 func _log_message(text: String, _is_error: bool) -> void:
 	hear.call(text)
@@ -50,20 +51,20 @@ pub(super) fn install() {
     }
 }
 
-/// The compiled [`SOURCE`]. GDScript's cache keeps every script that was compiled until the process
+/// The compiled [`CODE`]. GDScript's cache keeps every script that was compiled until the process
 /// ends, so it is made only once, however often the autoload enters the tree.
 fn script() -> Option<Gd<Script>> {
     if let Some(Ok(known)) = SCRIPT.get().map(Gd::try_from_instance_id) {
         return Some(known);
     }
     let mut script: Gd<Script> = ClassDb::singleton().instantiate("GDScript").try_to().ok()?;
-    script.set_source_code(SOURCE);
+    script.set_source_code(CODE);
     script.reload();
     SCRIPT.set(Some(script.instance_id()));
     Some(script)
 }
 
-/// Call it before the engine ends its script languages.
+/// Stops listening. Call it before the engine ends its script languages.
 pub(super) fn remove() {
     if let Some(logger) = LOGGER.take() {
         Os::singleton().call("remove_logger", &[logger]);
@@ -87,11 +88,11 @@ impl RustCallable for Hear {
             [text] => hear_print(&text.to_string()),
             [text, error_type, function, file, line, traces] => {
                 let number = |value: &Variant| value.try_to().unwrap_or(0);
-                let source = [function, file].map(|it| it.to_string());
+                let place = [function, file].map(|it| it.to_string());
                 hear_error(
                     &text.to_string(),
                     number(error_type),
-                    source,
+                    place,
                     number(line),
                     traces,
                 );
@@ -102,14 +103,17 @@ impl RustCallable for Hear {
     }
 }
 
+/// Our own lines are no part of the game's run.
 fn hear_print(text: &str) {
     if !text.starts_with("SReplay") {
         log::hear(Entry::new(0, EntryKind::Print, text), Author::Game);
     }
 }
 
-fn hear_error(text: &str, error_type: u32, source: [String; 2], line: u32, traces: &Variant) {
-    let [function, file] = source;
+/// `place` is the function and the file that the engine names, and `traces` are its script
+/// backtraces.
+fn hear_error(text: &str, error_type: u32, place: [String; 2], line: u32, traces: &Variant) {
+    let [function, file] = place;
     // Godot's `Logger.ErrorType`.
     let kind = match error_type {
         1 => EntryKind::Warning,
@@ -136,6 +140,7 @@ fn hear_error(text: &str, error_type: u32, source: [String; 2], line: u32, trace
     log::hear(entry, author);
 }
 
+/// The innermost file and line in the backtraces that is not the autoload's own.
 fn games_line(traces: &Variant) -> Option<(String, u32)> {
     let traces = traces.try_to::<AnyArray>().ok()?;
     traces.iter_shared().find_map(|trace| {

@@ -1,15 +1,22 @@
 //! Debugging with replays, inside the game.
 //!
-//! `logger` hears the engine's errors and prints, and `log` gives each its tick and decides whether it
-//! goes into the recording or into the `private_log`. `breaks` stops a playback in the debugger, under
-//! the `overlay`. A game that `ghost` or the editor has started with a job runs a `probe`, which feeds
-//! input, asks `questions`, watches `bodies`, lets an `explorer` play, and writes `notes`. Such a game has
-//! `game_time` for a clock, and may be kept from the `outside`. `tools` is the other end, which starts
-//! such games for the editor and for a test framework.
+//! `logger` hears the engine's errors and prints, and `log` gives each its tick and decides whether
+//! it goes into the recording or into the `private_log`. `breaks` stops a playback in the debugger,
+//! at a tick, an error or a `condition`, under the `overlay`.
+//!
+//! A game that `ghost` or the editor has started with a job runs a `probe`, which feeds input,
+//! collects `answers`, watches `bodies` and writes `notes`. In fuzzing it lets an `explorer` click
+//! on `targets`, and tracks its `reach`. Such a game has `game_time` for a clock, and may be kept
+//! from the `outside`.
+//!
+//! `tools` is the other end, which starts such games for the editor and for a test framework,
+//! through the `api`. The session calls the three functions below, and knows no more of all this.
 
+mod answers;
 mod api;
 mod bodies;
 pub(super) mod breaks;
+mod condition;
 mod explorer;
 pub(super) mod game_time;
 pub(super) mod log;
@@ -19,7 +26,6 @@ pub(super) mod outside;
 mod overlay;
 mod private_log;
 pub(super) mod probe;
-mod questions;
 mod reach;
 mod targets;
 #[cfg_attr(

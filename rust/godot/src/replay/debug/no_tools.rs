@@ -1,4 +1,5 @@
-//! What stands for `tools` on a system where a game cannot start another.
+//! What takes the place of `tools` on a system where a game cannot start another. It has the same
+//! functions, and each fails with the reason.
 
 use godot::global::Error;
 use godot::prelude::*;

@@ -13,10 +13,12 @@ const PULSE: Duration = Duration::from_millis(200);
 /// Writes each note as a line of JSON.
 pub(super) struct Notes {
     file: BufWriter<File>,
+    /// By the wall clock, as the starter's patience is.
     last_pulse: Instant,
 }
 
 impl Notes {
+    /// Begins an empty file, which the starter watches grow.
     pub fn create(path: &Path) -> io::Result<Self> {
         Ok(Self {
             file: BufWriter::new(File::create(path)?),
@@ -34,7 +36,7 @@ impl Notes {
         }
     }
 
-    /// Call it after every tick.
+    /// Shows that the game is alive, if that is due. Call it after every tick.
     pub fn pulse(&mut self, ticks: u32) {
         if self.last_pulse.elapsed() >= PULSE {
             self.last_pulse = Instant::now();

@@ -16,17 +16,24 @@ use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall,
 static WAS_CALLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
+    /// Each gives its method back when it is dropped.
     static INTERCEPTIONS: RefCell<Vec<Interception>> = const { RefCell::new(Vec::new()) };
 }
 
 /// How a method says that it has failed.
 enum Refusal {
+    /// It returns an `Error`.
     Error,
+    /// It returns an exit code or a process id.
     MinusOne,
+    /// It returns the process and its pipes.
     EmptyDictionary,
+    /// It has no result.
     Nothing,
 }
 
+/// The methods of `OS` that reach out of the game, each with the hash of its signature. One that an
+/// engine lacks is passed over.
 static METHODS: [(&str, i64, Refusal); 10] = [
     ("shell_open", 166_001_499, Refusal::Error),
     ("shell_show_in_file_manager", 3_565_188_097, Refusal::Error),
@@ -52,7 +59,7 @@ impl StandIn for Refusal {
     }
 }
 
-/// Call it before any script is loaded.
+/// Blocks them for the rest of the process. Call it before any script is loaded.
 pub(super) fn block() {
     Os::singleton().set_environment("PATH", "/nonexistent");
     let intercept = |(method, hash, refusal): &'static (&str, i64, Refusal)| {

@@ -13,12 +13,16 @@ use crate::replay::node::SReplayNode;
 /// Every `SReplayViewer` is in it.
 const VIEWER_GROUP: &str = "_sreplay_viewers";
 
+/// The nodes that are drawn over the game. A script may free any of them, so each use checks.
 pub(super) struct Overlay {
     layer: Gd<CanvasLayer>,
+    /// Shows the tick, and below it what is held down.
     label: Gd<Label>,
+    /// Our own bar. `None` once the game has shown one of its own.
     viewer: Option<Gd<Node>>,
     /// The viewers that are kept from running, with the mode to give back.
     suspended: Vec<(Gd<Node>, ProcessMode)>,
+    /// The length of the replay.
     ticks: u32,
     /// From which tick to which each control is down, and its name.
     holds: Vec<(u32, u32, String)>,
@@ -79,7 +83,8 @@ impl Overlay {
         self.yield_to_games_viewer();
     }
 
-    /// Two bars would both answer to each key.
+    /// Removes our bar if the game has one for replays, since two would both answer to each key.
+    /// One with a `player` is for a ghost.
     fn yield_to_games_viewer(&mut self) {
         let viewers = self.viewers();
         let is_games_own =
@@ -91,6 +96,7 @@ impl Overlay {
         }
     }
 
+    /// Ours and the game's.
     fn viewers(&self) -> Vec<Gd<Node>> {
         if !self.is_shown() {
             return Vec::new();
@@ -99,10 +105,12 @@ impl Overlay {
         viewers.iter_shared().collect()
     }
 
+    /// Whether it is in the tree, which it enters only after the autoload has.
     pub fn is_shown(&self) -> bool {
         self.layer.is_instance_valid() && self.layer.is_inside_tree()
     }
 
+    /// Call it when the playback has ended.
     pub fn remove(mut self) {
         if self.layer.is_instance_valid() {
             self.layer.queue_free();
@@ -118,6 +126,7 @@ impl Overlay {
         }
     }
 
+    /// Lets them run again, each in the mode that it had.
     pub fn resume_viewers(&mut self) {
         for (mut viewer, mode) in self.suspended.drain(..).rev() {
             if viewer.is_instance_valid() {

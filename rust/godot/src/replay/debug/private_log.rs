@@ -18,10 +18,12 @@ pub(super) struct PrivateLog {
     pub id: u64,
     /// `None` if it cannot be written. The recording goes on without it.
     file: Option<File>,
+    /// How many have been written.
     bytes: usize,
 }
 
 impl PrivateLog {
+    /// Makes an empty log in `folder`, under a number that says nothing of the user or the time.
     pub fn new(folder: PathBuf) -> Self {
         let id = RandomState::new().hash_one(());
         remove_oldest(&folder);
@@ -50,6 +52,7 @@ impl PrivateLog {
         }
     }
 
+    /// Appends a line with no buffer. A full disk costs the log, and not the recording.
     fn write(&mut self, entry: &Entry) {
         if let (Some(file), Ok(line)) = (&mut self.file, serde_json::to_string(entry)) {
             self.bytes += line.len();
@@ -58,6 +61,7 @@ impl PrivateLog {
     }
 }
 
+/// Leaves room for one more log.
 fn remove_oldest(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let dated = entries.filter_map(|it| Some((it.metadata().ok()?.modified().ok()?, it.path())));

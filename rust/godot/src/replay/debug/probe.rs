@@ -1,24 +1,25 @@
 //! Carrying out the job of a game that `ghost` or the editor has started.
+//!
+//! The job is read at boot and begun just before the session. From then on the probe runs after
+//! every tick and frame: it notes what has happened, decides whether the run is over, and queues
+//! the input for the next tick. It works beside an ordinary recording or playback, which knows
+//! nothing of it.
 
 use std::cell::{Cell, RefCell};
 use std::io::Read;
-use std::path::Path;
 
-use ghost_core::debug::{
-    Act, Asking, Feeder, InputPlan, Job, Note, Problem, Question, text as plan_text,
-};
+use ghost_core::debug::{Act, Feeder, InputPlan, Job, Note, Problem, text as plan_text};
 use ghost_core::replay::Event;
-use godot::classes::{Engine, Input, RenderingServer};
+use godot::classes::{Engine, Input};
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::answers::Answers;
 use super::bodies::BodyWatch;
 use super::explorer::Explorer;
 use super::notes::Notes;
-use super::questions::Condition;
 use super::{Ended, game_time, log, logger, outside, reach};
 use crate::engine::files::Failure;
-use crate::engine::variant::to_gstring;
 use crate::replay::input::events;
 use crate::replay::launch::saves;
 use crate::replay::node::{SReplayNode, WithState};
@@ -47,34 +48,29 @@ thread_local! {
 struct Probe {
     job: Job,
     notes: Notes,
-    /// One for each of the job's questions.
-    asked: Vec<Asked>,
+    answers: Answers,
+    /// Empty if the job plays a replay.
     feeder: Feeder,
     /// The length of the plan, if there is one.
     plan_ticks: Option<u32>,
     /// The length that the run has if nothing ends it. An explorer that finds something new adds to it.
     planned_ticks: u32,
-    /// The length that a problem or a question has cut it to.
+    /// The length that a problem has cut it to.
     last_ticks: u32,
     tick_rate: u32,
+    /// Set if the job fuzzes.
     explorer: Option<Explorer>,
+    /// Set if the job looks for lost and falling bodies.
     bodies: Option<BodyWatch>,
     /// How many ticks have run, and how many of the log's errors were noted.
     ticks: u32,
     noted_errors: usize,
     /// The tick that the feeder and the monkey were last asked for.
     fed_tick: Option<u32>,
+    /// Only the first desync is told.
     has_noted_desync: bool,
     /// Whether the job or its session has ended the run, and not the game by quitting.
     is_over: bool,
-}
-
-/// One of the job's questions, and what it has given so far.
-struct Asked {
-    condition: Condition,
-    has_held: bool,
-    /// For a watched one, the value that was last noted.
-    last_value: Option<String>,
 }
 
 /// Reads a job's file, and sees to it that the game does not outlive whoever started it.
@@ -119,25 +115,18 @@ pub(in crate::replay) fn refuse(job: &Job, cause: &str) {
 pub(in crate::replay) fn begin(this: &Gd<SReplayNode>, job: Job) -> Result<(), Failure> {
     let invalid = |cause: String| Failure::new(Error::ERR_INVALID_PARAMETER, cause);
     let mut notes = Notes::create(&job.notes).map_err(|error| invalid(error.to_string()))?;
-    let mut asked = Vec::new();
-    for (question, Question { expression, .. }) in job.questions.iter().enumerate() {
-        match Condition::parse(expression) {
-            Ok(condition) => asked.push(Asked {
-                condition,
-                has_held: false,
-                last_value: None,
-            }),
-            Err(cause) => {
-                notes.add(&Note::Unanswerable { question, cause });
-                notes.add(&Note::Ended {
-                    ticks: 0,
-                    has_quit: false,
-                });
-                this.get_tree().quit();
-                return Ok(());
-            }
+    let answers = match Answers::new(&job) {
+        Ok(answers) => answers,
+        Err(unanswerable) => {
+            notes.add(&unanswerable);
+            notes.add(&Note::Ended {
+                ticks: 0,
+                has_quit: false,
+            });
+            this.get_tree().quit();
+            return Ok(());
         }
-    }
+    };
     let plan = job.feed.as_ref().map(|feed| plan_text::read(&feed.plan));
     let plan = plan.transpose().map_err(|it| invalid(it.to_string()))?;
     let plan = plan.map(|(_, plan)| plan);
@@ -164,7 +153,7 @@ pub(in crate::replay) fn begin(this: &Gd<SReplayNode>, job: Job) -> Result<(), F
     let plan_ticks = plan.as_ref().map(|plan| plan.ticks);
     PROBE.set(Some(Probe {
         notes,
-        asked,
+        answers,
         feeder: plan.map(Feeder::new).unwrap_or_default(),
         plan_ticks,
         last_ticks: u32::MAX,
@@ -183,6 +172,7 @@ pub(in crate::replay) fn begin(this: &Gd<SReplayNode>, job: Job) -> Result<(), F
     Ok(())
 }
 
+/// Fills [`ENTERED`], beginning with the nodes that are there already.
 fn watch_entering_nodes(this: &Gd<SReplayNode>) {
     let mut tree = this.get_tree();
     let note = |node: &Gd<Node>| ENTERED.with_borrow_mut(|it| it.push(node.instance_id()));
@@ -220,7 +210,7 @@ pub(super) fn follow(this: &Gd<SReplayNode>, ended: Ended, ticks: u32) {
     PROBE.set(Some(probe));
 }
 
-/// Quits, if the session that has ended was a job's.
+/// Ends the process, if the session that has ended was a job's.
 pub(super) fn end_with_session(tree: &mut Gd<SceneTree>) {
     // The recording is closed, and the starter removes the run's folder. To take the engine down in
     // order would be a large part of a short run.
@@ -235,7 +225,7 @@ pub(super) fn end_with_session(tree: &mut Gd<SceneTree>) {
     }
 }
 
-/// Writes the last notes.
+/// Writes the last notes. Without them, the starter takes the run for a crash.
 pub(super) fn finish() {
     let Some(mut probe) = PROBE.take() else {
         return;
@@ -244,11 +234,7 @@ pub(super) fn finish() {
     if !probe.is_over {
         probe.note_errors();
     }
-    for (question, asked) in probe.asked.iter().enumerate() {
-        if let Some(cause) = asked.condition.unanswered() {
-            probe.notes.add(&Note::Unanswerable { question, cause });
-        }
-    }
+    probe.answers.note_unanswered(&mut probe.notes);
     probe.notes.add(&Note::Ended {
         ticks: probe.ticks,
         has_quit: !probe.is_over,
@@ -257,6 +243,7 @@ pub(super) fn finish() {
 }
 
 impl Probe {
+    /// Looks at what has just ended. After a frame it also ends the run or feeds the next tick.
     fn follow(&mut self, this: &Gd<SReplayNode>, ended: Ended, ticks: u32) {
         let mut tree = this.get_tree();
         let is_new_tick = std::mem::replace(&mut self.ticks, ticks) != ticks;
@@ -272,12 +259,17 @@ impl Probe {
         // Some frames and ticks are kept from the game, and the first come before it has begun.
         if ticks > 0 && (is_new_tick || ended == Ended::Frame) {
             self.note_desync(this);
-            self.ask(&tree, ticks - 1);
+            self.answers.ask(&tree, ticks - 1, &mut self.notes);
         }
+        // Events that are queued after a frame reach the game before its next tick, as real ones
+        // do.
         if ended == Ended::Tick {
             return;
         }
-        if ticks >= self.last_ticks.min(self.planned_ticks) || self.has_all_it_expects() {
+        if ticks >= self.last_ticks.min(self.planned_ticks)
+            || self.answers.end_the_run()
+            || self.has_all_it_expects()
+        {
             self.is_over = true;
             tree.quit();
         } else if self.plan_ticks.is_some() && self.fed_tick.replace(ticks) != Some(ticks) {
@@ -288,17 +280,15 @@ impl Probe {
     /// Whether the run may end early: its plan is over, all that it expects has held, and no
     /// explorer is to play on.
     fn has_all_it_expects(&self) -> bool {
-        let mut asked = self.job.questions.iter().zip(&self.asked);
-        self.explorer.is_none()
-            && self
-                .job
-                .questions
-                .iter()
-                .any(|it| it.asking == Asking::Expect)
-            && self.plan_ticks.is_some_and(|length| self.ticks >= length)
-            && asked.all(|(question, asked)| question.asking != Asking::Expect || asked.has_held)
+        self.explorer.is_none() && self.is_past_plan() && self.answers.are_as_expected()
     }
 
+    /// Whether there is a plan, and all of its ticks have run.
+    fn is_past_plan(&self) -> bool {
+        self.plan_ticks.is_some_and(|length| self.ticks >= length)
+    }
+
+    /// Notes the errors that the log has heard since the last call.
     fn note_errors(&mut self) {
         for entry in log::errors_from(self.noted_errors) {
             self.noted_errors += 1;
@@ -316,6 +306,7 @@ impl Probe {
         self.notes.add(&Note::Problem(problem));
     }
 
+    /// An answer that comes after a desync is not about the recorded run, and the user must know.
     fn note_desync(&mut self, this: &Gd<SReplayNode>) {
         let desync_tick = u32::try_from(this.state().desync_tick);
         if let Ok(tick) = desync_tick
@@ -364,33 +355,6 @@ impl Probe {
         }
     }
 
-    /// Evaluates the job's questions after `tick`. This can run scripts.
-    fn ask(&mut self, tree: &Gd<SceneTree>, tick: u32) {
-        for (question, asked) in self.asked.iter_mut().enumerate() {
-            let asking = self.job.questions[question].asking;
-            if asking == Asking::Watch {
-                let value = asked.condition.value(tree).map(|it| it.to_string());
-                if let Some(value) = value.filter(|it| Some(it) != asked.last_value.as_ref()) {
-                    asked.last_value = Some(value.clone());
-                    self.notes.add(&Note::Changed {
-                        question,
-                        tick,
-                        value,
-                    });
-                }
-            } else if !asked.has_held && asked.condition.holds(tree) {
-                asked.has_held = true;
-                self.notes.add(&Note::Held { question, tick });
-                if asking == Asking::Until {
-                    self.last_ticks = self.last_ticks.min(tick + 1);
-                    if let Some(path) = &self.job.picture {
-                        save_picture(tree, path);
-                    }
-                }
-            }
-        }
-    }
-
     /// Queues the events that come before the next tick. The engine hands them out as it does real ones.
     fn feed(&mut self, tree: &Gd<SceneTree>) {
         for act in self.feeder.take_due(self.ticks) {
@@ -399,8 +363,8 @@ impl Probe {
                 Act::Resize(size) => window::resize(&mut scene::root_of(tree), size),
             }
         }
-        if let Some(explorer) = &mut self.explorer
-            && self.plan_ticks.is_some_and(|length| self.ticks >= length)
+        if self.is_past_plan()
+            && let Some(explorer) = &mut self.explorer
         {
             let time = (self.ticks, self.tick_rate);
             for event in explorer.play(tree, time, &self.feeder, &mut self.notes) {
@@ -409,17 +373,10 @@ impl Probe {
         }
     }
 
+    /// Gives one event to the engine, as a device would.
     fn send(&mut self, event: Event) {
         if let Some(made) = events::make(&self.feeder.complete(event)) {
             Input::singleton().parse_input_event(&made);
         }
-    }
-}
-
-fn save_picture(tree: &Gd<SceneTree>, path: &Path) {
-    RenderingServer::singleton().force_draw();
-    let texture = scene::root_of(tree).get_texture();
-    if let Some(image) = texture.and_then(|it| it.get_image()) {
-        image.save_png(&to_gstring(&path.to_string_lossy()));
     }
 }

@@ -1,4 +1,8 @@
 //! What a run has reached: scenes, scripts, places, and values of the scripts' variables.
+//!
+//! GDScript has no measure of the lines that ran, so these stand for it. The scenes and scripts are
+//! what the user is told, against [`list_game`]. Places and values only steer the search: they are
+//! coarse, so that a state which is really new stands out from a counter that ticks.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -46,11 +50,13 @@ impl Reach {
         }
     }
 
+    /// What has been added since the last call, that no run had before.
     pub fn take_new(&mut self) -> Vec<String> {
         std::mem::take(&mut self.new)
     }
 
-    /// Call it for each node that enters the tree.
+    /// Adds a node's scene and script, with those that they inherit from. Call it for each node
+    /// that enters the tree.
     pub fn follow(&mut self, node: &Gd<Node>) {
         let scene = node.get_scene_file_path().to_string();
         if is_games(&scene) && self.scenes.insert(scene.clone()) {
@@ -84,6 +90,8 @@ impl Reach {
         let mut found = Vec::from_iter(camera_place(tree));
         for (path, scripted) in &mut self.scripts {
             scripted.nodes.retain(|id| id.lookup_validity());
+            // The newest nodes are the likeliest to be in a new state, and a crowd must not cost
+            // more.
             let nodes = scripted.nodes.iter().rev().take(MOST_NODES);
             for node in nodes.filter_map(|id| Gd::<Node>::try_from_instance_id(*id).ok()) {
                 for (name, classes) in &mut scripted.variables {
@@ -106,6 +114,7 @@ fn is_games(path: &str) -> bool {
     path.starts_with("res://") && !path.starts_with("res://addons/") && !path.contains("/.")
 }
 
+/// The script's own variables and those it inherits, with no value seen yet.
 fn variables_of(script: Gd<Script>) -> Vec<(StringName, BTreeSet<i64>)> {
     let properties = script.get_script_property_list();
     let variables = properties.iter_shared().filter(|property| {
@@ -116,7 +125,8 @@ fn variables_of(script: Gd<Script>) -> Vec<(StringName, BTreeSet<i64>)> {
     names.map(|name| (name, BTreeSet::new())).collect()
 }
 
-/// A value, so coarsely that a counter or a clock soon has nothing new.
+/// A value, so coarsely that a counter or a clock soon has nothing new: small numbers and sizes
+/// count one by one, and large ones by doublings. `None` for types that change all the time.
 fn class_of(value: &Variant) -> Option<i64> {
     let count = match value.get_type() {
         VariantType::NIL => 0,
@@ -155,7 +165,7 @@ fn camera_place(tree: &Gd<SceneTree>) -> Option<String> {
     Some(format!("place {} {square:?}", scene.get_scene_file_path()))
 }
 
-/// All scenes of the game, and the scripts that they and the autoloads use.
+/// All scenes of the game, and the scripts that they and the autoloads use. It loads none of them.
 pub(super) fn list_game() -> BTreeSet<String> {
     let mut loader = ResourceLoader::singleton();
     let (mut paths, mut folders) = (BTreeSet::new(), vec!["res://".to_owned()]);
@@ -186,6 +196,7 @@ pub(super) fn list_game() -> BTreeSet<String> {
     paths
 }
 
+/// The path, if it is a script's.
 fn script_path(path_or_uid: GString) -> Option<String> {
     let uids = ResourceUid::singleton();
     let id = uids.text_to_id(&path_or_uid);

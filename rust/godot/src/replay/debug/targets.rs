@@ -1,4 +1,7 @@
 //! What there is on the screen for a monkey to click, and what it must leave alone.
+//!
+//! A click at a random place rarely hits a button. So the tree is searched for nodes that show some
+//! sign of taking clicks. One that is missed here can still be hit by chance.
 
 use godot::classes::{CanvasItem, Control};
 use godot::prelude::*;
@@ -12,7 +15,7 @@ pub(super) struct Clickable {
     pub area: Rect2,
 }
 
-/// All that is on the screen.
+/// All that is on the screen and not paused. It goes through the whole tree.
 pub(super) fn find(tree: &Gd<SceneTree>) -> Vec<Clickable> {
     /// An area has no rectangle of its own, so it is clicked around its origin.
     const AREA: Rect2 = Rect2::new(Vector2::splat(-8.0), Vector2::splat(16.0));
@@ -35,6 +38,8 @@ pub(super) fn find(tree: &Gd<SceneTree>) -> Vec<Clickable> {
     clickable.collect()
 }
 
+/// Whether it is a widget that is switched on, or has a script or a connection that listens to the
+/// mouse.
 fn takes_clicks(item: &Gd<CanvasItem>) -> bool {
     const MOUSE_FILTER_IGNORE: i64 = 2;
     let has = |signal: &str| item.has_connections(signal) || item.has_method(&format!("_{signal}"));

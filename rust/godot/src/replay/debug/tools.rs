@@ -1,4 +1,9 @@
-//! Running a test or a shrink in other processes of this game, for the editor and for test frameworks.
+//! Running a test or a shrink in other processes of this game, for the editor and for test
+//! frameworks.
+//!
+//! A test framework waits for its result. The editor must not, so it starts a task on a thread and
+//! polls it on each frame. That thread calls nothing of the engine's: paths are resolved and files
+//! read before it starts.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,13 +29,19 @@ const LONGEST_SHRINK: Duration = Duration::from_secs(600);
 /// The editor's one task.
 static TASK: Mutex<Option<Task>> = Mutex::new(None);
 
+/// The lines that tell the user how a task went, which is an error if it went badly.
+type Report = Result<String, String>;
+
+/// A test or a shrink that is under way.
 struct Task {
-    /// Gives whether it went well, and the lines that say how.
-    work: BackgroundTask<(bool, String)>,
+    work: BackgroundTask<Report>,
+    /// The line that the panel shows meanwhile.
     status: Arc<Mutex<String>>,
+    /// That of its runner.
     stop: Arc<AtomicBool>,
 }
 
+/// Runs this very game: the project in the editor's program, or else the exported one.
 fn runner() -> Runner {
     let os = Os::singleton();
     Runner::new(Game {
@@ -41,6 +52,7 @@ fn runner() -> Runner {
     })
 }
 
+/// A `res://` or `user://` path as another process can open it.
 fn system_path(path: &GString) -> PathBuf {
     ProjectSettings::singleton()
         .globalize_path(path)
@@ -50,13 +62,13 @@ fn system_path(path: &GString) -> PathBuf {
 
 /// Runs a test, and returns why it failed, or nothing.
 pub(super) fn run_test(path: &GString) -> String {
-    match test(&runner(), &system_path(path)) {
-        (true, _) => String::new(),
-        (false, text) => text,
-    }
+    test(&runner(), &system_path(path))
+        .err()
+        .unwrap_or_default()
 }
 
-fn test(runner: &Runner, path: &Path) -> (bool, String) {
+/// Runs a test to its end, and words the outcome.
+fn test(runner: &Runner, path: &Path) -> Report {
     let outcome = ghost_debug::test::run(runner, path);
     let has_passed = outcome.failures.is_empty();
     let mut lines = [outcome.failures, outcome.caveats].concat();
@@ -64,43 +76,53 @@ fn test(runner: &Runner, path: &Path) -> (bool, String) {
         lines.insert(0, format!("Passed, in {} ticks.", outcome.ticks));
     }
     lines.extend((outcome.failed_replay).map(|it| format!("Its run is in {}", it.display())));
-    (has_passed, lines.join("\n"))
+    match has_passed {
+        true => Ok(lines.join("\n")),
+        false => Err(lines.join("\n")),
+    }
 }
 
+/// Makes the test at `path` the editor's task.
 pub(super) fn start_test(path: &GString) {
     let path = system_path(path);
     start(move |runner, _| test(runner, &path));
 }
 
+/// Makes it the editor's task to shrink the replay at `path`. With an empty `expression`, its first
+/// error is kept.
 pub(super) fn start_shrink(path: &GString, output: &GString, expression: &GString) {
     let (replay, output) = (SReplayRecording::read(path), system_path(output));
     let expression = (!expression.is_empty()).then(|| expression.to_string());
     start(move |runner, status| {
-        let shrunk = (replay.map_err(|failure| failure.message))
-            .and_then(|replay| shrink(runner, &replay, expression.as_deref(), &output, status));
-        (shrunk.is_ok(), shrunk.unwrap_or_else(|cause| cause))
+        let replay = replay.map_err(|failure| failure.message)?;
+        shrink(runner, &replay, expression.as_deref(), &output, status)
     });
 }
 
+/// Writes the best run to `output`, also after a stop or a failure on the way.
 fn shrink(
     runner: &Runner,
     replay: &Replay,
     expression: Option<&str>,
     output: &Path,
     status: &Mutex<String>,
-) -> Result<String, String> {
+) -> Report {
     let mut search = Search::begin(runner, replay, expression).map_err(|it| it.to_string())?;
     let shrunk = search.shrink(runner, Instant::now() + LONGEST_SHRINK, |progress| {
         *status.lock() = progress.to_string();
     });
     let saved = ghost_save::replace(output, &search.best.recording[..]);
     saved.map_err(|error| format!("cannot write {}: {error}", output.display()))?;
-    shrunk.map_err(|it| it.to_string())?;
+    let advice = match shrunk.map_err(|it| it.to_string())?.has_finished {
+        true => "",
+        false => " Shrink that again, and it may find fewer.",
+    };
     let (steps, ticks) = (search.steps().len(), search.best.plan.ticks);
-    Ok(format!("Shrunk to {steps} steps in {ticks} ticks."))
+    Ok(format!("Shrunk to {steps} steps in {ticks} ticks.{advice}"))
 }
 
-fn start(work: impl FnOnce(&Runner, &Mutex<String>) -> (bool, String) + Send + 'static) {
+/// Begins a task, in place of any other. `work` gets the line of status to fill.
+fn start(work: impl FnOnce(&Runner, &Mutex<String>) -> Report + Send + 'static) {
     end_task();
     let (runner, status) = (runner(), Arc::new(Mutex::new(String::new())));
     *TASK.lock() = Some(Task {
@@ -114,7 +136,8 @@ fn start(work: impl FnOnce(&Runner, &Mutex<String>) -> (bool, String) + Send + '
 pub(super) fn poll_task() -> VarDictionary {
     let mut task = TASK.lock();
     if let Some(over) = task.take_if(|it| it.work.is_done()) {
-        let (succeeded, text) = over.work.finish();
+        let report = over.work.finish();
+        let (succeeded, text) = (report.is_ok(), report.unwrap_or_else(|cause| cause));
         return vdict! { "text" => &to_gstring(&text), "succeeded" => succeeded };
     }
     let status = task.as_ref().map(|it| to_gstring(&it.status.lock()));
@@ -134,7 +157,7 @@ pub(in crate::replay) fn end_task() {
     TASK.lock().take();
 }
 
-/// All that the Runs panel shows of a file.
+/// All that the Runs panel shows of a file. `run.gd` says what the rows hold.
 pub(super) fn describe(path: &GString) -> Result<VarDictionary, Failure> {
     let replay = SReplayRecording::read(path)?;
     let environment = &replay.environment;

@@ -1,4 +1,8 @@
 //! Evaluating a user's expression on the running game.
+//!
+//! A game changes scenes, so an expression may have no value for a while, and then it does not
+//! hold. But one that never has a value is a mistake of the user's, and must not pass for one that
+//! never held. So the last cause is kept until there has been a value.
 
 use ghost_core::debug::expression::{self, Prepared};
 use godot::classes::{ClassDb, Engine, Expression, ProjectSettings};
@@ -21,8 +25,11 @@ pub(super) struct Condition {
 
 /// Why a condition has no value.
 enum Unanswered {
+    /// The tree had no current scene.
     NoScene,
+    /// No node has been at this path yet.
     NoNode(NodePath),
+    /// Godot could not evaluate it, for this reason.
     Failed(String),
 }
 
@@ -73,6 +80,7 @@ impl Condition {
             return None;
         }
         for name in &self.globals {
+            // An autoload that has been freed reads as `null`, as a node does.
             let autoload = scene::root_of(tree).get_node_or_null(&NodePath::from(name));
             inputs.push(&match autoload {
                 None if ClassDb::singleton().class_exists(name) => {
