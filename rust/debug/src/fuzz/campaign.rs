@@ -224,7 +224,7 @@ impl Campaign {
             && earlier.any(|it| !self.noise.contains(&it.id) && problem.tick <= it.tick + span)
     }
 
-    /// Keeps a foothold for each tick with `news`, up to the run's first problem.
+    /// Keeps a foothold for each tick with `news`, up to a problem that no game goes on from.
     fn add_footholds(
         &mut self,
         start: Start,
@@ -232,9 +232,20 @@ impl Campaign {
         news: BTreeMap<u32, f64>,
         run: &Run,
     ) {
-        // After a problem the game is broken, and whatever else goes wrong says little.
+        // After an error the game may be broken, and then what else goes wrong says little. But the
+        // error may also be a harmless one on the only way into the rest of the game.
+        const WORTH_AFTER_ERROR: f64 = 0.25;
         let mut problems = run.problems().filter(|it| !self.noise.contains(&it.id));
-        let end = problems.next().map_or(run.ticks, |it| it.tick);
+        let first_tick = problems.clone().next().map_or(u32::MAX, |it| it.tick);
+        let discount = |tick| {
+            if tick < first_tick {
+                1.0
+            } else {
+                WORTH_AFTER_ERROR
+            }
+        };
+        let lasting = problems.find(|it| !it.kind.is_error());
+        let end = lasting.map_or(run.ticks, |it| it.tick);
         let end = end.min(FARTHEST_SECONDS * start.0.tick_rate);
         let (start, plan) = (Arc::new(start), Arc::new(plan));
         self.footholds
@@ -242,7 +253,7 @@ impl Campaign {
                 start: start.clone(),
                 plan: plan.clone(),
                 tick,
-                worth: worth.sqrt(),
+                worth: worth.sqrt() * discount(tick),
                 uses: 0,
             }));
         if self.footholds.len() > MOST_FOOTHOLDS {
