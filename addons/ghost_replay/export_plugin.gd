@@ -119,7 +119,8 @@ func _add_extract(script_path: String) -> void:
 
 ## Whether it is the replay of a test, or of a run in which that failed.
 static func _is_test(path: String) -> bool:
-	return FileAccess.file_exists(path.get_basename().trim_suffix(".failed") + ".toml")
+	var rules := path.get_basename().trim_suffix(".failed") + ".toml"
+	return path.get_extension() == "replay" and FileAccess.file_exists(rules)
 
 
 static func _is_ignored(folder: String) -> bool:
