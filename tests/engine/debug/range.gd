@@ -1,5 +1,5 @@
 extends Node2D
-## A game with a bug: after three shots, Space reads a bullet that is gone. With --faults, the keys
+## A game with a rare bug: Space reads the third bullet after that is gone. With --faults, the keys
 ## 1 to 4 crash it, hang it, spoil a position and drop the player.
 
 var shots := 0
@@ -16,7 +16,7 @@ func _physics_process(delta: float) -> void:
 		bullet = Node2D.new()
 		add_child(bullet)
 		get_tree().create_timer(0.3).timeout.connect(bullet.queue_free)
-	if Input.is_action_just_pressed(&"ui_accept") and shots >= 3:
+	if Input.is_action_just_pressed(&"ui_accept") and shots == 3:
 		if not "--fixed" in OS.get_cmdline_user_args():
 			player.position = bullet.position
 	player.position += player.velocity * delta

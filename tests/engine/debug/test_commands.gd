@@ -43,9 +43,30 @@ func test_shrinking_leaves_three_shots_and_space() -> void:
 	check_eq(ghost_on_game(["shrink", replay, "-o", file("short.replay")]), 0, printed)
 	var result: Dictionary = objects()[0]
 	check_eq([result.problem.id, result.steps.size(), result.replays], [BUG, 4, true], printed)
-	check(result.tick < 40, printed)
+	check(result.tick < 40 and result.runs <= 40 and result.finished, printed)
 	check_eq(ghost_on_game(["shrink", replay, "-o", file("none.replay")], ["--fixed"]), 1)
 	check(not FileAccess.file_exists(file("none.replay")), "no file without the bug")
+
+
+func test_ctrl_c_keeps_the_best_so_far_and_leaves_no_process() -> void:
+	var replay := record("bug.replay", BUGGY)
+	# This Godot notes each process, and interrupts the search as its sixth one starts.
+	var script := '#!/bin/sh\necho $$ >>"$0.ids"\n[ $(wc -l <"$0.ids") = 6 ] && kill -INT $PPID\n'
+	var program := write("godot.sh", script + 'exec "$GODOT" "$@"\n')
+	FileAccess.set_unix_permissions(
+		program, FileAccess.UNIX_READ_OWNER | FileAccess.UNIX_EXECUTE_OWNER
+	)
+	var arguments := ["shrink", replay, "-o", file("short.replay"), "-j", "1", "--godot", program]
+	check_eq(ghost_on_game(arguments), 0, printed)
+	var result: Dictionary = objects()[0]
+	check_eq([result.problem.id, result.finished, result.replays], [BUG, false, null], printed)
+	check(result.steps.size() < 9, "some steps are gone already")
+	var ids := FileAccess.get_file_as_string(program + ".ids").split("\n", false)
+	check_eq(ids.size(), 6, "no run follows")
+	for id in ids:
+		check(not DirAccess.dir_exists_absolute("/proc/" + id), "process " + id)
+	check_eq(godot(["--sreplay-play=" + file("short.replay")]), 1)
+	check("script error at tick %d: %s" % [result.tick, BUG] in printed, printed)
 
 
 func test_input_comes_back_as_it_was_given() -> void:

@@ -66,3 +66,16 @@ func test_a_seed_gives_the_same_numbers() -> void:
 	var first: String = luck.call("--sreplay-seed=7")
 	check_eq(luck.call("--sreplay-seed=7"), first)
 	check(luck.call("--sreplay-seed=8") != first, "another seed")
+
+
+func test_listening_again_after_a_return_to_the_tree_leaves_no_object() -> void:
+	var counts := []
+	for _visit in 3:
+		SReplay.record()
+		await ticks(2)
+		SReplay.stop()
+		get_tree().root.remove_child(SReplay)
+		get_tree().root.add_child(SReplay)
+		await frames(2)
+		counts.append(Performance.get_monitor(Performance.OBJECT_COUNT))
+	check_eq(counts[2], counts[1])

@@ -18,8 +18,6 @@ pub(super) struct Overlay {
     layer: Gd<CanvasLayer>,
     /// Shows the tick, and below it what is held down.
     label: Gd<Label>,
-    /// Our own bar. `None` once the game has shown one of its own.
-    viewer: Option<Gd<Node>>,
     /// The viewers that are kept from running, with the mode to give back.
     suspended: Vec<(Gd<Node>, ProcessMode)>,
     /// The length of the replay.
@@ -43,13 +41,13 @@ impl Overlay {
         let viewer = folder
             .unwrap_or_default()
             .path_join("ui/sreplay_viewer.tscn");
-        let mut viewer = try_load::<PackedScene>(&viewer)
+        let viewer = try_load::<PackedScene>(&viewer)
             .ok()
             .and_then(|it| it.instantiate());
-        if let Some(viewer) = &mut viewer {
+        if let Some(mut viewer) = viewer {
             // A preview records the whole scene, which would slow the way to the break.
             viewer.set("preview_seeks", &false.to_variant());
-            layer.add_child(&*viewer);
+            layer.add_child(&viewer);
         }
         // The autoload is entering the tree, and takes no child until it has.
         let arguments = vslice![layer, false, InternalMode::BACK];
@@ -64,7 +62,6 @@ impl Overlay {
         Self {
             layer,
             label,
-            viewer,
             suspended: Vec::new(),
             ticks: replay.ticks(),
             holds: holds.collect(),
@@ -80,23 +77,9 @@ impl Overlay {
         if self.label.is_instance_valid() {
             self.label.set_text(&to_gstring(&text));
         }
-        self.yield_to_games_viewer();
     }
 
-    /// Removes our bar if the game has one for replays, since two would both answer to each key.
-    /// One with a `player` is for a ghost.
-    fn yield_to_games_viewer(&mut self) {
-        let viewers = self.viewers();
-        let is_games_own =
-            |it: &Gd<Node>| Some(it) != self.viewer.as_ref() && !it.get("player").booleanize();
-        if viewers.iter().any(is_games_own)
-            && let Some(mut viewer) = self.viewer.take().filter(Gd::is_instance_valid)
-        {
-            viewer.queue_free();
-        }
-    }
-
-    /// Ours and the game's.
+    /// Ours and the game's. Ours hides by itself while the game shows one.
     fn viewers(&self) -> Vec<Gd<Node>> {
         if !self.is_shown() {
             return Vec::new();
