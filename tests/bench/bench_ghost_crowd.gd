@@ -65,7 +65,24 @@ func _compare_adding() -> void:
 	var each := await medians(cases, ROUNDS)
 	var work := "`add_ghost()` of an animated minute to a crowd with `sprite_path`"
 	report_share(work, "ns", each.with, "without", each.without)
+	cases = {with = _time_playing.bind(ghost, sprite), without = _time_playing.bind(ghost, ^"")}
+	each = await medians(cases, 3)
+	report_share("Each of 10,000 such ghosts in a tick", "ns", each.with, "without", each.without)
 	model.free()
+
+
+func _time_playing(ghost: GhostData, sprite: NodePath) -> float:
+	var crowd := GhostCrowd.new()
+	crowd.sprite_path = sprite
+	var target := MultiMeshInstance2D.new()
+	target.add_child(crowd)
+	add_child(target)
+	for i in COUNT:
+		crowd.add_ghost(ghost)
+	_from = 0.0
+	var time := await _time(crowd)
+	target.free()
+	return time
 
 
 func _time_adding(ghost: GhostData, sprite: NodePath) -> float:

@@ -11,11 +11,11 @@ use crate::ghost::{Curve, CurveCursor, CurveKind};
 /// A [`Segment`](crate::ghost::Segment) at the precision of a MultiMesh. It ends where the next
 /// one starts.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-struct CompactSegment {
-    start: u32,
-    value: f32,
-    slope: f32,
-    bend: f32,
+pub(super) struct CompactSegment {
+    pub start: u32,
+    pub value: f32,
+    pub slope: f32,
+    pub bend: f32,
 }
 
 /// The segments that hold now for a quad.
@@ -230,7 +230,7 @@ pub(super) fn values(
 }
 
 /// The segments of one component, from tick 0 to the hold after the last knot.
-fn segments(curve: &Curve, component: usize) -> impl Iterator<Item = CompactSegment> {
+pub(super) fn segments(curve: &Curve, component: usize) -> impl Iterator<Item = CompactSegment> {
     let is_angle = matches!(curve.kind(), CurveKind::Angle | CurveKind::Rotation);
     let (mut cursor, mut tick) = (CurveCursor::default(), 0);
     std::iter::from_fn(move || {

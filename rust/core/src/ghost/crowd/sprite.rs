@@ -1,11 +1,17 @@
 //! Which frame of a sprite sheet each ghost of a crowd shows, and which way it faces.
+//!
+//! A looping animation changes its frame far more often than a run changes its animation. So a ghost
+//! keeps the few channels that bear on its sprite, and its pose is worked out only when the last one
+//! has run out, and not for its whole run as it is added.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
+use super::column::{CompactSegment, segments};
 use crate::Value;
 use crate::ghost::capture::TIME_TOLERANCE;
 use crate::ghost::curve::locate;
-use crate::ghost::{CurveCursor, Ghost, Track};
+use crate::ghost::{Ghost, Track};
 use crate::scene::channel_name::{ANIMATION, TIME, channel};
 
 /// An animation's keys for the sprite's frame.
@@ -28,7 +34,7 @@ pub struct SpriteModel {
     /// The animation and the frame at rest.
     pub rest: (String, i64),
     /// The keys of the animation players that set its frame, each with its animations.
-    pub players: Vec<(String, HashMap<String, FrameKeys>)>,
+    pub players: Vec<(String, Vec<(String, FrameKeys)>)>,
     /// The channels that mirror it, each with whether it does at rest: `flip_h`, and scales.
     pub mirrors: Vec<(String, bool)>,
 }
@@ -42,89 +48,117 @@ pub struct SpritePose {
     pub is_mirrored: bool,
 }
 
-/// One ghost's poses, as their changes.
+/// One ghost's channels that bear on its sprite, each as numbers.
 #[derive(Debug)]
 pub struct SpriteTimeline {
     tick_rate: f64,
-    changes: Vec<(u32, SpritePose)>,
-    cursor: u32,
+    last_tick: u32,
+    /// The last pose, and the ticks over which it is known to hold.
+    shown: (SpritePose, Range<u32>),
+    /// For each of the model's players that the run mentions and that can set the frame, last first.
+    players: Vec<PlayerTracks>,
+    /// The sprite's own frame, within its animation.
+    frame: NumberTrack,
+    /// Where the sprite's own animation starts among all frames, and how many it has.
+    animation: [NumberTrack; 2],
+    /// Each is negative while it mirrors the sprite.
+    mirrors: Vec<NumberTrack>,
+}
+
+/// What one `AnimationPlayer` did.
+#[derive(Debug)]
+struct PlayerTracks {
+    /// Its place in [`SpriteModel::players`].
+    place: usize,
+    /// The place of its animation there, or -1 for one that leaves the frame alone.
+    animation: NumberTrack,
+    time: NumberTrack,
 }
 
 impl SpriteTimeline {
-    /// Works out the poses of `model` in a run.
+    /// Takes from a run what `model` needs of it.
     pub fn new(model: &SpriteModel, ghost: &Ghost) -> Self {
-        /// A longer run is looked at on fewer ticks, so that no file takes long to add.
-        const MOST_LOOKS: u32 = 1 << 16;
         let track = |key: &str, name: &str| ghost.track(&channel(key, name));
-        let mut frame = track(&model.key, "frame").map(TrackCursor::new);
-        let mut animation = track(&model.key, ANIMATION)
-            .map(|it| (TrackCursor::new(it), by_name(it, &model.animations)));
-        let players = model.players.iter().filter_map(|(key, animations)| {
-            let names = track(key, ANIMATION)?;
-            Some((
-                TrackCursor::new(names),
-                by_name(names, animations),
-                track(key, TIME).map(TrackCursor::new),
-            ))
-        });
-        let mut players: Vec<_> = players.collect();
-        let mirror =
-            |(name, rest): &(String, bool)| (ghost.track(name).map(TrackCursor::new), *rest);
-        let mut mirrors: Vec<_> = model.mirrors.iter().map(mirror).collect();
-        let at_rest = model.animations.get(&model.rest.0);
-        let shortest_step = ghost.last_tick() / MOST_LOOKS + 1;
-        let mut changes: Vec<(u32, SpritePose)> = Vec::new();
-        let mut tick = 0;
-        while tick <= ghost.last_tick() {
-            // Each channel that is looked at says until when it holds, and the earliest is looked at next.
-            let mut next = u32::MAX;
-            let keyed = players
-                .iter_mut()
-                .rev()
-                .find_map(|(name, animations, time)| {
-                    let keys = animations[name.index(tick, &mut next)?]?;
-                    let Some(time) = time else {
-                        return keys.frame_at(0.0).map(|found| found.0);
-                    };
-                    let (frame, seconds_left) = keys.frame_at(time.number(tick, &mut 0))?;
-                    time.note_advance(tick, seconds_left, &mut next);
-                    Some(frame)
-                });
-            let index = keyed.or_else(|| Some(frame.as_mut()?.number(tick, &mut next) as i64));
-            let named = animation
-                .as_mut()
-                .and_then(|(name, found)| Some(found[name.index(tick, &mut next)?]));
-            let (first, count) = named.unwrap_or(at_rest).copied().unwrap_or((0, 1));
-            let flips = mirrors.iter_mut().map(|(track, rest)| {
-                track
-                    .as_mut()
-                    .map_or(*rest, |track| track.is_mirror(tick, &mut next))
-            });
-            let pose = SpritePose {
-                frame: first
-                    + index
-                        .unwrap_or(model.rest.1)
-                        .min(i64::from(count) - 1)
-                        .max(0) as u32,
-                is_mirrored: flips.filter(|is_flipped| *is_flipped).count() % 2 == 1,
+        let number = |value: &Value| value.as_f64().unwrap_or(0.0) as f32;
+        let players = model.players.iter().enumerate().rev();
+        let players = players.filter_map(|(place, (key, animations))| {
+            let names = (!animations.is_empty()).then(|| track(key, ANIMATION))??;
+            let place_of = |name: &Value| {
+                let is_named = |(title, _): &(String, _)| Some(title.as_str()) == name.as_str();
+                (animations.iter().position(is_named)).map_or(-1.0, |place| place as f32)
             };
-            if changes.last().is_none_or(|last| last.1 != pose) {
-                changes.push((tick, pose));
+            Some(PlayerTracks {
+                place,
+                animation: NumberTrack::of_steps(names, -1.0, place_of),
+                time: NumberTrack::new(track(key, TIME), 0.0, number),
+            })
+        });
+        let frames_of = |name: Option<&str>| {
+            let found = name.and_then(|name| model.animations.get(name));
+            let (first, count) = found.copied().unwrap_or((0, 1));
+            [first as f32, count as f32]
+        };
+        let at_rest = frames_of(Some(&model.rest.0));
+        let animation = [0, 1].map(|part| match track(&model.key, ANIMATION) {
+            Some(names) => {
+                NumberTrack::of_steps(names, at_rest[part], |name| frames_of(name.as_str())[part])
             }
-            tick = next.max(tick + shortest_step);
-        }
-        changes.shrink_to_fit();
+            None => NumberTrack::constant(at_rest[part]),
+        });
+        let mirrors = model
+            .mirrors
+            .iter()
+            .filter_map(|(name, is_mirror_at_rest)| {
+                let track = ghost.track(name);
+                // Most scales never change, and need not be looked at.
+                (track.is_some() || *is_mirror_at_rest)
+                    .then(|| NumberTrack::new(track, -1.0, facing))
+            });
+        let unknown = SpritePose {
+            frame: 0,
+            is_mirrored: false,
+        };
         Self {
             tick_rate: ghost.tick_rate().into(),
-            changes,
-            cursor: 0,
+            last_tick: ghost.last_tick(),
+            shown: (unknown, 0..0),
+            players: players.collect(),
+            frame: NumberTrack::new(track(&model.key, "frame"), model.rest.1 as f32, number),
+            animation,
+            mirrors: mirrors.collect(),
         }
     }
 
-    /// The pose at `time`, clamped to the run.
-    pub fn pose_at(&mut self, time: f64) -> SpritePose {
-        let tick = (time * self.tick_rate + 1e-6) as u32;
-        self.changes[locate(&self.changes, &mut self.cursor, tick, |change| change.0)].1
+    /// The pose at `time`, clamped to the run. `model` must be the one that it was made with.
+    #[inline]
+    pub fn pose_at(&mut self, model: &SpriteModel, time: f64) -> SpritePose {
+        let tick = ((time * self.tick_rate + 1e-6) as u32).min(self.last_tick);
+        if !self.shown.1.contains(&tick) {
+            self.shown = self.work_out(model, tick);
+        }
+        self.shown.0
+    }
+
+    /// The pose at `tick`, and the ticks from there over which it holds.
+    fn work_out(&mut self, model: &SpriteModel, tick: u32) -> (SpritePose, Range<u32>) {
+        // Each channel that is looked at lowers this to the first tick at which it may say otherwise.
+        let mut until = u32::MAX;
+        // A later player overrules an earlier one, and any overrules the sprite's own frame.
+        let keyed = self.players.iter_mut().find_map(|player| {
+            let animation = usize::try_from(player.animation.read(tick, &mut until) as i64).ok()?;
+            let (_, keys) = &model.players[player.place].1[animation];
+            let (frame, seconds_left) = keys.frame_at(player.time.read(tick, &mut 0))?;
+            until = until.min(player.time.risen_by(tick, seconds_left));
+            Some(frame)
+        });
+        let index = keyed.unwrap_or_else(|| self.frame.read(tick, &mut until) as i64);
+        let [first, count] = (self.animation.each_mut()).map(|it| it.read(tick, &mut until) as i64);
+        let facings = self.mirrors.iter_mut().map(|it| it.read(tick, &mut until));
+        let pose = SpritePose {
+            frame: (first + index.min(count - 1).max(0)) as u32,
+            is_mirrored: facings.filter(|facing| *facing < 0.0).count() % 2 == 1,
+        };
+        (pose, tick..until.max(tick + 1))
     }
 }
 
@@ -143,82 +177,95 @@ impl FrameKeys {
     }
 }
 
-/// For each value of a channel of names, what `known` has under it.
-fn by_name<'a, T>(names: &Track, known: &'a HashMap<String, T>) -> Vec<Option<&'a T>> {
-    let values = names.as_steps().map_or(&[][..], |steps| steps.values());
-    values
-        .iter()
-        .map(|name| known.get(name.as_str()?))
-        .collect()
+/// Negative for a flip that is on, and for a scale that is negative in x.
+fn facing(value: &Value) -> f32 {
+    match value {
+        Value::Floats(_, scale) => scale.first().copied().unwrap_or(1.0),
+        Value::Bool(true) => -1.0,
+        _ => 1.0,
+    }
 }
 
-/// Reads a track at rising ticks. Each reading lowers `next` to the first tick at which it may differ.
-struct TrackCursor<'a> {
-    track: &'a Track,
-    step: u32,
-    curve: CurveCursor,
+/// One number over a run.
+#[derive(Debug)]
+struct NumberTrack {
+    /// The segment that was last read, and the tick at which it ends. Most readings need no other.
+    current: (CompactSegment, u32),
+    /// From tick 0 on. A number that never changes has none.
+    segments: Box<[CompactSegment]>,
+    cursor: u32,
 }
 
-impl<'a> TrackCursor<'a> {
-    fn new(track: &'a Track) -> Self {
-        Self {
-            track,
-            step: 0,
-            curve: CurveCursor::default(),
-        }
-    }
-
-    /// Which of a channel's exact values holds at `tick`. `None` for a curve.
-    fn index(&mut self, tick: u32, next: &mut u32) -> Option<usize> {
-        let steps = self.track.as_steps()?;
-        let index = steps.index_with(&mut self.step, tick.into());
-        let change = steps.changes().get(self.step as usize + 1);
-        *next = change.map_or(*next, |change| change.0.min(*next));
-        Some(index)
-    }
-
-    fn value(&mut self, tick: u32, next: &mut u32) -> Option<&'a Value> {
-        Some(&self.track.as_steps()?.values()[self.index(tick, next)?])
-    }
-
-    /// The value, or a curve's first number.
-    fn number(&mut self, tick: u32, next: &mut u32) -> f64 {
-        let Track::Curve(curve) = self.track else {
-            return self
-                .value(tick, next)
-                .and_then(Value::as_f64)
-                .unwrap_or(0.0);
+impl NumberTrack {
+    fn constant(value: f32) -> Self {
+        let level = CompactSegment {
+            value,
+            ..CompactSegment::default()
         };
-        let segment = curve.segment_at(&mut self.curve, 0, tick);
-        let is_level = segment.slope == 0.0 && segment.bend == 0.0;
-        *next = (*next).min(if is_level { segment.end } else { tick + 1 });
-        curve.sample_with(&mut self.curve, tick.into())[0]
+        Self {
+            current: (level, u32::MAX),
+            segments: Box::default(),
+            cursor: 0,
+        }
     }
 
-    /// Lowers `next` to the first tick at which the number may have risen by `amount`, or have fallen.
-    fn note_advance(&mut self, tick: u32, amount: f64, next: &mut u32) {
-        match self.track {
-            Track::Curve(curve) => {
-                let segment = curve.segment_at(&mut self.curve, 0, tick);
-                let is_steady = segment.slope >= 0.0 && segment.bend == 0.0;
-                let ticks = if is_steady {
-                    (amount / segment.slope) as u32
-                } else {
-                    0
-                };
-                *next = (*next).min(segment.end).min(tick.saturating_add(ticks));
+    /// A curve's first number, or what `number` makes of each exact value. `rest` is for no channel.
+    fn new(track: Option<&Track>, rest: f32, number: impl Fn(&Value) -> f32) -> Self {
+        match track {
+            None => Self::constant(rest),
+            Some(Track::Curve(curve)) => {
+                let mut all = Vec::with_capacity(curve.knot_count() + 1);
+                all.extend(segments(curve, 0));
+                Self::of_segments(all)
             }
-            Track::Steps(_) => _ = self.index(tick, next),
+            Some(steps) => Self::of_steps(steps, rest, number),
         }
     }
 
-    /// Whether it is a flip that is on, or a scale that is negative in x.
-    fn is_mirror(&mut self, tick: u32, next: &mut u32) -> bool {
-        match self.value(tick, next) {
-            Some(Value::Floats(_, scale)) => scale.first().is_some_and(|x| *x < 0.0),
-            Some(other) => *other == Value::Bool(true),
-            None => self.number(tick, next) < 0.0,
+    /// The same for a channel that has to be of exact values, and is at `rest` if it is a curve.
+    fn of_steps(track: &Track, rest: f32, number: impl Fn(&Value) -> f32) -> Self {
+        let Some(steps) = track.as_steps() else {
+            return Self::constant(rest);
+        };
+        let numbers: Vec<_> = steps.values().iter().map(number).collect();
+        let level = |&(start, index): &(u32, u32)| CompactSegment {
+            start,
+            value: numbers[index as usize],
+            ..CompactSegment::default()
+        };
+        Self::of_segments(steps.changes().iter().map(level).collect())
+    }
+
+    fn of_segments(segments: Vec<CompactSegment>) -> Self {
+        Self {
+            current: (CompactSegment::default(), 0),
+            segments: segments.into(),
+            cursor: 0,
         }
+    }
+
+    /// The number at `tick`. It lowers `until` to the first tick at which that may be another.
+    fn read(&mut self, tick: u32, until: &mut u32) -> f64 {
+        if !(self.current.0.start..self.current.1).contains(&tick) {
+            let index = locate(&self.segments, &mut self.cursor, tick, |it| it.start);
+            let end = self.segments.get(index + 1).map_or(u32::MAX, |it| it.start);
+            self.current = (self.segments[index], end);
+        }
+        let (segment, end) = self.current;
+        let is_level = segment.slope == 0.0 && segment.bend == 0.0;
+        *until = (*until).min(if is_level { end } else { tick + 1 });
+        let age = f64::from(tick.saturating_sub(segment.start));
+        f64::from(segment.value) + (f64::from(segment.slope) + f64::from(segment.bend) * age) * age
+    }
+
+    /// The first tick at which the number that was just read at `tick` may have risen by `amount`, or
+    /// have fallen.
+    fn risen_by(&self, tick: u32, amount: f64) -> u32 {
+        let (segment, end) = self.current;
+        if segment.slope < 0.0 || segment.bend != 0.0 {
+            return tick + 1;
+        }
+        end.min(tick.saturating_add((amount / f64::from(segment.slope)) as u32))
     }
 }
 
@@ -259,11 +306,11 @@ mod tests {
             ..SpriteModel::default()
         };
         let mut timeline = SpriteTimeline::new(&model, &ghost);
-        for tick in 0..=600 {
+        for tick in (0..=600).chain((0..=600).rev()) {
             let seconds = ghost.track("Moves:time").unwrap().value_at(tick.into());
             let (frame, _) = run.frame_at(seconds.as_f64().unwrap()).unwrap();
             assert_eq!(
-                timeline.pose_at(ghost.time_of(tick)).frame,
+                timeline.pose_at(&model, ghost.time_of(tick)).frame,
                 frame as u32,
                 "{tick}"
             );
@@ -307,7 +354,7 @@ mod tests {
         };
         let mut timeline = SpriteTimeline::new(&model, &builder.finish(1.0).unwrap());
         let poses = [0.0, 9.0]
-            .map(|time| timeline.pose_at(time))
+            .map(|time| timeline.pose_at(&model, time))
             .map(|pose| (pose.frame, pose.is_mirrored));
         assert_eq!(poses, [(3, true), (7, false)]);
     }

@@ -1,27 +1,28 @@
-//! The `GhostCrowd` node.
+//! `GhostCrowd`, which draws many runs through one MultiMesh.
 //!
-//! Its [`state`] moves the playhead and has the core pose every ghost into one buffer, which a request
-//! then hands to the [`multimesh`]. In 2D a [`sprite_sheet`] adds each ghost's frame to that buffer.
+//! This file is the class as scripts see it. The [`driver`] passes its calls and ticks to the
+//! [`state`], which moves the playhead and has the core pose every ghost into one buffer. A request
+//! then hands that to the [`multimesh`], which fills in a [`default_look`]. In 2D a [`sprite_sheet`]
+//! adds each ghost's frame to the buffer. Unlike a `GhostPlayer`, a crowd copies what it needs of a run
+//! when that is added, and never looks at it again.
 
+mod default_look;
+mod driver;
 mod multimesh;
 mod sprite_sheet;
 mod state;
 
 use ghost_core::ghost::{CallbackMode, EndBehavior, Space};
-use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::data::GhostData;
 use super::playback::{set_callback_mode, set_end_behavior};
-use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
+use crate::engine::lifecycle::Lifecycle;
 use crate::engine::misuse::misuse;
-use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::shared_state::SharedState;
-use crate::engine::spatial::find_node;
 use multimesh::{MultiMeshTarget, NO_TARGET};
-use sprite_sheet::SpriteSheet;
-use state::{CrowdRequest, CrowdState};
+use state::CrowdState;
 
 /// Plays thousands of ghosts at once through one MultiMesh, with no node for each.
 ///
@@ -69,6 +70,7 @@ pub struct GhostCrowd {
     end_behavior: PhantomVar<i32>,
 
     state: CrowdState,
+    /// Whether the next request is to read the node at `sprite_path`, whose getters may run scripts.
     is_sprite_due: bool,
     #[init(val = Lifecycle::new::<Self>(&base))]
     lifecycle: Lifecycle,
@@ -123,6 +125,7 @@ impl GhostCrowd {
         {
             Self::change(this.clone(), Self::want_sprite);
         }
+        // Reading the sprite may have run a script that freed the crowd.
         if !this.is_instance_valid() {
             return Error::ERR_UNAVAILABLE;
         }
@@ -201,7 +204,7 @@ impl GhostCrowd {
     #[func]
     fn set_ghost_visible(&mut self, visible: bool) {
         self.ghost_visible = visible;
-        self.state.is_stale = true;
+        (self.state.is_hidden, self.state.is_stale) = (!visible, true);
     }
 
     /// Returns `speed_scale`.
@@ -253,6 +256,7 @@ impl GhostCrowd {
     fn set_callback_mode(&mut self, mode: i32) {
         let node = self.to_gd().upcast();
         set_callback_mode(&mut self.state.playback, mode, &node);
+        // Only ticks are interpolated, and the last one must not be drawn in another mode.
         self.state.previous_time = None;
     }
 
@@ -260,74 +264,8 @@ impl GhostCrowd {
     #[func]
     fn set_target_path(&mut self, path: NodePath) {
         self.target_path = path;
+        // The new target may be wrong in another way, which is worth saying again.
         (self.state.is_stale, self.state.is_misuse_logged) = (true, false);
         self.base_mut().update_configuration_warnings();
-    }
-}
-
-impl GhostCrowd {
-    /// Has the sprite read before the first ghost is added, as each ghost's frames are worked out from
-    /// it.
-    fn want_sprite(&mut self) {
-        self.is_sprite_due = self.state.crowd.is_empty() && !self.sprite_path.is_empty();
-    }
-
-    /// Makes a change under a borrow, and then performs the requests that it left.
-    fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
-        change(&mut this.bind_mut());
-        perform_requests(&mut this);
-    }
-}
-
-impl LifecycleListener for GhostCrowd {
-    fn on_lifecycle(this: Gd<Self>, event: LifecycleEvent) {
-        let node = this.clone().upcast();
-        Self::change(this, |crowd| match event {
-            LifecycleEvent::EnteredTree | LifecycleEvent::Ready => {
-                let is_in_game = !Engine::singleton().is_editor_hint();
-                crowd.state.main_loop.enter_tree(&node);
-                crowd.lifecycle.follow_on_main_thread(&node);
-                crowd.lifecycle.set_ticks(is_in_game);
-                crowd.lifecycle.set_frames(is_in_game);
-            }
-            LifecycleEvent::ExitingTree => crowd.state.exit_tree(),
-            LifecycleEvent::Tick(delta) => crowd.state.tick(delta, crowd.autoplay, &node),
-            LifecycleEvent::Frame(delta) => crowd.state.frame(delta, crowd.autoplay, &node),
-        });
-    }
-}
-
-impl Requester for GhostCrowd {
-    type Request = CrowdRequest;
-
-    fn next_request(&mut self) -> Option<CrowdRequest> {
-        let node = self.to_gd().upcast();
-        if std::mem::take(&mut self.is_sprite_due) {
-            let sprite =
-                find_node(&node, &self.sprite_path).and_then(|sprite| sprite.try_cast().ok());
-            return Some(CrowdRequest::ReadSprite(sprite));
-        }
-        self.state
-            .next_request(&node, &self.target_path, self.ghost_visible)
-    }
-
-    fn perform(this: &mut Gd<Self>, request: CrowdRequest) {
-        match request {
-            CrowdRequest::Show(mut target, frame) => target.show(frame),
-            CrowdRequest::ReadSprite(sprite) => {
-                match sprite.and_then(|sprite| SpriteSheet::read(&sprite)) {
-                    _ if !this.is_instance_valid() => {}
-                    Some(sheet) if this.bind().state.crowd.is_empty() => {
-                        this.bind_mut().state.sprite = Some((sheet, Vec::new()))
-                    }
-                    _ => misuse(
-                        &this.clone().upcast(),
-                        "sprite_path leads to no Sprite2D or AnimatedSprite2D with a texture. Correct it, or clear it.",
-                    ),
-                }
-            }
-            CrowdRequest::GiveBack(loans) => loans.give_back(),
-            CrowdRequest::EmitFinished => this.signals().finished().emit(),
-        }
     }
 }

@@ -1,24 +1,27 @@
 //! The MultiMesh that shows a crowd, in 2D or 3D.
+//!
+//! The node is the game's, and so may be its MultiMesh, mesh and material. The crowd sets the layout
+//! and the instances, supplies whatever is missing, and puts all of that on loans. The game may change
+//! any of it between two frames, so the layout is checked on each.
 
 use ghost_core::ghost::Space;
 use ghost_core::ghost::crowd::CrowdBounds;
 use glam::{Affine3A, Vec3A};
-use godot::classes::base_material_3d::{Flags, Transparency};
+use godot::classes::base_material_3d::Flags;
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
-use godot::classes::mesh::{ArrayType, PrimitiveType};
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::classes::{
-    ArrayMesh, CapsuleMesh, Mesh, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D,
-    RenderingServer, Shader, ShaderMaterial, StandardMaterial3D, Texture2D,
+    MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Texture2D,
 };
-use godot::obj::IndexEnum;
 use godot::prelude::*;
 
-use super::sprite_sheet::atlas_region;
+use super::default_look::{capsule, frame_material, quad, tinted_material};
+use super::sprite_sheet::{SpriteSheet, atlas_region};
 use crate::engine::spatial::find_node;
 use crate::scene::Loans;
 
+/// Both the editor's warning and the error at run time.
 pub(super) const NO_TARGET: &str = "Set target_path to a MultiMeshInstance2D or a \
                                     MultiMeshInstance3D, or make the crowd a child of one.";
 
@@ -27,9 +30,11 @@ const PLAIN_SIDE: f32 = 16.0;
 
 /// A crowd at one moment.
 pub(crate) struct CrowdFrame {
+    /// How many ghosts it has, of which those that have ended are scaled to nothing.
     pub count: i32,
     /// The instances, laid out as `MultiMesh.buffer` takes them.
     pub buffer: PackedFloat32Array,
+    /// Around the ghosts' origins, in the target's space.
     pub bounds: CrowdBounds,
     /// The texture and the rectangle of a sprite, whose frames are in the buffer as custom data.
     pub sprite: Option<(Gd<Texture2D>, Rect2)>,
@@ -57,9 +62,9 @@ impl MultiMeshTarget {
         }
     }
 
-    /// Notes what [`Self::show`] will change of the node.
-    pub fn borrow(&self, has_sprite: bool) -> Loans {
-        let supplies_look = has_sprite
+    /// Notes what [`Self::show`] will change of the node. With a `sprite`, that includes its look.
+    pub(super) fn note_loans(&self, sprite: Option<&SpriteSheet>) -> Loans {
+        let supplies_look = sprite.is_some()
             || matches!(self, Self::ThreeD(node) if node.get_material_override().is_none());
         let mut loans = Loans::default();
         let node = self.node();
@@ -145,6 +150,7 @@ impl MultiMeshTarget {
             .get_mesh()
             .map(|mesh| mesh.get_aabb())
             .unwrap_or_default();
+        // A ghost may be turned any way, so its mesh reaches as far as its furthest corner.
         let reach = mesh_box
             .position
             .abs()
@@ -189,7 +195,7 @@ impl MultiMeshTarget {
         }
     }
 
-    /// The node's MultiMesh, laid out for the crowd's buffer.
+    /// The node's MultiMesh, laid out for a buffer of `count` ghosts. `sprite` is as in [`CrowdFrame`].
     fn prepare(&mut self, count: i32, sprite: Option<(Gd<Texture2D>, Rect2)>) -> Gd<MultiMesh> {
         let format = match self {
             Self::TwoD(_) => TransformFormat::TRANSFORM_2D,
@@ -245,6 +251,7 @@ impl MultiMeshTarget {
             Self::TwoD(node) => node.set_multimesh(&*multimesh),
             Self::ThreeD(node) => {
                 node.set_multimesh(&*multimesh);
+                // A material of the game's own is left alone, and the editor warns if it shows no tint.
                 let bare = (0..mesh.get_surface_count())
                     .all(|surface| mesh.surface_get_material(surface).is_none());
                 if bare && node.get_material_override().is_none() {
@@ -254,49 +261,4 @@ impl MultiMeshTarget {
             }
         }
     }
-}
-
-/// A rectangle that shows the part `uv` of a texture. Godot's QuadMesh shows a texture upside down in 2D.
-fn quad(rectangle: Rect2, uv: Rect2) -> Gd<Mesh> {
-    let corners = [Vector2::ZERO, Vector2::RIGHT, Vector2::DOWN, Vector2::ONE];
-    let points = corners.map(|corner| rectangle.position + corner * rectangle.size);
-    let corners = corners.map(|corner| uv.position + corner * uv.size);
-    let mut arrays = VarArray::new();
-    arrays.resize(ArrayType::MAX.to_index(), &Variant::nil());
-    arrays.set(
-        ArrayType::VERTEX.to_index(),
-        &PackedVector2Array::from(points).to_variant(),
-    );
-    arrays.set(
-        ArrayType::TEX_UV.to_index(),
-        &PackedVector2Array::from(corners).to_variant(),
-    );
-    let mut mesh = ArrayMesh::new_gd();
-    mesh.add_surface_from_arrays(PrimitiveType::TRIANGLE_STRIP, &arrays);
-    mesh.upcast()
-}
-
-/// Few triangles, as it is drawn thousands of times.
-fn capsule() -> Gd<Mesh> {
-    let mut mesh = CapsuleMesh::new_gd();
-    mesh.set_radial_segments(8);
-    mesh.set_rings(1);
-    mesh.upcast()
-}
-
-fn tinted_material() -> Gd<StandardMaterial3D> {
-    let mut material = StandardMaterial3D::new_gd();
-    material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
-    material.set_flag(Flags::SRGB_VERTEX_COLOR, true);
-    material.set_transparency(Transparency::ALPHA);
-    material
-}
-
-/// Shows the part of the texture that an instance's custom data names.
-fn frame_material() -> Gd<ShaderMaterial> {
-    let mut shader = Shader::new_gd();
-    shader.set_code("shader_type canvas_item;\nvoid vertex() { UV = INSTANCE_CUSTOM.xy + UV * INSTANCE_CUSTOM.zw; }");
-    let mut material = ShaderMaterial::new_gd();
-    material.set_shader(&shader);
-    material
 }

@@ -1,6 +1,8 @@
 //! Reads a character's sprite, so that a crowd can draw its frames from one texture.
-
-use std::collections::HashMap;
+//!
+//! A run does not say which frame shows. It has the sprite's own channels where the game set them, and
+//! only an animation's name and time where an `AnimationPlayer` did. So the live character is read once
+//! into the core's [`SpriteModel`], from which the core works out each ghost's frames.
 
 use ghost_core::ghost::crowd::sprite::{FrameKeys, SpriteModel, SpritePose};
 use ghost_core::scene::channel_name::channel;
@@ -17,11 +19,12 @@ use crate::scene::{CharacterRest, SceneBlueprint, SceneLibrary};
 
 /// All the frames of one sprite, as parts of a single texture.
 pub(super) struct SpriteSheet {
+    /// Which channels and animations choose the frame, and which mirror it.
     pub(super) model: SpriteModel,
     pub(super) texture: Gd<Texture2D>,
     /// The rectangle that is drawn, in the space of the character's root.
     pub(super) quad: Rect2,
-    /// Each frame's part of the texture, in pixels.
+    /// Each frame's part of the texture, in pixels. There is at least one.
     frames: Vec<Rect2>,
     texture_size: Vector2,
 }
@@ -29,6 +32,7 @@ pub(super) struct SpriteSheet {
 impl SpriteSheet {
     /// `None` unless `sprite` is a `Sprite2D` or an `AnimatedSprite2D` with a picture.
     pub(super) fn read(sprite: &Gd<Node2D>) -> Option<Self> {
+        // Channels are named from the recorder's target, and leave out what is at rest.
         let root = recorded_root(sprite);
         let live = SceneBlueprint::of_node(&root).visible_parts(CopyScope::Character, &[]);
         let (nodes, rest) = (
@@ -89,6 +93,7 @@ impl SpriteSheet {
     /// An instance's custom data: the corner and the size of its frame in the texture, from 0 to 1.
     /// A mirrored one runs from right to left.
     pub(super) fn custom_data(&self, pose: SpritePose) -> [f32; 4] {
+        // A frame that has no texture is left out of the sheet, so a run can name one too many.
         let frame = self
             .frames
             .get(pose.frame as usize)
@@ -228,7 +233,7 @@ fn packed(textures: &[Gd<Texture2D>]) -> Option<(Gd<Texture2D>, Vec<Rect2>)> {
 }
 
 /// For each of the player's animations that sets the sprite's frame, its keys.
-fn frame_keys(player: &Gd<AnimationPlayer>, sprite: &Gd<Node2D>) -> HashMap<String, FrameKeys> {
+fn frame_keys(player: &Gd<AnimationPlayer>, sprite: &Gd<Node2D>) -> Vec<(String, FrameKeys)> {
     let columns = sprite.get("hframes").try_to::<i64>().unwrap_or(1);
     let keys_of = |name: &GString| {
         let animation = player.get_animation(&StringName::from(name))?;

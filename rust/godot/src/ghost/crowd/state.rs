@@ -1,4 +1,8 @@
 //! Moves a `GhostCrowd`'s playhead, and decides when its MultiMesh has to follow.
+//!
+//! Posing thousands of ghosts is the whole cost, so it is done once for each picture at most. A setter
+//! only marks the crowd as stale, and the next step draws it. With physics interpolation a tick moves
+//! only the playhead, and each frame poses the ghosts between the last two ticks.
 
 use ghost_core::ghost::crowd::sprite::SpriteTimeline;
 use ghost_core::ghost::crowd::{Crowd, CrowdView};
@@ -17,11 +21,14 @@ use crate::scene::Loans;
 pub(crate) enum CrowdRequest {
     /// With no frame, no ghost shows.
     Show(MultiMeshTarget, Option<CrowdFrame>),
+    /// With the node at `sprite_path`, unless that is missing or not 2D.
     ReadSprite(Option<Gd<Node2D>>),
+    /// Restores a target that is no longer drawn in.
     GiveBack(Loans),
     EmitFinished,
 }
 
+/// A crowd's ghosts and playback, and the notes from which its requests are made.
 #[derive(Default)]
 pub(super) struct CrowdState {
     pub(super) crowd: Crowd,
@@ -31,9 +38,13 @@ pub(super) struct CrowdState {
     pub(super) previous_time: Option<f64>,
     /// Whether the MultiMesh is behind, which the next tick or frame mends.
     pub(super) is_stale: bool,
+    /// The opposite of `ghost_visible`, so that the default shows them.
+    pub(super) is_hidden: bool,
+    /// Whether an unusable target has been reported, which would otherwise happen on every step.
     pub(super) is_misuse_logged: bool,
     /// Whether the next request is to pose the ghosts.
     is_draw_due: bool,
+    /// Whether `finished` is still to be emitted.
     is_finish_due: bool,
     /// Also set by `play()` and `stop()`, which autoplay must not overrule.
     has_autoplayed: bool,
@@ -41,22 +52,27 @@ pub(super) struct CrowdState {
     shown_in: Option<(InstanceId, Loans)>,
     /// The conversion with which the ghosts that show were posed.
     drawn_to_local: Option<Affine3A>,
+    /// What the MultiMesh was last given. It is kept so that its memory is used again.
     buffer: PackedFloat32Array,
     /// The sprite that the ghosts are drawn as, and each one's frames.
     pub(super) sprite: Option<(SpriteSheet, Vec<SpriteTimeline>)>,
 }
 
 impl CrowdState {
+    /// Fails, and adds nothing, if `ghost` is 2D and the others 3D or the other way round.
     pub(super) fn add(&mut self, ghost: &Ghost, tint: Color) -> ghost_core::Result<()> {
         self.crowd.add(ghost, [tint.r, tint.g, tint.b, tint.a])?;
         if let Some((sheet, timelines)) = &mut self.sprite {
             timelines.push(SpriteTimeline::new(&sheet.model, ghost));
         }
+        // Not through `playback`, which would count it as a jump: a ghost may join in mid-run.
         self.playback.playhead.set_duration(self.crowd.duration());
         self.is_stale = true;
         Ok(())
     }
 
+    /// Goes back to how it was before its first ghost, so that the sprite is read again and autoplay
+    /// starts again.
     pub(super) fn clear(&mut self) {
         (self.crowd, self.buffer, self.sprite) = Default::default();
         self.stop();
@@ -81,18 +97,22 @@ impl CrowdState {
         self.draw_at_once();
     }
 
+    /// A step that the game makes itself. It belongs to no tick, and so is never interpolated.
     pub(super) fn advance(&mut self, seconds: f64) {
         self.step(seconds);
         self.draw_at_once();
     }
 
+    /// The target is given back by the next request, and taken again after a return to the tree.
     pub(super) fn exit_tree(&mut self) {
         self.main_loop.exit_tree();
         self.is_stale = true;
     }
 
-    pub(super) fn tick(&mut self, delta: f64, autoplay: bool, node: &Gd<Node>) {
-        self.autoplay_if_due(autoplay);
+    /// A physics tick of `delta` seconds, in any callback mode.
+    pub(super) fn tick(&mut self, delta: f64, node: &Gd<Node>) {
+        // The last frame drew a moment before the last tick's end, which has to show if nothing
+        // follows.
         self.is_stale |= self.previous_time.take().is_some();
         if self.main_loop.is_held_by_pause(|| node.clone()) {
             return;
@@ -108,8 +128,8 @@ impl CrowdState {
         self.is_draw_due |= self.is_stale && !is_smooth;
     }
 
-    pub(super) fn frame(&mut self, delta: f64, autoplay: bool, node: &Gd<Node>) {
-        self.autoplay_if_due(autoplay);
+    /// A drawn frame of `delta` seconds, in any callback mode.
+    pub(super) fn frame(&mut self, delta: f64, node: &Gd<Node>) {
         if let Some(seconds) = self.playback.seconds_for_frame(delta)
             && !self.main_loop.is_held_by_pause(|| node.clone())
         {
@@ -124,7 +144,6 @@ impl CrowdState {
         &mut self,
         node: &Gd<Node>,
         target_path: &NodePath,
-        is_visible: bool,
     ) -> Option<CrowdRequest> {
         if !self.main_loop.is_inside_tree() {
             if let Some((_, loans)) = self.shown_in.take() {
@@ -141,7 +160,7 @@ impl CrowdState {
             }
             (self.is_draw_due, self.is_stale, self.drawn_to_local) = (false, false, None);
             if let Some(target) = target {
-                let frame = is_visible.then(|| self.pose(&target)).flatten();
+                let frame = self.pose(&target);
                 return Some(CrowdRequest::Show(target, frame));
             }
         }
@@ -163,8 +182,9 @@ impl CrowdState {
         (self.previous_time, self.is_draw_due) = (None, true);
     }
 
-    fn autoplay_if_due(&mut self, autoplay: bool) {
-        if autoplay && !self.has_autoplayed && !self.crowd.is_empty() {
+    /// Starts playback the first time that there is a ghost, unless the game has played or stopped.
+    pub(super) fn autoplay_if_due(&mut self) {
+        if !self.has_autoplayed && !self.crowd.is_empty() {
             self.playback.play(0.0, None);
             (self.has_autoplayed, self.is_stale) = (true, true);
         }
@@ -189,6 +209,7 @@ impl CrowdState {
             target.as_ref().map(MultiMeshTarget::space),
             self.crowd.space(),
         ) {
+            // A crowd that is still being set up may have no target yet.
             (None, Some(_)) if self.playback.is_started() => NO_TARGET,
             (Some(Space::TwoD), Some(Space::ThreeD)) => "3D ghosts need a MultiMeshInstance3D.",
             (Some(Space::ThreeD), Some(Space::TwoD)) => "2D ghosts need a MultiMeshInstance2D.",
@@ -215,13 +236,14 @@ impl CrowdState {
         let instances = self.buffer.as_mut_slice().chunks_exact_mut(POSE + CUSTOM);
         for ((instance, pose), timeline) in instances.zip(poses.chunks_exact(POSE)).zip(timelines) {
             instance[..POSE].copy_from_slice(pose);
-            instance[POSE..].copy_from_slice(&sheet.custom_data(timeline.pose_at(time)));
+            let shown = timeline.pose_at(&sheet.model, time);
+            instance[POSE..].copy_from_slice(&sheet.custom_data(shown));
         }
     }
 
     /// The ghosts as `target` is to show them now. The first call notes what showing will change of it.
     fn pose(&mut self, target: &MultiMeshTarget) -> Option<CrowdFrame> {
-        if !self.playback.shows() {
+        if self.is_hidden || !self.playback.shows() {
             return None;
         }
         let mut time = self.playback.playhead.time();
@@ -239,7 +261,7 @@ impl CrowdState {
         self.shown_in.get_or_insert_with(|| {
             (
                 target.node().instance_id(),
-                target.borrow(self.sprite.is_some()),
+                target.note_loans(self.sprite.as_ref().map(|(sheet, _)| sheet)),
             )
         });
         self.fill_buffer(time);
