@@ -68,6 +68,9 @@ impl Renames {
             .filter(lost)
             .take(MOST_GUESSES)
             .collect();
+        let children = group_by(names.keys().copied(), |key| parent_and_step(key).0);
+        let namesakes = group_by(present.iter().copied(), |key| parent_and_step(key).1);
+        let siblings = group_by(present.iter().copied(), |key| parent_and_step(key).0);
         // Parents come first, and may take their children along.
         for old in lost {
             let wanted = self.key(old);
@@ -75,24 +78,23 @@ impl Renames {
                 continue;
             }
             let (parent, step) = parent_and_step(&wanted);
-            let below = names.keys().map(|key| parent_and_step(key));
-            let children: Vec<_> = below.filter(|it| it.0 == old).map(|it| it.1).collect();
-            let free = || {
-                let could_be = |key: &&str| {
-                    !key.is_empty()
-                        && !claimed.contains(*key)
-                        && names[old].iter().all(|name| fits(key, name))
-                };
-                present.iter().copied().filter(could_be)
+            let could_be = |key: &&str| {
+                !key.is_empty()
+                    && !claimed.contains(*key)
+                    && names[old].iter().all(|name| fits(key, name))
             };
             let has_children = |key: &&str| {
-                (children.iter()).all(|child| present.contains(child_key(key, child).as_str()))
+                let mut steps = group(&children, old).map(|child| parent_and_step(child).1);
+                steps.all(|step| present.contains(child_key(key, step).as_str()))
             };
-            let moved = only(free().filter(|key| parent_and_step(key).1 == step));
-            let beside = || free().filter(|key| parent_and_step(key).0 == parent);
+            let moved = only(group(&namesakes, step).filter(could_be));
+            let beside = || group(&siblings, parent).filter(could_be);
             if let Some(new) = moved.or_else(|| only(beside().filter(has_children))) {
                 self.0.insert(old.to_owned(), new.to_owned());
-                claimed.extend(names.keys().map(|key| self.key(key)));
+                // Only the keys that begin with the old one can have become others.
+                let from_old = names.range(old..).map(|(key, _)| key);
+                let below = from_old.take_while(|key| key.starts_with(old));
+                claimed.extend(below.map(|key| self.key(key)));
             }
         }
     }
@@ -134,6 +136,21 @@ pub fn match_animation<'a>(
 ) -> Option<&'a str> {
     let bare = |name: &str| parent_and_step(name).1.to_lowercase();
     only(present.into_iter().filter(|name| bare(name) == bare(old)))
+}
+
+/// Keys by one of their parts, so that each lost node costs a look-up and not a search.
+type KeyGroups<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+
+fn group_by<'a>(keys: impl Iterator<Item = &'a str>, part: fn(&str) -> &str) -> KeyGroups<'a> {
+    let mut groups = KeyGroups::new();
+    for key in keys {
+        groups.entry(part(key)).or_default().push(key);
+    }
+    groups
+}
+
+fn group<'a>(groups: &KeyGroups<'a>, part: &str) -> impl Iterator<Item = &'a str> {
+    groups.get(part).into_iter().flatten().copied()
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
