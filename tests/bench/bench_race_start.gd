@@ -19,6 +19,10 @@ func run() -> void:
 			next_lap = _next_lap.bind(ghost),
 			few = _each_rival.bind(ghost, RIVALS),
 			many = _each_rival.bind(ghost, 10 * RIVALS),
+			few_plain = time_each.bind(_make_plain_car, RIVALS, 60),
+			many_plain = time_each.bind(_make_plain_car, 10 * RIVALS, 60),
+			first_best = _first_best,
+			ordinary = _ordinary_frame,
 		},
 		3
 	)
@@ -31,6 +35,52 @@ func run() -> void:
 		var work := "Worst frame of twenty rivals of %d meshes, %s" % [MESHES, rows[key]]
 		report_share(work, "ns", times[key], "instantiating twenty", times.instantiating)
 	report_share("A rival's tick, among 200", "ns", times.many, "among 20", times.few)
+	# The engine's own work for each mesh grows too, once the meshes no longer fit in the cache.
+	var plain := "The same for a car that GDScript moves"
+	report_share(plain, "ns", times.many_plain, "among 20", times.few_plain)
+	var first := "Worst frame of a finish with a first best, which runs at once"
+	report_share(first, "ns", times.first_best, "the worst before, or 1 ms", times.ordinary)
+
+
+func _make_plain_car() -> Node:
+	var car := with_arrays(PlainGhost3D.new())
+	car.add_child(_car.instantiate())
+	return car
+
+
+## The longest of the next twenty frames, of which the first has `act` in it.
+func _longest_frame(act: Callable) -> float:
+	var worst := 0.0
+	for frame in 20:
+		var start := Meter.cpu_nsec()
+		if frame == 0:
+			act.call()
+		await ticks(1)
+		worst = maxf(worst, Meter.cpu_nsec() - start)
+	return worst
+
+
+func _ordinary_frame() -> float:
+	var actor := _make_actor()
+	add_child(actor)
+	await ticks(2)
+	var worst := await _longest_frame(func() -> void: pass)
+	actor.free()
+	return maxf(worst, 1e6)
+
+
+func _first_best() -> float:
+	var race := await _open()
+	race.start_lap()
+	await ticks(600)
+	var cross_line := func() -> void:
+		race.finish_lap()
+		race.start_lap()
+	var worst := await _longest_frame(cross_line)
+	require(race.get_node(race.player_path).is_playing(), "the best runs")
+	race.free()
+	await ticks(2)
+	return worst
 
 
 func _make_car_scene() -> PackedScene:
@@ -89,13 +139,7 @@ func _open() -> GhostRace:
 
 ## The worst of the frames from the one in which `act` is called until every rival runs.
 func _watch(race: GhostRace, act: Callable) -> float:
-	var worst := 0.0
-	for frame in 20:
-		var start := Meter.cpu_nsec()
-		if frame == 0:
-			act.call()
-		await ticks(1)
-		worst = maxf(worst, Meter.cpu_nsec() - start)
+	var worst := await _longest_frame(act)
 	var players := race.find_children("*", "GhostPlayer", true, false)
 	var all_run := players.all(func(player: GhostPlayer) -> bool: return player.is_playing())
 	require(players.size() == RIVALS and all_run, "every rival runs")

@@ -79,6 +79,7 @@ impl<D: Disk> BestRuns<D> {
         is_best
     }
 
+    /// Those of every revision that can be raced, the stored ones first.
     fn all(&self) -> impl Iterator<Item = &LazyRun> {
         let unsaved = self.unsaved.iter().filter(|run| run.fault().is_none());
         self.store.iter().flat_map(RunStore::runs).chain(unsaved)
@@ -89,6 +90,7 @@ impl<D: Disk> BestRuns<D> {
     }
 }
 
+/// Puts `run` behind all that it does not beat, so that of two equal times the earlier leads.
 fn insert_ranked(ranked: &mut Vec<LazyRun>, run: &LazyRun) {
     ranked.insert(ranked.partition_point(|kept| !run.beats(kept)), run.clone());
 }

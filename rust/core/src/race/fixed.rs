@@ -9,8 +9,10 @@ use crate::ghost::{Ghost, GhostBuilder, POSITION, Pose, ROTATION, SCALE, Space};
 use crate::header::last_tick;
 use crate::{Limits, Result};
 
+/// The widths of the fields of [`PackedPose::bits`].
 const TICK_BITS: u32 = 23;
 const TURN_BITS: u32 = 12;
+/// The steps in half a turn.
 const TURN_STEPS: f64 = ((1 << (TURN_BITS - 1)) - 1) as f64;
 const TURN_SHIFT: u32 = TICK_BITS + 4;
 
@@ -26,6 +28,7 @@ struct PackedPose {
 
 impl PackedPose {
     fn new(tick: u32, pose: &Pose, travel: Travel) -> Self {
+        // Of the two quaternions for a rotation, this one turns by at most half a turn.
         let rotation = pose.rotation * 1f64.copysign(pose.rotation.w);
         let turn = (rotation.to_scaled_axis() / PI + 1.0) * TURN_STEPS;
         let turn = turn
@@ -72,6 +75,7 @@ pub struct FixedBuffer {
     samples: Vec<PackedPose>,
     /// The latest pose, which is kept only if it is due, or if the lap or a stretch ends on it.
     latest: Option<PackedPose>,
+    /// The first pose's scale, without its signs.
     size: DVec3,
 }
 

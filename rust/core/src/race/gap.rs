@@ -35,12 +35,14 @@ const SLIDE_STEPS: usize = 8;
 #[derive(Clone, Debug)]
 pub struct GapTracker {
     route: Route,
+    /// With `along`, the point of the route that the player was last found at.
     segment: usize,
     along: f32,
     /// The point does not jump past this segment: the ghost's next gate.
     gate_segment: usize,
     /// Where the player was when `heading` was last measured.
     anchor: Option<Vec3>,
+    /// The player's direction, or zero until they have moved a grain.
     heading: Vec3,
     /// How far the player has gone against the ghost's direction.
     backtracked: f32,

@@ -111,9 +111,12 @@ impl GateTracker {
         crossings
     }
 
+    /// The gates that `step`, of `delta` seconds, goes through, earliest first.
     fn cut(&mut self, gates: &[Gate], step: (DVec3, DVec3), delta: f64) -> Vec<GateCrossing> {
         let mut found = Vec::new();
         for (index, gate) in gates.iter().enumerate() {
+            // Each end of the step is seen from where the gate stood then, so that a moving gate is
+            // crossed too.
             let before = self.last_gates.get(index).filter(|it| it.id == gate.id);
             let from = before.unwrap_or(gate).to_local.transform_point3(step.0);
             let to = gate.to_local.transform_point3(step.1);

@@ -1,4 +1,8 @@
 //! The ghosts that one level has: the bests, the developer's, the rival's and the latest runs.
+//!
+//! A finished run counts at once, in memory, and its [`SaveJob`] writes it later, on another thread.
+//! When the files are next read, a run that is found there is recognised by its bytes and stays the
+//! same run. So nothing that is racing or shown is disturbed by its own save.
 
 use super::attempts::Attempts;
 use super::best_runs::BestRuns;
@@ -120,6 +124,7 @@ impl<D: Disk> GhostLibrary<D> {
     pub fn set_paths(&mut self, paths: LibraryPaths) {
         let old = &self.paths;
         let same_files = !paths.persist || old.directory == paths.directory;
+        // Only the developer's or the rival's path can have changed.
         if old.level == paths.level && old.persist == paths.persist && same_files {
             self.paths = paths;
             self.refresh_named_files();
@@ -135,7 +140,7 @@ impl<D: Disk> GhostLibrary<D> {
 
     /// Offers the best of this kind from now on.
     pub fn set_kind(&mut self, kind: RunKind) {
-        for kind in stand_in(kind).into_iter().chain([kind]) {
+        for kind in substitute(kind).into_iter().chain([kind]) {
             let entry = match self.bests.iter().position(|entry| entry.0 == kind) {
                 Some(index) => self.bests.remove(index),
                 None => {
@@ -165,11 +170,11 @@ impl<D: Disk> GhostLibrary<D> {
     }
 
     /// The run that `source` has. Until the player has a best of this kind on this revision, one of
-    /// the other kind of lap stands in, or else an outdated one.
+    /// the other kind of lap is its substitute, or else an outdated one.
     pub fn run(&self, source: GhostSource) -> Option<&LazyRun> {
         let file = match source {
             GhostSource::PersonalBest => {
-                let other = stand_in(self.kind());
+                let other = substitute(self.kind());
                 let kinds = || {
                     let other = self.bests.iter().filter(|entry| Some(entry.0) == other);
                     self.bests[..1].iter().chain(other)
@@ -219,15 +224,15 @@ impl<D: Disk> GhostLibrary<D> {
         self.bests[0].1.ranked()
     }
 
-    /// Where the best of the present kind is or will be saved. While the other kind of lap stands in,
-    /// it is that one's file, so that a game which saves the best there does not change its kind.
+    /// Where the best of the present kind is or will be saved. While the other kind of lap is raced in
+    /// its place, it is that one's file, so that a game which saves the best there does not change its kind.
     pub fn best_path(&self) -> Option<String> {
         let own = &self.bests[0].1;
-        let stand_in = self.bests.iter().find_map(|(kind, bests)| {
-            let stands_in = own.best().is_none() && Some(*kind) == stand_in(self.kind());
-            stands_in.then(|| bests.store()?.path_of(bests.best()?))?
+        let substitute = self.bests.iter().find_map(|(kind, bests)| {
+            let is_raced = own.best().is_none() && Some(*kind) == substitute(self.kind());
+            is_raced.then(|| bests.store()?.path_of(bests.best()?))?
         });
-        stand_in.or_else(|| own.store().map(RunStore::first_path))
+        substitute.or_else(|| own.store().map(RunStore::first_path))
     }
 
     /// The latest valid run.
@@ -309,6 +314,7 @@ impl<D: Disk> GhostLibrary<D> {
         };
     }
 
+    /// The file at `path`. If it is unchanged since `before`, it gives the same run.
     fn read(&self, path: &str, before: &SourceFile) -> SourceFile {
         if path.is_empty() {
             return Ok(None);
@@ -327,6 +333,7 @@ impl<D: Disk> GhostLibrary<D> {
         (self.paths.persist).then(|| self.store(subfolder, RunKind::default()))
     }
 
+    /// A store that has read nothing, in the directory itself if `subfolder` is empty.
     fn store(&self, subfolder: &str, kind: RunKind) -> RunStore<D> {
         let folder = match subfolder {
             "" => self.paths.directory.clone(),
@@ -338,7 +345,7 @@ impl<D: Disk> GhostLibrary<D> {
 }
 
 /// The kind whose best is raced while there is none of `kind`.
-fn stand_in(kind: RunKind) -> Option<RunKind> {
+fn substitute(kind: RunKind) -> Option<RunKind> {
     match kind {
         RunKind::StandingLap => Some(RunKind::FlyingLap),
         RunKind::FlyingLap => Some(RunKind::StandingLap),

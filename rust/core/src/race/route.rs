@@ -1,4 +1,7 @@
 //! A ghost's path as a line that can be searched by place.
+//!
+//! The line is a list of stops, with a tree of boxes over it. A search opens the most promising box
+//! first, and gives up after a fixed number, so that a tick costs the same for a lap of any length.
 
 use glam::Vec3;
 
@@ -13,7 +16,9 @@ pub(super) struct RoutePoint {
     pub position: Vec3,
     /// The distance along the route. A teleport adds none.
     pub along: f32,
+    /// The seconds of the ghost's run at which it got here.
     pub arrived: f32,
+    /// Those at which it was last here.
     pub left: f32,
 }
 
@@ -30,6 +35,7 @@ pub(super) struct NearestPoint {
     pub direction: Vec3,
 }
 
+/// A box around some segments.
 #[derive(Clone, Copy, Debug)]
 struct RouteBounds {
     min: Vec3,
@@ -127,6 +133,7 @@ impl Route {
         self.start().distance(end) < share * self.length()
     }
 
+    /// A segment's two stops. They are the same one before a teleport and at the end.
     pub fn ends(&self, segment: usize) -> (RoutePoint, RoutePoint) {
         let from = self.stops[segment];
         let to = self
@@ -143,6 +150,7 @@ impl Route {
             .saturating_sub(1)
     }
 
+    /// The point of `segment` that is nearest to `position`.
     pub fn nearest(&self, segment: usize, position: Vec3) -> NearestPoint {
         let (from, to) = self.ends(segment);
         let (direction, length) = (to.position - from.position).normalize_and_length();
@@ -203,6 +211,7 @@ impl Route {
             }
             if node < leaves {
                 let [a, b] = [2 * node, 2 * node + 1].map(|child| (child, node_floor(child)));
+                // The cheaper child goes on top, so that it is opened first.
                 stack[depth..depth + 2].copy_from_slice(&if a.1 < b.1 { [b, a] } else { [a, b] });
                 depth += 2;
                 continue;

@@ -192,17 +192,20 @@ impl<D: Disk> RunStore<D> {
             .filter(|(_, run)| run.fault().is_none())
     }
 
+    /// The lowest number that no file has, readable or not.
     fn first_free(&self) -> u32 {
         (1..)
             .find(|number| !self.files.contains_key(number))
             .unwrap_or(u32::MAX)
     }
 
+    /// The lowest number that is free or holds a run of ours: where the best or the latest belongs.
     fn first_usable(&self) -> u32 {
         let first_run = self.numbered_runs().next().map(|(number, _)| number);
         first_run.unwrap_or(u32::MAX).min(self.first_free())
     }
 
+    /// Those of this level's files, as far as the folder's listing shows them.
     fn listed_numbers(&self) -> BTreeSet<u32> {
         let names = self.disk.names(&self.folder);
         let numbers = names.iter().filter_map(|name| self.names.number(name));
@@ -213,6 +216,7 @@ impl<D: Disk> RunStore<D> {
         join(&self.folder, &self.names.name(number))
     }
 
+    /// One file. If it is that of a run in `known`, that run is taken from there.
     fn read(&self, number: u32, known: &mut Vec<LazyRun>) -> Result<LazyRun, FileError> {
         let path = self.path(number);
         let bytes = self.disk.read(&path)?;

@@ -1,4 +1,7 @@
 //! The files that Godot can name, for the core's library. It works on any thread.
+//!
+//! Reading goes through Godot, which alone sees into an exported pack. Writing goes through the system,
+//! which alone can replace a file in one step and lock a folder against other processes.
 
 use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
@@ -69,6 +72,7 @@ impl Disk for GodotDisk {
     }
 
     fn lock(&self, folder: &str) -> Result<Option<File>, FileError> {
+        // Only a file's path can be turned into the system's, so the folder is that of one in it.
         let any_file = system_path(&GString::from(folder).path_join("file").to_string())?;
         let system_folder = any_file.parent().unwrap_or(Path::new("."));
         std::fs::create_dir_all(system_folder)
@@ -88,6 +92,7 @@ impl Disk for GodotDisk {
     }
 }
 
+/// Fails for a path that cannot be written to, such as `res://` in an exported game.
 fn system_path(path: &str) -> Result<PathBuf, FileError> {
     files::system_path(&path.into()).map_err(from_failure)
 }
@@ -96,6 +101,7 @@ fn from_failure(failure: Failure) -> FileError {
     FileError::System(failure.message)
 }
 
+/// `action` completes "cannot", as in "rename the file".
 fn from_io(path: &str, action: &str, error: &std::io::Error) -> FileError {
     FileError::System(format!("{path}: cannot {action}: {error}"))
 }

@@ -28,6 +28,8 @@ impl Requester for GhostRace {
             RaceRequest::ShowGhosts | RaceRequest::HideGhosts => {
                 ghost_nodes::apply_visibility(this)
             }
+            // A handler of one gate's signal may change what the next gate does, so they come one at a
+            // time.
             RaceRequest::Continue => {
                 let mut race = this.bind_mut();
                 race.change(|session, race| session.tell(RaceEvent::Continue, race));
@@ -86,6 +88,7 @@ fn catch_up_recording(this: &mut Gd<GhostRace>, seconds: f64) {
     recording.catch_up(seconds);
 }
 
+/// Gives a signal of the referee's its arguments as scripts know them, and emits it.
 fn emit(this: &mut Gd<GhostRace>, signal: RaceSignal) {
     match signal {
         RaceSignal::LapStarted => this.signals().lap_started().emit(),

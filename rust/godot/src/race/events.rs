@@ -1,4 +1,9 @@
 //! How a race's calls, ticks and notifications reach its session.
+//!
+//! There are three ways in. [`GhostRace::update`] is for scripts and the end of a tick: it catches up
+//! with the properties, does the work, and lets handlers run. [`GhostRace::change`] is the same for a
+//! caller that is borrowed. [`GhostRace::note`] only tells the referee, and is for what comes several
+//! times a frame.
 
 use ghost_core::race::referee::RaceEvent;
 use ghost_core::race::{LapTimer, VoidReason};
@@ -64,6 +69,8 @@ impl GhostRace {
     /// [`Self::update`], leaving the requests to a loop that is already performing them.
     pub(super) fn change<T>(&mut self, work: impl FnOnce(&mut RaceSession, &Self) -> T) -> T {
         self.name_level();
+        // The session reads the race's properties while it changes itself, so it is taken out
+        // meanwhile.
         let session = self.session.take();
         let mut session = session.unwrap_or_else(|| Box::new(RaceSession::new(self)));
         session.begin_call(self);
@@ -111,6 +118,7 @@ impl GhostRace {
         Some(self.session.as_ref()?.referee.timer())
     }
 
+    /// Unlike `is_running()`, this never makes a session, and so takes over no run.
     pub(super) fn has_running_lap(&self) -> bool {
         self.timer().is_some_and(LapTimer::is_running)
     }
@@ -134,6 +142,7 @@ impl GhostRace {
         }
     }
 
+    /// A race that is reparented comes here again, with its session.
     fn enter_tree(&mut self) {
         let node = self.node();
         self.lifecycle.follow_on_main_thread(&node);

@@ -1,4 +1,7 @@
 //! The `GhostGate2D` and `GhostGate3D` classes. They only hold a shape: the race does the timing.
+//!
+//! Godot gives the two no common parent, so each declares the same constants, and [`GateNode`] lets the
+//! race treat them alike.
 
 use ghost_core::race::{Gate, GateRole};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
@@ -10,6 +13,7 @@ use super::warnings::that_apply;
 use crate::engine::misuse::misuse;
 use crate::engine::spatial::Spatial;
 
+/// The values of the public `ROLE_` constants, which scenes store.
 const CHECKPOINT: i32 = 0;
 const START: i32 = 1;
 const FINISH: i32 = 2;
@@ -145,7 +149,7 @@ pub(super) enum GateNode {
 }
 
 impl GateNode {
-    /// The gates among a node's children, in tree order.
+    /// The gates among a node's children, in tree order. They stay alive until those children change.
     pub fn children_of(race: &Gd<Node>) -> Vec<Self> {
         let gate = |node: Gd<Node>| match node.try_cast() {
             Ok(gate) => Some(Self::TwoD(gate)),
@@ -220,7 +224,8 @@ fn is_role(gate: &Gd<Node>, role: i32) -> bool {
     is_role
 }
 
-/// What the editor says of a gate of either class.
+/// What the editor says of a gate of either class. `shortest_side` is its width, or in 3D its height if
+/// that is less.
 fn warnings(gate: &Gd<Node>, shortest_side: f32) -> PackedStringArray {
     let race = gate.get_parent().filter(|it| it.is_class("GhostRace"));
     let gates = race.as_ref().map(GateNode::children_of).unwrap_or_default();

@@ -26,7 +26,9 @@ const OWN_PROPERTIES: [&str; 4] = ["ghost_path", "target_path", "autoplay", "lab
 #[derive(Clone)]
 struct GhostNode {
     player: Gd<GhostPlayer>,
+    /// The referee's run that `data` was made of, which tells whether it has to be made again.
     run: LazyRun,
+    /// Kept, because a player that gets the same object again keeps its puppet matched to it.
     data: Gd<GhostData>,
 }
 
@@ -55,7 +57,8 @@ impl GhostNodes {
         std::mem::replace(&mut self.own_player, id) != id
     }
 
-    /// Forgets the rivals whose players have been freed, and returns them.
+    /// Forgets the rivals whose players have been freed, and returns them. The game's own player is
+    /// looked up by its path instead.
     pub fn take_freed(&mut self) -> Vec<OpponentId> {
         let is_freed = |id: &OpponentId, node: &mut GhostNode| {
             *id != OpponentId::CHOSEN && !node.player.is_instance_valid()
@@ -70,8 +73,12 @@ pub(super) fn perform(race: &mut Gd<GhostRace>, id: OpponentId, order: GhostOrde
     match order {
         GhostOrder::Create { name, number, run } => create_rival(race, id, &name, number, run),
         GhostOrder::Prepare => {
-            if let Some(node) = rival_with_source(race, id) {
-                GhostPlayer::get_puppet(node.player);
+            let player = match id {
+                OpponentId::CHOSEN => with_session(race, |_, race| race.player()).flatten(),
+                _ => rival_with_source(race, id).map(|node| node.player),
+            };
+            if let Some(player) = player {
+                GhostPlayer::get_puppet(player);
             }
         }
         GhostOrder::Play { run, from } => start(race, id, run, "play", from),
@@ -114,7 +121,7 @@ fn start(race: &mut Gd<GhostRace>, id: OpponentId, run: LazyRun, method: &str, t
     let Some(GhostNode { player, data, .. }) = node else {
         return;
     };
-    // Each call can run a script that frees the player.
+    // Each call can run a script that frees the player. They go by name, as a script's would.
     let call = |method: &str, arguments: &[Variant]| {
         if player.is_instance_valid() {
             player.clone().call(method, arguments);
@@ -194,6 +201,7 @@ fn create_rival(race: &mut Gd<GhostRace>, id: OpponentId, name: &str, number: us
     if let Some(template) = template {
         copy_properties(&properties, &template.upcast(), &mut player);
     }
+    // A rival has its own hue, and is as translucent as the game made its own ghost.
     let opacity = player
         .get("tint")
         .try_to()

@@ -19,11 +19,13 @@ pub(super) struct CarriedRun {
     pub recording: LapRecording,
 }
 
+/// An object, because metadata can hold nothing else of ours.
 #[derive(GodotClass)]
 #[class(internal, no_init, base = RefCounted, rename = GhostWaitingRun)]
 struct WaitingRun {
     /// `None` once a race has taken it.
     run: Option<CarriedRun>,
+    /// Only a race on this level takes it.
     level: Level,
     /// The engine's count of ticks when its race left the tree.
     left_frame: u64,

@@ -1,4 +1,9 @@
 //! The core's library of one level's ghosts, with its saves, its signals and its `GhostData`.
+//!
+//! Files are written on a thread, and other races and processes may write the same ones. So the library
+//! is read again whenever this process has finished a save, and at a lap's start and finish. Reading
+//! costs little, as only headers are decoded, and a file that is unchanged gives the run that is
+//! already known.
 
 use ghost_core::Document;
 use ghost_core::race::referee::{RaceRequests, RaceSignal};
@@ -89,6 +94,7 @@ impl LevelGhosts {
         }
     }
 
+    /// That of the library, which follows the properties only at an [`update`](Self::update).
     pub fn level(&self) -> &Level {
         &self.library.paths().level
     }
@@ -161,6 +167,7 @@ impl LevelGhosts {
                 problem: self.library.problem(source),
             };
             let old_problem = announced.as_ref().and_then(|old| old.problem.as_ref());
+            // A refused file is announced once, and again only if it is refused for another reason.
             if let Some(problem) = state.problem.as_ref().filter(|&it| Some(it) != old_problem) {
                 let reason = problem.to_string();
                 requests.emit(RaceSignal::GhostRefused { source, reason });
@@ -250,6 +257,7 @@ impl LevelGhosts {
         PendingSave::begin()
             .perform(|| self.library.import(run))
             .map_err(|error| Failure::new(Error::ERR_FILE_CANT_WRITE, error.to_string()))?;
+        // The caller clears the property too, which must not look like a change to be read.
         self.properties.rival_ghost_path = GString::new();
         Ok(())
     }

@@ -36,6 +36,7 @@ pub(super) struct LevelName {
 }
 
 impl LevelName {
+    /// Empty until the first [`update`](Self::update), and for a race that is in no saved scene.
     pub fn get(&self) -> &GString {
         &self.name
     }

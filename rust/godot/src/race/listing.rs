@@ -1,4 +1,5 @@
-//! A folder's ghosts, from their headers alone.
+//! `GhostRace.list_ghosts()`: a folder's ghosts, from their headers alone, so that a menu can list a
+//! thousand.
 
 use ghost_core::header::Header;
 use ghost_core::race::{Disk, RunKind};
@@ -9,7 +10,7 @@ use crate::engine::background;
 use crate::engine::files::{self, Failure};
 use crate::engine::variant::{to_dictionary, to_gstring};
 
-/// One dictionary for each `.ghost` file, fastest first.
+/// One dictionary for each `.ghost` file, fastest first. It waits for a lap that is being saved.
 pub(super) fn list_ghosts(folder: &GString) -> Array<VarDictionary> {
     background::wait_for_saves();
     let mut names = GodotDisk.names(&folder.to_string());

@@ -1,4 +1,4 @@
-//! Reading the `medals` property.
+//! Reading the `medals` property, whose values may be times, paths of ghosts or `GhostData`.
 
 use ghost_core::race::{LazyRun, Level, Medal, Medals};
 use godot::prelude::*;
@@ -39,7 +39,8 @@ impl MedalsProperty {
     }
 }
 
-/// One medal's time, and its ghost if it has one.
+/// One medal's time, and its ghost if it has one. A ghost must be of `level`, and is decoded only when
+/// it is raced.
 fn read(value: &Variant, level: &Level) -> Result<(f64, Option<LazyRun>), Failure> {
     let run = match value.get_type() {
         VariantType::STRING | VariantType::STRING_NAME => {

@@ -1,4 +1,7 @@
 //! `GhostRace`'s methods. Each converts its arguments and hands over to the session.
+//!
+//! One that takes `Gd<Self>` may make the session, read files and emit signals, so a handler may have
+//! freed the race by the time that it returns. One that takes `&self` only reads what is there.
 
 use ghost_core::ghost::Space;
 use ghost_core::race::referee::{RaceEvent, misfit};
@@ -395,6 +398,7 @@ impl GhostRace {
             }
             files::report(result, &mut race.error_message)
         };
+        // The import's signals are emitted only now, when `get_error_message()` is up to date.
         Self::update(this, |_, _| code)
     }
 

@@ -158,8 +158,10 @@ pub struct GhostRace {
     pub(super) gates: OnceCell<Vec<GateNode>>,
     /// The choice that a `GhostPicker` had remembered when `source` was last set.
     pub(super) players_choice: Option<GhostSource>,
+    /// Whether the window has lost the focus, or the app is in the background.
     pub(super) is_unfocused: bool,
     pub(super) error_message: GString,
+    /// The level's id while `level_id` is empty.
     pub(super) level_name: LevelName,
     #[init(val = tick_watch::with_watch(Lifecycle::new::<Self>(&base)))]
     pub(super) lifecycle: Lifecycle,
@@ -276,6 +278,7 @@ impl GhostRace {
             this.bind_mut().read_players_choice();
         }
         Self::update_if_begun(this, |session, _| {
+            // Every update makes the new source's ghost run. Only the signal is left to this setter.
             if has_changed {
                 session.referee.requests.emit(RaceSignal::GhostsChanged);
             }
@@ -324,6 +327,8 @@ impl INode for GhostRace {
         use NodeNotification as Notice;
         match what {
             Notice::CHILD_ORDER_CHANGED => {
+                // They are listed again when they are next needed, and not for each child that is
+                // added.
                 self.gates.take();
                 if Engine::singleton().is_editor_hint() {
                     (self.base_mut()).call_deferred("notify_property_list_changed", &[]);

@@ -1,4 +1,7 @@
 //! The replay that proves a lap, and telling the developer when it never could.
+//!
+//! A lap that no verifier will accept looks like any other to the player. So the checks that need no
+//! running game are made as the lap ends, while its developer is watching.
 
 use std::sync::Arc;
 

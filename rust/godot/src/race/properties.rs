@@ -1,4 +1,8 @@
 //! A race's properties, as the types that do its work read them.
+//!
+//! Scripts set properties at any time, and most have no setter. So nothing is kept: these are called
+//! whenever a value is needed, and turn what a script may have put there into something that the core
+//! can rely on.
 
 use ghost_core::ghost::Space;
 use ghost_core::race::referee::{RaceSettings, RunningRivals};
@@ -70,6 +74,7 @@ impl GhostRace {
         source
     }
 
+    /// What decides which of the level's ghosts is raced.
     pub(super) fn choice(&self) -> GhostChoice {
         GhostChoice {
             source: GhostSource::from_constant(self.source).unwrap_or_default(),
@@ -83,6 +88,7 @@ impl GhostRace {
         RunKind::standing(self.lap_count.into())
     }
 
+    /// A best is always kept, even if `best_count` says 0.
     pub(super) fn kept_runs(&self) -> KeptRuns {
         KeptRuns {
             best_count: self.best_count.max(1).into(),
@@ -91,6 +97,7 @@ impl GhostRace {
         }
     }
 
+    /// What the referee may ask on every tick, so it allocates nothing.
     pub(super) fn settings(&self) -> RaceSettings {
         RaceSettings {
             separate_flying_laps: self.separate_flying_laps,
@@ -99,6 +106,8 @@ impl GhostRace {
             menu_open: self.menu_open,
             attach_replay: self.attach_replay,
             max_distance: self.max_distance,
+            // A game that sets `SOURCE_OFF` may race only rivals. A player who chooses "No ghost" means
+            // all of them.
             rivals: match (self.choice().source, self.players_choice) {
                 (GhostSource::Off, Some(GhostSource::Off)) => RunningRivals::None,
                 (GhostSource::Off, _) => RunningRivals::Added,
@@ -132,6 +141,7 @@ impl GhostRace {
         }
     }
 
+    /// What decides which files are this level's.
     pub(super) fn library_properties(&self) -> LibraryProperties {
         let (level_id, naming) = if self.level_id.is_empty() {
             (self.level_name.get(), LevelNaming::ByScene)

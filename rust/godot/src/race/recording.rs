@@ -1,4 +1,7 @@
 //! A running lap's recording, and the run that comes of it.
+//!
+//! The race holds the recording itself, and not only its recorder. So a lap goes on when the character
+//! is freed with its recorder, or the scene changes, and the next recorder takes the recording up.
 
 use std::sync::Arc;
 
@@ -24,6 +27,7 @@ struct OpenRecording {
 
 /// A run's ghost, with what its file's header says of it.
 pub(super) struct TakenGhost {
+    /// In seconds. It is known before a ghost that a thread finishes is.
     pub duration: f64,
     pub space: Space,
     pub ghost: LazyGhost,
@@ -40,7 +44,7 @@ impl From<Ghost> for TakenGhost {
 }
 
 impl LapRecording {
-    /// The recording that `recorder` has just started.
+    /// The recording that `recorder` has just started. It is empty if the recorder refused.
     pub fn of(recorder: &Gd<GhostRecorder>) -> Self {
         let has_bones = recorder.get("record_skeletons").booleanize();
         let recorder = recorder.bind();
@@ -52,6 +56,7 @@ impl LapRecording {
         }))
     }
 
+    /// A handle on the same recording, for use with no borrow of the race held.
     pub fn get(&self) -> Option<GhostRecording> {
         Some(self.0.as_ref()?.recording.clone())
     }
@@ -78,7 +83,8 @@ impl LapRecording {
         }
     }
 
-    /// Ends the recording. A ghost with bones is left for the thread that saves it to finish.
+    /// Ends the recording. A ghost with bones is left for the thread that saves it to finish. `None` if
+    /// there was none, or it cannot be made into a ghost.
     pub fn take_ghost(&mut self) -> Option<TakenGhost> {
         let open = self.0.take()?;
         let capture = open.recording.take_capture()?;

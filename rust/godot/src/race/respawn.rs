@@ -37,6 +37,7 @@ impl SpawnPlace {
 
     /// The recorder of a character of the same scene that has been added there since.
     pub fn find_new_recorder(&self) -> Option<Gd<GhostRecorder>> {
+        // One that records already is another race's.
         let is_new = |recorder: &Gd<GhostRecorder>| {
             !self.others.contains(&recorder.instance_id()) && !recorder.bind().is_recording()
         };

@@ -1,4 +1,7 @@
 //! The scene and the engine, as the referee reads them.
+//!
+//! [`RaceView`] says what each answer means. None of them runs a script, so the referee may ask while
+//! the race is borrowed.
 
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -52,6 +55,7 @@ impl RaceView for SceneView<'_> {
     }
 
     fn real_seconds(&self) -> f64 {
+        // The system's clock, and not the engine's, which a replay answers from its file.
         static FIRST_READING: LazyLock<Instant> = LazyLock::new(Instant::now);
         FIRST_READING.elapsed().as_secs_f64()
     }
@@ -127,6 +131,7 @@ impl RaceView for SceneView<'_> {
         let mut checkpoints = 0;
         for node in self.race.gates() {
             let spatial = node.spatial();
+            // A gate of the other dimension has been reported at the start, and cannot be crossed.
             if Some(spatial.space()) == space && spatial.is_inside_tree() {
                 gates.push(node.read(checkpoints));
             }

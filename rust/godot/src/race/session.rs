@@ -1,4 +1,8 @@
 //! A race's referee, with the nodes and files that it works on.
+//!
+//! The referee knows nothing of files or recorders, and leaves chores for them. Those run no script, so
+//! they are done here at once, under the race's borrow. What can run one stays in the referee's queue
+//! for the `driver`.
 
 use ghost_core::Value;
 use ghost_core::header::Label;
@@ -28,8 +32,10 @@ use crate::replay;
 pub(super) struct RaceSession {
     pub referee: Referee,
     pub ghosts: LevelGhosts,
+    /// The players that show the opponents.
     pub nodes: GhostNodes,
     pub target: RaceTarget,
+    /// That of the running lap.
     pub recording: LapRecording,
     /// Set from when the race begins to leave the tree until it is back.
     pub is_leaving: bool,
@@ -40,6 +46,7 @@ pub(super) struct RaceSession {
 }
 
 impl RaceSession {
+    /// Reads the headers of the level's files.
     pub fn new(race: &GhostRace) -> Self {
         Self {
             referee: Referee::default(),
@@ -87,6 +94,7 @@ impl RaceSession {
         if let Some(medals) = self.medals.read_if_changed(race, self.ghosts.level()) {
             self.tell(RaceEvent::MedalsChanged(medals), race);
         }
+        // A running lap keeps its kind, and leaves no room for another scene's.
         if self.referee.timer().is_running() {
             return;
         }
@@ -130,7 +138,7 @@ impl RaceSession {
         self.tell(RaceEvent::Ready, race);
     }
 
-    /// `reset()`.
+    /// `reset()`. It emits `best_changed` only if the best was one that no file holds.
     pub fn reset(&mut self, race: &GhostRace) {
         self.tell(RaceEvent::Reset, race);
         let had_best = self.run_of(GhostSource::PersonalBest, race).is_some();
@@ -205,6 +213,7 @@ impl RaceSession {
 
     /// Makes a run of the recording, and gives it to the level's ghosts.
     fn keep(&mut self, mut ended: EndedRun, race: &GhostRace) {
+        // With fixed memory the referee has made the ghost itself, and no recorder ran.
         let fixed = ended.fixed_ghost.take().map(TakenGhost::from);
         let Some(taken) = fixed.or_else(|| self.recording.take_ghost()) else {
             if ended.outcome.is_ok() {

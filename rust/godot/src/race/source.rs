@@ -1,4 +1,4 @@
-//! The player's remembered choice of ghost.
+//! The player's remembered choice of ghost, which all levels and races share.
 
 use ghost_core::race::GhostSource;
 use godot::prelude::*;
@@ -14,6 +14,7 @@ pub(super) fn remembered() -> Option<GhostSource> {
     GhostSource::from_constant(i64::from(bytes.get(0)?) - i64::from(b'0'))
 }
 
+/// Replaces the file in one step, so that a crash leaves the old choice.
 pub(super) fn remember(source: GhostSource) -> Result<(), Failure> {
     files::write(&GString::from(CHOICE_PATH), &[b'0' + source as u8])
 }

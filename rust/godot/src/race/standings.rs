@@ -31,6 +31,7 @@ pub(super) fn describe(session: &RaceSession, race: &GhostRace) -> Array<VarDict
             .ghost
             .map_or_else(|| player_name(race), |(_, name)| name.clone());
         let player = id.and_then(|id| session.nodes.player(id));
+        // It is read from the player, so that a tint which the game sets shows in its HUD.
         let color = player.and_then(|player| player.get(&tint).try_to().ok());
         let values = [
             to_gstring(name.text()).to_variant(),

@@ -1,4 +1,9 @@
 //! Finding the player's character, which a game may free, make anew or move in the tree.
+//!
+//! The race knows only `recorder_path`. [`RaceTarget::observe`] follows that to the character once a
+//! tick, and tells the referee whether it is still the same one. The other methods answer from that
+//! observation. They give the position of the part that moves, which for many vehicles is a body under
+//! a root that stays on the grid.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -31,6 +36,7 @@ pub(super) struct RaceTarget {
 
 /// A character under one recorder. It is made anew when either is replaced.
 struct ObservedCharacter {
+    /// The recorder's target. The game can free it.
     root: Spatial,
     recorder: InstanceId,
     /// The root's parent at the last look, which tells of a reparent.
@@ -102,6 +108,8 @@ impl RaceTarget {
         let parent = parent_id(&character.root);
         let is_reparented = std::mem::replace(&mut character.parent, parent) != parent;
         match old {
+            // A new target under the same recorder, while the old one lives on, is a swap, which the
+            // rules judge by its id.
             Some(old) if old.recorder != character.recorder || old.is_gone() => {
                 CharacterReading::Replaced(pose)
             }
@@ -113,6 +121,7 @@ impl RaceTarget {
     /// Returns the way that the moving part went since the last call, unless it was teleported.
     pub fn take_step(&mut self) -> Option<(DVec3, DVec3)> {
         let character = self.character.as_mut().filter(|it| !it.is_out_of_tree())?;
+        // Reading the parts would cost more than the rest of a tick, for nothing.
         if character.finder.has_chosen_root() {
             character.parts.clear();
         }
@@ -169,6 +178,7 @@ impl RaceTarget {
 }
 
 impl ObservedCharacter {
+    /// `root` must be in the tree.
     fn new(root: Spatial, recorder: &Gd<GhostRecorder>) -> Self {
         let parts = possible_moving_parts(&root);
         let places = parts.iter().map(|it| (is_body(it), position_of(it)));
@@ -249,6 +259,7 @@ impl ObservedCharacter {
 
 /// The root's nearest descendants, with physics bodies first. A root that is a body moves itself.
 fn possible_moving_parts(root: &Spatial) -> Vec<Spatial> {
+    /// How many levels below the root are searched.
     const DEPTH: usize = 3;
     if is_body(root) {
         return Vec::new();
@@ -267,6 +278,7 @@ fn possible_moving_parts(root: &Spatial) -> Vec<Spatial> {
     parts
 }
 
+/// Whether it is a physics body of any kind, which a part that is only animated is not.
 fn is_body(node: &Spatial) -> bool {
     let node = node.node();
     node.is_class("PhysicsBody2D") || node.is_class("PhysicsBody3D")

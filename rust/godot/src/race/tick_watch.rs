@@ -1,5 +1,8 @@
 //! A hidden node that tells a race of each tick and frame before the game's nodes have it, and also
 //! while the tree is paused.
+//!
+//! The race itself has its turn last, and none in a pause. A cheat could pause and unpause between the
+//! two, so the referee has to see both ends of a tick, and every pause as it happens.
 
 use ghost_core::race::referee::RaceEvent;
 use godot::classes::Engine;
@@ -33,6 +36,7 @@ impl INode for TickWatch {
 
 #[godot_api]
 impl TickWatch {
+    // The tree's `physics_frame`, which comes before any node, and before the scripts that await it.
     #[func]
     fn _before_tick(&self) {
         if let Some(mut race) = race_of(&self.base()) {

@@ -73,7 +73,10 @@ impl Referee {
     pub fn handle(&mut self, event: RaceEvent, view: &mut dyn RaceView) {
         let requests = &mut self.requests;
         match event {
-            RaceEvent::Ready => self.find_character(view),
+            RaceEvent::Ready => {
+                self.opponents.prepare_chosen_node(view, requests);
+                self.find_character(view);
+            }
             RaceEvent::TickBegins { .. } | RaceEvent::TickEnds { .. } | RaceEvent::FrameEnds
                 if self.flow == TimeFlow::Halted => {}
             RaceEvent::BeforeTick => self.motion.begin_tick(view),
@@ -200,6 +203,7 @@ impl Referee {
         standings::standings(&self.opponents, &self.run.timer)
     }
 
+    /// Acts on one crossing. The next waits for the handlers of this one's signals.
     fn do_gate_work(&mut self, view: &mut dyn RaceView) {
         let crossing = match self.requests.gate_work.pop_front() {
             None => return,
@@ -221,6 +225,7 @@ impl Referee {
         }
     }
 
+    /// `start_lap()`, which is a flying start if it comes in the tick of a finish.
     fn start_by_script(&mut self, early: f64, view: &mut dyn RaceView) {
         let flying = view.settings().separate_flying_laps && self.run.has_just_finished(view);
         self.forget_crossings();
@@ -231,6 +236,7 @@ impl Referee {
         self.motion.restart(view);
     }
 
+    /// Drops any run that is under way, and starts one.
     fn start(&mut self, start: LapStart, view: &mut dyn RaceView) {
         self.drop_run(view);
         self.run.start(start, view, &mut self.requests);
@@ -238,6 +244,7 @@ impl Referee {
         self.requests.emit(RaceSignal::LapStarted);
     }
 
+    /// Takes a split against every ghost, if `index` is the next gate. The signal has the chosen one's.
     fn pass_gate(&mut self, index: usize, early: f64, view: &dyn RaceView) {
         let Some(time) = self.run.timer.pass_gate(index, early) else {
             return;
@@ -283,6 +290,7 @@ impl Referee {
         }
     }
 
+    /// Takes the run back by `seconds`. One that began within those is abandoned.
     fn rewind(&mut self, seconds: f64, view: &mut dyn RaceView) {
         if !self.run.rewind(seconds, view) && self.run.timer.is_running() {
             self.abandon(view);
@@ -294,6 +302,7 @@ impl Referee {
         self.opponents.restart(&mut self.requests);
     }
 
+    /// Ends the run with no result, and waits for a new start.
     fn abandon(&mut self, view: &dyn RaceView) {
         self.forget_crossings();
         self.drop_run(view);
@@ -311,6 +320,7 @@ impl Referee {
         self.gate_tracker = None;
     }
 
+    /// Replaces the medals, and the rivals that their ghosts are.
     fn set_medals(&mut self, medals: Medals) {
         (self.opponents).remove_rivals(Origin::Medal, &mut self.requests);
         for medal in medals.all() {

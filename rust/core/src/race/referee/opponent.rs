@@ -44,6 +44,7 @@ impl Name {
     }
 }
 
+/// Where a ghost is in the present run, in the order that it goes through them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum OpponentState {
     /// It takes no part.
@@ -59,6 +60,7 @@ enum OpponentState {
     Finished,
 }
 
+/// One ghost, over all the runs that it takes part in.
 #[derive(Debug)]
 pub(super) struct Opponent {
     pub id: OpponentId,
@@ -93,6 +95,7 @@ impl Opponent {
         self.state != OpponentState::Idle
     }
 
+    /// A ghost whose file cannot be decoded counts as prepared, so that it is not tried on every tick.
     pub fn is_prepared(&self) -> bool {
         self.comparison.is_some() || self.run.fault().is_some()
     }
@@ -187,11 +190,14 @@ impl Opponent {
         }
     }
 
+    /// How many seconds the player is behind it, or NaN while it is not in the run.
     pub fn gap(&self, timer: &LapTimer) -> f64 {
         self.running_comparison()
             .map_or(f64::NAN, |it| it.gap(timer))
     }
 
+    /// From the player to where it is at the same moment of the lap. `None` while it is not in the run,
+    /// and NaN past `limit`.
     pub fn distance(&self, timer: &LapTimer, view: &dyn RaceView, limit: f64) -> Option<f64> {
         let comparison = self.running_comparison()?;
         let position = view.position(comparison.part_name())?;

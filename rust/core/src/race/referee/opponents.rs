@@ -1,4 +1,8 @@
 //! Every ghost in the race: the one that the source chooses, and the rivals beside it.
+//!
+//! No event starts or stops a ghost. After each, [`Opponents::update`] compares what should run with
+//! what does, and orders the difference. So a ghost that is chosen, added or switched on in mid-lap
+//! joins in the same way as one at the start.
 
 use super::opponent::{Name, Opponent, OpponentId, Origin};
 use super::{
@@ -17,12 +21,18 @@ const LONGEST_NAME: usize = 24;
 /// of the character, so twenty at once would stall the game. The rest join in the next frames.
 const PREPARED_EACH_FRAME: usize = 2;
 
+/// The ghosts of one race, over all its runs.
 #[derive(Debug, Default)]
 pub(super) struct Opponents {
     pub chosen: Option<Opponent>,
+    /// The medals' and the game's, in the order of adding.
     rivals: Vec<Opponent>,
+    /// An id is never used again, so that an order cannot reach a later rival's node.
     last_id: u64,
+    /// See [`PREPARED_EACH_FRAME`]. It counts frames and not ticks, of which a slow frame has many.
     prepared_this_frame: usize,
+    /// Whether the game's own player has been told to make its puppet.
+    is_chosen_node_prepared: bool,
     /// The source whose ghost was found not to fit this run, so that this is said once.
     refused: Option<GhostSource>,
     /// What the nodes were last told. They are told only of a change, so that a game may also hide
@@ -31,6 +41,7 @@ pub(super) struct Opponents {
 }
 
 impl Opponents {
+    /// The chosen ghost first.
     pub fn iter(&self) -> impl Iterator<Item = &Opponent> {
         self.chosen.iter().chain(&self.rivals)
     }
@@ -61,6 +72,7 @@ impl Opponents {
         id
     }
 
+    /// Takes out those that came from `origin`, and has their nodes freed.
     pub fn remove_rivals(&mut self, origin: Origin, requests: &mut RaceRequests) {
         for mut rival in self.rivals.extract_if(.., |rival| rival.origin == origin) {
             rival.leave(requests);
@@ -68,12 +80,14 @@ impl Opponents {
         }
     }
 
+    /// For one whose node the game has freed, so that there is nothing to order.
     pub fn forget_rival(&mut self, id: OpponentId) {
         self.rivals.retain(|rival| rival.id != id);
     }
 
     /// The chosen ghost's new node takes up a run that is under way.
     pub fn note_player_changed(&mut self, requests: &mut RaceRequests) {
+        self.is_chosen_node_prepared = false;
         if let Some(chosen) = self.chosen.as_mut().filter(|it| it.has_joined()) {
             chosen.leave(requests);
         }
@@ -86,8 +100,18 @@ impl Opponents {
         self.prepared_this_frame = 0;
     }
 
+    /// Has the chosen ghost's puppet made as soon as there is a character, which is mostly while the
+    /// level loads. With no best yet, it would otherwise be made as the player crosses the line.
+    pub fn prepare_chosen_node(&mut self, view: &mut dyn RaceView, requests: &mut RaceRequests) {
+        if !self.is_chosen_node_prepared && view.capture_settings().is_some() {
+            self.is_chosen_node_prepared = true;
+            requests.order(OpponentId::CHOSEN, GhostOrder::Prepare);
+        }
+    }
+
     /// Gets one rival ready before the start, where there is time to spread the work thinly.
     pub fn prepare_ahead(&mut self, view: &mut dyn RaceView, requests: &mut RaceRequests) {
+        self.prepare_chosen_node(view, requests);
         let running = view.settings().rivals;
         let is_due = |rival: &&mut Opponent| !rival.is_prepared() && is_wanted(rival, running);
         if self.prepared_this_frame == 0
@@ -141,6 +165,7 @@ impl Opponents {
         let mut gates = None;
         for opponent in self.chosen.iter_mut().chain(&mut self.rivals) {
             let label = opponent.run.label();
+            // A rival outlasts a change of level, and sits out the runs that it does not belong in.
             let is_of_level = label.level_id.is_empty()
                 || (label.level_id == level.id
                     && (settings.race_outdated_ghosts || !level.outdates(label)));
@@ -214,6 +239,7 @@ pub fn misfit(run: &LazyRun, space: Option<Space>, lap_count: usize) -> Option<&
     }
 }
 
+/// Whether the race's source lets this rival run.
 fn is_wanted(rival: &Opponent, running: RunningRivals) -> bool {
     match running {
         RunningRivals::All => true,
@@ -222,6 +248,7 @@ fn is_wanted(rival: &Opponent, running: RunningRivals) -> bool {
     }
 }
 
+/// The gates, as seen from the space that runs are recorded in.
 fn gates_in_run(view: &dyn RaceView) -> Vec<Gate> {
     let mut gates = Vec::new();
     view.read_gates(&mut gates);
@@ -242,6 +269,7 @@ fn recorded_name(label: &Label) -> Option<Name> {
     (!name.trim().is_empty()).then_some(Name::Given(name))
 }
 
+/// The entry with this key, which a script may have given as a `String` or a `StringName`.
 pub(super) fn metadata<'a>(label: &'a Label, wanted: &str) -> Option<&'a Value> {
     label.metadata.iter().find_map(|(key, value)| {
         matches!(key, Value::String(key) | Value::Name(key) if key == wanted).then_some(value)

@@ -79,7 +79,7 @@ pub enum GhostOrder {
         /// What it is to play.
         run: LazyRun,
     },
-    /// Make a rival's puppet, before it is needed.
+    /// Make its puppet, before that is needed. The chosen ghost may have no run yet.
     Prepare,
     /// Play a run.
     Play {

@@ -15,6 +15,7 @@ impl Referee {
         }
     }
 
+    /// Closes the last tick, and opens this one before any of the game's nodes has it.
     pub(super) fn begin_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
         let is_paused = view.is_paused();
         if is_paused {
@@ -29,6 +30,7 @@ impl Referee {
         });
     }
 
+    /// The race's own turn, after the game's nodes. A pause may keep it from coming.
     pub(super) fn end_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
         if !self.run.timer.is_running() {
             self.opponents.prepare_ahead(view, &mut self.requests);
@@ -41,6 +43,7 @@ impl Referee {
         self.count_tick(delta, view);
     }
 
+    /// False between ticks, and in one whose beginning the race has not been told of.
     pub(super) fn is_in_open_tick(&self, view: &dyn RaceView) -> bool {
         view.is_in_tick() && self.ledger.is_open(view.engine_ticks())
     }
@@ -71,6 +74,7 @@ impl Referee {
         }
     }
 
+    /// Moves the clock on, measures the gaps, and queues the gates that the character has crossed.
     fn count_tick(&mut self, delta: f64, view: &mut dyn RaceView) {
         if !(view.has_gates() || self.run.timer.is_running()) {
             return;
