@@ -1,4 +1,8 @@
 //! Work that is too long for a frame, and saves that a reader has to wait for.
+//!
+//! A lap is saved on a thread, and the game may read its file in the next line. So every read first
+//! waits for the saves that are under way, and every save for those before it. Where there are no
+//! threads, the work is simply done at once.
 
 use std::cell::Cell;
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
@@ -19,6 +23,7 @@ thread_local! {
     static IS_SAVING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Since the process began. They differ while a save is under way.
 struct SaveCounts {
     started: u64,
     finished: u64,
@@ -27,6 +32,7 @@ struct SaveCounts {
 /// Work on a thread of its own. Dropping it waits for the work, which is so never lost on quit and
 /// never outlives the library's code.
 pub(crate) struct BackgroundTask<T> {
+    /// Whichever thread asks first does the work, so nobody waits for one that has not started.
     result: Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -102,6 +108,7 @@ pub(crate) fn finished_saves() -> Option<u64> {
     (counts.finished == counts.started).then_some(counts.finished)
 }
 
+/// Two numbers cannot be left half changed, so a panic under the lock is no reason to refuse it.
 fn counts() -> std::sync::MutexGuard<'static, SaveCounts> {
     SAVES.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,6 +5,7 @@ use std::sync::Once;
 use godot::classes::{Engine, Os};
 use godot::prelude::*;
 
+/// A constant and not a `cfg`, so that the browser's code is compiled and checked everywhere.
 pub(crate) const IS_BROWSER: bool = cfg!(target_os = "emscripten");
 
 /// Godot's `JavaScriptBridge`, if this engine has one.

@@ -17,7 +17,7 @@ pub(crate) fn game_tick_rate() -> u32 {
     }
 }
 
-/// Whether a replay has the engine tick faster than the game does.
+/// Whether a replay has the engine tick faster than the game does, as in a seek.
 pub(crate) fn is_hurried() -> bool {
     Engine::singleton().get_physics_ticks_per_second() as u32 > game_tick_rate()
 }

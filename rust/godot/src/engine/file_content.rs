@@ -1,4 +1,7 @@
 //! The methods by which scripts load and save a `GhostData` or a recording.
+//!
+//! A class says how it becomes bytes and back, and gets the rest from here. Each method has the name of
+//! the public one, keeps its outcome for `get_error_message()`, and logs nothing.
 
 use ghost_core::share_code;
 use godot::global::Error;
@@ -24,6 +27,7 @@ pub(crate) trait FileContent {
             .map_err(|failure| failure.in_file(path))
     }
 
+    /// Changes nothing if it fails, as do the other two ways of loading.
     fn load(&self, path: GString) -> Error {
         self.error_message().report(self.read(&path))
     }
@@ -37,6 +41,7 @@ pub(crate) trait FileContent {
         self.error_message().report(self.decode(bytes.as_slice()))
     }
 
+    /// Empty if it fails, as is a share code.
     fn save_to_buffer(&self) -> PackedByteArray {
         self.error_message().value_or_empty(self.bytes()).into()
     }

@@ -1,4 +1,7 @@
 //! Bounded reads and atomic writes. A failure is returned, and not logged.
+//!
+//! Paths are Godot's. Everything here works on any thread, and waits for a lap that is being saved
+//! before it reads. A file's size is checked before any of it is in memory.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +22,9 @@ const ANDROID_DOCUMENT: &str = "content://";
 /// What went wrong, as a script is told: a code, and a message that names the cause.
 #[derive(Debug, Clone)]
 pub(crate) struct Failure {
+    /// Part of the public interface: the reference says which cause gives which.
     pub code: Error,
+    /// Starts in lower case and has no full stop, so that a caller can put more around it.
     pub message: String,
 }
 
@@ -78,6 +83,7 @@ pub(crate) fn limits() -> Limits {
     const MIB: f64 = (1 << 20) as f64;
     let settings = ProjectSettings::singleton();
     let lowered = |name: &str, unit: f64, most: f64| {
+        // A setting that is missing, not a number or not above 0 lowers nothing.
         let setting = settings.get_setting(&format!("ghost_replay/limits/{name}"));
         let number = setting
             .try_to_relaxed::<f64>()
@@ -179,6 +185,7 @@ pub(crate) fn system_path(path: &GString) -> Result<PathBuf, Failure> {
     Ok(system)
 }
 
+/// [`ghost_save::replace`], in a folder that may not exist yet.
 fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder)?;
@@ -186,6 +193,7 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     ghost_save::replace(path, bytes)
 }
 
+/// For reading. A missing file has a code of its own, as games expect it before a first run.
 fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
     super::background::wait_for_saves();
     if !FileAccess::file_exists(path) {
@@ -198,6 +206,7 @@ fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
         .map_err(|code| Failure::new(code, "cannot open the file").in_file(path))
 }
 
+/// For `map_err`: the core's error as a failure that names the file.
 fn in_file(path: &GString) -> impl Fn(ghost_core::Error) -> Failure {
     move |error| Failure::from(error).in_file(path)
 }

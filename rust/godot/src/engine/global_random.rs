@@ -1,4 +1,7 @@
 //! The state of the generator behind `randi()` and its kin, which the engine lets only be seeded.
+//!
+//! The core works the state out from a few numbers that are drawn, and finds the seed that gives it
+//! again.
 
 pub(crate) use ghost_core::replay::PcgState;
 use godot::global;

@@ -32,6 +32,7 @@ impl<T> Locked<T> {
 pub(crate) struct ErrorMessage(Locked<GString>);
 
 impl ErrorMessage {
+    /// The message of the call that ended last, on whichever thread.
     pub fn get(&self) -> GString {
         self.0.with(|message| message.clone())
     }

@@ -1,4 +1,13 @@
-//! What ghosts, races and replays share of Godot.
+//! What ghosts, races, replays and rewinds share of Godot. Nothing here knows of any of them.
+//!
+//! Four schemes shape every class. [`lifecycle`] gives a node its callbacks whatever script extends it.
+//! [`requests`] lets that script call back. [`shared_state`] and [`locked`] let any thread use an
+//! object that has slow methods. [`misuse`] is how a developer is told of a mistake.
+//!
+//! [`variant`] and [`spatial`] convert between Godot's values and the core's. [`files`],
+//! [`file_content`] and [`background`] read and write. [`browser`], [`page_clock`] and
+//! [`optional_parts`] make up for what a platform lacks. All that reaches past the bindings is in
+//! [`gdext`].
 
 pub(crate) mod background;
 pub(crate) mod browser;

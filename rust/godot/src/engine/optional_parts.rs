@@ -1,4 +1,4 @@
-//! The parts of the engine that an export template may be built without.
+//! The parts of the engine that an export template may be built without. Ask here before using one.
 
 use std::sync::LazyLock;
 

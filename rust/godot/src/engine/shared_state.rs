@@ -11,6 +11,7 @@ use godot::prelude::*;
 
 /// A class whose state any thread may use.
 pub(crate) trait HasSharedState: GodotClass + Bounds<Declarer = bounds::DeclUser> {
+    /// All that the object holds.
     type State;
 
     fn state_field(&self) -> &Arc<Self::State>;
@@ -18,6 +19,7 @@ pub(crate) trait HasSharedState: GodotClass + Bounds<Declarer = bounds::DeclUser
 
 /// Gives such a class's `Gd` the method that takes the place of `bind()`.
 pub(crate) trait SharedState<T: HasSharedState> {
+    /// The state, with no borrow left held. It outlives the object if that is freed meanwhile.
     fn state(&self) -> Arc<T::State>;
 }
 

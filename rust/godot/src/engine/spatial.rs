@@ -1,10 +1,14 @@
 //! A node with a place in the world, in 2D or in 3D.
+//!
+//! `Node2D` and `Node3D` have no common parent with a transform. [`Spatial`] is that parent for us, so
+//! that the rest is written once, with a 2D node in the xy plane.
 
 use ghost_core::ghost::capture::{split_basis, split_basis_2d};
 use ghost_core::ghost::{Pose, Space};
 use glam::{DQuat, Mat2, Mat3, Vec3};
 use godot::prelude::*;
 
+/// It does not keep its node alive: ask [`Self::is_alive`] after any script has run.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Spatial {
     TwoD(Gd<Node2D>),
@@ -22,9 +26,10 @@ macro_rules! either {
 }
 
 impl Spatial {
+    /// `None` unless `node` is 2D or 3D. It takes a cast or two, so keep the result.
     pub(crate) fn new(node: Gd<Node>) -> Option<Self> {
         match node.try_cast() {
-            Ok(flat) => Some(Self::TwoD(flat)),
+            Ok(node) => Some(Self::TwoD(node)),
             Err(node) => node.try_cast().ok().map(Self::ThreeD),
         }
     }
@@ -46,6 +51,7 @@ impl Spatial {
         }
     }
 
+    /// The same node, for what all nodes have.
     pub(crate) fn node(&self) -> Gd<Node> {
         either!(self, node => node.clone().upcast())
     }
@@ -62,6 +68,7 @@ impl Spatial {
                 Vector3::new(position.x, position.y, 0.0)
             }
             Self::ThreeD(node) if node.is_inside_tree() => node.get_global_position(),
+            // Outside the tree, Godot logs an error for a 3D node's global pose.
             Self::ThreeD(node) => node.get_position(),
         }
     }
@@ -94,6 +101,7 @@ impl PoseReader {
         let is_usable = |node: &&Spatial| node.is_alive() && node.is_inside_tree();
         match (Some(node).filter(is_usable)?, reference.filter(is_usable)) {
             (Spatial::TwoD(node), Some(Spatial::TwoD(outer))) => {
+                // A reference that is scaled to nothing has no inside.
                 let outer = Some(outer.get_global_transform())
                     .filter(|outer| outer.determinant().is_normal())?;
                 self.split_2d(outer.affine_inverse() * node.get_global_transform())

@@ -1,4 +1,8 @@
 //! Variants to and from the closed set of [`Value`]s.
+//!
+//! This is the only way between a file and the engine's values, in either direction. A `Value` cannot
+//! hold an object, so nothing from a file can become one. Going in, a script's value is bounded as a
+//! file's is, so that what is saved can be read.
 
 use ghost_core::value::{FloatShape, IntShape, Length};
 use ghost_core::{Budget, Error, Limits, Result, Value};
@@ -68,6 +72,7 @@ pub(crate) fn to_gstring(text: &str) -> GString {
     }
 }
 
+/// `variant` lies within `depth` arrays and dictionaries. All that is made is charged to `budget`.
 fn copy(variant: &Variant, depth: usize, budget: &mut Budget) -> Result<Value> {
     use FloatShape as F;
     use VariantType as T;
@@ -194,6 +199,7 @@ fn copy(variant: &Variant, depth: usize, budget: &mut Budget) -> Result<Value> {
     Ok(value)
 }
 
+/// The memory that a value holds apart from the values in it, which have been charged already.
 fn own_bytes(value: &Value) -> usize {
     match value {
         Value::Floats(_, items) => size_of_val(items.as_slice()),
@@ -213,6 +219,7 @@ fn color_parts(&Color { r, g, b, a }: &Color) -> [f32; 4] {
     [r, g, b, a]
 }
 
+/// A packed array of vectors or colours as one list of numbers. `parts` gives those of an item.
 fn flatten<T, const N: usize>(
     shape: FloatShape,
     variant: &Variant,
@@ -226,6 +233,7 @@ where
     Value::Floats(shape, packed.as_slice().iter().flat_map(parts).collect())
 }
 
+/// Numbers that `items` lacks are 0, so that no value can panic here.
 fn floats_to_variant(shape: FloatShape, items: &[f32]) -> Variant {
     use FloatShape as F;
     let at = |index: usize| items.get(index).copied().unwrap_or_default();

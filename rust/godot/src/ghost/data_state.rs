@@ -1,4 +1,9 @@
 //! What a `GhostData` holds, and the work behind its methods.
+//!
+//! Any thread may call any of them. Each copies what it needs under the lock, which for the run is one
+//! pointer, and does its work outside it. So a slow save on one thread never holds up a player on
+//! another, and a load is seen whole or not at all. The methods that have a public method's name do
+//! what its reference in `data.rs` says.
 
 use std::sync::Arc;
 
@@ -15,6 +20,7 @@ use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_dictionary, to_gstring, to_pairs, to_variant};
 use crate::replay::SReplayRecording;
 
+/// Shared by a `GhostData` and every call that is under way on it.
 #[derive(Default)]
 pub(crate) struct GhostDataState {
     content: Locked<GhostDataContent>,
@@ -28,11 +34,14 @@ struct GhostDataContent {
     document: Document,
     /// In place of the document's ghost, one that a thread is still finishing, and its duration.
     unfinished: Option<(LazyGhost, f64)>,
+    /// The very dictionary that scripts hold. It is checked for plain values only when it is saved.
     metadata: VarDictionary,
+    /// Likewise the recording that scripts hold.
     replay: Option<Gd<SReplayRecording>>,
 }
 
 impl FileContent for GhostDataState {
+    /// A file with only a replay is refused, as the object would be empty after a load that succeeded.
     fn decode(&self, bytes: &[u8]) -> Result<(), Failure> {
         let document = Document::read(bytes, &files::limits())?;
         if document.ghost.is_none() {
@@ -94,6 +103,7 @@ impl GhostDataState {
     }
 
     pub fn get_duration(&self) -> f64 {
+        // The ghost itself would wait for its thread, and a finish handler asks for this at once.
         let known = self.content.with(|it| Some(it.unfinished.as_ref()?.1));
         known.unwrap_or_else(|| self.ghost().map_or(0.0, |ghost| ghost.duration()))
     }
@@ -170,7 +180,8 @@ impl GhostDataState {
         events.collect()
     }
 
-    /// The run. A later `load()` replaces the `Arc`; it never changes the ghost behind it.
+    /// The run, for which it waits if a thread is still finishing that. A later `load()` replaces the
+    /// `Arc`; it never changes the ghost behind it.
     pub fn ghost(&self) -> Option<Arc<Ghost>> {
         let ready = self.content.with(|it| it.document.ghost.clone());
         ready.or_else(|| {
@@ -208,12 +219,13 @@ impl GhostDataState {
         Some(self.ghost()?.pose_at(time))
     }
 
+    /// `None` if there is no run, or it has no such channel.
     fn value_at(&self, channel: &str, time: f64) -> Option<Value> {
         let ghost = self.ghost()?;
         Some(ghost.track(channel)?.value_at(ghost.tick_at(time)))
     }
 
-    /// Has a ghost that a thread is still finishing stand in for the document's.
+    /// Takes a ghost that a thread is still finishing in place of the document's.
     pub fn set_unfinished(&self, ghost: LazyGhost, duration: f64) {
         self.content
             .set(|it| &mut it.unfinished, Some((ghost, duration)));

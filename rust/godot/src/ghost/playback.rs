@@ -1,4 +1,9 @@
 //! What `GhostPlayer` and `GhostCrowd` both ask of the engine for their [`Playback`].
+//!
+//! A ghost and a recording that start in one tick must stay level, wherever their nodes are in the
+//! tree. Recorders sample at the end of a tick, so they count the tick that they start in. A player
+//! whose turn in that tick has passed makes it up in the next, and this file tells it whether it has
+//! to.
 
 use ghost_core::ghost::{CallbackMode, EndBehavior, Playback};
 use godot::classes::Engine;
@@ -28,6 +33,7 @@ impl MainLoopState {
         self.tree = None;
     }
 
+    /// By the lifecycle's events, so that it is false already while the node is leaving.
     pub(super) fn is_inside_tree(&self) -> bool {
         self.tree.is_some()
     }
@@ -56,6 +62,7 @@ impl MainLoopState {
         if self.tree.and_then(|tree| tree.is_paused()) != Some(true) {
             return false;
         }
+        // The first mode that is not inherited decides. `ALWAYS` on the node itself is the game's wish.
         let modes = std::iter::successors(Some(node()), |node| node.get_parent())
             .map(|node| node.get_process_mode());
         let deciding = modes

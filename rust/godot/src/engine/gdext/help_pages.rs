@@ -9,6 +9,7 @@ use super::interface::originals;
 /// The classes that were registered as `internal`. `ClassDB` does not tell an extension.
 static INTERNAL_CLASSES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
+/// Notes a class that is being registered as internal, so that it gets no page.
 pub(super) fn leave_out(class: &StringName) {
     let mut classes = INTERNAL_CLASSES
         .lock()

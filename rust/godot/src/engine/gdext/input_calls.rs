@@ -1,4 +1,7 @@
 //! The engine calls that every poll of input makes.
+//!
+//! A game polls dozens of times a tick, and through gdext each call would cost more than `Input`'s
+//! answer. Each number below is the hash of its method's signature in Godot's API file.
 
 use ghost_core::replay::{InputReading, InputSource};
 use godot::classes::{Engine, Input, InputMap};
@@ -44,6 +47,7 @@ pub(crate) struct InputFfi {
 }
 
 impl InputFfi {
+    /// Call it once the engine's singletons exist, which is by the scene stage.
     pub fn new() -> Self {
         Self {
             input: Input::singleton().obj_sys(),

@@ -1,4 +1,8 @@
 //! Stands between gdext and Godot's C interface, and gives gdext some functions of ours.
+//!
+//! gdext asks Godot for each function by name, through the one that the entry point was given. We hand
+//! it another, which answers with the wrappers in `missing_parts` for a few names, and passes the rest
+//! on. The types below are those of Godot's `gdextension_interface.h`.
 
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
@@ -53,6 +57,7 @@ pub(super) struct Originals {
 
 static ORIGINALS: OnceLock<Originals> = OnceLock::new();
 
+/// Panics before [`wrap`] has found them, when no wrapper can have been called.
 #[inline]
 pub(super) fn originals() -> &'static Originals {
     ORIGINALS
@@ -86,6 +91,7 @@ pub(crate) fn wrap(original: GetProcAddress) -> GetProcAddress {
     get_proc_address
 }
 
+/// What gdext is given in place of Godot's function of this name.
 unsafe extern "C" fn get_proc_address(name: *const c_char) -> Option<AnyFunction> {
     // SAFETY: gdext passes a C string, and casts each result back to the type of that name.
     unsafe {

@@ -12,7 +12,7 @@ use godot::sys::{self, GDExtensionConstStringNamePtr as NamePointer};
 
 use super::interface::originals;
 
-/// What stands in for a method that the engine lacks.
+/// What gdext is given in place of a method that the engine lacks.
 struct MissingMethod {
     name: String,
     reported: Once,

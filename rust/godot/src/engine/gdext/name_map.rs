@@ -41,10 +41,12 @@ impl<T: Copy> NameMap<T> {
     }
 }
 
+/// Spreads an address over all bits with one multiplication. Nobody can choose addresses that collide.
 #[derive(Debug, Default)]
 struct AddressHasher(u64);
 
 impl Hasher for AddressHasher {
+    /// The table takes its bucket from the low bits, which in an aligned address are all 0.
     fn finish(&self) -> u64 {
         self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
     }

@@ -8,15 +8,16 @@
 
 mod team;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessThreadGroup};
 use godot::classes::notify::NodeNotification;
 use godot::classes::object::ConnectFlags;
+use godot::obj::{Bounds, bounds};
 use godot::prelude::*;
 
+use super::gdext::accessors::RawInstance;
 use super::gdext::raw_object::RawObject;
 use team::{Callback, Seat, StepKind, Team};
 
@@ -35,8 +36,17 @@ pub(crate) enum LifecycleEvent {
     Frame(f64),
 }
 
+/// What a step's caller knows of the tree's pause, so that a team need not ask for each member.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TreePause {
+    Off,
+    Possible,
+}
+
 /// A node class that holds a [`Lifecycle`], in place of implementing `ready`, `process` and the like.
-pub(crate) trait LifecycleListener: Inherits<Node> {
+pub(crate) trait LifecycleListener:
+    Inherits<Node> + Bounds<Declarer = bounds::DeclUser>
+{
     /// Whether many of these nodes may be stepped as a [`team`]. Such a class asks for ticks or for
     /// frames, never both, and leaves its child's process mode alone.
     const JOINS_TEAMS: bool = false;
@@ -44,11 +54,11 @@ pub(crate) trait LifecycleListener: Inherits<Node> {
     /// Called with no borrow held, in the editor too.
     fn on_lifecycle(this: Gd<Self>, event: LifecycleEvent);
 
-    /// Does the part of a tick or a frame that can run no script, and returns whether
-    /// [`on_lifecycle`](Self::on_lifecycle) has to follow. Letting scripts run takes a cast, which
-    /// compares class names as text and costs more than moving a ghost.
+    /// For a class that joins teams: does the part of a tick or a frame that can run no script, and
+    /// returns whether [`on_lifecycle`](Self::on_lifecycle) has to follow. Letting scripts run takes a
+    /// cast, which compares class names as text and costs more than moving a ghost.
     #[inline]
-    fn begin_step(_this: &mut Gd<Self>, _event: LifecycleEvent) -> bool {
+    fn begin_step(&mut self, _event: LifecycleEvent, _pause: TreePause) -> bool {
         true
     }
 }
@@ -56,6 +66,7 @@ pub(crate) trait LifecycleListener: Inherits<Node> {
 /// A node's handle on its internal child. No method here runs a script, so all may be called while
 /// the node is borrowed.
 pub(crate) struct Lifecycle {
+    /// A game can find it and free it, so each use asks whether it is alive.
     child: Gd<Node>,
     /// Shared with the child, which may be borrowed whenever the node is.
     seat: Option<Rc<Seat>>,
@@ -65,7 +76,7 @@ impl Lifecycle {
     /// Adds the child. Call it from `init`, or as `#[init(val = Lifecycle::new::<Self>(&base))]`.
     pub(crate) fn new<T: LifecycleListener<Base = Node>>(base: &Base<Node>) -> Self {
         let mut child = Gd::from_init_fn(|base| LifecycleNode {
-            listen: Some(|owner| Some(Rc::new(RefCell::new(owner.try_cast::<T>().ok()?)))),
+            listen: Some(Listener::<T>::of),
             listener: None,
             seat: None,
             is_in_step: false,
@@ -154,24 +165,38 @@ impl Lifecycle {
     }
 }
 
-/// A [`LifecycleListener`] of any class.
+/// A [`LifecycleListener`] of any class, so that one class of child serves them all.
 trait AnyListener {
-    fn begin_step(&self, event: LifecycleEvent) -> bool;
+    fn begin_step(&self, event: LifecycleEvent, pause: TreePause) -> bool;
     fn tell(&self, event: LifecycleEvent);
 }
 
-/// The `Gd` is kept because it remembers where its Rust object is, which takes a lock to find out.
-impl<T: LifecycleListener> AnyListener for RefCell<Gd<T>> {
-    fn begin_step(&self, event: LifecycleEvent) -> bool {
-        T::begin_step(&mut self.borrow_mut(), event)
-    }
+/// A hidden child's parent.
+struct Listener<T: GodotClass> {
+    instance: RawInstance<T>,
+    owner: Gd<T>,
+}
 
-    fn tell(&self, event: LifecycleEvent) {
-        let owner = self.borrow().clone();
-        T::on_lifecycle(owner, event);
+impl<T: LifecycleListener> Listener<T> {
+    /// `None` if a game has moved the child under a node of another class.
+    fn of(owner: Gd<Node>) -> Option<Rc<dyn AnyListener>> {
+        let owner = owner.try_cast::<T>().ok()?;
+        let instance = RawInstance::new(&owner)?;
+        Some(Rc::new(Self { instance, owner }))
     }
 }
 
+impl<T: LifecycleListener> AnyListener for Listener<T> {
+    fn begin_step(&self, event: LifecycleEvent, pause: TreePause) -> bool {
+        !T::JOINS_TEAMS || self.instance.with_mut(|it| it.begin_step(event, pause)) == Some(true)
+    }
+
+    fn tell(&self, event: LifecycleEvent) {
+        T::on_lifecycle(self.owner.clone(), event);
+    }
+}
+
+/// Casts a child's parent to the class that made the child.
 type MakeListener = fn(Gd<Node>) -> Option<Rc<dyn AnyListener>>;
 
 // It has `init` for a game that gives every node an owner and packs them, which saves this one too.
@@ -228,6 +253,11 @@ impl INode for LifecycleNode {
         match what {
             NodeNotification::PHYSICS_PROCESS => self.step(StepKind::Tick),
             NodeNotification::PROCESS => self.step(StepKind::Frame),
+            NodeNotification::PAUSED | NodeNotification::UNPAUSED => {
+                if let Some(seat) = &self.seat {
+                    seat.note_pause();
+                }
+            }
             // A handler is freeing the parent. This node leaves it all the same, but has to outlast
             // the step that it is borrowed for.
             NodeNotification::PREDELETE if self.is_in_step => {
@@ -280,7 +310,7 @@ impl LifecycleNode {
         if let Some(seat) = self.seat.clone().filter(|seat| seat.may_join.get()) {
             seat.count_turn(kind, &mut self.base().clone(), &listener);
         }
-        if listener.begin_step(event) {
+        if listener.begin_step(event, TreePause::Possible) {
             self.lend(|| listener.tell(event));
         }
     }

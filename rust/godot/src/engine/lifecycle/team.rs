@@ -16,7 +16,7 @@ use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 use godot_cell::LockHold;
 
-use super::{AnyListener, LifecycleEvent};
+use super::{AnyListener, LifecycleEvent, TreePause};
 use crate::engine::gdext::raw_object::RawObject;
 
 /// How many nodes of one priority keep their own places among the game's scripts. A game with a few
@@ -90,7 +90,8 @@ struct Roll {
 
 impl Roll {
     /// Counts a node's turn. Returns the team for it to join, if enough have gone before.
-    fn team_for(&mut self, kind: StepKind, number: u64, priority: i32) -> Option<Rc<Team>> {
+    fn team_for(&mut self, kind: StepKind, number: u64, child: &Gd<Node>) -> Option<Rc<Team>> {
+        let priority = kind.priority_of(child);
         if self.step.replace((kind, number)) != Some((kind, number)) {
             self.turns.clear();
         }
@@ -106,6 +107,7 @@ impl Roll {
             let team = Rc::new(Team {
                 kind,
                 priority,
+                tree: RawObject::new(&child.get_tree()),
                 members: RefCell::default(),
                 leader: Cell::new(0),
                 has_gaps: Cell::new(false),
@@ -123,6 +125,8 @@ struct Member {
     listener: Rc<dyn AnyListener>,
     /// The node that the game sees, whose process mode says whether it takes part in a step.
     owner: RawObject<Node>,
+    /// What `owner` last said of that. Asking on each step would take a fifth of it.
+    can_process: bool,
     /// The step in which it joined, and had its own turn.
     joined: u64,
     seat: Rc<Seat>,
@@ -132,6 +136,7 @@ struct Member {
 pub(super) struct Team {
     kind: StepKind,
     priority: i32,
+    tree: RawObject<SceneTree>,
     /// In the order of joining. One that leaves leaves a gap, so that a step under way can go on.
     members: RefCell<Vec<Option<Member>>>,
     /// The index of the first member, whose hidden child gets the callback.
@@ -144,6 +149,7 @@ pub(super) struct Team {
 }
 
 impl Team {
+    /// Whether it steps its members in ticks or in frames.
     pub(super) fn kind(&self) -> StepKind {
         self.kind
     }
@@ -179,12 +185,18 @@ impl Team {
         number: u64,
         event: LifecycleEvent,
     ) -> Option<Rc<dyn AnyListener>> {
+        let pause = match self.tree.is_paused() {
+            Some(false) => TreePause::Off,
+            _ => TreePause::Possible,
+        };
+        // The leader's child runs always, and so is told of no pause.
+        self.note_pause(self.leader.get());
         for member in self.members.borrow().get(*next..)? {
             *next += 1;
             if let Some(member) = member
                 && member.joined != number
-                && member.owner.can_process() == Some(true)
-                && member.listener.begin_step(event)
+                && member.can_process
+                && member.listener.begin_step(event, pause)
             {
                 return Some(member.listener.clone());
             }
@@ -192,6 +204,14 @@ impl Team {
         None
     }
 
+    /// Asks again whether the member at `index` takes part in steps.
+    fn note_pause(&self, index: usize) {
+        if let Some(Some(member)) = self.members.borrow_mut().get_mut(index) {
+            member.can_process = member.owner.can_process() == Some(true);
+        }
+    }
+
+    /// Only between two steps, since it moves the members.
     fn close_gaps(&self) {
         if !self.has_gaps.replace(false) {
             return;
@@ -233,6 +253,7 @@ pub(super) struct Seat {
 }
 
 impl Seat {
+    /// A seat in no team, for a node whose hidden child is `child`.
     pub(super) fn new(child: &Gd<Node>) -> Rc<Self> {
         Rc::new(Self {
             child: RawObject::new(child),
@@ -253,8 +274,8 @@ impl Seat {
         child: &mut Gd<Node>,
         listener: &Rc<dyn AnyListener>,
     ) {
-        let (number, priority) = (kind.number(), kind.priority_of(child));
-        let team = ROLL.with_borrow_mut(|roll| roll.team_for(kind, number, priority));
+        let number = kind.number();
+        let team = ROLL.with_borrow_mut(|roll| roll.team_for(kind, number, child));
         let Some((team, owner)) = team.and_then(|team| Some((team, child.get_parent()?))) else {
             return;
         };
@@ -262,6 +283,7 @@ impl Seat {
         team.members.borrow_mut().push(Some(Member {
             listener: listener.clone(),
             owner: RawObject::new(&owner),
+            can_process: true,
             joined: number,
             seat: self.clone(),
         }));
@@ -272,6 +294,13 @@ impl Seat {
             kind.switch(child, Callback::Off);
         }
         self.team.replace(Some(team));
+    }
+
+    /// Call it when the hidden child is paused or unpaused, by the tree or by a process mode.
+    pub(super) fn note_pause(&self) {
+        if let Some(team) = self.team() {
+            team.note_pause(self.index.get());
+        }
     }
 
     /// Gives the node its own callback again.

@@ -1,4 +1,8 @@
 //! Passes calls and the tree's callbacks to a `GhostPlayer`'s state, and performs what that asks for.
+//!
+//! Every change is made in two steps: the state takes a note under a borrow, and the requests that
+//! follow from it are performed with none. A step that only moves the root ends in the first, which is
+//! what lets thousands of players share one callback.
 
 use std::sync::Arc;
 
@@ -10,7 +14,7 @@ use super::puppet_view::ViewChange;
 use super::request::PlayerRequest;
 use super::state::PlayerState;
 use super::{GhostPlayer, settings};
-use crate::engine::lifecycle::{LifecycleEvent, LifecycleListener};
+use crate::engine::lifecycle::{LifecycleEvent, LifecycleListener, TreePause};
 use crate::engine::misuse::misuse;
 use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::shared_state::SharedState;
@@ -39,7 +43,7 @@ impl GhostPlayer {
         this.is_instance_valid().then(|| read(&this.bind().state))
     }
 
-    /// Changes a setting and shows it, if anything is shown.
+    /// Changes a setting, and brings as much up to date as `shown` says, if anything is shown.
     pub(super) fn change_setting(
         mut this: Gd<Self>,
         shown: ViewChange,
@@ -49,23 +53,26 @@ impl GhostPlayer {
             let mut player = this.bind_mut();
             change(&mut player);
             player.choose_callbacks();
-            let has_own_puppet = !player.target_path.is_empty();
-            player.state.note_setting(shown, has_own_puppet);
+            let player = &mut *player;
+            player.state.note_setting(shown, &player.target_path);
         }
         this.update_configuration_warnings();
         perform_requests(&mut this);
     }
 
+    /// The run that `data` holds at this moment. A script may have loaded another into it.
     pub(super) fn ghost(&self) -> Option<Arc<Ghost>> {
         self.data.as_ref()?.state().ghost()
     }
 
+    /// Sets `data`, which ends an earlier failure to load `ghost_path`.
     pub(super) fn take_data(&mut self, data: Option<Gd<GhostData>>) {
         self.data = data;
         self.error_message = GString::new();
         self.state.set_ghost(self.ghost());
     }
 
+    /// A file that is missing or bad is not logged, as a level's first run has no ghost yet.
     pub(super) fn load_ghost_path(&mut self) {
         let opened = GhostData::open(&self.ghost_path);
         let message = opened
@@ -103,16 +110,24 @@ impl GhostPlayer {
         let node = self.base().clone();
         self.lifecycle.follow_on_main_thread(&node);
         self.choose_callbacks();
-        let autoplays = self.autoplay && self.data.is_some() && self.load_run();
+        // The script's own `_ready` has run, and a `play()` or `seek()` there overrules autoplay.
+        if self.autoplay
+            && self.data.is_some()
+            && self.load_run()
+            && !self.state.playback.is_started()
+        {
+            self.state.play(0.0, &node);
+        }
         let original = Spatial::find(&node, &self.source_path);
         let original = original.map(|original| (original.node(), self.library.clone()));
-        self.state.ready(&node, original, autoplays);
+        self.state.ready(original);
     }
 
     /// Listens to ticks or to frames, as `callback_mode` needs, and in the editor to neither.
     pub(super) fn choose_callbacks(&mut self) {
-        // A ghost on a moving node has to be posed after that node has moved.
         if !self.relative_to_path.is_empty() {
+            // A ghost on a moving node has to be posed after that node has moved. The three later
+            // priorities are the recorder's, the race's and the replay's.
             self.lifecycle.set_priority(i32::MAX - 3);
         }
         let mode = self.state.playback.mode();
@@ -129,16 +144,16 @@ impl LifecycleListener for GhostPlayer {
     const JOINS_TEAMS: bool = true;
 
     #[inline]
-    fn begin_step(this: &mut Gd<Self>, event: LifecycleEvent) -> bool {
-        let id = this.instance_id_unchecked();
-        let node = || Gd::from_instance_id(id);
-        let state = &mut this.bind_mut().state;
+    fn begin_step(&mut self, event: LifecycleEvent, pause: TreePause) -> bool {
+        let is_held =
+            pause == TreePause::Possible && self.state.is_held_by_pause(|| self.base().clone());
         match event {
-            LifecycleEvent::Tick(delta) => state.tick(delta, node),
-            LifecycleEvent::Frame(delta) => state.frame(delta, node),
+            LifecycleEvent::Tick(delta) if !is_held => self.state.tick(delta),
+            LifecycleEvent::Frame(delta) if !is_held => self.state.frame(delta),
+            LifecycleEvent::Frame(_) => self.state.stand_still(),
             _ => {}
         }
-        state.has_requests()
+        self.state.has_requests()
     }
 
     fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
@@ -157,6 +172,7 @@ impl LifecycleListener for GhostPlayer {
 impl Requester for GhostPlayer {
     type Request = PlayerRequest;
 
+    /// Reading all properties takes microseconds, so it is done only for a request that uses them.
     fn next_request(&mut self) -> Option<PlayerRequest> {
         let read = self
             .state

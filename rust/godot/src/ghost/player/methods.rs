@@ -46,6 +46,7 @@ impl GhostPlayer {
     /// Plays `delta` seconds, times `speed_scale`, if playing. For `CALLBACK_MANUAL`.
     #[func(gd_self)]
     fn advance(this: Gd<Self>, delta: f64) {
+        // Physics interpolation smooths only a move that is made in a tick.
         let step_time = if Engine::singleton().is_in_physics_frame() {
             StepTime::InTick
         } else {

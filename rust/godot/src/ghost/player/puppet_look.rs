@@ -1,4 +1,7 @@
 //! A puppet's tint, its label and its fade near the game's character.
+//!
+//! These can change on every frame, so each is applied only when it differs from what the puppet was
+//! last given.
 
 use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
@@ -8,6 +11,7 @@ use crate::engine::spatial::{Spatial, find_node};
 use crate::ghost::puppet::{Interpolation, Puppet};
 use crate::scene::SceneBlueprint;
 
+/// `tint`'s default. A game that leaves it has not asked for its own ghost or a clip to be tinted.
 pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 
 /// The player's properties that can change without the puppet being made again.
@@ -15,6 +19,7 @@ pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 pub(super) struct PuppetStyle {
     pub(super) tint: Color,
     pub(super) label: GString,
+    /// In pixels or metres; 0 for no fade.
     pub(super) fade_distance: f32,
     /// The path of the character to fade near.
     pub(super) fade_path: NodePath,
@@ -27,6 +32,7 @@ pub(super) struct PuppetStyle {
 #[derive(Default)]
 pub(super) struct PuppetLook {
     style: PuppetStyle,
+    /// The part of the live character that moves, once it has been found.
     fade_target: Option<Spatial>,
     /// The tint that the puppet was last given, with the fade in it.
     applied_tint: Option<Color>,
@@ -64,6 +70,7 @@ impl PuppetLook {
         self.fade_target.as_ref().is_some_and(Spatial::is_alive)
     }
 
+    /// Whether it is to fade near a character that is not there, and so has to look again.
     pub(super) fn lacks_fade_target(&self) -> bool {
         self.style.fade_distance > 0.0 && !self.has_fade_target()
     }
@@ -85,6 +92,7 @@ impl PuppetLook {
             .unwrap_or(Color::WHITE)
     }
 
+    /// Makes the label anew under `player`, if its text has changed.
     pub(super) fn apply_label_text(&mut self, puppet: &mut Puppet, player: &mut Gd<Node>) {
         if self.style.label != self.applied_label {
             puppet.set_label(&self.style.label, player);
@@ -116,6 +124,7 @@ impl PuppetLook {
             (target.position().distance_to(puppet.focus.position()) / fade_distance).min(1.0)
         });
         let faded = tint.with_alpha(tint.a * fade);
+        // A ghost that the game built keeps its own materials until there is a reason to replace them.
         if (puppet.is_tinted() || fades || tint != DEFAULT_TINT)
             && self.applied_tint.replace(faded) != Some(faded)
         {

@@ -16,12 +16,14 @@ pub(crate) enum PlayerRequest {
     NoteRest(Gd<Node>, SceneLibrary),
     /// The player has left the tree.
     Release(Box<PuppetView>),
+    /// A step that needs more than a move of the root.
     Step(Box<PuppetView>, PoseRequest),
     /// A step in which playback does not move, though the game may.
     StandStill(Box<PuppetView>),
-    /// With the speed of playback.
+    /// Gives the puppet another look, and leaves its pose. The number is the speed of playback.
     Restyle(Box<PuppetView>, Box<ViewSettings>, f64),
     Refresh(Box<PuppetView>, Box<Refresh>),
+    /// One of the player's signals, by its name.
     Emit(&'static str, Vec<Variant>),
 }
 
@@ -29,6 +31,7 @@ pub(crate) enum PlayerRequest {
 pub(crate) struct Refresh {
     pub(super) settings: ViewSettings,
     pub(super) ghost: Option<Arc<Ghost>>,
+    /// Whether the puppet that there is has to go, as a setting that it was made from has changed.
     pub(super) remakes_puppet: bool,
     pub(super) need: PuppetNeed,
     pub(super) pose: PoseRequest,
@@ -38,6 +41,7 @@ pub(crate) struct Refresh {
 pub(super) enum RequestOutcome {
     Nothing,
     ViewReturned(Box<PuppetView>),
+    /// The handlers have returned, so the next signal may follow.
     Emitted,
 }
 

@@ -1,4 +1,7 @@
 //! Puts the puppet's root where the run says.
+//!
+//! This is all the work of a ghost that only moves, so it makes one direct call in a step where it can.
+//! A run's pose is global. A cut is a teleport in it, across which the engine must not interpolate.
 
 use ghost_core::ghost::{Curve, CurveCursor, Ghost};
 use godot::prelude::*;
@@ -26,7 +29,7 @@ pub(super) struct RootPose {
     notifies_script: bool,
     /// The node in whose space the run was recorded.
     pub(super) reference: Option<Spatial>,
-    /// Whether the rotation or the scale ever changes.
+    /// Whether the rotation or the scale ever changes. If not, they are read only after a jump.
     turns: bool,
     /// Ticks around `tick` with no cut between them.
     uncut: (u32, u32),
@@ -38,10 +41,12 @@ pub(super) struct RootPose {
     position: Vector3,
     /// A quaternion, or in 2D the angle followed by unused numbers.
     rotation: [f64; 4],
+    /// The last one, or the puppet's own in a run that has none.
     scale: Vector3,
 }
 
 impl RootPose {
+    /// The puppet's root must be alive.
     pub(super) fn new(ghost: &Ghost, puppet: &Puppet) -> Self {
         let moves = |curve: Option<&Curve>| curve.is_some_and(|curve| !curve.is_constant());
         Self {
@@ -115,6 +120,7 @@ impl RootPose {
         const REACH: u32 = 256;
         let whole = tick as u32;
         let (from, to) = (whole.saturating_sub(REACH), whole.saturating_add(REACH));
+        // With a cut on one side, nothing there is known, and each step towards it searches again.
         let end = |other: u32| {
             if position.has_cut_between(tick, other.into()) {
                 whole
@@ -162,6 +168,7 @@ impl RootPose {
                 node.set_global_transform(&(outer * own));
             }
             PosedNode::ThreeD(node) => {
+                // A blend of two rotations is a little short, and would shrink the ghost.
                 let turn = glam::Mat3::from_quat(glam::Quat::from_xyzw(x, y, z, w).normalize());
                 let [a, b, c] = turn.to_cols_array_2d().map(Vector3::from_array);
                 let outer = match reference {

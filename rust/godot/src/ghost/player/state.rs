@@ -22,8 +22,10 @@ use crate::scene::SceneLibrary;
 /// from there.
 const MOST_UPDATES: u8 = 5;
 
-/// The signals of one step that have yet to be emitted.
+/// The signals of one step that have yet to be emitted. A handler may step the player again, so there
+/// can be several.
 struct DueSignals {
+    /// Those of the run's events that are left, in order.
     events: EventIndices,
     finished: bool,
     /// The playback's count of jumps at that step. With another count, the signals are dropped.
@@ -34,20 +36,26 @@ struct DueSignals {
 pub(super) struct PlayerState {
     pub(super) playback: Playback,
     main_loop: MainLoopState,
+    /// The run that the playhead is set for. The view may still be matched to an earlier one.
     ghost: Option<Arc<Ghost>>,
+    /// Whether that run is of a whole level.
     pub(super) is_clip: bool,
     /// `None` while a request has it.
     view: Option<Box<PuppetView>>,
     /// The puppet's root, which is known here even while a request has the view.
     puppet: Option<InstanceId>,
+    /// Whether the node has been ready once. Before that, its paths may lead nowhere.
     is_ready: bool,
     /// The most that the view has to catch up with, and in `need` how much a puppet is needed for that.
     change: Option<ViewChange>,
     need: PuppetNeed,
     /// A step's pose that the view could not take under the borrow.
     step: Option<PoseRequest>,
+    /// Whether the view has to follow the game in a step that played nothing.
     is_standing_due: bool,
+    /// Whether the node has left the tree, and the view still has things of the game's.
     is_release_due: bool,
+    /// The node at `source_path`, until a request has noted how it looks at rest.
     original_to_note: Option<(Gd<Node>, SceneLibrary)>,
     /// How often the view has been updated in a row; see [`MOST_UPDATES`].
     updates: u8,
@@ -80,10 +88,12 @@ impl Default for PlayerState {
 }
 
 impl PlayerState {
+    /// `None` if there is none yet, or the game has freed it.
     pub(super) fn puppet(&self) -> Option<Gd<Node>> {
         Gd::try_from_instance_id(self.puppet?).ok()
     }
 
+    /// Empty for a script that asks while a request has the view.
     pub(super) fn missing_names(&self) -> PackedStringArray {
         let names = self.view.iter().flat_map(|view| view.missing());
         names.map(|name| to_gstring(name)).collect()
@@ -109,6 +119,7 @@ impl PlayerState {
         self.ghost.is_some()
     }
 
+    /// `node` is the player, whose place in the tick decides whether it owes one.
     pub(super) fn play(&mut self, from: f64, node: &Gd<Node>) {
         self.playback.play(from, self.main_loop.open_frame(node));
         self.note(ViewChange::Pose, PuppetNeed::Required);
@@ -119,6 +130,7 @@ impl PlayerState {
         self.note(ViewChange::Pose, PuppetNeed::Required);
     }
 
+    /// A player that was never started has nothing to hide, and makes no puppet for it.
     pub(super) fn stop(&mut self) {
         if self.playback.is_started() {
             self.note(ViewChange::Pose, PuppetNeed::IfOwn);
@@ -146,10 +158,10 @@ impl PlayerState {
     }
 
     /// A ghost that the game built is hidden until it plays, so its player acts before any `play()`.
-    pub(super) fn note_setting(&mut self, change: ViewChange, has_own_puppet: bool) {
+    pub(super) fn note_setting(&mut self, change: ViewChange, target_path: &NodePath) {
         if self.playback.is_started() {
             self.note(change, PuppetNeed::Required);
-        } else if self.puppet.is_some() || (self.is_ready && has_own_puppet) {
+        } else if self.puppet.is_some() || (self.is_ready && !target_path.is_empty()) {
             self.note(change, PuppetNeed::IfOwn);
         }
     }
@@ -167,35 +179,27 @@ impl PlayerState {
         }
     }
 
-    pub(super) fn ready(
-        &mut self,
-        node: &Gd<Node>,
-        original: Option<(Gd<Node>, SceneLibrary)>,
-        autoplays: bool,
-    ) {
+    /// `original` is the node at `source_path`, with the library that is to hold its scene.
+    pub(super) fn ready(&mut self, original: Option<(Gd<Node>, SceneLibrary)>) {
         self.is_ready = true;
         self.original_to_note = original;
-        if autoplays && !self.playback.is_started() {
-            self.play(0.0, node);
-        }
         self.note(ViewChange::Pose, PuppetNeed::IfOwn);
     }
 
+    /// A physics tick of `delta` seconds, in which no pause holds the player.
     #[inline]
-    pub(super) fn tick(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
-        let is_held = self.is_held_by_pause(node);
+    pub(super) fn tick(&mut self, delta: f64) {
         let was_counted = |frame| self.main_loop.was_counted(frame);
-        if !is_held && let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted) {
+        if let Some(seconds) = self.playback.seconds_for_tick(delta, was_counted) {
             self.step(seconds, StepTime::InTick);
         }
     }
 
-    pub(super) fn frame(&mut self, delta: f64, node: impl FnOnce() -> Gd<Node>) {
+    /// The same for a drawn frame, which plays nothing unless the callback mode says so.
+    pub(super) fn frame(&mut self, delta: f64) {
         match self.playback.seconds_for_frame(delta) {
-            Some(seconds) if !self.is_held_by_pause(node) => {
-                self.step(seconds, StepTime::OutsideTick)
-            }
-            _ => self.stand_still(),
+            Some(seconds) => self.step(seconds, StepTime::OutsideTick),
+            None => self.stand_still(),
         }
     }
 
@@ -219,6 +223,7 @@ impl PlayerState {
                     self.change = view.pending_change();
                 }
             }
+            // The view is away or out of date, and is posed at the new time when it is next updated.
             _ => self.note(ViewChange::Pose, PuppetNeed::IfOwn),
         }
         if let Some(ghost) = self
@@ -234,6 +239,7 @@ impl PlayerState {
         }
     }
 
+    /// Whether a step has left anything that may run a script.
     #[inline]
     pub(super) fn has_requests(&self) -> bool {
         self.is_release_due
@@ -278,6 +284,7 @@ impl PlayerState {
         Some(signal)
     }
 
+    /// Must follow each request, unless a script has freed the player.
     pub(super) fn end_request(&mut self, outcome: RequestOutcome) {
         match outcome {
             RequestOutcome::Nothing => {}
@@ -291,7 +298,7 @@ impl PlayerState {
 
     /// A clip is meant to play while the game is paused, under whichever node lets it.
     #[inline]
-    fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
+    pub(super) fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
         !self.is_clip && self.main_loop.is_held_by_pause(node)
     }
 
@@ -302,7 +309,7 @@ impl PlayerState {
     }
 
     /// A ghost that stands still goes on fading as the character comes and goes, and its sounds stop.
-    fn stand_still(&mut self) {
+    pub(super) fn stand_still(&mut self) {
         let is_busy = self.playback.is_started() && !self.playback.playhead.is_playing();
         if let Some(view) = self
             .view
@@ -328,6 +335,7 @@ impl PlayerState {
         if self.playback.is_started() {
             need = need.max(PuppetNeed::Wanted);
         }
+        // The editor shows what is wrong as a warning on the node, and not as an error.
         if Engine::singleton().is_editor_hint() {
             need = need.min(PuppetNeed::Wanted);
         }
@@ -364,6 +372,7 @@ impl PlayerState {
         }
     }
 
+    /// What the view is to show for the playhead as it stands.
     #[inline]
     fn pose(&self, continuity: Continuity, step_time: StepTime) -> PoseRequest {
         PoseRequest {
@@ -378,6 +387,7 @@ impl PlayerState {
         }
     }
 
+    /// That at which sounds and particles are to run, which is 0 in a pause and after the end.
     #[inline]
     fn speed(&self) -> f64 {
         let playhead = &self.playback.playhead;

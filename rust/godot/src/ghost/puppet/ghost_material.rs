@@ -1,4 +1,8 @@
 //! The material that a 3D ghost draws with in place of one of its character's.
+//!
+//! It is a chain of up to four passes, which their render priorities put in order across all meshes:
+//! depth alone, the outline's dark line, its light line, and last the colour. The character's own
+//! material is never changed.
 
 use godot::classes::base_material_3d::{
     CullMode, DepthDrawMode, Flags, ShadingMode, TextureParam, Transparency,
@@ -21,14 +25,16 @@ pub(crate) enum StylePreset {
 }
 
 impl StylePreset {
+    /// The preset that a script means by `constant`.
     pub(crate) fn from_constant(constant: i32) -> Option<Self> {
         let all = [Self::Outlined, Self::Plain, Self::Silhouette];
         all.into_iter().find(|preset| *preset as i32 == constant)
     }
 }
 
-/// A chain of passes that stands in for one of the character's materials.
+/// A chain of passes that takes the place of one of the character's materials.
 pub(super) struct GhostMaterial {
+    /// `None` for a surface that has no material, which Godot draws white.
     original: Option<Gd<Material>>,
     preset: StylePreset,
     /// The head of the chain, which is what a mesh is given.
@@ -64,6 +70,8 @@ impl GhostMaterial {
         depth.set_render_priority(DEPTH_PASS_PRIORITY);
         color.set_next_pass(&depth);
 
+        // The outline is the mesh's back faces, drawn a little larger, so only a closed mesh can have
+        // one.
         let mut lines = Vec::new();
         let mut last = depth.upcast::<Material>();
         if is_closed && preset != StylePreset::Plain {
@@ -92,13 +100,14 @@ impl GhostMaterial {
         self.color_pass
             .set_albedo(own.unwrap_or(Color::WHITE) * tint);
         for (line, color) in &mut self.lines {
+            // A line is thin, and needs more opacity than the body to be seen.
             let color = (*color * tint).with_alpha((tint.a * 1.5).min(1.0));
             line.set_shader_parameter("color", &color.to_variant());
         }
     }
 }
 
-/// A shader cannot be made translucent from outside, so its usual colour and texture stand in.
+/// A shader cannot be made translucent from outside, so its usual colour and texture are taken.
 fn standard_copy(original: Option<&Gd<Material>>) -> Gd<BaseMaterial3D> {
     let base = original.and_then(|original| original.clone().try_cast::<BaseMaterial3D>().ok());
     if let Some(base) = base.filter(|base| base.get_script().is_none()) {

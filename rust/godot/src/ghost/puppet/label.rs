@@ -167,7 +167,7 @@ impl NameLabel {
         board().release(self.id);
     }
 
-    /// A label that nobody sees is in no other's way.
+    /// For a label that nobody sees, and that is thus in no other's way. It goes where it was meant to.
     fn place_unseen(&self, position: Vector3) -> Option<Vector3> {
         self.release_place();
         Some(position)
@@ -228,6 +228,7 @@ impl NameLabel {
     /// Asks for the place at `foot` in `view`, which shows `area`. The answer is the board's.
     fn claim(&mut self, view: &Gd<Viewport>, area: Rect2, foot: Vector2) -> Option<f32> {
         let (view, mut board) = (view.instance_id().to_i64().cast_unsigned(), board());
+        // The board holds only what can be seen, which bounds its work however many ghosts there are.
         let is_in_view = area.grow(self.size.x.max(self.size.y)).contains_point(foot);
         if self.id.view != view || !is_in_view {
             board.release(self.id);
@@ -240,6 +241,7 @@ impl NameLabel {
         board.claim(self.id, LabelBox { foot, size })
     }
 
+    /// 0 hides it.
     fn set_opacity(&mut self, opacity: f32) {
         if std::mem::replace(&mut self.opacity, opacity) == opacity {
             return;

@@ -1,4 +1,7 @@
 //! What makes a character's copy a ghost: its tint, its layers, its label and its place in a 2D level.
+//!
+//! In 2D the whole copy hangs under one holder, which is tinted and drawn as one picture. In 3D there
+//! is no such thing, so each mesh gets materials of its own.
 
 use ghost_core::ghost::Space;
 use godot::classes::node::InternalMode;
@@ -29,6 +32,7 @@ impl Puppet {
         let mut style = GhostStyle::new(choice.clone());
         if space == Space::TwoD {
             let mut group = style::holder_for(alive(&puppet.nodes), &choice);
+            // It hangs under its player, whose z index has nothing to do with the character's.
             group.set_z_as_relative(false);
             group.set_z_index(z_index);
             group.add_child(&holder);
@@ -71,7 +75,8 @@ impl Puppet {
         }
     }
 
-    /// Runs `work` while a 3D ghost has its character's own materials and colours.
+    /// Runs `work` while a 3D ghost has its character's own materials and colours, as a run's channels
+    /// have to be matched to those.
     pub(crate) fn with_own_look<T>(&mut self, work: impl FnOnce(&Self) -> T) -> T {
         let mut styled = Vec::new();
         if self.root.space() == Space::ThreeD
@@ -89,6 +94,7 @@ impl Puppet {
                 .iter()
                 .filter(|node| node.is_instance_valid())
                 .for_each(|node| style.add(node));
+            style.drop_unused_materials();
         }
         result
     }
@@ -143,7 +149,7 @@ impl Puppet {
         }
     }
 
-    /// Keeps a 2D copy's place among the level's nodes.
+    /// Keeps a 2D copy's place among the level's y-sorted nodes. Call it after each pose.
     pub(crate) fn follow_level(&mut self) {
         if let Some(placement) = &mut self.placement
             && self.focus.is_alive()
@@ -160,6 +166,7 @@ impl Puppet {
 
     /// Multiplies the puppet's colours by `tint`.
     pub(crate) fn set_tint(&mut self, tint: Color) {
+        // Only a ghost that the game built has no style yet. It is made translucent and no more.
         let style = self.style.get_or_insert_with(|| {
             let mut style = GhostStyle::new(StyleChoice {
                 preset: StylePreset::Plain,
@@ -205,6 +212,7 @@ impl Puppet {
         }
     }
 
+    /// It is hidden at once, as a new one may take its place in this frame.
     pub(super) fn remove_label(&mut self) {
         if let Some(mut label) = self.label.take().filter(|label| label.anchor.is_alive()) {
             label.anchor.set_visible(false);
@@ -222,5 +230,6 @@ fn z_index_in_world(node: &Gd<Node>) -> i32 {
         Some(parent) if item.is_z_relative() => z_index_in_world(&parent),
         _ => 0,
     };
+    // These are the renderer's limits, past which the setter logs an error.
     (item.get_z_index() + inherited).clamp(-4096, 4096)
 }

@@ -26,7 +26,8 @@ pub(super) struct CanvasPlacement {
 }
 
 impl CanvasPlacement {
-    /// `None` if there is no level to draw `holder` in, which then stays where its player is.
+    /// `None` if there is no level to draw `holder` in, which then stays where its player is. `holder`
+    /// must be in the tree. The level is the parent of `character`, or without one that of `player`.
     pub(super) fn new(
         holder: &Gd<CanvasItem>,
         player: &Gd<Node>,
@@ -73,9 +74,11 @@ impl CanvasPlacement {
         ] {
             server.canvas_item_set_parent(item, parent);
         }
+        // An item that a viewport's cull mask hides takes its children along, so these hide nothing.
         for item in [sorted, undoing] {
             server.canvas_item_set_visibility_layer(item, u32::MAX);
         }
+        // It is drawn last, unless it is given a place behind a character.
         server.canvas_item_set_draw_index(sorted, i32::MAX);
         let siblings = match &level {
             Some(level) => Siblings::Under(level.instance_id()),
@@ -123,6 +126,7 @@ impl CanvasPlacement {
             let mut server = RenderingServer::singleton();
             for (item, transform) in [self.sorted, self.undoing].into_iter().zip(transforms) {
                 server.canvas_item_set_transform(item, transform);
+                // It would otherwise slide in from the origin.
                 if last.is_none() {
                     server.canvas_item_reset_physics_interpolation(item);
                 }

@@ -1,7 +1,10 @@
 //! Tints a puppet and makes it evenly translucent: parts that overlap must not show through one
 //! another.
+//!
+//! Every change to a node is a loan, so that a run can swap a mesh or a material: the kinds take the
+//! node out of the [`Look`], set its own properties, and add it again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::classes::sprite_base_3d::AlphaCutMode;
@@ -34,16 +37,17 @@ struct StyledNode {
     materials: Vec<Option<InstanceId>>,
 }
 
-/// The ghost's look on each of a puppet's nodes. Nodes that shared a material share its stand-in.
+/// The ghost's look on each of a puppet's nodes. Nodes that shared a material share its replacement.
 pub(crate) struct GhostStyle {
     choice: StyleChoice,
     tint: Color,
     nodes: HashMap<InstanceId, StyledNode>,
-    /// By the id of the character's material.
+    /// By the id of the character's material, or `None` for surfaces that have none.
     materials: HashMap<Option<InstanceId>, GhostMaterial>,
 }
 
 impl GhostStyle {
+    /// A look with no node in it, and no tint.
     pub(super) fn new(choice: StyleChoice) -> Self {
         Self {
             choice,
@@ -84,6 +88,7 @@ impl Look for GhostStyle {
         self.nodes.insert(node.instance_id(), styled);
     }
 
+    /// Gives a node its own look again. Returns whether it had the ghost's.
     fn remove(&mut self, node: InstanceId) -> bool {
         self.nodes
             .remove(&node)
@@ -103,6 +108,13 @@ impl GhostStyle {
             .for_each(|material| material.set_tint(tint));
     }
 
+    /// Lets go of the materials that no node has any more, such as those that an earlier run made.
+    pub(super) fn drop_unused_materials(&mut self) {
+        let used: HashSet<_> = self.nodes.values().flat_map(|it| &it.materials).collect();
+        self.materials.retain(|id, _| used.contains(id));
+    }
+
+    /// Gives every node its own look again, as for a ghost that the game built.
     pub(super) fn give_back(self) {
         self.nodes
             .into_values()
@@ -114,6 +126,7 @@ impl GhostStyle {
         let StyledNode {
             loans, materials, ..
         } = styled;
+        // Without its shadow, such a mesh would become visible.
         if node.get_cast_shadows_setting() == ShadowCastingSetting::SHADOWS_ONLY {
             loans.set(node, "layers", 0);
         }
@@ -132,6 +145,8 @@ impl GhostStyle {
             materials.push(id);
             loans.set(node, property, material.color_pass.clone());
         };
+        // A sprite makes its own material, and is tinted through `modulate`. Other classes differ in
+        // where theirs is.
         if node.clone().try_cast::<SpriteBase3D>().is_ok() {
             loans.set(node, "material_override", Variant::nil());
             loans.set(node, "alpha_cut", AlphaCutMode::DISABLED);
@@ -157,6 +172,7 @@ impl GhostStyle {
     }
 }
 
+/// Multiplies the node's own colour, so that tints never add up.
 fn apply_tint(id: InstanceId, styled: &StyledNode, tint: Color) {
     if let (Some((property, color)), Ok(mut node)) =
         (&styled.tinted, Gd::<Object>::try_from_instance_id(id))

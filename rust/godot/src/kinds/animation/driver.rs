@@ -10,6 +10,7 @@ use godot::classes::animation::{LoopMode, TrackType, UpdateMode};
 use godot::classes::{Animation, AnimationPlayer};
 use godot::prelude::*;
 
+use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::variant::to_gstring;
 use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding};
 
@@ -199,26 +200,22 @@ impl AnimationDriver {
         }
         let updates =
             forced || !self.is_assigned || !(self.posed.0..self.posed.1).contains(&position);
-        if !(last != position || updates) || !self.player.is_instance_valid() {
+        if last == position && !updates {
             return false;
         }
+        // Each call can run a script that frees the player, after which the next does nothing.
+        let player = RawObject::new(&self.player);
         if !std::mem::replace(&mut self.is_assigned, true) {
-            self.player.set(&self.assigned, &animation.name);
+            (player.upcast::<Object>()).set(&self.assigned, &animation.name);
         }
         if updates {
             self.posed = animation.stretch(position);
         }
-        if self.player.is_instance_valid() {
-            // Seeking backwards, the engine shows the keyframe after a time instead of the one before.
-            if updates && (position < last || last.is_nan()) {
-                self.player.seek(position);
-            }
-            self.player
-                .seek_ex(position)
-                .update(updates)
-                .update_only(true)
-                .done();
+        // Seeking backwards, the engine shows the keyframe after a time instead of the one before.
+        if updates && (position < last || last.is_nan()) {
+            player.seek(&position, &false, &false);
         }
+        player.seek(&position, &updates, &true);
         updates
     }
 }
