@@ -92,10 +92,12 @@ impl<'a> Reader<'a> {
 
 /// Accepts a count from a file if it is at most `possible`, the number that its bytes can hold.
 pub fn check_count(count: u64, possible: u64) -> Result<usize> {
-    usize::try_from(count)
-        .ok()
-        .filter(|_| count <= possible)
-        .ok_or_else(|| Error::malformed(format!("a count of {count} is more than its bytes hold")))
+    match usize::try_from(count) {
+        Ok(fitting) if count <= possible => Ok(fitting),
+        _ => Err(Error::malformed(format!(
+            "a count of {count} is more than its bytes hold"
+        ))),
+    }
 }
 
 /// The error for a section whose content stops before its counts say.

@@ -1,4 +1,7 @@
 //! A whole file, decoded.
+//!
+//! The ghost and the replay read and write their own sections. What is left for here is what concerns
+//! both: the header, and the promise that a file which was written can be read, within the same limits.
 
 use std::sync::Arc;
 
@@ -36,7 +39,7 @@ impl Document {
         Self::decode(&container, &mut budget)
     }
 
-    /// Decodes the sections of a file.
+    /// Decodes the sections of a file. `budget` is the one that `container` was read with.
     pub fn decode(container: &Container<'_>, budget: &mut Budget) -> Result<Self> {
         let header = &container.header;
         let ghost = header
@@ -86,6 +89,7 @@ impl Document {
             crate::ghost::wire::write(ghost, &mut writer);
         }
         match &self.replay {
+            // A ghost is made for sharing, so its replay goes without the player's saves and journal.
             Some(replay) if self.ghost.is_some() => {
                 replay.without_private_parts().write(&mut writer)
             }
@@ -116,6 +120,7 @@ impl Document {
     }
 }
 
+/// Each distinct value of its channels, and that of each event.
 fn ghost_values(ghost: &Ghost) -> impl Iterator<Item = &Value> {
     let steps = ghost
         .channels()

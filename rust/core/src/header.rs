@@ -1,4 +1,8 @@
 //! What a file says of itself, readable without its body.
+//!
+//! A leaderboard or a menu needs only this. It is a few fixed fields, and then one optional part for
+//! each flag, in the order of the flags. Later versions add only at the end, so that every reader can
+//! list every file.
 
 use serde::{Deserialize, Serialize};
 
@@ -89,11 +93,13 @@ pub struct Header {
 struct HeaderV1<'a> {
     flags: u8,
     tick_rate: u32,
+    /// The duration, rounded up. Only if that is not exact does the duration itself follow.
     ticks: u32,
     level_id: &'a str,
     level_revision: i64,
 }
 
+/// The bits of [`HeaderV1::flags`]. From `OFF_TICK_DURATION` on, each says that a part follows.
 const GHOST_2D: u8 = 1;
 const GHOST_3D: u8 = 2;
 const REPLAY: u8 = 4;
@@ -105,6 +111,7 @@ const SCENE: u8 = 128;
 
 /// The first tick at or after `duration`, where a run's last sample lies.
 pub fn last_tick(duration: f64, tick_rate: u32) -> u32 {
+    // A sum of deltas may lie a hair above a whole tick, and must not count as the next.
     (duration * f64::from(tick_rate) - 1e-6).ceil() as u32
 }
 
@@ -114,6 +121,7 @@ impl Header {
         self.label.lap_time(self.duration)
     }
 
+    /// Appends the fields, without the frame that the container puts around them.
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
         let Label {
             level_id,
@@ -197,7 +205,9 @@ impl Header {
         let metadata = has(METADATA)
             .then(|| read_pairs(reader, budget))
             .transpose()?;
-        if let Some(lap) = lap.as_mut().filter(|_| has(LAP_DETAILS)) {
+        if has(LAP_DETAILS)
+            && let Some(lap) = &mut lap
+        {
             read_lap_details(lap, reader, budget, tick_rate)?;
             if lap.finish_early > duration + lap.start_early {
                 return Err(Error::malformed("its lap ends before it starts"));
@@ -222,6 +232,7 @@ impl Header {
     }
 }
 
+/// One list of times: the penalty, and then the splits.
 fn read_lap(reader: &mut Reader<'_>, budget: &mut Budget, tick_rate: u32) -> Result<Lap> {
     let mut splits = read_times(reader, budget, tick_rate)?;
     if splits.is_empty() {
@@ -235,6 +246,8 @@ fn read_lap(reader: &mut Reader<'_>, budget: &mut Budget, tick_rate: u32) -> Res
     })
 }
 
+/// Whether it was flying, and one list of times: how early it started, how early it finished, and then
+/// the ends of its laps.
 fn read_lap_details(
     lap: &mut Lap,
     reader: &mut Reader<'_>,
@@ -251,6 +264,7 @@ fn read_lap_details(
     Ok(())
 }
 
+/// A list of what [`write_seconds`] wrote: a count of ticks plus one, or 0 and then a float.
 fn read_times(reader: &mut Reader<'_>, budget: &mut Budget, tick_rate: u32) -> Result<Vec<f64>> {
     reader.list(budget, |reader, _| match reader.get::<u32>()? {
         0 => checked_seconds(reader.get()?),
@@ -267,6 +281,7 @@ fn write_seconds(out: &mut Vec<u8>, seconds: f64, tick_rate: u32) {
     }
 }
 
+/// A time from a file, unless it is negative or not a number, which would spoil every ranking.
 fn checked_seconds(seconds: f64) -> Result<f64> {
     if seconds.is_finite() && seconds >= 0.0 {
         Ok(seconds)

@@ -15,6 +15,7 @@ const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnop
 
 /// Each group of this many bytes is one number of [`GROUP_DIGITS`] digits.
 const GROUP_BYTES: usize = 14;
+/// The fewest that hold such a group, which also fits a `u128`.
 const GROUP_DIGITS: usize = 19;
 
 /// How many codes of one text are tried, so that a text full of false ones takes little time.
@@ -42,6 +43,7 @@ pub enum ShareCodeError {
 
 /// The code of a ghost's or a replay's file, without the saved files and the journal that a replay may carry.
 pub fn encode(file: &[u8]) -> String {
+    // A code is pasted in public, and the player would not know what is in it.
     let stripped = crate::replay::strip_private_parts(file);
     let file = stripped.as_deref().unwrap_or(file);
     let content = file.strip_prefix(&MAGIC).unwrap_or(file);
@@ -108,6 +110,7 @@ fn decode_one(code: &[u8], limits: &Limits) -> Result<Vec<u8>, ShareCodeError> {
             })
             .ok_or(Altered)?;
         let count = GROUP_BYTES.min(size - bytes.len());
+        // Digits can spell more than their bytes hold, and no two codes may give one file.
         if number >> (8 * count) != 0 {
             return Err(Altered);
         }
@@ -122,6 +125,7 @@ fn decode_one(code: &[u8], limits: &Limits) -> Result<Vec<u8>, ShareCodeError> {
     }
 }
 
+/// How many digits so many bytes take. The last group has only as many as it needs.
 fn digit_count(bytes: usize) -> usize {
     (bytes * GROUP_DIGITS).div_ceil(GROUP_BYTES)
 }

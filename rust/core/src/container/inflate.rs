@@ -1,4 +1,7 @@
 //! Inflating a section within the limits.
+//!
+//! The memory is charged before it is taken, from the length that the section states. The time is
+//! charged block by block, so that a file cannot stall the game with a stream that gives little.
 
 use miniz_oxide::inflate::TINFLStatus;
 use miniz_oxide::inflate::core::inflate_flags::{
@@ -11,11 +14,13 @@ use crate::{Budget, Error, Result};
 
 /// Deflate cannot expand its input by more than this.
 const MAX_RATIO: u64 = 1032;
+/// Charged for each section, so that a file cannot have any number of them for nothing.
 const SETUP_BYTES: usize = 1024;
 
 /// The [work](crate::Limits::WORK) of a block's tables. A block can be as short as ten bits, so a
 /// stream's length alone does not bound its time.
 const BLOCK_WORK: u64 = 10_000;
+/// The work of decoding one byte of the stream, beside that of the bytes which it gives.
 const PACKED_BYTE_WORK: u64 = 5;
 
 /// The content of a section that holds a length and then a raw deflate stream.

@@ -1,7 +1,10 @@
 //! The frame of a file: magic bytes, version, header, and checksummed sections.
 //!
-//! A closed file states the length of its body, so any cut is found. A streamed file does not: it
-//! reads up to its last whole section and is always [`Container::incomplete`].
+//! `write` and `read` know nothing of what a section means, and `inflate` unpacks one within the
+//! limits. Each checksum covers all the file before it.
+//!
+//! A closed file states the length of its body, so any cut is found. A streamed file does not: it reads
+//! up to its last whole section and is always [`Container::incomplete`].
 
 mod inflate;
 mod read;
@@ -36,6 +39,7 @@ pub mod kind {
     /// The oldest format version whose readers can open a file with a section of this kind.
     pub fn version_needed(kind: u8) -> u64 {
         match kind {
+            // These rows are those of the releases, and never change.
             CHANNELS | SAMPLES | 16..=19 => 1,
             _ if OPTIONAL.contains(&kind) => 1,
             20 | 21 => 2,
@@ -52,7 +56,7 @@ const DEFLATED: u8 = 0x80;
 pub struct Section<'a> {
     /// One of [`kind`].
     pub kind: u8,
-    /// The content.
+    /// The content, which is borrowed from the file unless it had to be inflated.
     pub bytes: Cow<'a, [u8]>,
     /// The size in the file, frame included.
     pub stored_bytes: usize,

@@ -1,4 +1,7 @@
 //! Reading a file's frame.
+//!
+//! It tells apart a file that is not ours, one that is cut short, one that is damaged and one that is
+//! too new, as each calls for another remedy.
 
 use std::borrow::Cow;
 
@@ -45,6 +48,7 @@ impl<'a> Container<'a> {
             let before = frames.rest.len();
             let (tag, content) = match frames.section() {
                 Some(section) => section,
+                // A crash may have cut the last section short, and all before it is good.
                 None if incomplete => break,
                 None => return Err(Error::Altered("content")),
             };
@@ -77,6 +81,7 @@ impl<'a> Container<'a> {
     }
 }
 
+/// All that comes before the first section.
 struct FileHead {
     version: u64,
     /// `None` in a stream.
@@ -102,6 +107,7 @@ impl FileHead {
             return Err(Error::malformed("its format version is 0"));
         }
         let mut reader = Reader::new(fields);
+        // The length is stored plus one, so that 0 can mark a stream.
         let body_bytes = reader.get::<u64>()?.checked_sub(1);
         let before = budget.used();
         let header = Header::read(&mut reader, budget)?;
@@ -135,6 +141,7 @@ fn read_prefix(bytes: &[u8]) -> Result<(u64, u64, &[u8])> {
 
 /// Walks the frames of a file, checking the running checksum after each.
 struct SectionFrames<'a> {
+    /// From the start of the next frame.
     rest: &'a [u8],
     checksum: Hasher,
 }
@@ -147,6 +154,7 @@ impl<'a> SectionFrames<'a> {
         }
     }
 
+    /// The next section's tag and content. `None` if it is cut short or its checksum is wrong.
     fn section(&mut self) -> Option<(u8, &'a [u8])> {
         let mut reader = Reader::new(self.rest);
         let (tag, length): (u8, u64) = reader.get().ok()?;

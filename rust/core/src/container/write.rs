@@ -1,4 +1,7 @@
 //! Writing closed and streamed files.
+//!
+//! Both collect their sections in a [`FileWriter`]. A closed file is a stream whose header states its
+//! length, and which is written all at once.
 
 use std::io::Write;
 
@@ -70,6 +73,7 @@ impl FileWriter {
 /// Writes a file piece by piece, so that what was written before a crash can be read.
 #[derive(Debug, Clone)]
 pub struct StreamWriter {
+    /// Over all the frames so far, without the checksums between them.
     checksum: Hasher,
 }
 
@@ -91,6 +95,7 @@ impl StreamWriter {
         out
     }
 
+    /// The head of a file. `body_code` is the length of all its sections plus one, or 0 for a stream.
     fn with_body(header: &Header, version: u64, body_code: u64) -> (Self, Vec<u8>) {
         let mut fields = Vec::new();
         put(&mut fields, &body_code);

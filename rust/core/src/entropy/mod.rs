@@ -1,7 +1,10 @@
 //! An adaptive binary range coder, in integers alone so that it is the same on every platform.
 //!
-//! [`Coder`] is implemented by both directions: a model is written once, as a function that takes
-//! the value to encode and returns the value that was coded. A decoder ignores the argument.
+//! `range` turns bits of a known chance into bytes and back. `models` learn those chances as they go,
+//! and spell numbers as bits. Any change to either changes what released files mean.
+//!
+//! [`Coder`] is implemented by both directions: a model is written once, as a function that takes the
+//! value to encode and returns the value that was coded. A decoder ignores the argument.
 
 mod models;
 mod range;

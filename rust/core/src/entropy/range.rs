@@ -1,4 +1,8 @@
 //! The arithmetic of the range coder.
+//!
+//! The bytes are one long fraction, and each bit narrows the interval that it must lie in, by its
+//! chance. Only the next 32 bits of that interval are kept. Whenever it has become too narrow to be
+//! split finely, its top byte is settled and shifted out.
 
 use super::{Coder, CodingCounts};
 use crate::bytes::ends_early;
@@ -14,7 +18,9 @@ const IMPLIED_ZEROS: usize = 3;
 #[derive(Debug, Clone)]
 pub struct Encoder {
     out: Vec<u8>,
+    /// The lower end of the interval, below the bytes that are in `out`.
     low: u32,
+    /// Its width, which between two bits is at least [`TOP`].
     range: u32,
     counts: CodingCounts,
 }
@@ -38,11 +44,13 @@ impl Encoder {
 
     /// The coded bytes.
     pub fn finish(mut self) -> Vec<u8> {
+        // Rounded up to one more byte and then zeros, the fraction still lies within the interval.
         self.raise(TOP - 1);
         self.out.push((self.low >> 24) as u8);
         self.out
     }
 
+    /// Moves the lower end up. A carry goes on into the bytes that were shifted out.
     #[inline]
     fn raise(&mut self, by: u32) {
         let (low, carry) = self.low.overflowing_add(by);
@@ -87,7 +95,9 @@ impl Coder for Encoder {
 /// Where a [`Decoder`] is, apart from its bytes.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct DecoderState {
+    /// How many bytes have been shifted in, with the zeros that are made up after the last.
     read: usize,
+    /// How far the fraction lies above the interval's lower end.
     code: u32,
     range: u32,
 }
@@ -137,6 +147,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// Past the end it reads zeros, so that no bit needs a check. [`Coder::check`] tells of that.
     #[inline]
     fn shift_in(&mut self) {
         let DecoderState { read, code, .. } = &mut self.state;

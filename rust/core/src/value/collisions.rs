@@ -30,6 +30,8 @@ pub(super) fn dictionary_probes(pairs: &[(Value, Value)], key_bytes: usize) -> u
     }
     let mut hashes: Vec<u32> = pairs.iter().map(|(key, _)| hash(key)).collect();
     let mut probes = hashing;
+    // The table is filled anew each time that it grows, and keys can be chosen to collide at any one
+    // size.
     for size in TABLE_SIZES {
         let count = hashes.len().min(size * 3 / 4);
         probes += displacement(&hashes[..count], size);
@@ -37,10 +39,13 @@ pub(super) fn dictionary_probes(pairs: &[(Value, Value)], key_bytes: usize) -> u
             break;
         }
     }
+    // Keys with one hash are also compared with each other, byte by byte.
     hashes.sort_unstable();
     let longest_key = pairs.iter().map(|(key, _)| compared_bytes(key)).max();
     let comparison = COMPARISON + longest_key.unwrap_or(0) as u64 / 8;
-    let equal_pairs = hashes.chunk_by(u32::eq).map(|run| pair_count(run.len()));
+    let equal_pairs = hashes
+        .chunk_by(u32::eq)
+        .map(|equal| pair_count(equal.len()));
     probes.saturating_add(equal_pairs.sum::<u64>().saturating_mul(comparison))
 }
 
@@ -61,7 +66,7 @@ pub(super) fn name_probes(names: &[&str]) -> u64 {
     buckets.fold(0, u64::saturating_add)
 }
 
-/// How far, in all, keys come to lie from their own slots in a table with linear probing.
+/// How far, in all, keys come to lie from their own buckets in a table with linear probing.
 fn displacement(hashes: &[u32], size: usize) -> u64 {
     let mut arrivals = vec![0u32; size];
     for &hash in hashes {
@@ -76,6 +81,7 @@ fn displacement(hashes: &[u32], size: usize) -> u64 {
     total + pair_count(waiting as usize)
 }
 
+/// How many pairs so many things make.
 fn pair_count(count: usize) -> u64 {
     count as u64 * count.saturating_sub(1) as u64 / 2
 }
@@ -134,6 +140,7 @@ fn hash(key: &Value) -> u32 {
     }
 }
 
+/// `String::hash`, which is djb2 over code points.
 fn text_hash(text: &str) -> u32 {
     text.chars().fold(5381, |hash: u32, character| {
         // The extension replaces NUL, which Godot's strings cannot hold.
@@ -146,6 +153,7 @@ fn text_hash(text: &str) -> u32 {
     })
 }
 
+/// `NodePath::hash`. A spelling that Godot would change gets 0, as if it collided.
 fn path_hash(path: &str) -> u32 {
     // Godot drops empty names, so many such spellings are one path.
     if path.contains("//")
@@ -162,6 +170,7 @@ fn path_hash(path: &str) -> u32 {
     if path.starts_with('/') { hash } else { !hash }
 }
 
+/// The engine's `hash_one_uint64`.
 fn integer_hash(mut bits: u64) -> u32 {
     bits = (!bits).wrapping_add(bits << 18);
     bits = (bits ^ bits >> 31).wrapping_mul(21);
@@ -169,6 +178,7 @@ fn integer_hash(mut bits: u64) -> u32 {
     (bits ^ bits >> 22) as u32
 }
 
+/// MurmurHash3 with the engine's seed, before its last mixing.
 fn murmur(words: impl IntoIterator<Item = u32>) -> u32 {
     words.into_iter().fold(0x07f0_7c65, |hash: u32, word| {
         let word = word
@@ -182,6 +192,7 @@ fn murmur(words: impl IntoIterator<Item = u32>) -> u32 {
     })
 }
 
+/// That last mixing, the engine's `hash_fmix32`.
 fn finish(mut hash: u32) -> u32 {
     hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
     hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);

@@ -33,6 +33,7 @@ impl Display for Value {
     }
 }
 
+/// Writes `name`, and then `items` between the two characters of `brackets`.
 fn join(
     f: &mut Formatter<'_>,
     name: &str,

@@ -15,12 +15,14 @@ const STORAGE: usize = ALLOCATION + 16;
 const VARIANT: usize = 24;
 /// A Variant holds up to this many numbers in itself.
 const INLINE_NUMBERS: usize = 4;
+/// A larger math type is allocated by itself, and none takes more than this.
 const MATRIX: usize = 64;
 const PACKED_ARRAY: usize = ALLOCATION + 32 + STORAGE;
 const ARRAY: usize = ALLOCATION + 80;
 const DICTIONARY: usize = ALLOCATION + 144;
-/// A dictionary's first key brings a table of 23 slots.
+/// A dictionary's first key brings a table of 23 buckets.
 const DICTIONARY_TABLE: usize = 2 * ALLOCATION + 23 * 12;
+/// A key and its value, their links in the order of insertion, and their share of the table.
 const DICTIONARY_ENTRY: usize = ALLOCATION + 2 * VARIANT + 16 + 24;
 const STRING_NAME: usize = ALLOCATION + 48;
 const NODE_PATH: usize = ALLOCATION + 64 + 2 * STORAGE;
@@ -80,6 +82,7 @@ impl Value {
     }
 }
 
+/// Adds up the cost of several values.
 #[derive(Default)]
 struct CostTally<'a> {
     cost: EngineCost,
@@ -93,6 +96,7 @@ impl<'a> CostTally<'a> {
         self.cost.bytes > Limits::FORMAT.decoded_bytes || self.cost.probes > Limits::PROBES
     }
 
+    /// Counts `value` and all that is in it.
     fn add(&mut self, value: &'a Value) {
         let numbers = |length, count: usize| match length {
             Length::Fixed(..=INLINE_NUMBERS) => 0,
@@ -139,6 +143,7 @@ impl<'a> CostTally<'a> {
         self.cost.bytes = self.cost.bytes.saturating_add(own_bytes);
     }
 
+    /// The keys come first, as the bytes that they take are what the engine has to hash.
     fn add_entries(&mut self, pairs: &'a [(Value, Value)]) {
         let before = self.cost.bytes;
         pairs.iter().for_each(|(key, _)| self.add(key));
@@ -150,6 +155,7 @@ impl<'a> CostTally<'a> {
         pairs.iter().for_each(|(_, value)| self.add(value));
     }
 
+    /// Counts a `StringName` as if it were new. Its collisions are counted at the end, with all others.
     fn add_name(&mut self, name: &'a str) {
         self.cost.bytes = (self.cost.bytes).saturating_add(STRING_NAME + string_bytes(name));
         self.names.push(name);

@@ -8,6 +8,7 @@ use super::{EngineCost, FloatShape, IntShape, Length, Value};
 use crate::bytes::{Reader, put, put_bytes};
 use crate::{Budget, Error, Limits, Result};
 
+/// The tags, which released files hold. Those from 16 on are the discriminants of the shapes.
 const NIL: u8 = 0;
 const FALSE: u8 = 1;
 const TRUE: u8 = 2;
@@ -32,6 +33,7 @@ impl Value {
             Self::Nil => out.push(NIL),
             Self::Bool(flag) => out.push(if *flag { TRUE } else { FALSE }),
             Self::Int(number) => put(out, &(INT, number)),
+            // NaN equals nothing, so it takes the long form, which keeps its bits.
             Self::Float(number) if f64::from(*number as f32) == *number => {
                 put(out, &(FLOAT32, *number as f32));
             }
@@ -105,6 +107,7 @@ pub fn read_pairs(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<Vec<(V
     }
 }
 
+/// Charges for the Variant that the extension will make of `value`, and keep.
 fn charge_engine_copy(value: &Value, budget: &mut Budget) -> Result<()> {
     let cost = value.checked_engine_cost()?;
     budget.charge_probes(cost.probes)?;
@@ -118,6 +121,7 @@ fn read_text(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<String> {
     Ok(text.to_owned())
 }
 
+/// A dictionary's content. `depth` counts the dictionary itself.
 fn read_pairs_at(
     reader: &mut Reader<'_>,
     budget: &mut Budget,
@@ -132,6 +136,7 @@ fn read_pairs_at(
     })
 }
 
+/// One value that lies within `depth` arrays and dictionaries, which is what bounds the recursion.
 fn read_at(reader: &mut Reader<'_>, budget: &mut Budget, depth: usize) -> Result<Value> {
     let tag: u8 = reader.get()?;
     Ok(match tag {
@@ -168,6 +173,8 @@ fn read_at(reader: &mut Reader<'_>, budget: &mut Budget, depth: usize) -> Result
     })
 }
 
+/// A fixed shape has no count. Numbers that do not suit the shape are padded or dropped, so that the
+/// file can always be read.
 fn write_shape<T>(out: &mut Vec<u8>, tag: u8, length: Length, items: &[T])
 where
     T: Serialize + Copy + Default,
@@ -185,6 +192,7 @@ where
     }
 }
 
+/// The numbers that follow a shape's tag.
 fn read_shape<'a, T: Deserialize<'a>>(
     reader: &mut Reader<'a>,
     budget: &mut Budget,
@@ -192,6 +200,7 @@ fn read_shape<'a, T: Deserialize<'a>>(
 ) -> Result<Vec<T>> {
     let count = match length {
         Length::Fixed(count) => count,
+        // Each number takes at least a byte, so the count is checked against what is left.
         Length::Each(each) => reader.count(each)? * each,
     };
     let mut items = budget.vec(count)?;
