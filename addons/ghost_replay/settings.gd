@@ -31,8 +31,8 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# desync shows both. Files are several times larger.
 	"replay/record_checked_values": false,
 	# Lets the replay of an unchanged game
-	# [move the real pointer](../bug-reports.md#the-window-and-real-devices), if the game's scripts
-	# ask the system where it is.
+	# [move the real pointer](../bug-reports.md#the-window-and-real-devices), at the moment that a
+	# script asks the system where it is. In a game with C# it is moved for every tick and frame.
 	"replay/warp_mouse_in_playback": true,
 	# Patterns of the files below `user://` that may [travel](../bug-reports.md#saved-files) in a
 	# recording, such as `slots/*`.
@@ -65,7 +65,7 @@ const LIMITS: Dictionary[String, int] = {
 	# The longest run, in seconds.
 	"limits/max_duration_seconds": 86400,
 	# The most channels in a ghost or a clip.
-	"limits/max_channels": 4096,
+	"limits/max_channels": 32768,
 	# How deeply arrays and dictionaries may nest in a stored value.
 	"limits/max_value_depth": 32,
 }

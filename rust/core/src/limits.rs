@@ -142,3 +142,27 @@ pub(crate) fn size_text(bytes: usize) -> String {
         format!("{bytes} bytes")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The editor takes these for the defaults, so with a lower one it refuses what the game opens.
+    #[test]
+    fn the_limits_in_the_project_settings_are_the_formats() {
+        let script = include_str!("../../../addons/ghost_replay/settings.gd");
+        let most = Limits::FORMAT;
+        for (name, value) in [
+            ("max_file_size_mib", most.file_bytes >> 20),
+            ("max_decoded_size_mib", most.decoded_bytes >> 20),
+            ("max_duration_seconds", most.seconds as usize),
+            ("max_channels", most.channels),
+            ("max_value_depth", most.depth),
+        ] {
+            assert!(
+                script.contains(&format!("\"limits/{name}\": {value},")),
+                "{name}"
+            );
+        }
+    }
+}
