@@ -1,4 +1,7 @@
 //! Copies of a folder that are kept by number, within a bound.
+//!
+//! A recording keeps the number, and its playback opens the copy by that. Many processes share one
+//! store with no lock: a copy comes and goes by a single rename.
 
 use std::cmp::Reverse;
 use std::fs;
@@ -71,6 +74,8 @@ impl CopyStore {
         Vec::from_iter(copies.into_iter().map(|(_, id, bytes)| (id, bytes)))
     }
 
+    /// Removes the copies that no longer fit beside a new one. What cannot be removed is left for the
+    /// next time.
     fn make_room_for(&self, new_id: u64, new_bytes: u64) {
         let mut total = new_bytes;
         let others = self.last_used_first().into_iter();
@@ -86,6 +91,8 @@ impl CopyStore {
     }
 }
 
+/// Whether `copy` has the `listed` files of `root` and no others. Contents are compared, since a copy
+/// does not keep the times.
 fn is_copy_of(copy: &Path, root: &Path, listed: &Listing) -> bool {
     let copied = Listing::of(copy, |_| false);
     let is_same = |path: &str| match (fs::read(copy.join(path)), fs::read(root.join(path))) {

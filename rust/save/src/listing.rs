@@ -1,4 +1,7 @@
 //! What lies below a folder, and copying it.
+//!
+//! A listing is a snapshot of names, sizes and times. Two of one folder tell what has been written in
+//! between, without reading a file.
 
 use std::collections::HashSet;
 use std::fs;
@@ -25,6 +28,7 @@ pub struct ListedFile {
     pub bytes: u64,
     /// Its path from the root.
     pub path: String,
+    /// Tells a file that was written again at the same size.
     modified: Option<SystemTime>,
 }
 
@@ -104,6 +108,7 @@ impl Listing {
             fs::create_dir_all(target.parent().unwrap_or(to))?;
             crate::replace(&target, fs::File::open(from.join(&file.path))?)?;
         }
+        // One that differs and is gone has been deleted.
         for file in earlier.changed_since(self) {
             let target = to.join(&file.path);
             if !from.join(&file.path).exists() && target.exists() {

@@ -1,4 +1,7 @@
 //! Temporary folders that do not outlast a killed process.
+//!
+//! Each has a claimed file beside it, like that of a save. A folder whose file is gone or unclaimed
+//! belongs to nobody.
 
 use std::fs::{self, File};
 use std::io;
@@ -22,6 +25,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 pub struct ScratchFolder {
     path: PathBuf,
     claim_path: PathBuf,
+    /// The claim lasts while this is open.
     _claim: File,
 }
 

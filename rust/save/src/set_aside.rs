@@ -38,6 +38,7 @@ impl SetAside {
     /// if none are aside, so every process can start with it.
     pub fn put_back(&self) -> io::Result<()> {
         let (moving, aside) = (self.shelter.join(MOVING), self.shelter.join(ASIDE));
+        // The order matters: once it is called `moving` again, nothing more is deleted.
         if aside.exists() {
             for entry in self.entries(&self.folder)? {
                 match entry.file_type()?.is_dir() {
@@ -54,6 +55,7 @@ impl SetAside {
         Ok(())
     }
 
+    /// Those of `folder` that do not stay.
     fn entries(&self, folder: &Path) -> io::Result<Vec<fs::DirEntry>> {
         let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
         entries.retain(|entry| !(self.stays)(&entry.file_name().to_string_lossy()));

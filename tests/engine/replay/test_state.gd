@@ -121,14 +121,15 @@ func test_a_stream_plays_before_and_after_it_is_completed() -> void:
 	await until_tick(100)
 	var so_far := SReplay.Recording.new()
 	check_eq(so_far.load("user://stream.replay"), OK)
-	check_eq([so_far.is_incomplete(), so_far.max_tick], [true, 100])
+	# Tick 100 has begun for the engine, which has run its contact handlers.
+	check_eq([so_far.is_incomplete(), so_far.max_tick], [true, 101])
 	SReplay.stop()
 	var live := _walker.history.duplicate()
 	check_eq(SReplay.recording.load("user://stream.replay"), OK)
 	check_eq([SReplay.recording.is_incomplete(), SReplay.recording.max_tick], [false, 100])
 	check_same(await _play(), live, "the completed file")
 	SReplay.recording = so_far
-	check_same(await _play(), live, "the file that a crash would leave")
+	check_same((await _play()).slice(0, 100), live, "the file that a crash would leave")
 
 
 func test_a_length_keeps_only_the_last_snapshots() -> void:

@@ -111,6 +111,20 @@ func test_a_setting_is_saved_without_the_replays_progress_however_the_save_is_pu
 		check_eq(_read("profile"), "[1, 1, [1], 1, %d]" % volume, "way %d" % saves.find(save))
 
 
+func test_a_login_that_is_under_way_when_the_replay_begins_is_the_players() -> void:
+	await _record_a_win()
+	var server := TCPServer.new()
+	server.listen(0, "127.0.0.1")
+	var request := HTTPRequest.new()
+	profile.add_child(request)
+	request.request_completed.connect(_log_in.unbind(4))
+	request.request("http://127.0.0.1:%d" % server.get_local_port())
+	await _play_past_the_win()
+	request.request_completed.emit(OK, 200, PackedStringArray(), PackedByteArray())
+	SReplay.stop()
+	check_eq([_read("profile"), profile.data.volume], ["[1, 1, [1], 1, 7]", 7])
+
+
 func test_the_game_that_is_closed_during_a_replay_saves_the_players_progress() -> void:
 	await _record_a_win()
 	var closer := Closer.new()
@@ -175,6 +189,11 @@ func test_a_scene_saves_as_it_leaves_only_if_it_is_the_players() -> void:
 	await frames(2)
 	get_tree().unload_current_scene()
 	check_eq(_read("profile"), "[2, 2, [1, 2], 2, 1]", "one that the player has taken over")
+
+
+func _log_in() -> void:
+	profile.data.volume = 7
+	profile.save()
 
 
 func _record_a_win() -> void:

@@ -32,6 +32,26 @@ func test_saved_project_settings_keep_the_projects_own_user_folder() -> void:
 	ProjectSettings.set_setting("application/config/use_custom_user_dir", false)
 
 
+func test_a_replay_changes_no_save_in_the_project_or_by_its_full_path() -> void:
+	var in_project := "res://.godot/saved_by_%d" % OS.get_process_id()
+	for path: String in [in_project, ProjectSettings.globalize_path("user://by_path")]:
+		var build := func(level):
+			level.note(FileAccess.get_file_as_string(path + ".txt"))
+			FileAccess.open(path + ".txt", FileAccess.WRITE).store_string("game")
+			level.note(FileAccess.get_file_as_string(path + ".txt"))
+			ConfigFile.new().save(path + ".cfg")
+			ResourceSaver.save(Curve.new(), path + ".tres")
+			DirAccess.open(path.get_base_dir()).remove(path.get_file() + ".old")
+		var files := [".txt", ".cfg", ".tres", ".old"].map(func(it): return path + it)
+		await record_scene(func(_level): pass, 2)
+		for file: String in files:
+			FileAccess.open(file, FileAccess.WRITE).store_string("own")
+		Workshop.build = build
+		check_eq(await play_scene(), [[0, "own"], [0, "game"]], path)
+		check_eq(files.map(FileAccess.get_file_as_string), ["own", "own", "own", "own"], path)
+		files.map(DirAccess.remove_absolute)
+
+
 func test_a_large_file_is_named_and_not_copied_but_a_pack_stays_in_reach() -> void:
 	for file: String in ["world.bin", "levels.pck"]:
 		_write(file, "x".repeat(2 << 20))

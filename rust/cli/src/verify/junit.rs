@@ -1,4 +1,7 @@
 //! Verdicts as JUnit XML.
+//!
+//! Each case has the verdict's whole line of JSON for its details, so that a CI page shows the tick and
+//! the key.
 
 use std::time::Duration;
 

@@ -1,4 +1,8 @@
 //! `ghost verify`: one process of the game for each file.
+//!
+//! A stranger's file may crash or hang the game, and must not affect the next file's verdict, so no
+//! process is used twice. Some threads each take the next file and wait for its process. `verdict`
+//! turns whatever becomes of that into a report, and `junit` writes all reports for CI.
 
 mod junit;
 mod verdict;
@@ -41,9 +45,12 @@ pub struct Args {
     junit: Option<PathBuf>,
 }
 
+/// Returns whether every file is verified. An error is the command's own, such as a game that cannot be
+/// found.
 pub fn run(args: &Args) -> Result<bool> {
     let game = Game::find(&args.game)?;
     let paths = args.inputs.list()?;
+    // A report that cannot be written is better known before the games have run.
     if let Some(junit) = &args.junit {
         crate::junit::prepare(junit, &paths)?;
     }
@@ -68,6 +75,7 @@ pub fn run(args: &Args) -> Result<bool> {
                 }
             });
         }
+        // Verdicts come as their games end, and are printed in the order of the files.
         let mut waiting = BTreeMap::new();
         let mut outcomes = Vec::new();
         for (index, outcome) in receiver {

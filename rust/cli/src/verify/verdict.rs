@@ -1,4 +1,7 @@
 //! Starts the game on one file and reads its verdict.
+//!
+//! The game judges the file. This adds only what no game can say of itself: that it gave no verdict, or
+//! gave none in time.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -22,6 +25,7 @@ pub fn verify(game: &Game, path: &Path, timeout: Option<Duration>) -> Report {
     report
 }
 
+/// An error is the reason of a `game_failed` verdict.
 fn judge(game: &Game, bytes: &[u8], timeout: Option<Duration>) -> Result<Report> {
     let folder = RunFolder::new()?;
     let copy = folder.store(bytes)?;
@@ -60,6 +64,7 @@ fn judge(game: &Game, bytes: &[u8], timeout: Option<Duration>) -> Result<Report>
     };
     let mut report: Report =
         serde_json::from_str(line).context("the game's verdict is unreadable")?;
+    // The game knows the file only by the name of its copy.
     report.reason = report.reason.replace(&format!("{}: ", copy.display()), "");
     if report.verdict == Verdict::Verified && !status.success() {
         bail!(

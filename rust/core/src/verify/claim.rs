@@ -1,4 +1,7 @@
 //! Comparing the lap that a file claims with one that the game produced.
+//!
+//! The game's lap is the truth. The claim is compared so that the ghost, which other players will race,
+//! shows the run that earned the time and no other.
 
 use glam::DAffine3;
 
@@ -10,11 +13,15 @@ use crate::race::{GhostPath, Run, RunKind};
 pub(super) struct Mismatch {
     /// `level`, `time`, `splits` or `path`.
     pub key: &'static str,
+    /// What the file says and what the run gave, for people.
     pub reason: String,
 }
 
+/// `None` if the file's lap is the one that the game `produced`. The level comes first and the path
+/// last, so that a verdict names the plainest difference.
 pub(super) fn compare(claimed: &Run, produced: &Run) -> Option<Mismatch> {
     let wrong = |key, reason| Some(Mismatch { key, reason });
+    // Times are sums of the same deltas in both, so this only allows for how a file stores them.
     let same = |a: f64, b: f64| (a - b).abs() <= 1e-9;
     let [claimed_level, level] = [claimed, produced].map(|run| {
         let label = &run.document().label;
@@ -81,6 +88,8 @@ pub(super) fn compare(claimed: &Run, produced: &Run) -> Option<Mismatch> {
 /// Each ghost may be one tolerance from the truth. The tolerances are the game's, since a file
 /// could name any.
 fn first_departure(claimed: &Ghost, produced: &Ghost) -> Option<f64> {
+    /// The tolerance of a rotation or a scale that the game's ghost lacks, as it never left the
+    /// identity.
     const UNRECORDED: f64 = 0.01;
     if (claimed.space(), claimed.tick_rate()) != (produced.space(), produced.tick_rate()) {
         return Some(0.0);
@@ -100,6 +109,8 @@ fn first_departure(claimed: &Ghost, produced: &Ghost) -> Option<f64> {
                 claimed.pose_with(&mut claimed_cursor, time),
                 produced.pose_with(&mut cursor, time),
             );
+            // A quaternion and its negative are one rotation, and their dot is the cosine of half the
+            // angle.
             let close = a.position.distance(b.position) <= position
                 && a.rotation.dot(b.rotation).abs() >= (rotation / 2.0).cos()
                 && a.scale.distance(b.scale) <= scale;

@@ -33,6 +33,7 @@ pub(super) struct Cues {
     starts: BTreeSet<u32>,
     /// How many of the engine's ticks the first of them has waited.
     waited: u32,
+    /// How many it may wait, after which a countdown is taken not to exist.
     patience: u32,
     /// For each tick within which the pause changed, the actions that went down or up.
     ///
@@ -42,6 +43,7 @@ pub(super) struct Cues {
 }
 
 impl Cues {
+    /// It goes through the whole replay once, so call it before the run.
     pub fn of(replay: &Replay) -> Self {
         let environment = &replay.environment;
         let mut cues = Self {
@@ -80,11 +82,14 @@ impl Cues {
         }
     }
 
+    /// The edges to show in `tick`. Most ticks have none.
     pub fn pause_edges(&self, tick: u32) -> &[ActionEdge] {
         self.pause_edges.get(&tick).map_or(&[], Vec::as_slice)
     }
 }
 
+/// The ticks of the file's [`START_NOTE`]s. A forged one can only make the verifier wait while no lap
+/// runs.
 fn noted_starts(replay: &Replay) -> BTreeSet<u32> {
     let notes = replay.notes.iter().filter(|(key, _)| key == START_NOTE);
     let ticks = notes.filter_map(|(_, value)| match value {
@@ -96,6 +101,7 @@ fn noted_starts(replay: &Replay) -> BTreeSet<u32> {
     ticks.filter(|tick| recorded.contains(tick)).collect()
 }
 
+/// Finds [`Cues::pause_edges`].
 fn pause_edges(replay: &Replay) -> BTreeMap<u32, Vec<ActionEdge>> {
     /// Far more than an honest session has. It bounds what a forged one costs.
     const MOST_EDGES: usize = 1 << 14;
@@ -114,6 +120,7 @@ fn pause_edges(replay: &Replay) -> BTreeMap<u32, Vec<ActionEdge>> {
         }
         let state = moments.state();
         let pause = state.get(paused as u16).bits;
+        // A menu that pauses between two ticks leaves all parts of a tick alike, and needs no cue.
         if state.has_edges() && !matches!(pause, 0 | InputReading::PAUSED_THROUGHOUT) {
             for (source, &reading) in replay.sources().iter().zip(state.readings()) {
                 if let InputSource::Action(action) = source

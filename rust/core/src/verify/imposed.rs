@@ -1,4 +1,8 @@
 //! What a file may not make the game do, if its run is to be verified.
+//!
+//! Input is the player's to choose. Anything else that a file gives the game is *imposed*, and is
+//! refused unless the project lists its name. This has what can be told from the file's head; the
+//! playback finds the rest as it goes.
 
 use crate::replay::{Environment, ReplayEdition};
 
@@ -20,6 +24,7 @@ pub(super) fn imposes_user_files(recorded: &Environment) -> bool {
 /// The names of the settings in which a file differs from the project's own, which `game` has. A lap
 /// that is run with its idle code or its timers at another pace has another time.
 pub(super) fn imposed_pace(recorded: &Environment, game: &Environment) -> Vec<&'static str> {
+    // An unchanged game is always recorded in lockstep, since the second edition.
     let lockstep = match recorded.unchanged_game {
         true => recorded.edition != ReplayEdition::First,
         false => game.lockstep,

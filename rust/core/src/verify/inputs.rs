@@ -1,4 +1,8 @@
 //! Input that no device can give, found before a replay runs.
+//!
+//! A game multiplies by a strength or an axis without looking, so one of 50 would drive it fifty times
+//! as fast. Every way by which a file hands the game such a number is gone through here: the state that
+//! is polled, the polls of a scene's `_ready`, recorded answers, and events.
 
 use super::presses::PressCounter;
 use crate::Value;
@@ -13,6 +17,7 @@ const FULL_AXIS: f32 = 1.000_031;
 /// Input that no device gives.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Impossible {
+    /// The tick that has it, or that follows it.
     pub tick: u32,
     /// The action, the source, or the event's class with its field.
     pub key: String,
@@ -21,6 +26,7 @@ pub(super) struct Impossible {
 }
 
 impl Impossible {
+    /// The verdict's reason.
     pub fn reason(&self) -> String {
         format!(
             "{} at tick {}, which no device gives",
@@ -31,6 +37,7 @@ impl Impossible {
 
 /// The first impossible input in a replay.
 pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
+    // Of sources with one name, a playback uses the last.
     let paused_slot = replay
         .sources()
         .iter()
@@ -88,15 +95,12 @@ pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
 }
 
 /// The index of [`ReservedKey::Arrival`]. Of keys with one name, a playback uses the last.
-pub(super) fn arrival_key(replay: &Replay) -> Option<usize> {
+fn arrival_key(replay: &Replay) -> Option<usize> {
     (replay.keys().iter()).rposition(|key| key == ReservedKey::Arrival.name())
 }
 
 /// What a moment holds for the `_ready` of a scene that arrived before it.
-pub(super) fn arrivals(
-    moment: &Moment,
-    arrival_key: Option<usize>,
-) -> impl Iterator<Item = ArrivalAnswers> {
+fn arrivals(moment: &Moment, arrival_key: Option<usize>) -> impl Iterator<Item = ArrivalAnswers> {
     (moment.captures.iter())
         .filter(move |(key, _)| Some(usize::from(*key)) == arrival_key)
         .map(|(_, value)| ArrivalAnswers::from_value(value))
@@ -118,10 +122,12 @@ fn is_finite(value: &Value) -> bool {
     }
 }
 
+/// `value`, unless it lies from `low` to `high`. NaN lies nowhere.
 fn outside(value: f32, low: f32, high: f32) -> Option<f32> {
     (!(low..=high).contains(&value)).then_some(value)
 }
 
+/// The name of the source and the number, if its reading has one that is out of range.
 fn bad_reading(source: &InputSource, reading: InputReading) -> Option<(String, f32)> {
     let floats = reading.floats();
     let value = match source {
@@ -141,6 +147,7 @@ fn bad_reading(source: &InputSource, reading: InputReading) -> Option<(String, f
     Some((name, value))
 }
 
+/// The same for the fields of an event.
 fn bad_event(event: &Event) -> Option<(String, f32)> {
     let mut floats = event
         .fields()

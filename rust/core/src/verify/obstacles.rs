@@ -1,9 +1,9 @@
 //! What keeps a lap from ever being verified, as far as that shows while it is recorded.
-
-use std::collections::BTreeSet;
+//!
+//! A recording notes the same [`Imposed`] things as its playback will, and both are held against one
+//! list, so the developer is told exactly what a verifier would refuse, and with each the remedy.
 
 use super::imposed::{ALLOWS, NOT_FROM_SCENE, is_allowed};
-use super::inputs::{arrival_key, arrivals};
 use super::{Report, Verdict};
 use crate::replay::Replay;
 use crate::replay::session::Imposed;
@@ -32,7 +32,7 @@ impl FrameDependence {
 pub struct SeenHabits {
     /// How the lap depended on idle frames, if it did.
     pub frame_dependence: Option<FrameDependence>,
-    /// What a playback will give the game from the file, besides its captures.
+    /// What a playback will give the game from the file.
     pub imposed: Vec<Imposed>,
     /// A method of `Input` by which a tick had input that the recording lacks.
     pub unrecorded_poll: Option<&'static str>,
@@ -59,12 +59,9 @@ pub fn obstacles(replay: &Replay, habits: &SeenHabits, allowed: &[String]) -> Ve
              if that steers the lap, write SReplay in place of Input, or use SReplay.record_game()"
         ));
     }
-    let captures = captured_keys(replay).into_iter();
-    let captures = captures.map(|key| Imposed::Capture(key.into()));
-    let imposed = habits.imposed.iter().cloned().chain(captures);
-    let barred = imposed.filter(|what| !is_allowed(what.name(), allowed));
+    let barred = (habits.imposed.iter()).filter(|what| !is_allowed(what.name(), allowed));
     found.extend(barred.map(|what| {
-        let (choice, remedy) = choice_and_remedy(&what);
+        let (choice, remedy) = choice_and_remedy(what);
         let name = what.name();
         format!("a cheat could choose {choice}; {remedy}, or list {name:?} in {ALLOWS}")
     }));
@@ -113,27 +110,4 @@ fn choice_and_remedy(what: &Imposed) -> (String, &'static str) {
             ("how fast the game runs".into(), "change that only in ticks")
         }
     }
-}
-
-/// The keys that the game itself has captured early in a replay.
-fn captured_keys(replay: &Replay) -> BTreeSet<&str> {
-    /// A few minutes of play. The search is made at a finish, and must not stall it.
-    const MOST_MOMENTS: usize = 20_000;
-    // The addon's own captures, such as a gamepad's name, are named after its classes.
-    let is_games = |key: &&str| !key.starts_with("SReplay.") && !key.starts_with("Input.");
-    let keys = replay.keys();
-    if !keys.iter().any(|key| is_games(&key.as_str())) {
-        return BTreeSet::new();
-    }
-    let (mut captured, arrival_key) = (BTreeSet::new(), arrival_key(replay));
-    for moment in replay.moments().take(MOST_MOMENTS) {
-        captured.extend(moment.captures.iter().map(|&(key, _)| key));
-        for answers in arrivals(&moment, arrival_key) {
-            captured.extend(answers.captured_keys());
-        }
-    }
-    let names = captured
-        .into_iter()
-        .filter_map(|key| keys.get(usize::from(key)));
-    names.map(String::as_str).filter(is_games).collect()
 }

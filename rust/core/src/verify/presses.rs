@@ -13,6 +13,7 @@ struct Allowance {
     name: &'static str,
     /// In one tick, after a quiet spell.
     at_once: f64,
+    /// How fast that refills, in ticks' time.
     each_second: f64,
 }
 
@@ -24,12 +25,14 @@ enum PressSort {
     Press,
     /// A key's echo, a step of the wheel, or a new strength from an on-screen stick.
     Repeat,
-    /// A gamepad's axis moves. The fastest report each axis a thousand times a second.
+    /// A gamepad's axis moves, or a step of the wheel ends. The fastest pads report each axis a thousand times a second.
     AxisMotion,
+    /// A key, a button or a finger comes up. A game may fire on that, and a file needs no press for it.
+    Release,
 }
 
 /// By [`PressSort`].
-const ALLOWANCES: [Allowance; 3] = [
+const ALLOWANCES: [Allowance; 4] = [
     Allowance {
         name: "presses",
         at_once: 16.0,
@@ -44,6 +47,12 @@ const ALLOWANCES: [Allowance; 3] = [
         name: "moves of an axis",
         at_once: 256.0,
         each_second: 6000.0,
+    },
+    Allowance {
+        name: "releases",
+        // A lost focus lets go of all that is held.
+        at_once: 32.0,
+        each_second: 60.0,
     },
 ];
 
@@ -63,11 +72,13 @@ enum Held {
 /// Follows a replay's events.
 pub(super) struct PressCounter {
     /// What is left of each allowance.
-    left: [f64; 3],
+    left: [f64; 4],
+    /// What is down, so that a new strength is told from a new press.
     held: HashSet<Held>,
 }
 
 impl PressCounter {
+    /// With full allowances.
     pub fn new() -> Self {
         Self {
             left: ALLOWANCES.map(|allowance| allowance.at_once),
@@ -103,8 +114,13 @@ impl PressCounter {
         let is_pressed = event.flag(EventField::Pressed);
         match event.kind {
             EventKind::Action => {
-                let is_new = self.hold(Held::Action(event.action.clone()), is_pressed);
-                is_pressed.then_some(if is_new {
+                let action = Held::Action(event.action.clone());
+                if !is_pressed {
+                    self.held.remove(&action);
+                }
+                let is_new = is_pressed && self.held.insert(action);
+                // An on-screen stick also sends a release with each move inside its deadzone.
+                Some(if is_new {
                     PressSort::Press
                 } else {
                     PressSort::Repeat
@@ -116,30 +132,34 @@ impl PressCounter {
                     axis: event.int(EventField::Axis),
                 };
                 let value = f32::from_bits(event.int(EventField::AxisValue) as u32);
-                Some(if self.hold(axis, value.abs() >= AXIS_DOWN) {
+                let is_down = value.abs() >= AXIS_DOWN;
+                if !is_down {
+                    self.held.remove(&axis);
+                }
+                Some(if is_down && self.held.insert(axis) {
                     // A stick that rests on the threshold flutters, so this is not counted as a press.
                     PressSort::Repeat
                 } else {
                     PressSort::AxisMotion
                 })
             }
-            _ if !is_pressed => None,
-            EventKind::Key if event.flag(EventField::Echo) => Some(PressSort::Repeat),
+            EventKind::Key if is_pressed && event.flag(EventField::Echo) => Some(PressSort::Repeat),
             EventKind::MouseButton
                 if WHEEL_BUTTONS.contains(&event.int(EventField::ButtonIndex)) =>
             {
-                Some(PressSort::Repeat)
+                // Each step is a press and a release.
+                Some(if is_pressed {
+                    PressSort::Repeat
+                } else {
+                    PressSort::AxisMotion
+                })
             }
-            _ => Some(PressSort::Press),
+            _ if is_pressed => Some(PressSort::Press),
+            EventKind::Key
+            | EventKind::MouseButton
+            | EventKind::JoypadButton
+            | EventKind::ScreenTouch => Some(PressSort::Release),
+            _ => None,
         }
-    }
-
-    /// Returns whether `held` has just gone down.
-    fn hold(&mut self, held: Held, is_down: bool) -> bool {
-        if is_down {
-            return self.held.insert(held);
-        }
-        self.held.remove(&held);
-        false
     }
 }

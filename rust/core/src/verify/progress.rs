@@ -1,4 +1,7 @@
 //! A verification while its replay runs, and when its verdict is due.
+//!
+//! The verdict is due at the first desync, or once the replay has ended and the game has had a moment
+//! to finish its lap.
 
 use super::cues::{ActionEdge, Cues};
 use super::verdict::Report;
@@ -25,6 +28,7 @@ pub enum VerifyProgress {
 pub struct Verification {
     /// What judges the run.
     pub verifier: Verifier,
+    /// The playback's findings, as last copied.
     playthrough: Playthrough,
     cues: Cues,
     /// `None` until the playback has ended.

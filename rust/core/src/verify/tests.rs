@@ -583,3 +583,15 @@ fn a_file_cannot_hide_its_luck_behind_a_seed_that_it_does_not_use() {
     );
     assert_eq!(report.lap.unwrap().random_state, Some(99));
 }
+
+#[test]
+fn a_flood_of_releases_is_refused_as_one_of_presses_is() {
+    for kind in [EventKind::Key, EventKind::JoypadButton, EventKind::Action] {
+        let release = [Event::new(kind)];
+        assert_eq!(verdict_with_events(&release, 8, 7..8), Verdict::Verified);
+        assert_eq!(
+            verdict_with_events(&release, 300, 7..8),
+            Verdict::ImpossibleInput
+        );
+    }
+}

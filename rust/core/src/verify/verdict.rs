@@ -1,4 +1,7 @@
 //! What verification found, as the game prints it and the `ghost` program reads it.
+//!
+//! Servers parse this line, so a field or a verdict that has been released keeps its name and its
+//! meaning.
 
 use serde::{Deserialize, Serialize};
 

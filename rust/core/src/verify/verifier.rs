@@ -1,4 +1,8 @@
 //! One file's verification: what can be told before it runs, and the verdict after.
+//!
+//! A file with a ghost claims a lap, and is verified if the game produces that lap. A plain replay
+//! claims only its checks. It is given a time too, but only where a ghost would be, or leaving the
+//! ghost out would be a way round the rules.
 
 use std::sync::Arc;
 
@@ -44,12 +48,14 @@ enum ClaimProgress {
     NoLap,
     /// Its latest lap differs so.
     Differs(Mismatch),
+    /// One of its laps was the claimed one. Later laps change nothing.
     Matched,
 }
 
 /// A file whose replay is worth running. Tell it what the game does, then ask for the verdict.
 #[derive(Debug)]
 pub struct Verifier {
+    /// The evidence so far. Its verdict means nothing until the end.
     report: Report,
     replay: Arc<Replay>,
     /// The file's lap. A plain replay has none.
@@ -60,7 +66,7 @@ pub struct Verifier {
     /// The names of what the project allows a file to impose.
     allowed: Vec<String>,
     /// Whether the game has had any race, on whatever level.
-    race_seen: bool,
+    has_seen_race: bool,
     /// The game's revision of the claimed level, if it is not the claim's.
     other_revision: Option<i64>,
     /// The settings in which the file differs from the project, which matter only to a lap.
@@ -138,7 +144,7 @@ impl Verifier {
             claim,
             other_engine,
             allowed,
-            race_seen: false,
+            has_seen_race: false,
             other_revision: None,
             imposed_pace,
             conduct: LapConduct::default(),
@@ -158,7 +164,7 @@ impl Verifier {
 
     /// Notes that the game has a race on `level`.
     pub fn see_race(&mut self, level: &Level) {
-        self.race_seen = true;
+        self.has_seen_race = true;
         if let Some(label) = self.claim.as_ref().map(|claim| &claim.document().label)
             && label.level_id == level.id
         {
@@ -218,11 +224,13 @@ impl Verifier {
             let imposed = imposed.filter(|what| !matters_only_to_a_lap(what));
             refusal_of(imposed.map(Imposed::name), &self.allowed)
         };
+        // A wrong claim or a desync says more than a refusal, so that only ever replaces `verified`.
         let (verdict, reason) = match (self.judge(playthrough), refusal) {
             ((Verdict::Verified, _), Some(reason)) => (Verdict::Unverifiable, reason),
             (judged, _) => judged,
         };
         let failed = matches!(verdict, Verdict::Desync | Verdict::WrongClaim);
+        // An honest player of an older level or another engine is not to be called a cheat.
         let other_revision = self
             .other_revision
             .map(|revision| format!("the level is now at revision {revision}"));
@@ -287,7 +295,7 @@ impl Verifier {
             (Some(_), ClaimProgress::Differs(wrong)) => {
                 (Verdict::WrongClaim, Some(wrong.key), wrong.reason.as_str())
             }
-            (Some(_), ClaimProgress::NoLap) if self.race_seen => (
+            (Some(_), ClaimProgress::NoLap) if self.has_seen_race => (
                 Verdict::WrongClaim,
                 Some("finish"),
                 "the run finished no valid lap",

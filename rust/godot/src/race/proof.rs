@@ -35,7 +35,7 @@ impl ProofWarnings {
             return None;
         };
         let replay = recording.state().input().clone();
-        // Players of a release build are spared the search.
+        // The warnings are for the developer.
         if Os::singleton().is_debug_build() {
             for obstacle in trial::seen_obstacles(&replay, conduct) {
                 if !self.told.contains(&obstacle) {

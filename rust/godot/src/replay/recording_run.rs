@@ -34,6 +34,8 @@ pub(super) struct RecordingRun {
     pub deadzones: NameMap<u16>,
     /// The key of each name that was captured or checked.
     pub keys: NameMap<u16>,
+    /// The names that the game has captured, in the order of their first use.
+    pub captured: Vec<StringName>,
 }
 
 impl RecordingRun {

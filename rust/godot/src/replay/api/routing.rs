@@ -122,7 +122,13 @@ pub(super) fn capture(
         Activity::Off => value,
         Activity::Recording(run) => {
             match to_value(&value) {
-                Ok(copy) => run.capture(key, copy),
+                Ok(copy) => {
+                    // What the addon asks for itself is about a device, and imposes nothing.
+                    if if_missing == IfMissing::Desync && !run.captured.contains(key) {
+                        run.captured.push(key.clone());
+                    }
+                    run.capture(key, copy);
+                }
                 Err(error) => godot_error!("SReplay.capture(\"{key}\"): {error}."),
             }
             value

@@ -1,4 +1,8 @@
 //! Reading the input map into a recording, and lending a replay the recorded one.
+//!
+//! Players rebind their keys, and a recorded event means an action only under the bindings of whoever
+//! pressed it. A recording therefore holds those, and [`BindingWatch`] notices a change. A playback
+//! puts them into the input map through [`LentBindings`], which keeps the watcher's own.
 
 use ghost_core::replay::session::ChangedSince;
 use ghost_core::replay::{ActionBindings, Bindings, Event, mix};
@@ -8,8 +12,10 @@ use godot::prelude::*;
 use super::events;
 use crate::replay::settings::setting;
 
+/// Godot's own actions start so.
 const BUILT_IN_PREFIX: &str = "ui_";
 
+/// The very objects that the input map has, and no copies.
 fn events_of(action: &StringName) -> Vec<Gd<InputEvent>> {
     InputMap::singleton()
         .action_get_events(action)
@@ -59,6 +65,7 @@ pub(in crate::replay) fn read() -> Bindings {
 /// Notices that a game rebinds its keys during a recording.
 #[derive(Debug)]
 pub(in crate::replay) struct BindingWatch {
+    /// Those that the recording began with.
     actions: Vec<StringName>,
     /// A hash of which event objects the actions have. It is far cheaper than reading them.
     identity: u64,
@@ -66,6 +73,7 @@ pub(in crate::replay) struct BindingWatch {
 }
 
 impl BindingWatch {
+    /// `first` is what the recording holds of its start.
     pub fn new(first: &Bindings) -> Self {
         let mut watch = Self {
             actions: first
@@ -125,6 +133,7 @@ impl LentBindings {
                         .iter()
                         .filter_map(events::read)
                         .eq(bound.events.iter().cloned());
+                    // The game may hold on to its event objects, so they are kept where they will do.
                     match is_same {
                         true => (bound.deadzone, own_events.clone()),
                         false => (
@@ -133,6 +142,7 @@ impl LentBindings {
                         ),
                     }
                 }
+                // The recording lacks one of Godot's own only if it was as the project has it.
                 None if name.starts_with(BUILT_IN_PREFIX) => (
                     own_deadzone,
                     project_events(&action).unwrap_or(own_events.clone()),
@@ -159,6 +169,7 @@ impl LentBindings {
         }
     }
 
+    /// Puts the watcher's bindings back, for the actions that still exist.
     pub fn give_back(self) {
         for (action, deadzone, events) in self.own {
             if InputMap::singleton().has_action(&action) {
@@ -168,6 +179,7 @@ impl LentBindings {
     }
 }
 
+/// Leaves the events alone if they are the same objects, as erasing them releases the action.
 fn bind(action: &StringName, deadzone: f32, events: &[Gd<InputEvent>]) {
     let mut map = InputMap::singleton();
     map.action_set_deadzone(action, deadzone);

@@ -1,4 +1,7 @@
 //! Which keys, buttons and axes are down. `Input` can be asked about each one, but has no list.
+//!
+//! So the events are followed. A recording that starts in mid-game needs the list to store what is held
+//! already, and a playback to undo the watcher's presses and to let go of its own.
 
 use std::collections::BTreeMap;
 
@@ -12,6 +15,7 @@ use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 /// A key, button or axis: the kind of its events, and two numbers that tell it from others.
 type ButtonId = (u8, i32, i32);
 
+/// `None` for an event that puts nothing down or up, such as a motion or a key's echo.
 fn button_of(event: &Event) -> Option<ButtonId> {
     use EventField::{Axis, ButtonIndex, Device, Echo, Keycode, PhysicalKeycode};
     let (first, second) = match event.kind {
@@ -29,6 +33,7 @@ fn level(event: &Event) -> i32 {
     event.int(EventField::Pressed) | event.int(EventField::AxisValue)
 }
 
+/// The event that puts the same button up, or the same axis at rest.
 fn released(event: &Event) -> Event {
     let event = event.clone().with_int(EventField::Pressed, 0);
     event.with_int(EventField::AxisValue, 0)
@@ -64,6 +69,7 @@ fn is_down(event: &Event, calls: &InputFfi) -> bool {
 pub(in crate::replay) struct HeldButtons(BTreeMap<ButtonId, Event>);
 
 impl HeldButtons {
+    /// Takes any event. Those that hold nothing down are passed over.
     pub fn note(&mut self, event: &Event) {
         match button_of(event) {
             Some(button) if level(event) == 0 => drop(self.0.remove(&button)),
@@ -84,6 +90,7 @@ impl HeldButtons {
         std::mem::take(&mut self.0).values().map(released).collect()
     }
 
+    /// Forgets those that something other than an event has let go of.
     pub fn retain(&mut self, mut keep: impl FnMut(&Event) -> bool) {
         self.0.retain(|_, event| keep(event));
     }

@@ -1,4 +1,7 @@
 //! Events that only set `Input` right, and reach no node.
+//!
+//! `Input` takes its state only from events. To undo a watcher's key, or to lift what a replay holds,
+//! one is sent with a mark by which the autoload swallows it.
 
 use ghost_core::replay::Event;
 use godot::classes::{Input, InputEvent};
@@ -9,6 +12,7 @@ use super::events;
 /// The metadata that marks one.
 pub(in crate::replay) const MARK: &str = "_sreplay_quiet";
 
+/// A marked event. `None` if `event` is of no class that the engine can make.
 pub(in crate::replay) fn make(event: &Event) -> Option<Gd<InputEvent>> {
     let mut made = events::make(event)?;
     made.set_meta(MARK, &true.to_variant());

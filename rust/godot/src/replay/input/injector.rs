@@ -54,6 +54,7 @@ pub(in crate::replay) struct Injector {
 }
 
 impl Injector {
+    /// `sources` are the replay's, in the order of their slots.
     pub fn new(calls: InputFfi, sources: &[InputSource]) -> Self {
         let actions = sources
             .iter()
@@ -117,6 +118,7 @@ impl Injector {
 
     /// Notes that a recorded `event` is about to go into `Input` as `made`.
     pub fn begin_injecting(&mut self, event: &Event, made: &Gd<InputEvent>) {
+        // A motion matches no binding, and switching them all is the costly part.
         if !event.is_motion() {
             self.enable_bindings();
         }
@@ -146,14 +148,17 @@ impl Injector {
         }
     }
 
+    /// Where the last recorded mouse event put the pointer, in window pixels.
     pub fn pointer(&self) -> Option<Vector2> {
         self.pointer
     }
 
+    /// Where `Input` takes the pointer to be after the recorded motions.
     pub fn input_pointer(&self) -> Option<Vector2> {
         self.input_pointer
     }
 
+    /// Call it once the event's handlers have run.
     pub fn end_injecting(&mut self) {
         self.going_in = None;
     }
@@ -206,6 +211,7 @@ impl Injector {
             let differs = was_pressed != wanted.pressed()
                 || (was_pressed
                     && calls.action(name, ActionQuery::Strength, false) != wanted.strength());
+            // `Input` has the action up already, and so would show no edge for it.
             let is_forgotten_release =
                 before_tick && has_edge && !wanted.pressed() && !has_injected_press;
             let is_due = is_forgotten_release || (differs && (has_edge || !before_tick));
@@ -245,6 +251,7 @@ impl Injector {
                 return true;
             }
             let is_down = view.latest(&key).pressed();
+            // The key was let go by a lost focus, in the recording or here.
             if Some(is_down) != self.calls.key_or_pad(&key).map(InputReading::pressed) {
                 corrections.push(event.clone().with_int(EventField::Pressed, is_down));
             }

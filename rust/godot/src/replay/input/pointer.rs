@@ -1,4 +1,7 @@
 //! Putting the system's pointer where the recording had it, since nodes ask the system for it.
+//!
+//! In a window the real pointer is moved, and put back before the drawing. Without one, the engine
+//! answers with the last mouse event's place, so such an event is sent.
 
 use ghost_core::replay::{Event, EventField, EventKind};
 use godot::classes::input::MouseMode;
@@ -28,6 +31,7 @@ pub(in crate::replay) fn move_headless(to: Vector2) {
 pub(in crate::replay) struct BorrowedPointer {
     /// Where the recording has it, while the game's code runs.
     recorded: Option<Vector2>,
+    /// Where it was, while it has been moved.
     watchers_position: Option<Vector2>,
 }
 
@@ -48,6 +52,7 @@ impl BorrowedPointer {
             return;
         };
         let from = position();
+        // A captured pointer has no place, and moving it would turn the watcher's camera.
         let may_move = BoolSetting::WarpMouseInPlayback.is_on()
             && input.get_mouse_mode() != MouseMode::CAPTURED;
         if may_move && from != to.round() {
@@ -56,6 +61,7 @@ impl BorrowedPointer {
         }
     }
 
+    /// Puts it back, if it has been moved.
     pub fn give_back(&mut self) {
         self.recorded = None;
         if let Some(position) = self.watchers_position.take() {

@@ -1,4 +1,7 @@
 //! Whether the player is typing into a text field.
+//!
+//! This knows the engine's own fields. One that the game draws itself is noticed by the guard
+//! `drawn_fields`.
 
 use std::collections::HashSet;
 
@@ -13,6 +16,7 @@ pub(in crate::replay) struct TextFields {
 }
 
 impl TextFields {
+    /// Call it for each node that enters the tree, internal ones such as a `SpinBox`'s field included.
     pub fn add_if_field(&mut self, node: &Gd<Node>) {
         let Ok(control) = node.clone().try_cast::<Control>() else {
             return;

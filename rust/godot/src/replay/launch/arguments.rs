@@ -1,4 +1,7 @@
 //! How the game was started: our flags, the engine's own options, and the folder that the command was given in.
+//!
+//! Each is read once, at its first use. The flags are asked for by `boot`, before there is a scene
+//! tree, so nothing here needs one.
 
 use std::env;
 use std::ffi::OsString;
@@ -97,6 +100,7 @@ fn starting_folder() -> PathBuf {
     };
     let shell = env::var_os("PWD").map(PathBuf::from);
     let shell = shell.filter(|folder| folder.is_absolute());
+    // A relative way in has as many steps as there are to go back up.
     let steps = way_in.components().filter(|it| *it != Component::CurDir);
     let back = if way_in.is_relative() {
         current.ancestors().nth(steps.count()).map(Path::to_owned)
@@ -125,6 +129,7 @@ fn way_in(current: &Path) -> Option<PathBuf> {
     })
 }
 
+/// Through links. A folder that does not exist is the same as none.
 fn is_same_folder(one: &Path, other: &Path) -> bool {
     matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }

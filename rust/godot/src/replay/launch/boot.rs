@@ -1,6 +1,10 @@
 //! What the command line's session needs before the game's first script runs: a seed for member
 //! variables, the scene to start in, and the right `user://` for autoloads that read a save as they
 //! are made.
+//!
+//! `prepare` runs as the library is loaded, and leaves a [`BootTask`] that `command_line` carries out
+//! once the autoload is in the tree. A failure waits in that task too, since the engine cannot be made
+//! to quit before then. `finish` undoes it all as the library is unloaded.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -24,17 +28,19 @@ const MAIN_SCENE: &str = "application/run/main_scene";
 /// What the command line asks for.
 #[derive(Debug, Clone)]
 pub(super) enum BootTask {
+    /// To record the whole game into the file at `path`.
     Record {
         path: GString,
+        /// `None` if the project leaves the random numbers alone.
         seed: Option<u64>,
+        /// `None` if the recording is to take no note of `user://`.
         saves: Option<CapturedSaves>,
         /// Set if a job feeds it the input of another recording, which began like this.
         earlier: Option<Box<Environment>>,
     },
-    Play {
-        path: GString,
-        replay: Arc<Replay>,
-    },
+    /// To play the `replay` that has been read from `path`.
+    Play { path: GString, replay: Arc<Replay> },
+    /// To verify the file at `path`, which the verdict names as the user wrote it.
     Verify {
         path: GString,
         /// The path as the system has it, since `user://` may be a stand-in by now.
@@ -42,10 +48,7 @@ pub(super) enum BootTask {
         seed: Option<u64>,
     },
     /// To verify a file that cannot be run.
-    Refuse {
-        path: GString,
-        failure: Failure,
-    },
+    Refuse { path: GString, failure: Failure },
     /// To record or play, which cannot be done.
     Fail(Failure),
 }
@@ -82,6 +85,7 @@ pub(crate) fn finish() {
     USER_FOLDER.take();
 }
 
+/// What [`prepare`] has found. `None` for an ordinary run, and in the editor.
 pub(super) fn task() -> Option<BootTask> {
     TASK.with_borrow(Clone::clone)
 }
@@ -91,6 +95,8 @@ pub(super) fn job() -> Option<Job> {
     JOB.with_borrow(Clone::clone)
 }
 
+/// Does the part of the command line's task that cannot wait. Of several, verifying comes first, since
+/// it must leave the machine alone whatever else was asked.
 fn read_task() -> Result<Option<BootTask>, Failure> {
     if let Some(path) = arguments::value("--sreplay-job") {
         JOB.set(Some(probe::read_job(&path)?));
@@ -99,6 +105,7 @@ fn read_task() -> Result<Option<BootTask>, Failure> {
     if let Some(ticket) = arguments::value("--sreplay-ticket")
         && std::fs::remove_file(ticket.to_string()).is_err()
     {
+        // There is no main loop yet that could be asked to quit.
         let mut os = Os::singleton();
         let id = os.get_process_id();
         os.kill(id);
@@ -118,6 +125,8 @@ fn read_task() -> Result<Option<BootTask>, Failure> {
         .transpose()
 }
 
+/// A person's run starts from this machine's saves. One that a job feeds starts as the recording did
+/// whose input it gets, and saves nothing for real.
 fn prepare_to_record(path: GString) -> Result<BootTask, Failure> {
     let seed = arguments::value("--sreplay-seed").map(|seed| {
         seed.to_string().parse().map_err(|_| {
@@ -177,6 +186,7 @@ fn prepare_to_verify(path: GString) -> BootTask {
     }
 }
 
+/// Keeps the rest of the process from the real `user://`.
 fn enter_stand_in(content: &Content) -> Result<(), Failure> {
     USER_FOLDER.set(Some(StandIn::enter(content)?));
     Ok(())

@@ -67,6 +67,7 @@ pub(in crate::replay) fn before_main_scene() {
     scene::reseed(environment.seed_for(0, Draw::Scene));
 }
 
+/// Whether every hook and request is to be printed.
 pub(in crate::replay) fn is_tracing() -> bool {
     arguments::has_flag("--sreplay-trace")
 }
@@ -79,6 +80,7 @@ pub(in crate::replay) fn obey(this: &mut Gd<SReplayNode>) {
     };
     match begin(this, task) {
         Ok(()) => {
+            // From here on, the game's own calls to record, play and stop are ignored.
             let mut state = this.state();
             state.is_commanded = state.mode() != Mode::Off;
         }
@@ -93,6 +95,7 @@ pub(in crate::replay) fn obey(this: &mut Gd<SReplayNode>) {
     }
 }
 
+/// An error ends the process with 1. A verification reports its own, as a verdict.
 fn begin(this: &mut Gd<SReplayNode>, task: BootTask) -> Result<(), Failure> {
     if let Some(job) = boot::job() {
         probe::begin(this, job)?;
@@ -122,6 +125,8 @@ fn begin(this: &mut Gd<SReplayNode>, task: BootTask) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Starts a recording that is streamed to `path`, so that it outlasts a crash. `earlier` is the
+/// recording whose input a job feeds to this one.
 fn record_to(
     this: &mut Gd<SReplayNode>,
     path: GString,
@@ -154,6 +159,7 @@ fn record_to(
     streamed.unwrap_or(Ok(()))
 }
 
+/// Says what the file holds of errors, and starts playing it.
 fn play_file(
     this: &mut Gd<SReplayNode>,
     path: &GString,

@@ -1,4 +1,6 @@
 //! The closing line and the exit code of `--sreplay-play`.
+//!
+//! Scripts and CI read that line, and the manual quotes it, so its words are part of the interface.
 
 use ghost_core::debug::{Problem, ProblemKind};
 use ghost_core::replay::session::Purpose;

@@ -1,4 +1,8 @@
 //! The project's say in replays, and what a recording notes of the project.
+//!
+//! The editor's plugin lists the settings from `settings.gd`, and saves none that has its default. So a
+//! running game finds most of them missing, and each default is stated here again. A value of the wrong
+//! type counts as missing.
 
 use ghost_core::replay::{Environment, ReplayEdition, UserFile};
 use godot::classes::{Engine, InputMap, Os, ProjectSettings};
@@ -13,6 +17,8 @@ use crate::replay::maths_fingerprint;
 pub(super) const AGILE_FLUSHING: &str = "input_devices/buffering/agile_event_flushing";
 
 /// A switch under `ghost_replay/replay/`.
+///
+/// Each is described in `settings.gd`.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::replay) enum BoolSetting {
     SeedRandom,
@@ -26,6 +32,7 @@ pub(in crate::replay) enum BoolSetting {
 }
 
 impl BoolSetting {
+    /// It is read anew each time, so a script may change it between two sessions.
     pub fn is_on(self) -> bool {
         let (name, default) = match self {
             Self::SeedRandom => ("seed_random", true),
@@ -42,6 +49,7 @@ impl BoolSetting {
     }
 }
 
+/// Any project setting, with its override for this platform. Nil if there is none.
 pub(in crate::replay) fn setting(name: &str) -> Variant {
     let settings = ProjectSettings::singleton();
     match settings.has_setting(name) {
@@ -78,6 +86,7 @@ pub(in crate::replay) fn mark_key() -> GString {
     name.unwrap_or_else(|_| "F2".into())
 }
 
+/// A setting that is a text, or an empty one.
 fn text(name: &str) -> String {
     let text = setting(name).try_to::<GString>();
     text.unwrap_or_default().to_string()
@@ -92,6 +101,7 @@ pub(crate) fn environment() -> Environment {
     Environment {
         tick_rate: game_tick_rate().min(ghost_core::Limits::TICK_RATE),
         engine_version: parts.join("."),
+        // A project with no name is lent one for as long as a playback moves its `user://`.
         game_name: text("application/config/name").replace(STAND_IN_NAME, ""),
         game_version: text("application/config/version"),
         actions: actions.filter(|name| !name.starts_with("ui_")).collect(),
@@ -125,6 +135,7 @@ fn allows_scene(path: &str) -> bool {
     let Some(inside) = path.strip_prefix("res://") else {
         return false;
     };
+    // A path such as `res://levels/../addons/x.tscn` would match a pattern and lead elsewhere.
     let is_plain =
         |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':', '\0']);
     if !inside.split('/').all(is_plain) {

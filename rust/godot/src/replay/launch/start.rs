@@ -1,4 +1,8 @@
 //! Starting a recording or a playback.
+//!
+//! Whoever asks, a session is built in the same order: all that can fail comes first, so that a refusal
+//! leaves the game as it was; then the guards are started; and `begin` hands the session to the
+//! autoload, from when on it hears of the main loop.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
@@ -44,6 +48,7 @@ pub(in crate::replay) enum RecordedScene {
 }
 
 impl RecordedScene {
+    /// Fails if there is no scene at `path`, or if no replay would be allowed to open it.
     pub fn load(path: &str) -> Result<Self, Failure> {
         let packed = scene::open_scene(path)?;
         // A `uid://` is noted under the path that a replay will find it by.
@@ -55,12 +60,17 @@ impl RecordedScene {
 /// What to record.
 #[derive(Debug, Default)]
 pub(in crate::replay) struct RecordingPlan {
+    /// Where it starts.
     pub scene: RecordedScene,
+    /// The game's function that makes a snapshot.
     pub get_state: Option<Callable>,
     /// How many snapshots' worth to keep; 0 for all.
     pub length: usize,
+    /// Seconds from one snapshot to the next.
     pub snapshot_period: f64,
+    /// Whether the game takes its input from Godot's own `Input`.
     pub unchanged_game: bool,
+    /// `None` draws a new one, if the project has the random numbers seeded.
     pub seed: Option<u64>,
     /// The files of `user://`, if the replay is to start with the same.
     pub saves: Option<CapturedSaves>,
@@ -83,6 +93,7 @@ pub(in crate::replay) fn new_seed() -> Option<u64> {
     (BoolSetting::SeedRandom.is_on()).then(|| RandomState::new().hash_one(0) >> 32)
 }
 
+/// Starts recording, and emits `mode_changed`. The autoload must not be borrowed, as this runs scripts.
 pub(in crate::replay) fn start_recording(
     this: &mut Gd<SReplayNode>,
     plan: RecordingPlan,
@@ -99,6 +110,7 @@ pub(in crate::replay) fn start_recording(
     };
     let has_scene = !path.is_empty();
     let get_state = plan.get_state.as_ref();
+    // With no scene to start from, the game's present state is all that a playback has.
     let user_data = if has_scene {
         None
     } else {
@@ -150,6 +162,7 @@ pub(in crate::replay) fn start_recording(
     if plan.length > 0 {
         recorder.keep_last(plan.length, period);
     }
+    // Scripts can read `SReplay.recording`, and fill in its user data, from the start.
     let recording = SReplayRecording::wrap(Arc::new(recorder.clone().finish()));
     recording
         .state()
@@ -175,12 +188,15 @@ pub(in crate::replay) fn start_recording(
             is_ring: plan.length > 0,
             deadzones: NameMap::default(),
             keys: NameMap::default(),
+            captured: Vec::new(),
         }
     };
     begin(this, Activity::Recording(Box::new(run)));
     Ok(())
 }
 
+/// Starts playing, and emits `mode_changed`. `apply_state` is the game's function that takes a
+/// snapshot. For a script, `user://` is a copy from here until the session ends.
 pub(in crate::replay) fn start_playing(
     this: &mut Gd<SReplayNode>,
     replay: Arc<Replay>,
@@ -195,6 +211,7 @@ pub(in crate::replay) fn start_playing(
         ));
     }
     let environment = &replay.environment;
+    // The file chooses the scene, so the project has its say before anything is loaded.
     let open = |path| settings::require_allowed(path).and_then(|()| scene::open_scene(path));
     let packed = (!environment.scene.is_empty()).then(|| open(&environment.scene));
     let packed = packed.transpose()?;
@@ -258,6 +275,7 @@ pub(in crate::replay) fn find_listeners(this: &Gd<SReplayNode>) {
     scene::walk(root.upcast(), &mut |node| listeners.add_if_listener(node));
 }
 
+/// Fails unless a session can begin, with the remedy.
 fn require_off(this: &Gd<SReplayNode>) -> Result<(), Failure> {
     let cause = match this.state().mode() {
         Mode::Off if this.is_inside_tree() => return Ok(()),
@@ -268,6 +286,7 @@ fn require_off(this: &Gd<SReplayNode>) -> Result<(), Failure> {
     Err(Failure::new(Error::ERR_BUSY, cause))
 }
 
+/// Warns once of all that has changed since the recording, such as the game's version.
 fn warn_of_differences(recorded: &Environment) {
     const MOST_SHOWN: usize = 16;
     let mut differences = recorded.differences(&settings::environment());
@@ -278,6 +297,7 @@ fn warn_of_differences(recorded: &Environment) {
     }
 }
 
+/// Starts the guards, which begin to change the game at once.
 fn session_engine(this: &Gd<SReplayNode>, environment: &Environment, role: Role) -> SessionEngine {
     find_listeners(this);
     let calls = this.state().calls;
@@ -285,6 +305,7 @@ fn session_engine(this: &Gd<SReplayNode>, environment: &Environment, role: Role)
     SessionEngine::new(this.get_tree(), calls, environment, guards)
 }
 
+/// Makes `activity` the autoload's, and carries out its first requests.
 fn begin(this: &mut Gd<SReplayNode>, activity: Activity) {
     this.state().desync_tick = -1;
     this.state().replace_activity(activity);

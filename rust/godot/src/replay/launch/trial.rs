@@ -6,6 +6,7 @@
 
 use ghost_core::race::LazyRun;
 use ghost_core::replay::Replay;
+use ghost_core::replay::session::Imposed;
 use ghost_core::verify::{LapConduct, SeenHabits, obstacles};
 use godot::classes::Os;
 use godot::prelude::*;
@@ -18,10 +19,18 @@ use crate::replay::node::{WithState, autoload};
 
 /// What the running recording has shown to keep its `replay` from proving a lap of this `conduct`.
 pub(crate) fn seen_obstacles(replay: &Replay, conduct: LapConduct) -> Vec<String> {
-    let guards = autoload().and_then(|this| this.state().guards());
+    let imposed = autoload().and_then(|this| {
+        let mut state = this.state();
+        let run = state.recording_run()?;
+        let captures = run
+            .captured
+            .iter()
+            .map(|key| Imposed::Capture(key.to_string()));
+        Some(captures.chain(run.engine.guards.imposed()).collect())
+    });
     let habits = SeenHabits {
         frame_dependence: conduct.frame_dependence,
-        imposed: guards.map(|it| it.imposed()).unwrap_or_default(),
+        imposed: imposed.unwrap_or_default(),
         unrecorded_poll: direct_polls::unrecorded_poll(),
     };
     obstacles(replay, &habits, &verify::allowed_impositions())
@@ -68,6 +77,7 @@ mod process {
 
     type Deadline = Arc<OnceLock<Instant>>;
 
+    /// Does nothing while an earlier trial is running.
     pub(super) fn start(run: LazyRun, race: String) {
         let mut trial = TRIAL.lock();
         if trial.as_ref().is_some_and(|(task, _)| !task.is_done()) {
@@ -97,6 +107,7 @@ mod process {
         }
     }
 
+    /// Runs the game on the lap as `ghost verify` does, with an empty `user://`.
     fn verdict(game: &Game, run: &LazyRun, deadline: &Deadline) -> Option<Report> {
         let (folder, document) = (RunFolder::new().ok()?, run.document().ok()?);
         let file = folder.store(&document.write(&Limits::FORMAT).ok()?).ok()?;

@@ -1,4 +1,9 @@
 //! `--sreplay-verify=FILE`: runs a file's replay, prints the verdict as a line of JSON, and quits.
+//!
+//! The core's `Verification` judges. This tells it what the playback has found and which laps the
+//! game's races have timed, and does what its cues ask. A race calls the `see_` functions in every
+//! game; they do nothing unless a file is being verified. However the process ends, short of a crash,
+//! it prints exactly one verdict.
 
 use std::io::Write;
 
@@ -74,6 +79,7 @@ pub(in crate::replay) fn start(this: &mut Gd<SReplayNode>, path: &GString, syste
         }
     });
     let on_end = handler(|| _ = update(Verification::note_end));
+    // The game may answer this signal with `stop()`, so the findings are copied first.
     let on_desync = handler(|| _ = update(|_| {}));
     this.get_tree().connect("physics_frame", &on_tick);
     this.connect("playback_finished", &on_end);
@@ -99,6 +105,8 @@ pub(in crate::replay) fn conclude_on_exit() {
     conclude(Verification::close);
 }
 
+/// Reads and decodes the whole file, so that no damage is first met in mid-run. An error is the
+/// verdict.
 fn open(path: &GString, system_path: &GString) -> Result<Verifier, Box<Report>> {
     let file = path.to_string();
     let document = files::read_document(system_path).and_then(|document| {
@@ -140,6 +148,7 @@ fn show_actions_to_input() {
         }
     });
     let (shown_last, coming) = edges.unwrap_or_default();
+    // The file names the actions, and `Input` logs an error for one that it lacks.
     let exists = |edge: &&ActionEdge| InputMap::singleton().has_action(&to_name(edge));
     for edge in shown_last.iter().filter(exists) {
         Input::singleton().action_release(&to_name(edge));
@@ -174,6 +183,7 @@ fn update<T>(change: impl FnOnce(&mut Verification) -> T) -> Option<T> {
     Some(result)
 }
 
+/// Ends the verification with the report that `judge` makes of it. A second call does nothing.
 fn conclude(judge: impl FnOnce(Verification) -> Report) {
     if !is_running() {
         return;
@@ -188,6 +198,7 @@ fn conclude(judge: impl FnOnce(Verification) -> Report) {
     }
 }
 
+/// Prints the verdict, and has the game quit with its code.
 fn announce(this: &mut Gd<SReplayNode>, report: &Report) {
     this.state().verification = VerifyProgress::Done;
     // Not through Godot, as a project can switch its printing off.

@@ -1,4 +1,6 @@
 //! What scripts call to have their say in the saves of a playback.
+//!
+//! Both are deliberate steps out of a safe default, so neither can be taken by a file.
 
 use std::sync::Arc;
 

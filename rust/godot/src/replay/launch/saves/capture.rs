@@ -1,4 +1,8 @@
 //! Noting the files of `user://` as a recording begins.
+//!
+//! A bug often depends on the saved game, and the same folder holds logins. So all of it is copied for
+//! this machine alone, and the recording gets only a random number that finds the copy, with the files
+//! that the project has listed.
 
 use std::path::Path;
 

@@ -1,4 +1,7 @@
 //! Which files a playback finds in `user://`.
+//!
+//! The aim is the files that the recording saw. Those in a private copy are the watcher's own. Those
+//! that came in the recording are a stranger's, and need the watcher's trust.
 
 use std::fs;
 use std::io;
@@ -85,6 +88,7 @@ impl Content {
 
     /// Puts it into the folder `stand_in`. The watcher's files are in `real`.
     pub(super) fn fill(&self, real: &Path, stand_in: &Path) -> io::Result<()> {
+        // The watcher's files are listed in any case, for the packs among them.
         let mut own = Listing::of(real, places::is_not_the_games);
         let too_large = places::limit_copy(&mut own);
         match self {
@@ -128,6 +132,7 @@ impl Content {
     }
 }
 
+/// Whether `folder` has this very file. The sizes are compared first, so that no large one is read.
 fn has_same(folder: &Path, file: &UserFile) -> bool {
     let path = folder.join(&file.path);
     fs::metadata(&path).is_ok_and(|it| it.len() == file.bytes.len() as u64)

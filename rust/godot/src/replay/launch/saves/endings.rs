@@ -121,8 +121,11 @@ impl Drop for QuitWatch {
 /// from the latest child back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Post {
+    /// First under the root.
     BeforeAutoloads,
+    /// Last under the last autoload, so after all of those and before the scene.
     AfterAutoloads,
+    /// Last under a scene that was left behind, so the first of it to leave.
     InScene,
 }
 

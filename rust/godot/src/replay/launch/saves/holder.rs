@@ -62,6 +62,7 @@ impl Holder {
         }
     }
 
+    /// Whether the game can notice a [`write`](Self::write).
     pub fn writing(&self) -> Writing {
         match self {
             Self::Property { writing, .. } => *writing,

@@ -35,6 +35,7 @@ pub(super) enum Access {
 /// One holder, with the values that it does not hold at the moment.
 struct Remembered {
     holder: Holder,
+    /// The value that it is given back.
     players: Variant,
     /// What it held as the player's code began to run.
     before_turn: Variant,
@@ -46,10 +47,13 @@ struct Remembered {
 
 /// The player's side of the game's memory, for the length of one playback.
 pub(super) struct Memory {
+    /// In the order in which they were found, which is the autoloads' own first.
     holders: Vec<Remembered>,
     /// How many of the first holders are variables of the autoloads themselves.
     autoload_holders: usize,
+    /// The containers and objects that have been looked into, so that a cycle ends.
     met: HashSet<Address>,
+    /// That of the code that is running.
     access: Access,
     /// The folder of the addon's scripts, whose variables are not the game's.
     own_folder: GString,
@@ -142,6 +146,7 @@ impl Memory {
         }
     }
 
+    /// Ends a stretch of the player's code, and follows whatever new values that has stored.
     fn end_turn(&mut self) {
         let known = self.holders.len();
         let changes = Vec::from_iter(self.holders.iter_mut().filter_map(Remembered::end_turn));
@@ -170,6 +175,8 @@ impl Memory {
         }
     }
 
+    /// Adds what is inside a container or an object, once. Another node is not followed: if it outlives
+    /// the scene, it is under an autoload, and has been found there.
     fn add_value(&mut self, value: &Variant) {
         if !Address::of(value).is_some_and(|address| self.met.insert(address)) {
             return;
@@ -202,6 +209,7 @@ impl Memory {
         }
     }
 
+    /// Adds the variables of an object's script, static ones included.
     fn add_object(&mut self, object: &Gd<Object>) {
         if let Some(script) = object.get_script().filter(|it| self.is_games(it)) {
             self.add_variables(object, ScriptVariable::all_of(&script));
@@ -227,6 +235,7 @@ impl Memory {
         }
     }
 
+    /// Takes what `holder` has now for the player's value.
     fn add(&mut self, holder: Holder) {
         if self.holders.len() < MOST_HOLDERS
             && let Some(players) = holder.read()
@@ -261,6 +270,8 @@ impl Remembered {
         (!holds_nodes(&value) && !holds_nodes(&self.players)).then_some(value)
     }
 
+    /// Puts the player's value in the replay's place, if `access` asks for that and the game cannot
+    /// notice.
     fn begin_turn(&mut self, access: Access) {
         // A setter would tell the replayed game of the exchange.
         if access == Access::Player && self.holder.writing() == Writing::Silent {

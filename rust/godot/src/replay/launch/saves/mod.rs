@@ -4,8 +4,8 @@
 //! this machine, and into the recording only if the project lists them. A playback never works on
 //! the real files: it gets a `stand_in`, whose `content` comes from that copy, from files that the
 //! watcher trusts, or from the watcher's own. `redirect` points `user://` at the stand-in, and `turn`
-//! points it back while the player, and not the replayed game, is acting. `places` says where all of
-//! this lies on each system.
+//! points it back while the player, and not the replayed game, is acting. `outside_files` has
+//! the few other folders in which games save, and `places` says where all of this lies on each system.
 //!
 //! A script's playback shares its process with the player's own game, so files are not all. `memory`
 //! keeps the player's value of each `holder` that outlives a scene, `sequels` follows what the player's
@@ -17,6 +17,7 @@ mod content;
 mod endings;
 mod holder;
 mod memory;
+mod outside_files;
 pub(in crate::replay) mod places;
 mod redirect;
 mod sequels;

@@ -1,7 +1,11 @@
 //! Where saves, their private copies and their stand-ins lie, and how large those may be.
+//!
+//! On a desktop all of ours lie in the system's data folder, beside the games' own, since a custom
+//! `user://` can only be named from there. Android and iOS give a game no folder but `user://`, so
+//! there they lie hidden in that.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ghost_save::{CopyStore, ListedFile, Listing, SetAside};
 use godot::classes::Os;
@@ -38,6 +42,7 @@ pub(super) fn data_folder() -> PathBuf {
     }
 }
 
+/// Holds the private copies and the logs.
 fn private_folder() -> PathBuf {
     if let Some(named) = env::var_os(PRIVATE_VARIABLE) {
         return named.into();
@@ -51,6 +56,11 @@ fn private_folder() -> PathBuf {
 /// The parent of the stand-ins, where `user://` can move.
 pub(in crate::replay) fn stand_ins() -> PathBuf {
     data_folder().join(SHARED_HOME).join("playing")
+}
+
+/// Where a `stand_in` holds the replay's copies of files from outside `user://`.
+pub(super) fn outside_copies(stand_in: &Path) -> PathBuf {
+    stand_in.join(PRIVATE_HOME)
 }
 
 /// The private copies of what recordings saw, which all games on the machine share.

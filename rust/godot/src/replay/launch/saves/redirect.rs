@@ -61,6 +61,7 @@ impl Redirect {
             _settings: override_unsaved(&values),
             follows_turns,
         };
+        // Only the engine can say whether it has obeyed. If not, dropping `redirect` undoes it.
         match places::user_folder() == stand_in {
             true => Ok(redirect),
             false => Err(cannot_move()),
@@ -69,9 +70,12 @@ impl Redirect {
 }
 
 /// The folder of `user://`, named from the data folder.
+///
+/// Its text is that of the real folder or of the other, by whose turn it is.
 #[derive(PartialEq, Hash)]
 struct FolderName {
     stand_in: String,
+    /// `None` if the engine cannot be led back to it.
     real: Option<String>,
 }
 
@@ -130,6 +134,7 @@ struct LentSetting {
     name: String,
     /// Nil if there was no such setting.
     own_value: Variant,
+    /// The value at which the engine leaves it out of a saved project.
     own_default: Variant,
 }
 

@@ -68,6 +68,7 @@ fn on_request(call: &ScriptCall<'_>) -> Variant {
     adopt(call, REQUEST_SIGNAL)
 }
 
+/// Lets a node's method run, and if the player's code has called it, adopts the `signal` that follows.
 fn adopt(call: &ScriptCall<'_>, signal: &str) -> Variant {
     // Real input reaches the replayed scene too, and its own timers stay the replay's.
     if turn::is_players()

@@ -1,15 +1,20 @@
 //! The temporary `user://` that a playback works on.
+//!
+//! The command line's lasts for the whole process, and is made before any script runs. A script's
+//! lasts from `play()` to `stop()`, beside a game that is the player's own, and so also follows `turn`s.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ghost_save::{Listing, ScratchFolder, SetAside};
+use godot::classes::Os;
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::content::Content;
 use super::memory::Memory;
+use super::outside_files::OutsideFiles;
 use super::places;
 use super::redirect::Redirect;
 use super::turn::Turns;
@@ -26,8 +31,11 @@ static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 pub(in crate::replay) struct StandIn {
     /// The fields are dropped in this order: the player's last changes need both folders.
     turns: Option<Turns>,
+    outside_files: Option<OutsideFiles>,
     means: Means,
+    /// Where the real files are meanwhile.
     real: PathBuf,
+    /// What `user://` is for the replay.
     folder: PathBuf,
     /// The stand-in's files before the replay began.
     first_files: Listing,
@@ -45,6 +53,7 @@ enum Means {
     InPlace { _real_files: PutBack },
 }
 
+/// Puts the real files back into `user://` when it is dropped.
 #[derive(Debug)]
 struct PutBack(SetAside);
 
@@ -60,6 +69,15 @@ impl Drop for PutBack {
 impl StandIn {
     /// One for the whole process, in which nothing is saved for real.
     pub fn enter(content: &Content) -> Result<Self, Failure> {
+        let mut stand_in = Self::make(content)?;
+        if stand_in.is_redirected() {
+            stand_in.outside_files = Some(OutsideFiles::protect(&stand_in.folder, None));
+        }
+        Ok(stand_in)
+    }
+
+    /// Makes it and fills it. A failure leaves `user://` as it was.
+    fn make(content: &Content) -> Result<Self, Failure> {
         // A best lap that is on its way to the disk belongs to the real folder.
         wait_for_saves();
         let mut stand_in = Self::make_empty().map_err(cannot_make)?;
@@ -78,7 +96,7 @@ impl StandIn {
         if IS_IN_USE.load(Ordering::Relaxed) {
             return Ok(None);
         }
-        let mut stand_in = Self::enter(content)?;
+        let mut stand_in = Self::make(content)?;
         let carrier = match &stand_in.means {
             Means::Redirected { redirect, .. } if redirect.follows_turns => None,
             _ => Some(ChangeCarrier {
@@ -88,7 +106,11 @@ impl StandIn {
             }),
         };
         let mut memory = Memory::remember(&tree);
-        if matches!(stand_in.means, Means::Redirected { .. }) {
+        if stand_in.is_redirected() {
+            stand_in.outside_files = Some(OutsideFiles::protect(
+                &stand_in.folder,
+                Some(&stand_in.real),
+            ));
             // The engine writes its paths with `/` on every system.
             let [real, folder] = [&stand_in.real, &stand_in.folder]
                 .map(|it| it.to_string_lossy().replace('\\', "/"));
@@ -98,9 +120,15 @@ impl StandIn {
         Ok(Some(stand_in))
     }
 
+    fn is_redirected(&self) -> bool {
+        matches!(self.means, Means::Redirected { .. })
+    }
+
+    /// Makes `user://` an empty folder, in the way that this system allows.
     fn make_empty() -> io::Result<Self> {
         let user_folder = places::user_folder();
         let (real, folder, means) = if places::is_user_folder_fixed() {
+            // It is made first, so that whatever fails from here on puts the files back.
             let real_files = PutBack(places::set_aside());
             let real = real_files.0.begin()?;
             let means = Means::InPlace {
@@ -118,6 +146,7 @@ impl StandIn {
         };
         Ok(Self {
             turns: None,
+            outside_files: None,
             means,
             real,
             folder,
@@ -141,20 +170,20 @@ impl StandIn {
 impl Drop for StandIn {
     fn drop(&mut self) {
         wait_for_saves();
-        let is_redirected = matches!(self.means, Means::Redirected { .. });
-        if self.turns.is_some() && is_redirected && godot::classes::Os::singleton().is_debug_build()
-        {
+        if self.turns.is_some() && self.is_redirected() && Os::singleton().is_debug_build() {
             self.name_discarded_files();
         }
         IS_IN_USE.store(false, Ordering::Relaxed);
     }
 }
 
-/// Repeats on the real files what the player does to the stand-in's.
+/// Repeats on the real files what the player does to the stand-in's. It serves where `user://` cannot
+/// follow the turns, and costs two listings of the folder for each.
 #[derive(Debug)]
 pub(super) struct ChangeCarrier {
     stand_in: PathBuf,
     real: PathBuf,
+    /// The stand-in's files when the player's turn began.
     before: Listing,
 }
 
@@ -183,10 +212,12 @@ pub(in crate::replay) fn clean_up_after_kills() {
     ScratchFolder::remove_abandoned_in(&places::stand_ins());
 }
 
+/// The game's own files in `folder`.
 fn list(folder: &Path) -> Listing {
     Listing::of(folder, places::is_not_the_games)
 }
 
+/// No replay is played on the real files, so this is the end of a playback.
 fn cannot_make(error: io::Error) -> Failure {
     let cause = format!(
         "cannot make a stand-in for user://, which keeps the replay from your saves: {error}"
