@@ -19,7 +19,7 @@ pub fn clock_for(delta: f64, tick_rate: u32, speed: f64) -> (u32, f64) {
             .map(|scale| (rate, scale))
     };
     let power = wanted.next_power_of_two();
-    (wanted..power)
+    (wanted..=power)
         .find_map(solve)
         .unwrap_or((power, delta * f64::from(power)))
 }

@@ -23,6 +23,8 @@ pub enum ReservedKey {
     Random,
     /// With a tick: it is the first since a key was kept out of the recording as typed text.
     Typed,
+    /// With a tick: a frame since the last one gave a tween a wrong `delta`.
+    Spoiled,
 }
 
 impl ReservedKey {
@@ -39,6 +41,7 @@ impl ReservedKey {
             Self::Hidden => "SReplay.hidden",
             Self::Random => "SReplay.random",
             Self::Typed => "SReplay.typed",
+            Self::Spoiled => "SReplay.spoiled",
         }
     }
 }

@@ -81,6 +81,7 @@ pub struct ReplayRules {
     pub moves_tree_timers: bool,
     /// Whether those timers stand still while a lap is paused, and while the session holds the game.
     pub stops_tree_timers: bool,
+
     /// What becomes of the game's own generators.
     pub own_generators: OwnGenerators,
     /// What becomes of the global generator.
@@ -95,6 +96,8 @@ pub struct ReplayRules {
     pub avoids_on_one_thread: bool,
     /// Whether scripts are told that a frame lies exactly at the start of its tick.
     pub fixes_interpolation: bool,
+    /// Whether the timers of `SceneTree.create_timer()` count the same steps at any speed of the engine's.
+    pub steers_tree_timers: bool,
     /// Whether a change of the cursor's shape waits for the next frame.
     pub defers_cursor_changes: bool,
     /// Whether the file answers what the game asks of the machine: the clock, the language and more.
@@ -118,6 +121,7 @@ impl ReplayRules {
             moves_tweens: recorded.timers_on_ticks && is_unchanged,
             moves_tree_timers: false,
             stops_tree_timers: false,
+
             own_generators: OwnGenerators::LeftAlone,
             global_seeding: GlobalSeeding::Always,
             stores_node_signals: recorded.lockstep,
@@ -125,6 +129,7 @@ impl ReplayRules {
             builds_navigation_at_once: false,
             avoids_on_one_thread: false,
             fixes_interpolation: false,
+            steers_tree_timers: false,
             defers_cursor_changes: false,
             answers_questions: false,
             replaces_randomize: false,
@@ -164,6 +169,7 @@ impl ReplayRules {
         self.stops_tree_timers = recorded.timers_on_ticks || recorded.lockstep;
         self.defers_cursor_changes = recorded.unchanged_game && recorded.lockstep;
         self.fixes_interpolation = recorded.lockstep;
+        self.steers_tree_timers = recorded.lockstep;
         self.global_seeding = GlobalSeeding::UntilSmallSeed;
         self.own_generators = match recorded.seed {
             Some(_) => OwnGenerators::SeededOnFirstUse,

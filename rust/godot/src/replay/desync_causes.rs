@@ -46,8 +46,8 @@ fn observed_causes(run: &PlaybackRun) -> Vec<String> {
             "this window lost the focus during the replay",
         ),
         (
-            run.session.had_uneven_frame(),
-            "a frame had the wrong delta, after a stall at a high speed or under the editor's speed control",
+            run.session.has_spoiled_frame(),
+            "a frame had the wrong delta, as the machine stalled or the editor changed its speed",
         ),
         (
             run.session.has_seen_randomize(),

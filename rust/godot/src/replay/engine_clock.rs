@@ -1,33 +1,37 @@
 //! Reading and setting the engine's clock.
 
 use ghost_core::replay::session::EngineClock;
-use godot::classes::{DisplayServer, Engine, Os, RenderingServer};
+use godot::classes::{DisplayServer, Engine, Os, RenderingServer, SceneTreeTimer};
 use godot::prelude::*;
 
 use super::launch::arguments;
 use crate::engine::gdext::frame_timing::{self, FrameTiming};
+use crate::engine::gdext::raw_object::session_calls::ENGINE;
 use crate::engine::page_clock::PageClock;
+use crate::scene::Loans;
 
+/// The clock as it is set now.
 pub(super) fn read() -> EngineClock {
-    let engine = Engine::singleton();
+    let engine = *ENGINE;
     EngineClock {
-        tick_rate: engine.get_physics_ticks_per_second() as u32,
-        time_scale: engine.get_time_scale(),
-        max_ticks_per_frame: engine.get_max_physics_steps_per_frame() as u32,
-        jitter_fix: engine.get_physics_jitter_fix(),
-        max_fps: engine.get_max_fps() as u32,
+        tick_rate: engine.get_physics_ticks_per_second().unwrap_or(1) as u32,
+        time_scale: engine.get_time_scale().unwrap_or(1.0),
+        max_ticks_per_frame: engine.get_max_physics_steps_per_frame().unwrap_or(1) as u32,
+        jitter_fix: engine.get_physics_jitter_fix().unwrap_or(0.0),
+        max_fps: engine.get_max_fps().unwrap_or(0) as u32,
     }
 }
 
+/// Sets the clock for the engine's next frame.
 pub(super) fn write(clock: EngineClock) {
-    let mut engine = Engine::singleton();
-    engine.set_physics_ticks_per_second(clock.tick_rate as i32);
-    engine.set_time_scale(clock.time_scale);
-    engine.set_max_physics_steps_per_frame(clock.max_ticks_per_frame as i32);
-    engine.set_physics_jitter_fix(clock.jitter_fix);
+    let engine = *ENGINE;
+    engine.set_physics_ticks_per_second(&clock.tick_rate.into());
+    engine.set_time_scale(&clock.time_scale);
+    engine.set_max_physics_steps_per_frame(&clock.max_ticks_per_frame.into());
+    engine.set_physics_jitter_fix(&clock.jitter_fix);
     // This one also reaches the graphics driver.
-    if engine.get_max_fps() != clock.max_fps as i32 {
-        engine.set_max_fps(clock.max_fps as i32);
+    if engine.get_max_fps() != Some(clock.max_fps.into()) {
+        engine.set_max_fps(&clock.max_fps.into());
     }
 }
 
@@ -41,38 +45,65 @@ pub(super) enum OwedDrawing {
     Picture,
 }
 
-/// The engine's own choices about frames, while lockstep makes them.
+/// What lockstep has changed of the engine's own choices about frames. Dropping it puts them back.
 #[derive(Debug)]
 pub(super) struct LockstepSettings {
-    smooths_deltas: bool,
-    idle_sleep_usec: i32,
+    /// None of these can run a script.
+    loans: Loans,
+    /// Whether the game has its render loop on.
     draws: bool,
     /// The engine's count of drawn frames, when the last drawing was finished.
     frames_drawn: i32,
     frame_timing: FrameTiming,
     page_clock: Option<PageClock>,
+    /// Off once the tree's `delta` could not be changed.
+    pub can_set_deltas: bool,
+    /// A timer that ignores the time scale, which is the only way to read a frame's unscaled length.
+    stopwatch: Option<Gd<SceneTreeTimer>>,
 }
 
 impl LockstepSettings {
+    /// Longer than any frame that is measured.
+    const STOPWATCH_SECONDS: f64 = 64.0;
+
     pub fn begin() -> Self {
-        let mut os = Os::singleton();
-        let own = Self {
-            smooths_deltas: os.is_delta_smoothing_enabled(),
-            idle_sleep_usec: os.get_low_processor_usage_mode_sleep_usec(),
-            draws: RenderingServer::singleton().is_render_loop_enabled(),
+        let (os, rendering, mut loans) = (
+            Os::singleton(),
+            RenderingServer::singleton(),
+            Loans::default(),
+        );
+        // Lockstep must know the frame times that the engine works with.
+        loans.set(&os, "delta_smoothing", false);
+        // An engine that cannot draw sleeps this long after every frame.
+        loans.set(&os, "low_processor_usage_mode_sleep_usec", 1);
+        loans.note(&rendering, "render_loop_enabled");
+        Self {
+            loans,
+            draws: rendering.is_render_loop_enabled(),
             frames_drawn: Engine::singleton().get_frames_drawn(),
             frame_timing: FrameTiming::WithScreen,
             page_clock: PageClock::of_this_page(),
-        };
-        // Lockstep must know the frame times that the engine works with.
-        os.set_delta_smoothing(false);
-        // An engine that cannot draw sleeps this long after every frame.
-        os.set_low_processor_usage_mode_sleep_usec(1);
-        own
+            can_set_deltas: true,
+            stopwatch: None,
+        }
     }
 
-    pub fn set_drawing(&self, draws: bool) {
-        RenderingServer::singleton().set_render_loop_enabled(draws && self.draws);
+    pub fn stop_drawing(&self) {
+        RenderingServer::singleton().set_render_loop_enabled(false);
+    }
+
+    pub fn resume_drawing(&self) {
+        RenderingServer::singleton().set_render_loop_enabled(self.draws);
+    }
+
+    /// Begins to add up the lengths of the frames that follow.
+    pub fn start_stopwatch(&mut self, mut tree: Gd<SceneTree>) {
+        let timer = tree.create_timer_ex(Self::STOPWATCH_SECONDS);
+        self.stopwatch = timer.ignore_time_scale(true).done();
+    }
+
+    pub fn stopwatch_seconds(&self) -> f64 {
+        (self.stopwatch.as_ref()).map_or(0.0, |it| Self::STOPWATCH_SECONDS - it.get_time_left())
     }
 
     /// What is left to do about the drawing of the frame that has ended.
@@ -98,11 +129,16 @@ impl LockstepSettings {
     }
 
     /// Only frames that follow each other at once are short enough for a stall to matter.
-    pub fn hold_wall_clock(&self, hold: bool) {
+    pub fn hold_wall_clock(&self) {
         match &self.page_clock {
-            Some(clock) if hold && self.frame_timing == FrameTiming::AtOnce => clock.hold(),
-            Some(clock) => clock.release(),
-            None => {}
+            Some(clock) if self.frame_timing == FrameTiming::AtOnce => clock.hold(),
+            _ => self.release_wall_clock(),
+        }
+    }
+
+    pub fn release_wall_clock(&self) {
+        if let Some(clock) = &self.page_clock {
+            clock.release();
         }
     }
 
@@ -112,14 +148,13 @@ impl LockstepSettings {
             frame_timing::set_frame_timing(timing);
         }
     }
+}
 
-    pub fn give_back(mut self) {
-        self.hold_wall_clock(false);
+impl Drop for LockstepSettings {
+    fn drop(&mut self) {
+        self.release_wall_clock();
         self.set_frame_timing(FrameTiming::WithScreen);
-        let mut os = Os::singleton();
-        os.set_delta_smoothing(self.smooths_deltas);
-        os.set_low_processor_usage_mode_sleep_usec(self.idle_sleep_usec);
-        self.set_drawing(true);
+        std::mem::take(&mut self.loans).give_back();
     }
 }
 

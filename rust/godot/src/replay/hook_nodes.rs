@@ -1,16 +1,19 @@
 //! Hidden objects that reach points of the main loop which have no signal.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::cell::Cell;
+use std::rc::Rc;
 
 use ghost_core::replay::session::Hook;
 use godot::classes::InputEvent;
 use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::notify::NodeNotification;
+use godot::classes::notify::{NodeNotification, ObjectNotification};
 use godot::prelude::*;
 
 use super::driver::run_hook;
-use super::node::{SReplayNode, WithState, autoload};
+use super::node::{SReplayNode, WithState, autoload, autoload_state};
+use super::state::{AutoloadState, Mode};
 use super::{scene, window};
+use crate::engine::gdext::raw_object::RawObject;
 
 /// Where a hook node stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +38,7 @@ pub(super) fn add_if_missing(this: &mut Gd<SReplayNode>) {
         !nodes.is_empty()
             && nodes
                 .iter()
-                .all(|it| it.is_instance_valid() && it.is_inside_tree())
+                .all(|it| RawObject::new(it).is_inside_tree() == Some(true))
     };
     if is_whole(&this.state().hook_nodes) {
         return;
@@ -138,11 +141,11 @@ impl INode for SReplayHookNode {
         }
     }
 
-    fn input(&mut self, _event: Gd<InputEvent>) {
-        let swallows = |node: Gd<SReplayNode>| std::mem::take(&mut node.state().swallows_event);
-        if autoload().is_some_and(swallows)
-            && let Some(mut viewport) = self.base().get_viewport()
-        {
+    #[func(gd_self)]
+    fn input(this: Gd<Self>, _event: Gd<InputEvent>) {
+        let swallows =
+            autoload_state().is_some_and(|mut it| std::mem::take(&mut it.swallows_event));
+        if swallows && let Some(viewport) = RawObject::new(&this).upcast::<Node>().get_viewport() {
             viewport.set_input_as_handled();
         }
     }
@@ -155,28 +158,86 @@ fn run(hook: Hook<'_>) {
 }
 
 fn run_in_order(this: &Gd<SReplayHookNode>, after_nodes: Hook<'_>, at_end: Hook<'static>) {
-    if this.bind().place == HookPlace::BeforeScene {
+    let is_last = |state: &AutoloadState| {
+        state.hook_nodes.last().map(Gd::instance_id_unchecked) == Some(this.instance_id_unchecked())
+    };
+    if !autoload_state().is_some_and(|state| is_last(&state)) {
         return run(Hook::BeforeSceneNodes);
     }
     run(after_nodes);
     // The engine frees queued objects after a tick's or a frame's deferred calls, timers and tweens.
     // Nothing else runs that late.
-    let closing = Gd::from_init_fn(|base| SReplayClosing { hook: at_end, base });
-    this.get_tree().queue_delete(&closing);
+    if let Some(mut state) = autoload_state()
+        && state.mode() != Mode::Off
+        && let Some(tree) = RawObject::new(this).upcast::<Node>().get_tree()
+    {
+        let closing = state.closing.take().filter(|it| it.object.is_alive());
+        let closing = state.closing.insert(closing.unwrap_or_else(Closing::new));
+        closing.due.set(Some(at_end));
+        tree.queue_delete(closing.object);
+    }
 }
 
-/// Tells `SReplay`, by being freed, that a tick or a frame is over. Not for scripts.
+/// A session's handle on its [`SReplayClosing`]. Dropping it lets that object go.
+pub(super) struct Closing {
+    object: RawObject<Object>,
+    /// The hook that the object is queued for, while it is.
+    due: Rc<Cell<Option<Hook<'static>>>>,
+}
+
+impl Closing {
+    fn new() -> Self {
+        let due = Rc::default();
+        let object = Gd::from_init_fn(|base| SReplayClosing {
+            due: Rc::clone(&due),
+            base,
+        });
+        Self {
+            object: RawObject::new(&object).upcast(),
+            due,
+        }
+    }
+}
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        // One that is queued, or is being freed just now, finds for itself that it is not wanted.
+        if self.due.get().is_none()
+            && let Some(object) = self.object.to_gd()
+        {
+            object.free();
+        }
+    }
+}
+
+/// Tells `SReplay`, by being about to be freed, that a tick or a frame is over. Not for scripts.
 #[derive(GodotClass)]
 #[class(no_init, internal, base = Object)]
 struct SReplayClosing {
-    hook: Hook<'static>,
+    due: Rc<Cell<Option<Hook<'static>>>>,
     base: Base<Object>,
 }
 
-// Not on a notification, for which the object would be borrowed while the game's scripts run.
-impl Drop for SReplayClosing {
-    fn drop(&mut self) {
-        // A panic must not unwind into the engine. gdext's hook has logged it.
-        let _ = catch_unwind(AssertUnwindSafe(|| run(self.hook)));
+#[godot_api]
+impl IObject for SReplayClosing {
+    fn on_notification(&mut self, what: ObjectNotification) {
+        let (ObjectNotification::PREDELETE, Some(hook)) = (what, self.due.get()) else {
+            return;
+        };
+        let due = Rc::clone(&self.due);
+        // Lending the borrow lets the game's scripts run.
+        let mut object = self.base_mut();
+        run(hook);
+        due.set(None);
+        // Making a new object for each tick and frame would cost more than the rest of their hooks.
+        let is_wanted = |state: &AutoloadState| {
+            state
+                .closing
+                .as_ref()
+                .is_some_and(|it| Rc::ptr_eq(&it.due, &due))
+        };
+        if autoload_state().is_some_and(|state| is_wanted(&state)) {
+            object.cancel_free();
+        }
     }
 }

@@ -18,6 +18,8 @@ use super::node::{SReplayNode, WithState, autoload, set_autoload};
 use super::playback_run::PlaybackRun;
 use super::state::{AutoloadState, Mode};
 use super::{command_line, debug, hook_nodes, outcome, real_events, scene, start, verify};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::gdext::raw_object::session_calls::ENGINE;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 
 #[godot_api]
@@ -46,7 +48,7 @@ impl INode for SReplayNode {
         }
         run_hook(&mut this, Hook::UnhandledEvent(&EngineEvent(&event)));
         let listeners = this.state().listeners.clone();
-        listeners.tell(&this.get_tree(), &event);
+        listeners.tell(RawObject::new(&this).upcast(), &event);
         run_hook(&mut this, Hook::ListenersDone);
     }
 }
@@ -54,7 +56,7 @@ impl INode for SReplayNode {
 impl LifecycleListener for SReplayNode {
     fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
         match event {
-            _ if Engine::singleton().is_editor_hint() => {}
+            _ if ENGINE.is_editor_hint() == Some(true) => {}
             LifecycleEvent::Tick(delta) => {
                 {
                     let mut state = this.state();
@@ -196,11 +198,15 @@ impl SReplayNode {
     fn _on_window_input(mut this: Gd<Self>, event: Gd<InputEvent>) {
         let swallows = if wake_up::is_wake_up(&event) {
             // A script that flushes events during a tick lets the wake-up out too early.
-            if !Engine::singleton().is_in_physics_frame() {
+            if ENGINE.is_in_physics_frame() == Some(false) {
                 run_hook(&mut this, Hook::BetweenTicks);
             }
             true
-        } else if event.has_meta(&this.state().correction_meta) {
+        } else if RawObject::new(&event)
+            .upcast::<Object>()
+            .has_meta(&this.state().correction_meta)
+            == Some(true)
+        {
             true
         } else {
             note_held_button(&this, &event);

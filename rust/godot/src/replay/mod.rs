@@ -1,8 +1,8 @@
 //! `SReplay`: input recorded and replayed.
 //!
 //! The core's sessions decide, and this obeys. `hooks` and `hook_nodes` hear from the engine and
-//! pass each point of the main loop to `driver`, which carries out the session's requests, those for
-//! input through `driver_input`. A session reads the engine through `session_engine`. `api` has what
+//! pass each point of the main loop to `driver`, which carries out the session's requests.
+//! A session reads the engine through `session_engine`. `api` has what
 //! scripts call on the autoload, which is `node`, and `state` what all of them share. `guards` removes
 //! the causes of desync, `input` reads and drives the devices, `launch` starts a session, and `debug`
 //! logs, breaks and probes in one.
@@ -16,7 +16,7 @@ mod debug;
 mod desync_causes;
 mod dictionary;
 mod driver;
-mod driver_input;
+
 mod engine_clock;
 mod guards;
 mod hook_nodes;

@@ -1,9 +1,11 @@
 //! `SReplayNode`: the autoload's state, properties and signals.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use godot::classes::Input;
 use godot::prelude::*;
+use godot_cell::LockHold;
 
 use super::state::AutoloadState;
 use crate::engine::gdext::accessors::accessors_without_borrow;
@@ -12,15 +14,30 @@ use crate::engine::gdext::state_guard::{StateGuard, StateHome};
 /// The instance that is in the tree, or 0.
 static AUTOLOAD: AtomicI64 = AtomicI64::new(0);
 
+thread_local! {
+    /// The same instance and the home of its state, on the main thread. Finding either through gdext
+    /// takes a lock and a cast, and a session needs them a hundred times in each tick.
+    static AT_HAND: RefCell<Option<(Gd<SReplayNode>, StateHome<AutoloadState>)>> = const { RefCell::new(None) };
+}
+
 /// The `SReplay` autoload.
 pub(crate) fn autoload() -> Option<Gd<SReplayNode>> {
     let id = InstanceId::try_from_i64(AUTOLOAD.load(Ordering::Relaxed))?;
-    Gd::try_from_instance_id(id).ok()
+    let at_hand = AT_HAND.with_borrow(|it| it.as_ref().map(|(node, _)| node.clone()));
+    at_hand.or_else(|| Gd::try_from_instance_id(id).ok())
 }
 
+/// The autoload's state, for those on the main thread who do not need the node.
+pub(super) fn autoload_state() -> Option<StateGuard<AutoloadState>> {
+    AT_HAND.with_borrow(|it| it.as_ref().map(|(_, home)| home.take()))
+}
+
+/// Call it on the main thread, as the autoload enters and leaves the tree.
 pub(super) fn set_autoload(node: Option<&Gd<SReplayNode>>) {
     let id = node.map_or(0, |node| node.instance_id().to_i64());
     AUTOLOAD.store(id, Ordering::Relaxed);
+    let _hold = LockHold::wait();
+    AT_HAND.set(node.map(|node| (node.clone(), node.bind().state.share())));
 }
 
 /// The class behind the `SReplay` autoload: a stand-in for `Input` that can record and replay.
@@ -230,6 +247,12 @@ pub(super) trait WithState {
 impl WithState for Gd<SReplayNode> {
     #[inline]
     fn state(&self) -> StateGuard<AutoloadState> {
-        self.bind().take_state()
+        let at_hand = AT_HAND.with_borrow(|it| match it {
+            Some((node, home)) if node.instance_id_unchecked() == self.instance_id_unchecked() => {
+                Some(home.take())
+            }
+            _ => None,
+        });
+        at_hand.unwrap_or_else(|| self.bind().take_state())
     }
 }

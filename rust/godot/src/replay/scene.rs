@@ -11,8 +11,7 @@ use super::launch::saves::turn;
 use crate::engine::optional_parts;
 
 use crate::engine::files::Failure;
-
-const DRAWN: &str = "frame_post_draw";
+use crate::engine::gdext::raw_object::RawObject;
 
 /// Loads the scene of a recording.
 pub(super) fn open_scene(path: &str) -> Result<Gd<PackedScene>, Failure> {
@@ -106,16 +105,38 @@ pub(super) fn walk(node: Gd<Node>, visit: &mut impl FnMut(&Gd<Node>)) {
     children.iter_shared().for_each(|child| walk(child, visit));
 }
 
-/// A headless engine draws nothing, and a game that awaits a drawn frame would wait for ever.
-pub(super) fn emit_frame_drawn() {
-    RenderingServer::singleton().emit_signal(DRAWN, &[]);
+/// The signal `frame_post_draw`, which lockstep looks at in every frame that is not drawn.
+#[derive(Debug, Clone)]
+pub(super) struct Drawings {
+    server: RawObject<Object>,
+    signal: StringName,
 }
 
-/// Whether a script awaits the next drawn frame. An `await` is a one-shot connection.
-pub(super) fn awaits_draw() -> bool {
-    let connections = RenderingServer::singleton().get_signal_connection_list(DRAWN);
-    connections.iter_shared().any(|connection| {
-        let flags: i64 = connection.get_or_nil("flags").try_to().unwrap_or(0);
-        flags as u64 & ConnectFlags::ONE_SHOT.ord() != 0
-    })
+impl Drawings {
+    pub fn new() -> Self {
+        Self {
+            server: RawObject::new(&RenderingServer::singleton()).upcast(),
+            signal: "frame_post_draw".into(),
+        }
+    }
+
+    /// Emits it for a frame that is not drawn, or a game that awaits it would wait for ever. This runs
+    /// scripts.
+    pub fn emit(&self) {
+        if self.server.has_connections(&self.signal) == Some(true) {
+            RenderingServer::singleton().emit_signal(&self.signal, &[]);
+        }
+    }
+
+    /// Whether a script awaits the next drawn frame. An `await` is a one-shot connection.
+    pub fn is_awaited(&self) -> bool {
+        if self.server.has_connections(&self.signal) != Some(true) {
+            return false;
+        }
+        let connections = RenderingServer::singleton().get_signal_connection_list(&self.signal);
+        connections.iter_shared().any(|connection| {
+            let flags: i64 = connection.get_or_nil("flags").try_to().unwrap_or(0);
+            flags as u64 & ConnectFlags::ONE_SHOT.ord() != 0
+        })
+    }
 }

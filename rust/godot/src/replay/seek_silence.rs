@@ -5,14 +5,19 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use crate::scene::Loans;
+
 const MASTER_BUS: i32 = 0;
 
-/// Mutes or unmutes everything, and returns whether it was muted.
-pub(super) fn set_muted(muted: bool) -> bool {
-    let mut audio = AudioServer::singleton();
+/// Mutes everything, until the loan is given back.
+pub(super) fn mute() -> Loans {
+    let (mut audio, mut loans) = (AudioServer::singleton(), Loans::default());
     let was_muted = audio.is_bus_mute(MASTER_BUS);
-    audio.set_bus_mute(MASTER_BUS, muted);
-    was_muted
+    loans.undo_later(&audio, move |mut audio| {
+        audio.set_bus_mute(MASTER_BUS, was_muted)
+    });
+    audio.set_bus_mute(MASTER_BUS, true);
+    loans
 }
 
 /// Sounds do not run faster with the game, so all that a seek started would be heard at its end.

@@ -6,11 +6,11 @@ use ghost_core::replay::session::{ChangedSince, EngineClock, EngineView, GuardPo
 use ghost_core::replay::{
     Bindings, Environment, Event, EventKind, InputReading, InputSource, ReplayRecorder, Stretch,
 };
-use godot::classes::{Engine, Input, Time, Window};
+use godot::classes::{EngineDebugger, Input, Window};
 use godot::prelude::*;
 
 use super::engine_clock::LockstepSettings;
-use super::guards::{Guards, clipboard, drawn_fields, stand_ins};
+use super::guards::{Guards, clipboard, drawn_fields, stand_ins, timer_steps};
 use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::injector::{self, Injector};
 use super::input::listeners::Listeners;
@@ -21,6 +21,9 @@ use super::input::{events, live};
 use super::launch::saves::StandIn;
 use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
+use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::gdext::raw_object::session_calls::{ENGINE, TIME};
+use crate::scene::Loans;
 
 /// The engine as a session reads it, with what the session has changed there and must give back.
 #[derive(Debug)]
@@ -36,8 +39,8 @@ pub(super) struct SessionEngine {
     pub sampler: Option<InputSampler>,
     /// Set while playing an unchanged game.
     pub injector: Option<Injector>,
-    /// The window's size before the session changed it.
-    pub original_window_size: Option<Vector2i>,
+    /// The window's own size, once the session has changed it.
+    window_size: Option<Loans>,
     /// Set while recording.
     pub binding_watch: Option<BindingWatch>,
     pub bindings: LentBindings,
@@ -53,6 +56,8 @@ pub(super) struct SessionEngine {
     calls: InputFfi,
 
     is_headless: bool,
+    has_debugger: bool,
+    pub drawings: scene::Drawings,
     fixed_fps: Option<u32>,
 }
 
@@ -72,7 +77,7 @@ impl SessionEngine {
             scene: None,
             sampler: None,
             injector: None,
-            original_window_size: None,
+            window_size: None,
             binding_watch: None,
             bindings: LentBindings::default(),
             pointer: BorrowedPointer::default(),
@@ -83,6 +88,8 @@ impl SessionEngine {
             calls,
 
             is_headless: scene::is_headless(),
+            drawings: scene::Drawings::new(),
+            has_debugger: EngineDebugger::singleton().is_active(),
             fixed_fps: engine_clock::fixed_fps(),
         }
     }
@@ -107,21 +114,26 @@ impl SessionEngine {
         }
     }
 
+    /// Remembers the window's size, unless the session has changed it before.
+    pub fn borrow_window_size(&mut self) {
+        if self.window_size.is_none() {
+            self.window_size
+                .insert(Loans::default())
+                .note(&self.root, "size");
+        }
+    }
+
     /// Puts back what the session changed. This can run scripts.
     pub fn give_back(mut self) {
         self.guards.run(GuardPoint::Ended);
         self.pointer.give_back();
-        if let Some(lockstep) = self.lockstep {
-            lockstep.give_back();
-        }
+        drop(self.lockstep);
         if let Some(mut injector) = self.injector {
             injector.enable_bindings();
             injector::release_all(&injector.take_releases());
         }
         self.bindings.give_back();
-        if let Some(size) = self.original_window_size {
-            self.root.set_size(size);
-        }
+        self.window_size.unwrap_or_default().give_back();
     }
 }
 
@@ -132,19 +144,19 @@ impl EngineView for SessionEngine {
     }
 
     fn is_in_tick(&self) -> bool {
-        Engine::singleton().is_in_physics_frame()
+        ENGINE.is_in_physics_frame() == Some(true)
     }
 
     fn is_paused(&self) -> bool {
-        self.tree.is_paused()
+        RawObject::new(&self.tree).is_paused() == Some(true)
     }
 
     fn has_scene(&self) -> bool {
-        self.tree.get_current_scene().is_some()
+        RawObject::new(&self.tree).get_current_scene().is_some()
     }
 
     fn awaits_draw(&self) -> bool {
-        scene::awaits_draw()
+        self.drawings.is_awaited()
     }
 
     fn is_headless(&self) -> bool {
@@ -156,7 +168,36 @@ impl EngineView for SessionEngine {
     }
 
     fn tick_fraction(&self) -> f64 {
-        Engine::singleton().get_physics_interpolation_fraction()
+        ENGINE.get_physics_interpolation_fraction().unwrap_or(0.0)
+    }
+
+    fn idle_delta(&self) -> f64 {
+        RawObject::new(&self.root)
+            .upcast::<Node>()
+            .get_process_delta_time()
+            .unwrap_or(0.0)
+    }
+
+    fn can_set_deltas(&self) -> bool {
+        timer_steps::are_all_known() && self.lockstep.as_ref().is_some_and(|it| it.can_set_deltas)
+    }
+
+    fn tween_seconds(&self) -> Option<f64> {
+        let tweens = self.tree.clone().get_processed_tweens();
+        tweens
+            .iter_shared()
+            .map(|it| it.get_total_elapsed_time())
+            .reduce(|sum, it| sum + it)
+    }
+
+    fn has_debugger(&self) -> bool {
+        self.has_debugger
+    }
+
+    fn stopwatch_seconds(&self) -> f64 {
+        self.lockstep
+            .as_ref()
+            .map_or(0.0, LockstepSettings::stopwatch_seconds)
     }
 
     fn changed_bindings(&mut self, since: ChangedSince) -> Option<Bindings> {
@@ -176,7 +217,7 @@ impl EngineView for SessionEngine {
     }
 
     fn now(&self) -> f64 {
-        Time::singleton().get_ticks_usec() as f64 / 1e6
+        TIME.get_ticks_usec().unwrap_or(0) as f64 / 1e6
     }
 
     fn stretch(&self) -> Stretch {

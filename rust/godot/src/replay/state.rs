@@ -8,6 +8,7 @@ use godot::classes::{Engine, EngineDebugger, Input};
 use godot::prelude::*;
 
 use super::guards::Guards;
+use super::hook_nodes::Closing;
 use super::input::buttons::HeldButtons;
 use super::input::corrections;
 use super::input::injector::Injector;
@@ -17,6 +18,7 @@ use super::recording::SReplayRecording;
 use super::recording_run::RecordingRun;
 use super::session_engine::SessionEngine;
 use crate::engine::gdext::input_calls::InputFfi;
+use crate::scene::Loans;
 
 /// `SReplay.Mode`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,6 +54,8 @@ pub(super) struct AutoloadState {
     pub correction_meta: StringName,
     /// The hidden nodes that stand at fixed places in the tree's order.
     pub hook_nodes: Vec<Gd<Node>>,
+    /// What tells a session that a tick or a frame is over.
+    pub closing: Option<Closing>,
     /// Whether the event that is entering the tree must reach no node.
     pub swallows_event: bool,
     /// The engine's count of the last tick whose `_physics_process` calls began.
@@ -65,8 +69,8 @@ pub(super) struct AutoloadState {
     /// Whether a debugger is attached, which can suspend the game, and whether it has.
     pub has_debugger: bool,
     pub is_suspended: bool,
-    /// Whether the master bus was muted before a seek muted it.
-    pub was_muted: bool,
+    /// The master bus's sound, while a seek has muted it.
+    pub silence: Loans,
     /// Whether `--sreplay-trace` was given.
     pub is_tracing: bool,
     pub verification: VerifyProgress,
@@ -87,6 +91,7 @@ impl AutoloadState {
             held_buttons: HeldButtons::default(),
             correction_meta: corrections::MARK.into(),
             hook_nodes: Vec::new(),
+            closing: None,
             swallows_event: false,
             begun_tick: engine.get_physics_frames(),
             is_booting: engine.get_process_frames() == 0 && engine.get_physics_frames() == 0,
@@ -94,7 +99,7 @@ impl AutoloadState {
             has_lost_recording: false,
             has_debugger: EngineDebugger::singleton().is_active(),
             is_suspended: false,
-            was_muted: false,
+            silence: Loans::default(),
             is_tracing: false,
             verification: VerifyProgress::Off,
         }
@@ -156,18 +161,29 @@ impl AutoloadState {
         old
     }
 
-    /// Lets the hook nodes process during a session, and not otherwise.
+    /// Lets the hook nodes process as far as the session needs them.
     pub fn update_hook_nodes(&mut self) {
         let is_on = self.mode() != Mode::Off;
+        if !is_on {
+            self.closing = None;
+        }
+        // Only a recording cares what ran before the scene's nodes, and in frames only an unchanged game's.
+        let is_recording = self.mode() == Mode::Recording;
+        let is_recording_game = self
+            .recording_run()
+            .is_some_and(|run| run.session.recorder().environment().unchanged_game);
         // The first one only takes notifications.
-        for node in self
-            .hook_nodes
-            .iter_mut()
-            .skip(1)
-            .filter(|it| it.is_instance_valid())
-        {
-            node.set_process(is_on);
-            node.set_physics_process(is_on);
+        let [_, before_scene, last] = &mut self.hook_nodes[..] else {
+            return;
+        };
+        for (node, ticks, frames) in [
+            (before_scene, is_recording, is_recording_game),
+            (last, is_on, is_on),
+        ] {
+            if node.is_instance_valid() {
+                node.set_physics_process(ticks);
+                node.set_process(frames);
+            }
         }
     }
 }

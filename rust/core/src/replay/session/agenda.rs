@@ -20,16 +20,17 @@ pub(super) enum AgendaItem<Stage> {
 /// in the order in which it adds them, as the statements of a called function would.
 #[derive(Debug)]
 pub(super) struct Agenda<Stage> {
-    /// The next item is the last.
+    /// The next item is the last, once those that have just been added are turned round.
     stack: Vec<AgendaItem<Stage>>,
-    added: Vec<AgendaItem<Stage>>,
+    /// How many at the end have just been added, and are still in the order of their adding.
+    added: usize,
 }
 
 impl<Stage> Default for Agenda<Stage> {
     fn default() -> Self {
         Self {
             stack: Vec::new(),
-            added: Vec::new(),
+            added: 0,
         }
     }
 }
@@ -37,19 +38,20 @@ impl<Stage> Default for Agenda<Stage> {
 impl<Stage> Agenda<Stage> {
     /// Starts a hook or a script's call. [`next`](Self::next) must then be called until it ends.
     pub fn begin_hook(&mut self) {
-        self.stack.push(AgendaItem::EndOfHook);
+        self.stack
+            .insert(self.stack.len() - self.added, AgendaItem::EndOfHook);
     }
 
     pub fn stage(&mut self, stage: Stage) {
-        self.added.push(AgendaItem::Stage(stage));
+        self.add(AgendaItem::Stage(stage));
     }
 
     pub fn stages(&mut self, stages: impl IntoIterator<Item = Stage>) {
-        self.added.extend(stages.into_iter().map(AgendaItem::Stage));
+        stages.into_iter().for_each(|stage| self.stage(stage));
     }
 
     pub fn request(&mut self, request: Request) {
-        self.added.push(AgendaItem::Request(request));
+        self.add(AgendaItem::Request(request));
     }
 
     pub fn guards(&mut self, point: GuardPoint) {
@@ -57,27 +59,38 @@ impl<Stage> Agenda<Stage> {
     }
 
     pub fn seed(&mut self, point: SeedPoint) {
-        self.added.push(AgendaItem::Seed(point));
+        self.add(AgendaItem::Seed(point));
     }
 
     /// Drops the stages that would have followed the running one.
     pub fn skip_rest_of_hook(&mut self) {
         let is_end = |item: &AgendaItem<Stage>| matches!(item, AgendaItem::EndOfHook);
-        let end = self.stack.iter().rposition(is_end);
-        self.stack.truncate(end.map_or(0, |end| end + 1));
+        let older = self.stack.len() - self.added;
+        let end = self.stack[..older].iter().rposition(is_end);
+        self.stack.drain(end.map_or(0, |end| end + 1)..older);
     }
 
     pub fn next(&mut self) -> AgendaItem<Stage> {
-        self.stack.extend(self.added.drain(..).rev());
+        let older = self.stack.len() - std::mem::take(&mut self.added);
+        self.stack[older..].reverse();
         self.stack.pop().unwrap_or(AgendaItem::EndOfHook)
     }
 
     /// The requests that have just been added, for a session that is ending.
-    pub fn into_added_requests(self) -> Vec<Request> {
-        let requests = self.added.into_iter().filter_map(|item| match item {
-            AgendaItem::Request(request) => Some(request),
-            _ => None,
-        });
+    pub fn into_added_requests(mut self) -> Vec<Request> {
+        let requests = self
+            .stack
+            .drain(self.stack.len() - self.added..)
+            .filter_map(|item| match item {
+                AgendaItem::Request(request) => Some(request),
+                _ => None,
+            });
         requests.collect()
+    }
+
+    #[inline]
+    fn add(&mut self, item: AgendaItem<Stage>) {
+        self.stack.push(item);
+        self.added += 1;
     }
 }

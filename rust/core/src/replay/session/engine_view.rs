@@ -46,6 +46,17 @@ pub trait EngineView {
     fn clock(&self) -> EngineClock;
     /// `Engine.get_physics_interpolation_fraction()`: the time that no tick has used, in ticks.
     fn tick_fraction(&self) -> f64;
+    /// The `delta` of the idle frame under way.
+    fn idle_delta(&self) -> f64;
+    /// Whether [`Request::SetDelta`](super::Request::SetDelta) and the steering of timers work here.
+    fn can_set_deltas(&self) -> bool;
+    /// The seconds that all of the tree's tweens have run, added up. `None` if it has none.
+    fn tween_seconds(&self) -> Option<f64>;
+    /// Whether the editor is attached, which can suspend the game and change its speed.
+    fn has_debugger(&self) -> bool;
+    /// The lengths of the frames since [`Request::StartStopwatch`](super::Request::StartStopwatch), as
+    /// the engine has them before any time scale.
+    fn stopwatch_seconds(&self) -> f64;
     /// The argument of `--fixed-fps`, with which every frame counts as equally long.
     fn fixed_fps(&self) -> Option<u32>;
     /// Seconds on the engine's own wall clock, which can drift against the system's others.

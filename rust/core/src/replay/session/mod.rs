@@ -28,10 +28,11 @@ mod tick_phase;
 pub use engine_view::{ChangedSince, EngineClock, EngineView};
 pub use guard_point::GuardPoint;
 pub use hook::{Hook, IncomingEvent};
+pub use lockstep::FramePart;
 pub use node_signal::{NodeSignal, SignalKind};
 pub use play::{
     FASTEST_RATE, FULL_RATE, Findings, Imposed, PlayOptions, PlaySession, Purpose, SeekStop,
 };
 pub use record::{RecordOptions, RecordSession};
-pub use request::{Request, SessionSignal};
+pub use request::{Request, Restoring, SessionSignal, TimerSteps};
 pub use scene::SceneStart;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::engine_view::EngineClock;
 use super::guard_point::GuardPoint;
+use super::lockstep::FramePart;
 use super::node_signal::NodeSignal;
 use crate::replay::{Bindings, Desync, Event};
 use crate::{Error, Value};
 
-/// One thing to do to the engine or the game.
+/// One thing to do to the engine or the game. A tick moves dozens of these, so what is large is boxed.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Request {
     /// Pause or unpause the tree.
@@ -21,15 +22,31 @@ pub enum Request {
     RestoreClock(EngineClock),
     /// Change the engine's tick rate alone.
     SetTickRate(u32),
-    /// Switch off or on again the engine's smoothing of frame times, and its sleep when idle.
-    SetLockstep(bool),
-    /// Draw the frames that follow, or not.
-    SetDrawing(bool),
+    /// Switch off the engine's smoothing of frame times, and its sleep when idle.
+    BeginLockstep,
+    /// Switch those on again.
+    EndLockstep,
+    /// Give the nodes this `delta` in the part of the frame that is beginning.
+    SetDelta(FramePart, f64),
+    /// Have the tree's timers count these steps, in place of those that the engine is about to.
+    SteerTimers(TimerSteps),
+    /// The engine has counted: put right what it has left in the timers.
+    SettleTimers,
+    /// Start what [`EngineView::stopwatch_seconds`](super::EngineView::stopwatch_seconds) reads.
+    StartStopwatch,
+    /// Say that the recording has a frame that no playback can repeat.
+    WarnOfSpoiledFrame,
+    /// Keep the engine from drawing the frames that follow.
+    StopDrawing,
+    /// Let it draw them again.
+    ResumeDrawing,
     /// Wait for so many seconds.
     Sleep(f64),
     /// Stop the wall clock, where that can be done, so that the engine reads the time that a frame
-    /// was planned for. Or let it show the true time again.
-    HoldWallClock(bool),
+    /// was planned for.
+    HoldWallClock,
+    /// Let it show the true time again.
+    ReleaseWallClock,
     /// Draw the frame that has ended, unless the engine has, and tell whoever awaits that.
     FinishDrawing {
         /// How many frames before it were not drawn, whose time the renderer is owed.
@@ -65,23 +82,21 @@ pub enum Request {
     RestoreSnapshot {
         /// The snapshot. Where there is none, the recording's user data stands for it.
         state: Option<Arc<Value>>,
-        /// Whether to emit `shift_started` first.
-        is_shift: bool,
-        /// Whether to call `apply_state`.
-        applies: bool,
+        /// How the game is to hear of it.
+        restoring: Restoring,
     },
     /// Bring the recording's stream, if it has one, up to the moment that is beginning.
     FlushStream,
     /// Stop the recording, which has reached a limit.
-    FailRecording(Error),
+    FailRecording(Box<Error>),
     /// Call `_sreplay_input` with a recorded event.
-    TellListeners(Event),
+    TellListeners(Box<Event>),
     /// Send a recorded event through `Input` and the tree, as if a device had.
-    Inject(Event),
+    Inject(Box<Event>),
     /// Tell the session what is down in `Input`, through `add_held_input`.
     RecordHeldInput,
     /// Put this key, button, axis or action down in `Input`, and tell no node.
-    HoldDown(Event),
+    HoldDown(Box<Event>),
     /// Switch the input map's bindings on, for recorded events to match.
     EnableBindings,
     /// Switch off the bindings that [`Self::EnableBindings`] or [`Self::Inject`] switched on.
@@ -120,6 +135,26 @@ pub enum Request {
     Emit(SessionSignal),
 }
 
+/// The seconds that the timers of `SceneTree.create_timer()` count in one tick or frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct TimerSteps {
+    /// For those that follow the time scale. `None` if the engine's own step is right.
+    pub scaled: Option<f64>,
+    /// For those that ignore it.
+    pub unscaled: f64,
+}
+
+/// How a game is given a snapshot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Restoring {
+    /// By `apply_state`, as a playback starts or passes the snapshot.
+    Apply,
+    /// By `shift_started`, in a seek that has no snapshot or no `apply_state`.
+    Shift,
+    /// By `shift_started` and then `apply_state`, in a seek.
+    ShiftAndApply,
+}
+
 /// A signal that a session has the autoload emit.
 #[derive(Debug, Clone, PartialEq)]
 pub enum SessionSignal {
@@ -128,5 +163,5 @@ pub enum SessionSignal {
     /// `playback_finished`.
     PlaybackFinished,
     /// `desync_detected`.
-    Desync(Desync),
+    Desync(Box<Desync>),
 }

@@ -5,6 +5,7 @@
 //! points fill the argument in and take the bindings' quick path.
 
 use std::ffi::c_void;
+use std::sync::OnceLock;
 
 use godot::prelude::*;
 use godot::private::{
@@ -51,6 +52,24 @@ fn answer<M: ActionMethod>(
     M::answer(&Storage::get(storage), &action, exact_match)
 }
 
+/// The name that a variant holds, if it holds one. Copying it would take two atomic operations.
+///
+/// # Safety
+/// `variant` must stay alive and unchanged for as long as the name is used.
+unsafe fn name_in<'a>(variant: sys::GDExtensionConstVariantPtr) -> Option<&'a StringName> {
+    static CONTENT_OF: OnceLock<sys::GDExtensionVariantGetInternalPtrFunc> = OnceLock::new();
+    const NAME: sys::GDExtensionVariantType = sys::GDEXTENSION_VARIANT_TYPE_STRING_NAME;
+    // SAFETY: the variant is alive, and its content is read as the type that it has.
+    unsafe {
+        if sys::interface_fn!(variant_get_type)(variant) != NAME {
+            return None;
+        }
+        let content_of = (*CONTENT_OF
+            .get_or_init(|| sys::interface_fn!(variant_get_ptr_internal_getter)(NAME)))?;
+        content_of(variant.cast_mut()).cast::<StringName>().as_ref()
+    }
+}
+
 unsafe extern "C" fn by_variants<M: ActionMethod>(
     _: *mut c_void,
     instance: sys::GDExtensionClassInstancePtr,
@@ -60,6 +79,23 @@ unsafe extern "C" fn by_variants<M: ActionMethod>(
     error: *mut sys::GDExtensionCallError,
 ) {
     let context = CallContext::func(M::CLASS_NAME, M::NAME);
+    // SAFETY: the engine passes `count` arguments, and places for the result and the error.
+    unsafe {
+        if count == 1
+            && let Some(action) = name_in(*arguments)
+        {
+            return handle_fallible_varcall(&context, &mut *error, || {
+                let answer = M::answer(
+                    &Storage::get(as_storage::<M::Class>(instance)),
+                    action,
+                    false,
+                );
+                result.cast::<Variant>().write(answer.to_variant());
+                (*error).error = sys::GDEXTENSION_CALL_OK;
+                Ok(())
+            });
+        }
+    }
     let inexact = false.to_variant();
     // SAFETY: the engine passes `count` arguments, and places for the result and the error.
     // `filled` and `inexact` outlive the call.

@@ -44,13 +44,19 @@ pub(crate) struct ScriptCall<'a> {
     pub arguments: &'a [&'a Variant],
     bind: *const c_void,
     object: sys::GDExtensionObjectPtr,
+    /// The stand-ins that are older than the one that is running.
+    older: StandIns,
     original: CallFn,
     error: *mut sys::GDExtensionCallError,
 }
 
 impl ScriptCall<'_> {
-    /// Runs the engine's own method.
+    /// Runs the engine's own method, through any stand-in that it had before this one.
     pub fn original(&self) -> Variant {
+        let mut older = self.older;
+        if let Some(next) = older.iter_mut().rev().find_map(Option::take) {
+            return next.call(&Self { older, ..*self });
+        }
         let (arguments, count) = (self.arguments.as_ptr().cast(), self.arguments.len() as i32);
         // SAFETY: this is the method's own entry, with what the engine gave for it.
         unsafe { (self.original)(self.bind, self.object, arguments, count, self.error) }
@@ -84,11 +90,13 @@ pub(crate) fn without_stand_ins<T>(action: impl FnOnce() -> T) -> T {
 #[derive(Debug)]
 pub(crate) struct Interception {
     bind: usize,
+    /// Its place among the method's stand-ins.
+    place: usize,
 }
 
 impl Interception {
-    /// `None` if this engine lacks the method or lays its tables out otherwise, or if the method has a
-    /// stand-in already. Call it on the main thread.
+    /// `None` if this engine lacks the method or lays its tables out otherwise, or if the method has
+    /// all the stand-ins that it can. Call it on the main thread.
     pub fn new(method: EngineMethod, stand_in: &'static dyn StandIn) -> Option<Self> {
         let call_slot = (*CALL_SLOT)?;
         let bind = look_up(method)?;
@@ -98,13 +106,11 @@ impl Interception {
             // SAFETY: `bind` is a method's description, and `call_slot` is a slot of its table.
             unsafe { KnownMethod::copy_table(bind, call_slot, count as usize) }
         });
-        if known.stand_in.is_some() {
-            return None;
-        }
-        known.stand_in = Some(stand_in);
+        let place = known.stand_ins.iter().position(Option::is_none)?;
+        known.stand_ins[place] = Some(stand_in);
         // SAFETY: the copy has all of the table, and is never freed.
         unsafe { set_table(bind, known.own_table) };
-        Some(Self { bind })
+        Some(Self { bind, place })
     }
 
     /// Whether methods can be stood in for in this build of the engine.
@@ -116,7 +122,10 @@ impl Interception {
 impl Drop for Interception {
     fn drop(&mut self) {
         if let Some(known) = METHODS.write().get_mut(&self.bind) {
-            known.stand_in = None;
+            known.stand_ins[self.place] = None;
+            if known.stand_ins.iter().any(Option::is_some) {
+                return;
+            }
             // SAFETY: this is the table that the description was made with.
             unsafe { set_table(self.bind, known.engine_table) };
         }
@@ -155,8 +164,11 @@ struct KnownMethod {
     own_table: usize,
     original: CallFn,
     argument_count: usize,
-    stand_in: Option<&'static dyn StandIn>,
+    stand_ins: StandIns,
 }
+
+/// The stand-ins of one method. The last one runs first.
+type StandIns = [Option<&'static dyn StandIn>; 4];
 
 /// By the address of the method's description.
 static METHODS: RwLock<BTreeMap<usize, KnownMethod>> = RwLock::new(BTreeMap::new());
@@ -187,7 +199,7 @@ impl KnownMethod {
             own_table: own.as_ptr().expose_provenance(),
             original,
             argument_count,
-            stand_in: None,
+            stand_ins: StandIns::default(),
         }
     }
 
@@ -235,19 +247,23 @@ unsafe extern "C" fn checked_call(
         },
         bind,
         object,
+        older: StandIns::default(),
         original: known.original,
         error,
     };
     // SAFETY: the engine passes a place for the error, which a stand-in may leave untouched.
     unsafe { (*error).error = sys::GDEXTENSION_CALL_OK };
-    RawVariant::of(match known.stand_in {
-        // A panic must not unwind into the engine. gdext's hook has logged it.
-        Some(stand_in) if !LockHold::is_held_here() => {
-            catch_unwind(AssertUnwindSafe(|| stand_in.call(&call)))
-                .unwrap_or_else(|_| call.original())
-        }
-        _ => call.original(),
-    })
+    if LockHold::is_held_here() {
+        return RawVariant::of(call.original());
+    }
+    let stood_in = ScriptCall {
+        older: known.stand_ins,
+        ..call
+    };
+    // A panic must not unwind into the engine. gdext's hook has logged it.
+    RawVariant::of(
+        catch_unwind(AssertUnwindSafe(|| stood_in.original())).unwrap_or_else(|_| call.original()),
+    )
 }
 
 /// In place of `MethodBind::validated_call`, which typed code uses. It is given every argument.

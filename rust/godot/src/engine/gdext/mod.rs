@@ -14,6 +14,7 @@
 //! | [`accessors`] | A property's setter must borrow its object, and so cannot run a script |
 //! | [`state_guard`] | A borrow cannot outlive the `Gd` that it came from |
 //! | [`interception`] | Godot has no way to stand in for one of its methods |
+//! | [`tree_deltas`] | Godot has no way to change the `delta` of a frame that has begun |
 //! | [`name_map`] | Hashing a `StringName` is a call into the engine |
 //! | `help_pages` | It offers internal classes in the editor's help |
 //! | [`frame_timing`] | It has no binding for Emscripten |
@@ -35,4 +36,5 @@ mod missing_parts;
 pub(crate) mod name_map;
 pub(crate) mod raw_object;
 pub(crate) mod state_guard;
+pub(crate) mod tree_deltas;
 pub(crate) mod variant_identity;

@@ -149,6 +149,9 @@ macro_rules! raw_methods {
     )*};
 }
 
+// After the macro, which it uses.
+pub(crate) mod session_calls;
+
 raw_methods! {
     Object {
         fn get(property: &StringName) -> Variant = 2_760_726_917;

@@ -26,6 +26,12 @@ impl<T> StateHome<T> {
         Self(Rc::new(Cell::new(Some(Box::new(state)))))
     }
 
+    /// Another way to the same state. It must be dropped under the lock too.
+    pub fn share(&self) -> Self {
+        let _hold = LockHold::wait();
+        Self(Rc::clone(&self.0))
+    }
+
     /// Panics if this thread has the state already, as a second `bind_mut()` does.
     #[inline]
     pub fn take(&self) -> StateGuard<T> {

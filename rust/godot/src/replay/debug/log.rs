@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 
 use super::logger;
 use super::private_log::PrivateLog;
+use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::launch::saves::places;
 use crate::replay::node::{SReplayNode, WithState, autoload};
 use crate::replay::{scene, settings};
@@ -176,9 +177,10 @@ impl Log {
 
 /// Notes that so many ticks have run, and a change of scene in the last of them.
 pub(super) fn follow(this: &Gd<SReplayNode>, ticks: u32) {
-    let scene = this.get_tree().get_current_scene();
-    if let Some(scene) = scene
-        && SCENE.replace(Some(scene.instance_id())) != Some(scene.instance_id())
+    let tree = RawObject::new(this).upcast::<Node>().get_tree();
+    if let Some(scene) = tree.and_then(RawObject::get_current_scene)
+        && SCENE.replace(Some(scene.id())) != Some(scene.id())
+        && let Some(scene) = scene.to_gd()
     {
         let path = scene.get_scene_file_path().to_string();
         hear(Entry::new(0, EntryKind::Scene, &path), Author::Engine);

@@ -26,6 +26,7 @@ mod pointer;
 mod sounds;
 pub(super) mod stand_ins;
 mod threads;
+pub(super) mod timer_steps;
 mod timers;
 mod tree_parts;
 pub(super) mod tree_timers;
@@ -60,6 +61,7 @@ const ROWS: &[GuardRow] = &[
     navigation::start,
     threads::start,
     direct_polls::start,
+    timer_steps::start,
     interpolation::start,
     timers::start,
     tree_timers::start,

@@ -4,10 +4,13 @@ use std::sync::LazyLock;
 
 use ghost_core::replay::session::IncomingEvent;
 use ghost_core::replay::{DeviceIds, Event, EventField, EventKind, FieldType};
-use godot::classes::{ClassDb, InputEvent, InputEventAction, InputEventMouseMotion};
-use godot::global::MouseButtonMask;
+use godot::classes::{
+    ClassDb, InputEvent, InputEventAction, InputEventFromWindow, InputEventMouse,
+    InputEventMouseMotion, InputEventWithModifiers,
+};
 use godot::prelude::*;
 
+use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::variant::to_gstring;
 
 static DEVICE_IDS: LazyLock<DeviceIds> = LazyLock::new(|| {
@@ -19,7 +22,7 @@ static DEVICE_IDS: LazyLock<DeviceIds> = LazyLock::new(|| {
 
 /// The kind of an event, if it is one that a replay can hold.
 pub(in crate::replay) fn kind_of(event: &Gd<InputEvent>) -> Option<EventKind> {
-    if event.clone().try_cast::<InputEventMouseMotion>().is_ok() {
+    if RawObject::new(event).as_motion().is_some() {
         return Some(EventKind::MouseMotion);
     }
     let class = event.get_class().to_string();
@@ -29,8 +32,8 @@ pub(in crate::replay) fn kind_of(event: &Gd<InputEvent>) -> Option<EventKind> {
 
 /// Copies an event.
 pub(in crate::replay) fn read(event: &Gd<InputEvent>) -> Option<Event> {
-    if let Ok(motion) = event.clone().try_cast::<InputEventMouseMotion>() {
-        return Some(read_motion(&motion));
+    if let Some(motion) = RawObject::new(event).as_motion() {
+        return read_motion(motion);
     }
     let mut copy = Event::new(kind_of(event)?);
     for &(field, field_type) in copy.kind.fields() {
@@ -84,7 +87,7 @@ pub(in crate::replay) struct EngineEvent<'a>(pub &'a Gd<InputEvent>);
 
 impl IncomingEvent for EngineEvent<'_> {
     fn id(&self) -> i64 {
-        self.0.instance_id().to_i64()
+        self.0.instance_id_unchecked().to_i64()
     }
 
     fn copy(&self) -> Option<Event> {
@@ -92,50 +95,57 @@ impl IncomingEvent for EngineEvent<'_> {
     }
 
     fn is_same_motion(&self, other: &Event) -> bool {
-        let motion = self.0.clone().try_cast::<InputEventMouseMotion>();
+        let motion = RawObject::new(self.0).as_motion();
         other.kind == EventKind::MouseMotion
-            && motion.is_ok_and(|motion| {
+            && motion.is_some_and(|motion| {
                 let fields = [
-                    (EventField::Position, motion.get_position()),
+                    (
+                        EventField::Position,
+                        motion.upcast::<InputEventMouse>().get_position(),
+                    ),
                     (EventField::Relative, motion.get_relative()),
                     (EventField::Velocity, motion.get_velocity()),
                 ];
-                let is_same = |(field, value): (EventField, Vector2)| {
-                    other.get(field) == value.to_array().map(f32::to_bits)
+                let is_same = |(field, value): (EventField, Option<Vector2>)| {
+                    value.is_some_and(|it| other.get(field) == it.to_array().map(f32::to_bits))
                 };
                 fields.into_iter().all(is_same)
             })
     }
 }
 
-// Mouse motion comes every frame, so it goes through typed calls, in the order of its fields.
+// Mouse motion comes every frame, so it goes through direct calls, in the order of its fields.
 
-fn read_motion(motion: &Gd<InputEventMouseMotion>) -> Event {
+fn read_motion(motion: RawObject<InputEventMouseMotion>) -> Option<Event> {
+    let (mouse, keys) = (
+        motion.upcast::<InputEventMouse>(),
+        motion.upcast::<InputEventWithModifiers>(),
+    );
     let numbers = [
-        motion.get_pen_inverted().into(),
-        motion.is_alt_pressed().into(),
-        motion.is_shift_pressed().into(),
-        motion.is_ctrl_pressed().into(),
-        motion.is_meta_pressed().into(),
-        motion.get_button_mask().ord() as u32,
-        motion.get_device() as u32,
-        motion.get_window_id() as u32,
-        motion.get_pressure().to_bits(),
+        motion.get_pen_inverted()?.into(),
+        keys.is_alt_pressed()?.into(),
+        keys.is_shift_pressed()?.into(),
+        keys.is_ctrl_pressed()?.into(),
+        keys.is_meta_pressed()?.into(),
+        mouse.get_button_mask()? as u32,
+        motion.upcast::<InputEvent>().get_device()? as u32,
+        motion.upcast::<InputEventFromWindow>().get_window_id()? as u32,
+        (motion.get_pressure()? as f32).to_bits(),
     ];
     let vectors = [
-        motion.get_tilt(),
-        motion.get_screen_relative(),
-        motion.get_relative(),
-        motion.get_position(),
-        motion.get_global_position(),
-        motion.get_screen_velocity(),
-        motion.get_velocity(),
+        motion.get_tilt()?,
+        motion.get_screen_relative()?,
+        motion.get_relative()?,
+        mouse.get_position()?,
+        mouse.get_global_position()?,
+        motion.get_screen_velocity()?,
+        motion.get_velocity()?,
     ];
     let vectors = vectors.map(|vector| vector.to_array().map(f32::to_bits));
     let mut event = Event::new(EventKind::MouseMotion);
     event.words[..numbers.len()].copy_from_slice(&numbers);
     event.words[numbers.len()..].copy_from_slice(vectors.as_flattened());
-    event
+    Some(event)
 }
 
 fn make_motion(event: &Event) -> Gd<InputEventMouseMotion> {
@@ -154,22 +164,43 @@ fn make_motion(event: &Event) -> Gd<InputEventMouseMotion> {
     let vector = |index: usize| {
         Vector2::from_array([vectors[2 * index], vectors[2 * index + 1]].map(f32::from_bits))
     };
-    let mut motion = InputEventMouseMotion::new_gd();
-    motion.set_pen_inverted(pen != 0);
-    motion.set_alt_pressed(alt != 0);
-    motion.set_shift_pressed(shift != 0);
-    motion.set_ctrl_pressed(ctrl != 0);
-    motion.set_meta_pressed(meta != 0);
-    motion.set_button_mask(MouseButtonMask::from_ord(mask.into()));
-    motion.set_device(DEVICE_IDS.device_of(event));
-    motion.set_window_id((window as i32).into());
-    motion.set_pressure(f32::from_bits(pressure));
-    motion.set_tilt(vector(0));
-    motion.set_screen_relative(vector(1));
-    motion.set_relative(vector(2));
-    motion.set_position(vector(3));
-    motion.set_global_position(vector(4));
-    motion.set_screen_velocity(vector(5));
-    motion.set_velocity(vector(6));
+    let made = InputEventMouseMotion::new_gd();
+    let motion = RawObject::new(&made);
+    let (mouse, keys) = (
+        motion.upcast::<InputEventMouse>(),
+        motion.upcast::<InputEventWithModifiers>(),
+    );
+    motion.set_pen_inverted(&(pen != 0));
+    // These setters emit `changed`, which is slow, so a field that is at rest is left alone.
+    let modifiers = [
+        (alt, RawObject::set_alt_pressed as fn(_, &bool) -> _),
+        (shift, RawObject::set_shift_pressed),
+        (ctrl, RawObject::set_ctrl_pressed),
+        (meta, RawObject::set_meta_pressed),
+    ];
+    for (word, set) in modifiers {
+        if word != 0 {
+            set(keys, &true);
+        }
+    }
+    if mask != 0 {
+        mouse.set_button_mask(&mask.into());
+    }
+    if window != 0 {
+        motion
+            .upcast::<InputEventFromWindow>()
+            .set_window_id(&window.cast_signed().into());
+    }
     motion
+        .upcast::<InputEvent>()
+        .set_device(&DEVICE_IDS.device_of(event).into());
+    motion.set_pressure(&f32::from_bits(pressure).into());
+    motion.set_tilt(&vector(0));
+    motion.set_screen_relative(&vector(1));
+    motion.set_relative(&vector(2));
+    mouse.set_position(&vector(3));
+    mouse.set_global_position(&vector(4));
+    motion.set_screen_velocity(&vector(5));
+    motion.set_velocity(&vector(6));
+    made
 }

@@ -3,6 +3,8 @@
 use godot::classes::{InputEvent, SubViewportContainer, Viewport};
 use godot::prelude::*;
 
+use crate::engine::gdext::raw_object::RawObject;
+
 /// Finds listeners and calls them. They are kept in a group named after their method, so that the
 /// engine keeps them in tree order.
 #[derive(Debug, Clone)]
@@ -27,22 +29,34 @@ impl Listeners {
         }
     }
 
-    /// Calls those that are not paused, in tree order. This runs scripts.
-    pub fn tell(&self, tree: &Gd<SceneTree>, event: &Gd<InputEvent>) {
+    /// Calls those in the tree of `autoload` that are not paused, in tree order. This runs scripts.
+    pub fn tell(&self, autoload: RawObject<Node>, event: &Gd<InputEvent>) -> Option<()> {
+        let tree = autoload.get_tree()?;
         // Making a list of nodes costs more than the call.
-        let nodes: Vec<_> = match tree.get_node_count_in_group(&self.method) {
-            0 => return,
-            1 => Vec::from_iter(tree.get_first_node_in_group(&self.method)),
-            _ => Vec::from_iter(tree.get_nodes_in_group(&self.method).iter_shared()),
-        };
-        for mut node in nodes {
-            let is_there = node.is_instance_valid() && node.is_inside_tree();
-            if is_there && node.can_process() {
-                let event = for_viewport(node.get_viewport(), event.clone());
-                // A copy of a listener is in the group without its script.
-                let _ = node.try_call(&self.method, &[event.to_variant()]);
+        match tree.get_node_count_in_group(&self.method)? {
+            0 => {}
+            1 => _ = self.tell_one(tree.get_first_node_in_group(&self.method)?, event),
+            _ => {
+                let nodes = tree.to_gd()?.get_nodes_in_group(&self.method);
+                for node in Vec::from_iter(nodes.iter_shared().map(|it| RawObject::new(&it))) {
+                    self.tell_one(node, event);
+                }
             }
         }
+        Some(())
+    }
+
+    fn tell_one(&self, node: RawObject<Node>, event: &Gd<InputEvent>) -> Option<()> {
+        if node.is_inside_tree()? && node.can_process()? {
+            let viewport = node.get_viewport()?;
+            let event = match viewport.upcast::<Node>().get_parent() {
+                None => event.to_variant(),
+                Some(_) => for_viewport(viewport.to_gd(), event.clone()).to_variant(),
+            };
+            // A copy of a listener is in the group without its script.
+            node.upcast::<Object>().call_if_there(&self.method, &event);
+        }
+        Some(())
     }
 }
 

@@ -1,11 +1,13 @@
 //! What the real `Input` says, as readings.
 
 use ghost_core::replay::{InputReading, InputSource, Stretch};
-use godot::classes::{Engine, Input, Window};
+use godot::classes::{Engine, Input, Viewport, Window};
 use godot::prelude::*;
 
 use super::pointer;
 use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::gdext::raw_object::session_calls::INPUT;
 
 impl ActionQuery {
     /// This part of an action's reading; a flag as 0 or 1.
@@ -44,7 +46,8 @@ pub(in crate::replay) fn read(
     source: &InputSource,
 ) -> InputReading {
     let plane = |vector: Vector2| InputReading::from_floats(&vector.to_array());
-    let space = |vector: Vector3| InputReading::from_floats(&vector.to_array());
+    let space =
+        |vector: Option<Vector3>| InputReading::from_floats(&vector.unwrap_or_default().to_array());
     let root = || {
         let tree = Engine::singleton()
             .get_main_loop()?
@@ -55,11 +58,13 @@ pub(in crate::replay) fn read(
     let of_root =
         |read: fn(&Gd<Window>) -> Vector2| plane(root().as_ref().map_or(Vector2::ZERO, read));
     match *source {
-        InputSource::Anything => InputReading::from_bits(input.is_anything_pressed()),
+        InputSource::Anything => InputReading::from_bits(INPUT.is_anything_pressed() == Some(true)),
         InputSource::MouseButtons => {
-            InputReading::from_bits(input.get_mouse_button_mask().ord() as u16)
+            InputReading::from_bits(INPUT.get_mouse_button_mask().unwrap_or(0) as u16)
         }
-        InputSource::MouseMode => InputReading::from_bits(input.get_mouse_mode().ord() as u16),
+        InputSource::MouseMode => {
+            InputReading::from_bits(INPUT.get_mouse_mode().unwrap_or(0) as u16)
+        }
         InputSource::MouseVelocity => plane(input.clone().get_last_mouse_velocity()),
         InputSource::MouseScreenVelocity => plane(input.clone().get_last_mouse_screen_velocity()),
         InputSource::MousePosition => of_root(|root| root.get_mouse_position()),
@@ -70,10 +75,10 @@ pub(in crate::replay) fn read(
             bits: 1,
             ..plane(pointer::position())
         },
-        InputSource::Gravity => space(input.get_gravity()),
-        InputSource::Accelerometer => space(input.get_accelerometer()),
-        InputSource::Magnetometer => space(input.get_magnetometer()),
-        InputSource::Gyroscope => space(input.get_gyroscope()),
+        InputSource::Gravity => space(INPUT.get_gravity()),
+        InputSource::Accelerometer => space(INPUT.get_accelerometer()),
+        InputSource::Magnetometer => space(INPUT.get_magnetometer()),
+        InputSource::Gyroscope => space(INPUT.get_gyroscope()),
         InputSource::WindowSize => of_root(|root| root.get_size().to_vector2()),
         _ => calls.key_or_pad(source).unwrap_or_default(),
     }
@@ -86,7 +91,12 @@ pub(in crate::replay) fn on_canvas(root: &Gd<Window>, point: Vector2) -> Vector2
 
 /// The way from window pixels to the coordinates that nodes get their events in.
 pub(in crate::replay) fn stretch(root: &Gd<Window>) -> Stretch {
-    as_stretch(inverse(root.get_final_transform()))
+    as_stretch(inverse(
+        RawObject::new(root)
+            .upcast::<Viewport>()
+            .get_final_transform()
+            .unwrap_or_default(),
+    ))
 }
 
 /// The way back.

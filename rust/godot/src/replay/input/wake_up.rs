@@ -6,16 +6,20 @@
 use godot::classes::{Input, InputEvent, InputEventAction};
 use godot::prelude::*;
 
+use crate::engine::gdext::raw_object::RawObject;
+
 /// The device of wake-up events. No real one has it.
 const WAKE_UP_DEVICE: i32 = -0x5250;
 
 /// Queues an event that reaches no node.
 pub(in crate::replay) fn queue() {
-    let mut event = InputEventAction::new_gd();
-    event.set_device(WAKE_UP_DEVICE);
+    let event = InputEventAction::new_gd();
+    RawObject::new(&event)
+        .upcast::<InputEvent>()
+        .set_device(&WAKE_UP_DEVICE.into());
     Input::singleton().parse_input_event(&event);
 }
 
 pub(in crate::replay) fn is_wake_up(event: &Gd<InputEvent>) -> bool {
-    event.get_device() == WAKE_UP_DEVICE
+    RawObject::new(event).get_device() == Some(WAKE_UP_DEVICE.into())
 }

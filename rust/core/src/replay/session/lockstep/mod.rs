@@ -4,20 +4,25 @@
 //!
 //! A session holds a [`Lockstep`], which plans each frame before the engine reads its clock.
 //! `frame_timer` finds the settings that give that frame one tick, `pacing` decides whether it is
-//! drawn, and `game_clock` keeps the game's own settings apart from those.
+//! drawn, and `game_clock` keeps the game's own settings apart from those. `editor_speed` makes up for
+//! the editor's speed control, and `repair` for a frame that came out otherwise than planned.
 
+mod editor_speed;
 mod frame_timer;
 mod game_clock;
 mod pacing;
+mod repair;
 
 use super::agenda::Agenda;
 use super::engine_view::{EngineClock, EngineView};
 use super::request::Request;
 use super::scene::SceneStart;
-use crate::replay::clock_for;
+
 use frame_timer::FrameTimer;
 pub(super) use game_clock::GameClock;
 use pacing::{FramePace, Pacing};
+pub(super) use repair::{FrameFate, IfUneven};
+use repair::{FrameOutcome, FrameRepair, PlannedFrame};
 
 /// How fast frames should follow each other.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,8 +44,10 @@ pub(super) enum SessionEnd {
 
 /// One of the two parts of an engine's frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum FramePart {
+pub enum FramePart {
+    /// The physics tick.
     Tick,
+    /// What follows it, with the `_process` calls.
     Idle,
 }
 
@@ -49,6 +56,9 @@ pub(super) enum FramePart {
 pub(super) struct Lockstep {
     timer: FrameTimer,
     pacing: Pacing,
+    repair: FrameRepair,
+    /// How many frames have given the game a wrong `delta`.
+    pub spoiled_frames: u32,
     /// What was decided at the end of the last frame.
     pace: FramePace,
     /// The ticks of the frame under way; `None` from its end until the next one begins.
@@ -57,7 +67,7 @@ pub(super) struct Lockstep {
     missed_frames: u32,
     /// That count, if the frame that has ended is to be drawn.
     owed_drawing: Option<u32>,
-    /// What the last [`Request::SetDrawing`] said.
+    /// Off from a [`Request::StopDrawing`] until it is undone.
     engine_draws: bool,
 }
 
@@ -68,10 +78,12 @@ impl Lockstep {
         engine: &dyn EngineView,
         agenda: &mut Agenda<Stage>,
     ) -> Self {
-        agenda.request(Request::SetLockstep(true));
+        agenda.request(Request::BeginLockstep);
         Self {
             timer: FrameTimer::new(start, end, engine),
             pacing: Pacing::default(),
+            repair: FrameRepair::default(),
+            spoiled_frames: 0,
             pace: FramePace::HURRY,
             ticks: (start != SceneStart::Boot).then_some(0),
             missed_frames: 0,
@@ -86,10 +98,6 @@ impl Lockstep {
         self.timer.is_locked()
     }
 
-    pub fn had_uneven_frame(&self) -> bool {
-        self.timer.had_uneven_frame
-    }
-
     /// Whether one frame has ended and the engine has yet to work out the next.
     pub fn is_between_frames(&self) -> bool {
         self.ticks.is_none()
@@ -97,14 +105,15 @@ impl Lockstep {
 
     /// Starts over, after the game has run by itself.
     pub fn resume<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
-        self.timer.unlock();
+        self.unlock();
         self.engine_draws = true;
-        agenda.request(Request::SetLockstep(true));
+        agenda.request(Request::BeginLockstep);
     }
 
     /// Starts over, after frames that it has not heard of.
     pub fn unlock(&mut self) {
         self.timer.unlock();
+        self.repair = FrameRepair::default();
     }
 
     /// Asks for the drawing of the frame that has ended, if one is due. Call it between two frames.
@@ -122,9 +131,52 @@ impl Lockstep {
         self.ticks = Some(self.ticks.unwrap_or(0) + u32::from(part == FramePart::Tick));
     }
 
+    /// Looks at a tick that begins with `delta`, and corrects it if its frame is uneven.
+    pub fn check_tick<Stage>(
+        &mut self,
+        delta: f64,
+        if_uneven: IfUneven,
+        engine: &dyn EngineView,
+        agenda: &mut Agenda<Stage>,
+    ) -> FrameFate {
+        let idle = self.timer.idle_delta(engine);
+        self.repair
+            .check_tick(delta, idle, if_uneven, engine, agenda)
+    }
+
+    /// The same as the idle part begins.
+    pub fn check_idle<Stage>(
+        &mut self,
+        engine: &dyn EngineView,
+        agenda: &mut Agenda<Stage>,
+    ) -> FrameFate {
+        self.repair
+            .check_idle(self.ticks.unwrap_or(0), engine, agenda)
+    }
+
+    /// Whether the frame under way has had a tick.
+    pub fn has_ticked(&self) -> bool {
+        self.ticks.is_some_and(|ticks| ticks > 0)
+    }
+
+    /// Call it after the nodes of a tick or a frame, which is when the engine counts its timers down.
+    pub fn before_timers<Stage>(&self, agenda: &mut Agenda<Stage>) {
+        if let Some(steps) = self.repair.timer_steps() {
+            agenda.request(Request::SteerTimers(steps));
+        }
+    }
+
+    /// Call it as that tick or frame ends.
+    pub fn after_timers<Stage>(&self, agenda: &mut Agenda<Stage>) {
+        if self.repair.timer_steps().is_some() {
+            agenda.request(Request::SettleTimers);
+        }
+    }
+
     /// Notes the end of a frame that the engine timed by itself.
     pub fn leave_frame(&mut self) {
         self.ticks = None;
+        self.repair = FrameRepair::default();
     }
 
     /// Decides whether the frame that is ending is drawn, and returns that.
@@ -134,8 +186,14 @@ impl Lockstep {
         engine: &dyn EngineView,
         agenda: &mut Agenda<Stage>,
     ) -> bool {
-        let now = engine.now();
-        self.timer.end_frame(self.ticks.take().unwrap_or(0), engine);
+        let (now, speed) = (engine.now(), self.with_editor_speed(speed));
+        let outcome = self.repair.end_frame(engine);
+        self.spoiled_frames += u32::from(outcome == FrameOutcome::Spoiled);
+        self.timer
+            .end_frame(self.ticks.take().unwrap_or(0), outcome, engine, agenda);
+        if speed.speed > 1.0 {
+            self.timer.limit_hurry(now, engine);
+        }
         self.timer.check_lock(speed.tick_rate, now);
 
         self.pace = if self.timer.is_fixed() {
@@ -159,7 +217,11 @@ impl Lockstep {
         // were not drawn, the session draws in its place, with all of their time.
         let engine_draws = self.pace.draws && self.missed_frames == 0;
         if std::mem::replace(&mut self.engine_draws, engine_draws) != engine_draws {
-            agenda.request(Request::SetDrawing(engine_draws));
+            agenda.request(if engine_draws {
+                Request::ResumeDrawing
+            } else {
+                Request::StopDrawing
+            });
         }
         self.missed_frames = if self.pace.draws {
             0
@@ -176,7 +238,7 @@ impl Lockstep {
         engine: &dyn EngineView,
         agenda: &mut Agenda<Stage>,
     ) {
-        let now = engine.now();
+        let (now, speed) = (engine.now(), self.with_editor_speed(speed));
         self.timer.check_lock(speed.tick_rate, now);
         let seconds = self.timer.seconds_early(speed, now);
         if seconds > 0.0 {
@@ -195,24 +257,43 @@ impl Lockstep {
         engine: &dyn EngineView,
         agenda: &mut Agenda<Stage>,
     ) {
-        let timer = self.timer.plan(tick_rate, engine.now());
+        let editor_speed = self.timer.editor_speed;
+        let timer = self
+            .timer
+            .plan(editor_speed.resulting_rate(tick_rate), engine.now());
         let game = game_clock.settings;
-        let (tick_rate, time_scale) = match delta {
-            None => (timer.tick_rate, 0.0),
+        let own = editor_speed.settings(game.tick_rate, game.time_scale);
+        let settings = match delta {
+            None if self.timer.is_measuring() => editor_speed.settings(timer.tick_rate, 0.0),
             // Contact handlers run under this clock, and should find the game's own numbers.
-            Some(delta) if (timer.tick_rate, delta) == (game.tick_rate, game_clock.delta()) => {
-                (game.tick_rate, game.time_scale)
+            Some(delta)
+                if (timer.tick_rate, delta) == (own.resulting_rate, editor_speed.delta_of(own)) =>
+            {
+                own
             }
-            Some(delta) => clock_for(delta, timer.tick_rate, 1.0),
+            _ => editor_speed.settings_for(delta.unwrap_or(0.0), timer.tick_rate),
         };
-        self.timer.set_rate(tick_rate);
+        self.timer.set_rate(settings.resulting_rate);
+        self.repair.plan = Some(PlannedFrame {
+            delta,
+            game_rate: tick_rate,
+            engine_rate: settings.resulting_rate,
+        });
         let ours = EngineClock {
-            tick_rate,
-            time_scale,
+            tick_rate: settings.tick_rate,
+            time_scale: settings.time_scale,
             max_ticks_per_frame: timer.max_ticks,
             jitter_fix: timer.jitter_fix,
             max_fps: self.pace.max_fps,
         };
         game_clock.cover(ours, agenda);
+    }
+
+    /// The editor's speed is a higher or lower tick rate, as it is without lockstep.
+    fn with_editor_speed(&self, speed: FrameSpeed) -> FrameSpeed {
+        FrameSpeed {
+            tick_rate: self.timer.editor_speed.resulting_rate(speed.tick_rate),
+            ..speed
+        }
     }
 }

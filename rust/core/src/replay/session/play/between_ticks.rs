@@ -80,7 +80,7 @@ pub(super) fn pass_held_input(state: &mut PlayState) {
         && let Some(moment) = state.position.view.advance()
     {
         for press in moment.events {
-            state.request_if_unchanged(Request::HoldDown(press));
+            state.request_if_unchanged(Request::HoldDown(Box::new(press)));
         }
         state.agenda.stage(PlayStage::PassHeldInput);
     }
@@ -94,7 +94,7 @@ pub(super) fn pass_moments(state: &mut PlayState, reach: Reach) {
         }
         if !moment.events.is_empty() {
             state.match_window(state.position.view.latest(&InputSource::WindowSize));
-            let events = moment.events.into_iter();
+            let events = moment.events.into_iter().map(Box::new);
             state.agenda.stages(events.map(PlayStage::MatchEventPause));
             return state.agenda.stage(PlayStage::PassMoments(reach));
         }
@@ -156,8 +156,10 @@ fn finish_playback(state: &mut PlayState, engine: &dyn EngineView) {
 /// If nothing is left before the next tick, sets the engine up for its contact handlers, which run
 /// before any hook of that tick.
 fn prepare_next_tick(state: &mut PlayState, engine: &dyn EngineView) {
-    let is_next = state.position.phase == TickPhase::Between
-        && state.position.view.next_kind() == Some(MomentKind::Tick);
+    let is_next = match state.position.phase {
+        TickPhase::Between => state.position.view.next_kind() == Some(MomentKind::Tick),
+        _ => state.injected.as_ref().is_some_and(|it| it.owes_edges),
+    };
     if !is_next || state.pause.is_held || !state.is_in_place() {
         return;
     }
@@ -180,7 +182,7 @@ pub(super) fn enter_tick_early(state: &mut PlayState) {
 }
 
 /// Gives the tree the pause and the bindings that `event` was recorded with, then delivers it.
-pub(super) fn match_event_pause(state: &mut PlayState, event: Event, engine: &dyn EngineView) {
+pub(super) fn match_event_pause(state: &mut PlayState, event: Box<Event>, engine: &dyn EngineView) {
     if !state.pause.is_held
         && !state.match_pause(
             state.recorded_pause(),
@@ -204,7 +206,7 @@ pub(super) fn match_event_pause(state: &mut PlayState, event: Event, engine: &dy
     state.agenda.stage(PlayStage::DeliverEvent(event));
 }
 
-pub(super) fn deliver_event(state: &mut PlayState, event: Event) {
+pub(super) fn deliver_event(state: &mut PlayState, event: Box<Event>) {
     state.seed_event();
     let after = PlayStage::AfterEvent {
         view: state.caller.view,

@@ -21,7 +21,9 @@ pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineVi
     let local = event.clone().stretched(recorded_stretch);
     state.pointer = local.position().unwrap_or(state.pointer);
     let Some(injected) = &mut state.injected else {
-        return state.agenda.request(Request::TellListeners(local));
+        return state
+            .agenda
+            .request(Request::TellListeners(Box::new(local)));
     };
     if !event.is_motion() && event.kind != EventKind::JoyConnection {
         (injected.has_pressed, injected.are_bindings_enabled) = (true, true);
@@ -41,7 +43,9 @@ pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineVi
     state.has_masked_text |= in_window.is_masked_key();
     place_pointer(state, engine);
     let for_main_window = in_window.with_int(EventField::WindowId, 0);
-    state.agenda.request(Request::Inject(for_main_window));
+    state
+        .agenda
+        .request(Request::Inject(Box::new(for_main_window)));
 }
 
 /// In a window, nodes ask the system where the pointer is, and no event changes that.

@@ -139,13 +139,15 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
             tick::enable_bindings_for_picking(state);
         }
         Hook::TickBegins { delta } => {
+            lockstep::check_tick(state, delta, engine);
             (state.agenda).stages([NoteTick { delta }, WaitForScene, EnterTick, DisableBindings]);
         }
         Hook::AfterTickNodes => {
-            state.brief_pause.after_nodes(&mut state.agenda);
+            lockstep::after_nodes(state);
             state.agenda.stage(DeliverTickEvents { early: false });
         }
         Hook::TickEnds => {
+            lockstep::after_timers(state);
             state.brief_pause.tick_ends(&mut state.agenda);
             (state.agenda).stages([MatchStepPause, CheckTick, SeedContacts, WakeBeforeFrame]);
         }
@@ -157,11 +159,15 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
             lockstep::note_work(state, FramePart::Idle, engine);
             state.brief_pause.after_step(engine, &mut state.agenda);
             state.pause.note_frame();
+            lockstep::check_idle(state, engine);
             state.agenda.stages([PassRecordedFrame, ShowRecordedFrame]);
         }
         Hook::BeforeFrameNodes => lockstep::before_frame_nodes(state, engine),
-        Hook::AfterFrameNodes => state.brief_pause.after_nodes(&mut state.agenda),
-        Hook::FrameEnds => state.agenda.stage(CloseLockstepFrame),
+        Hook::AfterFrameNodes => lockstep::after_nodes(state),
+        Hook::FrameEnds => {
+            lockstep::after_timers(state);
+            state.agenda.stage(CloseLockstepFrame);
+        }
         Hook::Booted => {
             state.request_if_unchanged(Request::DisableNewBindings);
             state.agenda.stage(PlanFrame);

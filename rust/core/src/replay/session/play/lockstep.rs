@@ -8,7 +8,7 @@ use super::state::{FULL_RATE, FramePlan, PlayState, Purpose};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 
-use crate::replay::session::lockstep::{FramePart, FrameSpeed, Lockstep};
+use crate::replay::session::lockstep::{FrameFate, FramePart, FrameSpeed, IfUneven, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::session::scene::SceneStart;
 use crate::replay::session::tick_phase::TickPhase;
@@ -18,10 +18,58 @@ use crate::replay::{Draw, MomentKind};
 pub(super) fn note_work(state: &mut PlayState, part: FramePart, engine: &dyn EngineView) {
     if let Some(lockstep) = &mut state.lockstep {
         if lockstep.is_between_frames() {
-            state.agenda.request(Request::HoldWallClock(false));
+            state.agenda.request(Request::ReleaseWallClock);
         }
         lockstep.note_work(part, engine);
         state.game_clock.show(engine, &mut state.agenda);
+    }
+}
+
+/// Repairs a tick whose frame is uneven, or keeps it from the game.
+pub(super) fn check_tick(state: &mut PlayState, delta: f64, engine: &dyn EngineView) {
+    if !state.is_finished
+        && let Some(lockstep) = &mut state.lockstep
+        && lockstep.check_tick(delta, IfUneven::RunIfRepairable, engine, &mut state.agenda)
+            == FrameFate::Kept
+    {
+        keep_uneven_frame(state, engine);
+    }
+}
+
+/// The same for the idle part.
+pub(super) fn check_idle(state: &mut PlayState, engine: &dyn EngineView) {
+    if !state.is_finished
+        && let Some(lockstep) = &mut state.lockstep
+        && lockstep.check_idle(engine, &mut state.agenda) == FrameFate::Kept
+    {
+        keep_uneven_frame(state, engine);
+    }
+}
+
+/// Holds the game as the watcher's pause would, though the tick's input may have gone in already.
+fn keep_uneven_frame(state: &mut PlayState, engine: &dyn EngineView) {
+    if std::mem::replace(&mut state.frame, FramePlan::Nothing) == FramePlan::Nothing {
+        return;
+    }
+    state.set_held(true, engine);
+    if let Some(injected) = &mut state.injected
+        && state.position.phase == TickPhase::Entered
+    {
+        (injected.has_pressed, injected.owes_edges) = (true, true);
+    }
+}
+
+/// The last node of a tick or a frame has run.
+pub(super) fn after_nodes(state: &mut PlayState) {
+    state.brief_pause.after_nodes(&mut state.agenda);
+    if let Some(lockstep) = &state.lockstep {
+        lockstep.before_timers(&mut state.agenda);
+    }
+}
+
+pub(super) fn after_timers(state: &mut PlayState) {
+    if let Some(lockstep) = &state.lockstep {
+        lockstep.after_timers(&mut state.agenda);
     }
 }
 

@@ -172,7 +172,7 @@ impl PlaySession {
             CloseLockstepFrame => lockstep::close_frame(state, engine),
             HoldOrPassInLockstep => lockstep::hold_or_pass(state, engine),
             WaitForFrame => lockstep::wait_for_frame(state, engine),
-            HoldWallClock => state.agenda.request(Request::HoldWallClock(true)),
+            HoldWallClock => state.agenda.request(Request::HoldWallClock),
             PlanFrame => lockstep::plan_frame(state, engine),
             PlacePointer => delivery::place_pointer(state, engine),
 
@@ -182,13 +182,13 @@ impl PlaySession {
                 }
             }
             LookForSceneChange => _ = state.scene.look_for_scene_change(engine),
-            Deliver(event) => delivery::deliver(state, event, engine),
+            Deliver(event) => delivery::deliver(state, *event, engine),
             DisableBindings => delivery::disable_bindings(state),
             ReportDesync => {
                 if let Some(desync) = state.findings.take_unreported() {
                     state
                         .agenda
-                        .request(Request::Emit(SessionSignal::Desync(desync)));
+                        .request(Request::Emit(SessionSignal::Desync(Box::new(desync))));
                 }
             }
         }
@@ -313,12 +313,10 @@ impl PlaySession {
         self.state.findings.give_up_naming(u32::MAX);
     }
 
-    /// Whether a frame's `delta` was off although the recording is in lockstep.
-    pub fn had_uneven_frame(&self) -> bool {
-        self.state
-            .lockstep
-            .as_ref()
-            .is_some_and(|it| it.had_uneven_frame())
+    /// Whether a frame has given the game a wrong `delta`, in the recording or in this playback.
+    pub fn has_spoiled_frame(&self) -> bool {
+        let lockstep = self.state.lockstep.as_ref();
+        self.state.has_spoiled_frame || lockstep.is_some_and(|it| it.spoiled_frames > 0)
     }
 
     /// Whether the engine's own `randomize()` has run, whose seed no replay can repeat.

@@ -3,7 +3,7 @@
 use super::stage::PlayStage;
 use super::state::{FULL_RATE, PlayState, SeekProgress, SeekStop};
 use crate::replay::session::engine_view::EngineView;
-use crate::replay::session::request::{Request, SessionSignal};
+use crate::replay::session::request::{Request, Restoring, SessionSignal};
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{Draw, MomentKind};
 
@@ -87,13 +87,16 @@ pub(super) fn restore_snapshot(state: &mut PlayState, engine: &dyn EngineView) {
     let is_shift = std::mem::take(&mut state.must_restore) && state.is_seeking();
     let snapshot = state.position.moment.snapshot.take();
     let applies = state.options.can_apply_state && snapshot.is_some();
-    if is_shift || applies {
-        state.agenda.request(Request::RestoreSnapshot {
-            state: snapshot,
-            is_shift,
-            applies,
-        });
-    }
+    let restoring = match (is_shift, applies) {
+        (true, true) => Restoring::ShiftAndApply,
+        (true, false) => Restoring::Shift,
+        (false, true) => Restoring::Apply,
+        (false, false) => return,
+    };
+    state.agenda.request(Request::RestoreSnapshot {
+        state: snapshot,
+        restoring,
+    });
     if applies {
         state.agenda.stage(PlayStage::LookForSceneChange);
     }

@@ -52,9 +52,9 @@ pub(super) enum PlayStage {
     HoldOrPass(Reach),
     PassMoments(Reach),
     AfterPassing(Reach),
-    MatchEventPause(Event),
+    MatchEventPause(Box<Event>),
     /// Seeds for an event between ticks, and has it delivered as a recorded call.
-    DeliverEvent(Event),
+    DeliverEvent(Box<Event>),
     /// `view` is what the game was shown before the event. `is_press` is any event but a motion.
     AfterEvent {
         view: ViewKind,
@@ -84,7 +84,7 @@ pub(super) enum PlayStage {
     LookForSceneChange,
     SetClock,
     /// Hands an event to the game, and nothing else.
-    Deliver(Event),
+    Deliver(Box<Event>),
     DisableBindings,
     ReportDesync,
 }

@@ -99,6 +99,9 @@ pub(super) struct Caller {
 pub(super) struct InjectedInput {
     /// Whether an event that is not a motion has gone in since the last tick.
     pub has_pressed: bool,
+    /// Whether the entered tick was held after its presses had gone in, so they must be made anew.
+    pub owes_edges: bool,
+    /// Whether the input map's bindings are on, for recorded events to match.
     pub are_bindings_enabled: bool,
     /// The last recorded size that the window was matched to.
     pub window_size: InputReading,
@@ -139,6 +142,8 @@ pub(super) struct PlayState {
     pub is_muted: bool,
     /// Whether typed text has been replaced by stars, or left out.
     pub has_masked_text: bool,
+    /// Whether the recording has had a frame that no playback can repeat, before this point.
+    pub has_spoiled_frame: bool,
     /// The tick before which to ask for [`Request::Break`].
     pub break_tick: Option<u32>,
     /// See [`PlaySession::wait_before`](super::PlaySession::wait_before).
@@ -183,6 +188,7 @@ impl PlayState {
             is_finished: false,
             is_muted: false,
             has_masked_text: false,
+            has_spoiled_frame: false,
             break_tick: None,
             waits_before: None,
             begun_tick: options.begun_tick,
@@ -347,7 +353,7 @@ impl PlayState {
         let clock = self.clock.release(self.game_clock.settings);
         self.game_clock.reset(clock, &mut self.agenda);
         if self.lockstep.is_some() {
-            self.agenda.request(Request::SetLockstep(false));
+            self.agenda.request(Request::EndLockstep);
         }
     }
 

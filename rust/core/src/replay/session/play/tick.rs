@@ -70,7 +70,10 @@ pub(super) fn enter_tick(state: &mut PlayState) {
 pub(super) fn deliver_late_events(state: &mut PlayState) {
     if let Some(event) = state.position.late_events.pop_front() {
         state.seed_event();
-        (state.agenda).stages([PlayStage::Deliver(event), PlayStage::DeliverLateEvents]);
+        (state.agenda).stages([
+            PlayStage::Deliver(Box::new(event)),
+            PlayStage::DeliverLateEvents,
+        ]);
     } else {
         state.match_window(state.position.view.latest(&InputSource::WindowSize));
         state.agenda.stage(PlayStage::MatchTickPause);
@@ -101,6 +104,10 @@ pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
             .position
             .reserved_for_tick(ReservedKey::Typed)
             .is_some();
+        state.has_spoiled_frame |= state
+            .position
+            .reserved_for_tick(ReservedKey::Spoiled)
+            .is_some();
         let recorded = state.position.next_delta();
         if state.clock.delta == recorded {
             state.clock.frames_with_wrong_delta = 0;
@@ -118,7 +125,9 @@ pub(super) fn deliver_tick_events(state: &mut PlayState, early: bool) {
     if state.position.phase == TickPhase::Running {
         let events = &mut state.position.moment.events;
         let due = events.extract_if(.., |event| event.early == early);
-        state.agenda.stages(due.map(PlayStage::Deliver));
+        state
+            .agenda
+            .stages(due.map(Box::new).map(PlayStage::Deliver));
     }
     state.agenda.stage(PlayStage::DisableBindings);
 }
@@ -130,7 +139,7 @@ pub(super) fn sync_tick_input(state: &mut PlayState) {
     let Some(injected) = &mut state.injected else {
         return;
     };
-    (injected.has_pressed, injected.resizes) = (false, 0);
+    (injected.has_pressed, injected.owes_edges, injected.resizes) = (false, false, 0);
     state
         .agenda
         .request(Request::SyncActions { before_tick: false });

@@ -5,8 +5,9 @@ use super::{RecordSession, TickSkip};
 use crate::replay::MomentKind;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
-use crate::replay::session::lockstep::{FramePart, FrameSpeed};
+use crate::replay::session::lockstep::{FrameFate, FramePart, FrameSpeed, IfUneven};
 use crate::replay::session::request::Request;
+use crate::replay::session::tick_phase::TickPhase;
 
 impl RecordSession {
     pub(super) fn between_ticks(&mut self, engine: &dyn EngineView) {
@@ -41,6 +42,7 @@ impl RecordSession {
     }
 
     pub(super) fn end_frame(&mut self, engine: &dyn EngineView) {
+        self.after_timers();
         self.scene.awaits_frame = false;
         self.close_moment(engine);
         self.game_clock.observe(engine);
@@ -50,7 +52,14 @@ impl RecordSession {
         };
         self.scene
             .end_lockstep_frame(self.skip == TickSkip::WithItsFrame, engine);
+        let spoiled_before = lockstep.spoiled_frames;
         let is_drawn = lockstep.end_frame(speed, engine, &mut self.agenda);
+        if lockstep.spoiled_frames > spoiled_before {
+            self.has_spoiled_frame = true;
+            if spoiled_before == 0 {
+                self.agenda.request(Request::WarnOfSpoiledFrame);
+            }
+        }
         if self.scene.is_load_pending && lockstep.is_locked() {
             // Loading unpauses the tree.
             self.holds_pause = false;
@@ -98,6 +107,45 @@ impl RecordSession {
         clock.observe(engine);
         let (delta, tick_rate) = (runs.then(|| clock.delta()), clock.settings.tick_rate);
         lockstep.plan_frame(delta, tick_rate, clock, engine, &mut self.agenda);
+    }
+
+    /// Keeps a tick from the game if its frame is uneven.
+    pub(super) fn check_tick(&mut self, delta: f64, engine: &dyn EngineView) {
+        let if_uneven = match self.moments.phase {
+            TickPhase::Between => IfUneven::Keep,
+            _ => IfUneven::Run,
+        };
+        if let Some(lockstep) = &mut self.lockstep
+            && lockstep.check_tick(delta, if_uneven, engine, &mut self.agenda) == FrameFate::Kept
+        {
+            self.skip = TickSkip::WithItsFrame;
+        }
+    }
+
+    /// The same for an idle frame that has come without its tick.
+    pub(super) fn check_idle(&mut self, engine: &dyn EngineView) {
+        if let Some(lockstep) = &mut self.lockstep
+            && lockstep.check_idle(engine, &mut self.agenda) == FrameFate::Kept
+            && !lockstep.has_ticked()
+        {
+            self.skip = TickSkip::WithItsFrame;
+            self.moments.is_in_moment = false;
+            self.moments.recorder.begin(MomentKind::Skip);
+        }
+    }
+
+    /// The last node of a tick or a frame has run.
+    pub(super) fn after_nodes(&mut self) {
+        self.brief_pause.after_nodes(&mut self.agenda);
+        if let Some(lockstep) = &self.lockstep {
+            lockstep.before_timers(&mut self.agenda);
+        }
+    }
+
+    pub(super) fn after_timers(&mut self) {
+        if let Some(lockstep) = &self.lockstep {
+            lockstep.after_timers(&mut self.agenda);
+        }
     }
 
     pub(super) fn speed(&self) -> FrameSpeed {

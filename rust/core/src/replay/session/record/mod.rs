@@ -19,6 +19,7 @@ use super::scene::{SceneProgress, SceneStart};
 use super::seeds::{SeedPoint, TickSnapshot};
 use super::tick_phase::TickPhase;
 
+use crate::Value;
 use crate::replay::state_checks::TypedTexts;
 use crate::replay::{
     Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder, ReplayRules,
@@ -72,6 +73,8 @@ pub struct RecordSession {
     signalled_tick: u64,
     /// Whether a stream ends with the open moment, and so has to be given the next tick when that closes.
     owes_next_tick: bool,
+    /// Whether a frame has been spoiled, and no tick says so yet.
+    has_spoiled_frame: bool,
 }
 
 impl RecordSession {
@@ -103,6 +106,7 @@ impl RecordSession {
             begun_tick: options.begun_tick,
             signalled_tick: engine.physics_frames(),
             owes_next_tick: false,
+            has_spoiled_frame: false,
         };
         if options.start == SceneStart::Boot {
             session.moments.seeds.note_boot();
@@ -135,6 +139,7 @@ impl RecordSession {
                 self.moments.pause_bits = pause_bits(was_paused && !self.holds_pause);
             }
             Hook::TickBegins { delta } => {
+                self.check_tick(delta, engine);
                 self.end_skipped_tick();
                 self.agenda.stages([EndPhysicsRest, OpenTick { delta }]);
             }
@@ -149,13 +154,12 @@ impl RecordSession {
             }
             Hook::AfterTickNodes if retimes => self.agenda.guards(GuardPoint::AfterTickNodes),
 
-            Hook::AfterTickNodes | Hook::AfterFrameNodes => {
-                self.brief_pause.after_nodes(&mut self.agenda)
-            }
+            Hook::AfterTickNodes | Hook::AfterFrameNodes => self.after_nodes(),
             Hook::TickEnds => self.end_tick(),
             Hook::BetweenTicks => self.between_ticks(engine),
             Hook::FrameBegins => {
                 self.note_work(FramePart::Idle, engine);
+                self.check_idle(engine);
                 self.brief_pause.after_step(engine, &mut self.agenda);
                 self.end_skipped_tick();
                 self.agenda.stages([CloseMoment, OpenFrame]);
@@ -325,6 +329,11 @@ impl RecordSession {
             self.scene.is_arriving = false;
             self.moments
                 .start_tick_nodes(delta, engine, &mut self.agenda);
+            if std::mem::take(&mut self.has_spoiled_frame) {
+                self.moments
+                    .recorder
+                    .add_reserved(ReservedKey::Spoiled, Value::Bool(true));
+            }
             self.agenda.guards(GuardPoint::BeforeTickNodes);
             return self.flush_stream();
         }
@@ -363,6 +372,7 @@ impl RecordSession {
     }
 
     fn end_tick(&mut self) {
+        self.after_timers();
         self.brief_pause.tick_ends(&mut self.agenda);
         if self.scene.is_load_pending && self.lockstep.is_none() {
             self.scene.load(&mut self.moments.seeds, &mut self.agenda);
@@ -385,7 +395,8 @@ impl RecordSession {
         self.moments.close_tick(engine);
         self.close_moment(engine);
         if let Some(limit) = self.moments.recorder.failure() {
-            self.agenda.request(Request::FailRecording(limit.clone()));
+            self.agenda
+                .request(Request::FailRecording(Box::new(limit.clone())));
         } else if is_listing_due {
             engine.list_actions();
         }

@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use crate::replay::session::{ChangedSince, EngineClock, EngineView, IncomingEvent, NodeSignal};
+use crate::replay::session::{
+    ChangedSince, EngineClock, EngineView, FramePart, IncomingEvent, NodeSignal,
+};
 use crate::replay::{
     Bindings, Event, InputReading, InputSource, MomentKind, PcgState, ReplayRecorder, Stretch,
 };
@@ -30,6 +32,13 @@ pub struct FakeEngine {
     pub seconds: f64,
     /// In lockstep, the time that no tick has used, in ticks.
     pub tick_fraction: f64,
+    /// What the frame under way gives its nodes.
+    pub deltas: [f64; 2],
+    /// Set while the editor is attached.
+    pub editor_speed: Option<f64>,
+    pub stopwatch_seconds: f64,
+    /// Set while the game has a tween.
+    pub tween_seconds: Option<f64>,
 
     pub is_pressed: bool,
     /// As in Godot, a press is stamped with the number of the next tick.
@@ -48,6 +57,10 @@ impl FakeEngine {
             clock: USUAL_CLOCK,
             seconds: 0.0,
             tick_fraction: 0.5,
+            deltas: [0.0; 2],
+            editor_speed: None,
+            stopwatch_seconds: 0.0,
+            tween_seconds: None,
 
             is_pressed: false,
             pressed_on_tick: 0,
@@ -92,6 +105,21 @@ impl EngineView for FakeEngine {
     }
     fn tick_fraction(&self) -> f64 {
         self.tick_fraction
+    }
+    fn idle_delta(&self) -> f64 {
+        self.deltas[FramePart::Idle as usize]
+    }
+    fn can_set_deltas(&self) -> bool {
+        true
+    }
+    fn tween_seconds(&self) -> Option<f64> {
+        self.tween_seconds
+    }
+    fn has_debugger(&self) -> bool {
+        self.editor_speed.is_some()
+    }
+    fn stopwatch_seconds(&self) -> f64 {
+        self.stopwatch_seconds
     }
     fn changed_bindings(&mut self, _: ChangedSince) -> Option<Bindings> {
         None

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::fake_engine::{FakeEngine, action};
+use super::fake_timer::FakeTimer;
 use crate::replay::session::{
-    EngineView, FULL_RATE, Hook, PlayOptions, PlaySession, Purpose, RecordOptions, RecordSession,
-    Request, SceneStart, SeekStop, SessionSignal,
+    EngineView, FULL_RATE, FramePart, Hook, PlayOptions, PlaySession, Purpose, RecordOptions,
+    RecordSession, Request, SceneStart, SeekStop, SessionSignal,
 };
 use crate::replay::{
     Environment, Event, EventField, EventKind, InputReading, PcgState, Replay, ReplayEdition,
@@ -63,9 +64,11 @@ pub struct FakeLoop {
     pub signals: Vec<SessionSignal>,
     /// Waiting events. `None` is a wake-up.
     queue: VecDeque<Option<Event>>,
-    /// In lockstep: when the last frame began, and the seconds that no tick has used.
+    /// When the last frame began.
     frame_began: f64,
-    unused_seconds: f64,
+    timer: FakeTimer,
+    /// Seconds that pass between the session's last look at the clock and the engine's next.
+    pub unseen_stall: f64,
 }
 
 impl FakeLoop {
@@ -77,7 +80,8 @@ impl FakeLoop {
             signals: Vec::new(),
             queue: VecDeque::new(),
             frame_began: 0.0,
-            unused_seconds: 0.0,
+            timer: FakeTimer::default(),
+            unseen_stall: 0.0,
         }
     }
 
@@ -180,38 +184,36 @@ impl FakeLoop {
     }
 
     /// One iteration whose ticks follow from the session's clock, after `seconds` on the wall clock.
-    /// With a huge jitter fix the engine keeps to one tick a frame, and without one it runs what fits.
     pub fn run_timed_frame(&mut self, seconds: f64) {
         self.engine.seconds += seconds;
         self.flush_events();
+        self.engine.seconds += std::mem::take(&mut self.unseen_stall);
         let (clock, now) = (self.engine.clock, self.engine.seconds);
-        let rate = f64::from(clock.tick_rate);
+        let speed = self.engine.editor_speed.unwrap_or(1.0);
+        let rate = (f64::from(clock.tick_rate) * speed).floor().max(1.0);
+        let most_ticks = clock
+            .max_ticks_per_frame
+            .max((f64::from(clock.max_ticks_per_frame) * speed) as u32);
         let elapsed = now - std::mem::replace(&mut self.frame_began, now);
-        let delta = 1.0 / rate * clock.time_scale;
-        let (ticks, idle_delta) = if clock.jitter_fix > 1.0 {
-            self.unused_seconds = self.unused_seconds.clamp(1e-6, 0.99 / rate);
-            if clock.time_scale == 0.0 && rate > 1000.0 {
-                self.unused_seconds = 1e-6;
-            }
-            (1, delta)
-        } else {
-            let fitting = ((self.unused_seconds + elapsed) * rate).floor();
-            self.unused_seconds += elapsed - fitting / rate;
-            (
-                (fitting as u32).min(clock.max_ticks_per_frame),
-                elapsed * clock.time_scale,
-            )
-        };
-        self.engine.tick_fraction = self.unused_seconds * rate;
+        let (fitting, step) = self.timer.advance(elapsed, rate, clock.jitter_fix);
+        let (ticks, scale) = (fitting.min(most_ticks), speed * clock.time_scale);
+        let delta = 1.0 / rate * scale;
+        let idle_delta = (step - f64::from(fitting - ticks) / rate) * scale;
+        self.engine.tick_fraction = self.timer.unused * rate;
+        self.engine.stopwatch_seconds += step;
         for _ in 0..ticks {
             self.flush_events();
             self.run_tick(delta);
         }
         self.flush_events();
+        self.engine.deltas[FramePart::Idle as usize] = idle_delta;
         self.run_hook(Hook::FrameBegins);
         self.run_hook(Hook::BeforeFrameNodes);
         if !self.engine.is_paused {
-            self.game.frame_seconds += idle_delta;
+            self.game.frame_seconds += self.engine.idle_delta();
+            if let Some(seconds) = &mut self.engine.tween_seconds {
+                *seconds += idle_delta;
+            }
         }
         self.run_hook(Hook::AfterFrameNodes);
         self.run_hook(Hook::FrameEnds);
@@ -220,6 +222,7 @@ impl FakeLoop {
     fn run_tick(&mut self, delta: f64) {
         self.engine.is_in_tick = true;
         self.engine.physics_frames += 1;
+        self.engine.deltas[FramePart::Tick as usize] = delta;
         if self.engine.is_physics_active && std::mem::take(&mut self.game.has_step_results) {
             self.game.contacts += 1;
             self.poll();
@@ -232,7 +235,7 @@ impl FakeLoop {
             self.run_hook(hook);
         }
         if !self.engine.is_paused {
-            self.run_nodes(delta);
+            self.run_nodes(self.engine.deltas[FramePart::Tick as usize]);
         }
         self.run_hook(Hook::AfterTickNodes);
         self.run_hook(Hook::TickEnds);
@@ -345,6 +348,8 @@ impl FakeLoop {
             Request::SetClock(clock) | Request::RestoreClock(clock) => self.engine.clock = clock,
             Request::Seed(seed) => self.engine.random.set(PcgState::seeded(seed)),
             Request::Sleep(seconds) => self.engine.seconds += seconds,
+            Request::SetDelta(part, seconds) => self.engine.deltas[part as usize] = seconds,
+            Request::StartStopwatch => self.engine.stopwatch_seconds = 0.0,
             Request::WakeBetweenTicks => self.queue.push_back(None),
             Request::LoadScene { seed } => {
                 self.engine.random.set(PcgState::seeded(seed.unwrap()));
@@ -363,9 +368,14 @@ impl FakeLoop {
             | Request::FlushStream
             | Request::RunGuards(_)
             | Request::Randomize
-            | Request::SetLockstep(_)
-            | Request::SetDrawing(_)
-            | Request::HoldWallClock(_)
+            | Request::BeginLockstep
+            | Request::EndLockstep
+            | Request::SteerTimers(_)
+            | Request::SettleTimers
+            | Request::StopDrawing
+            | Request::ResumeDrawing
+            | Request::HoldWallClock
+            | Request::ReleaseWallClock
             | Request::EmitFrameDrawn
             | Request::EndShortSounds
             | Request::GiveBack => {}

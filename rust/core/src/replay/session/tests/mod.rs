@@ -2,6 +2,7 @@
 
 mod fake_engine;
 mod fake_loop;
+mod fake_timer;
 mod lockstep;
 
 use std::sync::Arc;
@@ -138,7 +139,10 @@ fn playback_and_a_seek_end_before_a_damaged_moment_and_say_why() {
         let desync = game.playback().findings().desync.clone().unwrap();
         assert!(desync.key.contains("damaged"), "{}", desync.key);
         assert_eq!(desync.tick, whole_ticks);
-        assert!(game.signals.contains(&SessionSignal::Desync(desync)));
+        assert!(
+            game.signals
+                .contains(&SessionSignal::Desync(Box::new(desync)))
+        );
         assert_eq!(game.game.seen[..live.len()], live);
         assert!(!game.playback().is_seeking() && !game.engine.is_muted && !game.engine.is_paused);
     }

@@ -8,10 +8,12 @@ use ghost_core::replay::{Event, EventField, EventKind};
 use godot::classes::{Input, InputEvent};
 use godot::prelude::*;
 
-use super::driver::with_engine;
-use super::input::injector::{self, Injector};
-use super::input::{corrections, events, pointer};
-use super::node::{SReplayNode, WithState};
+use super::with_engine;
+use crate::engine::gdext::raw_object::RawObject;
+use crate::replay::input::injector::{self, Injector};
+use crate::replay::input::{corrections, events, pointer};
+use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::{scene, window};
 
 /// The arguments of `joy_connection_changed`.
 fn joy_connection(event: &Event) -> [Variant; 2] {
@@ -25,7 +27,7 @@ fn joy_connection(event: &Event) -> [Variant; 2] {
 pub(super) fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
     let listeners = this.state().listeners.clone();
     match events::make(event) {
-        Some(made) => listeners.tell(&this.get_tree(), &made),
+        Some(made) => _ = listeners.tell(RawObject::new(this).upcast(), &made),
         None => _ = this.emit_signal("joy_connection_changed", &joy_connection(event)),
     }
 }
@@ -104,4 +106,16 @@ pub(super) fn release_all(this: &Gd<SReplayNode>) {
     let mut releases = this.state().held_buttons.take_releases();
     releases.extend(recorded.unwrap_or_default());
     injector::release_all(&releases);
+}
+
+/// Sends a recorded change of the focus through the tree, marked as not the watcher's own.
+pub(super) fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
+    let set_notifying = |is_on| {
+        this.state()
+            .playback_run()
+            .map(|run| run.is_notifying_focus = is_on)
+    };
+    set_notifying(true);
+    window::notify_focus(&mut scene::root_of(&this.get_tree()), notification);
+    set_notifying(false);
 }

@@ -1,0 +1,153 @@
+//! The table of what is done for each of a session's requests.
+
+use ghost_core::replay::session::{GuardPoint, Request, SessionSignal};
+use godot::classes::{Engine, Os};
+use godot::prelude::*;
+
+use super::clock::{self, with_lockstep};
+use super::{input, reports, run_guards, snapshots, with_engine};
+use crate::engine::gdext::interception::without_stand_ins;
+use crate::engine::requests::Requester;
+use crate::replay::engine_clock::LockstepSettings;
+use crate::replay::guards::timer_steps;
+use crate::replay::input::injector::Injector;
+use crate::replay::input::wake_up;
+use crate::replay::launch::saves::turn;
+use crate::replay::node::{SReplayNode, WithState};
+use crate::replay::session_engine::SessionEngine;
+use crate::replay::state::{Activity, AutoloadState};
+use crate::replay::{debug, scene, seek_silence, window};
+
+fn next_request(state: &mut AutoloadState) -> Option<Request> {
+    let request = match &mut state.activity {
+        Activity::Off => None,
+        Activity::Recording(run) => run.session.next_request(&mut run.engine),
+        Activity::Playing(run) => run.session.next_request(&mut run.engine),
+    }?;
+    if state.is_tracing {
+        godot_print!("SReplay trace:     {request:?}");
+    }
+    Some(request)
+}
+
+impl Requester for SReplayNode {
+    type Request = Request;
+
+    fn next_request(&mut self) -> Option<Request> {
+        next_request(&mut self.take_state())
+    }
+
+    fn take_request(this: &mut Gd<Self>) -> Option<Request> {
+        next_request(&mut this.state())
+    }
+
+    fn perform(this: &mut Gd<Self>, request: Request) {
+        let _turn = turn::for_request(&request);
+        match request {
+            Request::SetPaused(paused) => this.get_tree().set_pause(paused),
+            Request::SetPhysicsActive(active) => scene::set_physics_active(active),
+            Request::SetClock(ours) => clock::cover(this, ours),
+            Request::RestoreClock(own) => clock::restore(own),
+            Request::SetTickRate(rate) => {
+                Engine::singleton().set_physics_ticks_per_second(rate as i32)
+            }
+            Request::Seed(seed) => godot::global::seed(seed),
+            Request::Randomize => godot::global::randomize(),
+            Request::WakeBetweenTicks => wake_up::queue(),
+            Request::BeginLockstep => {
+                with_engine(this, |it| {
+                    it.lockstep.get_or_insert_with(LockstepSettings::begin);
+                });
+            }
+            Request::EndLockstep => _ = with_engine(this, |it| it.lockstep = None),
+            Request::SetDelta(part, seconds) => clock::set_delta(this, part, seconds),
+            Request::SteerTimers(steps) => timer_steps::steer(steps),
+            Request::SettleTimers => timer_steps::settle(),
+            Request::StartStopwatch => {
+                let tree = this.get_tree();
+                with_lockstep(this, |it| it.start_stopwatch(tree));
+            }
+            Request::WarnOfSpoiledFrame => reports::warn_of_spoiled_frame(this),
+            Request::ResumeDrawing => _ = with_lockstep(this, |it| it.resume_drawing()),
+            Request::StopDrawing => _ = with_lockstep(this, |it| it.stop_drawing()),
+            Request::Sleep(seconds) => Os::singleton().delay_usec((seconds * 1e6).ceil() as i32),
+            Request::HoldWallClock => _ = with_lockstep(this, |it| it.hold_wall_clock()),
+            Request::ReleaseWallClock => _ = with_lockstep(this, |it| it.release_wall_clock()),
+            Request::FinishDrawing { missed_frames } => clock::finish_drawing(this, missed_frames),
+            Request::RunGuards(point) => run_guards(this, point),
+            Request::EmitNodeSignal(signal) => {
+                let guards = this.state().guards();
+                if let Some(guards) = guards {
+                    guards.emit_signal(signal);
+                }
+            }
+            Request::NotifyFocus(notification) => input::notify_focus(this, notification),
+            Request::ApplyBindings(bindings) => {
+                _ = with_engine(this, |it| it.apply_bindings(&bindings))
+            }
+            Request::MovePointer(to) => input::move_pointer(this, Vector2::from_array(to)),
+            Request::ReturnPointer => _ = with_engine(this, |it| it.pointer.give_back()),
+            Request::LoadScene { seed } => {
+                if let Some(packed) = with_engine(this, |it| it.scene.clone()).flatten() {
+                    let start_over = || run_guards(this, GuardPoint::SceneUnloaded);
+                    scene::load_afresh(&mut this.get_tree(), &packed, seed, start_over);
+                }
+            }
+            Request::EmitFrameDrawn => clock::emit_frame_drawn(this),
+            Request::TakeSnapshot => snapshots::take_snapshot(this),
+            Request::RestoreSnapshot { state, restoring } => {
+                snapshots::restore_snapshot(this, state.as_deref(), restoring)
+            }
+            Request::FlushStream => {
+                let flushed = this.state().recording_run().map(|run| run.flush_stream());
+                if let Some(Err(failure)) = flushed {
+                    reports::fail_recording(this, &failure.message);
+                }
+            }
+            Request::FailRecording(limit) => {
+                reports::fail_recording(this, &format!("the recording would go {limit}"));
+            }
+            Request::TellListeners(event) => input::tell_listeners(this, &event),
+            Request::Inject(event) => input::inject(this, &event),
+            Request::RecordHeldInput => input::record_held_input(this),
+            Request::HoldDown(press) => input::hold_down(this, &press),
+            Request::EnableBindings => _ = this.state().injector().map(Injector::enable_bindings),
+            Request::DisableBindings => _ = this.state().injector().map(Injector::disable_bindings),
+            Request::DisableNewBindings => {
+                _ = this.state().injector().map(Injector::disable_new_bindings);
+            }
+            Request::SyncActions { before_tick } => {
+                if let Some(run) = this.state().playback_run()
+                    && let Some(injector) = &mut run.engine.injector
+                {
+                    let has_press = run.session.has_injected_press();
+                    injector.sync_actions(run.session.view(), before_tick, has_press);
+                }
+            }
+            Request::UndoNewPresses => _ = this.state().injector().map(Injector::undo_new_presses),
+            Request::SyncKeys => input::sync_keys(this),
+            Request::ReleaseInput => input::release_all(this),
+            Request::ResizeWindow(size) => {
+                with_engine(this, SessionEngine::borrow_window_size);
+                window::resize(&mut scene::root_of(&this.get_tree()), size);
+            }
+            Request::Mute => this.state().silence = seek_silence::mute(),
+            Request::Unmute => std::mem::take(&mut this.state().silence).give_back(),
+            Request::EndShortSounds => {
+                let root = scene::root_of(&this.get_tree());
+                without_stand_ins(|| scene::walk(root.upcast(), &mut seek_silence::end_if_short));
+            }
+            Request::Break(tick) => debug::breaks::stop_before(this, tick),
+            Request::ReportOutcome => reports::end_command_line_play(this),
+            // Only a session that has ended asks for this, and `stop` sees to it.
+            Request::GiveBack => {}
+            Request::Emit(SessionSignal::SeekFinished) => {
+                _ = this.emit_signal("seek_finished", &[])
+            }
+            Request::Emit(SessionSignal::PlaybackFinished) => {
+                this.emit_signal("playback_finished", &[]);
+            }
+            Request::Emit(SessionSignal::Desync(desync)) => reports::report_desync(this, &desync),
+        }
+    }
+}

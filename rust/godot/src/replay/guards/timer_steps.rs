@@ -1,0 +1,170 @@
+//! The steps that the timers of `SceneTree.create_timer()` count, in lockstep.
+//!
+//! One that ignores the time scale counts the engine's own step, which differs with the speed of a
+//! playback. And by default a timer runs on in a pause, so it would count the wrong `delta` of an uneven
+//! frame. The engine lists no timers, so each is noted as a script makes it. Before the engine counts,
+//! a timer is given a time that runs out only if it is due, and afterwards the time that it should have.
+
+use std::cell::RefCell;
+
+use ghost_core::replay::session::{GuardPoint, TimerSteps};
+use godot::classes::{ClassDb, SceneTreeTimer};
+use godot::prelude::*;
+
+use super::{DesyncGuard, GuardSession};
+use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall};
+
+thread_local! {
+    /// Set while a session has this guard.
+    static TIMERS: RefCell<Option<KnownTimers>> = const { RefCell::new(None) };
+}
+
+/// The timers that the game's scripts have made. Some may have run out.
+#[derive(Default)]
+struct KnownTimers {
+    is_complete: bool,
+    scaled: Vec<InstanceId>,
+    unscaled: Vec<InstanceId>,
+    /// Set from [`steer`] to [`settle`].
+    steps: Option<TimerSteps>,
+    steered: Vec<SteeredTimer>,
+}
+
+struct SteeredTimer {
+    timer: Gd<SceneTreeTimer>,
+    /// Its time before, what it was given, and what it is to have if the engine counts it.
+    before: f64,
+    given: f64,
+    after: f64,
+}
+
+pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
+    if !session.rules.steers_tree_timers {
+        return None;
+    }
+    session.stand_in(
+        EngineMethod("SceneTree", "create_timer", 2_709_170_273),
+        &note_timer,
+    );
+    // No stand-in hears a call from C#.
+    let is_complete =
+        Interception::is_possible() && !ClassDb::singleton().class_exists("CSharpScript");
+    TIMERS.set(Some(KnownTimers {
+        is_complete,
+        ..KnownTimers::default()
+    }));
+    Some(Box::new(TimerGuard))
+}
+
+/// Whether every timer that the game makes is noted.
+pub(in crate::replay) fn are_all_known() -> bool {
+    TIMERS.with_borrow(|timers| timers.as_ref().is_some_and(|it| it.is_complete))
+}
+
+/// Has the timers count `steps`, the next time that the engine counts them.
+pub(in crate::replay) fn steer(steps: TimerSteps) {
+    with_timers(|timers| {
+        timers.steps = Some(steps);
+        let lists = [
+            (&mut timers.scaled, steps.scaled),
+            (&mut timers.unscaled, Some(steps.unscaled)),
+        ];
+        for (list, step) in lists {
+            let Some(step) = step else { continue };
+            list.retain(|&id| {
+                let timer = Gd::try_from_instance_id(id).ok();
+                let steered = timer.and_then(|timer| SteeredTimer::new(timer, step));
+                let is_running = steered.is_some();
+                timers.steered.extend(steered);
+                is_running
+            });
+        }
+    });
+}
+
+/// Call it once the engine has counted.
+pub(in crate::replay) fn settle() {
+    with_timers(|timers| {
+        timers.steps = None;
+        timers.steered.drain(..).for_each(SteeredTimer::settle);
+    });
+}
+
+fn with_timers(action: impl FnOnce(&mut KnownTimers)) {
+    TIMERS.with_borrow_mut(|timers| timers.as_mut().map(action));
+}
+
+struct TimerGuard;
+
+impl DesyncGuard for TimerGuard {
+    fn run(&self, point: GuardPoint, _: &GuardSession) {
+        if point == GuardPoint::Ended {
+            settle();
+            TIMERS.take();
+        }
+    }
+}
+
+fn note_timer(call: &ScriptCall<'_>) -> Variant {
+    /// The place of `ignore_time_scale` among the arguments.
+    const IGNORES_TIME_SCALE: usize = 3;
+    let made = call.original();
+    let Ok(timer) = made.try_to::<Gd<SceneTreeTimer>>() else {
+        return made;
+    };
+    let is_unscaled = (call.arguments.get(IGNORES_TIME_SCALE)).is_some_and(|it| it.booleanize());
+    with_timers(|timers| {
+        let (list, step) = if is_unscaled {
+            (&mut timers.unscaled, timers.steps.map(|it| it.unscaled))
+        } else {
+            (&mut timers.scaled, timers.steps.and_then(|it| it.scaled))
+        };
+        // Sweeping when the list is full costs little for each timer, and keeps it short.
+        if list.len() == list.capacity() {
+            list.retain(|id| id.lookup_validity());
+            list.reserve(list.len());
+        }
+        list.push(timer.instance_id());
+        // A deferred call makes its timers between the steering and the engine's count.
+        timers
+            .steered
+            .extend(step.and_then(|step| SteeredTimer::new(timer, step)));
+    });
+    made
+}
+
+impl SteeredTimer {
+    /// `None` for a timer with no time left, which has run out or will at the engine's next count.
+    fn new(mut timer: Gd<SceneTreeTimer>, step: f64) -> Option<Self> {
+        /// Longer than any step of the engine's in lockstep.
+        const SPARE_SECONDS: f64 = 60.0;
+        let before = timer.get_time_left();
+        if before <= 0.0 {
+            return None;
+        }
+        let after = before - step;
+        let given = if after <= 0.0 {
+            f64::MIN_POSITIVE
+        } else {
+            before + SPARE_SECONDS
+        };
+        timer.set_time_left(given);
+        Some(Self {
+            timer,
+            before,
+            given,
+            after,
+        })
+    }
+
+    fn settle(mut self) {
+        let now = self.timer.get_time_left();
+        if now == self.given {
+            // It is paused, or belongs to the other part of the frame.
+            self.timer.set_time_left(self.before);
+        } else if now > self.before.min(self.given) && now < self.given {
+            self.timer.set_time_left(self.after);
+        }
+        // Otherwise it has run out, or a script has set its time meanwhile.
+    }
+}
