@@ -36,15 +36,21 @@ func test_a_killed_game_leaves_a_file_that_holds_its_last_tick() -> void:
 
 
 func test_cards_dealt_right_after_randomize_come_again() -> void:
-	var dealer := ["res://engine/replay/dealer.tscn", "--headless", "--quit-after", "30"]
-	var hands := []
-	for flag in ["record", "play", "record"]:
-		var words := ["--path", ProjectSettings.globalize_path("res://"), "--fixed-fps", "60"]
-		var output := []
-		words += dealer + ["--", "--sreplay-%s=user://deal.replay" % flag]
-		check_eq(OS.execute(OS.get_environment("GODOT"), words, output), 0, str(output))
-		hands.append(output[0].get_slice("hand:", 1).get_slice("\n", 0))
-	check(hands[0] and hands[0] == hands[1] and hands[0] != hands[2], str(hands))
+	for scene in ["dealer", "inline_dealer"]:
+		var hands := []
+		for flag in ["record", "play", "record"]:
+			var printed := _run_scene(scene, "--sreplay-%s=user://deal.replay" % flag)
+			hands.append(printed.get_slice("hand:", 1).get_slice("\n", 0))
+		check(hands[0] and hands[0] == hands[1] and hands[0] != hands[2], str(hands))
+
+
+func test_a_static_variable_is_checked() -> void:
+	_run_scene("pendulum", "--sreplay-record=user://swing.replay")
+	check("checks matched" in _run_scene("pendulum", "--sreplay-play=user://swing.replay"))
+	OS.set_environment("PENDULUM_SWINGS_TWICE", "1")
+	var printed := _run_scene("pendulum", "--sreplay-play=user://swing.replay")
+	OS.unset_environment("PENDULUM_SWINGS_TWICE")
+	check("desync" in printed and "res://engine/replay/pendulum.gd:swings" in printed, printed)
 
 
 func test_the_trace_shows_hooks_and_their_requests() -> void:
@@ -66,3 +72,12 @@ func _run(fps: int, user_arguments: Array) -> int:
 	arguments += ["--quit-after", "5000", "res://engine/replay/menu.tscn", "--"]
 	_output.clear()
 	return OS.execute(OS.get_environment("GODOT"), arguments + user_arguments, _output, true)
+
+
+## Runs a scene of this folder for half a second, and returns what it prints.
+func _run_scene(scene: String, flag: String) -> String:
+	var arguments := ["--headless", "--path", ProjectSettings.globalize_path("res://")]
+	arguments += ["--fixed-fps", "60", "--quit-after", "30", "res://engine/replay/%s.tscn" % scene]
+	var output := []
+	OS.execute(OS.get_environment("GODOT"), arguments + ["--", flag], output, true)
+	return output[0]

@@ -53,6 +53,19 @@ func test_a_lost_focus_is_lost_again() -> void:
 	check_same(await play_scene(SReplay.Rate.TIMES_4), live, "history")
 
 
+func test_a_replayed_game_hears_of_the_players_pads_and_not_the_watchers() -> void:
+	var build := func(level):
+		Input.joy_connection_changed.connect(level.on_pad)
+		level.on_tick = func(_delta):
+			var pad := 1 if SReplay.mode == SReplay.Mode.RECORDING else 2
+			if level.tick == 3 * pad:
+				await get_tree().process_frame
+				Input.joy_connection_changed.emit(pad, false)
+	var live := await record_game(build, 12)
+	check_eq(live.map(func(it): return it[1]), [[1, false]])
+	check_same(await play_scene(), live, "history")
+
+
 func test_the_games_own_generators_give_the_same_numbers() -> void:
 	var build := func(level):
 		var dice: Dice = level.add(Dice.new())

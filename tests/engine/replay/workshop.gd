@@ -32,6 +32,10 @@ func note(what: Variant) -> void:
 	history.append([tick, what])
 
 
+func on_pad(device: int, connected: bool) -> void:
+	note([device, connected])
+
+
 func add(node: Node, title := "") -> Node:
 	if title:
 		node.name = title

@@ -29,6 +29,7 @@ type Place = (u8, u32);
 /// The answers to one question.
 #[derive(Debug, Clone, Default)]
 pub struct AnswerLog {
+    /// The answer that is in force.
     last: Option<Value>,
     /// The place of the next call.
     place: Place,
@@ -107,6 +108,7 @@ impl AnswerLog {
         self.repeats.saturating_sub(PATIENCE)
     }
 
+    /// Puts a stored change in force.
     fn apply(&mut self, change: Value) {
         self.repeats = 0;
         self.last = Some(match (&self.last, change) {
@@ -115,6 +117,7 @@ impl AnswerLog {
         });
     }
 
+    /// Returns the place of this call.
     fn count_call(&mut self, part: TickPart) -> Place {
         if self.place.0 != part as u8 {
             (self.place, self.repeats) = ((part as u8, 0), 0);

@@ -1,4 +1,6 @@
 //! Reads a replay's moments in order.
+//!
+//! A seek starts from the last key block before its tick, since the blocks after one depend on it.
 
 use std::collections::VecDeque;
 

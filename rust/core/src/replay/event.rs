@@ -128,8 +128,11 @@ impl Event {
             EventField::Velocity,
         ] {
             if let [x, y] = self.get_mut(field) {
-                let moved =
-                    stretch.apply([*x, *y].map(f32::from_bits), field == EventField::Position);
+                let value = [*x, *y].map(f32::from_bits);
+                let moved = match field {
+                    EventField::Position => stretch.of_point(value),
+                    _ => stretch.of_vector(value),
+                };
                 [*x, *y] = moved.map(f32::to_bits);
             }
         }
@@ -212,12 +215,14 @@ impl Stretch {
         [scale, InputReading::from_floats(&self.offset)]
     }
 
-    /// The products with zero are the engine's: they decide the sign of a zero result.
-    fn apply(self, [x, y]: [f32; 2], is_point: bool) -> [f32; 2] {
-        let [x, y] = [self.scale[0] * x + -0.0 * y, -0.0 * x + self.scale[1] * y];
-        match is_point {
-            true => [x + self.offset[0], y + self.offset[1]],
-            false => [x, y],
-        }
+    /// Stretches a distance. The products with zero are the engine's: they decide the sign of a zero result.
+    fn of_vector(self, [x, y]: [f32; 2]) -> [f32; 2] {
+        [self.scale[0] * x + -0.0 * y, -0.0 * x + self.scale[1] * y]
+    }
+
+    /// Stretches a position, which the offset moves too.
+    fn of_point(self, point: [f32; 2]) -> [f32; 2] {
+        let [x, y] = self.of_vector(point);
+        [x + self.offset[0], y + self.offset[1]]
     }
 }

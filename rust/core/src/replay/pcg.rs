@@ -5,6 +5,7 @@
 
 use std::sync::LazyLock;
 
+/// PCG's own constants, with the stream that Godot chooses.
 const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 /// Its product with [`MULTIPLIER`] is 1.
 const INVERSE: u64 = 13_877_824_140_714_322_085;
@@ -37,6 +38,7 @@ impl PcgState {
         Self(self.0.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT))
     }
 
+    /// The state before the last draw.
     fn previous(self) -> Self {
         Self(self.0.wrapping_sub(INCREMENT).wrapping_mul(INVERSE))
     }
@@ -88,6 +90,7 @@ impl PcgState {
         (nearby.find(|state| state.gives(numbers))).or_else(|| Self::solve(numbers))
     }
 
+    /// Whether its next three numbers are these.
     fn gives(self, [first, second, third]: [u32; 3]) -> bool {
         self.number() == first
             && self.next().number() == second

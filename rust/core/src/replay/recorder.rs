@@ -280,6 +280,7 @@ impl ReplayRecorder {
         self.replay
     }
 
+    /// Packs the open moment, unless it is one empty frame too many.
     fn end(&mut self) {
         if !std::mem::take(&mut self.is_open) {
             return;
@@ -299,6 +300,8 @@ impl ReplayRecorder {
         }
     }
 
+    /// The index for one more slot or key, of which there are `count`. Past the limit the recording
+    /// fails.
     fn next_index(&mut self, count: usize) -> Option<u16> {
         let room = self.limits.check_channels(count as u64 + 1);
         room.map_err(|error| self.failure = Some(error)).ok()?;

@@ -107,6 +107,8 @@ pub struct ReplayRules {
     /// Whether the game takes its input from Godot's own `Input`, so that the watcher's devices and
     /// clipboard must be kept from it.
     pub shields_game: bool,
+    /// Whether the watcher's changes of the focus are kept from it too.
+    pub shields_focus: bool,
     /// Whether each tick is followed by one frame.
     pub lockstep: bool,
 }
@@ -134,6 +136,7 @@ impl ReplayRules {
             answers_questions: false,
             replaces_randomize: false,
             shields_game: is_unchanged,
+            shields_focus: false,
             lockstep: recorded.lockstep,
         };
         if recorded.timers_on_ticks {
@@ -151,6 +154,7 @@ impl ReplayRules {
         rules
     }
 
+    /// What format version 2 added. Frozen.
     fn add_second_edition(&mut self, recorded: &Environment) {
         self.has_conditions = true;
         self.builds_navigation_at_once = true;
@@ -163,6 +167,7 @@ impl ReplayRules {
         }
     }
 
+    /// What format version 3 adds to that.
     fn add_third_edition(&mut self, recorded: &Environment) {
         self.avoids_on_one_thread = true;
         self.moves_tree_timers = recorded.timers_on_ticks;
@@ -178,9 +183,10 @@ impl ReplayRules {
         if recorded.unchanged_game {
             self.checks = AutomaticChecks::NamedValues;
             self.answers_questions = true;
-            // Scripts can only be changed before they are loaded.
+            self.replaces_randomize = recorded.seed.is_some();
+            self.shields_focus = recorded.lockstep;
+            // Later on, a script that is in use keeps its own `randomize()`.
             if recorded.starts_at_boot && recorded.seed.is_some() {
-                self.replaces_randomize = true;
                 self.global_seeding = GlobalSeeding::UntilAnySeed;
             }
         }

@@ -14,9 +14,11 @@ pub struct InputState {
     readings: Vec<InputReading>,
     /// The slots with an edge, and their edges for ticks and for idle code.
     edges: Vec<(u16, [u8; 2])>,
+    /// That of the current moment. `None` between two.
     kind: Option<MomentKind>,
 }
 
+/// The two sides that each see an edge once, as indices of its pair.
 const TICKS: usize = 0;
 const IDLE: usize = 1;
 
@@ -60,6 +62,7 @@ impl InputState {
         });
     }
 
+    /// Changes a source, and puts a new edge by for the other side.
     pub(super) fn set(&mut self, slot: u16, reading: InputReading) {
         let index = usize::from(slot);
         if index >= self.readings.len() {
@@ -95,6 +98,7 @@ impl InputState {
         changes.for_each(|change| self.set(change.slot, change.reading));
     }
 
+    /// Whose edges the current moment shows. Events see those of idle code, as they do in Godot.
     fn side(&self) -> usize {
         match self.kind {
             Some(MomentKind::Tick | MomentKind::Skip) => TICKS,
@@ -114,6 +118,7 @@ impl InputState {
         }
     }
 
+    /// Reads what [`write`](Self::write) wrote, for a replay that names so many `slots`.
     pub(super) fn read(reader: &mut Reader<'_>, slots: usize, budget: &mut Budget) -> Result<Self> {
         let mut state = Self::default();
         for _ in 0..reader.count(1)? {

@@ -1,4 +1,8 @@
 //! Answers a game's polls, captures and checks from a replay.
+//!
+//! Ticks, idle frames and events each see the input as it was in the last moment of their own kind.
+//! That is how an edge shows once to each, as it does in Godot, whatever the frame rate of the
+//! playback.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -61,6 +65,7 @@ fn take<T>(items: &mut Vec<(u16, T)>, key: u16) -> Option<T> {
     Some(items.remove(at).1)
 }
 
+/// The first capture with this key, which stays in the list.
 fn find(captures: &[(u16, Arc<Value>)], key: u16) -> Option<Arc<Value>> {
     let capture = captures.iter().find(|capture| capture.0 == key);
     capture.map(|capture| Arc::clone(&capture.1))

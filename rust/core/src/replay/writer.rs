@@ -1,4 +1,7 @@
 //! Packs moments into blocks as they come.
+//!
+//! It charges each moment as a reader will, so that a recording stops before it becomes a file that
+//! no reader would open.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

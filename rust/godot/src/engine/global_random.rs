@@ -5,6 +5,10 @@
 
 pub(crate) use ghost_core::replay::PcgState;
 use godot::global;
+use parking_lot::Mutex;
+
+/// The state that [`restore`] last gave.
+static RESTORED: Mutex<Option<PcgState>> = Mutex::new(None);
 
 /// Looks at the generator and leaves it as it was. It is quickest if that is near `likely`.
 pub(crate) fn read(likely: Option<PcgState>) -> Option<PcgState> {
@@ -15,5 +19,12 @@ pub(crate) fn read(likely: Option<PcgState>) -> Option<PcgState> {
 
 /// Makes it give again the numbers that it gave after [`read`].
 pub(crate) fn restore(state: PcgState) {
+    *RESTORED.lock() = Some(state);
     global::seed(state.seed());
+}
+
+/// The state that [`restore`] has given since this was last asked. A replay must not take that for the
+/// game's own `seed()` or `randomize()`.
+pub(crate) fn take_restored() -> Option<PcgState> {
+    RESTORED.lock().take()
 }

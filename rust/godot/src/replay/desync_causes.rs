@@ -27,6 +27,7 @@ pub(super) fn later_differences(run: &PlaybackRun) -> String {
         .collect()
 }
 
+/// Differences between the two machines come first, then what the session and the guards have seen.
 fn observed_causes(run: &PlaybackRun) -> Vec<String> {
     let (recorded, now) = (
         &run.session.view().replay().environment,

@@ -67,6 +67,7 @@ fn read(dict: &Variant) -> Result<Arc<Replay>, Failure> {
     Ok(Arc::new(replay))
 }
 
+/// Lets the core read a script's dictionary one entry at a time, with no copy of the whole.
 struct GodotDictionary(AnyDictionary);
 
 impl dictionary::Dictionary for GodotDictionary {

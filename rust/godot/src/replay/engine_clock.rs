@@ -1,4 +1,7 @@
 //! Reading and setting the engine's clock.
+//!
+//! A session writes its own clock just before the engine reads it, and gives the game its own back
+//! as soon as the frame has begun.
 
 use ghost_core::replay::session::EngineClock;
 use godot::classes::{DisplayServer, Engine, Os, RenderingServer, SceneTreeTimer};
@@ -66,6 +69,7 @@ impl LockstepSettings {
     /// Longer than any frame that is measured.
     const STOPWATCH_SECONDS: f64 = 64.0;
 
+    /// Changes the settings that would keep lockstep from knowing a frame's length.
     pub fn begin() -> Self {
         let (os, rendering, mut loans) = (
             Os::singleton(),
@@ -92,6 +96,7 @@ impl LockstepSettings {
         RenderingServer::singleton().set_render_loop_enabled(false);
     }
 
+    /// A game that has switched its render loop off stays undrawn.
     pub fn resume_drawing(&self) {
         RenderingServer::singleton().set_render_loop_enabled(self.draws);
     }
@@ -142,6 +147,7 @@ impl LockstepSettings {
         }
     }
 
+    /// A browser's main loop can be changed only once it has begun.
     fn set_frame_timing(&mut self, timing: FrameTiming) {
         if timing != self.frame_timing && Engine::singleton().get_process_frames() > 0 {
             self.frame_timing = timing;

@@ -1,4 +1,8 @@
 //! Hidden objects that reach points of the main loop which have no signal.
+//!
+//! Nodes run by priority and then in the order of the tree, so one that stands at the right place
+//! runs at the right time. They are internal children, which a game does not see when it lists or
+//! counts nodes.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -10,6 +14,7 @@ use godot::classes::notify::{NodeNotification, ObjectNotification};
 use godot::prelude::*;
 
 use super::driver::run_hook;
+use super::guards::focus;
 use super::node::{SReplayNode, WithState, autoload, autoload_state};
 use super::state::{AutoloadState, Mode};
 use super::{scene, window};
@@ -74,6 +79,7 @@ pub(super) fn guard_window(window: &Gd<Node>) {
     }
 }
 
+/// Makes a hook node, and puts it at its end of `parent`'s children.
 fn add(place: HookPlace, mut parent: Gd<Node>) -> Gd<Node> {
     let mut node = Gd::from_init_fn(|base| SReplayHookNode { place, base }).upcast::<Node>();
     let (mode, order) = match place {
@@ -131,11 +137,8 @@ impl INode for SReplayHookNode {
         if is_pause_change {
             run(Hook::PauseChanged);
         } else {
-            if let Some(node) = autoload()
-                && let Some(run) = node.state().playback_run()
-            {
-                run.has_lost_focus |=
-                    !run.is_notifying_focus && what == NodeNotification::APPLICATION_FOCUS_OUT;
+            if let Some(node) = autoload() {
+                note_focus_change(&node, what);
             }
             run(Hook::Focus(what.into()));
         }
@@ -151,12 +154,28 @@ impl INode for SReplayHookNode {
     }
 }
 
+/// In a playback, a change of the focus is the watcher's unless the session is making it.
+fn note_focus_change(this: &Gd<SReplayNode>, what: NodeNotification) {
+    let watchers_window = this.state().playback_run().and_then(|run| {
+        run.has_lost_focus |=
+            !run.is_notifying_focus && what == NodeNotification::APPLICATION_FOCUS_OUT;
+        (!run.is_notifying_focus).then(|| run.engine.root.clone())
+    });
+    match watchers_window {
+        Some(root) => focus::keep_out(root, what),
+        None => focus::let_in(),
+    }
+}
+
+/// A hook node may outlive the autoload.
 fn run(hook: Hook<'_>) {
     if let Some(mut node) = autoload() {
         run_hook(&mut node, hook);
     }
 }
 
+/// What a hook node does when it is processed. The last one runs `after_nodes`, and arranges for
+/// `at_end`.
 fn run_in_order(this: &Gd<SReplayHookNode>, after_nodes: Hook<'_>, at_end: Hook<'static>) {
     let is_last = |state: &AutoloadState| {
         state.hook_nodes.last().map(Gd::instance_id_unchecked) == Some(this.instance_id_unchecked())

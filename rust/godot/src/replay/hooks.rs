@@ -11,7 +11,7 @@ use godot::prelude::*;
 
 use super::driver::{self, run_hook};
 use super::guards::edition_2::script_traits;
-use super::guards::stand_ins;
+use super::guards::{focus, stand_ins};
 use super::input::events::{self, EngineEvent};
 use super::input::wake_up;
 use super::node::{SReplayNode, WithState, autoload, set_autoload};
@@ -72,6 +72,7 @@ impl LifecycleListener for SReplayNode {
     }
 }
 
+/// Becomes the autoload, unless there is one, and starts what the command line asks for.
 fn enter_tree(this: &mut Gd<SReplayNode>) {
     if autoload().is_some() {
         let name = this.get_name();
@@ -89,6 +90,7 @@ fn enter_tree(this: &mut Gd<SReplayNode>) {
     }
 }
 
+/// The game is quitting, as a rule. A session ends here while the engine is still whole.
 fn exit_tree(this: &mut Gd<SReplayNode>) {
     if autoload().as_ref() != Some(this) {
         return;
@@ -106,6 +108,7 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
     set_autoload(None);
 }
 
+/// Follows what is down at all times, as a recording may start while the player holds something.
 fn note_held_button(this: &Gd<SReplayNode>, event: &Gd<InputEvent>) {
     // Motions and drags come every frame and hold nothing down, so they are not even read.
     if events::kind_of(event).is_some_and(Bindings::can_hold)
@@ -139,6 +142,12 @@ impl SReplayNode {
     #[func]
     fn _randomize() {
         stand_ins::randomize();
+    }
+
+    /// What a replayed game's `_notification` makes of its argument.
+    #[func]
+    fn _for_game(what: i32) -> i32 {
+        focus::for_game(what)
     }
 
     #[func(gd_self)]

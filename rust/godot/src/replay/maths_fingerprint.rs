@@ -7,6 +7,7 @@ use godot::classes::{Engine, Os};
 use godot::global::{acos, atan2, cos, exp, log, pow, sin, tan};
 use godot::prelude::*;
 
+/// What a recording notes of the machine, so that a desync on another can name it.
 pub(super) fn this_system() -> RecordedSystem {
     static FINGERPRINT: OnceLock<u32> = OnceLock::new();
     RecordedSystem {

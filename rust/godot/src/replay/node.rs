@@ -232,6 +232,7 @@ impl SReplayNode {
         }
     }
 
+    /// For those who have the node borrowed already. Others use [`WithState`].
     #[inline]
     pub(super) fn take_state(&self) -> StateGuard<AutoloadState> {
         self.state.take()

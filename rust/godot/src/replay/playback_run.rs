@@ -20,6 +20,7 @@ pub(super) enum IfMissing {
     Ignore,
 }
 
+/// Answers a script's questions by name, and remembers which slot or key each name has.
 #[derive(Debug)]
 pub(super) struct PlaybackRun {
     pub session: PlaySession,
@@ -114,6 +115,7 @@ impl PlaybackRun {
         }
     }
 
+    /// `None` if the recording has no capture or check of this name.
     fn key(&mut self, name: &StringName) -> Option<u16> {
         let find = || Some(self.session.view().key(&name.to_string()));
         self.keys.get_or(name, find)?

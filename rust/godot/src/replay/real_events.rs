@@ -1,4 +1,8 @@
 //! Keeping the watcher's devices out of an unchanged game that is being played.
+//!
+//! `Input` has taken in a real event before anyone hears of it. So each is undone by its opposite,
+//! and swallowed before the game's nodes. Only the watcher's own controls, such as the viewer,
+//! still get it.
 
 use godot::classes::{Control, InputEvent, InputEventMouse};
 use godot::prelude::*;
@@ -61,6 +65,7 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
     !passes
 }
 
+/// Whether `node` is a control that shows at this point of the root viewport.
 fn covers(node: Gd<Node>, point: Vector2) -> bool {
     node.try_cast::<Control>().is_ok_and(|control| {
         let rect = Rect2::new(Vector2::ZERO, control.get_size());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ghost_core::Value;
-use ghost_core::replay::session::RecordSession;
+use ghost_core::replay::session::{LetterKeys, RecordSession};
 use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay, fingerprint};
 use godot::global::Error;
 use godot::prelude::*;
@@ -19,6 +19,7 @@ use crate::engine::gdext::name_map::NameMap;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_variant;
 
+/// Notes what scripts were told, in the moment that their code belongs to.
 #[derive(Debug)]
 pub(super) struct RecordingRun {
     pub session: RecordSession,
@@ -68,10 +69,13 @@ impl RecordingRun {
                 .sampler
                 .as_ref()
                 .is_some_and(|it| it.has_field_keys);
-            let hides_keys = self.session.hides_keys()
-                && (has_field_keys || self.engine.text_fields.focused().is_some());
-            sampler::note_poll(self.session.recorder(), source, answer, hides_keys);
-        } else if !(self.session.hides_keys() && source.is_character_key()) {
+            let is_in_field = || has_field_keys || self.engine.text_fields.focused().is_some();
+            let letter_keys = match self.session.letter_keys() {
+                LetterKeys::Hidden if is_in_field() => LetterKeys::Hidden,
+                _ => LetterKeys::Noted,
+            };
+            sampler::note_poll(self.session.recorder(), source, answer, letter_keys);
+        } else if self.session.letter_keys() == LetterKeys::Noted || !source.is_character_key() {
             self.polled_on_arrival(source, answer);
         }
     }
@@ -85,6 +89,7 @@ impl RecordingRun {
         }
     }
 
+    /// `get_vector()` depends on it, and players change it in their settings.
     pub fn deadzone_polled(&mut self, action: &StringName, deadzone: f32) {
         let reading = InputReading {
             bits: 1,
@@ -99,6 +104,7 @@ impl RecordingRun {
         }
     }
 
+    /// A value that is captured outside every moment is dropped, unless a scene is arriving.
     pub fn capture(&mut self, name: &StringName, value: Value) {
         if let Some(key) = self.key(name) {
             self.session.recorder().capture(key, value);

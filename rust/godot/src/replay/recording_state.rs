@@ -12,6 +12,8 @@ use crate::engine::files::{self, Failure};
 use crate::engine::locked::{ErrorMessage, Locked};
 use crate::engine::variant::{to_gstring, to_value, to_variant};
 
+/// Any thread may use it. The lock is held only to copy a pointer, and never while a file is packed
+/// or read.
 #[derive(Default)]
 pub(crate) struct RecordingState {
     content: Locked<RecordingContent>,
@@ -98,6 +100,7 @@ impl RecordingState {
         self.content.with(|it| Arc::clone(&it.replay))
     }
 
+    /// Fails if it holds something that a file cannot, such as an object.
     pub fn plain_user_data(&self) -> Result<Value, Failure> {
         plain(&self.get_user_data())
     }

@@ -73,6 +73,7 @@ pub(super) fn load_afresh(
     }
 }
 
+/// Switches the physics step on or off, and leaves the tree's pause as it is.
 pub(super) fn set_physics_active(active: bool) {
     let names = ["PhysicsServer2D", "PhysicsServer3D"];
     for mut server in names.into_iter().filter_map(optional_parts::server) {
@@ -80,6 +81,7 @@ pub(super) fn set_physics_active(active: bool) {
     }
 }
 
+/// Seeds the global generator, if the recording has a seed.
 pub(super) fn reseed(seed: Option<i64>) {
     if let Some(seed) = seed {
         godot::global::seed(seed);
@@ -90,6 +92,7 @@ pub(super) fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
     tree.get_root().expect("a scene tree has a root")
 }
 
+/// For a child of the root.
 pub(super) fn is_autoload(node: &Gd<Node>) -> bool {
     ProjectSettings::singleton().has_setting(&format!("autoload/{}", node.get_name()))
 }

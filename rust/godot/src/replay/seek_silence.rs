@@ -1,4 +1,7 @@
 //! Keeping a seek silent.
+//!
+//! The master bus is muted while it runs, and what it has started is ended before the sound comes
+//! back.
 
 use godot::classes::{
     AudioServer, AudioStream, AudioStreamPlaybackPolyphonic, AudioStreamPolyphonic, AudioStreamWav,

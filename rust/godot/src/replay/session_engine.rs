@@ -1,10 +1,15 @@
 //! The engine as one session sees it, and what that session has borrowed of it.
+//!
+//! Nothing that the session reads here may run a script, since the autoload is borrowed meanwhile.
 
 use std::rc::Rc;
 
-use ghost_core::replay::session::{ChangedSince, EngineClock, EngineView, GuardPoint, NodeSignal};
+use ghost_core::replay::session::{
+    ChangedSince, EngineClock, EngineView, GuardPoint, LetterKeys, NodeSignal,
+};
 use ghost_core::replay::{
-    Bindings, Environment, Event, EventKind, InputReading, InputSource, ReplayRecorder, Stretch,
+    Bindings, Environment, Event, EventKind, InputReading, InputSource, PcgState, ReplayRecorder,
+    Stretch,
 };
 use godot::classes::{EngineDebugger, Input, Window};
 use godot::prelude::*;
@@ -23,6 +28,7 @@ use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::gdext::raw_object::session_calls::{ENGINE, TIME};
+use crate::engine::global_random;
 use crate::scene::Loans;
 
 /// The engine as a session reads it, with what the session has changed there and must give back.
@@ -275,9 +281,9 @@ impl EngineView for SessionEngine {
         self.sampler.as_ref().is_some_and(|it| it.is_touched)
     }
 
-    fn sample_input(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool) {
+    fn sample_input(&mut self, recorder: &mut ReplayRecorder, letter_keys: LetterKeys) {
         if let Some(sampler) = &mut self.sampler {
-            sampler.sample(recorder, hides_keys);
+            sampler.sample(recorder, letter_keys);
         }
     }
 
@@ -289,6 +295,10 @@ impl EngineView for SessionEngine {
 
     fn draw_random(&self) -> u32 {
         godot::global::randi() as u32
+    }
+
+    fn take_restored_random(&self) -> Option<PcgState> {
+        global_random::take_restored()
     }
 
     fn take_replaced_randomize(&self) -> Option<i64> {

@@ -1,4 +1,7 @@
 //! All that the autoload knows.
+//!
+//! It is reached through `WithState`, for as short a time as possible, and never while a script
+//! runs.
 
 use std::rc::Rc;
 
@@ -122,6 +125,7 @@ impl AutoloadState {
         }
     }
 
+    /// The running session, if it is a recording.
     pub fn recording_run(&mut self) -> Option<&mut RecordingRun> {
         match &mut self.activity {
             Activity::Recording(run) => Some(run),
@@ -129,6 +133,7 @@ impl AutoloadState {
         }
     }
 
+    /// The running session, if it is a playback.
     pub fn playback_run(&mut self) -> Option<&mut PlaybackRun> {
         match &mut self.activity {
             Activity::Playing(run) => Some(run),
@@ -136,6 +141,7 @@ impl AutoloadState {
         }
     }
 
+    /// The engine as the running session sees it, of either kind.
     pub fn session_engine(&mut self) -> Option<&mut SessionEngine> {
         match &mut self.activity {
             Activity::Off => None,

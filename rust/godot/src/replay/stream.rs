@@ -1,4 +1,7 @@
 //! A recording's file while it is being written.
+//!
+//! Each write is handed to the system and not forced to the disk. That survives a crash of the
+//! game, and takes microseconds.
 
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};

@@ -31,17 +31,20 @@ const FOCUS_NOTIFICATIONS: [(NodeNotification, Option<&str>); 4] = [
     (NodeNotification::APPLICATION_FOCUS_OUT, None),
 ];
 
+/// Whether it is one of the notifications that a recording stores.
 pub(super) fn is_focus_change(what: NodeNotification) -> bool {
     FOCUS_NOTIFICATIONS.iter().any(|it| it.0 == what)
 }
 
+/// The root's signal that follows a notification, if one does.
+pub(super) fn signal_after(what: NodeNotification) -> Option<&'static str> {
+    FOCUS_NOTIFICATIONS.iter().find(|it| it.0 == what)?.1
+}
+
 /// Tells the tree as the engine would. A file can name no other notification.
 pub(super) fn notify_focus(root: &mut Gd<Window>, notification: i32) {
-    let known = FOCUS_NOTIFICATIONS
-        .iter()
-        .find(|it| i32::from(it.0) == notification);
-    if let Some((_, signal)) = known {
+    if is_focus_change(notification.into()) {
         root.propagate_notification(notification);
-        signal.inspect(|signal| _ = root.emit_signal(*signal, &[]));
+        signal_after(notification.into()).inspect(|signal| _ = root.emit_signal(*signal, &[]));
     }
 }

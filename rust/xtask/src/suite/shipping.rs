@@ -188,7 +188,7 @@ fn export_filters(setup: &TestSetup, project: &Project, template: &Path) -> Resu
     Ok(())
 }
 
-/// The game keeps the time of day in variables, which the automatic checks must leave out on both sides.
+/// The game reads the clock and calls `randomize()`, and the export has its scripts as tokens.
 fn replay_of_export(setup: &TestSetup, project: &Project, template: &Path) -> Result<()> {
     let (game_files, folder) = (
         folders::root().join("tests/package/clock_game"),
@@ -216,8 +216,12 @@ fn replay_of_export(setup: &TestSetup, project: &Project, template: &Path) -> Re
     godot::set_home(&mut exported, home.path());
     run(&mut exported, "40", "--sreplay-record")?;
     let mut editor = setup.godot.command(project, home.path());
-    let printed = run(&mut editor, "1000", "--sreplay-play")?;
-    ensure!(printed.contains("checks matched"), "{printed}");
+    let mut exported = Command::new(&game);
+    godot::set_home(&mut exported, home.path());
+    for player in [&mut editor, &mut exported] {
+        let printed = run(player, "1000", "--sreplay-play")?;
+        ensure!(printed.contains("checks matched"), "{printed}");
+    }
     Ok(())
 }
 

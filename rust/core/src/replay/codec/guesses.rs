@@ -1,4 +1,8 @@
 //! Guessing a word from its context, and spelling it out when the guess is wrong.
+//!
+//! Input repeats itself: the same keys, in the same order, with the same fields. A word that is
+//! guessed right costs a small part of a bit, which is why a file takes a few hundred bytes a
+//! second. All of this is part of the file format, and none of it may change.
 
 use crate::entropy::{Bit, Coder, Number, Signed};
 
@@ -27,9 +31,11 @@ pub enum Site {
 }
 
 const SITES: usize = Site::Fingerprint as usize + 1;
+/// Contexts that fall on one entry share it, and only guess worse for that.
 const TABLE_BITS: u32 = 12;
 const SUREST: u8 = 3;
 
+/// The word that a context last led to.
 #[derive(Debug, Clone, Copy, Default)]
 struct GuessEntry {
     word: u32,
@@ -41,6 +47,7 @@ struct GuessEntry {
 #[derive(Debug, Clone)]
 pub struct Guesses {
     table: Vec<GuessEntry>,
+    /// Whether a guess is right, by its site and by the entry's confidence.
     right: [[Bit; SUREST as usize + 1]; SITES],
     /// For each site, the words that were spelled out, the latest first.
     recent: [Vec<u32>; SITES],
@@ -60,6 +67,7 @@ impl Default for Guesses {
 }
 
 impl Guesses {
+    /// How many spelled-out words each site remembers.
     const RECENT: usize = 32;
 
     /// Codes whether `word` is the one expected in this context, and calls `spell` if not.
@@ -92,6 +100,7 @@ impl Guesses {
         (context(place, site as u32) >> (32 - TABLE_BITS)) as usize
     }
 
+    /// Codes whether the entry `at` has the word, and returns it if so.
     #[inline]
     fn try_entry(
         &mut self,
@@ -119,6 +128,7 @@ impl Guesses {
         word
     }
 
+    /// Codes a word that was not guessed: by its place among the recent ones, or in full after a 0.
     fn spell(&mut self, coder: &mut impl Coder, site: Site, word: u32) -> u32 {
         let recent = &mut self.recent[site as usize];
         let [places, words] = &mut self.numbers[site as usize];
@@ -145,6 +155,8 @@ pub struct Floats {
     recent: [u32; 4],
 }
 
+/// The models of one class of floats. A whole number is coded as a step from the last, and any
+/// other by its sign and its magnitude.
 #[derive(Debug, Clone, Default)]
 struct FloatModel {
     is_whole: Bit,
@@ -162,6 +174,7 @@ fn whole(word: u32) -> Option<i32> {
 }
 
 impl Floats {
+    /// Floats of different meaning, such as positions and velocities, learn apart.
     pub const CLASSES: usize = 4;
 
     /// Codes `word`, which follows `last`, with the models of one class of floats.
@@ -189,6 +202,8 @@ impl Floats {
 }
 
 impl FloatModel {
+    /// Codes the exponent as a step from the last, then the count of zeros that end the mantissa,
+    /// then the rest of that.
     fn magnitude(&mut self, coder: &mut impl Coder, last: u32, word: u32) -> u32 {
         let exponent = |word: u32| i64::from(word >> MANTISSA_BITS);
         let base = if last == 0 { 127 } else { exponent(last) };

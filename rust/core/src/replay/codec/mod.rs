@@ -35,6 +35,7 @@ impl Names {
         keys: 1 << 16,
     };
 
+    /// Those that a finished replay names, which its moments must keep within.
     pub fn of(replay: &Replay) -> Self {
         Self {
             slots: replay.sources.len(),
@@ -46,9 +47,11 @@ impl Names {
 /// The parts that a moment may have, as bits of its shape.
 const EVENTS: u32 = 1;
 const CHANGES: u32 = 2;
+/// Some of the changes came after the source had been polled in this moment.
 const LATE_CHANGES: u32 = 4;
 const CAPTURES: u32 = 8;
 const CHECKS: u32 = 16;
+/// The checks of the first edition.
 const BODIES: u32 = 32;
 const SNAPSHOT: u32 = 64;
 const FINGERPRINTS: u32 = 128;
@@ -111,11 +114,13 @@ fn known(index: u32, count: usize) -> Result<u16> {
 
 impl Model {
     // Each inlined copy is thousands of stores, and 60 kB of WebAssembly.
+    /// The model at a key block.
     #[inline(never)]
     pub fn untaught() -> Self {
         Self::default()
     }
 
+    /// A new block goes on with what has been learnt, and has its own count of items.
     pub fn start_block(&mut self) {
         self.items = 0;
     }
@@ -147,8 +152,7 @@ impl Model {
             }
         }
         if shape & CHANGES != 0 {
-            let late = shape & LATE_CHANGES != 0;
-            self.changes(coder, &mut moment.changes, cause, late, names, budget)?;
+            self.changes(coder, &mut moment.changes, cause, shape, names, budget)?;
         }
         if shape & CAPTURES != 0 {
             self.captures(coder, moment, names, budget)?;
@@ -170,6 +174,7 @@ impl Model {
         budget.end_moment(moment)
     }
 
+    /// Codes what the moment is, by the kinds of the last four.
     fn kind(&mut self, coder: &mut impl Coder, kind: MomentKind) -> MomentKind {
         const BEFORE_SKIP: [MomentKind; 3] =
             [MomentKind::Tick, MomentKind::Frame, MomentKind::Event];
@@ -214,6 +219,7 @@ impl Model {
         Ok(count)
     }
 
+    /// Charges for items that are about to be made, or refuses a block that has too many.
     fn add_items(&mut self, count: usize, budget: &mut MomentBudget) -> Result<()> {
         self.items = self.items.saturating_add(count);
         if self.items > BLOCK_ITEMS {
@@ -231,7 +237,7 @@ impl Model {
         coder: &mut impl Coder,
         changes: &mut Vec<InputChange>,
         cause: u32,
-        late: bool,
+        shape: u32,
         names: Names,
         budget: &mut MomentBudget,
     ) -> Result<()> {
@@ -246,7 +252,7 @@ impl Model {
             budget.count_coding(coder)?;
             let change = entry(changes, index);
             change.slot = known(before - 1, names.slots)?;
-            if late {
+            if shape & LATE_CHANGES != 0 {
                 change.poll = self.guesses.number(coder, Site::Poll, before, change.poll);
             }
             change.reading = self.reading(coder, change.slot, change.reading);
@@ -283,11 +289,13 @@ impl Model {
         reading
     }
 
+    /// Codes a capture's or a check's key, which the keys `before` it foretell.
     fn key(&mut self, coder: &mut impl Coder, before: u32, key: u16, names: Names) -> Result<u16> {
         let key = self.guesses.number(coder, Site::Key, before, key.into());
         known(key, names.keys)
     }
 
+    /// Each is a key and a value.
     fn captures(
         &mut self,
         coder: &mut impl Coder,
@@ -309,6 +317,7 @@ impl Model {
         Ok(())
     }
 
+    /// Each is a key, and a fingerprint if that differs from the key's last.
     fn checks(
         &mut self,
         coder: &mut impl Coder,
@@ -367,6 +376,7 @@ impl Model {
         Ok(())
     }
 
+    /// One byte for each body, if it differs from that body's last.
     fn bodies(
         &mut self,
         coder: &mut impl Coder,

@@ -1,4 +1,8 @@
 //! What is left to do of the hooks that are under way.
+//!
+//! A session cannot call the engine, so it cannot wait for a request's effect in the middle of a
+//! function. It puts the rest of its work here as further stages, which come back to it after the
+//! extension has carried out the requests before them.
 
 use super::guard_point::GuardPoint;
 use super::request::Request;
@@ -54,10 +58,12 @@ impl<Stage> Agenda<Stage> {
         self.add(AgendaItem::Request(request));
     }
 
+    /// Has the guards act at `point`.
     pub fn guards(&mut self, point: GuardPoint) {
         self.request(Request::RunGuards(point));
     }
 
+    /// The seed is worked out when its turn comes, and not now.
     pub fn seed(&mut self, point: SeedPoint) {
         self.add(AgendaItem::Seed(point));
     }
@@ -70,6 +76,7 @@ impl<Stage> Agenda<Stage> {
         self.stack.drain(end.map_or(0, |end| end + 1)..older);
     }
 
+    /// Takes the item whose turn it is. With none left, every hook has ended.
     pub fn next(&mut self) -> AgendaItem<Stage> {
         let older = self.stack.len() - std::mem::take(&mut self.added);
         self.stack[older..].reverse();

@@ -1,4 +1,7 @@
 //! Keeping a tick or a frame from the game's nodes, in lockstep.
+//!
+//! Such a frame also has a time scale of 0, so the timers and tweens that follow the nodes stand
+//! still without a pause. The physics step would still move bodies apart, and so is switched off.
 
 use super::agenda::Agenda;
 use super::engine_view::EngineView;
@@ -8,11 +11,14 @@ use super::request::Request;
 /// game's own pause, and may change it.
 #[derive(Debug, Default)]
 pub(super) struct BriefPause {
+    /// Whether it has set the tree's flag, and owes the end of that.
     holds_tree: bool,
+    /// Whether the tick under way is to have no physics step.
     skips_step: bool,
 }
 
 impl BriefPause {
+    /// Call it before a frame's nodes. A tree that the game has paused is left as it is.
     pub fn hold_frame<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
         if !engine.is_paused() {
             self.holds_tree = true;
@@ -20,11 +26,13 @@ impl BriefPause {
         }
     }
 
+    /// The same before a tick's nodes.
     pub fn hold_tick<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
         self.skips_step = true;
         self.hold_frame(engine, agenda);
     }
 
+    /// Ends the pause, if it made one.
     pub fn after_nodes<Stage>(&mut self, agenda: &mut Agenda<Stage>) {
         if std::mem::take(&mut self.holds_tree) {
             agenda.request(Request::SetPaused(false));
@@ -38,6 +46,8 @@ impl BriefPause {
         }
     }
 
+    /// Switches physics on again, unless the game has paused meanwhile. Call it as the frame
+    /// begins.
     pub fn after_step<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
         if std::mem::take(&mut self.skips_step) {
             agenda.request(Request::SetPhysicsActive(!engine.is_paused()));

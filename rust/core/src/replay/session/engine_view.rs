@@ -1,7 +1,11 @@
 //! What a session may read of the engine.
+//!
+//! The extension answers from Godot, and the tests from a small fake of it.
 
 use super::node_signal::NodeSignal;
-use crate::replay::{Bindings, Event, InputReading, InputSource, ReplayRecorder, Stretch};
+use crate::replay::{
+    Bindings, Event, InputReading, InputSource, PcgState, ReplayRecorder, Stretch,
+};
 
 /// The settings from which the engine works out a frame's ticks and their `delta`. It reads them
 /// once, at the start of the frame.
@@ -26,6 +30,15 @@ pub enum ChangedSince {
     LastAsked,
     /// Since the recording began.
     Start,
+}
+
+/// What a recording does with the keys that type letters, and with their actions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LetterKeys {
+    /// It notes them as it does any key.
+    Noted,
+    /// It notes none as down, since text is being typed.
+    Hidden,
 }
 
 /// Reads of the engine. None of them runs a game's script.
@@ -91,9 +104,8 @@ pub trait EngineView {
 
     /// Whether an event may have changed an action since the last sample.
     fn is_touched(&self) -> bool;
-    /// Brings the recorder's open moment up to date with `Input`. With `hides_keys`, no typed
-    /// key or action of one may be noted as down.
-    fn sample_input(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool);
+    /// Brings the recorder's open moment up to date with `Input`.
+    fn sample_input(&mut self, recorder: &mut ReplayRecorder, letter_keys: LetterKeys);
     /// Learns of the actions that the game has added.
     fn list_actions(&mut self);
     /// The input map, if the game has changed it `since` then.
@@ -107,4 +119,7 @@ pub trait EngineView {
 
     /// The seed that a replaced `randomize()` has given the generator since this was last asked.
     fn take_replaced_randomize(&self) -> Option<i64>;
+
+    /// The state that a rewind has set the generator back to since this was last asked.
+    fn take_restored_random(&self) -> Option<PcgState>;
 }

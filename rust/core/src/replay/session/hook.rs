@@ -1,4 +1,7 @@
 //! The points of Godot's main loop at which a session runs.
+//!
+//! The extension reaches each through a signal, a hidden node or an event of its own.
+//! `docs/architecture.md` sets them beside the engine's steps.
 
 use std::fmt;
 

@@ -25,7 +25,7 @@ mod seeds;
 mod tests;
 mod tick_phase;
 
-pub use engine_view::{ChangedSince, EngineClock, EngineView};
+pub use engine_view::{ChangedSince, EngineClock, EngineView, LetterKeys};
 pub use guard_point::GuardPoint;
 pub use hook::{Hook, IncomingEvent};
 pub use lockstep::FramePart;

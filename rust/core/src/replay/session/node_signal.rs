@@ -23,11 +23,13 @@ pub struct NodeSignal {
 }
 
 impl NodeSignal {
+    /// The form in which a file holds it.
     pub(super) fn to_event(self) -> Event {
         let event = Event::new(EventKind::NodeSignal).with_int(EventField::Node, self.node);
         event.with_int(EventField::Signal, self.kind as i32)
     }
 
+    /// `None` for a kind of signal that no release writes.
     pub(super) fn from_event(event: &Event) -> Option<Self> {
         use SignalKind::{ScreenEntered, ScreenExited, SoundFinished};
         let index = usize::try_from(event.int(EventField::Signal)).ok()?;

@@ -1,4 +1,7 @@
 //! What a session asks the extension to do.
+//!
+//! Many of these run the game's scripts, so the extension carries them out with nothing borrowed,
+//! one at a time.
 
 use std::sync::Arc;
 

@@ -1,9 +1,13 @@
 //! Loading a session's scene, and waiting for a scene that the game changes to.
+//!
+//! The engine adds a new scene in an idle frame, and how many ticks come before that depends on the
+//! frame rate. So a session runs no tick from when a scene is asked for until it is there.
 
 use super::agenda::Agenda;
 use super::engine_view::EngineView;
 use super::request::Request;
 use super::seeds::Seeds;
+use crate::replay::ReplayRules;
 
 /// Where a session's first tick finds its scene.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,7 +43,7 @@ pub(super) struct SceneProgress {
 }
 
 impl SceneProgress {
-    pub fn new(start: SceneStart, is_lockstep: bool, engine: &dyn EngineView) -> Self {
+    pub fn new(start: SceneStart, rules: &ReplayRules, engine: &dyn EngineView) -> Self {
         Self {
             is_load_pending: start == SceneStart::Load,
             // Whether a game's first tick comes before its first idle frame, and so before the
@@ -48,7 +52,7 @@ impl SceneProgress {
             is_arriving: start == SceneStart::Boot,
             physics_rests: false,
             had_scene: engine.has_scene(),
-            is_lockstep,
+            is_lockstep: rules.lockstep,
             rate_after_boot: None,
         }
     }
@@ -110,9 +114,14 @@ impl SceneProgress {
         self.had_scene && !engine.has_scene()
     }
 
-    /// A game that has no scene after a frame that `was_skipped` for one is not waiting for any.
-    pub fn end_lockstep_frame(&mut self, was_skipped: bool, engine: &dyn EngineView) {
-        self.had_scene = engine.has_scene() || (self.had_scene && !was_skipped);
+    /// In lockstep, notes the scene after a frame that the game has run.
+    pub fn end_whole_frame(&mut self, engine: &dyn EngineView) {
+        self.had_scene |= engine.has_scene();
+    }
+
+    /// The same after one that was kept from it. A game that has no scene even now is not waiting for one.
+    pub fn end_kept_frame(&mut self, engine: &dyn EngineView) {
+        self.had_scene = engine.has_scene();
     }
 
     /// Looks for an await of the next drawn frame, which is how loading screens are shown.

@@ -134,9 +134,11 @@ impl Seeds {
     /// The seed to give the generator at `point`: the session's, or the one that puts it back as
     /// the game left it.
     pub fn settle(&mut self, point: SeedPoint, engine: &dyn EngineView) -> i64 {
+        // Asked at every point, so that a rewind from before the session counts for nothing.
+        let restored = engine.take_restored_random();
         let games_state = match (self.seeding, self.left_at) {
             (GlobalSeeding::Always, _) => None,
-            (_, Some(left_at)) => self.follow_game(left_at, engine),
+            (_, Some(left_at)) => self.follow_game(restored.unwrap_or(left_at), engine),
             (_, None) => self.environment.random_state,
         };
         self.owner = games_state.map_or(SeedOwner::Session, |_| SeedOwner::Game);

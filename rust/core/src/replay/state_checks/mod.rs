@@ -83,5 +83,27 @@ pub trait NameTable {
     fn index_of(&mut self, name: &str) -> Option<usize>;
 }
 
+/// The paths of the scripts whose static variables a tick begins to check.
+///
+/// When a script is loaded may be up to a thread. So a playback does not look for scripts itself, and
+/// one that it lacks is no difference.
+pub fn announced_scripts<'a>(
+    recorded: &'a TickChecks,
+    names: &'a [String],
+) -> impl Iterator<Item = &'a str> {
+    let shapes = recorded
+        .arrivals
+        .iter()
+        .filter_map(|it| names.get((it >> 1) as usize));
+    shapes
+        .filter_map(|shape| shape.lines().next())
+        .filter(|path| is_script(path))
+}
+
+/// A script's static variables are checked as a node with the script's path.
+fn is_script(path: &str) -> bool {
+    path.starts_with("res://")
+}
+
 /// The first line of a shape is its path. A body's starts with this.
 const BODY_MARK: char = '!';

@@ -1,9 +1,12 @@
 //! Comparing a replayed game with the stored checks.
+//!
+//! It keeps the same slots and turns as the writer did, by following the arrivals in the file, and
+//! so knows which fingerprints each tick should have stored.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::rota::{Entry, Rota};
-use super::{BODY_MARK, CheckedNode, Texts, TickChecks, repeatable_text};
+use super::{BODY_MARK, CheckedNode, Texts, TickChecks, is_script, repeatable_text};
 use crate::replay::{StateFingerprint, StateFingerprints, TreePart, mix};
 
 /// A file can announce nodes without end. Past this many values at once they are not followed.
@@ -36,6 +39,7 @@ type Recorded<Node> = Entry<Option<Paired<Node>>>;
 pub struct StateReader<Node> {
     rota: Rota<Option<Paired<Node>>>,
     fingerprints: StateFingerprints,
+    /// How many slots the recorded nodes have now, against [`MOST_VALUES`].
     values: usize,
     /// Whether the nodes of each [`TreePart`] are compared, and whether its total can be too.
     compares: [bool; 2],
@@ -117,6 +121,8 @@ impl<Node: CheckedNode> StateReader<Node> {
         found
     }
 
+    /// Gives each node that the file announces the live one with its path. Those left over on
+    /// either side are differences.
     fn pair_arrivals(
         &mut self,
         arrived: Vec<(Node, TreePart)>,
@@ -125,6 +131,7 @@ impl<Node: CheckedNode> StateReader<Node> {
         comparison: &mut Comparison<'_>,
         context: &mut Node::Context,
     ) {
+        // The engine's running numbers are left out of paths, so several nodes may share one.
         let mut waiting: HashMap<String, VecDeque<(usize, Node)>> = HashMap::new();
         for (order, (node, part)) in arrived.into_iter().enumerate() {
             if self.compares[part as usize] {
@@ -154,6 +161,8 @@ impl<Node: CheckedNode> StateReader<Node> {
                 let indices = Vec::from_iter(value_names.iter().map(index_of));
                 self.has_total[part as usize] &= !indices.contains(&None);
                 comparison.compare_arrival(entry, Paired { node, indices }, context);
+            } else if is_script(path) {
+                self.has_total[part as usize] = false;
             } else if self.compares[part as usize] {
                 comparison.report(path.into(), "it is missing: only the recording has it");
             }
@@ -211,6 +220,8 @@ impl<'a> Comparison<'a> {
         !has_left
     }
 
+    /// Reads the values that are due, and describes the first that changed otherwise than recorded.
+    /// A node is reported once, so the rest are not read.
     fn first_other_value<Node: CheckedNode>(
         &mut self,
         entry: &mut Recorded<Node>,
@@ -242,6 +253,7 @@ impl<'a> Comparison<'a> {
         None
     }
 
+    /// Compares a new node's one fingerprint, and follows it from here on if that agrees.
     fn compare_arrival<Node: CheckedNode>(
         &mut self,
         entry: &mut Recorded<Node>,
@@ -269,6 +281,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// Reads the recorded `value`, which the live node has at `index`, as the recording did.
     fn read<Node: CheckedNode>(
         &mut self,
         entry: &mut Recorded<Node>,

@@ -1,4 +1,7 @@
 //! Which node is read on which tick, and what is remembered of its values.
+//!
+//! The nodes are dealt out over the ticks of a round in the order of their arrival. Writer and
+//! reader deal alike, so a file need not say whose turn it is.
 
 use super::{Texts, ValueReading};
 use crate::replay::{SlotRange, StateFingerprints, TreePart};
@@ -47,6 +50,7 @@ pub(super) struct Entry<T> {
 }
 
 impl<T> Entry<T> {
+    /// It has a fingerprint when the node arrives, and again when it has left.
     pub fn existence_slot(&self) -> u32 {
         self.slots.slot(0)
     }
@@ -90,6 +94,7 @@ impl<T> Rota<T> {
         }
     }
 
+    /// The index in `turns` of the nodes that `tick` reads.
     pub fn turn_of(&self, tick: u32) -> usize {
         tick as usize % self.turns.len()
     }

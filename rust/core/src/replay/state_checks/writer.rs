@@ -1,4 +1,7 @@
 //! Storing the checks while a game is recorded.
+//!
+//! A tick stores only the values that have changed since their last turn, so a level that stands
+//! still costs no bytes.
 
 use super::rota::{Entry, Rota};
 use super::{BODY_MARK, CheckedNode, NameTable, Texts, TickChecks, repeatable_text};
@@ -11,6 +14,7 @@ pub struct StateWriter<Node> {
     output: Output,
 }
 
+/// What the tick under way is to store, kept apart from the rota so that both can be borrowed.
 #[derive(Debug, Default)]
 struct Output {
     fingerprints: StateFingerprints,
@@ -63,6 +67,7 @@ impl<Node: CheckedNode> StateWriter<Node> {
     }
 }
 
+/// The node's path and the names of its values, one to a line.
 fn shape_of(node: &impl CheckedNode) -> String {
     let mut shape = String::from_iter(node.is_body().then_some(BODY_MARK));
     shape += &repeatable_text(node.path());
@@ -116,6 +121,7 @@ impl Output {
         self.add_detail(String::new);
     }
 
+    /// Hashes a value. Once it has held typed text, its texts are left out for good.
     fn read<Node: CheckedNode>(
         &mut self,
         entry: &mut Entry<Node>,
@@ -132,6 +138,7 @@ impl Output {
         reading.hash
     }
 
+    /// Details pair with fingerprints by their order, so each fingerprint must get one.
     fn add_detail(&mut self, text: impl FnOnce() -> String) {
         if self.has_details {
             self.tick.details.push(text());

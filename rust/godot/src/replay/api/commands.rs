@@ -16,6 +16,7 @@ enum When {
     NotInSeek,
 }
 
+/// Calls the method of `Input` that has the same name, if that is allowed now.
 fn forward(this: &Gd<SReplayNode>, when: When, method: &str, arguments: &[Variant]) {
     let is_allowed = match (&this.state().activity, when) {
         (Activity::Playing(run), When::NotInReplay) => run.session.is_unchanged_game(),

@@ -1,4 +1,7 @@
 //! What scripts call to record, play and seek.
+//!
+//! The methods that begin with `_` are for the autoload's script, which declares what the extension
+//! cannot: optional callables, and properties whose type is an enum.
 
 use ghost_core::replay::Replay;
 use ghost_core::replay::session::{FASTEST_RATE, PlaySession, Purpose, SeekStop};
@@ -31,6 +34,7 @@ fn log_misuse(method: &str, result: Result<(), Failure>) -> Error {
     )
 }
 
+/// Takes null, and an empty `Callable`, for none. `name` is the parameter's, for the message.
 fn optional_callable(name: &str, callable: &Variant) -> Result<Option<Callable>, Failure> {
     match callable.try_to::<Callable>() {
         Ok(callable) if callable.is_valid() => Ok(Some(callable)),
@@ -44,6 +48,7 @@ fn invalid(cause: impl Into<String>) -> Failure {
     Failure::new(Error::ERR_INVALID_PARAMETER, cause)
 }
 
+/// Checks the arguments that `record()` and `record_scene()` share.
 fn snapshot_plan(
     get_state: &Variant,
     length: i64,
@@ -363,6 +368,7 @@ impl SReplayNode {
     }
 }
 
+/// Writes the end of `replay` to `path`.
 fn save_last(replay: &Replay, path: &GString, seconds: f64) -> Result<(), Failure> {
     if seconds.is_nan() || seconds <= 0.0 || replay.ticks() == 0 {
         return Err(invalid(

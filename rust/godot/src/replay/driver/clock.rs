@@ -35,6 +35,7 @@ pub(super) fn restore(clock: EngineClock) {
     engine_clock::write(clock);
 }
 
+/// Corrects an uneven frame. If the engine does not allow it, lockstep stops counting on that.
 pub(super) fn set_delta(this: &Gd<SReplayNode>, part: FramePart, seconds: f64) {
     let which = match part {
         FramePart::Tick => TreeDelta::Physics,

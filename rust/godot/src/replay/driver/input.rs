@@ -47,6 +47,7 @@ pub(super) fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
     send_to_input(this, event, &made);
 }
 
+/// Tells the recording what the player holds down as its scene is loaded.
 pub(super) fn record_held_input(this: &Gd<SReplayNode>) {
     let state = &mut *this.state();
     let presses = state.held_buttons.presses(&state.calls);
@@ -80,6 +81,8 @@ fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent
     }
 }
 
+/// Without a window an event moves it at once. In one, the real pointer is moved only if the game
+/// asks.
 pub(super) fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
     match with_engine(this, |it| it.is_headless()) {
         Some(true) => pointer::move_headless(to),

@@ -18,6 +18,7 @@ use crate::replay::session_engine::SessionEngine;
 use crate::replay::state::{Activity, AutoloadState};
 use crate::replay::{debug, scene, seek_silence, window};
 
+/// Lets the session run until it needs something done. `None` once its hook is over.
 fn next_request(state: &mut AutoloadState) -> Option<Request> {
     let request = match &mut state.activity {
         Activity::Off => None,

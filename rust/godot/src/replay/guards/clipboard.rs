@@ -68,6 +68,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
 /// The ids of Cut, Copy and Paste in a field's menu.
 const FIELD_ITEMS: std::ops::RangeInclusive<i32> = 0..=2;
 
+/// A script can choose an item of a field's menu without opening it.
 fn menu_option(call: &ScriptCall<'_>) -> Variant {
     match call.arguments.first().and_then(|it| it.try_to().ok()) {
         Some(id) if FIELD_ITEMS.contains(&id) => Variant::nil(),
@@ -109,6 +110,7 @@ impl DesyncGuard for ClipboardShield {
     }
 }
 
+/// The controls that cut, copy or paste by themselves.
 fn uses_clipboard(class: &ClassInfo) -> bool {
     class.is("LineEdit") || class.is("TextEdit") || class.is("RichTextLabel")
 }
@@ -118,10 +120,13 @@ fn is_recorded_event() -> bool {
     autoload().is_some_and(|this| this.state().injector().is_some_and(|it| it.is_injecting()))
 }
 
+/// A project may have removed the built-in action.
 fn is_key_for(event: &Gd<InputEvent>, action: &str) -> bool {
     InputMap::singleton().has_action(action) && event.is_action_ex(action).exact_match(true).done()
 }
 
+/// Handles a control's `gui_input`: takes a cut, a copy or a paste away from it, and does what the
+/// player's did to its text.
 fn take_clipboard_event(node: Gd<Node>, arguments: &[&Variant]) {
     let Some(event) = arguments
         .first()
@@ -150,6 +155,7 @@ fn take_clipboard_event(node: Gd<Node>, arguments: &[&Variant]) {
     }
 }
 
+/// What the event that is being delivered pasted live. Stars, unless typed text was recorded.
 fn recorded_paste() -> GString {
     let pasted = autoload().and_then(|this| {
         let mut state = this.state();

@@ -17,6 +17,7 @@ use crate::replay::input::pointer;
 use crate::replay::node::WithState;
 
 thread_local! {
+    /// The shape that the game has asked for since the last frame began.
     static WANTED: Cell<Option<CursorShape>> = const { Cell::new(None) };
 }
 
@@ -31,6 +32,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(Cursor::default()))
 }
 
+/// Stands in for `set_default_cursor_shape`. A wrong argument goes to the engine, which reports it.
 fn defer(call: &ScriptCall<'_>) -> Variant {
     let shape = call
         .arguments

@@ -14,6 +14,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
         .then(|| Box::new(RefCell::new(Bodies::default())) as _)
 }
 
+/// The classes whose transform the physics engine or `move_and_slide()` decides.
 pub(super) fn is_moving_body(class: &ClassInfo) -> bool {
     let classes = [
         "CharacterBody2D",
@@ -57,6 +58,7 @@ impl DesyncGuard for RefCell<Bodies> {
 }
 
 impl Bodies {
+    /// Forgets the bodies that have left, and hashes the others in order.
     fn take_fingerprints(&mut self) {
         self.fingerprints.clear();
         (self.bodies).retain(|body| body.is_instance_valid() && body.is_inside_tree());

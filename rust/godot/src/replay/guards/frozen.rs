@@ -22,6 +22,7 @@ fn is_always_due(session: &GuardSession) -> bool {
     session.rules.shields_game && session.rules.lockstep
 }
 
+/// The process modes that are changed while the game is held.
 #[derive(Default)]
 struct Frozen(RefCell<Loans>);
 
@@ -37,6 +38,7 @@ impl DesyncGuard for Frozen {
     }
 }
 
+/// Makes the scene's nodes pausable, but for the watcher's own.
 fn freeze(tree: &Gd<SceneTree>) -> Loans {
     let (mut loans, mut left) = (Loans::default(), Vec::from_iter(tree.get_current_scene()));
     let live_group = StringName::from(LIVE_GROUP);

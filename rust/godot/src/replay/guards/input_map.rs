@@ -28,6 +28,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     None
 }
 
+/// Stands in for each method that takes an action. The replayed game's own calls go straight
+/// through.
 fn with_watchers_bindings(call: &ScriptCall<'_>) -> Variant {
     let action = call
         .arguments

@@ -19,6 +19,7 @@ use crate::engine::gdext::raw_object::RawObject;
 type AskedNode = (RawObject<Node3D>, Option<Transform3D>);
 
 thread_local! {
+    /// The nodes whose interpolated transform a script has asked for. Only those are followed.
     static ASKED: RefCell<HashMap<InstanceId, AskedNode>> = RefCell::default();
 }
 
@@ -61,6 +62,7 @@ impl DesyncGuard for Interpolation {
     }
 }
 
+/// Stands in for `get_global_transform_interpolated`.
 fn interpolated(call: &ScriptCall<'_>) -> Variant {
     let Some(node) = call.object::<Node3D>().filter(|node| node.is_inside_tree()) else {
         return call.original();
@@ -79,6 +81,7 @@ fn interpolated(call: &ScriptCall<'_>) -> Variant {
     }
 }
 
+/// After a teleport, the node and those below it have no earlier transform to be drawn at.
 fn reset(call: &ScriptCall<'_>) -> Variant {
     ASKED.with_borrow_mut(|asked| {
         if asked.is_empty() {

@@ -10,6 +10,7 @@ use super::{DesyncGuard, GuardSession, Role};
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     const LONGEST: usize = 64;
     let recorded = &session.environment.locale;
+    // The text comes from a file, and the engine would take anything.
     let is_locale = (1..=LONGEST).contains(&recorded.len())
         && recorded
             .chars()
@@ -23,6 +24,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(Language(recorded.into())))
 }
 
+/// The player's locale.
 struct Language(GString);
 
 impl DesyncGuard for Language {

@@ -7,6 +7,7 @@
 //! reaches the guard again: it therefore takes `&self`, and borrows its own state only briefly.
 //! Through the [`GuardSession`] it stores or reads what it needs, and notes what is to be given back.
 
+mod changed_scripts;
 mod checks;
 pub(super) mod clipboard;
 mod cursor;
@@ -14,6 +15,7 @@ pub(super) mod direct_polls;
 pub(super) mod drawn_fields;
 mod edition_1;
 pub(super) mod edition_2;
+pub(super) mod focus;
 mod frozen;
 mod input_map;
 mod interpolation;
@@ -56,6 +58,8 @@ const ROWS: &[GuardRow] = &[
     input_map::start,
     cursor::start,
     pads::start,
+    focus::start,
+    changed_scripts::start,
     pointer::start,
     language::start,
     navigation::start,
@@ -76,8 +80,10 @@ const ROWS: &[GuardRow] = &[
 
 /// What a guard can be told or asked. It overrides what it needs.
 trait DesyncGuard {
+    /// Called for each node that is there at the start, and each that enters later.
     fn node_entered(&self, _node: &EnteredNode<'_>, _session: &GuardSession) {}
 
+    /// Called at each point, in the order of [`ROWS`].
     fn run(&self, _point: GuardPoint, _session: &GuardSession) {}
 
     /// While recording: the next signal that it has held back, to be stored. It runs no script.
@@ -132,6 +138,7 @@ struct GuardSession {
     environment: Environment,
     rules: ReplayRules,
     loans: RefCell<Loans>,
+    /// The stand-ins of all guards, which end with the session.
     interceptions: RefCell<Vec<Interception>>,
     /// While recording: what a playback will have to impose on the game.
     imposed: RefCell<Vec<Imposed>>,
@@ -181,6 +188,7 @@ impl GuardSession {
 pub(super) struct Guards {
     guards: Vec<Box<dyn DesyncGuard>>,
     session: GuardSession,
+    /// Which nodes are the game's.
     parts: RefCell<TreeParts>,
 }
 
@@ -212,6 +220,7 @@ impl Guards {
         self.announce(node, Entry::Added);
     }
 
+    /// Lets each guard act, until one of the game's scripts ends the session.
     pub fn run(&self, point: GuardPoint) {
         let starts_over = point == GuardPoint::SceneUnloaded && self.session.rules.lockstep;
         self.session
@@ -233,6 +242,7 @@ impl Guards {
         }
     }
 
+    /// While recording: the next signal that any guard has held back.
     pub fn next_signal(&self) -> Option<NodeSignal> {
         self.guards.iter().find_map(|guard| guard.next_signal())
     }
@@ -241,6 +251,7 @@ impl Guards {
         self.guards.iter().any(|guard| guard.expects_signal())
     }
 
+    /// Has the guard that held back a stored signal emit it.
     pub fn emit_signal(&self, signal: NodeSignal) {
         for guard in &self.guards {
             guard.emit_signal(signal, &self.session);
@@ -268,6 +279,8 @@ impl Guards {
         });
     }
 
+    /// Only lockstep's guards ask which part of the tree a node is in, so only then is that worked
+    /// out.
     fn announce(&self, node: &Gd<Node>, entry: Entry) {
         let class = ClassInfo::of(node);
         let place = if self.session.rules.lockstep {

@@ -16,6 +16,7 @@ const ASYNC_SETTINGS: [&str; 2] = [
     "navigation/world/map_use_async_iterations",
     "navigation/world/region_use_async_iterations",
 ];
+/// A map reads this when it is made.
 const AVOIDANCE_SETTING: &str = "navigation/avoidance/thread_model/avoidance_use_multiple_threads";
 
 /// All of its work is done at the start, and given back with the session's loans.
@@ -79,6 +80,7 @@ fn bake_region(call: &ScriptCall<'_>, method: &str) -> Variant {
     }
 }
 
+/// The same for a bake that a script asks of the server itself.
 fn bake_on_server(call: &ScriptCall<'_>) -> Variant {
     let arguments = Vec::from_iter(call.arguments.iter().copied().cloned());
     match call.object::<Object>() {

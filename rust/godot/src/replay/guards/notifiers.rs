@@ -25,12 +25,14 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     (session.rules.stores_node_signals).then(|| Box::new(notifiers) as _)
 }
 
+/// The two classes share their methods' names, and no ancestor that has them.
 #[derive(Debug, Clone, Copy)]
 enum NotifierNode {
     In2d(RawObject<VisibleOnScreenNotifier2D>),
     In3d(RawObject<VisibleOnScreenNotifier3D>),
 }
 
+/// What is known of one notifier.
 #[derive(Debug, Clone, Copy)]
 struct Notifier {
     node: NotifierNode,
@@ -180,6 +182,7 @@ impl NotifierNode {
         answer == Some(true)
     }
 
+    /// `None` if it has been freed.
     fn hide_from_renderer(self) -> Option<()> {
         let mut server = RenderingServer::singleton();
         match self {

@@ -23,6 +23,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     None
 }
 
+/// Stands in for each method that asks the system where the pointer is.
 fn move_first(call: &ScriptCall<'_>) -> Variant {
     if godot::init::is_main_thread()
         && let Some(this) = autoload()

@@ -112,6 +112,7 @@ impl DesyncGuard for Sounds {
 }
 
 impl Sounds {
+    /// The player with this number, unless it has been freed.
     fn player(&self, number: i32) -> Option<(Gd<Node>, Processing)> {
         let mut players = self.players.borrow_mut();
         players
@@ -184,6 +185,7 @@ impl Sounds {
     }
 }
 
+/// Whether the engine would process it now.
 fn is_running(player: &Gd<Node>) -> bool {
     player.is_inside_tree() && player.can_process()
 }

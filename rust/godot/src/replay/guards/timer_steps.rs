@@ -30,6 +30,7 @@ struct KnownTimers {
     steered: Vec<SteeredTimer>,
 }
 
+/// A timer between [`steer`] and [`settle`].
 struct SteeredTimer {
     timer: Gd<SceneTreeTimer>,
     /// Its time before, what it was given, and what it is to have if the engine counts it.
@@ -105,6 +106,7 @@ impl DesyncGuard for TimerGuard {
     }
 }
 
+/// Stands in for `create_timer()`.
 fn note_timer(call: &ScriptCall<'_>) -> Variant {
     /// The place of `ignore_time_scale` among the arguments.
     const IGNORES_TIME_SCALE: usize = 3;

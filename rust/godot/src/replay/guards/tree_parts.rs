@@ -22,6 +22,7 @@ pub(super) struct NodePlace {
     pub is_tool: bool,
 }
 
+/// Works out each node's place from its parent's.
 #[derive(Debug)]
 pub(super) struct TreeParts {
     /// The place of each node that has had a child. `None` if it is not the game's.
@@ -73,6 +74,7 @@ impl TreeParts {
         Some(place)
     }
 
+    /// An autoload whose script is under `addons/` is a plugin's.
     fn place_under_root(&self, node: &Gd<Node>) -> Option<NodePlace> {
         let part = if scene::is_autoload(node) {
             TreePart::Autoloads

@@ -3,6 +3,7 @@
 //! What the game polls is compared with the recording as it is polled, so that much is always
 //! exact. The rest is sampled here, so that a replay can also answer what was not asked live.
 
+use ghost_core::replay::session::LetterKeys;
 use ghost_core::replay::{
     Event, EventField, EventKind, InputReading, InputSource, MomentKind, ReplayRecorder,
 };
@@ -195,9 +196,10 @@ impl InputSampler {
         }
     }
 
-    /// Brings the open moment up to date. With `hides_keys`, nothing typed is noted as down.
-    pub fn sample(&mut self, recorder: &mut ReplayRecorder, hides_keys: bool) {
+    /// Brings the open moment up to date.
+    pub fn sample(&mut self, recorder: &mut ReplayRecorder, letter_keys: LetterKeys) {
         const TURNS: usize = 16;
+        let hides_keys = letter_keys == LetterKeys::Hidden;
         self.follow_typing(if hides_keys { Typing::Yes } else { Typing::No });
         let is_tick = recorder.kind() == MomentKind::Tick;
         self.ticks = self.ticks.wrapping_add(is_tick.into());
@@ -326,10 +328,10 @@ pub(in crate::replay) fn note_poll(
     recorder: &mut ReplayRecorder,
     source: &InputSource,
     answer: InputReading,
-    hides_keys: bool,
+    letter_keys: LetterKeys,
 ) {
     if let Some(slot) = recorder.slot(source) {
-        if !(hides_keys && source.is_character_key() && answer.pressed()) {
+        if !(letter_keys == LetterKeys::Hidden && source.is_character_key() && answer.pressed()) {
             recorder.set(slot, answer);
         }
         recorder.count_poll(slot);

@@ -55,6 +55,7 @@ pub(super) struct FrameTimer {
     /// Where it starts over. Only a debugger can change the editor's speed.
     first_state: TimerState,
     pub editor_speed: EditorSpeed,
+    /// The argument of `--fixed-fps`, under which the wall clock does not count.
     fixed_fps: Option<u32>,
     /// Whether `--fixed-fps` may run ahead of the ticks. The engine catches up with that in one
     /// frame when lockstep ends, so only a session that ends with its process allows it.
@@ -88,11 +89,13 @@ impl FrameTimer {
     const SAFE_RATE: u32 = 4096;
     /// The highest rate while an uneven frame can be repaired. No frame is as short as its tick.
     const REPAIRED_RATE: u32 = 65_536;
+    /// A machine that spoils frames even at a sixteenth of the rate would at any.
     const MOST_SLOWDOWNS: u32 = 4;
     /// A frame may last this many ticks before the rate is lowered. The engine's limit is 8.
     const LONGEST_FRAME_TICKS: f64 = 6.0;
     /// The unused time stays the same but for rounding, which is far less than this.
     const DRIFT_SECONDS: f64 = 1e-10;
+    /// With less unused time than this, rounding shows in the idle delta.
     const LEAST_UNUSED_SECONDS: f64 = 10.0 * Self::DRIFT_SECONDS;
     /// More than fit into a frame that measures, so that the engine drops none.
     const MOST_MEASURED_TICKS: u32 = 64;
@@ -127,6 +130,7 @@ impl FrameTimer {
         }
     }
 
+    /// Whether the coming frame will have one tick and an exact `delta`.
     pub fn is_locked(&self) -> bool {
         self.state == TimerState::Locked
     }
@@ -251,6 +255,10 @@ impl FrameTimer {
             return;
         };
         (self.unused, self.tick_rate) = (unused, None);
+        if !is_even {
+            // The engine has used up more of the wall clock than a tick, and we do not know how much.
+            self.ticks_reach = self.ticks_reach.max(engine.now());
+        }
         if outcome == FrameOutcome::Spoiled {
             self.slowdowns = (self.slowdowns + 1).min(Self::MOST_SLOWDOWNS);
         }
@@ -343,6 +351,8 @@ impl FrameTimer {
             .max(lowest.min(self.highest_usable_rate().max(wanted_rate)))
     }
 
+    /// The engine wants the unused time to stay below one tick, which limits how short a tick can
+    /// be.
     fn highest_usable_rate(&self) -> u32 {
         // An exact `delta` may take a rate that is a little higher than the planned one.
         self.highest_rate.min((0.9 / self.unused) as u32)

@@ -22,7 +22,7 @@ use frame_timer::FrameTimer;
 pub(super) use game_clock::GameClock;
 use pacing::{FramePace, Pacing};
 pub(super) use repair::{FrameFate, IfUneven};
-use repair::{FrameOutcome, FrameRepair, PlannedFrame};
+use repair::{FrameOutcome, FrameRepair, IdleDelta, PlannedFrame};
 
 /// How fast frames should follow each other.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -154,6 +154,16 @@ impl Lockstep {
             .check_idle(self.ticks.unwrap_or(0), engine, agenda)
     }
 
+    /// Whether the frame that has begun is uneven. Contact handlers can ask this before any hook.
+    pub fn is_uneven(&self, engine: &dyn EngineView) -> bool {
+        self.timer.idle_delta(engine) == IdleDelta::Off
+    }
+
+    /// Whether the frame under way is kept from the game, and has a time scale all the same.
+    pub fn is_keeping_uneven_frame(&self) -> bool {
+        self.repair.is_keeping()
+    }
+
     /// Whether the frame under way has had a tick.
     pub fn has_ticked(&self) -> bool {
         self.ticks.is_some_and(|ticks| ticks > 0)
@@ -187,10 +197,10 @@ impl Lockstep {
         agenda: &mut Agenda<Stage>,
     ) -> bool {
         let (now, speed) = (engine.now(), self.with_editor_speed(speed));
-        let outcome = self.repair.end_frame(engine);
+        let ticks = self.ticks.take().unwrap_or(0);
+        let outcome = self.repair.end_frame(ticks, engine);
         self.spoiled_frames += u32::from(outcome == FrameOutcome::Spoiled);
-        self.timer
-            .end_frame(self.ticks.take().unwrap_or(0), outcome, engine, agenda);
+        self.timer.end_frame(ticks, outcome, engine, agenda);
         if speed.speed > 1.0 {
             self.timer.limit_hurry(now, engine);
         }

@@ -1,10 +1,14 @@
 //! Keeping frames of one tick each up with the wall clock.
+//!
+//! In lockstep the engine cannot catch up by running several ticks in a frame. So a game that is
+//! behind runs frames that are not drawn, with no limiter, until it is on time again.
 
 use crate::replay::pace::LONGEST_UNDRAWN_SECONDS;
 
 /// What to do about the frame that is ending.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct FramePace {
+    /// If not, the frame is only run.
     pub draws: bool,
     /// For the engine's own limiter, which sleeps after drawing and before it collects input.
     pub max_fps: u32,
@@ -17,6 +21,7 @@ impl FramePace {
     };
 }
 
+/// Compares the frames so far with the wall clock. All times are seconds on that clock.
 #[derive(Debug, Default)]
 pub(super) struct Pacing {
     /// When the next frame should begin.

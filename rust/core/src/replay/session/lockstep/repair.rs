@@ -52,6 +52,7 @@ pub(super) struct PlannedFrame {
     pub engine_rate: u32,
 }
 
+/// What has been decided about the frame under way.
 #[derive(Debug, Clone, Copy)]
 struct UnevenFrame {
     /// What nodes and timers get in place of the engine's `delta`. `None` if the frame is kept.
@@ -133,8 +134,13 @@ impl FrameRepair {
         })
     }
 
-    /// Forgets the frame, and says how it went.
-    pub fn end_frame(&mut self, engine: &dyn EngineView) -> FrameOutcome {
+    /// Whether the frame under way has turned out uneven, and is kept from the game.
+    pub fn is_keeping(&self) -> bool {
+        self.uneven.is_some_and(|it| it.delta.is_none())
+    }
+
+    /// Forgets the frame, which has had so many `ticks`, and says how it went.
+    pub fn end_frame(&mut self, ticks: u32, engine: &dyn EngineView) -> FrameOutcome {
         let was_to_run = self.plan.take().is_some_and(|plan| plan.delta.is_some());
         let Some(uneven) = self.uneven.take() else {
             if was_to_run {
@@ -150,6 +156,7 @@ impl FrameRepair {
             _ if has_tween_moved || has_given_up || !engine.can_set_deltas() => {
                 FrameOutcome::Spoiled
             }
+            Some(_) if ticks > 1 => FrameOutcome::Spoiled,
             Some(_) => FrameOutcome::Right,
             None => FrameOutcome::Kept,
         }
@@ -162,6 +169,7 @@ impl FrameRepair {
         });
     }
 
+    /// Asks for the right `delta` in `part`, if the frame is uneven.
     fn correct<Stage>(&self, part: FramePart, agenda: &mut Agenda<Stage>) -> FrameFate {
         let Some(uneven) = self.uneven else {
             return FrameFate::AsPlanned;

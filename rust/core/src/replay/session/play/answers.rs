@@ -1,4 +1,8 @@
 //! Answering the game's polls, captures and checks. These are direct calls, not hooks.
+//!
+//! They are answered from the moment of the caller's own kind: a tick's code sees the last tick
+//! that was passed, idle code the last frame. Code that the recording did not have, such as the
+//! watcher's while the game is held, may look but uses nothing up.
 
 use std::sync::Arc;
 
@@ -37,6 +41,7 @@ fn arrival(state: &mut PlayState) -> Option<&mut ArrivalAnswers> {
     }))
 }
 
+/// A source can change between two polls of one moment, so each recorded call counts.
 #[inline]
 pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
     let view = caller_view(state, engine);
@@ -54,12 +59,15 @@ pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) ->
     reading
 }
 
+/// What [`poll`] would give, without counting.
 pub(super) fn peek(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
     let view = caller_view(state, engine);
     let on_arrival = arrival(state).and_then(|it| it.reading(slot));
     on_arrival.unwrap_or_else(|| state.position.view.peek(view, slot))
 }
 
+/// `key` is `None` if the recording has no such name. A value that a script asked for by
+/// `required_name` is imposed on the game, and its lack in a tick is a desync.
 pub(super) fn capture(
     state: &mut PlayState,
     key: Option<u16>,
@@ -83,6 +91,7 @@ pub(super) fn capture(
         }
         return Some(value);
     }
+    // Recording may have begun or ended within the tick, before the call.
     if let Some(name) = required_name
         && view == ViewKind::Tick
         && !state.position.is_partial_tick()
@@ -92,6 +101,7 @@ pub(super) fn capture(
     None
 }
 
+/// Idle frames come and go with the frame rate, so their checks are not compared.
 pub(super) fn check(state: &mut PlayState, key: u16, value: &Value, engine: &dyn EngineView) {
     let view = caller_view(state, engine);
     if !state.caller.is_recorded || view == ViewKind::Frame {

@@ -1,6 +1,10 @@
 //! The stages that pass recorded frames and events, between one tick and the next.
+//!
+//! Without lockstep a playback has other idle frames than its recording had. Each real frame is
+//! shown the latest recorded one, and events are delivered so that they keep their order among
+//! ticks, and among frames where that is possible. A [`Reach`] says how far one pass may go.
 
-use super::stage::{PlayStage, Reach};
+use super::stage::{PassedEvent, PlayStage, Reach};
 use super::state::{Caller, PlayState, Purpose};
 use crate::Value;
 use crate::replay::session::engine_view::EngineView;
@@ -23,6 +27,7 @@ pub(super) fn note_frame(state: &mut PlayState, engine: &dyn EngineView) {
     state.pause.note_frame();
 }
 
+/// From here on, the game's calls count as those of the latest recorded frame.
 pub(super) fn show_frame(state: &mut PlayState) {
     state.scene.is_arriving = false;
     state.position.view.show_frame();
@@ -35,6 +40,7 @@ pub(super) fn show_frame(state: &mut PlayState) {
     };
 }
 
+/// Ends an idle frame without lockstep. Whatever waited for a frame has now had one.
 pub(super) fn close_frame(state: &mut PlayState, engine: &dyn EngineView) {
     state.scene.awaits_frame = false;
     state.seed(Draw::Contacts);
@@ -66,7 +72,12 @@ pub(super) fn hold_or_pass(state: &mut PlayState, reach: Reach, engine: &dyn Eng
         true => state.must_hold_tick(),
         false => state.is_stopped(),
     };
-    state.set_held(hold, engine);
+    if hold {
+        state.hold(engine);
+    } else {
+        state.release();
+    }
+    // A recorded frame that no real one has shown must not be passed by the next.
     let has_frame_to_show = reach == Reach::ThroughFrame && state.position.view.has_new_frame();
     if (!hold || state.position.is_at_end()) && !has_frame_to_show {
         state.agenda.stage(PlayStage::PassMoments(reach));
@@ -166,7 +177,7 @@ fn prepare_next_tick(state: &mut PlayState, engine: &dyn EngineView) {
     let paused = state.position.upcoming(&InputSource::Paused);
     match state.match_pause(paused, InputReading::PAUSED_IN_CONTACTS, engine) {
         true => state.agenda.stage(PlayStage::EnterTickEarly),
-        false => state.set_held(true, engine),
+        false => state.hold(engine),
     }
 }
 
@@ -206,11 +217,16 @@ pub(super) fn match_event_pause(state: &mut PlayState, event: Box<Event>, engine
     state.agenda.stage(PlayStage::DeliverEvent(event));
 }
 
+/// Has `event` handed to the game with the seed and the view that it had live.
 pub(super) fn deliver_event(state: &mut PlayState, event: Box<Event>) {
     state.seed_event();
     let after = PlayStage::AfterEvent {
         view: state.caller.view,
-        is_press: !event.is_motion(),
+        passed: if event.is_motion() {
+            PassedEvent::Motion
+        } else {
+            PassedEvent::Press
+        },
     };
     state.caller = Caller {
         view: ViewKind::Event,
@@ -223,14 +239,17 @@ pub(super) fn deliver_event(state: &mut PlayState, event: Box<Event>) {
 pub(super) fn after_event(
     state: &mut PlayState,
     view: ViewKind,
-    is_press: bool,
+    passed: PassedEvent,
     engine: &dyn EngineView,
 ) {
     state.caller = Caller {
         view,
         is_recorded: false,
     };
-    if !state.scene.look_for_scene_change(engine) && is_press && state.is_unchanged_game() {
+    if !state.scene.look_for_scene_change(engine)
+        && passed == PassedEvent::Press
+        && state.is_unchanged_game()
+    {
         state.scene.look_for_awaited_draw(engine);
     }
     if state.pause.is_paused_by_watcher {

@@ -1,4 +1,8 @@
 //! The engine's clock while a replay is in charge of it.
+//!
+//! Without lockstep, speed comes from scaling the tick rate and the time scale together, so that
+//! their quotient, the `delta`, stays the recorded one. The engine applies a change only from its
+//! next frame, so each frame is planned at the end of the one before.
 
 use crate::replay::pace::LONGEST_UNDRAWN_SECONDS;
 use crate::replay::session::engine_view::{EngineClock, EngineView};
@@ -8,6 +12,7 @@ use crate::replay::{FramePattern, clock_for};
 /// playback's speed.
 #[derive(Debug)]
 pub(super) struct PlaybackClock {
+    /// How ticks and frames have been mixed of late.
     pub pattern: FramePattern,
     /// Whether `--fixed-fps` makes every frame as long as the last.
     pub is_fixed: bool,
@@ -17,6 +22,7 @@ pub(super) struct PlaybackClock {
     tick_rate: u32,
     /// How long a frame lasts, smoothed.
     frame_seconds: f64,
+    /// Seconds on the wall clock.
     last_frame_time: f64,
     /// When the first tick of this frame began, and how many have.
     frame_ticks: Option<(f64, u32)>,
@@ -55,6 +61,7 @@ impl PlaybackClock {
         }
     }
 
+    /// Notes each of the engine's ticks, whether or not the game runs it.
     pub fn note_tick(&mut self, delta: f64, engine: &dyn EngineView) {
         self.delta = delta;
         self.pattern.tick();
@@ -63,6 +70,7 @@ impl PlaybackClock {
         }
     }
 
+    /// Notes that an idle frame begins, which ends the measuring of its ticks.
     pub fn note_frame(&mut self, engine: &dyn EngineView) {
         const SMOOTHING: f64 = 0.1;
         const LONGEST_SECONDS: f64 = 0.25;

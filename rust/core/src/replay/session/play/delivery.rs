@@ -1,4 +1,7 @@
 //! Handing a recorded event to the game.
+//!
+//! A game that uses `SReplay` gets it through its listeners. An unchanged game gets it through
+//! `Input`, as from a device, which the extension calls injecting.
 
 use super::state::PlayState;
 use crate::replay::session::engine_view::EngineView;
@@ -6,6 +9,8 @@ use crate::replay::session::node_signal::NodeSignal;
 use crate::replay::session::request::Request;
 use crate::replay::{Event, EventField, EventKind, InputSource};
 
+/// Asks for whatever `event` needs. Changes of the focus and held-back signals are stored as events
+/// too.
 pub(super) fn deliver(state: &mut PlayState, event: Event, engine: &dyn EngineView) {
     if event.kind == EventKind::Focus {
         let notification = event.int(EventField::Notification);

@@ -1,4 +1,7 @@
 //! What a playback finds out about its recording.
+//!
+//! Some of it is a difference from the recording. The rest is what the file has given the game
+//! besides input, which matters to a verifier: a forger chooses those values freely.
 
 use crate::replay::Desync;
 
@@ -53,6 +56,7 @@ pub struct Findings {
     pub desync: Option<Desync>,
     /// The differences after it, one for each key, up to [`Self::MOST_LATER`].
     pub later_desyncs: Vec<Desync>,
+    /// Whether `desync_detected` is still to be emitted for the first difference.
     is_desync_unreported: bool,
     /// The tick of a difference that is known, while the value's own turn is still to come.
     unnamed_since: Option<u32>,
@@ -62,12 +66,14 @@ impl Findings {
     /// Once so many things differ, it is another game.
     pub const MOST_LATER: usize = 32;
 
+    /// Lists `what` among the things that the file has given.
     pub(super) fn trust(&mut self, what: &str) {
         if !self.trusted.iter().any(|known| known == what) {
             self.trusted.push(what.to_owned());
         }
     }
 
+    /// The same for something that a verifier refuses by default.
     pub(super) fn impose(&mut self, what: Imposed) {
         if !self.imposed.contains(&what) {
             self.trust(what.name());
@@ -75,6 +81,7 @@ impl Findings {
         }
     }
 
+    /// The first difference is dated to when a total first showed it, which may be before `tick`.
     pub(super) fn note_desync(&mut self, tick: u32, key: String, detail: String) {
         if self.desync.is_none() {
             let tick = self.unnamed_since.take().unwrap_or(tick);
@@ -91,6 +98,7 @@ impl Findings {
         }
     }
 
+    /// A total differs at `tick`. The value that does is named when its turn comes.
     pub(super) fn note_unnamed_difference(&mut self, tick: u32) {
         if self.desync.is_none() {
             self.unnamed_since.get_or_insert(tick);

@@ -2,7 +2,7 @@
 //! tick. In lockstep, [`lockstep_stages_of`] takes its place.
 
 use super::stage::PlayStage::*;
-use super::stage::Reach;
+use super::stage::{Reach, TickEvents};
 use super::state::PlayState;
 use super::{between_ticks, lockstep, tick};
 use crate::replay::session::engine_view::EngineView;
@@ -12,6 +12,7 @@ use crate::replay::session::lockstep::{FramePart, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::{Draw, Retiming, ViewKind};
 
+/// Puts on the agenda what `hook` does in a playback without lockstep.
 pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn EngineView) {
     match hook {
         Hook::PhysicsFrame => tick::enable_bindings_for_picking(state),
@@ -29,7 +30,9 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
             DisableBindings,
         ]),
         Hook::AfterTickNodes => {
-            state.agenda.stage(DeliverTickEvents { early: false });
+            state
+                .agenda
+                .stage(DeliverTickEvents(TickEvents::AfterNodes));
             if state.rules.retiming != Retiming::Nothing {
                 state.agenda.guards(GuardPoint::AfterTickNodes);
             }
@@ -107,6 +110,7 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
     }
 }
 
+/// The same in lockstep. Hooks that are alike in both fall through to [`stages_of`].
 pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn EngineView) {
     let is_between_frames = state
         .lockstep
@@ -144,7 +148,9 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
         }
         Hook::AfterTickNodes => {
             lockstep::after_nodes(state);
-            state.agenda.stage(DeliverTickEvents { early: false });
+            state
+                .agenda
+                .stage(DeliverTickEvents(TickEvents::AfterNodes));
         }
         Hook::TickEnds => {
             lockstep::after_timers(state);

@@ -51,7 +51,7 @@ fn keep_uneven_frame(state: &mut PlayState, engine: &dyn EngineView) {
     if std::mem::replace(&mut state.frame, FramePlan::Nothing) == FramePlan::Nothing {
         return;
     }
-    state.set_held(true, engine);
+    state.hold(engine);
     if let Some(injected) = &mut state.injected
         && state.position.phase == TickPhase::Entered
     {
@@ -67,12 +67,14 @@ pub(super) fn after_nodes(state: &mut PlayState) {
     }
 }
 
+/// The tick's or the frame's timers and tweens have run too.
 pub(super) fn after_timers(state: &mut PlayState) {
     if let Some(lockstep) = &state.lockstep {
         lockstep.after_timers(&mut state.agenda);
     }
 }
 
+/// The game's nodes are about to run, in a tick or a frame. Used without lockstep too.
 pub(super) fn before_nodes(state: &mut PlayState, point: GuardPoint) {
     state.agenda.guards(point);
     if state.lockstep.is_some() {
@@ -80,6 +82,7 @@ pub(super) fn before_nodes(state: &mut PlayState, point: GuardPoint) {
     }
 }
 
+/// Keeps the engine's tick from the game, if it is not one of the recording's.
 pub(super) fn hold_tick_unless_running(state: &mut PlayState, engine: &dyn EngineView) {
     if state.position.phase == TickPhase::Running || state.is_finished || state.pause.is_held {
         return;
@@ -87,7 +90,7 @@ pub(super) fn hold_tick_unless_running(state: &mut PlayState, engine: &dyn Engin
     if state.frame == FramePlan::Whole {
         // The watcher has paused the tree since the frame was planned.
         state.frame = FramePlan::Nothing;
-        return state.set_held(true, engine);
+        return state.hold(engine);
     }
     // Each frame that the recording kept from the game is kept from it once.
     if !state.scene.awaits_frame && state.position.view.next_kind() == Some(MomentKind::Skip) {
@@ -105,6 +108,7 @@ pub(super) fn wake_before_frame(state: &mut PlayState) {
     }
 }
 
+/// Passes the events before the recorded frame, and that frame.
 pub(super) fn pass_recorded_frame(state: &mut PlayState) {
     if state.frame != FramePlan::Nothing && !state.pause.is_held {
         state
@@ -113,6 +117,8 @@ pub(super) fn pass_recorded_frame(state: &mut PlayState) {
     }
 }
 
+/// Lets the game have the idle frame if the recording has one here, and else keeps it from the
+/// game.
 pub(super) fn show_recorded_frame(state: &mut PlayState) {
     if state.position.view.has_new_frame() || state.is_finished {
         return state.agenda.stage(PlayStage::ShowFrame);
@@ -125,6 +131,7 @@ pub(super) fn show_recorded_frame(state: &mut PlayState) {
     state.seed(Draw::Contacts);
 }
 
+/// Carries out what [`show_recorded_frame`] has decided.
 pub(super) fn before_frame_nodes(state: &mut PlayState, engine: &dyn EngineView) {
     match state.frame {
         _ if state.is_finished => {}
@@ -133,6 +140,7 @@ pub(super) fn before_frame_nodes(state: &mut PlayState, engine: &dyn EngineView)
     }
 }
 
+/// Ends a frame: decides on its drawing, loads a scene that is due, and plans the next.
 pub(super) fn close_frame(state: &mut PlayState, engine: &dyn EngineView) {
     state.scene.awaits_frame = false;
     state.caller.is_recorded = false;
@@ -160,6 +168,7 @@ pub(super) fn close_frame(state: &mut PlayState, engine: &dyn EngineView) {
     }
 }
 
+/// Loads the recording's scene, at its start or for a seek that goes back there.
 fn load_scene(state: &mut PlayState) {
     if state.pause.is_held {
         state.agenda.guards(GuardPoint::Released);
@@ -183,7 +192,11 @@ pub(super) fn hold_or_pass(state: &mut PlayState, engine: &dyn EngineView) {
     }
     let is_ready = state.is_finished || (is_locked(state) && !state.scene.is_load_pending);
     let hold = !is_ready || state.is_stopped();
-    state.set_held(hold, engine);
+    if hold {
+        state.hold(engine);
+    } else {
+        state.release();
+    }
     // Events between the last tick and its frame have gone in, and `Input` forgets their edges
     // during a pause.
     if let Some(injected) = state.injected.as_mut().filter(|it| hold && it.has_pressed) {
@@ -197,6 +210,7 @@ pub(super) fn hold_or_pass(state: &mut PlayState, engine: &dyn EngineView) {
     }
 }
 
+/// Sleeps if the playback is ahead of the wall clock.
 pub(super) fn wait_for_frame(state: &mut PlayState, engine: &dyn EngineView) {
     let speed = speed(state);
     if !state.is_finished
@@ -206,6 +220,7 @@ pub(super) fn wait_for_frame(state: &mut PlayState, engine: &dyn EngineView) {
     }
 }
 
+/// Decides what the game gets of the coming frame, and sets the engine's clock for it.
 pub(super) fn plan_frame(state: &mut PlayState, engine: &dyn EngineView) {
     if state.is_finished {
         return;
@@ -242,7 +257,10 @@ fn is_locked(state: &PlayState) -> bool {
     state.lockstep.as_ref().is_some_and(Lockstep::is_locked)
 }
 
+/// How fast frames are to follow. A game that is held still has them at normal speed, for the
+/// viewer.
 fn speed(state: &PlayState) -> FrameSpeed {
+    /// Faster than any game runs.
     const UNLIMITED: f64 = 1000.0;
     let game_rate = state.game_clock.settings.tick_rate;
     FrameSpeed {

@@ -37,6 +37,7 @@ use crate::replay::{
     Desync, Draw, InputReading, InputSource, Replay, ReplayView, ReservedKey, ViewKind,
 };
 pub use findings::{Findings, Imposed};
+use pause::TreePause;
 use stage::PlayStage;
 use state::PlayState;
 pub use state::{FASTEST_RATE, FULL_RATE, PlayOptions, Purpose, SeekStop};
@@ -101,6 +102,8 @@ impl PlaySession {
         }
     }
 
+    /// Works out the seed for `point`. While the game's own seed is in force, a tick's note
+    /// corrects it.
     fn settle_seed(&mut self, point: SeedPoint, engine: &dyn EngineView) -> Request {
         let PlayState {
             seeds,
@@ -120,6 +123,7 @@ impl PlaySession {
         Request::Seed(seed)
     }
 
+    /// The function of each stage.
     fn run(&mut self, stage: PlayStage, engine: &mut dyn EngineView) {
         use PlayStage::*;
         let state = &mut self.state;
@@ -131,9 +135,9 @@ impl PlaySession {
             DeliverLateEvents => tick::deliver_late_events(state),
             MatchTickPause => tick::match_tick_pause(state, engine),
             StartTickNodes => tick::start_tick_nodes(state, engine),
-            DeliverTickEvents { early } => tick::deliver_tick_events(state, early),
+            DeliverTickEvents(which) => tick::deliver_tick_events(state, which),
             SyncTickInput => tick::sync_tick_input(state),
-            HoldUnlessRunning { could_run } => tick::hold_unless_running(state, could_run, engine),
+            HoldUnlessRunning(chance) => tick::hold_unless_running(state, chance, engine),
             MatchStepPause => tick::match_step_pause(state, engine),
             CheckTick => tick::check_tick(state),
             CloseTick => tick::close_tick(state),
@@ -151,9 +155,7 @@ impl PlaySession {
             AfterPassing(reach) => between_ticks::after_passing(state, reach, engine),
             MatchEventPause(event) => between_ticks::match_event_pause(state, event, engine),
             DeliverEvent(event) => between_ticks::deliver_event(state, event),
-            AfterEvent { view, is_press } => {
-                between_ticks::after_event(state, view, is_press, engine)
-            }
+            AfterEvent { view, passed } => between_ticks::after_event(state, view, passed, engine),
             PassHeldInput => between_ticks::pass_held_input(state),
             EnterTickEarly => between_ticks::enter_tick_early(state),
             // The next tick's contact handlers come before any hook, so this is their last chance.
@@ -205,13 +207,17 @@ impl PlaySession {
             state.release_clock(engine);
         }
         state.scene.end_rest(engine, &mut state.agenda);
-        let is_paused = engine.is_paused() && !state.brief_pause.holds_tree();
+        let games_pause = if state.brief_pause.holds_tree() {
+            TreePause::Running
+        } else {
+            TreePause::now(engine)
+        };
         state.brief_pause.after_step(engine, &mut state.agenda);
         if state.environment().seed.is_some() {
             state.agenda.request(Request::Randomize);
         }
         state.agenda.request(Request::GiveBack);
-        let paused = state.pause.afterwards(is_paused);
+        let paused = state.pause.afterwards(games_pause);
         state.agenda.request(Request::SetPaused(paused));
         // Whoever awaits the seek must not wait for ever.
         if state.is_seeking() {

@@ -12,6 +12,7 @@ use crate::replay::{
 /// What lies between here and the next tick.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct BeforeNextTick {
+    /// Whether it has any event.
     pub has_events: bool,
     /// Whether it has an event that is not a motion.
     pub has_presses: bool,
@@ -51,6 +52,7 @@ impl ReplayPosition {
         self.tick >= self.ticks
     }
 
+    /// Whether no tick follows the one under way.
     pub fn is_last_tick(&self) -> bool {
         self.tick + 1 >= self.ticks
     }
@@ -60,6 +62,7 @@ impl ReplayPosition {
         self.is_last_tick() || (self.tick == 0 && self.phase == TickPhase::Entered)
     }
 
+    /// Looks ahead, and passes nothing. Within a tick it finds nothing.
     pub fn before_next_tick(&mut self) -> BeforeNextTick {
         let mut found = BeforeNextTick::default();
         if self.phase == TickPhase::Between {

@@ -1,4 +1,8 @@
 //! Going to another tick: back to a snapshot or to the scene's start, then forward at speed.
+//!
+//! A game cannot run backwards, so every seek is a run forward from a point at which the game's
+//! state is known. The call only notes its wish. It is taken up between ticks, and is over when the
+//! tick is reached.
 
 use super::stage::PlayStage;
 use super::state::{FULL_RATE, PlayState, SeekProgress, SeekStop};
@@ -136,6 +140,7 @@ pub(super) fn break_if_due(state: &mut PlayState) {
 
 /// Sets the engine up for the next frame's ticks, at the speed of the seek or of the playback.
 pub(super) fn set_clock(state: &mut PlayState, engine: &dyn EngineView) {
+    /// Times normal speed.
     const FASTEST_SEEK: f64 = 256.0;
     if state.is_finished || state.lockstep.is_some() {
         return;

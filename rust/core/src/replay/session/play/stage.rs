@@ -15,6 +15,33 @@ pub(super) enum Reach {
     Tick,
 }
 
+/// Which of the events that a script flushed during a tick.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum TickEvents {
+    /// Those that the game's nodes saw the effect of in that tick.
+    BeforeNodes,
+    /// Those that came too late for that.
+    AfterNodes,
+}
+
+/// What `EnterTick` found of the engine's tick.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum TickChance {
+    /// Nothing stood in its way, though the recording may have no tick left.
+    CouldRun,
+    /// The game is held, or waits for a frame or a scene.
+    HeldBack,
+}
+
+/// An event that has been delivered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum PassedEvent {
+    /// These come too often to look for what each has started.
+    Motion,
+    /// Any other.
+    Press,
+}
+
 /// One step. A stage runs after the requests of the one before it, and so sees what they did.
 /// `hooks` has their order, and `PlaySession::run` the function of each.
 #[derive(Debug, Clone)]
@@ -32,14 +59,9 @@ pub(super) enum PlayStage {
     /// paused.
     MatchTickPause,
     StartTickNodes,
-    DeliverTickEvents {
-        early: bool,
-    },
+    DeliverTickEvents(TickEvents),
     SyncTickInput,
-    /// `could_run` is whether `EnterTick` found nothing to hold the tick back.
-    HoldUnlessRunning {
-        could_run: bool,
-    },
+    HoldUnlessRunning(TickChance),
     MatchStepPause,
     CheckTick,
     CloseTick,
@@ -55,10 +77,10 @@ pub(super) enum PlayStage {
     MatchEventPause(Box<Event>),
     /// Seeds for an event between ticks, and has it delivered as a recorded call.
     DeliverEvent(Box<Event>),
-    /// `view` is what the game was shown before the event. `is_press` is any event but a motion.
+    /// `view` is what the game was shown before the event.
     AfterEvent {
         view: ViewKind,
-        is_press: bool,
+        passed: PassedEvent,
     },
     EnterTickEarly,
     SeedContacts,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::clock::PlaybackClock;
 use super::findings::{Findings, Imposed};
-use super::pause::{PauseMatch, SharedPause};
+use super::pause::{Audience, PauseMatch, SharedPause, TreePause};
 use super::position::ReplayPosition;
 use super::stage::PlayStage;
 use crate::replay::session::agenda::Agenda;
@@ -117,14 +117,19 @@ pub(super) struct PlayState {
     pub options: PlayOptions,
     pub rules: ReplayRules,
     pub agenda: Agenda<PlayStage>,
+    /// Where it is among the recording's moments.
     pub position: ReplayPosition,
     pub scene: SceneProgress,
     pub seeds: Seeds,
+    /// Plans the engine's clock without lockstep, and knows what to put back.
     pub clock: PlaybackClock,
+    /// What the game itself has set of that clock.
     pub game_clock: GameClock,
+    /// Set if the recording was made in lockstep.
     pub lockstep: Option<Lockstep>,
     /// Used only in lockstep.
     pub frame: FramePlan,
+    /// Keeps a single frame from the game, where `pause` holds it for longer.
     pub brief_pause: BriefPause,
     pub pause: SharedPause,
     pub findings: Findings,
@@ -172,10 +177,10 @@ impl PlayState {
             game_clock: GameClock::new(engine),
             frame: FramePlan::Nothing,
             brief_pause: BriefPause::default(),
-            scene: SceneProgress::new(options.start, environment.lockstep, engine),
+            scene: SceneProgress::new(options.start, &environment.rules(), engine),
             seeds: Seeds::new(environment),
             clock: PlaybackClock::new(environment.tick_rate, engine),
-            pause: SharedPause::new(engine.is_paused()),
+            pause: SharedPause::new(TreePause::now(engine)),
             findings: Findings::default(),
             seek: SeekProgress::NotSeeking,
             caller: Caller {
@@ -197,6 +202,7 @@ impl PlayState {
         }
     }
 
+    /// Where and how the recording was made.
     pub fn environment(&self) -> &Environment {
         &self.position.view.replay().environment
     }
@@ -210,6 +216,7 @@ impl PlayState {
         self.seek != SeekProgress::NotSeeking
     }
 
+    /// Whether a seek has been asked for, and has not been taken up.
     pub fn is_seek_requested(&self) -> bool {
         matches!(self.seek, SeekProgress::Requested { .. })
     }
@@ -263,17 +270,20 @@ impl PlayState {
             && self.position.enter_next_tick()
     }
 
-    /// Holds the game still, or lets it go. Physics hands over a step's results at the start of the
-    /// next tick, and not while paused, so the game may be let go only between ticks.
-    pub fn set_held(&mut self, hold: bool, engine: &dyn EngineView) {
-        if hold != self.pause.is_held {
-            self.agenda.guards(if hold {
-                GuardPoint::Held
-            } else {
-                GuardPoint::Released
-            });
+    /// Holds the game still.
+    pub fn hold(&mut self, engine: &dyn EngineView) {
+        if !self.pause.is_held {
+            self.agenda.guards(GuardPoint::Held);
         }
-        if let Some(paused) = self.pause.set_held(hold, engine.is_paused()) {
+        self.pause.hold(engine);
+        self.agenda.request(Request::SetPaused(true));
+    }
+
+    /// Lets the game go, if it is held. Physics hands over a step's results at the start of the next tick,
+    /// and not while paused, so this may be done only between ticks.
+    pub fn release(&mut self) {
+        if let Some(paused) = self.pause.release() {
+            self.agenda.guards(GuardPoint::Released);
             self.agenda.request(Request::SetPaused(paused));
         }
     }
@@ -288,7 +298,17 @@ impl PlayState {
     ) -> bool {
         let is_watched =
             self.options.purpose == Purpose::Script && !self.is_seeking() && self.position.tick > 0;
-        let found = (self.pause).compare(recorded.bits & bit != 0, engine.is_paused(), is_watched);
+        let audience = if is_watched {
+            Audience::Watcher
+        } else {
+            Audience::Nobody
+        };
+        let pause = if recorded.bits & bit == 0 {
+            TreePause::Running
+        } else {
+            TreePause::Paused
+        };
+        let found = self.pause.compare(pause, audience, engine);
         if let PauseMatch::Impose(paused) = found {
             self.findings.trust("SceneTree.paused");
             // A menu pauses between two ticks, and so all three parts of a tick alike.
@@ -324,10 +344,12 @@ impl PlayState {
         }
     }
 
+    /// Has the global generator seeded for the game's code that comes next.
     pub fn seed(&mut self, draw: Draw) {
         self.seeds.seed(self.position.tick, draw, &mut self.agenda);
     }
 
+    /// The same for an event's handlers, which also end a scene's arrival.
     pub fn seed_event(&mut self) {
         self.scene.is_arriving = false;
         self.seeds.seed_event(self.position.tick, &mut self.agenda);

@@ -114,6 +114,7 @@ impl PlaySession {
     }
 }
 
+/// The fingerprints of the tick that is ending. `None` if it is not to be compared.
 fn take_fingerprints(state: &mut PlayState) -> Option<Vec<StateFingerprint>> {
     let recorded = std::mem::take(&mut state.position.moment.fingerprints);
     // A recording that was stopped during its last tick has no fingerprints for it. And whoever has asked

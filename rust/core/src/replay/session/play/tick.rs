@@ -1,9 +1,12 @@
 //! The stages of a replayed tick.
+//!
+//! The engine ticks whether or not the game may, as it cannot be stopped. So each of its ticks is
+//! either entered, and becomes the next of the recording's, or is kept from the game by a pause.
 
 use super::findings::Imposed;
 use super::lockstep;
 use super::pause::SharedPause;
-use super::stage::{PlayStage, Reach};
+use super::stage::{PlayStage, Reach, TickChance, TickEvents};
 use super::state::{Caller, PlayState};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
@@ -61,9 +64,12 @@ pub(super) fn enter_tick(state: &mut PlayState) {
     } else if could_run {
         state.agenda.stage(PlayStage::DeliverLateEvents);
     }
-    state
-        .agenda
-        .stage(PlayStage::HoldUnlessRunning { could_run });
+    let chance = if could_run {
+        TickChance::CouldRun
+    } else {
+        TickChance::HeldBack
+    };
+    state.agenda.stage(PlayStage::HoldUnlessRunning(chance));
 }
 
 /// Delivers the events that the entered tick overtook, one to a stage, and then goes on with it.
@@ -80,6 +86,8 @@ pub(super) fn deliver_late_events(state: &mut PlayState) {
     }
 }
 
+/// Gives the tree the pause that the tick began with, and lets its nodes run unless the watcher has
+/// paused.
 pub(super) fn match_tick_pause(state: &mut PlayState, engine: &dyn EngineView) {
     if state.match_pause(
         state.recorded_pause(),
@@ -88,7 +96,7 @@ pub(super) fn match_tick_pause(state: &mut PlayState, engine: &dyn EngineView) {
     ) {
         state.agenda.stages([
             PlayStage::StartTickNodes,
-            PlayStage::DeliverTickEvents { early: true },
+            PlayStage::DeliverTickEvents(TickEvents::BeforeNodes),
             PlayStage::SyncTickInput,
         ]);
     }
@@ -121,10 +129,12 @@ pub(super) fn start_tick_nodes(state: &mut PlayState, engine: &dyn EngineView) {
 }
 
 /// Delivers the events that a script flushed during the tick, before or after the game's nodes.
-pub(super) fn deliver_tick_events(state: &mut PlayState, early: bool) {
+pub(super) fn deliver_tick_events(state: &mut PlayState, which: TickEvents) {
     if state.position.phase == TickPhase::Running {
         let events = &mut state.position.moment.events;
-        let due = events.extract_if(.., |event| event.early == early);
+        let due = events.extract_if(.., |event| {
+            event.early == (which == TickEvents::BeforeNodes)
+        });
         state
             .agenda
             .stages(due.map(Box::new).map(PlayStage::Deliver));
@@ -151,7 +161,11 @@ pub(super) fn sync_tick_input(state: &mut PlayState) {
 
 /// Pauses the tree for a tick that is not the recording's. Such a tick stands for those that the
 /// game sat out live.
-pub(super) fn hold_unless_running(state: &mut PlayState, could_run: bool, engine: &dyn EngineView) {
+pub(super) fn hold_unless_running(
+    state: &mut PlayState,
+    chance: TickChance,
+    engine: &dyn EngineView,
+) {
     if state.lockstep.is_some() {
         return lockstep::hold_tick_unless_running(state, engine);
     }
@@ -160,9 +174,9 @@ pub(super) fn hold_unless_running(state: &mut PlayState, could_run: bool, engine
             state.position.view.advance();
         }
     }
-    let runs_on_after_end = could_run && state.is_finished;
+    let runs_on_after_end = chance == TickChance::CouldRun && state.is_finished;
     if state.position.phase != TickPhase::Running && !runs_on_after_end {
-        state.set_held(true, engine);
+        state.hold(engine);
     }
 }
 
@@ -192,6 +206,7 @@ pub(super) fn check_tick(state: &mut PlayState) {
     state.agenda.stage(PlayStage::CloseTick);
 }
 
+/// Ends the recorded tick. What follows belongs to the next one's number.
 pub(super) fn close_tick(state: &mut PlayState) {
     state.seeds.restart_counts();
     state.caller.is_recorded = false;
@@ -200,6 +215,7 @@ pub(super) fn close_tick(state: &mut PlayState) {
     state.agenda.stage(PlayStage::ReportDesync);
 }
 
+/// Without lockstep, loads the recording's scene if that is due.
 pub(super) fn load_scene(state: &mut PlayState) {
     if state.scene.is_load_pending {
         state.pause = SharedPause::unpaused();
@@ -209,6 +225,8 @@ pub(super) fn load_scene(state: &mut PlayState) {
     }
 }
 
+/// The new scene's `_ready` may have added actions, and in lockstep its first frame comes before
+/// any tick.
 pub(super) fn after_scene_load(state: &mut PlayState) {
     state.request_if_unchanged(Request::DisableNewBindings);
     state.scene.awaits_frame = state.lockstep.is_some();

@@ -1,4 +1,8 @@
 //! What a recording does with an event: the window's, a listener's, or a node's held-back signal.
+//!
+//! An unchanged game's events are stored as they leave the window, since any node may take them. A
+//! game that uses `SReplay` stores only those that reach its listeners. Each gets a moment of its
+//! own, unless it comes during a tick.
 
 use super::RecordSession;
 use super::stage::RecordStage;
@@ -11,6 +15,7 @@ use crate::replay::session::request::Request;
 use crate::replay::{Event, ReservedKey};
 
 impl RecordSession {
+    /// Stores one held-back signal and has it emitted, and then looks for the next.
     pub(super) fn record_node_signal(&mut self, engine: &mut dyn EngineView) {
         if self.scene.is_load_pending || self.scene.awaits_frame {
             return;
@@ -22,6 +27,7 @@ impl RecordSession {
         }
     }
 
+    /// An event is leaving the window. Any recording follows what it touches and what is typed.
     pub(super) fn window_event(
         &mut self,
         incoming: &dyn IncomingEvent,
@@ -75,6 +81,7 @@ impl RecordSession {
         }
     }
 
+    /// An event has come through the tree untaken, and goes to the listeners next.
     pub(super) fn unhandled_event(
         &mut self,
         incoming: &dyn IncomingEvent,
@@ -91,6 +98,7 @@ impl RecordSession {
         }
     }
 
+    /// Stores `event`, whose handlers run next. Nothing is stored before the scene is loaded.
     pub(super) fn add_event(&mut self, mut event: Event, engine: &mut dyn EngineView) {
         if !self.scene.is_load_pending {
             // The frame that follows a scene's arrival is not stored, so this tells its two sides apart.

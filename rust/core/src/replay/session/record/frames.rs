@@ -1,15 +1,19 @@
 //! What a recording does with idle frames, and in lockstep between them.
+//!
+//! In lockstep a frame is planned twice: as the last one ends, for the engine's limiter, and again
+//! at the wake-up that comes just before the engine reads its clock.
 
 use super::stage::RecordStage;
 use super::{RecordSession, TickSkip};
 use crate::replay::MomentKind;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
-use crate::replay::session::lockstep::{FrameFate, FramePart, FrameSpeed, IfUneven};
+use crate::replay::session::lockstep::{FrameFate, FramePart, FrameSpeed, IfUneven, Lockstep};
 use crate::replay::session::request::Request;
 use crate::replay::session::tick_phase::TickPhase;
 
 impl RecordSession {
+    /// A wake-up has come: between a tick and its frame, or between two frames.
     pub(super) fn between_ticks(&mut self, engine: &dyn EngineView) {
         self.close_moment(engine);
         let Some(lockstep) = &mut self.lockstep else {
@@ -27,6 +31,7 @@ impl RecordSession {
         }
     }
 
+    /// Begins the moment of an idle frame, unless that is kept from the game.
     pub(super) fn open_frame(&mut self, engine: &mut dyn EngineView) {
         if !self.scene.is_load_pending && self.skip != TickSkip::WithItsFrame {
             self.scene.is_arriving = false;
@@ -41,6 +46,8 @@ impl RecordSession {
         }
     }
 
+    /// Ends a frame. In lockstep it decides on the drawing, loads a scene that is due, and plans
+    /// the next.
     pub(super) fn end_frame(&mut self, engine: &dyn EngineView) {
         self.after_timers();
         self.scene.awaits_frame = false;
@@ -50,8 +57,10 @@ impl RecordSession {
         let Some(lockstep) = &mut self.lockstep else {
             return;
         };
-        self.scene
-            .end_lockstep_frame(self.skip == TickSkip::WithItsFrame, engine);
+        match self.skip {
+            TickSkip::WithItsFrame => self.scene.end_kept_frame(engine),
+            TickSkip::NotNeeded | TickSkip::Owed => self.scene.end_whole_frame(engine),
+        }
         let spoiled_before = lockstep.spoiled_frames;
         let is_drawn = lockstep.end_frame(speed, engine, &mut self.agenda);
         if lockstep.spoiled_frames > spoiled_before {
@@ -81,6 +90,7 @@ impl RecordSession {
         }
     }
 
+    /// Sleeps if the game is ahead of the wall clock.
     pub(super) fn wait_for_frame(&mut self, engine: &dyn EngineView) {
         self.game_clock.observe(engine);
         let speed = self.speed();
@@ -89,6 +99,7 @@ impl RecordSession {
         }
     }
 
+    /// Decides whether the game gets the coming frame, and sets the engine's clock for it.
     pub(super) fn plan_frame(&mut self, engine: &dyn EngineView) {
         let Some(lockstep) = &mut self.lockstep else {
             return;
@@ -136,18 +147,28 @@ impl RecordSession {
 
     /// The last node of a tick or a frame has run.
     pub(super) fn after_nodes(&mut self) {
-        self.brief_pause.after_nodes(&mut self.agenda);
+        // Tweens come next, and only a pause keeps them from the `delta` of an uneven frame.
+        if !self
+            .lockstep
+            .as_ref()
+            .is_some_and(Lockstep::is_keeping_uneven_frame)
+        {
+            self.brief_pause.after_nodes(&mut self.agenda);
+        }
         if let Some(lockstep) = &self.lockstep {
             lockstep.before_timers(&mut self.agenda);
         }
     }
 
+    /// The tick's or the frame's timers and tweens have run too.
     pub(super) fn after_timers(&mut self) {
+        self.brief_pause.after_nodes(&mut self.agenda);
         if let Some(lockstep) = &self.lockstep {
             lockstep.after_timers(&mut self.agenda);
         }
     }
 
+    /// A recording runs at the game's own pace.
     pub(super) fn speed(&self) -> FrameSpeed {
         FrameSpeed {
             tick_rate: self.game_clock.settings.tick_rate,
@@ -155,6 +176,8 @@ impl RecordSession {
         }
     }
 
+    /// A tick or an idle frame is beginning: the engine has read our clock, and the game gets its
+    /// own.
     pub(super) fn note_work(&mut self, part: FramePart, engine: &dyn EngineView) {
         if let Some(lockstep) = &mut self.lockstep {
             lockstep.note_work(part, engine);

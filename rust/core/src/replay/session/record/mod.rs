@@ -10,7 +10,7 @@ mod window_events;
 
 use super::agenda::{Agenda, AgendaItem};
 use super::brief_pause::BriefPause;
-use super::engine_view::EngineView;
+use super::engine_view::{EngineView, LetterKeys};
 use super::guard_point::GuardPoint;
 use super::hook::Hook;
 use super::lockstep::{FramePart, GameClock, Lockstep, SessionEnd};
@@ -22,10 +22,10 @@ use super::tick_phase::TickPhase;
 use crate::Value;
 use crate::replay::state_checks::TypedTexts;
 use crate::replay::{
-    Draw, Event, EventField, EventKind, MomentKind, Replay, ReplayRecorder, ReplayRules,
-    ReservedKey, Retiming,
+    Draw, Event, EventField, EventKind, InputReading, MomentKind, Replay, ReplayRecorder,
+    ReplayRules, ReservedKey, Retiming,
 };
-use moments::{MomentWriter, pause_bits};
+use moments::MomentWriter;
 use stage::RecordStage;
 use window_events::PassingEvent;
 
@@ -58,7 +58,9 @@ pub struct RecordSession {
     moments: MomentWriter,
     agenda: Agenda<RecordStage>,
     scene: SceneProgress,
+    /// The event that is on its way from the window to the listeners.
     passing_event: PassingEvent,
+    /// Set if each tick is to have one frame.
     lockstep: Option<Lockstep>,
     game_clock: GameClock,
     brief_pause: BriefPause,
@@ -80,7 +82,8 @@ pub struct RecordSession {
 impl RecordSession {
     /// Starts recording into `recorder`. Take its first requests as after a hook.
     pub fn new(recorder: ReplayRecorder, options: RecordOptions, engine: &dyn EngineView) -> Self {
-        let is_lockstep = recorder.environment().lockstep;
+        let rules = recorder.environment().rules();
+        let is_lockstep = rules.lockstep;
         let end = if options.start == SceneStart::Boot {
             SessionEnd::WithProcess
         } else {
@@ -88,9 +91,9 @@ impl RecordSession {
         };
         let mut agenda = Agenda::default();
         let mut session = Self {
-            rules: recorder.environment().rules(),
-            moments: MomentWriter::new(recorder, options.hides_typed_text, engine),
-            scene: SceneProgress::new(options.start, is_lockstep, engine),
+            rules,
+            moments: MomentWriter::new(recorder, &options, engine),
+            scene: SceneProgress::new(options.start, &rules, engine),
             passing_event: PassingEvent::default(),
             lockstep: is_lockstep.then(|| Lockstep::new(options.start, end, engine, &mut agenda)),
             agenda,
@@ -136,7 +139,11 @@ impl RecordSession {
                     .pause_before_contacts
                     .take()
                     .unwrap_or(engine.is_paused());
-                self.moments.pause_bits = pause_bits(was_paused && !self.holds_pause);
+                self.moments.pause_bits = if was_paused && !self.holds_pause {
+                    InputReading::PAUSED_THROUGHOUT
+                } else {
+                    0
+                };
             }
             Hook::TickBegins { delta } => {
                 self.check_tick(delta, engine);
@@ -267,9 +274,9 @@ impl RecordSession {
         }
     }
 
-    /// Whether text is being typed, so that no key may be noted as down.
-    pub fn hides_keys(&self) -> bool {
-        self.moments.typed_text.hides_keys()
+    /// Whether the keys of letters may be noted as down just now.
+    pub fn letter_keys(&self) -> LetterKeys {
+        self.moments.typed_text.letter_keys()
     }
 
     /// What the player has typed and the recording does not hold.
@@ -283,7 +290,11 @@ impl RecordSession {
     pub fn open_moment(&mut self, engine: &mut dyn EngineView) -> Option<&mut ReplayRecorder> {
         if self.moments.phase == TickPhase::Between && engine.physics_frames() != self.begun_tick {
             self.moments.is_in_moment = false;
-            if !self.scene.is_load_pending && !self.must_skip_tick() {
+            let is_uneven = self
+                .lockstep
+                .as_ref()
+                .is_some_and(|it| it.is_uneven(engine));
+            if !self.scene.is_load_pending && !self.must_skip_tick() && !is_uneven {
                 self.scene.is_arriving = false;
                 self.moments.enter_tick(engine);
             }
@@ -320,6 +331,7 @@ impl RecordSession {
         recorder.finish()
     }
 
+    /// Begins a recorded tick's nodes, or keeps the engine's tick from the game and stores that.
     fn open_tick(&mut self, delta: f64, engine: &mut dyn EngineView) {
         self.begun_tick = engine.physics_frames();
         if self.scene.is_load_pending {
@@ -351,6 +363,8 @@ impl RecordSession {
         self.brief_pause.hold_tick(engine, &mut self.agenda);
     }
 
+    /// Works out the seed for `point`. While the game's own seed is in force, each tick stores
+    /// where it stands.
     fn settle_seed(&mut self, point: SeedPoint, engine: &dyn EngineView) -> Request {
         let MomentWriter {
             seeds,
@@ -371,6 +385,8 @@ impl RecordSession {
         Request::Seed(seed)
     }
 
+    /// All of a tick is over but its physics step. Without lockstep, a scene that is due is loaded
+    /// here.
     fn end_tick(&mut self) {
         self.after_timers();
         self.brief_pause.tick_ends(&mut self.agenda);
@@ -383,7 +399,9 @@ impl RecordSession {
         self.agenda.stage(RecordStage::CloseMoment);
     }
 
+    /// Counts the tick, once the guards have stored their checks in it.
     fn close_tick(&mut self, engine: &mut dyn EngineView) {
+        /// Nothing tells of an action that the game adds, and listing them all is slow.
         const LISTINGS_A_SECOND: u32 = 2;
         let period = self
             .moments
@@ -432,6 +450,7 @@ impl RecordSession {
         self.agenda.request(Request::FlushStream);
     }
 
+    /// Pauses the tree for the session's own reasons, unless the game has.
     fn hold_pause(&mut self, engine: &dyn EngineView) {
         if !engine.is_paused() {
             self.holds_pause = true;
@@ -439,6 +458,7 @@ impl RecordSession {
         }
     }
 
+    /// Without lockstep, the pause of a skipped tick lasts until the next tick or frame.
     fn end_skipped_tick(&mut self) {
         if self.lockstep.is_none() {
             self.release_pause();
@@ -451,12 +471,14 @@ impl RecordSession {
         }
     }
 
+    /// Has the global generator seeded for the game's code that comes next.
     fn seed(&mut self, draw: Draw) {
         self.moments
             .seeds
             .seed(self.moments.tick, draw, &mut self.agenda);
     }
 
+    /// Whether the coming tick is kept from the game.
     fn must_skip_tick(&self) -> bool {
         self.skip != TickSkip::NotNeeded || self.scene.awaits_frame
     }

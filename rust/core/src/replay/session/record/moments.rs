@@ -1,10 +1,14 @@
 //! Which moment the game's code belongs to, and what is noted of each moment.
+//!
+//! A moment stays open until the next begins, so that whatever the game polls or captures meanwhile
+//! lands in it. Only what has changed since the last moment is stored.
 
+use super::RecordOptions;
 use super::stage::RecordStage;
 use super::typed_text::TypedText;
 use crate::Value;
 use crate::replay::session::agenda::Agenda;
-use crate::replay::session::engine_view::{ChangedSince, EngineView};
+use crate::replay::session::engine_view::{ChangedSince, EngineView, LetterKeys};
 use crate::replay::session::request::Request;
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
@@ -27,6 +31,8 @@ pub(super) struct MomentWriter {
     pub pause_bits: u16,
     /// Whether the scene's own nodes have yet to run in this tick.
     pub is_before_scene_nodes: bool,
+    /// Whether the game has asked for an action in this tick, and in the last. They tell whether an
+    /// event that a script flushes comes before or after the game's own nodes.
     pub has_polled_this_tick: bool,
     has_polled_last_tick: bool,
     /// A seek may start at a snapshot, so changed bindings are stored again after each.
@@ -36,15 +42,15 @@ pub(super) struct MomentWriter {
 }
 
 impl MomentWriter {
-    pub fn new(recorder: ReplayRecorder, hides_typed_text: bool, engine: &dyn EngineView) -> Self {
+    pub fn new(recorder: ReplayRecorder, options: &RecordOptions, engine: &dyn EngineView) -> Self {
         Self {
             seeds: Seeds::new(recorder.environment()),
             recorder,
-            typed_text: TypedText::new(hides_typed_text),
+            typed_text: TypedText::new(options),
             tick: 0,
             phase: TickPhase::Between,
             is_in_moment: false,
-            pause_bits: pause_bits(engine.is_paused()),
+            pause_bits: pause_bits(engine),
             is_before_scene_nodes: true,
             has_polled_this_tick: false,
             has_polled_last_tick: false,
@@ -97,6 +103,7 @@ impl MomentWriter {
         self.note_window_size(engine);
     }
 
+    /// Notes the pause that the physics step will have, and counts the tick.
     pub fn close_tick(&mut self, engine: &dyn EngineView) {
         self.note_pause(InputReading::PAUSED_AT_END, engine);
         self.seeds.restart_counts();
@@ -146,7 +153,7 @@ impl MomentWriter {
     pub fn add_held_input(&mut self, press: Event, engine: &mut dyn EngineView) {
         self.typed_text.update(self.tick, engine);
         let may_be_typed = matches!(press.kind, EventKind::Key | EventKind::Action);
-        if !(may_be_typed && self.typed_text.hides_keys()) {
+        if !(may_be_typed && self.typed_text.letter_keys() == LetterKeys::Hidden) {
             engine.mark_touched(&press);
             self.begin(MomentKind::Event, engine);
             (self.recorder).add_reserved(ReservedKey::Held, Value::Bool(true));
@@ -165,7 +172,7 @@ impl MomentWriter {
 
     /// Brings the open moment up to date with the input.
     pub fn sample(&mut self, engine: &mut dyn EngineView) {
-        engine.sample_input(&mut self.recorder, self.typed_text.hides_keys());
+        engine.sample_input(&mut self.recorder, self.typed_text.letter_keys());
         self.note_pointer(engine);
     }
 
@@ -182,6 +189,7 @@ impl MomentWriter {
         }
     }
 
+    /// Whether the code that is running is the handler of a stored event.
     pub fn is_in_event(&self) -> bool {
         self.is_in_moment && self.recorder.kind() == MomentKind::Event
     }
@@ -207,11 +215,12 @@ impl MomentWriter {
 
     /// Sets `bits` of the moment's pause to what the tree says now.
     fn note_pause(&mut self, bits: u16, engine: &dyn EngineView) {
-        self.pause_bits = self.pause_bits & !bits | pause_bits(engine.is_paused()) & bits;
+        self.pause_bits = self.pause_bits & !bits | pause_bits(engine) & bits;
         let reading = InputReading::from_bits(self.pause_bits);
         self.recorder.set_source(&InputSource::Paused, reading);
     }
 
+    /// An unchanged game's GUI is laid out by this, so a playback gives its window the same.
     fn note_window_size(&mut self, engine: &dyn EngineView) {
         if self.is_unchanged_game() {
             let size = engine.read(&InputSource::WindowSize);
@@ -220,7 +229,7 @@ impl MomentWriter {
     }
 }
 
-/// The reading of a moment whose pause stays the same throughout.
-pub(super) fn pause_bits(is_paused: bool) -> u16 {
-    InputReading::PAUSED_THROUGHOUT * u16::from(is_paused)
+/// The reading of a moment whose pause stays throughout as it is now.
+fn pause_bits(engine: &dyn EngineView) -> u16 {
+    InputReading::PAUSED_THROUGHOUT * u16::from(engine.is_paused())
 }

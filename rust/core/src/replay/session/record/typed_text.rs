@@ -1,6 +1,7 @@
 //! Keeping what a player types into a text field out of a recording.
 
-use crate::replay::session::engine_view::EngineView;
+use super::RecordOptions;
+use crate::replay::session::engine_view::{EngineView, LetterKeys};
 use crate::replay::state_checks::TypedTexts;
 use crate::replay::{Event, EventField, EventKind, InputSource};
 
@@ -35,9 +36,9 @@ pub(super) struct TypedText {
 }
 
 impl TypedText {
-    pub fn new(is_hidden: bool) -> Self {
+    pub fn new(options: &RecordOptions) -> Self {
         Self {
-            is_hidden,
+            is_hidden: options.hides_typed_text,
             keys_down: Vec::new(),
             edges_until: 0,
             hides_keys: false,
@@ -50,9 +51,13 @@ impl TypedText {
         }
     }
 
-    /// Whether text is being typed, so that its keys and their actions must not be noted as down.
-    pub fn hides_keys(&self) -> bool {
-        self.hides_keys
+    /// They are hidden while text is being typed.
+    pub fn letter_keys(&self) -> LetterKeys {
+        if self.hides_keys {
+            LetterKeys::Hidden
+        } else {
+            LetterKeys::Noted
+        }
     }
 
     /// Whether a typed key has been kept out.
@@ -148,7 +153,7 @@ impl TypedText {
         }
     }
 
-    /// Decides [`hides_keys`](Self::hides_keys) for a moment that is beginning.
+    /// Decides [`letter_keys`](Self::letter_keys) for a moment that is beginning.
     pub fn update(&mut self, tick: u32, engine: &dyn EngineView) {
         // A key that is released while the window has no focus sends no event.
         self.keys_down.retain(|&[code, physical]| {
@@ -167,7 +172,9 @@ pub(super) fn masked(event: &Event) -> Event {
     if event.int(Unicode) == 0 && (event.flag(CtrlPressed) || event.flag(MetaPressed)) {
         return event.clone();
     }
-    let mut star = Event::new(EventKind::Key).with_int(Unicode, b'*');
+    // A key that has no character, as one that a script makes, must type nothing in the replay either.
+    let character = if event.int(Unicode) == 0 { 0 } else { b'*' };
+    let mut star = Event::new(EventKind::Key).with_int(Unicode, character);
     star.in_window = true;
     let kept = [Pressed, Echo, Device].into_iter();
     kept.fold(star, |star, field| star.with_int(field, event.int(field)))

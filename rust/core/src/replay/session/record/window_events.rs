@@ -16,12 +16,14 @@ pub(super) struct WindowEvent {
 /// pack better than the stretched ones that nodes get.
 #[derive(Debug, Default)]
 pub(super) struct PassingEvent {
+    /// That of the engine's object.
     id: Option<i64>,
     /// `None` if it is typed text.
     in_window: Option<Event>,
 }
 
 impl PassingEvent {
+    /// Notes an event that no node has seen yet. `None` if a replay cannot hold its kind.
     pub fn leaves_window(
         &mut self,
         incoming: &dyn IncomingEvent,

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::replay::session::{
-    ChangedSince, EngineClock, EngineView, FramePart, IncomingEvent, NodeSignal,
+    ChangedSince, EngineClock, EngineView, FramePart, IncomingEvent, LetterKeys, NodeSignal,
 };
 use crate::replay::{
     Bindings, Event, InputReading, InputSource, MomentKind, PcgState, ReplayRecorder, Stretch,
@@ -168,7 +168,7 @@ impl EngineView for FakeEngine {
     fn is_touched(&self) -> bool {
         true
     }
-    fn sample_input(&mut self, recorder: &mut ReplayRecorder, _: bool) {
+    fn sample_input(&mut self, recorder: &mut ReplayRecorder, _: LetterKeys) {
         if recorder.kind() == MomentKind::Tick {
             recorder.set_source(&action(), self.action());
         }
@@ -177,6 +177,9 @@ impl EngineView for FakeEngine {
     fn draw_random(&self) -> u32 {
         let state = self.random.replace(self.random.get().next());
         state.number()
+    }
+    fn take_restored_random(&self) -> Option<PcgState> {
+        None
     }
     fn take_replaced_randomize(&self) -> Option<i64> {
         None

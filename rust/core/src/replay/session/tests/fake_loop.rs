@@ -211,11 +211,13 @@ impl FakeLoop {
         self.run_hook(Hook::BeforeFrameNodes);
         if !self.engine.is_paused {
             self.game.frame_seconds += self.engine.idle_delta();
-            if let Some(seconds) = &mut self.engine.tween_seconds {
-                *seconds += idle_delta;
-            }
         }
         self.run_hook(Hook::AfterFrameNodes);
+        if let Some(seconds) = &mut self.engine.tween_seconds
+            && !self.engine.is_paused
+        {
+            *seconds += idle_delta;
+        }
         self.run_hook(Hook::FrameEnds);
     }
 

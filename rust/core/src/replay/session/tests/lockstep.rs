@@ -156,3 +156,19 @@ fn a_seek_in_a_light_game_does_not_wait_for_the_wall_clock() {
     assert_frames_are_even(&game.game.seen);
     assert!(game.engine.seconds < 0.25, "{}", game.engine.seconds);
 }
+
+/// The session and the engine each add up the ticks against the wall clock, and must not come apart.
+#[test]
+fn hours_of_ticks_keep_to_the_wall_clock() {
+    const HOURS: f64 = 6.0;
+    let mut game = FakeLoop::new();
+    game.engine.clock.tick_rate = 1;
+    game.record(Pace::Lockstep);
+    run_to(&mut game, (HOURS * 3600.0) as u32, 0.003, |_, _| {});
+    assert_frames_are_even(&game.game.seen);
+    assert!(
+        (game.engine.seconds - HOURS * 3600.0).abs() < 5.0,
+        "{}",
+        game.engine.seconds
+    );
+}

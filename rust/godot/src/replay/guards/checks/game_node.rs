@@ -1,17 +1,21 @@
 //! Which values of a node are the game's state, as opposed to its looks.
+//!
+//! A node is described once, as it arrives: its place if rules may depend on that, the few engine
+//! properties that hold state, and all variables of its script. From then on each value is read by
+//! its index.
 
 use std::rc::{Rc, Weak};
 
 use ghost_core::replay::mix;
 use ghost_core::replay::state_checks::{CheckedNode, Texts, ValueReading};
-use godot::classes::CanvasItem;
+use godot::classes::{CanvasItem, Script};
 use godot::prelude::*;
 
 use super::hashing::{Fractions, Hashing};
 use super::scripts::ScriptVariables;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::guards::edition_1::is_moving_body;
-use crate::scene::ClassInfo;
+use crate::scene::{ClassInfo, ScriptVariable};
 
 /// The engine's properties that hold state, by class. The rest of a node is how it looks or sounds,
 /// or is set up once, or shows in a transform or a variable as soon as it matters.
@@ -126,6 +130,30 @@ impl GameNode {
             } else {
                 Fractions::Checked
             },
+        })
+    }
+
+    /// A script's static variables, as the values of a node. `None` if it has none that can be read
+    /// without running it.
+    pub fn of_statics(script: &Gd<Script>, hashing: &mut Hashing) -> Option<Self> {
+        let mut statics = ScriptVariable::statics_of(script);
+        statics.retain(|it| !it.has_getter);
+        if statics.is_empty() {
+            return None;
+        }
+        let values = statics
+            .into_iter()
+            .map(|it| (it.property.title, NodeValue::Property(it.property.name)));
+        let (names, values) = values.unzip();
+        Some(Self {
+            object: RawObject::new(script).upcast(),
+            presence: Rc::downgrade(hashing.present.entry(script.instance_id()).or_default()),
+            path: script.get_path().to_string(),
+            names,
+            values,
+            script: None,
+            is_body: false,
+            fractions: Fractions::Checked,
         })
     }
 

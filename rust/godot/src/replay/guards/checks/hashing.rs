@@ -1,4 +1,8 @@
 //! Turning any value of a game into a number that is the same in every run in which the value is.
+//!
+//! Addresses, instance ids, the path of `user://` and the engine's running numbers in names differ
+//! from run to run, and are left out. Arrays, dictionaries and scripted objects are followed to any
+//! depth that a game is likely to have.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -71,6 +75,7 @@ impl Hashing {
             .unwrap_or_default()
     }
 
+    /// Hashes `value` with all that it holds. This can run a getter of the game's.
     pub fn read(&mut self, value: &Variant, texts: Texts, fractions: Fractions) -> ValueReading {
         let mut walk = Walk {
             hashing: self,
@@ -86,6 +91,7 @@ impl Hashing {
         }
     }
 
+    /// Whether an object's variable of this name is hashed. A recording lists each that it meets.
     fn counts(&mut self, variable: &str) -> bool {
         if self.listed.contains(variable) {
             return true;
@@ -109,6 +115,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// `depth` is how many arrays, dictionaries and objects lie around `value`.
     fn hash(&mut self, value: &Variant, depth: u32) -> u64 {
         use VariantType as Type;
         self.reading.cost += 1;
@@ -169,6 +176,7 @@ impl Walk<'_> {
         mix(kind.ord() as u64, content)
     }
 
+    /// Also notes whether the player has typed some of it.
     fn text(&mut self, text: &str) -> u64 {
         if self.texts == Texts::Hidden {
             return 0;
@@ -178,6 +186,7 @@ impl Walk<'_> {
         self.bytes(repeatable_text(text).as_bytes())
     }
 
+    /// Long data counts towards the cost too, so that a large tile map is read less often.
     fn bytes(&mut self, bytes: &[u8]) -> u64 {
         const BYTES_AN_ITEM: usize = 64;
         self.reading.cost = self

@@ -2,27 +2,34 @@
 //!
 //! The core's `state_checks` stores and compares. This hands it the game's nodes as they arrive:
 //! `game_node` says which values of a node are the game's state, `hashing` turns a value into a number,
-//! and `scripts` knows a script's variables.
+//! `scripts` knows a script's variables, and `statics` finds the scripts that have static ones.
 
 mod game_node;
 mod hashing;
 mod scripts;
+mod statics;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use ghost_core::replay::session::GuardPoint;
-use ghost_core::replay::state_checks::{CheckedNode, NameTable, StateReader, StateWriter};
+use ghost_core::replay::state_checks::{
+    CheckedNode, NameTable, StateReader, StateWriter, announced_scripts,
+};
 use ghost_core::replay::{AutomaticChecks, TreePart};
+use godot::classes::Script;
+use godot::prelude::*;
 
 use super::tree_parts::TreeParts;
 use super::{DesyncGuard, GuardSession};
+use crate::engine::variant::to_gstring;
 use crate::replay::launch::arguments;
 use crate::replay::scene;
 use crate::replay::settings::BoolSetting;
 use crate::scene::{SceneChange, SceneIndex};
 use game_node::GameNode;
 use hashing::Hashing;
+use statics::ScriptSearch;
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     if session.rules.checks != AutomaticChecks::NamedValues {
@@ -52,7 +59,8 @@ impl DesyncGuard for Checks {
 
 /// The core's half of the checks: a recording writes them, and a playback reads.
 enum Side {
-    Writing(StateWriter<GameNode>),
+    /// Static variables outlive a scene, so they are searched for only from the start of a process.
+    Writing(StateWriter<GameNode>, Option<ScriptSearch>),
     /// With the names that the file lists.
     Reading(StateReader<GameNode>, Arc<Vec<String>>),
 }
@@ -84,8 +92,12 @@ impl CheckedGame {
         if self.side.is_none() {
             self.side = Self::choose_side(session, hashing);
         }
+        let met = std::mem::take(&mut hashing.scripts.new_scripts);
         match self.side.as_mut()? {
-            Side::Writing(writer) => {
+            Side::Writing(writer, search) => {
+                if let Some(search) = search {
+                    arrived.extend(statics_of(search.new_scripts(met), hashing));
+                }
                 let tick;
                 (tick, hashing.typed) =
                     session.recording(|it| (it.tick(), it.typed_texts().clone()))?;
@@ -99,12 +111,17 @@ impl CheckedGame {
             }
             Side::Reading(reader, names) => {
                 let (tick, recorded) = session.playback(|it| (it.tick(), it.take_tick_checks()))?;
-                let found = reader.end_tick(tick, arrived, &recorded?, names, hashing);
+                let recorded = recorded?;
+                let scripts = announced_scripts(&recorded, names)
+                    .filter_map(|path| statics::loaded_script(&to_gstring(path)));
+                arrived.extend(statics_of(scripts.collect(), hashing));
+                let found = reader.end_tick(tick, arrived, &recorded, names, hashing);
                 session.playback(|it| it.note_tick_findings(found, reader.round_ticks()))
             }
         }
     }
 
+    /// `None` if the session has ended meanwhile.
     fn choose_side(session: &GuardSession, hashing: &mut Hashing) -> Option<Side> {
         let tick_rate = session.environment.tick_rate;
         let reading = session.playback(|it| {
@@ -119,7 +136,8 @@ impl CheckedGame {
             {
                 writer.store_details();
             }
-            session.recording(|_| Side::Writing(writer))
+            let search = session.environment.starts_at_boot.then(ScriptSearch::new);
+            session.recording(|_| Side::Writing(writer, search))
         })
     }
 
@@ -150,6 +168,14 @@ impl CheckedGame {
         });
         arrived.collect()
     }
+}
+
+/// Like autoloads, static variables are compared only in a playback that began with its process.
+fn statics_of(scripts: Vec<Gd<Script>>, hashing: &mut Hashing) -> Vec<(GameNode, TreePart)> {
+    let nodes = scripts
+        .iter()
+        .filter_map(|it| GameNode::of_statics(it, hashing));
+    nodes.map(|node| (node, TreePart::Autoloads)).collect()
 }
 
 /// The recorder's table, reached for one name at a time, since no script may run meanwhile.

@@ -33,6 +33,8 @@ pub(super) struct KnownScripts {
     inner_classes: HashSet<InstanceId>,
     /// The autoload, whose script has `_get_stored_variables`.
     lister: Gd<Object>,
+    /// The scripts that have been met for the first time, until they are taken.
+    pub new_scripts: Vec<Gd<Script>>,
 }
 
 impl KnownScripts {
@@ -41,6 +43,7 @@ impl KnownScripts {
             known: HashMap::new(),
             inner_classes: HashSet::new(),
             lister,
+            new_scripts: Vec::new(),
         }
     }
 
@@ -49,6 +52,7 @@ impl KnownScripts {
         if let Some(known) = self.known.get(&script.instance_id()) {
             return Rc::clone(known);
         }
+        self.new_scripts.push(script.clone());
         let described = Rc::new(self.describe(script));
         self.known
             .insert(script.instance_id(), Rc::clone(&described));
@@ -77,6 +81,7 @@ impl KnownScripts {
             .get(&variable.name)
     }
 
+    /// Lists the variables that are checked.
     fn describe(&mut self, script: &Gd<Script>) -> ScriptVariables {
         let path = script.get_path().to_string();
         let is_in_file = path.ends_with(".gd") && path.starts_with("res://");
@@ -107,6 +112,7 @@ impl KnownScripts {
         }
     }
 
+    /// They are constants of their outer script, and nothing leads from one back to its file.
     fn note_inner_classes(&mut self, outer: &Gd<Script>) {
         for (_, constant) in outer.clone().get_script_constant_map().iter_shared() {
             if constant.get_type() == VariantType::OBJECT

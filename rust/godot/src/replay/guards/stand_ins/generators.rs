@@ -17,6 +17,7 @@ use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall,
 /// The question under which a file tells, for each first use, whether it has the state.
 const QUESTION: &str = "RandomNumberGenerator.state";
 
+/// The methods that show something of a generator's state.
 const USES: [EngineMethod; 8] = [
     EngineMethod("RandomNumberGenerator", "randi", 2_455_072_627),
     EngineMethod("RandomNumberGenerator", "randf", 191_475_506),
@@ -82,11 +83,13 @@ fn serial_of(id: InstanceId) -> u64 {
     (id.to_i64() & i64::MAX).cast_unsigned() >> 24
 }
 
+/// A generator that the game seeds gives the same numbers anyway, so it is left to that.
 fn on_seeding(call: &ScriptCall<'_>) -> Variant {
     while_running(|stand_ins| Some(stand_ins.generators.add(call.object_id()?)));
     call.original()
 }
 
+/// Gives it a seed from the recording, in place of one from the clock.
 fn on_randomize(call: &ScriptCall<'_>) -> Variant {
     let seed = while_running(|stand_ins| {
         stand_ins.generators.add(call.object_id()?);
@@ -99,6 +102,7 @@ fn on_randomize(call: &ScriptCall<'_>) -> Variant {
     Variant::nil()
 }
 
+/// Seeds a generator that is met for the first time, before it answers.
 fn on_use(call: &ScriptCall<'_>) -> Variant {
     while_running(|stand_ins| {
         if stand_ins.generators.add(call.object_id()?) {
@@ -109,6 +113,7 @@ fn on_use(call: &ScriptCall<'_>) -> Variant {
     call.original()
 }
 
+/// Gives it the recorded state if it is older than the recording, and else a seed.
 fn on_first_use(mut generator: Gd<RandomNumberGenerator>, stand_ins: &mut StandIns) {
     let is_old = serial_of(generator.instance_id()) < stand_ins.generators.first_serial;
     let mut stored = Value::Nil;

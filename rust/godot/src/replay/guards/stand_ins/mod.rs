@@ -19,7 +19,7 @@ use ghost_core::replay::{
 };
 use parking_lot::Mutex;
 
-use super::{DesyncGuard, GuardSession, Role};
+use super::{DesyncGuard, GuardSession, Role, changed_scripts};
 use crate::engine::gdext::interception::Interception;
 use crate::replay::node::WithState;
 use generators::KnownGenerators;
@@ -39,6 +39,7 @@ enum Presence {
     Held,
 }
 
+/// What the stand-ins know of the session.
 struct StandIns {
     role: Role,
     presence: Presence,
@@ -88,6 +89,8 @@ impl StandIns {
         }
     }
 
+    /// Notes that the game has come to a later part of its tick. Each part counts its seeds and
+    /// questions anew, so that a call more or less in one shifts no other.
     fn reach(&mut self, part: TickPart) {
         if part > self.part && self.presence == Presence::Running {
             (self.part, self.seeds_made[0]) = (part, 0);
@@ -135,6 +138,7 @@ pub(in crate::replay) fn begin_recording_at_boot(seed: Option<u64>) {
 
 /// The same for its playback.
 pub(in crate::replay) fn begin_playing_at_boot(replay: &Arc<Replay>) {
+    changed_scripts::prepare(&replay.environment.rules(), Role::Playing);
     if replay.environment.starts_at_boot && replay.environment.unchanged_game {
         begin_at_boot(&replay.environment, Role::Playing);
         load_answers(
@@ -145,9 +149,7 @@ pub(in crate::replay) fn begin_playing_at_boot(replay: &Arc<Replay>) {
 }
 
 fn begin_at_boot(environment: &Environment, role: Role) {
-    if environment.rules().replaces_randomize {
-        randomize::replace_in_scripts();
-    }
+    changed_scripts::prepare(&environment.rules(), role);
     let mut stand_ins = StandIns::new(environment, role);
     if let Some(stand_ins) = &mut stand_ins {
         stand_ins.start_over();
@@ -163,9 +165,10 @@ pub(in crate::replay) fn has_begun() -> bool {
 /// Gives the engine its methods back, and removes the changed scripts. Call it as the process ends.
 pub(in crate::replay) fn shut_down() {
     STAND_INS.lock().take();
-    randomize::remove_copies();
+    changed_scripts::remove_copies();
 }
 
+/// Hands a playback's stand-ins the answers among a tick's `captures`.
 fn load_answers(captures: &[(u16, Arc<Value>)], keys: &[String]) {
     if let Some(answers) = STAND_INS.lock().as_mut().and_then(|it| it.answers.as_mut()) {
         answers.begin_tick(captures, keys);

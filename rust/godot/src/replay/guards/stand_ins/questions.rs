@@ -19,22 +19,23 @@ use crate::replay::guards::Role;
 /// Starts the key under which a tick holds a question's answers.
 const KEY_PREFIX: &str = "SReplay.";
 
+/// How a question's answers are stored, and what a playback has to do besides giving them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
     /// A number that rises all the time. To keep files small, it stands for up to a millisecond within
     /// one part of a tick, as clocks do in a browser.
     Clock,
+    /// Anything else that differs from run to run.
     Fact,
     /// A fact about the player's equipment, which is as much theirs to choose as their input is.
     Device,
     /// How far a background load has got. A playback waits for one that had arrived.
     Load,
     /// The same for a thread, which has ended once the answer is `until`.
-    Work {
-        until: bool,
-    },
+    Work { until: bool },
 }
 
+/// An engine method whose result is recorded.
 struct Question {
     /// As the class's reference has it, and as `verification_allows` takes it.
     name: &'static str,
@@ -53,6 +54,7 @@ macro_rules! questions {
     }};
 }
 
+/// Each line is a class, a method, the hash of its signature in Godot's API file, and its kind.
 static QUESTIONS: &[Question] = questions! {
     // The clock, and what is counted by it.
     Time::get_ticks_msec = 3_905_245_786, Clock;
@@ -104,6 +106,8 @@ static QUESTIONS: &[Question] = questions! {
     Input::get_magnetometer = 3_360_562_783, Device;
     Input::get_gyroscope = 3_360_562_783, Device;
     DisplayServer::window_get_size = 763_922_886, Device;
+    DisplayServer::window_is_focused = 1_051_549_951, Device;
+    Window::has_focus = 36_873_697, Device;
     DisplayServer::window_get_mode = 2_185_728_461, Device;
     DisplayServer::window_get_vsync_mode = 578_873_795, Device;
     DisplayServer::screen_get_size = 1_725_937_825, Device;
@@ -113,6 +117,7 @@ static QUESTIONS: &[Question] = questions! {
     OS::get_locale_language = 201_670_096, Device;
 };
 
+/// Stands in for every question that this engine has.
 pub(super) fn intercept() -> impl Iterator<Item = Interception> {
     QUESTIONS
         .iter()
@@ -179,6 +184,7 @@ impl Answers {
         changed.collect()
     }
 
+    /// The questions that the file has answered since this was last asked, for the findings.
     pub fn take_supplied(&mut self) -> BTreeMap<&'static str, Trust> {
         std::mem::take(&mut self.supplied)
     }

@@ -26,6 +26,7 @@ use super::memory::{Access, Memory};
 use super::sequels;
 use super::stand_in::ChangeCarrier;
 use crate::engine::gdext::interception::Interception;
+use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::input::wake_up;
 use crate::replay::launch::settings;
 use crate::replay::scene;
@@ -191,6 +192,8 @@ struct Followed {
     memory: RefCell<Option<Memory>>,
     /// Whether the marks before the caller are set, and those after it are not.
     has_new_caller: Cell<bool>,
+    /// The handler of each mark.
+    marks: RefCell<Vec<Callable>>,
     /// Whether the playback has put its scene in the place of the player's.
     has_own_scene: Cell<bool>,
     /// Whether a real press has begun a stretch of the engine's deferred calls that is not closed yet.
@@ -207,6 +210,10 @@ impl Followed {
     /// Returns the turn that it was.
     fn change_to(&self, turn: Turn) -> Turn {
         let old = TURN.replace(turn);
+        // A session enters its own turn again for each request.
+        if old == Turn::Session && turn == Turn::Session {
+            return old;
+        }
         let is_carried = |turn| matches!(turn, Turn::RealEvent | Turn::Player | Turn::Onlooker);
         if let Some(carrier) = &self.carrier {
             match (is_carried(old), is_carried(turn)) {
@@ -308,13 +315,23 @@ impl Followed {
     /// same, so a function that awaits the signal again and again stays between the same two marks,
     /// and whatever the replayed game connects later never gets between them.
     fn mark(&self, signal: &'static str, turn: Turn) {
+        let tree = RawObject::new(&self.tree).upcast::<Object>();
+        let (name, flags) = (
+            StringName::from(signal),
+            ConnectFlags::ONE_SHOT.ord().cast_signed(),
+        );
+        // The handler connects itself again, so it is kept where it can find itself.
+        let (place, again) = (self.marks.borrow().len(), name.clone());
         let on_signal = self.callable(move || {
             if let Some(followed) = followed() {
                 followed.change_to(turn);
-                followed.mark(signal, turn);
+                if let Some(itself) = followed.marks.borrow().get(place) {
+                    tree.connect(&again, itself, &flags);
+                }
             }
         });
-        (self.tree.clone()).connect_flags(signal, &on_signal, ConnectFlags::ONE_SHOT);
+        tree.connect(&name, &on_signal, &flags);
+        self.marks.borrow_mut().push(on_signal);
     }
 }
 
@@ -337,6 +354,7 @@ impl Turns {
             carrier: carrier.map(RefCell::new),
             memory: RefCell::new(Some(memory)),
             has_new_caller: Cell::new(false),
+            marks: RefCell::default(),
             has_own_scene: Cell::new(false),
             is_deferring: Cell::new(false),
             adopted: RefCell::new(pending.map(|signal| (signal, Turn::Player)).collect()),

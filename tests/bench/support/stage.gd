@@ -1,0 +1,2 @@
+extends Node2D
+## An empty level, which a benchmark fills.
