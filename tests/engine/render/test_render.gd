@@ -7,10 +7,12 @@ const GREEN_SPOT := Vector2i(5, 105)
 
 # The line of pixels in which the square is looked for.
 var _row := 16
+var _level := LEVEL
 
 
 func after_each():
 	_row = 16
+	_level = LEVEL
 	await stop_sounds()
 
 
@@ -24,7 +26,7 @@ func _render(file, size, exit_code = 0, game = "res://", options = ""):
 	arguments += ["--game", ProjectSettings.globalize_path(game), "-o", folder + "/out.png"]
 	arguments += Array(options.split(" ", false))
 	arguments += [
-		"--size", "%dx%d" % [size.x, size.y], "--", "--rendering-driver", "opengl3", LEVEL
+		"--size", "%dx%d" % [size.x, size.y], "--", "--rendering-driver", "opengl3", _level
 	]
 	var output = []
 	check_eq(
@@ -84,7 +86,7 @@ func test_a_replay_that_desyncs_is_written_and_says_so():
 
 
 func _save_clip(file):
-	var level = load(LEVEL).instantiate()
+	var level = load(_level).instantiate()
 	var recorder = GhostRecorder.new()
 	recorder.scope = GhostRecorder.SCOPE_SCENE
 	level.add_child(recorder)
@@ -116,7 +118,7 @@ func test_a_game_with_viewport_stretch_keeps_its_own_viewport():
 
 func _save_replays():
 	for kind in ["scene", "game"]:
-		SReplay.call("record_" + kind, LEVEL)
+		SReplay.call("record_" + kind, _level)
 		await ticks(80)
 		SReplay.stop()
 		check_eq(SReplay.recording.save("user://%s.replay" % kind), OK)
@@ -158,3 +160,14 @@ func test_the_camera_follows_a_node_and_the_interface_is_left_out():
 		var edges = _render(file, _half_size(), 0, "res://", "--to 0.2 --follow Walker --hide-ui")
 		check(edges.slice(1).all(func(it): return it == _half_size().x / 2), str(edges))
 		check(not _has_interface(file), file)
+
+
+# The crate is behind the level's own camera.
+func test_the_camera_follows_a_node_in_3d():
+	_level = "res://engine/render/level_3d.tscn"
+	await _save_replays()
+	await _save_clip("crate.ghost")
+	_row = _half_size().y / 2
+	for file in ["game.replay", "crate.ghost"]:
+		var edges = _render(file, _half_size(), 0, "res://", "--to 0.1 --follow Crate")
+		check_near(edges[-1], _half_size().x / 2 - _half_size().y / 15, 4, str(edges))

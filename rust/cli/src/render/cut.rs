@@ -17,7 +17,9 @@ pub struct Cut {
     pub skipped: usize,
     /// Written frames a second.
     pub tick_rate: u32,
+    /// Seconds of the run for each second of the video.
     pub speed: f64,
+    /// The video's frames a second.
     pub fps: u32,
 }
 
@@ -66,6 +68,7 @@ impl Cut {
 pub struct SoundFormat(pub [u8; 16]);
 
 impl SoundFormat {
+    /// Fails unless `bytes` describe samples of 16 or 32 bits.
     pub fn new(bytes: &[u8]) -> Result<Self> {
         let format = Self(bytes.try_into()?);
         let is_known = [2, 4].contains(&format.value_bytes()) && format.sample_bytes() > 0;
@@ -83,6 +86,7 @@ impl SoundFormat {
         usize::from(self.0[2]) * self.value_bytes()
     }
 
+    /// The bytes of one speaker's part of a sample.
     fn value_bytes(self) -> usize {
         usize::from(self.0[14] / 8)
     }
@@ -101,17 +105,19 @@ impl Sound {
         let (width, sample_bytes) = (self.format.value_bytes(), self.format.sample_bytes());
         let rate = self.format.rate();
         let in_block = (rate / cut.tick_rate).max(1) as usize;
+        // How many of the written samples pass for each of the video's.
         let stride = cut.speed * in_block as f64 * f64::from(cut.tick_rate) / f64::from(rate);
         let [start, end] = [frame, frame + 1].map(|it| it * rate as usize / cut.fps as usize);
         let [first, last] = [start, end].map(|it| (it as f64 * stride) as usize / in_block);
-        let mut source = Vec::new();
+        // One block more, as the last sample may lie between two.
+        let mut written = Vec::new();
         for block in (self.blocks.iter().skip(cut.skipped + first)).take(last - first + 2) {
-            source.extend(read_range(file, block)?);
+            written.extend(read_range(file, block)?);
         }
         // As the upper bytes of an `i32`. Past the end there is silence.
         let value = |at: usize| {
             let mut bytes = [0; 4];
-            if let Some(found) = source.get(at..at + width) {
+            if let Some(found) = written.get(at..at + width) {
                 bytes[4 - width..].copy_from_slice(found);
             }
             f64::from(i32::from_le_bytes(bytes))
@@ -129,6 +135,7 @@ impl Sound {
     }
 }
 
+/// The bytes of `file` in `range`, or as many of them as it has.
 pub fn read_range(file: &mut File, range: &Range<u64>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(range.start))?;

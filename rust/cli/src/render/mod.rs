@@ -77,12 +77,16 @@ pub struct Args {
 
 /// The part of a file that the video shows.
 struct RenderSubject {
+    /// Otherwise it is a replay.
     is_clip: bool,
+    /// Ticks a second.
     tick_rate: u32,
+    /// Its length.
     ticks: u32,
 }
 
 impl RenderSubject {
+    /// A file that has both is shown as the clip, which needs no determinism.
     fn of(document: &Document) -> Result<Self> {
         match (&document.ghost, &document.replay) {
             (Some(ghost), _) if ghost.track(CLIP).is_some() => Ok(Self {
@@ -102,6 +106,7 @@ impl RenderSubject {
     }
 }
 
+/// Runs the game on the file, cuts what it wrote if need be, and moves that to the output.
 pub fn run(args: &Args) -> Result<()> {
     let format = check_output(args)?;
     let game = Game::find(&args.game)?;
@@ -263,6 +268,7 @@ fn check_output(args: &Args) -> Result<&'static str> {
     Ok(format)
 }
 
+/// Movie Maker cannot run headless, and Godot's own message would not say what to do.
 fn check_screen() -> Result<()> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     ensure!(
