@@ -54,6 +54,9 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# Patterns of the scenes that a replay may open, such as `res://levels/*`. Empty allows any scene
 	# outside `addons/`.
 	"replay/allowed_scenes": [],
+	# [Hears](../clips.md#what-the-addon-hears) of scenes, global shader parameters and what is drawn
+	# through `RenderingServer` from the launch, and not only once a recorder needs them.
+	"clips/listen_from_launch": true,
 }
 ## A limit can be lowered, never raised.
 const LIMITS: Dictionary[String, int] = {

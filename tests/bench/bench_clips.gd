@@ -1,4 +1,4 @@
-extends "support/benchmark.gd"
+extends "support/clip_benchmark.gd"
 ## Recording and playing a level of 900 sprites, of which 100 move.
 
 const COUNT := 900
@@ -55,7 +55,8 @@ class TransformCopier:
 
 
 func run() -> void:
-	_make_scenes()
+	_scene = level_scene(Node2D.new(), COUNT, Sprite2D.new)
+	_shot = loaded(Sprite2D.new(), "shot")
 	var cases := {
 		"bare": _time_level.bind(Node.new),
 		"plain": _time_level.bind(TransformCopier.new),
@@ -104,27 +105,6 @@ func _long_recording() -> void:
 	report_share("The slowest of 100 seeks", "ns", seeks.max(), "a 60 Hz frame", FRAME)
 	player.free()
 	level.free()
-
-
-func _make_scenes() -> void:
-	var root := Node2D.new()
-	for index in COUNT:
-		var sprite := Sprite2D.new()
-		sprite.name = "Sprite%d" % index
-		sprite.position = Vector2(index, 0)
-		root.add_child(sprite)
-		sprite.owner = root
-	_scene = _loaded(root, "level")
-	_shot = _loaded(Sprite2D.new(), "shot")
-
-
-func _loaded(root: Node, title: String) -> PackedScene:
-	var scene := PackedScene.new()
-	root.name = title
-	scene.pack(root)
-	scene.take_over_path("res://bench/%s.tscn" % title)
-	root.free()
-	return scene
 
 
 func _add_level() -> Node:

@@ -1,10 +1,10 @@
-extends "support/benchmark.gd"
-## The frames that a player feels: a clip's start, a kill-cam's opening, shots, digging, and ghosts
-## in a crowded level.
+extends "support/clip_benchmark.gd"
+## The frames that a player feels: a clip's start, a kill-cam's opening, shots and digging.
 
 const SIZES: Array[int] = [100, 1000, 10000]
 
 var _texture := PlaceholderTexture2D.new()
+var _box := BoxMesh.new()
 
 
 ## Runs a callable on each physics tick.
@@ -21,16 +21,16 @@ class Ticker:
 
 func run() -> void:
 	_texture.take_over_path("res://bench/dot.tres")
+	_box.take_over_path("res://bench/box.tres")
 	for count in SIZES:
-		await _clip_of(count)
+		await _clip_of(level_scene(Node2D.new(), count, _sprite), "%d sprites" % count)
+	await _clip_of(level_scene(Node3D.new(), 1000, _mesh), "1000 meshes")
 	await _shots()
 	await _digging()
-	await _ghosts_among_siblings()
 
 
-## A tenth of the sprites move.
-func _clip_of(count: int) -> void:
-	var scene := _level_scene(count)
+## A tenth of the nodes move.
+func _clip_of(scene: PackedScene, title: String) -> void:
 	var made: Array[Node] = []
 	var instantiating := await _worst_frame(
 		func() -> void:
@@ -38,25 +38,23 @@ func _clip_of(count: int) -> void:
 			add_child(made[0])
 	)
 	var level := made[0]
-	var sprites: Array[Node2D] = []
-	sprites.assign(level.get_children())
+	var parts := level.get_children()
 	var move := func(tick: int) -> void:
-		for index in range(0, count, 10):
-			sprites[index].position.y = 60.0 * sin(tick * 0.02 + index)
+		for index in range(0, parts.size(), 10):
+			parts[index].position.y = 60.0 * sin(tick * 0.02 + index)
 	_each_tick(level, move)
 	var bare := await _mean_frame()
-	var copies: Array[Transform2D] = []
-	copies.resize(count)
-	var copy := func(_tick: int) -> void:
-		for index in count:
-			copies[index] = sprites[index].transform
+	var copy := _copier_2d(parts) if level is Node2D else _copier_3d(parts)
 	var copier := _each_tick(level, copy)
 	var copying := await _mean_frame() - bare
 	copier.free()
 
-	var recorder := _add_recorder(level)
-	var work := "of a clip of %d sprites" % count
-	var start := await _worst_frame(recorder.start)
+	var recorder := _recorder()
+	var work := "of a clip of " + title
+	var add_and_start := func() -> void:
+		level.add_child(recorder)
+		recorder.start()
+	var start := await _worst_frame(add_and_start)
 	report_share(
 		"The worst frame of `start()` " + work, "ns", start, "instantiating", instantiating
 	)
@@ -66,13 +64,19 @@ func _clip_of(count: int) -> void:
 	player.source_path = level.get_path()
 	player.hide_source = true
 	add_child(player)
+	var ahead := await _worst_frame(func() -> void: pass, 200)
+	var making := "The worst frame while a player makes its copy " + work
+	report_share(making, "ns", ahead, "instantiating", instantiating)
+	var calls := [0.0]
 	var open := func() -> void:
 		player.data = recorder.get_clip(3.0)
 		player.play()
 	for which: String in ["first", "second"]:
 		await _mean_frame()
-		var title := "The %s `get_clip()` and `play()` %s" % [which, work]
-		report_share(title, "ns", Meter.time(open), "instantiating", instantiating)
+		var frame := await _worst_frame(func() -> void: calls[0] = Meter.time(open))
+		var opening := "%s `get_clip()` and `play()` %s" % [which, work]
+		report_share("The " + opening, "ns", calls[0], "instantiating", instantiating)
+		report_share("The whole frame of the " + opening, "ns", frame, "the same", instantiating)
 		require(player.is_playing(), "the clip plays")
 		player.stop()
 	player.free()
@@ -80,7 +84,7 @@ func _clip_of(count: int) -> void:
 
 
 func _shots() -> void:
-	var shot := _loaded(_sprite(), "shot")
+	var shot := loaded(_sprite(), "shot")
 	var level := Node2D.new()
 	add_child(level)
 	var flying: Array[Node2D] = []
@@ -95,7 +99,7 @@ func _shots() -> void:
 	_each_tick(level, fire)
 	await ticks(60)
 	var bare := await _mean_frame()
-	_add_recorder(level).start()
+	_start_recorder(level)
 	await ticks(60)
 	var work := "A frame with ten new shots a tick, 300 alive"
 	report_share(work, "ns", await _mean_frame(), "without a recorder", bare)
@@ -113,38 +117,16 @@ func _digging() -> void:
 	model.tile_set.add_source(source, 0)
 	for cell in 100_000:
 		model.set_cell(Vector2i(cell % 500, floori(cell / 500.0)), 0, Vector2i.ZERO)
-	var scene := _loaded(model, "mine")
+	var scene := loaded(model, "mine")
 	var layer: TileMapLayer = scene.instantiate()
 	add_child(layer)
-	_add_recorder(layer).start()
+	_start_recorder(layer)
 	await ticks(5)
 	var reading := Meter.time(layer.get_tile_map_data_as_array)
 	var worst := await _worst_frame(layer.erase_cell.bind(Vector2i(250, 100)), 20)
 	var work := "The worst frame after digging one of 100,000 tiles"
 	report_share(work, "ns", worst, "reading `tile_map_data`", reading)
 	layer.free()
-
-
-func _ghosts_among_siblings() -> void:
-	var level := _level_scene(1000).instantiate()
-	add_child(level)
-	var hero: Node2D = level.get_child(500)
-	var recorder := GhostRecorder.new()
-	hero.add_child(recorder)
-	recorder.start()
-	await ticks(200)
-	var data := recorder.stop()
-	for index in 20:
-		var player := GhostPlayer.new()
-		player.source_path = hero.get_path()
-		player.data = data
-		add_child(player)
-		player.play()
-	await ticks(40)
-	var usual := await time_ticks(30)
-	var worst := await _worst_frame(func() -> void: pass, 90)
-	var work := "The worst frame of twenty 2D ghosts among 1,000 siblings"
-	report_share(work, "ns", worst, "their mean frame", usual)
 
 
 ## The longest of the next `count` frames, of which the first has `work` in it.
@@ -176,11 +158,16 @@ func _each_tick(parent: Node, action: Callable) -> Node:
 	return ticker
 
 
-func _add_recorder(level: Node) -> GhostRecorder:
+func _start_recorder(level: Node) -> void:
+	var recorder := _recorder()
+	level.add_child(recorder)
+	recorder.start()
+
+
+func _recorder() -> GhostRecorder:
 	var recorder := GhostRecorder.new()
 	recorder.scope = GhostRecorder.SCOPE_SCENE
 	recorder.keep_seconds = 5.0
-	level.add_child(recorder)
 	return recorder
 
 
@@ -190,21 +177,27 @@ func _sprite() -> Sprite2D:
 	return sprite
 
 
-func _level_scene(count: int) -> PackedScene:
-	var root := Node2D.new()
-	for index in count:
-		var sprite := _sprite()
-		sprite.name = "Sprite%d" % index
-		sprite.position.x = index
-		root.add_child(sprite)
-		sprite.owner = root
-	return _loaded(root, "level%d" % count)
+func _copier_2d(parts: Array[Node]) -> Callable:
+	var nodes: Array[Node2D] = []
+	var copies: Array[Transform2D] = []
+	nodes.assign(parts)
+	copies.resize(parts.size())
+	return func(_tick: int) -> void:
+		for index in nodes.size():
+			copies[index] = nodes[index].transform
 
 
-func _loaded(root: Node, title: String) -> PackedScene:
-	var scene := PackedScene.new()
-	root.name = title
-	scene.pack(root)
-	scene.take_over_path("res://bench/%s.tscn" % title)
-	root.free()
-	return scene
+func _copier_3d(parts: Array[Node]) -> Callable:
+	var nodes: Array[Node3D] = []
+	var copies: Array[Transform3D] = []
+	nodes.assign(parts)
+	copies.resize(parts.size())
+	return func(_tick: int) -> void:
+		for index in nodes.size():
+			copies[index] = nodes[index].transform
+
+
+func _mesh() -> MeshInstance3D:
+	var mesh := MeshInstance3D.new()
+	mesh.mesh = _box
+	return mesh

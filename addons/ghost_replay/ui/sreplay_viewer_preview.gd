@@ -49,7 +49,8 @@ var _own_layer: int = 0
 func _init() -> void:
 	process_physics_priority = _FIRST_PRIORITY
 	_recorder.scope = GhostRecorder.SCOPE_SCENE
-	_player.set_meta(&"_ghost_preview", true)
+	_recorder._use_for_preview()
+	_player._use_for_preview()
 	_player.callback_mode = GhostPlayer.CALLBACK_MANUAL
 	_player.end_behavior = GhostPlayer.END_HOLD
 	_player.allowed_paths = ["res://*"]

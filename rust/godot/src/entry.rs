@@ -11,6 +11,7 @@ fn stage_begins(stage: InitStage) {
         crate::replay::flush_events_between_ticks();
     } else if stage == InitStage::Scene {
         crate::scene::start_up();
+        crate::kinds::start_up();
         crate::replay::register_quick_polls();
         crate::replay::boot::prepare();
     } else if stage == InitStage::Editor {
@@ -22,6 +23,7 @@ fn stage_begins(stage: InitStage) {
 fn stage_ends(stage: InitStage) {
     if stage == InitStage::Scene {
         crate::replay::boot::finish();
+        crate::kinds::shut_down();
         crate::scene::shut_down();
     }
 }

@@ -15,22 +15,22 @@ func test_a_clip_covers_the_live_level_with_the_same_picture() -> void:
 	recorder.start()
 	level.get_node("Hero").position.x = 320.0
 	level.get_node("Hud/Score").text = "Then"
-	var then := await _picture()
+	var then := await picture_shown()
 	var player := add_player(reloaded(recorder.stop()), level, {hide_source = true})
 	level.get_node("Hero").position = Vector2(200, 330)
 	level.get_node("Hud/Score").text = "Now, and longer"
-	var now := await _picture()
-	check(_difference(now, then) > 0.01)
+	var now := await picture_shown()
+	check(difference(now, then) > 0.01)
 	player.seek(player.data.duration)
-	check(_difference(await _picture(), then) < 0.0002, "the clip")
+	check(difference(await picture_shown(), then) < 0.0002, "the clip")
 	player.stop()
-	check_eq(_difference(await _picture(), now), 0.0, "the live level again")
+	check_eq(difference(await picture_shown(), now), 0.0, "the live level again")
 
 
 func test_the_default_style_shows_on_a_level_of_the_characters_own_colour() -> void:
 	for color: Color in [Color.WHITE, Color.BLACK]:
 		RenderingServer.set_default_clear_color(color)
-		var empty := await _picture()
+		var empty := await picture_shown()
 		var flat := Sprite2D.new()
 		flat.texture = Cast.texture(color)
 		flat.position = Vector2(50, 50)
@@ -45,9 +45,14 @@ func test_the_default_style_shows_on_a_level_of_the_characters_own_colour() -> v
 			var player := add_player(await record(add_recorded(body), 1, func(_tick): pass), body)
 			player.seek(0.0)
 			body.position.x = 5000.0
-			check(_difference(await _picture(), empty) > 0.001, "%s outlined on %s" % [body, color])
+			check(
+				difference(await picture_shown(), empty) > 0.001,
+				"%s outlined on %s" % [body, color]
+			)
 			player.style = GhostPlayer.STYLE_PLAIN
-			check_eq(_difference(await _picture(), empty), 0.0, "%s plain on %s" % [body, color])
+			check_eq(
+				difference(await picture_shown(), empty), 0.0, "%s plain on %s" % [body, color]
+			)
 			player.free()
 		camera.free()
 
@@ -65,7 +70,7 @@ func test_a_ghost_is_over_the_floor_and_behind_its_character() -> void:
 		)
 		player.seek(0.0)
 		body.global_position.x = 66.0
-		var picture := await _picture()
+		var picture := await picture_shown()
 		check_eq([picture.get_pixel(37, 50), picture.get_pixel(60, 50)], [Color.RED, Color.WHITE])
 		player.free()
 		level.free()
@@ -100,21 +105,6 @@ func test_a_crowd_shows_each_runs_frame_and_flip() -> void:
 			[0, Color.RED, Color.RED], [7, Color.GREEN, Color.BLUE], [12, Color.BLUE, Color.GREEN]
 		]:
 			crowd.seek(step[0] / 60.0)
-			var picture := await _picture()
+			var picture := await picture_shown()
 			check_eq([picture.get_pixel(42, 50), picture.get_pixel(58, 50)], step.slice(1))
 		target.free()
-
-
-func _picture() -> Image:
-	await frames(3)
-	await RenderingServer.frame_post_draw
-	return get_viewport().get_texture().get_image()
-
-
-## The share of pixels that differ plainly.
-func _difference(a: Image, b: Image) -> float:
-	var count := 0
-	for y in a.get_height():
-		for x in a.get_width():
-			count += int(_distance(a.get_pixel(x, y), b.get_pixel(x, y)) > 0.2)
-	return float(count) / (a.get_width() * a.get_height())

@@ -1,8 +1,12 @@
 //! Making a ghost from samples. The recorder and `ghost import` both come through here.
+//!
+//! The builder holds an encoder for each channel, and keeps count of what the finished ghost will
+//! weigh. So a recording that would pass a file's limits ends at that tick, and what it has can
+//! still be saved.
 
 use std::collections::HashMap;
 
-use super::encode::{BLOCK, CurveEncoder};
+use super::encode::{BLOCK, CurveEncoder, FitEffort};
 use super::layout::{SCENE, scene_place};
 use super::pose::RootChannels;
 use super::tail::holding_at;
@@ -28,19 +32,28 @@ pub struct StepsId(usize);
 /// whole tick still gives a ghost that can be saved.
 #[derive(Debug)]
 pub struct GhostBuilder {
+    /// Ticks a second.
     tick_rate: u32,
     limits: Limits,
+    /// Every channel that has not been removed.
     names: HashMap<String, ChannelPlace>,
     /// The places of removed channels, for later ones to take.
     free_curves: Vec<usize>,
     free_steps: Vec<usize>,
     /// How many channels there have been, which orders the next.
     channels_made: usize,
+    /// By their [`CurveId`]s.
     curves: Vec<NamedChannel<CurveEncoder>>,
+    /// By their [`StepsId`]s.
     steps: Vec<NamedChannel<StepsEncoder>>,
+    /// In the order in which they came, which need not be that of their ticks.
     events: Vec<GhostEvent>,
+    /// The latest that any channel has a sample for.
     latest_tick: u32,
+    /// How many samples of a new curve are fitted at a time.
     block_size: usize,
+    /// For the samples that are left at the end.
+    last_effort: FitEffort,
     /// An upper bound on the bytes in a file, and on half the memory to read it.
     weight: usize,
 }
@@ -52,6 +65,7 @@ enum ChannelPlace {
     Steps(usize),
 }
 
+/// An encoder, with what the finished ghost needs to know of it.
 #[derive(Debug)]
 struct NamedChannel<T> {
     /// Its place in the finished ghost, since places in the builder are used again.
@@ -60,13 +74,16 @@ struct NamedChannel<T> {
     encoder: T,
 }
 
+/// Stores each distinct value once, and each change as that value's number.
 #[derive(Debug, Default)]
 struct StepsEncoder {
     /// The number of each distinct value.
     indices: HashMap<Value, u32>,
+    /// The latest value, so that repeating it takes no look-up.
     current: Option<Value>,
     /// Each change as its tick and its value's number.
     changes: Vec<(u32, u32)>,
+    /// The last tick that it was given a value for, changed or not.
     latest_tick: u32,
 }
 
@@ -91,6 +108,7 @@ impl GhostBuilder {
             events: Vec::new(),
             latest_tick: 0,
             block_size: BLOCK,
+            last_effort: FitEffort::Smallest,
             weight: 0,
         })
     }
@@ -99,6 +117,11 @@ impl GhostBuilder {
     /// [`finish`](Self::finish) has a fifth as much left to do.
     pub(super) fn use_short_blocks(&mut self) {
         self.block_size = 96;
+    }
+
+    /// Has [`finish`](Self::finish) take a tenth of the time, for a somewhat larger end of each curve.
+    pub(super) fn hurry(&mut self) {
+        self.last_effort = FitEffort::Quickest;
     }
 
     /// A copy that is right from `tick` on, and holds little of what came before. Its ghost is of
@@ -263,7 +286,13 @@ impl GhostBuilder {
                  order,
                  name,
                  encoder,
-             }| { (order, name, encoder.finish().map(Track::Curve)) },
+             }| {
+                (
+                    order,
+                    name,
+                    encoder.finish(self.last_effort).map(Track::Curve),
+                )
+            },
         );
         let steps = self.steps.into_iter().map(
             |NamedChannel {
@@ -283,6 +312,7 @@ impl GhostBuilder {
                 })
             })
             .collect();
+        // Only from its own place can a file move the scene's path to its header.
         if let Some(index) = channels.iter().position(|channel| channel.name == SCENE) {
             let scene = channels.remove(index);
             channels.insert(scene_place(&channels), scene);
@@ -410,6 +440,7 @@ pub(super) fn put<T>(items: &mut Vec<T>, free: &mut Vec<usize>, item: T) -> usiz
     }
 }
 
+/// The error for a call that no ghost can come of.
 fn invalid(cause: String) -> Error {
     Error::Invalid(cause)
 }

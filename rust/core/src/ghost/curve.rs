@@ -121,9 +121,13 @@ pub struct Segment {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Curve {
     pub(super) kind: CurveKind,
+    /// The most that it is off at any of its samples, in its own units.
     pub(super) tolerance: f32,
+    /// The values that its knots can have.
     pub(super) lattice: Lattice,
+    /// Curves that were sampled together share one.
     pub(super) timeline: Arc<Timeline>,
+    /// One for each number of a value, and for a rotation its yaw, pitch and roll.
     pub(super) components: Vec<Component>,
 }
 

@@ -1,11 +1,12 @@
 //! The channels that say which nodes a run shows, as opposed to how those look.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Channel, Ghost, POSITION, ROTATION, SCALE, Track};
 use crate::Value;
 use crate::scene::channel_name::{
-    AFTER_LEVEL, BEFORE_LEVEL, RESOURCE_KEY_PREFIX, RESOURCE_ORIGIN, lineage, split,
+    AFTER_LEVEL, BEFORE_LEVEL, DRAWING_PREFIX, RESOURCE_KEY_PREFIX, RESOURCE_ORIGIN,
+    SHADER_GLOBALS, lineage, split,
 };
 pub use crate::scene::channel_name::{CAMERA_2D, CAMERA_3D, CLIP, PRESENCE, SCENE, UNRECORDED};
 
@@ -19,9 +20,22 @@ pub(super) fn scene_place(channels: &[Channel]) -> usize {
 /// Whether a reader of format 2 would refuse the run, or show it without some of its nodes and resources.
 pub(super) fn needs_version_3(ghost: &Ghost) -> bool {
     const MOST_CHANNELS_IN_VERSION_2: usize = 4096;
-    let keys = [BEFORE_LEVEL, AFTER_LEVEL, RESOURCE_KEY_PREFIX];
-    let is_new = |channel: &Channel| keys.iter().any(|key| channel.name.starts_with(key));
+    let keys = [
+        BEFORE_LEVEL,
+        AFTER_LEVEL,
+        RESOURCE_KEY_PREFIX,
+        SHADER_GLOBALS,
+    ];
+    let is_new = |channel: &Channel| {
+        keys.iter().any(|key| channel.name.starts_with(key)) || drawn_key(channel).is_some()
+    };
     ghost.channels().len() > MOST_CHANNELS_IN_VERSION_2 || ghost.channels().iter().any(is_new)
+}
+
+/// The key of the node that `channel` holds a script's drawing of, if it does.
+fn drawn_key(channel: &Channel) -> Option<&str> {
+    let (key, name) = split(&channel.name)?;
+    name.starts_with(DRAWING_PREFIX).then_some(key)
 }
 
 /// How to make a node that the character's own scene does not have.
@@ -77,6 +91,8 @@ pub struct Layout {
     pub scene: Option<String>,
     /// The keys of the nodes to make. A parent comes before its children.
     pub added: Vec<(String, NodeRecipe)>,
+    /// The keys of the nodes that scripts drew on, which a copy needs even if they show nothing else.
+    pub drawn: BTreeSet<String>,
 }
 
 impl Layout {
@@ -89,6 +105,7 @@ impl Layout {
             })
             .collect();
         added.sort_by_cached_key(|(key, _)| key.matches('/').count());
+        let drawn: BTreeSet<_> = ghost.channels().iter().filter_map(drawn_key).collect();
         Self {
             kind: match first(CLIP) {
                 None => RunSubject::Ghost,
@@ -97,6 +114,7 @@ impl Layout {
             },
             scene: first(SCENE).and_then(|value| value.as_str().map(scene_path)),
             added,
+            drawn: drawn.into_iter().map(String::from).collect(),
         }
     }
 

@@ -18,9 +18,11 @@ pub struct Playhead {
     /// The error of the last sum, which the next step corrects.
     rounding: f64,
     duration: f64,
+    /// Seconds of the run for each second that passes. It may be negative.
     speed: f64,
     looping: bool,
     playing: bool,
+    /// Whether it has stopped by reaching an end.
     ended: bool,
     /// Whether events at exactly `time` are still to come.
     arrived_by_jump: bool,
@@ -33,6 +35,7 @@ pub struct PlayedSpan {
     pub finished: bool,
     /// Playback looped, so the new pose does not follow from the last one.
     pub wrapped: bool,
+    /// The times that it went from and to, before a loop's end and after it.
     spans: [Option<(f64, f64)>; 2],
 }
 
@@ -276,9 +279,12 @@ mod tests {
         for event in 0..=120 {
             let mut playhead = playing(2.0);
             let time = f64::from(event) / 60.0;
-            let ticks: Vec<_> = (1..200)
-                .filter(|_| fired(playhead.advance(TICK), time) > 0)
-                .collect();
+            let mut ticks = Vec::new();
+            for tick in 1..200 {
+                if fired(playhead.advance(TICK), time) > 0 {
+                    ticks.push(tick);
+                }
+            }
             assert_eq!(ticks, [event.max(1)]);
         }
     }

@@ -38,7 +38,9 @@ pub struct PoseCursor(pub(super) [CurveCursor; 3]);
 pub(super) struct RootChannels {
     pub space: Space,
     pub position: usize,
+    /// `None` if the root never turns.
     pub rotation: Option<usize>,
+    /// `None` if it stays at one.
     pub scale: Option<usize>,
 }
 

@@ -1,4 +1,8 @@
 //! Cuts a stretch out of a ghost, without fitting its curves again.
+//!
+//! Knots outside the stretch are dropped, and the two parabolas that it cuts through are shortened.
+//! Channels that say nothing within it, such as those of a shot that was long gone, are dropped
+//! too.
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -1,4 +1,7 @@
 //! A tile map's changes, as channels of square chunks so that one changed cell costs little.
+//!
+//! A chunk's value lists all its cells that differ from the scene's. So any tick can be shown from
+//! the scene and one value of each chunk, with no history.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -32,14 +35,17 @@ pub enum CellLayout {
     GridMap,
 }
 
+/// One cell as the engine stores it.
 type StoredCell = [u8; 12];
 
 impl CellLayout {
+    /// The whole cells among a layer's bytes.
     fn cells(self, bytes: &[u8]) -> &[StoredCell] {
         let start = if self == Self::TileMapLayer { 2 } else { 0 };
         bytes.get(start..).unwrap_or_default().as_chunks().0
     }
 
+    /// Where a cell of the layer `layer` is, and what it holds.
     fn read(self, stored: &StoredCell, layer: i32) -> (Cell, Tile) {
         let number = |at: usize| i16::from_le_bytes([stored[2 * at], stored[2 * at + 1]]).into();
         match (self, std::array::from_fn::<i32, 6, _>(number)) {
@@ -85,11 +91,39 @@ pub struct TileChanges {
 }
 
 impl TileChanges {
+    /// Forgets what has been noted, and notes what differs between the scene's cells and the present
+    /// ones, which `layers` has for each layer. Only the chunks that this changes count as touched.
+    pub fn compare_anew<'a>(
+        &mut self,
+        layout: CellLayout,
+        layers: impl IntoIterator<Item = [&'a [u8]; 2]>,
+    ) {
+        let mut found = Self::default();
+        for ([saved, now], layer) in layers.into_iter().zip(0..) {
+            found.compare(layout, layer, saved, now);
+        }
+        for cells in found.chunks.values_mut() {
+            cells.retain(|_, (original, tile)| original != tile);
+        }
+        let cells_in = |changes: &Self, chunk: &Cell| {
+            changes
+                .chunks
+                .get(chunk)
+                .filter(|it| !it.is_empty())
+                .cloned()
+        };
+        let chunks = self.chunks.keys().chain(found.chunks.keys());
+        let differing = chunks.filter(|chunk| cells_in(self, chunk) != cells_in(&found, chunk));
+        let differing: Vec<Cell> = differing.copied().collect();
+        self.touched.extend(differing);
+        self.chunks = found.chunks;
+    }
+
     /// Notes what differs between two readings of a layer, the first of which was the scene's.
     ///
     /// The engine lists cells in the order in which they were added, so one pass over both finds those
     /// that were erased, changed and added. Any other order gives the same result more slowly.
-    pub fn compare(&mut self, layout: CellLayout, layer: i32, before: &[u8], now: &[u8]) {
+    fn compare(&mut self, layout: CellLayout, layer: i32, before: &[u8], now: &[u8]) {
         if before == now {
             return;
         }
@@ -143,7 +177,7 @@ impl TileChanges {
     }
 
     /// Notes a cell's new tile. `old` counts only at its first change, when it is the scene's.
-    fn change(&mut self, cell: Cell, old: Tile, new: Tile) {
+    pub fn change(&mut self, cell: Cell, old: Tile, new: Tile) {
         let chunk = chunk_of(cell);
         self.touched.insert(chunk);
         self.chunks
@@ -155,6 +189,7 @@ impl TileChanges {
     }
 }
 
+/// The chunk's own x and y, counted in chunks, and the cell's layer.
 fn chunk_of([x, y, layer]: Cell) -> Cell {
     [x.div_euclid(SIDE), y.div_euclid(SIDE), layer]
 }
@@ -226,6 +261,18 @@ mod tests {
         );
         changes.compare(CellLayout::TileMap, 0, &after, &before);
         assert_eq!(changed(&mut changes), []);
+    }
+
+    #[test]
+    fn comparing_anew_touches_only_what_is_not_known() {
+        let saved = bytes(&[[0, 0, 1, 0, 0, 0], [40, 0, 1, 0, 0, 0]]);
+        let mut changes = TileChanges::default();
+        changes.change([0, 0, 0], [1, 0, 0, 0], NO_TILE);
+        assert_eq!(changed(&mut changes), [([0, 0, 0], NO_TILE)]);
+        changes.compare_anew(CellLayout::TileMap, [[&saved[..], &[]]]);
+        assert_eq!(changed(&mut changes), [([40, 0, 0], NO_TILE)]);
+        changes.compare_anew(CellLayout::TileMap, [[&saved[..], &saved[..]]]);
+        assert_eq!(changes.take_chunks().len(), 2);
     }
 
     #[test]

@@ -19,6 +19,7 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
+    /// With one sample.
     pub fn starting_at(first_tick: u32) -> Self {
         Self {
             first_tick,
@@ -26,10 +27,12 @@ impl Timeline {
         }
     }
 
+    /// That of the last sample.
     pub fn last_tick(&self) -> u32 {
         self.runs.last().map_or(self.first_tick, |run| run.end_tick)
     }
 
+    /// The last sample's number, which is one less than their count.
     pub fn last_sample(&self) -> u32 {
         self.runs.last().map_or(0, |run| run.end_sample)
     }

@@ -30,6 +30,9 @@ pub const AFTER_LEVEL: &str = "@after";
 /// The start of the key of a resource that a clip follows. A number comes after it.
 pub const RESOURCE_KEY_PREFIX: &str = "@resource";
 
+/// The key whose channels are the project's global shader parameters, by their names.
+pub const SHADER_GLOBALS: &str = "@globals";
+
 // What follows a key and a colon.
 
 /// `false` while the node is away, and otherwise `true` or its recipe.
@@ -66,11 +69,8 @@ pub const BURSTS: &str = "@bursts";
 /// The start of the name of a parameter of a character's material.
 pub const MATERIAL_PREFIX: &str = "material/";
 
-/// The start of the name of a variable of a script that draws.
-pub const VARIABLE_PREFIX: &str = "@var/";
-
-/// The path of a node's script, if that draws.
-pub const DRAWING_SCRIPT: &str = "@script";
+/// The start of the names of what a script draws on a node.
+pub const DRAWING_PREFIX: &str = "@draw/";
 
 /// The channel `name` of the node with this key.
 pub fn channel(key: &str, name: &str) -> String {

@@ -33,13 +33,13 @@ enum NodeRule {
     From(CopyScope),
     /// It shows nothing, or acts on the game, on a device or on other nodes. What it does to the
     /// picture is in the poses that are recorded.
-    StandIn,
+    PlainNode,
     /// It is copied as the class that it extends.
     AsParent,
 }
 
 use CopyScope::{Character, CharacterWithParticles, Scene};
-use NodeRule::{AsParent, From, StandIn};
+use NodeRule::{AsParent, From, PlainNode};
 
 /// A name that ends in `*` stands for all that start so.
 #[rustfmt::skip]
@@ -55,7 +55,7 @@ const NODES: &[(NodeRule, &[&str])] = &[
     ]),
     // A soft body is a mesh that takes part in physics.
     (AsParent, &["SoftBody3D", "XRCamera3D"]),
-    (StandIn, &[
+    (PlainNode, &[
         "Node", "Marker*", "Collision*", "Joint*", "RayCast*", "ShapeCast*", "Navigation*",
         "RemoteTransform*", "PathFollow*", "VisibleOnScreen*", "SpringArm3D", "VehicleWheel3D",
         "SkeletonModifier3D", "SpringBone*", "XR*", "OpenXR*", "ImporterMeshInstance3D", "LightmapProbe",
@@ -95,6 +95,7 @@ pub fn node_copy(ancestry: &[&str], first_usable: usize, scope: CopyScope) -> No
     }
 }
 
+/// The row of this very class, if it has one.
 fn node_rule(class: &str) -> Option<NodeRule> {
     let has_class = |classes: &[&str]| classes.iter().any(|pattern| matches(pattern, class));
     NODES.iter().find(|row| has_class(row.1)).map(|row| row.0)
@@ -114,6 +115,7 @@ pub enum ResourceCopy {
     Bulky,
 }
 
+/// The nearest class that has a row decides. All others are only named.
 #[rustfmt::skip]
 const RESOURCES: &[(ResourceCopy, &[&str])] = &[
     (ResourceCopy::AlwaysDescribed, &[
@@ -142,6 +144,10 @@ pub fn resource_copy(ancestry: &[&str]) -> ResourceCopy {
 
 /// Whether `name` is `pattern`, in which each `*` stands for any text.
 pub(super) fn matches(pattern: &str, name: &str) -> bool {
+    // Nearly every pair differs in its first letter, and a class's table asks of thousands.
+    if pattern.as_bytes().first() != name.as_bytes().first() && !pattern.starts_with('*') {
+        return false;
+    }
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern == name;
     };

@@ -8,6 +8,7 @@
 use super::classes::{CopyScope, matches};
 use super::value_rule::ValueRule::{self, Length, Range};
 
+/// Each is a class and names of its properties.
 type Rows = &'static [(&'static str, &'static [&'static str])];
 
 /// Through these a copy could act on the game or keep its own time. They are neither copied from a
@@ -153,14 +154,20 @@ const LISTED_BY_OBJECT: Rows = &[
     ("Theme", &["*/colors/*", "*/constants/*", "*/fonts/*", "*/font_sizes/*", "*/icons/*", "*/styles/*"]),
 ];
 
+/// A class, names of its properties, their rule, and the units of one sprite's cost.
+type LimitRow = (&'static str, &'static [&'static str], ValueRule, u32);
+
+/// For a size that the engine divides by.
 const SIZE: ValueRule = Range(0.001, 100_000.0);
+/// For a length on the screen.
 const PIXELS: ValueRule = Range(-100_000.0, 100_000.0);
+/// Each size has its own glyphs, whose memory grows with its square.
 const FONT_SIZE: ValueRule = Range(1.0, 512.0);
 
 /// Narrower rules than the engine's hints give: it refuses other values, or spends too much on them.
 /// The last column is how much of the value, or of its length, costs as much as a sprite; 0 is free.
 #[rustfmt::skip]
-const LIMITS: &[(&str, &[&str], ValueRule, u32)] = &[
+static LIMITS: &[LimitRow] = &[
     ("Object", &["text", "placeholder_text", "title"], Length(4096), 256),
     ("Object", &["font_size", "*font_sizes/*"], FONT_SIZE, 32),
     ("Object", &["*outline_size", "stacked_*/size"], Range(0.0, 128.0), 16),
@@ -241,38 +248,98 @@ pub fn is_safe(name: &str, scope: CopyScope) -> bool {
     !is_in(UNSAFE) && (scope == CopyScope::Scene || !is_in(UNSAFE_IN_GHOSTS))
 }
 
-/// Whether `name` is one that some objects of this ancestry list although their class does not.
-pub fn is_listed_by_object(ancestry: &[&str], name: &str) -> bool {
-    has(LISTED_BY_OBJECT, ancestry, name)
+/// The rows that speak of one class, picked out once for all its properties.
+#[derive(Debug)]
+pub struct ClassRules {
+    scope: CopyScope,
+    is_node: bool,
+    is_mixer: bool,
+    is_control: bool,
+    basic: Patterns,
+    common: Patterns,
+    flashing: Patterns,
+    listed_by_object: Patterns,
+    /// With those of [`NOT_IN_GHOSTS`], unless the scope is a scene.
+    not_recorded: Patterns,
+    /// Of two that have a name, the later counts.
+    limits: Vec<&'static LimitRow>,
 }
 
-/// The rule of a stored property, unless a run does not hold it.
-pub fn rule(ancestry: &[&str], name: &str, scope: CopyScope) -> Option<PropertyRule> {
-    let usage = match () {
-        () if has(BASIC, ancestry, name) => PropertyUsage::Basic,
-        () if has(COMMON, ancestry, name) => PropertyUsage::Common,
-        () => PropertyUsage::Rare,
-    };
-    // A mixer's own settings decide what it may call. A ghost's control is copied as a polygon.
-    let is_out_of_reach = ancestry.contains(&"AnimationMixer")
-        || (scope != CopyScope::Scene
-            && (has(NOT_IN_GHOSTS, ancestry, name)
-                || (ancestry.contains(&"Control") && usage != PropertyUsage::Basic)));
-    // Only a node has a process mode that is unsafe, and a ghost's trail is tinted apart.
-    let is_unsafe =
-        ancestry.contains(&"Node") && usage == PropertyUsage::Rare && !is_safe(name, scope);
-    if is_out_of_reach || is_unsafe || has(NOT_RECORDED, ancestry, name) {
-        return None;
+/// Names in which `*` stands for any text.
+#[derive(Debug)]
+struct Patterns(Vec<&'static str>);
+
+impl Patterns {
+    /// Those of the rows for any class of `ancestry`.
+    fn of(rows: Rows, ancestry: &[&str]) -> Self {
+        let own = rows.iter().filter(|(class, _)| ancestry.contains(class));
+        Self(own.flat_map(|row| row.1).copied().collect())
     }
-    let limit = LIMITS.iter().rfind(|(class, patterns, ..)| {
-        ancestry.contains(class) && patterns.iter().any(|pattern| matches(pattern, name))
-    });
-    Some(PropertyRule {
-        usage,
-        may_flash: has(FLASHING, ancestry, name),
-        limit: limit.map(|row| row.2.clone()),
-        units_per_cost: limit.map_or(0, |row| row.3),
-    })
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|pattern| matches(pattern, name))
+    }
+}
+
+impl ClassRules {
+    /// For the class of this ancestry, as `scope` records it.
+    pub fn new(ancestry: &[&str], scope: CopyScope) -> Self {
+        let mut not_recorded = Patterns::of(NOT_RECORDED, ancestry);
+        if scope != CopyScope::Scene {
+            not_recorded
+                .0
+                .extend(Patterns::of(NOT_IN_GHOSTS, ancestry).0);
+        }
+        Self {
+            scope,
+            is_node: ancestry.contains(&"Node"),
+            is_mixer: ancestry.contains(&"AnimationMixer"),
+            is_control: ancestry.contains(&"Control"),
+            basic: Patterns::of(BASIC, ancestry),
+            common: Patterns::of(COMMON, ancestry),
+            flashing: Patterns::of(FLASHING, ancestry),
+            listed_by_object: Patterns::of(LISTED_BY_OBJECT, ancestry),
+            not_recorded,
+            limits: LIMITS
+                .iter()
+                .filter(|row| ancestry.contains(&row.0))
+                .collect(),
+        }
+    }
+
+    /// Whether `name` is one that some objects list although their class does not.
+    pub fn is_listed_by_object(&self, name: &str) -> bool {
+        self.listed_by_object.has(name)
+    }
+
+    /// The rule of a stored property, unless a run does not hold it.
+    pub fn rule(&self, name: &str) -> Option<PropertyRule> {
+        // A mixer's own settings decide what it may call.
+        if self.is_mixer || self.not_recorded.has(name) {
+            return None;
+        }
+        let usage = match () {
+            () if self.basic.has(name) => PropertyUsage::Basic,
+            () if self.common.has(name) => PropertyUsage::Common,
+            () => PropertyUsage::Rare,
+        };
+        // A ghost's control is copied as a polygon.
+        let is_out_of_reach =
+            self.scope != CopyScope::Scene && self.is_control && usage != PropertyUsage::Basic;
+        // Only a node has a process mode that is unsafe, and a ghost's trail is tinted apart.
+        let is_unsafe = self.is_node && usage == PropertyUsage::Rare && !is_safe(name, self.scope);
+        if is_out_of_reach || is_unsafe {
+            return None;
+        }
+        let has_name = |row: &&&LimitRow| row.1.iter().any(|pattern| matches(pattern, name));
+        let limit = self.limits.iter().rfind(has_name);
+        Some(PropertyRule {
+            usage,
+            may_flash: self.flashing.has(name),
+            limit: limit.map(|row| row.2.clone()),
+            units_per_cost: limit.map_or(0, |row| row.3),
+        })
+    }
 }
 
 /// Whether a control's property says where its edges are, which is its container's business.
@@ -280,17 +347,15 @@ pub fn is_layout(name: &str) -> bool {
     name.starts_with("anchor_") || name.starts_with("offset_")
 }
 
-fn has(rows: Rows, ancestry: &[&str], name: &str) -> bool {
-    rows.iter().any(|(class, patterns)| {
-        ancestry.contains(class) && patterns.iter().any(|pattern| matches(pattern, name))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     const SPRITE: &[&str] = &["Sprite2D", "Node2D", "CanvasItem", "Node", "Object"];
+
+    fn rule(ancestry: &[&str], name: &str, scope: CopyScope) -> Option<PropertyRule> {
+        ClassRules::new(ancestry, scope).rule(name)
+    }
 
     #[test]
     fn a_property_that_no_row_names_is_recorded() {

@@ -1,7 +1,8 @@
 //! Finds a run's channels by name and reads them, whether they are curves or steps.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::channel_name::split;
 use crate::Value;
@@ -11,17 +12,18 @@ use crate::ghost::{ACTION_PREFIX, CurveCursor, Ghost, Track};
 const MOST_MISSING: usize = 32;
 
 /// Hands out each channel of a run once, and keeps note of what the puppet lacks.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ChannelFinder<'a> {
     /// For each key, the names of its unclaimed channels with their places in the run.
     unclaimed: HashMap<&'a str, Vec<(&'a str, usize)>>,
+    /// What has been reported, each name once.
     missing: Vec<String>,
 }
 
 impl<'a> ChannelFinder<'a> {
     /// With every channel of `ghost` unclaimed.
     pub fn new(ghost: &'a Ghost) -> Self {
-        let mut unclaimed: HashMap<_, Vec<_>> = HashMap::new();
+        let mut unclaimed: HashMap<_, Vec<_>> = HashMap::default();
         for (place, channel) in ghost.channels().iter().enumerate() {
             if let Some((key, name)) = split(&channel.name) {
                 unclaimed.entry(key).or_default().push((name, place));
@@ -31,6 +33,11 @@ impl<'a> ChannelFinder<'a> {
             unclaimed,
             missing: Vec::new(),
         }
+    }
+
+    /// Whether the run has any channel of the node with this key, claimed or not.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.unclaimed.contains_key(key)
     }
 
     /// The names of a node's unclaimed channels, in the run's order.
@@ -98,8 +105,11 @@ pub enum ChannelValue {
 /// Reads one channel, quickest at ticks near the last. Give it only the run that it was found in.
 #[derive(Debug, Clone)]
 pub struct ChannelReader {
+    /// Its place among the run's.
     channel: usize,
+    /// Where in a curve the last tick was.
     cursor: CurveCursor,
+    /// The same in steps.
     step: u32,
     /// The last step read, and the ticks that it holds for. Most ticks need no more than this.
     held: (usize, Range<u32>),

@@ -5,7 +5,9 @@
 //! many nodes in a puppet, as the most that flew at once. A recording that keeps only its last seconds
 //! also drops the slots that have been empty for longer, so that it never fills up.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
 
 use super::channel_name::{child_key, lineage};
 use crate::ghost::layout::NodeRecipe;
@@ -16,6 +18,7 @@ pub type SlotId = usize;
 /// The slot of the recorder's target.
 pub const ROOT_SLOT: SlotId = 0;
 
+/// Whether a slot has a node, and if not, whether it may be given one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Occupancy {
     Taken,
@@ -61,11 +64,14 @@ impl<T> Slot<T> {
 /// The slots of one recording.
 #[derive(Debug)]
 pub struct SlotTable<T> {
+    /// By their ids.
     slots: Vec<Slot<T>>,
     by_key: HashMap<String, SlotId>,
+    /// Those that have been left in this sample.
     left: Vec<SlotId>,
     /// When each slot with a recipe became vacant, the earliest first. It may have been taken since.
     vacancies: VecDeque<(f64, SlotId)>,
+    /// The ids that new slots get first.
     dropped: Vec<SlotId>,
     /// How long an empty slot is kept. `None` is for ever.
     patience: Option<f64>,
@@ -77,7 +83,7 @@ impl<T> SlotTable<T> {
     pub fn new(root: T, patience: Option<f64>) -> Self {
         let mut table = Self {
             slots: Vec::new(),
-            by_key: HashMap::new(),
+            by_key: HashMap::default(),
             left: Vec::new(),
             vacancies: VecDeque::new(),
             dropped: Vec::new(),
@@ -220,6 +226,7 @@ impl<T> SlotTable<T> {
         self.dropped[already_dropped..].to_vec()
     }
 
+    /// Takes a slot and all below it out of the table.
     fn drop_branch(&mut self, top: SlotId) {
         let parent = self.slots[top].parent;
         self.slots[parent].children.retain(|child| *child != top);

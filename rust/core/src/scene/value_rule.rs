@@ -141,6 +141,7 @@ impl ValueRule {
         size.abs() as usize
     }
 
+    /// Whether it is a range with all of `numbers` in it. NaN is in none.
     fn has_numbers(&self, numbers: impl IntoIterator<Item = f64>) -> bool {
         // No range holds NaN.
         let mut numbers = numbers.into_iter();

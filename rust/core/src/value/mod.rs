@@ -122,6 +122,14 @@ impl Value {
         }
     }
 
+    /// The items of an array, and none for any other value.
+    pub fn items(&self) -> &[Self] {
+        match self {
+            Self::Array(items) => items,
+            _ => &[],
+        }
+    }
+
     /// An int or a float as a float.
     pub fn as_f64(&self) -> Option<f64> {
         match *self {

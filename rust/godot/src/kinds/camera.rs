@@ -18,6 +18,7 @@ use crate::engine::optional_parts::has_3d;
 use crate::engine::variant::to_value;
 use crate::scene::{ClassInfo, NodeRest, UnsaidRest, pose_parts};
 
+/// The kind of a clip's view.
 pub(super) struct Cameras;
 
 impl NodeKind for Cameras {
@@ -34,7 +35,10 @@ impl NodeKind for Cameras {
     }
 }
 
+/// Follows the view of the level's viewport, in 2D and in 3D at once, as a 3D game has a 2D
+/// interface.
 struct CameraSampler {
+    /// The level, by which the viewport is found anew for each sample.
     target: Gd<Node>,
     camera_2d: CameraChannels,
     camera_3d: CameraChannels,
@@ -46,6 +50,7 @@ struct CameraSampler {
 
 /// The pose of whichever camera is current.
 struct CameraChannels {
+    /// That of the view's own camera among a puppet's nodes.
     key: Rc<str>,
     /// The camera that was current at the last sample.
     camera: Option<InstanceId>,
@@ -82,6 +87,7 @@ impl Sampler for CameraSampler {
 }
 
 impl CameraSampler {
+    /// `None` once the level has been freed or has left the tree.
     fn viewport(&self) -> Option<Gd<Viewport>> {
         self.target
             .is_instance_valid()
@@ -91,6 +97,7 @@ impl CameraSampler {
     /// The view as it is drawn, after the camera's smoothing, limits and offset.
     fn read_2d(&mut self, out: &mut SampleOutput, viewport: &Gd<Viewport>) {
         let (camera, to_screen) = (viewport.get_camera_2d(), viewport.get_canvas_transform());
+        // A game may move its canvas without any camera.
         let is_unused = camera.is_none()
             && to_screen == Transform2D::IDENTITY
             && self.camera_2d.channels.is_empty();
@@ -134,6 +141,7 @@ impl CameraSampler {
                 table,
                 NodeRest::unsaid(UnsaidRest::Default),
             );
+            // These belong to the game's camera as a node, and would hide or displace the view's.
             lens.skip(|property| matches!(property.title.as_str(), "top_level" | "visible"));
             (self.lens, turn) = (Some(lens), ReadTurn::First(Arrival::Successor));
         }
@@ -150,6 +158,7 @@ impl CameraSampler {
 }
 
 impl CameraChannels {
+    /// No channel is made until there is a camera.
     fn new(key: &str) -> Self {
         Self {
             key: key.into(),

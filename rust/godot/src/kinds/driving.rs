@@ -1,8 +1,15 @@
 //! What the drivers of all kinds share: what they are made from, and the order in which they are applied.
+//!
+//! A player binds a run to a puppet once, by handing each kind a [`RunBinding`]. The drivers that
+//! they add become [`RunDrivers`], which applies them phase by phase for each pose. Drivers tell
+//! the later ones what they have disturbed through the pose's [`Posing`].
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use ghost_core::ghost::Ghost;
+use ghost_core::scene::channel_name::parent_and_step;
 use ghost_core::scene::classes::CopyScope;
 use ghost_core::scene::reader::ChannelFinder;
 use godot::prelude::*;
@@ -22,14 +29,17 @@ pub(crate) enum DriveTarget {
 }
 
 impl DriveTarget {
+    /// Whether it has no scripts, so that a run may set all that the tables allow.
     pub(crate) fn is_copy(self) -> bool {
         self != Self::GamePuppet
     }
 
+    /// Whether it is the copy of a whole level.
     pub(crate) fn is_clip(self) -> bool {
         self == Self::Copy(CopyScope::Scene)
     }
 
+    /// Which tables apply. A ghost that the game built counts as a character.
     pub(crate) fn scope(self) -> CopyScope {
         match self {
             Self::Copy(scope) => scope,
@@ -61,9 +71,11 @@ pub(crate) enum ApplyPhase {
     BlendParameters,
     /// The recorder reads all that a tree moves, so channels overrule trees too.
     BlendTrees,
+    /// The channels of nodes and of resources.
     Properties,
     /// A property may have given the node another material.
     Materials,
+    /// The ones that play.
     Animations,
     /// Recorded bones are as they were drawn, after animations and modifiers.
     Bones,
@@ -85,8 +97,11 @@ pub(crate) trait Look {
 
 /// One pose in the making: where playback is, and what earlier phases have disturbed.
 pub(crate) struct Posing<'a> {
+    /// The run, which drivers' readers were found in.
     pub(crate) ghost: &'a Ghost,
+    /// Where playback is in it, with the fraction.
     pub(crate) tick: f64,
+    /// The same at the last pose.
     pub(crate) last_tick: f64,
     /// Seconds since the last pose, which are negative going backwards.
     pub(crate) delta: f64,
@@ -107,6 +122,7 @@ pub(crate) struct Posing<'a> {
     /// The nodes on which a property was set that may undo their later ones: a sprite's frame depends
     /// on its sheet, and a surface's material on the mesh.
     pub(crate) reset_nodes: Vec<InstanceId>,
+    /// That of a 3D ghost. Others have none to undo.
     look: Option<&'a mut (dyn Look + 'static)>,
 }
 
@@ -150,16 +166,19 @@ pub(crate) trait Driver {
 /// which no file can name.
 #[derive(Clone, Default)]
 pub(crate) struct LiveNodes {
+    /// `None` if the puppet is made from a scene alone.
     pub(crate) root: Option<InstanceId>,
     /// A character's nodes by key. A level's are looked up when one is needed.
     pub(crate) by_key: HashMap<String, InstanceId>,
 }
 
 impl LiveNodes {
+    /// The live character or level, unless it has been freed.
     pub(crate) fn root(&self) -> Option<Gd<Node>> {
         Gd::try_from_instance_id(self.root?).ok()
     }
 
+    /// The live node with this key, if there still is one. The key may be a file's.
     pub(crate) fn find(&self, key: &str) -> Option<Gd<Node>> {
         match self.by_key.get(key) {
             Some(id) => Gd::try_from_instance_id(*id).ok(),
@@ -169,17 +188,26 @@ impl LiveNodes {
     }
 }
 
+/// Finds a puppet's nodes by their keys. Each map is made when it is first needed.
+#[derive(Default)]
+pub(crate) struct NodeLookup<'a> {
+    by_key: OnceCell<foldhash::HashMap<&'a str, &'a PuppetNode>>,
+    by_parent: OnceCell<foldhash::HashMap<&'a str, Vec<&'a PuppetNode>>>,
+}
+
 /// A run and a puppet, while drivers are made for them.
 pub(crate) struct RunBinding<'a> {
+    /// With the names that the puppet has.
     pub(crate) ghost: &'a Ghost,
+    /// Each kind claims its own from here, and reports what the puppet lacks.
     pub(crate) channels: ChannelFinder<'a>,
+    /// It also counts what the run may still have the engine make.
     pub(crate) resources: ResourceFinder,
     pub(crate) target: DriveTarget,
-    /// Not in the middle of a replay, which any script could disturb.
-    pub(crate) may_run_scripts: bool,
     /// The node that takes the run's pose, and all the puppet's nodes.
     pub(crate) root: Gd<Node>,
     pub(crate) nodes: &'a [PuppetNode],
+    pub(crate) lookup: NodeLookup<'a>,
     pub(crate) live_nodes: &'a LiveNodes,
     /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
     pub(crate) rest: Option<&'a (CharacterRest, HashSet<String>)>,
@@ -189,10 +217,54 @@ pub(crate) struct RunBinding<'a> {
     pub(crate) animated: HashMap<InstanceId, Vec<String>>,
     /// What is changed once for the whole run.
     pub(crate) loans: Loans,
+    /// Those that have been added so far.
     pub(crate) drivers: Vec<Box<dyn Driver>>,
 }
 
-impl RunBinding<'_> {
+impl<'a> RunBinding<'a> {
+    /// The puppet's node with this key.
+    pub(crate) fn find_node(&self, key: &str) -> Option<&'a PuppetNode> {
+        let all = || {
+            self.nodes
+                .iter()
+                .map(|node| (node.key.as_str(), node))
+                .collect()
+        };
+        self.lookup.by_key.get_or_init(all).get(key).copied()
+    }
+
+    /// The puppet's nodes whose parent has this key, in their order.
+    pub(crate) fn children_of(&self, key: &str) -> &[&'a PuppetNode] {
+        let by_parent = self.lookup.by_parent.get_or_init(|| {
+            let mut by_parent = foldhash::HashMap::<_, Vec<_>>::default();
+            for node in self.nodes.iter().filter(|node| !node.key.is_empty()) {
+                by_parent
+                    .entry(parent_and_step(&node.key).0)
+                    .or_default()
+                    .push(node);
+            }
+            by_parent
+        });
+        by_parent.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// The nodes that kinds are asked about. Most of a level has no channel and needs no driver, unless
+    /// an animation sets it or it acts by itself.
+    fn nodes_to_bind(&self) -> Vec<&'a PuppetNode> {
+        let mut acting = foldhash::HashMap::default();
+        let is_due = |node: &&PuppetNode| {
+            let acts = || KINDS.iter().any(|kind| kind.binds_every(&node.class));
+            !self.target.is_clip()
+                || self.channels.has_key(&node.key)
+                || *acting.entry(Rc::as_ptr(&node.class)).or_insert_with(acts)
+                || self
+                    .animated
+                    .contains_key(&node.node.instance_id_unchecked())
+        };
+        self.nodes.iter().filter(is_due).collect()
+    }
+
+    /// Has `driver` take part in each pose.
     pub(crate) fn add(&mut self, driver: impl Driver + 'static) {
         self.drivers.push(Box::new(driver));
     }
@@ -200,7 +272,9 @@ impl RunBinding<'_> {
 
 /// Everything of a puppet that a run moves, but its root's pose.
 pub(crate) struct RunDrivers {
+    /// What was changed once for the run, which [`Self::undo`] gives back.
     loans: Loans,
+    /// In the order in which the kinds added them.
     drivers: Vec<Box<dyn Driver>>,
     /// Each driver's place for each of its phases, in order.
     steps: Vec<(ApplyPhase, usize)>,
@@ -218,9 +292,13 @@ pub(crate) struct RunDrivers {
 impl RunDrivers {
     /// Asks every kind for its drivers. `None` if there are none.
     pub(crate) fn new(binding: &mut RunBinding) -> Option<Self> {
-        let nodes = binding.nodes;
+        let (mut nodes, mut animated) = (binding.nodes_to_bind(), 0);
         for kind in KINDS {
-            for node in nodes {
+            // An earlier kind may have found more nodes that animations set.
+            if std::mem::replace(&mut animated, binding.animated.len()) != animated {
+                nodes = binding.nodes_to_bind();
+            }
+            for node in &nodes {
                 if node.is_alive() {
                     kind.bind(node, binding);
                 }
@@ -232,6 +310,7 @@ impl RunDrivers {
         let phases =
             phases.flat_map(|(place, it)| it.phases().iter().map(move |phase| (*phase, place)));
         let mut steps: Vec<_> = phases.collect();
+        // Within a phase, drivers keep the order in which they were added.
         steps.sort_unstable();
         let is_pose = |title: &String| ["position", "rotation", "scale"].contains(&title.as_str());
         let of_root = binding.animated.get(&binding.root.instance_id_unchecked());
@@ -274,6 +353,7 @@ impl RunDrivers {
             look,
             ..self.posing(ghost, tick)
         };
+        // Posing the same time again must not restart sounds.
         self.has_jumped |= pose.has_jumped && last_time != time;
         for &(phase, place) in &self.steps[..self.first_effect] {
             self.drivers[place].apply(phase, &mut pose);
@@ -302,6 +382,7 @@ impl RunDrivers {
         self.loans.give_back();
     }
 
+    /// A pose at `tick` in which nothing has happened yet.
     fn posing<'a>(&self, ghost: &'a Ghost, tick: f64) -> Posing<'a> {
         Posing {
             ghost,

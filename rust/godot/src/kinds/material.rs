@@ -42,21 +42,24 @@ const STANDARD: [&str; 4] = [
 /// A shader's further parameters are not followed.
 const MOST_PARAMETERS: usize = 32;
 
+/// The kind of a character's material parameters.
 pub(super) struct Materials;
 
 impl NodeKind for Materials {
+    /// A clip's nodes get none.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
-        let holder = MaterialHolder::of(node.node)?;
-        (!node.is_in_clip()).then(|| {
-            Box::new(MaterialSampler {
-                holder,
-                key: node.key.clone(),
-                material: None,
-                parameters: Vec::new(),
-            }) as _
-        })
+        if node.is_in_clip() {
+            return None;
+        }
+        Some(Box::new(MaterialSampler {
+            holder: MaterialHolder::of(node.node)?,
+            key: node.key.clone(),
+            material: None,
+            parameters: Vec::new(),
+        }))
     }
 
+    /// A ghost that the game built keeps its own materials.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         if !binding.target.is_copy() {
             return;
@@ -87,12 +90,16 @@ impl NodeKind for Materials {
 
 /// A node that draws with a material. It is cast once, as that is slow.
 enum MaterialHolder {
+    /// Any 2D node or control.
     Item(Gd<CanvasItem>),
+    /// It draws with its override, or else with its first surface's.
     Mesh(Gd<MeshInstance3D>),
+    /// Any other 3D geometry, which has only an override.
     Geometry(Gd<GeometryInstance3D>),
 }
 
 impl MaterialHolder {
+    /// `None` for a node that can have no material.
     fn of(node: &Gd<Node>) -> Option<Self> {
         match_class! { node.clone(),
             item @ CanvasItem => Some(Self::Item(item)),
@@ -131,11 +138,13 @@ impl MaterialHolder {
     }
 }
 
+/// Follows the parameters of whichever material one node has.
 struct MaterialSampler {
     holder: MaterialHolder,
     key: Rc<str>,
     /// The material whose parameters are read.
     material: Option<InstanceId>,
+    /// They are made anew whenever it is given another.
     parameters: Vec<ValueSampler>,
 }
 
@@ -168,6 +177,7 @@ impl MaterialSampler {
 }
 
 impl Sampler for MaterialSampler {
+    /// No signal tells of a changed parameter, so each is read for every sample.
     fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
         let material = self.holder.material();
         let id = material.as_ref().map(Gd::instance_id);
@@ -189,13 +199,16 @@ impl Sampler for MaterialSampler {
 
 /// One parameter's channel, while it is played.
 struct Parameter {
+    /// Without the prefix of its channel.
     name: String,
     reader: ChannelReader,
+    /// Its value at the last pose.
     shown: Option<ChannelValue>,
     /// For each of the channel's values, the texture that it may stand for.
     textures: Vec<Option<Gd<Resource>>>,
 }
 
+/// Sets the recorded parameters on a material of one node's own, so that the game's is not touched.
 struct MaterialDriver {
     node: Gd<Node>,
     holder: MaterialHolder,
@@ -209,6 +222,7 @@ impl Driver for MaterialDriver {
         &[ApplyPhase::Materials]
     }
 
+    /// All are set whenever one changes, as a 3D ghost's look is made anew from the material then.
     fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
         let (ghost, node) = (pose.ghost, self.node.instance_id_unchecked());
         let mut is_due = pose.has_jumped || pose.reset_nodes.contains(&node);

@@ -21,18 +21,19 @@ pub(crate) mod properties;
 mod resources;
 mod rich_text;
 mod sampling;
+mod server;
 mod skeleton;
 mod sound;
-mod tiles;
+pub(crate) mod tiles;
 mod unrecorded;
 
 use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
 
 pub(crate) use animation::track_target;
-pub(crate) use drawing::has_drawing_script;
 pub(crate) use driving::{
-    ApplyPhase, Continuity, DriveTarget, Driver, LiveNodes, Look, Posing, RunBinding, RunDrivers,
+    ApplyPhase, Continuity, DriveTarget, Driver, LiveNodes, Look, NodeLookup, Posing, RunBinding,
+    RunDrivers,
 };
 pub(crate) use sampling::{
     Arrival, LazyChannel, NodeOptions, ReadRota, ReadTurn, RecordedNode, SampleOutput, Sampler,
@@ -41,11 +42,11 @@ pub(crate) use sampling::{
 pub(crate) use sound::{MUTED_BUS, is_sound};
 pub(crate) use unrecorded::report_unrecorded;
 
-use crate::scene::{Loans, PuppetNode};
+use crate::scene::{ClassInfo, Loans, PuppetNode};
 
 /// Every kind. A player binds them in this order: resources are there before anything names them,
 /// and properties come last, so that the others can claim their channels and say what they animate.
-pub(crate) const KINDS: [&dyn NodeKind; 13] = [
+pub(crate) const KINDS: [&dyn NodeKind; 14] = [
     &resources::Resources,
     &presence::Presence,
     &animation::Animations,
@@ -57,12 +58,37 @@ pub(crate) const KINDS: [&dyn NodeKind; 13] = [
     &tiles::Tiles,
     &rich_text::RichText,
     &drawing::Drawings,
+    &server::Server,
     &camera::Cameras,
     &properties::Properties,
 ];
 
+/// Keeps a kind's stand-ins in place, and with them what they have heard.
+pub(crate) type Hearing = std::rc::Rc<dyn std::any::Any>;
+
+/// Has every kind listen to the game's scripts, for as long as the result is kept.
+pub(crate) fn listen() -> Vec<Hearing> {
+    KINDS.iter().filter_map(|kind| kind.listen()).collect()
+}
+
+/// Has the kinds listen that must do so from the game's launch. Call it on the main thread.
+pub(crate) fn start_up() {
+    server::start_up();
+}
+
+/// Lets go of the engine's values while it can still free them. Call it on the main thread.
+pub(crate) fn shut_down() {
+    server::shut_down();
+}
+
 /// One kind of thing that nodes show or sound. Each method does nothing for a node of another kind.
 pub(crate) trait NodeKind {
+    /// Begins to hear what a clip will need and the engine cannot be asked for later. A recorder of
+    /// clips calls it as it enters the tree, so before its level is ready.
+    fn listen(&self) -> Option<Hearing> {
+        None
+    }
+
     /// What follows `node` from now on. It reads nothing until its first turn.
     fn sampler(&self, _node: &RecordedNode, _out: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         None
@@ -90,6 +116,11 @@ pub(crate) trait NodeKind {
     /// Adds the drivers of what belongs to no one node.
     fn bind_run(&self, _binding: &mut RunBinding) {}
 
+    /// Whether a clip's nodes of this class are to be bound even if the run has no channel of them.
+    fn binds_every(&self, _class: &ClassInfo) -> bool {
+        false
+    }
+
     /// Adds the drivers of `node`. It finds channels by asking for names that it knows, or by looking
     /// each name up in a table, so that a file cannot choose what is set.
     fn bind(&self, _node: &PuppetNode, _binding: &mut RunBinding) {}
@@ -98,7 +129,9 @@ pub(crate) trait NodeKind {
 /// The puppet that nodes are taken over for.
 pub(crate) struct Takeover<'a> {
     pub(crate) target: DriveTarget,
+    /// The node that takes the run's pose.
     pub(crate) root: &'a Gd<Node>,
+    /// All of the puppet's, taken over or not.
     pub(crate) nodes: &'a [PuppetNode],
     /// What is changed of a ghost that the game built has to be given back.
     pub(crate) loans: &'a mut Loans,

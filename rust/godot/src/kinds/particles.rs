@@ -1,4 +1,7 @@
 //! Particles. A run holds when they are emitted and restarted, and not where each one flies.
+//!
+//! The copy's emitter simulates its own, at the speed of playback. They look like the game's, and
+//! are not the same ones.
 
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
@@ -28,9 +31,11 @@ fn is_emitter(class: &ClassInfo) -> bool {
     .any(|it| class.is(it))
 }
 
+/// The kind of the four emitters.
 pub(super) struct Particles;
 
 impl NodeKind for Particles {
+    /// A character's emitters are followed only if its recorder says so.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         if node.options.scope == CopyScope::Character || !is_emitter(node.class) {
             return None;
@@ -48,6 +53,11 @@ impl NodeKind for Particles {
         }))
     }
 
+    fn binds_every(&self, class: &ClassInfo) -> bool {
+        is_emitter(class)
+    }
+
+    /// Each of a copy's gets a driver, channels or not, since its speed has to follow playback.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         if binding.target.is_copy() && is_emitter(&node.class) {
             let [emitting, bursts, speed] = [EMITTING, BURSTS, "speed_scale"]
@@ -64,13 +74,17 @@ impl NodeKind for Particles {
     }
 }
 
+/// Writes whether one emitter emits, and each restart of it.
 struct ParticleSampler {
     emitter: RawObject<Object>,
     emitting: ValueSampler,
     /// A number that changes with each `restart()`.
     bursts: LazyChannel,
+    /// The value that `bursts` was last given.
     burst_count: i64,
+    /// The name of the property by which a restart is noticed.
     seed: StringName,
+    /// Its value at the last sample.
     last_seed: Option<Variant>,
 }
 
@@ -98,19 +112,26 @@ impl Sampler for ParticleSampler {
 /// What an emitter was told at the last step.
 #[derive(Clone, Copy)]
 struct EmitterState {
+    /// In the tree. An emitter that comes into view starts afresh.
     is_visible: bool,
     is_emitting: bool,
+    /// The index of the value of the channel of restarts.
     burst: Option<usize>,
+    /// The recorded `speed_scale` times that of playback.
     speed: f64,
 }
 
+/// Turns one emitter on and off, restarts it, and keeps its speed to that of playback.
 struct ParticleDriver {
     node: Gd<Node>,
+    /// Without it, the emitter stays off.
     emitting: Option<ChannelReader>,
     bursts: Option<ChannelReader>,
+    /// The channel of `speed_scale`, which is claimed so that it is not set as a property too.
     speed: Option<ChannelReader>,
-    /// The emitter's `speed_scale` before playback, which stands in for a missing channel.
+    /// The emitter's `speed_scale` before playback, which holds where the run has no channel.
     own_speed: f64,
+    /// `None` before the first step.
     shown: Option<EmitterState>,
 }
 

@@ -1,4 +1,8 @@
 //! Reads a node's position, rotation and scale, and tells motion in frames from motion in ticks.
+//!
+//! A pose is stored as separate channels, since mostly only one of them changes. It is played as
+//! any other properties are, so this file only records. The root's pose is the run's own, which the
+//! recorder writes with the functions at the top.
 
 use ghost_core::Value;
 use ghost_core::ghost::capture::{ChannelUnit, Timing};
@@ -10,6 +14,7 @@ use godot::prelude::*;
 
 use super::properties::unit_of;
 use super::{Arrival, LazyChannel, RecordedNode, SampleOutput};
+use crate::engine::gdext::glance::GlancedNode;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::{PoseReader, Spatial, split_3d};
 
@@ -33,13 +38,17 @@ pub(crate) fn identity(space: Space) -> [Value; 3] {
 /// Whether something last moved in a tick or in a frame. What moves in `_process` is, at the end of a
 /// tick, where it was at some moment before, and would stutter if that were taken for now.
 pub(crate) struct MotionTiming<T> {
+    /// Where it was when it was last looked at, in a tick or in a frame.
     seen: Option<T>,
     state: MotionState,
 }
 
+/// What the frames since the last tick have shown.
 #[derive(Clone, Copy, PartialEq)]
 enum MotionState {
+    /// It has not moved in any.
     Still,
+    /// It has, so its next sample belongs to that frame's time.
     MovedInFrame,
     /// It moved in a frame before the last tick, and no frame has shown that it stopped.
     AwaitingFrame,
@@ -87,6 +96,7 @@ impl<T: PartialEq> MotionTiming<T> {
 /// One channel's numbers, which are cheaper to compare than a [`Value`].
 #[derive(Clone, Copy, PartialEq)]
 enum PosePart {
+    /// A 2D angle or skew, in radians.
     Number(f32),
     Vector2([f32; 2]),
     Vector3([f32; 3]),
@@ -94,6 +104,7 @@ enum PosePart {
 }
 
 impl PosePart {
+    /// For comparing it with a rest.
     fn variant(self) -> Variant {
         match self {
             Self::Number(number) => number.to_variant(),
@@ -103,6 +114,19 @@ impl PosePart {
         }
     }
 
+    /// Gives it to `channel` for the next sample.
+    #[inline]
+    fn write(self, channel: &mut LazyChannel, out: &mut SampleOutput, timing: Timing) {
+        let (shape, numbers): (_, &[f32]) = match &self {
+            Self::Number(_) => return channel.write(out, self.value(), timing),
+            Self::Vector2(numbers) => (FloatShape::Vector2, numbers),
+            Self::Vector3(numbers) => (FloatShape::Vector3, numbers),
+            Self::Quaternion(numbers) => (FloatShape::Quaternion, numbers),
+        };
+        channel.write_numbers(out, shape, numbers, timing);
+    }
+
+    /// As a channel stores it.
     fn value(self) -> Value {
         match self {
             Self::Number(number) => Value::Float(number.into()),
@@ -154,6 +178,7 @@ pub(crate) enum PosedNode {
 }
 
 impl PosedNode {
+    /// It keeps only the node's id.
     pub(crate) fn of(node: &Spatial) -> Self {
         match node {
             Spatial::TwoD(node) => Self::TwoD(RawObject::new(node)),
@@ -188,7 +213,9 @@ struct PoseChannel {
     channel: LazyChannel,
     /// Its place among those.
     part: usize,
+    /// What it was last given. `None` at first while an animation sets it.
     last: Option<PosePart>,
+    /// Whether it changed at its last reading, and so has to be told of a tick with no frame.
     is_moving: bool,
     /// An animation sets it, and will do so on the ghost too.
     is_animated: bool,
@@ -197,12 +224,16 @@ struct PoseChannel {
 /// Follows a child's pose. One call tells whether anything changed, and mostly nothing has.
 pub(crate) struct PoseSampler {
     node: PosedNode,
+    /// It has the transform that was last seen.
     motion: MotionTiming<AnyTransform>,
+    /// Whether the transform changed at the last reading, so that one more has to end the motion.
     was_moving: bool,
     space: PoseSpace,
     /// How many times more closely than others its position is kept.
     closeness: f64,
+    /// For a pose that is not stored as the node has it.
     reader: PoseReader,
+    /// One for each part that its copy's class has.
     channels: Vec<PoseChannel>,
 }
 
@@ -216,15 +247,18 @@ impl PoseSampler {
             |place: &&usize| !node.key.is_empty() || table.properties[**place].pose_part == Some(3);
         let places: Vec<_> = table.pose.iter().filter(has_channel).collect();
         places.first()?;
-        let posed = match node.cast::<Node2D>() {
-            Some(node) => PosedNode::TwoD(RawObject::new(&node)),
-            None => PosedNode::ThreeD(RawObject::new(&node.cast::<Node3D>()?)),
+        let posed = match node.glanced {
+            Some(GlancedNode::Node2D(node)) => PosedNode::TwoD(node),
+            Some(GlancedNode::Mesh(node)) => PosedNode::ThreeD(node.upcast()),
+            Some(GlancedNode::Node3D(node)) => PosedNode::ThreeD(node),
+            _ => PosedNode::of(&Spatial::new(node.node.clone())?),
         };
         let is_top_level = match place_of("top_level") {
             Some(place) => node.node.get(&table.properties[place].name),
             None => node.node.get("top_level"),
         };
         let is_top_level = is_top_level.booleanize() && !node.key.is_empty();
+        // Its copy cannot be made to ignore its parent.
         if is_top_level && place_of("top_level").is_none() {
             space = PoseSpace::Parent;
         }
@@ -309,12 +343,22 @@ impl PoseSampler {
         }
     }
 
+    /// Whether it needs no reading until the node's own transform changes.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.space == PoseSpace::Local
+            && self.motion.state == MotionState::Still
+            && self.motion.seen.is_some()
+            && !self.was_moving
+    }
+
+    /// Notes where the node is in a frame.
     pub(crate) fn see_frame(&mut self) {
         if let Some(transform) = self.transform() {
             self.motion.see_frame(transform);
         }
     }
 
+    /// Writes the parts that have changed since the last sample.
     #[inline]
     pub(crate) fn read(&mut self, out: &mut SampleOutput) {
         let Some(transform) = self.transform() else {
@@ -360,7 +404,7 @@ impl PoseSampler {
                     it.channel
                         .choose_unit(|| self.node.position_unit(self.closeness));
                 }
-                it.channel.write(out, part.value(), timing);
+                part.write(&mut it.channel, out, timing);
             }
         }
     }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::layout::NodeRecipe;
-use ghost_core::scene::channel_name::{CHILD_ORDER, PRESENCE, channel, child_key};
+use ghost_core::scene::channel_name::{CHILD_ORDER, PRESENCE, channel, parent_and_step};
 use ghost_core::scene::reader::ChannelReader;
 use godot::prelude::*;
 
@@ -47,9 +47,11 @@ pub(crate) fn write_order(out: &mut SampleOutput, key: &str, steps: Option<Vec<S
     );
 }
 
+/// The kind of nodes that come and go, and of the order of children.
 pub(super) struct Presence;
 
 impl NodeKind for Presence {
+    /// The root is always there, and only a clip's children are ordered.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         if let Some(reader) = binding.channels.claim(&node.key, PRESENCE)
             && !node.key.is_empty()
@@ -67,17 +69,12 @@ impl NodeKind for Presence {
         if let Some(reader) = binding.channels.claim(&node.key, CHILD_ORDER)
             && binding.target.is_clip()
         {
-            let prefix = child_key(&node.key, "");
-            let mut children = Vec::new();
-            let mut places = HashMap::new();
-            for own in binding.nodes {
-                if let Some(step) = own.key.strip_prefix(&prefix)
-                    && !step.contains('/')
-                {
-                    places.insert(step.to_owned(), children.len());
-                    children.push(own.node.clone());
-                }
-            }
+            let own = binding.children_of(&node.key);
+            let steps = own
+                .iter()
+                .map(|child| parent_and_step(&child.key).1.to_owned());
+            let places = steps.zip(0..).collect();
+            let children = own.iter().map(|child| child.node.clone()).collect();
             binding.add(OrderDriver {
                 parent: node.node.clone(),
                 children,
@@ -94,9 +91,11 @@ struct PresenceDriver {
     reader: ChannelReader,
     /// The nodes that have to be hidden for all of it to be, each with whether it is visible at rest.
     hidden: Vec<(Gd<Node>, bool)>,
+    /// At the last pose.
     is_there: bool,
     /// Whether it has come or gone in this pose.
     has_changed: bool,
+    /// The name of that property, which 2D and 3D nodes and layers share.
     visible: StringName,
 }
 
@@ -110,6 +109,7 @@ impl PresenceDriver {
         }
     }
 
+    /// Makes each as visible as it is at rest. Its own channels may hide it again.
     fn show(&mut self) {
         self.for_each_alive(|node, visible, at_rest| node.set(visible, &at_rest.to_variant()));
     }
@@ -120,6 +120,8 @@ impl Driver for PresenceDriver {
         &[ApplyPhase::Arrivals, ApplyPhase::Absences]
     }
 
+    /// A node is shown before all else in a pose and hidden after all else, so that nothing shows
+    /// one that is away.
     fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing) {
         if phase == ApplyPhase::Arrivals {
             let is_there = self.reader.is_true(pose.ghost, pose.tick) != Some(false);
@@ -154,6 +156,7 @@ struct OrderDriver {
     /// Where each is in `children`, by the last step of its key.
     places: HashMap<String, usize>,
     reader: ChannelReader,
+    /// The index of the value whose order the children have.
     shown: Option<usize>,
 }
 
@@ -169,6 +172,7 @@ impl OrderDriver {
                 .collect(),
             None => self.children.iter().collect(),
         };
+        // The game can reach the copy, and may have moved or freed any of them.
         let is_still_child = |child: &&Gd<Node>| {
             child.is_instance_valid()
                 && child.get_parent().map(|it| it.instance_id())
@@ -196,6 +200,7 @@ impl Driver for OrderDriver {
         }
     }
 
+    /// The next clip starts from the copy's own order.
     fn undo(&mut self, _: &Ghost) {
         self.order(None);
     }

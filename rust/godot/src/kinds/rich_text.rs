@@ -1,4 +1,8 @@
 //! The content of a `RichTextLabel`, as BBCode that loads nothing.
+//!
+//! Its `text` is no plain property: BBCode can name images and fonts, and `append_text()` changes
+//! what shows and not the text. A player passes each value through the core's list of harmless
+//! tags.
 
 use std::rc::Rc;
 
@@ -19,6 +23,7 @@ use super::{
 use crate::engine::variant::to_gstring;
 use crate::scene::PuppetNode;
 
+/// The kind of rich text.
 pub(super) struct RichText;
 
 impl NodeKind for RichText {
@@ -37,6 +42,7 @@ impl NodeKind for RichText {
         }))
     }
 
+    /// Texts that lose tags on the way are reported.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         if binding.target.is_clip()
             && let Some(label) = node.cast::<RichTextLabel>()
@@ -62,6 +68,7 @@ impl NodeKind for RichText {
     }
 }
 
+/// Writes one label's content whenever its text or what it shows has changed.
 struct RichTextSampler {
     label: Gd<RichTextLabel>,
     key: Rc<str>,
@@ -69,6 +76,7 @@ struct RichTextSampler {
     rest: (GString, bool),
     /// Its `text`, and what it showed. `append_text()` and `clear()` change only the second.
     last: Option<(GString, GString)>,
+    /// Whether it has ever left its scene's text, and so has a channel.
     has_written: bool,
 }
 
@@ -81,6 +89,7 @@ impl RichTextSampler {
             Some(last) if last.0 == text && last.1 == shown => return,
             last => last.is_some_and(|last| last.0 == text),
         };
+        // Appended text shows without being in `text`.
         let is_appended = is_same_text || shown.len() > self.label.atr(&text).len();
         let (is_markup, written) = (self.label.is_using_bbcode(), text.to_string());
         let value = if !is_appended && (&text, is_markup) == (&self.rest.0, self.rest.1) {
@@ -120,6 +129,7 @@ impl Sampler for RichTextSampler {
     }
 }
 
+/// Gives one label of a copy the recorded content.
 struct RichTextDriver {
     label: Gd<RichTextLabel>,
     reader: ChannelReader,

@@ -1,26 +1,37 @@
 //! What the samplers of all kinds share: what they are told of a node, when they are read, and what
 //! they write to.
+//!
+//! Reading everything of a level for each sample would take longer than the game does. So each
+//! object has a [`ReadTurn`], which a [`ReadRota`] hands round, and each [`Sampler`] answers with
+//! the [`SamplerPace`] that it needs. All write to one [`SampleOutput`], mostly through a
+//! [`LazyChannel`].
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use ghost_core::Value;
 use ghost_core::ghost::capture::{ChannelId, ChannelUnit, ChannelWriter, Timing};
 use ghost_core::scene::channel_name::{UNRECORDED, channel};
 use ghost_core::scene::classes::CopyScope;
+use ghost_core::value::FloatShape;
 use godot::prelude::*;
 
+use crate::engine::gdext::glance::GlancedNode;
 use crate::scene::resources::ResourceNamer;
 use crate::scene::{ClassInfo, NodeRest, NodeTemplate, PropertyTable};
 
 /// What is recorded of each node.
 #[derive(Clone)]
 pub(crate) struct NodeOptions {
+    /// Which classes count, and whether the run is a clip.
     pub(crate) scope: CopyScope,
     /// Without it, nothing but bones is looked for.
     pub(crate) detects_looks: bool,
+    /// Whether every bone is stored, and not only those that a clip's modifiers pose.
     pub(crate) records_skeletons: bool,
+    /// Whether it is for the replay viewer's preview, under which the game must run just as it did.
+    pub(crate) is_preview: bool,
     /// The channels that the game listed, which are stored even if they never change.
     pub(crate) listed: Vec<String>,
 }
@@ -36,30 +47,38 @@ pub(crate) enum Arrival {
 
 /// A node that has just been given a key.
 pub(crate) struct RecordedNode<'a> {
+    /// The start of its channels' names.
     pub(crate) key: Rc<str>,
+    /// The live one. A sampler that keeps it must reckon with its being freed.
     pub(crate) node: &'a Gd<Node>,
+    /// Its own, which its copy's may be an ancestor of.
     pub(crate) class: &'a ClassInfo,
     /// The properties of its copy.
     pub(crate) table: Rc<PropertyTable>,
+    /// What its copy is made from.
     pub(crate) template: &'a NodeTemplate,
     /// Whether it carries a 3D camera or is carried by one, as a weapon in hand is. An error that would
     /// not show elsewhere then moves it across the picture.
     pub(crate) is_near_camera: bool,
+    /// How its recorder glances at it. Only a clip's 2D and 3D nodes have this.
+    pub(crate) glanced: Option<GlancedNode>,
     pub(crate) options: &'a NodeOptions,
 }
 
 impl RecordedNode<'_> {
+    /// Otherwise it is a part of a character.
     pub(crate) fn is_in_clip(&self) -> bool {
         self.options.scope == CopyScope::Scene
     }
 
+    /// What its copy has where nothing is stored.
     pub(crate) fn rest(&self) -> &Rc<NodeRest> {
         &self.template.rest
     }
 
     /// The node as a `T`, if its class is or extends `T`.
     pub(crate) fn cast<T: Inherits<Node>>(&self) -> Option<Gd<T>> {
-        let is_one = self.class.is(&T::class_id().to_cow_str());
+        let is_one = self.class.is_a::<T>();
         is_one.then(|| self.node.clone().try_cast().ok())?
     }
 
@@ -79,6 +98,7 @@ pub(crate) enum ReadTurn {
     Flashing,
     /// What games change most.
     Common,
+    /// Rare properties too.
     Everything,
     /// Everything, for the first time.
     First(Arrival),
@@ -87,8 +107,11 @@ pub(crate) enum ReadTurn {
 /// Which turns a sampler needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum SamplerPace {
-    /// Not those of [`ReadTurn::Changing`].
+    /// Those from [`ReadTurn::Common`] on. It is given one when a glance sees its node flash.
     Idle,
+    /// Those of [`ReadTurn::Flashing`] too, as it has what may flash and no glance sees.
+    EveryFlash,
+    /// All of them.
     EverySample,
 }
 
@@ -126,7 +149,9 @@ pub(crate) struct ReadRota {
 /// A stretch of a list that moves on with each sample.
 #[derive(Default)]
 struct Round {
+    /// The place at which the stretch begins.
     first: usize,
+    /// How many objects it has in this sample.
     length: usize,
     /// The length of the whole list, at whose end the stretch wraps round.
     count: usize,
@@ -139,6 +164,7 @@ impl ReadRota {
     const FLASHING_SECONDS: f64 = 0.05;
     /// So few objects are all looked at for flashes on every sample.
     const FEWEST_FLASHING: f64 = 16.0;
+    /// The first change of a rare property is seen within this time.
     const EVERYTHING_SECONDS: f64 = 2.0;
     /// And so few are all read whole, if any is on every sample.
     const MOST_ALL_WHOLE: usize = 6;
@@ -173,12 +199,14 @@ impl ReadRota {
 }
 
 impl Round {
+    /// Moves past the last stretch, and takes `share` more objects. A fraction is carried over.
     fn advance(&mut self, count: usize, share: f64) {
         self.first = (self.first + self.length) % count.max(1);
         let due = self.owed + share;
         (self.length, self.count, self.owed) = ((due as usize).min(count), count, due.fract());
     }
 
+    /// Whether the object at `place` is in the stretch.
     #[inline]
     fn has(&self, place: usize) -> bool {
         let after_first = place.checked_sub(self.first);
@@ -188,7 +216,9 @@ impl Round {
 
 /// What every sampler of a recording writes to.
 pub(crate) struct SampleOutput {
+    /// Collects the changes, until the recording hands them to its capture.
     pub(crate) writer: ChannelWriter,
+    /// Turns the resources among values into their names.
     pub(crate) resources: ResourceNamer,
     /// Whether this is the reading of time 0.
     pub(crate) is_start: bool,
@@ -225,7 +255,7 @@ impl SampleOutput {
             delta: 0.0,
             frame_part: None,
             patience,
-            animated: HashMap::new(),
+            animated: HashMap::default(),
             newly_animated: Vec::new(),
             unrecorded: Vec::new(),
             list_bytes: 0.0,
@@ -250,17 +280,24 @@ impl SampleOutput {
         }
     }
 
-    /// Counts a list that is stored whole with each change. False, with a note of `name`, once they
-    /// have taken so much that more might end the recording at the limit of a file.
-    pub(crate) fn afford_list(&mut self, bytes: usize, name: &str) -> bool {
+    /// Counts a list that is stored whole with each change. False once such lists have taken so much
+    /// that more might end the recording at the limit of a file.
+    pub(crate) fn take_list_room(&mut self, bytes: usize) -> bool {
         const MOST_LIST_BYTES: f64 = (8 << 20) as f64;
-        let is_afforded = self.list_bytes < MOST_LIST_BYTES;
-        if is_afforded {
+        let has_room = self.list_bytes < MOST_LIST_BYTES;
+        if has_room {
             self.list_bytes += bytes as f64;
-        } else {
+        }
+        has_room
+    }
+
+    /// The same, with a note of `name` if there is no room.
+    pub(crate) fn afford_list(&mut self, bytes: usize, name: &str) -> bool {
+        let has_room = self.take_list_room(bytes);
+        if !has_room {
             self.report(format!("the later part of {name}"));
         }
-        is_afforded
+        has_room
     }
 
     /// Notes something that the ghost will lack, for its recorder and its player to say.
@@ -282,14 +319,18 @@ pub(crate) struct LazyChannel {
     key: Rc<str>,
     /// Its name after the colon. Without a key, its whole name.
     title: Cow<'static, str>,
+    /// Whether its name is its key, a colon and its title.
     has_key: bool,
+    /// It counts only when the channel is added.
     unit: ChannelUnit,
+    /// `None` until it has been added, and for good if a file has no room for it.
     id: Option<ChannelId>,
     /// What the puppet has where nothing is stored. With `None` the channel is always stored.
     pub(crate) rest: Option<Variant>,
 }
 
 impl LazyChannel {
+    /// The channel `title` of the node or resource `key`. Nothing is added yet.
     pub(crate) fn new(
         key: &Rc<str>,
         title: impl Into<Cow<'static, str>>,
@@ -322,10 +363,12 @@ impl LazyChannel {
         }
     }
 
+    /// Its name after the colon.
     pub(crate) fn title(&self) -> &str {
         &self.title
     }
 
+    /// Its whole name, which is put together anew each time.
     pub(crate) fn name(&self) -> String {
         if self.has_key {
             channel(&self.key, &self.title)
@@ -351,6 +394,8 @@ impl LazyChannel {
             return Ok(());
         }
         let value = out.resources.value_of(value)?;
+        // With nothing before it under this key, the value can stand from time 0, which saves a
+        // change.
         if self.id.is_none() && (out.is_start || arrival == Arrival::First || self.rest.is_none()) {
             let rest = self.rest_value(out);
             self.id = out.writer.add(&name, self.unit, rest, value);
@@ -360,6 +405,7 @@ impl LazyChannel {
         Ok(())
     }
 
+    /// Gives it a value for the next sample, and adds it if this is its first.
     #[inline]
     pub(crate) fn write(&mut self, out: &mut SampleOutput, value: Value, timing: Timing) {
         if self.id.is_none() {
@@ -370,6 +416,22 @@ impl LazyChannel {
         }
     }
 
+    /// The same for a vector or a quaternion, which then needs no memory of its own on the way.
+    #[inline]
+    pub(crate) fn write_numbers(
+        &mut self,
+        out: &mut SampleOutput,
+        shape: FloatShape,
+        numbers: &[f32],
+        timing: Timing,
+    ) {
+        match self.id {
+            Some(id) => out.writer.set_numbers(id, shape, numbers, timing),
+            None => self.write(out, Value::Floats(shape, numbers.into()), timing),
+        }
+    }
+
+    /// Finds the channel, or adds it as having been at rest until now.
     fn open(&mut self, out: &mut SampleOutput, value: &Value) {
         let name = self.name();
         self.id = out.writer.find(&name).or_else(|| {
@@ -380,6 +442,7 @@ impl LazyChannel {
         });
     }
 
+    /// Its rest as a channel's value, if it has one that can be stored.
     fn rest_value(&self, out: &mut SampleOutput) -> Option<Value> {
         out.resources.value_of(self.rest.as_ref()?).ok()
     }

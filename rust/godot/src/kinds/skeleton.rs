@@ -18,11 +18,14 @@ use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::variant::to_value;
 use crate::scene::{Connection, Mailbox, PuppetNode, pose_parts};
 
+/// What follows a bone's name and a slash in the names of its channels.
 const PARTS: [&str; 3] = ["position", "rotation", "scale"];
 
+/// The kind of bones.
 pub(super) struct Skeletons;
 
 impl NodeKind for Skeletons {
+    /// `record_skeletons` asks for it even without `auto_detect`.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         let skeleton = node.cast::<Skeleton3D>()?;
         let is_wanted =
@@ -63,8 +66,11 @@ impl NodeKind for Skeletons {
 
 /// The position, the rotation or the scale of one bone.
 struct BonePart {
+    /// Its channel's, which has the bone's name and so outlasts a change of the bones' order.
     title: String,
+    /// The skeleton's, which has the bone's number.
     property: String,
+    /// That part of the bone's rest pose.
     rest: Variant,
 }
 
@@ -84,10 +90,12 @@ fn bone_parts(skeleton: &Gd<Skeleton3D>) -> impl Iterator<Item = BonePart> {
     })
 }
 
+/// Writes the parts of each bone that has moved, for every sample.
 struct SkeletonSampler {
     skeleton: RawObject<Skeleton3D>,
     /// Three for each bone.
     channels: Vec<LazyChannel>,
+    /// Each bone's pose at the last sample.
     last: Vec<Transform3D>,
     /// The poses after modifiers, which exist only while the skeleton updates.
     modified: Option<(Mailbox<Transform3D>, Connection)>,
@@ -96,6 +104,7 @@ struct SkeletonSampler {
 }
 
 impl SkeletonSampler {
+    /// For the bones that it has now.
     fn new(key: &Rc<str>, skeleton: &Gd<Skeleton3D>) -> Self {
         let node = skeleton.clone().upcast();
         let channel = |part: BonePart| {
@@ -111,6 +120,7 @@ impl SkeletonSampler {
         }
     }
 
+    /// Writes each bone's first pose, where that is not its rest.
     fn start(&mut self, out: &mut SampleOutput, skeleton: &Gd<Skeleton3D>, arrival: Arrival) {
         self.last = poses(skeleton);
         let parts = self.last.iter().copied().flat_map(pose_parts);
@@ -120,6 +130,7 @@ impl SkeletonSampler {
         }
     }
 
+    /// A skeleton with modifiers that has not updated since the last sample has nothing to write.
     fn read_bones(&mut self, out: &mut SampleOutput, skeleton: &Gd<Skeleton3D>) {
         let now = match &self.modified {
             Some((poses, _)) => poses.take(),
@@ -140,6 +151,7 @@ impl SkeletonSampler {
         }
     }
 
+    /// Begins to listen to the skeleton's updates once it has a modifier.
     fn look_for_modifiers(&mut self, skeleton: &Gd<Skeleton3D>) {
         let children = skeleton.get_child_count();
         if std::mem::replace(&mut self.children, children) == children
@@ -180,6 +192,7 @@ fn has_modifiers(skeleton: &Gd<Skeleton3D>) -> bool {
     skeleton.get_children().iter_shared().any(modifies)
 }
 
+/// Each bone's local pose. Modifiers show in it only while the skeleton updates.
 fn poses(skeleton: &Gd<Skeleton3D>) -> Vec<Transform3D> {
     let raw = RawObject::new(skeleton);
     let bones = 0..i64::from(skeleton.get_bone_count());

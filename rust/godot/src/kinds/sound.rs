@@ -1,4 +1,7 @@
 //! Audio stream players. A run holds whether each plays and how far it is, and its properties the rest.
+//!
+//! The copy's own player plays the stream from the recorded time. It is started again after a jump,
+//! and otherwise runs on by itself, pitched by the speed of playback.
 
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
@@ -34,9 +37,11 @@ pub(super) fn is_muted_bus(property: &ShownProperty, value: &Variant) -> bool {
     property.title == "bus" && value.stringify() == MUTED_BUS
 }
 
+/// The kind of the three audio players.
 pub(super) struct Sounds;
 
 impl NodeKind for Sounds {
+    /// Only a clip has sounds.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         (node.is_in_clip() && is_sound(node.class)).then(|| {
             Box::new(SoundSampler {
@@ -55,6 +60,7 @@ impl NodeKind for Sounds {
         })
     }
 
+    /// One that never played needs no driver.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         if !binding.target.is_copy() || !is_sound(&node.class) {
             return;
@@ -74,6 +80,7 @@ impl NodeKind for Sounds {
     }
 }
 
+/// Writes each start and stop of one player, and a time that runs on between them.
 struct SoundSampler {
     node: Gd<Node>,
     playing: LazyChannel,
@@ -135,6 +142,7 @@ impl SoundSampler {
             .start(out, &self.seconds.to_variant(), Arrival::Successor);
     }
 
+    /// The id of what it is playing now, if that is for this kind to record.
     fn playback(&mut self) -> Option<InstanceId> {
         let has_one = RawObject::new(&self.node)
             .upcast::<Object>()
@@ -168,12 +176,15 @@ impl SoundSampler {
     }
 }
 
+/// Starts and stops one player of a copy.
 struct SoundDriver {
     node: Gd<Node>,
     playing: ChannelReader,
+    /// Without it, each sound plays from its start.
     time: Option<ChannelReader>,
+    /// The channel of `pitch_scale`, which is claimed so that it is not set as a property too.
     pitch: Option<ChannelReader>,
-    /// The player's `pitch_scale` before playback, which stands in for a missing channel.
+    /// The player's `pitch_scale` before playback, which holds where the run has no channel.
     own_pitch: f64,
     /// While it plays, the recorded time and the pitch of the last step.
     heard: Option<(f64, f64)>,
@@ -212,6 +223,7 @@ impl SoundDriver {
                 .get("stream")
                 .try_to::<Gd<AudioStream>>()
                 .map_or(0.0, |stream| stream.get_length());
+            // The recorded time runs on through a loop.
             let from = if length > 0.0 { time % length } else { 0.0 };
             self.node.call("play", vslice![from]);
         }

@@ -4,8 +4,8 @@ use ghost_core::scene::channel_name::title;
 use ghost_core::scene::classes::{CopyScope, NodeCopy};
 use godot::classes::Tree;
 
-use super::{SampleOutput, has_drawing_script};
-use crate::scene::SceneBlueprint;
+use super::SampleOutput;
+use crate::scene::{SceneBlueprint, is_drawn_by_script};
 
 /// Call it for each node that is met, whether it gets a key or not. `key` is the one that it would have.
 pub(crate) fn report_unrecorded(
@@ -27,7 +27,7 @@ pub(crate) fn report_unrecorded(
         if is_clip && !live.is_ignored() && live.is("Window") && node.get("visible").booleanize() {
             out.report(format!("the window {name}"));
         }
-    } else if has_drawing_script(node, &live.class) && !(is_clip && live.shows(scope)) {
+    } else if !is_clip && is_drawn_by_script(node, &live.class) {
         // In a clip, the kind of such drawings says which of them it cannot hold.
         out.report(format!("what {name} draws in _draw()"));
     } else if live.is("VideoStreamPlayer") {

@@ -31,6 +31,7 @@ impl INode for SReplayNode {
         lifecycle.set_frames(true);
         lifecycle.node().set_process_priority(i32::MIN);
         lifecycle.node().set_physics_process_priority(i32::MIN);
+        crate::scene::keep_root_scenes();
         let mut state = AutoloadState::new();
         state.is_tracing = command_line::is_tracing();
         if state.is_booting {

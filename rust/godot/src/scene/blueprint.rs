@@ -14,6 +14,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::{ClassInfo, PropertyInfo, SceneLibrary};
+use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::Spatial;
 
 /// The nodes in this group are neither recorded nor copied, and nor are their children.
@@ -38,28 +39,35 @@ const STORE_THEIR_OWN: [&str; 5] = [
 /// Where a part's properties are.
 #[derive(Clone)]
 enum PropertyOrigin {
+    /// They are read from the node when they are needed.
     Live(Gd<Node>),
+    /// Those of a scene's entry, after those of the scenes that it inherits or instantiates.
     Saved(Rc<Vec<(StringName, Variant)>>),
 }
 
 /// One node of a character or a level.
 #[derive(Clone)]
 pub(crate) struct SceneBlueprint {
+    /// As the node or the scene has it. Empty for a part that is made from a class.
     pub(crate) name: String,
     /// The path from the character's root, which channel names start with; empty for the root.
     pub(crate) key: String,
     /// Where the last step of `key` begins.
     step_start: usize,
+    /// Its own, whatever a copy makes of it.
     pub(crate) class: Rc<ClassInfo>,
     /// The scene that it is the root of, or nothing. `%Name` paths below it end here.
     pub(crate) scene_path: String,
     /// Whether it owns the nodes below it in a copy, as the root of a scene does.
     pub(super) owns_names: bool,
+    /// Whether it is in [`IGNORED_GROUP`].
     is_ignored: bool,
     /// Whether it has [`ADDED_ENTRY`].
     pub(crate) is_added: bool,
     origin: PropertyOrigin,
+    /// See [`Self::origin_id`].
     origin_id: usize,
+    /// In tree order, without internal ones.
     pub(crate) children: Vec<SceneBlueprint>,
 }
 
@@ -122,9 +130,33 @@ impl SceneBlueprint {
     }
 
     /// Drops the branches that show nothing, except those on the way to a key in `wanted`.
-    pub(crate) fn visible_parts(mut self, scope: CopyScope, wanted: &[String]) -> Self {
-        self.prune(scope, wanted);
-        self
+    pub(crate) fn visible_parts(self, scope: CopyScope, wanted: &[String]) -> Self {
+        self.visible_parts_and_others(scope, wanted).0
+    }
+
+    /// The same, with the keys of the parts that it drops.
+    pub(crate) fn visible_parts_and_others(
+        mut self,
+        scope: CopyScope,
+        wanted: &[String],
+    ) -> (Self, Vec<String>) {
+        let (mut wanted, mut dropped) = (wanted.to_vec(), Vec::new());
+        wanted.sort_unstable();
+        self.prune(scope, &wanted, &mut dropped);
+        (self, dropped)
+    }
+
+    /// This part alone.
+    pub(crate) fn without_children(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            key: self.key.clone(),
+            class: self.class.clone(),
+            scene_path: self.scene_path.clone(),
+            origin: self.origin.clone(),
+            children: Vec::new(),
+            ..*self
+        }
     }
 
     /// Drops each part below for which `is_dropped` holds, with what is under it.
@@ -214,6 +246,7 @@ impl SceneBlueprint {
         Spatial::new(body.unwrap_or(self).node()?.clone())
     }
 
+    /// Whether it is 2D or 3D, if it is either.
     pub(crate) fn space(&self) -> Option<Space> {
         [("Node2D", Space::TwoD), ("Node3D", Space::ThreeD)]
             .into_iter()
@@ -233,6 +266,7 @@ impl SceneBlueprint {
             || (!self.is_left_out(scope) && self.children.iter().any(Self::draws))
     }
 
+    /// Whether its class is or extends `class`.
     pub(crate) fn is(&self, class: &str) -> bool {
         self.class.is(class)
     }
@@ -273,6 +307,8 @@ impl SceneBlueprint {
             PropertyOrigin::Live(_) => return Vec::new(),
         };
         let with_value = |name: &StringName| (name.clone(), node.get(name));
+        // Asking a node for its own list takes a hundred times as long as reading its class's
+        // properties.
         if STORE_THEIR_OWN.iter().any(|class| self.is(class)) {
             let mut listed = PropertyInfo::all_of(node);
             listed
@@ -291,6 +327,13 @@ impl SceneBlueprint {
         let stored = listed.iter().filter(|(_, is_stored)| *is_stored);
         properties.extend(stored.map(|(property, _)| with_value(&property.name)));
         properties
+    }
+
+    /// Whether its scene gives it the path of another node.
+    pub(super) fn has_node_path(&self) -> bool {
+        let is_path =
+            |(_, value): &(StringName, Variant)| value.get_type() == VariantType::NODE_PATH;
+        matches!(&self.origin, PropertyOrigin::Saved(properties) if properties.iter().any(is_path))
     }
 
     /// One property, or nil if its scene says nothing of it.
@@ -394,6 +437,7 @@ impl SceneBlueprint {
             if step.starts_with('@') {
                 step = format!("@{unnamed}");
                 let is_ours = child.class.name().starts_with("Ghost");
+                // Our own nodes and added ones must not shift the numbers of the character's.
                 unnamed += usize::from(!is_ours && !child.is_added);
             }
             child.take_key(child_key(&self.key, &step));
@@ -404,7 +448,8 @@ impl SceneBlueprint {
     /// The part that these names, which are not the steps of a key, lead down to.
     fn descend(&mut self, path: &[String]) -> Option<&mut Self> {
         path.iter().try_fold(self, |part, name| {
-            part.children.iter_mut().find(|child| &child.name == name)
+            // A scene lists each node before its children, so it is mostly the last so far.
+            part.children.iter_mut().rfind(|child| &child.name == name)
         })
     }
 
@@ -439,6 +484,7 @@ impl SceneBlueprint {
         }
     }
 
+    /// Whether it is of one of the [`PLACES`] itself.
     fn is_place(&self) -> bool {
         PLACES.contains(&self.class.name())
     }
@@ -450,18 +496,53 @@ impl SceneBlueprint {
 
     /// Whether it is kept whatever its children are: it draws, or it is an empty place.
     fn shows_itself(&self, scope: CopyScope) -> bool {
-        self.is_shown(scope) || (self.children.is_empty() && self.is_place())
+        self.is_shown(scope)
+            || (self.children.is_empty() && self.is_place())
+            || (scope == CopyScope::Scene
+                && (self.node()).is_some_and(|node| is_drawn_by_script(node, &self.class)))
     }
 
-    /// [`Self::visible_parts`] in place. Returns whether this part stays.
-    fn prune(&mut self, scope: CopyScope, wanted: &[String]) -> bool {
+    /// [`Self::visible_parts`] in place, with `wanted` sorted. Returns whether this part stays.
+    fn prune(&mut self, scope: CopyScope, wanted: &[String], dropped: &mut Vec<String>) -> bool {
         if !self.key.is_empty() && self.is_left_out(scope) {
             return false;
         }
         let shows = self.shows_itself(scope);
-        self.children.retain_mut(|child| child.prune(scope, wanted));
-        shows || !self.children.is_empty() || wanted.contains(&self.key)
+        self.children.retain_mut(|child| {
+            let stays = child.prune(scope, wanted, dropped);
+            if !stays {
+                dropped.extend(child.all().map(|part| part.key.clone()));
+            }
+            stays
+        });
+        shows || !self.children.is_empty() || wanted.binary_search(&self.key).is_ok()
     }
+}
+
+/// Whether a script draws on `node`: its own in `_draw()`, or any that listens to its `draw` signal.
+pub(crate) fn is_drawn_by_script(node: &Gd<Node>, class: &ClassInfo) -> bool {
+    if !class.is("CanvasItem") {
+        return false;
+    }
+    let script = RawObject::new(node).upcast::<Object>().get_script();
+    let has_script = script.is_some_and(|script| !script.is_nil());
+    // C# spells it in its own way.
+    (has_script && (node.has_method("_draw") || node.has_method("_Draw")))
+        || (node.has_connections("draw") && has_script_listener(node))
+}
+
+/// Whether any of the connections of `draw` is a script's, and not the engine's or our own.
+fn has_script_listener(node: &Gd<Node>) -> bool {
+    let has_script = |connection: VarDictionary| {
+        let callable = connection.get("callable")?.try_to::<Callable>().ok()?;
+        let listener = callable.object()?;
+        // A lambda that does not use `self` belongs to its script.
+        Some(listener.get_script().is_some() || listener.is_class("Script"))
+    };
+    let connections = node.get_signal_connection_list("draw");
+    connections
+        .iter_shared()
+        .any(|it| has_script(it) == Some(true))
 }
 
 /// Walks `here` along `path`. False if that leaves the character.

@@ -1,9 +1,13 @@
 //! What the engine says of a class, asked once.
+//!
+//! Everything is kept for the rest of the game, on the main thread. Asking the engine for a class's
+//! properties takes a few tenths of a millisecond, so each part waits until it is needed.
 
+use std::any::TypeId;
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use ghost_core::scene::classes::{self, CopyScope, NodeCopy, ResourceCopy};
 use ghost_core::scene::cost::class_cost;
 use godot::classes::ClassDb;
@@ -12,6 +16,7 @@ use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
 
 use super::PropertyTable;
+use crate::engine::gdext::getter_list::Signature;
 
 thread_local! {
     /// Every class that has come up. [`forget_classes`] empties it before the engine goes.
@@ -36,10 +41,12 @@ pub(crate) struct PropertyInfo {
     pub(crate) name: StringName,
     /// The same as text.
     pub(crate) title: String,
+    /// Nil for one that takes any type.
     pub(crate) value_type: VariantType,
     pub(crate) hint: PropertyHint,
     /// What `hint` speaks of: a range, the names of an enum, or the classes of a resource.
     pub(crate) hint_text: String,
+    /// The engine's flags, which [`Self::has_usage`] asks.
     usage: u64,
 }
 
@@ -52,6 +59,11 @@ impl PropertyInfo {
 
     /// Reads a list in the engine's form, without the headings that the inspector shows.
     pub(crate) fn read(list: &Array<VarDictionary>) -> Vec<Self> {
+        Self::read_some(list, |_| true)
+    }
+
+    /// The same for the entries whose names are wanted. The others take a quarter of the time.
+    fn read_some(list: &Array<VarDictionary>, is_wanted: impl Fn(&GString) -> bool) -> Vec<Self> {
         let [name, value_type, hint, hint_text, usage] =
             ["name", "type", "hint", "hint_string", "usage"].map(|key| key.to_variant());
         let headings = PropertyUsageFlags::CATEGORY.ord()
@@ -59,11 +71,11 @@ impl PropertyInfo {
             | PropertyUsageFlags::SUBGROUP.ord();
         let read = |entry: VarDictionary| {
             let number = |key: &Variant| entry.get_or_nil(key).try_to::<i64>().unwrap_or(0);
-            let usage = number(&usage) as u64;
+            let title = entry.get_or_nil(&name).stringify();
+            let usage = is_wanted(&title).then(|| number(&usage) as u64)?;
             if usage & headings != 0 {
                 return None;
             }
-            let title = entry.get_or_nil(&name).stringify();
             Some(Self {
                 name: StringName::from(&title),
                 title: title.to_string(),
@@ -92,14 +104,19 @@ impl PropertyInfo {
 #[derive(Debug)]
 pub(crate) struct ClassInfo {
     name: String,
+    /// `None` for `Object`, and for a class that the engine does not know.
     parent: Option<Rc<ClassInfo>>,
     /// The properties that this class registers, without its ancestors'.
     declared: OnceCell<Vec<PropertyInfo>>,
+    /// See [`Self::defaults`].
     defaults: OnceCell<Vec<(PropertyInfo, Variant)>>,
     /// For each scope.
     copies: [OnceCell<NodeCopy>; 3],
     /// For characters and for clips.
     tables: [OnceCell<Rc<PropertyTable>>; 2],
+    /// What [`Self::is_a`] has been asked, and has answered.
+    bases: RefCell<Vec<(TypeId, bool)>>,
+    getters: OnceCell<HashMap<String, Signature>>,
     cost: OnceCell<usize>,
     resource_copy: OnceCell<ResourceCopy>,
 }
@@ -107,7 +124,7 @@ pub(crate) struct ClassInfo {
 impl ClassInfo {
     /// The class of `object`, whatever its script. It costs one engine call and one look-up.
     pub(crate) fn of<T: Inherits<Object>>(object: &Gd<T>) -> Rc<Self> {
-        Self::cached(object.clone().upcast::<Object>().get_class())
+        Self::cached(object.upcast_ref::<Object>().get_class())
     }
 
     /// The class of this name, if the engine has one.
@@ -117,6 +134,7 @@ impl ClassInfo {
         exists.then(|| Self::cached(name.into()))
     }
 
+    /// As `ClassDB` has it.
     pub(crate) fn name(&self) -> &str {
         &self.name
     }
@@ -129,6 +147,31 @@ impl ClassInfo {
     /// Whether it is `class` or extends it. It makes no engine call.
     pub(crate) fn is(&self, class: &str) -> bool {
         self.name == class || self.parent.as_ref().is_some_and(|parent| parent.is(class))
+    }
+
+    /// The same for a class of gdext's. Asking that for its name takes a lock, so the answer is kept.
+    pub(crate) fn is_a<T: GodotClass>(&self) -> bool {
+        let class = TypeId::of::<T>();
+        let known = self.bases.borrow().iter().find(|it| it.0 == class).copied();
+        known.map_or_else(
+            || {
+                let is_one = self.is(&T::class_id().to_cow_str());
+                self.bases.borrow_mut().push((class, is_one));
+                is_one
+            },
+            |known| known.1,
+        )
+    }
+
+    /// The methods of this very class that are plain getters. The first call takes about a millisecond.
+    pub(super) fn getters(&self) -> &HashMap<String, Signature> {
+        self.getters
+            .get_or_init(|| Signature::all_declared_by(&self.name).into_iter().collect())
+    }
+
+    /// Whether [`Self::getters`] would return at once.
+    pub(super) fn knows_getters(&self) -> bool {
+        self.getters.get().is_some()
     }
 
     /// Whether it is the engine's own, and not that of an extension or of the editor.
@@ -180,11 +223,13 @@ impl ClassInfo {
         let registered = self.properties();
         let mut stored: Vec<_> = registered.into_iter().cloned().collect();
         stored.retain(|it| it.is_stored() && !LOG_WHEN_READ.contains(&it.title.as_str()));
-        for listed in PropertyInfo::all_of(probe) {
+        let known: HashSet<_> = stored.iter().map(|it| GString::from(&it.name)).collect();
+        for listed in PropertyInfo::read_some(&probe.get_property_list(), |it| !known.contains(it))
+        {
             // A theme override is stored only once it is checked.
             let may_be_stored =
                 listed.is_stored() || listed.has_usage(PropertyUsageFlags::CHECKABLE);
-            if may_be_stored && stored.iter().all(|known| known.title != listed.title) {
+            if may_be_stored {
                 stored.push(listed);
             }
         }
@@ -211,6 +256,8 @@ impl ClassInfo {
             defaults: OnceCell::new(),
             copies: Default::default(),
             tables: Default::default(),
+            bases: RefCell::default(),
+            getters: OnceCell::new(),
             cost: OnceCell::new(),
             resource_copy: OnceCell::new(),
         });
@@ -278,6 +325,7 @@ impl ClassInfo {
         *self.cost.get_or_init(|| class_cost(&self.ancestry_names()))
     }
 
+    /// Its own name and then its ancestors', as the core's tables take them.
     pub(super) fn ancestry_names(&self) -> Vec<&str> {
         let line = std::iter::successors(Some(self), |class| class.parent.as_deref());
         line.map(Self::name).collect()
@@ -291,6 +339,7 @@ pub(super) fn probe_classes_that_draw_random_numbers() {
     }
 }
 
+/// The defaults among them are the engine's values, which must not outlive it.
 pub(super) fn forget_classes() {
     drop(CLASSES.take());
 }

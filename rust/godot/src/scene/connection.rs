@@ -1,4 +1,7 @@
 //! Connects closures to signals that any thread may emit.
+//!
+//! A handler may hold none of the engine's values and nothing that is for one thread alone. So it
+//! mostly leaves an id in a [`Mailbox`], which its owner empties when it next runs.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -12,6 +15,7 @@ pub(crate) fn callable(handler: impl Fn(&[&Variant]) + Send + Sync + 'static) ->
     Callable::from_custom(Handler(Box::new(handler)))
 }
 
+/// It is given the signal's arguments.
 type HandlerFn = dyn Fn(&[&Variant]) + Send + Sync;
 
 /// Godot keeps it in one place, so its address tells it from any other.
@@ -44,6 +48,7 @@ impl fmt::Display for Handler {
 
 /// A connection that lasts as long as this does.
 pub(crate) struct Connection {
+    /// It may be freed first, which ends the connection too.
     emitter: InstanceId,
     signal: StringName,
     callable: Callable,

@@ -1,8 +1,12 @@
 //! The nodes under one root, kept up to date without walking the tree again.
+//!
+//! The tree tells of each node that enters or leaves it, and the index only notes their ids. What
+//! they mean is worked out when it is next updated, so a handler costs next to nothing and runs on
+//! any thread.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use godot::prelude::*;
 
 use super::{ClassInfo, Connection, Mailbox};
@@ -44,6 +48,7 @@ impl SceneNode {
 /// entered.
 #[derive(Debug, Clone)]
 pub(crate) enum SceneChange {
+    /// As the index had it. The node may have been freed.
     Left(SceneNode),
     Entered(SceneNode),
 }
@@ -55,6 +60,7 @@ pub(crate) enum SceneChange {
 pub(crate) struct SceneIndex {
     root: InstanceId,
     nodes: HashMap<InstanceId, SceneNode>,
+    /// The [`SceneNode::number`] of the next to enter.
     next_number: u64,
     /// The nodes that the tree has told of since the last update, from whichever thread.
     pending: Mailbox<InstanceId>,
@@ -77,7 +83,7 @@ impl SceneIndex {
         });
         let mut index = Self {
             root: root.instance_id(),
-            nodes: HashMap::new(),
+            nodes: HashMap::default(),
             next_number: 0,
             pending,
             _connections: connections,
@@ -89,6 +95,16 @@ impl SceneIndex {
     /// The node with this id, if it is in the index.
     pub(crate) fn get(&self, id: InstanceId) -> Option<&SceneNode> {
         self.nodes.get(&id)
+    }
+
+    /// The nodes that the tree has told of since the last update, wherever they are now.
+    pub(crate) fn pending(&self) -> Vec<InstanceId> {
+        self.pending.open().clone()
+    }
+
+    /// Every node, in no order.
+    pub(crate) fn each(&self) -> impl Iterator<Item = &SceneNode> {
+        self.nodes.values()
     }
 
     /// Every node, in the order in which they entered. It sorts them, so keep what you need.
@@ -106,6 +122,7 @@ impl SceneIndex {
     /// nodes count as they hang under it.
     pub(crate) fn update(&mut self) -> Vec<SceneChange> {
         let mut pending = self.pending.take();
+        // Some were dropped, so all nodes are looked at.
         if pending.len() >= MOST_PENDING {
             pending = self.nodes.keys().copied().collect();
             if let Ok(root) = Gd::<Node>::try_from_instance_id(self.root) {

@@ -22,6 +22,7 @@ thread_local! {
 /// A scene file, read once.
 pub(crate) struct SavedScene {
     pub(crate) scene: Gd<PackedScene>,
+    /// With the scenes that it inherits and instantiates worked in.
     pub(crate) blueprint: SceneBlueprint,
     /// Tells that the game has packed other nodes into `scene`.
     node_count: i32,

@@ -4,8 +4,11 @@ use godot::prelude::*;
 
 /// How one change is undone.
 enum Undoing {
+    /// A property and the value that it had.
     Set(StringName, Variant),
+    /// A method and its arguments.
     Call(StringName, Vec<Variant>),
+    /// Anything else, which is given the object.
     Run(Box<dyn FnOnce(Gd<Object>)>),
 }
 

@@ -9,6 +9,9 @@
 //! harmless nodes from one, after [`assembly`] has added what a run says was spawned. A recorder makes a
 //! [`NodeTemplate`] of the same blueprint, and stores only what differs from it. A [`PropertyTable`]
 //! says which properties those may be, and [`resources`] how meshes, textures and the like are named.
+//!
+//! A [`listener`] hears what scripts do that the engine cannot be asked for, and the `keeper` sees to it
+//! that the scenes which the library will need stay loaded.
 
 pub(crate) mod assembly;
 mod blueprint;
@@ -16,21 +19,26 @@ mod class_info;
 mod connection;
 pub(crate) mod copy;
 mod index;
+mod keeper;
 mod library;
+pub(crate) mod listener;
 mod loans;
 mod property_path;
 mod property_table;
 pub(crate) mod resources;
 mod rest;
 mod script_variable;
+mod sieve;
 mod template;
 
-pub(crate) use blueprint::{ADDED_ENTRY, IGNORED_GROUP, SceneBlueprint};
+pub(crate) use blueprint::{ADDED_ENTRY, IGNORED_GROUP, SceneBlueprint, is_drawn_by_script};
 pub(crate) use class_info::{ClassInfo, PropertyInfo};
 pub(crate) use connection::{Connection, Mailbox, callable};
 pub(crate) use copy::PuppetNode;
 pub(crate) use index::{SceneChange, SceneIndex, SceneNode};
+pub(crate) use keeper::keep_root_scenes;
 pub(crate) use library::{SceneLibrary, skin_path};
+pub(crate) use listener::Listener;
 pub(crate) use loans::Loans;
 pub(crate) use property_path::{PropertyPath, has_property};
 pub(crate) use property_table::{
@@ -38,14 +46,19 @@ pub(crate) use property_table::{
 };
 pub(crate) use rest::{CharacterRest, NodeRest, UnsaidRest, tree_parameters};
 pub(crate) use script_variable::ScriptVariable;
+pub(crate) use sieve::DefaultSieve;
 pub(crate) use template::{NodeTemplate, RecipeBook};
 
 /// Does what has to be done before the game runs. Call it on the main thread.
 pub(crate) fn start_up() {
     class_info::probe_classes_that_draw_random_numbers();
+    if listener::listens_from_launch() {
+        keeper::start_up();
+    }
 }
 
 /// Lets go of the engine's values while it can still free them. Call it on the main thread.
 pub(crate) fn shut_down() {
+    keeper::shut_down();
     class_info::forget_classes();
 }

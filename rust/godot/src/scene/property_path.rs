@@ -2,10 +2,12 @@
 
 use godot::prelude::*;
 
+use super::ClassInfo;
 use crate::engine::spatial::find_node;
 
 /// A node's path from the character's root, and a property of that node.
 pub(crate) struct PropertyPath {
+    /// That of its node, which is empty for the root.
     pub(crate) key: String,
     /// Such as `:scale:x`.
     pub(crate) property: NodePath,
@@ -58,7 +60,11 @@ impl PropertyPath {
 
 /// Whether `node` lists a property of this name, whatever its value.
 pub(crate) fn has_property(node: &Gd<Node>, name: &str) -> bool {
-    node.get_property_list()
-        .iter_shared()
-        .any(|info| info.get_or_nil("name").stringify() == name)
+    // The class's own list is at hand, and the node's takes a tenth of a millisecond.
+    let class = ClassInfo::of(node);
+    class.properties().iter().any(|it| it.title == name)
+        || node
+            .get_property_list()
+            .iter_shared()
+            .any(|info| info.get_or_nil("name").stringify() == name)
 }

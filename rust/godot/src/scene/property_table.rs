@@ -1,11 +1,14 @@
 //! The properties of a class that a run may hold: the engine's list, less the core's exceptions.
+//!
+//! A recorder reads just these, and a player sets just these, so the table is also what keeps a
+//! file from setting anything else. A property's *place* is its index in the table, by which others
+//! refer to it.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use ghost_core::Value;
 use ghost_core::ghost::Pose;
 use ghost_core::scene::classes::CopyScope;
-use ghost_core::scene::properties::{self, PropertyRule, PropertyUsage};
+use ghost_core::scene::properties::{ClassRules, PropertyRule, PropertyUsage};
 use ghost_core::scene::value_rule::{ValueRule, Verdict};
 use godot::classes::{
     CanvasItem, Control, GeometryInstance3D, Mesh, MeshInstance3D, RenderingServer, SpriteFrames,
@@ -13,7 +16,7 @@ use godot::classes::{
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
 
-use super::{ClassInfo, PropertyInfo};
+use super::{ClassInfo, DefaultSieve, PropertyInfo};
 use crate::engine::spatial::split_3d;
 use crate::engine::variant::{to_gstring, to_variant};
 
@@ -41,6 +44,7 @@ pub(crate) struct ShownProperty {
     pub(crate) name: StringName,
     /// Nil where only an object can tell, as for a shader's parameter.
     pub(crate) value_type: VariantType,
+    /// What the core's exceptions say of it.
     pub(crate) rule: PropertyRule,
     /// What a file may set it to: the rule's limit, or else what the engine's type and hint allow.
     pub(crate) values: ValueRule,
@@ -48,9 +52,12 @@ pub(crate) struct ShownProperty {
     pub(crate) default: Variant,
     /// Its place among the position, rotation, scale and skew of a 2D or 3D node.
     pub(crate) pose_part: Option<usize>,
+    /// Whether it is what the player has typed into a field, which may be private.
+    pub(crate) is_typed: bool,
 }
 
 impl ShownProperty {
+    /// Whether it is set even on a ghost that the game built.
     pub(crate) fn is_basic(&self) -> bool {
         self.rule.usage == PropertyUsage::Basic
     }
@@ -236,26 +243,37 @@ pub(crate) fn pose_parts(transform: Transform3D) -> [Variant; 3] {
 pub(crate) struct PropertyTable {
     /// The names of the class and of those that it extends, its own first.
     ancestry: Vec<String>,
-    scope: CopyScope,
+    /// For the properties that only some objects list.
+    rules: ClassRules,
+    /// Those that every object of the class has.
     pub(crate) properties: Vec<ShownProperty>,
+    /// Their places, by what channels call them.
     by_title: HashMap<String, usize>,
+    /// The same by what scenes call them.
     by_name: HashMap<StringName, usize>,
     /// The places of the pose's parts, and of the other properties by how often they are read.
     pub(crate) pose: Vec<usize>,
+    /// Those that may change for a moment and tell nobody.
     pub(crate) flashing: Vec<usize>,
+    /// Those that games change most, which for a clip includes the flashing ones.
     pub(crate) common: Vec<usize>,
+    /// Every one but the pose's.
     pub(crate) all: Vec<usize>,
     /// Whether only the engine can say which further properties an object has.
     pub(crate) has_own_list: bool,
+    pub(crate) sieve: DefaultSieve,
 }
 
 impl PropertyTable {
+    /// It makes one object of the class, the first time that its defaults are needed.
     pub(super) fn new(class: &ClassInfo, scope: CopyScope) -> Self {
         let ancestry = class.ancestry_names();
+        let rules = ClassRules::new(&ancestry, scope);
+        let is_field = class.is("LineEdit") || class.is("TextEdit");
         let is_spatial = class.is("Node2D") || class.is("Node3D");
         let shown = |(info, default): &(PropertyInfo, Variant)| {
             let values = rule_of_hint(info)?;
-            let rule = properties::rule(&ancestry, &info.title, scope)?;
+            let rule = rules.rule(&info.title)?;
             Some(ShownProperty {
                 title: info.title.clone(),
                 name: info.name.clone(),
@@ -263,6 +281,7 @@ impl PropertyTable {
                 values: rule.limit.clone().unwrap_or(values),
                 rule,
                 default: default.clone(),
+                is_typed: is_field && info.title == "text",
                 pose_part: POSE
                     .iter()
                     .position(|part| is_spatial && *part == info.title),
@@ -271,7 +290,7 @@ impl PropertyTable {
         let mut found: Vec<_> = class.defaults().iter().filter_map(shown).collect();
         // They come last, as `top_level` changes them.
         if class.is("Node3D") {
-            found.extend(pose_3d(&ancestry, scope));
+            found.extend(pose_3d(&rules));
         }
         let places = |is_wanted: &dyn Fn(&ShownProperty) -> bool| {
             let wanted =
@@ -282,10 +301,7 @@ impl PropertyTable {
             pose: (0..found.len())
                 .filter(|it| found[*it].pose_part.is_some())
                 .collect(),
-            // A watch looks at a canvas item's two tints by itself, which is quicker.
-            flashing: places(&|it| {
-                it.rule.may_flash && !(class.is("CanvasItem") && it.title.ends_with("modulate"))
-            }),
+            flashing: places(&|it| it.rule.may_flash),
             common: places(&|it| {
                 it.rule.usage != PropertyUsage::Rare
                     || (it.rule.may_flash && scope == CopyScope::Scene)
@@ -296,10 +312,12 @@ impl PropertyTable {
             has_own_list: HAVE_OWN_LISTS.iter().any(|listing| class.is(listing)),
             ancestry: ancestry.into_iter().map(String::from).collect(),
             properties: found,
-            scope,
+            rules,
+            sieve: DefaultSieve::default(),
         }
     }
 
+    /// The class that it is of.
     pub(crate) fn class_name(&self) -> &str {
         &self.ancestry[0]
     }
@@ -326,7 +344,13 @@ impl PropertyTable {
     pub(crate) fn listed_by(&self, object: &Gd<Object>) -> Vec<(ShownProperty, bool)> {
         let is = |class: &str| self.ancestry.iter().any(|known| known == class);
         let mut titles = Vec::new();
-        if self.has_own_list || has_instance_parameters(object, is) {
+        // Nearly no canvas item has a material, and casting each to find that out is slow.
+        let material = self
+            .place_of("material")
+            .map(|place| &self.properties[place].name);
+        let is_bare_item =
+            is("CanvasItem") && material.is_some_and(|name| !object.get(name).booleanize());
+        if self.has_own_list || (!is_bare_item && has_instance_parameters(object, is)) {
             let all = PropertyInfo::all_of(object).into_iter();
             // It lists those that it has no use for too, with no usage.
             let all = all.filter(|it| it.is_stored() || it.has_usage(PropertyUsageFlags::EDITOR));
@@ -358,11 +382,10 @@ impl PropertyTable {
             ("material", "Material"), ("draw_pass_", "Mesh"), ("/styles/", "StyleBox"), ("/fonts/", "Font"),
             ("icon", "Texture2D"),
         ];
-        let ancestry: Vec<_> = self.ancestry.iter().map(String::as_str).collect();
-        if !properties::is_listed_by_object(&ancestry, title) || self.place_of(title).is_some() {
+        if !self.rules.is_listed_by_object(title) || self.place_of(title).is_some() {
             return None;
         }
-        let rule = properties::rule(&ancestry, title, self.scope)?;
+        let rule = self.rules.rule(title)?;
         let is_theme_value = ["/colors/", "/constants/", "/font_sizes/"]
             .iter()
             .any(|it| title.contains(it));
@@ -390,6 +413,7 @@ impl PropertyTable {
                 Variant::nil()
             },
             pose_part: None,
+            is_typed: false,
         })
     }
 }
@@ -426,17 +450,18 @@ fn rule_of_hint(info: &PropertyInfo) -> Option<ValueRule> {
 }
 
 /// A scene stores a 3D node's transform whole, and a run its parts.
-fn pose_3d(ancestry: &[&str], scope: CopyScope) -> Vec<ShownProperty> {
+fn pose_3d(rules: &ClassRules) -> Vec<ShownProperty> {
     let names = ["position", "quaternion", "scale"];
     let part = |(part, default): (usize, Variant)| {
         Some(ShownProperty {
-            rule: properties::rule(ancestry, POSE[part], scope)?,
+            rule: rules.rule(POSE[part])?,
             title: POSE[part].to_owned(),
             name: names[part].into(),
             value_type: default.get_type(),
             values: ValueRule::FLOATS,
             default,
             pose_part: Some(part),
+            is_typed: false,
         })
     };
     let defaults = pose_parts(Transform3D::IDENTITY);

@@ -33,6 +33,7 @@ pub(crate) struct NodeRest {
     values: Vec<(usize, Variant)>,
     /// What has no place there, such as a tile map's cells, by name.
     others: Vec<(StringName, Variant)>,
+    /// What goes for the properties that `values` lacks.
     pub(crate) unsaid: UnsaidRest,
 }
 
@@ -55,6 +56,7 @@ impl NodeRest {
                 _ => others.push((name, value)),
             }
         }
+        // The sort is stable and the first of a run is kept, so the last value of each place stays.
         values.reverse();
         values.sort_by_key(|(place, _)| *place);
         values.dedup_by_key(|(place, _)| *place);
@@ -78,6 +80,12 @@ impl NodeRest {
             Err(_) if self.unsaid == UnsaidRest::Default => Some(&table.properties[place].default),
             Err(_) => None,
         }
+    }
+
+    /// Whether the property at `place` is at rest with its class's default, as nothing else is said.
+    #[inline]
+    pub(crate) fn is_default(&self, place: usize) -> bool {
+        self.unsaid == UnsaidRest::Default && self.values.iter().all(|value| value.0 != place)
     }
 
     /// What is said of a property that has no place in the table.
@@ -137,6 +145,7 @@ impl CharacterRest {
         self.values(key)?.get(name)
     }
 
+    /// The dictionary of one node.
     fn values(&self, key: &str) -> Option<VarDictionary> {
         self.0.get(key)?.try_to().ok()
     }

@@ -31,6 +31,7 @@ impl ScriptVariable {
         Self::among(PropertyInfo::all_of(script), script)
     }
 
+    /// The variables among `properties`. GDScript lists a variable's blocks as methods with an `@`.
     fn among(mut properties: Vec<PropertyInfo>, script: &Gd<Script>) -> Vec<Self> {
         let methods = script.get_script_method_list();
         let name_of = |method: VarDictionary| method.get_or_nil("name").to_string();

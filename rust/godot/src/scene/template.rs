@@ -1,8 +1,11 @@
 //! What a puppet has before a run changes it: its nodes, and their values at rest.
+//!
+//! A recorder compares each live node with its template. A node that has one needs no recipe, and
+//! of its properties only those are stored that differ from the template's rest.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use ghost_core::Value;
 use ghost_core::ghost::layout::NodeRecipe;
 use ghost_core::scene::classes::CopyScope;
@@ -13,7 +16,9 @@ use super::{CharacterRest, ClassInfo, NodeRest, SceneBlueprint, SceneLibrary, Un
 
 /// One node of a character's scene, of a level's, or of one that is added in mid-run.
 pub(crate) struct NodeTemplate {
+    /// That of its copy.
     class: Rc<ClassInfo>,
+    /// The scene that it is the root of, or nothing.
     scene_path: String,
     /// Whether a puppet has it without being asked to.
     pub(crate) shows: bool,
@@ -21,7 +26,9 @@ pub(crate) struct NodeTemplate {
     pub(crate) is_bare: bool,
     /// In tree order, each with the last step of its key.
     pub(crate) children: Vec<(String, Rc<NodeTemplate>)>,
+    /// Where each is in `children`.
     by_step: HashMap<String, usize>,
+    /// Its copy's values where nothing is stored.
     pub(crate) rest: Rc<NodeRest>,
 }
 

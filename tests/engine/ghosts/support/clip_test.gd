@@ -67,3 +67,19 @@ func forge(channels: Dictionary) -> GhostData:
 	var data := await record(recorder, 2, func(_tick: int) -> void: pass)
 	root.free()
 	return data
+
+
+## What the window shows, once all that has been changed is drawn.
+func picture_shown() -> Image:
+	await frames(3)
+	await RenderingServer.frame_post_draw
+	return get_viewport().get_texture().get_image()
+
+
+## The share of pixels that differ plainly.
+func difference(a: Image, b: Image) -> float:
+	var count := 0
+	for y in a.get_height():
+		for x in a.get_width():
+			count += int(_distance(a.get_pixel(x, y), b.get_pixel(x, y)) > 0.2)
+	return float(count) / (a.get_width() * a.get_height())

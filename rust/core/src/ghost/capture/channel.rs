@@ -1,4 +1,7 @@
 //! Finds the cheapest way to keep one property: not at all, as exact changes, or as a curve.
+//!
+//! Most channels never change, and cost nothing. One that changes now and then is exact. One that
+//! keeps changing is a curve from then on, with its earlier changes as cuts, and never goes back.
 
 use glam::DVec4;
 
@@ -10,6 +13,7 @@ use crate::{Result, Value};
 
 /// Numbers become a curve when this many changes come within [`MOTION_SECONDS`].
 const MOTION_CHANGES: usize = 3;
+/// See [`MOTION_CHANGES`].
 const MOTION_SECONDS: f64 = 0.25;
 
 /// They do so too after this many changes, as the builder accounts for memory and this list does not.
@@ -21,9 +25,11 @@ const NOISE: f64 = 5e-5;
 /// How closely a channel is kept once it moves.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Precision {
+    /// The most that a curve may be off, in the channel's own units.
     pub tolerance: f64,
     /// No shorter step is taken for a teleport.
     pub shortest_jump: f64,
+    /// Whether a single number is an angle, which comes round.
     pub is_angle: bool,
     /// Whether a change of sign is a flip, as in a scale.
     pub mirrors: bool,
@@ -36,6 +42,7 @@ pub(super) struct Precision {
 /// When a sample is taken. Times are in ticks.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SampleTime {
+    /// Since the start, with the fraction that a changed time scale leaves.
     pub at: f64,
     /// When the sample before it was taken.
     pub before: f64,
@@ -45,6 +52,7 @@ pub(super) struct SampleTime {
     pub stride: u32,
     /// This sample, or the one before, follows a teleport.
     pub cut: bool,
+    /// Whether the root was found to have jumped at the sample before, which takes its parts along.
     pub last_was_cut: bool,
 }
 
@@ -62,10 +70,12 @@ pub enum Timing {
     NoFrame,
 }
 
+/// How a channel is being stored. It leaves the first for one of the others, for good.
 #[derive(Debug, Clone)]
 enum ChannelStorage {
     /// Not in the builder yet: each change with its tick.
     Kept(Vec<(u32, Value)>),
+    /// Exact values in the builder.
     Steps(StepsId),
     /// With its kind, and the value that it has now.
     Curve(Box<Resampler>, CurveKind, DVec4),
@@ -85,6 +95,7 @@ pub(super) struct ChannelCapture {
 }
 
 impl ChannelCapture {
+    /// A channel that has been at `first` since time 0.
     pub(super) fn new(
         name: String,
         precision: Precision,
@@ -158,6 +169,7 @@ impl ChannelCapture {
             let numbers = self.numbers(&value);
             match &mut self.store {
                 ChannelStorage::Kept(changes) => {
+                    // In slow motion several samples fall on one tick, and the last counts.
                     changes.pop_if(|change| change.0 == tick);
                     if changes.last().is_none_or(|(_, last)| *last != value) {
                         changes.push((tick, value));

@@ -8,7 +8,9 @@
 pub struct FrameClock {
     /// Seconds by which the last frame is after the last tick.
     ahead: f64,
+    /// The seconds that the last tick lasted.
     tick: f64,
+    /// Whether there has been one since that tick.
     has_new_frame: bool,
 }
 

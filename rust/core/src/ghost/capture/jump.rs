@@ -12,8 +12,11 @@ const STILL_SAMPLES: u8 = 4;
 /// Judges each step by the one before and the one after, so its answer comes one sample late.
 #[derive(Debug, Clone)]
 pub struct JumpDetector {
+    /// No step under this is a jump.
     shortest: f64,
+    /// The speed of the last step that moved, or zero after a jump or a rest.
     before: DVec4,
+    /// How many steps have stood still since that one.
     still: u8,
 }
 

@@ -1,4 +1,7 @@
 //! Brings one curve's samples, taken at any game times, onto the ghost's grid of ticks.
+//!
+//! With a time scale of 1 each sample is a tick. Otherwise the ticks between two samples get values
+//! on the line between them, unless that step was a jump, which they must not slide along.
 
 use std::f64::consts::TAU;
 
@@ -12,16 +15,19 @@ use crate::ghost::{CurveId, CurveKind, GhostBuilder};
 #[derive(Debug, Clone, Copy)]
 pub(super) struct TimedValue {
     pub at: f64,
+    /// Padded with zeros.
     pub value: DVec4,
 }
 
 /// Keeps the newest sample back, as only the one after it tells whether it was a jump.
 #[derive(Debug, Clone)]
 pub(super) struct Resampler {
+    /// Its curve in the builder.
     id: CurveId,
     kind: CurveKind,
     /// Only every so many ticks are stored, and both sides of a cut.
     stride: u32,
+    /// Judges each step by those before and after it.
     detector: JumpDetector,
     /// The latest sample that has been judged, and brought onto the grid.
     settled: TimedValue,
@@ -29,6 +35,8 @@ pub(super) struct Resampler {
     waiting: Option<(TimedValue, bool)>,
     /// The last tick that has a value, which is not in the builder yet if `unstored` holds it.
     tick: u32,
+    /// The value of `tick`, if the stride has skipped it. It is stored after all if a cut or the
+    /// end comes.
     unstored: Option<DVec4>,
     /// Whether the next tick that is reached is a cut.
     cut_due: bool,
@@ -77,6 +85,7 @@ impl Resampler {
         if point.at <= last.at {
             return Ok(false);
         }
+        // An angle and a quaternion have several forms, of which that nearest to the last is taken.
         match self.kind {
             CurveKind::Angle => {
                 point.value.x += ((last.value.x - point.value.x) / TAU).round() * TAU

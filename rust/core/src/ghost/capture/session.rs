@@ -1,4 +1,8 @@
 //! One recording, from its first sample to the finished ghost.
+//!
+//! A rolling recording forgets by copying itself from a later tick on, and a clip is such a copy
+//! that is then finished. Both cost in proportion to what is kept, however long the recording has
+//! run.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -68,6 +72,7 @@ pub struct ChannelId(pub(super) usize);
 pub struct GhostCapture {
     settings: CaptureSettings,
     builder: GhostBuilder,
+    /// By their [`ChannelId`]s.
     channels: Vec<ChannelCapture>,
     /// The places of removed channels, for later ones to take.
     free: Vec<usize>,
@@ -75,6 +80,7 @@ pub struct GhostCapture {
     active: Vec<usize>,
     /// The presence channels, and the keys among them that have had a recipe.
     presence_keys: HashMap<usize, String>,
+    /// A clip drops the channels of these altogether if their nodes are away throughout.
     added_keys: HashSet<String>,
     /// The tick before which samples were last forgotten.
     forgotten: u32,
@@ -188,6 +194,7 @@ impl GhostCapture {
         if earlier.is_none() && !channel.is_curve() {
             self.active.push(id);
         }
+        // A jump stays one if the channel is set again before the sample.
         let jumps = earlier.filter(|earlier| *earlier == Timing::Jump);
         channel.next = Some((value, jumps.unwrap_or(timing)));
     }
@@ -222,6 +229,7 @@ impl GhostCapture {
     /// Takes a sample `delta` seconds after the last. After an error, only [`Self::finish`] is of use.
     pub fn sample(&mut self, delta: f64) -> Result<()> {
         let mut at = self.at + delta * f64::from(self.settings.tick_rate);
+        // A sum of deltas drifts off the grid by rounding.
         if (at - at.round()).abs() < 1e-5 {
             at = at.round();
         }
@@ -242,6 +250,7 @@ impl GhostCapture {
         self.at = at;
         for &index in &self.active {
             let jumped = self.channels[index].sample(&mut self.builder, time)?;
+            // The root's position is first, and its jump is every other channel's too.
             time.last_was_cut |= index == 0 && jumped;
         }
         self.active.retain(|&index| self.channels[index].is_curve());
@@ -273,6 +282,10 @@ impl GhostCapture {
         {
             // At a limit the clip does without that tick.
             _ = copy.sample(1.0 / f64::from(self.settings.tick_rate));
+        }
+        // A kill-cam opens in the frame of the death.
+        if self.settings.is_clip {
+            copy.builder.hurry();
         }
         let start = copy.start_of(seconds);
         copy.finish_from(start)
@@ -372,6 +385,7 @@ impl GhostCapture {
         (seconds * f64::from(tick_rate) + 1e-6).floor()
     }
 
+    /// What a channel has to know of a sample at `at` ticks.
     fn sample_time(&self, at: f64) -> SampleTime {
         let CaptureSettings {
             tick_rate: rate,

@@ -300,6 +300,34 @@ fn a_clip_is_the_end_of_the_run_and_can_be_saved() {
 }
 
 #[test]
+fn the_quickly_fitted_end_of_a_clip_keeps_the_tolerance_and_stays_small() {
+    let settings = CaptureSettings {
+        is_clip: true,
+        ..SETTINGS
+    };
+    for ticks in (10..600).step_by(23) {
+        let capture = record_swing(settings, ticks);
+        let (quick, best) = (
+            capture.clip(f64::INFINITY).unwrap(),
+            capture.finish().unwrap(),
+        );
+        for tick in 1..=ticks {
+            assert!(
+                (x_at(&quick, f64::from(tick) * TICK) - swing_at(tick)).abs() <= 0.2501,
+                "{ticks} {tick}"
+            );
+        }
+        let size = |ghost| {
+            crate::Document::of_ghost(ghost)
+                .write(&Limits::FORMAT)
+                .unwrap()
+                .len()
+        };
+        assert!(size(quick) <= size(best) + 12, "{ticks}");
+    }
+}
+
+#[test]
 fn keeping_the_last_seconds_stays_within_any_limit() {
     let limits = Limits {
         file_bytes: 200_000,
@@ -320,7 +348,10 @@ fn keeping_the_last_seconds_stays_within_any_limit() {
 #[test]
 fn a_thread_makes_the_same_ghost() {
     let ghosts = [false, true].map(|uses_thread| {
-        let mut worker = CaptureWorker::new(start(SETTINGS), uses_thread);
+        let mut worker = CaptureWorker::new(start(SETTINGS));
+        if uses_thread {
+            worker.start_thread();
+        }
         for tick in 1..=1003 {
             let set = CaptureChange::Set(
                 GhostCapture::POSE[0],

@@ -1,5 +1,8 @@
 //! Feeds a capture, on a thread of its own if asked to: fitting a level's curves costs more than
 //! reading the level.
+//!
+//! The game's thread gathers changes into batches. Whichever thread holds the capture applies all
+//! that wait, so taking a clip never waits for a thread that has yet to wake.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -13,14 +16,20 @@ use crate::{Error, Result};
 /// Waking a thread costs about as much as a sample of a small level, so samples go in groups.
 const SAMPLES_PER_BATCH: usize = 8;
 
-/// With this many batches waiting, the game runs faster than the thread, and lends a hand.
-const MOST_BATCHES: usize = 8;
+/// A group is sent early with this many changes, or a clip that is taken would have to wait for them all.
+const CHANGES_PER_BATCH: usize = 1024;
 
+/// With this many batches waiting, the game runs faster than the thread, and lends a hand.
+const MOST_BATCHES: usize = 64;
+
+/// What the two threads share.
 #[derive(Debug)]
 struct SharedCapture {
     /// `None` once it has been taken. Whoever holds this lock takes batches, so they stay in order.
     capture: Mutex<Option<GhostCapture>>,
+    /// Those that wait, the oldest first.
     batches: Mutex<VecDeque<Vec<CaptureChange>>>,
+    /// The first that a change has caused. Later changes are dropped.
     error: Mutex<Option<Error>>,
 }
 
@@ -30,34 +39,36 @@ pub struct CaptureWorker {
     shared: Arc<SharedCapture>,
     /// Wakes the thread, which ends when this is dropped.
     waker: Option<SyncSender<()>>,
+    /// The changes that have not been queued yet.
     batch: Vec<CaptureChange>,
     samples_in_batch: usize,
+    /// Counted here, as the capture may lag.
     elapsed: f64,
 }
 
 impl CaptureWorker {
-    /// Without `uses_thread`, or where there are no threads, each change is applied as it comes.
-    pub fn new(capture: GhostCapture, uses_thread: bool) -> Self {
-        let shared = Arc::new(SharedCapture {
-            capture: Mutex::new(Some(capture)),
-            batches: Mutex::default(),
-            error: Mutex::default(),
-        });
-        let spawn = || {
-            let ((waker, wakes), shared) = (sync_channel(1), shared.clone());
-            let work = move || wakes.iter().for_each(|()| drop(shared.catch_up()));
-            std::thread::Builder::new()
-                .name("ghost capture".into())
-                .spawn(work)
-                .ok()
-                .map(|_| waker)
-        };
+    /// Applies each change as it comes, until [`Self::start_thread`].
+    pub fn new(capture: GhostCapture) -> Self {
         Self {
-            waker: uses_thread.then(spawn).flatten(),
-            shared,
+            shared: Arc::new(SharedCapture {
+                capture: Mutex::new(Some(capture)),
+                batches: Mutex::default(),
+                error: Mutex::default(),
+            }),
+            waker: None,
             batch: Vec::new(),
             samples_in_batch: 0,
             elapsed: 0.0,
+        }
+    }
+
+    /// Leaves the changes to a thread from here on. Where none can be started, nothing changes.
+    pub fn start_thread(&mut self) {
+        let ((waker, wakes), shared) = (sync_channel(1), self.shared.clone());
+        let work = move || wakes.iter().for_each(|()| drop(shared.catch_up()));
+        let builder = std::thread::Builder::new().name("ghost capture".into());
+        if builder.spawn(work).is_ok() {
+            self.waker = Some(waker);
         }
     }
 
@@ -84,7 +95,7 @@ impl CaptureWorker {
             }
             self.batch.push(change);
         }
-        if self.samples_in_batch < SAMPLES_PER_BATCH {
+        if self.samples_in_batch < SAMPLES_PER_BATCH && self.batch.len() < CHANGES_PER_BATCH {
             return Ok(());
         }
         let waker = waker.clone();
@@ -146,6 +157,8 @@ impl SharedCapture {
     }
 }
 
+/// A panic on the other thread has been logged there, and leaves a capture that can still be
+/// finished.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,10 +1,14 @@
 //! Collects what a sampler finds, for a capture that may be on another thread.
+//!
+//! A sampler needs a channel's id at once, and cannot ask a capture on another thread. So the
+//! writer numbers channels just as the capture will, with the same reuse of removed ones.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::channel::Timing;
 use super::session::{ChannelId, ChannelUnit, GhostCapture};
 use crate::scene::channel_name::split;
+use crate::value::FloatShape;
 use crate::{Limits, Result, Value};
 
 /// One call on a [`GhostCapture`].
@@ -14,6 +18,9 @@ pub enum CaptureChange {
     Add(Box<(String, ChannelUnit, Option<Value>, Value)>),
     /// [`GhostCapture::set`].
     Set(ChannelId, Value, Timing),
+    /// The same with the first so many of these numbers. What moves is most of a level's changes, and
+    /// this spares the game's thread an allocation for each.
+    SetNumbers(ChannelId, FloatShape, ([f32; 4], u8), Timing),
     /// [`GhostCapture::remove`].
     Remove(Vec<ChannelId>),
     /// [`GhostCapture::mark_teleport`].
@@ -32,6 +39,10 @@ impl CaptureChange {
         match self {
             Self::Add(channel) => _ = capture.add(channel.0, channel.1, channel.2, channel.3),
             Self::Set(id, value, timing) => capture.set(id, value, timing),
+            Self::SetNumbers(id, shape, (numbers, count), timing) => {
+                let numbers = numbers[..usize::from(count)].to_vec();
+                capture.set(id, Value::Floats(shape, numbers), timing);
+            }
             Self::Remove(ids) => capture.remove(&ids),
             Self::Teleport => capture.mark_teleport(),
             Self::Event(event) => capture.add_event(&event.0, event.1)?,
@@ -45,12 +56,15 @@ impl CaptureChange {
 /// Hands out the ids that a new capture will give its channels, and keeps the changes for it.
 #[derive(Debug)]
 pub struct ChannelWriter {
+    /// By their whole names.
     ids: HashMap<String, ChannelId>,
     /// The channels of each key, by their whole names.
     by_key: HashMap<String, Vec<String>>,
     /// The ids of removed channels, as the capture will have them.
     free: Vec<ChannelId>,
+    /// Since they were last taken.
     changes: Vec<CaptureChange>,
+    /// What a file can hold, less the root's pose.
     most_channels: usize,
     is_full: bool,
 }
@@ -59,8 +73,8 @@ impl ChannelWriter {
     /// For a capture that has only its root's channels.
     pub fn new(limits: &Limits) -> Self {
         Self {
-            ids: HashMap::new(),
-            by_key: HashMap::new(),
+            ids: HashMap::default(),
+            by_key: HashMap::default(),
             free: Vec::new(),
             changes: Vec::new(),
             most_channels: limits.channels.saturating_sub(GhostCapture::POSE.len()),
@@ -131,6 +145,25 @@ impl ChannelWriter {
     #[inline]
     pub fn set(&mut self, id: ChannelId, value: Value, timing: Timing) {
         self.changes.push(CaptureChange::Set(id, value, timing));
+    }
+
+    /// The same for a value of this shape with up to four numbers.
+    #[inline]
+    pub fn set_numbers(
+        &mut self,
+        id: ChannelId,
+        shape: FloatShape,
+        numbers: &[f32],
+        timing: Timing,
+    ) {
+        let padded = std::array::from_fn(|place| numbers.get(place).copied().unwrap_or(0.0));
+        let count = numbers.len().min(padded.len()) as u8;
+        self.changes.push(CaptureChange::SetNumbers(
+            id,
+            shape,
+            (padded, count),
+            timing,
+        ));
     }
 
     /// Sets a channel of exact values by name. If it is new, it was `earlier` until now, and is not

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use glam::DQuat;
 
 use self::habits::HabitCounter;
+pub(super) use self::search::FitEffort;
 use self::search::{Band, KnotSearch};
 use super::curve::{Component, Curve, CurveKind, Lattice};
 use super::euler;
@@ -50,9 +51,11 @@ pub(super) enum SampleError {
     TooLarge { number: f64, tolerance: f64 },
 }
 
+/// One that waits to be fitted.
 #[derive(Debug, Clone, Copy)]
 struct CurveSample {
     tick: u32,
+    /// Whether the curve jumps to it.
     cut: bool,
     /// In lattice steps.
     value: [f64; 4],
@@ -62,17 +65,22 @@ struct CurveSample {
 #[derive(Debug)]
 pub(super) struct CurveEncoder {
     kind: CurveKind,
+    /// In the curve's own units.
     tolerance: f64,
+    /// The values that knots can have.
     lattice: Lattice,
     /// One lattice step in the curve's own units.
     step: f64,
+    /// The ticks of all samples. `None` before the first.
     timeline: Option<Timeline>,
     /// The last sample that was fitted, then those that wait.
     block: Vec<CurveSample>,
     /// The size of this block, and of those after it.
     block_size: usize,
     later_block_size: usize,
+    /// The knots so far, for each number of a sample.
     components: Vec<Component>,
+    /// One for each component.
     habit_counters: Vec<HabitCounter>,
     /// The latest sample, for a rotation.
     latest: DQuat,
@@ -177,9 +185,9 @@ impl CurveEncoder {
     }
 
     /// Fits what is left. `None` if there was no sample.
-    pub fn finish(mut self) -> Option<Curve> {
+    pub fn finish(mut self, effort: FitEffort) -> Option<Curve> {
         self.timeline.as_ref()?;
-        self.fit();
+        self.fit(effort);
         let mut timeline = self.timeline?;
         timeline.runs.shrink_to_fit();
         self.components
@@ -244,7 +252,7 @@ impl CurveEncoder {
             value: value.map(|number| number / self.step),
         });
         if self.block.len() > self.block_size {
-            self.fit();
+            self.fit(FitEffort::Smallest);
             self.block.drain(..self.block.len() - 1);
             self.block_size = self.later_block_size;
         }
@@ -252,7 +260,7 @@ impl CurveEncoder {
     }
 
     /// Fits the waiting samples.
-    fn fit(&mut self) {
+    fn fit(&mut self, effort: FitEffort) {
         let count = self.components.len();
         let radius = usable(self.kind, self.tolerance) / self.step;
         // The square of the error that each sample has left, in steps.
@@ -287,7 +295,7 @@ impl CurveEncoder {
                     }),
             );
             let Component { habits, knots } = &mut self.components[component];
-            search.extend(knots, habits, &bands);
+            search.extend(knots, habits, &bands, effort);
 
             let couples = coupled && component != 1;
             coupled &= !couples;

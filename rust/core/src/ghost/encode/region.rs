@@ -24,7 +24,9 @@ impl Parabola {
 /// Each band bounds slope and bend between two lines, so what is left is a convex polygon.
 #[derive(Debug, Default)]
 pub(super) struct FeasibleRegion {
+    /// In order round the polygon.
     corners: Vec<Parabola>,
+    /// Room for the next polygon, so that cutting allocates nothing.
     spare: Vec<Parabola>,
 }
 

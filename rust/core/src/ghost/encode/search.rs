@@ -1,4 +1,8 @@
 //! Choosing the knots of one component: the cheapest path, in estimated bits, through its bands.
+//!
+//! A band is where one sample lets the curve pass. A stretch between two knots is a parabola that
+//! stays in every band between them. The search goes through the samples once, and keeps for each
+//! the cheapest way that it has found to have a knot there.
 
 use super::region::FeasibleRegion;
 use crate::ghost::knot::Knot;
@@ -20,8 +24,11 @@ const HEAD_START: f32 = 1.5;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Band {
     pub tick: u32,
+    /// Whether the curve jumps to it, so that no stretch can pass it.
     cut: bool,
+    /// The sample itself.
     middle: f64,
+    /// How far from that the curve may be, either way.
     reach: f64,
     /// The lattice values within the band. There is at least one.
     lowest: i64,
@@ -61,20 +68,38 @@ struct KnotCandidate {
     knot: Knot,
     /// The sample that the knot before it is at.
     from: usize,
+    /// How the curve moves as it arrives, from which the next knot is predicted.
     motion: KnotMotion,
+}
+
+/// How hard the search tries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::ghost) enum FitEffort {
+    /// It finds the cheapest path.
+    Smallest,
+    /// It takes the first long stretch that fits, which is over ten times as quick and somewhat larger.
+    Quickest,
 }
 
 /// Scratch space for the search.
 #[derive(Debug, Default)]
 pub(super) struct KnotSearch {
+    /// For each sample, the estimated bits of the cheapest way to it.
     costs: Vec<f32>,
+    /// For each sample, the end of that way.
     arrivals: Vec<KnotCandidate>,
     region: FeasibleRegion,
 }
 
 impl KnotSearch {
     /// Adds knots up to the last band. The first band is that of the last knot, if there is one.
-    pub fn extend(&mut self, knots: &mut Vec<Knot>, habits: &Habits, bands: &[Band]) {
+    pub fn extend(
+        &mut self,
+        knots: &mut Vec<Knot>,
+        habits: &Habits,
+        bands: &[Band],
+        effort: FitEffort,
+    ) {
         if knots.is_empty() {
             knots.push(Knot {
                 value: nearest(bands[0].middle),
@@ -94,6 +119,7 @@ impl KnotSearch {
         let last = bands.len() - 1;
         let still =
             |band: &Band| !band.cut && (band.lowest..=band.highest).contains(&start.knot.value);
+        // Most components of most curves stand still, and need no search.
         if bands[1..].iter().all(still) {
             if last > 0 {
                 append(
@@ -108,6 +134,14 @@ impl KnotSearch {
             return;
         }
 
+        if effort == FitEffort::Quickest {
+            let (mut from, mut knot) = (0, start.knot);
+            while from < last {
+                (from, knot) = long_stretch(&knot, from, bands);
+                append(knots, knot);
+            }
+            return;
+        }
         self.costs.clear();
         self.costs.resize(bands.len(), f32::INFINITY);
         self.costs[0] = 0.0;
@@ -212,6 +246,55 @@ impl KnotSearch {
             self.costs[to] = cost;
         }
     }
+}
+
+/// The sample and the knot that end a stretch from `start`, which is at sample `from`. It tries the
+/// longest that no cut is in, and then ever shorter ones.
+fn long_stretch(start: &Knot, from: usize, bands: &[Band]) -> (usize, Knot) {
+    let ahead = &bands[from + 1..];
+    let mut length = ahead
+        .iter()
+        .position(|band| band.cut)
+        .unwrap_or(ahead.len());
+    while length > 1 {
+        if let Some(knot) = parabola_through(start, &ahead[..length]) {
+            return (from + length, knot);
+        }
+        length = length * 3 / 4;
+    }
+    let (value, tick) = (nearest(ahead[0].middle), ahead[0].tick);
+    let bulge = if ahead[0].cut { Knot::JUMP } else { 0 };
+    (from + 1, Knot { value, tick, bulge })
+}
+
+/// The end of a stretch from `start` to the last of `bands` that stays in them all, if any does that
+/// ends nearest to that band's middle.
+fn parabola_through(start: &Knot, bands: &[Band]) -> Option<Knot> {
+    let (last, inner) = bands.split_last()?;
+    let (value, length) = (nearest(last.middle), f64::from(last.tick - start.tick));
+    let slope = (value - start.value) as f64 / length;
+    // Over skipped ticks a parabola could sag unseen, so only a line may span those.
+    let widest = if length == bands.len() as f64 {
+        f64::from(i32::MAX)
+    } else {
+        0.0
+    };
+    let (mut least, mut most) = (-widest, widest);
+    for band in inner {
+        let (time, low, high) = band.seen_from(start);
+        let per_bulge = length * length / (4.0 * time * (length - time));
+        least = least.max((low - slope * time) * per_bulge);
+        most = most.min((high - slope * time) * per_bulge);
+        if least > most {
+            return None;
+        }
+    }
+    let (least, most) = (least.ceil() as i32, most.floor() as i32);
+    (least <= most).then(|| Knot {
+        value,
+        tick: last.tick,
+        bulge: 0.clamp(least, most),
+    })
 }
 
 /// Adds a knot, or lengthens the last stretch if both stand still.

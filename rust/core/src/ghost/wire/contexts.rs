@@ -8,6 +8,7 @@ use crate::entropy::{Bit, Coder, bit_length};
 /// How many bits of evidence the more general contexts count for, against a broad or a narrow one.
 const BROAD_LEAN: u32 = 6;
 const NARROW_LEAN: u32 = 10;
+/// Each table has two to this power models. Contexts whose hashes collide share one.
 const TABLE_BITS: u32 = 13;
 
 /// What is known before a number is coded.
@@ -23,7 +24,9 @@ pub(super) struct Context {
 /// Models found by a hash of their context.
 #[derive(Debug)]
 pub(super) struct ContextModels {
+    /// Those that last for the whole file.
     ghost: Vec<Bit>,
+    /// Those that are forgotten with each component or channel.
     local: Vec<Bit>,
 }
 
@@ -54,6 +57,7 @@ impl ContextModels {
         if length == 0 {
             return 0;
         }
+        // The lower bits of a large number are as good as random, and are stored as they are.
         let modelled = if length <= 5 { length - 1 } else { 1 };
         let mut high = 1;
         for place in (length - 1 - modelled..length - 1).rev() {

@@ -1,4 +1,8 @@
 //! One component of a curve through the range coder.
+//!
+//! Each stretch is coded as its form, what its end is expected from, its number of samples, and how
+//! far its rise and its bulge are from the expected ones. One method does that for both directions:
+//! a decoder ignores the values that it is given.
 
 use super::contexts::{Context, ContextModels};
 use super::{ItemsLeft, NumberKind};
@@ -96,8 +100,11 @@ struct KnotCoder<'a> {
     models: &'a mut ContextModels,
     timeline: &'a Timeline,
     habits: &'a Habits,
+    /// How the component moves at the last knot.
     motion: KnotMotion,
+    /// That knot's.
     tick: u32,
+    /// Its number in the timeline.
     sample: u32,
     /// Of the stretch before: its form's number, and the bit lengths of its sample count and of
     /// how far its rise was from the expected one.
@@ -109,6 +116,7 @@ struct KnotCoder<'a> {
 }
 
 impl<'a> KnotCoder<'a> {
+    /// At the first knot, from which the component is taken to start at rest.
     fn new(
         models: &'a mut ContextModels,
         timeline: &'a Timeline,
@@ -154,6 +162,7 @@ impl<'a> KnotCoder<'a> {
         let form_number = self.models.number(coder, at, form_number(plan.form));
         let (form, form_number) = (numbered_form(form_number, habits)?, form_number as u32);
 
+        // With no habits, or no choice to make, nothing is coded for it.
         let has_aim = !habits.is_empty() && !matches!(form, BulgeForm::Still | BulgeForm::Smooth);
         let at = context(
             NumberKind::EndPrediction,
@@ -256,6 +265,7 @@ impl<'a> KnotCoder<'a> {
     }
 }
 
+/// A form as a file has it.
 fn form_number(form: BulgeForm) -> u64 {
     match form {
         BulgeForm::Still => 0,
@@ -266,6 +276,7 @@ fn form_number(form: BulgeForm) -> u64 {
     }
 }
 
+/// Undoes [`form_number`], unless the number names a habit that the component lacks.
 fn numbered_form(number: u64, habits: &Habits) -> Option<BulgeForm> {
     let bent = (0..2 * habits.bends.len() as u8).map(BulgeForm::Bent);
     let mut all = [
@@ -279,6 +290,7 @@ fn numbered_form(number: u64, habits: &Habits) -> Option<BulgeForm> {
     all.nth(number.try_into().ok()?)
 }
 
+/// A prediction as a file has it.
 fn aim_number(aim: EndPrediction) -> u64 {
     match aim {
         EndPrediction::Onward => 0,
@@ -288,6 +300,7 @@ fn aim_number(aim: EndPrediction) -> u64 {
     }
 }
 
+/// Undoes [`aim_number`] in the same way.
 fn numbered_aim(number: u64, habits: &Habits) -> Option<EndPrediction> {
     let speeds = (0..2 * habits.speeds.len() as u8).map(EndPrediction::Speed);
     [
@@ -300,6 +313,7 @@ fn numbered_aim(number: u64, habits: &Habits) -> Option<EndPrediction> {
     .nth(number.try_into().ok()?)
 }
 
+/// A value that a knot may have.
 fn in_range(value: i64) -> Option<i64> {
     (-Knot::MAX_VALUE..=Knot::MAX_VALUE)
         .contains(&value)

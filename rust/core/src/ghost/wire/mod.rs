@@ -34,21 +34,33 @@ const ITEMS_PER_BYTE: usize = 64;
 /// The kinds of number in the samples. The discriminants are part of the format.
 #[derive(Clone, Copy)]
 enum NumberKind {
+    /// Whether a curve has a timeline of its own.
     NewTimeline = 0,
     FirstTick = 1,
+    /// The ticks between the samples of a run.
     Gap = 2,
+    /// How many samples a run has.
     Repeats = 3,
+    /// That of a component's first knot.
     FirstValue = 4,
     HabitCount = 5,
+    /// One magnitude of a habitual bend or speed.
     Habit = 6,
     BulgeForm = 7,
     EndPrediction = 8,
+    /// How many a stretch spans.
     Samples = 9,
+    /// A bulge's distance from that of a habitual bend.
     BentBulge = 10,
+    /// A rise's distance from going on as before.
     Rise = 11,
+    /// The same from any other prediction.
     AimedRise = 12,
+    /// A bulge's distance from the one that keeps the slope.
     SmoothBulge = 13,
+    /// How long a step's value holds.
     Hold = 14,
+    /// Which value follows it.
     Next = 15,
 }
 
@@ -65,6 +77,7 @@ impl NumberKind {
 
 /// What is left of the items that the table announced, and of the work that they may take.
 struct ItemsLeft<'a> {
+    /// Knots, runs and changes.
     count: usize,
     /// Work that is not taken from the budget.
     free_work: u64,

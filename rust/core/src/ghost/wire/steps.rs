@@ -1,4 +1,7 @@
 //! Steps through the range coder: how long each value holds, and which comes next.
+//!
+//! Writing and reading go through the same two methods, which pass their last argument to an
+//! encoder and get it back from a decoder. So the two cannot come to differ.
 
 use super::contexts::{Context, ContextModels};
 use super::{ItemsLeft, NumberKind, tick_after};
@@ -66,6 +69,7 @@ impl StepCoder {
     }
 }
 
+/// Codes the first tick, and then each hold and the value after it.
 pub(super) fn write(models: &mut ContextModels, coder: &mut Encoder, steps: &Steps) {
     models.forget_local();
     models.number(
@@ -81,6 +85,8 @@ pub(super) fn write(models: &mut ContextModels, coder: &mut Encoder, steps: &Ste
     walk.hold(models, coder, 0);
 }
 
+/// Reads what [`write()`] coded, for a channel of so many `values` in a run whose last tick is
+/// `end`.
 pub(super) fn read(
     models: &mut ContextModels,
     coder: &mut Decoder,

@@ -1,4 +1,7 @@
 //! The section that names a ghost's channels and holds its exact values and events.
+//!
+//! It is plain postcard, which the container compresses. When each value holds is not here, but
+//! among the samples.
 
 use std::collections::HashSet;
 
@@ -21,6 +24,7 @@ struct ChannelV1 {
 #[derive(Serialize, Deserialize)]
 struct CurveV1 {
     tolerance: f32,
+    /// The step between the values that a knot can have, as [`Lattice`] stores it.
     lattice: i32,
 }
 
@@ -38,22 +42,28 @@ const KINDS: [Option<CurveKind>; 7] = [
 /// `None` is a name that follows as text.
 const NAMES: [Option<&str>; 4] = [None, Some(POSITION), Some(ROTATION), Some(SCALE)];
 
+/// All of a channel but its samples.
 pub(super) enum ChannelEntry {
     Curve {
         kind: CurveKind,
         tolerance: f32,
         lattice: Lattice,
     },
+    /// Its distinct values, in the order of their first use.
     Steps(Vec<Value>),
 }
 
+/// The section as it has been read and checked.
 pub(super) struct ChannelTable {
+    /// By name, in the order in which the samples have them.
     pub entries: Vec<(String, ChannelEntry)>,
+    /// In the order of their ticks.
     pub events: Vec<GhostEvent>,
     /// How many knots, runs and changes the samples hold.
     pub items: u64,
 }
 
+/// The section's bytes. `items` is [`ChannelTable::items`].
 pub(super) fn write(channels: &[&Channel], events: &[GhostEvent], items: usize) -> Vec<u8> {
     let mut out = Vec::new();
     put(&mut out, &(items, channels.len()));
@@ -92,6 +102,7 @@ pub(super) fn write(channels: &[&Channel], events: &[GhostEvent], items: usize) 
     put(&mut out, &events.len());
     let mut tick = 0;
     for event in events {
+        // Each tick is stored as its distance from the one before.
         put(&mut out, &(event.tick - tick, &event.name));
         event.value.write(&mut out);
         tick = event.tick;
@@ -100,6 +111,7 @@ pub(super) fn write(channels: &[&Channel], events: &[GhostEvent], items: usize) 
 }
 
 impl ChannelTable {
+    /// Fails on two channels of one name, an event after the tick `end`, or more than `budget` has.
     pub fn read(bytes: &[u8], end: u32, budget: &mut Budget) -> Result<Self> {
         let mut reader = Reader::new(bytes);
         let (items, count): (u64, u64) = reader.get()?;
@@ -132,6 +144,7 @@ impl ChannelTable {
     }
 }
 
+/// One channel's name and entry.
 fn read_entry(reader: &mut Reader<'_>, budget: &mut Budget) -> Result<(String, ChannelEntry)> {
     let ChannelV1 { code } = reader.get()?;
     let (Some(&kind), Some(&name)) = (

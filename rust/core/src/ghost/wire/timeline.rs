@@ -11,6 +11,7 @@ use crate::ghost::timeline::Timeline;
 struct RecentGaps([u32; 2]);
 
 impl RecentGaps {
+    /// Codes the ticks between a run's samples. 0 ends the timeline.
     fn gap(&mut self, models: &mut ContextModels, coder: &mut impl Coder, gap: u64) -> u64 {
         let context = Context {
             field: NumberKind::Gap as u32,
@@ -22,6 +23,7 @@ impl RecentGaps {
         gap
     }
 
+    /// Codes how many samples a run has after its first.
     fn repeats(&self, models: &mut ContextModels, coder: &mut impl Coder, repeats: u64) -> u64 {
         let context = Context {
             field: NumberKind::Repeats as u32,
@@ -32,6 +34,7 @@ impl RecentGaps {
     }
 }
 
+/// Codes the first tick, and then each run.
 pub(super) fn write(models: &mut ContextModels, coder: &mut Encoder, timeline: &Timeline) {
     models.forget_local();
     models.number(
@@ -48,6 +51,7 @@ pub(super) fn write(models: &mut ContextModels, coder: &mut Encoder, timeline: &
     recent.gap(models, coder, 0);
 }
 
+/// Reads what [`write()`] coded. Fails if a tick is after `end`.
 pub(super) fn read(
     models: &mut ContextModels,
     coder: &mut Decoder,

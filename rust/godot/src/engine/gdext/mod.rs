@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `cell/` | Its cells are unsafe for threads, or slow. This crate replaces them, and owns the one lock |
 //! | [`entry_point`], [`interface`], [`missing_parts`] | It refuses an engine that was built without some classes |
-//! | [`method_bind`], [`raw_object`], [`input_calls`] | A call through it costs eight times a direct one |
+//! | [`method_bind`], [`raw_object`], [`glance`], [`input_calls`] | A call through it costs eight times a direct one |
 //! | [`getter_list`] | It calls a method that is chosen at run time only by name |
 //! | [`variant_identity`] | It cannot tell which array a `Variant` holds |
 //! | [`action_queries`] | Leaving out an optional argument costs four times the call |
@@ -26,6 +26,7 @@ pub(crate) mod action_queries;
 pub(crate) mod entry_point;
 pub(crate) mod frame_timing;
 pub(crate) mod getter_list;
+pub(crate) mod glance;
 #[cfg(feature = "help")]
 pub(crate) mod help_pages;
 pub(crate) mod input_calls;

@@ -3,7 +3,7 @@
 //! Its lights, environment, cameras and tiles then meet nothing of the live level, which goes on
 //! underneath as if nothing had happened.
 
-use ghost_core::ghost::Ghost;
+use ghost_core::ghost::{Ghost, Space};
 use ghost_core::scene::channel_name::{
     AFTER_LEVEL, BEFORE_LEVEL, CAMERA_2D, CAMERA_3D, channel, child_key,
 };
@@ -22,19 +22,23 @@ use super::level_hider::LevelHider;
 use crate::engine::misuse::describe;
 use crate::engine::optional_parts::has_3d;
 use crate::engine::spatial::{Spatial, find_node};
-use crate::ghost::puppet::Interpolation;
+use crate::ghost::puppet::{Interpolation, Puppet, PuppetPlan};
 use crate::scene::PuppetNode;
 
 /// What a clip is seen through. The discriminants are the public `CAMERA_` constants.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum CameraMode {
+    /// The game's own view, as it was.
     #[default]
     Recorded = 0,
+    /// A camera of the player's that stays on one node.
     Follow = 1,
+    /// The game's present camera.
     Free = 2,
 }
 
 impl CameraMode {
+    /// `None` for a number that is no `CAMERA_` constant.
     pub(super) fn from_constant(constant: i32) -> Option<Self> {
         let all = [Self::Recorded, Self::Follow, Self::Free];
         all.into_iter().find(|mode| *mode as i32 == constant)
@@ -44,9 +48,12 @@ impl CameraMode {
 /// The player's properties that only a clip uses.
 #[derive(Default)]
 pub(super) struct ClipSettings {
+    /// `hide_source`.
     pub(super) hides_level: bool,
     pub(super) camera_mode: CameraMode,
+    /// From the level's root.
     pub(super) camera_target_path: NodePath,
+    /// From the followed node to a 3D camera, in the world's axes.
     pub(super) camera_offset: Vector3,
     /// The keys of the spawned nodes, by their parents' keys and their names in the game.
     pub(super) spawned_keys: VarDictionary,
@@ -74,8 +81,11 @@ const LENS: [&str; 7] = [
 
 /// A viewport that holds the copy of a level, and the rectangle that shows it over the game.
 pub(super) struct ClipView {
+    /// The top of it all, which is an internal child of the player.
     layer: Gd<CanvasLayer>,
+    /// It has worlds of its own, and is drawn only while the clip shows.
     viewport: Gd<SubViewport>,
+    /// Shows the viewport's picture over the whole of the game's.
     screen: Gd<TextureRect>,
     /// The cameras that the run moves, and those that the player moves in the other modes. An engine
     /// without 3D has only the first of each.
@@ -87,15 +97,32 @@ pub(super) struct ClipView {
     current: Option<CameraMode>,
     /// The path that the camera is to follow, and the node that it leads to.
     followed: Option<(NodePath, Option<Spatial>)>,
+    /// What the layer and the viewport were last told.
     is_shown: bool,
     /// The live level that the clip is of.
     live_level: Option<InstanceId>,
+    /// It is there just while the live level is hidden.
     hider: Option<LevelHider>,
 }
 
 impl ClipView {
-    /// Adds the view under `player`, which must be in the tree. It starts hidden.
-    pub(super) fn new(player: &mut Gd<Node>, live_level: Option<InstanceId>) -> Self {
+    /// Adds a view under `player`, which must be in the tree, with the copy that `plan` describes. Both
+    /// start hidden.
+    pub(super) fn with_copy(
+        player: &mut Gd<Node>,
+        plan: PuppetPlan,
+        space: Space,
+    ) -> (Self, Puppet) {
+        let view = Self::new(player, plan.live_nodes.root);
+        let mut puppet = Puppet::copy_level(plan, space, &mut view.viewport());
+        for camera in view.recorded_cameras() {
+            puppet.add_node(camera);
+        }
+        (view, puppet)
+    }
+
+    /// The view alone, with its cameras.
+    fn new(player: &mut Gd<Node>, live_level: Option<InstanceId>) -> Self {
         let mut viewport = SubViewport::new_alloc();
         let outer = player.get_viewport();
         if let Some(outer) = &outer {
@@ -172,18 +199,20 @@ impl ClipView {
         view
     }
 
+    /// The node that the copy of the level goes under.
     pub(super) fn viewport(&self) -> Gd<Node> {
         self.viewport.clone().upcast()
     }
 
     /// The cameras that a run's channels move, with their keys.
-    pub(super) fn recorded_cameras(&self) -> impl Iterator<Item = PuppetNode> + use<> {
+    fn recorded_cameras(&self) -> impl Iterator<Item = PuppetNode> + use<> {
         let (camera_2d, camera_3d) = self.recorded.clone();
         let camera_3d =
             camera_3d.map(|camera_3d| PuppetNode::new(CAMERA_3D.into(), camera_3d.upcast()));
         std::iter::once(PuppetNode::new(CAMERA_2D.into(), camera_2d.upcast())).chain(camera_3d)
     }
 
+    /// Gets ready for another clip, whose cameras are chosen anew.
     pub(super) fn set_ghost(&mut self, ghost: &Ghost) {
         self.has_2d_camera = ghost.track(&channel(CAMERA_2D, "position")).is_some();
         (self.current, self.followed) = (None, None);
@@ -282,6 +311,7 @@ impl ClipView {
         }
     }
 
+    /// Gives the live level back, and frees the view with the copy in it.
     pub(super) fn discard(mut self) {
         self.give_level_back();
         if self.layer.is_instance_valid() {
@@ -291,7 +321,7 @@ impl ClipView {
     }
 
     /// A game can reach these through the puppet's parent.
-    fn is_alive(&self) -> bool {
+    pub(super) fn is_alive(&self) -> bool {
         let cameras = [&self.recorded, &self.own]
             .iter()
             .all(|(camera_2d, camera_3d)| {

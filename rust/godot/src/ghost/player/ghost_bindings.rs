@@ -12,8 +12,7 @@ use ghost_core::scene::reader::{ChannelFinder, ChannelReader};
 use super::root_pose::{RootPose, RootUpdate};
 use crate::engine::spatial::Spatial;
 use crate::ghost::puppet::{GhostStyle, Puppet};
-use crate::kinds::{Continuity, KINDS, Look, RunBinding, RunDrivers};
-use crate::scene::copy::CopyUse;
+use crate::kinds::{Continuity, KINDS, Look, NodeLookup, RunBinding, RunDrivers};
 use crate::scene::resources::ResourceFinder;
 use crate::scene::{Loans, PropertyPath};
 
@@ -23,6 +22,7 @@ pub(super) struct PlannedRun {
     pub(super) original: Arc<Ghost>,
     /// With the names that the puppet has, if those are others.
     pub(super) renamed: Option<Ghost>,
+    /// The one that planning used, with what that has spent of the run's allowance.
     pub(super) resources: ResourceFinder,
     /// The nodes that the puppet is already known to lack.
     pub(super) missing: Vec<String>,
@@ -30,11 +30,14 @@ pub(super) struct PlannedRun {
 
 /// All that poses a puppet for one run: its root's pose, and the drivers of its parts.
 pub(super) struct GhostBindings {
+    /// The run with the puppet's names, which the drivers read.
     ghost: Arc<Ghost>,
     root_pose: RootPose,
     /// None if the run moves nothing but the root.
     parts: Option<Box<RunDrivers>>,
+    /// `None` if the character was never hidden.
     root_visible: Option<ChannelReader>,
+    /// What that said at the last pose.
     is_root_visible: bool,
     /// The run as the game gave it, which `ghost` is unless parts were renamed.
     original: Arc<Ghost>,
@@ -87,9 +90,9 @@ impl GhostBindings {
                 channels,
                 resources,
                 target: puppet.target,
-                may_run_scripts: puppet.purpose == CopyUse::Showing,
                 root: puppet.root.is_alive().then(|| puppet.root.node())?,
                 nodes: &puppet.nodes,
+                lookup: NodeLookup::default(),
                 live_nodes: &puppet.live_nodes,
                 rest: puppet.rest.as_ref(),
                 listed,
@@ -99,9 +102,14 @@ impl GhostBindings {
             };
             let parts = RunDrivers::new(&mut binding);
             // The scene that may not be used has been named, and its every node need not be.
-            let is_known =
-                |key: &str| has_lost_nodes || puppet.knows(key) || key.starts_with(['.', '/', '%']);
-            Some((parts, binding.channels.into_missing(is_known)))
+            let channels = std::mem::take(&mut binding.channels);
+            let is_known = |key: &str| {
+                has_lost_nodes
+                    || key.starts_with(['.', '/', '%'])
+                    || puppet.does_without(key)
+                    || binding.find_node(key).is_some()
+            };
+            Some((parts, channels.into_missing(is_known)))
         })?;
         puppet.tint_apart(|key| ghost.track(&channel(key, "top_level")).is_some());
         Some(Self {
@@ -120,10 +128,12 @@ impl GhostBindings {
         Arc::ptr_eq(&self.original, ghost)
     }
 
+    /// What `get_missing_names()` returns.
     pub(super) fn missing(&self) -> &[String] {
         &self.missing
     }
 
+    /// Whether the run has the character visible at the last pose.
     pub(super) fn is_root_visible(&self) -> bool {
         self.is_root_visible
     }

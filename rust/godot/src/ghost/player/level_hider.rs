@@ -7,56 +7,78 @@
 use godot::classes::{AudioServer, CanvasItem, RenderingServer};
 use godot::prelude::*;
 
+use crate::ghost::recorder::GhostRecorder;
 use crate::kinds::{MUTED_BUS, is_sound};
-use crate::scene::{IGNORED_GROUP, Loans, SceneChange, SceneIndex, SceneNode};
+use crate::scene::{ClassInfo, Connection, IGNORED_GROUP, Loans, Mailbox};
 
+/// The classes of the nodes that are heard or seen over a clip.
+const SEARCHED: [&str; 4] = [
+    "AudioStreamPlayer",
+    "AudioStreamPlayer2D",
+    "AudioStreamPlayer3D",
+    "CanvasLayer",
+];
+
+/// Has the live level hidden and muted, until it is told to give that back.
 pub(super) struct LevelHider {
     level: InstanceId,
-    /// All of the level's viewport, as a clip has the sounds of things outside the level.
-    index: SceneIndex,
+    /// The level's viewport. All of that counts, as a clip has the sounds of things outside the level.
+    top: InstanceId,
     /// The topmost canvas items of the level's layers.
     items: Vec<Gd<CanvasItem>>,
+    /// The nodes that have entered the tree since the last step.
+    arrivals: Mailbox<InstanceId>,
+    _connection: Connection,
     loans: Loans,
 }
 
 impl LevelHider {
     /// Searches `level`, which must be in the tree. From then on it only hears of new nodes.
     pub(super) fn new(level: &Gd<Node>) -> Self {
+        /// A player that is paused in a game that runs must not gather them for ever.
+        const MOST_ARRIVALS: usize = 1 << 16;
         let top = level
             .get_viewport()
             .map_or_else(|| level.clone(), Gd::upcast);
+        let arrivals = Mailbox::default();
+        let mailbox = arrivals.clone();
+        let connection = Connection::new(&level.get_tree(), "node_added", move |arguments| {
+            let mut arrivals = mailbox.open();
+            if arrivals.len() < MOST_ARRIVALS {
+                arrivals.extend(
+                    arguments
+                        .first()
+                        .and_then(|node| node.object_id_unchecked()),
+                );
+            }
+        });
         let mut hider = Self {
             level: level.instance_id(),
-            index: SceneIndex::new(&top),
+            top: top.instance_id(),
             items: Vec::new(),
+            arrivals,
+            _connection: connection,
             loans: Loans::default(),
         };
-        let is_wanted = |node: &&SceneNode| is_sound(&node.class) || hider.is_top_item(node);
-        let nodes: Vec<_> = hider
-            .index
-            .all()
-            .into_iter()
-            .filter(is_wanted)
-            .cloned()
-            .collect();
-        for node in nodes {
-            hider.meet(&node);
+        for node in searched_nodes(level, &top) {
+            hider.meet_branch(&node);
         }
         hider
     }
 
+    /// Whether it is this level that it hides.
     pub(super) fn hides(&self, level: &Gd<Node>) -> bool {
         self.level == level.instance_id()
     }
 
     /// Call it for each step.
     pub(super) fn update(&mut self) {
-        for change in self.index.update() {
-            if let SceneChange::Entered(node) = change {
-                self.meet(&node);
+        self.items.retain(Gd::is_instance_valid);
+        for id in self.arrivals.take() {
+            if let Ok(node) = Gd::try_from_instance_id(id) {
+                self.meet(&node, &ClassInfo::of(&node));
             }
         }
-        self.items.retain(Gd::is_instance_valid);
         // The renderer is told again whenever the game shows one of them.
         for item in &self.items {
             RenderingServer::singleton().canvas_item_set_visible(item.get_canvas_item(), false);
@@ -67,45 +89,57 @@ impl LevelHider {
         self.loans.give_back();
     }
 
-    /// Hides or mutes a node, if it is one that would be seen or heard over the clip.
-    fn meet(&mut self, met: &SceneNode) {
-        let is_item = self.is_top_item(met);
-        if !is_item && !is_sound(&met.class) {
-            return;
-        }
-        let Some(node) = met.get() else {
-            return;
-        };
-        let line = || std::iter::successors(Some(node.clone()), |node| node.get_parent());
-        let is_in_level = line().any(|above| above.instance_id() == self.level);
-        if line().any(|above| above.is_in_group(IGNORED_GROUP)) {
-            return;
-        }
-        if is_item
-            && is_in_level
-            && let Ok(item) = node.clone().try_cast::<CanvasItem>()
-        {
-            if item
-                .get_canvas_layer_node()
-                .is_some_and(|it| it.get_layer() >= 0)
-                && !self.items.contains(&item)
-            {
-                self.loans.undo_later(&item, |item| {
-                    let is_visible = item.is_visible_in_tree();
-                    RenderingServer::singleton()
-                        .canvas_item_set_visible(item.get_canvas_item(), is_visible);
-                });
-                self.items.push(item);
+    /// Meets `node` and those under it, down to the first canvas items.
+    fn meet_branch(&mut self, node: &Gd<Node>) {
+        let class = ClassInfo::of(node);
+        self.meet(node, &class);
+        if !class.is("CanvasItem") {
+            for child in node.get_children().iter_shared() {
+                self.meet_branch(&child);
             }
-        } else if !is_item && (is_in_level || !met.class.is("AudioStreamPlayer")) {
-            self.mute(node);
         }
     }
 
-    /// Whether it is a canvas item whose parent is none.
-    fn is_top_item(&self, node: &SceneNode) -> bool {
-        let parent = node.parent.and_then(|parent| self.index.get(parent));
-        node.class.is("CanvasItem") && parent.is_some_and(|it| !it.class.is("CanvasItem"))
+    /// Hides or mutes a node, if it is one that would be seen or heard over the clip.
+    fn meet(&mut self, node: &Gd<Node>, class: &ClassInfo) {
+        let is_top_item = || {
+            class.is("CanvasItem")
+                && node
+                    .get_parent()
+                    .is_some_and(|it| !it.is_class("CanvasItem"))
+        };
+        if !is_sound(class) && !is_top_item() {
+            return;
+        }
+        let line: Vec<_> =
+            std::iter::successors(Some(node.clone()), |node| node.get_parent()).collect();
+        let is_under = |id: InstanceId| line.iter().any(|above| above.instance_id() == id);
+        // What is under a player is the clip itself.
+        let is_left_alone =
+            |above: &Gd<Node>| above.is_in_group(IGNORED_GROUP) || above.is_class("GhostPlayer");
+        if !is_under(self.top) || line.iter().any(is_left_alone) {
+            return;
+        }
+        if !is_sound(class) && is_under(self.level) {
+            self.hide(node.clone().cast());
+        } else if is_sound(class) && (is_under(self.level) || !class.is("AudioStreamPlayer")) {
+            self.mute(node.clone());
+        }
+    }
+
+    /// Keeps `item` from being drawn, if it is in a layer that lies over the clip.
+    fn hide(&mut self, item: Gd<CanvasItem>) {
+        let is_over_clip = item
+            .get_canvas_layer_node()
+            .is_some_and(|it| it.get_layer() >= 0);
+        if is_over_clip && !self.items.contains(&item) {
+            self.loans.undo_later(&item, |item| {
+                let is_visible = item.is_visible_in_tree();
+                RenderingServer::singleton()
+                    .canvas_item_set_visible(item.get_canvas_item(), is_visible);
+            });
+            self.items.push(item);
+        }
     }
 
     /// Sends `sound` to the muted bus, which is added when the first one needs it.
@@ -136,6 +170,23 @@ impl LevelHider {
     }
 }
 
+/// At least the nodes under `top` that are of the [`SEARCHED`] classes. The recorder of `level` knows
+/// them, which spares a kill-cam four walks of the level.
+fn searched_nodes(level: &Gd<Node>, top: &Gd<Node>) -> Vec<Gd<Node>> {
+    let recording = GhostRecorder::of_level(level).and_then(|recorder| recorder.bind().recording());
+    let is_searched = |class: &ClassInfo| SEARCHED.iter().any(|searched| class.is(searched));
+    if let Some(known) = recording.and_then(|recording| recording.nodes_of(is_searched)) {
+        return known
+            .into_iter()
+            .filter_map(|id| Gd::try_from_instance_id(id).ok())
+            .collect();
+    }
+    let search = |class: &&str| top.find_children_ex("").type_(*class).owned(false).done();
+    let found: Vec<_> = SEARCHED.iter().map(search).collect();
+    found.iter().flat_map(Array::iter_shared).collect()
+}
+
+/// Whether it plays into the muted bus.
 fn is_muted(sound: &Gd<Node>) -> bool {
     sound.get("bus").stringify() == MUTED_BUS
 }

@@ -4,13 +4,15 @@
 //! tick, to the [`state`], which moves the playhead and decides. Whatever can run a script is a
 //! [`request`], and takes the [`puppet_view`] along. To get a puppet, the view has [`puppet_settings`]
 //! plan one, and asks the [`copy_signature`] whether the last will do. It matches the run to the puppet
-//! in [`ghost_bindings`], and gives it its [`puppet_look`]. A clip is shown through a [`clip_view`].
+//! in [`ghost_bindings`], and gives it its [`puppet_look`]. A clip is shown through a [`clip_view`],
+//! on a copy that may have been made ahead as a [`level_standby`].
 
 mod clip_view;
 mod copy_signature;
 mod driver;
 mod ghost_bindings;
 mod level_hider;
+mod level_standby;
 mod methods;
 mod node;
 mod puppet_look;
@@ -21,4 +23,5 @@ mod root_pose;
 mod settings;
 mod state;
 
+pub(crate) use level_standby::ComingClip;
 pub(crate) use node::GhostPlayer;

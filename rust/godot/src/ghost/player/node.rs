@@ -7,6 +7,7 @@ use godot::classes::Material;
 use godot::prelude::*;
 
 use super::clip_view::CameraMode;
+use super::level_standby::StandbyPlace;
 use super::puppet_look::DEFAULT_TINT;
 use super::puppet_view::ViewChange;
 use super::settings;
@@ -158,6 +159,9 @@ pub struct GhostPlayer {
 
     pub(super) state: PlayerState,
     pub(super) library: SceneLibrary,
+    pub(super) standby: StandbyPlace,
+    /// Whether it plays the replay viewer's preview.
+    pub(super) is_preview: bool,
     pub(super) error_message: GString,
     #[init(val = Lifecycle::new::<Self>(&base))]
     pub(super) lifecycle: Lifecycle,
@@ -379,6 +383,12 @@ impl GhostPlayer {
         Self::change_setting(this, ViewChange::Puppet, |player| {
             player.allowed_paths = patterns
         });
+    }
+
+    // For the replay viewer, whose player must not disturb the replay.
+    #[func]
+    fn _use_for_preview(&mut self) {
+        self.is_preview = true;
     }
 
     /// Sets `renames`.

@@ -1,4 +1,7 @@
 //! Chooses what a `GhostPlayer` moves.
+//!
+//! A plan is a blueprint with all the nodes that a run needs: those of the live character or of a
+//! scene, and those that the run says were added. Nothing is made here.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -12,6 +15,7 @@ use ghost_core::scene::renames::Renames;
 use godot::classes::Engine;
 use godot::prelude::*;
 
+use super::level_standby::StandbyPlace;
 use crate::engine::spatial::{Spatial, find_node};
 use crate::ghost::puppet::{PuppetPlan, StyleChoice};
 use crate::ghost::recorder::GhostRecorder;
@@ -55,16 +59,21 @@ pub(super) struct PuppetSettings {
     pub(super) scene: Option<Gd<PackedScene>>,
     /// The entries of the player's `properties`.
     pub(super) listed: Vec<PropertyPath>,
+    /// Patterns of what a run may name although the game has not loaded it.
     pub(super) allowed_paths: PackedStringArray,
     /// The resources that came with the run from its recorder.
     pub(super) kept_resources: VarArray,
     pub(super) renames: Renames,
+    /// The player's, which keeps the scenes of its last runs loaded.
     pub(super) library: SceneLibrary,
+    /// Where the player's copy of a level is, if one has been made ahead.
+    pub(super) standby: StandbyPlace,
     pub(super) shows_particles: bool,
     /// Whether it plays the replay viewer's clip of a whole scene. The game's own recorders say nothing
     /// of that clip, and the viewer names what it lacks.
     pub(super) is_preview: bool,
     pub(super) style: StyleChoice,
+    /// 0 leaves each node's as they are.
     pub(super) render_layers: u32,
 }
 
@@ -98,6 +107,7 @@ impl PuppetSettings {
         )
     }
 
+    /// A new one, with a whole allowance, for one run.
     pub(super) fn resource_finder(&self) -> ResourceFinder {
         ResourceFinder::new(self.allowed_paths.clone(), self.kept_resources.clone())
     }
@@ -199,6 +209,14 @@ impl PuppetSettings {
                 .listed
                 .iter()
                 .map(|listed| listed.key.clone())
+                .chain(
+                    renamed_layout
+                        .as_ref()
+                        .unwrap_or(layout)
+                        .drawn
+                        .iter()
+                        .cloned(),
+                )
                 .collect(),
             live_nodes,
             library: self.library.clone(),
@@ -310,18 +328,9 @@ impl PuppetSettings {
     }
 }
 
-/// Whether a recorder right under `level` makes clips of it.
+/// Whether a recorder makes clips of `level`.
 pub(super) fn is_recorded_level(level: &Gd<Node>) -> bool {
-    let recorders = level
-        .find_children_ex("*")
-        .type_("GhostRecorder")
-        .recursive(false)
-        .owned(false)
-        .done();
-    recorders.iter_shared().any(|it| {
-        it.try_cast::<GhostRecorder>()
-            .is_ok_and(|it| it.bind().records_level(level))
-    })
+    GhostRecorder::of_level(level).is_some()
 }
 
 /// The local character or level with the nodes that a recorder takes for granted, whatever it has

@@ -12,9 +12,6 @@ use crate::ghost::puppet::{StyleChoice, StylePreset};
 use crate::scene::PropertyPath;
 use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 
-/// The metadata entry by which the replay viewer marks its own player.
-const PREVIEW_ENTRY: &str = "_ghost_preview";
-
 pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
     ViewSettings {
         puppet: puppet_settings(player),
@@ -47,8 +44,9 @@ fn puppet_settings(player: &GhostPlayer) -> PuppetSettings {
         kept_resources: entry(player, KEPT_ENTRY),
         renames: player.renames.iter_shared().map(pair).collect(),
         library: player.library.clone(),
+        standby: player.standby.clone(),
         shows_particles: player.show_particles,
-        is_preview: player.base().has_meta(PREVIEW_ENTRY),
+        is_preview: player.is_preview,
         style: StyleChoice {
             preset: StylePreset::from_constant(player.style).unwrap_or_default(),
             material: player.material.clone(),

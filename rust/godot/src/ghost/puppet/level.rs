@@ -1,14 +1,15 @@
 //! The copy of a level, on which a clip plays and which is kept from one clip to the next.
 
-use std::collections::{HashMap, HashSet};
-
 use ghost_core::ghost::Space;
 use ghost_core::scene::channel_name::{BEFORE_LEVEL, CAMERA_2D, CAMERA_3D};
+use ghost_core::scene::classes::CopyScope;
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
 use super::{Puppet, PuppetPlan};
-use crate::scene::{PuppetNode, copy};
+use crate::kinds::Takeover;
+use crate::scene::copy::{self, CopySlice, CopyUse};
+use crate::scene::{PuppetNode, SceneBlueprint};
 
 impl Puppet {
     /// Copies a level under `viewport`, which shows it as it was.
@@ -27,37 +28,46 @@ impl Puppet {
         puppet
     }
 
-    /// Turns the copy of a level into that for another clip, which differs in what was spawned. Nodes
-    /// for whose keys `stays` holds are kept, and must include the root and each one's parent.
-    pub(crate) fn change_level(&mut self, plan: PuppetPlan, stays: impl Fn(&str) -> bool) {
-        let known_keys = plan.part.all().map(|part| part.key.clone());
-        let (old, mut spare) = (std::mem::take(&mut self.nodes), HashMap::new());
-        (self.known_keys, self.live_nodes) = (known_keys.collect(), plan.live_nodes);
-        let mut cameras = Vec::new();
-        for node in old.into_iter().filter(PuppetNode::is_alive) {
-            if [CAMERA_2D, CAMERA_3D].contains(&node.key.as_str()) {
-                cameras.push(node);
-            } else if stays(&node.key) {
-                spare.insert(node.key.clone(), node);
-            } else {
-                remove(&node.node);
-            }
+    /// Whether it is a level's copy whose root will do for `plan`, so that it can be changed into that.
+    pub(crate) fn can_become(&self, plan: &PuppetPlan, space: Space) -> bool {
+        self.target.is_clip()
+            && self.root.is_alive()
+            && self.root.space() == space
+            && self.nodes[0].is_copy_of(&plan.part, plan.scope, plan.purpose)
+    }
+
+    /// Turns the copy of a level into that for another clip, which mostly differs in what was spawned.
+    pub(crate) fn change_level(&mut self, plan: PuppetPlan) {
+        let (part, others) = plan.part.visible_parts_and_others(plan.scope, &plan.wanted);
+        (self.spared_keys, self.live_nodes) = (others.into_iter().collect(), plan.live_nodes);
+        self.update_level(&part, plan.purpose, None);
+    }
+
+    /// Makes those nodes of `part` that it lacks and `slice` allows, and frees those that `part` lacks.
+    /// Returns whether it got to the end of the slice's stage.
+    pub(crate) fn update_level(
+        &mut self,
+        part: &SceneBlueprint,
+        purpose: CopyUse,
+        slice: Option<CopySlice>,
+    ) -> bool {
+        let mut earlier = std::mem::take(&mut self.nodes);
+        let is_camera = |node: &mut PuppetNode| [CAMERA_2D, CAMERA_3D].contains(&node.key.as_str());
+        let cameras: Vec<_> = earlier.extract_if(.., is_camera).collect();
+        let copy = copy::update(part, CopyScope::Scene, purpose, earlier, slice);
+        self.nodes = copy.nodes;
+        let mut takeover = Takeover {
+            target: self.target,
+            root: &self.root.node(),
+            nodes: &self.nodes,
+            loans: &mut self.loans,
+        };
+        for place in copy.made {
+            takeover.take(&self.nodes[place]);
         }
-        let kept: HashSet<_> = spare
-            .values()
-            .map(|it| it.node.instance_id_unchecked())
-            .collect();
-        let part = plan.part.visible_parts(plan.scope, &plan.wanted);
-        self.nodes = copy::build(&part, plan.scope, plan.purpose, &mut spare);
-        // They held only what has gone.
-        for unused in spare.values() {
-            remove(&unused.node);
-        }
-        self.take_over(|node| !kept.contains(&node.node.instance_id_unchecked()));
         self.move_before_level();
-        for camera in cameras {
-            self.add_node(camera);
-        }
+        self.nodes.extend(cameras);
+        !copy.is_cut_short
     }
 
     /// What was drawn before a level has to stand before it.
@@ -72,12 +82,5 @@ impl Puppet {
             viewport.add_child(&before.node);
             viewport.move_child(&before.node, level.get_index());
         }
-    }
-}
-
-/// Frees a node of a copy, at once, as a new one may need its name. Its parent may have taken it along.
-fn remove(node: &Gd<Node>) {
-    if node.is_instance_valid() {
-        node.clone().free();
     }
 }

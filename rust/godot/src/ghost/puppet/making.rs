@@ -1,6 +1,6 @@
 //! Builds a copy from its plan, and puts it to rest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use ghost_core::ghost::Space;
 use ghost_core::scene::classes::CopyScope;
@@ -27,9 +27,9 @@ pub(crate) struct PuppetPlan {
 impl Puppet {
     /// A level whose root has no place in `space` gets an empty node to take the root's pose.
     pub(super) fn copy(plan: PuppetPlan, space: Space) -> Self {
-        let known_keys = plan.part.all().map(|part| part.key.clone()).collect();
-        let part = plan.part.visible_parts(plan.scope, &plan.wanted);
-        let nodes = copy::build(&part, plan.scope, plan.purpose, &mut HashMap::new());
+        let (part, others) = plan.part.visible_parts_and_others(plan.scope, &plan.wanted);
+        let spared_keys = others.into_iter().collect();
+        let nodes = copy::build(&part, plan.scope, plan.purpose);
         let root = Spatial::new(nodes[0].node.clone())
             .filter(|root| root.space() == space)
             .unwrap_or_else(|| match space {
@@ -38,8 +38,8 @@ impl Puppet {
             });
         let mut puppet = Self::new(root, nodes, part.leading_body());
         puppet.root_id = puppet.nodes[0].node.instance_id();
-        (puppet.target, puppet.known_keys) = (DriveTarget::Copy(plan.scope), known_keys);
-        (puppet.live_nodes, puppet.purpose) = (plan.live_nodes, plan.purpose);
+        (puppet.target, puppet.spared_keys) = (DriveTarget::Copy(plan.scope), spared_keys);
+        puppet.live_nodes = plan.live_nodes;
         if plan.scope != CopyScope::Scene
             && let Some(original) = part.node()
         {

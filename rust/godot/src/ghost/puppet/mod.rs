@@ -21,7 +21,6 @@ use godot::prelude::*;
 
 use crate::engine::spatial::Spatial;
 use crate::kinds::{DriveTarget, LiveNodes, Takeover};
-use crate::scene::copy::CopyUse;
 use crate::scene::{CharacterRest, Loans, PuppetNode, SceneBlueprint};
 pub(crate) use ghost_material::StylePreset;
 use label::NameLabel;
@@ -48,12 +47,11 @@ pub(crate) struct Puppet {
     /// The root first.
     pub(crate) nodes: Vec<PuppetNode>,
     pub(crate) target: DriveTarget,
-    pub(crate) purpose: CopyUse,
     /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
     pub(crate) rest: Option<(CharacterRest, HashSet<String>)>,
     pub(crate) live_nodes: LiveNodes,
-    /// The keys of the character's nodes, with those that the copy does without.
-    known_keys: HashSet<String>,
+    /// The keys of the character's nodes that a copy does without.
+    spared_keys: HashSet<String>,
     /// The node that stands for where the ghost is.
     pub(crate) focus: Spatial,
     /// Its key, if a run has chosen it.
@@ -80,7 +78,6 @@ impl Puppet {
             .into_iter()
             .map(|(key, node)| PuppetNode::new(key, node));
         let mut puppet = Self::new(root, nodes.collect(), part.leading_body());
-        puppet.known_keys = part.all().map(|part| part.key.clone()).collect();
         puppet.plain_scale = match &puppet.root {
             Spatial::TwoD(node) => Vector3::new(node.get_scale().x, node.get_scale().y, 1.0),
             Spatial::ThreeD(node) => node.get_scale(),
@@ -105,14 +102,13 @@ impl Puppet {
         }
     }
 
-    /// Whether the character has a node with this key, be it in the puppet or not.
-    pub(crate) fn knows(&self, key: &str) -> bool {
-        self.known_keys.contains(key)
+    /// Whether the character has a node with this key that its copy does without.
+    pub(crate) fn does_without(&self, key: &str) -> bool {
+        self.spared_keys.contains(key)
     }
 
     /// Adds a node that a run's channels move although it is no part of the copy.
     pub(crate) fn add_node(&mut self, node: PuppetNode) {
-        self.known_keys.insert(node.key.clone());
         self.nodes.push(node);
     }
 
@@ -164,9 +160,8 @@ impl Puppet {
             loans: Loans::default(),
             root,
             nodes,
-            known_keys: HashSet::new(),
+            spared_keys: HashSet::new(),
             target: DriveTarget::GamePuppet,
-            purpose: CopyUse::Showing,
             rest: None,
             live_nodes: LiveNodes::default(),
             placement: None,

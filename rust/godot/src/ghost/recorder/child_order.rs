@@ -17,6 +17,7 @@ const MOST_LOOKED_AT: i32 = 128;
 /// A child with its place in the copy's order, and the last step of its key.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum OrderedChild<'a> {
+    /// One that the parent's scene has, in the scene's order.
     OfScene(usize, &'a str),
     /// These come after the scene's own.
     Spawned(usize, &'a str),
@@ -38,6 +39,7 @@ pub(super) fn write_child_order<'a>(
     } else {
         MOST_LOOKED_AT
     };
+    // A node that sorts by y draws its children in an order of its own.
     if count > most || node.get("y_sort_enabled").booleanize() {
         return write_order(out, key, None);
     }

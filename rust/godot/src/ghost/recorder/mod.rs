@@ -5,10 +5,12 @@
 //! every other node a slot and a [`node_sampler`].
 
 mod child_order;
+mod node_glance;
 mod node_sampler;
 mod node_tree;
 mod recording;
 mod request;
+mod standby;
 mod target_sampler;
 
 use std::collections::VecDeque;
@@ -27,6 +29,7 @@ use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::spatial::{Spatial, find_node};
 use crate::engine::{clock, files, variant};
 use crate::ghost::data::GhostData;
+use crate::kinds::{self, Hearing};
 use crate::scene::{PropertyPath, SceneLibrary};
 pub(crate) use recording::{GhostRecording, StopReason};
 use request::RecorderRequest;
@@ -101,14 +104,23 @@ pub struct GhostRecorder {
     #[export(range = (0.0, 600.0, 0.1, or_greater, suffix = "s"))]
     keep_seconds: f64,
 
+    /// The last one that it began or took over. It stays after it has ended, for its names.
     recording: Option<GhostRecording>,
+    /// What is to be done once the borrow has ended, the oldest first.
     requests: VecDeque<RecorderRequest>,
+    /// Counts round, so that a race can tell a teleport that the game meant.
     marked_teleports: u32,
     /// Whether a `GhostRewind` is taking the target back.
     is_halted: bool,
+    /// Whether it records the replay viewer's preview.
+    is_preview: bool,
+    /// Keeps the scenes of its target loaded from one recording to the next.
     library: SceneLibrary,
+    /// Lets the kinds hear the game's scripts, while it is in the tree and set to make clips.
+    hearings: Vec<Hearing>,
     /// The last physics frame that was a tick of game time for this node, recording or not.
     pub(super) counted_frame: Option<u64>,
+    /// The hidden child through which it gets ticks and frames.
     #[init(val = Lifecycle::new::<Self>(&base))]
     lifecycle: Lifecycle,
     base: Base<Node>,
@@ -136,6 +148,7 @@ impl INode for GhostRecorder {
     }
 }
 
+/// Both the editor's warning and the error of `start()`.
 const NO_TARGET: &str = "There is nothing to record. Put this node under a Node2D or Node3D, or set target_path to one.";
 
 #[godot_api]
@@ -235,6 +248,12 @@ impl GhostRecorder {
         }
     }
 
+    // For the replay viewer, whose recorder must not disturb the replay.
+    #[func]
+    fn _use_for_preview(&mut self) {
+        self.is_preview = true;
+    }
+
     /// Sets `target_path`.
     #[func]
     fn set_target_path(&mut self, path: NodePath) {
@@ -269,9 +288,17 @@ impl GhostRecorder {
         self.target_node().and_then(Spatial::new)
     }
 
-    /// Whether it makes clips of `level`.
-    pub(crate) fn records_level(&self, level: &Gd<Node>) -> bool {
-        self.scope == Self::SCOPE_SCENE && self.target_node().as_ref() == Some(level)
+    /// A recorder in the tree that makes clips of `level`. No recorder may be borrowed.
+    pub(crate) fn of_level(level: &Gd<Node>) -> Option<Gd<Self>> {
+        let recorder_of = |lifecycle: Gd<Node>| lifecycle.get_parent()?.try_cast::<Self>().ok();
+        let records_it = |recorder: &Gd<Self>| {
+            let recorder = recorder.bind();
+            recorder.scope == Self::SCOPE_SCENE && recorder.target_node().as_ref() == Some(level)
+        };
+        let all = level
+            .is_inside_tree()
+            .then(|| level.get_tree().get_nodes_in_group(RECORDER_GROUP))?;
+        all.iter_shared().filter_map(recorder_of).find(records_it)
     }
 
     /// The node at `relative_to_path`.
@@ -343,6 +370,7 @@ impl GhostRecorder {
         self.is_halted = false;
     }
 
+    /// Queues `request`, and carries out all that waits. No borrow may be held.
     fn request(mut this: Gd<Self>, request: RecorderRequest) {
         this.bind_mut().requests.push_back(request);
         perform_requests(&mut this);
@@ -379,6 +407,7 @@ impl GhostRecorder {
                 || (base.get_process_mode() != ProcessMode::DISABLED && is_level_running()))
     }
 
+    /// Asks for ticks and frames, and queues what is best done while the level still loads.
     fn enter_tree(&mut self) {
         let mut node = self.lifecycle.node();
         self.lifecycle.set_priority(PRIORITY);
@@ -386,6 +415,14 @@ impl GhostRecorder {
         node.add_to_group(RECORDER_GROUP);
         self.lifecycle.set_ticks(true);
         self.lifecycle.set_frames(true);
+        if self.scope == Self::SCOPE_SCENE && godot::init::is_main_thread() {
+            self.hearings = kinds::listen();
+            if !self.is_preview
+                && let Some(level) = self.target_node()
+            {
+                self.requests.push_back(RecorderRequest::ReadLevel(level));
+            }
+        }
         if self.auto_detect
             && self.scope == Self::SCOPE_CHARACTER
             && let Some(target) = self.target()
@@ -477,6 +514,7 @@ impl LifecycleListener for GhostRecorder {
             LifecycleEvent::EnteredTree if !Engine::singleton().is_editor_hint() => {
                 this.bind_mut().enter_tree()
             }
+            LifecycleEvent::ExitingTree => return this.bind_mut().hearings.clear(),
             LifecycleEvent::Tick(delta) => this.bind_mut().end_tick(delta),
             LifecycleEvent::Frame(delta) => return this.bind().end_frame(delta),
             _ => return,

@@ -1,18 +1,13 @@
 //! Reads one node, through the samplers that the kinds have for it.
 //!
-//! Its transform and its visibility are looked at for every sample, which takes two direct calls. All
-//! else is read when it has changed before, when the node signals that it looks different, and
-//! otherwise in turn with the other nodes.
+//! A node is read for what has changed before, when it signals that it looks different, when a
+//! [glance](super::node_glance) finds that it has moved or flashes, and otherwise in turn with the
+//! other nodes.
 
 use ghost_core::scene::slots::SlotId;
-use godot::classes::CanvasItem;
-use godot::prelude::*;
 
-use crate::engine::gdext::raw_object::RawObject;
 use crate::kinds::pose::{PoseSampler, PoseSpace};
-use crate::kinds::{
-    Arrival, KINDS, ReadTurn, RecordedNode, SampleOutput, Sampler, SamplerPace, has_drawing_script,
-};
+use crate::kinds::{Arrival, KINDS, ReadTurn, RecordedNode, SampleOutput, Sampler, SamplerPace};
 use crate::scene::{Connection, Mailbox};
 
 /// A node that is drawn anew on every frame is read whole no more often than this. What games change
@@ -22,31 +17,27 @@ const SECONDS_BETWEEN_WHOLE_READS: f64 = 0.1;
 /// What a clip's node has signalled.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum NodeSignal {
+    /// A canvas item has been drawn anew, as it is after nearly any change of its look.
     Redrawn,
     /// A control has another place or size.
     Moved,
+    /// A child has come, gone or been moved.
     ChildrenReordered,
 }
 
-/// How a node is asked whether it is visible. Only a clip's nodes are.
-#[derive(Clone, Copy)]
-enum Visibility {
-    TwoD(RawObject<CanvasItem>),
-    ThreeD(RawObject<Node3D>),
-    None,
-}
-
+/// All that follows one node.
 pub(super) struct NodeSampler {
+    /// `None` for a node that is neither 2D nor 3D, and without `auto_detect`.
     pose: Option<PoseSampler>,
-    visibility: Visibility,
-    was_visible: Option<bool>,
     /// The least turn that its next reading has.
     due: ReadTurn,
     /// The fastest that any of its samplers asked for at their last reading.
     pace: SamplerPace,
     /// Whether it has been drawn anew since it was last read whole, and when that may next be.
     is_redrawn: bool,
+    /// In seconds since the recording's start.
     next_whole_read: f64,
+    /// One for each kind that has anything to follow of it.
     samplers: Vec<Box<dyn Sampler>>,
     /// Those that are read before any node's others.
     leaders: Vec<Box<dyn Sampler>>,
@@ -85,13 +76,6 @@ impl NodeSampler {
             } else {
                 None
             },
-            visibility: match (node.cast(), node.cast()) {
-                _ if !node.is_in_clip() => Visibility::None,
-                (Some(item), _) => Visibility::TwoD(RawObject::new(&item)),
-                (_, Some(spatial)) => Visibility::ThreeD(RawObject::new(&spatial)),
-                (None, None) => Visibility::None,
-            },
-            was_visible: None,
             due: ReadTurn::First(arrival),
             pace: SamplerPace::Idle,
             is_redrawn: false,
@@ -106,6 +90,7 @@ impl NodeSampler {
         sampler
     }
 
+    /// Whether the tree has to call [`Self::read_leaders`] for each sample.
     pub(super) fn has_leaders(&self) -> bool {
         !self.leaders.is_empty()
     }
@@ -132,12 +117,14 @@ impl NodeSampler {
         self.due = ReadTurn::First(Arrival::Successor);
     }
 
+    /// Notes where the node is in a frame, so that motion in `_process` is timed rightly.
     pub(super) fn see_frame(&mut self) {
         if let Some(pose) = &mut self.pose {
             pose.see_frame();
         }
     }
 
+    /// It comes before [`Self::read`] of any node, and leaves the turn that is due for that.
     pub(super) fn read_leaders(&mut self, out: &mut SampleOutput) {
         for leader in &mut self.leaders {
             leader.read(out, self.due);
@@ -153,20 +140,29 @@ impl NodeSampler {
             (Some(pose), _) => pose.read(out),
             (None, _) => {}
         }
-        let is_visible = match self.visibility {
-            Visibility::TwoD(item) => item.is_visible(),
-            Visibility::ThreeD(spatial) => spatial.is_visible(),
-            Visibility::None => None,
-        };
-        // Games set a node up while it is hidden, and then show it.
-        if std::mem::replace(&mut self.was_visible, is_visible) != is_visible
-            || (self.is_redrawn && out.time >= self.next_whole_read)
-        {
+        if self.is_redrawn && out.time >= self.next_whole_read {
             turn = turn.max(ReadTurn::Everything);
         }
         if turn > ReadTurn::Changing || self.pace == SamplerPace::EverySample {
             self.read_samplers(out, turn);
         }
+    }
+
+    /// Which turns it needs while a glance sees no change of its node.
+    #[inline]
+    pub(super) fn pace(&self) -> SamplerPace {
+        let is_moving = self.pose.as_ref().is_some_and(|pose| !pose.is_settled());
+        if is_moving || self.is_redrawn || self.due > ReadTurn::Changing {
+            SamplerPace::EverySample
+        } else {
+            self.pace
+        }
+    }
+
+    /// Whether its samplers look for flashes themselves, and not only when a glance has seen one.
+    #[inline]
+    pub(super) fn looks_for_flashes(&self) -> bool {
+        self.pace > SamplerPace::Idle
     }
 
     /// The node has left: what it played must end on the ghost.
@@ -176,6 +172,7 @@ impl NodeSampler {
         }
     }
 
+    /// Reads all but the pose, and notes which turns they want next.
     fn read_samplers(&mut self, out: &mut SampleOutput, turn: ReadTurn) {
         if turn >= ReadTurn::Everything && std::mem::take(&mut self.is_redrawn) {
             self.next_whole_read = out.time + SECONDS_BETWEEN_WHOLE_READS;
@@ -191,8 +188,8 @@ impl NodeSampler {
 fn signals_of(node: &RecordedNode) -> impl Iterator<Item = (&'static str, NodeSignal)> {
     let (is_clip, class) = (node.is_in_clip(), node.class);
     // A plain place draws nothing of its own, and 3D nodes are drawn in no order.
-    let draws = class.is("CanvasItem")
-        && (node.table.class_name() != "Node2D" || has_drawing_script(node.node, class));
+    let draws = class.is("CanvasItem") && node.table.class_name() != "Node2D";
+    // Only the order of two or more can change, and a container often gets its children later.
     let has_order = !class.is("Node3D") && node.node.get_child_count() > 1;
     let signals = [
         (draws, "draw", NodeSignal::Redrawn),

@@ -1,4 +1,8 @@
 //! One recording. It is shared, so that it can outlive its recorder and go on in another.
+//!
+//! The recorder counts each tick's time into it, and later asks for a sample. That has the
+//! [`TargetSampler`] read the game, and hands what has changed to the core's capture. A race holds
+//! the same recording, so that a lap survives a respawn.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,13 +17,17 @@ use super::target_sampler::{Reading, RecordedParts, TargetSampler};
 use crate::engine::background::MAY_START_THREADS;
 use crate::engine::spatial::PoseReader;
 use crate::kinds::pose::identity;
+use crate::scene::ClassInfo;
 use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 
 /// Why a recording ended by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StopReason {
+    /// It has reached `max_duration`, or as much as a file can hold.
     Limit,
+    /// The target's pose, or another value, cannot be stored.
     BadPose,
+    /// The target has been freed or has left the tree.
     TargetGone,
 }
 
@@ -32,6 +40,7 @@ pub(crate) enum RecordingError {
     TargetLeft,
     #[error("the target's pose is not a finite number")]
     BadPose,
+    /// The core has refused a sample.
     #[error(transparent)]
     Capture(#[from] ghost_core::Error),
 }
@@ -40,11 +49,13 @@ pub(crate) enum RecordingError {
 #[derive(Clone)]
 pub(crate) struct GhostRecording(Rc<RefCell<RecordingProgress>>);
 
+/// What all handles on one recording share.
 struct RecordingProgress {
     /// `None` once the recording has been taken or dropped.
     capture: Option<CaptureWorker>,
     /// `None` while it reads the target, whose script may call back.
     sampler: Option<Box<TargetSampler>>,
+    /// Why it has ended by itself. What was recorded until then can still be taken.
     error: Option<RecordingError>,
     /// The one recorder that may sample it.
     recorder: InstanceId,
@@ -71,7 +82,10 @@ impl GhostRecording {
             .pose(&mut PoseReader::default(), settings.space)
             .ok_or(RecordingError::BadPose)?;
         let capture = GhostCapture::new(settings, pose, identity(settings.space))?;
-        let mut capture = CaptureWorker::new(capture, settings.is_clip && MAY_START_THREADS);
+        let mut capture = CaptureWorker::new(capture);
+        if settings.is_clip && MAY_START_THREADS {
+            capture.start_thread();
+        }
         let mut sampler = Box::new(TargetSampler::start(recorder, parts, &settings));
         capture.push(sampler.out.writer.take())?;
         Ok(Self(Rc::new(RefCell::new(RecordingProgress {
@@ -120,10 +134,12 @@ impl GhostRecording {
             && self.check_target().is_ok()
     }
 
+    /// Whether it is of a whole level.
     pub(super) fn is_clip(&self) -> bool {
         self.0.borrow().is_clip
     }
 
+    /// Whether `recorder` began it, or was the last to go on with it.
     pub(super) fn belongs_to(&self, recorder: InstanceId) -> bool {
         self.0.borrow().recorder == recorder
     }
@@ -162,6 +178,7 @@ impl GhostRecording {
         ) {
             return;
         }
+        // This frame may have been counted already, and the missed time comes on top.
         self.0.borrow_mut().counted_frame = None;
         self.count_tick(delta);
         let result = if self.is_attached() {
@@ -202,6 +219,16 @@ impl GhostRecording {
         ]
     }
 
+    /// [`NodeTree::nodes_of`](super::node_tree::NodeTree::nodes_of), while it runs.
+    pub(crate) fn nodes_of(
+        &self,
+        is_wanted: impl Fn(&ClassInfo) -> bool,
+    ) -> Option<Vec<InstanceId>> {
+        let state = self.0.borrow();
+        let nodes = state.sampler.as_ref()?.nodes()?;
+        state.error.is_none().then(|| nodes.nodes_of(is_wanted))
+    }
+
     /// What it cannot hold.
     pub(super) fn unrecorded_names(&self) -> Vec<String> {
         let state = self.0.borrow();
@@ -218,15 +245,18 @@ impl GhostRecording {
         _ = self.push(CaptureChange::CutBack(seconds));
     }
 
+    /// Makes the next sample a cut, so that the ghost jumps there.
     pub(super) fn mark_teleport(&self) {
         // An error that this uncovers comes up again with the next sample.
         _ = self.push(CaptureChange::Teleport);
     }
 
+    /// Adds an event to the tick that is under way. Fails if a file could not hold it.
     pub(super) fn add_event(&self, name: &str, value: Value) -> Result<(), RecordingError> {
         self.push(CaptureChange::Event(Box::new((name.to_owned(), value))))
     }
 
+    /// Ends it by itself. The ticks that were counted and not sampled are dropped.
     pub(super) fn fail(&self, error: RecordingError) {
         let mut state = self.0.borrow_mut();
         (state.error, state.unsampled) = (Some(error), 0.0);
@@ -284,7 +314,11 @@ impl GhostRecording {
         if delta == 0.0 {
             return Ok(());
         }
-        self.push(CaptureChange::Sample(delta))
+        self.push(CaptureChange::Sample(delta))?;
+        if reading == Reading::Ordinary && self.is_clip() {
+            self.with_sampler(TargetSampler::let_player_stand_by)?;
+        }
+        Ok(())
     }
 
     /// Takes a sample with the ghost hidden, for time in which there is no character.
@@ -311,6 +345,7 @@ impl GhostRecording {
         Ok(Some(result))
     }
 
+    /// Hands a change to the capture. Once that has been taken, it does nothing.
     fn push(&self, change: CaptureChange) -> Result<(), RecordingError> {
         let mut state = self.0.borrow_mut();
         Ok(state

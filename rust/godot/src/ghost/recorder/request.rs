@@ -18,20 +18,32 @@ use crate::scene::{CharacterRest, PropertyPath};
 pub(crate) enum RecorderRequest {
     /// Notes how the target looks before the game changes it.
     NoteRest(Gd<Node>),
+    /// Reads the level's scene and its classes while that loads, so that `start()` need not.
+    ReadLevel(Gd<Node>),
+    /// Begins a recording, and reads its time 0.
     Start,
     /// Goes on with a recording, on the node that is the target now.
     Resume(GhostRecording),
+    /// Reads the ticks that have been counted.
     Sample(GhostRecording, Reading),
+    /// Emits `recording_failed`.
     EmitFailure(RecordingError),
 }
 
 impl RecorderRequest {
+    /// Carries it out, and queues the signal if the recording has failed meanwhile.
     pub(super) fn perform(self, this: &mut Gd<GhostRecorder>) {
         let node = this.clone().upcast();
         let (recording, result) = match self {
             Self::NoteRest(target) => {
                 let library = this.bind().library.clone();
                 return CharacterRest::note(&target, &library);
+            }
+            Self::ReadLevel(level) => {
+                let library = this.bind().library.clone();
+                return library
+                    .scene_of(&level)
+                    .map_or((), |saved| drop(saved.template(CopyScope::Scene)));
             }
             Self::EmitFailure(error) => {
                 let reason = variant::to_gstring(&error.to_string());
@@ -111,6 +123,7 @@ fn recorded_parts(recorder: &GhostRecorder) -> Option<RecordedParts> {
         },
         detects_looks: recorder.auto_detect || recorder.scope == GhostRecorder::SCOPE_SCENE,
         records_skeletons: recorder.record_skeletons,
+        is_preview: recorder.is_preview,
         listed: listed.iter().map(|listed| listed.channel.clone()).collect(),
     };
     Some(RecordedParts {

@@ -1,4 +1,8 @@
 //! Everything that one recording reads from the game.
+//!
+//! A sample reads the root's pose, then the nodes, then what the kinds follow of the run as a
+//! whole, and last the listed properties and actions. The order matters: a node may name a
+//! resource, which is then followed from the same sample on.
 
 use ghost_core::Value;
 use ghost_core::ghost::capture::{
@@ -12,6 +16,7 @@ use godot::classes::{Engine, Input};
 use godot::prelude::*;
 
 use super::node_tree::NodeTree;
+use super::standby::StandbyRota;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::misuse::misuse;
 use crate::engine::spatial::{PoseReader, Spatial};
@@ -23,6 +28,7 @@ use crate::scene::{PropertyPath, SceneLibrary, skin_path};
 /// Which sample a reading is.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reading {
+    /// That of the ticks which have ended since the last.
     Ordinary,
     /// The last of a clip that is being taken, which must not wait for anything's turn.
     LastOfClip,
@@ -30,12 +36,16 @@ pub(crate) enum Reading {
 
 /// What a recorder is set to record.
 pub(super) struct RecordedParts {
+    /// The character or the level. The game may free it at any time.
     pub(super) target: Gd<Node>,
     /// The node in whose space the pose is taken.
     pub(super) reference: Option<Spatial>,
     pub(super) nodes: NodeOptions,
+    /// The entries of the recorder's `properties`.
     pub(super) listed: Vec<PropertyPath>,
+    /// The entries of its `actions` that the input map has.
     pub(super) actions: Vec<StringName>,
+    /// The recorder's, so that scenes stay loaded after this recording.
     pub(super) library: SceneLibrary,
 }
 
@@ -53,11 +63,17 @@ impl RecordedParts {
 
 /// Reads the root's pose, the nodes under it and what the game listed, into one [`SampleOutput`].
 pub(super) struct TargetSampler {
+    /// They are replaced when the recording goes on with another target.
     pub(super) parts: RecordedParts,
+    /// Its changes wait there until the recording hands them to the capture.
     pub(super) out: SampleOutput,
+    /// Whether the run is 2D or 3D, which a later target cannot change.
     space: Space,
+    /// Reads the root's, and remembers how far it has turned.
     pose: PoseReader,
+    /// Whether the root moves in ticks or in frames.
     motion: MotionTiming<Pose>,
+    /// Where the last frame fell between two ticks.
     frames: FrameClock,
     /// `None` if neither looks nor skeletons are recorded.
     nodes: Option<NodeTree>,
@@ -65,6 +81,9 @@ pub(super) struct TargetSampler {
     others: Vec<ValueSampler>,
     /// What the kinds follow of the run as a whole.
     of_run: Vec<Box<dyn Sampler>>,
+    /// `None` unless it makes clips for a game's own players.
+    standby: Option<StandbyRota>,
+    /// How many there have been, which says when `of_run` is read whole.
     samples: usize,
     /// Whether the ghost is hidden for want of a character.
     is_hidden: bool,
@@ -114,6 +133,7 @@ impl TargetSampler {
                 NodeTree::new(&mut out, target, parts.nodes.clone(), parts.library.clone())
             }),
             of_run: Vec::new(),
+            standby: (is_clip && !parts.nodes.is_preview).then(StandbyRota::default),
             samples: 0,
             frames: FrameClock::new(if is_live { ahead * tick } else { 0.0 }, tick),
             space: settings.space,
@@ -175,6 +195,19 @@ impl TargetSampler {
             .cloned()
             .chain(unsaveable)
             .collect()
+    }
+
+    /// The nodes that it follows, if it looks for any.
+    pub(super) fn nodes(&self) -> Option<&NodeTree> {
+        self.nodes.as_ref()
+    }
+
+    /// Lets one of the players of a clip's level work on its copy of that.
+    pub(super) fn let_player_stand_by(&mut self) {
+        if let Some(mut standby) = self.standby.take() {
+            standby.give_turn(self, self.space);
+            self.standby = Some(standby);
+        }
     }
 
     /// [`NodeTree::spawned_names`].
@@ -291,6 +324,7 @@ impl TargetSampler {
                 None,
             );
             let method = ReadMethod::Path(listed.property.clone());
+            // A listed property is stored even at rest, since its player may know no rest for it.
             let mut sampler = ValueSampler::new(channel, RawObject::new(&node).upcast(), method);
             match sampler.start(&mut self.out, Arrival::Successor) {
                 Ok(()) => self.others.push(sampler),

@@ -18,12 +18,16 @@ const LONGEST_STEP: f64 = 0.25;
 
 /// A point of an audio track at which `sound` starts to play `stream`.
 struct AudioKeyframe {
+    /// Seconds into the animation.
     time: f64,
+    /// The copy's audio player.
     sound: Gd<Node>,
     stream: Variant,
+    /// Seconds into the stream.
     start_offset: f32,
 }
 
+/// All that one animation's audio tracks play.
 #[derive(Default)]
 struct AudioKeyframes {
     keyframes: Vec<AudioKeyframe>,
@@ -31,17 +35,21 @@ struct AudioKeyframes {
     period: Option<f64>,
 }
 
+/// Starts the sounds of one `AnimationPlayer`'s audio tracks as playback passes their keyframes.
 pub(super) struct AudioTrackDriver {
+    /// The same two channels that the animation's own driver reads.
     name: ChannelReader,
     time: ChannelReader,
     /// For each value of the channel of names.
     animations: Vec<AudioKeyframes>,
     /// The animation and the time of the last step.
     last: Option<(usize, f64)>,
+    /// Whether nothing has been started since all was last stopped.
     is_silent: bool,
 }
 
 impl AudioTrackDriver {
+    /// `None` unless one of the recorded animations has an audio keyframe. It claims no channel.
     pub(super) fn new(
         binding: &RunBinding,
         key: &str,
@@ -104,6 +112,7 @@ impl AudioTrackDriver {
         }
     }
 
+    /// Stops all that it may have started, as after a jump or a pause.
     fn silence(&mut self) {
         if !std::mem::replace(&mut self.is_silent, true) {
             let keyframes = self
@@ -131,6 +140,7 @@ impl Driver for AudioTrackDriver {
     }
 }
 
+/// Those of `animation` whose tracks lead to an audio player of the copy.
 fn audio_keyframes(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> AudioKeyframes {
     let mut keyframes = Vec::new();
     for track in (0..animation.get_track_count())

@@ -23,29 +23,35 @@ const LONGEST_SECONDS: f64 = 2.0;
 
 /// A track of the new animation, and where to read what the node shows of it.
 struct ComparedTrack {
+    /// Its number in the animation.
     index: i32,
     kind: TrackType,
+    /// The live node that it sets.
     node: Gd<Node>,
     /// The property's path, or the bone's index.
     place: Result<NodePath, i32>,
 }
 
+/// Finds the length of each of one player's fades, and writes it for one tick after the fade's end.
 pub(super) struct CrossFadeMeter {
+    /// The whole name of the channel of lengths.
     channel: String,
     /// The animation that is fading in. `None` while nothing is being measured.
     animation: Option<Gd<Animation>>,
     /// The tracks that still differ.
     tracks: Vec<ComparedTrack>,
+    /// Seconds since the new animation began.
     elapsed: f64,
     /// When the latest track stopped differing.
     measured: f64,
-    /// The length of the last whole fade, which stands in for one that another cuts short.
+    /// The length of the last whole fade, which is taken for one that another cuts short.
     usual: f64,
     /// Whether the channel holds a fade's length, and has to be put back to 0.
     is_written: bool,
 }
 
 impl CrossFadeMeter {
+    /// For the player with this key.
     pub(super) fn new(key: &str) -> Self {
         Self {
             channel: channel(key, FADE),
@@ -65,6 +71,7 @@ impl CrossFadeMeter {
         player: &Gd<AnimationPlayer>,
         faded_in: Option<&Gd<Animation>>,
     ) {
+        // A fade that is cut short was most likely as long as the last whole one.
         let cut_short = if self.animation.is_some() && self.elapsed < self.usual {
             self.usual
         } else {

@@ -1,4 +1,7 @@
 //! Holds one `AnimationPlayer` of the puppet at the recorded animation and time.
+//!
+//! The player keeps no time of its own, and is sought to each pose. Seeking sets every track's
+//! property, so it is skipped while a frame-by-frame animation shows the same frame.
 
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::capture::TIME_TOLERANCE;
@@ -19,7 +22,9 @@ const LEAD: f64 = TIME_TOLERANCE * 1.01;
 
 /// An animation that the run names and the puppet's player has.
 struct KnownAnimation {
+    /// As the puppet's player calls it, which a renamed one's channel does not.
     name: Variant,
+    /// In seconds.
     length: f64,
     loops: bool,
     /// The times of all keyframes in order, if nothing changes between them.
@@ -72,12 +77,16 @@ impl KnownAnimation {
     }
 }
 
+/// Shows the recorded animation, time and cross-fade on one player.
 pub(super) struct AnimationDriver {
     player: Gd<AnimationPlayer>,
     /// The name of the player's property `assigned_animation`.
     assigned: StringName,
+    /// The channel of the animations' names.
     name: ChannelReader,
+    /// Without it, the animation stands at its start.
     time: Option<ChannelReader>,
+    /// Without it, the animation plays throughout.
     stop: Option<ChannelReader>,
     /// One for each value of the name channel.
     animations: Vec<Option<KnownAnimation>>,
@@ -85,8 +94,11 @@ pub(super) struct AnimationDriver {
     animation: Option<usize>,
     /// Whether the player has been given that animation.
     is_assigned: bool,
+    /// All of the run's, in the order of their ticks.
     fades: Vec<CrossFade>,
+    /// Whether the last pose was within one of them.
     is_fading: bool,
+    /// Seconds into the animation at the last pose, and NaN before the first.
     position: f64,
     /// The positions for which the puppet is posed already.
     posed: (f64, f64),
@@ -95,6 +107,7 @@ pub(super) struct AnimationDriver {
 }
 
 impl AnimationDriver {
+    /// `None` if the run has no animation of this player. Those that the player lacks are reported.
     pub(super) fn new(
         binding: &mut RunBinding,
         key: &str,
@@ -155,9 +168,14 @@ impl AnimationDriver {
         ) != (animation, is_stopped)
     }
 
-    /// Moves to the recorded time. Returns whether that set any property, as it does if `forced`.
+    /// Has the next [`Self::seek`] set the properties, even between the same two keyframes.
+    fn forget_pose(&mut self) {
+        self.posed = (0.0, 0.0);
+    }
+
+    /// Moves to the recorded time. Returns whether that set any property.
     #[inline]
-    fn seek(&mut self, ghost: &Ghost, tick: f64, forced: bool) -> bool {
+    fn seek(&mut self, ghost: &Ghost, tick: f64) -> bool {
         let Some(animation) = self
             .animation
             .and_then(|index| self.animations[index].as_ref())
@@ -183,6 +201,7 @@ impl AnimationDriver {
                     self.animations[fade.from].as_ref()?,
                 ))
             });
+            // The engine would go on with a fade that it was given, so each pose starts from none.
             if std::mem::replace(&mut self.is_fading, fade.is_some()) || fade.is_some() {
                 self.player.stop_ex().keep_state(true).done();
                 self.is_assigned = false;
@@ -198,8 +217,7 @@ impl AnimationDriver {
                 return true;
             }
         }
-        let updates =
-            forced || !self.is_assigned || !(self.posed.0..self.posed.1).contains(&position);
+        let updates = !self.is_assigned || !(self.posed.0..self.posed.1).contains(&position);
         if last == position && !updates {
             return false;
         }
@@ -225,15 +243,23 @@ impl Driver for AnimationDriver {
         &[ApplyPhase::StoppedAnimations, ApplyPhase::Animations]
     }
 
+    /// A stopped animation is applied before the channels, and a playing one after them.
     fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing) {
         let (ghost, tick) = (pose.ghost, pose.tick);
         if phase == ApplyPhase::StoppedAnimations {
             pose.has_animation_changed |= self.choose(ghost, tick);
-            pose.has_animation_changed |=
-                self.is_stopped && self.seek(ghost, tick, pose.has_jumped);
+            if self.is_stopped {
+                if pose.has_jumped {
+                    self.forget_pose();
+                }
+                pose.has_animation_changed |= self.seek(ghost, tick);
+            }
         } else if !self.is_stopped {
+            if pose.are_animations_stale() {
+                self.forget_pose();
+            }
             // A later player overrules an earlier one, as in the game.
-            pose.has_overwritten |= self.seek(ghost, tick, pose.are_animations_stale());
+            pose.has_overwritten |= self.seek(ghost, tick);
         }
     }
 }

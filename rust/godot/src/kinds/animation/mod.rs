@@ -18,8 +18,9 @@ pub(crate) use tracks::track_target;
 pub(super) use tracks::{make_settable, note_animated, take_over_mixer};
 
 use super::{NodeKind, RecordedNode, RunBinding, SampleOutput, Sampler, Takeover};
-use crate::scene::PuppetNode;
+use crate::scene::{ClassInfo, PuppetNode};
 
+/// The kind of `AnimationPlayer`s. It also stops animated sprites, whose frames are properties.
 pub(super) struct Animations;
 
 impl NodeKind for Animations {
@@ -34,6 +35,7 @@ impl NodeKind for Animations {
         )))
     }
 
+    /// A sprite that played is played again when a ghost that the game built is given back.
     fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
         if let Some(player) = node.cast::<AnimationPlayer>() {
             take_over_mixer(player.upcast(), takeover);
@@ -50,6 +52,11 @@ impl NodeKind for Animations {
         name == ANIMATION || name == "frame"
     }
 
+    fn binds_every(&self, class: &ClassInfo) -> bool {
+        class.is("AnimationPlayer")
+    }
+
+    /// It also tells `binding` what the player's animations set, for the kinds after it.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(player) = node.cast::<AnimationPlayer>() else {
             return;

@@ -1,4 +1,8 @@
 //! Follows an `AnimationPlayer`.
+//!
+//! Its time is stored as a straight line that runs on through loops, which costs a file next to
+//! nothing. What the animation sets is left unread meanwhile, and the samplers of those nodes are
+//! told so.
 
 use std::rc::Rc;
 
@@ -17,12 +21,15 @@ use crate::kinds::{Arrival, LazyChannel, ReadTurn, SampleOutput, Sampler, Sample
 
 /// An animation that has been seen, with the properties that it sets whole.
 struct SeenAnimation {
+    /// As `assigned_animation` gives it, so that the two compare without a conversion.
     name: Variant,
     animation: Gd<Animation>,
     sets: Rc<[AnimatedProperty]>,
 }
 
+/// Writes which animation one player has, how far it is, and whether it has stopped.
 pub(super) struct AnimationSampler {
+    /// The game can free it.
     player: Gd<AnimationPlayer>,
     /// Read by name, because its type differs between engine versions.
     assigned: StringName,
@@ -31,17 +38,22 @@ pub(super) struct AnimationSampler {
     /// The animation's name, its time and whether it is stopped.
     channels: [LazyChannel; 3],
     fade: CrossFadeMeter,
+    /// Each animation that it has had, so that the tracks of each are looked at once.
     seen: Vec<SeenAnimation>,
     /// Which of `seen` the player has.
     current: Option<usize>,
+    /// Turns the player's positions, which wrap and may be a frame old, into a steady time.
     clock: AnimationClock,
+    /// Seconds since the animation's start at the last sample, with all its loops.
     time: f64,
+    /// Whether it has an animation and does not play it.
     stopped: bool,
     /// What the output has been told that it sets.
     noted: Rc<[AnimatedProperty]>,
 }
 
 impl AnimationSampler {
+    /// For the player with this key. At rest it has no animation.
     pub(super) fn new(key: &Rc<str>, player: Gd<AnimationPlayer>) -> Self {
         let mut rest = [
             StringName::default().to_variant(),
@@ -66,6 +78,7 @@ impl AnimationSampler {
         }
     }
 
+    /// Writes the first values of all three channels.
     fn start(&mut self, out: &mut SampleOutput, arrival: Arrival) {
         self.follow(0.0);
         let values = self.values();
@@ -146,6 +159,7 @@ impl AnimationSampler {
                 .is_active
                 .as_ref()
                 .is_some_and(|name| self.player.call(name, &[]).booleanize());
+        // The engine logs an error if a player that has been stopped is asked for its position.
         let position = match has_position {
             true => self.player.get_current_animation_position(),
             false if self.is_active.is_some() || jumped => 0.0,
@@ -227,6 +241,7 @@ impl AnimationSampler {
 }
 
 impl Sampler for AnimationSampler {
+    /// It leads, so it is read for every sample whatever pace it asks for.
     fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
         if let ReadTurn::First(arrival) = turn {
             self.start(out, arrival);

@@ -30,12 +30,14 @@ thread_local! {
 struct TrackSummary {
     /// Tells that the game has changed the animation.
     count: i32,
+    /// The numbers of the tracks that are not of bones.
     others: Vec<i32>,
     /// The paths of the skeletons.
     skeletons: Vec<String>,
 }
 
 impl TrackSummary {
+    /// It is worked out again only if the animation's number of tracks has changed.
     fn of(animation: &Gd<Animation>) -> Rc<Self> {
         const MOST_REMEMBERED: usize = 4096;
         let (id, count) = (animation.instance_id(), animation.get_track_count());
@@ -165,6 +167,7 @@ fn without_side_effects(
         }
     };
     let summary = TrackSummary::of(animation);
+    // A bone's track is harmless, and need be looked at only if its skeleton is not in the copy.
     let has_skeletons =
         (summary.skeletons.iter()).all(|path| track_target(mixer, &path.as_str().into()).is_some());
     let doubtful = if has_skeletons {
@@ -233,6 +236,7 @@ pub(in crate::kinds) fn make_settable(
 /// A property that an animation has a track for.
 pub(super) struct AnimatedProperty {
     pub(super) node: InstanceId,
+    /// The property's title, which for a 3D rotation is not the engine's name.
     pub(super) name: String,
     /// False if the track sets only a part, such as `position:y`.
     pub(super) is_whole: bool,

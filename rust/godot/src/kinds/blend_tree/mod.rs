@@ -24,7 +24,7 @@ use super::{
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::find_node;
 use crate::engine::variant::to_gstring;
-use crate::scene::{PuppetNode, tree_parameters};
+use crate::scene::{ClassInfo, PuppetNode, tree_parameters};
 use nodes::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
 
 /// What the engine puts before the name of each parameter, and a channel does not.
@@ -36,9 +36,11 @@ const SETTLE_SECONDS: f64 = 60.0;
 /// A state machine takes one pass to enter a state, and one inside it takes another.
 const PASSES_AFTER_CHANGE: usize = 3;
 
+/// The kind of `AnimationTree`s.
 pub(super) struct BlendTrees;
 
 impl NodeKind for BlendTrees {
+    /// It follows the blend amounts, and the position or the state of each node of the tree.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         let tree = node.cast::<AnimationTree>()?;
         // A tree that is made from its class has no animations, so what it moves is read instead.
@@ -83,6 +85,7 @@ impl NodeKind for BlendTrees {
         Some(Box::new(TreeSampler(amounts.chain(states).collect())))
     }
 
+    /// A tree gets nodes of its own, and animations that call nothing.
     fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
         let Some(mut tree) = node.cast::<AnimationTree>() else {
             return;
@@ -111,10 +114,23 @@ impl NodeKind for BlendTrees {
         name.ends_with(TreeNodeRole::Animation.parameter())
     }
 
+    fn binds_every(&self, class: &ClassInfo) -> bool {
+        class.is("AnimationTree")
+    }
+
+    /// Blend amounts are set as plain values, and states and positions by steering the tree.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(tree) = node.cast::<AnimationTree>() else {
             return;
         };
+        if let Some(driver) = TreeDriver::new(binding, &node.key, tree.clone()) {
+            note_animated(&tree.upcast(), binding);
+            binding.add(driver);
+        }
+        // Asking a tree for its parameters takes a while, and most have no channel for any.
+        if binding.channels.names(&node.key).is_empty() {
+            return;
+        }
         for parameter in tree_parameters(&node.node) {
             if let Some(reader) = binding
                 .channels
@@ -128,10 +144,6 @@ impl NodeKind for BlendTrees {
                     phase,
                 ));
             }
-        }
-        if let Some(driver) = TreeDriver::new(binding, &node.key, tree.clone()) {
-            note_animated(&tree.upcast(), binding);
-            binding.add(driver);
         }
     }
 }
@@ -155,6 +167,7 @@ impl Sampler for TreeSampler {
 /// A node of the tree that has states.
 struct StateDriver {
     branch: TreeNode,
+    /// Without it, the node stays in the state that it starts in.
     reader: Option<ChannelReader>,
     /// The name for each value of the channel, if the node has such a state.
     states: Vec<Option<StringName>>,
@@ -168,6 +181,7 @@ struct StateDriver {
 
 /// Steers a rebuilt tree to the recorded states and positions, and advances it by hand.
 struct TreeDriver {
+    /// The puppet's. It is advanced only from here.
     tree: Gd<AnimationTree>,
     /// The parameter that seeks each animation, and where to.
     positions: Vec<(StringName, Option<ChannelReader>)>,
@@ -241,7 +255,11 @@ impl TreeDriver {
                 return;
             }
             for switch in &mut self.state_drivers {
-                let is_forced = switch.steer(&mut self.tree, ghost, tick, changed, continuity);
+                // A one-shot that has run out in the copy is not to be fired a second time.
+                if switch.branch.role == TreeNodeRole::OneShot && !changed {
+                    continue;
+                }
+                let is_forced = switch.steer(&mut self.tree, ghost, tick, continuity);
                 needs_more_passes |= is_forced && changed;
             }
             for (parameter, reader) in &mut self.positions {
@@ -264,6 +282,7 @@ impl Driver for TreeDriver {
         &[ApplyPhase::BlendTrees]
     }
 
+    /// A tree sets all its properties each time, so the channels of those are set again after it.
     fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
         let is_smooth = !pose.has_jumped && pose.delta >= 0.0;
         self.pose(pose.ghost, pose.tick, is_smooth.then_some(pose.delta));
@@ -278,7 +297,6 @@ impl StateDriver {
         tree: &mut Gd<AnimationTree>,
         ghost: &Ghost,
         tick: f64,
-        changed: bool,
         continuity: Continuity,
     ) -> bool {
         let now = tree.get(&self.state);
@@ -288,7 +306,7 @@ impl StateDriver {
                 .as_mut()
                 .and_then(|reader| reader.is_true(ghost, tick))
                 .unwrap_or(false);
-            let differs = changed && is_wanted != now.booleanize();
+            let differs = is_wanted != now.booleanize();
             if differs {
                 let request = if is_wanted {
                     OneShotRequest::FIRE

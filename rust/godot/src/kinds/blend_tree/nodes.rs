@@ -16,9 +16,13 @@ use crate::scene::Loans;
 /// What a recording holds for a node of the tree, besides the parameters that a game can set.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TreeNodeRole {
+    /// It plays one animation, whose position is stored.
     Animation,
+    /// Its current state is stored.
     StateMachine,
+    /// Whether it is firing is stored.
     OneShot,
+    /// Its current input is stored.
     Transition,
 }
 
@@ -86,7 +90,7 @@ fn name_in_parameters(parent: &Gd<AnimationNode>, child_name: &str) -> String {
     }
 }
 
-/// The resource name of the small tree that stands in for one animation.
+/// The resource name of the small tree that takes the place of one animation.
 const PINNED: &str = "ghost_pinned";
 
 /// The parameter, after a [`TreeNode::path`], that sets where a rebuilt animation is.
@@ -112,6 +116,7 @@ fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
         let name = ["nodes/", "states/", "blend_point_"]
             .iter()
             .find_map(|start| path.strip_prefix(start))?;
+        // A blend space lists more points than it has.
         if property.starts_with("blend_point_")
             && name.parse::<i32>().ok()?
                 >= node

@@ -23,9 +23,12 @@ use super::{NodeKind, RecordedNode, RunBinding, SampleOutput, Sampler};
 use crate::engine::variant::to_variant;
 use crate::scene::{PropertyPath, PuppetNode, ShownProperty};
 
+/// The kind of stored properties. It binds last, and takes the channels that no other kind has
+/// claimed.
 pub(super) struct Properties;
 
 impl NodeKind for Properties {
+    /// Every node gets one. A control in a container is not asked where it is.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         let mut watch = PropertyWatch::new(
             node.node,
@@ -36,10 +39,8 @@ impl NodeKind for Properties {
         if node.class.is("Control") && is_laid_out(node.node) {
             watch.skip(|property| is_layout(&property.title));
         }
-        if node.is_in_clip()
-            && let Some(item) = node.cast()
-        {
-            watch.watch_tints(&item);
+        if let Some(glanced) = node.glanced {
+            watch.rely_on(glanced);
         }
         watch.store_always(node.listed());
         if !node.is_in_clip() {
@@ -49,6 +50,7 @@ impl NodeKind for Properties {
         Some(Box::new(watch))
     }
 
+    /// A name that the node's table lacks is left unclaimed, as data for the game to read.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let mut titles = binding.channels.names(&node.key);
         let animated = binding
@@ -84,6 +86,7 @@ impl NodeKind for Properties {
         titles.sort_by_key(|title| (table.place_of(title).unwrap_or(usize::MAX), *title));
         titles.dedup();
         for property in titles.into_iter().filter_map(|title| table.find(title)) {
+            // The player itself poses the root, and decides whether it shows.
             let is_the_roots_own = node.key.is_empty()
                 && (property.title == "visible" || property.pose_part.is_some_and(|part| part < 3));
             if !is_the_roots_own {
@@ -93,6 +96,7 @@ impl NodeKind for Properties {
         }
     }
 
+    /// Binds the entries of the player's `properties` that no table has.
     fn bind_run(&self, binding: &mut RunBinding) {
         for listed in binding.listed {
             bind_listed(listed, binding);
@@ -118,6 +122,7 @@ fn bind_property(
         let name = channel(&node.key, &property.title);
         binding.listed.iter().any(|listed| listed.channel == name)
     };
+    // A ghost that the game built has scripts, and only what is basic or listed is set on it.
     let may_set = (property.is_basic() || binding.target.is_copy() || is_listed)
         && !(is_listed && is_euler(node, &property, binding));
     if !may_set {

@@ -1,4 +1,8 @@
 //! Sets one property of the puppet, or of a resource that it shows, from one channel.
+//!
+//! Each value is a stranger's, so it is set only if it has the property's type, keeps its rule and
+//! suits the object as that is now. Anything else leaves the property as it was. A value is set
+//! when it changes, and again whenever something earlier in the pose may have overwritten it.
 
 use ghost_core::Value;
 use ghost_core::ghost::{Ghost, Track};
@@ -15,6 +19,7 @@ use crate::kinds::tiles::keep_plain_tiles;
 use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding};
 use crate::scene::{PuppetNode, ShownProperty, typed_variant};
 
+/// What a driver sets, which decides how its values are checked.
 enum DrivenProperty {
     /// One of a table's, whose rules its values must keep.
     Shown(ShownProperty),
@@ -40,11 +45,14 @@ enum SideEffect {
     ChangesTiles,
 }
 
+/// Keeps one property at its channel's value.
 pub(crate) struct ValueDriver {
+    /// The game may free it.
     object: RawObject<Object>,
     /// Keeps a resource alive while no node has it.
     _resource: Option<Gd<Resource>>,
     property: DrivenProperty,
+    /// The one phase in which it is applied, as [`Driver::phases`] gives that.
     phase: &'static [ApplyPhase],
     side_effect: SideEffect,
     /// Its node, if it is a position: most of what a run changes is, and this is quicker to set.
@@ -53,6 +61,7 @@ pub(crate) struct ValueDriver {
     reader: Option<ChannelReader>,
     /// The value before playback. Where the property has no type, a recorded one must be of this one's.
     found: Variant,
+    /// The channel's value at the last pose.
     shown: Option<ChannelValue>,
     /// For each of the channel's values, the resource that it stands for, if any.
     resources: Vec<Option<Variant>>,
@@ -63,6 +72,8 @@ pub(crate) struct ValueDriver {
 }
 
 impl ValueDriver {
+    /// For one of the properties of a node's table. With no `reader` it restores a value after
+    /// animations.
     pub(crate) fn of_node(
         node: &PuppetNode,
         property: ShownProperty,
@@ -99,6 +110,7 @@ impl ValueDriver {
         }
     }
 
+    /// For a property of a resource that is the clip's own.
     pub(crate) fn of_resource(
         resource: &Gd<Resource>,
         property: ShownProperty,
@@ -129,6 +141,7 @@ impl ValueDriver {
         }
     }
 
+    /// For an entry of the player's `properties`, which may be a part of a property or a script's.
     pub(super) fn of_path(node: Gd<Node>, path: NodePath, reader: ChannelReader) -> Self {
         Self {
             is_animated: true,
@@ -149,7 +162,7 @@ impl ValueDriver {
         }
     }
 
-    /// Changes the value that stands in for a missing channel.
+    /// Changes the value that holds where the run has no channel.
     pub(crate) fn rest_at(&mut self, rest: Variant) {
         self.found = rest;
     }
@@ -171,6 +184,7 @@ impl ValueDriver {
             return binding.add(self);
         };
         let (values, name) = (reader.values(binding.ghost), &property.title);
+        // A curve may reach any value, so it is charged for the dearest that the rule lets through.
         let cost = match reader.track(binding.ghost) {
             Track::Steps(_) => values.iter().map(|value| property.cost_of(value)).max(),
             Track::Curve(_) => Some(property.cost_of(&Value::Float(f64::MAX))),
@@ -234,25 +248,26 @@ impl ValueDriver {
                         && !it.is_class("ViewportTexture")
                 })
             };
-            let stand_in = live.filter(is_usable);
+            let substitute = live.filter(is_usable);
             let refused = binding.resources.refused_paths.pop();
             match (value, refused) {
                 (Value::String(path), _) => binding.channels.report(path.clone()),
                 (_, Some(path)) => binding.channels.report(path),
                 // A ghost's own scene is as good as the live character, and a level's is not.
                 _ if is_only_one
-                    && (stand_in.is_some()
+                    && (substitute.is_some()
                         || (self.found.booleanize() && !binding.target.is_clip())) => {}
                 _ => binding.channels.report(format!(
                     "a {} of {owner} that was made in code",
                     property.title
                 )),
             }
-            Some(stand_in.unwrap_or_else(|| self.found.clone()))
+            Some(substitute.unwrap_or_else(|| self.found.clone()))
         };
         values.iter().map(find).collect()
     }
 
+    /// With no side effect, in the phase of properties.
     fn new<T: Inherits<Object>>(
         object: &Gd<T>,
         found: Variant,
@@ -345,6 +360,7 @@ impl ValueDriver {
         self.set(&value);
     }
 
+    /// Sets a value that has been checked. It may run the script of a ghost that the game built.
     fn set(&self, value: &Variant) {
         match &self.property {
             DrivenProperty::Shown(ShownProperty { name, .. }) | DrivenProperty::Plain(name) => {
@@ -375,6 +391,7 @@ impl ValueDriver {
         }
     }
 
+    /// `None` if the object is a resource, or has been freed.
     fn node(&self) -> Option<Gd<Node>> {
         Gd::try_from_instance_id(self.object.id()).ok()
     }
@@ -430,6 +447,7 @@ impl Driver for ValueDriver {
         pose.has_overwritten |= self.is_animated;
     }
 
+    /// Another property may have been put back first, so even this value has to suit the object.
     fn undo(&mut self, _: &Ghost) {
         if self.fits(&self.found) {
             self.set(&self.found);

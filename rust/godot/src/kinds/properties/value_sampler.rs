@@ -1,9 +1,12 @@
 //! Reads one value, and writes it when it has changed.
+//!
+//! It knows nothing of turns, and reads whenever it is told to. Kinds use it for whatever is one
+//! value of one object: a property, a parameter of a material or a tree, or an action.
 
 use ghost_core::Value;
 use ghost_core::ghost::capture::{ChannelUnit, Timing};
 use ghost_core::value::Length;
-use godot::classes::AnimationNodeStateMachinePlayback;
+use godot::classes::{AnimationNodeStateMachinePlayback, CanvasItem};
 use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
@@ -12,20 +15,26 @@ use crate::kinds::{Arrival, LazyChannel, SampleOutput};
 
 /// How a value is got from its object.
 pub(crate) enum ReadMethod {
+    /// By its name.
     Property(StringName),
     /// A packed array, such as a line's points, of which a player takes this many numbers.
     List(StringName, usize),
+    /// A property or a part of one, which the game listed.
     Path(NodePath),
+    /// See [`visible_text`].
+    VisibleText,
     /// The current state of the state machine whose playback is this parameter.
     State(StringName),
     /// A method with one argument, by which `SReplay` or `Input` is asked.
     Call(StringName, Variant),
 }
 
+/// Follows one value of one object, which it does not keep alive.
 pub(crate) struct ValueSampler {
     pub(crate) channel: LazyChannel,
     object: RawObject<Object>,
     method: ReadMethod,
+    /// What it read last, whether that could be stored or not.
     last: Variant,
     /// A value that is ours and not the game's.
     pub(super) ignored: Option<Variant>,
@@ -34,6 +43,7 @@ pub(crate) struct ValueSampler {
 }
 
 impl ValueSampler {
+    /// It reads nothing until [`Self::start`] or [`Self::read`].
     pub(crate) fn new(channel: LazyChannel, object: RawObject<Object>, method: ReadMethod) -> Self {
         Self {
             channel,
@@ -95,6 +105,7 @@ impl ValueSampler {
         self.last = variant;
     }
 
+    /// Whether the last value was a resource, whose change may bring other properties with it.
     pub(super) fn holds_object(&self) -> bool {
         self.last.get_type() == VariantType::OBJECT
     }
@@ -115,10 +126,12 @@ impl ValueSampler {
         }
     }
 
+    /// `None` once the object has been freed. It may run a script's getter.
     #[inline]
     fn value(&self) -> Option<Variant> {
         match &self.method {
             ReadMethod::Property(name) | ReadMethod::List(name, _) => self.object.get(name),
+            ReadMethod::VisibleText => visible_text(self.object),
             ReadMethod::Path(path) => Some(self.object.to_gd()?.get_indexed(path)),
             ReadMethod::State(name) => {
                 let playback = self
@@ -134,6 +147,18 @@ impl ValueSampler {
             ),
         }
     }
+}
+
+/// As much of a field's text as the player sees, since a clip may be shared: stars for a secret, and
+/// nothing while the field is hidden. `None` once it has been freed.
+pub(super) fn visible_text(field: RawObject<Object>) -> Option<Variant> {
+    let field = field.to_gd()?.try_cast::<CanvasItem>().ok()?;
+    let text = field.get("text").stringify();
+    Some(match () {
+        () if !field.is_visible_in_tree() => GString::new().to_variant(),
+        () if field.get("secret").booleanize() => "*".repeat(text.len()).to_variant(),
+        () => text.to_variant(),
+    })
 }
 
 /// What the numbers of a channel of `node` are, going by the steps of its name after the colon.

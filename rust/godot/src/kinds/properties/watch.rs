@@ -8,10 +8,12 @@ use std::rc::Rc;
 use ghost_core::scene::channel_name::RESOURCE_KEY_PREFIX;
 use ghost_core::scene::properties::PropertyUsage;
 use ghost_core::scene::value_rule::ValueRule;
-use godot::classes::CanvasItem;
 use godot::prelude::*;
 
+use super::value_sampler::visible_text;
 use super::{ReadMethod, ValueSampler, unit_of};
+use crate::engine::gdext::getter_list::ClassedObject;
+use crate::engine::gdext::glance::GlancedNode;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::kinds::sound::{MUTED_BUS, is_muted_bus};
 use crate::kinds::{Arrival, LazyChannel, ReadTurn, SampleOutput, Sampler, SamplerPace};
@@ -20,6 +22,7 @@ use crate::scene::{NodeRest, PropertyTable, ShownProperty, UnsaidRest};
 /// What is known of one of the table's properties.
 #[derive(Clone, Copy, PartialEq)]
 enum PropertyState {
+    /// It has no sampler, and is compared with its rest in its turn.
     AtRest,
     /// The game listed it, so it is stored even at rest.
     AlwaysStored,
@@ -39,26 +42,36 @@ struct FollowedProperty {
     /// Whether it is left unread while an animation sets it, which `is_animated` then says.
     follows_animations: bool,
     is_animated: bool,
+    /// Whether it has no place in the table, and so is found by its title.
     is_listed_by_object: bool,
 }
 
 /// Finds which of an object's properties leave their rest, and gives each of those a sampler.
 pub(crate) struct PropertyWatch {
+    /// It is not kept alive.
     object: RawObject<Object>,
+    /// The same for direct getters, once there are any.
+    classed: Option<ClassedObject>,
+    /// A node's, or that of a followed resource.
     key: Rc<str>,
+    /// The properties of its copy's class.
     table: Rc<PropertyTable>,
+    /// What the copy has where nothing is stored.
     rest: Rc<NodeRest>,
     /// Rests that overrule `rest`, by place. It is empty if there are none.
     own_rests: Vec<Option<Variant>>,
+    /// One for each of the table's properties.
     states: Vec<PropertyState>,
+    /// In the order in which they were found.
     followed: Vec<FollowedProperty>,
-    /// Whether any of those is read for every sample.
+    /// Which turns those and the table's flashing ones need.
     pace: SamplerPace,
-    /// A canvas item, with its `modulate` and `self_modulate` as they were last seen.
-    tints: Option<(RawObject<CanvasItem>, [Option<Color>; 2])>,
+    /// How its node is glanced at, if that sees all that may flash of its class.
+    glanced: Option<GlancedNode>,
 }
 
 impl PropertyWatch {
+    /// It reads nothing until its turn of [`ReadTurn::First`].
     pub(crate) fn new<T: Inherits<Object>>(
         object: &Gd<T>,
         key: &Rc<str>,
@@ -67,14 +80,19 @@ impl PropertyWatch {
     ) -> Self {
         Self {
             object: RawObject::new(object).upcast(),
+            classed: None,
             key: key.clone(),
             states: vec![PropertyState::AtRest; table.properties.len()],
+            pace: if table.flashing.is_empty() {
+                SamplerPace::Idle
+            } else {
+                SamplerPace::EveryFlash
+            },
             table,
             rest,
             own_rests: Vec::new(),
             followed: Vec::new(),
-            pace: SamplerPace::Idle,
-            tints: None,
+            glanced: None,
         }
     }
 
@@ -87,10 +105,16 @@ impl PropertyWatch {
         }
     }
 
-    /// Has it look at the tints of its node, which is `item`, whenever it looks for flashes.
-    pub(super) fn watch_tints(&mut self, item: &Gd<CanvasItem>) {
-        let item = RawObject::new(item);
-        self.tints = Some((item, [item.get_modulate(), item.get_self_modulate()]));
+    /// Says how its node is glanced at, so that it need not look for the flashes which that sees.
+    pub(super) fn rely_on(&mut self, glanced: GlancedNode) {
+        let mut flashing = self
+            .table
+            .flashing
+            .iter()
+            .map(|it| &self.table.properties[*it]);
+        if flashing.all(|property| glanced.sees(&property.title)) {
+            (self.glanced, self.pace) = (Some(glanced), SamplerPace::Idle);
+        }
     }
 
     /// Has these properties stored even if they never leave their rest.
@@ -124,6 +148,8 @@ impl PropertyWatch {
             };
             let is_from_object =
                 self.rest.unsaid == UnsaidRest::AsFound && matches!(turn, ReadTurn::First(_));
+            // What a scene would not store, or what a copy takes from this very object, is at rest
+            // as it is.
             let rest = match self.rest.other(&property.title) {
                 Some(rest) => rest.clone(),
                 None if !is_stored
@@ -137,6 +163,9 @@ impl PropertyWatch {
             let needs_channel = value == rest && self.notice(out, &property, &value);
             let mut followed = self.follow(&property, (!needs_channel).then_some(rest));
             followed.is_listed_by_object = true;
+            if property.rule.may_flash && !self.glanced.is_some_and(|it| it.sees(&property.title)) {
+                self.pace = self.pace.max(SamplerPace::EveryFlash);
+            }
             let arrival = match turn {
                 ReadTurn::First(arrival) => arrival,
                 _ => Arrival::Successor,
@@ -159,12 +188,13 @@ impl PropertyWatch {
                 .filter_map(|it| table.place_of(it))
                 .collect(),
         };
-        for &place in &table.all {
+        let sifted = self.sift(&table, &table.all, |place| !inherited.contains(&place));
+        for &place in sifted.as_deref().unwrap_or(&table.all) {
             let (property, state) = (&table.properties[place], self.states[place]);
             let value = match (state, self.rest_of(place)) {
                 (PropertyState::Skipped, _) => continue,
                 (PropertyState::Animated, Some(rest)) => rest.clone(),
-                _ => match self.object.get(&property.name) {
+                _ => match self.value_of(property) {
                     Some(value) => value,
                     None => return,
                 },
@@ -199,17 +229,44 @@ impl PropertyWatch {
         self.read_list(out, ReadTurn::First(arrival));
     }
 
+    /// `places` without those that are quickly seen to be at a rest which is the default, as far as
+    /// `may_skip` allows. `None` if there is no quick way.
+    fn sift(
+        &mut self,
+        table: &PropertyTable,
+        places: &[usize],
+        may_skip: impl Fn(usize) -> bool,
+    ) -> Option<Vec<usize>> {
+        if !table.sieve.is_ready()
+            || self.rest.unsaid != UnsaidRest::Default
+            || !self.own_rests.is_empty()
+        {
+            return None;
+        }
+        if self.classed.is_none() {
+            self.classed = Some(ClassedObject::new(&self.object.to_gd()?));
+        }
+        let is_sieved = |place: usize| {
+            self.states[place] == PropertyState::AtRest
+                && self.rest.is_default(place)
+                && may_skip(place)
+        };
+        table
+            .sieve
+            .sift(table, self.classed.as_ref()?, places, is_sieved)
+    }
+
     /// Compares the properties at `places` with their rest. Returns whether a resource was swapped.
     #[inline]
     fn compare(&mut self, out: &mut SampleOutput, table: &PropertyTable, places: &[usize]) -> bool {
         let mut has_swapped = false;
-        for &place in places {
+        let sifted = self.sift(table, places, |_| true);
+        for &place in sifted.as_deref().unwrap_or(places) {
             if self.states[place] != PropertyState::AtRest {
                 continue;
             }
             let property = &table.properties[place];
-            let (Some(value), Some(rest)) = (self.object.get(&property.name), self.rest_of(place))
-            else {
+            let (Some(value), Some(rest)) = (self.value_of(property), self.rest_of(place)) else {
                 break;
             };
             if !is_alike(&value, rest) && !is_muted_bus(property, &value) {
@@ -223,12 +280,24 @@ impl PropertyWatch {
         has_swapped
     }
 
+    /// What a run may hold of the property now. `None` once the object has been freed.
+    #[inline]
+    fn value_of(&self, property: &ShownProperty) -> Option<Variant> {
+        if property.is_typed {
+            visible_text(self.object)
+        } else {
+            self.object.get(&property.name)
+        }
+    }
+
+    /// `None` for a rest that is as it is found, until the first reading has found it.
     #[inline]
     fn rest_of(&self, place: usize) -> Option<&Variant> {
         let own = self.own_rests.get(place).and_then(Option::as_ref);
         own.or_else(|| self.rest.get(&self.table, place))
     }
 
+    /// Overrules the rest at `place` for this object alone.
     fn set_rest(&mut self, place: usize, rest: Variant) {
         self.own_rests.resize(self.states.len(), None);
         self.own_rests[place] = Some(rest);
@@ -245,6 +314,7 @@ impl PropertyWatch {
             && self.is_node()
     }
 
+    /// Otherwise it watches a resource.
     fn is_node(&self) -> bool {
         !self.key.starts_with(RESOURCE_KEY_PREFIX)
     }
@@ -265,6 +335,8 @@ impl PropertyWatch {
         &mut self.followed[index]
     }
 
+    /// A sampler for `property` that is read in the turn which its usage calls for. With no `rest`
+    /// it is always stored.
     fn follow(&self, property: &ShownProperty, rest: Option<Variant>) -> FollowedProperty {
         let node = self
             .object
@@ -273,6 +345,7 @@ impl PropertyWatch {
         let unit = unit_of(node.as_ref(), &property.title);
         let channel = LazyChannel::new(&self.key, property.title.clone(), unit, rest);
         let method = match property.values {
+            _ if property.is_typed => ReadMethod::VisibleText,
             ValueRule::Length(most)
                 if property.value_type.ord >= VariantType::PACKED_BYTE_ARRAY.ord =>
             {
@@ -300,22 +373,15 @@ impl PropertyWatch {
 }
 
 impl Sampler for PropertyWatch {
+    /// Reads the followed properties that are due, and compares those of this turn with their rest.
     #[inline]
-    fn read(&mut self, out: &mut SampleOutput, mut turn: ReadTurn) -> SamplerPace {
+    fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
         if let ReadTurn::First(arrival) = turn {
             self.start(out, arrival);
             if self.followed.iter().any(|it| it.turn == ReadTurn::Changing) {
                 self.pace = SamplerPace::EverySample;
             }
             return self.pace;
-        }
-        if turn >= ReadTurn::Flashing
-            && let Some((item, last)) = &mut self.tints
-        {
-            let now = [item.get_modulate(), item.get_self_modulate()];
-            if std::mem::replace(last, now) != now {
-                turn = turn.max(ReadTurn::Common);
-            }
         }
         let mut has_swapped = false;
         for followed in &mut self.followed {
@@ -326,6 +392,13 @@ impl Sampler for PropertyWatch {
         }
         if turn > ReadTurn::Changing {
             let table = self.table.clone();
+            // The frame in which a clip is taken has no time to spare.
+            if turn == ReadTurn::Everything
+                && !out.is_thorough
+                && self.rest.unsaid == UnsaidRest::Default
+            {
+                table.sieve.learn(&table);
+            }
             let places = match turn {
                 ReadTurn::Flashing => &table.flashing,
                 ReadTurn::Common => &table.common,

@@ -1,5 +1,9 @@
 //! What a resource holds besides its properties, in forms that can be checked: the engine's own
 //! stored forms of these are buffers that it trusts.
+//!
+//! Contents are a mesh's surfaces, an image's pixels, a curve's points and a sprite's frames.
+//! [`read`] turns them into a value, and [`write`] builds them again from one through the engine's
+//! public methods.
 
 use ghost_core::Value;
 use ghost_core::scene::cost::bytes_cost;
@@ -50,11 +54,18 @@ pub(crate) fn read(
     namer: &mut ResourceNamer,
     depth: usize,
 ) -> Option<Value> {
-    let numbers = |numbers: Vec<f32>| Some(Value::Floats(FloatShape::PackedFloat32Array, numbers));
     match_class! { resource.clone(),
         mesh @ Mesh => read_surfaces(&mesh, namer, depth),
         texture @ ImageTexture => read_image(&texture),
         frames @ SpriteFrames => Some(read_frames(&frames, namer, depth)),
+        _ => read_points(resource),
+    }
+}
+
+/// The contents of `resource`, if it is a curve.
+pub(super) fn read_points(resource: &Gd<Resource>) -> Option<Value> {
+    let numbers = |numbers: Vec<f32>| Some(Value::Floats(FloatShape::PackedFloat32Array, numbers));
+    match_class! { resource.clone(),
         curve @ Curve => {
             let point = |at| {
                 let Vector2 { x, y } = curve.get_point_position(at);
@@ -124,6 +135,7 @@ pub(crate) fn bytes(contents: &Value) -> usize {
         Value::Floats(_, numbers) => 4 * numbers.len(),
         Value::Ints(_, numbers) => 4 * numbers.len(),
         Value::Bytes(bytes) => bytes.len(),
+        Value::String(text) => text.len(),
         _ => 0,
     }
 }
@@ -142,10 +154,12 @@ pub(crate) fn in_description(description: &Value) -> Option<&Value> {
     (title.as_str() == Some(CONTENTS)).then_some(contents)
 }
 
+/// About how many bytes the contents in a description take, if it has any.
 pub(super) fn bytes_in_description(description: &Value) -> usize {
     in_description(description).map_or(0, bytes)
 }
 
+/// Unlike [`Value::items`], this refuses a value that is no array.
 fn items(value: &Value) -> Option<&[Value]> {
     match value {
         Value::Array(items) => Some(items),

@@ -1,4 +1,8 @@
 //! The player's side: turns a run's values into the resources that it may have.
+//!
+//! A value names a resource by its path, by its number among those that the recorder kept, or by a
+//! description. Whichever it is, the result has no script and is of the class that its property
+//! takes. What the run describes is made once, and charged against its allowance.
 
 use std::collections::HashMap;
 
@@ -6,15 +10,17 @@ use ghost_core::Value;
 use ghost_core::ghost::layout::is_plain_resource_path;
 use ghost_core::scene::classes::{CopyScope, ResourceCopy};
 use ghost_core::scene::cost::{Allowance, DEEPEST_RESOURCE, MOST_CONTENT_COST};
-use godot::classes::{ResourceLoader, Script, Viewport};
+use godot::classes::{ResourceLoader, ThemeDb, Viewport};
 use godot::prelude::*;
 
-use super::{CONTENTS, VIEWPORT_TEXTURE, contents};
+use super::{CONTENTS, DEFAULT_FONT, VIEWPORT_TEXTURE, contents};
 use crate::scene::{ClassInfo, ShownProperty};
 
 /// Finds and makes the resources of one run.
 pub(crate) struct ResourceFinder {
+    /// The player's `allowed_paths`.
     allowed: PackedStringArray,
+    /// Empty for a run from a file.
     kept: VarArray,
     /// By description or key.
     made: HashMap<Value, Option<Gd<Resource>>>,
@@ -25,6 +31,7 @@ pub(crate) struct ResourceFinder {
     replacements: HashMap<InstanceId, Gd<Resource>>,
     /// The copy's viewports, by key.
     viewports: HashMap<String, Gd<Viewport>>,
+    /// What the run may still have the engine make.
     allowance: Allowance,
     /// The paths of inner resources that may not be had, which are why outer ones are missing.
     pub(crate) refused_paths: Vec<String>,
@@ -93,6 +100,16 @@ impl ResourceFinder {
         own
     }
 
+    /// The same, unless that is `shared` itself. It is asked of all that a level has.
+    pub(crate) fn other_than(&mut self, shared: &Gd<Resource>) -> Option<Gd<Resource>> {
+        let id = shared.instance_id_unchecked();
+        let is_itself = |own: &Gd<Resource>| own.instance_id_unchecked() == id;
+        if self.replacements.is_empty() || self.replacements.get(&id).is_some_and(is_itself) {
+            return None;
+        }
+        Some(self.replacement(shared.clone())).filter(|own| !is_itself(own))
+    }
+
     /// The properties of `outer` that hold a resource which is replaced, with the replacements.
     pub(crate) fn replaced_inside(
         &mut self,
@@ -123,23 +140,9 @@ impl ResourceFinder {
         self.find_at(value, classes, 0)
     }
 
+    /// The scene that `value` names, if a run may have it.
     pub(crate) fn find_scene(&mut self, value: &Value) -> Option<Gd<PackedScene>> {
         self.find(value, &["PackedScene"])?.try_cast().ok()
-    }
-
-    /// The script at `path`, if the recorder in this process handed it over or the game allows it. That
-    /// the game has it loaded is not enough.
-    pub(crate) fn find_script(&mut self, path: &str) -> Option<Gd<Script>> {
-        let script = if self.allows(path) {
-            self.load(path, &["Script"])?
-        } else {
-            let mut kept = self
-                .kept
-                .iter_shared()
-                .filter_map(|it| it.try_to::<Gd<Resource>>().ok());
-            kept.find(|resource| resource.get_path() == path)?
-        };
-        script.try_cast().ok()
     }
 
     /// Sets those of a description's `pairs` that the class has and whose values keep its rules. Gives
@@ -270,6 +273,9 @@ impl ResourceFinder {
         match description.as_slice() {
             [Value::Name(class), Value::NodePath(key)] if class == VIEWPORT_TEXTURE => {
                 Some(self.viewports.get(key)?.get_texture()?.upcast())
+            }
+            [Value::Name(name)] if name == DEFAULT_FONT => {
+                Some(ThemeDb::singleton().get_fallback_font()?.upcast())
             }
             [Value::Name(class), Value::Dictionary(pairs)] => {
                 let class = ClassInfo::named(class)?;

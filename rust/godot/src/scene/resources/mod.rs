@@ -8,11 +8,13 @@
 //! A ghost has descriptions in the channels of its nodes. A clip gives each resource that may change a
 //! key of its own, which its nodes refer to. Its description is then stored once, and its changes are
 //! channels like a node's. [`namer`] is the recorder's side, [`finder`] the player's, and [`contents`]
-//! both for what is no property: surfaces, pixels, points and frames.
+//! both for what is no property: surfaces, pixels, points and frames. [`shared`] is both too, for the state
+//! in which a recording finds a resource of the game's files.
 
 pub(crate) mod contents;
 mod finder;
 mod namer;
+pub(crate) mod shared;
 
 pub(crate) use finder::ResourceFinder;
 pub(crate) use namer::{FollowedResource, OriginNeed, ResourceNamer};
@@ -25,6 +27,9 @@ pub(crate) const SPAWNED_ENTRY: &str = "_ghost_spawned";
 
 /// In a description and after a resource's key, the name of its [`contents`].
 pub(crate) const CONTENTS: &str = "@contents";
+
+/// Alone in an array, it names the engine's own font, which has no path.
+const DEFAULT_FONT: &str = "@default_font";
 
 /// The class in the description of a viewport's picture, whose one entry is that viewport's key.
 const VIEWPORT_TEXTURE: &str = "ViewportTexture";

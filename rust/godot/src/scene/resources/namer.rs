@@ -1,18 +1,21 @@
 //! The recorder's side: turns resources into values.
+//!
+//! A ghost names a resource anew each time that it is met. A clip remembers each name, and leaves
+//! those that may change in [`ResourceNamer::newly_followed`] for its sampler of resources.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use ghost_core::Value;
 use ghost_core::ghost::layout::{NodeRecipe, is_plain_resource_path};
 use ghost_core::scene::channel_name::{RESOURCE_KEY_PREFIX, channel};
 use ghost_core::scene::classes::{CopyScope, ResourceCopy};
 use ghost_core::scene::cost::{Allowance, DEEPEST_RESOURCE, MOST_BULK_BYTES};
 use ghost_core::scene::slots::{ROOT_SLOT, SlotId, SlotTable};
-use godot::classes::{Viewport, ViewportTexture};
+use godot::classes::{ThemeDb, Viewport, ViewportTexture};
 use godot::prelude::*;
 
-use super::{CONTENTS, VIEWPORT_TEXTURE, contents};
+use super::{CONTENTS, DEFAULT_FONT, VIEWPORT_TEXTURE, contents, shared};
 use crate::engine::spatial::find_node;
 use crate::engine::variant::to_value;
 use crate::scene::{ClassInfo, ShownProperty};
@@ -35,7 +38,9 @@ pub(crate) enum OriginNeed {
 
 /// A resource that has been given a key, for a sampler to follow from now on.
 pub(crate) struct FollowedResource {
+    /// To be given back with [`ResourceNamer::release`] once the resource is gone.
     pub(crate) slot: SlotId,
+    /// The start of its channels' names.
     pub(crate) key: Rc<str>,
     pub(crate) resource: Gd<Resource>,
     /// The value of its origin channel.
@@ -54,6 +59,7 @@ pub(crate) struct ResourceNamer {
     names: HashMap<InstanceId, Value>,
     /// One for each followed resource, so that its key can pass to a like one when it is gone.
     slots: SlotTable<()>,
+    /// Numbers the keys, so that none is ever used for another sort of resource.
     keys_made: usize,
     /// The resources that have got a key since this was last emptied.
     pub(crate) newly_followed: Vec<FollowedResource>,
@@ -71,12 +77,12 @@ impl ResourceNamer {
         Self {
             scope,
             kept: VarArray::new(),
-            numbers: HashMap::new(),
-            names: HashMap::new(),
+            numbers: HashMap::default(),
+            names: HashMap::default(),
             slots: SlotTable::new((), patience),
             keys_made: 0,
             newly_followed: Vec::new(),
-            viewports: HashMap::new(),
+            viewports: HashMap::default(),
             bulk_bytes: Allowance::new(MOST_BULK_BYTES),
             unsaveable: Vec::new(),
         }
@@ -99,13 +105,17 @@ impl ResourceNamer {
         if self.scope != CopyScope::Scene {
             return false;
         }
+        // A thousand nodes may share it, and a cast is slow.
+        if let Some(name) = variant
+            .object_id_unchecked()
+            .and_then(|id| self.names.get(&id))
+        {
+            return matches!(name, Value::NodePath(_));
+        }
         let Ok(resource) = variant.try_to::<Gd<Resource>>() else {
             return false;
         };
         let id = resource.instance_id();
-        if let Some(name) = self.names.get(&id) {
-            return matches!(name, Value::NodePath(_));
-        }
         let (class, path) = (ClassInfo::of(&resource), resource.get_path().to_string());
         if is_always_described(&resource, &class) {
             return true;
@@ -151,6 +161,7 @@ impl ResourceNamer {
         Value::Array(vec![self.value_at(variant, depth + 1).unwrap_or_default()])
     }
 
+    /// [`Self::value_of`] for a value that lies `depth` levels inside resources.
     fn value_at(&mut self, variant: &Variant, depth: usize) -> ghost_core::Result<Value> {
         if variant.get_type() != VariantType::OBJECT {
             return to_value(variant);
@@ -162,6 +173,7 @@ impl ResourceNamer {
         }
     }
 
+    /// Its path, its description or its key, or else its number, with which no file can find it.
     fn name(&mut self, resource: &Gd<Resource>, depth: usize) -> Value {
         let id = resource.instance_id();
         if let Some(name) = self.names.get(&id) {
@@ -177,6 +189,15 @@ impl ResourceNamer {
                 self.follow_shared(resource, &class, name.clone(), depth);
             }
             return name;
+        }
+        if class.is("Font")
+            && ThemeDb::singleton()
+                .get_fallback_font()
+                .map(Gd::upcast)
+                .as_ref()
+                == Some(resource)
+        {
+            return Value::Array(vec![Value::Name(DEFAULT_FONT.into())]);
         }
         // An animation makes one of these for its audio tracks, which are played from the animation.
         if class.is("AudioStreamPolyphonic") {
@@ -231,6 +252,7 @@ impl ResourceNamer {
             if !self.bulk_bytes.afford(contents::bytes(&contents)) {
                 return None;
             }
+            // They come first, as properties such as a curve's limits refer to them.
             pairs.push((Value::Name(CONTENTS.into()), contents));
         }
         let table = class.own_table(CopyScope::Scene);
@@ -262,7 +284,8 @@ impl ResourceNamer {
         ]))
     }
 
-    fn pair(
+    /// The entry of a description for a property with this value.
+    pub(super) fn pair(
         &mut self,
         property: &ShownProperty,
         variant: &Variant,
@@ -275,8 +298,7 @@ impl ResourceNamer {
         Some((Value::Name(property.title.clone()), value))
     }
 
-    /// Follows a resource that a copy has from the game. A game may have recoloured a material before
-    /// the recording began, which no file tells, so its parameters are stored in any case.
+    /// Follows a resource that a copy has from the game. Its origin is `name` and its [`shared`] state.
     fn follow_shared(
         &mut self,
         resource: &Gd<Resource>,
@@ -290,29 +312,13 @@ impl ResourceNamer {
         {
             return;
         }
-        let mut pairs = Vec::new();
-        if class.is("Material") {
-            let table = class.own_table(CopyScope::Scene);
-            let listed = table.listed_by(&resource.clone().upcast());
-            for property in table.properties.iter().chain(listed.iter().map(|it| &it.0)) {
-                let variant = if property.rule.may_flash {
-                    resource.get(&property.name)
-                } else {
-                    continue;
-                };
-                if variant != property.default || property.title == "albedo_color" {
-                    pairs.extend(self.pair(property, &variant, depth));
-                }
-            }
-        }
-        let need = if !pairs.is_empty() || class.is("ShaderMaterial") {
-            OriginNeed::AtOnce
-        } else {
-            OriginNeed::OnceChanged
+        let (state, need) = match shared::read(resource, class, self, depth) {
+            Some(state) => (state, OriginNeed::AtOnce),
+            None => (Vec::new(), OriginNeed::OnceChanged),
         };
         self.follow(
             resource,
-            Value::Array(vec![name, Value::Dictionary(pairs)]),
+            Value::Array(vec![name, Value::Dictionary(state)]),
             need,
         );
     }

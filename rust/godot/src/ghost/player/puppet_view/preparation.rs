@@ -15,9 +15,9 @@ use crate::ghost::player::clip_view::ClipView;
 use crate::ghost::player::copy_signature::CopySignature;
 use crate::ghost::player::ghost_bindings::{GhostBindings, PlannedRun};
 use crate::ghost::player::puppet_settings::{PuppetError, PuppetSettings, RunPlan};
-use crate::ghost::puppet::Puppet;
+use crate::ghost::puppet::{Puppet, PuppetPlan};
+use crate::scene::SceneBlueprint;
 use crate::scene::resources::ResourceFinder;
-use crate::scene::{PuppetNode, SceneBlueprint};
 
 impl PuppetView {
     /// Makes the puppet if there is none, and matches `ghost` to it if that is new.
@@ -167,51 +167,61 @@ impl PuppetView {
                 None => (None, (renamed_by_game(), Vec::new())),
             },
         };
-        let signature = plan.as_ref().map(CopySignature::of).unwrap_or_default();
-        let space = ghost.map(Ghost::space);
-        let fits = |puppet: &Puppet| self.clip.is_none() || Some(puppet.root.space()) == space;
-        if self.puppet.as_ref().is_some_and(fits) && self.signature == signature {
-            return Ok(outcome);
-        }
-        let is_whole = |puppet: &&mut Puppet| {
-            puppet.nodes.iter().all(PuppetNode::is_alive) && Some(puppet.root.space()) == space
-        };
-        if let Some(puppet) = self.puppet.as_mut().filter(is_whole)
-            && let Some(kept) = self.signature.kept_keys(&signature)
+        if let (true, Some(ghost)) = (layout.is_clip(), ghost)
             && let Some(plan) = plan.take()
         {
-            puppet.change_level(plan, |key| kept.contains(key));
-            self.signature = signature;
+            self.make_level(settings, plan, ghost.space(), player);
+            return Ok(outcome);
+        }
+        settings.standby.discard();
+        let signature = plan.as_ref().map(CopySignature::of).unwrap_or_default();
+        if self.puppet.is_some() && self.clip.is_none() && self.signature == signature {
             return Ok(outcome);
         }
         self.release();
         if !player.is_instance_valid() {
             return Ok(outcome);
         }
-        // A level is copied from its scene file, whatever its `_ready` does.
         let original = settings
             .live_node(player)
-            .filter(|node| !node.is_node_ready() && !layout.is_clip());
+            .filter(|node| !node.is_node_ready());
         self.unready = original.map(|node| (node.clone(), count_parts(&node)));
-        self.puppet = match (plan, if layout.is_clip() { space } else { None }) {
-            (None, _) => own.filter(Spatial::is_alive).map(Puppet::adopt),
-            (Some(plan), None) => Puppet::copy_character(plan, settings.style.clone(), player),
-            (Some(plan), Some(space)) => {
-                let clip = self
-                    .clip
-                    .insert(ClipView::new(player, plan.live_nodes.root));
-                let mut puppet = Puppet::copy_level(plan, space, &mut clip.viewport());
-                for camera in clip.recorded_cameras() {
-                    puppet.add_node(camera);
-                }
-                Some(puppet)
-            }
+        self.puppet = match plan {
+            None => own.filter(Spatial::is_alive).map(Puppet::adopt),
+            Some(plan) => Puppet::copy_character(plan, settings.style.clone(), player),
         };
         self.signature = signature;
-        if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
+        if let Some(puppet) = &mut self.puppet {
             puppet.set_layers(settings.render_layers);
         }
         Ok(outcome)
+    }
+
+    /// Gets a copy of a clip's level: the last clip's, the one that stands by, or else a new one.
+    fn make_level(
+        &mut self,
+        settings: &PuppetSettings,
+        plan: PuppetPlan,
+        space: Space,
+        player: &mut Gd<Node>,
+    ) {
+        if let Some(puppet) = &mut self.puppet
+            && puppet.can_become(&plan, space)
+        {
+            return puppet.change_level(plan);
+        }
+        self.release();
+        if !player.is_instance_valid() {
+            return;
+        }
+        let (clip, puppet) = match settings.standby.take_for(&plan, space) {
+            Some((clip, mut puppet)) => {
+                puppet.change_level(plan);
+                (clip, puppet)
+            }
+            None => ClipView::with_copy(player, plan, space),
+        };
+        (self.clip, self.puppet) = (Some(clip), Some(puppet));
     }
 }
 

@@ -5,22 +5,29 @@
 
 mod placing;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
+use ghost_core::ghost::layout::NodeRecipe;
 use ghost_core::scene::channel_name::{child_key, parent_and_step};
 use ghost_core::scene::classes::CopyScope;
-use ghost_core::scene::slots::{ROOT_SLOT, SlotId, SlotTable};
+use ghost_core::scene::slots::{ROOT_SLOT, Slot, SlotId, SlotTable};
 use godot::prelude::*;
 
 use super::child_order::{OrderedChild, write_child_order};
+use super::node_glance::{GlanceCasts, NodeGlance};
 use super::node_sampler::{NodeSampler, NodeSignal};
 use crate::kinds::{NodeOptions, ReadRota, ReadTurn, SampleOutput};
-use crate::scene::{Mailbox, NodeTemplate, RecipeBook, SceneBlueprint, SceneIndex, SceneLibrary};
+use crate::scene::{
+    ClassInfo, Mailbox, NodeTemplate, RecipeBook, SceneBlueprint, SceneIndex, SceneLibrary,
+};
 
 /// Up to this many nodes, a clip's last tick is read whole. In a larger level that would take longer
 /// than a millisecond, and only what games change most is read.
 const MOST_READ_WHOLE: usize = 256;
+
+/// Its nodes get no slot, and are noted so that they can make their copies ahead.
+const PLAYER_CLASS: &str = "GhostPlayer";
 
 /// What the recorder keeps in a slot.
 struct SlotContent {
@@ -30,12 +37,14 @@ struct SlotContent {
     template: Rc<NodeTemplate>,
     /// The node that is in it, or was last, and its name.
     node: Option<InstanceId>,
+    /// As the game had it, which a spawned node's key need not end in.
     name: String,
     /// Whether it is a 3D camera or under one.
     is_under_camera: bool,
 }
 
 impl SlotContent {
+    /// For a slot that no node has been in.
     fn new(template: Rc<NodeTemplate>) -> Self {
         Self {
             sampler: None,
@@ -50,9 +59,14 @@ impl SlotContent {
 /// The nodes that a recording follows, each in a slot.
 pub(super) struct NodeTree {
     options: NodeOptions,
+    /// The recorder's, which holds the scenes of what is spawned.
     library: SceneLibrary,
+    /// Every node under the target, or for a clip in its viewport, whether it has a slot or not.
     index: SceneIndex,
     slots: SlotTable<SlotContent>,
+    /// For each slot, at the place of its id.
+    glances: Vec<NodeGlance>,
+    casts: GlanceCasts,
     /// The slot that each node is in, or was last in.
     by_node: HashMap<InstanceId, SlotId>,
     /// For a clip, each node above its level up to the viewport, with its child that leads to the level.
@@ -63,6 +77,11 @@ pub(super) struct NodeTree {
     reordered: Vec<SlotId>,
     /// What the nodes have signalled since the last sample.
     signals: Mailbox<(SlotId, NodeSignal)>,
+    /// The `GhostPlayer`s that have been met, any of which may show a clip of this level.
+    players: Vec<InstanceId>,
+    /// How many slots have been made for nodes that the target's scene lacks.
+    arrivals: usize,
+    /// How each sort of spawned node is made, so that its scene is looked up once.
     recipes: RecipeBook,
     /// Says whose turn it is to be read more thoroughly.
     rota: ReadRota,
@@ -83,14 +102,19 @@ impl NodeTree {
             options,
             library,
             slots: SlotTable::new(SlotContent::new(template), out.patience),
-            by_node: HashMap::new(),
-            above_level: HashMap::new(),
+            glances: Vec::new(),
+            casts: GlanceCasts::new(),
+            players: Vec::new(),
+            arrivals: 0,
+            by_node: HashMap::default(),
+            above_level: HashMap::default(),
             leading: Vec::new(),
             reordered: Vec::new(),
             signals: Mailbox::default(),
             recipes: RecipeBook::default(),
             rota: ReadRota::default(),
         };
+        tree.find_players();
         tree.take_target(out, target, &live);
         tree
     }
@@ -100,6 +124,7 @@ impl NodeTree {
         self.vacate(out, ROOT_SLOT);
         self.end_sample(out);
         self.index = SceneIndex::new(&outermost(target, self.options.scope));
+        self.find_players();
         self.take_target(out, target, &SceneBlueprint::of_node(target));
     }
 
@@ -124,9 +149,11 @@ impl NodeTree {
     pub(super) fn start_target_again(&mut self) {
         if let Some(sampler) = &mut self.slots[ROOT_SLOT].content.sampler {
             sampler.start_again();
+            self.glances[ROOT_SLOT].wake();
         }
     }
 
+    /// Lets each node's sampler see a frame. Only a character's are told of frames.
     pub(super) fn see_frame(&mut self) {
         for slot in self.slots.all_mut() {
             if let Some(sampler) = &mut slot.content.sampler {
@@ -157,6 +184,54 @@ impl NodeTree {
         names
     }
 
+    /// The nodes that are there now and that the target's scene lacks, parents first.
+    pub(super) fn added_nodes(&self) -> Vec<(String, NodeRecipe)> {
+        let mut added: Vec<_> = self
+            .slots
+            .all()
+            .iter()
+            .filter(|slot| slot.is_taken())
+            .collect();
+        added.retain(|slot| slot.recipe.is_some());
+        added.sort_by_key(|slot| (slot.key.matches('/').count(), slot.number));
+        let entry = |slot: &Slot<SlotContent>| Some((slot.key.clone(), slot.recipe.clone()?));
+        added.into_iter().filter_map(entry).collect()
+    }
+
+    /// How many slots there are, and how many have ever been made for nodes that the scene lacks.
+    pub(super) fn growth(&self) -> (usize, usize) {
+        (self.slots.all().len(), self.arrivals)
+    }
+
+    /// The `GhostPlayer`s in the level's viewport.
+    pub(super) fn players(&self) -> &[InstanceId] {
+        &self.players
+    }
+
+    /// The nodes of the level's viewport whose class `is_wanted` holds for, and those of any class that
+    /// have entered the tree since the last sample.
+    pub(super) fn nodes_of(&self, is_wanted: impl Fn(&ClassInfo) -> bool) -> Vec<InstanceId> {
+        let mut wanted: Vec<_> = self
+            .index
+            .each()
+            .filter(|node| is_wanted(&node.class))
+            .collect();
+        wanted.sort_unstable_by_key(|node| node.number);
+        wanted
+            .iter()
+            .map(|node| node.id)
+            .chain(self.index.pending())
+            .collect()
+    }
+
+    /// Lists the players of a new index. Later ones are noted as they enter.
+    fn find_players(&mut self) {
+        let players = self.index.each().filter(|node| node.class.is(PLAYER_CLASS));
+        let mut players: Vec<_> = players.collect();
+        players.sort_unstable_by_key(|player| player.number);
+        self.players = players.into_iter().map(|player| player.id).collect();
+    }
+
     /// Reads every node. It may run their scripts.
     pub(super) fn read(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
         let changes = self.index.update();
@@ -166,23 +241,27 @@ impl NodeTree {
         for (slot, signal) in self.signals.take() {
             match (&mut self.slots[slot].content.sampler, signal) {
                 (Some(_), NodeSignal::ChildrenReordered) => self.reordered.push(slot),
-                (Some(sampler), _) => sampler.hear(signal),
+                (Some(sampler), _) => {
+                    sampler.hear(signal);
+                    self.glances[slot].wake();
+                }
                 (None, _) => {}
             }
         }
         self.write_orders(out);
         self.read_leaders(out);
         let count = self.slots.all().len();
+        // A character is small, so what games change most is read of all its nodes each time.
         let (least_turn, fewest_whole) = match self.options.scope {
             _ if out.is_thorough && count <= MOST_READ_WHOLE => (ReadTurn::Everything, 0.0),
             CopyScope::Scene if !out.is_thorough => (ReadTurn::Changing, 1.0),
             _ => (ReadTurn::Common, 0.125),
         };
         self.rota.advance(count, out.delta, fewest_whole);
-        for (place, slot) in self.slots.all_mut().iter_mut().enumerate() {
-            if let Some(sampler) = &mut slot.content.sampler {
-                sampler.read(out, self.rota.turn(place).max(least_turn));
-            }
+        let slots = self.slots.all_mut().iter_mut();
+        for (place, (glance, slot)) in self.glances.iter_mut().zip(slots).enumerate() {
+            let turn = self.rota.turn(place).max(least_turn);
+            glance.read(out, turn, || slot.content.sampler.as_mut());
         }
         self.end_sample(out);
     }
@@ -194,6 +273,7 @@ impl NodeTree {
                 sampler.read_leaders(out);
             }
         }
+        // An animation that has begun or ended changes what has to be read of the nodes it sets.
         let mut nodes = std::mem::take(&mut out.newly_animated);
         nodes.dedup();
         for node in nodes {
@@ -202,6 +282,7 @@ impl NodeTree {
                 && let Some(sampler) = &mut self.slots[slot].content.sampler
             {
                 sampler.set_animated(titles);
+                self.glances[slot].wake();
             }
             if titles.is_empty() {
                 out.animated.remove(&node);

@@ -4,15 +4,15 @@
 //! its level: games put bullets and enemies under the root or an autoload. Those hang under two slots
 //! that have no node, one for before the level and one for after it.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ghost_core::ghost::layout::NodeRecipe;
 use ghost_core::scene::channel_name::{AFTER_LEVEL, BEFORE_LEVEL, child_key};
 use ghost_core::scene::classes::{CopyScope, NodeCopy};
 use ghost_core::scene::slots::{ROOT_SLOT, SlotId};
 use godot::prelude::*;
 
-use super::{NodeTree, SlotContent, outermost};
+use super::{NodeTree, PLAYER_CLASS, SlotContent, outermost};
+use crate::ghost::recorder::node_glance::NodeGlance;
 use crate::ghost::recorder::node_sampler::NodeSampler;
 use crate::kinds::pose::PoseSpace;
 use crate::kinds::presence::{write_absence, write_arrival};
@@ -24,7 +24,9 @@ use crate::scene::{
 /// When a node is met.
 #[derive(Clone, Copy, PartialEq)]
 enum Meeting {
+    /// At the start, or when the recording goes on with another target.
     WithTarget,
+    /// It has been added since. In a character it is marked, so that no copy takes it for a part.
     InMidRun,
 }
 
@@ -79,9 +81,16 @@ impl NodeTree {
         target: &Gd<Node>,
         changes: &[SceneChange],
     ) {
-        let mut tried = HashSet::new();
+        // A branch's nodes are told of one by one, and are all placed with the first.
+        let mut tried = HashSet::default();
         for change in changes {
             match change {
+                SceneChange::Entered(node) if node.class.is(PLAYER_CLASS) => {
+                    self.players.push(node.id)
+                }
+                SceneChange::Left(node) if node.class.is(PLAYER_CLASS) => {
+                    self.players.retain(|it| *it != node.id)
+                }
                 // A level that has been moved has other nodes around it.
                 SceneChange::Left(node) if node.id == target.instance_id() => {
                     return self.retarget(out, target);
@@ -247,6 +256,7 @@ impl NodeTree {
                 .recipe_for(live, scope, &self.library, &mut out.resources),
         };
         self.slots.find_vacant(parent, &recipe).unwrap_or_else(|| {
+            self.arrivals += 1;
             let is_reserved = self.slots[parent].content.template.place_of(step).is_some();
             let key = self
                 .slots
@@ -284,8 +294,16 @@ impl NodeTree {
                 .made_class(self.options.scope)
                 .own_table(self.options.scope),
             template: &template,
+            glanced: (self.options.scope == CopyScope::Scene)
+                .then(|| self.casts.of(node.instance_id_unchecked(), &live.class))
+                .flatten(),
             options: &self.options,
         };
+        if self.glances.len() <= slot {
+            self.glances.resize_with(slot + 1, NodeGlance::default);
+        }
+        self.glances[slot] = NodeGlance::new(recorded.glanced);
+        // The channels of a slot that has had a node still hold that one's values.
         let arrival = if earlier.is_some() {
             Arrival::Successor
         } else {
@@ -333,6 +351,7 @@ impl NodeTree {
             .iter()
             .filter(|it| self.slots[**it].recipe.is_none());
         let shown = template.children.iter().filter(|(_, child)| child.shows);
+        // Mostly each has its slot already, and no key need be made to find that out.
         if scenes_own.count() != shown.clone().count()
             || template.children.iter().any(|it| !it.1.shows)
         {
@@ -366,6 +385,7 @@ impl NodeTree {
         for slot in self.slots.vacate(top) {
             if let Some(sampler) = self.slots[slot].content.sampler.take() {
                 sampler.end(out);
+                self.glances[slot] = NodeGlance::default();
             }
             // The nodes around a level are met anew with it, and some may be gone by then.
             if top == ROOT_SLOT

@@ -1,5 +1,11 @@
 //! The cells of tile maps and of a `GridMap`. A clip holds those that differ from the scene's.
+//!
+//! Reading all cells takes milliseconds in a large map, so it is done once, and from then on
+//! [`edits`] tells of what scripts change.
 
+mod edits;
+
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use ghost_core::ghost::Ghost;
@@ -17,17 +23,26 @@ use super::{
     Sampler, SamplerPace, Takeover,
 };
 use crate::scene::{ClassInfo, PuppetNode};
+use edits::{EditLog, Edits};
 
+/// The kind of cells.
 pub(super) struct Tiles;
 
 impl NodeKind for Tiles {
+    /// Only a clip has them.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         if !node.is_in_clip() {
             return None;
         }
         let tiles = TileNode::new(node.node, node.class)?;
+        let log = EditLog::shared();
+        let edits = log.follow(node.node.instance_id_unchecked());
+        // The game may have changed any cell before now.
+        edits.borrow_mut().has_others = true;
         Some(Box::new(TileSampler {
-            data: tiles.data(|name| node.rest().other(name).cloned().unwrap_or_default()),
+            log,
+            edits,
+            saved: tiles.data(|name| node.rest().other(name).cloned().unwrap_or_default()),
             node: tiles,
             key: node.key.clone(),
             changes: TileChanges::default(),
@@ -35,6 +50,7 @@ impl NodeKind for Tiles {
         }))
     }
 
+    /// A copy's tiles neither collide nor spawn scenes.
     fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
         if takeover.target.is_copy()
             && let Some(mut tiles) = TileNode::new(&node.node, &node.class)
@@ -47,6 +63,7 @@ impl NodeKind for Tiles {
         }
     }
 
+    /// Each chunk is charged for as if it were full, and those past the limit are reported.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(tiles) = TileNode::new(&node.node, &node.class) else {
             return;
@@ -88,18 +105,37 @@ pub(super) fn keep_plain_tiles(node: &Gd<Node>) {
     }
 }
 
-/// The engine has no signal for a changed cell, so its stored bytes are compared.
+/// Follows the cells of one node.
 struct TileSampler {
     node: TileNode,
     key: Rc<str>,
-    /// The cells of each layer at the last reading.
-    data: Vec<PackedByteArray>,
+    log: Rc<EditLog>,
+    /// What has been heard since the last sample.
+    edits: Rc<RefCell<Edits>>,
+    /// The cells of each layer as the node's scene stores them.
+    saved: Vec<PackedByteArray>,
+    /// The cells that are known to differ from `saved`.
     changes: TileChanges,
-    /// Samples to let pass before the next reading.
+    /// Samples to let pass before all cells are compared again.
     wait: usize,
 }
 
 impl TileSampler {
+    /// Finds all that differs from the scene anew. That costs in proportion to the cells, so the
+    /// larger the node is, the longer the next time has to wait.
+    fn compare_all(&mut self, node: &Gd<Node>) {
+        const BYTES_PER_SAMPLE: usize = 12 * 1000;
+        const LONGEST_WAIT: usize = 14;
+        let data = self.node.data(|name| node.get(name));
+        let bytes: usize = data.iter().map(PackedByteArray::len).sum();
+        self.wait = (bytes / BYTES_PER_SAMPLE).min(LONGEST_WAIT);
+        let layers = (0..data.len().max(self.saved.len())).map(|layer| {
+            [&self.saved, &data].map(|it| it.get(layer).map_or(&[][..], PackedByteArray::as_slice))
+        });
+        self.changes.compare_anew(self.node.layout(), layers);
+    }
+
+    /// Writes the chunks that have been touched since the last call.
     fn write(&mut self, out: &mut SampleOutput) {
         for (name, value) in self.changes.take_chunks() {
             out.set_step(&channel(&self.key, &name), unchanged_chunk(), value);
@@ -108,25 +144,22 @@ impl TileSampler {
 }
 
 impl Sampler for TileSampler {
-    /// Reading costs in proportion to the cells, so a large layer is read less often.
+    /// Where not all edits can be heard, all cells are compared whenever that is due.
     fn read(&mut self, out: &mut SampleOutput, _: ReadTurn) -> SamplerPace {
-        const BYTES_PER_SAMPLE: usize = 12 * 1000;
-        const LONGEST_WAIT: usize = 14;
-        if self.wait > 0 && !out.is_thorough {
-            self.wait -= 1;
-        } else if let Some(node) = self.node.node() {
-            let data = self.node.data(|name| node.get(name));
-            let bytes: usize = data.iter().map(PackedByteArray::len).sum();
-            self.wait = (bytes / BYTES_PER_SAMPLE).min(LONGEST_WAIT);
-            for layer in 0..data.len().max(self.data.len()) {
-                let [before, now] = [&self.data, &data]
-                    .map(|it| it.get(layer).map_or(&[][..], PackedByteArray::as_slice));
-                self.changes
-                    .compare(self.node.layout(), layer as i32, before, now);
-            }
-            self.data = data;
-            self.write(out);
+        let Edits { cells, has_others } = self.edits.take();
+        for (cell, before, after) in cells {
+            self.changes.change(cell, before, after);
         }
+        let is_due = self.wait == 0 || out.is_thorough;
+        self.wait = self.wait.saturating_sub(1);
+        if !is_due {
+            self.edits.borrow_mut().has_others = has_others;
+        } else if (has_others || !self.log.hears_all)
+            && let Some(node) = self.node.node()
+        {
+            self.compare_all(&node);
+        }
+        self.write(out);
         SamplerPace::EverySample
     }
 
@@ -137,13 +170,16 @@ impl Sampler for TileSampler {
     }
 }
 
+/// One channel of cells, while it is played.
 struct ShownChunk {
+    /// What follows the prefix in its channel's name, which says where the chunk is.
     name: String,
     reader: ChannelReader,
     /// The index of the value that is shown.
     shown: Option<usize>,
 }
 
+/// Sets the cells of one node that the run has changed, chunk by chunk.
 struct TileDriver {
     node: TileNode,
     /// The copy's own cells, which come back where a chunk stops changing them.
@@ -170,6 +206,8 @@ impl TileDriver {
                     .into_iter()
                     .flat_map(|index| cells_of(name, &reader.values(ghost)[index]))
             };
+            // A value lists only what differs from the scene, so the last one's cells are put back
+            // first.
             let restored = cells(last).map(|(cell, _)| (cell, self.original.get(cell)));
             for (cell, tile) in restored.chain(cells(index)) {
                 self.node.set_cell(cell, tile);
@@ -193,7 +231,8 @@ impl Driver for TileDriver {
 }
 
 /// The nodes that hold cells, read and set in one way.
-enum TileNode {
+pub(crate) enum TileNode {
+    /// The node that games have used since Godot 4.3.
     Layer(Gd<TileMapLayer>),
     /// The older node, which holds several layers.
     Map(Gd<TileMap>),
@@ -202,7 +241,8 @@ enum TileNode {
 }
 
 impl TileNode {
-    fn new(node: &Gd<Node>, class: &ClassInfo) -> Option<Self> {
+    /// `None` for a node of any other class.
+    pub(crate) fn new(node: &Gd<Node>, class: &ClassInfo) -> Option<Self> {
         if class.is("TileMapLayer") {
             node.clone().try_cast().ok().map(Self::Layer)
         } else if class.is("TileMap") {
@@ -222,7 +262,8 @@ impl TileNode {
         Gd::try_from_instance_id(id).ok()
     }
 
-    fn layout(&self) -> CellLayout {
+    /// How [`Self::data`] is to be read.
+    pub(crate) fn layout(&self) -> CellLayout {
         match self {
             Self::Layer(_) => CellLayout::TileMapLayer,
             Self::Map(_) => CellLayout::TileMap,
@@ -231,7 +272,7 @@ impl TileNode {
     }
 
     /// The cells of each layer as the engine stores them, from the properties that `get` gives.
-    fn data(&self, get: impl Fn(&str) -> Variant) -> Vec<PackedByteArray> {
+    pub(crate) fn data(&self, get: impl Fn(&str) -> Variant) -> Vec<PackedByteArray> {
         let bytes = |numbers: Variant| {
             numbers
                 .try_to::<PackedInt32Array>()
@@ -251,7 +292,7 @@ impl TileNode {
     }
 
     /// Sets a cell that a file names. It is left empty if the tile is not one that is only drawn.
-    fn set_cell(&mut self, [x, y, layer]: Cell, tile: Tile) {
+    fn set_cell(&mut self, cell: Cell, tile: Tile) {
         /// The engine looks an orientation up without a check.
         const ORIENTATIONS: std::ops::Range<i32> = 0..24;
         let is_plain = match self {
@@ -260,7 +301,15 @@ impl TileNode {
                 .tile_set()
                 .is_some_and(|tiles| is_plain_source(&tiles, tile[0])),
         };
-        let [source, column, row, alternative] = if is_plain { tile } else { NO_TILE };
+        self.put_cell(cell, if is_plain { tile } else { NO_TILE });
+    }
+
+    /// Sets a cell to a tile that the game itself has had there.
+    pub(crate) fn put_cell(
+        &mut self,
+        [x, y, layer]: Cell,
+        [source, column, row, alternative]: Tile,
+    ) {
         let (place, atlas) = (Vector2i::new(x, y), Vector2i::new(column, row));
         match self {
             Self::Layer(node) if layer == 0 => {
@@ -283,6 +332,7 @@ impl TileNode {
         }
     }
 
+    /// See the function [`keep_plain_tiles`].
     fn keep_plain_tiles(&mut self) {
         let Some(tiles) = self.tile_set() else { return };
         let sources = (0..tiles.get_source_count()).map(|index| tiles.get_source_id(index));
@@ -305,6 +355,7 @@ impl TileNode {
         }
     }
 
+    /// A `GridMap` has none.
     fn tile_set(&self) -> Option<Gd<TileSet>> {
         match self {
             Self::Layer(layer) => layer.get_tile_set(),
@@ -314,6 +365,7 @@ impl TileNode {
     }
 }
 
+/// Whether `tiles` has this source, and it only draws.
 fn is_plain_source(tiles: &Gd<TileSet>, source: i32) -> bool {
     let source = tiles.has_source(source).then(|| tiles.get_source(source));
     source

@@ -1,0 +1,186 @@
+//! The few values that a clip reads of every node, on every tick or every third.
+//!
+//! They are read with one look-up of the node and no `Variant`, and kept as bare numbers, since all that
+//! matters is whether they are what they were.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use godot::classes::{CanvasItem, MeshInstance3D};
+use godot::prelude::*;
+use godot::sys::{self, GDExtensionObjectPtr as ObjectPointer};
+
+use super::method_bind::{MethodBind, argument};
+use super::raw_object::RawObject;
+
+/// A node that can be glanced at, as the nearest of these classes.
+#[derive(Clone, Copy)]
+pub(crate) enum GlancedNode {
+    Node2D(RawObject<Node2D>),
+    /// A control, whose transform is left out: it signals when that changes.
+    Item(RawObject<CanvasItem>),
+    Mesh(RawObject<MeshInstance3D>),
+    Node3D(RawObject<Node3D>),
+}
+
+/// A node's local transform, padded with zeros in 2D, and whether it is visible itself.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Placing {
+    /// As bits, so that a NaN equals itself.
+    transform: [u32; 12],
+    is_visible: bool,
+}
+
+impl Placing {
+    #[inline]
+    pub fn is_visible(&self) -> bool {
+        self.is_visible
+    }
+}
+
+macro_rules! method {
+    ($class:literal, $name:literal, $hash:literal) => {{
+        static METHOD: MethodBind = MethodBind::new($class, $name, $hash);
+        &METHOD
+    }};
+}
+
+impl GlancedNode {
+    /// Whether [`Self::look`] reads the property `title` of this node.
+    pub fn sees(self, title: &str) -> bool {
+        match self {
+            Self::Node2D(_) | Self::Item(_) => {
+                ["modulate", "self_modulate", "material"].contains(&title)
+            }
+            Self::Mesh(_) => {
+                [
+                    "mesh",
+                    "material_override",
+                    "material_overlay",
+                    "transparency",
+                ]
+                .contains(&title)
+                    || title.starts_with("surface_material_override/")
+            }
+            Self::Node3D(_) => false,
+        }
+    }
+
+    /// `None` once the node has been freed.
+    #[inline]
+    pub fn placing(self) -> Option<Placing> {
+        let node = self.pointer()?;
+        // SAFETY: the node is alive and of each method's class, and no getter frees it. A transform is
+        // six or twelve floats, which the engine writes to the start of the array.
+        let placing = |transform: Option<&MethodBind>, visible: &MethodBind| unsafe {
+            Placing {
+                transform: transform.map_or([0; 12], |method| method.call(node, &[])),
+                is_visible: visible.call(node, &[]),
+            }
+        };
+        let item_visible = method!("CanvasItem", "is_visible", 36_873_697);
+        Some(match self {
+            Self::Node2D(_) => placing(
+                Some(method!("CanvasItem", "get_transform", 3_814_499_831)),
+                item_visible,
+            ),
+            Self::Item(_) => placing(None, item_visible),
+            Self::Mesh(_) | Self::Node3D(_) => placing(
+                Some(method!("Node3D", "get_transform", 3_229_777_777)),
+                method!("Node3D", "is_visible", 36_873_697),
+            ),
+        })
+    }
+
+    /// A hash of the tints and materials, with which games make a node flash. 0 once it has been freed.
+    #[inline]
+    pub fn look(self) -> u64 {
+        let (Some(node), hasher) = (self.pointer(), FixedState::default()) else {
+            return 0;
+        };
+        match self {
+            // SAFETY: as above. A colour is four floats, and the other methods return a resource.
+            Self::Node2D(_) | Self::Item(_) => unsafe {
+                hasher.hash_one((
+                    method!("CanvasItem", "get_modulate", 3_444_240_500)
+                        .call::<[u32; 4]>(node, &[]),
+                    method!("CanvasItem", "get_self_modulate", 3_444_240_500)
+                        .call::<[u32; 4]>(node, &[]),
+                    resource_id(method!("CanvasItem", "get_material", 5_934_680), node, &[]),
+                ))
+            },
+            // SAFETY: the same, with a `float` and an `int`. Each surface is below their count.
+            Self::Mesh(_) => unsafe {
+                let whole = hasher.hash_one((
+                    method!("GeometryInstance3D", "get_transparency", 1_740_695_150)
+                        .call::<u64>(node, &[]),
+                    resource_id(
+                        method!("GeometryInstance3D", "get_material_override", 5_934_680),
+                        node,
+                        &[],
+                    ),
+                    resource_id(
+                        method!("GeometryInstance3D", "get_material_overlay", 5_934_680),
+                        node,
+                        &[],
+                    ),
+                    resource_id(
+                        method!("MeshInstance3D", "get_mesh", 1_808_005_922),
+                        node,
+                        &[],
+                    ),
+                ));
+                let count = method!(
+                    "MeshInstance3D",
+                    "get_surface_override_material_count",
+                    3_905_245_786
+                );
+                let material = method!(
+                    "MeshInstance3D",
+                    "get_surface_override_material",
+                    2_897_466_400
+                );
+                (0..count.call::<i64>(node, &[])).fold(whole, |hash, surface| {
+                    hasher.hash_one((hash, resource_id(material, node, &[argument(&surface)])))
+                })
+            },
+            Self::Node3D(_) => 0,
+        }
+    }
+
+    #[inline]
+    fn pointer(self) -> Option<ObjectPointer> {
+        let id = match self {
+            Self::Node2D(node) => node.id(),
+            Self::Item(node) => node.id(),
+            Self::Mesh(node) => node.id(),
+            Self::Node3D(node) => node.id(),
+        };
+        // SAFETY: Godot takes any id, and gives null unless its object is alive.
+        let pointer =
+            unsafe { sys::interface_fn!(object_get_instance_from_id)(id.to_i64().cast_unsigned()) };
+        (!pointer.is_null()).then_some(pointer)
+    }
+}
+
+/// The id of the resource that a getter returns, or 0 for none.
+///
+/// # Safety
+/// As for [`MethodBind::call`], with a method that returns a resource which `node` itself holds.
+#[inline]
+unsafe fn resource_id(
+    getter: &MethodBind,
+    node: ObjectPointer,
+    arguments: &[sys::GDExtensionConstTypePtr],
+) -> u64 {
+    // SAFETY: Godot returns a resource as a counted pointer. The count is given back at once, and is
+    // never the last, as the node has one too.
+    unsafe {
+        let resource: ObjectPointer = getter.call(node, arguments);
+        if resource.is_null() {
+            return 0;
+        }
+        method!("RefCounted", "unreference", 2_240_911_060).call::<bool>(resource, &[]);
+        sys::interface_fn!(object_get_instance_id)(resource)
+    }
+}
