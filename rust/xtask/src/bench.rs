@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{self, Profile};
 use crate::folders;
 use crate::godot::{Godot, Project, Script, log};
+use crate::process::Finished;
 
 /// Where the original addon expects to be.
 const ORIGINAL: &str = "addons/stardust.sreplay";
@@ -27,13 +28,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let tests = Project::open(&folders::root().join("tests"))?;
-    let mut scripts = Script::find(&tests, "bench", "bench_", Duration::from_secs(3600))?;
-    scripts.retain(|script| folders::file_name(&script.path).contains(&options.filter));
-    ensure!(
-        !scripts.is_empty(),
-        "no benchmark has {:?} in its name",
-        options.filter
-    );
+    let scripts = find(&tests, &options.filter)?;
     let original = options.original.as_deref().map(find_original).transpose()?;
 
     let godot = Godot::get()?;
@@ -55,15 +50,30 @@ pub fn run(options: &Options) -> Result<()> {
         variables.push(("DEMO_PROJECT", demo.path().into()));
     }
 
+    measure(&scripts, |script, arguments| {
+        script.run(&godot, &project, arguments, &variables)
+    })
+}
+
+/// The benchmarks whose file name contains `filter`. It is an error if there is none.
+pub fn find(project: &Project, filter: &str) -> Result<Vec<Script>> {
+    let mut scripts = Script::find(project, "bench", "bench_", Duration::from_secs(3600))?;
+    scripts.retain(|script| folders::file_name(&script.path).contains(filter));
+    ensure!(
+        !scripts.is_empty(),
+        "no benchmark has {filter:?} in its name"
+    );
+    Ok(scripts)
+}
+
+/// Has `run` carry out each run of each benchmark, and prints all their rows as one table.
+pub fn measure(scripts: &[Script], run: impl Fn(&Script, &str) -> Result<Finished>) -> Result<()> {
     let mut rows = Vec::new();
     let mut failed = Vec::new();
-    for script in &scripts {
+    for script in scripts {
         for arguments in script.runs() {
             println!("\n{}", script.label(arguments));
-            match script
-                .run(&godot, &project, arguments, &variables)
-                .and_then(log::completed)
-            {
+            match run(script, arguments).and_then(log::completed) {
                 Ok(printed) => {
                     let lines = printed.lines().filter(|line| !log::is_routine(line));
                     lines.clone().for_each(|line| println!("{line}"));

@@ -17,9 +17,9 @@ use super::{Tally, TestSetup, engine};
 use crate::cargo::{self, Profile};
 use crate::folders::{self, ADDON};
 use crate::godot::{self, Godot, Preset, Project, Script};
-use crate::package;
 use crate::platform::Platform;
 use crate::process::Finished;
+use crate::{bench, package};
 use skips::SkipList;
 use system::System;
 use target::Target;
@@ -32,6 +32,9 @@ pub struct Options {
     /// Run only the checks whose name contains one of these.
     #[arg(long, value_name = "FILTER", value_delimiter = ',', default_value = "")]
     only: Vec<String>,
+    /// In place of the checks, run the benchmarks whose file name contains this.
+    #[arg(long, value_name = "FILTER", conflicts_with = "only")]
+    bench: Option<String>,
     /// Build no library: take them from a zip that `cargo xtask package` made.
     #[arg(long, value_name = "FILE")]
     zip: Option<PathBuf>,
@@ -135,7 +138,8 @@ fn check_system(host: &TestSetup, system: System, options: &Options) -> Result<(
     project.enable_plugins(&[ADDON])?;
     project.import(&host.godot)?;
 
-    let exchanges = system != System::Linux2d && options.wants(exchange::SCRIPT);
+    let exchanges =
+        system != System::Linux2d && options.bench.is_none() && options.wants(exchange::SCRIPT);
     if exchanges {
         exchange::record_here(&setup, &project)?;
     }
@@ -144,6 +148,14 @@ fn check_system(host: &TestSetup, system: System, options: &Options) -> Result<(
         ..setup.preset()
     };
     preset.export(&host.godot, &project, &setup.game)?;
+    if let Some(filter) = &options.bench {
+        host.tally.check(&format!("{system}: benchmarks"), || {
+            bench::measure(&bench::find(&project, filter)?, |script, arguments| {
+                setup.run_test(script, arguments, &[])
+            })
+        });
+        return Ok(());
+    }
     run_engine_tests(&setup, &project, options)?;
     if exchanges {
         exchange::there_and_back(&setup, &project)?;
