@@ -34,7 +34,7 @@ func _time_seek() -> float:
 	return time
 
 
-## Nanoseconds by the clock for so many frames of the game, in a process that runs as fast as it can.
+## Nanoseconds by the clock for so many frames of the game, in a process with no limiter.
 func _time_process(frames: int, flags: Array[String]) -> float:
 	var arguments := ["--headless", "--fixed-fps", "60", "--quit-after", str(frames), GAME]
 	arguments += ["--path", ProjectSettings.globalize_path("res://"), "--"] + flags

@@ -9,9 +9,7 @@ var _sprite := Sprite2D.new()
 
 func _ready() -> void:
 	add_child(_sprite)
-	while true:
-		await get_tree().create_timer(1.0).timeout
-		score += 1
+	_count()
 
 
 func _physics_process(delta: float) -> void:
@@ -20,3 +18,8 @@ func _physics_process(delta: float) -> void:
 
 func _process(delta: float) -> void:
 	seconds += delta
+
+
+func _count() -> void:
+	score += 1
+	get_tree().create_timer(1.0).timeout.connect(_count)

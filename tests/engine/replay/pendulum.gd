@@ -10,10 +10,7 @@ var rings := []
 
 
 func _ready() -> void:
-	while true:
-		await get_tree().create_timer(0.1).timeout
-		rings.append(ticks)
-		swings += 2 if OS.has_environment("PENDULUM_SWINGS_TWICE") else 1
+	get_tree().create_timer(0.1).timeout.connect(_ring)
 
 
 func _physics_process(delta: float) -> void:
@@ -30,3 +27,9 @@ func _process(delta: float) -> void:
 			EngineDebugger.send_message("pendulum:end", [tick_seconds, frame_seconds, rings])
 	elif ticks == 110:
 		get_tree().quit()
+
+
+func _ring() -> void:
+	rings.append(ticks)
+	swings += 2 if OS.has_environment("PENDULUM_SWINGS_TWICE") else 1
+	get_tree().create_timer(0.1).timeout.connect(_ring)

@@ -3,7 +3,7 @@
 # godot 4.6
 # linux
 extends EngineTest
-## The Suspend button and the speed control of the editor's Game tab. The test is the game's debugger.
+## The Suspend button and the speed control of the editor. The test is the game's debugger.
 
 const GAME := "res://engine/replay/pendulum.tscn"
 const MAIN_THREAD := 1
@@ -22,7 +22,7 @@ func test_a_recording_and_its_replay_are_the_same_game_whatever_the_editor_does(
 	check_eq(await _debug("--sreplay-play=" + file, []), live)
 
 
-## Runs the game, works the next of the controls after every tenth tick, and returns what it ends with.
+## Runs the game, works the next control after every tenth tick, and returns what it ends with.
 func _debug(flag: String, controls: Array) -> Array:
 	var server := TCPServer.new()
 	check_eq(server.listen(0, "127.0.0.1"), OK)
@@ -58,7 +58,7 @@ func _work(peer: StreamPeerTCP, control: float) -> void:
 		_send(peer, "scene:speed_changed", control)
 
 
-## Godot drops a connection whose message comes apart from its length, so both go in one write.
+## Godot drops a message that comes apart from its length, so both go in one write.
 func _send(peer: StreamPeerTCP, message: String, argument: Variant) -> void:
 	var packet := StreamPeerBuffer.new()
 	packet.put_var([message, MAIN_THREAD, [argument]])

@@ -99,6 +99,10 @@ fn exit_tree(this: &mut Gd<SReplayNode>) {
     verify::conclude_on_exit();
     outcome::report(this);
     debug::before_exit(this);
+    // Nodes that have left the tree would hear of a new size, and ask their viewport for it.
+    if let Some(engine) = this.state().session_engine() {
+        engine.window_size = None;
+    }
     driver::stop(this);
     if this.state().has_lost_recording {
         this.get_tree().quit_ex().exit_code(1).done();

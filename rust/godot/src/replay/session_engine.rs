@@ -46,7 +46,7 @@ pub(super) struct SessionEngine {
     /// Set while playing an unchanged game.
     pub injector: Option<Injector>,
     /// The window's own size, once the session has changed it.
-    window_size: Option<Loans>,
+    pub window_size: Option<Loans>,
     /// Set while recording.
     pub binding_watch: Option<BindingWatch>,
     pub bindings: LentBindings,

@@ -92,15 +92,21 @@ impl Seeds {
         self.frames = self.frames.wrapping_add(1);
     }
 
-    /// Starts over for the recording's scene, and returns the seed that it is loaded with.
-    pub fn for_scene(&mut self) -> Option<i64> {
-        self.start_over();
-        let seed = match self.environment.random_state {
+    /// The seed that the recording's scene is loaded with.
+    pub fn for_scene(&self) -> Option<i64> {
+        match self.environment.random_state {
             Some(state) => Some(state.seed()),
             None => self.environment.seed_for(0, Draw::Scene),
-        };
-        self.left_at = seed.map(PcgState::seeded);
-        seed
+        }
+    }
+
+    /// Notes a request as it is handed out. A load seeds the generator, and that must count only from
+    /// then on, as points before it may still be on the agenda when it is planned.
+    pub fn note_request(&mut self, request: &Request) {
+        if let Request::LoadScene { seed } = request {
+            self.start_over();
+            self.left_at = seed.map(PcgState::seeded);
+        }
     }
 
     /// Notes that the process has been seeded for its main scene, which is about to get ready.

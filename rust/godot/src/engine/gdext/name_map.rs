@@ -43,7 +43,7 @@ impl<T: Copy> NameMap<T> {
 
 /// Spreads an address over all bits with one multiplication. Nobody can choose addresses that collide.
 #[derive(Debug, Default)]
-struct AddressHasher(u64);
+pub(crate) struct AddressHasher(u64);
 
 impl Hasher for AddressHasher {
     /// The table takes its bucket from the low bits, which in an aligned address are all 0.

@@ -9,7 +9,7 @@ use super::{input, reports, run_guards, snapshots, with_engine};
 use crate::engine::gdext::interception::without_stand_ins;
 use crate::engine::requests::Requester;
 use crate::replay::engine_clock::LockstepSettings;
-use crate::replay::guards::timer_steps;
+use crate::replay::guards::{navigation, timer_steps};
 use crate::replay::input::injector::Injector;
 use crate::replay::input::wake_up;
 use crate::replay::launch::saves::turn;
@@ -46,7 +46,10 @@ impl Requester for SReplayNode {
         let _turn = turn::for_request(&request);
         match request {
             Request::SetPaused(paused) => this.get_tree().set_pause(paused),
-            Request::SetPhysicsActive(active) => scene::set_physics_active(active),
+            Request::SetPhysicsActive(active) => {
+                scene::set_physics_active(active);
+                navigation::follow_physics(&request);
+            }
             Request::SetClock(ours) => clock::cover(this, ours),
             Request::RestoreClock(own) => clock::restore(own),
             Request::SetTickRate(rate) => {

@@ -20,7 +20,7 @@ mod frozen;
 mod input_map;
 mod interpolation;
 mod language;
-mod navigation;
+pub(super) mod navigation;
 mod notifiers;
 mod numbered_nodes;
 mod pads;

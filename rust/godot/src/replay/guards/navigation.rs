@@ -2,15 +2,20 @@
 //!
 //! The engine builds maps and bakes meshes on threads, and they arrive some ticks later, how many
 //! being up to the wall clock. Its agents also avoid each other on threads, where one moves while
-//! another reads it.
+//! another reads it. And they are told of their velocities in every tick, even one that is kept from the game.
 
-use godot::classes::ProjectSettings;
+use std::cell::Cell;
+
+use ghost_core::replay::session::Request;
+use godot::classes::{Engine, ProjectSettings};
 use godot::prelude::*;
 
 use super::{DesyncGuard, GuardSession};
 use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
 use crate::engine::optional_parts;
+use crate::replay::scene;
 
+const SERVERS: [&str; 2] = ["NavigationServer2D", "NavigationServer3D"];
 /// New maps and regions read these.
 const ASYNC_SETTINGS: [&str; 2] = [
     "navigation/world/map_use_async_iterations",
@@ -18,6 +23,23 @@ const ASYNC_SETTINGS: [&str; 2] = [
 ];
 /// A map reads this when it is made.
 const AVOIDANCE_SETTING: &str = "navigation/avoidance/thread_model/avoidance_use_multiple_threads";
+
+thread_local! {
+    /// While a session stops navigation together with physics: whether it has just now.
+    static IS_STOPPED: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
+/// Call it when a session switches physics on or off. Within a tick, off means that its step is left out.
+pub(in crate::replay) fn follow_physics(request: &Request) {
+    let is_step_left_out =
+        *request == Request::SetPhysicsActive(false) && Engine::singleton().is_in_physics_frame();
+    if IS_STOPPED.get() == Some(!is_step_left_out) {
+        IS_STOPPED.set(Some(is_step_left_out));
+        for mut server in SERVERS.into_iter().filter_map(optional_parts::server) {
+            server.call("set_active", vslice![!is_step_left_out]);
+        }
+    }
+}
 
 /// All of its work is done at the start, and given back with the session's loans.
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
@@ -28,6 +50,14 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     }
     if session.rules.avoids_on_one_thread {
         switch_off(AVOIDANCE_SETTING, session);
+        build_waiting_regions_at_once(session);
+        if session.rules.lockstep {
+            IS_STOPPED.set(Some(false));
+            session.undo_later(&session.tree, |_| {
+                follow_physics(&Request::SetPhysicsActive(true));
+                IS_STOPPED.set(None);
+            });
+        }
     }
     if session.rules.answers_questions {
         let method = EngineMethod(
@@ -58,6 +88,24 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
         }
     }
     None
+}
+
+/// At the start of a process the main scene's regions have been made, and are on no map yet.
+fn build_waiting_regions_at_once(session: &GuardSession) {
+    const METHOD: &str = "region_set_use_async_iterations";
+    scene::walk(scene::root_of(&session.tree).upcast(), &mut |node| {
+        for (class, server) in ["NavigationRegion2D", "NavigationRegion3D"]
+            .into_iter()
+            .zip(SERVERS)
+        {
+            if node.is_class(class)
+                && let Some(mut server) = optional_parts::server(server)
+                && server.has_method(METHOD)
+            {
+                server.call(METHOD, vslice![node.clone().call("get_rid", &[]), false]);
+            }
+        }
+    });
 }
 
 /// Returns whether the setting was on.
@@ -91,8 +139,7 @@ fn bake_on_server(call: &ScriptCall<'_>) -> Variant {
 
 /// By name, since a template may lack the servers and an older engine the methods.
 fn set_existing([maps_are_async, regions_are_async]: [bool; 2]) {
-    let names = ["NavigationServer2D", "NavigationServer3D"];
-    for mut server in names.into_iter().filter_map(optional_parts::server) {
+    for mut server in SERVERS.into_iter().filter_map(optional_parts::server) {
         let mut call = |method: &str, arguments: &[Variant]| {
             let result = server
                 .has_method(method)

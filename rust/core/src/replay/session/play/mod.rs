@@ -95,7 +95,10 @@ impl PlaySession {
         loop {
             match self.state.agenda.next() {
                 AgendaItem::EndOfHook => return None,
-                AgendaItem::Request(request) => return Some(request),
+                AgendaItem::Request(request) => {
+                    self.state.seeds.note_request(&request);
+                    return Some(request);
+                }
                 AgendaItem::Seed(point) => return Some(self.settle_seed(point, engine)),
                 AgendaItem::Stage(stage) => self.run(stage, engine),
             }

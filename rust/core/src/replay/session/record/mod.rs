@@ -224,7 +224,10 @@ impl RecordSession {
         loop {
             match self.agenda.next() {
                 AgendaItem::EndOfHook => return None,
-                AgendaItem::Request(request) => return Some(request),
+                AgendaItem::Request(request) => {
+                    self.moments.seeds.note_request(&request);
+                    return Some(request);
+                }
                 AgendaItem::Seed(point) => return Some(self.settle_seed(point, engine)),
                 AgendaItem::Stage(stage) => match stage {
                     RecordStage::EndPhysicsRest => self.scene.end_rest(engine, &mut self.agenda),

@@ -109,6 +109,7 @@ fn assert_replays(prepare: fn(&mut FakeLoop), disturb: fn(&mut FakeLoop, u32), r
     });
     assert_eq!(recorded_ticks(&game, &replay), live.game.seen);
     assert!(!game.playback().has_spoiled_frame());
+    assert!(!game.playback().has_seen_randomize());
 }
 
 #[test]

@@ -45,6 +45,9 @@ raw_methods! {
     Time {
         fn get_ticks_usec() -> i64 = 3_905_245_786;
     }
+    Node {
+        fn get_name() -> StringName = 2_002_593_661;
+    }
     SceneTree {
         fn has_group(name: &StringName) -> bool = 2_619_796_661;
         fn get_node_count_in_group(group: &StringName) -> i64 = 2_458_036_349;
@@ -132,6 +135,16 @@ raw_node_getters! {
     SceneTree {
         fn get_current_scene() -> Node = 3_160_264_692;
         fn get_first_node_in_group(group: &StringName) -> Node = 4_071_044_623;
+    }
+}
+
+impl RawObject<Object> {
+    /// The object that a variant holds, which may have been freed.
+    pub fn of_variant(value: &Variant) -> Option<Self> {
+        Some(Self {
+            id: value.object_id_unchecked()?,
+            class: PhantomData,
+        })
     }
 }
 

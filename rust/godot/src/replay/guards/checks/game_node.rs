@@ -66,7 +66,7 @@ impl GameNode {
     /// `None` for a node that only draws or sounds.
     pub fn of(node: &Gd<Node>, class: &ClassInfo, hashing: &mut Hashing) -> Option<Self> {
         let object = RawObject::new(node).upcast::<Object>();
-        let script = node.get_script().map(|it| hashing.scripts.of(&it));
+        let script = hashing.scripts.of_object(object);
         // A camera shakes and lags, and no rule should depend on that.
         let is_camera = class.is("Camera2D") || class.is("Camera3D");
         let has_place = script.is_some() && !is_camera;

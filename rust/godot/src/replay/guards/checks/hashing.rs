@@ -5,18 +5,20 @@
 //! depth that a game is likely to have.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasherDefault;
 use std::rc::Rc;
 
 use ghost_core::replay::mix;
 use ghost_core::replay::state_checks::{
     Texts, TypedTexts, ValueReading, is_instance_id, repeatable_text,
 };
-use godot::classes::{Os, Script};
+use godot::classes::Os;
 use godot::global::var_to_bytes;
 use godot::prelude::*;
 
 use super::scripts::KnownScripts;
-use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::gdext::name_map::AddressHasher;
+use crate::engine::gdext::raw_object::{RawCast, RawObject};
 
 /// Starts the name of a variable of an object inside a value, in the file's list of names.
 const VARIABLE_MARK: char = '.';
@@ -35,6 +37,7 @@ pub(super) enum Fractions {
 /// What reading the game's values needs.
 pub(super) struct Hashing {
     pub scripts: KnownScripts,
+    nodes: RawCast<Node>,
     /// While recording, what the player has typed.
     pub typed: TypedTexts,
     /// Where `user://` is, which is another folder in a replay.
@@ -51,6 +54,7 @@ impl Hashing {
     pub fn new(autoload: Gd<Object>) -> Self {
         Self {
             scripts: KnownScripts::new(autoload),
+            nodes: RawCast::new(),
             typed: TypedTexts::default(),
             user_folder: Os::singleton().get_user_data_dir().to_string(),
             present: HashMap::new(),
@@ -82,7 +86,7 @@ impl Hashing {
             texts,
             fractions,
             reading: ValueReading::default(),
-            objects: HashSet::new(),
+            objects: HashSet::default(),
         };
         let hash = walk.hash(value, 0);
         ValueReading {
@@ -111,7 +115,7 @@ struct Walk<'a> {
     fractions: Fractions,
     reading: ValueReading,
     /// The objects that have been looked into.
-    objects: HashSet<InstanceId>,
+    objects: HashSet<InstanceId, BuildHasherDefault<AddressHasher>>,
 }
 
 impl Walk<'_> {
@@ -159,15 +163,15 @@ impl Walk<'_> {
             Type::ARRAY => (value.to::<AnyArray>().iter_shared())
                 .fold(0, |hash, item| mix(hash, self.hash(&item, depth + 1))),
             Type::DICTIONARY => {
-                value
-                    .to::<AnyDictionary>()
-                    .iter_shared()
-                    .fold(0, |hash, (key, item)| {
-                        mix(
-                            mix(hash, self.hash(&key, depth + 1)),
-                            self.hash(&item, depth + 1),
-                        )
-                    })
+                // Two copies cost less than looking each key up.
+                let dictionary = value.to::<AnyDictionary>();
+                let (keys, items) = (dictionary.keys_array(), dictionary.values_array());
+                (keys.iter_shared().zip(items.iter_shared())).fold(0, |hash, (key, item)| {
+                    mix(
+                        mix(hash, self.hash(&key, depth + 1)),
+                        self.hash(&item, depth + 1),
+                    )
+                })
             }
             Type::OBJECT => return self.object(value, depth).unwrap_or(0),
             // What is left is made of numbers alone.
@@ -203,24 +207,26 @@ impl Walk<'_> {
 
     /// `None` for null, for a freed object, and for one with no script, such as a texture.
     fn object(&mut self, value: &Variant, depth: u32) -> Option<u64> {
-        let object = Gd::<Object>::try_from_instance_id(value.object_id_unchecked()?).ok()?;
-        if let Ok(node) = object.clone().try_cast::<Node>()
-            && node.is_inside_tree()
+        let object = RawObject::of_variant(value)?;
+        // No node is counted by reference, and the id tells that at no cost.
+        if !object.id().is_ref_counted()
+            && let Some(node) = self.hashing.nodes.of(object.id())
+            && node.is_inside_tree()?
         {
             // It is checked in its own right. Here it only matters which node is meant.
-            return Some(mix(1, self.text(&node.get_name().to_string())));
+            return Some(mix(1, self.text(&node.get_name()?.to_string())));
         }
-        let script: Gd<Script> = object.get_script()?;
-        if !self.objects.insert(object.instance_id()) {
+        let script = self.hashing.scripts.of_object(object)?;
+        if !self.objects.insert(object.id()) {
             return None;
         }
-        let (script, mut hash) = (self.hashing.scripts.of(&script), 1_u64);
+        let mut hash = 1_u64;
         for (index, variable) in script.variables.iter().enumerate() {
-            if self.hashing.counts(&variable.title) {
-                let value = self
-                    .hashing
-                    .scripts
-                    .read(RawObject::new(&object), &script, index)?;
+            if *variable
+                .counts_inside_values
+                .get_or_init(|| self.hashing.counts(&variable.title))
+            {
+                let value = self.hashing.scripts.read(object, &script, index)?;
                 // A sum, so that the order of a script's variables does not matter.
                 hash = hash.wrapping_add(mix(variable.key, self.hash(&value, depth + 1)));
             }

@@ -1,12 +1,15 @@
 //! A script's variables, and reading them without running their getters.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasherDefault;
 use std::rc::Rc;
 
 use ghost_core::replay::mix;
 use godot::classes::Script;
 use godot::prelude::*;
 
+use crate::engine::gdext::name_map::AddressHasher;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::{PropertyInfo, ScriptVariable};
 
@@ -17,6 +20,8 @@ pub(super) struct Variable {
     /// A hash of the name.
     pub key: u64,
     has_getter: bool,
+    /// Whether it is hashed when its object is part of another value, once that has been decided.
+    pub counts_inside_values: OnceCell<bool>,
 }
 
 /// The variables of a script and of those that it extends.
@@ -28,7 +33,7 @@ pub(super) struct ScriptVariables {
 
 /// Each script that has been met.
 pub(super) struct KnownScripts {
-    known: HashMap<InstanceId, Rc<ScriptVariables>>,
+    known: HashMap<InstanceId, Rc<ScriptVariables>, BuildHasherDefault<AddressHasher>>,
     /// The classes inside scripts that have a file. They have no path of their own.
     inner_classes: HashSet<InstanceId>,
     /// The autoload, whose script has `_get_stored_variables`.
@@ -40,7 +45,7 @@ pub(super) struct KnownScripts {
 impl KnownScripts {
     pub fn new(lister: Gd<Object>) -> Self {
         Self {
-            known: HashMap::new(),
+            known: HashMap::default(),
             inner_classes: HashSet::new(),
             lister,
             new_scripts: Vec::new(),
@@ -57,6 +62,15 @@ impl KnownScripts {
         self.known
             .insert(script.instance_id(), Rc::clone(&described));
         described
+    }
+
+    /// The variables of an object's script. `None` if it has none, or has been freed.
+    pub fn of_object(&mut self, object: RawObject<Object>) -> Option<Rc<ScriptVariables>> {
+        let script = object.get_script()?;
+        match self.known.get(&script.object_id_unchecked()?) {
+            Some(known) => Some(Rc::clone(known)),
+            None => Some(self.of(&script.try_to().ok()?)),
+        }
     }
 
     /// What a variable stores. A getter may change the game or fail, so it is run only where there is
@@ -102,6 +116,7 @@ impl KnownScripts {
             Variable {
                 key: title.bytes().fold(0, |hash, byte| mix(hash, byte.into())),
                 has_getter: variable.has_getter,
+                counts_inside_values: OnceCell::new(),
                 name,
                 title,
             }

@@ -69,6 +69,7 @@ static QUESTIONS: &[Question] = questions! {
     Time::get_time_zone_from_system = 3_102_165_223, Fact;
     Engine::get_physics_frames = 3_905_245_786, Fact;
     Engine::get_process_frames = 3_905_245_786, Fact;
+    SceneTree::get_frame = 3_905_245_786, Fact;
     Engine::get_frames_drawn = 2_455_072_627, Fact;
     Engine::get_frames_per_second = 1_740_695_150, Fact;
     Performance::get_monitor = 1_943_275_655, Fact;
