@@ -1,5 +1,5 @@
 extends "../replay/replay_test.gd"
-## Saves under --sreplay-play and --sreplay-verify, each in a process of its own.
+## Saves and streams under the flags, and as a game quits or crashes, each in a process of its own.
 # linux
 
 const SAVER := "res://engine/saves/saver.tscn"
@@ -37,6 +37,15 @@ func test_a_stream_holds_the_tick_whose_contact_handler_crashed() -> void:
 		var crash := "crashed in tick %d" % (recording.max_tick - 1)
 		check(crash in printed, "%s: %s in %s" % [flag, crash, printed])
 		check(crash in _run(["--sreplay-play=user://crash.replay"], COLLISION), flag)
+
+
+func test_a_game_that_quits_in_or_after_a_replay_saves_what_is_the_players_and_no_more() -> void:
+	for flags: Array in [[], ["--stop"]]:
+		DirAccess.remove_absolute("user://coins")
+		var printed := _run(flags, "res://engine/saves/quitter.tscn")
+		check(not "ERROR" in printed and not "WARNING" in printed, printed)
+		var saves := ["user://progress", "user://coins"].map(FileAccess.get_file_as_string)
+		check_eq(saves, ["own", "0"], str(flags))
 
 
 func _count_entries(path: String) -> int:

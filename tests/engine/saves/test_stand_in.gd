@@ -34,7 +34,8 @@ func test_saved_project_settings_keep_the_projects_own_user_folder() -> void:
 
 func test_a_replay_changes_no_save_in_the_project_or_by_its_full_path() -> void:
 	var in_project := "res://.godot/saved_by_%d" % OS.get_process_id()
-	for path: String in [in_project, ProjectSettings.globalize_path("user://by_path")]:
+	var paths := [ProjectSettings.globalize_path("user://by_path")]
+	for path: String in paths + ([in_project] if OS.has_feature("editor") else []):
 		var build := func(level):
 			level.note(FileAccess.get_file_as_string(path + ".txt"))
 			FileAccess.open(path + ".txt", FileAccess.WRITE).store_string("game")

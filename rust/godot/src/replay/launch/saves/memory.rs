@@ -5,7 +5,8 @@
 //! value beside the one that the game sees. The player's code works on the former, and when the
 //! playback ends that is the only one left.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use godot::classes::file_access::ModeFlags;
 use godot::classes::{ConfigFile, DirAccess, FileAccess, ProjectSettings, ResourceLoader, Script};
@@ -53,6 +54,8 @@ pub(super) struct Memory {
     autoload_holders: usize,
     /// The containers and objects that have been looked into, so that a cycle ends.
     met: HashSet<Address>,
+    /// Those of each script that has been met. A game may have thousands of items of one class.
+    variables: HashMap<InstanceId, Rc<[(StringName, Writing)]>>,
     /// That of the code that is running.
     access: Access,
     /// The folder of the addon's scripts, whose variables are not the game's.
@@ -67,6 +70,7 @@ impl Memory {
             holders: Vec::new(),
             autoload_holders: 0,
             met: HashSet::new(),
+            variables: HashMap::new(),
             access: Access::Replay,
             own_folder: own_script.map_or("res://addons".into(), |it| it.get_path().get_base_dir()),
         };
@@ -159,7 +163,9 @@ impl Memory {
     /// Adds all that the holders from `first` on lead to, level by level.
     fn follow_from(&mut self, first: usize) {
         let mut next = first;
-        while let Some(remembered) = self.holders.get(next) {
+        while let Some(remembered) = self.holders.get(next)
+            && self.holders.len() < MOST_HOLDERS
+        {
             self.follow(remembered.holder.clone(), &remembered.players.clone());
             next += 1;
         }
@@ -189,7 +195,7 @@ impl Memory {
         } else if let Ok(script) = value.try_to::<Gd<Script>>() {
             self.add_variables(
                 &script.clone().upcast(),
-                ScriptVariable::statics_of(&script),
+                &storing(ScriptVariable::statics_of(&script)),
             );
         } else if let Ok(object) = value.try_to::<Gd<Object>>()
             && !object.is_class("Node")
@@ -211,10 +217,20 @@ impl Memory {
 
     /// Adds the variables of an object's script, static ones included.
     fn add_object(&mut self, object: &Gd<Object>) {
-        if let Some(script) = object.get_script().filter(|it| self.is_games(it)) {
-            self.add_variables(object, ScriptVariable::all_of(&script));
-            self.add_statics(script);
+        let Some(script) = object.get_script() else {
+            return;
+        };
+        if !self.variables.contains_key(&script.instance_id()) {
+            let own = self
+                .is_games(&script)
+                .then(|| ScriptVariable::all_of(&script));
+            (self.variables).insert(
+                script.instance_id(),
+                storing(own.unwrap_or_default()).into(),
+            );
+            self.add_statics(script.clone());
         }
+        self.add_variables(object, &Rc::clone(&self.variables[&script.instance_id()]));
     }
 
     fn add_statics(&mut self, script: Gd<Script>) {
@@ -223,15 +239,9 @@ impl Memory {
         }
     }
 
-    fn add_variables(&mut self, object: &Gd<Object>, variables: Vec<ScriptVariable>) {
-        for variable in variables {
-            let writing = match (variable.has_getter, variable.has_setter) {
-                (_, true) => Writing::BySetter,
-                (false, false) => Writing::Silent,
-                // It is computed from others.
-                (true, false) => continue,
-            };
-            self.add(Holder::property(object, variable.property.name, writing));
+    fn add_variables(&mut self, object: &Gd<Object>, variables: &[(StringName, Writing)]) {
+        for (name, writing) in variables {
+            self.add(Holder::property(object, name.clone(), *writing));
         }
     }
 
@@ -305,6 +315,20 @@ impl Remembered {
         self.players = change(&self.players);
         Some((self.holder.clone(), now))
     }
+}
+
+/// Those of `variables` that store a value, each with what setting it does.
+fn storing(variables: Vec<ScriptVariable>) -> Vec<(StringName, Writing)> {
+    let describe = |variable: ScriptVariable| {
+        let writing = match (variable.has_getter, variable.has_setter) {
+            (_, true) => Writing::BySetter,
+            (false, false) => Writing::Silent,
+            // It is computed from others.
+            (true, false) => return None,
+        };
+        Some((variable.property.name, writing))
+    };
+    variables.into_iter().filter_map(describe).collect()
 }
 
 /// The scripts with a `class_name` that the game has loaded. Loading another would run its code.
