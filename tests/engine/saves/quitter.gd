@@ -1,5 +1,5 @@
 extends Node
-## Plays user://run.replay, and quits during it or just after. It saves on its way out, as an autoload.
+## Plays user://run.replay, and quits during it or just after. As an autoload, it saves on exit.
 
 var coins := 0
 

@@ -20,13 +20,13 @@ func test_neither_flag_lets_a_scenes_replay_write_the_real_saves() -> void:
 		check_eq(FileAccess.get_file_as_string("user://progress"), "own", flag)
 
 
-func test_the_next_start_removes_the_stand_in_of_a_killed_replay() -> void:
-	var stand_ins := OS.get_data_dir().path_join("ghost_replay/playing")
+func test_the_next_start_removes_the_sandbox_of_a_killed_replay() -> void:
+	var sandboxes := OS.get_data_dir().path_join("ghost_replay/playing")
 	_run(["--sreplay-play=user://run.replay", "--kill"])
-	check_eq(_count_entries(stand_ins), 2, "a folder and its claim")
+	check_eq(_count_entries(sandboxes), 2, "a folder and its claim")
 	check_eq(FileAccess.get_file_as_string("user://progress"), "own")
 	_run([])
-	check_eq(_count_entries(stand_ins), 0)
+	check_eq(_count_entries(sandboxes), 0)
 
 
 func test_a_stream_holds_the_tick_whose_contact_handler_crashed() -> void:

@@ -1,5 +1,5 @@
-extends "stand_in_test.gd"
-## A stand-in on a system that keeps user:// in one place, as Android and iOS do.
+extends "sandbox_test.gd"
+## A sandbox on a system that keeps user:// in one place, as Android and iOS do.
 
 
 func _init() -> void:

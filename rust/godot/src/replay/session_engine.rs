@@ -23,7 +23,7 @@ use super::input::pointer::BorrowedPointer;
 use super::input::sampler::InputSampler;
 use super::input::text_fields::TextFields;
 use super::input::{events, live};
-use super::launch::saves::StandIn;
+use super::launch::saves::Sandbox;
 use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
 use crate::engine::gdext::raw_object::RawObject;
@@ -55,7 +55,7 @@ pub(super) struct SessionEngine {
     /// Set while the engine is in lockstep.
     pub lockstep: Option<LockstepSettings>,
     /// Set while a script plays a replay. The command line's lasts for the whole process.
-    pub user_folder: Option<StandIn>,
+    pub user_folder: Option<Sandbox>,
     /// The recording's ticks a second.
     pub tick_rate: u32,
 

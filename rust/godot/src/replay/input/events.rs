@@ -1,4 +1,7 @@
 //! Godot's input events to and from the core's.
+//!
+//! The core's `EventKind` lists the fields of each class, so one loop serves all of them. Mouse motions
+//! come by the thousand, and have a quicker way of their own.
 
 use std::sync::LazyLock;
 

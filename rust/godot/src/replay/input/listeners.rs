@@ -1,4 +1,7 @@
 //! The nodes that take events in `_sreplay_input`.
+//!
+//! A game that uses `SReplay` gets its events there, live and replayed alike, while the real devices go
+//! on reaching `_input` and the menus.
 
 use godot::classes::{InputEvent, SubViewportContainer, Viewport};
 use godot::prelude::*;

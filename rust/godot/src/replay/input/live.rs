@@ -1,4 +1,7 @@
 //! What the real `Input` says, as readings.
+//!
+//! A recording stores these, and a playback compares them with what it has stored. Nothing here runs a
+//! script or changes `Input`.
 
 use ghost_core::replay::{InputReading, InputSource, Stretch};
 use godot::classes::{Engine, Input, Viewport, Window};

@@ -2,6 +2,9 @@
 //!
 //! What the game polls is compared with the recording as it is polled, so that much is always
 //! exact. The rest is sampled here, so that a replay can also answer what was not asked live.
+//!
+//! Sampling is also where typing is kept out: an action that a typed key presses stays at rest, and a
+//! letter that a game which uses `SReplay` never asks for gets no slot.
 
 use ghost_core::replay::session::LetterKeys;
 use ghost_core::replay::{
@@ -19,6 +22,7 @@ use crate::replay::settings;
 #[derive(Debug)]
 struct SampledAction {
     name: StringName,
+    /// What the recording knows it by.
     source: InputSource,
     /// `None` until it has been polled, or has left its rest.
     slot: Option<u16>,
@@ -64,6 +68,7 @@ pub(in crate::replay) struct InputSampler {
 }
 
 impl InputSampler {
+    /// Lists the actions. The first sample then reads them all.
     pub fn new(calls: InputFfi) -> Self {
         let sensors = [
             (InputSource::Gravity, "gravity"),
@@ -338,6 +343,7 @@ pub(in crate::replay) fn note_poll(
     }
 }
 
+/// By any of a key's three codes.
 fn is_key(source: &InputSource) -> bool {
     matches!(
         source,

@@ -2,6 +2,9 @@
 //!
 //! The engine has no callback there, but with agile flushing it hands out waiting events before
 //! each tick and each frame.
+//!
+//! So an event of ours in that queue is a callback. It is told by its device, and swallowed before any
+//! node sees it.
 
 use godot::classes::{Input, InputEvent, InputEventAction};
 use godot::prelude::*;

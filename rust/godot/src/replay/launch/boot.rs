@@ -15,7 +15,7 @@ use godot::classes::{Engine, Os, ProjectSettings, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::saves::{self, CapturedSaves, Content, StandIn};
+use super::saves::{self, CapturedSaves, Content, Sandbox};
 use super::{arguments, game_clock, settings, start, trial};
 use crate::engine::files::Failure;
 use crate::engine::variant::to_gstring;
@@ -43,7 +43,7 @@ pub(super) enum BootTask {
     /// To verify the file at `path`, which the verdict names as the user wrote it.
     Verify {
         path: GString,
-        /// The path as the system has it, since `user://` may be a stand-in by now.
+        /// The path as the system has it, since `user://` may be a sandbox by now.
         system_path: GString,
         seed: Option<u64>,
     },
@@ -58,7 +58,7 @@ thread_local! {
     /// game that a watcher plays on in must not save over their own.
     static TASK: RefCell<Option<BootTask>> = const { RefCell::new(None) };
     static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
-    static USER_FOLDER: RefCell<Option<StandIn>> = const { RefCell::new(None) };
+    static USER_FOLDER: RefCell<Option<Sandbox>> = const { RefCell::new(None) };
     /// The project's main scene, while a recording's stands in its place.
     static OWN_MAIN_SCENE: RefCell<Option<Variant>> = const { RefCell::new(None) };
 }
@@ -72,7 +72,7 @@ pub(crate) fn prepare() {
     TASK.set(read_task().unwrap_or_else(|failure| Some(BootTask::Fail(failure))));
 }
 
-/// Removes the stand-in for `user://`. Call it while the engine is still there.
+/// Removes the sandbox for `user://`. Call it while the engine is still there.
 pub(crate) fn finish() {
     trial::finish();
     game_clock::finish();
@@ -115,7 +115,7 @@ fn read_task() -> Result<Option<BootTask>, Failure> {
     }
     if let Some(path) = arguments::path("--sreplay-play") {
         let replay = Arc::new(SReplayRecording::read(&path)?);
-        enter_stand_in(&Content::for_watching(&replay.environment))?;
+        enter_sandbox(&Content::for_watching(&replay.environment))?;
         start_in_scene_of(&replay.environment);
         stand_ins::begin_playing_at_boot(&replay);
         return Ok(Some(BootTask::Play { path, replay }));
@@ -146,7 +146,7 @@ fn prepare_to_record(path: GString) -> Result<BootTask, Failure> {
         });
     };
     let earlier = SReplayRecording::read(&to_gstring(&feed.start.to_string_lossy()))?.environment;
-    enter_stand_in(&Content::for_watching(&earlier))?;
+    enter_sandbox(&Content::for_watching(&earlier))?;
     start_in_scene_of(&earlier);
     let saves = earlier.user_files.as_ref().map(|stored| CapturedSaves {
         stored: stored.to_vec(),
@@ -171,7 +171,7 @@ fn prepare_to_verify(path: GString) -> BootTask {
     let replay = SReplayRecording::read(&path).ok().map(Arc::new);
     let environment = replay.as_ref().map(|it| &it.environment);
     // The game's autoloads run even if the file turns out to be unreadable.
-    if let Err(failure) = enter_stand_in(&Content::for_verifying(environment)) {
+    if let Err(failure) = enter_sandbox(&Content::for_verifying(environment)) {
         return BootTask::Refuse { path, failure };
     }
     if let Some(replay) = &replay {
@@ -187,8 +187,8 @@ fn prepare_to_verify(path: GString) -> BootTask {
 }
 
 /// Keeps the rest of the process from the real `user://`.
-fn enter_stand_in(content: &Content) -> Result<(), Failure> {
-    USER_FOLDER.set(Some(StandIn::enter(content)?));
+fn enter_sandbox(content: &Content) -> Result<(), Failure> {
+    USER_FOLDER.set(Some(Sandbox::enter(content)?));
     Ok(())
 }
 

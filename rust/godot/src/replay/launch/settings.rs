@@ -8,7 +8,7 @@ use ghost_core::replay::{Environment, ReplayEdition, UserFile};
 use godot::classes::{Engine, InputMap, Os, ProjectSettings};
 use godot::prelude::*;
 
-use super::saves::STAND_IN_NAME;
+use super::saves::LENT_PROJECT_NAME;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::Failure;
 use crate::replay::maths_fingerprint;
@@ -102,7 +102,7 @@ pub(crate) fn environment() -> Environment {
         tick_rate: game_tick_rate().min(ghost_core::Limits::TICK_RATE),
         engine_version: parts.join("."),
         // A project with no name is lent one for as long as a playback moves its `user://`.
-        game_name: text("application/config/name").replace(STAND_IN_NAME, ""),
+        game_name: text("application/config/name").replace(LENT_PROJECT_NAME, ""),
         game_version: text("application/config/version"),
         actions: actions.filter(|name| !name.starts_with("ui_")).collect(),
         edition: ReplayEdition::LATEST,

@@ -15,7 +15,7 @@ use godot::classes::TranslationServer;
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::saves::{self, CapturedSaves, Content, StandIn, turn};
+use super::saves::{self, CapturedSaves, Content, Sandbox, turn};
 use super::settings::{self, BoolSetting};
 use crate::engine::files::{self, Failure};
 use crate::engine::gdext::name_map::NameMap;
@@ -229,11 +229,11 @@ pub(in crate::replay) fn start_playing(
         Some(_) => SceneStart::Load,
     };
 
-    // The command line has made its stand-in before the autoloads could read a file.
+    // The command line has made its sandbox before the autoloads could read a file.
     let user_folder = match purpose {
         Purpose::Script => {
             saves::end_overtime();
-            StandIn::enter_beside_player(&Content::for_watching(environment), this.get_tree())?
+            Sandbox::enter_beside_player(&Content::for_watching(environment), this.get_tree())?
         }
         Purpose::CommandLine | Purpose::Verify => None,
     };

@@ -90,7 +90,7 @@ fn patch_exported_file(file: &[u8], patch: ScriptPatch) -> Option<Vec<u8>> {
 }
 
 fn lay_over_project(changed: &[(GString, Vec<u8>)]) -> Option<ScratchFolder> {
-    let folder = ScratchFolder::new_in(&places::stand_ins()).ok()?;
+    let folder = ScratchFolder::new_in(&places::sandboxes()).ok()?;
     let path_of = |name: &str| GString::from(&*folder.path().join(name).to_string_lossy());
     let (mut packer, pack) = (PckPacker::new_gd(), path_of("scripts.pck"));
     let succeeded = |error: Error| (error == Error::OK).then_some(());

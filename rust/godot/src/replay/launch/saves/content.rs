@@ -21,7 +21,7 @@ use crate::replay::launch::{arguments, settings};
 /// Whether the last playback began without files that its recording saw.
 static LACKS_SAVES: AtomicBool = AtomicBool::new(false);
 
-/// What a stand-in for `user://` starts with.
+/// What a sandbox for `user://` starts with.
 #[derive(Debug)]
 pub(in crate::replay) enum Content {
     /// A copy of the watcher's files, for a recording that did not note its own.
@@ -86,8 +86,8 @@ impl Content {
         }
     }
 
-    /// Puts it into the folder `stand_in`. The watcher's files are in `real`.
-    pub(super) fn fill(&self, real: &Path, stand_in: &Path) -> io::Result<()> {
+    /// Puts it into the folder `sandbox`. The watcher's files are in `real`.
+    pub(super) fn fill(&self, real: &Path, sandbox: &Path) -> io::Result<()> {
         // The watcher's files are listed in any case, for the packs among them.
         let mut own = Listing::of(real, places::is_not_the_games);
         let too_large = places::limit_copy(&mut own);
@@ -97,10 +97,10 @@ impl Content {
                 let mut missed = too_large.clone();
                 missed.retain(|file| !places::matches_any(file, &excluded));
                 places::warn_of_uncopied(&missed);
-                own.copy(real, stand_in)?;
+                own.copy(real, sandbox)?;
             }
-            Self::WatchersAgain => own.copy(real, stand_in)?,
-            Self::PrivateCopy(copy) => Listing::of(copy, |_| false).copy(copy, stand_in)?,
+            Self::WatchersAgain => own.copy(real, sandbox)?,
+            Self::PrivateCopy(copy) => Listing::of(copy, |_| false).copy(copy, sandbox)?,
             Self::Stored(files) => {
                 // A `user://` that cannot move still holds the shelter of the real files.
                 let is_the_games = |file: &&UserFile| {
@@ -108,8 +108,8 @@ impl Content {
                     !places::is_not_the_games(&top.to_lowercase())
                 };
                 for file in files.iter().filter(is_the_games) {
-                    let path = stand_in.join(&file.path);
-                    fs::create_dir_all(path.parent().unwrap_or(stand_in))?;
+                    let path = sandbox.join(&file.path);
+                    fs::create_dir_all(path.parent().unwrap_or(sandbox))?;
                     fs::write(path, &file.bytes)?;
                 }
             }
@@ -117,15 +117,15 @@ impl Content {
         // The engine opens a mounted pack by its path for each resource. Links come last, so that
         // no stored file is written through one.
         for pack in too_large.iter().filter(|file| places::is_pack(file)) {
-            let _ = link(&real.join(&pack.path), &stand_in.join(&pack.path));
+            let _ = link(&real.join(&pack.path), &sandbox.join(&pack.path));
         }
         for cache in places::ENGINE_CACHES {
-            let (real, stand_in) = (real.join(cache), stand_in.join(cache));
+            let (real, sandbox) = (real.join(cache), sandbox.join(cache));
             // The renderer expects the folders that it made at the start.
-            if real.is_dir() && link(&real, &stand_in).is_err() {
+            if real.is_dir() && link(&real, &sandbox).is_err() {
                 let folders = Listing::of(&real, |_| false).folders;
                 let files = Vec::new();
-                Listing { folders, files }.copy(&real, &stand_in)?;
+                Listing { folders, files }.copy(&real, &sandbox)?;
             }
         }
         Ok(())

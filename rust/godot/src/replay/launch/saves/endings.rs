@@ -1,8 +1,8 @@
 //! Saves that are made as something ends: the playback, its scene or the game.
 //!
 //! - A level that stops its own recording at the finish stops its playback there too, and goes on to
-//!   save. The stand-in then lasts for the rest of that tick.
-//! - The replayed scene outlives `stop()`. Unless the player has taken it over, it gets a stand-in
+//!   save. The sandbox then lasts for the rest of that tick.
+//! - The replayed scene outlives `stop()`. Unless the player has taken it over, it gets a sandbox
 //!   once more as it leaves the tree.
 //! - When the game quits during a playback, what its autoloads save is the player's.
 
@@ -15,14 +15,14 @@ use godot::classes::{Engine, InputEvent};
 use godot::prelude::*;
 
 use super::content::Content;
-use super::stand_in::StandIn;
+use super::sandbox::Sandbox;
 use super::turn::{self, Turn};
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::scene;
 
 thread_local! {
-    /// The stand-in of a playback that is over, while code of the replay's is still running.
-    static OVERTIME: RefCell<Option<StandIn>> = const { RefCell::new(None) };
+    /// The sandbox of a playback that is over, while code of the replay's is still running.
+    static OVERTIME: RefCell<Option<Sandbox>> = const { RefCell::new(None) };
     /// The scene that a playback has left behind, until the player presses something.
     static LEFT_BEHIND: Cell<Option<InstanceId>> = const { Cell::new(None) };
 }
@@ -30,12 +30,12 @@ thread_local! {
 /// Call it when a script has called `stop()`, before the session ends.
 pub(in crate::replay) fn before_stop(this: &Gd<SReplayNode>) {
     let is_games_own = !turn::is_players() && Engine::singleton().is_in_physics_frame();
-    let stand_in = this.state().playback_run().and_then(|run| {
+    let sandbox = this.state().playback_run().and_then(|run| {
         let is_last_tick = run.session.tick() + 1 == run.session.view().replay().ticks();
         (run.engine.user_folder).take_if(|_| is_games_own && is_last_tick)
     });
-    if stand_in.is_some() {
-        OVERTIME.set(stand_in);
+    if sandbox.is_some() {
+        OVERTIME.set(sandbox);
         Callable::from_linked_fn("end_overtime", this, |_| end_overtime()).call_deferred(&[]);
     } else {
         turn::keep_latest_changes();
@@ -169,14 +169,14 @@ impl INode for EndingWatch {
     }
 }
 
-/// Has there be a stand-in until `scene`, whose first node is leaving the tree, has left it.
+/// Has there be a sandbox until `scene`, whose first node is leaving the tree, has left it.
 fn shelter_exit(scene: &Gd<Node>) {
     LEFT_BEHIND.set(None);
     let tree = scene.get_tree();
-    if let Ok(Some(stand_in)) = StandIn::enter_beside_player(&Content::WatchersAgain, tree.clone())
+    if let Ok(Some(sandbox)) = Sandbox::enter_beside_player(&Content::WatchersAgain, tree.clone())
         && let Some(mut parent) = scene.get_parent()
     {
-        OVERTIME.set(Some(stand_in));
+        OVERTIME.set(Some(sandbox));
         let end = Callable::from_linked_fn("end_overtime", &tree, |_| end_overtime());
         parent.connect_flags("child_exiting_tree", &end, ConnectFlags::ONE_SHOT);
     }

@@ -92,10 +92,10 @@ impl Memory {
 
     /// Gives the replay its own way to each file that the game has a path or a handle for, since
     /// those lead past `user://` to the `real` folder.
-    pub fn redirect_paths(&mut self, real: &str, stand_in: &str) {
+    pub fn redirect_paths(&mut self, real: &str, sandbox: &str) {
         for remembered in &self.holders {
             if remembered.holder.writing() == Writing::Silent
-                && let Some(moved) = redirected(&remembered.players, real, stand_in)
+                && let Some(moved) = redirected(&remembered.players, real, sandbox)
             {
                 remembered.holder.write(&moved);
             }
@@ -346,13 +346,13 @@ fn loaded_classes() -> Vec<Gd<Script>> {
     loaded.collect()
 }
 
-/// A path, an open folder or an open file like `value` in the `stand_in`, if that is in the `real` one.
-fn redirected(value: &Variant, real: &str, stand_in: &str) -> Option<Variant> {
+/// A path, an open folder or an open file like `value` in the `sandbox`, if that is in the `real` one.
+fn redirected(value: &Variant, real: &str, sandbox: &str) -> Option<Variant> {
     let moved = |path: GString| {
         let path = path.to_string();
         let rest = path.strip_prefix(real)?;
         (rest.is_empty() || rest.starts_with('/'))
-            .then(|| GString::from(&format!("{stand_in}{rest}")))
+            .then(|| GString::from(&format!("{sandbox}{rest}")))
     };
     if value.get_type() == VariantType::STRING {
         return Some(moved(value.to())?.to_variant());
@@ -360,7 +360,7 @@ fn redirected(value: &Variant, real: &str, stand_in: &str) -> Option<Variant> {
     if let Ok(folder) = value.try_to::<Gd<DirAccess>>() {
         // One that was opened by `user://` gives that back.
         let path = ProjectSettings::singleton().globalize_path(&folder.get_current_dir());
-        let path = if path.begins_with(stand_in) {
+        let path = if path.begins_with(sandbox) {
             path
         } else {
             moved(path)?

@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 use super::{places, turn};
 use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall, StandIn};
 
-/// Set while there is a stand-in. A game may save on any thread.
+/// Set while there is a sandbox. A game may save on any thread.
 static COPIES: Mutex<Option<Copies>> = Mutex::new(None);
 
 /// What a method does with one of its arguments.
@@ -76,12 +76,12 @@ pub(super) struct OutsideFiles {
 }
 
 impl OutsideFiles {
-    /// `real` is the folder that `stand_in` has taken the place of, unless no script can know its path.
-    pub fn protect(stand_in: &Path, real: Option<&Path>) -> Self {
+    /// `real` is the folder that `sandbox` has taken the place of, unless no script can know its path.
+    pub fn protect(sandbox: &Path, real: Option<&Path>) -> Self {
         let program = PathBuf::from(Os::singleton().get_executable_path().to_string());
         let folders = program.parent().into_iter().chain(real);
         *COPIES.lock() = Some(Copies {
-            stand_in: stand_in.to_owned(),
+            sandbox: sandbox.to_owned(),
             // A program at the root of a drive, as in a browser, would take in every file.
             protected: folders
                 .filter(|it| it.parent().is_some())
@@ -102,9 +102,9 @@ impl Drop for OutsideFiles {
     }
 }
 
-/// The copies that the replay works on. They lie in the stand-in, and go with it.
+/// The copies that the replay works on. They lie in the sandbox, and go with it.
 struct Copies {
-    stand_in: PathBuf,
+    sandbox: PathBuf,
     /// The folders whose files are copied, besides `res://` and the documents.
     protected: Vec<PathBuf>,
     /// Each copy, by the simplified path by which the game knows the file.
@@ -119,7 +119,7 @@ impl Copies {
             && !self.by_original.contains_key(&original)
             && self.is_protected(&original)
         {
-            let folder = places::outside_copies(&self.stand_in);
+            let folder = places::outside_copies(&self.sandbox);
             // A resource is saved in the format that its extension names.
             let copy = folder.join(format!(
                 "{}.{}",
@@ -152,7 +152,7 @@ impl Copies {
             return path.starts_with("res://");
         }
         let is_in = |folder: &PathBuf| Path::new(path).starts_with(folder);
-        !is_in(&self.stand_in) && (self.protected.iter().any(is_in) || DOCUMENTS.iter().any(is_in))
+        !is_in(&self.sandbox) && (self.protected.iter().any(is_in) || DOCUMENTS.iter().any(is_in))
     }
 }
 

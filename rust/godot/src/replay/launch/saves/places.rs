@@ -1,4 +1,4 @@
-//! Where saves, their private copies and their stand-ins lie, and how large those may be.
+//! Where saves, their private copies and their sandboxes lie, and how large those may be.
 //!
 //! On a desktop all of ours lie in the system's data folder, beside the games' own, since a custom
 //! `user://` can only be named from there. Android and iOS give a game no folder but `user://`, so
@@ -53,14 +53,14 @@ fn private_folder() -> PathBuf {
     }
 }
 
-/// The parent of the stand-ins, where `user://` can move.
-pub(in crate::replay) fn stand_ins() -> PathBuf {
+/// The parent of the sandboxes, where `user://` can move.
+pub(in crate::replay) fn sandboxes() -> PathBuf {
     data_folder().join(SHARED_HOME).join("playing")
 }
 
-/// Where a `stand_in` holds the replay's copies of files from outside `user://`.
-pub(super) fn outside_copies(stand_in: &Path) -> PathBuf {
-    stand_in.join(PRIVATE_HOME)
+/// Where a `sandbox` holds the replay's copies of files from outside `user://`.
+pub(super) fn outside_copies(sandbox: &Path) -> PathBuf {
+    sandbox.join(PRIVATE_HOME)
 }
 
 /// The private copies of what recordings saw, which all games on the machine share.
@@ -110,7 +110,7 @@ pub(super) fn is_pack(file: &ListedFile) -> bool {
     file.path.to_lowercase().ends_with(".pck")
 }
 
-/// Names what [`limit_copy`] cut off. Packs are not missed, since a stand-in links to them.
+/// Names what [`limit_copy`] cut off. Packs are not missed, since a sandbox links to them.
 pub(super) fn warn_of_uncopied(left_out: &[ListedFile]) {
     let missed = Vec::from_iter(left_out.iter().filter(|file| !is_pack(file)));
     if let Some(first) = missed.first() {

@@ -15,14 +15,14 @@ use godot::prelude::*;
 use super::{places, turn};
 use crate::replay::launch::settings;
 
-/// The name that a project without one has while its `user://` is a stand-in.
-pub(in crate::replay) const STAND_IN_NAME: &str = "(replayed project)";
+/// The name that a project without one has while its `user://` is a sandbox.
+pub(in crate::replay) const LENT_PROJECT_NAME: &str = "(replayed project)";
 
 const PROJECT_NAME: &str = "application/config/name";
 const USES_FOLDER_NAME: &str = "application/config/use_custom_user_dir";
 const FOLDER_NAME: &str = "application/config/custom_user_dir_name";
 
-/// Keeps `user://` at a stand-in until it is dropped.
+/// Keeps `user://` at a sandbox until it is dropped.
 #[derive(Debug)]
 pub(super) struct Redirect {
     _settings: Vec<LentSetting>,
@@ -32,8 +32,8 @@ pub(super) struct Redirect {
 }
 
 impl Redirect {
-    /// `stand_in` must lie below the [data folder](places::data_folder).
-    pub fn begin(real: &Path, stand_in: &Path) -> io::Result<Self> {
+    /// `sandbox` must lie below the [data folder](places::data_folder).
+    pub fn begin(real: &Path, sandbox: &Path) -> io::Result<Self> {
         let data_folder = places::data_folder();
         let name_of = |folder: &Path| {
             let name = folder.strip_prefix(&data_folder).ok()?.to_str()?;
@@ -41,7 +41,7 @@ impl Redirect {
         };
         let cannot_move = || io::Error::other("this system keeps user:// in one place");
         let name = FolderName {
-            stand_in: name_of(stand_in).ok_or_else(cannot_move)?,
+            sandbox: name_of(sandbox).ok_or_else(cannot_move)?,
             real: name_of(real),
         };
         let follows_turns = name.real.is_some();
@@ -55,14 +55,14 @@ impl Redirect {
             .trim()
             .is_empty()
         {
-            values.push((PROJECT_NAME, STAND_IN_NAME.to_variant()));
+            values.push((PROJECT_NAME, LENT_PROJECT_NAME.to_variant()));
         }
         let redirect = Self {
             _settings: override_unsaved(&values),
             follows_turns,
         };
         // Only the engine can say whether it has obeyed. If not, dropping `redirect` undoes it.
-        match places::user_folder() == stand_in {
+        match places::user_folder() == sandbox {
             true => Ok(redirect),
             false => Err(cannot_move()),
         }
@@ -74,7 +74,7 @@ impl Redirect {
 /// Its text is that of the real folder or of the other, by whose turn it is.
 #[derive(PartialEq, Hash)]
 struct FolderName {
-    stand_in: String,
+    sandbox: String,
     /// `None` if the engine cannot be led back to it.
     real: Option<String>,
 }
@@ -83,7 +83,7 @@ impl fmt::Display for FolderName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.real {
             Some(real) if turn::is_players() => formatter.write_str(real),
-            _ => formatter.write_str(&self.stand_in),
+            _ => formatter.write_str(&self.sandbox),
         }
     }
 }

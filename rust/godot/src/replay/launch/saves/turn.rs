@@ -23,8 +23,8 @@ use godot::prelude::*;
 
 use super::endings::{self, QuitWatch};
 use super::memory::{Access, Memory};
+use super::sandbox::ChangeCarrier;
 use super::sequels;
-use super::stand_in::ChangeCarrier;
 use crate::engine::gdext::interception::Interception;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::input::wake_up;
@@ -71,6 +71,7 @@ pub(in crate::replay) fn is_players() -> bool {
 /// A turn that lasts until this is dropped. Outside a script's playback it does nothing.
 #[must_use]
 pub(in crate::replay) struct TurnScope {
+    /// The turn to go back to. `None` if no playback was followed as it began.
     outer: Option<Turn>,
 }
 
@@ -177,11 +178,14 @@ pub(in crate::replay) fn return_to_caller() {
     followed.with_memory(|memory| memory.change_to(Access::Onlooker));
 }
 
+/// A handle that stays good while a script ends the playback.
 fn followed() -> Option<Rc<Followed>> {
     FOLLOWED.with_borrow(Clone::clone)
 }
 
 /// What it takes to follow the turns of one playback.
+///
+/// Every method may run a getter of the game's, so none holds a borrow of more than it needs.
 struct Followed {
     tree: Gd<SceneTree>,
     /// Owns our connections, which end when it is freed.
@@ -245,6 +249,7 @@ impl Followed {
         }
     }
 
+    /// See the function of this name.
     fn replayed_scene(&self) -> Option<Gd<Node>> {
         self.has_own_scene
             .get()
@@ -346,6 +351,7 @@ fn are_events_queued() -> bool {
 pub(super) struct Turns(());
 
 impl Turns {
+    /// Starts in the replay's turn. `memory` must have been read in it, with nothing changed since.
     pub fn follow(mut tree: Gd<SceneTree>, carrier: Option<ChangeCarrier>, memory: Memory) -> Self {
         let pending = sequels::pending_requests(&tree).into_iter();
         let state = Rc::new(Followed {
@@ -391,7 +397,7 @@ impl Drop for Turns {
             .try_borrow_mut()
             .ok()
             .and_then(|mut it| it.take());
-        // What a setter saves goes to the stand-in, since the other values may not be back yet.
+        // What a setter saves goes to the sandbox, since the other values may not be back yet.
         followed.change_to(Turn::Replay);
         if let Some(memory) = memory {
             memory.give_back();

@@ -1,5 +1,5 @@
-extends "stand_in_test.gd"
-## A stand-in on a system where user:// can move.
+extends "sandbox_test.gd"
+## A sandbox on a system where user:// can move.
 
 
 func test_the_function_that_called_play_saves_for_real_between_its_awaits() -> void:
@@ -24,7 +24,7 @@ func test_saved_project_settings_keep_the_projects_own_user_folder() -> void:
 		level.note(OS.get_user_data_dir())
 		ProjectSettings.save_custom(saved)
 	await record_scene(build, 2)
-	check((await play_scene())[0][1] != own_folder, "a stand-in")
+	check((await play_scene())[0][1] != own_folder, "a sandbox")
 	var text := FileAccess.get_file_as_string(saved)
 	check("per_platform" in text and "Callable" not in text and "playing" not in text, text)
 	check_eq(OS.get_user_data_dir(), own_folder)

@@ -23,12 +23,12 @@ use crate::engine::browser;
 use crate::engine::files::Failure;
 use crate::engine::variant::to_gstring;
 
-/// Whether there is a stand-in. There is one `user://` for the whole process.
+/// Whether there is a sandbox. There is one `user://` for the whole process.
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
 /// Keeps the game from the real files of `user://` until it is dropped.
 #[derive(Debug)]
-pub(in crate::replay) struct StandIn {
+pub(in crate::replay) struct Sandbox {
     /// The fields are dropped in this order: the player's last changes need both folders.
     turns: Option<Turns>,
     outside_files: Option<OutsideFiles>,
@@ -37,11 +37,11 @@ pub(in crate::replay) struct StandIn {
     real: PathBuf,
     /// What `user://` is for the replay.
     folder: PathBuf,
-    /// The stand-in's files before the replay began.
+    /// The sandbox's files before the replay began.
     first_files: Listing,
 }
 
-/// How the stand-in comes to be `user://`.
+/// How the sandbox comes to be `user://`.
 #[derive(Debug)]
 enum Means {
     /// `user://` points at another folder.
@@ -66,25 +66,25 @@ impl Drop for PutBack {
     }
 }
 
-impl StandIn {
+impl Sandbox {
     /// One for the whole process, in which nothing is saved for real.
     pub fn enter(content: &Content) -> Result<Self, Failure> {
-        let mut stand_in = Self::make(content)?;
-        if stand_in.is_redirected() {
-            stand_in.outside_files = Some(OutsideFiles::protect(&stand_in.folder, None));
+        let mut sandbox = Self::make(content)?;
+        if sandbox.is_redirected() {
+            sandbox.outside_files = Some(OutsideFiles::protect(&sandbox.folder, None));
         }
-        Ok(stand_in)
+        Ok(sandbox)
     }
 
     /// Makes it and fills it. A failure leaves `user://` as it was.
     fn make(content: &Content) -> Result<Self, Failure> {
         // A best lap that is on its way to the disk belongs to the real folder.
         wait_for_saves();
-        let mut stand_in = Self::make_empty().map_err(cannot_make)?;
+        let mut sandbox = Self::make_empty().map_err(cannot_make)?;
         IS_IN_USE.store(true, Ordering::Relaxed);
-        (content.fill(&stand_in.real, &stand_in.folder)).map_err(cannot_make)?;
-        stand_in.first_files = list(&stand_in.folder);
-        Ok(stand_in)
+        (content.fill(&sandbox.real, &sandbox.folder)).map_err(cannot_make)?;
+        sandbox.first_files = list(&sandbox.folder);
+        Ok(sandbox)
     }
 
     /// One for a script's playback, during which the player can still save. `None` if the process
@@ -96,28 +96,26 @@ impl StandIn {
         if IS_IN_USE.load(Ordering::Relaxed) {
             return Ok(None);
         }
-        let mut stand_in = Self::make(content)?;
-        let carrier = match &stand_in.means {
+        let mut sandbox = Self::make(content)?;
+        let carrier = match &sandbox.means {
             Means::Redirected { redirect, .. } if redirect.follows_turns => None,
             _ => Some(ChangeCarrier {
-                stand_in: stand_in.folder.clone(),
-                real: stand_in.real.clone(),
+                sandbox: sandbox.folder.clone(),
+                real: sandbox.real.clone(),
                 before: Listing::default(),
             }),
         };
         let mut memory = Memory::remember(&tree);
-        if stand_in.is_redirected() {
-            stand_in.outside_files = Some(OutsideFiles::protect(
-                &stand_in.folder,
-                Some(&stand_in.real),
-            ));
+        if sandbox.is_redirected() {
+            sandbox.outside_files =
+                Some(OutsideFiles::protect(&sandbox.folder, Some(&sandbox.real)));
             // The engine writes its paths with `/` on every system.
-            let [real, folder] = [&stand_in.real, &stand_in.folder]
-                .map(|it| it.to_string_lossy().replace('\\', "/"));
+            let [real, folder] =
+                [&sandbox.real, &sandbox.folder].map(|it| it.to_string_lossy().replace('\\', "/"));
             memory.redirect_paths(&real, &folder);
         }
-        stand_in.turns = Some(Turns::follow(tree, carrier, memory));
-        Ok(Some(stand_in))
+        sandbox.turns = Some(Turns::follow(tree, carrier, memory));
+        Ok(Some(sandbox))
     }
 
     fn is_redirected(&self) -> bool {
@@ -136,7 +134,7 @@ impl StandIn {
             };
             (real, user_folder, means)
         } else {
-            let scratch = ScratchFolder::new_in(&places::stand_ins())?;
+            let scratch = ScratchFolder::new_in(&places::sandboxes())?;
             let folder = scratch.path().to_owned();
             let means = Means::Redirected {
                 redirect: Redirect::begin(&user_folder, &folder)?,
@@ -167,7 +165,7 @@ impl StandIn {
     }
 }
 
-impl Drop for StandIn {
+impl Drop for Sandbox {
     fn drop(&mut self) {
         wait_for_saves();
         if self.turns.is_some() && self.is_redirected() && Os::singleton().is_debug_build() {
@@ -177,29 +175,29 @@ impl Drop for StandIn {
     }
 }
 
-/// Repeats on the real files what the player does to the stand-in's. It serves where `user://` cannot
+/// Repeats on the real files what the player does to the sandbox's. It serves where `user://` cannot
 /// follow the turns, and costs two listings of the folder for each.
 #[derive(Debug)]
 pub(super) struct ChangeCarrier {
-    stand_in: PathBuf,
+    sandbox: PathBuf,
     real: PathBuf,
-    /// The stand-in's files when the player's turn began.
+    /// The sandbox's files when the player's turn began.
     before: Listing,
 }
 
 impl ChangeCarrier {
     /// Call it as the player's turn begins.
     pub fn begin(&mut self) {
-        self.before = list(&self.stand_in);
+        self.before = list(&self.sandbox);
     }
 
     /// Call it as the player's turn ends.
     pub fn carry(&mut self) {
-        let now = list(&self.stand_in);
+        let now = list(&self.sandbox);
         if now == self.before {
             return;
         }
-        if let Err(error) = now.repeat_changes(&self.before, &self.stand_in, &self.real) {
+        if let Err(error) = now.repeat_changes(&self.before, &self.sandbox, &self.real) {
             godot_error!("SReplay: cannot keep what the player saved during the replay: {error}");
         }
         browser::keep_changed_files();
@@ -209,7 +207,7 @@ impl ChangeCarrier {
 /// Undoes what playbacks left behind when they were killed. Call it before any script runs.
 pub(in crate::replay) fn clean_up_after_kills() {
     drop(PutBack(places::set_aside()));
-    ScratchFolder::remove_abandoned_in(&places::stand_ins());
+    ScratchFolder::remove_abandoned_in(&places::sandboxes());
 }
 
 /// The game's own files in `folder`.
@@ -220,7 +218,7 @@ fn list(folder: &Path) -> Listing {
 /// No replay is played on the real files, so this is the end of a playback.
 fn cannot_make(error: io::Error) -> Failure {
     let cause = format!(
-        "cannot make a stand-in for user://, which keeps the replay from your saves: {error}"
+        "cannot make a sandbox for user://, which keeps the replay from your saves: {error}"
     );
     Failure::new(Error::ERR_CANT_CREATE, cause)
 }
