@@ -1,6 +1,6 @@
 extends Node2D
 ## A game with a rare bug: Space reads the third bullet after that is gone. With --faults, the keys
-## 1 to 4 crash it, hang it, spoil a position and drop the player.
+## 1 to 4 crash it, hang it, spoil a position and drop the player, and 5 asks for a clipboard.
 
 var shots := 0
 var bullet: Node2D
@@ -34,3 +34,5 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			player.position.x = NAN
 		KEY_4:
 			player.velocity.y = 1000.0
+		KEY_5:
+			DisplayServer.clipboard_get()

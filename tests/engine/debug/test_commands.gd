@@ -84,6 +84,12 @@ func test_a_crash_a_hang_a_lost_position_and_a_fall_each_have_a_clear_result() -
 		check_eq(objects()[0].problem.kind, fault[1], printed)
 
 
+func test_what_only_a_window_can_do_fails_no_test() -> void:
+	record("tests/paste.replay", "5 press 5\n20 end")
+	write("tests/paste.toml", "")
+	check_eq(ghost_on_game(["test", file("tests")], ["--faults"]), 0, printed)
+
+
 func test_the_clock_and_sounds_of_a_fed_run_follow_its_ticks() -> void:
 	var replay := record("waiting.replay", "boot res://engine/debug/waiting.tscn\n200 end")
 	for wait: Array in [["has_heard", 120], ["has_waited", 180]]:

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ghost_core::debug::{Entry, EntryKind};
 use godot::builtin::RustCallable;
@@ -12,6 +13,7 @@ use godot::classes::{ClassDb, Os, Script};
 use godot::prelude::*;
 
 use super::log::{self, Author};
+use crate::replay::scene;
 
 /// Passes everything on to [`Hear`]: a print as one argument, and an error as six.
 const CODE: &str = "extends Logger
@@ -22,6 +24,9 @@ func _log_error(function: String, file: String, line: int, code: String, rationa
 		_notifies: bool, type: int, traces: Array[ScriptBacktrace]) -> void:
 	hear.call(rationale if rationale else code, type, function, file, line, traces)
 ";
+
+/// Whether the game has no window. The logger runs on any thread, and so does not ask the engine.
+static IS_HEADLESS: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// The script that was made last, if the engine still holds it.
@@ -43,6 +48,7 @@ pub(super) fn install() {
     let Some(mut script) = script() else {
         return;
     };
+    IS_HEADLESS.store(scene::is_headless(), Relaxed);
     let logger = script.call("new", &[]);
     if let Ok(mut object) = logger.try_to::<Gd<Object>>() {
         object.set("hear", &Callable::from_custom(Hear).to_variant());
@@ -118,6 +124,10 @@ fn hear_error(text: &str, error_type: u32, place: [String; 2], line: u32, traces
     let kind = match error_type {
         1 => EntryKind::Warning,
         2 => EntryKind::ScriptError,
+        // No test or search may fail a game for lacking the window that we did not give it.
+        _ if IS_HEADLESS.load(Relaxed) && text.ends_with("supported by this display server.") => {
+            EntryKind::Warning
+        }
         _ => EntryKind::Error,
     };
     if kind == EntryKind::Warning && text.starts_with("SReplay") {
