@@ -1,15 +1,23 @@
 //! Playing a game at random.
 //!
-//! Pressing everything all the time finds little: a bug that needs exactly three shots is passed in a
-//! second. So play goes in moods of a few seconds, each with only some of the controls and a pace of
-//! its own, and some with none at all. Many have just one control.
+//! Pressing everything all the time finds little: a bug that needs exactly three shots is passed in
+//! a second. So play goes in moods of a few seconds, each with only some of the controls and a pace
+//! of its own. Many have just one control, and some none at all.
+//!
+//! A state that is new may also get a *tour*: the monkey leaves alone whatever changes that state,
+//! and tries each other action in it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::control::{Control, release_of};
 use super::random::Random;
 use super::text::{at, motion};
 use crate::replay::{Bindings, Event, EventField, EventKind};
+
+/// The likelihood of a press that the game has an action for, beside which other keys have less.
+const ACTION_LIKELIHOOD: f64 = 1.0;
+/// A press is taken for the cause of a change that is noticed within this time.
+const CAUSE_SECONDS: f64 = 0.25;
 
 /// Something on the screen that takes clicks.
 #[derive(Debug, Clone, PartialEq)]
@@ -40,6 +48,15 @@ pub struct Monkey {
     pointer: [f32; 2],
     /// The events of a click or a drag, one for each tick.
     pointer_events: VecDeque<Event>,
+    /// The tick at which each of the `presses` was last made.
+    last_pressed: BTreeMap<usize, u32>,
+    /// For each of the game's variables, the presses that came just before it changed.
+    causes: BTreeMap<String, BTreeSet<usize>>,
+    /// The variable whose new value is being toured, and the presses that have yet to get their turn.
+    tour: Option<(String, Vec<usize>)>,
+    /// The chance that a new value gets a tour. It is 0 in some runs, which get further into a game
+    /// of many variables.
+    tour_chance: f64,
 }
 
 /// A way of playing, which is kept up for a few seconds.
@@ -73,7 +90,14 @@ impl Monkey {
             repeat: None,
             pointer: [0.0; 2],
             pointer_events: VecDeque::new(),
+            last_pressed: BTreeMap::new(),
+            causes: BTreeMap::new(),
+            tour: None,
+            tour_chance: 0.0,
         };
+        if monkey.random.chance(0.6) {
+            monkey.tour_chance = 0.85;
+        }
         for press in held {
             monkey.hold(press, tick, 1.0);
         }
@@ -106,8 +130,53 @@ impl Monkey {
         events
     }
 
+    /// Tells it that, by `tick`, one of the game's variables has a value that is new in this run.
+    pub fn notice(&mut self, tick: u32, variable: &str) {
+        const MOST_TURNS: usize = 10;
+        let since = tick.saturating_sub((CAUSE_SECONDS * self.tick_rate) as u32);
+        let recent = self.last_pressed.iter().filter(|it| *it.1 >= since);
+        let causes = self.causes.entry(variable.to_owned()).or_default();
+        causes.extend(recent.map(|it| *it.0));
+        // A tour goes on while other variables change, but not once its own state is gone.
+        self.tour.take_if(|tour| tour.0 == variable);
+        // What changes with no press, such as a clock, cannot be held still.
+        let has_clicked = self.mood.pointer_chance > 0.0;
+        if self.tour.is_some()
+            || (causes.is_empty() && !has_clicked)
+            || !self.random.chance(self.tour_chance)
+        {
+            return;
+        }
+        let is_action = |index: &usize| self.presses[*index].1 == ACTION_LIKELIHOOD;
+        let others = (0..self.presses.len()).filter(|index| !causes.contains(index));
+        let mut turns = Vec::from_iter(others.filter(is_action));
+        turns.sort_by_cached_key(|_| self.random.word());
+        turns.truncate(MOST_TURNS);
+        self.tour = Some((variable.to_owned(), turns));
+        (self.mood.until, self.repeat) = (tick, None);
+    }
+
+    /// A few quick taps of the tour's next press, and nothing else. `None` if there is no such press.
+    fn next_turn(&mut self, tick: u32) -> Option<Mood> {
+        let (variable, mut turns) = self.tour.take()?;
+        let mut weights = vec![0.0; self.presses.len()];
+        weights[turns.pop()?] = 1.0;
+        self.tour = Some((variable, turns));
+        Some(Mood {
+            until: tick.saturating_add((0.6 * self.tick_rate) as u32),
+            weights,
+            press_chance: 10.0 / self.tick_rate,
+            pointer_chance: 0.0,
+            longest_hold_seconds: 0.2,
+        })
+    }
+
     /// Chooses how to play for the next few seconds.
     fn change_mood(&mut self, tick: u32) {
+        if let Some(turn) = self.next_turn(tick) {
+            self.mood = turn;
+            return;
+        }
         let random = &mut self.random;
         let likelihoods = self.presses.iter().map(|it| it.1);
         let mut weights = vec![0.0; self.presses.len()];
@@ -128,7 +197,8 @@ impl Monkey {
             true => random.scaled(least, most) / self.tick_rate,
             false => 0.0,
         };
-        let (press_chance, pointer_chance) = (per_tick(0.9, 1.5, 12.0), per_tick(0.7, 0.7, 6.0));
+        let press_chance = per_tick(0.9, 1.5, 12.0);
+        let pointer_chance = per_tick(if is_solo { 0.4 } else { 0.8 }, 1.0, 6.0);
         // Short turns of one control after another make the sequences that a person plays.
         let seconds = match is_solo || is_idle {
             true => random.scaled(0.4, 3.0),
@@ -154,6 +224,7 @@ impl Monkey {
         };
         let press = at(self.presses[index].0.clone(), self.pointer);
         let release_tick = self.hold(&press, tick, self.mood.longest_hold_seconds)?;
+        self.last_pressed.insert(index, tick);
         if self.random.chance(0.25) {
             let pause = self.random.scaled(1.0, 0.4 * self.tick_rate) as u32;
             self.repeat = Some((release_tick.saturating_add(pause), index));
@@ -234,12 +305,16 @@ fn presses_for(bindings: &Bindings) -> Vec<(Event, f64)> {
     };
     let own = bindings.0.iter().filter(|it| !it.action.starts_with("ui_"));
     // A game with no actions of its own is played with Godot's. In any other they are for menus.
-    let built_in_likelihood = if own.clone().count() == 0 { 1.0 } else { 0.4 };
+    let built_in_likelihood = if own.clone().count() == 0 {
+        ACTION_LIKELIHOOD
+    } else {
+        0.4
+    };
     for bound in own {
         let first = bound.events.iter().min_by_key(|event| event.kind as u8);
         let press = first.and_then(press_for_binding);
         let press = press.unwrap_or_else(|| Control::Action(bound.action.clone()).press());
-        add(press, 1.0);
+        add(press, ACTION_LIKELIHOOD);
     }
     let key = |name| Control::named(name).map(|it| it.press());
     (BUILT_IN.into_iter().filter_map(key)).for_each(|press| add(press, built_in_likelihood));

@@ -178,6 +178,45 @@ fn a_monkey_is_the_same_for_a_seed_and_finds_what_needs_restraint() {
     assert!(finds >= 5, "{finds} of 50");
 }
 
+/// Plays 40 seconds of a game in which Z, Space and a click all shoot, and that fails on two quick
+/// jumps with W, well after the third shot and before a fourth. Returns whether it failed.
+fn plays_into_double_jump(seed: u64, sees_variables: bool) -> bool {
+    let actions = "Z W A D J K L I".split(' ').map(|key| ActionBindings {
+        action: key.into(),
+        deadzone: 0.5,
+        events: vec![control(key).press()],
+    });
+    let mut monkey = Monkey::new(seed, 60, &Bindings(actions.collect()), (0, [].iter()));
+    let (mut shots, mut seen_shots, mut last_shot, mut last_jump) = (0, 0, 0, 0);
+    let (guns, jump) = (["Z", "Space", "MouseLeft"].map(control), control("W"));
+    for tick in 20..2400 {
+        let events = monkey.act(tick, [640.0, 360.0], Vec::new);
+        for (pressed, _) in events.iter().filter_map(Control::of).filter(|it| it.1) {
+            if guns.contains(&pressed) && tick >= last_shot + 18 {
+                (shots, last_shot) = (shots + 1, tick);
+            } else if pressed == jump {
+                if shots == 3 && tick > last_shot + 80 && tick < last_jump + 30 {
+                    return true;
+                }
+                last_jump = tick;
+            }
+        }
+        if sees_variables && tick % 10 == 0 && std::mem::replace(&mut seen_shots, shots) != shots {
+            monkey.notice(tick, "shots");
+        }
+    }
+    false
+}
+
+#[test]
+fn a_monkey_that_sees_a_new_state_tries_the_other_actions_in_it() {
+    let [blind, seeing] = [false, true].map(|sees_variables| {
+        let seeds = 0..200;
+        (seeds.filter(|&seed| plays_into_double_jump(seed, sees_variables))).count()
+    });
+    assert!(seeing >= 40 && seeing >= 5 * blind, "{blind} and {seeing}");
+}
+
 /// Shrinks a plan in a game that fails at the tick which `game` gives. Returns how many runs that took.
 fn shrink_in(
     game: fn(&InputPlan) -> Option<u32>,

@@ -100,7 +100,7 @@ impl Campaign {
         let (start, mut plan) = match foothold {
             // Some runs start afresh with another seed, for what depends on chance or on the first
             // moves.
-            Some(index) if !is_first && self.random.chance(0.8) => {
+            Some(index) if !is_first && self.random.chance(0.7) => {
                 let foothold = &mut self.footholds[index];
                 foothold.uses += 1;
                 (

@@ -34,6 +34,15 @@ impl Explorer {
         }
     }
 
+    /// Adds the game's state to what is reached, and tells the monkey what has changed by `tick`.
+    pub fn look_at_state(&mut self, tree: &Gd<SceneTree>, tick: u32) {
+        for variable in self.reach.sample(tree) {
+            if let Some(monkey) = &mut self.monkey {
+                monkey.notice(tick, &variable);
+            }
+        }
+    }
+
     /// The events to send before `tick`. A press that is to be avoided is left out, and each other
     /// is noted.
     pub fn play(

@@ -342,7 +342,7 @@ impl Probe {
         let plan_ticks = self.plan_ticks.unwrap_or(0);
         // The plan is a way that an earlier run has gone, and looking costs more than most ticks.
         if self.ticks >= plan_ticks {
-            explorer.reach.sample(tree);
+            explorer.look_at_state(tree, self.ticks);
         }
         for what in explorer.reach.take_new() {
             self.notes.add(&Note::Reached(self.ticks, what));

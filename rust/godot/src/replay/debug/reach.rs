@@ -85,9 +85,12 @@ impl Reach {
     }
 
     /// Looks at the camera and at some nodes of each script. A getter can run a script.
-    pub fn sample(&mut self, tree: &Gd<SceneTree>) {
+    ///
+    /// Returns the variables that have changed to a value which is new in this run.
+    pub fn sample(&mut self, tree: &Gd<SceneTree>) -> Vec<String> {
         const MOST_NODES: usize = 4;
         let mut found = Vec::from_iter(camera_place(tree));
+        let mut changed = Vec::new();
         for (path, scripted) in &mut self.scripts {
             scripted.nodes.retain(|id| id.lookup_validity());
             // The newest nodes are the likeliest to be in a new state, and a crowd must not cost
@@ -100,11 +103,15 @@ impl Reach {
                         && classes.insert(class)
                     {
                         found.push(format!("value {path} {name} {class}"));
+                        if classes.len() > 1 {
+                            changed.push(format!("{path} {name}"));
+                        }
                     }
                 }
             }
         }
         found.into_iter().for_each(|what| self.add(what));
+        changed
     }
 }
 
