@@ -47,7 +47,7 @@ func _init(store: RunStore) -> void:
 	name = "Runs"
 	var editor_scale := EditorInterface.get_editor_scale()
 	custom_minimum_size.y = 230.0 * editor_scale
-	files.custom_minimum_size.x = 210.0 * editor_scale
+	files.custom_minimum_size.x = 280.0 * editor_scale
 	files.item_selected.connect(func(index: int) -> void: _show(files.get_item_metadata(index)))
 	rows.columns = 2
 	rows.hide_root = true
