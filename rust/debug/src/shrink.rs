@@ -18,6 +18,17 @@ use crate::{Error, Result, Run, Runner, Start};
 /// A smaller plan may get there a little later than the one that it was made from.
 const EXTRA_SECONDS: f64 = 1.0;
 
+/// What the user wants a search to keep, of all that a replay shows.
+#[derive(Debug, Clone, Copy)]
+pub enum Aim<'a> {
+    /// Its first problem.
+    FirstProblem,
+    /// The first problem whose place or text has this in it.
+    Problem(&'a str),
+    /// That this expression comes to hold.
+    Holds(&'a str),
+}
+
 /// What a shorter run must still show.
 #[derive(Debug, Clone)]
 pub enum Goal {
@@ -155,30 +166,38 @@ pub struct Search {
 }
 
 impl Search {
-    /// Finds out what a replay shows: that `expression` holds, or else its first problem. It runs
-    /// the whole input once, and fails with the likely cause if that shows neither.
-    pub fn begin(runner: &Runner, replay: &Replay, expression: Option<&str>) -> Result<Self> {
+    /// Runs the replay's whole input once, to find what the `aim` is in it. It fails with the
+    /// likely cause if that run does not show it.
+    pub fn begin(runner: &Runner, replay: &Replay, aim: Aim<'_>) -> Result<Self> {
         let (start, plan) = Start::with_input_of(replay)?;
-        let goal = expression.map(|it| Goal::Holds(it.to_owned()));
+        let goal = match aim {
+            Aim::Holds(expression) => Some(Goal::Holds(expression.to_owned())),
+            Aim::FirstProblem | Aim::Problem(_) => None,
+        };
         let job = goal.as_ref().map_or_else(search_job, Goal::job);
         let run = runner.feed((&start, &plan), &job, None)?;
         run.check_answers(&job)?;
-        let goal = match goal {
-            Some(goal) => Some(goal),
-            None => {
-                first_problem(runner, (&start, &plan), &run)?.map(|it| Goal::for_problem(it, &run))
-            }
+        let problem = match aim {
+            Aim::FirstProblem => first_problem(runner, (&start, &plan), &run)?,
+            Aim::Problem(part) => run
+                .problems()
+                .find(|it| it.id.contains(part) || it.text.contains(part)),
+            Aim::Holds(_) => None,
         };
+        let goal = goal.or(problem.map(|it| Goal::for_problem(it, &run)));
         if let Some(goal) = goal
             && let Some(best) = goal.shown_by(&plan, &run)
         {
             return Ok(Self { start, goal, best });
         }
-        let mut causes = vec![match (expression, replay.journal.errors().next()) {
+        let mut causes = vec![match (aim, replay.journal.errors().next()) {
             _ if run.was_stopped => "it was stopped before its first run had ended".into(),
-            (Some(expression), _) => format!("{expression} never holds with the replay's input"),
-            (None, None) => "the replay's input gives no error".into(),
-            (None, Some(error)) => format!(
+            (Aim::Problem(part), _) => format!("the replay's input gives no error with {part}"),
+            (Aim::Holds(expression), _) => {
+                format!("{expression} never holds with the replay's input")
+            }
+            (Aim::FirstProblem, None) => "the replay's input gives no error".into(),
+            (Aim::FirstProblem, Some(error)) => format!(
                 "the recorded error at {} does not come when the input is fed to a fresh run: it is \
                  fixed, or it depends on more than input and the seed",
                 error.place()

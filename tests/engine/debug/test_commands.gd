@@ -48,6 +48,15 @@ func test_shrinking_leaves_three_shots_and_space() -> void:
 	check(not FileAccess.file_exists(file("none.replay")), "no file without the bug")
 
 
+func test_shrinking_can_keep_a_later_problem_than_the_first() -> void:
+	var replay := record("two.replay", BUGGY + "120 press 3")
+	var arguments := ["shrink", replay, "-o", file("short.replay"), "--error"]
+	check_eq(ghost_on_game(arguments + ["not a number"], ["--faults"]), 0, printed)
+	check_eq([objects()[0].problem.kind, objects()[0].steps.size()], ["not_a_number", 1], printed)
+	check_eq(ghost_on_game(arguments + ["range.gd:99"], ["--faults"]), 1)
+	check("gives no error with range.gd:99" in printed, printed)
+
+
 func test_ctrl_c_keeps_the_best_so_far_and_leaves_no_process() -> void:
 	var replay := record("bug.replay", BUGGY)
 	# This Godot notes each process, and interrupts the search as its sixth one starts.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use ghost_debug::shrink::Search;
+use ghost_debug::shrink::{Aim, Search};
 
 use super::{RunArgs, describe, load_replay};
 use crate::files;
@@ -27,6 +27,9 @@ pub struct Args {
     /// Keep this expression coming to hold, in place of the error
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     when: Option<String>,
+    /// Keep the error whose place or text has this in it, such as player.gd:86, and not the first
+    #[arg(long, value_name = "PART", conflicts_with = "when")]
+    error: Option<String>,
     /// The longest that it searches
     #[arg(long = "for", value_name = "SECONDS", default_value = "300", value_parser = parse_seconds)]
     time: Duration,
@@ -42,7 +45,12 @@ pub fn run(args: &Args) -> Result<bool> {
     let replay = load_replay(&args.input)?;
     let runner = args.run.runner()?;
     let deadline = Instant::now() + args.time;
-    let mut search = Search::begin(&runner, &replay, args.when.as_deref())?;
+    let aim = match (&args.when, &args.error) {
+        (Some(expression), _) => Aim::Holds(expression),
+        (None, Some(part)) => Aim::Problem(part),
+        (None, None) => Aim::FirstProblem,
+    };
+    let mut search = Search::begin(&runner, &replay, aim)?;
     let gestures_before = search.best.plan.gestures().len();
     files::write(&args.output, &search.best.recording)?;
     let status = status_line();

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use ghost_core::debug::InputPlan;
 use ghost_core::replay::Replay;
-use ghost_debug::shrink::Search;
+use ghost_debug::shrink::{Aim, Search};
 use ghost_debug::{Game, Runner};
 use godot::classes::{Os, ProjectSettings};
 use godot::prelude::*;
@@ -107,7 +107,8 @@ fn shrink(
     output: &Path,
     status: &Mutex<String>,
 ) -> Report {
-    let mut search = Search::begin(runner, replay, expression).map_err(|it| it.to_string())?;
+    let aim = expression.map_or(Aim::FirstProblem, Aim::Holds);
+    let mut search = Search::begin(runner, replay, aim).map_err(|it| it.to_string())?;
     let shrunk = search.shrink(runner, Instant::now() + LONGEST_SHRINK, |progress| {
         *status.lock() = progress.to_string();
     });
