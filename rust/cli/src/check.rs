@@ -1,4 +1,5 @@
-//! `ghost check`.
+//! `ghost check`: whether files are whole. It needs no game, so a server can run it on each upload
+//! before the far slower `ghost verify`.
 
 use std::path::Path;
 

@@ -1,4 +1,7 @@
 //! Finds the game that a command's options name.
+//!
+//! A game is an exported program, or a project folder together with a Godot to run it. A mistake in
+//! naming either is found here, before any work, and is wrong usage.
 
 use std::env;
 use std::fs;

@@ -1,4 +1,7 @@
-//! A file's values as JSON.
+//! A file's values as JSON, for `info` and `export`.
+//!
+//! This goes one way only. Godot's types are not named, so that other programs get plain numbers
+//! and arrays.
 
 use ghost_core::Value;
 use serde_json::Value as Json;

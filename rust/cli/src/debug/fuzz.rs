@@ -89,6 +89,7 @@ pub fn run(args: &Args) -> Result<bool> {
             listing.progress.set_message(summary(coverage));
             Ok(())
         }
+        // The file is written before shrinking too, so that a kill does not lose the find.
         Event::Found(number, search) => {
             files::write(&args.file(seed, number, search), &search.best.recording)
         }

@@ -1,4 +1,7 @@
 //! `ghost input` and `ghost record`: a replay's input to text, and back.
+//!
+//! The way back needs the game. A replay also holds the checks and the answers of its own run,
+//! which no edit could keep true, so the text is fed to a fresh run that is recorded.
 
 use std::path::PathBuf;
 

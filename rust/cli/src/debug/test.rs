@@ -36,6 +36,7 @@ pub fn run(args: &Args) -> Result<bool> {
     for path in &args.paths {
         tests.extend(tests_in(path)?);
     }
+    // A report that cannot be written must be found out before the tests have run.
     if let Some(junit) = &args.junit {
         let rules = tests.iter().map(|it| it.with_extension("toml"));
         junit::prepare(junit, &Vec::from_iter(rules.chain(tests.iter().cloned())))?;

@@ -1,4 +1,8 @@
 //! A ghost's columns.
+//!
+//! Cells hold what playback shows on each tick, and not the samples as they are stored. Names and
+//! order are those that import expects, so that a table which is exported, edited and imported
+//! again keeps all else as it was.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,7 @@
-//! A replay's columns.
+//! A replay's columns: its actions, as the game saw them on each tick.
+//!
+//! This table is for reading and charting. Input that is to be edited and played again is written
+//! by `ghost input`.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,7 @@
 //! A table whose cells are worked out as it is written, so that its length costs no memory.
+//!
+//! Columns are added in groups, each with a closure that gives its cells for a tick. Rows are asked
+//! for in order, so a closure may keep a cursor into what it reads.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -117,6 +120,7 @@ impl<'a> Sheet<'a> {
 
     /// Writes an array with an object on each line, whose members are in the order of the columns.
     pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
+        // The array is written by hand, so that no more than a row is ever in memory.
         let mut before = "";
         write!(out, "[")?;
         self.each_row(|columns, row| {

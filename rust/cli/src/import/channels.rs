@@ -1,4 +1,7 @@
 //! The columns beside the pose, as channels of exact values.
+//!
+//! A channel has one type, and a cell alone does not show it: `1` may stand in a column of floats
+//! or of text. So the table is gone through once for the types, before any value is stored.
 
 use anyhow::Result;
 use ghost_core::ghost::{GhostBuilder, POSITION, ROTATION, SCALE, StepsId};

@@ -1,4 +1,7 @@
-//! How a table is to be read.
+//! How a table is to be read, and the parsers of the options that say so.
+//!
+//! Each option settles something that the table itself may leave open. What the user gives goes
+//! before what the table shows.
 
 use anyhow::{Context, Result, ensure};
 use ghost_core::Limits;

@@ -149,6 +149,7 @@ impl PoseChannels {
         let Some((from, before)) = self.previous.replace((place, cells)) else {
             return self.sample(builder, last, cells, false);
         };
+        // The last row is never a teleport: nothing after it shows that the speed fell again.
         let is_jump = next.is_some_and(|(later, after)| {
             let speed_after = (after.position - cells.position) / (later - place);
             self.jumps
@@ -158,6 +159,7 @@ impl PoseChannels {
         let is_sudden = is_jump && place - from <= 1.0;
         let first = from as u32 + 1;
         if is_sudden {
+            // A teleport between two ticks is shown on the next tick that gets a sample.
             self.has_jumped = first > last;
             return match self.has_jumped {
                 true => Ok(()),

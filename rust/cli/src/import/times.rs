@@ -163,6 +163,7 @@ fn implied_rate(ticks: &[f64], times: &TimeColumn) -> u32 {
 /// The first row whose time is more than `slack` ticks from its tick, both counted from the first.
 fn disagreement(ticks: &[f64], times: &TimeColumn, rate: u32, slack: f64) -> Option<usize> {
     let rate = f64::from(rate);
+    // This row's time and the first one's may each be off by the rounding.
     let allowed = slack + 2.0 * times.rounding * rate;
     ticks.iter().zip(&times.values).position(|(tick, time)| {
         ((time - times.values[0]) * rate - (tick - ticks[0])).abs() > allowed

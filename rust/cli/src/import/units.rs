@@ -1,4 +1,7 @@
 //! The units that loggers write, in seconds, metres and radians.
+//!
+//! Only the row of units is read with these. A unit that is not here is named in a note, and the
+//! user gives its factor.
 
 use std::f64::consts::PI;
 

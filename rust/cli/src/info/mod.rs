@@ -80,6 +80,7 @@ impl Info {
         let container = Container::read(&bytes, &mut budget)?;
         let document = Document::decode(&container, &mut budget)?;
         document.check_rest()?;
+        // The header is all that is in no section.
         let body: usize = container
             .sections
             .iter()
@@ -138,6 +139,7 @@ impl Info {
             ..
         } = &self.header;
         let mut text = printable(&self.file);
+        // Every value is a stranger's text, so each is made safe and cut in this one place.
         let mut line = |name: &str, value: String| {
             let _ = write!(text, "\n  {name:<9} {}", shortened(&printable(value), 400));
         };

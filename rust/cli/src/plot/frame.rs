@@ -1,4 +1,7 @@
 //! The picture around the data: its size, scale, axes and labels.
+//!
+//! Drawings work in pixels from the top left of the plotting area, with y growing downwards.
+//! [`Frame::pixel`] takes a point of the game's world there.
 
 use std::fmt::Write as _;
 

@@ -1,4 +1,7 @@
 //! A heat map: how many runs went through each square.
+//!
+//! It counts runs and not ticks, so that one player who stands still does not outweigh a hundred
+//! who pass. Rings show where runs ended, which is where players die or give up.
 
 use std::fmt::Write as _;
 
@@ -69,6 +72,7 @@ impl Heat {
                 (least as u32, RAMP[level])
             })
             .collect();
+        // With few runs several colours get one count, and the darkest of them keeps it.
         thresholds.dedup_by_key(|(least, _)| *least);
         thresholds.reverse();
         thresholds

@@ -142,6 +142,7 @@ pub fn run(args: &Args) -> Result<bool> {
     if !survey.level.is_empty() && !survey.has_other_levels {
         title = format!("{}: {title}", shortened(&survey.level, 50));
     }
+    // More lines than colours cannot be told apart.
     let usual = if paths.len() > paths::COLOURS.len() {
         Style::Heat
     } else {

@@ -1,4 +1,5 @@
-//! One line for each run.
+//! One line for each run, with a gap where it teleported. Each is written as it is added, and has
+//! its file's name as a tooltip.
 
 use std::fmt::Write as _;
 

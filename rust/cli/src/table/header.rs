@@ -1,4 +1,7 @@
 //! Finds the row of column names, and reads the rows below it.
+//!
+//! The separator is not guessed from how often a character occurs. The names that we need are
+//! known, so the right line and the right separator are those under which these names appear.
 
 use anyhow::{Result, anyhow, bail, ensure};
 
@@ -41,6 +44,7 @@ impl<'a> TableHeader<'a> {
         for line in 1..=MAX_LINES_ABOVE {
             let start = &rest[..rest.floor_char_boundary(MAX_HEADER_BYTES)];
             for separator in SEPARATORS {
+                // A blank line gives a later row, which gets its own turn.
                 let row = rows(start, separator, line).next();
                 let Some(Ok(row)) = row.filter(|row| matches!(row, Ok(row) if row.number == line))
                 else {
@@ -131,6 +135,7 @@ impl<'a> TableHeader<'a> {
     /// The rows below the names, each with a cell for every named column. Each call parses the text
     /// again, so that the rows take no memory.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row>> {
+        // A separator at the end of each line adds a column that has no name, and needs no cell.
         let named = self.names.iter().rposition(|name| !name.is_empty());
         let named = named.map_or(0, |last| last + 1);
         let rows = rows(self.text, self.separator, self.line).skip(self.head_rows);

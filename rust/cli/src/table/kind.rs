@@ -1,4 +1,7 @@
 //! The types that a column can have.
+//!
+//! Each cell has a kind, and a column's is all of those joined by [`ColumnKind::with`]. Text is the
+//! last resort, as it can hold any cell without loss.
 
 use ghost_core::Value;
 

@@ -1,4 +1,7 @@
 //! The column names that import knows, and a user's word on which columns they stand for.
+//!
+//! Our own names count in any letter case and with spaces around them. Any other name becomes a
+//! channel's, and is kept as it is.
 
 use super::rows::Row;
 use crate::terminal::quoted;

@@ -1,4 +1,5 @@
-//! Numbers as people write them.
+//! Numbers as people write them: with a decimal point or a decimal comma, and perhaps with their
+//! thousands grouped. A cell that could mean two numbers is never read as either in silence.
 
 /// What stands between the whole part of a number and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -1,4 +1,7 @@
 //! Rows of cells, with their place in the file.
+//!
+//! The `csv` crate splits them. It accepts anything, so this adds what an error needs: the line
+//! that an editor shows, and a check of the quotes.
 
 use anyhow::{Result, ensure};
 use csv::StringRecord;
