@@ -246,7 +246,7 @@ fn shrinking_leaves_the_least_gestures_and_little_time_in_few_runs() {
         let (least, runs) = shrink_in(failing_tick, &plan, 1);
         assert_eq!(least.gestures().len(), 4, "{}", lines(&least));
         assert!(least.ticks < 70, "{}", lines(&least));
-        assert!(runs <= 50, "{runs} runs");
+        assert!(runs <= 60, "{runs} runs");
         assert_eq!(shrink_in(failing_tick, &plan, 3).0, least);
     }
 }
@@ -274,6 +274,27 @@ fn shrinking_takes_out_detours_of_which_no_single_step_can_go() {
     });
     let (least, _) = shrink_in(walk, &plan(&String::from_iter(taps)), 2);
     assert!(least.gestures().len() <= 8, "{}", lines(&least));
+}
+
+#[test]
+fn shrinking_drops_the_stay_in_an_earlier_scene_with_its_first_success() {
+    let taps = (1..60).map(|index| format!("{0}0 press A\n{0}5 release A\n", index * 5));
+    let long =
+        plan(&(String::from_iter(taps) + "3000 press Enter\n3001 release Enter\n5000 press Space"));
+    let clues = Clues {
+        scene_ticks: vec![3001],
+        ..Clues::default()
+    };
+    let first = shrink(long, &clues, 1, |plans| {
+        let has_way_in = lines(&plans[0]).contains("Enter");
+        match plans[0].ticks {
+            // The second scene needs all of its time.
+            ticks @ 2150..2200 if has_way_in => Trial::Shown { index: 0, ticks },
+            _ if has_way_in => Trial::Stopped,
+            _ => Trial::NotShown,
+        }
+    });
+    assert!(first.gestures().len() <= 4, "{}", lines(&first));
 }
 
 #[test]

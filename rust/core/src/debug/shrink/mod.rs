@@ -79,15 +79,15 @@ struct Shrinker<F> {
 impl<F: FnMut(&[InputPlan]) -> Trial> Shrinker<F> {
     /// Makes all passes, and repeats them while steps still go.
     fn run(&mut self, clues: &Clues) -> ControlFlow<()> {
+        // Time goes first, since every later trial costs less for it.
+        let whole = self.best.ticks;
         self.keep_only_ending(&clues.scene_ticks)?;
-        self.drop_controls(&clues.bindings)?;
-        while self.best.ticks > LONG_RUN {
-            let before = self.best.ticks;
-            self.drop_stretches(8)?;
-            if self.best.ticks > before / 2 {
-                break;
-            }
+        if self.best.ticks == whole {
+            self.hurry_through_scenes(&clues.scene_ticks)?;
         }
+        self.halve_long_run()?;
+        self.drop_controls(&clues.bindings)?;
+        self.halve_long_run()?;
         self.drop_gestures()?;
         loop {
             self.straighten_gestures()?;
@@ -122,6 +122,30 @@ impl<F: FnMut(&[InputPlan]) -> Trial> Shrinker<F> {
             };
             let plans = Vec::from_iter(cuts.iter().map(cut));
             if self.attempt(&plans)?.is_some() {
+                break;
+            }
+        }
+        Continue(())
+    }
+
+    /// Of each scene before the last, keeps only the moments that lead out of it. A change of scene
+    /// forgets most of what was done before.
+    fn hurry_through_scenes(&mut self, scene_ticks: &[u32]) -> ControlFlow<()> {
+        const WAY_OUT: u32 = 120;
+        let leavings = scene_ticks.iter().filter(|&&tick| tick < self.best.ticks);
+        let arrivals = [0].into_iter().chain(leavings.clone().map(|tick| tick + 1));
+        let stays = arrivals.zip(leavings.map(|tick| tick.saturating_sub(WAY_OUT)));
+        let stays = Vec::from_iter(stays.filter(|(from, to)| from + WAY_OUT < *to));
+        self.prune(&stays, 1, edits::without_time)?;
+        Continue(())
+    }
+
+    /// Drops stretches of a long run, and again for as long as that takes off half of it.
+    fn halve_long_run(&mut self) -> ControlFlow<()> {
+        while self.best.ticks > LONG_RUN {
+            let before = self.best.ticks;
+            self.drop_stretches(8)?;
+            if self.best.ticks > before / 2 {
                 break;
             }
         }
