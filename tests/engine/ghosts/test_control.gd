@@ -214,6 +214,21 @@ func test_a_thousand_restarts_leave_nothing_behind() -> void:
 	check(counts[1][1] - counts[0][1] < 50_000, "the engine's memory: %s" % [counts])
 
 
+func test_runs_that_change_a_3d_material_leave_none_behind() -> void:
+	var car := Node3D.new()
+	var paint := StandardMaterial3D.new()
+	Cast.add(car, MeshInstance3D.new(), "Body", {mesh = BoxMesh.new(), material_override = paint})
+	var recorder := add_recorded(car)
+	var player := add_player(null, car)
+	var counts := []
+	for lap in 8:
+		var glow := func(tick: int) -> void: paint.albedo_color.r = 0.1 * (lap + tick)
+		player.data = await record(recorder, 2, glow)
+		player.seek(0.02)
+		counts.append(Performance.get_monitor(Performance.OBJECT_COUNT))
+	check_eq(counts[7], counts[3], str(counts))
+
+
 func test_misuse_logs_one_error_with_the_remedy() -> void:
 	var data := await record_walk(5)
 	expect_error('GhostRecorder "/root/TestRunner/Test/Lost": There is nothing to record')
