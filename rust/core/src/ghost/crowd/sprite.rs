@@ -1,11 +1,10 @@
 //! Which frame of a sprite sheet each ghost of a crowd shows, and which way it faces.
 //!
-//! A looping animation changes its frame far more often than a run changes its animation. So a ghost
-//! keeps the few channels that bear on its sprite, and its pose is worked out only when the last one
-//! has run out, and not for its whole run as it is added.
+//! A ghost's poses are all worked out as it is added, so that a frame of a large crowd reads one place
+//! for each. A looping animation changes its frame far more often than a run changes anything else, so
+//! the run is cut into stretches in which only an animation's time moves, and each of those is quick.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::column::{CompactSegment, segments};
 use crate::Value;
@@ -48,13 +47,72 @@ pub struct SpritePose {
     pub is_mirrored: bool,
 }
 
-/// One ghost's channels that bear on its sprite, each as numbers.
+/// One ghost's poses, as their changes.
 #[derive(Debug)]
 pub struct SpriteTimeline {
     tick_rate: f64,
-    last_tick: u32,
-    /// The last pose, and the ticks over which it is known to hold.
-    shown: (SpritePose, Range<u32>),
+    /// Each with its tick, from tick 0 on.
+    changes: Box<[(u32, SpritePose)]>,
+    cursor: u32,
+}
+
+impl SpriteTimeline {
+    /// Works out the poses of `model` in a run.
+    pub fn new(model: &SpriteModel, ghost: &Ghost) -> Self {
+        /// A longer run is looked at on fewer ticks, so that no file takes long to add.
+        const MOST_LOOKS: u32 = 1 << 16;
+        let shortest_step = ghost.last_tick() / MOST_LOOKS + 1;
+        let mut tracks = SpriteTracks::new(model, ghost);
+        let mut changes: Vec<(u32, SpritePose)> = Vec::with_capacity(1024);
+        let mut tick = 0;
+        while tick <= ghost.last_tick() {
+            // Each channel that is looked at lowers this to the first tick at which it may say otherwise.
+            let mut until = ghost.last_tick() + 1;
+            let [first, count] =
+                (tracks.animation.each_mut()).map(|it| it.read(tick, &mut until) as i64);
+            let facings = (tracks.mirrors.iter_mut()).map(|it| it.read(tick, &mut until));
+            let is_mirrored = facings.filter(|facing| *facing < 0.0).count() % 2 == 1;
+            let own_frame = tracks.frame.read(tick, &mut until) as i64;
+            // A later player overrules an earlier one, and any overrules the sprite's own frame.
+            let mut keyed = tracks.players.iter_mut().find_map(|player| {
+                let place = usize::try_from(player.animation.read(tick, &mut until) as i64).ok()?;
+                let (_, keys) = &model.players[player.place].1[place];
+                (!keys.keys.is_empty()).then_some((keys, &mut player.time))
+            });
+            loop {
+                let animated = keyed.as_mut().and_then(|(keys, time)| {
+                    let (frame, seconds_left) = keys.frame_at(time.read(tick, &mut 0))?;
+                    Some((frame, time.risen_by(tick, seconds_left)))
+                });
+                let (index, next) = animated.unwrap_or((own_frame, until));
+                let frame = (first + index.min(count - 1).max(0)) as u32;
+                let pose = SpritePose { frame, is_mirrored };
+                if changes.last().is_none_or(|last| last.1 != pose) {
+                    changes.push((tick, pose));
+                }
+                tick = next.min(until).max(tick + shortest_step);
+                if tick >= until {
+                    break;
+                }
+            }
+        }
+        Self {
+            tick_rate: ghost.tick_rate().into(),
+            changes: changes.into(),
+            cursor: 0,
+        }
+    }
+
+    /// The pose at `time`, clamped to the run.
+    pub fn pose_at(&mut self, time: f64) -> SpritePose {
+        let tick = (time * self.tick_rate + 1e-6) as u32;
+        self.changes[locate(&self.changes, &mut self.cursor, tick, |change| change.0)].1
+    }
+}
+
+/// One ghost's channels that bear on its sprite, each as numbers.
+#[derive(Debug)]
+struct SpriteTracks {
     /// For each of the model's players that the run mentions and that can set the frame, last first.
     players: Vec<PlayerTracks>,
     /// The sprite's own frame, within its animation.
@@ -75,9 +133,9 @@ struct PlayerTracks {
     time: NumberTrack,
 }
 
-impl SpriteTimeline {
+impl SpriteTracks {
     /// Takes from a run what `model` needs of it.
-    pub fn new(model: &SpriteModel, ghost: &Ghost) -> Self {
+    fn new(model: &SpriteModel, ghost: &Ghost) -> Self {
         let track = |key: &str, name: &str| ghost.track(&channel(key, name));
         let number = |value: &Value| value.as_f64().unwrap_or(0.0) as f32;
         let players = model.players.iter().enumerate().rev();
@@ -114,60 +172,28 @@ impl SpriteTimeline {
                 (track.is_some() || *is_mirror_at_rest)
                     .then(|| NumberTrack::new(track, -1.0, facing))
             });
-        let unknown = SpritePose {
-            frame: 0,
-            is_mirrored: false,
-        };
         Self {
-            tick_rate: ghost.tick_rate().into(),
-            last_tick: ghost.last_tick(),
-            shown: (unknown, 0..0),
             players: players.collect(),
             frame: NumberTrack::new(track(&model.key, "frame"), model.rest.1 as f32, number),
             animation,
             mirrors: mirrors.collect(),
         }
     }
-
-    /// The pose at `time`, clamped to the run. `model` must be the one that it was made with.
-    #[inline]
-    pub fn pose_at(&mut self, model: &SpriteModel, time: f64) -> SpritePose {
-        let tick = ((time * self.tick_rate + 1e-6) as u32).min(self.last_tick);
-        if !self.shown.1.contains(&tick) {
-            self.shown = self.work_out(model, tick);
-        }
-        self.shown.0
-    }
-
-    /// The pose at `tick`, and the ticks from there over which it holds.
-    fn work_out(&mut self, model: &SpriteModel, tick: u32) -> (SpritePose, Range<u32>) {
-        // Each channel that is looked at lowers this to the first tick at which it may say otherwise.
-        let mut until = u32::MAX;
-        // A later player overrules an earlier one, and any overrules the sprite's own frame.
-        let keyed = self.players.iter_mut().find_map(|player| {
-            let animation = usize::try_from(player.animation.read(tick, &mut until) as i64).ok()?;
-            let (_, keys) = &model.players[player.place].1[animation];
-            let (frame, seconds_left) = keys.frame_at(player.time.read(tick, &mut 0))?;
-            until = until.min(player.time.risen_by(tick, seconds_left));
-            Some(frame)
-        });
-        let index = keyed.unwrap_or_else(|| self.frame.read(tick, &mut until) as i64);
-        let [first, count] = (self.animation.each_mut()).map(|it| it.read(tick, &mut until) as i64);
-        let facings = self.mirrors.iter_mut().map(|it| it.read(tick, &mut until));
-        let pose = SpritePose {
-            frame: (first + index.min(count - 1).max(0)) as u32,
-            is_mirrored: facings.filter(|facing| *facing < 0.0).count() % 2 == 1,
-        };
-        (pose, tick..until.max(tick + 1))
-    }
 }
 
 impl FrameKeys {
     /// The frame at `time`, and how much later another may show.
+    #[inline]
     fn frame_at(&self, time: f64) -> Option<(i64, f64)> {
-        let time = self.period.map_or(time + TIME_TOLERANCE, |period| {
-            (time + TIME_TOLERANCE).rem_euclid(period)
-        });
+        let time = time + TIME_TOLERANCE;
+        let time = match self.period {
+            // The exact remainder takes longer than all the rest of a look.
+            Some(period) if (0.0..1e6).contains(&time) => {
+                time - f64::from((time / period) as u32) * period
+            }
+            Some(period) => time.rem_euclid(period),
+            None => time,
+        };
         let next = self.keys.partition_point(|key| key.0 <= time);
         let end = self.keys.get(next).map_or(f64::INFINITY, |key| key.0);
         let left = end.min(self.period.unwrap_or(f64::INFINITY)) - time;
@@ -245,6 +271,7 @@ impl NumberTrack {
     }
 
     /// The number at `tick`. It lowers `until` to the first tick at which that may be another.
+    #[inline]
     fn read(&mut self, tick: u32, until: &mut u32) -> f64 {
         if !(self.current.0.start..self.current.1).contains(&tick) {
             let index = locate(&self.segments, &mut self.cursor, tick, |it| it.start);
@@ -260,12 +287,21 @@ impl NumberTrack {
 
     /// The first tick at which the number that was just read at `tick` may have risen by `amount`, or
     /// have fallen.
+    #[inline]
     fn risen_by(&self, tick: u32, amount: f64) -> u32 {
         let (segment, end) = self.current;
-        if segment.slope < 0.0 || segment.bend != 0.0 {
+        let slope_at = |tick: u32| {
+            let age = f64::from(tick.saturating_sub(segment.start));
+            f64::from(segment.slope) + 2.0 * f64::from(segment.bend) * age
+        };
+        // A parabola is at its steepest and its flattest at the two ends.
+        let (now, last) = (slope_at(tick), slope_at(end));
+        if now.min(last) < 0.0 {
             return tick + 1;
         }
-        end.min(tick.saturating_add((amount / f64::from(segment.slope)) as u32))
+        // Rounding may make this a tick early, which costs one more look, and never a tick late.
+        let ticks = (amount / now.max(last) + 0.99) as u32;
+        end.min(tick.saturating_add(ticks))
     }
 }
 
@@ -310,7 +346,7 @@ mod tests {
             let seconds = ghost.track("Moves:time").unwrap().value_at(tick.into());
             let (frame, _) = run.frame_at(seconds.as_f64().unwrap()).unwrap();
             assert_eq!(
-                timeline.pose_at(&model, ghost.time_of(tick)).frame,
+                timeline.pose_at(ghost.time_of(tick)).frame,
                 frame as u32,
                 "{tick}"
             );
@@ -354,7 +390,7 @@ mod tests {
         };
         let mut timeline = SpriteTimeline::new(&model, &builder.finish(1.0).unwrap());
         let poses = [0.0, 9.0]
-            .map(|time| timeline.pose_at(&model, time))
+            .map(|time| timeline.pose_at(time))
             .map(|pose| (pose.frame, pose.is_mirrored));
         assert_eq!(poses, [(3, true), (7, false)]);
     }

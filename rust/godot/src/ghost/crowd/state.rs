@@ -236,8 +236,7 @@ impl CrowdState {
         let instances = self.buffer.as_mut_slice().chunks_exact_mut(POSE + CUSTOM);
         for ((instance, pose), timeline) in instances.zip(poses.chunks_exact(POSE)).zip(timelines) {
             instance[..POSE].copy_from_slice(pose);
-            let shown = timeline.pose_at(&sheet.model, time);
-            instance[POSE..].copy_from_slice(&sheet.custom_data(shown));
+            instance[POSE..].copy_from_slice(&sheet.custom_data(timeline.pose_at(time)));
         }
     }
 
