@@ -82,6 +82,7 @@ impl Spatial {
         }
     }
 
+    /// The node's own `visible`. It emits a signal, and so can run a script.
     pub(crate) fn set_visible(&mut self, visible: bool) {
         either!(self, node => node.set_visible(visible));
     }

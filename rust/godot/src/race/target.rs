@@ -234,6 +234,7 @@ impl ObservedCharacter {
         self.reference.as_ref().filter(is_usable).map(to_affine)
     }
 
+    /// Where `node` is in the space that runs are recorded in, which is what a ghost's poses are in.
     fn position_in_run(&self, node: &Spatial) -> DVec3 {
         match self.run_to_world() {
             Some(run_to_world) => run_to_world.inverse().transform_point3(position_of(node)),
@@ -247,6 +248,7 @@ impl ObservedCharacter {
         part.filter(|part| part.is_alive() && part.is_inside_tree())
     }
 
+    /// A character that has been freed is out of it too.
     fn is_out_of_tree(&self) -> bool {
         !self.root.is_alive() || !self.root.is_inside_tree()
     }

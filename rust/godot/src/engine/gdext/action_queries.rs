@@ -15,15 +15,18 @@ use godot::register::info::MethodFlags;
 use godot::register::private::method::ClassMethodInfo;
 use godot::sys;
 
+/// The action, and `exact_match`.
 type Arguments = (StringName, bool);
 
 /// One such method. It is a type, since Godot's entry points are C functions with no state.
 pub(crate) trait ActionMethod {
     type Class: GodotClass;
     type Answer: ToGodot + GodotConvert;
+    /// With [`Self::NAME`], what an error in a call names.
     const CLASS_NAME: &str;
     const NAME: &str;
 
+    /// The method itself. It is called under a borrow, and so must run no script.
     fn answer(object: &Self::Class, action: &StringName, exact_match: bool) -> Self::Answer;
 }
 
@@ -70,6 +73,7 @@ unsafe fn name_in<'a>(variant: sys::GDExtensionConstVariantPtr) -> Option<&'a St
     }
 }
 
+/// The entry point for an untyped call, which may leave `exact_match` out.
 unsafe extern "C" fn by_variants<M: ActionMethod>(
     _: *mut c_void,
     instance: sys::GDExtensionClassInstancePtr,
@@ -120,6 +124,7 @@ unsafe extern "C" fn by_variants<M: ActionMethod>(
     }
 }
 
+/// The entry point for a typed call, in which the engine has filled in every argument.
 unsafe extern "C" fn by_pointers<M: ActionMethod>(
     _: *mut c_void,
     instance: sys::GDExtensionClassInstancePtr,

@@ -25,5 +25,6 @@ pub(crate) fn set_frame_timing(timing: FrameTiming) {
     };
 }
 
+/// Elsewhere the engine paces its own frames.
 #[cfg(not(target_os = "emscripten"))]
 pub(crate) fn set_frame_timing(_timing: FrameTiming) {}

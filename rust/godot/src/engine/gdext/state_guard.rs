@@ -63,6 +63,7 @@ impl<T> DerefMut for StateGuard<T> {
 }
 
 impl<T> Drop for StateGuard<T> {
+    /// Puts the state back, and only then lets other threads in.
     #[inline]
     fn drop(&mut self) {
         self.home.0.set(self.state.take());

@@ -116,6 +116,7 @@ impl Lifecycle {
         );
     }
 
+    /// Leaves a team if need be. Setters call this again and again with what is asked for already.
     fn switch(&mut self, kind: StepKind, callback: Callback) {
         if let Some(seat) = &self.seat
             && seat.team().is_some_and(|team| team.kind() == kind)
@@ -271,6 +272,7 @@ impl INode for LifecycleNode {
 
 #[godot_api]
 impl LifecycleNode {
+    // The parent's `ready` signal.
     #[func(gd_self)]
     fn _announce_ready(this: Gd<Self>) {
         Self::tell(&this, LifecycleEvent::Ready);
@@ -291,6 +293,7 @@ impl LifecycleNode {
         self.seat.as_ref()?.team()
     }
 
+    /// Passes an event on, with this node not borrowed.
     fn tell(this: &Gd<Self>, event: LifecycleEvent) {
         let listener = this.bind().listener.clone();
         if let Some(listener) = listener {
@@ -307,6 +310,7 @@ impl LifecycleNode {
         let Some(listener) = self.listener.clone() else {
             return;
         };
+        // It joins before its step, since a handler may take it out of the tree, and so of the team.
         if let Some(seat) = self.seat.clone().filter(|seat| seat.may_join.get()) {
             seat.count_turn(kind, &mut self.base().clone(), &listener);
         }

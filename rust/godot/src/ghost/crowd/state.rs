@@ -80,6 +80,7 @@ impl CrowdState {
         self.has_autoplayed = false;
     }
 
+    /// `node` is the crowd, whose place in the tick decides whether it owes one.
     pub(super) fn play(&mut self, from: f64, node: &Gd<Node>) {
         self.playback.play(from, self.main_loop.open_frame(node));
         self.has_autoplayed = true;

@@ -99,6 +99,7 @@ impl GhostPlayer {
         has_run
     }
 
+    /// The priorities are read here and when it is ready, as the engine tells of no change to them.
     fn enter_tree(&mut self) {
         let node = self.base().clone();
         self.state.enter_tree(&node);
@@ -106,6 +107,7 @@ impl GhostPlayer {
         self.choose_callbacks();
     }
 
+    /// Once, in a game, after the node's own script is ready.
     fn get_ready(&mut self) {
         let node = self.base().clone();
         self.lifecycle.follow_on_main_thread(&node);
@@ -145,6 +147,7 @@ impl LifecycleListener for GhostPlayer {
 
     #[inline]
     fn begin_step(&mut self, event: LifecycleEvent, pause: TreePause) -> bool {
+        // Only a paused tree can hold a ghost, and asking costs a tenth of a step.
         let is_held =
             pause == TreePause::Possible && self.state.is_held_by_pause(|| self.base().clone());
         match event {

@@ -40,6 +40,7 @@ pub(super) struct PuppetLook {
 }
 
 impl PuppetLook {
+    /// As it was last set, whether or not the puppet has been given it.
     pub(super) fn style(&self) -> &PuppetStyle {
         &self.style
     }
@@ -52,6 +53,8 @@ impl PuppetLook {
         player: &Gd<Node>,
     ) {
         if style.fade_path != self.style.fade_path || !self.has_fade_target() {
+            // Finding the part that moves reads the whole character, so it is kept while the path is
+            // the same.
             let character = (style.fade_distance > 0.0)
                 .then(|| find_node(player, &style.fade_path))
                 .flatten();
@@ -123,6 +126,7 @@ impl PuppetLook {
         let fade = nearest.map_or(1.0, |target| {
             (target.position().distance_to(puppet.focus.position()) / fade_distance).min(1.0)
         });
+        // The label fades too, but takes no part of the tint, so that a faint ghost's name can be read.
         let faded = tint.with_alpha(tint.a * fade);
         // A ghost that the game built keeps its own materials until there is a reason to replace them.
         if (puppet.is_tinted() || fades || tint != DEFAULT_TINT)

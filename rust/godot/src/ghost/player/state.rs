@@ -125,6 +125,7 @@ impl PlayerState {
         self.note(ViewChange::Pose, PuppetNeed::Required);
     }
 
+    /// Poses the ghost at `time`, and so starts it if it was stopped, though it does not play.
     pub(super) fn seek(&mut self, time: f64) {
         self.playback.seek(time);
         self.note(ViewChange::Pose, PuppetNeed::Required);
@@ -260,6 +261,9 @@ impl PlayerState {
             return Some(PlayerRequest::NoteRest(original, library));
         }
         self.view.as_ref()?;
+        // The order matters: what is the game's goes back first, then a step that is due is shown, then
+        // the view is brought up to date. Signals come last, so that a handler sees the pose that it is
+        // told of.
         if std::mem::take(&mut self.is_release_due) {
             return self.view.take().map(PlayerRequest::Release);
         }
@@ -296,7 +300,8 @@ impl PlayerState {
         }
     }
 
-    /// A clip is meant to play while the game is paused, under whichever node lets it.
+    /// Whether the game's pause holds it although it still gets steps. A clip is never held: it is
+    /// meant to play while the game is paused, under whichever node lets it.
     #[inline]
     pub(super) fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
         !self.is_clip && self.main_loop.is_held_by_pause(node)

@@ -112,6 +112,7 @@ impl Numbering {
         self.ghosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Call it when a ghost has come or gone. The next numbering is then of all siblings.
     fn note_other_ghosts(&self) {
         self.is_stale.store(true, Ordering::Relaxed);
         self.has_other_ghosts.store(true, Ordering::Relaxed);
@@ -128,6 +129,7 @@ impl Numbering {
             .iter()
             .filter_map(|(&ghost, &character)| Some((ghost, list.index_of(character)?)));
         let ghosts: Vec<_> = ghosts.collect();
+        // The ghosts of one character share a gap.
         let mut gaps: Vec<_> = ghosts.iter().map(|&(_, index)| index).collect();
         gaps.sort_unstable();
         gaps.dedup();
@@ -140,6 +142,7 @@ impl Numbering {
         } else {
             (first..count, 0)
         };
+        // Each sibling moves up by the gaps at or before it, and all of them down by the shift.
         let number_at = |index: i64| index + shift + gaps.partition_point(|&it| it <= index) as i64;
         let server = RawObject::new(&RenderingServer::singleton());
         let cast = RawCast::new();
@@ -163,6 +166,7 @@ enum SiblingList {
 }
 
 impl SiblingList {
+    /// `None` if their parent or their tree has been freed.
     fn read(siblings: Siblings) -> Option<Self> {
         Some(match siblings {
             Siblings::Under(parent) => {

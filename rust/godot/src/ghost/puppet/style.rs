@@ -98,6 +98,7 @@ impl Look for GhostStyle {
 }
 
 impl GhostStyle {
+    /// Replaces the last tint, on every node and material.
     pub(super) fn set_tint(&mut self, tint: Color) {
         self.tint = tint;
         self.nodes
