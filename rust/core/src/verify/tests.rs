@@ -434,8 +434,9 @@ fn more_presses_than_hands_can_give_are_refused_on_any_device() {
     }
     let stick =
         |value| Event::new(EventKind::JoypadMotion).with_floats(EventField::AxisValue, &[value]);
+    let [echo, _] = tap(Event::new(EventKind::Key).with_int(EventField::Echo, true));
     for repeats in [
-        tap(Event::new(EventKind::Key).with_int(EventField::Echo, true)),
+        [echo.clone(), echo],
         tap(Event::new(EventKind::MouseButton).with_int(EventField::ButtonIndex, 4)),
         [stick(1.0), stick(0.0)],
         [stick(1.0), stick(0.9)],
