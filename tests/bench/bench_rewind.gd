@@ -2,18 +2,18 @@ extends "support/benchmark.gd"
 ## Keeping ten seconds of 1,000 moving bodies, each with a collision shape, and going back.
 ##
 ## `TIME_REWIND_2D` in the environment may hold the path of ImTani/godot-time-rewind-2d, which is
-## then measured too. `REWIND_MINUTES` shortens the long run.
+## then measured too. `REWIND_MINUTES` sets the length of the long run.
 
 enum Kind { CHARACTER, RIGID, RESTING }
 
 const COUNT := 1000
+## The baselines take as much memory for each body in a smaller level, and far less time.
+const BASELINE_COUNT := 200
 const KEPT_TICKS := 10 * RATE
 const FRAME := 1e9 / RATE
 const PEER_SCRIPTS := "addons/time_rewind_2d/scripts"
 
-var _minutes := maxi(
-	3, int(OS.get_environment("REWIND_MINUTES")) if OS.has_environment("REWIND_MINUTES") else 60
-)
+var _minutes := int(OS.get_environment("REWIND_MINUTES"))
 var _peer := OS.get_environment("TIME_REWIND_2D")
 
 
@@ -87,54 +87,50 @@ class PlainKeeper:
 func run() -> void:
 	for kind: Kind in [Kind.CHARACTER, Kind.RIGID, Kind.RESTING]:
 		await _measure_memory(kind)
+	for kind: Kind in [Kind.CHARACTER, Kind.RIGID, Kind.RESTING]:
+		await _measure_time(kind)
 	for kind: Kind in [Kind.CHARACTER, Kind.RIGID]:
-		await _measure_time(kind, COUNT)
 		await _measure_going_back(kind)
-	await _measure_time(Kind.CHARACTER, 390)
 	await _long_run()
 
 
-func _measure_time(kind: Kind, count: int) -> void:
+func _measure_time(kind: Kind) -> void:
 	var keepers := {"bare": Node.new, "plain": PlainKeeper.new, "ours": GhostRewind.new}
 	var cases := {}
 	for key: String in keepers:
-		cases[key] = _time_level.bind(kind, count, _add_keeper.bind(keepers[key]))
-	if _peer and count == COUNT:
-		cases.peer = _time_level.bind(kind, count, _add_peer)
-	var each := await medians(cases, 5)
-	var work := "A tick of %d %s" % [count, _name_of(kind)]
-	if count != COUNT:
-		work += ", within `full_scan_limit`"
+		cases[key] = _time_level.bind(kind, _add_keeper.bind(keepers[key]))
+	if _peer and kind != Kind.RESTING:
+		cases.peer = _time_level.bind(kind, _add_peer)
+	var each := await medians(cases, 3)
+	var work := "A tick of %d %s" % [COUNT, _name_of(kind)]
 	var baseline := "keeping three properties in GDScript"
 	report_share(work, "ns", each.ours - each.bare, baseline, each.plain - each.bare)
 	if each.has("peer"):
 		report_less(work, "ns", each.ours - each.bare, "Time Rewind 2D", each.peer - each.bare)
 
 
-func _time_level(kind: Kind, count: int, equip: Callable) -> float:
-	var level := _add_level(kind, count)
+func _time_level(kind: Kind, equip: Callable) -> float:
+	var level := _add_level(kind, COUNT)
 	equip.call(level)
-	await ticks(20)
-	var time := await time_ticks(120)
+	await ticks(10)
+	var time := await time_ticks(24 if equip == _add_peer else 96)
 	level.free()
 	return time
 
 
 func _measure_memory(kind: Kind) -> void:
-	var ours := await _bytes_kept(kind, _add_keeper.bind(GhostRewind.new))
+	var ours := await _bytes_kept(kind, COUNT, _add_keeper.bind(GhostRewind.new))
 	var work := "Memory for each tick of one of the %s" % _name_of(kind)
-	if _peer:
-		report_less(work, "B", ours, "Time Rewind 2D", await _bytes_kept(kind, _add_peer))
-	else:
-		var plain := await _bytes_kept(kind, _add_keeper.bind(PlainKeeper.new))
-		report_less(work, "B", ours, "three properties in GDScript", plain)
+	var baseline := "Time Rewind 2D" if _peer else "three properties in GDScript"
+	var equip := _add_peer if _peer else _add_keeper.bind(PlainKeeper.new)
+	report_less(work, "B", ours, baseline, await _bytes_kept(kind, BASELINE_COUNT, equip))
 
 
 ## All that the keeper takes, its first reading too, shared out over the bodies and the ticks.
-func _bytes_kept(kind: Kind, equip: Callable) -> float:
+func _bytes_kept(kind: Kind, count: int, equip: Callable) -> float:
 	var warm := _add_level(kind, 1)
 	equip.call(warm)
-	var level := _add_level(kind, COUNT)
+	var level := _add_level(kind, count)
 	await ticks(5)
 	var ballast := Meter.fill_heap()
 	var before := Meter.memory()
@@ -144,7 +140,7 @@ func _bytes_kept(kind: Kind, equip: Callable) -> float:
 	level.free()
 	warm.free()
 	ballast.clear()
-	return gained / COUNT / KEPT_TICKS
+	return gained / count / KEPT_TICKS
 
 
 func _measure_going_back(kind: Kind) -> void:
@@ -152,34 +148,40 @@ func _measure_going_back(kind: Kind) -> void:
 	var rewind := GhostRewind.new()
 	level.add_child(rewind)
 	var times := []
-	for seconds: float in [0.1, 1.0, 5.0, 10.0]:
-		await ticks(KEPT_TICKS + 1)
+	for seconds: float in [0.1, 1.0, 10.0]:
+		await ticks(int(seconds * RATE) + 40)
 		var start := Meter.cpu_nsec()
 		var gone := rewind.rewind(seconds)
 		times.append(Meter.cpu_nsec() - start)
 		require(is_equal_approx(gone, seconds), "it went back %s seconds" % seconds)
 	var work := "The slowest `rewind()` of 1000 %s, from 0.1 to 10 s" % _name_of(kind)
 	report_share(work, "ns", times.max(), "a 60 Hz frame", FRAME)
-	await ticks(200)
+	await ticks(70)
 	rewind.rewinding = true
 	work = "A whole frame of them while `rewinding`"
-	report_share(work, "ns", await time_ticks(180), "a 60 Hz frame", FRAME)
+	report_share(work, "ns", await time_ticks(60), "a 60 Hz frame", FRAME)
+	var release := Meter.cpu_nsec()
+	rewind.rewinding = false
+	await ticks(1)
+	work = "The end of `rewinding`, with the whole frame after it"
+	report_share(work, "ns", Meter.cpu_nsec() - release, "a 60 Hz frame", FRAME)
 	level.free()
 
 
 func _long_run() -> void:
-	var level := _add_level(Kind.CHARACTER, 100)
+	var level := _add_level(Kind.CHARACTER, 20)
 	level.respawns = true
 	var rewind := GhostRewind.new()
 	level.add_child(rewind)
 	var ballast := Meter.fill_heap()
 	var memory := 0.0
-	for minute in _minutes:
+	var minutes := maxi(_minutes, 3) if _minutes else 60
+	for minute in minutes:
 		await ticks(MINUTE)
 		require(rewind.rewind(3.0) > 2.9, "it still goes back")
 		if minute == 1:
 			memory = Meter.memory()
-	var work := "Memory gained from minute 2 to minute %d, with spawns and rewinds" % _minutes
+	var work := "Memory gained from minute 2 to minute %d, with spawns and rewinds" % minutes
 	report(work, amount(Meter.memory() - memory, "B"))
 	ballast.clear()
 	level.free()

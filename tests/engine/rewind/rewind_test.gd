@@ -63,3 +63,32 @@ func boxed(body: Node, size: Vector2) -> Node:
 	holder.shape.size = size if body is Node2D else Vector3(size.x, size.y, size.x) / 100.0
 	body.add_child(holder)
 	return body
+
+
+## Runs 120 ticks, and checks that the same follows again from several, by each way of going back.
+func check_repeats(look: Callable, tolerance := 0.0):
+	var first := await trace(120, look)
+	for way in ["between ticks", "within a tick", "held"]:
+		for count in [7, 38, 61, 95]:
+			if way == "between ticks":
+				back(count)
+			elif way == "within a tick":
+				await back_within_tick(count)
+			else:
+				rewind.rewinding = true
+				await run(count)
+				rewind.rewinding = false
+			var again := [look.call()] + await trace(count, look)
+			for tick in again.size():
+				var what := "%s, %d back, %d on" % [way, count, tick]
+				if not _is_alike(again[tick], first[119 - count + tick], tolerance):
+					check_eq(again[tick], first[119 - count + tick], what)
+					return
+	check(true)
+
+
+func _is_alike(a: Array, b: Array, tolerance: float) -> bool:
+	for index in a.size():
+		if a[index] != b[index] and not _distance(a[index], b[index]) <= tolerance:
+			return false
+	return true

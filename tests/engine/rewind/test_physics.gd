@@ -48,35 +48,6 @@ class Lift:
 		position = Vector2(age * 0.5, 100 + 20 * sin(age / 20.0))
 
 
-## Runs 120 ticks, and checks that the same follows again from several, by each way of going back.
-func check_repeats(look: Callable, tolerance := 0.0):
-	var first := await trace(120, look)
-	for way in ["between ticks", "within a tick", "held"]:
-		for count in [7, 38, 61, 95]:
-			if way == "between ticks":
-				back(count)
-			elif way == "within a tick":
-				await back_within_tick(count)
-			else:
-				rewind.rewinding = true
-				await run(count)
-				rewind.rewinding = false
-			var again := [look.call()] + await trace(count, look)
-			for tick in again.size():
-				var what := "%s, %d back, %d on" % [way, count, tick]
-				if not _is_alike(again[tick], first[119 - count + tick], tolerance):
-					check_eq(again[tick], first[119 - count + tick], what)
-					return
-	check(true)
-
-
-func _is_alike(a: Array, b: Array, tolerance: float) -> bool:
-	for index in a.size():
-		if a[index] != b[index] and not _distance(a[index], b[index]) <= tolerance:
-			return false
-	return true
-
-
 func test_a_character_runs_on_as_it_did_and_areas_tell_the_same():
 	put(boxed(StaticBody2D.new(), Vector2(2000, 20)), {"position": Vector2(0, 30)})
 	put(boxed(StaticBody2D.new(), Vector2(20, 500)), {"position": Vector2(260, 0)})
@@ -110,6 +81,62 @@ func test_a_lift_carries_its_rider_on():
 	var lift := put(boxed(Lift.new(), Vector2(2000, 20)), {"position": Vector2(0, 100)})
 	var runner := put(boxed(Runner.new(), Vector2(20, 20)), {"position": Vector2(0, 70)})
 	await check_repeats(func(): return [lift.position, runner.position], 1.5)
+
+
+func test_a_character_that_flips_keeps_its_scale():
+	var source := "extends CharacterBody2D\nvar age := 0\nfunc _physics_process(_delta):\n"
+	source += "\tage += 1\n\tmove_and_slide()\n\tif age % 9 == 0:\n\t\tscale.x = -1"
+	var flipper := put(script_of(source).new())
+	await check_repeats(func(): return [flipper.transform, flipper.scale, flipper.rotation])
+
+
+func test_a_character_on_a_hill_remembers_the_very_slope():
+	var hill := put(StaticBody2D.new(), {"position": Vector2(150, 415)})
+	put(CollisionShape2D.new(), {"shape": CircleShape2D.new()}, hill).shape.radius = 400
+	var runner := put(Runner.new(), {"floor_constant_speed": true, "floor_snap_length": 4})
+	put(CollisionShape2D.new(), {"shape": CapsuleShape2D.new()}, runner)
+	await check_repeats(func(): return [runner.position, runner.get_floor_normal()])
+	check(runner.floors > 10)
+
+
+func test_areas_tell_the_same_in_3d():
+	put(boxed(StaticBody3D.new(), Vector2(2000, 20)), {"position": Vector3(0, -0.3, 0)})
+	var runner := put(boxed(Runner3D.new(), Vector2(20, 20)))
+	var listener := put(Runner.new())
+	for x in [0.5, 1.1, 1.6]:
+		var area := put(boxed(Area3D.new(), Vector2(10, 20)), {"position": Vector3(x, 0.1, 0)})
+		area.body_entered.connect(listener.hear.bind("in"))
+		area.body_exited.connect(listener.hear.bind("out"))
+	await check_repeats(func(): return [runner.position, listener.heard.duplicate()])
+	check(listener.heard.size() > 3)
+
+
+func test_a_sleeping_body_and_a_frozen_one_stay_so():
+	put(boxed(StaticBody2D.new(), Vector2(2000, 20)), {"position": Vector2(0, 20)})
+	var crate := put(boxed(RigidBody2D.new(), Vector2(20, 20)))
+	var settings := {"freeze": true, "rotation": 7.5, "position": Vector2(99, -99)}
+	var frozen := put(boxed(RigidBody2D.new(), Vector2(20, 20)), settings)
+	await run(90)
+	var before := [crate.transform, true, frozen.transform, 7.5, true]
+	var look := func():
+		return [crate.transform, crate.sleeping, frozen.transform, frozen.rotation, frozen.freeze]
+	check_eq(look.call(), before)
+	crate.apply_impulse(Vector2(0, -300), Vector2.ONE)
+	frozen.freeze = false
+	await run(10)
+	rewind.rewinding = true
+	await run(15)
+	rewind.rewinding = false
+	check_eq(look.call(), before)
+	await run(10)
+	check_eq(look.call(), before, "afterwards")
+
+
+func test_a_pendulum_swings_on():
+	var pivot := put(StaticBody2D.new())
+	var bob := put(boxed(RigidBody2D.new(), Vector2(20, 20)), {"position": Vector2(100, 0)})
+	put(PinJoint2D.new(), {"node_a": pivot.get_path(), "node_b": bob.get_path()})
+	await check_repeats(func(): return [bob.position], 0.5)
 
 
 func test_a_revived_body_flies_on():

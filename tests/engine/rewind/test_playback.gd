@@ -13,23 +13,6 @@ class Waiter:
 		rings += 1
 
 
-func check_repeats(look: Callable):
-	var first := await trace(90, look)
-	for count in [3, 31, 64, 85]:
-		if count == 64:
-			rewind.rewinding = true
-			await run(count)
-			rewind.rewinding = false
-		else:
-			back(count)
-		var again := [look.call()] + await trace(count, look)
-		for tick in again.size():
-			if again[tick] != first[89 - count + tick]:
-				check_eq(again[tick], first[89 - count + tick], "%d back, %d on" % [count, tick])
-				return
-	check(true)
-
-
 func player_for(target: Node) -> AnimationPlayer:
 	var library := AnimationLibrary.new()
 	for name_and_goal in [["walk", Vector2(60, 0)], ["jump", Vector2(0, -30)]]:
@@ -57,7 +40,7 @@ func test_timers_ring_again():
 	var repeating := put(Timer.new(), {"wait_time": 0.37, "autostart": true})
 	repeating.timeout.connect(waiter.ring)
 	await check_repeats(func(): return [waiter.rings, repeating.time_left, repeating.wait_time])
-	check_eq(waiter.rings, 5)
+	check_eq(waiter.rings, 6)
 
 
 func test_animations_play_on():
@@ -108,6 +91,57 @@ func test_a_tree_plays_on():
 	check_eq(playback.get_current_node(), "jump")
 
 
+func test_a_blend_tree_plays_on():
+	var sprite := put(Sprite2D.new(), {"name": "Sprite"})
+	player_for(sprite)
+	var blend := AnimationNodeBlendTree.new()
+	blend.add_node("mix", AnimationNodeBlend2.new())
+	blend.add_node("shot", AnimationNodeOneShot.new())
+	for input in [["walk", "mix", 0], ["jump", "mix", 1], ["jump", "shot", 1]]:
+		var node := AnimationNodeAnimation.new()
+		node.animation = input[0]
+		blend.add_node(input[0] + input[1], node)
+		blend.connect_node(input[1], input[2], input[0] + input[1])
+	blend.connect_node("shot", 0, "mix")
+	blend.connect_node("output", 0, "shot")
+	var tree := put(AnimationTree.new(), {"tree_root": blend, "anim_player": ^"../Player"})
+	after(0.6, tree.set.bind("parameters/mix/blend_amount", 0.3))
+	after(1.1, tree.set.bind("parameters/shot/request", 1))
+	await check_repeats(func(): return [sprite.position, tree["parameters/shot/active"]])
+
+
+func test_an_animation_in_3d_and_a_follower_of_a_path_play_on():
+	var box := put(Node3D.new(), {"name": "Box"})
+	var player := player_for(put(Sprite2D.new(), {"name": "Sprite"}))
+	var path := put(Path3D.new(), {"name": "Path", "curve": Curve3D.new()})
+	for point in [Vector3.ZERO, Vector3.ONE, Vector3(4, 0, 1)]:
+		path.curve.add_point(point)
+	var follower := put(PathFollow3D.new(), {"name": "Follower"}, path)
+	var walk := player.get_animation("walk")
+	walk.track_set_path(walk.add_track(Animation.TYPE_ROTATION_3D), "Box")
+	walk.track_set_path(walk.add_track(Animation.TYPE_VALUE), "Path/Follower:progress")
+	for time in [0.0, 0.7]:
+		walk.rotation_track_insert_key(1, time, Quaternion(Vector3.UP, 3 * time))
+		walk.track_insert_key(2, time, 5 * time)
+	player.play("walk")
+	await check_repeats(func(): return [box.transform, follower.progress, follower.transform])
+
+
+func test_bones_and_turns_are_blended_between_ticks():
+	var source := "extends Skeleton3D\nfunc _physics_process(_delta):\n\trotate_y(1.0)\n"
+	source += "\tset_bone_pose_position(0, get_bone_pose_position(0) + Vector3.UP)"
+	var skeleton: Skeleton3D = script_of(source).new()
+	skeleton.add_bone("Arm")
+	put(skeleton)
+	await run(10)
+	var end := [skeleton.get_bone_pose_position(0), skeleton.basis]
+	rewind.speed_scale = 0.5
+	rewind.rewinding = true
+	await run()
+	check_near(skeleton.get_bone_pose_position(0), end[0] - Vector3.UP / 2, 1e-5)
+	check_near(skeleton.basis.x, end[1].x.rotated(Vector3.UP, -0.5), 1e-5)
+
+
 func test_bones_go_back():
 	var skeleton := Skeleton3D.new()
 	skeleton.add_bone("Arm")
@@ -155,3 +189,32 @@ func test_an_await_of_the_future_is_dropped_or_named():
 	await run(5)
 	expect_error('await "renamed"')
 	back(8)
+
+
+func test_an_await_that_is_over_is_named_once():
+	var waiter := put(Waiter.new())
+	var timer := put(Timer.new(), {"one_shot": true})
+	await run(5)
+	timer.start(10 * TICK)
+	waiter.wait_for(timer.timeout)
+	await run(20)
+	back(2)
+	expect_error('was awaiting "timeout"')
+	back(12)
+	back(1)
+	check_eq(waiter.rings, 0)
+
+
+func test_a_timer_of_the_tree_and_the_time_scale_are_named():
+	await run(5)
+	get_tree().create_timer(0.01)
+	await run(5)
+	back(2)
+	expect_error("create_timer() was called")
+	back(5)
+	Engine.time_scale = 0.5
+	await run(2)
+	expect_error("Engine.time_scale was 1")
+	back(2)
+	check_eq(Engine.time_scale, 0.5)
+	Engine.time_scale = 1.0

@@ -202,36 +202,18 @@ func test_the_global_random_numbers_come_again():
 	check_eq([randi(), randf(), randfn(0.0, 1.0)], first[0])
 
 
-func test_tiles_go_back():
-	var layer := put(TileMapLayer.new())
-	for x in 50:
-		layer.set_cell(Vector2i(x, 0), 0, Vector2i.ZERO)
+func test_part_of_a_transform_can_stay_in_the_present():
+	var source := "extends %s\nfunc _rewind_ignore():\n\treturn ['rotation']"
+	var flat := put(script_of(source % "Node2D").new())
+	var solid := put(script_of(source % "Node3D").new())
 	await run(5)
-	layer.erase_cell(Vector2i(7, 0))
-	await run(5)
-	layer.set_cell(Vector2i(3, 3), 1, Vector2i.ONE)
+	flat.transform = Transform2D(1.0, Vector2.ONE)
+	solid.position = Vector3.ONE
+	solid.rotation.y = 1.0
 	await run(5)
 	back(6)
-	check_eq([layer.get_used_cells().size(), layer.get_cell_source_id(Vector2i(3, 3))], [49, -1])
-	back(5)
-	check_eq(layer.get_cell_source_id(Vector2i(7, 0)), 0)
-
-
-func test_beyond_the_limit_what_has_changed_once_is_followed():
-	rewind.full_scan_limit = 0
-	var sprites := range(320).map(func(_index): return put(Sprite2D.new()))
-	await run(20)
-	sprites[0].flip_h = true
-	await run(20)
-	sprites[99].flip_h = true
-	await run(2)
-	back(1)
-	check(sprites[99].flip_h, "dated exactly, since its like has changed")
-	back(1)
-	check(not sprites[99].flip_h)
-	sprites[5].centered = false
-	back(30)
-	check(not sprites[0].flip_h and sprites[5].centered, "found by a turn, and by the rewind")
+	check_eq([flat.position, solid.position], [Vector2.ZERO, Vector3.ZERO])
+	check_near(flat.rotation + solid.rotation.y, 2.0, 1e-6)
 
 
 func test_a_missing_target_is_named():

@@ -10,7 +10,9 @@ const SAME_SECONDS: f64 = 1e-7;
 /// The kept ticks, each with its time and a `T`. It always has one.
 #[derive(Debug)]
 pub struct TickClock<T> {
+    /// The number of the first of `ticks`.
     oldest: Tick,
+    /// When each ended, in seconds since tick 0, with its item. Oldest first.
     ticks: VecDeque<(f64, T)>,
 }
 

@@ -15,7 +15,7 @@ mod word_track;
 pub use clock::TickClock;
 pub use splice::Splice;
 pub use undo_log::{Steps, UndoLog};
-pub use word_track::WordTrack;
+pub use word_track::{Echo, Undone, WordTrack};
 
 /// Counts the ticks of a history. After going back, the numbers of the abandoned ticks are used again.
 pub type Tick = u32;

@@ -7,9 +7,12 @@ pub struct Splice<T> {
     stretches: Box<[Stretch<T>]>,
 }
 
+/// Items in a row that differ between the two lists.
 #[derive(Debug)]
 struct Stretch<T> {
+    /// The index of the first, which is the same in both lists.
     start: usize,
+    /// How many items stand in their place in the new list.
     new_length: usize,
     old_items: Box<[T]>,
 }

@@ -15,7 +15,7 @@ fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
         (1..70u32).prop_map(Action::Rest),
         (1..120u32, any::<i32>()).prop_map(|(ticks, step)| Action::Drift(ticks, step)),
-        (0..11usize, any::<u32>()).prop_map(|(place, word)| Action::Jump(place, word)),
+        (0..40usize, any::<u32>()).prop_map(|(place, word)| Action::Jump(place, word)),
         (0..150u32).prop_map(Action::GoBack),
     ]
 }
@@ -26,8 +26,9 @@ proptest! {
     #[test]
     fn going_back_gives_the_row_of_that_tick(actions in prop::collection::vec(action(), 1..40)) {
         const KEPT: u32 = 130;
-        let mut rows = vec![[7; 11]];
-        let (mut track, mut steps) = (WordTrack::new(&rows[0]), Steps::new(rows[0]));
+        let mut rows = vec![[7; 40]];
+        let mut track = WordTrack::with_echoes(&rows[0], &[Echo { word: 12, of: 9 }]);
+        let mut steps = Steps::new(rows[0]);
         let mut oldest = 0;
         for action in actions {
             let ticks = match action {
@@ -35,8 +36,11 @@ proptest! {
                 Action::Jump(..) => 1,
                 Action::GoBack(ticks) => {
                     let tick = (rows.len() as u32 - 1).saturating_sub(ticks).max(oldest);
+                    let next = rows.get(tick as usize + 1).filter(|it| **it != rows[tick as usize]);
+                    let undone = track.go_back(tick);
+                    prop_assert_eq!(undone.next.as_deref(), next.map(|it| &it[..]));
+                    prop_assert_eq!(undone.is_any, steps.go_back(tick));
                     rows.truncate(tick as usize + 1);
-                    prop_assert_eq!(track.go_back(tick), steps.go_back(tick));
                     0
                 }
             };
@@ -98,6 +102,24 @@ fn memory_is_small_flat_and_given_back_at_rest() {
     assert!(after_a_minute < 600 * 10, "{after_a_minute}");
     assert!(after_an_hour < after_a_minute * 11 / 10, "{after_an_hour}");
     assert_eq!(bytes_after(3600, 600), 0);
+}
+
+#[test]
+fn an_echo_takes_no_room() {
+    let bytes_of = |echoes, turn: fn(f32, f32) -> [f32; 4]| {
+        let mut track = WordTrack::with_echoes(&[0; 4], echoes);
+        let held = allocation_counter::measure(|| {
+            for tick in 1..=600 {
+                let (sine, cosine) = (tick as f32 * 0.05).sin_cos();
+                track.record(tick, &turn(sine, cosine).map(f32::to_bits));
+            }
+        });
+        held.bytes_current
+    };
+    const MATRIX: [Echo; 2] = [Echo { word: 2, of: 1 }, Echo { word: 3, of: 0 }];
+    let whole = bytes_of(&MATRIX, |sine, cosine| [cosine, sine, -sine, cosine]);
+    let half = bytes_of(&[], |sine, cosine| [cosine, sine, 0.0, 0.0]);
+    assert!(whole < half * 21 / 20, "{whole} against {half}");
 }
 
 #[test]

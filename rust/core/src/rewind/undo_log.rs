@@ -7,6 +7,7 @@ use super::Tick;
 /// What it takes to undo each change. It holds no memory while it is empty.
 #[derive(Debug)]
 pub struct UndoLog<T> {
+    /// Oldest first. A tick may have several.
     entries: VecDeque<(Tick, T)>,
 }
 
@@ -51,6 +52,7 @@ impl<T> UndoLog<T> {
 #[derive(Debug, Default)]
 pub struct Steps<T> {
     latest: T,
+    /// Under each tick with a change, the value that it replaced.
     before: UndoLog<T>,
 }
 

@@ -3,18 +3,26 @@
 use ghost_core::rewind::Tick;
 use godot::prelude::*;
 
+use super::layout::Layouts;
 use super::notices::Notices;
-use super::shape::Shapes;
+use super::ties::{Awaits, Listeners};
 use super::values::Identities;
+use crate::engine::gdext::call_watch::Calls;
 
 /// The scene's shared tables, and room to work in.
 pub(super) struct Context {
     /// The tick that is being recorded.
     pub tick: Tick,
-    /// How many ticks it takes until every object's turn has come.
-    pub turns: Turns,
+    /// The objects that have been called since the tick before it was recorded.
+    pub calls: Calls,
+    /// Which tracked node an id is or was, for putting revived nodes in place of freed ones.
     pub identities: Identities,
-    pub shapes: Shapes,
+    /// What to keep of each class and script. It also holds the watch of their methods.
+    pub layouts: Layouts,
+    /// Whose connections are looked at on each tick.
+    pub listeners: Listeners,
+    /// The functions that wait for a timer or an animation, for a warning.
+    pub awaits: Awaits,
     pub notices: Notices,
     /// Values that have just been recorded, and may lead to something that has to be followed.
     pub met: Vec<Variant>,
@@ -22,25 +30,15 @@ pub(super) struct Context {
     pub row: Vec<u32>,
 }
 
-/// What has never changed in any object of its shape is read only on every so-manieth tick.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Turns {
-    /// The ticks between two readings of an object's quiet properties. 1 is every tick.
-    pub properties: u32,
-    /// The same for its groups, metadata and connections.
-    pub ties: u32,
-}
-
 impl Context {
     pub fn new(notices: Notices) -> Self {
         Self {
             tick: 0,
-            turns: Turns {
-                properties: 1,
-                ties: 1,
-            },
+            calls: Calls::default(),
             identities: Identities::default(),
-            shapes: Shapes::default(),
+            layouts: Layouts::new(),
+            listeners: Listeners::new(),
+            awaits: Awaits::default(),
             notices,
             met: Vec::new(),
             row: Vec::new(),
@@ -50,7 +48,7 @@ impl Context {
 
 /// Where in the main loop the scene is restored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Moment {
+pub(super) enum Phase {
     /// Where ticks are recorded. The physics step follows, as it did then.
     BeforeStep,
     /// The next tick comes with no step before it, so the result of the step is restored too.

@@ -14,6 +14,7 @@ use super::roster::{Roster, is_ignored};
 use super::state::Selection;
 use super::tracked_node::{Place, TrackedNode, parent_id};
 use super::values::{Birth, live_object};
+use crate::engine::gdext::call_watch::note_call;
 use crate::scene::SceneChange;
 
 /// Which nodes are looked at.
@@ -37,17 +38,23 @@ pub(super) fn restore(
     // The target stays where it is.
     for (place, node) in roster.nodes.iter_mut().enumerate().skip(1) {
         let is_leaving =
-            |node: &TrackedNode| node.get().is_none_or(|it| it.is_queued_for_deletion());
+            |node: &TrackedNode| node.state.object().is_queued_for_deletion() != Some(false);
         if node.place.go_back(tick)
             || (search == Search::All && node.is_inside() && is_leaving(node))
         {
             moved.push(place);
         }
     }
+    // One that has been away may have been called at any time since.
+    for place in &moved {
+        note_call(roster.nodes[*place].id());
+        roster.nodes[*place].state.doubt_connections();
+    }
     let mut reordered = roster.order_back(tick);
     let (inside, away): (Vec<_>, Vec<_>) = moved
         .into_iter()
         .partition(|it| roster.nodes[*it].is_inside());
+    // Those that go make room first, since one that comes back may have had the same name.
     let mut renewed = send_away(roster, &away, end, context);
     let (misplaced, revived) = make_missing(roster, inside, context);
     for place in &revived {
@@ -61,6 +68,7 @@ pub(super) fn restore(
     reordered.extend(attach(roster, &misplaced, context));
     for place in &revived {
         give_script(&roster.nodes[*place]);
+        // The connection to its earlier self went with that.
         if roster.nodes[*place].children.is_some() {
             roster.listen_for_order(*place);
         }
@@ -78,10 +86,10 @@ pub(super) fn restore(
 pub(super) fn remove_strays(roster: &mut Roster, start: Birth, context: &Context) {
     for change in roster.index.update() {
         if let SceneChange::Entered(found) = change
-            && context.identities.key_of(found.id).is_none()
+            && context.identities.serial_of(found.id).is_none()
             && found
                 .parent
-                .is_some_and(|it| context.identities.key_of(it).is_some())
+                .is_some_and(|it| context.identities.serial_of(it).is_some())
             && Birth::of(found.id) > start
             && let Some(node) = found.get()
             && !is_ignored(&found, &node)
@@ -95,6 +103,7 @@ pub(super) fn remove_strays(roster: &mut Roster, start: Birth, context: &Context
 
 /// Frees the nodes that were made after `end`, and returns the others to where they came from.
 fn send_away(roster: &Roster, away: &[usize], end: Birth, context: &Context) -> Vec<usize> {
+    // Places are in the order of serials, so a parent comes before the children that it came with.
     let (mut discarded, mut returned) = (HashSet::new(), Vec::new());
     for place in away {
         let tracked = &roster.nodes[*place];
@@ -155,10 +164,8 @@ fn make_missing(
         let Some(node) = instantiate(tracked) else {
             continue;
         };
-        tracked.former_ids.push(tracked.id());
-        tracked.state.rebind(&node);
-        (context.identities).enter(tracked.key, tracked.id(), &tracked.former_ids);
-        tracked.is_bare = true;
+        roster.outsiders.hand_on(tracked.id(), &node);
+        tracked.revive_as(&node, context);
         revived.push(place);
     }
     inside.sort_unstable();
@@ -187,6 +194,7 @@ fn attach(roster: &Roster, places: &[usize], context: &Context) -> Vec<usize> {
     }
     let is_usable =
         |node: &Gd<Node>, parent: &Gd<Node>| node.is_instance_valid() && parent.is_instance_valid();
+    // All leave before any is added, as a parent and its child may have changed places.
     for (node, parent, ..) in &moves {
         if is_usable(node, parent) && parent_id(node) != Some(parent.instance_id()) {
             detach(node);
@@ -246,9 +254,9 @@ fn restore_order(roster: &Roster, place: usize) {
         .collect();
     let children: HashSet<_> = present.iter().copied().collect();
     let ids = order
-        .keys
+        .serials
         .iter()
-        .filter_map(|key| Some(roster.nodes[roster.find_key(*key)?].id()));
+        .filter_map(|serial| Some(roster.nodes[roster.find_serial(*serial)?].id()));
     let ordered: Vec<_> = ids.filter(|id| children.contains(id)).collect();
     let is_ordered: HashSet<_> = ordered.iter().copied().collect();
     let mut ordered = ordered.into_iter();
@@ -260,6 +268,8 @@ fn restore_order(roster: &Roster, place: usize) {
         }
     };
     let wanted: Vec<_> = present.iter().filter_map(next).collect();
+    // Each move shifts the children between, which `present` follows so that none has to be asked
+    // for.
     for (index, id) in wanted.into_iter().enumerate() {
         if present[index] != id
             && let Some(from) = present[index..].iter().position(|it| *it == id)
@@ -274,17 +284,17 @@ fn restore_order(roster: &Roster, place: usize) {
 
 /// A new object of the node's class. It has no script yet, unless that `needs_arguments`.
 fn instantiate(tracked: &TrackedNode) -> Option<Gd<Object>> {
-    let shape = &tracked.state.shape;
-    match &shape.script {
+    let layout = &tracked.state.layout;
+    match &layout.script {
         Some(script) if needs_arguments(script) => instantiate_without_init(script),
-        _ => live_object(&shape.class.instantiate()?),
+        _ => live_object(&layout.class.instantiate()?),
     }
 }
 
 /// Whether `_init` has parameters without defaults, so that the script cannot be given to a node.
 fn needs_arguments(script: &Gd<Script>) -> bool {
-    let count = |method: &VarDictionary, key: &str| {
-        (method.get_or_nil(key).try_to::<AnyArray>()).map_or(0, |list| list.len())
+    let count = |method: &VarDictionary, serial: &str| {
+        (method.get_or_nil(serial).try_to::<AnyArray>()).map_or(0, |list| list.len())
     };
     let methods = script.get_script_method_list();
     let init = methods
@@ -313,8 +323,9 @@ static func make(script: Script) -> Object:
     live_object(&maker.try_call("make", &[script.to_variant()]).ok()?)
 }
 
+/// It is in the tree by now, so the script's `_enter_tree` and `_ready` do not run.
 fn give_script(tracked: &TrackedNode) {
-    if let (Some(mut node), Some(script)) = (tracked.get(), &tracked.state.shape.script) {
+    if let (Some(mut node), Some(script)) = (tracked.get(), &tracked.state.layout.script) {
         node.set("script", &script.to_variant());
     }
 }
@@ -325,12 +336,14 @@ fn discard(mut node: Gd<Node>) {
     detach(&node);
 }
 
+/// Takes a node from its parent, which runs its `_exit_tree`. That may free any node.
 fn detach(node: &Gd<Node>) {
     if let Some(mut parent) = node.get_parent() {
         parent.remove_child(node);
     }
 }
 
+/// `None` if it has been freed, as any may be by the scripts that a move runs.
 fn find_node(id: InstanceId) -> Option<Gd<Node>> {
     Gd::try_from_instance_id(id).ok()
 }

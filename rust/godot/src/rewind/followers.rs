@@ -1,30 +1,33 @@
 //! Taking the target's recordings and races back with it.
 
 use ghost_core::race::referee::RaceEvent;
-use godot::classes::Window;
 use godot::prelude::*;
 
 use super::roster::IGNORE_GROUP;
 use crate::ghost::recorder::GhostRecorder;
 use crate::race::GhostRace;
+use crate::scene::SceneIndex;
 
 /// The recorders and races of the target and of nodes below it, from the start of a rewind to its
 /// end. Each method may run the game's scripts.
 #[derive(Clone, Default)]
 pub(super) struct Followers {
+    /// Those whose own target goes back. They may be outside the rewind's target themselves.
     recorders: Vec<InstanceId>,
+    /// Those whose character goes back.
     races: Vec<InstanceId>,
 }
 
 impl Followers {
     /// Finds them, wherever they are in the tree, and stops their time. Nothing has been restored yet.
-    pub fn halt(target: &Gd<Node>) -> Self {
+    /// `index` is the target's, and is up to date.
+    pub fn halt(target: &Gd<Node>, index: &SceneIndex) -> Self {
         let records_target = |recorder: &Gd<GhostRecorder>| {
             let recorded = recorder.bind().target_node();
             goes_back(recorded, target)
         };
-        let recorders = all_in_tree(target).filter(records_target);
-        let races = all_in_tree(target)
+        let recorders = all_in_tree(target, index).filter(records_target);
+        let races = all_in_tree(target, index)
             .filter(|race: &Gd<GhostRace>| goes_back(GhostRace::character(race.clone()), target));
         let followers = Self {
             races: races.map(|it| it.instance_id()).collect(),
@@ -53,6 +56,7 @@ impl Followers {
         self.tell_races(|| RaceEvent::RewindEnds);
     }
 
+    /// A race emits its signals at once, so its handlers run here.
     fn tell_races(&self, event: impl Fn() -> RaceEvent) {
         for race in alive(&self.races) {
             GhostRace::tell(race, event());
@@ -68,16 +72,36 @@ fn goes_back(node: Option<Gd<Node>>, target: &Gd<Node>) -> bool {
         == Some(target)
 }
 
-/// Every node of class `T` in the whole tree that `node` is in.
-fn all_in_tree<T: Inherits<Node>>(node: &Gd<Node>) -> impl Iterator<Item = Gd<T>> + use<T> {
-    let class = T::class_id().to_gstring();
-    let search = |root: Gd<Window>| root.find_children_ex("*").type_(&class).owned(false).done();
-    let found = node.get_tree().get_root().map(search).unwrap_or_default();
-    let found: Vec<_> = found
-        .iter_shared()
-        .filter_map(|it| it.try_cast().ok())
-        .collect();
-    found.into_iter()
+/// Every node of class `T` in the whole tree. The engine's search takes a microsecond a node, so it
+/// is spared the target, whose `index` knows the classes.
+fn all_in_tree<T: Inherits<Node>>(
+    target: &Gd<Node>,
+    index: &SceneIndex,
+) -> impl Iterator<Item = Gd<T>> + use<T> {
+    let class = T::class_id().to_string();
+    let inside = index.all().into_iter().filter(|it| it.class.is(&class));
+    let mut found: Vec<_> = inside.filter_map(|it| it.get()).collect();
+    let mut searched = target.clone();
+    while let Some(parent) = searched.get_parent() {
+        for sibling in parent
+            .get_children()
+            .iter_shared()
+            .filter(|it| *it != searched)
+        {
+            found.extend(
+                sibling
+                    .find_children_ex("*")
+                    .type_(&class)
+                    .owned(false)
+                    .done()
+                    .iter_shared(),
+            );
+            found.push(sibling);
+        }
+        found.push(parent.clone());
+        searched = parent;
+    }
+    found.into_iter().filter_map(|it| it.try_cast().ok())
 }
 
 /// Each is looked up when its turn comes, since a script may free it before then.

@@ -9,10 +9,13 @@ use std::rc::Rc;
 use ghost_core::rewind::{Steps, Tick};
 use godot::prelude::*;
 
-use super::shape::{Shapes, is_2d_or_3d};
+use super::layout::{Layout, extends};
+use super::names::Names;
 use super::ties::Link;
 use super::values::{Identities, items_of};
+use crate::engine::gdext::call_watch::note_call;
 use crate::engine::gdext::getter_list::{ClassedObject, GetterList};
+use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::ClassInfo;
 
 /// How long ago the game went on from a rewind.
@@ -26,129 +29,37 @@ pub(super) struct SinceRewind {
 
 /// The kinds of node that report what touches them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Watcher {
+enum Sensor {
+    /// It reports bodies and other areas.
     Area,
+    /// It reports the bodies that it collides with, if it has a contact monitor.
     RigidBody,
     /// It counts as touching itself while it is on the screen.
     Notifier,
 }
 
-/// One node's overlaps.
-pub(super) struct Overlaps {
-    watcher: Watcher,
-    /// There is something to list if the first of these holds, and one of the others if there are any.
-    getters: GetterList,
-    /// As each tick began.
-    touching: Steps<Vec<InstanceId>>,
-    /// After going back, the same for the following tick.
-    next: Vec<InstanceId>,
-    /// The game's connections that are broken for the time being.
-    muted: Vec<Link>,
-    /// Whether the engine has yet to catch up with a rewind.
-    is_behind: bool,
+/// Which way something passes the edge of a sensor.
+#[derive(Debug, Clone, Copy)]
+enum Crossing {
+    In,
+    Out,
 }
 
-impl Overlaps {
-    /// `None` for a class that reports none.
-    pub fn new(class: &Rc<ClassInfo>, shapes: &mut Shapes) -> Option<Self> {
-        const WATCHERS: [(&str, Watcher, &[&str]); 3] = [
-            (
-                "Area",
-                Watcher::Area,
-                &[
-                    "is_monitoring",
-                    "has_overlapping_bodies",
-                    "has_overlapping_areas",
-                ],
-            ),
-            (
-                "RigidBody",
-                Watcher::RigidBody,
-                &["is_contact_monitor_enabled"],
-            ),
-            (
-                "VisibleOnScreenNotifier",
-                Watcher::Notifier,
-                &["is_on_screen"],
-            ),
-        ];
-        let (_, watcher, methods) = WATCHERS
-            .into_iter()
-            .find(|(name, ..)| is_2d_or_3d(class, name))?;
-        let mut getters = GetterList::new(class.name());
-        for method in methods {
-            getters.push(method, shapes.signature(class, method)?);
-        }
-        Some(Self {
-            watcher,
-            getters,
-            touching: Steps::default(),
-            next: Vec::new(),
-            muted: Vec::new(),
-            is_behind: false,
-        })
-    }
+/// How the nodes of one class report what touches them.
+pub(super) struct SensorLayout {
+    sensor: Sensor,
+    /// There is something to list if the first of these holds, and one of the others if there are any.
+    flags: GetterList,
+    /// Those by which the engine reports.
+    signals: Vec<StringName>,
+    /// Whether it is a notifier that switches the `process_mode` of another node.
+    is_enabler: bool,
+    names: Rc<Names>,
+}
 
-    /// Whether [`catch_up`](Self::catch_up) has to take the place of [`record`](Self::record).
-    #[inline]
-    pub fn is_behind(&self) -> bool {
-        self.is_behind
-    }
-
-    /// Notes what the engine has reported as `tick` begins.
-    #[inline]
-    pub fn record(&mut self, tick: Tick, node: &ClassedObject) {
-        self.touching.record(tick, self.read(node));
-    }
-
-    /// In place of [`record`](Self::record) while the engine is behind. It runs the game's handlers.
-    pub fn catch_up(
-        &mut self,
-        tick: Tick,
-        node: &ClassedObject,
-        since: SinceRewind,
-        identities: &Identities,
-    ) {
-        self.unmute();
-        let is_caught_up = match self.watcher {
-            // It learns of the screen when a frame is drawn.
-            Watcher::Notifier => since.frames >= 2,
-            _ => since.ticks >= 2,
-        };
-        self.is_behind = !is_caught_up;
-        let find = |id: &InstanceId| {
-            let node = Gd::<Node>::try_from_instance_id(identities.present_id(*id)).ok();
-            node.filter(|node| node.is_inside_tree())
-                .map(|node| node.instance_id())
-        };
-        let known: Vec<_> = self.touching.latest().iter().filter_map(find).collect();
-        let touching = if is_caught_up {
-            self.read(node)
-        } else {
-            self.next.iter().filter_map(find).collect()
-        };
-        for other in known.iter().filter(|other| !touching.contains(other)) {
-            self.tell(node.id(), *other, "exited");
-        }
-        for other in touching.iter().filter(|other| !known.contains(other)) {
-            self.tell(node.id(), *other, "entered");
-        }
-        self.touching.record(tick, touching);
-    }
-
-    /// Makes the mirror that of `tick`, and keeps the following tick's at hand.
-    pub fn go_back(&mut self, tick: Tick) {
-        self.touching.go_back(tick + 1);
-        self.next.clone_from(self.touching.latest());
-        self.touching.go_back(tick);
-    }
-
-    pub fn forget_before(&mut self, oldest: Tick) {
-        self.touching.forget_before(oldest);
-    }
-
-    /// Keeps the engine's reports from the game until [`unmute`](Self::unmute).
-    pub fn mute(&mut self, id: InstanceId) {
+impl SensorLayout {
+    /// `None` for a class that reports no overlaps.
+    pub fn new(class: &Rc<ClassInfo>, names: &Rc<Names>) -> Option<Self> {
         const BODIES: [&str; 4] = [
             "body_entered",
             "body_exited",
@@ -161,17 +72,140 @@ impl Overlaps {
             "area_shape_entered",
             "area_shape_exited",
         ];
+        let (sensor, getters, signals): (_, &[&str], [&[&str]; 2]) = if extends(class, "Area*") {
+            let getters = &[
+                "is_monitoring",
+                "has_overlapping_bodies",
+                "has_overlapping_areas",
+            ];
+            (Sensor::Area, getters, [&BODIES, &AREAS])
+        } else if extends(class, "RigidBody*") {
+            (
+                Sensor::RigidBody,
+                &["is_contact_monitor_enabled"],
+                [&BODIES, &["sleeping_state_changed"]],
+            )
+        } else if extends(class, "VisibleOnScreenNotifier*") {
+            (
+                Sensor::Notifier,
+                &["is_on_screen"],
+                [&["screen_entered", "screen_exited"], &[]],
+            )
+        } else {
+            return None;
+        };
+        let mut flags = GetterList::new(class.name());
+        for getter in getters {
+            flags.push(getter, Layout::signature(class, getter)?)?;
+        }
+        Some(Self {
+            sensor,
+            flags,
+            signals: signals.concat().into_iter().map(StringName::from).collect(),
+            is_enabler: extends(class, "VisibleOnScreenEnabler*"),
+            names: names.clone(),
+        })
+    }
+}
+
+/// One node's overlaps.
+pub(super) struct Overlaps {
+    layout: Rc<SensorLayout>,
+    /// As each tick began.
+    touching: Steps<Vec<InstanceId>>,
+    /// After going back, the same for the following tick.
+    next: Vec<InstanceId>,
+    /// The game's connections that are broken for the time being.
+    muted: Vec<Link>,
+    /// Whether the engine has yet to catch up with a rewind.
+    is_behind: bool,
+}
+
+impl Overlaps {
+    /// Those of a node that has just entered, which nothing touches yet.
+    pub fn new(layout: Rc<SensorLayout>, node: InstanceId) -> Self {
+        let overlaps = Self {
+            layout,
+            touching: Steps::default(),
+            next: Vec::new(),
+            muted: Vec::new(),
+            is_behind: false,
+        };
+        overlaps.note_enabling(node);
+        overlaps
+    }
+
+    /// Whether [`catch_up`](Self::catch_up) has to take the place of [`record`](Self::record).
+    #[inline]
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    /// Notes what the engine has reported as `tick` begins.
+    #[inline]
+    pub fn record(&mut self, tick: Tick, node: &ClassedObject) {
+        let touching = self.read(node);
+        if touching != *self.touching.latest() {
+            self.touching.record(tick, touching);
+            self.note_enabling(node.id());
+        }
+    }
+
+    /// In place of [`record`](Self::record) while the engine is behind. It runs the game's handlers.
+    pub fn catch_up(
+        &mut self,
+        tick: Tick,
+        node: &ClassedObject,
+        since: SinceRewind,
+        identities: &Identities,
+    ) {
+        self.unmute();
+        self.note_enabling(node.id());
+        let is_caught_up = match self.layout.sensor {
+            // It learns of the screen when a frame is drawn.
+            Sensor::Notifier => since.frames >= 2,
+            _ => since.ticks >= 2,
+        };
+        self.is_behind = !is_caught_up;
+        let find = |id: &InstanceId| {
+            let node = Gd::<Node>::try_from_instance_id(identities.present_id(*id)).ok();
+            node.filter(|node| node.is_inside_tree())
+                .map(|node| node.instance_id())
+        };
+        // A node that has left the tree has been reported by the engine as it left.
+        let known: Vec<_> = self.touching.latest().iter().filter_map(find).collect();
+        // Until then, what the first run was told in this tick is the best that is known.
+        let touching = if is_caught_up {
+            self.read(node)
+        } else {
+            self.next.iter().filter_map(find).collect()
+        };
+        for other in known.iter().filter(|other| !touching.contains(other)) {
+            self.tell(node.id(), *other, Crossing::Out);
+        }
+        for other in touching.iter().filter(|other| !known.contains(other)) {
+            self.tell(node.id(), *other, Crossing::In);
+        }
+        self.touching.record(tick, touching);
+    }
+
+    /// Makes the mirror that of `tick`, and keeps the following tick's at hand.
+    pub fn go_back(&mut self, tick: Tick) {
+        self.touching.go_back(tick + 1);
+        self.next.clone_from(self.touching.latest());
+        self.touching.go_back(tick);
+    }
+
+    /// Drops what is not needed to go back as far as `oldest`.
+    pub fn forget_before(&mut self, oldest: Tick) {
+        self.touching.forget_before(oldest);
+    }
+
+    /// Keeps the engine's reports from the game until [`unmute`](Self::unmute).
+    pub fn mute(&mut self, node: RawObject<Object>) {
         self.is_behind = true;
-        let Ok(node) = Gd::<Object>::try_from_instance_id(id) else {
-            return;
-        };
-        let signals: [&[&str]; 2] = match self.watcher {
-            Watcher::Area => [&BODIES, &AREAS],
-            Watcher::RigidBody => [&BODIES, &["sleeping_state_changed"]],
-            Watcher::Notifier => [&["screen_entered", "screen_exited"], &[]],
-        };
-        for signal in signals.concat() {
-            for link in Link::all_of(&node, &signal.into()) {
+        for signal in &self.layout.signals {
+            for link in Link::all_of(node, signal) {
                 // A replay has to hear of notifiers all the same.
                 if !link.callable.is_rust_callable() {
                     link.disconnect();
@@ -192,11 +226,11 @@ impl Overlaps {
     /// the calls by name of [`list`](Self::list).
     #[inline]
     fn read(&self, node: &ClassedObject) -> Vec<InstanceId> {
-        let (mut flags, others) = ([0; 3], 1..self.getters.places().end);
-        self.getters.read(node, 0..1, &mut flags);
+        let (mut flags, others) = ([0; 3], 1..self.layout.flags.places().end);
+        self.layout.flags.read(node, 0..1, &mut flags);
         let has_any = flags[0] != 0
             && (others.is_empty()
-                || (self.getters.read(node, others, &mut flags) && flags[1..] != [0, 0]));
+                || (self.layout.flags.read(node, others, &mut flags) && flags[1..] != [0, 0]));
         if has_any {
             self.list(node.id())
         } else {
@@ -204,14 +238,27 @@ impl Overlaps {
         }
     }
 
+    /// An enabler sets the `process_mode` of its node without a call that could be watched.
+    fn note_enabling(&self, id: InstanceId) {
+        if self.layout.is_enabler
+            && let Ok(enabler) = Gd::<Node>::try_from_instance_id(id)
+            && let Ok(path) = enabler.get("enable_node_path").try_to::<NodePath>()
+            && let Some(enabled) = enabler.get_node_or_null(&path)
+        {
+            note_call(enabled.instance_id());
+        }
+    }
+
+    /// The bodies and then the areas that touch the node.
     fn list(&self, id: InstanceId) -> Vec<InstanceId> {
         let Ok(mut node) = Gd::<Object>::try_from_instance_id(id) else {
             return Vec::new();
         };
-        let lists: &[&str] = match self.watcher {
-            Watcher::Area => &["get_overlapping_bodies", "get_overlapping_areas"],
-            Watcher::RigidBody => &["get_colliding_bodies"],
-            Watcher::Notifier => return vec![node.instance_id()],
+        let names = &self.layout.names;
+        let lists: &[&StringName] = match self.layout.sensor {
+            Sensor::Area => &[&names.get_overlapping_bodies, &names.get_overlapping_areas],
+            Sensor::RigidBody => &[&names.get_colliding_bodies],
+            Sensor::Notifier => return vec![node.instance_id()],
         };
         let others = lists
             .iter()
@@ -219,13 +266,17 @@ impl Overlaps {
         others.filter_map(|it| it.object_id_unchecked()).collect()
     }
 
-    /// Emits the signals that the engine would for `event`, which is `entered` or `exited`.
-    fn tell(&self, id: InstanceId, other: InstanceId, event: &str) {
+    /// Emits the signals that the engine would when `other` enters or leaves the node.
+    fn tell(&self, id: InstanceId, other: InstanceId, crossing: Crossing) {
         let find = |id| Gd::<Object>::try_from_instance_id(id).ok();
         let (Some(mut node), Some(mut other)) = (find(id), find(other)) else {
             return;
         };
-        if self.watcher == Watcher::Notifier {
+        let event = match crossing {
+            Crossing::In => "entered",
+            Crossing::Out => "exited",
+        };
+        if self.layout.sensor == Sensor::Notifier {
             node.emit_signal(&format!("screen_{event}"), &[]);
             return;
         }

@@ -11,6 +11,7 @@ use godot::prelude::*;
 use super::context::Context;
 use super::state::{ObjectState, Selection};
 use super::values::{Identities, fill, is_equal, is_same, items_of, live_object};
+use crate::engine::gdext::call_watch::note_call;
 use crate::engine::gdext::variant_identity::{container_address, stored_type};
 use crate::scene::ClassInfo;
 
@@ -28,6 +29,7 @@ struct Items {
     copy: Variant,
     /// The mirror. For a dictionary it has each key and then its value.
     items: Vec<Variant>,
+    /// Of `items`.
     log: UndoLog<Splice<Variant>>,
 }
 
@@ -54,6 +56,7 @@ struct Referent {
 /// In the order in which they were met, so that two runs of a game treat them alike.
 #[derive(Default)]
 pub(super) struct References {
+    /// Those that are out of use stay until no tick is kept at which they were in use.
     referents: Vec<Referent>,
     /// Where each is in `referents`.
     places: HashMap<Address, usize>,
@@ -62,12 +65,18 @@ pub(super) struct References {
 impl References {
     /// Records what has changed in those that are in use, and follows what the context has met.
     pub fn record(&mut self, context: &mut Context) {
-        for (turn, referent) in self.referents.iter_mut().enumerate() {
+        for referent in &mut self.referents {
             if referent.lost_at.is_none() {
-                referent.record(turn as u32, context);
+                referent.record(context);
             }
         }
-        self.follow(context, |referent, context| referent.record(0, context));
+        self.follow(context, |referent, context| {
+            // It may have been called while it was out of use.
+            if let Address::Object(id) = referent.address {
+                note_call(id);
+            }
+            referent.record(context);
+        });
     }
 
     /// Finds out which are in use, given that the context has met all that the nodes hold.
@@ -83,6 +92,7 @@ impl References {
         let count = self.referents.len();
         self.referents
             .retain(|it| it.lost_at.is_none_or(|lost| lost > oldest));
+        // Dropping has shifted the places.
         if self.referents.len() < count {
             self.places.clear();
             let addresses = self.referents.iter().map(|it| it.address);
@@ -101,6 +111,10 @@ impl References {
     pub fn go_back(&mut self, tick: Tick) {
         for referent in &mut self.referents {
             referent.lost_at = referent.lost_at.map(|lost| lost.min(tick));
+            // One that is out of use has not been read, and may have been called meanwhile.
+            if let (Some(_), Address::Object(id)) = (referent.lost_at, referent.address) {
+                note_call(id);
+            }
             match &mut referent.contents {
                 Contents::Items(items) => {
                     while let Some((_, splice)) = items.log.pop_after(tick) {
@@ -145,7 +159,7 @@ impl References {
                     resume(referent, context);
                     referent.list_references(&mut context.met);
                 }
-            } else if !matches!(address, Address::Object(id) if context.identities.key_of(id).is_some())
+            } else if !matches!(address, Address::Object(id) if context.identities.serial_of(id).is_some())
             {
                 self.places.insert(address, self.referents.len());
                 self.referents.push(Referent {
@@ -161,11 +175,12 @@ impl References {
 }
 
 impl Referent {
+    /// Logs what has changed in it, and has the context meet what it has come to hold.
     #[inline]
-    fn record(&mut self, turn: u32, context: &mut Context) {
+    fn record(&mut self, context: &mut Context) {
         match &mut self.contents {
             Contents::Items(items) => items.record(&self.value, context),
-            Contents::Object(state) => state.record(turn, context),
+            Contents::Object(state) => state.record(context),
             Contents::Unread => {}
         }
     }
@@ -186,6 +201,7 @@ impl Contents {
     /// Starts the history of a value that has been met for the first time.
     fn read(value: &Variant, context: &mut Context) -> Self {
         if container_address(value).is_some() {
+            // A constant, which cannot change.
             if !is_packed(value) && value.call("is_read_only", &[]).booleanize() {
                 return Self::Unread;
             }
@@ -202,8 +218,11 @@ impl Contents {
         if class.is("Node") || !(is_data || object.get("script").booleanize()) {
             return Self::Unread;
         }
-        let shape = context.shapes.of(&object, &class);
-        Self::Object(ObjectState::new(&object, shape, context))
+        let layout = context.layouts.of(&object, &class);
+        if layout.script.is_some() {
+            context.listeners.add_followed(object.instance_id());
+        }
+        Self::Object(ObjectState::new(&object, layout, context))
     }
 }
 
@@ -219,7 +238,10 @@ impl Items {
         (copy, items)
     }
 
+    /// Logs how the items differ from the mirror's.
     fn record(&mut self, container: &Variant, context: &mut Context) {
+        // The engine compares nested containers by identity first, so this is quick for what has not
+        // changed.
         if *container == self.copy {
             return;
         }

@@ -1,4 +1,7 @@
 //! Which nodes are tracked, and noting how they come, go and move.
+//!
+//! The scene's index tells which nodes have entered and left. A node that has left stays in the roster
+//! for as long as a tick is kept at which it was there.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,8 +9,10 @@ use ghost_core::rewind::{Splice, Tick};
 use godot::prelude::*;
 
 use super::context::Context;
+use super::ties::Outsiders;
 use super::tracked_node::{Place, TrackedNode, parent_id};
-use super::values::{Identities, NodeKey, live_object};
+use super::values::{Identities, Serial, live_object};
+use crate::engine::gdext::call_watch::note_call;
 use crate::scene::{Connection, Mailbox, SceneChange, SceneIndex, SceneNode};
 
 /// A node in this group stays in the present, with all below it.
@@ -27,16 +32,23 @@ enum Mail {
         node: InstanceId,
         parent: Option<InstanceId>,
     },
+    /// It may be any node of the tree, tracked or not.
     Renamed(InstanceId),
     /// The children of this node may be in another order.
-    Reordered(NodeKey),
+    Reordered(Serial),
 }
 
-/// The tracked nodes, in the order of their keys. The first is the target.
+/// The tracked nodes, in the order of their serials. The first is the target.
 pub(super) struct Roster {
+    /// A node's place is its index here. Places shift when nodes are dropped, and serials do not.
     pub nodes: Vec<TrackedNode>,
+    /// It also has the nodes that stay in the present.
     pub index: SceneIndex,
-    next_key: u64,
+    /// It has each of `nodes` under its present id.
+    pub outsiders: Outsiders,
+    /// Serials are never used twice, not even after going back.
+    next_serial: u64,
+    /// It is read with the index's changes, at the end of each tick.
     mail: Mailbox<Mail>,
     /// To the tree's signals, which fill `mail` for as long as these are held.
     _connections: [Connection; 2],
@@ -67,7 +79,8 @@ impl Roster {
         let mut roster = Self {
             nodes: Vec::new(),
             index: SceneIndex::new(target),
-            next_key: 0,
+            outsiders: Outsiders::new(&target.get_tree()),
+            next_serial: 0,
             mail,
             _connections: connections,
         };
@@ -83,12 +96,14 @@ impl Roster {
 
     /// Where in [`nodes`](Self::nodes) the one is that has or had this id.
     pub fn find(&self, id: InstanceId, identities: &Identities) -> Option<usize> {
-        self.find_key(identities.key_of(id)?)
+        self.find_serial(identities.serial_of(id)?)
     }
 
-    /// Where in [`nodes`](Self::nodes) the one with this key is.
-    pub fn find_key(&self, key: NodeKey) -> Option<usize> {
-        self.nodes.binary_search_by_key(&key, |node| node.key).ok()
+    /// Where in [`nodes`](Self::nodes) the one with this serial is.
+    pub fn find_serial(&self, serial: Serial) -> Option<usize> {
+        self.nodes
+            .binary_search_by_key(&serial, |node| node.serial)
+            .ok()
     }
 
     /// The nodes that are below the target at the latest tick.
@@ -100,6 +115,18 @@ impl Roster {
     pub fn record(&mut self, context: &mut Context) {
         let changes = self.index.update();
         self.note_changes(changes, context);
+    }
+
+    /// The places of the nodes that keep a connection which has been made or broken since this was
+    /// last asked. Of the two ends, the younger tracked node keeps it.
+    pub fn find_rewired(&self, context: &mut Context) -> Vec<usize> {
+        let changes = context.listeners.find_changes().into_iter();
+        let serial_of = |id| context.identities.serial_of(id);
+        let keepers = changes.filter_map(|it| serial_of(it.emitter).max(serial_of(it.listener)));
+        let mut places: Vec<_> = keepers.filter_map(|it| self.find_serial(it)).collect();
+        places.sort_unstable();
+        places.dedup();
+        places
     }
 
     /// Forgets what the tree has told of a restore.
@@ -134,10 +161,10 @@ impl Roster {
     /// Has the node at `place` tell of changes in the order of its children.
     pub fn listen_for_order(&mut self, place: usize) {
         let (tracked, mail) = (&mut self.nodes[place], self.mail.clone());
-        let (key, node) = (tracked.key, tracked.get());
+        let (serial, node) = (tracked.serial, tracked.get());
         tracked.children.get_or_insert_default().connection = node.map(|node| {
             Connection::new(&node, "child_order_changed", move |_| {
-                post(&mail, Mail::Reordered(key))
+                post(&mail, Mail::Reordered(serial))
             })
         });
     }
@@ -149,7 +176,7 @@ impl Roster {
             while let Some(children) = &mut node.children
                 && let Some((_, splice)) = children.log.pop_after(tick)
             {
-                splice.undo(&mut children.keys);
+                splice.undo(&mut children.serials);
                 reordered.push(place);
             }
         }
@@ -167,13 +194,14 @@ impl Roster {
                 for id in node.former_ids.iter().chain([&node.id()]) {
                     identities.forget(*id);
                 }
+                self.outsiders.forget(node.id());
             }
             !is_dropped(node)
         });
     }
 
     /// Records departures, then new names, then arrivals, and last the order of children, which needs
-    /// the keys of those that have arrived.
+    /// the serials of those that have arrived.
     fn note_changes(&mut self, changes: Vec<SceneChange>, context: &mut Context) {
         let (mut origins, mut reordered) = (HashMap::new(), Vec::new());
         let mail = self.mail.take();
@@ -188,7 +216,7 @@ impl Roster {
             match mail {
                 // Of several moves in one tick, the first tells where the node came from.
                 Mail::Removed { node, parent } => _ = origins.entry(node).or_insert(parent),
-                Mail::Reordered(key) => reordered.push(key),
+                Mail::Reordered(serial) => reordered.push(serial),
                 Mail::Renamed(id) => {
                     if let Some(place) = self.find(id, &context.identities)
                         && self.nodes[place].is_inside()
@@ -204,11 +232,12 @@ impl Roster {
         self.note_arrivals(entered, &origins, &mut reordered, context);
         reordered.sort_unstable();
         reordered.dedup();
-        for key in reordered {
-            self.record_order(key, context);
+        for serial in reordered {
+            self.record_order(serial, context);
         }
     }
 
+    /// Records where a node has gone that is no longer below the target, or has been moved within it.
     fn note_departure(&mut self, left: &SceneNode, context: &mut Context) {
         let Some(place) = self.find(left.id, &context.identities) else {
             return;
@@ -217,23 +246,24 @@ impl Roster {
         // One that is kept in a pool is to be found as it was put there.
         if node.is_some() {
             tracked.record(context);
-        } else if let Some(motion) = &mut tracked.motion {
-            motion.record(tracked.state.classed(), context);
+        } else {
+            tracked.record_motion(context);
         }
         let parent = node.as_ref().and_then(parent_id);
         tracked.place.record(context.tick, Place::Away { parent });
     }
 
-    /// `origins` has the parents that nodes were taken from.
+    /// Tracks the nodes that have entered. `origins` has the parents that nodes were taken from, and
+    /// `parents` gets those whose children have to be listed again.
     fn note_arrivals(
         &mut self,
         entered: Vec<SceneNode>,
         origins: &HashMap<InstanceId, Option<InstanceId>>,
-        parents: &mut Vec<NodeKey>,
+        parents: &mut Vec<Serial>,
         context: &mut Context,
     ) {
-        // All get their keys first, since who keeps a connection depends on them.
-        let (mut new, mut arrived) = (Vec::new(), HashSet::new());
+        // All get their serials first, since who keeps a connection depends on them.
+        let (mut new, mut returned, mut arrived) = (Vec::new(), Vec::new(), HashSet::new());
         for found in entered {
             let has_tracked_parent = found.parent.is_none_or(|parent| {
                 let place = self.find(parent, &context.identities);
@@ -245,41 +275,51 @@ impl Roster {
             if !has_tracked_parent || (found.parent.is_some() && is_ignored(&found, &node)) {
                 continue;
             }
-            parents.extend(found.parent.and_then(|it| context.identities.key_of(it)));
+            parents.extend(found.parent.and_then(|it| context.identities.serial_of(it)));
             let came_with_parent = found.parent.is_some_and(|it| arrived.contains(&it));
             arrived.insert(found.id);
             if let Some(place) = self.find(found.id, &context.identities) {
                 self.nodes[place]
                     .place
                     .record(context.tick, Place::inside(&node));
-                parents.push(self.nodes[place].key);
+                parents.push(self.nodes[place].serial);
+                // Nothing was read of it while it was away.
+                note_call(found.id);
+                returned.push(place);
                 continue;
             }
-            let key = NodeKey(self.next_key);
-            self.next_key += 1;
-            context.identities.enter(key, found.id, &[]);
+            let serial = Serial(self.next_serial);
+            self.next_serial += 1;
+            context.identities.enter(serial, found.id, &[]);
             let parent = match origins.get(&found.id) {
                 Some(parent) => *parent,
                 None if came_with_parent => found.parent,
                 None => None,
             };
-            new.push((key, found, Place::Away { parent }));
+            new.push((serial, found, Place::Away { parent }));
         }
-        for (key, found, before) in new {
+        for (serial, found, before) in new {
             match found.get() {
                 Some(node) => {
-                    self.nodes
-                        .push(TrackedNode::new(key, (&found, &node), before, context))
+                    let tracked = TrackedNode::new(serial, (&found, &node), before, context);
+                    self.outsiders.add(found.id, tracked.state.layout.clone());
+                    self.nodes.push(tracked);
                 }
                 None => context.identities.forget(found.id),
             }
+        }
+        for place in returned {
+            self.nodes[place].state.record_connections(context);
         }
     }
 
     /// Records the order of a node's tracked children. A node is listened to from when it first has
     /// any.
-    fn record_order(&mut self, key: NodeKey, context: &Context) {
-        let Some(place) = self.find_key(key).filter(|it| self.nodes[*it].is_inside()) else {
+    fn record_order(&mut self, serial: Serial, context: &Context) {
+        let Some(place) = self
+            .find_serial(serial)
+            .filter(|it| self.nodes[*it].is_inside())
+        else {
             return;
         };
         let Some(node) = self.nodes[place].get() else {
@@ -290,15 +330,17 @@ impl Roster {
         let ids = listed
             .iter_shared()
             .filter_map(|child| child.object_id_unchecked());
-        let keys: Vec<_> = ids.filter_map(|id| context.identities.key_of(id)).collect();
-        if self.nodes[place].children.is_none() && !keys.is_empty() {
+        let serials: Vec<_> = ids
+            .filter_map(|id| context.identities.serial_of(id))
+            .collect();
+        if self.nodes[place].children.is_none() && !serials.is_empty() {
             self.listen_for_order(place);
         }
         if let Some(children) = &mut self.nodes[place].children
-            && let Some(splice) = Splice::between(&children.keys, &keys, NodeKey::eq)
+            && let Some(splice) = Splice::between(&children.serials, &serials, Serial::eq)
         {
             children.log.push(context.tick, splice);
-            children.keys = keys;
+            children.serials = serials;
         }
     }
 }

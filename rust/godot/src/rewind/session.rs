@@ -1,4 +1,7 @@
 //! One target's clock: which tick is recorded, and which is gone back to.
+//!
+//! Every rewind is a journey. It departs, goes back once or on each of many ticks, and arrives. Only a
+//! journey that lasts holds the target still and shows the ticks on the way.
 
 use std::cell::{Cell, RefCell};
 
@@ -6,28 +9,22 @@ use ghost_core::rewind::{Tick, TickClock};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use super::context::Moment;
-use super::notices::Notices;
+use super::context::Phase;
+use super::followers::Followers;
+use super::notices::{Notices, Subject};
 use super::overlaps::SinceRewind;
+use super::tick_note::TickNote;
 use super::tracked_scene::TrackedScene;
 use super::tweens::Tweens;
 use super::values::Birth;
 use crate::engine::global_random::{self, PcgState};
 
-/// What is kept of a tick beside the scene.
-struct TickNote {
-    /// Objects that are younger were made after the tick.
-    end: Birth,
-    /// The state of the global random generator, if it could be read.
-    random: Option<PcgState>,
-    /// The node of a tween that was running.
-    tween: Option<String>,
-}
-
 /// What may run scripts, and so is borrowed while they can call back.
 struct World {
     scene: TrackedScene,
     tweens: Tweens,
+    /// The latest tick in which `SceneTree.create_timer()` was called.
+    last_tree_timer: Tick,
 }
 
 /// Time that is on its way back.
@@ -39,11 +36,13 @@ struct Journey {
     at: f64,
 }
 
-/// Follows a target from one moment on. While [`is_busy`](Self::is_busy), only its times may be asked for.
+/// Follows a target from one phase on. While [`is_busy`](Self::is_busy), only its times may be asked for.
 pub(super) struct Session {
+    /// It may be freed, or leave the tree, at any time. The session is then of no more use.
     target: InstanceId,
     /// It is apart from `world`, so that a script that the session runs can ask for times.
     clock: RefCell<TickClock<TickNote>>,
+    /// Whether it is borrowed is what makes the session busy.
     world: RefCell<World>,
     /// `Some` from [`depart`](Self::depart) to [`arrive`](Self::arrive).
     journey: Cell<Option<Journey>>,
@@ -58,8 +57,10 @@ impl Session {
     pub fn new(target: &Gd<Node>, notices: Notices) -> Self {
         let mut world = World {
             scene: TrackedScene::new(target, notices),
-            tweens: Tweens::new(),
+            tweens: Tweens::default(),
+            last_tree_timer: 0,
         };
+        world.scene.context.layouts.watch_tree_timers();
         Self {
             target: target.instance_id(),
             clock: RefCell::new(TickClock::new(world.note(target, None))),
@@ -107,6 +108,7 @@ impl Session {
     pub fn nearest_tick_end(&self, time: f64, earliest: f64) -> f64 {
         let clock = self.clock.borrow();
         let tick = clock.tick_nearest(time.max(earliest));
+        // The nearest may be one that is about to be forgotten, and then the next is taken.
         let is_too_early = clock.tick_at(earliest) == tick && clock.time_of(tick) < earliest - 1e-7;
         clock.time_of(clock.now().min(tick + Tick::from(is_too_early)))
     }
@@ -129,21 +131,26 @@ impl Session {
     }
 
     /// Records a tick of `delta` seconds that is over.
-    pub fn end_tick(
-        &self,
-        target: &Gd<Node>,
-        delta: f64,
-        keep_seconds: f64,
-        full_scan_limit: usize,
-    ) {
+    pub fn end_tick(&self, target: &Gd<Node>, delta: f64, keep_seconds: f64) {
         let (tick, oldest, random) = {
             let clock = self.clock.borrow();
             (clock.now() + 1, clock.oldest(), clock.latest().random)
         };
         let mut world = self.world.borrow_mut();
-        world.scene.record(tick, oldest, full_scan_limit);
+        world.scene.record(tick, oldest);
+        if world.scene.context.calls.include_singled_out() {
+            world.last_tree_timer = tick;
+        }
         let note = world.note(target, random);
         self.clock.borrow_mut().push(delta, keep_seconds, note);
+    }
+
+    /// Finds the target's recorders and races, and stops their time.
+    pub fn halt_followers(&self, target: &Gd<Node>) -> Followers {
+        let now = self.clock.borrow().now();
+        let scene = &mut self.world.borrow_mut().scene;
+        scene.note_unrecorded_nodes(now);
+        Followers::halt(target, &scene.roster.index)
     }
 
     /// Begins a journey back, which [`arrive`](Self::arrive) ends.
@@ -186,6 +193,7 @@ impl Session {
     /// Shows where the journey is, between two ticks if need be.
     pub fn show(&self) {
         let share = (self.time() - self.clock.borrow().time()) / self.step_seconds.get();
+        // Sums of deltas are not exact, and a tick's own pose must not be blended.
         let share = if share > 1e-4 {
             share.min(1.0) as f32
         } else {
@@ -196,27 +204,26 @@ impl Session {
     }
 
     /// Lets the game go on from the latest tick. Returns how many seconds the journey has undone.
-    pub fn arrive(&self, moment: Moment) -> f64 {
+    pub fn arrive(&self, phase: Phase) -> f64 {
         let Some(journey) = self.journey.get() else {
             return 0.0;
         };
         let (tick, end) = self.latest_tick();
         let world = &mut *self.world.borrow_mut();
         let has_moved = tick < journey.from.0;
-        world.scene.resume((tick, end), has_moved.then_some(moment));
+        world.scene.resume((tick, end), has_moved.then_some(phase));
         world.tweens.release(end);
         self.journey.set(None);
         self.last_rewind
             .set((0, Engine::singleton().get_process_frames()));
         let clock = self.clock.borrow();
-        if has_moved && let Some(node) = &clock.latest().tween {
-            world.scene.context.notices.give("tween", || {
-                format!(
-                    "a tween of \"{node}\" was running at the tick that was gone back to. A tween cannot \
-                     be taken back: it runs on from where it is, or stays finished. Use an \
-                     AnimationPlayer for what has to go back."
-                )
-            });
+        if has_moved {
+            world.name_what_stays(tick, clock.latest());
+        }
+        if let Some(target) = self.target() {
+            clock
+                .latest()
+                .restore_current_scene(&target, &world.scene.context.identities);
         }
         // This comes last, since making and starting particles draws numbers.
         if let Some(state) = clock.latest().random {
@@ -231,7 +238,7 @@ impl Session {
         self.world
             .borrow_mut()
             .scene
-            .call_on("Camera", "reset_smoothing", &[]);
+            .call_on("Camera*", "reset_smoothing", &[]);
     }
 
     /// Called last whenever the scene has gone back.
@@ -261,13 +268,32 @@ impl Drop for Session {
 impl World {
     /// The note for a tick that ends here. It also looks for new tweens.
     fn note(&mut self, target: &Gd<Node>, last_random: Option<PcgState>) -> TickNote {
-        if target.is_instance_valid() && target.is_inside_tree() {
+        // A getter that has just been read may have freed it.
+        let tree =
+            (target.is_instance_valid() && target.is_inside_tree()).then(|| target.get_tree());
+        if tree.is_some() {
             self.tweens.record(target, &self.scene.roster);
         }
         TickNote {
             end: Birth::now(),
             random: global_random::read(last_random),
             tween: self.tweens.running(),
+            time_scale: Engine::singleton().get_time_scale(),
+            current_scene: tree.and_then(|tree| Some(tree.get_current_scene()?.instance_id())),
+        }
+    }
+
+    /// Warns of what is not as it was at `tick`, whose note this is, and cannot be made so.
+    fn name_what_stays(&mut self, tick: Tick, note: &TickNote) {
+        let notices = &mut self.scene.context.notices;
+        note.name_what_stays(notices);
+        if self.last_tree_timer > tick {
+            self.last_tree_timer = tick;
+            notices.give(Subject::TreeTimer, || {
+                "create_timer() was called in the abandoned future. Such a timer cannot be taken back, \
+                 and runs out in the present. Use a Timer node for what has to go back."
+                    .to_owned()
+            });
         }
     }
 }

@@ -1,14 +1,19 @@
 //! All that is kept of one node.
+//!
+//! A node that is freed and revived stays one [`TrackedNode`], under a new id. Its parts each record
+//! one subject, and this file only hands each step on to them.
 
 use ghost_core::rewind::{Splice, Steps, Tick, UndoLog};
 use godot::prelude::*;
 
-use super::animation::{Playback, playback_of};
 use super::context::Context;
+use super::histories::{ClassHistory, history_of};
 use super::motion::Motion;
 use super::overlaps::Overlaps;
 use super::state::ObjectState;
-use super::values::{Birth, NodeKey};
+use super::values::{Birth, Serial};
+use crate::engine::gdext::call_watch::note_call;
+use crate::engine::gdext::prefetch::prefetch;
 use crate::scene::{Connection, SceneNode};
 
 /// Where a node is. A parent or an owner may since have been revived under another id.
@@ -35,6 +40,7 @@ impl Place {
     }
 }
 
+/// `None` for a node that has no parent.
 pub(super) fn parent_id(node: &Gd<Node>) -> Option<InstanceId> {
     node.get_parent().map(|parent| parent.instance_id())
 }
@@ -43,23 +49,30 @@ pub(super) fn parent_id(node: &Gd<Node>) -> Option<InstanceId> {
 #[derive(Default)]
 pub(super) struct ChildOrder {
     /// The mirror.
-    pub keys: Vec<NodeKey>,
-    pub log: UndoLog<Splice<NodeKey>>,
+    pub serials: Vec<Serial>,
+    /// Of `serials`.
+    pub log: UndoLog<Splice<Serial>>,
     /// To the node's `child_order_changed`.
     pub connection: Option<Connection>,
 }
 
 /// One node through all of its lives.
 pub(super) struct TrackedNode {
-    pub key: NodeKey,
+    /// It stays the same through all of its lives, and orders the roster.
+    pub serial: Serial,
+    /// It has the id of the present life, which may have ended.
     pub state: ObjectState,
     /// `None` for a node that has no transform.
     pub motion: Option<Motion>,
+    /// These two are `None` for most classes.
     pub overlaps: Option<Box<Overlaps>>,
-    pub playback: Option<Box<dyn Playback>>,
+    pub history: Option<Box<dyn ClassHistory>>,
+    /// Unlike the other parts, this goes back only as the tree is restored.
     pub place: Steps<Place>,
     /// `None` until it has had a tracked child.
     pub children: Option<Box<ChildOrder>>,
+    /// To a control's `theme_changed`.
+    theme_listening: Option<Box<Connection>>,
     /// That of its first life.
     pub birth: Birth,
     /// Those of its earlier lives.
@@ -71,9 +84,9 @@ pub(super) struct TrackedNode {
 }
 
 impl TrackedNode {
-    /// Reads a node that has entered from `before`. Its key is in the context already.
+    /// Reads a node that has entered from `before`. Its serial is in the context already.
     pub fn new(
-        key: NodeKey,
+        serial: Serial,
         (found, node): (&SceneNode, &Gd<Node>),
         before: Place,
         context: &mut Context,
@@ -81,14 +94,15 @@ impl TrackedNode {
         let object = node.clone().upcast();
         let mut place = Steps::new(before);
         place.record(context.tick, Place::inside(node));
-        let playback = playback_of(node, &found.class);
-        let shape = context.shapes.of(&object, &found.class);
-        let state = ObjectState::new(&object, shape.clone(), context);
-        Self {
-            key,
-            motion: (shape.motion.clone()).map(|motion| Motion::new(motion, state.classed())),
-            overlaps: Overlaps::new(&found.class, &mut context.shapes).map(Box::new),
-            playback,
+        let layout = context.layouts.of(&object, &found.class);
+        let state = ObjectState::new(&object, layout.clone(), context);
+        context.listeners.add_node(found.id);
+        let mut tracked = Self {
+            serial,
+            motion: (layout.motion.clone()).map(|motion| Motion::new(motion, state.classed())),
+            overlaps: (layout.sensor.clone()).map(|it| Box::new(Overlaps::new(it, found.id))),
+            history: history_of(node, &layout),
+            theme_listening: None,
             state,
             place,
             children: None,
@@ -96,7 +110,36 @@ impl TrackedNode {
             former_ids: Vec::new(),
             is_bare: false,
             is_stale: false,
+        };
+        tracked.listen_for_theme(&object);
+        if layout.keeps_time {
+            (context.awaits).look_at(tracked.state.object(), &layout, context.tick);
         }
+        tracked
+    }
+
+    /// Turns to `node`, which has been made in place of the freed one.
+    pub fn revive_as(&mut self, node: &Gd<Object>, context: &mut Context) {
+        self.former_ids.push(self.id());
+        self.state.rebind(node);
+        (context.identities).enter(self.serial, self.id(), &self.former_ids);
+        context.listeners.add_node(self.id());
+        self.listen_for_theme(node);
+        self.is_bare = true;
+    }
+
+    /// A tween or an animation sets a theme override without a call that could be watched.
+    fn listen_for_theme(&mut self, node: &Gd<Object>) {
+        let (class, id) = (&self.state.layout.class, self.id());
+        if class.is("Control") || class.is("Window") {
+            let connection = Connection::new(node, "theme_changed", move |_| note_call(id));
+            self.theme_listening = Some(Box::new(connection));
+        }
+    }
+
+    /// Whether there is anything to read of it as a tick begins.
+    pub fn is_read_early(&self) -> bool {
+        self.overlaps.is_some() || self.motion.as_ref().is_some_and(Motion::is_stepped)
     }
 
     /// That of its present life.
@@ -116,15 +159,45 @@ impl TrackedNode {
         matches!(self.place.latest(), Place::Inside { .. })
     }
 
+    /// Fetches the memory that the beginning of a tick will touch.
+    #[inline]
+    pub fn prefetch_early_parts(&self) {
+        self.state.classed().prefetch();
+        if let Some(motion) = &self.motion {
+            motion.prefetch_start();
+        }
+        if let Some(overlaps) = &self.overlaps {
+            prefetch(&**overlaps);
+        }
+    }
+
+    /// The same for [`record`](Self::record).
+    #[inline]
+    pub fn prefetch_parts(&self) {
+        self.state.classed().prefetch();
+        if let Some(motion) = &self.motion {
+            motion.prefetch();
+        }
+        if let Some(overlaps) = &self.overlaps {
+            prefetch(&**overlaps);
+        }
+    }
+
     /// Records the end of the context's tick.
     #[inline]
     pub fn record(&mut self, context: &mut Context) {
-        if let Some(motion) = &mut self.motion {
-            motion.record(self.state.classed(), context);
+        self.record_motion(context);
+        self.state.record(context);
+        if let Some(history) = &mut self.history {
+            history.record(context.tick, self.state.classed().id(), context.calls);
         }
-        self.state.record(self.key.0 as u32, context);
-        if let Some(playback) = &mut self.playback {
-            playback.record(context.tick, self.state.classed().id());
+    }
+
+    /// Records its motion alone. Even of a freed node, that notes how the tick began.
+    #[inline]
+    pub fn record_motion(&mut self, context: &mut Context) {
+        if let Some(motion) = &mut self.motion {
+            motion.record(self.state.classed(), context.tick, &mut context.row);
         }
     }
 
@@ -137,8 +210,8 @@ impl TrackedNode {
         if let Some(overlaps) = &mut self.overlaps {
             overlaps.go_back(tick);
         }
-        if let Some(playback) = &mut self.playback {
-            playback.go_back(tick);
+        if let Some(history) = &mut self.history {
+            history.go_back(tick);
         }
     }
 
@@ -152,8 +225,8 @@ impl TrackedNode {
         if let Some(overlaps) = &mut self.overlaps {
             overlaps.forget_before(oldest);
         }
-        if let Some(playback) = &mut self.playback {
-            playback.forget_before(oldest);
+        if let Some(history) = &mut self.history {
+            history.forget_before(oldest);
         }
         if let Some(children) = &mut self.children {
             children.log.forget_before(oldest);
@@ -163,10 +236,11 @@ impl TrackedNode {
     /// Keeps the engine's reports of what touches it from the game.
     pub fn mute(&mut self) {
         if let Some(overlaps) = &mut self.overlaps {
-            overlaps.mute(self.state.classed().id());
+            overlaps.mute(self.state.object());
         }
     }
 
+    /// Ends [`mute`](Self::mute).
     pub fn unmute(&mut self) {
         if let Some(overlaps) = &mut self.overlaps {
             overlaps.unmute();

@@ -15,6 +15,7 @@ use super::values::Birth;
 
 /// A tween that is taken to be the target's.
 struct OwnTween {
+    /// Holding it keeps it from being freed, and not from ending.
     tween: Gd<Tween>,
     /// The name of the node that it is bound to, which is all that the engine tells of that.
     bound_to: Option<String>,
@@ -23,26 +24,22 @@ struct OwnTween {
 }
 
 /// The running tweens of the target.
+#[derive(Default)]
 pub(super) struct Tweens {
+    /// Oldest first. Those that have ended are dropped on the next tick.
     own: Vec<OwnTween>,
     /// That of the youngest that has been looked at.
     seen: Option<Birth>,
 }
 
 impl Tweens {
-    pub fn new() -> Self {
-        Self {
-            own: Vec::new(),
-            seen: None,
-        }
-    }
-
     /// Looks for new ones. One that is bound to no node is the target's if that is the whole scene.
     pub fn record(&mut self, target: &Gd<Node>, roster: &Roster) {
         self.own.retain_mut(|own| own.tween.is_valid());
         let tree = target.get_tree();
         for tween in tree.get_processed_tweens().iter_shared() {
             let birth = Some(Birth::of(tween.instance_id()));
+            // The tree lists tweens in the order in which they were made.
             if birth <= self.seen {
                 continue;
             }
@@ -92,7 +89,7 @@ impl Tweens {
         };
         // A ghost's puppet has the names of what it was copied from, and no tweens.
         let is_other = |node: &Gd<Node>| {
-            context.identities.key_of(node.instance_id()).is_none()
+            context.identities.serial_of(node.instance_id()).is_none()
                 && !std::iter::successors(node.get_parent(), |it| it.get_parent())
                     .any(|above| above.is_class("GhostPlayer"))
         };

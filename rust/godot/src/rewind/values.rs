@@ -9,9 +9,9 @@ use crate::engine::gdext::variant_identity::{container_address, number_bits, sto
 /// The engine gives up on containers that are nested deeper.
 const MOST_DEPTH: usize = 100;
 
-/// Names a node through all of its lives. An older node has a lower key.
+/// Names a node through all of its lives. An older node has a lower one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct NodeKey(pub u64);
+pub(super) struct Serial(pub u64);
 
 /// Counts up with each object that the engine makes, so it tells which of two was made first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,7 +104,8 @@ pub(super) fn fill(container: &Variant, items: impl IntoIterator<Item = Variant>
 /// Every id that each tracked node has had.
 #[derive(Debug, Default)]
 pub(super) struct Identities {
-    keys: HashMap<InstanceId, NodeKey>,
+    /// Present and earlier ids alike.
+    serials: HashMap<InstanceId, Serial>,
     /// The present id for each of a revived node's earlier ones.
     successors: HashMap<InstanceId, InstanceId>,
     /// The `self` of each lambda that a variable has been given, by the lambda's hash.
@@ -113,19 +114,19 @@ pub(super) struct Identities {
 
 impl Identities {
     /// The tracked node that has or had this id.
-    pub fn key_of(&self, id: InstanceId) -> Option<NodeKey> {
-        self.keys.get(&id).copied()
+    pub fn serial_of(&self, id: InstanceId) -> Option<Serial> {
+        self.serials.get(&id).copied()
     }
 
     /// Notes the present id of a node, and all that it had before.
-    pub fn enter(&mut self, key: NodeKey, id: InstanceId, former_ids: &[InstanceId]) {
-        self.keys.insert(id, key);
+    pub fn enter(&mut self, serial: Serial, id: InstanceId, former_ids: &[InstanceId]) {
+        self.serials.insert(id, serial);
         (self.successors).extend(former_ids.iter().map(|former| (*former, id)));
     }
 
     /// Drops one id of a node that is not tracked any more.
     pub fn forget(&mut self, id: InstanceId) {
-        self.keys.remove(&id);
+        self.serials.remove(&id);
         self.successors.remove(&id);
     }
 
@@ -164,6 +165,16 @@ impl Identities {
         self.successor_of(value).unwrap_or_else(|| value.clone())
     }
 
+    /// Whether any tracked node has been revived.
+    pub fn has_revivals(&self) -> bool {
+        !self.successors.is_empty()
+    }
+
+    /// Whether [`resolve`](Self::resolve) gives another value.
+    pub fn has_successor(&self, value: &Variant) -> bool {
+        self.successor_of(value).is_some()
+    }
+
     /// A [`deep_copy`] in which everything is [`resolve`](Self::resolve)d.
     pub fn resolve_copy(&self, value: &Variant) -> Variant {
         let copy = deep_copy(&self.resolve(value));
@@ -186,7 +197,7 @@ impl Identities {
         for item in &items {
             self.resolve_items(item, depth + 1);
         }
-        if items.iter().any(|item| self.successor_of(item).is_some()) {
+        if items.iter().any(|item| self.has_successor(item)) {
             fill(value, items.iter().map(|item| self.resolve(item)));
         }
     }
@@ -210,8 +221,7 @@ impl Identities {
                 }
                 let object = find(callable.object_id()?);
                 let bound = items_of(&value.call("get_bound_arguments", &[]));
-                let is_affected =
-                    object.is_some() || bound.iter().any(|it| self.successor_of(it).is_some());
+                let is_affected = object.is_some() || bound.iter().any(|it| self.has_successor(it));
                 if !is_affected {
                     return None;
                 }

@@ -17,6 +17,7 @@ use godot::register::info::{PropertyHint, PropertyUsageFlags};
 
 use super::PropertyTable;
 use crate::engine::gdext::getter_list::Signature;
+use crate::engine::gdext::method_list::{DeclaredMethod, declared_by};
 
 thread_local! {
     /// Every class that has come up. [`forget_classes`] empties it before the engine goes.
@@ -165,8 +166,11 @@ impl ClassInfo {
 
     /// The methods of this very class that are plain getters. The first call takes about a millisecond.
     pub(super) fn getters(&self) -> &HashMap<String, Signature> {
-        self.getters
-            .get_or_init(|| Signature::all_declared_by(&self.name).into_iter().collect())
+        self.getters.get_or_init(|| {
+            let methods = declared_by(&self.name).unwrap_or_default();
+            let getter = |it: &DeclaredMethod| Some((it.name.clone(), Signature::of(it)?));
+            methods.iter().filter_map(getter).collect()
+        })
     }
 
     /// Whether [`Self::getters`] would return at once.

@@ -111,7 +111,7 @@ impl SieveGetters {
                 .to_string();
             let mut learnt = class.ancestry().filter(|class| class.knows_getters());
             let signature = learnt.find_map(|class| class.getters().get(&method));
-            places.push(signature.map(|signature| list.push(&method, *signature)));
+            places.push(signature.and_then(|signature| list.push(&method, *signature)));
         }
         let rows = RefCell::new(SieveRows {
             wanted: Vec::new(),

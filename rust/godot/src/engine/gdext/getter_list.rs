@@ -1,23 +1,17 @@
 //! Calling getters that are chosen at run time, many in a row.
 //!
 //! `Object.get` finds the getter by name and makes a `Variant`, which takes twenty times as long as
-//! the getter. Godot hands out a method only for the hash of its signature, so that is worked out
-//! here, and the engine thereby confirms what the method returns.
+//! the getter. Here each writes its result straight into a row of 32-bit words.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::ptr;
 
-use godot::classes::ClassDb;
-use godot::classes::class_db::ApiType;
 use godot::prelude::*;
-use godot::register::info::MethodFlags;
 use godot::sys;
 
-use super::missing_parts;
-
-/// The words of the largest type that [`words_of`] knows.
-const MOST_WORDS: usize = 12;
+use super::interface::originals;
+use super::method_list::{self, DeclaredMethod};
+use super::prefetch;
 
 /// How many 32-bit words hold a value of this type, if it is plain numbers.
 fn words_of(value_type: VariantType) -> Option<usize> {
@@ -28,7 +22,7 @@ fn words_of(value_type: VariantType) -> Option<usize> {
         Type::VECTOR3 | Type::VECTOR3I => 3,
         Type::COLOR | Type::RECT2 | Type::QUATERNION => 4,
         Type::TRANSFORM2D => 6,
-        Type::TRANSFORM3D => MOST_WORDS,
+        Type::TRANSFORM3D => 12,
         _ => return None,
     })
 }
@@ -65,58 +59,53 @@ fn words_to_variant(value_type: VariantType, words: &[u32]) -> Variant {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Signature {
     value_type: VariantType,
+    form: Form,
     hash: u32,
 }
 
+/// How a result becomes words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// It is made of 32-bit numbers already.
+    Words,
+    /// One byte, in a word that is otherwise zero.
+    Flag,
+    /// An `int` or a `float`, low word first.
+    Long,
+    /// A `float` that the engine has widened from 32 bits, in one word again.
+    Narrowed,
+}
+
 impl Signature {
-    /// Whether its result is a `float`, which is two words whatever the engine keeps.
-    pub fn is_float(self) -> bool {
-        self.value_type == VariantType::FLOAT
+    /// That of `method`, if it is such a getter.
+    pub fn of(method: &DeclaredMethod) -> Option<Self> {
+        words_of(method.result_type)?;
+        (method.argument_count == 0).then_some(Self {
+            value_type: method.result_type,
+            form: match method.result_type {
+                VariantType::BOOL => Form::Flag,
+                VariantType::INT | VariantType::FLOAT => Form::Long,
+                _ => Form::Words,
+            },
+            hash: method.hash,
+        })
+    }
+
+    /// The same getter, for one whose `float` is known to be kept in 32 bits. Others stay as they are.
+    pub fn narrowed(mut self) -> Self {
+        if self.value_type == VariantType::FLOAT {
+            self.form = Form::Narrowed;
+        }
+        self
     }
 
     /// How many words its result takes.
     pub fn words(self) -> usize {
-        words_of(self.value_type).unwrap_or(0)
-    }
-
-    /// Those that a built-in class declares itself, by name. It takes about a millisecond.
-    pub fn all_declared_by(class: &str) -> HashMap<String, Self> {
-        let classes = ClassDb::singleton();
-        if !classes.class_exists(class) || classes.class_get_api_type(class) != ApiType::CORE {
-            return HashMap::new();
+        match self.form {
+            Form::Narrowed => 1,
+            _ => words_of(self.value_type).unwrap_or(0),
         }
-        let methods = classes.class_get_method_list_ex(class).no_inheritance(true);
-        let describe = |method: VarDictionary| {
-            let flags = method.get("flags")?.try_to::<i64>().ok()?.cast_unsigned();
-            let unusual = MethodFlags::VIRTUAL | MethodFlags::VARARG | MethodFlags::STATIC;
-            let arguments = method.get("args")?.try_to::<AnyArray>().ok()?;
-            if flags & unusual.ord() != 0 || !arguments.is_empty() {
-                return None;
-            }
-            let result = method.get("return")?.try_to::<VarDictionary>().ok()?;
-            let value_type = VariantType::from_ord(result.get("type")?.try_to().ok()?);
-            words_of(value_type)?;
-            let enum_name = StringName::from(&result.get("class_name")?.stringify());
-            // As in the engine's `MethodInfo::get_compatibility_hash`.
-            let mut parts = vec![1, 0, value_type.ord().cast_unsigned()];
-            parts.extend((!enum_name.is_empty()).then(|| enum_name.hash_u32()));
-            parts.extend([0, u32::from(flags & MethodFlags::CONST.ord() != 0), 0]);
-            let hash = murmur3(&parts);
-            Some((method.get("name")?.to_string(), Self { value_type, hash }))
-        };
-        methods.done().iter_shared().filter_map(describe).collect()
     }
-}
-
-fn murmur3(parts: &[u32]) -> u32 {
-    let mut hash = parts.iter().fold(0x07f0_7c65_u32, |hash, part| {
-        let part = part.wrapping_mul(0xcc9e_2d51).rotate_left(15);
-        let hash = (hash ^ part.wrapping_mul(0x1b87_3593)).rotate_left(13);
-        hash.wrapping_mul(5).wrapping_add(0xe654_6b64)
-    });
-    hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
-    hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
-    hash ^ hash >> 16
 }
 
 /// An object that may be freed at any time, and the name of its class.
@@ -124,25 +113,46 @@ fn murmur3(parts: &[u32]) -> u32 {
 pub(crate) struct ClassedObject {
     id: InstanceId,
     class: StringName,
+    /// Where it was made. This is never read from, since it may have been freed.
+    address: usize,
 }
 
 impl ClassedObject {
+    pub fn new(object: &Gd<Object>) -> Self {
+        Self {
+            id: object.instance_id(),
+            address: object.obj_sys().addr(),
+            class: StringName::from(&object.get_class()),
+        }
+    }
+
+    #[inline]
     pub fn id(&self) -> InstanceId {
         self.id
     }
 
-    pub fn new(object: &Gd<Object>) -> Self {
-        Self {
-            id: object.instance_id(),
-            class: StringName::from(&object.get_class()),
-        }
+    /// Fetches its first bytes, which every virtual getter reads.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch::prefetch_at(self.address, 1);
+    }
+
+    /// Its address, if it is alive and of that very class.
+    #[inline]
+    pub(super) fn pointer_as(&self, class: &StringName) -> Option<sys::GDExtensionObjectPtr> {
+        // SAFETY: a StringName is one pointer to its interned text, which equal names share.
+        let address = |name: &StringName| unsafe { name.string_sys().cast::<usize>().read() };
+        let id = self.id.to_i64().cast_unsigned();
+        // SAFETY: Godot takes any id, and gives null unless its object is alive.
+        let pointer = unsafe { sys::interface_fn!(object_get_instance_from_id)(id) };
+        (!pointer.is_null() && address(&self.class) == address(class)).then_some(pointer)
     }
 }
 
 #[derive(Debug, Clone)]
 struct Getter {
     bind: sys::GDExtensionMethodBindPtr,
-    value_type: VariantType,
+    signature: Signature,
     words: Range<usize>,
 }
 
@@ -161,24 +171,17 @@ impl GetterList {
         }
     }
 
-    /// Adds a method of the class or of an ancestor, and returns its place in the list.
-    pub fn push(&mut self, method: &str, signature: Signature) -> usize {
-        let method = StringName::from(method);
-        // SAFETY: both names are alive during the call.
-        let bind = unsafe {
-            sys::interface_fn!(classdb_get_method_bind)(
-                self.class.string_sys(),
-                method.string_sys(),
-                signature.hash.into(),
-            )
-        };
+    /// Adds a method of the class or of an ancestor, and returns its place in the list. `None` if the
+    /// engine has no such method with this signature.
+    pub fn push(&mut self, method: &str, signature: Signature) -> Option<usize> {
+        let bind = method_list::look_up(&self.class, method, signature.hash)?;
         let start = self.width();
         self.getters.push(Getter {
             bind,
-            value_type: signature.value_type,
+            signature,
             words: start..start + signature.words(),
         });
-        self.getters.len() - 1
+        Some(self.getters.len() - 1)
     }
 
     /// The length of a row.
@@ -201,43 +204,52 @@ impl GetterList {
 
     /// A getter's result in `row`.
     pub fn value(&self, place: usize, row: &[u32]) -> Variant {
-        words_to_variant(self.getters[place].value_type, &row[self.words(place)])
+        let (signature, words) = (self.getters[place].signature, &row[self.words(place)]);
+        match signature.form {
+            Form::Narrowed => f32::from_bits(words[0]).to_variant(),
+            _ => words_to_variant(signature.value_type, words),
+        }
     }
 
     /// Calls the getters at `places`, and writes their parts of `row`. Returns `false`, with nothing
     /// read, if the object has been freed or is of another class.
     #[inline]
     pub fn read(&self, object: &ClassedObject, places: impl Places, row: &mut [u32]) -> bool {
-        // SAFETY: a StringName is one pointer to its interned text, which equal names share.
-        let address = |name: &StringName| unsafe { name.string_sys().cast::<usize>().read() };
-        let id = object.id.to_i64().cast_unsigned();
-        // SAFETY: Godot takes any id, and gives null unless its object is alive.
-        let pointer = unsafe { sys::interface_fn!(object_get_instance_from_id)(id) };
-        if pointer.is_null() || address(&object.class) != address(&self.class) {
+        let Some(pointer) = object.pointer_as(&self.class) else {
             return false;
-        }
+        };
+        let call_by_pointers = originals().call_by_pointers;
         for place in places.each() {
             let getter = &self.getters[place];
-            let mut result = AlignedWords([0; MOST_WORDS]);
             // SAFETY: the object is alive and of the method's class, and no getter of the engine frees
-            // its object. The hash vouches that it takes nothing and that its result fits.
-            unsafe {
-                let result = (&raw mut result).cast();
-                missing_parts::call_by_pointers(getter.bind, pointer, ptr::null(), result);
-            }
-            // The lengths are spelled out so that most copies need no call of `memcpy`.
-            match &mut row[getter.words.clone()] {
-                [only] => *only = result.0[0],
-                [first, second] => (*first, *second) = (result.0[0], result.0[1]),
-                words => words.copy_from_slice(&result.0[..words.len()]),
+            // its object. The hash vouches that it takes nothing, and for the type of its result, for
+            // which each form passes room.
+            let call = |result: sys::GDExtensionTypePtr| unsafe {
+                call_by_pointers(getter.bind, pointer, ptr::null(), result);
+            };
+            let words = &mut row[getter.words.clone()];
+            match getter.signature.form {
+                Form::Words => call(words.as_mut_ptr().cast()),
+                Form::Flag => {
+                    let mut flag = 0_u8;
+                    call((&raw mut flag).cast());
+                    words[0] = flag.into();
+                }
+                Form::Long => {
+                    let mut long = 0_u64;
+                    call((&raw mut long).cast());
+                    (words[0], words[1]) = (long as u32, (long >> 32) as u32);
+                }
+                Form::Narrowed => {
+                    let mut wide = 0_f64;
+                    call((&raw mut wide).cast());
+                    words[0] = (wide as f32).to_bits();
+                }
             }
         }
         true
     }
 }
-
-#[repr(C, align(8))]
-struct AlignedWords([u32; MOST_WORDS]);
 
 /// Places in a [`GetterList`]. Any iterator would not do, since one could free the object midway.
 pub(crate) trait Places: sealed::Sealed {

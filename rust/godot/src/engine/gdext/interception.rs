@@ -14,7 +14,6 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{ptr, slice};
 
 use godot::classes::ClassDb;
@@ -22,6 +21,8 @@ use godot::prelude::*;
 use godot::sys;
 use godot_cell::LockHold;
 use parking_lot::RwLock;
+
+use super::call_watch::{set_table, table_of};
 
 /// A method of the engine, with the hash of its signature as in Godot's API file.
 #[derive(Debug, Clone, Copy)]
@@ -134,7 +135,7 @@ impl Drop for Interception {
 
 /// A `Variant` as C++ returns it: in memory that the caller provides.
 #[repr(C)]
-struct RawVariant([u64; 3]);
+pub(super) struct RawVariant([u64; 3]);
 
 impl RawVariant {
     fn of(variant: Variant) -> Self {
@@ -148,8 +149,8 @@ impl RawVariant {
     }
 }
 
-type Arguments = *const *const Variant;
-type CallFn = unsafe extern "C" fn(
+pub(super) type Arguments = *const *const Variant;
+pub(super) type CallFn = unsafe extern "C" fn(
     *const c_void,
     sys::GDExtensionObjectPtr,
     Arguments,
@@ -183,7 +184,7 @@ impl KnownMethod {
         const FROM_CALL: usize = 5;
         // SAFETY: a C++ object with virtual methods starts with the address of its table.
         let (engine_table, entries) = unsafe {
-            let table = ptr::with_exposed_provenance::<*const *const c_void>(bind).read();
+            let table = ptr::with_exposed_provenance::<*const c_void>(table_of(bind));
             (
                 table,
                 slice::from_raw_parts(table.sub(BEFORE), BEFORE + call_slot + FROM_CALL),
@@ -206,14 +207,6 @@ impl KnownMethod {
     fn of(bind: *const c_void) -> Self {
         METHODS.read()[&bind.addr()]
     }
-}
-
-/// # Safety
-/// `bind` must be the address of a method's description, and `table` one that suits it.
-unsafe fn set_table(bind: usize, table: usize) {
-    // SAFETY: the first word of the description is an aligned pointer, which other threads only read.
-    let field = unsafe { AtomicPtr::<c_void>::from_ptr(ptr::with_exposed_provenance_mut(bind)) };
-    field.store(ptr::with_exposed_provenance_mut(table), Ordering::Release);
 }
 
 fn look_up(EngineMethod(class, method, hash): EngineMethod) -> Option<usize> {
@@ -287,7 +280,7 @@ unsafe extern "C" fn validated_call(
 }
 
 /// The slot of `call` in a description's table.
-static CALL_SLOT: LazyLock<Option<usize>> = LazyLock::new(|| {
+pub(super) static CALL_SLOT: LazyLock<Option<usize>> = LazyLock::new(|| {
     let slot = find_ptrcall_slot()?.checked_sub(2)?;
     returns_as_c_does(slot).then_some(slot)
 });

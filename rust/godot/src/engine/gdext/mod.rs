@@ -8,7 +8,10 @@
 //! | `cell/` | Its cells are unsafe for threads, or slow. This crate replaces them, and owns the one lock |
 //! | [`entry_point`], [`interface`], [`missing_parts`] | It refuses an engine that was built without some classes |
 //! | [`method_bind`], [`raw_object`], [`glance`], [`input_calls`] | A call through it costs eight times a direct one |
-//! | [`getter_list`] | It calls a method that is chosen at run time only by name |
+//! | [`call_watch`], [`incoming_connections`] | Godot does not tell when a property or a connection changes |
+//! | [`character_normals`] | Godot has no setters for them |
+//! | [`prefetch`] | Rust has no safe way to ask for memory early |
+//! | [`getter_list`], [`bound_method`], [`method_list`] | It calls a method that is chosen at run time only by name |
 //! | [`variant_identity`] | It cannot tell which array a `Variant` holds |
 //! | [`action_queries`] | Leaving out an optional argument costs four times the call |
 //! | [`accessors`] | A property's setter must borrow its object, and so cannot run a script |
@@ -23,18 +26,24 @@
 
 pub(crate) mod accessors;
 pub(crate) mod action_queries;
+pub(crate) mod bound_method;
+pub(crate) mod call_watch;
+pub(crate) mod character_normals;
 pub(crate) mod entry_point;
 pub(crate) mod frame_timing;
 pub(crate) mod getter_list;
 pub(crate) mod glance;
 #[cfg(feature = "help")]
 pub(crate) mod help_pages;
+pub(crate) mod incoming_connections;
 pub(crate) mod input_calls;
 pub(crate) mod interception;
 pub(crate) mod interface;
 mod method_bind;
+pub(crate) mod method_list;
 mod missing_parts;
 pub(crate) mod name_map;
+pub(crate) mod prefetch;
 pub(crate) mod raw_object;
 pub(crate) mod state_guard;
 pub(crate) mod tree_deltas;

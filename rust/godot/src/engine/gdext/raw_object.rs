@@ -130,6 +130,16 @@ impl RawObject<CanvasItem> {
     }
 }
 
+impl RawObject<Object> {
+    /// Whichever object has or had this id.
+    pub fn from_id(id: InstanceId) -> Self {
+        Self {
+            id,
+            class: PhantomData,
+        }
+    }
+}
+
 /// Declares methods as Godot's API file has them, each with its hash. Integers are `i64` and floats
 /// `f64`. The engine checks the hash and nothing else, so the types must be right.
 macro_rules! raw_methods {
@@ -158,6 +168,7 @@ raw_methods! {
         fn set(property: &StringName, value: &Variant) -> () = 3_776_071_444;
         fn is_class(class: &GString) -> bool = 3_927_539_163;
         fn get_script() -> Variant = 1_214_101_251;
+        fn is_queued_for_deletion() -> bool = 36_873_697;
         fn is_blocking_signals() -> bool = 36_873_697;
         fn set_block_signals(enable: &bool) -> () = 2_586_408_642;
     }

@@ -1,143 +1,26 @@
-//! The class, which decides when in the main loop a session records and goes back.
+//! When in the main loop a session records and goes back.
+//!
+//! A tick is opened before the game's nodes have it, and recorded when all that belongs to it is done.
+//! A rewind that is asked for within a tick waits for that end. The game's scripts run in all of this,
+//! and may free the node, so it is looked at again after each call of the session.
 
 use std::rc::Rc;
 
 use godot::classes::Engine;
-use godot::classes::notify::ObjectNotification;
 use godot::prelude::*;
 
-use super::context::Moment;
-use super::followers::Followers;
-use super::notices::Notices;
-use super::session::Session;
-use crate::engine::gdext::accessors::accessors_without_borrow;
-use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
+use super::tick_end::TickEnd;
+use super::{GhostRewind, NO_TARGET};
+use crate::engine::lifecycle::{LifecycleEvent, LifecycleListener};
 use crate::engine::misuse::{describe, misuse};
 use crate::engine::spatial::find_node;
-
-const NO_TARGET: &str =
-    "target_path leads to no node. Set it to the level, or to what is to go back.";
-
-/// Takes the live game back in time.
-///
-/// Put it under a level, and call `rewind()` or switch `rewinding` on. It keeps the last seconds of
-/// the target and of all below it: transforms, bodies, script variables, properties, animations,
-/// timers, tiles, and which nodes there are. A node in the group `rewind_ignore` stays in the present
-/// with its children, as does this node. A script may define `_rewind_ignore()`, which returns the
-/// names of variables to leave in the present, and `_rewind_save()` with `_rewind_load(state)` for
-/// what no variable shows. Times are seconds of game time.
-#[derive(GodotClass)]
-#[class(tool, init, base = Node)]
-pub struct GhostRewind {
-    /// The node that goes back, with all below it. By default the parent. Setting it forgets the past.
-    #[export]
-    #[var(set = target_path_setter)]
-    #[init(val = "..".into())]
-    target_path: NodePath,
-    /// How far back it can go.
-    #[export(range = (0.0, 120.0, 0.1, or_greater, suffix = "s"))]
-    #[init(val = 10.0)]
-    keep_seconds: f64,
-    /// How fast time runs backwards while `rewinding`. At 0 it stands still.
-    #[export(range = (0.0, 8.0, 0.01, or_greater))]
-    #[init(val = 1.0)]
-    speed_scale: f64,
-    /// With up to so many nodes, every property of each is read on every tick. With more, that holds
-    /// for motion, script variables and the properties that have changed before in a node of the same
-    /// class and script. The rest are read in turn, so a first change may be dated too late.
-    #[export(range = (0.0, 10000.0, 1.0, or_greater, suffix = "nodes"))]
-    #[init(val = 800)]
-    full_scan_limit: i64,
-    /// While it is `true`, the target's own code stands still and time runs backwards, until the oldest
-    /// tick. Set it from a script that is not rewound, such as this node's. Between ticks it acts at
-    /// once, and within one at that tick's end.
-    #[var(set = rewinding_setter)]
-    rewinding: bool,
-
-    session: Option<Rc<Session>>,
-    /// Those of the rewind that is under way.
-    followers: Followers,
-    /// The session's time that `rewind()` has asked for, until the tick ends.
-    goal: Option<f64>,
-    /// The length of the tick that is running, if this node has been told of it.
-    open_tick: Option<f64>,
-    /// The engine's count of the last tick whose end has been waited for, and has come.
-    awaited_tick: Option<u64>,
-    ended_tick: Option<u64>,
-    #[init(val = Lifecycle::new::<Self>(&base))]
-    lifecycle: Lifecycle,
-    base: Base<Node>,
-}
-
-accessors_without_borrow! {
-    GhostRewind,
-    set { target_path_setter => set_target_path, rewinding_setter => set_rewinding }
-}
-
-#[godot_api]
-impl INode for GhostRewind {
-    fn get_configuration_warnings(&self) -> PackedStringArray {
-        match find_node(&self.base(), &self.target_path) {
-            Some(_) => PackedStringArray::new(),
-            None => [GString::from(NO_TARGET)].into(),
-        }
-    }
-}
-
-#[godot_api]
-impl GhostRewind {
-    /// Emitted when the game goes on from an earlier tick: after `rewind()`, and when `rewinding` ends.
-    /// Going back emits none of the game's signals, so bring up to date here what is outside the target.
-    #[signal]
-    fn rewound(seconds: f64);
-
-    /// Goes back to the end of the tick that is nearest to `seconds` ago, or to the oldest, and forgets
-    /// what came after. Returns how far that is. Between ticks it acts at once, and within one at that
-    /// tick's end, from which it also counts.
-    #[func(gd_self)]
-    fn rewind(mut this: Gd<Self>, seconds: f64) -> f64 {
-        if seconds.is_nan() || seconds < 0.0 {
-            misuse(&this.upcast(), "rewind() takes seconds of 0 or more.");
-            return 0.0;
-        }
-        let distance = this.bind_mut().aim(seconds);
-        Self::act_soon(this);
-        distance
-    }
-
-    /// How far `rewind()` could go back.
-    #[func]
-    fn get_available_seconds(&self) -> f64 {
-        let Some(session) = &self.session else {
-            return 0.0;
-        };
-        let (now, earliest) = self.reach(session);
-        (now - session.nearest_tick_end(earliest, earliest)).max(0.0)
-    }
-
-    #[func(gd_self)]
-    fn set_rewinding(mut this: Gd<Self>, enabled: bool) {
-        if std::mem::replace(&mut this.bind_mut().rewinding, enabled) != enabled {
-            Self::act_soon(this);
-        }
-    }
-
-    #[func(gd_self)]
-    fn set_target_path(mut this: Gd<Self>, path: NodePath) {
-        this.bind_mut().target_path = path;
-        this.update_configuration_warnings();
-        if this.is_node_ready() && this.is_inside_tree() && !Engine::singleton().is_editor_hint() {
-            Self::stop(&mut this);
-            if this.is_instance_valid() {
-                this.bind_mut().start();
-            }
-        }
-    }
-}
+use crate::rewind::context::Phase;
+use crate::rewind::notices::Notices;
+use crate::rewind::session::Session;
 
 impl GhostRewind {
     /// The session begins with the next tick, when the whole scene is ready.
-    fn start(&mut self) {
+    pub(super) fn start(&mut self) {
         // Bodies have to be read as the physics left them, before the game's nodes have the tick.
         self.lifecycle.set_priority(i32::MIN);
         self.lifecycle.set_ticks(true);
@@ -145,7 +28,7 @@ impl GhostRewind {
     }
 
     /// Ends the session. A target that is standing still runs on from where it is.
-    fn stop(this: &mut Gd<Self>) {
+    pub(super) fn stop(this: &mut Gd<Self>) {
         let (session, followers) = {
             let mut this = this.bind_mut();
             (this.goal, this.open_tick) = (None, None);
@@ -157,7 +40,7 @@ impl GhostRewind {
         // The tree may be in the middle of removing the target, when no child can be added or moved.
         let arrive = Callable::from_fn("GhostRewind", move |_| {
             if session.target().is_some() {
-                session.arrive(Moment::AfterStep);
+                session.arrive(Phase::AfterStep);
             }
             followers.go_on();
         });
@@ -171,7 +54,7 @@ impl GhostRewind {
     }
 
     /// The time that a rewind would start from, and the earliest that would be kept then.
-    fn reach(&self, session: &Session) -> (f64, f64) {
+    pub(super) fn reach(&self, session: &Session) -> (f64, f64) {
         let mut now = session.time();
         if self.is_within_tick() && !session.is_under_way() {
             let has_tick = self.base().is_inside_tree() && self.base().can_process();
@@ -183,7 +66,7 @@ impl GhostRewind {
     }
 
     /// Sets the goal, and returns how far back it is.
-    fn aim(&mut self, seconds: f64) -> f64 {
+    pub(super) fn aim(&mut self, seconds: f64) -> f64 {
         let Some(session) = self.session.clone() else {
             return 0.0;
         };
@@ -199,7 +82,7 @@ impl GhostRewind {
 
     /// Acts on a new goal or a change of `rewinding`: at once between ticks, and else at the tick's
     /// end. A request from a script that the session is running stays for a later tick's end.
-    fn act_soon(mut this: Gd<Self>) {
+    pub(super) fn act_soon(mut this: Gd<Self>) {
         let Some(session) = this.bind().session.clone() else {
             return;
         };
@@ -242,48 +125,39 @@ impl GhostRewind {
         }
     }
 
-    /// The engine frees queued objects after a tick's deferred calls, timers and tweens. Nothing else
-    /// runs that late.
+    /// Has [`end_tick`](Self::end_tick) called once for the tick that is running.
     fn await_tick_end(this: &mut Gd<Self>) {
         let tick = Some(Engine::singleton().get_physics_frames());
         if std::mem::replace(&mut this.bind_mut().awaited_tick, tick) != tick
             && this.is_inside_tree()
         {
-            TickEnd::queue(this, Queueing::First);
+            TickEnd::announce(this);
         }
     }
 
     /// Records the tick, unless time was running backwards in it, and then does what has been asked
     /// for.
-    fn end_tick(this: &mut Gd<Self>) {
-        let (session, delta, keep_seconds, limit) = {
+    pub(super) fn end_tick(this: &mut Gd<Self>) {
+        let (session, delta, keep_seconds) = {
             let mut this = this.bind_mut();
             this.ended_tick = this.awaited_tick;
-            let limit = usize::try_from(this.full_scan_limit).unwrap_or(0);
             (
                 this.session.clone(),
                 this.open_tick.take(),
                 this.keep_seconds,
-                limit,
             )
         };
         let Some((target, session)) = session.and_then(|it| Some((it.target()?, it))) else {
             return;
         };
-        let was_under_way = session.is_under_way();
-        if !was_under_way && let Some(delta) = delta {
-            session.end_tick(&target, delta, keep_seconds, limit);
+        let mut held_seconds = 0.0;
+        match delta {
+            Some(delta) if session.is_under_way() => held_seconds = delta,
+            Some(delta) => session.end_tick(&target, delta, keep_seconds),
+            None => {}
         }
         if this.is_instance_valid() {
-            Self::act(
-                this,
-                &session,
-                if was_under_way {
-                    delta.unwrap_or(0.0)
-                } else {
-                    0.0
-                },
-            );
+            Self::act(this, &session, held_seconds);
         }
     }
 
@@ -300,15 +174,17 @@ impl GhostRewind {
         if goal.is_none() && !is_rewinding && !was_under_way {
             return;
         }
+        // A copy, since they run scripts and this must not be borrowed then.
         let mut followers = this.bind().followers.clone();
         if !was_under_way {
-            followers = session.while_busy(|| Followers::halt(&target));
+            followers = session.halt_followers(&target);
             if !this.is_instance_valid() || session.target().is_none() {
                 return followers.go_on();
             }
             this.bind_mut().followers = followers.clone();
             session.depart(&target);
         }
+        // A speed of INF must not meet 0 seconds.
         let run_back = if is_rewinding && held_seconds > 0.0 {
             held_seconds * speed
         } else {
@@ -317,12 +193,13 @@ impl GhostRewind {
         let undone = session.go_back(goal.unwrap_or(session.time()) - run_back);
         let mut rewound = 0.0;
         if !is_rewinding {
+            // In a pause the servers stand still, so no step follows even within a tick.
             let is_stepping =
                 Engine::singleton().is_in_physics_frame() && !target.get_tree().is_paused();
             rewound = session.arrive(if is_stepping {
-                Moment::BeforeStep
+                Phase::BeforeStep
             } else {
-                Moment::AfterStep
+                Phase::AfterStep
             });
         } else {
             if !was_under_way {
@@ -330,6 +207,7 @@ impl GhostRewind {
             }
             session.show();
         }
+        // Only `rewind()` jumps. A held rewind glides, and its picture is not to be cut.
         if let (Some(target), Some(_)) = (session.target(), goal) {
             session.cut_picture(target);
         }
@@ -368,47 +246,6 @@ impl LifecycleListener for GhostRewind {
                 if let Some(session) = session {
                     session.begin_frame();
                 }
-            }
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Queueing {
-    /// Early in the tick, before the nodes that the tick frees.
-    First,
-    /// From the queue itself, and so after all of them.
-    Last,
-}
-
-/// Tells a `GhostRewind`, by being freed, that a tick is over. Not for scripts.
-#[derive(GodotClass)]
-#[class(no_init, internal, base = Object, rename = GhostRewindTickEnd)]
-struct TickEnd {
-    owner: InstanceId,
-    queueing: Queueing,
-}
-
-impl TickEnd {
-    fn queue(owner: &Gd<GhostRewind>, queueing: Queueing) {
-        let end = Gd::from_object(Self {
-            owner: owner.instance_id(),
-            queueing,
-        });
-        owner.get_tree().queue_delete(&end);
-    }
-}
-
-#[godot_api]
-impl IObject for TickEnd {
-    fn on_notification(&mut self, what: ObjectNotification) {
-        if what == ObjectNotification::PREDELETE
-            && let Ok(mut owner) = Gd::<GhostRewind>::try_from_instance_id(self.owner)
-            && owner.is_inside_tree()
-        {
-            match self.queueing {
-                Queueing::First => Self::queue(&owner, Queueing::Last),
-                Queueing::Last => GhostRewind::end_tick(&mut owner),
             }
         }
     }
