@@ -121,7 +121,7 @@ public static class SReplay
     public static void BreakAt(long tick) =>
         Base.Call(Names.BreakAt, [tick]);
 
-    /// <summary>Calls <c>callable</c> with the player's real <c>user://</c>, and returns its result. What a game saves while <c>play()</c> runs is thrown away, unless it does so in handling real input. Use this to save the player's own changes from anywhere else, such as a timer. It changes nothing on another thread, or under <c>--sreplay-play</c>.</summary>
+    /// <summary>Calls <c>callable</c> with the player's real <c>user://</c>, and returns its result. What a game saves while <c>play()</c> runs is thrown away, unless real input has led to it. Use this for what is the player's for another reason, such as a server's message. The autoloads have the player's values meanwhile. It changes nothing on another thread, or under <c>--sreplay-play</c>.</summary>
     public static Variant CallWithRealSaves(Callable callable) =>
         Base.Call(Names.CallWithRealSaves, [callable]);
 

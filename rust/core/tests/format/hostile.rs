@@ -201,8 +201,10 @@ proptest! {
     ) {
         static FILE: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(walk);
         let edit = |kind, bytes: &mut Vec<u8>| {
-            for (at, byte) in edits.iter().filter(|_| kind == target) {
-                *at.get_mut(bytes) = *byte;
+            if kind == target {
+                for (at, byte) in &edits {
+                    *at.get_mut(bytes) = *byte;
+                }
             }
         };
         if let Ok(document) = read(&rebuilt(&FILE, edit, |_| {})) {

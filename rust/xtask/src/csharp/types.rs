@@ -108,8 +108,10 @@ impl<'a> Types<'a> {
         };
         if type_name == "int" {
             // Both arguments of `mode_changed(old, new)` are modes.
-            let is_signal = matches!(member.kind, MemberKind::Signal { .. });
-            let changed = member.name.strip_suffix("_changed").filter(|_| is_signal);
+            let changed = match member.kind {
+                MemberKind::Signal { .. } => member.name.strip_suffix("_changed"),
+                _ => None,
+            };
             let named = self.enum_named_in(class, value_name);
             if let Some(found) = named.or_else(|| self.enum_named_in(class, changed?)) {
                 return Ok(found);

@@ -112,10 +112,11 @@ impl Wrapper<'_> {
     }
 
     fn enumeration(&self, it: &Enum) -> String {
-        let of_input = self
-            .types
-            .enum_of_input(&it.name)
-            .filter(|_| self.is_static());
+        let of_input = if self.is_static() {
+            self.types.enum_of_input(&it.name)
+        } else {
+            None
+        };
         let values = it
             .constants
             .iter()

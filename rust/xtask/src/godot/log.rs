@@ -45,7 +45,10 @@ pub fn problems<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         {
             found.push(line.into());
             open = true;
-        } else if let Some(last) = found.last_mut().filter(|_| open && line.starts_with(' ')) {
+        } else if open
+            && line.starts_with(' ')
+            && let Some(last) = found.last_mut()
+        {
             last.push('\n');
             last.push_str(line);
         } else {

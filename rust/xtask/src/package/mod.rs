@@ -145,10 +145,10 @@ fn print_sizes(path: &Path) -> Result<()> {
     for index in 0..zip.len() {
         let file = zip.by_index(index)?;
         let name = file.mangled_name()?.to_string_lossy().replace('\\', "/");
-        let library = name
-            .split_once("/bin/")
-            .filter(|_| file.is_file())
-            .map(|(_, name)| name);
+        let library = match name.split_once("/bin/") {
+            Some((_, library)) if file.is_file() => Some(library),
+            _ => None,
+        };
         let row = rows.entry(
             library
                 .unwrap_or("~scripts, scenes, icons, licences")

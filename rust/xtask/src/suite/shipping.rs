@@ -86,9 +86,12 @@ pub fn package(setup: &TestSetup) -> Result<()> {
         &zip,
     );
 
-    let Some(template) =
-        template::linux_release(&setup.godot).filter(|_| cfg!(target_os = "linux"))
-    else {
+    let template = if cfg!(target_os = "linux") {
+        template::linux_release(&setup.godot)
+    } else {
+        None
+    };
+    let Some(template) = template else {
         setup
             .tally
             .skip("exported games", "needs Linux and Godot's export templates");

@@ -62,12 +62,10 @@ impl Disk for MemoryDisk {
 
     fn names(&self, folder: &str) -> Vec<String> {
         let name = |path: &String| Some(path.strip_prefix(folder)?.trim_start_matches('/').into());
-        let paths = self.paths();
-        paths
-            .iter()
-            .filter(|_| !self.hides_names)
-            .filter_map(name)
-            .collect()
+        if self.hides_names {
+            return Vec::new();
+        }
+        self.paths().iter().filter_map(name).collect()
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
