@@ -94,9 +94,9 @@ func test_a_crash_a_hang_a_lost_position_and_a_fall_each_have_a_clear_result() -
 
 
 func test_what_only_a_window_can_do_fails_no_test() -> void:
-	record("tests/paste.replay", "5 press 5\n20 end")
-	write("tests/paste.toml", "")
-	check_eq(ghost_on_game(["test", file("tests")], ["--faults"]), 0, printed)
+	record("pasting/paste.replay", "5 press 5\n20 end")
+	write("pasting/paste.toml", "")
+	check_eq(ghost_on_game(["test", file("pasting")], ["--faults"]), 0, printed)
 
 
 func test_the_clock_and_sounds_of_a_fed_run_follow_its_ticks() -> void:

@@ -20,13 +20,6 @@ public sealed class GhostRewind : Wrapper<Node>
     /// <summary>Wraps an object. Gives null for null, and throws for an object of another class.</summary>
     public static GhostRewind From(GodotObject instance) => instance is null ? null : new(instance);
 
-    /// <summary>With up to so many nodes, every property of each is read on every tick. With more, that holds for motion, script variables and the properties that have changed before in a node of the same class and script. The rest are read in turn, so a first change may be dated too late.</summary>
-    public long FullScanLimit
-    {
-        get => Base.Get(Names.FullScanLimit).As<long>();
-        set => Base.Set(Names.FullScanLimit, value);
-    }
-
     /// <summary>How far <c>rewind()</c> could go back.</summary>
     public double GetAvailableSeconds() =>
         Base.Call(Names.GetAvailableSeconds, []).As<double>();
@@ -82,7 +75,6 @@ public sealed class GhostRewind : Wrapper<Node>
 
     private static class Names
     {
-        public static readonly StringName FullScanLimit = "full_scan_limit";
         public static readonly StringName GetAvailableSeconds = "get_available_seconds";
         public static readonly StringName KeepSeconds = "keep_seconds";
         public static readonly StringName Rewind = "rewind";
