@@ -43,10 +43,10 @@ func _compare(space: String, actor: GDScript, target: Node, plain: GDScript) -> 
 	var each := await medians(cases, ROUNDS)
 	require(target.multimesh.instance_count >= COUNT, "every ghost is in the MultiMesh")
 	var work := "Each of 10,000 ghosts in a `GhostCrowd`, %s" % space
-	report_less(work, "ns", each.ours, PLAIN, each.plain)
+	report_share(work, "ns", each.ours, PLAIN, each.plain)
 	var floats := 2 if space == "2D" else 7
 	work = "Memory for 10,000 one-minute ghosts, %s" % space
-	report_less(work, "B", memory, "floats for each tick", 4.0 * floats * MINUTE * COUNT)
+	report_share(work, "B", memory, "floats for each tick", 4.0 * floats * MINUTE * COUNT)
 	target.free()
 
 

@@ -33,7 +33,7 @@ func _compare(what: String, ours: Callable, plain: Callable, window: int) -> voi
 	}
 	var each := await medians(cases, ROUNDS)
 	var work := "Each of 1,000 `GhostPlayer` nodes, %s" % what
-	report_less(work, "ns", each.ours, PLAIN, each.plain)
+	report_share(work, "ns", each.ours, PLAIN, each.plain)
 
 
 func _dressed(make: Callable) -> Node2D:

@@ -45,7 +45,7 @@ func run() -> void:
 	var work := (
 		"Verifying a lap after an hour's play, of %d kB" % (lap.save_to_buffer().size() / 1000.0)
 	)
-	report_less(work, "ns", time, "real time", 3600e9)
+	report_share(work, "ns", time, "real time", 3600e9)
 
 
 func _start_server(page: Page) -> Dictionary:

@@ -10,7 +10,7 @@ func run() -> void:
 	await _save_laps()
 	var times := await medians({open = Meter.time.bind(_open), load = Meter.time.bind(_load)}, 7)
 	var work := "Opening a race with ten five-minute laps that carry replays"
-	report_less(work, "ns", times.open, "loading the ten files", times.load)
+	report_share(work, "ns", times.open, "loading the ten files", times.load)
 
 
 func _save_laps() -> void:

@@ -106,7 +106,7 @@ func _measure_time(kind: Kind) -> void:
 	var baseline := "keeping three properties in GDScript"
 	report_share(work, "ns", each.ours - each.bare, baseline, each.plain - each.bare)
 	if each.has("peer"):
-		report_less(work, "ns", each.ours - each.bare, "Time Rewind 2D", each.peer - each.bare)
+		report_share(work, "ns", each.ours - each.bare, "Time Rewind 2D", each.peer - each.bare)
 
 
 func _time_level(kind: Kind, equip: Callable) -> float:
@@ -123,7 +123,7 @@ func _measure_memory(kind: Kind) -> void:
 	var work := "Memory for each tick of one of the %s" % _name_of(kind)
 	var baseline := "Time Rewind 2D" if _peer else "three properties in GDScript"
 	var equip := _add_peer if _peer else _add_keeper.bind(PlainKeeper.new)
-	report_less(work, "B", ours, baseline, await _bytes_kept(kind, BASELINE_COUNT, equip))
+	report_share(work, "B", ours, baseline, await _bytes_kept(kind, BASELINE_COUNT, equip))
 
 
 ## All that the keeper takes, its first reading too, shared out over the bodies and the ticks.

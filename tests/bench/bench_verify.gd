@@ -17,7 +17,7 @@ func run() -> void:
 	var work := (
 		"Verifying the demo's platformer, less %s of start-up" % amount(times["start-up"], "ns")
 	)
-	report_less(work, "ns", times.whole - times["start-up"], "real time", played)
+	report_share(work, "ns", times.whole - times["start-up"], "real time", played)
 
 
 func _verify(file: String) -> float:

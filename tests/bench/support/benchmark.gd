@@ -50,13 +50,6 @@ func require(ok: bool, what: String) -> void:
 		push_error("The benchmark is void. Expected: %s" % what)
 
 
-## A row that says how many times less, or more, ours costs than the baseline.
-func report_less(work: String, unit: String, ours: float, baseline: String, theirs: float) -> void:
-	var ratio := theirs / ours
-	var words := "%s× less" % rounded(ratio) if ratio >= 1.0 else "%s× more" % rounded(1.0 / ratio)
-	_print_row([work, amount(ours, unit), "%s (%s)" % [amount(theirs, unit), baseline], words])
-
-
 ## A row that gives our cost as a multiple of the baseline.
 func report_share(work: String, unit: String, ours: float, baseline: String, theirs: float) -> void:
 	var share := "%s×" % rounded(ours / theirs)
@@ -88,5 +81,8 @@ static func amount(value: float, unit: String) -> String:
 
 ## Three significant digits.
 static func rounded(value: float) -> String:
-	var decimals := 0 if absf(value) >= 100.0 else (1 if absf(value) >= 10.0 else 2)
+	if not is_finite(value):
+		return str(value)
+	var whole_digits := floori(log(maxf(absf(value), 1e-6)) / log(10.0)) + 1
+	var decimals := maxi(3 - whole_digits, 0)
 	return String.num(value, decimals).trim_suffix(".0")

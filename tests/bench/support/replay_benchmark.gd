@@ -100,7 +100,7 @@ func time_replay(system: String, recording: Variant, count: int) -> float:
 func report_systems(work: String, unit: String, figures: Dictionary) -> void:
 	for baseline: String in [ORIGINAL, PLAIN]:
 		if figures.has(baseline):
-			report_less(work, unit, figures[OURS], baseline, figures[baseline])
+			report_share(work, unit, figures[OURS], baseline, figures[baseline])
 
 
 ## Takes the cost of the game and the engine off each system's time.
