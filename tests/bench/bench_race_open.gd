@@ -19,7 +19,6 @@ func _save_laps() -> void:
 	add_child(driver)
 	var race := _make_race()
 	race.recorder_path = driver.get_child(-1).get_path()
-	race.attach_replay = true
 	SReplay.record()
 	await ticks(2)
 	race.start_lap()
@@ -27,8 +26,12 @@ func _save_laps() -> void:
 		Input.action_press(&"ui_right", absf(sin(tick * 0.05)))
 		SReplay.check(&"position", driver.position)
 		await ticks(1)
-	require(race.finish_lap() and race.get_best().replay != null, "a lap with a replay")
+	require(race.finish_lap(), "a best lap")
 	SReplay.stop()
+	# Attached by hand, since a race warns of a replay that does not start with its scene.
+	var path := race.get_best_path()
+	race.get_best().replay = SReplay.recording
+	require(race.get_best().save(path) == OK, "a lap with a replay")
 	for number in range(2, LAPS + 1):
 		race.get_best().metadata = {number = number}
 		race.get_best().save(FOLDER.path_join("long.%d.ghost" % number))

@@ -32,7 +32,8 @@ pub fn run(options: &Options) -> Result<()> {
     let original = options.original.as_deref().map(find_original).transpose()?;
 
     let godot = Godot::get()?;
-    let library = cargo::library(Profile::release_if(!options.debug))?;
+    let profile = Profile::release_if(!options.debug);
+    let library = cargo::library(profile)?;
     let scratch = tempfile::tempdir()?;
     let project = tests.copy_to(&scratch.path().join("tests"))?;
     let mut variables = Vec::new();
@@ -44,6 +45,9 @@ pub fn run(options: &Options) -> Result<()> {
         ));
     }
     project.prepare(&godot, &library)?;
+    if scripts.iter().any(|script| script.asks("ghost")) {
+        variables.push(("GHOST", cargo::program(profile)?.into()));
+    }
     if scripts.iter().any(|script| script.asks("demo")) {
         let demo = crate::demo::project()?.copy_to(&scratch.path().join("demo"))?;
         demo.prepare(&godot, &library)?;
