@@ -127,6 +127,9 @@ pub(in crate::rewind) struct MotionLayout {
     /// The rotation, the scale and the skew. They hold what the matrix cannot, such as whole turns
     /// and which axis is flipped.
     pub(super) parts: Stretch,
+    /// Whether the engine works exactly the default parts out from the identity. In a browser
+    /// `acos(0)` is a bit short, which gives a reparented 2D node a skew that its matrix hides.
+    pub(super) is_identity_plain: bool,
     /// The normals of what a character touches, and the speed of what it stands on.
     pub(super) contacts: Stretch,
     /// The quantity for each getter, with its setter if it is set from here.
@@ -159,6 +162,8 @@ impl MotionLayout {
             steady: Stretch::default(),
             stepped: Stretch::default(),
             parts: Stretch::default(),
+            is_identity_plain: Transform2D::IDENTITY.to_variant().call("get_skew", &[])
+                == 0.0.to_variant(),
             contacts: Stretch::default(),
             quantities: Vec::new(),
             first_words: [0; Quantity::COUNT],

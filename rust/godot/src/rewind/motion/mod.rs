@@ -102,11 +102,13 @@ impl Motion {
         layout.read(node, &layout.steady, row);
         if self.is_placed_by_step(row) {
             row[layout.parts.words.clone()].fill(DERIVED);
-        } else if !(is_unturned(layout.space, row) && is_unturned(layout.space, latest))
+        } else if !(layout.is_identity_plain
+            && is_unturned(layout.space, row)
+            && is_unturned(layout.space, latest))
             || row[layout.parts.words.start] == DERIVED
         {
             // They can change while the matrix stays, as when `move_and_slide()` turns a flip into a
-            // half turn. Only the identity has one set of parts.
+            // half turn. Only the identity may have one set of parts.
             layout.read(node, &layout.parts, row);
         }
         match layout.body {
@@ -191,7 +193,12 @@ impl Motion {
                 layout.calls.set_position.call(node, &[&position]);
                 layout.getters.read(node, 0..1, &mut present);
             }
-            if is_derived || present[transform.clone()] != wanted[transform] {
+            // The parts give the identity with a negative zero in it. Setting the matrix for the sake
+            // of that sign would lose them, where the engine does not work the same ones out again.
+            let keeps_parts = !layout.is_identity_plain
+                && is_unturned(layout.space, wanted)
+                && is_unturned(layout.space, &present);
+            if is_derived || !keeps_parts && present[transform.clone()] != wanted[transform] {
                 layout.set(node, Quantity::Transform, wanted);
             }
         });
