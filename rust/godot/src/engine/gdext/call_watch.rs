@@ -177,9 +177,9 @@ static TABLES: Mutex<Tables> = Mutex::new(Tables {
 });
 
 /// A table's entries follow the offset of the whole object and its type's description.
-const BEFORE_ENTRIES: usize = 2;
-/// The entries from `call` on: the three calls, `is_vararg`, and the destructor.
-const FROM_CALL: usize = 5;
+pub(super) const BEFORE_ENTRIES: usize = 2;
+/// How many entries a copy has from `call` on: the three calls, and the two that follow them.
+pub(super) const FROM_CALL: usize = 5;
 
 impl Tables {
     /// # Safety

@@ -178,19 +178,19 @@ impl KnownMethod {
     /// # Safety
     /// `bind` must be the address of a method's description, whose table has `call` in `call_slot`.
     unsafe fn copy_table(bind: usize, call_slot: usize, argument_count: usize) -> Self {
-        /// The offset of the whole object and its type's description come before the entries.
-        const BEFORE: usize = 2;
-        /// The three calls, and the two forms of the destructor.
-        const FROM_CALL: usize = 5;
+        use super::call_watch::{BEFORE_ENTRIES, FROM_CALL};
         // SAFETY: a C++ object with virtual methods starts with the address of its table.
         let (engine_table, entries) = unsafe {
             let table = ptr::with_exposed_provenance::<*const c_void>(table_of(bind));
             (
                 table,
-                slice::from_raw_parts(table.sub(BEFORE), BEFORE + call_slot + FROM_CALL),
+                slice::from_raw_parts(
+                    table.sub(BEFORE_ENTRIES),
+                    BEFORE_ENTRIES + call_slot + FROM_CALL,
+                ),
             )
         };
-        let own = &mut entries.to_vec().leak()[BEFORE..];
+        let own = &mut entries.to_vec().leak()[BEFORE_ENTRIES..];
         // SAFETY: that is the signature of `MethodBind::call`.
         let original = unsafe { std::mem::transmute::<*const c_void, CallFn>(own[call_slot]) };
         own[call_slot] = checked_call as *const c_void;
