@@ -2,9 +2,9 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use godot_cell::GdCell;
 
 use super::files::{self, Failure};
+use super::gdext::GdCell;
 
 /// A value behind the one lock, which is held only to copy from it or to change it.
 pub(crate) struct Locked<T>(GdCell<T>);

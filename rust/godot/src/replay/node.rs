@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use godot::classes::Input;
 use godot::prelude::*;
-use godot_cell::LockHold;
 
 use super::state::AutoloadState;
+use crate::engine::gdext::LockHold;
 use crate::engine::gdext::accessors::accessors_without_borrow;
 use crate::engine::gdext::state_guard::{StateGuard, StateHome};
 

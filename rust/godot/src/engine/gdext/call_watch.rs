@@ -178,7 +178,8 @@ static TABLES: Mutex<Tables> = Mutex::new(Tables {
 
 /// A table's entries follow the offset of the whole object and its type's description.
 pub(super) const BEFORE_ENTRIES: usize = 2;
-/// How many entries a copy has from `call` on: the three calls, and the two that follow them.
+/// How many entries a copy has from `call` on: the three calls, `is_vararg` and the destructor. Some
+/// compilers add a second destructor, which frees. Godot's `memdelete` never calls that one.
 pub(super) const FROM_CALL: usize = 5;
 
 impl Tables {

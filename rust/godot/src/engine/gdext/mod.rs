@@ -15,6 +15,7 @@
 //! | [`variant_identity`] | It cannot tell which array a `Variant` holds |
 //! | [`action_queries`] | Leaving out an optional argument costs four times the call |
 //! | [`accessors`] | A property's setter must borrow its object, and so cannot run a script |
+//! | [`raw_instance`] | A borrow takes as long as moving a ghost |
 //! | [`state_guard`] | A borrow cannot outlive the `Gd` that it came from |
 //! | [`interception`] | Godot has no way to stand in for one of its methods |
 //! | [`tree_deltas`] | Godot has no way to change the `delta` of a frame that has begun |
@@ -44,7 +45,10 @@ pub(crate) mod method_list;
 mod missing_parts;
 pub(crate) mod name_map;
 pub(crate) mod prefetch;
+pub(crate) mod raw_instance;
 pub(crate) mod raw_object;
 pub(crate) mod state_guard;
 pub(crate) mod tree_deltas;
 pub(crate) mod variant_identity;
+
+pub(crate) use godot_cell::{GdCell, LockHold};

@@ -17,7 +17,7 @@ use godot::classes::object::ConnectFlags;
 use godot::obj::{Bounds, bounds};
 use godot::prelude::*;
 
-use super::gdext::accessors::RawInstance;
+use super::gdext::raw_instance::RawInstance;
 use super::gdext::raw_object::RawObject;
 use team::{Callback, Seat, StepKind, Team};
 

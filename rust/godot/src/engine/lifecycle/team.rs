@@ -14,9 +14,9 @@ use std::rc::{Rc, Weak};
 use godot::classes::Engine;
 use godot::classes::node::ProcessMode;
 use godot::prelude::*;
-use godot_cell::LockHold;
 
 use super::{AnyListener, LifecycleEvent, TreePause};
+use crate::engine::gdext::LockHold;
 use crate::engine::gdext::raw_object::RawObject;
 
 /// How many nodes of one priority keep their own places among the game's scripts. A game with a few
