@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 use std::{env, thread};
@@ -54,7 +54,27 @@ impl Game {
         self.run_command(Command::new(&self.program), folder, arguments, is_late)
     }
 
-    /// The same for a game with a job, which Ctrl+C does not reach. It would die of that before we
+    /// Has the game verify `file`, which is in `folder`, and print its verdict. It draws one frame for
+    /// each tick, as a recording in lockstep needs.
+    pub fn verify(
+        &self,
+        folder: &RunFolder,
+        file: &Path,
+        tick_rate: u32,
+        is_late: impl FnMut() -> bool,
+    ) -> Result<ProcessEnd> {
+        let (rate, flag) = (
+            tick_rate.to_string(),
+            format!("--sreplay-verify={}", file.display()),
+        );
+        self.run(
+            folder,
+            &["--headless", "--fixed-fps", &rate, "--", &flag],
+            is_late,
+        )
+    }
+
+    /// As [`run`](Self::run), for a game with a job, which Ctrl+C does not reach. It would die of that before we
     /// knew of it ourselves, and so seem to have crashed.
     pub(crate) fn run_job(
         &self,

@@ -29,19 +29,11 @@ pub fn verify(game: &Game, path: &Path, timeout: Option<Duration>) -> Report {
 fn judge(game: &Game, bytes: &[u8], timeout: Option<Duration>) -> Result<Report> {
     let folder = RunFolder::new()?;
     let copy = folder.store(bytes)?;
-    let argument = format!("--sreplay-verify={}", copy.display());
-    // One frame for each tick is what a recording in lockstep needs. The game judges a bad file.
+    // The game judges a bad file.
     let tick_rate = read_header(bytes, &Limits::FORMAT).map_or(60, |header| header.tick_rate);
-    let arguments = [
-        "--headless",
-        "--fixed-fps",
-        &tick_rate.to_string(),
-        "--",
-        &argument,
-    ];
     let timeout = timeout.unwrap_or_else(|| default_timeout(bytes));
     let start = Instant::now();
-    let status = match game.run(&folder, &arguments, || start.elapsed() > timeout)? {
+    let status = match game.verify(&folder, &copy, tick_rate, || start.elapsed() > timeout)? {
         ProcessEnd::Exit(status) => status,
         ProcessEnd::TooMuchOutput => {
             bail!("the game printed more than 32 MiB{}", folder.first_error())

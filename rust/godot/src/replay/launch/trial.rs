@@ -111,11 +111,9 @@ mod process {
     fn verdict(game: &Game, run: &LazyRun, deadline: &Deadline) -> Option<Report> {
         let (folder, document) = (RunFolder::new().ok()?, run.document().ok()?);
         let file = folder.store(&document.write(&Limits::FORMAT).ok()?).ok()?;
-        let tick_rate = document.replay.as_ref()?.environment.tick_rate.to_string();
-        let flag = format!("--sreplay-verify={}", file.display());
-        let arguments = ["--headless", "--fixed-fps", &tick_rate, "--", &flag];
+        let tick_rate = document.replay.as_ref()?.environment.tick_rate;
         let is_late = || deadline.get().is_some_and(|it| Instant::now() > *it);
-        game.run(&folder, &arguments, is_late).ok()?;
+        game.verify(&folder, &file, tick_rate, is_late).ok()?;
         serde_json::from_str(Report::line_in(&folder.text("stdout"))?).ok()
     }
 }
