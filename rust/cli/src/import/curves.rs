@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
-use ghost_core::ghost::{CurveId, CurveKind, GhostBuilder};
+use ghost_core::ghost::{Continuity, CurveId, CurveKind, GhostBuilder};
 
 use super::channels::channel_name;
 use super::columns::Columns;
@@ -111,8 +111,12 @@ impl SmoothChannels {
             for (number, &column) in sample.iter_mut().zip(parts) {
                 *number = columns.number(row, column)?;
             }
-            let pushed =
-                builder.push_curve(*id, tick, &sample[..parts.len()], jumps.contains(name));
+            let pushed = builder.push_curve(
+                *id,
+                tick,
+                &sample[..parts.len()],
+                Continuity::cut_if(jumps.contains(name)),
+            );
             pushed.map_err(|error| anyhow::anyhow!("row {}: {error}", row.number))?;
         }
         Ok(())

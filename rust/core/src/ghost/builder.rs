@@ -4,6 +4,7 @@
 //! weigh. So a recording that would pass a file's limits ends at that tick, and what it has can
 //! still be saved.
 
+use super::curve::Continuity;
 use std::collections::HashMap;
 
 use super::encode::{BLOCK, CurveEncoder, FitEffort};
@@ -212,14 +213,19 @@ impl GhostBuilder {
         }
     }
 
-    /// Adds a sample of [`CurveKind::width`] numbers. Ticks must rise, and may skip. With `cut`
-    /// the curve holds its last value and jumps to this one at `tick`.
-    pub fn push_curve(&mut self, id: CurveId, tick: u32, sample: &[f64], cut: bool) -> Result<()> {
+    /// Adds a sample of [`CurveKind::width`] numbers. Ticks must rise, and may skip.
+    pub fn push_curve(
+        &mut self,
+        id: CurveId,
+        tick: u32,
+        sample: &[f64],
+        continuity: Continuity,
+    ) -> Result<()> {
         self.check(tick, 0)?;
         let NamedChannel { name, encoder, .. } = &mut self.curves[id.0];
         let before = encoder.weight();
         encoder
-            .push(tick, sample, cut)
+            .push(tick, sample, continuity)
             .map_err(|cause| invalid(format!("channel {name:?}: {cause}")))?;
         self.weight = self.weight - before + encoder.weight();
         self.latest_tick = self.latest_tick.max(tick);

@@ -15,6 +15,27 @@ use super::timeline::Timeline;
 use crate::Value;
 use crate::value::FloatShape;
 
+/// How a curve gets from its last sample to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Continuity {
+    /// It passes through the values between them.
+    Smooth,
+    /// It holds the last value, and jumps on the next sample's tick, as after a teleport.
+    Cut,
+}
+
+impl Continuity {
+    /// A cut if the value `has_jumped`.
+    pub fn cut_if(has_jumped: bool) -> Self {
+        if has_jumped { Self::Cut } else { Self::Smooth }
+    }
+
+    /// Whether the curve jumps.
+    pub fn is_cut(self) -> bool {
+        self == Self::Cut
+    }
+}
+
 /// What a curve's numbers mean, and so how its error is measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CurveKind {

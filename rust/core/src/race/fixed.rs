@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::{DQuat, DVec3};
 
 use super::Travel;
-use crate::ghost::{Ghost, GhostBuilder, POSITION, Pose, ROTATION, SCALE, Space};
+use crate::ghost::{Continuity, Ghost, GhostBuilder, POSITION, Pose, ROTATION, SCALE, Space};
 use crate::header::last_tick;
 use crate::{Limits, Result};
 
@@ -184,9 +184,19 @@ impl FixedBuffer {
                 Space::TwoD => &[pose.angle()],
                 Space::ThreeD => &pose.rotation.to_array(),
             };
-            builder.push_curve(position, tick, &pose.position.to_array()[..width], cut)?;
-            builder.push_curve(rotation, tick, turn, cut || flipped)?;
-            builder.push_curve(scale, tick, &pose.scale.to_array()[..width], flipped)?;
+            builder.push_curve(
+                position,
+                tick,
+                &pose.position.to_array()[..width],
+                Continuity::cut_if(cut),
+            )?;
+            builder.push_curve(rotation, tick, turn, Continuity::cut_if(cut || flipped))?;
+            builder.push_curve(
+                scale,
+                tick,
+                &pose.scale.to_array()[..width],
+                Continuity::cut_if(flipped),
+            )?;
         }
         builder.finish(duration)
     }

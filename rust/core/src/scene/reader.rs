@@ -198,7 +198,7 @@ impl ChannelReader {
 mod tests {
     use super::*;
     use crate::Limits;
-    use crate::ghost::{CurveKind, GhostBuilder, POSITION};
+    use crate::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
 
     #[test]
     fn a_channel_is_handed_out_once_and_lost_nodes_are_named() {
@@ -206,7 +206,9 @@ mod tests {
         let position = builder
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
-        builder.push_curve(position, 0, &[0.0, 0.0], false).unwrap();
+        builder
+            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .unwrap();
         for name in ["Hat:visible", "Arm:visible", "Arm:score", "action/a:b"] {
             let id = builder.add_steps(name).unwrap();
             builder.push_step(id, 0, &Value::Bool(false)).unwrap();

@@ -61,6 +61,15 @@ impl<T> Slot<T> {
     }
 }
 
+/// Whether the scene that a parent was made from has a child of some name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NameUse {
+    /// It has none, so the name can be a new node's key.
+    Free,
+    /// It has one, and a copy of the parent will too, even if the game has freed its own.
+    InScene,
+}
+
 /// The slots of one recording.
 #[derive(Debug)]
 pub struct SlotTable<T> {
@@ -156,14 +165,13 @@ impl<T> SlotTable<T> {
     }
 
     /// A key under `parent` that no slot has, for a node called `name` whose class is `class`.
-    /// `is_reserved` says that the parent's scene has another node of that name.
-    pub fn new_key(&self, parent: SlotId, name: &str, class: &str, is_reserved: bool) -> String {
+    pub fn new_key(&self, parent: SlotId, name: &str, class: &str, name_use: NameUse) -> String {
         let parent = &self.slots[parent];
         // A name that Godot made up differs from run to run, unless it was numbered with its siblings.
         let made_up = name.strip_prefix('@');
         let key = child_key(&parent.key, name);
         let is_usable = made_up.is_none_or(|number| number.parse::<u32>().is_ok());
-        if is_usable && !is_reserved && !self.by_key.contains_key(&key) {
+        if is_usable && name_use == NameUse::Free && !self.by_key.contains_key(&key) {
             return key;
         }
         let stem = if made_up.is_some() { class } else { name };
@@ -265,7 +273,7 @@ mod tests {
     fn spawn(table: &mut SlotTable<()>, parent: SlotId, class: &str) -> SlotId {
         let recipe = NodeRecipe::Class(class.into());
         let id = table.find_vacant(parent, &recipe).unwrap_or_else(|| {
-            let key = table.new_key(parent, "@Made@7", class, false);
+            let key = table.new_key(parent, "@Made@7", class, NameUse::Free);
             table.add(parent, key, Some(recipe), ())
         });
         table.occupy(id);

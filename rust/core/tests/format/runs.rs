@@ -1,7 +1,7 @@
 //! Builders of test runs.
 
 use ghost_core::container::{Container, FileWriter};
-use ghost_core::ghost::{Curve, CurveKind, Ghost, GhostBuilder, POSITION};
+use ghost_core::ghost::{Continuity, Curve, CurveKind, Ghost, GhostBuilder, POSITION};
 use ghost_core::{Budget, Document, Limits, Result};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -20,7 +20,9 @@ pub fn builder() -> GhostBuilder {
     let id = builder
         .add_curve(POSITION, CurveKind::Vector2, 0.25)
         .unwrap();
-    builder.push_curve(id, 0, &[0.0, 0.0], false).unwrap();
+    builder
+        .push_curve(id, 0, &[0.0, 0.0], Continuity::Smooth)
+        .unwrap();
     builder
 }
 
@@ -43,7 +45,9 @@ pub fn ghost_with_curve(kind: CurveKind, tolerance: f64, samples: &[Sample]) -> 
     let mut builder = builder();
     let id = builder.add_curve("curve", kind, tolerance).unwrap();
     for (tick, value, cut) in samples {
-        builder.push_curve(id, *tick, value, *cut).unwrap();
+        builder
+            .push_curve(id, *tick, value, Continuity::cut_if(*cut))
+            .unwrap();
     }
     builder
         .finish(f64::from(samples.last().unwrap().0) / 60.0)
@@ -66,7 +70,7 @@ pub fn walk() -> Vec<u8> {
         let air = f64::from((tick % 50).min(30));
         let at = [f64::from(tick) * 4.0, air * (air - 30.0) * 0.3];
         builder
-            .push_curve(position, tick, &at, tick == 222)
+            .push_curve(position, tick, &at, Continuity::cut_if(tick == 222))
             .unwrap();
         let name = ["jump", "fall", "run"][(air / 15.0) as usize];
         builder.push_step(animation, tick, &name.into()).unwrap();

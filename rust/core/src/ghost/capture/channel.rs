@@ -7,7 +7,7 @@ use glam::DVec4;
 
 use super::resampler::{self, Resampler, TimedValue};
 use crate::ghost::tail::holding_at;
-use crate::ghost::{CurveKind, GhostBuilder, StepsId};
+use crate::ghost::{Continuity, CurveKind, GhostBuilder, StepsId};
 use crate::value::FloatShape;
 use crate::{Result, Value};
 
@@ -197,8 +197,8 @@ impl ChannelCapture {
             ChannelStorage::Curve(resampler, _, value) => resampler.push(
                 builder,
                 TimedValue { at, value: *value },
-                cut,
-                time.last_was_cut,
+                Continuity::cut_if(cut),
+                Continuity::cut_if(time.last_was_cut),
             ),
             _ => Ok(false),
         }
@@ -207,7 +207,11 @@ impl ChannelCapture {
     /// Puts what is left into the builder, unless the channel never left its rest value.
     pub(super) fn finish(&mut self, builder: &mut GhostBuilder, time: SampleTime) -> Result<bool> {
         if let ChannelStorage::Curve(resampler, ..) = &mut self.store {
-            return resampler.finish(builder, time.at.ceil() as u32, time.last_was_cut);
+            return resampler.finish(
+                builder,
+                time.at.ceil() as u32,
+                Continuity::cut_if(time.last_was_cut),
+            );
         }
         match &self.store {
             ChannelStorage::Steps(_) | ChannelStorage::Curve(..) => {}
@@ -331,7 +335,7 @@ impl ChannelCapture {
         let stored = history
             .iter()
             .try_for_each(|&(tick, value)| {
-                resampler::store(builder, id, kind, tick, value, tick > 0)
+                resampler::store(builder, id, kind, tick, value, Continuity::cut_if(tick > 0))
             })
             .and_then(|()| resampler.store(builder));
         self.store = ChannelStorage::Curve(Box::new(resampler), kind, *value);

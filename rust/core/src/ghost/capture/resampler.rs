@@ -9,7 +9,7 @@ use glam::DVec4;
 
 use super::jump::JumpDetector;
 use crate::Result;
-use crate::ghost::{CurveId, CurveKind, GhostBuilder};
+use crate::ghost::{Continuity, CurveId, CurveKind, GhostBuilder};
 
 /// A value at a time in ticks, with its fraction.
 #[derive(Debug, Clone, Copy)]
@@ -32,7 +32,7 @@ pub(super) struct Resampler {
     /// The latest sample that has been judged, and brought onto the grid.
     settled: TimedValue,
     /// The sample after that, with whether it was marked as a cut.
-    waiting: Option<(TimedValue, bool)>,
+    waiting: Option<(TimedValue, Continuity)>,
     /// The last tick that has a value, which is not in the builder yet if `unstored` holds it.
     tick: u32,
     /// The value of `tick`, if the stride has skipped it. It is stored after all if a cut or the
@@ -71,14 +71,14 @@ impl Resampler {
         resampler
     }
 
-    /// Adds a sample, which with `cut` does not follow from the last. `last_was_cut` says the same
-    /// of the sample before. Returns whether that one was found to be a jump.
+    /// Adds a sample. `of_last` can make a cut of the sample before it, after the event. Returns whether
+    /// that one was found to be a jump by its own motion.
     pub(super) fn push(
         &mut self,
         builder: &mut GhostBuilder,
         mut point: TimedValue,
-        cut: bool,
-        last_was_cut: bool,
+        continuity: Continuity,
+        of_last: Continuity,
     ) -> Result<bool> {
         let last = self.waiting.map_or(self.settled, |(last, _)| last);
         // A sample that was taken in a frame may lie ahead of a short tick that follows it.
@@ -93,13 +93,13 @@ impl Resampler {
             CurveKind::Rotation if point.value.dot(last.value) < 0.0 => point.value = -point.value,
             _ => {}
         }
-        let speed = if cut {
+        let speed = if continuity.is_cut() {
             DVec4::ZERO
         } else {
             (point.value - last.value) / (point.at - last.at)
         };
-        let jumped = self.settle(builder, speed, last_was_cut);
-        self.waiting = Some((point, cut));
+        let jumped = self.settle(builder, speed, of_last);
+        self.waiting = Some((point, continuity));
         jumped
     }
 
@@ -108,9 +108,9 @@ impl Resampler {
         &mut self,
         builder: &mut GhostBuilder,
         last_tick: u32,
-        last_was_cut: bool,
+        of_last: Continuity,
     ) -> Result<bool> {
-        let jumped = self.settle(builder, DVec4::ZERO, last_was_cut)?;
+        let jumped = self.settle(builder, DVec4::ZERO, of_last)?;
         if last_tick > self.tick {
             self.reach(builder, last_tick, self.settled.value)?;
         }
@@ -124,7 +124,7 @@ impl Resampler {
         &mut self,
         builder: &mut GhostBuilder,
         speed_after: DVec4,
-        forced: bool,
+        forced: Continuity,
     ) -> Result<bool> {
         let Some((to, marked)) = self.waiting.take() else {
             return Ok(false);
@@ -132,7 +132,7 @@ impl Resampler {
         let from = std::mem::replace(&mut self.settled, to);
         let step = to.value - from.value;
         let found = self.detector.is_jump(step, to.at - from.at, speed_after);
-        let cut = (found || marked || forced) && step != DVec4::ZERO;
+        let cut = (found || marked.is_cut() || forced.is_cut()) && step != DVec4::ZERO;
         if cut {
             self.store(builder)?;
         }
@@ -159,9 +159,9 @@ impl Resampler {
         }
         (self.tick, self.unstored) = (tick, Some(value));
         if self.cut_due || tick.is_multiple_of(self.stride) {
-            let cut = std::mem::take(&mut self.cut_due);
+            let continuity = Continuity::cut_if(std::mem::take(&mut self.cut_due));
             self.unstored = None;
-            store(builder, self.id, self.kind, tick, value, cut)?;
+            store(builder, self.id, self.kind, tick, value, continuity)?;
         }
         Ok(())
     }
@@ -169,7 +169,14 @@ impl Resampler {
     /// Stores the value that the stride skipped, if any.
     pub(super) fn store(&mut self, builder: &mut GhostBuilder) -> Result<()> {
         self.unstored.take().map_or(Ok(()), |value| {
-            store(builder, self.id, self.kind, self.tick, value, false)
+            store(
+                builder,
+                self.id,
+                self.kind,
+                self.tick,
+                value,
+                Continuity::Smooth,
+            )
         })
     }
 }
@@ -181,12 +188,12 @@ pub(super) fn store(
     kind: CurveKind,
     tick: u32,
     value: DVec4,
-    cut: bool,
+    continuity: Continuity,
 ) -> Result<()> {
     let value = if kind == CurveKind::Rotation {
         value.normalize_or(DVec4::W)
     } else {
         value
     };
-    builder.push_curve(id, tick, &value.to_array()[..kind.width()], cut)
+    builder.push_curve(id, tick, &value.to_array()[..kind.width()], continuity)
 }

@@ -309,7 +309,7 @@ impl NumberTrack {
 mod tests {
     use super::*;
     use crate::Limits;
-    use crate::ghost::{CurveKind, GhostBuilder, POSITION};
+    use crate::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
 
     #[test]
     fn frames_change_on_their_own_ticks_while_the_time_is_a_curve() {
@@ -317,7 +317,9 @@ mod tests {
         let position = builder
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
-        builder.push_curve(position, 0, &[0.0, 0.0], false).unwrap();
+        builder
+            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .unwrap();
         let name = builder.add_steps("Moves:animation").unwrap();
         builder
             .push_step(name, 0, &Value::Name("run".into()))
@@ -328,7 +330,7 @@ mod tests {
         for tick in 0..=600 {
             let seconds = f64::from(tick % 250) / 60.0;
             builder
-                .push_curve(time, tick, &[seconds], tick % 250 == 0)
+                .push_curve(time, tick, &[seconds], Continuity::cut_if(tick % 250 == 0))
                 .unwrap();
         }
         let ghost = builder.finish(10.0).unwrap();
@@ -359,7 +361,9 @@ mod tests {
         let position = builder
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
-        builder.push_curve(position, 0, &[0.0, 0.0], false).unwrap();
+        builder
+            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .unwrap();
         let steps = [
             ("Sprite:frame", [Value::Int(1), Value::Int(99)]),
             ("Sprite:flip_h", [Value::Bool(false), Value::Bool(true)]),

@@ -2,7 +2,7 @@ use glam::{Affine3A, DQuat, EulerRot, Vec3};
 
 use super::{Crowd, CrowdView};
 use crate::Limits;
-use crate::ghost::{Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
+use crate::ghost::{Continuity, Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
 
 const WHITE: [f32; 4] = [1.0; 4];
 
@@ -23,7 +23,12 @@ fn ghost(space: Space, kind: u32, tick_rate: u32, duration: f64) -> Ghost {
         };
         let point = [t * 9.0 + away, height, (t * 2.0).cos() * 4.0];
         builder
-            .push_curve(position, tick, &point[..vector.width()], cut)
+            .push_curve(
+                position,
+                tick,
+                &point[..vector.width()],
+                Continuity::cut_if(cut),
+            )
             .unwrap();
         let spin = t * f64::from(kind % 3 * (kind % 3)) * 2.5;
         let turn = match space {
@@ -31,12 +36,22 @@ fn ghost(space: Space, kind: u32, tick_rate: u32, duration: f64) -> Ghost {
             Space::ThreeD => DQuat::from_euler(EulerRot::XYZ, spin, spin * 0.7, spin * 0.2).into(),
         };
         builder
-            .push_curve(rotation, tick, &turn[..angular.width()], cut)
+            .push_curve(
+                rotation,
+                tick,
+                &turn[..angular.width()],
+                Continuity::cut_if(cut),
+            )
             .unwrap();
         if kind > 3 {
             let size = [1.0 + t, if tick < 40 { 1.0 } else { -1.0 }, 2.0];
             builder
-                .push_curve(scale, tick, &size[..vector.width()], cut)
+                .push_curve(
+                    scale,
+                    tick,
+                    &size[..vector.width()],
+                    Continuity::cut_if(cut),
+                )
                 .unwrap();
         }
     }

@@ -17,7 +17,7 @@ use glam::DQuat;
 use self::habits::HabitCounter;
 pub(super) use self::search::FitEffort;
 use self::search::{Band, KnotSearch};
-use super::curve::{Component, Curve, CurveKind, Lattice};
+use super::curve::{Component, Continuity, Curve, CurveKind, Lattice};
 use super::euler;
 use super::knot::{Knot, between};
 use super::tail::holding_at;
@@ -55,8 +55,7 @@ pub(super) enum SampleError {
 #[derive(Debug, Clone, Copy)]
 struct CurveSample {
     tick: u32,
-    /// Whether the curve jumps to it.
-    cut: bool,
+    continuity: Continuity,
     /// In lattice steps.
     value: [f64; 4],
 }
@@ -129,8 +128,13 @@ impl CurveEncoder {
         knots.sum::<usize>() * size_of::<Knot>() + runs * 2 * size_of::<SampleRun>()
     }
 
-    /// Checks a sample and adds it. With `cut` the curve jumps to it.
-    pub fn push(&mut self, tick: u32, sample: &[f64], cut: bool) -> Result<(), SampleError> {
+    /// Checks a sample and adds it.
+    pub fn push(
+        &mut self,
+        tick: u32,
+        sample: &[f64],
+        continuity: Continuity,
+    ) -> Result<(), SampleError> {
         let width = self.kind.width();
         if sample.len() != width {
             return Err(SampleError::Width {
@@ -150,13 +154,15 @@ impl CurveEncoder {
         if self.kind == CurveKind::Rotation {
             let length = glam::DVec4::from_array(value).try_normalize();
             let rotation = DQuat::from_vec4(length.ok_or(SampleError::ZeroQuaternion)?);
-            if !cut && let Some(last_tick) = last_tick {
+            if !continuity.is_cut()
+                && let Some(last_tick) = last_tick
+            {
                 self.bridge_turn(last_tick, tick, rotation)?;
             }
             self.latest = rotation;
             value = rotation.to_array();
         }
-        self.add(tick, value, cut)
+        self.add(tick, value, continuity)
     }
 
     /// A copy that is right from `tick` on, and holds little of what came before.
@@ -215,13 +221,22 @@ impl CurveEncoder {
             let between = self
                 .latest
                 .slerp(rotation, f64::from(ticks) / f64::from(to - from));
-            self.add(from + ticks, between.normalize().to_array(), false)?;
+            self.add(
+                from + ticks,
+                between.normalize().to_array(),
+                Continuity::Smooth,
+            )?;
         }
         Ok(())
     }
 
     /// Queues a sample in lattice steps, with angles unwrapped, and fits the block once it is full.
-    fn add(&mut self, tick: u32, mut value: [f64; 4], cut: bool) -> Result<(), SampleError> {
+    fn add(
+        &mut self,
+        tick: u32,
+        mut value: [f64; 4],
+        continuity: Continuity,
+    ) -> Result<(), SampleError> {
         let near = self
             .block
             .last()
@@ -248,7 +263,7 @@ impl CurveEncoder {
         }
         self.block.push(CurveSample {
             tick,
-            cut,
+            continuity,
             value: value.map(|number| number / self.step),
         });
         if self.block.len() > self.block_size {
@@ -288,7 +303,7 @@ impl CurveEncoder {
                         let square = (left * SHARE / (later + 1.0)).min(left - later * 0.25);
                         Band::new(
                             sample.tick,
-                            sample.cut,
+                            sample.continuity,
                             at[component],
                             square.max(0.25).sqrt(),
                         )

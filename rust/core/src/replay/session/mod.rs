@@ -34,5 +34,5 @@ pub use play::{
     FASTEST_RATE, FULL_RATE, Findings, Imposed, PlayOptions, PlaySession, Purpose, SeekStop,
 };
 pub use record::{RecordOptions, RecordSession};
-pub use request::{Request, Restoring, SessionSignal, TimerSteps};
+pub use request::{Request, Restoring, SessionSignal, SyncTime, TimerSteps};
 pub use scene::SceneStart;

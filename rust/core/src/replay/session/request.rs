@@ -107,10 +107,7 @@ pub enum Request {
     /// Switch off the bindings that the game has added.
     DisableNewBindings,
     /// Make `Input`'s actions what the entered tick recorded.
-    SyncActions {
-        /// Whether the tick has yet to begin, so that a change shows as an edge in it.
-        before_tick: bool,
-    },
+    SyncActions(SyncTime),
     /// Release the actions that have gone down since the last tick, so that [`Self::SyncActions`] can
     /// press them anew.
     UndoNewPresses,
@@ -167,4 +164,13 @@ pub enum SessionSignal {
     PlaybackFinished,
     /// `desync_detected`.
     Desync(Box<Desync>),
+}
+
+/// When `Input`'s actions are set, which decides whether the game sees an edge.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SyncTime {
+    /// The tick has yet to begin, so a change is "just pressed" or "just released" in it.
+    BeforeTick,
+    /// It has begun, so a change shows no edge in it.
+    InTick,
 }

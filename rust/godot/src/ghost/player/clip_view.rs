@@ -3,6 +3,7 @@
 //! Its lights, environment, cameras and tiles then meet nothing of the live level, which goes on
 //! underneath as if nothing had happened.
 
+use super::puppet_view::Visibility;
 use ghost_core::ghost::{Ghost, Space};
 use ghost_core::scene::channel_name::{
     AFTER_LEVEL, BEFORE_LEVEL, CAMERA_2D, CAMERA_3D, channel, child_key,
@@ -261,11 +262,12 @@ impl ClipView {
     /// Brings the picture up to date, after the level has been posed.
     pub(super) fn update(
         &mut self,
-        is_shown: bool,
+        visibility: Visibility,
         settings: &ClipSettings,
         interpolation: Interpolation,
     ) {
-        let is_shown = is_shown && self.is_alive() && self.layer.is_inside_tree();
+        let is_shown =
+            visibility == Visibility::Shown && self.is_alive() && self.layer.is_inside_tree();
         let live_level = self
             .live_level
             .and_then(|id| Gd::<Node>::try_from_instance_id(id).ok())

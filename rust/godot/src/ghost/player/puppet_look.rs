@@ -3,6 +3,7 @@
 //! These can change on every frame, so each is applied only when it differs from what the puppet was
 //! last given.
 
+use super::puppet_view::Visibility;
 use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
 
@@ -107,7 +108,7 @@ impl PuppetLook {
     pub(super) fn apply(
         &mut self,
         puppet: &mut Puppet,
-        is_shown: bool,
+        visibility: Visibility,
         interpolation: Interpolation,
     ) {
         if !puppet.root.is_alive() {
@@ -134,6 +135,10 @@ impl PuppetLook {
         {
             puppet.set_tint(faded);
         }
-        puppet.place_label(if is_shown { fade } else { 0.0 }, interpolation);
+        let opacity = match visibility {
+            Visibility::Shown => fade,
+            Visibility::Hidden => 0.0,
+        };
+        puppet.place_label(opacity, interpolation);
     }
 }

@@ -3,6 +3,7 @@
 //! A plan is a blueprint with all the nodes that a run needs: those of the live character or of a
 //! scene, and those that the run says were added. Nothing is made here.
 
+use ghost_core::ghost::layout::CLIP;
 use std::collections::{BTreeSet, HashMap};
 
 use ghost_core::Value;
@@ -242,14 +243,8 @@ impl PuppetSettings {
         renames.apply(ghost)
     }
 
-    /// The editor's warnings about these settings. `run_space` is that of the player's run, if it has
-    /// one.
-    pub(super) fn warnings(
-        &self,
-        player: &Gd<Node>,
-        run_space: Option<Space>,
-        is_clip: bool,
-    ) -> Vec<String> {
+    /// The editor's warnings about these settings. `ghost` is the player's run, if it has one.
+    pub(super) fn warnings(&self, player: &Gd<Node>, ghost: Option<&Ghost>) -> Vec<String> {
         let part = match self.original(player) {
             Ok(part) => part,
             Err(warning) => return vec![warning.to_string()],
@@ -266,6 +261,7 @@ impl PuppetSettings {
                     .into(),
             );
         }
+        let is_clip = ghost.is_some_and(|ghost| ghost.track(CLIP).is_some());
         if is_clip || part.recorder_target(CopyScope::Scene).is_some() {
             return warnings;
         }
@@ -273,7 +269,9 @@ impl PuppetSettings {
         if part.space().is_none() {
             return vec![self.not_spatial().to_string()];
         }
-        let wrong_space = run_space.filter(|&run_space| Some(run_space) != part.space());
+        let wrong_space = ghost
+            .map(Ghost::space)
+            .filter(|&run_space| Some(run_space) != part.space());
         warnings
             .extend(wrong_space.map(|run_space| PuppetError::WrongSpace(run_space).to_string()));
         if self.target_path.is_empty() && !part.draws() {

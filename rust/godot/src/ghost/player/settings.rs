@@ -73,11 +73,7 @@ fn fade_path(player: &GhostPlayer) -> NodePath {
 }
 
 pub(super) fn warnings(player: &GhostPlayer) -> PackedStringArray {
-    let mut warnings = puppet_settings(player).warnings(
-        &player.base(),
-        player.ghost().map(|ghost| ghost.space()),
-        player.state.is_clip,
-    );
+    let mut warnings = puppet_settings(player).warnings(&player.base(), player.ghost().as_deref());
     // A file under user:// is often one that the game has yet to write.
     if !player.error_message.is_empty() && !player.ghost_path.begins_with("user://") {
         warnings.push(format!(

@@ -149,7 +149,11 @@ impl FollowedDrawing {
                     && stored.arguments.len() == command.arguments.len()
             };
             let has_changed_list = match self.commands.get_mut(place).filter(is_alike) {
-                Some(stored) => stored.update(out, (key, id, place), command, &mut is_whole),
+                Some(stored) => {
+                    let update = stored.update(out, (key, id, place), command);
+                    is_whole &= !update.has_lost_argument;
+                    update.has_new_channel
+                }
                 None => {
                     let stored = StoredCommand::of(command);
                     match self.commands.get_mut(place) {
@@ -193,6 +197,15 @@ impl FollowedDrawing {
     }
 }
 
+/// What came of writing a command's arguments.
+#[derive(Default)]
+struct CommandUpdate {
+    /// One has got a channel of its own, so the list of commands has to say so.
+    has_new_channel: bool,
+    /// One was a list for which the clip had no room.
+    has_lost_argument: bool,
+}
+
 impl StoredCommand {
     /// With all its arguments in the list.
     fn of(command: &DrawCommand) -> Self {
@@ -207,15 +220,14 @@ impl StoredCommand {
     }
 
     /// Writes the arguments of `command` that have changed, where it is at `place` of the node with
-    /// this key and id. Returns whether any has got its own channel, so that the list has to say so.
+    /// this key and id.
     fn update(
         &mut self,
         out: &mut SampleOutput,
         (key, id, place): (&Rc<str>, InstanceId, usize),
         command: &DrawCommand,
-        is_whole: &mut bool,
-    ) -> bool {
-        let mut has_new_channel = false;
+    ) -> CommandUpdate {
+        let mut update = CommandUpdate::default();
         for (index, (stored, now)) in self
             .arguments
             .iter_mut()
@@ -228,7 +240,7 @@ impl StoredCommand {
             let (parameter, value) = (self.method.parameters[index], stored_value(out, now));
             let is_list = matches!(&value, Value::Floats(_, numbers) if numbers.len() > 4);
             if is_list && !out.take_list_room(contents::bytes(&value)) {
-                *is_whole = false;
+                update.has_lost_argument = true;
                 continue;
             }
             let timing = match stored.channel {
@@ -236,14 +248,14 @@ impl StoredCommand {
                 None => Timing::Jump,
             };
             let channel = stored.channel.get_or_insert_with(|| {
-                has_new_channel = true;
+                update.has_new_channel = true;
                 let name = prefixed(argument_name(place, self.method, index));
                 Box::new(LazyChannel::new(key, name, unit_of(parameter, id), None))
             });
             channel.write(out, value, timing);
             stored.last = now.clone();
         }
-        has_new_channel
+        update
     }
 
     /// Its entry in a list.

@@ -90,8 +90,7 @@ impl NodeKind for Properties {
             let is_the_roots_own = node.key.is_empty()
                 && (property.title == "visible" || property.pose_part.is_some_and(|part| part < 3));
             if !is_the_roots_own {
-                let is_animated = animated.contains(&property.title);
-                bind_property(node, property, is_animated, binding);
+                bind_property(node, property, &animated, binding);
             }
         }
     }
@@ -115,9 +114,10 @@ fn is_laid_out(control: &Gd<Node>) -> bool {
 fn bind_property(
     node: &PuppetNode,
     property: ShownProperty,
-    is_animated: bool,
+    animated: &[String],
     binding: &mut RunBinding,
 ) {
+    let is_animated = animated.contains(&property.title);
     let is_listed = !binding.listed.is_empty() && {
         let name = channel(&node.key, &property.title);
         binding.listed.iter().any(|listed| listed.channel == name)

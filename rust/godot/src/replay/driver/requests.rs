@@ -120,12 +120,11 @@ impl Requester for SReplayNode {
             Request::DisableNewBindings => {
                 _ = this.state().injector().map(Injector::disable_new_bindings);
             }
-            Request::SyncActions { before_tick } => {
+            Request::SyncActions(time) => {
                 if let Some(run) = this.state().playback_run()
                     && let Some(injector) = &mut run.engine.injector
                 {
-                    let has_press = run.session.has_injected_press();
-                    injector.sync_actions(run.session.view(), before_tick, has_press);
+                    injector.sync_actions(&run.session, time);
                 }
             }
             Request::UndoNewPresses => _ = this.state().injector().map(Injector::undo_new_presses),

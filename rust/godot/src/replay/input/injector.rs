@@ -5,6 +5,7 @@
 //! pointed at a device that does not exist, except while a recorded event goes in, and each real
 //! press or release is undone at once by its opposite.
 
+use ghost_core::replay::session::{PlaySession, SyncTime};
 use ghost_core::replay::{
     Event, EventField, EventKind, InputReading, InputSource, ReplayView, ViewKind,
 };
@@ -187,8 +188,10 @@ impl Injector {
 
     /// Makes `Input`'s actions what the entered tick recorded, where no event did: the recording
     /// had `action_press` calls or lost the focus, or this window has lost it. A change that the
-    /// tick saw as an edge must be made `before_tick`, and any other once it has begun.
-    pub fn sync_actions(&mut self, view: &ReplayView, before_tick: bool, has_injected_press: bool) {
+    /// tick saw as an edge must be made before the tick, and any other once it has begun.
+    pub fn sync_actions(&mut self, session: &PlaySession, time: SyncTime) {
+        let (view, has_injected_press) = (session.view(), session.has_injected_press());
+        let before_tick = time == SyncTime::BeforeTick;
         if !before_tick {
             let slots = self.actions.iter().map(|it| it.1);
             self.down_on_last_tick.clear();

@@ -7,6 +7,7 @@
 use super::stage::{PassedEvent, PlayStage, Reach};
 use super::state::{Caller, PlayState, Purpose};
 use crate::Value;
+use crate::replay::session::SyncTime;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 
@@ -187,7 +188,7 @@ pub(super) fn enter_tick_early(state: &mut PlayState) {
     if state.is_unchanged_game() && state.try_enter_tick() {
         state
             .agenda
-            .request(Request::SyncActions { before_tick: true });
+            .request(Request::SyncActions(SyncTime::BeforeTick));
     }
     state.request_if_unchanged(Request::SyncKeys);
 }

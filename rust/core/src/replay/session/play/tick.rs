@@ -8,6 +8,7 @@ use super::lockstep;
 use super::pause::SharedPause;
 use super::stage::{PlayStage, Reach, TickChance, TickEvents};
 use super::state::{Caller, PlayState};
+use crate::replay::session::SyncTime;
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 
@@ -150,9 +151,7 @@ pub(super) fn sync_tick_input(state: &mut PlayState) {
         return;
     };
     (injected.has_pressed, injected.owes_edges, injected.resizes) = (false, false, 0);
-    state
-        .agenda
-        .request(Request::SyncActions { before_tick: false });
+    state.agenda.request(Request::SyncActions(SyncTime::InTick));
     // This goes through the whole input map, so it is not done on every tick.
     if is_new_second {
         state.agenda.request(Request::DisableNewBindings);

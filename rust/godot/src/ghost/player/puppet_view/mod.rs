@@ -65,6 +65,13 @@ pub(crate) struct PoseRequest {
     pub(super) speed: f64,
 }
 
+/// Whether a player's ghost or clip is to be seen at its present time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Visibility {
+    Shown,
+    Hidden,
+}
+
 /// What a player shows: its puppet, the run that is matched to that, and a clip's viewport.
 #[derive(Default)]
 pub(crate) struct PuppetView {
@@ -85,7 +92,7 @@ pub(crate) struct PuppetView {
     logged_error: Option<PuppetError>,
     look: PuppetLook,
     /// Whether the puppet was last shown or hidden. `None` before its first pose.
-    is_shown: Option<bool>,
+    visibility: Option<Visibility>,
 }
 
 impl PuppetView {
@@ -234,7 +241,12 @@ impl PuppetView {
             jumped |= bindings.pose(time, request.continuity, puppet.style.as_mut());
             visible = self.is_visible && request.visible && bindings.is_root_visible();
         }
-        if self.is_shown.replace(visible) != Some(visible) && puppet.root.is_alive() {
+        let visibility = if visible {
+            Visibility::Shown
+        } else {
+            Visibility::Hidden
+        };
+        if self.visibility.replace(visibility) != Some(visibility) && puppet.root.is_alive() {
             puppet.root.set_visible(visible);
             jumped = true;
         }
@@ -260,12 +272,15 @@ impl PuppetView {
     /// Does what does not depend on the time: the look, the place in the level, sounds and the clip's
     /// picture. `speed` is that of playback, and 0 while it stands still.
     pub(super) fn follow_the_game(&mut self, speed: f64, interpolation: Interpolation) {
-        let is_shown = self.is_shown == Some(true);
+        let visibility = self.visibility.unwrap_or(Visibility::Hidden);
         if let Some(bindings) = &mut self.bindings {
             if speed == 0.0 {
                 bindings.follow_reference();
             }
-            bindings.play_effects(if is_shown { speed } else { 0.0 });
+            bindings.play_effects(match visibility {
+                Visibility::Shown => speed,
+                Visibility::Hidden => 0.0,
+            });
         }
         let Some(puppet) = &mut self.puppet else {
             return;
@@ -273,11 +288,11 @@ impl PuppetView {
         match &mut self.clip {
             Some(clip) => {
                 clip.set_tint(self.look.clip_tint());
-                clip.update(is_shown, &self.look.style().clip, interpolation);
+                clip.update(visibility, &self.look.style().clip, interpolation);
             }
             None => {
                 puppet.follow_level();
-                self.look.apply(puppet, is_shown, interpolation);
+                self.look.apply(puppet, visibility, interpolation);
             }
         }
     }

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use ghost_core::ghost::layout::NodeRecipe;
 use ghost_core::scene::channel_name::{AFTER_LEVEL, BEFORE_LEVEL, child_key};
 use ghost_core::scene::classes::{CopyScope, NodeCopy};
+use ghost_core::scene::slots::NameUse;
 use ghost_core::scene::slots::{ROOT_SLOT, SlotId};
 use godot::prelude::*;
 
@@ -257,10 +258,13 @@ impl NodeTree {
         };
         self.slots.find_vacant(parent, &recipe).unwrap_or_else(|| {
             self.arrivals += 1;
-            let is_reserved = self.slots[parent].content.template.place_of(step).is_some();
+            let name_use = match self.slots[parent].content.template.place_of(step) {
+                Some(_) => NameUse::InScene,
+                None => NameUse::Free,
+            };
             let key = self
                 .slots
-                .new_key(parent, step, live.made_class(scope).name(), is_reserved);
+                .new_key(parent, step, live.made_class(scope).name(), name_use);
             self.slots
                 .add(parent, key, Some(recipe), SlotContent::new(template))
         })
