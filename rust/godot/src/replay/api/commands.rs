@@ -1,4 +1,8 @@
 //! The methods of `Input` that do something. None holds a borrow, since some run the game's handlers.
+//!
+//! Each is passed on by name, under a rule of [`When`]. None is recorded as a call: a recording
+//! sees what it has done to `Input`. The constants repeat `Input`'s, so that a script can put
+//! `SReplay` wherever it had `Input`.
 
 use godot::classes::InputEvent;
 use godot::prelude::*;
@@ -10,13 +14,18 @@ use crate::replay::state::Activity;
 /// When a command is passed on to `Input`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum When {
+    /// It changes nothing that a replay holds.
     Always,
-    /// What it did is in the recording, and doing it again would leave the real input changed.
+    /// Not while a game that uses `SReplay` is played. What the command did is in the recording,
+    /// and doing it again would leave the real input changed. An unchanged game is played through
+    /// `Input` itself, so there it is passed on.
     NotInReplay,
+    /// Not during a seek, which would set off every vibration that it runs through.
     NotInSeek,
 }
 
-/// Calls the method of `Input` that has the same name, if that is allowed now.
+/// Calls the method of `Input` that has the same name, unless `when` forbids it at present. The
+/// borrow has ended by then.
 fn forward(this: &Gd<SReplayNode>, when: When, method: &str, arguments: &[Variant]) {
     let is_allowed = match (&this.state().activity, when) {
         (Activity::Playing(run), When::NotInReplay) => run.session.is_unchanged_game(),

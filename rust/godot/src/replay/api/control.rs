@@ -2,6 +2,9 @@
 //!
 //! The methods that begin with `_` are for the autoload's script, which declares what the extension
 //! cannot: optional callables, and properties whose type is an enum.
+//!
+//! While the command line owns the session, the game can neither start another nor stop it. A game
+//! that records itself therefore also runs under `--sreplay-record` and `--sreplay-play`.
 
 use ghost_core::replay::Replay;
 use ghost_core::replay::session::{FASTEST_RATE, PlaySession, Purpose, SeekStop};
@@ -23,7 +26,7 @@ use crate::replay::start::{RecordedScene, RecordingPlan, start_playing, start_re
 use crate::replay::state::{Activity, Mode};
 use crate::replay::{driver, settings};
 
-/// Logs a call that the script should not have made.
+/// Logs a failure as a call that the script should not have made, and returns its code, or `OK`.
 fn log_misuse(method: &str, result: Result<(), Failure>) -> Error {
     result.map_or_else(
         |failure| {
@@ -34,7 +37,8 @@ fn log_misuse(method: &str, result: Result<(), Failure>) -> Error {
     )
 }
 
-/// Takes null, and an empty `Callable`, for none. `name` is the parameter's, for the message.
+/// Takes null, and an empty `Callable`, for none. One whose object or method is gone is an error.
+/// `name` is the parameter's, for the message.
 fn optional_callable(name: &str, callable: &Variant) -> Result<Option<Callable>, Failure> {
     match callable.try_to::<Callable>() {
         Ok(callable) if callable.is_valid() => Ok(Some(callable)),
@@ -48,7 +52,8 @@ fn invalid(cause: impl Into<String>) -> Failure {
     Failure::new(Error::ERR_INVALID_PARAMETER, cause)
 }
 
-/// Checks the arguments that `record()` and `record_scene()` share.
+/// Checks the arguments that `record()` and `record_scene()` share, and makes a plan with no scene
+/// of them. `snapshot_period` is in seconds.
 fn snapshot_plan(
     get_state: &Variant,
     length: i64,
@@ -67,7 +72,10 @@ fn snapshot_plan(
     })
 }
 
-/// A game that records itself is not at fault when the command line has got there first.
+/// Has `start` begin a session for the script's call of `method`, and logs its failure.
+///
+/// If the command line's session is running, it returns `ERR_BUSY` and logs nothing: a game that
+/// records itself is not at fault when the command line has got there first.
 fn start(
     mut this: Gd<SReplayNode>,
     method: &str,
@@ -82,7 +90,8 @@ fn start(
     log_misuse(method, start(&mut this))
 }
 
-/// Whatever changes the tree or the engine's clock must be called on the main thread.
+/// Whether this is the main thread, on which alone the tree and the engine's clock may be changed.
+/// If not, it logs an error about `method`.
 fn is_main_thread(method: &str) -> bool {
     let is_main = godot::init::is_main_thread();
     if !is_main {
@@ -91,7 +100,9 @@ fn is_main_thread(method: &str) -> bool {
     is_main
 }
 
-/// Has `seek` begin a seek, and returns whether there was a playback to do so.
+/// Has `seek` begin a seek, and carries out the requests that follow, which can run scripts. `seek`
+/// itself runs under the borrow. Returns `false`, with an error logged, if nothing is playing or
+/// this is not the main thread.
 fn begin_seek(
     this: &mut Gd<SReplayNode>,
     method: &str,
@@ -232,6 +243,7 @@ impl SReplayNode {
     #[func(gd_self)]
     fn step(mut this: Gd<Self>, #[opt(default = 1)] ticks: i64) {
         let step = |session: &mut PlaySession| {
+            // It counts from where a seek under way will end, so that quick steps add up.
             let tick = i64::from(session.destination()).saturating_add(ticks);
             session.seek(tick, SeekStop::AtTick);
         };
@@ -349,6 +361,7 @@ impl SReplayNode {
     fn _get_recording(this: Gd<Self>) -> Option<Gd<SReplayRecording>> {
         let mut state = this.state();
         if let Some(run) = state.recording_run() {
+            // The script's object is brought up to date only when it is asked for.
             run.update_recording();
         }
         state.recording.clone()
@@ -368,7 +381,7 @@ impl SReplayNode {
     }
 }
 
-/// Writes the end of `replay` to `path`.
+/// Writes the last `seconds` of `replay` to `path`, rounded up to whole ticks.
 fn save_last(replay: &Replay, path: &GString, seconds: f64) -> Result<(), Failure> {
     if seconds.is_nan() || seconds <= 0.0 || replay.ticks() == 0 {
         return Err(invalid(

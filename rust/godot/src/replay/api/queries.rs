@@ -1,4 +1,11 @@
 //! The methods of `Input` that ask.
+//!
+//! They take one of two ways through `routing`. What changes as the player plays is polled: it is
+//! an `InputSource`, which a recording follows from moment to moment. What is seldom asked, such as
+//! a pad's name, goes through `ask` and is stored as a capture.
+//!
+//! `get_vector` and `get_axis` are worked out from their actions, so they store nothing of their
+//! own but the deadzones.
 
 use ghost_core::replay::{InputSource, stick_vector};
 use godot::classes::InputEvent;
@@ -26,6 +33,8 @@ impl SReplayNode {
         let [right, left, down, up] =
             actions.map(|it| poll_action(state, it, ActionQuery::RawStrength, false));
         let stick = [right - left, down - up];
+        // As in `Input.get_vector()`, a negative deadzone stands for the mean of the four actions'.
+        // A stick at rest gives 0 under any, so those are then not asked for.
         let deadzone = match deadzone < 0.0 && stick != [0.0; 2] {
             true => {
                 0.25 * actions
@@ -109,6 +118,7 @@ impl SReplayNode {
     /// As `Input.is_mouse_button_pressed()`.
     #[func(gd_self)]
     fn is_mouse_button_pressed(this: Gd<Self>, button: i32) -> bool {
+        // Button 1 is bit 0, and a reading has 16 bits.
         (1..=16).contains(&button) && Self::get_mouse_button_mask(this) >> (button - 1) & 1 == 1
     }
 

@@ -1,4 +1,8 @@
-//! The five action queries. Games call them so often that they are registered by hand.
+//! The five queries of one action. Games call them so often that they are registered by hand.
+//!
+//! A `#[func]` that is called with `exact_match` left out costs several times the query itself.
+//! `engine/gdext/action_queries.rs` has entry points that do not. gdext knows nothing of these
+//! methods, so their help is written here too.
 
 use godot::prelude::*;
 
@@ -7,12 +11,14 @@ use crate::engine::gdext::action_queries::{self, ActionMethod};
 use crate::engine::gdext::input_calls::ActionQuery;
 use crate::replay::node::SReplayNode;
 
-/// Defines the registration and the help of each `name: query => type of the answer`. `$convert`
-/// makes that of the reading, which is a number for a flag too.
+/// Defines the registration and the help of each method. A line has its name, its `ActionQuery`,
+/// the answer's type in Rust and in Godot, and the function that makes the answer from an `f32`,
+/// which is how a flag comes too.
 macro_rules! quick_polls {
     ($($name:literal: $query:ident => $answer:ty, $type_name:literal, $convert:expr;)*) => {
         /// Adds the methods to `SReplayNode`, once the class is registered.
         pub(crate) fn register_quick_polls() {$(
+            // Each method needs a type of its own, since Godot's entry points have no state.
             struct $query;
 
             impl ActionMethod for $query {
@@ -46,6 +52,7 @@ quick_polls! {
     "get_action_raw_strength": RawStrength => f32, "float", std::convert::identity;
 }
 
+/// One method's entry, in the XML of Godot's class reference.
 #[cfg(feature = "help")]
 fn describe(name: &str, type_name: &str) -> String {
     format!(

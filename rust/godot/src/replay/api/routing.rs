@@ -1,4 +1,8 @@
 //! Where a script's question goes: to `Input`, to `Input` and the recording, or to the replay.
+//!
+//! With no session, `Input` answers. In a recording it answers too, and the recording is told what
+//! the game heard. In a playback the replay answers. All of it runs under the autoload's borrow, so
+//! nothing here may run a script.
 
 use ghost_core::replay::{InputReading, InputSource};
 use godot::classes::Input;
@@ -10,7 +14,7 @@ use crate::replay::input::live;
 use crate::replay::playback_run::IfMissing;
 use crate::replay::state::{Activity, AutoloadState, Mode};
 
-/// Answers a query of an action. A flag comes as a number too.
+/// Answers a query of an action. A flag comes as 0 or 1.
 #[inline]
 pub(super) fn poll_action(
     state: &mut AutoloadState,
@@ -27,6 +31,7 @@ pub(super) fn poll_action(
         }
         Activity::Playing(run) => match run.action(name) {
             Some(reading) => query.of(reading.matching(exact_match)),
+            // The recording has nothing of this action, so it was never pressed.
             None if state.calls.has_action(name) => 0.0,
             // `Input` reports the unknown action.
             None => state.calls.action(name, query, exact_match),
@@ -34,7 +39,7 @@ pub(super) fn poll_action(
     }
 }
 
-/// Polls a source that `read_live` reads from the engine.
+/// Polls a source that `read_live` reads from the engine. A playback does not call that at all.
 fn poll_with(
     state: &mut AutoloadState,
     source: &InputSource,
@@ -57,7 +62,8 @@ pub(super) fn poll(state: &mut AutoloadState, source: &InputSource) -> InputRead
     })
 }
 
-/// Polls a flag that a method of `Input` gives.
+/// Polls a flag that `Input`'s `method` gives for these `arguments`. It is recorded under `source`
+/// alone, whatever they are.
 pub(super) fn poll_by_name(
     state: &mut AutoloadState,
     source: &InputSource,
@@ -74,7 +80,8 @@ pub(super) fn point(state: &mut AutoloadState, source: &InputSource) -> Vector2 
     Vector2::new(x, y)
 }
 
-/// Players change deadzones in their settings, so the recorded one counts.
+/// An action's deadzone. Players change deadzones in their settings, so a playback gives the
+/// recorded one, if the file has it.
 pub(super) fn deadzone_of(state: &mut AutoloadState, action: &StringName) -> f32 {
     if let Some(recorded) = state.playback_run().and_then(|run| run.deadzone(action)) {
         return recorded;
@@ -87,6 +94,7 @@ pub(super) fn deadzone_of(state: &mut AutoloadState, action: &StringName) -> f32
 }
 
 /// Calls `Input` by name, since some of its methods are newer than the oldest Godot that loads us.
+/// One that this engine lacks logs an error, and gives null.
 pub(super) fn call_input(method: &str, arguments: &[Variant]) -> Variant {
     let mut input = Input::singleton();
     if !input.has_method(method) {
@@ -96,7 +104,8 @@ pub(super) fn call_input(method: &str, arguments: &[Variant]) -> Variant {
     input.call(method, arguments)
 }
 
-/// Asks `Input` by name, and treats the answer as a capture.
+/// Asks `Input` by name, and treats the answer as a capture that is named after the call, such as
+/// `Input.get_joy_name(0)`. A playback that lacks it gives the live answer, with no desync.
 pub(super) fn ask<T: FromGodot + Default>(
     state: &mut AutoloadState,
     method: &str,
@@ -108,10 +117,12 @@ pub(super) fn ask<T: FromGodot + Default>(
         let key = format!("Input.{method}({})", arguments.join(", "));
         answer = capture(state, &StringName::from(&key), answer, IfMissing::Ignore);
     }
+    // A file may hold any type, and a missing method gives null.
     answer.try_to().unwrap_or_default()
 }
 
-/// Stores `value`, or swaps it for the stored one.
+/// A recording stores a copy of `value`, and a playback swaps it for the stored one. `value` itself
+/// comes back in every other case, as when a replay cannot hold it or the file lacks it.
 pub(super) fn capture(
     state: &mut AutoloadState,
     key: &StringName,
@@ -140,7 +151,8 @@ pub(super) fn capture(
     }
 }
 
-/// A file has no typed arrays or dictionaries, and a script's variable may need one.
+/// Gives a `recorded` array or dictionary the element types of the `live` one. A file has no typed
+/// containers, and a script's variable may need one.
 fn typed_like(recorded: Variant, live: &Variant) -> Variant {
     let is_container = matches!(
         live.get_type(),
@@ -152,6 +164,7 @@ fn typed_like(recorded: Variant, live: &Variant) -> Variant {
     {
         return recorded;
     }
+    // A duplicate keeps the types, and `assign` converts the recorded items to them.
     let typed = live.call("duplicate", &[]);
     typed.call("assign", &[recorded]);
     typed

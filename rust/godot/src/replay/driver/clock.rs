@@ -10,7 +10,8 @@ use crate::engine::gdext::tree_deltas::{self, TreeDelta};
 use crate::replay::engine_clock::{self, LockstepSettings, OwedDrawing};
 use crate::replay::node::SReplayNode;
 
-/// Reaches lockstep's settings, while the engine is in lockstep. `action` must run no script.
+/// Reaches lockstep's settings. `None` unless the engine is in lockstep. `action` must run no
+/// script.
 pub(super) fn with_lockstep<T>(
     this: &Gd<SReplayNode>,
     action: impl FnOnce(&mut LockstepSettings) -> T,
@@ -29,13 +30,14 @@ pub(super) fn cover(this: &Gd<SReplayNode>, clock: EngineClock) {
     engine_clock::write(clock);
 }
 
-/// Gives the engine the game's own clock.
+/// Gives the engine the game's own clock again, and has ghosts count by the engine's tick rate.
 pub(super) fn restore(clock: EngineClock) {
     set_game_tick_rate(None);
     engine_clock::write(clock);
 }
 
-/// Corrects an uneven frame. If the engine does not allow it, lockstep stops counting on that.
+/// Corrects an uneven frame, by giving the nodes of this `part` a `delta` of `seconds`. If this
+/// engine does not allow that, lockstep is told not to count on it again.
 pub(super) fn set_delta(this: &Gd<SReplayNode>, part: FramePart, seconds: f64) {
     let which = match part {
         FramePart::Tick => TreeDelta::Physics,
@@ -53,7 +55,9 @@ pub(super) fn emit_frame_drawn(this: &Gd<SReplayNode>) {
     }
 }
 
-/// Draws the frame that has ended if the engine was told not to, with the time of the `missed_frames`.
+/// Draws the frame that has ended, if the engine was told not to. The renderer is also given the
+/// time of the `missed_frames` that were not drawn before it. If the engine itself saw no reason to
+/// draw, only the signal is emitted. This can run scripts.
 pub(super) fn finish_drawing(this: &Gd<SReplayNode>, missed_frames: u32) {
     /// After a seek, particles need not live through all that was skipped.
     const MOST_MISSED: u32 = 8;

@@ -23,7 +23,8 @@ fn joy_connection(event: &Event) -> [Variant; 2] {
     ]
 }
 
-/// Calls `_sreplay_input`. A pad's connection is no `InputEvent`, and is a signal instead.
+/// Gives a recorded event to a game that uses `SReplay`, by calling `_sreplay_input`. A pad's
+/// connection is no `InputEvent`, and is the autoload's signal instead.
 pub(super) fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
     let listeners = this.state().listeners.clone();
     match events::make(event) {
@@ -32,14 +33,15 @@ pub(super) fn tell_listeners(this: &mut Gd<SReplayNode>, event: &Event) {
     }
 }
 
-/// Sends a recorded event as if a device had. A pad's connection is emitted by both `Input` and the
-/// autoload.
+/// Gives a recorded event to an unchanged game, as if a device had sent it. A pad's connection is
+/// emitted by both `Input` and the autoload.
 pub(super) fn inject(this: &mut Gd<SReplayNode>, event: &Event) {
     let Some(made) = events::make(event) else {
         // A guard blocks this signal for the watcher's own pads.
         let mut input = Input::singleton();
         input.set_block_signals(false);
         input.emit_signal("joy_connection_changed", &joy_connection(event));
+        // A handler may have stopped the playback, and then the block must stay lifted.
         input.set_block_signals(this.state().injector().is_some());
         this.emit_signal("joy_connection_changed", &joy_connection(event));
         return;
@@ -56,7 +58,8 @@ pub(super) fn record_held_input(this: &Gd<SReplayNode>) {
     }
 }
 
-/// Puts down in `Input` what the player held when the recording began.
+/// Puts down in `Input` a key, button, axis or action that the player held when the recording
+/// began. No node hears of it, as the press itself came before the recording.
 pub(super) fn hold_down(this: &mut Gd<SReplayNode>, press: &Event) {
     if press.kind == EventKind::Action {
         _ = this.state().injector().map(|it| it.hold_action(press));
@@ -66,7 +69,8 @@ pub(super) fn hold_down(this: &mut Gd<SReplayNode>, press: &Event) {
     }
 }
 
-/// Has `Input` take in `made`, the engine's form of `event`, at once.
+/// Has `Input` take in `made`, the engine's form of `event`, at once. The game's handlers have run
+/// when it returns, and the bindings may be left on.
 fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent>) {
     let mut input = Input::singleton();
     // Real events that are waiting must go first, while the bindings are off.
@@ -76,13 +80,14 @@ fn send_to_input(this: &mut Gd<SReplayNode>, event: &Event, made: &Gd<InputEvent
     }
     input.parse_input_event(made);
     input.flush_buffered_events();
+    // The injector is looked up anew, since a handler may have stopped the playback.
     if let Some(injector) = this.state().injector() {
         injector.end_injecting();
     }
 }
 
-/// Without a window an event moves it at once. In one, the real pointer is moved only if the game
-/// asks.
+/// Puts the pointer at `to`, in window pixels. Without a window an event moves it at once. In one,
+/// the real pointer is moved only if the game asks where it is.
 pub(super) fn move_pointer(this: &Gd<SReplayNode>, to: Vector2) {
     match with_engine(this, |it| it.is_headless()) {
         Some(true) => pointer::move_headless(to),
@@ -103,7 +108,8 @@ pub(super) fn sync_keys(this: &Gd<SReplayNode>) {
     needed.iter().flatten().for_each(corrections::queue);
 }
 
-/// Lifts both what the real devices hold and what the replay does.
+/// Lifts both what the real devices hold and what the replay does. It flushes events, which can run
+/// scripts.
 pub(super) fn release_all(this: &Gd<SReplayNode>) {
     let recorded = this.state().injector().map(Injector::take_releases);
     let mut releases = this.state().held_buttons.take_releases();
@@ -111,7 +117,8 @@ pub(super) fn release_all(this: &Gd<SReplayNode>) {
     injector::release_all(&releases);
 }
 
-/// Sends a recorded change of the focus through the tree, marked as not the watcher's own.
+/// Sends a recorded change of the focus through the tree. It is marked meanwhile, so that the guard
+/// `focus` does not take it for the watcher's and keep it out.
 pub(super) fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {
     let set_notifying = |is_on| {
         this.state()

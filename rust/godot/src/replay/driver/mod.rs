@@ -3,6 +3,10 @@
 //! `requests` has one arm for each request, and passes the longer ones on to `clock`, `input`,
 //! `snapshots` and `reports`. A request can run the game's scripts, which may call `SReplay` back, so
 //! the autoload is borrowed only between them.
+//!
+//! The autoload's callbacks enter through [`run_hook`]. The session then hands out one request at a
+//! time, and sees the engine as the last one left it. [`stop`] is the exception: it takes the
+//! session out of the autoload first, and carries out its last requests as a list.
 
 mod clock;
 mod input;
@@ -23,11 +27,14 @@ use crate::engine::requests::{Requester, perform_requests};
 pub(super) use reports::report_new_desync;
 pub(super) use snapshots::ask_for_state;
 
-/// Runs one hook to its end. The autoload must not be borrowed.
+/// Tells the session of a hook, and carries out all the requests that follow. This runs scripts, so
+/// the autoload must not be borrowed. With no session it does nothing.
 pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
+    // `Suspended` is the one hook that must reach the session while the game is suspended.
     if !matches!(hook, Hook::Suspended) && is_suspended(this, hook) {
         return;
     }
+    // Whatever scripts run from here are the replayed game's, and must not reach the real saves.
     let _turn = turn::for_hook();
     {
         let state = &mut *this.state();
@@ -44,12 +51,14 @@ pub(super) fn run_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
     debug::after_hook(this, hook);
 }
 
-/// The editor's Suspend button stops every node, but the tree's signals and events go on. A session
-/// hears of none of that, and is told when it is over.
+/// Whether the editor's Suspend button is down, so that `hook` is to be passed over. The button
+/// stops every node, but the tree's signals and events go on. The session is told when that begins
+/// and ends, and hears nothing in between.
 fn is_suspended(this: &mut Gd<SReplayNode>, hook: Hook<'_>) -> bool {
     if !this.state().has_debugger || !this.is_inside_tree() {
         return false;
     }
+    // The autoload's process mode is Always, so no ordinary pause stops it.
     let is_suspended = !this.can_process();
     let was_suspended = std::mem::replace(&mut this.state().is_suspended, is_suspended);
     match (was_suspended, is_suspended) {
@@ -66,6 +75,7 @@ fn is_suspended(this: &mut Gd<SReplayNode>, hook: Hook<'_>) -> bool {
 
 /// Lets the session's guards act. The autoload must not be borrowed.
 pub(super) fn run_guards(this: &Gd<SReplayNode>, point: GuardPoint) {
+    // This is a statement of its own, so that the borrow ends before any guard runs.
     let guards = this.state().guards();
     if let Some(guards) = guards {
         guards.run(point);
@@ -80,7 +90,8 @@ pub(super) fn with_engine<T>(
     this.state().session_engine().map(action)
 }
 
-/// Ends the run, and puts back all that it changed.
+/// Ends the session, if there is one, and puts back all that it changed. It then emits
+/// `mode_changed`. This runs scripts, so the autoload must not be borrowed.
 pub(super) fn stop(this: &mut Gd<SReplayNode>) {
     let was_commanded = this.state().is_commanded;
     // The run is taken out first, so that the scripts which its last requests run find the mode
@@ -102,6 +113,7 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
     };
     let mut engine = Some(engine);
     for request in requests {
+        // `perform` cannot reach the engine, which has left the autoload with its session.
         if request == Request::GiveBack
             && let Some(engine) = engine.take()
         {
@@ -118,7 +130,8 @@ pub(super) fn stop(this: &mut Gd<SReplayNode>) {
     this.emit_signal("mode_changed", vslice![old_mode as i64, Mode::Off as i64]);
 }
 
-/// `rate` is in quarters of normal speed. It is kept while nothing plays, too.
+/// Sets the speed, in quarters of the normal one, with 0 for a pause. It is kept while nothing
+/// plays, too. A change emits `playback_rate_changed`, so the autoload must not be borrowed.
 pub(super) fn set_playback_rate(this: &mut Gd<SReplayNode>, rate: u32) {
     let old = std::mem::replace(&mut this.state().playback_rate, rate);
     if let Some(run) = this.state().playback_run() {

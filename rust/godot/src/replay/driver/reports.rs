@@ -1,4 +1,6 @@
 //! Telling the game, or else the log, of a desync, a failed recording or the end of a playback.
+//!
+//! Most of these emit a signal, so the autoload must not be borrowed.
 
 use ghost_core::replay::Desync;
 use ghost_core::replay::session::Purpose;
@@ -9,16 +11,17 @@ use crate::engine::variant::to_gstring;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::{desync_causes, outcome, scene};
 
-/// Stops the recording, and says why.
+/// Stops the recording, and says why. If it was the command line's, the game will exit with 1.
 pub(super) fn fail_recording(this: &mut Gd<SReplayNode>, reason: &str) {
+    // This comes first, as `stop` clears the flag.
     let is_commanded = this.state().is_commanded;
     this.state().has_lost_recording |= is_commanded;
     stop(this);
     report_recording_failure(this, reason);
 }
 
-/// The loss of the command line's recording is an error. Any other is a warning, unless the game
-/// listens for `recording_failed`.
+/// Emits `recording_failed`. The loss of the command line's recording is also logged as an error.
+/// Any other is logged as a warning, unless the game listens for the signal.
 pub(super) fn report_recording_failure(this: &mut Gd<SReplayNode>, reason: &str) {
     if this.state().has_lost_recording {
         godot_error!("SReplay: the recording has failed: {reason}");
@@ -28,8 +31,8 @@ pub(super) fn report_recording_failure(this: &mut Gd<SReplayNode>, reason: &str)
     this.emit_signal("recording_failed", vslice![reason]);
 }
 
-/// Emits `desync_detected` for a check or a capture that has just failed. Signals of a node must
-/// not be emitted on other threads.
+/// Emits `desync_detected` if a check or a capture has just failed. On other threads, where a
+/// node's signals must not be emitted, it leaves the desync with the session.
 pub(in crate::replay) fn report_new_desync(this: &mut Gd<SReplayNode>) {
     if !godot::init::is_main_thread() {
         return;
@@ -43,7 +46,8 @@ pub(in crate::replay) fn report_new_desync(this: &mut Gd<SReplayNode>) {
     }
 }
 
-/// Emits `desync_detected`. If nothing listens, a warning explains it, except to a verification.
+/// Emits `desync_detected`. If nothing listens, a warning explains the desync, except in a
+/// verification, whose verdict has it.
 pub(super) fn report_desync(this: &mut Gd<SReplayNode>, desync: &Desync) {
     this.state().desync_tick = desync.tick.into();
     if !this.has_connections("desync_detected") {
@@ -62,7 +66,8 @@ pub(super) fn report_desync(this: &mut Gd<SReplayNode>, desync: &Desync) {
     this.emit_signal("desync_detected", vslice![desync.tick, key]);
 }
 
-/// With a window the player takes over; without one there is no player.
+/// Prints the outcome of `--sreplay-play`. With a window the session ends, and the watcher takes
+/// the game over. Without one there is nobody to do so, and the tree is paused.
 pub(super) fn end_command_line_play(this: &mut Gd<SReplayNode>) {
     outcome::report(this);
     match scene::is_headless() {
@@ -71,7 +76,8 @@ pub(super) fn end_command_line_play(this: &mut Gd<SReplayNode>) {
     }
 }
 
-/// Says at once what the replay would otherwise be the first to show.
+/// Warns, while recording, of a frame that no playback can repeat. Otherwise only the replay's
+/// desync would show it.
 pub(super) fn warn_of_spoiled_frame(this: &Gd<SReplayNode>) {
     let tick = this.state().tick();
     godot_warn!(

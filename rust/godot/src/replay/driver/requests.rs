@@ -1,4 +1,7 @@
 //! The table of what is done for each of a session's requests.
+//!
+//! The core's `Request` says what each one means. An arm that can run a script first takes what it
+//! needs out of the autoload, in a statement of its own, so that the borrow has ended by then.
 
 use ghost_core::replay::session::{GuardPoint, Request, SessionSignal};
 use godot::classes::{Engine, Os};
@@ -43,6 +46,8 @@ impl Requester for SReplayNode {
     }
 
     fn perform(this: &mut Gd<Self>, request: Request) {
+        // The handlers of the autoload's signals are the watcher's code. Any other script that a
+        // request runs is the replayed game's.
         let _turn = turn::for_request(&request);
         match request {
             Request::SetPaused(paused) => this.get_tree().set_pause(paused),
@@ -63,6 +68,7 @@ impl Requester for SReplayNode {
                     it.lockstep.get_or_insert_with(LockstepSettings::begin);
                 });
             }
+            // Dropping the settings puts the engine's own back.
             Request::EndLockstep => _ = with_engine(this, |it| it.lockstep = None),
             Request::SetDelta(part, seconds) => clock::set_delta(this, part, seconds),
             Request::SteerTimers(steps) => timer_steps::steer(steps),
@@ -93,6 +99,7 @@ impl Requester for SReplayNode {
             Request::ReturnPointer => _ = with_engine(this, |it| it.pointer.give_back()),
             Request::LoadScene { seed } => {
                 if let Some(packed) = with_engine(this, |it| it.scene.clone()).flatten() {
+                    // The guards start over between the old scene's going and the new one's making.
                     let start_over = || run_guards(this, GuardPoint::SceneUnloaded);
                     scene::load_afresh(&mut this.get_tree(), &packed, seed, start_over);
                 }
@@ -131,6 +138,7 @@ impl Requester for SReplayNode {
             Request::SyncKeys => input::sync_keys(this),
             Request::ReleaseInput => input::release_all(this),
             Request::ResizeWindow(size) => {
+                // The size is noted under the borrow, and changed outside it, as that runs scripts.
                 with_engine(this, SessionEngine::borrow_window_size);
                 window::resize(&mut scene::root_of(&this.get_tree()), size);
             }
@@ -138,6 +146,7 @@ impl Requester for SReplayNode {
             Request::Unmute => std::mem::take(&mut this.state().silence).give_back(),
             Request::EndShortSounds => {
                 let root = scene::root_of(&this.get_tree());
+                // This asks the players about their sounds, which must not use up recorded answers.
                 without_stand_ins(|| scene::walk(root.upcast(), &mut seek_silence::end_if_short));
             }
             Request::Break(tick) => debug::breaks::stop_before(this, tick),

@@ -13,7 +13,8 @@ use crate::engine::shared_state::SharedState;
 use crate::engine::variant::{to_value, to_variant};
 use crate::replay::node::{SReplayNode, WithState};
 
-/// The game's state. This runs its script.
+/// Calls the game's `get_state`, and copies the result. It fails if that holds what a replay
+/// cannot. The autoload must not be borrowed.
 pub(in crate::replay) fn ask_for_state(get_state: &Callable) -> Result<Value, Failure> {
     to_value(&get_state.callv(&VarArray::new())).map_err(|error| {
         let cause = format!("get_state returned what a replay cannot hold: {error}");
@@ -21,13 +22,15 @@ pub(in crate::replay) fn ask_for_state(get_state: &Callable) -> Result<Value, Fa
     })
 }
 
-/// Runs the game's `get_state`. A value that a replay cannot hold fails the recording.
+/// Adds the game's state to the recording, if that has a `get_state`. A value that a replay cannot
+/// hold fails the recording.
 pub(super) fn take_snapshot(this: &mut Gd<SReplayNode>) {
     let get_state = this
         .state()
         .recording_run()
         .and_then(|run| run.get_state.clone());
     match get_state.as_ref().map(ask_for_state) {
+        // The recording is looked up anew, since the script may have stopped it.
         Some(Ok(state)) => {
             _ = this
                 .state()
@@ -39,7 +42,8 @@ pub(super) fn take_snapshot(this: &mut Gd<SReplayNode>) {
     }
 }
 
-/// Gives the game a snapshot's `state`, or without one the recording's user data.
+/// Gives the game a snapshot's `state`, or without one the recording's user data. `restoring` says
+/// whether by `shift_started`, by `apply_state`, or by both in that order.
 pub(super) fn restore_snapshot(
     this: &mut Gd<SReplayNode>,
     state: Option<&Value>,
@@ -60,7 +64,8 @@ pub(super) fn restore_snapshot(
     }
 }
 
-/// A copy of the user data, unless a second one would take the file past its memory limit.
+/// The user data, for a seek that has no snapshot. It is a fresh copy as a rule. If it takes more
+/// than a quarter of what a file may cost in memory, the recording's own value is shared instead.
 fn user_data_for_shift(this: &Gd<SReplayNode>) -> Variant {
     let state = &mut *this.state();
     let replay = (state.playback_run()).map(|run| Arc::clone(run.session.view().replay()));

@@ -3,6 +3,10 @@
 //! A recorded paste would put the watcher's text into the game, which may send it on, and a recorded
 //! copy would overwrite it. A control emits `gui_input` before it acts on an event, so those events
 //! are taken there, and a paste inserts what the recording has for it.
+//!
+//! There are three ways to the clipboard. A script's calls get stand-ins, a control's shortcuts are
+//! taken in `gui_input`, and the items of its context menu are disabled. A paste from that menu, or
+//! by the middle button, is not repeated.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -22,7 +26,8 @@ use crate::engine::variant::to_gstring;
 use crate::replay::node::{WithState, autoload};
 use crate::scene::ClassInfo;
 
-/// What a key pastes into the text field that has the keyboard, if it is the key for that.
+/// For a recording: the clipboard's text, if `key` is a press of the shortcut for pasting. `None`
+/// for any other key, and where there is no clipboard.
 pub(in crate::replay) fn pasted_by(key: &Gd<InputEvent>) -> Option<String> {
     let display = DisplayServer::singleton();
     let pastes = key.is_pressed()
@@ -68,7 +73,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
 /// The ids of Cut, Copy and Paste in a field's menu.
 const FIELD_ITEMS: std::ops::RangeInclusive<i32> = 0..=2;
 
-/// A script can choose an item of a field's menu without opening it.
+/// Stands in for `menu_option`, by which a script can cut, copy or paste without opening the menu.
 fn menu_option(call: &ScriptCall<'_>) -> Variant {
     match call.arguments.first().and_then(|it| it.try_to().ok()) {
         Some(id) if FIELD_ITEMS.contains(&id) => Variant::nil(),
@@ -76,7 +81,8 @@ fn menu_option(call: &ScriptCall<'_>) -> Variant {
     }
 }
 
-/// Knows the controls and menus that it has connected to.
+/// The controls and menus that the guard has connected to. A node that enters the tree again keeps
+/// its one connection.
 #[derive(Default)]
 struct ClipboardShield(RefCell<HashSet<InstanceId>>);
 
@@ -115,12 +121,13 @@ fn uses_clipboard(class: &ClassInfo) -> bool {
     class.is("LineEdit") || class.is("TextEdit") || class.is("RichTextLabel")
 }
 
-/// The watcher's own controls get real events, and keep their clipboard.
+/// Whether the event that is passing through the tree comes from the replay. The watcher's own
+/// controls get real events, and keep their clipboard.
 fn is_recorded_event() -> bool {
     autoload().is_some_and(|this| this.state().injector().is_some_and(|it| it.is_injecting()))
 }
 
-/// A project may have removed the built-in action.
+/// Whether `event` is exactly the shortcut for a built-in action, which a project may have removed.
 fn is_key_for(event: &Gd<InputEvent>, action: &str) -> bool {
     InputMap::singleton().has_action(action) && event.is_action_ex(action).exact_match(true).done()
 }
@@ -137,6 +144,7 @@ fn take_clipboard_event(node: Gd<Node>, arguments: &[&Variant]) {
     let click = event.clone().try_cast::<InputEventMouseButton>();
     // On Linux the middle button pastes the last selection.
     let is_middle_click = click.is_ok_and(|it| it.get_button_index() == MouseButton::MIDDLE);
+    // This is what takes the selection's place. `None` leaves the text as it is.
     let replacement = if is_key_for(&event, "ui_paste") {
         Some(recorded_paste())
     } else if is_key_for(&event, "ui_cut") {
@@ -168,13 +176,15 @@ fn recorded_paste() -> GString {
     }
 }
 
-/// Does to a field what a cut or a paste would.
+/// Puts `text` in the place of a field's selection, or else at its caret. A cut is an empty `text`.
 fn replace_selection(node: Gd<Node>, text: &GString) {
     if !node.get("editable").booleanize() {
         return;
     }
     match node.try_cast::<LineEdit>() {
         Ok(mut line) => {
+            // As in the engine's own paste, line breaks and tabs are stripped, and `text_changed`
+            // is deferred.
             let before = line.get_text();
             if line.has_selection() {
                 let (from, to) = (
@@ -202,7 +212,8 @@ fn replace_selection(node: Gd<Node>, text: &GString) {
     }
 }
 
-/// A control enables its menu's items anew each time, just before this.
+/// Handles `about_to_popup` of a control's menu. It must be done each time, as the control enables
+/// the items anew just before.
 fn disable_clipboard_items(node: Gd<Node>, _: &[&Variant]) {
     // A label's menu has Copy alone.
     let is_of_label = node

@@ -1,8 +1,9 @@
-//! A change of the cursor's shape.
+//! Putting off a change of the cursor's shape until the next frame begins.
 //!
-//! For that, the engine queues a mouse motion of its own, which moves the hover and which no script
-//! can hear. Live it falls behind the events that are waiting, or swallows the next one, and in a
-//! replay none are waiting. So the change is made at the start of the next frame, when none ever are.
+//! To show a new shape the engine queues a mouse motion of its own, which moves the hover and which
+//! no script can hear. Live it falls behind the events that are waiting, or swallows the next one,
+//! while in a replay none are waiting. At the start of a frame none ever are, so both runs make the
+//! change there.
 
 use std::cell::Cell;
 
@@ -45,7 +46,8 @@ fn defer(call: &ScriptCall<'_>) -> Variant {
     Variant::nil()
 }
 
-/// The shape that was last set. A game may ask for it on every frame.
+/// The shape that this guard last set. A game may ask for the same one on every frame, which must
+/// cost no flush of events.
 #[derive(Default)]
 struct Cursor(Cell<Option<CursorShape>>);
 
@@ -71,6 +73,7 @@ impl DesyncGuard for Cursor {
             .set_default_cursor_shape_ex()
             .shape(shape)
             .done();
+        // The engine's motion goes out at once, before any real event can join it.
         Input::singleton().flush_buffered_events();
     }
 }

@@ -1,8 +1,9 @@
 //! Watching what a game that is being recorded asks of Godot's own `Input`.
 //!
-//! `drawn_fields` is told of each poll, and so knows which letters the game steers by. And a recording
-//! through `SReplay` does not hold those answers, so its replay goes another way: a race tells the
-//! developer of that before a server does.
+//! That serves two ends. `drawn_fields` is told of each poll, and so knows which letters the game
+//! steers by. And a recording of a game that uses `SReplay` does not hold what `Input` itself
+//! answered, so its replay goes another way. A race asks [`unrecorded_poll`], and warns the
+//! developer before a server refuses the run. No answer is changed.
 
 use std::cell::Cell;
 
@@ -29,6 +30,7 @@ enum Subject {
 /// A method of `Input`, by its name and the hash of its signature.
 struct Poll(&'static str, i64, Subject);
 
+/// The methods that are watched. Each is its own stand-in.
 static POLLS: [Poll; 13] = [
     Poll("is_action_pressed", 1_558_498_928, Subject::Actions),
     Poll("get_action_strength", 801_543_509, Subject::Actions),
@@ -50,11 +52,13 @@ static POLLS: [Poll; 13] = [
 ];
 
 thread_local! {
-    /// The first method by which a tick of the running recording had input that it does not hold.
+    /// The first method by which a tick has had input that the running recording does not hold.
     static UNRECORDED: Cell<Option<&'static str>> = const { Cell::new(None) };
-    /// One by which the tick under way has had an edge. That may yet turn out to be a pause menu's.
+    /// A method by which the tick under way has been told of an edge. It counts as unrecorded only
+    /// if the tick turns out to have nothing to do with a pause.
     static EDGE: Cell<Option<&'static str>> = const { Cell::new(None) };
-    /// Whether the running recording is one that lacks the answers.
+    /// Whether the running recording lacks `Input`'s answers, as that of a game that uses `SReplay`
+    /// does.
     static LACKS_ANSWERS: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -78,7 +82,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
         .then(|| Box::new(DirectPolls::default()) as _)
 }
 
-/// Sorts the edges that pause or unpause the game from the rest. A verifier gives it only the former.
+/// Tells the edges that pause or unpause the game from the rest. A verifier gives `Input` the
+/// former, so only the rest are unrecorded.
 #[derive(Default)]
 struct DirectPolls {
     /// Whether the last tick ended in a pause.
@@ -88,7 +93,8 @@ struct DirectPolls {
 impl DesyncGuard for DirectPolls {
     fn run(&self, point: GuardPoint, session: &GuardSession) {
         match point {
-            // What the old scene polled, such as the key that began the recording, is none of it.
+            // What the old scene polled, such as the key that began the recording, is no part of
+            // the run.
             GuardPoint::SceneUnloaded => _ = (UNRECORDED.take(), EDGE.take()),
             GuardPoint::TickEnds => {
                 let is_paused = session.tree.is_paused();

@@ -2,6 +2,9 @@
 //!
 //! A recording then keeps that letter out, unless the game steers by the key at that very time. Some
 //! games read every letter, as for cheat codes, and their replays need W, A, S and D.
+//!
+//! The session calls [`watch`] as a letter enters the tree, the stand-ins note what scripts do with
+//! it, and [`settle`] then decides. Only GDScript's calls are heard.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -15,17 +18,19 @@ use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
 use crate::replay::input::events;
 use crate::replay::input::sampler::InputSampler;
 
-/// A game steers by what it has polled in so many ticks. That covers the last whole tick and frame.
+/// A game steers by whatever it has polled within this many ticks. Two cover the last whole tick
+/// and its frame.
 const RECENT_TICKS: u32 = 2;
 
 /// What scripts have made of the key event that is passing through the tree.
 #[derive(Debug, Clone, Copy, Default)]
 struct WatchedLetter {
-    /// The event's instance id.
+    /// The event's instance id, or 0 while none is watched.
     id: i64,
-    /// Whether one has read its character.
+    /// Whether a script has read its character.
     is_read: bool,
-    /// Whether one has asked if it is an action, and been told yes.
+    /// Whether a script has asked if it is an action, and been told yes. The game then steers by
+    /// it.
     is_matched: bool,
 }
 
@@ -33,12 +38,15 @@ struct WatchedLetter {
 #[derive(Default)]
 struct Polls {
     actions: HashMap<StringName, u64>,
+    /// Keycodes, physical keycodes and key labels share this map.
     keys: HashMap<i32, u64>,
 }
 
 thread_local! {
+    /// The one event that is watched.
     static LETTER: Cell<WatchedLetter> = Cell::default();
-    /// Set on the main thread while it records, since no name may outlive the engine.
+    /// Set on the main thread while it records. It is emptied at the end, since a `StringName` must
+    /// not outlive the engine.
     static POLLS: RefCell<Option<Polls>> = const { RefCell::new(None) };
 }
 
@@ -100,7 +108,8 @@ pub(super) fn note_action_poll(action: StringName) {
     POLLS.with_borrow_mut(|polls| polls.as_mut()?.actions.insert(action, now()));
 }
 
-/// Whether a letter's key, or an action of it, has been noted lately. `key` is the same event.
+/// Whether the game has lately polled the letter's key, or one of its actions through `Input`.
+/// `key` is the engine's form of `letter`.
 fn is_polled(letter: &Event, key: &Gd<InputEvent>) -> bool {
     use EventField::{KeyLabel, Keycode, PhysicalKeycode};
     let is_recent = |polled_in: &u64| now() - polled_in <= RECENT_TICKS.into();
@@ -123,17 +132,20 @@ fn now() -> u64 {
     Engine::singleton().get_physics_frames()
 }
 
+/// Stands in for the getter of a key event's `unicode`.
 fn note_reading(call: &ScriptCall<'_>) -> Variant {
     change_if_watched(call, |letter| letter.is_read = true);
     call.original()
 }
 
+/// Stands in for an event's `is_action` and `is_action_pressed`.
 fn note_matching(call: &ScriptCall<'_>) -> Variant {
     let answer = call.original();
     change_if_watched(call, |letter| letter.is_matched |= answer.booleanize());
     answer
 }
 
+/// Does nothing unless `call` is made on the watched event itself. A copy of it does not count.
 fn change_if_watched(call: &ScriptCall<'_>, change: impl FnOnce(&mut WatchedLetter)) {
     let mut letter = LETTER.get();
     if call.object_id().map(InstanceId::to_i64) == Some(letter.id) {

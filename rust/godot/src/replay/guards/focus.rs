@@ -1,8 +1,10 @@
-//! Keeping the watcher's changes of the focus from a replayed game, which may pause when it loses that.
+//! Keeping the watcher's changes of the focus from a replayed game, which may pause when it loses
+//! the focus.
 //!
-//! The engine sends a notification through the tree, and then the window's signal, and neither can be
-//! stopped. But our first hook node hears before all of the game's. From then until the session's next
-//! point, the window's handlers are disconnected, and a changed script is given another notification.
+//! The engine sends a notification through the tree, and then emits the window's signal. Neither
+//! can be stopped, but our first hook node hears the notification before any of the game's nodes.
+//! From then until the session's next point, the handlers of that signal are disconnected, and a
+//! script that `changed_scripts` has patched is given a notification that means nothing.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,7 +22,8 @@ use crate::scene::Loans;
 static IS_WATCHERS: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// Set while a replay runs: the handlers that are disconnected.
+    /// The loans that connect the window's handlers again. `None` while the game is not shielded,
+    /// as after a playback has finished.
     static HANDLERS: RefCell<Option<Loans>> = const { RefCell::new(None) };
 }
 
@@ -32,7 +35,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(Focus))
 }
 
-/// Keeps from the game the notification of the watcher's that is beginning to go through the tree.
+/// Keeps a change of the watcher's focus from the game, until [`let_in`]. Call it as the
+/// notification `what` begins to go through the tree.
 pub(in crate::replay) fn keep_out(mut root: Gd<Window>, what: NodeNotification) {
     HANDLERS.with_borrow_mut(|loans| {
         let Some(loans) = loans else { return };
@@ -57,7 +61,8 @@ pub(in crate::replay) fn keep_out(mut root: Gd<Window>, what: NodeNotification) 
     });
 }
 
-/// What a changed script's `_notification` is to make of `what`. No notification has the number 0.
+/// What a changed script's `_notification` is given in place of `what`. A change of the watcher's
+/// focus becomes 0, which is `NOTIFICATION_POSTINITIALIZE` and comes before an object has a script.
 pub(in crate::replay) fn for_game(what: i32) -> i32 {
     if IS_WATCHERS.load(Ordering::Relaxed) && window::is_focus_change(what.into()) {
         0
@@ -66,7 +71,8 @@ pub(in crate::replay) fn for_game(what: i32) -> i32 {
     }
 }
 
-/// Ends what [`keep_out`] has begun.
+/// Ends what [`keep_out`] has begun, if anything. Besides each guard point, a recorded change of
+/// the focus calls it, so that the game does hear of that one.
 pub(in crate::replay) fn let_in() {
     if IS_WATCHERS.swap(false, Ordering::Relaxed) {
         HANDLERS
@@ -76,6 +82,8 @@ pub(in crate::replay) fn let_in() {
     }
 }
 
+/// Ends the shielding at each point. Its state is in the statics, where hook nodes and changed
+/// scripts reach it.
 struct Focus;
 
 impl DesyncGuard for Focus {

@@ -1,6 +1,11 @@
-//! Keeping an unchanged game still while its replay is paused: nodes that would run on during a pause
-//! are made pausable. A verifier does the same to any game, or they would move in ticks that are kept
-//! from the lap's clock, of which a file can ask for any number.
+//! Keeping a replayed game still while its playback is held.
+//!
+//! A playback holds the game by pausing the tree, which does not stop a node whose process mode is
+//! Always or When Paused. Such nodes are made pausable for the length of the hold.
+//!
+//! That is done to an unchanged game in lockstep, and by a verifier to any game. In a verification
+//! the nodes would otherwise move in ticks that are kept from the lap's clock, and a file can ask
+//! for any number of those. Only the current scene is changed, so autoloads run on.
 
 use std::cell::RefCell;
 
@@ -18,6 +23,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     is_needed.then(|| Box::new(Frozen::default()) as _)
 }
 
+/// Whether every hold freezes the game, with or without a verifier.
 fn is_always_due(session: &GuardSession) -> bool {
     session.rules.shields_game && session.rules.lockstep
 }
@@ -29,6 +35,7 @@ struct Frozen(RefCell<Loans>);
 impl DesyncGuard for Frozen {
     fn run(&self, point: GuardPoint, session: &GuardSession) {
         match point {
+            // A countdown that a verifier waits for runs in idle frames, while no lap's clock does.
             GuardPoint::Held if is_always_due(session) || !verify::awaits_countdown() => {
                 drop(self.0.replace(freeze(&session.tree)))
             }
@@ -38,7 +45,8 @@ impl DesyncGuard for Frozen {
     }
 }
 
-/// Makes the scene's nodes pausable, but for the watcher's own.
+/// Makes the scene's nodes pausable, except the watcher's own and all below them. Returns the loans
+/// that undo it. This can run scripts.
 fn freeze(tree: &Gd<SceneTree>) -> Loans {
     let (mut loans, mut left) = (Loans::default(), Vec::from_iter(tree.get_current_scene()));
     let live_group = StringName::from(LIVE_GROUP);

@@ -2,6 +2,9 @@
 //!
 //! An options menu that saved what it found in `InputMap` would otherwise replace the watcher's keys by
 //! the player's for good, and a key that it rebound would be lost when the replay ends.
+//!
+//! So when the watcher's code calls `InputMap` about an action, the watcher's bindings for it are
+//! swapped in for that one call. `turn` says whose code is running.
 
 use godot::classes::InputEvent;
 use godot::prelude::*;
@@ -45,7 +48,8 @@ fn with_watchers_bindings(call: &ScriptCall<'_>) -> Variant {
     };
     swap();
     let result = call.original();
-    // An event that both maps share is about to be pointed at no device again.
+    // The caller gets copies, since an event that both maps share is about to be pointed at no
+    // device again.
     if let Ok(mut events) = result.try_to::<Array<Gd<InputEvent>>>() {
         for index in 0..events.len() {
             events.set(index, &events.at(index).duplicate_resource());

@@ -3,6 +3,8 @@
 //! Each frame is drawn at the start of its tick's stretch, but for a remainder of time that is small
 //! and differs in every run. Scripts are told that there is none: the fraction is 0, and a node's
 //! interpolated transform is the one that it had before the tick.
+//!
+//! Only what scripts are told is changed. The picture is the engine's own.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -44,6 +46,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(Interpolation))
 }
 
+/// Notes the transforms of the nodes in `ASKED` before each tick, and forgets those that have left
+/// the tree.
 struct Interpolation;
 
 impl DesyncGuard for Interpolation {
@@ -62,7 +66,9 @@ impl DesyncGuard for Interpolation {
     }
 }
 
-/// Stands in for `get_global_transform_interpolated`.
+/// Stands in for `get_global_transform_interpolated`. Between ticks it gives the transform from
+/// before the last one. It gives the present transform within a tick, for a node that is not
+/// interpolated, and the first time that a node is asked.
 fn interpolated(call: &ScriptCall<'_>) -> Variant {
     let Some(node) = call.object::<Node3D>().filter(|node| node.is_inside_tree()) else {
         return call.original();
@@ -81,7 +87,8 @@ fn interpolated(call: &ScriptCall<'_>) -> Variant {
     }
 }
 
-/// After a teleport, the node and those below it have no earlier transform to be drawn at.
+/// Stands in for `reset_physics_interpolation`. After a teleport, the node and those below it have
+/// no earlier transform to be drawn at.
 fn reset(call: &ScriptCall<'_>) -> Variant {
     ASKED.with_borrow_mut(|asked| {
         if asked.is_empty() {

@@ -24,7 +24,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(Language(recorded.into())))
 }
 
-/// The player's locale.
+/// The recorded locale, which is that of whoever played.
 struct Language(GString);
 
 impl DesyncGuard for Language {
@@ -36,7 +36,7 @@ impl DesyncGuard for Language {
     }
 }
 
-/// Every node is told of a change, even to the same language.
+/// Sets the locale only if it differs, since every node is told of a change.
 fn set_locale(locale: &GString) {
     if TranslationServer::singleton().get_locale() != *locale {
         TranslationServer::singleton().set_locale(locale);

@@ -6,6 +6,15 @@
 //! autoload held, so it may run the game's scripts. Those may add nodes or end the session, which
 //! reaches the guard again: it therefore takes `&self`, and borrows its own state only briefly.
 //! Through the [`GuardSession`] it stores or reads what it needs, and notes what is to be given back.
+//!
+//! A guard whose work is all done by its stand-ins and loans returns `None` from its `start`, and
+//! is told of nothing. A stand-in is `'static` and is given no session, so a guard that shares
+//! state with one keeps it in a static. That is a thread-local where only the main thread's calls
+//! count.
+//!
+//! Four modules are not guards of the present edition. `tree_parts` says which nodes are the
+//! game's, `numbered_nodes` gives nodes the numbers that a file knows them by, and `edition_1` and
+//! `edition_2` keep the checks of older files as they were released.
 
 mod changed_scripts;
 mod checks;
@@ -47,11 +56,13 @@ use crate::scene::{ClassInfo, Loans};
 pub(super) use tree_parts::LIVE_GROUP;
 use tree_parts::{NodePlace, TreeParts};
 
-/// Starts a guard, if the session needs it.
+/// Starts a guard. `None` means that there is nothing to call later: either the session does not
+/// need the guard, or its stand-ins and loans do all of its work.
 type GuardRow = fn(&GuardSession) -> Option<Box<dyn DesyncGuard>>;
 
-/// In the order in which they act at each point. Checks come after whatever changes the game, and
-/// the stand-ins last, so that a tick stores the questions that its checks made the game ask.
+/// Every guard, in the order in which they act at each point. The checks come after whatever
+/// changes the game. The stand-ins come last, so that a tick also stores the questions that its
+/// checks made the game ask.
 const ROWS: &[GuardRow] = &[
     clipboard::start,
     drawn_fields::start,
@@ -91,15 +102,17 @@ trait DesyncGuard {
         None
     }
 
-    /// Whether such a signal may fall due between a tick and its frame.
+    /// Whether a signal that it holds back may fall due between a tick and its frame.
     fn expects_signal(&self) -> bool {
         false
     }
 
-    /// Emits a stored signal, if it is one of this guard's.
+    /// Emits a stored signal, in a recording as in its playback. Every guard is offered every
+    /// signal, and passes over the kinds that are not its own. This runs the game's handlers.
     fn emit_signal(&self, _signal: NodeSignal, _session: &GuardSession) {}
 
-    /// What it has seen the game do that no replay can repeat.
+    /// What it has seen the game do that no replay can repeat, as a clause for the explanation of a
+    /// desync.
     fn observed_cause(&self) -> Option<String> {
         None
     }
@@ -130,24 +143,31 @@ struct EnteredNode<'a> {
     entry: Entry,
 }
 
-/// The session, as its guards reach it.
+/// The session, as its guards reach it. It can outlive the session itself, when a script ends that
+/// in the middle of a guard's work.
 struct GuardSession {
     autoload: Gd<SReplayNode>,
     tree: Gd<SceneTree>,
     role: Role,
+    /// How the replay is or was recorded. In a playback it comes from the file.
     environment: Environment,
+    /// What follows from `environment`. Guards ask this, and never the edition.
     rules: ReplayRules,
+    /// What the guards have changed of the game. It is given back after they have all been told of
+    /// `GuardPoint::Ended`.
     loans: RefCell<Loans>,
     /// The stand-ins of all guards, which end with the session.
     interceptions: RefCell<Vec<Interception>>,
     /// While recording: what a playback will have to impose on the game.
     imposed: RefCell<Vec<Imposed>>,
-    /// A script that a guard runs may end the session, and start another.
+    /// Set from `GuardPoint::Ended` on. A script that a guard runs may end the session and start
+    /// another, which the guards of this one must not reach.
     has_ended: Cell<bool>,
 }
 
 impl GuardSession {
-    /// Reaches the session if it is recording. `action` must run no script.
+    /// Reaches the core's session. `None` if this is a playback, or has ended. The autoload is
+    /// borrowed meanwhile, so `action` must run no script.
     fn recording<T>(&self, action: impl FnOnce(&mut RecordSession) -> T) -> Option<T> {
         if self.has_ended.get() {
             return None;
@@ -155,7 +175,7 @@ impl GuardSession {
         Some(action(&mut self.autoload.state().recording_run()?.session))
     }
 
-    /// The same, if it is playing.
+    /// The same for a playback. `None` if this is a recording, or has ended.
     fn playback<T>(&self, action: impl FnOnce(&mut PlaySession) -> T) -> Option<T> {
         if self.has_ended.get() {
             return None;
@@ -178,7 +198,8 @@ impl GuardSession {
         self.loans.borrow_mut().undo_later(object, undo);
     }
 
-    /// Stands in for a method until the session ends.
+    /// Stands in for a method until the session ends. It silently does nothing if this engine lacks
+    /// the method, or allows no stand-ins.
     fn stand_in(&self, method: EngineMethod, stand_in: &'static dyn StandIn) {
         (self.interceptions.borrow_mut()).extend(Interception::new(method, stand_in));
     }
@@ -186,6 +207,7 @@ impl GuardSession {
 
 /// The guards of one session. Clone the `Rc` out of the autoload's state before calling them.
 pub(super) struct Guards {
+    /// The guards that have asked to be called, in the order of `ROWS`.
     guards: Vec<Box<dyn DesyncGuard>>,
     session: GuardSession,
     /// Which nodes are the game's.
@@ -193,7 +215,8 @@ pub(super) struct Guards {
 }
 
 impl Guards {
-    /// Starts the guards that a replay of `environment` needs, and shows them the tree.
+    /// Starts the guards that a replay of `environment` needs, and tells them of the nodes that are
+    /// in the tree already. The autoload must not be borrowed.
     pub fn start(autoload: &Gd<SReplayNode>, environment: &Environment, role: Role) -> Rc<Self> {
         let session = GuardSession {
             autoload: autoload.clone(),
@@ -220,7 +243,11 @@ impl Guards {
         self.announce(node, Entry::Added);
     }
 
-    /// Lets each guard act, until one of the game's scripts ends the session.
+    /// Lets each guard act. If one of the game's scripts ends the session meanwhile, the remaining
+    /// guards are skipped, since they have been told of the end by then.
+    ///
+    /// `GuardPoint::Ended` itself reaches every guard. It then removes the stand-ins and gives the
+    /// loans back.
     pub fn run(&self, point: GuardPoint) {
         let starts_over = point == GuardPoint::SceneUnloaded && self.session.rules.lockstep;
         self.session
@@ -247,6 +274,7 @@ impl Guards {
         self.guards.iter().find_map(|guard| guard.next_signal())
     }
 
+    /// Whether any guard may have a signal to store between a tick and its frame.
     pub fn expects_signal(&self) -> bool {
         self.guards.iter().any(|guard| guard.expects_signal())
     }
@@ -270,7 +298,8 @@ impl Guards {
             .filter_map(|guard| guard.observed_cause())
     }
 
-    /// Nodes that have yet to enter the tree are left for [`node_added`](Self::node_added).
+    /// Announces the nodes that are in the tree, parents first. At the start of a process some hang
+    /// under the root and have yet to enter, and are left for [`node_added`](Self::node_added).
     fn find_nodes(&self) {
         scene::walk(scene::root_of(&self.session.tree).upcast(), &mut |node| {
             if node.is_inside_tree() {
@@ -279,8 +308,8 @@ impl Guards {
         });
     }
 
-    /// Only lockstep's guards ask which part of the tree a node is in, so only then is that worked
-    /// out.
+    /// Tells every guard of one node. Only lockstep's guards ask which part of the tree a node is
+    /// in, so only in lockstep is that worked out.
     fn announce(&self, node: &Gd<Node>, entry: Entry) {
         let class = ClassInfo::of(node);
         let place = if self.session.rules.lockstep {

@@ -1,8 +1,11 @@
 //! Navigation that is ready on the tick that asks for it.
 //!
-//! The engine builds maps and bakes meshes on threads, and they arrive some ticks later, how many
-//! being up to the wall clock. Its agents also avoid each other on threads, where one moves while
-//! another reads it. And they are told of their velocities in every tick, even one that is kept from the game.
+//! The engine builds maps and bakes meshes on threads, so the wall clock decides how many ticks
+//! later they arrive. Both are done on the main thread instead.
+//!
+//! Its agents also avoid each other on threads, where one moves while another reads it, so
+//! avoidance gets a single thread. And agents are told of their velocities in every tick, even one
+//! that is kept from the game, so lockstep stops the navigation servers for such a tick.
 
 use std::cell::Cell;
 
@@ -15,24 +18,30 @@ use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
 use crate::engine::optional_parts;
 use crate::replay::scene;
 
+/// The servers are reached by name, since an export template may be built without either.
 const SERVERS: [&str; 2] = ["NavigationServer2D", "NavigationServer3D"];
-/// New maps and regions read these.
+/// The settings by which maps and regions, in that order, are built on threads. Each map or region
+/// reads its setting when it is made.
 const ASYNC_SETTINGS: [&str; 2] = [
     "navigation/world/map_use_async_iterations",
     "navigation/world/region_use_async_iterations",
 ];
-/// A map reads this when it is made.
+/// The setting by which agents avoid each other on several threads. A map reads it when it is made.
 const AVOIDANCE_SETTING: &str = "navigation/avoidance/thread_model/avoidance_use_multiple_threads";
 
 thread_local! {
-    /// While a session stops navigation together with physics: whether it has just now.
+    /// Whether the servers are stopped at present. `None` unless the session stops navigation
+    /// together with physics.
     static IS_STOPPED: Cell<Option<bool>> = const { Cell::new(None) };
 }
 
-/// Call it when a session switches physics on or off. Within a tick, off means that its step is left out.
+/// Stops the navigation servers when a tick's physics step is left out, and starts them again. Call
+/// it with each `Request::SetPhysicsActive`. Switching physics off outside a tick leaves no step
+/// out.
 pub(in crate::replay) fn follow_physics(request: &Request) {
     let is_step_left_out =
         *request == Request::SetPhysicsActive(false) && Engine::singleton().is_in_physics_frame();
+    // This holds only if the session steers the servers, and they are in the other state.
     if IS_STOPPED.get() == Some(!is_step_left_out) {
         IS_STOPPED.set(Some(is_step_left_out));
         for mut server in SERVERS.into_iter().filter_map(optional_parts::server) {
@@ -45,6 +54,7 @@ pub(in crate::replay) fn follow_physics(request: &Request) {
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     if session.rules.builds_navigation_at_once {
         let own = ASYNC_SETTINGS.map(|name| switch_off(name, session));
+        // The settings reach only what is made from here on.
         set_existing([false; 2]);
         session.undo_later(&ProjectSettings::singleton(), move |_| set_existing(own));
     }
@@ -90,7 +100,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     None
 }
 
-/// At the start of a process the main scene's regions have been made, and are on no map yet.
+/// Makes the regions of nodes synchronous. At the start of a process the main scene's regions have
+/// been made but are on no map yet, so `set_existing` does not find them.
 fn build_waiting_regions_at_once(session: &GuardSession) {
     const METHOD: &str = "region_set_use_async_iterations";
     scene::walk(scene::root_of(&session.tree).upcast(), &mut |node| {
@@ -108,7 +119,7 @@ fn build_waiting_regions_at_once(session: &GuardSession) {
     });
 }
 
-/// Returns whether the setting was on.
+/// Switches a project setting off until the session ends. Returns whether it was on.
 fn switch_off(name: &'static str, session: &GuardSession) -> bool {
     let mut project = ProjectSettings::singleton();
     let own = project.get_setting(name);
@@ -121,6 +132,7 @@ fn switch_off(name: &'static str, session: &GuardSession) -> bool {
 /// A bake on a thread becomes one on the main thread. It is deferred, since the caller expects to
 /// return before `bake_finished`.
 fn bake_region(call: &ScriptCall<'_>, method: &str) -> Variant {
+    // The argument is `on_thread`, which is true by default.
     let is_on_thread = call.arguments.first().is_none_or(|it| it.booleanize());
     match call.object::<Object>() {
         Some(mut region) if is_on_thread => region.call_deferred(method, vslice![false]),
@@ -137,7 +149,8 @@ fn bake_on_server(call: &ScriptCall<'_>) -> Variant {
     }
 }
 
-/// By name, since a template may lack the servers and an older engine the methods.
+/// Sets whether the existing maps, and the regions on them, are built on threads. It calls by name,
+/// since a template may lack the servers and an older engine the methods.
 fn set_existing([maps_are_async, regions_are_async]: [bool; 2]) {
     for mut server in SERVERS.into_iter().filter_map(optional_parts::server) {
         let mut call = |method: &str, arguments: &[Variant]| {

@@ -2,6 +2,10 @@
 //!
 //! Their signals are blocked during the drawing. A recording then looks at what they saw and stores
 //! it, and a replay emits what was stored.
+//!
+//! An enabler switches its target with no signal. In a playback it is therefore hidden from the
+//! renderer, and this guard does the switching. The guard needs lockstep, which has the points
+//! before and after a drawing.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -25,7 +29,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     (session.rules.stores_node_signals).then(|| Box::new(notifiers) as _)
 }
 
-/// The two classes share their methods' names, and no ancestor that has them.
+/// A notifier of either dimension. The two classes share their methods' names, but no ancestor that
+/// has the methods.
 #[derive(Debug, Clone, Copy)]
 enum NotifierNode {
     In2d(RawObject<VisibleOnScreenNotifier2D>),
@@ -38,7 +43,7 @@ struct Notifier {
     node: NotifierNode,
     /// An enabler also switches a node's processing, and needs no signal for that.
     is_enabler: bool,
-    /// What the game was last told.
+    /// What the game was last told. Only a recording keeps this up.
     is_on_screen: bool,
     /// Whether its signals were blocked by this guard, and not by the game.
     is_blocked: bool,
@@ -46,12 +51,14 @@ struct Notifier {
     is_hidden: bool,
 }
 
+/// The guard. A file knows each notifier by its number in `nodes`.
 #[derive(Default)]
 struct Notifiers {
     /// Whether the game has a window.
     is_drawn: bool,
     nodes: RefCell<NumberedNodes<Notifier>>,
-    /// The numbers of those that saw a change in the last drawing.
+    /// While recording: the numbers of those that saw a change in the last drawing, and whose
+    /// signal has yet to be stored.
     changed: RefCell<VecDeque<i32>>,
 }
 
@@ -128,6 +135,7 @@ impl DesyncGuard for Notifiers {
         let Some((mut node, is_enabler)) = found else {
             return;
         };
+        // What a notifier saw can change the game only if something acts on it.
         if is_enabler
             || node.has_connections("screen_entered")
             || node.has_connections("screen_exited")
@@ -135,6 +143,7 @@ impl DesyncGuard for Notifiers {
             session.note_imposed(Imposed::Visibility);
         }
         node.emit_signal(name, &[]);
+        // A recording's enabler has switched its target itself. A handler may have freed the node.
         if is_enabler && session.role == Role::Playing && node.is_instance_valid() {
             switch_target(&node, signal.kind);
         }
@@ -174,6 +183,7 @@ impl Notifiers {
 }
 
 impl NotifierNode {
+    /// What the engine has seen, which no stand-in answers for. `false` if the node has been freed.
     fn is_on_screen(self) -> bool {
         let answer = match self {
             Self::In2d(node) => node.is_on_screen(),
@@ -182,7 +192,8 @@ impl NotifierNode {
         answer == Some(true)
     }
 
-    /// `None` if it has been freed.
+    /// Keeps the renderer from ever seeing it. Only the server is told, so the node's properties
+    /// stay as the game set them. `None` if it has been freed.
     fn hide_from_renderer(self) -> Option<()> {
         let mut server = RenderingServer::singleton();
         match self {
@@ -201,7 +212,8 @@ impl NotifierNode {
         Some(())
     }
 
-    /// Setting a property to its own value tells the renderer again.
+    /// Undoes `hide_from_renderer`. Setting a property to its own value makes the node tell the
+    /// renderer again.
     fn show_to_renderer(self) -> Option<()> {
         match self {
             Self::In2d(node) => node.to_gd()?.set_rect(node.to_gd()?.get_rect()),
@@ -211,7 +223,8 @@ impl NotifierNode {
     }
 }
 
-/// Does what the engine does when an enabler enters or leaves the screen.
+/// Does what the engine does when an enabler enters or leaves the screen. Changing the target's
+/// process mode can run scripts.
 fn switch_target(enabler: &Gd<Node>, seen: SignalKind) {
     let path = enabler
         .get("enable_node_path")

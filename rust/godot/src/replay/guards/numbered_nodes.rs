@@ -1,4 +1,7 @@
 //! Nodes by a number that is the same in a recording and in its replay.
+//!
+//! A file stores a node's signal under that number. Instance ids differ from run to run, but the
+//! order in which the game's nodes enter the tree does not.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -7,11 +10,18 @@ use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
 
-/// The number is a node's order of arrival among those of one guard, in its part of the tree.
+/// The nodes of one guard, each with a state `T`.
+///
+/// A number is twice the node's order of arrival in its part of the tree, plus that part. The parts
+/// are counted apart, so that autoloads which differ between two runs do not shift the scene's
+/// numbers.
 #[derive(Debug)]
 pub(super) struct NumberedNodes<T> {
+    /// Ordered by number, so that every run goes through them alike.
     entries: BTreeMap<i32, (RawObject<Node>, T)>,
+    /// The number of each node in `entries`.
     numbers: HashMap<InstanceId, i32>,
+    /// How many have arrived in each `TreePart`. The number of a freed node is not used again.
     counts: [i32; 2],
     /// How many were left when the freed ones were last dropped.
     alive: usize,
@@ -32,6 +42,7 @@ impl<T> NumberedNodes<T> {
     /// Adds a node with this `state`. One that comes back into the tree keeps its number and its
     /// state, which is returned.
     pub fn add(&mut self, node: &Gd<Node>, part: TreePart, state: T) -> &mut T {
+        // Freed nodes are dropped only when the list has doubled, which costs little for each node.
         if self.entries.len() > 2 * self.alive {
             self.entries.retain(|_, (node, _)| node.is_alive());
             self.numbers

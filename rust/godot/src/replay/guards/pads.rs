@@ -5,7 +5,8 @@ use godot::prelude::*;
 
 use super::{DesyncGuard, GuardSession, Role};
 
-/// `Input` has no other signal. The driver lifts the block for each recorded connection.
+/// Blocks all of `Input`'s signals, of which `joy_connection_changed` is the only one. The driver
+/// lifts the block to emit each recorded connection.
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     if session.role == Role::Playing && session.rules.shields_game {
         Input::singleton().set_block_signals(true);

@@ -1,6 +1,8 @@
-//! Giving a game that asks where the pointer is the recorded place.
+//! Giving the recorded place to a replayed game that asks where the pointer is.
 //!
-//! In a window those methods ask the system, so the real pointer is moved, but only once one is called.
+//! In a window those methods ask the system, so the real pointer has to be moved. That is put off
+//! until one of them is called, so a game that never asks leaves the watcher's pointer alone.
+//! `input/pointer.rs` does the moving, and gives the pointer back.
 
 use godot::prelude::*;
 

@@ -2,6 +2,10 @@
 //!
 //! A player emits `finished` from its internal processing. That is switched off while it plays: a
 //! recording looks for the end between ticks and stores it, and a replay emits what was stored.
+//!
+//! A 2D or 3D player also starts and pans its sound in that processing, so it is given one silent
+//! step at the end of each tick. A player whose `max_polyphony` is above 1 is left to the engine,
+//! and its `finished` may come on another tick in a replay.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -18,24 +22,28 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     (session.rules.stores_node_signals).then(|| Box::new(Sounds::default()) as _)
 }
 
-/// When a player does its work.
+/// When the engine gives a player its internal processing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Processing {
-    /// A 2D or 3D one.
+    /// An `AudioStreamPlayer2D` or `AudioStreamPlayer3D`.
     InTicks,
+    /// A plain `AudioStreamPlayer`.
     InFrames,
 }
 
 /// How far a player has got whose internal processing is switched off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum HeldSound {
+    /// Not known to be over.
     Playing,
-    /// Over, and `finished` is owed.
+    /// Its silent step has found the sound over and dropped the playback, so `finished` is owed.
     Ended,
 }
 
+/// The guard. A file knows each player by its number in `players`.
 #[derive(Default)]
 struct Sounds {
+    /// Every player of the game's that has entered the tree, playing or not.
     players: RefCell<NumberedNodes<Processing>>,
     /// The players that have been taken over from the engine, by their numbers.
     held: RefCell<BTreeMap<i32, HeldSound>>,
@@ -78,6 +86,7 @@ impl DesyncGuard for Sounds {
                 }
             }
             self.held.borrow_mut().remove(&number);
+            // A player that was freed, or that the game has stopped, is let go with no signal.
             if player.is_some_and(|(mut player, _)| {
                 sound == HeldSound::Ended || has_playback(&mut player)
             }) {
@@ -105,7 +114,7 @@ impl DesyncGuard for Sounds {
         if player.has_connections("finished") {
             session.note_imposed(Imposed::SoundFinished);
         }
-        // A fast replay has not played the sound out.
+        // A replay that runs fast has not played the sound out, and the handlers must find it over.
         player.set("playing", &false.to_variant());
         player.emit_signal("finished", &[]);
     }
@@ -126,6 +135,7 @@ impl Sounds {
     }
 
     /// Takes over the players that have been started, for a tick or a frame that is beginning.
+    /// `play()` switches a player's internal processing on, which is how they are recognised.
     fn hold(&self, beginning: Processing) {
         for (number, player, &mut processing) in self.players.borrow_mut().iter_mut() {
             let is_started = match processing {
@@ -190,7 +200,8 @@ fn is_running(player: &Gd<Node>) -> bool {
     player.is_inside_tree() && player.can_process()
 }
 
-/// A player that the game has stopped has none, and emits nothing.
+/// Whether the player still holds a playback. One whose sound has run out does until it is
+/// processed. One that the game has stopped has none, and emits nothing.
 fn has_playback(player: &mut Gd<Node>) -> bool {
     player.call("has_stream_playback", &[]).booleanize()
 }

@@ -9,10 +9,13 @@ use godot::prelude::*;
 use super::{DesyncGuard, GuardSession, Role};
 use crate::engine::gdext::interception::{EngineMethod, ScriptCall, StandIn};
 
-/// Methods that start such work, and whether the game has called one.
+/// One kind of such work. It is also the stand-in for each of its methods.
 struct Habit {
+    /// How the explanation of a desync puts it.
     cause: &'static str,
+    /// The methods that start such work.
     methods: &'static [EngineMethod],
+    /// Whether a script has called one in this playback, on any thread.
     is_seen: AtomicBool,
 }
 
@@ -60,6 +63,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(Threads))
 }
 
+/// Reports the habits that have been seen. It changes nothing.
 struct Threads;
 
 impl DesyncGuard for Threads {

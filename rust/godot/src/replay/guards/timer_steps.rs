@@ -4,6 +4,10 @@
 //! playback. And by default a timer runs on in a pause, so it would count the wrong `delta` of an uneven
 //! frame. The engine lists no timers, so each is noted as a script makes it. Before the engine counts,
 //! a timer is given a time that runs out only if it is due, and afterwards the time that it should have.
+//!
+//! The session asks for that, through [`steer`] and [`settle`], only in frames where the engine
+//! would count a wrong step. A script that reads such a timer's `time_left` between the two sees
+//! the time that it was given.
 
 use std::cell::RefCell;
 
@@ -22,20 +26,27 @@ thread_local! {
 /// The timers that the game's scripts have made. Some may have run out.
 #[derive(Default)]
 struct KnownTimers {
+    /// Whether no timer can be made unseen. That takes stand-ins, and an engine without C#.
     is_complete: bool,
+    /// Those that follow the time scale.
     scaled: Vec<InstanceId>,
+    /// Those that ignore it.
     unscaled: Vec<InstanceId>,
     /// Set from [`steer`] to [`settle`].
     steps: Option<TimerSteps>,
+    /// The timers that [`settle`] has to put right.
     steered: Vec<SteeredTimer>,
 }
 
 /// A timer between [`steer`] and [`settle`].
 struct SteeredTimer {
     timer: Gd<SceneTreeTimer>,
-    /// Its time before, what it was given, and what it is to have if the engine counts it.
+    /// The seconds that it had left.
     before: f64,
+    /// The seconds that it has in their place: next to none if it is due, and else too many to run
+    /// out.
     given: f64,
+    /// The seconds that it is to have if the engine counts it.
     after: f64,
 }
 
@@ -57,12 +68,14 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(TimerGuard))
 }
 
-/// Whether every timer that the game makes is noted.
+/// Whether every timer that the game makes is noted. Only then may lockstep correct the `delta` of
+/// an uneven frame.
 pub(in crate::replay) fn are_all_known() -> bool {
     TIMERS.with_borrow(|timers| timers.as_ref().is_some_and(|it| it.is_complete))
 }
 
-/// Has the timers count `steps`, the next time that the engine counts them.
+/// Has the timers count `steps`, the next time that the engine counts them. Call it after the nodes
+/// of a tick or a frame, and [`settle`] as that ends.
 pub(in crate::replay) fn steer(steps: TimerSteps) {
     with_timers(|timers| {
         timers.steps = Some(steps);
@@ -83,7 +96,7 @@ pub(in crate::replay) fn steer(steps: TimerSteps) {
     });
 }
 
-/// Call it once the engine has counted.
+/// Gives each steered timer the time that it should have. Call it once the engine has counted.
 pub(in crate::replay) fn settle() {
     with_timers(|timers| {
         timers.steps = None;
@@ -95,6 +108,8 @@ fn with_timers(action: impl FnOnce(&mut KnownTimers)) {
     TIMERS.with_borrow_mut(|timers| timers.as_mut().map(action));
 }
 
+/// Sees to it that a session which ends between [`steer`] and [`settle`] leaves no timer with a
+/// false time.
 struct TimerGuard;
 
 impl DesyncGuard for TimerGuard {
@@ -145,6 +160,8 @@ impl SteeredTimer {
             return None;
         }
         let after = before - step;
+        // Any step above 0 runs a due timer out. With a time of 0, `settle` could not tell whether
+        // the engine had counted it.
         let given = if after <= 0.0 {
             f64::MIN_POSITIVE
         } else {
@@ -159,6 +176,7 @@ impl SteeredTimer {
         })
     }
 
+    /// Tells by the time that is left whether the engine has counted the timer.
     fn settle(mut self) {
         let now = self.timer.get_time_left();
         if now == self.given {

@@ -1,4 +1,9 @@
 //! Timers and animations that run on physics ticks in place of idle frames, without lockstep.
+//!
+//! The number of frames between two ticks differs from run to run, so whatever counts in frames
+//! would end on another tick. Each `Timer` and `AnimationMixer` that is in the idle mode as it
+//! enters the tree gets the physics mode, until the session ends. `tree_timers` has the timers that
+//! are no nodes.
 
 use std::cell::RefCell;
 
@@ -16,9 +21,10 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     (session.rules.retiming != Retiming::Nothing).then(|| Box::new(Timers::default()) as _)
 }
 
-/// Both lists are filled only if the session advances trees itself.
+/// The guard. Both lists stay empty under the first edition's `Retiming::CallbackModes`.
 #[derive(Default)]
 struct Timers {
+    /// The timers that have been moved to ticks, and may yet have to be moved back.
     timers: RefCell<Vec<Gd<Timer>>>,
     /// Changing an `AnimationTree`'s callback mode restarts it, so we advance it ourselves.
     trees: RefCell<Vec<Gd<AnimationTree>>>,
@@ -41,6 +47,7 @@ impl DesyncGuard for Timers {
             }
         } else if advances_trees && class.is("AnimationTree") {
             let (tree, mut trees) = (node.clone().cast(), self.trees.borrow_mut());
+            // A tree that enters again must not be advanced twice.
             trees.retain(|known| known.is_instance_valid() && *known != tree);
             trees.push(tree);
         } else if class.is("AnimationMixer") {
@@ -48,6 +55,7 @@ impl DesyncGuard for Timers {
             if mixer.get_callback_mode_process() == MixerMode::IDLE {
                 mixer.set_callback_mode_process(MixerMode::PHYSICS);
                 session.undo_later(&mixer, |mut mixer| {
+                    // A mode that the game has chosen since is left as it is.
                     if mixer.get_callback_mode_process() == MixerMode::PHYSICS {
                         mixer.set_callback_mode_process(MixerMode::IDLE);
                     }
@@ -62,6 +70,7 @@ impl DesyncGuard for Timers {
             GuardPoint::AfterTickNodes | GuardPoint::AfterFrameNodes
         );
         if is_after_nodes && session.rules.moves_tweens {
+            // The rules ask for this where tweens are not met as they are made.
             for mut tween in session.tree.clone().get_processed_tweens().iter_shared() {
                 tween.set_process_mode(TweenProcessMode::PHYSICS);
             }
@@ -76,6 +85,7 @@ impl DesyncGuard for Timers {
                 }
             }
             GuardPoint::BeforeFrameNodes => {
+                // The ticks have advanced them, so the engine must not do so in this frame too.
                 for mut tree in self.trees_of_frames() {
                     tree.set_process_internal(false);
                 }
@@ -108,7 +118,8 @@ impl Timers {
             .collect()
     }
 
-    /// On ticks, the engine gives a timer that ignores the time scale the wrong length.
+    /// Moves the timers that ignore the time scale back to frames. The engine takes the idle
+    /// frame's step off such a timer even in a tick, so on ticks it would have the wrong length.
     fn return_unscaled_timers(&self) {
         self.timers.borrow_mut().retain_mut(|timer| {
             let is_unscaled = timer.is_instance_valid() && timer.is_ignoring_time_scale();

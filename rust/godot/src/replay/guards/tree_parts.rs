@@ -1,4 +1,7 @@
 //! Which nodes are the game's, and which belong to whoever records, watches or tests it.
+//!
+//! A node's place is decided as it enters the tree, and is handed down from its parent. Joining one
+//! of the groups later changes nothing for that node.
 
 use std::collections::HashMap;
 
@@ -17,23 +20,28 @@ const IGNORE_GROUP: &str = "sreplay_ignore";
 /// Where a node of the game is.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NodePlace {
+    /// Whether it is under an autoload or in the scene.
     pub part: TreePart,
-    /// Whether it only serves the game: a plugin's autoload, our own nodes, or what is ignored.
+    /// Whether it only serves the game, and so is not checked: a plugin's autoload, one of our
+    /// ghost nodes, a node in [`IGNORE_GROUP`], or anything below those.
     pub is_tool: bool,
 }
 
 /// Works out each node's place from its parent's.
 #[derive(Debug)]
 pub(super) struct TreeParts {
-    /// The place of each node that has had a child. `None` if it is not the game's.
+    /// A cache of the place of each node that has had a child. `None` if it is not the game's.
     parents: HashMap<InstanceId, Option<NodePlace>>,
-    /// Besides autoloads and the scene, what was under the root before the session is not the game.
+    /// The root's children from before the session, other than autoloads and the current scene.
+    /// They are not the game's.
     bystanders: Vec<InstanceId>,
     root: InstanceId,
+    /// [`LIVE_GROUP`] and [`IGNORE_GROUP`], made once.
     groups: [StringName; 2],
 }
 
 impl TreeParts {
+    /// Takes whatever else is under the root at this time for a bystander.
     pub fn new(tree: &Gd<SceneTree>) -> Self {
         let (root, current) = (scene::root_of(tree), tree.get_current_scene());
         let children = root.get_children_ex().include_internal(true).done();
@@ -48,9 +56,12 @@ impl TreeParts {
         }
     }
 
-    /// Call it for each node that enters the tree, parents first.
+    /// `None` if the node is not the game's: the root, a bystander, the autoload `SReplay`, a hook
+    /// node, a node in [`LIVE_GROUP`], or anything below the last four. Call it for each node that
+    /// enters the tree, parents first.
     pub fn place_of(&mut self, node: &Gd<Node>, class: &ClassInfo) -> Option<NodePlace> {
         const MOST_REMEMBERED: usize = 1 << 16;
+        // Freed parents are never removed one by one. What is still needed is worked out again.
         if self.parents.len() > MOST_REMEMBERED {
             self.parents.clear();
         }
@@ -74,7 +85,8 @@ impl TreeParts {
         Some(place)
     }
 
-    /// An autoload whose script is under `addons/` is a plugin's.
+    /// The place of one of the root's children. An autoload whose script is under `addons/` is a
+    /// plugin's.
     fn place_under_root(&self, node: &Gd<Node>) -> Option<NodePlace> {
         let part = if scene::is_autoload(node) {
             TreePart::Autoloads
@@ -90,13 +102,15 @@ impl TreeParts {
     }
 }
 
+/// Empty for a node with no script.
 fn script_path(node: &Gd<Node>) -> GString {
     node.get_script()
         .map(|script| script.get_path())
         .unwrap_or_default()
 }
 
-/// Ghosts and their displays show the watcher's own runs.
+/// Whether it is one of our ghost nodes or their displays. They show the watcher's own runs, which
+/// are not those that the player saw.
 fn is_ours(node: &Gd<Node>, class: &ClassInfo) -> bool {
     const CLASSES: [&str; 6] = [
         "GhostPlayer",
@@ -106,6 +120,7 @@ fn is_ours(node: &Gd<Node>, class: &ClassInfo) -> bool {
         "GhostPicker",
         "GhostToggle",
     ];
+    // The displays are scripts, so they are known by their `class_name`.
     let is_named =
         |script: Gd<Script>| CLASSES.contains(&script.get_global_name().to_string().as_str());
     CLASSES.contains(&class.name()) || node.get_script().is_some_and(is_named)

@@ -3,6 +3,10 @@
 //! Without lockstep both are moved to ticks. And a timer runs on in a pause unless it is told not to,
 //! so a player could wait out a stun while the lap's clock stands, and a replay would go another way
 //! once its viewer had paused it. Such timers are therefore stopped for as long as the game is.
+//!
+//! The engine lists no timers, so only those that GDScript makes on the main thread are followed. A
+//! race calls [`see_running_lap`] on each tick, which is how the guard knows the timers of a lap
+//! from older ones. In lockstep, `timer_steps` sees to the size of the step that timers count.
 
 use std::cell::RefCell;
 
@@ -17,7 +21,8 @@ use crate::replay::launch::saves::turn;
 use crate::replay::node::{WithState, autoload};
 use crate::replay::verify;
 
-/// A timer cannot be stopped, so it is given this many seconds meanwhile.
+/// The engine cannot stop a `SceneTreeTimer`, so a stopped one is given this many seconds. One that
+/// has less than half of them has been given a new time by the game.
 const FOR_EVER: f64 = 1e12;
 
 thread_local! {
@@ -30,8 +35,9 @@ struct GameTimer {
     timer: Gd<SceneTreeTimer>,
     /// How many of the game's ticks had begun when it was made.
     made_in: u64,
+    /// Whether it was made within a tick, and not in a frame or by an event between ticks.
     is_made_in_tick: bool,
-    /// Its seconds, while it is stopped.
+    /// The seconds that it had when it was stopped. `None` while it runs.
     time_left: Option<f64>,
 }
 
@@ -39,10 +45,12 @@ struct GameTimer {
 #[derive(Default)]
 struct GameTimers {
     timers: Vec<GameTimer>,
-    /// How many were made before the game was last seen to run.
+    /// How many of `timers`, from the first, were made before the game was last seen to run. The
+    /// rest may belong to a pause that has begun since.
     settled: usize,
     /// How many were left when those that had run out were last dropped.
     alive: usize,
+    /// Whether some may be stopped. It spares an ordinary tick the walk through `timers`.
     is_any_stopped: bool,
     /// How many of the game's ticks have begun.
     ticks: u64,
@@ -97,17 +105,21 @@ pub(in crate::replay) fn see_running_lap() -> bool {
     }) == Some(true)
 }
 
+/// `None` if no session follows the timers, and on other threads. `action` must run no script.
 fn with_timers<T>(action: impl FnOnce(&mut GameTimers) -> T) -> Option<T> {
     TIMERS.with_borrow_mut(|timers| timers.as_mut().map(action))
 }
 
+/// Stops and resumes the timers in `TIMERS` as ticks begin and end.
 struct TreeTimers;
 
 impl DesyncGuard for TreeTimers {
     fn run(&self, point: GuardPoint, session: &GuardSession) {
         with_timers(|timers| match point {
             GuardPoint::BeforeTickNodes => timers.begin_tick(session),
-            // Lockstep keeps a tick from the game by giving it no time, and has no such point.
+            // A tick that had no `BeforeTickNodes` is kept from the game, and the engine counts its
+            // timers next. Lockstep has no such point, as it keeps a tick from the game by giving
+            // it no time.
             GuardPoint::AfterTickNodes => {
                 let is_games_tick = std::mem::take(&mut timers.is_games_tick);
                 if !is_games_tick && !timers.is_finished {
@@ -131,16 +143,20 @@ impl DesyncGuard for TreeTimers {
 }
 
 impl GameTimers {
-    /// The tick from which a lap has been running, if one is.
+    /// The tick from which a lap has been running. `None` unless a race has told of one in this
+    /// tick or the one before.
     fn lap_start(&self) -> Option<u64> {
         let (first, last) = self.lap_ticks?;
         (last + 1 >= self.ticks).then_some(first)
     }
 
+    /// Whether a timer has been made since the game was last seen to run.
     fn has_new(&self) -> bool {
         self.settled < self.timers.len()
     }
 
+    /// Begins one of the game's ticks. Every timer runs again, except that a lap's timers are
+    /// stopped anew if the game is paused.
     fn begin_tick(&mut self, session: &GuardSession) {
         self.ticks += 1;
         (self.is_games_tick, self.is_finished, self.runs_in_pause) = (true, false, false);
@@ -159,7 +175,8 @@ impl GameTimers {
     fn stop_laps_timers(&mut self, lap_start: u64, session: &GuardSession) {
         self.is_any_stopped = true;
         for (index, timer) in self.timers.iter_mut().enumerate() {
-            // A race tells of its lap as the next tick begins.
+            // A race tells of its lap only as the next tick begins, so the tick before `lap_start`
+            // is the lap's too.
             if timer.made_in + 1 < lap_start || timer.timer.get_time_left() <= 0.0 {
                 continue;
             }
@@ -180,6 +197,8 @@ impl GameTimers {
     /// Notes that the game is running, so that no timer so far belongs to a pause.
     fn settle(&mut self) {
         const FEWEST_TO_SWEEP: usize = 32;
+        // Those that have run out are dropped only when the list has doubled, which costs little
+        // for each timer.
         if self.timers.len() >= FEWEST_TO_SWEEP.max(2 * self.alive) {
             self.timers.retain(|it| it.timer.get_time_left() > 0.0);
             self.alive = self.timers.len();
@@ -187,6 +206,7 @@ impl GameTimers {
         self.settled = self.timers.len();
     }
 
+    /// Stops every timer, a lap's or not, for a tick that is kept from the game.
     fn stop_all(&mut self) {
         self.is_any_stopped = true;
         self.timers.iter_mut().for_each(GameTimer::stop);
@@ -200,6 +220,7 @@ impl GameTimers {
 }
 
 impl GameTimer {
+    /// Does nothing to a timer that is stopped already, whose true time would be lost.
     fn stop(&mut self) {
         if self.time_left.is_none() {
             self.time_left = Some(self.timer.get_time_left());
@@ -207,6 +228,7 @@ impl GameTimer {
         }
     }
 
+    /// Gives the timer its seconds back. A time that the game has set meanwhile stands.
     fn resume(&mut self) {
         if let Some(seconds) = self.own_time_left() {
             self.timer.set_time_left(seconds);
@@ -221,16 +243,20 @@ impl GameTimer {
     }
 }
 
-/// One of a call's flags. `None` if it is of a wrong type, which the engine is left to report.
+/// The boolean argument at `index`, or `default` if the call leaves it out. `None` if it is of a
+/// wrong type, which the engine is left to report.
 fn flag(call: &ScriptCall<'_>, index: usize, default: bool) -> Option<bool> {
     (call.arguments.get(index)).map_or(Some(default), |it| it.try_to_relaxed().ok())
 }
 
-/// `create_timer()` on ticks. `None` leaves the call to the engine.
+/// Makes the timer that a call of `create_timer()` asks for, but on ticks. `None` leaves the call
+/// to the engine.
 fn timer_on_ticks(call: &ScriptCall<'_>) -> Option<Variant> {
     let seconds = call.arguments.first()?.try_to_relaxed::<f64>().ok()?;
+    // The arguments are `time_sec`, `process_always`, `process_in_physics` and `ignore_time_scale`.
     let (runs_in_pause, ignores_time_scale) = (flag(call, 1, true)?, flag(call, 3, false)?);
-    // On ticks, the engine gives a timer that ignores the time scale the wrong length.
+    // The engine takes the idle frame's step off such a timer even in a tick, so on ticks it would
+    // have the wrong length.
     if ignores_time_scale {
         return None;
     }
@@ -239,11 +265,14 @@ fn timer_on_ticks(call: &ScriptCall<'_>) -> Option<Variant> {
     Some(timer.process_in_physics(true).done().to_variant())
 }
 
-/// Takes note of the timer that `call` has `made`, and passes it on.
+/// Follows the timer that `call` has `made`, if it is the game's and would run on in a pause.
+/// Returns `made` in any case.
 fn follow(made: Variant, call: &ScriptCall<'_>) -> Variant {
     let Ok(timer) = made.try_to::<Gd<SceneTreeTimer>>() else {
         return made;
     };
+    // The watcher's own code has made it, so it is not stopped, and what it wakes is the watcher's
+    // too.
     if turn::is_players() {
         turn::adopt(Signal::from_object_signal(&timer, "timeout"));
         return made;
@@ -273,7 +302,8 @@ fn follow(made: Variant, call: &ScriptCall<'_>) -> Variant {
     made
 }
 
-/// What a script is told of a timer that is stopped.
+/// Stands in for `get_time_left`, so that a script sees a stopped timer's own seconds and not
+/// [`FOR_EVER`].
 fn own_time_left(call: &ScriptCall<'_>) -> Variant {
     let stopped = with_timers(|timers| {
         let id = call.object_id()?;
@@ -285,6 +315,7 @@ fn own_time_left(call: &ScriptCall<'_>) -> Variant {
     (stopped.flatten()).map_or_else(|| call.original(), |seconds| seconds.to_variant())
 }
 
+/// Stands in for `create_tween`. A tween of the watcher's own code stays in frames.
 fn tween_on_ticks(call: &ScriptCall<'_>) -> Variant {
     let made = call.original();
     if let Ok(mut tween) = made.try_to::<Gd<Tween>>()
@@ -295,7 +326,8 @@ fn tween_on_ticks(call: &ScriptCall<'_>) -> Variant {
     made
 }
 
-/// On ticks, the engine gives a tween that ignores the time scale the wrong length.
+/// Stands in for `set_ignore_time_scale`, and moves such a tween back to frames. On ticks the
+/// engine would give it the wrong length.
 fn return_unscaled_tween(call: &ScriptCall<'_>) -> Variant {
     if flag(call, 0, true) == Some(true)
         && let Some(mut tween) = call.object::<Tween>()

@@ -15,7 +15,8 @@ use crate::replay::settings::setting;
 /// Godot's own actions start so.
 const BUILT_IN_PREFIX: &str = "ui_";
 
-/// The very objects that the input map has, and no copies.
+/// The events that an action is bound to. They are the input map's own objects and no copies, so
+/// two such lists are equal only if nothing has been replaced.
 fn events_of(action: &StringName) -> Vec<Gd<InputEvent>> {
     InputMap::singleton()
         .action_get_events(action)
@@ -23,7 +24,8 @@ fn events_of(action: &StringName) -> Vec<Gd<InputEvent>> {
         .collect()
 }
 
-/// What the project binds an action to.
+/// What the project's settings bind an action to, whatever the game has done to the input map
+/// since. `None` if they lack the action.
 fn project_events(action: &StringName) -> Option<Vec<Gd<InputEvent>>> {
     let entry = setting(&format!("input/{action}"))
         .try_to::<VarDictionary>()
@@ -37,7 +39,9 @@ fn project_events(action: &StringName) -> Option<Vec<Gd<InputEvent>>> {
     )
 }
 
-/// The game's own actions, and those of Godot's eighty that the game has rebound.
+/// The bindings that a recording stores: those of the game's own actions, and of Godot's eighty or
+/// so only the ones that the game has rebound. Events past `Bindings::MOST_EVENTS` in all are left
+/// out.
 pub(in crate::replay) fn read() -> Bindings {
     let (mut map, mut left) = (InputMap::singleton(), Bindings::MOST_EVENTS);
     let actions = map.get_actions();
@@ -62,13 +66,15 @@ pub(in crate::replay) fn read() -> Bindings {
     Bindings(actions.collect())
 }
 
-/// Notices that a game rebinds its keys during a recording.
+/// Notices that a game rebinds its keys during a recording. A new deadzone alone does not show, nor
+/// does a change to an action that the first bindings lack.
 #[derive(Debug)]
 pub(in crate::replay) struct BindingWatch {
-    /// Those that the recording began with.
+    /// The actions that the recording began with.
     actions: Vec<StringName>,
     /// A hash of which event objects the actions have. It is far cheaper than reading them.
     identity: u64,
+    /// Whether `identity` has changed at any time, even if it has changed back.
     has_ever_changed: bool,
 }
 
@@ -88,7 +94,8 @@ impl BindingWatch {
         watch
     }
 
-    /// The bindings, if they have changed `since` then.
+    /// All of the present bindings, if they have changed `since` then. Either question counts as
+    /// the last one asked.
     pub fn changed(&mut self, since: ChangedSince) -> Option<Bindings> {
         let identity = self.identity();
         let has_changed = std::mem::replace(&mut self.identity, identity) != identity;
@@ -105,6 +112,7 @@ impl BindingWatch {
         self.actions
             .iter()
             .fold(0, |hash, action| match map.has_action(action) {
+                // The 0 parts the actions, so that an event which moves to the next one shows.
                 true => events_of(action).iter().fold(mix(hash, 0), |hash, it| {
                     mix(hash, it.instance_id().to_i64() as u64)
                 }),
@@ -116,12 +124,15 @@ impl BindingWatch {
 /// The watcher's own input map, while a replay has the recorded one.
 #[derive(Debug, Default)]
 pub(in crate::replay) struct LentBindings {
-    /// Each action that has been changed, with its own deadzone and events.
+    /// Each action that has been lent, with the watcher's deadzone and events. Between two calls of
+    /// `swap`, that action's entry has the recorded ones.
     own: Vec<(StringName, f32, Vec<Gd<InputEvent>>)>,
 }
 
 impl LentBindings {
-    /// An action that the game lacks at present stays missing, as the game may add it later.
+    /// Puts the `recorded` bindings into the input map. It may be called again, and the watcher's
+    /// are those from before the first call. An action that the game lacks at present stays
+    /// missing, as the game may add it later.
     pub fn apply(&mut self, recorded: &Bindings) {
         let mut map = InputMap::singleton();
         for action in map.get_actions().iter_shared() {
@@ -157,7 +168,8 @@ impl LentBindings {
         }
     }
 
-    /// Exchanges one action's bindings in the input map with those that are kept for it.
+    /// Exchanges one action's bindings in the input map with those that are kept for it. A second
+    /// call changes back, and keeps whatever the watcher has rebound in between.
     pub fn swap(&mut self, action: &StringName) {
         let map = InputMap::singleton();
         if let Some((_, deadzone, events)) = self.own.iter_mut().find(|it| it.0 == *action)
@@ -179,7 +191,8 @@ impl LentBindings {
     }
 }
 
-/// Leaves the events alone if they are the same objects, as erasing them releases the action.
+/// Gives an action this deadzone and these events. The events are left alone if they are the same
+/// objects, since erasing them releases the action.
 fn bind(action: &StringName, deadzone: f32, events: &[Gd<InputEvent>]) {
     let mut map = InputMap::singleton();
     map.action_set_deadzone(action, deadzone);

@@ -15,7 +15,8 @@ use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 /// A key, button or axis: the kind of its events, and two numbers that tell it from others.
 type ButtonId = (u8, i32, i32);
 
-/// `None` for an event that puts nothing down or up, such as a motion or a key's echo.
+/// The key, button or axis that an event is about. `None` for an event that puts nothing down or
+/// up, such as a motion or a key's echo.
 fn button_of(event: &Event) -> Option<ButtonId> {
     use EventField::{Axis, ButtonIndex, Device, Echo, Keycode, PhysicalKeycode};
     let (first, second) = match event.kind {
@@ -30,6 +31,7 @@ fn button_of(event: &Event) -> Option<ButtonId> {
 
 /// How far down an event leaves its button or axis, as bits. 0 is at rest.
 fn level(event: &Event) -> i32 {
+    // An event has at most one of the two fields, and the other reads as 0.
     event.int(EventField::Pressed) | event.int(EventField::AxisValue)
 }
 
@@ -39,7 +41,8 @@ fn released(event: &Event) -> Event {
     event.with_int(EventField::AxisValue, 0)
 }
 
-/// The source that tells whether the key of a key event is down.
+/// The source that tells whether the key of a key event is down: its keycode, or for an event
+/// without one its physical keycode.
 pub(super) fn key_of(event: &Event) -> InputSource {
     match event.int(EventField::Keycode) {
         0 => InputSource::PhysicalKey(event.int(EventField::PhysicalKeycode)),
@@ -69,7 +72,7 @@ fn is_down(event: &Event, calls: &InputFfi) -> bool {
 pub(in crate::replay) struct HeldButtons(BTreeMap<ButtonId, Event>);
 
 impl HeldButtons {
-    /// Takes any event. Those that hold nothing down are passed over.
+    /// Follows any event. Those that put nothing down or up are passed over.
     pub fn note(&mut self, event: &Event) {
         match button_of(event) {
             Some(button) if level(event) == 0 => drop(self.0.remove(&button)),
@@ -78,19 +81,21 @@ impl HeldButtons {
         }
     }
 
-    /// The event that undoes what `other`, which was not noted here, has done to `Input`.
+    /// The event that undoes what `other`, which was not noted here, has done to `Input`: the noted
+    /// event if its button is held, and else a release. `None` if there is nothing to undo.
     pub fn opposite_of(&self, other: &Event) -> Option<Event> {
         let held = self.0.get(&button_of(other)?).cloned();
         let wanted = held.unwrap_or_else(|| released(other));
         (level(&wanted) != level(other)).then_some(wanted)
     }
 
-    /// The events that would lift everything.
+    /// The events that would lift everything. All of it is forgotten here.
     pub fn take_releases(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.0).values().map(released).collect()
     }
 
-    /// Forgets those that something other than an event has let go of.
+    /// Forgets the events that `keep` refuses, as when something other than an event has let go of
+    /// their buttons.
     pub fn retain(&mut self, mut keep: impl FnMut(&Event) -> bool) {
         self.0.retain(|_, event| keep(event));
     }

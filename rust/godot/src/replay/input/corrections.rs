@@ -9,17 +9,18 @@ use godot::prelude::*;
 
 use super::events;
 
-/// The metadata that marks one.
+/// The name of the metadata that marks a correction.
 pub(in crate::replay) const MARK: &str = "_sreplay_quiet";
 
-/// A marked event. `None` if `event` is of no class that the engine can make.
+/// The engine's form of `event`, with the mark. `None` if it is of no class that the engine can
+/// make.
 pub(in crate::replay) fn make(event: &Event) -> Option<Gd<InputEvent>> {
     let mut made = events::make(event)?;
     made.set_meta(MARK, &true.to_variant());
     Some(made)
 }
 
-/// `Input` takes it in at its next flush.
+/// Sends `event` as a correction, which `Input` takes in at its next flush.
 pub(in crate::replay) fn queue(event: &Event) {
     if let Some(made) = make(event) {
         Input::singleton().parse_input_event(&made);

@@ -16,6 +16,8 @@ use godot::prelude::*;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::variant::to_gstring;
 
+/// How this engine numbers the keyboard and the mouse. An event that was recorded under the other
+/// numbering is given this one's, or it would match no binding.
 static DEVICE_IDS: LazyLock<DeviceIds> = LazyLock::new(|| {
     match ClassDb::singleton().class_has_integer_constant("InputEvent", "DEVICE_ID_KEYBOARD") {
         true => DeviceIds::Separate,
@@ -33,7 +35,7 @@ pub(in crate::replay) fn kind_of(event: &Gd<InputEvent>) -> Option<EventKind> {
     kinds.find(|kind| kind.class() == class)
 }
 
-/// Copies an event.
+/// The core's copy of an event. `None` if it is of a class that a replay cannot hold.
 pub(in crate::replay) fn read(event: &Gd<InputEvent>) -> Option<Event> {
     if let Some(motion) = RawObject::new(event).as_motion() {
         return read_motion(motion);
@@ -51,13 +53,15 @@ pub(in crate::replay) fn read(event: &Gd<InputEvent>) -> Option<Event> {
             }
         };
     }
+    // The action's name is text, and so is not among the fields.
     if let Ok(action) = event.clone().try_cast::<InputEventAction>() {
         copy.action = action.get_action().to_string();
     }
     Some(copy)
 }
 
-/// Makes an event. `None` for a pad's connection, which is a signal.
+/// The engine's form of an event, as a new object. `None` for a pad's connection, which is a
+/// signal.
 pub(in crate::replay) fn make(event: &Event) -> Option<Gd<InputEvent>> {
     let mut made: Gd<InputEvent> = match event.kind {
         EventKind::MouseMotion => return Some(make_motion(event).upcast()),
@@ -84,7 +88,7 @@ pub(in crate::replay) fn make(event: &Event) -> Option<Gd<InputEvent>> {
     Some(made)
 }
 
-/// An event of the engine, as a session is shown it.
+/// An event of the engine, as a session is shown it. It is copied only if the session asks.
 #[derive(Debug)]
 pub(in crate::replay) struct EngineEvent<'a>(pub &'a Gd<InputEvent>);
 
@@ -117,8 +121,8 @@ impl IncomingEvent for EngineEvent<'_> {
     }
 }
 
-// Mouse motion comes every frame, so it goes through direct calls, in the order of its fields.
-
+/// Reads a motion by direct calls. `numbers` and then `vectors` must be in the order of the fields
+/// of `EventKind::MouseMotion`.
 fn read_motion(motion: RawObject<InputEventMouseMotion>) -> Option<Event> {
     let (mouse, keys) = (
         motion.upcast::<InputEventMouse>(),
@@ -151,6 +155,7 @@ fn read_motion(motion: RawObject<InputEventMouseMotion>) -> Option<Event> {
     Some(event)
 }
 
+/// The reverse of [`read_motion`], with the words in the same order.
 fn make_motion(event: &Event) -> Gd<InputEventMouseMotion> {
     let [
         pen,

@@ -4,6 +4,10 @@
 //! `Input` takes in a real event before any code hears of it. So the input map's bindings are
 //! pointed at a device that does not exist, except while a recorded event goes in, and each real
 //! press or release is undone at once by its opposite.
+//!
+//! Recorded events do most of the work, and the driver sends them between `begin_injecting` and
+//! `end_injecting`. What changed with no event, by `action_press` or a lost focus, is put right by
+//! `sync_actions` and `key_corrections`.
 
 use ghost_core::replay::session::{PlaySession, SyncTime};
 use ghost_core::replay::{
@@ -17,10 +21,12 @@ use super::corrections;
 use crate::engine::gdext::input_calls::{ActionQuery, InputFfi};
 use crate::engine::variant::to_gstring;
 
-/// The device that a binding has while it is switched off.
+/// The device that a binding has while it is switched off. The input map matches an event only with
+/// the bindings of its device, and no real one has this number.
 const NO_DEVICE: i32 = 0x5250;
 
-/// Leaves nothing pressed in `Input`. It flushes the queue, which can run scripts.
+/// Leaves nothing pressed in `Input`. `releases` lift the keys and buttons, which only events can,
+/// and actions are released directly. It flushes the queue, which can run scripts.
 pub(in crate::replay) fn release_all(releases: &[Event]) {
     let mut input = Input::singleton();
     releases.iter().for_each(corrections::queue);
@@ -36,21 +42,23 @@ pub(in crate::replay) fn release_all(releases: &[Event]) {
 #[derive(Debug)]
 pub(in crate::replay) struct Injector {
     calls: InputFfi,
-    /// The bindings that are switched off, with their own devices.
+    /// The bindings that are switched off, with their own devices. It is empty while they are on.
     disabled: Vec<(Gd<InputEvent>, i32)>,
     /// The recorded events that left something down.
     held: HeldButtons,
-    /// The recorded event that is going in.
+    /// The recorded event that `Input` and the nodes are being given.
     going_in: Option<InstanceId>,
     /// The recorded actions, and their slots.
     actions: Vec<(StringName, u16)>,
-    /// The slots of those that were down on the last tick.
+    /// The slots of the actions that were down on the last tick, or before the first one as the
+    /// recording began.
     down_on_last_tick: Vec<u16>,
     /// Where the last recorded event put the pointer, in window pixels.
     pointer: Option<Vector2>,
     /// Where `Input` takes it to be, which is the last motion's global position.
     input_pointer: Option<Vector2>,
-    /// While the watcher's code looks at the bindings: how many had been switched off.
+    /// While the watcher's code looks at the bindings: how many had been switched off. With 0 they
+    /// were on already, and stay on afterwards.
     before_watcher: Option<usize>,
 }
 
@@ -91,14 +99,16 @@ impl Injector {
         }
     }
 
-    /// Undoes [`enable_bindings`](Self::enable_bindings).
+    /// Undoes [`enable_bindings`](Self::enable_bindings). It costs nothing if they are off already,
+    /// and then misses any that the game has added since.
     pub fn disable_bindings(&mut self) {
         if self.disabled.is_empty() {
             self.disable_new_bindings();
         }
     }
 
-    /// Switches the bindings on for a look by the watcher's code, or back to how they were.
+    /// Switches the bindings on for a look by the watcher's code, or back to how they were. Call it
+    /// in pairs.
     pub fn toggle_for_watcher(&mut self) {
         match self.before_watcher.take() {
             None => {
@@ -117,7 +127,9 @@ impl Injector {
         }
     }
 
-    /// Notes that a recorded `event` is about to go into `Input` as `made`.
+    /// Notes that a recorded `event` is about to go into `Input` as `made`, and switches the
+    /// bindings on for it. They stay on until `disable_bindings`, so that several events share one
+    /// switch.
     pub fn begin_injecting(&mut self, event: &Event, made: &Gd<InputEvent>) {
         // A motion matches no binding, and switching them all is the costly part.
         if !event.is_motion() {
@@ -149,7 +161,8 @@ impl Injector {
         }
     }
 
-    /// Where the last recorded mouse event put the pointer, in window pixels.
+    /// Where the last recorded mouse event put the pointer, in window pixels. `None` before the
+    /// first.
     pub fn pointer(&self) -> Option<Vector2> {
         self.pointer
     }
@@ -169,26 +182,31 @@ impl Injector {
         self.going_in.is_some()
     }
 
-    /// Whether `event` is the recorded one that is going in, or one that the engine made from it.
+    /// Whether `event` is the recorded one that is going in, or one that the engine made from it,
+    /// such as a touch that it emulates from the mouse.
     pub fn is_recorded(&self, event: &Gd<InputEvent>) -> bool {
         let is_from =
             |id| id == event.instance_id() || event.get_device() == Event::EMULATED_DEVICE;
         self.going_in.is_some_and(is_from)
     }
 
-    /// The event that undoes what a `real` one has done to `Input`.
+    /// The event that undoes what a `real` one has done to `Input`. `None` if it has left its
+    /// button as the replay has it.
     pub fn opposite_of(&self, real: &Event) -> Option<Event> {
         self.held.opposite_of(real)
     }
 
-    /// The events that would lift everything that the replay holds down.
+    /// The events that would lift everything that the replay holds down. It then counts as lifted.
     pub fn take_releases(&mut self) -> Vec<Event> {
         self.held.take_releases()
     }
 
-    /// Makes `Input`'s actions what the entered tick recorded, where no event did: the recording
-    /// had `action_press` calls or lost the focus, or this window has lost it. A change that the
-    /// tick saw as an edge must be made before the tick, and any other once it has begun.
+    /// Makes `Input`'s actions what the entered tick recorded, where no event did so. That happens
+    /// if the recorded game called `action_press` or lost the focus, or if this window has lost it.
+    ///
+    /// It is called twice for a tick, since `Input` stamps an edge with the number of the next
+    /// tick. A change that the tick saw as an edge must be made before the tick, and any other once
+    /// it has begun.
     pub fn sync_actions(&mut self, session: &PlaySession, time: SyncTime) {
         let (view, has_injected_press) = (session.view(), session.has_injected_press());
         let before_tick = time == SyncTime::BeforeTick;
@@ -218,6 +236,8 @@ impl Injector {
             let is_forgotten_release =
                 before_tick && has_edge && !wanted.pressed() && !has_injected_press;
             let is_due = is_forgotten_release || (differs && (has_edge || !before_tick));
+            // `Input` keeps the two edges apart, so a press and a release in a row show both. The
+            // last call leaves the action as the tick had it.
             if is_tap && !was_pressed {
                 input.action_press(name);
             }
@@ -233,7 +253,8 @@ impl Injector {
         }
     }
 
-    /// Releases the recorded actions that are down now and were not on the last tick.
+    /// Releases the recorded actions that are down and were not on the last tick. `Input` forgets
+    /// their edges while the playback is held, so `sync_actions` has to press them anew.
     pub fn undo_new_presses(&mut self) {
         let is_new = |(name, slot): &&(StringName, u16)| {
             !self.down_on_last_tick.contains(slot)
@@ -245,7 +266,9 @@ impl Injector {
         }
     }
 
-    /// The events that make `Input`'s keys what was recorded, after a loss of focus then or now.
+    /// The events that make `Input`'s keys what was recorded. A loss of the focus releases keys
+    /// with no event, whether in the recording or in this window. Only keys that the replay has
+    /// pressed, and that the file has readings of, are looked at.
     pub fn key_corrections(&mut self, view: &ReplayView) -> Vec<Event> {
         let mut corrections = Vec::new();
         self.held.retain(|event| {

@@ -26,7 +26,8 @@ impl ActionQuery {
     }
 }
 
-/// Everything about an action.
+/// Everything about an action, in five or six calls. The input map must have it, or `Input` logs an
+/// error.
 pub(in crate::replay) fn action(calls: &InputFfi, name: &StringName) -> InputReading {
     use ActionQuery::*;
     let parts = [Pressed, JustPressed, JustReleased, Strength, RawStrength];
@@ -35,6 +36,8 @@ pub(in crate::replay) fn action(calls: &InputFfi, name: &StringName) -> InputRea
     let edges = just_pressed as u8 * InputReading::JUST_PRESSED
         + just_released as u8 * InputReading::JUST_RELEASED;
     let mut reading = InputReading::action(pressed != 0.0, edges, strength, raw);
+    // `Input` does not say whether the last event matched exactly. But if it did not, every part is
+    // 0 under `exact_match`, so one part that is not 0 is asked again that way.
     let shown = parts.into_iter().find(|part| part.of(reading) != 0.0);
     if shown.is_some_and(|part| calls.action(name, part, true) == 0.0) {
         reading.bits |= InputReading::INEXACT;
@@ -42,7 +45,8 @@ pub(in crate::replay) fn action(calls: &InputFfi, name: &StringName) -> InputRea
     reading
 }
 
-/// A source that needs nothing but its name to be read. Any other is at rest.
+/// Reads a source that needs nothing but its name to be read. Any other, such as an action, is
+/// given as at rest.
 pub(in crate::replay) fn read(
     calls: &InputFfi,
     input: &Gd<Input>,
@@ -74,6 +78,7 @@ pub(in crate::replay) fn read(
         InputSource::GlobalMousePosition => {
             of_root(|root| on_canvas(root, root.get_mouse_position()))
         }
+        // The bit keeps a pointer at the window's very corner from being taken for one at rest.
         InputSource::SystemPointer => InputReading {
             bits: 1,
             ..plane(pointer::position())
@@ -87,12 +92,12 @@ pub(in crate::replay) fn read(
     }
 }
 
-/// A point of the root viewport, on its canvas.
+/// Where a point of the root viewport lies in its 2D world, under the present camera.
 pub(in crate::replay) fn on_canvas(root: &Gd<Window>, point: Vector2) -> Vector2 {
     inverse(root.get_canvas_transform()) * point
 }
 
-/// The way from window pixels to the coordinates that nodes get their events in.
+/// The map from window pixels to the coordinates that nodes get their events in.
 pub(in crate::replay) fn stretch(root: &Gd<Window>) -> Stretch {
     as_stretch(inverse(
         RawObject::new(root)
@@ -102,11 +107,12 @@ pub(in crate::replay) fn stretch(root: &Gd<Window>) -> Stretch {
     ))
 }
 
-/// The way back.
+/// The map from those coordinates back to window pixels.
 pub(in crate::replay) fn unstretch(root: &Gd<Window>) -> Stretch {
     as_stretch(root.get_final_transform())
 }
 
+/// Keeps a transform's scale and offset, and drops any rotation or skew.
 fn as_stretch(transform: Transform2D) -> Stretch {
     Stretch {
         scale: [transform.a.x, transform.b.y],
@@ -114,7 +120,8 @@ fn as_stretch(transform: Transform2D) -> Stretch {
     }
 }
 
-/// The engine's own inverse: the bindings' may differ in the last bit.
+/// The engine's own inverse, since gdext's may differ in the last bit. A transform that has none
+/// gives the identity.
 fn inverse(transform: Transform2D) -> Transform2D {
     if transform == Transform2D::IDENTITY || transform.determinant() == 0.0 {
         return Transform2D::IDENTITY;

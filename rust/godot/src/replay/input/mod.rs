@@ -5,6 +5,10 @@
 //! `listeners`, or for an unchanged game to `Input` itself through `injector`, with `corrections` and
 //! `pointer` to keep the watcher's devices out. `bindings` lends the input map, `buttons` knows what is
 //! down, and `wake_up` is the event that lets a session run between ticks.
+//!
+//! The core's sessions decide when each of these acts. Two facts of the engine shape most of them:
+//! `Input` takes in an event before any code hears of it, and it stamps an action's edge with the
+//! number of the next tick.
 
 pub(super) mod bindings;
 pub(super) mod buttons;

@@ -11,14 +11,14 @@ use godot::prelude::*;
 use super::corrections;
 use crate::replay::settings::BoolSetting;
 
-/// The pointer in the pixels of the main window.
+/// The system's pointer, in pixels from the corner of the main window.
 pub(super) fn position() -> Vector2 {
     let display = DisplayServer::singleton();
     (display.mouse_get_position() - display.window_get_position()).to_vector2()
 }
 
-/// Without a window, nodes are told where the last event was. This flushes events, which can run
-/// scripts.
+/// Sends a motion to `to`, in window pixels, that reaches no node. Without a window, that is where
+/// nodes then find the pointer. This flushes events, which can run scripts.
 pub(in crate::replay) fn move_headless(to: Vector2) {
     let motion =
         Event::new(EventKind::MouseMotion).with_floats(EventField::Position, &to.to_array());
@@ -29,14 +29,16 @@ pub(in crate::replay) fn move_headless(to: Vector2) {
 /// The watcher's pointer. It is borrowed while the game's code runs, and given back for the drawing.
 #[derive(Debug, Default)]
 pub(in crate::replay) struct BorrowedPointer {
-    /// Where the recording has it, while the game's code runs.
+    /// Where the recording has it, in window pixels. `None` once it has been moved there, or given
+    /// back.
     recorded: Option<Vector2>,
-    /// Where it was, while it has been moved.
+    /// Where the watcher had it. `None` unless it has been moved.
     watchers_position: Option<Vector2>,
 }
 
 impl BorrowedPointer {
-    /// Notes where the game is to find the pointer, should it ask.
+    /// Notes where the game is to find the pointer, should it ask. An engine with C# has it moved
+    /// at once.
     pub fn expect_at(&mut self, recorded: Vector2) {
         self.recorded = Some(recorded);
         // No stand-in hears a call from C#.
@@ -45,9 +47,11 @@ impl BorrowedPointer {
         }
     }
 
-    /// Moves it there, as the game is asking.
+    /// Moves the real pointer to the expected place, since the game is asking for it. It is moved
+    /// at most once for each call of `expect_at`.
     pub fn move_for_game(&mut self) {
         let mut input = Input::singleton();
+        // The place comes from a file, and may be no number.
         let Some(to) = self.recorded.take().filter(|to| to.is_finite()) else {
             return;
         };
@@ -56,6 +60,7 @@ impl BorrowedPointer {
         let may_move = BoolSetting::WarpMouseInPlayback.is_on()
             && input.get_mouse_mode() != MouseMode::CAPTURED;
         if may_move && from != to.round() {
+            // After an earlier move, `from` is a recorded place and not the watcher's.
             self.watchers_position.get_or_insert(from);
             input.warp_mouse(to.round());
         }

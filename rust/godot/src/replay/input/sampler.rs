@@ -1,10 +1,13 @@
-//! Follows `Input` with as few questions as it can.
+//! Follows `Input` for a recording, with as few calls into the engine as it can.
 //!
-//! What the game polls is compared with the recording as it is polled, so that much is always
-//! exact. The rest is sampled here, so that a replay can also answer what was not asked live.
+//! What the game polls through `SReplay` is compared with the recording as it is polled, so that
+//! much is always exact. The rest is sampled here, so that a replay can also answer what was not
+//! asked live. Events say which sources may have changed, and most others are passed over.
 //!
-//! Sampling is also where typing is kept out: an action that a typed key presses stays at rest, and a
-//! letter that a game which uses `SReplay` never asks for gets no slot.
+//! Sampling is also where typing is kept out. An action that a typed key presses stays at rest. And
+//! in a game that uses `SReplay`, a letter that the game never asks for is not stored at all.
+//!
+//! A slot is here the index under which the recorder keeps a source's reading.
 
 use ghost_core::replay::session::LetterKeys;
 use ghost_core::replay::{
@@ -28,7 +31,8 @@ struct SampledAction {
     slot: Option<u16>,
     /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
     is_built_in: bool,
-    /// Whether one of its keys has gone into the text field that is being typed in.
+    /// Whether one of its keys has gone into the text field that is being typed in. It is then
+    /// recorded as at rest.
     is_typed: bool,
     /// The sampler's count of ticks when the game last polled it through `SReplay`.
     polled_in: Option<u32>,
@@ -39,7 +43,9 @@ struct SampledAction {
 enum Typing {
     /// There has been no sample.
     Unknown,
+    /// Keys are recorded as they are.
     No,
+    /// Letters, and the actions of typed keys, are kept out.
     Yes,
 }
 
@@ -48,17 +54,21 @@ enum Typing {
 pub(in crate::replay) struct InputSampler {
     calls: InputFfi,
     input: Gd<Input>,
+    /// Every action that has been met. One that the game erases stays here, so `has_action` is
+    /// asked before `Input` is, which would log an error.
     actions: Vec<SampledAction>,
     /// Each name's place in `actions`.
     indices: NameMap<usize>,
-    /// What is read at every moment, and the sensors, which are read on ticks.
+    /// The sources that every sample reads, each with its slot once it has one.
     always: Vec<(InputSource, Option<u16>)>,
+    /// The same for the sensors, which are read on ticks alone.
     sensors: Vec<(InputSource, Option<u16>)>,
     /// The keys, buttons and axes that had an event and have not come to rest.
     touched: Vec<InputSource>,
     /// Whether an event may have changed any action since the last sample.
     pub is_touched: bool,
-    /// Which of the built-in actions to look at next.
+    /// Which of the built-in actions to look at next. They take turns, a sixteenth of them on each
+    /// tick in which something is pressed.
     turn: usize,
     /// How many ticks have been sampled.
     ticks: u32,
@@ -128,11 +138,12 @@ impl InputSampler {
         })
     }
 
-    /// Notes what an event has touched.
+    /// Notes what an event may have changed, so that the next sample reads it.
     pub fn mark_touched(&mut self, event: &Event) {
         self.is_touched |= !event.is_motion();
         let device = event.int(EventField::Device);
         let sources = match event.kind {
+            // `Input` keeps a key under each of its three codes, and a game may poll any.
             EventKind::Key => vec![
                 InputSource::Key(event.int(EventField::Keycode)),
                 InputSource::PhysicalKey(event.int(EventField::PhysicalKeycode)),
@@ -156,7 +167,7 @@ impl InputSampler {
         }
     }
 
-    /// Notes a key that has gone into one of the engine's fields.
+    /// Notes a key that has gone into one of the engine's fields, and hides its actions.
     pub fn mark_typed(&mut self, key: &Gd<InputEvent>) {
         self.has_field_keys |= key.is_pressed() && !key.is_echo();
         self.hide_actions_of(key);
@@ -201,7 +212,11 @@ impl InputSampler {
         }
     }
 
-    /// Brings the open moment up to date.
+    /// Brings the recorder's open moment up to date with `Input`.
+    ///
+    /// After an event every action is looked at. Without one, a tick looks at the game's own
+    /// actions, and at Godot's only while something is pressed. An action that is not at rest is
+    /// always followed.
     pub fn sample(&mut self, recorder: &mut ReplayRecorder, letter_keys: LetterKeys) {
         const TURNS: usize = 16;
         let hides_keys = letter_keys == LetterKeys::Hidden;
@@ -221,6 +236,7 @@ impl InputSampler {
             self.list_actions();
         }
         let anything = InputReading::from_bits(self.input.is_anything_pressed());
+        // While text is typed, this would give away when each key went down.
         if !hides_keys {
             recorder.set_source(&InputSource::Anything, anything);
         }
@@ -228,9 +244,13 @@ impl InputSampler {
         // A script may press a built-in action with no event. Unless it is polled, a few ticks may pass.
         let is_turn = is_tick && anything.pressed();
         self.turn += usize::from(is_turn);
+        // If no key, button or axis accounts for what is down, every built-in action is looked at.
         let is_unexplained = is_turn && self.touched.is_empty();
         for (index, action) in self.actions.iter_mut().enumerate() {
             let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
+            // These few questions tell whether an action at rest is worth a whole reading.
+            // `JustReleased` finds a press that is over already, and `RawStrength` a stick within
+            // its deadzone.
             let parts: &[ActionQuery] = match (action.is_built_in, is_touched) {
                 (_, true) => &[
                     ActionQuery::Pressed,
@@ -253,6 +273,7 @@ impl InputSampler {
                     == recorder.state().get(slot).raw_strength()
                     && calls.action(name, ActionQuery::JustReleased, false) == 0.0
             };
+            // An action that is simply being held needs two questions, and not a whole reading.
             if is_calm && is_active && exists && action.slot.is_some_and(is_as_noted) {
                 continue;
             }
@@ -277,7 +298,8 @@ impl InputSampler {
         for (source, slot) in self.always.iter_mut().chain(sensors) {
             note(recorder, source, slot, read(source));
         }
-        // A lost focus releases every key at once.
+        // With no event, a key goes up only by a lost focus, which releases everything at once. So
+        // while anything is pressed, the keys need not be read.
         let keys_hold = is_calm && anything.pressed();
         self.touched.retain(|source| {
             if keys_hold && is_key(source) {
@@ -296,13 +318,16 @@ impl InputSampler {
         });
     }
 
-    /// An action's reading, unless it is unknown or would give away typed text.
+    /// An action's reading, for a poll outside any moment. `None` if the action is unknown, or
+    /// would give away typed text.
     pub fn storable_action(&mut self, name: &StringName) -> Option<InputReading> {
         let index = self.index_of(name)?;
         (!self.actions[index].is_typed).then(|| live::action(&self.calls, name))
     }
 
-    /// Makes sure that playback gives the `answer` that the game has just been given.
+    /// Makes sure that playback gives the `answer` that the game has just been given. `question` is
+    /// what it asked, and its `exact_match`. The whole action is read only if the recording has
+    /// another answer.
     #[inline]
     pub fn action_polled(
         &mut self,
@@ -327,8 +352,9 @@ impl InputSampler {
     }
 }
 
-/// Makes sure that playback gives the `answer` that the game has just been given for a source
-/// other than an action.
+/// Makes sure that playback gives the `answer` that the game has just been given for a source other
+/// than an action. A letter that is down while letters are hidden is not stored, though the poll is
+/// counted.
 pub(in crate::replay) fn note_poll(
     recorder: &mut ReplayRecorder,
     source: &InputSource,
@@ -343,7 +369,7 @@ pub(in crate::replay) fn note_poll(
     }
 }
 
-/// By any of a key's three codes.
+/// Whether the source is a key of the keyboard, by any of its three codes.
 fn is_key(source: &InputSource) -> bool {
     matches!(
         source,

@@ -12,6 +12,7 @@ use godot::prelude::*;
 /// its own, so the fields are asked and not the root.
 #[derive(Debug, Default)]
 pub(in crate::replay) struct TextFields {
+    /// Some may have been freed, and some may be there twice.
     fields: Vec<Gd<Control>>,
 }
 
@@ -35,7 +36,8 @@ impl TextFields {
         self.fields.push(control);
     }
 
-    /// The field that has the keyboard. Only the main thread may ask a node.
+    /// The field that has the keyboard. It is always `None` on other threads, since only the main
+    /// one may ask a node.
     pub fn focused(&self) -> Option<&Gd<Control>> {
         if self.fields.is_empty() || !godot::init::is_main_thread() {
             return None;

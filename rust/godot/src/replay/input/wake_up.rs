@@ -14,7 +14,8 @@ use crate::engine::gdext::raw_object::RawObject;
 /// The device of wake-up events. No real one has it.
 const WAKE_UP_DEVICE: i32 = -0x5250;
 
-/// Queues an event that reaches no node.
+/// Queues a wake-up, which comes back through `window_input` at the engine's next flush of events.
+/// It names no action, so it changes nothing in `Input`.
 pub(in crate::replay) fn queue() {
     let event = InputEventAction::new_gd();
     RawObject::new(&event)
@@ -23,6 +24,8 @@ pub(in crate::replay) fn queue() {
     Input::singleton().parse_input_event(&event);
 }
 
+/// Whether `event` was made by [`queue`]. Every event of the window is asked this, so it is a
+/// direct call.
 pub(in crate::replay) fn is_wake_up(event: &Gd<InputEvent>) -> bool {
     RawObject::new(event).get_device() == Some(WAKE_UP_DEVICE.into())
 }

@@ -28,7 +28,8 @@ use crate::scene::ScriptVariable;
 pub(in crate::replay) use pack::remove_copies;
 
 thread_local! {
-    /// The script files that were loaded before their pack was laid.
+    /// The script files that were loaded before their pack was laid, each with the patch that it
+    /// lacks. One that is in use stays here, even for a later session.
     static STALE: RefCell<Vec<(String, ScriptPatch)>> = const { RefCell::new(Vec::new()) };
     /// Set while a session has this guard.
     static BUILT_IN: RefCell<Option<BuiltInScripts>> = const { RefCell::new(None) };
@@ -36,8 +37,10 @@ thread_local! {
 
 /// Changes the scripts that are built into scenes.
 struct BuiltInScripts {
+    /// What the session needs, in the order in which it is applied.
     patches: Vec<ScriptPatch>,
-    /// The scenes and scripts that are not to be looked at again.
+    /// The scenes and scripts that are not to be looked at again: those that have been changed or
+    /// need no change, and the scripts that are in use.
     settled: HashSet<InstanceId>,
 }
 
@@ -49,7 +52,8 @@ fn patches(rules: &ReplayRules, role: Role) -> Vec<ScriptPatch> {
     randomize.into_iter().chain(notifications).collect()
 }
 
-/// Changes the script files for a session with these `rules`. It is best called before any is loaded.
+/// Changes the script files for a session with these `rules`. It is best called before any is
+/// loaded, as those that are have to be compiled again. A second call changes nothing.
 pub(super) fn prepare(rules: &ReplayRules, role: Role) {
     for patch in patches(rules, role) {
         let loaded = pack::lay(patch)
@@ -86,6 +90,8 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     Some(Box::new(ChangedScripts))
 }
 
+/// Compiles the stale scripts again once the old scene has gone, and changes those that are built
+/// into the recording's scene.
 struct ChangedScripts;
 
 impl DesyncGuard for ChangedScripts {
@@ -110,7 +116,8 @@ impl DesyncGuard for ChangedScripts {
     }
 }
 
-/// Does nothing on other threads, nor within itself: compiling a script runs its static code.
+/// Takes the state out while `action` runs, since compiling a script runs its static code, which
+/// may instantiate a scene. So it does nothing within itself, nor on other threads.
 fn with_built_in(action: impl FnOnce(&mut BuiltInScripts)) {
     if let Some(mut built_in) = BUILT_IN.take() {
         action(&mut built_in);
@@ -150,7 +157,8 @@ fn load_again(path: &str, patch: ScriptPatch, in_use: &HashSet<InstanceId>) -> b
     true
 }
 
-/// Gives a script's static variables back the values that `compile` makes it forget.
+/// Gives a script's static variables back the values that `compile` makes it forget. Those with a
+/// getter or a setter are left out, since copying them would run the game's code.
 fn keep_statics(mut script: Gd<Script>, compile: impl FnOnce()) {
     let mut statics = ScriptVariable::statics_of(&script);
     statics.retain(|it| !it.has_getter && !it.has_setter);
@@ -161,7 +169,8 @@ fn keep_statics(mut script: Gd<Script>, compile: impl FnOnce()) {
     }
 }
 
-/// Stands in for each method that instantiates a scene: its own object, or its argument.
+/// Stands in for each method that instantiates a scene, and changes that scene's built-in scripts
+/// first. The scene is the call's own object, or its first argument, which may be a path.
 fn patch_scene_first(call: &ScriptCall<'_>) -> Variant {
     let is_settled =
         |id| BUILT_IN.with_borrow(|it| it.as_ref().is_none_or(|it| it.settled.contains(&id)));
@@ -189,11 +198,13 @@ fn patch_scene_first(call: &ScriptCall<'_>) -> Variant {
 }
 
 impl BuiltInScripts {
-    /// Changes those of `scene`, and of the scenes in it.
+    /// Changes the built-in scripts of `scene`, and of the scenes in it.
     fn patch_scene(&mut self, scene: &Gd<PackedScene>) {
         if !self.settled.insert(scene.instance_id()) {
             return;
         }
+        // `_bundled` is the scene as it is saved. Its `variants` hold the values of all properties,
+        // scripts among them, and the scenes that it instantiates.
         let stored = scene
             .get("_bundled")
             .try_to::<VarDictionary>()
@@ -214,7 +225,10 @@ impl BuiltInScripts {
         }
     }
 
+    /// Compiles a built-in GDScript again if a patch changes its text. Any other script is left
+    /// alone.
     fn patch_script(&mut self, mut script: Gd<Script>) {
+        // A built-in resource's path is its scene's, then `::` and an id.
         let is_built_in = script.get_path().contains("::") && script.is_class("GDScript");
         if !is_built_in || !self.settled.insert(script.instance_id()) {
             return;

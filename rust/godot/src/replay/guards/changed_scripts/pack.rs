@@ -1,4 +1,7 @@
 //! Laying changed copies of script files over `res://`, as a pack. The game's own files stay as they are.
+//!
+//! Each patch is one pack, made at most once in a process. A later patch reads the scripts through
+//! the earlier pack, so a script can have both.
 
 use ghost_core::replay::script_patch::{ScriptPatch, patch_exported, patch_source};
 use ghost_save::ScratchFolder;
@@ -33,13 +36,15 @@ pub(super) fn lay(patch: ScriptPatch) -> Vec<GString> {
             "SReplay: the replay may desync: changed copies of the game's scripts could not be written to a temporary folder."
         );
     }
+    // A failure is noted too, so that it is not tried and reported again.
     PACKS.lock().push((patch, folder));
     // An export loads `a.gdc` under the path `a.gd`.
     let own_path = |(path, _): (GString, _)| GString::from(&format!("{}.gd", path.get_basename()));
     changed.into_iter().map(own_path).collect()
 }
 
-/// Call it as the process ends.
+/// Deletes the packs' folders. Call it only as the process ends, since no changed script can be
+/// loaded afterwards.
 pub(in crate::replay) fn remove_copies() {
     PACKS.lock().clear();
 }
@@ -50,6 +55,7 @@ fn find_changes(folder: &GString, patch: ScriptPatch, changed: &mut Vec<(GString
         return;
     };
     let files = listing.get_files();
+    // The engine imports nothing from the first kind of folder, and the second is this addon.
     if listing.file_exists(".gdignore") || files.contains("ghost_replay.gdextension") {
         return;
     }
@@ -75,7 +81,9 @@ fn find_changes(folder: &GString, patch: ScriptPatch, changed: &mut Vec<(GString
     }
 }
 
-/// An exported script is a mark, a version, the length of its body if that is packed, and the body.
+/// Patches a `.gdc` file, which is a mark, a version, the body's unpacked length, and the body. A
+/// length of 0 means that the body is not compressed, and the copy is written so. `None` if there
+/// is nothing to change, or the file is not understood.
 fn patch_exported_file(file: &[u8], patch: ScriptPatch) -> Option<Vec<u8>> {
     let (version, rest) = file.strip_prefix(b"GDSC")?.split_first_chunk()?;
     let (length, body) = rest.split_first_chunk()?;
@@ -89,6 +97,8 @@ fn patch_exported_file(file: &[u8], patch: ScriptPatch) -> Option<Vec<u8>> {
     Some([b"GDSC", &version[..], &[0; 4], &patched].concat())
 }
 
+/// Writes the `changed` files as a pack and has the engine load it. Returns the pack's folder,
+/// which must be kept, or `None` if any step fails.
 fn lay_over_project(changed: &[(GString, Vec<u8>)]) -> Option<ScratchFolder> {
     let folder = ScratchFolder::new_in(&places::sandboxes()).ok()?;
     let path_of = |name: &str| GString::from(&*folder.path().join(name).to_string_lossy());
@@ -96,6 +106,7 @@ fn lay_over_project(changed: &[(GString, Vec<u8>)]) -> Option<ScratchFolder> {
     let succeeded = |error: Error| (error == Error::OK).then_some(());
     succeeded(packer.pck_start(&pack))?;
     for (index, (path, bytes)) in changed.iter().enumerate() {
+        // `add_file` takes its content from a file.
         std::fs::write(folder.path().join(index.to_string()), bytes).ok()?;
         succeeded(packer.add_file(path, &path_of(&index.to_string())))?;
     }

@@ -38,10 +38,13 @@ const STATE_PROPERTIES: [(&str, &str); 11] = [
 enum NodeValue {
     /// The global transform of something that collides.
     Transform2d(RawObject<CanvasItem>),
+    /// The same in 3D.
     Transform3d(RawObject<Node3D>),
     /// The position and rotation of a node with a script. Its scale is taken for looks.
     Place2d(RawObject<Node2D>),
+    /// The same in 3D.
     Place3d(RawObject<Node3D>),
+    /// One of the engine's properties, or a script's static variable.
     Property(StringName),
     /// The length of a field's text, which is all that a replay has of it.
     TextLength,
@@ -51,19 +54,27 @@ enum NodeValue {
 
 /// A node of the game that has some state.
 pub(super) struct GameNode {
+    /// The node, or for static variables the script.
     object: RawObject<Object>,
-    /// Lasts while the node is in the index, so a node that is moved has left and arrived.
+    /// Alive while `Hashing::present` has the node. A node that is moved in the tree loses it, and
+    /// arrives again as another `GameNode`.
     presence: Weak<()>,
+    /// Its path when it arrived, by which a playback pairs it with the file's node.
     path: String,
+    /// The name of each of `values`. Those that are no property are in brackets.
     names: Vec<String>,
     values: Vec<NodeValue>,
+    /// What `NodeValue::Variable` indexes.
     script: Option<Rc<ScriptVariables>>,
+    /// Whether physics moves it. Its first value, the transform, is then read on every tick.
     is_body: bool,
+    /// Ignored for a camera, whose script's floats and vectors are taken for its shake and lag.
     fractions: Fractions,
 }
 
 impl GameNode {
-    /// `None` for a node that only draws or sounds.
+    /// Describes a node that has arrived, and marks it as present. `None` for one that only draws
+    /// or sounds.
     pub fn of(node: &Gd<Node>, class: &ClassInfo, hashing: &mut Hashing) -> Option<Self> {
         let object = RawObject::new(node).upcast::<Object>();
         let script = hashing.scripts.of_object(object);
@@ -72,6 +83,7 @@ impl GameNode {
         let has_place = script.is_some() && !is_camera;
         let mut values = Vec::new();
         let mut add = |name: &str, value| values.push((name.to_owned(), value));
+        // The place comes first, as the core takes a body's first value for its transform.
         if class.is("CollisionObject2D") {
             add(
                 "(transform)",
@@ -96,6 +108,7 @@ impl GameNode {
         for (_, property) in STATE_PROPERTIES.iter().filter(|(owner, _)| class.is(owner)) {
             add(property, NodeValue::Property((*property).into()));
         }
+        // `STATE_PROPERTIES` has the first layer, and each further one is a property of its own.
         if class.is("TileMap") {
             let layers = node
                 .clone()
@@ -180,7 +193,8 @@ impl GameNode {
         })
     }
 
-    /// Most values are places, so those are read with typed calls.
+    /// Hashes a transform or a place by typed calls, with no `Variant`, since most values are
+    /// those. `None` for any other value, and for a freed node.
     fn hash_of_place(&self, value: usize) -> Option<u64> {
         let hash = |floats: &[f32]| {
             floats

@@ -3,6 +3,9 @@
 //! Addresses, instance ids, the path of `user://` and the engine's running numbers in names differ
 //! from run to run, and are left out. Arrays, dictionaries and scripted objects are followed to any
 //! depth that a game is likely to have.
+//!
+//! The hash is of exact bits, with no tolerance. An object with no script counts for nothing, and a
+//! node in the tree only by its name.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasherDefault;
@@ -22,7 +25,8 @@ use crate::engine::gdext::raw_object::{RawCast, RawObject};
 
 /// Starts the name of a variable of an object inside a value, in the file's list of names.
 const VARIABLE_MARK: char = '.';
-/// An array or a dictionary can hold itself.
+/// How many levels of a value are followed. There must be a limit, since an array or a dictionary
+/// can hold itself.
 const DEEPEST: u32 = 16;
 /// A value is read no further than this many items.
 const MOST_ITEMS: u32 = 1 << 20;
@@ -30,21 +34,26 @@ const MOST_ITEMS: u32 = 1 << 20;
 /// Whether the floats and vectors of a value count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fractions {
+    /// They count by their exact bits.
     Checked,
+    /// Floats, 2D and 3D vectors, rotations and transforms count by their type alone.
     Ignored,
 }
 
-/// What reading the game's values needs.
+/// What reading the game's values needs, and keeps from one tick to the next.
 pub(super) struct Hashing {
     pub scripts: KnownScripts,
+    /// Tells whether an object is a node.
     nodes: RawCast<Node>,
-    /// While recording, what the player has typed.
+    /// While recording, what the player has typed. A fingerprint must not give that away.
     pub typed: TypedTexts,
     /// Where `user://` is, which is another folder in a replay.
     user_folder: String,
-    /// Keeps the checked nodes that are in the tree present.
+    /// A token for each checked node that is in the tree. A `GameNode` holds it weakly, so removing
+    /// it tells the core that the node has left.
     pub present: HashMap<InstanceId, Rc<()>>,
-    /// The variables of objects inside values that the file lists, and so that count.
+    /// The names of the variables that count in an object inside a value. They are those that the
+    /// file lists.
     listed: HashSet<String>,
     /// Those that a recording has yet to list. `None` in a playback, whose list is closed.
     unlisted: Option<Vec<String>>,
@@ -63,7 +72,8 @@ impl Hashing {
         }
     }
 
-    /// Leaves out the variables that a file's `names` lack, as they have been added since.
+    /// For a playback: leaves out the variables that the file's `names` lack, since the game has
+    /// gained those after it was recorded.
     pub fn limit_variables_to(&mut self, names: &[String]) {
         let variables = names
             .iter()
@@ -71,7 +81,8 @@ impl Hashing {
         (self.listed, self.unlisted) = (variables.map(str::to_owned).collect(), None);
     }
 
-    /// The names that the recording is to list.
+    /// The names that the recording has met since this was last asked, and is to list. Each starts
+    /// with [`VARIABLE_MARK`].
     pub fn take_new_variables(&mut self) -> Vec<String> {
         self.unlisted
             .as_mut()
@@ -113,8 +124,10 @@ struct Walk<'a> {
     hashing: &'a mut Hashing,
     texts: Texts,
     fractions: Fractions,
+    /// The cost so far, and whether typed text has been met. Its hash is filled in at the end.
     reading: ValueReading,
-    /// The objects that have been looked into.
+    /// The objects that have been looked into. Each counts only the first time, which also ends
+    /// cycles.
     objects: HashSet<InstanceId, BuildHasherDefault<AddressHasher>>,
 }
 
@@ -137,6 +150,8 @@ impl Walk<'_> {
             | Type::SIGNAL => return 0,
             Type::BOOL => value.booleanize().into(),
             Type::INT => match value.to::<i64>() {
+                // A game may keep an id in an integer. All ids hash alike, as they differ in every
+                // run.
                 id if is_instance_id(id) => u64::MAX,
                 number => number as u64,
             },
@@ -180,7 +195,8 @@ impl Walk<'_> {
         mix(kind.ord() as u64, content)
     }
 
-    /// Also notes whether the player has typed some of it.
+    /// Hashes a text without the parts that differ from run to run, and notes whether the player
+    /// has typed some of it.
     fn text(&mut self, text: &str) -> u64 {
         if self.texts == Texts::Hidden {
             return 0;
@@ -190,7 +206,8 @@ impl Walk<'_> {
         self.bytes(repeatable_text(text).as_bytes())
     }
 
-    /// Long data counts towards the cost too, so that a large tile map is read less often.
+    /// Hashes all of `bytes`. Long data counts towards the cost too, so that a large tile map is
+    /// read less often.
     fn bytes(&mut self, bytes: &[u8]) -> u64 {
         const BYTES_AN_ITEM: usize = 64;
         self.reading.cost = self
@@ -205,7 +222,9 @@ impl Walk<'_> {
             .fold(bytes.len() as u64, mix)
     }
 
-    /// `None` for null, for a freed object, and for one with no script, such as a texture.
+    /// Hashes a node in the tree by its name, and any other object by its script's variables.
+    /// `None` for null, a freed object, one that this walk has met before, and one with no script,
+    /// such as a texture.
     fn object(&mut self, value: &Variant, depth: u32) -> Option<u64> {
         let object = RawObject::of_variant(value)?;
         // No node is counted by reference, and the id tells that at no cost.
@@ -235,6 +254,7 @@ impl Walk<'_> {
     }
 }
 
+/// By their bits, so 0 and -0 differ.
 fn hash_floats(floats: &[f32]) -> u64 {
     floats
         .iter()

@@ -3,6 +3,9 @@
 //! The core's `state_checks` stores and compares. This hands it the game's nodes as they arrive:
 //! `game_node` says which values of a node are the game's state, `hashing` turns a value into a number,
 //! `scripts` knows a script's variables, and `statics` finds the scripts that have static ones.
+//!
+//! All of it happens at the end of a tick. The values that are read, and their hashes, are part of
+//! the edition: a file's fingerprints match only if both stay as they were when it was recorded.
 
 mod game_node;
 mod hashing;
@@ -40,7 +43,7 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     ))))))
 }
 
-/// Empty while the game's variables are read, which can run a script.
+/// The guard. It is empty while the game's variables are read, since a getter may come back to it.
 struct Checks(RefCell<Option<CheckedGame>>);
 
 impl DesyncGuard for Checks {
@@ -59,14 +62,16 @@ impl DesyncGuard for Checks {
 
 /// The core's half of the checks: a recording writes them, and a playback reads.
 enum Side {
-    /// Static variables outlive a scene, so they are searched for only from the start of a process.
+    /// The search for static variables is there only if the recording began with its process. They
+    /// outlive a scene, so no other recording knows how they start.
     Writing(StateWriter<GameNode>, Option<ScriptSearch>),
-    /// With the names that the file lists.
+    /// With the names that the file lists for its checks.
     Reading(StateReader<GameNode>, Arc<Vec<String>>),
 }
 
 /// The checks of one run of the game. They start over when the session unloads the scene.
 struct CheckedGame {
+    /// Its own, since it is asked at the end of a tick and not as nodes enter.
     parts: TreeParts,
     /// Made at the end of the first tick, when the whole tree is there in any run.
     index: Option<SceneIndex>,
@@ -85,13 +90,15 @@ impl CheckedGame {
         }
     }
 
-    /// Stores or compares the tick's checks. This can run scripts.
+    /// Stores or compares the tick's checks. This can run scripts. `None` if the session has ended
+    /// meanwhile, or the file has no checks for the tick.
     fn end_tick(&mut self, session: &GuardSession) -> Option<()> {
         let mut arrived = self.arrivals(session);
         let hashing = &mut self.hashing;
         if self.side.is_none() {
             self.side = Self::choose_side(session, hashing);
         }
+        // A playback drops these, as it takes its scripts from the file.
         let met = std::mem::take(&mut hashing.scripts.new_scripts);
         match self.side.as_mut()? {
             Side::Writing(writer, search) => {
@@ -104,6 +111,8 @@ impl CheckedGame {
                 // A file lists its nodes by their paths, and one may be named after what was typed.
                 arrived.retain(|(node, _)| !hashing.typed.names_node_in(node.path()));
                 let checks = writer.end_tick(tick, arrived, &mut RecordedNames(session), hashing);
+                // A playback hashes only those variables of inner objects whose names the file
+                // lists.
                 for name in hashing.take_new_variables() {
                     RecordedNames(session).index_of(&name);
                 }
@@ -112,6 +121,9 @@ impl CheckedGame {
             Side::Reading(reader, names) => {
                 let (tick, recorded) = session.playback(|it| (it.tick(), it.take_tick_checks()))?;
                 let recorded = recorded?;
+                // When a script is loaded may be up to a thread, so the file says on which tick its
+                // static variables begin to count. One that the game has not loaded is never loaded
+                // for this.
                 let scripts = announced_scripts(&recorded, names)
                     .filter_map(|path| statics::loaded_script(&to_gstring(path)));
                 arrived.extend(statics_of(scripts.collect(), hashing));
@@ -121,7 +133,8 @@ impl CheckedGame {
         }
     }
 
-    /// `None` if the session has ended meanwhile.
+    /// Makes the writer or the reader, as the session's role asks. `None` if the session has ended
+    /// meanwhile.
     fn choose_side(session: &GuardSession, hashing: &mut Hashing) -> Option<Side> {
         let tick_rate = session.environment.tick_rate;
         let reading = session.playback(|it| {
@@ -141,7 +154,8 @@ impl CheckedGame {
         })
     }
 
-    /// The nodes with some state that have entered the tree since the last tick, parents first.
+    /// The game's nodes that have some state and have entered the tree since the last tick, parents
+    /// first. The first call gives the whole tree. Nodes that have left lose their presence here.
     fn arrivals(&mut self, session: &GuardSession) -> Vec<(GameNode, TreePart)> {
         let mut entered = Vec::new();
         if let Some(index) = &mut self.index {
@@ -170,7 +184,8 @@ impl CheckedGame {
     }
 }
 
-/// Like autoloads, static variables are compared only in a playback that began with its process.
+/// A node for each of the `scripts` that has static variables. They count as autoloads, and so are
+/// compared only in a playback that began with its process.
 fn statics_of(scripts: Vec<Gd<Script>>, hashing: &mut Hashing) -> Vec<(GameNode, TreePart)> {
     let nodes = scripts
         .iter()
@@ -178,7 +193,8 @@ fn statics_of(scripts: Vec<Gd<Script>>, hashing: &mut Hashing) -> Vec<(GameNode,
     nodes.map(|node| (node, TreePart::Autoloads)).collect()
 }
 
-/// The recorder's table, reached for one name at a time, since no script may run meanwhile.
+/// The recorder's table of names. The autoload is borrowed for one name at a time, since the writer
+/// also reads values, which can run a script.
 struct RecordedNames<'a>(&'a GuardSession);
 
 impl NameTable for RecordedNames<'_> {

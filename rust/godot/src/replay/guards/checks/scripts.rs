@@ -1,4 +1,7 @@
 //! A script's variables, and reading them without running their getters.
+//!
+//! `Object.get` runs a variable's getter. GDScript's `inst_to_dict` lists what an object stores
+//! without doing so, but only GDScript can call it, so the autoload's script does that for us.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -15,9 +18,12 @@ use crate::scene::{PropertyInfo, ScriptVariable};
 
 /// One variable of a script.
 pub(super) struct Variable {
+    /// The name as the engine takes it.
     pub name: StringName,
+    /// The same as text, as a file lists it.
     pub title: String,
-    /// A hash of the name.
+    /// A hash of the name. It is mixed with the value's, so that two variables which swap values
+    /// show.
     pub key: u64,
     has_getter: bool,
     /// Whether it is hashed when its object is part of another value, once that has been decided.
@@ -26,13 +32,16 @@ pub(super) struct Variable {
 
 /// The variables of a script and of those that it extends.
 pub(super) struct ScriptVariables {
+    /// Those that are checked. A script under `addons/` has none.
     pub variables: Vec<Variable>,
-    /// Whether GDScript can list what an object of it stores, which it does only for scripts in files.
+    /// Whether `inst_to_dict` takes an object of it, which it does only for scripts in files of
+    /// their own and their inner classes.
     is_listable: bool,
 }
 
-/// Each script that has been met.
+/// The variables of each script that has been met.
 pub(super) struct KnownScripts {
+    /// By the script's instance id.
     known: HashMap<InstanceId, Rc<ScriptVariables>, BuildHasherDefault<AddressHasher>>,
     /// The classes inside scripts that have a file. They have no path of their own.
     inner_classes: HashSet<InstanceId>,
@@ -43,6 +52,7 @@ pub(super) struct KnownScripts {
 }
 
 impl KnownScripts {
+    /// `lister` is the autoload.
     pub fn new(lister: Gd<Object>) -> Self {
         Self {
             known: HashMap::default(),
@@ -67,14 +77,15 @@ impl KnownScripts {
     /// The variables of an object's script. `None` if it has none, or has been freed.
     pub fn of_object(&mut self, object: RawObject<Object>) -> Option<Rc<ScriptVariables>> {
         let script = object.get_script()?;
+        // A script that is known is found by its id alone, with no `Gd` made.
         match self.known.get(&script.object_id_unchecked()?) {
             Some(known) => Some(Rc::clone(known)),
             None => Some(self.of(&script.try_to().ok()?)),
         }
     }
 
-    /// What a variable stores. A getter may change the game or fail, so it is run only where there is
-    /// no other way. `None` if the object has been freed.
+    /// What the variable at `index` of `script` stores in `object`. A getter may change the game or
+    /// fail, so it is run only if the script is not listable. `None` if the object has been freed.
     pub fn read(
         &mut self,
         object: RawObject<Object>,
@@ -127,7 +138,8 @@ impl KnownScripts {
         }
     }
 
-    /// They are constants of their outer script, and nothing leads from one back to its file.
+    /// Notes the classes inside `outer`, at any depth. They are found among its constants, since
+    /// nothing leads from an inner class back to its file.
     fn note_inner_classes(&mut self, outer: &Gd<Script>) {
         for (_, constant) in outer.clone().get_script_constant_map().iter_shared() {
             if constant.get_type() == VariantType::OBJECT

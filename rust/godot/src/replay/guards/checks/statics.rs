@@ -12,12 +12,14 @@ use godot::prelude::*;
 pub(super) struct ScriptSearch {
     /// The paths of the named classes that have not been found loaded.
     unloaded: Vec<GString>,
-    /// Which of them was tried last.
+    /// The index in `unloaded` of the one that was tried last.
     next: usize,
+    /// The scripts that have been met, so that each is handed out once.
     found: HashSet<InstanceId>,
 }
 
 impl ScriptSearch {
+    /// Lists the game's named classes. It loads none of them.
     pub fn new() -> Self {
         let classes = ProjectSettings::singleton().get_global_class_list();
         let paths = classes
@@ -30,7 +32,8 @@ impl ScriptSearch {
         }
     }
 
-    /// The scripts that are new: among `met`, those that they extend, and a few named classes.
+    /// The game's scripts that have not been handed out before: those among `met`, a few named
+    /// classes that turn out to be loaded, and all that these extend. Call it once a tick.
     pub fn new_scripts(&mut self, mut met: Vec<Gd<Script>>) -> Vec<Gd<Script>> {
         const TRIED_EACH_TICK: usize = 4;
         for _ in 0..TRIED_EACH_TICK.min(self.unloaded.len()) {
@@ -57,7 +60,7 @@ pub(super) fn loaded_script(path: &GString) -> Option<Gd<Script>> {
     (script.can_instantiate() || script.is_abstract()).then_some(script)
 }
 
-/// A plugin's variables are its own business.
+/// Whether `path` is a GDScript file of the game's. A plugin's variables are its own business.
 fn is_games_script(path: &GString) -> bool {
     path.begins_with("res://") && path.ends_with(".gd") && !path.begins_with("res://addons/")
 }

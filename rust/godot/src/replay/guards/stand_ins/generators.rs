@@ -14,7 +14,8 @@ use super::questions::Trust;
 use super::{StandIns, while_running};
 use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall, StandIn};
 
-/// The question under which a file tells, for each first use, whether it has the state.
+/// The question under which a file answers each first use of a generator: with its seed and state,
+/// or with null for one that is seeded from the recording.
 const QUESTION: &str = "RandomNumberGenerator.state";
 
 /// The methods that show something of a generator's state.
@@ -29,6 +30,7 @@ const USES: [EngineMethod; 8] = [
     EngineMethod("RandomNumberGenerator", "get_state", 3_905_245_786),
 ];
 
+/// Stands in for every method that reads or seeds a generator, for as long as the results are kept.
 pub(super) fn intercept() -> impl Iterator<Item = Interception> {
     let others: [(_, &dyn StandIn); 3] = [
         (
@@ -51,6 +53,7 @@ pub(super) fn intercept() -> impl Iterator<Item = Interception> {
 
 /// The generators whose numbers are the same in every run.
 pub(super) struct KnownGenerators {
+    /// Those that the game or the recording has seeded. Some may have been freed.
     ids: HashSet<InstanceId>,
     /// How many were left when the freed ones were last dropped.
     alive: usize,
@@ -59,6 +62,7 @@ pub(super) struct KnownGenerators {
 }
 
 impl KnownGenerators {
+    /// Call it as the recorded game begins: any generator that exists by then counts as old.
     pub fn new() -> Self {
         Self {
             ids: HashSet::new(),
@@ -67,7 +71,8 @@ impl KnownGenerators {
         }
     }
 
-    /// Returns whether it is new.
+    /// Returns whether the generator is new. Freed ones are dropped each time that the set has
+    /// doubled.
     fn add(&mut self, id: InstanceId) -> bool {
         const FEWEST_TO_SWEEP: usize = 256;
         if self.ids.len() > FEWEST_TO_SWEEP.max(2 * self.alive) {
@@ -78,18 +83,21 @@ impl KnownGenerators {
     }
 }
 
-/// An id is a flag for `RefCounted`, a number that counts up, and 24 bits of an index.
+/// The running number in an instance id, which tells which of two objects is older. From the top,
+/// an id is a flag for `RefCounted`, 39 bits that count up, and 24 bits of an index.
 fn serial_of(id: InstanceId) -> u64 {
     (id.to_i64() & i64::MAX).cast_unsigned() >> 24
 }
 
-/// A generator that the game seeds gives the same numbers anyway, so it is left to that.
+/// Stands in for `set_seed` and `set_state`. A generator that the game seeds gives the same numbers
+/// anyway, so it is only marked as known.
 fn on_seeding(call: &ScriptCall<'_>) -> Variant {
     while_running(|stand_ins| Some(stand_ins.generators.add(call.object_id()?)));
     call.original()
 }
 
-/// Gives it a seed from the recording, in place of one from the clock.
+/// Stands in for `randomize`, and gives the generator a seed from the recording in place of one
+/// from the clock.
 fn on_randomize(call: &ScriptCall<'_>) -> Variant {
     let seed = while_running(|stand_ins| {
         stand_ins.generators.add(call.object_id()?);
@@ -133,6 +141,7 @@ fn on_first_use(mut generator: Gd<RandomNumberGenerator>, stand_ins: &mut StandI
     }
     match &stored {
         Value::Int64s(numbers) if let [seed, state] = numbers[..] => {
+            // Seeding resets the state, so it comes first.
             generator.set_seed(seed as u64);
             generator.set_state(state as u64);
         }

@@ -26,14 +26,16 @@ use generators::KnownGenerators;
 use questions::{Answers, Trust};
 pub(in crate::replay) use randomize::{games_own_state, randomize, take_replaced_randomize};
 
-/// It is locked only briefly, and never while the engine's own method runs.
+/// `None` while no session needs stand-ins. It is locked only briefly, and never while a script's
+/// call is passed on to the engine.
 static STAND_INS: Mutex<Option<StandIns>> = Mutex::new(None);
 
-/// Whether the code that runs is the recorded game's.
+/// Whether the code that runs is the recorded game's. Only then do the stand-ins act.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Presence {
     /// The recording's scene has yet to be loaded, or the playback is over.
     Absent,
+    /// The game runs, in a recording or a playback.
     Running,
     /// A playback holds the game, so whatever runs is the watcher's.
     Held,
@@ -45,13 +47,17 @@ struct StandIns {
     presence: Presence,
     /// The tick under way, or between ticks the next one.
     tick: u32,
+    /// How far the game has come since the last tick ended.
     part: TickPart,
-    /// The recording's seed, and how many have been made from it in this part and on other threads.
+    /// The recording's seed, or 0 if it has none.
     seed: u64,
+    /// How many seeds have been made: on the main thread in this part of the tick, and on all other
+    /// threads since the game began.
     seeds_made: [u64; 2],
     /// `None` if questions are left to the machine.
     answers: Option<Answers>,
     generators: KnownGenerators,
+    /// Dropping these gives the engine its methods back.
     _interceptions: Vec<Interception>,
 }
 
@@ -102,6 +108,7 @@ impl StandIns {
         // Other threads keep no step with ticks, so they have a count of their own.
         let (place, made) = if godot::init::is_main_thread() {
             (
+                // A tick has four parts, which take the two low bits.
                 u64::from(self.tick) << 2 | self.part as u64,
                 &mut self.seeds_made[0],
             )
@@ -113,8 +120,11 @@ impl StandIns {
     }
 }
 
-/// Reaches the stand-ins if the caller is the recorded game. `action` must not call the engine's
-/// methods that they stand in for.
+/// Reaches the stand-ins if the caller is the recorded game, and else gives `None`.
+///
+/// The lock is held meanwhile and cannot be taken twice, so `action` must reach no stand-in. It
+/// must not run a script, call `ScriptCall::original`, or call by name. A typed call goes past the
+/// stand-ins.
 fn while_running<T>(action: impl FnOnce(&mut StandIns) -> Option<T>) -> Option<T> {
     action(
         STAND_INS
@@ -136,11 +146,14 @@ pub(in crate::replay) fn begin_recording_at_boot(seed: Option<u64>) {
     begin_at_boot(&environment, Role::Recording);
 }
 
-/// The same for its playback.
+/// The same for a playback. Scripts are changed for any replay that needs it, but the stand-ins
+/// begin this early only for an unchanged game that was recorded from the start of its process.
 pub(in crate::replay) fn begin_playing_at_boot(replay: &Arc<Replay>) {
     changed_scripts::prepare(&replay.environment.rules(), Role::Playing);
     if replay.environment.starts_at_boot && replay.environment.unchanged_game {
         begin_at_boot(&replay.environment, Role::Playing);
+        // Scripts ask questions as they are loaded, before there is a session to hand out the first
+        // tick's answers.
         load_answers(
             &ReplayView::new(Arc::clone(replay)).upcoming_captures(),
             replay.keys(),
@@ -148,6 +161,7 @@ pub(in crate::replay) fn begin_playing_at_boot(replay: &Arc<Replay>) {
     }
 }
 
+/// Changes the scripts and starts the stand-ins, with the game counted as running from here on.
 fn begin_at_boot(environment: &Environment, role: Role) {
     changed_scripts::prepare(&environment.rules(), role);
     let mut stand_ins = StandIns::new(environment, role);
@@ -157,7 +171,8 @@ fn begin_at_boot(environment: &Environment, role: Role) {
     *STAND_INS.lock() = stand_ins;
 }
 
-/// Whether the game has been stood in for since before its first script.
+/// Whether the stand-ins are in place. Before a session has started, that means that the command
+/// line has put them there ahead of the first script.
 pub(in crate::replay) fn has_begun() -> bool {
     STAND_INS.lock().is_some()
 }
@@ -168,16 +183,19 @@ pub(in crate::replay) fn shut_down() {
     changed_scripts::remove_copies();
 }
 
-/// Hands a playback's stand-ins the answers among a tick's `captures`.
+/// Hands a playback's stand-ins the answers among a tick's `captures`. `keys` are the replay's
+/// names of captures, by their index.
 fn load_answers(captures: &[(u16, Arc<Value>)], keys: &[String]) {
     if let Some(answers) = STAND_INS.lock().as_mut().and_then(|it| it.answers.as_mut()) {
         answers.begin_tick(captures, keys);
     }
 }
 
+/// Takes over the stand-ins of the command line, or makes the session's own.
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     if !has_begun() {
         let mut stand_ins = StandIns::new(&session.environment, session.role)?;
+        // With no scene to load, no `SceneUnloaded` will come to begin the game.
         if session.environment.scene.is_empty() {
             stand_ins.start_over();
         }
@@ -220,14 +238,17 @@ impl DesyncGuard for StandInGuard {
     }
 }
 
-/// Stores the answers of the tick that is ending, or fetches those of the next.
+/// Stores the answers of the tick that is ending, or in a playback fetches those of the next. It
+/// also tells the session which answers come from the file, for a verdict.
 fn exchange_answers(point: GuardPoint, session: &GuardSession) -> Option<()> {
     let tick = session.autoload.state().tick();
     let (given, supplied) = {
         let mut lock = STAND_INS.lock();
         let stand_ins = lock.as_mut()?;
         if point == GuardPoint::TickEnds {
-            // A playback that a seek has brought to a snapshot goes on from there.
+            // The count is the session's, so a playback that a seek has brought to a snapshot goes
+            // on from there. `origin` adds the ticks that the file has dropped, which the seeds
+            // were made with.
             stand_ins.tick = tick
                 .wrapping_add(session.environment.origin)
                 .wrapping_add(1);

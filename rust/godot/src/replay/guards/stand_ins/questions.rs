@@ -1,6 +1,11 @@
 //! The questions that an unchanged game asks of the machine, whose answers are recorded.
 //!
 //! Scripts on other threads keep no step with ticks, and get the machine's own answers.
+//!
+//! Each line of [`QUESTIONS`] is a stand-in. It always asks the engine first. A recording writes
+//! that answer to the question's `AnswerLog`, and a playback swaps it for the recorded one. A tick
+//! stores the changes of each log as a capture. Answers are kept by the method alone, so calls on
+//! different objects, or with different arguments, are told apart only by their order.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -128,16 +133,21 @@ pub(super) fn intercept() -> impl Iterator<Item = Interception> {
 /// How a verdict is to take an answer that came from the file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trust {
+    /// It is about the player's equipment. The verdict lists it as taken on trust.
     Device,
+    /// The file has told the game something that is not input, which a verifier refuses unless the
+    /// project allows the question.
     Imposed,
+    /// The file has set the state of one of the game's generators.
     Generator,
 }
 
 /// The answers of a session, by the name of the question.
 #[derive(Default)]
 pub(super) struct Answers {
+    /// Ordered by name, so that a tick's captures always come in the same order.
     logs: BTreeMap<String, AnswerLog>,
-    /// When each clock was last read anew.
+    /// While recording: when each clock was last read anew.
     clocks_read: BTreeMap<&'static str, Instant>,
     /// The questions to which a playback has given another answer than the machine's. While
     /// recording, those to which it may have to.
@@ -145,7 +155,8 @@ pub(super) struct Answers {
 }
 
 impl Answers {
-    /// Stores the `live` answer. In a playback, returns the recorded one if that is another.
+    /// A recording stores the `live` answer, and gets `None`. A playback gets the recorded answer,
+    /// or `None` if that is the same or the file has none yet.
     pub fn exchange(
         &mut self,
         name: &'static str,
@@ -155,7 +166,7 @@ impl Answers {
         part: TickPart,
     ) -> Option<Value> {
         if role == Role::Recording {
-            // Nothing stands for a generator that is seeded from the recording.
+            // Null stands for a generator that is seeded from the recording, which imposes nothing.
             if live != Value::Nil {
                 self.supplied.insert(name, trust);
             }
@@ -172,7 +183,8 @@ impl Answers {
         Some(recorded)
     }
 
-    /// What the tick that is ending stores, by key.
+    /// What the tick that is ending stores: for each question whose answer has changed, the
+    /// capture's name and the changes. It is empty in a playback.
     pub fn take_tick(&mut self, role: Role) -> Vec<(String, Value)> {
         if role == Role::Playing {
             return Vec::new();
@@ -192,6 +204,7 @@ impl Answers {
 
     /// Takes the `captures` of the tick that a playback comes to next.
     pub fn begin_tick(&mut self, captures: &[(u16, Arc<Value>)], keys: &[String]) {
+        // Every log moves on to the new tick, also one for which that stores nothing.
         for log in self.logs.values_mut() {
             log.begin_tick(None);
         }
@@ -206,6 +219,7 @@ impl Answers {
         }
     }
 
+    /// The log of a question, which is begun if there is none. Only then is the name copied.
     fn log(&mut self, name: &str) -> &mut AnswerLog {
         if !self.logs.contains_key(name) {
             self.logs.insert(name.to_owned(), AnswerLog::default());
@@ -213,7 +227,8 @@ impl Answers {
         self.logs.get_mut(name).expect("it has just been added")
     }
 
-    /// What a clock is to show while recording, if it still stands at its last reading.
+    /// What a clock is to show while recording, if it was read less than a millisecond ago in this
+    /// part of the tick. `None` means that it is to be read anew.
     fn standing_clock(&mut self, name: &'static str, part: TickPart) -> Option<Value> {
         const STEP: Duration = Duration::from_millis(1);
         let is_recent = self
@@ -232,6 +247,7 @@ impl Answers {
 
 impl StandIn for Question {
     fn call(&self, call: &ScriptCall<'_>) -> Variant {
+        // While a plan is being fed, questions about time are answered by the game's own ticks.
         let live =
             game_time::answer(self.name, || call.original()).unwrap_or_else(|| call.original());
         if !godot::init::is_main_thread() {
@@ -243,11 +259,14 @@ impl StandIn for Question {
         let Some(answer) = self.answer(&live) else {
             return live;
         };
+        // The recorded work had ended by this call, and the game will go on to take its result.
         if let Kind::Work { until } = self.kind
             && answer.booleanize() == until
         {
             wait_while(|| call.original().booleanize() != until);
         }
+        // A file has no typed arrays, and `get_connected_joypads` must return one. So the engine's
+        // own array is filled with the answer.
         if let Ok(mut typed) = live.try_to::<Array<i64>>() {
             typed.clear();
             typed.extend(
@@ -282,6 +301,8 @@ impl Question {
             }
             let recorded = answers.exchange(self.name, trust, value, role, part)?;
             Some(
+                // A loop that waits for the clock would hang on a recorded time that stands still.
+                // Once it has outrun the recording, each call moves the clock on.
                 match (self.kind, recorded, answers.log(self.name).overrun()) {
                     (Kind::Clock, Value::Int(time), calls) => {
                         Value::Int(time.saturating_add(calls.into()))
@@ -297,13 +318,16 @@ impl Question {
         Some(to_variant(&answer)).filter(|answer| answer.get_type() == live.get_type())
     }
 
-    /// The progress comes back in an array that the caller gives, and is part of the answer.
+    /// Answers `load_threaded_get_status`. The progress comes back in an array that the caller
+    /// gives, so the status and the progress are recorded as one pair.
     fn load_status(&self, call: &ScriptCall<'_>, live: Variant) -> Variant {
+        /// `ResourceLoader.THREAD_LOAD_IN_PROGRESS`.
         const IN_PROGRESS: f64 = 1.0;
         let progress = call
             .arguments
             .get(1)
             .filter(|it| it.get_type() == VariantType::ARRAY);
+        // The engine leaves the default argument empty, and that must not be written to.
         let filled = progress.filter(|it| it.booleanize());
         let fraction = filled.and_then(|it| it.call("front", &[]).try_to_relaxed().ok());
         let both = [
@@ -327,7 +351,8 @@ impl Question {
     }
 }
 
-/// Gives up after a while, since the work may itself be waiting for a game that has desynced.
+/// Blocks the main thread while `is_busy`. It gives up after a minute, since the work may itself be
+/// waiting for a game that has desynced.
 fn wait_while(mut is_busy: impl FnMut() -> bool) {
     const LONGEST: Duration = Duration::from_secs(60);
     let began = Instant::now();

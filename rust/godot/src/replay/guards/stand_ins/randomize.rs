@@ -13,7 +13,8 @@ use crate::engine::global_random;
 
 /// The seed that [`randomize`] last gave, or 0.
 static REPLACED: AtomicI64 = AtomicI64::new(0);
-/// What a changed script calls.
+/// What a changed script calls. Scripts stay changed after a session, so outside the recorded game
+/// this is the engine's own `randomize()`.
 pub(in crate::replay) fn randomize() {
     match while_running(|stand_ins| Some(stand_ins.make_seed())) {
         Some(made) => {
@@ -24,12 +25,16 @@ pub(in crate::replay) fn randomize() {
     }
 }
 
-/// The seed that a changed script has given the generator since this was last asked.
+/// The seed that a changed script has given the global generator since this was last asked. By it a
+/// session tells that call from a `seed()` of the game's own.
 pub(in crate::replay) fn take_replaced_randomize() -> Option<i64> {
     Some(REPLACED.swap(0, Ordering::Relaxed)).filter(|&made| made != 0)
 }
 
-/// The global generator's state, if the game has called `seed()`. It is left as it was.
+/// The global generator's state, if the game has called `seed()`. The generator is left as it was.
+///
+/// Nothing hears that call, so it is told by the state: one of the last 65,536 draws must have
+/// followed a seed of at most 32 bits, where those of `randomize()` have 64.
 pub(in crate::replay) fn games_own_state() -> Option<PcgState> {
     const SEARCHED_DRAWS: usize = 1 << 16;
     let state = global_random::read(None)?;
