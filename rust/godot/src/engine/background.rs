@@ -16,6 +16,7 @@ static SAVES: Mutex<SaveCounts> = Mutex::new(SaveCounts {
     started: 0,
     finished: 0,
 });
+/// Wakes all who wait whenever `finished` has gone up.
 static SAVE_FINISHED: Condvar = Condvar::new();
 
 thread_local! {
@@ -29,11 +30,14 @@ struct SaveCounts {
     finished: u64,
 }
 
-/// Work on a thread of its own. Dropping it waits for the work, which is so never lost on quit and
+/// Work on a thread of its own.
+///
+/// Dropping it waits for the work. So the work is not lost when the game quits, and the thread
 /// never outlives the library's code.
 pub(crate) struct BackgroundTask<T> {
     /// Whichever thread asks first does the work, so nobody waits for one that has not started.
     result: Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>,
+    /// `None` if no thread could be started, and the work has been done in its place.
     thread: Option<JoinHandle<()>>,
 }
 
@@ -56,7 +60,7 @@ impl<T: Clone + Send + Sync + 'static> BackgroundTask<T> {
         LazyLock::get(&self.result).is_some()
     }
 
-    /// Waits for the result.
+    /// Waits for the result. It panics if the work did.
     pub(crate) fn finish(self) -> T {
         LazyLock::force(&self.result).clone()
     }
@@ -70,6 +74,9 @@ impl<T> Drop for BackgroundTask<T> {
 }
 
 /// Counts a save as under way until it is dropped.
+///
+/// Make it before the save's thread is started, and move it there. A read in the very next line
+/// then waits, even if the thread has not begun.
 pub(crate) struct PendingSave(());
 
 impl PendingSave {
@@ -80,7 +87,8 @@ impl PendingSave {
         Self(())
     }
 
-    /// Does the saving, on whichever thread this is.
+    /// Runs `save` on whichever thread this is, and then counts the save as finished. Files that
+    /// `save` reads do not wait for it.
     pub(crate) fn perform<T>(self, save: impl FnOnce() -> T) -> T {
         IS_SAVING.set(true);
         save()
@@ -102,13 +110,15 @@ pub(crate) fn wait_for_saves() {
     }
 }
 
-/// How many saves there have been, or `None` while one is under way.
+/// How many saves there have been, or `None` while one is under way. It does not wait, so a caller
+/// can poll it to learn that files may have changed.
 pub(crate) fn finished_saves() -> Option<u64> {
     let counts = counts();
     (counts.finished == counts.started).then_some(counts.finished)
 }
 
-/// Two numbers cannot be left half changed, so a panic under the lock is no reason to refuse it.
+/// Locks the counts. Two numbers cannot be left half changed, so a poisoned lock is taken all the
+/// same.
 fn counts() -> std::sync::MutexGuard<'static, SaveCounts> {
     SAVES.lock().unwrap_or_else(PoisonError::into_inner)
 }

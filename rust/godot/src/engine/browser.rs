@@ -13,7 +13,8 @@ pub(super) fn bridge() -> Option<Gd<Object>> {
     Engine::singleton().get_singleton("JavaScriptBridge")
 }
 
-/// Runs JavaScript of our own in the page, and returns its value.
+/// Runs JavaScript in the page, and returns its value. `None` if the engine has no bridge. `script`
+/// must be our own text, and never hold anything from a file.
 pub(super) fn run_script(script: &str) -> Option<Variant> {
     let in_global_scope = true;
     Some(bridge()?.call("eval", vslice![script, in_global_scope]))
@@ -39,8 +40,8 @@ pub(crate) fn keep_changed_files() {
     }
 }
 
-/// The arguments that the page gave the engine, if it is built on Godot's own HTML shell. A side
-/// module is not told of them.
+/// The command-line arguments that the page gave the engine, or none unless the page is built on
+/// Godot's own HTML shell. The library is a side module, which is not told of them.
 pub(crate) fn page_arguments() -> Vec<String> {
     const LINES: &str =
         "typeof GODOT_CONFIG == 'object' ? (GODOT_CONFIG.args ?? []).join('\\n') : ''";

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use godot::classes::Engine;
 use godot::obj::Singleton;
 
-/// 0 while the engine's rate is the game's.
+/// The game's ticks a second while a replay has changed the engine's, and 0 at other times.
 static GAME_TICK_RATE: AtomicU32 = AtomicU32::new(0);
 
 /// Physics ticks in a second of game time, at the game's normal speed.
@@ -22,7 +22,8 @@ pub(crate) fn is_hurried() -> bool {
     Engine::singleton().get_physics_ticks_per_second() as u32 > game_tick_rate()
 }
 
-/// Sets the game's rate while the engine's is being changed; `None` when it is put back.
+/// Notes the game's own rate for as long as a replay changes the engine's. Pass `None` when the
+/// engine has the game's rate again. It does not change the engine's.
 pub(crate) fn set_game_tick_rate(rate: Option<u32>) {
     GAME_TICK_RATE.store(rate.unwrap_or(0), Ordering::Relaxed);
 }

@@ -71,14 +71,16 @@ impl From<ShareCodeError> for Failure {
     }
 }
 
-/// Turns a result into the `Error` that a method returns, and keeps its message, or "", in `message`.
+/// Turns a result into the `Error` that a method returns. `message` is given the failure's text, or
+/// is emptied after a success.
 pub(crate) fn report(result: Result<(), Failure>, message: &mut GString) -> Error {
     let failure = result.err().unwrap_or_else(|| Failure::new(Error::OK, ""));
     *message = crate::engine::variant::to_gstring(&failure.message);
     failure.code
 }
 
-/// The format's limits, lowered by the project settings under `ghost_replay/limits/`.
+/// The format's limits, lowered by the project settings under `ghost_replay/limits/`. A setting
+/// cannot raise one. They are read anew on each call, so a game may change them as it runs.
 pub(crate) fn limits() -> Limits {
     const MIB: f64 = (1 << 20) as f64;
     let settings = ProjectSettings::singleton();
@@ -119,7 +121,8 @@ pub(crate) fn read_document(path: &GString) -> Result<Document, Failure> {
     Document::read(read(path)?.as_slice(), &limits()).map_err(in_file(path))
 }
 
-/// Reads a file's header and none of its body.
+/// Reads a file's header and none of its body, so it is quick enough to list many files. Damage to
+/// the body goes unnoticed.
 pub(crate) fn read_header(path: &GString) -> Result<Header, Failure> {
     let (mut file, limits) = (open(path)?, limits());
     let prefix = file.get_buffer(PREFIX_BYTES as i64);
@@ -150,7 +153,8 @@ pub(crate) fn write(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Another app holds such a file, so it cannot be replaced in one step.
+/// Writes to a `content://` path through Godot. Another app holds such a file, so it cannot be
+/// replaced in one step, and a failure may leave it cut short.
 fn write_android_document(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
     let refuse = |code, cause: &str| Err(Failure::new(code, cause).in_file(path));
     let file = cfg!(target_os = "android").then(|| FileAccess::open(path, ModeFlags::WRITE));
@@ -166,6 +170,9 @@ fn write_android_document(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 /// Where the operating system keeps a file that is to be written.
+///
+/// It fails for a path that the standard library cannot write to: an Android document, one that
+/// names no file, and `res://` in an exported game.
 pub(crate) fn system_path(path: &GString) -> Result<PathBuf, Failure> {
     let refuse = |cause: &str| Err(Failure::new(Error::ERR_FILE_BAD_PATH, cause).in_file(path));
     let system = PathBuf::from(
@@ -179,6 +186,7 @@ pub(crate) fn system_path(path: &GString) -> Result<PathBuf, Failure> {
     if system.file_name().is_none() {
         return refuse("the path names no file");
     }
+    // In an exported game, Godot has no folder to put in place of `res://`.
     if path.begins_with("res://") && system.is_relative() {
         return refuse("res:// is read-only in an exported game; save under user://");
     }
@@ -193,7 +201,8 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     ghost_save::replace(path, bytes)
 }
 
-/// For reading. A missing file has a code of its own, as games expect it before a first run.
+/// Opens a file for reading, once no save is under way. A missing file has a code of its own, as
+/// games expect that before anything has been saved.
 fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
     super::background::wait_for_saves();
     if !FileAccess::file_exists(path) {

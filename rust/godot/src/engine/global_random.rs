@@ -7,17 +7,21 @@ pub(crate) use ghost_core::replay::PcgState;
 use godot::global;
 use parking_lot::Mutex;
 
-/// The state that [`restore`] last gave.
+/// The state that [`restore`] last gave, until [`take_restored`] takes it.
 static RESTORED: Mutex<Option<PcgState>> = Mutex::new(None);
 
-/// Looks at the generator and leaves it as it was. It is quickest if that is near `likely`.
+/// The generator's state. It draws up to three numbers, and then seeds the generator so that it
+/// gives them again. It is quickest if the state is `likely` or a few draws after it.
+///
+/// `None` if the engine's generator is not the one that the core knows. The draws are not undone
+/// then.
 pub(crate) fn read(likely: Option<PcgState>) -> Option<PcgState> {
     let state = PcgState::read(likely.unwrap_or(PcgState(0)), || global::randi() as u32)?;
     global::seed(state.seed());
     Some(state)
 }
 
-/// Makes it give again the numbers that it gave after [`read`].
+/// Puts the generator in `state`, so that it gives again the numbers that it gave after [`read`].
 pub(crate) fn restore(state: PcgState) {
     *RESTORED.lock() = Some(state);
     global::seed(state.seed());

@@ -16,7 +16,10 @@ impl<T: Default> Default for Locked<T> {
 }
 
 impl<T> Locked<T> {
-    /// Runs `access` under the lock. It must be quick and run no script, and so drop no Variant.
+    /// Runs `access` under the lock. It must be quick and run no script. That rules out dropping a
+    /// `Variant`, which may free a script's object.
+    ///
+    /// It panics if `access` uses the same value again.
     pub fn with<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
         access(&mut self.0.borrow_mut().expect("no access is within another"))
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use godot::classes::{ClassDb, Engine};
 use godot::prelude::*;
 
-/// Without 3D, making a 3D node or resource panics.
+/// Whether the engine has its 3D classes. Without them, making a 3D node or resource panics.
 pub(crate) fn has_3d() -> bool {
     static HAS_3D: LazyLock<bool> = LazyLock::new(|| ClassDb::singleton().class_exists("Node3D"));
     *HAS_3D
@@ -14,6 +14,7 @@ pub(crate) fn has_3d() -> bool {
 /// A server, such as `PhysicsServer3D`, if the engine has it.
 pub(crate) fn server(name: &str) -> Option<Gd<Object>> {
     let engine = Engine::singleton();
+    // Asking for a singleton that is missing logs an error.
     engine
         .has_singleton(name)
         .then(|| engine.get_singleton(name))?

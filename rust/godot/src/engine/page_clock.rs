@@ -2,12 +2,15 @@
 //!
 //! Lockstep chooses a frame's settings for the time that the engine is about to read, and no code
 //! of ours runs after that reading and before its use. In a browser both read `performance.now`.
+//!
+//! So that function is replaced for a moment by one that gives a fixed time.
 
 use godot::prelude::*;
 
 use super::browser::{self, IS_BROWSER};
 
-/// A hold also ends after some readings, so that code which waits for the clock cannot hang.
+/// The page's half, in JavaScript. A hold also ends by itself after 64 readings, so that code which
+/// waits for the clock cannot hang.
 const DEFINITION: &str = "
 globalThis.ghostReplayClock ??= {
   hold() {
@@ -41,7 +44,8 @@ impl PageClock {
         clock.booleanize().then_some(Self(clock))
     }
 
-    /// The clock shows the present time from now on.
+    /// Stops the clock at the present time, until [`release`](Self::release). Every script of the
+    /// page sees it stopped.
     pub fn hold(&self) {
         self.0.call("hold", &[]);
     }

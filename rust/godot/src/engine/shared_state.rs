@@ -14,6 +14,7 @@ pub(crate) trait HasSharedState: GodotClass + Bounds<Declarer = bounds::DeclUser
     /// All that the object holds.
     type State;
 
+    /// The field that holds the state. It is called under a borrow, and so must do nothing else.
     fn state_field(&self) -> &Arc<Self::State>;
 }
 

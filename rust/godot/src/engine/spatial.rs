@@ -8,7 +8,8 @@ use ghost_core::ghost::{Pose, Space};
 use glam::{DQuat, Mat2, Mat3, Vec3};
 use godot::prelude::*;
 
-/// It does not keep its node alive: ask [`Self::is_alive`] after any script has run.
+/// A 2D or a 3D node. It does not keep the node alive: ask [`Self::is_alive`] after any script has
+/// run.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Spatial {
     TwoD(Gd<Node2D>),
@@ -39,7 +40,7 @@ impl Spatial {
         find_node(base, path).and_then(Self::new)
     }
 
-    /// Every other method needs this to hold.
+    /// Whether the node has not been freed. The methods that call the node panic if it has.
     pub(crate) fn is_alive(&self) -> bool {
         either!(self, node => node.is_instance_valid())
     }
@@ -60,7 +61,7 @@ impl Spatial {
         either!(self, node => node.is_inside_tree())
     }
 
-    /// The global position, with z at 0 in 2D.
+    /// The global position, with z at 0 in 2D. A 3D node outside the tree gives its local one.
     pub(crate) fn position(&self) -> Vector3 {
         match self {
             Self::TwoD(node) => {
@@ -73,7 +74,8 @@ impl Spatial {
         }
     }
 
-    /// Sets the local position.
+    /// Sets the local position, unlike [`Self::position`], which reads the global one. 2D ignores
+    /// z.
     #[inline]
     pub(crate) fn set_position(&mut self, position: Vector3) {
         match self {
@@ -88,7 +90,8 @@ impl Spatial {
     }
 }
 
-/// Reads one node's global pose, tick after tick.
+/// Reads one node's global pose, tick after tick. Each node needs a reader of its own, since a 2D
+/// pose depends on the one before.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct PoseReader {
     /// The last rotation in 2D, which tells a flip from half a turn.
@@ -117,7 +120,7 @@ impl PoseReader {
         }
     }
 
-    /// A 2D transform as a pose, unless it is not finite.
+    /// A 2D transform as a pose, unless it is not finite. A pose has no skew, so that is lost.
     pub(crate) fn split_2d(&mut self, transform: Transform2D) -> Option<Pose> {
         let Transform2D { a, b, origin } = Some(transform).filter(Transform2D::is_finite)?;
         let basis = Mat2::from_cols_array(&[a.x, a.y, b.x, b.y]);
@@ -148,7 +151,8 @@ pub(crate) fn split_3d(transform: Transform3D) -> Option<Pose> {
     })
 }
 
-/// `get_node_or_null`, which logs nothing for an absolute path outside the tree.
+/// The node at `path` from `base`, or `None`, also for an empty path. Unlike `get_node_or_null`, it
+/// logs no error for an absolute path while `base` is outside the tree.
 pub(crate) fn find_node(base: &Gd<Node>, path: &NodePath) -> Option<Gd<Node>> {
     let can_resolve = !path.is_empty() && (base.is_inside_tree() || !path.is_absolute());
     can_resolve.then(|| base.get_node_or_null(path)).flatten()

@@ -17,7 +17,7 @@ pub(crate) fn to_value(variant: &Variant) -> Result<Value> {
         ..Limits::FORMAT
     };
     let value = copy(variant, 0, &mut Budget::new(&limits))?;
-    // No reader would take it back.
+    // A value that costs Godot too much to make would be refused when its file is read.
     value.checked_engine_cost()?;
     Ok(value)
 }
@@ -30,7 +30,8 @@ pub(crate) fn to_pairs(dictionary: &VarDictionary) -> Result<Vec<(Value, Value)>
     }
 }
 
-/// Makes a new Variant. Arrays and dictionaries are untyped.
+/// Makes a new Variant. Arrays and dictionaries are untyped, whatever they were when they were
+/// saved. It charges no budget, since a value's cost is checked when it is read.
 pub(crate) fn to_variant(value: &Value) -> Variant {
     match value {
         Value::Nil => Variant::nil(),
@@ -55,7 +56,7 @@ pub(crate) fn to_variant(value: &Value) -> Variant {
     }
 }
 
-/// Makes a new dictionary.
+/// Makes a new dictionary, in the order of `pairs`. Of two equal keys, the later one's value stays.
 pub(crate) fn to_dictionary(pairs: &[(Value, Value)]) -> VarDictionary {
     let mut dictionary = VarDictionary::new();
     for (key, value) in pairs {
@@ -64,7 +65,8 @@ pub(crate) fn to_dictionary(pairs: &[(Value, Value)]) -> VarDictionary {
     dictionary
 }
 
-/// Converts text from a file. Godot's strings cannot hold NUL, and it logs an error on one.
+/// Converts text from a file. A NUL becomes U+FFFD, since Godot's strings cannot hold one and it
+/// would log an error.
 pub(crate) fn to_gstring(text: &str) -> GString {
     match text.contains('\0') {
         true => GString::from(&text.replace('\0', "\u{fffd}")),
@@ -72,7 +74,8 @@ pub(crate) fn to_gstring(text: &str) -> GString {
     }
 }
 
-/// `variant` lies within `depth` arrays and dictionaries. All that is made is charged to `budget`.
+/// Copies `variant`, which lies within `depth` arrays and dictionaries. All that is made is charged
+/// to `budget`, whose limit on the depth is also what ends a cycle.
 fn copy(variant: &Variant, depth: usize, budget: &mut Budget) -> Result<Value> {
     use FloatShape as F;
     use VariantType as T;
@@ -233,7 +236,8 @@ where
     Value::Floats(shape, packed.as_slice().iter().flat_map(parts).collect())
 }
 
-/// Numbers that `items` lacks are 0, so that no value can panic here.
+/// Makes the value of `shape` from its numbers, in which a matrix goes by columns. Numbers that
+/// `items` lacks are 0, so that no value can panic here.
 fn floats_to_variant(shape: FloatShape, items: &[f32]) -> Variant {
     use FloatShape as F;
     let at = |index: usize| items.get(index).copied().unwrap_or_default();
@@ -242,6 +246,7 @@ fn floats_to_variant(shape: FloatShape, items: &[f32]) -> Variant {
     let v4 = |i: usize| Vector4::new(at(i), at(i + 1), at(i + 2), at(i + 3));
     let color = |i: usize| Color::from_rgba(at(i), at(i + 1), at(i + 2), at(i + 3));
     let (Length::Fixed(width) | Length::Each(width)) = shape.length();
+    // Where each item of a packed array begins.
     let starts = (0..items.len()).step_by(width);
     match shape {
         F::Vector2 => v2(0).to_variant(),
@@ -268,6 +273,7 @@ fn floats_to_variant(shape: FloatShape, items: &[f32]) -> Variant {
     }
 }
 
+/// As [`floats_to_variant`], for the shapes that are made of integers.
 fn ints_to_variant(shape: IntShape, items: &[i32]) -> Variant {
     let [a, b, c, d] = [0, 1, 2, 3].map(|index| items.get(index).copied().unwrap_or_default());
     match shape {

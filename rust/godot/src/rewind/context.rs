@@ -9,11 +9,15 @@ use super::ties::{Awaits, Listeners};
 use super::values::Identities;
 use crate::engine::gdext::call_watch::Calls;
 
-/// The scene's shared tables, and room to work in.
+/// The tables that belong to the whole scene, and buffers that are reused from node to node.
+///
+/// It is kept apart from the roster, so that one node can be borrowed mutably together with it.
 pub(super) struct Context {
-    /// The tick that is being recorded.
+    /// The tick under which changes are logged. During a rewind it is the one after the latest, so
+    /// that going back undoes whatever is noted meanwhile.
     pub tick: Tick,
-    /// The objects that have been called since the tick before it was recorded.
+    /// The objects that have been called since the tick before it was recorded. That includes calls
+    /// after the latest tick's end, so restoring can tell from it which objects may have changed.
     pub calls: Calls,
     /// Which tracked node an id is or was, for putting revived nodes in place of freed ones.
     pub identities: Identities,
@@ -24,9 +28,10 @@ pub(super) struct Context {
     /// The functions that wait for a timer or an animation, for a warning.
     pub awaits: Awaits,
     pub notices: Notices,
-    /// Values that have just been recorded, and may lead to something that has to be followed.
+    /// Containers and objects that have just entered a mirror. It is a work list: any part may push
+    /// to it, and `References` empties it and starts a history for each that is new.
     pub met: Vec<Variant>,
-    /// For getters to write into.
+    /// A buffer for getters to write into. What it holds means nothing from one use to the next.
     pub row: Vec<u32>,
 }
 
@@ -46,11 +51,12 @@ impl Context {
     }
 }
 
-/// Where in the main loop the scene is restored.
+/// Where in the main loop the scene is restored, which decides what its bodies have to be given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
-    /// Where ticks are recorded. The physics step follows, as it did then.
+    /// At the end of a tick, where ticks are recorded. The physics step follows, as it did then.
     BeforeStep,
-    /// The next tick comes with no step before it, so the result of the step is restored too.
+    /// In an idle frame or in a pause. The next tick comes with no step before it, so the result of
+    /// the step is restored too.
     AfterStep,
 }

@@ -2,6 +2,9 @@
 //!
 //! A freed node is really gone, as the game expects. It is revived as a new node of the same class,
 //! which enters the tree before it is given its script. So its `_ready` does not run a second time.
+//!
+//! Adding, removing and renaming a node all run the game's handlers, and those may free any node.
+//! So a node is looked up, or checked for validity, right before each use.
 
 use std::collections::HashSet;
 
@@ -17,17 +20,21 @@ use super::values::{Birth, live_object};
 use crate::engine::gdext::call_watch::note_call;
 use crate::scene::SceneChange;
 
-/// Which nodes are looked at.
+/// Which nodes [`restore`] looks at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Search {
-    /// Those whose place has changed.
+    /// Those whose place has changed since the tick. That is enough while time runs backwards.
     Changed,
-    /// Also the others, which may have been queued to be freed since the last tick.
+    /// Also the others, which may have been freed or queued to be freed since the last tick. It
+    /// takes a call for each node, and is done once, before the game goes on.
     All,
 }
 
-/// Gives the tree the nodes of `tick`, which ended at `end`. Returns the places of those that have been
-/// revived, which have their properties and their scripts, and of those that are back in a pool.
+/// Gives the tree the nodes of `tick`, which ended at `end`, each with its parent, name, owner and
+/// place among its siblings. It runs scripts.
+///
+/// Returns the roster's places of the nodes that have been revived, and of those that are back in a
+/// pool. The revived ones have their properties and their scripts, but not yet their variables.
 pub(super) fn restore(
     roster: &mut Roster,
     (tick, end): (Tick, Birth),
@@ -45,7 +52,7 @@ pub(super) fn restore(
             moved.push(place);
         }
     }
-    // One that has been away may have been called at any time since.
+    // A node is not read while it is away, so its mirror cannot be trusted to match it.
     for place in &moved {
         note_call(roster.nodes[*place].id());
         roster.nodes[*place].state.doubt_connections();
@@ -68,7 +75,7 @@ pub(super) fn restore(
     reordered.extend(attach(roster, &misplaced, context));
     for place in &revived {
         give_script(&roster.nodes[*place]);
-        // The connection to its earlier self went with that.
+        // The connection to `child_order_changed` was lost with the freed node.
         if roster.nodes[*place].children.is_some() {
             roster.listen_for_order(*place);
         }
@@ -83,6 +90,10 @@ pub(super) fn restore(
 }
 
 /// Frees the nodes that scripts have made since `start`, while they were being restored.
+///
+/// A setter or a second `_ready` may add children that the tick did not have. This also brings the
+/// index up to date without recording anything, so that the restore's own moves do not count as
+/// changes of the next tick.
 pub(super) fn remove_strays(roster: &mut Roster, start: Birth, context: &Context) {
     for change in roster.index.update() {
         if let SceneChange::Entered(found) = change
@@ -97,11 +108,15 @@ pub(super) fn remove_strays(roster: &mut Roster, start: Birth, context: &Context
             discard(node);
         }
     }
+    // Removing the strays has changed the tree once more.
     roster.index.update();
     roster.discard_mail();
 }
 
-/// Frees the nodes that were made after `end`, and returns the others to where they came from.
+/// Takes out of the target the nodes at the places `away`, which were not in it at the tick.
+///
+/// Those that were made after `end` are freed. The others came from a pool or from elsewhere in the
+/// tree, and get their earlier parent back, or none. Returns the places of these.
 fn send_away(roster: &Roster, away: &[usize], end: Birth, context: &Context) -> Vec<usize> {
     // Places are in the order of serials, so a parent comes before the children that it came with.
     let (mut discarded, mut returned) = (HashSet::new(), Vec::new());
@@ -133,8 +148,10 @@ fn send_away(roster: &Roster, away: &[usize], end: Birth, context: &Context) -> 
     returned
 }
 
-/// Makes a new node for each of `inside` that is gone or going. Returns the places of all that may be
-/// misplaced, and of the new ones.
+/// Makes a new node for each of `inside` that is freed or queued to be. The new ones have no parent
+/// yet.
+///
+/// Returns the places of all nodes that may be misplaced, and those of the new ones, both sorted.
 fn make_missing(
     roster: &mut Roster,
     mut inside: Vec<usize>,
@@ -151,7 +168,8 @@ fn make_missing(
         {
             continue;
         }
-        // The engine cannot be kept from freeing it, but its children can move to the new one.
+        // A node that is queued to be freed will take its descendants with it. They are added to
+        // the list, so that they are moved under the new node in time.
         if let Some(old) = old {
             detach(&old);
             let below = old.find_children_ex("*").owned(false).done();
@@ -204,7 +222,8 @@ fn attach(roster: &Roster, places: &[usize], context: &Context) -> Vec<usize> {
         if node.is_instance_valid() && node.get_owner() != *owner {
             node.set_owner(Gd::null_arg());
         }
-        // Two nodes may have swapped their names.
+        // Two siblings may have swapped their names, and the engine alters a name that is taken. So
+        // each gives its wrong name up before any is given its right one.
         if node.is_instance_valid() && node.get_name() != **name && node.get_parent().is_some() {
             let unique = format!("_{}", node.instance_id());
             node.set_name(&unique);
@@ -216,7 +235,7 @@ fn attach(roster: &Roster, places: &[usize], context: &Context) -> Vec<usize> {
             if !is_usable(node, parent) || (parent.is_inside_tree() && !may_enter_tree) {
                 continue;
             }
-            // The engine gives names with an @ itself, and takes none.
+            // A name with an @ is one that the engine made up. `set_name()` would replace the @.
             if node.get_name() != **name && !name.begins_with("@") {
                 node.set_name(&GString::from(*name));
             }
@@ -224,6 +243,7 @@ fn attach(roster: &Roster, places: &[usize], context: &Context) -> Vec<usize> {
                 parent.add_child(&*node);
             }
         }
+        // The engine accepts only an ancestor as the owner, so this follows each round of adding.
         for (node, _, _, owner) in &mut moves {
             if let Some(owner) = owner
                 && is_usable(node, owner)
@@ -241,7 +261,8 @@ fn attach(roster: &Roster, places: &[usize], context: &Context) -> Vec<usize> {
         .collect()
 }
 
-/// Children that are not tracked keep their places among the others.
+/// Puts the tracked children of the node at `place` in the order of its mirror. Children that are
+/// not tracked keep their indices.
 fn restore_order(roster: &Roster, place: usize) {
     let tracked = &roster.nodes[place];
     let (Some(mut parent), Some(order)) = (tracked.get(), &tracked.children) else {
@@ -282,7 +303,8 @@ fn restore_order(roster: &Roster, place: usize) {
     }
 }
 
-/// A new object of the node's class. It has no script yet, unless that `needs_arguments`.
+/// A new object of the node's class, or `None` if none can be made. It has no script yet, unless
+/// the script's `_init` has required parameters.
 fn instantiate(tracked: &TrackedNode) -> Option<Gd<Object>> {
     let layout = &tracked.state.layout;
     match &layout.script {
@@ -303,8 +325,11 @@ fn needs_arguments(script: &Gd<Script>) -> bool {
     init.is_some_and(|init| count(&init, "args") > count(&init, "default_args"))
 }
 
-/// Only GDScript itself can skip `_init`, and only for a script with a path. For any other, each
-/// argument is its type's zero. Such a node has its script from the start, so its `_ready` does run.
+/// A new node of a script whose `_init` has required parameters, the values of which are not known.
+///
+/// Only GDScript's `dict_to_inst()` can skip `_init`, and only for a script with a path. For any
+/// other script `_init` does run, and each argument is its type's zero. Either way the node has its
+/// script before it enters the tree, so its `_ready` runs too.
 fn instantiate_without_init(script: &Gd<Script>) -> Option<Gd<Object>> {
     const MAKER: &str = r#"
 static func make(script: Script) -> Object:
@@ -323,14 +348,16 @@ static func make(script: Script) -> Object:
     live_object(&maker.try_call("make", &[script.to_variant()]).ok()?)
 }
 
-/// It is in the tree by now, so the script's `_enter_tree` and `_ready` do not run.
+/// Gives a revived node its script. Call it once the node is in the tree, so that the script's
+/// `_init` runs and its `_enter_tree` and `_ready` do not.
 fn give_script(tracked: &TrackedNode) {
     if let (Some(mut node), Some(script)) = (tracked.get(), &tracked.state.layout.script) {
         node.set("script", &script.to_variant());
     }
 }
 
-/// It is freed later, since its own code may be what has asked for the rewind.
+/// Takes a node out of the tree at once, and queues it to be freed. It cannot be freed here, since
+/// its own code may be what has asked for the rewind.
 fn discard(mut node: Gd<Node>) {
     node.queue_free();
     detach(&node);

@@ -1,4 +1,8 @@
 //! Taking the target's recordings and races back with it.
+//!
+//! They are not restored as nodes are. Each has a clock of its own, and is told three things in
+//! turn: that a rewind begins, how many seconds are gone, and that it has ended. A held rewind
+//! tells the second on every tick in which it passes a recorded one.
 
 use ghost_core::race::referee::RaceEvent;
 use godot::prelude::*;
@@ -40,7 +44,8 @@ impl Followers {
         followers
     }
 
-    /// Tells them that the ticks of so many seconds are gone.
+    /// Has each recorder cut `seconds` off its recording, and each race take them off its lap. They
+    /// are the seconds since the last call, not since the rewind began.
     pub fn go_back(&self, seconds: f64) {
         for recorder in alive::<GhostRecorder>(&self.recorders) {
             recorder.bind().cut_back(seconds);
@@ -64,7 +69,7 @@ impl Followers {
     }
 }
 
-/// Whether `node` is the target, or is below it and not kept in the present.
+/// Whether `node` is the target, or is below it with no member of [`IGNORE_GROUP`] on the way up.
 fn goes_back(node: Option<Gd<Node>>, target: &Gd<Node>) -> bool {
     let mut line = std::iter::successors(node, |node| node.get_parent());
     line.find(|node| node == target || node.is_in_group(IGNORE_GROUP))
@@ -72,8 +77,10 @@ fn goes_back(node: Option<Gd<Node>>, target: &Gd<Node>) -> bool {
         == Some(target)
 }
 
-/// Every node of class `T` in the whole tree. The engine's search takes a microsecond a node, so it
-/// is spared the target, whose `index` knows the classes.
+/// Every node of class `T` in the whole tree.
+///
+/// The engine's search takes a microsecond a node. So the nodes of the target are taken from its
+/// `index`, which knows their classes, and only the rest of the tree is searched.
 fn all_in_tree<T: Inherits<Node>>(
     target: &Gd<Node>,
     index: &SceneIndex,
@@ -81,6 +88,7 @@ fn all_in_tree<T: Inherits<Node>>(
     let class = T::class_id().to_string();
     let inside = index.all().into_iter().filter(|it| it.class.is(&class));
     let mut found: Vec<_> = inside.filter_map(|it| it.get()).collect();
+    // The rest of the tree is each of the target's ancestors, with its other branches.
     let mut searched = target.clone();
     while let Some(parent) = searched.get_parent() {
         for sibling in parent
@@ -104,7 +112,8 @@ fn all_in_tree<T: Inherits<Node>>(
     found.into_iter().filter_map(|it| it.try_cast().ok())
 }
 
-/// Each is looked up when its turn comes, since a script may free it before then.
+/// The objects of `ids` that have not been freed. Each is looked up only when its turn comes, since
+/// a script may free it before then.
 fn alive<T: GodotClass>(ids: &[InstanceId]) -> impl Iterator<Item = Gd<T>> {
     ids.iter()
         .filter_map(|id| Gd::try_from_instance_id(*id).ok())

@@ -21,6 +21,25 @@
 //! recorders and races along.
 //!
 //! Reading and restoring run the game's getters and setters, so `GhostRewind` is never borrowed then.
+//!
+//! The folder uses these words beside those of the glossary:
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Target | The node that goes back, with all below it |
+//! | Latest tick | The last one that is kept. After going back, it is the tick that was gone back to |
+//! | Abandoned future | The ticks after the one that was gone back to |
+//! | Stays in the present | Is neither recorded nor restored |
+//! | Go back, restore | To undo a mirror, which leaves the scene alone; to make the scene equal to it |
+//! | Hold | To keep a node from moving on while time runs backwards. The tree is not paused for that |
+//! | Revive | To make a new node in place of a freed one. It has a new id, and the same serial |
+//! | Called | Said of an object on which a watched method of the engine may have run |
+//! | Step | The physics server's, which follows the end of a tick |
+//! | Word, row | A `u32` that holds a getter's result or part of it; several such results side by side |
+//! | Share | How far the time that is shown lies between two ticks, from 0 to 1 |
+//!
+//! A `place` that is a `usize` is an index, into the roster or into a list of getters. The type
+//! `Place` is something else: where a node is in the tree.
 
 mod context;
 mod existence;

@@ -4,7 +4,8 @@ use godot::prelude::*;
 
 macro_rules! names {
     ($($name:ident)*) => {
-        /// Each field is its own name. Making one from text costs as much as the call that it is for.
+        /// Each field holds its own name. Making a `StringName` from text costs as much as the call
+        /// that it is for, so these are made once for a session.
         pub(super) struct Names {
             $(pub $name: StringName,)*
         }

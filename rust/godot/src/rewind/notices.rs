@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use godot::prelude::*;
 
-/// What a warning is about. Each has one at most.
+/// What a warning is about. A session gives at most one warning on each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
-    /// One that was running at the tick gone back to.
+    /// A tween that was running at the tick gone back to.
     Tween,
     /// A connection to a lambda of a node that was freed.
     LostLambda,
@@ -25,7 +25,8 @@ pub(super) enum Subject {
 pub(super) struct Notices {
     /// The node that they come from, as text.
     speaker: String,
-    /// A held key rewinds often, and the same warning would fill the log.
+    /// The subjects that have had their warning. A player rewinds often, and the same warning would
+    /// fill the log.
     given: HashSet<Subject>,
 }
 

@@ -3,6 +3,9 @@
 //! The engine reports each difference from what it last saw, and that was in the abandoned future. So
 //! the game's handlers are disconnected until the engine has seen the restored scene. Meanwhile they
 //! are told here of each difference from what they knew at the tick that was gone back to.
+//!
+//! The connections are broken only from the end of one tick to the beginning of the next, which is
+//! when the engine reports. Within a tick they are whole, so the game and the recording see them.
 
 use std::rc::Rc;
 
@@ -23,7 +26,8 @@ use crate::scene::ClassInfo;
 pub(super) struct SinceRewind {
     /// Ticks that have begun, this one included.
     pub ticks: u32,
-    /// Frames that have ended.
+    /// Frames that have ended. A notifier goes by these, since it learns of the screen only in
+    /// drawing.
     pub frames: u64,
 }
 
@@ -48,9 +52,10 @@ enum Crossing {
 /// How the nodes of one class report what touches them.
 pub(super) struct SensorLayout {
     sensor: Sensor,
-    /// There is something to list if the first of these holds, and one of the others if there are any.
+    /// Getters that tell cheaply whether anything touches the node. Something may if the first is
+    /// true and so is one of the others, or if there are no others.
     flags: GetterList,
-    /// Those by which the engine reports.
+    /// The signals by which the engine reports, which are those that are muted.
     signals: Vec<StringName>,
     /// Whether it is a notifier that switches the `process_mode` of another node.
     is_enabler: bool,
@@ -111,7 +116,8 @@ impl SensorLayout {
 /// One node's overlaps.
 pub(super) struct Overlaps {
     layout: Rc<SensorLayout>,
-    /// As each tick began.
+    /// What touched the node as each tick began. These are the ids of that time, and the nodes may
+    /// have been revived since.
     touching: Steps<Vec<InstanceId>>,
     /// After going back, the same for the following tick.
     next: Vec<InstanceId>,
@@ -151,7 +157,10 @@ impl Overlaps {
         }
     }
 
-    /// In place of [`record`](Self::record) while the engine is behind. It runs the game's handlers.
+    /// Takes the place of [`record`](Self::record) while the engine is behind. It unmutes the node
+    /// and emits the signals for each difference from the mirror, and so runs the game's handlers.
+    ///
+    /// The caller mutes the node again at the tick's end if it is still behind.
     pub fn catch_up(
         &mut self,
         tick: Tick,
@@ -174,7 +183,8 @@ impl Overlaps {
         };
         // A node that has left the tree has been reported by the engine as it left.
         let known: Vec<_> = self.touching.latest().iter().filter_map(find).collect();
-        // Until then, what the first run was told in this tick is the best that is known.
+        // Until the engine has caught up, the best that is known is what it reported the first time
+        // that this tick was played.
         let touching = if is_caught_up {
             self.read(node)
         } else {
@@ -201,12 +211,15 @@ impl Overlaps {
         self.touching.forget_before(oldest);
     }
 
-    /// Keeps the engine's reports from the game until [`unmute`](Self::unmute).
+    /// Keeps the engine's reports from the game until [`unmute`](Self::unmute), and counts the
+    /// engine as behind. It breaks connections, since blocking signals would silence the script's
+    /// own too.
     pub fn mute(&mut self, node: RawObject<Object>) {
         self.is_behind = true;
         for signal in &self.layout.signals {
             for link in Link::all_of(node, signal) {
-                // A replay has to hear of notifiers all the same.
+                // Our own handlers stay connected, since a replay has to hear of notifiers all the
+                // same.
                 if !link.callable.is_rust_callable() {
                     link.disconnect();
                     self.muted.push(link);
@@ -227,6 +240,7 @@ impl Overlaps {
     #[inline]
     fn read(&self, node: &ClassedObject) -> Vec<InstanceId> {
         let (mut flags, others) = ([0; 3], 1..self.layout.flags.places().end);
+        // The first is asked alone: an area that is not monitoring logs an error for the others.
         self.layout.flags.read(node, 0..1, &mut flags);
         let has_any = flags[0] != 0
             && (others.is_empty()
@@ -238,7 +252,8 @@ impl Overlaps {
         }
     }
 
-    /// An enabler sets the `process_mode` of its node without a call that could be watched.
+    /// If the node is an enabler, counts the node that it switches as called. The enabler sets that
+    /// node's `process_mode` without a call that could be watched.
     fn note_enabling(&self, id: InstanceId) {
         if self.layout.is_enabler
             && let Ok(enabler) = Gd::<Node>::try_from_instance_id(id)
@@ -249,7 +264,8 @@ impl Overlaps {
         }
     }
 
-    /// The bodies and then the areas that touch the node.
+    /// The bodies and then the areas that touch the node. Call it only if the flags say that there
+    /// may be some: a notifier is listed as touching itself without being asked.
     fn list(&self, id: InstanceId) -> Vec<InstanceId> {
         let Ok(mut node) = Gd::<Object>::try_from_instance_id(id) else {
             return Vec::new();

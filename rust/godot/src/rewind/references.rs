@@ -2,6 +2,11 @@
 //!
 //! Each is followed once, however many hold it, and is restored in place. So what was shared is
 //! shared again, and a cycle needs no care. The history keeps each alive for as long as it may be needed.
+//!
+//! Nothing tells when a container changes, so each that is in use is compared with a copy on every
+//! tick. Nothing tells when the game lets go of one either. That is found out as a garbage
+//! collector would, by marking from the nodes now and then. One that is not reached is no longer
+//! read, and is dropped when no tick is kept at which it was in use.
 
 use std::collections::HashMap;
 
@@ -23,21 +28,26 @@ enum Address {
     Object(InstanceId),
 }
 
-/// An array or a dictionary, whose items go by identity, or a packed array, whose one item is a copy.
+/// The history of an array, a dictionary or a packed array.
+///
+/// Containers and objects among the items go by identity, and have histories of their own. A packed
+/// array counts as having one item, which is a copy of it, so each change of it logs the whole.
 struct Items {
     /// A shallow copy, which the engine compares far quicker than we can read the items.
     copy: Variant,
     /// The mirror. For a dictionary it has each key and then its value.
     items: Vec<Variant>,
-    /// Of `items`.
+    /// What undoes each change of `items`.
     log: UndoLog<Splice<Variant>>,
 }
 
 /// The history of what is in a referent.
 enum Contents {
     Items(Items),
+    /// A resource, a random number generator, or an object that has a script and is no node.
     Object(ObjectState),
-    /// It cannot change, or the engine keeps its state out of sight.
+    /// It has no history. It is a constant or a node that is not tracked, or the engine keeps its
+    /// state out of sight.
     Unread,
 }
 
@@ -47,13 +57,14 @@ struct Referent {
     /// Holding it keeps a container or a counted object alive, and so keeps its address its own.
     value: Variant,
     contents: Contents,
-    /// The tick at which it was found that nothing leads to it any more.
+    /// The tick at which it was found that nothing leads to it any more. `None` while it is in use.
     lost_at: Option<Tick>,
     /// Whether its mirror has gone back since it was last restored.
     is_stale: bool,
 }
 
-/// In the order in which they were met, so that two runs of a game treat them alike.
+/// All containers and objects that are followed. They are kept in the order in which they were met,
+/// and not in that of their addresses, so that a replay restores them in the same order.
 #[derive(Default)]
 pub(super) struct References {
     /// Those that are out of use stay until no tick is kept at which they were in use.
@@ -79,7 +90,9 @@ impl References {
         });
     }
 
-    /// Finds out which are in use, given that the context has met all that the nodes hold.
+    /// Finds out which are in use. The context must have met all that the nodes' mirrors hold.
+    ///
+    /// All are marked as lost, and following takes the mark off those that it reaches.
     pub fn find_used(&mut self, context: &mut Context) {
         for referent in &mut self.referents {
             referent.lost_at.get_or_insert(context.tick);
@@ -110,6 +123,7 @@ impl References {
     /// Makes the mirrors those of `tick`.
     pub fn go_back(&mut self, tick: Tick) {
         for referent in &mut self.referents {
+            // The numbers of the abandoned ticks will be used again.
             referent.lost_at = referent.lost_at.map(|lost| lost.min(tick));
             // One that is out of use has not been read, and may have been called meanwhile.
             if let (Some(_), Address::Object(id)) = (referent.lost_at, referent.address) {
@@ -227,7 +241,8 @@ impl Contents {
 }
 
 impl Items {
-    /// A shallow copy and the items. The context meets those that lead further.
+    /// A shallow copy of `container`, and its items. The context meets the containers and the
+    /// objects among them.
     fn read(container: &Variant, context: &mut Context) -> (Variant, Vec<Variant>) {
         let copy = container.call("duplicate", &[]);
         if is_packed(container) {
@@ -262,6 +277,7 @@ impl Items {
             }
             return;
         }
+        // The mirror itself takes the revived nodes, so that the next tick does not see a change.
         for item in &mut self.items {
             *item = identities.resolve(item);
         }

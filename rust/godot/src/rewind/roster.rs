@@ -2,6 +2,10 @@
 //!
 //! The scene's index tells which nodes have entered and left. A node that has left stays in the roster
 //! for as long as a tick is kept at which it was there.
+//!
+//! The index tells nothing of names, of the order of children, or of where a node came from. Those
+//! are heard through signals, whose handlers only post mail. Both are read together at the end of a
+//! tick.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,7 +25,8 @@ pub(super) const IGNORE_GROUP: &str = "rewind_ignore";
 /// Our own nodes that stay in the present, or that a race takes back.
 const IGNORED_CLASSES: [&str; 4] = ["GhostRewind", "GhostPlayer", "GhostCrowd", "SReplayNode"];
 
-/// A paused game that goes on changing its menus must not fill a mailbox for ever.
+/// The mailbox is emptied only when a tick is recorded. A paused game that goes on changing its
+/// menus must not fill it for ever, so mail beyond this count is dropped.
 const MOST_MAIL: usize = 1 << 16;
 
 /// What the tree has told of since the last tick, beyond what the index hears.
@@ -42,7 +47,7 @@ enum Mail {
 pub(super) struct Roster {
     /// A node's place is its index here. Places shift when nodes are dropped, and serials do not.
     pub nodes: Vec<TrackedNode>,
-    /// It also has the nodes that stay in the present.
+    /// All nodes below the target, including those that stay in the present.
     pub index: SceneIndex,
     /// It has each of `nodes` under its present id.
     pub outsiders: Outsiders,
@@ -50,12 +55,14 @@ pub(super) struct Roster {
     next_serial: u64,
     /// It is read with the index's changes, at the end of each tick.
     mail: Mailbox<Mail>,
-    /// To the tree's signals, which fill `mail` for as long as these are held.
+    /// To the tree's `node_removed` and `node_renamed`. They fill `mail` for as long as they are
+    /// held.
     _connections: [Connection; 2],
 }
 
 impl Roster {
-    /// Reads `target` and all below it.
+    /// Reads `target` and all below it, as having entered in the context's tick. `target` must be
+    /// in the tree. It runs the scripts' getters.
     pub fn new(target: &Gd<Node>, context: &mut Context) -> Self {
         let mail = Mailbox::default();
         let listen = |signal: &str, read: fn(Gd<Node>) -> Mail| {
@@ -106,7 +113,8 @@ impl Roster {
             .ok()
     }
 
-    /// The nodes that are below the target at the latest tick.
+    /// The target and the nodes that are below it at the latest tick. Some may have been freed
+    /// since.
     pub fn inside(&mut self) -> impl DoubleEndedIterator<Item = &mut TrackedNode> {
         self.nodes.iter_mut().filter(|node| node.is_inside())
     }
@@ -122,6 +130,8 @@ impl Roster {
     pub fn find_rewired(&self, context: &mut Context) -> Vec<usize> {
         let changes = context.listeners.find_changes().into_iter();
         let serial_of = |id| context.identities.serial_of(id);
+        // The younger node has the higher serial, and `None`, for what is not tracked, is below
+        // any.
         let keepers = changes.filter_map(|it| serial_of(it.emitter).max(serial_of(it.listener)));
         let mut places: Vec<_> = keepers.filter_map(|it| self.find_serial(it)).collect();
         places.sort_unstable();
@@ -129,19 +139,20 @@ impl Roster {
         places
     }
 
-    /// Forgets what the tree has told of a restore.
+    /// Forgets what the tree has told of a restore, whose moves are no changes to record.
     pub fn discard_mail(&mut self) {
         self.mail.take();
     }
 
-    /// Stops tracking the nodes that are away at every tick that is kept.
+    /// Stops tracking the nodes that are away at every tick that is kept. It shifts the places.
     pub fn drop_unneeded(&mut self, identities: &mut Identities) {
         self.drop_where(identities, |node| {
             !node.is_inside() && node.place.is_constant()
         });
     }
 
-    /// Stops tracking the nodes that have joined [`IGNORE_GROUP`] since they entered.
+    /// Stops tracking the nodes that have joined [`IGNORE_GROUP`] since they entered, with all
+    /// below them. The target itself is never dropped. It shifts the places.
     pub fn drop_ignored(&mut self, tree: &Gd<SceneTree>, identities: &mut Identities) {
         let mut ignored = HashSet::new();
         for node in tree.get_nodes_in_group(IGNORE_GROUP).iter_shared() {
@@ -169,7 +180,8 @@ impl Roster {
         });
     }
 
-    /// Makes the order of each node's children that of `tick`, and returns those where it was another.
+    /// Takes the mirror of each node's order of children back to `tick`, and leaves the tree alone.
+    /// Returns the places of the nodes whose mirror has changed, once for each change.
     pub fn order_back(&mut self, tick: Tick) -> Vec<usize> {
         let mut reordered = Vec::new();
         for (place, node) in self.nodes.iter_mut().enumerate() {
@@ -200,8 +212,9 @@ impl Roster {
         });
     }
 
-    /// Records departures, then new names, then arrivals, and last the order of children, which needs
-    /// the serials of those that have arrived.
+    /// Records the index's `changes` together with the mail: departures, then new names, then
+    /// arrivals, and last the order of children, which needs the serials of those that have
+    /// arrived.
     fn note_changes(&mut self, changes: Vec<SceneChange>, context: &mut Context) {
         let (mut origins, mut reordered) = (HashMap::new(), Vec::new());
         let mail = self.mail.take();
@@ -243,7 +256,8 @@ impl Roster {
             return;
         };
         let (tracked, node) = (&mut self.nodes[place], left.get());
-        // One that is kept in a pool is to be found as it was put there.
+        // A node that is still alive may be in a pool, and is to come back as it was put there. So
+        // it is read one last time.
         if node.is_some() {
             tracked.record(context);
         } else {
@@ -262,9 +276,12 @@ impl Roster {
         parents: &mut Vec<Serial>,
         context: &mut Context,
     ) {
-        // All get their serials first, since who keeps a connection depends on them.
+        // All get their serials before any is read, since which node keeps a connection depends on
+        // the serials of both ends.
         let (mut new, mut returned, mut arrived) = (Vec::new(), Vec::new(), HashSet::new());
         for found in entered {
+            // Only the target has no parent in the index. Parents come first, so skipping an
+            // ignored node skips all below it.
             let has_tracked_parent = found.parent.is_none_or(|parent| {
                 let place = self.find(parent, &context.identities);
                 arrived.contains(&parent) || place.is_some_and(|it| self.nodes[it].is_inside())
@@ -291,6 +308,7 @@ impl Roster {
             let serial = Serial(self.next_serial);
             self.next_serial += 1;
             context.identities.enter(serial, found.id, &[]);
+            // This is where going back returns the node to, if it is older than that tick.
             let parent = match origins.get(&found.id) {
                 Some(parent) => *parent,
                 None if came_with_parent => found.parent,
@@ -305,6 +323,7 @@ impl Roster {
                     self.outsiders.add(found.id, tracked.state.layout.clone());
                     self.nodes.push(tracked);
                 }
+                // Reading an earlier one has run a script that freed it.
                 None => context.identities.forget(found.id),
             }
         }
@@ -350,7 +369,7 @@ pub(super) fn is_ignored(found: &SceneNode, node: &Gd<Node>) -> bool {
     IGNORED_CLASSES.iter().any(|class| found.class.is(class)) || node.is_in_group(IGNORE_GROUP)
 }
 
-/// Drops the mail if the box holds [`MOST_MAIL`].
+/// Adds `mail` to the box, unless that holds [`MOST_MAIL`] already.
 fn post(mailbox: &Mailbox<Mail>, mail: Mail) {
     let mut mails = mailbox.open();
     if mails.len() < MOST_MAIL {

@@ -2,6 +2,16 @@
 //!
 //! Every rewind is a journey. It departs, goes back once or on each of many ticks, and arrives. Only a
 //! journey that lasts holds the target still and shows the ticks on the way.
+//!
+//! A journey calls these in turn:
+//!
+//! 1. `halt_followers` and `depart`, once.
+//! 2. `go_back`, once or on each tick. While `rewinding` is on, `show` follows it, and the first
+//!    time `hold` comes between the two.
+//! 3. `arrive`, once.
+//!
+//! All methods take `&self`, because the scripts that they run may call `GhostRewind`, which then
+//! asks the same session for its times.
 
 use std::cell::{Cell, RefCell};
 
@@ -19,7 +29,7 @@ use super::tweens::Tweens;
 use super::values::Birth;
 use crate::engine::global_random::{self, PcgState};
 
-/// What may run scripts, and so is borrowed while they can call back.
+/// The parts of a session that run scripts. It is borrowed for as long as they can call back.
 struct World {
     scene: TrackedScene,
     tweens: Tweens,
@@ -30,13 +40,16 @@ struct World {
 /// Time that is on its way back.
 #[derive(Debug, Clone, Copy)]
 struct Journey {
-    /// The tick that it began at, and its time.
+    /// The tick that was the latest when it began, and that tick's time.
     from: (Tick, f64),
-    /// The time that is shown.
+    /// The time that is shown. It never rises, and may lie between the latest tick and the next.
     at: f64,
 }
 
-/// Follows a target from one phase on. While [`is_busy`](Self::is_busy), only its times may be asked for.
+/// The history of one target, from the first tick after `GhostRewind` has found it.
+///
+/// While [`is_busy`](Self::is_busy), only its target and its times may be asked for. A method that
+/// reads or restores the scene panics then, as it borrows the world a second time.
 pub(super) struct Session {
     /// It may be freed, or leave the tree, at any time. The session is then of no more use.
     target: InstanceId,
@@ -46,14 +59,16 @@ pub(super) struct Session {
     world: RefCell<World>,
     /// `Some` from [`depart`](Self::depart) to [`arrive`](Self::arrive).
     journey: Cell<Option<Journey>>,
-    /// The length of the tick after the latest, once the journey has left it behind.
+    /// The length of the tick after the latest, once a journey has left it behind. The clock has
+    /// forgotten that tick, and blending towards it needs its length.
     step_seconds: Cell<f64>,
-    /// The ticks that have begun since the last rewind, and the engine's frame then.
+    /// How many ticks have begun since the last rewind ended, and the engine's count of frames at
+    /// that end. The ticks start at `u32::MAX`, which stands for long ago.
     last_rewind: Cell<(u32, u64)>,
 }
 
 impl Session {
-    /// `target` is in the tree.
+    /// Reads `target`, which must be in the tree, as tick 0. It runs the scripts' getters.
     pub fn new(target: &Gd<Node>, notices: Notices) -> Self {
         let mut world = World {
             scene: TrackedScene::new(target, notices),
@@ -113,7 +128,8 @@ impl Session {
         clock.time_of(clock.now().min(tick + Tick::from(is_too_early)))
     }
 
-    /// Called before the game's nodes have a tick.
+    /// Reads what the physics step has done. Call it before the game's nodes have the tick, and not
+    /// during a journey.
     pub fn begin_tick(&self) {
         let (ticks, frame) = self.last_rewind.get();
         let since = SinceRewind {
@@ -125,12 +141,14 @@ impl Session {
         self.world.borrow_mut().scene.begin_tick(tick, since);
     }
 
-    /// Called before the game's nodes have a frame.
+    /// Corrects the bodies after the first step that follows a rewind. Call it before the game's
+    /// nodes have the frame.
     pub fn begin_frame(&self) {
         self.world.borrow_mut().scene.begin_frame();
     }
 
-    /// Records a tick of `delta` seconds that is over.
+    /// Records a tick of `delta` seconds that is over, and forgets those that are more than
+    /// `keep_seconds` older.
     pub fn end_tick(&self, target: &Gd<Node>, delta: f64, keep_seconds: f64) {
         let (tick, oldest, random) = {
             let clock = self.clock.borrow();
@@ -149,11 +167,13 @@ impl Session {
     pub fn halt_followers(&self, target: &Gd<Node>) -> Followers {
         let now = self.clock.borrow().now();
         let scene = &mut self.world.borrow_mut().scene;
+        // They are looked for in the index, which has to know of nodes that came since the tick.
         scene.note_unrecorded_nodes(now);
         Followers::halt(target, &scene.roster.index)
     }
 
-    /// Begins a journey back, which [`arrive`](Self::arrive) ends.
+    /// Begins a journey back, which [`arrive`](Self::arrive) ends. It mutes the reports of overlaps
+    /// and pauses the target's tweens, and takes nothing back yet.
     pub fn depart(&self, target: &Gd<Node>) {
         let (now, time) = (self.clock.borrow().now(), self.time());
         self.journey.set(Some(Journey {
@@ -171,8 +191,10 @@ impl Session {
         self.world.borrow_mut().scene.hold();
     }
 
-    /// Moves the journey to an earlier `time`, as far as is kept, and forgets what came after.
-    /// Returns the seconds of the ticks that are gone.
+    /// Moves the journey to an earlier `time`, as far as is kept, and forgets what came after. Only
+    /// the mirrors change: [`show`](Self::show) or [`arrive`](Self::arrive) makes the scene follow.
+    ///
+    /// Returns the seconds of the ticks that this call has dropped, which is 0 within one tick.
     pub fn go_back(&self, time: f64) -> f64 {
         let Some(journey) = self.journey.get() else {
             return 0.0;
@@ -203,7 +225,10 @@ impl Session {
         self.world.borrow_mut().scene.show(at, share);
     }
 
-    /// Lets the game go on from the latest tick. Returns how many seconds the journey has undone.
+    /// Ends the journey: restores the whole scene, and lets the game go on from the latest tick. If
+    /// the journey stands between two ticks, that is the earlier one.
+    ///
+    /// Returns how many seconds the whole journey has undone.
     pub fn arrive(&self, phase: Phase) -> f64 {
         let Some(journey) = self.journey.get() else {
             return 0.0;
@@ -232,7 +257,8 @@ impl Session {
         journey.from.1 - clock.time()
     }
 
-    /// Keeps the picture from sliding to where the scene has jumped.
+    /// Keeps the picture from sliding to where the scene has jumped, as physics interpolation and a
+    /// camera's smoothing would make it.
     pub fn cut_picture(&self, mut target: Gd<Node>) {
         target.reset_physics_interpolation();
         self.world
@@ -241,17 +267,19 @@ impl Session {
             .call_on("Camera*", "reset_smoothing", &[]);
     }
 
-    /// Called last whenever the scene has gone back.
+    /// Keeps vehicles from drawing their wheels where the abandoned future had them. Call it last
+    /// whenever the scene has gone back.
     pub fn hold_wheels(&self) {
         self.world.borrow_mut().scene.hold_wheels();
     }
 
-    /// Called once the game has been told of a rewind, and may have changed bodies.
+    /// Drops the corrections that are due to bodies which the game has changed. Call it after the
+    /// handlers of `rewound` have run.
     pub fn spare_changed_bodies(&self) {
         self.world.borrow_mut().scene.spare_changed_bodies();
     }
 
-    /// The latest tick that is kept, and when it ended.
+    /// The latest tick that is kept, and the mark that tells which objects were made after it.
     fn latest_tick(&self) -> (Tick, Birth) {
         let clock = self.clock.borrow();
         (clock.now(), clock.latest().end)
@@ -267,6 +295,9 @@ impl Drop for Session {
 
 impl World {
     /// The note for a tick that ends here. It also looks for new tweens.
+    ///
+    /// `last_random` is the generator's state a tick ago, from which the present one is found
+    /// quickly.
     fn note(&mut self, target: &Gd<Node>, last_random: Option<PcgState>) -> TickNote {
         // A getter that has just been read may have freed it.
         let tree =

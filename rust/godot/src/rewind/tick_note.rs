@@ -13,12 +13,12 @@ pub(super) struct TickNote {
     pub end: Birth,
     /// The state of the global random generator, if it could be read.
     pub random: Option<PcgState>,
-    /// The node of a tween that was running.
+    /// If a tween of the target was running, the name of its node, for a warning.
     pub tween: Option<String>,
     /// `Engine.time_scale`. It is not restored: a game slows time for a moment and then awaits a
     /// timer, so going back into that moment would leave it slow for good.
     pub time_scale: f64,
-    /// The tree's, which counts only if the target is the root.
+    /// The tree's current scene. It is restored only if the target is the root.
     pub current_scene: Option<InstanceId>,
 }
 
@@ -46,7 +46,8 @@ impl TickNote {
         }
     }
 
-    /// If the `target` is the root, a change of scene has gone back with all else.
+    /// Makes the tick's scene the tree's current one again, if it is a child of `target`. That is
+    /// so when the target is the root, and a change of scene has gone back with all else.
     pub fn restore_current_scene(&self, target: &Gd<Node>, identities: &Identities) {
         let id = self.current_scene.map(|id| identities.present_id(id));
         let scene = id.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());

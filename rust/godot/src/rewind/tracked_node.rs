@@ -25,7 +25,8 @@ pub(super) enum Place {
         name: StringName,
         owner: Option<InstanceId>,
     },
-    /// It is elsewhere, or has not been made yet, or has been freed.
+    /// It is elsewhere, or has not been made yet, or has been freed. `parent` is the node that it
+    /// hangs under meanwhile, such as a pool, if there is one.
     Away { parent: Option<InstanceId> },
 }
 
@@ -48,9 +49,10 @@ pub(super) fn parent_id(node: &Gd<Node>) -> Option<InstanceId> {
 /// The order of a node's tracked children.
 #[derive(Default)]
 pub(super) struct ChildOrder {
-    /// The mirror.
+    /// The mirror: the tracked children, first to last. Serials stay true across revivals, as ids
+    /// do not.
     pub serials: Vec<Serial>,
-    /// Of `serials`.
+    /// What undoes each change of `serials`.
     pub log: UndoLog<Splice<Serial>>,
     /// To the node's `child_order_changed`.
     pub connection: Option<Connection>,
@@ -64,18 +66,22 @@ pub(super) struct TrackedNode {
     pub state: ObjectState,
     /// `None` for a node that has no transform.
     pub motion: Option<Motion>,
-    /// These two are `None` for most classes.
+    /// `None` unless it is an area, a rigid body or a notifier. It is boxed to keep the other nodes
+    /// small.
     pub overlaps: Option<Box<Overlaps>>,
+    /// `None` unless it is an animation player or tree, a skeleton, or has tiles.
     pub history: Option<Box<dyn ClassHistory>>,
-    /// Unlike the other parts, this goes back only as the tree is restored.
+    /// Where it is in the tree. Unlike the other parts, this goes back only as the tree is
+    /// restored, which needs to know whose place has changed.
     pub place: Steps<Place>,
     /// `None` until it has had a tracked child.
     pub children: Option<Box<ChildOrder>>,
     /// To a control's `theme_changed`.
     theme_listening: Option<Box<Connection>>,
-    /// That of its first life.
+    /// When its first life began. A node that is younger than the tick gone back to is freed, and
+    /// an older one is returned to where it came from.
     pub birth: Birth,
-    /// Those of its earlier lives.
+    /// The ids of its earlier lives. Older ticks still name it by those.
     pub former_ids: Vec<InstanceId>,
     /// Whether it has been revived, and still lacks its ties.
     pub is_bare: bool,
@@ -84,7 +90,8 @@ pub(super) struct TrackedNode {
 }
 
 impl TrackedNode {
-    /// Reads a node that has entered from `before`. Its serial is in the context already.
+    /// Reads a node that has entered from `before`, which runs its script's getters. Its serial
+    /// must be in the context's identities already.
     pub fn new(
         serial: Serial,
         (found, node): (&SceneNode, &Gd<Node>),
@@ -128,7 +135,8 @@ impl TrackedNode {
         self.is_bare = true;
     }
 
-    /// A tween or an animation sets a theme override without a call that could be watched.
+    /// Has a control or a window count as called whenever its theme changes. A tween or an
+    /// animation sets a theme override without a call that could be watched.
     fn listen_for_theme(&mut self, node: &Gd<Object>) {
         let (class, id) = (&self.state.layout.class, self.id());
         if class.is("Control") || class.is("Window") {
@@ -142,7 +150,7 @@ impl TrackedNode {
         self.overlaps.is_some() || self.motion.as_ref().is_some_and(Motion::is_stepped)
     }
 
-    /// That of its present life.
+    /// The id of its present life, or of its last one if it has been freed.
     #[inline]
     pub fn id(&self) -> InstanceId {
         self.state.classed().id()
@@ -201,7 +209,8 @@ impl TrackedNode {
         }
     }
 
-    /// Makes the mirrors of its values those of `tick`.
+    /// Makes the mirrors of its values those of `tick`. Its place and the order of its children are
+    /// taken back by `existence`.
     pub fn go_back(&mut self, tick: Tick) {
         self.is_stale |= self.state.go_back(tick);
         if let Some(motion) = &mut self.motion {

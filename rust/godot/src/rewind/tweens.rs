@@ -2,6 +2,9 @@
 //!
 //! The target's tweens stand still while time runs backwards. Those that began in the abandoned future
 //! are killed, and the others run on from where they are.
+//!
+//! The engine tells only the name of a tween's node, so whose a tween is has to be guessed. It is
+//! taken to be the target's if a node of the target has that name, and no node outside it has.
 
 use std::collections::HashSet;
 
@@ -28,12 +31,13 @@ struct OwnTween {
 pub(super) struct Tweens {
     /// Oldest first. Those that have ended are dropped on the next tick.
     own: Vec<OwnTween>,
-    /// That of the youngest that has been looked at.
+    /// The birth of the youngest tween that has been looked at. Each is judged only once.
     seen: Option<Birth>,
 }
 
 impl Tweens {
-    /// Looks for new ones. One that is bound to no node is the target's if that is the whole scene.
+    /// Drops the tweens that have ended, and takes up the target's new ones. One that is bound to
+    /// no node is the target's if the target is or holds the current scene.
     pub fn record(&mut self, target: &Gd<Node>, roster: &Roster) {
         self.own.retain_mut(|own| own.tween.is_valid());
         let tree = target.get_tree();
@@ -66,7 +70,7 @@ impl Tweens {
         }
     }
 
-    /// The node of one that is running, for a warning.
+    /// The name of the node of a tween that is running, for a warning. `None` if none is.
     pub fn running(&mut self) -> Option<String> {
         let own = self
             .own
@@ -79,7 +83,11 @@ impl Tweens {
         )
     }
 
-    /// Pauses them. A name that a node outside the target has too leaves a tween alone for good.
+    /// Pauses the tweens that are running, until [`release`](Self::release).
+    ///
+    /// A tween whose node's name is also that of a node outside the target may be that node's. It
+    /// is dropped from the list, and so left alone for good. Finding those names searches the whole
+    /// tree.
     pub fn hold(&mut self, target: &Gd<Node>, context: &Context) {
         if self.own.is_empty() {
             return;

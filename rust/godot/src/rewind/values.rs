@@ -1,4 +1,7 @@
 //! Comparing and copying values, and finding the nodes that have taken the place of freed ones.
+//!
+//! There are two comparisons. [`is_same`] suits a script's variable, whose container is followed by
+//! itself. [`is_equal`] suits whatever is kept as a copy.
 
 use std::collections::HashMap;
 
@@ -9,7 +12,8 @@ use crate::engine::gdext::variant_identity::{container_address, number_bits, sto
 /// The engine gives up on containers that are nested deeper.
 const MOST_DEPTH: usize = 100;
 
-/// Names a node through all of its lives. An older node has a lower one.
+/// Names a node through all of its lives. A node that was first tracked earlier has a lower one,
+/// and is called the older.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Serial(pub u64);
 
@@ -18,13 +22,17 @@ pub(super) struct Serial(pub u64);
 pub(super) struct Birth(u64);
 
 impl Birth {
-    /// An id is a flag in its top bit, then this count, then a slot in the engine's table.
+    /// When the object with this id was made. It need not be alive.
+    ///
+    /// From the top, an id is one bit that marks a counted object, then this count, and then an
+    /// index in the engine's table.
     pub fn of(id: InstanceId) -> Self {
         const SLOT_BITS: u32 = 24;
         Self((id.to_i64() & i64::MAX).cast_unsigned() >> SLOT_BITS)
     }
 
-    /// Later than that of any object so far.
+    /// Later than that of any object so far, and earlier than that of any to come. The engine does
+    /// not give its count out, so an object is made and dropped.
     pub fn now() -> Self {
         Self::of(RefCounted::new_gd().instance_id())
     }
@@ -39,7 +47,10 @@ pub(super) fn is_same(a: &Variant, b: &Variant) -> bool {
     }
 }
 
-/// Whether two values are the same, where containers go by what is in them.
+/// Whether two values are the same, where containers go by what is in them and objects by their
+/// ids.
+///
+/// Unlike the engine's `==`, it tells 1 from 1.0, and a `float` that is NaN equals itself.
 #[inline]
 pub(super) fn is_equal(a: &Variant, b: &Variant) -> bool {
     match (stored_type(a), stored_type(b)) {
@@ -52,7 +63,8 @@ pub(super) fn is_equal(a: &Variant, b: &Variant) -> bool {
     }
 }
 
-/// A copy that later changes of `value`, or of containers in it, do not reach.
+/// A copy that later changes of `value`, or of containers in it, do not reach. Objects in it are
+/// not copied.
 pub(super) fn deep_copy(value: &Variant) -> Variant {
     match stored_type(value) {
         VariantType::ARRAY | VariantType::DICTIONARY => {
@@ -76,7 +88,8 @@ pub(super) fn assignable(value: Variant) -> Variant {
     }
 }
 
-/// The items of an array, or each key and then its value of a dictionary.
+/// The items of an array, or each key and then its value of a dictionary. It panics on any other
+/// value, a packed array included.
 pub(super) fn items_of(container: &Variant) -> Vec<Variant> {
     if stored_type(container) == VariantType::ARRAY {
         return container.to::<AnyArray>().iter_shared().collect();
@@ -87,7 +100,8 @@ pub(super) fn items_of(container: &Variant) -> Vec<Variant> {
     pairs.flat_map(<[Variant; 2]>::from).collect()
 }
 
-/// Gives an array or a dictionary these [`items_of`], in place.
+/// Replaces the contents of an array or a dictionary in place, so that it stays the same container.
+/// `items` is laid out as [`items_of`] gives them. A freed object among them becomes null.
 pub(super) fn fill(container: &Variant, items: impl IntoIterator<Item = Variant>) {
     let items: Vec<_> = items.into_iter().map(assignable).collect();
     if stored_type(container) == VariantType::ARRAY {
@@ -102,6 +116,9 @@ pub(super) fn fill(container: &Variant, items: impl IntoIterator<Item = Variant>
 }
 
 /// Every id that each tracked node has had.
+///
+/// Mirrors and logs are not rewritten when a node is revived. They keep the id of their time, and
+/// it is resolved through this when a value is restored.
 #[derive(Debug, Default)]
 pub(super) struct Identities {
     /// Present and earlier ids alike.
@@ -130,7 +147,8 @@ impl Identities {
         self.successors.remove(&id);
     }
 
-    /// Notes a value that a variable has just been given, if it is a lambda.
+    /// If `value` is a lambda, notes its `self` for [`lost_self`](Self::lost_self). Call it when a
+    /// variable has just been given the value, as only then is the lambda safe to ask.
     pub fn note_lambda(&mut self, value: &Variant) {
         /// A game that makes a new one on every tick must not grow the table for ever.
         const MOST: usize = 1 << 16;
@@ -216,6 +234,7 @@ impl Identities {
             }
             VariantType::CALLABLE => {
                 let callable = value.to::<Callable>();
+                // A lambda cannot be given another `self`, and must not be asked for its own.
                 if is_lambda(&callable) {
                     return None;
                 }

@@ -5,6 +5,9 @@
 /// `#[var(get = NAME)]` checks that `NAME` takes `&self`, and looks up the method to register in the
 /// class's table of names. This defines each `NAME` for the check alone, and enters another method
 /// under it in that table.
+///
+/// So `set { speed_setter => set_speed }` goes with `#[var(set = speed_setter)]` on the field, and
+/// with a `#[func(gd_self)] fn set_speed`. `speed_setter` itself is never called.
 macro_rules! accessors_without_borrow {
     (
         $class:ident,

@@ -3,6 +3,9 @@
 //! Games call them with `exact_match` left out. For that, `#[func]` builds two lists on every call,
 //! which costs several times the query, and a forwarder in GDScript costs as much. These entry
 //! points fill the argument in and take the bindings' quick path.
+//!
+//! Godot calls an extension's method in one of two ways, so each has two entry points:
+//! [`by_variants`] for untyped code, and [`by_pointers`] for typed code.
 
 use std::ffi::c_void;
 use std::sync::OnceLock;
@@ -20,10 +23,12 @@ type Arguments = (StringName, bool);
 
 /// One such method. It is a type, since Godot's entry points are C functions with no state.
 pub(crate) trait ActionMethod {
+    /// The class of ours that gets the method.
     type Class: GodotClass;
     type Answer: ToGodot + GodotConvert;
     /// With [`Self::NAME`], what an error in a call names.
     const CLASS_NAME: &str;
+    /// The name by which scripts call it.
     const NAME: &str;
 
     /// The method itself. It is called under a borrow, and so must run no script.
@@ -46,6 +51,8 @@ pub(crate) fn register<M: ActionMethod>() {
     method.register_extension_class_method();
 }
 
+/// Borrows the object and calls the method, in the form that gdext's own conversion of arguments
+/// expects.
 fn answer<M: ActionMethod>(
     instance: sys::GDExtensionClassInstancePtr,
     (action, exact_match): Arguments,
@@ -85,6 +92,7 @@ unsafe extern "C" fn by_variants<M: ActionMethod>(
     let context = CallContext::func(M::CLASS_NAME, M::NAME);
     // SAFETY: the engine passes `count` arguments, and places for the result and the error.
     unsafe {
+        // The usual call passes one `StringName`, and needs no conversion at all.
         if count == 1
             && let Some(action) = name_in(*arguments)
         {

@@ -14,12 +14,16 @@ use super::missing_parts;
 /// A method of one built-in class.
 #[derive(Debug, Clone)]
 pub(crate) struct BoundMethod {
+    /// The exact class of the objects that it may be called on. A subclass needs a method of its
+    /// own.
     class: StringName,
+    /// The engine's description of the method, which lives as long as the engine.
     bind: sys::GDExtensionMethodBindPtr,
 }
 
 impl BoundMethod {
-    /// `method`, which `class` or an ancestor declares, for objects of that very class.
+    /// Binds `method`, which `class` or an ancestor declares, for objects of that very class.
+    /// `None` if the engine does not confirm the method's hash.
     pub fn new(class: &str, method: &DeclaredMethod) -> Option<Self> {
         let class = StringName::from(class);
         let bind = method_list::look_up(&class, &method.name, method.hash)?;
@@ -28,6 +32,8 @@ impl BoundMethod {
 
     /// Calls it as untyped GDScript would, so it may run scripts. It gives null, and does nothing, if
     /// the object has been freed or is of another class.
+    ///
+    /// Arguments of the wrong number or type are caught only by a debug assertion.
     #[inline]
     pub fn call(&self, object: &ClassedObject, arguments: &[&Variant]) -> Variant {
         let (mut result, mut error) = (Variant::nil(), sys::default_call_error());

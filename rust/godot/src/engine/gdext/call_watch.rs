@@ -7,6 +7,10 @@
 //!
 //! What the engine's own code does to an object is not seen, and nor is a property that the object
 //! takes in `_set`. A stamp may also be another object's, so "called" means "may have been called".
+//!
+//! Time is counted in periods, and a stamp is the number of the period in which its object was last
+//! called. Nothing is ever cleared. Each [`CallWatch`] only remembers the period in which it last
+//! asked, so several can share the stamps without hiding calls from each other.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -29,7 +33,8 @@ static STAMPS: [AtomicU32; STAMP_COUNT] = [const { AtomicU32::new(0) }; STAMP_CO
 /// Counts up whenever a watch collects its calls.
 static PERIOD: AtomicU32 = AtomicU32::new(1);
 
-/// The description of the one method whose calls are noted apart, and the period of its last.
+/// The address of the description of the one method whose calls are noted apart, or 0, and the
+/// period in which it was last called.
 static SINGLED_OUT: (AtomicUsize, AtomicU32) = (AtomicUsize::new(0), AtomicU32::new(0));
 
 /// Counts an object as called, for a change that is known of in another way. Any thread may.
@@ -39,7 +44,8 @@ pub(crate) fn note_call(object: InstanceId) {
         .store(PERIOD.load(Ordering::Relaxed), Ordering::Relaxed);
 }
 
-/// Makes calls of `object` that do not count, for a change that the caller keeps track of itself.
+/// Runs `calls`, and then gives `object` the stamp that it had before. It is for a change that the
+/// caller keeps track of itself. Calls of other objects meanwhile do count.
 pub(crate) fn without_noting(object: InstanceId, calls: impl FnOnce()) {
     let stamp = stamp_of(object.to_i64().cast_unsigned());
     let before = stamp.load(Ordering::Relaxed);
@@ -47,6 +53,7 @@ pub(crate) fn without_noting(object: InstanceId, calls: impl FnOnce()) {
     stamp.store(before, Ordering::Relaxed);
 }
 
+/// The stamp of the object whose id has these bits.
 #[inline]
 fn stamp_of(id: u64) -> &'static AtomicU32 {
     &STAMPS[id as usize % STAMP_COUNT]
@@ -60,6 +67,9 @@ pub(crate) struct CallWatch {
 }
 
 /// The objects that have been called from some period on, up to the present.
+///
+/// It is no snapshot: a call that is made after it was collected shows in it too. The default one
+/// counts every object as called.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Calls {
     since: u32,
@@ -79,6 +89,8 @@ impl Calls {
 }
 
 impl CallWatch {
+    /// A watch that tells of the calls from here on. It watches no method until [`add`](Self::add)
+    /// is called, though it sees the calls of those that other watches have added.
     pub fn new() -> Self {
         TABLES.lock().watch_count += 1;
         let mut watch = Self { since: 0 };
@@ -86,7 +98,8 @@ impl CallWatch {
         watch
     }
 
-    /// Watches methods that `class` declares. Returns whether this engine lets all of them be watched.
+    /// Watches methods that `class` declares. Returns whether this engine lets all of them be
+    /// watched. If not, the caller must not rely on stamps for objects of that class.
     pub fn add<'a>(&self, class: &str, methods: impl Iterator<Item = &'a DeclaredMethod>) -> bool {
         let Some(call_slot) = *CALL_SLOT else {
             return false;
@@ -102,7 +115,8 @@ impl CallWatch {
         has_all
     }
 
-    /// Watches a method, and notes its calls whatever their object. There is one such in a process.
+    /// Watches a method, and notes its calls whatever their object. A process has one such method,
+    /// so this replaces any earlier one.
     pub fn single_out(&self, class: &str, method: &DeclaredMethod) {
         if let Some(bind) = method_list::look_up(&class.into(), &method.name, method.hash) {
             SINGLED_OUT.0.store(bind.addr(), Ordering::Relaxed);
@@ -110,7 +124,7 @@ impl CallWatch {
         }
     }
 
-    /// The calls since this was last asked.
+    /// The calls since this was last asked. It begins a new period.
     pub fn collect(&mut self) -> Calls {
         let next = PERIOD.fetch_add(1, Ordering::Relaxed) + 1;
         Calls {
@@ -161,12 +175,15 @@ pub(super) unsafe fn set_table(bind: usize, mut table: usize) {
     unsafe { table_field(bind) }.store(pointer_to(table), Ordering::Release);
 }
 
-/// All are addresses.
+/// The virtual tables that have been replaced. Descriptions and tables are kept as addresses, since
+/// a static cannot hold pointers.
 struct Tables {
+    /// How many [`CallWatch`]es are alive.
     watch_count: usize,
     /// For each watched description, the table that its calls go on to.
     below: BTreeMap<usize, usize>,
-    /// The watching copy of each table. It is never freed, as another thread may be in it.
+    /// The watching copy of each table. Methods of one C++ signature may share a table, and then
+    /// share its copy. It is never freed, as another thread may be in it.
     copies: BTreeMap<usize, usize>,
 }
 
@@ -176,13 +193,16 @@ static TABLES: Mutex<Tables> = Mutex::new(Tables {
     copies: BTreeMap::new(),
 });
 
-/// A table's entries follow the offset of the whole object and its type's description.
+/// How many words of a virtual table lie before the address that an object holds: the offset of the
+/// whole object, and its type's description. A copy has to bring them along.
 pub(super) const BEFORE_ENTRIES: usize = 2;
 /// How many entries a copy has from `call` on: the three calls, `is_vararg` and the destructor. Some
 /// compilers add a second destructor, which frees. Godot's `memdelete` never calls that one.
 pub(super) const FROM_CALL: usize = 5;
 
 impl Tables {
+    /// Gives a description the watching copy of its table, unless it is watched already.
+    ///
     /// # Safety
     /// `bind` must be the address of a method's description, whose table has `call` in `call_slot`.
     unsafe fn watch(&mut self, bind: usize, call_slot: usize) {
@@ -200,6 +220,13 @@ impl Tables {
         }
     }
 
+    /// The address of a copy of `table` whose three calls stamp the object. It is made on first
+    /// use.
+    ///
+    /// In memory, a copy is the three entries that it replaces, then the [`BEFORE_ENTRIES`], and
+    /// then the table's entries. So a call finds the entry below from the table alone, with no
+    /// lock.
+    ///
     /// # Safety
     /// `table` must be that of a method's description, with `call` in `call_slot`.
     unsafe fn watching_copy(&mut self, table: usize, call_slot: usize) -> usize {
@@ -277,9 +304,12 @@ unsafe extern "C" fn checked_call(
     }
 }
 
+/// `validated_call` or `ptrcall` as a C function: the description, the object, the arguments and
+/// the place for the result.
 type PointerCallFn = unsafe extern "C" fn(*const c_void, ObjectPointer, *const c_void, *mut c_void);
 
-/// In place of `MethodBind::validated_call` and `MethodBind::ptrcall`, which both take four pointers.
+/// In place of `MethodBind::validated_call` and `MethodBind::ptrcall`, which both take four
+/// pointers. `WAY` is 1 for the first and 2 for the second.
 unsafe extern "C" fn pointer_call<const WAY: usize>(
     bind: *const c_void,
     object: ObjectPointer,

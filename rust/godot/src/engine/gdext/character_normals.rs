@@ -10,14 +10,14 @@ use godot::prelude::*;
 
 use super::getter_list::ClassedObject;
 
-/// The velocity is about a kilobyte into the body.
+/// How many 32-bit words of a body are searched for the velocity, which is about a kilobyte in.
 const MOST_SEARCHED_WORDS: usize = 1024;
 /// In both classes, the normals are among this many vectors after the velocity.
 const VECTORS_AFTER: usize = 3;
 /// Coordinates that a new body has nowhere.
 const MARK: [f32; 3] = [12_345.678, -23_456.79, 34_567.89];
 
-/// One of the two.
+/// Which of a character's two normals is meant. Its number is an index into the offsets.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Normal {
     Floor,
@@ -30,12 +30,13 @@ pub(crate) struct CharacterNormals {
     class: StringName,
     /// For each [`Normal`], how many 32-bit words into the body it is.
     offsets: [usize; 2],
-    /// How many words each has.
+    /// How many words each has: 2 in 2D and 3 in 3D.
     width: usize,
 }
 
 impl CharacterNormals {
-    /// `None` unless `class` is one of the two character bodies, and keeps them as expected.
+    /// Finds the normals on a new body of `class`, which it then frees. `None` unless `class` is
+    /// one of the two character bodies, and keeps them as expected.
     pub fn find(class: &str) -> Option<Self> {
         let mark = match class {
             "CharacterBody2D" => Vector2::new(MARK[0], MARK[1]).to_variant(),
@@ -64,6 +65,8 @@ impl CharacterNormals {
         }
     }
 
+    /// Sets the velocity of a new `body` to `mark`, and looks for that in its memory. It then
+    /// writes the mark into each vector that follows, and sees which getter gives it back.
     fn probe(body: &mut Gd<Object>, class: StringName, mark: &Variant) -> Option<Self> {
         let width = if mark.get_type() == VariantType::VECTOR2 {
             2

@@ -1,4 +1,7 @@
 //! The function that Godot calls to load the library.
+//!
+//! Godot calls `ghost_replay_init`, and not the entry point that gdext generates. That lets us wrap
+//! Godot's interface before gdext looks anything up in it.
 
 use godot::classes::Os;
 use godot::prelude::*;

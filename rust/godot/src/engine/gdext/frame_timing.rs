@@ -1,6 +1,7 @@
 //! The pace of a browser's main loop, which Godot has no way to set. Elsewhere it does nothing.
 
-/// When the browser runs the engine's next frame.
+/// When the browser runs the engine's next frame. Bound to the screen, a game cannot have more
+/// frames a second than that shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FrameTiming {
     /// At the screen's next refresh, which is Godot's own choice.

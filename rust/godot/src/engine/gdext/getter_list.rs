@@ -2,6 +2,10 @@
 //!
 //! `Object.get` finds the getter by name and makes a `Variant`, which takes twenty times as long as
 //! the getter. Here each writes its result straight into a row of 32-bit words.
+//!
+//! A getter's place is its index in a [`GetterList`], and a row has the results of all of them in
+//! that order. Rows are compared as bits, so a NaN equals itself. All of this assumes an engine
+//! whose vectors are of 32-bit floats.
 
 use std::ops::Range;
 use std::ptr;
@@ -60,6 +64,8 @@ fn words_to_variant(value_type: VariantType, words: &[u32]) -> Variant {
 pub(crate) struct Signature {
     value_type: VariantType,
     form: Form,
+    /// The engine hands the method out only for this hash, which so vouches for the other two
+    /// fields.
     hash: u32,
 }
 
@@ -91,7 +97,8 @@ impl Signature {
         })
     }
 
-    /// The same getter, for one whose `float` is known to be kept in 32 bits. Others stay as they are.
+    /// The same getter, with a `float` result kept in one word and not in two. That loses nothing
+    /// only if the engine keeps the number in 32 bits. Results of other types stay as they are.
     pub fn narrowed(mut self) -> Self {
         if self.value_type == VariantType::FLOAT {
             self.form = Form::Narrowed;
@@ -109,11 +116,15 @@ impl Signature {
 }
 
 /// An object that may be freed at any time, and the name of its class.
+///
+/// A method that is chosen at run time cannot be checked against a Rust type. So the name is
+/// compared before each direct call, which takes one comparison of pointers.
 #[derive(Debug, Clone)]
 pub(crate) struct ClassedObject {
     id: InstanceId,
     class: StringName,
-    /// Where it was made. This is never read from, since it may have been freed.
+    /// Where the object was made. It is used only to prefetch, since the object may have been
+    /// freed.
     address: usize,
 }
 
@@ -149,10 +160,12 @@ impl ClassedObject {
     }
 }
 
+/// One method of a [`GetterList`].
 #[derive(Debug, Clone)]
 struct Getter {
     bind: sys::GDExtensionMethodBindPtr,
     signature: Signature,
+    /// Where in a row its result lies.
     words: Range<usize>,
 }
 
@@ -164,6 +177,7 @@ pub(crate) struct GetterList {
 }
 
 impl GetterList {
+    /// An empty list, for objects of exactly this class.
     pub fn new(class: &str) -> Self {
         Self {
             class: class.into(),
@@ -213,6 +227,8 @@ impl GetterList {
 
     /// Calls the getters at `places`, and writes their parts of `row`. Returns `false`, with nothing
     /// read, if the object has been freed or is of another class.
+    ///
+    /// `row` must reach to the end of the last of those getters' words, or this panics.
     #[inline]
     pub fn read(&self, object: &ClassedObject, places: impl Places, row: &mut [u32]) -> bool {
         let Some(pointer) = object.pointer_as(&self.class) else {
@@ -251,7 +267,10 @@ impl GetterList {
     }
 }
 
-/// Places in a [`GetterList`]. Any iterator would not do, since one could free the object midway.
+/// Places in a [`GetterList`]: a range or a slice.
+///
+/// The trait is sealed because the object is looked up only once for all of them. An arbitrary
+/// iterator could run code that frees it midway.
 pub(crate) trait Places: sealed::Sealed {
     fn each(self) -> impl Iterator<Item = usize>;
 }

@@ -13,13 +13,16 @@ use godot::sys::{self, GDExtensionObjectPtr as ObjectPointer};
 use super::method_bind::{MethodBind, argument};
 use super::raw_object::RawObject;
 
-/// A node that can be glanced at, as the nearest of these classes.
+/// A node that can be glanced at, as the nearest of these classes. That decides which getters are
+/// called.
 #[derive(Clone, Copy)]
 pub(crate) enum GlancedNode {
     Node2D(RawObject<Node2D>),
     /// A control, whose transform is left out: it signals when that changes.
     Item(RawObject<CanvasItem>),
+    /// Its look is its mesh, its materials and its transparency.
     Mesh(RawObject<MeshInstance3D>),
+    /// Any other 3D node, which has a placing and no look.
     Node3D(RawObject<Node3D>),
 }
 
@@ -38,6 +41,8 @@ impl Placing {
     }
 }
 
+/// A `&'static MethodBind` for a class, a method and its hash. Each use has a static of its own,
+/// and so is looked up once.
 macro_rules! method {
     ($class:literal, $name:literal, $hash:literal) => {{
         static METHOD: MethodBind = MethodBind::new($class, $name, $hash);
@@ -66,7 +71,7 @@ impl GlancedNode {
         }
     }
 
-    /// `None` once the node has been freed.
+    /// The node's transform and visibility, or `None` once it has been freed.
     #[inline]
     pub fn placing(self) -> Option<Placing> {
         let node = self.pointer()?;
@@ -92,7 +97,11 @@ impl GlancedNode {
         })
     }
 
-    /// A hash of the tints and materials, with which games make a node flash. 0 once it has been freed.
+    /// A hash of the tints and materials, with which games make a node flash. It is 0 once the node
+    /// has been freed.
+    ///
+    /// A resource counts by its id. So the hash changes when a material is swapped, and not when
+    /// one is edited.
     #[inline]
     pub fn look(self) -> u64 {
         let (Some(node), hasher) = (self.pointer(), FixedState::default()) else {
@@ -148,6 +157,7 @@ impl GlancedNode {
         }
     }
 
+    /// The node's address, unless it has been freed. It holds only until a script can run.
     #[inline]
     fn pointer(self) -> Option<ObjectPointer> {
         let id = match self {

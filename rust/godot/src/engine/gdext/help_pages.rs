@@ -1,4 +1,7 @@
 //! The editor's help pages, which are XML.
+//!
+//! gdext would load a page for every class. `interface` keeps it from loading any, and the pages of
+//! the public classes are then loaded through this file.
 
 use std::sync::{Mutex, PoisonError};
 

@@ -3,6 +3,8 @@
 //! `Signal.connect()` is no method of a class, so it cannot be watched, and `get_incoming_connections()`
 //! makes a dictionary for each. So the engine's own linked list of them is read. Where an object has
 //! that is found by trying it on two nodes of our own, which also checks all that is assumed of it.
+//!
+//! The structs here copy the layout of the engine's `List<Connection>`. They are only ever read.
 
 use std::sync::LazyLock;
 
@@ -14,14 +16,18 @@ use super::prefetch::prefetch_at;
 /// A connection as the engine's list holds it: a `Signal`, a `Callable` and flags.
 #[repr(C)]
 struct Element {
+    /// The signal's name, as the address of its interned text.
     signal: usize,
+    /// The id of the object that has the signal.
     emitter: Aligned,
+    /// The method's name in the same way. A custom callable has none.
     method: usize,
     /// The id of the callable's object, or the address of a custom callable.
     target: Aligned,
     flags: u32,
     /// The connection is padded to eight bytes before the list's own fields.
     end: [Aligned; 0],
+    /// Null in the last element. The engine's further fields are not needed, and are left out.
     next: *const Element,
 }
 
@@ -54,7 +60,7 @@ impl IncomingConnection {
     }
 }
 
-/// Reads objects' lists.
+/// Reads objects' lists. Having one shows that this engine's layout has been checked.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct IncomingConnections {
     /// Which of an object's pointer-sized words leads to its [`ListHead`].
@@ -62,14 +68,18 @@ pub(crate) struct IncomingConnections {
 }
 
 impl IncomingConnections {
-    /// `None` if this engine lays its objects out otherwise. Call it on the main thread.
+    /// `None` if this engine lays its objects out otherwise. Call it on the main thread: the first
+    /// call makes two nodes to try it on.
     pub fn reader() -> Option<Self> {
         static READER: LazyLock<Option<IncomingConnections>> = LazyLock::new(find_list);
         *READER
     }
 
-    /// For each of `listeners`, the sum of its connections' fingerprints, or `None` if it has been
-    /// freed. Each step is taken for a batch at once, so that their cache misses overlap.
+    /// Fills `sums` with the sum of the fingerprints of each listener's connections, or with `None`
+    /// for one that has been freed.
+    ///
+    /// Reaching a list takes three pointers. Each is followed for a whole batch before the next, so
+    /// that the cache misses overlap.
     pub fn sums(self, listeners: &[InstanceId], sums: &mut Vec<Option<u64>>) {
         const BATCH: usize = 32;
         sums.clear();
@@ -102,7 +112,7 @@ impl IncomingConnections {
         }
     }
 
-    /// The connections to `listener`, oldest first.
+    /// The connections to `listener`, oldest first. A freed listener has none.
     pub fn list(self, listener: InstanceId) -> Vec<IncomingConnection> {
         // SAFETY: the object is alive, and nothing runs before the list has been read.
         let read = |list| unsafe { walk(list) }.collect();
@@ -116,6 +126,8 @@ impl IncomingConnections {
     }
 }
 
+/// The connections in a list, oldest first.
+///
 /// Like the engine's own walk, this is not guarded against another thread that meanwhile connects
 /// another object's signal to the listener.
 ///
@@ -131,6 +143,8 @@ unsafe fn walk(list: *const *const ListHead) -> impl Iterator<Item = IncomingCon
 }
 
 impl Element {
+    /// Its emitter and its fingerprint. Names are hashed by their addresses, so a fingerprint means
+    /// nothing in another process.
     #[inline]
     fn describe(&self) -> IncomingConnection {
         let mix = |hash: u64, part: u64| {
@@ -161,6 +175,7 @@ fn words_of(object: InstanceId) -> Option<*const usize> {
     (!pointer.is_null()).then_some(pointer.cast_const().cast())
 }
 
+/// Runs [`probe`] on two new nodes, and frees them whatever it finds.
 fn find_list() -> Option<IncomingConnections> {
     let (mut emitter, listener) = (Node::new_alloc(), Node::new_alloc());
     let found = probe(&mut emitter, &listener);
@@ -169,7 +184,8 @@ fn find_list() -> Option<IncomingConnections> {
     found
 }
 
-/// The list is the one word of `listener` that a first connection changes, from null.
+/// Finds where an object has its list, by connecting `emitter` to `listener`. The list is the one
+/// word of `listener` that a first connection changes, from null.
 fn probe(emitter: &mut Gd<Node>, listener: &Gd<Node>) -> Option<IncomingConnections> {
     /// The list is among the first fields of `Object`, and any `Node` is several times this long.
     const SEARCHED_WORDS: usize = 32;
@@ -190,6 +206,7 @@ fn probe(emitter: &mut Gd<Node>, listener: &Gd<Node>) -> Option<IncomingConnecti
     if before[word] != 0 || !after[word].is_multiple_of(align_of::<ListHead>()) {
         return None;
     }
+    // A second connection shows whether the elements are linked as assumed.
     emitter.connect("ready", &callable);
     let ids = (
         emitter.instance_id().to_i64().cast_unsigned(),

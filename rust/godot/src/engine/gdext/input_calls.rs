@@ -2,6 +2,8 @@
 //!
 //! A game polls dozens of times a tick, and through gdext each call would cost more than `Input`'s
 //! answer. Each number below is the hash of its method's signature in Godot's API file.
+//!
+//! These calls go by pointers, which no stand-in intercepts. So they give the engine's own answers.
 
 use ghost_core::replay::{InputReading, InputSource};
 use godot::classes::{Engine, Input, InputMap};
@@ -56,7 +58,7 @@ impl InputFfi {
         }
     }
 
-    /// What `Input` says of an action; a flag as 0 or 1.
+    /// What `Input` says of an action. The answer to a query for a flag is 0 or 1.
     #[inline]
     pub fn action(&self, action: &StringName, query: ActionQuery, exact_match: bool) -> f32 {
         let method = &ACTION_QUERIES[query as usize];
@@ -72,8 +74,10 @@ impl InputFfi {
         }
     }
 
-    /// What `Input` says of a key, a pad's button or its axis; `None` for any other source. The
-    /// bindings take only the codes that have a name, which leaves out most of the world's letters.
+    /// What `Input` says of a key, a pad's button or its axis. `None` for any other source.
+    ///
+    /// The code is passed as a plain number. gdext's methods take only the codes that have a name,
+    /// which leaves out most of the world's letters.
     pub fn key_or_pad(&self, source: &InputSource) -> Option<InputReading> {
         let (method, numbers) = match *source {
             InputSource::Key(code) => (&KEY, [code, 0]),
@@ -83,6 +87,7 @@ impl InputFfi {
             InputSource::JoyAxis(device, axis) => (&JOY_AXIS, [device, axis]),
             _ => return None,
         };
+        // A method for a key reads only the first of the two.
         let numbers = numbers.map(i64::from);
         let arguments = numbers.each_ref().map(argument);
         // SAFETY: each takes one or two integers. The axis is a float, and the rest are bools.

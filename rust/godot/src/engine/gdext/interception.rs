@@ -8,6 +8,10 @@
 //!
 //! Nothing is assumed of the table but that `call`, `validated_call` and `ptrcall` follow each other.
 //! Where they are is found by trying it on an object of our own.
+//!
+//! That C++ object, Godot's `MethodBind`, is called a description in this folder, and `bind` is its
+//! address. A slot here is an index into a virtual table. `call_watch` replaces the same tables, so
+//! they are read and set through it, and a watch stays on top of a stand-in.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -24,12 +28,15 @@ use parking_lot::RwLock;
 
 use super::call_watch::{set_table, table_of};
 
-/// A method of the engine, with the hash of its signature as in Godot's API file.
+/// A method of the engine: its class, its name, and the hash of its signature as in Godot's API
+/// file.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EngineMethod(pub &'static str, pub &'static str, pub i64);
 
 /// What runs in a method's place, on the caller's thread. It must return the method's own type.
 pub(crate) trait StandIn: Sync {
+    /// Answers a script's call. `call.original()` gives what the script would have got without it.
+    /// If this panics, the engine's own method is run instead.
     fn call(&self, call: &ScriptCall<'_>) -> Variant;
 }
 
@@ -43,16 +50,20 @@ impl<F: Fn(&ScriptCall<'_>) -> Variant + Sync> StandIn for F {
 pub(crate) struct ScriptCall<'a> {
     /// As the script gave them: they may be too few, or of the wrong types.
     pub arguments: &'a [&'a Variant],
+    /// The method's description, which is the `this` of the engine's own entry.
     bind: *const c_void,
+    /// Null for a static method.
     object: sys::GDExtensionObjectPtr,
-    /// The stand-ins that are older than the one that is running.
+    /// The stand-ins that this call has yet to pass through.
     older: StandIns,
     original: CallFn,
+    /// Where the engine's own method reports wrong arguments to the script.
     error: *mut sys::GDExtensionCallError,
 }
 
 impl ScriptCall<'_> {
-    /// Runs the engine's own method, through any stand-in that it had before this one.
+    /// Passes the call on with the same arguments: to the method's next stand-in if there is one,
+    /// and else to the engine's own method.
     pub fn original(&self) -> Variant {
         let mut older = self.older;
         if let Some(next) = older.iter_mut().rev().find_map(Option::take) {
@@ -74,14 +85,18 @@ impl ScriptCall<'_> {
         InstanceId::try_from_i64(id.cast_signed())
     }
 
-    /// The same as a `Gd`, which is slower.
+    /// The object that was called, as a `Gd`, which is slower than its id. `None` also if it is not
+    /// a `T`.
     pub fn object<T: GodotClass>(&self) -> Option<Gd<T>> {
         Gd::try_from_instance_id(self.object_id()?).ok()
     }
 }
 
-/// Runs code of ours that reads properties or calls methods by name, and is to reach the engine's own.
-/// That is also so whenever one of our objects is borrowed, since no script runs then.
+/// Runs code of ours that reads properties or calls methods by name, and is to reach the engine's
+/// own.
+///
+/// It works by holding the one lock, since a stand-in is skipped on a thread that holds that. So
+/// the same is true under any borrow, and `action` must be as short as a borrow.
 pub(crate) fn without_stand_ins<T>(action: impl FnOnce() -> T) -> T {
     let _hold = LockHold::wait();
     action()
@@ -90,6 +105,7 @@ pub(crate) fn without_stand_ins<T>(action: impl FnOnce() -> T) -> T {
 /// One method that is stood in for, until this is dropped.
 #[derive(Debug)]
 pub(crate) struct Interception {
+    /// The address of the method's description.
     bind: usize,
     /// Its place among the method's stand-ins.
     place: usize,
@@ -133,7 +149,8 @@ impl Drop for Interception {
     }
 }
 
-/// A `Variant` as C++ returns it: in memory that the caller provides.
+/// A `Variant` as C++ returns it: in memory that the caller provides. It has no destructor, so
+/// whoever receives one has to turn it into a `Variant`.
 #[repr(C)]
 pub(super) struct RawVariant([u64; 3]);
 
@@ -149,7 +166,10 @@ impl RawVariant {
     }
 }
 
+/// The engine's array of pointers to a call's arguments.
 pub(super) type Arguments = *const *const Variant;
+/// `MethodBind::call` as a C function: the description, the object, the arguments, their count and
+/// the place for an error.
 pub(super) type CallFn = unsafe extern "C" fn(
     *const c_void,
     sys::GDExtensionObjectPtr,
@@ -161,20 +181,28 @@ pub(super) type CallFn = unsafe extern "C" fn(
 /// A method that has been stood in for. It is kept for good, as another thread may be in its table.
 #[derive(Clone, Copy)]
 struct KnownMethod {
+    /// The address of the table that the engine made, which the method gets back with no stand-in
+    /// left.
     engine_table: usize,
+    /// The address of our copy, in which `call` and `validated_call` are replaced.
     own_table: usize,
+    /// The engine's `call`. Typed calls go on to it too, so that one path serves both.
     original: CallFn,
+    /// `validated_call` is not told how many arguments it is given.
     argument_count: usize,
     stand_ins: StandIns,
 }
 
-/// The stand-ins of one method. The last one runs first.
+/// The stand-ins of one method. A new one takes the first free place, and the one in the last place
+/// runs first.
 type StandIns = [Option<&'static dyn StandIn>; 4];
 
 /// By the address of the method's description.
 static METHODS: RwLock<BTreeMap<usize, KnownMethod>> = RwLock::new(BTreeMap::new());
 
 impl KnownMethod {
+    /// Makes our copy of a method's table. The method is not given it yet.
+    ///
     /// # Safety
     /// `bind` must be the address of a method's description, whose table has `call` in `call_slot`.
     unsafe fn copy_table(bind: usize, call_slot: usize, argument_count: usize) -> Self {
@@ -204,11 +232,14 @@ impl KnownMethod {
         }
     }
 
+    /// A copy of the method's entry, so that the map is not locked while a stand-in runs. Only a
+    /// method in the map has our table, so it is always there.
     fn of(bind: *const c_void) -> Self {
         METHODS.read()[&bind.addr()]
     }
 }
 
+/// The address of the method's description, or `None` if this engine lacks it.
 fn look_up(EngineMethod(class, method, hash): EngineMethod) -> Option<usize> {
     let classes = ClassDb::singleton();
     if !classes.class_exists(class) || !classes.class_has_method(class, method) {
@@ -246,6 +277,7 @@ unsafe extern "C" fn checked_call(
     };
     // SAFETY: the engine passes a place for the error, which a stand-in may leave untouched.
     unsafe { (*error).error = sys::GDEXTENSION_CALL_OK };
+    // No script runs under a borrow, so the caller is our own code.
     if LockHold::is_held_here() {
         return RawVariant::of(call.original());
     }
@@ -279,7 +311,8 @@ unsafe extern "C" fn validated_call(
     }
 }
 
-/// The slot of `call` in a description's table.
+/// The slot of `call` in a description's table, two before that of `ptrcall`. `None` if methods can
+/// be neither stood in for nor watched in this build of the engine.
 pub(super) static CALL_SLOT: LazyLock<Option<usize>> = LazyLock::new(|| {
     let slot = find_ptrcall_slot()?.checked_sub(2)?;
     returns_as_c_does(slot).then_some(slot)
@@ -290,7 +323,7 @@ thread_local! {
     static PROBED: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Has the engine call a description of our own, each of whose entries tells its slot.
+/// Has the engine `ptrcall` a made-up description, each of whose entries tells its own slot.
 fn find_ptrcall_slot() -> Option<usize> {
     type Pointer = *const c_void;
     extern "C" fn tell<const SLOT: usize>(_: Pointer, _: Pointer, _: Pointer, _: Pointer) {
@@ -333,6 +366,8 @@ fn returns_as_c_does(call_slot: usize) -> bool {
     }
     let table = vec![tell_order as *const c_void; call_slot + 1];
     let (description, mut result) = (table.as_ptr(), RawVariant([0; 3]));
+    // `PROBED` carries the description's address in, and comes back as `Some` if the place for the
+    // result came first.
     PROBED.set(Some((&raw const description).addr()));
     // SAFETY: the engine calls one entry, and copies the null that it returns.
     unsafe {

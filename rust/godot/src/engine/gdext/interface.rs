@@ -46,6 +46,7 @@ const LOAD_HELP_PAGE: &CStr = c"editor_help_load_xml_from_utf8_chars_and_len";
 
 /// Godot's own functions. The wrappers are C functions, which cannot carry them along.
 pub(super) struct Originals {
+    /// It answers for every name that is not wrapped.
     get_proc_address: GetProcAddress,
     pub get_method_bind: GetMethodBind,
     pub call_by_pointers: CallByPointers,
@@ -55,9 +56,11 @@ pub(super) struct Originals {
     pub load_help_page: Option<LoadHelpPage>,
 }
 
+/// Set once, by [`wrap`], before gdext has started.
 static ORIGINALS: OnceLock<Originals> = OnceLock::new();
 
-/// Panics before [`wrap`] has found them, when no wrapper can have been called.
+/// Godot's own functions, for calls that are to go past the wrappers. It panics before [`wrap`] has
+/// found them, when no wrapper can have been called.
 #[inline]
 pub(super) fn originals() -> &'static Originals {
     ORIGINALS

@@ -2,6 +2,9 @@
 //!
 //! Before each call, gdext prepares the text of an error that it may have to report, under a global
 //! lock. That costs 50 ns, where most getters cost 8.
+//!
+//! This is for methods that are known when the library is compiled. `bound_method` and
+//! `getter_list` call those that are chosen at run time.
 
 use std::ptr;
 use std::sync::OnceLock;
@@ -22,6 +25,7 @@ pub(super) struct MethodBind {
 }
 
 impl MethodBind {
+    /// It asks the engine nothing, and so can initialise a `static`.
     pub const fn new(class: &'static str, method: &'static str, hash: i64) -> Self {
         Self {
             class,
@@ -31,6 +35,9 @@ impl MethodBind {
         }
     }
 
+    /// Calls the method. No default arguments are filled in, so all have to be given. If this
+    /// engine lacks the method, that is logged once, and the result is `R`'s default.
+    ///
     /// # Safety
     /// `object` must be alive and of the method's class. `arguments` and `R` must be what the
     /// signature passes by pointer: a `bool`, an `i64`, an `f64` or a built-in type.
@@ -54,6 +61,7 @@ impl MethodBind {
         result
     }
 
+    /// The address of the description, or of a placeholder if this engine lacks the method.
     #[cold]
     fn look_up(&self) -> usize {
         let (class, method) = (StringName::from(self.class), StringName::from(self.method));

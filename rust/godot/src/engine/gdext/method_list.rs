@@ -15,19 +15,22 @@ use parking_lot::Mutex;
 
 use super::missing_parts;
 
-/// A method that is called on an object, with a fixed number of arguments.
+/// A method that is called on an object, with a fixed number of arguments. Static and virtual
+/// methods, and those that take any number, are not listed.
 #[derive(Debug)]
 pub(crate) struct DeclaredMethod {
     pub name: String,
     /// Whether C++ forbids it to change its object.
     pub is_const: bool,
+    /// It includes those that have defaults.
     pub(super) argument_count: usize,
-    /// `NIL` also stands for any `Variant`.
+    /// `NIL` stands both for no result and for any `Variant`.
     pub(super) result_type: VariantType,
     pub(super) hash: u32,
 }
 
-/// By the name of the class. Nothing in it is the engine's to free.
+/// The answers of [`declared_by`], by the name of the class. They hold no value of the engine's, so
+/// they may outlive it.
 static LISTS: Mutex<BTreeMap<String, Option<Arc<[DeclaredMethod]>>>> = Mutex::new(BTreeMap::new());
 
 /// The methods of `class` without its ancestors'. The first call for a class takes about a millisecond.
@@ -37,6 +40,7 @@ pub(crate) fn declared_by(class: &str) -> Option<Arc<[DeclaredMethod]>> {
     if let Some(known) = LISTS.lock().get(class) {
         return known.clone();
     }
+    // The lock is not held while the engine is asked. Two threads at worst both read the list.
     let list = read_list(class);
     LISTS.lock().insert(class.to_owned(), list.clone());
     list
@@ -60,6 +64,8 @@ pub(super) fn look_up(
     (!bind.is_null() && !missing_parts::is_placeholder(bind)).then_some(bind)
 }
 
+/// Asks `ClassDB`. `None` if any one method is not described in full, since a list with gaps would
+/// pass for complete.
 fn read_list(class: &str) -> Option<Arc<[DeclaredMethod]>> {
     let classes = ClassDb::singleton();
     if !classes.class_exists(class) || classes.class_get_api_type(class) != ApiType::CORE {
@@ -78,7 +84,8 @@ fn read_list(class: &str) -> Option<Arc<[DeclaredMethod]>> {
     Some(methods.into())
 }
 
-/// The hash is made as in the engine's `MethodInfo::get_compatibility_hash`.
+/// Reads one entry of `ClassDB`'s list. The hash is made as in the engine's
+/// `MethodInfo::get_compatibility_hash`, so the order of `parts` is the engine's.
 fn describe(method: &VarDictionary, is_const: bool) -> Option<DeclaredMethod> {
     let list = |key: &str| method.get(key)?.try_to::<AnyArray>().ok();
     let (arguments, defaults) = (list("args")?, list("default_args")?);
@@ -108,11 +115,12 @@ fn describe(method: &VarDictionary, is_const: bool) -> Option<DeclaredMethod> {
     })
 }
 
+/// An integer field of one of `ClassDB`'s dictionaries.
 fn number(entry: &VarDictionary, key: &str) -> Option<u64> {
     Some(entry.get(key)?.try_to::<i64>().ok()?.cast_unsigned())
 }
 
-/// The engine's variant of the hash, which leaves the length out.
+/// MurmurHash3 of 32 bits as the engine has it: with the engine's seed, and without the length.
 fn murmur3(parts: &[u32]) -> u32 {
     let mut hash = parts.iter().fold(0x07f0_7c65_u32, |hash, part| {
         let part = part.wrapping_mul(0xcc9e_2d51).rotate_left(15);

@@ -3,6 +3,9 @@
 //! gdext looks up every method of its API at the start, and gives up if one is missing. Its lazy
 //! tables would not, but they cannot be used from threads. So it gets some of Godot's functions
 //! wrapped. A missing method is given a placeholder, and calling that logs an error with its name.
+//!
+//! A placeholder is a tagged pointer, and must never reach the engine. So both ways of calling a
+//! method are wrapped too, and code that uses a description itself asks [`is_placeholder`] first.
 
 use std::sync::Once;
 
@@ -14,7 +17,9 @@ use super::interface::originals;
 
 /// What gdext is given in place of a method that the engine lacks.
 struct MissingMethod {
+    /// As in `Node3D.get_position`.
     name: String,
+    /// It may be called on every tick, and the error is logged only for the first call.
     reported: Once,
 }
 
@@ -55,6 +60,8 @@ impl MissingMethod {
     }
 }
 
+/// In place of Godot's `classdb_get_method_bind`. Once the core classes are loaded it never gives
+/// null: a method that is missing, or has another hash, gets a new placeholder.
 pub(super) unsafe extern "C" fn get_method_bind(
     class: NamePointer,
     method: NamePointer,
@@ -97,7 +104,8 @@ pub(super) unsafe extern "C" fn call_by_pointers(
     }
 }
 
-/// A missing method gives `null`.
+/// In place of Godot's `object_method_bind_call`. A missing method gives `null`, and leaves `error`
+/// as it is.
 pub(super) unsafe extern "C" fn call_by_variants(
     bind: sys::GDExtensionMethodBindPtr,
     object: sys::GDExtensionObjectPtr,
@@ -116,7 +124,10 @@ pub(super) unsafe extern "C" fn call_by_variants(
     }
 }
 
-/// A class whose parent is missing, as `GhostGate3D`'s can be, becomes an abstract `Node`.
+/// In place of Godot's `classdb_register_extension_class4`. A class whose parent is missing, as
+/// `GhostGate3D`'s can be, becomes an abstract `Node`.
+///
+/// It is also the one place that sees which classes are internal, and so tells `help_pages`.
 pub(super) unsafe extern "C" fn register_class(
     library: sys::GDExtensionClassLibraryPtr,
     class: NamePointer,

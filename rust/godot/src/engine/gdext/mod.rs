@@ -22,6 +22,21 @@
 //! | [`name_map`] | Hashing a `StringName` is a call into the engine |
 //! | `help_pages` | It offers internal classes in the editor's help |
 //! | [`frame_timing`] | It has no binding for Emscripten |
+//!
+//! Godot has a C++ object for each method, which is called its description here. It can be called
+//! in three ways:
+//!
+//! | Entry | Takes | Used by |
+//! |---|---|---|
+//! | `call` | Variants, which it checks and converts | Untyped GDScript, and calls by name |
+//! | `validated_call` | Variants of the right types | Typed GDScript |
+//! | `ptrcall` | Pointers to bare values | gdext, and most of the direct calls here |
+//!
+//! The long number beside a method's name is the hash of its signature, from Godot's
+//! `extension_api.json`. The engine hands a description out only for the right one.
+//!
+//! Some parts rely on how the engine lays out its objects or its virtual tables. They find that out
+//! by trying it as the game runs, and give `None` or `false` where it is not as expected.
 
 #![allow(unsafe_code, reason = "this is the one place for it")]
 

@@ -8,7 +8,8 @@ use godot::prelude::*;
 /// A map from names that finds one without asking the engine for its hash.
 #[derive(Debug)]
 pub(crate) struct NameMap<T> {
-    /// Each name is kept alive, so that its address stays its own.
+    /// By the address of the name's interned text. Each name is kept alive, so that its address
+    /// stays its own.
     entries: HashMap<usize, (StringName, T), BuildHasherDefault<AddressHasher>>,
 }
 
@@ -21,7 +22,8 @@ impl<T> Default for NameMap<T> {
 }
 
 impl<T: Copy> NameMap<T> {
-    /// A game that makes up names for ever must not grow it for ever.
+    /// The map is emptied when it has this many entries, so that a game which makes names up cannot
+    /// grow it for ever. It is therefore a cache, and any entry may have to be made again.
     const MOST: usize = 1 << 14;
 
     /// The entry for `name`, made by `make` if there is none and that gives one.

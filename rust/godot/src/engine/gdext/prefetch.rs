@@ -2,6 +2,8 @@
 //!
 //! Looking an object up by its id takes the engine's lock, which makes the processor wait for every
 //! read before it. So a loop over thousands of objects would wait for each cache miss in turn.
+//!
+//! It is only a hint, and is given only on x86-64. Elsewhere these functions do nothing.
 
 /// The bytes that the processor fetches at once.
 const LINE: usize = 64;

@@ -32,6 +32,9 @@ impl<T: GodotClass + Bounds<Declarer = bounds::DeclUser>> RawInstance<T> {
     }
 
     /// Runs `work` under an exclusive borrow, as `bind_mut()` would. `None` if the object is gone.
+    ///
+    /// It holds the one lock, and panics if this thread has the object borrowed already. `work`
+    /// must run no script.
     #[inline]
     pub fn with_mut<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
         self.object.is_alive().then(|| {

@@ -1,4 +1,8 @@
 //! The getters and setters that run for every node on every tick.
+//!
+//! [`RawObject`] has only the methods that are declared for its class, here and in
+//! [`session_calls`]. It does not inherit: `upcast` it to reach those of a parent. To add a method,
+//! give it a line in `raw_methods!`, with its hash from Godot's API file.
 
 use std::marker::PhantomData;
 
@@ -19,6 +23,7 @@ use super::method_bind::{MethodBind, argument};
 #[derive(Debug)]
 pub(crate) struct RawObject<T> {
     id: InstanceId,
+    /// A function's result, so that this is `Send` and `Sync` whatever `T` is.
     class: PhantomData<fn() -> T>,
 }
 
@@ -32,6 +37,7 @@ impl<T> Copy for RawObject<T> {}
 
 #[allow(dead_code, reason = "each class has its getters and setters in pairs")]
 impl<T: GodotClass> RawObject<T> {
+    /// It asks the engine nothing, so `object` may have been freed already.
     pub fn new(object: &Gd<T>) -> Self {
         Self {
             id: object.instance_id_unchecked(),
@@ -39,6 +45,7 @@ impl<T: GodotClass> RawObject<T> {
         }
     }
 
+    /// The id, whether or not the object is still alive.
     pub fn id(self) -> InstanceId {
         self.id
     }
@@ -64,6 +71,7 @@ impl<T: GodotClass> RawObject<T> {
         self.pointer().is_some()
     }
 
+    /// The object's address, unless it has been freed. It holds only until a script can run.
     #[inline]
     fn pointer(self) -> Option<sys::GDExtensionObjectPtr> {
         let id = self.id.to_i64().cast_unsigned();
@@ -95,6 +103,7 @@ impl RawObject<Node> {
 
 /// Casts to `T` many objects that are met only once, at a fifth of gdext's cost.
 pub(crate) struct RawCast<T> {
+    /// The name of `T`, made once for all casts.
     class_name: GString,
     class: PhantomData<fn() -> T>,
 }

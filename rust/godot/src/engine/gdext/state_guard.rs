@@ -2,6 +2,9 @@
 //!
 //! `bind_mut()` needs a `&mut Gd` for as long as its guard lives. The autoload's state is reached
 //! from hundreds of places that have a shared or a temporary `Gd`, so its guard owns the state.
+//!
+//! The state is boxed, and moves from its [`StateHome`] into a [`StateGuard`] and back. An empty
+//! home therefore means that the state is borrowed.
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
@@ -16,8 +19,11 @@ pub(crate) struct StateHome<T>(Rc<Cell<Option<Box<T>>>>);
 pub(crate) struct StateGuard<T> {
     /// `None` only while the guard is dropped.
     state: Option<Box<T>>,
+    /// Where the state goes back to. Sharing it keeps that place alive if the object is freed
+    /// meanwhile.
     home: StateHome<T>,
-    /// The last field, so that the lock outlasts the count in `home`.
+    /// It is the last field, and so is dropped last. The count of the `Rc` in `home` may change
+    /// only under the lock.
     _hold: LockHold,
 }
 
@@ -32,7 +38,8 @@ impl<T> StateHome<T> {
         Self(Rc::clone(&self.0))
     }
 
-    /// Panics if this thread has the state already, as a second `bind_mut()` does.
+    /// Waits for other threads' borrows, and takes the state. It panics if this thread has the
+    /// state already, as a second `bind_mut()` does.
     #[inline]
     pub fn take(&self) -> StateGuard<T> {
         let hold = LockHold::wait();

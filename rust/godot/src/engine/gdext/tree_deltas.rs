@@ -8,7 +8,9 @@ use godot::prelude::*;
 /// The two fields of the tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TreeDelta {
+    /// The `delta` of `_physics_process`.
     Physics,
+    /// The `delta` of `_process`.
     Idle,
 }
 
@@ -28,7 +30,7 @@ pub(crate) fn set(tree: &Gd<SceneTree>, which: TreeDelta, seconds: f64) -> bool 
     if old == seconds {
         return true;
     }
-    // Any pointer that is null would look like this.
+    // A delta of zero cannot be searched for, since every null pointer has the same bits.
     if old == 0.0 {
         return false;
     }

@@ -5,6 +5,10 @@
 //! the process down. So each of our nodes has an internal child that no script extends. It gets the
 //! callbacks and passes them on with no borrow of the node held. Where there are many nodes of one class,
 //! one child gets the ticks of a whole [`team`].
+//!
+//! To use it, a class keeps a [`Lifecycle`] in a field and implements [`LifecycleListener`]. The
+//! child is a `LifecycleNode`, and reaches its parent through an [`AnyListener`]. A step, in this
+//! folder, is one tick or one frame.
 
 mod team;
 
@@ -39,7 +43,9 @@ pub(crate) enum LifecycleEvent {
 /// What a step's caller knows of the tree's pause, so that a team need not ask for each member.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TreePause {
+    /// The tree is not paused.
     Off,
+    /// The tree is paused, or the caller has not asked. A listener that cares has to find out.
     Possible,
 }
 
@@ -51,7 +57,8 @@ pub(crate) trait LifecycleListener:
     /// frames, never both, and leaves its child's process mode alone.
     const JOINS_TEAMS: bool = false;
 
-    /// Called with no borrow held, in the editor too.
+    /// Called with no borrow held, in the editor too. It may run scripts, and those may free the
+    /// node.
     fn on_lifecycle(this: Gd<Self>, event: LifecycleEvent);
 
     /// For a class that joins teams: does the part of a tick or a frame that can run no script, and
@@ -68,7 +75,8 @@ pub(crate) trait LifecycleListener:
 pub(crate) struct Lifecycle {
     /// A game can find it and free it, so each use asks whether it is alive.
     child: Gd<Node>,
-    /// Shared with the child, which may be borrowed whenever the node is.
+    /// `None` unless the class joins teams. It is shared with the child, so that it can be reached
+    /// without borrowing that: the child may be borrowed whenever the node is.
     seat: Option<Rc<Seat>>,
 }
 
@@ -116,7 +124,8 @@ impl Lifecycle {
         );
     }
 
-    /// Leaves a team if need be. Setters call this again and again with what is asked for already.
+    /// Switches one kind of step on or off. A member of a team for that kind stays in it when it is
+    /// switched on, which setters do again and again, and leaves it when it is switched off.
     fn switch(&mut self, kind: StepKind, callback: Callback) {
         if let Some(seat) = &self.seat
             && seat.team().is_some_and(|team| team.kind() == kind)
@@ -132,7 +141,8 @@ impl Lifecycle {
         }
     }
 
-    /// Sets where in a tick and in a frame the events come: higher is later.
+    /// Sets where in a tick and in a frame the events come: higher is later. A member of a team has
+    /// one more step at the team's priority.
     pub(crate) fn set_priority(&mut self, priority: i32) {
         if self.child.is_instance_valid() {
             self.child.set_process_priority(priority);
@@ -144,6 +154,9 @@ impl Lifecycle {
     }
 
     /// Makes the events come at the priorities that the game gave `owner`, and on the main thread.
+    ///
+    /// It reads the priorities and the thread group once, and does not follow later changes. A node
+    /// may join a team only after this has found it to be in no thread group.
     pub(crate) fn follow_on_main_thread(&mut self, owner: &Gd<Node>) {
         if !self.child.is_instance_valid() {
             return;
@@ -158,7 +171,8 @@ impl Lifecycle {
         if let Some(seat) = &self.seat {
             seat.may_join.set(group.is_none());
         }
-        // A group of its own has no fixed place among the others, so it gets one only if it must.
+        // A thread group of its own has no fixed place among the other nodes. So the child gets one
+        // only if it would otherwise be called on another thread.
         self.child.set_process_thread_group(match group {
             Some(ProcessThreadGroup::SUB_THREAD) => ProcessThreadGroup::MAIN_THREAD,
             _ => ProcessThreadGroup::INHERIT,
@@ -168,13 +182,18 @@ impl Lifecycle {
 
 /// A [`LifecycleListener`] of any class, so that one class of child serves them all.
 trait AnyListener {
+    /// Does the part of a step that runs no script, under a borrow of the node. Returns whether
+    /// [`tell`](Self::tell) has to follow, which it always has for a class that joins no teams.
     fn begin_step(&self, event: LifecycleEvent, pause: TreePause) -> bool;
+    /// Calls the node's `on_lifecycle`. It runs scripts, so the caller must hold no borrow.
     fn tell(&self, event: LifecycleEvent);
 }
 
 /// A hidden child's parent.
 struct Listener<T: GodotClass> {
+    /// For the quick borrow of `begin_step`.
     instance: RawInstance<T>,
+    /// The same node, cast once, for `on_lifecycle`.
     owner: Gd<T>,
 }
 
@@ -322,6 +341,8 @@ impl LifecycleNode {
     /// Runs `work`, in which scripts may call this node or free its parent.
     fn lend(&mut self, work: impl FnOnce()) {
         self.is_in_step = true;
+        // gdext has borrowed this node for the notification. `base_mut()` lends that borrow, and
+        // the one lock with it, until the guard is dropped.
         let lent = self.base_mut();
         work();
         drop(lent);

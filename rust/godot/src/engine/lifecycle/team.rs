@@ -6,6 +6,10 @@
 //! of the first member is the team's leader, which is called for them all. No node is added for it.
 //!
 //! The cells here are used only under the one lock, since any thread may change a node's settings.
+//!
+//! A script that a step runs may free any member, the leader too. So a member that leaves only
+//! leaves a gap, the next member takes the lead, and the number of the last step keeps the team
+//! from being stepped twice.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -44,6 +48,7 @@ impl StepKind {
         }
     }
 
+    /// The priority that orders `node` among the others in such steps.
     fn priority_of(self, node: &Gd<Node>) -> i32 {
         match self {
             Self::Tick => node.get_physics_process_priority(),
@@ -82,14 +87,15 @@ pub(super) enum Callback {
 struct Roll {
     /// The kind and the number of the step that `turns` counts in.
     step: Option<(StepKind, u64)>,
-    /// By priority.
+    /// How many nodes have had a turn alone in that step, by priority.
     turns: HashMap<i32, usize>,
     /// A team lasts as long as a seat leads to it.
     teams: Vec<Weak<Team>>,
 }
 
 impl Roll {
-    /// Counts a node's turn. Returns the team for it to join, if enough have gone before.
+    /// Counts a node's turn in the step `number`. Returns the team for it to join if [`MOST_ALONE`]
+    /// have gone before, and founds that team if there is none.
     fn team_for(&mut self, kind: StepKind, number: u64, child: &Gd<Node>) -> Option<Rc<Team>> {
         let priority = kind.priority_of(child);
         if self.step.replace((kind, number)) != Some((kind, number)) {
@@ -112,6 +118,7 @@ impl Roll {
                 leader: Cell::new(0),
                 has_gaps: Cell::new(false),
                 leaving: RefCell::default(),
+                // All who join in this step have their own turn in it.
                 last_step: Cell::new(number),
             });
             self.teams.push(Rc::downgrade(&team));
@@ -127,22 +134,26 @@ struct Member {
     owner: RawObject<Node>,
     /// What `owner` last said of that. Asking on each step would take a fifth of it.
     can_process: bool,
-    /// The step in which it joined, and had its own turn.
+    /// The number of the step in which it joined. It had its own turn then, so the team skips it
+    /// once.
     joined: u64,
+    /// The seat holds the team in turn. `Seat::leave` breaks that cycle.
     seat: Rc<Seat>,
 }
 
 /// Nodes that one hidden child is called for.
 pub(super) struct Team {
     kind: StepKind,
+    /// That of all its members. There is one team for each kind and priority.
     priority: i32,
     tree: RawObject<SceneTree>,
     /// In the order of joining. One that leaves leaves a gap, so that a step under way can go on.
     members: RefCell<Vec<Option<Member>>>,
     /// The index of the first member, whose hidden child gets the callback.
     leader: Cell<usize>,
+    /// Whether a member has left since the gaps were last closed.
     has_gaps: Cell<bool>,
-    /// Those who leave once they have had their next step.
+    /// The members whose priority has changed. They leave once they have had their next step.
     leaving: RefCell<Vec<Rc<Seat>>>,
     /// The number of the last step, which is not made twice when the leader changes.
     last_step: Cell<u64>,
@@ -166,6 +177,7 @@ impl Team {
         self.close_gaps();
         let mut next = 0;
         while let Some(listener) = self.begin_steps(&mut next, number, event) {
+            // A script may wait for a thread that uses one of our objects.
             drop(hold);
             listener.tell(event);
             hold = LockHold::wait();
@@ -177,7 +189,11 @@ impl Team {
         }
     }
 
-    /// Steps the members from `next` on, until one has work that may run a script, and returns that.
+    /// Steps the members from `next` on, until one has work that may run a script, and returns that
+    /// one. `next` is left after it. `None` once all have had the step.
+    ///
+    /// The list of members is borrowed only within this, so the script may have nodes join and
+    /// leave.
     #[inline]
     fn begin_steps(
         &self,
@@ -185,11 +201,12 @@ impl Team {
         number: u64,
         event: LifecycleEvent,
     ) -> Option<Rc<dyn AnyListener>> {
+        // It is asked on each call, since the last member's script may have paused the tree.
         let pause = match self.tree.is_paused() {
             Some(false) => TreePause::Off,
             _ => TreePause::Possible,
         };
-        // The leader's child runs always, and so is told of no pause.
+        // The leader's child has the process mode `ALWAYS`, and so is told of no pause.
         self.note_pause(self.leader.get());
         for member in self.members.borrow().get(*next..)? {
             *next += 1;
@@ -211,7 +228,8 @@ impl Team {
         }
     }
 
-    /// Only between two steps, since it moves the members.
+    /// Drops the gaps that leavers have left, and tells each seat its new index. Call it only
+    /// between two steps, since it moves the members.
     fn close_gaps(&self) {
         if !self.has_gaps.replace(false) {
             return;
@@ -224,7 +242,8 @@ impl Team {
         self.leader.set(0);
     }
 
-    /// Makes the next member the leader, after the last one has left.
+    /// Makes the next member the leader, after the leader has left. With no member left it does
+    /// nothing, and the team is dropped with its last seat.
     fn hand_over(&self) {
         let members = self.members.borrow();
         let gaps = members[self.leader.get()..].iter();
@@ -235,18 +254,20 @@ impl Team {
         if let Some(mut child) = successor {
             child.set_process_mode(ProcessMode::ALWAYS);
             self.kind.switch(&mut child, Callback::On);
-            // The engine has already listed whom it calls in a step that is under way.
+            // The engine has already listed whom it calls in a step that is under way, so the team
+            // would miss this one if the old leader has not had its turn.
             child.call_deferred("_make_up_step", &[]);
         }
     }
 }
 
-/// A node's place in a team, which it may not have. It has one at most, for ticks or for frames.
+/// A node's membership of a team. A node whose class joins teams has a seat all its life, and the
+/// seat is in one team at most, for ticks or for frames.
 pub(super) struct Seat {
     /// The node's hidden child.
     child: RawObject<Node>,
     team: RefCell<Option<Rc<Team>>>,
-    /// Its place among that team's members.
+    /// Its index among that team's members. It means nothing while it is in no team.
     index: Cell<usize>,
     /// False in a thread group of the game's, whose place in a step is its own.
     pub(super) may_join: Cell<bool>,
@@ -263,6 +284,7 @@ impl Seat {
         })
     }
 
+    /// `None` while the node has its own callback.
     pub(super) fn team(&self) -> Option<Rc<Team>> {
         self.team.borrow().clone()
     }
@@ -303,7 +325,8 @@ impl Seat {
         }
     }
 
-    /// Gives the node its own callback again.
+    /// Takes the node out of its team, if it is in one, and switches its own callback on. It may be
+    /// called in the middle of the team's step.
     pub(super) fn leave(&self) {
         let _hold = LockHold::wait();
         let Some(team) = self.team.take() else {

@@ -10,10 +10,11 @@ use super::ClassHistory;
 use crate::engine::gdext::call_watch::Calls;
 use crate::engine::gdext::raw_object::RawObject;
 
-/// For one bone: three of position, four of rotation and three of scale.
+/// How many words one bone takes: three of position, four of rotation and three of scale.
 const BONE_WORDS: usize = 10;
 
-/// The bones that the skeleton had when it was first read.
+/// The poses of the bones that the skeleton had when it was first read. A track's row has a fixed
+/// length, so bones that are added later stay in the present.
 pub(super) struct BoneHistory {
     /// [`BONE_WORDS`] for each bone, in the skeleton's order.
     poses: WordTrack,
@@ -73,7 +74,7 @@ impl ClassHistory for BoneHistory {
     }
 }
 
-/// A row of `width` words, however many bones the skeleton has now.
+/// The poses as a row of `width` words. Further bones are left out, and missing ones are zeros.
 fn read(skeleton: &Gd<Skeleton3D>, width: usize) -> Vec<u32> {
     let count = i64::from(skeleton.get_bone_count()).min((width / BONE_WORDS) as i64);
     let skeleton = RawObject::new(skeleton);
@@ -104,9 +105,12 @@ fn pose_in(row: &[u32], bone: usize) -> Pose {
     )
 }
 
-/// The rotations of two ticks are close, so a straight line between them does. Unlike `slerp`, it
-/// takes a quaternion of any length that a script may have set.
+/// The pose `share` of the way from one to the other.
+///
+/// The rotations of two ticks are close, so a straight line between them is good enough. Unlike
+/// `slerp`, it also takes quaternions that a script has set to another length than 1.
 fn blend(from: Pose, to: Pose, share: f32) -> Pose {
+    // A quaternion and its negative are the same rotation, and only one lies the short way round.
     let nearer = if from.1.dot(to.1) < 0.0 { -to.1 } else { to.1 };
     let rotation = from.1 * (1.0 - share) + nearer * share;
     let rotation = rotation / rotation.length().max(f32::EPSILON);

@@ -1,11 +1,12 @@
 //! What nodes of a few classes have beyond their properties: each has a [`ClassHistory`].
 //!
-//! What an animation does to properties is kept with those. So a [`player`] or a [`tree`] is only
-//! stopped while time runs backwards, and is set going again at the end. [`bones`] and [`tiles`] show
-//! all the way.
+//! The properties that an animation sets are recorded and shown like any others. So a [`player`] or
+//! a [`tree`] is merely stopped while time runs backwards, and is set going again at the end.
+//! [`bones`] and [`tiles`] have no such properties, and show each tick on the way themselves.
 //!
-//! Tiles are read and set through their kind. The kinds of the other three hold how they look, rounded
-//! and resampled, to pose a copy. These hold what the engine needs to go on by itself, to the bit.
+//! Tiles are read and set by the same code as a clip's, in `kinds`. The other three cannot share
+//! theirs: a kind keeps how a node looks, rounded and resampled, in order to pose a copy. These
+//! keep what the engine needs to go on by itself, to the bit.
 
 mod bones;
 mod player;
@@ -22,18 +23,19 @@ use crate::engine::gdext::call_watch::Calls;
 pub(super) trait ClassHistory {
     /// Reads the node at the end of `tick`, unless it has been freed. `calls` are that tick's.
     fn record(&mut self, tick: Tick, node: InstanceId, calls: Calls);
-    /// Makes the mirror that of `tick`.
+    /// Makes the mirror that of `tick`, and leaves the node alone.
     fn go_back(&mut self, tick: Tick);
     /// Drops what is not needed to go back as far as `oldest`.
     fn forget_before(&mut self, oldest: Tick);
     /// Restores what shows, `share` of the way to the following tick. It is called while time runs
     /// backwards, and with 0 after every [`resume`](Self::resume).
     fn show(&mut self, _node: InstanceId, _share: f32) {}
-    /// Has the node go on from the mirror. That may set properties of other nodes.
+    /// Has the node go on from the mirror, at the end of a rewind. An animation then sets
+    /// properties of other nodes, so this comes before those are restored.
     fn resume(&mut self, _node: InstanceId) {}
 }
 
-/// Reads a node, if its class has such a history.
+/// Starts a history from the node's present state. `None` for the many classes that need none.
 pub(super) fn history_of(node: &Gd<Node>, layout: &Layout) -> Option<Box<dyn ClassHistory>> {
     let (class, node) = (&layout.class, node.clone());
     if class.is("AnimationPlayer") {
@@ -56,6 +58,7 @@ fn silently<T: Inherits<Object>>(node: &mut Gd<T>, change: impl FnOnce(&mut Gd<T
     let was_blocking = object.is_blocking_signals();
     object.set_block_signals(true);
     change(node);
+    // An animation can call a setter of the game's, which may free the node.
     if object.is_instance_valid() {
         object.set_block_signals(was_blocking);
     }

@@ -1,4 +1,7 @@
 //! Where an `AnimationPlayer` stands, and what it will play next.
+//!
+//! A player cannot be given a state directly. It is stopped, told to play and made to seek, so
+//! whatever those calls cannot bring about, such as a cross-fade under way, is lost.
 
 use std::rc::Rc;
 
@@ -19,13 +22,15 @@ const WHOLE: (f64, f64) = (-1.0, -1.0);
 struct PlayerState {
     /// The assigned one, which stays after it has ended.
     animation: StringName,
-    /// A paused player is not, and still has a `section`.
+    /// False both for a paused player and for a stopped one. `section` tells those apart.
     is_playing: bool,
-    /// `None` after `stop()`.
+    /// The start and the end of the part that is played, in seconds, or [`WHOLE`]. `None` after
+    /// `stop()`.
     section: Option<(f64, f64)>,
-    /// The playing speed, which includes the player's `speed_scale`.
+    /// The playing speed, which includes the player's `speed_scale`. It is 0 unless it is playing.
     speed: f32,
-    /// Null unless it is playing.
+    /// The names of the animations that follow, as `get_queue()` gives them. Null unless it is
+    /// playing.
     queue: Variant,
 }
 
@@ -33,7 +38,7 @@ struct PlayerState {
 pub(super) struct PlayerHistory {
     /// It changes only when the game or the queue starts or stops an animation.
     state: Steps<PlayerState>,
-    /// The bits of an `f64`, low word first.
+    /// Seconds into the animation, as the bits of an `f64`, low word first.
     position: WordTrack,
     /// After going back, whether the position changed in the following tick.
     moves_next: bool,
@@ -86,6 +91,7 @@ impl Reader {
             section: is_active.then(|| section(&player)),
             speed: player.get_playing_speed(),
         };
+        // A player with no current animation logs an error when it is asked for its position.
         let position = if is_active {
             player.get_current_animation_position()
         } else {
@@ -120,11 +126,14 @@ impl PlayerHistory {
     fn play(&self, player: &mut Gd<AnimationPlayer>) {
         let (state, words) = (self.state.latest(), self.position.latest());
         let position = f64::from_bits(u64::from(words[0]) | u64::from(words[1]) << 32);
-        // Or `play_section()` would go on from where the same animation is, or fade from another.
+        // Without a stop, `play_section()` would go on from where the same animation is, or would
+        // fade from another.
         player.stop_ex().keep_state(true).done();
         if state.animation.is_empty() || !player.has_animation(&state.animation) {
             return;
         }
+        // `play_section()` takes the speed before `speed_scale` is applied. Where that cannot be
+        // worked out, as for a paused player, it is taken to be normal.
         let scale = player.get_speed_scale();
         let speed = if state.speed == 0.0 || scale == 0.0 {
             1.0
@@ -136,10 +145,12 @@ impl PlayerHistory {
             "play_section",
             vslice![state.animation, start, end, 0.0, speed],
         );
+        // A stopped player has been played only so that its animation is the assigned one.
         if state.section.is_none() {
             return player.stop_ex().keep_state(true).done();
         }
-        // A player stands still in its first step after `play()`, and seeking uses that step up.
+        // A player stands still in its first step after `play()`, and seeking uses that step up. So
+        // one that was about to take that step is not made to seek, or it would be a tick ahead.
         let has_yet_to_start = state.is_playing && !self.moves_next && position == start.max(0.0);
         if !has_yet_to_start {
             player

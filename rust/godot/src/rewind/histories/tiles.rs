@@ -16,9 +16,10 @@ use crate::scene::ClassInfo;
 pub(super) struct TileHistory {
     /// The mirror: each layer's bytes, as the engine stores them.
     layers: Vec<Vec<u8>>,
-    /// By the number of the layer.
+    /// What undoes each change, with the number of the layer that it applies to.
     log: UndoLog<(usize, Splice<u8>)>,
-    /// The node that had the mirror's cells, unless the mirror has gone back since.
+    /// The node that is known to have the mirror's cells. It is `None` once the mirror has gone
+    /// back, and another id after a revival. Showing compares the cells only in those two cases.
     matching: Option<InstanceId>,
 }
 
@@ -36,6 +37,7 @@ impl TileHistory {
 
 impl ClassHistory for TileHistory {
     fn record(&mut self, tick: Tick, node: InstanceId, calls: Calls) {
+        // Reading copies every cell, so it is done only in a tick that may have changed one.
         if !calls.reach(node) {
             return;
         }

@@ -1,4 +1,7 @@
 //! Where an `AnimationTree` stands. The engine keeps its clocks among its parameters.
+//!
+//! Plain parameters are kept as values. A state machine's playback is an object that cannot be
+//! replaced, so its state and its travel path are kept, and restored with `start()` and `travel()`.
 
 use ghost_core::rewind::{Splice, Tick, UndoLog};
 use godot::classes::{AnimationNodeStateMachinePlayback as StateMachine, AnimationTree};
@@ -13,11 +16,12 @@ use crate::scene::PropertyInfo;
 
 /// A tree's parameters. A state machine stands among them as its state and its travel path.
 pub(super) struct TreeHistory {
-    /// Of the parameters that the tree had when it was first read, the hidden clocks among them.
+    /// The names of the parameters that the tree had when it was first read, its clocks included.
     names: Vec<StringName>,
     /// The mirror, in the order of `names`.
     values: Vec<Variant>,
-    /// Of `values`. A tick changes a few clocks, and a splice keeps only those.
+    /// What undoes each change of `values`. A tick changes a few clocks, and a splice keeps only
+    /// those.
     log: UndoLog<Splice<Variant>>,
 }
 
@@ -37,7 +41,8 @@ impl TreeHistory {
         history
     }
 
-    /// A state machine is read as `[is playing, state, travel path]`.
+    /// A copy of each parameter in `names`. A state machine is read as
+    /// `[is playing, state, travel path]`.
     fn read(&self, tree: &Gd<AnimationTree>) -> Vec<Variant> {
         let tree = RawObject::new(tree).upcast::<Object>();
         let read = |name| {
@@ -64,13 +69,15 @@ impl TreeHistory {
                 machine.clone().start(&state);
             }
         }
-        // A state is entered by a step, which also starts a new tree's clocks from zero. Conditions
-        // come first, so that those of the future do not lead on from it.
+        // `start()` only asks for a state, and it takes an `advance()` to enter it. That also
+        // starts a new tree's clocks from zero. The parameters are set first, so that a condition
+        // from the abandoned future does not lead on to another state.
         self.set_parameters(tree);
         if tree.is_active() {
             tree.advance(0.0);
         }
-        // The positions of the clocks can be set only while the node is outside the scene tree.
+        // The clocks are read-only parameters, which the engine lets be set only while the node is
+        // outside the scene tree.
         let Some(mut parent) = tree.get_parent() else {
             return;
         };
@@ -79,8 +86,10 @@ impl TreeHistory {
         self.set_parameters(tree);
         parent.add_child(&*tree);
         parent.move_child(&*tree, place);
+        // Leaving the tree has cleared the owner.
         tree.set_owner(owner.as_ref());
         for (mut machine, wanted) in machines {
+            // A path cannot be set, so the machine is sent to its end and finds the way again.
             if let Some(goal) = items_of(&wanted.at(2)).pop() {
                 machine.travel(&goal.to::<StringName>());
             }

@@ -3,6 +3,9 @@
 //! A class that no table names is therefore kept exactly, and only costs more. In these tables a class
 //! that ends in `*` is both its 2D and its 3D form, and a name that ends in `_` or `/` is the start
 //! of names.
+//!
+//! A missing row costs time, but a wrong one loses changes. If [`PASSIVE`] names a class whose
+//! property the engine changes by itself, that change is not seen until the object is next called.
 
 use std::rc::Rc;
 
@@ -11,7 +14,8 @@ use crate::scene::ClassInfo;
 /// Classes, each with some of its properties or methods.
 type Table = [(&'static str, &'static [&'static str])];
 
-/// Stored properties that are not fields.
+/// Stored properties that get no field. Another part of the rewind keeps them, as it does scripts,
+/// metadata, a tree's parameters and tiles, or they are no state of the game.
 const KEPT_ELSEWHERE: &Table = &[
     ("Object", &["script", "metadata/"]),
     ("Node", &["editor_description"]),
@@ -23,16 +27,18 @@ const KEPT_ELSEWHERE: &Table = &[
     ("Control", &["anchors_preset", "layout_mode"]),
 ];
 
-/// The same for the last part of a name with slashes, as in `bones/3/rotation`.
+/// As [`KEPT_ELSEWHERE`], but matched against the last part of a name with slashes, as in
+/// `bones/3/rotation`.
 const PARTS_KEPT_ELSEWHERE: &Table = &[
     ("Skeleton3D", &["position", "rotation", "scale"]),
     ("TileMap", &["tile_data"]),
 ];
 
-/// Classes whose own properties the engine changes only when the object is called, each with the
-/// exceptions. That says nothing of the properties that a subclass adds.
+/// Classes whose own properties change only when the object is called. Each comes with the
+/// properties for which that is not so. A row says nothing of the properties that a subclass adds.
 ///
-/// An enabler sets the `process_mode` of another node, and so counts that as called.
+/// `Node` is here although a `VisibleOnScreenEnabler2D` or its 3D form sets another node's
+/// `process_mode`. The enabler's `Overlaps` make up for that, by counting that node as called.
 const PASSIVE: &Table = &[
     ("Node", &[]),
     ("Node*", &[]),
@@ -81,8 +87,11 @@ const PASSIVE: &Table = &[
     ("RayCast*", &[]),
 ];
 
-/// Properties without a setter that are not read on every tick, because there are many and they are
-/// settings which a game changes through methods. A theme override is told of by `theme_changed`.
+/// Properties that have no setter, and yet are read only when their object has been called.
+///
+/// Such a property is otherwise read on every tick. But there are many of these, and they are
+/// settings that a game changes through methods. A theme override may also be set without one,
+/// which the node's `theme_changed` tells of.
 const SET_BY_METHODS: &Table = &[
     ("Control", &["theme_override_"]),
     ("Window", &["theme_override_"]),
@@ -148,7 +157,8 @@ const UNWATCHED: &Table = &[
     ("RayCast*", &["force_raycast_update"]),
 ];
 
-/// The methods of `Node2D` and `Node3D` that change only the transform.
+/// The methods of `Node2D` and `Node3D` that change only the transform, which is read on every tick
+/// anyway. Watching them would have every moving node read whole.
 const MOVES: [&str; 24] = [
     "set_transform",
     "set_position",
@@ -176,7 +186,8 @@ const MOVES: [&str; 24] = [
     "force_update_transform",
 ];
 
-/// Objects of these classes list properties that a new one lacks. Asking takes some 100 µs.
+/// Objects of these classes list properties that a new one lacks, such as a mesh's surfaces or a
+/// shader's parameters. Asking an object for its list takes some 100 µs, so no others are asked.
 const LISTS_OWN_PROPERTIES: [&str; 14] = [
     "AnimationMixer",
     "ShaderMaterial",
@@ -237,7 +248,7 @@ pub(super) fn is_set_by_methods(class: &Rc<ClassInfo>, property: &str) -> bool {
     is_listed(SET_BY_METHODS, class, property)
 }
 
-/// `class` is the one that declares `method`.
+/// Whether calls of `method`, which `class` declares, do not count their object as called.
 pub(super) fn is_unwatched(class: &Rc<ClassInfo>, method: &str) -> bool {
     is_listed(UNWATCHED, class, method)
 }

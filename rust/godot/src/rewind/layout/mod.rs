@@ -6,6 +6,11 @@
 //! other fields are read on every tick. Either way a change is dated exactly, in a scene of any size.
 //!
 //! [`survey`] makes layouts from what the engine says of a class, and from the tables of [`exceptions`].
+//!
+//! A field is stored in one of two ways. If it has a getter whose result is a few plain numbers,
+//! that is called directly and the result is kept as words. Any other is kept as a value, which is
+//! a `Variant`. So three numberings meet here: a field's number, a getter's place and a value's
+//! index.
 
 mod exceptions;
 mod survey;
@@ -26,12 +31,17 @@ use crate::engine::gdext::bound_method::BoundMethod;
 use crate::engine::gdext::getter_list::{GetterList, Signature};
 use crate::scene::ClassInfo;
 
-/// A script's methods for keeping variables in the present, and for what no variable shows.
+/// A script's method that returns the names of the variables and properties that stay in the
+/// present. It is called once for each layout.
 pub(super) const IGNORE_METHOD: &str = "_rewind_ignore";
+/// A script's method that returns state which no variable shows. It is called on every tick, and
+/// only if the script has [`LOAD_METHOD`] too.
 pub(super) const SAVE_METHOD: &str = "_rewind_save";
+/// A script's method that is given what [`SAVE_METHOD`] returned at the tick gone back to.
 pub(super) const LOAD_METHOD: &str = "_rewind_load";
 
-/// A field's undoing has room for this many words. A longer result is kept as a value.
+/// An entry of an object's undo log has room for this many words. A getter with a longer result is
+/// not used, and its field is kept as a value.
 pub(super) const MOST_FIELD_WORDS: usize = 4;
 
 /// How a field is read and set.
@@ -44,7 +54,7 @@ pub(super) enum Access {
     Surface(i64),
     /// A script's variable. A container in it is kept as itself, since others may hold it too.
     Variable,
-    /// A switch that has this setter and no property.
+    /// A flag that has this setter and no property, such as whether a node processes.
     Switch(StringName),
     /// What a `Timer` has left, which only `start()` sets.
     TimeLeft,
@@ -52,14 +62,17 @@ pub(super) enum Access {
     PlayingSpeed,
     /// What the script's [`SAVE_METHOD`] returns.
     Saved,
-    /// This and the next two are the node's ties, each read as one value.
+    /// The node's groups, less the engine's own. This and the next two are its ties, and each is
+    /// read as one value.
     Groups,
     Metadata,
+    /// The signal connections that this node keeps, which may lead from it or to it.
     Connections,
 }
 
 impl Access {
-    /// Ties are restored last, when the game's scripts have done all that restoring makes them do.
+    /// Whether it is groups, metadata or connections. These are restored last, when the game's
+    /// scripts have done all that restoring makes them do.
     pub fn is_tie(&self) -> bool {
         matches!(self, Self::Groups | Self::Metadata | Self::Connections)
     }
@@ -75,16 +88,17 @@ impl Access {
 pub(super) enum Pace {
     /// For what can change with no call: by the engine's own doing, or as a script's variable.
     EveryTick,
-    /// Those in which a watched method of its object has been called.
+    /// In the ticks in which a watched method of its object has been called.
     WhenCalled,
-    /// Those in which [`Listeners`](super::ties::Listeners) finds that a connection has changed.
+    /// In the ticks in which [`Listeners`](super::ties::Listeners) finds that a connection has
+    /// changed.
     WhenRewired,
 }
 
 /// Where an object's mirror has a field's value.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Storage {
-    /// With the result of the getter at this place.
+    /// Among its words, where the getter at this place in the layout's list writes its result.
     Words(usize),
     /// At this index of its list of values.
     Value(usize),
@@ -98,9 +112,11 @@ pub(super) struct Field {
     pub access: Access,
     pub pace: Pace,
     pub storage: Storage,
-    /// The value that it is given while time runs backwards.
+    /// For a flag that holds the node still, the value that it is given while time runs backwards.
+    /// That is false for a switch of processing, and true for a rigid body's `freeze`.
     pub held: Option<bool>,
-    /// Whether it has changed in any object of the layout. Only such fields are shown going back.
+    /// Whether it has ever changed in any object of the layout. While time runs backwards, the
+    /// other fields are not even compared. It is never cleared.
     pub has_changed: Cell<bool>,
 }
 
@@ -108,17 +124,20 @@ pub(super) struct Field {
 pub(super) struct Layout {
     /// The engine's or an extension's. A freed node is revived as a new one of it.
     pub class: Rc<ClassInfo>,
-    /// For an object that is itself a script, that script.
+    /// The objects' script. For an object that is itself a script, it is that script, and the
+    /// fields are its static variables.
     pub script: Option<Gd<Script>>,
     /// In the order in which they are set. A field's number is its index here.
     pub fields: Vec<Field>,
     /// Those of the fields that are stored as words.
     pub getters: GetterList,
-    /// The number of the field for each place of `getters`, and for each value.
+    /// The number of the field for each place of `getters`.
     pub word_fields: Vec<usize>,
+    /// The number of the field for each value.
     pub value_fields: Vec<usize>,
-    /// The places and the values' indices of the fields that are read on [`Pace::EveryTick`].
+    /// The places in `getters` of the fields that are read on [`Pace::EveryTick`].
     pub polled_places: Vec<usize>,
+    /// The indices of the values that are read on [`Pace::EveryTick`].
     pub polled_values: Vec<usize>,
     /// The signals whose connections are read. Only a node has any.
     pub signals: Vec<StringName>,
@@ -133,7 +152,8 @@ pub(super) struct Layout {
     /// `None` for a class that reports no overlaps.
     pub sensor: Option<Rc<SensorLayout>>,
     pub names: Rc<Names>,
-    /// The words of the last object that was met. The next shares them if its own are the same.
+    /// The words of the object that was last read for the first time. The next shares them if its
+    /// own are the same, so that many alike nodes have one mirror until they change.
     pub usual_words: RefCell<Rc<[u32]>>,
     /// The same for the values of an object that has no script.
     pub usual_values: RefCell<Rc<[Variant]>>,
@@ -146,7 +166,9 @@ impl Layout {
         &self.fields[self.value_fields[index]]
     }
 
-    /// The index of the value of one of a node's ties.
+    /// The index of the value of one of a node's ties. `None` for an object that is no node.
+    ///
+    /// The ties are the last fields, which is why the search runs from the end.
     pub fn tie_index(&self, tie: &Access) -> Option<usize> {
         (0..self.value_fields.len()).rfind(|index| self.value_field(*index).access == *tie)
     }

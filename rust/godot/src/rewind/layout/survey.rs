@@ -1,4 +1,7 @@
 //! Working a [`Layout`] out from the first object that has it, and watching its class's methods.
+//!
+//! [`Layouts`] is the cache, and holds the watch. A [`Survey`] fills one new layout, adding fields
+//! in the order in which they are restored: playback, properties, variables, switches and ties.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -46,7 +49,7 @@ const INTERNAL_PROCESSING: [(&str, &str); 2] = [
     ),
 ];
 
-/// What tells two layouts apart.
+/// What tells two layouts apart. Objects that agree in all of it share one.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Likeness {
     class: String,
@@ -61,8 +64,8 @@ struct Likeness {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Scope {
     Whole,
-    /// Its properties are the player's choices: the size of the game's window, or whom a race is
-    /// against. A race takes its lap back itself.
+    /// Its stored properties stay in the present, because they are the player's choices: the size
+    /// of the game's window, or whom a race is against. A race takes its lap back itself.
     WithoutProperties,
 }
 
@@ -70,7 +73,7 @@ enum Scope {
 pub(in crate::rewind) struct Layouts {
     /// None is ever dropped: a game has few, however many objects it makes.
     known: HashMap<Likeness, Rc<Layout>>,
-    /// It has the methods of each class that has come up, and ends with the session.
+    /// It watches the methods of each class that has come up, until the session is dropped.
     watch: CallWatch,
     /// By class, the methods that it declares and that are watched. `None` if the engine refused any.
     watched: HashMap<String, Option<HashSet<String>>>,
@@ -129,7 +132,8 @@ impl Layouts {
         layout
     }
 
-    /// It takes a millisecond or more, and calls the script's `_rewind_ignore()`.
+    /// Makes a new layout. It takes a millisecond or more, and calls the script's
+    /// `_rewind_ignore()`.
     fn survey(
         &mut self,
         object: &Gd<Object>,
@@ -139,6 +143,8 @@ impl Layouts {
     ) -> Layout {
         let ignored = ignored_names(object, class);
         let motion = MotionLayout::new(object, class, &self.names);
+        // Motion is restored as a whole. If the script keeps any part of it in the present, the
+        // other parts become ordinary properties.
         let motion = motion.filter(|motion| !ignored.iter().any(|name| motion.covers(name)));
         let layout = Layout {
             class: class.clone(),
@@ -182,7 +188,8 @@ impl Layouts {
     /// returns none if one of them cannot be watched, and then every field is read on every tick.
     fn watch_class(&mut self, class: &Rc<ClassInfo>) -> HashSet<String> {
         let mut all = HashSet::new();
-        // An extension changes what it inherits by calling the engine, as a script does.
+        // Only the engine's classes are watched. An extension's class changes what it inherits by
+        // calling the engine, as a script does.
         for declarer in class.ancestry().filter(|it| it.is_built_in()) {
             let watch = || {
                 let methods = declared_by(declarer.name())?;
@@ -205,7 +212,8 @@ impl Layouts {
 }
 
 impl Layout {
-    /// A method of `class` or of an ancestor.
+    /// A method of `class` or of an ancestor, ready to be called on objects of that very class.
+    /// `None` if there is none, or if the engine does not describe its methods.
     pub fn method(class: &Rc<ClassInfo>, name: &str) -> Option<BoundMethod> {
         class.ancestry().find_map(|declarer| {
             let methods = declared_by(declarer.name())?;
@@ -213,7 +221,8 @@ impl Layout {
         })
     }
 
-    /// The signature of a getter of `class` or of an ancestor.
+    /// The signature of a getter of `class` or of an ancestor. `None` unless it takes no arguments
+    /// and returns plain numbers.
     pub fn signature(class: &Rc<ClassInfo>, getter: &str) -> Option<Signature> {
         class.ancestry().find_map(|class| {
             let methods = declared_by(class.name())?;
@@ -232,7 +241,8 @@ struct Survey {
 }
 
 impl Survey {
-    /// The pace of a field that nothing but calls can change, `setter` among them.
+    /// The pace of a field that only calls can change. `setter` is one such method, and stands for
+    /// them all: if it is not watched, the field has to be read on every tick.
     fn pace_if_set_by(&self, setter: &str) -> Pace {
         if self.watched.contains(setter) {
             Pace::WhenCalled
@@ -241,7 +251,8 @@ impl Survey {
         }
     }
 
-    /// These come first, since starting to play overwrites properties.
+    /// Adds a timer's time left, or an animated sprite's speed. These come first, because restoring
+    /// them starts the node, which overwrites properties.
     fn add_playback(&mut self) {
         let class = &self.layout.class;
         if class.is("Timer") {
@@ -269,6 +280,7 @@ impl Survey {
 
     /// Adds what a node has beside its stored properties.
     fn add_ties(&mut self, node: &Gd<Object>) {
+        // Where the engine's lists of connections cannot be read, nothing tells of a change.
         let rewired = match IncomingConnections::reader() {
             Some(_) => Pace::WhenRewired,
             None => Pace::EveryTick,
@@ -297,8 +309,10 @@ impl Survey {
             |signal: VarDictionary| StringName::from(&signal.get_or_nil("name").stringify());
         let layout = &mut self.layout;
         layout.signals = node.get_signal_list().iter_shared().map(name_of).collect();
-        // Every rewind looks at these of every node. We listen to `child_order_changed` ourselves, and
-        // what all nodes emit is seldom awaited of one that has no script.
+        // Every rewind looks through the connections of these signals on every node, so the list is
+        // kept short. `child_order_changed` is left out because our own connection to it would
+        // always have to be listed. What every canvas item or 3D node emits is left out for a node
+        // without a script, of which it is seldom awaited.
         let is_awaited = |signal: &&StringName| {
             let classes = ClassDb::singleton();
             let is_of =
@@ -343,7 +357,8 @@ impl Survey {
         }
     }
 
-    /// In the order in which a scene sets them.
+    /// The names of the properties of `class` that may get a field, in the order in which a scene
+    /// sets them. For a resource, those are its settings and not its data.
     fn stored_names<'a>(&self, class: &'a ClassInfo) -> Vec<&'a str> {
         if class.is("Script") {
             return Vec::new();
@@ -360,8 +375,10 @@ impl Survey {
             .iter()
             .map(|(it, _)| it.title.as_str())
             .collect();
+        // A scene does not store whether a timer is paused.
         names.extend(class.is("Timer").then_some("paused"));
-        // Some of the transform may stay in the present, and a `Node3D` stores it only whole.
+        // Without a motion, the script may be keeping part of the transform in the present. A
+        // `Node3D` stores its transform only whole, so the parts take its place.
         if class.is("Node3D") && self.layout.motion.is_none() {
             names.retain(|name| *name != "transform");
             names.extend(["position", "rotation", "scale"]);
@@ -372,7 +389,10 @@ impl Survey {
         names
     }
 
-    /// `declarer` is the class that registers it. `None` for one that the object takes in `_set`.
+    /// Adds one property, at the slowest pace that misses no change of it.
+    ///
+    /// `declarer` is the class that registers it, or `None` for one that the object takes in
+    /// `_set`.
     fn add_property(&mut self, name: &str, declarer: Option<&ClassInfo>) {
         let (class, mut classes) = (self.layout.class.clone(), ClassDb::singleton());
         let pace = match declarer {
@@ -414,7 +434,8 @@ impl Survey {
             ScriptVariable::all_of(&script)
         };
         for variable in variables {
-            // Such a getter works its value out from others, and may fail while those are not set.
+            // A variable with a getter and no setter works its value out from others, and the
+            // getter may fail while those are not set.
             let is_computed = variable.has_getter && !variable.has_setter;
             let name = &variable.property.title;
             if !is_computed && !self.ignored.contains(name) {
@@ -429,7 +450,7 @@ impl Survey {
     }
 }
 
-/// What the object's script returns from [`IGNORE_METHOD`].
+/// What the object's script returns from [`IGNORE_METHOD`], or nothing if it lacks that method.
 fn ignored_names(object: &Gd<Object>, class: &ClassInfo) -> HashSet<String> {
     if class.is("Script") || !object.has_method(IGNORE_METHOD) {
         return HashSet::new();

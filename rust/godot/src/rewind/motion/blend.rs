@@ -10,7 +10,8 @@ use super::layout::Space;
 /// sprite that flips would otherwise pass through a line.
 pub(super) fn towards(words: &mut [u32], next: &[u32], share: f32, space: Space) {
     let count = space.axes();
-    // The word of one coordinate of an axis. The origin counts as the last axis.
+    // The word of one coordinate of an axis. The origin counts as the last axis. The axes are the
+    // columns of the basis, which a 3D transform stores by rows.
     let word_of = |axis: usize, coordinate: usize| match space {
         Space::Solid if axis < count => coordinate * count + axis,
         _ => axis * count + coordinate,

@@ -2,6 +2,15 @@
 //!
 //! A tick is recorded before its physics step. What the step then does depends on forces and on cached
 //! contacts, which cannot be read. So its result, which was seen as the next tick began, is put back too.
+//!
+//! A body has two halves, the node and the server's, and each overwrites the other at its own time.
+//! So these are called in turn:
+//!
+//! | When | Method | Gives |
+//! |---|---|---|
+//! | As the rewind ends | `restore_body` | The server the state at the tick's end |
+//! | Then, or once the step is over | `restore_step` | The server the result of the step |
+//! | As the next tick begins | `restore_tick_start` | The node the result of the step |
 
 use godot::classes::physics_server_2d::BodyState;
 use godot::prelude::*;
@@ -12,10 +21,11 @@ use crate::engine::gdext::getter_list::ClassedObject;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::rewind::context::Phase;
 
-/// The server's states for the [`VELOCITIES`].
+/// The server's states for the [`VELOCITIES`], in the same order. The 2D names serve in 3D too.
 const VELOCITY_STATES: [BodyState; 2] = [BodyState::LINEAR_VELOCITY, BodyState::ANGULAR_VELOCITY];
 
-/// Writes the server's [`VELOCITIES`] as a row has the node's.
+/// Fills `words` with the server's [`VELOCITIES`], laid out as a row has the node's. It leaves them
+/// as they are if the node has been freed.
 pub(super) fn read_server_velocities(
     layout: &MotionLayout,
     node: &ClassedObject,
@@ -29,6 +39,7 @@ pub(super) fn read_server_velocities(
         match value.get_type() {
             VariantType::VECTOR2 => value.to::<Vector2>().to_array().to_vec(),
             VariantType::VECTOR3 => value.to::<Vector3>().to_array().to_vec(),
+            // In 2D the angular velocity is one number.
             _ => vec![value.try_to().unwrap_or(0.0)],
         }
     });
@@ -37,7 +48,11 @@ pub(super) fn read_server_velocities(
     }
 }
 
-/// Has `place` set a node's transform. An animatable body would hand that to the server, and undo it.
+/// Runs `place`, which sets the node's transform, in such a way that the transform stays.
+///
+/// An animatable body that is synced to the physics hands a new transform to the server, and then
+/// goes back to its old one until the next step. It learns of the change by a notification, which
+/// is therefore switched off meanwhile.
 pub(super) fn set_pose(layout: &MotionLayout, node: &ClassedObject, place: impl FnOnce()) {
     if layout.body == Body::Animatable
         && let Ok(mut node) = Gd::<Object>::try_from_instance_id(node.id())
@@ -63,7 +78,7 @@ pub(super) fn set_transform(layout: &MotionLayout, node: &ClassedObject, transfo
     if layout.body == Body::Animatable
         && let Some(body) = layout.server_body(node)
     {
-        // Or the server would put it back where it last had it.
+        // The server would otherwise put the node back where it last had it.
         body.teleport(&to_global(layout, node, transform));
     }
 }
@@ -79,6 +94,7 @@ fn to_global(layout: &MotionLayout, node: &ClassedObject, local: &Variant) -> Va
     let outer = parent
         .map(|id| get(id, &layout.names.global_transform))
         .unwrap_or_default();
+    // A parent that has no transform of this dimension does not move its children.
     if outer.get_type() != local.get_type() || get(node.id(), &layout.names.top_level).booleanize()
     {
         return local.clone();
@@ -89,7 +105,8 @@ fn to_global(layout: &MotionLayout, node: &ClassedObject, local: &Variant) -> Va
 }
 
 impl Motion {
-    /// Tells the server of a body or an area whose node has its pose, as have all above it.
+    /// Gives the server the latest row of a body or an area. The node and all above it must have
+    /// their poses already, since the server takes the global transform.
     pub fn restore_body(&self, node: &ClassedObject) {
         let (layout, row) = (&*self.layout, self.latest());
         let Some(body) = layout.server_body(node) else {
@@ -107,6 +124,7 @@ impl Motion {
         if matches!(layout.body, Body::Character | Body::Animatable) {
             return body.teleport(&transform);
         }
+        // A frozen body may be a kinematic one, which would move there only in the next step.
         if layout.flag(row, Quantity::Frozen) {
             body.teleport(&transform);
         } else {
@@ -118,12 +136,15 @@ impl Motion {
                 body.set(state, &layout.server_velocity(row, velocity));
             }
         }
-        // Each of the above wakes it.
+        // This comes last, since setting a transform or a velocity wakes the body.
         layout.set(node, Quantity::Sleeping, row);
     }
 
-    /// Gives the server what came of the step after the latest tick. An animatable body is only aimed
-    /// there if that step is still to come, so that it carries its riders.
+    /// Gives the server the result that the step after the latest tick had the first time.
+    ///
+    /// If that step is still to come, only an animatable body is dealt with: it is aimed at the
+    /// result, so that the step moves it there and it carries its riders. A rigid body is left to
+    /// the step, and is corrected afterwards by a call with [`Phase::AfterStep`].
     pub fn restore_step(&self, node: &ClassedObject, phase: Phase) {
         let layout = &*self.layout;
         if layout.body != Body::Animatable && phase == Phase::BeforeStep {
@@ -149,7 +170,8 @@ impl Motion {
         }
     }
 
-    /// Whether the game has left a body as it was restored.
+    /// Whether the node still has the latest row's transform and velocities, which means that
+    /// neither the game nor a step has changed it since it was restored.
     pub fn is_untouched(&self, node: &ClassedObject) -> bool {
         self.has_stepped_words(node, self.latest())
     }
@@ -174,7 +196,8 @@ impl Motion {
             layout.calls.force_update_transform.call(node, &[]);
         }
         for (velocity, state) in VELOCITIES.into_iter().zip(VELOCITY_STATES) {
-            // Wheels have pushed a vehicle since its node was told its speed.
+            // Wheels or `_integrate_forces` have pushed the body since its node was told its speed.
+            // Setting the node's velocity overwrites the server's, so that push is added again.
             let told = layout.value(&present, velocity);
             let pushed = body.get(state).evaluate(&told, VariantOperator::SUBTRACT);
             let wanted = layout.value(&stepped, velocity);

@@ -10,15 +10,15 @@ use crate::engine::gdext::getter_list::ClassedObject;
 use crate::rewind::layout::{Layout, extends};
 use crate::scene::ClassInfo;
 
-/// Those that `Node2D` and `Node3D` both have.
+/// The methods that `Node2D` and `Node3D` both have, bound for one class.
 pub(super) struct NodeCalls {
     pub set_position: BoundMethod,
     pub get_global_transform: BoundMethod,
-    /// It is an error outside the tree.
+    /// Calling it on a node outside the tree logs an error.
     pub force_update_transform: BoundMethod,
     pub get_parent: BoundMethod,
     pub is_inside_tree: BoundMethod,
-    /// A `CollisionObject2D`'s or a `CollisionObject3D`'s.
+    /// `None` unless the class is a `CollisionObject2D` or a `CollisionObject3D`.
     pub get_rid: Option<BoundMethod>,
 }
 
@@ -51,6 +51,7 @@ pub(super) struct Server {
 }
 
 impl Server {
+    /// `None` if the engine does not describe the server's methods.
     pub fn new(server: &Gd<Object>) -> Option<Self> {
         let class = ClassInfo::of(server);
         let method = |name| Layout::method(&class, name);
@@ -95,11 +96,14 @@ impl ServerBody<'_> {
         }
     }
 
-    /// The server takes a kinematic body to its place in the next step, at whatever speed that needs,
-    /// and flings what stands on it. A static one is there at once.
+    /// Puts the body at `transform` at once, and at rest.
+    ///
+    /// The server takes a kinematic body to a new place only in the next step, at whatever speed
+    /// that needs, and so flings what stands on it. A static body is there at once. So the body is
+    /// made static, is moved, and gets its own mode back.
     pub fn teleport(&self, transform: &Variant) {
         if self.get(BodyState::TRANSFORM) == *transform {
-            // It may be on its way to another place.
+            // It is there, but may have been aimed at another place for the next step.
             return self.set(BodyState::TRANSFORM, transform);
         }
         let Server {

@@ -31,6 +31,8 @@ impl Motion {
         {
             self.touch_again(node);
         }
+        // Touching again gives the normals back only roughly, so the exact ones are written over
+        // them.
         let row = self.latest();
         if let Some(normals) = &layout.normals
             && (on_floor || on_wall)
@@ -42,6 +44,7 @@ impl Motion {
             );
             normals.set(node, Normal::Wall, layout.words(row, Quantity::WallNormal));
         }
+        // This comes last, since touching again has overwritten the velocity.
         layout.set(node, Quantity::Velocity, row);
     }
 
@@ -58,6 +61,7 @@ impl Motion {
         slide(body, layout.space, Vector3::ZERO);
         body.set("collision_mask", &mask);
         self.restore_pose(node);
+        // A normal points out of its surface. A ceiling's is not kept, and is taken to point down.
         let mut direction = Vector3::ZERO;
         if on_floor {
             direction -= widened(&layout.value(&row, Quantity::FloorNormal));
@@ -82,9 +86,10 @@ impl Motion {
 
 /// Has a character move a few of its safe margins along `direction`.
 fn slide(character: &mut Gd<Object>, space: Space, direction: Vector3) {
+    /// How far it moves, in safe margins.
     const MARGINS: f32 = 12.0;
     let node = character.clone().cast::<Node>();
-    // `move_and_slide()` picks its delta in the same way.
+    // `move_and_slide()` picks its delta in the same way, and multiplies the velocity by it.
     let delta = if Engine::singleton().is_in_physics_frame() {
         node.get_physics_process_delta_time()
     } else {

@@ -7,6 +7,9 @@
 //! | What a character touches | While it does |
 //! | What a physics step changes, as the tick began | As each tick begins |
 //! | The server's velocities of a pushed body | On every tick |
+//!
+//! The first three parts are results of getters, and the last two are worked out by `Motion`. A row
+//! has only the parts that its kind of [`Body`] needs.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -24,10 +27,10 @@ use crate::rewind::layout::{Layout, extends};
 use crate::rewind::names::Names;
 use crate::scene::ClassInfo;
 
-/// A row has no more words than this. The longest is a pushed 3D body's, with 50.
+/// The length of a buffer that holds any row. The longest row is a pushed 3D body's, with 50 words.
 pub(super) const MOST_WORDS: usize = 56;
 
-/// A rigid body's, in the order of the row.
+/// A rigid body's two velocities, in the order of the row.
 pub(super) const VELOCITIES: [Quantity; 2] = [Quantity::LinearVelocity, Quantity::AngularVelocity];
 
 /// What the physics does with a node.
@@ -41,7 +44,8 @@ pub(in crate::rewind) enum Body {
     Animatable,
     /// The step moves it, by forces that cannot be read.
     Rigid,
-    /// A rigid body that a vehicle's wheels or a script push as each tick begins.
+    /// A rigid body that a vehicle's wheels or a script's `_integrate_forces` push as each tick
+    /// begins. The server's velocities then differ from the node's, so the row has both.
     PushedRigid,
 }
 
@@ -67,13 +71,17 @@ pub(super) enum Quantity {
     OnCeiling,
     FloorNormal,
     WallNormal,
+    /// The speed of what it stands on. It cannot be set, and is kept to tell whether the character
+    /// has to touch its floor again.
     PlatformVelocity,
 }
 
 impl Quantity {
+    /// It relies on `PlatformVelocity` being the last variant.
     const COUNT: usize = Self::PlatformVelocity as usize + 1;
 
-    /// Its getter, and its property if it has one. The setter is `set_` and the property.
+    /// The name of its getter, and that of its property. The setter is `set_` and the property. The
+    /// property is empty for a quantity that is never set from here.
     fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::Transform => ("get_transform", "transform"),
@@ -121,8 +129,11 @@ pub(in crate::rewind) struct MotionLayout {
     pub(super) getters: GetterList,
     /// What is read on every tick. It begins the row.
     pub(super) steady: Stretch,
-    /// The beginning of `steady` that a physics step changes. After the getters' words, a row has
-    /// this once more as it was when the tick began, as a difference that is mostly zero.
+    /// The beginning of `steady` that a physics step changes. It is empty unless the body is
+    /// animatable or rigid.
+    ///
+    /// After the getters' words, a row has this once more, as it was when the tick began. It is
+    /// stored as an XOR with the words at the tick's end, which is mostly zero and so packs well.
     pub(super) stepped: Stretch,
     /// The rotation, the scale and the skew. They hold what the matrix cannot, such as whole turns
     /// and which axis is flipped.
@@ -134,10 +145,10 @@ pub(in crate::rewind) struct MotionLayout {
     pub(super) contacts: Stretch,
     /// The quantity for each getter, with its setter if it is set from here.
     quantities: Vec<(Quantity, Option<BoundMethod>)>,
-    /// The first word of each quantity that the row has.
+    /// By the quantity's number, its first word in the row. It is 0 for one that the row lacks.
     first_words: [usize; Quantity::COUNT],
     pub(super) calls: NodeCalls,
-    /// `None` for any other than a character.
+    /// `None` for any other class than the two characters, or if their normals could not be found.
     pub(super) normals: Option<CharacterNormals>,
     /// `None` in an engine that was built without this physics.
     server: Option<Server>,
@@ -145,7 +156,8 @@ pub(in crate::rewind) struct MotionLayout {
 }
 
 impl MotionLayout {
-    /// `None` for an object that has no transform.
+    /// `None` for an object that has no transform, and in an engine that does not describe its
+    /// methods.
     pub fn new(object: &Gd<Object>, class: &Rc<ClassInfo>, names: &Rc<Names>) -> Option<Self> {
         use Quantity::*;
         let (space, server) = if class.is("Node2D") {
@@ -183,6 +195,7 @@ impl MotionLayout {
         };
         layout.stepped = layout.add(class, stepped)?;
         layout.steady = layout.add(class, steady)?;
+        // `steady` is widened to take in `stepped`, which lies right before it.
         (layout.steady.places.start, layout.steady.words.start) = (0, 0);
         layout.parts = match space {
             Space::Flat => layout.add(class, &[Rotation, Scale, Skew])?,
@@ -201,7 +214,7 @@ impl MotionLayout {
         property == "position" || kept.any(|(it, _)| it.names().1 == property)
     }
 
-    /// The words of a whole row.
+    /// How many words a whole row has.
     pub(super) fn width(&self) -> usize {
         match self.body {
             Body::PushedRigid => {
@@ -217,7 +230,8 @@ impl MotionLayout {
         self.getters.width() + self.stepped.words.end
     }
 
-    /// A transform is its basis, by columns in 2D and by rows in 3D, and then its origin.
+    /// How many words the basis takes: 4 in 2D and 9 in 3D. A transform is its basis, by columns in
+    /// 2D and by rows in 3D, and then its origin.
     #[inline]
     pub(super) fn basis_width(&self) -> usize {
         self.space.axes().pow(2)
@@ -273,7 +287,7 @@ impl MotionLayout {
         &row[self.getters.words(self.place(quantity))]
     }
 
-    /// Whether a flag is set in a row.
+    /// Whether a flag is set in a row. The row must have that quantity, which is not checked.
     #[inline]
     pub(super) fn flag(&self, row: &[u32], quantity: Quantity) -> bool {
         row[self.first_words[quantity as usize]] != 0
@@ -292,7 +306,8 @@ impl MotionLayout {
         is_read.then_some(row)
     }
 
-    /// What a step changes, as it was when the tick of `row` began.
+    /// The words of `stepped` as they were when the tick of `row` began, which is the result of the
+    /// step before that tick.
     pub(super) fn at_tick_start(&self, row: &[u32]) -> Vec<u32> {
         let differences = &row[self.getters.width()..self.server_start()];
         row.iter()
@@ -301,7 +316,8 @@ impl MotionLayout {
             .collect()
     }
 
-    /// What the physics server had for one of the [`VELOCITIES`], which holds the tick's impulses.
+    /// What the physics server had for one of the [`VELOCITIES`] at the tick's end, with the tick's
+    /// impulses in it. Only a pushed body's row has that, and any other gives the node's own.
     pub(super) fn server_velocity(&self, row: &[u32], quantity: Quantity) -> Variant {
         match self.body {
             // They are laid out as the node's own, less the transform.
@@ -330,7 +346,7 @@ impl MotionLayout {
         })
     }
 
-    /// The number of a quantity's getter.
+    /// The place of a quantity's getter. It panics for a quantity that this kind of body lacks.
     fn place(&self, quantity: Quantity) -> usize {
         let place = self.quantities.iter().position(|(it, _)| *it == quantity);
         place.expect("only a body that has a quantity is asked for it")
@@ -348,7 +364,8 @@ impl Space {
     }
 }
 
-/// It goes by the class, and for a rigid body also by whether its script has `_integrate_forces`.
+/// The kind of body that `object` is. That goes by its class, and for a rigid body also by whether
+/// its script has `_integrate_forces`.
 fn body_of(object: &Gd<Object>, class: &Rc<ClassInfo>) -> Body {
     if extends(class, "CharacterBody*") {
         Body::Character

@@ -5,6 +5,10 @@
 //! This file records a row and gives a node its pose back. [`bodies`] then makes the physics server
 //! agree with it, and [`character`] gives a character back what it touched. Both go through
 //! [`calls`]. [`blend`] finds the poses between two ticks.
+//!
+//! A node holds both a matrix and its parts, which are the rotation, the scale and the skew.
+//! Setting either makes the engine work the other out, and neither way is exact. So a row has both,
+//! and restoring sets whichever gives both back.
 
 mod blend;
 mod bodies;
@@ -33,12 +37,14 @@ pub(super) struct Motion {
     pub layout: Rc<MotionLayout>,
     /// Its latest row is the mirror.
     track: WordTrack,
-    /// What a step changes, as this tick began. It counts only if `has_start`.
+    /// The layout's `stepped` words as this tick began. They count only if `has_start`.
     at_start: Box<[u32]>,
+    /// False in the tick in which the node is first met, and once the tick has been recorded.
     has_start: bool,
     /// After going back, the row of the following tick, if that differed.
     next: Option<Box<[u32]>>,
-    /// Whether the node may be elsewhere than the latest row says.
+    /// Whether the node may be elsewhere than the latest row says, because the row has gone back or
+    /// the node was last shown between two ticks.
     is_stale: bool,
 }
 
@@ -64,7 +70,7 @@ impl Motion {
         !self.layout.stepped.places.is_empty()
     }
 
-    /// Fetches what [`record`](Self::record) will touch.
+    /// Asks the processor early for the memory that [`record`](Self::record) will touch.
     #[inline]
     pub fn prefetch(&self) {
         let (words, last_bytes) = self.track.busy_memory();
@@ -97,6 +103,7 @@ impl Motion {
     #[inline]
     pub fn record(&mut self, node: &ClassedObject, tick: Tick, row: &mut Vec<u32>) {
         let (layout, latest) = (&*self.layout, self.track.latest());
+        // The row starts as the latest, so that whatever is not read below counts as unchanged.
         row.clear();
         row.extend_from_slice(latest);
         layout.read(node, &layout.steady, row);
@@ -107,8 +114,9 @@ impl Motion {
             && is_unturned(layout.space, latest))
             || row[layout.parts.words.start] == DERIVED
         {
-            // They can change while the matrix stays, as when `move_and_slide()` turns a flip into a
-            // half turn. Only the identity may have one set of parts.
+            // The parts can change while the matrix stays, as when `move_and_slide()` turns a flip
+            // into a half turn. So they are read on every tick, unless the basis was and is the
+            // identity, which is taken to have one set of parts.
             layout.read(node, &layout.parts, row);
         }
         match layout.body {
@@ -118,6 +126,7 @@ impl Motion {
             {
                 layout.read(node, &layout.contacts, row);
             }
+            // Zeros do not change, so the contacts of a character in the air take no room.
             Body::Character => row[layout.contacts.words.clone()].fill(0),
             Body::Animatable | Body::Rigid | Body::PushedRigid => self.note_step(node, row),
         }
@@ -137,7 +146,8 @@ impl Motion {
         self.track.forget_before(oldest);
     }
 
-    /// Puts the node `share` of the way from the latest row to the next.
+    /// Puts the node `share` of the way from the latest row to the next, while time runs backwards.
+    /// It sets only the matrix. [`restore_pose`](Self::restore_pose) makes it exact at the end.
     pub fn show(&mut self, node: &ClassedObject, share: f32) {
         let next = if share > 0.0 {
             self.next.as_deref()
@@ -191,6 +201,7 @@ impl Motion {
                     Space::Solid => Vector3::new(origin(0), origin(1), origin(2)).to_variant(),
                 };
                 layout.calls.set_position.call(node, &[&position]);
+                // The first getter is the transform's.
                 layout.getters.read(node, 0..1, &mut present);
             }
             // The parts give the identity with a negative zero in it. Setting the matrix for the sake
@@ -209,7 +220,8 @@ impl Motion {
         self.track.latest()
     }
 
-    /// After going back, the row of the tick that followed.
+    /// After going back, the row of the tick that followed. It is the latest row if that tick
+    /// changed nothing.
     fn next(&self) -> &[u32] {
         self.next.as_deref().unwrap_or(self.track.latest())
     }
@@ -226,7 +238,8 @@ impl Motion {
             && self.at_start[basis] == row[basis]
     }
 
-    /// Fills the end of `row`: how the tick began, and what the server has.
+    /// Fills the words of `row` that follow the getters': how the tick began, and a pushed body's
+    /// velocities in the server. If the beginning was not seen, it counts as equal to the end.
     #[inline]
     fn note_step(&mut self, node: &ClassedObject, row: &mut [u32]) {
         let layout = &*self.layout;

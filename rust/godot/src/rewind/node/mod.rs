@@ -18,6 +18,7 @@ use crate::engine::lifecycle::Lifecycle;
 use crate::engine::misuse::misuse;
 use crate::engine::spatial::find_node;
 
+/// It is both the editor's warning and the error in a running game.
 const NO_TARGET: &str =
     "target_path leads to no node. Set it to the level, or to what is to go back.";
 

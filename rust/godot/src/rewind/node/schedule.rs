@@ -19,7 +19,8 @@ use crate::rewind::notices::Notices;
 use crate::rewind::session::Session;
 
 impl GhostRewind {
-    /// The session begins with the next tick, when the whole scene is ready.
+    /// Asks for ticks and frames. The session itself begins with the next tick, when the whole
+    /// scene is ready.
     pub(super) fn start(&mut self) {
         // Bodies have to be read as the physics left them, before the game's nodes have the tick.
         self.lifecycle.set_priority(i32::MIN);
@@ -37,7 +38,8 @@ impl GhostRewind {
         let Some(session) = session.filter(|session| session.is_under_way()) else {
             return;
         };
-        // The tree may be in the middle of removing the target, when no child can be added or moved.
+        // The journey is ended by a deferred call. The tree may be in the middle of removing the
+        // target, and no child can be added or moved then.
         let arrive = Callable::from_fn("GhostRewind", move |_| {
             if session.target().is_some() {
                 session.arrive(Phase::AfterStep);
@@ -47,16 +49,21 @@ impl GhostRewind {
         arrive.call_deferred(&[]);
     }
 
-    /// Whether a tick is running whose end is still to come.
+    /// Whether a tick is running whose end is still to come. The engine's own flag is not enough,
+    /// since it is still set while the `rewound` handlers of a tick that has ended run.
     fn is_within_tick(&self) -> bool {
         let engine = Engine::singleton();
         engine.is_in_physics_frame() && self.ended_tick != Some(engine.get_physics_frames())
     }
 
-    /// The time that a rewind would start from, and the earliest that would be kept then.
+    /// The session's time that a rewind would start from, and the earliest that would be kept then.
+    ///
+    /// Within a tick, both count from that tick's end, where the rewind will act. If a goal has
+    /// been set already, the rewind starts from that, so that two calls in one tick add up.
     pub(super) fn reach(&self, session: &Session) -> (f64, f64) {
         let mut now = session.time();
         if self.is_within_tick() && !session.is_under_way() {
+            // A script may ask before this node has been told of the tick, and so of its length.
             let has_tick = self.base().is_inside_tree() && self.base().can_process();
             let expected = has_tick.then(|| self.base().get_physics_process_delta_time());
             now += self.open_tick.or(expected).unwrap_or(0.0);
@@ -65,7 +72,8 @@ impl GhostRewind {
         (self.goal.unwrap_or(now), earliest)
     }
 
-    /// Sets the goal, and returns how far back it is.
+    /// Sets the goal to the end of the tick nearest to `seconds` ago, and returns how far back that
+    /// is. It returns 0, and sets nothing, if there is no such tick to go back to.
     pub(super) fn aim(&mut self, seconds: f64) -> f64 {
         let Some(session) = self.session.clone() else {
             return 0.0;
@@ -103,10 +111,13 @@ impl GhostRewind {
                 let path = this.bind().target_path.clone();
                 let node = this.clone().upcast();
                 let Some(target) = find_node(&node, &path) else {
+                    // The error is logged once, and not on every tick. Setting the path starts it
+                    // again.
                     this.bind_mut().lifecycle.set_ticks(false);
                     return misuse(&node, NO_TARGET);
                 };
                 let session = Rc::new(Session::new(&target, Notices::new(describe(&node))));
+                // Reading the scene has run its scripts' getters.
                 if !this.is_instance_valid() {
                     return;
                 }
@@ -161,7 +172,11 @@ impl GhostRewind {
         }
     }
 
-    /// Does what has been asked for, after `held_seconds` of `rewinding`.
+    /// Does what has been asked for: begins a journey, takes it further back or ends it. `rewind()`
+    /// does all three in one call.
+    ///
+    /// `held_seconds` is the length of the tick that has just passed under `rewinding`, or else 0.
+    /// It runs scripts, so neither this node nor the session may be borrowed.
     fn act(this: &mut Gd<Self>, session: &Session, held_seconds: f64) {
         let (goal, is_rewinding, speed) = {
             let mut this = this.bind_mut();
@@ -174,7 +189,7 @@ impl GhostRewind {
         if goal.is_none() && !is_rewinding && !was_under_way {
             return;
         }
-        // A copy, since they run scripts and this must not be borrowed then.
+        // They are copied, since they run scripts and this node must not be borrowed then.
         let mut followers = this.bind().followers.clone();
         if !was_under_way {
             followers = session.halt_followers(&target);
@@ -184,7 +199,7 @@ impl GhostRewind {
             this.bind_mut().followers = followers.clone();
             session.depart(&target);
         }
-        // A speed of INF must not meet 0 seconds.
+        // A speed of infinity times 0 seconds would be NaN.
         let run_back = if is_rewinding && held_seconds > 0.0 {
             held_seconds * speed
         } else {
@@ -222,6 +237,7 @@ impl GhostRewind {
         });
         if rewound > 0.0 && this.is_instance_valid() {
             this.emit_signal("rewound", &[rewound.to_variant()]);
+            // A handler may have moved a body, and the corrections that follow must not undo that.
             session.spare_changed_bodies();
         }
     }

@@ -2,6 +2,10 @@
 //!
 //! The engine has no signal for that. But it frees queued objects after a tick's deferred calls, timers
 //! and tweens, and nothing else runs that late. So an object of ours is queued to be freed.
+//!
+//! The tick's own `queue_free()` calls put their nodes behind that object, and they have to be gone
+//! before the tick is recorded. So the first object only queues a second one, which is then the
+//! last. The engine goes on until its queue is empty, so both are freed in the same tick.
 
 use godot::classes::notify::ObjectNotification;
 use godot::prelude::*;

@@ -1,6 +1,8 @@
 //! The fields of one object, and what they were before.
 //!
 //! This file records them and takes the mirror back. [`restore`] makes the object equal to the mirror.
+//!
+//! It serves nodes and followed objects alike. Only a node has ties and switches.
 
 mod restore;
 
@@ -28,20 +30,23 @@ enum Before {
 
 /// An object's fields as they were at the latest tick, and what undoes each change of them.
 pub(super) struct ObjectState {
-    /// It stays that of the first reading, even if the object is given another script.
+    /// The layout from when the object was first read. It stays, even if the object is given
+    /// another script.
     pub layout: Rc<Layout>,
-    /// It is not kept alive by this. A referent's holder does that, and a node cannot be.
+    /// This does not keep the object alive. `References` does that for a counted object, and a node
+    /// cannot be kept alive.
     object: ClassedObject,
     /// The mirror of the fields that getters read. Objects share it until one of them changes.
     words: Rc<[u32]>,
     /// The mirror of the other fields, which may be shared in the same way.
     values: Rc<[Variant]>,
-    /// By the field's number.
+    /// What each change replaced, with the number of its field.
     log: UndoLog<(u32, Before)>,
     /// Whether the mirror has metadata. An array in that can change without a call, as can a value
     /// that an animation sets, so it is then read on every tick.
     has_metadata: bool,
-    /// Whether the mirror has gone back, or the object is new, since it was last read whole.
+    /// Whether the object may differ from the mirror although it has not been called. That is so
+    /// after the mirror has gone back or the node has been revived, until it is next read whole.
     is_doubted: bool,
     /// Whether it has been held still, and not yet been restored.
     is_held: bool,
@@ -50,7 +55,8 @@ pub(super) struct ObjectState {
 }
 
 impl ObjectState {
-    /// Reads all of `object`.
+    /// Reads all of `object`, which runs its script's getters. The context meets the containers and
+    /// the objects that it holds.
     pub fn new(object: &Gd<Object>, layout: Rc<Layout>, context: &mut Context) -> Self {
         let mut state = Self {
             object: ClassedObject::new(object),
@@ -74,6 +80,8 @@ impl ObjectState {
         let fields = layout.value_fields.iter().map(|it| &layout.fields[*it]);
         let read = |field| kept(field, state.read_value(field, &context.identities));
         state.values = fields.map(read).collect();
+        // A script's variables hold containers by identity, and two objects with equal ones must
+        // not come to share them.
         if layout.script.is_none() {
             let mut usual = layout.usual_values.borrow_mut();
             let mut pairs = usual.iter().zip(&*state.values);
@@ -85,6 +93,7 @@ impl ObjectState {
         for index in 0..state.values.len() {
             state.follow_value(index, context);
         }
+        // The script is followed too, for its static variables.
         context
             .met
             .extend(layout.script.as_ref().map(Gd::to_variant));
@@ -143,7 +152,8 @@ impl ObjectState {
             has_undone = true;
             let field = &self.layout.fields[field as usize];
             self.is_rewired |= field.access == Access::Connections;
-            // If there was none then, it is merely read for nothing.
+            // If the node had no metadata at that tick, the only harm is that it is read
+            // needlessly.
             self.has_metadata |= field.access == Access::Metadata;
             match (field.storage, before) {
                 (Storage::Words(place), Before::Words(words)) => {
@@ -166,7 +176,7 @@ impl ObjectState {
         self.log.forget_before(oldest);
     }
 
-    /// Adds the containers and the objects that the mirror holds.
+    /// Adds to `references` the containers and the objects that the mirror holds, and the script.
     pub fn list_references(&self, references: &mut Vec<Variant>) {
         let fields = self
             .layout
@@ -180,7 +190,8 @@ impl ObjectState {
         references.extend(self.layout.script.as_ref().map(Gd::to_variant));
     }
 
-    /// The objects whose lambdas the mirror holds, and which have been freed.
+    /// Adds to `owners` each freed object that is the `self` of a lambda in the mirror, whether a
+    /// variable or a connection holds the lambda.
     pub fn list_lost_lambdas(&self, ids: &Identities, owners: &mut Vec<InstanceId>) {
         for (field, value) in self.layout.value_fields.iter().zip(&*self.values) {
             match self.layout.fields[*field].access {
@@ -190,7 +201,8 @@ impl ObjectState {
         }
     }
 
-    /// Makes `row` the results of all getters, unless the object has been freed.
+    /// Makes `row` the results of all getters. False, with nothing read, if the object has been
+    /// freed.
     #[inline]
     fn read_words(&self, row: &mut Vec<u32>) -> bool {
         let getters = &self.layout.getters;
@@ -198,7 +210,8 @@ impl ObjectState {
         getters.read(&self.object, getters.places(), row)
     }
 
-    /// Records the fields of an object that has been called.
+    /// Records every field of an object that has been called, but for connections that `Listeners`
+    /// looks after.
     fn record_whole(&mut self, context: &mut Context) {
         self.is_doubted = false;
         self.record_words(self.layout.getters.places(), context);
@@ -207,7 +220,8 @@ impl ObjectState {
                 self.record_value(index, context);
             }
         }
-        // A script starts a timer or an animation, and then waits for it.
+        // A script starts a timer or an animation and then awaits it, so this is the tick in which
+        // a new `await` is to be found.
         if self.layout.keeps_time {
             context
                 .awaits
@@ -218,6 +232,7 @@ impl ObjectState {
     /// Reads the getters at `places`, and logs those that have changed.
     fn record_words(&mut self, places: impl Places + Clone, context: &mut Context) {
         let (getters, row) = (&self.layout.getters, &mut context.row);
+        // The row starts as the mirror, so that the getters which are not read count as unchanged.
         row.clear();
         row.extend_from_slice(&self.words);
         if !getters.read(&self.object, places.clone(), row) || **row == *self.words {
@@ -237,7 +252,8 @@ impl ObjectState {
         Rc::make_mut(&mut self.words).copy_from_slice(row);
     }
 
-    /// Does nothing for an object that is no node, and so has no ties.
+    /// Records one of a node's ties. It does nothing for an object that is no node, and so has
+    /// none.
     fn record_tie(&mut self, tie: &Access, context: &mut Context) {
         if let Some(index) = self.layout.tie_index(tie) {
             self.record_value(index, context);
@@ -275,14 +291,15 @@ impl ObjectState {
         }
     }
 
-    /// `None` if the mesh has lost that surface.
+    /// The material that overrides one surface of a mesh. `None` if the mesh has lost that surface.
     fn surface_material(&self, surface: i64) -> Option<Variant> {
         let [get_count, get_material] = self.layout.surface_getters.as_ref()?;
         let count = get_count.call(&self.object, &[]).try_to::<i64>().ok()?;
         (surface < count).then(|| get_material.call(&self.object, &[&surface.to_variant()]))
     }
 
-    /// A field's present value, or null if the object has been freed.
+    /// A field's present value, or null if the object has been freed. It runs the script's getter,
+    /// or its `_rewind_save()`.
     #[inline]
     fn read_value(&self, field: &Field, identities: &Identities) -> Variant {
         let whole = || self.object().to_gd();

@@ -1,6 +1,9 @@
 //! Making an object equal to its mirror, and holding it still meanwhile.
 //!
 //! Only what differs is set, since a setter may be slow, or be the game's.
+//!
+//! A script's setter does run, and may change other fields or add nodes. The callers make up for
+//! that: they restore a second time, and remove the nodes that have appeared.
 
 use std::rc::Rc;
 
@@ -25,11 +28,12 @@ pub(in crate::rewind) enum Selection {
     Properties,
     /// The variables that lead to nodes. Setters need those, so they go before the other variables.
     NodeReferences,
-    /// What shows while time runs backwards, of what has ever changed.
+    /// As `Picture`, but only the fields that have ever changed in an object of the layout.
     ChangedPicture,
-    /// What shows while time runs backwards.
+    /// What shows while time runs backwards: properties, variables and what the script saves. It
+    /// leaves out all that would set the node going.
     Picture,
-    /// All but the ties.
+    /// All but the ties. This also lets a node that was held run again.
     All,
 }
 
@@ -38,7 +42,8 @@ impl ObjectState {
     pub fn restore(&mut self, selection: Selection, context: &mut Context) -> bool {
         let is_quiet = self.is_quiet(context);
         let was_held = selection == Selection::All && std::mem::take(&mut self.is_held);
-        // This is what keeps a rewind of thousands of nodes within a frame.
+        // Most nodes end here, with no call into the engine. That is what keeps a rewind of
+        // thousands of nodes within a frame.
         if is_quiet
             && !was_held
             && self.layout.polled_places.is_empty()
@@ -47,8 +52,10 @@ impl ObjectState {
             return false;
         }
         let layout = self.layout.clone();
+        // Holding does not count as a call, so a quiet object's held fields may differ too.
         let may_differ =
             |field: &&Field| !is_quiet || field.pace == Pace::EveryTick || field.held.is_some();
+        // `has_row` says that the context's row holds the object's present words.
         let (mut has_row, mut has_run_script) = (false, false);
         for field in layout
             .fields
@@ -101,15 +108,17 @@ impl ObjectState {
         has_run_script
     }
 
-    /// Restores the groups, the metadata and the connections of a tick that ended at `end`.
+    /// Restores the groups, the metadata and the connections of a tick that ended at `end`. It also
+    /// drops or names the awaits that began after that.
     pub fn restore_ties(&mut self, end: Birth, context: &mut Context) {
         ties::end_future_awaits(self.object(), &self.layout, end, &mut context.notices);
         let is_rewired = std::mem::take(&mut self.is_rewired);
         let Some(index) = self.layout.tie_index(&Access::Connections) else {
             return;
         };
-        // They take microseconds to read. Beside a change of them, only the revival of a node that is
-        // among their bound arguments can leave them wrong.
+        // Connections take microseconds to read, so they are left alone if they cannot be wrong.
+        // They can if they have changed, if nothing tells of changes, or if a node among their
+        // bound arguments has been revived.
         let is_rewired = is_rewired
             || self.layout.value_field(index).pace == Pace::EveryTick
             || ties::binds_revived_node(&self.values[index], &context.identities);
@@ -137,7 +146,8 @@ impl ObjectState {
         }
     }
 
-    /// Stops what would move the object on while time runs backwards. [`Selection::All`] undoes that.
+    /// Stops what would move the object on while time runs backwards. The mirror keeps the true
+    /// values, so restoring [`Selection::All`] undoes it. `row` is a buffer to work in.
     pub fn hold(&mut self, row: &mut Vec<u32>) {
         if !self.read_words(row) {
             return;
@@ -157,7 +167,10 @@ impl ObjectState {
         !self.is_doubted && !context.calls.reach(self.object.id())
     }
 
-    /// What a field has to be set to, unless it has that value.
+    /// What the field of the value at `index` has to be set to, or `None` if it has that value.
+    ///
+    /// It also puts revived nodes into the mirror in place of freed ones, so that the next tick
+    /// does not take them for a change.
     fn value_to_set(
         &mut self,
         field: &Field,
@@ -174,7 +187,8 @@ impl ObjectState {
             *mirror = deep_copy(&wanted);
             return (!is_equal(&present, &wanted)).then(|| assignable(wanted));
         }
-        // A revived node's script has made its lambdas anew.
+        // The mirror's lambda died with its node. If the revived node's script has put another in
+        // the variable, that one is kept.
         let has_new_lambda =
             ids.lost_self(mirror).is_some() && present.booleanize() && !is_same(&present, mirror);
         if has_new_lambda {
@@ -190,8 +204,11 @@ impl ObjectState {
         (!is_same(&present, &wanted)).then_some(wanted)
     }
 
-    /// Going back is no event in the game, so a node emits nothing. The exception is its visibility,
-    /// which containers listen for. A resource does emit, since that is how its users learn of it.
+    /// Sets one field, with the object's signals blocked, since going back is no event in the game.
+    ///
+    /// There are two exceptions. A node's visibility is heard, because containers lay their
+    /// children out by it. A resource's properties are heard, because that is how its users learn
+    /// of a change.
     fn write(&self, field: &Field, value: &Variant) {
         let object = self.object();
         let Some(was_blocking) = object.is_blocking_signals() else {
@@ -242,13 +259,15 @@ impl Selection {
     }
 }
 
-/// Any container may, since its items are not looked at.
+/// Whether `value` is a live node or a container. Any container counts, since its items are not
+/// looked at.
 fn may_lead_to_node(value: &Variant, context: &Context) -> bool {
     let object = live_object(&context.identities.resolve(value));
     container_address(value).is_some() || object.is_some_and(|it| it.is_class("Node"))
 }
 
-/// Starts a timer with so many seconds left, or stops it.
+/// Starts a timer with so many seconds left, or stops it for 0. One outside the tree is stopped
+/// too, as the engine refuses to start it.
 fn set_time_left(mut timer: Gd<Timer>, seconds: f64) {
     if seconds > 0.0 && timer.is_inside_tree() {
         // `start()` also makes its argument the wait time.
@@ -260,7 +279,8 @@ fn set_time_left(mut timer: Gd<Timer>, seconds: f64) {
     }
 }
 
-/// `speed` includes the sprite's `speed_scale`, and is 0 for one that is not playing.
+/// Has an animated sprite play its current animation at `speed`, or pause for 0. `speed` includes
+/// the sprite's `speed_scale`.
 fn set_playing_speed(sprite: &mut Gd<Object>, speed: f64) {
     if speed == 0.0 {
         sprite.call("pause", &[]);

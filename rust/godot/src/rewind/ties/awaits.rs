@@ -2,6 +2,9 @@
 //!
 //! Such a function is an object that listens to the signal, and is freed when it goes on. So one can
 //! be dropped, and one that has gone on cannot be made to wait again.
+//!
+//! [`end_future_awaits`] deals with the waits that began after the tick gone back to. [`Awaits`]
+//! knows of those that ended after it, only in order to warn.
 
 use ghost_core::rewind::Tick;
 use godot::prelude::*;
@@ -19,8 +22,9 @@ struct Wait {
     function: InstanceId,
     /// The signal and its node, for a warning.
     awaited: String,
-    /// The first tick at whose end it was waiting, and the first at whose end it was not.
+    /// The first tick at whose end it was seen waiting.
     began: Tick,
+    /// The first tick at whose end it was not waiting any more, or `None` while it is.
     ended: Option<Tick>,
 }
 
@@ -32,7 +36,8 @@ pub(in crate::rewind) struct Awaits {
 }
 
 impl Awaits {
-    /// Notes the functions that wait for `node` at the end of `tick`.
+    /// Notes the functions that wait for `node` at the end of `tick`. It is called only for timers
+    /// and animations, and only in a tick in which they are first met or have been called.
     pub fn look_at(&mut self, node: RawObject<Object>, layout: &Layout, tick: Tick) {
         for (link, function) in awaits_of(node, layout) {
             if self.waits.iter().all(|wait| wait.function != function) {
@@ -56,7 +61,8 @@ impl Awaits {
         });
     }
 
-    /// Names a function that was waiting at `tick`, from which the game goes on, and is not now.
+    /// Tells that the game goes on from `tick`. It forgets the waits that began later, and warns if
+    /// a function was waiting then and has gone on since.
     pub fn arrive_at(&mut self, tick: Tick, notices: &mut Notices) {
         self.waits.retain(|wait| wait.began <= tick);
         for wait in &mut self.waits {

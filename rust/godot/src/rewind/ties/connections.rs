@@ -41,7 +41,10 @@ pub(in crate::rewind) fn binds_revived_node(connections: &Variant, ids: &Identit
     bound.any(|link| ids.has_successor(&link.callable.to_variant()))
 }
 
-/// Makes and breaks connections to be as `mirror` has them, which is then read anew.
+/// Makes and breaks connections to be as `mirror` has them. One whose listener stays in the present
+/// is made if it is missing, but never broken.
+///
+/// `mirror` is then read anew, so that what could not be restored is not logged as a change.
 pub(in crate::rewind) fn restore_connections(
     node: &Gd<Node>,
     layout: &Layout,
@@ -80,7 +83,8 @@ pub(in crate::rewind) fn restore_connections(
     *mirror = read_connections(&object, layout, &context.identities);
 }
 
-/// The game's connections that a node keeps.
+/// The game's connections that a node keeps: those to and from older nodes and whatever is not
+/// tracked, and those to itself.
 fn own_links(object: &Gd<Object>, layout: &Layout, ids: &Identities) -> Vec<Link> {
     let own_serial = ids.serial_of(object.instance_id());
     let serial_of = |id: Option<InstanceId>| ids.serial_of(id?);
@@ -91,6 +95,7 @@ fn own_links(object: &Gd<Object>, layout: &Layout, ids: &Identities) -> Vec<Link
         .collect();
     // `None`, for what is not a tracked node, counts as older than any.
     links.retain(|link| serial_of(link.listener) <= own_serial);
+    // A connection of the node to itself has been listed above, so the comparison here is strict.
     let incoming = object.get_incoming_connections();
     let incoming = incoming.iter_shared().filter_map(Link::listed);
     links.extend(incoming.filter(|link| serial_of(link.signal.object_id()) < own_serial));

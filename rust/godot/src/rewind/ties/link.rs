@@ -6,7 +6,7 @@ use godot::prelude::*;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::rewind::values::{is_lambda, unbound_count};
 
-/// How many items a connection takes in a list.
+/// How many items a connection takes in a list: its signal, callable, flags and listener.
 pub(super) const LINK_ITEMS: usize = 4;
 
 /// One connection of a signal.
@@ -18,7 +18,8 @@ pub(in crate::rewind) struct Link {
     pub callable: Callable,
     /// Its `ConnectFlags`.
     flags: u64,
-    /// The callable's object when the connection was read.
+    /// The callable's object when the connection was read, or `None` for a callable that has none.
+    /// It is kept because a lambda must not be asked for its object once that may have been freed.
     pub listener: Option<InstanceId>,
 }
 
@@ -34,7 +35,7 @@ pub(super) enum LinkMaker {
 }
 
 impl Link {
-    /// The connections of one of `object`'s signals.
+    /// The connections of one of `object`'s signals, or none if it has been freed.
     pub fn all_of(object: RawObject<Object>, signal: &StringName) -> Vec<Self> {
         // Most signals have none, and asking that costs a hundredth of a list.
         let Some(object) = (object.has_connections(signal) == Some(true))
@@ -47,7 +48,8 @@ impl Link {
         listed.iter_shared().filter_map(Self::listed).collect()
     }
 
-    /// The engine does not say, so it is told from the kind of the callable and from its text.
+    /// Who made it. The engine does not say, so it is told from the kind of the callable and from
+    /// its text.
     pub(super) fn maker(&self) -> LinkMaker {
         if !self.callable.is_custom() || is_lambda(&self.callable) {
             return LinkMaker::Game;
@@ -57,10 +59,12 @@ impl Link {
         if text.starts_with("GDScriptFunctionState") {
             return LinkMaker::Await;
         }
-        // A method of a built-in value, such as an array's `append`.
+        // A method of a built-in value, such as an array's `append`, if the engine marks it so.
         if text.ends_with("(Callable)") {
             return LinkMaker::Game;
         }
+        // What is left is either a script's `bind()` or `unbind()` of a method, or a pointer to a
+        // C++ method. The second mostly names a method that scripts cannot call.
         let has_arguments =
             self.callable.get_bound_arguments_count() > 0 || unbound_count(&self.callable) > 0;
         let method = text.rsplit("::").next().unwrap_or_default();
@@ -108,13 +112,14 @@ impl Link {
 
     /// Reads an entry of one of the engine's lists of connections.
     pub(super) fn listed(entry: VarDictionary) -> Option<Self> {
+        // The engine's entry has no listener, which therefore reads as null and is filled in below.
         let keys = ["signal", "callable", "flags", "listener"];
         let mut link = Self::from_items(&keys.map(|key| entry.get_or_nil(key)))?;
         link.listener = link.callable.object_id();
         Some(link)
     }
 
-    /// The reverse of [`to_items`](Self::to_items).
+    /// The reverse of [`to_items`](Self::to_items). There must be [`LINK_ITEMS`] of them.
     pub(super) fn from_items(items: &[Variant]) -> Option<Self> {
         Some(Self {
             signal: items[0].try_to().ok()?,

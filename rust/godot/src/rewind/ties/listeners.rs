@@ -1,6 +1,10 @@
 //! Finding out, on every tick, between which objects connections have been made or broken.
 //!
 //! Each object has a list of the connections that lead to it, and summing that takes nanoseconds.
+//!
+//! So each listener's sum is compared with the last, and only a list whose sum differs is read.
+//! This finds a connection only if its listener is known here. A first connection from an unknown
+//! object, such as a HUD, is left to `Outsiders`.
 
 use std::collections::HashMap;
 
@@ -19,7 +23,7 @@ pub(in crate::rewind) struct Rewiring {
 /// The connections that led to an object when it was last looked at.
 #[derive(Default)]
 struct Known {
-    /// Of the fingerprints of `connections`.
+    /// The wrapping sum of the fingerprints of `connections`, which does not depend on their order.
     sum: u64,
     /// Sorted.
     connections: Box<[IncomingConnection]>,
@@ -39,12 +43,13 @@ enum Standing {
 pub(in crate::rewind) struct Listeners {
     /// If it is `None`, nothing is found here, and nodes read their connections on every tick.
     reader: Option<IncomingConnections>,
-    /// In flat lists of the same order, since all are looked at on every tick.
+    /// `ids`, `known` and `sums` are flat lists in the same order, since all are gone through on
+    /// every tick.
     ids: Vec<InstanceId>,
     known: Vec<Known>,
-    /// Room for their present sums.
+    /// A buffer for their present sums. `None` stands for a listener that has been freed.
     sums: Vec<Option<u64>>,
-    /// One for each of `ids`.
+    /// One for each of `ids`, so it also tells whether an object is known.
     standings: HashMap<InstanceId, Standing>,
 }
 
@@ -59,7 +64,8 @@ impl Listeners {
         }
     }
 
-    /// Adds a node whose connections are read in this very tick, and so are no news.
+    /// Adds a node whose connections are read in this very tick. Those that it has already are
+    /// therefore not told of as changes.
     pub fn add_node(&mut self, id: InstanceId) {
         if let Some(reader) = self.reader
             && let Some(known) = self.add(id)
@@ -92,6 +98,7 @@ impl Listeners {
         match self.reader {
             Some(reader) => reader.sums(&self.ids, &mut self.sums),
             None => {
+                // No sum ever differs then, but freed listeners still have to be dropped.
                 self.sums = self
                     .ids
                     .iter()
@@ -119,7 +126,8 @@ impl Listeners {
         changes
     }
 
-    /// Returns what is known of it if it is new. All connections that it has count as changes.
+    /// Adds an object unless it is known, and returns its entry if it is new. The entry is empty,
+    /// so all connections that the object has count as changes unless the caller fills it.
     fn add(&mut self, id: InstanceId) -> Option<&mut Known> {
         if self.standings.contains_key(&id) {
             return None;
@@ -131,7 +139,7 @@ impl Listeners {
 }
 
 impl Known {
-    /// A freed listener has none.
+    /// The connections that lead to `listener` at present. A freed listener has none.
     fn read(reader: IncomingConnections, listener: InstanceId) -> Self {
         let mut connections = reader.list(listener);
         connections.sort_unstable();

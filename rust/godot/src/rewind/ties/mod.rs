@@ -23,7 +23,8 @@ pub(super) use outsiders::Outsiders;
 
 use super::values::{Identities, deep_copy, is_equal, items_of};
 
-/// The engine's own groups, and ours, start with an underscore.
+/// The names of the game's groups that the node is in. Those that start with an underscore are left
+/// out, as the engine's own and ours do.
 pub(super) fn read_groups(node: &Gd<Node>) -> Variant {
     let groups = node.get_groups();
     let games = groups.iter_shared().filter(|group| !group.begins_with("_"));
@@ -46,7 +47,7 @@ pub(super) fn restore_groups(node: &mut Gd<Node>, mirror: &mut Variant) {
     *mirror = read_groups(node);
 }
 
-/// Each name, and then its value.
+/// The object's metadata as one flat list: each name, and then its value.
 pub(super) fn read_metadata(object: &Gd<Object>) -> Variant {
     let names = object.get_meta_list();
     let pairs = names
@@ -69,7 +70,8 @@ pub(super) fn restore_metadata(node: &mut Gd<Node>, mirror: &mut Variant, identi
     *mirror = wanted;
 }
 
-/// An array, or null in place of an empty one.
+/// An array of `items`, or null if there are none. Most nodes have none, and null takes no memory
+/// of its own.
 fn list(items: Vec<Variant>) -> Variant {
     if items.is_empty() {
         return Variant::nil();

@@ -2,6 +2,9 @@
 //!
 //! Nothing tells when such a node first connects, and it does not go back in time. But it has to hear
 //! of the node that is revived in place of a freed one.
+//!
+//! So the connections are noted when the tree tells that the node has left, are pointed at the new
+//! node by `hand_on`, and are made by `reconnect`.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -16,6 +19,7 @@ use crate::rewind::values::live_object;
 
 /// A tracked node's signals, and who outside listened to them when it last left the tree.
 struct Emitter {
+    /// It lists the signals to look at.
     layout: Rc<Layout>,
     /// They are dropped once they have been made again.
     links: Vec<Link>,
@@ -29,7 +33,8 @@ pub(in crate::rewind) struct Outsiders {
     /// It is shared with the handler, and is never borrowed while a node can leave the tree.
     emitters: Rc<RefCell<Emitters>>,
     node_removed: Signal,
-    /// It shares `emitters`, and so is no `Connection`, whose handler any thread may call.
+    /// It is a plain callable for the main thread, because it holds an `Rc` of `emitters`. The
+    /// handler of a `Connection` may be called on any thread, and so cannot.
     handler: Callable,
 }
 
@@ -76,7 +81,8 @@ impl Outsiders {
         }
     }
 
-    /// Connects those who listened to a revived node's earlier self. It must have its script.
+    /// Connects those who listened to a revived node's earlier self. The node must have its script
+    /// by then, which may declare the signals.
     pub fn reconnect(&self, id: InstanceId) {
         let links =
             (self.emitters.borrow_mut().get_mut(&id)).map(|it| std::mem::take(&mut it.links));
@@ -94,7 +100,8 @@ impl Drop for Outsiders {
     }
 }
 
-/// A node that is being freed still has its connections when the tree tells of it.
+/// Notes which nodes outside listen to `node`, if it is tracked. A node that is being freed still
+/// has its connections when the tree tells of it.
 fn note_departure(emitters: &mut Emitters, node: &Gd<Object>) {
     let Some(emitter) = emitters.get(&node.instance_id()) else {
         return;

@@ -19,10 +19,11 @@ use super::values::Serial;
 use crate::engine::gdext::getter_list::ClassedObject;
 use crate::engine::gdext::prefetch::prefetch;
 
-/// What has grown old or fallen out of use is looked for once in so many ticks.
+/// What has grown old or fallen out of use is looked for once in so many ticks. The history may
+/// therefore hold this many ticks more than can be gone back to.
 const TIDYING_TICKS: u32 = 32;
-/// A tick's time goes to waiting for memory. So what a node leads to is fetched this many nodes
-/// before its turn, and the node itself twice as early.
+/// Most of the time that recording takes is spent waiting for memory. So what a node leads to is
+/// fetched this many nodes before its turn, and the node itself twice as early.
 const LOOK_AHEAD: usize = 4;
 
 /// The target and all below it, at the latest tick and before.
@@ -31,14 +32,16 @@ pub(super) struct TrackedScene {
     pub context: Context,
     /// What the nodes' variables and properties lead to.
     references: References,
-    /// The places in the roster of the nodes that are read as a tick begins.
+    /// The places in the roster of the nodes that are read as a tick begins: stepped bodies and
+    /// sensors. It has to be listed anew whenever the places shift.
     early_nodes: Vec<usize>,
-    /// The bodies that the next step is to be corrected for, and whether their server has its result.
+    /// The bodies that are to be corrected as the first tick after a rewind begins. The phase is
+    /// `AfterStep` once the server has been given the result of the step.
     corrected: Vec<(Serial, Phase)>,
 }
 
 impl TrackedScene {
-    /// Reads it as tick 0.
+    /// Reads `target` and all that it leads to, as tick 0.
     pub fn new(target: &Gd<Node>, notices: Notices) -> Self {
         let mut context = Context::new(notices);
         let roster = Roster::new(target, &mut context);
@@ -57,6 +60,7 @@ impl TrackedScene {
 
     /// Notes what the physics has done before `tick`. Soon after a rewind it runs the game's handlers.
     pub fn begin_tick(&mut self, tick: Tick, since: SinceRewind) {
+        // A vehicle has had the two ticks that it draws its wheels between.
         if since.ticks == 2 {
             self.release_wheels();
         }
@@ -127,7 +131,8 @@ impl TrackedScene {
         if is_tidying {
             self.roster.drop_unneeded(&mut context.identities);
         }
-        // They are listed anew on the way, since a second pass would cost as much as the early one.
+        // The early nodes are listed anew on the way, since a pass of its own over the roster would
+        // cost as much as reading them.
         self.early_nodes.clear();
         let mut behind = Vec::new();
         for place in 0..self.roster.nodes.len() {
@@ -163,6 +168,7 @@ impl TrackedScene {
             }
         }
         context.awaits.record(tick, oldest);
+        // These come after the connections have been recorded, which must not find them broken.
         for place in behind {
             self.roster.nodes[place].mute();
         }

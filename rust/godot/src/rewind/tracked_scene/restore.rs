@@ -3,6 +3,9 @@
 //! Which nodes there are comes first, since values lead to nodes. Then come animations, which
 //! overwrite properties; the values; the physics, which needs shapes and masks; and last the
 //! connections, so that nothing is heard of the rest.
+//!
+//! `prepare` begins a journey and `resume` ends it. Between them, `go_back` moves the mirrors, and
+//! `show` restores only what can be seen. Most of this runs the game's scripts.
 
 use ghost_core::rewind::Tick;
 use godot::prelude::*;
@@ -16,7 +19,8 @@ use crate::rewind::state::Selection;
 use crate::rewind::values::Birth;
 
 impl TrackedScene {
-    /// Gets ready to go back from `now`: from here on the game hears nothing of the physics.
+    /// Gets ready to go back from `now`, the latest tick. It catches up with the tree, drops the
+    /// nodes that have since chosen to stay in the present, and mutes the reports of overlaps.
     pub fn prepare(&mut self, now: Tick, tree: &Gd<SceneTree>) {
         self.note_unrecorded_nodes(now);
         self.roster.drop_ignored(tree, &mut self.context.identities);
@@ -33,8 +37,10 @@ impl TrackedScene {
         }
     }
 
-    /// With physics interpolation, a vehicle draws its wheels where its last two ticks had them. So it
-    /// leaves them alone until it has had two more.
+    /// Keeps vehicles from placing their wheels until the second tick after the rewind.
+    ///
+    /// With physics interpolation, a vehicle draws its wheels where its last two ticks had them,
+    /// and those ticks are in the abandoned future.
     pub fn hold_wheels(&mut self) {
         self.call_on("VehicleBody3D", "set_process_internal", vslice![false]);
     }
@@ -69,7 +75,7 @@ impl TrackedScene {
         self.references.restore(Selection::Picture, context);
         for node in self.roster.inside() {
             let id = node.id();
-            // A setter may have set the node going.
+            // If a script's setter has run, it may have set the node going, so that is held again.
             if std::mem::take(&mut node.is_stale)
                 && node.state.restore(Selection::ChangedPicture, context)
             {
@@ -86,10 +92,13 @@ impl TrackedScene {
     }
 
     /// Makes the scene what it was at the latest tick, which ended at `end`, and lets it run on.
-    /// `phase` is `None` if no step after that tick has been seen.
+    ///
+    /// `phase` is `None` if the journey has dropped no tick. The step after the latest tick has
+    /// then not been seen, so there is no result of it to restore.
     pub fn resume(&mut self, (tick, end): (Tick, Birth), phase: Option<Phase>) {
         let start = Birth::now();
         self.restore_existence((tick, end), Search::All);
+        // The mirrors may hold containers again that the abandoned future had let go of.
         self.find_used_references();
         self.remake_lambdas();
         existence::remove_strays(&mut self.roster, start, &self.context);
@@ -110,7 +119,8 @@ impl TrackedScene {
         self.list_early_nodes();
     }
 
-    /// Gives back what the ticks after a rewind would have, for when no more will be recorded.
+    /// Unmutes all nodes and releases the wheels, for a session that ends before the ticks after a
+    /// rewind have done that.
     pub fn let_go(&mut self) {
         self.release_wheels();
         for node in &mut self.roster.nodes {
@@ -118,7 +128,8 @@ impl TrackedScene {
         }
     }
 
-    /// Nodes may have come and gone since the end of `now`. They go back with the rest.
+    /// Records the nodes that have come, gone or moved since the end of `now`. They are logged
+    /// under the following tick, so that they go back with the rest.
     pub fn note_unrecorded_nodes(&mut self, now: Tick) {
         self.context.tick = now + 1;
         self.roster.record(&mut self.context);
@@ -132,7 +143,8 @@ impl TrackedScene {
         self.references.find_used(&mut self.context);
     }
 
-    /// Revived nodes are left as they show, and standing still.
+    /// Gives the tree the nodes of a tick. Those that have been revived or returned also get their
+    /// pose and what else shows, and those in the target are held still.
     fn restore_existence(&mut self, at: (Tick, Birth), search: Search) {
         self.note_unrecorded_nodes(at.0);
         let context = &mut self.context;
@@ -153,7 +165,7 @@ impl TrackedScene {
                 node.state.hold(&mut context.row);
             }
         }
-        // Or each would slide in from the origin.
+        // With physics interpolation, each would otherwise slide in from the origin.
         for mut node in renewed
             .iter()
             .filter_map(|place| self.roster.nodes[*place].get())
@@ -177,6 +189,7 @@ impl TrackedScene {
             .iter()
             .filter_map(|id| self.context.identities.serial_of(*id))
             .collect();
+        // In reverse, so that children mostly go before their parents, as when a scene gets ready.
         for node in self.roster.inside().rev() {
             if node.is_bare
                 && owners.contains(&node.serial)
@@ -187,7 +200,8 @@ impl TrackedScene {
         }
     }
 
-    /// Muted connections are the game's too, so they are made for as long as this takes.
+    /// Restores every node's groups, metadata and connections. Muted connections count among the
+    /// game's, so all nodes are unmuted while this compares them, and are muted again at its end.
     fn restore_ties(&mut self, end: Birth) {
         for node in &mut self.roster.nodes {
             node.unmute();
@@ -202,7 +216,8 @@ impl TrackedScene {
                 revived.push(node.id());
             }
         }
-        // What has just been done is no change to record, and must not hide the same again.
+        // The listeners' sums are brought up to date, and the changes are dropped. Restoring is no
+        // change to record, and with the old sums the game could redo a connection unseen.
         self.context.listeners.find_changes();
         for id in revived {
             self.roster.outsiders.reconnect(id);
@@ -247,7 +262,7 @@ impl TrackedScene {
                 motion.restore_character(node.state.classed());
             }
         }
-        // A cast keeps its result from its own turn in the last tick.
+        // A cast keeps the result of its last update, which was in the abandoned future.
         self.call_on("RayCast*", "force_raycast_update", &[]);
         self.call_on("ShapeCast*", "force_shapecast_update", &[]);
         let Some(phase) = phase else {
@@ -261,7 +276,8 @@ impl TrackedScene {
         }
     }
 
-    /// Calls a method of each node of a class, unless it is disabled. `Camera*` is both cameras.
+    /// Calls a method of each node of a class, unless the node is outside the tree, has `enabled`
+    /// off or lacks the method. A class that ends in `*` is both its 2D and its 3D form.
     pub fn call_on(&mut self, class: &str, method: &str, arguments: &[Variant]) {
         let (method, enabled) = (StringName::from(method), StringName::from("enabled"));
         for node in self.roster.inside() {

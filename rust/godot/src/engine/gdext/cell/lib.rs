@@ -8,6 +8,10 @@
 //! There is one lock, and not one for each object, so that no two threads can wait for each other,
 //! and so that objects may share an `Rc`. In return a borrow must be short, and must not wait for a
 //! script or a thread. Slow work, such as reading a file, is done between borrows.
+//!
+//! gdext has a third kind of access beside the two borrows. `base_mut()` lends an exclusive borrow
+//! back to the cell, so that the engine can call the same object again meanwhile. That is what a
+//! loan is in this file.
 
 #![allow(unsafe_code, reason = "a cell hands out references by its own counts")]
 
@@ -24,9 +28,11 @@ pub mod panicking {
     pub use crate::{GdCell, InaccessibleGuard, MutGuard, RefGuard};
 }
 
+/// The one lock. Each guard holds it once more, and it is free when a thread's last guard is gone.
 static LOCK: RawReentrantMutex<RawMutex, RawThreadId> = RawReentrantMutex::INIT;
 
-/// One hold of the lock by this thread. The pointer keeps it from being sent to another.
+/// One hold of the lock by this thread. The marker of a pointer keeps it from being sent to another
+/// thread, which could not unlock it.
 #[derive(Debug)]
 pub struct LockHold(std::marker::PhantomData<*const ()>);
 
@@ -57,12 +63,15 @@ impl Drop for LockHold {
 #[derive(Debug, Default)]
 struct GuardCounts {
     shared: Cell<usize>,
+    /// It can be above 1, since a borrow that has been lent allows another.
     exclusive: Cell<usize>,
     /// How many of the exclusive ones have been lent, and so cannot be used for now.
     lent: Cell<usize>,
 }
 
 impl GuardCounts {
+    /// Whether an exclusive borrow is alive that has not been lent. No other borrow is allowed
+    /// then.
     #[inline]
     fn has_usable_exclusive(&self) -> bool {
         self.exclusive.get() > self.lent.get()
@@ -161,6 +170,8 @@ impl<T> GdCell<T> {
         self.counts.shared.get() + self.counts.exclusive.get() > 0
     }
 
+    /// What a new borrow is derived from: the reference that was lent last, or else the value
+    /// itself.
     #[inline]
     fn pointer(&self) -> NonNull<T> {
         // SAFETY: the address of a field is not null.
@@ -231,7 +242,9 @@ impl<T> Drop for MutGuard<'_, T> {
 #[derive(Debug)]
 pub struct InaccessibleGuard<'cell, T> {
     cell: &'cell GdCell<T>,
+    /// How many loans of this cell were open before this one. At 0, this one has lent the lock too.
     earlier_loans: usize,
+    /// The cell's `lent_reference` from before this loan, which it gets back.
     earlier_reference: Option<NonNull<T>>,
 }
 

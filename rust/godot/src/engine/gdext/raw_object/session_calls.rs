@@ -1,4 +1,7 @@
 //! The direct calls that a recording or a playback makes on every tick, and for every mouse motion.
+//!
+//! They are methods of [`RawObject`] like those of the parent module. They go by pointers, which no
+//! stand-in intercepts, so `Time` and `Input` give their true answers here.
 
 use std::marker::PhantomData;
 use std::sync::LazyLock;
@@ -109,7 +112,8 @@ raw_methods! {
     }
 }
 
-/// The same for methods that return a node. `None` also stands for null.
+/// As `raw_methods!`, for methods that return a node or the tree. Their `None` means that the
+/// object has been freed, or that the method returned null.
 macro_rules! raw_node_getters {
     ($($class:ident { $(fn $method:ident($($name:ident: &$kind:ty),*) -> $result:ident = $hash:literal;)* })*) => {$(
         impl RawObject<$class> {$(
@@ -149,6 +153,8 @@ impl RawObject<Object> {
 }
 
 impl<T> RawObject<T> {
+    /// The object that a method has returned, or `None` for null.
+    ///
     /// # Safety
     /// `object` must be null, or alive and of class `T`.
     unsafe fn from_pointer(object: sys::GDExtensionObjectPtr) -> Option<Self> {
@@ -165,7 +171,8 @@ impl<T> RawObject<T> {
 }
 
 impl RawObject<Object> {
-    /// Calls a method by name, which can run a script. Nothing is logged if the object lacks it.
+    /// Calls a method by name with one argument, which can run a script. The result is dropped.
+    /// Nothing is logged if the object has been freed, lacks the method or refuses the argument.
     pub fn call_if_there(self, method: &StringName, argument: &Variant) {
         let Some(object) = self.pointer() else { return };
         let (mut receiver, mut result) = (Variant::nil(), Variant::nil());
@@ -201,7 +208,8 @@ impl RawObject<SceneTree> {
 }
 
 impl RawObject<InputEvent> {
-    /// The same event, if it is a mouse motion.
+    /// The same event, if it is alive and a mouse motion. It compares the addresses of two class
+    /// names, in place of a cast.
     pub fn as_motion(self) -> Option<RawObject<InputEventMouseMotion>> {
         // SAFETY: a StringName is one pointer to its interned text, which equal names share. The engine
         // keeps the names of its classes for as long as it runs.
