@@ -1,4 +1,7 @@
-//! The `GhostData` class.
+//! The `GhostData` class as scripts see it.
+//!
+//! Its methods take `Gd<Self>` and work on a shared `GhostDataState`, so that none holds a borrow
+//! while it reads or writes a file.
 
 use std::sync::Arc;
 
@@ -38,6 +41,7 @@ pub struct GhostData {
     /// The `SReplay.Recording` of the run, or `null`. It is saved and loaded with the ghost.
     #[var(get = replay_getter, set = replay_setter)]
     replay: PhantomVar<Option<Gd<SReplayRecording>>>,
+    /// All that it holds. A call clones the pointer, and then works with no borrow of the object.
     state: Arc<GhostDataState>,
 }
 
@@ -222,6 +226,7 @@ impl GhostData {
         slice
             .state()
             .set_metadata(state.get_metadata().duplicate_deep());
+        // The slice names the same resources by number, and has the same spawned nodes.
         for entry in [KEPT_ENTRY, SPAWNED_ENTRY] {
             if this.has_meta(entry) {
                 slice.set_meta(entry, &this.get_meta(entry));
@@ -270,6 +275,7 @@ impl GhostData {
     }
 
     /// Wraps a run whose ghost a thread is still finishing. Whatever needs the ghost waits for it.
+    /// `rest` is the document without that ghost, and `duration` is the ghost's, in seconds.
     pub(crate) fn from_unfinished(rest: Document, ghost: LazyGhost, duration: f64) -> Gd<Self> {
         let data = Self::from_document(rest);
         data.state().set_unfinished(ghost, duration);

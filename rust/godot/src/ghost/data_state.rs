@@ -24,6 +24,7 @@ use crate::replay::SReplayRecording;
 #[derive(Default)]
 pub(crate) struct GhostDataState {
     content: Locked<GhostDataContent>,
+    /// Why the last load or save failed.
     error_message: ErrorMessage,
 }
 
@@ -36,7 +37,7 @@ struct GhostDataContent {
     unfinished: Option<(LazyGhost, f64)>,
     /// The very dictionary that scripts hold. It is checked for plain values only when it is saved.
     metadata: VarDictionary,
-    /// Likewise the recording that scripts hold.
+    /// The very recording that scripts hold, so a change to it is in the next save.
     replay: Option<Gd<SReplayRecording>>,
 }
 
@@ -51,6 +52,7 @@ impl FileContent for GhostDataState {
         Ok(())
     }
 
+    /// Fails if there is no run, or if the content cannot be written within the limits of a file.
     fn bytes(&self) -> Result<Vec<u8>, Failure> {
         if self.is_empty() {
             return Err(Failure::new(
@@ -108,6 +110,7 @@ impl GhostDataState {
         known.unwrap_or_else(|| self.ghost().map_or(0.0, |ghost| ghost.duration()))
     }
 
+    /// Unlike `get_duration`, this waits for a ghost that a thread is still finishing.
     pub fn is_empty(&self) -> bool {
         self.ghost().is_none()
     }
@@ -180,8 +183,11 @@ impl GhostDataState {
         events.collect()
     }
 
-    /// The run, for which it waits if a thread is still finishing that. A later `load()` replaces the
-    /// `Arc`; it never changes the ghost behind it.
+    /// The run. If a thread is still finishing it, this waits, and gives `None` if that thread
+    /// fails.
+    ///
+    /// A later `load()` replaces the `Arc` and never changes the ghost behind it, so a player can
+    /// tell runs apart by their pointers.
     pub fn ghost(&self) -> Option<Arc<Ghost>> {
         let ready = self.content.with(|it| it.document.ghost.clone());
         ready.or_else(|| {
@@ -204,7 +210,8 @@ impl GhostDataState {
         Ok(document)
     }
 
-    /// Replaces everything.
+    /// Replaces everything. The metadata and the replay move out of the document, into a new
+    /// dictionary and a new recording for scripts to hold.
     pub fn set_document(&self, mut document: Document) {
         let content = GhostDataContent {
             metadata: to_dictionary(&std::mem::take(&mut document.label.metadata)),
@@ -225,7 +232,8 @@ impl GhostDataState {
         Some(ghost.track(channel)?.value_at(ghost.tick_at(time)))
     }
 
-    /// Takes a ghost that a thread is still finishing in place of the document's.
+    /// Takes a ghost that a thread is still finishing, with its duration in seconds. The document
+    /// must have no ghost of its own, since `ghost` would prefer that.
     pub fn set_unfinished(&self, ghost: LazyGhost, duration: f64) {
         self.content
             .set(|it| &mut it.unfinished, Some((ghost, duration)));

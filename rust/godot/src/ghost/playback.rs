@@ -14,16 +14,18 @@ use super::recorder::{GhostRecorder, RECORDER_GROUP};
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::misuse::misuse;
 
-/// A node's place in the main loop.
+/// Whether a node is in the main loop, and since when. A physics frame here is a number from
+/// `Engine.get_physics_frames()`, which counts on while the tree is paused.
 #[derive(Default)]
 pub(super) struct MainLoopState {
     /// `None` while the node is outside it.
     tree: Option<RawObject<SceneTree>>,
-    /// The physics frame in which the node entered the tree, and takes no part.
+    /// The physics frame in which the node entered the tree. Godot does not step it in that one.
     entered_frame: u64,
 }
 
 impl MainLoopState {
+    /// `node` must be in the tree.
     pub(super) fn enter_tree(&mut self, node: &Gd<Node>) {
         self.tree = Some(RawObject::new(&node.get_tree()));
         self.entered_frame = Engine::singleton().get_physics_frames();
@@ -33,13 +35,16 @@ impl MainLoopState {
         self.tree = None;
     }
 
-    /// By the lifecycle's events, so that it is false already while the node is leaving.
+    /// Goes by the lifecycle's events. Unlike Godot's own answer, it is already false while the
+    /// node is leaving.
     pub(super) fn is_inside_tree(&self) -> bool {
         self.tree.is_some()
     }
 
     /// The physics frame under way, if `node` takes part in it and a recording that started now
-    /// would still count it.
+    /// would still count it. Playback that starts now may have to make up for that frame.
+    ///
+    /// It borrows a recorder, so none may be mutably borrowed.
     pub(super) fn open_frame(&self, node: &Gd<Node>) -> Option<u64> {
         let engine = Engine::singleton();
         let frame = engine.get_physics_frames();
@@ -52,11 +57,14 @@ impl MainLoopState {
     /// it short.
     pub(super) fn was_counted(&self, frame: u64) -> bool {
         let now = Engine::singleton().get_physics_frames();
+        // If the next tick follows at once, no pause came between. After a gap, only a recorder
+        // knows whether the game ran to the end of that frame.
         frame != now && (frame + 1 == now || self.counted_frame() == Some(frame))
     }
 
     /// Whether the game is paused, and `node` runs only because a node above it always does, as the
-    /// root of many games is set to. A ghost must not run on while its rival cannot.
+    /// root of many games is set to. A ghost must not run on while its rival cannot. `node` is
+    /// called only while the tree is paused.
     #[inline]
     pub(super) fn is_held_by_pause(&self, node: impl FnOnce() -> Gd<Node>) -> bool {
         if self.tree.and_then(|tree| tree.is_paused()) != Some(true) {
@@ -93,7 +101,7 @@ pub(super) fn set_callback_mode(playback: &mut Playback, constant: i32, node: &G
     }
 }
 
-/// The same for the end behaviour.
+/// Sets the end behaviour that a script means by `constant`, or logs that there is none.
 pub(super) fn set_end_behavior(playback: &mut Playback, constant: i32, node: &Gd<Node>) {
     match EndBehavior::from_constant(constant) {
         Some(behavior) => playback.end_behavior = behavior,

@@ -6,7 +6,8 @@ use godot::classes::{ArrayMesh, CapsuleMesh, Mesh, Shader, ShaderMaterial, Stand
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 
-/// A rectangle that shows the part `uv` of a texture. Godot's QuadMesh shows a texture upside down in 2D.
+/// A rectangle that shows the part `uv` of a texture, which goes from 0 to 1. Godot's `QuadMesh`
+/// shows a texture upside down in 2D.
 pub(super) fn quad(rectangle: Rect2, uv: Rect2) -> Gd<Mesh> {
     let corners = [Vector2::ZERO, Vector2::RIGHT, Vector2::DOWN, Vector2::ONE];
     let points = corners.map(|corner| rectangle.position + corner * rectangle.size);
@@ -43,7 +44,8 @@ pub(super) fn tinted_material() -> Gd<StandardMaterial3D> {
     material
 }
 
-/// Shows the part of the texture that an instance's custom data names.
+/// Shows the part of the texture that an instance's custom data names: its corner in `xy`, and its
+/// size in `zw`.
 pub(super) fn frame_material() -> Gd<ShaderMaterial> {
     let mut shader = Shader::new_gd();
     shader.set_code("shader_type canvas_item;\nvoid vertex() { UV = INSTANCE_CUSTOM.xy + UV * INSTANCE_CUSTOM.zw; }");

@@ -12,13 +12,14 @@ use crate::engine::requests::{Requester, perform_requests};
 use crate::engine::spatial::find_node;
 
 impl GhostCrowd {
-    /// Has the sprite read before the first ghost is added, as each ghost's frames are worked out from
-    /// it.
+    /// Has the sprite read before the first ghost is added, as each ghost's frames are worked out
+    /// from it. Once there is a ghost, a change of `sprite_path` has no effect.
     pub(super) fn want_sprite(&mut self) {
         self.is_sprite_due = self.state.crowd.is_empty() && !self.sprite_path.is_empty();
     }
 
-    /// Makes a change under a borrow, and then performs the requests that it left.
+    /// Makes a change under a borrow, and then performs the requests that it left. `change` must
+    /// run no script. The crowd may have been freed when this returns.
     pub(super) fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
         change(&mut this.bind_mut());
         perform_requests(&mut this);
@@ -35,8 +36,8 @@ impl LifecycleListener for GhostCrowd {
         }
         Self::change(this, |crowd| match event {
             LifecycleEvent::EnteredTree | LifecycleEvent::Ready => {
-                // Both come in every mode: a frame redraws an interpolated crowd, or one whose target
-                // has moved.
+                // Ticks and frames are both asked for in every mode: a frame redraws an
+                // interpolated crowd, or one whose target has moved.
                 let is_in_game = !Engine::singleton().is_editor_hint();
                 crowd.state.main_loop.enter_tree(&node);
                 crowd.lifecycle.follow_on_main_thread(&node);

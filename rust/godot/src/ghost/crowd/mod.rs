@@ -69,6 +69,7 @@ pub struct GhostCrowd {
     #[var(get, set)]
     end_behavior: PhantomVar<i32>,
 
+    /// The ghosts and the playhead.
     state: CrowdState,
     /// Whether the next request is to read the node at `sprite_path`, whose getters may run scripts.
     is_sprite_due: bool,
@@ -119,6 +120,7 @@ impl GhostCrowd {
         #[opt(default = Color::WHITE)] tint: Color,
     ) -> Error {
         let ghost = data.and_then(|data| data.state().ghost());
+        // The sprite is read before the ghost is added, as its frames are worked out then.
         if ghost
             .as_ref()
             .is_some_and(|ghost| ghost.space() == Space::TwoD)

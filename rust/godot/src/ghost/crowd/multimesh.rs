@@ -1,8 +1,11 @@
 //! The MultiMesh that shows a crowd, in 2D or 3D.
 //!
-//! The node is the game's, and so may be its MultiMesh, mesh and material. The crowd sets the layout
-//! and the instances, supplies whatever is missing, and puts all of that on loans. The game may change
-//! any of it between two frames, so the layout is checked on each.
+//! The node is the game's, and so may be its MultiMesh, mesh and material. The crowd sets the
+//! layout and the instances, and supplies whatever is missing. What it changes of the node is on
+//! loans. A MultiMesh of the game's own is only emptied in the end, and keeps the layout and any
+//! mesh that the crowd gave it.
+//!
+//! The game may change any of it between two frames, so the layout is checked on each.
 
 use ghost_core::ghost::Space;
 use ghost_core::ghost::crowd::CrowdBounds;
@@ -34,7 +37,7 @@ pub(crate) struct CrowdFrame {
     pub count: i32,
     /// The instances, laid out as `MultiMesh.buffer` takes them.
     pub buffer: PackedFloat32Array,
-    /// Around the ghosts' origins, in the target's space.
+    /// The box around the ghosts' origins, in the target's space, with their largest scale.
     pub bounds: CrowdBounds,
     /// The texture and the rectangle of a sprite, whose frames are in the buffer as custom data.
     pub sprite: Option<(Gd<Texture2D>, Rect2)>,
@@ -47,7 +50,8 @@ pub(crate) enum MultiMeshTarget {
 }
 
 impl MultiMeshTarget {
-    /// The target at `path` from `crowd`, or its parent if the path is empty.
+    /// The target at `path` from `crowd`, or its parent if the path is empty. `None` as for
+    /// [`Self::of`].
     pub fn find(crowd: &Gd<Node>, path: &NodePath) -> Option<Self> {
         Self::of(match path.is_empty() {
             true => crowd.get_parent()?,
@@ -131,7 +135,8 @@ impl MultiMeshTarget {
         }
     }
 
-    /// Shows a frame, or no ghost at all.
+    /// Shows a frame, or no ghost at all. It changes the game's nodes and resources, which may run
+    /// scripts.
     pub fn show(&mut self, frame: Option<CrowdFrame>) {
         let Some(CrowdFrame {
             count,
@@ -169,7 +174,8 @@ impl MultiMeshTarget {
         }
     }
 
-    /// What the user should change so that tints show, if anything.
+    /// What the user should change so that tints show, if anything. Only a standard 3D material is
+    /// judged.
     pub fn tint_warning(&self) -> Option<&'static str> {
         let Self::ThreeD(node) = self else {
             return None;
@@ -195,7 +201,9 @@ impl MultiMeshTarget {
         }
     }
 
-    /// The node's MultiMesh, laid out for a buffer of `count` ghosts. `sprite` is as in [`CrowdFrame`].
+    /// The node's MultiMesh, laid out for a buffer of `count` ghosts. `sprite` is as in
+    /// [`CrowdFrame`]. Its texture and rectangle, like the defaults, are applied only when the
+    /// layout has to change.
     fn prepare(&mut self, count: i32, sprite: Option<(Gd<Texture2D>, Rect2)>) -> Gd<MultiMesh> {
         let format = match self {
             Self::TwoD(_) => TransformFormat::TRANSFORM_2D,
@@ -214,6 +222,7 @@ impl MultiMeshTarget {
             multimesh.set_use_colors(true);
             multimesh.set_use_custom_data(sprite.is_some());
             multimesh.set_instance_count(count);
+            // The quad shows the whole texture, and the shader narrows that to each ghost's frame.
             if let (Self::TwoD(node), Some((texture, rectangle))) = (&mut *self, sprite) {
                 multimesh.set_mesh(&quad(rectangle, Rect2::new(Vector2::ZERO, Vector2::ONE)));
                 node.set_texture(&texture);
@@ -233,7 +242,8 @@ impl MultiMeshTarget {
     fn add_defaults(&mut self, multimesh: &mut Gd<MultiMesh>) {
         let mesh = multimesh.get_mesh().unwrap_or_else(|| match self {
             Self::TwoD(node) => {
-                // The renderer is given an `AtlasTexture`'s whole sheet.
+                // The renderer is given an `AtlasTexture`'s whole sheet, so the quad's UVs have to
+                // pick out the region.
                 let plain = Rect2::new(Vector2::ZERO, Vector2::splat(PLAIN_SIDE));
                 let (sheet, region) = node.get_texture().map_or((plain.size, plain), |texture| {
                     let (sheet, region) = atlas_region(&texture);

@@ -3,6 +3,10 @@
 //! A run does not say which frame shows. It has the sprite's own channels where the game set them, and
 //! only an animation's name and time where an `AnimationPlayer` did. So the live character is read once
 //! into the core's [`SpriteModel`], from which the core works out each ghost's frames.
+//!
+//! Every frame is drawn on one rectangle. The positions and scales of the nodes between the root
+//! and the sprite are taken at rest, and their rotations are ignored. Of an animation, only a value
+//! track on the sprite's `frame` or `frame_coords` is followed.
 
 use ghost_core::ghost::crowd::sprite::{FrameKeys, SpriteModel, SpritePose};
 use ghost_core::scene::channel_name::channel;
@@ -21,16 +25,19 @@ use crate::scene::{CharacterRest, SceneBlueprint, SceneLibrary};
 pub(super) struct SpriteSheet {
     /// Which channels and animations choose the frame, and which mirror it.
     pub(super) model: SpriteModel,
+    /// The sprite's own sheet, or one that its frames were copied into.
     pub(super) texture: Gd<Texture2D>,
     /// The rectangle that is drawn, in the space of the character's root.
     pub(super) quad: Rect2,
     /// Each frame's part of the texture, in pixels. There is at least one.
     frames: Vec<Rect2>,
+    /// In pixels. It is kept here, as it is needed for each ghost in each picture.
     texture_size: Vector2,
 }
 
 impl SpriteSheet {
-    /// `None` unless `sprite` is a `Sprite2D` or an `AnimatedSprite2D` with a picture.
+    /// Reads the whole character that `sprite` is a part of, which may run its scripts. `None`
+    /// unless `sprite` is a `Sprite2D` or an `AnimatedSprite2D` with a picture.
     pub(super) fn read(sprite: &Gd<Node2D>) -> Option<Self> {
         // Channels are named from the recorder's target, and leave out what is at rest.
         let root = recorded_root(sprite);
@@ -109,7 +116,8 @@ impl SpriteSheet {
     }
 }
 
-/// The texture that the renderer has for `texture`, and the part of it that is shown.
+/// The texture that the renderer has for `texture`, and the part of it that is shown, in pixels. An
+/// `AtlasTexture` is followed to its atlas, which may be one itself.
 pub(super) fn atlas_region(texture: &Gd<Texture2D>) -> (Gd<Texture2D>, Rect2) {
     let part = texture.clone().try_cast::<AtlasTexture>().ok();
     match part.and_then(|part| Some((part.get_atlas()?, part.get_region()))) {
@@ -131,6 +139,7 @@ pub(super) fn atlas_region(texture: &Gd<Texture2D>) -> (Gd<Texture2D>, Rect2) {
 fn recorded_root(sprite: &Gd<Node2D>) -> Gd<Node> {
     let sprite = sprite.clone().upcast::<Node>();
     let above = || std::iter::successors(Some(sprite.clone()), |node| node.get_parent());
+    // A `scope` of 0 is a character's. A level's recorder names its channels from the level.
     let has_recorder = |node: &Gd<Node>| {
         node.get_children()
             .iter_shared()
@@ -172,8 +181,8 @@ fn sheet_frames(
     Some((texture, (0..columns * rows).map(frame).collect()))
 }
 
-/// The frames of all animations, one after another. `model` is told where each animation's are. They
-/// are copied only if they differ in texture or size.
+/// The frames of all animations, one after another. `model` is told where each animation's are.
+/// They are copied into a new texture only if they differ in texture or size.
 fn animated_frames(
     sprite: &Gd<AnimatedSprite2D>,
     model: &mut SpriteModel,
@@ -213,12 +222,14 @@ fn packed(textures: &[Gd<Texture2D>]) -> Option<(Gd<Texture2D>, Vec<Rect2>)> {
         .map(|texture| texture.get_size().to_vector2i());
     // A pixel all round keeps a filter from reaching into the next frame.
     let cell = sizes.fold(Vector2i::ZERO, Vector2i::coord_max) + Vector2i::splat(2);
+    // The cells form a square, with this many along each side.
     let side = (textures.len() as f64).sqrt().ceil() as i32;
     let mut sheet = Image::create_empty(cell.x * side, cell.y * side, false, Format::RGBA8)?;
     let mut frames = Vec::new();
     for (index, texture) in (0..).zip(textures) {
         let corner = cell * Vector2i::new(index % side, index / side);
         frames.push(Rect2i::new(corner, cell).to_rect2());
+        // The image is duplicated before it is converted, as the texture may hand out its own.
         if let Some(mut image) = texture.get_image().map(|image| image.duplicate_resource()) {
             image.decompress();
             image.convert(Format::RGBA8);
@@ -232,7 +243,8 @@ fn packed(textures: &[Gd<Texture2D>]) -> Option<(Gd<Texture2D>, Vec<Rect2>)> {
     Some((ImageTexture::create_from_image(&sheet)?.upcast(), frames))
 }
 
-/// For each of the player's animations that sets the sprite's frame, its keys.
+/// The name and the keyframes of each of the player's animations that sets the sprite's frame. Only
+/// the first such track of an animation is read, and only a linear loop counts as a loop.
 fn frame_keys(player: &Gd<AnimationPlayer>, sprite: &Gd<Node2D>) -> Vec<(String, FrameKeys)> {
     let columns = sprite.get("hframes").try_to::<i64>().unwrap_or(1);
     let keys_of = |name: &GString| {

@@ -19,9 +19,10 @@ use crate::scene::Loans;
 
 /// What a crowd does with no borrow held.
 pub(crate) enum CrowdRequest {
-    /// With no frame, no ghost shows.
+    /// Hands the posed ghosts to the target. With no frame, no ghost shows.
     Show(MultiMeshTarget, Option<CrowdFrame>),
-    /// With the node at `sprite_path`, unless that is missing or not 2D.
+    /// Reads the frames of the node at `sprite_path`. `None` if that is missing or not 2D, which is
+    /// logged.
     ReadSprite(Option<Gd<Node2D>>),
     /// Restores a target that is no longer drawn in.
     GiveBack(Loans),
@@ -31,10 +32,12 @@ pub(crate) enum CrowdRequest {
 /// A crowd's ghosts and playback, and the notes from which its requests are made.
 #[derive(Default)]
 pub(super) struct CrowdState {
+    /// The core's copy of each run's poses, in the order of adding.
     pub(super) crowd: Crowd,
     pub(super) playback: Playback,
     pub(super) main_loop: MainLoopState,
-    /// The position before the last tick, if the ghosts moved smoothly from there.
+    /// The position in seconds before the last tick, if the ghosts moved smoothly from there under
+    /// physics interpolation. Frames are then posed between that and the playhead.
     pub(super) previous_time: Option<f64>,
     /// Whether the MultiMesh is behind, which the next tick or frame mends.
     pub(super) is_stale: bool,
@@ -46,15 +49,18 @@ pub(super) struct CrowdState {
     is_draw_due: bool,
     /// Whether `finished` is still to be emitted.
     is_finish_due: bool,
-    /// Also set by `play()` and `stop()`, which autoplay must not overrule.
+    /// Whether autoplay has had its turn. `play()` and `stop()` set it too, as autoplay must not
+    /// overrule them.
     has_autoplayed: bool,
     /// The node that shows the ghosts, with what the crowd has changed of it.
     shown_in: Option<(InstanceId, Loans)>,
-    /// The conversion with which the ghosts that show were posed.
+    /// The transform from global space to the target's with which the ghosts were last posed.
+    /// `None` while none shows.
     drawn_to_local: Option<Affine3A>,
     /// What the MultiMesh was last given. It is kept so that its memory is used again.
     buffer: PackedFloat32Array,
-    /// The sprite that the ghosts are drawn as, and each one's frames.
+    /// The sprite that the ghosts are drawn as, and a timeline of frames for each ghost, in the
+    /// same order.
     pub(super) sprite: Option<(SpriteSheet, Vec<SpriteTimeline>)>,
 }
 
@@ -77,10 +83,12 @@ impl CrowdState {
         (self.crowd, self.buffer, self.sprite) = Default::default();
         self.stop();
         self.playback.set_duration(0.0);
+        // This comes last, as `stop` sets it.
         self.has_autoplayed = false;
     }
 
-    /// `node` is the crowd, whose place in the tick decides whether it owes one.
+    /// Plays from `from` seconds. `node` is the crowd, whose place in the tick decides whether it
+    /// has to make that tick up.
     pub(super) fn play(&mut self, from: f64, node: &Gd<Node>) {
         self.playback.play(from, self.main_loop.open_frame(node));
         self.has_autoplayed = true;
@@ -112,8 +120,8 @@ impl CrowdState {
 
     /// A physics tick of `delta` seconds, in any callback mode.
     pub(super) fn tick(&mut self, delta: f64, node: &Gd<Node>) {
-        // The last frame drew a moment before the last tick's end, which has to show if nothing
-        // follows.
+        // An interpolated frame shows a moment before the end of the last tick. If this tick plays
+        // nothing, that end still has to be drawn.
         self.is_stale |= self.previous_time.take().is_some();
         if self.main_loop.is_held_by_pause(|| node.clone()) {
             return;
@@ -140,7 +148,9 @@ impl CrowdState {
             self.is_stale || self.previous_time.is_some() || self.has_target_moved();
     }
 
-    /// Loans go back before another target is drawn in, and `finished` comes after the last pose.
+    /// What to do next with no borrow held. Loans go back before another target is drawn in, and
+    /// `finished` comes after the last pose. A draw that is due waits until it is asked for on the
+    /// main thread and inside the tree.
     pub(super) fn next_request(
         &mut self,
         node: &Gd<Node>,
@@ -168,7 +178,7 @@ impl CrowdState {
         std::mem::take(&mut self.is_finish_due).then_some(CrowdRequest::EmitFinished)
     }
 
-    /// Returns whether the ghosts moved on smoothly, and still play.
+    /// Plays `seconds`, and returns whether the ghosts moved on smoothly and still play.
     fn step(&mut self, seconds: f64) -> bool {
         let Some(played) = self.playback.advance(seconds) else {
             return false;
@@ -178,7 +188,8 @@ impl CrowdState {
         !played.finished && !played.wrapped
     }
 
-    /// For a change of position that must not be interpolated.
+    /// Has the next request pose the ghosts, for a change of position that must not be
+    /// interpolated.
     fn draw_at_once(&mut self) {
         (self.previous_time, self.is_draw_due) = (None, true);
     }
@@ -191,7 +202,8 @@ impl CrowdState {
         }
     }
 
-    /// Ghosts that stand still must not be carried along by their node.
+    /// Whether the target has moved, or is gone, since the ghosts were posed in its space. Ghosts
+    /// that stand still must not be carried along by their node.
     fn has_target_moved(&self) -> bool {
         let target = self
             .shown_in
@@ -225,8 +237,9 @@ impl CrowdState {
     /// Copies the crowd's poses to `buffer`, each followed by its sprite's frame at `time` if there is
     /// a sprite.
     fn fill_buffer(&mut self, time: f64) {
-        /// The numbers of a 2D instance, and of its custom data.
+        /// The numbers of a 2D instance: eight of its transform and four of its colour.
         const POSE: usize = 12;
+        /// The numbers of an instance's custom data.
         const CUSTOM: usize = 4;
         let poses = self.crowd.buffer();
         let Some((sheet, timelines)) = &mut self.sprite else {
@@ -241,7 +254,8 @@ impl CrowdState {
         }
     }
 
-    /// The ghosts as `target` is to show them now. The first call notes what showing will change of it.
+    /// The ghosts as `target` is to show them now, or `None` if none is to show. The first call for
+    /// a target notes what showing will change of it.
     fn pose(&mut self, target: &MultiMeshTarget) -> Option<CrowdFrame> {
         if self.is_hidden || !self.playback.shows() {
             return None;

@@ -2,6 +2,10 @@
 //!
 //! Its lights, environment, cameras and tiles then meet nothing of the live level, which goes on
 //! underneath as if nothing had happened.
+//!
+//! Under the player there is a `CanvasLayer` with two children: a `SubViewport`, which holds the
+//! copy and the cameras, and a `TextureRect`, which shows its picture. The game can reach and free
+//! any of them, so `is_alive` is asked before they are used.
 
 use super::puppet_view::Visibility;
 use ghost_core::ghost::{Ghost, Space};
@@ -69,7 +73,7 @@ const COPIED_SETTINGS: [&str; 17] = [
     "positional_shadow_atlas_size", "anisotropic_filtering_level", "texture_mipmap_bias", "canvas_cull_mask",
 ];
 
-/// The same for a 3D camera.
+/// The settings of a 3D camera that decide how its picture looks.
 const LENS: [&str; 7] = [
     "projection",
     "fov",
@@ -88,19 +92,20 @@ pub(super) struct ClipView {
     viewport: Gd<SubViewport>,
     /// Shows the viewport's picture over the whole of the game's.
     screen: Gd<TextureRect>,
-    /// The cameras that the run moves, and those that the player moves in the other modes. An engine
-    /// without 3D has only the first of each.
+    /// The 2D and the 3D camera that the run moves. An engine without 3D has only the first.
     recorded: (Gd<Camera2D>, Option<Gd<Camera3D>>),
+    /// The cameras that the player moves itself, for `CAMERA_FOLLOW` and `CAMERA_FREE`.
     own: (Gd<Camera2D>, Option<Gd<Camera3D>>),
     /// Whether the run has a 2D camera's channels. Without them the canvas is shown unmoved.
     has_2d_camera: bool,
     /// The mode whose cameras were last made current.
     current: Option<CameraMode>,
-    /// The path that the camera is to follow, and the node that it leads to.
+    /// The path that the camera is to follow, and the node that it leads to. A path that leads
+    /// nowhere is kept too, so that it is warned about once.
     followed: Option<(NodePath, Option<Spatial>)>,
-    /// What the layer and the viewport were last told.
+    /// Whether the layer was last shown and the viewport last told to draw.
     is_shown: bool,
-    /// The live level that the clip is of.
+    /// The live level that the clip is of. `None` if it plays on a scene alone.
     live_level: Option<InstanceId>,
     /// It is there just while the live level is hidden.
     hider: Option<LevelHider>,
@@ -122,7 +127,7 @@ impl ClipView {
         (view, puppet)
     }
 
-    /// The view alone, with its cameras.
+    /// The view alone, with its cameras, added under `player` and hidden.
     fn new(player: &mut Gd<Node>, live_level: Option<InstanceId>) -> Self {
         let mut viewport = SubViewport::new_alloc();
         let outer = player.get_viewport();
@@ -142,11 +147,13 @@ impl ClipView {
             viewport.set_as_audio_listener_3d(true);
         }
         viewport.set_disable_input(true);
+        // This lets `fit_to_screen` give it the game's units and the screen's pixels.
         viewport.set_size_2d_override_stretch(true);
         viewport.set_as_audio_listener_2d(true);
         viewport.set_update_mode(UpdateMode::DISABLED);
         let cameras = || {
             let mut camera_2d = Camera2D::new_alloc();
+            // By default a 2D camera's view does not turn with its node.
             camera_2d.set_ignore_rotation(false);
             // Godot would otherwise change this itself under physics interpolation, with a warning.
             if player.get_tree().is_physics_interpolation_enabled() {
@@ -247,7 +254,8 @@ impl ClipView {
         self.followed = Some((path.clone(), found));
     }
 
-    /// The picture is blended as premultiplied, so its tint has to be too.
+    /// Multiplies the whole picture by `tint`. The picture is blended as premultiplied, so its tint
+    /// has to be too.
     pub(super) fn set_tint(&mut self, tint: Color) {
         if self.is_alive() {
             self.screen.set_modulate(Color::from_rgba(
@@ -259,7 +267,8 @@ impl ClipView {
         }
     }
 
-    /// Brings the picture up to date, after the level has been posed.
+    /// Brings the picture up to date, after the copy has been posed. It also hides the live level
+    /// or gives it back, and so has to be called for a clip that has just been hidden too.
     pub(super) fn update(
         &mut self,
         visibility: Visibility,
@@ -298,6 +307,7 @@ impl ClipView {
         if !is_shown {
             return;
         }
+        // A live level that is not hidden shows through where the clip draws nothing.
         let is_transparent = live_level.is_some() && !settings.hides_level;
         if self.viewport.has_transparent_background() != is_transparent {
             self.viewport.set_transparent_background(is_transparent);
@@ -322,7 +332,8 @@ impl ClipView {
         }
     }
 
-    /// A game can reach these through the puppet's parent.
+    /// Whether the cameras and the screen are all still there. A game can reach them through the
+    /// puppet's parent, and free them.
     pub(super) fn is_alive(&self) -> bool {
         let cameras = [&self.recorded, &self.own]
             .iter()
@@ -332,12 +343,14 @@ impl ClipView {
         cameras && self.screen.is_instance_valid()
     }
 
-    /// It has as many pixels as the screen, and as many units as the game's own view.
+    /// Gives the viewport as many pixels as the screen, and as many units as the game's own view.
+    /// It is resized only if either has changed.
     fn fit_to_screen(&mut self) {
         let Some(outer) = self.layer.get_viewport() else {
             return;
         };
         let units = outer.get_visible_rect().size;
+        // A viewport is at least two pixels each way.
         let pixels = (units * outer.get_stretch_transform().scale())
             .round()
             .to_vector2i()
@@ -367,6 +380,7 @@ impl ClipView {
             CameraMode::Follow if followed.is_none() => CameraMode::Recorded,
             mode => mode,
         };
+        // A camera in the middle of the view leaves the canvas unmoved.
         if !self.has_2d_camera {
             self.recorded
                 .0
@@ -433,6 +447,7 @@ impl ClipView {
     /// Takes the view of the game's own current cameras.
     fn mirror(&mut self, outer: &Gd<Viewport>) {
         let ((camera_2d, camera_3d), to_screen) = (&mut self.own, outer.get_canvas_transform());
+        // The 2D view is read from the canvas transform, so the game need not have a `Camera2D`.
         if to_screen.determinant().is_normal() {
             let view = to_screen.affine_inverse();
             camera_2d.set_position(view * (outer.get_visible_rect().size / 2.0));
@@ -449,8 +464,9 @@ impl ClipView {
     }
 }
 
-/// The copy of the node that was at `path` from the live level. A spawned node's key is its slot's, and
-/// one from outside the level hangs under one of two holders.
+/// The copy of the node that was at `path` from the live level. `spawned_keys` turns each step of
+/// the path into a key, since a spawned node's is that of its slot. A path that starts with `../`
+/// leads outside the level, and is looked for under both holders.
 fn find_recorded(
     path: &str,
     spawned_keys: &VarDictionary,

@@ -23,12 +23,13 @@ use crate::engine::variant::to_gstring;
 use crate::ghost::data::GhostData;
 
 impl GhostPlayer {
-    /// `ghost_visible`.
+    /// The property `ghost_visible`, for a race.
     pub(crate) fn is_ghost_visible(&self) -> bool {
         self.ghost_visible
     }
 
-    /// Makes a change under a borrow, and then performs the requests that it left.
+    /// Makes a change under a borrow, and then performs the requests that it left. `change` must
+    /// run no script. The player may have been freed when this returns.
     pub(super) fn change(mut this: Gd<Self>, change: impl FnOnce(&mut Self)) {
         change(&mut this.bind_mut());
         perform_requests(&mut this);
@@ -43,7 +44,8 @@ impl GhostPlayer {
         this.is_instance_valid().then(|| read(&this.bind().state))
     }
 
-    /// Changes a setting, and brings as much up to date as `shown` says, if anything is shown.
+    /// Changes a property, and brings the view up to date as far as `shown` says, if anything is
+    /// shown. The player may have been freed when this returns.
     pub(super) fn change_setting(
         mut this: Gd<Self>,
         shown: ViewChange,
@@ -72,7 +74,8 @@ impl GhostPlayer {
         self.state.set_ghost(self.ghost());
     }
 
-    /// A file that is missing or bad is not logged, as a level's first run has no ghost yet.
+    /// Loads `ghost_path` into `data`. A file that is missing or bad sets `error_message` and is
+    /// not logged, as a level's first run has no ghost yet.
     pub(super) fn load_ghost_path(&mut self) {
         let opened = GhostData::open(&self.ghost_path);
         let message = opened
@@ -83,8 +86,8 @@ impl GhostPlayer {
         self.error_message = message.unwrap_or_default();
     }
 
-    /// Returns whether there is a run. The file may have been written, or `data` loaded anew, since
-    /// either was set.
+    /// Brings the run up to date for `play()` or `seek()`, and returns whether there is one. The
+    /// file may have been written, or `data` loaded anew, since either was set.
     pub(super) fn load_run(&mut self) -> bool {
         if self.data.is_none() && !self.ghost_path.is_empty() {
             self.load_ghost_path();
@@ -99,7 +102,8 @@ impl GhostPlayer {
         has_run
     }
 
-    /// The priorities are read here and when it is ready, as the engine tells of no change to them.
+    /// The node's process priorities are read here and when it is ready, as the engine tells of no
+    /// change to them.
     fn enter_tree(&mut self) {
         let node = self.base().clone();
         self.state.enter_tree(&node);
@@ -107,7 +111,8 @@ impl GhostPlayer {
         self.choose_callbacks();
     }
 
-    /// Once, in a game, after the node's own script is ready.
+    /// Starts autoplay, and has the character's look at rest noted. It is called in a game only,
+    /// after the node's own script is ready.
     fn get_ready(&mut self) {
         let node = self.base().clone();
         self.lifecycle.follow_on_main_thread(&node);
@@ -161,6 +166,7 @@ impl LifecycleListener for GhostPlayer {
 
     fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
         match event {
+            // `begin_step` has made the step, and only its requests are left.
             LifecycleEvent::Tick(_) | LifecycleEvent::Frame(_) => {}
             LifecycleEvent::ExitingTree => this.bind_mut().state.exit_tree(),
             // The puppet has yet to enter, so the view waits for the next event.

@@ -1,4 +1,8 @@
 //! One run matched to one puppet.
+//!
+//! Matching gives each channel to the kind that claims it, which makes a driver for it. That is
+//! done once, so a pose looks up no name. What the drivers change of the puppet is undone before
+//! the next run is matched to it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -18,11 +22,12 @@ use crate::scene::{Loans, PropertyPath};
 
 /// A run, and what has been found out about it while its puppet was planned.
 pub(super) struct PlannedRun {
-    /// As the game gave it.
+    /// The run as the game gave it.
     pub(super) original: Arc<Ghost>,
-    /// With the names that the puppet has, if those are others.
+    /// The run with the names that the puppet has, if those are others.
     pub(super) renamed: Option<Ghost>,
-    /// The one that planning used, with what that has spent of the run's allowance.
+    /// The finder that planning used. It goes on being used, so that a run has one allowance for
+    /// both.
     pub(super) resources: ResourceFinder,
     /// The nodes that the puppet is already known to lack.
     pub(super) missing: Vec<String>,
@@ -33,9 +38,9 @@ pub(super) struct GhostBindings {
     /// The run with the puppet's names, which the drivers read.
     ghost: Arc<Ghost>,
     root_pose: RootPose,
-    /// None if the run moves nothing but the root.
+    /// The drivers of the nodes. `None` if the run moves nothing but the root.
     parts: Option<Box<RunDrivers>>,
-    /// `None` if the character was never hidden.
+    /// Reads whether the character is visible. `None` if it was never hidden.
     root_visible: Option<ChannelReader>,
     /// What that said at the last pose.
     is_root_visible: bool,
@@ -59,6 +64,8 @@ impl GhostBindings {
             missing,
         } = planned;
         let ghost = renamed.map_or_else(|| original.clone(), Arc::new);
+        // A copy was taken over whole when it was made. Of the game's own ghost only the nodes that
+        // the run animates are, and the others go on by themselves.
         if !puppet.target.is_copy() {
             let names = ghost.channels().iter().filter_map(|it| split(&it.name));
             let animated =
@@ -66,6 +73,7 @@ impl GhostBindings {
             let animated: HashSet<_> = animated.map(|(key, _)| key).collect();
             puppet.take_over(|node| animated.contains(node.key.as_str()));
         }
+        // If the root stands still, the label and the fade go by the part that moves.
         if !puppet.target.is_clip() && ghost.position().is_constant() {
             let moving = GhostPath::find(&ghost, |_| glam::DAffine3::IDENTITY);
             puppet.focus_on(moving.part_name(&ghost));
@@ -75,6 +83,7 @@ impl GhostBindings {
         for name in missing {
             channels.report(name);
         }
+        // The list of what could not be recorded only grows, so its last value has all of it.
         if puppet.target.is_copy()
             && let Some(Value::Strings(names)) =
                 ghost.track(UNRECORDED).map(|it| it.value_at(f64::MAX))
@@ -101,7 +110,9 @@ impl GhostBindings {
                 drivers: Vec::new(),
             };
             let parts = RunDrivers::new(&mut binding);
-            // The scene that may not be used has been named, and its every node need not be.
+            // An unclaimed channel has its node reported as missing, unless `is_known` holds. If
+            // planning has named what is lost, such as a scene that may not be used, its every node
+            // need not be.
             let channels = std::mem::take(&mut binding.channels);
             let is_known = |key: &str| {
                 has_lost_nodes
@@ -148,7 +159,8 @@ impl GhostBindings {
         self.root_pose.reference = reference;
     }
 
-    /// Moves the root, if that is all that there is to do.
+    /// Moves the root to `time` seconds, if that is all that there is to do and no script can hear
+    /// of it. False if [`Self::pose`] is needed.
     #[inline]
     pub(super) fn move_root_only(&mut self, time: f64) -> bool {
         let tick = self.ghost.tick_at(time);
@@ -159,7 +171,8 @@ impl GhostBindings {
             && !self.root_pose.pose(&self.ghost, tick, RootUpdate::Changes)
     }
 
-    /// Poses the puppet. Returns whether the root passed a cut.
+    /// Poses the puppet at `time` seconds, which may run scripts. Returns whether the root passed a
+    /// cut. `style` is told when a driver swaps a mesh or a material.
     pub(super) fn pose(
         &mut self,
         time: f64,
@@ -173,6 +186,7 @@ impl GhostBindings {
         if let Some(reader) = &mut self.root_visible {
             self.is_root_visible = reader.is_true(&self.ghost, tick) != Some(false);
         }
+        // The root is posed last, so that the run overrules an animation that has moved it.
         let update = if continuity == Continuity::Jump || has_own_pose {
             RootUpdate::Whole
         } else {

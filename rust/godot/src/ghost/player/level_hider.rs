@@ -19,16 +19,19 @@ const SEARCHED: [&str; 4] = [
     "CanvasLayer",
 ];
 
-/// Has the live level hidden and muted, until it is told to give that back.
+/// Has the live level hidden and muted, until [`Self::give_back`]. Dropping it restores nothing.
 pub(super) struct LevelHider {
     level: InstanceId,
-    /// The level's viewport. All of that counts, as a clip has the sounds of things outside the level.
+    /// The level's viewport. Sounds anywhere in it are muted, as a clip has those of things outside
+    /// the level too.
     top: InstanceId,
-    /// The topmost canvas items of the level's layers.
+    /// The topmost canvas items of the level's layers, which are hidden again on each step.
     items: Vec<Gd<CanvasItem>>,
     /// The nodes that have entered the tree since the last step.
     arrivals: Mailbox<InstanceId>,
+    /// Fills `arrivals` from the tree's `node_added`, for as long as it is kept.
     _connection: Connection,
+    /// Shows the items again, gives the sounds their buses back and removes the muted bus.
     loans: Loans,
 }
 
@@ -71,7 +74,7 @@ impl LevelHider {
         self.level == level.instance_id()
     }
 
-    /// Call it for each step.
+    /// Meets the nodes that have come, and hides the items. Call it for each step.
     pub(super) fn update(&mut self) {
         self.items.retain(Gd::is_instance_valid);
         for id in self.arrivals.take() {
@@ -79,7 +82,7 @@ impl LevelHider {
                 self.meet(&node, &ClassInfo::of(&node));
             }
         }
-        // The renderer is told again whenever the game shows one of them.
+        // A node tells the renderer whenever the game shows it, which would undo this.
         for item in &self.items {
             RenderingServer::singleton().canvas_item_set_visible(item.get_canvas_item(), false);
         }
@@ -120,6 +123,8 @@ impl LevelHider {
         if !is_under(self.top) || line.iter().any(is_left_alone) {
             return;
         }
+        // A plain `AudioStreamPlayer` outside the level, such as the music, is not in the clip and
+        // goes on.
         if !is_sound(class) && is_under(self.level) {
             self.hide(node.clone().cast());
         } else if is_sound(class) && (is_under(self.level) || !class.is("AudioStreamPlayer")) {
@@ -127,7 +132,8 @@ impl LevelHider {
         }
     }
 
-    /// Keeps `item` from being drawn, if it is in a layer that lies over the clip.
+    /// Keeps `item` from being drawn, if it is in a layer that lies over the clip. It is only
+    /// listed here, and [`Self::update`] tells the renderer.
     fn hide(&mut self, item: Gd<CanvasItem>) {
         let is_over_clip = item
             .get_canvas_layer_node()
@@ -150,6 +156,7 @@ impl LevelHider {
             audio.add_bus();
             audio.set_bus_name(index, MUTED_BUS);
             audio.set_bus_mute(index, true);
+            // Loans are undone latest first, so the sounds leave the bus before it is removed.
             self.loans.undo_later(&audio, |mut audio| {
                 let index = audio.get_bus_index(MUTED_BUS);
                 if index > 0 {
@@ -170,8 +177,8 @@ impl LevelHider {
     }
 }
 
-/// At least the nodes under `top` that are of the [`SEARCHED`] classes. The recorder of `level` knows
-/// them, which spares a kill-cam four walks of the level.
+/// The nodes under `top` that are of the [`SEARCHED`] classes, and perhaps others. If `level` is
+/// being recorded its recorder knows them, which spares a kill-cam four walks of the level.
 fn searched_nodes(level: &Gd<Node>, top: &Gd<Node>) -> Vec<Gd<Node>> {
     let recording = GhostRecorder::of_level(level).and_then(|recorder| recorder.bind().recording());
     let is_searched = |class: &ClassInfo| SEARCHED.iter().any(|searched| class.is(searched));

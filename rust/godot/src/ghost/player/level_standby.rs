@@ -2,6 +2,10 @@
 //!
 //! The level's recorder calls [`GhostPlayer::stand_by`] once a frame. The copy grows in a view that is
 //! not drawn and does not process, and the player's first clip takes both over, finished or not.
+//!
+//! The first turn plans the copy and makes only its root. Each later one makes a slice of the
+//! nodes, stage by stage. When the level has gained enough nodes, a whole copy is planned again and
+//! grows on.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -25,14 +29,16 @@ const SLICE_TIME: Duration = Duration::from_micros(500);
 
 /// What a recorder knows of the clips that it will give.
 pub(crate) struct ComingClip {
-    /// With the nodes that have been spawned and are still there.
+    /// The layout that a clip would have, with the nodes that have been spawned and are still
+    /// there.
     pub(crate) layout: Layout,
     /// The scenes and other resources that the layout may name by number.
     pub(crate) kept_resources: VarArray,
     pub(crate) space: Space,
 }
 
-/// Where a player's standby is, if it has one. Clones share the place.
+/// Where a player's standby is, if it has one. Clones share the place, so the view can take the
+/// standby through its settings, with no borrow of the player.
 #[derive(Clone, Default)]
 pub(super) struct StandbyPlace(Rc<RefCell<Option<LevelStandby>>>);
 
@@ -47,8 +53,9 @@ struct LevelStandby {
 }
 
 impl GhostPlayer {
-    /// Does one frame's work on the player's copy of `level`, which it begins, or brings up to date,
-    /// from what `describe` says. `None` if the player does not show that level, or has its copy in use.
+    /// Does one frame's work on the player's copy of `level`, which it begins, or brings up to
+    /// date, from what `describe` says. `None` if the player does not show that level, or has its
+    /// copy in use. The player must not be borrowed.
     pub(crate) fn stand_by(
         this: Gd<Self>,
         level: &Gd<Node>,
@@ -101,7 +108,8 @@ impl StandbyPlace {
         self.take_if(|_| false);
     }
 
-    /// Empties the place. What was there is discarded unless it is intact and of use.
+    /// Empties the place, and returns what was there if it is intact and of use. Otherwise that is
+    /// discarded.
     fn take_if(&self, is_of_use: impl FnOnce(&LevelStandby) -> bool) -> Option<LevelStandby> {
         let standby = self.0.take()?;
         if standby.view.is_alive() && is_of_use(&standby) {
@@ -137,6 +145,7 @@ impl LevelStandby {
         }
         let mut plan = plan?;
         let part = plan.part.visible_parts(plan.scope, &plan.wanted);
+        // Only the root is made at once. The rest is the work of the slices.
         plan.part = part.without_children();
         let mut standby = match earlier {
             Some(standby) => standby,
@@ -162,7 +171,7 @@ impl LevelStandby {
         })
     }
 
-    /// Makes one slice.
+    /// Makes one slice of the nodes, and moves on to the next stage if that finishes one.
     fn work(&mut self) -> CopyProgress {
         /// Each slice first goes through the nodes that there are, and should not be mostly that.
         const TIME_PER_NODE: Duration = Duration::from_nanos(300);

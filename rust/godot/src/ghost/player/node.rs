@@ -1,6 +1,9 @@
 //! The `GhostPlayer` class: its properties with their accessors, its constants and its signals.
 //!
 //! Each setter says how much of what is shown it outdates, as a [`ViewChange`].
+//!
+//! The methods are in `methods.rs`. A setter that can run a script takes `Gd<Self>`, and its
+//! property reaches it through `accessors_without_borrow!`.
 
 use ghost_core::ghost::{CallbackMode, EndBehavior};
 use godot::classes::Material;
@@ -157,11 +160,15 @@ pub struct GhostPlayer {
     #[init(val = Vector3::new(0.0, 2.0, 5.0))]
     pub(super) camera_offset: Vector3,
 
+    /// The playhead and the view.
     pub(super) state: PlayerState,
+    /// Keeps the scenes of its last runs loaded.
     pub(super) library: SceneLibrary,
+    /// Its copy of a level, while that has been made ahead and no clip has taken it.
     pub(super) standby: StandbyPlace,
     /// Whether it plays the replay viewer's preview.
     pub(super) is_preview: bool,
+    /// Why `ghost_path` could not be loaded, or empty.
     pub(super) error_message: GString,
     #[init(val = Lifecycle::new::<Self>(&base))]
     pub(super) lifecycle: Lifecycle,

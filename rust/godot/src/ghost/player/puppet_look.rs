@@ -19,8 +19,10 @@ pub(super) const DEFAULT_TINT: Color = Color::from_rgba(1.0, 1.0, 1.0, 0.5);
 #[derive(Default)]
 pub(super) struct PuppetStyle {
     pub(super) tint: Color,
+    /// Empty for no label.
     pub(super) label: GString,
-    /// In pixels or metres; 0 for no fade.
+    /// The distance from the character at which the fade begins, in pixels or metres; 0 for no
+    /// fade.
     pub(super) fade_distance: f32,
     /// The path of the character to fade near.
     pub(super) fade_path: NodePath,
@@ -37,6 +39,7 @@ pub(super) struct PuppetLook {
     fade_target: Option<Spatial>,
     /// The tint that the puppet was last given, with the fade in it.
     applied_tint: Option<Color>,
+    /// The text of the label that the puppet has, or empty if it has none.
     applied_label: GString,
 }
 
@@ -79,7 +82,7 @@ impl PuppetLook {
         self.style.fade_distance > 0.0 && !self.has_fade_target()
     }
 
-    /// The next [`Self::set_style`] finds it again.
+    /// Drops the part to fade near, so that the next [`Self::set_style`] looks for it again.
     pub(super) fn forget_fade_target(&mut self) {
         self.fade_target = None;
     }
@@ -89,7 +92,7 @@ impl PuppetLook {
         self.style.fade_distance > 0.0 || !self.applied_label.is_empty()
     }
 
-    /// A clip is opaque until the game chooses a tint.
+    /// The tint for a clip's picture. A clip is opaque until the game chooses a tint.
     pub(super) fn clip_tint(&self) -> Color {
         Some(self.style.tint)
             .filter(|tint| *tint != DEFAULT_TINT)
@@ -124,6 +127,7 @@ impl PuppetLook {
             .fade_target
             .as_ref()
             .filter(|target| fades && target.is_alive());
+        // From 0 where the two meet, to 1 at `fade_distance` and beyond.
         let fade = nearest.map_or(1.0, |target| {
             (target.position().distance_to(puppet.focus.position()) / fade_distance).min(1.0)
         });

@@ -2,6 +2,11 @@
 //!
 //! A plan is a blueprint with all the nodes that a run needs: those of the live character or of a
 //! scene, and those that the run says were added. Nothing is made here.
+//!
+//! The local character or level is the one that the player's settings name. A run also names the
+//! scene that it was recorded in, which is worn instead if it is another one, may be loaded and
+//! fits. The run's names are then brought up to date, and its added nodes are put in. A run may be
+//! a stranger's, so every scene that it names goes through its `ResourceFinder`.
 
 use ghost_core::ghost::layout::CLIP;
 use std::collections::{BTreeSet, HashMap};
@@ -33,6 +38,7 @@ pub(super) enum PuppetError {
         "There is nothing to show. Set source_path to the character, scene to its scene, or target_path to a ghost of your own."
     )]
     NothingToShow,
+    /// The path in `property` leads nowhere, or to a node that is neither 2D nor 3D.
     #[error("There is no Node2D or Node3D at \"{path}\". Correct {property}.")]
     NoNode {
         property: &'static str,
@@ -40,6 +46,7 @@ pub(super) enum PuppetError {
     },
     #[error("The scene's root is no Node2D or Node3D. Set scene to the character's scene.")]
     SceneRoot,
+    /// The run is of this space, and the puppet of the other.
     #[error("The run is {}. Give it a run of this character.", match .0 {
         Space::TwoD => "2D and the puppet is 3D",
         Space::ThreeD => "3D and the puppet is 2D",
@@ -53,7 +60,8 @@ pub(super) enum PuppetError {
     No3d,
 }
 
-/// The settings that a puppet is made from.
+/// The settings that a puppet is made from. A field with the name of one of the player's properties
+/// is a copy of that.
 pub(super) struct PuppetSettings {
     pub(super) target_path: NodePath,
     pub(super) source_path: NodePath,
@@ -62,8 +70,9 @@ pub(super) struct PuppetSettings {
     pub(super) listed: Vec<PropertyPath>,
     /// Patterns of what a run may name although the game has not loaded it.
     pub(super) allowed_paths: PackedStringArray,
-    /// The resources that came with the run from its recorder.
+    /// The resources that came with the run from its recorder, which it names by number.
     pub(super) kept_resources: VarArray,
+    /// Only the game's own. Those that can be worked out are added for each run.
     pub(super) renames: Renames,
     /// The player's, which keeps the scenes of its last runs loaded.
     pub(super) library: SceneLibrary,
@@ -74,7 +83,7 @@ pub(super) struct PuppetSettings {
     /// of that clip, and the viewer names what it lacks.
     pub(super) is_preview: bool,
     pub(super) style: StyleChoice,
-    /// 0 leaves each node's as they are.
+    /// 0 leaves each node's layers as they are.
     pub(super) render_layers: u32,
 }
 
@@ -88,7 +97,8 @@ pub(super) struct RunPlan {
 }
 
 impl PuppetSettings {
-    /// The ghost that the game has built. The editor previews a copy, so that nothing is saved.
+    /// The ghost that the game has built, if `target_path` leads to one. `None` in the editor,
+    /// which previews a copy so that no pose is saved with the scene.
     pub(super) fn own_puppet(&self, player: &Gd<Node>) -> Option<Spatial> {
         if Engine::singleton().is_editor_hint() {
             return None;
@@ -108,12 +118,13 @@ impl PuppetSettings {
         )
     }
 
-    /// A new one, with a whole allowance, for one run.
+    /// A new finder with a whole allowance, which is to be used for one run.
     pub(super) fn resource_finder(&self) -> ResourceFinder {
         ResourceFinder::new(self.allowed_paths.clone(), self.kept_resources.clone())
     }
 
-    /// What to copy for `ghost`, whose layout is `layout`, or with none for any run.
+    /// What to copy for `ghost`, whose layout is `layout`. With no ghost, the plan is for any run
+    /// of that layout. It reads the whole character or level, and may load scenes.
     pub(super) fn plan(
         &self,
         player: &Gd<Node>,
@@ -127,8 +138,10 @@ impl PuppetSettings {
             (false, true) => CopyScope::CharacterWithParticles,
             (false, false) => CopyScope::Character,
         };
+        // Its error is held back, as a run that names its scene can do without a local one.
         let local = self.original_for(player, layout);
-        // A race's player must not be made to cover the screen by a rival's file.
+        // A race's player must not be made to cover the screen by a rival's file. A character is
+        // told by a recorder of characters that is aimed at its root.
         let is_character = |part: &SceneBlueprint| {
             part.recorder_target(CopyScope::Scene).is_none()
                 && part
@@ -152,6 +165,7 @@ impl PuppetSettings {
             root: by_key.get("").copied().or_else(level),
             by_key,
         };
+        // The scene that the run names, unless the local one is that scene already.
         let worn = layout.scene.as_ref().filter(|path| {
             let live_skin = local
                 .as_ref()
@@ -166,6 +180,8 @@ impl PuppetSettings {
             let scene = resources.find_scene(&Value::String(path.clone()))?;
             Some(self.library.read(&scene)?.blueprint.clone())
         });
+        // A character has to be 2D or 3D like the local one, and within the cost that a file may
+        // cause.
         let fits = |worn: &SceneBlueprint| {
             let is_like_local = local
                 .as_ref()
@@ -186,6 +202,7 @@ impl PuppetSettings {
             local,
         ) {
             (Some(worn), _) => worn,
+            // A level that was built in code needs no original, as each of its nodes has a recipe.
             (None, Err(PuppetError::NothingToShow)) if layout.kind == RunSubject::ClipOfNodes => {
                 SceneBlueprint::of_plain_node()
             }
@@ -195,6 +212,7 @@ impl PuppetSettings {
             return Err(self.not_spatial());
         }
         let renamed = ghost.and_then(|ghost| self.renamed(ghost, &part, scope));
+        // Renaming may have changed the keys under which nodes are added.
         let renamed_layout = renamed.as_ref().map(Layout::of);
         let added = &renamed_layout.as_ref().unwrap_or(layout).added;
         let missing = add_nodes(&mut part, added, scope, resources, &self.library);
@@ -229,8 +247,8 @@ impl PuppetSettings {
         })
     }
 
-    /// `ghost` with the names that `part` has today. A level is not searched for renamed nodes, as
-    /// too many of its nodes could be meant.
+    /// `ghost` with the names that `part` has today, or `None` if it needs no renaming. A level is
+    /// not searched for renamed nodes, as too many of its nodes could be meant.
     fn renamed(&self, ghost: &Ghost, part: &SceneBlueprint, scope: CopyScope) -> Option<Ghost> {
         let mut renames = self.renames.clone();
         if scope != CopyScope::Scene {
@@ -262,6 +280,7 @@ impl PuppetSettings {
             );
         }
         let is_clip = ghost.is_some_and(|ghost| ghost.track(CLIP).is_some());
+        // The remaining warnings are about a character.
         if is_clip || part.recorder_target(CopyScope::Scene).is_some() {
             return warnings;
         }
@@ -294,8 +313,8 @@ impl PuppetSettings {
         Ok(saved.blueprint.clone())
     }
 
-    /// The same for a run. A clip is played on its level's scene file, so the live level need not be
-    /// read if it is the very node that a recorder in it records.
+    /// [`Self::original`] for a run of this layout. A clip is played on its level's scene file, so
+    /// the live level need not be read if it is the very node that a recorder in it records.
     fn original_for(
         &self,
         player: &Gd<Node>,
@@ -326,7 +345,7 @@ impl PuppetSettings {
     }
 }
 
-/// Whether a recorder makes clips of `level`.
+/// Whether a recorder in the tree makes clips of `level`. No recorder may be borrowed.
 pub(super) fn is_recorded_level(level: &Gd<Node>) -> bool {
     GhostRecorder::of_level(level).is_some()
 }
@@ -339,6 +358,7 @@ fn as_recorded(
     scope: CopyScope,
     library: &SceneLibrary,
 ) -> SceneBlueprint {
+    // Such a clip has a recipe for every node but the root.
     if layout.kind == RunSubject::ClipOfNodes {
         return SceneBlueprint::of_class(part.made_class(scope));
     }
@@ -357,7 +377,8 @@ fn as_recorded(
     part
 }
 
-/// Whether a node like `part` could have a channel called `name`.
+/// Whether a node like `part` could have a channel called `name`. This narrows down the parts that
+/// a renamed node could have become.
 fn could_have(part: &SceneBlueprint, name: &str, scope: CopyScope) -> bool {
     if part.is("AnimationPlayer") {
         return [ANIMATION, TIME, STOPPED, FADE, PRESENCE].contains(&name);

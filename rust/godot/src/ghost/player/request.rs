@@ -14,7 +14,7 @@ use crate::scene::{CharacterRest, SceneLibrary};
 pub(crate) enum PlayerRequest {
     /// Notes how the node at `source_path` looks before the game changes it.
     NoteRest(Gd<Node>, SceneLibrary),
-    /// The player has left the tree.
+    /// The player has left the tree, so the view gives back what it has of the game's.
     Release(Box<PuppetView>),
     /// A step that needs more than a move of the root.
     Step(Box<PuppetView>, PoseRequest),
@@ -22,6 +22,7 @@ pub(crate) enum PlayerRequest {
     StandStill(Box<PuppetView>),
     /// Gives the puppet another look, and leaves its pose. The number is the speed of playback.
     Restyle(Box<PuppetView>, Box<ViewSettings>, f64),
+    /// Brings everything up to date: the puppet, the run's match to it, the look and the pose.
     Refresh(Box<PuppetView>, Box<Refresh>),
     /// One of the player's signals, by its name.
     Emit(&'static str, Vec<Variant>),
@@ -30,6 +31,7 @@ pub(crate) enum PlayerRequest {
 /// All that is needed to make the puppet if need be, match the run to it and pose it.
 pub(crate) struct Refresh {
     pub(super) settings: ViewSettings,
+    /// With `None` a puppet can still be made, and stays hidden.
     pub(super) ghost: Option<Arc<Ghost>>,
     /// Whether the puppet that there is has to go, as a setting that it was made from has changed.
     pub(super) remakes_puppet: bool,
@@ -39,6 +41,7 @@ pub(crate) struct Refresh {
 
 /// What the player's state is told when a request is done.
 pub(super) enum RequestOutcome {
+    /// The request did not have the view, and was no signal.
     Nothing,
     ViewReturned(Box<PuppetView>),
     /// The handlers have returned, so the next signal may follow.
@@ -46,7 +49,8 @@ pub(super) enum RequestOutcome {
 }
 
 impl PlayerRequest {
-    /// `player` is asked for only if it is needed, as a cast costs a tenth of a step.
+    /// Carries it out, with no borrow of the player held. `player` is called only if the node is
+    /// needed, as a cast costs a tenth of a step.
     pub(super) fn perform(self, player: impl FnOnce() -> Gd<Node>) -> RequestOutcome {
         RequestOutcome::ViewReturned(match self {
             Self::NoteRest(original, library) => {
@@ -90,6 +94,8 @@ impl PlayerRequest {
                     &mut player,
                     refresh.need,
                 );
+                // The style comes after the puppet, since it makes a label for that and places it
+                // in the level.
                 view.set_style(refresh.settings, &mut player);
                 view.show(refresh.pose);
                 view

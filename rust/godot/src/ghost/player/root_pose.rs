@@ -22,26 +22,30 @@ pub(super) enum RootUpdate {
 
 /// Plays the run's position, rotation and scale, and sets only what has changed.
 pub(super) struct RootPose {
+    /// Only its id is kept, so a call on a root that has been freed does nothing.
     root: PosedNode,
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
-    /// Whether the root is notified at once of a change to its local transform.
+    /// Whether the root is notified at once of a change to its local transform, which may run its
+    /// script. It is read only when the run is matched to the puppet.
     notifies_script: bool,
-    /// The node in whose space the run was recorded.
+    /// The node in whose space the run was recorded, or `None` for the world's.
     pub(super) reference: Option<Spatial>,
     /// Whether the rotation or the scale ever changes. If not, they are read only after a jump.
     turns: bool,
-    /// Ticks around `tick` with no cut between them.
+    /// A range of ticks around `tick`, without its end, that is known to have no cut. It is empty
+    /// before the first pose.
     uncut: (u32, u32),
-    /// The tick of the last pose.
+    /// The tick of the last pose, which may lie between two whole ones.
     tick: f64,
     /// Where the position, the rotation and the scale were last read.
     cursors: [CurveCursor; 3],
-    /// Infinite until the first pose.
+    /// The last position, with z at 0 in 2D. It is infinite until the first pose, so that that
+    /// counts as a move.
     position: Vector3,
-    /// A quaternion, or in 2D the angle followed by unused numbers.
+    /// The last rotation: a quaternion, or in 2D the angle in radians followed by unused numbers.
     rotation: [f64; 4],
-    /// The last one, or the puppet's own in a run that has none.
+    /// The last scale, or the puppet's own in a run that has none.
     scale: Vector3,
 }
 
@@ -83,7 +87,8 @@ impl RootPose {
         (self.uncut.0..self.uncut.1).contains(&(tick as u32))
     }
 
-    /// Poses the root. Returns whether a cut was passed.
+    /// Poses the root at `tick`. Returns whether a cut was passed, after which the caller has to
+    /// reset physics interpolation.
     #[inline]
     pub(super) fn pose(&mut self, ghost: &Ghost, tick: f64, update: RootUpdate) -> bool {
         let is_whole = update == RootUpdate::Whole;
@@ -92,6 +97,7 @@ impl RootPose {
         let position = vector(ghost.position().sample_with(&mut self.cursors[0], tick));
         let moved = std::mem::replace(&mut self.position, position) != position;
         let turned = (self.turns || is_whole) && self.turn(ghost, tick);
+        // The reference may have moved even if the ghost has not.
         if turned || is_whole || self.reference.is_some() {
             self.set_all();
         } else if moved {
@@ -114,7 +120,7 @@ impl RootPose {
         }
     }
 
-    /// Returns whether there is one between the two ticks.
+    /// Returns whether there is a cut between `last` and `tick`, and finds `uncut` anew.
     fn look_for_cuts(&mut self, position: &Curve, last: f64, tick: f64) -> bool {
         /// How many ticks either way are searched, so that the steps within them need no search.
         const REACH: u32 = 256;
@@ -132,7 +138,8 @@ impl RootPose {
         position.has_cut_between(last, tick)
     }
 
-    /// Returns whether the rotation or the scale changed.
+    /// Reads the rotation and the scale at `tick`, and returns whether either changed. Nothing is
+    /// set yet.
     fn turn(&mut self, ghost: &Ghost, tick: f64) -> bool {
         let before = (self.rotation, self.scale);
         if let Some(curve) = ghost.rotation() {

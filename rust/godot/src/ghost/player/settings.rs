@@ -1,4 +1,7 @@
 //! Reads a `GhostPlayer`'s properties for its view, and for the editor's warnings.
+//!
+//! The view works with no borrow of the player held, and so cannot read its properties. It gets a
+//! copy of them with each request that needs one.
 
 use godot::prelude::*;
 
@@ -12,6 +15,7 @@ use crate::ghost::puppet::{StyleChoice, StylePreset};
 use crate::scene::PropertyPath;
 use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 
+/// A copy of the player's properties as they are now. It runs no script.
 pub(super) fn view_settings(player: &GhostPlayer) -> ViewSettings {
     ViewSettings {
         puppet: puppet_settings(player),
@@ -55,7 +59,8 @@ fn puppet_settings(player: &GhostPlayer) -> PuppetSettings {
     }
 }
 
-/// What came with the run from its recorder, if it did not come from a file.
+/// The object metadata `name` of the player's `data`, which came with the run from its recorder. A
+/// run from a file has none, and gets the default.
 fn entry<T: FromGodot + Default>(player: &GhostPlayer, name: &str) -> T {
     let data = player.data.as_ref().filter(|data| data.has_meta(name));
     data.and_then(|data| data.get_meta(name).try_to().ok())
@@ -72,6 +77,8 @@ fn fade_path(player: &GhostPlayer) -> NodePath {
     .clone()
 }
 
+/// The editor's configuration warnings. They read the whole character or level that is to be
+/// copied.
 pub(super) fn warnings(player: &GhostPlayer) -> PackedStringArray {
     let mut warnings = puppet_settings(player).warnings(&player.base(), player.ghost().as_deref());
     // A file under user:// is often one that the game has yet to write.

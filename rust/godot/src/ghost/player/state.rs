@@ -18,8 +18,8 @@ use crate::ghost::playback::MainLoopState;
 use crate::kinds::Continuity;
 use crate::scene::SceneLibrary;
 
-/// How often the view is updated in a row for handlers that keep changing it. The next step goes on
-/// from there.
+/// How often the view is updated in a row for handlers that keep changing it, so that they cannot
+/// hang the game. The next step goes on from there.
 const MOST_UPDATES: u8 = 5;
 
 /// The signals of one step that have yet to be emitted. A handler may step the player again, so there
@@ -27,6 +27,7 @@ const MOST_UPDATES: u8 = 5;
 struct DueSignals {
     /// Those of the run's events that are left, in order.
     events: EventIndices,
+    /// Whether `finished` follows those events.
     finished: bool,
     /// The playback's count of jumps at that step. With another count, the signals are dropped.
     jumps: u32,
@@ -34,6 +35,7 @@ struct DueSignals {
 
 /// A player's playback, and the notes from which its requests are made.
 pub(super) struct PlayerState {
+    /// The playhead and its modes. Changing it directly leaves no note for the view.
     pub(super) playback: Playback,
     main_loop: MainLoopState,
     /// The run that the playhead is set for. The view may still be matched to an earlier one.
@@ -46,8 +48,9 @@ pub(super) struct PlayerState {
     puppet: Option<InstanceId>,
     /// Whether the node has been ready once. Before that, its paths may lead nowhere.
     is_ready: bool,
-    /// The most that the view has to catch up with, and in `need` how much a puppet is needed for that.
+    /// The most that the view has to catch up with, or `None` if it is up to date.
     change: Option<ViewChange>,
+    /// How much a puppet is needed for that change. Each update of the view resets it.
     need: PuppetNeed,
     /// A step's pose that the view could not take under the borrow.
     step: Option<PoseRequest>,
@@ -59,6 +62,7 @@ pub(super) struct PlayerState {
     original_to_note: Option<(Gd<Node>, SceneLibrary)>,
     /// How often the view has been updated in a row; see [`MOST_UPDATES`].
     updates: u8,
+    /// An entry for each step that may have signals left to emit, the oldest first.
     signals: VecDeque<DueSignals>,
     /// A handler's own calls emit nothing until it returns, so that handlers never nest.
     is_emitting: bool,
@@ -93,13 +97,15 @@ impl PlayerState {
         Gd::try_from_instance_id(self.puppet?).ok()
     }
 
-    /// Empty for a script that asks while a request has the view.
+    /// What the run has and the puppet lacks. It is empty for a script that asks while a request
+    /// has the view.
     pub(super) fn missing_names(&self) -> PackedStringArray {
         let names = self.view.iter().flat_map(|view| view.missing());
         names.map(|name| to_gstring(name)).collect()
     }
 
-    /// Changes the run and keeps the position. With none, playback stops.
+    /// Changes the run and keeps the position. With none, playback stops. Either way the signals
+    /// that are still due are dropped.
     pub(super) fn set_ghost(&mut self, ghost: Option<Arc<Ghost>>) {
         match &ghost {
             Some(ghost) => self.playback.set_duration(ghost.duration()),
@@ -119,7 +125,8 @@ impl PlayerState {
         self.ghost.is_some()
     }
 
-    /// `node` is the player, whose place in the tick decides whether it owes one.
+    /// Plays from `from` seconds. `node` is the player, whose place in the tick decides whether it
+    /// has to make that tick up.
     pub(super) fn play(&mut self, from: f64, node: &Gd<Node>) {
         self.playback.play(from, self.main_loop.open_frame(node));
         self.note(ViewChange::Pose, PuppetNeed::Required);
@@ -139,7 +146,8 @@ impl PlayerState {
         self.playback.stop();
     }
 
-    /// Asks for a puppet that is matched to the run, unless there is one.
+    /// Asks for a puppet that is matched to the run, unless there is one. Failing to make it is an
+    /// error only once playback has started.
     pub(super) fn want_puppet(&mut self) {
         let is_current = self
             .view
@@ -158,7 +166,9 @@ impl PlayerState {
         }
     }
 
-    /// A ghost that the game built is hidden until it plays, so its player acts before any `play()`.
+    /// Notes that a property has outdated the view by `change`. A player that has not started and
+    /// has no puppet ignores that, unless it has a `target_path`: a ghost that the game built is
+    /// hidden until it plays, so its player acts before any `play()`.
     pub(super) fn note_setting(&mut self, change: ViewChange, target_path: &NodePath) {
         if self.playback.is_started() {
             self.note(change, PuppetNeed::Required);
@@ -196,7 +206,8 @@ impl PlayerState {
         }
     }
 
-    /// The same for a drawn frame, which plays nothing unless the callback mode says so.
+    /// A drawn frame of `delta` seconds, in which no pause holds the player. It plays nothing
+    /// unless the callback mode says so.
     pub(super) fn frame(&mut self, delta: f64) {
         match self.playback.seconds_for_frame(delta) {
             Some(seconds) => self.step(seconds, StepTime::OutsideTick),
@@ -211,6 +222,7 @@ impl PlayerState {
         let Some(played) = self.playback.advance(seconds) else {
             return self.stand_still();
         };
+        // Where a loop starts over, the ghost must not slide back to the start.
         let continuity = if played.wrapped {
             Continuity::Jump
         } else {
@@ -227,6 +239,8 @@ impl PlayerState {
             // The view is away or out of date, and is posed at the new time when it is next updated.
             _ => self.note(ViewChange::Pose, PuppetNeed::IfOwn),
         }
+        // A run with no events queues nothing before its end, which keeps its steps free of
+        // requests.
         if let Some(ghost) = self
             .ghost
             .as_ref()
@@ -255,11 +269,13 @@ impl PlayerState {
         self.change.is_some() && self.step.is_none()
     }
 
-    /// `settings` are given if [`Self::needs_settings`] held.
+    /// What to do next with no borrow held. `settings` are given if [`Self::needs_settings`] held.
     pub(super) fn next_request(&mut self, settings: Option<ViewSettings>) -> Option<PlayerRequest> {
         if let Some((original, library)) = self.original_to_note.take() {
             return Some(PlayerRequest::NoteRest(original, library));
         }
+        // A script is calling from within a request that has the view. The loop that handed that
+        // out picks up the notes when it returns.
         self.view.as_ref()?;
         // The order matters: what is the game's goes back first, then a step that is due is shown, then
         // the view is brought up to date. Signals come last, so that a handler sees the pose that it is
@@ -313,7 +329,8 @@ impl PlayerState {
         self.need = self.need.max(need);
     }
 
-    /// A ghost that stands still goes on fading as the character comes and goes, and its sounds stop.
+    /// A step that plays nothing. A ghost that stands still goes on fading as the character comes
+    /// and goes, and its sounds stop.
     pub(super) fn stand_still(&mut self) {
         let is_busy = self.playback.is_started() && !self.playback.playhead.is_playing();
         if let Some(view) = self
@@ -337,6 +354,7 @@ impl PlayerState {
                 self.speed(),
             ));
         }
+        // A player that has started needs a puppet, whatever the note asked for.
         if self.playback.is_started() {
             need = need.max(PuppetNeed::Wanted);
         }
@@ -392,7 +410,7 @@ impl PlayerState {
         }
     }
 
-    /// That at which sounds and particles are to run, which is 0 in a pause and after the end.
+    /// The speed at which sounds and particles are to run, which is 0 in a pause and after the end.
     #[inline]
     fn speed(&self) -> f64 {
         let playhead = &self.playback.playhead;

@@ -4,6 +4,10 @@
 //! moves. Before the next picture after that, the siblings on one side of the characters are given
 //! numbers that leave a gap behind each. That is done once for all ghosts of a level, and never while
 //! nothing changes.
+//!
+//! For example, with five children and the character at index 3, children 3 and 4 get the numbers 4
+//! and 5, and the ghost gets 3. With the character at index 1 it is cheaper to move the other side:
+//! child 0 gets -1, and the ghost 0.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -18,6 +22,7 @@ use crate::engine::gdext::raw_object::{RawCast, RawObject};
 use crate::scene::Connection;
 
 thread_local! {
+    /// The order of each set of siblings that has a ghost, so that the ghosts of a level share one.
     /// Each lasts as long as a ghost is placed in it.
     static ORDERS: RefCell<HashMap<Siblings, Weak<DrawOrder>>> = RefCell::default();
 }
@@ -33,12 +38,14 @@ pub(super) enum Siblings {
 
 /// One ghost's place behind its character, which is kept until this is dropped.
 pub(super) struct PlaceBehind {
+    /// Keeps the order alive, which the last place in it thus frees.
     order: Rc<DrawOrder>,
     ghost: Rid,
 }
 
 impl PlaceBehind {
-    /// Has the renderer's item `ghost` drawn just before `character`, which is one of `siblings`.
+    /// Has the renderer's item `ghost` drawn just before `character`, which is one of `siblings`,
+    /// from the next picture on. `None` if the siblings' parent has been freed.
     pub(super) fn new(siblings: Siblings, ghost: Rid, character: InstanceId) -> Option<Self> {
         let known = ORDERS.with_borrow(|orders| orders.get(&siblings)?.upgrade());
         let order = known.or_else(|| DrawOrder::new(siblings))?;
@@ -58,6 +65,7 @@ impl Drop for PlaceBehind {
 /// Keeps one set of siblings numbered.
 struct DrawOrder {
     numbering: Arc<Numbering>,
+    /// One marks the numbers as stale, and the other renews them before a picture is drawn.
     _connections: [Connection; 2],
 }
 
@@ -82,7 +90,8 @@ impl DrawOrder {
                 Connection::new(&emitter, signal, move |_| {
                     marked.is_stale.store(true, Ordering::Relaxed);
                 }),
-                // Godot's own numbering is deferred, and is sure to be over only by then.
+                // Godot's own numbering is deferred, and is sure to be over only just before it
+                // draws.
                 Connection::new(&RenderingServer::singleton(), "frame_pre_draw", move |_| {
                     renewed.renew();
                 }),
@@ -108,6 +117,7 @@ struct Numbering {
 }
 
 impl Numbering {
+    /// Locks the list of ghosts, also after a panic under the lock.
     fn ghosts(&self) -> MutexGuard<'_, HashMap<Rid, InstanceId>> {
         self.ghosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -118,7 +128,7 @@ impl Numbering {
         self.has_other_ghosts.store(true, Ordering::Relaxed);
     }
 
-    /// Numbers the siblings and the ghosts, if they are stale.
+    /// Numbers the siblings and the ghosts, if they are stale. `None` if nothing was numbered.
     fn renew(&self) -> Option<()> {
         if !self.is_stale.swap(false, Ordering::Relaxed) {
             return None;
@@ -137,6 +147,8 @@ impl Numbering {
         // Under a parent, Godot's numbers are the indices, and the longer side can keep them.
         let is_whole = self.has_other_ghosts.swap(false, Ordering::Relaxed)
             || matches!(list, SiblingList::Top(_));
+        // The shorter side moves: down for those before the last gap, or up for those from the
+        // first gap on.
         let (moved, shift) = if last < count - first {
             (0..last, -(gaps.len() as i64))
         } else {
@@ -162,6 +174,7 @@ impl Numbering {
 enum SiblingList {
     /// A parent's children, of which some may be no canvas items, or at the top of the canvas.
     Children(RawObject<Node>),
+    /// The items at the top of a canvas, in the order of the tree.
     Top(Vec<InstanceId>),
 }
 
@@ -181,6 +194,7 @@ impl SiblingList {
         })
     }
 
+    /// A parent's internal children count too, as they do in the indices below.
     fn len(&self) -> i64 {
         match self {
             Self::Children(parent) => parent.get_child_count(&true).unwrap_or(0),

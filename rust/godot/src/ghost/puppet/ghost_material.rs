@@ -12,15 +12,19 @@ use godot::prelude::*;
 
 use super::shaders::hull_material;
 
-/// Ghosts draw after other translucent things, which their depth would otherwise hide.
+/// The render priority of the first pass, which the other three follow. Ghosts draw after other
+/// translucent things, which their depth would otherwise hide.
 const DEPTH_PASS_PRIORITY: i32 = 100;
 
 /// How an automatic copy is drawn. The discriminants are the public `STYLE_` constants.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum StylePreset {
+    /// The character's own colours, with a light and a dark line around them.
     #[default]
     Outlined = 0,
+    /// The character's own colours, with no line.
     Plain = 1,
+    /// The lines, around a body in the tint alone.
     Silhouette = 2,
 }
 
@@ -34,7 +38,8 @@ impl StylePreset {
 
 /// A chain of passes that takes the place of one of the character's materials.
 pub(super) struct GhostMaterial {
-    /// `None` for a surface that has no material, which Godot draws white.
+    /// The character's material, whose colour the tint multiplies. `None` for a surface that has no
+    /// material, which Godot draws white.
     original: Option<Gd<Material>>,
     preset: StylePreset,
     /// The head of the chain, which is what a mesh is given.
@@ -44,8 +49,9 @@ pub(super) struct GhostMaterial {
 }
 
 impl GhostMaterial {
-    /// The first pass draws nothing but depth for every ghost, so that the second colours only the
-    /// nearest surface. `GeometryInstance3D.transparency` exists in Forward+ alone.
+    /// Builds the chain for `original`, with no tint yet. The first pass draws nothing but depth
+    /// for every ghost, so that the colour pass draws only the nearest surface.
+    /// `GeometryInstance3D.transparency` would not do, as it exists in Forward+ alone.
     pub(super) fn new(original: Option<Gd<Material>>, preset: StylePreset) -> Self {
         let mut color = standard_copy(original.as_ref());
         // The back of a leaf or a hair card is not behind a front, and would be drawn whole.
@@ -54,6 +60,7 @@ impl GhostMaterial {
         if preset == StylePreset::Silhouette {
             color.set_shading_mode(ShadingMode::UNSHADED);
             color.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, false);
+            // Any other material keeps its texture, whose alpha may be what gives it its shape.
             if is_closed {
                 color.set_texture(TextureParam::ALBEDO, Gd::null_arg());
             }
@@ -75,6 +82,7 @@ impl GhostMaterial {
         let mut lines = Vec::new();
         let mut last = depth.upcast::<Material>();
         if is_closed && preset != StylePreset::Plain {
+            // The light line is half as wide and is drawn over the dark one. Widths are in pixels.
             for (order, width, line_color) in [(1, 2.2, Color::BLACK), (2, 1.1, Color::WHITE)] {
                 let mut line = hull_material(width);
                 line.set_render_priority(DEPTH_PASS_PRIORITY + order);
@@ -91,7 +99,8 @@ impl GhostMaterial {
         }
     }
 
-    /// The original's colour is read anew, as a run may have changed it.
+    /// Tints the body and the lines. The original's colour is read anew, as a run may have changed
+    /// it.
     pub(super) fn set_tint(&mut self, tint: Color) {
         let own = match self.preset {
             StylePreset::Silhouette => None,
@@ -107,7 +116,9 @@ impl GhostMaterial {
     }
 }
 
-/// A shader cannot be made translucent from outside, so its usual colour and texture are taken.
+/// A standard material that may be changed, and looks as much like `original` as it can. A shader
+/// cannot be made translucent from outside, so a plain material gets its usual texture here, and
+/// its usual colour with each tint. The same goes for a material with a script.
 fn standard_copy(original: Option<&Gd<Material>>) -> Gd<BaseMaterial3D> {
     let base = original.and_then(|original| original.clone().try_cast::<BaseMaterial3D>().ok());
     if let Some(base) = base.filter(|base| base.get_script().is_none()) {

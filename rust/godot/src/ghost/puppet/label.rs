@@ -2,6 +2,9 @@
 //!
 //! It has one size on the screen whatever the camera does, and makes way for other ghosts' names on the
 //! core's [`LabelBoard`].
+//!
+//! A label is sized when its view's height changes, and placed on each step. How far it floats
+//! above the ghost is measured once, when it is made.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -22,20 +25,23 @@ use godot::prelude::*;
 use super::Interpolation;
 use crate::engine::spatial::Spatial;
 
-/// A label's letters are this part of the view's height, whatever its resolution, zoom and distance.
+/// So many lines of a label's letters would fill the view's height, whatever its resolution, zoom
+/// and distance.
 const LINES_PER_VIEW: f32 = 30.0;
 /// In pixels. Smaller letters cannot be read.
 const SMALLEST_FONT: f32 = 9.0;
-/// In a view lower than this, a game's own font is taken to be drawn on a grid of pixels.
+/// In a view fewer pixels high than this, a game's own font is taken to be drawn on a grid of
+/// pixels.
 const PIXEL_ART_HEIGHT: f32 = 400.0;
 /// Between the top of a 2D ghost and its label.
 const GAP_PIXELS: f32 = 2.0;
-/// The same in 3D.
+/// Between the top of a 3D ghost and its label.
 const GAP_METRES: f32 = 0.15;
 
 /// The labels of all views. A player may be freed on any thread.
 static BOARD: Mutex<LabelBoard> = Mutex::new(LabelBoard::new());
 
+/// Locks the board, also after a panic under the lock.
 fn board() -> MutexGuard<'static, LabelBoard> {
     BOARD.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -47,35 +53,42 @@ enum LabelText {
     ThreeD(Gd<Label3D>),
 }
 
-/// One ghost's name.
+/// One ghost's name. Dropping it gives up its place on the board, and does not free its nodes.
 pub(super) struct NameLabel {
     /// The node that is moved: in 2D the text's parent, and in 3D the text itself.
     pub(super) anchor: Spatial,
     text: LabelText,
+    /// Its name on the board, with the view that it was last placed in.
     id: LabelId,
     /// From the ghost's position to the label's.
     rise: Vector3,
-    /// The height of the view that the letters were sized for.
+    /// The height of the view that the letters were sized for. Not a number at first, so that they
+    /// are sized.
     view_height: f32,
-    /// How much of that view the text covers.
+    /// The text's width and height, in the units of that view.
     size: Vector2,
-    /// Not a number at first, so that the first one is always set.
+    /// The opacity that it was last given. Not a number at first, so that the first one is always
+    /// set.
     opacity: f32,
-    /// The scale and the rotation that last made up for the camera's.
+    /// The scale and the rotation that last made up for the camera's. 3D uses only the scale's x.
     correction: (Vector2, f32),
 }
 
 impl NameLabel {
-    /// A label that floats over the highest of `nodes`, as they stand around `focus` now.
+    /// A label that floats over the highest of `nodes`, as they stand around `focus` now. The
+    /// caller adds its `anchor` to the tree.
     pub(super) fn new<'a>(
         text: &GString,
         focus: &Spatial,
         nodes: impl Iterator<Item = &'a Gd<Node>>,
     ) -> Self {
+        /// Numbers the labels as they are made. On the board, a later one makes way for an earlier
+        /// one.
         static BIRTHS: AtomicU64 = AtomicU64::new(0);
         let origin = focus.position().y;
         let (anchor, node, rise) = match focus {
             Spatial::TwoD(_) => {
+                // In 2D y points down, so the top is the least.
                 let top = nodes.filter_map(top_2d).fold(origin, f32::min);
                 let mut label = Label::new_alloc();
                 label.set_horizontal_alignment(HorizontalAlignment::CENTER);
@@ -143,6 +156,7 @@ impl NameLabel {
     /// Moves it over `focus`. It is hidden at an opacity of 0, and while other names leave it no room.
     pub(super) fn follow(&mut self, focus: &Spatial, opacity: f32, interpolation: Interpolation) {
         let mut position = focus.position() + self.rise;
+        // A label that has faded out takes no place on the board.
         let view = match &self.anchor {
             _ if opacity <= 0.0 => None,
             Spatial::TwoD(anchor) => anchor.get_viewport(),
@@ -173,7 +187,8 @@ impl NameLabel {
         Some(position)
     }
 
-    /// Suits the label to `view`, and returns where it goes instead of `position`, if there is room.
+    /// Suits the label to `view`, and returns where it goes instead of the global `position`.
+    /// `None` if other labels leave it no room.
     fn place_in(&mut self, view: &Gd<Viewport>, position: Vector3) -> Option<Vector3> {
         let area = view.get_visible_rect();
         if std::mem::replace(&mut self.view_height, area.size.y) != area.size.y {
@@ -210,6 +225,7 @@ impl NameLabel {
                     anchor.set_scale(Vector3::splat(scale));
                 }
                 let eye = camera.get_camera_transform();
+                // How far it is in front of the camera, which looks down its negative z axis.
                 let depth = (eye.origin - position).dot(eye.basis.col_c());
                 // Godot logs an error for a point that is level with the camera.
                 if !(1e-3..f32::MAX).contains(&depth) {
@@ -225,7 +241,8 @@ impl NameLabel {
         }
     }
 
-    /// Asks for the place at `foot` in `view`, which shows `area`. The answer is the board's.
+    /// Asks the board for the place at `foot` in `view`, which shows `area`. Returns how many
+    /// pixels higher the label has to go, or `None` if there is no room.
     fn claim(&mut self, view: &Gd<Viewport>, area: Rect2, foot: Vector2) -> Option<f32> {
         let (view, mut board) = (view.instance_id().to_i64().cast_unsigned(), board());
         // The board holds only what can be seen, which bounds its work however many ghosts there are.
@@ -241,7 +258,7 @@ impl NameLabel {
         board.claim(self.id, LabelBox { foot, size })
     }
 
-    /// 0 hides it.
+    /// 0 hides it. Nothing is set if the opacity is the same as the last.
     fn set_opacity(&mut self, opacity: f32) {
         if std::mem::replace(&mut self.opacity, opacity) == opacity {
             return;
@@ -323,7 +340,7 @@ fn font_size(view_height: f32) -> i32 {
     (view_height / LINES_PER_VIEW).max(SMALLEST_FONT).round() as i32
 }
 
-/// The global y of the top of a sprite or a polygon.
+/// The global y of the top of a sprite or a polygon. Other classes are not measured.
 fn top_2d(node: &Gd<Node>) -> Option<f32> {
     let bounds = match_class! { node.clone(),
         sprite @ Sprite2D => sprite.get_rect(),

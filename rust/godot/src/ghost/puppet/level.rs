@@ -1,4 +1,7 @@
 //! The copy of a level, on which a clip plays and which is kept from one clip to the next.
+//!
+//! It gets no ghost's look, since the clip's view tints its picture as a whole. The cameras are the
+//! view's, and are among the puppet's nodes only so that a run's channels find them.
 
 use ghost_core::ghost::Space;
 use ghost_core::scene::channel_name::{BEFORE_LEVEL, CAMERA_2D, CAMERA_3D};
@@ -16,6 +19,7 @@ impl Puppet {
     pub(crate) fn copy_level(plan: PuppetPlan, space: Space, viewport: &mut Gd<Node>) -> Self {
         let mut puppet = Self::copy(plan, space);
         let mut level = puppet.nodes[0].node.clone();
+        // The root is then the empty node that `copy` made to take the pose.
         if puppet.root.node() != level {
             level
                 .add_child_ex(&puppet.root.node())
@@ -43,8 +47,8 @@ impl Puppet {
         self.update_level(&part, plan.purpose, None);
     }
 
-    /// Makes those nodes of `part` that it lacks and `slice` allows, and frees those that `part` lacks.
-    /// Returns whether it got to the end of the slice's stage.
+    /// Makes those nodes of `part` that it lacks and `slice` allows, and frees those that `part`
+    /// lacks. With no slice, all are made. Returns whether it got to the end of the slice's stage.
     pub(crate) fn update_level(
         &mut self,
         part: &SceneBlueprint,
@@ -52,6 +56,7 @@ impl Puppet {
         slice: Option<CopySlice>,
     ) -> bool {
         let mut earlier = std::mem::take(&mut self.nodes);
+        // No blueprint has the cameras, so they are set aside or the update would free them.
         let is_camera = |node: &mut PuppetNode| [CAMERA_2D, CAMERA_3D].contains(&node.key.as_str());
         let cameras: Vec<_> = earlier.extract_if(.., is_camera).collect();
         let copy = copy::update(part, CopyScope::Scene, purpose, earlier, slice);
@@ -70,7 +75,8 @@ impl Puppet {
         !copy.is_cut_short
     }
 
-    /// What was drawn before a level has to stand before it.
+    /// Moves the holder of what was drawn before the level out of the copy, to just before it in
+    /// the viewport. As a child it would be drawn after the level's root.
     fn move_before_level(&self) {
         let mut level = self.nodes[0].node.clone();
         if let Some(before) = self.nodes.iter().find(|made| made.key == BEFORE_LEVEL)

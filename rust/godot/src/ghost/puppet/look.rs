@@ -18,7 +18,8 @@ use crate::kinds::Look;
 use crate::scene::copy;
 
 impl Puppet {
-    /// Copies a character, which must be 2D or 3D, under `player`. It starts hidden.
+    /// Copies a character under `player`, as an internal child. It starts hidden. `None` if the
+    /// character is neither 2D nor 3D.
     pub(crate) fn copy_character(
         plan: PuppetPlan,
         choice: StyleChoice,
@@ -49,7 +50,9 @@ impl Puppet {
         Some(puppet)
     }
 
-    /// Tints a ghost's lines that the run makes ignore their parent, which takes them out of its group.
+    /// Gives a `Line2D` a tint and a z index of its own if the run makes it top-level, as a trail
+    /// often is. Such a line ignores its parent, and so gets neither from the holder.
+    /// `is_top_level` is asked with each line's key.
     pub(crate) fn tint_apart(&mut self, is_top_level: impl Fn(&str) -> bool) {
         let holder = self
             .holder
@@ -64,6 +67,7 @@ impl Puppet {
             .filter(|it| it.class.is("Line2D") && it.is_alive())
         {
             let (key, line) = (&made.key, &mut made.node);
+            // The last run may have set this line apart, and this one may not.
             style.remove(line.instance_id());
             line.set(
                 "z_index",
@@ -99,7 +103,7 @@ impl Puppet {
         result
     }
 
-    /// Draws it on these render layers, unless they are 0.
+    /// Draws it on these render layers, unless they are 0. A label gets them when it is next made.
     pub(crate) fn set_layers(&mut self, layers: u32) {
         self.layers = layers;
         if layers == 0 {
@@ -117,7 +121,11 @@ impl Puppet {
         }
     }
 
-    /// Has a 2D copy drawn in the level, as the live character is. Entering the tree undoes that.
+    /// Has a 2D copy drawn in the level, as the live character is. It does nothing for any other
+    /// puppet, in the editor, or if the copy is placed already.
+    ///
+    /// Godot gives a canvas item its own parent again when it enters the tree, so this has to be
+    /// called again after that.
     pub(crate) fn place_in_level(&mut self, player: &Gd<Node>) {
         let is_placed = self
             .placement
@@ -159,7 +167,8 @@ impl Puppet {
         }
     }
 
-    /// Whether [`Self::set_tint`] has something to undo.
+    /// Whether it has a ghost's look. A character's copy always has, and a ghost that the game
+    /// built has from the first [`Self::set_tint`] on.
     pub(crate) fn is_tinted(&self) -> bool {
         self.style.is_some()
     }
@@ -212,7 +221,8 @@ impl Puppet {
         }
     }
 
-    /// It is hidden at once, as a new one may take its place in this frame.
+    /// Frees the label, if there is one. It is hidden at once, as a new one may take its place in
+    /// this frame.
     pub(super) fn remove_label(&mut self) {
         if let Some(mut label) = self.label.take().filter(|label| label.anchor.is_alive()) {
             label.anchor.set_visible(false);

@@ -1,4 +1,7 @@
 //! Builds a copy from its plan, and puts it to rest.
+//!
+//! A live character may be in mid-jump when it is copied. A run stores nothing for what stays at
+//! rest, so the copy has to start from the character's rest, and not from how that looks now.
 
 use std::collections::HashSet;
 
@@ -14,6 +17,7 @@ use crate::scene::{CharacterRest, PuppetNode, SceneBlueprint, SceneLibrary, tree
 
 /// All that a copy is made from.
 pub(crate) struct PuppetPlan {
+    /// The character or level, with the nodes that the run adds. What shows nothing is still in it.
     pub(crate) part: SceneBlueprint,
     pub(crate) scope: CopyScope,
     pub(crate) purpose: CopyUse,
@@ -21,11 +25,15 @@ pub(crate) struct PuppetPlan {
     pub(crate) wanted: Vec<String>,
     /// The live character or level, whichever scene is copied.
     pub(crate) live_nodes: LiveNodes,
+    /// Has the scene from which a live character's rest is read.
     pub(crate) library: SceneLibrary,
 }
 
 impl Puppet {
-    /// A level whose root has no place in `space` gets an empty node to take the root's pose.
+    /// Builds the copy, hidden and outside the tree. The caller gives it a parent and a `holder`.
+    ///
+    /// A level whose root has no place in `space` gets an empty node to take the root's pose. That
+    /// has no parent either, and leaks unless the caller gives it one.
     pub(super) fn copy(plan: PuppetPlan, space: Space) -> Self {
         let (part, others) = plan.part.visible_parts_and_others(plan.scope, &plan.wanted);
         let spared_keys = others.into_iter().collect();
@@ -68,6 +76,7 @@ fn put_to_rest(made: &PuppetNode, rest: &CharacterRest) {
         .iter()
         .filter(|property| property.is_basic())
     {
+        // The root's position, rotation and scale come from the run. Part 3 of a pose is the skew.
         let is_root_pose = made.key.is_empty() && property.pose_part.is_some_and(|part| part < 3);
         if let Some(value) = rest.get(&made.key, &property.name)
             && !is_root_pose

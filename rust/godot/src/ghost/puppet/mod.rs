@@ -4,6 +4,11 @@
 //! [`making`] has [`crate::scene::copy`] build a copy, and [`level`] adds what only a clip's needs.
 //! [`look`] makes a character's copy a ghost, with its [`style`], its [`label`], and its [`placement`]
 //! and [`draw_order`] among the nodes of a 2D level.
+//!
+//! In 3D the style draws with a `ghost_material`, and the code for both spaces is in `shaders`.
+//!
+//! A copy is ours: it is changed freely, and freed in the end. A ghost that the game built is only
+//! lent, so each change to it goes on a list of `Loans`. The game can free any node of either sort.
 
 mod draw_order;
 mod ghost_material;
@@ -37,30 +42,38 @@ pub(crate) enum Interpolation {
     Reset,
 }
 
-/// The nodes that a run is played on, with what makes them look like a ghost.
+/// The nodes that a run is played on, with what makes them look like a ghost. Dropping it neither
+/// frees a copy nor gives a ghost back: call [`Self::discard`].
 pub(crate) struct Puppet {
     /// The node that takes the run's pose.
     pub(crate) root: Spatial,
     /// The node that `get_puppet()` returns. It is `root`, unless a level's own root cannot take the
     /// pose.
     pub(crate) root_id: InstanceId,
-    /// The root first.
+    /// The nodes that a run's channels can be matched to, the root first. A clip's cameras come
+    /// last.
     pub(crate) nodes: Vec<PuppetNode>,
+    /// Whether it is a copy, and of what, which decides how much a run may set.
     pub(crate) target: DriveTarget,
     /// What a copy of a live character is put back to, and the keys of the nodes copied from it.
     pub(crate) rest: Option<(CharacterRest, HashSet<String>)>,
+    /// The live character or level that a copy stands for.
     pub(crate) live_nodes: LiveNodes,
     /// The keys of the character's nodes that a copy does without.
     spared_keys: HashSet<String>,
-    /// The node that stands for where the ghost is.
+    /// The node that stands for where the ghost is, for its label, its fade and its y-sorting. It
+    /// is the root, unless a part does the moving.
     pub(crate) focus: Spatial,
     /// Its key, if a run has chosen it.
     pub(crate) focus_key: Option<String>,
     /// The root's scale in a run that has none: one for a copy, and its own for the game's ghost.
     pub(crate) plain_scale: Vector3,
-    /// The top of the copy. None if the game built the puppet.
+    /// The top of the copy, which is freed to remove it: the node that a 2D character's copy hangs
+    /// under, or else the copy's own top node. `None` if the game built the puppet.
     holder: Option<Gd<Node>>,
+    /// `None` for a level's copy, and for a ghost that the game built until that is first tinted.
     pub(crate) style: Option<GhostStyle>,
+    /// `Some` while a 2D character's copy is drawn in its level.
     placement: Option<CanvasPlacement>,
     /// The render layers that the game chose, or 0.
     layers: u32,
@@ -70,7 +83,8 @@ pub(crate) struct Puppet {
 }
 
 impl Puppet {
-    /// Takes charge of a ghost that the game built.
+    /// Takes charge of a ghost that the game built. Nothing is changed yet, but its visibility is
+    /// noted to be given back.
     pub(crate) fn adopt(root: Spatial) -> Self {
         let part = SceneBlueprint::of_node(&root.node());
         let nodes = part
@@ -86,7 +100,8 @@ impl Puppet {
         puppet
     }
 
-    /// Stops the nodes for which `is_wanted` holds from moving by themselves.
+    /// Stops the nodes for which `is_wanted` holds from moving by themselves, as by playing their
+    /// own animations.
     pub(crate) fn take_over(&mut self, is_wanted: impl Fn(&PuppetNode) -> bool) {
         if !self.root.is_alive() {
             return;
@@ -113,6 +128,7 @@ impl Puppet {
     }
 
     /// Takes the node with this key for where the ghost is, as in a run whose root stands still.
+    /// With no key, or no such 2D or 3D node, the focus stays as it is.
     pub(crate) fn focus_on(&mut self, key: Option<&str>) {
         let found = self
             .nodes
@@ -125,6 +141,8 @@ impl Puppet {
         }
     }
 
+    /// False for a ghost that the game built, and for a copy that has yet to be put under its
+    /// parent.
     pub(crate) fn is_copy(&self) -> bool {
         self.holder.is_some()
     }
@@ -138,6 +156,7 @@ impl Puppet {
             }
             return self.loans.give_back();
         };
+        // It is hidden at once, as `queue_free` leaves it in the tree for the rest of the frame.
         if self.root.is_alive() {
             self.root.set_visible(false);
         }
@@ -176,6 +195,7 @@ impl Puppet {
     }
 }
 
+/// Those of `nodes` that the game has not freed.
 fn alive(nodes: &[PuppetNode]) -> impl Iterator<Item = &Gd<Node>> {
     nodes.iter().filter(|it| it.is_alive()).map(|it| &it.node)
 }

@@ -21,7 +21,8 @@ pub(super) struct CanvasPlacement {
     level: Option<Gd<CanvasItem>>,
     /// The transforms that `sorted` and `undoing` were last given.
     transforms: Option<[Transform2D; 2]>,
-    /// `None` without a character, when the ghost is drawn after all of its level.
+    /// Keeps it behind the character. `None` without one, when the ghost is drawn after all of its
+    /// level.
     _place: Option<PlaceBehind>,
 }
 
@@ -61,6 +62,7 @@ impl CanvasPlacement {
         let parent = match &level {
             Some(level) if is_usable(level) => level.get_canvas_item(),
             None if character.is_some() => holder.get_canvas(),
+            // An earlier placement may have moved the holder, so it is hung in its canvas again.
             _ => {
                 server.canvas_item_set_parent(holder.get_canvas_item(), holder.get_canvas());
                 return None;
@@ -102,11 +104,13 @@ impl CanvasPlacement {
             .is_none_or(|level| level.is_instance_valid() && level.is_inside_tree())
     }
 
-    /// Follows the level, and the ghost at `position`.
+    /// Follows the level, and the ghost at the global `position`, which is asked for only if the
+    /// level sorts by y. The renderer is told only of a change.
     pub(super) fn update(&mut self, position: impl FnOnce() -> Vector2) {
         if self.is_current()
             && let Some(level) = &self.level
         {
+            // A level that is scaled to nothing has no inverse.
             let global = Some(level.get_global_transform())
                 .filter(|global| global.determinant().is_normal());
             let to_level = global.map_or(Transform2D::IDENTITY, |global| global.affine_inverse());
@@ -115,6 +119,7 @@ impl CanvasPlacement {
             } else {
                 Vector2::ZERO
             };
+            // Together the two are `to_level`, so the copy's own transform stays a global one.
             let transforms = [
                 Transform2D::IDENTITY.translated(place),
                 to_level.translated(-place),
@@ -148,7 +153,8 @@ fn ancestors(item: Gd<CanvasItem>) -> impl Iterator<Item = Gd<CanvasItem>> {
     std::iter::successors(Some(item), |item| item.get_parent()?.try_cast().ok())
 }
 
-/// Nodes work these out along the tree, so the renderer's own parents do not pass them on.
+/// Gives `holder` the texture filter and repeat that are in force at `level`. Nodes work these out
+/// along the scene tree, so the renderer's own parents do not pass them on.
 fn inherit_texture_settings(mut holder: Gd<CanvasItem>, level: Option<Gd<CanvasItem>>) {
     let above = || level.clone().into_iter().flat_map(ancestors);
     let filter = above()

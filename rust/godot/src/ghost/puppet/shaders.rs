@@ -1,14 +1,20 @@
 //! The shaders of the ghost styles.
+//!
+//! Both draw the outline, whose width is in pixels for a view 540 high, and grows with a higher
+//! one. Comments inside the strings are part of the shaders' code.
 
 use godot::classes::{ResourceLoader, Shader, ShaderMaterial};
 use godot::prelude::*;
 
 use super::ghost_material::StylePreset;
 
-/// For a canvas group. A light line inside a dark one shows on any background.
+/// For a canvas group. A light line inside a dark one shows on any background. `COLOR` comes in as
+/// the tint, `has_outline` turns the lines on, and `is_flat` fills the body with the tint alone.
 ///
 /// Under Compatibility the group's buffer has two bits of alpha, so a soft edge arrives in four
-/// steps. There the steps are smoothed, and only an edge of more than one step gets a line.
+/// steps. There the steps are smoothed, and only an edge of more than one step gets a line. The
+/// smoothing's taps lie on a spiral, each 2.39996 radians from the last: the golden angle. A sixth
+/// is half a step.
 const GROUP: &str = "shader_type canvas_item;
 render_mode unshaded;
 uniform sampler2D group : hint_screen_texture, repeat_disable, filter_nearest;
@@ -90,14 +96,15 @@ pub(super) fn group_material(preset: StylePreset) -> Gd<ShaderMaterial> {
     material
 }
 
-/// A line of `width` pixels around a mesh, in the parameter `color`.
+/// A pass that draws a line of `width` pixels around a mesh. The caller sets its parameter `color`.
 pub(super) fn hull_material(width: f32) -> Gd<ShaderMaterial> {
     let mut material = material("hull", HULL);
     material.set_shader_parameter("width", &width.to_variant());
     material
 }
 
-/// Godot compiles each `Shader` object anew, so ghosts share one through the resource cache.
+/// A new material with the shader `code`. Godot compiles each `Shader` object anew, so ghosts share
+/// one through the resource cache, under a path that is made from `name` and has no file.
 fn material(name: &str, code: &str) -> Gd<ShaderMaterial> {
     let path = format!("res://.ghost_replay/{name}.gdshader");
     let cached = ResourceLoader::singleton().get_cached_ref(&path);

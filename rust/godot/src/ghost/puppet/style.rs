@@ -23,15 +23,17 @@ use crate::scene::Loans;
 #[derive(Clone, Default)]
 pub(crate) struct StyleChoice {
     pub(crate) preset: StylePreset,
-    /// It takes the preset's place.
+    /// The game's own material, which takes the preset's place.
     pub(crate) material: Option<Gd<Material>>,
 }
 
 /// What has been changed of one node.
 #[derive(Default)]
 struct StyledNode {
+    /// Gives the node its own look back.
     loans: Loans,
-    /// The property that the tint multiplies, and its own colour.
+    /// The property that the tint multiplies, and the node's own colour in it. `None` for a node
+    /// that is tinted through its materials.
     tinted: Option<(StringName, Color)>,
     /// Its entries in [`GhostStyle::materials`].
     materials: Vec<Option<InstanceId>>,
@@ -40,9 +42,11 @@ struct StyledNode {
 /// The ghost's look on each of a puppet's nodes. Nodes that shared a material share its replacement.
 pub(crate) struct GhostStyle {
     choice: StyleChoice,
+    /// The last one that was set, which a node that is added later gets too.
     tint: Color,
     nodes: HashMap<InstanceId, StyledNode>,
-    /// By the id of the character's material, or `None` for surfaces that have none.
+    /// The replacements, by the id of the character's material, or `None` for surfaces that have
+    /// none.
     materials: HashMap<Option<InstanceId>, GhostMaterial>,
 }
 
@@ -60,6 +64,7 @@ impl GhostStyle {
 
 impl Look for GhostStyle {
     /// Tints a 2D node with everything under it, or gives a 3D one that draws a ghost's materials.
+    /// A node that has the look must be removed first, or its tinted colour is taken for its own.
     fn add(&mut self, node: &Gd<Node>) {
         let mut styled = StyledNode::default();
         let tinted = match_class! { node.clone(),
@@ -173,7 +178,7 @@ impl GhostStyle {
     }
 }
 
-/// Multiplies the node's own colour, so that tints never add up.
+/// Sets the node's own colour times `tint`, so that tints never add up. A freed node is skipped.
 fn apply_tint(id: InstanceId, styled: &StyledNode, tint: Color) {
     if let (Some((property, color)), Ok(mut node)) =
         (&styled.tinted, Gd::<Object>::try_from_instance_id(id))
@@ -182,8 +187,12 @@ fn apply_tint(id: InstanceId, styled: &StyledNode, tint: Color) {
     }
 }
 
-/// The node to put a 2D copy under: a canvas group, which draws it whole and then fades it, unless
-/// one plain sprite has no need of that or clipping would break inside it.
+/// A new node to put a 2D copy under. It is a canvas group, which draws the copy whole and then
+/// fades it.
+///
+/// It is a plain `Node2D` if the copy has a group or clips children, which would break inside a
+/// group. So it is too if nothing is drawn, or only one sprite in the plain style, which has no
+/// need of one.
 pub(super) fn holder_for<'a>(
     nodes: impl Iterator<Item = &'a Gd<Node>>,
     choice: &StyleChoice,

@@ -7,29 +7,33 @@ use crate::kinds::SampleOutput;
 use crate::kinds::presence::{MOST_ORDERED, write_order};
 use crate::scene::SceneNode;
 
-/// Among more children than this, spawned ones are most likely shots, whose order changes with each
-/// and does not show. Only their places among the scene's own nodes count then.
+/// Among more children than this, the spawned ones are most likely shots, whose order changes with
+/// each new one and does not show. Only their places among the scene's own nodes count then.
 const MOST_TOLD_APART: i32 = 16;
 
-/// Past this many, a node that is no control is not looked at: it would be for every shot.
+/// With more children than this, a node that is no control has no order written: all would be gone
+/// through again for every shot.
 const MOST_LOOKED_AT: i32 = 128;
 
-/// A child with its place in the copy's order, and the last step of its key.
+/// A child with its place in the copy's order, and the last step of its key. The derived ordering
+/// is that of the copy, so the order of the variants matters.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum OrderedChild<'a> {
     /// One that the parent's scene has, in the scene's order.
     OfScene(usize, &'a str),
-    /// These come after the scene's own.
+    /// One that was added, with its slot's number. These come after the scene's own.
     Spawned(usize, &'a str),
 }
 
-/// Writes the order of the children of `parent`, whose key is `key`. `describe` knows those that have a slot.
+/// Writes the order of the children of `parent`, whose key is `key`, or that they are in the copy's
+/// own order. `describe` gives `None` for a child that has no slot, which is then left out.
 pub(super) fn write_child_order<'a>(
     out: &mut SampleOutput,
     key: &str,
     parent: &SceneNode,
     describe: impl Fn(InstanceId) -> Option<OrderedChild<'a>>,
 ) {
+    // The order of a 3D node's children does not show.
     let (Some(node), false) = (parent.get(), parent.class.is("Node3D")) else {
         return;
     };
@@ -45,6 +49,7 @@ pub(super) fn write_child_order<'a>(
     }
     let children = (0..count).filter_map(|place| describe(node.get_child(place)?.instance_id()));
     let children: Vec<_> = children.collect();
+    // A container lays its children out in their order, so that of a control always counts.
     let is_exact = is_control || count <= MOST_TOLD_APART;
     let is_as_in_copy = children.is_sorted_by(|first, second| match (first, second) {
         (OrderedChild::Spawned(..), OrderedChild::Spawned(..)) if !is_exact => true,

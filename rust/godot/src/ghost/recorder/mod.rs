@@ -3,6 +3,14 @@
 //! The class counts ticks and hands out [`request`]s. A [`recording`] feeds the core's capture from a
 //! [`target_sampler`], which reads the root's pose and what the game listed. Its [`node_tree`] gives
 //! every other node a slot and a [`node_sampler`].
+//!
+//! Counting a tick and sampling it are separate steps. A character is sampled at the end of each
+//! tick. A clip is sampled at the end of each frame that had a tick, so one sample may stand for
+//! several.
+//!
+//! The other files serve those samplers. `node_glance` spares them the nodes that stand still,
+//! `child_order` writes the order of siblings, and `standby` has the level's players get ready for
+//! a clip.
 
 mod child_order;
 mod node_glance;
@@ -38,7 +46,8 @@ use target_sampler::Reading;
 /// After the game's own nodes, and before `GhostRace` and `SReplay` close the tick.
 const PRIORITY: i32 = i32::MAX - 2;
 
-/// The group of every recorder's lifecycle node.
+/// The group of every recorder's lifecycle node. A recorder is found as the parent of a member, and
+/// is in no group of ours itself.
 pub(super) const RECORDER_GROUP: &str = "_ghost_recorders";
 
 /// Records what a character or a whole level looks like, as a `GhostData`.
@@ -104,11 +113,13 @@ pub struct GhostRecorder {
     #[export(range = (0.0, 600.0, 0.1, or_greater, suffix = "s"))]
     keep_seconds: f64,
 
-    /// The last one that it began or took over. It stays after it has ended, for its names.
+    /// The last recording that it began or took over. It stays after `stop()`, so that
+    /// `get_unrecorded_names()` still has an answer.
     recording: Option<GhostRecording>,
     /// What is to be done once the borrow has ended, the oldest first.
     requests: VecDeque<RecorderRequest>,
-    /// Counts round, so that a race can tell a teleport that the game meant.
+    /// How often `mark_teleport()` has been called, wrapping round. A race watches it for a change,
+    /// which tells it that the game meant a jump.
     marked_teleports: u32,
     /// Whether a `GhostRewind` is taking the target back.
     is_halted: bool,
@@ -178,6 +189,7 @@ impl GhostRecorder {
     #[func(gd_self)]
     fn stop(this: Gd<Self>) -> Option<Gd<GhostData>> {
         let recording = Self::sampled_recording(this, Reading::Ordinary)?;
+        // Taking the capture drops the sampler and the kept resources, so these are read first.
         let entries = recording.entries();
         Some(wrap(recording.take_capture()?.finish().ok()?, entries))
     }
@@ -306,7 +318,8 @@ impl GhostRecorder {
         Spatial::find(&self.base(), &self.relative_to_path)
     }
 
-    /// The recording under way, unless another recorder has gone on with it.
+    /// The last recording that it began or took over, which may have ended. `None` once another
+    /// recorder has gone on with it.
     pub(crate) fn recording(&self) -> Option<GhostRecording> {
         let id = self.base().instance_id();
         self.recording
@@ -323,13 +336,15 @@ impl GhostRecorder {
         }
     }
 
-    /// Every call of `mark_teleport()` so far, recording or not.
+    /// How often `mark_teleport()` has been called, recording or not. Only a change in it has a
+    /// meaning.
     pub(crate) fn marked_teleports(&self) -> u32 {
         self.marked_teleports
     }
 
     /// The settings of a recording that would start now, with bad numbers replaced by the defaults.
     pub(crate) fn settings(&self, space: Space) -> CaptureSettings {
+        // NaN fails the comparison too, and so gets the default.
         let or = |value: f64, default: f64| {
             if value > 0.0 {
                 value.clamp(1e-5, 1e5)
@@ -352,7 +367,8 @@ impl GhostRecorder {
         }
     }
 
-    /// Stops its time until [`go_on`](Self::go_on), with all that has been counted sampled.
+    /// Stops its time until [`go_on`](Self::go_on), for a rewind. The ticks that have been counted
+    /// are sampled first, while the target is still as they left it. It may run the game's scripts.
     pub(crate) fn halt(mut this: Gd<Self>) {
         this.bind_mut().is_halted = true;
         Self::sampled_recording(this, Reading::Ordinary);
@@ -376,7 +392,8 @@ impl GhostRecorder {
         perform_requests(&mut this);
     }
 
-    /// The recording with every tick so far. A clip's last sample may be waiting for its frame to end.
+    /// The recording, once every tick so far has been sampled: a clip's last sample may still be
+    /// waiting for its frame to end. It may run the game's scripts.
     fn sampled_recording(this: Gd<Self>, reading: Reading) -> Option<GhostRecording> {
         let recording = this.bind().recording()?;
         if recording.is_running() && recording.check_target().is_ok() {
@@ -385,7 +402,8 @@ impl GhostRecorder {
         Some(recording)
     }
 
-    /// The node that it records, if that is one that it can.
+    /// The node at `target_path`, or the parent if that is empty. `None` if there is no such node,
+    /// or if a character's is neither 2D nor 3D.
     pub(crate) fn target_node(&self) -> Option<Gd<Node>> {
         let path = Some(self.target_path.clone()).filter(|path| !path.is_empty());
         let node = find_node(&self.base(), &path.unwrap_or_else(|| "..".into()))?;
@@ -411,6 +429,7 @@ impl GhostRecorder {
     fn enter_tree(&mut self) {
         let mut node = self.lifecycle.node();
         self.lifecycle.set_priority(PRIORITY);
+        // The child gets every tick, and `is_time_running` decides which of them count.
         node.set_process_mode(ProcessMode::ALWAYS);
         node.add_to_group(RECORDER_GROUP);
         self.lifecycle.set_ticks(true);
@@ -446,11 +465,13 @@ impl GhostRecorder {
         }
     }
 
-    /// Counts a tick of game time, and samples it now or, for a clip, when the frame ends.
+    /// Counts a tick of `delta` seconds of game time. It queues the sample at once for a character,
+    /// and for a clip when the frame ends.
     fn end_tick(&mut self, delta: f64) {
         if !self.is_time_running() {
             return;
         }
+        // Players ask for this even while nothing is recorded, to learn whether they owe a tick.
         self.counted_frame = Some(Engine::singleton().get_physics_frames());
         let Some(recording) = self.recording().filter(GhostRecording::is_running) else {
             return;
@@ -499,7 +520,8 @@ impl GhostRecorder {
     }
 }
 
-/// A ghost as a `GhostData`, which holds on to the resources that were made in code.
+/// A ghost as a `GhostData`. `entries` become its object metadata, which no file holds: the
+/// resources that the ghost names by number, and the keys of spawned nodes.
 fn wrap(ghost: Ghost, entries: [(&str, Variant); 2]) -> Gd<GhostData> {
     let mut data = GhostData::from_document(Document::of_ghost(ghost));
     for (name, value) in entries {
@@ -510,6 +532,7 @@ fn wrap(ghost: Ghost, entries: [(&str, Variant); 2]) -> Gd<GhostData> {
 
 impl LifecycleListener for GhostRecorder {
     fn on_lifecycle(mut this: Gd<Self>, event: LifecycleEvent) {
+        // The arms that return at once queue no request.
         match event {
             LifecycleEvent::EnteredTree if !Engine::singleton().is_editor_hint() => {
                 this.bind_mut().enter_tree()

@@ -17,15 +17,17 @@ use crate::scene::ClassInfo;
 pub(super) struct NodeGlance {
     /// `None` for a node that is neither 2D nor 3D, and for all of a character, which is small.
     node: Option<GlancedNode>,
-    /// As it was in the last sample.
+    /// Its local transform and its own visibility, as they were in the last sample.
     placing: Placing,
-    /// See [`GlancedNode::look`].
+    /// A hash of its tints and materials, as they were when it was last looked at for a flash. See
+    /// [`GlancedNode::look`].
     look: u64,
     /// Which turns the node's sampler needs even if nothing is seen.
     pace: SamplerPace,
 }
 
-/// Finds out how nodes are glanced at. gdext's own casts would be a tenth of a clip's start.
+/// Casts a node's id to the class that it is glanced at as. gdext's own casts would be a tenth of
+/// the time that a clip takes to start.
 pub(super) struct GlanceCasts {
     node_2d: RawCast<Node2D>,
     item: RawCast<CanvasItem>,
@@ -45,6 +47,7 @@ impl GlanceCasts {
 
     /// `None` for a node that is neither 2D nor 3D.
     pub(super) fn of(&self, id: InstanceId, class: &ClassInfo) -> Option<GlancedNode> {
+        // A class comes before the one that it extends, so that the nearest is chosen.
         match () {
             () if class.is("Node2D") => self.node_2d.of(id).map(GlancedNode::Node2D),
             () if class.is("CanvasItem") => self.item.of(id).map(GlancedNode::Item),
@@ -80,7 +83,8 @@ impl NodeGlance {
         self.pace = SamplerPace::EverySample;
     }
 
-    /// Looks at the node, and reads it through `sampler` if that or `turn` calls for it.
+    /// Looks at the node, and reads it if a change or `turn` calls for that. `sampler` is called
+    /// only then, so that the memory of an idle node's sampler is not touched.
     #[inline]
     pub(super) fn read<'a>(
         &mut self,
@@ -111,6 +115,8 @@ impl NodeGlance {
         }
         if is_due {
             self.pace = sampler().map_or(SamplerPace::Idle, |sampler| {
+                // The glance has looked for this node's flashes and seen none, or the turn would be
+                // `Common` by now.
                 if turn == ReadTurn::Flashing && !sampler.looks_for_flashes() {
                     turn = ReadTurn::Changing;
                 }

@@ -3,6 +3,9 @@
 //! A node is read for what has changed before, when it signals that it looks different, when a
 //! [glance](super::node_glance) finds that it has moved or flashes, and otherwise in turn with the
 //! other nodes.
+//!
+//! Nothing is read in a signal's handler. That only posts a [`NodeSignal`], which the node tree
+//! passes on at the next sample.
 
 use ghost_core::scene::slots::SlotId;
 
@@ -10,8 +13,8 @@ use crate::kinds::pose::{PoseSampler, PoseSpace};
 use crate::kinds::{Arrival, KINDS, ReadTurn, RecordedNode, SampleOutput, Sampler, SamplerPace};
 use crate::scene::{Connection, Mailbox};
 
-/// A node that is drawn anew on every frame is read whole no more often than this. What games change
-/// most is read each time.
+/// A node that is drawn anew on every frame is read whole no more often than this. The properties
+/// that games change most are still read after each redraw.
 const SECONDS_BETWEEN_WHOLE_READS: f64 = 0.1;
 
 /// What a clip's node has signalled.
@@ -25,22 +28,26 @@ pub(super) enum NodeSignal {
     ChildrenReordered,
 }
 
-/// All that follows one node.
+/// All the samplers of one node, with what decides how much they read next. It lasts as long as the
+/// node stays in its slot.
 pub(super) struct NodeSampler {
     /// `None` for a node that is neither 2D nor 3D, and without `auto_detect`.
     pose: Option<PoseSampler>,
-    /// The least turn that its next reading has.
+    /// The least that its next reading covers, whatever turn that is given.
     due: ReadTurn,
     /// The fastest that any of its samplers asked for at their last reading.
     pace: SamplerPace,
-    /// Whether it has been drawn anew since it was last read whole, and when that may next be.
+    /// Whether it has been drawn anew since it was last read whole.
     is_redrawn: bool,
-    /// In seconds since the recording's start.
+    /// The earliest time at which a redraw has it read whole, in seconds since the recording's
+    /// start.
     next_whole_read: f64,
     /// One for each kind that has anything to follow of it.
     samplers: Vec<Box<dyn Sampler>>,
-    /// Those that are read before any node's others.
+    /// The samplers that are read before any node's other samplers, since they say what those need
+    /// not read.
     leaders: Vec<Box<dyn Sampler>>,
+    /// They post the node's signals, and are disconnected when they are dropped.
     _connections: Vec<Connection>,
 }
 
@@ -62,7 +69,8 @@ impl NodeSampler {
         let connect = |(name, signal): (&str, NodeSignal)| {
             let signals = signals.clone();
             Connection::new(node.node, name, move |_| {
-                /// A recording that stands still must not gather them for ever.
+                /// Only a sample empties the mailbox, so a recording that stands still must not
+                /// gather signals for ever.
                 const MOST_SIGNALS: usize = 1 << 18;
                 let mut signals = signals.open();
                 if signals.len() < MOST_SIGNALS {
@@ -84,6 +92,7 @@ impl NodeSampler {
             leaders,
             _connections: signals_of(node).map(connect).collect(),
         };
+        // An animation may have been setting this node since before it got its slot.
         if let Some(titles) = out.animated.get(&node.node.instance_id_unchecked()) {
             sampler.set_animated(titles);
         }
@@ -95,7 +104,7 @@ impl NodeSampler {
         !self.leaders.is_empty()
     }
 
-    /// Says which of its properties playing animations set.
+    /// Says which of its properties playing animations set. Its next reading is then a whole one.
     pub(super) fn set_animated(&mut self, titles: &[String]) {
         if let Some(pose) = &mut self.pose {
             pose.set_animated(titles);
@@ -124,14 +133,16 @@ impl NodeSampler {
         }
     }
 
-    /// It comes before [`Self::read`] of any node, and leaves the turn that is due for that.
+    /// Call it before [`Self::read`] of any node. It does not use up the turn that is due, which
+    /// the other samplers still get.
     pub(super) fn read_leaders(&mut self, out: &mut SampleOutput) {
         for leader in &mut self.leaders {
             leader.read(out, self.due);
         }
     }
 
-    /// It may run the node's script.
+    /// Reads the pose, and as much else as `turn` or an earlier signal calls for. It may run the
+    /// node's script.
     #[inline]
     pub(super) fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) {
         let mut turn = turn.max(std::mem::replace(&mut self.due, ReadTurn::Changing));
@@ -185,6 +196,9 @@ impl NodeSampler {
 }
 
 /// The signals that a node is listened to for. A character is read often enough without.
+///
+/// They are chosen once, as the node gets its slot. One that has fewer than two children then, and
+/// is no container, is not heard reordering those that it gets later.
 fn signals_of(node: &RecordedNode) -> impl Iterator<Item = (&'static str, NodeSignal)> {
     let (is_clip, class) = (node.is_in_clip(), node.class);
     // A plain place draws nothing of its own, and 3D nodes are drawn in no order.

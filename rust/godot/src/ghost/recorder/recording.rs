@@ -3,6 +3,10 @@
 //! The recorder counts each tick's time into it, and later asks for a sample. That has the
 //! [`TargetSampler`] read the game, and hands what has changed to the core's capture. A race holds
 //! the same recording, so that a lap survives a respawn.
+//!
+//! A recording is running, has failed, or is closed. One that has failed keeps its capture, so what
+//! it had until then can be taken, and one that only lost its target can go on with another. Taking
+//! the capture closes it for good.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -31,7 +35,8 @@ pub(crate) enum StopReason {
     TargetGone,
 }
 
-/// The same, with the words for `recording_failed`.
+/// Why a recording ended by itself, in the words that `recording_failed` gives. [`StopReason`]
+/// groups these by what can be done about them.
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum RecordingError {
     #[error("the target was freed")]
@@ -45,15 +50,17 @@ pub(crate) enum RecordingError {
     Capture(#[from] ghost_core::Error),
 }
 
-/// A handle on a recording. Its methods hold no borrow while a script can run.
+/// A handle on a recording, which its clones share. Its methods hold no borrow while a script can
+/// run.
 #[derive(Clone)]
 pub(crate) struct GhostRecording(Rc<RefCell<RecordingProgress>>);
 
 /// What all handles on one recording share.
 struct RecordingProgress {
-    /// `None` once the recording has been taken or dropped.
+    /// Turns the samples into a ghost. `None` once the recording has been taken or dropped.
     capture: Option<CaptureWorker>,
-    /// `None` while it reads the target, whose script may call back.
+    /// `None` while it reads the target, whose script may call back, and once the recording is
+    /// closed.
     sampler: Option<Box<TargetSampler>>,
     /// Why it has ended by itself. What was recorded until then can still be taken.
     error: Option<RecordingError>,
@@ -63,15 +70,18 @@ struct RecordingProgress {
     counted_frame: Option<u64>,
     /// The seconds of the ticks that have been counted and not yet sampled.
     unsampled: f64,
+    /// Whether it is of a whole level. It is kept here, as the sampler may be away.
     is_clip: bool,
-    /// The resources that its ghost names by number.
+    /// The resources that its ghost names by number. It is the very array that the sampler adds to.
     kept: VarArray,
-    /// What it could not hold, once it has been taken.
+    /// The names of what it could not hold, saved from the sampler when the capture is taken.
     unrecorded: Vec<String>,
 }
 
 impl GhostRecording {
-    /// Reads time 0. It may run the game's scripts.
+    /// Begins a recording that belongs to `recorder`, and reads its time 0. It may run the game's
+    /// scripts. Fails if the target's pose is not finite, or if the core refuses the settings or a
+    /// first value.
     pub(super) fn start(
         recorder: &Gd<Node>,
         settings: CaptureSettings,
@@ -83,6 +93,7 @@ impl GhostRecording {
             .ok_or(RecordingError::BadPose)?;
         let capture = GhostCapture::new(settings, pose, identity(settings.space))?;
         let mut capture = CaptureWorker::new(capture);
+        // Fitting a level's curves costs more than reading the level, so a thread does that.
         if settings.is_clip && MAY_START_THREADS {
             capture.start_thread();
         }
@@ -101,7 +112,8 @@ impl GhostRecording {
         }))))
     }
 
-    /// Goes on under `recorder` with another target, which the ghost jumps to.
+    /// Goes on under `recorder` with another target, which the ghost jumps to. It forgets an
+    /// earlier failure, and may run the game's scripts.
     pub(super) fn retarget(
         &self,
         recorder: &Gd<Node>,
@@ -126,7 +138,7 @@ impl GhostRecording {
         self.0.borrow().capture.is_none()
     }
 
-    /// Whether its recorder and its target are both still in the tree.
+    /// Whether it is running, and its recorder and its target are both still in the tree.
     pub(crate) fn is_attached(&self) -> bool {
         let recorder = Gd::<Node>::try_from_instance_id(self.0.borrow().recorder);
         self.is_running()
@@ -144,7 +156,7 @@ impl GhostRecording {
         self.0.borrow().recorder == recorder
     }
 
-    /// What the ghost's duration would be if it were finished now.
+    /// The seconds of game time that it has counted, sampled or not. 0 once it is closed.
     pub(crate) fn elapsed(&self) -> f64 {
         let state = self.0.borrow();
         state
@@ -191,7 +203,8 @@ impl GhostRecording {
         }
     }
 
-    /// Ends it at once. The capture is `Send`, so another thread can do the work of `finish`.
+    /// Closes it at once, without the ticks that have not been sampled. `None` if it is closed
+    /// already. The capture is `Send`, so another thread can do the work of `finish`.
     pub(crate) fn take_capture(&self) -> Option<GhostCapture> {
         let mut state = self.0.borrow_mut();
         if let Some(sampler) = state.sampler.take() {
@@ -201,12 +214,14 @@ impl GhostRecording {
         state.capture.take()?.into_capture()
     }
 
-    /// The last `seconds`, with what has been sampled. It goes on.
+    /// The last `seconds` of what has been sampled, while the recording goes on. `None` if it is
+    /// closed, or if the core cannot make a ghost of them.
     pub(super) fn clip(&self, seconds: f64) -> Option<Ghost> {
         self.0.borrow_mut().capture.as_mut()?.clip(seconds)?.ok()
     }
 
-    /// What a `GhostData` of it has to hold besides its ghost, as metadata.
+    /// The object metadata that a `GhostData` of it needs besides its ghost. Call it before
+    /// [`Self::take_capture`], which drops both values.
     pub(super) fn entries(&self) -> [(&'static str, Variant); 2] {
         let state = self.0.borrow();
         let spawned = match &state.sampler {
@@ -219,7 +234,8 @@ impl GhostRecording {
         ]
     }
 
-    /// [`NodeTree::nodes_of`](super::node_tree::NodeTree::nodes_of), while it runs.
+    /// [`NodeTree::nodes_of`](super::node_tree::NodeTree::nodes_of). `None` if the recording has
+    /// ended, is in the middle of a reading, or follows no nodes.
     pub(crate) fn nodes_of(
         &self,
         is_wanted: impl Fn(&ClassInfo) -> bool,
@@ -229,7 +245,7 @@ impl GhostRecording {
         state.error.is_none().then(|| nodes.nodes_of(is_wanted))
     }
 
-    /// What it cannot hold.
+    /// The names of what it has met and cannot hold. They outlast the closing of the recording.
     pub(super) fn unrecorded_names(&self) -> Vec<String> {
         let state = self.0.borrow();
         (state.sampler.as_ref())
@@ -256,7 +272,8 @@ impl GhostRecording {
         self.push(CaptureChange::Event(Box::new((name.to_owned(), value))))
     }
 
-    /// Ends it by itself. The ticks that were counted and not sampled are dropped.
+    /// Marks it as ended by itself. The ticks that were counted and not sampled are dropped.
+    /// Emitting `recording_failed` is left to the caller.
     pub(super) fn fail(&self, error: RecordingError) {
         let mut state = self.0.borrow_mut();
         (state.error, state.unsampled) = (Some(error), 0.0);
@@ -277,7 +294,8 @@ impl GhostRecording {
         }
     }
 
-    /// Adds this tick's time, unless it has been. Returns whether it is the first since a sample.
+    /// Adds `delta` seconds, unless this physics frame has been counted already. Returns whether no
+    /// time was waiting for a sample before, so that the caller has to arrange one.
     pub(super) fn count_tick(&self, delta: f64) -> bool {
         let (mut state, frame) = (
             self.0.borrow_mut(),
@@ -300,21 +318,25 @@ impl GhostRecording {
         }
     }
 
-    /// Takes a sample for the ticks that have been counted. With none, a clip's last reading is of the
-    /// tick that is under way. It may run the game's scripts.
+    /// Takes one sample for all the ticks that have been counted. If there are none, an ordinary
+    /// reading does nothing, and a clip's last one reads the tick that is under way. It may run the
+    /// game's scripts.
     pub(super) fn sample(&self, reading: Reading) -> Result<(), RecordingError> {
         self.check_target()?;
         let delta = std::mem::take(&mut self.0.borrow_mut().unsampled);
         if delta == 0.0 && reading == Reading::Ordinary {
             return Ok(());
         }
+        // The outer `None` is a call from within another reading, and the inner one a broken pose.
         if self.with_sampler(|sampler| sampler.read(delta, reading))? == Some(None) {
             return Err(RecordingError::BadPose);
         }
+        // The changes are in the capture, but no time has passed to make a sample of.
         if delta == 0.0 {
             return Ok(());
         }
         self.push(CaptureChange::Sample(delta))?;
+        // The frame in which a clip is taken gets no work on a copy on top.
         if reading == Reading::Ordinary && self.is_clip() {
             self.with_sampler(TargetSampler::let_player_stand_by)?;
         }
@@ -328,8 +350,8 @@ impl GhostRecording {
         self.push(CaptureChange::Sample(delta))
     }
 
-    /// Runs `work` with no borrow held, and hands what it found to the capture. Gives `None` for a
-    /// call that comes back from within another.
+    /// Runs `work` with no borrow held, and hands what it found to the capture. Gives `None`, and
+    /// does not run it, if the recording is closed or the call comes from a script within another.
     fn with_sampler<T>(
         &self,
         work: impl FnOnce(&mut TargetSampler) -> T,
@@ -339,6 +361,7 @@ impl GhostRecording {
         };
         let result = work(&mut sampler);
         let state = &mut *self.0.borrow_mut();
+        // If a script has closed the recording meanwhile, the sampler is dropped here.
         if let Some(capture) = &mut state.capture {
             capture.push(state.sampler.insert(sampler).out.writer.take())?;
         }

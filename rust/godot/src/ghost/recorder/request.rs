@@ -1,4 +1,8 @@
 //! What a `GhostRecorder` does with no borrow held.
+//!
+//! Every request but `EmitFailure` reads the game's nodes, and a property's getter may be a script.
+//! That script can stop the recording, start another or free the recorder, so the result is stored
+//! only after looking at both again.
 
 use ghost_core::ghost::Space;
 use ghost_core::scene::classes::CopyScope;
@@ -14,7 +18,7 @@ use crate::engine::variant;
 use crate::kinds::NodeOptions;
 use crate::scene::{CharacterRest, PropertyPath};
 
-/// Reading a property may run a script's getter.
+/// One piece of a recorder's work that may run a script.
 pub(crate) enum RecorderRequest {
     /// Notes how the target looks before the game changes it.
     NoteRest(Gd<Node>),
@@ -34,6 +38,7 @@ impl RecorderRequest {
     /// Carries it out, and queues the signal if the recording has failed meanwhile.
     pub(super) fn perform(self, this: &mut Gd<GhostRecorder>) {
         let node = this.clone().upcast();
+        // An arm that has nothing to store in the recorder returns at once.
         let (recording, result) = match self {
             Self::NoteRest(target) => {
                 let library = this.bind().library.clone();
@@ -41,6 +46,7 @@ impl RecorderRequest {
             }
             Self::ReadLevel(level) => {
                 let library = this.bind().library.clone();
+                // The template is dropped, as only the work of reading it is wanted.
                 return library
                     .scene_of(&level)
                     .map_or((), |saved| drop(saved.template(CopyScope::Scene)));
@@ -136,7 +142,8 @@ fn recorded_parts(recorder: &GhostRecorder) -> Option<RecordedParts> {
     })
 }
 
-/// A level whose root is neither 2D nor 3D is what its camera is.
+/// Whether a run of `target` is 2D or 3D. A level whose root is neither counts as 3D if its
+/// viewport has a 3D camera.
 fn space_of(target: &Gd<Node>) -> Space {
     match Spatial::new(target.clone()) {
         Some(target) => target.space(),

@@ -16,17 +16,20 @@ use crate::scene::copy::CopyProgress;
 /// Which player's turn it is, and which have their copies.
 #[derive(Default)]
 pub(super) struct StandbyRota {
-    /// Counts round the level's players.
+    /// The place of the player whose turn it is, modulo the number of the level's players.
     turn: usize,
     /// For each player that is done, how many nodes had been spawned into new slots by then.
     arrivals_when_done: HashMap<InstanceId, usize>,
 }
 
 impl StandbyRota {
-    /// Gives one player its turn. Call it after a sample, with no borrow held.
+    /// Gives one player its turn. Call it after a sample, with no borrow held. `None` if there is
+    /// no player.
     pub(super) fn give_turn(&mut self, sampler: &TargetSampler, space: Space) -> Option<()> {
-        /// Bringing a copy up to date looks at all its nodes, so it waits for this share of new ones.
+        /// Bringing a copy up to date looks at all its nodes. So that waits until there is one new
+        /// slot for this many slots in all.
         const SLOTS_PER_ARRIVAL: usize = 8;
+        /// In a small level, it still waits for this many new slots.
         const FEWEST_ARRIVALS: usize = 16;
         let (nodes, level) = (sampler.nodes()?, &sampler.parts.target);
         let id = *nodes

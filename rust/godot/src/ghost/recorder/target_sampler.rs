@@ -28,7 +28,7 @@ use crate::scene::{PropertyPath, SceneLibrary, skin_path};
 /// Which sample a reading is.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reading {
-    /// That of the ticks which have ended since the last.
+    /// The sample of the ticks that have ended since the last one. Nodes are read in their turns.
     Ordinary,
     /// The last of a clip that is being taken, which must not wait for anything's turn.
     LastOfClip,
@@ -38,8 +38,9 @@ pub(crate) enum Reading {
 pub(super) struct RecordedParts {
     /// The character or the level. The game may free it at any time.
     pub(super) target: Gd<Node>,
-    /// The node in whose space the pose is taken.
+    /// The node in whose space the pose is taken, or `None` for the world's.
     pub(super) reference: Option<Spatial>,
+    /// What is recorded of the nodes under the target.
     pub(super) nodes: NodeOptions,
     /// The entries of the recorder's `properties`.
     pub(super) listed: Vec<PropertyPath>,
@@ -50,7 +51,9 @@ pub(super) struct RecordedParts {
 }
 
 impl RecordedParts {
-    /// The root's pose now, unless it is broken. A level with no place in the world is at the origin.
+    /// The root's pose now, with the values for its position, rotation and scale channels. `None`
+    /// if it is not finite. A target that has no place in `space`, such as a level under a plain
+    /// `Node`, is at the origin.
     pub(super) fn pose(&self, reader: &mut PoseReader, space: Space) -> Option<(Pose, [Value; 3])> {
         let Some(root) = Spatial::new(self.target.clone()).filter(|root| root.space() == space)
         else {
@@ -63,13 +66,14 @@ impl RecordedParts {
 
 /// Reads the root's pose, the nodes under it and what the game listed, into one [`SampleOutput`].
 pub(super) struct TargetSampler {
-    /// They are replaced when the recording goes on with another target.
+    /// What it reads. This is replaced when the recording goes on with another target.
     pub(super) parts: RecordedParts,
-    /// Its changes wait there until the recording hands them to the capture.
+    /// What the samplers write to. Changes wait there until the recording hands them to the
+    /// capture.
     pub(super) out: SampleOutput,
     /// Whether the run is 2D or 3D, which a later target cannot change.
     space: Space,
-    /// Reads the root's, and remembers how far it has turned.
+    /// Reads the root's pose. It remembers the last 2D angle, which tells a flip from half a turn.
     pose: PoseReader,
     /// Whether the root moves in ticks or in frames.
     motion: MotionTiming<Pose>,
@@ -83,7 +87,7 @@ pub(super) struct TargetSampler {
     of_run: Vec<Box<dyn Sampler>>,
     /// `None` unless it makes clips for a game's own players.
     standby: Option<StandbyRota>,
-    /// How many there have been, which says when `of_run` is read whole.
+    /// How many readings there have been, which says when `of_run` is read whole.
     samples: usize,
     /// Whether the ghost is hidden for want of a character.
     is_hidden: bool,
@@ -145,19 +149,22 @@ impl TargetSampler {
             out,
         };
         let RecordedParts { target, nodes, .. } = &sampler.parts;
-        // A later kind's may find resources, which the first kind's then follows in the same sample.
+        // In reverse, since a later kind's sampler may find resources, which that of the first kind
+        // then follows in the same sample.
         sampler.of_run = KINDS
             .iter()
             .rev()
             .filter_map(|kind| kind.run_sampler(target, nodes.scope))
             .collect();
+        // The nodes come first, as `start_others` asks which properties they cover.
         sampler.read_nodes();
         sampler.start_others(recorder);
         sampler.out.is_start = false;
         sampler
     }
 
-    /// Goes on with the target of `parts`, in the same channels.
+    /// Goes on with the target of `parts`, in the same channels. The node tree keeps the options
+    /// that the recording started with.
     pub(super) fn retarget(&mut self, recorder: &Gd<Node>, parts: RecordedParts) {
         if let Some(nodes) = &mut self.nodes {
             nodes.retarget(&mut self.out, &parts.target);
@@ -218,7 +225,8 @@ impl TargetSampler {
             .unwrap_or_default()
     }
 
-    /// Notes what moved in a frame. It runs no script.
+    /// Notes what moved in a frame of `delta` seconds, so that motion in `_process` is timed
+    /// rightly. It runs no script.
     pub(super) fn see_frame(&mut self, delta: f64) {
         self.frames.frame(delta);
         let root = Some(&self.parts.target)
@@ -234,7 +242,9 @@ impl TargetSampler {
         }
     }
 
-    /// Reads the end of a tick, or with a `delta` of 0 one that is under way. It may run the game's scripts. `None` if the pose is broken.
+    /// Reads the end of a tick, `delta` seconds after the last reading, or with a `delta` of 0 a
+    /// tick that is under way. It may run the game's scripts. `None` if the pose is broken, and
+    /// then nothing is written.
     pub(super) fn read(&mut self, delta: f64, reading: Reading) -> Option<()> {
         let (pose, values) = self.parts.pose(&mut self.pose, self.space)?;
         self.out.advance(delta);
@@ -244,6 +254,7 @@ impl TargetSampler {
         } else {
             None
         };
+        // A pose that has not changed is not written. After being hidden, the ghost jumps to it.
         if let Some(timing) = self.motion.see_tick(pose, self.out.frame_part) {
             for (id, value) in GhostCapture::POSE.into_iter().zip(values) {
                 self.out.writer.set(
@@ -304,6 +315,7 @@ impl TargetSampler {
         };
         self.others.clear();
         for listed in &self.parts.listed {
+            // A channel's name is the node's key, a colon and the property's title.
             let title = &listed.channel[listed.key.len() + 1..];
             if self
                 .nodes
@@ -334,7 +346,8 @@ impl TargetSampler {
                 )),
             }
         }
-        // A replayed run must record the ghost that the live run did.
+        // A replayed run must record the ghost that the live run did, so the autoload is asked if
+        // there is one: it answers from the replay.
         let input: Gd<Object> =
             crate::replay::autoload().map_or_else(|| Input::singleton().upcast(), Gd::upcast);
         for (index, action) in self.parts.actions.iter().enumerate() {
@@ -342,6 +355,7 @@ impl TargetSampler {
                 LazyChannel::without_key(format!("{ACTION_PREFIX}{action}"), false.to_variant());
             let method = ReadMethod::Call("is_action_pressed".into(), action.to_variant());
             let mut sampler = ValueSampler::new(channel, RawObject::new(&input), method);
+            // An action that is listed twice is recorded once.
             if !self.parts.actions[..index].contains(action)
                 && sampler.start(&mut self.out, Arrival::Successor).is_ok()
             {

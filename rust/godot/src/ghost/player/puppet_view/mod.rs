@@ -1,4 +1,9 @@
 //! What a player shows: posing the puppet, and giving it its look. [`preparation`] makes it.
+//!
+//! The view decides nothing about time. It is handed a [`PoseRequest`], and owns all that is needed
+//! to show it. Any method that changes a node may run the game's scripts, and is called from a
+//! request. The exception is `move_root_only`, which is called under the player's borrow. A script
+//! may free the puppet or the player at any point, so both are checked again between steps.
 
 mod preparation;
 
@@ -27,11 +32,12 @@ pub(super) enum ViewChange {
     Puppet,
 }
 
-/// Whether a puppet has to be made.
+/// Whether a puppet has to be made, from the weakest need to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum PuppetNeed {
     /// Only a ghost that the game built is taken.
     IfOwn,
+    /// One is made if it can be, and nothing is logged if it cannot.
     Wanted,
     /// It is an error if there is none.
     Required,
@@ -39,8 +45,11 @@ pub(super) enum PuppetNeed {
 
 /// The player's properties, as the view needs them.
 pub(crate) struct ViewSettings {
+    /// What the puppet is made from. It is used only when one is made or matched to a run.
     pub(super) puppet: PuppetSettings,
+    /// `ghost_visible`.
     pub(super) is_visible: bool,
+    /// What can change on a puppet that stays.
     pub(super) style: PuppetStyle,
 }
 
@@ -56,12 +65,14 @@ pub(super) enum StepTime {
 /// What to show.
 #[derive(Clone, Copy)]
 pub(crate) struct PoseRequest {
-    /// None leaves the pose as it is.
+    /// The position in the run, in seconds. `None` if playback has not started, which hides the
+    /// puppet and leaves its pose as it is.
     pub(super) time: Option<f64>,
+    /// Whether playback has a pose to show. `ghost_visible` and the run itself may still hide it.
     pub(super) visible: bool,
     pub(super) continuity: Continuity,
     pub(super) step_time: StepTime,
-    /// That of playback, and 0 while it stands still.
+    /// The speed of playback, and 0 while it stands still.
     pub(super) speed: f64,
 }
 
@@ -75,16 +86,20 @@ pub(super) enum Visibility {
 /// What a player shows: its puppet, the run that is matched to that, and a clip's viewport.
 #[derive(Default)]
 pub(crate) struct PuppetView {
+    /// `None` without a run or a puppet, and if the two do not match.
     bindings: Option<GhostBindings>,
     /// Set while a step needs nothing but [`GhostBindings::move_root_only`].
     is_root_only: bool,
     /// `ghost_visible`.
     is_visible: bool,
-    /// The puppet's original and its number of parts, if it was taken before its `_ready`.
+    /// The puppet's original and its number of parts, if it was taken before its `_ready`. That may
+    /// add parts, so the puppet is checked again once it has run.
     unready: Option<(Gd<Node>, usize)>,
+    /// It stays here after the game has freed its nodes; see [`Self::has_puppet`].
     puppet: Option<Puppet>,
     /// What the copy was made from, which tells whether it will do for another run.
     signature: CopySignature,
+    /// `Some` just if the puppet is the copy of a level.
     clip: Option<ClipView>,
     /// The node at `relative_to_path`.
     reference: Option<Spatial>,
@@ -96,11 +111,12 @@ pub(crate) struct PuppetView {
 }
 
 impl PuppetView {
+    /// The id of the node that `get_puppet()` returns, which may have been freed.
     pub(super) fn root_id(&self) -> Option<InstanceId> {
         Some(self.puppet.as_ref()?.root_id)
     }
 
-    /// Whether the puppet is matched to this very run.
+    /// Whether the puppet is matched to this very run, or for `None` to no run.
     pub(super) fn plays(&self, ghost: Option<&Arc<Ghost>>) -> bool {
         match (&self.bindings, ghost) {
             (Some(bindings), Some(ghost)) => bindings.plays(ghost),
@@ -112,8 +128,9 @@ impl PuppetView {
         self.bindings.as_ref().map_or(&[], GhostBindings::missing)
     }
 
-    /// What a step has to mend: a puppet that may have to be made again, or a character to fade near
-    /// that is gone and may have been replaced.
+    /// What a step has to mend: a puppet that may have to be made again, or a node that is gone and
+    /// may have been replaced. That is the character to fade near, the reference, or the 2D level
+    /// that the ghost is drawn in.
     pub(super) fn pending_change(&self) -> Option<ViewChange> {
         if self.unready.is_some() || !self.has_puppet() {
             return Some(ViewChange::Pose);
@@ -152,13 +169,15 @@ impl PuppetView {
         }
     }
 
+    /// Whether there is a puppet that the game has not freed.
     fn has_puppet(&self) -> bool {
         self.puppet
             .as_ref()
             .is_some_and(|puppet| puppet.root.is_alive())
     }
 
-    /// Lets go of the puppet.
+    /// Frees a copy, or gives back a ghost that the game built. The whole view is then as new, so
+    /// the style has to be set again.
     pub(super) fn release(&mut self) {
         let Self {
             bindings,
@@ -187,6 +206,7 @@ impl PuppetView {
             return;
         }
         self.look.set_style(style, self.puppet.as_ref(), player);
+        // A clip has no label.
         if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
             self.look.apply_label_text(puppet, player);
         }
@@ -210,10 +230,12 @@ impl PuppetView {
         if let Some(bindings) = &mut self.bindings {
             bindings.set_reference(reference());
         }
+        // The new style may need work on every step, so the next `show` decides again.
         self.is_root_only = false;
     }
 
-    /// Does a plain step if no script can run in it. False if [`Self::show`] is needed.
+    /// Does a plain step if no script can run in it, and so may be called under the player's
+    /// borrow. False if [`Self::show`] is needed.
     #[inline]
     pub(super) fn move_root_only(&mut self, request: PoseRequest) -> bool {
         match (&mut self.bindings, request) {
@@ -246,11 +268,13 @@ impl PuppetView {
         } else {
             Visibility::Hidden
         };
+        // A puppet that appears must not slide in from where it was hidden, so that counts as a
+        // jump.
         if self.visibility.replace(visibility) != Some(visibility) && puppet.root.is_alive() {
             puppet.root.set_visible(visible);
             jumped = true;
         }
-        // The engine ignores this for a hidden node, so it comes after showing.
+        // The engine ignores a reset of interpolation for a hidden node, so it comes after showing.
         let interpolation = if jumped || request.step_time == StepTime::OutsideTick {
             Interpolation::Reset
         } else {
@@ -274,6 +298,7 @@ impl PuppetView {
     pub(super) fn follow_the_game(&mut self, speed: f64, interpolation: Interpolation) {
         let visibility = self.visibility.unwrap_or(Visibility::Hidden);
         if let Some(bindings) = &mut self.bindings {
+            // While playback runs, each pose takes the reference into account already.
             if speed == 0.0 {
                 bindings.follow_reference();
             }

@@ -1,4 +1,8 @@
 //! Makes a view's puppet, or keeps the one that it has, and matches a run to it.
+//!
+//! There are three sorts of puppet. A ghost that the game built is taken as it is. A character's
+//! copy is kept while the next run's plan has the same `CopySignature`. A level's copy is kept
+//! while its root will do, and gains and loses nodes for each clip.
 
 use std::sync::Arc;
 
@@ -20,7 +24,8 @@ use crate::scene::SceneBlueprint;
 use crate::scene::resources::ResourceFinder;
 
 impl PuppetView {
-    /// Makes the puppet if there is none, and matches `ghost` to it if that is new.
+    /// Makes the puppet if there is none, and matches `ghost` to it if that is new. A fault is
+    /// logged only if `need` requires a puppet, and not twice in a row.
     pub(in crate::ghost::player) fn prepare(
         &mut self,
         settings: &PuppetSettings,
@@ -76,6 +81,7 @@ impl PuppetView {
         {
             old.undo(puppet);
         }
+        // Bindings that are left are for this very run, and with no run any puppet will do.
         if self.bindings.is_some()
             || (ghost.is_none() && self.puppet.is_some())
             || !player.is_instance_valid()
@@ -98,7 +104,7 @@ impl PuppetView {
             clip.set_ghost(&ghost);
         }
         let is_copy = puppet.is_copy();
-        // The run may have another part that moves, which both are measured from.
+        // The fade is measured between the parts that move, and this run may move another part.
         self.look.forget_fade_target();
         let planned = PlannedRun {
             original: ghost,
@@ -107,7 +113,8 @@ impl PuppetView {
             missing,
         };
         self.bindings = GhostBindings::new(planned, puppet, &settings.listed);
-        // A ghost that the game built, such as a beacon, may lack parts on purpose.
+        // Only a copy is warned about. A ghost that the game built, such as a beacon, may lack
+        // parts on purpose, and a character that is not ready may yet get them.
         if is_copy
             && !self.missing().is_empty()
             && self.unready.is_none()
@@ -141,6 +148,7 @@ impl PuppetView {
             return Err(PuppetError::No3d);
         }
         let layout = ghost.map(Layout::of).unwrap_or_default();
+        // A clip never plays on a ghost that the game built. Planning it gives the error for that.
         let own = if layout.is_clip() {
             None
         } else {

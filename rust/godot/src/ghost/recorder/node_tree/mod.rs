@@ -2,6 +2,10 @@
 //!
 //! [`placing`] decides which slot a node gets, and empties it when the node leaves. This file reads the
 //! nodes that are in slots, and writes the order of their children.
+//!
+//! A sample first follows the changes of the tree, and then passes on the nodes' signals. It writes
+//! the orders of children, reads the samplers that lead, and last glances at every slot. So its
+//! cost grows with the number of slots, though a node that stands still costs only a glance.
 
 mod placing;
 
@@ -26,7 +30,7 @@ use crate::scene::{
 /// than a millisecond, and only what games change most is read.
 const MOST_READ_WHOLE: usize = 256;
 
-/// Its nodes get no slot, and are noted so that they can make their copies ahead.
+/// Nodes of this class get no slot. They are listed, so that they can make their copies ahead.
 const PLAYER_CLASS: &str = "GhostPlayer";
 
 /// What the recorder keeps in a slot.
@@ -35,9 +39,10 @@ struct SlotContent {
     sampler: Option<NodeSampler>,
     /// What the slot's copy is like when nothing is stored for it.
     template: Rc<NodeTemplate>,
-    /// The node that is in it, or was last, and its name.
+    /// The node that is in it, or was last. `None` in a slot that has never had one, and in the two
+    /// that only hold others.
     node: Option<InstanceId>,
-    /// As the game had it, which a spawned node's key need not end in.
+    /// That node's name as the game had it, which a spawned node's key need not end in.
     name: String,
     /// Whether it is a 3D camera or under one.
     is_under_camera: bool,
@@ -58,13 +63,16 @@ impl SlotContent {
 
 /// The nodes that a recording follows, each in a slot.
 pub(super) struct NodeTree {
+    /// As they were at the start, also after the recording has gone on with another recorder.
     options: NodeOptions,
     /// The recorder's, which holds the scenes of what is spawned.
     library: SceneLibrary,
     /// Every node under the target, or for a clip in its viewport, whether it has a slot or not.
     index: SceneIndex,
+    /// Gives out the keys, and decides when an empty slot is used again or dropped.
     slots: SlotTable<SlotContent>,
-    /// For each slot, at the place of its id.
+    /// A glance for each slot, at the index of its id. It grows only when a slot gets a node, so it
+    /// may be shorter than the table.
     glances: Vec<NodeGlance>,
     casts: GlanceCasts,
     /// The slot that each node is in, or was last in.
@@ -88,7 +96,8 @@ pub(super) struct NodeTree {
 }
 
 impl NodeTree {
-    /// `target` must be in the tree.
+    /// Gives `target`, which must be in the tree, and the nodes under it their slots. Their values
+    /// are first read by [`Self::read`].
     pub(super) fn new(
         out: &mut SampleOutput,
         target: &Gd<Node>,
@@ -122,6 +131,8 @@ impl NodeTree {
     /// Goes on with another node as the target, or finds all the nodes of this one again.
     pub(super) fn retarget(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
         self.vacate(out, ROOT_SLOT);
+        // The slots that were just left become vacant only here, and the new nodes are to have
+        // them.
         self.end_sample(out);
         self.index = SceneIndex::new(&outermost(target, self.options.scope));
         self.find_players();
@@ -139,13 +150,15 @@ impl NodeTree {
         let table = node.and_then(|node| node.class.table(self.options.scope));
         let property =
             table.and_then(|table| Some(table.properties[table.place_of(title)?].clone()));
-        // The root's pose is the run's own.
+        // The root's position, rotation and scale are the run's own, and no node's sampler reads
+        // them. Part 3 of a pose is the skew.
         let is_read =
             property.is_some_and(|it| !key.is_empty() || it.pose_part.is_none_or(|part| part == 3));
         self.options.detects_looks && is_read
     }
 
-    /// Has the target's own values written again.
+    /// Has the target's own values written again, after the ghost was hidden for want of a
+    /// character.
     pub(super) fn start_target_again(&mut self) {
         if let Some(sampler) = &mut self.slots[ROOT_SLOT].content.sampler {
             sampler.start_again();
@@ -162,8 +175,8 @@ impl NodeTree {
         }
     }
 
-    /// For each spawned node whose key does not end in its name: its parent's key with that name, and
-    /// its own key. By these a player finds a node that the game gives it a path to.
+    /// Maps each spawned node's name, after its parent's key, to its own key, which need not end in
+    /// that name. By this a player finds a node that the game gives it a path to.
     pub(super) fn spawned_names(&self) -> VarDictionary {
         let mut spawned: Vec<_> = self
             .slots
@@ -208,8 +221,8 @@ impl NodeTree {
         &self.players
     }
 
-    /// The nodes of the level's viewport whose class `is_wanted` holds for, and those of any class that
-    /// have entered the tree since the last sample.
+    /// The nodes of the level's viewport whose class `is_wanted` holds for, and those of any class
+    /// that have entered the tree since the last sample. Some may have been freed since.
     pub(super) fn nodes_of(&self, is_wanted: impl Fn(&ClassInfo) -> bool) -> Vec<InstanceId> {
         let mut wanted: Vec<_> = self
             .index
@@ -232,7 +245,7 @@ impl NodeTree {
         self.players = players.into_iter().map(|player| player.id).collect();
     }
 
-    /// Reads every node. It may run their scripts.
+    /// Takes one sample of the nodes, each as far as its turn says. It may run their scripts.
     pub(super) fn read(&mut self, out: &mut SampleOutput, target: &Gd<Node>) {
         let changes = self.index.update();
         if self.options.detects_looks && !changes.is_empty() {
@@ -251,7 +264,9 @@ impl NodeTree {
         self.write_orders(out);
         self.read_leaders(out);
         let count = self.slots.all().len();
-        // A character is small, so what games change most is read of all its nodes each time.
+        // A character is small, so what games change most is read of all its nodes each time. The
+        // same goes for the last sample of a large clip. `fewest_whole` is in nodes a sample, so
+        // 0.125 is one node in every eighth.
         let (least_turn, fewest_whole) = match self.options.scope {
             _ if out.is_thorough && count <= MOST_READ_WHOLE => (ReadTurn::Everything, 0.0),
             CopyScope::Scene if !out.is_thorough => (ReadTurn::Changing, 1.0),
@@ -266,7 +281,8 @@ impl NodeTree {
         self.end_sample(out);
     }
 
-    /// Animations come first, as they say which properties need no reading.
+    /// Reads the samplers that lead. Animations come first, as they say which properties need no
+    /// reading.
     fn read_leaders(&mut self, out: &mut SampleOutput) {
         for slot in &self.leading {
             if let Some(sampler) = &mut self.slots[*slot].content.sampler {
@@ -290,7 +306,8 @@ impl NodeTree {
         }
     }
 
-    /// Removes the channels of the slots that the table drops at the end of this sample.
+    /// Makes the slots that were left in this sample vacant, and removes the channels of those that
+    /// the table drops. Only a recording with `keep_seconds` drops any.
     fn end_sample(&mut self, out: &mut SampleOutput) {
         let dropped = self.slots.end_sample(out.time);
         if dropped.is_empty() {
@@ -333,23 +350,24 @@ impl NodeTree {
         }
     }
 
-    /// Returns the node that was last in `slot`.
+    /// Takes the node that was last in `slot` off the record, and returns it.
     fn forget_node(&mut self, slot: SlotId) -> Option<InstanceId> {
         let earlier = self.slots[slot].content.node.take()?;
+        // The node may have moved on to another slot, whose entry has to stay.
         if self.by_node.get(&earlier) == Some(&slot) {
             self.by_node.remove(&earlier);
         }
         Some(earlier)
     }
 
-    /// The slot that `node` is in now.
+    /// The slot that `node` is in now. `None` if it has left its slot, or never had one.
     fn taken_slot(&self, node: InstanceId) -> Option<SlotId> {
         let slot = *self.by_node.get(&node)?;
         self.slots[slot].is_taken().then_some(slot)
     }
 }
 
-/// The node under which all that is recorded lies.
+/// The node under which all that is recorded lies: a clip's viewport, or the character itself.
 fn outermost(target: &Gd<Node>, scope: CopyScope) -> Gd<Node> {
     match target.get_viewport() {
         Some(viewport) if scope == CopyScope::Scene => viewport.upcast(),

@@ -3,6 +3,10 @@
 //! A clip covers the whole of its viewport's world, so it also has what is drawn there from outside
 //! its level: games put bullets and enemies under the root or an autoload. Those hang under two slots
 //! that have no node, one for before the level and one for after it.
+//!
+//! A branch is read into a `SceneBlueprint`, and is then placed from the top down: `place` chooses
+//! a slot, and `occupy` fills it and places the children. A node that its parent's scene has gets
+//! the slot of that name. Any other gets a slot with a recipe, which tells a player how to make it.
 
 use foldhash::HashSet;
 use ghost_core::ghost::layout::NodeRecipe;
@@ -39,7 +43,8 @@ impl NodeTree {
         target: &Gd<Node>,
         live: &SceneBlueprint,
     ) {
-        // They must not be taken for empty slots of plain nodes meanwhile.
+        // The two holders are occupied first, or a plain node of the level could be given one as a
+        // vacant slot of its recipe.
         for holder in [BEFORE_LEVEL, AFTER_LEVEL]
             .map(|key| self.slots.find(key))
             .into_iter()
@@ -50,6 +55,8 @@ impl NodeTree {
         self.occupy(out, ROOT_SLOT, live, Meeting::WithTarget);
         self.above_level.clear();
         let (top, mut inner) = (outermost(target, self.options.scope), target.clone());
+        // The siblings of the level and of each node above it, in the order of the tree. A
+        // character is its own outermost node, and has none.
         let mut outside = Vec::new();
         while inner != top
             && let Some(outer) = inner.get_parent()
@@ -82,7 +89,7 @@ impl NodeTree {
         target: &Gd<Node>,
         changes: &[SceneChange],
     ) {
-        // A branch's nodes are told of one by one, and are all placed with the first.
+        // The index reports a branch's nodes one by one, and they are all placed with the first.
         let mut tried = HashSet::default();
         for change in changes {
             match change {
@@ -106,8 +113,9 @@ impl NodeTree {
         }
     }
 
-    /// A node that shows nothing has no slot, and gets one when something is put under it. So the node to
-    /// place is the outermost one without a slot, from `node` up.
+    /// Places a node that has entered the tree. A node that shows nothing has no slot, and gets one
+    /// when something is put under it. So the node to place is the outermost one without a slot,
+    /// from `node` up. `tried` has the nodes that this sample has dealt with already.
     fn follow_arrival(
         &mut self,
         out: &mut SampleOutput,
@@ -132,7 +140,8 @@ impl NodeTree {
         }
     }
 
-    /// Places a child of one of the nodes above a clip's level.
+    /// Places a child of one of the nodes above a clip's level, under the holder for before or
+    /// after the level. The holder is made when it is first needed.
     fn place_outside(&mut self, out: &mut SampleOutput, node: &Gd<Node>) {
         let scope = self.options.scope;
         let toward_level = node
@@ -167,9 +176,11 @@ impl NodeTree {
         self.place(out, holder, &live, &live.name, Meeting::InMidRun);
     }
 
-    /// Reads a node that has come under `parent`, unless it is left out: a menu that is may be large.
+    /// Reads a node that has come under `parent`, with all under it. `None` if the recording leaves
+    /// it out, which is checked first since such a branch, a menu for example, may be large.
     fn read_branch(&self, node: &Gd<Node>, parent: SlotId) -> Option<SceneBlueprint> {
         let (class, is_outside) = (ClassInfo::of(node), self.is_outside(parent));
+        // A window is read all the same, so that it is named among what cannot be recorded.
         let is_left_out =
             class.node_copy(self.options.scope) == NodeCopy::LeftOut && !class.is("Window");
         if is_left_out
@@ -188,7 +199,8 @@ impl NodeTree {
         Some(live)
     }
 
-    /// Finds a slot under `parent` for `live`, whose name is `step`.
+    /// Finds a slot under `parent` for `live`, whose name is `step`, and occupies it. A branch that
+    /// shows nothing gets none.
     fn place(
         &mut self,
         out: &mut SampleOutput,
@@ -219,6 +231,7 @@ impl NodeTree {
                     .add(parent, key, None, SlotContent::new(template))
             }
             _ => {
+                // A later copy of the live character must not take this node for one of its parts.
                 if meeting == Meeting::InMidRun && scope != CopyScope::Scene && earlier.is_none() {
                     node.clone().set_meta(ADDED_ENTRY, &true.to_variant());
                 }
@@ -313,7 +326,8 @@ impl NodeTree {
         } else {
             Arrival::First
         };
-        // A top-level canvas item or a child of a plain node is in the world's space as it is.
+        // A node from outside the level hangs under a holder in the copy, and so lacks the
+        // transform of a 2D or 3D parent. A child of a plain node is in the world's space as it is.
         let has_other_parent = self.slots[self.slots[slot].parent].content.node.is_none()
             && slot != ROOT_SLOT
             && node
@@ -343,7 +357,8 @@ impl NodeTree {
         self.note_absent_children(out, slot, &template);
     }
 
-    /// What the puppet has, and this node has lost or never had, is away.
+    /// Writes as away each child that the slot's copy will have and its node lacks: one of its
+    /// scene that the game has removed, or one that an earlier node in the slot had.
     fn note_absent_children(
         &mut self,
         out: &mut SampleOutput,
@@ -376,6 +391,7 @@ impl NodeTree {
                 );
             }
         }
+        // The children may be in another order than the copy's from the start.
         if self.slots[slot].children.len() > 1 {
             self.reordered.push(slot);
         }
@@ -401,7 +417,7 @@ impl NodeTree {
         }
     }
 
-    /// Names what cannot be held of nodes that get no slot.
+    /// Reports what a run cannot hold in a branch that gets no slot, such as a video.
     fn report_branch(&self, out: &mut SampleOutput, live: &SceneBlueprint, key: &str) {
         if self.options.detects_looks {
             report_unrecorded(out, live, key, self.options.scope);
@@ -413,7 +429,8 @@ impl NodeTree {
         }
     }
 
-    /// Whether the run says when the slot's node is there. The target always is.
+    /// Whether the run says when the slot's node is there. The target always is, and without
+    /// `auto_detect` nothing is said of any node.
     fn has_presence(&self, slot: SlotId) -> bool {
         slot != ROOT_SLOT && self.options.detects_looks
     }
@@ -427,6 +444,7 @@ impl NodeTree {
 
 /// Whether a node from outside the level goes on over a clip, as a menu or the music does.
 fn stays_live(node: &Gd<Node>, class: &ClassInfo) -> bool {
+    // A clip is shown on canvas layer 0.
     let is_over_clip = || {
         node.get("layer")
             .try_to::<i64>()
