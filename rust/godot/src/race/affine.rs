@@ -5,7 +5,8 @@ use godot::prelude::*;
 
 use crate::engine::spatial::Spatial;
 
-/// A node's global transform, with a 2D one in the xy plane. The node must be in the tree.
+/// A node's global transform, with a 2D one in the xy plane, so that the core needs only one kind.
+/// The node must be in the tree.
 pub(super) fn to_affine(node: &Spatial) -> DAffine3 {
     let columns = match node {
         Spatial::TwoD(node) => {

@@ -16,8 +16,8 @@ use godot::prelude::*;
 use crate::engine::browser;
 use crate::engine::files::{self, Failure};
 
-/// A save holds the lock for milliseconds. One that holds it for this many is stopped in a debugger,
-/// and must not stop this game too.
+/// How many milliseconds to wait for a folder's lock. A save holds it only briefly. A process that
+/// holds it for this long is stopped in a debugger, and must not stop this game too.
 const LOCK_PATIENCE_MS: u32 = 3000;
 
 /// The disk, by paths such as `res://` and `user://`.
@@ -25,11 +25,13 @@ const LOCK_PATIENCE_MS: u32 = 3000;
 pub(super) struct GodotDisk;
 
 impl Disk for GodotDisk {
-    /// `None` where the system has no locks.
+    /// The open lock file, which lets the lock go when it is dropped. `None` where the system has
+    /// no locks.
     type Lock = Option<File>;
 
     fn names(&self, folder: &str) -> Vec<String> {
-        // A best may stand for good, so what a killed save left cannot wait for the next save.
+        // Listing also removes the temporary files of a save that was killed. A best may stand for
+        // good, so that cannot wait for the next save.
         if let Ok(path) = system_path(folder) {
             ghost_save::remove_abandoned(&path);
         }

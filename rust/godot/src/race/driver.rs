@@ -35,6 +35,8 @@ impl Requester for GhostRace {
                 race.change(|session, race| session.tell(RaceEvent::Continue, race));
             }
             RaceRequest::Emit(signal) => {
+                // A handler may call the race, and the signals of that call wait until every
+                // handler of this one has returned.
                 with_session(this, |it, _| it.referee.requests.begin_handlers());
                 emit(this, signal);
                 with_session(this, |it, _| it.referee.requests.end_handlers());
@@ -43,7 +45,8 @@ impl Requester for GhostRace {
     }
 }
 
-/// Borrows the race for `work`, unless it has been freed.
+/// Borrows the race for `work`, which must run no script. `None` if the race has been freed, or has
+/// no session yet.
 pub(super) fn with_session<T>(
     this: &mut Gd<GhostRace>,
     work: impl FnOnce(&mut RaceSession, &GhostRace) -> T,
@@ -52,7 +55,8 @@ pub(super) fn with_session<T>(
         .then(|| this.bind_mut().with_session(work))?
 }
 
-/// Starts the recorder, and makes its recording the lap's.
+/// Starts the recorder, and makes its recording the lap's. Starting takes a first sample, which can
+/// run the game's getters.
 fn start_recording(this: &mut Gd<GhostRace>) {
     let Some(recorder) = with_session(this, |it, race| it.target.recorder(race)).flatten() else {
         return;

@@ -17,7 +17,8 @@ use crate::engine::lifecycle::{LifecycleEvent, LifecycleListener};
 use crate::engine::requests::perform_requests;
 use crate::replay;
 
-/// After the game's nodes and the recorder, and before `SReplay` closes the tick.
+/// The race's place in a tick or a frame: after the game's nodes and the recorder, and before
+/// `SReplay`'s last hook node, which has `i32::MAX`.
 const PRIORITY: i32 = i32::MAX - 1;
 
 impl LifecycleListener for GhostRace {
@@ -51,7 +52,9 @@ impl LifecycleListener for GhostRace {
 }
 
 impl GhostRace {
-    /// Has the session do `work`, and then performs the referee's requests with no borrow held.
+    /// Has the session do `work`, and then performs the referee's requests with no borrow held. The
+    /// session is made if there is none. A handler may have freed the race by the time this
+    /// returns.
     pub(super) fn update<T>(
         mut this: Gd<Self>,
         work: impl FnOnce(&mut RaceSession, &Self) -> T,
@@ -66,7 +69,8 @@ impl GhostRace {
         Self::update(this, |session, race| session.tell(event, race));
     }
 
-    /// [`Self::update`], leaving the requests to a loop that is already performing them.
+    /// [`Self::update`] without the requests. They stay queued, for the caller or for a loop that
+    /// is already performing them.
     pub(super) fn change<T>(&mut self, work: impl FnOnce(&mut RaceSession, &Self) -> T) -> T {
         self.name_level();
         // The session reads the race's properties while it changes itself, so it is taken out
@@ -80,7 +84,8 @@ impl GhostRace {
         result
     }
 
-    /// Lends out the session as it is, if there is one yet.
+    /// Lends out the session as it is, without catching up with the properties. `None` if there is
+    /// none yet.
     pub(super) fn with_session<T>(
         &mut self,
         work: impl FnOnce(&mut RaceSession, &Self) -> T,
@@ -96,9 +101,11 @@ impl GhostRace {
         self.with_session(|session, race| session.tell(event, race));
     }
 
-    /// Before the game's nodes have a tick, also while it is paused.
+    /// Tells the referee that a tick begins, before the game's nodes have it. The tick watch calls
+    /// this, also while the tree is paused.
     pub(super) fn begin_tick(mut this: Gd<Self>, delta: f64) {
         this.bind_mut().note(RaceEvent::TickBegins { delta });
+        // A verifier counts a paused tick on the lap's clock if a timer of the game's runs in it.
         if this.bind().has_running_lap() && replay::verify::see_running_lap() {
             this.bind_mut().note(RaceEvent::GameRunsInPause);
         }
@@ -113,7 +120,7 @@ impl GhostRace {
         Some(root??.node())
     }
 
-    /// `None` until the race is first used.
+    /// The lap's clock, or `None` until the race is first used.
     pub(super) fn timer(&self) -> Option<&LapTimer> {
         Some(self.session.as_ref()?.referee.timer())
     }
@@ -130,7 +137,8 @@ impl GhostRace {
             && !Engine::singleton().is_editor_hint()
     }
 
-    /// Setters are also called while a scene is loaded or edited.
+    /// Whether the race has a session, in a running game. Setters ask this, since they are also
+    /// called while a scene is loaded or edited.
     pub(super) fn is_begun(&self) -> bool {
         self.session.is_some() && !Engine::singleton().is_editor_hint()
     }
@@ -142,7 +150,7 @@ impl GhostRace {
         }
     }
 
-    /// A race that is reparented comes here again, with its session.
+    /// Asks for ticks and frames. A race that is reparented comes here again, with its session.
     fn enter_tree(&mut self) {
         let node = self.node();
         self.lifecycle.follow_on_main_thread(&node);
@@ -155,7 +163,8 @@ impl GhostRace {
         }
     }
 
-    /// A run keeps the name of the scene that it started in.
+    /// Names the level after its scene, if `level_id` is empty. A run keeps the name of the scene
+    /// that it started in, also when it is carried into another.
     fn name_level(&mut self) {
         if !self.level_id.is_empty() || self.has_running_lap() || !self.base().is_inside_tree() {
             return;
@@ -186,8 +195,10 @@ impl GhostRace {
         }
     }
 
-    /// For notifications, which gdext gives a borrow. Godot frees no node while it passes one down
-    /// the tree.
+    /// Tells a running lap of a pause or a loss of the focus, and lets the handlers run.
+    ///
+    /// It is for notifications, in which gdext has the race borrowed. Handlers may run under that
+    /// borrow, since Godot frees no node while it passes a notification down the tree.
     pub(super) fn interrupt(&mut self, reason: VoidReason) {
         if self.is_begun() && self.has_running_lap() {
             self.change(|session, race| session.tell(RaceEvent::Interrupted(reason), race));

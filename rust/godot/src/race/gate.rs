@@ -141,7 +141,7 @@ impl INode3D for GhostGate3D {
     }
 }
 
-/// A gate of either class.
+/// A gate of either class. Its methods borrow the gate, which must not have been freed.
 #[derive(Clone)]
 pub(super) enum GateNode {
     TwoD(Gd<GhostGate2D>),
@@ -179,11 +179,13 @@ impl GateNode {
         }
     }
 
+    /// Whether it takes a split, and so counts towards `gate_count`.
     pub fn is_checkpoint(&self) -> bool {
         self.role(0) == GateRole::Checkpoint(0)
     }
 
-    /// The gate as it stands now. It must be in the tree.
+    /// The gate as it stands at this moment, in the core's terms. It must be in the tree. A 2D gate
+    /// is a rectangle of endless height.
     pub fn read(&self, checkpoints_before: usize) -> Gate {
         // The core's gates are crossed towards +x, and their width lies along y.
         let (axes, size) = match self {

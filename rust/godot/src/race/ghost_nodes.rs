@@ -2,6 +2,9 @@
 //! race makes for each rival.
 //!
 //! The functions here hold no borrow of the race while they call a player, since that can run a script.
+//!
+//! The referee knows each ghost only by an `OpponentId`, and gives a `GhostOrder` for it. An order
+//! for a player that is missing, or has been freed, is dropped.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -19,12 +22,13 @@ use crate::engine::variant::to_gstring;
 use crate::ghost::data::GhostData;
 use crate::ghost::player::GhostPlayer;
 
-/// What a rival does not take over from the race's own player.
+/// The properties that a rival does not take over from the race's own player.
 const OWN_PROPERTIES: [&str; 4] = ["ghost_path", "target_path", "autoplay", "label"];
 
 /// A player, with the run that it was given.
 #[derive(Clone)]
 struct GhostNode {
+    /// The game can free it at any time.
     player: Gd<GhostPlayer>,
     /// The referee's run that `data` was made of, which tells whether it has to be made again.
     run: LazyRun,
@@ -35,8 +39,8 @@ struct GhostNode {
 /// The player of each of the referee's opponents.
 #[derive(Default)]
 pub(super) struct GhostNodes {
-    /// The chosen ghost's is the one that was last told to play, which may not be at `player_path`
-    /// any more.
+    /// The chosen ghost's entry has the player that was last told to play, which may not be the one
+    /// at `player_path` any more.
     nodes: BTreeMap<OpponentId, GhostNode>,
     /// The player at `player_path`, when that was last looked up.
     own_player: Option<InstanceId>,
@@ -51,7 +55,7 @@ impl GhostNodes {
         player.is_instance_valid().then_some(player)
     }
 
-    /// Returns whether it is another than last time.
+    /// Notes the player at `player_path`, and returns whether it is another than last time.
     pub fn note_own_player(&mut self, player: Option<&Gd<GhostPlayer>>) -> bool {
         let id = player.map(Gd::instance_id);
         std::mem::replace(&mut self.own_player, id) != id
@@ -78,6 +82,7 @@ pub(super) fn perform(race: &mut Gd<GhostRace>, id: OpponentId, order: GhostOrde
                 _ => rival_with_source(race, id).map(|node| node.player),
             };
             if let Some(player) = player {
+                // Asking for the puppet makes it.
                 GhostPlayer::get_puppet(player);
             }
         }
@@ -112,7 +117,8 @@ pub(super) fn apply_visibility(race: &mut Gd<GhostRace>) {
     }
 }
 
-/// Stops a ghost's player, gives it `run`, and calls its `method` with a time of that run.
+/// Stops a ghost's player, gives it `run`, and calls its `method` with a time of that run, in
+/// seconds. A rival keeps the run that it was made with.
 fn start(race: &mut Gd<GhostRace>, id: OpponentId, run: LazyRun, method: &str, time: f64) {
     let node = match id {
         OpponentId::CHOSEN => chosen_node(race, run),
@@ -135,7 +141,8 @@ fn start(race: &mut Gd<GhostRace>, id: OpponentId, run: LazyRun, method: &str, t
     call(method, vslice![time]);
 }
 
-/// The game's own player, which from now on has `run`.
+/// The game's own player, which from then on stands for `run`. `None` if `player_path` leads to
+/// none, or the run's file proves to be damaged.
 fn chosen_node(race: &mut Gd<GhostRace>, run: LazyRun) -> Option<GhostNode> {
     with_session(race, |session, race| {
         let nodes = &mut session.nodes.nodes;
@@ -150,8 +157,10 @@ fn chosen_node(race: &mut Gd<GhostRace>, run: LazyRun) -> Option<GhostNode> {
     })?
 }
 
-/// A rival's node. It is pointed at the character if it has nothing to make its ghost from, as when
-/// the character was spawned after the rival was added, or the scene has changed.
+/// A rival's node, unless its player has been freed.
+///
+/// The player is pointed at the character if it has nothing to make its puppet from, as when the
+/// character was spawned after the rival was added, or the scene has changed.
 fn rival_with_source(race: &mut Gd<GhostRace>, id: OpponentId) -> Option<GhostNode> {
     let (node, character) = with_session(race, |session, race| {
         session.nodes.player(id)?;

@@ -1,6 +1,10 @@
 //! Carrying a run from a race that leaves with its scene to the race of the next scene.
 //!
 //! Between the two, the run waits in the metadata of the tree's root, which frees it on quit.
+//!
+//! The race that leaves calls `leave`, and any race with `continue_across_scenes` calls `take`
+//! whenever it is used with no lap running. The two must have the same name and level. A run waits
+//! for one second of ticks at most.
 
 use ghost_core::race::referee::CurrentRun;
 use ghost_core::race::{Level, LevelNaming};
@@ -12,10 +16,14 @@ use super::target::RaceTarget;
 use crate::engine::clock;
 use crate::replay::{self, Mode};
 
-/// All that goes over.
+/// All that goes from one race to the next. The rest of a session, such as its ghosts' players, is
+/// made anew.
 pub(super) struct CarriedRun {
+    /// The referee's side of the run, with its clock.
     pub run: CurrentRun,
+    /// The old character, by which the new race sees that it has been replaced.
     pub target: RaceTarget,
+    /// It stays open, and the next scene's recorder takes it up.
     pub recording: LapRecording,
 }
 
@@ -42,7 +50,8 @@ impl WaitingRun {
     }
 }
 
-/// Leaves `run` for the next race with this one's name and level. `race` must be in the tree.
+/// Leaves `run` for the next race with this one's name and level, in place of any that is still
+/// waiting under that name. `race` must be in the tree.
 pub(super) fn leave(race: &Gd<Node>, level: &Level, run: CarriedRun) {
     let waiting = Gd::from_object(WaitingRun {
         run: Some(run),
@@ -65,7 +74,8 @@ pub(super) fn waiting_scene_name(race: &Gd<Node>) -> Option<GString> {
         .then(|| GString::from(&waiting.level.id))
 }
 
-/// Takes the run that waits for `race`, if there is one. `race` must be in the tree.
+/// Takes the run that waits for `race` on `level`, if there is one. One that has waited too long is
+/// dropped, and one of another level is left waiting. `race` must be in the tree.
 pub(super) fn take(race: &Gd<Node>, level: &Level) -> Option<CarriedRun> {
     let key = key(race);
     let mut root = race.get_tree().get_root().filter(|it| it.has_meta(&key))?;
@@ -80,7 +90,10 @@ pub(super) fn take(race: &Gd<Node>, level: &Level) -> Option<CarriedRun> {
     if is_stale { None } else { waiting.run.take() }
 }
 
-/// The races of a split screen differ by name. A key must be an identifier, which a name need not be.
+/// The name of the metadata under which a run waits for `race`.
+///
+/// The races of a split screen differ by name. It is hashed, because the name of metadata must be
+/// an identifier, which a node's need not be.
 fn key(race: &Gd<Node>) -> StringName {
     StringName::from(&format!("_ghost_race_{}", race.get_name().hash_u32()))
 }

@@ -25,6 +25,7 @@ use crate::ghost::data::GhostData;
 pub(super) struct LibraryProperties {
     /// The property, or else the name of the scene.
     pub level_id: GString,
+    /// Which of those two `level_id` is.
     pub naming: LevelNaming,
     pub level_revision: i64,
     pub persist_best: bool,
@@ -49,7 +50,7 @@ impl LibraryProperties {
     }
 }
 
-/// What one source offers.
+/// What one `GhostSource` offers. Two are compared to find out whether scripts must be told.
 #[derive(PartialEq)]
 struct SourceState {
     run: Option<LazyRun>,
@@ -59,18 +60,21 @@ struct SourceState {
 
 /// The ghosts of the level that a race is on, kept in step with its properties and with the disk.
 pub(super) struct LevelGhosts {
+    /// Ranks the level's runs, and says which files to write.
     pub library: GhostLibrary<GodotDisk>,
     /// Those that the library was last given.
     properties: LibraryProperties,
-    /// What scripts were last told of each source.
+    /// What scripts were last told of each source, in the order of `GhostSource::WITH_GHOSTS`.
+    /// `None` has a source announced again.
     announced: [Option<SourceState>; 3],
     /// Lets a script see the same `GhostData` each time that it asks for a run.
     wrapped: Vec<(LazyRun, Gd<GhostData>)>,
     /// This race's latest save, until its result has been taken.
     save: Option<BackgroundTask<Result<(), FileError>>>,
-    /// The task of [`Self::decode_ahead`].
+    /// The task of [`Self::decode_ahead`]. It is kept because dropping it would wait for it.
     decoding: Option<BackgroundTask<()>>,
-    /// How many saves this process had finished when the files were last read.
+    /// How many saves this process had finished when the files were last read. `None` if one was
+    /// under way.
     seen_saves: Option<u64>,
     /// Whether `rival_ghost_path` has been set since the library was given its paths.
     has_new_rival_file: bool,
@@ -94,7 +98,7 @@ impl LevelGhosts {
         }
     }
 
-    /// That of the library, which follows the properties only at an [`update`](Self::update).
+    /// The library's level, which follows the properties only at an [`update`](Self::update).
     pub fn level(&self) -> &Level {
         &self.library.paths().level
     }
@@ -105,6 +109,7 @@ impl LevelGhosts {
         if self.save.as_ref().is_some_and(BackgroundTask::is_done) {
             self.finish_save(requests);
         }
+        // While a save is under way, reading would have to wait for it, so that is put off.
         let saves = background::finished_saves();
         if saves.is_some() && saves != self.seen_saves {
             self.refresh();
@@ -155,7 +160,7 @@ impl LevelGhosts {
         self.announced = Default::default();
     }
 
-    /// Emits what has changed about the sources since the last call.
+    /// Queues the signals for what has changed about the sources since the last call.
     pub fn announce(&mut self, requests: &mut RaceRequests) {
         let mut has_changed = false;
         for (source, announced) in GhostSource::WITH_GHOSTS
@@ -192,12 +197,15 @@ impl LevelGhosts {
         self.save.is_some() && !run.ghost().is_ready() && self.library.last_run() == Some(run)
     }
 
-    /// The run as a script holds it, or `None` if its file proves to be damaged.
+    /// The run as a script holds it, or `None` if its file proves to be damaged. The same run gives
+    /// the same object each time, so that a script's changes to it last.
     pub fn data(&mut self, run: &LazyRun) -> Option<Gd<GhostData>> {
         if let Some(data) = self.wrapped_data(run) {
             return Some(data);
         }
         let data = if self.is_being_finished(run) {
+            // The ghost is left to the thread that saves it, so that asking for it does not stall
+            // the finish.
             let rest = Document {
                 label: run.label().clone(),
                 ghost: None,
@@ -231,7 +239,8 @@ impl LevelGhosts {
         }
     }
 
-    /// Starts a save on a thread, after the one before it.
+    /// Starts a save on a thread. It first waits for the one before it, whose failure goes into
+    /// `requests`.
     pub fn save(&mut self, job: SaveJob<GodotDisk>, requests: &mut RaceRequests) {
         if job.is_empty() {
             return;
@@ -242,14 +251,15 @@ impl LevelGhosts {
         self.save = Some(BackgroundTask::start(save));
     }
 
-    /// Waits for this race's save, if one is under way, and reports how it went.
+    /// Waits for this race's save, if one is under way, and queues `save_failed` if it has failed.
     pub fn finish_save(&mut self, requests: &mut RaceRequests) {
         if let Some(Err(error)) = self.save.take().map(BackgroundTask::finish) {
             requests.emit(RaceSignal::SaveFailed(error.to_string()));
         }
     }
 
-    /// Copies a file in as the level's rival.
+    /// Copies a file in as the level's rival, and waits until it is written. Fails for a file that
+    /// cannot be read, or is another level's.
     pub fn import(&mut self, path: &GString) -> Result<(), Failure> {
         let run = self.level().admit(files::read_document(path)?);
         let run = run.map_err(|error| Failure::from(error).in_file(path))?;

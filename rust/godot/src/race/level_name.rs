@@ -30,6 +30,7 @@ fn of_race(race: &Gd<Node>) -> GString {
 /// [`of_race`], worked out again only when the race or the scene has been moved.
 #[derive(Default)]
 pub(super) struct LevelName {
+    /// What was last worked out or kept.
     name: GString,
     /// The current scene that it was worked out with. The outer `None` means that it is out of date.
     scene: Option<Option<InstanceId>>,
@@ -46,12 +47,14 @@ impl LevelName {
         self.scene = None;
     }
 
-    /// Takes the name that another race has given to a run that goes on here.
+    /// Takes the name that another race has given to a run that goes on here. The next
+    /// [`update`](Self::update) replaces it.
     pub fn keep(&mut self, name: GString) {
         (self.name, self.scene) = (name, None);
     }
 
-    /// `race` must be in the tree.
+    /// Works the name out again if the current scene is another, or the race has moved. `race` must
+    /// be in the tree.
     pub fn update(&mut self, race: &Gd<Node>) {
         let scene = race.get_tree().get_current_scene();
         let scene = scene.map(|it| it.instance_id());

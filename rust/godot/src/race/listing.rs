@@ -19,6 +19,7 @@ pub(super) fn list_ghosts(folder: &GString) -> Array<VarDictionary> {
     names.sort();
     let paths = names.iter().map(|name| folder.path_join(name));
     let mut files: Vec<_> = paths.map(|path| (ghost_header(&path), path)).collect();
+    // A file that cannot be read sorts last.
     let time =
         |header: &Result<Header, Failure>| header.as_ref().map_or(f64::INFINITY, Header::lap_time);
     files.sort_by(|a, b| time(&a.0).total_cmp(&time(&b.0)));

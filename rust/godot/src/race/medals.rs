@@ -8,13 +8,14 @@ use super::node::GhostRace;
 use crate::engine::files::{self, Failure};
 use crate::ghost::data::GhostData;
 
-/// What a race's medals were last read from. Scripts change a dictionary in place, so no setter would
-/// tell.
+/// A copy of the dictionary that a race's medals were last read from, with the level at that time.
+/// Scripts change a dictionary in place, so no setter would tell of a change.
 #[derive(Default)]
 pub(super) struct MedalsProperty(Option<(VarDictionary, Level)>);
 
 impl MedalsProperty {
-    /// The medals, if they or the level differ from last time. A bad entry is reported and left out.
+    /// The medals, if they or the level differ from last time, which reads the files that they
+    /// name. A bad entry is reported and left out.
     pub fn read_if_changed(&mut self, race: &GhostRace, level: &Level) -> Option<Medals> {
         let is_same = match &self.0 {
             Some((medals, old_level)) => *medals == race.medals && old_level == level,

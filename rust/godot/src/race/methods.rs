@@ -44,6 +44,7 @@ impl GhostRace {
             if let Ok(index) = usize::try_from(index) {
                 session.tell(RaceEvent::PassGate { index, early }, race);
             }
+            // The referee gives no answer, so the count shows whether it took the gate.
             session.referee.timer().passed_gates() > passed
         });
         is_passed.unwrap_or(false)

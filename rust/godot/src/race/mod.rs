@@ -7,6 +7,11 @@
 //! asks for is done by the session if it can run no script, with `recording` and `level_ghosts`. The
 //! `driver` does the rest with no borrow held, and moves the ghosts through `ghost_nodes`. When the
 //! scene changes under a run, `handover` carries it to the next scene's race.
+//!
+//! `level_ghosts` reaches its files through `disk`, and `level_name` names a level that has no id.
+//! `respawn` finds a character that was made anew, and `proof` attaches a lap's replay. `medals`,
+//! `standings`, `listing` and `source` each serve one property or method, and `warnings` the
+//! editor.
 
 mod affine;
 mod disk;

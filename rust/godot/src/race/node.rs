@@ -1,4 +1,7 @@
 //! The `GhostRace` class: its properties, constants and signals, and what the engine tells it.
+//!
+//! Its methods are in `methods`. The node holds little more than its properties: all that belongs
+//! to a run is in its `RaceSession`.
 
 use std::cell::OnceCell;
 

@@ -23,12 +23,14 @@ pub(super) struct ProofWarnings {
     told: Vec<String>,
     /// How many ticks the last lap's replay has, until that lap is tried.
     untried_ticks: Option<u32>,
-    /// The same for the last lap that was tried.
+    /// How many ticks the replay had of the last lap that was tried, or 0.
     tried_ticks: u32,
 }
 
 impl ProofWarnings {
-    /// The recording up to now, for a lap that has just finished. It warns if that cannot prove the lap.
+    /// The recording up to this tick, for a lap that has just finished. In a debug build it warns
+    /// if that cannot prove the lap. `None` if `SReplay` is not recording, which is reported as a
+    /// misuse.
     pub fn take_proof(&mut self, conduct: LapConduct, race: &GhostRace) -> Option<Arc<Replay>> {
         let Some(recording) = replay::recording_so_far() else {
             race.misuse("attach_replay is on, but SReplay is not recording. Open the level with SReplay.record_scene().");
@@ -50,7 +52,8 @@ impl ProofWarnings {
 
     /// Has a verifier try the `run` that was given that recording, unless its fault is known already.
     pub fn try_proof(&mut self, run: &LazyRun, race: &GhostRace) {
-        // Each replay holds all the laps before, so trying every one would take ever longer.
+        // Each replay holds all the laps before, so trying every one would take ever longer. A lap
+        // is tried only if its replay is at least twice as long as the last that was.
         if let Some(ticks) = self.untried_ticks.take()
             && self.told.is_empty()
             && ticks / 2 >= self.tried_ticks

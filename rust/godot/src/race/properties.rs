@@ -19,7 +19,8 @@ use crate::engine::spatial::find_node;
 use crate::ghost::player::GhostPlayer;
 
 impl GhostRace {
-    /// Nothing may be called on it that sends it a notification.
+    /// The race as a plain node. The race is borrowed meanwhile, so nothing may be called on the
+    /// result that sends it a notification.
     pub(super) fn node(&self) -> Gd<Node> {
         self.base().clone()
     }
@@ -35,7 +36,7 @@ impl GhostRace {
         !node.is_inside_tree() || !node.can_process() || node.get_tree().is_paused()
     }
 
-    /// The node at `player_path`.
+    /// The node at `player_path`, if that is a `GhostPlayer`. It is looked up each time.
     pub(super) fn player(&self) -> Option<Gd<GhostPlayer>> {
         find_node(&self.node(), &self.player_path)?.try_cast().ok()
     }
@@ -45,11 +46,13 @@ impl GhostRace {
         (self.gates).get_or_init(|| GateNode::children_of(&self.node()))
     }
 
+    /// How many of the children are checkpoint gates. With none, the property `gate_count` counts.
     pub(super) fn checkpoint_count(&self) -> usize {
         self.gates().iter().filter(|it| it.is_checkpoint()).count()
     }
 
-    /// A script's `early` argument, or 0 if it is impossible.
+    /// A script's `early` argument, in seconds. One outside 0 to 1 is reported as a misuse, and
+    /// counts as 0.
     pub(super) fn checked_early(&self, early: f64) -> f64 {
         if (0.0..=1.0).contains(&early) {
             return early;
@@ -63,7 +66,8 @@ impl GhostRace {
         0.0
     }
 
-    /// A script's `source` argument.
+    /// A script's `source` argument. `None` if it is none of the constants, which is reported as a
+    /// misuse.
     pub(super) fn checked_source(&self, constant: i64) -> Option<GhostSource> {
         let source = GhostSource::from_constant(constant);
         if source.is_none() {
@@ -83,12 +87,12 @@ impl GhostRace {
         }
     }
 
-    /// The kind of a run that follows no lap.
+    /// The kind of a run that follows no lap: a standing lap, or a race of `lap_count` laps.
     pub(super) fn standing_kind(&self) -> RunKind {
         RunKind::standing(self.lap_count.into())
     }
 
-    /// A best is always kept, even if `best_count` says 0.
+    /// Which runs the library keeps. A best is always kept, even if `best_count` says 0.
     pub(super) fn kept_runs(&self) -> KeptRuns {
         KeptRuns {
             best_count: self.best_count.max(1).into(),
@@ -97,7 +101,7 @@ impl GhostRace {
         }
     }
 
-    /// What the referee may ask on every tick, so it allocates nothing.
+    /// The properties that the referee reads. It may ask on every tick, so this allocates nothing.
     pub(super) fn settings(&self) -> RaceSettings {
         RaceSettings {
             separate_flying_laps: self.separate_flying_laps,

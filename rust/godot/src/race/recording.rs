@@ -13,15 +13,18 @@ use godot::prelude::*;
 
 use crate::ghost::recorder::{GhostRecorder, GhostRecording, StopReason};
 
-/// Empty between laps, with fixed memory, and until the recorder has been started.
+/// The race's hold on a lap's recording. It is empty between laps, with fixed memory, and until the
+/// recorder has been started.
 #[derive(Default)]
 pub(super) struct LapRecording(Option<OpenRecording>);
 
 /// A recording, with what was true of its recorder when it began.
 struct OpenRecording {
+    /// A handle that the recorder shares.
     recording: GhostRecording,
     space: Space,
-    /// Bones are hundreds of curves, and finishing those would take longer than a frame.
+    /// Whether skeletons are recorded. Bones are hundreds of curves, and finishing those would take
+    /// longer than a frame.
     has_bones: bool,
 }
 
@@ -30,6 +33,7 @@ pub(super) struct TakenGhost {
     /// In seconds. It is known before a ghost that a thread finishes is.
     pub duration: f64,
     pub space: Space,
+    /// It may be unfinished, and then whoever first asks for it does that work.
     pub ghost: LazyGhost,
 }
 
@@ -61,7 +65,8 @@ impl LapRecording {
         Some(self.0.as_ref()?.recording.clone())
     }
 
-    /// `recorder` is the one that the race has at present.
+    /// How the recording stands. `recorder` is the one that the race has at present, which need not
+    /// be the one that began it.
     pub fn status(&self, recorder: Option<&Gd<GhostRecorder>>) -> RecordingStatus {
         let Some(OpenRecording { recording, .. }) = &self.0 else {
             return RecordingStatus::None;
@@ -72,6 +77,7 @@ impl LapRecording {
             Some(StopReason::Limit) => RecordingStatus::Full,
             Some(StopReason::BadPose) => RecordingStatus::BadPose,
             _ if is_off || recording.is_closed() => RecordingStatus::Halted(recording.elapsed()),
+            // A recording whose target is gone stays open, as the next character may take it up.
             None | Some(StopReason::TargetGone) => RecordingStatus::Open(recording.elapsed()),
         }
     }

@@ -2,6 +2,9 @@
 //!
 //! A game that calls `queue_free()` and adds the next character at once has both in the tree for a
 //! frame. Godot renames the new one, and `recorder_path` then leads nowhere.
+//!
+//! So the place of each character is noted while it lives, and its successor is looked for among
+//! the children of the same parent.
 
 use godot::prelude::*;
 
@@ -9,12 +12,14 @@ use crate::ghost::recorder::GhostRecorder;
 
 /// Where a character stood in the tree, and what it was.
 pub(super) struct SpawnPlace {
+    /// The game can free it.
     parent: Gd<Node>,
     /// The path of the character's scene file, which may be empty.
     scene: GString,
     /// From the character to its recorder.
     recorder_path: NodePath,
-    /// The characters of the same kind that were there already, such as a second player.
+    /// The recorders of the characters of the same kind that were there already, such as a second
+    /// player's.
     others: Vec<InstanceId>,
 }
 

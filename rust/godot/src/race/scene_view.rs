@@ -25,7 +25,8 @@ use super::target::RaceTarget;
 use crate::engine::clock;
 use crate::replay::{self, Mode};
 
-/// The parts of a session other than the referee, lent to it for one event or question.
+/// The parts of a session other than the referee, lent to it for one event or question. Only
+/// `target` is mutable, since a look at the character is remembered for the next.
 pub(super) struct SceneView<'a> {
     pub race: &'a GhostRace,
     pub ghosts: &'a LevelGhosts,
@@ -79,6 +80,7 @@ impl RaceView for SceneView<'_> {
     fn replay(&self) -> ReplayStatus {
         let session = replay::mode();
         ReplayStatus {
+            // A verification goes on for a moment after its playback, and is one until its end.
             mode: match session {
                 _ if replay::verify::is_running() => ReplayMode::Verifying,
                 Mode::Off => ReplayMode::Off,

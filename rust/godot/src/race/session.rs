@@ -26,22 +26,28 @@ use crate::engine::files::{self, Failure};
 use crate::engine::variant::to_pairs;
 use crate::replay;
 
-/// Made at a race's first use: a scene that is still being built has its properties in no useful
-/// state. Each use by a script is [`begin_call`](Self::begin_call), the work, and
+/// All that a race holds besides its properties.
+///
+/// It is made at the race's first use, because a scene that is still being built has its properties
+/// in no useful state. Each use by a script is [`begin_call`](Self::begin_call), the work, and
 /// [`end_call`](Self::end_call).
 pub(super) struct RaceSession {
+    /// Decides everything, and holds the clock and the queue of requests.
     pub referee: Referee,
+    /// The level's saved runs.
     pub ghosts: LevelGhosts,
     /// The players that show the opponents.
     pub nodes: GhostNodes,
+    /// The player's character.
     pub target: RaceTarget,
-    /// That of the running lap.
+    /// The recording of the running lap.
     pub recording: LapRecording,
-    /// Set from when the race begins to leave the tree until it is back.
+    /// Set from when the race begins to leave the tree until it is back. It keeps the race from
+    /// taking back the run that it has just left for the next scene.
     pub is_leaving: bool,
     medals: MedalsProperty,
     proof_warnings: ProofWarnings,
-    /// The latest best that this race timed.
+    /// The latest best that this race timed, as opposed to one that it read from a file.
     driven_best: Option<LazyRun>,
 }
 
@@ -61,7 +67,8 @@ impl RaceSession {
         }
     }
 
-    /// Gives the referee an event, and does the chores that it leaves.
+    /// Gives the referee an event, and does the chores that it leaves. A chore may tell it of
+    /// another event in turn. Requests stay queued.
     pub fn tell(&mut self, event: RaceEvent, race: &GhostRace) {
         let (referee, mut view) = self.with_view(race);
         referee.handle(event, &mut view);
@@ -86,7 +93,8 @@ impl RaceSession {
         (&mut self.referee, view)
     }
 
-    /// Catches up with whatever has changed since the last call.
+    /// Catches up with whatever has changed since the last call: the level, the files, the medals,
+    /// and a run that the last scene has left waiting.
     pub fn begin_call(&mut self, race: &GhostRace) {
         if self.ghosts.update(race, &mut self.referee.requests) {
             self.tell(RaceEvent::Void(VoidReason::LevelChanged), race);
@@ -120,7 +128,8 @@ impl RaceSession {
         self.ghosts.announce(&mut self.referee.requests);
     }
 
-    /// Freeing a rival's player is how a game removes one rival.
+    /// Tells the referee of the rivals whose players are gone. Freeing its player is how a game
+    /// removes one rival.
     pub fn forget_freed_rivals(&mut self, race: &GhostRace) {
         for id in self.nodes.take_freed() {
             self.tell(RaceEvent::RivalFreed(id), race);
@@ -138,7 +147,8 @@ impl RaceSession {
         self.tell(RaceEvent::Ready, race);
     }
 
-    /// `reset()`. It emits `best_changed` only if the best was one that no file holds.
+    /// The work of `GhostRace.reset()`. It emits `best_changed` only if the best was one that no
+    /// file holds.
     pub fn reset(&mut self, race: &GhostRace) {
         self.tell(RaceEvent::Reset, race);
         let had_best = self.run_of(GhostSource::PersonalBest, race).is_some();
@@ -150,8 +160,9 @@ impl RaceSession {
         }
     }
 
-    /// The race is about to leave the tree, perhaps because the game quits. Returns whether a save
-    /// has failed.
+    /// The race is about to leave the tree, perhaps because the game quits. This waits for its
+    /// save, and leaves a running lap for the next scene if the race is set to. Returns whether a
+    /// save has failed.
     pub fn exit_tree(&mut self, race: &GhostRace) -> bool {
         self.is_leaving = true;
         self.ghosts.finish_save(&mut self.referee.requests);
@@ -211,7 +222,9 @@ impl RaceSession {
         }
     }
 
-    /// Makes a run of the recording, and gives it to the level's ghosts.
+    /// Makes a run of the recording, and gives it to the level's ghosts. The player's valid lap is
+    /// ranked, and any other run of theirs is an attempt. A replay's lap is only shown to a
+    /// verifier, and kept in memory as the last run.
     fn keep(&mut self, mut ended: EndedRun, race: &GhostRace) {
         // With fixed memory the referee has made the ghost itself, and no recorder ran.
         let fixed = ended.fixed_ghost.take().map(TakenGhost::from);
@@ -270,7 +283,8 @@ impl RaceSession {
         self.tell(RaceEvent::RunKept { run, is_best }, race);
     }
 
-    /// The level, the timing and the race's `metadata`, in which our own keys replace the game's.
+    /// The label of a run's file: the level, the timing and the race's `metadata`, in which our own
+    /// keys replace the game's.
     fn label(&self, ended: &EndedRun, race: &GhostRace) -> Label {
         let mut metadata = to_pairs(&race.metadata).unwrap_or_else(|error| {
             race.misuse(&format!(

@@ -7,7 +7,7 @@ use super::node::GhostRace;
 use super::session::RaceSession;
 use crate::engine::variant::to_gstring;
 
-/// In the order of the values in [`describe`].
+/// The keys of a row, in the order of the values in [`describe`].
 const KEYS: [&str; 9] = [
     "name",
     "is_stock_name",
@@ -26,6 +26,7 @@ pub(super) fn describe(session: &RaceSession, race: &GhostRace) -> Array<VarDict
     let keys = KEYS.map(|key| key.to_variant());
     let tint = StringName::from("tint");
     let describe = |(place, row): (i64, Standing<'_>)| {
+        // The row with no ghost is the player's.
         let id = row.ghost.map(|(id, _)| id);
         let name = row
             .ghost

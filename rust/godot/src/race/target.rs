@@ -4,6 +4,9 @@
 //! tick, and tells the referee whether it is still the same one. The other methods answer from that
 //! observation. They give the position of the part that moves, which for many vehicles is a body under
 //! a root that stays on the grid.
+//!
+//! Positions are in one of two spaces. Gates are crossed in the world's. The gap and the rules use
+//! the space of a run, which is that of the recorder's reference node if it has one.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -29,6 +32,8 @@ const MOST_PARTS: usize = 16;
 pub(super) struct RaceTarget {
     /// The recorder, and the path that led to it. A reparent breaks the path, but not the race.
     recorder: Option<(Gd<GhostRecorder>, NodePath)>,
+    /// The character at the last look. It is kept when that is freed, so that its successor can be
+    /// found and told from it.
     character: Option<ObservedCharacter>,
     /// The parts that ghosts follow. Parsing a path on every tick would cost more than the gap.
     part_paths: RefCell<BTreeMap<String, NodePath>>,
@@ -38,17 +43,21 @@ pub(super) struct RaceTarget {
 struct ObservedCharacter {
     /// The recorder's target. The game can free it.
     root: Spatial,
+    /// The recorder that it was found under.
     recorder: InstanceId,
     /// The root's parent at the last look, which tells of a reparent.
     parent: Option<InstanceId>,
+    /// Where to look for its successor. `None` if the recorder is not freed with it.
     spawn_place: Option<SpawnPlace>,
     /// The recorder's count of marked teleports at the last look.
     teleports: u32,
     pose_reader: PoseReader,
     /// The node in whose space the run is recorded, if not the world's.
     reference: Option<Spatial>,
-    /// The descendants among which `finder` looks for the one that moves.
+    /// The descendants among which `finder` looks for the one that moves. It is emptied once that
+    /// is the root for good.
     parts: Vec<Spatial>,
+    /// Names the moving part by its index in `parts`.
     finder: MovingPartFinder,
     /// Where the root and the parts were at the end of the last tick, unless a teleport followed.
     step_start: Option<(DVec3, Vec<DVec3>)>,
@@ -89,10 +98,12 @@ impl RaceTarget {
         Some(self.character.as_ref()?.root.space())
     }
 
-    /// Reads the character, and says what has become of it since the last call.
+    /// Reads the character, and says what has become of it since the last call. The other methods
+    /// answer for the character that this has found.
     pub fn observe(&mut self, race: &GhostRace) -> CharacterReading {
         let (Some(recorder), Some(root)) = (self.recorder(race), self.root(race)) else {
             if let Some(character) = &mut self.character {
+                // The way from before its absence to wherever it comes back must cross no gate.
                 character.step_start = None;
             }
             return CharacterReading::Absent;
@@ -118,7 +129,8 @@ impl RaceTarget {
         }
     }
 
-    /// Returns the way that the moving part went since the last call, unless it was teleported.
+    /// Where the moving part was at the last call and where it is, in the world. `None` at the
+    /// first call, after a teleport, and while there is no character in the tree.
     pub fn take_step(&mut self) -> Option<(DVec3, DVec3)> {
         let character = self.character.as_mut().filter(|it| !it.is_out_of_tree())?;
         // Reading the parts would cost more than the rest of a tick, for nothing.
@@ -129,6 +141,8 @@ impl RaceTarget {
         let parts: Vec<_> = character.parts.iter().map(position_of).collect();
         character.finder.update(root, &parts);
         let followed = character.finder.followed();
+        // Both ends are taken from the part that is followed at present. So when the finder changes
+        // its mind, the step does not jump from one part to another.
         let pick = |(root, parts): &(DVec3, Vec<DVec3>)| followed.map_or(*root, |it| parts[it]);
         let end = (root, parts);
         let to = pick(&end);
@@ -149,7 +163,8 @@ impl RaceTarget {
         Some(to_affine(&self.present_character()?.root).inverse() * to_affine(&parent))
     }
 
-    /// The transform from the space of a run to the world.
+    /// The transform from the space of a run to the world. It is the identity if the recorder has
+    /// no reference node.
     pub fn run_to_world(&self) -> DAffine3 {
         let character = self.character.as_ref();
         (character.and_then(ObservedCharacter::run_to_world)).unwrap_or_default()
@@ -196,7 +211,8 @@ impl ObservedCharacter {
         }
     }
 
-    /// The pose's position is NaN if any part of the transform is not finite.
+    /// The pose that the referee judges, in the space of a run. Its position is NaN if any part of
+    /// the transform is not finite.
     fn read(&mut self, recorder: &Gd<GhostRecorder>, memory: LapMemory) -> TargetPose {
         let teleports = recorder.bind().marked_teleports();
         let teleported = std::mem::replace(&mut self.teleports, teleports) != teleports;
@@ -290,7 +306,7 @@ fn parent_id(node: &Spatial) -> Option<InstanceId> {
     Some(node.node().get_parent()?.instance_id())
 }
 
-/// NaN for a node that has been freed or is outside the tree.
+/// The position in the world. It is NaN for a node that has been freed or is outside the tree.
 fn position_of(node: &Spatial) -> DVec3 {
     if !node.is_alive() || !node.is_inside_tree() {
         return DVec3::NAN;

@@ -73,7 +73,8 @@ impl LifecycleListener for TickWatch {
     }
 }
 
-/// Gives a new race's `lifecycle` a watch.
+/// Gives a new race's `lifecycle` a watch, as a child of its hidden node, with which the watch is
+/// freed.
 pub(super) fn with_watch(lifecycle: Lifecycle) -> Lifecycle {
     let mut watch = TickWatch::new_alloc();
     watch.set_process_mode(ProcessMode::PAUSABLE);
@@ -87,7 +88,8 @@ pub(super) fn with_watch(lifecycle: Lifecycle) -> Lifecycle {
     lifecycle
 }
 
-/// A watch is a child of its race's lifecycle node.
+/// The race of a watch, which is a child of that race's lifecycle node. `None` while it is not
+/// under a race.
 fn race_of(watch: &Gd<Node>) -> Option<Gd<GhostRace>> {
     watch.get_parent()?.get_parent()?.try_cast().ok()
 }

@@ -7,7 +7,7 @@ use super::node::GhostRace;
 use crate::engine::spatial::find_node;
 use crate::ghost::recorder::GhostRecorder;
 
-/// The race's configuration warnings. The same faults are logged when a lap starts.
+/// The race's configuration warnings. All but the last are also logged when a lap starts.
 pub(super) fn of_race(race: &GhostRace) -> PackedStringArray {
     let recorder = find_node(&race.node(), &race.recorder_path);
     let recorder = recorder.and_then(|node| node.try_cast::<GhostRecorder>().ok());

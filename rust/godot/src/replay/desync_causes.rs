@@ -1,11 +1,14 @@
-//! What may have caused a desync. Only what has been seen to happen is named.
+//! Words for a desync: what differed, and what may have caused it.
+//!
+//! A cause is named only if it was seen to happen in this playback or its recording. Nothing here
+//! can tell whether it is the one that led to the difference.
 
 use ghost_core::replay::Desync;
 
 use super::playback_run::PlaybackRun;
 use super::settings;
 
-/// A desync for people: what differs, and what was seen that would account for it.
+/// Describes `desync` for a person: what differs, and what was seen that would account for it.
 pub(super) fn explain(run: &mut PlaybackRun, desync: &Desync) -> String {
     let causes = observed_causes(run);
     if causes.is_empty() {
@@ -19,7 +22,8 @@ pub(super) fn explain(run: &mut PlaybackRun, desync: &Desync) -> String {
     }
 }
 
-/// A line for each difference that came after the first.
+/// A line for each difference that came after the first. Each begins with a line break, so the
+/// result can be appended to a message, and is empty if there were none.
 pub(super) fn later_differences(run: &PlaybackRun) -> String {
     let later = run.session.findings().later_desyncs.iter();
     later
@@ -33,7 +37,8 @@ fn observed_causes(run: &PlaybackRun) -> Vec<String> {
         &run.session.view().replay().environment,
         settings::environment(),
     );
-    // Games add actions as they run, so those differences say nothing.
+    // Games add actions as they run, so a difference in those says nothing. Of the other
+    // differences, only the first is named.
     let mut differences = recorded.differences(&now).into_iter();
     let mut causes = Vec::from_iter(differences.find(|it| !it.starts_with("the action")));
     causes.extend(recorded.other_maths(&now));

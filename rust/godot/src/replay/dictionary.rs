@@ -1,4 +1,7 @@
 //! `SReplayRecording` to and from dictionaries.
+//!
+//! The core's `replay::dictionary` knows both layouts, ours and the original SReplay addon's. This
+//! file only converts between its values and Godot's.
 
 use std::sync::Arc;
 
@@ -51,7 +54,8 @@ impl SReplayRecording {
     }
 }
 
-/// Takes any value, since `JSON.parse_string` gives null for a damaged file.
+/// Reads the replay in `dict`. It takes a `Variant` and not a dictionary, because
+/// `JSON.parse_string` gives `null` for a damaged file, and that must be an ordinary failure.
 fn read(dict: &Variant) -> Result<Arc<Replay>, Failure> {
     let Ok(dictionary) = dict.try_to() else {
         return Err(Failure::new(

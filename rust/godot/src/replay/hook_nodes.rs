@@ -3,6 +3,11 @@
 //! Nodes run by priority and then in the order of the tree, so one that stands at the right place
 //! runs at the right time. They are internal children, which a game does not see when it lists or
 //! counts nodes.
+//!
+//! Three nodes stand in the tree, during sessions and between them, and a fourth kind is added to
+//! windows. The very end of a tick or a frame comes after every node. It is reached by an
+//! `SReplayClosing`, an object that is queued for deletion and calls that off as it is about to be
+//! freed.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -55,6 +60,7 @@ pub(super) fn add_if_missing(this: &mut Gd<SReplayNode>) {
     let root = scene::root_of(&this.get_tree()).upcast::<Node>();
     let stays = |node: &Gd<Node>| scene::is_autoload(node) && !node.is_queued_for_deletion();
     let last_autoload = root.get_children().iter_shared().filter(stays).last();
+    // `update_hook_nodes` and `run_in_order` tell the three apart by this order.
     let nodes = vec![
         add(HookPlace::First, root.clone()),
         add(
@@ -68,7 +74,8 @@ pub(super) fn add_if_missing(this: &mut Gd<SReplayNode>) {
     state.update_hook_nodes();
 }
 
-/// Has a dialog that is entering the tree swallow the events that no node may see.
+/// Gives a window that is entering the tree a hook node, which swallows the events that no node may
+/// see. A window that has entered before keeps the one that it has.
 pub(super) fn guard_window(window: &Gd<Node>) {
     let children = window.get_children_ex().include_internal(true).done();
     if !children
@@ -147,6 +154,7 @@ impl INode for SReplayHookNode {
     #[func(gd_self)]
     fn input(this: Gd<Self>, _event: Gd<InputEvent>) {
         let swallows =
+            // The autoload sets the flag in `window_input`, which comes before any node's `_input`.
             autoload_state().is_some_and(|mut it| std::mem::take(&mut it.swallows_event));
         if swallows && let Some(viewport) = RawObject::new(&this).upcast::<Node>().get_viewport() {
             viewport.set_input_as_handled();
@@ -154,7 +162,10 @@ impl INode for SReplayHookNode {
     }
 }
 
-/// In a playback, a change of the focus is the watcher's unless the session is making it.
+/// Tells the focus guard whose change of the focus `what` is.
+///
+/// In a playback it is the watcher's, and is kept from the game, unless the session is sending a
+/// recorded one. A loss of the focus by the watcher is also noted as a possible cause of desync.
 fn note_focus_change(this: &Gd<SReplayNode>, what: NodeNotification) {
     let watchers_window = this.state().playback_run().and_then(|run| {
         run.has_lost_focus |=
@@ -167,15 +178,17 @@ fn note_focus_change(this: &Gd<SReplayNode>, what: NodeNotification) {
     }
 }
 
-/// A hook node may outlive the autoload.
+/// Runs `hook` if there is an autoload, which a hook node may outlive.
 fn run(hook: Hook<'_>) {
     if let Some(mut node) = autoload() {
         run_hook(&mut node, hook);
     }
 }
 
-/// What a hook node does when it is processed. The last one runs `after_nodes`, and arranges for
-/// `at_end`.
+/// What a hook node does when it is processed, in a tick or in a frame.
+///
+/// The last node runs `after_nodes`, and arranges for `at_end` to run once the tick or frame is
+/// over. The only other node that is ever processed is the one before the scene.
 fn run_in_order(this: &Gd<SReplayHookNode>, after_nodes: Hook<'_>, at_end: Hook<'static>) {
     let is_last = |state: &AutoloadState| {
         state.hook_nodes.last().map(Gd::instance_id_unchecked) == Some(this.instance_id_unchecked())
@@ -199,6 +212,7 @@ fn run_in_order(this: &Gd<SReplayHookNode>, after_nodes: Hook<'_>, at_end: Hook<
 
 /// A session's handle on its [`SReplayClosing`]. Dropping it lets that object go.
 pub(super) struct Closing {
+    /// The `SReplayClosing`, which is not reference-counted and so has to be freed.
     object: RawObject<Object>,
     /// The hook that the object is queued for, while it is.
     due: Rc<Cell<Option<Hook<'static>>>>,
@@ -244,7 +258,7 @@ impl IObject for SReplayClosing {
             return;
         };
         let due = Rc::clone(&self.due);
-        // Lending the borrow lets the game's scripts run.
+        // While this guard lives, gdext lets the object be borrowed again, so scripts may run.
         let mut object = self.base_mut();
         run(hook);
         due.set(None);

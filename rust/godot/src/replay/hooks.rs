@@ -1,5 +1,8 @@
 //! Where the engine reaches the autoload: its callbacks and the signals that it listens to. Each
 //! becomes a `Hook` for the driver. `hook_nodes` has the points that need a node of their own.
+//!
+//! A hook can run the game's scripts, so nearly every callback here takes `Gd<Self>`, and lets go
+//! of the autoload's state before it runs one.
 
 use std::rc::Rc;
 
@@ -25,7 +28,7 @@ use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
 #[godot_api]
 impl INode for SReplayNode {
     fn init(base: Base<Node>) -> Self {
-        // The first to be processed, in ticks and in frames.
+        // The autoload's hidden child is the first node to be processed, in ticks and in frames.
         let mut lifecycle = Lifecycle::new::<Self>(&base);
         lifecycle.set_ticks(true);
         lifecycle.set_frames(true);
@@ -42,7 +45,8 @@ impl INode for SReplayNode {
 
     #[func(gd_self)]
     fn unhandled_input(mut this: Gd<Self>, event: Gd<InputEvent>) {
-        // While a game that uses `SReplay` is played, its listeners get recorded events alone.
+        // While a game that uses `SReplay` is played, its listeners get only the recorded events,
+        // which the session hands to them itself.
         let is_real_in_replay = |run: &mut PlaybackRun| !run.session.is_unchanged_game();
         if this.state().playback_run().is_some_and(is_real_in_replay) {
             return;
@@ -91,15 +95,19 @@ fn enter_tree(this: &mut Gd<SReplayNode>) {
     }
 }
 
-/// The game is quitting, as a rule. A session ends here while the engine is still whole.
+/// Ends whatever is running, and stops being the autoload.
+///
+/// As a rule the game is quitting, and this is the last point at which the engine is still whole.
 fn exit_tree(this: &mut Gd<SReplayNode>) {
     if autoload().as_ref() != Some(this) {
         return;
     }
+    // These three read the session, so they come before it is stopped.
     verify::conclude_on_exit();
     outcome::report(this);
     debug::before_exit(this);
-    // Nodes that have left the tree would hear of a new size, and ask their viewport for it.
+    // The window keeps the session's size. If it got its own back, nodes that have left the tree
+    // would hear of that, and ask a viewport that they no longer have.
     if let Some(engine) = this.state().session_engine() {
         engine.window_size = None;
     }
@@ -123,7 +131,8 @@ fn note_held_button(this: &Gd<SReplayNode>, event: &Gd<InputEvent>) {
     }
 }
 
-/// Each has a method named `_on_` and the signal.
+/// The engine's signals that the autoload is connected to while it is in the tree, each with its
+/// sender. A signal's handler is the method named `_on_` and the signal's name.
 fn signals_listened_to(this: &Gd<SReplayNode>) -> [(Gd<Object>, &'static str); 5] {
     let tree = this.get_tree();
     [
@@ -210,6 +219,8 @@ impl SReplayNode {
     /// An event has changed `Input`, and no node has seen it yet.
     #[func(gd_self)]
     fn _on_window_input(mut this: Gd<Self>, event: Gd<InputEvent>) {
+        // The event is one of four things: our wake-up, our correction of a real event, a recorded
+        // event or a real one. The first two must reach no node.
         let swallows = if wake_up::is_wake_up(&event) {
             // A script that flushes events during a tick lets the wake-up out too early.
             if ENGINE.is_in_physics_frame() == Some(false) {
@@ -232,6 +243,7 @@ impl SReplayNode {
 
     #[func(gd_self)]
     fn _on_joy_connection_changed(mut this: Gd<Self>, device: i32, connected: bool) {
+        // In a playback the game hears of the recorded pads, and not of the watcher's.
         if this.state().mode() != Mode::Replaying {
             run_hook(&mut this, Hook::JoyConnection { device, connected });
             this.emit_signal("joy_connection_changed", vslice![device, connected]);

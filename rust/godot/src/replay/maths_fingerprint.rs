@@ -1,4 +1,8 @@
 //! Telling one system's maths library from another's.
+//!
+//! Functions such as `sin` and `pow` come from the system, and are not rounded alike everywhere. A
+//! game that uses them can therefore desync on another machine through no fault of its own. A
+//! recording stores a hash of their results, which lets a playback name that as the cause.
 
 use std::sync::OnceLock;
 
@@ -20,13 +24,18 @@ pub(super) fn this_system() -> RecordedSystem {
     }
 }
 
-/// Two libraries differ for about one argument in a hundred, and then in the last bit.
+/// Hashes what the engine's functions give for fixed arguments.
+///
+/// Two libraries differ for only about one argument in a hundred, and then in the last bit, so it
+/// takes many arguments and every bit of each result. Recordings store the hash: a change to the
+/// arguments or the functions would make every older one seem to come from another library.
 fn hash_of_results() -> u32 {
     const ARGUMENTS: u32 = 1024;
     let hash = (1..=ARGUMENTS).fold(0, |hash, index| {
         let fraction = f64::from(index) / f64::from(ARGUMENTS + 1);
         let angle = fraction * 13.0 - 6.5;
-        // Vectors have 32-bit floats, with functions of their own. The bindings would use Rust's.
+        // Vectors have 32-bit floats, for which the library has separate functions. The call goes
+        // through a `Variant`, since gdext's own `rotated` would use Rust's functions.
         let turned = Vector2::RIGHT.to_variant().call("rotated", vslice![angle]);
         let results = [
             turned.call("angle", &[]).to::<f64>(),

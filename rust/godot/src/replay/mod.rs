@@ -1,11 +1,20 @@
 //! `SReplay`: input recorded and replayed.
 //!
-//! The core's sessions decide, and this obeys. `hooks` and `hook_nodes` hear from the engine and
-//! pass each point of the main loop to `driver`, which carries out the session's requests.
-//! A session reads the engine through `session_engine`. `api` has what
-//! scripts call on the autoload, which is `node`, and `state` what all of them share. `guards` removes
-//! the causes of desync, `input` reads and drives the devices, `launch` starts a session, and `debug`
-//! logs, breaks and probes in one.
+//! The core's sessions decide, and this folder obeys. `hooks` and `hook_nodes` hear from the engine
+//! and pass each point of the main loop to `driver`, which carries out the session's requests. A
+//! session reads the engine through `session_engine`.
+//!
+//! The autoload is `node`, `api` has what scripts call on it, and `state` is all that it knows.
+//! While a session runs, that state holds a `recording_run` or a `playback_run`, which pairs the
+//! session with its Godot values. `recording` is a replay as scripts hold it, with
+//! `recording_state` inside; `dictionary` and `stream` are two more ways to store one.
+//!
+//! `guards` removes the causes of desync, `input` reads and drives the devices, `launch` starts a
+//! session, and `debug` logs, breaks and probes in one. The remaining files each do one job for the
+//! driver or the hooks.
+//!
+//! The functions below are for other classes, such as a race. Each takes the autoload's state for a
+//! moment, so none may be called while that is held.
 
 // gdext defines a macro beside the class, which its `init` in `hooks` needs.
 #[macro_use]
@@ -56,18 +65,19 @@ pub(crate) fn mode() -> Mode {
     autoload().map_or(Mode::Off, |node| node.state().mode())
 }
 
-/// The tick under way, or between ticks the next one.
+/// The tick under way, or between ticks the next one. 0 if no session is running.
 pub(crate) fn current_tick() -> u32 {
     autoload().map_or(0, |node| node.state().tick())
 }
 
-/// A copy of the running recording, with the tick under way.
+/// A copy of the running recording, with the tick under way. `None` if nothing is being recorded.
 pub(crate) fn recording_so_far() -> Option<Gd<SReplayRecording>> {
     let replay = autoload()?.state().recording_run()?.update_recording();
     Some(SReplayRecording::wrap(replay))
 }
 
-/// Leaves a value in the running recording, for [`notes`] to find when it is played.
+/// Leaves a value in the running recording, for [`notes`] to find when it is played. It does
+/// nothing if there is no such recording.
 pub(crate) fn note(key: &str, value: Value) {
     if let Some(node) = autoload()
         && let Some(run) = node.state().recording_run()

@@ -1,4 +1,7 @@
 //! `SReplayNode`: the autoload's state, properties and signals.
+//!
+//! The class's other methods are in `hooks`, `api`, `debug/api.rs` and `launch/saves/api.rs`. This
+//! file also has the ways to reach the one instance that is the autoload, and its state.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -11,7 +14,7 @@ use crate::engine::gdext::LockHold;
 use crate::engine::gdext::accessors::accessors_without_borrow;
 use crate::engine::gdext::state_guard::{StateGuard, StateHome};
 
-/// The instance that is in the tree, or 0.
+/// The instance id of the autoload while it is in the tree, or else 0. Any thread may read it.
 static AUTOLOAD: AtomicI64 = AtomicI64::new(0);
 
 thread_local! {
@@ -20,14 +23,15 @@ thread_local! {
     static AT_HAND: RefCell<Option<(Gd<SReplayNode>, StateHome<AutoloadState>)>> = const { RefCell::new(None) };
 }
 
-/// The `SReplay` autoload.
+/// The `SReplay` autoload, on any thread. `None` while it is not in the tree, and in the editor.
 pub(crate) fn autoload() -> Option<Gd<SReplayNode>> {
     let id = InstanceId::try_from_i64(AUTOLOAD.load(Ordering::Relaxed))?;
     let at_hand = AT_HAND.with_borrow(|it| it.as_ref().map(|(node, _)| node.clone()));
     at_hand.or_else(|| Gd::try_from_instance_id(id).ok())
 }
 
-/// The autoload's state, for those on the main thread who do not need the node.
+/// The autoload's state, for a caller that does not need the node. `None` if there is no autoload,
+/// and on every thread but the main one.
 pub(super) fn autoload_state() -> Option<StateGuard<AutoloadState>> {
     AT_HAND.with_borrow(|it| it.as_ref().map(|(_, home)| home.take()))
 }
@@ -36,6 +40,7 @@ pub(super) fn autoload_state() -> Option<StateGuard<AutoloadState>> {
 pub(super) fn set_autoload(node: Option<&Gd<SReplayNode>>) {
     let id = node.map_or(0, |node| node.instance_id().to_i64());
     AUTOLOAD.store(id, Ordering::Relaxed);
+    // Sharing the state's home, and dropping the old share, both need the lock.
     let _hold = LockHold::wait();
     AT_HAND.set(node.map(|node| (node.clone(), node.bind().state.share())));
 }
@@ -232,7 +237,7 @@ impl SReplayNode {
         }
     }
 
-    /// For those who have the node borrowed already. Others use [`WithState`].
+    /// The state, for a caller that has the node borrowed already. Others use [`WithState`].
     #[inline]
     pub(super) fn take_state(&self) -> StateGuard<AutoloadState> {
         self.state.take()
@@ -241,7 +246,8 @@ impl SReplayNode {
 
 /// Reaches the autoload's state without keeping the node borrowed.
 pub(super) trait WithState {
-    /// No script may run while the guard lives.
+    /// Takes the state until the guard is dropped. Another thread that asks meanwhile waits, and
+    /// this one panics. No script may run while the guard lives, since it could call `SReplay`.
     fn state(&self) -> StateGuard<AutoloadState>;
 }
 

@@ -1,4 +1,8 @@
 //! A recording that is being played: the core's session, with the Godot values that go with it.
+//!
+//! Scripts ask for actions, captures and checks by name, while a replay stores them by number: a
+//! slot for each input source, and a key for each capture or check. A game asks for the same few
+//! names on every tick, so each number is looked up once and remembered.
 
 use std::sync::Arc;
 
@@ -16,18 +20,22 @@ use crate::engine::gdext::name_map::NameMap;
 pub(super) enum IfMissing {
     /// The game has gone another way than it did live.
     Desync,
-    /// Nothing: the live value serves.
+    /// It means nothing, and the caller uses the live value.
     Ignore,
 }
 
-/// Answers a script's questions by name, and remembers which slot or key each name has.
+/// A playback, from its start until it is stopped. It answers a script's questions from the replay.
 #[derive(Debug)]
 pub(super) struct PlaybackRun {
+    /// Decides all that happens, and holds the replay.
     pub session: PlaySession,
+    /// What `session` reads the engine through. It is a separate field so that both can be borrowed
+    /// at once.
     pub engine: SessionEngine,
-    /// The game's function that takes a snapshot back.
+    /// The game's function that restores a snapshot. `None` if `play()` was given none.
     pub apply_state: Option<Callable>,
-    /// Whether the real pointer is dragging a control that it may still reach.
+    /// Whether the watcher has pressed on one of their own controls and not let go. The real
+    /// pointer's events then get through wherever it is, so that a drag can leave the control.
     pub is_dragging_live_control: bool,
     /// Whether the watcher has switched to another window, which the game may have reacted to.
     pub has_lost_focus: bool,
@@ -59,9 +67,10 @@ impl PlaybackRun {
         }
     }
 
-    /// `None` for an action that the recording does not have.
+    /// Polls an action. `None` if the recording does not have it.
     #[inline]
     pub fn action(&mut self, name: &StringName) -> Option<InputReading> {
+        // The outer `Some` has the map remember a miss too.
         let find = || {
             Some(
                 self.session
@@ -73,7 +82,7 @@ impl PlaybackRun {
         Some(self.session.poll(slot, &self.engine))
     }
 
-    /// `None` until the recording has one.
+    /// The recorded deadzone of an action. `None` until the recording has one.
     pub fn deadzone(&mut self, action: &StringName) -> Option<f32> {
         let find = || {
             Some(
@@ -84,10 +93,12 @@ impl PlaybackRun {
         };
         let slot = self.deadzones.get_or(action, find)??;
         let reading = self.session.peek(slot, &self.engine);
+        // A recorded deadzone has its `bits` set, which tells a deadzone of 0 from none.
         (reading.bits != 0).then_some(reading.floats()[0])
     }
 
-    /// A pointer that the game never asked for live is where the last event put it.
+    /// Polls any source. One that the recording lacks reads as at rest, except for the pointer,
+    /// which is where the last event put it.
     pub fn poll(&mut self, source: &InputSource) -> InputReading {
         let pointer = Vector2::from_array(self.session.pointer());
         let point = |point: Vector2| InputReading::from_floats(&point.to_array());
@@ -101,14 +112,15 @@ impl PlaybackRun {
         }
     }
 
-    /// The recorded value, if there is one.
+    /// The value that was captured under `name` at this point of the recording, if there is one.
     pub fn capture(&mut self, name: &StringName, if_missing: IfMissing) -> Option<Arc<Value>> {
         let key = self.key(name);
         let required_name = (if_missing == IfMissing::Desync).then_some(name as &dyn ToString);
         self.session.capture(key, required_name, &self.engine)
     }
 
-    /// A key that the recording never checked is taken for a check that the game has gained.
+    /// Compares `value` with what was checked under `name`. A name that the recording never has is
+    /// taken for a check that the game has gained since, and is no desync.
     pub fn check(&mut self, name: &StringName, value: &Value) {
         if let Some(key) = self.key(name) {
             self.session.check(key, value, &self.engine);

@@ -19,7 +19,10 @@ use ghost_core::replay::EventField;
 /// The method in which the nodes of [`LIVE_GROUP`] get real keys and pad events.
 const LIVE_METHOD: &str = "_sreplay_live_input";
 
-/// Undoes an event that is not the replay's. Returns whether to keep it from the nodes.
+/// Undoes an event that is not the replay's. Returns whether to keep it from the nodes, which is
+/// never so unless an unchanged game is being played.
+///
+/// It can run the scripts of the watcher's controls, so the autoload must not be borrowed.
 pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bool {
     if this
         .state()
@@ -35,10 +38,13 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
     opposite.iter().for_each(corrections::queue);
 
     let tree = this.get_tree();
+    // A real event's position is in window pixels, and controls are in the viewport's coordinates.
     real.in_window = true;
     let real = real.stretched(live::stretch(&scene::root_of(&tree)));
     let mut live_nodes =
         Vec::from_iter(tree.get_nodes_in_group(LIVE_GROUP).iter_shared()).into_iter();
+    // An event with no position would go to the focused control or to every node. So it is
+    // swallowed, and the watcher's nodes are handed it directly.
     let Some(point) = real.position().map(Vector2::from_array) else {
         live_nodes.for_each(|node| tell_live_node(this, node, event));
         return true;
@@ -52,7 +58,8 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
     if !real.is_motion() {
         run.is_dragging_live_control = passes && real.flag(EventField::Pressed);
     }
-    // The viewport moves its hover to a mouse event before any node can swallow it.
+    // The viewport moves its hover to a mouse event before any node can swallow it. So the event is
+    // moved to where the recorded pointer is, or far off the screen if there is none yet.
     if !passes
         && let Some(injector) = &run.engine.injector
         && let Ok(mut mouse) = event.clone().try_cast::<InputEventMouse>()
@@ -74,7 +81,10 @@ fn covers(node: Gd<Node>, point: Vector2) -> bool {
     })
 }
 
-/// The bindings are on meanwhile, so that the node can match the event against actions.
+/// Calls `node`'s [`LIVE_METHOD`], if it has one, as the player's own code.
+///
+/// The input map's bindings are off in such a playback. They are on during the call, so that the
+/// node can match the event against actions.
 fn tell_live_node(this: &mut Gd<SReplayNode>, mut node: Gd<Node>, event: &Gd<InputEvent>) {
     if node.is_instance_valid() && node.has_method(LIVE_METHOD) {
         this.state().injector().map(Injector::enable_bindings);

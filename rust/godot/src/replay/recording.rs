@@ -1,4 +1,7 @@
 //! `SReplayRecording`: a replay as scripts hold it.
+//!
+//! The methods only pass on to `RecordingState`, which any thread can use without borrowing the
+//! object. The class has more of them in `dictionary` and in `launch/saves/api.rs`.
 
 use std::sync::Arc;
 
@@ -162,19 +165,25 @@ impl SReplayRecording {
 }
 
 impl SReplayRecording {
-    /// A new `SReplay.Recording`.
+    /// Makes an `SReplay.Recording` of `replay`. It is a plain instance of this class if the
+    /// autoload's script cannot be found.
     pub(crate) fn wrap(replay: Arc<Replay>) -> Gd<Self> {
         let recording = Self::new_script_instance().unwrap_or_else(Self::new_gd);
         recording.state().set_replay(replay);
         recording
     }
 
-    /// The replay of a file.
+    /// Reads the replay of a `.replay` or `.ghost` file. It makes no object, and so works before
+    /// any script is loaded.
     pub(crate) fn read(path: &GString) -> Result<Replay, Failure> {
         read_replay(path)
     }
 
-    /// Only an instance of the autoload's inner class fits a variable typed `SReplay.Recording`.
+    /// Makes an instance of the inner class `Recording` of the autoload's script, since only that
+    /// fits a variable typed `SReplay.Recording`.
+    ///
+    /// A project may keep the addon in any folder, so the script is looked for beside the manifest
+    /// that the engine has loaded.
     fn new_script_instance() -> Option<Gd<Self>> {
         let manifests = GDExtensionManager::singleton().get_loaded_extensions();
         let manifest = (manifests.as_slice().iter()).find(|path| path.get_file() == MANIFEST)?;

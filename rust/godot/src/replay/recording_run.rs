@@ -1,4 +1,8 @@
 //! A recording that is being made: the core's session, with the Godot values that go with it.
+//!
+//! The `polled` methods, `capture` and `check` store what a script was told, in the moment that the
+//! script's code belongs to. Code that runs outside every moment is not recorded, with one
+//! exception: what a scene is told while it arrives goes into the recorder's `arrival`.
 
 use std::sync::Arc;
 
@@ -19,23 +23,29 @@ use crate::engine::gdext::name_map::NameMap;
 use crate::engine::shared_state::SharedState;
 use crate::engine::variant::to_variant;
 
-/// Notes what scripts were told, in the moment that their code belongs to.
+/// A recording, from its start until it is stopped.
 #[derive(Debug)]
 pub(super) struct RecordingRun {
+    /// Decides all that happens, and holds the recorder.
     pub session: RecordSession,
+    /// What `session` reads the engine through. It is a separate field so that both can be borrowed
+    /// at once.
     pub engine: SessionEngine,
-    /// What scripts see as `SReplay.recording`.
+    /// What scripts see as `SReplay.recording`. It is only as recent as the last
+    /// `update_recording`.
     pub recording: Gd<SReplayRecording>,
-    /// The game's function that makes a snapshot.
+    /// The game's function that makes a snapshot. `None` if the recording has no snapshots.
     pub get_state: Option<Callable>,
+    /// The file that the recording is written to as it is made, until a write to it fails.
     pub stream: Option<StreamFile>,
-    /// Whether only the last snapshots' worth is kept.
+    /// Whether only the last snapshots' worth is kept. Such a ring cannot be streamed.
     pub is_ring: bool,
     /// The slot of each action's deadzone.
     pub deadzones: NameMap<u16>,
     /// The key of each name that was captured or checked.
     pub keys: NameMap<u16>,
-    /// The names that the game has captured, in the order of their first use.
+    /// The names that the game has captured, in the order of their first use. A file imposes their
+    /// values, so a trial names them as obstacles to verification.
     pub captured: Vec<StringName>,
 }
 
@@ -89,8 +99,10 @@ impl RecordingRun {
         }
     }
 
-    /// `get_vector()` depends on it, and players change it in their settings.
+    /// Notes an action's deadzone. `get_vector()` depends on it, and players change it in their
+    /// settings, so a playback cannot take it from its own input map.
     pub fn deadzone_polled(&mut self, action: &StringName, deadzone: f32) {
+        // `bits` marks the reading as present, which tells a deadzone of 0 from none.
         let reading = InputReading {
             bits: 1,
             ..InputReading::from_floats(&[deadzone])
@@ -104,7 +116,8 @@ impl RecordingRun {
         }
     }
 
-    /// A value that is captured outside every moment is dropped, unless a scene is arriving.
+    /// Stores `value` for a playback to give back. One that is captured outside every moment is
+    /// dropped, unless a scene is arriving.
     pub fn capture(&mut self, name: &StringName, value: Value) {
         if let Some(key) = self.key(name) {
             self.session.recorder().capture(key, value);
@@ -115,7 +128,8 @@ impl RecordingRun {
         }
     }
 
-    /// Idle frames come and go with the frame rate, so their checks are not kept.
+    /// Stores a fingerprint of `value` for a playback to compare with. Idle frames come and go with
+    /// the frame rate, so a check in one is not kept.
     pub fn check(&mut self, name: &StringName, value: &Value) {
         if let Some(key) = self.key(name)
             && self.session.recorder().kind() != MomentKind::Frame
@@ -124,13 +138,15 @@ impl RecordingRun {
         }
     }
 
-    /// `None` outside a moment, too.
+    /// The number that `name` is stored under. `None` outside a moment, and if the recorder can
+    /// take no more names.
     fn key(&mut self, name: &StringName) -> Option<u16> {
         let recorder = self.session.open_moment(&mut self.engine)?;
         self.keys.get_or(name, || recorder.key(&name.to_string()))
     }
 
-    /// The snapshot of tick 0 also becomes the user data, if there is none.
+    /// Stores what `get_state` has returned. The snapshot of tick 0 also becomes the user data, if
+    /// the game has set none.
     pub fn add_snapshot(&mut self, state: Value) {
         let recording = self.recording.state();
         if self.session.tick() == 0 && recording.get_user_data().is_nil() {
@@ -153,7 +169,8 @@ impl RecordingRun {
         Ok(())
     }
 
-    /// A stream that cannot be written is left as it is, since it plays up to there.
+    /// Writes what is new to the stream, if there is one. After a failure the stream is given up,
+    /// and its file is left as it is, since that plays up to there.
     pub fn flush_stream(&mut self) -> Result<(), Failure> {
         let Some(stream) = &mut self.stream else {
             return Ok(());
@@ -162,7 +179,8 @@ impl RecordingRun {
         flushed.inspect_err(|_| self.stream = None)
     }
 
-    /// Brings `recording` up to date, and returns what it then holds.
+    /// Brings `recording` up to date, and returns what it then holds. This copies the recorder, so
+    /// it is not for every tick.
     pub fn update_recording(&mut self) -> Arc<Replay> {
         let replay = self.session.so_far(&mut self.engine);
         let recording = self.recording.state();
@@ -174,6 +192,7 @@ impl RecordingRun {
             recording.set_user_data(to_variant(&state));
         }
         recording.set_input(replay);
+        // User data that a file cannot hold is left out here. Saving the recording reports it.
         recording.replay().unwrap_or_else(|_| recording.input())
     }
 }

@@ -12,19 +12,22 @@ use crate::engine::files::{self, Failure};
 use crate::engine::locked::{ErrorMessage, Locked};
 use crate::engine::variant::{to_gstring, to_value, to_variant};
 
-/// Any thread may use it. The lock is held only to copy a pointer, and never while a file is packed
-/// or read.
+/// The state of one recording, which any thread may use. The lock is held only to copy a pointer,
+/// and never while a file is packed or read.
 #[derive(Default)]
 pub(crate) struct RecordingState {
     content: Locked<RecordingContent>,
+    /// Why the last load or save failed.
     pub(crate) error_message: ErrorMessage,
 }
 
 /// What a load replaces in one step.
 #[derive(Clone, Default)]
 struct RecordingContent {
+    /// Empty in a new recording. Playbacks and ghosts share it, so a change makes a copy.
     replay: Arc<Replay>,
-    /// Scripts change it in place, so the replay's own copy may be out of date.
+    /// The user data as scripts hold it. They change it in place, so the replay's own copy may be
+    /// out of date.
     user_data: Variant,
 }
 
@@ -85,7 +88,10 @@ impl RecordingState {
         self.input().incomplete
     }
 
-    /// The replay, with `user_data` as it is now. Fails if that is no plain value.
+    /// The replay, with `user_data` as it is at this moment. Fails if that is no plain value.
+    ///
+    /// It converts all of the user data, and copies the replay if that has changed. Use `input`
+    /// where the user data does not matter.
     pub fn replay(&self) -> Result<Arc<Replay>, Failure> {
         let content = self.content.with(|it| it.clone());
         let (mut replay, user_data) = (content.replay, plain(&content.user_data)?);
@@ -95,22 +101,23 @@ impl RecordingState {
         Ok(replay)
     }
 
-    /// The replay, for those who do not read `user_data`.
+    /// The replay as it is stored, whose `user_data` may be out of date.
     pub fn input(&self) -> Arc<Replay> {
         self.content.with(|it| Arc::clone(&it.replay))
     }
 
-    /// Fails if it holds something that a file cannot, such as an object.
+    /// The user data as the core's value. Fails if it holds something that a file cannot, such as
+    /// an object.
     pub fn plain_user_data(&self) -> Result<Value, Failure> {
         plain(&self.get_user_data())
     }
 
-    /// Replaces all but `user_data`.
+    /// Replaces the replay, and keeps the user data that scripts hold.
     pub fn set_input(&self, replay: Replay) {
         self.content.set(|it| &mut it.replay, Arc::new(replay));
     }
 
-    /// Replaces all of it.
+    /// Replaces the replay, and takes the user data from it.
     pub fn set_replay(&self, replay: Arc<Replay>) {
         let user_data = to_variant(&replay.user_data);
         self.content
@@ -123,7 +130,7 @@ fn plain(user_data: &Variant) -> Result<Value, Failure> {
         .map_err(|error| Failure::new(Error::ERR_INVALID_DATA, format!("user_data: {error}")))
 }
 
-/// The replay of a file.
+/// Reads the replay of a `.replay` or `.ghost` file. A failure names the file.
 pub(super) fn read_replay(path: &GString) -> Result<Replay, Failure> {
     Replay::from_bytes(files::read(path)?.as_slice(), &files::limits())
         .map_err(|error| Failure::from(error).in_file(path))

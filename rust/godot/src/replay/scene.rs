@@ -13,10 +13,12 @@ use crate::engine::optional_parts;
 use crate::engine::files::Failure;
 use crate::engine::gdext::raw_object::RawObject;
 
-/// Loads the scene of a recording.
+/// Loads the scene of a recording. It does not ask whether the project allows that: a path from a
+/// file must pass `settings::require_allowed` first.
 pub(super) fn open_scene(path: &str) -> Result<Gd<PackedScene>, Failure> {
     let mut loader = ResourceLoader::singleton();
     let extension = path.rsplit('.').next().unwrap_or_default();
+    // The path is judged before it is loaded, since loading a script can run its code.
     let is_scene = matches!(extension, "tscn" | "scn") || path.starts_with("uid://");
     let scene = (is_scene && loader.exists(path)).then(|| loader.load(path));
     let scene = scene.flatten().and_then(|scene| scene.try_cast().ok());
@@ -30,6 +32,10 @@ pub(super) fn open_scene(path: &str) -> Result<Gd<PackedScene>, Failure> {
 
 /// Replaces the current scene and its physics worlds, since a world that has held other bodies
 /// orders its contacts differently.
+///
+/// `on_unloaded` is called once the old scene is gone, and `seed` is applied just before the new
+/// one is made, whose member variables may draw random numbers. Unlike `change_scene_to_packed()`,
+/// it is all done before this returns, and so it runs the scripts of both scenes.
 pub(super) fn load_afresh(
     tree: &mut Gd<SceneTree>,
     scene: &Gd<PackedScene>,
@@ -58,7 +64,8 @@ pub(super) fn load_afresh(
     drop(old);
     reseed(seed);
     if let Some(node) = scene.instantiate() {
-        // As the engine does it, so that `current_scene` is set when `_ready` runs.
+        // `current_scene` must be set by the time that `_ready` runs, as it is in the engine's own
+        // change of scene. The setter refuses a node that is not yet a child of the root.
         let mut tree = tree.clone();
         let mut entering = node.clone();
         let adopt = Callable::from_fn("adopt", {
@@ -68,12 +75,14 @@ pub(super) fn load_afresh(
         entering.connect_flags("tree_entered", &adopt, ConnectFlags::ONE_SHOT);
         root.add_child(&node);
     }
+    // Older versions of Godot lack this signal.
     if tree.has_signal("scene_changed") {
         tree.emit_signal("scene_changed", &[]);
     }
 }
 
-/// Switches the physics step on or off, and leaves the tree's pause as it is.
+/// Switches the physics step on or off, and leaves the tree's pause as it is. The engine sets the
+/// same switch whenever that pause changes.
 pub(super) fn set_physics_active(active: bool) {
     let names = ["PhysicsServer2D", "PhysicsServer3D"];
     for mut server in names.into_iter().filter_map(optional_parts::server) {
@@ -92,7 +101,8 @@ pub(super) fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
     tree.get_root().expect("a scene tree has a root")
 }
 
-/// For a child of the root.
+/// Whether `node`, which must be a child of the root, has the name of one of the project's
+/// autoloads.
 pub(super) fn is_autoload(node: &Gd<Node>) -> bool {
     ProjectSettings::singleton().has_setting(&format!("autoload/{}", node.get_name()))
 }
@@ -101,14 +111,16 @@ pub(super) fn is_headless() -> bool {
     DisplayServer::singleton().get_name() == "headless"
 }
 
-/// Calls `visit` for a node and all below it, in tree order.
+/// Calls `visit` for a node and all below it, in tree order, internal children included. `visit`
+/// must not free a node that is yet to come.
 pub(super) fn walk(node: Gd<Node>, visit: &mut impl FnMut(&Gd<Node>)) {
     visit(&node);
     let children = node.get_children_ex().include_internal(true).done();
     children.iter_shared().for_each(|child| walk(child, visit));
 }
 
-/// The signal `frame_post_draw`, which lockstep looks at in every frame that is not drawn.
+/// The rendering server's signal `frame_post_draw`. Lockstep looks at it in every frame that is not
+/// drawn, so the server and the name are kept at hand.
 #[derive(Debug, Clone)]
 pub(super) struct Drawings {
     server: RawObject<Object>,

@@ -23,8 +23,11 @@ pub(super) fn mute() -> Loans {
     loans
 }
 
+/// Ends the sound of `node` if that is an audio player with a short one. Call it for each node as a
+/// seek ends.
+///
 /// Sounds do not run faster with the game, so all that a seek started would be heard at its end.
-/// Short ones are wound to their ends; music plays on.
+/// Short ones are wound to their ends, and music plays on.
 pub(super) fn end_if_short(node: &Gd<Node>) {
     const LONGEST_SECONDS: f64 = 5.0;
     let classes = [
@@ -48,15 +51,18 @@ pub(super) fn end_if_short(node: &Gd<Node>) {
     }
 }
 
-/// The game may hold on to the playback, so that stays and its voices are stopped one by one.
+/// Stops what a polyphonic player is playing. The game may hold on to the playback, so that stays,
+/// and its voices are stopped one by one.
 fn stop_voices(
     stream: &Gd<AudioStreamPolyphonic>,
     mut playback: Gd<AudioStreamPlaybackPolyphonic>,
 ) {
-    /// More sounds than this ago, a voice has long been playing, and is music.
+    /// How many of the latest sounds are searched. A voice that is older than these has long been
+    /// playing, and is taken for music.
     const MOST_RECENT: i64 = 4096;
-    // A voice's id is its index above a running number. Nothing lists them, but while a voice is
-    // free, a silent sound in it gives the newest number away.
+    // A voice's id has its index in the upper 32 bits, and a running number in the lower. Nothing
+    // lists the ids, but playing a silent sound gives the newest number away. That fails if no
+    // voice is free, and then only the playback's first sounds are searched.
     let probe = playback.play_stream(&AudioStreamWav::new_gd());
     let newest = if probe < 0 {
         MOST_RECENT

@@ -1,6 +1,9 @@
 //! The engine as one session sees it, and what that session has borrowed of it.
 //!
 //! Nothing that the session reads here may run a script, since the autoload is borrowed meanwhile.
+//!
+//! One type serves recordings and playbacks, so several of its fields are set for only one of them.
+//! The core's `EngineView` says what each of the answers below means.
 
 use std::rc::Rc;
 
@@ -36,31 +39,37 @@ use crate::scene::Loans;
 pub(super) struct SessionEngine {
     pub tree: Gd<SceneTree>,
     pub root: Gd<Window>,
+    /// Shared, so that the guards can be run after the autoload's state is let go.
     pub guards: Rc<Guards>,
-    /// Followed while recording.
+    /// The game's text fields. They are followed only while recording, to keep typed text out.
     pub text_fields: TextFields,
     /// The recording's scene, if the session may have to load it.
     pub scene: Option<Gd<PackedScene>>,
-    /// Set while recording.
+    /// Reads `Input` into the recorder. It is set only while recording.
     pub sampler: Option<InputSampler>,
-    /// Set while playing an unchanged game.
+    /// Drives `Input` from the replay. It is set only while an unchanged game is played.
     pub injector: Option<Injector>,
-    /// The window's own size, once the session has changed it.
+    /// The loan of the window's size, once the session has changed that. Dropping it leaves the
+    /// window as it is.
     pub window_size: Option<Loans>,
-    /// Set while recording.
+    /// Notices changes of the input map. It is set only while recording.
     pub binding_watch: Option<BindingWatch>,
+    /// The watcher's own input map, where the recorded one has taken its place.
     pub bindings: LentBindings,
+    /// The real pointer, which a playback may move.
     pub pointer: BorrowedPointer,
 
     /// Set while the engine is in lockstep.
     pub lockstep: Option<LockstepSettings>,
-    /// Set while a script plays a replay. The command line's lasts for the whole process.
+    /// The sandbox for `user://`, while a script plays a replay. The command line's is not here, as
+    /// it lasts for the whole process.
     pub user_folder: Option<Sandbox>,
     /// The recording's ticks a second.
     pub tick_rate: u32,
 
     calls: InputFfi,
 
+    /// This, `has_debugger` and `fixed_fps` are read once, as the session begins.
     is_headless: bool,
     has_debugger: bool,
     pub drawings: scene::Drawings,
@@ -68,6 +77,7 @@ pub(super) struct SessionEngine {
 }
 
 impl SessionEngine {
+    /// Changes nothing in the engine. The caller sets the fields that its kind of session needs.
     pub fn new(
         tree: Gd<SceneTree>,
         calls: InputFfi,
@@ -100,7 +110,11 @@ impl SessionEngine {
         }
     }
 
-    /// The injector must not take the recorded bindings for the watcher's, nor the reverse.
+    /// Puts the `recorded` bindings into the input map.
+    ///
+    /// The injector switches a binding off by changing its device. The bindings are on during the
+    /// exchange, so that neither the watcher's nor the recorded ones are put aside with that
+    /// device.
     pub fn apply_bindings(&mut self, recorded: &Bindings) {
         if let Some(injector) = &mut self.injector {
             injector.enable_bindings();
@@ -130,6 +144,9 @@ impl SessionEngine {
     }
 
     /// Puts back what the session changed. This can run scripts.
+    ///
+    /// The sandbox is dropped only as this returns, so whatever those scripts save still goes into
+    /// it.
     pub fn give_back(mut self) {
         self.guards.run(GuardPoint::Ended);
         self.pointer.give_back();

@@ -23,7 +23,7 @@ use super::session_engine::SessionEngine;
 use crate::engine::gdext::input_calls::InputFfi;
 use crate::scene::Loans;
 
-/// `SReplay.Mode`.
+/// `SReplay.Mode`. Scripts get the discriminants, so the order of the variants is public.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
     Off,
@@ -43,21 +43,29 @@ pub(super) enum Activity {
 pub(super) struct AutoloadState {
     /// The tick of the desync that was last reported, or -1.
     pub desync_tick: i64,
+    /// The property of that name, which each new playback takes over.
     pub resync_snapshots: bool,
     pub activity: Activity,
+    /// `SReplay.recording`: the one being made, or the one that `play()` plays.
     pub recording: Option<Gd<SReplayRecording>>,
-    /// In quarters of normal speed.
+    /// In quarters of normal speed, so 0 is a pause. It is kept from one playback to the next.
     pub playback_rate: u32,
+    /// Direct calls of the engine's methods that are needed many times in a tick.
     pub calls: InputFfi,
+    /// The singleton, kept so that a poll need not look it up.
     pub input: Gd<Input>,
+    /// The nodes that have `_sreplay_input`. They are followed between sessions too.
     pub listeners: Listeners,
     /// Followed at all times, as a recording may start while the player holds something.
     pub held_buttons: HeldButtons,
     /// [`corrections::MARK`], made once.
     pub correction_meta: StringName,
-    /// The hidden nodes that stand at fixed places in the tree's order.
+    /// The hidden nodes that stand at fixed places in the tree's order: the first, the one before
+    /// the scene, and the last. It is empty until the main scene is ready, or a tick or frame
+    /// begins.
     pub hook_nodes: Vec<Gd<Node>>,
-    /// What tells a session that a tick or a frame is over.
+    /// What tells a session that a tick or a frame is over. It is made when it is first needed, and
+    /// dropped with the session.
     pub closing: Option<Closing>,
     /// Whether the event that is entering the tree must reach no node.
     pub swallows_event: bool,
@@ -69,13 +77,16 @@ pub(super) struct AutoloadState {
     pub is_commanded: bool,
     /// Whether `--sreplay-record` could not write all of the run, so that the game exits with 1.
     pub has_lost_recording: bool,
-    /// Whether a debugger is attached, which can suspend the game, and whether it has.
+    /// Whether a debugger is attached, which can suspend the game.
     pub has_debugger: bool,
+    /// Whether the debugger had the game suspended at the last hook.
     pub is_suspended: bool,
     /// The master bus's sound, while a seek has muted it.
     pub silence: Loans,
     /// Whether `--sreplay-trace` was given.
     pub is_tracing: bool,
+    /// How far `--sreplay-verify` has come. It outlasts the playback, which may end before the
+    /// verdict is due.
     pub verification: VerifyProgress,
 }
 
@@ -160,7 +171,8 @@ impl AutoloadState {
         self.session_engine()?.injector.as_mut()
     }
 
-    /// Returns the old one. The hook nodes work only while it is not `Off`.
+    /// Begins or ends a session, and returns the old activity. Set `activity` only through this,
+    /// since the hook nodes must process only while it is not `Off`.
     pub fn replace_activity(&mut self, activity: Activity) -> Activity {
         let old = std::mem::replace(&mut self.activity, activity);
         self.update_hook_nodes();
@@ -178,7 +190,7 @@ impl AutoloadState {
         let is_recording_game = self
             .recording_run()
             .is_some_and(|run| run.session.recorder().environment().unchanged_game);
-        // The first one only takes notifications.
+        // The first node is never processed, and only takes notifications.
         let [_, before_scene, last] = &mut self.hook_nodes[..] else {
             return;
         };

@@ -2,6 +2,9 @@
 //!
 //! Each write is handed to the system and not forced to the disk. That survives a crash of the
 //! game, and takes microseconds.
+//!
+//! The core's `ReplayStream` says which bytes go where, and this file only writes them. A stream
+//! that is never closed still plays, as an incomplete replay.
 
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
@@ -19,13 +22,15 @@ use crate::engine::shared_state::SharedState;
 /// The open file into which the core's [`ReplayStream`] is written.
 #[derive(Debug)]
 pub(super) struct StreamFile {
+    /// As the game gave it, for messages and for the closed file.
     path: GString,
     file: File,
     stream: ReplayStream,
 }
 
 impl StreamFile {
-    /// Writes the head of the file, and keeps it open for what follows.
+    /// Writes the head of the file, and keeps it open for what follows. A file that is at `path` is
+    /// replaced, and the user data goes in as it is at this moment.
     pub fn open(
         path: GString,
         recorder: &ReplayRecorder,
@@ -43,16 +48,19 @@ impl StreamFile {
     pub fn flush(&mut self, recorder: &mut ReplayRecorder) -> Result<(), Failure> {
         let settled_before = self.stream.settled_bytes();
         let write = self.stream.catch_up(recorder);
+        // The end of the file is not settled yet and is written again, so this cannot just append.
         let written = (self.file.seek(SeekFrom::Start(write.offset)))
             .and_then(|_| self.file.write_all(&write.bytes));
-        // A browser copies the whole file to its store, which is too slow for every tick.
+        // A browser copies the whole file to its store, which is too slow for every tick. It is
+        // asked to only when more of the file has settled.
         if self.stream.settled_bytes() != settled_before {
             browser::keep_changed_files();
         }
         written.map_err(|error| failure(&self.path, &error))
     }
 
-    /// Replaces the stream by a closed file.
+    /// Replaces the stream by an ordinary file of `recording`, which must be up to date. If that
+    /// fails, the stream stays.
     pub fn close(self, recording: &Gd<SReplayRecording>) -> Result<(), Failure> {
         drop(self.file);
         let bytes = recording.state().bytes();

@@ -1,4 +1,7 @@
 //! Giving the window its recorded size and focus.
+//!
+//! Both come from a file, which may be a stranger's. So a size is bounded, and only the four
+//! notifications of the focus can be sent.
 
 use godot::classes::notify::NodeNotification;
 use godot::classes::{DisplayServer, Window};
@@ -6,10 +9,11 @@ use godot::prelude::*;
 
 use super::scene;
 
-/// The engine spends about 16 bytes on each pixel of a window.
+/// The pixels of a 4K screen. The engine spends about 16 bytes on each pixel of a window.
 const MOST_PIXELS: i64 = 3840 * 2160;
 
-/// Leaves the window as it is if the size is past both 4K and the screen.
+/// Gives the window a recorded size. If that has more pixels than both 4K and the screen, it warns
+/// and leaves the window as it is. Without a window, any size is taken.
 pub(super) fn resize(root: &mut Gd<Window>, [width, height]: [u32; 2]) {
     let screen = DisplayServer::singleton().screen_get_size();
     let most = MOST_PIXELS.max(i64::from(screen.x) * i64::from(screen.y));
@@ -41,7 +45,8 @@ pub(super) fn signal_after(what: NodeNotification) -> Option<&'static str> {
     FOCUS_NOTIFICATIONS.iter().find(|it| it.0 == what)?.1
 }
 
-/// Tells the tree as the engine would. A file can name no other notification.
+/// Sends a change of the focus through the tree as the engine would, which runs scripts. Any other
+/// `notification` is ignored.
 pub(super) fn notify_focus(root: &mut Gd<Window>, notification: i32) {
     if is_focus_change(notification.into()) {
         root.propagate_notification(notification);

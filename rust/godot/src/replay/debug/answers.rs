@@ -1,4 +1,9 @@
 //! Asking a job's questions as the run goes on, and noting what they give.
+//!
+//! A question is an expression, with one of three ways of asking it. A watched one has each new
+//! value noted. One that is expected, or that the run goes on until, is noted once, when it first
+//! holds. The probe asks after every tick and frame, and decides from the answers whether to end
+//! the run.
 
 use std::path::{Path, PathBuf};
 
@@ -21,10 +26,13 @@ pub(super) struct Answers {
 /// One question, and what it has given so far.
 struct Asked {
     condition: Condition,
+    /// What the job wants to know of it.
     asking: Asking,
-    /// Once it has, it is not evaluated again.
+    /// Whether it has been true. From then on it is not evaluated again. A watched one never sets
+    /// this.
     has_held: bool,
-    /// For a watched one, the value that was last noted.
+    /// For a watched one, the value that was last noted. It is kept as text, since an array or a
+    /// dictionary can change in place.
     last_value: Option<String>,
 }
 

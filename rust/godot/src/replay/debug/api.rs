@@ -1,4 +1,6 @@
 //! What scripts call to run tests, and what the editor's Runs panel calls.
+//!
+//! Each method only passes on to `tools`, or to `no_tools` on a system that starts no process.
 
 use godot::prelude::*;
 

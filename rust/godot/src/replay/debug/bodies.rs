@@ -1,17 +1,21 @@
 //! Looking for bodies whose position is not a number, and for characters that fall without end.
+//!
+//! Neither raises an error in the engine, so a search would not notice them otherwise. A character
+//! is a `CharacterBody2D` or `CharacterBody3D`, and the core's `Fall` judges its way down.
 
 use std::collections::HashSet;
 
 use ghost_core::debug::{Fall, Problem, ProblemKind};
 use godot::prelude::*;
 
-/// The nodes to look at after each tick: those that collide and are not static, and 2D and 3D nodes
-/// with a script.
+/// The nodes that are looked at every few ticks: those that collide and are not static, and 2D and
+/// 3D nodes with a script.
 #[derive(Default)]
 pub(super) struct BodyWatch {
     /// Each body, and how it is falling if it is a character.
     bodies: Vec<(InstanceId, Option<Fall>)>,
-    /// The ids of the problems that were found.
+    /// The ids of the problems that were found. An id names the kind of body, so that a hundred
+    /// bullets with one fault are one problem.
     found: HashSet<String>,
 }
 
@@ -35,6 +39,7 @@ impl BodyWatch {
         let mut problems = Vec::new();
         self.bodies.retain_mut(|(id, fall)| {
             let node = Gd::<Node>::try_from_instance_id(*id).ok();
+            // One that comes back into the tree is followed anew.
             let Some(node) = node.filter(|it| it.is_inside_tree()) else {
                 return false;
             };
@@ -70,7 +75,7 @@ impl BodyWatch {
                     text,
                 });
             }
-            // Its children would have the same problem.
+            // The body is dropped from the list, as it would have the same problem at every look.
             false
         });
         problems

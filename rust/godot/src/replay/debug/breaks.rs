@@ -4,6 +4,10 @@
 //! breakpoint is then put on its line. For any other tick the debugger is asked to step, which
 //! stops on whichever line of script runs next, so the addon's own scripts are kept from running
 //! first.
+//!
+//! The way to a break is a `Progress`. `obey_flags` sets out, `follow` moves on after each tick and
+//! frame, and the session calls `stop_before` when it has reached a tick that it was to break at.
+//! Without a debugger, a break pauses the playback.
 
 use std::cell::RefCell;
 
@@ -24,8 +28,9 @@ use crate::replay::launch::arguments;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::{driver, scene};
 
-/// Any depth below 0 stops on the next line, whichever function it is in. The debugger's own commands
-/// use -1, so this one is still set only if it has not stopped.
+/// The depth that marks a step as ours. Any depth below 0 stops on the next line, whichever
+/// function it is in. The debugger's own commands use -1, so finding this value means that the
+/// debugger has not stopped since we asked.
 const OUR_DEPTH: i32 = -2;
 
 thread_local! {
@@ -36,6 +41,7 @@ thread_local! {
 /// The debugging of one playback.
 #[derive(Default)]
 struct Breaks {
+    /// `Done` from the start if there is only an overlay to show.
     progress: Progress,
     /// Set if someone watches it in a window.
     overlay: Option<Overlay>,
@@ -51,7 +57,7 @@ enum Progress {
     Done,
     /// The session seeks to this tick, and will call [`stop_before`].
     ToTick(u32),
-    /// On the way to the tick of an error.
+    /// On the way to the tick of an error, with the line that the error was raised on.
     ToError(u32, Breakpoint),
     /// The error's line has a breakpoint of ours until this tick has run.
     AtError(u32, Breakpoint),
@@ -59,14 +65,17 @@ enum Progress {
     ToCondition(Box<Condition>),
     /// The next line of script stops, if there is one before this tick has run.
     Stepping(u32),
-    /// The same, while the automatic checks run a script of ours at the end of the tick.
+    /// The step of `Stepping` is taken back, while the automatic checks run a script of ours at the
+    /// end of the tick. It is asked for again after that.
     StepHeld(u32),
 }
 
 /// A line of a script, as the engine's debugger names it.
 #[derive(Clone)]
 struct Breakpoint {
+    /// The script's `res://` path.
     file: StringName,
+    /// Counted from 1.
     line: i32,
 }
 
@@ -112,7 +121,8 @@ pub(in crate::replay) fn obey_flags(
     Ok(())
 }
 
-/// What to break at, and the tick to run to at speed.
+/// What to break at, and the tick to run to at speed. A condition wins if both flags are given. The
+/// error is a message for the user.
 fn asked_break(replay: &Replay) -> Result<(Progress, u32), String> {
     if let Some(expression) = arguments::value("--sreplay-break-when") {
         let condition = Condition::parse(&expression.to_string());
@@ -153,9 +163,11 @@ fn asked_break(replay: &Replay) -> Result<(Progress, u32), String> {
     Ok((Progress::ToError(tick, Breakpoint { file, line }), tick))
 }
 
-/// Those that the editor has started the game with.
+/// The breakpoints that the editor has started the game with. The engine cannot list them, so they
+/// are read from its command line.
 fn users_breakpoints() -> Vec<Breakpoint> {
     let list = arguments::engine_option("--breakpoints").unwrap_or_default();
+    // The editor writes a space in a path as `%20`.
     let list = list.to_string_lossy().replace("%20", " ");
     let breakpoints = list.split(',').filter_map(|place| {
         let (file, line) = place.rsplit_once(':')?;
@@ -191,7 +203,8 @@ fn ask_for_step() {
     debugger.set_lines_left(1);
 }
 
-/// Returns whether our step was still waiting.
+/// Takes our step back, and returns whether it was still waiting. A step that the user has asked
+/// the debugger for is left alone.
 fn cancel_step() -> bool {
     let mut debugger = EngineDebugger::singleton();
     let is_waiting = debugger.get_lines_left() == 1 && debugger.get_depth() == OUR_DEPTH;
@@ -209,7 +222,8 @@ pub(super) fn follow(this: &mut Gd<SReplayNode>, ended: Ended, ticks: u32) {
     }
 }
 
-/// Lets go of the engine's objects. It says so if a condition was never met.
+/// Ends the debugging of a playback, and gives the user's breakpoints back. It says so if a
+/// condition was never met. A second call does nothing.
 pub(super) fn finish() {
     let Some(mut breaks) = BREAKS.take() else {
         return;

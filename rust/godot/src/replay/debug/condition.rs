@@ -14,6 +14,7 @@ use crate::replay::scene;
 
 /// An expression on the current scene, with `$Path`, the autoloads and the engine's singletons.
 pub(super) struct Condition {
+    /// Its inputs are the `nodes` and then the `globals`, in that order.
     expression: Gd<Expression>,
     /// Each `$Path`, and whether a node has ever been there.
     nodes: Vec<(NodePath, bool)>,
@@ -34,7 +35,10 @@ enum Unanswered {
 }
 
 impl Condition {
-    /// Fails with the parser's message.
+    /// Prepares `text`, and evaluates nothing yet. Fails with the parser's message.
+    ///
+    /// Godot's `Expression` knows neither `$Path` nor any global name, so each of those becomes an
+    /// input, which `value` looks up anew every time.
     pub fn parse(text: &str) -> Result<Self, String> {
         let Prepared { code, paths, names } = expression::prepare(text);
         let is_global = |name: &&String| {
@@ -90,6 +94,7 @@ impl Condition {
             });
         }
         let run = self.expression.execute_ex().inputs(&inputs);
+        // An error in the user's expression must not count as one of the game's.
         let (value, has_errors) =
             log::unheard(|| run.base_instance(&current).show_error(false).done());
         let cause = match self.expression.has_execute_failed() {
@@ -100,6 +105,7 @@ impl Condition {
                 return Some(value);
             }
         };
+        // Once there has been a value, a later failure is not the user's mistake.
         if let Some(known) = &mut self.cause {
             *known = Unanswered::Failed(cause);
         }

@@ -1,4 +1,4 @@
-//! A monkey's eyes and its leash: what it sees of the game, and what it may not press.
+//! What a monkey sees of the game, and what it may not press. A monkey is the core's random player.
 //!
 //! The core's monkey knows only rectangles and events. Here the nodes on the screen become its
 //! targets, and each press is traced to the node or the key that it acts on, so that the search can
@@ -16,7 +16,7 @@ use crate::replay::scene;
 
 /// The player of a fuzzing run, who takes over where the plan ends.
 pub(super) struct Explorer {
-    /// The probe fills it, during the plan too.
+    /// What the run has come to. The probe tells it of new nodes, during the plan too.
     pub reach: Reach,
     /// What earlier runs have learnt. This run's presses are added to it.
     exploration: Exploration,
@@ -25,7 +25,7 @@ pub(super) struct Explorer {
 }
 
 impl Explorer {
-    /// One that has not pressed anything yet.
+    /// One that has not pressed anything yet, and to which all that earlier runs reached is known.
     pub fn new(mut exploration: Exploration) -> Self {
         Self {
             reach: Reach::new(std::mem::take(&mut exploration.reached)),
@@ -45,6 +45,8 @@ impl Explorer {
 
     /// The events to send before `tick`. A press that is to be avoided is left out, and each other
     /// is noted.
+    ///
+    /// `feeder` is the plan's, and is asked only what the plan has left held down.
     pub fn play(
         &mut self,
         tree: &Gd<SceneTree>,
@@ -83,7 +85,9 @@ impl Explorer {
     }
 }
 
-/// Everything to click. What has been pressed least is the likeliest way to something new.
+/// Everything that there is to click, without what is to be avoided. Each also counts as reached.
+///
+/// What has been pressed least is the likeliest way to something new, and so weighs most.
 fn look(tree: &Gd<SceneTree>, exploration: &Exploration, reach: &mut Reach) -> Vec<Target> {
     let targets = targets::find(tree).into_iter().filter_map(|clickable| {
         let name = targets::name_of(&clickable.node.clone().upcast());
@@ -105,12 +109,13 @@ fn look(tree: &Gd<SceneTree>, exploration: &Exploration, reach: &mut Reach) -> V
 enum Pressed {
     /// The control under the pointer, or the one that has the focus if the press accepts.
     Node(Gd<Node>),
-    /// No node in particular.
+    /// A key or a pad's control, which acts on no node in particular.
     Key(Control),
 }
 
 impl Pressed {
-    /// The same in every run. A node's starts with a slash.
+    /// The name under which presses are counted and avoided. It is the same in every run, and a
+    /// node's starts with a slash.
     fn name(&self) -> String {
         match self {
             Self::Node(node) => targets::name_of(node),

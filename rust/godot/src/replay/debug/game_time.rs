@@ -3,6 +3,9 @@
 //! Such a run goes many times as fast as a person played. A cooldown by the wall clock, the end of a
 //! sound or a background load would then take as many times the ticks, and another number on every
 //! run. So while a plan is fed, these follow the ticks. The recording stores them as it does real ones.
+//!
+//! The clock is kept for the thread that began it, which is the main one. In any other process or
+//! thread, the functions here do nothing or answer that they do not apply.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -22,7 +25,7 @@ struct Clock {
     micros: u64,
     /// The date and time at which `micros` was 0, in seconds.
     unix_start: f64,
-    /// For each player, its playback and the time at which that was first seen.
+    /// For each audio player, its playback and the `micros` at which that was first seen.
     sounds: HashMap<InstanceId, (InstanceId, u64)>,
 }
 
@@ -41,7 +44,8 @@ pub(in crate::replay) fn begin() {
     }));
 }
 
-/// Moves the clock to so many seconds of ticks.
+/// Moves the clock to so many seconds of ticks. It stays where it is if readings have already taken
+/// it further.
 pub(in crate::replay) fn advance_to(seconds: f64) {
     CLOCK.with_borrow_mut(|clock| {
         if let Some(clock) = clock {
@@ -50,15 +54,20 @@ pub(in crate::replay) fn advance_to(seconds: f64) {
     });
 }
 
-/// The answer to the question of that name, if a plan is being fed and it is one about time. `ask`
-/// gives the machine's own.
+/// The answer to the engine method `name`, such as `Time.get_ticks_msec`, in game time. `None` if
+/// the engine's own answer is to be used.
+///
+/// `ask` gives that own answer. For the status of a background load, this calls it until the load
+/// is over, and leaves the last question to the caller.
 pub(in crate::replay) fn answer(name: &str, ask: impl Fn() -> Variant) -> Option<Variant> {
+    /// `ResourceLoader.THREAD_LOAD_IN_PROGRESS`.
     const LOAD_IN_PROGRESS: i64 = 1;
     /// Past this a tick goes by, so that a long load is not taken for a hang.
     const LONGEST_WAIT: Duration = Duration::from_secs(1);
     let (micros, unix_start) = CLOCK.with_borrow_mut(|clock| {
         let clock = clock.as_mut()?;
-        // A loop that waits for the clock must end.
+        // Each reading takes a microsecond, so that a loop which waits for the clock comes to an
+        // end.
         clock.micros += u64::from(name.starts_with("Time."));
         Some((clock.micros as i64, clock.unix_start))
     })?;
@@ -78,7 +87,10 @@ pub(in crate::replay) fn answer(name: &str, ask: impl Fn() -> Variant) -> Option
     }
 }
 
-/// Whether a plan is being fed, and the sound of this playing player has lasted its length in ticks.
+/// Whether the sound of `player`, an audio player that is playing, has lasted its length in game
+/// time. It is `false` without game time, and for a sound that loops or has no length.
+///
+/// A sound is timed from the first call that sees it, so this has to be asked regularly.
 pub(in crate::replay) fn has_played_out(player: &Gd<Node>) -> bool {
     if CLOCK.with_borrow(Option::is_none) {
         return false;

@@ -3,6 +3,10 @@
 //! A game can print anything, a login token included. So what the game words itself stays in the
 //! private log, unless the project lets it travel. The engine quotes the game's values, so those are taken
 //! out of its messages, and paths of this machine out of all.
+//!
+//! An entry takes two steps. `hear` gets it on any thread, writes it to the private log and queues
+//! it. After each tick and frame, `store` moves the queue into the recording, and that is where it
+//! is decided how much of an entry may travel.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -21,13 +25,15 @@ use crate::replay::launch::saves::places;
 use crate::replay::node::{SReplayNode, WithState, autoload};
 use crate::replay::{scene, settings};
 
-/// The logger runs on any thread, and also while the autoload's state is taken, so it has these.
+/// The log of the running session, if there is one. This and `TICK` are statics because the logger
+/// runs on any thread, and also while the autoload's state is taken.
 static LOG: Mutex<Option<Log>> = Mutex::new(None);
 /// The tick under way, or between ticks the next one.
 static TICK: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
-    /// Set while our own code runs something that may fail: whether it has.
+    /// `Some` while [`unheard`] runs something on this thread, with whether that has raised an
+    /// error.
     static UNHEARD: Cell<Option<bool>> = const { Cell::new(None) };
     /// The current scene at the last look.
     static SCENE: Cell<Option<InstanceId>> = const { Cell::new(None) };
@@ -59,7 +65,8 @@ struct Log {
     waiting: Vec<(Entry, Author)>,
     /// The first error at each place.
     errors: Vec<Entry>,
-    /// The places of those and of the warnings. One in a loop comes sixty times a second.
+    /// The places of those errors and of the warnings, each with whether it is an error's. A
+    /// message in a loop comes sixty times a second, and only the first is kept.
     places: HashSet<(bool, String)>,
     keeping: Keeping,
     /// Set if the game's words are kept privately.
@@ -82,14 +89,15 @@ pub(in crate::replay) fn begin(keeping: Keeping) {
     });
 }
 
-/// What a recording that is starting says of its log.
+/// Notes in the `journal` of a recording that is starting whether errors can be heard, and which
+/// private log is its own.
 pub(in crate::replay) fn describe_in(journal: &mut Journal) {
     journal.is_deaf = !logger::is_possible();
     let log = LOG.lock();
     journal.private_log = log.as_ref().and_then(|it| Some(it.private.as_ref()?.id));
 }
 
-/// Stops listening.
+/// Stops listening, and drops the entries that were not stored. The logger stays installed.
 pub(super) fn end() {
     *LOG.lock() = None;
 }
@@ -99,7 +107,8 @@ pub(in crate::replay) fn errors() -> Option<Vec<Entry>> {
     logger::is_possible().then(|| errors_from(0))
 }
 
-/// The same, without the first `count`.
+/// The first error at each place, without the first `count` of them. The list only grows, so a
+/// caller can count what it has seen.
 pub(super) fn errors_from(count: usize) -> Vec<Entry> {
     let log = LOG.lock();
     let errors = log.as_ref().and_then(|log| log.errors.get(count..));
@@ -111,7 +120,8 @@ pub(in crate::replay) fn is_listening() -> bool {
     LOG.lock().is_some()
 }
 
-/// Runs `action`, whose errors are not the game's. Returns whether it had any, too.
+/// Runs `action`, and keeps what it prints or raises out of the log, as that is not the game's
+/// doing. Returns its result, and whether it raised an error.
 pub(super) fn unheard<T>(action: impl FnOnce() -> T) -> (T, bool) {
     let outer = UNHEARD.replace(Some(false));
     let result = action();
@@ -131,8 +141,8 @@ pub(super) fn hear(mut entry: Entry, author: Author) {
         .lock()
         .as_mut()
         .is_some_and(|log| log.add(entry, author));
-    // The debugger is about to hold the game, and Stop kills it. A script was running, so nothing
-    // has the autoload's state.
+    // The debugger is about to hold the game, and Stop kills it, so the error has to reach the
+    // stream at once. A script was running, which means that nothing has the autoload's state.
     if is_new
         && is_script_error
         && godot::init::is_main_thread()
@@ -189,7 +199,8 @@ pub(super) fn follow(this: &Gd<SReplayNode>, ticks: u32) {
     store(this);
 }
 
-/// Gives the recording the entries that are waiting, as far as they may travel.
+/// Gives the recording the entries that are waiting, as far as they may travel. In a playback they
+/// are dropped. The autoload's state must not be held.
 pub(super) fn store(this: &Gd<SReplayNode>) {
     let taken = |log: &mut Log| (std::mem::take(&mut log.waiting), log.keeping);
     let Some((waiting, keeping)) = LOG.lock().as_mut().map(taken) else {
@@ -234,6 +245,7 @@ pub(super) fn store(this: &Gd<SReplayNode>) {
 fn without_paths(text: &str) -> String {
     let project = ProjectSettings::singleton();
     let home = std::env::home_dir().unwrap_or_default();
+    // The first two usually lie in the home folder, and so have to be replaced before it.
     let folders = [
         (project.globalize_path("user://").to_string(), "user://"),
         (project.globalize_path("res://").to_string(), "res://"),
@@ -241,6 +253,7 @@ fn without_paths(text: &str) -> String {
         (format!("{}\\", home.display()), "~\\"),
     ];
     let mut text = text.to_owned();
+    // A folder that is unknown comes out as a mere slash, which would match far too much.
     for (folder, short) in folders.iter().filter(|it| it.0.len() > it.1.len()) {
         text = text.replace(folder, short);
     }

@@ -2,6 +2,9 @@
 //!
 //! Godot has had a `Logger` since 4.5, and the library is bound to 4.4. So the logger is a script,
 //! which is made only in an engine that has the class.
+//!
+//! It is installed at the first session and stays until the game quits. Whatever it hears is made
+//! into an `Entry` here, and passed on to `log`.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -116,6 +119,8 @@ fn hear_print(text: &str) {
     }
 }
 
+/// Makes an entry of an error or a warning, at the game's own line if that is known.
+///
 /// `place` is the function and the file that the engine names, and `traces` are its script
 /// backtraces.
 fn hear_error(text: &str, error_type: u32, place: [String; 2], line: u32, traces: &Variant) {
@@ -130,6 +135,7 @@ fn hear_error(text: &str, error_type: u32, place: [String; 2], line: u32, traces
         }
         _ => EntryKind::Error,
     };
+    // Our own warnings are no part of the game's run either.
     if kind == EntryKind::Warning && text.starts_with("SReplay") {
         return;
     }
@@ -143,6 +149,7 @@ fn hear_error(text: &str, error_type: u32, place: [String; 2], line: u32, traces
         _ => games_line(traces).unwrap_or((function, 0)),
     };
     let entry = Entry {
+        // `Entry::new` bounds a text, and the file's name gets the same treatment.
         file: Entry::new(0, kind, &file).text,
         line,
         ..Entry::new(0, kind, text)

@@ -46,7 +46,8 @@ enum Ended {
     Frame,
 }
 
-/// Call it when a session has finished with a hook.
+/// Call it when a session has finished with a hook. It can run scripts, so the autoload must not be
+/// borrowed.
 pub(super) fn after_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
     let ended = match hook {
         Hook::TickEnds => Ended::Tick,
@@ -64,14 +65,14 @@ pub(super) fn after_hook(this: &mut Gd<SReplayNode>, hook: Hook<'_>) {
     breaks::follow(this, ended, ticks);
 }
 
-/// Call it when a session has ended.
+/// Call it when a session has ended. If that was a job's, this ends the process too.
 pub(super) fn after_session(this: &Gd<SReplayNode>) {
     log::end();
     breaks::finish();
     probe::end_with_session(&mut this.get_tree());
 }
 
-/// Call it as the game quits, while its session is still there.
+/// Call it as the game quits, while its session is still there to take the last entries of the log.
 pub(super) fn before_exit(this: &Gd<SReplayNode>) {
     log::store(this);
     probe::finish();

@@ -1,4 +1,7 @@
 //! The file in which a game with a job tells of its run.
+//!
+//! The starter, which is `ghost` or the editor, reads it while the game runs. It takes a file that
+//! stops growing for a hang, and one that lacks its last note for a crash.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -13,7 +16,8 @@ const PULSE: Duration = Duration::from_millis(200);
 /// Writes each note as a line of JSON.
 pub(super) struct Notes {
     file: BufWriter<File>,
-    /// By the wall clock, as the starter's patience is.
+    /// When the game last showed that it is alive. It is by the wall clock, since that is what the
+    /// starter measures a hang by.
     last_pulse: Instant,
 }
 
@@ -26,7 +30,8 @@ impl Notes {
         })
     }
 
-    /// A note that cannot be written ends the pulse too, so the reader learns of it.
+    /// Appends a note. A failure is ignored: whatever keeps this note from being written stops the
+    /// pulse too, so the starter learns of it.
     pub fn add(&mut self, note: &Note) {
         let _ = serde_json::to_writer(&mut self.file, note);
         let _ = self.file.write_all(b"\n");

@@ -68,12 +68,13 @@ pub(super) fn block() {
     INTERCEPTIONS.set(METHODS.iter().filter_map(intercept).collect());
 }
 
-/// Gives the engine its methods back. Call it when the game's scripts have ended.
+/// Gives the engine its methods back. Call it when the game's scripts have ended. `PATH` stays as
+/// it is, since the process is ending.
 pub(in crate::replay) fn unblock() {
     INTERCEPTIONS.take();
 }
 
-/// Whether the game has tried since the last call.
+/// Whether the game has called one of the blocked methods since this was last asked.
 pub(super) fn take_attempt() -> bool {
     WAS_CALLED.swap(false, Ordering::Relaxed)
 }

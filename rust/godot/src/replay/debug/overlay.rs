@@ -1,4 +1,7 @@
 //! What is drawn over a playback from the command line: the viewer's bar, the tick and the input.
+//!
+//! `breaks` owns it. Its layer is in the group of the watcher's controls, so the bar gets real
+//! input, and it can keep every viewer's script from running while the debugger steps.
 
 use ghost_core::debug::InputPlan;
 use ghost_core::replay::Replay;
@@ -22,7 +25,8 @@ pub(super) struct Overlay {
     suspended: Vec<(Gd<Node>, ProcessMode)>,
     /// The length of the replay.
     ticks: u32,
-    /// From which tick to which each control is down, and its name.
+    /// For each press in the replay: its first tick, the tick after its last, and the control's
+    /// name.
     holds: Vec<(u32, u32, String)>,
 }
 
@@ -30,6 +34,7 @@ impl Overlay {
     /// Adds it below the autoload, where no check and no change of scene reaches it.
     pub fn new(this: &Gd<SReplayNode>, replay: &Replay) -> Self {
         let (mut layer, mut label) = (CanvasLayer::new_alloc(), Label::new_alloc());
+        // This is far above the layers that games commonly use.
         layer.set_layer(1024);
         layer.add_to_group(LIVE_GROUP);
         label.set_position(Vector2::new(10.0, 6.0));
@@ -57,6 +62,7 @@ impl Overlay {
         let gestures = InputPlan::of(replay).unwrap_or_default().gestures();
         let holds = gestures.into_iter().filter_map(|gesture| {
             let name = gesture.control?.label(&replay.environment.bindings);
+            // A press that is released within its own tick is shown for that tick.
             Some((gesture.from, gesture.to.max(gesture.from + 1), name))
         });
         Self {
@@ -79,7 +85,8 @@ impl Overlay {
         }
     }
 
-    /// Ours and the game's. Ours hides by itself while the game shows one.
+    /// Every viewer in the tree, ours and the game's. Ours hides by itself while the game shows
+    /// one.
     fn viewers(&self) -> Vec<Gd<Node>> {
         if !self.is_shown() {
             return Vec::new();

@@ -1,4 +1,7 @@
 //! All entries of a recording, in a file that stays on the machine where it was made.
+//!
+//! The recording holds only the log's number. So a developer who opens their own recording sees
+//! every print, and whoever is sent the file sees only what was allowed to travel.
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -7,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use ghost_core::debug::{Entry, EntryKind, Journal};
 
-/// Prints end when a log has this size.
+/// Prints end when a log has this size, and all else but errors at twice this size.
 const MOST_BYTES: usize = 2 << 20;
-/// The oldest logs make room for a new one.
+/// How many logs the folder holds. The oldest make room for a new one.
 const MOST_LOGS: usize = 100;
 
 /// A line of JSON for each entry. Nothing here may call the engine, whose logger it serves.
@@ -18,7 +21,7 @@ pub(super) struct PrivateLog {
     pub id: u64,
     /// `None` if it cannot be written. The recording goes on without it.
     file: Option<File>,
-    /// How many have been written.
+    /// How many bytes have been written, not counting the line breaks.
     bytes: usize,
 }
 
@@ -39,7 +42,7 @@ impl PrivateLog {
     /// The entry is with the system when this returns, so a kill cannot lose it.
     pub fn append(&mut self, entry: &Entry) {
         let is_print = entry.kind == EntryKind::Print;
-        // Errors are few, and the rest must have an end too.
+        // The log already bounds the number of errors, so they are always written.
         if (is_print && self.bytes >= MOST_BYTES)
             || (!entry.kind.is_error() && self.bytes >= 2 * MOST_BYTES)
         {

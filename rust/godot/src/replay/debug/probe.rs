@@ -4,6 +4,9 @@
 //! every tick and frame: it notes what has happened, decides whether the run is over, and queues
 //! the input for the next tick. It works beside an ordinary recording or playback, which knows
 //! nothing of it.
+//!
+//! The game tells its starter everything through `notes`. A run ends when its ticks are used up,
+//! when its questions are settled, soon after a problem, or when the game quits by itself.
 
 use std::cell::{Cell, RefCell};
 use std::io::Read;
@@ -36,7 +39,8 @@ const SECONDS_AFTER_NEWS: u32 = 15;
 const LONGEST_EXPLORATION_SECONDS: u32 = 120;
 
 thread_local! {
-    /// Set once a run that records a plan has written its last note.
+    /// Set once a run that records a plan has written its last note. Such a process is killed as
+    /// soon as its recording is closed.
     static HAS_REPORTED: Cell<bool> = const { Cell::new(false) };
     /// It is taken out while it works, since it runs scripts.
     static PROBE: RefCell<Option<Probe>> = const { RefCell::new(None) };
@@ -49,23 +53,26 @@ struct Probe {
     job: Job,
     notes: Notes,
     answers: Answers,
-    /// Empty if the job plays a replay.
+    /// Hands out the plan's steps as they fall due. It is empty if the job plays a replay.
     feeder: Feeder,
     /// The length of the plan, if there is one.
     plan_ticks: Option<u32>,
     /// The length that the run has if nothing ends it. An explorer that finds something new adds to it.
     planned_ticks: u32,
-    /// The length that a problem has cut it to.
+    /// The length that a problem has cut it to, or `u32::MAX`.
     last_ticks: u32,
+    /// Ticks a second, as the engine had them when the job began.
     tick_rate: u32,
     /// Set if the job fuzzes.
     explorer: Option<Explorer>,
     /// Set if the job looks for lost and falling bodies.
     bodies: Option<BodyWatch>,
-    /// How many ticks have run, and how many of the log's errors were noted.
+    /// How many ticks have run.
     ticks: u32,
+    /// How many of the log's errors have been noted.
     noted_errors: usize,
-    /// The tick that the feeder and the monkey were last asked for.
+    /// The tick that the feeder and the monkey were last asked for. Several frames can pass without
+    /// a tick, and each tick is fed only once.
     fed_tick: Option<u32>,
     /// Only the first desync is told.
     has_noted_desync: bool,
@@ -73,7 +80,8 @@ struct Probe {
     is_over: bool,
 }
 
-/// Reads a job's file, and sees to it that the game does not outlive whoever started it.
+/// Reads a job's file, and sees to it that the game does not outlive whoever started it. It also
+/// sets up what the job needs before any script is loaded: game time, and the block on programs.
 pub(in crate::replay) fn read_job(path: &GString) -> Result<Job, Failure> {
     let job = std::fs::read(path.to_string()).map_err(|error| error.to_string());
     let job = job.and_then(|bytes| serde_json::from_slice(&bytes).map_err(|it| it.to_string()));
@@ -103,7 +111,7 @@ fn kill_self() {
     os.kill(id);
 }
 
-/// Tells the starter why the job cannot be done.
+/// Tells the starter why the job cannot be done. This replaces any notes that were written before.
 pub(in crate::replay) fn refuse(job: &Job, cause: &str) {
     PROBE.take();
     if let Ok(mut notes) = Notes::create(&job.notes) {
@@ -112,6 +120,9 @@ pub(in crate::replay) fn refuse(job: &Job, cause: &str) {
 }
 
 /// Begins the job. Call it before the session starts, and before the main scene enters the tree.
+///
+/// A question that is no expression is not a failure of this function: it is noted, and the game
+/// quits with no probe.
 pub(in crate::replay) fn begin(this: &Gd<SReplayNode>, job: Job) -> Result<(), Failure> {
     let invalid = |cause: String| Failure::new(Error::ERR_INVALID_PARAMETER, cause);
     let mut notes = Notes::create(&job.notes).map_err(|error| invalid(error.to_string()))?;
@@ -185,7 +196,8 @@ fn watch_entering_nodes(this: &Gd<SReplayNode>) {
     tree.connect("node_added", &on_added);
 }
 
-/// A headless window is 64 pixels wide, and a scene may read its size as it gets ready.
+/// Gives the window the size that the plan starts with, or else the project's. A headless window is
+/// 64 pixels wide, and a scene may read its size as it gets ready.
 fn size_window(tree: &Gd<SceneTree>, plan: &InputPlan) {
     let mut first = plan.steps.iter().take_while(|step| step.tick == 0);
     let planned = first.find_map(|step| match step.act {
@@ -306,7 +318,8 @@ impl Probe {
         self.notes.add(&Note::Problem(problem));
     }
 
-    /// An answer that comes after a desync is not about the recorded run, and the user must know.
+    /// Notes the playback's first desync. An answer that comes after it is not about the recorded
+    /// run, and the user must know.
     fn note_desync(&mut self, this: &Gd<SReplayNode>) {
         let desync_tick = u32::try_from(this.state().desync_tick);
         if let Ok(tick) = desync_tick

@@ -16,18 +16,20 @@ use crate::replay::scene;
 
 /// All that this run and earlier ones have reached, each as a line of text.
 pub(super) struct Reach {
+    /// A scene or a script is its path. Other lines begin with `value`, `place` or `control`.
     reached: HashSet<String>,
     /// Those that no run had before, and that have yet to be taken.
     new: Vec<String>,
     /// The scenes of which this run has had an instance.
     scenes: HashSet<String>,
-    /// By the script's path.
+    /// The nodes that have each of the game's scripts, by the script's path.
     scripts: BTreeMap<String, ScriptedNodes>,
 }
 
 /// A script's variables, and the nodes that have it, oldest first.
 struct ScriptedNodes {
-    /// Each with the classes of value that it has had, so that a known one costs no text.
+    /// Each with the classes of value that it has had, as [`class_of`] gives them. A class that is
+    /// known already then costs no formatting of a line.
     variables: Vec<(StringName, BTreeSet<i64>)>,
     nodes: Vec<InstanceId>,
 }
@@ -43,7 +45,7 @@ impl Reach {
         }
     }
 
-    /// Notes something, which is new unless the run has been there.
+    /// Notes something as reached. It is new unless this run or an earlier one has been there.
     pub fn add(&mut self, what: String) {
         if self.reached.insert(what.clone()) {
             self.new.push(what);
@@ -103,6 +105,7 @@ impl Reach {
                         && classes.insert(class)
                     {
                         found.push(format!("value {path} {name} {class}"));
+                        // The first class is what the variable starts with, and no change.
                         if classes.len() > 1 {
                             changed.push(format!("{path} {name}"));
                         }
@@ -147,13 +150,17 @@ fn class_of(value: &Variant) -> Option<i64> {
     };
     Some(match i64::unsigned_abs(count) {
         0..=8 => count,
+        // Adding 6 puts the counts from 9 to 15 into class 9, just after those that count singly.
         large => count.signum() * i64::from(6 + large.ilog2()),
     })
 }
 
-/// The square of the level that is being looked at.
+/// The square of the level that is being looked at, on a coarse grid. `None` without a current
+/// scene.
 fn camera_place(tree: &Gd<SceneTree>) -> Option<String> {
+    /// The side of a square in 2D.
     const PIXELS: f32 = 256.0;
+    /// The side of a square in 3D.
     const METRES: f32 = 8.0;
     // A fall or an open plain is new for ever, and would crowd out all else.
     const FARTHEST: f32 = 40.0;
@@ -194,6 +201,7 @@ pub(super) fn list_game() -> BTreeSet<String> {
     for property in project.get_property_list().iter_shared() {
         let name = property.at("name").to_string();
         if name.starts_with("autoload/") {
+            // The star marks an autoload that is also a global name.
             paths.extend(script_path(
                 project.get_setting(&name).stringify().trim_prefix("*"),
             ));
@@ -203,7 +211,7 @@ pub(super) fn list_game() -> BTreeSet<String> {
     paths
 }
 
-/// The path, if it is a script's.
+/// The `res://` path that a path or a UID stands for, if that is a script's.
 fn script_path(path_or_uid: GString) -> Option<String> {
     let uids = ResourceUid::singleton();
     let id = uids.text_to_id(&path_or_uid);

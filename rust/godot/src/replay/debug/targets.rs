@@ -15,7 +15,8 @@ pub(super) struct Clickable {
     pub area: Rect2,
 }
 
-/// All that is on the screen and not paused. It goes through the whole tree.
+/// Every node that takes clicks, is on the screen and is not paused. It goes through the whole
+/// tree, and does not notice that one node covers another.
 pub(super) fn find(tree: &Gd<SceneTree>) -> Vec<Clickable> {
     /// An area has no rectangle of its own, so it is clicked around its origin.
     const AREA: Rect2 = Rect2::new(Vector2::splat(-8.0), Vector2::splat(16.0));
@@ -66,6 +67,7 @@ fn takes_clicks(item: &Gd<CanvasItem>) -> bool {
 /// A name for a node that is the same in every run: its path, without the numbers of unnamed nodes.
 pub(super) fn name_of(node: &Gd<Node>) -> String {
     let path = node.get_path().to_string();
+    // The engine names such a node `@Button@12`, with a number that depends on all nodes before it.
     let names = path.split('/').map(|name| match name.starts_with('@') {
         true => name.trim_end_matches(|it: char| it.is_ascii_digit()),
         false => name,

@@ -37,7 +37,7 @@ struct Task {
     work: BackgroundTask<Report>,
     /// The line that the panel shows meanwhile.
     status: Arc<Mutex<String>>,
-    /// That of its runner.
+    /// Its runner's flag. Setting it has the task end with what it has so far.
     stop: Arc<AtomicBool>,
 }
 
@@ -60,7 +60,7 @@ fn system_path(path: &GString) -> PathBuf {
         .into()
 }
 
-/// Runs a test, and returns why it failed, or nothing.
+/// Runs a test and waits for it. Returns why it failed, or an empty string if it passed.
 pub(super) fn run_test(path: &GString) -> String {
     test(&runner(), &system_path(path))
         .err()
@@ -99,7 +99,9 @@ pub(super) fn start_shrink(path: &GString, output: &GString, expression: &GStrin
     });
 }
 
-/// Writes the best run to `output`, also after a stop or a failure on the way.
+/// Searches for the least input that still has the replay's first problem, or still makes
+/// `expression` hold. It writes the best run to `output`, also after a stop or a failure on the
+/// way.
 fn shrink(
     runner: &Runner,
     replay: &Replay,
@@ -133,7 +135,8 @@ fn start(work: impl FnOnce(&Runner, &Mutex<String>) -> Report + Send + 'static) 
     });
 }
 
-/// `text`, and once the task is over `succeeded` too. Empty if there is no task.
+/// How the task stands: `text`, and once it is over `succeeded` too. The result is given only once,
+/// and after that the dictionary is empty, as it is whenever there is no task.
 pub(super) fn poll_task() -> VarDictionary {
     let mut task = TASK.lock();
     if let Some(over) = task.take_if(|it| it.work.is_done()) {
@@ -155,6 +158,7 @@ pub(super) fn stop_task() {
 /// Stops the task, and waits for it. Its thread must not outlive the library.
 pub(in crate::replay) fn end_task() {
     stop_task();
+    // Dropping the task joins its thread.
     TASK.lock().take();
 }
 

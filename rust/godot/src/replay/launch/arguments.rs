@@ -18,7 +18,8 @@ use crate::engine::browser::{self, IS_BROWSER};
 /// come after a plugin's, and so would come after its `--`.
 const EDITORS_FLAGS: &str = "GHOST_REPLAY_FLAGS";
 
-/// The arguments after `--`, and the editor's flags unless those start a session themselves.
+/// The arguments after `--`, followed by the editor's flags. Those are left out if the arguments
+/// start a session themselves.
 static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let os = Os::singleton();
     let own = os.get_cmdline_user_args();
@@ -43,7 +44,8 @@ pub(in crate::replay) fn has_flag(flag: &str) -> bool {
     FLAGS.iter().any(|it| it == flag)
 }
 
-/// The value of `FLAG=VALUE`.
+/// The value of `FLAG=VALUE`. Of several the first counts, so an argument wins over the editor's
+/// flag.
 pub(in crate::replay) fn value(flag: &str) -> Option<GString> {
     let prefix = format!("{flag}=");
     FLAGS
@@ -61,7 +63,8 @@ pub(in crate::replay) fn path(flag: &str) -> Option<GString> {
     Some(folder.path_join(&path))
 }
 
-/// The value of one of the engine's options, which it keeps from scripts.
+/// The argument that follows one of the engine's own options, such as `--fixed-fps`. The engine
+/// leaves those out of what it shows scripts, so the process's own command line is read.
 pub(in crate::replay) fn engine_option(name: &str) -> Option<OsString> {
     static ARGUMENTS: LazyLock<Vec<OsString>> = LazyLock::new(|| {
         if IS_BROWSER {
@@ -72,6 +75,7 @@ pub(in crate::replay) fn engine_option(name: &str) -> Option<OsString> {
             env::args_os().collect()
         }
     });
+    // Godot takes all that follows either of these for the game's.
     let own = ARGUMENTS.iter().take_while(|it| *it != "--" && *it != "++");
     own.skip_while(|it| *it != name).nth(1).cloned()
 }
@@ -79,6 +83,7 @@ pub(in crate::replay) fn engine_option(name: &str) -> Option<OsString> {
 /// An Android app has no command line. An export stores its preset's arguments in this asset: their
 /// count, and then each with its length.
 fn preset_arguments() -> Vec<OsString> {
+    /// Bounds the count, in case the asset is damaged.
     const MOST: u32 = 1024;
     let Some(mut file) = FileAccess::open("res://_cl_", ModeFlags::READ) else {
         return Vec::new();
@@ -129,7 +134,8 @@ fn way_in(current: &Path) -> Option<PathBuf> {
     })
 }
 
-/// Through links. A folder that does not exist is the same as none.
+/// Whether two paths lead to one folder, with links followed. It is `false` if either does not
+/// exist.
 fn is_same_folder(one: &Path, other: &Path) -> bool {
     matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }

@@ -54,10 +54,12 @@ pub(super) enum BootTask {
 }
 
 thread_local! {
-    /// These are made before there is an autoload to hold them, and the folder outlives it: the
-    /// game that a watcher plays on in must not save over their own.
+    /// What the command line asks for. This and the next ones are made before there is an autoload
+    /// to hold them.
     static TASK: RefCell<Option<BootTask>> = const { RefCell::new(None) };
     static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
+    /// The sandbox of a playback, a verification or a fed recording. It outlives the session, since
+    /// the game that a watcher plays on in must not save over their own.
     static USER_FOLDER: RefCell<Option<Sandbox>> = const { RefCell::new(None) };
     /// The project's main scene, while a recording's stands in its place.
     static OWN_MAIN_SCENE: RefCell<Option<Variant>> = const { RefCell::new(None) };
@@ -72,7 +74,8 @@ pub(crate) fn prepare() {
     TASK.set(read_task().unwrap_or_else(|failure| Some(BootTask::Fail(failure))));
 }
 
-/// Removes the sandbox for `user://`. Call it while the engine is still there.
+/// Ends all that lasts for the whole process, such as threads, stand-ins and the sandbox for
+/// `user://`. Call it as the library is unloaded, while the engine is still there.
 pub(crate) fn finish() {
     trial::finish();
     game_clock::finish();
@@ -101,7 +104,8 @@ fn read_task() -> Result<Option<BootTask>, Failure> {
     if let Some(path) = arguments::value("--sreplay-job") {
         JOB.set(Some(probe::read_job(&path)?));
     }
-    // Of several instances that the editor has started, only the first to get here plays.
+    // Of several instances that the editor has started, only the first to get here plays. The
+    // ticket is a file, which only one of them can remove.
     if let Some(ticket) = arguments::value("--sreplay-ticket")
         && std::fs::remove_file(ticket.to_string()).is_err()
     {
@@ -125,8 +129,10 @@ fn read_task() -> Result<Option<BootTask>, Failure> {
         .transpose()
 }
 
-/// A person's run starts from this machine's saves. One that a job feeds starts as the recording did
-/// whose input it gets, and saves nothing for real.
+/// Chooses the seed and the saves of a recording.
+///
+/// A person's run starts from this machine's saves. One that a job feeds starts as the recording
+/// did whose input it gets, and saves nothing for real.
 fn prepare_to_record(path: GString) -> Result<BootTask, Failure> {
     let seed = arguments::value("--sreplay-seed").map(|seed| {
         seed.to_string().parse().map_err(|_| {
@@ -162,7 +168,8 @@ fn prepare_to_record(path: GString) -> Result<BootTask, Failure> {
     })
 }
 
-/// A file that cannot be read gets its verdict later.
+/// Sets the process up for the replay in the file at `path`. A file that cannot be read is no
+/// failure here: `verify` reads it again, and gives the verdict on it.
 fn prepare_to_verify(path: GString) -> BootTask {
     let system_path = match path.begins_with("user://") {
         true => ProjectSettings::singleton().globalize_path(&path),
@@ -192,7 +199,10 @@ fn enter_sandbox(content: &Content) -> Result<(), Failure> {
     Ok(())
 }
 
-/// A run of one scene, as with F6, must not have the main scene's code run before its own.
+/// Makes the recording's scene the project's main one, until [`restore_main_scene`].
+///
+/// A run of one scene, as with F6, must not have the main scene's code run before its own. A scene
+/// that is missing or not allowed is passed over here, and is reported when the session starts.
 fn start_in_scene_of(recorded: &Environment) {
     let scene = to_gstring(&recorded.scene);
     if recorded.starts_at_boot

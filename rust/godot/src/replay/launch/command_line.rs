@@ -42,7 +42,8 @@ use crate::replay::recording::SReplayRecording;
 use crate::replay::state::Mode;
 use crate::replay::{driver, scene};
 
-/// Call it before the main scene is made, whose member variables may draw random numbers or fail.
+/// Begins the log and seeds the random numbers, if the command line has asked for a session. Call
+/// it before the main scene is made, whose member variables may draw random numbers or fail.
 pub(in crate::replay) fn before_main_scene() {
     let (seed, keeping) = match boot::task() {
         Some(BootTask::Record {
@@ -95,7 +96,8 @@ pub(in crate::replay) fn obey(this: &mut Gd<SReplayNode>) {
     }
 }
 
-/// An error ends the process with 1. A verification reports its own, as a verdict.
+/// Starts the job, if there is one, and then the session. An error ends the process with 1. A
+/// verification returns none, and reports its own as a verdict.
 fn begin(this: &mut Gd<SReplayNode>, task: BootTask) -> Result<(), Failure> {
     if let Some(job) = boot::job() {
         probe::begin(this, job)?;
@@ -136,6 +138,7 @@ fn record_to(
     let main_scene = this.get_tree().get_current_scene();
     let main_scene = main_scene.map(|scene| scene.get_scene_file_path().to_string());
     let main_scene = main_scene.unwrap_or_default();
+    // A fed recording has to start in the scene of the earlier one, even if the engine has not.
     plan.scene = match earlier {
         Some(Environment { scene, .. }) if !scene.is_empty() && *scene != main_scene => {
             RecordedScene::load(scene)?

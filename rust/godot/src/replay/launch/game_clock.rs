@@ -2,6 +2,9 @@
 //!
 //! A verifier runs many times as fast as the player did. By the machine's clock, a boost of one second
 //! would last it a whole lap, and a file that was made to fit would have a time that nobody can drive.
+//!
+//! `debug::game_time` keeps the time. This file only puts it behind the methods of `Time`, for a
+//! replay whose edition records no answers.
 
 use std::cell::RefCell;
 
@@ -21,10 +24,12 @@ static METHODS: [ClockMethod; 3] = [
 ];
 
 thread_local! {
+    /// Each gives its method back when it is dropped.
     static INTERCEPTIONS: RefCell<Vec<Interception>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Call it before any script is loaded, for a replay that was `recorded` so.
+/// Starts game time for the verification of a replay with the environment `recorded`. Call it
+/// before any script is loaded.
 pub(super) fn begin(recorded: &Environment) {
     game_time::begin();
     // A session that answers from the file stands in for these itself, and falls back on game time.

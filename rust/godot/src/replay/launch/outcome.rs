@@ -14,6 +14,8 @@ use crate::replay::{desync_causes, scene};
 
 /// Says how the playback went, once, and without a window quits with 1 after a desync or a script
 /// error. It is also called when the game quits by itself, as a recording of a whole game often ends.
+///
+/// It does nothing unless the running session is the playback of `--sreplay-play`.
 pub(in crate::replay) fn report(this: &Gd<SReplayNode>) {
     let (line, has_desynced) = {
         let mut state = this.state();
@@ -26,6 +28,7 @@ pub(in crate::replay) fn report(this: &Gd<SReplayNode>) {
         if std::mem::replace(&mut run.has_reported_outcome, true) {
             return;
         }
+        // A desync may still be waiting for a later check to name what differed.
         run.session.settle_findings();
         let (played, recorded) = (run.session.tick(), run.session.view().replay().ticks());
         let findings = run.session.findings().clone();

@@ -16,9 +16,7 @@ use crate::replay::maths_fingerprint;
 /// Godot's own setting, by which events wait in a queue that is emptied before each tick.
 pub(super) const AGILE_FLUSHING: &str = "input_devices/buffering/agile_event_flushing";
 
-/// A switch under `ghost_replay/replay/`.
-///
-/// Each is described in `settings.gd`.
+/// A switch under `ghost_replay/replay/`. Each is described in `settings.gd`.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::replay) enum BoolSetting {
     SeedRandom,
@@ -32,7 +30,8 @@ pub(in crate::replay) enum BoolSetting {
 }
 
 impl BoolSetting {
-    /// It is read anew each time, so a script may change it between two sessions.
+    /// The project's value, or the default. It is read anew each time, so a script may change it
+    /// between two sessions.
     pub fn is_on(self) -> bool {
         let (name, default) = match self {
             Self::SeedRandom => ("seed_random", true),
@@ -58,7 +57,7 @@ pub(in crate::replay) fn setting(name: &str) -> Variant {
     }
 }
 
-/// A list under `ghost_replay/replay/`.
+/// The list of texts under `ghost_replay/replay/` that has this `name`. It is empty by default.
 pub(in crate::replay) fn list(name: &str) -> Vec<GString> {
     let list = setting(&format!("ghost_replay/replay/{name}"));
     list.try_to_relaxed::<PackedStringArray>()
@@ -66,7 +65,8 @@ pub(in crate::replay) fn list(name: &str) -> Vec<GString> {
         .to_vec()
 }
 
-/// How many bytes of `user://` a recording may store.
+/// How many bytes of `user://` a recording may store. The setting cannot raise that past what the
+/// format allows.
 pub(in crate::replay) fn stored_user_files_bytes() -> usize {
     const DEFAULT_KIB: f64 = 256.0;
     let kib = setting("ghost_replay/replay/max_user_files_kib").try_to_relaxed::<f64>();
@@ -92,7 +92,8 @@ fn text(name: &str) -> String {
     text.unwrap_or_default().to_string()
 }
 
-/// The running game, as a recording that starts now would describe it.
+/// The running game, as a recording that starts at this moment would describe it. What depends on
+/// the recording itself, such as its scene, seed and saves, is left at its default.
 pub(crate) fn environment() -> Environment {
     let version = Engine::singleton().get_version_info();
     let parts = ["major", "minor", "patch"].map(|part| version.get_or_nil(part).to_string());
@@ -113,7 +114,7 @@ pub(crate) fn environment() -> Environment {
     }
 }
 
-/// The scene that the project starts with.
+/// The scene that the project starts with, as the setting has it, which may be a `uid://`.
 pub(in crate::replay) fn main_scene() -> String {
     text("application/run/main_scene")
 }

@@ -62,7 +62,7 @@ impl RecordedScene {
 pub(in crate::replay) struct RecordingPlan {
     /// Where it starts.
     pub scene: RecordedScene,
-    /// The game's function that makes a snapshot.
+    /// The game's function that makes a snapshot. Without one, the recording has none.
     pub get_state: Option<Callable>,
     /// How many snapshots' worth to keep; 0 for all.
     pub length: usize,
@@ -74,6 +74,7 @@ pub(in crate::replay) struct RecordingPlan {
     pub seed: Option<u64>,
     /// The files of `user://`, if the replay is to start with the same.
     pub saves: Option<CapturedSaves>,
+    /// Whether what is typed into text fields is kept.
     pub typed_text: TypedText,
 }
 
@@ -87,7 +88,8 @@ pub(in crate::replay) enum TypedText {
     Recorded,
 }
 
-/// A seed that does not come from the game's generator, which the game may have seeded.
+/// A seed for a recording, or `None` if the project leaves the random numbers alone. It does not
+/// come from the game's generator, which the game may have seeded.
 pub(in crate::replay) fn new_seed() -> Option<u64> {
     // Thirty-two bits are plenty, and take fewer bytes in a file.
     (BoolSetting::SeedRandom.is_on()).then(|| RandomState::new().hash_one(0) >> 32)
@@ -117,6 +119,8 @@ pub(in crate::replay) fn start_recording(
         get_state.map(driver::ask_for_state).transpose()?
     };
     let project = settings::environment();
+    // Lockstep, and timers on ticks below, are only for a recording that loads its scene. An
+    // unchanged game then gets lockstep whatever the project says.
     let lockstep = has_scene && (plan.unchanged_game || project.lockstep);
     let (user_files, private_saves) = match plan.saves {
         Some(saves) => (Some(Arc::new(saves.stored)), saves.private),
@@ -195,8 +199,11 @@ pub(in crate::replay) fn start_recording(
     Ok(())
 }
 
-/// Starts playing, and emits `mode_changed`. `apply_state` is the game's function that takes a
-/// snapshot. For a script, `user://` is a copy from here until the session ends.
+/// Starts playing, and emits `mode_changed`. The autoload must not be borrowed, as this runs
+/// scripts.
+///
+/// `apply_state` is the game's function that restores a snapshot. For a script's playback,
+/// `user://` is a sandbox from here until the session ends.
 pub(in crate::replay) fn start_playing(
     this: &mut Gd<SReplayNode>,
     replay: Arc<Replay>,
@@ -232,6 +239,7 @@ pub(in crate::replay) fn start_playing(
     // The command line has made its sandbox before the autoloads could read a file.
     let user_folder = match purpose {
         Purpose::Script => {
+            // The last playback's sandbox may still stand, and there can be only one.
             saves::end_overtime();
             Sandbox::enter_beside_player(&Content::for_watching(environment), this.get_tree())?
         }
@@ -263,7 +271,8 @@ pub(in crate::replay) fn start_playing(
     Ok(())
 }
 
-/// Has `Hook::Booted` run once the main scene is ready.
+/// Has `Hook::Booted` run once the main scene is ready. The root becomes ready after all of its
+/// children, so its signal marks that point.
 pub(in crate::replay) fn await_boot(this: &Gd<SReplayNode>) {
     scene::root_of(&this.get_tree()).connect("ready", &this.callable("_on_booted"));
 }
@@ -286,7 +295,7 @@ fn require_off(this: &Gd<SReplayNode>) -> Result<(), Failure> {
     Err(Failure::new(Error::ERR_BUSY, cause))
 }
 
-/// Warns once of all that has changed since the recording, such as the game's version.
+/// Gives one warning of what has changed since the recording, such as the game's version.
 fn warn_of_differences(recorded: &Environment) {
     const MOST_SHOWN: usize = 16;
     let mut differences = recorded.differences(&settings::environment());
@@ -297,7 +306,8 @@ fn warn_of_differences(recorded: &Environment) {
     }
 }
 
-/// Starts the guards, which begin to change the game at once.
+/// Makes a session's view of the engine, and starts the guards. Those begin to change the game at
+/// once, so call it only when nothing can fail any more.
 fn session_engine(this: &Gd<SReplayNode>, environment: &Environment, role: Role) -> SessionEngine {
     find_listeners(this);
     let calls = this.state().calls;

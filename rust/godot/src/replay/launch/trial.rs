@@ -17,7 +17,8 @@ use crate::engine::variant::to_gstring;
 use crate::replay::guards::direct_polls;
 use crate::replay::node::{WithState, autoload};
 
-/// What the running recording has shown to keep its `replay` from proving a lap of this `conduct`.
+/// What keeps `replay` from proving a lap of this `conduct`, as far as the running recording has
+/// shown. Each is a sentence for the developer. It starts no process.
 pub(crate) fn seen_obstacles(replay: &Replay, conduct: LapConduct) -> Vec<String> {
     let imposed = autoload().and_then(|this| {
         let mut state = this.state();
@@ -36,7 +37,8 @@ pub(crate) fn seen_obstacles(replay: &Replay, conduct: LapConduct) -> Vec<String
     obstacles(replay, &habits, &verify::allowed_impositions())
 }
 
-/// Logs an obstacle, for the race of this description. Any thread may.
+/// Warns that a lap can never be verified. `race` says which race it was, in words. Any thread may
+/// call it.
 pub(crate) fn warn(race: &str, obstacle: &str) {
     godot_warn!(
         "{race}: this lap can never be verified: {}.",
@@ -44,7 +46,8 @@ pub(crate) fn warn(race: &str, obstacle: &str) {
     );
 }
 
-/// Verifies `run` in the background, and warns if it is refused. One trial runs at a time.
+/// Verifies `run` in the background, and warns if it is refused. One trial runs at a time, and an
+/// exported game runs none.
 pub(crate) fn start(run: &LazyRun, race: String) {
     // A search of `ghost` runs thousands of games, and reads no warning.
     let is_wanted = Os::singleton().has_feature("editor")
@@ -75,6 +78,7 @@ mod process {
     /// The latest trial, with the time at which to give it up, once the game has begun to quit.
     static TRIAL: Mutex<Option<(BackgroundTask<()>, Deadline)>> = Mutex::new(None);
 
+    /// Shared with the trial's thread. It is empty for as long as the game goes on.
     type Deadline = Arc<OnceLock<Instant>>;
 
     /// Does nothing while an earlier trial is running.
@@ -102,12 +106,14 @@ mod process {
     /// Gives a trial a last few seconds, as the game quits. Its thread must not outlive the library.
     pub(in crate::replay::launch) fn finish() {
         const PATIENCE: Duration = Duration::from_secs(5);
+        // Dropping the task, at the end of this block, waits for the thread.
         if let Some((_task, deadline)) = TRIAL.lock().take() {
             deadline.get_or_init(|| Instant::now() + PATIENCE);
         }
     }
 
-    /// Runs the game on the lap as `ghost verify` does, with an empty `user://`.
+    /// Runs the game on the lap as `ghost verify` does, with an empty `user://`. `None` if it could
+    /// not be run, or gave no verdict.
     fn verdict(game: &Game, run: &LazyRun, deadline: &Deadline) -> Option<Report> {
         let (folder, document) = (RunFolder::new().ok()?, run.document().ok()?);
         let file = folder.store(&document.write(&Limits::FORMAT).ok()?).ok()?;

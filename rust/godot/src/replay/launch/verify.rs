@@ -25,7 +25,8 @@ use crate::replay::guards::tree_timers;
 use crate::replay::node::{SReplayNode, WithState, autoload};
 use crate::replay::state::Activity;
 
-/// Whether this process exists to verify a file. No lap in it is the player's.
+/// Whether this process exists to verify a file, which stays so after the verdict. No lap in it is
+/// the player's.
 pub(crate) fn is_running() -> bool {
     autoload().is_some_and(|node| !matches!(node.state().verification, VerifyProgress::Off))
 }
@@ -59,6 +60,9 @@ pub(crate) fn allowed_impositions() -> Vec<String> {
 }
 
 /// Begins verifying the file at `path`. It must be called before the main scene is ready.
+///
+/// The verdict names the file by `path`, and it is read from `system_path`, since `user://` is a
+/// sandbox by then.
 pub(in crate::replay) fn start(this: &mut Gd<SReplayNode>, path: &GString, system_path: &GString) {
     let verifier = match open(path, system_path) {
         Ok(verifier) => verifier,
@@ -72,6 +76,7 @@ pub(in crate::replay) fn start(this: &mut Gd<SReplayNode>, path: &GString, syste
     let handler = |action: fn()| Callable::from_linked_fn("verify", &*this, move |_| action());
     let after_nodes = handler(show_actions_to_input);
     let on_tick = Callable::from_linked_fn("verify", &*this, move |_| {
+        // A deferred call comes after this tick's nodes.
         after_nodes.call_deferred(&[]);
         update(|it| game_time::advance_to(it.played_seconds()));
         if update(Verification::tick) == Some(true) {
@@ -101,6 +106,7 @@ pub(in crate::replay) fn conclude_on_exit() {
     {
         run.session.settle_findings();
     }
+    // An update with no change still copies the playback's findings.
     update(|_| {});
     conclude(Verification::close);
 }
@@ -130,8 +136,9 @@ fn open(path: &GString, system_path: &GString) -> Result<Verifier, Box<Report>> 
     )
 }
 
-/// Makes the edges that the coming tick's cue asks for. `Input` stamps an edge with the number of
-/// the next tick, so this is done at the end of the one before.
+/// Makes the presses and releases in `Input` that the coming tick's cue asks for, and releases
+/// those of the tick before. `Input` stamps an edge with the number of the next tick, so this is
+/// done at the end of the one before.
 fn show_actions_to_input() {
     let edges = autoload().and_then(|this| {
         let state = &*this.state();
@@ -165,7 +172,10 @@ fn to_name(edge: &ActionEdge) -> StringName {
     StringName::from(&to_gstring(&edge.action))
 }
 
-/// Changes the running verification, once it has the playback's latest findings.
+/// Changes the running verification, once it has the playback's latest findings, and then tells the
+/// playback which tick to wait before. `None` if no verification is running.
+///
+/// The autoload's state is held meanwhile, so `change` must run no script.
 fn update<T>(change: impl FnOnce(&mut Verification) -> T) -> Option<T> {
     let this = autoload()?;
     let state = &mut *this.state();

@@ -24,13 +24,16 @@ pub(in crate::replay) struct CapturedSaves {
     pub private: PrivateSaves,
 }
 
-/// Copies `user://` for this machine's own playbacks, and reads the files that may travel.
+/// Copies `user://` for this machine's own playbacks, and reads the files that may travel. It
+/// cannot fail: whatever is left out is warned of.
 pub(in crate::replay) fn capture() -> CapturedSaves {
     wait_for_saves();
     let folder = places::user_folder();
     let excluded = settings::list("excluded_user_files");
     let mut saves = Listing::of(&folder, places::is_not_the_games);
     (saves.files).retain(|file| !UserFile::is_never_stored(&file.path));
+    // The count includes the files that the project excludes. The game may have read those, so a
+    // playback has to know that it lacks them.
     let count = saves.files.len();
     (saves.files).retain(|file| !places::matches_any(file, &excluded));
     let stored = read_listed(&folder, saves.clone());
@@ -72,7 +75,8 @@ fn read_listed(folder: &Path, mut saves: Listing) -> Vec<UserFile> {
     stored
 }
 
-/// A recording is worth more than its copy, so it goes on without one.
+/// Keeps the private copy, and returns the number that finds it. `None` if there is nothing to
+/// copy, or if that fails: a recording is worth more than its copy, so it goes on without one.
 fn keep_copy(folder: &Path, mut saves: Listing) -> Option<u64> {
     places::warn_of_uncopied(&places::limit_copy(&mut saves));
     if saves == Listing::default() {

@@ -40,7 +40,8 @@ pub(in crate::replay) fn lacks_saves() -> bool {
 }
 
 impl Content {
-    /// For watching a replay. It warns of saves that the replay has to do without.
+    /// For watching a replay. The private copy is preferred, and then the files that the replay
+    /// carries. It warns of saves that the replay has to do without, and sets [`lacks_saves`].
     pub fn for_watching(recorded: &Environment) -> Self {
         LACKS_SAVES.store(false, Ordering::Relaxed);
         let Some(stored) = &recorded.user_files else {
@@ -77,7 +78,9 @@ impl Content {
         Self::Stored(given)
     }
 
-    /// For verifying a replay. A verdict must not depend on what the verifier's machine holds.
+    /// For verifying a replay. A verdict must not depend on what the verifier's machine holds, so
+    /// the folder has the replay's own files if the project allows those, and otherwise none.
+    /// `recorded` is `None` for a file that cannot be read.
     pub fn for_verifying(recorded: Option<&Environment>) -> Self {
         let is_allowed = (settings::list("verification_allows").iter()).any(|it| *it == USER_FILES);
         match recorded.and_then(|it| it.user_files.as_ref()) {
@@ -86,7 +89,10 @@ impl Content {
         }
     }
 
-    /// Puts it into the folder `sandbox`. The watcher's files are in `real`.
+    /// Puts the content into the folder `sandbox`. The watcher's files are in `real`.
+    ///
+    /// Whatever the content, the sandbox also gets links to the renderer's caches, and to those of
+    /// the watcher's packs that are too large to copy.
     pub(super) fn fill(&self, real: &Path, sandbox: &Path) -> io::Result<()> {
         // The watcher's files are listed in any case, for the packs among them.
         let mut own = Listing::of(real, places::is_not_the_games);
@@ -139,7 +145,8 @@ fn has_same(folder: &Path, file: &UserFile) -> bool {
         && fs::read(path).is_ok_and(|bytes| bytes == file.bytes)
 }
 
-/// Windows lets anyone link to a file, but not to a folder.
+/// Makes a symbolic link, or where those need a privilege a hard one. Windows lets anyone make a
+/// hard link to a file, but none to a folder, so there it fails for a folder.
 fn link(original: &Path, link: &Path) -> io::Result<()> {
     fs::create_dir_all(link.parent().unwrap_or(link))?;
     cfg_select! {

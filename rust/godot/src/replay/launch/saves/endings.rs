@@ -28,6 +28,10 @@ thread_local! {
 }
 
 /// Call it when a script has called `stop()`, before the session ends.
+///
+/// If the replayed game is stopping itself on its last tick, the sandbox is taken from the session
+/// and kept until that tick's deferred calls. Otherwise the caller is taken for the player's code,
+/// whose latest changes to the autoloads are kept.
 pub(in crate::replay) fn before_stop(this: &Gd<SReplayNode>) {
     let is_games_own = !turn::is_players() && Engine::singleton().is_in_physics_frame();
     let sandbox = this.state().playback_run().and_then(|run| {
@@ -47,7 +51,7 @@ pub(in crate::replay) fn end_overtime() {
     drop(OVERTIME.take());
 }
 
-/// Whether `scene` is as a playback has left it.
+/// Whether `scene` is as a playback has left it, with nothing pressed by the player since.
 pub(super) fn is_left_behind(scene: &Gd<Node>) -> bool {
     LEFT_BEHIND.get() == Some(scene.instance_id())
 }
@@ -80,17 +84,19 @@ pub(super) fn leave_behind(mut scene: Gd<Node>) {
         .done();
     engine.set_print_error_messages(before.0);
     scene.set_block_signals(before.1);
+    // The scene has refused the child, and goes without a watch.
     if watch.get_parent().is_none() {
         watch.free();
     }
 }
 
-/// Hears the game quit, until it is dropped.
+/// Hears the game quit, until it is dropped. It is a node before the autoloads and one after them,
+/// which make it the player's turn while the autoloads hear of the end.
 #[derive(Debug)]
 pub(super) struct QuitWatch([Gd<Node>; 2]);
 
 impl QuitWatch {
-    /// Call it while no node is being added or removed.
+    /// Call it while no node is being added or removed. `None` if the tree has no autoload.
     pub fn new(tree: &Gd<SceneTree>) -> Option<Self> {
         let mut root = scene::root_of(tree);
         let mut last = root
@@ -169,7 +175,8 @@ impl INode for EndingWatch {
     }
 }
 
-/// Has there be a sandbox until `scene`, whose first node is leaving the tree, has left it.
+/// Makes a sandbox that lasts until `scene`, whose first node is leaving the tree, has left it. If
+/// none can be made, the scene leaves with the real files.
 fn shelter_exit(scene: &Gd<Node>) {
     LEFT_BEHIND.set(None);
     let tree = scene.get_tree();
@@ -178,6 +185,7 @@ fn shelter_exit(scene: &Gd<Node>) {
     {
         OVERTIME.set(Some(sandbox));
         let end = Callable::from_linked_fn("end_overtime", &tree, |_| end_overtime());
+        // The parent emits this after the scene's own `_exit_tree`, which is the last to run.
         parent.connect_flags("child_exiting_tree", &end, ConnectFlags::ONE_SHOT);
     }
 }

@@ -1,4 +1,9 @@
 //! What holds a value, and how such values are compared and merged.
+//!
+//! Arrays, dictionaries and objects are shared by reference, and a game may hold one in several
+//! places. So a holder covers one level only: a variable that holds a dictionary is one holder, the
+//! inside of that dictionary is another, and so on. Putting each back by itself leaves every
+//! reference of the game's pointing where it did.
 
 use godot::classes::ConfigFile;
 use godot::prelude::*;
@@ -20,6 +25,7 @@ pub(super) enum Writing {
 /// What makes an array, a dictionary or an object the very same one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Address {
+    /// The address of the engine's shared data, which is unique only while the container lives.
     Container(usize),
     Object(InstanceId),
 }
@@ -62,7 +68,7 @@ impl Holder {
         }
     }
 
-    /// Whether the game can notice a [`write`](Self::write).
+    /// Whether the game can notice a [`write`](Self::write), and how.
     pub fn writing(&self) -> Writing {
         match self {
             Self::Property { writing, .. } => *writing,
@@ -70,8 +76,9 @@ impl Holder {
         }
     }
 
-    /// Its value, which later changes of the holder do not reach. `None` if its object is gone, or if
-    /// nothing can change it.
+    /// Its value, which later changes of the holder do not reach. `None` if its object is gone, or
+    /// if it is a read-only container, which nothing can change. Reading a property can run a
+    /// getter.
     pub fn read(&self) -> Option<Variant> {
         match self {
             Self::Property {
@@ -101,7 +108,8 @@ impl Holder {
         }
     }
 
-    /// Gives it a value that it has had. A container is changed in place, for all who hold it.
+    /// Gives it a value that [`read`](Self::read) has given. A container is changed in place, for
+    /// all who hold it. It can run a setter, and does nothing if the object is gone.
     pub fn write(&self, value: &Variant) {
         match self {
             Self::Property { object, name, .. } => {
@@ -123,7 +131,8 @@ impl Holder {
         }
     }
 
-    /// Whether two of its values are equal.
+    /// Whether two of its values are equal. A property's are compared by identity, and the copies
+    /// of a container's inside by their content.
     pub fn is_equal(&self, one: &Variant, other: &Variant) -> bool {
         match self {
             Self::Property { .. } => is_same(one, other),
@@ -132,7 +141,8 @@ impl Holder {
     }
 }
 
-/// A packed array is changed in place and has no holder of its own, so it is copied.
+/// Copies a packed array, which is changed in place and has no holder of its own. Any other value
+/// is returned as it is.
 fn own_copy(value: Variant) -> Variant {
     if container_address(&value).is_some() && Address::of(&value).is_none() {
         value.call("duplicate", &[])
@@ -173,8 +183,10 @@ pub(super) fn holds_nodes(value: &Variant) -> bool {
     is_node(value) || items_of(value).iter().any(is_node)
 }
 
-/// `other` with the changes that made `now` of `before`. Games keep their settings and their progress
-/// in one dictionary, so those go key by key. An array goes whole.
+/// A copy of `other` with the changes that turned `before` into `now`.
+///
+/// Games keep their settings and their progress in one dictionary, so a dictionary's changes are
+/// made key by key. An array is replaced whole.
 pub(super) fn with_changes(other: &Variant, before: &Variant, now: &Variant) -> Variant {
     let (Ok(before), Ok(now)) = (
         before.try_to::<AnyDictionary>(),

@@ -4,6 +4,11 @@
 //! A replayed level adds its coins to those as a played one does. So each [`Holder`] has the player's
 //! value beside the one that the game sees. The player's code works on the former, and when the
 //! playback ends that is the only one left.
+//!
+//! `Memory::remember` finds the holders as the playback begins, `change_to` exchanges the values at
+//! each change of turn, and `give_back` ends it. A variable with a setter is not exchanged for a
+//! turn, and is only given back at the end. A value that holds nodes stays the replay's, since the
+//! player's nodes went with their scene.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -18,8 +23,8 @@ use crate::replay::node::autoload;
 use crate::replay::scene;
 use crate::scene::ScriptVariable;
 
-/// All are read twice for each real event, so a game's whole database must not be among them. They are
-/// found level by level, and progress lies near the top.
+/// How many holders are followed. All are read twice for each real event, so a game's whole
+/// database must not be among them. They are found level by level, and progress lies near the top.
 const MOST_HOLDERS: usize = 1 << 14;
 
 /// Whose values the running code sees, and whose it changes.
@@ -36,7 +41,7 @@ pub(super) enum Access {
 /// One holder, with the values that it does not hold at the moment.
 struct Remembered {
     holder: Holder,
-    /// The value that it is given back.
+    /// The player's value, which the holder is given back at the end.
     players: Variant,
     /// What it held as the player's code began to run.
     before_turn: Variant,
@@ -54,9 +59,10 @@ pub(super) struct Memory {
     autoload_holders: usize,
     /// The containers and objects that have been looked into, so that a cycle ends.
     met: HashSet<Address>,
-    /// Those of each script that has been met. A game may have thousands of items of one class.
+    /// The variables of each script that has been met, by the script's id. A game may have
+    /// thousands of items of one class.
     variables: HashMap<InstanceId, Rc<[(StringName, Writing)]>>,
-    /// That of the code that is running.
+    /// The access of the code that is running.
     access: Access,
     /// The folder of the addon's scripts, whose variables are not the game's.
     own_folder: GString,
@@ -77,6 +83,8 @@ impl Memory {
         let mut nodes = Vec::from_iter(scene::root_of(tree).get_children().iter_shared());
         nodes.retain(scene::is_autoload);
         while let Some(node) = nodes.pop() {
+            // The watcher's own controls, and all below them, follow the playback and are left
+            // alone.
             if !node.is_in_group(LIVE_GROUP) {
                 nodes.extend(node.get_children().iter_shared());
                 memory.add_node(node);
@@ -92,6 +100,9 @@ impl Memory {
 
     /// Gives the replay its own way to each file that the game has a path or a handle for, since
     /// those lead past `user://` to the `real` folder.
+    ///
+    /// The player's values keep the old ones, so those come back in the player's turns and at the
+    /// end.
     pub fn redirect_paths(&mut self, real: &str, sandbox: &str) {
         for remembered in &self.holders {
             if remembered.holder.writing() == Writing::Silent
@@ -102,7 +113,8 @@ impl Memory {
         }
     }
 
-    /// Makes the game's memory what code with this `access` is to see.
+    /// Makes the game's memory what code with this `access` is to see. Unless the access stays the
+    /// same, this reads every holder, and can run getters.
     pub fn change_to(&mut self, access: Access) {
         let old = std::mem::replace(&mut self.access, access);
         if old == access {
@@ -118,7 +130,8 @@ impl Memory {
         }
     }
 
-    /// Call it as a tick or a frame begins, for [`keep_latest_changes`](Self::keep_latest_changes).
+    /// Notes which of the autoloads' variables still have the player's value. Call it as a tick or
+    /// a frame begins, for [`keep_latest_changes`](Self::keep_latest_changes).
     pub fn note_step(&mut self) {
         for remembered in &mut self.holders[..self.autoload_holders] {
             remembered.was_players = remembered.changed_value().is_none();
@@ -126,7 +139,9 @@ impl Memory {
     }
 
     /// Takes an autoload's variable for the player's if it has first changed in this tick or frame.
-    /// The function that stops a playback commonly notes just before that it is showing none.
+    ///
+    /// The function that stops a playback commonly sets a flag such as `is_watching = false` just
+    /// before it does. That is the player's change, though it is made in the replay's turn.
     pub fn keep_latest_changes(&mut self) {
         for remembered in &mut self.holders[..self.autoload_holders] {
             if self.access == Access::Replay
@@ -204,10 +219,11 @@ impl Memory {
         }
     }
 
+    /// Adds the variables of a node in an autoload, and for an audio player what it plays.
     fn add_node(&mut self, node: Gd<Node>) {
         let object = node.upcast();
         self.add_object(&object);
-        // A variable that says which music plays must stay true.
+        // The variable that says which music plays is given back, so the music must be too.
         if object.is_class("AudioStreamPlayer") {
             for name in ["stream", "volume_db", "playing"] {
                 self.add(Holder::property(&object, name.into(), Writing::ByEngine));
@@ -233,6 +249,7 @@ impl Memory {
         self.add_variables(object, &Rc::clone(&self.variables[&script.instance_id()]));
     }
 
+    /// Adds the static variables of one of the game's scripts, once.
     fn add_statics(&mut self, script: Gd<Script>) {
         if self.is_games(&script) {
             self.add_value(&script.to_variant());
@@ -260,6 +277,8 @@ impl Memory {
         }
     }
 
+    /// Whether the script lies outside this addon's folder. Those of other addons count as the
+    /// game's.
     fn is_games(&self, script: &Gd<Script>) -> bool {
         !script
             .get_path()
@@ -274,7 +293,8 @@ impl Remembered {
         (!self.holder.is_equal(&value, &self.players)).then_some(value)
     }
 
-    /// The same, unless it only says which nodes there are. Those are the replay's for good.
+    /// What it holds, if that is not the player's value and the player's can be put back. That
+    /// cannot be done if either holds nodes, so such a value is the replay's for good.
     fn replays_value(&self) -> Option<Variant> {
         let value = self.changed_value()?;
         (!holds_nodes(&value) && !holds_nodes(&self.players)).then_some(value)
@@ -298,6 +318,8 @@ impl Remembered {
     fn end_turn(&mut self) -> Option<(Holder, Variant)> {
         let (before, replays) = (std::mem::take(&mut self.before_turn), self.replays.take());
         let now = self.holder.read()?;
+        // The player's code has left it alone, so the replay only gets its own value back, if that
+        // was taken out.
         if self.holder.is_equal(&now, &before) {
             self.holder.write(&replays?);
             return None;
@@ -346,7 +368,8 @@ fn loaded_classes() -> Vec<Gd<Script>> {
     loaded.collect()
 }
 
-/// A path, an open folder or an open file like `value` in the `sandbox`, if that is in the `real` one.
+/// The counterpart in the `sandbox` of a path, an open folder or an open file that is in the `real`
+/// folder. `None` for any other `value`, and if the counterpart cannot be opened.
 fn redirected(value: &Variant, real: &str, sandbox: &str) -> Option<Variant> {
     let moved = |path: GString| {
         let path = path.to_string();

@@ -4,6 +4,9 @@
 //! Those folders cannot be pointed elsewhere, so the methods that open a file are stood in for. The
 //! first time that the replay writes such a file, it is given a copy, which it reads from then on. Other
 //! folders are left alone, as that is where a developer has a replay write its results.
+//!
+//! Stand-ins reach GDScript alone, and only the methods of `METHODS` have one. So C# is not held
+//! back, and neither `load()` nor a folder's listing sees a copy.
 
 use std::collections::HashMap;
 use std::fs;
@@ -28,7 +31,7 @@ enum PathUse {
     Read,
     /// It writes, renames or removes the file.
     Change,
-    /// The next argument says which.
+    /// The next argument is a mode of `FileAccess`, and any but `READ` counts as a change.
     ByMode,
     /// It is a resource, whose own path counts if the next argument is empty.
     Resource,
@@ -37,6 +40,7 @@ enum PathUse {
 /// A method, with the use of each of its first arguments.
 struct FileMethod(EngineMethod, &'static [PathUse]);
 
+/// Makes a `FileMethod` of each row: the method, the hash of its signature, and its `PathUse`s.
 macro_rules! file_methods {
     ($($class:ident::$method:ident = $hash:literal, $($path_use:ident),+;)*) => {
         &[$(FileMethod(
@@ -46,6 +50,7 @@ macro_rules! file_methods {
     };
 }
 
+/// The methods that are stood in for. One that an engine lacks is passed over.
 static METHODS: &[FileMethod] = file_methods! {
     FileAccess::open = 1_247_358_404, ByMode;
     FileAccess::open_compressed = 3_686_439_335, ByMode;
@@ -76,7 +81,9 @@ pub(super) struct OutsideFiles {
 }
 
 impl OutsideFiles {
-    /// `real` is the folder that `sandbox` has taken the place of, unless no script can know its path.
+    /// Starts protecting, with the copies in `sandbox`. `real` is the folder that this has taken
+    /// the place of. It is `None` if the sandbox was there before any script, so that none can know
+    /// that path.
     pub fn protect(sandbox: &Path, real: Option<&Path>) -> Self {
         let program = PathBuf::from(Os::singleton().get_executable_path().to_string());
         let folders = program.parent().into_iter().chain(real);
@@ -112,7 +119,8 @@ struct Copies {
 }
 
 impl Copies {
-    /// Where the replay finds the file at `path`, if that is somewhere else.
+    /// The copy that the replay gets in place of the file at `path`, which the first change of a
+    /// protected file makes. `None` if it gets the file itself.
     fn find(&mut self, path: &GString, path_use: PathUse) -> Option<&Path> {
         let original = path.to_string();
         if path_use == PathUse::Change
@@ -138,7 +146,8 @@ impl Copies {
 
     /// Whether a game may keep its saves at this whole path.
     fn is_protected(&self, path: &str) -> bool {
-        /// Linux starts a program to find it, and answers with the home folder if there is none.
+        /// The documents folder, looked up once because Linux starts a program to find it. Linux
+        /// answers with the home folder if there is none, and that is too much to protect.
         static DOCUMENTS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
             let folder = PathBuf::from(
                 Os::singleton()
@@ -162,7 +171,8 @@ impl StandIn for FileMethod {
         let Some(arguments) = redirected(call, path_uses) else {
             return call.original();
         };
-        // That comes back here, with paths that are left alone.
+        // This call comes back to the stand-in. The copies lie in the sandbox, which is not
+        // protected, so the second time it goes on to the engine.
         match call.object::<Object>() {
             Some(mut object) => object.call(method, &arguments),
             None => ClassDb::singleton().class_call_static(class, method, &arguments),

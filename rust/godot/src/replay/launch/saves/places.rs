@@ -24,12 +24,13 @@ pub(super) const ENGINE_CACHES: [&str; 2] = ["shader_cache", "vulkan"];
 /// Names the folder of private copies and logs, for a game that `ghost` starts with an empty data folder.
 const PRIVATE_VARIABLE: &str = "GHOST_REPLAY_PRIVATE_FOLDER";
 
-/// What `user://` stands for at this moment.
+/// What `user://` stands for at this moment, which during a playback may be the sandbox.
 pub(super) fn user_folder() -> PathBuf {
     Os::singleton().get_user_data_dir().to_string().into()
 }
 
-/// Android and iOS keep `user://` in one place, whatever the project's settings say.
+/// Whether this is Android or iOS, which keep `user://` in one place whatever the project's
+/// settings say.
 pub(super) fn is_user_folder_fixed() -> bool {
     Os::singleton().has_feature("mobile")
 }
@@ -72,12 +73,13 @@ pub(super) fn copies() -> CopyStore {
     }
 }
 
-/// What recordings printed.
+/// The folder of the private logs, which hold what recordings printed.
 pub(in crate::replay) fn logs() -> PathBuf {
     private_folder().join("logs")
 }
 
-/// How a `user://` that cannot move is cleared for a playback.
+/// How a `user://` that cannot move is cleared for a playback: the real files go into our hidden
+/// folder inside it.
 pub(super) fn set_aside() -> SetAside {
     SetAside {
         folder: user_folder(),
@@ -86,7 +88,7 @@ pub(super) fn set_aside() -> SetAside {
     }
 }
 
-/// Whether the engine or the addon keeps this path of `user://` for itself.
+/// Whether the engine or the addon keeps this path, which is relative to `user://`, for itself.
 pub(super) fn is_not_the_games(path: &str) -> bool {
     ENGINE_CACHES.contains(&path) || matches!(path, "logs" | PRIVATE_HOME)
 }
@@ -99,7 +101,7 @@ pub(super) fn matches_any(file: &ListedFile, patterns: &[GString]) -> bool {
     patterns.iter().any(matches)
 }
 
-/// Cuts a listing down to what a copy may hold, and returns the rest.
+/// Cuts a listing down to what a copy may hold, and returns the rest. The smallest files are kept.
 pub(super) fn limit_copy(listing: &mut Listing) -> Vec<ListedFile> {
     const MOST_FILES: usize = 4096;
     listing.limit(settings::copied_user_files_bytes(), MOST_FILES)

@@ -25,6 +25,7 @@ const FOLDER_NAME: &str = "application/config/custom_user_dir_name";
 /// Keeps `user://` at a sandbox until it is dropped.
 #[derive(Debug)]
 pub(super) struct Redirect {
+    /// Dropping these is what gives `user://` back.
     _settings: Vec<LentSetting>,
     /// Whether `user://` is the real folder in the player's turns. The engine changes a name that
     /// has two dots in a row, so it cannot be led back to a project that has such a name.
@@ -32,7 +33,8 @@ pub(super) struct Redirect {
 }
 
 impl Redirect {
-    /// `sandbox` must lie below the [data folder](places::data_folder).
+    /// Points `user://`, which is at `real`, to `sandbox`. That must lie below the [data
+    /// folder](places::data_folder). A failure leaves the settings as they were.
     pub fn begin(real: &Path, sandbox: &Path) -> io::Result<Self> {
         let data_folder = places::data_folder();
         let name_of = |folder: &Path| {
@@ -74,6 +76,7 @@ impl Redirect {
 /// Its text is that of the real folder or of the other, by whose turn it is.
 #[derive(PartialEq, Hash)]
 struct FolderName {
+    /// The name of the folder that the replay gets.
     sandbox: String,
     /// `None` if the engine cannot be led back to it.
     real: Option<String>,
@@ -102,6 +105,7 @@ fn override_unsaved(values: &[(&str, Variant)]) -> Vec<LentSetting> {
     let (project, os) = (ProjectSettings::singleton(), Os::singleton());
     let properties = project.get_property_list();
     let names = Vec::from_iter((properties.iter_shared()).map(|it| it.at("name").to_string()));
+    // Every build has one of these two features, so an override for it always applies.
     let build = if os.is_debug_build() {
         "debug"
     } else {
@@ -139,14 +143,15 @@ struct LentSetting {
 }
 
 impl LentSetting {
-    /// The engine does not save a setting that has its default value.
+    /// Sets one that a save of the settings leaves out. The engine does not save a setting that has
+    /// its default value, so `value` is made the default too.
     fn unsaved(name: &str, value: &Variant) -> Self {
         let setting = Self::saved(name.to_owned(), value);
         ProjectSettings::singleton().set_initial_value(name, value);
         setting
     }
 
-    /// One that a save of the settings includes.
+    /// Sets one that a save of the settings includes.
     fn saved(name: String, value: &Variant) -> Self {
         let mut project = ProjectSettings::singleton();
         let setting = Self {
@@ -162,6 +167,7 @@ impl LentSetting {
 impl Drop for LentSetting {
     fn drop(&mut self) {
         let mut project = ProjectSettings::singleton();
+        // Nil removes the setting, and then it has no default to give back.
         project.set_setting(&self.name, &self.own_value);
         if !self.own_value.is_nil() {
             project.set_initial_value(&self.name, &self.own_default);

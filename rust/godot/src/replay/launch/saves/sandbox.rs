@@ -29,15 +29,17 @@ static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 /// Keeps the game from the real files of `user://` until it is dropped.
 #[derive(Debug)]
 pub(in crate::replay) struct Sandbox {
-    /// The fields are dropped in this order: the player's last changes need both folders.
+    /// Set for a script's playback. The fields are dropped in their order, and this one must be
+    /// first: the player's last changes need both folders.
     turns: Option<Turns>,
+    /// `None` where `user://` cannot move.
     outside_files: Option<OutsideFiles>,
     means: Means,
     /// Where the real files are meanwhile.
     real: PathBuf,
     /// What `user://` is for the replay.
     folder: PathBuf,
-    /// The sandbox's files before the replay began.
+    /// The sandbox's files before the replay began, by which its changes are found at the end.
     first_files: Listing,
 }
 
@@ -46,7 +48,9 @@ pub(in crate::replay) struct Sandbox {
 enum Means {
     /// `user://` points at another folder.
     Redirected {
+        /// Comes before the folder, so that `user://` is pointed back before that is removed.
         redirect: Redirect,
+        /// Is removed, with all that the replay saved, when it is dropped.
         _folder: ScratchFolder,
     },
     /// `user://` stays where it is, and the real files are moved out of it.
@@ -67,7 +71,7 @@ impl Drop for PutBack {
 }
 
 impl Sandbox {
-    /// One for the whole process, in which nothing is saved for real.
+    /// Makes one for the whole process, in which nothing is saved for real.
     pub fn enter(content: &Content) -> Result<Self, Failure> {
         let mut sandbox = Self::make(content)?;
         if sandbox.is_redirected() {
@@ -167,6 +171,7 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
+        // A lap that is still being saved belongs to the sandbox.
         wait_for_saves();
         if self.turns.is_some() && self.is_redirected() && Os::singleton().is_debug_build() {
             self.name_discarded_files();
@@ -191,7 +196,8 @@ impl ChangeCarrier {
         self.before = list(&self.sandbox);
     }
 
-    /// Call it as the player's turn ends.
+    /// Call it as the player's turn ends. Whatever has changed in the sandbox since `begin` is
+    /// taken for the player's.
     pub fn carry(&mut self) {
         let now = list(&self.sandbox);
         if now == self.before {
@@ -215,7 +221,8 @@ fn list(folder: &Path) -> Listing {
     Listing::of(folder, places::is_not_the_games)
 }
 
-/// No replay is played on the real files, so this is the end of a playback.
+/// The failure for a sandbox that cannot be made. No replay is played on the real files, so the
+/// playback does not start.
 fn cannot_make(error: io::Error) -> Failure {
     let cause = format!(
         "cannot make a sandbox for user://, which keeps the replay from your saves: {error}"

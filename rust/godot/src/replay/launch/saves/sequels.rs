@@ -1,5 +1,9 @@
 //! What the player's code starts, and the engine goes on with later: a timer that puts off a save, a
 //! request to a server, a deferred call. Each is given the turn of the code that started it.
+//!
+//! A timer or a request is followed by its signal. The turn that starts one adopts that signal, and
+//! as the turn ends, the signal's handlers are put between two of ours, which open and close the
+//! same turn again. `turn` does the like for deferred calls.
 
 use godot::classes::HttpRequest;
 use godot::classes::http_client::Status;
@@ -12,8 +16,8 @@ use crate::replay::scene;
 
 const REQUEST_SIGNAL: &str = "request_completed";
 
-/// Hears of the timers and the requests that scripts start, until these are dropped. The guard of the
-/// tree's own timers tells of those.
+/// Hears of the `Timer`s and the requests that scripts start, until the result is dropped. A timer
+/// from `create_timer()` is reported by the guard of the tree's timers.
 pub(super) fn intercept() -> Vec<Interception> {
     let methods = [
         Interception::new(EngineMethod("Timer", "start", 1_392_008_558), &on_start),
@@ -29,7 +33,8 @@ pub(super) fn intercept() -> Vec<Interception> {
     methods.into_iter().flatten().collect()
 }
 
-/// The signals of the requests that are under way, such as a login. No replay has made them.
+/// The signals of the autoloads' requests that are under way as a playback begins, such as a login.
+/// No replay has made them, so their answers are the player's.
 pub(super) fn pending_requests(tree: &Gd<SceneTree>) -> Vec<Signal> {
     let mut signals = Vec::new();
     let nodes = scene::root_of(tree).get_children();
@@ -45,7 +50,8 @@ pub(super) fn pending_requests(tree: &Gd<SceneTree>) -> Vec<Signal> {
     signals
 }
 
-/// Has the signal's next emission call `begin` before the handlers that it has now, and `end` after.
+/// Has the signal's next emission call `begin` before the handlers that it has at present, and
+/// `end` after them. `None` if its object has been freed.
 pub(super) fn enclose_handlers(signal: &Signal, begin: &Callable, end: &Callable) -> Option<()> {
     let (mut emitter, name) = (signal.object()?, signal.name());
     let handlers = signal.connections();

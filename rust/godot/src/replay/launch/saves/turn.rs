@@ -12,6 +12,10 @@
 //! - while the player's own scene makes way for the replay's, and at the game's `endings`.
 //!
 //! The turn decides where `user://` is, and whose side of the game's `memory` is seen.
+//!
+//! A turn is changed in one of three ways. Our own code holds a `TurnScope` around a call. Where
+//! the engine makes the calls, `open` and `close` are connected before and after them. And the
+//! caller of `play()` is kept between two marks among the handlers of the tree's frame signals.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -56,6 +60,7 @@ thread_local! {
     static FOLLOWED: RefCell<Option<Rc<Followed>>> = const { RefCell::new(None) };
 }
 
+/// The tree's signals that begin a tick and a frame, which is what a function awaits to go on.
 const FRAME_SIGNALS: [&str; 2] = ["physics_frame", "process_frame"];
 
 /// Whether `user://` is the real folder for the code that is running.
@@ -89,7 +94,8 @@ pub(in crate::replay) fn begin(turn: Turn) -> TurnScope {
     TurnScope { outer }
 }
 
-/// Begins a point of the main loop.
+/// Begins the session's turn, for a hook. The function that called `play()` has returned or is
+/// awaiting something by then, so this also ends its first stretch.
 pub(in crate::replay) fn for_hook() -> TurnScope {
     if let Some(followed) = followed() {
         followed.let_caller_go();
@@ -97,7 +103,8 @@ pub(in crate::replay) fn for_hook() -> TurnScope {
     begin(Turn::Session)
 }
 
-/// Begins the carrying out of a request.
+/// Begins the turn in which `request` is carried out. The handlers of a playback's signals are the
+/// player's code, and all else that a request runs is the replayed game.
 pub(in crate::replay) fn for_request(request: &Request) -> TurnScope {
     match request {
         Request::Emit(_) => begin(Turn::Onlooker),
@@ -159,7 +166,8 @@ pub(super) fn keep_latest_changes() {
     }
 }
 
-/// Gives the turn to the function that called `play()`, which is about to go on.
+/// Gives the turn to the function that called `play()`, which is about to go on. If a session's own
+/// work has made that call, the turn stays the session's.
 pub(in crate::replay) fn return_to_caller() {
     let Some(followed) = followed() else {
         return;
@@ -178,7 +186,8 @@ pub(in crate::replay) fn return_to_caller() {
     followed.with_memory(|memory| memory.change_to(Access::Onlooker));
 }
 
-/// A handle that stays good while a script ends the playback.
+/// What follows the turns, or `None` outside a script's playback. The handle stays good even if a
+/// script ends the playback meanwhile.
 fn followed() -> Option<Rc<Followed>> {
     FOLLOWED.with_borrow(Clone::clone)
 }
@@ -206,12 +215,15 @@ struct Followed {
     adopted: RefCell<Vec<(Signal, Turn)>>,
     /// What each [`close`] goes back to, the innermost last.
     outer_turns: RefCell<Vec<Turn>>,
+    /// Made as the first tick or frame begins, when the root is sure to take a child.
     quit_watch: OnceCell<Option<QuitWatch>>,
+    /// The stand-ins of `sequels`, which end when they are dropped.
     _interceptions: Vec<Interception>,
 }
 
 impl Followed {
-    /// Returns the turn that it was.
+    /// Makes it `turn`, with the files and the memory that go with that. Returns the turn that it
+    /// was.
     fn change_to(&self, turn: Turn) -> Turn {
         let old = TURN.replace(turn);
         // A session enters its own turn again for each request.
@@ -242,14 +254,15 @@ impl Followed {
         old
     }
 
-    /// It is left alone while it runs a getter that has called us.
+    /// Runs `action` on the memory. That is skipped if the memory is at work already, as when it
+    /// runs a getter that has called us, or if it has been given back.
     fn with_memory(&self, action: impl FnOnce(&mut Memory)) {
         if let Ok(mut memory) = self.memory.try_borrow_mut() {
             memory.as_mut().map(action);
         }
     }
 
-    /// See the function of this name.
+    /// The current scene, once the playback has replaced the player's.
     fn replayed_scene(&self) -> Option<Gd<Node>> {
         self.has_own_scene
             .get()
@@ -325,7 +338,7 @@ impl Followed {
             StringName::from(signal),
             ConnectFlags::ONE_SHOT.ord().cast_signed(),
         );
-        // The handler connects itself again, so it is kept where it can find itself.
+        // The handler connects itself again, so it is kept in `marks`, where it can find itself.
         let (place, again) = (self.marks.borrow().len(), name.clone());
         let on_signal = self.callable(move || {
             if let Some(followed) = followed() {
@@ -340,7 +353,8 @@ impl Followed {
     }
 }
 
-/// Whether an event that is sent during another waits for that one's handlers.
+/// Whether an event that is sent during another waits for that one's handlers. Only then can a
+/// wake-up event mark the end of those.
 fn are_events_queued() -> bool {
     Input::singleton().is_using_accumulated_input()
         || settings::setting(settings::AGILE_FLUSHING).booleanize()
