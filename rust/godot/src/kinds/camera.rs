@@ -1,6 +1,9 @@
 //! What a clip's viewport was seen through, wherever in the tree its cameras are.
 //!
-//! The clip's view has two cameras of its own among the puppet's nodes, under these keys. They are
+//! A clip does not say which of the game's cameras was current. It holds the resulting view, under
+//! the keys `@camera2d` and `@camera3d`, and a change of camera is a jump in those channels.
+//!
+//! The player has two cameras of its own among the puppet's nodes, under those keys. They are
 //! played as any node's properties are, so this kind only records.
 
 use std::rc::Rc;
@@ -42,15 +45,17 @@ struct CameraSampler {
     target: Gd<Node>,
     camera_2d: CameraChannels,
     camera_3d: CameraChannels,
-    /// The settings of the current 3D camera.
+    /// Watches the settings of the current 3D camera, such as its field of view. It is replaced
+    /// when another camera becomes current.
     lens: Option<PropertyWatch>,
-    /// Where an interpolated 2D camera looked at the end of the last tick.
+    /// Where an interpolated 2D camera looked at the end of the last tick. `None` without such a
+    /// camera, and the canvas transform then gives the centre.
     center_at_tick: Option<Vector2>,
 }
 
 /// The pose of whichever camera is current.
 struct CameraChannels {
-    /// That of the view's own camera among a puppet's nodes.
+    /// The key of the player's own camera, with which these channels' names begin.
     key: Rc<str>,
     /// The camera that was current at the last sample.
     camera: Option<InstanceId>,
@@ -95,6 +100,9 @@ impl CameraSampler {
     }
 
     /// The view as it is drawn, after the camera's smoothing, limits and offset.
+    ///
+    /// It is taken from the canvas transform. A sample in which that cannot be inverted is passed
+    /// over.
     fn read_2d(&mut self, out: &mut SampleOutput, viewport: &Gd<Viewport>) {
         let (camera, to_screen) = (viewport.get_camera_2d(), viewport.get_canvas_transform());
         // A game may move its canvas without any camera.
@@ -108,6 +116,7 @@ impl CameraSampler {
         let center = self
             .center_at_tick
             .unwrap_or_else(|| view * (viewport.get_visible_rect().size / 2.0));
+        // A mirrored view has a negative determinant, which is stored as a negative zoom in y.
         let zoom = Vector2::new(
             1.0 / view.a.length(),
             view.determinant().signum() / view.b.length(),
@@ -143,9 +152,11 @@ impl CameraSampler {
             );
             // These belong to the game's camera as a node, and would hide or displace the view's.
             lens.skip(|property| matches!(property.title.as_str(), "top_level" | "visible"));
+            // The channels may hold the last camera's settings, which even defaults must overwrite.
             (self.lens, turn) = (Some(lens), ReadTurn::First(Arrival::Successor));
         }
         if let Some(lens) = &mut self.lens {
+            // There is only one lens, so what may flash of it is read for every sample.
             lens.read(out, turn.max(ReadTurn::Flashing));
         }
         let names = [
@@ -168,6 +179,9 @@ impl CameraChannels {
     }
 
     /// Writes the values that have changed, as a jump if another camera has become current.
+    ///
+    /// `values` must have the same names in the same order on each call, as channels are found by
+    /// their places.
     fn write(
         &mut self,
         out: &mut SampleOutput,
@@ -187,6 +201,7 @@ impl CameraChannels {
                     *last = value;
                 }
                 None => {
+                    // With no rest it is stored even if the view never moves.
                     let mut channel = LazyChannel::new(&self.key, name, unit, None);
                     // Numbers can always be stored.
                     _ = channel.start(out, &value, Arrival::Successor);

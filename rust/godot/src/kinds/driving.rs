@@ -3,6 +3,13 @@
 //! A player binds a run to a puppet once, by handing each kind a [`RunBinding`]. The drivers that
 //! they add become [`RunDrivers`], which applies them phase by phase for each pose. Drivers tell
 //! the later ones what they have disturbed through the pose's [`Posing`].
+//!
+//! A *pose* here is the whole state of a puppet at one time, and not only a transform. Drivers set
+//! only what has changed since the last pose, which is why they must hear of what others overwrite.
+//! Time may stand still, run backwards or jump between two poses.
+//!
+//! The last phase, [`ApplyPhase::Effects`], is no part of [`RunDrivers::pose`]. It is run by
+//! [`RunDrivers::play_effects`], also while playback stands still.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -63,27 +70,31 @@ pub(crate) enum Continuity {
 pub(crate) enum ApplyPhase {
     /// A node that has come is shown first, so that its own channels can hide it again.
     Arrivals,
-    /// Without the sizes of sprite sheets, an animation may ask for a frame that is not there.
+    /// The sizes of sprite sheets, and the contents of resources. Without them, an animation may
+    /// ask for a frame that is not there.
     Sheets,
-    /// What a stopped animation set may have been changed since, so it comes before the channels.
+    /// Animations that are stopped. What they set may have been changed since, so they come before
+    /// the channels.
     StoppedAnimations,
-    /// A tree blends by these.
+    /// The blend amounts of animation trees, which the trees of the next phase need.
     BlendParameters,
-    /// The recorder reads all that a tree moves, so channels overrule trees too.
+    /// Animation trees. The recorder reads all that a tree moves, so channels overrule trees too.
     BlendTrees,
     /// The channels of nodes and of resources.
     Properties,
-    /// A property may have given the node another material.
+    /// The parameters of a character's materials. A property may have given the node another
+    /// material.
     Materials,
-    /// The ones that play.
+    /// Animations that are playing.
     Animations,
     /// Recorded bones are as they were drawn, after animations and modifiers.
     Bones,
-    /// Cells and rich text depend on properties, such as the tile set.
+    /// Cells, rich text and drawings. They depend on properties, such as the tile set.
     Contents,
-    /// Anything before may have shown a node that is away.
+    /// Nodes that are away are hidden last, as anything before may have shown them.
     Absences,
-    /// Sounds and particles run on by themselves, and are told the speed whenever that may have changed.
+    /// Sounds, particles and global shader parameters. These go on between poses, so they are told
+    /// the speed whenever that may have changed.
     Effects,
 }
 
@@ -91,21 +102,25 @@ pub(crate) enum ApplyPhase {
 pub(crate) trait Look {
     /// Gives `node` its own look back. Returns whether it had another.
     fn remove(&mut self, node: InstanceId) -> bool;
-    /// Gives it the ghost's.
+    /// Gives `node` the ghost's look, made from the materials that it has at this moment.
     fn add(&mut self, node: &Gd<Node>);
 }
 
 /// One pose in the making: where playback is, and what earlier phases have disturbed.
+///
+/// The flags start as false in each pose, but for `has_jumped`. A driver raises them, and the
+/// drivers after it read them.
 pub(crate) struct Posing<'a> {
     /// The run, which drivers' readers were found in.
     pub(crate) ghost: &'a Ghost,
-    /// Where playback is in it, with the fraction.
+    /// Where playback is in the run, in ticks and with the fraction.
     pub(crate) tick: f64,
-    /// The same at the last pose.
+    /// Where it was at the last pose, or `tick` if there was none.
     pub(crate) last_tick: f64,
     /// Seconds since the last pose, which are negative going backwards.
     pub(crate) delta: f64,
-    /// That of playback, and 0 while it stands still or is hidden. Only effects are told.
+    /// The speed of playback, and 0 while it stands still or is hidden. It is 0 in every phase but
+    /// that of effects.
     pub(crate) speed: f64,
     /// The pose does not follow from the last one, so everything is set.
     pub(crate) has_jumped: bool,
@@ -121,8 +136,11 @@ pub(crate) struct Posing<'a> {
     pub(crate) animates_visibility: bool,
     /// The nodes on which a property was set that may undo their later ones: a sprite's frame depends
     /// on its sheet, and a surface's material on the mesh.
+    ///
+    /// A node's property drivers are applied one after another, so each looks only at the last
+    /// entry.
     pub(crate) reset_nodes: Vec<InstanceId>,
-    /// That of a 3D ghost. Others have none to undo.
+    /// The look of a 3D ghost. `None` for any other puppet, which has none to undo.
     look: Option<&'a mut (dyn Look + 'static)>,
 }
 
@@ -151,7 +169,7 @@ impl Posing<'_> {
 
 /// Sets one thing of a puppet from a run's channels.
 pub(crate) trait Driver {
-    /// When it is applied.
+    /// The phases in which it is applied. It is asked once, when the run is bound.
     fn phases(&self) -> &'static [ApplyPhase];
 
     /// Does its part of a pose, which may run the scripts of a ghost that the game built. Its node may
@@ -159,6 +177,8 @@ pub(crate) trait Driver {
     fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing);
 
     /// Puts back what it changed, so that another run can start from the same puppet.
+    ///
+    /// Drivers are undone in the order in which they were added. Its node may have been freed.
     fn undo(&mut self, _ghost: &Ghost) {}
 }
 
@@ -196,16 +216,21 @@ pub(crate) struct NodeLookup<'a> {
 }
 
 /// A run and a puppet, while drivers are made for them.
+///
+/// It lasts only for the binding. A driver has to keep whatever it will need, including the
+/// resources that `resources` has made or loaded.
 pub(crate) struct RunBinding<'a> {
-    /// With the names that the puppet has.
+    /// The run, with any renamed nodes already under the names that the puppet has.
     pub(crate) ghost: &'a Ghost,
-    /// Each kind claims its own from here, and reports what the puppet lacks.
+    /// The run's channels. Each kind claims its own from here, and reports what the puppet lacks.
     pub(crate) channels: ChannelFinder<'a>,
-    /// It also counts what the run may still have the engine make.
+    /// Finds the resources that values name. It also counts what the run may still have the engine
+    /// make.
     pub(crate) resources: ResourceFinder,
     pub(crate) target: DriveTarget,
-    /// The node that takes the run's pose, and all the puppet's nodes.
+    /// The node that takes the run's pose.
     pub(crate) root: Gd<Node>,
+    /// All the puppet's nodes, the root first. The game may have freed any of them.
     pub(crate) nodes: &'a [PuppetNode],
     pub(crate) lookup: NodeLookup<'a>,
     pub(crate) live_nodes: &'a LiveNodes,
@@ -213,7 +238,8 @@ pub(crate) struct RunBinding<'a> {
     pub(crate) rest: Option<&'a (CharacterRest, HashSet<String>)>,
     /// The entries of the player's `properties`.
     pub(crate) listed: &'a [PropertyPath],
-    /// For each node, the properties that any animation of the puppet has a track for.
+    /// For each node, the titles of the properties that any animation of the puppet has a track
+    /// for. The kinds of animations fill it, and the kind of properties reads it.
     pub(crate) animated: HashMap<InstanceId, Vec<String>>,
     /// What is changed once for the whole run.
     pub(crate) loans: Loans,
@@ -222,7 +248,7 @@ pub(crate) struct RunBinding<'a> {
 }
 
 impl<'a> RunBinding<'a> {
-    /// The puppet's node with this key.
+    /// The puppet's node with this key, alive or not. The first call makes a map of all nodes.
     pub(crate) fn find_node(&self, key: &str) -> Option<&'a PuppetNode> {
         let all = || {
             self.nodes
@@ -276,12 +302,14 @@ pub(crate) struct RunDrivers {
     loans: Loans,
     /// In the order in which the kinds added them.
     drivers: Vec<Box<dyn Driver>>,
-    /// Each driver's place for each of its phases, in order.
+    /// What a pose does, in order: a phase, and the place in `drivers` of a driver that has it.
     steps: Vec<(ApplyPhase, usize)>,
     /// Where the effects begin among `steps`.
     first_effect: usize,
-    /// Whether an animation has a track for the root's pose, and for any node's visibility.
+    /// Whether an animation has a track for the root's pose, which the player then has to set
+    /// again.
     moves_root: bool,
+    /// Whether an animation has a track for any node's `visible`.
     animates_visibility: bool,
     /// The time and tick of the last pose.
     last: Option<(f64, f64)>,
@@ -290,7 +318,10 @@ pub(crate) struct RunDrivers {
 }
 
 impl RunDrivers {
-    /// Asks every kind for its drivers. `None` if there are none.
+    /// Asks every kind for its drivers, and takes them and the loans out of `binding`.
+    ///
+    /// `None` for a ghost that has no drivers. A clip always gets one, since it may have loans to
+    /// give back even then.
     pub(crate) fn new(binding: &mut RunBinding) -> Option<Self> {
         let (mut nodes, mut animated) = (binding.nodes_to_bind(), 0);
         for kind in KINDS {
@@ -335,7 +366,11 @@ impl RunDrivers {
         self.first_effect < self.steps.len()
     }
 
-    /// Poses the puppet at `time`. Returns whether an animation may have moved the root.
+    /// Poses the puppet at `time`, in seconds of the run. It may run the scripts of a ghost that
+    /// the game built.
+    ///
+    /// Returns whether an animation may have moved the root, whose whole pose must then be set
+    /// again.
     pub(crate) fn pose(
         &mut self,
         ghost: &Ghost,

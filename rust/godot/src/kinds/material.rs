@@ -1,8 +1,11 @@
 //! The parameters of a character's materials, which games change for flashes, dissolves and team
 //! colours. A ghost shows them on a material of each node's own, from which its look is made.
 //!
-//! A clip follows its materials as it does all its [resources](super::resources). Those of format 2
-//! have these channels instead.
+//! One material is followed for each node, which for a mesh is that of its first surface. Of a
+//! standard material only a few parameters are, and of a shader its first uniforms.
+//!
+//! A clip follows its materials as it does all its [resources](super::resources). Clips of format 2
+//! have these channels instead, so they are played on a clip's copy too.
 
 use std::rc::Rc;
 
@@ -28,7 +31,7 @@ use crate::scene::{PuppetNode, typed_variant};
 /// A node that is given more materials than this shows the later ones as they are.
 const MOST_COPIES: usize = 8;
 
-/// No uniform is a longer array.
+/// The most numbers that a file may give one uniform. A longer array is not set.
 const LONGEST_ARRAY: usize = 4096;
 
 /// The parameters of a standard material that are followed.
@@ -39,7 +42,7 @@ const STANDARD: [&str; 4] = [
     "uv1_offset",
 ];
 
-/// A shader's further parameters are not followed.
+/// How many of a shader's uniforms are followed, in the order in which it lists them.
 const MOST_PARAMETERS: usize = 32;
 
 /// The kind of a character's material parameters.
@@ -101,6 +104,7 @@ enum MaterialHolder {
 impl MaterialHolder {
     /// `None` for a node that can have no material.
     fn of(node: &Gd<Node>) -> Option<Self> {
+        // A mesh is geometry too, so its arm has to come first.
         match_class! { node.clone(),
             item @ CanvasItem => Some(Self::Item(item)),
             mesh @ MeshInstance3D => Some(Self::Mesh(mesh)),
@@ -110,6 +114,8 @@ impl MaterialHolder {
     }
 
     /// The material that it draws with; for a mesh, that of its first surface.
+    ///
+    /// `None` if it has none, or has been freed.
     fn material(&self) -> Option<Gd<Material>> {
         match self {
             Self::Item(item) if item.is_instance_valid() => item.get_material(),
@@ -125,7 +131,8 @@ impl MaterialHolder {
         }
     }
 
-    /// Call it only while it has a [`material`](Self::material).
+    /// Puts `material` where [`Self::material`] found the present one. Call it only while that
+    /// gives one, which shows that the node is alive and that a mesh has a surface.
     fn set_material(&mut self, material: &Gd<Material>) {
         match self {
             Self::Item(item) => item.set_material(material),
@@ -144,7 +151,8 @@ struct MaterialSampler {
     key: Rc<str>,
     /// The material whose parameters are read.
     material: Option<InstanceId>,
-    /// They are made anew whenever it is given another.
+    /// One for each parameter of that material. They are made anew whenever the node is given
+    /// another.
     parameters: Vec<ValueSampler>,
 }
 
@@ -191,6 +199,7 @@ impl Sampler for MaterialSampler {
         match (material, turn) {
             (None, _) => {}
             (Some(material), ReadTurn::First(arrival)) => self.follow(out, &material, arrival),
+            // The channels may hold the last material's values, from which these have to jump.
             (Some(material), _) => self.follow(out, &material, Arrival::Successor),
         }
         SamplerPace::EverySample
@@ -199,7 +208,8 @@ impl Sampler for MaterialSampler {
 
 /// One parameter's channel, while it is played.
 struct Parameter {
-    /// Without the prefix of its channel.
+    /// The parameter's name as the file has it, without the channel's prefix. It reaches a material
+    /// only through [`parameter_property`].
     name: String,
     reader: ChannelReader,
     /// Its value at the last pose.
@@ -214,6 +224,9 @@ struct MaterialDriver {
     holder: MaterialHolder,
     parameters: Vec<Parameter>,
     /// Each material that the node has had, and the copy of it that takes the parameters.
+    ///
+    /// They are kept so that a node which swaps between materials does not get a new copy each
+    /// time.
     copies: Vec<(Gd<Material>, Gd<Material>)>,
 }
 
@@ -282,6 +295,8 @@ impl MaterialDriver {
 
 impl Parameter {
     /// Sets the value that is shown, unless it does not suit `material`.
+    ///
+    /// The result says whether it was set.
     fn set(&self, ghost: &Ghost, material: &mut Gd<Material>) -> Option<()> {
         let property = parameter_property(material, &self.name)?;
         // A uniform that was never set is nil, and takes any type.
@@ -292,7 +307,9 @@ impl Parameter {
                 wanted,
             )?,
             ChannelValue::Step(index) => match &self.reader.values(ghost)[index] {
+                // Nil puts a uniform back to its default, and means nothing to a standard material.
                 Value::Nil => material.is_class("ShaderMaterial").then(Variant::nil)?,
+                // An int is a kept resource's number only where the uniform holds a texture.
                 Value::Int(_) if wanted == VariantType::OBJECT => {
                     self.textures[index].as_ref()?.to_variant()
                 }
@@ -326,6 +343,8 @@ fn parameter_names(material: &Gd<Material>) -> Vec<String> {
 }
 
 /// The property of `material` that holds a parameter, if it can have one of that name.
+///
+/// `name` may be a file's. The prefix and the fixed list keep it from reaching any other property.
 fn parameter_property(material: &Gd<Material>, name: &str) -> Option<StringName> {
     match material.is_class("ShaderMaterial") {
         true => Some(format!("shader_parameter/{name}").as_str().into()),

@@ -7,6 +7,12 @@
 //!
 //! [`sampling`] has what samplers share, and [`driving`] the order in which drivers are applied. A
 //! node's [`pose`] is read on every tick, so the recorder does that itself, outside these traits.
+//!
+//! A recording goes through a kind in this order: `listen` before the level is ready, `sampler` for
+//! each node that gets a key, and then that sampler's `read` whenever its turn comes. Playback
+//! calls `take_over` on the nodes of a puppet, and then `bind` and `bind_run` once for each run.
+//! After that it calls the drivers' `apply` for each pose, and their `undo` before the puppet gets
+//! another run.
 
 mod animation;
 mod blend_tree;
@@ -64,6 +70,8 @@ pub(crate) const KINDS: [&dyn NodeKind; 14] = [
 ];
 
 /// Keeps a kind's stand-ins in place, and with them what they have heard.
+///
+/// Its holder never looks inside, so each kind may put a log of its own type there.
 pub(crate) type Hearing = std::rc::Rc<dyn std::any::Any>;
 
 /// Has every kind listen to the game's scripts, for as long as the result is kept.
@@ -89,22 +97,28 @@ pub(crate) trait NodeKind {
         None
     }
 
-    /// What follows `node` from now on. It reads nothing until its first turn.
+    /// The sampler that follows `node` from now on, or `None` if this kind has nothing to record of
+    /// it. The sampler reads nothing until its first turn, when it is known what animations set.
     fn sampler(&self, _node: &RecordedNode, _out: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         None
     }
 
-    /// Whether it is recorded only with `auto_detect`, and not by a setting of its own.
+    /// Whether the recorder asks this kind for samplers only while `auto_detect` is on. False for a
+    /// kind that has a setting of its own.
     fn is_detected(&self) -> bool {
         true
     }
 
-    /// What follows something that belongs to no one node of `target`. It is read after the nodes.
+    /// The sampler of something that belongs to no one node of `target`, such as the view. It is
+    /// read for every sample, after the nodes, and never gets the turn [`ReadTurn::First`].
     fn run_sampler(&self, _target: &Gd<Node>, _scope: CopyScope) -> Option<Box<dyn Sampler>> {
         None
     }
 
     /// Stops `node` from acting or moving by itself. A copy's nodes are not in the tree yet.
+    ///
+    /// What it changes of a ghost that the game built goes through the takeover's loans, and may
+    /// run that ghost's scripts.
     fn take_over(&self, _node: &PuppetNode, _takeover: &mut Takeover) {}
 
     /// Whether a channel of this name says that its node, in a ghost that the game built, has to be
@@ -113,10 +127,14 @@ pub(crate) trait NodeKind {
         false
     }
 
-    /// Adds the drivers of what belongs to no one node.
+    /// Adds the drivers of what belongs to no one node. It is called after this kind's
+    /// [`Self::bind`] of every node, and before the next kind's.
     fn bind_run(&self, _binding: &mut RunBinding) {}
 
     /// Whether a clip's nodes of this class are to be bound even if the run has no channel of them.
+    ///
+    /// Most of a level is never offered to [`Self::bind`]. A class needs this if its nodes act by
+    /// themselves, or if other drivers have to know of them.
     fn binds_every(&self, _class: &ClassInfo) -> bool {
         false
     }
@@ -128,6 +146,7 @@ pub(crate) trait NodeKind {
 
 /// The puppet that nodes are taken over for.
 pub(crate) struct Takeover<'a> {
+    /// Whether the puppet is a copy, and of what scope, or a ghost that the game built.
     pub(crate) target: DriveTarget,
     /// The node that takes the run's pose.
     pub(crate) root: &'a Gd<Node>,

@@ -2,6 +2,9 @@
 //!
 //! The copy's emitter simulates its own, at the speed of playback. They look like the game's, and
 //! are not the same ones.
+//!
+//! A restart is noticed by the new seed that it draws. One that keeps its seed, as an emitter with
+//! `use_fixed_seed` does, is not seen.
 
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
@@ -19,7 +22,8 @@ use super::{
 use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::{ClassInfo, PuppetNode};
 
-/// The four emitters share no class.
+/// Whether `class` is one of the four emitters. They share no base class, so their methods are
+/// called by name.
 fn is_emitter(class: &ClassInfo) -> bool {
     [
         "CPUParticles2D",
@@ -112,12 +116,14 @@ impl Sampler for ParticleSampler {
 /// What an emitter was told at the last step.
 #[derive(Clone, Copy)]
 struct EmitterState {
-    /// In the tree. An emitter that comes into view starts afresh.
+    /// Whether it is visible in the tree. An emitter that comes into view starts afresh.
     is_visible: bool,
     is_emitting: bool,
-    /// The index of the value of the channel of restarts.
+    /// The index of the value in the channel of restarts. Any other index than the last is a
+    /// restart.
     burst: Option<usize>,
-    /// The recorded `speed_scale` times that of playback.
+    /// The recorded `speed_scale` times the speed of playback, without its sign. At 0 the particles
+    /// freeze.
     speed: f64,
 }
 
@@ -142,6 +148,8 @@ impl Driver for ParticleDriver {
 
     /// The engine cannot run particles backwards or seek them, so after a jump they start afresh.
     fn apply(&mut self, _: ApplyPhase, pose: &mut Posing) {
+        /// The most that a file's `speed_scale` may be, which also bounds the product with
+        /// playback's speed.
         const FASTEST: f64 = 64.0;
         if !self.node.is_instance_valid() || !self.node.is_inside_tree() {
             return;
@@ -172,6 +180,7 @@ impl Driver for ParticleDriver {
             // Keeping the seed draws nothing from the game's random numbers.
             self.node.call("restart", vslice![true]);
         }
+        // `restart()` turns the emitter on, so it has to be told again if it is to be off.
         if starts_afresh || last.is_none_or(|last| last.is_emitting != now.is_emitting) {
             self.node.set(EMITTING, &now.is_emitting.to_variant());
         }

@@ -3,6 +3,10 @@
 //! A pose is stored as separate channels, since mostly only one of them changes. It is played as
 //! any other properties are, so this file only records. The root's pose is the run's own, which the
 //! recorder writes with the functions at the top.
+//!
+//! [`PoseSampler`] follows any other node. It compares one transform for each sample, and splits it
+//! into parts only when that has changed. [`MotionTiming`] dates each change, for the root and for
+//! the others alike.
 
 use ghost_core::Value;
 use ghost_core::ghost::capture::{ChannelUnit, Timing};
@@ -21,10 +25,12 @@ use crate::engine::spatial::{PoseReader, Spatial, split_3d};
 /// How many times more closely than others a camera's position is kept.
 pub(super) const CAMERA_CLOSENESS: f64 = 8.0;
 
-/// Further out than this, a pose is taken to be broken.
+/// A position this far from the origin, or one that is not a number, makes a pose count as broken.
 const FURTHEST: f64 = 1e9;
 
-/// The position, rotation and scale, unless the pose is broken. `angle` is the rotation in 2D.
+/// The values of the root's position, rotation and scale channels, or `None` if the pose is broken.
+///
+/// `angle` is the rotation in 2D, in radians, and is not used in 3D.
 pub(crate) fn pose_values(pose: &Pose, angle: f32, space: Space) -> Option<[Value; 3]> {
     (pose.position.length() < FURTHEST)
         .then(|| numbers(pose, angle, space).map(|part| part.value()))
@@ -64,7 +70,7 @@ impl<T> Default for MotionTiming<T> {
 }
 
 impl<T: PartialEq> MotionTiming<T> {
-    /// Notes where it is in a frame.
+    /// Notes where it is in a frame. The first sighting counts as no motion.
     pub(crate) fn see_frame(&mut self, now: T) {
         if self.seen.as_ref().is_some_and(|seen| *seen != now) {
             self.state = MotionState::MovedInFrame;
@@ -72,12 +78,16 @@ impl<T: PartialEq> MotionTiming<T> {
         self.seen = Some(now);
     }
 
-    /// `None` if it has not moved, and its channels need nothing.
+    /// Notes where it is at a sample, and says how that value is to be dated. `None` if it has not
+    /// moved, and its channels need nothing.
+    ///
+    /// `frame_part` is [`SampleOutput::frame_part`]. The first sighting counts as motion.
     #[inline]
     pub(crate) fn see_tick(&mut self, now: T, frame_part: Option<f64>) -> Option<Timing> {
         let has_moved = self.seen.as_ref() != Some(&now);
         self.seen = Some(now);
         let (timing, state) = match (self.state, frame_part) {
+            // Frames update `seen` too, so any difference here was made in the tick itself.
             _ if has_moved => (Some(Timing::Now), MotionState::Still),
             (MotionState::MovedInFrame, Some(part)) => {
                 (Some(Timing::InFrame(part)), MotionState::AwaitingFrame)
@@ -155,7 +165,7 @@ fn numbers(pose: &Pose, angle: f32, space: Space) -> [PosePart; 3] {
 enum AnyTransform {
     TwoD(Transform2D),
     ThreeD(Transform3D),
-    /// For a node whose copy has another parent than it has.
+    /// The pose of a node whose space is not [`PoseSpace::Local`]. `None` if it is broken.
     Other(Option<Pose>),
 }
 
@@ -164,7 +174,8 @@ enum AnyTransform {
 pub(crate) enum PoseSpace {
     /// As the node has it.
     Local,
-    /// That of its parent, which the node ignores and its copy does not.
+    /// Relative to the parent, for a `top_level` node whose copy cannot be one and so moves with
+    /// its parent.
     Parent,
     /// The world's, for a node whose parent is not copied.
     World,
@@ -186,7 +197,8 @@ impl PosedNode {
         }
     }
 
-    /// Sets the local position, of which 2D takes x and y.
+    /// Sets the local position, of which 2D takes x and y. It does nothing if the node has been
+    /// freed.
     #[inline]
     pub(crate) fn set_position(self, position: Vector3) {
         match self {
@@ -196,6 +208,8 @@ impl PosedNode {
     }
 
     /// The unit of its position, which depends on its parent's scale and takes a while to find.
+    ///
+    /// `closeness` is how many times more closely than others the position is to be kept.
     fn position_unit(self, closeness: f64) -> ChannelUnit {
         let id = match self {
             Self::TwoD(node) => node.id(),
@@ -211,7 +225,8 @@ impl PosedNode {
 /// The position, the rotation, the scale or the skew.
 struct PoseChannel {
     channel: LazyChannel,
-    /// Its place among those.
+    /// Which part it is: 0 for the position, 1 for the rotation, 2 for the scale and 3 for the
+    /// skew.
     part: usize,
     /// What it was last given. `None` at first while an animation sets it.
     last: Option<PosePart>,
@@ -224,14 +239,14 @@ struct PoseChannel {
 /// Follows a child's pose. One call tells whether anything changed, and mostly nothing has.
 pub(crate) struct PoseSampler {
     node: PosedNode,
-    /// It has the transform that was last seen.
+    /// Holds the transform that was last seen, and knows whether it last moved in a frame.
     motion: MotionTiming<AnyTransform>,
     /// Whether the transform changed at the last reading, so that one more has to end the motion.
     was_moving: bool,
     space: PoseSpace,
     /// How many times more closely than others its position is kept.
     closeness: f64,
-    /// For a pose that is not stored as the node has it.
+    /// Reads the pose in a space other than the local one.
     reader: PoseReader,
     /// One for each part that its copy's class has.
     channels: Vec<PoseChannel>,
@@ -243,6 +258,7 @@ impl PoseSampler {
     pub(crate) fn new(node: &RecordedNode, mut space: PoseSpace) -> Option<Self> {
         let table = &node.table;
         let place_of = |title| table.place_of(title);
+        // Part 3 is the skew, and the empty key is the root's.
         let has_channel =
             |place: &&usize| !node.key.is_empty() || table.properties[**place].pose_part == Some(3);
         let places: Vec<_> = table.pose.iter().filter(has_channel).collect();
@@ -266,6 +282,8 @@ impl PoseSampler {
             let property = &table.properties[*place];
             let part = property.pose_part?;
             let (title, unit) = [
+                // The position's true unit is slow to find, and is chosen when its channel is
+                // added.
                 ("position", ChannelUnit::Plain),
                 (
                     "rotation",
@@ -344,6 +362,8 @@ impl PoseSampler {
     }
 
     /// Whether it needs no reading until the node's own transform changes.
+    ///
+    /// A pose in another space is never settled, since it changes when an ancestor moves.
     pub(crate) fn is_settled(&self) -> bool {
         self.space == PoseSpace::Local
             && self.motion.state == MotionState::Still
@@ -439,6 +459,8 @@ impl PoseSampler {
     }
 
     /// The position, rotation, scale and skew, as far as the node has them and they are not broken.
+    ///
+    /// A part that is `None` is not written, so its channel keeps its last value.
     fn parts(&self, transform: AnyTransform) -> [Option<PosePart>; 4] {
         let (pose, space) = match (transform, self.node) {
             // Its own properties, since an animation may set one of them and leave the others.

@@ -2,6 +2,9 @@
 //!
 //! A puppet has every node that a run ever had, and hides those that are away. The recorder knows of
 //! both from its slots, so it calls the two functions here in place of a sampler.
+//!
+//! So playback never makes or frees a node, and can go backwards and seek as cheaply as it goes
+//! forwards.
 
 use std::collections::HashMap;
 
@@ -19,6 +22,9 @@ use crate::scene::{ClassInfo, PuppetNode};
 pub(crate) const MOST_ORDERED: usize = 1024;
 
 /// Says that the node `key` is there. `recipe` is how it is made, unless its parent's scene has it.
+///
+/// A node with a recipe is away at rest, and one of the scene is there at rest. Only what differs
+/// from that needs a channel.
 pub(crate) fn write_arrival(out: &mut SampleOutput, key: &str, recipe: Option<&NodeRecipe>) {
     let value = recipe.map_or(Value::Bool(true), NodeRecipe::to_value);
     out.set_step(
@@ -28,7 +34,8 @@ pub(crate) fn write_arrival(out: &mut SampleOutput, key: &str, recipe: Option<&N
     );
 }
 
-/// Says that it is away.
+/// Says that the node `key` is away. `recipe` must be the one of its arrival, as it decides the
+/// rest.
 pub(crate) fn write_absence(out: &mut SampleOutput, key: &str, recipe: Option<&NodeRecipe>) {
     out.set_step(
         &channel(key, PRESENCE),
@@ -124,12 +131,14 @@ impl Driver for PresenceDriver {
     /// one that is away.
     fn apply(&mut self, phase: ApplyPhase, pose: &mut Posing) {
         if phase == ApplyPhase::Arrivals {
+            // A recipe is no flag, so every value but `false` means that the node is there.
             let is_there = self.reader.is_true(pose.ghost, pose.tick) != Some(false);
             self.has_changed = std::mem::replace(&mut self.is_there, is_there) != is_there;
             pose.has_presence_changed |= self.has_changed;
             if self.has_changed && is_there {
                 self.show();
             }
+        // An absent node is hidden again only if something in this pose may have shown it.
         } else if !self.is_there {
             let may_show = pose.has_jumped
                 || pose.may_have_shown
@@ -156,12 +165,16 @@ struct OrderDriver {
     /// Where each is in `children`, by the last step of its key.
     places: HashMap<String, usize>,
     reader: ChannelReader,
-    /// The index of the value whose order the children have.
+    /// The index of the channel's value whose order the children have. `None` before the first
+    /// pose.
     shown: Option<usize>,
 }
 
 impl OrderDriver {
-    /// Puts the children that `steps` names first, in that order, or with none all as they were.
+    /// Moves the children that `steps` names to the front, in that order. With `None`, all go back
+    /// to the copy's own order.
+    ///
+    /// `steps` is a file's, so names that no child has are passed over.
     fn order(&mut self, steps: Option<&[String]>) {
         let named = |step: &String| Some(&self.children[*self.places.get(step)?]);
         let children: Vec<_> = match steps {
@@ -206,7 +219,11 @@ impl Driver for OrderDriver {
     }
 }
 
+/// Adds to `hidden` the nodes that must each be hidden for nothing of the branch `node` to show,
+/// with their present visibility.
+///
 /// Being hidden passes only from a 2D node to a 2D child, and from a 3D one to a 3D child.
+/// `parent_kind` is the base class by which the parent would pass it on.
 fn collect_hidden(node: &Gd<Node>, parent_kind: Option<&str>, hidden: &mut Vec<(Gd<Node>, bool)>) {
     let own = ClassInfo::of(node);
     let kind = ["CanvasItem", "Node3D", "CanvasLayer"]

@@ -74,7 +74,8 @@ struct RichTextSampler {
     key: Rc<str>,
     /// The text that its scene gives it, and whether that is BBCode.
     rest: (GString, bool),
-    /// Its `text`, and what it showed. `append_text()` and `clear()` change only the second.
+    /// Its `text` and what it showed, at the last reading. `append_text()` and `clear()` change
+    /// only the second.
     last: Option<(GString, GString)>,
     /// Whether it has ever left its scene's text, and so has a channel.
     has_written: bool,
@@ -89,7 +90,8 @@ impl RichTextSampler {
             Some(last) if last.0 == text && last.1 == shown => return,
             last => last.is_some_and(|last| last.0 == text),
         };
-        // Appended text shows without being in `text`.
+        // Appended text shows without being in `text`. That is so if only what shows has changed,
+        // or if more shows than the translated text has, since tags can only make it shorter.
         let is_appended = is_same_text || shown.len() > self.label.atr(&text).len();
         let (is_markup, written) = (self.label.is_using_bbcode(), text.to_string());
         let value = if !is_appended && (&text, is_markup) == (&self.rest.0, self.rest.1) {
@@ -133,7 +135,7 @@ impl Sampler for RichTextSampler {
 struct RichTextDriver {
     label: Gd<RichTextLabel>,
     reader: ChannelReader,
-    /// The index of the value that is shown.
+    /// The index of the channel's value that is shown. `None` while the label has its own text.
     shown: Option<usize>,
     /// The text that the scene gave it, and whether that is BBCode.
     original: (GString, bool),
@@ -166,7 +168,7 @@ impl RichTextDriver {
             None => self.original.clone(),
         };
         let visible_characters = self.label.get_visible_characters();
-        // Turning BBCode on reads the text that is there as BBCode.
+        // Turning BBCode on parses the text that is there, so that is emptied first.
         self.label.set_text("");
         self.label.set_use_bbcode(is_markup);
         self.label.set_text(&text);

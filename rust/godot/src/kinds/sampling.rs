@@ -5,6 +5,14 @@
 //! object has a [`ReadTurn`], which a [`ReadRota`] hands round, and each [`Sampler`] answers with
 //! the [`SamplerPace`] that it needs. All write to one [`SampleOutput`], mostly through a
 //! [`LazyChannel`].
+//!
+//! The price of the turns is that the first change of a property may be seen late, or missed if it
+//! is undone before the turn comes. Once a value has been seen to change, it is read for every
+//! sample.
+//!
+//! A *glance* is the recorder's quick look at a clip's 2D or 3D node, which tells whether it has
+//! moved or changed its colours without touching its samplers. A *flash* is a change that lasts a
+//! moment and emits no signal, such as a tint on being hit.
 
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -26,17 +34,20 @@ use crate::scene::{ClassInfo, NodeRest, NodeTemplate, PropertyTable};
 pub(crate) struct NodeOptions {
     /// Which classes count, and whether the run is a clip.
     pub(crate) scope: CopyScope,
-    /// Without it, nothing but bones is looked for.
+    /// The recorder's `auto_detect`. Without it, nothing but bones is looked for.
     pub(crate) detects_looks: bool,
     /// Whether every bone is stored, and not only those that a clip's modifiers pose.
     pub(crate) records_skeletons: bool,
     /// Whether it is for the replay viewer's preview, under which the game must run just as it did.
     pub(crate) is_preview: bool,
-    /// The channels that the game listed, which are stored even if they never change.
+    /// The whole names of the channels that the game listed in `properties`. They are stored even
+    /// if they never change.
     pub(crate) listed: Vec<String>,
 }
 
 /// Whether another node had a node's key before it.
+///
+/// Nodes that follow one another, such as shots, share a slot and so its channels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Arrival {
     /// None did, so its first values can stand from time 0.
@@ -51,9 +62,9 @@ pub(crate) struct RecordedNode<'a> {
     pub(crate) key: Rc<str>,
     /// The live one. A sampler that keeps it must reckon with its being freed.
     pub(crate) node: &'a Gd<Node>,
-    /// Its own, which its copy's may be an ancestor of.
+    /// The class of the live node. Its copy may be of an ancestor.
     pub(crate) class: &'a ClassInfo,
-    /// The properties of its copy.
+    /// The properties that a run may hold of it, which are those of its copy's class.
     pub(crate) table: Rc<PropertyTable>,
     /// What its copy is made from.
     pub(crate) template: &'a NodeTemplate,
@@ -66,7 +77,7 @@ pub(crate) struct RecordedNode<'a> {
 }
 
 impl RecordedNode<'_> {
-    /// Otherwise it is a part of a character.
+    /// Whether a clip is being recorded. Otherwise the node is a part of a character.
     pub(crate) fn is_in_clip(&self) -> bool {
         self.options.scope == CopyScope::Scene
     }
@@ -92,35 +103,43 @@ impl RecordedNode<'_> {
 /// How much of a node is read for one sample. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum ReadTurn {
-    /// What has changed before.
+    /// Only the values that have been seen to change before.
     Changing,
-    /// What may change for a moment and tell nobody.
+    /// Also those that may change for a moment with no signal to tell of it.
     Flashing,
-    /// What games change most.
+    /// Also those that games change most.
     Common,
     /// Rare properties too.
     Everything,
-    /// Everything, for the first time.
+    /// Everything, for the first time. It comes again, with [`Arrival::Successor`], when all of a
+    /// node's values have to be written anew.
     First(Arrival),
 }
 
 /// Which turns a sampler needs.
+///
+/// A node is read at the fastest pace that any of its samplers asks for, so a sampler may get turns
+/// that it did not ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum SamplerPace {
     /// Those from [`ReadTurn::Common`] on. It is given one when a glance sees its node flash.
     Idle,
     /// Those of [`ReadTurn::Flashing`] too, as it has what may flash and no glance sees.
     EveryFlash,
-    /// All of them.
+    /// Every turn, and so a reading for each sample.
     EverySample,
 }
 
 /// Follows one thing, and writes its channels as it changes.
 pub(crate) trait Sampler {
-    /// Reads it, which may run a script's getter. Its node may have been freed.
+    /// Reads as much as `turn` asks for, writes what has changed, and says which turns it needs
+    /// next.
+    ///
+    /// It may run a script's getter, and its node may have been freed.
     fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace;
 
-    /// Its node has left, and whatever that played must end on the ghost.
+    /// Called when its node has left. It ends whatever the node played, and takes back what the
+    /// next node under the same key would not overwrite.
     fn end(&mut self, _out: &mut SampleOutput) {}
 
     /// Whether it is read before all others on every sample, since it says what they need not read.
@@ -128,21 +147,28 @@ pub(crate) trait Sampler {
         false
     }
 
-    /// Says which of its node's properties are set by animations that will do so on the ghost too.
+    /// Says which of its node's properties are set by animations that will do so on the ghost too,
+    /// and so need no reading. Each call replaces the list of the one before.
     fn set_animated(&mut self, _titles: &[String]) {}
 
-    /// Goes on with another node as the run's target.
+    /// Goes on in the same channels with another node as the recorder's target. Only the samplers
+    /// from [`NodeKind::run_sampler`](super::NodeKind::run_sampler) are told.
     fn retarget(&mut self, _target: &Gd<Node>) {}
 
-    /// Notes what can be read only within a tick. It runs no script.
+    /// Notes what can be read only within a tick, for the next sample. It runs no script, and is
+    /// called only on the samplers that belong to no node.
     fn see_tick(&mut self) {}
 }
 
 /// Shares out the reading of many objects among samples, so that a sample's cost stays small.
+///
+/// It knows objects only by their places in the caller's list. Two stretches go round that list at
+/// different speeds, and an object's turn depends on which of them it is in.
 #[derive(Default)]
 pub(crate) struct ReadRota {
-    /// The objects that are looked at for flashes in this sample, and in `everything` those read whole.
+    /// The objects that are looked at for flashes in this sample.
     flashing: Round,
+    /// The objects that are read whole in this sample.
     everything: Round,
 }
 
@@ -155,22 +181,28 @@ struct Round {
     length: usize,
     /// The length of the whole list, at whose end the stretch wraps round.
     count: usize,
-    /// The part of an object that the last sample was owed.
+    /// The fraction of an object that earlier samples were due and could not take, below 1.
     owed: f64,
 }
 
 impl ReadRota {
-    /// A flash of a tenth of a second is then seen for at least half its length.
+    /// How long it takes to look at every object for flashes. A flash of a tenth of a second is
+    /// then seen for at least half its length.
     const FLASHING_SECONDS: f64 = 0.05;
-    /// So few objects are all looked at for flashes on every sample.
+    /// The fewest objects that a sample looks at for flashes. In a list no longer than this, that
+    /// is all of them.
     const FEWEST_FLASHING: f64 = 16.0;
-    /// The first change of a rare property is seen within this time.
+    /// How long it takes to read every object whole, and so how late the first change of a rare
+    /// property may be seen.
     const EVERYTHING_SECONDS: f64 = 2.0;
-    /// And so few are all read whole, if any is on every sample.
+    /// A list no longer than this is read whole for each sample, if the caller asks for at least
+    /// one object a sample.
     const MOST_ALL_WHOLE: usize = 6;
 
-    /// Moves on by a sample of `delta` seconds, among `count` objects of which at least `fewest_whole`
-    /// a sample are read whole.
+    /// Moves on by a sample of `delta` seconds, among `count` objects.
+    ///
+    /// `fewest_whole` is the least number that are read whole for each sample. It may be a
+    /// fraction: 0.25 is one object in every four samples.
     pub(crate) fn advance(&mut self, count: usize, delta: f64, fewest_whole: f64) {
         let share = |seconds: f64| count as f64 * delta / seconds;
         let flashing = share(Self::FLASHING_SECONDS).ceil();
@@ -185,7 +217,8 @@ impl ReadRota {
             .advance(count, share(Self::EVERYTHING_SECONDS).max(fewest_whole));
     }
 
-    /// The turn of the object at `place`.
+    /// The turn of the object at `place` in this sample. It is never [`ReadTurn::Common`], which is
+    /// for the caller to give.
     #[inline]
     pub(crate) fn turn(&self, place: usize) -> ReadTurn {
         if self.everything.has(place) {
@@ -224,18 +257,22 @@ pub(crate) struct SampleOutput {
     pub(crate) is_start: bool,
     /// Whether a clip ends with this sample, so that nothing can wait for its turn.
     pub(crate) is_thorough: bool,
-    /// Seconds since the start, and since the last sample.
+    /// Seconds since the recording's start.
     pub(crate) time: f64,
+    /// Seconds since the last sample. It is 0 at the start, and for a reading within a tick.
     pub(crate) delta: f64,
-    /// How a value that moved in the last frame is timed; `None` if there was none since the last tick.
+    /// How far from the last tick towards this one the latest frame was, from 0 to 1. It dates what
+    /// moved in `_process`. `None` if there has been no frame since the last tick.
     pub(crate) frame_part: Option<f64>,
-    /// How long a rolling recording has use for what is gone.
+    /// For how many seconds a rolling recording keeps the channels of what is gone. `None` if the
+    /// recording keeps everything.
     pub(crate) patience: Option<f64>,
     /// For each node, the properties that playing animations set, once for each animation.
     pub(crate) animated: HashMap<InstanceId, Vec<String>>,
-    /// The nodes whose entry there has changed in this sample.
+    /// The nodes whose entries in `animated` have changed in this sample, some more than once. The
+    /// recorder empties it, and tells their samplers.
     pub(crate) newly_animated: Vec<InstanceId>,
-    /// What the ghost will lack.
+    /// The names of what the ghost will lack. [`Self::report`] adds to it.
     pub(crate) unrecorded: Vec<String>,
     /// The bytes that lists, such as a trail's points, have lately taken.
     list_bytes: f64,
@@ -269,7 +306,11 @@ impl SampleOutput {
         self.list_bytes *= (-delta / self.patience.unwrap_or(f64::INFINITY)).exp();
     }
 
-    /// Sets a channel of exact values that was `rest` until now, or at time 0 never was.
+    /// Sets the channel of exact values with this whole name, and adds it once `value` is not
+    /// `rest`.
+    ///
+    /// A channel that is added at time 0 has `value` from the start. One that is added later was
+    /// `rest` until this sample.
     pub(crate) fn set_step(&mut self, name: &str, rest: Value, value: Value) {
         if self.is_start && self.writer.find(name).is_none() {
             if value != rest {
@@ -291,7 +332,8 @@ impl SampleOutput {
         has_room
     }
 
-    /// The same, with a note of `name` if there is no room.
+    /// Like [`Self::take_list_room`], and reports the later part of `name` as missing if there is
+    /// no room.
     pub(crate) fn afford_list(&mut self, bytes: usize, name: &str) -> bool {
         let has_room = self.take_list_room(bytes);
         if !has_room {
@@ -301,6 +343,9 @@ impl SampleOutput {
     }
 
     /// Notes something that the ghost will lack, for its recorder and its player to say.
+    ///
+    /// The names are stored in a channel, so they reach whoever plays the file. Each is kept once,
+    /// and any past the first few are dropped.
     pub(crate) fn report(&mut self, name: String) {
         const MOST_NAMES: usize = 16;
         if self.unrecorded.len() < MOST_NAMES && !self.unrecorded.contains(&name) {
@@ -315,13 +360,17 @@ impl SampleOutput {
 }
 
 /// A channel that comes into being only when its value leaves its rest: most of a level never changes.
+///
+/// It does not compare values: its owner calls [`Self::start`] once, and [`Self::write`] for each
+/// change. If an earlier node had the same key, it goes on in that node's channel.
 pub(crate) struct LazyChannel {
     key: Rc<str>,
     /// Its name after the colon. Without a key, its whole name.
     title: Cow<'static, str>,
     /// Whether its name is its key, a colon and its title.
     has_key: bool,
-    /// It counts only when the channel is added.
+    /// Decides how closely a curve follows the values. Changing it after the channel is added has
+    /// no effect.
     unit: ChannelUnit,
     /// `None` until it has been added, and for good if a file has no room for it.
     id: Option<ChannelId>,
@@ -355,7 +404,8 @@ impl LazyChannel {
         }
     }
 
-    /// Gives it a unit that is slow to find, unless it has been written already.
+    /// Sets the unit to what `unit` gives, unless the channel has been added. Use it for a unit
+    /// that is slow to find, just before a write.
     #[inline]
     pub(crate) fn choose_unit(&mut self, unit: impl FnOnce() -> ChannelUnit) {
         if self.id.is_none() {
@@ -377,7 +427,8 @@ impl LazyChannel {
         }
     }
 
-    /// Takes the first value of a node. Fails if the value cannot be stored.
+    /// Takes a node's first value, and adds no channel for one that is at rest. Fails if the value
+    /// cannot be stored.
     pub(crate) fn start(
         &mut self,
         out: &mut SampleOutput,
@@ -389,6 +440,8 @@ impl LazyChannel {
             return Ok(());
         }
         let name = self.name();
+        // An earlier node may have left another value in the channel, which even the rest has to
+        // overwrite.
         self.id = out.writer.find(&name);
         if is_at_rest && self.id.is_none() {
             return Ok(());
@@ -416,7 +469,8 @@ impl LazyChannel {
         }
     }
 
-    /// The same for a vector or a quaternion, which then needs no memory of its own on the way.
+    /// Like [`Self::write`] for a vector or a quaternion, without allocating a `Value` for each
+    /// sample.
     #[inline]
     pub(crate) fn write_numbers(
         &mut self,

@@ -3,6 +3,9 @@
 //! A clip holds the global shader parameters, and overrides the game's with them while it shows. What
 //! a game makes in the server has no node, so a clip can only name it. Games do both as a level
 //! loads, long before a recording starts, so this kind listens from the launch.
+//!
+//! The stand-ins write to one [`ServerLog`], which all recorders read. Only GDScript's calls on the
+//! main thread are heard, so a global that C# sets is not in a clip.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -34,7 +37,7 @@ pub(super) const SERVER_DRAWING: &str = "what scripts draw through RenderingServ
 thread_local! {
     /// Only the main thread has one.
     static LOG: RefCell<Weak<ServerLog>> = RefCell::default();
-    /// Holds it from the launch.
+    /// Keeps the log alive from the launch to the end, while there may be no recorder to hold it.
     static FROM_LAUNCH: RefCell<Option<Rc<ServerLog>>> = RefCell::default();
 }
 
@@ -51,7 +54,8 @@ pub(super) fn shut_down() {
 /// What has been heard so far.
 struct ServerLog {
     _listener: Listener,
-    /// The latest value of each global that a script has set, in an order that is the same in each run.
+    /// The latest value of each global that a script has set. They are sorted by name, so that
+    /// every recording adds their channels in the same order.
     globals: RefCell<BTreeMap<String, Variant>>,
     /// The items, lights and instances that scripts have made and not freed.
     made: RefCell<HashSet<Rid>>,
@@ -116,7 +120,8 @@ fn set_global(call: &ScriptCall) -> Variant {
     call.original()
 }
 
-/// What the project's settings give a global at the launch. For a texture that is its path.
+/// What the project's settings give a global at the launch, which for a texture is its path. `None`
+/// for a global that only a script has added.
 fn project_value(name: &str) -> Option<Variant> {
     let setting = to_gstring(&format!("shader_globals/{name}"));
     let setting = ProjectSettings::singleton().get_setting(&setting);
@@ -187,6 +192,7 @@ impl Sampler for ServerSampler {
                 // It is stored even if it never changes, as the game may set it otherwise next time.
                 let key = SHADER_GLOBALS.into();
                 let mut channel = LazyChannel::new(&key, name.clone(), ChannelUnit::Plain, None);
+                // A global that is first set in mid-recording had the project's value until then.
                 let until_now = (!out.is_start).then(|| project_value(name)).flatten();
                 let first = until_now.unwrap_or_else(|| now.clone());
                 // A value that cannot be stored is left out.
@@ -212,12 +218,16 @@ struct PlayedGlobal {
     reader: ChannelReader,
     /// The type of the game's own value.
     value_type: VariantType,
-    /// For each of the channel's values, what the server is given, unless it is refused.
+    /// For each of the channel's values, what the server is given, unless it is refused. Empty if
+    /// the channel is a curve.
     steps: Vec<Option<Variant>>,
 }
 
 impl PlayedGlobal {
-    /// `own` is a value that the game has for it. The server turns any numbers into those it needs.
+    /// Checks all the channel's values. `own` is a value that the game has for the global, and
+    /// tells whether it is a texture.
+    ///
+    /// Numbers need not be of the global's type, as the server turns any into those that it needs.
     fn new(name: &str, own: &Variant, reader: ChannelReader, binding: &mut RunBinding) -> Self {
         let value_type = own.get_type();
         let is_texture = matches!(
@@ -298,6 +308,7 @@ impl Driver for GlobalsDriver {
         }
         self.is_overriding = true;
         for global in &mut self.globals {
+            // A refused value becomes nil, which lets the game's own count.
             let value = global.value(pose).unwrap_or_default();
             set_override(&global.name, &value);
         }
@@ -308,7 +319,8 @@ impl Driver for GlobalsDriver {
     }
 }
 
-/// With nil, the game's own value counts again.
+/// Has shaders see `value` in place of the global's own. With nil, the game's own value counts
+/// again.
 fn set_override(name: &StringName, value: &Variant) {
     RenderingServer::singleton().global_shader_parameter_set_override(name, value);
 }

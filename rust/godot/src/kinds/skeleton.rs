@@ -2,6 +2,10 @@
 //!
 //! Most bones are posed by animations, which the puppet plays again. So a ghost holds them only if its
 //! recorder says so, and a clip also where a modifier, such as IK or a ragdoll, poses them.
+//!
+//! Godot applies modifiers only for the time in which a skeleton updates. The sampler of such a
+//! skeleton therefore takes its poses in the `skeleton_updated` signal, and writes the latest of
+//! them at the next sample.
 
 use std::rc::Rc;
 
@@ -66,15 +70,16 @@ impl NodeKind for Skeletons {
 
 /// The position, the rotation or the scale of one bone.
 struct BonePart {
-    /// Its channel's, which has the bone's name and so outlasts a change of the bones' order.
+    /// The title of its channel, such as `Hips/rotation`. It has the bone's name, and so outlasts a
+    /// change of the bones' order.
     title: String,
-    /// The skeleton's, which has the bone's number.
+    /// The skeleton's property for it, such as `bones/3/rotation`.
     property: String,
     /// That part of the bone's rest pose.
     rest: Variant,
 }
 
-/// Three for each bone.
+/// The three parts of each bone, bone by bone and in the order of [`PARTS`].
 fn bone_parts(skeleton: &Gd<Skeleton3D>) -> impl Iterator<Item = BonePart> {
     (0..skeleton.get_bone_count()).flat_map(|bone| {
         let name = skeleton.get_bone_name(bone);
@@ -97,14 +102,17 @@ struct SkeletonSampler {
     channels: Vec<LazyChannel>,
     /// Each bone's pose at the last sample.
     last: Vec<Transform3D>,
-    /// The poses after modifiers, which exist only while the skeleton updates.
+    /// Where the signal's handler leaves the poses after modifiers, and the connection to that
+    /// signal. `None` while the skeleton has no modifier.
     modified: Option<(Mailbox<Transform3D>, Connection)>,
-    /// Its number of children when it was last searched for modifiers. A ragdoll may be added later.
+    /// Its number of children when it was last searched for modifiers, and -1 before that. A
+    /// ragdoll may be added later.
     children: i32,
 }
 
 impl SkeletonSampler {
-    /// For the bones that it has now.
+    /// For the bones that the skeleton has at this moment. Any that are added later are not
+    /// recorded.
     fn new(key: &Rc<str>, skeleton: &Gd<Skeleton3D>) -> Self {
         let node = skeleton.clone().upcast();
         let channel = |part: BonePart| {
@@ -130,6 +138,8 @@ impl SkeletonSampler {
         }
     }
 
+    /// Writes all three parts of each bone whose pose has changed and is finite.
+    ///
     /// A skeleton with modifiers that has not updated since the last sample has nothing to write.
     fn read_bones(&mut self, out: &mut SampleOutput, skeleton: &Gd<Skeleton3D>) {
         let now = match &self.modified {
@@ -185,7 +195,8 @@ impl Sampler for SkeletonSampler {
     }
 }
 
-/// Physical bones right under a skeleton are moved by a simulator that it keeps hidden.
+/// Whether a child of the skeleton poses its bones. Physical bones right under it count, as they
+/// are moved by a simulator that it keeps hidden.
 fn has_modifiers(skeleton: &Gd<Skeleton3D>) -> bool {
     let modifies =
         |child: Gd<Node>| child.is_class("SkeletonModifier3D") || child.is_class("PhysicalBone3D");

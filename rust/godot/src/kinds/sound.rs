@@ -2,6 +2,9 @@
 //!
 //! The copy's own player plays the stream from the recorded time. It is started again after a jump,
 //! and otherwise runs on by itself, pitched by the speed of playback.
+//!
+//! Only a player's latest playback is followed, so sounds that overlap on one player are not told
+//! apart. Nothing sounds while playback goes backwards or stands still.
 
 use ghost_core::Value;
 use ghost_core::ghost::Ghost;
@@ -21,7 +24,8 @@ use crate::scene::{ClassInfo, PuppetNode, ShownProperty};
 /// The bus that a live level's sounds are on while a clip covers it.
 pub(crate) const MUTED_BUS: &str = "GhostReplayMuted";
 
-/// The three players share no class.
+/// Whether `class` is one of the three audio players. They share no base class, so their methods
+/// are called by name throughout this file.
 pub(crate) fn is_sound(class: &ClassInfo) -> bool {
     [
         "AudioStreamPlayer",
@@ -32,7 +36,8 @@ pub(crate) fn is_sound(class: &ClassInfo) -> bool {
     .any(|it| class.is(it))
 }
 
-/// Whether a value is ours and not the game's, so that it is not to be recorded.
+/// Whether `value` is [`MUTED_BUS`] in a player's `bus`. We put it there and the game did not, so
+/// it is not to be recorded.
 pub(super) fn is_muted_bus(property: &ShownProperty, value: &Variant) -> bool {
     property.title == "bus" && value.stringify() == MUTED_BUS
 }
@@ -85,16 +90,19 @@ struct SoundSampler {
     node: Gd<Node>,
     playing: LazyChannel,
     time: LazyChannel,
-    /// Each `play()` makes a new playback, which tells a restart from playing on.
+    /// The id of the playback at the last sample, or `None` while it was silent. Each `play()`
+    /// makes a new one, which tells a restart from playing on.
     playback: Option<InstanceId>,
-    /// How far the sound is, counted in game time.
+    /// How far the sound is, counted in game time. It runs on through the stream's loops.
     seconds: f64,
     /// The name of the property `playing`.
     is_playing: StringName,
 }
 
 impl Sampler for SoundSampler {
-    /// The mixer keeps the wall clock's time, so the time is counted here: a straight line is free.
+    /// The mixer keeps the wall clock's time, so its position is read only as a sound starts. From
+    /// there the time is counted here, which makes a straight line that costs a file next to
+    /// nothing.
     fn read(&mut self, out: &mut SampleOutput, turn: ReadTurn) -> SamplerPace {
         let playback = self.playback();
         let has_changed = std::mem::replace(&mut self.playback, playback) != playback;
@@ -124,7 +132,8 @@ impl Sampler for SoundSampler {
 }
 
 impl SoundSampler {
-    /// A sound is heard whether its node shows or not, so it must not play from before the node came.
+    /// Writes the first values as a successor's, so that they do not stand from time 0. A sound is
+    /// heard whether its node shows or not, and must not play from before the node came.
     fn start(&mut self, out: &mut SampleOutput) {
         self.seconds = if self.playback.is_some() {
             self.position()
@@ -142,8 +151,10 @@ impl SoundSampler {
             .start(out, &self.seconds.to_variant(), Arrival::Successor);
     }
 
-    /// The id of what it is playing now, if that is for this kind to record.
+    /// The id of its latest playback. `None` if it is silent, has been freed, or plays a polyphonic
+    /// stream.
     fn playback(&mut self) -> Option<InstanceId> {
+        // The engine logs an error if a player without a playback is asked for it.
         let has_one = RawObject::new(&self.node)
             .upcast::<Object>()
             .get(&self.is_playing)?
@@ -160,7 +171,8 @@ impl SoundSampler {
         (!playback.is_class("AudioStreamPlaybackPolyphonic")).then(|| playback.instance_id())
     }
 
-    /// A sound that has just started may be a few mixed blocks in, which is still its start.
+    /// Seconds into the stream. A sound that has just started may be a few mixed blocks in, which
+    /// still counts as 0.
     fn position(&mut self) -> f64 {
         const JUST_STARTED: f64 = 0.1;
         let position = self
@@ -186,7 +198,7 @@ struct SoundDriver {
     pitch: Option<ChannelReader>,
     /// The player's `pitch_scale` before playback, which holds where the run has no channel.
     own_pitch: f64,
-    /// While it plays, the recorded time and the pitch of the last step.
+    /// The recorded time and the pitch at the last step. `None` while the player is stopped.
     heard: Option<(f64, f64)>,
 }
 
@@ -211,12 +223,15 @@ impl SoundDriver {
             .pitch
             .as_mut()
             .map_or(self.own_pitch, |pitch| pitch.number(ghost, tick));
+        // The engine refuses a pitch of 0. These are the bounds that a file's `pitch_scale` has
+        // too.
         let pitch = (pitch * speed).clamp(0.01, 16.0);
         let last = self.heard.replace((time, pitch));
         if last.is_none_or(|last| last.1 != pitch) {
             self.node.set("pitch_scale", &pitch.to_variant());
         }
-        // The time is kept to a millisecond, so a step back of more is the sound starting again.
+        // The time is kept only to a millisecond, so it may waver. A step back of more than four is
+        // the sound starting again.
         if pose.has_jumped || last.is_none_or(|last| time < last.0 - 0.004) {
             let length = self
                 .node

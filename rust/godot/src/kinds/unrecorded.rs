@@ -1,4 +1,8 @@
 //! Names what a node shows and no run holds, so that its recorder and its player can say so.
+//!
+//! This file has the cases that a node's class or script gives away: windows, videos, the items of
+//! a `Tree`, a character's own drawing, and other extensions' nodes. A kind reports its own limits
+//! where it meets them.
 
 use ghost_core::scene::channel_name::title;
 use ghost_core::scene::classes::{CopyScope, NodeCopy};
@@ -41,6 +45,8 @@ pub(crate) fn report_unrecorded(
 
 /// Whether it is of another extension's class that may draw, whose code a copy does not run.
 fn is_of_extension(live: &SceneBlueprint) -> bool {
+    // The numbers are places in the ancestry, where 0 is the class itself. A plain node counts only
+    // if the class extends it directly.
     let is_copied_as_parent = matches!(
         live.class.node_copy(CopyScope::Scene),
         NodeCopy::Shown(1..) | NodeCopy::Plain(1)

@@ -1,4 +1,7 @@
 //! Adds to a blueprint the nodes that a run says it gained, within a limit on what they may cost.
+//!
+//! A recipe names a scene, an engine class, or another part of the blueprint to copy. Only the
+//! blueprint is changed here: the nodes are made from it afterwards, all before playback begins.
 
 use ghost_core::Value;
 use ghost_core::ghost::layout::NodeRecipe;
@@ -10,8 +13,14 @@ use godot::builtin::PackedByteArray;
 use super::resources::ResourceFinder;
 use super::{ClassInfo, SceneBlueprint, SceneLibrary};
 
-/// Adds a part for each recipe. A part that `root` has under the same key gives way to a scene, whose
-/// values the run was recorded against, and otherwise stays. Returns the names of what is left out.
+/// Adds to `root` a part for each of `added`, which are a run's keys with their recipes. Returns
+/// the names of what is left out.
+///
+/// A part that `root` already has under a key gives way to a recipe that names a scene, since the
+/// run was recorded against that scene's values. For any other recipe it stays.
+///
+/// The recipes are a stranger's. At the first part that lies too deep or costs too much, it and all
+/// that follow are left out.
 pub(crate) fn add_nodes(
     root: &mut SceneBlueprint,
     added: &[(String, NodeRecipe)],
@@ -34,9 +43,11 @@ pub(crate) fn add_nodes(
                 NodeRecipe::Class(class) => ClassInfo::named(class)
                     .filter(|class| class.is_made_in(scope))
                     .map(SceneBlueprint::of_class),
+                // The empty key is the root, and a copy of it would be the whole scene over again.
                 NodeRecipe::Copy(original) if original.is_empty() => None,
                 NodeRecipe::Copy(original) => root.find_mut(original).map(|part| {
                     let mut part = part.clone();
+                    // What was added under the original has recipes of its own.
                     part.remove(&|part| part.is_added);
                     part
                 }),
@@ -44,6 +55,7 @@ pub(crate) fn add_nodes(
             let (Some(mut part), Some(parent)) = (part, root.find_mut(parent_key)) else {
                 match recipe {
                     _ if !is_last_turn => waiting.push(entry),
+                    // The scene could not be had, and the part that is there stands in for it.
                     _ if exists => {}
                     NodeRecipe::Scene(Value::String(path)) => missing.push(path.clone()),
                     _ => missing.push(title(key).to_owned()),
@@ -58,6 +70,7 @@ pub(crate) fn add_nodes(
                 missing.insert(0, format!("the nodes past the limit of {MOST_NODE_COST}"));
                 return missing;
             }
+            // A key such as `Bullet@3` has a number that is no part of the node's name.
             part.name = step.split('@').next().unwrap_or_default().replace('\0', "");
             part.is_added = true;
             match parent
@@ -74,8 +87,11 @@ pub(crate) fn add_nodes(
 }
 
 /// What the engine spends on a copy of `part`, in sprites.
+///
+/// Each node costs what its class does, and more for the cells or particles that its scene gives
+/// it.
 pub(crate) fn cost(part: &SceneBlueprint, scope: CopyScope) -> usize {
-    /// Four cells, and sixteen particles.
+    /// A cell takes twelve bytes of `tile_map_data`, so four cells cost as much as a sprite.
     const TILE_BYTES_PER_COST: usize = 48;
     const PARTICLES_PER_COST: usize = 16;
     let own = |part: &SceneBlueprint| {

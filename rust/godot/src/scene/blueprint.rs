@@ -2,6 +2,10 @@
 //!
 //! A scene is read through its `SceneState` and never instantiated: that would run `_init`, and
 //! creating a particle node alone moves the game's random numbers.
+//!
+//! Each node of the tree is called a *part*. A part from a scene has its own list of values. A live
+//! part has only its node, so its properties are those of the moment at which they are asked for,
+//! and it has none once the node has been freed.
 
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -42,6 +46,8 @@ enum PropertyOrigin {
     /// They are read from the node when they are needed.
     Live(Gd<Node>),
     /// Those of a scene's entry, after those of the scenes that it inherits or instantiates.
+    ///
+    /// Where a name comes twice, the later value counts.
     Saved(Rc<Vec<(StringName, Variant)>>),
 }
 
@@ -52,9 +58,9 @@ pub(crate) struct SceneBlueprint {
     pub(crate) name: String,
     /// The path from the character's root, which channel names start with; empty for the root.
     pub(crate) key: String,
-    /// Where the last step of `key` begins.
+    /// The byte in `key` at which its last step begins.
     step_start: usize,
-    /// Its own, whatever a copy makes of it.
+    /// The class of the original. That of its copy is [`Self::made_class`].
     pub(crate) class: Rc<ClassInfo>,
     /// The scene that it is the root of, or nothing. `%Name` paths below it end here.
     pub(crate) scene_path: String,
@@ -62,7 +68,8 @@ pub(crate) struct SceneBlueprint {
     pub(super) owns_names: bool,
     /// Whether it is in [`IGNORED_GROUP`].
     is_ignored: bool,
-    /// Whether it has [`ADDED_ENTRY`].
+    /// Whether it came in mid-run: a live node that has [`ADDED_ENTRY`], or a part made from a
+    /// recipe.
     pub(crate) is_added: bool,
     origin: PropertyOrigin,
     /// See [`Self::origin_id`].
@@ -72,7 +79,7 @@ pub(crate) struct SceneBlueprint {
 }
 
 impl SceneBlueprint {
-    /// Reads `node` and what is under it.
+    /// Reads the names, classes and shape of `node` and all under it. No property is read yet.
     pub(crate) fn of_node(node: &Gd<Node>) -> Self {
         let mut part = Self::live(node, &[IGNORED_GROUP, ADDED_ENTRY].map(StringName::from));
         part.name_children();
@@ -122,7 +129,11 @@ impl SceneBlueprint {
         part
     }
 
-    /// The path to the outermost target of its recorders of this scope.
+    /// The names that lead from this part down to the target of a `GhostRecorder` of this scope. Of
+    /// several targets it takes the nearest to the root.
+    ///
+    /// The path is empty if the target is this part, and `None` if no recorder in it aims inside
+    /// it.
     pub(crate) fn recorder_target(&self, scope: CopyScope) -> Option<Vec<String>> {
         let mut targets = Vec::new();
         self.find_recorders(scope, &mut Vec::new(), &mut targets);
@@ -134,7 +145,7 @@ impl SceneBlueprint {
         self.visible_parts_and_others(scope, wanted).0
     }
 
-    /// The same, with the keys of the parts that it drops.
+    /// Like [`Self::visible_parts`], and also gives the keys of the parts that it drops.
     pub(crate) fn visible_parts_and_others(
         mut self,
         scope: CopyScope,
@@ -146,7 +157,7 @@ impl SceneBlueprint {
         (self, dropped)
     }
 
-    /// This part alone.
+    /// A clone of this part that has no children, and does not pay for cloning them.
     pub(crate) fn without_children(&self) -> Self {
         Self {
             name: self.name.clone(),
@@ -167,7 +178,8 @@ impl SceneBlueprint {
             .for_each(|child| child.remove(is_dropped));
     }
 
-    /// Adds the parts of `scene` that have been taken off this character.
+    /// Adds the parts of `scene` that the game has taken off this character, each at its index in
+    /// the scene as far as there are that many children. Parts are matched by their keys.
     pub(crate) fn restore_from(&mut self, scene: &Self) {
         for (index, saved) in scene.children.iter().enumerate() {
             match self
@@ -183,7 +195,7 @@ impl SceneBlueprint {
         }
     }
 
-    /// The part with this key.
+    /// The part with this key, counted from this part. Each step searches the children one by one.
     pub(crate) fn find_mut(&mut self, key: &str) -> Option<&mut Self> {
         if key.is_empty() {
             return Some(self);
@@ -206,7 +218,8 @@ impl SceneBlueprint {
         self.take_key(key);
     }
 
-    /// The node that it was read from, unless that was a scene.
+    /// The live node that it was read from. `None` if it came from a scene or a class, or if the
+    /// node has been freed.
     pub(crate) fn node(&self) -> Option<&Gd<Node>> {
         match &self.origin {
             PropertyOrigin::Live(node) => Some(node).filter(|node| node.is_instance_valid()),
@@ -230,14 +243,16 @@ impl SceneBlueprint {
         })
     }
 
-    /// The child that does the moving, when the root is only a holder of rigid bodies.
+    /// The key of the child that does the moving, if this part is only a place that holds rigid
+    /// bodies. It is the first such body.
     pub(crate) fn leading_body(&self) -> Option<&str> {
         let is_body = |part: &&SceneBlueprint| part.is("RigidBody2D") || part.is("RigidBody3D");
         let body = self.children.iter().find(is_body)?;
         self.is_place().then_some(&body.key)
     }
 
-    /// The live node that stands for where the character is.
+    /// The live node that stands for where the character is: its [`Self::leading_body`], or else
+    /// its root.
     pub(crate) fn focus(&self) -> Option<Spatial> {
         let body = self
             .children
@@ -254,7 +269,8 @@ impl SceneBlueprint {
             .map(|found| found.1)
     }
 
-    /// Whether a copy would show anything.
+    /// Whether a character's copy would have anything to see. Players, skeletons and bones are
+    /// copied, but draw nothing by themselves.
     pub(crate) fn draws(&self) -> bool {
         let is_unseen = |class: &str| {
             class.starts_with("Animation")
@@ -271,7 +287,8 @@ impl SceneBlueprint {
         self.class.is(class)
     }
 
-    /// The class of its copy. A root has one even if its like are left out.
+    /// The class of its copy. Where a copy would leave the class out it is `Node`, since a root has
+    /// to be made in any case.
     pub(crate) fn made_class(&self, scope: CopyScope) -> Rc<ClassInfo> {
         let made = self.class.made_class(scope).cloned();
         made.unwrap_or_else(|| ClassInfo::cached("Node".into()))
@@ -282,7 +299,10 @@ impl SceneBlueprint {
         self.is_ignored || self.class.node_copy(scope) == NodeCopy::LeftOut
     }
 
-    /// The same for parts that were made from the same node of one scene, or from a class alone.
+    /// A number that two parts share if they are clones of one entry of a scene, as it was read
+    /// once. It is 0 for live parts and for those made from a class.
+    ///
+    /// It tells whether a node of an earlier copy can be kept for this part.
     pub(crate) fn origin_id(&self) -> usize {
         self.origin_id
     }
@@ -336,7 +356,8 @@ impl SceneBlueprint {
         matches!(&self.origin, PropertyOrigin::Saved(properties) if properties.iter().any(is_path))
     }
 
-    /// One property, or nil if its scene says nothing of it.
+    /// The value of one property. It is nil, and not the class's default, if a scene does not set
+    /// it or the live node has been freed. For a live part it may run a script's getter.
     pub(crate) fn property(&self, name: &str) -> Variant {
         match &self.origin {
             PropertyOrigin::Live(_) => self.node().map(|node| node.get(name)).unwrap_or_default(),
@@ -403,6 +424,8 @@ impl SceneBlueprint {
                     .descend(&path)
                     .and_then(|parent| match added {
                         Some(added) => {
+                            // The index is -1 where the scene gives none, and the node then goes
+                            // last.
                             let at =
                                 usize::try_from(state.get_node_index(index)).unwrap_or(usize::MAX);
                             let at = at.min(parent.children.len());
@@ -415,6 +438,8 @@ impl SceneBlueprint {
             let Some(part) = part else { continue };
             part.name = name;
             static NODES_READ: AtomicUsize = AtomicUsize::new(1);
+            // Even an entry that only overrides values gets a new number, so that its part is not
+            // taken for the same node of another instance.
             part.origin_id = NODES_READ.fetch_add(1, Ordering::Relaxed);
             part.is_ignored |= state.get_node_groups(index).contains(IGNORED_GROUP);
             if let PropertyOrigin::Saved(properties) = &mut part.origin {
@@ -429,7 +454,10 @@ impl SceneBlueprint {
         root
     }
 
-    /// Names that the engine makes up differ from run to run, so those children are numbered.
+    /// Gives a key to each part below this one.
+    ///
+    /// Names that the engine makes up, such as `@Sprite2D@41`, differ each time that the game is
+    /// played. Those children get the steps `@0`, `@1` and so on instead.
     fn name_children(&mut self) {
         let mut unnamed = 0;
         for child in &mut self.children {
@@ -445,7 +473,8 @@ impl SceneBlueprint {
         }
     }
 
-    /// The part that these names, which are not the steps of a key, lead down to.
+    /// The part that `path` leads down to. It holds the nodes' names, which are not always the
+    /// steps of their keys.
     fn descend(&mut self, path: &[String]) -> Option<&mut Self> {
         path.iter().try_fold(self, |part, name| {
             // A scene lists each node before its children, so it is mostly the last so far.
@@ -461,6 +490,7 @@ impl SceneBlueprint {
         here: &mut Vec<String>,
         targets: &mut Vec<Vec<String>>,
     ) {
+        // `scope` is 0 on a character's recorder, and nil where a scene leaves it at that.
         if self.is("GhostRecorder")
             && self.property("scope").booleanize() == (scope == CopyScope::Scene)
         {
@@ -504,6 +534,7 @@ impl SceneBlueprint {
 
     /// [`Self::visible_parts`] in place, with `wanted` sorted. Returns whether this part stays.
     fn prune(&mut self, scope: CopyScope, wanted: &[String], dropped: &mut Vec<String>) -> bool {
+        // The root, whose key is empty, is never left out.
         if !self.key.is_empty() && self.is_left_out(scope) {
             return false;
         }
@@ -545,7 +576,8 @@ fn has_script_listener(node: &Gd<Node>) -> bool {
         .any(|it| has_script(it) == Some(true))
 }
 
-/// Walks `here` along `path`. False if that leaves the character.
+/// Walks `here`, the names from the root to a part, along `path`. False if the path is absolute or
+/// climbs above the root, and `here` is then of no use.
 fn follow(here: &mut Vec<String>, path: &NodePath) -> bool {
     !path.is_absolute()
         && path

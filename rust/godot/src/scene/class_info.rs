@@ -2,6 +2,10 @@
 //!
 //! Everything is kept for the rest of the game, on the main thread. Asking the engine for a class's
 //! properties takes a few tenths of a millisecond, so each part waits until it is needed.
+//!
+//! A thread has one [`ClassInfo`] for each class, so two classes are compared with `Rc::ptr_eq`.
+//! The first `impl` block holds the engine's facts, and the second what the core's tables make of
+//! them.
 
 use std::any::TypeId;
 use std::cell::{OnceCell, RefCell};
@@ -40,10 +44,11 @@ const LOG_WHEN_READ: [&str; 3] = ["draw_pass_2", "draw_pass_3", "draw_pass_4"];
 pub(crate) struct PropertyInfo {
     /// For `get` and `set`.
     pub(crate) name: StringName,
-    /// The same as text.
+    /// The same name as Rust text, which can be compared and searched without calling the engine.
     pub(crate) title: String,
     /// Nil for one that takes any type.
     pub(crate) value_type: VariantType,
+    /// How the inspector edits it. A property table derives from this which values a file may set.
     pub(crate) hint: PropertyHint,
     /// What `hint` speaks of: a range, the names of an enum, or the classes of a resource.
     pub(crate) hint_text: String,
@@ -63,7 +68,8 @@ impl PropertyInfo {
         Self::read_some(list, |_| true)
     }
 
-    /// The same for the entries whose names are wanted. The others take a quarter of the time.
+    /// Like [`Self::read`], but keeps only the entries whose names pass `is_wanted`. An entry that
+    /// is passed over takes a quarter of the time of one that is read.
     fn read_some(list: &Array<VarDictionary>, is_wanted: impl Fn(&GString) -> bool) -> Vec<Self> {
         let [name, value_type, hint, hint_text, usage] =
             ["name", "type", "hint", "hint_string", "usage"].map(|key| key.to_variant());
@@ -111,12 +117,13 @@ pub(crate) struct ClassInfo {
     declared: OnceCell<Vec<PropertyInfo>>,
     /// See [`Self::defaults`].
     defaults: OnceCell<Vec<(PropertyInfo, Variant)>>,
-    /// For each scope.
+    /// What [`Self::node_copy`] gives, indexed by `CopyScope`.
     copies: [OnceCell<NodeCopy>; 3],
-    /// For characters and for clips.
+    /// The table for characters, which their two scopes share, and the one for clips.
     tables: [OnceCell<Rc<PropertyTable>>; 2],
     /// What [`Self::is_a`] has been asked, and has answered.
     bases: RefCell<Vec<(TypeId, bool)>>,
+    /// By the method's name. Only a sieve asks for them.
     getters: OnceCell<HashMap<String, Signature>>,
     cost: OnceCell<usize>,
     resource_copy: OnceCell<ResourceCopy>,
@@ -135,7 +142,7 @@ impl ClassInfo {
         exists.then(|| Self::cached(name.into()))
     }
 
-    /// As `ClassDB` has it.
+    /// The engine's name for the class, which is never a script's `class_name`.
     pub(crate) fn name(&self) -> &str {
         &self.name
     }
@@ -150,7 +157,8 @@ impl ClassInfo {
         self.name == class || self.parent.as_ref().is_some_and(|parent| parent.is(class))
     }
 
-    /// The same for a class of gdext's. Asking that for its name takes a lock, so the answer is kept.
+    /// Like [`Self::is`], for a class that is given as a gdext type. Asking gdext for a type's name
+    /// takes a lock, so each answer is kept.
     pub(crate) fn is_a<T: GodotClass>(&self) -> bool {
         let class = TypeId::of::<T>();
         let known = self.bases.borrow().iter().find(|it| it.0 == class).copied();
@@ -205,6 +213,7 @@ impl ClassInfo {
                 return Vec::new();
             };
             let defaults = self.read_defaults(&probe.to());
+            // A resource is freed with its last reference, and a node is not.
             if let Ok(node) = probe.try_to::<Gd<Node>>() {
                 node.free();
             }
@@ -212,7 +221,8 @@ impl ClassInfo {
         })
     }
 
-    /// A new object of the class, unless it is abstract.
+    /// A new object of the class, or `None` if the engine cannot make one. The caller has to free
+    /// it unless it is reference-counted.
     pub(crate) fn instantiate(&self) -> Option<Variant> {
         let classes = ClassDb::singleton();
         let made = classes
@@ -244,7 +254,11 @@ impl ClassInfo {
         stored.into_iter().map(with_value).collect()
     }
 
-    /// The class of this name. One that the engine does not know has no ancestors.
+    /// The shared entry for `name`, which is made if need be. One that the engine does not know has
+    /// no ancestors.
+    ///
+    /// Entries are never dropped while the game runs, so a name from a file goes through
+    /// [`Self::named`].
     pub(super) fn cached(name: GString) -> Rc<Self> {
         if let Some(known) = CLASSES.with_borrow(|classes| classes.get(&name).cloned()) {
             return known;
@@ -281,6 +295,8 @@ impl ClassInfo {
                     && class.is_built_in()
                     && classes.can_instantiate(&class.name)
             };
+            // An extension's class would run its own code, so the nearest engine class is made for
+            // it.
             let first_usable = self.ancestry().position(is_usable).unwrap_or(0);
             classes::node_copy(&self.ancestry_names(), first_usable, scope)
         })
@@ -300,12 +316,13 @@ impl ClassInfo {
             .is_some_and(|made| Rc::ptr_eq(made, self))
     }
 
-    /// The properties of a node's copy that a run may hold.
+    /// The properties that a run may hold of a node of this class. They are those of the class that
+    /// its copy has, which may be an ancestor. `None` if a copy leaves such nodes out.
     pub(crate) fn table(self: &Rc<Self>, scope: CopyScope) -> Option<Rc<PropertyTable>> {
         Some(self.made_class(scope)?.own_table(scope))
     }
 
-    /// The same for the class itself, which may be a resource's.
+    /// The table of this very class, whether a copy has nodes of it or not. Resources use this one.
     pub(crate) fn own_table(&self, scope: CopyScope) -> Rc<PropertyTable> {
         let table = &self.tables[usize::from(scope == CopyScope::Scene)];
         table
@@ -316,6 +333,8 @@ impl ClassInfo {
     /// How a run stores a resource of this class.
     pub(crate) fn resource_copy(&self) -> ResourceCopy {
         *self.resource_copy.get_or_init(|| {
+            // The core's table would describe an extension's resource by its engine ancestor, and
+            // making one would run the extension's code.
             if self.is_built_in() {
                 classes::resource_copy(&self.ancestry_names())
             } else {
@@ -324,7 +343,8 @@ impl ClassInfo {
         })
     }
 
-    /// What the engine spends on one object of the class, in sprites.
+    /// What the engine spends on one object of the class, without its contents. The unit is a
+    /// sprite's worth of memory and time, as in the core's `scene/cost.rs`.
     pub(crate) fn cost(&self) -> usize {
         *self.cost.get_or_init(|| class_cost(&self.ancestry_names()))
     }
@@ -336,14 +356,18 @@ impl ClassInfo {
     }
 }
 
-/// Asking for their defaults later would change the numbers of a game that has chosen its seed.
+/// Reads the defaults of the particle classes, for which one node of each has to be made.
+///
+/// That draws from the global generator. Done later, it would change the numbers of a game that has
+/// chosen its seed.
 pub(super) fn probe_classes_that_draw_random_numbers() {
     for class in DRAW_RANDOM_NUMBERS.into_iter().filter_map(ClassInfo::named) {
         class.defaults();
     }
 }
 
-/// The defaults among them are the engine's values, which must not outlive it.
+/// Empties this thread's cache. The defaults in it are the engine's values, which must not outlive
+/// the engine.
 pub(super) fn forget_classes() {
     drop(CLASSES.take());
 }

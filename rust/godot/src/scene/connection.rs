@@ -18,7 +18,8 @@ pub(crate) fn callable(handler: impl Fn(&[&Variant]) + Send + Sync + 'static) ->
 /// It is given the signal's arguments.
 type HandlerFn = dyn Fn(&[&Variant]) + Send + Sync;
 
-/// Godot keeps it in one place, so its address tells it from any other.
+/// A closure in the form that Godot can call. Godot compares and hashes callables, which a closure
+/// cannot do. It keeps this in one place, so the address serves for both.
 struct Handler(Box<HandlerFn>);
 
 impl RustCallable for Handler {
@@ -51,6 +52,7 @@ pub(crate) struct Connection {
     /// It may be freed first, which ends the connection too.
     emitter: InstanceId,
     signal: StringName,
+    /// Kept because Godot disconnects by an equal callable, and a [`Handler`] equals only itself.
     callable: Callable,
 }
 
@@ -83,15 +85,18 @@ impl Drop for Connection {
 }
 
 /// Where handlers leave what they heard, for the main thread to collect. Clones share one list.
+///
+/// It has no limit of its own, so a handler that adds to it has to bound its length.
 pub(crate) struct Mailbox<T>(Arc<Mutex<Vec<T>>>);
 
 impl<T> Mailbox<T> {
-    /// The list. Call nothing that may emit a signal while it is open.
+    /// Locks the list. Call nothing that may emit a signal while it is open: a handler that opened
+    /// it on the same thread would never get the lock.
     pub(crate) fn open(&self) -> MutexGuard<'_, Vec<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Empties it.
+    /// All that was left since the last call, in the order in which it came.
     pub(crate) fn take(&self) -> Vec<T> {
         std::mem::take(&mut self.open())
     }

@@ -11,7 +11,8 @@ use godot::prelude::*;
 
 use super::{ClassInfo, Connection, Mailbox};
 
-/// An index that is not updated must not gather a busy game's changes for ever.
+/// The most ids that wait for an update, so that an index which is never updated stays bounded.
+/// Once it is reached, further ids are dropped and the next update compares the whole tree.
 const MOST_PENDING: usize = 1 << 16;
 
 /// A node, with what is known of it without asking the engine.
@@ -21,6 +22,7 @@ pub(crate) struct SceneNode {
     pub(crate) id: InstanceId,
     /// `None` for the root of an index, and for a node that is in none.
     pub(crate) parent: Option<InstanceId>,
+    /// The node's engine class, whatever script it has.
     pub(crate) class: Rc<ClassInfo>,
     /// Counts up in the order in which nodes entered the index, so a parent's is lower than its
     /// children's. A node that has been moved has a new one.
@@ -50,6 +52,7 @@ impl SceneNode {
 pub(crate) enum SceneChange {
     /// As the index had it. The node may have been freed.
     Left(SceneNode),
+    /// As the index has it from this update on.
     Entered(SceneNode),
 }
 
@@ -58,12 +61,15 @@ pub(crate) enum SceneChange {
 /// Internal children are left out: they are the engine's own helpers, and our puppets. Nothing here
 /// runs a script, and an update costs in proportion to what has changed in the tree.
 pub(crate) struct SceneIndex {
+    /// It stays in `nodes` even after it has left the tree or been freed.
     root: InstanceId,
     nodes: HashMap<InstanceId, SceneNode>,
     /// The [`SceneNode::number`] of the next to enter.
     next_number: u64,
     /// The nodes that the tree has told of since the last update, from whichever thread.
     pending: Mailbox<InstanceId>,
+    /// To the tree's `node_added` and `node_removed`, which tell of every node, under `root` or
+    /// not.
     _connections: [Connection; 2],
 }
 
@@ -92,12 +98,13 @@ impl SceneIndex {
         index
     }
 
-    /// The node with this id, if it is in the index.
+    /// What the index held of this node at the last update. The node may have been freed since.
     pub(crate) fn get(&self, id: InstanceId) -> Option<&SceneNode> {
         self.nodes.get(&id)
     }
 
-    /// The nodes that the tree has told of since the last update, wherever they are now.
+    /// The nodes that have entered or left the tree since the last update. They need not be under
+    /// the root or alive, and one id may be there more than once.
     pub(crate) fn pending(&self) -> Vec<InstanceId> {
         self.pending.open().clone()
     }
@@ -132,6 +139,8 @@ impl SceneIndex {
         }
         let mut changes = Vec::new();
         self.find_departures(&pending, &mut changes);
+        // A node whose parent is not in the index yet is passed over here. If it belongs in the
+        // index, it enters with that parent.
         for id in pending {
             if !self.nodes.contains_key(&id)
                 && let Ok(node) = Gd::<Node>::try_from_instance_id(id)
@@ -147,7 +156,11 @@ impl SceneIndex {
         changes
     }
 
-    /// The tree tells of every node under one that leaves, so each is among `pending`.
+    /// Removes each of `pending` that has been freed, has another parent, or whose parent was
+    /// removed.
+    ///
+    /// No branch has to be walked: the tree tells of every node under one that leaves, so each is
+    /// among `pending`.
     fn find_departures(&mut self, pending: &[InstanceId], changes: &mut Vec<SceneChange>) {
         let known = pending.iter().filter_map(|id| self.nodes.get(id));
         let mut known: Vec<_> = known
@@ -188,6 +201,9 @@ impl SceneIndex {
     }
 }
 
+/// Whether `node` is an internal child of `parent`, going by whether it stands outside the range of
+/// the ordinary children.
+///
 /// Godot has no method for this, and logs an error when an internal child is asked for its index.
 fn is_internal(node: &Gd<Node>, parent: &Gd<Node>) -> bool {
     let index_of = |node: &Gd<Node>| node.get_index_ex().include_internal(true).done();

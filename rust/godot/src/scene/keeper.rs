@@ -3,6 +3,10 @@
 //! Godot lets go of the main scene, and a game of one that it has from `load()`, as soon as it has been
 //! instantiated. A recorder needs to know what the file says, and loading a level again takes up to
 //! half a second. The instance holds all that is large in a scene anyway, so keeping it costs little.
+//!
+//! The instance holds its scene through a signal connection that never fires, so the scene goes
+//! when the instance does. Scenes are noticed in two ways: by stand-ins for `instantiate()` and the
+//! `change_scene_to_` methods, and by watching the root's children, which finds the main scene.
 
 use std::cell::RefCell;
 
@@ -18,7 +22,7 @@ thread_local! {
     static KEEPER: RefCell<Option<SceneKeeper>> = const { RefCell::new(None) };
 }
 
-/// What is known of the scenes that are kept. It holds none but the coming one itself.
+/// Knows which instance holds which scene. The only scene that it holds itself is `coming`.
 #[derive(Default)]
 struct SceneKeeper {
     _listener: Listener,
@@ -77,6 +81,8 @@ pub(crate) fn keep_root_scenes() {
 }
 
 /// Keeps the scene of the root's last child, which is where Godot puts the current scene.
+///
+/// It also lets go of `coming` once that scene has its instance. The result is only there for `?`.
 fn keep_last_child(root: InstanceId) -> Option<()> {
     let root = Gd::<Node>::try_from_instance_id(root).ok()?;
     let child = (root.get_child_count() > 0).then(|| root.get_child(-1))??;
@@ -99,7 +105,8 @@ fn instantiate(call: &ScriptCall) -> Variant {
     made
 }
 
-/// Stands in for the tree's two methods that take a scene or its path.
+/// Stands in for `change_scene_to_file()` and `change_scene_to_packed()`. The new instance enters
+/// the tree only later, so the scene is held as `coming` until then.
 fn change_scene(call: &ScriptCall) -> Variant {
     let load = |path: GString| {
         let exists = ResourceLoader::singleton().exists(&path);
@@ -114,6 +121,7 @@ fn change_scene(call: &ScriptCall) -> Variant {
     // The one before is dropped with no borrow held, since freeing a scene can run scripts.
     let _earlier = KEEPER.with_borrow_mut(|keeper| {
         let keeper = keeper.as_mut()?;
+        // Without that connection, nothing would ever let go of the scene.
         keeper.root_connection.as_ref()?;
         std::mem::replace(&mut keeper.coming, scene)
     });
@@ -131,7 +139,8 @@ fn needs_holder(scene: InstanceId) -> bool {
     KEEPER.with_borrow(|keeper| keeper.as_ref().is_some_and(|keeper| !is_held(keeper)))
 }
 
-/// Has `instance` hold `scene`, unless another does.
+/// Has `instance` hold `scene`, unless a living instance does already. A scene without a path is
+/// not kept, as the library finds an instance's scene by its path.
 fn keep(scene: &Gd<PackedScene>, mut instance: Gd<Node>) {
     /// A game that makes up scenes for ever must not grow the map for ever.
     const MOST_REMEMBERED: usize = 4096;

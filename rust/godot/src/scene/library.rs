@@ -3,6 +3,9 @@
 //! A game that calls `load(path).instantiate()` lets go of the scene at once, and loading it again can
 //! take a third of a second. Each recorder and player therefore holds the scenes that it last used,
 //! and they share what any of them holds.
+//!
+//! Libraries hold their scenes strongly, and the thread's map of all scenes holds them weakly. A
+//! scene is therefore forgotten once no library has used it in its last two recordings or runs.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -21,12 +24,14 @@ thread_local! {
 
 /// A scene file, read once.
 pub(crate) struct SavedScene {
+    /// Holding it keeps it in the engine's cache, so that the next `load()` of its path is free.
     pub(crate) scene: Gd<PackedScene>,
     /// With the scenes that it inherits and instantiates worked in.
     pub(crate) blueprint: SceneBlueprint,
-    /// Tells that the game has packed other nodes into `scene`.
+    /// The number of entries that `scene` had when it was read. Another number tells that the game
+    /// has packed other nodes into it, and it is then read again.
     node_count: i32,
-    /// For each scope.
+    /// Indexed by `CopyScope`, and each made when it is first needed.
     templates: [OnceCell<Rc<NodeTemplate>>; 3],
 }
 
@@ -56,7 +61,8 @@ impl SceneLibrary {
         held.previous = std::mem::take(&mut held.current);
     }
 
-    /// The scene that a live node is an instance of. It is the game's own, so it may be loaded.
+    /// The scene that a live node is the root of, or `None` if it is no instance. The path is the
+    /// game's own and not a file's, so the scene is loaded from disk if need be.
     pub(crate) fn scene_of(&self, node: &Gd<Node>) -> Option<Rc<SavedScene>> {
         let path = Some(node.get_scene_file_path()).filter(|path| !path.is_empty())?;
         let mut loader = ResourceLoader::singleton();
@@ -67,7 +73,8 @@ impl SceneLibrary {
         self.read(&scene?)
     }
 
-    /// `scene` with the scenes that it inherits and instantiates, unless it is empty.
+    /// Reads `scene` with the scenes that it inherits and instantiates, unless any library on this
+    /// thread has done so, and holds the result. `None` for a scene without nodes.
     pub(crate) fn read(&self, scene: &Gd<PackedScene>) -> Option<Rc<SavedScene>> {
         let (id, node_count) = (scene.instance_id(), scene.get_state()?.get_node_count());
         // In the editor a scene changes under our hands.
@@ -92,13 +99,16 @@ impl SceneLibrary {
             }
         };
         let held = &mut self.0.borrow_mut().current;
+        // An earlier reading of the same scene may be stale, and must not be held on to.
         held.retain(|other| other.scene != *scene);
         held.push(saved.clone());
         Some(saved)
     }
 }
 
-/// The scene that a character is told from others by: its own, or the one that it is the body of.
+/// The path of the scene by which a character is told from others: its own, or else that of its
+/// owner, as when the recorded body is a part of a character's scene. The current scene does not
+/// count as an owner. Empty if there is neither.
 pub(crate) fn skin_path(node: &Gd<Node>) -> String {
     let current = node
         .is_inside_tree()

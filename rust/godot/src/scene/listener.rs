@@ -3,6 +3,10 @@
 //! Drawing commands, changed tiles and global shader parameters cannot be asked for, or only at a great
 //! cost. So the kinds that need them have stand-ins for those methods, which run the engine's own and
 //! take note. Only GDScript's calls are heard.
+//!
+//! A stand-in is static and has no state of its own. It finds the log that it writes to in a
+//! [`SharedPlace`], and that log owns the [`Listener`]. So the engine gets its methods back when
+//! the last holder of the log is dropped.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -26,6 +30,9 @@ pub(crate) struct Listener {
 
 impl Listener {
     /// Has `stand_in` run in the place of a method, if this engine has that.
+    ///
+    /// A method that the engine lacks is no gap, as no script can call it. One that it has with
+    /// another signature is left alone, and makes [`Self::is_complete`] false.
     pub(crate) fn add(&mut self, method: HeardMethod, stand_in: &'static dyn StandIn) {
         let ((class, name, hash, arguments), classes) = (method, ClassDb::singleton());
         if !classes.class_exists(class) || !classes.class_has_method(class, name) {
@@ -61,6 +68,8 @@ pub(crate) fn shared<T>(place: &'static SharedPlace<T>, make: impl FnOnce() -> T
 }
 
 /// Whether to listen from the game's launch, for what it does before it has a recorder.
+///
+/// It is on unless the project's setting turns it off, and never in the editor.
 pub(crate) fn listens_from_launch() -> bool {
     let setting = ProjectSettings::singleton().get_setting("ghost_replay/clips/listen_from_launch");
     !Engine::singleton().is_editor_hint() && setting.try_to().unwrap_or(true)

@@ -1,4 +1,8 @@
 //! Remembers what was changed of the game's own objects, so that it can be given back.
+//!
+//! Nothing is undone when a [`Loans`] is dropped: its owner has to call [`Loans::give_back`]. A
+//! property may be lent more than once, and since the latest loan is undone first, it ends with the
+//! value that it had before the earliest.
 
 use godot::prelude::*;
 
@@ -18,6 +22,7 @@ enum Undoing {
 /// a property may run a script, so no borrow of a class may be held while lending or giving back.
 #[derive(Default)]
 pub(crate) struct Loans {
+    /// Each change with the object that it was made on, the earliest first.
     entries: Vec<(InstanceId, Undoing)>,
     /// How many entries were left when those of freed objects were last dropped.
     entries_alive: usize,
@@ -49,6 +54,9 @@ impl Loans {
     }
 
     /// Remembers a call on `object` that undoes a change.
+    ///
+    /// Calls that depend on each other have to be noted in the reverse of the order in which they
+    /// are to run.
     pub(crate) fn call_later<T: Inherits<Object>>(
         &mut self,
         object: &Gd<T>,

@@ -12,6 +12,11 @@
 //!
 //! A [`listener`] hears what scripts do that the engine cannot be asked for, and the `keeper` sees to it
 //! that the scenes which the library will need stay loaded.
+//!
+//! Four words recur. A *part* is one node of a blueprint. A *key* is a part's path from the root,
+//! and a *step* is one name of that path. A property's *title* is its name as a channel has it.
+//! Costs are counted *in sprites*: one is what the engine spends on a `Sprite2D`, in memory and
+//! time.
 
 pub(crate) mod assembly;
 mod blueprint;
@@ -49,7 +54,8 @@ pub(crate) use script_variable::ScriptVariable;
 pub(crate) use sieve::DefaultSieve;
 pub(crate) use template::{NodeTemplate, RecipeBook};
 
-/// Does what has to be done before the game runs. Call it on the main thread.
+/// Makes the probes of particle classes before the game can choose its seed, and begins to keep
+/// scenes unless the project has turned that off. Call it on the main thread, before the game runs.
 pub(crate) fn start_up() {
     class_info::probe_classes_that_draw_random_numbers();
     if listener::listens_from_launch() {

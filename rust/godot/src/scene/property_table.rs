@@ -3,6 +3,13 @@
 //! A recorder reads just these, and a player sets just these, so the table is also what keeps a
 //! file from setting anything else. A property's *place* is its index in the table, by which others
 //! refer to it.
+//!
+//! Some properties belong to an object and not to its class, such as a mesh's surface materials, a
+//! shader's parameters or a list's items. They have no place. [`PropertyTable::listed_by`] finds
+//! them on an object, and [`PropertyTable::find`] knows them by their names alone.
+//!
+//! A file's plain value passes two checks before it is set. [`ShownProperty::decode`] checks its
+//! type and range, and [`ShownProperty::fits`] whether the object can take it in its present state.
 
 use foldhash::HashMap;
 use ghost_core::Value;
@@ -50,7 +57,8 @@ pub(crate) struct ShownProperty {
     pub(crate) values: ValueRule,
     /// What a new object has.
     pub(crate) default: Variant,
-    /// Its place among the position, rotation, scale and skew of a 2D or 3D node.
+    /// Which part of a 2D or 3D node's pose it is: 0 for the position, 1 for the rotation, 2 for
+    /// the scale and 3 for the skew. `None` for any other property, and for all of a control's.
     pub(crate) pose_part: Option<usize>,
     /// Whether it is what the player has typed into a field, which may be private.
     pub(crate) is_typed: bool,
@@ -79,6 +87,9 @@ impl ShownProperty {
     }
 
     /// Whether an animation that sets it on the character is sure to do so on the ghost.
+    ///
+    /// A recorder leaves such a property unread while the animation plays. The others are recorded
+    /// all the same, as a ghost's animations may lose their tracks for them.
     pub(crate) fn follows_animations(&self) -> bool {
         !self.changes_material() && self.title != "top_level"
     }
@@ -95,7 +106,8 @@ impl ShownProperty {
         node.get(&self.name)
     }
 
-    /// The rule that `value` is judged by. A property of no fixed type has that of the value's.
+    /// The rule that `value` is judged by. A property with neither a fixed type nor a limit, such
+    /// as a shader's parameter, gets the general rule for the type of `value`.
     pub(crate) fn rule_for(&self, value: &Value) -> &ValueRule {
         match (self.value_type, &self.rule.limit, value) {
             (VariantType::NIL, None, Value::Int(_) | Value::Ints(..)) => {
@@ -107,7 +119,8 @@ impl ShownProperty {
         }
     }
 
-    /// What the engine spends on `value`, in sprites.
+    /// What the engine spends on `value`, in sprites. It is 0 unless the core's table of limits
+    /// gives the property a price.
     pub(crate) fn cost_of(&self, value: &Value) -> usize {
         let size = self.rule_for(value).size_of(value);
         size.checked_div(self.rule.units_per_cost as usize)
@@ -115,6 +128,8 @@ impl ShownProperty {
     }
 
     /// A file's plain value as the engine takes it, unless it is of another type or breaks the rule.
+    ///
+    /// A number that the rule clamps is given clamped. Resources are not looked up here.
     pub(crate) fn decode(&self, value: &Value) -> Option<Variant> {
         if *value == Value::Nil {
             // That takes back a theme override or a shader's parameter.
@@ -127,7 +142,8 @@ impl ShownProperty {
         }
     }
 
-    /// Whether [`Self::fits`] may refuse a value. Asking it takes longer than setting one.
+    /// Whether [`Self::fits`] may refuse a value. That check takes longer than setting the value,
+    /// so a driver skips it where this is false.
     pub(crate) fn depends_on_object(&self) -> bool {
         !matches!(
             self.value_type,
@@ -136,6 +152,9 @@ impl ShownProperty {
     }
 
     /// Whether `object`, as it is now, takes `value` without logging an error.
+    ///
+    /// It covers the setters whose range depends on other properties, and the one value by which a
+    /// viewport could be made too large. Any other property passes.
     pub(crate) fn fits(&self, object: &Gd<Object>, value: &Variant) -> bool {
         let number = |name: &str| object.get(name).try_to::<i64>().ok();
         let is_below = |count: i64| {
@@ -145,6 +164,7 @@ impl ShownProperty {
         };
         let count = |method: &str| object.clone().call(method, &[]).try_to().unwrap_or(0);
         match self.title.as_str() {
+            // An animated sprite has no sheet, and any frame passes.
             "frame" => number("hframes")
                 .zip(number("vframes"))
                 .is_none_or(|(columns, rows)| {
@@ -154,18 +174,23 @@ impl ShownProperty {
                 }),
             "animation" => (object.get("sprite_frames").try_to::<Gd<SpriteFrames>>())
                 .is_ok_and(|frames| frames.has_animation(&StringName::from(&value.stringify()))),
+            // A 2D camera refuses a zoom of about zero on either axis.
             "zoom" => value
                 .try_to::<Vector2>()
                 .ok()
                 .is_none_or(|it| it.x.abs().min(it.y.abs()) > 1e-4),
+            // Tabs refuse -1 unless they may be deselected.
             "current_tab" => is_below(count("get_tab_count")) && *value != (-1).to_variant(),
             "selected" if object.is_class("OptionButton") => is_below(count("get_item_count")),
             "visible_instance_count" => is_below(number("instance_count").unwrap_or(0) + 1),
+            // A `MultiMesh` takes these only while it has no instances.
             "transform_format" | "use_colors" | "use_custom_data" => {
                 number("instance_count") == Some(0)
             }
             "buffer" => {
                 let flag = |name: &str| 4 * i64::from(object.get(name).booleanize());
+                // Floats for each instance: 8 for a 2D transform or 12 for a 3D one, and 4 each for
+                // a colour and for custom data.
                 let stride =
                     8 + flag("transform_format") + flag("use_colors") + flag("use_custom_data");
                 let wanted = stride * number("instance_count").unwrap_or(0);
@@ -225,7 +250,8 @@ pub(crate) fn least_shrink(container: &Gd<Control>) -> i32 {
     (size.x.max(size.y) / MOST_PIXELS).ceil() as i32
 }
 
-/// The position, rotation and scale of a 3D transform.
+/// The position, the rotation as a quaternion, and the scale of a 3D transform. One that cannot be
+/// split gives those of the identity.
 pub(crate) fn pose_parts(transform: Transform3D) -> [Variant; 3] {
     let pose = split_3d(transform).unwrap_or(Pose::IDENTITY);
     let vector =
@@ -251,21 +277,27 @@ pub(crate) struct PropertyTable {
     by_title: HashMap<String, usize>,
     /// The same by what scenes call them.
     by_name: HashMap<StringName, usize>,
-    /// The places of the pose's parts, and of the other properties by how often they are read.
+    /// The places of the pose's parts, in the order of [`POSE`]. None of the three lists below has
+    /// them.
     pub(crate) pose: Vec<usize>,
-    /// Those that may change for a moment and tell nobody.
+    /// The places of the properties that may change for a moment with no signal to tell of it.
     pub(crate) flashing: Vec<usize>,
-    /// Those that games change most, which for a clip includes the flashing ones.
+    /// The places of those that games change most. In a clip's table they include the flashing
+    /// ones.
     pub(crate) common: Vec<usize>,
-    /// Every one but the pose's.
+    /// The places of all properties but the pose's.
     pub(crate) all: Vec<usize>,
     /// Whether only the engine can say which further properties an object has.
     pub(crate) has_own_list: bool,
+    /// Finds the properties that are at their defaults. All objects of the class share what it
+    /// learns.
     pub(crate) sieve: DefaultSieve,
 }
 
 impl PropertyTable {
-    /// It makes one object of the class, the first time that its defaults are needed.
+    /// Keeps those of the class's stored properties that have a type which a file may hold, and
+    /// that the core's rules do not exclude. If the class's defaults are not known yet, it makes
+    /// one object of the class.
     pub(super) fn new(class: &ClassInfo, scope: CopyScope) -> Self {
         let ancestry = class.ancestry_names();
         let rules = ClassRules::new(&ancestry, scope);
@@ -327,12 +359,13 @@ impl PropertyTable {
         self.by_title.get(title).copied()
     }
 
-    /// The same by the engine's name for it.
+    /// The place of the class's own property that the engine calls `name`.
     pub(super) fn place_of_name(&self, name: &StringName) -> Option<usize> {
         self.by_name.get(name).copied()
     }
 
-    /// The property with this title, be it the class's or one that only some objects list.
+    /// The property with this title, be it the class's or one that only some objects list. `None`
+    /// means that a run may not set it, so `title` may come from a file.
     pub(crate) fn find(&self, title: &str) -> Option<ShownProperty> {
         match self.place_of(title) {
             Some(place) => Some(self.properties[place].clone()),
@@ -341,6 +374,9 @@ impl PropertyTable {
     }
 
     /// The properties that `object` has besides its class's, each with whether a scene would store it.
+    ///
+    /// The engine's own list is slow to get. It is asked for only where nothing else can tell, and
+    /// may then run a script's `_get_property_list`.
     pub(crate) fn listed_by(&self, object: &Gd<Object>) -> Vec<(ShownProperty, bool)> {
         let is = |class: &str| self.ancestry.iter().any(|known| known == class);
         let mut titles = Vec::new();
@@ -374,8 +410,15 @@ impl PropertyTable {
         titles.into_iter().filter_map(shown).collect()
     }
 
-    /// A player has to know it before the object lists it, so its name alone says what it takes.
+    /// Describes a property that only some objects list, if the core's rules allow one of this
+    /// title.
+    ///
+    /// A player has to know such a property before the object lists it, so its name alone says what
+    /// it takes.
     fn listed(&self, title: &str) -> Option<ShownProperty> {
+        /// A part of a title, and the class of resource that it takes, or `""` for plain values.
+        /// The first row that matches counts, so a blend shape may have "material" or "icon" in its
+        /// name.
         #[rustfmt::skip]
         const RESOURCES: [(&str, &str); 8] = [
             ("instance_shader_parameters/", ""), ("shader_parameter/", "Texture"), ("blend_shapes/", ""),
@@ -386,6 +429,7 @@ impl PropertyTable {
             return None;
         }
         let rule = self.rules.rule(title)?;
+        // A theme's colour or constant may have "icon" in its name too.
         let is_theme_value = ["/colors/", "/constants/", "/font_sizes/"]
             .iter()
             .any(|it| title.contains(it));
@@ -449,7 +493,8 @@ fn rule_of_hint(info: &PropertyInfo) -> Option<ValueRule> {
     })
 }
 
-/// A scene stores a 3D node's transform whole, and a run its parts.
+/// The position, rotation and scale of a `Node3D`. A scene stores the transform whole and a run its
+/// parts, so these are not among the class's stored properties.
 fn pose_3d(rules: &ClassRules) -> Vec<ShownProperty> {
     let names = ["position", "quaternion", "scale"];
     let part = |(part, default): (usize, Variant)| {
@@ -470,6 +515,8 @@ fn pose_3d(rules: &ClassRules) -> Vec<ShownProperty> {
 
 /// Whether a shader of `object` has an `instance uniform`. The server is asked only if there is a
 /// shader at all, as asking makes it catch up with the frame.
+///
+/// `is` says whether the object's class is or extends the one named.
 fn has_instance_parameters(object: &Gd<Object>, is: impl Fn(&str) -> bool) -> bool {
     let is_shader = |material: Option<Gd<godot::classes::Material>>| {
         material.is_some_and(|material| material.is_class("ShaderMaterial"))

@@ -14,10 +14,11 @@ use godot::register::info::PropertyUsageFlags;
 
 use super::{PropertyInfo, PropertyTable, SceneBlueprint, SceneLibrary, pose_parts};
 
-/// The metadata entry that remembers a [`CharacterRest`], on the character's root.
+/// The metadata entry that remembers a [`CharacterRest`], on the character's root. It holds an
+/// array of the root's instance id and the dictionary.
 const ENTRY: &str = "_ghost_rest";
 
-/// The rest of the properties that nothing says anything of.
+/// What counts as the rest of a property for which a [`NodeRest`] has no value.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum UnsaidRest {
     /// The class's default, as the copy is made anew.
@@ -29,7 +30,8 @@ pub(crate) enum UnsaidRest {
 /// One object's values at rest.
 #[derive(Debug)]
 pub(crate) struct NodeRest {
-    /// By rising places in its class's [`PropertyTable`].
+    /// Each value with its property's place in the class's [`PropertyTable`]. They are sorted by
+    /// place for a binary search, and no place is there twice.
     values: Vec<(usize, Variant)>,
     /// What has no place there, such as a tile map's cells, by name.
     others: Vec<(StringName, Variant)>,
@@ -38,7 +40,10 @@ pub(crate) struct NodeRest {
 }
 
 impl NodeRest {
-    /// Of `properties`, a later one overrules an earlier one.
+    /// Sorts `properties` into those that `table` has and the others. A 3D `transform` is split
+    /// into the three parts that a run stores.
+    ///
+    /// Where a name comes twice the later value counts, as an instance's overrules its scene's.
     pub(crate) fn new(
         table: Option<&PropertyTable>,
         properties: impl IntoIterator<Item = (StringName, Variant)>,
@@ -56,7 +61,8 @@ impl NodeRest {
                 _ => others.push((name, value)),
             }
         }
-        // The sort is stable and the first of a run is kept, so the last value of each place stays.
+        // The sort is stable and `dedup` keeps the first of equals, so reversing keeps the last
+        // value of each place.
         values.reverse();
         values.sort_by_key(|(place, _)| *place);
         values.dedup_by_key(|(place, _)| *place);
@@ -72,7 +78,8 @@ impl NodeRest {
         Self::new(None, [], unsaid)
     }
 
-    /// The rest of the property at `place`, unless that is as it is found.
+    /// The rest of the property at `place` of `table`, which must be the table that this was made
+    /// with. `None` if there is no value for it and [`UnsaidRest::AsFound`] applies.
     #[inline]
     pub(crate) fn get<'a>(&'a self, table: &'a PropertyTable, place: usize) -> Option<&'a Variant> {
         match self.values.binary_search_by_key(&place, |value| value.0) {
@@ -88,8 +95,10 @@ impl NodeRest {
         self.unsaid == UnsaidRest::Default && self.values.iter().all(|value| value.0 != place)
     }
 
-    /// What is said of a property that has no place in the table.
+    /// The rest of a property that has no place in the table, if the scene or the character gave
+    /// one.
     pub(crate) fn other(&self, name: &str) -> Option<&Variant> {
+        // Making a `StringName` is an engine call, which an empty list can do without.
         if self.others.is_empty() {
             return None;
         }
@@ -103,7 +112,11 @@ impl NodeRest {
 pub(crate) struct CharacterRest(VarDictionary);
 
 impl CharacterRest {
-    /// The rest of `root`, whose nodes are `live`.
+    /// The rest of the character `root`, of which `live` is the blueprint.
+    ///
+    /// What was remembered on `root` counts first, then its scene file, and only then the present
+    /// values. The result is remembered in turn, so that recorders and players agree on it however
+    /// much the character has changed between their calls.
     pub(crate) fn of(root: &Gd<Node>, live: &SceneBlueprint, library: &SceneLibrary) -> Self {
         let mut nodes = remembered(root).unwrap_or_else(|| {
             let mut nodes = VarDictionary::new();
@@ -129,7 +142,8 @@ impl CharacterRest {
         }
     }
 
-    /// The rest of one node's properties, by the engine's names for them.
+    /// The rest of the node `key`, by the engine's names of its properties. Empty for an unknown
+    /// key.
     pub(crate) fn of_node(&self, key: &str) -> Vec<(StringName, Variant)> {
         let Some(values) = self.values(key) else {
             return Vec::new();
@@ -140,7 +154,7 @@ impl CharacterRest {
             .collect()
     }
 
-    /// The rest of one property.
+    /// `None` for an unknown key, and for a rare property, of which no rest is kept.
     pub(crate) fn get(&self, key: &str, name: &StringName) -> Option<Variant> {
         self.values(key)?.get(name)
     }
@@ -151,7 +165,8 @@ impl CharacterRest {
     }
 }
 
-/// Adds the parts of `blueprint` that show and that `nodes` lacks.
+/// Adds to `nodes` the rest of each part of `blueprint` that shows. An entry that is there already
+/// is never replaced, so a node's rest is how it was first seen.
 fn note_unseen(nodes: &mut VarDictionary, blueprint: &SceneBlueprint) {
     let scope = CopyScope::Character;
     if let Some(table) = blueprint.class.table(scope)
@@ -159,6 +174,9 @@ fn note_unseen(nodes: &mut VarDictionary, blueprint: &SceneBlueprint) {
     {
         let mut values = VarDictionary::new();
         let properties = blueprint.properties(scope);
+        // No table has a mesh's surface materials or a tree's parameters, so they are picked by
+        // name. An object among a tree's parameters is a state machine's playback, which is no
+        // setting.
         for (name, value) in &properties {
             let title = name.to_string();
             if title.starts_with("surface_material_override/") || title.starts_with("parameters/") {
@@ -169,6 +187,7 @@ fn note_unseen(nodes: &mut VarDictionary, blueprint: &SceneBlueprint) {
                 }
             }
         }
+        // Going through a `NodeRest` splits a 3D transform, and fills in the class's defaults.
         let rest = NodeRest::new(Some(&table), properties, UnsaidRest::Default);
         for (place, property) in table.properties.iter().enumerate() {
             if property.rule.usage != PropertyUsage::Rare
@@ -186,7 +205,10 @@ fn note_unseen(nodes: &mut VarDictionary, blueprint: &SceneBlueprint) {
     }
 }
 
-/// An entry that came along with `duplicate` or `pack` describes another node, and is ignored.
+/// The dictionary that [`CharacterRest::of`] left on `root`.
+///
+/// Metadata comes along with `duplicate` and `pack`. An entry with another node's id describes that
+/// node, and is ignored.
 fn remembered(root: &Gd<Node>) -> Option<VarDictionary> {
     let entry = root.has_meta(ENTRY).then(|| root.get_meta(ENTRY))?;
     let entry = entry.try_to::<VarArray>().ok()?;

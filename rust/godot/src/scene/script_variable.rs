@@ -1,4 +1,7 @@
-//! What a script says of its variables.
+//! What a script says of its variables, and above all whether reading or writing one runs code.
+//!
+//! Only GDScript's inline `get:` and `set:` blocks are recognised. A variable that names its
+//! functions, as in `set = set_health`, counts as having neither.
 
 use std::collections::HashSet;
 

@@ -3,6 +3,10 @@
 //! Nearly all are, and `Object.get` takes a hundred nanoseconds to say so. A direct call of the getter
 //! takes ten. Learning a class's getters takes milliseconds, so that is done only for a class which is
 //! read often, and a little at a time.
+//!
+//! Getters write their results as raw 32-bit words into one row, and the row is compared with the
+//! words of the defaults. The sieve only rules properties out: whatever it lets through is read and
+//! compared in the ordinary way.
 
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -12,16 +16,19 @@ use godot::prelude::*;
 use super::{ClassInfo, PropertyTable};
 use crate::engine::gdext::getter_list::{ClassedObject, GetterList};
 
-/// So many readings of a class pay for learning its getters.
+/// How many whole readings of a class's objects come before its getters are learnt. A class that is
+/// read less often would not repay the time.
 const READINGS_BEFORE_LEARNING: u32 = 48;
 
 /// One table's direct getters, once they have been learnt.
 #[derive(Debug, Default)]
 pub(crate) struct DefaultSieve {
+    /// How often [`Self::learn`] has been called.
     readings: Cell<u32>,
     getters: OnceCell<SieveGetters>,
 }
 
+/// What a sieve has learnt of one table's class.
 #[derive(Debug)]
 struct SieveGetters {
     list: GetterList,
@@ -30,13 +37,16 @@ struct SieveGetters {
     rows: RefCell<SieveRows>,
 }
 
+/// The buffers that all objects of the class share.
 #[derive(Debug)]
 struct SieveRows {
-    /// The getters that are to be called, and what they gave. These two are only scratch space.
+    /// Scratch space for the places of the getters that are to be called.
     wanted: Vec<usize>,
+    /// Scratch space for the words that they gave.
     read: Vec<u32>,
-    /// What each getter gives for the default, once it has been seen to.
+    /// The words of each getter's default, laid out as `read` is.
     defaults: Vec<u32>,
+    /// For each getter, whether its words in `defaults` have been filled in.
     has_default: Vec<bool>,
 }
 
@@ -62,8 +72,10 @@ impl DefaultSieve {
         self.getters.get().is_some()
     }
 
-    /// Those of `places` at which `object` may differ from the default, or for which `is_sieved` does
-    /// not hold. `None` if it cannot tell: the object is of another class, or the getters are not known.
+    /// Narrows `places` down to those that need an ordinary reading. A place is dropped only if
+    /// `is_sieved` holds for it and its getter gives the class's default.
+    ///
+    /// `None` if it cannot tell: the object is of another class, or the getters are not known.
     pub(crate) fn sift(
         &self,
         table: &PropertyTable,
@@ -88,6 +100,8 @@ impl DefaultSieve {
                 return true;
             };
             let words = getters.list.words(getter);
+            // The table has each default as a variant. Its raw words are taken from the first
+            // object that is seen to have that value.
             if !has_default[getter]
                 && getters.list.value(getter, read) == table.properties[*place].default
             {
@@ -101,6 +115,8 @@ impl DefaultSieve {
 }
 
 impl SieveGetters {
+    /// Matches each of the table's properties to its getter, among the classes whose getters are
+    /// known.
     fn new(table: &PropertyTable, class: &std::rc::Rc<ClassInfo>) -> Self {
         let (mut classes, mut list) = (ClassDb::singleton(), GetterList::new(class.name()));
         let class_name = StringName::from(class.name());

@@ -2,6 +2,9 @@
 //!
 //! A recorder compares each live node with its template. A node that has one needs no recipe, and
 //! of its properties only those are stored that differ from the template's rest.
+//!
+//! The two sides never exchange a template. Each works it out from the same scene or character, so
+//! a run of a scene that has since been edited shows the edits wherever it stored nothing.
 
 use std::rc::Rc;
 
@@ -16,13 +19,15 @@ use super::{CharacterRest, ClassInfo, NodeRest, SceneBlueprint, SceneLibrary, Un
 
 /// One node of a character's scene, of a level's, or of one that is added in mid-run.
 pub(crate) struct NodeTemplate {
-    /// That of its copy.
+    /// The class of its copy, which may be an ancestor of the original's.
     class: Rc<ClassInfo>,
-    /// The scene that it is the root of, or nothing.
+    /// The path of the scene that it is the root of. Empty if it is no instance.
     scene_path: String,
-    /// Whether a puppet has it without being asked to.
+    /// Whether it or anything under it shows. A puppet drops the other branches unless they are
+    /// asked for.
     pub(crate) shows: bool,
-    /// Whether it is a new node of its class and no more.
+    /// Whether it is made from its class alone, and so has none of what a scene would give it, such
+    /// as animations.
     pub(crate) is_bare: bool,
     /// In tree order, each with the last step of its key.
     pub(crate) children: Vec<(String, Rc<NodeTemplate>)>,
@@ -33,8 +38,11 @@ pub(crate) struct NodeTemplate {
 }
 
 impl NodeTemplate {
-    /// The target's own. A character is copied from a live one, so it is that character less what is
-    /// added by a recipe. A level is copied from its scene file alone.
+    /// The template of a recorder's target `node`, of which `live` is the blueprint.
+    ///
+    /// A level is copied from its scene file alone, or is one bare node if it has none. A character
+    /// is copied from a live one, so its template is that character without the nodes that recipes
+    /// add, and with those of its scene that the game has taken off.
     pub(crate) fn of_target(
         live: &SceneBlueprint,
         node: &Gd<Node>,
@@ -70,7 +78,8 @@ impl NodeTemplate {
         })
     }
 
-    /// What is made from a scene file or a class.
+    /// The template of a part that is made from a scene file or a class, and not from a live node.
+    /// What the scene does not set is at its class's default.
     pub(super) fn of_saved(part: &SceneBlueprint, scope: CopyScope) -> Rc<Self> {
         Self::new(part, scope, &|part| {
             let table = part.class.table(scope);
@@ -112,7 +121,8 @@ impl NodeTemplate {
         })
     }
 
-    /// Its child that `live` is, going by name, class and scene.
+    /// The template of the child with this `step`, if `live` could be that child. `None` if it has
+    /// another class or scene, as when the game has put a different node under the same name.
     pub(crate) fn child_for(
         &self,
         step: &str,
@@ -125,18 +135,20 @@ impl NodeTemplate {
         is_same.then_some(child)
     }
 
-    /// Where its child of this name stands among the others.
+    /// The place in `children` of the child whose key ends in `step`.
     pub(crate) fn place_of(&self, step: &str) -> Option<usize> {
         self.by_step.get(step).copied()
     }
 }
 
-/// The recipe and the template for each kind of node that has been added.
+/// The recipe and the template for each sort of node that the game has added, by the path of its
+/// scene or else the name of its class. A thousand bullets thus share one of each.
 #[derive(Default)]
 pub(crate) struct RecipeBook(HashMap<String, (NodeRecipe, Rc<NodeTemplate>)>);
 
 impl RecipeBook {
-    /// An instance is made again from its scene, and any other node from its class.
+    /// How a player is to make `live`, and what it will then be like. An instance is made again
+    /// from its scene, and any other node from its class.
     pub(crate) fn recipe_for(
         &mut self,
         live: &SceneBlueprint,
@@ -157,6 +169,7 @@ impl RecipeBook {
             Some(saved) => {
                 let name = resources.value_of(&saved.scene.to_variant());
                 (
+                    // No kept resource has the number -1, so a player reports the node as missing.
                     NodeRecipe::Scene(name.unwrap_or(Value::Int(-1))),
                     saved.template(scope),
                 )

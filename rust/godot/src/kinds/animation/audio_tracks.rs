@@ -1,5 +1,8 @@
 //! Plays the audio tracks of a clip's animations. The engine does so only for an `AnimationPlayer`
 //! that keeps its own time, and a puppet's is sought to each pose.
+//!
+//! A sound starts when playback passes its keyframe going forwards. After a seek or a pause, one
+//! that would be half played is not taken up again.
 
 use ghost_core::ghost::Ghost;
 use ghost_core::scene::channel_name::{ANIMATION, TIME};
@@ -13,7 +16,7 @@ use crate::engine::variant::to_gstring;
 use crate::kinds::{ApplyPhase, Driver, Posing, RunBinding, is_sound};
 use crate::scene::ClassInfo;
 
-/// A longer step than this is a jump, which passes no keyframe.
+/// A step of this many seconds of the animation, or more, is a jump and passes no keyframe.
 const LONGEST_STEP: f64 = 0.25;
 
 /// A point of an audio track at which `sound` starts to play `stream`.
@@ -37,12 +40,13 @@ struct AudioKeyframes {
 
 /// Starts the sounds of one `AnimationPlayer`'s audio tracks as playback passes their keyframes.
 pub(super) struct AudioTrackDriver {
-    /// The same two channels that the animation's own driver reads.
+    /// Another reader of the channel of names, which the animation's own driver claims.
     name: ChannelReader,
+    /// The same for the channel of times, which runs on through loops.
     time: ChannelReader,
     /// For each value of the channel of names.
     animations: Vec<AudioKeyframes>,
-    /// The animation and the time of the last step.
+    /// The place in `animations` and the recorded time, at the last step.
     last: Option<(usize, f64)>,
     /// Whether nothing has been started since all was last stopped.
     is_silent: bool,
@@ -88,10 +92,13 @@ impl AudioTrackDriver {
             return;
         };
         let time = self.time.number(ghost, tick);
+        // Keyframes later than this, up to `time`, are due.
         let after = match self.last.replace((index, time)) {
             _ if pose.speed <= 0.0 || pose.has_jumped => return self.silence(),
-            // The time is kept to a millisecond, so a step back of more is the animation starting again.
+            // The time is kept only to a millisecond, so it may waver. A step back of more than
+            // four is the animation starting again.
             Some((last, last_time)) if last == index && time > last_time - 0.004 => last_time,
+            // Just under zero, so that a keyframe at the very start is passed.
             _ => -1e-9,
         };
         let AudioKeyframes { keyframes, period } = &mut self.animations[index];
@@ -140,7 +147,8 @@ impl Driver for AudioTrackDriver {
     }
 }
 
-/// Those of `animation` whose tracks lead to an audio player of the copy.
+/// The keyframes of `animation` whose tracks lead to an audio player of the copy. Disabled tracks
+/// count too, since taking the player over has disabled them.
 fn audio_keyframes(player: &Gd<AnimationPlayer>, animation: &Gd<Animation>) -> AudioKeyframes {
     let mut keyframes = Vec::new();
     for track in (0..animation.get_track_count())

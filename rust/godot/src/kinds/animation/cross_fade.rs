@@ -2,6 +2,9 @@
 //!
 //! The engine does not say that one is under way, and `play()` takes a blend time that nothing
 //! keeps. A fade is therefore as long as the nodes differ from what the new animation alone gives.
+//!
+//! Its length is known only when it is over, and is written then. A player's `cross_fades`, in the
+//! core, finds from the other channels where it began.
 
 use ghost_core::Value;
 use ghost_core::scene::channel_name::{FADE, channel};
@@ -15,10 +18,11 @@ use crate::kinds::SampleOutput;
 /// How many tracks are compared, spread over the animation's.
 const MOST_TRACKS: usize = 12;
 
-/// A player that moves in frames shows a new animation up to this late, with no fade.
+/// A difference that ends within this time is no fade. A player that moves in frames shows a new
+/// animation up to this late without one.
 const SHORTEST_SECONDS: f64 = 0.045;
 
-/// A track that still differs after this long is set by code as well.
+/// Measuring ends after this time. A track that still differs then is set by code as well.
 const LONGEST_SECONDS: f64 = 2.0;
 
 /// A track of the new animation, and where to read what the node shows of it.
@@ -28,7 +32,8 @@ struct ComparedTrack {
     kind: TrackType,
     /// The live node that it sets.
     node: Gd<Node>,
-    /// The property's path, or the bone's index.
+    /// What is read on the node: `Ok` has a property's path, and `Err` the index of a bone, whose
+    /// rotation is compared. `Err` is no failure.
     place: Result<NodePath, i32>,
 }
 
@@ -42,7 +47,8 @@ pub(super) struct CrossFadeMeter {
     tracks: Vec<ComparedTrack>,
     /// Seconds since the new animation began.
     elapsed: f64,
-    /// When the latest track stopped differing.
+    /// The value of `elapsed` when a track last stopped differing, which is the fade's length so
+    /// far.
     measured: f64,
     /// The length of the last whole fade, which is taken for one that another cuts short.
     usual: f64,
@@ -64,7 +70,10 @@ impl CrossFadeMeter {
         }
     }
 
-    /// The player has changed its animation; to `faded_in` if it went from one that played to another.
+    /// Ends any measurement, as the player has changed its animation or has stopped or started.
+    ///
+    /// `faded_in` is the new animation if the player went from one that played to another, and a
+    /// new measurement then begins.
     pub(super) fn switch(
         &mut self,
         out: &mut SampleOutput,
@@ -98,6 +107,7 @@ impl CrossFadeMeter {
         };
         self.elapsed += out.delta;
         let (position, differing) = (player.get_current_animation_position(), self.tracks.len());
+        // A track that has once agreed is done with, even if it differs again later.
         self.tracks
             .retain(|track| track.differs(animation, position));
         if self.tracks.len() < differing {
@@ -116,6 +126,8 @@ impl CrossFadeMeter {
     }
 
     /// Stores a fade's length in milliseconds, or 0 if it is too short to be a fade.
+    ///
+    /// The channel is touched only for a fade, and for the 0 that follows one.
     fn write(&mut self, out: &mut SampleOutput, seconds: f64) {
         let is_fade = seconds > SHORTEST_SECONDS;
         if std::mem::replace(&mut self.is_written, is_fade) || is_fade {
@@ -131,6 +143,8 @@ impl CrossFadeMeter {
 
 impl ComparedTrack {
     /// Whether the node shows something else than `animation` alone would give it at `time`.
+    ///
+    /// False wherever that cannot be told, so that such a track does not prolong the fade.
     fn differs(&self, animation: &Gd<Animation>, time: f64) -> bool {
         if !self.node.is_instance_valid() || self.index >= animation.get_track_count() {
             return false;
@@ -159,6 +173,7 @@ impl ComparedTrack {
             TrackType::ROTATION_3D => wanted.distance(shown).min(wanted.distance(-shown)),
             _ => wanted.distance(shown),
         };
+        // The margin grows with the value, as the rounding of 32-bit floats does.
         distance > 1e-4 * wanted.length().max(1.0)
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! The player keeps no time of its own, and is sought to each pose. Seeking sets every track's
 //! property, so it is skipped while a frame-by-frame animation shows the same frame.
+//!
+//! The engine cannot be sought into a cross-fade. Within one, each pose plays the fade again from
+//! its start, which [`show_fade`] does.
 
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::capture::TIME_TOLERANCE;
@@ -22,12 +25,15 @@ const LEAD: f64 = TIME_TOLERANCE * 1.01;
 
 /// An animation that the run names and the puppet's player has.
 struct KnownAnimation {
-    /// As the puppet's player calls it, which a renamed one's channel does not.
+    /// Its name in the puppet's player. That differs from the channel's value if it has been
+    /// renamed.
     name: Variant,
     /// In seconds.
     length: f64,
+    /// Whether it loops forwards. One that goes to and fro does not count.
     loops: bool,
-    /// The times of all keyframes in order, if nothing changes between them.
+    /// The times of all keyframes in order, if nothing changes between them. `None` if any track is
+    /// not of discrete values.
     steps: Option<Vec<f64>>,
 }
 
@@ -64,7 +70,8 @@ impl KnownAnimation {
         }
     }
 
-    /// The times around `position` over which the animation looks the same.
+    /// The range of positions around `position` over which the animation looks the same, without
+    /// its end. For a continuous animation that is `position` alone.
     fn stretch(&self, position: f64) -> (f64, f64) {
         let Some(steps) = &self.steps else {
             return (position, position.next_up());
@@ -88,7 +95,8 @@ pub(super) struct AnimationDriver {
     time: Option<ChannelReader>,
     /// Without it, the animation plays throughout.
     stop: Option<ChannelReader>,
-    /// One for each value of the name channel.
+    /// One for each value of the name channel. `None` for the empty name, and for an animation that
+    /// the player lacks.
     animations: Vec<Option<KnownAnimation>>,
     /// Which of `animations` plays.
     animation: Option<usize>,
@@ -100,7 +108,8 @@ pub(super) struct AnimationDriver {
     is_fading: bool,
     /// Seconds into the animation at the last pose, and NaN before the first.
     position: f64,
-    /// The positions for which the puppet is posed already.
+    /// The range of positions for which the puppet is posed already, without its end. An empty
+    /// range has the next seek set everything.
     posed: (f64, f64),
     /// What a stopped animation set may have been changed since, and so the channels overrule it.
     is_stopped: bool,
@@ -173,7 +182,10 @@ impl AnimationDriver {
         self.posed = (0.0, 0.0);
     }
 
-    /// Moves to the recorded time. Returns whether that set any property.
+    /// Moves the player to the recorded time. Returns whether that set any property.
+    ///
+    /// Within the range that is posed already, only the player's position moves. It may run the
+    /// scripts of a ghost that the game built.
     #[inline]
     fn seek(&mut self, ghost: &Ghost, tick: f64) -> bool {
         let Some(animation) = self
@@ -230,6 +242,8 @@ impl AnimationDriver {
             self.posed = animation.stretch(position);
         }
         // Seeking backwards, the engine shows the keyframe after a time instead of the one before.
+        // So the position is first moved without an update, and the seek that follows does not go
+        // backwards.
         if updates && (position < last || last.is_nan()) {
             player.seek(&position, &false, &false);
         }
@@ -266,6 +280,9 @@ impl Driver for AnimationDriver {
 
 /// Shows `to` at its position, `elapsed` seconds into a fade from where `from` was. The engine has no
 /// setter for a fade, so it is played from its start.
+///
+/// Each of `from` and `to` is an animation with a position in seconds, and `seconds` is the length
+/// of the whole fade. The player is left paused.
 fn show_fade(
     player: &mut Gd<AnimationPlayer>,
     from: (&KnownAnimation, f64),

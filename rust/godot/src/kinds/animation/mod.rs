@@ -4,6 +4,9 @@
 //! own player sets it again. [`sampler`] reads that and [`cross_fade`] measures fades, [`driver`] seeks
 //! the puppet's player and [`audio_tracks`] plays its sounds. [`tracks`] says what an animation sets,
 //! and takes out the tracks that would do more.
+//!
+//! The puppet must therefore have the same animations as the character had. An `AnimationTree` has
+//! a kind of its own, which shares [`tracks`].
 
 mod audio_tracks;
 mod cross_fade;
@@ -35,7 +38,8 @@ impl NodeKind for Animations {
         )))
     }
 
-    /// A sprite that played is played again when a ghost that the game built is given back.
+    /// Takes the clock from a player, and pauses an animated sprite. A sprite that was playing is
+    /// played again when a ghost that the game built is given back.
     fn take_over(&self, node: &PuppetNode, takeover: &mut Takeover) {
         if let Some(player) = node.cast::<AnimationPlayer>() {
             take_over_mixer(player.upcast(), takeover);
@@ -61,6 +65,7 @@ impl NodeKind for Animations {
         let Some(player) = node.cast::<AnimationPlayer>() else {
             return;
         };
+        // This driver only peeks at the channels, so it must come before the one that claims them.
         if binding.target.is_clip()
             && let Some(tracks) = audio_tracks::AudioTrackDriver::new(binding, &node.key, &player)
         {

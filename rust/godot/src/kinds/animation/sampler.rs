@@ -24,6 +24,8 @@ struct SeenAnimation {
     /// As `assigned_animation` gives it, so that the two compare without a conversion.
     name: Variant,
     animation: Gd<Animation>,
+    /// The properties that need no reading while it plays. One of which it sets only a part, such
+    /// as `position:y`, is not among them.
     sets: Rc<[AnimatedProperty]>,
 }
 
@@ -31,7 +33,8 @@ struct SeenAnimation {
 pub(super) struct AnimationSampler {
     /// The game can free it.
     player: Gd<AnimationPlayer>,
-    /// Read by name, because its type differs between engine versions.
+    /// The name of the property `assigned_animation`. It is read by name, because its type differs
+    /// between engine versions.
     assigned: StringName,
     /// The method that says whether a stopped player has a position, in engines that have it.
     is_active: Option<StringName>,
@@ -48,7 +51,8 @@ pub(super) struct AnimationSampler {
     time: f64,
     /// Whether it has an animation and does not play it.
     stopped: bool,
-    /// What the output has been told that it sets.
+    /// The properties that this player has entered in [`SampleOutput::animated`], and has to take
+    /// out again.
     noted: Rc<[AnimatedProperty]>,
 }
 
@@ -89,6 +93,8 @@ impl AnimationSampler {
     }
 
     /// Tells the output which properties the player sets now, in place of those that it set before.
+    ///
+    /// Two players may set one property, so each takes out only one entry of a title.
     fn note_animated(&mut self, out: &mut SampleOutput) {
         let sets = match self.current {
             Some(index) if !self.stopped => self.seen[index].sets.clone(),
@@ -110,7 +116,8 @@ impl AnimationSampler {
         }
     }
 
-    /// Returns whether it has another animation than before, or has stopped or started.
+    /// Writes what has changed since the last sample. Returns whether the player has another
+    /// animation than before, or has stopped or started.
     fn read_change(&mut self, out: &mut SampleOutput) -> bool {
         let (before, time_before) = ((self.current, self.stopped), self.time);
         let timing = if self.follow(out.delta) {
@@ -144,7 +151,8 @@ impl AnimationSampler {
         switched
     }
 
-    /// Returns whether the time jumped.
+    /// Brings `current`, `stopped` and `time` up to date, `delta` seconds after the last call.
+    /// Returns whether the time jumped, as it does with another animation or a seek.
     fn follow(&mut self, delta: f64) -> bool {
         let before = self.current;
         self.current = self.find_current();
@@ -181,6 +189,7 @@ impl AnimationSampler {
                 speed: speed.into(),
                 length: animation.get_length().into(),
                 loops: animation.get_loop_mode() == LoopMode::LINEAR,
+                // A player that advances in `_process` shows a position that may be a frame old.
                 staleness: if in_frames {
                     self.player.get_process_delta_time()
                 } else {
@@ -206,6 +215,8 @@ impl AnimationSampler {
     }
 
     /// The place in `seen` of the player's animation, which is added if it is new.
+    ///
+    /// `None` if the player has no animation, is inactive, is outside the tree or has been freed.
     fn find_current(&mut self) -> Option<usize> {
         if !self.player.is_instance_valid()
             || !self.player.is_inside_tree()
@@ -214,6 +225,7 @@ impl AnimationSampler {
             return None;
         }
         let name = self.player.get(&self.assigned);
+        // It is nearly always the one of the last sample, so that is tried first.
         if let Some(index) = self
             .current
             .into_iter()

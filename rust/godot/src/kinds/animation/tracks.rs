@@ -1,4 +1,10 @@
-//! Says what animations set, and makes a puppet's safe to play without changing the ones that the game holds.
+//! Says what animations set, and makes a puppet's safe to play without changing the ones that the
+//! game holds.
+//!
+//! A recorder uses [`animated_by`] to know what it need not read, and a player to know what may be
+//! overwritten. [`take_over_mixer`] does the other job. An animation with a track that calls a
+//! method, sounds or leads out of the copy is duplicated without that track, and the mixer gets a
+//! library of its own. Harmless animations stay shared with the game.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -28,11 +34,12 @@ thread_local! {
 /// An animation's tracks less those of bones. A 3D character has thousands of those, which are all
 /// harmless, and each of twenty rivals would otherwise look at every one.
 struct TrackSummary {
-    /// Tells that the game has changed the animation.
+    /// The number of tracks when it was made. Another number tells that the game has changed the
+    /// animation.
     count: i32,
     /// The numbers of the tracks that are not of bones.
     others: Vec<i32>,
-    /// The paths of the skeletons.
+    /// The paths of the skeletons that the bones' tracks lead to, each once.
     skeletons: Vec<String>,
 }
 
@@ -77,7 +84,8 @@ impl TrackSummary {
     }
 }
 
-/// What makes a 3D copy look like a ghost. An animation must not undo it.
+/// How the names begin of the properties that make a 3D copy look like a ghost. An animation must
+/// not undo that look.
 const STYLE_3D: [&str; 6] = [
     "material",
     "surface_material",
@@ -89,6 +97,9 @@ const STYLE_3D: [&str; 6] = [
 
 /// Stops `mixer` from keeping its own time, and gives it animations that call no method and make
 /// no sound. In a copy, tracks must also stay inside it.
+///
+/// Changes of settings and libraries go through the takeover's loans. A player's queue is cleared
+/// for good.
 pub(in crate::kinds) fn take_over_mixer(mut mixer: Gd<AnimationMixer>, takeover: &mut Takeover) {
     let (mixer, root, loans) = (&mut mixer, takeover.root, &mut *takeover.loans);
     let copy = match takeover.target {
@@ -127,6 +138,7 @@ pub(in crate::kinds) fn take_over_mixer(mut mixer: Gd<AnimationMixer>, takeover:
             own.add_animation(&title, &safe);
         }
         if changed {
+            // Loans are undone latest first, so ours is removed before the game's is added again.
             loans.call_later(
                 &object,
                 "add_animation_library",
@@ -186,7 +198,8 @@ fn without_side_effects(
     }
     let mut own = animation.duplicate_resource();
     for track in dropped {
-        // A clip's player reads the keys of an audio track, and plays them only going forwards.
+        // A clip's audio tracks are only disabled. Our own driver reads their keyframes, and plays
+        // them only going forwards.
         if copy == Some(CopyScope::Scene)
             && own.track_get_type(track) == TrackType::AUDIO
             && own.track_is_enabled(track)
@@ -201,6 +214,9 @@ fn without_side_effects(
 
 /// Whether the property in `path` may be set on a node of the copy. A path into a resource, such
 /// as `material:shader_parameter/flash`, gives the node its own copy of that resource first.
+///
+/// It is refused if it is unsafe, belongs to a mixer or to a 3D ghost's look, or lies inside a
+/// resource that has a script or that is inside another.
 pub(in crate::kinds) fn make_settable(
     node: &mut Gd<Node>,
     path: &NodePath,
@@ -216,6 +232,7 @@ pub(in crate::kinds) fn make_settable(
         return false;
     }
     let value = node.get(name);
+    // Nil may mean that there is no such property, and nothing can be set inside it.
     if value.is_nil() {
         return steps.len() == 1 && has_property(node, name);
     }
@@ -238,11 +255,15 @@ pub(super) struct AnimatedProperty {
     pub(super) node: InstanceId,
     /// The property's title, which for a 3D rotation is not the engine's name.
     pub(super) name: String,
-    /// False if the track sets only a part, such as `position:y`.
+    /// False if the track sets only a part, such as `position:y`, or has no keyframes. The property
+    /// then still has to be recorded.
     pub(super) is_whole: bool,
 }
 
-/// What `animation` sets when `mixer` plays it.
+/// What the enabled tracks of `animation` set when `mixer` plays it.
+///
+/// Bones and blend shape tracks are left out. Other names for one value, such as
+/// `rotation_degrees`, are given as the title that a run stores it under.
 pub(super) fn animated_by(
     mixer: &Gd<AnimationMixer>,
     animation: &Gd<Animation>,
@@ -283,7 +304,7 @@ pub(super) fn animated_by(
     found
 }
 
-/// The node that a track's path leads to.
+/// The node that a track's path leads to, starting from the mixer's `root_node`.
 pub(crate) fn track_target(mixer: &Gd<AnimationMixer>, path: &NodePath) -> Option<Gd<Node>> {
     find_node(
         &find_node(&mixer.clone().upcast(), &mixer.get_root_node())?,

@@ -1,6 +1,10 @@
 //! Animation trees. A run holds their blend amounts, their states, and where each animation is.
 //!
 //! [`nodes`] finds the nodes of a tree that have state, and rebuilds a puppet's so that they can be steered.
+//!
+//! The puppet's tree decides nothing by itself. For each pose a [`TreeDriver`] asks its nodes for
+//! the recorded states, seeks each animation to its recorded position, and advances the tree by
+//! hand. The engine then does the blending and the cross-fades.
 
 mod nodes;
 
@@ -30,10 +34,12 @@ use nodes::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
 /// What the engine puts before the name of each parameter, and a channel does not.
 const PARAMETERS: &str = "parameters/";
 
-/// Long enough for any cross-fade to end.
+/// How far a tree is advanced after a jump, in seconds. It is long enough for any cross-fade to
+/// end.
 const SETTLE_SECONDS: f64 = 60.0;
 
-/// A state machine takes one pass to enter a state, and one inside it takes another.
+/// The most times that a tree is advanced for one pose. A state machine takes one pass to enter a
+/// state, and one inside it takes another.
 const PASSES_AFTER_CHANGE: usize = 3;
 
 /// The kind of `AnimationTree`s.
@@ -164,16 +170,18 @@ impl Sampler for TreeSampler {
     }
 }
 
-/// A node of the tree that has states.
+/// Keeps one state machine, transition or one-shot of a tree in the recorded state.
 struct StateDriver {
     branch: TreeNode,
     /// Without it, the node stays in the state that it starts in.
     reader: Option<ChannelReader>,
-    /// The name for each value of the channel, if the node has such a state.
+    /// For each value of the channel, the name of that state. `None` if the node has no such state,
+    /// and for a one-shot, whose values are flags.
     states: Vec<Option<StringName>>,
     /// Which of `states` the run is in.
     current: Option<usize>,
-    /// The parameter that says which state the node is in.
+    /// The parameter that says which state the node is in. For a state machine it holds the
+    /// playback.
     state: StringName,
     /// The parameter by which a one-shot or a transition is asked for another.
     request: StringName,
@@ -183,7 +191,8 @@ struct StateDriver {
 struct TreeDriver {
     /// The puppet's. It is advanced only from here.
     tree: Gd<AnimationTree>,
-    /// The parameter that seeks each animation, and where to.
+    /// For each animation, the parameter that seeks it and the channel of its position. Without a
+    /// channel it stands at its start.
     positions: Vec<(StringName, Option<ChannelReader>)>,
     state_drivers: Vec<StateDriver>,
 }
@@ -233,7 +242,8 @@ impl TreeDriver {
         })
     }
 
-    /// Poses the tree, `delta` seconds after the last time. With None, cross-fades are skipped.
+    /// Poses the tree, `delta` seconds after the last pose. With `None`, as after a jump or going
+    /// backwards, states are entered at once and cross-fades are skipped.
     fn pose(&mut self, ghost: &Ghost, tick: f64, delta: Option<f64>) {
         let continuity = if delta.is_some() {
             Continuity::Smooth
@@ -262,12 +272,16 @@ impl TreeDriver {
                 let is_forced = switch.steer(&mut self.tree, ghost, tick, continuity);
                 needs_more_passes |= is_forced && changed;
             }
+            // A seek node forgets its request once it has run, so each pass needs it again. A
+            // negative one would mean no request.
             for (parameter, reader) in &mut self.positions {
                 let position = reader
                     .as_mut()
                     .map_or(0.0, |reader| reader.number(ghost, tick));
                 self.tree.set(&*parameter, &position.max(0.0).to_variant());
             }
+            // After a jump the first pass enters the states, the second lets their fades end, and
+            // the third shows the result.
             self.tree.advance(match (delta, pass) {
                 (Some(delta), 0) => delta,
                 (None, 1) => SETTLE_SECONDS,
@@ -291,7 +305,10 @@ impl Driver for TreeDriver {
 }
 
 impl StateDriver {
-    /// Asks for the run's state. Returns whether that was by other means than travelling there.
+    /// Asks the node for the run's state, unless it is in that already.
+    ///
+    /// Returns whether the state was forced, which takes further passes to show. That is so for
+    /// every change but a state machine's travel along its own transitions.
     fn steer(
         &mut self,
         tree: &mut Gd<AnimationTree>,
@@ -325,6 +342,7 @@ impl StateDriver {
             .node
             .clone()
             .try_cast::<AnimationNodeStateMachine>();
+        // What is neither a one-shot nor a state machine is a transition, which is asked by name.
         let (Ok(machine), Ok(mut playback)) = (
             machine,
             now.try_to::<Gd<AnimationNodeStateMachinePlayback>>(),

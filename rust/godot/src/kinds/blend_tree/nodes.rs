@@ -2,6 +2,10 @@
 //!
 //! The engine has no way to set where an animation inside a tree is. In the rebuilt tree each one
 //! stands behind a seek node of its own, and state machines never move on by themselves.
+//!
+//! A node here is an `AnimationNode`, which is a resource that the game's trees share. The rebuilt
+//! nodes are new objects under the same names, so a parameter has the same path in the recorded
+//! tree and in the puppet's.
 
 use godot::classes::animation_node_state_machine_transition::{AdvanceMode, SwitchMode};
 use godot::classes::{
@@ -47,6 +51,8 @@ pub(super) struct TreeNode {
 }
 
 /// The nodes of `tree` that have state of their own, parents first.
+///
+/// It takes the game's tree and a rebuilt one alike, and gives the same paths for both.
 pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
     let mut found = Vec::new();
     let mut pending: Vec<(String, Gd<AnimationNode>)> = tree
@@ -63,6 +69,7 @@ pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
             _ if node.get_name() == PINNED => Some(TreeNodeRole::Animation),
             _ => None,
         };
+        // What is inside a pinned tree is ours, and has no channel.
         if role != Some(TreeNodeRole::Animation) {
             let below = |(child_name, child): (String, _)| {
                 (
@@ -77,8 +84,10 @@ pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
     found
 }
 
-/// `child_name` is a number for a blend point. Since Godot 4.7 a point has a name too, under
-/// which the tree lists its parameters.
+/// The step by which the tree's parameters name a child of `parent`.
+///
+/// `child_name` is a number for a blend point. Since Godot 4.7 a point has a name too, under which
+/// the tree lists its parameters.
 fn name_in_parameters(parent: &Gd<AnimationNode>, child_name: &str) -> String {
     let is_blend_space = parent.has_method("get_blend_point_name");
     match child_name.parse::<i32>() {
@@ -90,13 +99,15 @@ fn name_in_parameters(parent: &Gd<AnimationNode>, child_name: &str) -> String {
     }
 }
 
-/// The resource name of the small tree that takes the place of one animation.
+/// The resource name of the small tree that takes the place of one animation. It marks the tree as
+/// ours, so that it is taken for an animation and not rebuilt again.
 const PINNED: &str = "ghost_pinned";
 
 /// The parameter, after a [`TreeNode::path`], that sets where a rebuilt animation is.
 pub(super) const SEEK_PARAMETER: &str = "seek/seek_request";
 
-/// Gives `tree` nodes of its own. A tree with scripted nodes is switched off.
+/// Lends `tree` a rebuilt root, and leaves the game's nodes as they are. A tree with a scripted
+/// node cannot be rebuilt, and is switched off instead.
 pub(super) fn give_own_nodes(tree: &Gd<AnimationTree>, loans: &mut Loans) {
     let Some(root) = tree.get_tree_root() else {
         return;
@@ -109,6 +120,9 @@ pub(super) fn give_own_nodes(tree: &Gd<AnimationTree>, loans: &mut Loans) {
 
 /// The nodes inside `node`, each with its name or its blend point's number, less the engine's fixed
 /// ones.
+///
+/// They are found by the names of the properties that store them, which serves for blend trees,
+/// state machines and blend spaces alike.
 fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
     let child = |info: VarDictionary| {
         let property = info.get_or_nil("name").to_string();
@@ -168,6 +182,7 @@ fn rebuild(node: &Gd<AnimationNode>) -> Option<Gd<AnimationNode>> {
     if let Ok(machine) = node.clone().try_cast::<AnimationNodeStateMachine>() {
         return Some(steered(&machine, children));
     }
+    // Only a blend space has children at this point, and they are named by their numbers.
     let mut own = node.duplicate_resource();
     for (index, child) in children {
         own.call(
@@ -213,6 +228,8 @@ fn steered(
             continue;
         };
         let mut transition = transition.duplicate_resource();
+        // `ENABLED` lets `travel()` use a transition, where `AUTO` would take it unasked. The run
+        // says when the state changed, so the switch must not wait for an animation's end either.
         transition.set_advance_mode(AdvanceMode::ENABLED);
         transition.set_switch_mode(SwitchMode::IMMEDIATE);
         transition.set_advance_expression("");

@@ -3,6 +3,10 @@
 //! Everything is checked and every resource found when the run is bound, so that playback only
 //! looks up the arguments that move. The engine takes commands only while it draws a node, so a
 //! pose leaves them ready and asks for a redraw.
+//!
+//! A [`ListReader`] does the checking, and a [`DrawingDriver`] keeps the result. The driver and the
+//! handler of the copy's `draw` signal share the *picture*, which is the list of calls for the
+//! present pose.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -26,24 +30,25 @@ use crate::scene::{Connection, PuppetNode};
 type ReadyCall = (StringName, Vec<Variant>);
 
 thread_local! {
-    /// What each copy is to draw. A signal's handler may hold none of the engine's values itself.
+    /// What each copy is to draw, by the id of its node. A signal's handler may hold none of the
+    /// engine's values itself, so it looks its picture up here.
     static PICTURES: RefCell<HashMap<InstanceId, Weak<RefCell<Vec<ReadyCall>>>>> = RefCell::default();
 }
 
 /// Where a command's argument comes from.
 enum ArgumentOrigin {
-    /// The list has it, and it has passed its parameter.
+    /// The list has the value itself, and it has passed its parameter's check.
     Plain(Value),
-    /// One that has been found, or `null`.
+    /// The list names a resource that has been found, or has `null`.
     Resource(Variant),
-    /// The place of its own channel among the driver's.
+    /// The argument has a channel, at this place in [`DrawingDriver::arguments`].
     Channel(usize),
 }
 
 /// A command of a list, checked as far as it can be before it is played.
 struct ListedCommand {
     method: &'static DrawMethod,
-    /// The method's, as the engine takes it.
+    /// The method's name, converted once for all the calls.
     name: StringName,
     arguments: Vec<ArgumentOrigin>,
 }
@@ -62,7 +67,8 @@ struct ArgumentChannel {
     reader: ChannelReader,
     /// What each of its values has to pass.
     parameter: DrawParameter,
-    /// For each of its values, the resource that it names, if that is what it takes.
+    /// For each of its values, the resource that it names, or `None` if that is missing. Empty
+    /// unless the parameter takes a resource.
     resources: Vec<Option<Variant>>,
     /// What the engine spends on the dearest of its values.
     cost: usize,
@@ -89,6 +95,7 @@ pub(super) fn bind(node: &PuppetNode, binding: &mut RunBinding) {
     let (false, Some(item)) = (channels.is_empty(), node.cast::<CanvasItem>()) else {
         return;
     };
+    // A list's name is a bare number. The other channels are those of arguments.
     let mut numbered: Vec<(usize, ChannelReader)> = (channels.iter())
         .filter_map(|(name, reader)| Some((name.parse().ok()?, reader.clone())))
         .filter(|(number, _)| *number < MOST_COMMANDS / COMMANDS_PER_CHANNEL)
@@ -141,7 +148,8 @@ fn draw(id: InstanceId) {
 /// Turns one node's channels into checked commands, and finds the resources that they name.
 struct ListReader<'a, 'b> {
     binding: &'a mut RunBinding<'b>,
-    /// The channels by name, until a command is found to need them.
+    /// The node's channels by their names after the prefix. One is taken out when a command needs
+    /// it.
     unread: HashMap<&'b str, ChannelReader>,
     /// Where each of those that are needed is in `arguments`.
     places: HashMap<String, usize>,
@@ -178,6 +186,8 @@ impl ListReader<'_, '_> {
     }
 
     /// The command at `place` of its node, unless it or any of its arguments is refused.
+    ///
+    /// `stored` is a file's: a method's name, which must be in the core's table, and its arguments.
     fn read_command(&mut self, place: usize, stored: &[Value]) -> Option<ListedCommand> {
         let (name, stored) = stored.split_first()?;
         let method = DrawMethod::named(name.as_str()?)?;
@@ -206,7 +216,8 @@ impl ListReader<'_, '_> {
         })
     }
 
-    /// The place of the channel of this name, if the run has it.
+    /// The place in `arguments` of the channel of this name, or `None` if the run lacks it. Its
+    /// values are checked and its resources found the first time that it is asked for.
     fn argument_channel(&mut self, name: String, parameter: DrawParameter) -> Option<usize> {
         if let Some(reader) = self.unread.remove(name.as_str()) {
             let values = reader.values(self.binding.ghost);
@@ -267,6 +278,8 @@ impl DrawingDriver {
             resources.extend(resource.map(|resource| (plain.len(), resource)));
             plain.push(value);
         }
+        // Arguments that have each passed may still be too much together, as a long line of tiny
+        // dashes is.
         command.method.limit(&mut plain);
         let mut arguments: Vec<_> = plain.iter().map(to_variant).collect();
         for (index, resource) in resources {
@@ -277,7 +290,8 @@ impl DrawingDriver {
 }
 
 impl ArgumentChannel {
-    /// Its checked value at the last pose, which for a resource is the second.
+    /// Its checked value at the last pose: a plain value with `None`, or nil with a resource.
+    /// `None` as a whole if the value is refused or the resource missing.
     fn value(&self, ghost: &Ghost) -> Option<(Value, Option<&Variant>)> {
         let parameter = self.parameter;
         Some(match (self.shown?, parameter) {

@@ -2,6 +2,10 @@
 //!
 //! Godot draws one node at a time, from deferred calls. So a drawing begins with its node's first
 //! command or its `draw` signal, and ends when another node's begins or a later deferred call is run.
+//!
+//! Every stand-in here also runs the engine's own method, so the game draws as it would. The log
+//! holds no history: a node's new drawing replaces its last, and a sampler tells them apart by
+//! [`Drawing::number`].
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -39,7 +43,8 @@ static OF_RESOURCES: [ResourceCommand; 10] = [
     ResourceCommand(("StyleBox", "draw", 2_275_962_004, 2), "draw_style_box"),
 ];
 
-/// Methods that draw on an item's RID what no command can, and are heard so that it can be named.
+/// Methods that draw on an item's RID, and that no stored command can stand for. They are heard
+/// only so that the drawing can be reported as incomplete.
 #[rustfmt::skip]
 const UNHELD: [HeardMethod; 22] = [
     ("TextLine", "draw", 3_625_105_422, 4),
@@ -87,16 +92,17 @@ pub(super) struct DrawCommand {
 pub(super) struct Drawing {
     /// In the order in which they were given.
     pub(super) commands: Vec<DrawCommand>,
-    /// Counts up each time that the node is drawn. 0 until it has been heard to be.
+    /// Counts up each time that the node is drawn. It is 0 until a drawing of it has been heard.
     pub(super) number: u64,
-    /// Whether more was drawn than `commands` has.
+    /// Whether more was drawn than `commands` has: there were too many, an argument could not be
+    /// stored, or a method of [`UNHELD`] was used.
     pub(super) is_partial: bool,
 }
 
 /// A node whose drawings are kept.
 pub(super) struct DrawnItem {
     id: InstanceId,
-    /// That of its canvas item, by which a font or a texture is told to draw on it.
+    /// The RID of its canvas item, by which a font or a texture is told to draw on it.
     rid: Rid,
     pub(super) drawing: RefCell<Drawing>,
     /// To its `draw` signal, which is all that tells of a drawing with no commands.
@@ -108,11 +114,12 @@ pub(super) struct DrawingLog {
     listener: Listener,
     /// Each node that has been drawn on, or that a recorder expects to be.
     items: RefCell<HashMap<InstanceId, Rc<DrawnItem>>>,
-    /// How many were left when the freed ones were last dropped.
+    /// How many entries `items` had left when those of freed nodes were last dropped.
     items_alive: Cell<usize>,
-    /// The one that is being drawn.
+    /// The node whose drawing is under way, to which further commands are added.
     open: RefCell<Option<Rc<DrawnItem>>>,
-    /// The items that were drawn on by their RIDs, and were not known to be being drawn.
+    /// The RIDs that were drawn on while no drawing of theirs was open. One is taken out when its
+    /// node gets an entry, and a sampler reports any that are left.
     pub(super) strays: RefCell<HashSet<Rid>>,
 }
 
@@ -146,7 +153,8 @@ impl DrawingLog {
         self.listener.is_complete()
     }
 
-    /// The entry of a node that has one.
+    /// The entry of a node, if it has been drawn on or followed. Unlike [`Self::follow`], it makes
+    /// none.
     pub(super) fn find(&self, id: InstanceId) -> Option<Rc<DrawnItem>> {
         self.items.borrow().get(&id).cloned()
     }
@@ -191,6 +199,8 @@ impl DrawingLog {
         drawing.commands.clear();
         (drawing.number, drawing.is_partial) = (drawing.number + 1, false);
         drop(drawing);
+        // Nothing tells that a drawing is over. A deferred call runs after the redraws that are
+        // queued, and before any later one of the same node.
         if self.open.replace(Some(item.clone())).is_none() {
             let close = callable(|_| {
                 if let Some(log) = LOG.with_borrow(Weak::upgrade) {
@@ -220,7 +230,8 @@ impl DrawingLog {
 }
 
 impl DrawnItem {
-    /// Adds a command. Arguments that `method` does not take are left out.
+    /// Adds a command, or marks the drawing as partial if it is full or an argument cannot be
+    /// stored. Arguments beyond those that `method` takes are left out.
     fn add<'a>(&self, method: &'static DrawMethod, given: impl Iterator<Item = &'a Variant>) {
         let arguments = method.parameters.iter().zip(given);
         let arguments = arguments.map(|(parameter, given)| argument(*parameter, given));
@@ -235,6 +246,9 @@ impl DrawnItem {
 }
 
 /// What a script gave for `parameter`, in the type that the engine turns it into.
+///
+/// A script may pass an int for a float, or a plain array for a packed one. `None` if no file can
+/// hold the value.
 fn argument(parameter: DrawParameter, given: &Variant) -> Option<DrawArgument> {
     use DrawParameter as Takes;
     let wanted = match parameter {
@@ -261,6 +275,7 @@ fn argument(parameter: DrawParameter, given: &Variant) -> Option<DrawArgument> {
         to_value(&godot::global::type_convert(given, wanted.ord.into()))
     };
     Some(DrawArgument::Plain(match value.ok()? {
+        // A `Vector4` has the same numbers, and unlike a `Rect2` it can be a curve.
         Value::Floats(FloatShape::Rect2, numbers) => Value::Floats(FloatShape::Vector4, numbers),
         value => value,
     }))
@@ -269,6 +284,7 @@ fn argument(parameter: DrawParameter, given: &Variant) -> Option<DrawArgument> {
 impl StandIn for DrawMethod {
     fn call(&self, call: &ScriptCall<'_>) -> Variant {
         if let (Some(log), Some(id)) = (LOG.with_borrow(Weak::upgrade), call.object_id())
+            // A command keeps a `'static` reference to its method, which `self` is not known to be.
             && let (Some(item), Some(method)) = (log.open(id), DrawMethod::named(self.name))
         {
             item.add(method, call.arguments.iter().copied());
@@ -277,7 +293,8 @@ impl StandIn for DrawMethod {
     }
 }
 
-/// A row of [`OF_RESOURCES`].
+/// A row of [`OF_RESOURCES`]: the method that is heard, and the name of the command that is stored
+/// for it.
 struct ResourceCommand(HeardMethod, &'static str);
 
 impl StandIn for ResourceCommand {

@@ -7,6 +7,9 @@
 //! Commands are stored sixteen to a channel, `@draw/0` and so on, each as its method's name and its
 //! arguments. An argument that changes gets a channel of its own, which can be a curve, and is `null`
 //! in the list from then on.
+//!
+//! Only GDScript's commands are heard. What C# draws, and what is drawn through the
+//! `RenderingServer`, is reported as missing.
 
 mod driver;
 mod log;
@@ -48,6 +51,9 @@ impl NodeKind for Drawings {
 
 /// What follows [`DRAWING_PREFIX`] in the name of the channel of one argument. The method is in it, as
 /// a curve can hold only one type.
+///
+/// `command` counts through all of the node's commands and `argument` through the method's, both
+/// from 0, as in `20/draw_circle/1`.
 fn argument_name(command: usize, method: &DrawMethod, argument: usize) -> String {
     format!("{command}/{}/{argument}", method.name)
 }

@@ -3,6 +3,9 @@
 //! Each drawing is compared with the one before, command by command. While a place keeps its
 //! method, only the arguments that differ are written. So a shot that flies costs one curve, and a
 //! grid that is drawn again as it was costs nothing.
+//!
+//! Commands are matched by their places alone. One that is inserted shifts all those after it,
+//! whose lists or arguments are then written again.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -22,14 +25,16 @@ use crate::kinds::{LazyChannel, ReadTurn, RecordedNode, SampleOutput, Sampler, S
 use crate::scene::resources::contents;
 use crate::scene::{callable, is_drawn_by_script};
 
-/// Follows a canvas item. Most are never drawn on by a script, and stay at that.
+/// Follows one canvas item. Most are never drawn on by a script, and cost only a look-up in the log
+/// when their turn comes.
 pub(super) struct DrawingSampler {
     log: Rc<DrawingLog>,
     id: InstanceId,
     key: Rc<str>,
     /// `None` until the log has an entry for the node.
     followed: Option<Box<FollowedDrawing>>,
-    /// Whether the node's drawing is in a language whose calls are not heard.
+    /// Whether a script draws on the node in a way that may not be heard: in another language than
+    /// GDScript, or in an engine that has a method which could not be stood in for.
     is_unheard: bool,
 }
 
@@ -38,9 +43,10 @@ struct FollowedDrawing {
     item: Rc<DrawnItem>,
     /// The [`Drawing::number`] of what is stored, and 0 before the first.
     number: u64,
-    /// Those of the drawing that was last stored.
+    /// The commands of the drawing that was last stored, which the next is compared with.
     commands: Vec<StoredCommand>,
-    /// Whether the next drawing to be stored is what the node showed when it was met.
+    /// Whether the next drawing to be stored is what the node showed when it was met. Its lists
+    /// then stand from time 0.
     is_as_met: bool,
 }
 
@@ -50,6 +56,8 @@ struct StoredCommand {
     arguments: Vec<StoredArgument>,
 }
 
+/// One argument of a stored command. It starts in the list, and moves to a channel when it first
+/// changes.
 struct StoredArgument {
     /// Its value in the last drawing.
     last: DrawArgument,
@@ -59,6 +67,8 @@ struct StoredArgument {
 
 impl DrawingSampler {
     /// A node whose present drawing has not been heard is asked to draw again.
+    ///
+    /// That runs its `_draw()` once more than the game would, so it is not done for a preview.
     pub(super) fn new(node: &RecordedNode) -> Self {
         let (log, id) = (DrawingLog::shared(), node.node.instance_id_unchecked());
         let is_drawn = is_drawn_by_script(node.node, node.class);
@@ -169,6 +179,7 @@ impl FollowedDrawing {
         }
         self.commands.truncate(now);
         changed_lists.extend((now..before).map(|place| place / COMMANDS_PER_CHANNEL));
+        // The numbers only rise, so equal ones are neighbours.
         changed_lists.dedup();
         for list in changed_lists {
             is_whole &= self.write_list(out, key, list);
@@ -177,7 +188,8 @@ impl FollowedDrawing {
         is_whole
     }
 
-    /// Writes one channel's worth of commands. Returns whether there was room for them.
+    /// Writes the commands of the list with this number, or nil if the drawing has none there.
+    /// Returns whether there was room for them, and writes nil if there was not.
     fn write_list(&self, out: &mut SampleOutput, key: &str, list: usize) -> bool {
         let name = channel(key, &prefixed(list));
         let commands = self.commands.chunks(COMMANDS_PER_CHANNEL).nth(list);
@@ -238,11 +250,13 @@ impl StoredCommand {
                 continue;
             }
             let (parameter, value) = (self.method.parameters[index], stored_value(out, now));
+            // Up to four numbers can be a curve. More are stored whole with each change.
             let is_list = matches!(&value, Value::Floats(_, numbers) if numbers.len() > 4);
             if is_list && !out.take_list_room(contents::bytes(&value)) {
                 update.has_lost_argument = true;
                 continue;
             }
+            // Until this drawing the list held the value, so the channel has nothing to glide from.
             let timing = match stored.channel {
                 Some(_) => Timing::Now,
                 None => Timing::Jump,
@@ -258,7 +272,8 @@ impl StoredCommand {
         update
     }
 
-    /// Its entry in a list.
+    /// Its entry in a list: the method's name and then the arguments, with nil for each that has a
+    /// channel.
     fn to_value(&self, out: &mut SampleOutput) -> Value {
         let argument = |stored: &StoredArgument| match stored.channel {
             Some(_) => Value::Nil,
@@ -274,7 +289,10 @@ impl StoredCommand {
     }
 }
 
-/// A resource's name is alone in an array, which tells no resource from an argument with a channel.
+/// An argument as a file holds it.
+///
+/// A resource's name is alone in an array. That tells `null` as a resource from the bare nil that
+/// marks an argument with a channel.
 fn stored_value(out: &mut SampleOutput, argument: &DrawArgument) -> Value {
     match argument {
         DrawArgument::Plain(value) => value.clone(),
@@ -285,6 +303,8 @@ fn stored_value(out: &mut SampleOutput, argument: &DrawArgument) -> Value {
 }
 
 /// How closely an argument of the node `id` is kept.
+///
+/// Points and rectangles are positions, and are kept the closer the more the node is scaled up.
 fn unit_of(parameter: DrawParameter, id: InstanceId) -> ChannelUnit {
     match (parameter, Gd::<CanvasItem>::try_from_instance_id(id)) {
         (DrawParameter::Point | DrawParameter::Rectangle, Ok(item)) => {

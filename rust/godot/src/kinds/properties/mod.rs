@@ -3,6 +3,10 @@
 //! Which there are is the [`PropertyTable`](crate::scene::PropertyTable)'s to say. A [`PropertyWatch`]
 //! compares one object's with their rest, and gives each that differs a [`ValueSampler`]. On the way
 //! back each channel gets a [`ValueDriver`], if the table of its node has its name.
+//!
+//! On a copy, a run may set every property of the table. On a ghost that the game built it may set
+//! only the basic ones, such as poses, colours and frames, and those that the game lists in the
+//! player's `properties`.
 
 mod value_driver;
 mod value_sampler;
@@ -28,7 +32,8 @@ use crate::scene::{PropertyPath, PuppetNode, ShownProperty};
 pub(super) struct Properties;
 
 impl NodeKind for Properties {
-    /// Every node gets one. A control in a container is not asked where it is.
+    /// Every node gets a watch. A control in a container is not asked where it is, as the copy's
+    /// container will place it.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         let mut watch = PropertyWatch::new(
             node.node,
@@ -57,6 +62,8 @@ impl NodeKind for Properties {
             .animated
             .get(&node.node.instance_id_unchecked())
             .cloned();
+        // A node that was copied from the live character has that one's present look, which may
+        // need putting back even where the run has no channel.
         let is_restored = binding
             .rest
             .is_some_and(|(_, keys)| keys.contains(&node.key));
@@ -103,14 +110,17 @@ impl NodeKind for Properties {
     }
 }
 
-/// A container places its children.
+/// Whether a container decides where `control` is. It leaves a `top_level` child alone.
 fn is_laid_out(control: &Gd<Node>) -> bool {
     let is_container = |parent: Gd<Node>| parent.is_class("Container");
     control.get_parent().is_some_and(is_container) && !control.get("top_level").booleanize()
 }
 
-/// A property needs a driver if the run has a channel for it, if the live character has changed it, or
-/// if an animation may leave it changed.
+/// Adds the driver of one property of `node`, if it may be set and needs one. `animated` has the
+/// titles that the puppet's animations have tracks for.
+///
+/// It needs one if the run has a channel for it, if the live character has changed it, or if an
+/// animation may leave it changed.
 fn bind_property(
     node: &PuppetNode,
     property: ShownProperty,
@@ -159,7 +169,11 @@ fn bind_property(
     driver.add_to(binding, &node.key, title(&node.key));
 }
 
-/// An entry of the player's `properties` that is not one of the table's.
+/// Adds the driver of an entry of the player's `properties`, unless the run lacks its channel or a
+/// table's property has claimed that.
+///
+/// On a copy the path must end at one of the copy's own nodes, and at a property that is safe to
+/// set. An entry that fails is reported.
 fn bind_listed(listed: &PropertyPath, binding: &mut RunBinding) {
     let Some(reader) = binding
         .channels
@@ -183,7 +197,10 @@ fn bind_listed(listed: &PropertyPath, binding: &mut RunBinding) {
 }
 
 /// The rest value of a texture or the like that the live character has changed and the run has not.
-/// Runs from before these were recorded name no scene, and go on wearing what the character wears.
+/// `None` if the copy has that value already, or is to keep what it has.
+///
+/// A run that names no scene may be from a version that did not record such properties. It goes on
+/// wearing what the character wears.
 fn rest_to_restore(
     node: &PuppetNode,
     property: &ShownProperty,
@@ -205,7 +222,10 @@ fn rest_to_restore(
     (rest != property.get(&node.node)).then_some(rest)
 }
 
-/// Without `auto_detect`, a listed 3D rotation is recorded as the three angles that it is.
+/// Whether the run holds a 3D rotation as three angles, where the table's property is a quaternion.
+///
+/// Without `auto_detect`, a listed `rotation` is recorded as the engine gives it. Its channel is
+/// then left for [`bind_listed`].
 fn is_euler(node: &PuppetNode, property: &ShownProperty, binding: &RunBinding) -> bool {
     let Some(reader) = binding.channels.peek(&node.key, &property.title) else {
         return false;

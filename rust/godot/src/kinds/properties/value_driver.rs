@@ -3,6 +3,10 @@
 //! Each value is a stranger's, so it is set only if it has the property's type, keeps its rule and
 //! suits the object as that is now. Anything else leaves the property as it was. A value is set
 //! when it changes, and again whenever something earlier in the pose may have overwritten it.
+//!
+//! Resources are looked up and costs are charged once, in [`ValueDriver::add_to`], so a pose never
+//! loads anything. Other kinds use this driver too, for bones, blend amounts and the properties of
+//! resources.
 
 use ghost_core::Value;
 use ghost_core::ghost::{Ghost, Track};
@@ -29,17 +33,17 @@ enum DrivenProperty {
     Path(NodePath),
 }
 
-/// What setting a property does besides.
+/// What else happens when a property is set, which later drivers of the pose have to be told of.
 #[derive(Clone, Copy, PartialEq)]
 enum SideEffect {
     None,
-    /// Physics interpolation must not smooth a jump.
+    /// It is a part of the pose, and physics interpolation must not smooth a jump of it.
     Moves,
     /// It may show a node that is away.
     Shows,
     /// It may undo the node's later properties, as choosing a sprite's animation resets its frame.
     Resets,
-    /// The same, and a 3D ghost's own materials are made from it.
+    /// It may undo later properties as `Resets` does, and a 3D ghost's look is made from it.
     ChangesLook,
     /// Another tile set may make scenes of the cells that were plain tiles.
     ChangesTiles,
@@ -55,15 +59,18 @@ pub(crate) struct ValueDriver {
     /// The one phase in which it is applied, as [`Driver::phases`] gives that.
     phase: &'static [ApplyPhase],
     side_effect: SideEffect,
-    /// Its node, if it is a position: most of what a run changes is, and this is quicker to set.
+    /// The node, if the property is its position. Most of what a run changes is a position, and
+    /// this sets it with a direct call and no variant.
     moved: Option<PosedNode>,
-    /// None keeps the property at `found` whenever no animation sets it.
+    /// The channel. With `None`, the property is kept at `found` whenever no animation sets it.
     reader: Option<ChannelReader>,
-    /// The value before playback. Where the property has no type, a recorded one must be of this one's.
+    /// The value before playback, unless [`Self::rest_at`] gave another. It is what `undo` sets.
+    /// Where the property has no type of its own, a curve's numbers take this value's.
     found: Variant,
-    /// The channel's value at the last pose.
+    /// The channel's value at the last pose. `None` before the first, and always without a channel.
     shown: Option<ChannelValue>,
-    /// For each of the channel's values, the resource that it stands for, if any.
+    /// For each of the channel's values, the resource that it stands for, or `None` for a plain
+    /// value. Empty for a property that takes no resource.
     resources: Vec<Option<Variant>>,
     /// Whether an animation may overwrite it.
     is_animated: bool,
@@ -72,8 +79,10 @@ pub(crate) struct ValueDriver {
 }
 
 impl ValueDriver {
-    /// For one of the properties of a node's table. With no `reader` it restores a value after
-    /// animations.
+    /// For one of the properties of a node's table. With no `reader` it only keeps the property at
+    /// its rest, against animations and what the live character had.
+    ///
+    /// Add it with [`Self::add_to`], which finds its resources and charges for it.
     pub(crate) fn of_node(
         node: &PuppetNode,
         property: ShownProperty,
@@ -128,7 +137,8 @@ impl ValueDriver {
         }
     }
 
-    /// For a property that any value of its type suits.
+    /// For a property that any finite value of its type suits, such as a bone's pose or a blend
+    /// amount. The caller vouches for `name`, which no table is asked about.
     pub(crate) fn of_plain(
         node: &Gd<Node>,
         name: StringName,
@@ -144,6 +154,8 @@ impl ValueDriver {
     /// For an entry of the player's `properties`, which may be a part of a property or a script's.
     pub(super) fn of_path(node: Gd<Node>, path: NodePath, reader: ChannelReader) -> Self {
         Self {
+            // The tracks that animations have for such a path are not known, so any may overwrite
+            // it.
             is_animated: true,
             ..Self::new(
                 &node,
@@ -155,6 +167,9 @@ impl ValueDriver {
     }
 
     /// Says that an animation may overwrite it.
+    ///
+    /// It is then set again whenever an animation changes. Drivers in the phase of sheets are never
+    /// forced, so an animated sheet moves to that of properties.
     pub(crate) fn mark_animated(&mut self) {
         self.is_animated = true;
         if self.phase == [ApplyPhase::Sheets] {
@@ -179,6 +194,8 @@ impl ValueDriver {
 
     /// Looks up what the channel's values name and cost, reports what cannot be had, and adds it to
     /// `binding`. `key` is its node's, and `owner` is what a message calls that.
+    ///
+    /// A driver that costs too much is not added at all.
     pub(crate) fn add_to(mut self, binding: &mut RunBinding, key: &str, owner: &str) {
         let (DrivenProperty::Shown(property), Some(reader)) = (&self.property, &self.reader) else {
             return binding.add(self);
@@ -209,8 +226,10 @@ impl ValueDriver {
         binding.add(self);
     }
 
-    /// The live node's own resource takes the place of one that is missing. That is right unless it
-    /// was swapped.
+    /// Looks up the resource that each of `values` names, and reports those that are missing.
+    ///
+    /// The live node's own resource takes the place of a missing one, or else the copy's own does.
+    /// That is right unless the resource was swapped during the run.
     fn find_resources(
         &self,
         property: &ShownProperty,
@@ -219,6 +238,7 @@ impl ValueDriver {
         (key, owner): (&str, &str),
     ) -> Vec<Option<Variant>> {
         let classes = property.resource_classes().unwrap_or_default();
+        // With only one resource in the channel, it was never swapped for another.
         let is_only_one = values
             .iter()
             .filter(|it| **it != Value::Nil)
@@ -299,13 +319,16 @@ impl ValueDriver {
             _ => {
                 pose.has_jumped
                     || (pose.has_animation_changed && self.is_animated)
+                    // A node's drivers are in a row and in the table's order, so only the last
+                    // entry can be of this node.
                     || pose.reset_nodes.last() == Some(&self.object.id())
                     || (pose.has_presence_changed && self.side_effect == SideEffect::Shows)
             }
         }
     }
 
-    /// What the run has at the last sample, unless that is not to be set.
+    /// The checked value for the last pose, or `found` if there is no channel. `None` if the file's
+    /// value is refused.
     fn value(&self, ghost: &Ghost) -> Option<Variant> {
         let (Some(shown), Some(reader)) = (self.shown, &self.reader) else {
             return Some(self.found.clone());
@@ -455,7 +478,11 @@ impl Driver for ValueDriver {
     }
 }
 
-/// A curve's `numbers` as a value of the type `wanted`, of which nil takes any.
+/// A curve's `numbers` as a value. The curve's width chooses the shape, and `wanted` only decides
+/// between an int and a float, or among the types with four numbers.
+///
+/// The result need not be of the type `wanted`, so it still has to be checked. `None` if `track` is
+/// no curve.
 pub(crate) fn curve_value(numbers: [f64; 4], wanted: VariantType, track: &Track) -> Option<Value> {
     let width = track.as_curve()?.kind().width();
     let shape = match (wanted, width) {

@@ -15,9 +15,9 @@ use crate::kinds::{Arrival, LazyChannel, SampleOutput};
 
 /// How a value is got from its object.
 pub(crate) enum ReadMethod {
-    /// By its name.
+    /// A property, by its name.
     Property(StringName),
-    /// A packed array, such as a line's points, of which a player takes this many numbers.
+    /// A packed array, such as a line's points, with the most numbers of it that a player takes.
     List(StringName, usize),
     /// A property or a part of one, which the game listed.
     Path(NodePath),
@@ -25,7 +25,8 @@ pub(crate) enum ReadMethod {
     VisibleText,
     /// The current state of the state machine whose playback is this parameter.
     State(StringName),
-    /// A method with one argument, by which `SReplay` or `Input` is asked.
+    /// A method with one argument, by which `SReplay` or `Input` is asked whether an action is
+    /// pressed.
     Call(StringName, Variant),
 }
 
@@ -36,7 +37,7 @@ pub(crate) struct ValueSampler {
     method: ReadMethod,
     /// What it read last, whether that could be stored or not.
     last: Variant,
-    /// A value that is ours and not the game's.
+    /// A value that is never written, because we put it there and the game did not: the muted bus.
     pub(super) ignored: Option<Variant>,
     /// Samples to let pass before a long list is read again.
     wait: usize,
@@ -64,7 +65,7 @@ impl ValueSampler {
         self.start_at(out, self.value().unwrap_or_default(), arrival)
     }
 
-    /// The same with a value that has been read.
+    /// Like [`Self::start`], with a value that the caller has read already.
     pub(super) fn start_at(
         &mut self,
         out: &mut SampleOutput,
@@ -75,7 +76,10 @@ impl ValueSampler {
         self.channel.start(out, &self.last, arrival)
     }
 
-    /// Returns whether the value changed.
+    /// Reads the value, writes it if it has changed, and returns whether it had.
+    ///
+    /// It returns false without reading while a long list waits, and once the object has been
+    /// freed. A listed array or dictionary always counts as changed.
     #[inline]
     pub(crate) fn read(&mut self, out: &mut SampleOutput) -> bool {
         if self.wait > 0 {
@@ -96,7 +100,8 @@ impl ValueSampler {
         has_changed
     }
 
-    /// Writes a value that has been read and is new.
+    /// Writes a value that the caller has read and found to be new. One that cannot be stored is
+    /// left out, and the channel keeps its last.
     pub(super) fn write(&mut self, out: &mut SampleOutput, variant: Variant) {
         if let Ok(mut value) = out.resources.value_of(&variant) {
             self.limit_list(&mut value, out);
@@ -110,7 +115,11 @@ impl ValueSampler {
         self.last.get_type() == VariantType::OBJECT
     }
 
-    /// Each change stores the whole list, so a long one is read less often, and only its end is kept.
+    /// Bounds what a list costs, since each change stores it whole.
+    ///
+    /// A list that is longer than a player takes loses its start. The longer it is, the more
+    /// samples pass before it is read again. Once the recording has no more room for lists, it is
+    /// stored as empty.
     fn limit_list(&mut self, value: &mut Value, out: &mut SampleOutput) {
         const NUMBERS_PER_SAMPLE: usize = 128;
         const LONGEST_WAIT: usize = 60;
@@ -119,6 +128,7 @@ impl ValueSampler {
             return;
         };
         let (Length::Fixed(width) | Length::Each(width)) = shape.length();
+        // The limit is rounded down to whole items, so that no vector is cut in two.
         numbers.drain(..numbers.len().saturating_sub(most / width * width));
         self.wait = (numbers.len() / NUMBERS_PER_SAMPLE).min(LONGEST_WAIT);
         if !out.afford_list(size_of_val(numbers.as_slice()), &self.channel.name()) {
@@ -161,13 +171,18 @@ pub(super) fn visible_text(field: RawObject<Object>) -> Option<Variant> {
     })
 }
 
-/// What the numbers of a channel of `node` are, going by the steps of its name after the colon.
+/// What the numbers of a channel of `node` are, which decides how closely they are kept. `name` is
+/// what follows the key's colon, such as `scale:x` or `Hips/position`.
+///
+/// A position's unit depends on the global scale around it at this moment. Without a node, as for a
+/// resource, all is plain.
 pub(crate) fn unit_of(node: Option<&Gd<Node>>, name: &str) -> ChannelUnit {
     let Some(node) = node else {
         return ChannelUnit::Plain;
     };
     let (property, _) = name.split_once(':').unwrap_or((name, ""));
     match property.rsplit('/').next().unwrap_or(property) {
+        // A bone's position is measured inside its skeleton, and a node's inside its parent.
         "position" | "offset" if name.contains('/') && node.is_class("Skeleton3D") => {
             ChannelUnit::Position(length_of_unit(Some(node.clone())))
         }
@@ -179,7 +194,8 @@ pub(crate) fn unit_of(node: Option<&Gd<Node>>, name: &str) -> ChannelUnit {
     }
 }
 
-/// How many pixels or metres a unit inside `node` is.
+/// How many pixels or metres a unit inside `node` is, along its longest axis. It is 1 for a node
+/// that is neither 2D nor 3D, and never 0.
 fn length_of_unit(node: Option<Gd<Node>>) -> f64 {
     f64::from(match node.and_then(Spatial::new) {
         Some(Spatial::TwoD(node)) => {

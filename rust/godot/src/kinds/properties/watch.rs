@@ -2,6 +2,10 @@
 //!
 //! A level has too many properties to read them all for each sample, and nearly all stay at rest. Those
 //! are only compared with their rest, when their turn comes. One that has changed is read every time.
+//!
+//! A property thus goes one way, from [`PropertyState::AtRest`] to [`PropertyState::Followed`], and
+//! stays followed even if it returns to its rest. Those that only the object lists have no state,
+//! and are followed from when they are found. The parts of a pose are not read here.
 
 use std::rc::Rc;
 
@@ -28,7 +32,8 @@ enum PropertyState {
     AlwaysStored,
     /// It is not read at all.
     Skipped,
-    /// It is at rest, and an animation sets it.
+    /// An animation sets it, and will on the ghost too, so it is not read for as long as that
+    /// plays.
     Animated,
     /// It has a sampler, at this place among the followed ones.
     Followed(u16),
@@ -37,10 +42,11 @@ enum PropertyState {
 /// A property that is not at rest, or that only its object lists.
 struct FollowedProperty {
     sampler: ValueSampler,
-    /// The first turn on which it is read. Once it has changed, that is every sample's.
+    /// The least turn on which it is read. Once it has changed, that is every sample's.
     turn: ReadTurn,
-    /// Whether it is left unread while an animation sets it, which `is_animated` then says.
+    /// Whether it may be left unread while an animation sets it.
     follows_animations: bool,
+    /// Whether it is being left unread for that reason.
     is_animated: bool,
     /// Whether it has no place in the table, and so is found by its title.
     is_listed_by_object: bool,
@@ -48,11 +54,12 @@ struct FollowedProperty {
 
 /// Finds which of an object's properties leave their rest, and gives each of those a sampler.
 pub(crate) struct PropertyWatch {
-    /// It is not kept alive.
+    /// The node or resource. It is held by its id, and may be freed at any time.
     object: RawObject<Object>,
-    /// The same for direct getters, once there are any.
+    /// The same object in the form that the sieve's direct getters take. It is made at the first
+    /// sifting.
     classed: Option<ClassedObject>,
-    /// A node's, or that of a followed resource.
+    /// The key of the node or of the followed resource, with which the channels' names begin.
     key: Rc<str>,
     /// The properties of its copy's class.
     table: Rc<PropertyTable>,
@@ -64,7 +71,8 @@ pub(crate) struct PropertyWatch {
     states: Vec<PropertyState>,
     /// In the order in which they were found.
     followed: Vec<FollowedProperty>,
-    /// Which turns those and the table's flashing ones need.
+    /// The turns that the followed properties and the table's flashing ones need. It never slows
+    /// down again once a property has changed.
     pace: SamplerPace,
     /// How its node is glanced at, if that sees all that may flash of its class.
     glanced: Option<GlancedNode>,
@@ -97,6 +105,8 @@ impl PropertyWatch {
     }
 
     /// Leaves out the properties for which `is_skipped` holds.
+    ///
+    /// Call it before the first reading.
     pub(crate) fn skip(&mut self, is_skipped: impl Fn(&ShownProperty) -> bool) {
         for (state, property) in self.states.iter_mut().zip(&self.table.properties) {
             if is_skipped(property) {
@@ -105,7 +115,8 @@ impl PropertyWatch {
         }
     }
 
-    /// Says how its node is glanced at, so that it need not look for the flashes which that sees.
+    /// Leaves the search for flashes to the recorder's glance, if that sees every property of the
+    /// table that may flash. Otherwise it changes nothing.
     pub(super) fn rely_on(&mut self, glanced: GlancedNode) {
         let mut flashing = self
             .table
@@ -132,6 +143,8 @@ impl PropertyWatch {
     }
 
     /// Asks the object which further properties it has, such as a mesh's surfaces or a list's items.
+    ///
+    /// Each that is new gets a sampler. None is ever dropped, even if the object stops listing it.
     pub(crate) fn read_list(&mut self, out: &mut SampleOutput, turn: ReadTurn) {
         let Some(object) = self.object.to_gd() else {
             return;
@@ -168,6 +181,8 @@ impl PropertyWatch {
             }
             let arrival = match turn {
                 ReadTurn::First(arrival) => arrival,
+                // One that turns up later was at rest until then, so its value must not stand from
+                // time 0.
                 _ => Arrival::Successor,
             };
             // A value that cannot be stored is left out.
@@ -193,12 +208,15 @@ impl PropertyWatch {
             let (property, state) = (&table.properties[place], self.states[place]);
             let value = match (state, self.rest_of(place)) {
                 (PropertyState::Skipped, _) => continue,
+                // The animation's present value must not get into a channel, where it would outlast
+                // it.
                 (PropertyState::Animated, Some(rest)) => rest.clone(),
                 _ => match self.value_of(property) {
                     Some(value) => value,
                     None => return,
                 },
             };
+            // A rest that is as it is found is settled here.
             if self.rest_of(place).is_none() {
                 self.set_rest(place, value.clone());
             }
@@ -256,7 +274,8 @@ impl PropertyWatch {
             .sift(table, self.classed.as_ref()?, places, is_sieved)
     }
 
-    /// Compares the properties at `places` with their rest. Returns whether a resource was swapped.
+    /// Compares the unfollowed properties at `places` with their rest, and follows each that has
+    /// left it. Returns whether one of those holds a resource.
     #[inline]
     fn compare(&mut self, out: &mut SampleOutput, table: &PropertyTable, places: &[usize]) -> bool {
         let mut has_swapped = false;
@@ -266,6 +285,7 @@ impl PropertyWatch {
                 continue;
             }
             let property = &table.properties[place];
+            // No value means that the object has been freed, so the others need no reading.
             let (Some(value), Some(rest)) = (self.value_of(property), self.rest_of(place)) else {
                 break;
             };
@@ -314,7 +334,7 @@ impl PropertyWatch {
             && self.is_node()
     }
 
-    /// Otherwise it watches a resource.
+    /// Whether it watches a node. Otherwise it watches a resource.
     fn is_node(&self) -> bool {
         !self.key.starts_with(RESOURCE_KEY_PREFIX)
     }
@@ -346,6 +366,7 @@ impl PropertyWatch {
         let channel = LazyChannel::new(&self.key, property.title.clone(), unit, rest);
         let method = match property.values {
             _ if property.is_typed => ReadMethod::VisibleText,
+            // A text has a limit on its length too, but only packed arrays are cut to theirs.
             ValueRule::Length(most)
                 if property.value_type.ord >= VariantType::PACKED_BYTE_ARRAY.ord =>
             {
@@ -354,6 +375,7 @@ impl PropertyWatch {
             _ => ReadMethod::Property(property.name.clone()),
         };
         let mut sampler = ValueSampler::new(channel, self.object, method);
+        // While a clip covers the level, its sounds are on our bus, which must not be recorded.
         if property.title == "bus" {
             sampler.ignored = Some(StringName::from(MUTED_BUS).to_variant());
         }
@@ -364,6 +386,8 @@ impl PropertyWatch {
                 () if property.rule.usage != PropertyUsage::Rare => ReadTurn::Common,
                 () => ReadTurn::Everything,
             },
+            // The root's visibility is for the player to set, so a ghost's animations lose that
+            // track.
             follows_animations: property.follows_animations()
                 && !(self.key.is_empty() && property.title == "visible"),
             is_animated: false,
@@ -437,7 +461,8 @@ impl Sampler for PropertyWatch {
     }
 }
 
-/// A scene file has a float with more digits than the engine keeps of it.
+/// Whether `value` counts as being at `rest`. Floats are compared at 32 bits, since a scene file
+/// has a float with more digits than the engine keeps of it.
 #[inline]
 fn is_alike(value: &Variant, rest: &Variant) -> bool {
     let number = |variant: &Variant| variant.try_to_relaxed::<f64>().ok().map(|it| it as f32);

@@ -30,7 +30,8 @@ use sampler::ResourcesSampler;
 pub(super) struct Resources;
 
 impl NodeKind for Resources {
-    /// It only notes viewports, whose pictures a texture may be.
+    /// No node gets a sampler. It only notes the keys of viewports, whose pictures a texture may
+    /// be.
     fn sampler(&self, node: &RecordedNode, out: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
         if node.class.is("SubViewport") {
             out.resources.add_viewport(node.node, node.key.clone());
@@ -42,7 +43,10 @@ impl NodeKind for Resources {
         (scope == CopyScope::Scene).then(|| Box::<ResourcesSampler>::default() as _)
     }
 
-    /// The engine emits this signal before it gives the container's viewport a new size.
+    /// Keeps a container from stretching its viewport to a size that would take too much memory.
+    ///
+    /// The engine emits `item_rect_changed` before it gives the viewport a new size, so the shrink
+    /// is raised in time.
     fn take_over(&self, node: &PuppetNode, _: &mut Takeover) {
         if let Some(mut container) = node.cast::<SubViewportContainer>() {
             let id = container.instance_id();
@@ -62,7 +66,7 @@ impl NodeKind for Resources {
         class.is("Viewport")
     }
 
-    /// The same for the copy's viewports.
+    /// Notes the copy's viewports, so that a texture which is the picture of one can be found.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         if binding.target.is_clip()
             && let Some(viewport) = node.cast::<Viewport>()
@@ -109,9 +113,11 @@ impl NodeKind for Resources {
             if let Some(resource) = resource {
                 bind_changes(binding, key, resource);
             }
-            // What holds a missing resource is what is named.
+            // The other channels are claimed so that the key is not reported as a lost node. A
+            // missing resource is reported by the property that holds it.
             binding.channels.claim_all(key, "");
         }
+        // The copy is kept for the next clip, so the game's resources have to be given back to it.
         for node in binding.nodes {
             for (name, shared) in &node.shared {
                 if let Some(own) = binding.resources.other_than(shared)
@@ -125,6 +131,9 @@ impl NodeKind for Resources {
 }
 
 /// The key and the origin of each resource that `ghost` follows.
+///
+/// An origin channel is `false` while nothing has the key, and its first array is taken for the
+/// origin.
 fn origins(ghost: &Ghost) -> Vec<(&str, &[Value])> {
     /// The channels of any more are named as missing.
     const MOST_ORIGINS: usize = 8192;
@@ -147,6 +156,9 @@ fn origins(ghost: &Ghost) -> Vec<(&str, &[Value])> {
 
 /// The clip's own duplicate of one of the game's resources, with what has to be set on it, unless
 /// the game's will do.
+///
+/// `None` also for an origin that is a description, and where the game's resource cannot be found
+/// or the run cannot afford the duplicate.
 fn duplicate(
     binding: &mut RunBinding,
     key: &str,
@@ -193,11 +205,14 @@ fn duplicate(
     }
     let own = shared.duplicate_resource();
     binding.resources.replace(&shared, own.clone());
+    // The duplicate stands for itself, so that it is not duplicated again for what it holds.
     binding.resources.replace(&own, own.clone());
     Some((own, differences))
 }
 
 /// Adds the drivers of a resource that is the clip's own.
+///
+/// Contents that the run cannot afford get no driver.
 fn bind_changes(binding: &mut RunBinding, key: &str, resource: Gd<Resource>) {
     let class = ClassInfo::of(&resource);
     let (table, owner) = (
@@ -225,6 +240,7 @@ fn bind_changes(binding: &mut RunBinding, key: &str, resource: Gd<Resource>) {
         });
     }
     let mut titles = binding.channels.names(key);
+    // The table's order is the one in which properties have to be set.
     titles.sort_by_key(|title| table.place_of(title).unwrap_or(usize::MAX));
     for property in titles.into_iter().filter_map(|title| table.find(title)) {
         if let Some(reader) = binding.channels.claim(key, &property.title) {
@@ -267,9 +283,11 @@ struct ContentsDriver {
     /// The clip's own.
     resource: Gd<Resource>,
     reader: ChannelReader,
-    /// The resources that the channel's values name.
+    /// The resources that the channel's values name, each with its name as it is stored. One that
+    /// is not here is played as no resource.
     inner: Vec<(Value, Variant)>,
-    /// The index of the value that it has been given.
+    /// The index of the value that it has been given. Writing builds all the contents anew, so it
+    /// is done only when this changes.
     shown: Option<usize>,
 }
 

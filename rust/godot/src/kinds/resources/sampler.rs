@@ -3,6 +3,8 @@
 //! A resource's properties are watched as a node's are. Most resources emit `changed`, which has
 //! them read whole at once. When one has been freed, its key is given back for the next that is
 //! like it.
+//!
+//! Nothing tells that a resource has been freed. That is noticed in its turn, by looking its id up.
 
 use std::rc::Rc;
 
@@ -24,13 +26,13 @@ use crate::scene::{ClassInfo, Connection, Mailbox, NodeRest, UnsaidRest};
 /// Follows every resource that the clip's namer gives a key.
 #[derive(Default)]
 pub(super) struct ResourcesSampler {
-    /// By slot.
+    /// Indexed by the resource's slot. `None` where the resource is gone.
     watches: Vec<Option<ResourceWatch>>,
     /// Resources take their turns apart from the nodes.
     rota: ReadRota,
     /// The slots whose resources have said that they changed.
     changed: Mailbox<SlotId>,
-    /// The shaders whose code has been looked at.
+    /// The shaders whose code has been searched for `TIME`, so that each is searched once.
     shaders: HashSet<InstanceId>,
 }
 
@@ -45,7 +47,8 @@ struct ResourceWatch {
     pace: SamplerPace,
     /// `None` for a class that has nothing but properties.
     contents: Option<ContentsWatch>,
-    /// Whether it has emitted `changed` since its contents were last read.
+    /// Whether it has emitted `changed` since its contents were last read. It stays true while they
+    /// have to wait.
     has_changed: bool,
     /// To its `changed` signal.
     _connection: Connection,
@@ -54,7 +57,8 @@ struct ResourceWatch {
 /// Surfaces, pixels or points. Each change stores them whole, so large ones are read less often.
 struct ContentsWatch {
     channel: LazyChannel,
-    /// What they were at first, until they change.
+    /// What its description holds, so that contents which are still the same get no channel. `None`
+    /// if it has no description, and once the channel has been added.
     first: Option<Value>,
     /// The time before which they are not read again, in seconds of the recording.
     next_time: f64,
@@ -108,10 +112,12 @@ impl ResourcesSampler {
                 first: contents::in_description(&origin).cloned(),
                 next_time: 0.0,
             }),
+            // The last resource under this key may have left other contents in the channel.
             has_changed: has_had_resource,
             origin: Some(origin),
             _connection: Connection::new(&resource, "changed", move |_| {
                 let mut changed = changed.open();
+                // The list is bounded, as the signal goes on coming while a recording stands still.
                 if changed.last() != Some(&slot) && changed.len() < 1 << 16 {
                     changed.push(slot);
                 }
@@ -131,7 +137,8 @@ impl ResourcesSampler {
 
 impl Sampler for ResourcesSampler {
     fn read(&mut self, out: &mut SampleOutput, _: ReadTurn) -> SamplerPace {
-        /// One resource has as many properties as several nodes.
+        /// The fewest resources that a sample reads whole. It is less than for a level's nodes, as
+        /// one resource has as many properties as several of those.
         const FEWEST_WHOLE: f64 = 0.25;
         for slot in self.changed.take() {
             if let Some(Some(watch)) = self.watches.get_mut(slot) {
@@ -190,8 +197,11 @@ impl ResourceWatch {
         }
     }
 
-    /// Returns false if they have to wait for a later sample.
+    /// Reads the contents, and writes them unless they are still those of the description. Returns
+    /// false if they have to wait for a later sample.
     fn read_contents(&mut self, out: &mut SampleOutput) -> bool {
+        /// How fast one resource's contents may be read. After a megabyte, the next reading is four
+        /// seconds later.
         const BYTES_PER_SECOND: f64 = (256 << 10) as f64;
         let (Some(watch), Ok(resource)) = (&mut self.contents, Gd::try_from_instance_id(self.id))
         else {
@@ -223,7 +233,7 @@ impl ResourceWatch {
         true
     }
 
-    /// Does nothing the second time.
+    /// Stores what the resource is, from this sample on. It does nothing the second time.
     fn write_origin(&mut self, out: &mut SampleOutput) {
         if let Some(origin) = self.origin.take() {
             out.set_step(
@@ -236,6 +246,8 @@ impl ResourceWatch {
 }
 
 /// Whether a shader, or a file that it includes, reads the engine's clock.
+///
+/// Only includes that are loaded are looked at. `depth` is how many includes have led to `file`.
 fn reads_time(file: &Gd<Resource>, depth: usize) -> bool {
     /// Files may include one another in a ring.
     const DEEPEST_INCLUDE: usize = 4;

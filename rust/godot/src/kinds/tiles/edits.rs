@@ -3,6 +3,10 @@
 //! One cell of a `TileMapLayer` is told of with its old and new tile, so digging in a large map
 //! costs as little as in a small one. Any other change only marks its node, whose cells are then
 //! all compared.
+//!
+//! A method that is in neither table below is not heard, and nor are calls from C# or another
+//! extension. Where the project may have those, [`EditLog::hears_all`] is false and samplers
+//! compare all cells regularly.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -54,9 +58,10 @@ const OF_ANY_CELLS: [HeardMethod; 19] = [
 /// What has been done to one node's cells since its sampler last looked.
 #[derive(Default)]
 pub(super) struct Edits {
-    /// Each cell that was set, with the tile that it had before and the one that it got.
+    /// Each cell that was set, with the tile that it had before and the one that it got, in the
+    /// order of the calls.
     pub(super) cells: Vec<(Cell, Tile, Tile)>,
-    /// Whether any others may have changed.
+    /// Whether cells may have changed that `cells` does not have, so that all must be compared.
     pub(super) has_others: bool,
 }
 
@@ -80,7 +85,8 @@ impl EditLog {
             for method in OF_ANY_CELLS {
                 listener.add(method, &edit_any_cells);
             }
-            // C# and other extensions call the engine past any stand-in.
+            // C# and other extensions call the engine past any stand-in. We are one loaded
+            // extension ourselves.
             let has_other_code = ClassDb::singleton().class_exists("CSharpScript")
                 || GDExtensionManager::singleton()
                     .get_loaded_extensions()
@@ -97,6 +103,7 @@ impl EditLog {
     /// A list that gets the edits of the node `id` for as long as it is kept.
     pub(super) fn follow(&self, id: InstanceId) -> Rc<RefCell<Edits>> {
         let (edits, mut followers) = (Rc::default(), self.followers.borrow_mut());
+        // Nothing tells the log that a sampler is gone, so dead entries are swept as the map grows.
         if followers.len().is_power_of_two() {
             followers.retain(|_, lists| lists.iter().any(|list| list.strong_count() > 0));
         }
@@ -146,6 +153,7 @@ fn edit_one_cell(call: &ScriptCall) -> Variant {
             layer.get_cell_alternative_tile(place),
         ]
     };
+    // The tile is read back, so the edit is what the engine made of the arguments.
     let (before, result, after) = (tile(), call.original(), tile());
     if before != after {
         let Vector2i { x, y } = place;

@@ -2,6 +2,11 @@
 //!
 //! Reading all cells takes milliseconds in a large map, so it is done once, and from then on
 //! [`edits`] tells of what scripts change.
+//!
+//! A channel holds one chunk of 16 by 16 cells, and each of its values lists all the cells of that
+//! chunk that differ from the scene's. So a player can go from any value to any other, in either
+//! direction. The core's `ghost/tiles` has the encoding, and [`TileNode`] hides the differences
+//! between the three classes.
 
 mod edits;
 
@@ -124,6 +129,7 @@ impl TileSampler {
     /// Finds all that differs from the scene anew. That costs in proportion to the cells, so the
     /// larger the node is, the longer the next time has to wait.
     fn compare_all(&mut self, node: &Gd<Node>) {
+        /// About a thousand cells, at twelve bytes each, for every sample of waiting.
         const BYTES_PER_SAMPLE: usize = 12 * 1000;
         const LONGEST_WAIT: usize = 14;
         let data = self.node.data(|name| node.get(name));
@@ -153,6 +159,7 @@ impl Sampler for TileSampler {
         let is_due = self.wait == 0 || out.is_thorough;
         self.wait = self.wait.saturating_sub(1);
         if !is_due {
+            // The mark is put back, so that the comparison is made once the wait is over.
             self.edits.borrow_mut().has_others = has_others;
         } else if (has_others || !self.log.hears_all)
             && let Some(node) = self.node.node()
@@ -175,7 +182,8 @@ struct ShownChunk {
     /// What follows the prefix in its channel's name, which says where the chunk is.
     name: String,
     reader: ChannelReader,
-    /// The index of the value that is shown.
+    /// The index of the channel's value that is shown. `None` while the chunk has the copy's own
+    /// cells.
     shown: Option<usize>,
 }
 
@@ -188,7 +196,7 @@ struct TileDriver {
 }
 
 impl TileDriver {
-    /// With no tick, the node gets its own cells back.
+    /// Gives each chunk its cells at `tick`. With `None`, the node gets its own cells back.
     fn show(&mut self, ghost: &Ghost, tick: Option<f64>) {
         for ShownChunk {
             name,
@@ -231,6 +239,9 @@ impl Driver for TileDriver {
 }
 
 /// The nodes that hold cells, read and set in one way.
+///
+/// It does not keep its node alive. Its methods call the node, so check first that it has not been
+/// freed.
 pub(crate) enum TileNode {
     /// The node that games have used since Godot 4.3.
     Layer(Gd<TileMapLayer>),
@@ -272,6 +283,9 @@ impl TileNode {
     }
 
     /// The cells of each layer as the engine stores them, from the properties that `get` gives.
+    ///
+    /// `get` may read the node itself or what its scene says. A `TileMap` has as many layers as the
+    /// node has, and the other two have one.
     pub(crate) fn data(&self, get: impl Fn(&str) -> Variant) -> Vec<PackedByteArray> {
         let bytes = |numbers: Variant| {
             numbers
@@ -291,7 +305,8 @@ impl TileNode {
         }
     }
 
-    /// Sets a cell that a file names. It is left empty if the tile is not one that is only drawn.
+    /// Sets a cell that a file names. It is left empty if the tile set lacks the tile's source or
+    /// makes scenes of it, or if a `GridMap` has no such orientation.
     fn set_cell(&mut self, cell: Cell, tile: Tile) {
         /// The engine looks an orientation up without a check.
         const ORIENTATIONS: std::ops::Range<i32> = 0..24;
@@ -304,7 +319,8 @@ impl TileNode {
         self.put_cell(cell, if is_plain { tile } else { NO_TILE });
     }
 
-    /// Sets a cell to a tile that the game itself has had there.
+    /// Sets a cell without checking the tile, which must be one that the game itself has had there.
+    /// A layer that the node lacks is ignored.
     pub(crate) fn put_cell(
         &mut self,
         [x, y, layer]: Cell,
@@ -325,6 +341,8 @@ impl TileNode {
                     .done();
             }
             Self::Grid(grid) => {
+                // A cell is x, z and height here. `source` is the item and `column` its
+                // orientation, which is -1 for an empty cell.
                 let arguments = vslice![Vector3i::new(x, layer, y), source, column.max(0)];
                 grid.call("set_cell_item", arguments);
             }
@@ -365,7 +383,8 @@ impl TileNode {
     }
 }
 
-/// Whether `tiles` has this source, and it only draws.
+/// Whether `tiles` has a source with this id, and it is an atlas, whose tiles only draw. The other
+/// sort of source instantiates scenes.
 fn is_plain_source(tiles: &Gd<TileSet>, source: i32) -> bool {
     let source = tiles.has_source(source).then(|| tiles.get_source(source));
     source

@@ -2,6 +2,11 @@
 //!
 //! A character's is built at once. A level's is kept from one clip to the next, so [`update`] makes
 //! only the nodes that it lacks, and may be given a time after which it leaves the rest for later.
+//!
+//! A copy is harmless because none of its nodes is duplicated or instantiated from a scene. Each
+//! node is a new object of an engine class that the core allows, and is given only the properties
+//! that the core calls safe. Scripts, groups and signal connections are never carried over.
+//! Animations are made safe later, when the kinds take the nodes over.
 
 mod slice;
 
@@ -23,9 +28,10 @@ pub(crate) use slice::{CopyProgress, CopySlice, CopyStage};
 /// What a copy is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum CopyUse {
-    /// Any use but the one below.
+    /// It is shown as a ghost or as a clip, with its particles if the scope has them.
     Showing,
-    /// It is shown in the middle of a replay, whose random numbers particles would draw from.
+    /// It is shown in the middle of a replay. Particles would draw from that replay's random
+    /// numbers, so emitters become plain nodes.
     Previewing,
 }
 
@@ -34,18 +40,20 @@ pub(crate) enum CopyUse {
 pub(crate) struct PuppetNode {
     /// The start of the names of its channels.
     pub(crate) key: String,
-    /// The game can free it.
+    /// The game can free it, so ask [`Self::is_alive`] before using it.
     pub(crate) node: Gd<Node>,
     /// That of the node itself, which for a copy may be an ancestor of its original's.
     pub(crate) class: Rc<ClassInfo>,
-    /// The resources that a copy shares with its scene, by property.
+    /// The resources that a level's copy shares with its scene, each with the property that holds
+    /// it. A clip puts its own in their places here. Empty for a character's copy.
     pub(crate) shared: Vec<(StringName, Gd<Resource>)>,
     /// The [`SceneBlueprint::origin_id`] of what a copy was made from.
     origin_id: usize,
 }
 
 impl PuppetNode {
-    /// For a node that was not made here.
+    /// Describes a node that was not made from a blueprint, such as one of a ghost that the game
+    /// built.
     pub(crate) fn new(key: String, node: Gd<Node>) -> Self {
         Self {
             class: ClassInfo::of(&node),
@@ -56,7 +64,8 @@ impl PuppetNode {
         }
     }
 
-    /// Whether it is what a copy of `part` would be.
+    /// Whether it can be kept as the copy of `part`: it was made from the same entry of the same
+    /// scene, has the class that is wanted, and is alive.
     pub(crate) fn is_copy_of(
         &self,
         part: &SceneBlueprint,
@@ -91,7 +100,8 @@ pub(crate) struct UpdatedCopy {
     pub(crate) is_cut_short: bool,
 }
 
-/// Copies `part`, and gives each node, the root first.
+/// Makes a whole copy of `part`, outside the tree, and gives its nodes with the root first. The
+/// caller has to add the root to the tree or free it.
 pub(crate) fn build(part: &SceneBlueprint, scope: CopyScope, purpose: CopyUse) -> Vec<PuppetNode> {
     update(part, scope, purpose, Vec::new(), None).nodes
 }
@@ -135,8 +145,12 @@ pub(crate) fn update(
     builder.copy
 }
 
-/// For each part in tree order, last first, the node of `earlier` that is a copy of it. The others are
-/// freed, at once, as new ones may need their names.
+/// Decides which nodes of `earlier` stay. The others are freed at once, as new ones may need their
+/// names.
+///
+/// The result has an entry for each part, in reverse tree order so that the builder can pop them.
+/// It is `None` where a node has to be made, as for everything under a part whose node does not
+/// stay. With no earlier nodes it is empty.
 fn keep_copies(
     root: &SceneBlueprint,
     scope: CopyScope,
@@ -176,7 +190,8 @@ fn keep_copies(
 #[derive(Clone, Copy)]
 struct Placement<'a> {
     parent: &'a Gd<Node>,
-    /// Its place among that one's children, if the parent was there before, and so may have others.
+    /// Its index among the parent's children, if the parent is a kept node and so may have others.
+    /// `None` under a new parent, where it is simply added last.
     index: Option<i32>,
     /// The node at which its `%Name` paths end.
     owner: &'a Gd<Node>,
@@ -214,7 +229,7 @@ struct CopyBuilder<'a> {
     slice: Option<CopySlice>,
     /// When the slice ends, once its first node has been made.
     deadline: Option<Instant>,
-    /// What [`keep_copies`] found for the parts that are yet to come.
+    /// What [`keep_copies`] found for the parts that are yet to come, the next one last.
     kept: Vec<Option<PuppetNode>>,
     /// What has been made or kept so far.
     copy: UpdatedCopy,
@@ -222,7 +237,8 @@ struct CopyBuilder<'a> {
     after_joining: Option<AfterJoining>,
     /// The new bone attachments, which may need skeletons that come after them.
     attachments: Vec<(&'a SceneBlueprint, Gd<Node>)>,
-    /// A ghost's own shader materials, so that what the game sets on its own does not show here.
+    /// A ghost's duplicates of shader materials, by the id of the original, so that what the game
+    /// sets on its own does not show here. Nodes that shared a material share its duplicate.
     materials: HashMap<InstanceId, Variant>,
     /// Whether each property that has come up may be copied.
     safe_names: HashMap<StringName, bool>,
@@ -247,6 +263,7 @@ impl<'a> CopyBuilder<'a> {
             }
             None => self.make_in_place(part, placement),
         };
+        // A kept leaf that is not an added one needs no more work, and so no handle.
         let node =
             (is_new || part.is_added || !part.children.is_empty()).then(|| made.node.clone());
         if is_new {
@@ -305,12 +322,14 @@ impl<'a> CopyBuilder<'a> {
         }
     }
 
-    /// Whether `part` is for a later slice.
+    /// Whether `part` is left for a later slice, as its stage has not come or the time is up. The
+    /// root never waits. The first part that may be made starts the slice's clock.
     fn has_to_wait(&mut self, part: &SceneBlueprint, placement: Option<Placement>) -> bool {
         let (Some(slice), Some(Placement { parent, index, .. })) = (self.slice, placement) else {
             return false;
         };
-        // It chooses its tab as it enters the tree, so it must have them all by then.
+        // A `TabContainer` chooses its tab as it enters the tree, so a new one must have them all
+        // by then.
         if index.is_none() && parent.is_class("TabContainer") {
             return false;
         }
@@ -330,6 +349,7 @@ impl<'a> CopyBuilder<'a> {
     ) -> PuppetNode {
         let made = self.make(part);
         let mut node = made.node.clone();
+        // Names with an `@` are made up by the engine, which gives the copy one of its own.
         if !part.name.is_empty() && !part.name.starts_with('@') {
             node.set_name(&part.name);
         }
@@ -345,12 +365,15 @@ impl<'a> CopyBuilder<'a> {
             if index.is_none() {
                 parent.clone().add_child(&node);
             }
+            // Godot takes only an ancestor as an owner, and a new branch has yet to join its
+            // parent.
             match &mut self.after_joining {
                 Some(later) if !owner.is_ancestor_of(&node) => {
                     later.owners.push((node.clone(), owner.clone()))
                 }
                 _ => node.set_owner(owner),
             }
+            // A ghost has no z indices, so a negative one becomes drawing behind the parent.
             if self.scope != CopyScope::Scene && part.is("CanvasItem") && z_index(part) != 0 {
                 node.cast::<CanvasItem>()
                     .set_draw_behind_parent(z_index(part) < 0);
@@ -409,6 +432,7 @@ impl<'a> CopyBuilder<'a> {
             }
         }
         match &mut self.after_joining {
+            // A `%Name` in a path is found through the node's owner, which is set only afterwards.
             Some(later) if value.get_type() == VariantType::NODE_PATH => {
                 later.paths.push((made.node.clone(), name, value))
             }
@@ -418,6 +442,8 @@ impl<'a> CopyBuilder<'a> {
 }
 
 /// The class that is made for `part`. A preview has a plain node in the place of an emitter.
+///
+/// It gets that by asking for the scope of a character without particles.
 fn class_of_copy(part: &SceneBlueprint, scope: CopyScope, purpose: CopyUse) -> Rc<ClassInfo> {
     let class = part.made_class(scope);
     if purpose == CopyUse::Previewing && is_emitter(&class) {
@@ -437,12 +463,16 @@ fn is_safe_name(name: &StringName, scope: CopyScope) -> bool {
     is_safe(&name.to_string(), scope)
 }
 
-/// That of a 2D part, and 0 for any other.
+/// The `z_index` of a 2D part. It is 0 for a 3D part, and where the scene does not set it.
 pub(crate) fn z_index(part: &SceneBlueprint) -> i32 {
     part.property("z_index").try_to().unwrap_or(0)
 }
 
-/// The path is kept only where it stays inside the copy: the live skeleton must not move it.
+/// Gives a bone attachment the external skeleton of its original, which [`CopyBuilder::make`]
+/// leaves out as unsafe.
+///
+/// Call it once all nodes are made. The path is kept only if it then leads to a node, since the
+/// live skeleton must not move the copy.
 fn attach_to_external_skeleton(part: &SceneBlueprint, node: &Gd<Node>) -> Option<()> {
     let path = part
         .property("external_skeleton")
@@ -461,6 +491,8 @@ fn attach_to_external_skeleton(part: &SceneBlueprint, node: &Gd<Node>) -> Option
     Some(())
 }
 
+/// Frees `rectangle`, and gives a polygon of the same place, size and colours.
+///
 /// Prototypes often draw a character with a `ColorRect`, which as a control would take clicks.
 fn as_polygon(rectangle: Gd<ColorRect>) -> Gd<Node> {
     let size = rectangle.get_end() - rectangle.get_begin();

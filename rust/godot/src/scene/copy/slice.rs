@@ -20,16 +20,16 @@ pub(crate) enum CopyProgress {
 pub(crate) enum CopyStage {
     /// Nearly all nodes.
     Independent,
-    /// It has the path of another node, such as its skeleton.
+    /// Nodes that have the path of another node, as a mesh has of its skeleton.
     Referring,
-    /// Their tracks are checked against the nodes that there are.
+    /// Players, whose tracks are checked against the nodes that are there.
     AnimationPlayers,
-    /// They take their animations from those players.
+    /// Trees, which take their animations from those players.
     AnimationTrees,
 }
 
 impl CopyStage {
-    /// The stage after this one.
+    /// `None` after the last stage, when the copy is whole.
     pub(crate) fn next(self) -> Option<Self> {
         match self {
             Self::Independent => Some(Self::Referring),

@@ -1,9 +1,9 @@
-//! What a resource holds besides its properties, in forms that can be checked: the engine's own
-//! stored forms of these are buffers that it trusts.
+//! What a resource holds besides its properties: a mesh's surfaces, an image's pixels, a curve's
+//! points and a sprite's frames.
 //!
-//! Contents are a mesh's surfaces, an image's pixels, a curve's points and a sprite's frames.
-//! [`read`] turns them into a value, and [`write`] builds them again from one through the engine's
-//! public methods.
+//! The engine stores these as buffers that it trusts, so a stranger's file must never supply them
+//! in that form. [`read`] turns them into values that can be checked, and [`write`] builds them
+//! again through the engine's public methods. `docs/clip-format.md` has the layout of each.
 
 use ghost_core::Value;
 use ghost_core::scene::cost::bytes_cost;
@@ -22,7 +22,7 @@ use super::{CONTENTS, ResourceNamer};
 use crate::engine::variant::{to_gstring, to_value, to_variant};
 use crate::scene::ClassInfo;
 
-/// The engine's own limit.
+/// The engine's own limit on the surfaces of one mesh.
 const MOST_SURFACES: usize = 256;
 
 /// The most points of a curve, and the most frames of all animations of a sprite.
@@ -31,7 +31,8 @@ const MOST_POINTS: usize = 4096;
 /// The engine cuts a path into short pieces, so its length has to be bounded too.
 const FURTHEST_POINT: f32 = 100_000.0;
 
-/// Finds a resource of a class inside the one that is written.
+/// Finds a material or a texture that contents refer to. It is given the name, alone in an array,
+/// and the class that is wanted. It gives nil for no resource, and `None` for one that is missing.
 pub(crate) type InnerFinder<'a> = &'a mut dyn FnMut(&Value, &str) -> Option<Variant>;
 
 /// Whether resources of this very class have contents that [`read`] gives.
@@ -49,6 +50,9 @@ pub(crate) fn has_contents(class: &ClassInfo) -> bool {
 }
 
 /// The contents of `resource`, unless a file could not hold them.
+///
+/// `depth` is how many levels inside other resources it lies. Meshes and images are read back from
+/// the rendering server, which is slow.
 pub(crate) fn read(
     resource: &Gd<Resource>,
     namer: &mut ResourceNamer,
@@ -62,7 +66,8 @@ pub(crate) fn read(
     }
 }
 
-/// The contents of `resource`, if it is a curve.
+/// The points of `resource` as one list of floats, or `None` if it is no curve. A `Curve` has its
+/// four limits first.
 pub(super) fn read_points(resource: &Gd<Resource>) -> Option<Value> {
     let numbers = |numbers: Vec<f32>| Some(Value::Floats(FloatShape::PackedFloat32Array, numbers));
     match_class! { resource.clone(),
@@ -89,7 +94,10 @@ pub(super) fn read_points(resource: &Gd<Resource>) -> Option<Value> {
     }
 }
 
-/// Gives `resource` the contents that a file names. `None` if they are not whole.
+/// Gives `resource` the contents that a file names, in place of those that it has.
+///
+/// `None` if its class has none or they fail a check. It is then left with what had been written up
+/// to there. The caller charges for them, by [`cost`].
 pub(crate) fn write(resource: &Gd<Resource>, contents: &Value, find: InnerFinder) -> Option<()> {
     match_class! { resource.clone(),
         mesh @ ArrayMesh => write_surfaces(mesh, items(contents)?, find),
@@ -128,7 +136,7 @@ pub(crate) fn write(resource: &Gd<Resource>, contents: &Value, find: InnerFinder
     }
 }
 
-/// About how many bytes `contents` take.
+/// About how many bytes `contents` take. An array's item counts as 16 besides what it holds.
 pub(crate) fn bytes(contents: &Value) -> usize {
     match contents {
         Value::Array(items) => items.iter().map(|item| 16 + bytes(item)).sum(),
@@ -177,7 +185,8 @@ fn points<const WIDTH: usize>(contents: &Value) -> Option<&[[f32; WIDTH]]> {
     (points.len() <= MOST_POINTS && is_near).then_some(points)
 }
 
-/// Each surface as its primitive, its arrays and its material.
+/// Each surface as its primitive, its arrays and its material. `None` for a mesh with blend shapes,
+/// or with a surface that a player would refuse.
 fn read_surfaces(mesh: &Gd<Mesh>, namer: &mut ResourceNamer, depth: usize) -> Option<Value> {
     let arrays = mesh.clone().try_cast::<ArrayMesh>().ok();
     if arrays
@@ -189,6 +198,8 @@ fn read_surfaces(mesh: &Gd<Mesh>, namer: &mut ResourceNamer, depth: usize) -> Op
     let surface = |surface: i32| {
         let primitive = match &arrays {
             Some(mesh) => mesh.surface_get_primitive_type(surface).ord().into(),
+            // Only an `ArrayMesh` can be asked for the primitive. For any other the server knows
+            // it.
             None => {
                 let data = RenderingServer::singleton().mesh_get_surface(mesh.get_rid(), surface);
                 data.get("primitive")?.try_to().ok()?
@@ -216,6 +227,7 @@ fn write_surfaces(mut mesh: Gd<ArrayMesh>, surfaces: &[Value], find: InnerFinder
         let material: Option<Gd<Material>> = find(material, "Material")?.try_to().ok()?;
         let primitive = PrimitiveType::try_from_ord(*primitive as i32)?;
         mesh.add_surface_from_arrays(primitive, &to_variant(arrays).try_to::<AnyArray>().ok()?);
+        // The engine may have refused the arrays, and then there is no such surface.
         if place < mesh.get_surface_count() {
             mesh.surface_set_material(place, material.as_ref());
         }

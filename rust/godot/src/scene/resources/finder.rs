@@ -3,6 +3,10 @@
 //! A value names a resource by its path, by its number among those that the recorder kept, or by a
 //! description. Whichever it is, the result has no script and is of the class that its property
 //! takes. What the run describes is made once, and charged against its allowance.
+//!
+//! The game's own resources are never changed. Where a clip changes one, a duplicate is registered
+//! as its *replacement*, and each resource that holds it is duplicated in turn, up to the copy's
+//! nodes.
 
 use std::collections::HashMap;
 
@@ -20,9 +24,10 @@ use crate::scene::{ClassInfo, ShownProperty};
 pub(crate) struct ResourceFinder {
     /// The player's `allowed_paths`.
     allowed: PackedStringArray,
-    /// Empty for a run from a file.
+    /// The recorder's resources, which a run names by their numbers. Empty for a run from a file.
     kept: VarArray,
-    /// By description or key.
+    /// What has been made, by the description or the key that named it. `None` marks one that
+    /// failed or is still being made.
     made: HashMap<Value, Option<Gd<Resource>>>,
     /// The description that each of a clip's keys stands for.
     descriptions: HashMap<String, Value>,
@@ -33,7 +38,8 @@ pub(crate) struct ResourceFinder {
     viewports: HashMap<String, Gd<Viewport>>,
     /// What the run may still have the engine make.
     allowance: Allowance,
-    /// The paths of inner resources that may not be had, which are why outer ones are missing.
+    /// The paths of inner resources that could not be had. A caller whose look-up failed pops one,
+    /// so as to report the true cause and not the outer resource.
     pub(crate) refused_paths: Vec<String>,
 }
 
@@ -58,7 +64,8 @@ impl ResourceFinder {
         self.allowed.as_slice().iter().any(|it| path.match_glob(it))
     }
 
-    /// Counts something that a run has the engine make. False once it has asked for too much.
+    /// Charges `cost` sprites against the run's allowance. False if there is not that much left, in
+    /// which case nothing is taken and something cheaper may still fit.
     pub(crate) fn afford(&mut self, cost: usize) -> bool {
         self.allowance.afford(cost)
     }
@@ -100,7 +107,8 @@ impl ResourceFinder {
         own
     }
 
-    /// The same, unless that is `shared` itself. It is asked of all that a level has.
+    /// The [replacement](Self::replacement) of `shared`, or `None` if that is `shared` itself. It
+    /// is asked of every resource of a level's nodes, so the usual answer makes no engine call.
     pub(crate) fn other_than(&mut self, shared: &Gd<Resource>) -> Option<Gd<Resource>> {
         let id = shared.instance_id_unchecked();
         let is_itself = |own: &Gd<Resource>| own.instance_id_unchecked() == id;
@@ -132,6 +140,9 @@ impl ResourceFinder {
     }
 
     /// The resource of one of `classes` that `value` names, if a run may have it.
+    ///
+    /// It may load a file that the game allows, and may spend of the allowance. One of the game's
+    /// resources is given as its replacement, if it has one.
     pub(crate) fn find(
         &mut self,
         value: &Value,
@@ -147,6 +158,9 @@ impl ResourceFinder {
 
     /// Sets those of a description's `pairs` that the class has and whose values keep its rules. Gives
     /// `None` if an inner resource is missing, or if they cost too much.
+    ///
+    /// Pairs that came before the failure stay set. `depth` is how many levels inside other
+    /// resources this one lies.
     pub(crate) fn set_pairs(
         &mut self,
         resource: &mut Gd<Resource>,
@@ -182,7 +196,9 @@ impl ResourceFinder {
         Some(())
     }
 
-    /// A resource inside another, which may be none. `None` if it is missing.
+    /// Finds the resource whose name is alone in the array `wrapped`, inside one that lies `depth`
+    /// levels deep. It gives nil where the name says that there is no resource, and `None` where
+    /// one is missing.
     pub(crate) fn find_inner(
         &mut self,
         wrapped: &Value,
@@ -236,7 +252,11 @@ impl ResourceFinder {
         is_usable.then(|| self.replacement(found))
     }
 
-    /// What `path` names as the game has it, if it is loaded or allowed.
+    /// The resource at `path` as the game has it, if it is loaded already or `allowed_paths` lets
+    /// it be.
+    ///
+    /// `classes` only decide whether a file is loaded. The result may be of any class and may have
+    /// a script, so the caller has to check it.
     pub(crate) fn load(&mut self, path: &str, classes: &[impl AsRef<str>]) -> Option<Gd<Resource>> {
         if !is_plain_resource_path(path) {
             return None;
@@ -260,11 +280,14 @@ impl ResourceFinder {
         let kind = kinds
             .into_iter()
             .find(|kind| loader.exists_ex(file).type_hint(*kind).done())?;
+        // The cache does not hold what is in it, so the file must live until its inner resource has
+        // been fetched.
         let _held_meanwhile = loader.load_ex(file).type_hint(kind).done();
         loader.get_cached_ref(path)
     }
 
-    /// Makes the resource that `name` describes, or whose key it is.
+    /// Makes the resource that `name` describes, or whose key it is. A key's description is used up
+    /// by this, and the result is found in `made` from then on.
     fn make(&mut self, name: &Value, depth: usize) -> Option<Gd<Resource>> {
         let by_key = name.as_str().and_then(|key| self.descriptions.remove(key));
         let Value::Array(description) = by_key.as_ref().unwrap_or(name) else {

@@ -22,10 +22,12 @@ pub(crate) use namer::{FollowedResource, OriginNeed, ResourceNamer};
 /// The metadata entry of a `GhostData` that holds the resources of its recording.
 pub(crate) const KEPT_ENTRY: &str = "_ghost_resources";
 
-/// The entry that holds the keys of the spawned nodes, by the paths that they had in the game.
+/// The metadata entry of a `GhostData` that holds the keys of the spawned nodes, by the paths that
+/// they had in the game.
 pub(crate) const SPAWNED_ENTRY: &str = "_ghost_spawned";
 
-/// In a description and after a resource's key, the name of its [`contents`].
+/// The name under which a resource's [`contents`] are stored: as an entry of its description, and
+/// as a channel after its key.
 pub(crate) const CONTENTS: &str = "@contents";
 
 /// Alone in an array, it names the engine's own font, which has no path.

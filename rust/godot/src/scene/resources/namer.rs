@@ -2,6 +2,13 @@
 //!
 //! A ghost names a resource anew each time that it is met. A clip remembers each name, and leaves
 //! those that may change in [`ResourceNamer::newly_followed`] for its sampler of resources.
+//!
+//! A name is one of these:
+//!
+//! - a `Value::String`, which is a path;
+//! - a `Value::Array`, which is a description, a viewport's picture or the default font;
+//! - a `Value::NodePath`, which is the key of a resource that a clip follows;
+//! - a `Value::Int`, which is a place in [`ResourceNamer::kept`] and means nothing in a saved file.
 
 use std::rc::Rc;
 
@@ -43,7 +50,7 @@ pub(crate) struct FollowedResource {
     /// The start of its channels' names.
     pub(crate) key: Rc<str>,
     pub(crate) resource: Gd<Resource>,
-    /// The value of its origin channel.
+    /// What its origin channel is to hold: a description, or the game's name for it with its state.
     pub(crate) origin: Value,
     pub(crate) need: OriginNeed,
 }
@@ -72,7 +79,8 @@ pub(crate) struct ResourceNamer {
 }
 
 impl ResourceNamer {
-    /// The keys of resources that have been gone for `patience` seconds are dropped.
+    /// `patience` is for how many seconds the key of a resource that is gone is kept. With `None`,
+    /// as in a recording that is not a rolling one, none is ever dropped.
     pub(crate) fn new(scope: CopyScope, patience: Option<f64>) -> Self {
         Self {
             scope,
@@ -88,7 +96,10 @@ impl ResourceNamer {
         }
     }
 
-    /// Any variant as a channel's value, unless it cannot be stored.
+    /// Any variant as a channel's value, with a resource as its name. It fails for what no file can
+    /// hold, such as a node or a callable.
+    ///
+    /// In a clip, naming a resource for the first time also has it followed.
     pub(crate) fn value_of(&mut self, variant: &Variant) -> ghost_core::Result<Value> {
         self.value_at(variant, 0)
     }
@@ -99,8 +110,11 @@ impl ResourceNamer {
         self.viewports.insert(viewport.instance_id(), key);
     }
 
-    /// Has a clip follow a resource that the node `key` has from its scene. Returns whether the node
-    /// needs a channel for it all the same, as its copy will be given another.
+    /// Has a clip follow a resource that the node `key` has in `property` from its scene, and that
+    /// no channel would otherwise name.
+    ///
+    /// Returns whether the property needs a channel all the same. That is so if the resource is
+    /// described, as the copy then gets one that is made anew. Always false for a ghost.
     pub(crate) fn notice(&mut self, variant: &Variant, key: &str, property: &str) -> bool {
         if self.scope != CopyScope::Scene {
             return false;
@@ -122,6 +136,7 @@ impl ResourceNamer {
         }
         if is_plain_resource_path(&path) {
             self.name(&resource, 0);
+        // One with no plain path is found again by the node and the property that hold it.
         } else if !self.numbers.contains_key(&id) {
             // A scene that was packed in memory has resources with no path, which its copy shares.
             let number = self.keep(&resource);
@@ -136,13 +151,15 @@ impl ResourceNamer {
         false
     }
 
-    /// Frees the key of a resource that is gone.
+    /// Frees the slot of a resource that is gone, so that its key can pass to one that is just like
+    /// it.
     pub(crate) fn release(&mut self, slot: SlotId, resource: InstanceId) {
         self.names.remove(&resource);
         self.slots.vacate(slot);
     }
 
-    /// Ends the sample at `time`, and returns the keys that are dropped.
+    /// Ends the sample at `time`, and returns the keys that a rolling recording has no more use
+    /// for. The caller removes their channels.
     pub(crate) fn end_sample(&mut self, time: f64) -> Vec<String> {
         let dropped = self.slots.end_sample(time).into_iter();
         let forget = |slot: SlotId| {
@@ -156,7 +173,8 @@ impl ResourceNamer {
         dropped.map(forget).collect()
     }
 
-    /// A resource inside another, which is told from a text or a number by the array around it.
+    /// Names a resource that lies inside another. The name is alone in an array, which tells a path
+    /// from a text and a kept resource's number from an int.
     pub(super) fn inner_value(&mut self, variant: &Variant, depth: usize) -> Value {
         Value::Array(vec![self.value_at(variant, depth + 1).unwrap_or_default()])
     }
@@ -231,7 +249,10 @@ impl ResourceNamer {
         }
     }
 
-    /// Its class, and its properties that differ from that class's.
+    /// A description: the class, and the contents and properties that differ from a new object's.
+    ///
+    /// `None` if a player could not make the resource from one: its class is not described in this
+    /// scope, it has a script, it lies too deep, or it is too large.
     fn describe(
         &mut self,
         resource: &Gd<Resource>,
@@ -273,6 +294,7 @@ impl ResourceNamer {
                 pairs.push(pair);
             }
         }
+        // Its surfaces are stored as arrays, which only an `ArrayMesh` can be given.
         let made = if class.is("ImmediateMesh") {
             "ArrayMesh"
         } else {
@@ -284,7 +306,8 @@ impl ResourceNamer {
         ]))
     }
 
-    /// The entry of a description for a property with this value.
+    /// The entry of a description for a property with this value. `None` if no file can hold the
+    /// value.
     pub(super) fn pair(
         &mut self,
         property: &ShownProperty,
@@ -323,11 +346,16 @@ impl ResourceNamer {
         );
     }
 
-    /// Gives it a key: that of one which was just like it and is gone, or a new one.
+    /// Gives `resource` a key, and queues it for the sampler. The key is that of one which had the
+    /// same origin and is gone, or else a new one.
     fn follow(&mut self, resource: &Gd<Resource>, origin: Value, need: OriginNeed) -> String {
+        // The table of slots is made for nodes, and matches them by recipes. Here one only wraps
+        // the origin.
         let recipe = NodeRecipe::Scene(origin.clone());
         let slot = match self.slots.find_vacant(ROOT_SLOT, &recipe) {
             Some(slot) => {
+                // The clip has this description already, so what `describe` charged for it is not
+                // spent.
                 self.bulk_bytes
                     .give_back(contents::bytes_in_description(&origin));
                 slot
@@ -350,7 +378,10 @@ impl ResourceNamer {
         key
     }
 
-    /// A texture from a scene has the path of its viewport, and one from `get_texture()` has none.
+    /// The key of the viewport that `texture` is the picture of, if that is a recorded one.
+    ///
+    /// A texture from a scene has the path of its viewport. One from `get_texture()` has none, so
+    /// each viewport is asked for its own.
     fn viewport_key(&self, texture: &Gd<ViewportTexture>) -> Option<String> {
         let path = texture.get_viewport_path_in_scene();
         let by_path = texture
@@ -365,7 +396,8 @@ impl ResourceNamer {
         Some(key.to_string())
     }
 
-    /// Its number, or -1 if there is no more room.
+    /// Holds `resource` for as long as the recording lasts, and gives its place in `kept`. That is
+    /// -1, which no player finds, once there are [`MOST_KEPT`].
     fn keep(&mut self, resource: &Gd<Resource>) -> i64 {
         if self.kept.len() < MOST_KEPT && !self.numbers.contains_key(&resource.instance_id()) {
             self.numbers.insert(resource.instance_id(), self.kept.len());
@@ -376,7 +408,8 @@ impl ResourceNamer {
     }
 }
 
-/// Whether a clip stores it although it has a path.
+/// Whether a clip stores a description of it although it has a path, since games change or fill
+/// such resources as a level starts.
 fn is_always_described(resource: &Gd<Resource>, class: &ClassInfo) -> bool {
     let instances = || resource.get("instance_count").try_to().unwrap_or(0);
     let is_wanted = class.resource_copy() == ResourceCopy::AlwaysDescribed

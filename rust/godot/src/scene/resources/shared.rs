@@ -3,6 +3,9 @@
 //! A game may have changed it before the recording began, and the engine cannot tell. So a clip holds
 //! all the settings of each, and a player compares them with what it has. Of one that is too large for
 //! that, a clip holds a checksum, by which a player can at least name it.
+//!
+//! [`read`] is the recorder's half and [`compare`] the player's. The player sets what differs on a
+//! duplicate, and never on the game's own resource.
 
 use ghost_core::Value;
 use ghost_core::scene::classes::{CopyScope, ResourceCopy};
@@ -16,10 +19,11 @@ use crate::scene::{ClassInfo, ShownProperty};
 /// In a state, the name of the checksum that stands for all of it.
 const CHECKSUM: &str = "@checksum";
 
-/// A curve of more bytes than this is left to a checksum.
+/// A curve whose points take more bytes than this is stored without them.
 const MOST_POINT_BYTES: usize = 4096;
 
-/// A resource's properties that differ from its class's, by name.
+/// Pairs of a property's title and its value, for those that differ from the class's defaults. It
+/// may also have a curve's points under [`CONTENTS`], or nothing but a [`CHECKSUM`].
 pub(crate) type SharedState = Vec<(Value, Value)>;
 
 /// How a player's own resource stands to the one that was recorded.
@@ -32,7 +36,10 @@ pub(crate) enum Likeness {
     Lost,
 }
 
-/// The state of `resource`, which lies `depth` levels inside others. `None` if it need not be stored.
+/// The state of `resource`, which lies `depth` levels inside others.
+///
+/// A bulky one that is no small curve gets only a checksum, or `None` if it is not
+/// [hand-made](is_hand_made).
 pub(super) fn read(
     resource: &Gd<Resource>,
     class: &ClassInfo,
@@ -58,6 +65,8 @@ pub(super) fn read(
 }
 
 /// Compares `resource` with the `state` that a clip has of it.
+///
+/// `state` is a file's, and its values are checked only when they are set.
 pub(crate) fn compare(
     resource: &Gd<Resource>,
     class: &ClassInfo,
@@ -86,6 +95,7 @@ pub(crate) fn compare(
         let recorded = match stored(&property.title) {
             Some((_, recorded)) if is_named_by(&own, recorded) => return,
             Some((_, recorded)) => recorded.clone(),
+            // A state leaves out what was at its default, so a missing entry stands for that.
             None if own == property.default || (is_resource && !has_file) => return,
             None if is_resource => Value::Array(vec![Value::Nil]),
             None => to_value(&property.default).unwrap_or_default(),
@@ -106,6 +116,7 @@ impl ResourceFinder {
         resource: &mut Gd<Resource>,
         differences: &[(Value, Value)],
     ) {
+        // One at a time, as `set_pairs` gives up at the first inner resource that is missing.
         for difference in differences {
             self.set_pairs(resource, std::slice::from_ref(difference), 0);
         }
@@ -143,7 +154,8 @@ fn is_hand_made(resource: &Gd<Resource>) -> bool {
         .any(|ending| file.ends_with(ending))
 }
 
-/// Of its plain properties, and of as much of its contents as is known without the graphics card.
+/// A hash of the resource's plain properties, and of as much of its contents as is known without
+/// reading from the graphics card. A change of a texture's pixels alone is not seen.
 fn checksum(resource: &Gd<Resource>, class: &ClassInfo) -> Value {
     let mut parts = VarArray::new();
     for_each_property(resource, class, |_, variant| {
