@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::sync::Arc;
 
-use ghost_core::ghost::{Continuity, Ghost, GhostBuilder, Track};
+use ghost_core::ghost::{Approach, Ghost, GhostBuilder, Track};
 use ghost_core::replay::{InputReading, InputSource, MomentKind, Replay, ReplayEdition};
 use ghost_core::{Document, Limits};
 
@@ -53,12 +53,7 @@ fn redraw(ghost: &mut Arc<Ghost>, cut: u32, nudge: f64) -> Result<()> {
             if tick == end / 2 && curve == ghost.position() {
                 sample[0] += nudge * curve.tolerance();
             }
-            builder.push_curve(
-                id,
-                tick,
-                &sample[..curve.kind().width()],
-                Continuity::Smooth,
-            )?;
+            builder.push_curve(id, tick, &sample[..curve.kind().width()], Approach::Smooth)?;
         }
     }
     *ghost = Arc::new(builder.finish(ghost.time_of(end))?);

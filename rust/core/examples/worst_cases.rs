@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use forged_moments::{blocks_of, snapshot_block, with_blocks};
 use ghost_core::bytes::put;
 use ghost_core::container::FileWriter;
-use ghost_core::ghost::{Continuity, CurveKind, GhostBuilder, POSITION, layout};
+use ghost_core::ghost::{Approach, CurveKind, GhostBuilder, POSITION, layout};
 use ghost_core::replay::{
     ActionBindings, Bindings, Environment, Event, EventField, EventKind, InputReading, InputSource,
     MomentKind, Replay, ReplayEdition, ReplayRecorder, ReplayView, ReservedKey, StateFingerprint,
@@ -308,7 +308,7 @@ fn user_files(count: usize, depth: usize) -> Result<Vec<u8>> {
 fn ghost(add: impl FnOnce(&mut GhostBuilder) -> Result<u32>) -> Result<Vec<u8>> {
     let mut builder = GhostBuilder::new(60, LIMITS)?;
     let root = builder.add_curve(POSITION, CurveKind::Vector2, 0.25)?;
-    builder.push_curve(root, 0, &[0.0, 0.0], Continuity::Smooth)?;
+    builder.push_curve(root, 0, &[0.0, 0.0], Approach::Smooth)?;
     let ticks = add(&mut builder)?;
     Document::of_ghost(builder.finish(f64::from(ticks) / 60.0)?).write(LIMITS)
 }
@@ -325,7 +325,7 @@ fn noisy_ghost(curves: usize, range: f64) -> Result<Vec<u8>> {
         };
         // Cuts spare the search for a curve, and each sample still becomes a knot.
         let mut push =
-            |tick, id| builder.push_curve(id, tick, &[random(), random()], Continuity::Cut);
+            |tick, id| builder.push_curve(id, tick, &[random(), random()], Approach::Cut);
         let is_full = |&tick: &u32| ids.iter().any(|&id| push(tick, id).is_err());
         Ok((0..).find(is_full).unwrap_or_default())
     })

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ghost_core::bytes::Reader;
-use ghost_core::ghost::{Continuity, CurveKind, GhostBuilder, POSITION, layout};
+use ghost_core::ghost::{Approach, CurveKind, GhostBuilder, POSITION, layout};
 use ghost_core::{Budget, Document, Result, Value};
 use ghost_fuzz::{LIMITS, exercise};
 
@@ -38,7 +38,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         .add_curve(POSITION, CurveKind::Vector2, 0.25)
         .unwrap();
     builder
-        .push_curve(root, 0, &[0.0, 0.0], Continuity::Smooth)
+        .push_curve(root, 0, &[0.0, 0.0], Approach::Smooth)
         .unwrap();
     let (mut reader, mut budget) = (Reader::new(bytes), Budget::new(&LIMITS));
     while add_channel(&mut builder, &mut reader, &mut budget).is_ok() {}

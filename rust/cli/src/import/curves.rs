@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
-use ghost_core::ghost::{Continuity, CurveId, CurveKind, GhostBuilder};
+use ghost_core::ghost::{Approach, CurveId, CurveKind, GhostBuilder};
 
 use super::channels::channel_name;
 use super::columns::Columns;
@@ -115,7 +115,7 @@ impl SmoothChannels {
                 *id,
                 tick,
                 &sample[..parts.len()],
-                Continuity::cut_if(jumps.contains(name)),
+                Approach::cut_if(jumps.contains(name)),
             );
             pushed.map_err(|error| anyhow::anyhow!("row {}: {error}", row.number))?;
         }

@@ -10,7 +10,7 @@ use anyhow::ensure;
 use ghost_core::Result;
 use ghost_core::ghost::capture::{JumpDetector, PLAIN_TOLERANCE};
 use ghost_core::ghost::{
-    Continuity, CurveId, GhostBuilder, POSITION, ROTATION, ROTATION_TOLERANCE_DEGREES, SCALE, Space,
+    Approach, CurveId, GhostBuilder, POSITION, ROTATION, ROTATION_TOLERANCE_DEGREES, SCALE, Space,
 };
 use glam::{DQuat, DVec4, EulerRot};
 
@@ -147,7 +147,7 @@ impl PoseChannels {
         self.largest_angle = self.largest_angle.max(cells.rotation.x.abs());
         let last = place as u32;
         let Some((from, before)) = self.previous.replace((place, cells)) else {
-            return self.sample(builder, last, cells, Continuity::Smooth);
+            return self.sample(builder, last, cells, Approach::Smooth);
         };
         // The last row is never a teleport: nothing after it shows that the speed fell again.
         let is_jump = next.is_some_and(|(later, after)| {
@@ -163,7 +163,7 @@ impl PoseChannels {
             self.has_jumped = first > last;
             return match self.has_jumped {
                 true => Ok(()),
-                false => self.sample(builder, last, cells, Continuity::Cut),
+                false => self.sample(builder, last, cells, Approach::Cut),
             };
         }
         // The first and the last tick since the row before. The curve is straight between those
@@ -174,8 +174,8 @@ impl PoseChannels {
         ];
         ticks.into_iter().flatten().try_for_each(|tick| {
             let part = (f64::from(tick) - from) / (place - from);
-            let continuity = Continuity::cut_if(std::mem::take(&mut self.has_jumped));
-            self.sample(builder, tick, self.blend(before, cells, part), continuity)
+            let approach = Approach::cut_if(std::mem::take(&mut self.has_jumped));
+            self.sample(builder, tick, self.blend(before, cells, part), approach)
         })
     }
 
@@ -193,12 +193,9 @@ impl PoseChannels {
             ));
         }
         match self.previous {
-            Some((place, cells)) if place < f64::from(last_tick) => self.sample(
-                builder,
-                last_tick,
-                cells,
-                Continuity::cut_if(self.has_jumped),
-            ),
+            Some((place, cells)) if place < f64::from(last_tick) => {
+                self.sample(builder, last_tick, cells, Approach::cut_if(self.has_jumped))
+            }
             _ => Ok(()),
         }
     }
@@ -229,7 +226,7 @@ impl PoseChannels {
         builder: &mut GhostBuilder,
         tick: u32,
         cells: PoseCells,
-        continuity: Continuity,
+        approach: Approach,
     ) -> Result<()> {
         let (vector, turn) = (self.space.vector_kind(), self.space.rotation_kind());
         for (curve, numbers, kind) in [
@@ -238,7 +235,7 @@ impl PoseChannels {
             (self.scale, cells.scale, vector),
         ] {
             if let Some(curve) = curve {
-                builder.push_curve(curve, tick, &numbers.to_array()[..kind.width()], continuity)?;
+                builder.push_curve(curve, tick, &numbers.to_array()[..kind.width()], approach)?;
             }
         }
         Ok(())

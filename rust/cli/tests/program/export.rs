@@ -1,7 +1,7 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use ghost_core::ghost::{Continuity, CurveKind, GhostBuilder, POSITION, SCALE, Track};
+use ghost_core::ghost::{Approach, CurveKind, GhostBuilder, POSITION, SCALE, Track};
 use ghost_core::header::Label;
 use ghost_core::{Document, Limits, Value};
 use glam::{DQuat, DVec4};
@@ -17,7 +17,7 @@ pub fn rich() -> Document {
     for name in [POSITION, SCALE, "Arm:offset"] {
         let curve = builder.add_curve(name, CurveKind::Vector2, 0.25).unwrap();
         builder
-            .push_curve(curve, 0, &[1.0, -1.0], Continuity::Smooth)
+            .push_curve(curve, 0, &[1.0, -1.0], Approach::Smooth)
             .unwrap();
     }
     for (name, values) in [
@@ -91,21 +91,21 @@ fn a_skeleton_comes_back_as_curves_of_about_its_own_size() {
     for tick in 0..=600 {
         let time = f64::from(tick) / 60.0;
         builder
-            .push_curve(root, tick, &[time, 0.0, 0.0], Continuity::Smooth)
+            .push_curve(root, tick, &[time, 0.0, 0.0], Approach::Smooth)
             .unwrap();
         builder
             .push_curve(
                 clock,
                 tick,
                 &[f64::from(tick % 200) / 60.0],
-                Continuity::cut_if(tick % 200 == 0),
+                Approach::cut_if(tick % 200 == 0),
             )
             .unwrap();
         for (pace, &bone) in (1..).zip(&bones) {
             let swing = (time * f64::from(pace)).sin();
             let turn = DQuat::from_rotation_x(swing) * DQuat::from_rotation_y(0.3 * swing);
             builder
-                .push_curve(bone, tick, &turn.to_array(), Continuity::Smooth)
+                .push_curve(bone, tick, &turn.to_array(), Approach::Smooth)
                 .unwrap();
         }
     }

@@ -4,7 +4,7 @@
 //! weigh. So a recording that would pass a file's limits ends at that tick, and what it has can
 //! still be saved.
 
-use super::curve::Continuity;
+use super::curve::Approach;
 use std::collections::HashMap;
 
 use super::encode::{BLOCK, CurveEncoder, FitEffort};
@@ -219,13 +219,13 @@ impl GhostBuilder {
         id: CurveId,
         tick: u32,
         sample: &[f64],
-        continuity: Continuity,
+        approach: Approach,
     ) -> Result<()> {
         self.check(tick, 0)?;
         let NamedChannel { name, encoder, .. } = &mut self.curves[id.0];
         let before = encoder.weight();
         encoder
-            .push(tick, sample, continuity)
+            .push(tick, sample, approach)
             .map_err(|cause| invalid(format!("channel {name:?}: {cause}")))?;
         self.weight = self.weight - before + encoder.weight();
         self.latest_tick = self.latest_tick.max(tick);

@@ -17,14 +17,14 @@ use crate::value::FloatShape;
 
 /// How a curve gets from its last sample to the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Continuity {
+pub enum Approach {
     /// It passes through the values between them.
     Smooth,
     /// It holds the last value, and jumps on the next sample's tick, as after a teleport.
     Cut,
 }
 
-impl Continuity {
+impl Approach {
     /// A cut if the value `has_jumped`.
     pub fn cut_if(has_jumped: bool) -> Self {
         if has_jumped { Self::Cut } else { Self::Smooth }

@@ -30,7 +30,7 @@ mod timeline;
 pub(crate) mod wire;
 
 pub use builder::{CurveId, GhostBuilder, StepsId};
-pub use curve::{Continuity, Curve, CurveCursor, CurveKind, Segment};
+pub use curve::{Approach, Curve, CurveCursor, CurveKind, Segment};
 pub use playback::{CallbackMode, EndBehavior, Playback};
 pub use playhead::{EventIndices, PlayedSpan, Playhead};
 pub use pose::{Pose, PoseCursor};

@@ -202,7 +202,7 @@ pub(super) fn cut_curve(curve: &mut Curve, start: u32) {
 mod tests {
     use proptest::prelude::*;
 
-    use crate::ghost::{Continuity, CurveKind, Ghost, GhostBuilder, POSITION};
+    use crate::ghost::{Approach, CurveKind, Ghost, GhostBuilder, POSITION};
     use crate::{Document, Limits, Value};
 
     /// Swings, jumps at tick 70, is sampled at every third tick from 100, and counts in tens.
@@ -222,11 +222,11 @@ mod tests {
                 if tick < 70 { 0.0 } else { 500.0 },
             ];
             builder
-                .push_curve(position, tick, &place, Continuity::cut_if(tick == 70))
+                .push_curve(position, tick, &place, Approach::cut_if(tick == 70))
                 .unwrap();
             if tick > 40 {
                 builder
-                    .push_curve(late, tick, &[time], Continuity::Smooth)
+                    .push_curve(late, tick, &[time], Approach::Smooth)
                     .unwrap();
             }
             builder

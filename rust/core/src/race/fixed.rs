@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::{DQuat, DVec3};
 
 use super::Travel;
-use crate::ghost::{Continuity, Ghost, GhostBuilder, POSITION, Pose, ROTATION, SCALE, Space};
+use crate::ghost::{Approach, Ghost, GhostBuilder, POSITION, Pose, ROTATION, SCALE, Space};
 use crate::header::last_tick;
 use crate::{Limits, Result};
 
@@ -188,14 +188,14 @@ impl FixedBuffer {
                 position,
                 tick,
                 &pose.position.to_array()[..width],
-                Continuity::cut_if(cut),
+                Approach::cut_if(cut),
             )?;
-            builder.push_curve(rotation, tick, turn, Continuity::cut_if(cut || flipped))?;
+            builder.push_curve(rotation, tick, turn, Approach::cut_if(cut || flipped))?;
             builder.push_curve(
                 scale,
                 tick,
                 &pose.scale.to_array()[..width],
-                Continuity::cut_if(flipped),
+                Approach::cut_if(flipped),
             )?;
         }
         builder.finish(duration)

@@ -198,7 +198,7 @@ impl ChannelReader {
 mod tests {
     use super::*;
     use crate::Limits;
-    use crate::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
+    use crate::ghost::{Approach, CurveKind, GhostBuilder, POSITION};
 
     #[test]
     fn a_channel_is_handed_out_once_and_lost_nodes_are_named() {
@@ -207,7 +207,7 @@ mod tests {
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
         builder
-            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .push_curve(position, 0, &[0.0, 0.0], Approach::Smooth)
             .unwrap();
         for name in ["Hat:visible", "Arm:visible", "Arm:score", "action/a:b"] {
             let id = builder.add_steps(name).unwrap();

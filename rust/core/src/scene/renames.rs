@@ -162,7 +162,7 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 mod tests {
     use super::*;
     use crate::Limits;
-    use crate::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
+    use crate::ghost::{Approach, CurveKind, GhostBuilder, POSITION};
 
     fn run(channels: &[&str]) -> Ghost {
         let mut builder = GhostBuilder::new(10, &Limits::FORMAT).unwrap();
@@ -170,7 +170,7 @@ mod tests {
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
         builder
-            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .push_curve(position, 0, &[0.0, 0.0], Approach::Smooth)
             .unwrap();
         for name in channels {
             let id = builder.add_steps(name).unwrap();

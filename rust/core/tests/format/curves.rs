@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use ghost_core::ghost::{Continuity, CurveCursor, CurveKind};
+use ghost_core::ghost::{Approach, CurveCursor, CurveKind};
 use ghost_core::{Error, Limits};
 use glam::{DQuat, DVec3, DVec4};
 use proptest::prelude::*;
@@ -201,9 +201,7 @@ fn whole_numbers_and_right_angles_are_exact() {
 fn a_sample_that_cannot_be_stored_is_refused_and_changes_nothing() {
     let mut builder = builder();
     let id = builder.add_curve("x", CurveKind::Scalar, 0.25).unwrap();
-    builder
-        .push_curve(id, 5, &[1.0], Continuity::Smooth)
-        .unwrap();
+    builder.push_curve(id, 5, &[1.0], Approach::Smooth).unwrap();
     for (tick, sample, cause) in [
         (6, &[f64::NAN][..], "not a finite number"),
         (6, &[1e300], "too large"),
@@ -212,7 +210,7 @@ fn a_sample_that_cannot_be_stored_is_refused_and_changes_nothing() {
         (u32::MAX, &[2.0], "duration limit of 24 hours"),
     ] {
         let message = builder
-            .push_curve(id, tick, sample, Continuity::Smooth)
+            .push_curve(id, tick, sample, Approach::Smooth)
             .unwrap_err()
             .to_string();
         assert!(message.contains(cause), "{message}");
@@ -248,12 +246,7 @@ fn recording_stops_before_a_size_limit_with_a_file_that_loads() {
                 Some((
                     tick,
                     builder
-                        .push_curve(
-                            id,
-                            tick,
-                            &[noise(tick), noise(tick + 7)],
-                            Continuity::Smooth,
-                        )
+                        .push_curve(id, tick, &[noise(tick), noise(tick + 7)], Approach::Smooth)
                         .err()?,
                 ))
             })

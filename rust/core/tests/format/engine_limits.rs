@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ghost_core::bytes::put;
 use ghost_core::container::FileWriter;
-use ghost_core::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
+use ghost_core::ghost::{Approach, CurveKind, GhostBuilder, POSITION};
 use ghost_core::replay::{Environment, MomentKind, Replay, ReplayRecorder, mix};
 use ghost_core::value::IntShape;
 use ghost_core::{Document, Limits, Value};
@@ -208,7 +208,7 @@ fn the_fullest_ghost_that_a_builder_takes_is_saved_and_opens() {
     // With a cut at each sample, each becomes a knot.
     let is_full = |&tick: &u32| {
         builder
-            .push_curve(root, tick, &[random(), random()], Continuity::Cut)
+            .push_curve(root, tick, &[random(), random()], Approach::Cut)
             .is_err()
     };
     let ticks = (0..).find(is_full).unwrap();

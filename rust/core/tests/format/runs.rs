@@ -1,7 +1,7 @@
 //! Builders of test runs.
 
 use ghost_core::container::{Container, FileWriter};
-use ghost_core::ghost::{Continuity, Curve, CurveKind, Ghost, GhostBuilder, POSITION};
+use ghost_core::ghost::{Approach, Curve, CurveKind, Ghost, GhostBuilder, POSITION};
 use ghost_core::{Budget, Document, Limits, Result};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -21,7 +21,7 @@ pub fn builder() -> GhostBuilder {
         .add_curve(POSITION, CurveKind::Vector2, 0.25)
         .unwrap();
     builder
-        .push_curve(id, 0, &[0.0, 0.0], Continuity::Smooth)
+        .push_curve(id, 0, &[0.0, 0.0], Approach::Smooth)
         .unwrap();
     builder
 }
@@ -46,7 +46,7 @@ pub fn ghost_with_curve(kind: CurveKind, tolerance: f64, samples: &[Sample]) -> 
     let id = builder.add_curve("curve", kind, tolerance).unwrap();
     for (tick, value, cut) in samples {
         builder
-            .push_curve(id, *tick, value, Continuity::cut_if(*cut))
+            .push_curve(id, *tick, value, Approach::cut_if(*cut))
             .unwrap();
     }
     builder
@@ -70,7 +70,7 @@ pub fn walk() -> Vec<u8> {
         let air = f64::from((tick % 50).min(30));
         let at = [f64::from(tick) * 4.0, air * (air - 30.0) * 0.3];
         builder
-            .push_curve(position, tick, &at, Continuity::cut_if(tick == 222))
+            .push_curve(position, tick, &at, Approach::cut_if(tick == 222))
             .unwrap();
         let name = ["jump", "fall", "run"][(air / 15.0) as usize];
         builder.push_step(animation, tick, &name.into()).unwrap();

@@ -7,7 +7,7 @@ use glam::DVec4;
 
 use super::resampler::{self, Resampler, TimedValue};
 use crate::ghost::tail::holding_at;
-use crate::ghost::{Continuity, CurveKind, GhostBuilder, StepsId};
+use crate::ghost::{Approach, CurveKind, GhostBuilder, StepsId};
 use crate::value::FloatShape;
 use crate::{Result, Value};
 
@@ -197,8 +197,8 @@ impl ChannelCapture {
             ChannelStorage::Curve(resampler, _, value) => resampler.push(
                 builder,
                 TimedValue { at, value: *value },
-                Continuity::cut_if(cut),
-                Continuity::cut_if(time.last_was_cut),
+                Approach::cut_if(cut),
+                Approach::cut_if(time.last_was_cut),
             ),
             _ => Ok(false),
         }
@@ -210,7 +210,7 @@ impl ChannelCapture {
             return resampler.finish(
                 builder,
                 time.at.ceil() as u32,
-                Continuity::cut_if(time.last_was_cut),
+                Approach::cut_if(time.last_was_cut),
             );
         }
         match &self.store {
@@ -335,7 +335,7 @@ impl ChannelCapture {
         let stored = history
             .iter()
             .try_for_each(|&(tick, value)| {
-                resampler::store(builder, id, kind, tick, value, Continuity::cut_if(tick > 0))
+                resampler::store(builder, id, kind, tick, value, Approach::cut_if(tick > 0))
             })
             .and_then(|()| resampler.store(builder));
         self.store = ChannelStorage::Curve(Box::new(resampler), kind, *value);

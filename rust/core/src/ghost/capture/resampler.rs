@@ -9,7 +9,7 @@ use glam::DVec4;
 
 use super::jump::JumpDetector;
 use crate::Result;
-use crate::ghost::{Continuity, CurveId, CurveKind, GhostBuilder};
+use crate::ghost::{Approach, CurveId, CurveKind, GhostBuilder};
 
 /// A value at a time in ticks, with its fraction.
 #[derive(Debug, Clone, Copy)]
@@ -32,7 +32,7 @@ pub(super) struct Resampler {
     /// The latest sample that has been judged, and brought onto the grid.
     settled: TimedValue,
     /// The sample after that, with whether it was marked as a cut.
-    waiting: Option<(TimedValue, Continuity)>,
+    waiting: Option<(TimedValue, Approach)>,
     /// The last tick that has a value, which is not in the builder yet if `unstored` holds it.
     tick: u32,
     /// The value of `tick`, if the stride has skipped it. It is stored after all if a cut or the
@@ -77,8 +77,8 @@ impl Resampler {
         &mut self,
         builder: &mut GhostBuilder,
         mut point: TimedValue,
-        continuity: Continuity,
-        of_last: Continuity,
+        approach: Approach,
+        of_last: Approach,
     ) -> Result<bool> {
         let last = self.waiting.map_or(self.settled, |(last, _)| last);
         // A sample that was taken in a frame may lie ahead of a short tick that follows it.
@@ -93,13 +93,13 @@ impl Resampler {
             CurveKind::Rotation if point.value.dot(last.value) < 0.0 => point.value = -point.value,
             _ => {}
         }
-        let speed = if continuity.is_cut() {
+        let speed = if approach.is_cut() {
             DVec4::ZERO
         } else {
             (point.value - last.value) / (point.at - last.at)
         };
         let jumped = self.settle(builder, speed, of_last);
-        self.waiting = Some((point, continuity));
+        self.waiting = Some((point, approach));
         jumped
     }
 
@@ -108,7 +108,7 @@ impl Resampler {
         &mut self,
         builder: &mut GhostBuilder,
         last_tick: u32,
-        of_last: Continuity,
+        of_last: Approach,
     ) -> Result<bool> {
         let jumped = self.settle(builder, DVec4::ZERO, of_last)?;
         if last_tick > self.tick {
@@ -124,7 +124,7 @@ impl Resampler {
         &mut self,
         builder: &mut GhostBuilder,
         speed_after: DVec4,
-        forced: Continuity,
+        forced: Approach,
     ) -> Result<bool> {
         let Some((to, marked)) = self.waiting.take() else {
             return Ok(false);
@@ -159,9 +159,9 @@ impl Resampler {
         }
         (self.tick, self.unstored) = (tick, Some(value));
         if self.cut_due || tick.is_multiple_of(self.stride) {
-            let continuity = Continuity::cut_if(std::mem::take(&mut self.cut_due));
+            let approach = Approach::cut_if(std::mem::take(&mut self.cut_due));
             self.unstored = None;
-            store(builder, self.id, self.kind, tick, value, continuity)?;
+            store(builder, self.id, self.kind, tick, value, approach)?;
         }
         Ok(())
     }
@@ -175,7 +175,7 @@ impl Resampler {
                 self.kind,
                 self.tick,
                 value,
-                Continuity::Smooth,
+                Approach::Smooth,
             )
         })
     }
@@ -188,12 +188,12 @@ pub(super) fn store(
     kind: CurveKind,
     tick: u32,
     value: DVec4,
-    continuity: Continuity,
+    approach: Approach,
 ) -> Result<()> {
     let value = if kind == CurveKind::Rotation {
         value.normalize_or(DVec4::W)
     } else {
         value
     };
-    builder.push_curve(id, tick, &value.to_array()[..kind.width()], continuity)
+    builder.push_curve(id, tick, &value.to_array()[..kind.width()], approach)
 }

@@ -309,7 +309,7 @@ impl NumberTrack {
 mod tests {
     use super::*;
     use crate::Limits;
-    use crate::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
+    use crate::ghost::{Approach, CurveKind, GhostBuilder, POSITION};
 
     #[test]
     fn frames_change_on_their_own_ticks_while_the_time_is_a_curve() {
@@ -318,7 +318,7 @@ mod tests {
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
         builder
-            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .push_curve(position, 0, &[0.0, 0.0], Approach::Smooth)
             .unwrap();
         let name = builder.add_steps("Moves:animation").unwrap();
         builder
@@ -330,7 +330,7 @@ mod tests {
         for tick in 0..=600 {
             let seconds = f64::from(tick % 250) / 60.0;
             builder
-                .push_curve(time, tick, &[seconds], Continuity::cut_if(tick % 250 == 0))
+                .push_curve(time, tick, &[seconds], Approach::cut_if(tick % 250 == 0))
                 .unwrap();
         }
         let ghost = builder.finish(10.0).unwrap();
@@ -362,7 +362,7 @@ mod tests {
             .add_curve(POSITION, CurveKind::Vector2, 1.0)
             .unwrap();
         builder
-            .push_curve(position, 0, &[0.0, 0.0], Continuity::Smooth)
+            .push_curve(position, 0, &[0.0, 0.0], Approach::Smooth)
             .unwrap();
         let steps = [
             ("Sprite:frame", [Value::Int(1), Value::Int(99)]),

@@ -2,7 +2,7 @@ use glam::{Affine3A, DQuat, EulerRot, Vec3};
 
 use super::{Crowd, CrowdView};
 use crate::Limits;
-use crate::ghost::{Continuity, Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
+use crate::ghost::{Approach, Ghost, GhostBuilder, POSITION, ROTATION, SCALE, Space};
 
 const WHITE: [f32; 4] = [1.0; 4];
 
@@ -27,7 +27,7 @@ fn ghost(space: Space, kind: u32, tick_rate: u32, duration: f64) -> Ghost {
                 position,
                 tick,
                 &point[..vector.width()],
-                Continuity::cut_if(cut),
+                Approach::cut_if(cut),
             )
             .unwrap();
         let spin = t * f64::from(kind % 3 * (kind % 3)) * 2.5;
@@ -40,18 +40,13 @@ fn ghost(space: Space, kind: u32, tick_rate: u32, duration: f64) -> Ghost {
                 rotation,
                 tick,
                 &turn[..angular.width()],
-                Continuity::cut_if(cut),
+                Approach::cut_if(cut),
             )
             .unwrap();
         if kind > 3 {
             let size = [1.0 + t, if tick < 40 { 1.0 } else { -1.0 }, 2.0];
             builder
-                .push_curve(
-                    scale,
-                    tick,
-                    &size[..vector.width()],
-                    Continuity::cut_if(cut),
-                )
+                .push_curve(scale, tick, &size[..vector.width()], Approach::cut_if(cut))
                 .unwrap();
         }
     }

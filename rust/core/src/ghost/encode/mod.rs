@@ -17,7 +17,7 @@ use glam::DQuat;
 use self::habits::HabitCounter;
 pub(super) use self::search::FitEffort;
 use self::search::{Band, KnotSearch};
-use super::curve::{Component, Continuity, Curve, CurveKind, Lattice};
+use super::curve::{Approach, Component, Curve, CurveKind, Lattice};
 use super::euler;
 use super::knot::{Knot, between};
 use super::tail::holding_at;
@@ -55,7 +55,7 @@ pub(super) enum SampleError {
 #[derive(Debug, Clone, Copy)]
 struct CurveSample {
     tick: u32,
-    continuity: Continuity,
+    approach: Approach,
     /// In lattice steps.
     value: [f64; 4],
 }
@@ -133,7 +133,7 @@ impl CurveEncoder {
         &mut self,
         tick: u32,
         sample: &[f64],
-        continuity: Continuity,
+        approach: Approach,
     ) -> Result<(), SampleError> {
         let width = self.kind.width();
         if sample.len() != width {
@@ -154,7 +154,7 @@ impl CurveEncoder {
         if self.kind == CurveKind::Rotation {
             let length = glam::DVec4::from_array(value).try_normalize();
             let rotation = DQuat::from_vec4(length.ok_or(SampleError::ZeroQuaternion)?);
-            if !continuity.is_cut()
+            if !approach.is_cut()
                 && let Some(last_tick) = last_tick
             {
                 self.bridge_turn(last_tick, tick, rotation)?;
@@ -162,7 +162,7 @@ impl CurveEncoder {
             self.latest = rotation;
             value = rotation.to_array();
         }
-        self.add(tick, value, continuity)
+        self.add(tick, value, approach)
     }
 
     /// A copy that is right from `tick` on, and holds little of what came before.
@@ -224,7 +224,7 @@ impl CurveEncoder {
             self.add(
                 from + ticks,
                 between.normalize().to_array(),
-                Continuity::Smooth,
+                Approach::Smooth,
             )?;
         }
         Ok(())
@@ -235,7 +235,7 @@ impl CurveEncoder {
         &mut self,
         tick: u32,
         mut value: [f64; 4],
-        continuity: Continuity,
+        approach: Approach,
     ) -> Result<(), SampleError> {
         let near = self
             .block
@@ -263,7 +263,7 @@ impl CurveEncoder {
         }
         self.block.push(CurveSample {
             tick,
-            continuity,
+            approach,
             value: value.map(|number| number / self.step),
         });
         if self.block.len() > self.block_size {
@@ -303,7 +303,7 @@ impl CurveEncoder {
                         let square = (left * SHARE / (later + 1.0)).min(left - later * 0.25);
                         Band::new(
                             sample.tick,
-                            sample.continuity,
+                            sample.approach,
                             at[component],
                             square.max(0.25).sqrt(),
                         )

@@ -5,7 +5,7 @@
 //! the cheapest way that it has found to have a knot there.
 
 use super::region::FeasibleRegion;
-use crate::ghost::Continuity;
+use crate::ghost::Approach;
 use crate::ghost::knot::Knot;
 use crate::ghost::predict::{Habits, KnotMotion, bits, nearest};
 
@@ -38,13 +38,13 @@ pub(super) struct Band {
 
 impl Band {
     /// `reach` must be at least half a step.
-    pub fn new(tick: u32, continuity: Continuity, middle: f64, reach: f64) -> Self {
+    pub fn new(tick: u32, approach: Approach, middle: f64, reach: f64) -> Self {
         let closest = nearest(middle);
         let lowest = nearest(middle - reach + 0.5).min(closest);
         let highest = nearest(middle + reach - 0.5).max(closest);
         Self {
             tick,
-            cut: continuity.is_cut(),
+            cut: approach.is_cut(),
             middle,
             reach,
             lowest,

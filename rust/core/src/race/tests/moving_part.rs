@@ -1,7 +1,7 @@
 use glam::DAffine3;
 
 use super::*;
-use crate::ghost::{Continuity, CurveCursor, CurveKind, GhostBuilder, POSITION};
+use crate::ghost::{Approach, CurveCursor, CurveKind, GhostBuilder, POSITION};
 use crate::race::{GhostPath, MovingPartFinder};
 
 /// A finder for a root at the origin with an animated sprite and then a physics body.
@@ -51,7 +51,7 @@ fn a_ghosts_path_is_its_parts_only_under_a_still_root() {
             for tick in 0..=60 {
                 let sample = [first + speed * f64::from(tick), 0.0];
                 builder
-                    .push_curve(curve, tick, &sample, Continuity::Smooth)
+                    .push_curve(curve, tick, &sample, Approach::Smooth)
                     .unwrap();
             }
         }

@@ -7,7 +7,7 @@ mod inputs;
 use std::sync::Arc;
 
 use super::*;
-use crate::ghost::{Continuity, CurveKind, GhostBuilder, POSITION};
+use crate::ghost::{Approach, CurveKind, GhostBuilder, POSITION};
 use crate::header::{Label, Lap};
 use crate::race::{Level, Run};
 use crate::replay::session::Imposed;
@@ -39,7 +39,7 @@ fn lap_with(ticks: u32, bump: f64, tolerance: f64) -> Document {
     for tick in 0..=ticks {
         let y = if tick == 30 { bump } else { 0.0 };
         builder
-            .push_curve(curve, tick, &[f64::from(tick), y], Continuity::Smooth)
+            .push_curve(curve, tick, &[f64::from(tick), y], Approach::Smooth)
             .unwrap();
     }
     let mut document = Document::of_ghost(builder.finish(f64::from(ticks) / 60.0).unwrap());
