@@ -8,7 +8,8 @@ use godot::prelude::*;
 use godot::sys;
 
 use super::getter_list::ClassedObject;
-use super::method_list::{self, DeclaredMethod};
+use super::method_bind;
+use super::method_list::DeclaredMethod;
 use super::missing_parts;
 
 /// A method of one built-in class.
@@ -26,7 +27,7 @@ impl BoundMethod {
     /// `None` if the engine does not confirm the method's hash.
     pub fn new(class: &str, method: &DeclaredMethod) -> Option<Self> {
         let class = StringName::from(class);
-        let bind = method_list::look_up(&class, &method.name, method.hash)?;
+        let bind = method_bind::look_up(&class, &method.name, method.hash)?;
         Some(Self { class, bind })
     }
 

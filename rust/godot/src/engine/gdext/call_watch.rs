@@ -21,8 +21,9 @@ use godot::prelude::*;
 use godot::sys::{self, GDExtensionObjectPtr as ObjectPointer};
 use parking_lot::Mutex;
 
-use super::interception::{Arguments, CALL_SLOT, CallFn, RawVariant};
-use super::method_list::{self, DeclaredMethod};
+use super::interception::{Arguments, CALL_ENTRY, CallFn, RawVariant};
+use super::method_bind;
+use super::method_list::DeclaredMethod;
 
 /// An id's low bits are its object's place in the engine's table, so two objects share a stamp only
 /// when there are more than this many.
@@ -101,14 +102,14 @@ impl CallWatch {
     /// Watches methods that `class` declares. Returns whether this engine lets all of them be
     /// watched. If not, the caller must not rely on stamps for objects of that class.
     pub fn add<'a>(&self, class: &str, methods: impl Iterator<Item = &'a DeclaredMethod>) -> bool {
-        let Some(call_slot) = *CALL_SLOT else {
+        let Some(call_entry) = *CALL_ENTRY else {
             return false;
         };
         let (class, mut has_all) = (StringName::from(class), true);
         for method in methods {
-            match method_list::look_up(&class, &method.name, method.hash) {
-                // SAFETY: it is a method's description, and that is the slot of `call`.
-                Some(bind) => unsafe { TABLES.lock().watch(bind.expose_provenance(), call_slot) },
+            match method_bind::look_up(&class, &method.name, method.hash) {
+                // SAFETY: it is a method's description, and that is the entry of `call`.
+                Some(bind) => unsafe { TABLES.lock().watch(bind.expose_provenance(), call_entry) },
                 None => has_all = false,
             }
         }
@@ -118,7 +119,7 @@ impl CallWatch {
     /// Watches a method, and notes its calls whatever their object. A process has one such method,
     /// so this replaces any earlier one.
     pub fn single_out(&self, class: &str, method: &DeclaredMethod) {
-        if let Some(bind) = method_list::look_up(&class.into(), &method.name, method.hash) {
+        if let Some(bind) = method_bind::look_up(&class.into(), &method.name, method.hash) {
             SINGLED_OUT.0.store(bind.addr(), Ordering::Relaxed);
             self.add(class, std::iter::once(method));
         }
@@ -166,10 +167,10 @@ pub(super) unsafe fn table_of(bind: usize) -> usize {
 /// `bind` must be the address of a method's description, and `table` one that suits it.
 pub(super) unsafe fn set_table(bind: usize, mut table: usize) {
     let mut tables = TABLES.lock();
-    if let (Some(below), Some(call_slot)) = (tables.below.get_mut(&bind), *CALL_SLOT) {
+    if let (Some(below), Some(call_entry)) = (tables.below.get_mut(&bind), *CALL_ENTRY) {
         *below = table;
         // SAFETY: the caller vouches for `table`.
-        table = unsafe { tables.watching_copy(table, call_slot) };
+        table = unsafe { tables.watching_copy(table, call_entry) };
     }
     // SAFETY: the caller vouches for both, and a copy suits whatever its original does.
     unsafe { table_field(bind) }.store(pointer_to(table), Ordering::Release);
@@ -204,8 +205,8 @@ impl Tables {
     /// Gives a description the watching copy of its table, unless it is watched already.
     ///
     /// # Safety
-    /// `bind` must be the address of a method's description, whose table has `call` in `call_slot`.
-    unsafe fn watch(&mut self, bind: usize, call_slot: usize) {
+    /// `bind` must be the address of a method's description, whose table has `call` in `call_entry`.
+    unsafe fn watch(&mut self, bind: usize, call_entry: usize) {
         if self.below.contains_key(&bind) {
             return;
         }
@@ -215,7 +216,7 @@ impl Tables {
                 .load(Ordering::Acquire)
                 .expose_provenance();
             self.below.insert(bind, table);
-            let copy = self.watching_copy(table, call_slot);
+            let copy = self.watching_copy(table, call_entry);
             table_field(bind).store(pointer_to(copy), Ordering::Release);
         }
     }
@@ -228,19 +229,19 @@ impl Tables {
     /// lock.
     ///
     /// # Safety
-    /// `table` must be that of a method's description, with `call` in `call_slot`.
-    unsafe fn watching_copy(&mut self, table: usize, call_slot: usize) -> usize {
+    /// `table` must be that of a method's description, with `call` in `call_entry`.
+    unsafe fn watching_copy(&mut self, table: usize, call_entry: usize) -> usize {
         *self.copies.entry(table).or_insert_with(|| {
             let table = ptr::with_exposed_provenance::<*const c_void>(table);
-            let length = BEFORE_ENTRIES + call_slot + FROM_CALL;
+            let length = BEFORE_ENTRIES + call_entry + FROM_CALL;
             // SAFETY: a table has at least these entries.
             let entries = unsafe { slice::from_raw_parts(table.sub(BEFORE_ENTRIES), length) };
             // The three entries that are replaced go before all else, for `stamp_and_go_on`.
-            let replaced = &entries[BEFORE_ENTRIES + call_slot..][..3];
+            let replaced = &entries[BEFORE_ENTRIES + call_entry..][..3];
             let copy = &mut [replaced, entries].concat().leak()[3 + BEFORE_ENTRIES..];
-            copy[call_slot] = checked_call as *const c_void;
-            copy[call_slot + 1] = pointer_call::<1> as *const c_void;
-            copy[call_slot + 2] = pointer_call::<2> as *const c_void;
+            copy[call_entry] = checked_call as *const c_void;
+            copy[call_entry + 1] = pointer_call::<1> as *const c_void;
+            copy[call_entry + 2] = pointer_call::<2> as *const c_void;
             copy.as_ptr().expose_provenance()
         })
     }
@@ -274,16 +275,16 @@ unsafe fn stamp_and_go_on(bind: *const c_void, object: ObjectPointer, way: usize
     if way != 2 && bind.addr() == SINGLED_OUT.0.load(Ordering::Relaxed) {
         SINGLED_OUT.1.store(period, Ordering::Relaxed);
     }
-    let call_slot = CALL_SLOT.unwrap_or_default();
-    // SAFETY: the description's table has the three calls from `call_slot` on.
+    let call_entry = CALL_ENTRY.unwrap_or_default();
+    // SAFETY: the description's table has the three calls from `call_entry` on.
     unsafe {
         let table = table_field(bind.expose_provenance()).load(Ordering::Acquire);
         let table = table.cast::<*const c_void>();
         // The watch may have ended on the main thread since this thread entered the copy.
-        if table.add(call_slot).read() == checked_call as *const c_void {
+        if table.add(call_entry).read() == checked_call as *const c_void {
             table.sub(3 + BEFORE_ENTRIES).add(way).read()
         } else {
-            table.add(call_slot + way).read()
+            table.add(call_entry + way).read()
         }
     }
 }

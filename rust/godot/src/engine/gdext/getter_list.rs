@@ -14,8 +14,10 @@ use godot::prelude::*;
 use godot::sys;
 
 use super::interface::originals;
-use super::method_list::{self, DeclaredMethod};
+use super::method_bind;
+use super::method_list::DeclaredMethod;
 use super::prefetch;
+use super::raw_object::pointer_to;
 
 /// How many 32-bit words hold a value of this type, if it is plain numbers.
 fn words_of(value_type: VariantType) -> Option<usize> {
@@ -153,10 +155,8 @@ impl ClassedObject {
     pub(super) fn pointer_as(&self, class: &StringName) -> Option<sys::GDExtensionObjectPtr> {
         // SAFETY: a StringName is one pointer to its interned text, which equal names share.
         let address = |name: &StringName| unsafe { name.string_sys().cast::<usize>().read() };
-        let id = self.id.to_i64().cast_unsigned();
-        // SAFETY: Godot takes any id, and gives null unless its object is alive.
-        let pointer = unsafe { sys::interface_fn!(object_get_instance_from_id)(id) };
-        (!pointer.is_null() && address(&self.class) == address(class)).then_some(pointer)
+        let pointer = pointer_to(self.id)?;
+        (address(&self.class) == address(class)).then_some(pointer)
     }
 }
 
@@ -188,7 +188,7 @@ impl GetterList {
     /// Adds a method of the class or of an ancestor, and returns its place in the list. `None` if the
     /// engine has no such method with this signature.
     pub fn push(&mut self, method: &str, signature: Signature) -> Option<usize> {
-        let bind = method_list::look_up(&self.class, method, signature.hash)?;
+        let bind = method_bind::look_up(&self.class, method, signature.hash)?;
         let start = self.width();
         self.getters.push(Getter {
             bind,

@@ -11,7 +11,7 @@ use godot::prelude::*;
 use godot::sys::{self, GDExtensionObjectPtr as ObjectPointer};
 
 use super::method_bind::{MethodBind, argument};
-use super::raw_object::RawObject;
+use super::raw_object::{RawObject, pointer_to};
 
 /// A node that can be glanced at, as the nearest of these classes. That decides which getters are
 /// called.
@@ -166,10 +166,7 @@ impl GlancedNode {
             Self::Mesh(node) => node.id(),
             Self::Node3D(node) => node.id(),
         };
-        // SAFETY: Godot takes any id, and gives null unless its object is alive.
-        let pointer =
-            unsafe { sys::interface_fn!(object_get_instance_from_id)(id.to_i64().cast_unsigned()) };
-        (!pointer.is_null()).then_some(pointer)
+        pointer_to(id)
     }
 }
 

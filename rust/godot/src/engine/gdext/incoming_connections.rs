@@ -9,9 +9,9 @@
 use std::sync::LazyLock;
 
 use godot::prelude::*;
-use godot::sys;
 
 use super::prefetch::prefetch_at;
+use super::raw_object::pointer_to;
 
 /// A connection as the engine's list holds it: a `Signal`, a `Callable` and flags.
 #[repr(C)]
@@ -169,10 +169,7 @@ impl Element {
 /// The memory of an object, unless it has been freed.
 #[inline]
 fn words_of(object: InstanceId) -> Option<*const usize> {
-    // SAFETY: Godot takes any id, and gives null unless its object is alive.
-    let pointer =
-        unsafe { sys::interface_fn!(object_get_instance_from_id)(object.to_i64().cast_unsigned()) };
-    (!pointer.is_null()).then_some(pointer.cast_const().cast())
+    Some(pointer_to(object)?.cast_const().cast())
 }
 
 /// Runs [`probe`] on two new nodes, and frees them whatever it finds.

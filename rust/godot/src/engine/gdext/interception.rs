@@ -10,7 +10,7 @@
 //! Where they are is found by trying it on an object of our own.
 //!
 //! That C++ object, Godot's `MethodBind`, is called a description in this folder, and `bind` is its
-//! address. A slot here is an index into a virtual table. `call_watch` replaces the same tables, so
+//! address. An entry of a virtual table goes by its index. `call_watch` replaces the same tables, so
 //! they are read and set through it, and a watch stays on top of a stand-in.
 
 use std::cell::Cell;
@@ -27,6 +27,7 @@ use godot_cell::LockHold;
 use parking_lot::RwLock;
 
 use super::call_watch::{set_table, table_of};
+use super::method_bind;
 
 /// A method of the engine: its class, its name, and the hash of its signature as in Godot's API
 /// file.
@@ -115,13 +116,13 @@ impl Interception {
     /// `None` if this engine lacks the method or lays its tables out otherwise, or if the method has
     /// all the stand-ins that it can. Call it on the main thread.
     pub fn new(method: EngineMethod, stand_in: &'static dyn StandIn) -> Option<Self> {
-        let call_slot = (*CALL_SLOT)?;
+        let call_entry = (*CALL_ENTRY)?;
         let bind = look_up(method)?;
         let mut methods = METHODS.write();
         let known = methods.entry(bind).or_insert_with(|| {
             let count = ClassDb::singleton().class_get_method_argument_count(method.0, method.1);
-            // SAFETY: `bind` is a method's description, and `call_slot` is a slot of its table.
-            unsafe { KnownMethod::copy_table(bind, call_slot, count as usize) }
+            // SAFETY: `bind` is a method's description, and `call_entry` is an entry of its table.
+            unsafe { KnownMethod::copy_table(bind, call_entry, count as usize) }
         });
         let place = known.stand_ins.iter().position(Option::is_none)?;
         known.stand_ins[place] = Some(stand_in);
@@ -132,7 +133,7 @@ impl Interception {
 
     /// Whether methods can be stood in for in this build of the engine.
     pub fn is_possible() -> bool {
-        CALL_SLOT.is_some()
+        CALL_ENTRY.is_some()
     }
 }
 
@@ -204,8 +205,8 @@ impl KnownMethod {
     /// Makes our copy of a method's table. The method is not given it yet.
     ///
     /// # Safety
-    /// `bind` must be the address of a method's description, whose table has `call` in `call_slot`.
-    unsafe fn copy_table(bind: usize, call_slot: usize, argument_count: usize) -> Self {
+    /// `bind` must be the address of a method's description, whose table has `call` in `call_entry`.
+    unsafe fn copy_table(bind: usize, call_entry: usize, argument_count: usize) -> Self {
         use super::call_watch::{BEFORE_ENTRIES, FROM_CALL};
         // SAFETY: a C++ object with virtual methods starts with the address of its table.
         let (engine_table, entries) = unsafe {
@@ -214,15 +215,15 @@ impl KnownMethod {
                 table,
                 slice::from_raw_parts(
                     table.sub(BEFORE_ENTRIES),
-                    BEFORE_ENTRIES + call_slot + FROM_CALL,
+                    BEFORE_ENTRIES + call_entry + FROM_CALL,
                 ),
             )
         };
         let own = &mut entries.to_vec().leak()[BEFORE_ENTRIES..];
         // SAFETY: that is the signature of `MethodBind::call`.
-        let original = unsafe { std::mem::transmute::<*const c_void, CallFn>(own[call_slot]) };
-        own[call_slot] = checked_call as *const c_void;
-        own[call_slot + 1] = validated_call as *const c_void;
+        let original = unsafe { std::mem::transmute::<*const c_void, CallFn>(own[call_entry]) };
+        own[call_entry] = checked_call as *const c_void;
+        own[call_entry + 1] = validated_call as *const c_void;
         Self {
             engine_table: engine_table.expose_provenance(),
             own_table: own.as_ptr().expose_provenance(),
@@ -245,13 +246,7 @@ fn look_up(EngineMethod(class, method, hash): EngineMethod) -> Option<usize> {
     if !classes.class_exists(class) || !classes.class_has_method(class, method) {
         return None;
     }
-    let (class, method) = (StringName::from(class), StringName::from(method));
-    // SAFETY: both names are alive during the call.
-    let bind = unsafe {
-        sys::interface_fn!(classdb_get_method_bind)(class.string_sys(), method.string_sys(), hash)
-    };
-    (!bind.is_null() && !super::missing_parts::is_placeholder(bind))
-        .then(|| bind.expose_provenance())
+    Some(method_bind::look_up(&class.into(), method, hash)?.expose_provenance())
 }
 
 /// In place of `MethodBind::call`, which untyped code and properties use.
@@ -311,11 +306,11 @@ unsafe extern "C" fn validated_call(
     }
 }
 
-/// The slot of `call` in a description's table, two before that of `ptrcall`. `None` if methods can
+/// The entry of `call` in a description's table, two before that of `ptrcall`. `None` if methods can
 /// be neither stood in for nor watched in this build of the engine.
-pub(super) static CALL_SLOT: LazyLock<Option<usize>> = LazyLock::new(|| {
-    let slot = find_ptrcall_slot()?.checked_sub(2)?;
-    returns_as_c_does(slot).then_some(slot)
+pub(super) static CALL_ENTRY: LazyLock<Option<usize>> = LazyLock::new(|| {
+    let entry = find_ptrcall_entry()?.checked_sub(2)?;
+    returns_as_c_does(entry).then_some(entry)
 });
 
 thread_local! {
@@ -323,14 +318,14 @@ thread_local! {
     static PROBED: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Has the engine `ptrcall` a made-up description, each of whose entries tells its own slot.
-fn find_ptrcall_slot() -> Option<usize> {
+/// Has the engine `ptrcall` a made-up description, each of whose entries tells its own index.
+fn find_ptrcall_entry() -> Option<usize> {
     type Pointer = *const c_void;
-    extern "C" fn tell<const SLOT: usize>(_: Pointer, _: Pointer, _: Pointer, _: Pointer) {
-        PROBED.set(Some(SLOT));
+    extern "C" fn tell<const ENTRY: usize>(_: Pointer, _: Pointer, _: Pointer, _: Pointer) {
+        PROBED.set(Some(ENTRY));
     }
     macro_rules! entries {
-        ($($slot:literal)*) => { [$(tell::<$slot> as Pointer),*] };
+        ($($entry:literal)*) => { [$(tell::<$entry> as Pointer),*] };
     }
     let table = entries!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
     let description = table.as_ptr();
@@ -349,7 +344,7 @@ fn find_ptrcall_slot() -> Option<usize> {
 
 /// Whether a C++ method returns a `Variant` as a C function would. Visual C++ passes the place for it
 /// after `this` and not before, and an engine for Windows may have been built either way.
-fn returns_as_c_does(call_slot: usize) -> bool {
+fn returns_as_c_does(call_entry: usize) -> bool {
     extern "C" fn tell_order(first: *mut RawVariant, second: *mut RawVariant) -> *mut RawVariant {
         let is_result_first = PROBED.get() != Some(first.addr());
         PROBED.set(is_result_first.then_some(0));
@@ -364,7 +359,7 @@ fn returns_as_c_does(call_slot: usize) -> bool {
     if !cfg!(target_arch = "x86_64") {
         return false;
     }
-    let table = vec![tell_order as *const c_void; call_slot + 1];
+    let table = vec![tell_order as *const c_void; call_entry + 1];
     let (description, mut result) = (table.as_ptr(), RawVariant([0; 3]));
     // `PROBED` carries the description's address in, and comes back as `Some` if the place for the
     // result came first.

@@ -47,7 +47,7 @@ impl MethodBind {
         object: sys::GDExtensionObjectPtr,
         arguments: &[sys::GDExtensionConstTypePtr],
     ) -> R {
-        let address = *self.address.get_or_init(|| self.look_up());
+        let address = *self.address.get_or_init(|| self.find_address());
         let mut result = R::default();
         // SAFETY: the caller vouches for the object and the signature.
         unsafe {
@@ -63,17 +63,31 @@ impl MethodBind {
 
     /// The address of the description, or of a placeholder if this engine lacks the method.
     #[cold]
-    fn look_up(&self) -> usize {
-        let (class, method) = (StringName::from(self.class), StringName::from(self.method));
-        // SAFETY: both names are alive during the call.
-        let bind = unsafe {
-            sys::interface_fn!(classdb_get_method_bind)(
-                class.string_sys(),
-                method.string_sys(),
-                self.hash,
-            )
-        };
-        bind.expose_provenance()
+    fn find_address(&self) -> usize {
+        look_up_or_placeholder(&self.class.into(), self.method, self.hash).expose_provenance()
+    }
+}
+
+/// The engine's description of a method of `class` or of an ancestor, if it has one with this hash.
+pub(super) fn look_up(
+    class: &StringName,
+    method: &str,
+    hash: impl Into<i64>,
+) -> Option<sys::GDExtensionMethodBindPtr> {
+    let bind = look_up_or_placeholder(class, method, hash.into());
+    (!bind.is_null() && !missing_parts::is_placeholder(bind)).then_some(bind)
+}
+
+/// Asks through `missing_parts`, which answers for a method that this engine lacks.
+fn look_up_or_placeholder(
+    class: &StringName,
+    method: &str,
+    hash: i64,
+) -> sys::GDExtensionMethodBindPtr {
+    let method = StringName::from(method);
+    // SAFETY: both names are alive during the call.
+    unsafe {
+        sys::interface_fn!(classdb_get_method_bind)(class.string_sys(), method.string_sys(), hash)
     }
 }
 

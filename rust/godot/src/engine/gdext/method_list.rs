@@ -10,10 +10,7 @@ use godot::classes::ClassDb;
 use godot::classes::class_db::ApiType;
 use godot::prelude::*;
 use godot::register::info::{MethodFlags, PropertyUsageFlags};
-use godot::sys;
 use parking_lot::Mutex;
-
-use super::missing_parts;
 
 /// A method that is called on an object, with a fixed number of arguments. Static and virtual
 /// methods, and those that take any number, are not listed.
@@ -44,24 +41,6 @@ pub(crate) fn declared_by(class: &str) -> Option<Arc<[DeclaredMethod]>> {
     let list = read_list(class);
     LISTS.lock().insert(class.to_owned(), list.clone());
     list
-}
-
-/// The engine's description of a method of `class` or of an ancestor, if it has one with this hash.
-pub(super) fn look_up(
-    class: &StringName,
-    method: &str,
-    hash: u32,
-) -> Option<sys::GDExtensionMethodBindPtr> {
-    let method = StringName::from(method);
-    // SAFETY: both names are alive during the call.
-    let bind = unsafe {
-        sys::interface_fn!(classdb_get_method_bind)(
-            class.string_sys(),
-            method.string_sys(),
-            hash.into(),
-        )
-    };
-    (!bind.is_null() && !missing_parts::is_placeholder(bind)).then_some(bind)
 }
 
 /// Asks `ClassDB`. `None` if any one method is not described in full, since a list with gaps would

@@ -74,11 +74,18 @@ impl<T: GodotClass> RawObject<T> {
     /// The object's address, unless it has been freed. It holds only until a script can run.
     #[inline]
     fn pointer(self) -> Option<sys::GDExtensionObjectPtr> {
-        let id = self.id.to_i64().cast_unsigned();
-        // SAFETY: Godot takes any id, and gives null unless its object is alive.
-        let pointer = unsafe { sys::interface_fn!(object_get_instance_from_id)(id) };
-        (!pointer.is_null()).then_some(pointer)
+        pointer_to(self.id)
     }
+}
+
+/// The address of the object with this id, unless it has been freed. It holds only until a script
+/// can run.
+#[inline]
+pub(super) fn pointer_to(id: InstanceId) -> Option<sys::GDExtensionObjectPtr> {
+    let id = id.to_i64().cast_unsigned();
+    // SAFETY: Godot takes any id, and gives null unless its object is alive.
+    let pointer = unsafe { sys::interface_fn!(object_get_instance_from_id)(id) };
+    (!pointer.is_null()).then_some(pointer)
 }
 
 impl RawObject<Node> {
@@ -87,13 +94,26 @@ impl RawObject<Node> {
         static METHOD: MethodBind = MethodBind::new("Node", "get_child", 541_253_412);
         let object = self.pointer()?;
         // SAFETY: the object is a live node, and Godot passes the node that it returns as a pointer.
-        let child: sys::GDExtensionObjectPtr =
-            unsafe { METHOD.call(object, &[argument(&index), argument(&true)]) };
-        if child.is_null() {
+        unsafe { Self::at(METHOD.call(object, &[argument(&index), argument(&true)])) }
+    }
+
+    /// `Node.get_owner()`. `None` if it has none, or has been freed.
+    #[inline]
+    pub fn owner(self) -> Option<Self> {
+        static METHOD: MethodBind = MethodBind::new("Node", "get_owner", 3_160_264_692);
+        let object = self.pointer()?;
+        // SAFETY: as in `child`.
+        unsafe { Self::at(METHOD.call(object, &[])) }
+    }
+
+    /// # Safety
+    /// `node` must be null, or the address of a live node.
+    unsafe fn at(node: sys::GDExtensionObjectPtr) -> Option<Self> {
+        if node.is_null() {
             return None;
         }
-        // SAFETY: a child is alive.
-        let id = unsafe { sys::interface_fn!(object_get_instance_id)(child) };
+        // SAFETY: the caller vouches for the node.
+        let id = unsafe { sys::interface_fn!(object_get_instance_id)(node) };
         Some(Self {
             id: InstanceId::try_from_i64(id.cast_signed())?,
             class: PhantomData,
@@ -204,7 +224,6 @@ raw_methods! {
         fn get_global_transform() -> Transform2D = 3_814_499_831;
         fn is_set_as_top_level() -> bool = 36_873_697;
         fn get_modulate() -> Color = 3_444_240_500;
-        fn get_self_modulate() -> Color = 3_444_240_500;
         fn is_visible() -> bool = 36_873_697;
         fn is_visible_in_tree() -> bool = 36_873_697;
         fn set_visible(visible: &bool) -> () = 2_586_408_642;
