@@ -161,6 +161,38 @@ func test_moved_nodes_return():
 	pooled.free()
 
 
+func test_an_owner_goes_back():
+	var branch := put(Node.new())
+	var node := put(Node.new(), {"name": "Leaf"}, branch)
+	node.owner = level
+	node.unique_name_in_owner = true
+	await run(2)
+	node.owner = branch
+	await run(3)
+	node.owner = null
+	back(1)
+	check_eq(node.owner, branch)
+	back(3)
+	check_eq([node.owner, level.get_node_or_null("%Leaf")], [level, node])
+
+
+func test_a_method_of_a_built_in_value_hears_a_revived_node():
+	var early := []
+	var late := [0]
+	var node := Node.new()
+	node.child_entered_tree.connect(early.append)
+	put(node, {"name": "Nest"})
+	await run(2)
+	node.renamed.connect(late.append.bind(1))
+	await run(3)
+	node.free()
+	await run(2)
+	back(3)
+	var egg := put(Node.new(), {}, level.get_node("Nest"))
+	level.get_node("Nest").name = "Tree"
+	check_eq([early, late], [[egg], [0, 1]])
+
+
 func test_a_handler_may_free_the_level():
 	await run(5)
 	rewind.rewound.connect(func(_seconds): level.free(), CONNECT_DEFERRED)

@@ -84,11 +84,14 @@ func test_a_tree_plays_on():
 		machine.add_node(state, node)
 	machine.add_transition("walk", "jump", AnimationNodeStateMachineTransition.new())
 	var tree := put(AnimationTree.new(), {"tree_root": machine, "anim_player": ^"../Player"})
+	var below := put(Node.new(), {"name": "Below", "unique_name_in_owner": true}, tree)
+	below.owner = level
 	var playback: AnimationNodeStateMachinePlayback = tree["parameters/playback"]
 	playback.start("walk")
 	after(0.8, playback.travel.bind("jump"))
 	await check_repeats(func(): return [sprite.position, playback.get_current_node()])
 	check_eq(playback.get_current_node(), "jump")
+	check_eq(level.get_node_or_null("%Below"), below)
 
 
 func test_a_blend_tree_plays_on():
@@ -174,6 +177,20 @@ func test_a_tween_of_the_future_is_killed_and_an_older_one_is_named_once():
 	back(2)
 	back(2)
 	check(older.is_running())
+
+
+func test_a_tween_is_known_by_a_name_that_was_given_late_or_came_back():
+	var sprite := put(Sprite2D.new(), {"name": "First"})
+	await run(2)
+	for index in 20:
+		sprite.name = "Later%d" % index
+		await run()
+	for count in [21, 1]:
+		var tween := sprite.create_tween()
+		tween.tween_interval(1.0)
+		await run()
+		back(count)
+		check(not tween.is_valid(), sprite.name)
 
 
 func test_an_await_of_the_future_is_dropped_or_named():

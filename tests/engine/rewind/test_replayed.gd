@@ -24,11 +24,15 @@ class Hero:
 class Rewinder:
 	extends GhostRewind
 	var history := []
+	var rewound_at := 0
+
+	func _ready():
+		rewound.connect(func(_seconds): rewound_at = Time.get_ticks_usec())
 
 	func _physics_process(_delta):
 		rewinding = Input.is_physical_key_pressed(KEY_R)
 		var shots := get_tree().get_nodes_in_group("shots").map(func(shot): return shot.position)
-		history.append([$"../Hero".position, $"../Hero".luck, shots])
+		history.append([$"../Hero".position, $"../Hero".luck, shots, rewound_at])
 
 	func _input(event):
 		if event is InputEventKey and event.physical_keycode == KEY_W and event.pressed:

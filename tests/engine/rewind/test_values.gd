@@ -107,6 +107,81 @@ func test_variables_go_back_in_place():
 	check_eq(holder.dice.state, state)
 
 
+func test_a_packed_array_of_each_type_goes_back_in_place():
+	var holder := put(Holder.new())
+	var items := [7, 7, 7, NAN, NAN, "a", Vector2.ONE, Vector3.ONE, Color.RED, Vector4.ONE]
+	for index in items.size():
+		var array = type_convert([items[index]], TYPE_PACKED_BYTE_ARRAY + index)
+		holder.bag[index] = array
+	await run(2)
+	var before := var_to_str(holder.bag)
+	for index in items.size():
+		holder.bag[index].resize(3)
+	await run(2)
+	for index in items.size():
+		holder.bag[index].reverse()
+	await run(2)
+	var shared = holder.bag[0]
+	back(5)
+	check_eq(var_to_str(holder.bag), before)
+	check_eq(shared.size(), 1)
+
+
+func test_a_small_change_of_a_packed_array_keeps_no_copy_of_it():
+	var holder := put(Holder.new())
+	holder.points.resize(10_000)
+	await run(2)
+	var memory := OS.get_static_memory_usage()
+	for index in 20:
+		holder.points[index] = Vector2.ONE
+		await run()
+	check(OS.get_static_memory_usage() - memory < 800_000)
+	back(15)
+	check_eq(holder.points.count(Vector2.ONE), 5)
+
+
+func test_the_order_of_a_dictionary_goes_back():
+	var holder := put(Holder.new())
+	await run(2)
+	holder.bag.erase("coins")
+	holder.bag.coins = holder.alias
+	await run(3)
+	back(1)
+	check_eq(holder.bag.keys().map(str), ["name", "coins"])
+	back(3)
+	check_eq(holder.bag.keys().map(str), ["coins", "name"])
+
+
+func test_a_mistake_in_a_script_is_named_once():
+	var saves := "func _rewind_save(): return position\n"
+	var mistakes := [
+		["func _rewind_ignore(): pass", "_rewind_ignore() must"],
+		["func _rewind_ignore(): return 'position'", "_rewind_ignore() must"],
+		["func _rewind_ignore(_a): return []", "_rewind_ignore() must"],
+		[saves, "Define both"],
+		["func _rewind_save(_a): pass\nfunc _rewind_load(_a): pass", "_rewind_save() must"],
+		[saves + "func _rewind_load(): pass", "_rewind_load() must"],
+		[saves + "func _rewind_load(_a: Array): pass", "_rewind_load() must"],
+	]
+	for mistake in mistakes:
+		expect_error(mistake[1])
+		var node: Node = put(script_of("extends Node2D\n" + mistake[0]).new())
+		await run(2)
+		node.position.x = 5.0
+		await run(2)
+		back(3)
+		check_eq(node.position.x, 0.0, mistake[0])
+
+
+func test_a_script_s_method_is_not_taken_for_the_engine_s():
+	var camera: Node = put(script_of("extends Camera3D\nfunc reset_smoothing(_to): pass").new())
+	await run(2)
+	camera.position.x = 5.0
+	await run(2)
+	back(3)
+	check_eq(camera.position.x, 0.0)
+
+
 func test_a_setter_emits_nothing_and_leaves_no_trace():
 	var holder := put(Holder.new())
 	await run(5)

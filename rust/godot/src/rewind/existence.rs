@@ -25,8 +25,8 @@ use crate::scene::SceneChange;
 pub(super) enum Search {
     /// Those whose place has changed since the tick. That is enough while time runs backwards.
     Changed,
-    /// Also the others, which may have been freed or queued to be freed since the last tick. It
-    /// takes a call for each node, and is done once, before the game goes on.
+    /// Also the others, which since the last tick may have been freed, queued to be freed or given
+    /// another owner. It takes a call for each node, and is done once, before the game goes on.
     All,
 }
 
@@ -44,10 +44,12 @@ pub(super) fn restore(
     let mut moved = Vec::new();
     // The target stays where it is.
     for (place, node) in roster.nodes.iter_mut().enumerate().skip(1) {
-        let is_leaving =
-            |node: &TrackedNode| node.state.object().is_queued_for_deletion() != Some(false);
+        let has_changed_since = |node: &TrackedNode| {
+            node.state.object().is_queued_for_deletion() != Some(false)
+                || node.has_other_owner(context)
+        };
         if node.place.go_back(tick)
-            || (search == Search::All && node.is_inside() && is_leaving(node))
+            || (search == Search::All && node.is_inside() && has_changed_since(node))
         {
             moved.push(place);
         }
@@ -56,6 +58,7 @@ pub(super) fn restore(
     for place in &moved {
         note_call(roster.nodes[*place].id());
         roster.nodes[*place].state.doubt_connections();
+        roster.note_name(*place);
     }
     let mut reordered = roster.order_back(tick);
     let (inside, away): (Vec<_>, Vec<_>) = moved
@@ -315,8 +318,8 @@ fn instantiate(tracked: &TrackedNode) -> Option<Gd<Object>> {
 
 /// Whether `_init` has parameters without defaults, so that the script cannot be given to a node.
 fn needs_arguments(script: &Gd<Script>) -> bool {
-    let count = |method: &VarDictionary, serial: &str| {
-        (method.get_or_nil(serial).try_to::<AnyArray>()).map_or(0, |list| list.len())
+    let count = |method: &VarDictionary, key: &str| {
+        (method.get_or_nil(key).try_to::<AnyArray>()).map_or(0, |list| list.len())
     };
     let methods = script.get_script_method_list();
     let init = methods

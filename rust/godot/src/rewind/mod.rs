@@ -12,7 +12,8 @@
 //! | [`histories`] | Its animation, its bones or its tiles |
 //!
 //! Arrays, dictionaries and objects that several variables may share are followed once, in
-//! [`references`]. The tables that all parts share are in the [`context`].
+//! [`references`], which leaves packed arrays to [`packed`]. The tables that all parts share are in
+//! the [`context`], and [`script_methods`] asks a script what to leave out and what to add.
 //!
 //! Each part keeps a mirror of the latest tick and what undoes it. Going back undoes the mirrors, and
 //! then makes the scene equal to them: first which nodes there are ([`existence`]), then their values,
@@ -51,8 +52,10 @@ mod names;
 mod node;
 mod notices;
 mod overlaps;
+mod packed;
 mod references;
 mod roster;
+mod script_methods;
 mod session;
 mod state;
 mod tick_note;

@@ -298,9 +298,9 @@ impl Overlaps {
         }
         let is_area = other.is_class("Area2D") || other.is_class("Area3D");
         let noun = if is_area { "area" } else { "body" };
-        let rid = other
-            .has_method("get_rid")
-            .then(|| other.call("get_rid", &[]));
+        // A tile map has no such method, though its script may.
+        let has_rid = other.is_class("CollisionObject2D") || other.is_class("CollisionObject3D");
+        let rid = has_rid.then(|| other.call("get_rid", &[]));
         let other = other.to_variant();
         node.emit_signal(&format!("{noun}_{event}"), std::slice::from_ref(&other));
         // Nothing lists which shapes touch, so the first of each is named.

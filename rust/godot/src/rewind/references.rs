@@ -14,8 +14,9 @@ use ghost_core::rewind::{Splice, Tick, UndoLog};
 use godot::prelude::*;
 
 use super::context::Context;
+use super::packed::{self, PackedHistory};
 use super::state::{ObjectState, Selection};
-use super::values::{Identities, fill, is_equal, is_same, items_of, live_object};
+use super::values::{Identities, fill, is_same, items_of, live_object};
 use crate::engine::gdext::call_watch::note_call;
 use crate::engine::gdext::variant_identity::{container_address, stored_type};
 use crate::scene::ClassInfo;
@@ -28,13 +29,14 @@ enum Address {
     Object(InstanceId),
 }
 
-/// The history of an array, a dictionary or a packed array.
+/// The history of an array or a dictionary.
 ///
-/// Containers and objects among the items go by identity, and have histories of their own. A packed
-/// array counts as having one item, which is a copy of it, so each change of it logs the whole.
+/// Containers and objects among the items go by identity, and have histories of their own.
 struct Items {
     /// A shallow copy, which the engine compares far quicker than we can read the items.
     copy: Variant,
+    /// The [`order_of`] that copy, which comparing two dictionaries leaves out.
+    order: Option<AnyArray>,
     /// The mirror. For a dictionary it has each key and then its value.
     items: Vec<Variant>,
     /// What undoes each change of `items`.
@@ -44,6 +46,7 @@ struct Items {
 /// The history of what is in a referent.
 enum Contents {
     Items(Items),
+    Packed(Box<dyn PackedHistory>),
     /// A resource, a random number generator, or an object that has a script and is no node.
     Object(ObjectState),
     /// It has no history. It is a constant or a node that is not tracked, or the engine keeps its
@@ -114,6 +117,7 @@ impl References {
         for referent in &mut self.referents {
             match &mut referent.contents {
                 Contents::Items(items) => items.log.forget_before(oldest),
+                Contents::Packed(history) => history.forget_before(oldest),
                 Contents::Object(state) => state.forget_before(oldest),
                 Contents::Unread => {}
             }
@@ -136,6 +140,7 @@ impl References {
                         referent.is_stale = true;
                     }
                 }
+                Contents::Packed(history) => referent.is_stale |= history.go_back(tick),
                 Contents::Object(state) => referent.is_stale |= state.go_back(tick),
                 Contents::Unread => {}
             }
@@ -153,6 +158,7 @@ impl References {
             }
             match &mut referent.contents {
                 Contents::Items(items) => items.restore(&referent.value, &context.identities),
+                Contents::Packed(history) => history.restore(&referent.value),
                 Contents::Object(state) => has_run_script |= state.restore(selection, context),
                 Contents::Unread => {}
             }
@@ -194,6 +200,7 @@ impl Referent {
     fn record(&mut self, context: &mut Context) {
         match &mut self.contents {
             Contents::Items(items) => items.record(&self.value, context),
+            Contents::Packed(history) => history.record(&self.value, context.tick),
             Contents::Object(state) => state.record(context),
             Contents::Unread => {}
         }
@@ -202,9 +209,7 @@ impl Referent {
     /// Adds the containers and the objects that the mirror holds.
     fn list_references(&self, references: &mut Vec<Variant>) {
         match &self.contents {
-            Contents::Items(items) if !is_packed(&self.value) => {
-                list_held(&items.items, references)
-            }
+            Contents::Items(items) => list_held(&items.items, references),
             Contents::Object(state) => state.list_references(references),
             _ => {}
         }
@@ -214,14 +219,15 @@ impl Referent {
 impl Contents {
     /// Starts the history of a value that has been met for the first time.
     fn read(value: &Variant, context: &mut Context) -> Self {
+        if let Some(history) = packed::history_of(value) {
+            return Self::Packed(history);
+        }
         if container_address(value).is_some() {
             // A constant, which cannot change.
-            if !is_packed(value) && value.call("is_read_only", &[]).booleanize() {
+            if value.call("is_read_only", &[]).booleanize() {
                 return Self::Unread;
             }
-            let (copy, items) = Items::read(value, context);
-            let log = UndoLog::default();
-            return Self::Items(Items { copy, items, log });
+            return Self::Items(Items::new(value, context));
         }
         let Some(object) = live_object(value) else {
             return Self::Unread;
@@ -241,42 +247,34 @@ impl Contents {
 }
 
 impl Items {
-    /// A shallow copy of `container`, and its items. The context meets the containers and the
-    /// objects among them.
-    fn read(container: &Variant, context: &mut Context) -> (Variant, Vec<Variant>) {
-        let copy = container.call("duplicate", &[]);
-        if is_packed(container) {
-            return (copy.clone(), vec![copy]);
-        }
+    /// Reads `container`. The context meets the containers and the objects among its items.
+    fn new(container: &Variant, context: &mut Context) -> Self {
         let items = items_of(container);
         list_held(&items, &mut context.met);
-        (copy, items)
+        Self {
+            copy: container.call("duplicate", &[]),
+            order: order_of(container),
+            items,
+            log: UndoLog::default(),
+        }
     }
 
     /// Logs how the items differ from the mirror's.
     fn record(&mut self, container: &Variant, context: &mut Context) {
         // The engine compares nested containers by identity first, so this is quick for what has not
         // changed.
-        if *container == self.copy {
+        if *container == self.copy && (self.order.is_none() || order_of(container) == self.order) {
             return;
         }
-        let (copy, items) = Self::read(container, context);
-        if let Some(splice) = Splice::between(&self.items, &items, is_same) {
+        let present = Self::new(container, context);
+        if let Some(splice) = Splice::between(&self.items, &present.items, is_same) {
             self.log.push(context.tick, splice);
         }
-        (self.copy, self.items) = (copy, items);
+        (self.copy, self.order, self.items) = (present.copy, present.order, present.items);
     }
 
     /// Gives `container` the mirror's items in place, so that all who hold it see them.
     fn restore(&mut self, container: &Variant, identities: &Identities) {
-        if is_packed(container) {
-            self.copy = self.items[0].clone();
-            if !is_equal(container, &self.copy) {
-                container.call("clear", &[]);
-                container.call("append_array", &self.items);
-            }
-            return;
-        }
         // The mirror itself takes the revived nodes, so that the next tick does not see a change.
         for item in &mut self.items {
             *item = identities.resolve(item);
@@ -287,13 +285,17 @@ impl Items {
         if !is_as_wanted && !container.call("is_read_only", &[]).booleanize() {
             fill(container, self.items.iter().cloned());
         }
-        self.copy = container.call("duplicate", &[]);
+        (self.copy, self.order) = (container.call("duplicate", &[]), order_of(container));
     }
 }
 
-/// The packed arrays are the types that the engine numbers after `ARRAY`.
-fn is_packed(container: &Variant) -> bool {
-    stored_type(container).ord() > VariantType::ARRAY.ord()
+/// The keys of a dictionary. `None` for an array, and for fewer than two keys.
+fn order_of(container: &Variant) -> Option<AnyArray> {
+    if stored_type(container) != VariantType::DICTIONARY {
+        return None;
+    }
+    let dictionary = container.to::<AnyDictionary>();
+    (dictionary.len() > 1).then(|| dictionary.keys_array())
 }
 
 /// Adds those of `items` that are containers or objects.

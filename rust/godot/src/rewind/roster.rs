@@ -51,6 +51,8 @@ pub(super) struct Roster {
     pub index: SceneIndex,
     /// It has each of `nodes` under its present id.
     pub outsiders: Outsiders,
+    /// The name of each node that is inside, and some names that were. See [`has_name`](Self::has_name).
+    names: HashSet<StringName>,
     /// Serials are never used twice, not even after going back.
     next_serial: u64,
     /// It is read with the index's changes, at the end of each tick.
@@ -87,6 +89,7 @@ impl Roster {
             nodes: Vec::new(),
             index: SceneIndex::new(target),
             outsiders: Outsiders::new(&target.get_tree()),
+            names: HashSet::new(),
             next_serial: 0,
             mail,
             _connections: connections,
@@ -117,6 +120,20 @@ impl Roster {
     /// since.
     pub fn inside(&mut self) -> impl DoubleEndedIterator<Item = &mut TrackedNode> {
         self.nodes.iter_mut().filter(|node| node.is_inside())
+    }
+
+    /// Whether a node that is inside has this name. It may also be true of a name that one has had.
+    pub fn has_name(&self, name: &StringName) -> bool {
+        self.names.contains(name)
+    }
+
+    /// Tells that the node at `place` may have come inside, or have another name.
+    pub fn note_name(&mut self, place: usize) {
+        // Names that have gone are dropped once they are the greater part.
+        if self.names.len() > 2 * self.nodes.len() {
+            self.names = self.nodes.iter().filter_map(TrackedNode::name).collect();
+        }
+        self.names.extend(self.nodes[place].name());
     }
 
     /// Records how the tree has changed, under the context's tick.
@@ -238,6 +255,7 @@ impl Roster {
                         self.nodes[place]
                             .place
                             .record(context.tick, Place::inside(&node));
+                        self.note_name(place);
                     }
                 }
             }
@@ -299,6 +317,7 @@ impl Roster {
                 self.nodes[place]
                     .place
                     .record(context.tick, Place::inside(&node));
+                self.note_name(place);
                 parents.push(self.nodes[place].serial);
                 // Nothing was read of it while it was away.
                 note_call(found.id);
@@ -322,6 +341,7 @@ impl Roster {
                     let tracked = TrackedNode::new(serial, (&found, &node), before, context);
                     self.outsiders.add(found.id, tracked.state.layout.clone());
                     self.nodes.push(tracked);
+                    self.note_name(self.nodes.len() - 1);
                 }
                 // Reading an earlier one has run a script that freed it.
                 None => context.identities.forget(found.id),

@@ -183,7 +183,9 @@ impl Session {
         let world = &mut *self.world.borrow_mut();
         world.scene.prepare(now, &target.get_tree());
         world.tweens.record(target, &world.scene.roster);
-        world.tweens.hold(target, &world.scene.context);
+        world
+            .tweens
+            .hold(target, &world.scene.roster, &world.scene.context);
     }
 
     /// Stops the target's own code for the rest of the journey.

@@ -14,6 +14,7 @@ use super::state::ObjectState;
 use super::values::{Birth, Serial};
 use crate::engine::gdext::call_watch::note_call;
 use crate::engine::gdext::prefetch::prefetch;
+use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::{Connection, SceneNode};
 
 /// Where a node is. A parent or an owner may since have been revived under another id.
@@ -64,6 +65,8 @@ pub(super) struct TrackedNode {
     pub serial: Serial,
     /// It has the id of the present life, which may have ended.
     pub state: ObjectState,
+    /// The same object, for calls of a node's methods.
+    node: RawObject<Node>,
     /// `None` for a node that has no transform.
     pub motion: Option<Motion>,
     /// `None` unless it is an area, a rigid body or a notifier. It is boxed to keep the other nodes
@@ -106,6 +109,7 @@ impl TrackedNode {
         context.listeners.add_node(found.id);
         let mut tracked = Self {
             serial,
+            node: RawObject::new(node),
             motion: (layout.motion.clone()).map(|motion| Motion::new(motion, state.classed())),
             overlaps: (layout.sensor.clone()).map(|it| Box::new(Overlaps::new(it, found.id))),
             history: history_of(node, &layout),
@@ -129,6 +133,7 @@ impl TrackedNode {
     pub fn revive_as(&mut self, node: &Gd<Object>, context: &mut Context) {
         self.former_ids.push(self.id());
         self.state.rebind(node);
+        self.node = RawObject::new(&node.clone().cast());
         (context.identities).enter(self.serial, self.id(), &self.former_ids);
         context.listeners.add_node(self.id());
         self.listen_for_theme(node);
@@ -167,6 +172,27 @@ impl TrackedNode {
         matches!(self.place.latest(), Place::Inside { .. })
     }
 
+    /// Its name at the latest tick, if it is inside then.
+    pub fn name(&self) -> Option<StringName> {
+        match self.place.latest() {
+            Place::Inside { name, .. } => Some(name.clone()),
+            Place::Away { .. } => None,
+        }
+    }
+
+    /// Whether it is inside, and has been given another owner than that of the latest tick. No signal
+    /// tells of that, so each node that has been called is asked.
+    #[inline]
+    pub fn has_other_owner(&self, context: &Context) -> bool {
+        let Place::Inside { owner, .. } = self.place.latest() else {
+            return false;
+        };
+        context.calls.reach(self.id()) && {
+            let present = self.node.owner().map(RawObject::id);
+            present != owner.map(|id| context.identities.present_id(id))
+        }
+    }
+
     /// Fetches the memory that the beginning of a tick will touch.
     #[inline]
     pub fn prefetch_early_parts(&self) {
@@ -198,6 +224,25 @@ impl TrackedNode {
         self.state.record(context);
         if let Some(history) = &mut self.history {
             history.record(context.tick, self.state.classed().id(), context.calls);
+        }
+    }
+
+    /// Records a change of its owner alone. The roster records all other changes of its place.
+    #[inline]
+    pub fn record_owner(&mut self, context: &Context) {
+        if self.has_other_owner(context)
+            && let Some(node) = self.get()
+            && let Place::Inside { parent, name, .. } = self.place.latest().clone()
+        {
+            let owner = node.get_owner().map(|owner| owner.instance_id());
+            (self.place).record(
+                context.tick,
+                Place::Inside {
+                    parent,
+                    name,
+                    owner,
+                },
+            );
         }
     }
 

@@ -13,7 +13,6 @@ use godot::prelude::*;
 
 use super::context::Context;
 use super::roster::Roster;
-use super::tracked_node::Place;
 use super::values::Birth;
 
 /// A tween that is taken to be the target's.
@@ -53,11 +52,10 @@ impl Tweens {
             let bound_to = text
                 .split_once(" (bound to ")
                 .and_then(|(_, rest)| rest.strip_suffix(')'));
-            let is_own = match bound_to.map(StringName::from) {
-                Some(bound_to) => roster.nodes.iter().any(|node| {
-                    matches!(node.place.latest(), Place::Inside { name, .. } if *name == bound_to)
-                }),
-                None => (tree.get_current_scene()).is_some_and(|it| it == *target || target.is_ancestor_of(&it)),
+            let is_own = match bound_to {
+                Some(name) => roster.has_name(&name.into()),
+                None => (tree.get_current_scene())
+                    .is_some_and(|it| it == *target || target.is_ancestor_of(&it)),
             };
             if is_own {
                 let bound_to = bound_to.map(str::to_owned);
@@ -88,7 +86,7 @@ impl Tweens {
     /// A tween whose node's name is also that of a node outside the target may be that node's. It
     /// is dropped from the list, and so left alone for good. Finding those names searches the whole
     /// tree.
-    pub fn hold(&mut self, target: &Gd<Node>, context: &Context) {
+    pub fn hold(&mut self, target: &Gd<Node>, roster: &Roster, context: &Context) {
         if self.own.is_empty() {
             return;
         }
@@ -97,7 +95,8 @@ impl Tweens {
         };
         // A ghost's puppet has the names of what it was copied from, and no tweens.
         let is_other = |node: &Gd<Node>| {
-            context.identities.serial_of(node.instance_id()).is_none()
+            let place = roster.find(node.instance_id(), &context.identities);
+            !place.is_some_and(|it| roster.nodes[it].is_inside())
                 && !std::iter::successors(node.get_parent(), |it| it.get_parent())
                     .any(|above| above.is_class("GhostPlayer"))
         };

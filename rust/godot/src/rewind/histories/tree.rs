@@ -81,13 +81,22 @@ impl TreeHistory {
         let Some(mut parent) = tree.get_parent() else {
             return;
         };
-        let (place, owner) = (tree.get_index(), tree.get_owner());
+        let place = tree.get_index();
+        let below = tree.find_children_ex("*").owned(false).done();
+        let branch = std::iter::once(tree.clone().upcast::<Node>()).chain(below.iter_shared());
+        let owned: Vec<_> = branch
+            .filter_map(|it| Some((it.get_owner()?, it)))
+            .collect();
         parent.remove_child(&*tree);
         self.set_parameters(tree);
         parent.add_child(&*tree);
         parent.move_child(&*tree, place);
-        // Leaving the tree has cleared the owner.
-        tree.set_owner(owner.as_ref());
+        // Leaving the scene tree has cleared each owner that is above this node.
+        for (owner, mut node) in owned {
+            if node.is_instance_valid() && owner.is_instance_valid() && node.get_owner().is_none() {
+                node.set_owner(&owner);
+            }
+        }
         for (mut machine, wanted) in machines {
             // A path cannot be set, so the machine is sent to its end and finds the way again.
             if let Some(goal) = items_of(&wanted.at(2)).pop() {

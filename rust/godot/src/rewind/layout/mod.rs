@@ -27,18 +27,10 @@ pub(super) use survey::Layouts;
 use super::motion::MotionLayout;
 use super::names::Names;
 use super::overlaps::SensorLayout;
+use super::script_methods::SavedState;
 use crate::engine::gdext::bound_method::BoundMethod;
 use crate::engine::gdext::getter_list::{GetterList, Signature};
 use crate::scene::ClassInfo;
-
-/// A script's method that returns the names of the variables and properties that stay in the
-/// present. It is called once for each layout.
-pub(super) const IGNORE_METHOD: &str = "_rewind_ignore";
-/// A script's method that returns state which no variable shows. It is called on every tick, and
-/// only if the script has [`LOAD_METHOD`] too.
-pub(super) const SAVE_METHOD: &str = "_rewind_save";
-/// A script's method that is given what [`SAVE_METHOD`] returned at the tick gone back to.
-pub(super) const LOAD_METHOD: &str = "_rewind_load";
 
 /// An entry of an object's undo log has room for this many words. A getter with a longer result is
 /// not used, and its field is kept as a value.
@@ -60,7 +52,7 @@ pub(super) enum Access {
     TimeLeft,
     /// How fast an animated sprite plays, which only `play()` sets.
     PlayingSpeed,
-    /// What the script's [`SAVE_METHOD`] returns.
+    /// What the script's `_rewind_save()` returns.
     Saved,
     /// The node's groups, less the engine's own. This and the next two are its ties, and each is
     /// read as one value.
@@ -151,6 +143,8 @@ pub(super) struct Layout {
     pub motion: Option<Rc<MotionLayout>>,
     /// `None` for a class that reports no overlaps.
     pub sensor: Option<Rc<SensorLayout>>,
+    /// Reads and sets the field of [`Access::Saved`], if there is one.
+    pub saved_state: SavedState,
     pub names: Rc<Names>,
     /// The words of the object that was last read for the first time. The next shares them if its
     /// own are the same, so that many alike nodes have one mirror until they change.

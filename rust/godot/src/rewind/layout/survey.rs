@@ -12,7 +12,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::exceptions::{self, extends};
-use super::{Access, IGNORE_METHOD, LOAD_METHOD, Layout, Pace, SAVE_METHOD};
+use super::{Access, Layout, Pace};
 use crate::engine::gdext::bound_method::BoundMethod;
 use crate::engine::gdext::call_watch::{CallWatch, Calls};
 use crate::engine::gdext::getter_list::{GetterList, Signature};
@@ -21,7 +21,8 @@ use crate::engine::gdext::method_list::declared_by;
 use crate::rewind::motion::MotionLayout;
 use crate::rewind::names::Names;
 use crate::rewind::overlaps::SensorLayout;
-use crate::rewind::values::{items_of, live_object};
+use crate::rewind::script_methods::{SAVE_METHOD, SavedState, ignored_names, saves_state};
+use crate::rewind::values::live_object;
 use crate::scene::{ClassInfo, PropertyInfo, ScriptVariable};
 
 /// The switches of a node's own code, as getter and setter. They are off while time runs backwards.
@@ -141,7 +142,11 @@ impl Layouts {
         script: Option<Gd<Script>>,
         likeness: &Likeness,
     ) -> Layout {
-        let ignored = ignored_names(object, class);
+        let ignored = if class.is("Script") {
+            HashSet::new()
+        } else {
+            ignored_names(object)
+        };
         let motion = MotionLayout::new(object, class, &self.names);
         // Motion is restored as a whole. If the script keeps any part of it in the present, the
         // other parts become ordinary properties.
@@ -163,6 +168,7 @@ impl Layouts {
             keeps_time: exceptions::keeps_time(class),
             motion: motion.map(Rc::new),
             sensor: SensorLayout::new(class, &self.names).map(Rc::new),
+            saved_state: SavedState::default(),
             names: self.names.clone(),
             usual_words: RefCell::default(),
             usual_values: RefCell::default(),
@@ -443,22 +449,11 @@ impl Survey {
                     .add(name, (Access::Variable, Pace::EveryTick), None);
             }
         }
-        if !is_script && object.has_method(SAVE_METHOD) && object.has_method(LOAD_METHOD) {
+        if !is_script && saves_state(object) {
             self.layout
                 .add(SAVE_METHOD, (Access::Saved, Pace::EveryTick), None);
         }
     }
-}
-
-/// What the object's script returns from [`IGNORE_METHOD`], or nothing if it lacks that method.
-fn ignored_names(object: &Gd<Object>, class: &ClassInfo) -> HashSet<String> {
-    if class.is("Script") || !object.has_method(IGNORE_METHOD) {
-        return HashSet::new();
-    }
-    // `assign` takes an array of any type, packed or not.
-    let names = VarArray::new().to_variant();
-    names.call("assign", &[object.clone().call(IGNORE_METHOD, &[])]);
-    items_of(&names).iter().map(Variant::to_string).collect()
 }
 
 /// The engine's properties that `object` lists, if its class is one whose objects differ in them.

@@ -28,6 +28,7 @@ pub(super) struct TickEnd {
     /// The `GhostRewind`, which the tick may free before this.
     owner: InstanceId,
     queueing: Queueing,
+    base: Base<Object>,
 }
 
 impl TickEnd {
@@ -38,9 +39,10 @@ impl TickEnd {
 
     /// The tree frees the new object, which is what tells of the end.
     fn queue(owner: &Gd<GhostRewind>, queueing: Queueing) {
-        let end = Gd::from_object(Self {
+        let end = Gd::from_init_fn(|base| Self {
             owner: owner.instance_id(),
             queueing,
+            base,
         });
         owner.get_tree().queue_delete(&end);
     }
@@ -55,7 +57,11 @@ impl IObject for TickEnd {
         {
             match self.queueing {
                 Queueing::First => Self::queue(&owner, Queueing::Last),
-                Queueing::Last => GhostRewind::end_tick(&mut owner),
+                Queueing::Last => {
+                    // Scripts run at a tick's end, so the borrow is lent, and the one lock with it.
+                    let _lent = self.base_mut();
+                    GhostRewind::end_tick(&mut owner);
+                }
             }
         }
     }

@@ -14,7 +14,7 @@ use godot::prelude::*;
 pub(super) use restore::Selection;
 
 use super::context::Context;
-use super::layout::{Access, Field, Layout, MOST_FIELD_WORDS, Pace, SAVE_METHOD, Storage};
+use super::layout::{Access, Field, Layout, MOST_FIELD_WORDS, Pace, Storage};
 use super::ties;
 use super::values::{Identities, deep_copy, is_equal, is_same};
 use crate::engine::gdext::getter_list::{ClassedObject, Places};
@@ -310,7 +310,7 @@ impl ObjectState {
             Access::Connections => {
                 whole().map(|node| ties::read_connections(&node, &self.layout, identities))
             }
-            Access::Saved => whole().map(|mut object| object.call(SAVE_METHOD, &[])),
+            Access::Saved => whole().map(|object| self.layout.saved_state.save(object)),
             _ => self.object().get(&field.name),
         };
         value.unwrap_or_default()

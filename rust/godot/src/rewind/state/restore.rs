@@ -15,7 +15,7 @@ use crate::engine::gdext::call_watch::without_noting;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::gdext::variant_identity::container_address;
 use crate::rewind::context::Context;
-use crate::rewind::layout::{Access, Field, LOAD_METHOD, Pace, Storage};
+use crate::rewind::layout::{Access, Field, Layout, Pace, Storage};
 use crate::rewind::ties;
 use crate::rewind::values::{
     Birth, Identities, assignable, deep_copy, is_equal, is_same, live_object,
@@ -219,16 +219,18 @@ impl ObjectState {
         object.set_block_signals(&(was_blocking || !is_heard));
         if field.held.is_some() {
             // Holding and releasing change nothing else, so they need not have the object read whole.
-            without_noting(object.id(), || set_field(object, field, value));
+            without_noting(object.id(), || {
+                set_field(object, &self.layout, field, value)
+            });
         } else {
-            set_field(object, field, value);
+            set_field(object, &self.layout, field, value);
         }
         object.set_block_signals(&was_blocking);
     }
 }
 
 /// Sets a field of any kind but a tie.
-fn set_field(object: RawObject<Object>, field: &Field, value: &Variant) {
+fn set_field(object: RawObject<Object>, layout: &Layout, field: &Field, value: &Variant) {
     if field.access.is_property() || field.access == Access::Variable {
         object.set(&field.name, value);
     } else if let Some(mut object) = object.to_gd() {
@@ -236,7 +238,7 @@ fn set_field(object: RawObject<Object>, field: &Field, value: &Variant) {
             Access::Switch(setter) => _ = object.call(setter, std::slice::from_ref(value)),
             Access::TimeLeft => set_time_left(object.cast(), value.to()),
             Access::PlayingSpeed => set_playing_speed(&mut object, value.to()),
-            _ => _ = object.call(LOAD_METHOD, std::slice::from_ref(value)),
+            _ => layout.saved_state.load(object, value),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One connection of a signal, which can be broken and made again.
 
 use godot::classes::object::ConnectFlags;
+use godot::global::type_string;
 use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
@@ -59,8 +60,7 @@ impl Link {
         if text.starts_with("GDScriptFunctionState") {
             return LinkMaker::Await;
         }
-        // A method of a built-in value, such as an array's `append`, if the engine marks it so.
-        if text.ends_with("(Callable)") {
+        if self.listener.is_none() && is_built_in(&text) {
             return LinkMaker::Game;
         }
         // What is left is either a script's `bind()` or `unbind()` of a method, or a pointer to a
@@ -139,4 +139,13 @@ impl Link {
             self.listener.map(|id| id.to_variant()).unwrap_or_default(),
         ]
     }
+}
+
+/// Whether a callable's text names a method of a built-in value, such as `Array::append`, or a
+/// global function, such as `@GlobalScope::print`. Only a script makes such callables.
+fn is_built_in(text: &str) -> bool {
+    text.split_once("::").is_some_and(|(owner, _)| {
+        let mut types = 0..i64::from(VariantType::MAX.ord());
+        owner.starts_with('@') || types.any(|number| type_string(number) == owner)
+    })
 }

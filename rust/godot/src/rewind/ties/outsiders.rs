@@ -1,7 +1,8 @@
 //! The connections from a node to nodes outside the target, such as a HUD, read as it leaves the tree.
 //!
 //! Nothing tells when such a node first connects, and it does not go back in time. But it has to hear
-//! of the node that is revived in place of a freed one.
+//! of the node that is revived in place of a freed one. The same goes for a callable that has no
+//! object, such as an array's `append`.
 //!
 //! So the connections are noted when the tree tells that the node has left, are pointed at the new
 //! node by `hand_on`, and are made by `reconnect`.
@@ -112,9 +113,7 @@ fn note_departure(emitters: &mut Emitters, node: &Gd<Object>) {
     let signals = emitter.layout.signals.iter();
     let links = signals.flat_map(|signal| Link::all_of(RawObject::new(node), signal));
     let links = links
-        .filter(|link| {
-            link.listener.is_some_and(is_outside_node) && link.maker() == LinkMaker::Game
-        })
+        .filter(|link| link.listener.is_none_or(is_outside_node) && link.maker() == LinkMaker::Game)
         .collect();
     if let Some(emitter) = emitters.get_mut(&node.instance_id()) {
         emitter.links = links;

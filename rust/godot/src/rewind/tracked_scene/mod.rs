@@ -144,6 +144,7 @@ impl TrackedScene {
             }
             let node = &mut self.roster.nodes[place];
             if node.is_inside() {
+                node.record_owner(context);
                 node.record(context);
                 if node.is_read_early() {
                     self.early_nodes.push(place);

@@ -8,6 +8,7 @@
 //! `show` restores only what can be seen. Most of this runs the game's scripts.
 
 use ghost_core::rewind::Tick;
+use godot::classes::ClassDb;
 use godot::prelude::*;
 
 use super::TrackedScene;
@@ -277,15 +278,17 @@ impl TrackedScene {
     }
 
     /// Calls a method of each node of a class, unless the node is outside the tree, has `enabled`
-    /// off or lacks the method. A class that ends in `*` is both its 2D and its 3D form.
+    /// off or its class lacks the method. A class that ends in `*` is both its 2D and its 3D form.
     pub fn call_on(&mut self, class: &str, method: &str, arguments: &[Variant]) {
         let (method, enabled) = (StringName::from(method), StringName::from("enabled"));
         for node in self.roster.inside() {
-            if extends(&node.state.layout.class, class)
+            let own_class = &node.state.layout.class;
+            if extends(own_class, class)
+                // A script's own method of that name is not the one that is meant.
+                && ClassDb::singleton().class_has_method(own_class.name(), &method)
                 && let Some(mut node) = node.get()
                 && node.is_inside_tree()
                 && node.get(&enabled) != false.to_variant()
-                && node.has_method(&method)
             {
                 node.call(&method, arguments);
             }
