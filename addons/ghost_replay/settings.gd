@@ -47,15 +47,16 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# What a file may [impose](../verification.md#what-a-file-may-impose) on the game and still be
 	# verified.
 	"replay/verification_allows": [],
-	# Has a game that runs from its project
-	# [try its laps](../verification.md#laps-that-can-never-be-verified) in a second, hidden process,
-	# and warn of one that is refused.
-	"replay/verify_while_recording": true,
+	# Has a game that you run from the editor
+	# [verify its laps](../verification.md#laps-that-can-never-be-verified) in a second, hidden
+	# process, and warn of one that a server would refuse. An exported game never does.
+	"replay/verify_laps_in_editor": true,
 	# Patterns of the scenes that a replay may open, such as `res://levels/*`. Empty allows any scene
 	# outside `addons/`.
 	"replay/allowed_scenes": [],
-	# [Hears](../clips.md#what-the-addon-hears) of scenes, global shader parameters and what is drawn
-	# through `RenderingServer` from the launch, and not only once a recorder needs them.
+	# [Listens](../clips.md#what-the-addon-listens-to) from the game's launch for the scenes, global
+	# shader parameters and `RenderingServer` calls that a clip may need. Otherwise that begins with
+	# the first recorder, and a clip misses what came before.
 	"clips/listen_from_launch": true,
 }
 ## A limit can be lowered, never raised.

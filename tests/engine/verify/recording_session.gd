@@ -4,6 +4,6 @@ extends "dash_test.gd"
 
 func _ready() -> void:
 	get_tree().current_scene = null
-	ProjectSettings.set_setting("ghost_replay/replay/verify_while_recording", null)
+	ProjectSettings.set_setting("ghost_replay/replay/verify_laps_in_editor", null)
 	await dash(OS.get_cmdline_user_args()[0], tap.bind(KEY_ENTER))
 	get_tree().quit()

@@ -6,7 +6,7 @@ using Godot;
 
 /// <summary>
 /// <para>A recorded run: what a character looked like, and optionally the replay that proves it.</para>
-/// <para>Get one from <c>GhostRecorder.stop()</c> or <c>load()</c>, and give it to a <c>GhostPlayer</c>. Any number of players can share one. Opening a stranger's file is safe: it can hold nothing but plain values. Every method works on any thread, also on one <c>GhostData</c> from several at once.</para>
+/// <para>Get one from <c>GhostRecorder.stop()</c> or <c>load()</c>, and give it to a <c>GhostPlayer</c>. Any number of those can share one. Opening a stranger's file is safe: it can hold nothing but plain values. Every method works on any thread, also on one <c>GhostData</c> from several at once.</para>
 /// </summary>
 public sealed class GhostData : Wrapper<RefCounted>
 {

@@ -68,7 +68,7 @@ public sealed class GhostRace : Wrapper<Node>
     public void AddPenalty(double seconds) =>
         Base.Call(Names.AddPenalty, [seconds]);
 
-    /// <summary>Races a copy of <c>data</c> in every run, beside the ghost of <c>source</c>, and returns its player, which has the settings of the one at <c>player_path</c>. Free it to remove the rival. An empty <c>name</c> stands for the <c>name</c> in the ghost's metadata. A ghost of another level, dimension or number of laps is refused: the result is <c>null</c>, and <c>get_error_message()</c> says why.</summary>
+    /// <summary>Races a copy of <c>data</c> in every run, beside the ghost of <c>source</c>, and returns its <c>GhostPlayer</c>, which has the settings of the one at <c>player_path</c>. Free it to remove the rival. An empty <c>name</c> stands for the <c>name</c> in the ghost's metadata. A ghost of another level, dimension or number of laps is refused: the result is <c>null</c>, and <c>get_error_message()</c> says why.</summary>
     public GhostPlayer AddRival(GhostData data, string name = "") =>
         GhostPlayer.From(Base.Call(Names.AddRival, [data, name]).AsGodotObject());
 
@@ -107,7 +107,7 @@ public sealed class GhostRace : Wrapper<Node>
     public bool CanToggleGhost() =>
         Base.Call(Names.CanToggleGhost, []).As<bool>();
 
-    /// <summary>Removes every rival that <c>add_rival()</c> added, and frees their players.</summary>
+    /// <summary>Removes every rival that <c>add_rival()</c> added, and frees its <c>GhostPlayer</c>.</summary>
     public void ClearRivals() =>
         Base.Call(Names.ClearRivals, []);
 

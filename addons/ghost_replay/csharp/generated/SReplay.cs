@@ -140,7 +140,7 @@ public static class SReplay
     /// <summary>The tick under way, or between ticks how many have run. 0 while off. Read-only.</summary>
     public static long CurrentTick => Base.Get(Names.CurrentTick).As<long>();
 
-    /// <summary>Emitted at the first difference from the recording. <c>key</c> is that of a <c>check()</c> or a <c>capture()</c>, or the path of a physics body.</summary>
+    /// <summary>Emitted at the first difference from the recording. <c>key</c> is that of a <c>check()</c> or a <c>capture()</c>, or a node's path, followed by <c>:</c> and the property if a text or a variable differs. Where no one thing can be named, it is a few words, such as <c>game state</c> or a limit's cause.</summary>
     public static event DesyncDetectedEventHandler DesyncDetected
     {
         add => Subscription.Add(Base, SignalName.DesyncDetected, value, 2, arguments => value(arguments[0].As<long>(), arguments[1].As<StringName>()));

@@ -21,7 +21,7 @@ use crate::scene::resources::{KEPT_ENTRY, SPAWNED_ENTRY};
 /// A recorded run: what a character looked like, and optionally the replay that proves it.
 ///
 /// Get one from `GhostRecorder.stop()` or `load()`, and give it to a `GhostPlayer`. Any number of
-/// players can share one. Opening a stranger's file is safe: it can hold nothing but plain values.
+/// those can share one. Opening a stranger's file is safe: it can hold nothing but plain values.
 /// Every method works on any thread, also on one `GhostData` from several at once.
 #[derive(GodotClass)]
 #[class(init, tool, base = RefCounted)]

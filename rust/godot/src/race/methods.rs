@@ -225,8 +225,8 @@ impl GhostRace {
         Self::update(this, |_, _| is_allowed)
     }
 
-    /// Races a copy of `data` in every run, beside the ghost of `source`, and returns its player, which
-    /// has the settings of the one at `player_path`. Free it to remove the rival.
+    /// Races a copy of `data` in every run, beside the ghost of `source`, and returns its
+    /// `GhostPlayer`, which has the settings of the one at `player_path`. Free it to remove the rival.
     /// An empty `name` stands for the `name` in the ghost's metadata. A ghost of another level,
     /// dimension or number of laps is refused: the result is `null`, and `get_error_message()` says why.
     #[func(gd_self)]
@@ -249,7 +249,7 @@ impl GhostRace {
         with_session(&mut this, |it, _| it.nodes.player(added.ok()?).cloned())?
     }
 
-    /// Removes every rival that `add_rival()` added, and frees their players.
+    /// Removes every rival that `add_rival()` added, and frees its `GhostPlayer`.
     #[func(gd_self)]
     fn clear_rivals(this: Gd<Self>) {
         Self::tell(this, RaceEvent::ClearRivals);

@@ -126,7 +126,8 @@ impl SReplayNode {
     pub fn playback_finished();
 
     /// Emitted at the first difference from the recording. `key` is that of a `check()` or a
-    /// `capture()`, or the path of a physics body.
+    /// `capture()`, or a node's path, followed by `:` and the property if a text or a variable differs.
+    /// Where no one thing can be named, it is a few words, such as `game state` or a limit's cause.
     #[signal]
     pub fn desync_detected(tick: i64, key: StringName);
 

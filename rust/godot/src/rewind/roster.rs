@@ -51,7 +51,7 @@ pub(super) struct Roster {
     pub index: SceneIndex,
     /// It has each of `nodes` under its present id.
     pub outsiders: Outsiders,
-    /// The name of each node that is inside, and some names that were. See [`has_name`](Self::has_name).
+    /// The name of each node that is inside, and some that nodes have had.
     names: HashSet<StringName>,
     /// Serials are never used twice, not even after going back.
     next_serial: u64,

@@ -180,8 +180,8 @@ impl TrackedNode {
         }
     }
 
-    /// Whether it is inside, and has been given another owner than that of the latest tick. No signal
-    /// tells of that, so each node that has been called is asked.
+    /// Whether it is inside, and has been given another owner than that of the latest tick. No
+    /// signal tells of that, so each node that has been called is asked.
     #[inline]
     pub fn has_other_owner(&self, context: &Context) -> bool {
         let Place::Inside { owner, .. } = self.place.latest() else {

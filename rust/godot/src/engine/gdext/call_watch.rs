@@ -205,7 +205,7 @@ impl Tables {
     /// Gives a description the watching copy of its table, unless it is watched already.
     ///
     /// # Safety
-    /// `bind` must be the address of a method's description, whose table has `call` in `call_entry`.
+    /// `bind` must be the address of a method's description, with `call` at `call_entry`.
     unsafe fn watch(&mut self, bind: usize, call_entry: usize) {
         if self.below.contains_key(&bind) {
             return;

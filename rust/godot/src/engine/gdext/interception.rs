@@ -10,8 +10,8 @@
 //! Where they are is found by trying it on an object of our own.
 //!
 //! That C++ object, Godot's `MethodBind`, is called a description in this folder, and `bind` is its
-//! address. An entry of a virtual table goes by its index. `call_watch` replaces the same tables, so
-//! they are read and set through it, and a watch stays on top of a stand-in.
+//! address. An entry of a virtual table goes by its index. `call_watch` replaces the same tables,
+//! so they are read and set through it, and a watch stays on top of a stand-in.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -205,7 +205,7 @@ impl KnownMethod {
     /// Makes our copy of a method's table. The method is not given it yet.
     ///
     /// # Safety
-    /// `bind` must be the address of a method's description, whose table has `call` in `call_entry`.
+    /// `bind` must be the address of a method's description, with `call` at `call_entry`.
     unsafe fn copy_table(bind: usize, call_entry: usize, argument_count: usize) -> Self {
         use super::call_watch::{BEFORE_ENTRIES, FROM_CALL};
         // SAFETY: a C++ object with virtual methods starts with the address of its table.
@@ -306,8 +306,8 @@ unsafe extern "C" fn validated_call(
     }
 }
 
-/// The entry of `call` in a description's table, two before that of `ptrcall`. `None` if methods can
-/// be neither stood in for nor watched in this build of the engine.
+/// The entry of `call` in a description's table, two before that of `ptrcall`. `None` if methods
+/// can be neither stood in for nor watched in this build of the engine.
 pub(super) static CALL_ENTRY: LazyLock<Option<usize>> = LazyLock::new(|| {
     let entry = find_ptrcall_entry()?.checked_sub(2)?;
     returns_as_c_does(entry).then_some(entry)

@@ -26,7 +26,7 @@ pub(in crate::replay) enum BoolSetting {
     Lockstep,
     RecordCheckedValues,
     WarpMouseInPlayback,
-    VerifyWhileRecording,
+    VerifyLapsInEditor,
 }
 
 impl BoolSetting {
@@ -41,7 +41,7 @@ impl BoolSetting {
             Self::Lockstep => ("lockstep", false),
             Self::RecordCheckedValues => ("record_checked_values", false),
             Self::WarpMouseInPlayback => ("warp_mouse_in_playback", true),
-            Self::VerifyWhileRecording => ("verify_while_recording", true),
+            Self::VerifyLapsInEditor => ("verify_laps_in_editor", true),
         };
         let setting = setting(&format!("ghost_replay/replay/{name}"));
         setting.try_to().unwrap_or(default)

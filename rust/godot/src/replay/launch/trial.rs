@@ -51,7 +51,7 @@ pub(crate) fn warn(race: &str, obstacle: &str) {
 pub(crate) fn start(run: &LazyRun, race: String) {
     // A search of `ghost` runs thousands of games, and reads no warning.
     let is_wanted = Os::singleton().has_feature("editor")
-        && BoolSetting::VerifyWhileRecording.is_on()
+        && BoolSetting::VerifyLapsInEditor.is_on()
         && boot::job().is_none();
     if is_wanted {
         process::start(run.clone(), race);
