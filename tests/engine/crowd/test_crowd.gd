@@ -189,6 +189,21 @@ func test_misuse_names_the_remedy_and_adds_nothing() -> void:
 	await ticks(3)
 
 
+func test_after_clear_the_ghosts_are_drawn_as_the_sprite_that_is_chosen_then() -> void:
+	for side in [8, 16, 0]:
+		var sprite := Sprite2D.new()
+		add_child(sprite)
+		sprite.texture = ImageTexture.create_from_image(
+			Image.create_empty(maxi(side, 1), 8, false, Image.FORMAT_RGBA8)
+		)
+		crowd.clear()
+		crowd.sprite_path = sprite.get_path() if side else NodePath()
+		crowd.add_ghost(walk)
+		crowd.seek(0.0)
+		check_eq(target.texture.get_width() if target.texture else 0, side)
+		check_eq(target.material != null, side > 0, "the shader of frames")
+
+
 func _use(node: Node) -> void:
 	target = node
 	crowd = GhostCrowd.new()

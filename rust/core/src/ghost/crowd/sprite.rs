@@ -1,10 +1,11 @@
 //! Which frame of a sprite sheet each ghost of a crowd shows, and which way it faces.
 //!
-//! A ghost's poses are all worked out as it is added, so that a frame of a large crowd reads one place
-//! for each. A looping animation changes its frame far more often than a run changes anything else, so
-//! the run is cut into stretches in which only an animation's time moves, and each of those is quick.
+//! A ghost's poses are worked out a second or two ahead, so that adding it is quick, and a frame of a
+//! large crowd reads one place for nearly each. A looping animation changes its frame far more often than
+//! a run changes anything else, so the run is cut into stretches in which only an animation's time moves.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 
 use super::column::{CompactSegment, segments};
 use crate::Value;
@@ -47,66 +48,87 @@ pub struct SpritePose {
     pub is_mirrored: bool,
 }
 
-/// One ghost's poses, as their changes.
+/// The most ticks of one ghost that are looked at in one go.
+const MOST_LOOKS: usize = 24;
+
+/// One ghost's poses.
 #[derive(Debug)]
 pub struct SpriteTimeline {
+    /// The pose that was last asked for, and the ticks on which it holds.
+    shown: (SpritePose, Range<u32>),
     tick_rate: f64,
-    /// Each with its tick, from tick 0 on.
-    changes: Box<[(u32, SpritePose)]>,
-    cursor: u32,
+    last_tick: u32,
+    /// Apart, as most frames do not read it.
+    ahead: Box<PosesAhead>,
+}
+
+/// The poses that follow the one that is shown, and what more are worked out from.
+#[derive(Debug)]
+struct PosesAhead {
+    /// Each with the tick on which it ends. The first begins where the shown one ends.
+    poses: VecDeque<(SpritePose, u32)>,
+    /// How many ticks to look at when those run out. It begins differently for each ghost, or a crowd
+    /// of like runs would do all its work on the same few frames.
+    looks: usize,
+    tracks: SpriteTracks,
 }
 
 impl SpriteTimeline {
-    /// Works out the poses of `model` in a run.
-    pub fn new(model: &SpriteModel, ghost: &Ghost) -> Self {
-        /// A longer run is looked at on fewer ticks, so that no file takes long to add.
-        const MOST_LOOKS: u32 = 1 << 16;
-        let shortest_step = ghost.last_tick() / MOST_LOOKS + 1;
-        let mut tracks = SpriteTracks::new(model, ghost);
-        let mut changes: Vec<(u32, SpritePose)> = Vec::with_capacity(1024);
-        let mut tick = 0;
-        while tick <= ghost.last_tick() {
-            // Each channel that is looked at lowers this to the first tick at which it may say otherwise.
-            let mut until = ghost.last_tick() + 1;
-            let [first, count] =
-                (tracks.animation.each_mut()).map(|it| it.read(tick, &mut until) as i64);
-            let facings = (tracks.mirrors.iter_mut()).map(|it| it.read(tick, &mut until));
-            let is_mirrored = facings.filter(|facing| *facing < 0.0).count() % 2 == 1;
-            let own_frame = tracks.frame.read(tick, &mut until) as i64;
-            // A later player overrules an earlier one, and any overrules the sprite's own frame.
-            let mut keyed = tracks.players.iter_mut().find_map(|player| {
-                let place = usize::try_from(player.animation.read(tick, &mut until) as i64).ok()?;
-                let (_, keys) = &model.players[player.place].1[place];
-                (!keys.keys.is_empty()).then_some((keys, &mut player.time))
-            });
-            loop {
-                let animated = keyed.as_mut().and_then(|(keys, time)| {
-                    let (frame, seconds_left) = keys.frame_at(time.read(tick, &mut 0))?;
-                    Some((frame, time.risen_by(tick, seconds_left)))
-                });
-                let (index, next) = animated.unwrap_or((own_frame, until));
-                let frame = (first + index.min(count - 1).max(0)) as u32;
-                let pose = SpritePose { frame, is_mirrored };
-                if changes.last().is_none_or(|last| last.1 != pose) {
-                    changes.push((tick, pose));
-                }
-                tick = next.min(until).max(tick + shortest_step);
-                if tick >= until {
-                    break;
-                }
-            }
-        }
+    /// For the poses of `model` in a run. `place` is the ghost's among its crowd.
+    pub fn new(model: &SpriteModel, ghost: &Ghost, place: usize) -> Self {
+        let nothing = SpritePose {
+            frame: 0,
+            is_mirrored: false,
+        };
         Self {
+            shown: (nothing, 0..0),
             tick_rate: ghost.tick_rate().into(),
-            changes: changes.into(),
-            cursor: 0,
+            last_tick: ghost.last_tick(),
+            ahead: Box::new(PosesAhead {
+                poses: VecDeque::new(),
+                looks: 1 + place % MOST_LOOKS,
+                tracks: SpriteTracks::new(model, ghost),
+            }),
         }
     }
 
-    /// The pose at `time`, clamped to the run.
-    pub fn pose_at(&mut self, time: f64) -> SpritePose {
-        let tick = (time * self.tick_rate + 1e-6) as u32;
-        self.changes[locate(&self.changes, &mut self.cursor, tick, |change| change.0)].1
+    /// The pose at `time`, clamped to the run. `model` is the one that it was made with.
+    #[inline]
+    pub fn pose_at(&mut self, model: &SpriteModel, time: f64) -> SpritePose {
+        let tick = ((time * self.tick_rate + 1e-6) as u32).min(self.last_tick);
+        if !self.shown.1.contains(&tick) {
+            self.move_to(model, tick);
+        }
+        self.shown.0
+    }
+
+    /// Shows the pose of `tick`, from among those ahead if it is there.
+    fn move_to(&mut self, model: &SpriteModel, tick: u32) {
+        /// Playback that is further on than this has jumped.
+        const LONGEST_STEP: u32 = 16;
+        let PosesAhead {
+            poses,
+            looks,
+            tracks,
+        } = &mut *self.ahead;
+        let end = self.shown.1.end;
+        if tick < end {
+            poses.clear();
+        }
+        while poses.pop_front_if(|(_, until)| *until <= tick).is_some() {}
+        if poses.is_empty() {
+            // After a seek, and in reverse, what lies ahead may never be needed.
+            let has_jumped = end == 0 || tick < end || tick - end > LONGEST_STEP;
+            let looks = if has_jumped {
+                1
+            } else {
+                std::mem::replace(looks, MOST_LOOKS)
+            };
+            tracks.work_out(model, tick..self.last_tick + 1, looks, poses);
+        }
+        if let Some((pose, until)) = poses.pop_front() {
+            self.shown = (pose, tick..until);
+        }
     }
 }
 
@@ -177,6 +199,51 @@ impl SpriteTracks {
             frame: NumberTrack::new(track(&model.key, "frame"), model.rest.1 as f32, number),
             animation,
             mirrors: mirrors.collect(),
+        }
+    }
+}
+
+impl SpriteTracks {
+    /// Adds to `poses` those from the start of `ticks` on, each with the tick on which it ends. It
+    /// looks at no more than `looks` ticks, and at one in any case.
+    fn work_out(
+        &mut self,
+        model: &SpriteModel,
+        ticks: Range<u32>,
+        mut looks: usize,
+        poses: &mut VecDeque<(SpritePose, u32)>,
+    ) {
+        let mut tick = ticks.start;
+        while tick < ticks.end && looks > 0 {
+            // Each channel that is looked at lowers this to the first tick at which it may say otherwise.
+            let mut until = ticks.end;
+            let [first, count] =
+                (self.animation.each_mut()).map(|it| it.read(tick, &mut until) as i64);
+            let facings = (self.mirrors.iter_mut()).map(|it| it.read(tick, &mut until));
+            let is_mirrored = facings.filter(|facing| *facing < 0.0).count() % 2 == 1;
+            let own_frame = self.frame.read(tick, &mut until) as i64;
+            // A later player overrules an earlier one, and any overrules the sprite's own frame.
+            let mut keyed = self.players.iter_mut().find_map(|player| {
+                let place = usize::try_from(player.animation.read(tick, &mut until) as i64).ok()?;
+                let (_, keys) = &model.players[player.place].1[place];
+                (!keys.keys.is_empty()).then_some((keys, &mut player.time))
+            });
+            loop {
+                let animated = keyed.as_mut().and_then(|(keys, time)| {
+                    let (frame, seconds_left) = keys.frame_at(time.read(tick, &mut 0))?;
+                    Some((frame, time.risen_by(tick, seconds_left)))
+                });
+                let (index, next) = animated.unwrap_or((own_frame, until));
+                let frame = (first + index.min(count - 1).max(0)) as u32;
+                let pose = SpritePose { frame, is_mirrored };
+                tick = next.min(until).max(tick + 1);
+                poses.pop_back_if(|last| last.0 == pose);
+                poses.push_back((pose, tick));
+                looks -= 1;
+                if tick >= until || looks == 0 {
+                    break;
+                }
+            }
         }
     }
 }
@@ -343,12 +410,16 @@ mod tests {
             players: vec![("Moves".into(), [("run".into(), run.clone())].into())],
             ..SpriteModel::default()
         };
-        let mut timeline = SpriteTimeline::new(&model, &ghost);
-        for tick in (0..=600).chain((0..=600).rev()) {
+        let mut timeline = SpriteTimeline::new(&model, &ghost, 7);
+        for tick in (0..=600)
+            .chain((0..=600).rev())
+            .chain((0..=600).step_by(7))
+            .chain([3, 400, 401])
+        {
             let seconds = ghost.track("Moves:time").unwrap().value_at(tick.into());
             let (frame, _) = run.frame_at(seconds.as_f64().unwrap()).unwrap();
             assert_eq!(
-                timeline.pose_at(ghost.time_of(tick)).frame,
+                timeline.pose_at(&model, ghost.time_of(tick)).frame,
                 frame as u32,
                 "{tick}"
             );
@@ -392,9 +463,9 @@ mod tests {
             ],
             ..SpriteModel::default()
         };
-        let mut timeline = SpriteTimeline::new(&model, &builder.finish(1.0).unwrap());
+        let mut timeline = SpriteTimeline::new(&model, &builder.finish(1.0).unwrap(), 0);
         let poses = [0.0, 9.0]
-            .map(|time| timeline.pose_at(time))
+            .map(|time| timeline.pose_at(&model, time))
             .map(|pose| (pose.frame, pose.is_mirrored));
         assert_eq!(poses, [(3, true), (7, false)]);
     }

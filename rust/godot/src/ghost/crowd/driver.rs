@@ -74,7 +74,9 @@ impl Requester for GhostCrowd {
                     // Ghosts that are already there have no frames, so a script must not have added one
                     // meanwhile.
                     Some(sheet) if this.bind().state.crowd.is_empty() => {
-                        this.bind_mut().state.sprite = Some((sheet, Vec::new()))
+                        let state = &mut this.bind_mut().state;
+                        state.sprite = Some((sheet, Vec::new()));
+                        state.sprite_changes += 1;
                     }
                     _ => misuse(
                         &this.clone().upcast(),

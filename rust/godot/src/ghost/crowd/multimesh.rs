@@ -3,7 +3,7 @@
 //! The node is the game's, and so may be its MultiMesh, mesh and material. The crowd sets the
 //! layout and the instances, and supplies whatever is missing. What it changes of the node is on
 //! loans. A MultiMesh of the game's own is only emptied in the end, and keeps the layout and any
-//! mesh that the crowd gave it.
+//! default mesh that the crowd gave it.
 //!
 //! The game may change any of it between two frames, so the layout is checked on each.
 
@@ -76,7 +76,10 @@ impl MultiMeshTarget {
         match self.multimesh() {
             // Its instances are the crowd's, and must not stay behind.
             Some(multimesh) => {
-                loans.call_later(&multimesh, "set_instance_count", vec![0.to_variant()])
+                loans.call_later(&multimesh, "set_instance_count", vec![0.to_variant()]);
+                if sprite.is_some() {
+                    loans.note(&multimesh, "mesh");
+                }
             }
             None => loans.note(&node, "multimesh"),
         }

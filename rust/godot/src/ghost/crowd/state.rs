@@ -54,6 +54,10 @@ pub(super) struct CrowdState {
     has_autoplayed: bool,
     /// The node that shows the ghosts, with what the crowd has changed of it.
     shown_in: Option<(InstanceId, Loans)>,
+    /// Which sprite the target has been set up for, counted by `sprite_changes`.
+    shown_sprite: u32,
+    /// How often a sprite has been taken up or dropped.
+    pub(super) sprite_changes: u32,
     /// The transform from global space to the target's with which the ghosts were last posed.
     /// `None` while none shows.
     drawn_to_local: Option<Affine3A>,
@@ -69,7 +73,7 @@ impl CrowdState {
     pub(super) fn add(&mut self, ghost: &Ghost, tint: Color) -> ghost_core::Result<()> {
         self.crowd.add(ghost, [tint.r, tint.g, tint.b, tint.a])?;
         if let Some((sheet, timelines)) = &mut self.sprite {
-            timelines.push(SpriteTimeline::new(&sheet.model, ghost));
+            timelines.push(SpriteTimeline::new(&sheet.model, ghost, timelines.len()));
         }
         // Not through `playback`, which would count it as a jump: a ghost may join in mid-run.
         self.playback.playhead.set_duration(self.crowd.duration());
@@ -80,6 +84,7 @@ impl CrowdState {
     /// Goes back to how it was before its first ghost, so that the sprite is read again and autoplay
     /// starts again.
     pub(super) fn clear(&mut self) {
+        self.sprite_changes += u32::from(self.sprite.is_some());
         (self.crowd, self.buffer, self.sprite) = Default::default();
         self.stop();
         self.playback.set_duration(0.0);
@@ -166,7 +171,12 @@ impl CrowdState {
         {
             let target = self.usable_target(node, target_path);
             let id = target.as_ref().map(|target| target.node().instance_id());
-            if let Some((_, loans)) = self.shown_in.take_if(|(shown, _)| Some(*shown) != id) {
+            // A target is set up afresh for another sprite, once there is a ghost to show as that.
+            let has_other_sprite = !self.crowd.is_empty()
+                && std::mem::replace(&mut self.shown_sprite, self.sprite_changes)
+                    != self.sprite_changes;
+            let is_outdated = |(shown, _): &mut (_, _)| has_other_sprite || Some(*shown) != id;
+            if let Some((_, loans)) = self.shown_in.take_if(is_outdated) {
                 return Some(CrowdRequest::GiveBack(loans));
             }
             (self.is_draw_due, self.is_stale, self.drawn_to_local) = (false, false, None);
@@ -250,7 +260,8 @@ impl CrowdState {
         let instances = self.buffer.as_mut_slice().chunks_exact_mut(POSE + CUSTOM);
         for ((instance, pose), timeline) in instances.zip(poses.chunks_exact(POSE)).zip(timelines) {
             instance[..POSE].copy_from_slice(pose);
-            instance[POSE..].copy_from_slice(&sheet.custom_data(timeline.pose_at(time)));
+            instance[POSE..]
+                .copy_from_slice(&sheet.custom_data(timeline.pose_at(&sheet.model, time)));
         }
     }
 
