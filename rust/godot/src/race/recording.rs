@@ -23,9 +23,6 @@ struct OpenRecording {
     /// A handle that the recorder shares.
     recording: GhostRecording,
     space: Space,
-    /// Whether skeletons are recorded. Bones are hundreds of curves, and finishing those would take
-    /// longer than a frame.
-    has_bones: bool,
 }
 
 /// A run's ghost, with what its file's header says of it.
@@ -50,13 +47,11 @@ impl From<Ghost> for TakenGhost {
 impl LapRecording {
     /// The recording that `recorder` has just started. It is empty if the recorder refused.
     pub fn of(recorder: &Gd<GhostRecorder>) -> Self {
-        let has_bones = recorder.get("record_skeletons").booleanize();
         let recorder = recorder.bind();
         let started = recorder.recording().zip(recorder.target());
         Self(started.map(|(recording, target)| OpenRecording {
             recording,
             space: target.space(),
-            has_bones,
         }))
     }
 
@@ -89,12 +84,14 @@ impl LapRecording {
         }
     }
 
-    /// Ends the recording. A ghost with bones is left for the thread that saves it to finish. `None` if
+    /// Ends the recording. A ghost of many curves, such as bones, is left for the thread that saves it to finish. `None` if
     /// there was none, or it cannot be made into a ghost.
     pub fn take_ghost(&mut self) -> Option<TakenGhost> {
+        /// Fitting the open ends of more takes over a millisecond.
+        const MOST_CURVES_AT_ONCE: usize = 24;
         let open = self.0.take()?;
         let capture = open.recording.take_capture()?;
-        if !open.has_bones {
+        if capture.curve_count() <= MOST_CURVES_AT_ONCE {
             return capture.finish().ok().map(TakenGhost::from);
         }
         Some(TakenGhost {

@@ -254,6 +254,14 @@ impl ChannelCapture {
         }
     }
 
+    /// Makes the channel one of steps without waiting for it to change.
+    pub(super) fn start_steps_now(&mut self, builder: &mut GhostBuilder) -> Result<()> {
+        match self.store {
+            ChannelStorage::Kept(_) => self.start_steps(builder),
+            _ => Ok(()),
+        }
+    }
+
     /// Whether two values are equal, or numbers that differ by no more than noise.
     fn is_same(&self, a: &Value, b: &Value) -> bool {
         let noise = NOISE.min(self.precision.tolerance / 40.0);

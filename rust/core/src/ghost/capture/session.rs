@@ -166,10 +166,11 @@ impl GhostCapture {
         let id = self.free.last().copied().unwrap_or(self.channels.len());
         if let Some((key, PRESENCE)) = split(&name) {
             self.presence_keys.insert(id, key.to_owned());
-            self.note_recipe(id, &first);
         }
-        let channel = ChannelCapture::new(name, self.precision(unit), rest, first);
-        ChannelId(put(&mut self.channels, &mut self.free, channel))
+        let channel = ChannelCapture::new(name, self.precision(unit), rest, first.clone());
+        put(&mut self.channels, &mut self.free, channel);
+        self.note_recipe(id, &first);
+        ChannelId(id)
     }
 
     /// Drops channels with all that they hold. Later channels get their ids, the last one's first.
@@ -269,6 +270,11 @@ impl GhostCapture {
         (self.at - f64::from(self.abandoned_count)) / f64::from(self.settings.tick_rate)
     }
 
+    /// How many channels are curves. [`finish`](Self::finish) has the open end of each to fit.
+    pub fn curve_count(&self) -> usize {
+        self.channels.iter().filter(|it| it.is_curve()).count()
+    }
+
     /// The last `seconds` up to the last sample, or as much as is kept. Recording can go on.
     ///
     /// Values that have been set since that sample are those of a tick that is under way. The clip
@@ -366,6 +372,9 @@ impl GhostCapture {
         ) && let Some(key) = self.presence_keys.remove(&id)
         {
             self.added_keys.insert(key);
+            // A copy has such nodes in the order of these channels, which is the order in which the
+            // builder gets them. At a limit, the next sample fails too.
+            _ = self.channels[id].start_steps_now(&mut self.builder);
         }
     }
 
