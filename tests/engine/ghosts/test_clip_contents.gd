@@ -129,6 +129,31 @@ func test_naming_its_scene_adds_a_dozen_bytes_to_a_ghost() -> void:
 	check_eq(sizes[1] - sizes[0], 10, "for made_up/player")
 
 
+func test_a_characters_copy_is_kept_for_a_run_that_adds_other_nodes() -> void:
+	var hero := Node2D.new()
+	Cast.add(hero, Sprite2D.new(), "Body", {texture = dot, z_index = 1})
+	Cast.add(hero, ColorRect.new(), "Cape", {size = Vector2(4, 4)})
+	hero = Cast.loaded_scene(hero, "caped").instantiate()
+	var recorder := add_recorded(hero)
+	var runs := []
+	for title: String in ["Hat", "Crown"]:
+		var wear := func(tick: int) -> void:
+			if tick == 2:
+				Cast.add(hero, Sprite2D.new(), title, {texture = dot, position = Vector2(0, -9)})
+		runs.append(await record(recorder, 6, wear))
+		hero.get_node(title).free()
+	var player := add_player(runs[0], hero)
+	player.seek(0.09)
+	var kept := ["Cape", "Body"].map(player.get_puppet().get_node)
+	player.data = runs[1]
+	player.seek(0.09)
+	var copy := player.get_puppet()
+	check_eq(copy.get_children().map(func(it): return it.name), [&"Cape", &"Crown", &"Body"])
+	check_eq(["Cape", "Body"].map(copy.get_node), kept)
+	check_near(copy.get_node("Crown").position, Vector2(0, -9), 0.3)
+	check(copy.get_node("Crown").is_visible_in_tree())
+
+
 func _tile_set() -> TileSet:
 	var source := TileSetAtlasSource.new()
 	source.texture = Cast.texture(Color.GREEN, 16)

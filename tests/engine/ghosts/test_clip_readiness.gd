@@ -110,6 +110,85 @@ func test_a_clip_takes_over_a_copy_that_is_half_made() -> void:
 	check_near(player.get_puppet().get_node("Hero").position, level.get_node("Hero").position, 1.0)
 
 
+func test_a_large_tile_map_is_copied_over_many_frames_and_is_whole_in_any_clip() -> void:
+	var model := level_scene("mine").instantiate()
+	for cell in 6000:
+		model.get_node("Ground").set_cell(Vector2i(cell % 100, cell / 100), 0, Vector2i.ZERO)
+	var scene := Cast.loaded_scene(model, "large_mine")
+	for waits: bool in [true, false]:
+		var level := scene.instantiate()
+		var recorder := add_recorded(level, CLIP)
+		var player := add_player(null, level)
+		recorder.start()
+		var counts := [0]
+		while counts[-1] < (6000 if waits else 1) and counts.size() < 600:
+			await ticks()
+			var made := player.find_children("Ground", "", true, false)
+			counts.append(made[0].get_used_cells().size() if made else 0)
+		check(counts.any(func(it): return it > 0 and it < 6000), str(counts))
+		level.get_node("Ground").erase_cell(Vector2i(3, 3))
+		await ticks(2)
+		player.data = recorder.get_clip(1.0)
+		player.seek(player.data.duration)
+		check_eq(player.get_puppet().get_node("Ground").get_used_cells().size(), 5999)
+		player.free()
+		level.free()
+
+
+func test_the_copy_of_an_old_tile_map_builds_no_bodies() -> void:
+	var model := Node2D.new()
+	Cast.add(model, TileMap.new(), "Map", {tile_set = TileSet.new()})
+	var player := add_player(await record(add_recorded(model, CLIP), 2, func(_tick): pass), model)
+	player.seek(0.0)
+	var layers := player.get_puppet().get_node("Map").get_children(true)
+	check_eq(layers.map(func(it): return it.collision_enabled or it.navigation_enabled), [false])
+
+
+func test_children_that_came_later_are_followed_when_they_change_places() -> void:
+	var level := Node2D.new()
+	var hand := Cast.add(level, Node2D.new(), "Hand")
+	Cast.add(hand, Sprite2D.new(), "Ace", {texture = dot})
+	var deal := func(tick: int) -> void:
+		if tick == 3:
+			Cast.add(hand, Sprite2D.new(), "King", {texture = dot})
+		elif tick == 8:
+			hand.move_child(hand.get_node("King"), 0)
+	var player := add_player(await record(add_recorded(level, CLIP), 12, deal), level)
+	for step in [[5, &"Ace"], [11, &"King"]]:
+		player.seek(step[0] / 60.0)
+		check_eq(player.get_puppet().get_node("Hand").get_child(0).name, step[1])
+
+
+func test_a_line_that_is_too_long_from_the_start_keeps_its_end() -> void:
+	var level := Node2D.new()
+	var points := range(5000).map(func(x): return Vector2(x, 0))
+	Cast.add(level, Line2D.new(), "Trail", {points = PackedVector2Array(points)})
+	var player := add_player(await record(add_recorded(level, CLIP), 2, func(_tick): pass), level)
+	player.seek(0.0)
+	check_eq(Array(player.get_puppet().get_node("Trail").points).slice(-1), [Vector2(4999, 0)])
+
+
+func test_a_file_cannot_make_a_texture_hold_itself() -> void:
+	var channels := {
+		":@clip": false,
+		"@resource1:@origin": [&"AtlasTexture", {}],
+		"@resource2:@origin": [&"AtlasTexture", {&"atlas": [^"@resource1"]}],
+		"@resource1:atlas": ^"@resource2",
+		"Sprite:@node": &"Sprite2D",
+		"Sprite:texture": ^"@resource2",
+	}
+	var renames := {}
+	var plain := {}
+	for channel: String in channels:
+		plain[channel.trim_prefix("@")] = channels[channel]
+	for number in [1, 2]:
+		renames["resource%d" % number] = "@resource%d" % number
+	var player := add_player(await forge(plain), null, {renames = renames})
+	player.seek(0.0)
+	var outer: AtlasTexture = player.get_puppet().get_node("Sprite").texture
+	check(outer.atlas is AtlasTexture and outer.atlas.atlas == null)
+
+
 ## Its first nodes need later ones, and it is too large for one slice.
 func _rigged_level() -> PackedScene:
 	var level := Node2D.new()

@@ -81,6 +81,34 @@ impl TileGrid {
     }
 }
 
+/// The cells of a `TileMapLayer`, to be handed out a few at a time.
+///
+/// They come chunk by chunk, since the engine draws a chunk anew whenever it gains a cell.
+#[derive(Debug)]
+pub struct CellQueue(Vec<StoredCell>);
+
+impl CellQueue {
+    /// Reads the layer's stored bytes.
+    pub fn new(bytes: &[u8]) -> Self {
+        let layout = CellLayout::TileMapLayer;
+        let mut cells = layout.cells(bytes).to_vec();
+        // The stable sort is the quicker one on rows that were painted in order.
+        cells.sort_by_key(|stored| chunk_of(layout.read(stored, 0).0));
+        Self(cells)
+    }
+
+    /// Takes `count` of them out, or all that are left.
+    pub fn take(&mut self, count: usize) -> impl Iterator<Item = (Cell, Tile)> {
+        let taken = self.0.drain(self.0.len().saturating_sub(count)..);
+        taken.map(|stored| CellLayout::TileMapLayer.read(&stored, 0))
+    }
+
+    /// Whether all have been taken.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 /// The cells of one node that differ from its scene's.
 #[derive(Debug, Default)]
 pub struct TileChanges {

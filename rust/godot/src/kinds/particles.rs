@@ -22,26 +22,13 @@ use super::{
 use crate::engine::gdext::raw_object::RawObject;
 use crate::scene::{ClassInfo, PuppetNode};
 
-/// Whether `class` is one of the four emitters. They share no base class, so their methods are
-/// called by name.
-fn is_emitter(class: &ClassInfo) -> bool {
-    [
-        "CPUParticles2D",
-        "GPUParticles2D",
-        "CPUParticles3D",
-        "GPUParticles3D",
-    ]
-    .iter()
-    .any(|it| class.is(it))
-}
-
-/// The kind of the four emitters.
+/// The kind of the four emitters. They share no base class, so their methods are called by name.
 pub(super) struct Particles;
 
 impl NodeKind for Particles {
     /// A character's emitters are followed only if its recorder says so.
     fn sampler(&self, node: &RecordedNode, _: &mut SampleOutput) -> Option<Box<dyn Sampler>> {
-        if node.options.scope == CopyScope::Character || !is_emitter(node.class) {
+        if node.options.scope == CopyScope::Character || !node.class.is_emitter() {
             return None;
         }
         let emitter = RawObject::new(node.node).upcast();
@@ -58,12 +45,12 @@ impl NodeKind for Particles {
     }
 
     fn binds_every(&self, class: &ClassInfo) -> bool {
-        is_emitter(class)
+        class.is_emitter()
     }
 
     /// Each of a copy's gets a driver, channels or not, since its speed has to follow playback.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
-        if binding.target.is_copy() && is_emitter(&node.class) {
+        if binding.target.is_copy() && node.class.is_emitter() {
             let [emitting, bursts, speed] = [EMITTING, BURSTS, "speed_scale"]
                 .map(|name| binding.channels.claim(&node.key, name));
             binding.add(ParticleDriver {
@@ -159,13 +146,16 @@ impl Driver for ParticleDriver {
             .speed
             .as_mut()
             .map_or(self.own_speed, |it| it.number(ghost, tick));
+        let is_visible = self.node.call("is_visible_in_tree", &[]).booleanize();
         let now = EmitterState {
-            is_visible: self.node.call("is_visible_in_tree", &[]).booleanize(),
-            is_emitting: self
-                .emitting
-                .as_mut()
-                .and_then(|it| it.is_true(ghost, tick))
-                == Some(true),
+            is_visible,
+            // A hidden one is not restarted, and turning it on would then draw a random number.
+            is_emitting: is_visible
+                && self
+                    .emitting
+                    .as_mut()
+                    .and_then(|it| it.is_true(ghost, tick))
+                    == Some(true),
             burst: self.bursts.as_mut().and_then(|it| it.index(ghost, tick)),
             speed: (own_speed * pose.speed).abs().min(FASTEST),
         };

@@ -221,6 +221,8 @@ struct PlayedGlobal {
     /// For each of the channel's values, what the server is given, unless it is refused. Empty if
     /// the channel is a curve.
     steps: Vec<Option<Variant>>,
+    /// Keeps alive those whose RIDs are among `steps`. Nothing else may hold one that the run made.
+    _textures: Vec<Gd<Resource>>,
 }
 
 impl PlayedGlobal {
@@ -234,15 +236,15 @@ impl PlayedGlobal {
             value_type,
             VariantType::STRING | VariantType::OBJECT | VariantType::RID
         );
+        let mut textures = Vec::new();
         let step = |value: &Value| match value {
             // The server takes an override only as a texture's RID.
-            _ if is_texture => Some(
-                binding
-                    .resources
-                    .find(value, &["Texture"])?
-                    .get_rid()
-                    .to_variant(),
-            ),
+            _ if is_texture => {
+                let texture = binding.resources.find(value, &["Texture"])?;
+                let rid = texture.get_rid();
+                textures.push(texture);
+                Some(rid.to_variant())
+            }
             Value::Bool(_)
             | Value::Int(_)
             | Value::Float(_)
@@ -253,6 +255,7 @@ impl PlayedGlobal {
         Self {
             name: StringName::from(&to_gstring(name)),
             steps: reader.values(binding.ghost).iter().map(step).collect(),
+            _textures: textures,
             reader,
             value_type,
         }

@@ -36,7 +36,10 @@ pub(crate) fn add_nodes(
         for entry @ (key, recipe) in std::mem::take(&mut waiting) {
             let (parent_key, step) = parent_and_step(key);
             let exists = root.find_mut(key).is_some();
+            // Nothing is charged for a part that has no place, so it must not be cloned either.
+            let has_parent = root.find_mut(parent_key).is_some();
             let part = match recipe {
+                _ if !has_parent => None,
                 NodeRecipe::Scene(name) => (resources.find_scene(name))
                     .and_then(|scene| Some(library.read(&scene)?.blueprint.clone())),
                 _ if exists => continue,
@@ -99,7 +102,7 @@ pub(crate) fn cost(part: &SceneBlueprint, scope: CopyScope) -> usize {
         let contents = if class.is("TileMapLayer") {
             let cells = part.property("tile_map_data").try_to::<PackedByteArray>();
             cells.map_or(0, |cells| cells.len() / TILE_BYTES_PER_COST)
-        } else if class.name().contains("Particles") {
+        } else if class.is_emitter() {
             let amount = part.property("amount").try_to::<u32>();
             amount.map_or(0, |amount| amount as usize / PARTICLES_PER_COST)
         } else {

@@ -28,8 +28,9 @@ thread_local! {
     static CLASSES: RefCell<HashMap<GString, Rc<ClassInfo>>> = RefCell::default();
 }
 
-/// Making a node of these classes draws from the game's random numbers.
-const DRAW_RANDOM_NUMBERS: [&str; 4] = [
+/// The emitters of particles, which share no base class. Making one draws from the game's random
+/// numbers.
+const EMITTERS: [&str; 4] = [
     "CPUParticles2D",
     "GPUParticles2D",
     "CPUParticles3D",
@@ -184,6 +185,11 @@ impl ClassInfo {
     /// Whether [`Self::getters`] would return at once.
     pub(super) fn knows_getters(&self) -> bool {
         self.getters.get().is_some()
+    }
+
+    /// Whether its nodes emit particles.
+    pub(crate) fn is_emitter(&self) -> bool {
+        EMITTERS.iter().any(|emitter| self.is(emitter))
     }
 
     /// Whether it is the engine's own, and not that of an extension or of the editor.
@@ -361,7 +367,7 @@ impl ClassInfo {
 /// That draws from the global generator. Done later, it would change the numbers of a game that has
 /// chosen its seed.
 pub(super) fn probe_classes_that_draw_random_numbers() {
-    for class in DRAW_RANDOM_NUMBERS.into_iter().filter_map(ClassInfo::named) {
+    for class in EMITTERS.into_iter().filter_map(ClassInfo::named) {
         class.defaults();
     }
 }

@@ -23,6 +23,7 @@ use godot::classes::{
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
 
+use super::resources::cycles;
 use super::{ClassInfo, DefaultSieve, PropertyInfo};
 use crate::engine::spatial::split_3d;
 use crate::engine::variant::{to_gstring, to_variant};
@@ -153,9 +154,16 @@ impl ShownProperty {
 
     /// Whether `object`, as it is now, takes `value` without logging an error.
     ///
-    /// It covers the setters whose range depends on other properties, and the one value by which a
-    /// viewport could be made too large. Any other property passes.
+    /// It covers the setters whose range depends on other properties, the one value by which a
+    /// viewport could be made too large, and a resource that would hold itself. Any other property passes.
     pub(crate) fn fits(&self, object: &Gd<Object>, value: &Variant) -> bool {
+        if value.get_type() == VariantType::OBJECT
+            && object.instance_id().is_ref_counted()
+            && let Ok(inner) = value.try_to::<Gd<Resource>>()
+            && !cycles::may_hold(object.instance_id(), &inner)
+        {
+            return false;
+        }
         let number = |name: &str| object.get(name).try_to::<i64>().ok();
         let is_below = |count: i64| {
             value

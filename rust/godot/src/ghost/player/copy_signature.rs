@@ -16,8 +16,10 @@ use crate::scene::{ClassInfo, SceneBlueprint};
 #[derive(Default, PartialEq)]
 pub(super) struct CopySignature {
     scope: Option<CopyScope>,
-    /// Parents first.
-    parts: Vec<PartSignature>,
+    /// The character's own parts, parents first.
+    own: Vec<PartSignature>,
+    /// Those that the run adds, with all under them.
+    added: Vec<PartSignature>,
 }
 
 /// What tells one node of a copy from another that could be in its place.
@@ -26,25 +28,43 @@ struct PartSignature {
     key: String,
     /// Its class and its [`SceneBlueprint::origin_id`]. The address is only compared.
     origin: (*const ClassInfo, usize),
-    /// Whether it is no part of the character as such, and was added during a run.
-    is_added: bool,
 }
 
 impl CopySignature {
     pub(super) fn of(plan: &PuppetPlan) -> Self {
-        // A character's copy can be made as its level loads, before the game has given it all its parts.
-        let is_character = plan.scope != CopyScope::Scene;
-        let telling = plan.part.all().filter(|part| {
-            part.node().is_none() || part.is_added || (is_character && part.shows(plan.scope))
-        });
-        let signature = |part: &SceneBlueprint| PartSignature {
+        let mut signature = Self {
+            scope: Some(plan.scope),
+            ..Self::default()
+        };
+        signature.add(&plan.part, plan.scope);
+        signature
+    }
+
+    /// Whether both are of copies that differ at most in what their runs add.
+    pub(super) fn has_own_parts_of(&self, other: &Self) -> bool {
+        self.scope.is_some() && (self.scope, &self.own) == (other.scope, &other.own)
+    }
+
+    /// Notes `part` and all under it.
+    fn add(&mut self, part: &SceneBlueprint, scope: CopyScope) {
+        if part.is_added {
+            return self.added.extend(part.all().map(PartSignature::of));
+        }
+        // A copy can be made as its level loads, before the game has given the character all its parts.
+        if part.node().is_none() || part.shows(scope) {
+            self.own.push(PartSignature::of(part));
+        }
+        for child in &part.children {
+            self.add(child, scope);
+        }
+    }
+}
+
+impl PartSignature {
+    fn of(part: &SceneBlueprint) -> Self {
+        Self {
             key: part.key.clone(),
             origin: (Rc::as_ptr(&part.class), part.origin_id()),
-            is_added: part.is_added,
-        };
-        Self {
-            scope: Some(plan.scope),
-            parts: telling.map(signature).collect(),
         }
     }
 }

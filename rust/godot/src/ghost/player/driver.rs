@@ -74,24 +74,31 @@ impl GhostPlayer {
         self.state.set_ghost(self.ghost());
     }
 
-    /// Loads `ghost_path` into `data`. A file that is missing or bad sets `error_message` and is
-    /// not logged, as a level's first run has no ghost yet.
-    pub(super) fn load_ghost_path(&mut self) {
-        let opened = GhostData::open(&self.ghost_path);
+    /// Loads `ghost_path` into `data`, with no borrow held while the file is read. One that is missing
+    /// or bad sets `error_message` and is not logged, as a level's first run has no ghost yet.
+    pub(super) fn load_ghost_path(this: &mut Gd<Self>) {
+        let path = this.bind().ghost_path.clone();
+        let opened = GhostData::open(&path);
         let message = opened
             .as_ref()
             .err()
             .map(|failure| to_gstring(&failure.message));
-        self.take_data(opened.ok());
-        self.error_message = message.unwrap_or_default();
+        let mut player = this.bind_mut();
+        player.take_data(opened.ok());
+        player.error_message = message.unwrap_or_default();
     }
 
-    /// Brings the run up to date for `play()` or `seek()`, and returns whether there is one. The
-    /// file may have been written, or `data` loaded anew, since either was set.
-    pub(super) fn load_run(&mut self) -> bool {
-        if self.data.is_none() && !self.ghost_path.is_empty() {
-            self.load_ghost_path();
+    /// Tries `ghost_path` again if it gave no run. The file may have been written since it was set.
+    pub(super) fn retry_ghost_path(this: &mut Gd<Self>) {
+        let is_missing = this.bind().data.is_none() && !this.bind().ghost_path.is_empty();
+        if is_missing {
+            Self::load_ghost_path(this);
         }
+    }
+
+    /// Brings the run up to date for `play()` or `seek()`, and returns whether there is one. `data`
+    /// may have been loaded anew since it was set.
+    pub(super) fn load_run(&mut self) -> bool {
         let has_run = self.state.renew_ghost(self.ghost());
         if !has_run && self.ghost_path.is_empty() {
             misuse(

@@ -12,7 +12,8 @@ impl GhostPlayer {
     /// Plays from `from` seconds and poses the ghost at once. At a negative `speed_scale`, 0 stands
     /// for the end. To go on after `pause()`, call `play(get_playback_position())`.
     #[func(gd_self)]
-    pub(crate) fn play(this: Gd<Self>, #[opt(default = 0.0)] from: f64) {
+    pub(crate) fn play(mut this: Gd<Self>, #[opt(default = 0.0)] from: f64) {
+        Self::retry_ghost_path(&mut this);
         let node = this.clone().upcast();
         Self::change(this, |player| {
             if player.load_run() {
@@ -35,7 +36,8 @@ impl GhostPlayer {
 
     /// Goes to `time` seconds and poses the ghost at once, playing or not.
     #[func(gd_self)]
-    fn seek(this: Gd<Self>, time: f64) {
+    fn seek(mut this: Gd<Self>, time: f64) {
+        Self::retry_ghost_path(&mut this);
         Self::change(this, |player| {
             if player.load_run() {
                 player.state.seek(time);

@@ -269,7 +269,8 @@ impl GhostPlayer {
         let has_file = !path.is_empty();
         let had_file = !std::mem::replace(&mut this.bind_mut().ghost_path, path).is_empty();
         if has_file {
-            Self::change_setting(this, ViewChange::Pose, Self::load_ghost_path);
+            Self::load_ghost_path(&mut this);
+            Self::change_setting(this, ViewChange::Pose, |_| {});
         } else if had_file {
             Self::set_data(this, None);
         }

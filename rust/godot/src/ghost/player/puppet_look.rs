@@ -59,7 +59,9 @@ impl PuppetLook {
         if style.fade_path != self.style.fade_path || !self.has_fade_target() {
             // Finding the part that moves reads the whole character, so it is kept while the path is
             // the same.
-            let character = (style.fade_distance > 0.0)
+            // A clip never fades, and its level would be read whole.
+            let is_clip = puppet.is_some_and(|puppet| puppet.target.is_clip());
+            let character = (style.fade_distance > 0.0 && !is_clip)
                 .then(|| find_node(player, &style.fade_path))
                 .flatten();
             let part = character

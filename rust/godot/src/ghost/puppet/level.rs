@@ -10,7 +10,7 @@ use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
 use super::{Puppet, PuppetPlan};
-use crate::kinds::Takeover;
+use crate::kinds::tiles::LayerFilling;
 use crate::scene::copy::{self, CopySlice, CopyUse};
 use crate::scene::{PuppetNode, SceneBlueprint};
 
@@ -61,18 +61,19 @@ impl Puppet {
         let cameras: Vec<_> = earlier.extract_if(.., is_camera).collect();
         let copy = copy::update(part, CopyScope::Scene, purpose, earlier, slice);
         self.nodes = copy.nodes;
-        let mut takeover = Takeover {
-            target: self.target,
-            root: &self.root.node(),
-            nodes: &self.nodes,
-            loans: &mut self.loans,
-        };
+        self.take_over_new(&copy.made);
         for place in copy.made {
-            takeover.take(&self.nodes[place]);
+            self.fillings
+                .extend(LayerFilling::of(&mut self.nodes[place]));
+        }
+        if slice.is_none() {
+            self.fillings.drain(..).for_each(|mut it| it.finish());
+        } else if !copy.is_cut_short {
+            self.fillings.pop_if(LayerFilling::advance);
         }
         self.move_before_level();
         self.nodes.extend(cameras);
-        !copy.is_cut_short
+        !copy.is_cut_short && self.fillings.is_empty()
     }
 
     /// Moves the holder of what was drawn before the level out of the copy, to just before it in

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::engine::spatial::Spatial;
 use crate::kinds::Look;
-use crate::scene::copy;
+use crate::scene::{PuppetNode, copy};
 
 impl Puppet {
     /// Copies a character under `player`, as an internal child. It starts hidden. `None` if the
@@ -48,6 +48,39 @@ impl Puppet {
             .done();
         (puppet.holder, puppet.style) = (Some(holder), Some(style));
         Some(puppet)
+    }
+
+    /// Turns a character's copy into that for a run which differs only in the nodes that it adds.
+    /// Returns `false` if the copy cannot be used after all.
+    pub(crate) fn change_added_parts(&mut self, plan: &PuppetPlan) -> bool {
+        let (part, others) = (plan.part.clone()).visible_parts_and_others(plan.scope, &plan.wanted);
+        // Whatever is made anew is not put to rest, which only the added nodes can do without.
+        if !self.nodes.iter().all(PuppetNode::is_alive)
+            || !self.nodes[0].is_copy_of(&part, plan.scope, plan.purpose)
+        {
+            return false;
+        }
+        let earlier = std::mem::take(&mut self.nodes);
+        let ids: Vec<_> = earlier.iter().map(|it| it.node.instance_id()).collect();
+        let copy = copy::update(&part, plan.scope, plan.purpose, earlier, None);
+        (self.nodes, self.spared_keys) = (copy.nodes, others.into_iter().collect());
+        self.take_over_new(&copy.made);
+        let (Some(style), Some(holder)) = (&mut self.style, &self.holder) else {
+            return false;
+        };
+        for freed in ids.into_iter().filter(|id| !id.lookup_validity()) {
+            style.remove(freed);
+        }
+        if self.root.space() == Space::ThreeD {
+            copy.made
+                .iter()
+                .for_each(|place| style.add(&self.nodes[*place].node));
+        } else if style::needs_group(alive(&self.nodes), style.choice())
+            != holder.is_class("CanvasGroup")
+        {
+            return false;
+        }
+        self.focus.is_alive()
     }
 
     /// Gives a `Line2D` a tint and a z index of its own if the run makes it top-level, as a trail

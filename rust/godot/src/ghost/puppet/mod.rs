@@ -25,6 +25,7 @@ use std::collections::HashSet;
 use godot::prelude::*;
 
 use crate::engine::spatial::Spatial;
+use crate::kinds::tiles::LayerFilling;
 use crate::kinds::{DriveTarget, LiveNodes, Takeover};
 use crate::scene::{CharacterRest, Loans, PuppetNode, SceneBlueprint};
 pub(crate) use ghost_material::StylePreset;
@@ -78,6 +79,8 @@ pub(crate) struct Puppet {
     /// The render layers that the game chose, or 0.
     layers: u32,
     label: Option<NameLabel>,
+    /// The large tile maps of a level's copy that are being filled in slices.
+    fillings: Vec<LayerFilling>,
     /// What was changed of a ghost that the game built.
     loans: Loans,
 }
@@ -114,6 +117,19 @@ impl Puppet {
         };
         for node in self.nodes.iter().filter(|node| is_wanted(node)) {
             takeover.take(node);
+        }
+    }
+
+    /// Stops the new nodes at these `places` from moving by themselves.
+    fn take_over_new(&mut self, places: &[usize]) {
+        let mut takeover = Takeover {
+            target: self.target,
+            root: &self.root.node(),
+            nodes: &self.nodes,
+            loans: &mut self.loans,
+        };
+        for place in places {
+            takeover.take(&self.nodes[*place]);
         }
     }
 
@@ -191,6 +207,7 @@ impl Puppet {
             holder: None,
             style: None,
             label: None,
+            fillings: Vec::new(),
         }
     }
 }

@@ -103,6 +103,11 @@ impl Look for GhostStyle {
 }
 
 impl GhostStyle {
+    /// What the game chose for it.
+    pub(super) fn choice(&self) -> &StyleChoice {
+        &self.choice
+    }
+
     /// Replaces the last tint, on every node and material.
     pub(super) fn set_tint(&mut self, tint: Color) {
         self.tint = tint;
@@ -187,22 +192,34 @@ fn apply_tint(id: InstanceId, styled: &StyledNode, tint: Color) {
     }
 }
 
-/// A new node to put a 2D copy under. It is a canvas group, which draws the copy whole and then
-/// fades it.
-///
-/// It is a plain `Node2D` if the copy has a group or clips children, which would break inside a
-/// group. So it is too if nothing is drawn, or only one sprite in the plain style, which has no
-/// need of one.
+/// A new node to put a 2D copy under: a canvas group if it [needs](needs_group) one.
 pub(super) fn holder_for<'a>(
     nodes: impl Iterator<Item = &'a Gd<Node>>,
     choice: &StyleChoice,
 ) -> Gd<Node2D> {
+    if !needs_group(nodes, choice) {
+        return Node2D::new_alloc();
+    }
+    let material = choice.material.clone();
+    let mut group = CanvasGroup::new_alloc();
+    group.set_material(&material.unwrap_or_else(|| group_material(choice.preset).upcast()));
+    group.upcast()
+}
+
+/// Whether a 2D copy is to be drawn whole and then faded, which takes a canvas group.
+///
+/// It is not if the copy has a group or clips children, which would break inside a group. Nor is it if
+/// nothing is drawn, or only one sprite in the plain style.
+pub(super) fn needs_group<'a>(
+    nodes: impl Iterator<Item = &'a Gd<Node>>,
+    choice: &StyleChoice,
+) -> bool {
     let mut layers = 0;
     for item in nodes.filter_map(|node| node.clone().try_cast::<CanvasItem>().ok()) {
         if item.is_class("CanvasGroup")
             || item.get_clip_children_mode() != canvas_item::ClipChildrenMode::DISABLED
         {
-            return Node2D::new_alloc();
+            return false;
         }
         // What draws nothing counts 0, a plain sprite 1, and anything that may overlap itself 2.
         layers += match item.get_class().to_string().as_str() {
@@ -212,11 +229,5 @@ pub(super) fn holder_for<'a>(
         };
     }
     let is_plain = choice.material.is_none() && choice.preset == StylePreset::Plain;
-    if layers == 0 || (layers == 1 && is_plain) {
-        return Node2D::new_alloc();
-    }
-    let material = choice.material.clone();
-    let mut group = CanvasGroup::new_alloc();
-    group.set_material(&material.unwrap_or_else(|| group_material(choice.preset).upcast()));
-    group.upcast()
+    layers > usize::from(is_plain)
 }

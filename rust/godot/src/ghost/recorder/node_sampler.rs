@@ -8,10 +8,11 @@
 //! passes on at the next sample.
 
 use ghost_core::scene::slots::SlotId;
+use godot::prelude::*;
 
 use crate::kinds::pose::{PoseSampler, PoseSpace};
 use crate::kinds::{Arrival, KINDS, ReadTurn, RecordedNode, SampleOutput, Sampler, SamplerPace};
-use crate::scene::{Connection, Mailbox};
+use crate::scene::{ClassInfo, Connection, Mailbox};
 
 /// A node that is drawn anew on every frame is read whole no more often than this. The properties
 /// that games change most are still read after each redraw.
@@ -26,6 +27,32 @@ pub(super) enum NodeSignal {
     Moved,
     /// A child has come, gone or been moved.
     ChildrenReordered,
+}
+
+impl NodeSignal {
+    /// Has `node` post it to `signals` under `slot`.
+    fn connect(
+        self,
+        node: &Gd<Node>,
+        slot: SlotId,
+        signals: &Mailbox<(SlotId, Self)>,
+    ) -> Connection {
+        /// Only a sample empties the mailbox, so a recording that stands still must not gather
+        /// signals for ever.
+        const MOST_SIGNALS: usize = 1 << 18;
+        let name = match self {
+            Self::Redrawn => "draw",
+            Self::Moved => "item_rect_changed",
+            Self::ChildrenReordered => "child_order_changed",
+        };
+        let signals = signals.clone();
+        Connection::new(node, name, move |_| {
+            let mut signals = signals.open();
+            if signals.len() < MOST_SIGNALS {
+                signals.push((slot, self));
+            }
+        })
+    }
 }
 
 /// All the samplers of one node, with what decides how much they read next. It lasts as long as the
@@ -48,7 +75,7 @@ pub(super) struct NodeSampler {
     /// not read.
     leaders: Vec<Box<dyn Sampler>>,
     /// They post the node's signals, and are disconnected when they are dropped.
-    _connections: Vec<Connection>,
+    connections: Vec<(NodeSignal, Connection)>,
 }
 
 impl NodeSampler {
@@ -66,18 +93,6 @@ impl NodeSampler {
             .filter(|kind| detects_looks || !kind.is_detected());
         let samplers = kinds.filter_map(|kind| kind.sampler(node, out));
         let (leaders, samplers) = samplers.partition(|sampler| sampler.leads());
-        let connect = |(name, signal): (&str, NodeSignal)| {
-            let signals = signals.clone();
-            Connection::new(node.node, name, move |_| {
-                /// Only a sample empties the mailbox, so a recording that stands still must not
-                /// gather signals for ever.
-                const MOST_SIGNALS: usize = 1 << 18;
-                let mut signals = signals.open();
-                if signals.len() < MOST_SIGNALS {
-                    signals.push((slot, signal));
-                }
-            })
-        };
         let mut sampler = Self {
             pose: if detects_looks {
                 PoseSampler::new(node, space)
@@ -90,13 +105,30 @@ impl NodeSampler {
             next_whole_read: 0.0,
             samplers,
             leaders,
-            _connections: signals_of(node).map(connect).collect(),
+            connections: (signals_of(node)
+                .map(|signal| (signal, signal.connect(node.node, slot, signals))))
+            .collect(),
         };
         // An animation may have been setting this node since before it got its slot.
         if let Some(titles) = out.animated.get(&node.node.instance_id_unchecked()) {
             sampler.set_animated(titles);
         }
         sampler
+    }
+
+    /// Listens to the order of the children of its `node`, which has gained one, if that has come to
+    /// matter.
+    pub(super) fn follow_order(
+        &mut self,
+        node: &Gd<Node>,
+        class: &ClassInfo,
+        (slot, signals): (SlotId, &Mailbox<(SlotId, NodeSignal)>),
+    ) {
+        let signal = NodeSignal::ChildrenReordered;
+        if self.connections.iter().all(|it| it.0 != signal) && has_order(node, class) {
+            self.connections
+                .push((signal, signal.connect(node, slot, signals)));
+        }
     }
 
     /// Whether the tree has to call [`Self::read_leaders`] for each sample.
@@ -196,26 +228,21 @@ impl NodeSampler {
 }
 
 /// The signals that a node is listened to for. A character is read often enough without.
-///
-/// They are chosen once, as the node gets its slot. One that has fewer than two children then, and
-/// is no container, is not heard reordering those that it gets later.
-fn signals_of(node: &RecordedNode) -> impl Iterator<Item = (&'static str, NodeSignal)> {
+fn signals_of(node: &RecordedNode) -> impl Iterator<Item = NodeSignal> {
     let (is_clip, class) = (node.is_in_clip(), node.class);
-    // A plain place draws nothing of its own, and 3D nodes are drawn in no order.
+    // A plain place draws nothing of its own.
     let draws = class.is("CanvasItem") && node.table.class_name() != "Node2D";
-    // Only the order of two or more can change, and a container often gets its children later.
-    let has_order = !class.is("Node3D") && node.node.get_child_count() > 1;
     let signals = [
-        (draws, "draw", NodeSignal::Redrawn),
-        (class.is("Control"), "item_rect_changed", NodeSignal::Moved),
-        (
-            has_order || class.is("Container"),
-            "child_order_changed",
-            NodeSignal::ChildrenReordered,
-        ),
+        (draws, NodeSignal::Redrawn),
+        (class.is("Control"), NodeSignal::Moved),
+        (has_order(node.node, class), NodeSignal::ChildrenReordered),
     ];
-    let wanted = signals
+    signals
         .into_iter()
-        .filter(move |signal| is_clip && signal.0);
-    wanted.map(|(_, name, signal)| (name, signal))
+        .filter_map(move |(is_wanted, signal)| (is_clip && is_wanted).then_some(signal))
+}
+
+/// Whether the order of a node's children shows, and can change. 3D nodes are drawn in no order.
+fn has_order(node: &Gd<Node>, class: &ClassInfo) -> bool {
+    !class.is("Node3D") && node.get_child_count() > 1
 }

@@ -15,7 +15,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::scene::Loans;
+use crate::scene::{ClassInfo, Loans};
 
 /// What a recording holds for a node of the tree, besides the parameters that a game can set.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,6 +149,12 @@ fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
         ];
         (!is_fixed.iter().any(|class| child.is_class(*class))).then(|| (name.to_owned(), child))
     };
+    // A list of properties is slow to get, and most nodes are leaves.
+    let may_have_children = ["BlendTree", "StateMachine", "BlendSpace1D", "BlendSpace2D"];
+    let class = ClassInfo::of(node);
+    if !(may_have_children.iter()).any(|kind| class.is(&format!("AnimationNode{kind}"))) {
+        return Vec::new();
+    }
     node.get_property_list()
         .iter_shared()
         .filter_map(child)

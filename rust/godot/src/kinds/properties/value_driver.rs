@@ -509,5 +509,7 @@ fn stays_inside(path: &str, depth: usize) -> bool {
         _ if step.starts_with('%') => Some(0),
         _ => Some(depth + 1),
     };
-    !path.starts_with('/') && path.split('/').try_fold(depth, follow).is_some()
+    // What follows a colon names a property of the last node.
+    let nodes = path.split(':').next().unwrap_or_default();
+    !nodes.starts_with('/') && nodes.split('/').try_fold(depth, follow).is_some()
 }

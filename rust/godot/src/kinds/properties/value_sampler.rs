@@ -11,6 +11,7 @@ use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::Spatial;
+use crate::engine::variant::to_variant;
 use crate::kinds::{Arrival, LazyChannel, SampleOutput};
 
 /// How a value is got from its object.
@@ -73,6 +74,13 @@ impl ValueSampler {
         arrival: Arrival,
     ) -> ghost_core::Result<()> {
         self.last = value;
+        if matches!(self.method, ReadMethod::List(..))
+            && self.channel.rest.as_ref() != Some(&self.last)
+        {
+            let mut list = out.resources.value_of(&self.last)?;
+            self.limit_list(&mut list, out);
+            return self.channel.start(out, &to_variant(&list), arrival);
+        }
         self.channel.start(out, &self.last, arrival)
     }
 

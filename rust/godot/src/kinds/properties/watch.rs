@@ -9,6 +9,7 @@
 
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use ghost_core::scene::channel_name::RESOURCE_KEY_PREFIX;
 use ghost_core::scene::properties::PropertyUsage;
 use ghost_core::scene::value_rule::ValueRule;
@@ -149,13 +150,13 @@ impl PropertyWatch {
         let Some(object) = self.object.to_gd() else {
             return;
         };
-        for (property, is_stored) in self.table.listed_by(&object) {
-            let is_known = |it: &FollowedProperty| {
-                it.is_listed_by_object && it.sampler.channel.title() == property.title
-            };
-            if self.followed.iter().any(is_known) {
-                continue;
-            }
+        let mut listed = self.table.listed_by(&object);
+        if !listed.is_empty() {
+            let known = self.followed.iter().filter(|it| it.is_listed_by_object);
+            let known: HashSet<_> = known.map(|it| it.sampler.channel.title()).collect();
+            listed.retain(|(property, _)| !known.contains(property.title.as_str()));
+        }
+        for (property, is_stored) in listed {
             let Some(value) = self.object.get(&property.name) else {
                 return;
             };

@@ -9,6 +9,7 @@
 //! between the three classes.
 
 mod edits;
+mod filling;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -29,6 +30,7 @@ use super::{
 };
 use crate::scene::{ClassInfo, PuppetNode};
 use edits::{EditLog, Edits};
+pub(crate) use filling::LayerFilling;
 
 /// The kind of cells.
 pub(super) struct Tiles;
@@ -60,7 +62,19 @@ impl NodeKind for Tiles {
         if takeover.target.is_copy()
             && let Some(mut tiles) = TileNode::new(&node.node, &node.class)
         {
-            if let TileNode::Layer(layer) = &mut tiles {
+            let layers = match &tiles {
+                TileNode::Layer(layer) => vec![layer.clone()],
+                // The older node has no such switches, and is made of hidden layers that do.
+                TileNode::Map(map) => {
+                    let children = map.get_children_ex().include_internal(true).done();
+                    children
+                        .iter_shared()
+                        .filter_map(|it| it.try_cast().ok())
+                        .collect()
+                }
+                TileNode::Grid(_) => Vec::new(),
+            };
+            for mut layer in layers {
                 layer.set_collision_enabled(false);
                 layer.set_navigation_enabled(false);
             }

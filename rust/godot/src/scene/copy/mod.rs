@@ -1,7 +1,7 @@
 //! Builds the harmless copy: new engine nodes that draw, and plain nodes in place of all others.
 //!
-//! A character's is built at once. A level's is kept from one clip to the next, so [`update`] makes
-//! only the nodes that it lacks, and may be given a time after which it leaves the rest for later.
+//! A copy is kept from one run to the next, so [`update`] makes only the nodes that it lacks. For a
+//! level it may be given a time after which it leaves the rest for later.
 //!
 //! A copy is harmless because none of its nodes is duplicated or instantiated from a scene. Each
 //! node is a new object of an engine class that the core allows, and is given only the properties
@@ -47,6 +47,9 @@ pub(crate) struct PuppetNode {
     /// The resources that a level's copy shares with its scene, each with the property that holds
     /// it. A clip puts its own in their places here. Empty for a character's copy.
     pub(crate) shared: Vec<(StringName, Gd<Resource>)>,
+    /// The cells of a large `TileMapLayer` that was made in a slice. Whoever asked for the slice has
+    /// to set them.
+    pub(crate) late_cells: Option<PackedByteArray>,
     /// The [`SceneBlueprint::origin_id`] of what a copy was made from.
     origin_id: usize,
 }
@@ -60,6 +63,7 @@ impl PuppetNode {
             key,
             node,
             shared: Vec::new(),
+            late_cells: None,
             origin_id: 0,
         }
     }
@@ -72,8 +76,10 @@ impl PuppetNode {
         scope: CopyScope,
         purpose: CopyUse,
     ) -> bool {
+        let class = class_of_copy(part, scope, purpose);
+        let is_rectangle = || scope != CopyScope::Scene && class.is("ColorRect");
         self.origin_id == part.origin_id()
-            && Rc::ptr_eq(&self.class, &class_of_copy(part, scope, purpose))
+            && (Rc::ptr_eq(&self.class, &class) || (is_rectangle() && self.class.is("Polygon2D")))
             && self.is_alive()
     }
 
@@ -166,12 +172,8 @@ fn keep_copies(
         let is_copy =
             |place: &usize| has_parent && earlier[*place].is_copy_of(part, scope, purpose);
         let place = places.get(part.key.as_str()).copied().filter(is_copy);
-        pending.extend(
-            part.children
-                .iter()
-                .rev()
-                .map(|child| (child, place.is_some())),
-        );
+        let children = children_in_order(part, scope).into_iter().rev();
+        pending.extend(children.map(|child| (child, place.is_some())));
         chosen.push(place);
     }
     let mut earlier: Vec<_> = earlier.into_iter().map(Some).collect();
@@ -184,6 +186,16 @@ fn keep_copies(
         }
     }
     kept
+}
+
+/// The children of `part` in the order that their copies have.
+fn children_in_order(part: &SceneBlueprint, scope: CopyScope) -> Vec<&SceneBlueprint> {
+    // A canvas group leaves out children with a z index, so a ghost has their order in its place.
+    let mut children: Vec<_> = part.children.iter().collect();
+    if scope != CopyScope::Scene && children.iter().any(|child| child.is("CanvasItem")) {
+        children.sort_by_cached_key(|child| z_index(child));
+    }
+    children
 }
 
 /// Where a node goes.
@@ -309,12 +321,7 @@ impl<'a> CopyBuilder<'a> {
 
     /// Adds the copies of the children of `part`, under the parent in `placement`.
     fn add_children(&mut self, part: &'a SceneBlueprint, mut placement: Placement) {
-        // A canvas group leaves out children with a z index, so a ghost has their order in its place.
-        let mut children: Vec<_> = part.children.iter().collect();
-        if self.scope != CopyScope::Scene && children.iter().any(|child| child.is("CanvasItem")) {
-            children.sort_by_cached_key(|child| z_index(child));
-        }
-        for child in children {
+        for child in children_in_order(part, self.scope) {
             // What is drawn before a level is moved out of it.
             if self.add(child, Some(placement)) && child.key != BEFORE_LEVEL {
                 placement.index = placement.index.map(|index| index + 1);
@@ -385,7 +392,7 @@ impl<'a> CopyBuilder<'a> {
     /// A new node with those of `part`'s properties that are safe to copy.
     fn make(&mut self, part: &SceneBlueprint) -> PuppetNode {
         let class = class_of_copy(part, self.scope, self.purpose);
-        if self.scope == CopyScope::Scene && is_emitter(&class) && self.random_state.is_none() {
+        if self.scope == CopyScope::Scene && class.is_emitter() && self.random_state.is_none() {
             self.random_state = global_random::read(None);
         }
         let made = class.instantiate().and_then(|made| made.try_to().ok());
@@ -394,6 +401,7 @@ impl<'a> CopyBuilder<'a> {
             node: made.unwrap_or_else(Node::new_alloc),
             class,
             shared: Vec::new(),
+            late_cells: None,
             origin_id: part.origin_id(),
         };
         for (name, value) in part.properties(self.scope) {
@@ -403,9 +411,10 @@ impl<'a> CopyBuilder<'a> {
             }
         }
         match made.cast::<ColorRect>() {
-            Some(rectangle) if self.scope != CopyScope::Scene => {
-                PuppetNode::new(made.key, as_polygon(rectangle))
-            }
+            Some(rectangle) if self.scope != CopyScope::Scene => PuppetNode {
+                origin_id: made.origin_id,
+                ..PuppetNode::new(made.key, as_polygon(rectangle))
+            },
             _ => made,
         }
     }
@@ -413,6 +422,17 @@ impl<'a> CopyBuilder<'a> {
     /// Sets one property. A clip notes the resources that it shares, and a ghost gets its own shader
     /// materials.
     fn set(&mut self, made: &mut PuppetNode, name: StringName, mut value: Variant) {
+        /// Four thousand cells, at twelve bytes each.
+        const MOST_CELL_BYTES_IN_A_SLICE: usize = 12 * 4000;
+        if self.slice.is_some()
+            && value.get_type() == VariantType::PACKED_BYTE_ARRAY
+            && name == "tile_map_data"
+            && let Ok(cells) = value.try_to::<PackedByteArray>()
+            && cells.len() > MOST_CELL_BYTES_IN_A_SLICE
+        {
+            made.late_cells = Some(cells);
+            return;
+        }
         if value.get_type() == VariantType::OBJECT && value.booleanize() {
             // Another node, and a viewport's texture, would lead out of the copy.
             let Ok(resource) = value.try_to::<Gd<Resource>>() else {
@@ -446,16 +466,11 @@ impl<'a> CopyBuilder<'a> {
 /// It gets that by asking for the scope of a character without particles.
 fn class_of_copy(part: &SceneBlueprint, scope: CopyScope, purpose: CopyUse) -> Rc<ClassInfo> {
     let class = part.made_class(scope);
-    if purpose == CopyUse::Previewing && is_emitter(&class) {
+    if purpose == CopyUse::Previewing && class.is_emitter() {
         part.made_class(CopyScope::Character)
     } else {
         class
     }
-}
-
-/// Whether making a node of this class draws from the game's random numbers.
-fn is_emitter(class: &ClassInfo) -> bool {
-    class.name().contains("Particles")
 }
 
 /// Whether a copy may be given the property of this name.

@@ -17,8 +17,8 @@ use ghost_core::scene::cost::{Allowance, DEEPEST_RESOURCE, MOST_CONTENT_COST};
 use godot::classes::{ResourceLoader, ThemeDb, Viewport};
 use godot::prelude::*;
 
-use super::{CONTENTS, DEFAULT_FONT, VIEWPORT_TEXTURE, contents};
-use crate::scene::{ClassInfo, ShownProperty};
+use super::{CONTENTS, DEFAULT_FONT, VIEWPORT_TEXTURE, contents, cycles};
+use crate::scene::ClassInfo;
 
 /// Finds and makes the resources of one run.
 pub(crate) struct ResourceFinder {
@@ -123,20 +123,14 @@ impl ResourceFinder {
         &mut self,
         outer: &Gd<Resource>,
     ) -> Vec<(StringName, Gd<Resource>)> {
-        let class = ClassInfo::of(outer);
-        if class.resource_copy() == ResourceCopy::Named || outer.get_script().is_some() {
-            return Vec::new();
-        }
-        let table = class.own_table(CopyScope::Scene);
-        let listed = table.listed_by(&outer.clone().upcast());
-        let properties = table.properties.iter().chain(listed.iter().map(|it| &it.0));
-        let replaced = |property: &ShownProperty| {
-            property.resource_classes()?;
-            let inner = outer.get(&property.name).try_to::<Gd<Resource>>().ok()?;
+        let replaced = |(name, inner): (StringName, Gd<Resource>)| {
             let own = self.replacement(inner.clone());
-            (own != inner).then(|| (property.name.clone(), own))
+            (own != inner && cycles::may_hold(outer.instance_id(), &own)).then_some((name, own))
         };
-        properties.filter_map(replaced).collect()
+        cycles::held_by(outer)
+            .into_iter()
+            .filter_map(replaced)
+            .collect()
     }
 
     /// The resource of one of `classes` that `value` names, if a run may have it.

@@ -12,6 +12,7 @@
 //! in which a recording finds a resource of the game's files.
 
 pub(crate) mod contents;
+pub(crate) mod cycles;
 mod finder;
 mod namer;
 pub(crate) mod shared;

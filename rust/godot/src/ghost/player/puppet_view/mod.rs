@@ -132,11 +132,19 @@ impl PuppetView {
     /// may have been replaced. That is the character to fade near, the reference, or the 2D level
     /// that the ghost is drawn in.
     pub(super) fn pending_change(&self) -> Option<ViewChange> {
+        // Only another run or setting can mend these, and either has the puppet tried again.
+        if matches!(
+            self.logged_error,
+            Some(PuppetError::ClipOnCharacter | PuppetError::No3d)
+        ) && self.puppet.is_none()
+        {
+            return None;
+        }
         if self.unready.is_some() || !self.has_puppet() {
             return Some(ViewChange::Pose);
         }
         let has_reference = self.reference.as_ref().is_some_and(Spatial::is_alive);
-        let lacks_node = self.look.lacks_fade_target()
+        let lacks_node = (self.clip.is_none() && self.look.lacks_fade_target())
             || (!self.look.style().reference_path.is_empty() && !has_reference)
             || self.puppet.as_ref().and_then(Puppet::has_level) == Some(false);
         lacks_node.then_some(ViewChange::Style)

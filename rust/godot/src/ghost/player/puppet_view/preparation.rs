@@ -183,8 +183,19 @@ impl PuppetView {
         }
         settings.standby.discard();
         let signature = plan.as_ref().map(CopySignature::of).unwrap_or_default();
-        if self.puppet.is_some() && self.clip.is_none() && self.signature == signature {
-            return Ok(outcome);
+        if let (Some(puppet), None) = (&mut self.puppet, &self.clip) {
+            if self.signature == signature {
+                return Ok(outcome);
+            }
+            if self.signature.has_own_parts_of(&signature)
+                && plan
+                    .as_ref()
+                    .is_some_and(|plan| puppet.change_added_parts(plan))
+            {
+                puppet.set_layers(settings.render_layers);
+                self.signature = signature;
+                return Ok(outcome);
+            }
         }
         self.release();
         if !player.is_instance_valid() {

@@ -130,6 +130,7 @@ impl NodeTree {
             if let Some(parent) = self.taken_slot(parent) {
                 if let Some(live) = self.read_branch(&top, parent) {
                     self.place(out, parent, &live, &live.name, Meeting::InMidRun);
+                    self.follow_order(parent);
                 }
                 return;
             }
@@ -137,6 +138,18 @@ impl NodeTree {
                 return self.place_outside(out, &top);
             }
             node = parent;
+        }
+    }
+
+    /// Has a clip hear it when the children of the node in `slot` are reordered from now on.
+    fn follow_order(&mut self, slot: SlotId) {
+        let content = &mut self.slots[slot].content;
+        if self.options.scope == CopyScope::Scene
+            && let Some(sampler) = &mut content.sampler
+            && let Some(entry) = content.node.and_then(|id| self.index.get(id))
+            && let Ok(node) = Gd::try_from_instance_id(entry.id)
+        {
+            sampler.follow_order(&node, &entry.class, (slot, &self.signals));
         }
     }
 
@@ -152,11 +165,7 @@ impl NodeTree {
         if node.is_in_group(IGNORED_GROUP) || stays_live(node, &ClassInfo::of(node)) {
             return;
         }
-        let mut live = SceneBlueprint::of_node(node);
-        live.remove(&|part| {
-            part.node()
-                .is_some_and(|node| stays_live(node, &part.class))
-        });
+        let live = without_what_stays_live(node);
         let key = if is_before { BEFORE_LEVEL } else { AFTER_LEVEL };
         if !live.shows(scope) {
             return self.report_branch(out, &live, &live.name);
@@ -189,14 +198,11 @@ impl NodeTree {
         {
             return None;
         }
-        let mut live = SceneBlueprint::of_node(node);
-        if is_outside {
-            live.remove(&|part| {
-                part.node()
-                    .is_some_and(|node| stays_live(node, &part.class))
-            });
-        }
-        Some(live)
+        Some(if is_outside {
+            without_what_stays_live(node)
+        } else {
+            SceneBlueprint::of_node(node)
+        })
     }
 
     /// Finds a slot under `parent` for `live`, whose name is `step`, and occupies it. A branch that
@@ -453,4 +459,14 @@ fn stays_live(node: &Gd<Node>, class: &ClassInfo) -> bool {
     class.is("AudioStreamPlayer")
         || class.is("Window")
         || (class.is("CanvasLayer") && is_over_clip())
+}
+
+/// Reads a branch from outside a clip's level, less the parts that the clip leaves to the game.
+fn without_what_stays_live(node: &Gd<Node>) -> SceneBlueprint {
+    let mut live = SceneBlueprint::of_node(node);
+    live.remove(&|part| {
+        part.node()
+            .is_some_and(|node| stays_live(node, &part.class))
+    });
+    live
 }
