@@ -75,10 +75,9 @@ function stopWaitingForTheScreen() {
 }
 
 async function actAsPlayer(page) {
-  let download;
-  page.on("download", (begun) => (download = begun));
-  // The player picks the file that they last downloaded.
-  page.on("filechooser", async (chooser) => chooser.setFiles(await download.path()));
+  const download = new Promise((resolve) => page.on("download", resolve));
+  // The player picks the file that they have downloaded, which the browser may be late to report.
+  page.on("filechooser", async (chooser) => chooser.setFiles(await (await download).path()));
   const actions = {
     keyDown: (key) => page.keyboard.down(key),
     keyUp: (key) => page.keyboard.up(key),

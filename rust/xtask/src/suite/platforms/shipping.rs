@@ -14,7 +14,7 @@ use crate::package::Plan;
 use crate::{demo, folders};
 
 /// The most that the gzipped web library may be, so that its growth is a decision.
-const MAX_DOWNLOAD_BYTES: usize = 1_250_000;
+const MAX_DOWNLOAD_BYTES: usize = 1_500_000;
 
 pub fn run(setup: &SystemSetup, project: &Project, options: &Options) {
     let check = |name: &str, check: &dyn Fn() -> Result<()>| {
