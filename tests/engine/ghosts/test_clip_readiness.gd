@@ -114,7 +114,16 @@ func test_a_large_tile_map_is_copied_over_many_frames_and_is_whole_in_any_clip()
 	var model := level_scene("mine").instantiate()
 	for cell in 6000:
 		model.get_node("Ground").set_cell(Vector2i(cell % 100, cell / 100), 0, Vector2i.ZERO)
-	var scene := Cast.loaded_scene(model, "large_mine")
+	var old: TileMap = Cast.add(model, TileMap.new(), "Old")
+	old.tile_set = model.get_node("Ground").tile_set
+	old.add_layer(1)
+	for cell in 5000:
+		old.set_cell(1, Vector2i(cell % 100, cell / 100), 0, Vector2i.ZERO)
+	old.owner = model
+	var scene := PackedScene.new()
+	scene.pack(model)
+	model.free()
+	Cast.loaded(scene, "large_mine.tscn")
 	for waits: bool in [true, false]:
 		var level := scene.instantiate()
 		var recorder := add_recorded(level, CLIP)
@@ -125,12 +134,14 @@ func test_a_large_tile_map_is_copied_over_many_frames_and_is_whole_in_any_clip()
 			await ticks()
 			var made := player.find_children("Ground", "", true, false)
 			counts.append(made[0].get_used_cells().size() if made else 0)
+		await ticks(20 if waits else 0)
 		check(counts.any(func(it): return it > 0 and it < 6000), str(counts))
 		level.get_node("Ground").erase_cell(Vector2i(3, 3))
 		await ticks(2)
 		player.data = recorder.get_clip(1.0)
 		player.seek(player.data.duration)
 		check_eq(player.get_puppet().get_node("Ground").get_used_cells().size(), 5999)
+		check_eq(player.get_puppet().get_node("Old").get_used_cells(1).size(), 5000)
 		player.free()
 		level.free()
 

@@ -81,31 +81,38 @@ impl TileGrid {
     }
 }
 
-/// The cells of a `TileMapLayer`, to be handed out a few at a time.
+/// The cells of one layer, to be handed out a few at a time.
 ///
 /// They come chunk by chunk, since the engine draws a chunk anew whenever it gains a cell.
 #[derive(Debug)]
-pub struct CellQueue(Vec<StoredCell>);
+pub struct CellQueue {
+    layout: CellLayout,
+    layer: i32,
+    cells: Vec<StoredCell>,
+}
 
 impl CellQueue {
-    /// Reads the layer's stored bytes.
-    pub fn new(bytes: &[u8]) -> Self {
-        let layout = CellLayout::TileMapLayer;
+    /// Reads the stored bytes of the layer `layer`.
+    pub fn new(layout: CellLayout, layer: i32, bytes: &[u8]) -> Self {
         let mut cells = layout.cells(bytes).to_vec();
         // The stable sort is the quicker one on rows that were painted in order.
-        cells.sort_by_key(|stored| chunk_of(layout.read(stored, 0).0));
-        Self(cells)
+        cells.sort_by_key(|stored| chunk_of(layout.read(stored, layer).0));
+        Self {
+            layout,
+            layer,
+            cells,
+        }
     }
 
     /// Takes `count` of them out, or all that are left.
     pub fn take(&mut self, count: usize) -> impl Iterator<Item = (Cell, Tile)> {
-        let taken = self.0.drain(self.0.len().saturating_sub(count)..);
-        taken.map(|stored| CellLayout::TileMapLayer.read(&stored, 0))
+        let taken = self.cells.drain(self.cells.len().saturating_sub(count)..);
+        taken.map(|stored| self.layout.read(&stored, self.layer))
     }
 
     /// Whether all have been taken.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.cells.is_empty()
     }
 }
 

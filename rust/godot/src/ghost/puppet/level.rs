@@ -64,7 +64,7 @@ impl Puppet {
         self.take_over_new(&copy.made);
         for place in copy.made {
             self.fillings
-                .extend(LayerFilling::of(&mut self.nodes[place]));
+                .extend(LayerFilling::all_of(&mut self.nodes[place]));
         }
         if slice.is_none() {
             self.fillings.drain(..).for_each(|mut it| it.finish());

@@ -1,31 +1,36 @@
-//! Gives the copy of a large `TileMapLayer` its cells over many frames.
+//! Gives the copy of a large tile map its cells over many frames.
 //!
 //! The engine draws all new cells at the end of the frame in which they were set. For a copy that is
 //! made while the game is played, a hundred thousand of them would drop that frame.
 
 use ghost_core::ghost::tiles::CellQueue;
-use godot::prelude::*;
 
 use super::{TileNode, is_plain_source};
 use crate::scene::PuppetNode;
+use crate::scene::copy::LateCells;
 
 /// A layer of a copy, with the cells that it has yet to get.
 pub(crate) struct LayerFilling {
     layer: TileNode,
     /// All its cells, as its scene stores them.
-    data: PackedByteArray,
+    stored: LateCells,
     queue: CellQueue,
 }
 
 impl LayerFilling {
-    /// `None` unless `node` is a layer that was made without its cells.
-    pub(crate) fn of(node: &mut PuppetNode) -> Option<Self> {
-        let data = node.late_cells.take()?;
-        Some(Self {
-            layer: TileNode::new(&node.node, &node.class)?,
-            queue: CellQueue::new(data.as_slice()),
-            data,
-        })
+    /// One for each layer of `node` that was made without its cells.
+    pub(crate) fn all_of(node: &mut PuppetNode) -> impl Iterator<Item = Self> {
+        std::mem::take(&mut node.late_cells)
+            .into_iter()
+            .filter_map(|stored| {
+                let layer = TileNode::new(&node.node, &node.class)?;
+                let queue = CellQueue::new(layer.layout(), stored.layer, stored.bytes.as_slice());
+                Some(Self {
+                    layer,
+                    stored,
+                    queue,
+                })
+            })
     }
 
     /// Sets a millisecond's worth of cells. Returns whether there is no more to do.
@@ -51,7 +56,7 @@ impl LayerFilling {
     /// Gives the layer all its cells at once.
     pub(crate) fn finish(&mut self) {
         if let Some(mut node) = self.layer.node() {
-            node.set("tile_map_data", &self.data.to_variant());
+            node.set(&self.stored.property, &self.stored.value);
             self.layer.keep_plain_tiles();
         }
     }

@@ -8,6 +8,7 @@
 //! that the core calls safe. Scripts, groups and signal connections are never carried over.
 //! Animations are made safe later, when the kinds take the nodes over.
 
+mod late_cells;
 mod slice;
 
 use std::rc::Rc;
@@ -23,6 +24,7 @@ use godot::prelude::*;
 use super::{ClassInfo, SceneBlueprint};
 use crate::engine::global_random::{self, PcgState};
 use crate::engine::spatial::find_node;
+pub(crate) use late_cells::LateCells;
 pub(crate) use slice::{CopyProgress, CopySlice, CopyStage};
 
 /// What a copy is for.
@@ -47,9 +49,9 @@ pub(crate) struct PuppetNode {
     /// The resources that a level's copy shares with its scene, each with the property that holds
     /// it. A clip puts its own in their places here. Empty for a character's copy.
     pub(crate) shared: Vec<(StringName, Gd<Resource>)>,
-    /// The cells of a large `TileMapLayer` that was made in a slice. Whoever asked for the slice has
+    /// The cells of the large layers of a tile map that was made in a slice. Whoever asked for the slice has
     /// to set them.
-    pub(crate) late_cells: Option<PackedByteArray>,
+    pub(crate) late_cells: Vec<LateCells>,
     /// The [`SceneBlueprint::origin_id`] of what a copy was made from.
     origin_id: usize,
 }
@@ -63,7 +65,7 @@ impl PuppetNode {
             key,
             node,
             shared: Vec::new(),
-            late_cells: None,
+            late_cells: Vec::new(),
             origin_id: 0,
         }
     }
@@ -401,10 +403,14 @@ impl<'a> CopyBuilder<'a> {
             node: made.unwrap_or_else(Node::new_alloc),
             class,
             shared: Vec::new(),
-            late_cells: None,
+            late_cells: Vec::new(),
             origin_id: part.origin_id(),
         };
-        for (name, value) in part.properties(self.scope) {
+        for (name, mut value) in part.properties(self.scope) {
+            if self.slice.is_some() {
+                made.late_cells
+                    .extend(LateCells::take(part, &name, &mut value));
+            }
             let is_safe = self.safe_names.entry(name.clone());
             if *is_safe.or_insert_with_key(|name| is_safe_name(name, self.scope)) {
                 self.set(&mut made, name, value);
@@ -422,17 +428,6 @@ impl<'a> CopyBuilder<'a> {
     /// Sets one property. A clip notes the resources that it shares, and a ghost gets its own shader
     /// materials.
     fn set(&mut self, made: &mut PuppetNode, name: StringName, mut value: Variant) {
-        /// Four thousand cells, at twelve bytes each.
-        const MOST_CELL_BYTES_IN_A_SLICE: usize = 12 * 4000;
-        if self.slice.is_some()
-            && value.get_type() == VariantType::PACKED_BYTE_ARRAY
-            && name == "tile_map_data"
-            && let Ok(cells) = value.try_to::<PackedByteArray>()
-            && cells.len() > MOST_CELL_BYTES_IN_A_SLICE
-        {
-            made.late_cells = Some(cells);
-            return;
-        }
         if value.get_type() == VariantType::OBJECT && value.booleanize() {
             // Another node, and a viewport's texture, would lead out of the copy.
             let Ok(resource) = value.try_to::<Gd<Resource>>() else {
