@@ -37,7 +37,11 @@ const CHROMIUM_OPTIONS = [
 ];
 const FIREFOX_PREFERENCES = {
   "media.autoplay.default": 0,
+  // With no sound card the mixer would never run.
+  "media.cubeb.force_mock_context": true,
   "webgl.force-enabled": true,
+  // Optimising the whole engine would take longer than a test file runs.
+  "javascript.options.wasm_optimizingjit": false,
   "network.captive-portal-service.enabled": false,
   "network.connectivity-service.enabled": false,
   // Whatever else Firefox would fetch for itself goes nowhere. The page's address needs no look-up.
