@@ -73,15 +73,15 @@ fn skip_in_place_of_frames(replay: &mut Replay) -> Result<()> {
 /// Replaces the first press of one of the game's actions in the second half of the replay, up to
 /// its release.
 fn change_press(replay: &mut Replay, reading: InputReading) -> Result<()> {
-    let (mut slot, mut released) = (None, false);
+    let (mut source_index, mut released) = (None, false);
     *replay = replay.rewrite(|tick, moment| {
         for change in &mut moment.changes {
-            let source = &replay.sources()[usize::from(change.slot)];
+            let source = &replay.sources()[usize::from(change.source_index)];
             let is_action = matches!(source, InputSource::Action(name) if !name.starts_with("ui_"));
             if is_action && change.reading.pressed() && tick >= replay.ticks() / 2 {
-                slot.get_or_insert(change.slot);
+                source_index.get_or_insert(change.source_index);
             }
-            if slot == Some(change.slot) && !released {
+            if source_index == Some(change.source_index) && !released {
                 released = !change.reading.pressed();
                 if !released {
                     change.reading = reading;
@@ -89,6 +89,6 @@ fn change_press(replay: &mut Replay, reading: InputReading) -> Result<()> {
             }
         }
     })?;
-    slot.ok_or("nothing is pressed in the second half")?;
+    source_index.ok_or("nothing is pressed in the second half")?;
     Ok(())
 }

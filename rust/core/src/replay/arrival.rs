@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::InputReading;
 use crate::Value;
 
-/// The answers of one arrival, by the key of a capture and by the slot of a source.
+/// The answers of one arrival, by the key of a capture and by the index of a source.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ArrivalAnswers {
     captures: BTreeMap<u16, VecDeque<Arc<Value>>>,
@@ -26,8 +26,8 @@ impl ArrivalAnswers {
     }
 
     /// Notes what a poll was told.
-    pub fn add_reading(&mut self, slot: u16, reading: InputReading) {
-        self.readings.insert(slot, reading);
+    pub fn add_reading(&mut self, source_index: u16, reading: InputReading) {
+        self.readings.insert(source_index, reading);
     }
 
     /// The next value that was captured with `key`. One call too many gets the last again.
@@ -40,9 +40,9 @@ impl ArrivalAnswers {
         }
     }
 
-    /// What a poll of `slot` was told, if there was one.
-    pub fn reading(&self, slot: u16) -> Option<InputReading> {
-        self.readings.get(&slot).copied()
+    /// What a poll of this source was told, if there was one.
+    pub fn reading(&self, source_index: u16) -> Option<InputReading> {
+        self.readings.get(&source_index).copied()
     }
 
     /// The keys that were captured.
@@ -50,11 +50,11 @@ impl ArrivalAnswers {
         self.captures.keys().copied()
     }
 
-    /// Each slot that was polled, with what it was told.
+    /// Each source that was polled, with what it was told.
     pub fn readings(&self) -> impl Iterator<Item = (u16, InputReading)> {
         self.readings
             .iter()
-            .map(|(&slot, &reading)| (slot, reading))
+            .map(|(&source_index, &reading)| (source_index, reading))
     }
 
     /// Empties it, and returns what a file holds of it, unless that is nothing.
@@ -66,8 +66,12 @@ impl ArrivalAnswers {
                 items.extend([Value::Int(key.into()), Arc::unwrap_or_clone(value)]);
             }
         }
-        for (slot, reading) in readings {
-            let mut numbers = vec![slot.into(), reading.bits.into(), reading.edges.into()];
+        for (source_index, reading) in readings {
+            let mut numbers = vec![
+                source_index.into(),
+                reading.bits.into(),
+                reading.edges.into(),
+            ];
             numbers.extend(reading.words.map(i64::from));
             items.extend([Value::Nil, Value::Int64s(numbers)]);
         }
@@ -84,13 +88,13 @@ impl ArrivalAnswers {
             match pair {
                 [Value::Int(key), value] => answers.add_capture(*key as u16, value.clone()),
                 [Value::Nil, Value::Int64s(numbers)] => {
-                    if let [slot, bits, edges, x, y, z] = numbers[..] {
+                    if let [source_index, bits, edges, x, y, z] = numbers[..] {
                         let reading = InputReading {
                             bits: bits as u16,
                             edges: edges as u8 & 3,
                             words: [x, y, z].map(|word| word as u32),
                         };
-                        answers.add_reading(slot as u16, reading);
+                        answers.add_reading(source_index as u16, reading);
                     }
                 }
                 _ => {}

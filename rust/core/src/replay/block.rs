@@ -26,12 +26,12 @@ impl Block {
         put_bytes(out, &self.bytes);
     }
 
-    pub fn read(reader: &mut Reader<'_>, slots: usize, budget: &mut Budget) -> Result<Self> {
+    pub fn read(reader: &mut Reader<'_>, sources: usize, budget: &mut Budget) -> Result<Self> {
         let (moments, ticks, is_key): (u32, u32, bool) = reader.get()?;
         if !(1..=Self::MOMENTS).contains(&moments) || ticks > moments {
             return Err(Error::malformed("a replay block has an impossible length"));
         }
-        let start = is_key.then(|| InputState::read(reader, slots, budget));
+        let start = is_key.then(|| InputState::read(reader, sources, budget));
         let start = start.transpose()?;
         let bytes: &[u8] = reader.get()?;
         budget.charge_block(2 * size_of::<Self>() + bytes.len())?;

@@ -172,7 +172,7 @@ impl Replay {
     }
 
     pub(super) fn write_names(&self, written: Names, out: &mut Vec<u8>) {
-        let sources = &self.sources[written.slots..];
+        let sources = &self.sources[written.sources..];
         put(out, &sources.len());
         sources.iter().for_each(|source| source.write(out));
         put(out, &self.keys[written.keys..]);

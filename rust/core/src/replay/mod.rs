@@ -128,7 +128,7 @@ impl Replay {
         f64::from(self.ticks()) / f64::from(self.environment.tick_rate.max(1))
     }
 
-    /// What each slot of a [`InputChange`] or a [`InputState`] stands for.
+    /// What each source index of an [`InputChange`] or an [`InputState`] stands for.
     pub fn sources(&self) -> &[InputSource] {
         &self.sources
     }

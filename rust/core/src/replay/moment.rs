@@ -67,7 +67,7 @@ impl TickLoad {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct InputChange {
     /// An index into [`Replay::sources`](super::Replay::sources).
-    pub slot: u16,
+    pub source_index: u16,
     /// How many times the moment had polled the source before. Mostly 0.
     pub poll: u32,
     /// The value.

@@ -22,7 +22,7 @@ pub struct ReplayRecorder {
     pub(super) replay: Replay,
     pub(super) writer: Writer,
     limits: Limits,
-    slots: HashMap<InputSource, u16>,
+    source_indices: HashMap<InputSource, u16>,
     keys: HashMap<String, u16>,
     checked_names: HashMap<String, usize>,
     checked_name_bytes: usize,
@@ -31,7 +31,7 @@ pub struct ReplayRecorder {
     is_open: bool,
     /// See [`expect_tick`](Self::expect_tick).
     expects_tick: bool,
-    /// How often the open moment has polled each slot.
+    /// How often the open moment has polled each source.
     polls: Vec<u32>,
     empty_frames: u32,
     /// What the next tick is to hold.
@@ -53,7 +53,7 @@ impl ReplayRecorder {
                 ..Replay::default()
             },
             limits: *limits,
-            slots: HashMap::new(),
+            source_indices: HashMap::new(),
             keys: HashMap::new(),
             checked_names: HashMap::new(),
             checked_name_bytes: 0,
@@ -111,19 +111,19 @@ impl ReplayRecorder {
         &self.state
     }
 
-    /// The slot of a source, if it has one.
+    /// The index of a source, if it has one.
     pub fn find(&self, source: &InputSource) -> Option<u16> {
-        self.slots.get(source).copied()
+        self.source_indices.get(source).copied()
     }
 
-    /// The slot of a source, made on first use. `None` past the channel limit.
-    pub fn slot(&mut self, source: &InputSource) -> Option<u16> {
+    /// The index of a source, made on first use. `None` past the channel limit.
+    pub fn source_index(&mut self, source: &InputSource) -> Option<u16> {
         self.find(source).or_else(|| {
-            let slot = self.next_index(self.slots.len())?;
-            self.slots.insert(source.clone(), slot);
+            let source_index = self.next_index(self.source_indices.len())?;
+            self.source_indices.insert(source.clone(), source_index);
             self.replay.sources.push(source.clone());
             self.polls.push(0);
-            Some(slot)
+            Some(source_index)
         })
     }
 
@@ -172,35 +172,35 @@ impl ReplayRecorder {
 
     /// Notes what a source reads now. It is stored only if playback would answer otherwise.
     #[inline]
-    pub fn set(&mut self, slot: u16, reading: InputReading) {
+    pub fn set(&mut self, source_index: u16, reading: InputReading) {
         if self.is_open
-            && self.state.get(slot) != reading
-            && let Some(&poll) = self.polls.get(usize::from(slot))
+            && self.state.get(source_index) != reading
+            && let Some(&poll) = self.polls.get(usize::from(source_index))
         {
-            self.state.set(slot, reading);
+            self.state.set(source_index, reading);
             self.moment.changes.push(InputChange {
-                slot,
+                source_index,
                 poll,
                 reading,
             });
         }
     }
 
-    /// Like [`set`](Self::set), but gives a source no slot until it leaves its rest.
+    /// Like [`set`](Self::set), but gives a source no index until it leaves its rest.
     pub fn set_source(&mut self, source: &InputSource, reading: InputReading) -> Option<u16> {
-        let slot = match reading.is_rest() {
+        let source_index = match reading.is_rest() {
             true => self.find(source),
-            false => self.slot(source),
+            false => self.source_index(source),
         }?;
-        self.set(slot, reading);
-        Some(slot)
+        self.set(source_index, reading);
+        Some(source_index)
     }
 
     /// Notes that the game has polled a source, so that a later change in the same moment is
     /// replayed after as many polls.
     #[inline]
-    pub fn count_poll(&mut self, slot: u16) {
-        if let Some(polls) = self.polls.get_mut(usize::from(slot)) {
+    pub fn count_poll(&mut self, source_index: u16) {
+        if let Some(polls) = self.polls.get_mut(usize::from(source_index)) {
             *polls = polls.saturating_add(1);
         }
     }
@@ -300,7 +300,7 @@ impl ReplayRecorder {
         }
     }
 
-    /// The index for one more slot or key, of which there are `count`. Past the limit the recording
+    /// The index for one more source or key, of which there are `count`. Past the limit the recording
     /// fails.
     fn next_index(&mut self, count: usize) -> Option<u16> {
         let room = self.limits.check_channels(count as u64 + 1);

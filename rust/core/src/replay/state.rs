@@ -12,7 +12,7 @@ use crate::{Budget, Error, Result};
 pub struct InputState {
     /// Edges here are those of the current moment.
     readings: Vec<InputReading>,
-    /// The slots with an edge, and their edges for ticks and for idle code.
+    /// The sources with an edge, and their edges for ticks and for idle code.
     edges: Vec<(u16, [u8; 2])>,
     /// That of the current moment. `None` between two.
     kind: Option<MomentKind>,
@@ -25,19 +25,19 @@ const IDLE: usize = 1;
 impl InputState {
     /// A source's reading.
     #[inline]
-    pub fn get(&self, slot: u16) -> InputReading {
-        let reading = self.readings.get(usize::from(slot));
+    pub fn get(&self, source_index: u16) -> InputReading {
+        let reading = self.readings.get(usize::from(source_index));
         reading.copied().unwrap_or_default()
     }
 
-    /// The readings by slot. Those past the end are at rest.
+    /// The readings by source index. Those past the end are at rest.
     pub fn readings(&self) -> &[InputReading] {
         &self.readings
     }
 
     /// Whether the source is at rest, with no edge put by.
-    pub fn is_settled(&self, slot: u16) -> bool {
-        self.get(slot).is_rest() && self.edges.iter().all(|edge| edge.0 != slot)
+    pub fn is_settled(&self, source_index: u16) -> bool {
+        self.get(source_index).is_rest() && self.edges.iter().all(|edge| edge.0 != source_index)
     }
 
     /// Whether any source has an edge, now or put by.
@@ -53,18 +53,18 @@ impl InputState {
             Some(MomentKind::Event) | None => None,
         };
         let (side, readings) = (self.side(), &mut self.readings);
-        self.edges.retain_mut(|(slot, edges)| {
+        self.edges.retain_mut(|(source_index, edges)| {
             if let Some(spent) = spent {
                 edges[spent] = 0;
             }
-            readings[usize::from(*slot)].edges = edges[side];
+            readings[usize::from(*source_index)].edges = edges[side];
             *edges != [0, 0]
         });
     }
 
     /// Changes a source, and puts a new edge by for the other side.
-    pub(super) fn set(&mut self, slot: u16, reading: InputReading) {
-        let index = usize::from(slot);
+    pub(super) fn set(&mut self, source_index: u16, reading: InputReading) {
+        let index = usize::from(source_index);
         if index >= self.readings.len() {
             self.readings.resize(index + 1, InputReading::default());
         }
@@ -73,9 +73,11 @@ impl InputState {
             return;
         }
         let side = self.side();
-        let at = self.edges.binary_search_by_key(&slot, |edge| edge.0);
+        let at = self
+            .edges
+            .binary_search_by_key(&source_index, |edge| edge.0);
         let at = at.unwrap_or_else(|at| {
-            self.edges.insert(at, (slot, [0, 0]));
+            self.edges.insert(at, (source_index, [0, 0]));
             at
         });
         let edges = &mut self.edges[at].1;
@@ -95,7 +97,7 @@ impl InputState {
     }
 
     fn apply<'a>(&mut self, changes: impl Iterator<Item = &'a InputChange>) {
-        changes.for_each(|change| self.set(change.slot, change.reading));
+        changes.for_each(|change| self.set(change.source_index, change.reading));
     }
 
     /// Whose edges the current moment shows. Events see those of idle code, as they do in Godot.
@@ -108,24 +110,32 @@ impl InputState {
 
     /// Writes the state between two moments.
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        let slots = (0..self.readings.len() as u16).filter(|&slot| !self.is_settled(slot));
-        put(out, &slots.clone().count());
-        for slot in slots {
-            let edges = self.edges.iter().find(|edge| edge.0 == slot);
+        let unsettled =
+            (0..self.readings.len() as u16).filter(|&source_index| !self.is_settled(source_index));
+        put(out, &unsettled.clone().count());
+        for source_index in unsettled {
+            let edges = self.edges.iter().find(|edge| edge.0 == source_index);
             let [ticks, idle] = edges.map_or([0, 0], |edge| edge.1);
-            let reading = self.get(slot);
-            put(out, &(slot, reading.bits, ticks | idle << 2, reading.words));
+            let reading = self.get(source_index);
+            put(
+                out,
+                &(source_index, reading.bits, ticks | idle << 2, reading.words),
+            );
         }
     }
 
-    /// Reads what [`write`](Self::write) wrote, for a replay that names so many `slots`.
-    pub(super) fn read(reader: &mut Reader<'_>, slots: usize, budget: &mut Budget) -> Result<Self> {
+    /// Reads what [`write`](Self::write) wrote, for a replay that names so many `sources`.
+    pub(super) fn read(
+        reader: &mut Reader<'_>,
+        sources: usize,
+        budget: &mut Budget,
+    ) -> Result<Self> {
         let mut state = Self::default();
         for _ in 0..reader.count(1)? {
-            let (slot, bits, edges, words): (u16, u16, u8, [u32; 3]) = reader.get()?;
-            let index = usize::from(slot);
+            let (source_index, bits, edges, words): (u16, u16, u8, [u32; 3]) = reader.get()?;
+            let index = usize::from(source_index);
             let is_settled = (bits, edges, words) == (0, 0, [0; 3]);
-            if index < state.readings.len() || index >= slots || edges > 15 || is_settled {
+            if index < state.readings.len() || index >= sources || edges > 15 || is_settled {
                 return Err(Error::malformed("a block starts from an impossible state"));
             }
             let bytes = (index + 1 - state.readings.len()) * 2 * size_of::<InputReading>();
@@ -140,7 +150,7 @@ impl InputState {
                 words,
             });
             if edges != 0 {
-                state.edges.push((slot, [ticks, idle]));
+                state.edges.push((source_index, [ticks, idle]));
             }
         }
         Ok(state)

@@ -79,10 +79,12 @@ fn moment() -> impl Strategy<Value = Moment> {
     use prop::collection::vec;
     let reading = (any::<u16>(), 0..4u8, prop::array::uniform3(word()));
     let change =
-        (0..5u16, 0..3u32, reading).prop_map(|(slot, poll, (bits, edges, words))| InputChange {
-            slot,
-            poll,
-            reading: InputReading { bits, edges, words },
+        (0..5u16, 0..3u32, reading).prop_map(|(source_index, poll, (bits, edges, words))| {
+            InputChange {
+                source_index,
+                poll,
+                reading: InputReading { bits, edges, words },
+            }
         });
     let value = || {
         let floats = any::<f64>().prop_map(Value::Float);
@@ -200,16 +202,16 @@ fn a_tap_is_one_change_and_both_views_see_its_edges_once() {
 #[test]
 fn a_change_during_a_tick_comes_after_as_many_polls() {
     let mut recorder = recorder(0, LIMITS);
-    let slot = recorder.slot(&jump()).unwrap();
+    let source_index = recorder.source_index(&jump()).unwrap();
     let answers = [false, false, true, false];
     recorder.begin(MomentKind::Tick);
     for pressed in answers {
-        recorder.set(slot, InputReading::from_bits(pressed));
-        recorder.count_poll(slot);
+        recorder.set(source_index, InputReading::from_bits(pressed));
+        recorder.count_poll(source_index);
     }
     let mut playback = ReplayView::new(Arc::new(reloaded(&recorder.finish())));
     playback.advance();
-    let replayed = answers.map(|_| playback.poll(ViewKind::Tick, slot).pressed());
+    let replayed = answers.map(|_| playback.poll(ViewKind::Tick, source_index).pressed());
     assert_eq!(replayed, answers);
 }
 

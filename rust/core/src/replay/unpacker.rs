@@ -75,7 +75,7 @@ impl Unpacker {
         (self.model).moment(&mut decoder, moment, self.names, &mut self.budget)?;
         self.budget.count_load(moment)?;
         let budget = &mut self.budget.budget;
-        budget.spend_work(self.names.slots as u64 * SOURCE_WORK)?;
+        budget.spend_work(self.names.sources as u64 * SOURCE_WORK)?;
         budget.plan_work(self.input_work.of_moment(moment))?;
         self.decoder = decoder.state();
         self.moments += 1;

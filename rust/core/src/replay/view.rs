@@ -75,7 +75,7 @@ fn find(captures: &[(u16, Arc<Value>)], key: u16) -> Option<Arc<Value>> {
 #[derive(Debug, Clone)]
 pub struct ReplayView {
     replay: Arc<Replay>,
-    slots: HashMap<InputSource, u16>,
+    source_indices: HashMap<InputSource, u16>,
     keys: HashMap<String, u16>,
     cursor: ReplayCursor,
     views: [InputView; 3],
@@ -88,7 +88,7 @@ impl ReplayView {
     /// At the start of `replay`.
     pub fn new(replay: Arc<Replay>) -> Self {
         Self {
-            slots: replay.sources.iter().cloned().zip(0..).collect(),
+            source_indices: replay.sources.iter().cloned().zip(0..).collect(),
             keys: replay.keys.iter().cloned().zip(0..).collect(),
             cursor: replay.moments(),
             replay,
@@ -126,9 +126,9 @@ impl ReplayView {
         self.has_new_frame = false;
     }
 
-    /// The slot of a source, if it was recorded.
-    pub fn slot(&self, source: &InputSource) -> Option<u16> {
-        self.slots.get(source).copied()
+    /// The index of a source, if it was recorded.
+    pub fn source_index(&self, source: &InputSource) -> Option<u16> {
+        self.source_indices.get(source).copied()
     }
 
     /// The index of a capture's or check's key, if it was recorded.
@@ -200,16 +200,21 @@ impl ReplayView {
     /// A source's reading at the end of the last moment passed, whatever its kind.
     pub fn latest(&self, source: &InputSource) -> InputReading {
         let state = self.cursor.state();
-        let reading = self.slot(source).map(|slot| state.get(slot));
+        let reading = self
+            .source_index(source)
+            .map(|source_index| state.get(source_index));
         reading.unwrap_or_default()
     }
 
     /// What a source that only changes on ticks will read on the next one.
     pub fn upcoming(&mut self, source: &InputSource) -> InputReading {
         let mut reading = self.latest(source);
-        if let Some(slot) = self.slot(source) {
+        if let Some(source_index) = self.source_index(source) {
             self.look_ahead(|moment| {
-                let change = moment.changes.iter().rfind(|change| change.slot == slot);
+                let change = moment
+                    .changes
+                    .iter()
+                    .rfind(|change| change.source_index == source_index);
                 reading = change.map_or(reading, |change| change.reading);
             });
         }
@@ -274,22 +279,24 @@ impl ReplayView {
 
     /// What a poll would give, without counting as one.
     #[inline]
-    pub fn peek(&self, kind: ViewKind, slot: u16) -> InputReading {
-        let reading = self.views[kind as usize].readings.get(usize::from(slot));
+    pub fn peek(&self, kind: ViewKind, source_index: u16) -> InputReading {
+        let reading = self.views[kind as usize]
+            .readings
+            .get(usize::from(source_index));
         reading.copied().unwrap_or_default()
     }
 
     /// Answers a poll.
     #[inline]
-    pub fn poll(&mut self, kind: ViewKind, slot: u16) -> InputReading {
-        let answer = self.peek(kind, slot);
+    pub fn poll(&mut self, kind: ViewKind, source_index: u16) -> InputReading {
+        let answer = self.peek(kind, source_index);
         let InputView {
             readings, waiting, ..
         } = &mut self.views[kind as usize];
         waiting.retain_mut(|change| {
-            change.poll -= u32::from(change.slot == slot);
+            change.poll -= u32::from(change.source_index == source_index);
             if change.poll == 0 {
-                let index = usize::from(slot);
+                let index = usize::from(source_index);
                 readings.resize(readings.len().max(index + 1), InputReading::default());
                 readings[index] = change.reading;
             }

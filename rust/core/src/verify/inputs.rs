@@ -38,7 +38,7 @@ impl Impossible {
 /// The first impossible input in a replay.
 pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
     // Of sources with one name, a playback uses the last.
-    let paused_slot = replay
+    let paused_index = replay
         .sources()
         .iter()
         .rposition(|it| *it == InputSource::Paused);
@@ -53,17 +53,18 @@ pub(super) fn first_impossible(replay: &Replay) -> Option<Impossible> {
             key,
         };
         for change in &moment.changes {
-            let slot = usize::from(change.slot);
-            if let Some(found) = bad_reading(replay.sources().get(slot)?, change.reading) {
+            let source_index = usize::from(change.source_index);
+            if let Some(found) = bad_reading(replay.sources().get(source_index)?, change.reading) {
                 return Some(out_of_range(found));
             }
-            if Some(slot) == paused_slot {
+            if Some(source_index) == paused_index {
                 is_paused = change.reading.bits == InputReading::PAUSED_THROUGHOUT;
             }
         }
         for answers in arrivals(&moment, arrival_key) {
-            let is_bad =
-                |(slot, reading)| bad_reading(replay.sources().get(usize::from(slot))?, reading);
+            let is_bad = |(source_index, reading)| {
+                bad_reading(replay.sources().get(usize::from(source_index))?, reading)
+            };
             if let Some(found) = answers.readings().find_map(is_bad) {
                 return Some(out_of_range(found));
             }

@@ -103,7 +103,7 @@ fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
         }
         for change in &moment.changes {
             let InputReading { bits, edges, words } = change.reading;
-            let source = &replay.sources()[usize::from(change.slot)];
+            let source = &replay.sources()[usize::from(change.source_index)];
             writeln!(
                 out,
                 "  {source:?} after {} polls: {bits} {edges} {words:x?}",

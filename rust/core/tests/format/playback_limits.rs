@@ -27,7 +27,7 @@ fn with_many_sources(ticks: u32) -> Replay {
     };
     recorded(environment, |recorder| {
         recorder.begin(MomentKind::Tick);
-        (0..4096).for_each(|key| _ = recorder.slot(&InputSource::Key(key)));
+        (0..4096).for_each(|key| _ = recorder.source_index(&InputSource::Key(key)));
         recorder.set(0, InputReading::from_bits(true));
         (1..ticks).for_each(|_| recorder.begin(MomentKind::Tick));
     })
@@ -55,7 +55,7 @@ fn damage_at_the_start_is_found_by_loading_and_later_damage_by_playing_or_checki
 #[test]
 fn a_jump_stops_at_an_earlier_snapshot_when_the_way_is_long() {
     let crowded = recorded(with_many_sources(1).environment, |recorder| {
-        (0..4096).for_each(|key| _ = recorder.slot(&InputSource::Key(key)));
+        (0..4096).for_each(|key| _ = recorder.source_index(&InputSource::Key(key)));
         for _ in 0..4001 {
             recorder.begin(MomentKind::Tick);
             (0..30).for_each(|_| recorder.begin(MomentKind::Skip));

@@ -1,7 +1,7 @@
 //! A recording that is being played: the core's session, with the Godot values that go with it.
 //!
 //! Scripts ask for actions, captures and checks by name, while a replay stores them by number: a
-//! slot for each input source, and a key for each capture or check. A game asks for the same few
+//! number for each input source, and a key for each capture or check. A game asks for the same few
 //! names on every tick, so each number is looked up once and remembered.
 
 use std::sync::Arc;
@@ -43,7 +43,7 @@ pub(super) struct PlaybackRun {
     pub is_notifying_focus: bool,
     /// Whether the line of `--sreplay-play` has been printed.
     pub has_reported_outcome: bool,
-    /// The slot of each action that the game has asked for, or `None` if the recording lacks it.
+    /// The source index of each action that the game has asked for, or `None` if the recording lacks it.
     actions: NameMap<Option<u16>>,
     /// The same for their deadzones.
     deadzones: NameMap<Option<u16>>,
@@ -75,11 +75,11 @@ impl PlaybackRun {
             Some(
                 self.session
                     .view()
-                    .slot(&InputSource::Action(name.to_string())),
+                    .source_index(&InputSource::Action(name.to_string())),
             )
         };
-        let slot = self.actions.get_or(name, find)??;
-        Some(self.session.poll(slot, &self.engine))
+        let source_index = self.actions.get_or(name, find)??;
+        Some(self.session.poll(source_index, &self.engine))
     }
 
     /// The recorded deadzone of an action. `None` until the recording has one.
@@ -88,11 +88,11 @@ impl PlaybackRun {
             Some(
                 self.session
                     .view()
-                    .slot(&InputSource::Deadzone(action.to_string())),
+                    .source_index(&InputSource::Deadzone(action.to_string())),
             )
         };
-        let slot = self.deadzones.get_or(action, find)??;
-        let reading = self.session.peek(slot, &self.engine);
+        let source_index = self.deadzones.get_or(action, find)??;
+        let reading = self.session.peek(source_index, &self.engine);
         // A recorded deadzone has its `bits` set, which tells a deadzone of 0 from none.
         (reading.bits != 0).then_some(reading.floats()[0])
     }
@@ -102,8 +102,8 @@ impl PlaybackRun {
     pub fn poll(&mut self, source: &InputSource) -> InputReading {
         let pointer = Vector2::from_array(self.session.pointer());
         let point = |point: Vector2| InputReading::from_floats(&point.to_array());
-        match (self.session.view().slot(source), source) {
-            (Some(slot), _) => self.session.poll(slot, &self.engine),
+        match (self.session.view().source_index(source), source) {
+            (Some(source_index), _) => self.session.poll(source_index, &self.engine),
             (None, InputSource::MousePosition) => point(pointer),
             (None, InputSource::GlobalMousePosition) => {
                 point(live::on_canvas(&self.engine.root, pointer))

@@ -40,7 +40,7 @@ pub(super) struct RecordingRun {
     pub stream: Option<StreamFile>,
     /// Whether only the last snapshots' worth is kept. Such a ring cannot be streamed.
     pub is_ring: bool,
-    /// The slot of each action's deadzone.
+    /// The source index of each action's deadzone.
     pub deadzones: NameMap<u16>,
     /// The key of each name that was captured or checked.
     pub keys: NameMap<u16>,
@@ -93,9 +93,9 @@ impl RecordingRun {
     /// Notes an answer outside any moment, if it went to a scene that is arriving.
     fn polled_on_arrival(&mut self, source: &InputSource, answer: InputReading) {
         if let Some(recorder) = self.session.arriving_scene()
-            && let Some(slot) = recorder.slot(source)
+            && let Some(source_index) = recorder.source_index(source)
         {
-            recorder.arrival().add_reading(slot, answer);
+            recorder.arrival().add_reading(source_index, answer);
         }
     }
 
@@ -110,9 +110,9 @@ impl RecordingRun {
         let Some(recorder) = self.session.open_moment(&mut self.engine) else {
             return self.polled_on_arrival(&InputSource::Deadzone(action.to_string()), reading);
         };
-        let find = || recorder.slot(&InputSource::Deadzone(action.to_string()));
-        if let Some(slot) = self.deadzones.get_or(action, find) {
-            recorder.set(slot, reading);
+        let find = || recorder.source_index(&InputSource::Deadzone(action.to_string()));
+        if let Some(source_index) = self.deadzones.get_or(action, find) {
+            recorder.set(source_index, reading);
         }
     }
 

@@ -19,7 +19,7 @@ pub fn context(before: u32, word: u32) -> u32 {
 pub enum Site {
     Shape,
     Count,
-    Slot,
+    SourceIndex,
     Poll,
     Flags,
     Float,

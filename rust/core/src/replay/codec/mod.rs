@@ -24,21 +24,21 @@ use values::{ValueSeries, Values};
 /// How many sources and keys have been named so far.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Names {
-    pub slots: usize,
+    pub sources: usize,
     pub keys: usize,
 }
 
 impl Names {
     /// For a writer, whose moments are its own.
     pub const ANY: Self = Self {
-        slots: 1 << 16,
+        sources: 1 << 16,
         keys: 1 << 16,
     };
 
     /// Those that a finished replay names, which its moments must keep within.
     pub fn of(replay: &Replay) -> Self {
         Self {
-            slots: replay.sources.len(),
+            sources: replay.sources.len(),
             keys: replay.keys.len(),
         }
     }
@@ -69,7 +69,7 @@ pub(super) struct Model {
     floats: Floats,
     events: Events,
     values: Values,
-    /// The last reading of each slot.
+    /// The last reading of each source.
     readings: Vec<InputReading>,
     /// The last fingerprint of each key.
     checks: Vec<u16>,
@@ -104,7 +104,7 @@ fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
     &mut list[index]
 }
 
-/// A decoded slot or key, if it is one of the `count` that the replay names.
+/// A decoded source or key, if it is one of the `count` that the replay names.
 fn known(index: u32, count: usize) -> Result<u16> {
     let known = u16::try_from(index).ok();
     known
@@ -231,7 +231,7 @@ impl Model {
         budget.count_items(count)
     }
 
-    /// A list that ends with slot 0, since each slot foretells the next better than a count would.
+    /// A list that ends with 0, since each source foretells the next better than a count would.
     fn changes(
         &mut self,
         coder: &mut impl Coder,
@@ -243,43 +243,50 @@ impl Model {
     ) -> Result<()> {
         let mut before = 0;
         for index in 0.. {
-            let slot = changes.get(index).map_or(0, |it| u32::from(it.slot) + 1);
-            before = (self.guesses).number(coder, Site::Slot, context(cause, before), slot);
+            let source_index = changes
+                .get(index)
+                .map_or(0, |it| u32::from(it.source_index) + 1);
+            before = (self.guesses).number(
+                coder,
+                Site::SourceIndex,
+                context(cause, before),
+                source_index,
+            );
             if before == 0 {
                 break;
             }
             self.add_items(2, budget)?;
             budget.count_coding(coder)?;
             let change = entry(changes, index);
-            change.slot = known(before - 1, names.slots)?;
+            change.source_index = known(before - 1, names.sources)?;
             if shape & LATE_CHANGES != 0 {
                 change.poll = self.guesses.number(coder, Site::Poll, before, change.poll);
             }
-            change.reading = self.reading(coder, change.slot, change.reading);
+            change.reading = self.reading(coder, change.source_index, change.reading);
         }
         Ok(())
     }
 
-    /// Codes a reading against the last one of its slot.
+    /// Codes a reading against the last one of its source.
     fn reading(
         &mut self,
         coder: &mut impl Coder,
-        slot: u16,
+        source_index: u16,
         mut reading: InputReading,
     ) -> InputReading {
         let flags =
             |reading: InputReading| u32::from(reading.bits) << 2 | u32::from(reading.edges & 3);
-        let last = entry(&mut self.readings, slot.into());
-        let (slot, guesses) = (u32::from(slot), &mut self.guesses);
+        let last = entry(&mut self.readings, source_index.into());
+        let (source_index, guesses) = (u32::from(source_index), &mut self.guesses);
         let coded = guesses.number(
             coder,
             Site::Flags,
-            context(slot, flags(*last)),
+            context(source_index, flags(*last)),
             flags(reading),
         );
         (reading.bits, reading.edges) = ((coded >> 2) as u16, coded as u8 & 3);
         for (index, word) in reading.words.iter_mut().enumerate() {
-            let place = context(context(slot, coded), index as u32);
+            let place = context(context(source_index, coded), index as u32);
             let wanted = *word;
             *word = guesses.guess(coder, Site::Float, place, wanted, |coder| {
                 self.floats.code(coder, 0, last.words[index], wanted)

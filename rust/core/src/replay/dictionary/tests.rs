@@ -92,7 +92,7 @@ fn an_original_recording_keeps_its_input_and_order() {
     let replay = read(ORIGINAL).unwrap();
     assert_eq!(replay.user_data.to_string(), "{\"level\": 2}");
     assert_eq!(replay.snapshot_before(5), Some(0));
-    let slot = |wanted| {
+    let source_index = |wanted| {
         replay
             .sources()
             .iter()
@@ -100,8 +100,8 @@ fn an_original_recording_keeps_its_input_and_order() {
             .unwrap() as u16
     };
     let (jump, mode) = (
-        slot(InputSource::Action("jump".into())),
-        slot(InputSource::MouseMode),
+        source_index(InputSource::Action("jump".into())),
+        source_index(InputSource::MouseMode),
     );
 
     let (mut moments, mut ticks, mut idle_edges, mut events) =

@@ -48,9 +48,9 @@ pub(in crate::replay) struct Injector {
     held: HeldButtons,
     /// The recorded event that `Input` and the nodes are being given.
     going_in: Option<InstanceId>,
-    /// The recorded actions, and their slots.
+    /// The recorded actions, and their source indices.
     actions: Vec<(StringName, u16)>,
-    /// The slots of the actions that were down on the last tick, or before the first one as the
+    /// The source indices of the actions that were down on the last tick, or before the first one as the
     /// recording began.
     down_on_last_tick: Vec<u16>,
     /// Where the last recorded event put the pointer, in window pixels.
@@ -63,13 +63,15 @@ pub(in crate::replay) struct Injector {
 }
 
 impl Injector {
-    /// `sources` are the replay's, in the order of their slots.
+    /// `sources` are the replay's, in the order of their indices.
     pub fn new(calls: InputFfi, sources: &[InputSource]) -> Self {
         let actions = sources
             .iter()
             .zip(0..)
-            .filter_map(|(source, slot)| match source {
-                InputSource::Action(name) => Some((StringName::from(&to_gstring(name)), slot)),
+            .filter_map(|(source, source_index)| match source {
+                InputSource::Action(name) => {
+                    Some((StringName::from(&to_gstring(name)), source_index))
+                }
                 _ => None,
             });
         Self {
@@ -211,14 +213,16 @@ impl Injector {
         let (view, has_injected_press) = (session.view(), session.has_injected_press());
         let before_tick = time == SyncTime::BeforeTick;
         if !before_tick {
-            let slots = self.actions.iter().map(|it| it.1);
+            let source_indices = self.actions.iter().map(|it| it.1);
             self.down_on_last_tick.clear();
-            (self.down_on_last_tick)
-                .extend(slots.filter(|&slot| view.peek(ViewKind::Tick, slot).pressed()));
+            (self.down_on_last_tick).extend(
+                source_indices
+                    .filter(|&source_index| view.peek(ViewKind::Tick, source_index).pressed()),
+            );
         }
         let (mut input, calls) = (Input::singleton(), &self.calls);
-        for (name, slot) in self.actions.iter().filter(|it| calls.has_action(&it.0)) {
-            let wanted = view.peek(ViewKind::Tick, *slot);
+        for (name, source_index) in self.actions.iter().filter(|it| calls.has_action(&it.0)) {
+            let wanted = view.peek(ViewKind::Tick, *source_index);
             let was_pressed = calls.action(name, ActionQuery::Pressed, false) != 0.0;
             // Down and up again within one tick, with no event to give `Input` those edges.
             let is_tap = before_tick
@@ -256,8 +260,8 @@ impl Injector {
     /// Releases the recorded actions that are down and were not on the last tick. `Input` forgets
     /// their edges while the playback is held, so `sync_actions` has to press them anew.
     pub fn undo_new_presses(&mut self) {
-        let is_new = |(name, slot): &&(StringName, u16)| {
-            !self.down_on_last_tick.contains(slot)
+        let is_new = |(name, source_index): &&(StringName, u16)| {
+            !self.down_on_last_tick.contains(source_index)
                 && self.calls.has_action(name)
                 && self.calls.action(name, ActionQuery::Pressed, false) != 0.0
         };
@@ -273,7 +277,7 @@ impl Injector {
         let mut corrections = Vec::new();
         self.held.retain(|event| {
             let key = buttons::key_of(event);
-            if event.kind != EventKind::Key || view.slot(&key).is_none() {
+            if event.kind != EventKind::Key || view.source_index(&key).is_none() {
                 return true;
             }
             let is_down = view.latest(&key).pressed();

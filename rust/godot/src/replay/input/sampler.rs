@@ -6,8 +6,6 @@
 //!
 //! Sampling is also where typing is kept out. An action that a typed key presses stays at rest. And
 //! in a game that uses `SReplay`, a letter that the game never asks for is not stored at all.
-//!
-//! A slot is here the index under which the recorder keeps a source's reading.
 
 use ghost_core::replay::session::LetterKeys;
 use ghost_core::replay::{
@@ -28,7 +26,7 @@ struct SampledAction {
     /// What the recording knows it by.
     source: InputSource,
     /// `None` until it has been polled, or has left its rest.
-    slot: Option<u16>,
+    source_index: Option<u16>,
     /// Godot has some eighty `ui_*` actions. They are looked at only when there is a reason.
     is_built_in: bool,
     /// Whether one of its keys has gone into the text field that is being typed in. It is then
@@ -59,7 +57,7 @@ pub(in crate::replay) struct InputSampler {
     actions: Vec<SampledAction>,
     /// Each name's place in `actions`.
     indices: NameMap<usize>,
-    /// The sources that every sample reads, each with its slot once it has one.
+    /// The sources that every sample reads, each with its index once it has one.
     always: Vec<(InputSource, Option<u16>)>,
     /// The same for the sensors, which are read on ticks alone.
     sensors: Vec<(InputSource, Option<u16>)>,
@@ -129,7 +127,7 @@ impl InputSampler {
                     name: name.clone(),
                     is_built_in: text.starts_with("ui_"),
                     source: InputSource::Action(text),
-                    slot: None,
+                    source_index: None,
                     is_typed: false,
                     polled_in: None,
                 });
@@ -247,7 +245,8 @@ impl InputSampler {
         // If no key, button or axis accounts for what is down, every built-in action is looked at.
         let is_unexplained = is_turn && self.touched.is_empty();
         for (index, action) in self.actions.iter_mut().enumerate() {
-            let is_active = (action.slot).is_some_and(|slot| !recorder.state().is_settled(slot));
+            let is_active = (action.source_index)
+                .is_some_and(|source_index| !recorder.state().is_settled(source_index));
             // These few questions tell whether an action at rest is worth a whole reading.
             // `JustReleased` finds a press that is over already, and `RawStrength` a stick within
             // its deadzone.
@@ -268,13 +267,13 @@ impl InputSampler {
             }
             let name = &action.name;
             let exists = calls.has_action(name);
-            let is_as_noted = |slot: u16| {
+            let is_as_noted = |source_index: u16| {
                 calls.action(name, ActionQuery::RawStrength, false)
-                    == recorder.state().get(slot).raw_strength()
+                    == recorder.state().get(source_index).raw_strength()
                     && calls.action(name, ActionQuery::JustReleased, false) == 0.0
             };
             // An action that is simply being held needs two questions, and not a whole reading.
-            if is_calm && is_active && exists && action.slot.is_some_and(is_as_noted) {
+            if is_calm && is_active && exists && action.source_index.is_some_and(is_as_noted) {
                 continue;
             }
             if is_active || (exists && parts.iter().any(|&it| calls.action(name, it, false) != 0.0))
@@ -283,7 +282,7 @@ impl InputSampler {
                 note(
                     recorder,
                     &action.source,
-                    &mut action.slot,
+                    &mut action.source_index,
                     reading.unwrap_or_default(),
                 );
             }
@@ -295,8 +294,8 @@ impl InputSampler {
         } else {
             &mut []
         };
-        for (source, slot) in self.always.iter_mut().chain(sensors) {
-            note(recorder, source, slot, read(source));
+        for (source, source_index) in self.always.iter_mut().chain(sensors) {
+            note(recorder, source, source_index, read(source));
         }
         // With no event, a key goes up only by a lost focus, which releases everything at once. So
         // while anything is pressed, the keys need not be read.
@@ -306,7 +305,7 @@ impl InputSampler {
                 return true;
             }
             let reading = read(source);
-            // A game that asks `SReplay` for a letter gives it a slot. Any other letter could only
+            // A game that asks `SReplay` for a letter gives it an index. Any other letter could only
             // give away what is typed into a field that the game draws itself.
             let is_private = source.is_character_key()
                 && !recorder.environment().unchanged_game
@@ -340,15 +339,20 @@ impl InputSampler {
             return;
         };
         let action = &mut self.actions[index];
-        let Some(slot) = action.slot.or_else(|| recorder.slot(&action.source)) else {
+        let Some(source_index) = action
+            .source_index
+            .or_else(|| recorder.source_index(&action.source))
+        else {
             return;
         };
-        (action.slot, action.polled_in) = (Some(slot), Some(self.ticks));
+        (action.source_index, action.polled_in) = (Some(source_index), Some(self.ticks));
         let (part, exact_match) = question;
-        if !action.is_typed && part.of(recorder.state().get(slot).matching(exact_match)) != answer {
-            recorder.set(slot, live::action(&self.calls, name));
+        if !action.is_typed
+            && part.of(recorder.state().get(source_index).matching(exact_match)) != answer
+        {
+            recorder.set(source_index, live::action(&self.calls, name));
         }
-        recorder.count_poll(slot);
+        recorder.count_poll(source_index);
     }
 }
 
@@ -361,11 +365,11 @@ pub(in crate::replay) fn note_poll(
     answer: InputReading,
     letter_keys: LetterKeys,
 ) {
-    if let Some(slot) = recorder.slot(source) {
+    if let Some(source_index) = recorder.source_index(source) {
         if !(letter_keys == LetterKeys::Hidden && source.is_character_key() && answer.pressed()) {
-            recorder.set(slot, answer);
+            recorder.set(source_index, answer);
         }
-        recorder.count_poll(slot);
+        recorder.count_poll(source_index);
     }
 }
 
@@ -377,16 +381,16 @@ fn is_key(source: &InputSource) -> bool {
     )
 }
 
-/// Sets a source's reading, and gives it a slot once it leaves its rest.
+/// Sets a source's reading, and gives it an index once it leaves its rest.
 fn note(
     recorder: &mut ReplayRecorder,
     source: &InputSource,
-    slot: &mut Option<u16>,
+    source_index: &mut Option<u16>,
     reading: InputReading,
 ) {
-    match *slot {
-        Some(slot) => recorder.set(slot, reading),
+    match *source_index {
+        Some(source_index) => recorder.set(source_index, reading),
         None if reading.is_rest() => {}
-        None => *slot = recorder.set_source(source, reading),
+        None => *source_index = recorder.set_source(source, reading),
     }
 }

@@ -16,7 +16,7 @@ pub enum Edges {
 
 #[derive(Default)]
 pub struct PolledState {
-    /// By slot: what a plain query reads, and what one with `exact_match` does.
+    /// By source index: what a plain query reads, and what one with `exact_match` does.
     readings: BTreeMap<u16, [InputReading; 2]>,
     captures: BTreeMap<u16, Arc<Value>>,
 }
@@ -24,10 +24,10 @@ pub struct PolledState {
 impl PolledState {
     pub fn take_input(&mut self, delta: &InputDelta, recorder: &mut ReplayRecorder) {
         for (source, change) in &delta.changes {
-            let Some(slot) = recorder.slot(source) else {
+            let Some(source_index) = recorder.source_index(source) else {
                 return;
             };
-            let readings = self.readings.entry(slot).or_default();
+            let readings = self.readings.entry(source_index).or_default();
             match *change {
                 PollChange::Whole(reading) => *readings = [reading; 2],
                 PollChange::Action { exact, part } => {
@@ -61,14 +61,14 @@ impl PolledState {
     ) -> Result<()> {
         // Charged although it takes no memory, or a small dictionary could ask for hours of work.
         budget.charge(8 * (self.readings.len() + self.captures.len()))?;
-        for (&slot, &[mut reading, exact]) in &self.readings {
+        for (&source_index, &[mut reading, exact]) in &self.readings {
             if exact.is_rest() && !reading.is_rest() {
                 reading.bits |= InputReading::INEXACT;
             }
             if edges == Edges::Over {
                 reading.edges = 0;
             }
-            recorder.set(slot, reading);
+            recorder.set(source_index, reading);
         }
         for (&key, value) in &self.captures {
             recorder.capture(key, Arc::clone(value));

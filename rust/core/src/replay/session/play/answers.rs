@@ -43,15 +43,19 @@ fn arrival(state: &mut PlayState) -> Option<&mut ArrivalAnswers> {
 
 /// A source can change between two polls of one moment, so each recorded call counts.
 #[inline]
-pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
+pub(super) fn poll(
+    state: &mut PlayState,
+    source_index: u16,
+    engine: &dyn EngineView,
+) -> InputReading {
     let view = caller_view(state, engine);
-    if let Some(reading) = arrival(state).and_then(|it| it.reading(slot)) {
+    if let Some(reading) = arrival(state).and_then(|it| it.reading(source_index)) {
         return reading;
     }
     if state.caller.is_recorded {
-        return state.position.view.poll(view, slot);
+        return state.position.view.poll(view, source_index);
     }
-    let mut reading = state.position.view.peek(view, slot);
+    let mut reading = state.position.view.peek(view, source_index);
     // Nodes that run while the game is held must not see one edge on every tick.
     if view == ViewKind::Tick && state.pause.is_held {
         reading.edges = 0;
@@ -60,10 +64,14 @@ pub(super) fn poll(state: &mut PlayState, slot: u16, engine: &dyn EngineView) ->
 }
 
 /// What [`poll`] would give, without counting.
-pub(super) fn peek(state: &mut PlayState, slot: u16, engine: &dyn EngineView) -> InputReading {
+pub(super) fn peek(
+    state: &mut PlayState,
+    source_index: u16,
+    engine: &dyn EngineView,
+) -> InputReading {
     let view = caller_view(state, engine);
-    let on_arrival = arrival(state).and_then(|it| it.reading(slot));
-    on_arrival.unwrap_or_else(|| state.position.view.peek(view, slot))
+    let on_arrival = arrival(state).and_then(|it| it.reading(source_index));
+    on_arrival.unwrap_or_else(|| state.position.view.peek(view, source_index))
 }
 
 /// `key` is `None` if the recording has no such name. A value that a script asked for by

@@ -65,7 +65,7 @@ pub(super) fn place_pointer(state: &mut PlayState, engine: &dyn EngineView) {
         && state
             .position
             .view
-            .slot(&InputSource::SystemPointer)
+            .source_index(&InputSource::SystemPointer)
             .is_none();
     let pointer = (recorded.bits != 0).then_some([x, y]).or(injected.pointer);
     if !follows_events

@@ -269,15 +269,15 @@ impl PlaySession {
         self.state.options.resyncs_snapshots = resyncs;
     }
 
-    /// Answers a poll of the source in `slot`.
+    /// Answers a poll of the source with this `source_index`.
     #[inline]
-    pub fn poll(&mut self, slot: u16, engine: &dyn EngineView) -> InputReading {
-        answers::poll(&mut self.state, slot, engine)
+    pub fn poll(&mut self, source_index: u16, engine: &dyn EngineView) -> InputReading {
+        answers::poll(&mut self.state, source_index, engine)
     }
 
     /// What a poll would give, without counting as one.
-    pub fn peek(&mut self, slot: u16, engine: &dyn EngineView) -> InputReading {
-        answers::peek(&mut self.state, slot, engine)
+    pub fn peek(&mut self, source_index: u16, engine: &dyn EngineView) -> InputReading {
+        answers::peek(&mut self.state, source_index, engine)
     }
 
     /// The recorded value for `key`, if there is one. A tick that lacks a capture with a

@@ -293,9 +293,9 @@ impl FakeLoop {
                 self.engine.action()
             }
             Activity::Playing(session) => {
-                let slot = session.view().slot(&action());
-                slot.map_or_else(InputReading::default, |slot| {
-                    session.poll(slot, &self.engine)
+                let source_index = session.view().source_index(&action());
+                source_index.map_or_else(InputReading::default, |source_index| {
+                    session.poll(source_index, &self.engine)
                 })
             }
         }
