@@ -9,7 +9,7 @@ use std::rc::Rc;
 use ghost_core::replay::Bindings;
 use ghost_core::replay::session::{GuardPoint, Hook};
 use godot::classes::node::ProcessMode;
-use godot::classes::{Engine, Input, InputEvent, Window};
+use godot::classes::{Engine, Input, InputEvent};
 use godot::prelude::*;
 
 use super::driver::{self, run_hook};
@@ -24,6 +24,7 @@ use super::{command_line, debug, hook_nodes, outcome, real_events, scene, start,
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::gdext::raw_object::session_calls::ENGINE;
 use crate::engine::lifecycle::{Lifecycle, LifecycleEvent, LifecycleListener};
+use crate::scene::ClassInfo;
 
 #[godot_api]
 impl INode for SReplayNode {
@@ -187,7 +188,7 @@ impl SReplayNode {
 
     #[func(gd_self)]
     fn _on_node_added(mut this: Gd<Self>, added: Gd<Node>) {
-        if this.state().mode() != Mode::Off && added.clone().try_cast::<Window>().is_ok() {
+        if this.state().mode() != Mode::Off && ClassInfo::of(&added).is("Window") {
             hook_nodes::guard_window(&added);
         }
         let (guards, is_scene) = {
@@ -201,7 +202,8 @@ impl SReplayNode {
             }
             (
                 Rc::clone(&engine.guards),
-                added.get_parent() == Some(engine.root.clone().upcast()),
+                RawObject::new(&added).get_parent().map(RawObject::id)
+                    == Some(engine.root.instance_id_unchecked()),
             )
         };
         guards.node_added(&added);

@@ -38,7 +38,8 @@ pub enum Texts {
 pub struct ValueReading {
     /// Depends on all of the value that is the game's state.
     pub hash: u64,
-    /// About how many items were read. A large value is read less often.
+    /// About how many items were read. It decides when the value is read next, so two values with
+    /// the same hash must have the same cost.
     pub cost: u32,
     /// Whether some text in it was typed by the player.
     pub has_typed_text: bool,

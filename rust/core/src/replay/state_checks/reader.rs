@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::rota::{Entry, Rota};
+use super::rota::{Entry, Rota, Scope};
 use super::{BODY_MARK, CheckedNode, Texts, TickChecks, is_script, repeatable_text};
 use crate::replay::{StateFingerprint, StateFingerprints, TreePart, mix};
 
@@ -39,8 +39,6 @@ type Recorded<Node> = Entry<Option<Paired<Node>>>;
 pub struct StateReader<Node> {
     rota: Rota<Option<Paired<Node>>>,
     fingerprints: StateFingerprints,
-    /// How many slots the recorded nodes have now, against [`MOST_VALUES`].
-    values: usize,
     /// Whether the nodes of each [`TreePart`] are compared, and whether its total can be too.
     compares: [bool; 2],
     has_total: [bool; 2],
@@ -63,7 +61,6 @@ impl<Node: CheckedNode> StateReader<Node> {
         Self {
             rota: Rota::new(tick_rate),
             fingerprints: StateFingerprints::default(),
-            values: 0,
             compares,
             has_total: compares,
         }
@@ -85,13 +82,8 @@ impl<Node: CheckedNode> StateReader<Node> {
     ) -> TickFindings {
         let mut fingerprints = std::mem::take(&mut self.fingerprints);
         let mut comparison = Comparison::new(recorded, &mut fingerprints);
-        let turn = self.rota.turn_of(tick);
-        self.rota.turns[turn].retain_mut(|entry| {
-            let stays = comparison.take_turn(entry, context);
-            if !stays {
-                self.values -= entry.values.len() + 1;
-            }
-            stays
+        let turn = (self.rota).take_turns(tick, |entry, scope| {
+            comparison.take_turn(entry, scope, context)
         });
         for entry in self.rota.other_bodies(turn) {
             if let Some(Paired { node, indices }) = &entry.node
@@ -150,10 +142,9 @@ impl<Node: CheckedNode> StateReader<Node> {
                 first_line.trim_start_matches(BODY_MARK),
                 Vec::from_iter(lines),
             );
-            if self.values + value_names.len() >= MOST_VALUES {
+            if self.rota.slots() + value_names.len() >= MOST_VALUES {
                 return comparison.report(path.into(), "the recording has too many nodes to check");
             }
-            self.values += value_names.len() + 1;
             let entry = (self.rota).add(None, part, value_names.len(), comparison.fingerprints);
             entry.is_body = first_line.starts_with(BODY_MARK);
             if let Some((_, node)) = waiting.get_mut(path).and_then(VecDeque::pop_front) {
@@ -198,6 +189,7 @@ impl<'a> Comparison<'a> {
     fn take_turn<Node: CheckedNode>(
         &mut self,
         entry: &mut Recorded<Node>,
+        scope: Scope,
         context: &mut Node::Context,
     ) -> bool {
         let has_left = self.changed.contains_key(&entry.existence_slot());
@@ -212,7 +204,7 @@ impl<'a> Comparison<'a> {
             (true, false) => {}
             (true, true) => self.report(path(), "it is extra: it has left the recording"),
             (false, false) => self.report(path(), "it is missing: it has left the tree"),
-            (false, true) => match self.first_other_value(entry, &paired, context) {
+            (false, true) => match self.first_other_value(entry, &paired, scope, context) {
                 Some(difference) => self.found.differences.push(difference),
                 None => entry.node = Some(paired),
             },
@@ -226,11 +218,12 @@ impl<'a> Comparison<'a> {
         &mut self,
         entry: &mut Recorded<Node>,
         Paired { node, indices }: &Paired<Node>,
+        scope: Scope,
         context: &mut Node::Context,
     ) -> Option<(String, String)> {
         for (value, index) in indices.iter().enumerate() {
             let Some(index) = *index else { continue };
-            if !entry.values[value].take_turn() {
+            if !entry.values[value].take_turn(scope) {
                 continue;
             }
             let (slot, hash) = (

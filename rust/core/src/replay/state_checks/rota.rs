@@ -2,12 +2,26 @@
 //!
 //! The nodes are dealt out over the ticks of a round in the order of their arrival. Writer and
 //! reader deal alike, so a file need not say whose turn it is.
+//!
+//! Two kinds of value sit turns out. A large one does in any game. In a game with thousands of values,
+//! so does one that has stopped changing, since most of those are texts, references to nodes and
+//! tables of data that never change again.
 
 use super::{Texts, ValueReading};
-use crate::replay::{SlotRange, StateFingerprints, TreePart};
+use crate::replay::{SlotRange, StateFingerprints, TreePart, mix};
 
 /// A desync is to be named within a quarter of a second.
 const ROUNDS_A_SECOND: u32 = 6;
+/// A game with more slots than this reads its settled values only once a second.
+const MOST_SLOTS_READ_IN_FULL: usize = 4096;
+
+/// Which of a node's values are read in its turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    All,
+    /// All but those that are [settled](ValueState::is_settled).
+    Unsettled,
+}
 
 /// What is remembered of one value.
 #[derive(Debug, Clone, Copy)]
@@ -15,19 +29,27 @@ pub(super) struct ValueState {
     pub texts: Texts,
     /// How many turns it still sits out.
     rest: u8,
+    /// How many readings in a row have found no change.
+    unchanged: u8,
 }
 
 impl ValueState {
     pub const NEW: Self = Self {
         texts: Texts::Checked,
         rest: 0,
+        unchanged: 0,
     };
 
     /// Counts a turn, and returns whether the value is read in it.
-    pub fn take_turn(&mut self) -> bool {
-        let is_due = self.rest == 0;
+    pub fn take_turn(&mut self, scope: Scope) -> bool {
+        let is_due = self.rest == 0 && (scope == Scope::All || !self.is_settled());
         self.rest = self.rest.saturating_sub(1);
         is_due
+    }
+
+    /// Whether it has stood still for half a second or more.
+    fn is_settled(self) -> bool {
+        u32::from(self.unchanged) >= ROUNDS_A_SECOND / 2
     }
 
     /// Lets a large value rest, so that the cost of a second stays about the same.
@@ -72,8 +94,17 @@ impl<T> Entry<T> {
         let slot = self.value_slot(value);
         if self.is_body && value == 0 {
             fingerprints.set_quietly(slot, std::mem::replace(&mut self.body_hash, hash));
+            // It never settles, as the other ticks read it anyway.
+            return fingerprints.set(slot, hash);
         }
-        fingerprints.set(slot, hash)
+        let has_changed = fingerprints.set(slot, hash);
+        let unchanged = &mut self.values[value].unchanged;
+        *unchanged = if has_changed {
+            0
+        } else {
+            unchanged.saturating_add(1)
+        };
+        has_changed
     }
 }
 
@@ -83,6 +114,8 @@ pub(super) struct Rota<T> {
     pub turns: Vec<Vec<Entry<T>>>,
     /// How many nodes of each part have been given a turn.
     counts: [usize; 2],
+    /// How many slots the nodes have.
+    slots: usize,
 }
 
 impl<T> Rota<T> {
@@ -91,12 +124,40 @@ impl<T> Rota<T> {
         Self {
             turns: (0..turns).map(|_| Vec::new()).collect(),
             counts: [0; 2],
+            slots: 0,
         }
     }
 
-    /// The index in `turns` of the nodes that `tick` reads.
-    pub fn turn_of(&self, tick: u32) -> usize {
-        tick as usize % self.turns.len()
+    /// How many slots the nodes have, with those that have left since their last turn.
+    pub fn slots(&self) -> usize {
+        self.slots
+    }
+
+    /// Gives the nodes of `tick` their turn, and drops those for which `visit` returns false.
+    /// Returns the index in `turns` of those nodes.
+    pub fn take_turns(
+        &mut self,
+        tick: u32,
+        mut visit: impl FnMut(&mut Entry<T>, Scope) -> bool,
+    ) -> usize {
+        let ticks = self.turns.len() as u32;
+        let (index, round) = ((tick % ticks) as usize, tick / ticks);
+        let is_game_large = self.slots > MOST_SLOTS_READ_IN_FULL;
+        self.turns[index].retain_mut(|entry| {
+            // Nodes are read in full in different rounds, to spread the cost.
+            let full_round = mix(0, entry.existence_slot().into()) as u32 % ROUNDS_A_SECOND;
+            let scope = if is_game_large && round % ROUNDS_A_SECOND != full_round {
+                Scope::Unsettled
+            } else {
+                Scope::All
+            };
+            let stays = visit(entry, scope);
+            if !stays {
+                self.slots -= entry.values.len() + 1;
+            }
+            stays
+        });
+        index
     }
 
     /// Gives a node with so many `values` its slots and its turn.
@@ -108,6 +169,7 @@ impl<T> Rota<T> {
         fingerprints: &mut StateFingerprints,
     ) -> &mut Entry<T> {
         self.counts[part as usize] += 1;
+        self.slots += values + 1;
         let turn = self.counts[part as usize] % self.turns.len();
         self.turns[turn].push_mut(Entry {
             slots: fingerprints.allocate(part, values + 1),

@@ -164,6 +164,37 @@ fn each_node_that_differs_is_listed_once_by_its_path() {
     assert_eq!(differences, expected);
 }
 
+/// The tick on which a value is named that differs from tick 180 on, in a game with so many others.
+fn tick_of_finding(name: &str, others: usize) -> Option<u32> {
+    let mut writer = StateWriter::new(60);
+    let mut reader = StateReader::new(60, &[TreePart::Scene]);
+    let (mut games, mut names) = ([Game::default(), Game::default()], Vec::new());
+    for game in &mut games {
+        game.add("/Hero", &["lives", "clock"]);
+        game.add("/Crowd", &vec!["speed"; others]);
+    }
+    let [mut live, mut replayed] = games;
+    (0..240).find(|&tick| {
+        for game in [&mut live, &mut replayed] {
+            game.set("/Hero", "clock", tick.into());
+        }
+        if tick >= 180 {
+            replayed.set("/Hero", name, 2);
+        }
+        let stored = writer.end_tick(tick, std::mem::take(&mut live.arrived), &mut names, &mut ());
+        let arrived = std::mem::take(&mut replayed.arrived);
+        let found = reader.end_tick(tick, arrived, &stored, &names, &mut ());
+        !found.differences.is_empty()
+    })
+}
+
+#[test]
+fn only_the_settled_values_of_a_large_game_wait_for_up_to_a_second() {
+    assert_eq!(tick_of_finding("lives", 10), Some(181));
+    assert_eq!(tick_of_finding("clock", 5000), Some(181));
+    assert!(matches!(tick_of_finding("lives", 5000), Some(190..240)));
+}
+
 #[test]
 fn ids_are_taken_out_of_texts_and_other_numbers_stay() {
     let id = 2731_i64 << 24 | 1400;

@@ -3,7 +3,7 @@
 //! A tick stores only the values that have changed since their last turn, so a level that stands
 //! still costs no bytes.
 
-use super::rota::{Entry, Rota};
+use super::rota::{Entry, Rota, Scope};
 use super::{BODY_MARK, CheckedNode, NameTable, Texts, TickChecks, repeatable_text};
 use crate::replay::{StateFingerprints, TreePart, mix};
 
@@ -44,8 +44,9 @@ impl<Node: CheckedNode> StateWriter<Node> {
         names: &mut dyn NameTable,
         context: &mut Node::Context,
     ) -> TickChecks {
-        let (turn, output) = (self.rota.turn_of(tick), &mut self.output);
-        self.rota.turns[turn].retain_mut(|entry| output.take_turn(entry, context));
+        let output = &mut self.output;
+        let turn =
+            (self.rota).take_turns(tick, |entry, scope| output.take_turn(entry, scope, context));
         for entry in self.rota.other_bodies(turn) {
             if entry.node.is_present() {
                 let hash = entry.node.read(0, Texts::Checked, context).hash;
@@ -83,6 +84,7 @@ impl Output {
     fn take_turn<Node: CheckedNode>(
         &mut self,
         entry: &mut Entry<Node>,
+        scope: Scope,
         context: &mut Node::Context,
     ) -> bool {
         if !entry.node.is_present() {
@@ -91,7 +93,7 @@ impl Output {
             return false;
         }
         for value in 0..entry.values.len() {
-            if !entry.values[value].take_turn() {
+            if !entry.values[value].take_turn(scope) {
                 continue;
             }
             let hash = self.read(entry, value, context);

@@ -3,12 +3,11 @@
 //! A node's place is decided as it enters the tree, and is handed down from its parent. Joining one
 //! of the groups later changes nothing for that node.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use ghost_core::replay::TreePart;
-use godot::classes::Script;
 use godot::prelude::*;
 
+use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::scene;
 use crate::scene::ClassInfo;
 
@@ -16,6 +15,16 @@ use crate::scene::ClassInfo;
 pub(in crate::replay) const LIVE_GROUP: &str = "sreplay_live";
 /// Nodes in this group, and their children, are left out of the automatic checks.
 const IGNORE_GROUP: &str = "sreplay_ignore";
+/// Our ghost nodes and their displays. They show the watcher's own runs, which are not those that
+/// the player saw.
+const OUR_CLASSES: [&str; 6] = [
+    "GhostPlayer",
+    "GhostCrowd",
+    "GhostRace",
+    "GhostHud",
+    "GhostPicker",
+    "GhostToggle",
+];
 
 /// Where a node of the game is.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +47,8 @@ pub(super) struct TreeParts {
     root: InstanceId,
     /// [`LIVE_GROUP`] and [`IGNORE_GROUP`], made once.
     groups: [StringName; 2],
+    /// Whether each script that has been met is one of [`OUR_CLASSES`].
+    scripts: HashMap<InstanceId, bool>,
 }
 
 impl TreeParts {
@@ -49,10 +60,11 @@ impl TreeParts {
             .iter_shared()
             .filter(|it| !scene::is_autoload(it) && Some(it) != current.as_ref());
         Self {
-            parents: HashMap::new(),
+            parents: HashMap::default(),
             bystanders: bystanders.map(|node| node.instance_id()).collect(),
             root: root.instance_id(),
             groups: [LIVE_GROUP.into(), IGNORE_GROUP.into()],
+            scripts: HashMap::default(),
         }
     }
 
@@ -64,14 +76,16 @@ impl TreeParts {
         // Freed parents are never removed one by one. What is still needed is worked out again.
         if self.parents.len() > MOST_REMEMBERED {
             self.parents.clear();
+            self.scripts.clear();
         }
         // It may have been somewhere else before.
         self.parents.remove(&node.instance_id());
-        let parent = node.get_parent()?;
-        let mut place = match self.parents.get(&parent.instance_id()) {
-            _ if parent.instance_id() == self.root => self.place_under_root(node),
+        let parent = RawObject::new(node).get_parent()?;
+        let mut place = match self.parents.get(&parent.id()) {
+            _ if parent.id() == self.root => self.place_under_root(node),
             Some(&place) => place,
             None => {
+                let parent = parent.to_gd()?;
                 let place = self.place_of(&parent, &ClassInfo::of(&parent));
                 self.parents.insert(parent.instance_id(), place);
                 place
@@ -81,8 +95,22 @@ impl TreeParts {
         if node.is_in_group(live) || class.is("SReplayNode") || class.is("SReplayHookNode") {
             return None;
         }
-        place.is_tool = place.is_tool || node.is_in_group(ignored) || is_ours(node, class);
+        place.is_tool = place.is_tool || node.is_in_group(ignored) || self.is_ours(node, class);
         Some(place)
+    }
+
+    /// Whether it is one of [`OUR_CLASSES`].
+    fn is_ours(&mut self, node: &Gd<Node>, class: &ClassInfo) -> bool {
+        let script = RawObject::new(node).upcast::<Object>().get_script();
+        let Some(id) = script.and_then(|it| it.object_id_unchecked()) else {
+            return OUR_CLASSES.contains(&class.name());
+        };
+        // The displays are scripts, so they are known by their `class_name`.
+        let is_named = *self.scripts.entry(id).or_insert_with(|| {
+            let name = node.get_script().map(|it| it.get_global_name().to_string());
+            name.is_some_and(|it| OUR_CLASSES.contains(&it.as_str()))
+        });
+        is_named || OUR_CLASSES.contains(&class.name())
     }
 
     /// The place of one of the root's children. An autoload whose script is under `addons/` is a
@@ -107,21 +135,4 @@ fn script_path(node: &Gd<Node>) -> GString {
     node.get_script()
         .map(|script| script.get_path())
         .unwrap_or_default()
-}
-
-/// Whether it is one of our ghost nodes or their displays. They show the watcher's own runs, which
-/// are not those that the player saw.
-fn is_ours(node: &Gd<Node>, class: &ClassInfo) -> bool {
-    const CLASSES: [&str; 6] = [
-        "GhostPlayer",
-        "GhostCrowd",
-        "GhostRace",
-        "GhostHud",
-        "GhostPicker",
-        "GhostToggle",
-    ];
-    // The displays are scripts, so they are known by their `class_name`.
-    let is_named =
-        |script: Gd<Script>| CLASSES.contains(&script.get_global_name().to_string().as_str());
-    CLASSES.contains(&class.name()) || node.get_script().is_some_and(is_named)
 }

@@ -6,12 +6,12 @@
 
 use std::rc::{Rc, Weak};
 
-use ghost_core::replay::mix;
 use ghost_core::replay::state_checks::{CheckedNode, Texts, ValueReading};
 use godot::classes::{CanvasItem, Script};
 use godot::prelude::*;
 
-use super::hashing::{Fractions, Hashing};
+use super::hashing::{Fractions, Hashing, hash_floats};
+use super::paths::NodePaths;
 use super::scripts::ScriptVariables;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::guards::edition_1::is_moving_body;
@@ -75,7 +75,12 @@ pub(super) struct GameNode {
 impl GameNode {
     /// Describes a node that has arrived, and marks it as present. `None` for one that only draws
     /// or sounds.
-    pub fn of(node: &Gd<Node>, class: &ClassInfo, hashing: &mut Hashing) -> Option<Self> {
+    pub fn of(
+        node: &Gd<Node>,
+        class: &ClassInfo,
+        paths: &mut NodePaths,
+        hashing: &mut Hashing,
+    ) -> Option<Self> {
         let object = RawObject::new(node).upcast::<Object>();
         let script = hashing.scripts.of_object(object);
         // A camera shakes and lags, and no rule should depend on that.
@@ -133,7 +138,7 @@ impl GameNode {
         Some(Self {
             object,
             presence,
-            path: node.get_path().to_string().replace('\n', " "),
+            path: paths.of(RawObject::new(node))?.to_owned(),
             names,
             values,
             script,
@@ -196,28 +201,23 @@ impl GameNode {
     /// Hashes a transform or a place by typed calls, with no `Variant`, since most values are
     /// those. `None` for any other value, and for a freed node.
     fn hash_of_place(&self, value: usize) -> Option<u64> {
-        let hash = |floats: &[f32]| {
-            floats
-                .iter()
-                .fold(0, |hash, it| mix(hash, it.to_bits().into()))
-        };
         Some(match self.values[value] {
             NodeValue::Transform2d(node) => {
                 let Transform2D { a, b, origin } = node.get_global_transform()?;
-                hash([a, b, origin].map(|it| it.to_array()).as_flattened())
+                hash_floats([a, b, origin].map(|it| it.to_array()).as_flattened())
             }
             NodeValue::Transform3d(node) => {
                 let Transform3D { basis, origin } = node.get_global_transform()?;
                 let [a, b, c] = basis.rows;
-                hash([a, b, c, origin].map(|it| it.to_array()).as_flattened())
+                hash_floats([a, b, c, origin].map(|it| it.to_array()).as_flattened())
             }
             NodeValue::Place2d(node) => {
                 let Vector2 { x, y } = node.get_position()?;
-                hash(&[x, y, node.get_rotation()? as f32])
+                hash_floats(&[x, y, node.get_rotation()? as f32])
             }
             NodeValue::Place3d(node) => {
                 let parts = [node.get_position()?, node.to_gd()?.get_rotation()];
-                hash(parts.map(|it| it.to_array()).as_flattened())
+                hash_floats(parts.map(|it| it.to_array()).as_flattened())
             }
             _ => return None,
         })

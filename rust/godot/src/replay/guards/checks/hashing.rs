@@ -7,10 +7,11 @@
 //! The hash is of exact bits, with no tolerance. An object with no script counts for nothing, and a
 //! node in the tree only by its name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::BuildHasherDefault;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use ghost_core::replay::mix;
 use ghost_core::replay::state_checks::{
     Texts, TypedTexts, ValueReading, is_instance_id, repeatable_text,
@@ -22,6 +23,7 @@ use godot::prelude::*;
 use super::scripts::KnownScripts;
 use crate::engine::gdext::name_map::AddressHasher;
 use crate::engine::gdext::raw_object::{RawCast, RawObject};
+use crate::engine::gdext::variant_identity::stored_type;
 
 /// Starts the name of a variable of an object inside a value, in the file's list of names.
 const VARIABLE_MARK: char = '.';
@@ -49,6 +51,8 @@ pub(super) struct Hashing {
     pub typed: TypedTexts,
     /// Where `user://` is, which is another folder in a replay.
     user_folder: String,
+    /// Room for the text that is being hashed, so that none has to be allocated.
+    text: String,
     /// A token for each checked node that is in the tree. A `GameNode` holds it weakly, so removing
     /// it tells the core that the node has left.
     pub present: HashMap<InstanceId, Rc<()>>,
@@ -66,7 +70,8 @@ impl Hashing {
             nodes: RawCast::new(),
             typed: TypedTexts::default(),
             user_folder: Os::singleton().get_user_data_dir().to_string(),
-            present: HashMap::new(),
+            text: String::new(),
+            present: HashMap::default(),
             listed: HashSet::new(),
             unlisted: Some(Vec::new()),
         }
@@ -135,11 +140,10 @@ impl Walk<'_> {
     /// `depth` is how many arrays, dictionaries and objects lie around `value`.
     fn hash(&mut self, value: &Variant, depth: u32) -> u64 {
         use VariantType as Type;
-        self.reading.cost += 1;
-        if depth > DEEPEST || self.reading.cost > MOST_ITEMS {
+        if !self.count_item() || depth > DEEPEST {
             return 0;
         }
-        let kind = value.get_type();
+        let kind = stored_type(value);
         let content = match kind {
             // Colours are looks, and the others are addresses.
             Type::NIL
@@ -169,11 +173,19 @@ impl Walk<'_> {
             Type::FLOAT => value.to::<f64>().to_bits(),
             Type::VECTOR2 => hash_floats(&value.to::<Vector2>().to_array()),
             Type::VECTOR3 => hash_floats(&value.to::<Vector3>().to_array()),
-            Type::STRING | Type::STRING_NAME | Type::NODE_PATH => self.text(&value.to_string()),
+            Type::STRING | Type::STRING_NAME | Type::NODE_PATH => self.text(&value.stringify()),
             Type::PACKED_STRING_ARRAY => {
                 let texts = value.to::<PackedStringArray>();
-                (texts.as_slice().iter())
-                    .fold(0, |hash, text| mix(hash, self.text(&text.to_string())))
+                (texts.as_slice().iter()).fold(0, |hash, text| {
+                    mix(
+                        hash,
+                        if self.count_item() {
+                            self.text(text)
+                        } else {
+                            0
+                        },
+                    )
+                })
             }
             Type::ARRAY => (value.to::<AnyArray>().iter_shared())
                 .fold(0, |hash, item| mix(hash, self.hash(&item, depth + 1))),
@@ -195,15 +207,28 @@ impl Walk<'_> {
         mix(kind.ord() as u64, content)
     }
 
+    /// Adds an item to the cost, and returns whether it is still to be read.
+    fn count_item(&mut self) -> bool {
+        self.reading.cost = self.reading.cost.saturating_add(1);
+        self.reading.cost <= MOST_ITEMS
+    }
+
     /// Hashes a text without the parts that differ from run to run, and notes whether the player
     /// has typed some of it.
-    fn text(&mut self, text: &str) -> u64 {
+    fn text(&mut self, text: &GString) -> u64 {
         if self.texts == Texts::Hidden {
             return 0;
         }
-        self.reading.has_typed_text |= self.hashing.typed.are_in(text);
-        let text = text.strip_prefix(&self.hashing.user_folder).unwrap_or(text);
-        self.bytes(repeatable_text(text).as_bytes())
+        let mut copy = std::mem::take(&mut self.hashing.text);
+        copy.clear();
+        copy.extend(text.chars());
+        self.reading.has_typed_text |= self.hashing.typed.are_in(&copy);
+        let text = copy
+            .strip_prefix(&self.hashing.user_folder)
+            .unwrap_or(&copy);
+        let hash = self.bytes(repeatable_text(text).as_bytes());
+        self.hashing.text = copy;
+        hash
     }
 
     /// Hashes all of `bytes`. Long data counts towards the cost too, so that a large tile map is
@@ -233,7 +258,7 @@ impl Walk<'_> {
             && node.is_inside_tree()?
         {
             // It is checked in its own right. Here it only matters which node is meant.
-            return Some(mix(1, self.text(&node.get_name()?.to_string())));
+            return Some(mix(1, self.text(&GString::from(&node.get_name()?))));
         }
         let script = self.hashing.scripts.of_object(object)?;
         if !self.objects.insert(object.id()) {
@@ -247,7 +272,7 @@ impl Walk<'_> {
             {
                 let value = self.hashing.scripts.read(object, &script, index)?;
                 // A sum, so that the order of a script's variables does not matter.
-                hash = hash.wrapping_add(mix(variable.key, self.hash(&value, depth + 1)));
+                hash = hash.wrapping_add(mix(variable.name_hash, self.hash(&value, depth + 1)));
             }
         }
         Some(hash)
@@ -255,7 +280,7 @@ impl Walk<'_> {
 }
 
 /// By their bits, so 0 and -0 differ.
-fn hash_floats(floats: &[f32]) -> u64 {
+pub(super) fn hash_floats(floats: &[f32]) -> u64 {
     floats
         .iter()
         .fold(0, |hash, it| mix(hash, it.to_bits().into()))

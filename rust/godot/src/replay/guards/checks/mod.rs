@@ -2,13 +2,15 @@
 //!
 //! The core's `state_checks` stores and compares. This hands it the game's nodes as they arrive:
 //! `game_node` says which values of a node are the game's state, `hashing` turns a value into a number,
-//! `scripts` knows a script's variables, and `statics` finds the scripts that have static ones.
+//! `scripts` knows a script's variables, `statics` finds the scripts that have static ones, and `paths`
+//! names the nodes.
 //!
 //! All of it happens at the end of a tick. The values that are read, and their hashes, are part of
 //! the edition: a file's fingerprints match only if both stay as they were when it was recorded.
 
 mod game_node;
 mod hashing;
+mod paths;
 mod scripts;
 mod statics;
 
@@ -32,6 +34,7 @@ use crate::replay::settings::BoolSetting;
 use crate::scene::{SceneChange, SceneIndex};
 use game_node::GameNode;
 use hashing::Hashing;
+use paths::NodePaths;
 use statics::ScriptSearch;
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
@@ -54,6 +57,7 @@ impl DesyncGuard for Checks {
             && let Some(mut game) = self.0.take()
         {
             game.end_tick(session);
+            game.hashing.scripts.forget_values();
             // If the scene was unloaded meanwhile, the fresh checks stay.
             self.0.borrow_mut().get_or_insert(game);
         }
@@ -169,6 +173,7 @@ impl CheckedGame {
             let index = SceneIndex::new(&scene::root_of(&session.tree).upcast());
             entered.extend(self.index.insert(index).all().into_iter().cloned());
         }
+        let mut paths = NodePaths::default();
         let arrived = entered.into_iter().filter_map(|entered| {
             let node = entered.get()?;
             let place = self.parts.place_of(&node, &entered.class)?;
@@ -176,7 +181,7 @@ impl CheckedGame {
                 return None;
             }
             Some((
-                GameNode::of(&node, &entered.class, &mut self.hashing)?,
+                GameNode::of(&node, &entered.class, &mut paths, &mut self.hashing)?,
                 place.part,
             ))
         });

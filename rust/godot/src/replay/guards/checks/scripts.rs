@@ -4,6 +4,7 @@
 //! without doing so, but only GDScript can call it, so the autoload's script does that for us.
 
 use std::cell::OnceCell;
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasherDefault;
 use std::rc::Rc;
@@ -24,7 +25,7 @@ pub(super) struct Variable {
     pub title: String,
     /// A hash of the name. It is mixed with the value's, so that two variables which swap values
     /// show.
-    pub key: u64,
+    pub name_hash: u64,
     has_getter: bool,
     /// Whether it is hashed when its object is part of another value, once that has been decided.
     pub counts_inside_values: OnceCell<bool>,
@@ -47,6 +48,8 @@ pub(super) struct KnownScripts {
     inner_classes: HashSet<InstanceId>,
     /// The autoload, whose script has `_get_stored_variables`.
     lister: Gd<Object>,
+    /// What `lister` has said of each object in this tick. It lists all variables at once.
+    stored: HashMap<InstanceId, VarDictionary, BuildHasherDefault<AddressHasher>>,
     /// The scripts that have been met for the first time, until they are taken.
     pub new_scripts: Vec<Gd<Script>>,
 }
@@ -58,6 +61,7 @@ impl KnownScripts {
             known: HashMap::default(),
             inner_classes: HashSet::new(),
             lister,
+            stored: HashMap::default(),
             new_scripts: Vec::new(),
         }
     }
@@ -96,14 +100,20 @@ impl KnownScripts {
         if !(variable.has_getter && script.is_listable) {
             return object.get(&variable.name);
         }
-        let stored = self
-            .lister
-            .try_call("_get_stored_variables", &[object.to_gd()?.to_variant()]);
-        stored
-            .ok()?
-            .try_to::<VarDictionary>()
-            .ok()?
-            .get(&variable.name)
+        let stored = match self.stored.entry(object.id()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let arguments = [object.to_gd()?.to_variant()];
+                let stored = self.lister.try_call("_get_stored_variables", &arguments);
+                unknown.insert(stored.ok()?.try_to().ok()?)
+            }
+        };
+        stored.get(&variable.name)
+    }
+
+    /// Call it before the game runs on, which changes the values and may want to free them.
+    pub fn forget_values(&mut self) {
+        self.stored.clear();
     }
 
     /// Lists the variables that are checked.
@@ -125,7 +135,7 @@ impl KnownScripts {
         let variables = variables.into_iter().map(|variable| {
             let PropertyInfo { name, title, .. } = variable.property;
             Variable {
-                key: title.bytes().fold(0, |hash, byte| mix(hash, byte.into())),
+                name_hash: title.bytes().fold(0, |hash, byte| mix(hash, byte.into())),
                 has_getter: variable.has_getter,
                 counts_inside_values: OnceCell::new(),
                 name,
