@@ -1,10 +1,14 @@
 //! The requests that concern the engine's clock and its drawing, most of them lockstep's.
 
+use std::time::{Duration, Instant};
+
 use ghost_core::replay::session::{EngineClock, FramePart};
+use godot::classes::Os;
 use godot::classes::RenderingServer;
 use godot::prelude::*;
 
 use super::with_engine;
+use crate::engine::browser::IS_BROWSER;
 use crate::engine::clock::set_game_tick_rate;
 use crate::engine::gdext::tree_deltas::{self, TreeDelta};
 use crate::replay::engine_clock::{self, LockstepSettings, OwedDrawing};
@@ -72,5 +76,21 @@ pub(super) fn finish_drawing(this: &Gd<SReplayNode>, missed_frames: u32) {
         }
         Some(OwedDrawing::Signal) => emit_frame_drawn(this),
         Some(OwedDrawing::Nothing) | None => {}
+    }
+}
+
+/// Lets at least so many `seconds` pass.
+///
+/// A seek waits some microseconds in many of its frames. The system would sleep many times as long,
+/// and might give the processor away, so such a wait is spent in a loop.
+pub(super) fn sleep(seconds: f64) {
+    const SHORTEST_SLEEP: Duration = Duration::from_micros(200);
+    let (began, wait) = (Instant::now(), Duration::from_secs_f64(seconds));
+    // A page's clock is too coarse for that, and the engine loops there anyway.
+    if wait >= SHORTEST_SLEEP || IS_BROWSER {
+        return Os::singleton().delay_usec((seconds * 1e6).ceil() as i32);
+    }
+    while began.elapsed() < wait {
+        std::hint::spin_loop();
     }
 }

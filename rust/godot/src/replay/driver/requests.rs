@@ -4,7 +4,7 @@
 //! needs out of the autoload, in a statement of its own, so that the borrow has ended by then.
 
 use ghost_core::replay::session::{GuardPoint, Request, SessionSignal};
-use godot::classes::{Engine, Os};
+use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::clock::{self, with_lockstep};
@@ -80,7 +80,7 @@ impl Requester for SReplayNode {
             Request::WarnOfSpoiledFrame => reports::warn_of_spoiled_frame(this),
             Request::ResumeDrawing => _ = with_lockstep(this, |it| it.resume_drawing()),
             Request::StopDrawing => _ = with_lockstep(this, |it| it.stop_drawing()),
-            Request::Sleep(seconds) => Os::singleton().delay_usec((seconds * 1e6).ceil() as i32),
+            Request::Sleep(seconds) => clock::sleep(seconds),
             Request::HoldWallClock => _ = with_lockstep(this, |it| it.hold_wall_clock()),
             Request::ReleaseWallClock => _ = with_lockstep(this, |it| it.release_wall_clock()),
             Request::FinishDrawing { missed_frames } => clock::finish_drawing(this, missed_frames),
