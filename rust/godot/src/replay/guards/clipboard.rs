@@ -2,7 +2,7 @@
 //!
 //! A recorded paste would put the watcher's text into the game, which may send it on, and a recorded
 //! copy would overwrite it. A control emits `gui_input` before it acts on an event, so those events
-//! are taken there, and a paste inserts what the recording has for it.
+//! are taken there, and `text_edits` does what they did, with what the recording has for a paste.
 //!
 //! There are three ways to the clipboard. A script's calls get stand-ins, a control's shortcuts are
 //! taken in `gui_input`, and the items of its context menu are disabled. A paste from that menu, or
@@ -14,12 +14,12 @@ use std::collections::HashSet;
 use ghost_core::Value;
 use ghost_core::replay::{ReservedKey, ViewKind};
 use godot::classes::{
-    Control, DisplayServer, InputEvent, InputEventMouseButton, InputMap, LineEdit, PopupMenu,
-    TextEdit, display_server,
+    Control, DisplayServer, InputEvent, InputEventMouseButton, InputMap, PopupMenu, display_server,
 };
 use godot::global::MouseButton;
 use godot::prelude::*;
 
+use super::text_edits::{self, Edit};
 use super::{DesyncGuard, EnteredNode, GuardSession, Role};
 use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
 use crate::engine::variant::to_gstring;
@@ -144,22 +144,25 @@ fn take_clipboard_event(node: Gd<Node>, arguments: &[&Variant]) {
     let click = event.clone().try_cast::<InputEventMouseButton>();
     // On Linux the middle button pastes the last selection.
     let is_middle_click = click.is_ok_and(|it| it.get_button_index() == MouseButton::MIDDLE);
-    // This is what takes the selection's place. `None` leaves the text as it is.
-    let replacement = if is_key_for(&event, "ui_paste") {
-        Some(recorded_paste())
+    if is_middle_click {
+        return node.cast::<Control>().accept_event();
+    }
+    let edit = if is_key_for(&event, "ui_paste") {
+        Edit::Paste(recorded_paste())
     } else if is_key_for(&event, "ui_cut") {
-        Some(GString::new())
-    } else if is_key_for(&event, "ui_copy") || is_middle_click {
-        None
+        Edit::Cut
+    } else if is_key_for(&event, "ui_copy") {
+        Edit::Copy
     } else {
         return;
     };
+    if !node.get("shortcut_keys_enabled").booleanize() {
+        return;
+    }
     node.clone().cast::<Control>().accept_event();
     // A `LineEdit` also copies when the key comes up, so releases are taken too.
-    if let Some(text) = replacement
-        && event.is_pressed()
-    {
-        replace_selection(node, &text);
+    if event.is_pressed() {
+        text_edits::apply(node, &edit);
     }
 }
 
@@ -173,42 +176,6 @@ fn recorded_paste() -> GString {
     match pasted.as_deref() {
         Some(Value::String(text)) => to_gstring(text),
         _ => GString::new(),
-    }
-}
-
-/// Puts `text` in the place of a field's selection, or else at its caret. A cut is an empty `text`.
-fn replace_selection(node: Gd<Node>, text: &GString) {
-    if !node.get("editable").booleanize() {
-        return;
-    }
-    match node.try_cast::<LineEdit>() {
-        Ok(mut line) => {
-            // As in the engine's own paste, line breaks and tabs are stripped, and `text_changed`
-            // is deferred.
-            let before = line.get_text();
-            if line.has_selection() {
-                let (from, to) = (
-                    line.get_selection_from_column(),
-                    line.get_selection_to_column(),
-                );
-                line.deselect();
-                line.set_caret_column(to);
-                // This emits `text_changed` when the frame is over, and inserting emits nothing.
-                line.delete_text(from, to);
-                line.insert_text_at_caret(&text.strip_escapes());
-                return;
-            }
-            line.insert_text_at_caret(&text.strip_escapes());
-            let after = line.get_text();
-            if after != before {
-                line.call_deferred("emit_signal", vslice!["text_changed", after]);
-            }
-        }
-        Err(other) => {
-            if let Ok(mut lines) = other.try_cast::<TextEdit>() {
-                lines.insert_text_at_caret(text);
-            }
-        }
     }
 }
 

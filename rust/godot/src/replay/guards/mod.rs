@@ -36,6 +36,7 @@ mod pads;
 mod pointer;
 mod sounds;
 pub(super) mod stand_ins;
+mod text_edits;
 mod threads;
 pub(super) mod timer_steps;
 mod timers;

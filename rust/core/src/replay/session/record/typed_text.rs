@@ -147,7 +147,16 @@ impl TypedText {
         const MOST_CHARACTERS: usize = 1 << 14;
         let characters = pasted.chars().take(MOST_CHARACTERS);
         if self.is_hidden {
-            characters.map(|_| '*').collect()
+            // A field acts on line breaks and tabs, and they give nothing away.
+            characters
+                .map(|it| {
+                    if it.is_ascii_whitespace() && it != ' ' {
+                        it
+                    } else {
+                        '*'
+                    }
+                })
+                .collect()
         } else {
             characters.collect()
         }
