@@ -16,6 +16,16 @@ func test_a_timer_that_ignores_the_time_scale_rings_on_its_tick_at_any_speed() -
 	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
 
 
+func test_such_a_timer_has_its_true_time_in_a_deferred_call_and_in_a_tween() -> void:
+	var build := func(level):
+		var timer: SceneTreeTimer = level.get_tree().create_timer(5.0, true, false, true)
+		var look := func(): level.note(timer.time_left < 5.5)
+		level.create_tween().tween_method(look.unbind(1), 0.0, 1.0, 9.0)
+		level.on_frame = func(_delta): look.call_deferred()
+	var live := await record_game(build, 10)
+	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
+
+
 func test_a_stall_after_the_sessions_look_at_the_clock_gives_no_wrong_delta() -> void:
 	for has_tween in [false, true]:
 		var build := func(level):

@@ -29,4 +29,5 @@ pub(crate) mod page_clock;
 pub(crate) mod requests;
 pub(crate) mod shared_state;
 pub(crate) mod spatial;
+pub(crate) mod sweeper;
 pub(crate) mod variant;

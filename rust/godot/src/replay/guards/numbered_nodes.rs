@@ -9,6 +9,7 @@ use ghost_core::replay::TreePart;
 use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
+use crate::engine::sweeper::Sweeper;
 
 /// The nodes of one guard, each with a state `T`.
 ///
@@ -23,8 +24,7 @@ pub(super) struct NumberedNodes<T> {
     numbers: HashMap<InstanceId, i32>,
     /// How many have arrived in each `TreePart`. The number of a freed node is not used again.
     counts: [i32; 2],
-    /// How many were left when the freed ones were last dropped.
-    alive: usize,
+    sweeper: Sweeper,
 }
 
 impl<T> Default for NumberedNodes<T> {
@@ -33,7 +33,7 @@ impl<T> Default for NumberedNodes<T> {
             entries: BTreeMap::new(),
             numbers: HashMap::new(),
             counts: [0; 2],
-            alive: 0,
+            sweeper: Sweeper::default(),
         }
     }
 }
@@ -42,13 +42,12 @@ impl<T> NumberedNodes<T> {
     /// Adds a node with this `state`. One that comes back into the tree keeps its number and its
     /// state, which is returned.
     pub fn add(&mut self, node: &Gd<Node>, part: TreePart, state: T) -> &mut T {
-        // Freed nodes are dropped only when the list has doubled, which costs little for each node.
-        if self.entries.len() > 2 * self.alive {
+        self.sweeper.sweep_if_due(self.entries.len(), || {
             self.entries.retain(|_, (node, _)| node.is_alive());
             self.numbers
                 .retain(|_, number| self.entries.contains_key(number));
-            self.alive = self.entries.len();
-        }
+            self.entries.len()
+        });
         let number = *self.numbers.entry(node.instance_id()).or_insert_with(|| {
             let count = &mut self.counts[part as usize];
             *count = count.wrapping_add(1);

@@ -6,8 +6,8 @@
 //! a timer is given a time that runs out only if it is due, and afterwards the time that it should have.
 //!
 //! The session asks for that, through [`steer`] and [`settle`], only in frames where the engine
-//! would count a wrong step. A script that reads such a timer's `time_left` between the two sees
-//! the time that it was given.
+//! would count a wrong step. A script that reads such a timer's `time_left` between the two is
+//! told its true time by a stand-in.
 
 use std::cell::RefCell;
 
@@ -17,6 +17,7 @@ use godot::prelude::*;
 
 use super::{DesyncGuard, GuardSession};
 use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall};
+use crate::engine::sweeper::Sweeper;
 
 thread_local! {
     /// Set while a session has this guard.
@@ -29,13 +30,20 @@ struct KnownTimers {
     /// Whether no timer can be made unseen. That takes stand-ins, and an engine without C#.
     is_complete: bool,
     /// Those that follow the time scale.
-    scaled: Vec<InstanceId>,
+    scaled: TimerList,
     /// Those that ignore it.
-    unscaled: Vec<InstanceId>,
+    unscaled: TimerList,
     /// Set from [`steer`] to [`settle`].
     steps: Option<TimerSteps>,
     /// The timers that [`settle`] has to put right.
     steered: Vec<SteeredTimer>,
+}
+
+/// Timers, of which some may have been freed.
+#[derive(Default)]
+struct TimerList {
+    ids: Vec<InstanceId>,
+    sweeper: Sweeper,
 }
 
 /// A timer between [`steer`] and [`settle`].
@@ -57,6 +65,10 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
     session.stand_in(
         EngineMethod("SceneTree", "create_timer", 2_709_170_273),
         &note_timer,
+    );
+    session.stand_in(
+        EngineMethod("SceneTreeTimer", "get_time_left", 1_740_695_150),
+        &true_time_left,
     );
     // No stand-in hears a call from C#.
     let is_complete =
@@ -85,7 +97,7 @@ pub(in crate::replay) fn steer(steps: TimerSteps) {
         ];
         for (list, step) in lists {
             let Some(step) = step else { continue };
-            list.retain(|&id| {
+            list.ids.retain(|&id| {
                 let timer = Gd::try_from_instance_id(id).ok();
                 let steered = timer.and_then(|timer| SteeredTimer::new(timer, step));
                 let is_running = steered.is_some();
@@ -136,18 +148,25 @@ fn note_timer(call: &ScriptCall<'_>) -> Variant {
         } else {
             (&mut timers.scaled, timers.steps.and_then(|it| it.scaled))
         };
-        // Sweeping when the list is full costs little for each timer, and keeps it short.
-        if list.len() == list.capacity() {
-            list.retain(|id| id.lookup_validity());
-            list.reserve(list.len());
-        }
-        list.push(timer.instance_id());
+        (list.sweeper).retain_if_due(&mut list.ids, |id| id.lookup_validity());
+        list.ids.push(timer.instance_id());
         // A deferred call makes its timers between the steering and the engine's count.
         timers
             .steered
             .extend(step.and_then(|step| SteeredTimer::new(timer, step)));
     });
     made
+}
+
+/// Stands in for `get_time_left()`, which a tween, a deferred call or another timer's handler may
+/// call while the timer is steered.
+fn true_time_left(call: &ScriptCall<'_>) -> Variant {
+    let shown = call.original();
+    let seconds = TIMERS.with_borrow(|timers| {
+        let (id, mut steered) = (call.object_id()?, timers.as_ref()?.steered.iter());
+        (steered.find(|it| it.timer.instance_id() == id)?).true_time(shown.try_to().ok()?)
+    });
+    seconds.map_or(shown, |it| it.to_variant())
 }
 
 impl SteeredTimer {
@@ -176,15 +195,20 @@ impl SteeredTimer {
         })
     }
 
-    /// Tells by the time that is left whether the engine has counted the timer.
     fn settle(mut self) {
-        let now = self.timer.get_time_left();
-        if now == self.given {
-            // It is paused, or belongs to the other part of the frame.
-            self.timer.set_time_left(self.before);
-        } else if now > self.before.min(self.given) && now < self.given {
-            self.timer.set_time_left(self.after);
+        if let Some(seconds) = self.true_time(self.timer.get_time_left()) {
+            self.timer.set_time_left(seconds);
         }
-        // Otherwise it has run out, or a script has set its time meanwhile.
+    }
+
+    /// The seconds that it should have, when the engine says that it has `shown`. `None` if those
+    /// are right: it has run out, or a script has set its time meanwhile.
+    fn true_time(&self, shown: f64) -> Option<f64> {
+        if shown == self.given {
+            // It is not counted yet, is paused, or belongs to the other part of the frame.
+            Some(self.before)
+        } else {
+            (shown > self.before.min(self.given) && shown < self.given).then_some(self.after)
+        }
     }
 }

@@ -17,6 +17,7 @@ use godot::prelude::*;
 
 use super::{DesyncGuard, GuardSession, Role};
 use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
+use crate::engine::sweeper::Sweeper;
 use crate::replay::launch::saves::turn;
 use crate::replay::node::{WithState, autoload};
 use crate::replay::verify;
@@ -48,8 +49,7 @@ struct GameTimers {
     /// How many of `timers`, from the first, were made before the game was last seen to run. The
     /// rest may belong to a pause that has begun since.
     settled: usize,
-    /// How many were left when those that had run out were last dropped.
-    alive: usize,
+    sweeper: Sweeper,
     /// Whether some may be stopped. It spares an ordinary tick the walk through `timers`.
     is_any_stopped: bool,
     /// How many of the game's ticks have begun.
@@ -196,13 +196,7 @@ impl GameTimers {
 
     /// Notes that the game is running, so that no timer so far belongs to a pause.
     fn settle(&mut self) {
-        const FEWEST_TO_SWEEP: usize = 32;
-        // Those that have run out are dropped only when the list has doubled, which costs little
-        // for each timer.
-        if self.timers.len() >= FEWEST_TO_SWEEP.max(2 * self.alive) {
-            self.timers.retain(|it| it.timer.get_time_left() > 0.0);
-            self.alive = self.timers.len();
-        }
+        (self.sweeper).retain_if_due(&mut self.timers, |it| it.timer.get_time_left() > 0.0);
         self.settled = self.timers.len();
     }
 

@@ -5,8 +5,11 @@
 
 use std::collections::HashSet;
 
-use godot::classes::{Control, LineEdit, TextEdit};
+use godot::classes::Control;
 use godot::prelude::*;
+
+use crate::engine::sweeper::Sweeper;
+use crate::scene::ClassInfo;
 
 /// The `LineEdit`s and `TextEdit`s that have been in the tree. Each window and viewport has a focus of
 /// its own, so the fields are asked and not the root.
@@ -14,26 +17,21 @@ use godot::prelude::*;
 pub(in crate::replay) struct TextFields {
     /// Some may have been freed, and some may be there twice.
     fields: Vec<Gd<Control>>,
+    sweeper: Sweeper,
 }
 
 impl TextFields {
     /// Call it for each node that enters the tree, internal ones such as a `SpinBox`'s field included.
     pub fn add_if_field(&mut self, node: &Gd<Node>) {
-        let Ok(control) = node.clone().try_cast::<Control>() else {
-            return;
-        };
-        if control.clone().try_cast::<LineEdit>().is_err()
-            && control.clone().try_cast::<TextEdit>().is_err()
-        {
+        let class = ClassInfo::of(node);
+        if !class.is("LineEdit") && !class.is("TextEdit") {
             return;
         }
-        // Before the list would grow, it drops those that are freed or have entered twice.
-        if self.fields.len() == self.fields.capacity() {
-            let mut met = HashSet::new();
-            (self.fields)
-                .retain(|field| field.is_instance_valid() && met.insert(field.instance_id()));
-        }
-        self.fields.push(control);
+        let mut met = HashSet::new();
+        self.sweeper.retain_if_due(&mut self.fields, |field| {
+            field.is_instance_valid() && met.insert(field.instance_id())
+        });
+        self.fields.push(node.clone().cast());
     }
 
     /// The field that has the keyboard. It is always `None` on other threads, since only the main

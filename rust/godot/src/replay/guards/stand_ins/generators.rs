@@ -13,6 +13,7 @@ use godot::prelude::*;
 use super::questions::Trust;
 use super::{StandIns, while_running};
 use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall, StandIn};
+use crate::engine::sweeper::Sweeper;
 
 /// The question under which a file answers each first use of a generator: with its seed and state,
 /// or with null for one that is seeded from the recording.
@@ -55,8 +56,7 @@ pub(super) fn intercept() -> impl Iterator<Item = Interception> {
 pub(super) struct KnownGenerators {
     /// Those that the game or the recording has seeded. Some may have been freed.
     ids: HashSet<InstanceId>,
-    /// How many were left when the freed ones were last dropped.
-    alive: usize,
+    sweeper: Sweeper,
     /// The running number of an object that was made when the recorded game began.
     first_serial: u64,
 }
@@ -66,19 +66,17 @@ impl KnownGenerators {
     pub fn new() -> Self {
         Self {
             ids: HashSet::new(),
-            alive: 0,
+            sweeper: Sweeper::default(),
             first_serial: serial_of(RefCounted::new_gd().instance_id()),
         }
     }
 
-    /// Returns whether the generator is new. Freed ones are dropped each time that the set has
-    /// doubled.
+    /// Returns whether the generator is new.
     fn add(&mut self, id: InstanceId) -> bool {
-        const FEWEST_TO_SWEEP: usize = 256;
-        if self.ids.len() > FEWEST_TO_SWEEP.max(2 * self.alive) {
+        self.sweeper.sweep_if_due(self.ids.len(), || {
             self.ids.retain(|id| id.lookup_validity());
-            self.alive = self.ids.len();
-        }
+            self.ids.len()
+        });
         self.ids.insert(id)
     }
 }

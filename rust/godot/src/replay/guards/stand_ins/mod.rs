@@ -57,6 +57,8 @@ struct StandIns {
     /// `None` if questions are left to the machine.
     answers: Option<Answers>,
     generators: KnownGenerators,
+    /// Whether a playback has given up waiting for work that the file says had ended.
+    has_waited_in_vain: bool,
     /// Dropping these gives the engine its methods back.
     _interceptions: Vec<Interception>,
 }
@@ -82,6 +84,7 @@ impl StandIns {
             seeds_made: [0; 2],
             answers: rules.answers_questions.then(Answers::default),
             generators: KnownGenerators::new(),
+            has_waited_in_vain: false,
             _interceptions: interceptions,
         })
     }

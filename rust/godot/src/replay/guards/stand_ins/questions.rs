@@ -352,11 +352,22 @@ impl Question {
 }
 
 /// Blocks the main thread while `is_busy`. It gives up after a minute, since the work may itself be
-/// waiting for a game that has desynced.
+/// waiting for a game that has desynced. The session then waits for nothing more, or a file could
+/// freeze it for a minute with each answer.
 fn wait_while(mut is_busy: impl FnMut() -> bool) {
     const LONGEST: Duration = Duration::from_secs(60);
     let began = Instant::now();
-    while is_busy() && began.elapsed() < LONGEST {
+    if while_running(|stand_ins| Some(stand_ins.has_waited_in_vain)) == Some(true) {
+        return;
+    }
+    while is_busy() {
+        if began.elapsed() >= LONGEST {
+            while_running(|stand_ins| {
+                stand_ins.has_waited_in_vain = true;
+                Some(())
+            });
+            return;
+        }
         std::thread::sleep(Duration::from_millis(1));
     }
 }
