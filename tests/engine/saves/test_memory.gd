@@ -17,6 +17,9 @@ class Profile:
 	var unlocked: Array[int] = []
 	var config := ConfigFile.new()
 	var player: Node
+	var best := NAN
+	var last_place := Vector2(NAN, 0.0)
+	var times := [NAN]
 	var is_showing := false
 	var is_dirty := false
 	var path := OS.get_user_data_dir().path_join("by_path")
@@ -109,6 +112,32 @@ func test_a_setting_is_saved_without_the_replays_progress_however_the_save_is_pu
 		SReplay.stop()
 		await frames(2)
 		check_eq(_read("profile"), "[1, 1, [1], 1, %d]" % volume, "way %d" % saves.find(save))
+
+
+func test_a_nan_that_the_player_leaves_alone_is_not_their_change() -> void:
+	await _record_a_win()
+	await _play_past_the_win()
+	profile.best = 1.0
+	profile.last_place = Vector2.ONE
+	profile.times[0] = 1.0
+	Input.parse_input_event(Devices.key(KEY_M, true))
+	await SReplay.playback_finished
+	check_eq([profile.best, profile.last_place, profile.times], [1.0, Vector2.ONE, [1.0]])
+
+
+func test_a_timer_that_the_player_has_stopped_is_not_theirs_when_it_next_rings() -> void:
+	await _record_a_win()
+	await _play_past_the_win()
+	for _time in 3:
+		SReplay.call_with_real_saves(func(): profile.debounce.start(9.0))
+	check_eq(profile.debounce.timeout.get_connections().size(), 3, "its own, between two of ours")
+	SReplay.call_with_real_saves(func(): profile.debounce.stop())
+	profile.data.coins = 77
+	profile.debounce.timeout.emit()
+	check_eq(profile.debounce.timeout.get_connections().size(), 1)
+	check(_read("profile").begins_with("[77,"), "the replay's values are saved in its sandbox")
+	SReplay.stop()
+	check(not _read("profile").begins_with("[77,"), "and not for real")
 
 
 func test_a_login_that_is_under_way_when_the_replay_begins_is_the_players() -> void:

@@ -53,6 +53,15 @@ func test_a_replay_changes_no_save_in_the_project_or_by_its_full_path() -> void:
 		files.map(DirAccess.remove_absolute)
 
 
+func test_a_small_pack_stays_in_reach_when_the_recording_never_saw_it() -> void:
+	await record_game(func(level): level.note(_read("packs/more.pck")), 2, true)
+	DirAccess.make_dir_absolute("user://packs")
+	_write("packs/more.pck", "levels")
+	check_eq(await play_scene(), [[0, "levels"]])
+	SReplay.stop()
+	DirAccess.remove_absolute("user://packs/more.pck")
+
+
 func test_a_large_file_is_named_and_not_copied_but_a_pack_stays_in_reach() -> void:
 	for file: String in ["world.bin", "levels.pck"]:
 		_write(file, "x".repeat(2 << 20))

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ghost_core::replay::{Environment, UserFile};
 use ghost_core::verify::USER_FILES;
-use ghost_save::Listing;
+use ghost_save::{ListedFile, Listing};
 use godot::prelude::*;
 
 use super::places;
@@ -32,6 +32,15 @@ pub(in crate::replay) enum Content {
     PrivateCopy(PathBuf),
     /// These files, which came in the recording.
     Stored(Vec<UserFile>),
+}
+
+/// Which of the watcher's packs a sandbox gets, besides those in its content.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Packs {
+    /// Only those that are too large for any content to have.
+    TooLarge,
+    /// All, since the game may have mounted one, or the recording may have seen it.
+    All,
 }
 
 /// Whether the playback lacks saved files that its recording saw, which would explain a desync.
@@ -91,9 +100,9 @@ impl Content {
 
     /// Puts the content into the folder `sandbox`. The watcher's files are in `real`.
     ///
-    /// Whatever the content, the sandbox also gets links to the renderer's caches, and to those of
-    /// the watcher's packs that are too large to copy.
-    pub(super) fn fill(&self, real: &Path, sandbox: &Path) -> io::Result<()> {
+    /// Whatever the content, the sandbox also gets links to the renderer's caches, and the watcher's
+    /// `packs`. Those that are too large to copy are links too.
+    pub(super) fn fill(&self, real: &Path, sandbox: &Path, packs: Packs) -> io::Result<()> {
         // The watcher's files are listed in any case, for the packs among them.
         let mut own = Listing::of(real, places::is_not_the_games);
         let too_large = places::limit_copy(&mut own);
@@ -120,8 +129,15 @@ impl Content {
                 }
             }
         }
-        // The engine opens a mounted pack by its path for each resource. Links come last, so that
-        // no stored file is written through one.
+        // The engine opens a mounted pack by its path for each resource.
+        if packs == Packs::All {
+            let mut files = own.files;
+            files.retain(|file| places::is_pack(file) && !sandbox.join(&file.path).exists());
+            let folder_of = |file: &ListedFile| Some(file.path.rsplit_once('/')?.0.to_owned());
+            let folders = files.iter().filter_map(folder_of).collect();
+            Listing { folders, files }.copy(real, sandbox)?;
+        }
+        // Links come last, so that no stored file is written through one.
         for pack in too_large.iter().filter(|file| places::is_pack(file)) {
             let _ = link(&real.join(&pack.path), &sandbox.join(&pack.path));
         }

@@ -136,7 +136,8 @@ impl Holder {
     pub fn is_equal(&self, one: &Variant, other: &Variant) -> bool {
         match self {
             Self::Property { .. } => is_same(one, other),
-            Self::Items(_) | Self::Config(_) => one == other,
+            // To the engine, two containers that have a NaN in them differ.
+            Self::Items(_) | Self::Config(_) => one == other || have_same_items(one, other),
         }
     }
 }
@@ -154,9 +155,25 @@ fn own_copy(value: Variant) -> Variant {
 /// Whether two values are equal, where a container or an object has to be the very same one.
 pub(super) fn is_same(one: &Variant, other: &Variant) -> bool {
     match (Address::of(one), Address::of(other)) {
-        (None, None) => one == other,
+        (None, None) => one == other || is_same_nan(one, other),
         (one, other) => one == other,
     }
+}
+
+/// Whether both have a NaN in them, which equals nothing, and are otherwise the same. The engine
+/// gives every NaN one hash.
+fn is_same_nan(one: &Variant, other: &Variant) -> bool {
+    #[expect(clippy::eq_op, reason = "only a value with a NaN differs from itself")]
+    let has_nan = |value: &Variant| value != value;
+    stored_type(one) == stored_type(other)
+        && has_nan(one)
+        && has_nan(other)
+        && one.hash_u32() == other.hash_u32()
+}
+
+fn have_same_items(one: &Variant, other: &Variant) -> bool {
+    let (one, other) = (items_of(one), items_of(other));
+    one.len() == other.len() && one.iter().zip(&other).all(|(a, b)| is_same(a, b))
 }
 
 /// The items of an array, or the keys and the values of a dictionary.

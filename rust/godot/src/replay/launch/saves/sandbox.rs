@@ -12,7 +12,7 @@ use godot::classes::Os;
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::content::Content;
+use super::content::{self, Content, Packs};
 use super::memory::Memory;
 use super::outside_files::OutsideFiles;
 use super::places;
@@ -73,7 +73,12 @@ impl Drop for PutBack {
 impl Sandbox {
     /// Makes one for the whole process, in which nothing is saved for real.
     pub fn enter(content: &Content) -> Result<Self, Failure> {
-        let mut sandbox = Self::make(content)?;
+        let packs = if content::lacks_saves() {
+            Packs::All
+        } else {
+            Packs::TooLarge
+        };
+        let mut sandbox = Self::make(content, packs)?;
         if sandbox.is_redirected() {
             sandbox.outside_files = Some(OutsideFiles::protect(&sandbox.folder, None));
         }
@@ -81,12 +86,12 @@ impl Sandbox {
     }
 
     /// Makes it and fills it. A failure leaves `user://` as it was.
-    fn make(content: &Content) -> Result<Self, Failure> {
+    fn make(content: &Content, packs: Packs) -> Result<Self, Failure> {
         // A best lap that is on its way to the disk belongs to the real folder.
         wait_for_saves();
         let mut sandbox = Self::make_empty().map_err(cannot_make)?;
         IS_IN_USE.store(true, Ordering::Relaxed);
-        (content.fill(&sandbox.real, &sandbox.folder)).map_err(cannot_make)?;
+        (content.fill(&sandbox.real, &sandbox.folder, packs)).map_err(cannot_make)?;
         sandbox.first_files = list(&sandbox.folder);
         Ok(sandbox)
     }
@@ -100,7 +105,7 @@ impl Sandbox {
         if IS_IN_USE.load(Ordering::Relaxed) {
             return Ok(None);
         }
-        let mut sandbox = Self::make(content)?;
+        let mut sandbox = Self::make(content, Packs::All)?;
         let carrier = match &sandbox.means {
             Means::Redirected { redirect, .. } if redirect.follows_turns => None,
             _ => Some(ChangeCarrier {

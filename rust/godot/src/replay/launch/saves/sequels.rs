@@ -16,11 +16,16 @@ use crate::replay::scene;
 
 const REQUEST_SIGNAL: &str = "request_completed";
 
-/// Hears of the `Timer`s and the requests that scripts start, until the result is dropped. A timer
+/// Hears of the `Timer`s and the requests that scripts start and stop, until the result is dropped. A timer
 /// from `create_timer()` is reported by the guard of the tree's timers.
 pub(super) fn intercept() -> Vec<Interception> {
     let methods = [
         Interception::new(EngineMethod("Timer", "start", 1_392_008_558), &on_start),
+        Interception::new(EngineMethod("Timer", "stop", 3_218_959_716), &on_stop),
+        Interception::new(
+            EngineMethod("HTTPRequest", "cancel_request", 3_218_959_716),
+            &on_cancel,
+        ),
         Interception::new(
             EngineMethod("HTTPRequest", "request", 3_215_244_323),
             &on_request,
@@ -64,6 +69,38 @@ pub(super) fn enclose_handlers(signal: &Signal, begin: &Callable, end: &Callable
     }
     emitter.connect_flags(&name, end, ConnectFlags::ONE_SHOT);
     Some(())
+}
+
+/// Undoes [`enclose_handlers`], if the callables that it was given belong to `owner`. `None` if the
+/// signal's object has been freed.
+pub(super) fn release_handlers(signal: &Signal, owner: InstanceId) -> Option<()> {
+    let mut emitter = signal.object()?;
+    for handler in signal.connections().iter_shared() {
+        let callable: Callable = handler.at("callable").to();
+        if callable.object_id() == Some(owner) {
+            emitter.disconnect(&signal.name(), &callable);
+        }
+    }
+    Some(())
+}
+
+fn on_stop(call: &ScriptCall<'_>) -> Variant {
+    disown(call, "timeout")
+}
+
+fn on_cancel(call: &ScriptCall<'_>) -> Variant {
+    disown(call, REQUEST_SIGNAL)
+}
+
+/// Lets a node's method run, after which the `signal` that was to follow never comes. The next one
+/// belongs to whoever starts the node again.
+fn disown(call: &ScriptCall<'_>, signal: &str) -> Variant {
+    if godot::init::is_main_thread()
+        && let Some(node) = call.object::<Node>()
+    {
+        turn::disown(&Signal::from_object_signal(&node, signal));
+    }
+    call.original()
 }
 
 fn on_start(call: &ScriptCall<'_>) -> Variant {

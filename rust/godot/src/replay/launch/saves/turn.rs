@@ -154,6 +154,14 @@ pub(in crate::replay) fn adopt(signal: Signal) {
     }
 }
 
+/// Undoes [`adopt`], whoever's turn it is.
+pub(super) fn disown(signal: &Signal) {
+    if let Some(followed) = followed() {
+        followed.adopted.borrow_mut().retain(|(it, _)| it != signal);
+        sequels::release_handlers(signal, followed.anchor.instance_id());
+    }
+}
+
 /// The current scene, if the playback has loaded it or the replayed game has changed to it.
 pub(super) fn replayed_scene() -> Option<Gd<Node>> {
     followed()?.replayed_scene()
@@ -280,6 +288,8 @@ impl Followed {
             self.callable(close).call_deferred(&[]);
         }
         for (signal, turn) in self.adopted.take() {
+            // A timer that is started again still rings only once.
+            sequels::release_handlers(&signal, self.anchor.instance_id());
             sequels::enclose_handlers(
                 &signal,
                 &self.callable(move || open(turn)),
