@@ -1,7 +1,8 @@
 //! The id of a level whose race has no `level_id`.
 
-use godot::classes::ProjectSettings;
 use godot::prelude::*;
+
+use crate::replay::scene::is_autoload;
 
 /// Names a level after the scenes that its race is in, outermost first, such as `levels/hill` or
 /// `main > levels/hill`. The innermost alone would not do, since levels can share a scene that holds
@@ -12,9 +13,7 @@ fn of_race(race: &Gd<Node>) -> GString {
     let ancestors = std::iter::successors(Some(race.clone()), |node| node.get_parent());
     let mut scenes: Vec<_> = ancestors.collect();
     // The last is the root, and the first is the race, whose own scene says nothing of the level.
-    let top = scenes.iter().nth_back(1).map(|node| node.get_name());
-    let is_in_autoload = top
-        .is_some_and(|name| ProjectSettings::singleton().has_setting(&format!("autoload/{name}")));
+    let is_in_autoload = scenes.iter().nth_back(1).is_some_and(is_autoload);
     scenes.remove(0);
     if is_in_autoload {
         scenes = Vec::from_iter(race.get_tree().get_current_scene());

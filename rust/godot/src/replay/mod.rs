@@ -39,7 +39,7 @@ mod real_events;
 mod recording;
 mod recording_run;
 mod recording_state;
-mod scene;
+pub(crate) mod scene;
 mod seek_silence;
 mod session_engine;
 mod state;

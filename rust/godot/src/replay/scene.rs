@@ -103,8 +103,13 @@ pub(super) fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
 
 /// Whether `node`, which must be a child of the root, has the name of one of the project's
 /// autoloads.
-pub(super) fn is_autoload(node: &Gd<Node>) -> bool {
-    ProjectSettings::singleton().has_setting(&format!("autoload/{}", node.get_name()))
+pub(crate) fn is_autoload(node: &Gd<Node>) -> bool {
+    is_autoload_name(&node.get_name().to_string())
+}
+
+/// Whether the project has an autoload of this name.
+pub(super) fn is_autoload_name(name: &str) -> bool {
+    ProjectSettings::singleton().has_setting(&format!("autoload/{name}"))
 }
 
 pub(super) fn is_headless() -> bool {

@@ -60,20 +60,25 @@ fn stop_voices(
     /// How many of the latest sounds are searched. A voice that is older than these has long been
     /// playing, and is taken for music.
     const MOST_RECENT: i64 = 4096;
+    /// How many sounds a playback is taken to have started at most.
+    const MOST_PLAYED: i64 = 1 << 20;
     // A voice's id has its index in the upper 32 bits, and a running number in the lower. Nothing
-    // lists the ids, but playing a silent sound gives the newest number away. That fails if no
-    // voice is free, and then only the playback's first sounds are searched.
+    // lists the ids, but playing a silent sound gives the newest number away.
+    let voices = i64::from(stream.get_polyphony());
     let probe = playback.play_stream(&AudioStreamWav::new_gd());
-    let newest = if probe < 0 {
-        MOST_RECENT
+    let numbers = if probe >= 0 {
+        let newest = probe & 0xffff_ffff;
+        newest - MOST_RECENT..=newest
     } else {
-        probe & 0xffff_ffff
+        // No voice is free. The last is used only when all others are, so its sound is a recent one.
+        let is_last_voices = |number: &i64| playback.is_stream_playing((voices - 1) << 32 | number);
+        let recent = (0..MOST_PLAYED).find(is_last_voices).unwrap_or(0);
+        recent - MOST_RECENT..=recent + MOST_RECENT
     };
-    for index in 0..i64::from(stream.get_polyphony()) {
-        let ids = ((newest - MOST_RECENT).max(0)..=newest)
-            .rev()
-            .map(|number| index << 32 | number);
-        if let Some(id) = ids.into_iter().find(|&id| playback.is_stream_playing(id)) {
+    for index in 0..voices {
+        let numbers = numbers.clone().rev().take_while(|&number| number >= 0);
+        let mut ids = numbers.map(|number| index << 32 | number);
+        if let Some(id) = ids.find(|&id| playback.is_stream_playing(id)) {
             playback.stop_stream(id);
         }
     }

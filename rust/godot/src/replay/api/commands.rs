@@ -109,13 +109,15 @@ impl SReplayNode {
     #[constant]
     const CURSOR_HELP: i32 = 16;
 
-    /// As `Input.set_mouse_mode()`. It does nothing while replaying.
+    /// As `Input.set_mouse_mode()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn set_mouse_mode(this: Gd<Self>, mode: i32) {
         forward(&this, When::NotInReplay, "set_mouse_mode", vslice![mode]);
     }
 
-    /// As `Input.action_press()`. It does nothing while replaying.
+    /// As `Input.action_press()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn action_press(this: Gd<Self>, action: StringName, #[opt(default = 1.0)] strength: f64) {
         forward(
@@ -126,13 +128,15 @@ impl SReplayNode {
         );
     }
 
-    /// As `Input.action_release()`. It does nothing while replaying.
+    /// As `Input.action_release()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn action_release(this: Gd<Self>, action: StringName) {
         forward(&this, When::NotInReplay, "action_release", vslice![action]);
     }
 
-    /// As `Input.parse_input_event()`. It does nothing while replaying.
+    /// As `Input.parse_input_event()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn parse_input_event(this: Gd<Self>, event: Option<Gd<InputEvent>>) {
         forward(
@@ -149,19 +153,22 @@ impl SReplayNode {
         forward(&this, When::Always, "flush_buffered_events", &[]);
     }
 
-    /// As `Input.warp_mouse()`. It does nothing while replaying.
+    /// As `Input.warp_mouse()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn warp_mouse(this: Gd<Self>, position: Vector2) {
         forward(&this, When::NotInReplay, "warp_mouse", vslice![position]);
     }
 
-    /// As `Input.set_gravity()`. It does nothing while replaying.
+    /// As `Input.set_gravity()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn set_gravity(this: Gd<Self>, value: Vector3) {
         forward(&this, When::NotInReplay, "set_gravity", vslice![value]);
     }
 
-    /// As `Input.set_accelerometer()`. It does nothing while replaying.
+    /// As `Input.set_accelerometer()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn set_accelerometer(this: Gd<Self>, value: Vector3) {
         forward(
@@ -172,13 +179,15 @@ impl SReplayNode {
         );
     }
 
-    /// As `Input.set_magnetometer()`. It does nothing while replaying.
+    /// As `Input.set_magnetometer()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn set_magnetometer(this: Gd<Self>, value: Vector3) {
         forward(&this, When::NotInReplay, "set_magnetometer", vslice![value]);
     }
 
-    /// As `Input.set_gyroscope()`. It does nothing while replaying.
+    /// As `Input.set_gyroscope()`.
+    /// It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn set_gyroscope(this: Gd<Self>, value: Vector3) {
         forward(&this, When::NotInReplay, "set_gyroscope", vslice![value]);
@@ -239,7 +248,7 @@ impl SReplayNode {
         );
     }
 
-    /// As `Input.start_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    /// As `Input.start_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn start_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) {
         forward(
@@ -250,7 +259,7 @@ impl SReplayNode {
         );
     }
 
-    /// As `Input.stop_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    /// As `Input.stop_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn stop_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) {
         forward(
@@ -261,7 +270,7 @@ impl SReplayNode {
         );
     }
 
-    /// As `Input.clear_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    /// As `Input.clear_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn clear_joy_motion_sensors_calibration(this: Gd<Self>, device: i32) {
         forward(
@@ -272,7 +281,7 @@ impl SReplayNode {
         );
     }
 
-    /// As `Input.set_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing while replaying.
+    /// As `Input.set_joy_motion_sensors_calibration()` of Godot 4.7. It does nothing in the replay of a game that uses `SReplay`.
     #[func(gd_self)]
     fn set_joy_motion_sensors_calibration(
         this: Gd<Self>,

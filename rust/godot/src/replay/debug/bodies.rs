@@ -3,7 +3,7 @@
 //! Neither raises an error in the engine, so a search would not notice them otherwise. A character
 //! is a `CharacterBody2D` or `CharacterBody3D`, and the core's `Fall` judges its way down.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use ghost_core::debug::{Fall, Problem, ProblemKind};
 use godot::prelude::*;
@@ -12,8 +12,8 @@ use godot::prelude::*;
 /// 3D nodes with a script.
 #[derive(Default)]
 pub(super) struct BodyWatch {
-    /// Each body, and how it is falling if it is a character.
-    bodies: Vec<(InstanceId, Option<Fall>)>,
+    /// Each body, the oldest first, and how it is falling if it is a character.
+    bodies: BTreeMap<InstanceId, Option<Fall>>,
     /// The ids of the problems that were found. An id names the kind of body, so that a hundred
     /// bullets with one fault are one problem.
     found: HashSet<String>,
@@ -29,7 +29,7 @@ impl BodyWatch {
         };
         if is("CollisionObject") && !is("StaticBody") || is("Node") && node.get_script().is_some() {
             let fall = is("CharacterBody").then(Fall::default);
-            self.bodies.push((node.instance_id(), fall));
+            self.bodies.insert(node.instance_id(), fall);
         }
     }
 
@@ -37,7 +37,7 @@ impl BodyWatch {
     /// one is not looked at again.
     pub fn check(&mut self, tick: u32, seconds: f64) -> Vec<Problem> {
         let mut problems = Vec::new();
-        self.bodies.retain_mut(|(id, fall)| {
+        self.bodies.retain(|id, fall| {
             let node = Gd::<Node>::try_from_instance_id(*id).ok();
             // One that comes back into the tree is followed anew.
             let Some(node) = node.filter(|it| it.is_inside_tree()) else {

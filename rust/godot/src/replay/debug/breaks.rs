@@ -233,11 +233,15 @@ pub(super) fn finish() {
     if let Some(overlay) = breaks.overlay {
         overlay.remove();
     }
-    if let Progress::ToCondition(condition) = breaks.progress {
-        match condition.unanswered() {
+    match breaks.progress {
+        Progress::AtError(_, Breakpoint { file, line }) => {
+            EngineDebugger::singleton().remove_breakpoint(line, &file);
+        }
+        Progress::ToCondition(condition) => match condition.unanswered() {
             Some(cause) => godot_error!("SReplay: the condition cannot be evaluated: {cause}"),
             None => godot_print!("SReplay: the condition never held."),
-        }
+        },
+        _ => {}
     }
 }
 
@@ -330,7 +334,7 @@ impl Breaks {
 
     /// Lets the viewers run again. Returns whether the step was never taken.
     fn end_stepping(&mut self) -> bool {
-        if !matches!(self.progress, Progress::Stepping(_)) {
+        if !matches!(self.progress, Progress::Stepping(_) | Progress::StepHeld(_)) {
             return false;
         }
         self.progress = Progress::Done;

@@ -5,7 +5,7 @@
 //! never held. So the last cause is kept until there has been a value.
 
 use ghost_core::debug::expression::{self, Prepared};
-use godot::classes::{ClassDb, Engine, Expression, ProjectSettings};
+use godot::classes::{ClassDb, Engine, Expression};
 use godot::prelude::*;
 
 use super::log;
@@ -42,8 +42,7 @@ impl Condition {
     pub fn parse(text: &str) -> Result<Self, String> {
         let Prepared { code, paths, names } = expression::prepare(text);
         let is_global = |name: &&String| {
-            ProjectSettings::singleton().has_setting(&format!("autoload/{name}"))
-                || Engine::singleton().has_singleton(*name)
+            scene::is_autoload_name(name) || Engine::singleton().has_singleton(*name)
         };
         let globals = Vec::from_iter(names.iter().filter(is_global));
         let inputs = (0..paths.len()).map(expression::input_name);

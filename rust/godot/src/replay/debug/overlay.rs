@@ -3,6 +3,8 @@
 //! `breaks` owns it. Its layer is in the group of the watcher's controls, so the bar gets real
 //! input, and it can keep every viewer's script from running while the debugger steps.
 
+use std::ops::Range;
+
 use ghost_core::debug::InputPlan;
 use ghost_core::replay::Replay;
 use godot::classes::node::{InternalMode, ProcessMode};
@@ -25,9 +27,20 @@ pub(super) struct Overlay {
     suspended: Vec<(Gd<Node>, ProcessMode)>,
     /// The length of the replay.
     ticks: u32,
-    /// For each press in the replay: its first tick, the tick after its last, and the control's
-    /// name.
-    holds: Vec<(u32, u32, String)>,
+    /// The replay's presses, in the order in which they begin.
+    presses: Vec<Press>,
+    /// The tick that was shown last.
+    shown: u32,
+    /// How many of `presses` had begun by then.
+    begun: usize,
+    /// The indices of those that had not ended.
+    held: Vec<usize>,
+}
+
+/// A control that is held down for a stretch of ticks.
+struct Press {
+    ticks: Range<u32>,
+    name: String,
 }
 
 impl Overlay {
@@ -60,25 +73,37 @@ impl Overlay {
             .upcast::<Node>()
             .call_deferred("add_child", arguments);
         let gestures = InputPlan::of(replay).unwrap_or_default().gestures();
-        let holds = gestures.into_iter().filter_map(|gesture| {
+        let presses = gestures.into_iter().filter_map(|gesture| {
             let name = gesture.control?.label(&replay.environment.bindings);
             // A press that is released within its own tick is shown for that tick.
-            Some((gesture.from, gesture.to.max(gesture.from + 1), name))
+            let ticks = gesture.from..gesture.to.max(gesture.from + 1);
+            Some(Press { ticks, name })
         });
         Self {
             layer,
             label,
             suspended: Vec::new(),
             ticks: replay.ticks(),
-            holds: holds.collect(),
+            presses: presses.collect(),
+            shown: 0,
+            begun: 0,
+            held: Vec::new(),
         }
     }
 
     /// Shows the tick that is about to run, with its input.
     pub fn show(&mut self, tick: u32) {
+        if tick < std::mem::replace(&mut self.shown, tick) {
+            (self.begun, self.held) = (0, Vec::new());
+        }
+        let begun = self.presses.partition_point(|it| it.ticks.start <= tick);
+        self.held
+            .extend(std::mem::replace(&mut self.begun, begun)..begun);
+        self.held
+            .retain(|&index| self.presses[index].ticks.contains(&tick));
         let mut text = format!("Tick {tick} of {}", self.ticks);
-        for (.., name) in self.holds.iter().filter(|it| (it.0..it.1).contains(&tick)) {
-            text = text + "\n" + name;
+        for &index in &self.held {
+            text = text + "\n" + &self.presses[index].name;
         }
         if self.label.is_instance_valid() {
             self.label.set_text(&to_gstring(&text));

@@ -24,6 +24,7 @@ use super::notes::Notes;
 use super::{Ended, game_time, log, logger, outside, reach};
 use crate::engine::files::Failure;
 use crate::replay::input::events;
+use crate::replay::launch::boot::kill_self;
 use crate::replay::launch::saves;
 use crate::replay::node::{SReplayNode, WithState};
 use crate::replay::{scene, settings, window};
@@ -102,13 +103,6 @@ pub(in crate::replay) fn read_job(path: &GString) -> Result<Job, Failure> {
         game_time::begin();
     }
     Ok(job)
-}
-
-/// Ends the process with no clean-up, which a hung main thread could hold up.
-fn kill_self() {
-    let mut os = godot::classes::Os::singleton();
-    let id = os.get_process_id();
-    os.kill(id);
 }
 
 /// Tells the starter why the job cannot be done. This replaces any notes that were written before.

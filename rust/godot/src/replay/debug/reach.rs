@@ -31,7 +31,7 @@ struct ScriptedNodes {
     /// Each with the classes of value that it has had, as [`class_of`] gives them. A class that is
     /// known already then costs no formatting of a line.
     variables: Vec<(StringName, BTreeSet<i64>)>,
-    nodes: Vec<InstanceId>,
+    nodes: BTreeSet<InstanceId>,
 }
 
 impl Reach {
@@ -81,9 +81,9 @@ impl Reach {
         }
         let scripted = self.scripts.entry(path).or_insert_with(|| ScriptedNodes {
             variables: variables_of(script),
-            nodes: Vec::new(),
+            nodes: BTreeSet::new(),
         });
-        scripted.nodes.push(node.instance_id());
+        scripted.nodes.insert(node.instance_id());
     }
 
     /// Looks at the camera and at some nodes of each script. A getter can run a script.

@@ -41,15 +41,19 @@ struct Task {
     stop: Arc<AtomicBool>,
 }
 
-/// Runs this very game: the project in the editor's program, or else the exported one.
-fn runner() -> Runner {
+/// This very game: the project in the editor's program, or else the exported one.
+pub(in crate::replay) fn this_game() -> Game {
     let os = Os::singleton();
-    Runner::new(Game {
+    Game {
         program: os.get_executable_path().to_string().into(),
         project: os
             .has_feature("editor")
             .then(|| system_path(&"res://".into())),
-    })
+    }
+}
+
+fn runner() -> Runner {
+    Runner::new(this_game())
 }
 
 /// A `res://` or `user://` path as another process can open it.

@@ -110,9 +110,7 @@ fn read_task() -> Result<Option<BootTask>, Failure> {
         && std::fs::remove_file(ticket.to_string()).is_err()
     {
         // There is no main loop yet that could be asked to quit.
-        let mut os = Os::singleton();
-        let id = os.get_process_id();
-        os.kill(id);
+        kill_self();
     }
     if let Some(path) = arguments::path("--sreplay-verify") {
         return Ok(Some(prepare_to_verify(path)));
@@ -221,4 +219,11 @@ pub(super) fn restore_main_scene() {
     if let Some(own) = OWN_MAIN_SCENE.take() {
         ProjectSettings::singleton().set_setting(MAIN_SCENE, &own);
     }
+}
+
+/// Ends the process with no clean-up, so it needs no main loop, and a hung one cannot hold it up.
+pub(in crate::replay) fn kill_self() {
+    let mut os = Os::singleton();
+    let id = os.get_process_id();
+    os.kill(id);
 }

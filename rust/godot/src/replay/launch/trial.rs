@@ -69,11 +69,10 @@ mod process {
     use ghost_core::race::LazyRun;
     use ghost_core::verify::{Report, obstacle_in};
     use ghost_debug::{Game, RunFolder};
-    use godot::classes::{Os, ProjectSettings};
-    use godot::prelude::*;
     use parking_lot::Mutex;
 
     use crate::engine::background::BackgroundTask;
+    use crate::replay::debug::tools::this_game;
 
     /// The latest trial, with the time at which to give it up, once the game has begun to quit.
     static TRIAL: Mutex<Option<(BackgroundTask<()>, Deadline)>> = Mutex::new(None);
@@ -87,11 +86,7 @@ mod process {
         if trial.as_ref().is_some_and(|(task, _)| !task.is_done()) {
             return;
         }
-        let project = ProjectSettings::singleton().globalize_path("res://");
-        let game = Game {
-            program: Os::singleton().get_executable_path().to_string().into(),
-            project: Some(project.to_string().into()),
-        };
+        let game = this_game();
         let deadline = Deadline::default();
         let own_deadline = deadline.clone();
         let task = BackgroundTask::start(move || {
