@@ -23,30 +23,37 @@ func test_a_paste_gives_stars_and_a_cut_leaves_the_clipboard() -> void:
 
 
 func test_a_replayed_shortcut_changes_a_field_as_the_engine_does() -> void:
-	var cases := {
-		"a line is cut": [TextEdit, {}, [KEY_X]],
-		"and pasted as a line": [TextEdit, {}, [KEY_C, KEY_V]],
-		"a line of code is cut": [CodeEdit, {}, [KEY_X]],
-		"a secret is not cut": [LineEdit, {secret = true}, [KEY_A, KEY_X]],
-		"nothing is pasted": [LineEdit, {}, [KEY_A, KEY_V]],
-		"nothing is pasted over lines": [TextEdit, {}, [KEY_A, KEY_V]],
-	}
-	for title: String in cases:
-		var case: Array = cases[title]
-		var build := func(level):
-			var field: Control = level.add(case[0].new())
+	# The clipboard is empty until the third. The fourth pastes a whole line.
+	var cases := [
+		[LineEdit.new, [KEY_A, KEY_V]],
+		[TextEdit.new, [KEY_A, KEY_V]],
+		[TextEdit.new, [KEY_X]],
+		[TextEdit.new, [KEY_C, KEY_V]],
+		[CodeEdit.new, [KEY_X]],
+		[_secret_field, [KEY_A, KEY_X]],
+	]
+	var build := func(level):
+		var fields := cases.map(func(it): return level.add(it[0].call()))
+		for field: Control in fields:
 			field.text = "**" if field is LineEdit else "**\n***"
-			for property: String in case[1]:
-				field.set(property, case[1][property])
-			field.grab_focus()
 			field.set_caret_column(1)
-			level.on_tick = func(_delta): level.note(field.text)
-		cues.clear()
-		for index: int in case[2].size():
-			_shortcut(case[2][index], 1 + index * 2)
-		DisplayServer.clipboard_set("")
-		var live := await record_game(build, 6)
-		check_same(await play_scene(), live, title)
+		level.on_tick = func(_delta):
+			level.note(fields.map(func(it): return it.text))
+			if level.tick % 3 == 0 and level.tick < 18:
+				fields[level.tick / 3].grab_focus()
+	for index in cases.size():
+		for code: Key in cases[index][1]:
+			_shortcut(code, 3 * index + 2)
+	DisplayServer.clipboard_set("")
+	var live := await record_game(build, 20)
+	check_eq(live[-1][1], ["**", "**\n***", "***", "**\n**\n***", "***", "**"])
+	check_same(await play_scene(), live, "texts")
+
+
+func _secret_field() -> LineEdit:
+	var field := LineEdit.new()
+	field.secret = true
+	return field
 
 
 func _shortcut(code: Key, tick: int) -> void:
