@@ -164,7 +164,7 @@ fn each_node_that_differs_is_listed_once_by_its_path() {
     assert_eq!(differences, expected);
 }
 
-/// The tick on which a value is named that differs from tick 180 on, in a game with so many others.
+/// The tick on which a value is named that differs from tick 190 on, in a game with so many others.
 fn tick_of_finding(name: &str, others: usize) -> Option<u32> {
     let mut writer = StateWriter::new(60);
     let mut reader = StateReader::new(60, &[TreePart::Scene]);
@@ -174,11 +174,11 @@ fn tick_of_finding(name: &str, others: usize) -> Option<u32> {
         game.add("/Crowd", &vec!["speed"; others]);
     }
     let [mut live, mut replayed] = games;
-    (0..240).find(|&tick| {
+    (0..300).find(|&tick| {
         for game in [&mut live, &mut replayed] {
             game.set("/Hero", "clock", tick.into());
         }
-        if tick >= 180 {
+        if tick >= 190 {
             replayed.set("/Hero", name, 2);
         }
         let stored = writer.end_tick(tick, std::mem::take(&mut live.arrived), &mut names, &mut ());
@@ -190,9 +190,9 @@ fn tick_of_finding(name: &str, others: usize) -> Option<u32> {
 
 #[test]
 fn only_the_settled_values_of_a_large_game_wait_for_up_to_a_second() {
-    assert_eq!(tick_of_finding("lives", 10), Some(181));
-    assert_eq!(tick_of_finding("clock", 5000), Some(181));
-    assert!(matches!(tick_of_finding("lives", 5000), Some(190..240)));
+    assert_eq!(tick_of_finding("lives", 10), Some(191));
+    assert_eq!(tick_of_finding("clock", 5000), Some(191));
+    assert_eq!(tick_of_finding("lives", 5000), Some(241));
 }
 
 #[test]
