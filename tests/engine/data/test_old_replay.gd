@@ -29,6 +29,32 @@ func test_a_clip_from_version_2_still_shows_the_same():
 	check_eq(player.get_missing_names(), PackedStringArray())
 
 
+func test_a_replay_from_version_3_still_plays_the_same():
+	var dice = await _play("v3/dice.replay")
+	check_eq([dice.position, _sum_of_rolls(dice)], [Vector2(100, 0), 108903108322])
+
+
+func test_so_does_an_unchanged_game_with_its_clock_and_its_generators():
+	expect_error("The wheel is stuck.")
+	var fair = await _play("v3/fair.replay")
+	check_eq([_sum_of_rolls(fair), fair.prize.worth, fair.milliseconds], [2025, 185, 23])
+	check_eq(fair.get_node("Wheel").position, Vector2(84, 0))
+
+
+func test_a_clip_from_version_3_still_shows_the_same():
+	var player = GhostPlayer.new()
+	player.scene = load("res://engine/data/fair.tscn")
+	player.ghost_path = "res://fixtures/v3/clip.ghost"
+	add_child(player)
+	player.seek(player.data.duration)
+	var fair = player.get_puppet()
+	check_near(fair.get_node("Wheel").position, Vector2(100, 0), 0.25)
+	check_near(fair.get_node("Bar").value, 59.0, 0.1)
+	check_eq(fair.get_node("Wheel").material.blend_mode, CanvasItemMaterial.BLEND_MODE_ADD)
+	check_eq(fair.find_child("Balloon", true, false).global_position, Vector2(7, 9))
+	check_eq(player.get_missing_names(), PackedStringArray())
+
+
 func after_each():
 	SReplay.stop()
 	get_tree().unload_current_scene()

@@ -16,7 +16,7 @@ fn folder() -> PathBuf {
 
 /// Each fixture's path and bytes.
 fn fixtures() -> Vec<(PathBuf, Vec<u8>)> {
-    let paths = ["v1", "v2"]
+    let paths = ["v1", "v2", "v3"]
         .into_iter()
         .flat_map(|version| std::fs::read_dir(folder().join(version)).unwrap())
         .map(|entry| entry.unwrap().path());
@@ -87,6 +87,21 @@ fn describe_replay(replay: &Replay, out: &mut String) -> std::fmt::Result {
     writeln!(out, "user data {user_data}")?;
     for (key, value) in &replay.notes {
         writeln!(out, "note {key:?} {value}")?;
+    }
+    if at.edition >= ReplayEdition::Third {
+        writeln!(
+            out,
+            "language {:?} generator {:?}",
+            at.locale, at.random_state
+        )?;
+        writeln!(out, "checked {:?}", replay.checked_names())?;
+        for entry in replay.entries() {
+            writeln!(
+                out,
+                "journal {} {:?} {:?}",
+                entry.tick, entry.kind, entry.text
+            )?;
+        }
     }
     let key = |index: u16| &replay.keys()[usize::from(index)];
     for moment in replay.moments() {
@@ -238,19 +253,19 @@ fn every_cut_and_flip_of_a_closed_one_is_refused() {
 }
 
 #[test]
-fn version_2_is_written_only_for_a_file_with_its_sections() {
+fn each_states_the_oldest_version_that_has_all_of_it() {
     for (path, file) in fixtures() {
         let document = read(&file).unwrap();
-        let is_second_edition = (document.replay.as_ref())
-            .is_some_and(|replay| replay.environment.edition == ReplayEdition::Second);
+        let edition = document.replay.as_ref().map(|it| it.environment.edition);
+        let expected = match edition {
+            _ if path.ends_with("v3/clip.ghost") => 3,
+            None | Some(ReplayEdition::First) => 1,
+            Some(ReplayEdition::Second) => 2,
+            Some(ReplayEdition::Third) => 3,
+        };
         for file in [&file, &document.write(&Limits::FORMAT).unwrap()] {
             let version = container_of(file).version;
-            assert_eq!(
-                version,
-                1 + u64::from(is_second_edition),
-                "{}",
-                path.display()
-            );
+            assert_eq!(version, expected, "{}", path.display());
         }
     }
 }
