@@ -209,11 +209,11 @@ func test_every_class_of_node_comes_back_with_its_stored_properties():
 		var is_usable := ClassDB.class_get_api_type(type) == ClassDB.API_CORE
 		if is_usable and ClassDB.can_instantiate(type) and not type.contains("XR"):
 			var node: Node = ClassDB.instantiate(type)
-			# An enabler would switch the level off.
+			# An enabler would switch the level off, and only an editor lists overrides of globals.
 			if (
 				node is Window
 				or type.contains("Enabler")
-				or type in ["StatusIndicator", "MissingNode"]
+				or type in ["StatusIndicator", "MissingNode", "ShaderGlobalsOverride"]
 			):
 				node.free()
 				continue
