@@ -7,7 +7,7 @@
 "use strict";
 
 const { once } = require("node:events");
-const { readFile } = require("node:fs/promises");
+const { readFile, readdir } = require("node:fs/promises");
 const { createServer } = require("node:http");
 const { basename, dirname, extname, join } = require("node:path");
 const { chromium, firefox } = require("playwright-core");
@@ -49,6 +49,8 @@ const FIREFOX_PREFERENCES = {
 };
 
 const [browserName, executablePath, index, ...godotArguments] = process.argv.slice(2);
+// Each run has a working folder of its own, which is removed after it.
+const downloadsPath = join(process.cwd(), "downloads");
 
 async function serve() {
   const original = await readFile(index, "utf8");
@@ -79,9 +81,11 @@ function stopWaitingForTheScreen() {
 }
 
 async function actAsPlayer(page) {
-  const download = new Promise((resolve) => page.on("download", resolve));
-  // The player picks the file that they have downloaded, which the browser may be late to report.
-  page.on("filechooser", async (chooser) => chooser.setFiles(await (await download).path()));
+  // The player picks the file that they have downloaded. Playwright reports no download of Firefox's.
+  page.on("filechooser", async (chooser) => {
+    const [name] = await readdir(downloadsPath);
+    await chooser.setFiles(join(downloadsPath, name));
+  });
   const actions = {
     keyDown: (key) => page.keyboard.down(key),
     keyUp: (key) => page.keyboard.up(key),
@@ -99,11 +103,11 @@ function viewport() {
 
 function launch() {
   if (browserName === "chromium") {
-    return chromium.launch({ executablePath, args: CHROMIUM_OPTIONS });
+    return chromium.launch({ executablePath, downloadsPath, args: CHROMIUM_OPTIONS });
   }
   // This channel drives an ordinary Firefox. The default one needs Playwright's own build.
   const options = { channel: "moz-firefox", headless: false, firefoxUserPrefs: FIREFOX_PREFERENCES };
-  return firefox.launch({ executablePath, ...options });
+  return firefox.launch({ executablePath, downloadsPath, ...options });
 }
 
 async function main() {
