@@ -105,11 +105,11 @@ public static class SReplay
         public const Input.CursorShape Help = (Input.CursorShape)16;
     }
 
-    /// <summary>As <c>Input.action_press()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.action_press()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void ActionPress(StringName action, float strength = 1.0f) =>
         Base.Call(Names.ActionPress, [action, strength]);
 
-    /// <summary>As <c>Input.action_release()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.action_release()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void ActionRelease(StringName action) =>
         Base.Call(Names.ActionRelease, [action]);
 
@@ -133,7 +133,7 @@ public static class SReplay
     public static void Check(StringName key, Variant value) =>
         Base.Call(Names.Check, [key, value]);
 
-    /// <summary>As <c>Input.clear_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.clear_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void ClearJoyMotionSensorsCalibration(int device) =>
         Base.Call(Names.ClearJoyMotionSensorsCalibration, [device]);
 
@@ -404,7 +404,7 @@ public static class SReplay
         set => Base.Set(Names.MouseMode, (long)value);
     }
 
-    /// <summary>As <c>Input.parse_input_event()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.parse_input_event()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void ParseInputEvent(InputEvent @event) =>
         Base.Call(Names.ParseInputEvent, [@event]);
 
@@ -505,7 +505,7 @@ public static class SReplay
     /// <summary>A handler of <see cref="SeekFinished"/>.</summary>
     public delegate void SeekFinishedEventHandler();
 
-    /// <summary>As <c>Input.set_accelerometer()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.set_accelerometer()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void SetAccelerometer(Vector3 value) =>
         Base.Call(Names.SetAccelerometer, [value]);
 
@@ -517,11 +517,11 @@ public static class SReplay
     public static void SetDefaultCursorShape(Input.CursorShape shape = (Input.CursorShape)(0)) =>
         Base.Call(Names.SetDefaultCursorShape, [(long)shape]);
 
-    /// <summary>As <c>Input.set_gravity()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.set_gravity()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void SetGravity(Vector3 value) =>
         Base.Call(Names.SetGravity, [value]);
 
-    /// <summary>As <c>Input.set_gyroscope()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.set_gyroscope()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void SetGyroscope(Vector3 value) =>
         Base.Call(Names.SetGyroscope, [value]);
 
@@ -529,7 +529,7 @@ public static class SReplay
     public static void SetJoyLight(int device, Color color) =>
         Base.Call(Names.SetJoyLight, [device, color]);
 
-    /// <summary>As <c>Input.set_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.set_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void SetJoyMotionSensorsCalibration(int device, Godot.Collections.Dictionary calibrationInfo) =>
         Base.Call(Names.SetJoyMotionSensorsCalibration, [device, calibrationInfo]);
 
@@ -537,11 +537,11 @@ public static class SReplay
     public static void SetJoyMotionSensorsEnabled(int device, bool enable) =>
         Base.Call(Names.SetJoyMotionSensorsEnabled, [device, enable]);
 
-    /// <summary>As <c>Input.set_magnetometer()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.set_magnetometer()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void SetMagnetometer(Vector3 value) =>
         Base.Call(Names.SetMagnetometer, [value]);
 
-    /// <summary>As <c>Input.set_mouse_mode()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.set_mouse_mode()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void SetMouseMode(Input.MouseModeEnum mode) =>
         Base.Call(Names.SetMouseMode, [(long)mode]);
 
@@ -559,7 +559,7 @@ public static class SReplay
     public static bool ShouldIgnoreDevice(int vendorId, int productId) =>
         Base.Call(Names.ShouldIgnoreDevice, [vendorId, productId]).As<bool>();
 
-    /// <summary>As <c>Input.start_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.start_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void StartJoyMotionSensorsCalibration(int device) =>
         Base.Call(Names.StartJoyMotionSensorsCalibration, [device]);
 
@@ -575,7 +575,7 @@ public static class SReplay
     public static void Stop() =>
         Base.Call(Names.Stop, []);
 
-    /// <summary>As <c>Input.stop_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.stop_joy_motion_sensors_calibration()</c> of Godot 4.7. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void StopJoyMotionSensorsCalibration(int device) =>
         Base.Call(Names.StopJoyMotionSensorsCalibration, [device]);
 
@@ -598,7 +598,7 @@ public static class SReplay
     public static void VibrateHandheld(int durationMs = 500, float amplitude = -1.0f) =>
         Base.Call(Names.VibrateHandheld, [durationMs, amplitude]);
 
-    /// <summary>As <c>Input.warp_mouse()</c>. It does nothing while replaying.</summary>
+    /// <summary>As <c>Input.warp_mouse()</c>. It does nothing in the replay of a game that uses <c>SReplay</c>.</summary>
     public static void WarpMouse(Vector2 position) =>
         Base.Call(Names.WarpMouse, [position]);
 
