@@ -48,7 +48,7 @@ func verify(path: String) -> Dictionary:
 	)
 	var report: Dictionary = JSON.parse_string(lines[0]) if lines.size() == 1 else {}
 	var printed: String = output[0]
-	# Godot reports a sound that the mixer's thread has not let go of yet, and a verifier quits at once.
+	# A verifier quits at once, and Godot reports a sound that the mixer has not let go of yet.
 	if "AudioStreamPlayer.finished" in report.get("trusted", []):
 		printed = printed.replace("WARNING: ObjectDB instances leaked at exit", "")
 	check(report and not "ERROR" in printed and not "WARNING" in printed, output[0])
