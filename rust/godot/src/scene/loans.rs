@@ -6,6 +6,8 @@
 
 use godot::prelude::*;
 
+use crate::engine::sweeper::Sweeper;
+
 /// How one change is undone.
 enum Undoing {
     /// A property and the value that it had.
@@ -24,8 +26,7 @@ enum Undoing {
 pub(crate) struct Loans {
     /// Each change with the object that it was made on, the earliest first.
     entries: Vec<(InstanceId, Undoing)>,
-    /// How many entries were left when those of freed objects were last dropped.
-    entries_alive: usize,
+    sweeper: Sweeper,
 }
 
 impl Loans {
@@ -97,11 +98,7 @@ impl Loans {
     /// A game that spawns for hours must not grow the list for hours, so each time that it has
     /// doubled, the loans of freed objects are dropped.
     fn push(&mut self, object: InstanceId, undoing: Undoing) {
-        const FEWEST_TO_SWEEP: usize = 256;
-        if self.entries.len() >= FEWEST_TO_SWEEP.max(2 * self.entries_alive) {
-            self.entries.retain(|(id, _)| id.lookup_validity());
-            self.entries_alive = self.entries.len();
-        }
+        (self.sweeper).retain_if_due(&mut self.entries, |(id, _)| id.lookup_validity());
         self.entries.push((object, undoing));
     }
 }

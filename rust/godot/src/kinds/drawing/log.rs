@@ -7,7 +7,7 @@
 //! holds no history: a node's new drawing replaces its last, and a sampler tells them apart by
 //! [`Drawing::number`].
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use foldhash::{HashMap, HashSet};
@@ -18,6 +18,7 @@ use godot::classes::CanvasItem;
 use godot::prelude::*;
 
 use crate::engine::gdext::interception::{ScriptCall, StandIn};
+use crate::engine::sweeper::Sweeper;
 use crate::engine::variant::to_value;
 use crate::scene::listener::{HeardMethod, shared};
 use crate::scene::{Connection, Listener, callable};
@@ -114,8 +115,7 @@ pub(super) struct DrawingLog {
     listener: Listener,
     /// Each node that has been drawn on, or that a recorder expects to be.
     items: RefCell<HashMap<InstanceId, Rc<DrawnItem>>>,
-    /// How many entries `items` had left when those of freed nodes were last dropped.
-    items_alive: Cell<usize>,
+    sweeper: RefCell<Sweeper>,
     /// The node whose drawing is under way, to which further commands are added.
     open: RefCell<Option<Rc<DrawnItem>>>,
     /// The RIDs that were drawn on while no drawing of theirs was open. One is taken out when its
@@ -141,7 +141,7 @@ impl DrawingLog {
             Self {
                 listener,
                 items: RefCell::default(),
-                items_alive: Cell::new(0),
+                sweeper: RefCell::default(),
                 open: RefCell::default(),
                 strays: RefCell::default(),
             }
@@ -161,8 +161,6 @@ impl DrawingLog {
 
     /// The entry of a node, which is made if it has none. `None` if it is no canvas item.
     pub(super) fn follow(&self, id: InstanceId) -> Option<Rc<DrawnItem>> {
-        /// Shots come and go for hours, so the freed ones are dropped whenever the log has doubled.
-        const FEWEST_TO_SWEEP: usize = 256;
         if let Some(known) = self.find(id) {
             return Some(known);
         }
@@ -178,10 +176,11 @@ impl DrawingLog {
             }),
         });
         let mut items = self.items.borrow_mut();
-        if items.len() >= FEWEST_TO_SWEEP.max(2 * self.items_alive.get()) {
+        // Shots come and go for hours.
+        self.sweeper.borrow_mut().sweep_if_due(items.len(), || {
             items.retain(|id, _| id.lookup_validity());
-            self.items_alive.set(items.len());
-        }
+            items.len()
+        });
         items.insert(id, item.clone());
         self.strays.borrow_mut().remove(&item.rid);
         Some(item)
