@@ -26,6 +26,65 @@ func test_such_a_timer_has_its_true_time_in_a_deferred_call_and_in_a_tween() -> 
 	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
 
 
+func test_a_tween_that_ignores_the_time_scale_takes_the_same_steps_at_any_speed() -> void:
+	var build := func(level):
+		var tree: SceneTree = level.get_tree()
+		var note := func(value): level.note([value, tree.get_processed_tweens().size()])
+		level.create_tween().tween_method(note, 1.0, 2.0, 9.0)
+		await tree.create_timer(0.05).timeout
+		Engine.time_scale = 0.0
+		var hit_stop: Tween = tree.create_tween().set_ignore_time_scale()
+		hit_stop.tween_method(note, 0.0, 1.0, 0.2)
+		await hit_stop.finished
+		Engine.time_scale = 1.0
+		level.note("the hit-stop is over")
+	var live := await record_game(build, 25)
+	check(str(live).contains("the hit-stop is over"), "the tween ends")
+	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
+
+
+func test_tweens_keep_to_their_modes_at_any_speed() -> void:
+	var build := func(level):
+		var menu: Node = level.add(Node.new())
+		menu.process_mode = Node.PROCESS_MODE_ALWAYS
+		var tweens := {
+			bound = level.create_tween(),
+			menu = level.get_tree().create_tween().bind_node(menu),
+			stopping = menu.create_tween().set_pause_mode(Tween.TWEEN_PAUSE_STOP),
+			running = level.create_tween().set_pause_mode(Tween.TWEEN_PAUSE_PROCESS),
+			ticking = level.create_tween().set_process_mode(Tween.TWEEN_PROCESS_PHYSICS),
+			waiting = level.create_tween().set_speed_scale(0.5),
+		}
+		for label in tweens:
+			var note := func(value): level.note([label, value, Engine.is_in_physics_frame()])
+			tweens[label].tween_method(note, 0.0, 1.0, 0.25)
+		tweens.waiting.pause()
+		for step in [level.get_tree().set_pause.bind(true), level.get_tree().set_pause.bind(false)]:
+			await level.get_tree().create_timer(0.06).timeout
+			step.call()
+		tweens.waiting.play()
+		level.on_frame = func(_delta):
+			level.note(tweens.values().map(func(it): return it.is_valid()))
+	var live := await record_game(build, 30)
+	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
+
+
+func test_a_stall_while_recording_gives_no_wrong_delta_to_a_tween_that_ignores_the_pause() -> void:
+	var build := func(level):
+		var tween: Tween = level.create_tween().set_pause_mode(Tween.TWEEN_PAUSE_PROCESS)
+		tween.tween_method(level.note, 0.0, 1.0, 9.0)
+	# The engine gives a wrong delta after eight ticks that the session has not seen.
+	var stall := func(_event):
+		if SReplay.current_tick == 5 and _heavy_work.is_empty():
+			_heavy_work = [0]
+			OS.delay_msec(200)
+	get_window().window_input.connect(stall)
+	var live := await record_game(build, 12)
+	get_window().window_input.disconnect(stall)
+	check_eq(_heavy_work.size(), 1, "it has stalled")
+	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
+
+
 func test_a_stall_after_the_sessions_look_at_the_clock_gives_no_wrong_delta() -> void:
 	for has_tween in [false, true]:
 		var build := func(level):

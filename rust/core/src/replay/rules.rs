@@ -96,7 +96,7 @@ pub struct ReplayRules {
     pub avoids_on_one_thread: bool,
     /// Whether scripts are told that a frame lies exactly at the start of its tick.
     pub fixes_interpolation: bool,
-    /// Whether the timers of `SceneTree.create_timer()` count the same steps at any speed of the engine's.
+    /// Whether tweens and the timers of `create_timer()` count the same steps at any speed of the engine's.
     pub steers_tree_timers: bool,
     /// Whether a change of the cursor's shape waits for the next frame.
     pub defers_cursor_changes: bool,

@@ -18,7 +18,7 @@ use godot::classes::{EngineDebugger, Input, Window};
 use godot::prelude::*;
 
 use super::engine_clock::LockstepSettings;
-use super::guards::{Guards, clipboard, drawn_fields, stand_ins, timer_steps};
+use super::guards::{Guards, clipboard, drawn_fields, stand_ins, timer_steps, tween_steps};
 use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::injector::{self, Injector};
 use super::input::listeners::Listeners;
@@ -209,6 +209,7 @@ impl EngineView for SessionEngine {
         let tweens = self.tree.clone().get_processed_tweens();
         tweens
             .iter_shared()
+            .filter(|it| !tween_steps::is_steered(it))
             .map(|it| it.get_total_elapsed_time())
             .reduce(|sum, it| sum + it)
     }

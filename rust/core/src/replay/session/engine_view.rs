@@ -63,7 +63,7 @@ pub trait EngineView {
     fn idle_delta(&self) -> f64;
     /// Whether [`Request::SetDelta`](super::Request::SetDelta) and the steering of timers work here.
     fn can_set_deltas(&self) -> bool;
-    /// The seconds that all of the tree's tweens have run, added up. `None` if it has none.
+    /// The seconds that the tweens which cannot be steered have run, added up. `None` if there are none.
     fn tween_seconds(&self) -> Option<f64>;
     /// Whether the editor is attached, which can suspend the game and change its speed.
     fn has_debugger(&self) -> bool;

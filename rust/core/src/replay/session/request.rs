@@ -31,7 +31,7 @@ pub enum Request {
     EndLockstep,
     /// Give the nodes this `delta` in the part of the frame that is beginning.
     SetDelta(FramePart, f64),
-    /// Have the tree's timers count these steps, in place of those that the engine is about to.
+    /// Have the tree's timers and tweens count these steps, in place of those that the engine is about to.
     SteerTimers(TimerSteps),
     /// The engine has counted: put right what it has left in the timers.
     SettleTimers,

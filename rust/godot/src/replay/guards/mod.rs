@@ -42,6 +42,7 @@ pub(super) mod timer_steps;
 mod timers;
 mod tree_parts;
 pub(super) mod tree_timers;
+pub(super) mod tween_steps;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -78,6 +79,7 @@ const ROWS: &[GuardRow] = &[
     threads::start,
     direct_polls::start,
     timer_steps::start,
+    tween_steps::start,
     interpolation::start,
     timers::start,
     tree_timers::start,

@@ -10,6 +10,7 @@
 //! told its true time by a stand-in.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 use ghost_core::replay::session::{GuardPoint, TimerSteps};
 use godot::classes::{ClassDb, SceneTreeTimer};
@@ -36,7 +37,7 @@ struct KnownTimers {
     /// Set from [`steer`] to [`settle`].
     steps: Option<TimerSteps>,
     /// The timers that [`settle`] has to put right.
-    steered: Vec<SteeredTimer>,
+    steered: HashMap<InstanceId, SteeredTimer>,
 }
 
 /// Timers, of which some may have been freed.
@@ -101,7 +102,7 @@ pub(in crate::replay) fn steer(steps: TimerSteps) {
                 let timer = Gd::try_from_instance_id(id).ok();
                 let steered = timer.and_then(|timer| SteeredTimer::new(timer, step));
                 let is_running = steered.is_some();
-                timers.steered.extend(steered);
+                timers.steered.extend(steered.map(|it| (id, it)));
                 is_running
             });
         }
@@ -112,7 +113,7 @@ pub(in crate::replay) fn steer(steps: TimerSteps) {
 pub(in crate::replay) fn settle() {
     with_timers(|timers| {
         timers.steps = None;
-        timers.steered.drain(..).for_each(SteeredTimer::settle);
+        timers.steered.drain().for_each(|(_, it)| it.settle());
     });
 }
 
@@ -149,11 +150,11 @@ fn note_timer(call: &ScriptCall<'_>) -> Variant {
             (&mut timers.scaled, timers.steps.and_then(|it| it.scaled))
         };
         (list.sweeper).retain_if_due(&mut list.ids, |id| id.lookup_validity());
-        list.ids.push(timer.instance_id());
+        let id = timer.instance_id();
+        list.ids.push(id);
         // A deferred call makes its timers between the steering and the engine's count.
-        timers
-            .steered
-            .extend(step.and_then(|step| SteeredTimer::new(timer, step)));
+        let steered = step.and_then(|step| SteeredTimer::new(timer, step));
+        timers.steered.extend(steered.map(|it| (id, it)));
     });
     made
 }
@@ -163,8 +164,8 @@ fn note_timer(call: &ScriptCall<'_>) -> Variant {
 fn true_time_left(call: &ScriptCall<'_>) -> Variant {
     let shown = call.original();
     let seconds = TIMERS.with_borrow(|timers| {
-        let (id, mut steered) = (call.object_id()?, timers.as_ref()?.steered.iter());
-        (steered.find(|it| it.timer.instance_id() == id)?).true_time(shown.try_to().ok()?)
+        let steered = timers.as_ref()?.steered.get(&call.object_id()?)?;
+        steered.true_time(shown.try_to().ok()?)
     });
     seconds.map_or(shown, |it| it.to_variant())
 }

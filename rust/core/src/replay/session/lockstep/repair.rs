@@ -3,8 +3,9 @@
 //! The engine reads the wall clock a few microseconds after our last look at it. If the process loses
 //! the processor just then, or the editor changes its speed, the frame is *uneven*: a `delta` is wrong.
 //! That shows before any node runs. The frame is then kept from the game, or it runs with the right
-//! `delta` put in the wrong one's place. Either way the tree's timers are steered, as they run on in a
-//! pause. Only a tween cannot be given another `delta`, so one that has moved *spoils* the frame.
+//! `delta` put in the wrong one's place. Either way the tree's timers and tweens are steered, as they
+//! may run on in a pause. A tween that the session does not know cannot be, so one that has moved
+//! *spoils* the frame.
 
 use super::FramePart;
 use crate::replay::session::agenda::Agenda;

@@ -146,13 +146,10 @@ impl RecordSession {
     }
 
     /// The last node of a tick or a frame has run.
-    pub(super) fn after_nodes(&mut self) {
-        // Tweens come next, and only a pause keeps them from the `delta` of an uneven frame.
-        if !self
-            .lockstep
-            .as_ref()
-            .is_some_and(Lockstep::is_keeping_uneven_frame)
-        {
+    pub(super) fn after_nodes(&mut self, engine: &dyn EngineView) {
+        // Tweens come next. Only a pause keeps those that cannot be steered from an uneven `delta`.
+        let is_uneven = (self.lockstep.as_ref()).is_some_and(Lockstep::is_keeping_uneven_frame);
+        if !is_uneven || engine.tween_seconds().is_none() {
             self.brief_pause.after_nodes(&mut self.agenda);
         }
         if let Some(lockstep) = &self.lockstep {

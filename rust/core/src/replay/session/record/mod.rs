@@ -161,7 +161,7 @@ impl RecordSession {
             }
             Hook::AfterTickNodes if retimes => self.agenda.guards(GuardPoint::AfterTickNodes),
 
-            Hook::AfterTickNodes | Hook::AfterFrameNodes => self.after_nodes(),
+            Hook::AfterTickNodes | Hook::AfterFrameNodes => self.after_nodes(engine),
             Hook::TickEnds => self.end_tick(),
             Hook::BetweenTicks => self.between_ticks(engine),
             Hook::FrameBegins => {
