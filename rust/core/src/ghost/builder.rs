@@ -4,9 +4,9 @@
 //! weigh. So a recording that would pass a file's limits ends at that tick, and what it has can
 //! still be saved.
 
-use super::curve::Approach;
-use std::collections::HashMap;
+use foldhash::HashMap;
 
+use super::curve::Approach;
 use super::encode::{BLOCK, CurveEncoder, FitEffort};
 use super::layout::{SCENE, scene_place};
 use super::pose::RootChannels;
@@ -100,7 +100,7 @@ impl GhostBuilder {
         Ok(Self {
             tick_rate,
             limits: *limits,
-            names: HashMap::new(),
+            names: HashMap::default(),
             free_curves: Vec::new(),
             free_steps: Vec::new(),
             channels_made: 0,
@@ -123,6 +123,9 @@ impl GhostBuilder {
     /// Has [`finish`](Self::finish) take a tenth of the time, for a somewhat larger end of each curve.
     pub(super) fn hurry(&mut self) {
         self.last_effort = FitEffort::Quickest;
+        for curve in &mut self.curves {
+            curve.encoder.stop_fitting();
+        }
     }
 
     /// A copy that is right from `tick` on, and holds little of what came before. Its ghost is of
@@ -385,14 +388,23 @@ impl StepsEncoder {
         for (value, index) in &self.indices {
             values[*index as usize] = value;
         }
-        let mut copy = Self {
-            latest_tick: self.latest_tick,
-            ..Self::default()
-        };
-        for (tick, index) in &self.changes[holding_at(&self.changes, tick, |change| change.0)..] {
-            copy.change(*tick, values[*index as usize]);
+        let mut changes = self.changes[holding_at(&self.changes, tick, |it| it.0)..].to_vec();
+        let (mut indices, mut numbers) = (HashMap::default(), vec![None; values.len()]);
+        for (_, index) in &mut changes {
+            let old = *index as usize;
+            *index = *numbers[old].get_or_insert_with(|| {
+                let number = indices.len() as u32;
+                indices.insert(values[old].clone(), number);
+                number
+            });
         }
-        copy
+        Self {
+            indices,
+            // A channel that has been removed has no value.
+            current: changes.last().and(self.current.clone()),
+            changes,
+            latest_tick: self.latest_tick,
+        }
     }
 
     /// Stores a change. It replaces an earlier one of the same tick.

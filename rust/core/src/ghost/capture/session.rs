@@ -4,8 +4,9 @@
 //! that is then finished. Both cost in proportion to what is kept, however long the recording has
 //! run.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
 
 use super::channel::{ChannelCapture, Precision, SampleTime, Timing};
 use crate::ghost::abridge::abridge;
@@ -123,8 +124,8 @@ impl GhostCapture {
             channels: Vec::new(),
             free: Vec::new(),
             active: vec![0],
-            presence_keys: HashMap::new(),
-            added_keys: HashSet::new(),
+            presence_keys: HashMap::default(),
+            added_keys: HashSet::default(),
             forgotten: 0,
             at: 0.0,
             marked: false,
@@ -281,6 +282,10 @@ impl GhostCapture {
     /// ends with that tick, and the recording gets it when it is sampled.
     pub fn clip(&self, seconds: f64) -> Result<Ghost> {
         let mut copy = self.since(self.start_of(seconds));
+        // A kill-cam opens in the frame of the death.
+        if self.settings.is_clip {
+            copy.builder.hurry();
+        }
         if self
             .active
             .iter()
@@ -288,10 +293,6 @@ impl GhostCapture {
         {
             // At a limit the clip does without that tick.
             _ = copy.sample(1.0 / f64::from(self.settings.tick_rate));
-        }
-        // A kill-cam opens in the frame of the death.
-        if self.settings.is_clip {
-            copy.builder.hurry();
         }
         let start = copy.start_of(seconds);
         copy.finish_from(start)

@@ -174,13 +174,21 @@ impl CurveEncoder {
                 habits: habits.clone(),
                 knots: knots[holding_at(knots, tick, |knot| knot.tick)..].to_vec(),
             });
+        // The copy gets more samples, and would at once move a block that had no room for them.
+        let mut block = Vec::with_capacity(self.block.len() + 4);
+        block.extend_from_slice(&self.block);
         Self {
             timeline: self.timeline.as_ref().map(|timeline| timeline.since(tick)),
-            block: self.block.clone(),
+            block,
             components: components.collect(),
             habit_counters: self.habit_counters.clone(),
             ..*self
         }
+    }
+
+    /// Leaves all further samples to [`finish`](Self::finish), however many wait.
+    pub fn stop_fitting(&mut self) {
+        self.block_size = usize::MAX;
     }
 
     /// Forgets every sample.
@@ -285,7 +293,11 @@ impl CurveEncoder {
         let mut targets: Vec<[f64; 4]> = self.block.iter().map(|sample| sample.value).collect();
 
         // Quiet components first: they use little of their share.
-        let mut order: Vec<(f64, usize)> = (0..count).map(|c| (self.learn_habits(c), c)).collect();
+        let unrest = |component| match effort {
+            FitEffort::Smallest => (self.learn_habits(component), component),
+            FitEffort::Quickest => (0.0, component),
+        };
+        let mut order: Vec<(f64, usize)> = (0..count).map(unrest).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut search = KnotSearch::default();
         let mut bands = Vec::with_capacity(self.block.len());
