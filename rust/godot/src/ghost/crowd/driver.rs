@@ -76,7 +76,7 @@ impl Requester for GhostCrowd {
                     Some(sheet) if this.bind().state.crowd.is_empty() => {
                         let state = &mut this.bind_mut().state;
                         state.sprite = Some((sheet, Vec::new()));
-                        state.sprite_changes += 1;
+                        state.has_sprite_changed = true;
                     }
                     _ => misuse(
                         &this.clone().upcast(),

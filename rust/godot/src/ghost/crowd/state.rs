@@ -54,10 +54,8 @@ pub(super) struct CrowdState {
     has_autoplayed: bool,
     /// The node that shows the ghosts, with what the crowd has changed of it.
     shown_in: Option<(InstanceId, Loans)>,
-    /// Which sprite the target has been set up for, counted by `sprite_changes`.
-    shown_sprite: u32,
-    /// How often a sprite has been taken up or dropped.
-    pub(super) sprite_changes: u32,
+    /// Whether a sprite has been taken up or dropped since the target was set up.
+    pub(super) has_sprite_changed: bool,
     /// The transform from global space to the target's with which the ghosts were last posed.
     /// `None` while none shows.
     drawn_to_local: Option<Affine3A>,
@@ -84,7 +82,7 @@ impl CrowdState {
     /// Goes back to how it was before its first ghost, so that the sprite is read again and autoplay
     /// starts again.
     pub(super) fn clear(&mut self) {
-        self.sprite_changes += u32::from(self.sprite.is_some());
+        self.has_sprite_changed |= self.sprite.is_some();
         (self.crowd, self.buffer, self.sprite) = Default::default();
         self.stop();
         self.playback.set_duration(0.0);
@@ -172,9 +170,8 @@ impl CrowdState {
             let target = self.usable_target(node, target_path);
             let id = target.as_ref().map(|target| target.node().instance_id());
             // A target is set up afresh for another sprite, once there is a ghost to show as that.
-            let has_other_sprite = !self.crowd.is_empty()
-                && std::mem::replace(&mut self.shown_sprite, self.sprite_changes)
-                    != self.sprite_changes;
+            let has_other_sprite =
+                !self.crowd.is_empty() && std::mem::take(&mut self.has_sprite_changed);
             let is_outdated = |(shown, _): &mut (_, _)| has_other_sprite || Some(*shown) != id;
             if let Some((_, loans)) = self.shown_in.take_if(is_outdated) {
                 return Some(CrowdRequest::GiveBack(loans));
