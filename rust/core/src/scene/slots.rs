@@ -102,6 +102,12 @@ impl<T> SlotTable<T> {
         table
     }
 
+    /// Makes room for so many more slots.
+    pub fn reserve(&mut self, count: usize) {
+        self.slots.reserve(count);
+        self.by_key.reserve(count);
+    }
+
     /// The slot with this key.
     pub fn find(&self, key: &str) -> Option<SlotId> {
         self.by_key.get(key).copied()

@@ -22,24 +22,12 @@ pub(crate) enum GlancedNode {
     Item(RawObject<CanvasItem>),
     /// Its look is its mesh, its materials and its transparency.
     Mesh(RawObject<MeshInstance3D>),
-    /// Any other 3D node, which has a placing and no look.
+    /// Any other 3D node, which has no look.
     Node3D(RawObject<Node3D>),
 }
 
-/// A node's local transform, padded with zeros in 2D, and whether it is visible itself.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Placing {
-    /// As bits, so that a NaN equals itself.
-    transform: [u32; 12],
-    is_visible: bool,
-}
-
-impl Placing {
-    #[inline]
-    pub fn is_visible(&self) -> bool {
-        self.is_visible
-    }
-}
+/// A node's local transform, padded with zeros in 2D. It is kept as bits, so that a NaN equals itself.
+pub(crate) type TransformBits = [u32; 12];
 
 /// A `&'static MethodBind` for a class, a method and its hash. Each use has a static of its own,
 /// and so is looked up once.
@@ -51,7 +39,7 @@ macro_rules! method {
 }
 
 impl GlancedNode {
-    /// Whether [`Self::look`] reads the property `title` of this node.
+    /// Whether [`Self::look`] or [`Self::surfaces`] reads the property `title` of this node.
     pub fn sees(self, title: &str) -> bool {
         match self {
             Self::Node2D(_) | Self::Item(_) => {
@@ -71,30 +59,28 @@ impl GlancedNode {
         }
     }
 
-    /// The node's transform and visibility, or `None` once it has been freed.
+    /// The node's transform. `None` for a control, and once the node has been freed.
     #[inline]
-    pub fn placing(self) -> Option<Placing> {
-        let node = self.pointer()?;
-        // SAFETY: the node is alive and of each method's class, and no getter frees it. A transform is
-        // six or twelve floats, which the engine writes to the start of the array.
-        let placing = |transform: Option<&MethodBind>, visible: &MethodBind| unsafe {
-            Placing {
-                transform: transform.map_or([0; 12], |method| method.call(node, &[])),
-                is_visible: visible.call(node, &[]),
-            }
+    pub fn transform(self) -> Option<TransformBits> {
+        let getter = match self {
+            Self::Node2D(_) => method!("CanvasItem", "get_transform", 3_814_499_831),
+            Self::Item(_) => return None,
+            Self::Mesh(_) | Self::Node3D(_) => method!("Node3D", "get_transform", 3_229_777_777),
         };
-        let item_visible = method!("CanvasItem", "is_visible", 36_873_697);
-        Some(match self {
-            Self::Node2D(_) => placing(
-                Some(method!("CanvasItem", "get_transform", 3_814_499_831)),
-                item_visible,
-            ),
-            Self::Item(_) => placing(None, item_visible),
-            Self::Mesh(_) | Self::Node3D(_) => placing(
-                Some(method!("Node3D", "get_transform", 3_229_777_777)),
-                method!("Node3D", "is_visible", 36_873_697),
-            ),
-        })
+        // SAFETY: the node is alive and of the method's class. A transform is six or twelve floats,
+        // which the engine writes to the start of the array.
+        Some(unsafe { getter.call(self.pointer()?, &[]) })
+    }
+
+    /// Whether the node is visible itself, or `None` once it has been freed.
+    #[inline]
+    pub fn is_visible(self) -> Option<bool> {
+        let getter = match self {
+            Self::Node2D(_) | Self::Item(_) => method!("CanvasItem", "is_visible", 36_873_697),
+            Self::Mesh(_) | Self::Node3D(_) => method!("Node3D", "is_visible", 36_873_697),
+        };
+        // SAFETY: the node is alive and of the method's class.
+        Some(unsafe { getter.call(self.pointer()?, &[]) })
     }
 
     /// A hash of the tints and materials, with which games make a node flash. It is 0 once the node
@@ -108,7 +94,8 @@ impl GlancedNode {
             return 0;
         };
         match self {
-            // SAFETY: as above. A colour is four floats, and the other methods return a resource.
+            // SAFETY: the node is alive and of each method's class, and no getter frees it. A colour is
+            // four floats, and the other method returns a resource.
             Self::Node2D(_) | Self::Item(_) => unsafe {
                 hasher.hash_one((
                     method!("CanvasItem", "get_modulate", 3_444_240_500)
@@ -118,9 +105,9 @@ impl GlancedNode {
                     resource_id(method!("CanvasItem", "get_material", 5_934_680), node, &[]),
                 ))
             },
-            // SAFETY: the same, with a `float` and an `int`. Each surface is below their count.
+            // SAFETY: the same, with a `float`.
             Self::Mesh(_) => unsafe {
-                let whole = hasher.hash_one((
+                hasher.hash_one((
                     method!("GeometryInstance3D", "get_transparency", 1_740_695_150)
                         .call::<u64>(node, &[]),
                     resource_id(
@@ -138,35 +125,54 @@ impl GlancedNode {
                         node,
                         &[],
                     ),
-                ));
-                let count = method!(
-                    "MeshInstance3D",
-                    "get_surface_override_material_count",
-                    3_905_245_786
-                );
-                let material = method!(
-                    "MeshInstance3D",
-                    "get_surface_override_material",
-                    2_897_466_400
-                );
-                (0..count.call::<i64>(node, &[])).fold(whole, |hash, surface| {
-                    hasher.hash_one((hash, resource_id(material, node, &[argument(&surface)])))
-                })
+                ))
             },
             Self::Node3D(_) => 0,
+        }
+    }
+
+    /// The same for the materials of a mesh's surfaces, and 0 for any other node. They are apart, as
+    /// an animation sets them without calling a method.
+    #[inline]
+    pub fn surfaces(self) -> u64 {
+        let Self::Mesh(mesh) = self else { return 0 };
+        let Some(node) = pointer_to(mesh.id()) else {
+            return 0;
+        };
+        let count = method!(
+            "MeshInstance3D",
+            "get_surface_override_material_count",
+            3_905_245_786
+        );
+        let material = method!(
+            "MeshInstance3D",
+            "get_surface_override_material",
+            2_897_466_400
+        );
+        // SAFETY: as in `look`. Each surface is below their count.
+        unsafe {
+            (0..count.call::<i64>(node, &[])).fold(0, |hash, surface| {
+                let id = resource_id(material, node, &[argument(&surface)]);
+                FixedState::default().hash_one((hash, id))
+            })
+        }
+    }
+
+    /// It stays the same when the node has been freed.
+    #[inline]
+    pub fn id(self) -> InstanceId {
+        match self {
+            Self::Node2D(node) => node.id(),
+            Self::Item(node) => node.id(),
+            Self::Mesh(node) => node.id(),
+            Self::Node3D(node) => node.id(),
         }
     }
 
     /// The node's address, unless it has been freed. It holds only until a script can run.
     #[inline]
     fn pointer(self) -> Option<ObjectPointer> {
-        let id = match self {
-            Self::Node2D(node) => node.id(),
-            Self::Item(node) => node.id(),
-            Self::Mesh(node) => node.id(),
-            Self::Node3D(node) => node.id(),
-        };
-        pointer_to(id)
+        pointer_to(self.id())
     }
 }
 

@@ -8,11 +8,12 @@
 //! tick. A clip is sampled at the end of each frame that had a tick, so one sample may stand for
 //! several.
 //!
-//! The other files serve those samplers. `node_glance` spares them the nodes that stand still,
-//! `child_order` writes the order of siblings, and `standby` has the level's players get ready for
-//! a clip.
+//! The other files serve those samplers. `node_glance` and `node_calls` spare them the nodes that
+//! stand still, `child_order` writes the order of siblings, and `standby` has the level's players get
+//! ready for a clip.
 
 mod child_order;
+mod node_calls;
 mod node_glance;
 mod node_sampler;
 mod node_tree;

@@ -2,13 +2,17 @@
 //!
 //! Most of a level stands still. Its samplers lie all over the memory, so only touching them would be
 //! most of a sample's cost. The glances lie side by side instead, each with the few numbers that tell
-//! whether its node is as it was.
+//! whether its node is as it was. Of a node that nothing has called, only what the engine may change by
+//! itself is looked at.
+
+use std::mem::replace;
 
 use godot::classes::{CanvasItem, MeshInstance3D};
 use godot::prelude::*;
 
+use super::node_calls::{ClassNumber, NodeCalls};
 use super::node_sampler::NodeSampler;
-use crate::engine::gdext::glance::{GlancedNode, Placing};
+use crate::engine::gdext::glance::{GlancedNode, TransformBits};
 use crate::engine::gdext::raw_object::RawCast;
 use crate::kinds::{ReadTurn, SampleOutput, SamplerPace};
 use crate::scene::ClassInfo;
@@ -17,11 +21,16 @@ use crate::scene::ClassInfo;
 pub(super) struct NodeGlance {
     /// `None` for a node that is neither 2D nor 3D, and for all of a character, which is small.
     node: Option<GlancedNode>,
+    class: ClassNumber,
     /// Its local transform and its own visibility, as they were in the last sample.
-    placing: Placing,
-    /// A hash of its tints and materials, as they were when it was last looked at for a flash. See
-    /// [`GlancedNode::look`].
+    transform: TransformBits,
+    is_visible: bool,
+    /// [`GlancedNode::look`] and [`GlancedNode::surfaces`], as they were when it was last looked at
+    /// for a flash.
     look: u64,
+    surfaces: u64,
+    /// The least turn that it has not had since it was last called, of `Flashing` and `Common`.
+    unread: Option<ReadTurn>,
     /// Which turns the node's sampler needs even if nothing is seen.
     pace: SamplerPace,
 }
@@ -62,17 +71,21 @@ impl Default for NodeGlance {
     fn default() -> Self {
         Self {
             pace: SamplerPace::Idle,
-            ..Self::new(None)
+            ..Self::new(None, ClassNumber::default())
         }
     }
 }
 
 impl NodeGlance {
     /// For a node whose sampler has yet to be read.
-    pub(super) fn new(node: Option<GlancedNode>) -> Self {
+    pub(super) fn new(node: Option<GlancedNode>, class: ClassNumber) -> Self {
         Self {
             node,
-            placing: node.and_then(GlancedNode::placing).unwrap_or_default(),
+            class,
+            transform: node.and_then(GlancedNode::transform).unwrap_or_default(),
+            is_visible: node.and_then(GlancedNode::is_visible).unwrap_or_default(),
+            surfaces: node.map_or(0, GlancedNode::surfaces),
+            unread: Some(ReadTurn::Flashing),
             look: node.map_or(0, GlancedNode::look),
             pace: SamplerPace::EverySample,
         }
@@ -90,29 +103,19 @@ impl NodeGlance {
         &mut self,
         out: &mut SampleOutput,
         mut turn: ReadTurn,
+        calls: &NodeCalls,
         sampler: impl FnOnce() -> Option<&'a mut NodeSampler>,
     ) {
-        let mut is_due = match self.pace {
-            SamplerPace::Idle => turn >= ReadTurn::Common,
-            SamplerPace::EveryFlash => turn >= ReadTurn::Flashing,
-            SamplerPace::EverySample => true,
-        };
-        if let Some(node) = self.node
-            && let Some(placing) = node.placing()
-        {
-            if placing != self.placing {
-                // Games set a node up while it is hidden, and then show it.
-                if placing.is_visible() != self.placing.is_visible() {
-                    turn = ReadTurn::Everything;
-                }
-                (self.placing, is_due) = (placing, true);
-            }
-            if turn >= ReadTurn::Flashing
-                && std::mem::replace(&mut self.look, node.look()) != self.look
-            {
-                (turn, is_due) = (turn.max(ReadTurn::Common), true);
-            }
+        let mut has_changed = false;
+        if let Some(node) = self.node {
+            (turn, has_changed) = self.look_at(node, turn, calls);
         }
+        let is_due = has_changed
+            || match self.pace {
+                SamplerPace::Idle => turn >= ReadTurn::Common,
+                SamplerPace::EveryFlash => turn >= ReadTurn::Flashing,
+                SamplerPace::EverySample => true,
+            };
         if is_due {
             self.pace = sampler().map_or(SamplerPace::Idle, |sampler| {
                 // The glance has looked for this node's flashes and seen none, or the turn would be
@@ -124,5 +127,48 @@ impl NodeGlance {
                 sampler.pace()
             });
         }
+    }
+
+    /// Returns the turn that the node is to get in place of `turn`, and whether a change was seen.
+    #[inline]
+    fn look_at(
+        &mut self,
+        node: GlancedNode,
+        mut turn: ReadTurn,
+        calls: &NodeCalls,
+    ) -> (ReadTurn, bool) {
+        let is_called = calls.may_reach(node.id(), self.class);
+        if is_called {
+            self.unread = Some(ReadTurn::Flashing);
+        } else if turn == ReadTurn::Common && self.unread.is_none() {
+            // Only the last sample of a clip has this turn, and it has no time to spare.
+            turn = ReadTurn::Flashing;
+        }
+        let mut has_changed = node
+            .transform()
+            .is_some_and(|now| replace(&mut self.transform, now) != now);
+        // A container shows and hides controls without calling them.
+        if (is_called || matches!(node, GlancedNode::Item(_)))
+            && node
+                .is_visible()
+                .is_some_and(|now| replace(&mut self.is_visible, now) != now)
+        {
+            // Games set a node up while it is hidden, and then show it.
+            turn = ReadTurn::Everything;
+        }
+        if turn >= ReadTurn::Flashing {
+            let mut has_flashed = replace(&mut self.surfaces, node.surfaces()) != self.surfaces;
+            if self.unread == Some(ReadTurn::Flashing) {
+                has_flashed |= replace(&mut self.look, node.look()) != self.look;
+                self.unread = Some(ReadTurn::Common);
+            }
+            if has_flashed {
+                (turn, has_changed) = (turn.max(ReadTurn::Common), true);
+            }
+        }
+        if turn >= ReadTurn::Common {
+            self.unread = None;
+        }
+        (turn, has_changed)
     }
 }

@@ -19,6 +19,7 @@ use ghost_core::scene::slots::{ROOT_SLOT, Slot, SlotId, SlotTable};
 use godot::prelude::*;
 
 use super::child_order::{OrderedChild, write_child_order};
+use super::node_calls::NodeCalls;
 use super::node_glance::{GlanceCasts, NodeGlance};
 use super::node_sampler::{NodeSampler, NodeSignal};
 use crate::kinds::{NodeOptions, ReadRota, ReadTurn, SampleOutput};
@@ -75,6 +76,7 @@ pub(super) struct NodeTree {
     /// may be shorter than the table.
     glances: Vec<NodeGlance>,
     casts: GlanceCasts,
+    calls: NodeCalls,
     /// The slot that each node is in, or was last in.
     by_node: HashMap<InstanceId, SlotId>,
     /// For a clip, each node above its level up to the viewport, with its child that leads to the level.
@@ -113,6 +115,7 @@ impl NodeTree {
             slots: SlotTable::new(SlotContent::new(template), out.patience),
             glances: Vec::new(),
             casts: GlanceCasts::new(),
+            calls: NodeCalls::new(),
             players: Vec::new(),
             arrivals: 0,
             by_node: HashMap::default(),
@@ -123,6 +126,11 @@ impl NodeTree {
             recipes: RecipeBook::default(),
             rota: ReadRota::default(),
         };
+        // Growing these by steps would touch three times the memory.
+        let count = live.all().count();
+        tree.slots.reserve(count);
+        tree.glances.reserve(count);
+        tree.by_node.reserve(count);
         tree.find_players();
         tree.take_target(out, target, &live);
         tree
@@ -273,10 +281,14 @@ impl NodeTree {
             _ => (ReadTurn::Common, 0.125),
         };
         self.rota.advance(count, out.delta, fewest_whole);
+        self.calls.begin_sample();
         let slots = self.slots.all_mut().iter_mut();
         for (place, (glance, slot)) in self.glances.iter_mut().zip(slots).enumerate() {
             let turn = self.rota.turn(place).max(least_turn);
-            glance.read(out, turn, || slot.content.sampler.as_mut());
+            glance.read(out, turn, &self.calls, || slot.content.sampler.as_mut());
+        }
+        if self.options.scope == CopyScope::Scene && !out.is_thorough {
+            self.calls.end_sample();
         }
         self.end_sample(out);
     }

@@ -325,7 +325,7 @@ impl NodeTree {
         if self.glances.len() <= slot {
             self.glances.resize_with(slot + 1, NodeGlance::default);
         }
-        self.glances[slot] = NodeGlance::new(recorded.glanced);
+        self.glances[slot] = NodeGlance::new(recorded.glanced, self.calls.number_of(&live.class));
         // The channels of a slot that has had a node still hold that one's values.
         let arrival = if earlier.is_some() {
             Arrival::Successor
