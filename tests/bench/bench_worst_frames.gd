@@ -2,6 +2,16 @@ extends "support/clip_benchmark.gd"
 ## The frames that a player feels: a clip's start, a kill-cam's opening, shots and digging.
 
 const SIZES: Array[int] = [100, 1000, 10000]
+const LEVELS_A_SIZE := 5
+const COPYING := "copying transforms in GDScript"
+## Each row of a level, with its baseline.
+const ROWS: Dictionary[String, String] = {
+	"The worst frame of `start()`": "instantiating",
+	"A tick": COPYING,
+	"The worst frame while a player makes its copy": "instantiating",
+	"The whole frame of the first `get_clip()` and `play()`": "instantiating",
+	"The whole frame of the second `get_clip()` and `play()`": "instantiating",
+}
 
 var _texture := PlaceholderTexture2D.new()
 var _box := BoxMesh.new()
@@ -23,14 +33,31 @@ func run() -> void:
 	_texture.take_over_path("res://bench/dot.tres")
 	_box.take_over_path("res://bench/box.tres")
 	for count in SIZES:
-		await _clip_of(level_scene(Node2D.new(), count, _sprite), "%d sprites" % count)
-	await _clip_of(level_scene(Node3D.new(), 1000, _mesh), "1000 meshes")
+		await _clips_of(level_scene(Node2D.new(), count, _sprite), "%d sprites" % count)
+	await _clips_of(level_scene(Node3D.new(), 1000, _mesh), "1000 meshes")
 	await _shots()
 	await _digging()
 
 
-## A tenth of the nodes move.
-func _clip_of(scene: PackedScene, title: String) -> void:
+## A single frame's time varies by a factor of two, so each row is the median of several levels.
+func _clips_of(scene: PackedScene, title: String) -> void:
+	var levels: Array[Dictionary] = []
+	for index in LEVELS_A_SIZE:
+		levels.append(await _clip_of(scene))
+	var typical := func(row: String) -> float:
+		return median(levels.map(func(level: Dictionary) -> float: return level[row]))
+	for row in ROWS:
+		var work := "%s of a clip of %s" % [row, title]
+		report_share(work, "ns", typical.call(row), ROWS[row], typical.call(ROWS[row]))
+	if scene.get_state().get_node_count() == SIZES[0] + 1:
+		var row: String = ROWS.keys()[0]
+		var work := "%s of a process's first clip, of %s" % [row, title]
+		report_share(work, "ns", levels[0][row], ROWS[row], levels[0][ROWS[row]])
+
+
+## The time of each row and each baseline, in a level of which a tenth moves.
+func _clip_of(scene: PackedScene) -> Dictionary[String, float]:
+	var times: Array[float] = []
 	var made: Array[Node] = []
 	var instantiating := await _worst_frame(
 		func() -> void:
@@ -50,37 +77,30 @@ func _clip_of(scene: PackedScene, title: String) -> void:
 	copier.free()
 
 	var recorder := _recorder()
-	var work := "of a clip of " + title
 	var add_and_start := func() -> void:
 		level.add_child(recorder)
 		recorder.start()
-	var start := await _worst_frame(add_and_start)
-	report_share(
-		"The worst frame of `start()` " + work, "ns", start, "instantiating", instantiating
-	)
-	var tick := await _mean_frame() - bare
-	report_share("A tick " + work, "ns", tick, "copying transforms in GDScript", copying)
+	times.append(await _worst_frame(add_and_start))
+	times.append(await _mean_frame() - bare)
 	var player := GhostPlayer.new()
 	player.source_path = level.get_path()
 	player.hide_source = true
 	add_child(player)
-	var ahead := await _worst_frame(func() -> void: pass, 200)
-	var making := "The worst frame while a player makes its copy " + work
-	report_share(making, "ns", ahead, "instantiating", instantiating)
-	var calls := [0.0]
+	times.append(await _worst_frame(func() -> void: pass, 200))
 	var open := func() -> void:
 		player.data = recorder.get_clip(3.0)
 		player.play()
-	for which: String in ["first", "second"]:
+	for opening in 2:
 		await _mean_frame()
-		var frame := await _worst_frame(func() -> void: calls[0] = Meter.time(open))
-		var opening := "%s `get_clip()` and `play()` %s" % [which, work]
-		report_share("The " + opening, "ns", calls[0], "instantiating", instantiating)
-		report_share("The whole frame of the " + opening, "ns", frame, "the same", instantiating)
+		times.append(await _worst_frame(open))
 		require(player.is_playing(), "the clip plays")
 		player.stop()
 	player.free()
 	level.free()
+	var named: Dictionary[String, float] = {"instantiating": instantiating, COPYING: copying}
+	for place in times.size():
+		named[ROWS.keys()[place]] = times[place]
+	return named
 
 
 func _shots() -> void:
@@ -98,11 +118,16 @@ func _shots() -> void:
 			flying.pop_front().queue_free()
 	_each_tick(level, fire)
 	await ticks(60)
-	var bare := await _mean_frame()
-	_start_recorder(level)
-	await ticks(60)
+	var bare: Array[float] = []
+	var recorded: Array[float] = []
+	for index in LEVELS_A_SIZE:
+		bare.append(await _mean_frame())
+		var recorder := _start_recorder(level)
+		await ticks(60)
+		recorded.append(await _mean_frame())
+		recorder.free()
 	var work := "A frame with ten new shots a tick, 300 alive"
-	report_share(work, "ns", await _mean_frame(), "without a recorder", bare)
+	report_share(work, "ns", median(recorded), "without a recorder", median(bare))
 	level.free()
 
 
@@ -158,10 +183,11 @@ func _each_tick(parent: Node, action: Callable) -> Node:
 	return ticker
 
 
-func _start_recorder(level: Node) -> void:
+func _start_recorder(level: Node) -> GhostRecorder:
 	var recorder := _recorder()
 	level.add_child(recorder)
 	recorder.start()
+	return recorder
 
 
 func _recorder() -> GhostRecorder:

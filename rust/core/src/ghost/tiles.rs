@@ -39,6 +39,22 @@ pub enum CellLayout {
 type StoredCell = [u8; 12];
 
 impl CellLayout {
+    /// The property in which a scene stores the cells of a layer.
+    pub fn property_of(self, layer: i32) -> String {
+        match self {
+            Self::TileMap => format!("layer_{layer}/tile_data"),
+            Self::TileMapLayer => "tile_map_data".into(),
+            Self::GridMap => "data".into(),
+        }
+    }
+
+    /// The layer whose cells a scene stores in `property`, if any.
+    pub fn layer_in(self, property: &str) -> Option<i32> {
+        let number = property.trim_matches(|letter: char| !letter.is_ascii_digit());
+        let layer = number.parse().unwrap_or(0);
+        (self.property_of(layer) == property).then_some(layer)
+    }
+
     /// The whole cells among a layer's bytes.
     fn cells(self, bytes: &[u8]) -> &[StoredCell] {
         let start = if self == Self::TileMapLayer { 2 } else { 0 };

@@ -37,6 +37,7 @@ use ghost_core::scene::classes::CopyScope;
 use godot::prelude::*;
 
 pub(crate) use animation::track_target;
+pub(crate) use blend_tree::TreeShape;
 pub(crate) use driving::{
     ApplyPhase, Continuity, DriveTarget, Driver, LiveNodes, Look, NodeLookup, Posing, RunBinding,
     RunDrivers,
@@ -87,6 +88,7 @@ pub(crate) fn start_up() {
 /// Lets go of the engine's values while it can still free them. Call it on the main thread.
 pub(crate) fn shut_down() {
     server::shut_down();
+    blend_tree::shut_down();
 }
 
 /// One kind of thing that nodes show or sound. Each method does nothing for a node of another kind.

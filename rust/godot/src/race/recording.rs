@@ -84,8 +84,8 @@ impl LapRecording {
         }
     }
 
-    /// Ends the recording. A ghost of many curves, such as bones, is left for the thread that saves it to finish. `None` if
-    /// there was none, or it cannot be made into a ghost.
+    /// Ends the recording. A ghost of many curves, such as bones, is left for the thread that saves it
+    /// to finish. `None` if there was none, or it cannot be made into a ghost.
     pub fn take_ghost(&mut self) -> Option<TakenGhost> {
         /// Fitting the open ends of more can take milliseconds.
         const MOST_CURVES_AT_ONCE: usize = 8;

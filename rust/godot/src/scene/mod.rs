@@ -30,9 +30,11 @@ pub(crate) mod listener;
 mod loans;
 mod property_path;
 mod property_table;
+mod resource_memo;
 pub(crate) mod resources;
 mod rest;
 mod script_variable;
+mod shown_property;
 mod sieve;
 mod template;
 
@@ -46,11 +48,11 @@ pub(crate) use library::{SceneLibrary, skin_path};
 pub(crate) use listener::Listener;
 pub(crate) use loans::Loans;
 pub(crate) use property_path::{PropertyPath, has_property};
-pub(crate) use property_table::{
-    PropertyTable, ShownProperty, least_shrink, pose_parts, typed_variant,
-};
-pub(crate) use rest::{CharacterRest, NodeRest, UnsaidRest, tree_parameters};
+pub(crate) use property_table::PropertyTable;
+pub(crate) use resource_memo::ResourceMemo;
+pub(crate) use rest::{CharacterRest, NodeRest, UnsaidRest};
 pub(crate) use script_variable::ScriptVariable;
+pub(crate) use shown_property::{ShownProperty, least_shrink, pose_parts, typed_variant};
 pub(crate) use sieve::DefaultSieve;
 pub(crate) use template::{NodeTemplate, RecipeBook};
 

@@ -10,9 +10,8 @@ use ghost_core::scene::classes::CopyScope;
 use ghost_core::scene::properties::PropertyUsage;
 use godot::classes::Engine;
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
 
-use super::{PropertyInfo, PropertyTable, SceneBlueprint, SceneLibrary, pose_parts};
+use super::{PropertyTable, SceneBlueprint, SceneLibrary, pose_parts};
 
 /// The metadata entry that remembers a [`CharacterRest`], on the character's root. It holds an
 /// array of the root's instance id and the dictionary.
@@ -216,17 +215,4 @@ fn remembered(root: &Gd<Node>) -> Option<VarDictionary> {
         return None;
     }
     entry.get(1)?.try_to().ok()
-}
-
-/// An animation tree's blend amounts and the like. Requests and conditions are left out: their results
-/// are recorded.
-pub(crate) fn tree_parameters(tree: &Gd<Node>) -> Vec<PropertyInfo> {
-    let mut listed = PropertyInfo::all_of(tree);
-    listed.retain(|info| {
-        matches!(info.value_type, VariantType::FLOAT | VariantType::VECTOR2)
-            && !info.has_usage(PropertyUsageFlags::READ_ONLY)
-            && info.title.starts_with("parameters/")
-            && !info.title.ends_with("/seek_request")
-    });
-    listed
 }

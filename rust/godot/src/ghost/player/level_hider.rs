@@ -4,6 +4,7 @@
 //! renderer alone, and the sounds that the clip has too, which go on playing into a muted bus. Nothing
 //! changes that a script of the level would normally look at, or that a recorder records.
 
+use foldhash::HashMap;
 use godot::classes::{AudioServer, CanvasItem, RenderingServer};
 use godot::prelude::*;
 
@@ -18,6 +19,20 @@ const SEARCHED: [&str; 4] = [
     "AudioStreamPlayer3D",
     "CanvasLayer",
 ];
+
+/// Where a node is, as far as a clip is concerned.
+#[derive(Clone, Copy, PartialEq)]
+enum Whereabouts {
+    InLevel,
+    /// Elsewhere in the level's viewport.
+    BesideLevel,
+    OutsideViewport,
+    /// In a branch that the game has marked to be ignored, or in the clip itself.
+    LeftAlone,
+}
+
+/// The nodes that have been placed in one step. Many sounds and items share their ancestors.
+type KnownWhereabouts = HashMap<InstanceId, Whereabouts>;
 
 /// Has the live level hidden and muted, until [`Self::give_back`]. Dropping it restores nothing.
 pub(super) struct LevelHider {
@@ -63,8 +78,9 @@ impl LevelHider {
             _connection: connection,
             loans: Loans::default(),
         };
+        let mut known = KnownWhereabouts::default();
         for node in searched_nodes(level, &top) {
-            hider.meet_branch(&node);
+            hider.meet_branch(&node, &mut known);
         }
         hider
     }
@@ -77,9 +93,10 @@ impl LevelHider {
     /// Meets the nodes that have come, and hides the items. Call it for each step.
     pub(super) fn update(&mut self) {
         self.items.retain(Gd::is_instance_valid);
+        let mut known = KnownWhereabouts::default();
         for id in self.arrivals.take() {
             if let Ok(node) = Gd::try_from_instance_id(id) {
-                self.meet(&node, &ClassInfo::of(&node));
+                self.meet(&node, &ClassInfo::of(&node), &mut known);
             }
         }
         // A node tells the renderer whenever the game shows it, which would undo this.
@@ -93,18 +110,18 @@ impl LevelHider {
     }
 
     /// Meets `node` and those under it, down to the first canvas items.
-    fn meet_branch(&mut self, node: &Gd<Node>) {
+    fn meet_branch(&mut self, node: &Gd<Node>, known: &mut KnownWhereabouts) {
         let class = ClassInfo::of(node);
-        self.meet(node, &class);
+        self.meet(node, &class, known);
         if !class.is("CanvasItem") {
             for child in node.get_children().iter_shared() {
-                self.meet_branch(&child);
+                self.meet_branch(&child, known);
             }
         }
     }
 
     /// Hides or mutes a node, if it is one that would be seen or heard over the clip.
-    fn meet(&mut self, node: &Gd<Node>, class: &ClassInfo) {
+    fn meet(&mut self, node: &Gd<Node>, class: &ClassInfo, known: &mut KnownWhereabouts) {
         let is_top_item = || {
             class.is("CanvasItem")
                 && node
@@ -114,22 +131,37 @@ impl LevelHider {
         if !is_sound(class) && !is_top_item() {
             return;
         }
-        let line: Vec<_> =
-            std::iter::successors(Some(node.clone()), |node| node.get_parent()).collect();
-        let is_under = |id: InstanceId| line.iter().any(|above| above.instance_id() == id);
-        // What is under a player is the clip itself.
-        let is_left_alone =
-            |above: &Gd<Node>| above.is_in_group(IGNORED_GROUP) || above.is_class("GhostPlayer");
-        if !is_under(self.top) || line.iter().any(is_left_alone) {
-            return;
+        match self.whereabouts(node, known) {
+            Whereabouts::InLevel if is_sound(class) => self.mute(node.clone()),
+            Whereabouts::InLevel => self.hide(node.clone().cast()),
+            // A plain `AudioStreamPlayer` outside the level, such as the music, is not in the clip and
+            // goes on.
+            Whereabouts::BesideLevel if is_sound(class) && !class.is("AudioStreamPlayer") => {
+                self.mute(node.clone())
+            }
+            _ => {}
         }
-        // A plain `AudioStreamPlayer` outside the level, such as the music, is not in the clip and
-        // goes on.
-        if !is_sound(class) && is_under(self.level) {
-            self.hide(node.clone().cast());
-        } else if is_sound(class) && (is_under(self.level) || !class.is("AudioStreamPlayer")) {
-            self.mute(node.clone());
+    }
+
+    fn whereabouts(&self, node: &Gd<Node>, known: &mut KnownWhereabouts) -> Whereabouts {
+        let id = node.instance_id();
+        if let Some(found) = known.get(&id) {
+            return *found;
         }
+        let of_parent = (node.get_parent()).map_or(Whereabouts::OutsideViewport, |it| {
+            self.whereabouts(&it, known)
+        });
+        let found = match of_parent {
+            Whereabouts::LeftAlone => of_parent,
+            _ if node.is_in_group(IGNORED_GROUP) || node.is_class("GhostPlayer") => {
+                Whereabouts::LeftAlone
+            }
+            _ if id == self.level => Whereabouts::InLevel,
+            _ if id == self.top => Whereabouts::BesideLevel,
+            _ => of_parent,
+        };
+        known.insert(id, found);
+        found
     }
 
     /// Keeps `item` from being drawn, if it is in a layer that lies over the clip. It is only

@@ -4,6 +4,7 @@
 //! A run's pose is global. A cut is a teleport in it, across which the engine must not interpolate.
 
 use ghost_core::ghost::{Curve, CurveCursor, Ghost};
+use godot::classes::CanvasItem;
 use godot::prelude::*;
 
 use crate::engine::gdext::raw_object::RawObject;
@@ -26,6 +27,8 @@ pub(super) struct RootPose {
     root: PosedNode,
     /// A copy has no parent that moves, so its local pose is its global one, and cheaper to set.
     is_copy: bool,
+    /// Whether it is the copy of a level, which mostly stands still and is slow to move.
+    is_level: bool,
     /// Whether the root is notified at once of a change to its local transform, which may run its
     /// script. It is read only when the run is matched to the puppet.
     notifies_script: bool,
@@ -56,6 +59,7 @@ impl RootPose {
         Self {
             root: PosedNode::of(&puppet.root),
             is_copy: puppet.is_copy(),
+            is_level: puppet.target.is_clip(),
             notifies_script: match &puppet.root {
                 Spatial::TwoD(node) => node.is_local_transform_notification_enabled(),
                 Spatial::ThreeD(node) => node.is_local_transform_notification_enabled(),
@@ -172,7 +176,12 @@ impl RootPose {
                 };
                 let (scale, position) = (vector_2d(self.scale), vector_2d(self.position));
                 let own = Transform2D::from_angle_scale_skew_origin(x, scale, 0.0, position);
-                node.set_global_transform(&(outer * own));
+                // Even the transform that it has would be passed on to every node and tile below it.
+                let is_there = self.is_level
+                    && node.upcast::<CanvasItem>().get_transform() == Some(outer * own);
+                if !is_there {
+                    node.set_global_transform(&(outer * own));
+                }
             }
             PosedNode::ThreeD(node) => {
                 // A blend of two rotations is a little short, and would shrink the ghost.
@@ -190,7 +199,9 @@ impl RootPose {
                         self.position,
                     );
                 if self.is_copy {
-                    node.set_transform(&transform);
+                    if !self.is_level || node.get_transform() != Some(transform) {
+                        node.set_transform(&transform);
+                    }
                 } else if is_in_tree(node) {
                     node.set_global_transform(&transform);
                 }

@@ -61,7 +61,7 @@ impl Puppet {
         let cameras: Vec<_> = earlier.extract_if(.., is_camera).collect();
         let copy = copy::update(part, CopyScope::Scene, purpose, earlier, slice);
         self.nodes = copy.nodes;
-        self.take_over_new(&copy.made);
+        self.take_over_at(&copy.made);
         for place in copy.made {
             self.fillings
                 .extend(LayerFilling::all_of(&mut self.nodes[place]));

@@ -64,7 +64,7 @@ impl Puppet {
         let ids: Vec<_> = earlier.iter().map(|it| it.node.instance_id()).collect();
         let copy = copy::update(&part, plan.scope, plan.purpose, earlier, None);
         (self.nodes, self.spared_keys) = (copy.nodes, others.into_iter().collect());
-        self.take_over_new(&copy.made);
+        self.take_over_at(&copy.made);
         let (Some(style), Some(holder)) = (&mut self.style, &self.holder) else {
             return false;
         };

@@ -11,9 +11,9 @@ use godot::prelude::*;
 
 use super::Puppet;
 use crate::engine::spatial::Spatial;
-use crate::kinds::{DriveTarget, LiveNodes};
+use crate::kinds::{DriveTarget, LiveNodes, TreeShape};
 use crate::scene::copy::{self, CopyUse};
-use crate::scene::{CharacterRest, PuppetNode, SceneBlueprint, SceneLibrary, tree_parameters};
+use crate::scene::{CharacterRest, PuppetNode, SceneBlueprint, SceneLibrary};
 
 /// All that a copy is made from.
 pub(crate) struct PuppetPlan {
@@ -86,8 +86,8 @@ fn put_to_rest(made: &PuppetNode, rest: &CharacterRest) {
             node.set(&property.name, &value);
         }
     }
-    if made.class.is("AnimationTree") {
-        for parameter in tree_parameters(&node) {
+    if let Some(tree) = made.cast() {
+        for parameter in &TreeShape::of(&tree).amounts {
             if let Some(value) = rest.get(&made.key, &parameter.name) {
                 node.set(&parameter.name, &value);
             }

@@ -106,22 +106,16 @@ impl Puppet {
     /// Stops the nodes for which `is_wanted` holds from moving by themselves, as by playing their
     /// own animations.
     pub(crate) fn take_over(&mut self, is_wanted: impl Fn(&PuppetNode) -> bool) {
+        let mut places: Vec<_> = (0..self.nodes.len()).collect();
+        places.retain(|place| is_wanted(&self.nodes[*place]));
+        self.take_over_at(&places);
+    }
+
+    /// The same for the nodes at these `places`.
+    fn take_over_at(&mut self, places: &[usize]) {
         if !self.root.is_alive() {
             return;
         }
-        let mut takeover = Takeover {
-            target: self.target,
-            root: &self.root.node(),
-            nodes: &self.nodes,
-            loans: &mut self.loans,
-        };
-        for node in self.nodes.iter().filter(|node| is_wanted(node)) {
-            takeover.take(node);
-        }
-    }
-
-    /// Stops the new nodes at these `places` from moving by themselves.
-    fn take_over_new(&mut self, places: &[usize]) {
         let mut takeover = Takeover {
             target: self.target,
             root: &self.root.node(),

@@ -1,12 +1,14 @@
 //! Animation trees. A run holds their blend amounts, their states, and where each animation is.
 //!
 //! [`nodes`] finds the nodes of a tree that have state, and rebuilds a puppet's so that they can be steered.
+//! [`shape`] remembers them.
 //!
 //! The puppet's tree decides nothing by itself. For each pose a [`TreeDriver`] asks its nodes for
 //! the recorded states, seeks each animation to its recorded position, and advances the tree by
 //! hand. The engine then does the blending and the cross-fades.
 
 mod nodes;
+mod shape;
 
 use ghost_core::ghost::Ghost;
 use ghost_core::ghost::capture::ChannelUnit;
@@ -28,8 +30,10 @@ use super::{
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::spatial::find_node;
 use crate::engine::variant::to_gstring;
-use crate::scene::{ClassInfo, PuppetNode, tree_parameters};
-use nodes::{SEEK_PARAMETER, TreeNode, TreeNodeRole, branches};
+use crate::scene::{ClassInfo, PuppetNode};
+use nodes::{SEEK_PARAMETER, TreeNode, TreeNodeRole};
+pub(crate) use shape::TreeShape;
+pub(super) use shape::shut_down;
 
 /// What the engine puts before the name of each parameter, and a channel does not.
 const PARAMETERS: &str = "parameters/";
@@ -57,7 +61,8 @@ impl NodeKind for BlendTrees {
             let channel = LazyChannel::new(&node.key, title, unit, rest);
             ValueSampler::new(channel, RawObject::new(&tree).upcast(), method)
         };
-        let amounts = tree_parameters(node.node).into_iter().map(|parameter| {
+        let shape = TreeShape::of(&tree);
+        let amounts = shape.amounts.iter().map(|parameter| {
             // What no scene stores, the tree works out as it runs.
             let unstored = || (!parameter.is_stored()).then(|| node.node.get(&parameter.name));
             let rest = node
@@ -69,11 +74,11 @@ impl NodeKind for BlendTrees {
             sampler(
                 title,
                 ChannelUnit::Plain,
-                ReadMethod::Property(parameter.name),
+                ReadMethod::Property(parameter.name.clone()),
                 rest,
             )
         });
-        let states = branches(&tree).into_iter().map(|branch| {
+        let states = shape.branches.iter().map(|branch| {
             let title = [&branch.path, branch.role.parameter()].concat();
             let parameter = StringName::from(&[PARAMETERS, &title].concat());
             let (method, rest) = match branch.role {
@@ -113,7 +118,11 @@ impl NodeKind for BlendTrees {
             }
             None => {}
         }
-        take_over_mixer(tree.upcast(), takeover);
+        take_over_mixer(tree.clone().upcast(), takeover);
+        // A level's copy is made ahead, so this spares the frame in which a clip opens.
+        if takeover.target.is_clip() {
+            TreeShape::of(&tree);
+        }
     }
 
     fn needs_takeover(&self, name: &str) -> bool {
@@ -130,14 +139,10 @@ impl NodeKind for BlendTrees {
             return;
         };
         if let Some(driver) = TreeDriver::new(binding, &node.key, tree.clone()) {
-            note_animated(&tree.upcast(), binding);
+            note_animated(&tree.clone().upcast(), binding);
             binding.add(driver);
         }
-        // Asking a tree for its parameters takes a while, and most have no channel for any.
-        if binding.channels.names(&node.key).is_empty() {
-            return;
-        }
-        for parameter in tree_parameters(&node.node) {
+        for parameter in &TreeShape::of(&tree).amounts {
             if let Some(reader) = binding
                 .channels
                 .claim(&node.key, &parameter.title[PARAMETERS.len()..])
@@ -145,7 +150,7 @@ impl NodeKind for BlendTrees {
                 let phase = &[ApplyPhase::BlendParameters];
                 binding.add(ValueDriver::of_plain(
                     &node.node,
-                    parameter.name,
+                    parameter.name.clone(),
                     Some(reader),
                     phase,
                 ));
@@ -202,7 +207,7 @@ impl TreeDriver {
     fn new(binding: &mut RunBinding, key: &str, tree: Gd<AnimationTree>) -> Option<Self> {
         let (ghost, channels) = (binding.ghost, &mut binding.channels);
         let (mut positions, mut state_drivers) = (Vec::new(), Vec::new());
-        for branch in branches(&tree) {
+        for branch in &TreeShape::of(&tree).branches {
             let reader = channels.claim(key, &[&branch.path, branch.role.parameter()].concat());
             let parameter =
                 |name: &str| StringName::from(&[PARAMETERS, &branch.path, name].concat());
@@ -214,7 +219,7 @@ impl TreeDriver {
             let states = values.map(|value| {
                 let name = value.as_str().filter(|name| !name.is_empty())?;
                 let state = Some(StringName::from(&to_gstring(name)))
-                    .filter(|state| has_state(&branch, state));
+                    .filter(|state| has_state(branch, state));
                 if state.is_none() {
                     channels.report(channel(key, &[&branch.path, name].concat()));
                 }
@@ -230,7 +235,7 @@ impl TreeDriver {
                     "transition_request"
                 }),
                 reader,
-                branch,
+                branch: branch.clone(),
             });
         }
         let is_taken_over =
@@ -337,13 +342,9 @@ impl StateDriver {
         let Some(wanted) = self.current.and_then(|index| self.states[index].as_ref()) else {
             return false;
         };
-        let machine = self
-            .branch
-            .node
-            .clone()
-            .try_cast::<AnimationNodeStateMachine>();
+        let machine = self.branch.node.to_gd().and_then(|it| it.try_cast().ok());
         // What is neither a one-shot nor a state machine is a transition, which is asked by name.
-        let (Ok(machine), Ok(mut playback)) = (
+        let (Some(machine), Ok(mut playback)) = (
             machine,
             now.try_to::<Gd<AnimationNodeStateMachinePlayback>>(),
         ) else {
@@ -388,8 +389,11 @@ fn can_travel_at_once(
 
 /// Whether a state machine has a state of this name, or a transition such an input.
 fn has_state(branch: &TreeNode, state: &StringName) -> bool {
-    match branch.node.clone().try_cast::<AnimationNodeStateMachine>() {
-        Ok(machine) => machine.has_node(state),
-        Err(node) => node.find_input(&GString::from(state)) >= 0,
-    }
+    branch
+        .node
+        .to_gd()
+        .is_some_and(|node| match node.try_cast::<AnimationNodeStateMachine>() {
+            Ok(machine) => machine.has_node(state),
+            Err(node) => node.find_input(&GString::from(state)) >= 0,
+        })
 }

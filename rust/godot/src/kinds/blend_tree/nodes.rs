@@ -15,7 +15,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::scene::{ClassInfo, Loans};
+use crate::engine::gdext::raw_object::RawObject;
+use crate::scene::Loans;
 
 /// What a recording holds for a node of the tree, besides the parameters that a game can set.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,23 +44,20 @@ impl TreeNodeRole {
 }
 
 /// A node that has state of its own.
+#[derive(Clone)]
 pub(super) struct TreeNode {
     /// What follows `parameters/` in its parameters' names: empty, or ending in a slash.
     pub(super) path: String,
     pub(super) role: TreeNodeRole,
-    pub(super) node: Gd<AnimationNode>,
+    /// Its tree keeps it alive.
+    pub(super) node: RawObject<AnimationNode>,
 }
 
-/// The nodes of `tree` that have state of their own, parents first.
+/// The nodes from `root` down that have state of their own, parents first.
 ///
 /// It takes the game's tree and a rebuilt one alike, and gives the same paths for both.
-pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
-    let mut found = Vec::new();
-    let mut pending: Vec<(String, Gd<AnimationNode>)> = tree
-        .get_tree_root()
-        .map(|root| (String::new(), root.upcast()))
-        .into_iter()
-        .collect();
+pub(super) fn branches(root: Gd<AnimationNode>) -> Vec<TreeNode> {
+    let (mut found, mut pending) = (Vec::new(), vec![(String::new(), root)]);
     while let Some((path, node)) = pending.pop() {
         let role = match node.get_class().to_string().as_str() {
             "AnimationNodeAnimation" => Some(TreeNodeRole::Animation),
@@ -79,6 +77,7 @@ pub(super) fn branches(tree: &Gd<AnimationTree>) -> Vec<TreeNode> {
             };
             pending.extend(children(&node).into_iter().map(below));
         }
+        let node = RawObject::new(&node);
         found.extend(role.map(|role| TreeNode { path, role, node }));
     }
     found
@@ -149,10 +148,8 @@ fn children(node: &Gd<AnimationNode>) -> Vec<(String, Gd<AnimationNode>)> {
         ];
         (!is_fixed.iter().any(|class| child.is_class(*class))).then(|| (name.to_owned(), child))
     };
-    // A list of properties is slow to get, and most nodes are leaves.
-    let may_have_children = ["BlendTree", "StateMachine", "BlendSpace1D", "BlendSpace2D"];
-    let class = ClassInfo::of(node);
-    if !(may_have_children.iter()).any(|kind| class.is(&format!("AnimationNode{kind}"))) {
+    // A list of properties is slow to get, and only what may be a tree's root can hold others.
+    if !node.is_class("AnimationRootNode") {
         return Vec::new();
     }
     node.get_property_list()

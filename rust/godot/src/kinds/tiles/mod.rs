@@ -65,13 +65,7 @@ impl NodeKind for Tiles {
             let layers = match &tiles {
                 TileNode::Layer(layer) => vec![layer.clone()],
                 // The older node has no such switches, and is made of hidden layers that do.
-                TileNode::Map(map) => {
-                    let children = map.get_children_ex().include_internal(true).done();
-                    children
-                        .iter_shared()
-                        .filter_map(|it| it.try_cast().ok())
-                        .collect()
-                }
+                TileNode::Map(map) => hidden_layers(map).collect(),
                 TileNode::Grid(_) => Vec::new(),
             };
             for mut layer in layers {
@@ -100,7 +94,7 @@ impl NodeKind for Tiles {
                 .report(format!("some tiles of {}", node.key));
         }
         if binding.target.is_clip() && !chunks.is_empty() {
-            let data = tiles.data(|name| node.node.get(name));
+            let data = tiles.present_data();
             let layers = data.iter().map(PackedByteArray::as_slice);
             let chunk = |(name, reader): (&str, _)| ShownChunk {
                 name: name.to_owned(),
@@ -142,11 +136,11 @@ struct TileSampler {
 impl TileSampler {
     /// Finds all that differs from the scene anew. That costs in proportion to the cells, so the
     /// larger the node is, the longer the next time has to wait.
-    fn compare_all(&mut self, node: &Gd<Node>) {
+    fn compare_all(&mut self) {
         /// About a thousand cells, at twelve bytes each, for every sample of waiting.
         const BYTES_PER_SAMPLE: usize = 12 * 1000;
         const LONGEST_WAIT: usize = 14;
-        let data = self.node.data(|name| node.get(name));
+        let data = self.node.present_data();
         let bytes: usize = data.iter().map(PackedByteArray::len).sum();
         self.wait = (bytes / BYTES_PER_SAMPLE).min(LONGEST_WAIT);
         let layers = (0..data.len().max(self.saved.len())).map(|layer| {
@@ -175,10 +169,8 @@ impl Sampler for TileSampler {
         if !is_due {
             // The mark is put back, so that the comparison is made once the wait is over.
             self.edits.borrow_mut().has_others = has_others;
-        } else if (has_others || !self.log.hears_all)
-            && let Some(node) = self.node.node()
-        {
-            self.compare_all(&node);
+        } else if (has_others || !self.log.hears_all) && self.node.node().is_some() {
+            self.compare_all();
         }
         self.write(out);
         SamplerPace::EverySample
@@ -307,15 +299,29 @@ impl TileNode {
                 .unwrap_or_default()
                 .to_byte_array()
         };
+        let get = |layer| get(&self.layout().property_of(layer));
         match self {
-            Self::Layer(_) => vec![get("tile_map_data").try_to().unwrap_or_default()],
+            Self::Layer(_) => vec![get(0).try_to().unwrap_or_default()],
             Self::Map(map) => (0..map.get_layers_count())
-                .map(|layer| bytes(get(&format!("layer_{layer}/tile_data"))))
+                .map(|layer| bytes(get(layer)))
                 .collect(),
             Self::Grid(_) => {
-                let data = get("data").try_to::<VarDictionary>().unwrap_or_default();
+                let data = get(0).try_to::<VarDictionary>().unwrap_or_default();
                 vec![bytes(data.get_or_nil("cells"))]
             }
+        }
+    }
+
+    /// [`Self::data`] of the node itself.
+    pub(crate) fn present_data(&self) -> Vec<PackedByteArray> {
+        match self {
+            Self::Layer(layer) => self.data(|name| layer.get(name)),
+            Self::Grid(grid) => self.data(|name| grid.get(name)),
+            // Its own property first copies every cell with all that the engine keeps for it. A hidden
+            // layer has the same bytes, after two of version.
+            Self::Map(map) => hidden_layers(map)
+                .map(|layer| layer.get_tile_map_data_as_array().subarray(2..))
+                .collect(),
         }
     }
 
@@ -404,4 +410,10 @@ fn is_plain_source(tiles: &Gd<TileSet>, source: i32) -> bool {
     source
         .flatten()
         .is_some_and(|it| it.is_class("TileSetAtlasSource"))
+}
+
+/// The internal children that a `TileMap` is made of, in the order of its layers.
+fn hidden_layers(map: &Gd<TileMap>) -> impl Iterator<Item = Gd<TileMapLayer>> {
+    let child = |layer| map.get_child_ex(layer).include_internal(true).done();
+    (0..map.get_layers_count()).filter_map(move |layer| child(layer)?.try_cast().ok())
 }

@@ -1,5 +1,6 @@
 //! Leaves the cells of a large tile map out of a copy that is made in slices.
 
+use ghost_core::ghost::tiles::CellLayout;
 use godot::prelude::*;
 
 use crate::scene::SceneBlueprint;
@@ -35,11 +36,9 @@ impl LateCells {
             VariantType::PACKED_INT32_ARRAY
                 if part.is("TileMap") && part.property("format") == PRESENT_FORMAT.to_variant() =>
             {
-                let name = property.to_string();
-                let layer = name.strip_prefix("layer_")?.strip_suffix("/tile_data")?;
                 let bytes = value.to::<PackedInt32Array>().to_byte_array();
                 (
-                    layer.parse().ok()?,
+                    CellLayout::TileMap.layer_in(&property.to_string())?,
                     bytes,
                     PackedInt32Array::new().to_variant(),
                 )

@@ -8,8 +8,7 @@
 //! as its *replacement*, and each resource that holds it is duplicated in turn, up to the copy's
 //! nodes.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use ghost_core::Value;
 use ghost_core::ghost::layout::is_plain_resource_path;
 use ghost_core::scene::classes::{CopyScope, ResourceCopy};
@@ -29,6 +28,8 @@ pub(crate) struct ResourceFinder {
     /// What has been made, by the description or the key that named it. `None` marks one that
     /// failed or is still being made.
     made: HashMap<Value, Option<Gd<Resource>>>,
+    /// The game's resources that have been found, by their paths. A run may name one a thousand times.
+    loaded: HashMap<String, Gd<Resource>>,
     /// The description that each of a clip's keys stands for.
     descriptions: HashMap<String, Value>,
     /// For each of the game's resources that has been looked at, the one that a clip shows in its place.
@@ -49,10 +50,11 @@ impl ResourceFinder {
         Self {
             allowed,
             kept,
-            made: HashMap::new(),
-            descriptions: HashMap::new(),
-            replacements: HashMap::new(),
-            viewports: HashMap::new(),
+            made: HashMap::default(),
+            loaded: HashMap::default(),
+            descriptions: HashMap::default(),
+            replacements: HashMap::default(),
+            viewports: HashMap::default(),
             allowance: Allowance::new(MOST_CONTENT_COST),
             refused_paths: Vec::new(),
         }
@@ -252,11 +254,15 @@ impl ResourceFinder {
     /// `classes` only decide whether a file is loaded. The result may be of any class and may have
     /// a script, so the caller has to check it.
     pub(crate) fn load(&mut self, path: &str, classes: &[impl AsRef<str>]) -> Option<Gd<Resource>> {
+        if let Some(known) = self.loaded.get(path) {
+            return Some(known.clone());
+        }
         if !is_plain_resource_path(path) {
             return None;
         }
         let mut loader = ResourceLoader::singleton();
         if let Some(loaded) = loader.get_cached_ref(path) {
+            self.loaded.insert(path.to_owned(), loaded.clone());
             return Some(loaded);
         }
         // A resource inside another file is loaded with that file. Asking for a type keeps a wide
