@@ -49,6 +49,16 @@ func test_a_blend_tree_with_a_one_shot_a_transition_and_a_time_scale() -> void:
 	await _check_tree(blend, steer)
 
 
+func test_a_node_that_a_tree_gains_between_two_recordings_is_in_the_second() -> void:
+	var blend := AnimationNodeBlendTree.new()
+	var figure := _figure(blend)
+	var recorder := add_recorded(figure)
+	await record(recorder, 2, func(_tick): pass)
+	blend.add_node("pace", AnimationNodeTimeScale.new())
+	var hurry := func(tick: int) -> void: figure.get_node("Tree")["parameters/pace/scale"] = tick
+	check("Tree:pace/scale" in (await record(recorder, 4, hurry)).get_channel_names())
+
+
 func test_cross_fades_are_played_through() -> void:
 	await _check_travel(0.5)
 

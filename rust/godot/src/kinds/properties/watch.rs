@@ -359,10 +359,11 @@ impl PropertyWatch {
     /// A sampler for `property` that is read in the turn which its usage calls for. With no `rest`
     /// it is always stored.
     fn follow(&self, property: &ShownProperty, rest: Option<Variant>) -> FollowedProperty {
-        let node = self
-            .object
-            .to_gd()
-            .and_then(|object| object.try_cast::<Node>().ok());
+        // Every surface of every mesh comes here, and a resource has no unit.
+        let is_resource = property.value_type == VariantType::OBJECT;
+        let node = (!is_resource)
+            .then(|| Gd::try_from_instance_id(self.object.id()).ok())
+            .flatten();
         let unit = unit_of(node.as_ref(), &property.title);
         let channel = LazyChannel::new(&self.key, property.title.clone(), unit, rest);
         let method = match property.values {
