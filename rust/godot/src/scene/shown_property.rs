@@ -75,6 +75,9 @@ impl ShownProperty {
         {
             return pose_parts(node.get_transform())[part].clone();
         }
+        if !self.is_among_passes(&node.clone().upcast()) {
+            return self.default.clone();
+        }
         node.get(&self.name)
     }
 
@@ -187,14 +190,22 @@ impl ShownProperty {
                 let parent = object.clone().cast::<Node>().get_parent();
                 !parent.is_some_and(|parent| parent.get("stretch").booleanize())
             }
-            title => match title
-                .strip_prefix("draw_pass_")
-                .and_then(|it| it.parse().ok())
-            {
-                Some(pass) => number("draw_passes") >= Some(pass),
-                None => true,
-            },
+            _ => self.is_among_passes(object),
         }
+    }
+
+    /// False for a draw pass that an emitter does not have, which it logs an error about.
+    fn is_among_passes(&self, object: &Gd<Object>) -> bool {
+        let pass = self
+            .title
+            .strip_prefix("draw_pass_")
+            .and_then(|it| it.parse::<i64>().ok());
+        pass.is_none_or(|pass| {
+            object
+                .get("draw_passes")
+                .try_to()
+                .is_ok_and(|count: i64| pass <= count)
+        })
     }
 }
 
