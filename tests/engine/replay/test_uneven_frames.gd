@@ -85,6 +85,29 @@ func test_a_stall_while_recording_gives_no_wrong_delta_to_a_tween_that_ignores_t
 	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
 
 
+func test_a_game_that_interpolates_aims_through_its_cameras_alike_at_any_speed() -> void:
+	get_tree().physics_interpolation = true
+	var build := func(level):
+		var flat := Camera2D.new()
+		flat.process_callback = Camera2D.CAMERA2D_PROCESS_PHYSICS
+		level.add(flat)
+		var deep: Camera3D = level.add(Camera3D.new())
+		level.note(
+			[level.get_tree().physics_interpolation, deep.is_physics_interpolated_and_enabled()]
+		)
+		level.on_tick = func(_delta):
+			flat.position.x += 100.0
+			deep.position.x += 100.0
+		level.on_frame = func(_delta):
+			level.note([level.get_canvas_transform(), deep.project_ray_origin(Vector2.ZERO)])
+	var live := await record_game(build, 10)
+	check_eq(live[0][1], [true, true], "what scripts are told")
+	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
+	SReplay.stop()
+	check(get_tree().physics_interpolation, "it is on again")
+	get_tree().physics_interpolation = false
+
+
 func test_a_stall_after_the_sessions_look_at_the_clock_gives_no_wrong_delta() -> void:
 	for has_tween in [false, true]:
 		var build := func(level):

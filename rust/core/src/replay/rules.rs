@@ -94,8 +94,8 @@ pub struct ReplayRules {
     pub builds_navigation_at_once: bool,
     /// Whether navigation agents avoid each other on one thread.
     pub avoids_on_one_thread: bool,
-    /// Whether scripts are told that a frame lies exactly at the start of its tick.
-    pub fixes_interpolation: bool,
+    /// Whether physics interpolation is off, unknown to scripts.
+    pub stops_interpolation: bool,
     /// Whether tweens and the timers of `create_timer()` count the same steps at any speed of the engine's.
     pub steers_tree_timers: bool,
     /// Whether a change of the cursor's shape waits for the next frame.
@@ -130,7 +130,7 @@ impl ReplayRules {
             has_conditions: false,
             builds_navigation_at_once: false,
             avoids_on_one_thread: false,
-            fixes_interpolation: false,
+            stops_interpolation: false,
             steers_tree_timers: false,
             defers_cursor_changes: false,
             answers_questions: false,
@@ -173,7 +173,7 @@ impl ReplayRules {
         self.moves_tree_timers = recorded.timers_on_ticks;
         self.stops_tree_timers = recorded.timers_on_ticks || recorded.lockstep;
         self.defers_cursor_changes = recorded.unchanged_game && recorded.lockstep;
-        self.fixes_interpolation = recorded.lockstep;
+        self.stops_interpolation = recorded.lockstep;
         self.steers_tree_timers = recorded.lockstep;
         self.global_seeding = GlobalSeeding::UntilSmallSeed;
         self.own_generators = match recorded.seed {
