@@ -51,8 +51,8 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# [verify its laps](../verification.md#laps-that-can-never-be-verified) in a second, hidden
 	# process, and warn of one that a server would refuse. An exported game never does.
 	"replay/verify_laps_in_editor": true,
-	# Patterns of the scenes that a replay may open, such as `res://levels/*`. Empty allows any scene
-	# outside `addons/`.
+	# Patterns of the scenes that a replay may open, such as `res://levels/*`. Empty allows the main
+	# scene and any outside `addons/`.
 	"replay/allowed_scenes": [],
 	# [Listens](../clips.md#what-the-addon-listens-to) from the game's launch for the scenes, global
 	# shader parameters and `RenderingServer` calls that a clip may need. Otherwise that begins with

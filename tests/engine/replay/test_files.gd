@@ -39,6 +39,20 @@ func test_a_replay_opens_only_scenes_that_the_project_allows() -> void:
 	check_eq(SReplay.mode, SReplay.Mode.OFF)
 
 
+func test_a_main_scene_among_the_addons_may_be_opened() -> void:
+	const SETTING := "application/run/main_scene"
+	const SCENE := "res://addons/some_demo/demo.tscn"
+	var scene: PackedScene = load(ARENA).duplicate()
+	scene.take_over_path(SCENE)
+	var own: Variant = ProjectSettings.get_setting(SETTING)
+	expect_error("does not allow a replay to open")
+	check_eq(SReplay.record_scene(SCENE), ERR_UNAUTHORIZED)
+	ProjectSettings.set_setting(SETTING, SCENE)
+	check_eq(SReplay.record_scene(SCENE), OK)
+	await until_tick(2)
+	ProjectSettings.set_setting(SETTING, own)
+
+
 func test_playing_says_what_differs() -> void:
 	await record_arena(3)
 	check_eq(SReplay.recording.get_differences(), PackedStringArray())

@@ -10,7 +10,7 @@ use ghost_core::header::Header;
 use ghost_core::share_code::{self, ShareCodeError};
 use ghost_core::{Document, Limits};
 use godot::classes::file_access::ModeFlags;
-use godot::classes::{FileAccess, ProjectSettings};
+use godot::classes::{FileAccess, ProjectSettings, ResourceUid};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -218,4 +218,15 @@ fn open(path: &GString) -> Result<Gd<FileAccess>, Failure> {
 /// For `map_err`: the core's error as a failure that names the file.
 fn in_file(path: &GString) -> impl Fn(ghost_core::Error) -> Failure {
     move |error| Failure::from(error).in_file(path)
+}
+
+/// The path that a `uid://` stands for. Any other text is given back as it is.
+pub(crate) fn resolve_uid(path_or_uid: &str) -> String {
+    let uids = ResourceUid::singleton();
+    let id = uids.text_to_id(path_or_uid);
+    if uids.has_id(id) {
+        uids.get_id_path(id).to_string()
+    } else {
+        path_or_uid.to_owned()
+    }
 }

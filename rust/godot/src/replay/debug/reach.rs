@@ -6,11 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use godot::classes::{ProjectSettings, ResourceLoader, ResourceUid, Script};
+use godot::classes::{ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::log;
+use crate::engine::files::resolve_uid;
 use crate::engine::optional_parts;
 use crate::replay::scene;
 
@@ -213,13 +214,6 @@ pub(super) fn list_game() -> BTreeSet<String> {
 
 /// The `res://` path that a path or a UID stands for, if that is a script's.
 fn script_path(path_or_uid: GString) -> Option<String> {
-    let uids = ResourceUid::singleton();
-    let id = uids.text_to_id(&path_or_uid);
-    let path = if uids.has_id(id) {
-        uids.get_id_path(id)
-    } else {
-        path_or_uid
-    }
-    .to_string();
+    let path = resolve_uid(&path_or_uid.to_string());
     (path.ends_with(".gd") || path.ends_with(".cs")).then_some(path)
 }

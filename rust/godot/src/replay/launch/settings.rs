@@ -11,6 +11,7 @@ use godot::prelude::*;
 use super::saves::LENT_PROJECT_NAME;
 use crate::engine::clock::game_tick_rate;
 use crate::engine::files::Failure;
+use crate::engine::files::resolve_uid;
 use crate::replay::maths_fingerprint;
 
 /// Godot's own setting, by which events wait in a queue that is emptied before each tick.
@@ -131,7 +132,7 @@ pub(in crate::replay) fn require_allowed(path: &str) -> Result<(), Failure> {
 }
 
 /// Whether a replay may open the scene at `path`: one inside `res://` that matches a pattern of
-/// `ghost_replay/replay/allowed_scenes`, or by default any outside `addons/`.
+/// `ghost_replay/replay/allowed_scenes`, or by default the main scene and any outside `addons/`.
 fn allows_scene(path: &str) -> bool {
     let Some(inside) = path.strip_prefix("res://") else {
         return false;
@@ -143,7 +144,7 @@ fn allows_scene(path: &str) -> bool {
         return false;
     }
     match &list("allowed_scenes")[..] {
-        [] => !inside.to_lowercase().starts_with("addons/"),
+        [] => !inside.to_lowercase().starts_with("addons/") || path == resolve_uid(&main_scene()),
         patterns => patterns
             .iter()
             .any(|pattern| GString::from(path).match_glob(pattern)),
