@@ -76,6 +76,19 @@ impl ScriptCall<'_> {
             .into_variant()
     }
 
+    /// Calls its method anew with other `arguments`. That call reaches every stand-in again, this one
+    /// too.
+    pub fn repeat_with(
+        &self,
+        EngineMethod(class, method, _): EngineMethod,
+        arguments: &[Variant],
+    ) -> Variant {
+        match self.object::<Object>() {
+            Some(mut object) => object.call(method, arguments),
+            None => ClassDb::singleton().class_call_static(class, method, arguments),
+        }
+    }
+
     /// The object that was called, unless the method is static.
     pub fn object_id(&self) -> Option<InstanceId> {
         if self.object.is_null() {

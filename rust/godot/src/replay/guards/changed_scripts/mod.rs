@@ -3,12 +3,14 @@
 //! Script files come from a `pack` of changed copies. Under the command line that is there before the
 //! first is read. Otherwise some are loaded already, and are compiled again once the old scene has
 //! gone. A script that is built into a scene is compiled again before that scene is first instantiated.
+//! `project_folder` undoes what a pack does to the game's view of its own folders.
 //!
 //! Compiling a script ends its `await`s, and must not happen while it runs. So one that a node in the
 //! tree has is left as it is, and a desync names what it then did. A changed script stays so after the
 //! session, when it does just what it did before.
 
 mod pack;
+mod project_folder;
 
 use std::cell::RefCell;
 use std::collections::HashSet;

@@ -11,6 +11,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use parking_lot::Mutex;
 
+use super::project_folder;
 use crate::replay::launch::saves::places;
 
 /// Each patch that has been made, with the folder of its pack if it changed anything. The engine
@@ -47,6 +48,7 @@ pub(super) fn lay(patch: ScriptPatch) -> Vec<GString> {
 /// loaded afterwards.
 pub(in crate::replay) fn remove_copies() {
     PACKS.lock().clear();
+    project_folder::let_go();
 }
 
 /// Adds the path and the changed content of each script below `folder` that `patch` changes.
@@ -112,6 +114,7 @@ fn lay_over_project(changed: &[(GString, Vec<u8>)]) -> Option<ScratchFolder> {
     }
     succeeded(packer.flush())?;
 
+    project_folder::keep_real();
     ProjectSettings::singleton()
         .load_resource_pack(&pack)
         .then_some(folder)

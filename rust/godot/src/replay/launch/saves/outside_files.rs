@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use godot::classes::file_access::ModeFlags;
 use godot::classes::os::SystemDir;
-use godot::classes::{ClassDb, DirAccess, Os, ProjectSettings};
+use godot::classes::{DirAccess, Os, ProjectSettings};
 use godot::prelude::*;
 use parking_lot::Mutex;
 
@@ -167,21 +167,18 @@ impl Copies {
 
 impl StandIn for FileMethod {
     fn call(&self, call: &ScriptCall<'_>) -> Variant {
-        let Self(EngineMethod(class, method, _), path_uses) = *self;
-        let Some(arguments) = redirected(call, path_uses) else {
+        let Self(method @ EngineMethod(class, ..), path_uses) = *self;
+        let Some(arguments) = redirected(call, class, path_uses) else {
             return call.original();
         };
-        // This call comes back to the stand-in. The copies lie in the sandbox, which is not
-        // protected, so the second time it goes on to the engine.
-        match call.object::<Object>() {
-            Some(mut object) => object.call(method, &arguments),
-            None => ClassDb::singleton().class_call_static(class, method, &arguments),
-        }
+        // The copies lie in the sandbox, which is not protected, so the second time the call goes on
+        // to the engine.
+        call.repeat_with(method, &arguments)
     }
 }
 
 /// The arguments of a call with the paths of copies, if it is the replay's and any path has one.
-fn redirected(call: &ScriptCall<'_>, path_uses: &[PathUse]) -> Option<Vec<Variant>> {
+fn redirected(call: &ScriptCall<'_>, class: &str, path_uses: &[PathUse]) -> Option<Vec<Variant>> {
     if turn::is_players() {
         return None;
     }
@@ -203,7 +200,11 @@ fn redirected(call: &ScriptCall<'_>, path_uses: &[PathUse]) -> Option<Vec<Varian
             PathUse::ByMode => PathUse::Change,
             other => other,
         };
-        let path = whole_path(arguments.get(index)?.try_to_relaxed().ok()?, call);
+        let mut path = whole_path(arguments.get(index)?.try_to_relaxed().ok()?, call);
+        // The guard of changed scripts may have turned a path in `res://` into the system's.
+        if class == "DirAccess" || path_use == PathUse::Read {
+            path = ProjectSettings::singleton().localize_path(&path);
+        }
         if let Some(copy) = COPIES.lock().as_mut()?.find(&path, path_use) {
             arguments[index] = GString::from(&*copy.to_string_lossy()).to_variant();
             is_changed = true;
