@@ -26,6 +26,29 @@ func test_such_a_timer_has_its_true_time_in_a_deferred_call_and_in_a_tween() -> 
 	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
 
 
+func test_timer_nodes_that_ignore_the_time_scale_count_alike_at_any_speed() -> void:
+	var build := func(level):
+		var timers := {}
+		for label in ["once", "again", "restarted", "ticking"]:
+			var timer := Timer.new()
+			timer.ignore_time_scale = true
+			timer.one_shot = label == "once"
+			timer.process_callback = int(label != "ticking") as Timer.TimerProcessCallback
+			timer.timeout.connect(func(): level.note([label, timer.time_left]))
+			timers[label] = level.add(timer)
+			timer.start(0.11)
+		Engine.time_scale = 0.5
+		level.on_frame = func(_delta):
+			if level.tick == 4:
+				timers.restarted.start(0.2)
+			level.note(timers.values().map(func(it): return [it.time_left, it.wait_time]))
+	var live := await record_game(build, 25)
+	var rings := live.filter(func(it): return it[1][0] is String)
+	check_eq(rings.size(), 1 + 3 + 1 + 3, "they ring")
+	check_same(await play_scene(SReplay.Rate.TIMES_16), live, "history")
+	Engine.time_scale = 1.0
+
+
 func test_a_tween_that_ignores_the_time_scale_takes_the_same_steps_at_any_speed() -> void:
 	var build := func(level):
 		var tree: SceneTree = level.get_tree()

@@ -31,7 +31,9 @@ pub enum Request {
     EndLockstep,
     /// Give the nodes this `delta` in the part of the frame that is beginning.
     SetDelta(FramePart, f64),
-    /// Have the tree's timers and tweens count these steps, in place of those that the engine is about to.
+    /// Have the `Timer` nodes that ignore the time scale count this step, in the part that is beginning.
+    SteerTimerNodes(f64),
+    /// The nodes have run. Have the tree's timers and tweens count these steps, in place of the engine's.
     SteerTimers(TimerSteps),
     /// The engine has counted: put right what it has left in the timers.
     SettleTimers,

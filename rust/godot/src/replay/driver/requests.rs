@@ -12,7 +12,7 @@ use super::{input, reports, run_guards, snapshots, with_engine};
 use crate::engine::gdext::interception::without_stand_ins;
 use crate::engine::requests::Requester;
 use crate::replay::engine_clock::LockstepSettings;
-use crate::replay::guards::{navigation, timer_steps, tween_steps};
+use crate::replay::guards::{navigation, timer_node_steps, timer_steps, tween_steps};
 use crate::replay::input::injector::Injector;
 use crate::replay::input::wake_up;
 use crate::replay::launch::saves::turn;
@@ -71,7 +71,9 @@ impl Requester for SReplayNode {
             // Dropping the settings puts the engine's own back.
             Request::EndLockstep => _ = with_engine(this, |it| it.lockstep = None),
             Request::SetDelta(part, seconds) => clock::set_delta(this, part, seconds),
+            Request::SteerTimerNodes(step) => timer_node_steps::steer(step),
             Request::SteerTimers(steps) => {
+                timer_node_steps::settle();
                 timer_steps::steer(steps);
                 tween_steps::steer(steps);
             }

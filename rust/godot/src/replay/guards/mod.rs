@@ -38,6 +38,7 @@ mod sounds;
 pub(super) mod stand_ins;
 mod text_edits;
 mod threads;
+pub(super) mod timer_node_steps;
 pub(super) mod timer_steps;
 mod timers;
 mod tree_parts;
@@ -79,6 +80,7 @@ const ROWS: &[GuardRow] = &[
     threads::start,
     direct_polls::start,
     timer_steps::start,
+    timer_node_steps::start,
     tween_steps::start,
     interpolation::start,
     timers::start,

@@ -140,8 +140,11 @@ impl Lockstep {
         agenda: &mut Agenda<Stage>,
     ) -> FrameFate {
         let idle = self.timer.idle_delta(engine);
-        self.repair
-            .check_tick(delta, idle, if_uneven, engine, agenda)
+        let fate = self
+            .repair
+            .check_tick(delta, idle, if_uneven, engine, agenda);
+        self.before_nodes(agenda);
+        fate
     }
 
     /// The same as the idle part begins.
@@ -150,8 +153,18 @@ impl Lockstep {
         engine: &dyn EngineView,
         agenda: &mut Agenda<Stage>,
     ) -> FrameFate {
-        self.repair
-            .check_idle(self.ticks.unwrap_or(0), engine, agenda)
+        let fate = self
+            .repair
+            .check_idle(self.ticks.unwrap_or(0), engine, agenda);
+        self.before_nodes(agenda);
+        fate
+    }
+
+    /// `Timer` nodes count while the nodes run, and so have to be steered before the tree's timers.
+    fn before_nodes<Stage>(&self, agenda: &mut Agenda<Stage>) {
+        if let Some(steps) = self.repair.timer_steps() {
+            agenda.request(Request::SteerTimerNodes(steps.unscaled));
+        }
     }
 
     /// Whether the frame that has begun is uneven. Contact handlers can ask this before any hook.

@@ -372,6 +372,7 @@ impl FakeLoop {
             | Request::Randomize
             | Request::BeginLockstep
             | Request::EndLockstep
+            | Request::SteerTimerNodes(_)
             | Request::SteerTimers(_)
             | Request::SettleTimers
             | Request::StopDrawing
