@@ -34,6 +34,47 @@ func test_the_cells_of_a_grid_map_and_of_an_old_tile_map() -> void:
 	await _check_clip(model, 30, act, describe)
 
 
+func test_a_grid_map_s_copy_has_the_game_s_meshes_and_no_shapes() -> void:
+	var library: MeshLibrary = Cast.loaded(MeshLibrary.new(), "blocks.tres")
+	library.create_item(0)
+	library.set_item_mesh(0, BoxMesh.new())
+	library.set_item_shapes(0, [BoxShape3D.new(), Transform3D.IDENTITY])
+	var model := Node3D.new()
+	Cast.add(model, GridMap.new(), "Grid", {mesh_library = library}).set_cell_item(Vector3i.ONE, 0)
+	var scene := Cast.loaded_scene(model, "blocks")
+	var recorder := add_recorded(scene.instantiate(), CLIP)
+	var player := add_player(await record(recorder, 2, func(_tick): pass), scene)
+	for mesh in [library.get_item_mesh(0), SphereMesh.new()]:
+		library.set_item_mesh(0, mesh)
+		player.data = await record(recorder, 2, func(_tick): pass)
+		player.play()
+		var shown: MeshLibrary = player.get_puppet().get_node("Grid").mesh_library
+		check_eq([shown.get_item_mesh(0), shown.get_item_shapes(0)], [mesh, []])
+	check_eq(library.get_item_shapes(0).size(), 2)
+
+
+func test_a_list_is_scrolled_to_rows_that_it_has_just_gained() -> void:
+	var model := Node.new()
+	var list := Cast.add(model, ScrollContainer.new(), "List", {size = Vector2(100, 100)})
+	# The editor saves no inner nodes.
+	for inner in list.get_children(true):
+		inner.owner = list
+	Cast.add(list, Control.new(), "Rows")
+	var scene := Cast.loaded_scene(model, "list")
+	var level := scene.instantiate()
+	var act := func(tick: int) -> void:
+		if tick == 2:
+			level.get_node("List/Rows").custom_minimum_size.y = 900
+		elif tick == 5:
+			level.get_node("List").scroll_vertical = 700
+	var player := add_player(await record(add_recorded(level, CLIP), 40, act), scene)
+	player.play()
+	player.seek(player.data.duration)
+	player.pause()
+	await frames(3)
+	check_eq(player.get_puppet().get_node("List").scroll_vertical, 700)
+
+
 func test_a_rich_label_that_is_set_typed_out_appended_to_and_cleared() -> void:
 	var model := Node.new()
 	var size := Vector2(300, 200)

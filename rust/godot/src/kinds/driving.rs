@@ -94,7 +94,7 @@ pub(crate) enum ApplyPhase {
     /// Nodes that are away are hidden last, as anything before may have shown them.
     Absences,
     /// Sounds, particles and global shader parameters. These go on between poses, so they are told
-    /// the speed whenever that may have changed.
+    /// the speed whenever that may have changed. Also scrolling, which has to wait for a layout.
     Effects,
 }
 

@@ -88,7 +88,15 @@ impl ValueDriver {
         property: ShownProperty,
         reader: Option<ChannelReader>,
     ) -> Self {
+        let phase: &[_] = match property.title.as_str() {
+            "hframes" | "vframes" => &[ApplyPhase::Sheets],
+            // A container scrolls no further than its contents reach, and they are laid out only
+            // after the pose. So this is set in each frame, until it holds.
+            "scroll_horizontal" | "scroll_vertical" => &[ApplyPhase::Effects],
+            _ => &[ApplyPhase::Properties],
+        };
         let side_effect = match property.title.as_str() {
+            _ if phase == [ApplyPhase::Effects] => SideEffect::None,
             _ if property.pose_part.is_some() => SideEffect::Moves,
             "visible" => SideEffect::Shows,
             "tile_set" => SideEffect::ChangesTiles,
@@ -96,7 +104,6 @@ impl ValueDriver {
             title if title == "animation" || !property.is_basic() => SideEffect::Resets,
             _ => SideEffect::None,
         };
-        let is_sheet = matches!(property.title.as_str(), "hframes" | "vframes");
         Self {
             side_effect,
             moved: (property.pose_part == Some(0))
@@ -104,11 +111,7 @@ impl ValueDriver {
                 .flatten()
                 .as_ref()
                 .map(PosedNode::of),
-            phase: if is_sheet {
-                &[ApplyPhase::Sheets]
-            } else {
-                &[ApplyPhase::Properties]
-            },
+            phase,
             depth: node.key.split_terminator('/').count(),
             ..Self::new(
                 &node.node,
@@ -315,6 +318,7 @@ impl ValueDriver {
     fn is_forced(&self, phase: ApplyPhase, pose: &Posing) -> bool {
         match phase {
             ApplyPhase::Sheets => false,
+            ApplyPhase::Effects => true,
             ApplyPhase::Bones => pose.are_animations_stale(),
             _ => {
                 pose.has_jumped

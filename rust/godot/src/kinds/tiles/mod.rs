@@ -10,6 +10,7 @@
 
 mod edits;
 mod filling;
+mod grid_library;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -66,7 +67,7 @@ impl NodeKind for Tiles {
                 TileNode::Layer(layer) => vec![layer.clone()],
                 // The older node has no such switches, and is made of hidden layers that do.
                 TileNode::Map(map) => hidden_layers(map).collect(),
-                TileNode::Grid(_) => Vec::new(),
+                TileNode::Grid(_) => return grid_library::remove_shapes(node),
             };
             for mut layer in layers {
                 layer.set_collision_enabled(false);
@@ -76,12 +77,18 @@ impl NodeKind for Tiles {
         }
     }
 
+    /// A `GridMap`'s library has to be kept up with the game's.
+    fn binds_every(&self, class: &ClassInfo) -> bool {
+        class.is("GridMap")
+    }
+
     /// Each chunk is charged for as if it were full, and those past the limit are reported.
     fn bind(&self, node: &PuppetNode, binding: &mut RunBinding) {
         let Some(tiles) = TileNode::new(&node.node, &node.class) else {
             return;
         };
         let cost = if matches!(tiles, TileNode::Grid(_)) {
+            grid_library::keep_up(node);
             GRID_CHUNK_COST
         } else {
             TILE_CHUNK_COST
