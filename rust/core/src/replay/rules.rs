@@ -96,7 +96,7 @@ pub struct ReplayRules {
     pub avoids_on_one_thread: bool,
     /// Whether physics interpolation is off, unknown to scripts.
     pub stops_interpolation: bool,
-    /// Whether tweens and the timers of `create_timer()` count the same steps at any speed of the engine's.
+    /// Whether tweens and timers count the same steps at any speed of the engine's.
     pub steers_tree_timers: bool,
     /// Whether a change of the cursor's shape waits for the next frame.
     pub defers_cursor_changes: bool,
