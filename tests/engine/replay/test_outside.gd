@@ -42,6 +42,22 @@ func test_sounds_finish_on_their_ticks_at_any_speed() -> void:
 		check_same(await play_scene(rate), live, "rate %d" % rate)
 
 
+func test_a_sound_that_ends_during_a_slow_load_finishes_in_the_replay_too() -> void:
+	var build := func(level):
+		for player in [AudioStreamPlayer.new(), AudioStreamPlayer2D.new()]:
+			# Such a player is processed in the frames that are kept from the game as well.
+			player.process_mode = Node.PROCESS_MODE_ALWAYS
+			player.playback_type = AudioServer.PLAYBACK_TYPE_STREAM
+			player.stream = beep(0.05)
+			player.finished.connect(level.note.bind(player.get_class()))
+			level.add(player).play()
+		if SReplay.mode == SReplay.Mode.RECORDING:
+			OS.delay_msec(400)
+	var live := await record_game(build, 60)
+	check_eq(live.size(), 2, "both finished")
+	check_same(await play_scene(), live, "history")
+
+
 func test_a_lost_focus_is_lost_again() -> void:
 	var lose_focus := func():
 		await until_tick(8)

@@ -5,6 +5,7 @@
 
 use super::agenda::Agenda;
 use super::engine_view::EngineView;
+use super::guard_point::GuardPoint;
 use super::request::Request;
 
 /// Pauses the tree only while its nodes are processed. Deferred calls and awaits then find the
@@ -20,6 +21,7 @@ pub(super) struct BriefPause {
 impl BriefPause {
     /// Call it before a frame's nodes. A tree that the game has paused is left as it is.
     pub fn hold_frame<Stage>(&mut self, engine: &dyn EngineView, agenda: &mut Agenda<Stage>) {
+        agenda.guards(GuardPoint::BeforeKeptNodes);
         if !engine.is_paused() {
             self.holds_tree = true;
             agenda.request(Request::SetPaused(true));

@@ -17,6 +17,9 @@ pub enum GuardPoint {
     TickEnds,
     /// Before the nodes of a frame. In lockstep, only of one that the game runs.
     BeforeFrameNodes,
+    /// In lockstep, before the nodes of a tick or a frame that is kept from the game. Those in
+    /// process mode Always run all the same.
+    BeforeKeptNodes,
     /// After a frame's last `_process`.
     AfterFrameNodes,
     /// In lockstep, the frame is about to be drawn, or its drawing left out.

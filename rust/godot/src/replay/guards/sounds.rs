@@ -68,6 +68,10 @@ impl DesyncGuard for Sounds {
         match point {
             GuardPoint::BeforeTickNodes => self.hold(Processing::InTicks),
             GuardPoint::BeforeFrameNodes => self.hold(Processing::InFrames),
+            GuardPoint::BeforeKeptNodes => {
+                self.hold(Processing::InTicks);
+                self.hold(Processing::InFrames);
+            }
             GuardPoint::TickEnds => self.update_spatial(),
             GuardPoint::SceneUnloaded | GuardPoint::Ended => self.release_all(),
             _ => {}
