@@ -31,8 +31,8 @@ const DEFAULTS: Dictionary[String, Variant] = {
 	# desync shows both. Files are several times larger.
 	"replay/record_checked_values": false,
 	# Lets the replay of an unchanged game
-	# [move the real pointer](../bug-reports.md#the-window-and-real-devices), at the moment that a
-	# script asks the system where it is. In a game with C# it is moved for every tick and frame.
+	# [move the real pointer](../bug-reports.md#the-window-and-real-devices), for code that asks the
+	# system where it is. In a game with C# it is moved for every tick and frame.
 	"replay/warp_mouse_in_playback": true,
 	# Patterns of the files below `user://` that may [travel](../bug-reports.md#saved-files) in a
 	# recording, such as `slots/*`.

@@ -86,6 +86,8 @@ pub struct ReplayRules {
     pub own_generators: OwnGenerators,
     /// What becomes of the global generator.
     pub global_seeding: GlobalSeeding,
+    /// Whether a session with no renderer takes the random numbers that one would.
+    pub draws_for_emitters: bool,
     /// Whether the ends of sounds and what notifiers see are stored as events.
     pub stores_node_signals: bool,
     /// Whether the file has the player's input map, and a fingerprint of the maths library.
@@ -126,6 +128,7 @@ impl ReplayRules {
 
             own_generators: OwnGenerators::LeftAlone,
             global_seeding: GlobalSeeding::Always,
+            draws_for_emitters: false,
             stores_node_signals: recorded.lockstep,
             has_conditions: false,
             builds_navigation_at_once: false,
@@ -176,6 +179,7 @@ impl ReplayRules {
         self.stops_interpolation = recorded.lockstep;
         self.steers_tree_timers = recorded.lockstep;
         self.global_seeding = GlobalSeeding::UntilSmallSeed;
+        self.draws_for_emitters = recorded.seed.is_some();
         self.own_generators = match recorded.seed {
             Some(_) => OwnGenerators::SeededOnFirstUse,
             None => OwnGenerators::LeftAlone,

@@ -9,7 +9,7 @@ use godot::prelude::*;
 
 use super::guards::LIVE_GROUP;
 use super::input::injector::Injector;
-use super::input::{corrections, events, live};
+use super::input::{corrections, events, live, pointer};
 use super::launch::saves::turn::{self, Turn};
 use super::node::{SReplayNode, WithState};
 use super::scene;
@@ -64,8 +64,7 @@ pub(super) fn keep_out(this: &mut Gd<SReplayNode>, event: &Gd<InputEvent>) -> bo
         && let Some(injector) = &run.engine.injector
         && let Ok(mut mouse) = event.clone().try_cast::<InputEventMouse>()
     {
-        const OVER_NOTHING: Vector2 = Vector2::splat(-1e5);
-        let recorded = injector.pointer().unwrap_or(OVER_NOTHING);
+        let recorded = injector.hover().unwrap_or(pointer::OVER_NOTHING);
         mouse.set_position(recorded);
         mouse.set_global_position(recorded);
     }

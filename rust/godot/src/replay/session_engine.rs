@@ -22,13 +22,14 @@ use super::guards::{Guards, clipboard, drawn_fields, stand_ins, timer_steps, twe
 use super::input::bindings::{BindingWatch, LentBindings};
 use super::input::injector::{self, Injector};
 use super::input::listeners::Listeners;
-use super::input::pointer::BorrowedPointer;
+use super::input::pointer::{self, BorrowedPointer};
 use super::input::sampler::InputSampler;
 use super::input::text_fields::TextFields;
 use super::input::{events, live};
 use super::launch::saves::Sandbox;
 use super::{engine_clock, scene};
 use crate::engine::gdext::input_calls::InputFfi;
+use crate::engine::gdext::interception::Interception;
 use crate::engine::gdext::raw_object::RawObject;
 use crate::engine::gdext::raw_object::session_calls::{ENGINE, TIME};
 use crate::engine::global_random;
@@ -69,8 +70,9 @@ pub(super) struct SessionEngine {
 
     calls: InputFfi,
 
-    /// This, `has_debugger` and `fixed_fps` are read once, as the session begins.
+    /// This, the next two and `fixed_fps` are read once, as the session begins.
     is_headless: bool,
+    has_unheard_pointer: bool,
     has_debugger: bool,
     pub drawings: scene::Drawings,
     fixed_fps: Option<u32>,
@@ -104,6 +106,8 @@ impl SessionEngine {
             calls,
 
             is_headless: scene::is_headless(),
+            has_unheard_pointer: !scene::is_headless()
+                && (pointer::may_be_asked_by_csharp() || !Interception::is_possible()),
             drawings: scene::Drawings::new(),
             has_debugger: EngineDebugger::singleton().is_active(),
             fixed_fps: engine_clock::fixed_fps(),
@@ -184,6 +188,10 @@ impl EngineView for SessionEngine {
 
     fn is_headless(&self) -> bool {
         self.is_headless
+    }
+
+    fn has_unheard_pointer(&self) -> bool {
+        self.has_unheard_pointer
     }
 
     fn clock(&self) -> EngineClock {

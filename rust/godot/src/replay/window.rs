@@ -1,6 +1,6 @@
 //! Giving the window its recorded size and focus.
 //!
-//! Both come from a file, which may be a stranger's. So a size is bounded, and only the four
+//! Both come from a file, which may be a stranger's. So a size is bounded, and only the
 //! notifications of the focus can be sent.
 
 use godot::classes::notify::NodeNotification;
@@ -28,11 +28,14 @@ pub(super) fn resize(root: &mut Gd<Window>, [width, height]: [u32; 2]) {
 }
 
 /// The notifications of a gain or loss of the focus, each with the root's signal that follows it.
-const FOCUS_NOTIFICATIONS: [(NodeNotification, Option<&str>); 4] = [
+/// The pointer's coming and going count as such.
+const FOCUS_NOTIFICATIONS: [(NodeNotification, Option<&str>); 6] = [
     (NodeNotification::WM_WINDOW_FOCUS_IN, Some("focus_entered")),
     (NodeNotification::WM_WINDOW_FOCUS_OUT, Some("focus_exited")),
     (NodeNotification::APPLICATION_FOCUS_IN, None),
     (NodeNotification::APPLICATION_FOCUS_OUT, None),
+    (NodeNotification::WM_MOUSE_ENTER, None),
+    (NodeNotification::WM_MOUSE_EXIT, None),
 ];
 
 /// Whether it is one of the notifications that a recording stores.

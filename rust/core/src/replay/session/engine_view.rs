@@ -55,6 +55,8 @@ pub trait EngineView {
     fn awaits_draw(&self) -> bool;
     /// Whether the engine runs without a window, and so draws nothing.
     fn is_headless(&self) -> bool;
+    /// Whether the game can ask the system for the pointer without a stand-in hearing of it.
+    fn has_unheard_pointer(&self) -> bool;
     /// The clock as it is set now.
     fn clock(&self) -> EngineClock;
     /// `Engine.get_physics_interpolation_fraction()`: the time that no tick has used, in ticks.

@@ -9,6 +9,9 @@ pub enum GuardPoint {
     SceneUnloaded,
     /// A node that a guard waits for has got ready. No session asks for this point.
     NodeReady,
+    /// In a playback in lockstep, before the engine looks for bodies under the pointer, in a tick that
+    /// the game is to run.
+    BeforePicking,
     /// Before the nodes of a tick that the game runs.
     BeforeTickNodes,
     /// After a tick's last `_physics_process`.

@@ -67,6 +67,8 @@ pub enum Request {
     ApplyBindings(Bindings),
     /// Put the pointer at this window pixel, for a game that asks where it is.
     MovePointer([f32; 2]),
+    /// End every hover, as the pointer has left the window.
+    DropHover,
     /// Put the pointer back where the watcher had it.
     ReturnPointer,
     /// Seed the global random generator.

@@ -117,6 +117,15 @@ pub(super) fn release_all(this: &Gd<SReplayNode>) {
     injector::release_all(&releases);
 }
 
+/// Takes the recorded pointer out of the window.
+pub(super) fn drop_hover(this: &Gd<SReplayNode>) {
+    let last = this.state().injector().and_then(|injector| {
+        injector.has_pointer_left = true;
+        injector.pointer()
+    });
+    pointer::drop_hover(last.unwrap_or_default());
+}
+
 /// Sends a recorded change of the focus through the tree. It is marked meanwhile, so that the guard
 /// `focus` does not take it for the watcher's and keep it out.
 pub(super) fn notify_focus(this: &Gd<SReplayNode>, notification: i32) {

@@ -104,6 +104,7 @@ impl Requester for SReplayNode {
                 _ = with_engine(this, |it| it.apply_bindings(&bindings))
             }
             Request::MovePointer(to) => input::move_pointer(this, Vector2::from_array(to)),
+            Request::DropHover => input::drop_hover(this),
             Request::ReturnPointer => _ = with_engine(this, |it| it.pointer.give_back()),
             Request::LoadScene { seed } => {
                 if let Some(packed) = with_engine(this, |it| it.scene.clone()).flatten() {

@@ -24,6 +24,7 @@ pub(super) mod direct_polls;
 pub(super) mod drawn_fields;
 mod edition_1;
 pub(super) mod edition_2;
+mod enablers;
 pub(super) mod focus;
 mod frozen;
 mod input_map;
@@ -33,6 +34,7 @@ pub(super) mod navigation;
 mod notifiers;
 mod numbered_nodes;
 mod pads;
+mod picking;
 mod pointer;
 mod sounds;
 pub(super) mod stand_ins;
@@ -75,6 +77,7 @@ const ROWS: &[GuardRow] = &[
     focus::start,
     changed_scripts::start,
     pointer::start,
+    picking::start,
     language::start,
     navigation::start,
     threads::start,
@@ -87,6 +90,7 @@ const ROWS: &[GuardRow] = &[
     tree_timers::start,
     frozen::start,
     sounds::start,
+    enablers::start,
     notifiers::start,
     edition_1::start,
     edition_2::start,

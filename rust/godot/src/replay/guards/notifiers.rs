@@ -3,20 +3,18 @@
 //! Their signals are blocked during the drawing. A recording then looks at what they saw and stores
 //! it, and a replay emits what was stored.
 //!
-//! An enabler switches its target with no signal. In a playback it is therefore hidden from the
-//! renderer, and this guard does the switching. The guard needs lockstep, which has the points
-//! before and after a drawing.
+//! An enabler's target is switched with the signal: see `enablers`. The guard needs lockstep, which
+//! has the points before and after a drawing.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use ghost_core::replay::session::{GuardPoint, Imposed, NodeSignal, SignalKind};
-use godot::classes::node::ProcessMode;
-use godot::classes::{RenderingServer, VisibleOnScreenNotifier2D, VisibleOnScreenNotifier3D};
+use godot::classes::{VisibleOnScreenNotifier2D, VisibleOnScreenNotifier3D};
 use godot::prelude::*;
 
 use super::numbered_nodes::NumberedNodes;
-use super::{DesyncGuard, EnteredNode, GuardSession, Role};
+use super::{DesyncGuard, EnteredNode, GuardSession, Role, enablers};
 use crate::engine::gdext::raw_object::RawObject;
 use crate::replay::scene;
 
@@ -47,8 +45,6 @@ struct Notifier {
     is_on_screen: bool,
     /// Whether its signals were blocked by this guard, and not by the game.
     is_blocked: bool,
-    /// Whether the renderer has been told to ignore it.
-    is_hidden: bool,
 }
 
 /// The guard. A file knows each notifier by its number in `nodes`.
@@ -78,7 +74,6 @@ impl DesyncGuard for Notifiers {
                 || class.is("VisibleOnScreenEnabler3D"),
             is_on_screen: false,
             is_blocked: false,
-            is_hidden: false,
         };
         if let Some(place) = entered.place {
             // A notifier forgets what it saw when it enters the tree.
@@ -88,16 +83,12 @@ impl DesyncGuard for Notifiers {
 
     fn run(&self, point: GuardPoint, session: &GuardSession) {
         match point {
-            GuardPoint::BeforeDrawing if self.is_drawn => self.block(session.role),
+            GuardPoint::BeforeDrawing if self.is_drawn => self.block(),
             GuardPoint::AfterDrawing if self.is_drawn => self.unblock(session.role),
             GuardPoint::SceneUnloaded | GuardPoint::Ended => {
                 self.unblock(session.role);
                 self.changed.take();
-                for (_, _, notifier) in self.nodes.take().iter_mut() {
-                    if notifier.is_hidden {
-                        notifier.node.show_to_renderer();
-                    }
-                }
+                self.nodes.take();
             }
             _ => {}
         }
@@ -143,26 +134,20 @@ impl DesyncGuard for Notifiers {
             session.note_imposed(Imposed::Visibility);
         }
         node.emit_signal(name, &[]);
-        // A recording's enabler has switched its target itself. A handler may have freed the node.
-        if is_enabler && session.role == Role::Playing && node.is_instance_valid() {
-            switch_target(&node, signal.kind);
+        // A handler may have freed the node.
+        if is_enabler && node.is_instance_valid() {
+            enablers::switch_target(&node, signal.kind);
         }
     }
 }
 
 impl Notifiers {
-    /// Silences every notifier for the drawing. An enabler acts without a signal, so a playback
-    /// hides it from the renderer as well.
-    fn block(&self, role: Role) {
+    /// Silences every notifier for the drawing.
+    fn block(&self) {
         for (_, node, notifier) in self.nodes.borrow_mut().iter_mut() {
             if node.upcast::<Object>().is_blocking_signals() == Some(false) {
                 node.upcast::<Object>().set_block_signals(&true);
                 notifier.is_blocked = true;
-            }
-            // The game may have set its rectangle or its layers since the last time.
-            if notifier.is_enabler && role == Role::Playing {
-                notifier.is_hidden = true;
-                notifier.node.hide_from_renderer();
             }
         }
     }
@@ -191,53 +176,4 @@ impl NotifierNode {
         };
         answer == Some(true)
     }
-
-    /// Keeps the renderer from ever seeing it. Only the server is told, so the node's properties
-    /// stay as the game set them. `None` if it has been freed.
-    fn hide_from_renderer(self) -> Option<()> {
-        let mut server = RenderingServer::singleton();
-        match self {
-            Self::In2d(node) => {
-                let (node, none) = (node.to_gd()?, Callable::invalid());
-                server.canvas_item_set_visibility_notifier(
-                    node.get_canvas_item(),
-                    false,
-                    node.get_rect(),
-                    &none,
-                    &none,
-                );
-            }
-            Self::In3d(node) => server.instance_set_layer_mask(node.to_gd()?.get_instance(), 0),
-        }
-        Some(())
-    }
-
-    /// Undoes `hide_from_renderer`. Setting a property to its own value makes the node tell the
-    /// renderer again.
-    fn show_to_renderer(self) -> Option<()> {
-        match self {
-            Self::In2d(node) => node.to_gd()?.set_rect(node.to_gd()?.get_rect()),
-            Self::In3d(node) => node.to_gd()?.set_layer_mask(node.to_gd()?.get_layer_mask()),
-        }
-        Some(())
-    }
-}
-
-/// Does what the engine does when an enabler enters or leaves the screen. Changing the target's
-/// process mode can run scripts.
-fn switch_target(enabler: &Gd<Node>, seen: SignalKind) {
-    let path = enabler
-        .get("enable_node_path")
-        .try_to::<NodePath>()
-        .unwrap_or_default();
-    let Some(mut target) = enabler.get_node_or_null(&path) else {
-        return;
-    };
-    // The values of `EnableMode`, which 2D and 3D share.
-    target.set_process_mode(match enabler.get("enable_mode").try_to::<i64>() {
-        _ if seen == SignalKind::ScreenExited => ProcessMode::DISABLED,
-        Ok(1) => ProcessMode::ALWAYS,
-        Ok(2) => ProcessMode::WHEN_PAUSED,
-        _ => ProcessMode::INHERIT,
-    });
 }

@@ -1,4 +1,5 @@
-//! Giving the recorded place to a replayed game that asks where the pointer is.
+//! Giving the recorded place to a replayed game that asks where the pointer is, if its file is from
+//! before such questions had answers.
 //!
 //! In a window those methods ask the system, so the real pointer has to be moved. That is put off
 //! until one of them is called, so a game that never asks leaves the watcher's pointer alone.
@@ -12,7 +13,8 @@ use crate::replay::node::{WithState, autoload};
 use crate::replay::scene;
 
 pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
-    if session.role == Role::Playing && session.rules.shields_game && !scene::is_headless() {
+    let lacks_answers = session.rules.shields_game && !session.rules.answers_questions;
+    if session.role == Role::Playing && lacks_answers && !scene::is_headless() {
         for method in [
             EngineMethod("Viewport", "get_mouse_position", 3_341_600_327),
             EngineMethod("CanvasItem", "get_global_mouse_position", 3_341_600_327),

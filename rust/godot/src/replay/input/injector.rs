@@ -55,6 +55,8 @@ pub(in crate::replay) struct Injector {
     down_on_last_tick: Vec<u16>,
     /// Where the last recorded event put the pointer, in window pixels.
     pointer: Option<Vector2>,
+    /// Whether the recorded pointer has left the window since that event.
+    pub has_pointer_left: bool,
     /// Where `Input` takes it to be, which is the last motion's global position.
     input_pointer: Option<Vector2>,
     /// While the watcher's code looks at the bindings: how many had been switched off. With 0 they
@@ -83,6 +85,7 @@ impl Injector {
             actions: actions.collect(),
             down_on_last_tick: Vec::new(),
             pointer: None,
+            has_pointer_left: false,
             input_pointer: None,
         }
     }
@@ -140,6 +143,7 @@ impl Injector {
         self.held.note(event);
         if matches!(event.kind, EventKind::MouseMotion | EventKind::MouseButton) {
             self.pointer = event.position().map(Vector2::from_array);
+            self.has_pointer_left = false;
         }
         if let Ok(motion) = made.clone().try_cast::<InputEventMouseMotion>() {
             self.input_pointer = Some(motion.get_global_position());
@@ -167,6 +171,11 @@ impl Injector {
     /// first.
     pub fn pointer(&self) -> Option<Vector2> {
         self.pointer
+    }
+
+    /// The same, but `None` also while it is outside the window.
+    pub fn hover(&self) -> Option<Vector2> {
+        self.pointer.filter(|_| !self.has_pointer_left)
     }
 
     /// Where `Input` takes the pointer to be after the recorded motions.

@@ -1,4 +1,5 @@
-//! Putting the system's pointer where the recording had it, since nodes ask the system for it.
+//! Putting the system's pointer where the recording had it, for code that asks the system and that
+//! no stand-in answers.
 //!
 //! In a window the real pointer is moved, and put back before the drawing. Without one, the engine
 //! answers with the last mouse event's place, so such an event is sent.
@@ -17,12 +18,32 @@ pub(super) fn position() -> Vector2 {
     (display.mouse_get_position() - display.window_get_position()).to_vector2()
 }
 
+/// Whether the game may have C#, whose calls no stand-in hears.
+pub(in crate::replay) fn may_be_asked_by_csharp() -> bool {
+    ClassDb::singleton().class_exists("CSharpScript")
+}
+
+/// A place in window pixels at which no control is.
+pub(in crate::replay) const OVER_NOTHING: Vector2 = Vector2::splat(-1e5);
+
+/// Ends every hover, as the engine does when the pointer leaves the window. `Input` goes on taking
+/// the pointer to be at `last`. This runs scripts.
+pub(in crate::replay) fn drop_hover(last: Vector2) {
+    send_motion(OVER_NOTHING, last);
+}
+
 /// Sends a motion to `to`, in window pixels, that reaches no node. Without a window, that is where
 /// nodes then find the pointer. This flushes events, which can run scripts.
 pub(in crate::replay) fn move_headless(to: Vector2) {
-    let motion =
-        Event::new(EventKind::MouseMotion).with_floats(EventField::Position, &to.to_array());
-    corrections::queue(&motion.with_floats(EventField::GlobalPosition, &to.to_array()));
+    send_motion(to, to);
+}
+
+/// The hover follows a motion's position, and `Input` its global position.
+fn send_motion(for_hover: Vector2, for_input: Vector2) {
+    let motion = Event::new(EventKind::MouseMotion)
+        .with_floats(EventField::Position, &for_hover.to_array())
+        .with_floats(EventField::GlobalPosition, &for_input.to_array());
+    corrections::queue(&motion);
     Input::singleton().flush_buffered_events();
 }
 
@@ -41,8 +62,7 @@ impl BorrowedPointer {
     /// at once.
     pub fn expect_at(&mut self, recorded: Vector2) {
         self.recorded = Some(recorded);
-        // No stand-in hears a call from C#.
-        if ClassDb::singleton().class_exists("CSharpScript") {
+        if may_be_asked_by_csharp() {
             self.move_for_game();
         }
     }

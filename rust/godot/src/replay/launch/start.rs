@@ -226,9 +226,12 @@ pub(in crate::replay) fn start_playing(
         warn_of_differences(environment);
     }
     // A whole game is recorded from the start of its process, and is best played from there.
+    // One that began later loads its scene again, as it did live, or the stand-ins would miss the
+    // scene's arrival. Older editions have none.
     let current = this.get_tree().get_current_scene();
     let is_main_scene = this.state().is_booting
         && environment.unchanged_game
+        && (environment.starts_at_boot || !environment.rules().answers_questions)
         && current.is_some_and(|it| it.get_scene_file_path() == environment.scene.as_str());
     let start = match &packed {
         None => SceneStart::AsItIs,

@@ -99,13 +99,13 @@ pub(super) fn pass_held_input(state: &mut PlayState) {
 }
 
 /// Passes frames and delivers events on the way to the next tick.
-pub(super) fn pass_moments(state: &mut PlayState, reach: Reach) {
+pub(super) fn pass_moments(state: &mut PlayState, reach: Reach, engine: &dyn EngineView) {
     while let Some(moment) = next_within(state, reach) {
         if moment.kind == MomentKind::Frame && reach == Reach::ThroughFrame {
             return state.agenda.stage(PlayStage::DisableBindings);
         }
         if !moment.events.is_empty() {
-            state.match_window(state.position.view.latest(&InputSource::WindowSize));
+            state.match_window(state.position.view.latest(&InputSource::WindowSize), engine);
             let events = moment.events.into_iter().map(Box::new);
             state.agenda.stages(events.map(PlayStage::MatchEventPause));
             return state.agenda.stage(PlayStage::PassMoments(reach));
@@ -220,7 +220,7 @@ pub(super) fn match_event_pause(state: &mut PlayState, event: Box<Event>, engine
 
 /// Has `event` handed to the game with the seed and the view that it had live.
 pub(super) fn deliver_event(state: &mut PlayState, event: Box<Event>) {
-    state.seed_event();
+    state.seed_event(&event);
     let after = PlayStage::AfterEvent {
         view: state.caller.view,
         passed: if event.is_motion() {

@@ -3,14 +3,14 @@
 
 use super::stage::PlayStage::*;
 use super::stage::{Reach, TickEvents};
-use super::state::PlayState;
+use super::state::{FramePlan, PlayState};
 use super::{between_ticks, lockstep, tick};
 use crate::replay::session::engine_view::EngineView;
 use crate::replay::session::guard_point::GuardPoint;
 use crate::replay::session::hook::Hook;
 use crate::replay::session::lockstep::{FramePart, Lockstep};
 use crate::replay::session::request::Request;
-use crate::replay::{Draw, Retiming, ViewKind};
+use crate::replay::{Draw, InputSource, Retiming, ViewKind};
 
 /// Puts on the agenda what `hook` does in a playback without lockstep.
 pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn EngineView) {
@@ -98,6 +98,10 @@ pub(super) fn stages_of(hook: Hook<'_>, state: &mut PlayState, engine: &dyn Engi
         Hook::SceneAdded { is_current } => {
             state.scene.is_arriving |= is_current && !state.scene.is_load_pending;
             state.seed(Draw::Scene);
+            if state.position.tick == 0 {
+                let size = state.position.upcoming(&InputSource::WindowSize);
+                state.match_window(size, engine);
+            }
         }
         Hook::BeforeSceneNodes
         | Hook::AfterFrameNodes
@@ -140,6 +144,9 @@ pub(super) fn lockstep_stages_of(hook: Hook<'_>, state: &mut PlayState, engine: 
         }
         Hook::PhysicsFrame => {
             lockstep::note_work(state, FramePart::Tick, engine);
+            if state.frame == FramePlan::Whole && !state.is_finished {
+                state.agenda.guards(GuardPoint::BeforePicking);
+            }
             tick::enable_bindings_for_picking(state);
         }
         Hook::TickBegins { delta } => {

@@ -75,7 +75,7 @@ impl PlaySession {
         }
         seek::set_clock(&mut state, engine);
         let size = state.position.upcoming(&InputSource::WindowSize);
-        state.match_window(size);
+        state.match_window(size, engine);
         state.agenda.guards(GuardPoint::Began);
         Self { state }
     }
@@ -135,7 +135,7 @@ impl PlaySession {
             WaitForScene => tick::wait_for_scene(state),
             DeliverOverdueEvents => tick::deliver_overdue_events(state),
             EnterTick => tick::enter_tick(state),
-            DeliverLateEvents => tick::deliver_late_events(state),
+            DeliverLateEvents => tick::deliver_late_events(state, engine),
             MatchTickPause => tick::match_tick_pause(state, engine),
             StartTickNodes => tick::start_tick_nodes(state, engine),
             DeliverTickEvents(which) => tick::deliver_tick_events(state, which),
@@ -154,7 +154,7 @@ impl PlaySession {
                 state.scene.look_for_scene_change(engine);
             }
             HoldOrPass(reach) => between_ticks::hold_or_pass(state, reach, engine),
-            PassMoments(reach) => between_ticks::pass_moments(state, reach),
+            PassMoments(reach) => between_ticks::pass_moments(state, reach, engine),
             AfterPassing(reach) => between_ticks::after_passing(state, reach, engine),
             MatchEventPause(event) => between_ticks::match_event_pause(state, event, engine),
             DeliverEvent(event) => between_ticks::deliver_event(state, event),

@@ -18,7 +18,8 @@ use crate::replay::session::scene::{SceneProgress, SceneStart};
 use crate::replay::session::seeds::Seeds;
 use crate::replay::session::tick_phase::TickPhase;
 use crate::replay::{
-    ArrivalAnswers, Draw, Environment, InputReading, InputSource, Replay, ReplayRules, ViewKind,
+    ArrivalAnswers, Draw, Environment, Event, EventField, EventKind, InputReading, InputSource,
+    Replay, ReplayRules, ViewKind,
 };
 
 /// Playback rates count quarters of normal speed.
@@ -326,7 +327,7 @@ impl PlayState {
     }
 
     /// Gives an unchanged game's window its recorded size, so that the GUI is laid out as it was.
-    pub fn match_window(&mut self, size: InputReading) {
+    pub fn match_window(&mut self, size: InputReading, engine: &dyn EngineView) {
         const LARGEST_SIDE: f32 = 16_384.0;
         /// Each takes milliseconds, and a file can ask for one with every event.
         const MOST_RESIZES: u32 = 8;
@@ -337,7 +338,11 @@ impl PlayState {
         let is_sane = [width, height]
             .iter()
             .all(|it| (1.0..=LARGEST_SIDE).contains(it));
-        if std::mem::replace(&mut injected.window_size, size) != size && is_sane {
+        // With no window to ask, a game may choose another size than it got live. A real window is
+        // given each size once, since its manager may refuse it.
+        let is_overridden = engine.is_headless() && engine.read(&InputSource::WindowSize) != size;
+        let is_new = std::mem::replace(&mut injected.window_size, size) != size;
+        if (is_new || is_overridden) && is_sane {
             injected.resizes += 1;
             let size = [width as u32, height as u32];
             self.agenda.request(Request::ResizeWindow(size));
@@ -350,7 +355,13 @@ impl PlayState {
     }
 
     /// The same for an event's handlers, which also end a scene's arrival.
-    pub fn seed_event(&mut self) {
+    pub fn seed_event(&mut self, event: &Event) {
+        /// `Node.NOTIFICATION_WM_MOUSE_EXIT`.
+        const POINTER_LEAVES: i32 = 1003;
+        // Live, the hover ended before the session heard of this, and so before the seed.
+        if event.kind == EventKind::Focus && event.int(EventField::Notification) == POINTER_LEAVES {
+            self.request_if_unchanged(Request::DropHover);
+        }
         self.scene.is_arriving = false;
         self.seeds.seed_event(self.position.tick, &mut self.agenda);
     }

@@ -74,15 +74,15 @@ pub(super) fn enter_tick(state: &mut PlayState) {
 }
 
 /// Delivers the events that the entered tick overtook, one to a stage, and then goes on with it.
-pub(super) fn deliver_late_events(state: &mut PlayState) {
+pub(super) fn deliver_late_events(state: &mut PlayState, engine: &dyn EngineView) {
     if let Some(event) = state.position.late_events.pop_front() {
-        state.seed_event();
+        state.seed_event(&event);
         (state.agenda).stages([
             PlayStage::Deliver(Box::new(event)),
             PlayStage::DeliverLateEvents,
         ]);
     } else {
-        state.match_window(state.position.view.latest(&InputSource::WindowSize));
+        state.match_window(state.position.view.latest(&InputSource::WindowSize), engine);
         state.agenda.stage(PlayStage::MatchTickPause);
     }
 }

@@ -176,9 +176,10 @@ impl MomentWriter {
         self.note_pointer(engine);
     }
 
-    /// In a window, nodes ask the system for the pointer, which can be ahead of its events.
+    /// In a window, nodes ask the system for the pointer, which can be ahead of its events. Where
+    /// their questions are not heard, as in C#, it is stored in case they do.
     pub fn note_pointer(&mut self, engine: &dyn EngineView) {
-        if self.is_unchanged_game() && !engine.is_headless() {
+        if self.is_unchanged_game() && engine.has_unheard_pointer() {
             let mut pointer = engine.read(&InputSource::SystemPointer);
             let [x, y, _] = pointer.floats();
             if self.event_pointer == Some([x, y]) {

@@ -97,6 +97,9 @@ impl EngineView for FakeEngine {
     fn awaits_draw(&self) -> bool {
         false
     }
+    fn has_unheard_pointer(&self) -> bool {
+        false
+    }
     fn is_headless(&self) -> bool {
         true
     }

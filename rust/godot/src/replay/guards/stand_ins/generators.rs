@@ -11,7 +11,7 @@ use godot::classes::RandomNumberGenerator;
 use godot::prelude::*;
 
 use super::questions::Trust;
-use super::{StandIns, while_running};
+use super::{StandIns, next_serial, serial_of, while_running};
 use crate::engine::gdext::interception::{EngineMethod, Interception, ScriptCall, StandIn};
 use crate::engine::sweeper::Sweeper;
 
@@ -67,7 +67,7 @@ impl KnownGenerators {
         Self {
             ids: HashSet::new(),
             sweeper: Sweeper::default(),
-            first_serial: serial_of(RefCounted::new_gd().instance_id()),
+            first_serial: next_serial(),
         }
     }
 
@@ -79,12 +79,6 @@ impl KnownGenerators {
         });
         self.ids.insert(id)
     }
-}
-
-/// The running number in an instance id, which tells which of two objects is older. From the top,
-/// an id is a flag for `RefCounted`, 39 bits that count up, and 24 bits of an index.
-fn serial_of(id: InstanceId) -> u64 {
-    (id.to_i64() & i64::MAX).cast_unsigned() >> 24
 }
 
 /// Stands in for `set_seed` and `set_state`. A generator that the game seeds gives the same numbers

@@ -1,12 +1,15 @@
 //! Standing in for the parts of the engine that differ from run to run.
 //!
-//! `questions` has the methods whose answers are recorded, such as the clock's. `generators` seeds the
-//! game's own generators from the recording, and `randomize` does the same for the global function.
+//! `questions` has the methods whose answers are recorded, such as the clock's, and `pointer` those
+//! that ask where the pointer is. `generators` seeds the game's own generators from the recording,
+//! `randomize` does the same for the global function, and `emitters` draws what a renderer would.
 //! They share one [`StandIns`], which knows how far the game has got. It is a static and no part of the
 //! session, because the command line needs it before the first script is loaded, and because a
 //! generator may be used on any thread.
 
+mod emitters;
 mod generators;
+mod pointer;
 mod questions;
 mod randomize;
 
@@ -17,11 +20,13 @@ use ghost_core::replay::session::{GuardPoint, Imposed};
 use ghost_core::replay::{
     Environment, OwnGenerators, Replay, ReplayEdition, ReplayView, TickPart, mix,
 };
+use godot::prelude::*;
 use parking_lot::Mutex;
 
 use super::{DesyncGuard, GuardSession, Role, changed_scripts};
 use crate::engine::gdext::interception::Interception;
 use crate::replay::node::WithState;
+use crate::replay::scene;
 use generators::KnownGenerators;
 use questions::{Answers, Trust};
 pub(in crate::replay) use randomize::{games_own_state, randomize, take_replaced_randomize};
@@ -57,10 +62,12 @@ struct StandIns {
     /// `None` if questions are left to the machine.
     answers: Option<Answers>,
     generators: KnownGenerators,
+    /// The running number of the last particle emitter that was met, or of the game's beginning.
+    newest_emitter: u64,
     /// Whether a playback has given up waiting for work that the file says had ended.
     has_waited_in_vain: bool,
     /// Dropping these gives the engine its methods back.
-    _interceptions: Vec<Interception>,
+    interceptions: Vec<Interception>,
 }
 
 impl StandIns {
@@ -73,7 +80,11 @@ impl StandIns {
             return None;
         }
         if rules.answers_questions {
-            interceptions.extend(questions::intercept());
+            interceptions.extend(questions::intercept().chain(pointer::intercept()));
+        }
+        // At boot the engine does not tell yet whether it has a window.
+        if rules.draws_for_emitters {
+            interceptions.extend(emitters::intercept_setters());
         }
         Some(Self {
             role,
@@ -84,8 +95,9 @@ impl StandIns {
             seeds_made: [0; 2],
             answers: rules.answers_questions.then(Answers::default),
             generators: KnownGenerators::new(),
+            newest_emitter: 0,
             has_waited_in_vain: false,
-            _interceptions: interceptions,
+            interceptions,
         })
     }
 
@@ -93,6 +105,7 @@ impl StandIns {
     fn start_over(&mut self) {
         (self.presence, self.tick, self.part) = (Presence::Running, 0, TickPart::default());
         (self.seeds_made, self.generators) = ([0; 2], KnownGenerators::new());
+        self.newest_emitter = next_serial();
         if let Some(answers) = &mut self.answers {
             *answers = Answers::default();
         }
@@ -121,6 +134,17 @@ impl StandIns {
         *made += 1;
         [place, *made].into_iter().fold(mix(1, self.seed), mix) as i64
     }
+}
+
+/// The running number in an instance id, which tells which of two objects is older. From the top,
+/// an id is a flag for `RefCounted`, 39 bits that count up, and 24 bits of an index.
+fn serial_of(id: InstanceId) -> u64 {
+    (id.to_i64() & i64::MAX).cast_unsigned() >> 24
+}
+
+/// A running number above that of every object so far.
+fn next_serial() -> u64 {
+    serial_of(RefCounted::new_gd().instance_id())
 }
 
 /// Reaches the stand-ins if the caller is the recorded game, and else gives `None`.
@@ -203,6 +227,9 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
             stand_ins.start_over();
         }
         *STAND_INS.lock() = Some(stand_ins);
+    }
+    if session.rules.draws_for_emitters && scene::is_headless() {
+        (STAND_INS.lock().as_mut()?.interceptions).extend(emitters::intercept_new());
     }
     Some(Box::new(StandInGuard))
 }
