@@ -37,7 +37,9 @@ pub(super) fn intercept_new() -> Option<Interception> {
 }
 
 fn on_setting(call: &ScriptCall<'_>) -> Variant {
-    call.object_id().map(draw_if_new);
+    if let Some(emitter) = call.object_id() {
+        draw_if_new(emitter);
+    }
     call.original()
 }
 
