@@ -117,13 +117,12 @@ pub(super) fn release_all(this: &Gd<SReplayNode>) {
     injector::release_all(&releases);
 }
 
-/// Takes the recorded pointer out of the window.
+/// Takes the recorded pointer out of the window, which ends every hover and so runs scripts.
 pub(super) fn drop_hover(this: &Gd<SReplayNode>) {
-    let last = this.state().injector().and_then(|injector| {
+    if let Some(injector) = this.state().injector() {
         injector.has_pointer_left = true;
-        injector.pointer()
-    });
-    pointer::drop_hover(last.unwrap_or_default());
+    }
+    pointer::move_headless(pointer::OVER_NOTHING);
 }
 
 /// Sends a recorded change of the focus through the tree. It is marked meanwhile, so that the guard

@@ -62,7 +62,8 @@ impl DesyncGuard for Picking {
 
 fn listens(id: &InstanceId) -> bool {
     Gd::<Node>::try_from_instance_id(*id).is_ok_and(|node| {
-        (HOVERS.into_iter())
-            .any(|(signal, method)| node.has_connections(signal) || node.has_method(method))
+        // Only 2D has the signals of shapes.
+        let mut hovers = HOVERS.into_iter().filter(|it| node.has_signal(it.0));
+        hovers.any(|(signal, method)| node.has_connections(signal) || node.has_method(method))
     })
 }

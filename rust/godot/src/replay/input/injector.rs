@@ -13,7 +13,7 @@ use ghost_core::replay::session::{PlaySession, SyncTime};
 use ghost_core::replay::{
     Event, EventField, EventKind, InputReading, InputSource, ReplayView, ViewKind,
 };
-use godot::classes::{Input, InputEvent, InputEventMouseMotion, InputMap};
+use godot::classes::{Input, InputEvent, InputEventMouse, InputMap};
 use godot::prelude::*;
 
 use super::buttons::{self, HeldButtons};
@@ -57,7 +57,7 @@ pub(in crate::replay) struct Injector {
     pointer: Option<Vector2>,
     /// Whether the recorded pointer has left the window since that event.
     pub has_pointer_left: bool,
-    /// Where `Input` takes it to be, which is the last motion's global position.
+    /// Where `Input` takes it to be, which is the last event's global position.
     input_pointer: Option<Vector2>,
     /// While the watcher's code looks at the bindings: how many had been switched off. With 0 they
     /// were on already, and stay on afterwards.
@@ -145,8 +145,8 @@ impl Injector {
             self.pointer = event.position().map(Vector2::from_array);
             self.has_pointer_left = false;
         }
-        if let Ok(motion) = made.clone().try_cast::<InputEventMouseMotion>() {
-            self.input_pointer = Some(motion.get_global_position());
+        if let Ok(mouse) = made.clone().try_cast::<InputEventMouse>() {
+            self.input_pointer = Some(mouse.get_global_position());
         }
         self.going_in = Some(made.instance_id());
     }
@@ -178,7 +178,7 @@ impl Injector {
         self.pointer.filter(|_| !self.has_pointer_left)
     }
 
-    /// Where `Input` takes the pointer to be after the recorded motions.
+    /// Where `Input` takes the pointer to be after the recorded events.
     pub fn input_pointer(&self) -> Option<Vector2> {
         self.input_pointer
     }

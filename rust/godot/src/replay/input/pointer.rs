@@ -26,23 +26,12 @@ pub(in crate::replay) fn may_be_asked_by_csharp() -> bool {
 /// A place in window pixels at which no control is.
 pub(in crate::replay) const OVER_NOTHING: Vector2 = Vector2::splat(-1e5);
 
-/// Ends every hover, as the engine does when the pointer leaves the window. `Input` goes on taking
-/// the pointer to be at `last`. This runs scripts.
-pub(in crate::replay) fn drop_hover(last: Vector2) {
-    send_motion(OVER_NOTHING, last);
-}
-
-/// Sends a motion to `to`, in window pixels, that reaches no node. Without a window, that is where
-/// nodes then find the pointer. This flushes events, which can run scripts.
+/// Sends a motion to `to`, in window pixels, that reaches no node. The hover follows it, and without a
+/// window that is where nodes then find the pointer. This flushes events, which can run scripts.
 pub(in crate::replay) fn move_headless(to: Vector2) {
-    send_motion(to, to);
-}
-
-/// The hover follows a motion's position, and `Input` its global position.
-fn send_motion(for_hover: Vector2, for_input: Vector2) {
     let motion = Event::new(EventKind::MouseMotion)
-        .with_floats(EventField::Position, &for_hover.to_array())
-        .with_floats(EventField::GlobalPosition, &for_input.to_array());
+        .with_floats(EventField::Position, &to.to_array())
+        .with_floats(EventField::GlobalPosition, &to.to_array());
     corrections::queue(&motion);
     Input::singleton().flush_buffered_events();
 }
