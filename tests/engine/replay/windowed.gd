@@ -7,6 +7,7 @@ var rolls: Array[int] = []
 var aims: Array[Vector2] = []
 var hovers: Array[String] = []
 var adapter := RenderingServer.get_video_adapter_name()
+var renderer := RenderingServer.get_current_rendering_driver_name()
 
 
 func _ready() -> void:
