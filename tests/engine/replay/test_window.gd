@@ -32,7 +32,7 @@ func test_a_run_in_a_window_plays_there_and_headless() -> void:
 		check_same(await play_scene(rate), live, "rate %d" % rate)
 	get_node("/root/Diarist").free()
 	check_eq(desyncs, [])
-	check_plays_headless("user://window.replay")
+	check_plays_headless("user://window.replay", SPARKS)
 
 
 func test_particles_and_a_pointer_ahead_of_its_events_replay_headless() -> void:
@@ -55,7 +55,9 @@ func test_particles_and_a_pointer_ahead_of_its_events_replay_headless() -> void:
 	check(Vector2(50, 50) in game.aims, "the pointer was ahead")
 	check_eq(game.hovers.map(func(it): return it.get_slice(" ", 0)), ["in", "out"])
 	check_eq(SReplay.recording.save("user://windowed.replay"), OK)
-	check_plays_headless("user://windowed.replay")
+	check_plays_headless("user://windowed.replay", SPARKS)
+	# A process that starts in the recording's scene must give its first tick the answers too.
+	check_plays_headless("user://windowed.replay", WINDOWED)
 
 
 func test_notifiers_and_enablers_fire_on_their_ticks() -> void:
@@ -133,9 +135,9 @@ func test_an_area_is_hovered_by_the_recorded_pointer_and_not_the_watchers() -> v
 	check_same(await play_scene(), live, "history")
 
 
-func check_plays_headless(path: String) -> void:
+func check_plays_headless(path: String, first_scene: String) -> void:
 	var project := ProjectSettings.globalize_path("res://")
-	var arguments := ["--headless", "--path", project, "--fixed-fps", "25", SPARKS, "--"]
+	var arguments := ["--headless", "--path", project, "--fixed-fps", "25", first_scene, "--"]
 	arguments.append("--sreplay-play=" + path)
 	var output := []
 	check_eq(OS.execute(OS.get_environment("GODOT"), arguments, output, true), 0, str(output))
