@@ -17,6 +17,7 @@ use super::{DesyncGuard, EnteredNode, Entry, GuardSession};
 use crate::engine::gdext::call_watch::note_call;
 use crate::engine::gdext::interception::{EngineMethod, ScriptCall};
 use crate::engine::sweeper::Sweeper;
+use crate::scene::ClassInfo;
 
 const CLASSES: [&str; 2] = ["VisibleOnScreenEnabler2D", "VisibleOnScreenEnabler3D"];
 
@@ -36,6 +37,11 @@ pub(super) fn start(session: &GuardSession) -> Option<Box<dyn DesyncGuard>> {
         session.stand_in(setter, &on_set_path);
     }
     Some(Box::new(Enablers::default()))
+}
+
+/// Whether it is an enabler of either dimension.
+pub(super) fn is_enabler(class: &ClassInfo) -> bool {
+    CLASSES.iter().any(|name| class.is(name))
 }
 
 /// Does what the engine does when an enabler enters or leaves the screen, which can run scripts.
@@ -59,7 +65,7 @@ struct Enablers(RefCell<Sweeper>);
 
 impl DesyncGuard for Enablers {
     fn node_entered(&self, entered: &EnteredNode<'_>, _: &GuardSession) {
-        if entered.place.is_none() || !CLASSES.iter().any(|class| entered.class.is(class)) {
+        if entered.place.is_none() || !is_enabler(&entered.class) {
             return;
         }
         PATHS.with_borrow_mut(|paths| {

@@ -70,8 +70,7 @@ impl DesyncGuard for Notifiers {
         };
         let notifier = Notifier {
             node,
-            is_enabler: class.is("VisibleOnScreenEnabler2D")
-                || class.is("VisibleOnScreenEnabler3D"),
+            is_enabler: enablers::is_enabler(class),
             is_on_screen: false,
             is_blocked: false,
         };

@@ -220,7 +220,7 @@ pub(super) fn match_event_pause(state: &mut PlayState, event: Box<Event>, engine
 
 /// Has `event` handed to the game with the seed and the view that it had live.
 pub(super) fn deliver_event(state: &mut PlayState, event: Box<Event>) {
-    state.seed_event(&event);
+    state.prepare_for_event(&event);
     let after = PlayStage::AfterEvent {
         view: state.caller.view,
         passed: if event.is_motion() {

@@ -354,8 +354,9 @@ impl PlayState {
         self.seeds.seed(self.position.tick, draw, &mut self.agenda);
     }
 
-    /// The same for an event's handlers, which also end a scene's arrival.
-    pub fn seed_event(&mut self, event: &Event) {
+    /// Gets the game ready for the handlers of `event`: it seeds them, and ends a scene's arrival. If
+    /// the pointer is leaving the window, the hover ends first.
+    pub fn prepare_for_event(&mut self, event: &Event) {
         /// `Node.NOTIFICATION_WM_MOUSE_EXIT`.
         const POINTER_LEAVES: i32 = 1003;
         // Live, the hover ended before the session heard of this, and so before the seed.

@@ -76,7 +76,7 @@ pub(super) fn enter_tick(state: &mut PlayState) {
 /// Delivers the events that the entered tick overtook, one to a stage, and then goes on with it.
 pub(super) fn deliver_late_events(state: &mut PlayState, engine: &dyn EngineView) {
     if let Some(event) = state.position.late_events.pop_front() {
-        state.seed_event(&event);
+        state.prepare_for_event(&event);
         (state.agenda).stages([
             PlayStage::Deliver(Box::new(event)),
             PlayStage::DeliverLateEvents,

@@ -57,13 +57,12 @@ fn on_new(call: &ScriptCall<'_>) -> Variant {
 /// recorded game, gets none.
 fn draw_if_new(emitter: InstanceId) {
     // Another thread's draws keep no step with the game's in any case.
-    if !godot::init::is_main_thread() || !scene::is_headless() {
+    if !godot::init::is_main_thread() {
         return;
     }
     while_running(|stand_ins| {
-        (serial_of(emitter) > stand_ins.newest_emitter).then(|| {
-            stand_ins.newest_emitter = serial_of(emitter);
-            godot::global::randi()
-        })
+        let is_new = serial_of(emitter) > stand_ins.newest_emitter;
+        stand_ins.newest_emitter = stand_ins.newest_emitter.max(serial_of(emitter));
+        (is_new && scene::is_headless()).then(godot::global::randi)
     });
 }

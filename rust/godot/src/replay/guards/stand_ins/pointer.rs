@@ -87,6 +87,7 @@ fn pointer_in(window: &Gd<Window>) -> Option<Vector2> {
         let (role, part) = (stand_ins.role, stand_ins.part);
         let mut live = Value::Nil;
         if asks_system && role == Role::Recording {
+            // The window knows its position, so the system is asked once and not twice.
             let at = DisplayServer::singleton().mouse_get_position() - window.get_position();
             live = Value::Int(i64::from(at.y) * ROW + i64::from(at.x));
         }
